@@ -41,8 +41,10 @@ PROTECTIONS = {
         4, "domain.conversations:Conversation.following", "queue.pop(0)", "queue.pop()"
     ),
     "history by conversation": Protection(5, "store.keys:line", "address.conversation", "address.room_key"),
-    "a task obeys its author": Protection(6, "domain.tasks:Task.obeys", "person.id == self.author.id", "True"),
-    "approvals are the author's": Protection(6, "domain.approvals:may_decide", "task.obeys(person)", "True"),
+    "a task obeys its author": Protection(6, "domain.access:is_master", "person.id == author", "True"),
+    "approvals are the author's": Protection(
+        6, "domain.access:may_answer", "is_master(person, None if approvers else author)", "True"
+    ),
     "tokens taken out of messages": Protection(
         7, "domain.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
     ),

@@ -6,9 +6,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from threadcrew.domain import moves, orders, transitions
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.changes import Dispatch, Elsewhere, Start
 from threadcrew.domain.messages import Address, Author, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Plan, Role, steps_for
 from threadcrew.domain.posts import Answer, Notice

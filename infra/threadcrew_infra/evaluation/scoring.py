@@ -10,8 +10,9 @@ from importlib.resources import files
 from threadcrew.bots.job import Asker
 from threadcrew.bots.planner import Brief, consult
 from threadcrew.delivery.wording import say
-from threadcrew.domain.catalog import Card, Catalog, Scope
+from threadcrew.domain.catalog import Card, Catalog
 from threadcrew.domain.messages import Author, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.results import AskBack, HandOver, Propose
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.platforms.web.inbound import address

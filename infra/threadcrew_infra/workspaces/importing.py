@@ -9,7 +9,8 @@ from typing import NamedTuple
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.bots import MAX_MEMORIES, Bot, Contents, Edition, Memory
-from threadcrew.domain.catalog import Card, Origin
+from threadcrew.domain.catalog import Card
+from threadcrew.domain.origins import Origin
 from threadcrew.store import Batch, Store
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit

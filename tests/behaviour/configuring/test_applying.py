@@ -10,10 +10,11 @@ from tests.fakes.models import Use
 from tests.simulation import BOTS, MODEL, PREVIEW_URL, Clock, Simulation
 from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.bots import VERSIONS_KEPT, Bot, Contents, Edition
-from threadcrew.domain.catalog import Card, Origin
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.changes import Dispatch
 from threadcrew.domain.contracts import Abilities
 from threadcrew.domain.intents import Blueprint, Creation
+from threadcrew.domain.origins import Origin
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import Suggest
 from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY

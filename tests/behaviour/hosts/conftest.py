@@ -4,8 +4,9 @@ from tests.behaviour.hosts.program import Program
 from tests.fakes.host import FakeHost
 from tests.simulation import BOTS
 from threadcrew.domain.bots import Bot, Contents, Edition, Material
-from threadcrew.domain.catalog import Card, Origin
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.messages import Author
+from threadcrew.domain.origins import Origin
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
 

@@ -3,9 +3,10 @@
 from threadcrew.bots.designs import Alteration, Design
 from threadcrew.domain.allowances import Allowance, Grant, Sort, grants_of
 from threadcrew.domain.bots import MAX_INSTRUCTIONS_CHARS, Bot, Edition, Material, covers
-from threadcrew.domain.catalog import Card, Origin
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.facts import flattened
 from threadcrew.domain.intents import Blueprint
+from threadcrew.domain.origins import Origin
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Language

@@ -8,6 +8,7 @@ from threadcrew.bots.asking import Prompt
 from threadcrew.bots.blueprints import Fault
 from threadcrew.bots.designs import Design, Designed
 from threadcrew.bots.job import Job
+from threadcrew.domain import access
 from threadcrew.domain.allowances import Allowance, Grant
 from threadcrew.domain.bots import VERSIONS_KEPT, Edition
 from threadcrew.domain.intents import Blueprint, Creation, Revision
@@ -77,20 +78,20 @@ class _Desk:
 
     def decide(self, designed: Designed) -> Decision | None:
         """None if a bot has been opened, to be shown to the designer."""
-        deployment, task, name = self._job.deployment, self._task, bot_name(designed.bot)
+        task, name = self._task, bot_name(designed.bot)
         if designed.kind == "question" and designed.question:
             return AskBack(phrase("question.planner", question=designed.question), designed.question)
         if designed.kind in ("create", "question"):
             return self._create(designed)
         if designed.kind == "delete":
-            return presenting.deletion(task.id, rights.to_delete(deployment, task, name))
-        (present,) = self._store.editions.present([rights.to_change(deployment, task, name)])
+            return presenting.deletion(task.id, rights.to_delete(self._store, task, name))
+        (present,) = self._store.editions.present([rights.to_change(self._store, task, name)])
         if designed.kind == "restore":
             return self._revise(present, self._restored(present, designed.version))
         if designed.kind == "change" and self._open and self._open.card.id == present.card.id:
             if self._open.number != present.number:
                 raise Refusal("changed_meanwhile", bot=name)
-            allowance = rights.to_give(deployment, task, present)
+            allowance = rights.to_give(self._store, task, present)
             return self._revise(present, blueprints.altered(self._open, designed.alteration, allowance))
         if self._has_opened:
             raise Fault("undecided")
@@ -104,7 +105,7 @@ class _Desk:
         )
         existing = phrase("design.existing", bot=fits.name, card=fits.text[:300] or "—") if fits else None
         try:
-            rights.check_may_create(job.deployment, task, len(designed.designs))
+            rights.check_may_create(self._store, task, len(designed.designs))
         except Refusal as refusal:
             return Decline(phrase("design.refused", existing=existing or "", reason=refusal.why))
         if fits and existing and not designed.designs:
@@ -134,10 +135,10 @@ class _Desk:
         if (earlier := self._store.editions.get(present.card.id, number)) is None:
             oldest = max(present.number - VERSIONS_KEPT + 1, 1)
             raise Refusal("no_such_version", bot=present.card.name, oldest=oldest, present=present.number)
-        if rights.runs_the_deployment(self._job.deployment, self._task):
+        if access.runs_the_deployment(self._task.author):
             return present.with_contents_of(earlier)
         try:
-            return blueprints.restored(present, earlier, rights.to_give(self._job.deployment, self._task, present))
+            return blueprints.restored(present, earlier, rights.to_give(self._store, self._task, present))
         except Fault as fault:
             raise Refusal("cannot_restore", reason=fault.why) from None
 

@@ -1,5 +1,5 @@
 from threadcrew.accounts import members
-from threadcrew.chat import access
+from threadcrew.chat import membership
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import MOST_CONTACTS, Account, Contact
 from threadcrew.domain.catalog import Catalog
@@ -20,7 +20,7 @@ def of(store: Store, account: Account) -> list[Contact]:
 
 def own_catalog(store: Store, account: Account) -> Catalog:
     """For what concerns no room in particular. It holds no reference."""
-    return access.catalog(store, Room("", "bot", {}), account)
+    return membership.catalog(store, Room("", "bot", {}), account)
 
 
 def keep(deployment: Deployment, by: Account, contact: Contact, *, wanted: bool) -> None:
@@ -29,7 +29,7 @@ def keep(deployment: Deployment, by: Account, contact: Contact, *, wanted: bool)
     if wanted and contact.kind == "person":
         members.present(store, contact.id)
     elif wanted and "." in contact.id:
-        finding.check_may_refer(store, own_catalog(store, by), contact.id, is_trusted=by.owner)
+        finding.check_may_refer(store, own_catalog(store, by), contact.id)
     elif wanted and not store.cards_named([contact.id]):
         raise Denial("missing", "no_such_bot", "There is no such bot.")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from threadcrew.chat import access
+from threadcrew.chat import membership
 from threadcrew.domain.accounts import Account, Contact
 from threadcrew.domain.catalog import CONCIERGES_CARD
 from threadcrew.domain.denials import Denial
@@ -67,5 +67,5 @@ def _bots_here(store: Store, room: Room, author: Account, names: list[str]) -> s
     """Also one that they may not use: its refusal will say why."""
     if room.home or not names:
         return set()
-    catalog = access.catalog(store, room, author)
+    catalog = membership.catalog(store, room, author)
     return {card.name for card in (*store.cards_named(names).values(), CONCIERGES_CARD) if catalog.holds(card)}

@@ -3,7 +3,7 @@
 from collections.abc import Sized
 from typing import Literal
 
-from threadcrew.chat import access
+from threadcrew.chat import changing, membership
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages import Message
@@ -36,12 +36,12 @@ def check_rate(transaction: Transaction, author: Account) -> None:
 def write_new(transaction: Transaction, room: Room, entry: Entry, said: Message) -> None:
     transaction.also(lambda batch: batch.count_message(said.but(address=said.address.but(platform=_COUNTED_AS))))
     transaction.also(lambda batch: batch.add_sent(room.id, f"{entry.author}:{entry.client_id}", entry.id))
-    access.write(transaction, room, entry)
+    changing.write(transaction, room, entry)
 
 
 def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, how: Amendment, text: str = "") -> Entry:
     """Its author edits one, or recalls it, which leaves a mark. They or an admin delete it, which leaves none."""
-    entry = access.shown(transaction.store, room, entry_id, to_a_guest=bool(home_of(by.id)))
+    entry = membership.shown(transaction.store, room, entry_id, to_a_guest=bool(home_of(by.id)))
     if (entry.sender, entry.author) != ("person", by.id) and not (how == "delete" and room.is_run_by(by.id)):
         raise Denial("forbidden", "not_your_message", "Only its author can do that.")
     if how == "edit":
@@ -54,4 +54,4 @@ def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, ho
 def write_amended(transaction: Transaction, room: Room, entry: Entry) -> None:
     where, text = inbound.address(room.id, entry.thread), None if entry.removed else entry.text
     amend(transaction, Amended(where, str(entry.id), entry.at, transaction.now, text))
-    access.write(transaction, room, entry)
+    changing.write(transaction, room, entry)

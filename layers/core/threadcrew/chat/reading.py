@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from threadcrew.chat import access
+from threadcrew.chat import membership
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.changes import Announce
@@ -102,7 +102,7 @@ def mark_read(deployment: Deployment, by: Account, room_id: str, up_to: int) -> 
 
     def work(transaction: Transaction) -> None:
         store = transaction.store
-        room = access.joined(store, room_id, by)
+        room = membership.joined(store, room_id, by)
         mark, reached = store.rooms.read_mark(room.id, by.id), min(up_to, room.last)
         if reached > mark.up_to:
             transaction.also(lambda batch: batch.put_read_mark(mark.but(up_to=reached)))

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 
 from threadcrew.accounts import members
-from threadcrew.chat import access
+from threadcrew.chat import changing, membership
 from threadcrew.chat.shared import errands, guests
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
@@ -27,18 +27,18 @@ def open_group(deployment: Deployment, by: Account, client_id: str, name: str, o
 
 def open_direct(deployment: Deployment, by: Account, other: str) -> Room:
     if other == by.id:
-        return access.joined(deployment.store, by.id, by)
+        return membership.joined(deployment.store, by.id, by)
     both = sorted((by.id, members.present(deployment.store, other).id))
     return _open(deployment, by, Room(_id("d", *both), "direct", dict.fromkeys(both, Member())))
 
 
 def open_with_bot(deployment: Deployment, by: Account, bot: str) -> Room:
     if bot == CONCIERGE:
-        return access.joined(deployment.store, by.id, by)
+        return membership.joined(deployment.store, by.id, by)
     room, store = Room(_id("b", by.id, bot), "bot", {by.id: Member("admin")}, bot=bot), deployment.store
     if "." in bot:
         commit(deployment, lambda transaction: _refer_to_its_bot(transaction, room, by))
-    if why := access.catalog(store, room, by).objection(bot, store.cards_named([bot]).get(bot)):
+    if why := membership.catalog(store, room, by).objection(bot, store.cards_named([bot]).get(bot)):
         raise Refusal("cannot_talk", reason=why)
     return _open(deployment, by, room)
 
@@ -74,19 +74,17 @@ def remove_member(deployment: Deployment, by: Account, room_id: str, account: st
 
 def change_bots(deployment: Deployment, by: Account, room_id: str, action: str, bot: str) -> None:
     def work(transaction: Transaction) -> None:
-        room = (access.joined if by.owner else access.run_by)(transaction.store, room_id, by)
-        rosters.change(
-            transaction, access.catalog(transaction.store, access.ours(room), by), action, bot, overrules=by.owner
-        )
-        access.write(transaction, room)
+        room = (membership.joined if by.owner else membership.run_by)(transaction.store, room_id, by)
+        rosters.change(transaction, membership.catalog(transaction.store, membership.ours(room), by), action, bot)
+        changing.write(transaction, room)
 
     deployment.send(commit(deployment, work)[1])
 
 
 def _refer_to_its_bot(transaction: Transaction, room: Room, by: Account) -> None:
     """Another deployment's bot is in no room until it is added, not even in a chat with it."""
-    if room.bot not in (catalog := access.catalog(transaction.store, room, by)).roster.references:
-        rosters.change(transaction, catalog, "add", room.bot, overrules=by.owner)
+    if room.bot not in (catalog := membership.catalog(transaction.store, room, by)).roster.references:
+        rosters.change(transaction, catalog, "add", room.bot)
 
 
 def _open(deployment: Deployment, by: Account, room: Room) -> Room:
@@ -98,11 +96,11 @@ def _open(deployment: Deployment, by: Account, room: Room) -> Room:
 
     def work(transaction: Transaction) -> None:
         if store.rooms.get(room.id) is None:
-            access.write(transaction, room.but(active_at=transaction.now))
+            changing.write(transaction, room.but(active_at=transaction.now))
             transaction.note(inbound.address(room.id).room_key, Audit("room_opened", by.id, reason=room.kind))
 
     deployment.send(commit(deployment, work)[1])
-    return access.joined(store, room.id, by)
+    return membership.joined(store, room.id, by)
 
 
 def _manage(
@@ -114,13 +112,13 @@ def _manage(
     leaving: str = "",
 ) -> None:
     def work(transaction: Transaction) -> None:
-        room = (access.joined if leaving == by.id else access.run_by)(transaction.store, room_id, by)
+        room = (membership.joined if leaving == by.id else membership.run_by)(transaction.store, room_id, by)
         if not room.is_managed:
             raise Denial("conflict", "room_is_fixed", "Only a group or a task room can be changed.")
         if room.home:  # none of ours is its admin, so they are leaving
             errands.leave(transaction, room, by)
         elif (changed := rule(room, transaction)) != room:
-            access.write(transaction, changed, also_tell=filter(None, [leaving]))
+            changing.write(transaction, changed, also_tell=filter(None, [leaving]))
             transaction.note(inbound.address(room.id).room_key, audit.but(actor=by.id))
 
     deployment.send(commit(deployment, work)[1])

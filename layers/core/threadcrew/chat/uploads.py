@@ -4,7 +4,7 @@ import secrets
 from typing import NamedTuple
 
 from threadcrew.aws.transfers import Transfers
-from threadcrew.chat import access
+from threadcrew.chat import membership
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
@@ -33,7 +33,7 @@ class Uploaded(NamedTuple):
 
 
 def begin(deployment: Deployment, transfers: Transfers, by: Account, room_id: str, size: int) -> Form:
-    access.joined(deployment.store, room_id, by)
+    membership.joined(deployment.store, room_id, by)
     if size > MAX_FILE_BYTES:
         raise Denial("too_large", "file_too_large", f"A file can have at most {MAX_FILE_BYTES // MB} MB.")
     upload = secrets.token_hex(16)
@@ -42,7 +42,7 @@ def begin(deployment: Deployment, transfers: Transfers, by: Account, room_id: st
 
 def finish(deployment: Deployment, transfers: Transfers, by: Account, room_id: str, uploaded: Uploaded) -> File:
     """Safe to repeat. The form can be used again, so its hash is part of the file's id."""
-    room = access.joined(deployment.store, room_id, by)
+    room = membership.joined(deployment.store, room_id, by)
     attachment = Attachment(f"{by.id}:{uploaded.upload}:{uploaded.sha256}", uploaded.name, uploaded.media_type)
     file = File.of(attachment, inbound.address(room.id, uploaded.thread).conversation)
     try:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from threadcrew.chat import access, mentions, messages, uploads
+from threadcrew.chat import membership, mentions, messages, uploads
 from threadcrew.chat.shared import errands
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account, Contact
@@ -38,7 +38,7 @@ def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) ->
     store = deployment.store
 
     def work(transaction: Transaction) -> tuple[Entry, Message | None]:
-        room = access.joined(store, room_id, author)
+        room = membership.joined(store, room_id, author)
         if known := store.rooms.sent(room.id, f"{author.id}:{draft.client_id}"):
             again = Entry("person", thread=draft.thread, client_id=draft.client_id, id=known)
             return again, inbound.message(room, author, again.but(id=0))
@@ -64,8 +64,8 @@ def press(
     """Returns what they alone are told. The task checks the button, which may be one of an earlier version."""
 
     def work(transaction: Transaction) -> list[Phrase]:
-        room = access.ours(access.joined(transaction.store, room_id, author))
-        entry = access.shown(transaction.store, room, entry_id)
+        room = membership.ours(membership.joined(transaction.store, room_id, author))
+        entry = membership.shown(transaction.store, room, entry_id)
         try:
             heard = inbound.pressed(room, author, entry, client_id, value, transaction.now)
         except ValueError:
@@ -87,7 +87,7 @@ def amend(
     """An edit starts no task, and mentions nobody anew."""
 
     def work(transaction: Transaction) -> None:
-        room = access.joined(transaction.store, room_id, by)
+        room = membership.joined(transaction.store, room_id, by)
         entry = messages.amended(transaction, room, by, entry_id, how, text)
         if room.home:
             errands.give(transaction, room, how, entry)
@@ -100,7 +100,7 @@ def amend(
 def _check(transaction: Transaction, room: Room, author: Account, draft: Draft) -> _Checked:
     store, text = transaction.store, messages.words(draft.text, draft.files)
     messages.check_rate(transaction, author)
-    quoted = access.shown(store, room, draft.quote) if draft.quote else None
+    quoted = membership.shown(store, room, draft.quote) if draft.quote else None
     mentioned = mentions.verified(store, room, author, text, draft.mentions)
     files = tuple(uploads.complete(store, author, room, draft.thread, file) for file in dict.fromkeys(draft.files))
     entry = Entry("person", author.id, text, draft.thread, "", draft.client_id, mentioned.people, draft.quote, files)

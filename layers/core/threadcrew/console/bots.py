@@ -11,8 +11,9 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.allowances import Grant, Sort
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, Contents, Edition, Material, covers
-from threadcrew.domain.catalog import Card, Origin, Outside
+from threadcrew.domain.catalog import Card, Outside
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.origins import Origin
 from threadcrew.domain.routing import NAME
 from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, Settings
 from threadcrew.store import Batch, Store

@@ -14,14 +14,6 @@ from threadcrew.domain.tasks import Task
 _LONGEST_COMMAND, _LONGEST_LINE = 1_800, 200
 
 
-def may_decide(person: Author, task: Task, approvers: tuple[str, ...]) -> bool:
-    """Guarantee 6: a bot's approvers take the author's place, and the owners keep theirs.
-
-    The author of a peer's call has no such place.
-    """
-    return (person.owner or person.is_among(approvers)) if approvers or task.caller else task.obeys(person)
-
-
 def shown(approval: Approval) -> Approval:
     """Without secrets, and short enough to stay one message with its words."""
     whole = redact_command(approval.command), redact(approval.directory), redact(approval.reason)

@@ -2,34 +2,12 @@
 
 from collections.abc import Iterable
 
+from threadcrew.domain import access
 from threadcrew.domain.messages import Address, Author
+from threadcrew.domain.origins import Origin, Scope
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
-
-
-class Scope(Record, frozen=True):
-    """Decides a room's catalog."""
-
-    installation: str
-    """Its key."""
-    room: str
-    """As the configuration knows it. For a task room, the room that its task came from."""
-    only: tuple[str, ...] | None = None
-
-    @property
-    def platform(self) -> str:
-        return self.installation.partition(":")[0]
-
-
-class Origin(Record, frozen=True):
-    """Of a bot that the configuration does not name."""
-
-    serial: str
-    """The id of the task that made it, or else a random one."""
-    author: Author
-    scope: Scope | None = None
-    """Where it was asked for. None if an owner has imported it, or made it in the console."""
 
 
 class Outside(Record, frozen=True):
@@ -83,12 +61,6 @@ class Card(Record, frozen=True):
         is_foreign = self.origin and self.origin.scope and self.origin.scope.installation != scope.installation
         return not is_foreign and (self.rooms is None or scope.room in self.rooms)
 
-    def admits(self, author: Author) -> bool:
-        """With no rule, whoever may ask at all. With both, either is enough."""
-        if self.people is None and self.roles is None:
-            return True
-        return author.is_among(self.people or ()) or any(role in (self.roles or ()) for role in author.roles)
-
 
 class TaskRoom(Record, frozen=True):
     """A room that we made for one plan."""
@@ -140,7 +112,7 @@ class Catalog(Record, frozen=True):
             return phrase("objection.unknown", bot=name)
         if not card.enabled or card.id in self.roster.disabled:
             return phrase("objection.disabled", bot=name)
-        if card.admits(self.author):
+        if access.is_listed(self.author, card.people, card.roles):
             return None
         if card.home:
             return phrase("objection.not_offered", bot=name, home=card.home)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from threadcrew.domain import wordlists
+from threadcrew.domain import questions, wordlists
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.results import Command
 from threadcrew.domain.tasks import State, Task
@@ -22,7 +22,6 @@ _TAKE_ARGUMENTS = (
     "schedule",
     *wordlists.SCHEDULE_WORDS.values(),
 )
-_PRESSED = {verb for verb, _, _ in wordlists.ANSWERS}
 _PARTS = {words: Command("part", part=part) for part, forms in wordlists.PARTS.items() for words in forms}
 
 
@@ -56,7 +55,7 @@ def _with_argument(text: str) -> Command | None:
 
 def parse_button(value: str) -> Command:
     verb, task, digest = value.split(":")
-    if verb not in _PRESSED or not (task.isalnum() and digest.isalnum() and len(value) <= 64):
+    if verb not in questions.VERBS or not (task.isalnum() and digest.isalnum() and len(value) <= 64):
         raise ValueError("not one of our buttons")
     return Command(verb, task, digest)
 
@@ -73,11 +72,6 @@ def to_continue(asker: Task, unfinished: Sequence[Task]) -> Sequence[Task] | Phr
     """The author's one paused task in this room."""
     paused = [task for task in unfinished if task.state is State.PAUSED]
     return _only(asker, _own(asker, paused) or [task for task in paused if task.is_at(asker.address)], "continue")
-
-
-def to_answer(asker: Task, unfinished: Sequence[Task], verb: str) -> Sequence[Task] | Phrase:
-    asking = [task for task in _own(asker, unfinished) if task.question and task.address == asker.address]
-    return _only(asker, asking, verb)
 
 
 def status(asker: Task, unfinished: Sequence[Task]) -> Phrase:
@@ -133,4 +127,4 @@ def _only(asker: Task, candidates: Sequence[Task], verb: str) -> Sequence[Task] 
         return which(verb, allowed)
     if candidates:
         raise Refusal("not_yours")
-    return phrase(f"command.{verb}_none" if verb in ("stop", "continue") else "command.no_question")
+    return phrase(f"command.{verb}_none")

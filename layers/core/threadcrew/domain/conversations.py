@@ -22,7 +22,8 @@ class Place(Record, frozen=True, array_like=True):
 class Asked(Record, frozen=True):
     """An open question."""
 
-    author: str
+    author: str | None
+    """None for an approval, which is put to the room: its bot's approvers may be anyone."""
     kind: str
     digest: str
     is_last_word: bool = True
@@ -40,8 +41,6 @@ class Conversation(Record, frozen=True):
     """By task."""
     crews: dict[str, str] = {}
     """The unfinished chains that were asked for here, each with its author."""
-    approvals: tuple[str, ...] = ()
-    """The tasks that wait for one."""
     last_report: str | None = None
     projects: dict[str, str] = {}
     """For each of the last authors to get a report or a delivery here, its project. The latest comes last."""
@@ -65,9 +64,12 @@ class Conversation(Record, frozen=True):
         """The open questions that a message could answer: the version that it quotes, or else its author's."""
         if quoted and quoted.bot:
             return {}
-        if quoted and quoted.digest and (asked := self.questions.get(quoted.task)):
+        if quoted and quoted.digest and (asked := self.questions.get(quoted.task)) and asked.author:
             return {quoted.task: asked.but(digest=quoted.digest, is_last_word=True)}
         return {task: asked for task, asked in self.questions.items() if asked.author == author}
+
+    def tasks_asking(self, author: str | None) -> list[str]:
+        return [task for task, asked in self.questions.items() if asked.author == author]
 
     def having_shown(self, task: Task) -> "Conversation":
         """A report or a delivery. If the concierge was asked for it, a follow-up is the concierge's too."""
@@ -100,8 +102,7 @@ class Conversation(Record, frozen=True):
         crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
         if task.is_chain and task.unfinished:
             crews[task.id] = task.author.id
-        approvals = (*(id_ for id_ in self.approvals if id_ != task.id), *([task.id] if task.open_approval else []))
-        updated = self.but(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews, approvals=approvals)
+        updated = self.but(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
         last_caller = task.author.id if bot and task.awaits_peer else self.last_caller
         return updated.but(questions=self._questions(task), last_caller=last_caller)
 
@@ -112,6 +113,6 @@ class Conversation(Record, frozen=True):
             for id_, asked in self.questions.items()
             if id_ != task.id
         }
-        if task.question:
-            questions[task.id] = Asked(task.author.id, task.question.kind, task.question.digest)
+        if question := task.open_question:
+            questions[task.id] = Asked(task.author.id if task.question else None, question.kind, question.digest)
         return questions

@@ -5,9 +5,10 @@ from threadcrew.domain.changes import Change, Ring, Start, Wake, change
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role, Step
 from threadcrew.domain.posts import Notice
+from threadcrew.domain.questions import Question
 from threadcrew.domain.results import Result
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.tasks import Question, State, Task
+from threadcrew.domain.tasks import State, Task
 
 
 def progressed(task: Task, now: float) -> Task:

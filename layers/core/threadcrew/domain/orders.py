@@ -12,6 +12,11 @@ from threadcrew.domain.settings import Limits
 from threadcrew.domain.tasks import State, Task
 
 
+def taken_up(task: Task, by: Author) -> Task:
+    """It may have waited for days, and goes on with the roles that its author has now. An owner lends it none."""
+    return task.but(author=by) if by.id == task.author.id and by.roles else task
+
+
 def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
     """A bot's words that were committed before the stop are finished work, and are kept. A decision is dropped."""
     result = outcomes.outcome(task.attempt, now) if task.unfinished and task.attempt else None

@@ -9,6 +9,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Plan, Role, Step, presented
 from threadcrew.domain.posts import Answer, Notice, Section
 from threadcrew.domain.projects import SHOWN_DIGEST
+from threadcrew.domain.questions import Question
 from threadcrew.domain.results import (
     AskBack,
     AskFor,
@@ -26,7 +27,7 @@ from threadcrew.domain.results import (
     Suggest,
 )
 from threadcrew.domain.settings import BUILDER, CONCIERGE, DESIGNER, PLANNER, Limits
-from threadcrew.domain.tasks import Attempt, FinishedStep, Needs, Question, State, Task
+from threadcrew.domain.tasks import Attempt, FinishedStep, Needs, State, Task
 
 _DRAFTING_ATTEMPTS = 2
 _DRAFTERS = {Role.PLAN: PLANNER, Role.DESIGN: DESIGNER, Role.SCHEDULE: CONCIERGE, Role.CONTRACT: BUILDER}

@@ -1,9 +1,6 @@
-"""Who may ask."""
+"""A person, their identities and their roles."""
 
-from threadcrew.domain.messages import Author
-from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
-from threadcrew.domain.settings import App
 
 MEMBER, GUEST, OUTSIDER, ANONYMOUS, DEACTIVATED = "member", "guest", "outsider", "anonymous", "deactivated"
 """An author's first role is one of these."""
@@ -41,18 +38,6 @@ class Person(Record, frozen=True):
 
 def identity(platform: str, person: str) -> str:
     return f"{platform}:{person}"
-
-
-def objection(author: Author, person: Person, app: App) -> Phrase | None:
-    """Why this author may not ask anything."""
-    standing = author.roles[0] if author.roles else None
-    if person.removed or standing == DEACTIVATED:
-        return phrase("refusal.removed")
-    if standing is None:
-        return phrase("refusal.unidentified")
-    if standing in (MEMBER, *app.allowed) or author.owner or person.allowed:
-        return None
-    return phrase(f"refusal.{standing}", identity=person.identity)
 
 
 def joined(people: list[Person]) -> list[Person] | None:

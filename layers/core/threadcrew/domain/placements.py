@@ -57,10 +57,6 @@ class Approval(Record, frozen=True):
     def always_asks(self) -> bool:
         return self.may_repeat or self.kind in _ALWAYS_ASKED
 
-    @property
-    def slot(self) -> str:
-        return f"approval-{self.token}"
-
 
 class Activity(Record, frozen=True):
     events: int = 0

@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.files import File
 from threadcrew.domain.messages import Address, Author, Citation
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 

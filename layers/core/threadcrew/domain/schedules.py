@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from threadcrew.domain import access
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.messages import Address, Author
 from threadcrew.domain.phrases import Phrase
@@ -56,7 +57,7 @@ class Schedule(Record, frozen=True):
         return self.next_at is not None and self.next_at <= now
 
     def obeys(self, person: Author) -> bool:
-        return person.owner or person.id == self.author.id
+        return access.is_master(person, self.author.id)
 
     def started(self, task: str, now: float, next_at: float) -> "Schedule":
         return self.but(run=Run(task), last_task=task, last_at=now, next_at=next_at, doubts=0)

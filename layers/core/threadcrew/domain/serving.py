@@ -15,8 +15,8 @@ from threadcrew.domain.call_letters import (
 )
 from threadcrew.domain.call_notes import for_the_caller
 from threadcrew.domain.calls import PEER, Caller, Place
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.messages import Address, Author, Message, Quote
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import OUTSIDER
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.plans import Step

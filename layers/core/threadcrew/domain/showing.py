@@ -1,10 +1,10 @@
 """What a task shows of itself: its reaction, its status post and its question. Each follows from its state alone."""
 
-from threadcrew.domain import showing_hosts
+from threadcrew.domain import showing_elsewhere
 from threadcrew.domain.changes import Effect, Elsewhere
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.posts import Answer, Button, Echo, Notice, Reaction, Retraction, Status
-from threadcrew.domain.tasks import Question, State, Task
+from threadcrew.domain.posts import Answer, Echo, Notice, Reaction, Retraction, Status
+from threadcrew.domain.tasks import State, Task
 
 _STEPS_SHOWN = 20  # the status post has to stay one message
 
@@ -13,15 +13,15 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     """A rule's effects, between what opens a stretch of work and what closes it."""
     first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
     effects = [effect for effect in effects if not isinstance(effect, Echo)]
-    first += [*_retractions(before, after, effects), *showing_hosts.updates(before, after)] if before else []
+    first += [*_retractions(before, after, effects), *showing_elsewhere.updates(before, after)] if before else []
     last: list[Effect] = []
-    old, new = before and before.question, after.question
-    if old and old != new:
-        first.append(Notice(old.text, old.slot))  # the same words, without the buttons
+    old, new = before and before.open_question, after.open_question
+    closing = [old.closing] if old and old != new else []
+    first += {notice.slot: notice for notice in (*closing, *_verdicts(before, after))}.values()
     if (progress := _progress(after)) and progress != _progress(before):
         last.append(Notice(progress, "status"))
     if new and new != old:
-        last.append(Notice(new.text, new.slot, _buttons(after.id, new), new.digest))
+        last.append(new.opening(after.id))
     if after.request_id and (before is None or after.status is not before.status):
         reaction = Reaction(after.status, replaces=before.status if before else None)
         (first if after.status is Status.RECEIVED else last).append(reaction)
@@ -36,11 +36,9 @@ def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsew
     return [Elsewhere(before.outlet, Retraction(old))]
 
 
-def _buttons(task: str, question: Question) -> tuple[Button, ...]:
-    choices = ["yes"] * (question.kind != "planner") + ["change"] * question.can_be_changed + ["no"]
-    return tuple(
-        Button(phrase(f"button.{question.kind}_{verb}"), f"{verb}:{task}:{question.digest}") for verb in choices
-    )
+def _verdicts(before: Task | None, after: Task) -> list[Notice]:
+    verdict = after.action.verdict if after.action and before and before.approval != after.approval else None
+    return [verdict] if verdict else []
 
 
 def _progress(task: Task | None) -> Phrase | None:

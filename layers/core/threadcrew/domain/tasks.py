@@ -2,23 +2,23 @@
 
 import hashlib
 from enum import StrEnum
-from typing import Literal
 
+from threadcrew.domain import access
 from threadcrew.domain.calls import Call, Caller
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.contracts import Built, Contract
 from threadcrew.domain.files import File, Unread
 from threadcrew.domain.intents import Blueprint, Creation, Intent
 from threadcrew.domain.messages import Address, Author, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.placements import Approval, Placement, Tooling
 from threadcrew.domain.plans import Plan, Role, Step, steps_for
 from threadcrew.domain.posts import Content, Notice, Status, Whisper
+from threadcrew.domain.questions import Action, Question
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Result, Suggest
 from threadcrew.domain.settings import CONCIERGE
 
-CHANGEABLE = ("plan", "design", "revision", "schedule", "contract")
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -79,36 +79,6 @@ class Needs(Record, frozen=True):
     earlier_files: bool = False
 
 
-class Question(Record, frozen=True):
-    """What a task needs its author's word on."""
-
-    kind: Literal[
-        "plan",
-        "planner",
-        "next_bot",
-        "budget",
-        "delete_room",
-        "design",
-        "revision",
-        "delete_bot",
-        "schedule",
-        "contract",
-    ]
-    digest: str
-    """Names exactly what was asked. A button that carries another one does nothing."""
-    text: Phrase
-    subject: str = ""
-    """The bot that is called for, what the planner asked, or an intent's outline."""
-
-    @property
-    def can_be_changed(self) -> bool:
-        return self.kind in CHANGEABLE
-
-    @property
-    def slot(self) -> str:
-        return f"question-{self.digest}"
-
-
 class Task(Record, frozen=True):
     id: str
     address: Address
@@ -147,6 +117,7 @@ class Task(Record, frozen=True):
     plan: Plan | None = None
     suggestion: Suggest | None = None
     question: Question | None = None
+    """One that holds the whole task up. An approval is its step's, and holds up only that."""
     confirmed_at: float = 0
     edit: str = ""
     """The change that the author asked for in the plan or the suggestion."""
@@ -291,6 +262,15 @@ class Task(Record, frozen=True):
         return self.approval if self.approval and self.approval.verdict is None else None
 
     @property
+    def action(self) -> Action | None:
+        host = self.placement.host if self.placement else None
+        return Action(self.approval, self.id, self.bot, host) if self.approval else None
+
+    @property
+    def open_question(self) -> Question | None:
+        return self.action.question if self.action and self.open_approval else self.question
+
+    @property
     def outlet(self) -> Address:
         """Where its steps' results are posted."""
         return self.workplace or self.address
@@ -328,5 +308,4 @@ class Task(Record, frozen=True):
         return content
 
     def obeys(self, person: Author) -> bool:
-        """Guarantee 6: a task belongs to its author, and to the owners."""
-        return person.owner or person.id == self.author.id
+        return access.is_master(person, self.author.id)

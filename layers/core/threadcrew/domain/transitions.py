@@ -11,9 +11,10 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.placements import Stage, Tooling
 from threadcrew.domain.plans import Role
 from threadcrew.domain.posts import Notice
+from threadcrew.domain.questions import Question
 from threadcrew.domain.results import NeedApproval, Result
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.tasks import Attempt, Question, State, Task
+from threadcrew.domain.tasks import Attempt, State, Task
 from threadcrew.domain.timing import next_move, patience_spent, reminder_times
 from threadcrew.domain.transcripts import Transcript
 

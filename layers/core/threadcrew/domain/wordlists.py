@@ -4,7 +4,7 @@ Any other wording goes to a bot: code never guesses what a sentence means.
 """
 
 from threadcrew.domain.codes import CODE
-from threadcrew.domain.tasks import CHANGEABLE
+from threadcrew.domain.questions import CHANGEABLE
 
 ROSTER_WORDS = {"add": "添加机器人", "remove": "移除机器人", "enable": "启用机器人", "disable": "停用机器人"}
 SEARCH_WORD = "搜索机器人"

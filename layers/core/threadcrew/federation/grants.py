@@ -7,7 +7,7 @@ import secrets
 
 import msgspec
 
-from threadcrew.chat import access, uploads
+from threadcrew.chat import membership, uploads
 from threadcrew.chat.shared import guests, parties
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
@@ -32,8 +32,8 @@ _SUCCESSIONS_SENT = 3
 def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int, file_id: str) -> str:
     """Where a member's browser goes next."""
     store = deployment.store
-    room = access.joined(store, room_id, by)
-    entry = access.shown(store, room, entry_id)
+    room = membership.joined(store, room_id, by)
+    entry = membership.shown(store, room, entry_id)
     file = next((each for each in entry.files if each.id == file_id), None)
     if not (file and file.home):
         return uploads.address(deployment, file)
@@ -86,7 +86,7 @@ def _as_its_home(deployment: Deployment, peer: Peer, grant: Grant) -> str | None
     room, _ = guests.seated(store, peer, grant.room, {grant.account: guest.invitation} if guest else {})
     if room is None:
         return None
-    entry = access.shown(store, room, grant.message, to_a_guest=True)
+    entry = membership.shown(store, room, grant.message, to_a_guest=True)
     file = next((each for each in entry.files if each.sha256 == grant.sha256), None)
     if file and file.home:
         return _at_its_authors(deployment, room, entry, file)

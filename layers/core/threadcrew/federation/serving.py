@@ -4,10 +4,10 @@ from threadcrew.domain import call_letters as wire
 from threadcrew.domain import moves, orders, serving
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.calls import Caller
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.changes import Change, Start, change
 from threadcrew.domain.letters import Rejection, Send
 from threadcrew.domain.messages import Envelope, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.spending import month_of
 from threadcrew.domain.tasks import FinishedStep, State, Task, task_id

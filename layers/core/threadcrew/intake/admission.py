@@ -3,10 +3,11 @@
 import re
 from typing import NamedTuple
 
-from threadcrew.domain.catalog import CONCIERGES_CARD, Card, Catalog, Scope
+from threadcrew.domain.catalog import CONCIERGES_CARD, Card, Catalog
 from threadcrew.domain.files import MAX_FILES, MB, named_in
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.posts import Posted
 from threadcrew.domain.routing import MAX_CHAIN_STEPS, closest, leading_names

@@ -7,13 +7,13 @@ from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.albums import with_its_album
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.changes import Assemble, Effect, Nudge, Signal, Start, change
 from threadcrew.domain.commands import parse_command
 from threadcrew.domain.conversations import Asked, Conversation
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Line, Message, Quote
 from threadcrew.domain.moves import refuse
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Echo, Posted
 from threadcrew.domain.redaction import redact_platform_tokens
@@ -168,7 +168,7 @@ class _Reception:
         if not (message.text or message.quote):
             return Command("help")
         conversation = self._replied_to(quoted)
-        answerable = [*asked, "approval"] if conversation.approvals else asked
+        answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
         return parse_command(message.text, asked=answerable, has_report=bool(quoted or conversation.last_report))
 
     def _obey(self, command: Command) -> None:

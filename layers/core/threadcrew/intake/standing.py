@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
-from threadcrew.domain import people
+from threadcrew.domain import access, people
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
@@ -26,11 +26,12 @@ def of_author(deployment: Deployment, installation: Installation | None, message
     assert app
     if installation:
         described = _asking(lambda: deployment.lookups(installation).describe(message.author, message.address))
-        is_owner = author.owner or author.id in app.owners + installation.owners
-        author = (described or author.but(roles=())).but(owner=is_owner)
+        is_appointed = author.owner or author.id in app.owners
+        is_invited = author.id in installation.owners and author.id not in app.owners
+        author = (described or author.but(roles=())).but(owner=is_appointed or is_invited, by_invitation=is_invited)
     person = deployment.store.person(people.identity(message.address.platform, author.id))
     author = author.but(linked=person.linked_ids)
-    return Standing(author, people.objection(author, person, app))
+    return Standing(author, access.objection(author, person, app))
 
 
 def of_absent_author(deployment: Deployment, installation: Installation, message: Message) -> Standing | None:

@@ -1,7 +1,6 @@
 """Carries out what the author has confirmed. A bot comes, changes or goes in one transaction with the news."""
 
-from threadcrew.deployment import Deployment
-from threadcrew.domain import moves
+from threadcrew.domain import access, moves
 from threadcrew.domain.allowances import grants_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots import Edition
@@ -12,19 +11,20 @@ from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Notice
 from threadcrew.domain.tasks import Task
 from threadcrew.making import rights
+from threadcrew.store import Store
 from threadcrew.tasks import casting, editions
 from threadcrew.tasks.transaction import Transaction
 
 _TRIAL_SHOWN = 300
 
 
-def obstacle(deployment: Deployment, task: Task) -> Phrase | None:
+def obstacle(store: Store, task: Task) -> Phrase | None:
     """Why the bot that a task is making can have neither its trial nor its place. Its design may be days old."""
     if task.newcomer is None:
         return None
-    edition, store = task.newcomer.edition, deployment.store
+    edition = task.newcomer.edition
     try:
-        rights.check_may_create(deployment, task, 1)
+        rights.check_may_create(store, task, 1)
     except Refusal as refusal:
         return phrase("reason.not_created", bot=edition.card.name, reason=refusal.why)
     left = casting.what_is_left(store, edition)
@@ -33,13 +33,13 @@ def obstacle(deployment: Deployment, task: Task) -> Phrase | None:
     return None if rights.is_free(store, edition.card.name) else phrase("reason.name_taken", bot=edition.card.name)
 
 
-def carry_out(deployment: Deployment, transaction: Transaction, task: Task) -> Change:
+def carry_out(transaction: Transaction, task: Task) -> Change:
     try:
         match task.intent:
             case Revision(edition):
-                news = _revise(deployment, transaction, task, edition)
+                news = _revise(transaction, task, edition)
             case Deletion() as deletion:
-                news = _delete(deployment, transaction, task, deletion)
+                news = _delete(transaction, task, deletion)
             case _:
                 news = _create(transaction, task)
     except Refusal as refusal:
@@ -63,26 +63,26 @@ def _create(transaction: Transaction, task: Task) -> Phrase:
     )
 
 
-def _revise(deployment: Deployment, transaction: Transaction, task: Task, edition: Edition) -> Phrase:
-    card = rights.to_change(deployment, task, edition.card.name)
+def _revise(transaction: Transaction, task: Task, edition: Edition) -> Phrase:
+    card = rights.to_change(transaction.store, task, edition.card.name)
     if (card.id, card.version) != (edition.card.id, edition.number):
         raise Refusal("changed_meanwhile", bot=card.name)
-    if not rights.runs_the_deployment(deployment, task):
-        _check_gains(deployment, task, card, edition)
+    if not access.runs_the_deployment(task.author):
+        _check_gains(transaction.store, task, card, edition)
     new = editions.publish(transaction, edition, task.author.id)
     return phrase("design.revised", bot=card.name, new=new.number, old=edition.number)
 
 
-def _check_gains(deployment: Deployment, task: Task, card: Card, edition: Edition) -> None:
+def _check_gains(store: Store, task: Task, card: Card, edition: Edition) -> None:
     """The difference may be days old. What the bot has, it may keep."""
-    (present,) = deployment.store.editions.present([card])
-    allowance = rights.to_give(deployment, task, present)
+    (present,) = store.editions.present([card])
+    allowance = rights.to_give(store, task, present)
     if lost := allowance.but(lenders=(present, *allowance.lenders)).lacks(grants_of(edition.bot, edition.card)):
         raise Refusal("no_longer_allowed", bot=card.name, name=lost.name)
 
 
-def _delete(deployment: Deployment, transaction: Transaction, task: Task, deletion: Deletion) -> Phrase:
-    card = rights.to_delete(deployment, task, deletion.name)
+def _delete(transaction: Transaction, task: Task, deletion: Deletion) -> Phrase:
+    card = rights.to_delete(transaction.store, task, deletion.name)
     if card.id != deletion.id:
         raise Refusal("changed_meanwhile", bot=card.name)
     editions.delete(transaction, card, task.author.id)

@@ -17,10 +17,10 @@ from threadcrew.tasks.transaction import Transaction
 def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, limits: Limits) -> Change:
     if lapse := endings.lapse(at, task):
         return orders.cut_off(task, lapse)
-    if why := provisioning.obstacle(deployment, task):
+    if why := provisioning.obstacle(at.store, task):
         return moves.pause(task, why)
     if task.current.role is Role.PROVISION:
-        return provisioning.carry_out(deployment, at, task)
+        return provisioning.carry_out(at, task)
     why = cap.objection(deployment) or (serving.over_limit(at, task.caller.peer) if task.caller else None)
     return moves.pause(task, why) if why else _send(at, task, now, limits)
 

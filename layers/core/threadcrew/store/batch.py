@@ -10,7 +10,7 @@ from threadcrew.domain.accounts import Account, Contacts, Pass, SignIn, Sockets,
 from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.bots import VERSIONS_KEPT, Contents, Edition, Memory
-from threadcrew.domain.catalog import Card, Roster, Scope, TaskRoom
+from threadcrew.domain.catalog import Card, Roster, TaskRoom
 from threadcrew.domain.changes import Mail
 from threadcrew.domain.codes import Code
 from threadcrew.domain.conversations import Conversation
@@ -21,6 +21,7 @@ from threadcrew.domain.installations import Eviction, Installation
 from threadcrew.domain.letters import LETTER_LASTS_S, Body, Letter, Objection, Send, Verdict
 from threadcrew.domain.messages import Address, Envelope, Line, Message
 from threadcrew.domain.offers import Page
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.peers import Identity, Peer
 from threadcrew.domain.people import Person
 from threadcrew.domain.posts import Post, Posted, Slot

@@ -5,8 +5,9 @@ from functools import cache, partial
 
 import msgspec
 
-from threadcrew.domain.catalog import Roster, Scope
+from threadcrew.domain.catalog import Roster
 from threadcrew.domain.messages import Address
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.rooms import Entry, Room
 from threadcrew.store import keys
 from threadcrew.store.projects import Projects

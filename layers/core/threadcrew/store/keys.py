@@ -2,8 +2,8 @@
 
 import zlib
 
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.messages import Address
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import identity
 from threadcrew.domain.schedules import Schedule
 from threadcrew.store.table import Key

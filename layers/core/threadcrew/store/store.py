@@ -12,7 +12,7 @@ import msgspec
 from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.bots import Bot
-from threadcrew.domain.catalog import Card, Catalog, Roster, Scope, TaskRoom
+from threadcrew.domain.catalog import Card, Catalog, Roster, TaskRoom
 from threadcrew.domain.codes import Code
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.facts import Fact
@@ -20,6 +20,7 @@ from threadcrew.domain.files import File, Link
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.installations import Eviction, Installation
 from threadcrew.domain.messages import MAX_HISTORY_MESSAGES, Address, Author, Envelope, Line, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person, identity
 from threadcrew.domain.posts import Post, Posted, Slot
 from threadcrew.domain.results import Report

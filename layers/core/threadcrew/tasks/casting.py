@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from threadcrew.domain import bots, people
 from threadcrew.domain.allowances import Allowance, Grant
 from threadcrew.domain.bots import Bot, Edition
-from threadcrew.domain.catalog import Card, Scope
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.messages import Author, Message
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.settings import BUILDER, CONCIERGE, NewBots

@@ -1,5 +1,6 @@
 """`remember`, `forget` and `memories`."""
 
+from threadcrew.domain import access
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.facts import MAX_FACT_CHARS, MAX_FACTS, Fact, flattened
 from threadcrew.domain.messages import Author
@@ -30,7 +31,7 @@ def drop(transaction: Transaction, installation: str, number: int, by: Author) -
     fact = next((fact for fact in transaction.store.facts(installation) if fact.number == number), None)
     if fact is None:
         raise Refusal("forget_which")
-    if not (by.owner or by.id == fact.author):
+    if not access.is_master(by, fact.author):
         raise Refusal("not_your_fact")
     transaction.also(lambda batch: batch.delete_fact(installation, fact))
     transaction.note(installation, Audit("forgot", by.id, reason=str(fact.number)))

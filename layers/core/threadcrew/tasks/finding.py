@@ -3,33 +3,27 @@
 import unicodedata
 from collections.abc import Iterable
 
-from threadcrew.domain.catalog import Card, Catalog
+from threadcrew.domain import access
+from threadcrew.domain.catalog import Catalog
 from threadcrew.domain.offers import MOST_REFERENCES, Listed, short_id
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.settings import Federation
 from threadcrew.store import Store
 
 LONGEST_QUERY = 200
 _MOST_SHOWN = 10
 
 
-def may_search(federation: Federation, catalog: Catalog, *, is_trusted: bool) -> bool:
-    """`is_trusted` is whether its author is an owner of the deployment, and not only of one installation."""
-    rule = Card("", people=federation.searchers, roles=federation.searching_roles)
-    return bool(federation.name) and (is_trusted or rule.admits(catalog.author))
-
-
-def check_may_search(store: Store, catalog: Catalog, *, is_trusted: bool) -> None:
+def check_may_search(store: Store, catalog: Catalog) -> None:
     federation = store.settings().federation
     if not federation.name:
         raise Refusal("no_directory")
-    if not may_search(federation, catalog, is_trusted=is_trusted):
+    if not access.may_search(catalog.author, federation):
         raise Refusal("may_not_search")
 
 
-def check_may_refer(store: Store, catalog: Catalog, name: str, *, is_trusted: bool) -> None:
+def check_may_refer(store: Store, catalog: Catalog, name: str) -> None:
     """Whoever may not search learns nothing here of what is offered."""
-    check_may_search(store, catalog, is_trusted=is_trusted)
+    check_may_search(store, catalog)
     if not store.directory.about([name]):
         raise Refusal("no_such_offer", bot=name)
     if len({*catalog.roster.references, name}) > MOST_REFERENCES:

@@ -3,13 +3,13 @@
 import secrets
 from functools import partial
 
-from threadcrew.domain import people
+from threadcrew.domain import access, people
 from threadcrew.domain.accounts import account_of
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.catalog import Scope
 from threadcrew.domain.codes import PERSONS_CODE_LASTS_S, Code, digest
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Author
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.results import Command
@@ -101,8 +101,7 @@ def _part(transaction: Transaction, asker: Task, _: Command) -> Phrase:
 
 def _unlink(transaction: Transaction, asker: Task, _: Command) -> Phrase:
     installation, app = transaction.installation(asker.address), transaction.app(asker.address.app)
-    if not asker.author.owner:
-        raise Refusal("not_an_owner")
+    access.check_is_owner(asker.author)
     if installation is None or app is None or installation.id in app.installations:
         raise Refusal("configured")
     endings.end(transaction, installation, "unlinked", asker.author.id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from threadcrew.deployment import Deployment
+from threadcrew.domain import access
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.catalog import CONCIERGES_CARD, Card, Catalog
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
@@ -45,21 +45,21 @@ def _list(transaction: Transaction, asker: Task, _: Command) -> Phrase:
 def _search(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     store = transaction.store
     catalog = store.catalog(asker.scope, asker.author)
-    finding.check_may_search(store, catalog, is_trusted=asker.author.owner and is_trusted(transaction, asker))
+    finding.check_may_search(store, catalog)
     return finding.results(finding.search(store, command.text), catalog)
 
 
-def change(transaction: Transaction, catalog: Catalog, action: str, bot: str, *, overrules: bool) -> Phrase:
-    """`overrules` is whether its author may add a bot that the configuration keeps to other rooms, or any peer's."""
+def change(transaction: Transaction, catalog: Catalog, action: str, bot: str) -> Phrase:
     store, scope = transaction.store, catalog.scope
     if scope.only is not None:
         raise Refusal("task_room_is_fixed")
     card = Card.referring_to(bot) if "." in bot else _ours(store, bot)
     if action in ("add", "enable") and not card.enabled:
         raise Refusal("disabled_everywhere", bot=bot)
+    may_add = access.runs_the_deployment(catalog.author) or Catalog(scope, catalog.author).holds(card)
     if action == "add" and card.home is not None:
-        finding.check_may_refer(store, catalog, bot, is_trusted=overrules)
-    elif action == "add" and not (overrules or Catalog(scope, catalog.author).holds(card)):
+        finding.check_may_refer(store, catalog, bot)
+    elif action == "add" and not may_add:
         raise Refusal("kept_elsewhere", bot=bot)
     if action in ("enable", "disable") and not catalog.holds(card):
         raise Refusal("not_in_room", bot=bot)
@@ -79,16 +79,9 @@ def _ours(store: Store, bot: str) -> Card:
 
 
 def _change(transaction: Transaction, asker: Task, command: Command) -> Phrase:
-    if not asker.author.owner:
-        raise Refusal("not_an_owner")
+    access.check_is_owner(asker.author)
     catalog, action = transaction.store.catalog(asker.scope, asker.author), command.verb.removeprefix("bots_")
-    return change(transaction, catalog, action, command.text.lower(), overrules=is_trusted(transaction, asker))
-
-
-def is_trusted(known: Transaction | Deployment, owner: Task) -> bool:
-    """Whoever has only used an invitation must not reach a bot that the configuration keeps to other rooms."""
-    app, installation = known.app(owner.address.app), known.installation(owner.address)
-    return bool(app and installation and (owner.author.id in app.owners or owner.author.id not in installation.owners))
+    return change(transaction, catalog, action, command.text.lower())
 
 
 COMMANDS: dict[str, Callable[[Transaction, Task, Command], Phrase]] = {

@@ -13,10 +13,10 @@ from threadcrew.domain.changes import Change, Effect, Elsewhere, Kept, Nudge, Si
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.letters import Send
 from threadcrew.domain.messages import MAX_HISTORY_CHARS, Address, Line
-from threadcrew.domain.phrases import Phrase, Refusal
+from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.posts import Answer, Content, Notice, Post
 from threadcrew.domain.projects import Project, Version
-from threadcrew.domain.results import Command, Personalise, Report, Result
+from threadcrew.domain.results import Personalise, Report, Result
 from threadcrew.domain.showing import with_updates
 from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import FinishedStep, State, Task
@@ -65,12 +65,6 @@ class Transaction:
         if key not in self._conversations:
             self._stored_conversations[key] = self._conversations[key] = self.store.conversation(key)
         return self._conversations[key]
-
-    def check_seen(self, asker: Task, command: Command, task: Task, slot: str) -> None:
-        """A typed answer counts only for a post that was there when it was written. One with no order is never late."""
-        is_button = asker.press is not None and command.digest
-        if not is_button and ((post := self.store.slot(task.id, slot)) is None or "" < asker.order < post.order):
-            raise Refusal("question_unseen", task=task.id)
 
     def notices(self, task_id: str) -> list[Phrase]:
         return [effect.phrase for effect in self._effects[task_id] if isinstance(effect, Notice)]
@@ -213,6 +207,6 @@ def _project(store: Store, task: Task) -> Project:
 def _presence(task: Task | None) -> tuple[object, ...]:
     """All that a conversation has to know about a task."""
     if task is None:
-        return False, None, False, False, False
+        return False, None, False, False
     has_answered = task.state is State.DONE and bool(task.steps)
-    return task.needs_turn, task.question, has_answered, task.is_chain and task.unfinished, bool(task.open_approval)
+    return task.needs_turn, task.open_question, has_answered, task.is_chain and task.unfinished

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import anyones
 from threadcrew.api.fields import ID
-from threadcrew.chat import access, contacts
+from threadcrew.chat import contacts, membership
+from threadcrew.domain import access
 from threadcrew.domain.catalog import Card, Catalog
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.offers import Listed, short_id
@@ -45,10 +46,10 @@ def search_directory(q: Words = "", room: InRoom = None) -> Offers:
     call = anyones()
     store, account = call.store, call.account
     catalog = contacts.own_catalog(store, account)
-    if not (account.owner or finding.may_search(store.settings().federation, catalog, is_trusted=False)):
+    if not (account.owner or access.may_search(catalog.author, store.settings().federation)):
         raise Denial("forbidden", "may_not_search", "You may not search for other deployments' bots.")
     if room:
-        catalog = access.catalog(store, access.joined(store, room, account), account)
+        catalog = membership.catalog(store, membership.joined(store, room, account), account)
     found = finding.search(store, q)
     shown = [Offer.of(each.card.name, each, catalog) for each in found[:_MOST_SHOWN]]
     return Offers(offers=shown, more=len(found) - len(shown))

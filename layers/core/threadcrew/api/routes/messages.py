@@ -8,7 +8,7 @@ from threadcrew.api.call import anyones
 from threadcrew.api.fields import Done, Given, Id, IdInPath, Limit, Next, NumberCursor, NumberInPath, Thread
 from threadcrew.api.routes.accounts import Contact
 from threadcrew.api.showing import Message, shown
-from threadcrew.chat import access, reading, writing
+from threadcrew.chat import membership, reading, writing
 from threadcrew.delivery.wording import say_plainly
 from threadcrew.domain import accounts
 from threadcrew.domain.files import MAX_FILES
@@ -59,7 +59,7 @@ class Changes(BaseModel):
 @router.get("/rooms/<room>/messages", summary="A page of a room's history. A message's id is a cursor too")
 def history(room: IdInPath, cursor: NumberCursor = None, limit: Limit = 50) -> Messages:
     call = anyones()
-    found, before = access.joined(call.store, room, call.account), int(cursor) if cursor else None
+    found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
     return _messages(room, reading.history(call.store, found, before, limit, call.deployment.clock()))
 
 
@@ -71,14 +71,14 @@ def search(
     limit: Limit = 20,
 ) -> Messages:
     call = anyones()
-    found, before = access.joined(call.store, room, call.account), int(cursor) if cursor else None
+    found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
     return _messages(room, reading.search(call.store, found, q, before, limit, call.deployment.clock()))
 
 
 @router.get("/rooms/<room>/changes", summary="What has happened in a room after a version")
 def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)]) -> Changes:
     call = anyones()
-    found = access.joined(call.store, room, call.account)
+    found = membership.joined(call.store, room, call.account)
     page = reading.changes(call.store, found, after, call.deployment.clock())
     marks = call.store.rooms.read_marks_in(room)
     return Changes(

@@ -6,11 +6,11 @@ from pydantic import BaseModel, Field
 from threadcrew.api.call import Call, anyones
 from threadcrew.api.fields import BotName, Done, Given, Id, IdInPath, NameInPath, OneLine, Time
 from threadcrew.api.routes.shared_rooms import RoomInvitation, invitations_of
-from threadcrew.chat import access, reading, rooms
+from threadcrew.chat import membership, reading, rooms
+from threadcrew.domain import access
 from threadcrew.domain import rooms as records
 from threadcrew.domain.catalog import CONCIERGES_CARD, Catalog
 from threadcrew.domain.rooms import LONGEST_NAME, MOST_MEMBERS, Role, RoomKind
-from threadcrew.tasks import finding
 
 _LONGEST_CARD = 500
 
@@ -125,7 +125,7 @@ def open_with_bot(body: WithBot) -> Room:
 @router.get("/rooms/<room>", summary="A room")
 def get_room(room: IdInPath) -> Room:
     call = anyones()
-    return _one(call, access.joined(call.store, room, call.account))
+    return _one(call, membership.joined(call.store, room, call.account))
 
 
 @router.patch("/rooms/<room>", summary="Admins: rename a room")
@@ -166,9 +166,9 @@ def mark_read(room: IdInPath, body: Reading) -> Done:
 @router.get("/rooms/<room>/bots", summary="A room's bots, and those that you could add")
 def room_bots(room: IdInPath) -> RoomBots:
     call = anyones()
-    if (found := access.joined(call.store, room, call.account)).home:
+    if (found := membership.joined(call.store, room, call.account)).home:
         return RoomBots(bots=[], may_search=False)
-    catalog = access.catalog(call.store, found, call.account)
+    catalog = membership.catalog(call.store, found, call.account)
     configured = Catalog(catalog.scope, catalog.author)
     states = {"objection.unknown": "absent", "objection.disabled": "disabled"}
     bots = []
@@ -178,7 +178,7 @@ def room_bots(room: IdInPath) -> RoomBots:
             state = states.get(why.key, "forbidden") if why else "usable"
             text = card.text[:_LONGEST_CARD]
             bots.append({"name": card.name, "card": text, "host": card.host, "home": card.home, "state": state})
-    may_search = finding.may_search(call.deployment.settings.federation, catalog, is_trusted=call.account.owner)
+    may_search = access.may_search(catalog.author, call.deployment.settings.federation)
     return RoomBots.model_validate({"bots": bots, "may_search": may_search})
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 from threadcrew.api.call import Call, anyones
 from threadcrew.api.fields import ADDRESS, Done, IdInPath, NumberInPath, Problem, Time
 from threadcrew.api.showing import Message, shown
-from threadcrew.chat import access
+from threadcrew.chat import membership
 from threadcrew.chat.shared import errands, guests, invitations
 from threadcrew.domain.letters import Objection
 from threadcrew.domain.sharing import Action
@@ -58,7 +58,7 @@ class Pendings(BaseModel):
 @router.get("/rooms/<room>/guests", summary="The people of other deployments who are invited to a room")
 def list_invited(room: IdInPath) -> InvitedGuests:
     call = anyones()
-    invited = guests.invited(call.store, access.joined(call.store, room, call.account), call.deployment.clock())
+    invited = guests.invited(call.store, membership.joined(call.store, room, call.account), call.deployment.clock())
     listed = (Invited(address=to, expires_at=it.expires_at, failure=_problem(it.failure)) for to, it in invited.items())
     return InvitedGuests(invited=list(listed))
 
@@ -94,7 +94,7 @@ def decline_invitation(invitation: IdInPath) -> Done:
 @router.get("/rooms/<room>/pending", summary="What you have done in a mirror that it does not show yet")
 def list_pending(room: IdInPath) -> Pendings:
     call = anyones()
-    waiting = errands.of(call.store, access.joined(call.store, room, call.account), call.account)
+    waiting = errands.of(call.store, membership.joined(call.store, room, call.account), call.account)
     messages = shown(call.store, room, [each.entry for each in waiting])
     return Pendings(
         pending=[

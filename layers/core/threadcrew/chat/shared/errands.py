@@ -1,6 +1,6 @@
 """At a mirror: what our people ask of the room's home. Each errand is kept until the room shows it."""
 
-from threadcrew.chat import access
+from threadcrew.chat import membership
 from threadcrew.chat.shared import parties
 from threadcrew.chat.shared.mirroring import Mirroring
 from threadcrew.deployment import Deployment
@@ -50,7 +50,7 @@ def of(store: Store, room: Room, account: Account) -> tuple[Errand, ...]:
 
 def discard(deployment: Deployment, by: Account, room_id: str, number: int) -> None:
     def work(transaction: Transaction) -> None:
-        if not (room := access.joined(transaction.store, room_id, by)).home:
+        if not (room := membership.joined(transaction.store, room_id, by)).home:
             return
         copy = Mirroring.of(transaction, room, by.id)
         backlog = copy.backlog(by.id)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Mapping
 
-from threadcrew.chat import access
+from threadcrew.chat import changing, membership
 from threadcrew.chat.shared import parties
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import INVITATION_LASTS_S, Account
@@ -27,7 +27,7 @@ def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
 
     def work(transaction: Transaction) -> None:
         store, now = transaction.store, transaction.now
-        room = access.run_by(store, room_id, by)
+        room = membership.run_by(store, room_id, by)
         if room.kind != "group":
             raise Denial("conflict", "not_a_group", "Only a group can have people of other deployments.")
         if (peer := store.peers.present(home_of(guest))) is None:
@@ -47,7 +47,7 @@ def remove(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
     """Or withdraws their invitation."""
 
     def work(transaction: Transaction) -> None:
-        visitors = Visitors(transaction, access.run_by(transaction.store, room_id, by))
+        visitors = Visitors(transaction, membership.run_by(transaction.store, room_id, by))
         visitors.see_off([guest], "removed", by.id)
         visitors.save()
 
@@ -206,7 +206,7 @@ class Visitors:
         )
         self._transaction.also(lambda batch: batch.put_sharing(kept))
         if self._is_news:
-            access.write(self._transaction, self.room)
+            changing.write(self._transaction, self.room)
 
     def _invitations(self) -> dict[str, str]:
         """Of members, and of those who are invited."""

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from functools import partial
 
-from threadcrew.chat import access
+from threadcrew.chat import changing
 from threadcrew.chat.shared.translating import Translator
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Announce
@@ -111,11 +111,11 @@ class Mirroring:
             write = Batch.put_seat if account in after else Batch.delete_seat
             transaction.also(partial(write, account=account, room=room.id))
         if not after:
-            access.write(transaction, room.but(closed_at=transaction.now), also_tell=before)
+            changing.write(transaction, room.but(closed_at=transaction.now), also_tell=before)
         elif len(self.entries) == 1 and (room.name, room.members) == (stored.name, stored.members):
-            access.write(transaction, room, self.entries[0])
+            changing.write(transaction, room, self.entries[0])
         else:
-            access.write(transaction, room, also_tell=before - after, along=self.entries)
+            changing.write(transaction, room, also_tell=before - after, along=self.entries)
 
     def _move_on(self, stored: Backlog, backlog: Backlog) -> bool:
         """Returns whether the sweeper has to look at it again."""

@@ -1,6 +1,6 @@
 """At a room's home: what a guest asks for, decided by the rules that hold for our own people. No bot hears of it."""
 
-from threadcrew.chat import access, mentions, messages
+from threadcrew.chat import membership, mentions, messages
 from threadcrew.chat.shared import guests, parties
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
@@ -56,7 +56,7 @@ def _send(transaction: Transaction, room: Room, author: Account, name: str, requ
     files = tuple(parties.file(each, home_of(author.id), room.id, thread) for each in dict.fromkeys(request.files))
     text = messages.words(request.text, files)
     messages.check_rate(transaction, author)
-    quoted = access.shown(store, room, request.quote, to_a_guest=True) if request.quote else None
+    quoted = membership.shown(store, room, request.quote, to_a_guest=True) if request.quote else None
     # Their mirror has checked the text, against names that may have changed since.
     people = tuple(filter(room.has, dict.fromkeys(request.mentions)))
     entry = Entry("person", author.id, text, thread, "", request.client_id, people, request.quote or None, files)

@@ -1,12 +1,12 @@
-from collections.abc import Iterable, Sequence
+"""A room, its messages and its bots, as one account can reach them."""
 
 from threadcrew.domain.accounts import Account
-from threadcrew.domain.catalog import Catalog, Scope
+from threadcrew.domain.catalog import Catalog
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.rooms import Entry, Room
-from threadcrew.platforms.web import inbound, timeline
+from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
-from threadcrew.tasks.transaction import Transaction
 
 
 def joined(store: Store, room_id: str, account: Account) -> Room:
@@ -42,19 +42,3 @@ def catalog(store: Store, room: Room, account: Account) -> Catalog:
     task_room = store.task_room(where) if room.kind == "task" else None
     author = account.author.but(linked=store.person(account.identity).linked_ids)
     return store.catalog(task_room.scope if task_room else Scope(where.installation_key, room.id), author)
-
-
-def write(
-    transaction: Transaction,
-    room: Room,
-    entry: Entry | None = None,
-    *,
-    along: Sequence[Entry] = (),
-    also_tell: Iterable[str] = (),
-) -> None:
-    change = timeline.write(transaction.store, room, transaction.now, entry, also=also_tell)
-    transaction.also(lambda batch: batch.put_room(change.room, entry, along))
-    for letter in change.letters:
-        transaction.mail(letter)
-    for signal in change.announcements:
-        transaction.signal(signal)

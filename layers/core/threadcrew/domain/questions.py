@@ -1,0 +1,115 @@
+"""What a task needs a person's word on: a plan or the like to confirm, or an action to approve."""
+
+import hmac
+from typing import Literal
+
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.placements import Approval, Verdict
+from threadcrew.domain.posts import Button, Notice
+from threadcrew.domain.record import Record
+
+Kind = Literal[
+    "plan",
+    "planner",
+    "next_bot",
+    "budget",
+    "delete_room",
+    "design",
+    "revision",
+    "delete_bot",
+    "schedule",
+    "contract",
+    "approval",
+]
+CHANGEABLE = ("plan", "design", "revision", "schedule", "contract")
+VERDICTS = {"approve": Verdict.APPROVED, "allow": Verdict.ALLOWED, "deny": Verdict.DENIED}
+"""The verbs that answer an approval. They answer nothing else, and no other verb answers one."""
+VERBS = ("yes", "change", "no", *VERDICTS)
+
+
+class Question(Record, frozen=True):
+    kind: Kind
+    digest: str
+    """Names exactly what was asked. A button that carries another one does nothing."""
+    text: Phrase
+    subject: str = ""
+    """The bot that is called for, what the planner asked, or an intent's outline."""
+    is_once: bool = False
+    """Its answer cannot stand for later ones."""
+    expires_at: float | None = None
+    afterwards: Phrase | None = None
+    """What its post says once it is closed, if not the same."""
+
+    @property
+    def can_be_changed(self) -> bool:
+        return self.kind in CHANGEABLE
+
+    @property
+    def verbs(self) -> list[str]:
+        if self.kind == "approval":
+            return [verb for verb in VERDICTS if not (verb == "allow" and self.is_once)]
+        return ["yes"] * (self.kind != "planner") + ["change"] * self.can_be_changed + ["no"]
+
+    def takes(self, verb: str, digest: str | None, now: float) -> bool:
+        is_meant = digest is None or hmac.compare_digest(digest.encode(), self.digest.encode())
+        is_in_time = self.expires_at is None or now < self.expires_at
+        return is_meant and is_in_time and (self.kind == "approval") == (verb in VERDICTS)
+
+    def opening(self, task: str) -> Notice:
+        buttons = (Button(phrase(f"button.{self.kind}_{verb}"), f"{verb}:{task}:{self.digest}") for verb in self.verbs)
+        return Notice(self.text, slot(self.digest), tuple(buttons), self.digest)
+
+    @property
+    def closing(self) -> Notice:
+        return Notice(self.afterwards or self.text, slot(self.digest))
+
+
+class Action(Record, frozen=True):
+    """An approval, with whose it is."""
+
+    approval: Approval
+    task: str
+    bot: str
+    host: str | None
+
+    @property
+    def question(self) -> Question:
+        approval = self.approval
+        key = f"approval.open_{approval.kind}" if approval.always_asks else "approval.open"
+        asking = phrase("approval.open_repeat" if approval.may_repeat else key, kind=approval.kind, room=approval.room)
+        return Question(
+            "approval",
+            approval.token,
+            self._words(asking),
+            is_once=approval.always_asks,
+            expires_at=approval.expires_at,
+            afterwards=self._words(phrase("approval.withdrawn")),
+        )
+
+    @property
+    def verdict(self) -> Notice | None:
+        """It takes the place of the question's post. A host may also have decided without asking."""
+        approval = self.approval
+        if approval.verdict in (None, Verdict.COVERED):
+            return None
+        who = approval.by or phrase("approval.the_hosts_user")
+        given = phrase(f"approval.{approval.verdict}", who=who, kind=approval.kind)
+        return Notice(self._words(given), slot(approval.token))
+
+    def _words(self, closing: Phrase) -> Phrase:
+        approval = self.approval
+        return phrase(
+            "approval.whole" if self.host else "approval.of_tool",
+            bot=self.bot,
+            host=self.host or "",
+            task=self.task,
+            command=approval.command,
+            cut=phrase("approval.cut" if self.host else "approval.cut_call") if approval.cut else "",
+            directory=approval.directory or "—",
+            reason=approval.reason or "—",
+            closing=closing,
+        )
+
+
+def slot(digest: str) -> str:
+    return f"question-{digest}"

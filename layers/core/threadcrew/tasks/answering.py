@@ -1,0 +1,107 @@
+"""An answer to a task's question, whether it confirms or approves, and whether it is typed, pressed or understood.
+
+`asker` is the task of the answer's own message. Each function raises `Refusal` before it has changed anything.
+"""
+
+from threadcrew.domain import access, approvals, commands, orders, questions
+from threadcrew.domain.changes import change
+from threadcrew.domain.contracts import Contract
+from threadcrew.domain.intents import Timetable
+from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.posts import Notice
+from threadcrew.domain.questions import VERDICTS, Question
+from threadcrew.domain.results import Command
+from threadcrew.domain.tasks import State, Task
+from threadcrew.tasks import casting, projects, task_rooms
+from threadcrew.tasks.transaction import Transaction
+
+
+def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
+    tasks = _meant(transaction, asker, command)
+    if len(tasks) != 1:
+        return commands.which(command.verb, tasks) if tasks else phrase("command.no_question")
+    (task,) = tasks
+    _check_is_theirs(transaction, asker, command, task)
+    question = _still_open(transaction, command, task)
+    _check_seen(transaction, asker, command, task, question)
+    if command.fits is not None and question.kind not in command.fits:
+        return phrase("command.other_question", task=task.id)
+    if verdict := VERDICTS.get(command.verb):
+        transaction.apply(approvals.answer(task, verdict, asker.author, transaction.now))
+        return phrase("command.approved" if verdict.permits else "command.denied", task=task.id)
+    return _settle(transaction, asker, command, orders.taken_up(task, asker.author), question)
+
+
+def _meant(transaction: Transaction, asker: Task, command: Command) -> list[Task]:
+    if not command.task:
+        conversation = transaction.conversation(asker.address.conversation)
+        asking = conversation.tasks_asking(None if command.verb in VERDICTS else asker.author.id)
+        return list(filter(None, map(transaction.task, asking)))
+    task = transaction.task(command.task)
+    # A peer's call is in no room of ours. Its question's digest shows that they have one of its posts before them.
+    if task and (command.digest is not None if task.caller else task.is_in_room_of(asker.address)):
+        return [task]
+    raise Refusal("no_such_task", task=command.task)
+
+
+def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, task: Task) -> None:
+    card = casting.card(transaction.store, task) if command.verb in VERDICTS else None
+    approvers = card.approvers if card else ()
+    if not access.may_answer(asker.author, None if task.caller else task.author.id, approvers):
+        raise Refusal("not_an_approver" if approvers else "not_yours")
+
+
+def _still_open(transaction: Transaction, command: Command, task: Task) -> Question:
+    question = task.open_question
+    if question and question.takes(command.verb, command.digest, transaction.now):
+        return question
+    raise Refusal("approval_closed" if command.verb in VERDICTS else "question_closed", task=task.id)
+
+
+def _check_seen(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> None:
+    """A typed answer counts only for a post that was there when it was written. One with no order is never late."""
+    if command.digest and (asker.press is not None or task.caller):
+        return
+    post = transaction.store.slot(task.id, questions.slot(question.digest))
+    if post is None or "" < asker.order < post.order:
+        raise Refusal("question_unseen", task=task.id)
+
+
+def _settle(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> Phrase:
+    now = transaction.now
+    if command.text and (question.kind == "planner" or (question.can_be_changed and command.verb == "change")):
+        transaction.apply(orders.tell_drafter(task, asker.author, command.text, now))
+        return phrase("command.planning", task=task.id)
+    if command.verb == "no":
+        task = transaction.apply(orders.decline(task, asker.author, now))
+        return commands.outcome(task) if task.state is State.STOPPED else phrase("command.skipped", task=task.id)
+    if command.verb == "yes":
+        _prepare(transaction, asker, task, question)
+        transaction.apply(orders.agree(task, asker.author, now))
+        return phrase("command.confirmed", task=task.id)
+    return phrase("command.what_to_change" if question.can_be_changed else "command.other_question", task=task.id)
+
+
+def _prepare(transaction: Transaction, asker: Task, task: Task, question: Question) -> None:
+    """What a yes needs of other records. What was true of them when we asked may no longer be."""
+    match question.kind, task.intent:
+        case "delete_room", _:
+            task_rooms.check_can_go(transaction, asker, task.address)
+        case "contract", Contract() as contract:
+            projects.begin(transaction, task, contract)
+        case "schedule", Timetable() as timetable:
+            from threadcrew.tasks import schedules  # calendars and time zones would slow every other answer
+
+            transaction.apply(change(task, Notice(schedules.make(transaction, task, timetable, asker.author))))
+        case "plan", _ if task.plan:
+            _check_can_work(transaction, task, task.plan.crew)
+        case "next_bot", _:
+            _check_can_work(transaction, task, (question.subject,))
+
+
+def _check_can_work(transaction: Transaction, task: Task, bots: tuple[str, ...]) -> None:
+    catalog = transaction.store.catalog(task.scope, task.author)
+    cards = transaction.store.cards_planned(bots, catalog)
+    for bot in bots:
+        if why := catalog.objection(bot, cards.get(bot)):
+            raise Refusal("cannot_run", reason=why)
