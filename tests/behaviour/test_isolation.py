@@ -145,7 +145,7 @@ def test_a_post_that_the_model_function_forges_opens_no_stored_secret(crew, slac
     said, stolen = crew.tell(web, "hello"), crew.store.settings().apps["slack"].sealed_credentials
     task, batch = crew.task(said), crew.roles["model"].deployment.store.batch(crew.clock())
     words = phrase("link.login", minutes=1).but(sealed={"url": stolen})
-    batch.put_post(Post(batch.stamp(task.id), task.id, task.address, "", Notice(words), crew.clock()), 0)
+    batch.enqueue(Post(batch.stamp(task.id), task.id, task.address, "", Notice(words), created_at=0))
     batch.commit()
     crew.wait(120)
     assert slack_fake.SECRET not in repr(web.messages())

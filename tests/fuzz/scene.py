@@ -82,7 +82,7 @@ class Scene(ExitStack):
         bodies = [json.loads(bytes(each.signed.claims.body)) for each in self.network.requests]
         identity, hub = self._member.store.peers.identity(), self.crew.store.peers.identity()
         key = self._member.vault.unseal_text(identity.sealed_key, "signing key")
-        letters = (Letter("a-new-letter", "hub", body, 0) for body in [*bodies, *_LETTERS])
+        letters = (Letter("a-new-letter", "hub", body, created_at=0) for body in [*bodies, *_LETTERS])
         signed = (signing.sign(letter, identity, key, hub.first_key, self.crew.clock()) for letter in letters)
         return [json.loads(base64url_decode(each.split(".")[1])) for each in signed]
 

@@ -29,7 +29,8 @@ def examine(stack: Administration) -> Iterator[Finding]:
         return
     identity, peers = stack.store.peers.identity(), standing.of_all(stack.store)
     try:
-        stack.deployment.vault.unseal_text(identity.sealed_key if identity else "", "signing key")
+        if identity:
+            stack.deployment.vault.signing_key(identity)
     except InvalidToken:
         yield failed("peer key", "the platform key has changed, so no letter can be signed", "Restore its last value.")
     findings = [found for each in peers for found in _of_peer(stack, each)]

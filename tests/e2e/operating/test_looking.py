@@ -88,7 +88,7 @@ def test_on_aws_a_saved_query_goes_to_logs_insights(stack, run, account):
 
 def test_redrive_sends_what_a_dead_letter_stands_for(stack, run):
     room, batch = address("owner", "redriven"), stack.deployment.store.batch(0)
-    batch.put_post(Post("1-00-a", "", room, "", Notice(phrase("command.status_none")), 0), grace_s=4e9)
+    batch.enqueue(Post("1-00-a", "", room, "", Notice(phrase("command.status_none")), created_at=4e9))
     batch.commit()
     letter = {
         "MessageBody": json.dumps({"conversation": room.conversation}),

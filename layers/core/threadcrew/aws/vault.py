@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 from cryptography.fernet import Fernet
 
+from threadcrew.domain.peers import Identity
 from threadcrew.domain.settings import Credentials, HostKeys, Model, ModelKey
 
 Purpose = Literal["credentials", "signing key", "sign-in", "press", "post"]
@@ -29,6 +30,9 @@ class Vault:
 
     def unseal_text(self, sealed: str, purpose: Purpose) -> str:
         return sealed and self._key_for(purpose).decrypt(sealed).decode()
+
+    def signing_key(self, identity: Identity) -> str:
+        return self.unseal_text(identity.sealed_key, "signing key")
 
     def model_key(self, name: str, model: Model) -> ModelKey | None:
         key = self.model_keys().get(name)

@@ -127,19 +127,19 @@ class Errand:
         self.save(later, audit)
 
     def save(self, post: Post, audit: Audit | None = None) -> None:
-        self.post = self.batch.put_post(post, self.deployment.settings.limits.lease_s)
+        self.post = self.batch.put_outgoing(post)
         self._commit(audit)
 
     def finish(self, audit: Audit | None = None) -> None:
-        self.batch.delete_post(self.post)
+        self.batch.delete_outgoing(self.post)
         self._commit(audit)
 
     def give_up(self, refusal: Refused, *instead: Content) -> NoReturn:
         """Guarantee 3: the platform will never do this, so say that in its place."""
         post, is_linked = self.post, self.channel.is_linked
         for content in instead if is_linked else ():
-            new = Post(self.batch.stamp(post.task), post.task, post.address, post.request_id, content, self._now())
-            self.batch.put_post(new, self.deployment.settings.limits.lease_s)
+            id_ = self.batch.stamp(post.task)
+            self.batch.enqueue(Post(id_, post.task, post.address, post.request_id, content, created_at=self._now()))
         self.finish(Audit("undeliverable" if is_linked else "discarded", reason=str(refusal)))
         raise NotYet(0)  # the outbox has changed
 

@@ -93,7 +93,7 @@ def _discard(deployment: Deployment, posts: list[Post]) -> None:
         raise NotYet(0)
     for post in posts:
         batch = deployment.store.batch(deployment.clock())
-        batch.delete_post(post)
+        batch.delete_outgoing(post)
         audit = Audit("discarded", bot=post.content.bot) if isinstance(post.content, Answer) else None
         commit_about(deployment, post, batch, audit)
     log.info("discarded", conversation=posts[0].address.conversation, posts=len(posts))

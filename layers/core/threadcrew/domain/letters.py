@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from threadcrew.domain.outgoing import Outgoing
 from threadcrew.domain.peers import MOST_PEERS, Member, Name, PublicKey, Serial
 from threadcrew.domain.record import Record
 
@@ -85,25 +86,21 @@ class Send(Record, frozen=True):
     """Given this reference, the sender, the hub and the recipient each audit the letter under it."""
 
 
-class Letter(Record, frozen=True):
-    """In the outbox. It is signed afresh for each try."""
+class Letter(Outgoing, frozen=True):
+    """It is signed afresh for each try."""
 
     id: str
     to: str
     body: dict[str, Any]
-    created_at: float
     about: str = ""
-    failures: int = 0
     delay: Objection | None = None
     """Why the last try failed."""
     blames: int = 0
     """Tries that failed while the other side took other letters."""
-    not_before: float = 0
-    version: int = 0
 
     @classmethod
     def of(cls, send: Send, id_: str, now: float) -> "Letter":
-        return cls(id_, send.to, msgspec.to_builtins(send.body), now, send.about)
+        return cls(id_, send.to, msgspec.to_builtins(send.body), send.about, created_at=now)
 
     @property
     def kind(self) -> str:
@@ -118,8 +115,8 @@ class Letter(Record, frozen=True):
 
     def blamed(self, now: float) -> "Letter":
         """One that keeps failing rests between tries, so that a round has time for those behind it."""
-        blames = self.blames + 1
-        return self.but(blames=blames, not_before=now + _REST_S if blames >= _BLAMES_BEFORE_A_REST else 0)
+        blamed = self.but(blames=self.blames + 1)
+        return blamed.deferred(now, _REST_S) if blamed.blames >= _BLAMES_BEFORE_A_REST else blamed
 
 
 class Join(Body, frozen=True, tag="peers.join"):

@@ -5,6 +5,7 @@ from enum import StrEnum
 from threadcrew.domain.files import File
 from threadcrew.domain.messages import Address, Author, Citation
 from threadcrew.domain.origins import Scope
+from threadcrew.domain.outgoing import Outgoing
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 
@@ -111,7 +112,7 @@ class Reaction(Record, frozen=True, tag="reaction"):
 Content = Answer | Notice | Whisper | Echo | Preview | Retraction | Reaction | OpenRoom | CloseRoom
 
 
-class Post(Record, frozen=True):
+class Post(Outgoing, frozen=True):
     id: str
     """Sorts the posts of a conversation in the order of their causes."""
     task: str
@@ -120,17 +121,13 @@ class Post(Record, frozen=True):
     request_id: str
     """The platform's id of the message that this responds to. Empty in another conversation."""
     content: Content
-    created_at: float
-    not_before: float = 0
     parts_sent: int = 0
     in_doubt: bool = False
     """The next part may already be on the platform."""
-    failures: int = 0
     tries: int = 0
     """At the next part, whatever came of them."""
     echoed: bool = False
     """The message that it responds to is its task's echo."""
-    version: int = 0
 
     @property
     def part_id(self) -> str:
@@ -142,9 +139,6 @@ class Post(Record, frozen=True):
 
     def part_sent(self) -> "Post":
         return self.but(parts_sent=self.parts_sent + 1, in_doubt=False, not_before=0, failures=0, tries=0)
-
-    def deferred(self, now: float, seconds: float) -> "Post":
-        return self.but(not_before=now + seconds)
 
     def failed(self, now: float) -> "Post":
         failures = self.failures + 1

@@ -72,7 +72,7 @@ def sign(deployment: Deployment, call: SignGrant) -> str:
     return signing.sign(
         letter,
         brief,
-        deployment.vault.unseal_text(identity.sealed_key, "signing key"),
+        deployment.vault.signing_key(identity),
         peer.first_key,
         now,
         signing.GRANT,

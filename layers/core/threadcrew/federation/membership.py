@@ -78,9 +78,7 @@ def join(deployment: Deployment, carry: transport.Carry, invitation: Invitation,
     before = deployment.store.peers.get(invitation.hub)
     commit(deployment, partial(_take_as_hub, invitation))
     letter = Letter.of(Send(invitation.hub, Join(invitation.code, identity.first_key, url)), secrets.token_hex(16), now)
-    signed = signing.sign(
-        letter, identity, deployment.vault.unseal_text(identity.sealed_key, "signing key"), invitation.first_key, now
-    )
+    signed = signing.sign(letter, identity, deployment.vault.signing_key(identity), invitation.first_key, now)
     objection = transport.hand_over(carry, invitation.url, signed)
     if objection and objection.may_pass:
         raise Denial("conflict", objection.cause, f"{invitation.hub} was not reached. {objection.words} Try again.")
@@ -100,7 +98,7 @@ def rotate(deployment: Deployment) -> str:
         if len(identity.successions) >= MOST_ROTATIONS:
             raise Denial("conflict", "too_many_keys", f"A deployment can change its key {MOST_ROTATIONS} times.")
         private, public = signing.new_key()
-        key, old = PeerKey(public, transaction.now), deployment.vault.unseal_text(identity.sealed_key, "signing key")
+        key, old = PeerKey(public, transaction.now), deployment.vault.signing_key(identity)
         successions = (*identity.successions, signing.succession(key, old))
         rotated = identity.but(
             keys=(*identity.keys, key), sealed_key=transaction.seal(private, "signing key"), successions=successions

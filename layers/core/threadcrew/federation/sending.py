@@ -75,7 +75,7 @@ class _Courier:
             return Objection("expired", f"{first_stop.name} has not taken the letter in {days} days.")
         if (current := kinds.as_it_may_leave(self._deployment.store, letter)) is None:
             return None
-        key = self._deployment.vault.unseal_text(identity.sealed_key, "signing key")
+        key = self._deployment.vault.signing_key(identity)
         signed = signing.sign(current, identity, key, recipient.first_key, now)
         if len(signed) > LARGEST_LETTER and letter.kind not in (Relayed.kind(), Returned.kind()):
             return Objection("too_large", f"A letter has at most {LARGEST_LETTER:,} bytes.")
@@ -116,11 +116,12 @@ def _settle(tried: Letter, objection: Objection | None, is_at_fault: bool, trans
     if objection and objection.may_pass:
         log.warning("letter delayed", peer=letter.to, cause=objection.cause, tries=tries)
         delayed = letter.but(failures=tries, delay=objection)
-        transaction.also(lambda batch: batch.put_letter(delayed.blamed(transaction.now) if is_at_fault else delayed))
+        delayed = delayed.blamed(transaction.now) if is_at_fault else delayed
+        transaction.also(lambda batch: batch.put_outgoing(delayed))
         if letter.about and not letter.failures:
             transaction.note(subject, auditing.of_letter("delayed", letter.kind, letter.about, tries, objection))
         return
-    transaction.also(lambda batch: batch.delete_letter(letter))
+    transaction.also(lambda batch: batch.delete_outgoing(letter))
     if objection:
         body = msgspec.Raw(msgspec.json.encode(letter.body))
         failures.give_up(Failure(transaction, letter.to, objection), letter.kind, body, letter.about, tries)

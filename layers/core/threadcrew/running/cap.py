@@ -7,10 +7,10 @@ from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import people
 from threadcrew.domain.accounts import OWNER
-from threadcrew.domain.changes import Nudge
+from threadcrew.domain.changes import Elsewhere
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.posts import Notice, Post
+from threadcrew.domain.posts import Notice
 from threadcrew.domain.settings import Settings
 from threadcrew.domain.spending import month_of
 from threadcrew.platforms import PLATFORMS
@@ -41,11 +41,11 @@ def warn_owners(deployment: Deployment) -> None:
             continue
         batch = store.batch(now)
         batch.add_warning(month, warning)
-        batch.put_post(Post(batch.stamp("cap"), "", address, "", notice, now), limits.lease_s)
+        nudge = batch.send(Elsewhere(address, notice))
         with suppress(Taken):
             batch.commit()
             log.warning("monthly cap", stage=stage, conversation=address.conversation)
-            deployment.send([Nudge(address.conversation)])
+            deployment.send([nudge])
 
 
 def _owners(settings: Settings) -> Iterator[Address]:

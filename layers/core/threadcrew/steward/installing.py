@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from threadcrew import platforms
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
-from threadcrew.domain.changes import Nudge
+from threadcrew.domain.changes import Elsewhere
 from threadcrew.domain.codes import Code, digest
 from threadcrew.domain.messages import Address, Author, platform_of
 from threadcrew.domain.people import MEMBER
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.posts import Notice, Post
+from threadcrew.domain.posts import Notice
 from threadcrew.platforms.contract import Grant, Refused
 from threadcrew.steward.checking import holding
 from threadcrew.tasks import linking
@@ -51,6 +51,4 @@ def _install(deployment: Deployment, transaction: Transaction, platform: str, gr
     installer = Author(grant.installer, grant.installer, owner=True, roles=(MEMBER,), by_invitation=True)
     details = holding(deployment, grant) | {"name": grant.name}
     welcome = Notice(linking.accept(transaction, platform, grant.installation, installer, **details))
-    address, now = Address(platform, grant.installation, grant.installer), transaction.now
-    transaction.also(lambda batch: batch.put_post(Post(batch.stamp("welcome"), "", address, "", welcome, now), 0))
-    transaction.signal(Nudge(address.conversation))
+    transaction.mail(Elsewhere(Address(platform, grant.installation, grant.installer), welcome))

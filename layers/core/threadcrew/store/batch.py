@@ -11,7 +11,7 @@ from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.bots import VERSIONS_KEPT, Contents, Edition, Memory
 from threadcrew.domain.catalog import Card, Roster, TaskRoom
-from threadcrew.domain.changes import Mail
+from threadcrew.domain.changes import Elsewhere, Mail, Nudge
 from threadcrew.domain.codes import Code
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.facts import Fact
@@ -45,12 +45,12 @@ class _HasVersion(Protocol):
 
 
 Versioned = TypeVar("Versioned", bound=_HasVersion)
+Leaving = TypeVar("Leaving", bound=Post | Letter)
 
 _CLAIMS_LAST_S = 7 * 24 * 3600  # platforms give up redelivering after a day
 _MESSAGES_COUNT_S = 3600
 _REQUESTS_LISTED_S = 400 * 24 * 3600
 _LETTERS_SEEN_S = 2 * LETTER_LASTS_S + _CLAIMS_LAST_S  # one may wait in its sender's outbox, and then in the hub's
-_LETTER_GRACE_S = 15
 _CONNECTIONS_LAST_S = 3 * 3600  # API Gateway ends one after two
 
 _encode = msgspec.json.encode
@@ -288,19 +288,6 @@ class Batch:
         is_needed = page.offers or page.told
         self._replace(keys.page(page.home), page, expires_at=None if is_needed else self._now + _LETTERS_SEEN_S)
 
-    def add_letter(self, send: Send) -> Mail:
-        """Returns the signal to send after the commit."""
-        letter = Letter.of(send, self.stamp(secrets.token_hex(8)), self._now)
-        self.put_letter(letter)
-        return Mail(letter.to, letter.id)
-
-    def put_letter(self, letter: Letter) -> None:
-        due_at = max(letter.created_at + _LETTER_GRACE_S, letter.not_before)
-        self._replace(keys.letter(letter.to, letter.id), letter, due_at)
-
-    def delete_letter(self, letter: Letter) -> None:
-        self._writes.append(Delete(keys.letter(letter.to, letter.id), letter.version))
-
     def see_letter(self, sender: str, letter_id: str, objection: Objection | None = None) -> None:
         """Raises `Taken` if it has had its verdict."""
         verdict, until = _encode(Verdict(objection)), self._now + _LETTERS_SEEN_S
@@ -310,6 +297,26 @@ class Batch:
         key = keys.request_of_peer(meter, self.stamp(secrets.token_hex(4)))
         self._writes.append(Put(key, b"null", expires_at=self._now + _MESSAGES_COUNT_S))
 
+    # Outboxes
+
+    def send(self, what: Send | Elsewhere) -> Mail | Nudge:
+        """A letter, or a post of no task's."""
+        id_ = self.stamp(secrets.token_hex(8))
+        if isinstance(what, Send):
+            return self.enqueue(Letter.of(what, id_, self._now))
+        return self.enqueue(Post(id_, "", what.address, "", what.content, created_at=self._now))
+
+    def enqueue(self, outgoing: Post | Letter) -> Mail | Nudge:
+        """Returns the signal to send after the commit."""
+        self.put_outgoing(outgoing)
+        return Mail(outgoing.to, outgoing.id) if isinstance(outgoing, Letter) else Nudge(outgoing.address.conversation)
+
+    def put_outgoing(self, outgoing: Leaving) -> Leaving:
+        return self._replace(_key_of(outgoing), outgoing, outgoing.due_at)
+
+    def delete_outgoing(self, outgoing: Post | Letter) -> None:
+        self._writes.append(Delete(_key_of(outgoing), outgoing.version))
+
     # Conversations and rooms
 
     def put_conversation(self, conversation: Conversation) -> None:
@@ -317,13 +324,6 @@ class Batch:
 
     def put_line(self, address: Address, line: Line) -> None:
         self._put_message(keys.line(address, line.stamp), line)
-
-    def put_post(self, post: Post, grace_s: float) -> Post:
-        due_at = max(post.created_at, post.not_before) + grace_s
-        return self._replace(keys.post(post.address.conversation, post.id), post, due_at)
-
-    def delete_post(self, post: Post) -> None:
-        self._writes.append(Delete(keys.post(post.address.conversation, post.id), post.version))
 
     def put_posted(self, address: Address, message_id: str, posted: Posted) -> None:
         self._put_message(keys.posted(address, message_id), posted)
@@ -429,6 +429,13 @@ class Batch:
         successor = record.but(version=record.version + 1)
         self._writes.append(Put(key, _encode(successor), record.version, False, due_at, expires_at, listing))
         return successor
+
+
+def _key_of(outgoing: Post | Letter) -> Key:
+    """The two kinds have partitions of their own, because the model function may write posts and no letter."""
+    if isinstance(outgoing, Letter):
+        return keys.letter(outgoing.to, outgoing.id)
+    return keys.post(outgoing.address.conversation, outgoing.id)
 
 
 def _keys_of(sign_in: SignIn) -> list[Key]:

@@ -6,18 +6,18 @@ from threadcrew.domain import showing_timetables as showing
 from threadcrew.domain import timetables
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.catalog import Catalog
-from threadcrew.domain.changes import Nudge
+from threadcrew.domain.changes import Elsewhere
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.messages import Address, Author
 from threadcrew.domain.people import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.posts import Notice, Post
+from threadcrew.domain.posts import Notice
 from threadcrew.domain.results import Command
 from threadcrew.domain.schedules import Schedule
 from threadcrew.domain.settings import CONCIERGE, Limits
 from threadcrew.domain.tasks import Task
 from threadcrew.platforms import PLATFORMS
-from threadcrew.store import Batch, Store
+from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
 _MOST_LISTED = 30
@@ -103,15 +103,8 @@ def note(transaction: Transaction, schedule: Schedule, audit: Audit) -> None:
 
 def tell(transaction: Transaction, schedule: Schedule, words: Phrase) -> None:
     """Its author, where its runs are posted."""
-
-    def post(batch: Batch) -> None:
-        notice = Notice(words, mention=schedule.author)
-        new = Post(batch.stamp(schedule.id), "", schedule.address, "", notice, transaction.now)
-        batch.put_post(new, transaction.limits.lease_s)
-
     if transaction.installation(schedule.address):
-        transaction.also(post)
-        transaction.signal(Nudge(schedule.address.conversation))
+        transaction.mail(Elsewhere(schedule.address, Notice(words, mention=schedule.author)))
 
 
 def _act(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> Phrase:

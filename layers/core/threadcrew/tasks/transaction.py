@@ -9,7 +9,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain import moves
 from threadcrew.domain.audit import Audit, AuditEvent
 from threadcrew.domain.bots import Forget, Memory
-from threadcrew.domain.changes import Change, Effect, Elsewhere, Kept, Nudge, Signal
+from threadcrew.domain.changes import Change, Effect, Elsewhere, Kept, Signal
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.letters import Send
 from threadcrew.domain.messages import MAX_HISTORY_CHARS, Address, Line
@@ -51,7 +51,7 @@ class Transaction:
         self._also: list[Callable[[Batch], object]] = []
         self._notes: list[AuditEvent] = []
         self._signals: list[Signal] = []
-        self._letters: list[Send] = []
+        self._outgoing: list[Send | Elsewhere] = []
 
     def task(self, task_id: str) -> Task | None:
         task = self._known(task_id) or self.store.task(task_id)
@@ -82,8 +82,9 @@ class Transaction:
     def signal(self, signal: Signal) -> None:
         self._signals.append(signal)
 
-    def mail(self, send: Send) -> None:
-        self._letters.append(send)
+    def mail(self, what: Send | Elsewhere) -> None:
+        """A letter, or a post of no task's."""
+        self._outgoing.append(what)
 
     def apply(self, change: Change) -> Task:
         """Takes a rule's outcome, and keeps the task's conversation in step with it."""
@@ -118,7 +119,7 @@ class Transaction:
         for events in filter(None, audits):
             batch.add_audit(events)
         signals = [signal for task in self._tasks.values() for signal in self._write_task(batch, task, stamp)]
-        signals += map(batch.add_letter, self._letters)
+        signals += map(batch.send, self._outgoing)
         for key, conversation in self._conversations.items():
             if key in self._followed or conversation != self._stored_conversations[key]:
                 batch.put_conversation(conversation)
@@ -170,14 +171,13 @@ class Transaction:
         card = self.store.cards_named([before.bot]).get(before.bot)
         return card is None or card.id != kept.bot
 
-    def _write_post(self, batch: Batch, task: Task, address: Address, content: Content) -> Nudge:
+    def _write_post(self, batch: Batch, task: Task, address: Address, content: Content) -> Signal:
         request, stamp = task.request_id if address == task.address else "", batch.stamp(task.id)
         if isinstance(content, Answer):
             line = Line(content.bot, content.text[:MAX_HISTORY_CHARS], answers=None if task.is_chain else task.order)
             batch.put_line(address, line.but(stamp=stamp, attachments=tuple(f.as_attachment for f in content.files)))
-        post = Post(stamp, task.id, address, request, task.as_said(content), self.now, echoed=task.echoed)
-        batch.put_post(post, self.limits.lease_s)
-        return Nudge(address.conversation)
+        said = task.as_said(content)
+        return batch.enqueue(Post(stamp, task.id, address, request, said, echoed=task.echoed, created_at=self.now))
 
 
 def _keep(store: Store, batch: Batch, task: Task, kept: Kept) -> None:

@@ -128,7 +128,7 @@ def test_continue_fetches_a_result_that_was_lost(network, acme, globex, chat, as
     said = ask(hold=Dispatch)
     globex.settle(hold=(Mail, Nudge))
     batch = globex.store.batch(globex.clock())
-    batch.delete_letter(*globex.store.peers.letters("acme"))
+    batch.delete_outgoing(*globex.store.peers.letters("acme"))
     batch.commit()
     network.wait(700)
     ask("continue", after=said)
@@ -141,7 +141,7 @@ def test_a_call_whose_task_may_have_been_deleted_is_not_run_again_unasked(networ
     network.stop("acme")
     globex.settle(hold=Mail)
     batch = globex.store.batch(globex.clock())
-    batch.delete_letter(*globex.store.peers.letters("acme"))
+    batch.delete_outgoing(*globex.store.peers.letters("acme"))
     batch.commit()
     network.clock.now += 3 * 24 * 3600
     network.start("acme")

@@ -1,0 +1,24 @@
+"""How anything leaves: a post for a chat, or a letter for a peer."""
+
+from typing import Self
+
+from threadcrew.domain.record import Record
+
+GRACE_S = 15
+"""Its own signal has so long, before the sweeper sends another."""
+
+
+class Outgoing(Record, frozen=True, kw_only=True):
+    """It is written in the transaction that causes it, and stays in its outbox, and due, until it has been taken."""
+
+    created_at: float
+    not_before: float = 0
+    failures: int = 0
+    version: int = 0
+
+    @property
+    def due_at(self) -> float:
+        return max(self.created_at, self.not_before) + GRACE_S
+
+    def deferred(self, now: float, seconds: float) -> Self:
+        return self.but(not_before=now + seconds)
