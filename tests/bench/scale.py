@@ -98,8 +98,8 @@ class MeteredTable(MemoryTable):
     def _bill(self, keys):
         bodies = {key: self.rows[key].body if key in self.rows else b"" for key in keys}
         size = sum(ATTRIBUTE_BYTES + len(key.partition + key.sort) + len(body) for key, body in bodies.items())
-        units, cards = max(ceil(size / 4096), 1), sum(key.sort.startswith("CARD#") for key in keys)
-        self.used.update({"units": units, "items": len(keys), "cards": cards, "card units": units * bool(cards)})
+        cards = sum(key.sort.startswith(("CARD#", "SHELF#")) for key in keys)
+        self.used.update(units=max(ceil(size / 4096), 1), items=len(keys), cards=cards)
 
 
 def metered_simulation():

@@ -1,5 +1,6 @@
 """What an answer reads and writes does not depend on how much else the deployment holds."""
 
+import re
 from fnmatch import fnmatchcase
 
 import pytest
@@ -38,7 +39,7 @@ def written(crew, monkeypatch):
     return by
 
 
-def test_but_for_cards_an_answer_reads_little_more_at_ten_times_the_size(crew, platform, telegram, monkeypatch):
+def test_an_answer_reads_little_more_at_ten_times_the_size(crew, platform, telegram, monkeypatch):
     def reads(size):
         said = fill(crew, platform, telegram, size, long_conversation=size.messages * 9 // 10)
         with monkeypatch.context() as patch:
@@ -49,17 +50,43 @@ def test_but_for_cards_an_answer_reads_little_more_at_ten_times_the_size(crew, p
             ]
 
     for usual, tenfold in zip(reads(SMALL), reads(SMALL.times(10)), strict=True):
-        assert tenfold["units"] - tenfold["card units"] <= 1.2 * (usual["units"] - usual["card units"])
-        assert tenfold["items"] - tenfold["cards"] <= 1.2 * (usual["items"] - usual["cards"])
+        assert tenfold["units"] <= 1.2 * usual["units"]
+        assert tenfold["items"] <= 1.2 * usual["items"]
 
 
-def test_only_the_concierge_reads_every_card_and_it_keeps_them_for_a_while(crew, slack, telegram):
+def test_the_concierge_reads_only_some_cards_and_keeps_them_for_a_while(crew, slack, telegram):
     fill(crew, slack, telegram, SMALL._replace(bots=30), long_conversation=0)
     assert answer(crew, slack, QUESTIONS["@bot"])["cards"] < 10
-    assert answer(crew, slack, QUESTIONS["concierge"])["cards"] == 30
+    assert answer(crew, slack, QUESTIONS["concierge"])["cards"] == 16
     before = crew.table.used["cards"]
     crew.tell(slack, QUESTIONS["concierge"])
     assert crew.table.used["cards"] == before
+
+
+def test_however_many_bots_there_are_the_concierge_is_shown_the_rooms_own_and_those_that_were_added(crew, slack):
+    def shown():
+        crew.clock.now += 60
+        crew.tell(slack, QUESTIONS["concierge"])
+        return set(re.findall(r"\b(?:zoe|zed|far-\d+)\b", crew.model.last("concierge").user))
+
+    room = crew.task(crew.tell(slack, "hello")).scope.room
+    others = {f"{kind}-{n}": {"rooms": rooms} for n in range(40) for kind, rooms in (("all", None), ("far", ["C0FAR"]))}
+    bots = others | {"zoe": {"rooms": [room]}, "zed": {"rooms": ["C0FAR"]}}
+    crew.configure(bots=bots, slack=slack.config | {"owners": ["U0ALICE"]})
+    assert shown() == {"zoe"}
+    crew.tell(slack, "bots add zed")
+    assert shown() == {"zoe", "zed"}
+    crew.configure(bots=bots | {"zoe": {"rooms": ["C0FAR"]}})
+    assert shown() == {"zed"}
+    crew.configure(bots={})
+    assert [key for key in crew.table.rows if key.sort.startswith("SHELF#")] == []
+
+
+def test_a_second_delivery_attempts_no_transaction(crew, slack, monkeypatch):
+    said, attempts, write = crew.tell(slack, "hello"), [], crew.table.write
+    monkeypatch.setattr(crew.table, "write", lambda writes: attempts.append(len(writes)) or write(writes))
+    assert crew.deliver(slack, said) == 200
+    assert attempts == [1], "only its audit event"
 
 
 def test_no_role_may_scan_the_table():

@@ -8,6 +8,7 @@ from threadcrew.bots import catalog, outputs
 from threadcrew.bots.asking import tool_name
 from threadcrew.bots.consulting import consult
 from threadcrew.bots.job import Job
+from threadcrew.domain.catalog import EVERY_ROOM, Card
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.results import AskFor, Command, Decision, HandOver, Personalise, Result
@@ -19,6 +20,7 @@ from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 
 _ROOM_FOR_BOTS = 800  # bytes: a plain question's request stays under 4 KB however many bots there are
+_MOST_OF_A_KIND = 16
 _UNATTENDED_TOOLS = (outputs.HandOver, outputs.AskPlanner)
 _TOOLS = (
     *_UNATTENDED_TOOLS,
@@ -41,8 +43,7 @@ async def answer(job: Job) -> Result:
         return Result(error=phrase("reason.permission", reason=why), final=True)
     asking = _open_questions(job)
     tools = _UNATTENDED_TOOLS if job.task.schedule else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
-    cards = [*job.deployment.recent_cards(), *job.store.directory.references(job.catalog)]
-    bots = catalog.index(job.catalog.usable(cards), _ROOM_FOR_BOTS)[0]
+    bots = catalog.index(_bots_at_hand(job), _ROOM_FOR_BOTS)[0]
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["attaching"], prompt.wishes(job.preferences)
     context = joined(bots and fenced("bots", bots), questions and fenced("questions", questions))
@@ -53,6 +54,16 @@ async def answer(job: Job) -> Result:
     call = reply.parsed(tool) if tool else phrase("reason.malformed", detail=f"no tool {reply.tool!s:.60}")
     decision = call if isinstance(call, Phrase) else _decision(job, call, asking)
     return Result(error=decision) if isinstance(decision, Phrase) else Result(decision=decision)
+
+
+def _bots_at_hand(job: Job) -> list[Card]:
+    """The room's own come first. The reads do not grow with the deployment, and the planner knows all the rest."""
+    scope, roster = job.catalog.scope, job.catalog.roster
+    names = [name for name in scope.only or roster.guesses if "." not in name]
+    chosen = sorted(job.store.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
+    own, common = (job.deployment.recent_cards(shelf, _MOST_OF_A_KIND) for shelf in (scope.room, EVERY_ROOM))
+    cards = *own, *chosen, *job.store.directory.references(job.catalog), *common
+    return list({card.name: card for card in job.catalog.usable(cards)}.values())
 
 
 def _open_questions(job: Job) -> dict[str, Task]:

@@ -9,6 +9,10 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 
+EVERY_ROOM = ""
+_MOST_SHELVES = 20
+"""They are written in one transaction."""
+
 
 class Outside(Record, frozen=True):
     """What other deployments may do with one of our bots. Each setting is apart from the others."""
@@ -56,6 +60,11 @@ class Card(Record, frozen=True):
         """Its memory, workspace and memberships go by this, so a later bot of the same name inherits none of them."""
         return f"{self.name}-{self.origin.serial}" if self.origin else self.name
 
+    @property
+    def shelves(self) -> tuple[str, ...]:
+        """Where a copy of it lies, for lists that must not read all cards: by room, or with those of every room."""
+        return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_SHELVES else tuple(set(self.rooms))
+
     def is_at_home_in(self, scope: Scope) -> bool:
         """Two installations can have a room of the same id."""
         is_foreign = self.origin and self.origin.scope and self.origin.scope.installation != scope.installation
@@ -83,6 +92,12 @@ class Roster(Record, frozen=True):
     def references(self) -> list[str]:
         """To other deployments' bots."""
         return sorted(name for name, is_in in self.members.items() if is_in and "." in name)
+
+    @property
+    def guesses(self) -> list[str]:
+        """At the names of our bots that were added. An id is a name, or a name, a dash and a serial."""
+        added = (id_ for id_, is_in in self.members.items() if is_in and "." not in id_)
+        return [name for id_ in added for name in (id_, id_.rpartition("-")[0]) if name]
 
     def after(self, action: str, bot: str) -> "Roster":
         others = tuple(name for name in self.disabled if name != bot)

@@ -43,6 +43,8 @@ def receive(deployment: Deployment, heard: Heard) -> Receipt:
     """Returns once the message is stored."""
     try:
         with deployment.store.expecting(heard.message) if heard.addressed else nullcontext():
+            if heard.addressed and deployment.store.task(task_id(heard.message)):
+                raise Taken  # Slack sends a mention twice, and DynamoDB charges for a transaction that it refuses
             is_echoed, signals = commit(deployment, lambda transaction: decide(deployment, transaction, heard))
     except Taken:
         return heard_again(deployment, heard.message)

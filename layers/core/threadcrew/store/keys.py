@@ -55,6 +55,10 @@ def card(name: str = "") -> Key:
     return Key("BOTS", f"CARD#{name}")
 
 
+def card_on(shelf: str, name: str = "") -> Key:
+    return Key("BOTS", f"SHELF#{shelf}#{name}")
+
+
 def edition(bot_id: str, number: int | None = None) -> Key:
     return Key("BOTS", f"EDITION#{bot_id}#" + ("" if number is None else f"{number:09d}"))
 

@@ -29,7 +29,7 @@ from threadcrew.domain.routing import REFERENCE
 from threadcrew.domain.schedules import Schedule
 from threadcrew.domain.settings import Preferences, Settings
 from threadcrew.domain.spending import Spend, Usage
-from threadcrew.domain.tasks import FinishedStep, Task
+from threadcrew.domain.tasks import FinishedStep, Task, task_id
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.store import keys
 from threadcrew.store.accounts import Accounts
@@ -106,6 +106,9 @@ class Store(Reader):
 
     def cards(self) -> list[Card]:
         return list(self._query(keys.card(), Card, page=1000))
+
+    def cards_on(self, shelf: str, most: int) -> list[Card]:
+        return list(islice(self._query(keys.card_on(shelf), Card, page=most), most))
 
     def cards_for(self, catalog: Catalog) -> list[Card]:
         """Ours, and this room's references as the directory has them."""
@@ -335,7 +338,8 @@ class Store(Reader):
         """For what every request's intake reads."""
         address, author = message.address, identity(message.address.platform, message.author.id)
         place = keys.installation(address.installation_key), keys.roster(Scope(address.installation_key, address.room))
-        return self._reading_ahead([*place, keys.conversation(address.conversation), keys.person(author)])
+        own = keys.task(task_id(message)), keys.conversation(address.conversation), keys.person(author)
+        return self._reading_ahead([*place, *own])
 
     def conversation(self, key: str) -> Conversation:
         return self._get(keys.conversation(key), Conversation) or Conversation(key)

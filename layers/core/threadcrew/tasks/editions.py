@@ -9,10 +9,11 @@ from threadcrew.tasks.transaction import Transaction
 
 def publish(transaction: Transaction, edition: Edition, actor: str | None = None) -> Edition:
     """`edition` has the number of the version that it replaces, or 0. If that is no longer so, the commit conflicts."""
-    edition = edition.but(bot=edition.bot.but(changed_at=transaction.now))
-    transaction.also(lambda batch: batch.put_edition(edition))
+    edition, name = edition.but(bot=edition.bot.but(changed_at=transaction.now)), edition.card.name
+    replaced = transaction.store.cards_named([name]).get(name) if edition.number else None
+    transaction.also(lambda batch: batch.put_edition(edition, replaced))
     event = "bot_changed" if edition.number else "bot_created"
-    transaction.note(f"bot:{edition.card.id}", Audit(event, actor, edition.card.name, reason=str(edition.number + 1)))
+    transaction.note(f"bot:{edition.card.id}", Audit(event, actor, name, reason=str(edition.number + 1)))
     return edition.but(card=edition.card.but(version=edition.number + 1))
 
 
