@@ -3,6 +3,7 @@
 import base64
 import json
 import threading
+from functools import partial
 from itertools import count
 from operator import itemgetter
 from urllib.parse import parse_qsl, urlsplit
@@ -244,8 +245,8 @@ class Simulation:
             case Start(task, run) if signal not in self._started:
                 self._started.add(signal)
                 self._admit(task, run)
-            case Wake(token) if token in self.timers:
-                self.timers.pop(token)[1]()
+            case Wake(token, move) if token in self.timers:
+                self.timers.pop(token)[1](move)
             case Dispatch(task, attempt):
                 self._worker.run(task, attempt, lambda: self.time_limit)
             case Nudge():
@@ -260,14 +261,14 @@ class Simulation:
                 tell(self.sockets, signal)
 
     def _admit(self, task, run):
-        token = self.after(ADMIT_TIMEOUT_S, lambda: self._execute(task, run))
+        token = self.after(ADMIT_TIMEOUT_S, partial(self._execute, task, run))
         execution.wait(self._as["task"], task, run, token, ADMIT_TIMEOUT_S)
 
-    def _execute(self, task, run):
+    def _execute(self, task, run, news="accept"):
         """Every state that waits leads back to one that advances, whether it is woken or times out."""
-        move = execution.advance(self._as["task"], task, run)
-        if move.move in ("turn", "step", "await", "backoff"):
-            token = self.after(move.wait_s, lambda: self._execute(task, run))
+        move = execution.advance(self._as["task"], task, run, closes=news == "finish")
+        if news != "finish" and move.move in ("turn", "step", "await", "backoff"):
+            token = self.after(move.wait_s, partial(self._execute, task, run))
             if move.move != "backoff":
                 execution.wait(self._as["task"], task, run, token)
 

@@ -13,5 +13,5 @@ def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:
     if "token" in event:
         execution.wait(deployment, task, run, event["token"], event.get("timeout_s", 0))
         return {}
-    move = execution.advance(deployment, task, run)
-    return {"task": task, "run": run, "move": move.move, "wait_s": move.wait_s}
+    move = execution.advance(deployment, task, run, closes="closes" in event)
+    return {"move": move.move, "wait_s": move.wait_s}

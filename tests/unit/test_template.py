@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import get_args
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.fakes import iam
 from tests.fakes.iam import RESOURCES
 from tests.simulation import FUNCTIONS
 from threadcrew.domain import letters
+from threadcrew.domain.changes import Wake
 from threadcrew.platforms import PLATFORMS
 from threadcrew_infra.cloud.deleting import KEPT
 from threadcrew_infra.local.template import APPLICATION, routes, translate
@@ -282,7 +284,8 @@ def test_lambda_never_retries_the_model_function(resources):
 def test_the_state_machine_has_a_way_for_every_move():
     source = (APPLICATION / "layers/core/threadcrew/domain/timing.py").read_text()
     moves = set(re.findall(r'"(\w+)"', re.search(r"move: Literal\[(.*?)\]", source)[1]))
-    assert {choice["StringEquals"] for choice in MACHINE["WhatNext"]["Choices"]} == moves - {"stale"}
+    news = set(get_args(Wake.__annotations__["move"]))
+    assert {choice["StringEquals"] for choice in MACHINE["WhatNext"]["Choices"]} == moves - {"stale"} | news
 
 
 def test_a_state_that_waits_has_a_timeout_and_no_retry():

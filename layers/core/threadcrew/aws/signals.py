@@ -78,8 +78,8 @@ class AwsSignals:
                     name=f"{task}-{run}",
                     input=json.dumps({"task": task, "run": run}),
                 )
-            case Wake(token):
-                self._clients["stepfunctions"].send_task_success(taskToken=token, output="{}")
+            case Wake(token, move):
+                self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
             case Dispatch():
                 self._invoke("MODEL_FUNCTION", signal)
             case Gather() | Assemble() | Occur() | Mail():

@@ -1,6 +1,7 @@
 """What a rule returns: the new task, and what has to happen because of it."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots import Forget, Memory
@@ -21,6 +22,8 @@ class Start(Record, frozen=True):
 
 class Wake(Record, frozen=True):
     token: str
+    move: Literal["accept", "finish"] = "accept"
+    """`finish` is only a guess that the news ends the task, which spares a plain answer a state."""
 
 
 class Dispatch(Record, frozen=True):

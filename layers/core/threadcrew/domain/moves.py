@@ -1,5 +1,7 @@
 """The small changes that the rules are made of."""
 
+from typing import Literal
+
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Ring, Start, Wake, change
 from threadcrew.domain.phrases import Phrase, phrase
@@ -21,7 +23,10 @@ def take_turn(task: Task, now: float) -> Change:
 
 def returned(task: Task, result: Result, now: float) -> Change:
     finished = task.attempted(result=result).but(tokens=task.tokens + result.tokens)
-    return change(finished, Audit("returned", bot=task.bot, seconds=round(now - task.dispatched_at, 3))).then(wake)
+    audit = Audit("returned", bot=task.bot, seconds=round(now - task.dispatched_at, 3))
+    is_words = result.text and not (result.decision or result.error or result.cut_off)
+    is_answer = is_words and task.current.role is Role.ANSWER
+    return change(finished, audit).then(lambda task: wake(task, "finish" if is_answer else "accept"))
 
 
 def proceed(task: Task) -> Change:
@@ -73,8 +78,8 @@ def turn_down(task: Task, why: Phrase) -> Change:
     return change(ended, Audit("refused", reason=why.key), *ring(task).effects).then(wake)
 
 
-def wake(task: Task) -> Change:
-    return change(task.but(token=None), Wake(task.token)) if task.token else change(task)
+def wake(task: Task, move: Literal["accept", "finish"] = "accept") -> Change:
+    return change(task.but(token=None), Wake(task.token, move)) if task.token else change(task)
 
 
 def ring(task: Task) -> Change:

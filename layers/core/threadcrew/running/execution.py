@@ -4,7 +4,7 @@ from functools import partial
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
-from threadcrew.domain import transitions
+from threadcrew.domain import moves, transitions
 from threadcrew.domain.changes import Change, Wake, change
 from threadcrew.domain.tasks import Task
 from threadcrew.domain.timing import Next, next_move
@@ -13,11 +13,14 @@ from threadcrew.tasks.committing import transition
 from threadcrew.tasks.transaction import Transaction
 
 
-def advance(deployment: Deployment, task_id: str, run: int) -> Next:
-    """Accept and Remind: act on what has happened, and say what comes next."""
+def advance(deployment: Deployment, task_id: str, run: int, *, closes: bool = False) -> Next:
+    """Accept and Remind: act on what has happened, and say what comes next. `closes` if this execution ends anyway."""
 
     def rule(task: Task, at: Transaction) -> Change:
-        return transitions.advance(task, at.now, at.limits) if task.run == run else change(task)
+        if task.run != run:
+            return change(task)
+        advanced = transitions.advance(task, at.now, at.limits)
+        return advanced.then(moves.restart) if closes else advanced
 
     task = transition(deployment, task_id, rule)
     move = (
