@@ -5,7 +5,7 @@ import re
 import botocore.session
 import pytest
 
-from threadcrew.aws.clients import BotocoreClients
+from threadcrew.aws.clients import _SERVICES, BotocoreClients, _Session
 from threadcrew.aws.transfers import S3Transfers
 
 CALLS = {
@@ -25,7 +25,8 @@ class Unsent(BaseException):
 
 def addressed(client, operation):
     def hold(request, **_):
-        raise Unsent(request.url, re.search(rb"/\d{8}/(\S+),", request.headers["Authorization"])[1])
+        scope = re.search(rb"/\d{8}/(\S+),", request.headers["Authorization"])[1]
+        raise Unsent(request.url, scope, sorted(request.headers), request.body)
 
     client.meta.events.register("before-send", hold)
     with pytest.raises(Unsent) as unsent:
@@ -34,12 +35,20 @@ def addressed(client, operation):
 
 
 @pytest.mark.parametrize("region", ["us-east-1", "eu-central-1", "ap-east-1", "cn-north-1", "us-gov-west-1"])
-def test_each_request_has_botocores_own_address_and_scope(monkeypatch, region):
+def test_each_request_has_botocores_own_address_scope_and_headers(monkeypatch, region):
     monkeypatch.setenv("AWS_DEFAULT_REGION", region)
     monkeypatch.setenv("AWS_S3_US_EAST_1_REGIONAL_ENDPOINT", "regional")
     ours, theirs = BotocoreClients(), botocore.session.get_session()
     for service, operation in CALLS.items():
         assert addressed(ours[service], operation) == addressed(theirs.create_client(service), operation)
+
+
+@pytest.mark.parametrize("service", _SERVICES)
+def test_the_handlers_of_each_service_that_we_call_are_kept(service):
+    session = _Session()
+    event = f"made-up.{session.get_service_model(service).service_id.hyphenize()}"
+    session.register(event, lambda **_: "heard")
+    assert session.emit_first_non_none_response(event) == "heard"
 
 
 @pytest.mark.parametrize("region", ["us-east-1", "ap-east-1"])

@@ -66,7 +66,7 @@ class Deployment:
 
     def task_room(self, address: Address) -> TaskRoom | None:
         """A task room's record is there before anyone is let in, and never changes."""
-        room = address if PLATFORMS[address.platform].task_rooms_are_threads else address.but(thread="")
+        room = platforms.as_task_room(address)
         return self._recent(room, lambda: self.store.task_room(room))
 
     def app(self, key: str) -> App | None:

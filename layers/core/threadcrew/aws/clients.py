@@ -1,10 +1,12 @@
 import threading
-from collections.abc import Iterable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import IO, Any, Protocol
 
-import botocore.session
+import msgspec
 from botocore.config import Config
-from botocore.loaders import Loader
+from botocore.loaders import JSONFileLoader, Loader
+from botocore.session import Session
 
 _CONFIG = Config(
     connect_timeout=2,
@@ -19,6 +21,23 @@ _S3 = Config(signature_version="s3v4", s3={"addressing_style": "virtual", "us_ea
 _OWN = {"s3": _S3, "lambda": Config(read_timeout=20)}  # a step waits for the courier
 _USUAL_ENDPOINT = {"hostname": "{service}.{region}.{dnsSuffix}", "protocols": ["https"], "signatureVersions": ["v4"]}
 _SERVICES = ["apigatewaymanagementapi", "dynamodb", "ec2", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions"]
+_IN_EVENTS = {*_SERVICES, "secrets-manager", "sfn", "*"}
+
+
+class _Session(Session):  # type: ignore[misc]
+    def register(self, event_name: str, *arguments: Any, **options: Any) -> None:
+        """Most of botocore's handlers are for other services or for its manual, and each client would copy them."""
+        event, service, *_ = *event_name.split("."), "*"
+        if event != "docs" and service in _IN_EVENTS:
+            super().register(event_name, *arguments, **options)
+
+
+class _Files(JSONFileLoader):  # type: ignore[misc]
+    def _load_file(self, full_path: str, open_method: Callable[[str, str], IO[bytes]]) -> Any:
+        """In a third of the time that botocore's own parser takes."""
+        with suppress(FileNotFoundError), open_method(full_path, "rb") as file:
+            return msgspec.json.decode(file.read())
+        return None
 
 
 class _Loader(Loader):  # type: ignore[misc]
@@ -50,8 +69,8 @@ class BotocoreClients:
 
     def __init__(self, needs: Iterable[str] = ()) -> None:
         """`needs` names the clients to make now, while Lambda initialises, and not during the first request."""
-        self._session = botocore.session.get_session()
-        self._session.register_component("data_loader", _Loader())
+        self._session = _Session()
+        self._session.register_component("data_loader", _Loader(file_loader=_Files()))
         self._clients: dict[str, Any] = {}
         self._lock = threading.Lock()  # clients are thread-safe, but making one is not
         for service in needs:

@@ -21,7 +21,7 @@ from threadcrew.domain.results import Command
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task, task_id
 from threadcrew.intake import admission, installations, standing
-from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.events import Heard
 from threadcrew.store import Taken
 from threadcrew.tasks import ledger, linking
@@ -41,13 +41,14 @@ class Receipt(NamedTuple):
 
 def receive(deployment: Deployment, heard: Heard) -> Receipt:
     """Returns once the message is stored."""
+    store, message = deployment.store, heard.message
     try:
-        with deployment.store.expecting(heard.message) if heard.addressed else nullcontext():
-            if heard.addressed and deployment.store.task(task_id(heard.message)):
+        with store.expecting(message, as_task_room(message.address)) if heard.addressed else nullcontext():
+            if heard.addressed and store.task(task_id(message)):
                 raise Taken  # Slack sends a mention twice, and DynamoDB charges for a transaction that it refuses
             is_echoed, signals = commit(deployment, lambda transaction: decide(deployment, transaction, heard))
     except Taken:
-        return heard_again(deployment, heard.message)
+        return heard_again(deployment, message)
     return Receipt(signals, is_echoed)
 
 

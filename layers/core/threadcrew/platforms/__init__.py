@@ -59,6 +59,10 @@ def platform_at(address: Address) -> Platform:
     return _AT_A_PEER if address.platform == PEER else PLATFORMS[address.platform]
 
 
+def as_task_room(place: Address) -> Address:
+    return place if platform_at(place).task_rooms_are_threads else place.but(thread="")
+
+
 def circle_of(place: Address) -> str:
     """Names all who can read there. A thread that can be a room of its own can be a private one."""
     return place.conversation if place.thread and platform_at(place).task_rooms_are_threads else place.room_key

@@ -334,12 +334,12 @@ class Store(Reader):
 
     # Conversations and rooms
 
-    def expecting(self, message: Message) -> AbstractContextManager[None]:
-        """For what every request's intake reads."""
+    def expecting(self, message: Message, room: Address) -> AbstractContextManager[None]:
+        """For what every request's intake reads. `room` is the task room that it would be in."""
         address, author = message.address, identity(message.address.platform, message.author.id)
         place = keys.installation(address.installation_key), keys.roster(Scope(address.installation_key, address.room))
         own = keys.task(task_id(message)), keys.conversation(address.conversation), keys.person(author)
-        return self._reading_ahead([*place, *own])
+        return self._reading_ahead([*place, keys.task_room(room), *own])
 
     def conversation(self, key: str) -> Conversation:
         return self._get(keys.conversation(key), Conversation) or Conversation(key)
