@@ -1,0 +1,51 @@
+"""The settings, and bots with what they have learnt."""
+
+from collections.abc import Iterable
+
+from threadcrew.domain.bots import VERSIONS_KEPT, Contents, Edition, Memory
+from threadcrew.domain.catalog import Card
+from threadcrew.domain.settings import Preferences, Settings
+from threadcrew.store import keys
+from threadcrew.store.table import Delete, Put
+from threadcrew.store.writing.writes import Writes, encode
+
+
+class BotWrites(Writes):
+    def put_settings(self, settings: Settings) -> None:
+        self._put(keys.SETTINGS, settings)
+
+    def put_edition(self, edition: Edition, replaced: Card | None) -> None:
+        card = self._replace(keys.card(edition.card.name), edition.card)
+        left = set(replaced.shelves if replaced else ()) - set(card.shelves)
+        self._writes += [Delete(keys.card_on(shelf, card.name)) for shelf in left]
+        self._writes += [Put(keys.card_on(shelf, card.name), encode(card)) for shelf in card.shelves]
+        self._put(keys.bot(card.name), edition.bot)
+        self._put(keys.edition(card.id, card.version), edition.but(card=card))
+        if card.version > VERSIONS_KEPT:
+            self._writes.append(Delete(keys.edition(card.id, card.version - VERSIONS_KEPT)))
+
+    def put_configured(self, edition: Edition) -> None:
+        self._put(keys.configured(edition.card.name), edition)
+
+    def put_contents(self, contents: Contents) -> None:
+        self._put(keys.contents(contents.digest), contents)
+
+    def delete_contents(self, digest: str) -> None:
+        self._writes.append(Delete(keys.contents(digest)))
+
+    def delete_bot(self, card: Card, versions: Iterable[int]) -> None:
+        """A configured bot's memory stays, for when it is named again."""
+        self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
+        self._writes += [Delete(keys.edition(card.id, number)) for number in versions]
+        self._writes += [Delete(keys.card_on(shelf, card.name)) for shelf in card.shelves]
+        erasure = Put(keys.erasure(card.id), encode(self._now), due_at=self._now)
+        self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))
+
+    def put_memory(self, memory: Memory) -> None:
+        self._put(keys.memory(memory.bot, memory.room, memory.id), memory)
+
+    def delete_memory(self, memory: Memory) -> None:
+        self._writes.append(Delete(keys.memory(memory.bot, memory.room, memory.id)))
+
+    def put_preferences(self, platform: str, person: str, preferences: Preferences) -> None:
+        self._put(keys.preferences(platform, person), preferences)
