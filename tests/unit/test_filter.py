@@ -50,6 +50,8 @@ def test_protocol_and_reasoning_are_removed(text):
         "模型会先输出<think>标签，然后以</think>结束。",
         "It goes between <thinking> and </thinking> tags, and ends at </think>.\n\nDone.",
         "- ```xml\n  <think>an example</think>\n  ```",
+        "```md\n<think>an example</think> @channel\n- ```sh\n```",
+        "1. ~~~\n   <think>an example</think> @channel\n   - ~~~\n   ~~~",
         "For example:\n\n    <think>\n    an example",
         "The file starts with `-----BEGIN OPENSSH PRIVATE KEY-----`. Convert it.",
         "See https://example.com/sk-hynix-announces-3q24-financial-results/ for anything.",

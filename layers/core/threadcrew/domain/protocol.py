@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 _PRIVATE = "think|thinking|thought|reasoning|scratchpad|tool_call|tool_calls|tool_response|function_calls"
-_BEFORE_A_FENCE = r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
+_FENCE = r"`{3,}+|~{3,}+"
 _CODE = (
-    rf"^{_BEFORE_A_FENCE}(?P<fence>`{{3,}}+|~{{3,}}+)[^`\n]*+\n"
-    rf"(?:(?!{_BEFORE_A_FENCE}(?P=fence))[^\n]*+\n)*?"  # or each of many unclosed fences would read to the end
-    r"[ \t>]*+(?P=fence)"
+    rf"^[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)])[ \t]++)?(?P<fence>{_FENCE})(?=[^`\n]*+\n)"
     r"|``[^\n]{1,500}?``|`[^`\n]++`"
 )
 _FILE = r'^<attach[ ]name="(?s:(?!^<attach[ ]).)*?</attach>'
@@ -26,6 +25,7 @@ _ANSWER_BEGINS = re.compile(r"<final>|<\|channel\|>final", _FLAGS)
 _CHANNEL_ENDS = re.compile(r"<\|(?:end|call)\|>")
 _SILENCE = re.compile(r"NO_REPLY|HEARTBEAT_OK")
 _CODE_ONLY = re.compile(_CODE, _FLAGS)
+_CLOSING_FENCE = re.compile(rf"^[ \t>]*+({_FENCE})", _FLAGS)
 _STARTS_AFRESH = re.compile(r"(?:\A\s*|\n[ ]{0,3}|[.!?。！？>][ ]*)\Z")
 _SENTENCE_GOES_ON = re.compile(r"""[.,;:)"'”’」）。，、；\u4e00-\u9fff]| [a-z\u4e00-\u9fff]""")
 _LONGEST_MENTION = 60
@@ -34,13 +34,13 @@ _LONGEST_MENTION = 60
 def strip_protocol(text: str) -> str:
     """Tags in code or a file stay, as do those that a sentence is about: "between <think> and </think> tags"."""
     kept: list[str] = []
-    position = 0
+    position, end_of = 0, _ends_in(text)
     unclosed: set[str] = set()
     while mark := _MARK.search(text, position):
         kept.append(text[position : mark.start()])
-        position = mark.end()
+        position = end_of(mark)
         if mark["code"] or (mark["closes"] and _closes_in_a_sentence(mark)):
-            kept.append(mark[0])
+            kept.append(text[mark.start() : position])
         elif mark["closes"]:
             kept.clear()  # some chat templates open the tag themselves, so the reply starts inside the reasoning
         elif mark["channel"]:
@@ -59,9 +59,9 @@ def strip_protocol(text: str) -> str:
 
 def before_open_protocol(text: str) -> str:
     """Of a text that is still coming. Until a tag is closed, nobody can tell whether a sentence is only about it."""
-    position = 0
+    position, end_of = 0, _ends_in(text)
     while mark := _MARK.search(text, position):
-        position = mark.end()
+        position = end_of(mark)
         if mark["opens"] or mark["channel"]:
             closing = re.compile(f"</{mark['opens']}>", _FLAGS) if mark["opens"] else _CHANNEL_ENDS
             if (end := closing.search(text, position)) is None:
@@ -71,11 +71,28 @@ def before_open_protocol(text: str) -> str:
 
 
 def outside_code(text: str, edit: Callable[[str], str]) -> str:
-    pieces, position = [], 0
-    for code in _CODE_ONLY.finditer(text):
-        pieces += [edit(text[position : code.start()]), code[0]]
-        position = code.end()
+    pieces, position, end_of = [], 0, _ends_in(text)
+    while code := _CODE_ONLY.search(text, position):
+        pieces.append(edit(text[position : code.start()]))
+        position = end_of(code)
+        pieces.append(text[code.start() : position])
     return "".join(pieces) + edit(text[position:])
+
+
+def _ends_in(text: str) -> Callable[[re.Match[str]], int]:
+    """Where a mark ends, which for a fence that is closed is where its block does."""
+    last = {line[1]: line.start() for line in _CLOSING_FENCE.finditer(text)}
+
+    @cache  # or each of many unclosed fences would read to the end
+    def last_closed_at(fence: str) -> int:
+        return max((at for closing, at in last.items() if closing.startswith(fence)), default=0)
+
+    def end_of(mark: re.Match[str]) -> int:
+        if not (fence := mark["fence"]) or last_closed_at(fence) < mark.end():
+            return mark.end()
+        return next(line.end() for line in _CLOSING_FENCE.finditer(text, mark.end()) if line[1].startswith(fence))
+
+    return end_of
 
 
 def _skip(text: str, position: int, end: re.Match[str] | None) -> int:
