@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from threadcrew_infra.cli import app
+from threadcrew_infra.config import documents
 from threadcrew_infra.config.reading import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
@@ -211,6 +212,8 @@ def test_an_app_that_only_a_listener_hears_gets_a_secret_of_its_own_that_is_not_
         ("slack: {bot_token: ${KEY}}", "put a ${NAME} between braces or brackets in quotes"),
         ("card: 写得简洁".encode("gbk"), "Save it as UTF-8"),
         ("a: " + "[" * 50_000, "levels deep"),
+        ('a: 1\nb: "\\U00110000"', "line 2: this is not valid YAML (a \\U in double quotes names no character"),
+        ("#" * (5 * 2**20 + 1), "larger than 5 MB"),
         ("a: &a [*a]", "levels deep"),
         ("0: &0 [x]\n" + "".join(f"{n + 1}: &{n + 1} [{f'*{n},' * 9}]\n" for n in range(8)), "at most 100,000 values"),
     ],
@@ -222,6 +225,12 @@ def test_a_mistake_gets_one_message_with_its_path_and_what_to_do(read, content, 
     assert message in str(problem.value)
     assert "\n" not in str(problem.value)
     assert "s3cret" not in str(problem.value)
+
+
+def test_too_many_values_are_refused_before_the_rest_is_read(read, monkeypatch):
+    monkeypatch.setattr(documents, "MOST_VALUES", 3)
+    with pytest.raises(Problem, match="at most 3 values"):
+        read("a: [b, c, d]\ne: f\n\tnot YAML")
 
 
 def test_init_writes_a_valid_file_and_never_overwrites_one(tmp_path, monkeypatch):

@@ -19,11 +19,12 @@ from threadcrew.domain.bots import (
     Contents,
     Material,
 )
+from threadcrew_infra.config.documents import compose
 
 MOST_FILES = 1_000
 MAX_DESCRIPTION_CHARS = 1_024
 
-_DEEPEST_SKILL = 6
+_DEEPEST_SKILL, _DEEPEST_FOLDER = 6, 20
 _LONGEST_FRONT_MATTER = 20_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PLAIN_WITH_COLON = re.compile(r"^(description:) +(?=\w.*: )(.*)$", re.IGNORECASE | re.MULTILINE)
@@ -120,10 +121,12 @@ def parted(text: str) -> tuple[str | None, str]:
 def front_matter(path: Path, text: str) -> dict[str, Any]:
     """Its keys in lower case. Scalars stay text."""
     if (head := parted(text)[0]) is None:
-        raise Unusable(path, "line 1: start with a name and a description between two lines of ---")
+        why = "line 1: start with a name and a description between two lines of ---"
+        raise Unusable(path, f"{why}, within {_LONGEST_FRONT_MATTER:,} characters")
     try:
-        keys = yaml.load(_PLAIN_WITH_COLON.sub(_quoted, head), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, OverflowError, ValueError) as error:  # the last two for a bad `\U`
+        node = compose(_PLAIN_WITH_COLON.sub(_quoted, head))
+        keys = node and yaml.BaseLoader("").construct_document(node)
+    except (yaml.YAMLError, RecursionError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "unreadable")
         line = text.partition("---")[0].count("\n") + 2 + (mark.line if mark else 0)
         raise Unusable(path, f"line {line}: this is not valid YAML ({problem})") from None
@@ -207,6 +210,8 @@ def _skill_folders(folder: Path, depth: int) -> list[Path]:
 
 def _files_in(folder: Path, top: Path) -> Iterator[Path]:
     """A link to a folder within `top` adds nothing. Any other link is left to be refused when it is read."""
+    if len(folder.parts) - len(top.parts) > _DEEPEST_FOLDER:
+        raise Unusable(top, f"its folders are more than {_DEEPEST_FOLDER} levels deep")
     for entry in entries(folder):
         if entry.is_dir() and not entry.is_symlink():
             yield from _files_in(entry, top)

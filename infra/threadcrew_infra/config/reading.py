@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from threadcrew_infra.config.documents import DEEPEST, MOST_VALUES, TooLarge, compose
 from threadcrew_infra.config.fields import Mistake
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
@@ -19,8 +20,6 @@ Schema = TypeVar("Schema", bound=BaseModel)
 
 EXAMPLE = Path(__file__).with_name("example.yaml")
 LARGEST_FILE = 5 * 1024 * 1024
-MOST_VALUES = 100_000
-DEEPEST = 10
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 _NAMED_ENTRIES = (("models",), ("bots",), ("mcp",), ("hosts",))
@@ -50,29 +49,23 @@ def read_config(path: Path, environment: Mapping[str, str]) -> Config:
 def read_file(path: Path, schema: type[Schema], environment: Mapping[str, str], if_missing: str) -> Schema:
     values = _Values(environment)
     try:
-        if path.stat().st_size > LARGEST_FILE:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+        if len(content) > LARGEST_FILE:
             raise Problem(f"{path}: the file is larger than 5 MB.")
-        return schema.model_validate(values.of(_document(path), ()) or {}, context=path.parent)
+        return schema.model_validate(values.of(compose(content), ()) or {}, context=path.parent)
     except OSError as error:
         raise Problem(f"{path}: {error.strerror}. {if_missing}") from None
+    except TooLarge as error:
+        raise Problem(f"{path}: {error.problem}.") from None
     except yaml.MarkedYAMLError as error:
         raise Problem(f"{path}: {_syntax_error(error)}") from None
     except yaml.YAMLError:
         raise Problem(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise Problem(f"{path}: it is nested more than {DEEPEST} levels deep.") from None
     except (ValidationError, Mistake) as error:
         mistake = error if isinstance(error, Mistake) else first_mistake(error, schema)
         place = f"line {values.line_of(mistake.path)}: {'.'.join(mistake.path) or 'the top level'}"
         raise Problem(f"{path}: {place}: {mistake}.") from None
-
-
-def _document(path: Path) -> yaml.Node | None:
-    try:
-        document: yaml.Node | None = yaml.compose(path.read_bytes(), yaml.SafeLoader)
-    except (OverflowError, ValueError):
-        raise Problem(f"{path}: a \\U in double quotes names no character. Use single quotes.") from None
-    return document
 
 
 class _Values:
@@ -89,8 +82,8 @@ class _Values:
 
     def of(self, node: yaml.Node | None, path: tuple[str, ...]) -> Any:
         self._count += 1
-        if self._count > MOST_VALUES or len(path) > DEEPEST:
-            raise Mistake(f"a file holds at most {MOST_VALUES:,} values, {DEEPEST} levels deep", *path[:2])
+        if self._count > MOST_VALUES or len(path) > DEEPEST:  # an alias counts for all that it stands for
+            raise Mistake(str(TooLarge().problem), *path[:2])
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, path)
         if isinstance(node, yaml.SequenceNode):
