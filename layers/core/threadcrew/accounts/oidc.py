@@ -75,11 +75,18 @@ def discover(issuer: str) -> Provider:
     provider = _call("GET", issuer.rstrip("/") + "/.well-known/openid-configuration", Provider)
     if provider.issuer.rstrip("/") != issuer.rstrip("/"):
         raise Unusable("its description names another issuer")
-    addresses = provider.authorization_endpoint, provider.token_endpoint, provider.jwks_uri, provider.userinfo_endpoint
-    for address in map(urllib3.util.parse_url, filter(None, addresses)):
-        if address.scheme != "https" and not (issuer.startswith("http:") and address.host in _LOOPBACK):
-            raise Unusable("its description has an address without https")
+    needed = provider.authorization_endpoint, provider.token_endpoint, provider.jwks_uri
+    if not all(_is_safe(url, issuer) for url in (*needed, *filter(None, [provider.userinfo_endpoint]))):
+        raise Unusable("its description has an address without https")
     return provider
+
+
+def _is_safe(url: str, issuer: str) -> bool:
+    try:
+        address = urllib3.util.parse_url(url)
+    except ValueError:
+        return False
+    return address.scheme == "https" or (issuer.startswith("http:") and address.host in _LOOPBACK)
 
 
 class Client(NamedTuple):
@@ -167,7 +174,10 @@ class Client(NamedTuple):
 
 def _call(method: str, url: str, shape: type[T], **details: Any) -> T:
     """No redirect is followed."""
-    response = http.request(method, url, _CALL_S, **details)
+    response, path = http.request(method, url, _CALL_S, **details), urllib3.util.parse_url(url).path
     if response.status != 200:
-        raise Unusable(f"{urllib3.util.parse_url(url).path} answers {response.status}")
-    return msgspec.json.decode(response.data, type=shape)
+        raise Unusable(f"{path} answers {response.status}")
+    try:
+        return msgspec.json.decode(response.data, type=shape)
+    except (ValueError, RecursionError):
+        raise Unusable(f"{path} answers with other JSON than the standard's, or with none") from None

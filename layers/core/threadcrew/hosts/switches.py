@@ -56,6 +56,9 @@ class Switches:
             "X-Threadcrew-Timestamp": str(timestamp),
             "X-Threadcrew-Signature": f"v1={signature}",
         }
-        response = urllib3.request("POST", url, body=body, headers=headers, timeout=5, retries=False, redirect=False)
+        response = urllib3.request(
+            "POST", url, body=body, headers=headers, timeout=5, retries=False, redirect=False, preload_content=False
+        )
+        response.close()  # its body may have any size
         if not 200 <= response.status < 300:
             raise WebhookRefused

@@ -1,7 +1,8 @@
 """Plain HTTP to a platform, for code that cannot afford an SDK's import, or its retries."""
 
+import json
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import urllib3
@@ -12,6 +13,8 @@ from threadcrew.platforms.contract import RateLimited, Refused
 BRIEF_S = 1.2
 """For a call that the ingress makes, within its 2.5 seconds."""
 USUAL_S = 8
+LARGEST_RESPONSE = 16_000_000
+"""A page of a thread at Slack has up to 1,000 messages."""
 
 _pool = urllib3.PoolManager(retries=False)
 _REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=3)  # it drops a token between hosts
@@ -21,11 +24,28 @@ class Unavailable(Exception):
     """The platform failed, and may have acted."""
 
 
-def request(method: str, url: str, within_s: float = USUAL_S, **details: Any) -> urllib3.BaseHTTPResponse:
-    response = _pool.request(method, url, timeout=urllib3.Timeout(total=within_s), **details)
+class ResponseTooLarge(Unavailable):
+    """Some callers show only the name of an error."""
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    data: bytes
+
+    def json(self) -> Any:
+        return json.loads(self.data)
+
+
+def request(method: str, url: str, within_s: float = USUAL_S, **details: Any) -> Response:
+    timeout = urllib3.Timeout(total=within_s)
+    with _pool.request(method, url, timeout=timeout, preload_content=False, **details) as response:
+        data = response.read(LARGEST_RESPONSE + 1)
     if response.status >= 500:
         raise Unavailable(response.status)
-    return response
+    if len(data) > LARGEST_RESPONSE:
+        raise ResponseTooLarge(f"the response is larger than {LARGEST_RESPONSE:,} bytes")
+    return Response(response.status, response.headers, data)
 
 
 def is_at(url: str, api_url: str, *domains: str) -> bool:
