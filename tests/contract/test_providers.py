@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from tests.fakes.models import KEY, CutOff, FakeModels, Use, Uses
+from tests.fakes.server import Response
 from threadcrew.bots import outputs
 from threadcrew.bots.asking import Offer, Prompt, Reply
 from threadcrew.bots.models import Models
@@ -63,6 +64,15 @@ def test_a_failure_gives_its_reason_and_no_sdk_retries_it(server, provider, stat
 def test_a_server_that_hangs_up_is_a_failure(server, provider):
     server.respond = lambda request: None
     assert ask(server, provider).error.key == "reason.model_failed"
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@pytest.mark.parametrize("listener", [None, len], ids=["whole", "streamed"])
+@pytest.mark.parametrize("limit", ["bots.models.LARGEST_COMPLETION", "tools.http.MAX_BYTES"])
+def test_a_response_past_its_limit_is_a_failure_that_says_so(server, provider, listener, limit, monkeypatch):
+    monkeypatch.setattr(f"threadcrew.{limit}", 5_000)
+    server.respond = lambda request: Response(b"x" * 5_001, headers={"Content-Type": "text/event-stream"})
+    assert "larger than 5,000 bytes" in say(ask(server, provider, listener=listener).error, "en")
 
 
 def test_reasoning_tags_are_left_for_the_one_filter(server, provider):

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -26,11 +26,14 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from threadcrew.bots.asking import Listener, Offer, Prompt, Reply, offer_of
+from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.transcripts import ToolCall, Turn
 from threadcrew.prompts.texts import TEXTS
+from threadcrew.tools.failure import ToolFailure
+from threadcrew.tools.http import bounded
 
 _TIMEOUT_S = 900  # the worker gives up first
 _LONGEST_DETAIL = 300
@@ -175,13 +178,23 @@ def _connect(model: Model, key: ModelKey) -> Connection:
     return {"openai": _openai, "anthropic": _anthropic, "bedrock": _bedrock}[model.provider](model, key)
 
 
+def _client_settings(model: Model, key: ModelKey, http_client: Callable[..., object]) -> dict[str, Any]:
+    return {
+        "base_url": model.base_url,
+        "api_key": key.api_key or "none",
+        "max_retries": 0,
+        "timeout": _TIMEOUT_S,
+        "http_client": http_client(**bounded(LARGEST_COMPLETION)),
+    }
+
+
 def _openai(model: Model, key: ModelKey) -> Connection:
-    from openai import AsyncOpenAI
+    from openai import AsyncOpenAI, DefaultAsyncHttpxClient
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = AsyncOpenAI(base_url=model.base_url, api_key=key.api_key or "none", max_retries=0, timeout=_TIMEOUT_S)
+    client = AsyncOpenAI(**_client_settings(model, key, DefaultAsyncHttpxClient))
     # Reasoning tags are left to our filter. The library would also cut them out of code, and miss an unclosed one.
     no_tags = ("\0<", "\0>")
     profile = OpenAIModelProfile(thinking_tags=no_tags, openai_chat_streaming_requires_finish_reason=True)
@@ -189,11 +202,11 @@ def _openai(model: Model, key: ModelKey) -> Connection:
 
 
 def _anthropic(model: Model, key: ModelKey) -> Connection:
-    from anthropic import AsyncAnthropic
+    from anthropic import AsyncAnthropic, DefaultAsyncHttpxClient
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    client = AsyncAnthropic(base_url=model.base_url, api_key=key.api_key or "none", max_retries=0, timeout=_TIMEOUT_S)
+    client = AsyncAnthropic(**_client_settings(model, key, DefaultAsyncHttpxClient))
     return AnthropicModel(model.name, provider=AnthropicProvider(anthropic_client=client))
 
 
@@ -215,7 +228,12 @@ def _reason(error: Exception, key: ModelKey) -> Phrase:
 
     if isinstance(error, ModelHTTPError):
         return phrase("reason.model_refused", status=error.status_code, detail=detail(_message(error.body)))
-    return phrase("reason.model_failed", detail=detail(str(error) or type(error).__name__))
+    return phrase("reason.model_failed", detail=detail(str(_refusal(error) or error) or type(error).__name__))
+
+
+def _refusal(error: BaseException | None) -> ToolFailure | None:
+    """Our own, of the response. An SDK would call it a connection error."""
+    return error if error is None or isinstance(error, ToolFailure) else _refusal(error.__cause__)
 
 
 def _message(body: object) -> str:

@@ -4,6 +4,8 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Command, PassOn, Result
 
 MAX_RESULT_CHARS = 200_000
+LARGEST_COMPLETION = 64_000_000
+"""Bytes of a model server's response. In a stream, each token takes some 300."""
 
 _UNDERSTOOD = ("stop", "continue", "status", "part", "delete_room", "yes", "no", "change")
 """Any other command, such as an approval or a sign-in, counts only from a person's own message."""

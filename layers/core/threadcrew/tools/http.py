@@ -1,7 +1,9 @@
 """HTTP for tools: no proxy, no redirect followed unasked, and a bound on every body."""
 
+import re
 import zlib
 from collections.abc import AsyncIterator, Mapping
+from typing import Any
 
 import httpx2
 
@@ -9,51 +11,47 @@ from threadcrew.tools.failure import ToolFailure
 
 MAX_BYTES = 3_000_000
 _CONNECT_S = 5
-_HEADERS = {"User-Agent": "Threadcrew", "Accept-Encoding": "gzip"}
+_EVENT_ENDS = re.compile(rb"\n\r?\n|\r\r")
 
 
 def client(headers: Mapping[str, str], over: httpx2.AsyncBaseTransport | None = None) -> httpx2.AsyncClient:
     """Its user limits the total time."""
     return httpx2.AsyncClient(
-        headers={**_HEADERS, **headers},
-        transport=_Bounded(over or httpx2.AsyncHTTPTransport()),
+        transport=over or httpx2.AsyncHTTPTransport(),
         timeout=httpx2.Timeout(None, connect=_CONNECT_S),
         trust_env=False,
+        **bounded(MAX_BYTES, {"User-Agent": "Threadcrew", **headers}),
     )
 
 
-class _Bounded(httpx2.AsyncBaseTransport):
-    """Unpacks a body itself, so that a small one cannot grow past the bound on the way."""
+def bounded(most: int, headers: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """Arguments for a client. It unpacks a body itself, so that a small one cannot grow past the bound on the way."""
 
-    def __init__(self, inner: httpx2.AsyncBaseTransport) -> None:
-        self._inner = inner
-
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        response = await self._inner.handle_async_request(request)
+    async def bound(response: httpx2.Response) -> None:
         assert isinstance(response.stream, httpx2.AsyncByteStream)
-        headers = response.headers.copy()
-        body = _Body(response.stream, headers.pop("content-encoding", "identity").lower())
-        return httpx2.Response(response.status_code, headers=headers, stream=body, extensions=response.extensions)
+        response.stream = _Body(response.stream, response.headers.pop("content-encoding", "identity").lower(), most)
 
-    async def aclose(self) -> None:
-        await self._inner.aclose()
+    return {"headers": {"Accept-Encoding": "gzip", **(headers or {})}, "event_hooks": {"response": [bound]}}
 
 
 class _Body(httpx2.AsyncByteStream):
-    def __init__(self, raw: httpx2.AsyncByteStream, encoding: str) -> None:
-        self._raw, self._encoding = raw, encoding
+    def __init__(self, raw: httpx2.AsyncByteStream, encoding: str, most: int) -> None:
+        self._raw, self._encoding, self._most = raw, encoding, most
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # with either header
-        sent = size = 0
+        sent = size = event = 0
         async for chunk in self._raw:
             try:
-                content = chunk if self._encoding == "identity" else unpacker.decompress(chunk, MAX_BYTES + 1)
+                content = chunk if self._encoding == "identity" else unpacker.decompress(chunk, self._most + 1)
             except zlib.error:
                 raise ToolFailure("The response is packed in a way that cannot be read.") from None
             sent, size = sent + len(chunk), size + len(content)
-            if max(sent, size) > MAX_BYTES:
-                raise ToolFailure(f"The response is larger than {MAX_BYTES:,} bytes.")
+            if max(sent, size) > self._most:
+                raise ToolFailure(f"The response is larger than {self._most:,} bytes.")
+            event = 0 if _EVENT_ENDS.search(content) else event + len(content)
+            if event > MAX_BYTES:  # an SDK's time to gather one can grow with the square of its size
+                raise ToolFailure(f"The response, or one event of it, is larger than {MAX_BYTES:,} bytes.")
             yield content
 
     async def aclose(self) -> None:
