@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from threadcrew.domain.record import Record
-from threadcrew.wire.messages import Builder, Request
+from threadcrew.wire.messages import LARGEST_MESSAGE, Builder, Request
 from threadcrew_host.home import Home
 
 T = TypeVar("T")
@@ -58,15 +58,15 @@ class Status(Record, frozen=True):
 
 async def serve(home: Home, obey: Callable[[Order], Awaitable[object]]) -> asyncio.Server:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer), suppress(ValueError, OSError):
-            writer.write(msgspec.json.encode(await obey(msgspec.json.decode(await reader.read(), type=Order))))
+        with closing(writer), suppress(ValueError, OSError, RecursionError):
+            writer.write(msgspec.json.encode(await obey(msgspec.json.decode(await reader.readline(), type=Order))))
             await writer.drain()
 
     listener = socket.socket(socket.AF_UNIX)
     with chdir(home.folder("run")):
         Path(_SOCKET).unlink(missing_ok=True)
         listener.bind(_SOCKET)
-    return await asyncio.start_unix_server(answer, sock=listener)
+    return await asyncio.start_unix_server(answer, sock=listener, limit=LARGEST_MESSAGE)
 
 
 def call(home: Home, order: Order, reply: type[T]) -> T | None:

@@ -13,6 +13,7 @@ import msgspec
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from threadcrew.domain.files import MAX_FILE_BYTES
 from threadcrew.wire import messages, proofs
 from threadcrew.wire.messages import Download, Failure, Refused, Ring, Sync, Synced, Upload, Uploaded, UploadForm
 from threadcrew_host.home import Identity
@@ -22,6 +23,8 @@ from threadcrew_infra.problem import Problem
 T = TypeVar("T")
 
 _REPLY_WITHIN_S = 35  # API Gateway gives up after 29
+_LARGEST_FRAME = 2**20
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +37,37 @@ class Declined(Exception):
     """The deployment will never do it."""
 
 
-def http_client(url: str, timeout: float | None = _REPLY_WITHIN_S) -> httpx.AsyncClient:
-    return httpx.AsyncClient(timeout=timeout, trust_env=not is_local(url))
+def http_client(
+    url: str, timeout: float | None = _REPLY_WITHIN_S, most: int = messages.LARGEST_MESSAGE
+) -> httpx.AsyncClient:
+    """A body has at most `most` bytes. None is unpacked, or a small one could grow past that."""
+
+    async def bound(response: httpx.Response) -> None:
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        response.headers.pop("content-encoding", None)
+        response.stream = _Body(response.stream, most)
+
+    return httpx.AsyncClient(
+        headers={"Accept-Encoding": "identity"},
+        timeout=timeout,
+        event_hooks={"response": [bound]},
+        trust_env=not is_local(url),
+    )
+
+
+class _Body(httpx.AsyncByteStream):
+    def __init__(self, raw: httpx.AsyncByteStream, most: int) -> None:
+        self._raw, self._most = raw, most
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._raw:
+            if (size := size + len(chunk)) > self._most:
+                raise httpx.ReadError(f"the response is larger than {self._most:,} bytes")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._raw.aclose()
 
 
 async def pair(identity: Identity, code: str) -> str:
@@ -51,13 +83,14 @@ async def dial(identity: Identity, on_news: Callable[[], None]) -> AsyncIterator
         identity.host, proofs.prove(identity.keys, identity.host, time.time()), messages.PROTOCOL
     )
     try:
-        async with http_client(identity.url) as http:
+        async with http_client(identity.url, most=MAX_FILE_BYTES) as http:
             ticket = await _post(http, identity.url + messages.TICKET_PATH, request, messages.Ticket)
             url = httpx.URL(identity.url).join(ticket.socket_url)
             async with connect(
                 str(url.copy_with(scheme=url.scheme.replace("http", "ws"))),
                 additional_headers={"Authorization": f"Bearer {ticket.ticket}"},
                 compression=None,
+                max_size=_LARGEST_FRAME,
                 proxy=None if is_local(identity.url) else True,
                 open_timeout=_REPLY_WITHIN_S,
                 close_timeout=2,
@@ -68,7 +101,7 @@ async def dial(identity: Identity, on_news: Callable[[], None]) -> AsyncIterator
                     yield link
                 finally:
                     reading.cancel()
-    except (OSError, WebSocketException, httpx.HTTPError, msgspec.DecodeError) as error:
+    except (OSError, WebSocketException, httpx.HTTPError, *_UNREADABLE) as error:
         # An HTTP error's own words would put a signed address in the log.
         is_safe = str(error) and not isinstance(error, httpx.HTTPStatusError)
         raise Unreachable(str(error) if is_safe else type(error).__name__) from None
@@ -86,7 +119,7 @@ class Link:
     async def read(self, on_news: Callable[[], None]) -> None:
         with suppress(WebSocketException):
             async for frame in self._socket:
-                with suppress(msgspec.DecodeError):  # API Gateway's own, or a later version's
+                with suppress(*_UNREADABLE):  # API Gateway's own, or a later version's
                     message = msgspec.json.decode(frame, type=messages.ToHost)
                     on_news() if isinstance(message, Ring) else self._replies.put_nowait(message)
         self._replies.put_nowait(None)
@@ -148,6 +181,6 @@ async def _post(http: httpx.AsyncClient, url: str, body: object, kind: type[T]) 
         if response.is_success:
             return msgspec.json.decode(response.content, type=kind)
         failure = msgspec.json.decode(response.content, type=Failure)
-    except msgspec.DecodeError:
+    except _UNREADABLE:
         raise Unreachable(f"what answered, with status {response.status_code}, was not Threadcrew") from None
     raise (Problem if failure.final else Unreachable)(failure.error)

@@ -19,7 +19,7 @@ from threadcrew_host.created import CreatedBots
 from threadcrew_host.home import Home, Identity
 from threadcrew_host.journal import Entry, Journal
 from threadcrew_host.requests import Line, Requests
-from threadcrew_host.runtimes.contract import Turn
+from threadcrew_host.runtimes.contract import TOO_LONG, Turn
 from threadcrew_host.step import Step
 
 _MEMORY_KEPT_FOR_S = 90 * 24 * 3600
@@ -154,7 +154,7 @@ class Workshop:
         elif error := running.exception():
             outcome = Outcome(error=str(error) or type(error).__name__)
         elif len((outcome := running.result()).text) > LONGEST_RESULT:
-            outcome = Outcome(error=f"its answer was longer than {LONGEST_RESULT:,} characters")
+            outcome = Outcome(error=TOO_LONG)
         error_text = outcome.error and step.clean(outcome.error)[:LONGEST_DETAIL]
         step.settle("withdrawn")
         step.entry = step.entry.but(outcome=outcome.but(text=step.clean(outcome.text), error=error_text))

@@ -46,7 +46,10 @@ class Worktree:
         """Since the step began, as Markdown: committed or not, and with new files."""
         os.utime(self.path)
         before, after = self._git_file(_BASELINE).read_text().rpartition(" ")[2], self._snapshot()
-        diff = _git(self.path, "diff", "--no-ext-diff", "--no-color", "--stat", "--patch", before, after)
+        with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace") as whole:  # it may have any size
+            how = "--no-ext-diff", "--no-color", "--stat", "--patch", f"--output={whole.name}"
+            _git(self.path, "diff", *how, before, after)
+            diff = whole.read(LONGEST_DIFF + 2).removesuffix("\n")
         if len(diff) > LONGEST_DIFF:
             diff = diff[:LONGEST_DIFF] + f"\n…\n$ git diff {before[:12]} {after[:12]}"
         return diff and code_block(diff, "diff")

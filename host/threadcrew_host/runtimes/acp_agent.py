@@ -17,11 +17,10 @@ from threadcrew.wire.messages import MOST_DOLLARS, Outcome
 from threadcrew_host import processes
 from threadcrew_host.cautions import ASKS_NOTHING
 from threadcrew_host.home import load, save
-from threadcrew_host.runtimes.acp_client import Client
+from threadcrew_host.runtimes.acp_client import LONGEST_LINE, Client, Lines
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 
 _PROTOCOL = 1
-_LONGEST_LINE = 50 * 1024 * 1024
 _READY_WITHIN_S = 120
 _CANCELLED_WITHIN_S = 3
 
@@ -66,6 +65,8 @@ class Agent:
         except acp.RequestError as error:
             raise AgentFailed(f"{error} {error.data or ''}".strip()) from None
         except ConnectionError:
+            if self._client.objection:
+                raise AgentFailed(self._client.objection) from None
             if self._listening:
                 await asyncio.wait([self._listening], timeout=1)
             said = self._last_words.decode(errors="replace").strip()
@@ -110,14 +111,16 @@ class Agent:
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
-                limit=_LONGEST_LINE,
+                limit=LONGEST_LINE,
                 start_new_session=True,  # Ctrl-C is for the host
             )
         except OSError as error:
             raise AgentFailed(f"{self._command[0]} could not be started: {error.strerror}") from None
+        assert process.stdout
         assert process.stderr
         self._listening = asyncio.create_task(self._listen(process.stderr))
-        self._connection = connection = acp.connect_to_agent(self._client, process.stdin, process.stdout)  # type: ignore[arg-type]
+        lines = Lines(process.stdout, self._client)
+        self._connection = connection = acp.connect_to_agent(self._client, process.stdin, lines)  # type: ignore[arg-type]
         about = await connection.initialize(_PROTOCOL)  # we offer no files, terminal or forms: the agent has its own
         return connection, about.agent_capabilities or schema.AgentCapabilities()
 
@@ -153,6 +156,8 @@ class Agent:
                         await self._connection.cancel(self._session.id)
                         await prompting
                 raise
+        if self._client.objection:
+            raise AgentFailed(self._client.objection)
         # Some agents call it a cancellation when they give up after a denial.
         if response.stop_reason != "end_turn" and not (response.stop_reason == "cancelled" and answer.was_denied):
             raise AgentFailed(f"its turn ended with {response.stop_reason}")

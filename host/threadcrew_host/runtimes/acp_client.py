@@ -7,12 +7,18 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from acp import schema
 
+from threadcrew.wire.messages import LONGEST_RESULT
 from threadcrew_host.actions import Action, kind_of
-from threadcrew_host.runtimes.contract import Turn
+from threadcrew_host.runtimes.contract import TOO_LONG, Turn
+
+LONGEST_LINE = 50 * 2**20
+_MOST_COMPARED = 3_000  # lines. The time that it takes can grow with their square
 
 _DIRECTORY, _REASON = ("workdir", "cwd"), ("description", "justification", "reason")
 
@@ -23,6 +29,7 @@ class Answer:
     session: str
     pieces: list[str] = field(default_factory=list)
     tools: dict[str, dict[str, Any]] = field(default_factory=dict)
+    length: int = 0
     was_denied: bool = False
     session_dollars: float = 0
 
@@ -41,6 +48,8 @@ class Answer:
 
 class Client:
     def __init__(self) -> None:
+        self.objection = ""
+        """Why the agent is heard no more."""
         self._answer: Answer | None = None
         self._requests: set[asyncio.Task[bool]] = set()
 
@@ -65,6 +74,9 @@ class Client:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if session_id == answer.session:
                 answer.pieces.append(text)
+                answer.length += len(text)
+                if answer.length > LONGEST_RESULT:
+                    self.objection = TOO_LONG
                 step.note(written=text)
             case schema.ToolCallStart() | schema.ToolCallUpdate():
                 is_new = update.tool_call_id not in answer.tools
@@ -97,6 +109,29 @@ class Client:
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
 
+class Lines(asyncio.StreamReader):
+    """An agent's output, which ends once its client objects. The SDK would gather a line of any length."""
+
+    def __init__(self, output: asyncio.StreamReader, client: Client) -> None:
+        super().__init__()
+        self._output, self._client = output, client
+        self._discarding: asyncio.Task[None] | None = None
+
+    async def readuntil(self, separator: Any = b"\n") -> bytes:
+        try:
+            if not self._client.objection:
+                return await self._output.readuntil(separator)
+        except asyncio.LimitOverrunError:
+            self._client.objection = f"it wrote a message of more than {LONGEST_LINE:,} bytes"
+        self._discarding = asyncio.create_task(self._discard())
+        return b""
+
+    async def _discard(self) -> None:
+        """A pipe that is full would never be closed."""
+        while await self._output.read(LONGEST_LINE):
+            pass
+
+
 def _action(answer: Answer, call: schema.ToolCallUpdate) -> Action:
     """All of the tool's input is shown, so that nothing is approved unseen."""
     known = answer.learn(call)
@@ -116,4 +151,15 @@ def _popped(given: dict[str, Any], keys: tuple[str, ...]) -> str:
 
 def _diff(edit: schema.FileEditToolCallContent) -> str:
     old, new = (edit.old_text or "").splitlines(), edit.new_text.splitlines()
-    return "\n".join(difflib.unified_diff(old, new, edit.path, edit.path, lineterm=""))
+    if max(len(old), len(new)) <= _MOST_COMPARED:
+        return "\n".join(difflib.unified_diff(old, new, edit.path, edit.path, lineterm=""))
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    heading = f"--- {edit.path}\n+++ {edit.path}\n@@ -{head + 1},{len(old)} +{head + 1},{len(new)} @@"
+    return "\n".join([heading, *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    """How many lines they begin with in common."""
+    return sum(takewhile(bool, map(eq, old, new)))

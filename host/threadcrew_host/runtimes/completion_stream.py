@@ -8,9 +8,10 @@ import httpx
 import httpx_sse
 import msgspec
 
+from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.wire.messages import LONGEST_RESULT
 from threadcrew_host.link import http_client
-from threadcrew_host.runtimes.contract import AgentFailed
+from threadcrew_host.runtimes.contract import TOO_LONG, AgentFailed
 from threadcrew_host.step import Step
 
 Json = Mapping[str, object]
@@ -42,9 +43,13 @@ class _CallDelta(msgspec.Struct):
     id: str | None = None
     function: _Function | None = None
 
+    @property
+    def arguments(self) -> str:
+        return (self.function and self.function.arguments) or ""
+
     def added_to(self, call: ToolCall) -> ToolCall:
-        function = self.function or _Function()
-        return ToolCall(self.id or call.id, function.name or call.name, call.arguments + (function.arguments or ""))
+        name = self.function and self.function.name
+        return ToolCall(self.id or call.id, name or call.name, call.arguments + self.arguments)
 
 
 class _Delta(msgspec.Struct):
@@ -70,7 +75,8 @@ class _Chunk(msgspec.Struct):
 class Endpoint:
     def __init__(self, base_url: str, key: str | None) -> None:
         self._url = f"{base_url.rstrip('/')}/chat/completions"
-        self._http = http_client(base_url, timeout=None)  # a local model may be silent for minutes
+        # A local model may be silent for minutes.
+        self._http = http_client(base_url, timeout=None, most=LARGEST_COMPLETION)
         self._http.headers.update({"Authorization": f"Bearer {key}"} if key else {})
 
     async def ask(self, step: Step, body: Json, headers: dict[str, str]) -> Reply:
@@ -96,7 +102,7 @@ async def _read(step: Step, response: httpx.Response) -> Reply:
     pieces, length, finish, tokens = [], 0, None, 0
     calls: defaultdict[int, ToolCall] = defaultdict(ToolCall)
     async for event in httpx_sse.EventSource(response).aiter_sse():
-        if event.data == "[DONE]" or length > LONGEST_RESULT:
+        if event.data == "[DONE]":
             break
         chunk = msgspec.json.decode(event.data or "{}", type=_Chunk)
         if chunk.error:
@@ -106,9 +112,12 @@ async def _read(step: Step, response: httpx.Response) -> Reply:
         pieces.append(delta.content or "")
         for call in delta.tool_calls or ():
             calls[call.index] = call.added_to(calls[call.index])
+            length += len(call.arguments)
         length, finish = length + len(pieces[-1]), choice.finish_reason or finish
+        if length > LONGEST_RESULT:
+            raise AgentFailed(TOO_LONG)
         tokens = max(chunk.usage.total_tokens if chunk.usage else 0, tokens)
         step.note(written=pieces[-1])
-    if finish != "stop" and not (finish == "tool_calls" and calls) and length <= LONGEST_RESULT:
+    if finish != "stop" and not (finish == "tool_calls" and calls):
         raise AgentFailed(f"its answer was cut off: {finish or 'the stream ended early'}")
     return Reply("".join(pieces), tuple(calls.values()), tokens)

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from threadcrew.wire.messages import Outcome, Work
+from threadcrew.wire.messages import LONGEST_RESULT, Outcome, Work
 from threadcrew_host.config import BotConfig
 from threadcrew_host.step import Step
 from threadcrew_host.trays import Trays
+
+TOO_LONG = f"its answer was longer than {LONGEST_RESULT:,} characters"
 
 
 class Turn(NamedTuple):
