@@ -129,6 +129,8 @@ def _items(path: Path) -> Iterator[Item]:
             if msgspec.json.decode(next(lines, b""), type=dict[str, int])["threadcrew_export"] > FORMAT:
                 raise Problem(f"{path}: a later release of Threadcrew wrote it. Upgrade the command and the stack.")
             for line in lines:
+                if len(line) >= _LONGEST_LINE:
+                    raise Problem(f"{path}: a record in it is larger than {_LONGEST_LINE:,} bytes.")
                 msgspec.convert(archive.key_of(item := msgspec.json.decode(line, type=Item)), tuple[str, str])
                 yield item
     except (gzip.BadGzipFile, EOFError, zlib.error, msgspec.DecodeError, KeyError, RecursionError):

@@ -27,6 +27,7 @@ from threadcrew_infra.workspaces.layout import (
 from threadcrew_infra.workspaces.screening import screened
 
 _CARD_FROM_SOUL_CHARS = 300
+MOST_MEMORY_LINES = 20_000
 _TRAIT = re.compile(r"^[-*] +\**(?:theme|creature|vibe)\**:\**[ \t]*([^\s(_*].*)$", re.IGNORECASE | re.MULTILINE)
 _MONTH = re.compile(r"\d{4}-\d\d(?=-\d\d)")
 _READ = {name.lower() for name in (*PERSONA, MEMORY, USER, DAILY_NOTES, SKILLS, KNOWLEDGE)}
@@ -95,9 +96,7 @@ class _Reader:
     def read_memory(self) -> None:
         """Daily notes are joined by month, or a year of them would be more documents than a bot can have."""
         files = {OWNER.id: USER, "": MEMORY}
-        self.found.memories = [
-            (person, text) for person, name in files.items() for text in memories.read(_body(self._text(name)))
-        ]
+        self.found.memories = [(person, text) for person, name in files.items() for text in self._memories(name)]
         notes = defaultdict[str, list[str]](list)
         for name, text in self._texts(DAILY_NOTES):
             month = _MONTH.match(name)
@@ -116,6 +115,11 @@ class _Reader:
     def _text(self, name: str) -> str:
         path = materials.named(self._folder, name)
         return self._screened(path.name, materials.read_text(path, self._folder)) if path else ""
+
+    def _memories(self, name: str) -> list[str]:
+        if (text := self._text(name)).count("\n") > MOST_MEMORY_LINES:
+            raise Unusable(self._folder / name, f"this has over {MOST_MEMORY_LINES:,} lines. Move some to {KNOWLEDGE}/")
+        return memories.read(_body(text))
 
     def _texts(self, name: str) -> Iterator[tuple[str, str]]:
         for folder in self._subfolder(name):
