@@ -1,20 +1,24 @@
-"""Each parser on the largest and deepest inputs that can reach it, under a cap on memory and on processor time."""
+"""Each parser on the largest and deepest inputs that can reach it, and then on those past its limit.
+
+All of it runs under a cap on memory and on time.
+"""
 
 import gzip
 import logging
 import resource
 import signal
-import stat
 import sys
 import time
 from contextlib import suppress
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from random import Random
 
 import psutil
 
 import tests.conftest  # noqa: F401  for its dummy AWS environment
 from tests.fuzz import pieces, readers
+from tests.fuzz.excess import EXCESSES
 from tests.fuzz.scene import scene
 from tests.fuzz.targets import TARGETS
 from threadcrew.domain.acceptance import MAX_RESULT_CHARS
@@ -24,14 +28,19 @@ from threadcrew.intake.webhooks import LARGEST_BODY
 from threadcrew.tools.http import MAX_BYTES
 from threadcrew.wire.messages import LONGEST_DETAIL
 from threadcrew_host.builds.cells import MOST_OUTPUT
+from threadcrew_infra.config.reading import LARGEST_FILE
+from threadcrew_infra.workspaces.reading import MOST_MEMORY_LINES
 
 SECONDS, MEGABYTES = 5, 512
+WAITING_S = 30
+"""By the clock, for a case that hangs without using the processor."""
 PAIRS, PROBE_CHARS, SLOWEST = 300, 4000, 3
 
 TEXTS = {
     "leading names": (pieces.NAMES, MAX_MESSAGE_CHARS),
     "command": (pieces.COMMANDS, MAX_MESSAGE_CHARS),
     "name in a notice": (pieces.MARKDOWN, MAX_MESSAGE_CHARS),
+    "text from Slack": (pieces.SLACK, LARGEST_BODY),
     "file name": (pieces.PATHS, MAX_MESSAGE_CHARS),
     "preview path": (pieces.PATHS, MAX_MESSAGE_CHARS),
     "text in a prompt": (pieces.FENCES, MAX_RESULT_CHARS),
@@ -56,16 +65,22 @@ class TooSlow(BaseException):
     pass
 
 
-def seconds_for(name, given):
-    """A refusal is as good as a result."""
+def seconds_of(work):
     began = time.process_time()
     signal.setitimer(signal.ITIMER_PROF, SECONDS)
+    signal.alarm(WAITING_S)
     try:
-        with suppress(*TARGETS[name].refusals):
-            TARGETS[name].parse(given)
+        work()
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.alarm(0)
     return time.process_time() - began
+
+
+def parse(name, given):
+    """A refusal is as good as a result."""
+    with suppress(*TARGETS[name].refusals):
+        TARGETS[name].parse(given)
 
 
 def repeated(name):
@@ -77,13 +92,17 @@ def repeated(name):
         return whole.encode() if name == "page" else whole
 
     candidates = [*parts, *Random(0).sample([a + b for a, b in product(parts, parts)], PAIRS)]
-    for piece in sorted(candidates, key=lambda piece: -seconds_for(name, text(piece, PROBE_CHARS)))[:SLOWEST]:
+    for piece in sorted(candidates, key=lambda piece: -seconds_of(partial(parse, name, text(piece, PROBE_CHARS))))[
+        :SLOWEST
+    ]:
         yield name, f"{piece!r} to {limit:,} bytes", text(piece, limit)
 
 
 def bombs():
     for about, body in {"lists": b"[" * LARGEST_BODY, "objects": b'{"a":' * (LARGEST_BODY // 5)}.items():
         plain = ("slack", "telegram", "discord", "letter", "pairing and tickets", "search results", "configuration")
+        answers = ("peer's response", "identity provider", "frame to a host")
+        yield from ((name, f"nested {about}", b'{"b":' + body) for name in answers)
         yield from ((name, f"nested {about}", body) for name in plain)
         yield "frame", f"nested {about}", body[:30_000]
         yield "api", f"nested {about}", ("POST", "/rooms/alice/messages", body)
@@ -94,8 +113,23 @@ def bombs():
     yield "configuration", "3 ** 40 aliases", b"k0: &k0 a\n" + aliases
     yield "workspace", "3 ** 40 aliases", {"skills/a/SKILL.md": b"---\nk0: &k0 a\n%sdescription: *k40\n---\n" % aliases}
     yield "export", "1 GB of zeros", gzip.compress(bytes(10**7)) * 100
-    zeros = readers.zipped((f"file{n}", stat.S_IFREG, bytes(10**7)) for n in range(60))
-    yield from ((name, "600 MB of zeros", zeros) for name in ("build's archive", "site's archive"))
+    fences = "".join("`" * length + "a\n" for length in range(400, 3, -1))
+    yield "filter", "ever shorter fences", fences.ljust(MAX_RESULT_CHARS, "\n")
+    for piece in ("- a\n", "# a\n", "> ", "a", "\n", "<!--a-->\n\n"):
+        lines = "".join((piece * MAX_MATERIAL_CHARS).splitlines(keepends=True)[:MOST_MEMORY_LINES])
+        memories = lines[:MAX_MATERIAL_CHARS].encode()
+        yield "workspace", f"memories of {piece!r}", {"MEMORY.md": memories}
+    yield "configuration", "5 MB of comments", b"# a comment\n" * (LARGEST_FILE // 12)
+    for count in (3_000, 300_000):
+        old, new = ("".join(f"{n * step % 101}\n" for n in range(count)) for step in (1, 2))
+        edit = {"type": "diff", "path": "a", "oldText": old, "newText": new}
+        yield "agent's request", f"{count:,} changed lines", {"toolCallId": "1", "content": [edit]}
+
+
+def cases():
+    for name, about, given in chain(*map(repeated, TEXTS), bombs()):
+        yield f"{name}, {about}", partial(parse, name, given)
+    yield from ((f"{name}, past its limit", excess.check) for name, excess in EXCESSES.items())
 
 
 def cap_memory():
@@ -112,15 +146,15 @@ def main():
     logging.disable()
     scene()
     signal.signal(signal.SIGPROF, interrupt)
+    signal.signal(signal.SIGALRM, interrupt)
     cap_memory()
     failures = 0
-    for cases in (*map(repeated, TEXTS), bombs()):
-        for name, about, given in cases:
-            try:
-                verdict = f"{seconds_for(name, given):.2f} s"
-            except (Exception, TooSlow) as error:
-                verdict, failures = f"FAILED with {error!r:.100}", failures + 1
-            print(f"{name}, {about}: {verdict}", flush=True)
+    for about, work in cases():
+        try:
+            verdict = f"{seconds_of(work):.2f} s"
+        except (Exception, TooSlow) as error:
+            verdict, failures = f"FAILED with {error!r:.200}", failures + 1
+        print(f"{about}: {verdict}", flush=True)
     return bool(failures)
 
 

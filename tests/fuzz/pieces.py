@@ -81,3 +81,4 @@ YAML = (
 PATHS = (*PLAIN, "/", "..", "%", "%2e", "%2f", "%00", "docs", "index.html", "?", "#", "\r\n")
 FENCES = (*PLAIN, "<", "</", ">", "/", "quote", "QUOTE", "</quote>", "<history>", " from=", '"', "&lt;")
 LINKS = (*PLAIN, *CODE, "https://", "example.com", "https://example.com/a ", "/", "(", ")", "#", "%", "?")
+SLACK = (*PLAIN, "<", ">", "|", "<@U1>", "<#C1|", "<https://a.invalid", "<mailto:", "&lt;", "&amp;", "&")

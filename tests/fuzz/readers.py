@@ -12,12 +12,15 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
+from urllib.parse import quote, urlencode
 
+import acp
 import httpx
 import httpx2
 
-from tests.fuzz.scene import scene
+from tests.fuzz.scene import OWNERS_TOKEN, scene
 from threadcrew import platforms
+from threadcrew.accounts import oidc
 from threadcrew.bots import citing
 from threadcrew.delivery.filter import Filter
 from threadcrew.delivery.wording import say
@@ -28,19 +31,25 @@ from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.posts import Answer, Section
 from threadcrew.domain.settings import Search
 from threadcrew.domain.transcripts import Source, ToolCall, Transcript, Turn
+from threadcrew.federation import transport
 from threadcrew.files import keeping
 from threadcrew.hosts import frames
+from threadcrew.platforms import http
 from threadcrew.previews.shelf import OpenSite
 from threadcrew.tools import pages, searching
-from threadcrew.wire.messages import PAIR_PATH, TICKET_PATH
+from threadcrew.wire.messages import PAIR_PATH, TICKET_PATH, Work
 from threadcrew_host.builds import archives
 from threadcrew_host.config import HostConfig
+from threadcrew_host.link import Link
 from threadcrew_host.runtimes import completion_stream
+from threadcrew_host.runtimes.acp_client import Client
+from threadcrew_host.runtimes.contract import Turn as HostTurn
 from threadcrew_infra.config.reading import read_config, read_file
 from threadcrew_infra.operations import moving
 from threadcrew_infra.workspaces.reading import read_workspace
 
 NOW = 1_800_000_000
+STEP = SimpleNamespace(note=lambda **_: None, clean=str)
 SKILL = b"---\nname: triage\ndescription: Ranks: all.\nmetadata: {openclaw: {requires: {bins: [jq]}}}\n---\nBy age.\n"
 
 
@@ -58,6 +67,17 @@ def message_link(link):
 def api(request):
     method, path, body = request
     return scene().rewound().api(method, path, body.decode(errors="replace").encode())
+
+
+def api_query(request):
+    method, path, query = request
+    path, query = quote(path, errors="replace"), urlencode(query, errors="replace")
+    return scene().rewound().api(method, f"{path}?{query}", None, OWNERS_TOKEN)
+
+
+def api_headers(request):
+    path, headers = request
+    return scene().rewound().crew.call_api("GET", quote(path), headers)["statusCode"]
 
 
 def letter(claims):
@@ -113,6 +133,50 @@ def search_results(content):
         return asyncio.run(searching.search(Search("searxng", "https://search.invalid"), None, "why"))
 
 
+def peers_response(content):
+    return transport.hand_over(lambda *_: (403, content), "https://peer.invalid", "letter")
+
+
+def provider(content):
+    with patch.object(http, "request", lambda *_: http.Response(200, {}, content)):
+        return oidc.discover("https://id.invalid")
+
+
+def frame_to_a_host(frame):
+    """Gives what has been taken for a reply, and None for the socket's end."""
+
+    async def frames():
+        yield frame
+
+    link = Link(None, None, frames())
+    asyncio.run(link.read(lambda: None))
+    return [link._replies.get_nowait() for _ in range(link._replies.qsize())]
+
+
+def turn(folder, step=STEP):
+    work, trays = Work("coder", "context", "", "step", "Be brief.", "Hello."), SimpleNamespace(given={}, out=folder)
+    return HostTurn(step, work, folder / "memory.json", folder, {}, trays)
+
+
+def agents_request(call):
+    """Gives the action that its user is asked about."""
+    asked = []
+
+    async def ask(action):
+        asked.append(action)
+
+    async def request():
+        with (client := Client()).listening(turn(Path("work"), SimpleNamespace(ask=ask)), "s"):
+            await client.request_permission([], update)
+
+    try:
+        update = acp.schema.ToolCallUpdate.model_validate(call)
+    except ValueError:  # as the SDK answers the agent
+        raise acp.RequestError.invalid_params() from None
+    asyncio.run(request())
+    return asked[0]
+
+
 def completion(chunks, status=200):
     async def body():
         for chunk in chunks:
@@ -124,7 +188,7 @@ def completion(chunks, status=200):
 
     with patch.object(completion_stream, "http_client", client):
         endpoint = completion_stream.Endpoint("https://model.invalid", None)
-    return asyncio.run(endpoint.ask(SimpleNamespace(note=lambda written: None), {}, {}))
+    return asyncio.run(endpoint.ask(STEP, {}, {}))
 
 
 def configuration(content):
@@ -171,7 +235,7 @@ def zipped(members):
         for name, kind, content in members:
             info = zipfile.ZipInfo(name)
             info.external_attr = (kind | 0o755) << 16
-            packing.writestr(info, content, zipfile.ZIP_DEFLATED if kind == stat.S_IFREG else zipfile.ZIP_STORED)
+            packing.writestr(info, content, zipfile.ZIP_DEFLATED if kind == stat.S_IFREG else zipfile.ZIP_STORED, 1)
     return archive.getvalue()
 
 

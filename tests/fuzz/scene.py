@@ -22,6 +22,8 @@ from threadcrew.federation import signing
 from threadcrew.wire import messages, proofs
 from threadcrew_infra.platforms import applied_setups
 
+OWNERS_TOKEN = "tcw_tokenOfTheOwner-0123456789abcdefghij"
+
 _MEMBER = "https://acme.invalid"
 _BUTTON = "yes:0a1b2c3d4e5f:abcdef"
 _OFFERED = {"card": "Translates.", "outside": {"discoverable": True, "callable": True}}
@@ -53,6 +55,7 @@ class Scene(ExitStack):
         applied_setups(self.crew.deployment)["discord"].prepare_to_listen()
         self.samples = {"letters": self._letters()} | {name: self._events(chat) for name, chat in self.chats.items()}
         self.samples |= {"frames": self._frames(), "admission": self._admission()}
+        self.crew.sign_up("olga", OWNERS_TOKEN, owner=True)
         self._rows, self._open, self._now = dict(self.crew.table.rows), dict(self.crew.sockets.open), self.crew.clock()
 
     def rewound(self):
@@ -67,8 +70,8 @@ class Scene(ExitStack):
         _, headers, _ = self.chats[platform].webhook(body)
         return self.crew.request(f"/{platform}/events", headers, body)
 
-    def api(self, method, path, body):
-        response = self.crew.call_api(method, f"/api/v1{path}", {"authorization": f"Bearer {TOKEN}"}, body)
+    def api(self, method, path, body, token=TOKEN):
+        response = self.crew.call_api(method, f"/api/v1{path}", {"authorization": f"Bearer {token}"}, body)
         return response["statusCode"], response["body"]
 
     def letter(self, claims):

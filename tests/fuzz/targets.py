@@ -11,14 +11,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import acp
 import msgspec
 import yaml
 from hypothesis import strategies as st
 
+from tests.fakes import web
 from tests.fakes.discord_markdown import Reading
 from tests.fuzz import pieces, readers
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
+from threadcrew.accounts import oidc
 from threadcrew.bots import outputs
 from threadcrew.bots.asking import Reply
 from threadcrew.console import memories as memory_pages
@@ -36,6 +39,7 @@ from threadcrew.federation.membership import Invitation
 from threadcrew.platforms import spans
 from threadcrew.platforms.contract import Refused
 from threadcrew.platforms.discord import rendering as discord
+from threadcrew.platforms.slack import messages as slack_messages
 from threadcrew.platforms.splitting import utf16_length
 from threadcrew.previews.pages import reply_to
 from threadcrew.previews.shelf import Unservable
@@ -91,6 +95,40 @@ _REQUESTS = [
     ("PATCH", "/me", {"name": "Alice"}),
     ("PUT", "/rooms/alice/read", {"up_to": 1}),
 ]
+_QUERIES = [
+    ("GET", "/rooms/alice/messages", {"cursor": "5", "limit": "2"}),
+    ("GET", "/rooms/olga/search", {"q": "hello", "cursor": "5"}),
+    ("GET", "/rooms/olga/changes", {"after": "0"}),
+    ("GET", "/directory", {"q": "audit", "room": "olga"}),
+    ("GET", "/tasks", {"state": "done", "bot": "writer", "person": "web:alice", "since": "1", "until": "2e9"}),
+    ("GET", "/audit", {"task": "0a1b2c3d4e5f", "event": "received", "since": "1", "until": "2e9"}),
+    ("GET", "/usage", {"month": "2027-01"}),
+    ("GET", "/accounts", {"cursor": "alice"}),
+    ("GET", "/people", {"cursor": "web:alice"}),
+    ("GET", "/installations", {"cursor": "web:home"}),
+    ("GET", "/bots/writer/memories", {"room": "shared", "person": "web:alice"}),
+    ("GET", "/bots/writer/versions/1/differences", {"since": "1"}),
+    ("DELETE", "/bots/writer", {"id": "writer", "version": "1"}),
+]
+_HEADERS = [
+    ("/api/v1/me", {"authorization": f"Bearer {web.TOKEN}", "sec-fetch-site": "none"}),
+    ("/api/v1/me", {"cookie": "a=b; __Host-threadcrew=secret; threadcrew-None=secret"}),
+    ("/files/" + "a" * 48, {"accept": "*/*"}),
+    ("/files/e30.e30.e30", {"accept": "*/*"}),
+]
+_PROVIDER = {"issuer": "https://id.invalid", "scopes_supported": ["email"]} | dict.fromkeys(
+    ("authorization_endpoint", "token_endpoint", "jwks_uri", "userinfo_endpoint"), "https://id.invalid/a"
+)
+_TO_A_HOST = [
+    {"type": "ring"},
+    {"type": "synced", "id": 1, "again_s": 5, "claimed": [{"task": "t", "attempt": 1, "sealed": "YQ=="}]},
+    {"type": "refused", "id": 1, "error": "No."},
+]
+_EDIT = {"type": "diff", "path": "a.py", "oldText": "a\nb", "newText": "a\nc"}
+_TOOL_CALLS = [
+    {"toolCallId": "1", "title": "bash", "kind": "execute", "rawInput": {"command": ["ls", "-l"], "cwd": "/src"}},
+    {"toolCallId": "1", "title": "edit a.py", "kind": "edit", "content": [_EDIT], "rawInput": {"reason": "why"}},
+]
 _CHUNKS = [
     {"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}], "usage": {"total_tokens": 3}},
     {"choices": [{"delta": {"tool_calls": [{"index": 0, "id": "1", "function": {"name": "f", "arguments": "{}"}}]}}]},
@@ -135,6 +173,11 @@ def _webhook(platform):
 
 def _sent(kind):
     return st.deferred(lambda: bodies(scene().samples[kind]))
+
+
+def _spoilt_fields(fields):
+    odd = st.sampled_from(("", "0", "-1", "nan", "inf", "1e400", "1e-400", "9" * 30, "9" * 3_000, "很" * 400, "#"))
+    return st.fixed_dictionaries({name: st.just(text) | spoilt_texts(text) | odd for name, text in fields.items()})
 
 
 def _keys_fit():
@@ -197,6 +240,17 @@ TARGETS = {
         st.one_of([st.tuples(st.just(method), st.just(path), bodies([body])) for method, path, body in _REQUESTS]),
         lambda _, reply: _is_no_fault(reply[0]),
     ),
+    "api's paths and queries": Target(
+        readers.api_query,
+        st.one_of([st.tuples(st.just(verb), spoilt_texts(at), _spoilt_fields(query)) for verb, at, query in _QUERIES]),
+        lambda _, reply: _is_no_fault(reply[0]),
+    ),
+    "api's headers and links": Target(
+        readers.api_headers,
+        st.one_of([st.tuples(spoilt_texts(path), _spoilt_fields(headers)) for path, headers in _HEADERS]),
+        lambda request, status: status in (401, 404) or (status == 200 and web.TOKEN in str(request)),
+    ),
+    "frame to a host": Target(readers.frame_to_a_host, bodies(_TO_A_HOST), lambda _, replies: replies[-1] is None),
     "letter": Target(readers.letter, _sent("letters"), lambda _, reply: _is_no_fault(reply[0])),
     "spoilt signature": Target(
         readers.unsigned_letter,
@@ -248,6 +302,9 @@ TARGETS = {
         spoilt_texts("yes:0a1b2c3d4e5f:abcdef"),
         lambda value, command: value == f"{command.verb}:{command.task}:{command.digest}",
         (ValueError,),
+    ),
+    "text from Slack": Target(
+        slack_messages._plain, texts(pieces.SLACK), lambda text, plain: text.count("\n") == plain.count("\n")
     ),
     "message link": Target(
         readers.message_link,
@@ -312,6 +369,12 @@ TARGETS = {
         _around(pieces.SHELL, "\ngit push"),
         lambda _, kind: kind in (actions.PUBLISH, actions.SCREEN),
     ),
+    "agent's request": Target(
+        readers.agents_request,
+        values(_TOOL_CALLS),
+        lambda _, action: action.directory and isinstance(action.command, str),
+        (acp.RequestError,),
+    ),
     "evidence": Target(
         lambda output: finding("test", False, output, ()).evidence,
         _around(pieces.SECRETS, TOKEN).map(lambda text: text * 40),
@@ -329,6 +392,17 @@ TARGETS = {
         bodies([_FOUND, {"web": _FOUND}]),
         lambda _, hits: msgspec.json.encode(hits) and all(hit.url.startswith("http") for hit in hits),
         (ToolFailure,),
+    ),
+    "peer's response": Target(
+        readers.peers_response,
+        bodies([{"cause": "no_route", "words": "There is no route."}]),
+        lambda _, objection: len(objection.words) <= 500,
+    ),
+    "identity provider": Target(
+        readers.provider,
+        bodies([_PROVIDER]),
+        lambda _, provider: provider.token_endpoint.lower().startswith("https:"),
+        (oidc.Unusable,),
     ),
     "completion stream": Target(
         readers.completion,

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 from tests.fuzz import readers
+from tests.fuzz.excess import EXCESSES
 from tests.fuzz.targets import TARGETS, check
 
 RARE = [
@@ -38,3 +39,8 @@ def test_a_parser_keeps_its_property_or_says_why_it_refuses(name, request):
 @pytest.mark.parametrize(("name", "case"), RARE, ids=[name for name, _ in RARE])
 def test_so_it_does_in_a_rare_case(name, case):
     assert check(name, case) is (name in ("name in a notice", "workspace"))
+
+
+@pytest.mark.parametrize("name", [name for name, excess in EXCESSES.items() if not excess.is_slow])
+def test_an_input_past_its_limit_is_refused_in_words_or_cut_down(name):
+    EXCESSES[name].check()

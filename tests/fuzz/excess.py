@@ -1,0 +1,259 @@
+"""Inputs past their limits, with words that show what becomes of each. A sender that can go on for good does."""
+
+import asyncio
+import gzip
+import itertools
+import json
+import stat
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.fakes.chat import Sent
+from tests.fakes.server import Response, Server
+from tests.fakes.tools import Tracker
+from tests.fuzz import readers
+from tests.fuzz.scene import scene
+from threadcrew.accounts import oidc
+from threadcrew.bots import outputs
+from threadcrew.bots.asking import Prompt, Reply
+from threadcrew.bots.models import Models
+from threadcrew.delivery.wording import say
+from threadcrew.domain.files import File
+from threadcrew.domain.settings import Credentials, McpServer, Model, ModelKey, Search
+from threadcrew.federation import membership, transport
+from threadcrew.files import keeping
+from threadcrew.platforms import http, spans
+from threadcrew.platforms.discord import api as discord
+from threadcrew.platforms.slack import lookups as slack
+from threadcrew.tools import searching, servers
+from threadcrew.wire import messages
+from threadcrew.wire.keys import PrivateKeys
+from threadcrew_host import control, link, processes
+from threadcrew_host.home import Home, Identity
+from threadcrew_host.runtimes.acp_agent import Agent
+from threadcrew_host.runtimes.completion_stream import Endpoint
+from threadcrew_infra.config.reading import read_config
+
+MB = 2**20
+_LETTERS = b"x" * 65_536
+_AGENT = """
+import json, sys
+for result in {"protocolVersion": 1}, {"sessionId": "s"}:
+    print(json.dumps({"jsonrpc": "2.0", "id": json.loads(input())["id"], "result": result}), flush=True)
+input()
+while True:
+    sys.stdout.write(sys.argv[1])
+"""
+
+
+class Excess(NamedTuple):
+    give: Callable
+    words: str
+    is_slow: bool = False
+    """Then only `heavy.py` tries it."""
+
+    def check(self):
+        try:
+            said = self.give()
+        except Exception as error:
+            said = f"{type(error).__name__}: {error}"
+        assert self.words in str(said), f"{said!s:.300}"
+
+
+class _Endless(Server):
+    def __init__(self, piece, status, headers):
+        super().__init__()
+        self.respond = lambda _: Response(itertools.repeat(piece), status, headers)
+
+
+def _from_a_server(ask, piece=_LETTERS, status=200, media_type="application/json"):
+    def give():
+        with _Endless(piece, status, {"Content-Type": media_type}) as server:
+            asked = ask(server.url)
+            return asyncio.run(asked) if asyncio.iscoroutine(asked) else asked
+
+    return give
+
+
+_from_a_stream = partial(_from_a_server, media_type="text/event-stream")
+
+
+def _request(method, path, **body):
+    return readers.api((method, path, json.dumps(body).encode()))
+
+
+def _in_slack(text, files=()):
+    crew, chat = scene().rewound().crew, scene().chats["slack"]
+    return chat.texts(crew.tell(chat, text, files=list(files)))
+
+
+def _uploaded_message():
+    host = scene().rewound().host
+    return host.call(messages.Uploaded(1, host.name, host.upload(bytes(messages.LARGEST_MESSAGE + 1))))
+
+
+def _rotations():
+    deployment = scene().rewound().crew.deployment
+    return [membership.rotate(deployment) for _ in range(65)]
+
+
+def _plan(**fields):
+    return say(Reply(json.dumps({"kind": "crew", **fields})).parsed(outputs.Planned), "en")
+
+
+def _download(url):
+    file = File("file", "a.bin", "", ())
+    return keeping.keep(scene().rewound().crew.deployment, file, http.chunks(http.download(url, {})))
+
+
+async def _model(provider, url, listener=None):
+    reply = await Models().ask(Model(provider, "m", url), ModelKey("key"), Prompt("Be brief.", "Hello."), listener)
+    return say(reply.error, "en")
+
+
+def _tool_result():
+    with Tracker() as tracker:
+        tracker.listing = "x" * 3_000_001
+        server = servers.Server(McpServer(tracker.url), ModelKey(tracker.config["api_key"]))
+        return asyncio.run(server.call("list_incidents", {}))
+
+
+async def _completion(url):
+    endpoint = Endpoint(url, None)
+    try:
+        return await endpoint.ask(readers.STEP, {}, {})
+    finally:
+        await endpoint.close()
+
+
+def _agent(writes):
+    async def take(folder):
+        environment = {processes.MARK: f"excess-{folder.name}"}
+        agent = Agent([sys.executable, "-c", _AGENT, writes], folder, environment)
+        try:
+            return await agent.take(readers.turn(folder))
+        finally:
+            await agent.close()
+
+    with tempfile.TemporaryDirectory() as folder:
+        return asyncio.run(take(Path(folder)))
+
+
+def _large_edit():
+    rest = "line\n" * 3_000
+    edit = {"type": "diff", "path": "a", "oldText": f"a\nb\n{rest}", "newText": f"a\nB\nC\n{rest}"}
+    return readers.agents_request({"toolCallId": "1", "content": [edit]}).command
+
+
+def _control_order():
+    async def obey(_order):
+        return True
+
+    async def order(home):
+        with closing(await control.serve(home, obey)):
+            too_long = control.Settle("x" * messages.LARGEST_MESSAGE, "approved")
+            return f"The reply is {await asyncio.to_thread(control.call, home, too_long, bool)}"
+
+    with tempfile.TemporaryDirectory() as folder:
+        return asyncio.run(order(Home(Path(folder))))
+
+
+def _zeros(count, size):
+    return readers.zipped((f"file{n}", stat.S_IFREG, bytes(size)) for n in range(count))
+
+
+def _empty_files(count):
+    return readers.zipped((str(n), stat.S_IFREG, b"") for n in range(count))
+
+
+_CHUNK = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "x" * 50_000}}
+_UPDATE = json.dumps({"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": "s", "update": _CHUNK}})
+_CALL = readers.event(tool_calls=[{"function": {"arguments": "x" * 50_000}}])
+
+EXCESSES = {
+    # What platforms, browsers, peers and hosts send
+    **{
+        f"webhook of {name}": Excess(lambda name=name: readers.webhook(name, bytes(MB + 1)), "over 1 MB")
+        for name in ("slack", "telegram", "discord")
+    },
+    "message": Excess(lambda: _in_slack("x" * 40_001), "40,000 characters"),
+    "chain": Excess(lambda: _in_slack("@writer " * 4_000), "at most 20 steps"),
+    "files of a request": Excess(lambda: _in_slack("look", (Sent(f"{n}.txt", b"a") for n in range(21))), "most 20"),
+    "body in the API": Excess(lambda: _request("PATCH", "/me", name="x" * MB), "over 1 MB"),
+    "message in the API": Excess(
+        lambda: _request("POST", "/rooms/alice/messages", client_id="c", text="x" * 40_001), "at most 40000"
+    ),
+    "upload": Excess(lambda: _request("POST", "/rooms/alice/uploads", size=100 * MB + 1), "100 MB"),
+    "letter": Excess(lambda: readers.unsigned_letter(bytes(4_000_001)), "at most 4,000,000 bytes"),
+    "pairing and tickets": Excess(lambda: readers.admission(bytes(4_001)), "over 4 KB"),
+    "message from a host": Excess(_uploaded_message, "too large for a message"),
+    "rotations of a key": Excess(_rotations, "its key 64 times"),
+    # What models write
+    "markup": Excess(lambda: spans.parse("**a** " * 2_501)[0].text, "**a** **a**"),
+    "steps of a plan": Excess(lambda: _plan(steps=[{"bot": "writer"}] * 201), "at most 200"),
+    "field of a plan": Excess(lambda: _plan(goal="x" * 1_501), "at most 1500"),
+    **{
+        f"{what} of {provider}, {how}": Excess(
+            _from_a_stream(partial(_model, provider, listener=listener), piece), f"than {most:,} bytes", is_slow=True
+        )
+        for provider in ("openai", "anthropic")
+        for how, listener in {"whole": None, "streamed": len}.items()
+        for what, piece, most in [("event", _LETTERS, 3_000_000), ("stream", b":%s\n\n" % _LETTERS, 64_000_000)]
+    },
+    # What servers answer
+    "response of Slack": Excess(
+        _from_a_server(lambda url: slack.call(Credentials(api_url=f"{url}/"), "auth.test")), "than 16,000,000 bytes"
+    ),
+    "response of Discord": Excess(
+        _from_a_server(lambda url: discord.call(Credentials("a", api_url=url), "GET", "/")), "than 16,000,000 bytes"
+    ),
+    "response of an identity provider": Excess(_from_a_server(oidc.discover), "than 16,000,000 bytes"),
+    "download": Excess(_from_a_server(_download), "TooLarge", is_slow=True),
+    "response of a peer": Excess(
+        _from_a_server(lambda url: transport.hand_over(partial(transport.over_http, url), url, "a"), status=403),
+        "The response has status 403",
+    ),
+    "packed page": Excess(
+        lambda: readers.page(gzip.compress(bytes(30 * MB), 1), **{"content-encoding": "gzip"}), "than 3,000,000 bytes"
+    ),
+    "search results": Excess(
+        _from_a_server(lambda url: searching.search(Search("searxng", url), None, "why")), "than 3,000,000 bytes"
+    ),
+    "list of MCP tools": Excess(
+        _from_a_server(lambda url: servers.Server(McpServer(url), ModelKey()).tools()), "than 3,000,000 bytes"
+    ),
+    "result of an MCP tool": Excess(_tool_result, "than 3,000,000 bytes"),
+    # What a host receives
+    "response to a host": Excess(
+        _from_a_server(lambda url: link.pair(Identity(PrivateKeys.generate(), url), "code")), "than 16,000,000 bytes"
+    ),
+    "completion without a line's end": Excess(_from_a_stream(_completion), "than 64,000,000 bytes"),
+    "completion's error": Excess(_from_a_server(_completion, status=500), "than 64,000,000 bytes", is_slow=True),
+    "completion's text": Excess(_from_a_stream(_completion, readers.event(content="x" * 50_000)), "than 2,000,000"),
+    "completion's call": Excess(_from_a_stream(_completion, _CALL), "than 2,000,000"),
+    "agent's line": Excess(partial(_agent, _LETTERS.decode()), "more than 52,428,800 bytes", is_slow=True),
+    "agent's edit": Excess(_large_edit, "@@ -2,1 +2,2 @@\n-b\n+B\n+C"),
+    "agent's answer": Excess(partial(_agent, _UPDATE + "\n"), "than 2,000,000 characters"),
+    "order to a host": Excess(_control_order, "The reply is None"),
+    # Files
+    "configuration without an end": Excess(lambda: read_config(Path("/dev/zero"), {}), "larger than 5 MB"),
+    "values of a configuration": Excess(
+        lambda: readers.configuration(b"- a\n" * MB), "at most 100,000 values", is_slow=True
+    ),
+    "host configuration": Excess(lambda: readers.host_configuration(bytes(5 * MB + 1)), "larger than 5 MB"),
+    "file of a workspace": Excess(lambda: readers.workspace({"MEMORY.md": b"x" * 5 * MB}), "than 1,000,000"),
+    "lines of memories": Excess(lambda: readers.workspace({"MEMORY.md": b"- a\n" * 20_001}), "over 20,000 lines"),
+    "record of an export": Excess(
+        lambda: readers.export(readers.exported(b'{"threadcrew_export": 1}\n') + gzip.compress(bytes(MB)) * 1_000),
+        "than 64,000,000 bytes",
+    ),
+    "size of a build's archive": Excess(lambda: readers.unpacked(_zeros(51, 10 * MB)), "500 MB", is_slow=True),
+    "files of a build's archive": Excess(lambda: readers.unpacked(_empty_files(50_001)), "50,000", is_slow=True),
+    "size of a site": Excess(lambda: readers.site(_zeros(20, 3 * MB)), "50 MB", is_slow=True),
+    "files of a site": Excess(lambda: readers.site(_empty_files(50_001)), "50,000", is_slow=True),
+}
