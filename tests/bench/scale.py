@@ -98,7 +98,7 @@ class MeteredTable(MemoryTable):
     def _bill(self, keys):
         bodies = {key: self.rows[key].body if key in self.rows else b"" for key in keys}
         size = sum(ATTRIBUTE_BYTES + len(key.partition + key.sort) + len(body) for key, body in bodies.items())
-        cards = sum(key.sort.startswith(("CARD#", "SHELF#")) for key in keys)
+        cards = sum(key.sort.startswith(("CARD#", "RACK#")) for key in keys)
         self.used.update(units=max(ceil(size / 4096), 1), items=len(keys), cards=cards)
 
 

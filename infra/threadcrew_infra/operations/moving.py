@@ -66,10 +66,10 @@ def import_into(target: Archive, store: Store, path: Path, *, merge: bool) -> Co
             "This stack has tasks of its own. With --merge it keeps its own record wherever both have one, "
             "such as for a month's usage or the terminal's room."
         )
-    counts, versions = Counter[bool](), {card.id: card.version for card in store.cards()}
+    counts, cards = Counter[bool](), {card.name: card for card in store.cards()}
     with ThreadPoolExecutor(8) as threads:
         for is_due in (False, True):  # the sweeper must not find a task before its envelope is there
-            items = (item for item in _items(path) if archive.is_due(item) is is_due and not _is_ahead(item, versions))
+            items = (item for item in _items(path) if archive.is_due(item) is is_due and not _is_foreign(item, cards))
             while some := list(islice(items, 200)):
                 counts.update(threads.map(target.add, some))
     return counts
@@ -100,10 +100,13 @@ def strangers(deployment: Deployment, path: Path) -> list[str]:
     )
 
 
-def _is_ahead(item: Item, versions: dict[str, int]) -> bool:
-    """A version of a bot that the stack has, with a number that its own has yet to reach."""
+def _is_foreign(item: Item, cards: dict[str, Card]) -> bool:
+    """Of a bot that the stack has: a copy of another card, or a version that its own has yet to reach."""
+    if copy := archive.copied_card(item):
+        return cards.get(copy.name, copy) != copy
     edition = archive.edition_of(item)
-    return edition is not None and edition.number > versions.get(edition.card.id, edition.number)
+    ours = cards.get(edition.card.name) if edition else None
+    return bool(edition and ours and ours.id == edition.card.id and edition.number > ours.version)
 
 
 def _gist(edition: Edition) -> tuple[Bot, Card]:

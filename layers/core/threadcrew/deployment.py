@@ -60,9 +60,9 @@ class Deployment:
     def settings(self) -> Settings:
         return self._recent(Settings, self.store.settings)
 
-    def recent_cards(self, shelf: str, most: int) -> list[Card]:
+    def recent_cards(self, rack: str, most: int) -> list[Card]:
         """For a list. What decides whether a bot may work is read afresh."""
-        return self._recent((Card, shelf, most), lambda: self.store.cards_on(shelf, most))
+        return self._recent((Card, rack, most), lambda: self.store.cards_on(rack, most))
 
     def task_room(self, address: Address) -> TaskRoom | None:
         """A task room's record is there before anyone is let in, and never changes."""

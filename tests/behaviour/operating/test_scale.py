@@ -79,7 +79,7 @@ def test_however_many_bots_there_are_the_concierge_is_shown_the_rooms_own_and_th
     crew.configure(bots=bots | {"zoe": {"rooms": ["C0FAR"]}})
     assert shown() == {"zed"}
     crew.configure(bots={})
-    assert [key for key in crew.table.rows if key.sort.startswith("SHELF#")] == []
+    assert [key for key in crew.table.rows if key.sort.startswith("RACK#")] == []
 
 
 def test_a_second_delivery_attempts_no_transaction(crew, slack, monkeypatch):

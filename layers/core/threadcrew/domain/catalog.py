@@ -10,7 +10,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 
 EVERY_ROOM = ""
-_MOST_SHELVES = 20
+_MOST_RACKS = 20
 """They are written in one transaction."""
 
 
@@ -61,9 +61,11 @@ class Card(Record, frozen=True):
         return f"{self.name}-{self.origin.serial}" if self.origin else self.name
 
     @property
-    def shelves(self) -> tuple[str, ...]:
+    def racks(self) -> tuple[str, ...]:
         """Where a copy of it lies, for lists that must not read all cards: by room, or with those of every room."""
-        return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_SHELVES else tuple(set(self.rooms))
+        if not self.enabled:
+            return ()
+        return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_RACKS else tuple(set(self.rooms))
 
     def is_at_home_in(self, scope: Scope) -> bool:
         """Two installations can have a room of the same id."""

@@ -8,6 +8,7 @@ from botocore.exceptions import ClientError
 
 from threadcrew.aws.clients import Clients
 from threadcrew.domain.bots import Edition
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.rooms import Room
 from threadcrew.store import keys
@@ -85,6 +86,11 @@ def room_of(item: Item) -> Room | None:
 
 def edition_of(item: Item) -> Edition | None:
     return msgspec.json.decode(item["body"]["S"], type=Edition) if keys.is_edition(key_of(item)) else None
+
+
+def copied_card(item: Item) -> Card | None:
+    is_one = key_of(item).partition == keys.card().partition and key_of(item).sort.startswith(keys.RACK)
+    return msgspec.json.decode(item["body"]["S"], type=Card) if is_one else None
 
 
 def is_file(item: Item) -> bool:

@@ -17,6 +17,7 @@ EVICTION = "EVICTION#"
 ALBUM = "ALBUM#"
 FILE = "FILE#"
 BOT = "OF_BOT#"
+RACK = "RACK#"
 SCHEDULE = "SCHEDULE#"
 LETTERS = "LETTERS#"
 SHARING = "SHARING#"
@@ -55,8 +56,8 @@ def card(name: str = "") -> Key:
     return Key("BOTS", f"CARD#{name}")
 
 
-def card_on(shelf: str, name: str = "") -> Key:
-    return Key("BOTS", f"SHELF#{shelf}#{name}")
+def card_on(rack: str, name: str = "") -> Key:
+    return Key("BOTS", f"{RACK}{rack}#{name}")
 
 
 def edition(bot_id: str, number: int | None = None) -> Key:

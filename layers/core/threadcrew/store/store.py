@@ -107,8 +107,8 @@ class Store(Reader):
     def cards(self) -> list[Card]:
         return list(self._query(keys.card(), Card, page=1000))
 
-    def cards_on(self, shelf: str, most: int) -> list[Card]:
-        return list(islice(self._query(keys.card_on(shelf), Card, page=most), most))
+    def cards_on(self, rack: str, most: int) -> list[Card]:
+        return list(islice(self._query(keys.card_on(rack), Card, page=most), most))
 
     def cards_for(self, catalog: Catalog) -> list[Card]:
         """Ours, and this room's references as the directory has them."""

@@ -16,9 +16,9 @@ class BotWrites(Writes):
 
     def put_edition(self, edition: Edition, replaced: Card | None) -> None:
         card = self._replace(keys.card(edition.card.name), edition.card)
-        left = set(replaced.shelves if replaced else ()) - set(card.shelves)
-        self._writes += [Delete(keys.card_on(shelf, card.name)) for shelf in left]
-        self._writes += [Put(keys.card_on(shelf, card.name), encode(card)) for shelf in card.shelves]
+        left = set(replaced.racks if replaced else ()) - set(card.racks)
+        self._writes += [Delete(keys.card_on(rack, card.name)) for rack in left]
+        self._writes += [Put(keys.card_on(rack, card.name), encode(card)) for rack in card.racks]
         self._put(keys.bot(card.name), edition.bot)
         self._put(keys.edition(card.id, card.version), edition.but(card=card))
         if card.version > VERSIONS_KEPT:
@@ -37,7 +37,7 @@ class BotWrites(Writes):
         """A configured bot's memory stays, for when it is named again."""
         self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
         self._writes += [Delete(keys.edition(card.id, number)) for number in versions]
-        self._writes += [Delete(keys.card_on(shelf, card.name)) for shelf in card.shelves]
+        self._writes += [Delete(keys.card_on(rack, card.name)) for rack in card.racks]
         erasure = Put(keys.erasure(card.id), encode(self._now), due_at=self._now)
         self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))
 
