@@ -22,7 +22,7 @@ def pages(network, to=None):
 def forge(network, sender, to, home, *entries, at=None):
     """Returns the status that it gets."""
     crew, body = network.crews[sender], Listing(home, at or network.clock(), entries)
-    crew.deployment.send(commit(crew.deployment, lambda transaction: transaction.mail(Send(to, body)))[1])
+    crew.deployment.send(commit(crew.deployment, lambda transaction: transaction.send(Send(to, body)))[1])
     network.requests.clear()
     network.settle()
     return next(each.status for each in network.requests if each.to == to)

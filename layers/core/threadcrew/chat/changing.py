@@ -16,6 +16,6 @@ def write(
     change = timeline.write(transaction.store, room, transaction.now, entry, also=also_tell)
     transaction.also(lambda batch: batch.put_room(change.room, entry, along))
     for letter in change.letters:
-        transaction.mail(letter)
+        transaction.send(letter)
     for signal in change.announcements:
         transaction.signal(signal)

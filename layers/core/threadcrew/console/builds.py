@@ -1,11 +1,13 @@
 """Delivered software. An owner sees every version, and anyone else those that were built for them."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from threadcrew.builds import sites
 from threadcrew.console.paging import Page, page
 from threadcrew.deployment import Deployment
+from threadcrew.domain import access
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.audit import Audit, AuditEvent
 from threadcrew.domain.denials import Denial
@@ -90,8 +92,8 @@ def rounds(task: Task, events: Iterable[AuditEvent]) -> list[Round]:
 
 
 def _seen_by(store: Store, viewer: Account) -> Callable[[Version], bool]:
-    theirs = store.person(viewer.identity).identities
-    return lambda version: viewer.owner or identity(version.address.platform, version.author.id) in theirs
+    is_theirs = partial(access.is_master_anywhere, viewer.author, store.person(viewer.identity))
+    return lambda version: is_theirs(identity(version.address.platform, version.author.id))
 
 
 def _kept(store: Store, file: File | None) -> File:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from threadcrew.console.paging import Page, Part, page
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
+from threadcrew.domain import access
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.commands import outcome
@@ -63,7 +64,7 @@ def visible(store: Store, viewer: Account, task_id: str) -> Task:
 
 
 def is_theirs(store: Store, viewer: Account, task: Task) -> bool:
-    return viewer.owner or author_of(task) in store.person(viewer.identity).identities
+    return access.is_master_anywhere(viewer.author, store.person(viewer.identity), author_of(task))
 
 
 def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task:
@@ -119,7 +120,7 @@ def _is_a_message_of_ours(task: Task) -> bool:
 def _awaits(store: Store, viewer: Account, task: Task) -> bool:
     card = casting.card(store, task) if task.unfinished and task.tooling and task.open_approval else None
     author = viewer.author.but(linked=store.person(viewer.identity).linked_ids)
-    return bool(card and author.is_among(card.approvers) and _is_still_in_room(store, viewer, task))
+    return bool(card and access.may_answer(author, None, card.approvers) and _is_still_in_room(store, viewer, task))
 
 
 def _is_still_in_room(store: Store, account: Account, task: Task) -> bool:

@@ -31,6 +31,11 @@ def is_master(person: Author, author: str | None) -> bool:
     return person.owner or person.id == author
 
 
+def is_master_anywhere(viewer: Author, person: Person, author: str) -> bool:
+    """The same in the console, which has all platforms before it. `author` is an identity."""
+    return viewer.owner or author in person.identities
+
+
 def may_answer(person: Author, author: str | None, approvers: tuple[str, ...]) -> bool:
     """A bot's approvers take the author's place, and the owners keep theirs. A peer's call has no author here."""
     return person.is_among(approvers) or is_master(person, None if approvers else author)
@@ -43,13 +48,18 @@ def check_is_owner(author: Author) -> None:
 
 def runs_the_deployment(author: Author) -> bool:
     """Whoever has only used an invitation must not reach what the configuration keeps to other rooms."""
-    return author.owner and not author.by_invitation
+    return author.owner and author.appointed
 
 
 def may_search(author: Author, federation: Federation) -> bool:
     """In the directory of other deployments' bots."""
     is_searcher = is_listed(author, federation.searchers, federation.searching_roles)
     return bool(federation.name) and (runs_the_deployment(author) or is_searcher)
+
+
+def may_add_bot(author: Author, *, is_at_home: bool) -> bool:
+    """To a room that they run."""
+    return is_at_home or runs_the_deployment(author)
 
 
 def may_create_bots(author: Author, person: Person, rules: NewBots) -> bool:

@@ -39,7 +39,9 @@ class Account(Record, frozen=True):
 
     @property
     def author(self) -> Author:
-        return Author(self.id, self.name, self.owner, (MEMBER, ADMIN) if self.owner else (MEMBER,))
+        return Author(
+            self.id, self.name, self.owner, (MEMBER, ADMIN) if self.owner else (MEMBER,), appointed=self.owner
+        )
 
 
 OWNER = Account("owner", "Owner", owner=True)

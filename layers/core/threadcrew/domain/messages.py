@@ -60,8 +60,8 @@ class Author(Record, frozen=True):
     """What their platform says that they are. None at all means that we could not tell."""
     linked: tuple[str, ...] = ()
     """Their ids on other platforms."""
-    by_invitation: bool = False
-    """They are an owner only through having linked this installation."""
+    appointed: bool = False
+    """An owner by the configuration or in the web chat, and not only through having linked this installation."""
 
     def is_among(self, people: tuple[str, ...]) -> bool:
         return any(id_ in people for id_ in (self.id, *self.linked))

@@ -113,3 +113,7 @@ class Action(Record, frozen=True):
 
 def slot(digest: str) -> str:
     return f"question-{digest}"
+
+
+def is_about_one(notice: Notice) -> bool:
+    return (notice.slot or "").startswith(slot(""))

@@ -147,7 +147,7 @@ def _write(transaction: Transaction, stored: Page, page: Page, sends: Iterable[S
     if page != stored:
         transaction.also(lambda batch: batch.put_page(page))
     for send in sends:
-        transaction.mail(send)
+        transaction.send(send)
 
 
 def _is_member(peer: Peer) -> bool:

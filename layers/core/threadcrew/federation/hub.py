@@ -52,7 +52,7 @@ def introduce(transaction: Transaction, identity: Identity, members: Sequence[Pe
     word = Introduction(tuple(Member(peer.name, peer.first_key) for peer in members), identity.serial + 1)
     transaction.also(lambda batch: batch.put_identity(identity.but(serial=word.serial)))
     for peer in members:
-        transaction.mail(Send(peer.name, word))
+        transaction.send(Send(peer.name, word))
 
 
 def relay(arrival: Arrival, signed: Signed) -> None:
@@ -63,7 +63,7 @@ def relay(arrival: Arrival, signed: Signed) -> None:
     if not signed.is_for(to, recipient.first_key):
         raise Rejection("key_mismatch", f"{federation.name} knows {to} by another key.")
     relayed = Relayed(signed.text, sender.name, sender.first_key, arrival.identity.serial)
-    transaction.mail(Send(to, relayed, signed.claims.about))
+    transaction.send(Send(to, relayed, signed.claims.about))
 
 
 def objection_to(peers: Peers, letter: Letter, recipient: Peer) -> Objection | None:
@@ -83,7 +83,7 @@ def _out_of_place(arrival: Arrival, _: Relayed | Returned) -> None:
 def _return(failure: Failure, relayed: Relayed) -> None:
     if failure.transaction.store.peers.is_present(relayed.sender, relayed.first_key):
         about = signing.read(relayed.letter).claims.about
-        failure.transaction.mail(Send(relayed.sender, Returned(relayed.letter, failure.objection), about))
+        failure.transaction.send(Send(relayed.sender, Returned(relayed.letter, failure.objection), about))
 
 
 KINDS = (Kind(Relayed, _out_of_place, _return), Kind(Returned, _out_of_place))

@@ -107,7 +107,7 @@ def rotate(deployment: Deployment) -> str:
         transaction.note(subject_of(identity.name), Audit("key_rotated", OWNER.id, reason=fingerprint(public)))
         for peer in transaction.store.peers.all():
             if not peer.removed_by:
-                transaction.mail(Send(peer.name, Hello()))
+                transaction.send(Send(peer.name, Hello()))
         return fingerprint(public)
 
     new, signals = commit(deployment, work)

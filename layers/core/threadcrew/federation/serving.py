@@ -51,7 +51,7 @@ def undeliverable(failure: Failure, answer: wire.Answered) -> None:
     """The caller would otherwise ask for ever for a result that cannot reach it."""
     if failure.objection.cause == "too_large":
         failed = wire.Failed(answer.key, "too_large", may_have_acted=True)
-        failure.transaction.mail(Send(failure.to, failed, answer.key))
+        failure.transaction.send(Send(failure.to, failed, answer.key))
 
 
 def over_limit(transaction: Transaction, peer: str) -> Phrase | None:
@@ -77,7 +77,7 @@ def _take_up(at: Transaction, task: Task, call: wire.Begin) -> None:
         asked_again = task.but(caller=caller.but(word_at=at.now + caller.word_every_s))
         at.apply(change(asked_again, Audit("duplicate", task.author.id)).then(moves.wake))
     elif ending := at.store.call_ending(task.id):
-        at.mail(Send(task.caller.peer, ending, call.key))
+        at.send(Send(task.caller.peer, ending, call.key))
 
 
 def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:

@@ -26,9 +26,9 @@ def of_author(deployment: Deployment, installation: Installation | None, message
     assert app
     if installation:
         described = _asking(lambda: deployment.lookups(installation).describe(message.author, message.address))
-        is_appointed = author.owner or author.id in app.owners
-        is_invited = author.id in installation.owners and author.id not in app.owners
-        author = (described or author.but(roles=())).but(owner=is_appointed or is_invited, by_invitation=is_invited)
+        is_appointed = author.appointed or author.id in app.owners
+        is_owner = is_appointed or author.id in installation.owners
+        author = (described or author.but(roles=())).but(owner=is_owner, appointed=is_appointed)
     person = deployment.store.person(people.identity(message.address.platform, author.id))
     author = author.but(linked=person.linked_ids)
     return Standing(author, access.objection(author, person, app))

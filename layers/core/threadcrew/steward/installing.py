@@ -48,7 +48,7 @@ def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
 
 
 def _install(deployment: Deployment, transaction: Transaction, platform: str, grant: Grant) -> None:
-    installer = Author(grant.installer, grant.installer, owner=True, roles=(MEMBER,), by_invitation=True)
+    installer = Author(grant.installer, grant.installer, owner=True, roles=(MEMBER,))
     details = holding(deployment, grant) | {"name": grant.name}
     welcome = Notice(linking.accept(transaction, platform, grant.installation, installer, **details))
-    transaction.mail(Elsewhere(Address(platform, grant.installation, grant.installer), welcome))
+    transaction.send(Elsewhere(Address(platform, grant.installation, grant.installer), welcome))

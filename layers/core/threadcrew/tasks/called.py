@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from threadcrew.domain import people, serving
+from threadcrew.domain import people, questions, serving
 from threadcrew.domain.accounts import account_of
 from threadcrew.domain.call_letters import Started
 from threadcrew.domain.changes import Effect, Elsewhere
@@ -34,7 +34,7 @@ def redirected(
         yield Send(caller.peer, news, caller.key)
         if not isinstance(news, Started):
             batch.put_call_ending(task.id, news)
-    approvals = [each for each in effects if isinstance(each, Notice) and each.phrase.key.startswith("approval.")]
+    approvals = [each for each in effects if isinstance(each, Notice) and questions.is_about_one(each)]
     for address in _deciders(store, settings, task) if approvals else ():
         for notice in approvals:
             words = phrase("approval.for_a_call", peer=caller.peer, person=task.author.name, approval=notice.phrase)

@@ -3,7 +3,7 @@
 import secrets
 from typing import NamedTuple
 
-from threadcrew.domain import people
+from threadcrew.domain import access, people
 from threadcrew.domain.accounts import PASS_LASTS_S, Pass, account_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.codes import digest
@@ -45,8 +45,7 @@ def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     account = account_of(person) or ""
     if not (account or author.owner or people.MEMBER in author.roles):
         raise Refusal("login_for_members")
-    # Whoever installed the app by link owns that installation, and not the deployment.
-    is_owner = not account and author.id in app.owners
+    is_owner = not account and access.runs_the_deployment(author)
     if not (account or is_owner) and _would_gain_a_host(transaction, asker.scope.installation):
         raise Refusal("login_unbound")
     link = add_pass(

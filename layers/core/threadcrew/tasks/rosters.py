@@ -56,7 +56,7 @@ def change(transaction: Transaction, catalog: Catalog, action: str, bot: str) ->
     card = Card.referring_to(bot) if "." in bot else _ours(store, bot)
     if action in ("add", "enable") and not card.enabled:
         raise Refusal("disabled_everywhere", bot=bot)
-    may_add = access.runs_the_deployment(catalog.author) or Catalog(scope, catalog.author).holds(card)
+    may_add = access.may_add_bot(catalog.author, is_at_home=Catalog(scope, catalog.author).holds(card))
     if action == "add" and card.home is not None:
         finding.check_may_refer(store, catalog, bot)
     elif action == "add" and not may_add:

@@ -104,7 +104,7 @@ def note(transaction: Transaction, schedule: Schedule, audit: Audit) -> None:
 def tell(transaction: Transaction, schedule: Schedule, words: Phrase) -> None:
     """Its author, where its runs are posted."""
     if transaction.installation(schedule.address):
-        transaction.mail(Elsewhere(schedule.address, Notice(words, mention=schedule.author)))
+        transaction.send(Elsewhere(schedule.address, Notice(words, mention=schedule.author)))
 
 
 def _act(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> Phrase:

@@ -82,7 +82,7 @@ class Transaction:
     def signal(self, signal: Signal) -> None:
         self._signals.append(signal)
 
-    def mail(self, what: Send | Elsewhere) -> None:
+    def send(self, what: Send | Elsewhere) -> None:
         """A letter, or a post of no task's."""
         self._outgoing.append(what)
 
@@ -157,7 +157,7 @@ class Transaction:
             elif isinstance(effect, Elsewhere):
                 signals.append(self._write_post(batch, task, effect.address, effect.content))
             elif isinstance(effect, Send):
-                self.mail(effect)
+                self.send(effect)
             elif isinstance(effect, Kept) and not self._is_orphan(effect, stored):
                 _keep(self.store, batch, task, effect)
             elif isinstance(effect, Signal):

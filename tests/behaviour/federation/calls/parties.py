@@ -28,7 +28,7 @@ def last_start(network):
 
 def mail(network, sender, to, body, hold=()):
     crew = network.crews[sender]
-    crew.deployment.send(commit(crew.deployment, lambda at: at.mail(Send(to, body, body.key)))[1])
+    crew.deployment.send(commit(crew.deployment, lambda at: at.send(Send(to, body, body.key)))[1])
     network.settle(hold)
 
 

@@ -18,7 +18,7 @@ class Note(Body, frozen=True, tag="test.note"):
 
 def mail(crew, to, body="hello", about="a-call"):
     send = Send(to, Note(body) if isinstance(body, str) else body, about)
-    crew.deployment.send(commit(crew.deployment, lambda at: at.mail(send))[1])
+    crew.deployment.send(commit(crew.deployment, lambda at: at.send(send))[1])
 
 
 def audited(crew, peer, prefix="letter_"):

@@ -104,7 +104,7 @@ def _location(response):
 
 def write(network, sender, to, body):
     deployment = network.crews[sender].deployment
-    deployment.send(commit(deployment, lambda transaction: transaction.mail(Send(to, body)))[1])
+    deployment.send(commit(deployment, lambda transaction: transaction.send(Send(to, body)))[1])
     network.settle()
 
 

@@ -173,7 +173,8 @@ def room_bots(room: IdInPath) -> RoomBots:
     states = {"objection.unknown": "absent", "objection.disabled": "disabled"}
     bots = []
     for card in (CONCIERGES_CARD, *call.store.cards_for(catalog)):  # afresh: one may be a moment old
-        if catalog.holds(card) or configured.holds(card) or (call.account.owner and catalog.scope.only is None):
+        may_add = catalog.scope.only is None and access.may_add_bot(catalog.author, is_at_home=configured.holds(card))
+        if catalog.holds(card) or may_add:
             why = catalog.objection(card.name, card)
             state = states.get(why.key, "forbidden") if why else "usable"
             text = card.text[:_LONGEST_CARD]

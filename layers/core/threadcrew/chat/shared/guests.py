@@ -37,7 +37,7 @@ def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
         if not visitors.room.has(guest):
             invited = visitors.invite(peer, guest, Invited(secrets.token_hex(12), now + INVITATION_LASTS_S), by)
             about = account_at(guest), invited.id, room.name, by.name, invited.expires_at, transaction.settings.url
-            transaction.mail(Send(peer.name, Invite(room.id, *about)))
+            transaction.send(Send(peer.name, Invite(room.id, *about)))
         visitors.save()
 
     deployment.send(commit(deployment, work)[1])
@@ -83,7 +83,7 @@ def accepted(transaction: Transaction, peer: Peer, accept: Accept) -> None:
             visitors.save()
         if is_in:
             return
-    transaction.mail(Send(peer.name, Ended(accept.room, {accept.account: accept.invitation})))
+    transaction.send(Send(peer.name, Ended(accept.room, {accept.account: accept.invitation})))
 
 
 def left(transaction: Transaction, peer: str, leave: Leave, why: str = "left") -> None:
@@ -184,7 +184,7 @@ class Visitors:
         leaving = {guest: held[guest] for guest in guests if guest in held}
         for peer in dict.fromkeys(map(home_of, leaving)):
             seats = {account_at(guest): id_ for guest, id_ in leaving.items() if home_of(guest) == peer}
-            self._transaction.mail(Send(peer, Ended(self.room.id, seats)))
+            self._transaction.send(Send(peer, Ended(self.room.id, seats)))
         self.drop(leaving, why, actor)
 
     def drop(self, guests: Iterable[str], why: str, actor: str | None = None) -> None:

@@ -41,7 +41,7 @@ def accept(deployment: Deployment, by: Account, invitation_id: str) -> None:
         if transaction.store.rooms.seats(by.id, MOST_ROOMS) >= MOST_ROOMS:
             raise Denial("conflict", "too_many_rooms", f"You are in {MOST_ROOMS} rooms, and have to leave one first.")
         acceptance = Accept(invitation.room, by.id, invitation.id, by.name, transaction.settings.url)
-        transaction.mail(Send(invitation.home.name, acceptance))
+        transaction.send(Send(invitation.home.name, acceptance))
         return invitation.but(state="accepted", failure=None, expires_at=transaction.now + LETTER_LASTS_S)
 
     _answer(deployment, by, invitation_id, "invitation_accepted", rule)
@@ -49,7 +49,7 @@ def accept(deployment: Deployment, by: Account, invitation_id: str) -> None:
 
 def decline(deployment: Deployment, by: Account, invitation_id: str) -> None:
     def rule(transaction: Transaction, invitation: Invitation) -> None:
-        transaction.mail(Send(invitation.home.name, Leave(invitation.room, {by.id: invitation.id})))
+        transaction.send(Send(invitation.home.name, Leave(invitation.room, {by.id: invitation.id})))
 
     _answer(deployment, by, invitation_id, "invitation_declined", rule)
 

@@ -48,7 +48,7 @@ class Mirroring:
         return Translator(self._transaction, self.mirror)
 
     def mail(self, body: Body) -> None:
-        self._transaction.mail(Send(self.mirror.home.name, body))
+        self._transaction.send(Send(self.mirror.home.name, body))
 
     def admit(self, account: str, invitation: Invitation, since: int, last: int) -> None:
         """An erased mirror keeps its id taken, so one that is begun again has another."""

@@ -20,7 +20,7 @@ def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
     seat, guest = {request.account: request.invitation}, address(request.account, peer.name)
     room, _ = guests.seated(transaction.store, peer, request.room, seat)
     if room is None:
-        return transaction.mail(Send(peer.name, Ended(request.room, seat)))
+        return transaction.send(Send(peer.name, Ended(request.room, seat)))
     sharing = transaction.store.shared.sharing(room.id)
     decided = sharing.decided.get(guest, Decided())
     if request.number < decided.number:
@@ -32,7 +32,7 @@ def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
             decided = Decided(request.number, refusal=Objection(denial.code, denial.message))
         transaction.also(lambda batch: batch.put_sharing(sharing.but(decided=sharing.decided | {guest: decided})))
     outcome = Outcome(room.id, request.account, request.invitation, request.number, decided.version, decided.refusal)
-    return transaction.mail(Send(peer.name, outcome))
+    return transaction.send(Send(peer.name, outcome))
 
 
 def _carry_out(transaction: Transaction, room: Room, guest: str, request: Request) -> int:

@@ -22,10 +22,10 @@ def answer(transaction: Transaction, peer: Peer, fetch: Fetch) -> None:
     store = transaction.store
     room, present = guests.seated(store, peer, fetch.room, fetch.seats)
     if gone := {account: id_ for account, id_ in fetch.seats.items() if account not in present}:
-        transaction.mail(Send(peer.name, Ended(fetch.room, gone)))
+        transaction.send(Send(peer.name, Ended(fetch.room, gone)))
     if room:
         news = _history(store, room, fetch.before) if fetch.before else _changes(transaction, room, fetch.after)
-        transaction.mail(Send(peer.name, news.but(seats=room_letters.seats(room, peer.name), answers=fetch.number)))
+        transaction.send(Send(peer.name, news.but(seats=room_letters.seats(room, peer.name), answers=fetch.number)))
 
 
 def as_it_may_leave(store: Store, peer: str, news: News) -> News | None:
