@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import tomllib
 from collections import Counter
 from functools import cache
 from itertools import dropwhile, groupby, pairwise
@@ -11,27 +12,19 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 import typer
-from markdown_it import MarkdownIt
 
+from tests.manual import DOCS, PAGES, ROOT, SHELLS, blocks, commands, configurations, furnish, lines
 from tests.unit import test_config
 from threadcrew.delivery.wording import texts
 from threadcrew.domain.placements import Verdict
 from threadcrew_host.config import HostConfig
 from threadcrew_infra.cli import app
 from threadcrew_infra.config.reading import read_file
-from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
 
-ROOT = Path(__file__).parents[2]
-DOCS, CORE, BEHAVIOUR = ROOT / "docs", ROOT / "layers/core/threadcrew", ROOT / "tests/behaviour"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+CORE, BEHAVIOUR = ROOT / "layers/core/threadcrew", ROOT / "tests/behaviour"
 MESSAGE, ARCHITECTURE = DOCS / "message.md", DOCS / "architecture.md"
 PLACEHOLDERS = {"N": "1", "TIME": "2h", "YYYY-MM": "2026-12", "URL": "https://example.com", "IMAGE": "example.com/a:1"}
-
-
-@cache
-def blocks(page):
-    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
 
 def inline(tokens):
@@ -40,10 +33,6 @@ def inline(tokens):
 
 def spans(tokens):
     return [token.content for token in inline(tokens) if token.type == "code_inline"]
-
-
-def fences(page, *languages):
-    return [token for token in blocks(page) if token.type == "fence" and token.info in languages]
 
 
 def anchors(page):
@@ -130,23 +119,20 @@ def test_the_way_of_a_message_names_only_audit_events_that_are_written():
 
 def test_the_way_of_a_message_names_only_log_lines_and_reasons_that_are_written():
     named = spans(blocks(MESSAGE))
-    lines = {span for span in named if re.fullmatch("(?!threadcrew )[a-z]+( [a-z]+)+", span)}
+    logged = {span for span in named if re.fullmatch("(?!threadcrew )[a-z]+( [a-z]+)+", span)}
     reasons = {span.removeprefix("reason.") for span in named if span.startswith("reason.")}
-    assert lines
-    assert lines - first_arguments("info", "warning", "error", "exception") == set()
+    assert logged
+    assert logged - first_arguments("info", "warning", "error", "exception") == set()
     assert reasons
     assert reasons - set(texts("en")["reason"]) == set()
 
 
 def command_lines(page, program):
     """The arguments of each, and whether it stands in a block, to be run as it is."""
-    lines = [(span, False) for span in spans(blocks(page))]
-    for fence in fences(page, "sh", "console", "text"):
-        typed = fence.content.replace("\\\n", " ").splitlines()
-        lines += [(line, True) for line in typed if fence.info == "sh" or re.match(r"\w*\$ ", line)]
-    for line, is_whole in lines:
-        for part in re.split(r"&&|;| \| ", line):
-            if re.match(rf"\s*(\w*\$ +)?(\w+=\S+ +)*{program} ", part):
+    named = [(span, False) for span in spans(blocks(page))]
+    for line, is_whole in (*named, *((line.typed, True) for line in lines(page))):
+        for part in commands(line):
+            if re.match(rf"(\w+=\S+ +)*{program} ", part):
                 yield list(dropwhile(program.__ne__, shlex.split(part, comments=True)))[1:], is_whole
 
 
@@ -187,6 +173,19 @@ def test_every_make_target_exists(page):
     assert named - set(targets) == set()
 
 
+@each_page
+def test_every_extra_that_is_installed_exists(page):
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    named = {extra for words, _ in command_lines(page, "pip") for extra in re.findall(r"\.\[(.+?)]", " ".join(words))}
+    assert named - set(extras) == set()
+
+
+@each_page
+def test_no_block_escapes_the_tests_by_its_language(page):
+    known = {*SHELLS, "yaml", "json", "markdown", "ini", "xml"}
+    assert {token.info for token in blocks(page) if token.type in ("fence", "code_block")} - known == set()
+
+
 def test_the_checks_of_commands_find_mistakes(tmp_path):
     (page := tmp_path / "page.md").write_text(
         "`threadcrew hosts bind`, `threadcrew audit [--limit N]`, `threadcrew hosts bond`, `threadcrew up [--prot N]`\n"
@@ -201,18 +200,12 @@ def test_the_checks_of_commands_find_mistakes(tmp_path):
     "example",
     [
         pytest.param(fence.content, id=f"{page.name}:{fence.map[0] + 1}")
-        for page in sorted(DOCS.glob("*.md"))
-        for fence in fences(page, "yaml")
-        if page.name not in test_config.PAGES  # which validates those, and the README's
+        for page in PAGES
+        for fence in configurations(page, of_hosts=True)
     ],
 )
-def test_every_example_of_a_configuration_is_valid(example, tmp_path, monkeypatch):
-    """One for a host begins with its file's name."""
+def test_every_example_of_a_hosts_configuration_is_valid(example, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    for folder in ("work/shop/.git", "bots", "skills/triage", "handbook"):
-        (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "skills/triage/SKILL.md").write_text("---\nname: triage\ndescription: Sorts incidents.\n---\nSort.")
-    (tmp_path / "handbook/failover.md").write_text("Promote the replica.")
-    (path := tmp_path / "example.yaml").write_text(example, encoding="utf-8")
-    schema = HostConfig if example.startswith("# host.yaml") else Config
-    assert read_file(path, schema, test_config.Environment(), "").model_fields_set
+    furnish(tmp_path)
+    (path := tmp_path / "host.yaml").write_text(example, encoding="utf-8")
+    assert read_file(path, HostConfig, test_config.Environment(), "").model_fields_set
