@@ -43,18 +43,32 @@ def stack(own_stack):
 
 
 @pytest.fixture
-def run(stack, tmp_path, monkeypatch, capfd):
-    """The command, in this process to save its start. Keywords replace sections of the stack's configuration."""
+def in_process(tmp_path, monkeypatch, capfd):
+    """The command, in this process to save its start."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / ".threadcrew").symlink_to(stack.folder / ".threadcrew")
 
-    def run(*words, **sections):
-        (tmp_path / "threadcrew.yaml").write_text(json.dumps(stack.config | sections))
+    def in_process(*words):
         monkeypatch.setattr(sys, "argv", ["threadcrew", *map(str, words)])
         capfd.readouterr()
         with pytest.raises(SystemExit) as ended:
             cli.main()
         return Ran(ended.value.code or 0, *capfd.readouterr())
+
+    return in_process
+
+
+@pytest.fixture
+def beside_the_stack(stack, tmp_path):
+    (tmp_path / ".threadcrew").symlink_to(stack.folder / ".threadcrew")
+
+
+@pytest.fixture
+def run(stack, beside_the_stack, in_process, tmp_path):
+    """The command. Keywords replace sections of the stack's configuration."""
+
+    def run(*words, **sections):
+        (tmp_path / "threadcrew.yaml").write_text(json.dumps(stack.config | sections))
+        return in_process(*words)
 
     yield run
     assert run("apply", "--yes").code == 0
