@@ -10,6 +10,7 @@ from tempfile import NamedTemporaryFile
 
 from tests.fakes.line import Line
 from tests.stack import COMMAND, until
+from threadcrew_host.home import Home
 
 AGENT = [sys.executable, str(Path(__file__).parent / "fakes/agent.py")]
 BUILDER = {"command": AGENT, "readable": [sys.base_prefix, AGENT[1]]}
@@ -44,6 +45,7 @@ class Machine(ExitStack):
         self.callback(self.stop)
         paired = self.run("pair", stack.url if direct else self.line.url, stack.owner.hosts.add("laptop"))
         assert paired.returncode == 0, paired.stderr
+        self._keys = Home(self.home).identity().keys
 
     def run(self, *arguments):
         with NamedTemporaryFile("w+", encoding="utf-8") as stdout, NamedTemporaryFile("w+", encoding="utf-8") as stderr:
@@ -66,7 +68,7 @@ class Machine(ExitStack):
             process.kill() if kill else process.terminate()
             self.process = None
             print(self.log)
-            self.stack.watch.outlets["a host"] += [self.log, json.dumps(self.journal), repr(self.line.heard)]
+            self.stack.watch.collect_host(self._keys, bytes(self.line.heard), self.log, json.dumps(self.journal))
             return process.wait(60)
         return None
 

@@ -1,11 +1,63 @@
+import base64
+
+import msgspec
 import pytest
 
-from tests.fakes import slack
-from tests.markers import PRIVATE
+from tests.fakes import discord, models, oidc, slack, telegram, tools
+from tests.fakes.chat import Place, Shown
+from tests.fakes.server import Request
+from tests.fakes.socket_mode import SocketModeSlack
+from tests.markers import ROOMS, marker_of, question_in, secrets_in
 from tests.stack import Stack
+from threadcrew.accounts.sign_ins import new_secret
+from threadcrew.wire.keys import PrivateKeys, seal
+from threadcrew.wire.messages import Claimed, Synced, Work
+
+PRIVATE, KEYS, PLACE = marker_of("SLACK-DIRECT"), PrivateKeys.generate(), Place("room")
 
 
-@pytest.mark.parametrize("marker", [PRIVATE, slack.SECRET])
-def test_a_stack_whose_marker_has_leaked_fails_as_it_closes(tmp_path, marker):
-    with pytest.raises(AssertionError, match=marker), Stack(tmp_path) as stack:
-        stack.slack.whispers.append(("alice", f"Look: {marker}."))
+def prompt(stack, text):
+    stack.models.requests.append(Request("/", {}, b"", {"messages": [text]}))
+
+
+def work(stack, text):
+    sealed = seal(Work("coder", "", "", "", "", text), KEYS.pairing("").sealing_key, "a1", 1)
+    stack.watch.collect_host(KEYS, b"\x81" + msgspec.json.encode(Synced(1, 0, claimed=(Claimed("a1", 1, sealed),))))
+
+
+@pytest.mark.parametrize(
+    ("outlet", "leak"),
+    [
+        ("a prompt", prompt),
+        ("a prompt", lambda stack, text: prompt(stack, f"{text}<request>\n{question_in('WEB-GROUP')}\n</request>")),
+        ("a host", work),
+        ("a post", lambda stack, text: stack.slack.whispers.append(("alice", text))),
+        ("a post", lambda stack, text: stack.slack.files.append((PLACE, "answer.md", text.encode()))),
+        ("a post", lambda stack, text: stack.telegram.drafts.append((1, text))),
+        ("a post", lambda stack, text: stack.discord.posts.append(Shown("1", PLACE, "", "", versions=[text]))),
+        ("a post", lambda stack, text: stack.discord.rooms.update({PLACE: text})),
+    ],
+)
+def test_a_stack_whose_marker_has_leaked_fails_as_it_closes(tmp_path, outlet, leak):
+    with pytest.raises(AssertionError, match=f"{outlet}.*{PRIVATE}"), Stack(tmp_path) as stack:
+        leak(stack, f"Look: {PRIVATE}.")
+
+
+def test_every_room_and_every_kind_of_secret_is_a_marker(tmp_path):
+    secrets = {
+        *map(marker_of, ROOMS),
+        *(slack.TOKEN, slack.SECRET, telegram.TOKEN, telegram.SECRET, discord.TOKEN, models.KEY),
+        *(slack.CLIENT["client_secret"], oidc.CLIENT_SECRET, "xoxb-granted-to-T0NEW", "xoxe-1-refreshing-1"),
+        *("aW50ZXJhY3Rpb246123", new_secret(), "/#/enter/" + "0a" * 24, base64.b64encode(KEYS.signing).decode()),
+    }
+    with Stack(tmp_path) as stack:
+        stack.watch.collect_host(KEYS, b"", *secrets)
+        assert {found for _, found in stack.watch.leaks()} == secrets
+        stack.watch.outlets.clear()
+
+
+def test_so_are_the_secrets_that_only_some_stacks_are_configured_with():
+    with SocketModeSlack() as dialling, tools.FakeSearch() as search, tools.Tracker() as tracker:
+        config = {"slack": dialling.config, "search": search.config(), "mcp": {"tracker": tracker.config}}
+    config["hosts"] = {"laptop": {"wake": "webhook", "secret": "s3cret"}}
+    assert {*secrets_in(config)} >= {*dialling.app_tokens, tools.SEARCH_KEY, tools.TRACKER_KEY, "s3cret"}
