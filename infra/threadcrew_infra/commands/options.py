@@ -78,7 +78,7 @@ Url = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-Limit = Annotated[int, typer.Option(min=1, metavar="N", help="At most this many.")]
+Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="At most this many.")]
 
 
 def need(module: str, extra: str = "local") -> None:

@@ -106,8 +106,8 @@ def remove(
         print(f"Removed {name}. Its name stays bound to its key.")
 
 
-@app.command()
-def rotate(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
+@app.command("rotate-key")
+def rotate_key(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
     """Replace the key that signs letters. The fingerprint stays."""
     with _administering(state, stack) as target:
         from threadcrew.federation import membership

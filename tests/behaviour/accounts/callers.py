@@ -92,7 +92,7 @@ def browser(crew, link, name=None):
 
 
 def invited(by, name, *, owner=False):
-    return browser(by.crew, by.do("POST", "/invitations", {"owner": owner})["url"], name)
+    return browser(by.crew, by.do("POST", "/account-invitations", {"owner": owner})["url"], name)
 
 
 def script_of(caller, **token):

@@ -52,7 +52,7 @@ CASES = {
     "PATCH /me": Case("anyone", {"name": "Another"}),
     "POST /me/links": Case("anyone"),
     "GET /accounts": Case("anyone"),
-    "POST /invitations": Case("owner", {"owner": True}),
+    "POST /account-invitations": Case("owner", {"owner": True}),
     "PATCH /accounts/{account}": Case("owner", {"owner": True}),
     "POST /accounts/{account}/links": Case("owner"),
     "DELETE /accounts/{account}/sign-ins": Case("owner"),

@@ -8,7 +8,7 @@ DAY = 24 * 3600
 
 
 def invitation(by, *, owner=False):
-    return by.do("POST", "/invitations", {"owner": owner})["url"]
+    return by.do("POST", "/account-invitations", {"owner": owner})["url"]
 
 
 def names(caller):

@@ -159,7 +159,7 @@ def test_a_change_of_role_holds_from_the_next_request(owner):
     second = invited(owner, "Second", owner=True)
     script = script_of(second)
     owner.do("PATCH", f"/accounts/{second.me['id']}", {"owner": False})
-    assert script.call("POST", "/invitations", {"owner": True}).error == (403, "not_an_owner")
+    assert script.call("POST", "/account-invitations", {"owner": True}).error == (403, "not_an_owner")
 
 
 @pytest.mark.parametrize("how", ["by an owner", "by Slack"])

@@ -106,7 +106,7 @@ def test_forged_replayed_and_revoked_signatures_start_nothing(federation):
     assert verdict(at_hub, Pen(acme).letter(globex, call, iat=acme.clock() - 3600)) == (401, "stale")
 
     old = Pen(acme)
-    federation.peers("acme", "rotate")
+    federation.peers("acme", "rotate-key")
     until(lambda: len(hub.store.peers.get("acme").keys) == 2)
     assert verdict(at_hub, old.letter(globex, call)) == (401, "old_key")
 

@@ -22,7 +22,7 @@ function Invite({ onClose }: { onClose: () => void }) {
   const [link, setLink] = useState<Schemas["Link"]>();
 
   async function invite(fields: FormData) {
-    setLink(await ok(api.POST("/api/v1/invitations", { body: { owner: fields.has("owner") } })));
+    setLink(await ok(api.POST("/api/v1/account-invitations", { body: { owner: fields.has("owner") } })));
   }
 
   return (

@@ -73,7 +73,7 @@ def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: 
             raise Denial("conflict", "person_removed", f"{identity} has been removed. Restore them first.")
         for each in (person, *map(transaction.store.person, person.linked)):
             transaction.also(partial(Batch.put_person, person=each.but(creates_bots=may)))
-        transaction.note(identity, Audit("creating_granted" if may else "creating_revoked", by.id))
+        transaction.note(identity, Audit("bot_creation_granted" if may else "bot_creation_revoked", by.id))
         return person.but(creates_bots=may)
 
     return commit(deployment, work)[0]

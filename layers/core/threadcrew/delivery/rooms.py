@@ -32,7 +32,7 @@ def close_room(errand: Errand, closing: CloseRoom) -> None:
         errand.call(lambda: errand.outbound.close_room(closing.room))
     except Refused as refusal:
         errand.give_up(refusal, Notice(phrase("room.not_closed", detail=str(refusal))))
-    errand.finish(Audit("room_closed"))
+    errand.finish(Audit("task_room_closed"))
 
 
 def _open(errand: Errand, wanted: OpenRoom) -> Address | None:

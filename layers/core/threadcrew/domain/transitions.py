@@ -113,7 +113,7 @@ def room_opened(task: Task, room: Address | None, now: float) -> Change:
         return change(task)
     note = phrase("room.opened" if room else "room.impossible", topic=task.plan.topic)
     opened = task.but(opening_room=False, workplace=room, progress_at=now, reminders=0)
-    return change(opened, Audit("room_opened" if room else "no_room"), Notice(note)).then(moves.wake)
+    return change(opened, Audit("task_room_opened" if room else "no_task_room"), Notice(note)).then(moves.wake)
 
 
 def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:

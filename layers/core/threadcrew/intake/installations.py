@@ -35,7 +35,7 @@ def take(transaction: Transaction, app: str, event: Moved | Left | Deactivated |
             moved = installation.but(moved_to=new)
             transaction.also(lambda batch: batch.put_installation(moved))
             transaction.also(lambda batch: batch.put_predecessor(f"{platform}:{new}", moved.key))
-            transaction.note(installation.key, Audit("moved", reason=new))
+            transaction.note(installation.key, Audit("installation_moved", reason=new))
         case Left(id_, at, by):
             installation = transaction.store.installation(f"{platform}:{id_}")
             if installation and installation.is_ended_by_word_from(id_, at):

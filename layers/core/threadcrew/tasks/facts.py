@@ -23,7 +23,7 @@ def keep(transaction: Transaction, installation: str, words: str, by: Author) ->
         raise Refusal("too_many_facts", limit=MAX_FACTS)
     fact = Fact(number, text, by.id, by.name)
     transaction.also(lambda batch: batch.add_fact(installation, fact))
-    transaction.note(installation, Audit("remembered", by.id, reason=str(number)))
+    transaction.note(installation, Audit("fact_added", by.id, reason=str(number)))
     return fact
 
 
@@ -34,7 +34,7 @@ def drop(transaction: Transaction, installation: str, number: int, by: Author) -
     if not access.is_master(by, fact.author):
         raise Refusal("not_your_fact")
     transaction.also(lambda batch: batch.delete_fact(installation, fact))
-    transaction.note(installation, Audit("forgot", by.id, reason=str(fact.number)))
+    transaction.note(installation, Audit("fact_deleted", by.id, reason=str(fact.number)))
     return fact
 
 

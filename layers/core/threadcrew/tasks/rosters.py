@@ -16,6 +16,12 @@ from threadcrew.tasks.transaction import Transaction
 
 _MOST_LISTED = 30
 _LONGEST_CARD = 100
+_EVENTS = {
+    "add": "room_bot_added",
+    "remove": "room_bot_removed",
+    "enable": "room_bot_enabled",
+    "disable": "room_bot_disabled",
+}
 
 
 def listing(cards: list[Card], catalog: Catalog) -> Phrase:
@@ -66,7 +72,7 @@ def change(transaction: Transaction, catalog: Catalog, action: str, bot: str) ->
     leaves_no_trace = action == "remove" and card.home is not None
     roster = catalog.roster.without(card.id) if leaves_no_trace else catalog.roster.after(action, card.id)
     transaction.also(lambda batch: batch.put_roster(scope, roster, card))
-    transaction.note(f"{scope.installation}:{scope.room}", Audit(f"bots_{action}", catalog.author.id, bot))
+    transaction.note(f"{scope.installation}:{scope.room}", Audit(_EVENTS[action], catalog.author.id, bot))
     return phrase(f"bots.{action}", bot=bot)
 
 

@@ -40,7 +40,7 @@ def test_two_owners_connect_and_can_compare_fingerprints_across_a_rotation(netwo
     assert "There are no peers." in run("initech", "list")
     (command,) = (line.split() for line in run("hub", "invite", "Initech").splitlines() if "peers join" in line)
     joined = run("initech", *command[2:], "--json")
-    new = run("initech", "rotate", "--json")["current_key"]
+    new = run("initech", "rotate-key", "--json")["current_key"]
     assert run("hub", "list", "--json")["fingerprint"] == joined["hub_fingerprint"]
     assert run("acme", "list", "--json")["peers"][-1] == {
         "name": "initech",

@@ -13,7 +13,7 @@ type Link = Schemas["Link"];
 export function Invite({ onClose }: { onClose: () => void }) {
   const [owner, setOwner] = useState(false);
   const [link, setLink] = useState<Link>();
-  const invite = async () => setLink(await ok(api.POST("/api/v1/invitations", { body: { owner } })));
+  const invite = async () => setLink(await ok(api.POST("/api/v1/account-invitations", { body: { owner } })));
   return (
     <Dialog title={t.inviteTitle} onClose={onClose}>
       {link ? (

@@ -91,7 +91,7 @@ def directory(cursor: Annotated[str, Query(pattern=r"^[\w-]{0,64}$")] = "") -> D
     return Directory(people=present, next=page[-1].id if len(page) == _A_PAGE else None)
 
 
-@router.post("/invitations", summary="Owners: make a link for a new person")
+@router.post("/account-invitations", summary="Owners: make a link for a new person")
 def invite(body: Appointing) -> Link:
     call = an_owners()
     return Link.of(passes.issue(call.deployment, INVITATION_LASTS_S, owner=body.owner, issuer=call.account.id))
