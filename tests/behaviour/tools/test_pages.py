@@ -127,6 +127,8 @@ def test_a_proxy_in_the_environment_is_not_used(internet, search, monkeypatch):
         ((503, {}, b""), "status 503"),
         ((200, {"Content-Type": "image/png"}, b"x"), "Only HTML"),
         ((200, {"Content-Encoding": "br"}, b"xyz"), "packed"),
+        ((200, {"Content-Type": "text/html; charset=Punycode"}, b"a-b"), "malformed"),
+        ((200, {}, b"<meta charset=punycode>-b"), "malformed"),
     ],
 )
 def test_what_cannot_be_read_says_why(internet, page, why):
