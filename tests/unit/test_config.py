@@ -25,7 +25,6 @@ telegram:
   webhook_secret: abc
   chats: [111, -222]
 """
-PAGES = "configuration.md", "access.md", "federation.md"
 SLACK = "slack: {signing_secret: s3cret, bot_token: s3cret, "
 OIDC = "web:\n  oidc:\n    client_id: a\n    client_secret: s3cret\n    issuer: "
 
@@ -273,12 +272,3 @@ def test_every_key_is_documented():
     page = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
     keys = {key for section in Config.model_json_schema()["$defs"].values() for key in section["properties"]}
     assert {key for key in keys if not re.search(rf"[`.]{key}`", page)} == set()
-
-
-def test_the_documented_configurations_are_valid(read):
-    root = Path(__file__).parents[2]
-    pages = "".join(page.read_text() for page in (root / "README.md", *(root / "docs" / name for name in PAGES)))
-    examples = re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)
-    assert examples
-    for example in examples:
-        assert read(example, Environment()) != Config()

@@ -10,7 +10,7 @@ from tests.fakes.models import Use
 from tests.simulation import BOTS, MODEL, PREVIEW_URL, Clock, Simulation
 from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.bots import VERSIONS_KEPT, Bot, Contents, Edition
-from threadcrew.domain.catalog import Card
+from threadcrew.domain.catalog import EVERY_ROOM, Card
 from threadcrew.domain.changes import Dispatch
 from threadcrew.domain.contracts import Abilities
 from threadcrew.domain.intents import Blueprint, Creation
@@ -209,7 +209,7 @@ def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, re
     lines = map(msgspec.json.encode, [{"threadcrew_export": 1}, *items])
     (file := tmp_path / "all.gz").write_bytes(gzip.compress(b"\n".join(lines)))
     target = Simulation(Clock())
-    target.configure(bots=BOTS | {"writer": {"instructions": "Be new."}})
+    target.configure(bots=BOTS | {"writer": {"instructions": "Be new.", "rooms": ["C1"]}})
 
     def add(item):
         is_new = target.table.get(key := archive.key_of(item)) is None
@@ -221,3 +221,4 @@ def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, re
         moving.carry_over_versions(target.deployment, file)
     assert [each.bot.instructions for each in target.store.editions.of("editor")] == ["Be strict.", "Be the editor."]
     assert target.store.bot("writer").instructions == "Be new."
+    assert [card.name for card in target.store.cards_on(EVERY_ROOM, 16)] == ["editor", "researcher"]

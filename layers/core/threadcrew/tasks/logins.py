@@ -31,8 +31,7 @@ def add_pass(transaction: Transaction, lasts_s: float, **about: object) -> Issue
 
 
 def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
-    author, address, app = asker.author, asker.address, transaction.app(asker.address.app)
-    assert app
+    author, address = asker.author, asker.address
     if PLATFORMS[address.platform].own_app:
         raise Refusal("signed_in_already")
     if not transaction.settings.web.sign_in_from_chat:

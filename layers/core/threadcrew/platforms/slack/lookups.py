@@ -18,7 +18,7 @@ from threadcrew.platforms.slack import errors
 from threadcrew.platforms.slack.messages import SlackFile, SlackMessage
 
 _USERS_LAST_S = 60
-_MOST_PAGES = 10
+_MOST_PAGES, _MOST_PAGES_OF_MEMBERS = 10, 100
 _SAID = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
 
@@ -77,10 +77,13 @@ class SlackLookups:
             return author
         asked = {"channel": address.room, "limit": "1000"}
         try:
-            while author.id not in (page := call(self._credentials, "conversations.members", **asked))["members"]:
+            for _ in range(_MOST_PAGES_OF_MEMBERS):
+                if author.id in (page := call(self._credentials, "conversations.members", **asked))["members"]:
+                    return author
                 if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                     return None
                 asked["cursor"] = cursor
+            raise Refused("the channel is too large")
         except Refused as refusal:
             if str(refusal) == "channel_not_found":
                 return None
