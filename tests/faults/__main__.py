@@ -8,53 +8,61 @@ import sys
 import time
 import traceback
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 from multiprocessing import SimpleQueue
+from statistics import mean
 
 import tests.conftest  # noqa: F401  for its dummy AWS environment
 from tests.fakes.iam import Denied
 from tests.faults.protections import PROTECTIONS, removed
 from tests.faults.schedule import run
+from tests.faults.stages import SCENES, seeds_with, stage_of
 
 CAUGHT_WITHIN, HUNG_AFTER_S = 1000, 60
 
 
 def outcome(seed):
+    """What it broke, its counts, and the processor time that it took."""
     faulthandler.dump_traceback_later(HUNG_AFTER_S, exit=True)
+    started = time.process_time()
     try:
         schedule = run(seed)
     except (Exception, Denied):
-        return seed, [(0, traceback.format_exc())], Counter()
+        return [(0, traceback.format_exc())], Counter(), 0
     finally:
         faulthandler.cancel_dump_traceback_later()
-    return seed, schedule.broken, schedule.counts
+    return schedule.broken, schedule.counts, time.process_time() - started
 
 
 def first_to_notice(name):
     with removed(protection := PROTECTIONS[name]):
-        for seed, broken, _ in map(outcome, range(CAUGHT_WITHIN)):
-            if breach := next((words for number, words in broken if number == protection.guarantee), None):
-                return name, f"seed {seed} breaks guarantee {protection.guarantee}: {breach}"
+        for tries, seed in enumerate(islice(seeds_with(protection.needs.split()), CAUGHT_WITHIN), 1):
+            if breach := next((words for number, words in outcome(seed)[0] if number == protection.guarantee), None):
+                return name, f"at try {tries}, seed {seed} breaks guarantee {protection.guarantee}: {breach}"
     return name, None
 
 
 def replay(seed):
     schedule = run(seed)
-    print(*schedule.chaos.trace, f"\nPosts in {schedule.chat.name}:", sep="\n")
+    print(stage_of(seed), *schedule.chaos.trace, f"\nPosts in {schedule.chat.name}:", sep="\n")
     print(*(f"  {post.place.thread} {post.text!r}" for post in schedule.posts), sep="\n")
     print(*(f"Guarantee {number}: {words}" for number, words in schedule.broken), sep="\n")
     return bool(schedule.broken)
 
 
 def run_many(pool, seeds):
-    started, failures, counts = time.monotonic(), 0, Counter()
-    for seed, broken, faults in pool.map(outcome, seeds, chunksize=10):
+    started, failures, counts, costs = time.monotonic(), 0, Counter(), defaultdict(list)
+    for seed, (broken, faults, cost) in zip(seeds, pool.map(outcome, seeds, chunksize=5), strict=True):
         counts += faults
+        costs[stage_of(seed).scene].append(cost)
         if broken:
             failures += 1
             print(f"guarantee {broken[0][0]}: {broken[0][1]}. Replay: make faults ARGS=--replay={seed}", flush=True)
     print(*(f"{count:>9,} {name}" for name, count in counts.most_common()), sep="\n")
+    for scene in filter(costs.get, SCENES):
+        print(f"{len(costs[scene]):>9,} schedules of the scene {scene}, at {mean(costs[scene]):.2f} s each")
     print(f"{failures} of {len(seeds):,} schedules broke a guarantee, in {time.monotonic() - started:.0f} s")
     return bool(failures)
 
@@ -86,13 +94,14 @@ def main():
     parser = argparse.ArgumentParser("make faults ARGS=")
     parser.add_argument("--schedules", type=int, default=10_000)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--scenes", nargs="+", choices=SCENES, default=(), help="only the seeds of these")
     parser.add_argument("--replay", type=int, metavar="SEED", help="tell one schedule's story")
     parser.add_argument("--without", nargs="*", choices=PROTECTIONS, default=PROTECTIONS, help="each of these in turn")
     options = parser.parse_args()
     if options.replay is not None:
         return replay(options.replay)
     with workers() as pool:
-        has_broken = run_many(pool, range(options.first, options.first + options.schedules))
+        has_broken = run_many(pool, list(islice(seeds_with(options.scenes, options.first), options.schedules)))
         return remove_each(pool, options.without) or has_broken
 
 

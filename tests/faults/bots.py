@@ -33,24 +33,25 @@ def _mark_of(prompt):
 
 
 class Model:
-    def __init__(self, chaos):
-        self._chaos, self.turns = chaos, []
+    def __init__(self, chaos, scene):
+        self._chaos, self._scene, self.turns = chaos, scene, []
 
     def __call__(self, call):
-        dispatch, seen = self._chaos.current.about, call.system + call.user
+        dispatch, seen = self._chaos.current.about, "\n".join((call.system, call.user, *call.outputs))
         if call.bot == "checker":
             return echo(call)
-        self.turns.append(
-            Turn(call.bot, _mark_of(call.user), dispatch.task, dispatch.attempt, seen, self._chaos.current)
-        )
+        turn = Turn(call.bot, _mark_of(call.user), dispatch.task, dispatch.attempt, seen, self._chaos.current)
+        self.turns.append(turn)
         if self._chaos.strikes("signal"):
             self._chaos.note("model failed")
             return 500
+        if reply := self._scene.reply(call, turn):
+            return reply
         if call.bot == "concierge" and "plan mark" in call.request:
             return Use("ask_planner")
         if call.bot == "planner":
-            return planned("researcher", "writer", goal=f"plan for {self.turns[-1].mark}.")
-        return echo(call) if call.bot == "report" else answer(self.turns[-1])
+            return planned("researcher", "writer", goal=f"plan for {turn.mark}.")
+        return echo(call) if call.bot == "report" else answer(turn)
 
 
 class Host(FakeHost):

@@ -40,15 +40,8 @@ def _baton():
 
 
 class Chaos:
-    def __init__(self, chance, clock):
-        self.chance, self._clock = chance, clock
-        self._rates = {
-            "crash": chance.choice([0, 0.003, 0.015]),
-            "error": chance.choice([0, 0.01, 0.04]),
-            "freeze": chance.choice([0.01, 0.03, 0.1]),
-            "signal": chance.choice([0, 0.05, 0.2]),
-            "stale": chance.choice([0, 0.5]),
-        }
+    def __init__(self, chance, clock, rates):
+        self.chance, self._clock, self._rates = chance, clock, rates
         self.current, self.frozen = None, []
         self.trace, self.faults = [], Counter()
         self.spoilt = Counter()

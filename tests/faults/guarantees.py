@@ -14,13 +14,15 @@ def broken(schedule):
     """Pairs of a guarantee's number, and how it was broken."""
     seen = Seen(schedule)
     checks = stored, once, never_silent, truth, isolation, authorised, secrets_stay, one_way_out
-    return ((number, breach) for number, check in enumerate(checks, 1) for breach in check(seen))
+    yield from ((number, breach) for number, check in enumerate(checks, 1) for breach in check(seen))
+    yield from schedule.scene.breaches(seen)
 
 
 class Seen:
     def __init__(self, schedule):
         self.schedule, self.people, self.posts = schedule, schedule.people, schedule.posts
-        self.turns = schedule.model.turns + schedule.host.turns
+        self.claims = schedule.host.turns if schedule.host else []
+        self.turns = schedule.model.turns + self.claims
         tasks = {request: schedule.crew.task(request.said) for request in self.people.requests.values()}
         self.tasks = {request: task for request, task in tasks.items() if task}
         self.answers = defaultdict(list)
@@ -28,6 +30,13 @@ class Seen:
         for position, post in enumerate(self.posts):
             if found := re.search(rf"answer:(\w+):({MARK}):(\d+):", post.text):
                 self.answers[found[1], found[2]].append((int(found[3]), post.place, position))
+        chaos = schedule.chaos
+        self.doubts = chaos.faults["platform lost"] + chaos.spoilt["deliver"] if schedule.chat.name == "telegram" else 0
+        """How many repeats could not be avoided."""
+
+    def pressed(self, label, name):
+        """Whether Alice has, on a post that names this before a full stop."""
+        return any(label == each and f"{name}." in text for each, text in self.people.alice_pressed)
 
 
 def stored(seen):
@@ -36,13 +45,11 @@ def stored(seen):
 
 
 def once(seen):
-    schedule, chaos = seen.schedule, seen.schedule.chaos
-    doubts = chaos.faults["platform lost"] + chaos.spoilt["deliver"] if schedule.chat.name == "telegram" else 0
-    if sum(len(posts) - 1 for posts in seen.answers.values()) > doubts:
+    if sum(len(posts) - 1 for posts in seen.answers.values()) > seen.doubts:
         yield f"posted twice: {[step for step, posts in seen.answers.items() if len(posts) > 1]}"
     workers = {(turn.task, turn.attempt, turn.invocation) for turn in seen.turns}
     yield from (f"attempt {each} ran twice" for each, n in Counter(each[:2] for each in workers).items() if n > 1)
-    claims = Counter(turn.mark for turn in schedule.host.turns)
+    claims = Counter(turn.mark for turn in seen.claims)
     calls = Counter(mark for mark, _ in {(turn.mark, turn.task) for turn in seen.turns if turn.bot == "translator"})
     for mark, runs in (claims + calls).items():
         if runs > 1 + seen.people.alice_said["continue"]:
@@ -104,16 +111,14 @@ def isolation(seen):
 
 
 def authorised(seen):
-    def pressed(label, mark):
-        return any(label == each and f"{mark}." in text for each, text in seen.people.alice_pressed)
-
+    pressed = seen.pressed
     for request, task in seen.tasks.items():
         if task.state == "stopped" and not (seen.people.alice_said["stop"] or pressed("Cancel", request.mark)):
             yield f"{request.mark} was stopped, and not by its author"
         has_run = any(turn.mark == request.mark and turn.bot in request.bots for turn in seen.turns)
         if request.is_planned and has_run and not pressed("Run", request.mark):
             yield f"{request.mark} ran a plan that its author had not confirmed"
-    for mark in seen.schedule.host.permitted:
+    for mark in seen.schedule.host.permitted if seen.schedule.host else ():
         if not pressed("Approve", mark):
             yield f"{mark} acted without its author's approval"
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from tests.fakes.slack import TOKEN
 from tests.faults.chaos import Invocation
 
-LOCAL = {"@concierge": ["concierge"], "@writer": ["writer"], "@researcher @editor": ["researcher", "editor"]}
-PLANNED = {"@concierge plan": ["researcher", "writer"]}
-HOSTED = {"@coder": ["coder"], "@researcher @coder": ["researcher", "coder"]}
-REMOTE = {"@translator.globex": ["translator"], "@researcher @translator.globex": ["researcher", "translator"]}
+PLAN = "@concierge plan"
 
 
 @dataclass(eq=False)
@@ -26,9 +23,9 @@ class Message:
 
 
 class People:
-    def __init__(self, crew, chat, chaos, kinds):
+    def __init__(self, crew, chat, chaos):
         self._crew, self._chat, self._chaos, self._chance = crew, chat, chaos, chaos.chance
-        self._kinds, self._roots = kinds, {}
+        self._roots = {}
         self._names = ["alice"] if chat.name == "web" else ["alice", "bob"]
         self.messages, self.requests = [], {}
         self.alice_said = Counter()
@@ -37,12 +34,11 @@ class People:
         self._seen = []
         self.acknowledged_unstored = []
 
-    def ask(self):
-        names, bots = self._chance.choice(self._kinds)
+    def ask(self, names, bots):
         conversation = self._chance.randrange(2)
         mark = f"mark{conversation}x{len(self.requests)}"
         message = self._say(f"{names} {mark} {TOKEN}", "alice", conversation)
-        message.mark, message.bots, message.is_planned = mark, bots, names in PLANNED
+        message.mark, message.bots, message.is_planned = mark, bots, names == PLAN
         earlier = (each for each in self.requests.values() if each.said.place == message.said.place)
         message.follows = [each for each in earlier if each.is_acknowledged]
         self.requests[mark] = message

@@ -13,6 +13,8 @@ class Protection(NamedTuple):
     function: str
     code: str
     without: str
+    needs: str = ""
+    """What a schedule must have to be worth trying, in the words of `Stage.has`."""
 
 
 PROTECTIONS = {

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack
+from pkgutil import resolve_name
 from random import Random
 
 from tests.fakes.discord import FakeDiscord
@@ -9,15 +10,15 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import WebClient
 from tests.faults import guarantees, people
-from tests.faults.bots import Host, Model
-from tests.faults.chaos import Chaos, Invocation
+from tests.faults.bots import Model
+from tests.faults.chaos import Chaos
 from tests.faults.deployment import FaultyDeployment
 from tests.faults.isolation import isolated
+from tests.faults.stages import stage_of
 from tests.network import Network
 from tests.simulation import BOTS
-from threadcrew.accounts import members
 
-MOVES, MOST_REQUESTS, CALM_WITHIN_MOVES = 260, 4, 1000
+MOVES, CALM_WITHIN_MOVES = 260, 1000
 FAKES = {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord}
 LIMITS = {"waiting_per_author": 10, "requests_per_author_per_minute": 1000, "step_attempts": 2, "approval_s": 180}
 TELLING = {
@@ -32,7 +33,11 @@ TELLING = {
 
 def run(seed):
     """Returns the schedule, with its `broken` guarantees."""
-    with isolated(seed) as log, Schedule(seed, log) as schedule:
+    stage = stage_of(seed)
+    # An import may use up randomness, so it comes first.
+    scene = resolve_name(f"tests.faults.scenes.{stage.scene}:{stage.scene.title()}")
+    with isolated(seed) as log, Schedule(seed, stage, log) as schedule:
+        schedule.set_up(scene)
         schedule.storm()
         schedule.calm()
         schedule.posts = schedule.chat.posts
@@ -41,30 +46,28 @@ def run(seed):
 
 
 class Schedule(ExitStack):
-    def __init__(self, seed, log):
+    def __init__(self, seed, stage, log):
         super().__init__()
         self.log, self._chance, self.network = log, Random(seed), Network(FaultyDeployment)
         self.clock, self.crew = self.network.clock, self.network.add("acme")
-        self.chaos = Chaos(self._chance, self.clock)
+        self.chaos = Chaos(self._chance, self.clock, stage.rates)
         self.callback(self.chaos.kill, lambda _: True)
-        self.model, self.host = Model(self.chaos), Host(self.crew, self.chaos)
-        self.chat = self._chat(self._chance.choice(["slack", "slack", "telegram", "discord", "web"]))
-        kinds = self._chance.choice([self._alone, self._with_a_host, self._with_a_host, self._with_a_peer])()
-        self._has_host = not self.host.is_away
-        self.people = people.People(self.crew, self.chat, self.chaos, kinds)
+        self.chat = self._chat(stage.platform)
+        self.people = people.People(self.crew, self.chat, self.chaos)
+
+    def set_up(self, scene):
+        self.scene = scene(self)
+        self.model, self.host = Model(self.chaos, self.scene), self.scene.host
         for crew in self.network.crews.values():
             crew.settle()
             crew.model.reply = self.model
             crew.expose(self.chaos)
 
     def storm(self):
-        moves = {self._run_something: 100, self._thaw: 50, self._let_time_pass: 4, self._ask: 6}
+        moves = {self.run_something: 100, self._thaw: 50, self._let_time_pass: 4, self._ask: 6}
         moves |= {self.people.command: 2, self.people.press: 12, self.people.redeliver: 2}
         moves |= {self._spoil_a_platform_call: 2, self._lose_all_but_the_table: 0.3}
-        if self._has_host:
-            moves |= {self.host.work: 25, self.host.go: 1.5, self.host.come: 8}
-        if len(self.network.crews) > 1:
-            moves |= {self._run_something: 160, self._stop_or_start_a_peer: 2, self._replay_a_letter: 4}
+        moves |= self.scene.moves()
         self._ask()
         for move in self._chance.choices(list(moves), list(moves.values()), k=MOVES):
             move()
@@ -73,21 +76,24 @@ class Schedule(ExitStack):
         self.chaos.trace.append("calm")
         self.chaos.calm()
         self.network.down.clear()
-        self.host.is_away = not self._has_host
+        if self.host:
+            self.host.come()
         for _ in range(CALM_WITHIN_MOVES):
-            self.host.work()
-            if self._thaw() or self._run_something():
+            if self.host:
+                self.host.work()
+            if self._thaw() or self.run_something():
                 continue
             if self.is_at_rest:
                 return
             wakes = [crew.wakes_at for crew in self.network.crews.values()]
-            wakes += [each.frozen_until for each in self.chaos.frozen] + [self.host.syncs_at] * self._has_host
-            self._go_to(min(at for at in wakes if at > self.clock.now))
+            wakes += [each.frozen_until for each in self.chaos.frozen] + ([self.host.syncs_at] if self.host else [])
+            self.go_to(min(at for at in wakes if at > self.clock.now))
 
     @property
     def is_at_rest(self):
         crews = self.network.crews.values()
-        return not (self.chaos.frozen or self.people.pending() or any(crew.unfinished() for crew in crews))
+        is_busy = self.chaos.frozen or self.people.pending() or any(crew.unfinished() for crew in crews)
+        return not is_busy and self.scene.is_at_rest
 
     @property
     def counts(self):
@@ -95,8 +101,6 @@ class Schedule(ExitStack):
         tasks = filter(None, (self.crew.task(request.said) for request in self.people.requests.values()))
         events = (record.msg for record in self.log if record.msg in TELLING)
         return self.chaos.faults + Counter(f"tasks {task.state}" for task in tasks) + Counter(map(TELLING.get, events))
-
-    # The stage
 
     def _chat(self, name):
         self.crew.configure(bots=BOTS | {"coder": {"host": "laptop"}}, limits=LIMITS)
@@ -106,33 +110,11 @@ class Schedule(ExitStack):
         self.crew.configure(**{name: chat.config})
         return chat
 
-    def _alone(self):
-        self.host.is_away = True
-        return [*people.LOCAL.items(), *[*people.PLANNED.items()] * 3]
-
-    def _with_a_host(self):
-        self.host.pair()
-        self.host.connect()
-        return [*people.HOSTED.items(), ("@writer", ["writer"])]
-
-    def _with_a_peer(self):
-        self.host.is_away = True
-        self.network.add("hub", hub=True)
-        self.network.add("globex").configure(bots={"translator": {"outside": {"discoverable": True, "callable": True}}})
-        for name in ("globex", "acme"):
-            self.network.join(name)
-        self.network.wait(60)
-        members.appoint(self.crew.deployment, members.OWNER, "alice", owner=True)  # of the web chat alone
-        self.crew.tell(
-            self.chat, "bots add translator.globex", **{} if self.chat.name == "web" else {"author": "olivia"}
-        )
-        return [*people.REMOTE.items(), ("@writer", ["writer"])]
-
     # The moves
 
-    def _run_something(self):
+    def run_something(self):
         actors = [crew for name, crew in self.network.crews.items() if name not in self.network.down]
-        ready = [each for actor in (*actors, self.host) for each in actor.ready()]
+        ready = [each for actor in (*actors, self.scene) for each in actor.ready()]
         ready += [(delivery, lambda: None) for delivery in self.people.pending()]
         if ready := [(invocation, take) for invocation, take in ready if self.chaos.is_free(invocation.lane)]:
             invocation, take = self._chance.choice(ready)
@@ -146,21 +128,19 @@ class Schedule(ExitStack):
         return due
 
     def _let_time_pass(self):
-        self._go_to(self.clock.now + self._chance.choice([1, 1, 1, 3, 3, 3, 10, 10, 35, 35, 70, 130, 650]))
+        self.go_to(self.clock.now + self._chance.choice([1, 1, 1, 3, 3, 3, 10, 10, 35, 35, 70, 130, 650]))
 
-    def _go_to(self, moment):
+    def go_to(self, moment):
         self.clock.now = moment
         self.chaos.kill(lambda invocation: invocation.dies_at <= self.clock.now)
 
     def _ask(self):
-        if len(self.people.requests) < MOST_REQUESTS:
-            self.people.ask()
+        if len(self.people.requests) < self.scene.most_requests:
+            self.people.ask(*self._chance.choice(self.scene.requests))
 
     def _spoil_a_platform_call(self):
         if self.chat.name != "web":
-            action = self._chance.choice(
-                [each for each in ("post", "post", "react", "edit", "look") if each in self.chat.METHODS]
-            )
+            action = self._chance.choice([each for each in self.scene.platform_calls if each in self.chat.METHODS])
             self.chat.fail(action, fault := self._chance.choice(["429", "500", "lost", "lost", "cut"]))
             self.chaos.note(f"platform {fault}", action)
 
@@ -168,17 +148,3 @@ class Schedule(ExitStack):
         self.chaos.note("all lost but the table")
         self.chaos.kill(lambda invocation: invocation.owner is self.crew)
         self.crew.lose_everything_but_the_table()
-
-    def _stop_or_start_a_peer(self):
-        if (name := self._chance.choice(["hub", "globex"])) in self.network.down:
-            return self.network.start(name)
-        self.chaos.note("peer vanished", name)
-        self.chaos.kill(lambda invocation: invocation.owner is self.network.crews[name])
-        return self.network.stop(name)
-
-    def _replay_a_letter(self):
-        request = self._chance.choice(self.network.requests[-10:])
-        if request.to not in self.network.down:
-            self.chaos.note("letter replayed")
-            crew = self.network.crews[request.to]
-            self.chaos.start(Invocation("peers", lambda: crew.take_letter(request.body), request.to, owner=crew))

@@ -1,0 +1,16 @@
+"""A bot on a host that comes and goes, and asks for approvals."""
+
+from tests.faults import bots
+from tests.faults.scenes.scene import Scene
+
+
+class Host(Scene):
+    requests = ("@coder", ["coder"]), ("@researcher @coder", ["researcher", "coder"]), ("@writer", ["writer"])
+
+    def set_up(self):
+        self.host = bots.Host(self.crew, self.chaos)
+        self.host.pair()
+        self.host.connect()
+
+    def moves(self):
+        return {self.host.work: 25, self.host.go: 1.5, self.host.come: 8}

@@ -1,0 +1,37 @@
+"""What one kind of schedule adds to the rest: its set-up, its requests, its moves and its own checks."""
+
+
+class Scene:
+    requests = (("@writer", ["writer"]),)
+    """What Alice may ask for: the words that address it, and the bots that then answer."""
+    most_requests = 4
+    platform_calls = ("post", "post", "react", "edit", "look")
+    """Those that may be spoilt."""
+
+    def __init__(self, schedule):
+        self.schedule, self.crew, self.chat = schedule, schedule.crew, schedule.chat
+        self.people, self.chaos, self.chance = schedule.people, schedule.chaos, schedule.chaos.chance
+        self.host = None
+        self.set_up()
+
+    def set_up(self):
+        """Nothing fails yet."""
+
+    def moves(self):
+        """Further ones, or other weights."""
+        return {}
+
+    def ready(self):
+        """Invocations that its own actors could start now, each with the way to take it off its list."""
+        return self.host.ready() if self.host else ()
+
+    def reply(self, call, turn):
+        """The model's, where it is not the usual one."""
+
+    @property
+    def is_at_rest(self):
+        return True
+
+    def breaches(self, seen):
+        """Pairs of a guarantee's number, and how it was broken."""
+        return ()

@@ -1,0 +1,46 @@
+"""What a seed settles before its schedule runs, so that seeds can be chosen without running them."""
+
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+OUTSIDE = ("slack", "slack", "telegram", "discord")
+ANY = (*OUTSIDE, "web")
+SCENES = {
+    "alone": (25, ANY),
+    "host": (50, ANY),
+    "peer": (25, ANY),
+}
+"""By its module in `scenes/`: its share of a hundred schedules, and its platforms."""
+RATES = {
+    "crash": (0, 0.003, 0.015),
+    "error": (0, 0.01, 0.04),
+    "freeze": (0.01, 0.03, 0.1),
+    "signal": (0, 0.05, 0.2),
+    "stale": (0, 0.5),
+}
+
+
+class Stage(NamedTuple):
+    scene: str
+    platform: str
+    rates: dict
+
+    def has(self, needs):
+        """One of the scenes and one of the platforms that are named, if any is, and each named fault at its worst."""
+        return (
+            (self.scene in needs or SCENES.keys().isdisjoint(needs))
+            and (self.platform in needs or set(ANY).isdisjoint(needs))
+            and all(self.rates[fault] == max(RATES[fault]) for fault in needs if fault in RATES)
+        )
+
+
+def stage_of(seed):
+    chance = Random(f"stage {seed}")
+    (scene,) = chance.choices(list(SCENES), [share for share, _ in SCENES.values()])
+    return Stage(scene, chance.choice(SCENES[scene][1]), {fault: chance.choice(RATES[fault]) for fault in RATES})
+
+
+def seeds_with(needs, first=0):
+    assert {*needs} <= {*SCENES, *ANY, *RATES}, needs
+    return (seed for seed in count(first) if stage_of(seed).has(needs))
