@@ -86,6 +86,14 @@ def test_an_upload_whose_response_is_lost_is_found_and_not_made_again(crew, slac
     assert (len(slack.files), crew.unfinished()) == (1, [])
 
 
+def test_a_last_upload_whose_response_is_lost_is_found_and_does_not_become_a_link_too(crew, slack):
+    crew.model.reply = WITH_FILE
+    slack.fail("upload", "500", "500", "lost")
+    said = crew.tell(slack, "the prices as a file")
+    crew.wait(120)
+    assert (len(slack.files), slack.texts(said), crew.unfinished()) == (1, ["Here it is."], [])
+
+
 def test_what_is_too_big_to_post_becomes_a_link_that_expires(crew, chat, small_uploads):
     crew.model.reply = WITH_FILE
     crew.tell(chat, "the prices as a file")

@@ -1,5 +1,6 @@
 """A bot's file goes into the conversation if the platform takes it, and otherwise behind a link."""
 
+from io import BytesIO
 from math import ceil
 
 from threadcrew.aws.log import log
@@ -32,4 +33,9 @@ def share(errand: Errand, file: File) -> str:
             log.warning("upload refused", task=errand.post.task, reason=str(refusal))
     url, hours = links.new_link(errand.deployment, errand.batch, file), LINK_LASTS_S // 3600
     words = phrase("task.file_link", name=file.name, url=url, size=ceil(file.size / MB), hours=hours)
-    return errand.send(errand.filter.notice(Notice(words))[0])
+    link, outbound = errand.filter.notice(Notice(words))[0], errand.outbound
+    upload = Upload(errand.filter.clean(file.name), file.media_type, file.size, BytesIO())  # it may have got through
+    return errand.call(
+        lambda: outbound.send(errand.post, link),
+        lambda: outbound.find(errand.post, upload) or outbound.find(errand.post, link),
+    )
