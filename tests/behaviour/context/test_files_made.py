@@ -94,6 +94,16 @@ def test_a_last_upload_whose_response_is_lost_is_found_and_does_not_become_a_lin
     assert (len(slack.files), slack.texts(said), crew.unfinished()) == (1, ["Here it is."], [])
 
 
+@pytest.mark.parametrize("first", [None, "lost"])
+def test_an_earlier_file_of_the_same_name_and_size_is_not_taken_for_an_upload_in_doubt(crew, slack, first):
+    crew.model.queue("writer", WITH_FILE)
+    crew.model.queue("editor", WITH_FILE.replace("3", "4"))
+    slack.fail("upload", first, "500")
+    crew.tell(slack, "@writer @editor the prices")
+    crew.wait(60)
+    assert [content for *_, content in slack.files] == [TABLE, TABLE.replace(b"3", b"4")]
+
+
 def test_what_is_too_big_to_post_becomes_a_link_that_expires(crew, chat, small_uploads):
     crew.model.reply = WITH_FILE
     crew.tell(chat, "the prices as a file")

@@ -28,7 +28,8 @@ _UPLOAD_WITHIN_S = 18
 class SlackOutbound:
     render = staticmethod(rendering.render)
 
-    def __init__(self, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials, home: Home) -> None:
+        self._store = home.store
         # The SDK would repeat a call whose connection broke, and post twice.
         self._client = WebClient(credentials.token, base_url=credentials.api_url, timeout=8, retry_handlers=[])
 
@@ -74,8 +75,14 @@ class SlackOutbound:
                 pages = self._client.conversations_history(
                     channel=room, oldest=oldest, include_all_metadata=True, limit=200
                 )
-            return next((str(each["ts"]) for page in pages for each in page["messages"] if _is(each, post, part)), None)
+            alike = (each for page in pages for each in page["messages"] if _is(each, post, part))
+            return next((str(each["ts"]) for each in alike if not self._is_an_earlier_file(post, each)), None)
         return None
+
+    def _is_an_earlier_file(self, post: Post, message: dict[str, Any]) -> bool:
+        """We know one by its own id, or by its message's if we had to look for it."""
+        ids = [file["id"] for file in message.get("files", ())]
+        return bool(ids) and any(self._store.posted(post.address, id_) for id_ in (*ids, message["ts"]))
 
     def react(self, post: Post, reaction: Reaction) -> None:
         room, request = post.address.room, post.request_id
@@ -217,5 +224,5 @@ def _translated(harmless: str = "") -> Iterator[None]:
             raise errors.failure(response.status_code, error, response.headers) from None
 
 
-def connect(_app: App, credentials: Credentials, _home: Home) -> SlackOutbound:
-    return SlackOutbound(credentials)
+def connect(_app: App, credentials: Credentials, home: Home) -> SlackOutbound:
+    return SlackOutbound(credentials, home)
