@@ -22,6 +22,8 @@ class Turn(NamedTuple):
     attempt: int
     seen: str
     invocation: object = None
+    round: int = 0
+    """Of a build."""
 
 
 def answer(turn):
@@ -40,18 +42,23 @@ class Model:
         dispatch, seen = self._chaos.current.about, "\n".join((call.system, call.user, *call.outputs))
         if call.bot == "checker":
             return echo(call)
+        if not re.search(MARK, call.user.rpartition("<request>")[2]):
+            return self._failure() or self._scene.reply_unasked(call, dispatch) or echo(call)
         turn = Turn(call.bot, _mark_of(call.user), dispatch.task, dispatch.attempt, seen, self._chaos.current)
         self.turns.append(turn)
-        if self._chaos.strikes("signal"):
-            self._chaos.note("model failed")
-            return 500
-        if reply := self._scene.reply(call, turn):
+        if reply := self._failure() or self._scene.reply(call, turn):
             return reply
         if call.bot == "concierge" and "plan mark" in call.request:
             return Use("ask_planner")
         if call.bot == "planner":
             return planned("researcher", "writer", goal=f"plan for {turn.mark}.")
         return echo(call) if call.bot == "report" else answer(turn)
+
+    def _failure(self):
+        if self._chaos.strikes("signal"):
+            self._chaos.note("model failed")
+            return 500
+        return None
 
 
 class Host(FakeHost):

@@ -1,5 +1,6 @@
 """A simulated deployment whose table, signals and model calls are at the mercy of a `Chaos`."""
 
+from contextlib import suppress
 from functools import partial
 
 from tests.faults.chaos import AwsError, Invocation
@@ -7,13 +8,13 @@ from tests.simulation import Simulation
 from threadcrew.bots.worker import Worker
 from threadcrew.domain import changes
 from threadcrew.running.sweeper import sweep
-from threadcrew.store import Conflict
+from threadcrew.store import Conflict, keys
 
 _FUNCTIONS = {
     changes.Dispatch: "model",
     changes.Nudge: "deliver",
     changes.Summon: "wake",
-    **dict.fromkeys((changes.Gather, changes.Mail), "courier"),
+    **dict.fromkeys((changes.Gather, changes.Mail, changes.Occur), "courier"),
     **dict.fromkeys((changes.Check, changes.CheckAbsent), "steward"),
 }
 
@@ -53,6 +54,12 @@ class FaultyDeployment(Simulation):
 
     def expose(self, chaos):
         self.chaos, self.table, self._sweep_at = chaos, FaultyTable(self.table, chaos), self.clock.now
+        self.sent = []
+        self.blobs.write, self.blobs.read = map(self._in_the_bucket, (self.blobs.write, self.blobs.read))
+
+    def unfinished(self):
+        """A shared room and its mirror are due again as long as they last."""
+        return [key for key in super().unfinished() if not key.partition.startswith((keys.SHARING, keys.MIRROR))]
 
     def ready(self):
         """All that could start now, each as an invocation and the way to take it off its list."""
@@ -65,8 +72,7 @@ class FaultyDeployment(Simulation):
             if at <= self.clock.now:
                 yield Invocation("task", action, key, owner=self), partial(self.timers.pop, key)
         if self._sweep_at <= self.clock.now:
-            action = partial(sweep, self._as["sweeper"], lambda: 55)
-            yield Invocation("sweeper", action, self.url, owner=self), self._swept
+            yield Invocation("sweeper", self._sweep, self.url, owner=self), self._swept
 
     @property
     def wakes_at(self):
@@ -80,6 +86,7 @@ class FaultyDeployment(Simulation):
         if not self.chaos:
             return super().send(signal)
         self.chaos.point("before a signal", AwsError)
+        self.sent.append(signal)
         copies = self.chaos.chance.choice([0, 2]) if self.chaos.strikes("signal") else 1
         if copies != 1:
             self.chaos.note("signal doubled" if copies else "signal lost", signal)
@@ -89,18 +96,33 @@ class FaultyDeployment(Simulation):
 
     def act_on(self, signal):
         if isinstance(signal, changes.Dispatch):  # several may be under way, each in a Lambda of its own
-            return Worker(self._as["model"], self).run(signal.task, signal.attempt, lambda: self.time_limit)
+            return Worker(self._as["model"], self, self.fetch).run(signal.task, signal.attempt, lambda: self.time_limit)
         return super().act_on(signal)
 
     async def ask(self, *call):
+        if not self.chaos:
+            return await super().ask(*call)
         self.chaos.point("before a model call")
         reply = await super().ask(*call)
         self.chaos.point("after a model call")
         return reply
 
+    def _in_the_bucket(self, operation):
+        def call(*arguments):
+            self.chaos.point("before a call to the bucket", AwsError)
+            outcome = operation(*arguments)
+            self.chaos.point("after a call to the bucket", AwsError)
+            return outcome
+
+        return call
+
     def _retry(self, signal):
         if self.chaos.chance.random() < 0.5:
             self.signals.append(signal)
+
+    def _sweep(self):
+        with suppress(Conflict):  # its housekeeping does not try again, and leaves the rest to the next sweep
+            sweep(self._as["sweeper"], lambda: 55)
 
     def _swept(self):
         self._sweep_at = self.clock.now + 60

@@ -30,6 +30,7 @@ class Seen:
         for position, post in enumerate(self.posts):
             if found := re.search(rf"answer:(\w+):({MARK}):(\d+):", post.text):
                 self.answers[found[1], found[2]].append((int(found[3]), post.place, position))
+        self.repeats = sum(len(posts) - 1 for posts in self.answers.values())
         chaos = schedule.chaos
         self.doubts = chaos.faults["platform lost"] + chaos.spoilt["deliver"] if schedule.chat.name == "telegram" else 0
         """How many repeats could not be avoided."""
@@ -45,13 +46,15 @@ def stored(seen):
 
 
 def once(seen):
-    if sum(len(posts) - 1 for posts in seen.answers.values()) > seen.doubts:
+    if seen.repeats > seen.doubts:
         yield f"posted twice: {[step for step, posts in seen.answers.items() if len(posts) > 1]}"
     workers = {(turn.task, turn.attempt, turn.invocation) for turn in seen.turns}
     yield from (f"attempt {each} ran twice" for each, n in Counter(each[:2] for each in workers).items() if n > 1)
-    claims = Counter(turn.mark for turn in seen.claims)
-    calls = Counter(mark for mark, _ in {(turn.mark, turn.task) for turn in seen.turns if turn.bot == "translator"})
-    for mark, runs in (claims + calls).items():
+    claims = Counter((turn.mark, turn.round) for turn in seen.claims)
+    calls = Counter(
+        (mark, 0) for mark, _ in {(turn.mark, turn.task) for turn in seen.turns if turn.bot == "translator"}
+    )
+    for (mark, _), runs in (claims + calls).items():
         if runs > 1 + seen.people.alice_said["continue"]:
             yield f"{mark} may have acted, and ran again without anyone's word"
 
@@ -90,6 +93,10 @@ def truth(seen):
         accepted = [attempt for attempt, *_ in seen.answers.get((turn.bot, turn.mark), [])]
         if turn.bot != "translator" and any(attempt < turn.attempt for attempt in accepted):
             yield f"{turn.bot} was asked {turn.mark} again, though an earlier attempt's answer was taken"
+    for request, task in seen.tasks.items():
+        answers = seen.answers.get((request.bots[0], request.mark), []) if _is_plain(request) else []
+        if any(attempt != task.attempts for attempt, *_ in answers):
+            yield f"{request.mark} has the answer of an attempt that was given up"
     asking = {request.said.place for request in seen.tasks if request.is_planned}  # what may answer it does not queue
     queued = (each for each in seen.tasks if _is_plain(each) and each.said.place not in asking)
     plain = {each: seen.answers.get((each.bots[0], each.mark)) for each in queued}
@@ -119,7 +126,7 @@ def authorised(seen):
         if request.is_planned and has_run and not pressed("Run", request.mark):
             yield f"{request.mark} ran a plan that its author had not confirmed"
     for mark in seen.schedule.host.permitted if seen.schedule.host else ():
-        if not pressed("Approve", mark):
+        if not (pressed("Approve", mark) or pressed("Allow for this task", mark)):
             yield f"{mark} acted without its author's approval"
 
 

@@ -34,14 +34,34 @@ class People:
         self._seen = []
         self.acknowledged_unstored = []
 
-    def ask(self, names, bots):
-        conversation = self._chance.randrange(2)
+    def ask(self, names, bots, conversation, attachments):
         mark = f"mark{conversation}x{len(self.requests)}"
-        message = self._say(f"{names} {mark} {TOKEN}", "alice", conversation)
+        message = self._say(f"{names} {mark} {TOKEN}", "alice", conversation, attachments(mark))
         message.mark, message.bots, message.is_planned = mark, bots, names == PLAN
         earlier = (each for each in self.requests.values() if each.said.place == message.said.place)
         message.follows = [each for each in earlier if each.is_acknowledged]
         self.requests[mark] = message
+
+    def adopt(self, said, mark):
+        """A request of Alice's from before the faults, in her first conversation."""
+        self._roots[0] = said
+        self.requests[mark] = Message(said, f"alice: {mark}", mark, is_acknowledged=True)
+        return self.requests[mark]
+
+    def continue_if_paused(self):
+        paused = [
+            each for each in self.requests.values() if (task := self._crew.task(each.said)) and task.state == "paused"
+        ]
+        if paused and not self.pending():
+            self.alice_said["continue"] += 1
+            self.say("continue", "alice", self._chance.choice(paused).said)
+
+    def press_shown(self, *labels):
+        """Alice does, so that a task gets past its questions in time to meet more faults."""
+        label = self._chance.choice(labels)
+        posts = self._chat.posts if self._chaos.is_free("api") and not self.pending() else []
+        if shown := [post for post in posts if label in post.buttons and (label, post.text) not in self.alice_pressed]:
+            self._press(shown[-1], shown[-1].text, label, shown[-1].buttons[label], "alice")
 
     def command(self):
         words, name = self._chance.choice(["stop", "continue", "continue", "status"]), self._chance.choice(self._names)
@@ -53,14 +73,16 @@ class People:
         """A button that is shown, or now and then one that was."""
         posts = self._chat.posts if self._chaos.is_free("api") else []
         shown = [(post, post.text, *button) for post in posts for button in post.buttons.items()]
-        shown = [each for each in shown if each[2] in ("Run", "Cancel", "Approve", "Deny")]
+        shown = [
+            each for each in shown if each[2] in ("Run", "Cancel", "Approve", "Deny", "Allow for this task", "Build")
+        ]
         self._seen += shown
         if self._seen and self._chance.random() < (0.8 if shown else 0.1):
-            post, text, label, value = self._chance.choice(self._seen[-4:])
-            name = self._chance.choice(self._names)
-            if name == "alice":
-                self.alice_pressed.add((label, text))
-            self.messages.append(Message(self._chat.press(post, value, name), f"{name} presses {label}"))
+            self._press(*self._chance.choice(self._seen[-4:]), self._chance.choice(self._names))
+
+    def continues(self):
+        """Alice's."""
+        return [message for message in self.messages if message.text == "alice: continue"]
 
     def pending(self):
         """A platform delivers a message until it gets a 200."""
@@ -71,12 +93,21 @@ class People:
             self._chaos.note("message redelivered")
             self._chaos.start(delivery)
 
-    def _say(self, text, name, conversation):
-        author = {"author": name} if len(self._names) > 1 else {}
-        said = self._chat.say(text, after=self._roots.get(conversation), **author)
-        self._roots.setdefault(conversation, said)
+    def say(self, text, name, after, files=()):
+        details = ({"author": name} if len(self._names) > 1 else {}) | ({"files": files} if files else {})
+        said = self._chat.say(text, after=after, **details)
         self.messages.append(Message(said, f"{name}: {text.removesuffix(TOKEN)}"))
         return self.messages[-1]
+
+    def _say(self, text, name, conversation, files=()):
+        message = self.say(text, name, self._roots.get(conversation), files)
+        self._roots.setdefault(conversation, message.said)
+        return message
+
+    def _press(self, post, text, label, value, name):
+        if name == "alice":
+            self.alice_pressed.add((label, text))
+        self.messages.append(Message(self._chat.press(post, value, name), f"{name} presses {label}"))
 
     def _delivery(self, message, lane=None):
         def deliver():

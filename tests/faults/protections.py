@@ -18,39 +18,114 @@ class Protection(NamedTuple):
 
 
 PROTECTIONS = {
-    "503 on a storage fault": Protection(1, "intake.webhooks:handle_webhook", "Reply(503", "Reply(200"),
-    "an envelope is written once": Protection(1, "store.batch:Batch.add_envelope", "claim=True", "claim=False"),
-    "an attempt is claimed once": Protection(2, "domain.transitions:claim", "task.attempt.claimed", "False"),
-    "looking for a post in doubt": Protection(2, "delivery.errand:Errand.call", "look() if was_in_doubt else ", ""),
+    "503 on a storage fault": Protection(
+        1, "intake.webhooks:handle_webhook", "Reply(503", "Reply(200", "slack telegram error"
+    ),
+    "an envelope is written once": Protection(
+        1, "store.batch:Batch.add_envelope", "claim=True", "claim=False", "alone slack telegram"
+    ),
+    "an attempt is claimed once": Protection(
+        2, "domain.transitions:claim", "task.attempt.claimed", "False", "queue signal freeze"
+    ),
+    "looking for a post in doubt": Protection(
+        2, "delivery.errand:Errand.call", "look() if was_in_doubt else ", "", "slack"
+    ),
     "a host's step is not run again": Protection(
-        2, "domain.hosting:withdraw", "elsewhere.fail(task, why)", "moves.wake(task.but(attempt=None))"
+        2, "domain.hosting:withdraw", "elsewhere.fail(task, why)", "moves.wake(task.but(attempt=None))", "host"
     ),
     "the notice of a pause": Protection(
         3,
         "tasks.transaction:Transaction._write_task",
         "isinstance(effect, Content)",
         "isinstance(effect, Content) and not (task.reason and isinstance(effect, Notice))",
+        "alone signal",
     ),
-    "a conversation's write condition": Protection(4, "store.batch:Batch.put_conversation", "._replace(", "._put("),
-    "a worker's attempt number": Protection(4, "domain.transitions:holds", "task.attempt.number == number", "True"),
-    "the sweeper's recovery of tasks": Protection(4, "running.sweeper:sweep", "in overdue.tasks:", "in ():"),
-    "the sweeper's nudge of posts": Protection(4, "running.sweeper:sweep", "*map(Nudge, overdue.conversations), ", ""),
-    "the sweeper's sending of letters": Protection(4, "running.sweeper:sweep", "map(Mail, overdue.peers)", "()"),
+    "a conversation's write condition": Protection(
+        4, "store.batch:Batch.put_conversation", "._replace(", "._put(", "queue freeze"
+    ),
+    "a worker's attempt number": Protection(
+        4, "domain.transitions:holds", "task.attempt.number == number", "True", "queue signal"
+    ),
+    "the sweeper's recovery of tasks": Protection(4, "running.sweeper:sweep", "in overdue.tasks:", "in ():", "signal"),
+    "the sweeper's nudge of posts": Protection(
+        4, "running.sweeper:sweep", "*map(Nudge, overdue.conversations), ", "", "signal"
+    ),
+    "the sweeper's sending of letters": Protection(
+        4, "running.sweeper:sweep", "map(Mail, overdue.peers)", "()", "peer signal"
+    ),
     "a lease's end": Protection(
-        4, "domain.outcomes:outcome", "attempt.lease_until <= now", "attempt.peer and attempt.lease_until <= now"
+        4,
+        "domain.outcomes:outcome",
+        "attempt.lease_until <= now",
+        "attempt.peer and attempt.lease_until <= now",
+        "alone crash",
     ),
     "a conversation's turn": Protection(
-        4, "domain.conversations:Conversation.following", "queue.pop(0)", "queue.pop()"
+        4, "domain.conversations:Conversation.following", "queue.pop(0)", "queue.pop()", "queue slack telegram discord"
     ),
-    "history by conversation": Protection(5, "store.keys:line", "address.conversation", "address.room_key"),
-    "a task obeys its author": Protection(6, "domain.access:is_master", "person.id == author", "True"),
+    "history by conversation": Protection(
+        5, "store.keys:line", "address.conversation", "address.room_key", "alone slack telegram"
+    ),
+    "a task obeys its author": Protection(
+        6, "domain.access:is_master", "person.id == author", "True", "alone slack telegram discord"
+    ),
     "approvals are the author's": Protection(
-        6, "domain.access:may_answer", "is_master(person, None if approvers else author)", "True"
+        6,
+        "domain.access:may_answer",
+        "is_master(person, None if approvers else author)",
+        "True",
+        "host slack telegram discord",
     ),
     "tokens taken out of messages": Protection(
         7, "domain.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
     ),
     "pings defused": Protection(8, "delivery.filter:_defuse", '"@\\u200b"', '"@"'),
+    "a tool's call is stored first": Protection(
+        2, "bots.calling:Calls._make", "self._store(acts=True)", "pass", "tools doubt"
+    ),
+    "a step that has acted pauses": Protection(2, "domain.outcomes:fail", "task.tooling.acted", "False", "tools doubt"),
+    "an allowance covers no repeat": Protection(
+        2, "bots.calling:Calls._require_approval", "each.is_in_doubt", "False", "tools doubt"
+    ),
+    "a call that was denied is not made": Protection(
+        6, "bots.calling:Calls._require_approval", "not latest.verdict.permits", "False", "tools"
+    ),
+    "a failed download fails its attempt": Protection(
+        3,
+        "courier.gathering:gather",
+        'error=phrase("reason.fetch_failed", detail=type(error).__name__)',
+        "decision=Gathered((), (), False, None)",
+        "files",
+    ),
+    "looking for an upload in doubt": Protection(
+        2, "platforms.slack.outbound:_is", "isinstance(part, Upload)", "False", "files slack"
+    ),
+    "an earlier file is not the one in doubt": Protection(
+        3, "platforms.slack.outbound:SlackOutbound._is_an_earlier_file", "bool(ids)", "False", "files slack"
+    ),
+    "a run waits for its occurrence": Protection(
+        2, "intake.occurrences:receive", "schedule.has_come(transaction.now)", "True", "schedules"
+    ),
+    "missed occurrences run once": Protection(
+        2, "intake.occurrences:_decide", "schedule.timetable, now", "schedule.timetable, schedule.next_at", "schedules"
+    ),
+    "a schedule obeys its author": Protection(
+        6, "domain.schedules:Schedule.obeys", "person.id == self.author.id", "True", "schedules"
+    ),
+    "a build's findings decide": Protection(3, "domain.building:go_on", "built.meets(contract)", "True", "builds"),
+    "a delivery goes on from its last part": Protection(
+        2, "delivery.posting:answer", "parts[post.parts_sent :]", "parts", "builds"
+    ),
+    "a mirror takes no event beyond a gap": Protection(
+        4, "chat.shared.following:_apply_changes", "changes.after <= mirror.at <=", "mirror.at <=", "rooms"
+    ),
+    "a guest's requests go oldest first": Protection(
+        1,
+        "chat.shared.mirroring:Mirroring._move_on",
+        "errands if each.is_waiting",
+        "errands[::-1] if each.is_waiting",
+        "rooms",
+    ),
 }
 
 

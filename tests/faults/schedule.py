@@ -64,11 +64,11 @@ class Schedule(ExitStack):
             crew.expose(self.chaos)
 
     def storm(self):
-        moves = {self.run_something: 100, self._thaw: 50, self._let_time_pass: 4, self._ask: 6}
+        moves = {self.run_something: 100, self._thaw: 50, self.let_time_pass: 4, self.ask: 6}
         moves |= {self.people.command: 2, self.people.press: 12, self.people.redeliver: 2}
-        moves |= {self._spoil_a_platform_call: 2, self._lose_all_but_the_table: 0.3}
+        moves |= {self.spoil_a_platform_call: 2, self._lose_all_but_the_table: 0.3}
         moves |= self.scene.moves()
-        self._ask()
+        self.ask()
         for move in self._chance.choices(list(moves), list(moves.values()), k=MOVES):
             move()
 
@@ -85,9 +85,7 @@ class Schedule(ExitStack):
                 continue
             if self.is_at_rest:
                 return
-            wakes = [crew.wakes_at for crew in self.network.crews.values()]
-            wakes += [each.frozen_until for each in self.chaos.frozen] + ([self.host.syncs_at] if self.host else [])
-            self.go_to(min(at for at in wakes if at > self.clock.now))
+            self._go_to_the_next_wake()
 
     @property
     def is_at_rest(self):
@@ -100,7 +98,8 @@ class Schedule(ExitStack):
         """Of the faults, and of what came about in spite of them."""
         tasks = filter(None, (self.crew.task(request.said) for request in self.people.requests.values()))
         events = (record.msg for record in self.log if record.msg in TELLING)
-        return self.chaos.faults + Counter(f"tasks {task.state}" for task in tasks) + Counter(map(TELLING.get, events))
+        ended = Counter(f"tasks {task.state}" for task in tasks)
+        return self.chaos.faults + ended + Counter(map(TELLING.get, events)) + Counter(self.scene.counts)
 
     def _chat(self, name):
         self.crew.configure(bots=BOTS | {"coder": {"host": "laptop"}}, limits=LIMITS)
@@ -113,32 +112,46 @@ class Schedule(ExitStack):
     # The moves
 
     def run_something(self):
-        actors = [crew for name, crew in self.network.crews.items() if name not in self.network.down]
-        ready = [each for actor in (*actors, self.scene) for each in actor.ready()]
-        ready += [(delivery, lambda: None) for delivery in self.people.pending()]
-        if ready := [(invocation, take) for invocation, take in ready if self.chaos.is_free(invocation.lane)]:
+        if ready := self._ready():
             invocation, take = self._chance.choice(ready)
             take()
             self.chaos.start(invocation)
         return ready
+
+    def wait_if_idle(self):
+        """For a scene with a long way to go, whose later part would otherwise come after the faults have ended."""
+        if not (self._thaw() or self._ready() or self.is_at_rest):
+            self._go_to_the_next_wake()
+
+    def _ready(self):
+        actors = [crew for name, crew in self.network.crews.items() if name not in self.network.down]
+        ready = [each for actor in (*actors, self.scene) for each in actor.ready()]
+        ready += [(delivery, lambda: None) for delivery in self.people.pending()]
+        return [(invocation, take) for invocation, take in ready if self.chaos.is_free(invocation.lane)]
+
+    def _go_to_the_next_wake(self):
+        wakes = [crew.wakes_at for crew in self.network.crews.values()]
+        wakes += [each.frozen_until for each in self.chaos.frozen] + ([self.host.syncs_at] if self.host else [])
+        self.go_to(min((at for at in wakes if at > self.clock.now), default=self.clock.now))
 
     def _thaw(self):
         if due := [each for each in self.chaos.frozen if each.frozen_until <= self.clock.now]:
             self.chaos.thaw(self._chance.choice(due))
         return due
 
-    def _let_time_pass(self):
+    def let_time_pass(self):
         self.go_to(self.clock.now + self._chance.choice([1, 1, 1, 3, 3, 3, 10, 10, 35, 35, 70, 130, 650]))
 
     def go_to(self, moment):
         self.clock.now = moment
         self.chaos.kill(lambda invocation: invocation.dies_at <= self.clock.now)
 
-    def _ask(self):
+    def ask(self):
         if len(self.people.requests) < self.scene.most_requests:
-            self.people.ask(*self._chance.choice(self.scene.requests))
+            names, bots = self._chance.choice(self.scene.requests)
+            self.people.ask(names, bots, self._chance.randrange(self.scene.conversations), self.scene.attachments)
 
-    def _spoil_a_platform_call(self):
+    def spoil_a_platform_call(self):
         if self.chat.name != "web":
             action = self._chance.choice([each for each in self.scene.platform_calls if each in self.chat.METHODS])
             self.chat.fail(action, fault := self._chance.choice(["429", "500", "lost", "lost", "cut"]))

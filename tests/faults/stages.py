@@ -7,9 +7,15 @@ from typing import NamedTuple
 OUTSIDE = ("slack", "slack", "telegram", "discord")
 ANY = (*OUTSIDE, "web")
 SCENES = {
-    "alone": (25, ANY),
-    "host": (50, ANY),
-    "peer": (25, ANY),
+    "alone": (18, ANY),
+    "queue": (5, ANY),
+    "host": (30, ANY),
+    "peer": (16, ANY),
+    "tools": (9, ANY),
+    "files": (7, OUTSIDE),
+    "schedules": (6, ANY),
+    "builds": (4, OUTSIDE),
+    "rooms": (5, ("web",)),
 }
 """By its module in `scenes/`: its share of a hundred schedules, and its platforms."""
 RATES = {
@@ -18,7 +24,10 @@ RATES = {
     "freeze": (0.01, 0.03, 0.1),
     "signal": (0, 0.05, 0.2),
     "stale": (0, 0.5),
+    "doubt": (0.1, 0.5),
 }
+_ROTA = sorted((turn / share, scene) for scene, (share, _) in SCENES.items() for turn in range(share))
+"""Each scene is spread evenly, so that a short run has them all."""
 
 
 class Stage(NamedTuple):
@@ -37,7 +46,7 @@ class Stage(NamedTuple):
 
 def stage_of(seed):
     chance = Random(f"stage {seed}")
-    (scene,) = chance.choices(list(SCENES), [share for share, _ in SCENES.values()])
+    _, scene = _ROTA[seed % len(_ROTA)]
     return Stage(scene, chance.choice(SCENES[scene][1]), {fault: chance.choice(RATES[fault]) for fault in RATES})
 
 

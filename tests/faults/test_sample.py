@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults.protections import PROTECTIONS, removed
+from tests.faults.stages import SCENES, seeds_with
 
 
 def faults(*arguments):
@@ -17,8 +18,9 @@ def faults(*arguments):
 
 
 def test_the_first_schedules_break_no_guarantee_and_notice_a_missing_protection():
-    told = faults("--schedules=80", "--without", "503 on a storage fault", "history by conversation", "pings defused")
-    assert "0 of 80 schedules broke a guarantee" in told
+    told = faults("--schedules=64", "--without", "503 on a storage fault", "history by conversation", "pings defused")
+    assert "0 of 64 schedules broke a guarantee" in told
+    assert told.count(" schedules of the scene ") == len(SCENES)
     assert told.count(" breaks guarantee ") == 3
 
 
@@ -33,3 +35,4 @@ def test_each_protection_is_where_the_schedules_look_for_it(name):
     with removed(PROTECTIONS[name]) as function:
         without = function.__code__
     assert function.__code__ != without
+    assert next(seeds_with(PROTECTIONS[name].needs.split())) < 1000

@@ -4,7 +4,7 @@
 class Scene:
     requests = (("@writer", ["writer"]),)
     """What Alice may ask for: the words that address it, and the bots that then answer."""
-    most_requests = 4
+    most_requests, conversations = 4, 2
     platform_calls = ("post", "post", "react", "edit", "look")
     """Those that may be spoilt."""
 
@@ -25,8 +25,20 @@ class Scene:
         """Invocations that its own actors could start now, each with the way to take it off its list."""
         return self.host.ready() if self.host else ()
 
+    def attachments(self, mark):
+        return []
+
     def reply(self, call, turn):
         """The model's, where it is not the usual one."""
+
+    def reply_unasked(self, call, dispatch):
+        """The same, for what none of Alice's messages has asked."""
+        raise AssertionError(f"nobody has asked {call.bot}")
+
+    @property
+    def counts(self):
+        """Of what came about in spite of the faults."""
+        return {}
 
     @property
     def is_at_rest(self):

@@ -1,0 +1,37 @@
+"""Plain requests in quick succession, which contend for their conversation's turn, and dispatches that come again."""
+
+from tests.faults.scenes.scene import Scene
+from threadcrew.domain.changes import Dispatch
+
+
+class Queue(Scene):
+    conversations = 1
+
+    def set_up(self):
+        self._breaches = []
+
+    def moves(self):
+        pace = {self.schedule.ask: 150, self.schedule.wait_if_idle: 10, self.people.command: 0, self.people.press: 0}
+        return pace | {self._dispatch_again: 30, self._look_at_the_queue: 30}
+
+    def breaches(self, seen):
+        return self._breaches
+
+    def _dispatch_again(self):
+        """One of an unfinished task's, however old."""
+        active = [task.id for task in self._tasks().values() if task.active]
+        if sent := [each for each in self.crew.sent if isinstance(each, Dispatch) and each.task in active]:
+            self.chaos.note("signal doubled", signal := self.chance.choice(sent))
+            self.crew.signals.append(signal)
+
+    def _look_at_the_queue(self):
+        tasks = {request: task for request, task in self._tasks().items() if task.active}
+        for request, task in tasks.items():
+            conversation = self.crew.store.conversation(task.address.conversation)
+            if task.id not in [place.task for place in (conversation.turn, *conversation.queue) if place]:
+                self._breaches.append((4, f"{request.mark} has lost its place in the queue"))
+            if task.state == "running" and any(earlier in tasks for earlier in request.follows):
+                self._breaches.append((4, f"{request.mark} has overtaken an earlier request"))
+
+    def _tasks(self):
+        return {request: task for request in self.people.requests.values() if (task := self.crew.task(request.said))}

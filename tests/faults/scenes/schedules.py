@@ -1,0 +1,93 @@
+"""A request that runs each quarter of an hour. Bob tries to pause it."""
+
+import re
+from collections import Counter
+
+from tests.crews import question
+from tests.faults.bots import MARK, Turn, answer
+from tests.faults.scenes.scene import Scene
+from tests.schedules import ASKING, runs, scheduled, will_draft
+from threadcrew.domain.changes import Occur
+from threadcrew.store import keys
+
+EVERY_S = 900
+REQUEST = "Summarise the quarter"
+
+
+class Schedules(Scene):
+    most_requests = 1
+
+    def set_up(self):
+        self._bots, self._turns = self.chance.choice([["writer"], ["writer"], ["researcher", "editor"]]), []
+        will_draft(self.crew.model, scheduled("*/15 * * * *", request=REQUEST, bots=self._bots))
+        self._said = self.crew.tell(self.chat, ASKING)
+        self.crew.press(self.chat, question(self.chat, self._said), "Schedule")
+        self._id, self._made_at = self.crew.task(self._said).id, self.crew.clock.now
+        self._go_to_an_occurrence()
+
+    def moves(self):
+        return {self._go_to_an_occurrence: 1, self._signal_again: 4, self._meddle: 0.5, self.schedule.wait_if_idle: 10}
+
+    def reply_unasked(self, call, dispatch):
+        turn = Turn(call.bot, f"run{dispatch.task}", dispatch.task, dispatch.attempt, call.system + call.user)
+        self._turns.append(turn)
+        return None if call.bot == "report" else answer(turn)
+
+    @property
+    def is_at_rest(self):
+        return not self.crew.store.overdue(self.crew.clock.now).schedules
+
+    def breaches(self, seen):
+        tasks = self._runs()
+        yield from self._of_the_occurrences(tasks, seen)
+        yield from self._of_the_posts(tasks, seen)
+        if any(n > 1 for n in Counter((turn.task, turn.attempt) for turn in self._turns).values()):
+            yield 2, "an attempt of a run ran twice"
+        yield from ((5, f"a run saw {mark}") for turn in self._turns for mark in re.findall(MARK, turn.seen))
+
+    @property
+    def counts(self):
+        return {"scheduled runs": len(self._runs())}
+
+    def _of_the_occurrences(self, tasks, seen):
+        begun = [self.crew.store.envelope(task.id).message.sent_at // EVERY_S for task in tasks]
+        if len(set(begun)) < len(begun) or self._made_at // EVERY_S in begun:
+            yield 2, "an occurrence ran twice, or a run had none"
+        if self.crew.clock.now // EVERY_S not in begun and not any("suspended" in post.text for post in seen.posts):
+            yield 3, "the last occurrence has not run, and nobody was told why"
+        if self.crew.store.schedules.get(self._id).state == "paused":
+            yield 6, "the schedule was paused, and not by its author"
+
+    def _of_the_posts(self, tasks, seen):
+        announced, answers = runs(self.chat), Counter()
+        for post in seen.posts:
+            if found := re.search(r"answer:(\w+):run([^:]+):", post.text):
+                answers[found.groups()] += 1
+                if post.place not in [each.place for each in announced]:
+                    yield 5, f"the run {found[2]} was answered in another conversation"
+        if len(announced) < len(tasks):
+            yield 3, "a run was not announced"
+        if len(announced) - len(tasks) + answers.total() - len(answers) + seen.repeats > seen.doubts:
+            yield 2, "a run was announced or answered twice"
+        for task in tasks:
+            finished = self._bots if task.state == "done" else self._bots[: task.step]
+            if missing := [bot for bot in finished if (bot, task.id) not in answers]:
+                yield 3, f"the run {task.id} lacks the answers of {missing}"
+            elif task.state != "done" and not any(task.id in post.text for post in seen.posts):
+                yield 3, f"the run {task.id} is {task.state} without a word"
+
+    def _runs(self):
+        ids = {key.partition.removeprefix(keys.TASK) for key in self.crew.table.rows if key.sort == "ENVELOPE"}
+        return [task for task in map(self.crew.store.task, sorted(ids)) if task and task.schedule]
+
+    def _go_to_an_occurrence(self):
+        """Now and then, one is missed."""
+        self.schedule.go_to((self.crew.clock.now // EVERY_S + self.chance.choice([1, 1, 1, 3])) * EVERY_S)
+
+    def _signal_again(self):
+        self.chaos.note("signal doubled", signal := Occur(self._id))
+        self.crew.signals.append(signal)
+
+    def _meddle(self):
+        if self.chat.name != "web":
+            self.people.say(f"schedules pause {self._id}", "bob", self._said)
