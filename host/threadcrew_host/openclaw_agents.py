@@ -13,6 +13,7 @@ import httpx
 import msgspec
 
 from threadcrew.domain.redaction import redact
+from threadcrew.wire.messages import LARGEST_MESSAGE
 from threadcrew_host import environment
 from threadcrew_host.link import http_client
 from threadcrew_host.runtimes.contract import AgentFailed
@@ -85,7 +86,9 @@ async def _run(command: Sequence[str], kind: type[T], verb: str, *arguments: str
     except OSError as error:
         raise AgentFailed(f"{command[0]} could not be started: {error.strerror}") from None
     try:
-        printed, complaint = await asyncio.wait_for(process.communicate(), _DONE_WITHIN_S)
+        async with asyncio.timeout(_DONE_WITHIN_S):
+            printed, complaint = await asyncio.gather(_beginning(process.stdout), _beginning(process.stderr))
+            await process.wait()
     except TimeoutError:
         raise AgentFailed(f"{what} was not done after {_DONE_WITHIN_S} s") from None
     finally:
@@ -98,3 +101,11 @@ async def _run(command: Sequence[str], kind: type[T], verb: str, *arguments: str
             return msgspec.json.decode(printed, type=kind)
     said = redact((complaint or printed).decode(errors="replace"), environment.secrets())
     raise AgentFailed(f"{what} failed: {said.strip()[-250:]}")
+
+
+async def _beginning(output: asyncio.StreamReader | None) -> bytes:
+    """The rest is read and dropped, or the command could never end."""
+    kept = bytearray()
+    while output and (chunk := await output.read(65_536)):
+        kept += chunk[: LARGEST_MESSAGE - len(kept)]
+    return bytes(kept)

@@ -33,7 +33,7 @@ from threadcrew.platforms.slack import lookups as slack
 from threadcrew.tools import searching, servers
 from threadcrew.wire import messages
 from threadcrew.wire.keys import PrivateKeys
-from threadcrew_host import control, link, processes
+from threadcrew_host import control, link, openclaw_agents, processes
 from threadcrew_host.home import Home, Identity
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.completion_stream import Endpoint
@@ -42,12 +42,12 @@ from threadcrew_infra.config.reading import read_config
 MB = 2**20
 _LETTERS = b"x" * 65_536
 _AGENT = """
-import json, sys
+import itertools, json, sys
 for result in {"protocolVersion": 1}, {"sessionId": "s"}:
     print(json.dumps({"jsonrpc": "2.0", "id": json.loads(input())["id"], "result": result}), flush=True)
 input()
-while True:
-    sys.stdout.write(sys.argv[1])
+for number in itertools.count():
+    sys.stdout.write(sys.argv[1].replace("NUMBER", str(number)))
 """
 
 
@@ -144,6 +144,15 @@ def _agent(writes):
         return asyncio.run(take(Path(folder)))
 
 
+def _updates(update):
+    params = {"sessionId": "s", "update": update}
+    return _agent(json.dumps({"jsonrpc": "2.0", "method": "session/update", "params": params}) + "\n")
+
+
+def _list_of_agents():
+    return asyncio.run(openclaw_agents._exists([sys.executable, "-c", "print('[', ' ' * 16_000_000, ']')"], "main"))
+
+
 def _large_edit():
     rest = "line\n" * 3_000
     edit = {"type": "diff", "path": "a", "oldText": f"a\nb\n{rest}", "newText": f"a\nB\nC\n{rest}"}
@@ -172,7 +181,7 @@ def _empty_files(count):
 
 
 _CHUNK = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "x" * 50_000}}
-_UPDATE = json.dumps({"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": "s", "update": _CHUNK}})
+_TOOL_CALL = {"sessionUpdate": "tool_call", "toolCallId": "NUMBER", "title": "Read"}
 _CALL = readers.event(tool_calls=[{"function": {"arguments": "x" * 50_000}}])
 
 EXCESSES = {
@@ -238,7 +247,9 @@ EXCESSES = {
     "completion's call": Excess(_from_a_stream(_completion, _CALL), "than 2,000,000"),
     "agent's line": Excess(partial(_agent, _LETTERS.decode()), "more than 52,428,800 bytes", is_slow=True),
     "agent's edit": Excess(_large_edit, "@@ -2,1 +2,2 @@\n-b\n+B\n+C"),
-    "agent's answer": Excess(partial(_agent, _UPDATE + "\n"), "than 2,000,000 characters"),
+    "agent's answer": Excess(partial(_updates, _CHUNK), "than 2,000,000 characters"),
+    "agent's tool calls": Excess(partial(_updates, _TOOL_CALL), "than 10,000 tool calls", is_slow=True),
+    "list of OpenClaw's agents": Excess(_list_of_agents, "agents list` failed", is_slow=True),
     "order to a host": Excess(_control_order, "The reply is None"),
     # Files
     "configuration without an end": Excess(lambda: read_config(Path("/dev/zero"), {}), "larger than 5 MB"),

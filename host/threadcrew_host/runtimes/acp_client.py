@@ -18,6 +18,7 @@ from threadcrew_host.actions import Action, kind_of
 from threadcrew_host.runtimes.contract import TOO_LONG, Turn
 
 LONGEST_LINE = 50 * 2**20
+_MOST_CALLS = 10_000
 _MOST_COMPARED = 3_000  # lines. The time that it takes can grow with their square
 
 _DIRECTORY, _REASON = ("workdir", "cwd"), ("description", "justification", "reason")
@@ -83,6 +84,8 @@ class Client:
                 if is_new and answer.pieces[-1:] != ["\n\n"]:
                     answer.pieces.append("\n\n")
                 step.note(actions=is_new, doing=answer.learn(update).get("title", ""))
+                if len(answer.tools) > _MOST_CALLS:
+                    self.objection = f"its turn has more than {_MOST_CALLS:,} tool calls"
             case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)) if session_id == answer.session:
                 answer.session_dollars = amount
             case _:
