@@ -110,7 +110,7 @@ PROTECTIONS = {
         2, "intake.occurrences:_decide", "schedule.timetable, now", "schedule.timetable, schedule.next_at", "schedules"
     ),
     "a schedule obeys its author": Protection(
-        6, "domain.schedules:Schedule.obeys", "person.id == self.author.id", "True", "schedules"
+        6, "domain.schedules:Schedule.obeys", "access.is_master(person, self.author.id)", "True", "schedules"
     ),
     "a build's findings decide": Protection(3, "domain.building:go_on", "built.meets(contract)", "True", "builds"),
     "a delivery goes on from its last part": Protection(
