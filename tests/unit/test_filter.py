@@ -51,6 +51,8 @@ def test_protocol_and_reasoning_are_removed(text):
         "It goes between <thinking> and </thinking> tags, and ends at </think>.\n\nDone.",
         "- ```xml\n  <think>an example</think>\n  ```",
         "```md\n<think>an example</think> @channel\n- ```sh\n```",
+        "> ```\n> <think>an example</think> @channel\n>\n> ```",
+        "> - ```\n>   <think>an example</think> @channel\n>\n>   ```",
         "1. ~~~\n   <think>an example</think> @channel\n   - ~~~\n   ~~~",
         "For example:\n\n    <think>\n    an example",
         "The file starts with `-----BEGIN OPENSSH PRIVATE KEY-----`. Convert it.",
@@ -79,3 +81,10 @@ def test_what_only_looks_like_them_stays(text):
 )
 def test_secrets_are_redacted_in_code_too(secret):
     assert filtered(f"Use {secret} or `{secret}`.", ["one_that_we-know", ""]) == "Use [redacted] or `[redacted]`."
+
+
+@pytest.mark.parametrize("text", ["> ```\n> a\n\n{}\n\n```\nb\n```", "- ```\n  a\n- {}\n- ```\n  b\n  ```"])
+def test_a_code_block_ends_with_its_quote_or_list_item(text):
+    shown = filtered(text.format("<think>PRIVATE</think> @everyone"))
+    assert "PRIVATE" not in shown
+    assert "@everyone" not in shown

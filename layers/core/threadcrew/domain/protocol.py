@@ -7,7 +7,7 @@ from functools import cache
 _PRIVATE = "think|thinking|thought|reasoning|scratchpad|tool_call|tool_calls|tool_response|function_calls"
 _FENCE = r"`{3,}+|~{3,}+"
 _CODE = (
-    rf"^[ \t>]*+(?:(?:[-*+]|\d{{1,9}}[.)])[ \t]++)?(?P<fence>{_FENCE})(?=[^`\n]*+\n)"
+    rf"^(?P<margin>[ \t>]*+)(?P<bullet>(?:[-*+]|\d{{1,9}}[.)])[ \t]++)?(?P<fence>{_FENCE})(?=[^`\n]*+\n)"
     r"|``[^\n]{1,500}?``|`[^`\n]++`"
 )
 _FILE = r'^<attach[ ]name="(?s:(?!^<attach[ ]).)*?</attach>'
@@ -90,9 +90,18 @@ def _ends_in(text: str) -> Callable[[re.Match[str]], int]:
     def end_of(mark: re.Match[str]) -> int:
         if not (fence := mark["fence"]) or last_closed_at(fence) < mark.end():
             return mark.end()
-        return next(line.end() for line in _CLOSING_FENCE.finditer(text, mark.end()) if line[1].startswith(fence))
+        end = _block_ends(mark).search(text, mark.end())
+        return end.end() if end and end["fence"] else mark.end()
 
     return end_of
+
+
+def _block_ends(opening: re.Match[str]) -> re.Pattern[str]:
+    """At its closing fence, or unclosed at the first line that is outside its quote or list item."""
+    margin, fence = opening["margin"], opening["fence"]
+    indent = len(margin.rpartition("> ")[2].strip(">") + opening["bullet"]) if opening["bullet"] else 0
+    inside = rf"(?:[ \t]*+>){{{margin.count('>')}}}(?:[ ]{{{indent}}}|[ ]*+\t|[ \t\r]*+$)"
+    return re.compile(rf"^(?:(?!{inside})|[ \t>]*+(?P<fence>{fence[0]}{{{len(fence)},}}+))", _FLAGS)
 
 
 def _skip(text: str, position: int, end: re.Match[str] | None) -> int:
