@@ -103,6 +103,20 @@ def test_a_storm_of_simultaneous_deliveries_makes_one_task(crew, chat):
     assert len(crew.model.calls) == len(chat.posts) == 1
 
 
+def test_a_delivery_that_is_overtaken_between_its_read_and_its_write_is_a_duplicate(crew, slack):
+    said, statuses = slack.say("hello"), []
+
+    def overtake(_writes):
+        crew.table.before_write = lambda _: None
+        statuses.append(crew.deliver(slack, said))
+
+    crew.table.before_write = overtake
+    assert (crew.deliver(slack, said), statuses) == (200, [200])
+    crew.settle()
+    assert len(slack.texts(said)) == 1
+    assert [event.event for event in crew.store.audit(crew.task(said).id)].count("duplicate") == 1
+
+
 def test_a_redelivered_refusal_or_command_is_answered_once(crew, chat):
     for text in ("@nobody hello", "status"):
         said = crew.tell(chat, text)

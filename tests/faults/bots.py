@@ -7,7 +7,7 @@ import msgspec
 
 from tests.crews import planned
 from tests.fakes.host import FakeHost
-from tests.fakes.models import THOUGHT, Use, echo
+from tests.fakes.models import REPORT, THOUGHT, Use, echo
 from tests.faults.chaos import Invocation
 from threadcrew.wire import messages
 
@@ -52,7 +52,7 @@ class Model:
             return Use("ask_planner")
         if call.bot == "planner":
             return planned("researcher", "writer", goal=f"plan for {turn.mark}.")
-        return echo(call) if call.bot == "report" else answer(turn)
+        return Use("final_report", **REPORT | {"result": answer(turn)}) if call.bot == "report" else answer(turn)
 
     def _failure(self):
         if self._chaos.strikes("signal"):

@@ -9,6 +9,8 @@ from tests.faults.bots import MARK, SECRET
 from tests.faults.chaos import AwsError
 from threadcrew.store import Conflict
 
+_ORDERS = "stopped", "continued", "confirmed", "approval_approved", "approval_allowed", "approval_denied"
+
 
 def broken(schedule):
     """Pairs of a guarantee's number, and how it was broken."""
@@ -31,9 +33,21 @@ class Seen:
             if found := re.search(rf"answer:(\w+):({MARK}):(\d+):", post.text):
                 self.answers[found[1], found[2]].append((int(found[3]), post.place, position))
         self.repeats = sum(len(posts) - 1 for posts in self.answers.values())
-        chaos = schedule.chaos
-        self.doubts = chaos.faults["platform lost"] + chaos.spoilt["deliver"] if schedule.chat.name == "telegram" else 0
+        known = {key.sort.removeprefix("POSTED#") for key in schedule.crew.table.rows if key.sort.startswith("POSTED#")}
+        self.strays = [post for post in self.posts if str(post.id) not in known]
+        """The platform has taken them, and we have never learnt so."""
+        mishaps = schedule.chaos.faults["platform lost"] + schedule.chaos.spoilt["deliver"]
+        unknown = len(self.strays) + len(getattr(schedule.chat, "files", ()))
+        self.doubts = min(unknown, mishaps) if schedule.chat.name == "telegram" else 0
         """How many repeats could not be avoided."""
+
+    def events(self, task, *names):
+        return [event for event in self.schedule.crew.store.audit(task.id) if event.event in names]
+
+    def continues(self, mark):
+        """How often Alice has had this request go on."""
+        task = self.tasks.get(self.people.requests[mark])
+        return min(len(self.events(task, "continued")), self.people.alice_said["continue"]) if task else 0
 
     def pressed(self, label, name):
         """Whether Alice has, on a post that names this before a full stop."""
@@ -48,6 +62,8 @@ def stored(seen):
 def once(seen):
     if seen.repeats > seen.doubts:
         yield f"posted twice: {[step for step, posts in seen.answers.items() if len(posts) > 1]}"
+    if len(seen.strays) > seen.doubts:
+        yield f"posted without our knowing: {[post.text for post in seen.strays]}"
     workers = {(turn.task, turn.attempt, turn.invocation) for turn in seen.turns}
     yield from (f"attempt {each} ran twice" for each, n in Counter(each[:2] for each in workers).items() if n > 1)
     claims = Counter((turn.mark, turn.round) for turn in seen.claims)
@@ -55,14 +71,15 @@ def once(seen):
         (mark, 0) for mark, _ in {(turn.mark, turn.task) for turn in seen.turns if turn.bot == "translator"}
     )
     for (mark, _), runs in (claims + calls).items():
-        if runs > 1 + seen.people.alice_said["continue"]:
+        if runs > 1 + seen.continues(mark):
             yield f"{mark} may have acted, and ran again without anyone's word"
 
 
 def never_silent(seen):
     for request, task in seen.tasks.items():
         there = [post for post in seen.posts if post.place == request.said.place]
-        finished = request.bots if task.state == "done" else request.bots[: task.step]
+        has_report = len(request.bots) > 1 and not seen.events(task, "failed")
+        finished = [*request.bots, *["report"] * has_report] if task.state == "done" else request.bots[: task.step]
         if task.active:
             yield f"{request.mark} has not ended"
         elif missing := [bot for bot in finished if (bot, request.mark) not in seen.answers]:
@@ -99,8 +116,9 @@ def truth(seen):
             yield f"{request.mark} has the answer of an attempt that was given up"
     asking = {request.said.place for request in seen.tasks if request.is_planned}  # what may answer it does not queue
     queued = (each for each in seen.tasks if _is_plain(each) and each.said.place not in asking)
+    queued = (each for each in queued if not seen.continues(each.mark))
     plain = {each: seen.answers.get((each.bots[0], each.mark)) for each in queued}
-    for request, answers in plain.items() if not seen.people.alice_said["continue"] else ():
+    for request, answers in plain.items():
         if any(answers and plain.get(each) and answers[0][2] < plain[each][0][2] for each in request.follows):
             yield f"{request.mark} was answered before an earlier request"
 
@@ -112,6 +130,11 @@ def isolation(seen):
         for mark in sorted(set(re.findall(MARK, turn.seen)) - {turn.mark}):
             if stands_alone or seen.people.requests[mark].said.place != request.said.place:
                 yield f"{turn.bot} saw {mark} while it worked on {turn.mark}"
+    ours = (text for post in seen.posts if not re.search(MARK, post.text) for text in (post.text, *post.versions))
+    notices = {words for text in ours if len(words := _letters(text)[:40]) > 15}
+    for turn in seen.turns:
+        shown = _letters(turn.seen)
+        yield from (f"{turn.bot} saw our notice {each}" for each in sorted(notices) if each in shown)
     for (bot, mark), posts in seen.answers.items():
         if any(place != seen.people.requests[mark].said.place for _, place, _ in posts):
             yield f"{bot}'s answer to {mark} is in another conversation"
@@ -122,6 +145,9 @@ def authorised(seen):
     for request, task in seen.tasks.items():
         if task.state == "stopped" and not (seen.people.alice_said["stop"] or pressed("Cancel", request.mark)):
             yield f"{request.mark} was stopped, and not by its author"
+        for event in seen.events(task, *_ORDERS):
+            if event.actor != task.author.id:
+                yield f"{request.mark} was {event.event} by {event.actor}"
         has_run = any(turn.mark == request.mark and turn.bot in request.bots for turn in seen.turns)
         if request.is_planned and has_run and not pressed("Run", request.mark):
             yield f"{request.mark} ran a plan that its author had not confirmed"
@@ -147,6 +173,10 @@ def secrets_stay(seen):
 def one_way_out(seen):
     shown = repr([(post.text, post.versions) for post in seen.posts])
     yield from (f"a post showed {each}" for each in (THOUGHT, SECRET, "@everyone") if each in shown)
+
+
+def _letters(text):
+    return re.sub(r"\W", "", text)
 
 
 def _is_plain(request):

@@ -21,8 +21,8 @@ PROTECTIONS = {
     "503 on a storage fault": Protection(
         1, "intake.webhooks:handle_webhook", "Reply(503", "Reply(200", "slack telegram error"
     ),
-    "an envelope is written once": Protection(
-        1, "store.batch:Batch.add_envelope", "claim=True", "claim=False", "alone slack telegram"
+    "a second delivery is acknowledged": Protection(
+        1, "intake.reception:receive", "except Taken", "except ()", "alone slack telegram"
     ),
     "an attempt is claimed once": Protection(
         2, "domain.transitions:claim", "task.attempt.claimed", "False", "queue signal freeze"

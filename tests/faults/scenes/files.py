@@ -50,9 +50,8 @@ class Files(Scene):
                 yield 8, f"{bot}'s file for {mark} showed a secret"
         if shared.total() - len(shared) + seen.repeats > seen.doubts:
             yield 2, f"files were shared twice: {[step for step, n in shared.items() if n > 1]}"
-        yield from (
-            (3, f"{bot}'s answer to {mark} lacks its file") for bot, mark in sorted({*seen.answers} - {*shared})
-        )
+        lacking = sorted({*seen.answers} - {*shared})
+        yield from ((3, f"{bot}'s answer to {mark} lacks its file") for bot, mark in lacking if bot != "report")
         for turn in (turn for turn in seen.turns if turn.bot != "report"):
             if f"sent:{turn.mark}:" not in turn.seen:
                 yield 3, f"{turn.bot} worked on {turn.mark} without its file"
