@@ -70,10 +70,13 @@ def test_however_many_bots_there_are_the_concierge_is_shown_the_rooms_own_and_th
         return set(re.findall(r"\b(?:zoe|zed|far-\d+)\b", crew.model.last("concierge").user))
 
     room = crew.task(crew.tell(slack, "hello")).scope.room
+    few = crew.model.last("concierge")
     others = {f"{kind}-{n}": {"rooms": rooms} for n in range(40) for kind, rooms in (("all", None), ("far", ["C0FAR"]))}
     bots = others | {"zoe": {"rooms": [room]}, "zed": {"rooms": ["C0FAR"]}}
     crew.configure(bots=bots, slack=slack.config | {"owners": ["U0ALICE"]})
+    assert "There may be more bots" not in few.user
     assert shown() == {"zoe"}
+    assert "There may be more bots" in crew.model.last("concierge").user
     crew.tell(slack, "bots add zed")
     assert shown() == {"zoe", "zed"}
     crew.configure(bots=bots | {"zoe": {"rooms": ["C0FAR"]}})

@@ -8,7 +8,7 @@ from threadcrew.bots import catalog, outputs
 from threadcrew.bots.asking import tool_name
 from threadcrew.bots.consulting import consult
 from threadcrew.bots.job import Job
-from threadcrew.domain.catalog import EVERY_ROOM, Card
+from threadcrew.domain.catalog import EVERY_ROOM
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.results import AskFor, Command, Decision, HandOver, Personalise, Result
@@ -43,10 +43,10 @@ async def answer(job: Job) -> Result:
         return Result(error=phrase("reason.permission", reason=why), final=True)
     asking = _open_questions(job)
     tools = _UNATTENDED_TOOLS if job.task.schedule else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
-    bots = catalog.index(_bots_at_hand(job), _ROOM_FOR_BOTS)[0]
+    bots = _bots_at_hand(job)
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["attaching"], prompt.wishes(job.preferences)
-    context = joined(bots and fenced("bots", bots), questions and fenced("questions", questions))
+    context = joined(bots, questions and fenced("questions", questions))
     reply = await consult(job, prompt.system(CONCIERGE, job.message, *persona), context, tools)
     if isinstance(reply, Result):
         return reply
@@ -56,14 +56,16 @@ async def answer(job: Job) -> Result:
     return Result(error=decision) if isinstance(decision, Phrase) else Result(decision=decision)
 
 
-def _bots_at_hand(job: Job) -> list[Card]:
+def _bots_at_hand(job: Job) -> str:
     """The room's own come first. The reads do not grow with the deployment, and the planner knows all the rest."""
     scope, roster = job.catalog.scope, job.catalog.roster
     names = [name for name in scope.only or roster.guesses if "." not in name]
     chosen = sorted(job.store.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
     own, common = (job.deployment.recent_cards(rack, _MOST_OF_A_KIND) for rack in (scope.room, EVERY_ROOM))
     cards = *own, *chosen, *job.store.directory.references(job.catalog), *common
-    return list({card.name: card for card in job.catalog.usable(cards)}.values())
+    listed = catalog.index(list({card.name: card for card in job.catalog.usable(cards)}.values()), _ROOM_FOR_BOTS)[0]
+    is_partial = max(len(own), len(chosen), len(common)) >= _MOST_OF_A_KIND
+    return joined(listed and fenced("bots", listed), TEXTS["more_bots"] if is_partial else "")
 
 
 def _open_questions(job: Job) -> dict[str, Task]:

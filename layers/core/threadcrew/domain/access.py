@@ -1,4 +1,4 @@
-"""Who may do what. Each rule is here once, for the chats, the web chat and the console alike."""
+"""Who may do what, in the chats, the web chat and the console alike. A web room knows its own members and admins."""
 
 from threadcrew.domain.messages import Author
 from threadcrew.domain.origins import Origin
@@ -53,8 +53,7 @@ def runs_the_deployment(author: Author) -> bool:
 
 def may_search(author: Author, federation: Federation) -> bool:
     """In the directory of other deployments' bots."""
-    is_searcher = is_listed(author, federation.searchers, federation.searching_roles)
-    return bool(federation.name) and (runs_the_deployment(author) or is_searcher)
+    return runs_the_deployment(author) or is_listed(author, federation.searchers, federation.searching_roles)
 
 
 def may_add_bot(author: Author, *, is_at_home: bool) -> bool:

@@ -46,7 +46,7 @@ def search_directory(q: Words = "", room: InRoom = None) -> Offers:
     call = anyones()
     store, account = call.store, call.account
     catalog = contacts.own_catalog(store, account)
-    if not (account.owner or access.may_search(catalog.author, store.settings().federation)):
+    if not access.may_search(catalog.author, store.settings().federation):
         raise Denial("forbidden", "may_not_search", "You may not search for other deployments' bots.")
     if room:
         catalog = membership.catalog(store, membership.joined(store, room, account), account)

@@ -179,7 +179,8 @@ def room_bots(room: IdInPath) -> RoomBots:
             state = states.get(why.key, "forbidden") if why else "usable"
             text = card.text[:_LONGEST_CARD]
             bots.append({"name": card.name, "card": text, "host": card.host, "home": card.home, "state": state})
-    may_search = access.may_search(catalog.author, call.deployment.settings.federation)
+    federation = call.deployment.settings.federation
+    may_search = bool(federation.name) and access.may_search(catalog.author, federation)
     return RoomBots.model_validate({"bots": bots, "may_search": may_search})
 
 
