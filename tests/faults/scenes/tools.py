@@ -103,18 +103,21 @@ class Tools(Scene):
             self._spent.setdefault(turn.mark, [each for each in self.people.continues() if each.is_acknowledged])
             return Uses(Use("tracker__list"), *(self._close(turn, n) for n in range(self.chance.choice([1, 1, 2]))))
         doubts = [IN_DOUBT in output for output in call.outputs]
-        if any(doubts) and self.people.continues() == self._spent[turn.mark]:
+        is_given_up = turn.attempt < self.crew.store.task(turn.task).attempts  # it may ask a model, and nothing more
+        if any(doubts) and not is_given_up and self.people.continues() == self._spent[turn.mark]:
             self._unasked.append(turn.mark)
         return self._close(turn, doubts.index(True) - 1) if any(doubts) and len(doubts) < 4 else None
 
     def breaches(self, seen):
-        closings, has_continued = self.tracker.closings, self.people.alice_said["continue"]
+        # In the order of the wishes: a frozen function's call may arrive after the repeat that Alice has approved.
+        closings = sorted(self.tracker.closings, key=lambda each: int(each.call.removeprefix("wish")))
         yield from ((2, f"{each} was made {n} times") for each, n in Counter(closings).items() if n > 1)
         for position, each in enumerate(closings):
             is_approved = seen.pressed("Approve", each.call) or seen.pressed("Allow for this task", each.call)
             if not (is_approved or seen.pressed("Allow for this task", each.mark)):
                 yield 6, f"{each} was made without its author's approval"
-            if any(earlier[:2] == each[:2] for earlier in closings[:position]) and not (is_approved and has_continued):
+            is_repeat = any(earlier[:2] == each[:2] for earlier in closings[:position])
+            if is_repeat and not (is_approved and seen.continues(each.mark)):
                 yield 2, f"{each} repeats a call without anyone's word"
         yield from ((2, f"{mark} may have acted, and went on without anyone's word") for mark in self._unasked)
         for turn in seen.turns:
