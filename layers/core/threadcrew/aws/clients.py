@@ -34,7 +34,7 @@ class _Session(Session):  # type: ignore[misc]
 
 class _Files(JSONFileLoader):  # type: ignore[misc]
     def _load_file(self, full_path: str, open_method: Callable[[str, str], IO[bytes]]) -> Any:
-        """In a third of the time that botocore's own parser takes."""
+        """botocore's own parser makes ordered dictionaries, which costs a cold start some 4 ms."""
         with suppress(FileNotFoundError), open_method(full_path, "rb") as file:
             return msgspec.json.decode(file.read())
         return None

@@ -37,8 +37,8 @@ def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsew
 
 
 def _verdicts(before: Task | None, after: Task) -> list[Notice]:
-    verdict = after.action.verdict if after.action and before and before.approval != after.approval else None
-    return [verdict] if verdict else []
+    action = after.action if before and before.approval != after.approval else None
+    return [verdict] if action and (verdict := action.verdict) else []
 
 
 def _progress(task: Task | None) -> Phrase | None:

@@ -268,7 +268,7 @@ class Task(Record, frozen=True):
 
     @property
     def open_question(self) -> Question | None:
-        return self.action.question if self.action and self.open_approval else self.question
+        return action.question if self.open_approval and (action := self.action) else self.question
 
     @property
     def outlet(self) -> Address:

@@ -8,9 +8,7 @@ from threadcrew.domain.letters import Letter, Send
 from threadcrew.domain.posts import Post
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key
-from threadcrew.store.writing.writes import (
-    Writes,
-)
+from threadcrew.store.writing.writes import Writes
 
 Leaving = TypeVar("Leaving", bound=Post | Letter)
 

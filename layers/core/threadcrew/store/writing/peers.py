@@ -8,13 +8,7 @@ from threadcrew.domain.peers import Identity, Peer
 from threadcrew.domain.sharing import TENDED_EVERY_S, Backlog, Invitations, Mirror, Said, Sharing
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key, Put
-from threadcrew.store.writing.writes import (
-    CLAIMS_LAST_S,
-    MESSAGES_COUNT_S,
-    HasVersion,
-    Writes,
-    encode,
-)
+from threadcrew.store.writing.writes import CLAIMS_LAST_S, MESSAGES_COUNT_S, HasVersion, Writes, encode
 
 _LETTERS_SEEN_S = 2 * LETTER_LASTS_S + CLAIMS_LAST_S  # one may wait in its sender's outbox, and then in the hub's
 
