@@ -62,6 +62,8 @@ class Author(Record, frozen=True):
     """Their ids on other platforms."""
     appointed: bool = False
     """An owner by the configuration or in the web chat, and not only through having linked this installation."""
+    time_zone: str = ""
+    """The IANA name from their profile or browser, where there is one."""
 
     def is_among(self, people: tuple[str, ...]) -> bool:
         return any(id_ in people for id_ in (self.id, *self.linked))
