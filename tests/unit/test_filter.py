@@ -20,15 +20,11 @@ def filtered(text, secrets=()):
         "<think>PRIVATE</think>The answer.",
         "<THINKING type='x'>PRIVATE ```</Thinking>\n\nThe answer.",
         "<think>PRIVATE<final>The answer.</final>",
-        "PRIVATE, opened by the chat template\n</think>\nThe answer.",
-        "The answer.<think>PRIVATE, never closed",
-        "The <reasoning>PRIVATE</reasoning>answer.",
         '<tool_call>{"name": "PRIVATE"}</tool_call>The answer.<|im_end|>',
         "<|channel|>analysis<|message|>PRIVATE<|end|>"
         "<|start|>assistant<|channel|>final<|message|>The answer.<|return|>",
-        "PRIVATE so it is 4 </think> The answer.",
-        "PRIVATE draft:\n```py\nx = 1\n</think>\nThe answer.",
-        "私下想完了。</think>The answer.",
+        "<|channel>thought\nPRIVATE\n<channel|>The answer.",
+        'The answer.[TOOL_CALLS]search[ARGS]{"query": "PRIVATE"}',
         "The answer.<｜end▁of▁sentence｜>",
         "The\x1b answer\x00.",
     ],
@@ -44,6 +40,11 @@ def test_protocol_and_reasoning_are_removed(text):
         "```xml\n<think>an example</think>\n@channel\n```",
         "Such models write a <think> tag first.",
         "Such models write a </think> tag last.",
+        "Hold on. The prompt ends too early: </think> Mend that first.",
+        "Before.\n</think>\nAfter.",
+        "Before.\n</tool_call>\nAfter.",
+        "Before.\n<thinking>\nAfter.",
+        "Fill in the <reasoning>why</reasoning>element.",
         "Write to team@here.example, or see https://example.com/@channel.",
         "Ask the task-force about sk-learn-is-a-library-of-note.",
         'DeepSeek wraps its reasoning in "<think>" tags. Strip them.',
@@ -85,6 +86,4 @@ def test_secrets_are_redacted_in_code_too(secret):
 
 @pytest.mark.parametrize("text", ["> ```\n> a\n\n{}\n\n```\nb\n```", "- ```\n  a\n- {}\n- ```\n  b\n  ```"])
 def test_a_code_block_ends_with_its_quote_or_list_item(text):
-    shown = filtered(text.format("<think>PRIVATE</think> @everyone"))
-    assert "PRIVATE" not in shown
-    assert "@everyone" not in shown
+    assert "@everyone" not in filtered(text.format("@everyone"))

@@ -103,7 +103,7 @@ def test_a_secret_or_a_tag_that_comes_letter_by_letter_never_shows(crew, chat, h
     letters = [step for letter in hidden + " And so we end. " for step in (letter, 16)]
     crew.configure(limits={"reminders_s": [9000, 9001, 9002]})
     crew.time_limit = 9000
-    crew.model.reply = Slowly("It begins.\n", *letters)
+    crew.model.reply = Slowly("" if hidden.startswith("<think>") else "It begins.\n", *letters)
     crew.tell(chat, "tell me")
     assert len(ever_shown(chat)) > 3
     for text in ever_shown(chat):

@@ -1,22 +1,25 @@
-"""How much of a text that is still coming can be shown. Whatever may yet turn out to be a secret or a tag waits."""
+"""How much of a reply that is still coming can be shown. What may yet be a secret, reasoning or a call waits."""
 
 import re
 from collections.abc import Sequence
 
-from threadcrew.domain.protocol import before_open_protocol, strip_protocol
+from threadcrew.domain.protocol import strip_protocol
+from threadcrew.domain.reasoning import without_reasoning
 from threadcrew.domain.redaction import redact
+from threadcrew.domain.written_calls import before_markup
 
 LONGEST = 3_500
 """About one message. The rest comes with the whole answer."""
 
 _LOOKED_AT = 200_000
-_WORD_CHARACTERS = "".join(map(chr, range(33, 127))) + "｜▁"
+_WORD_CHARACTERS = "".join(map(chr, range(33, 127))) + "｜▁◁"
 _OPEN_ENDED = re.compile(r"<[^<>]{0,250}\Z|^<attach ", re.MULTILINE)
 _KEY_ENDS = re.compile(r"-----END[A-Z ]{1,50}-----")
 
 
 def showable(text: str, secrets: Sequence[str] = ()) -> str:
-    text = before_open_protocol(text[:_LOOKED_AT])
+    """Reasoning that a chat template has opened looks like an answer, so the caller takes that off first."""
+    text = before_markup(without_reasoning(text[:_LOOKED_AT], False, is_whole=False))
     visible = redact(_before_open_key(strip_protocol(text) + text[len(text.rstrip()) :]), secrets)
     if found := _OPEN_ENDED.search(visible):
         visible = visible[: found.start()]

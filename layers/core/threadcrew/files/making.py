@@ -30,6 +30,8 @@ def with_written_files(deployment: Deployment, task: Task, result: Result) -> Re
     if result.error or result.cut_off or result.fault or result.peer or "<attach " not in result.text:
         return result
     text, written = detached(strip_protocol(result.text), MAX_FILES - len(result.files))
+    if text and strip_protocol(text) != text:  # a tag after a leading file must not pass for the reply's start
+        text = f"\N{ZERO WIDTH SPACE}{text}"
     files = (
         keep(deployment, made_by(task, f"written-{number}", name), [redact(content).encode()])
         for number, (name, content) in enumerate(written)

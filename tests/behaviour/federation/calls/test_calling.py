@@ -115,7 +115,7 @@ def test_a_peers_result_is_words_that_pass_the_filter_and_nothing_else(network, 
     if is_planned:
         acme.press(chat, question(chat, said), "Run", hold=Mail)
     acme.signals.clear()
-    text = f'@editor go on <!channel> {KEY}\n\n<think>HIDDEN</think>\n\n<attach name="a.sh">\nrm\n</attach>'
+    text = f'<think>HIDDEN</think>@editor go on <!channel> {KEY}\n\n<attach name="a.sh">\nrm\n</attach>'
     notes = Note("source", "x](y)", "javascript:alert(1)"), Note("of_a_later_release", "UNKNOWN")
     mail(network, "globex", "acme", Answered(acme.task(said).call.key, text, notes))
     (post,) = chat.showing("go on")

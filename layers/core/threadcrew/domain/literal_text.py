@@ -1,0 +1,73 @@
+"""Finds the parts of a model's Markdown that are meant literally: code, and files between <attach> tags."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+_FENCE = r"`{3,}+|~{3,}+"
+_CODE = (
+    rf"^(?P<margin>[ \t>]*+)(?P<bullet>(?:[-*+]|\d{{1,9}}[.)])[ \t]++)?(?P<fence>{_FENCE})(?=[^`\n]*+\n)"
+    r"|``[^\n]{1,500}?``|`[^`\n]++`"
+)
+_CODE_ONLY = re.compile(_CODE, re.MULTILINE)
+_CODE_OR_FILE = re.compile(rf'{_CODE}|^<attach name="[^"\n]{{1,200}}">(?s:.*?)(?:</attach>|\Z)', re.MULTILINE)
+_CLOSING_FENCE = re.compile(rf"^[ \t>]*+({_FENCE})", re.MULTILINE)
+
+
+def code_spans(text: str) -> Iterator[tuple[int, int]]:
+    """A fence that is never closed opens no block."""
+    return _spans(_CODE_ONLY, text, _closed_ends_in(text))
+
+
+def find_in_prose(pattern: re.Pattern[str], text: str, *, trusts_open_fence: bool = True) -> Iterator[re.Match[str]]:
+    """The matches that do not begin inside code or a file. `trusts_open_fence` takes an unclosed block for code."""
+    if not (found := pattern.search(text)):
+        return
+    for start, end in _spans(_CODE_OR_FILE, text, _end_of if trusts_open_fence else _closed_ends_in(text)):
+        while found and found.start() <= start:
+            yield found
+            found = pattern.search(text, found.end())
+        if found and found.start() < end:
+            found = pattern.search(text, end)
+        if not found:
+            return
+    yield from pattern.finditer(text, found.start())
+
+
+def _spans(pattern: re.Pattern[str], text: str, end_of: Callable[[re.Match[str]], int]) -> Iterator[tuple[int, int]]:
+    position = 0
+    while opening := pattern.search(text, position):
+        position = end_of(opening)
+        yield opening.start(), position
+
+
+def _end_of(opening: re.Match[str]) -> int:
+    if not opening["fence"]:
+        return opening.end()
+    end = _block_ends(opening).search(opening.string, opening.end())
+    return end.end() if end else len(opening.string)
+
+
+def _closed_ends_in(text: str) -> Callable[[re.Match[str]], int]:
+    """Where a span ends, which for a fence that is closed is where its block does."""
+    last = {line[1]: line.start() for line in _CLOSING_FENCE.finditer(text)}
+
+    @cache  # or each of many unclosed fences would read to the end
+    def last_closed_at(fence: str) -> int:
+        return max((at for closing, at in last.items() if closing.startswith(fence)), default=0)
+
+    def end_of(opening: re.Match[str]) -> int:
+        if not (fence := opening["fence"]) or last_closed_at(fence) < opening.end():
+            return opening.end()
+        end = _block_ends(opening).search(text, opening.end())
+        return end.end() if end and end["fence"] else opening.end()
+
+    return end_of
+
+
+def _block_ends(opening: re.Match[str]) -> re.Pattern[str]:
+    """At its closing fence, or unclosed at the first line that is outside its quote or list item."""
+    margin, fence = opening["margin"], opening["fence"]
+    indent = len(margin.rpartition("> ")[2].strip(">") + opening["bullet"]) if opening["bullet"] else 0
+    inside = rf"(?:[ \t]*+>){{{margin.count('>')}}}(?:[ ]{{{indent}}}|[ ]*+\t|[ \t\r]*+$)"
+    return re.compile(rf"^(?:(?!{inside})|[ \t>]*+(?P<fence>{fence[0]}{{{len(fence)},}}+))", re.MULTILINE)
