@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.models import Script
+from tests.fakes.providers import APIS, FakeModels
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import WebClient
@@ -132,6 +133,19 @@ def chat(request):
 def platform(request):
     """Each platform in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def server():
+    """The scripted model, behind every provider's wire protocol."""
+    with FakeModels() as fake:
+        yield fake
+
+
+@pytest.fixture(params=APIS)
+def api(request):
+    """Each provider's API in turn."""
+    return request.param
 
 
 @pytest.fixture(scope="session")

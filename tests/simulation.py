@@ -103,7 +103,7 @@ class Simulation:
         self._serial = count()
         self._config = {"models": {"default": MODEL}, "bots": BOTS}
         self._api = Services(self._as["api"], self.roles["api"].transfers(self.sockets), "wss://sockets.invalid/v1")
-        self._worker = Worker(self._as["model"], self, self.fetch)
+        self._worker = self.worker(self)
         self._previews = Previews(self._as["preview"])
         self.configure()
         self.sign_up("alice", web.TOKEN)
@@ -278,6 +278,16 @@ class Simulation:
         return key
 
     # The model
+
+    def worker(self, models):
+        async def sleep(seconds):
+            self._sleep(seconds)
+
+        return Worker(self._as["model"], models, self.fetch, sleep)
+
+    def use_providers(self, server):
+        """From now on the model function makes real requests, to a `FakeModels`."""
+        self._worker, self.model = self.worker(None), server.script
 
     def _heard(self, piece, listener):
         """What a piece of an answer causes is delivered before the next one comes."""

@@ -12,7 +12,7 @@ import httpx
 import psutil
 
 from tests.fakes.discord import FakeDiscord
-from tests.fakes.models import FakeModels
+from tests.fakes.providers import FakeModels
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.markers import Watch

@@ -13,6 +13,6 @@ worker = Worker(Deployment.from_environment(needs=("secretsmanager", "stepfuncti
 
 def handle(event: dict[str, Any], context: LambdaContext) -> object:
     if "try_model" in event:
-        return {"error": msgspec.to_builtins(worker.try_model(event["try_model"]))}
+        return msgspec.to_builtins(worker.try_model(event["try_model"]))
     worker.run(event["task"], event["attempt"], lambda: context.get_remaining_time_in_millis() / 1000)
     return None

@@ -3,13 +3,11 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 from tests.artifacts.builds import FUNCTIONS
-from tests.fakes.models import FakeModels
-from threadcrew.domain.settings import Provider
+from tests.fakes.providers import APIS, FakeModels
 from threadcrew.platforms import PLATFORMS
 
 PROBES = Path(__file__).parent / "probes"
@@ -43,7 +41,7 @@ def test_all_that_a_function_may_import_later_comes_from_its_own_layers(runtime,
 def test_the_model_function_gets_an_answer_from_each_provider(runtime):
     """The SDKs put off imports of their own until a request."""
     with FakeModels() as models:
-        configs = [json.dumps(models.config(provider)) for provider in get_args(Provider) if provider != "demo"]
+        configs = [json.dumps(models.config(api)) for api in APIS]
         answers = runtime.run(FUNCTIONS["model"], PROBES / "ask_models.py", *configs)
     assert len(answers) >= 3
     assert set(answers) == {"writer answers: hello"}

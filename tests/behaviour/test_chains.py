@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.fakes.models import CutOff
+from tests.fakes.models import BROKEN
 from tests.simulation import BOTS
 from threadcrew.domain.changes import Dispatch, Wake
 
@@ -12,8 +12,7 @@ CHAIN = "@researcher @writer @editor the report"
 FAILURES = {
     "empty": (" \n", "answer was empty"),
     "protocol": ("<think>hm</think><tool_call>{}</tool_call>", "only internal protocol"),
-    "cut off": (CutOff("and again and again"), "cut the model's answer off"),
-    "provider": (500, "status 500 (scripted failure)"),
+    "provider": (BROKEN, "status 409 (scripted failure)"),
     "huge": ("x" * 200_001, "longer than 200,000 characters"),
 }
 
@@ -80,7 +79,7 @@ def test_a_short_or_repetitive_answer_that_ended_normally_is_accepted(crew, web,
 
 def test_a_paused_task_holds_no_turn_execution_or_due_time(crew, chat):
     crew.configure(limits={"step_attempts": 1})
-    crew.model.queue("concierge", 500)
+    crew.model.queue("concierge", BROKEN)
     said = crew.tell(chat, "one")
     assert (crew.timers, crew.unfinished()) == ({}, [])
     crew.tell(chat, "two", after=said)

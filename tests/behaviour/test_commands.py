@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.fakes.models import BROKEN
 from threadcrew.domain.changes import Dispatch, Wake
 
 CHAIN = "@researcher @writer @editor the report"
@@ -15,7 +16,7 @@ def pause(crew, chat):
     crew.configure(limits={"step_attempts": 1})
 
     def start(author="alice", **details):
-        crew.model.queue("writer", 500)
+        crew.model.queue("writer", BROKEN)
         return crew.tell(chat, CHAIN, author, **details)
 
     return start
@@ -133,7 +134,7 @@ def test_two_continues_make_one_run(crew, chat, pause):
 
 def test_a_continued_plain_answer_waits_for_its_turn(crew, chat):
     crew.configure(limits={"step_attempts": 1})
-    crew.model.queue("concierge", 500)
+    crew.model.queue("concierge", BROKEN)
     root = crew.tell(chat, "one")
     crew.tell(chat, "two", after=root, hold=Dispatch)
     crew.tell(chat, "continue", after=root, hold=Dispatch)
@@ -165,7 +166,7 @@ def test_status_lists_what_is_running_waiting_and_paused(crew, chat, pause):
     crew.tell(chat, "two", after=running, hold=Dispatch)
     (text,) = chat.texts(crew.tell(chat, "status", hold=Dispatch))
     assert "researcher → writer → editor: paused at step 2 of 3" in text
-    assert "status 500" in text
+    assert "status 409" in text
     assert text.index(crew.task(paused).id) < text.index("running step 1 of 1") < text.index("waiting for its turn")
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.fakes.models import BROKEN
 from threadcrew.store import Conflict
 
 TEXTS = ["question {n}", "@writer question {n}", "@researcher @editor question {n}", "stop", "continue", "status"]
@@ -23,7 +24,7 @@ def sometimes(chance, *errors):
 def test_every_request_ends_once_and_visibly(crew, web, seed):
     chance = random.Random(seed)
     crew.configure(limits={"waiting_per_author": 4, "requests_per_author_per_minute": 1000, "step_attempts": 2})
-    crew.model.reply = lambda call: 500 if chance.random() < 0.2 else f"{call.bot}: {call.request}"
+    crew.model.reply = lambda call: BROKEN if chance.random() < 0.2 else f"{call.bot}: {call.request}"
 
     crew.table.before_write, crew.table.after_write = (
         sometimes(chance, Conflict, OSError),

@@ -1,4 +1,5 @@
 import copy
+import re
 
 import pytest
 
@@ -80,7 +81,7 @@ def test_follow_ups_need_no_mention_until_a_second_person_writes(crew, slack):
     crew.tell(slack, "why, Bob?", after=root, mention=False)
     crew.tell(slack, "three", after=root)
     assert [call.request for call in crew.model.calls] == ["one", "two", "three"]
-    assert '<message from="Bob">\nI disagree' in crew.model.calls[-1].user
+    assert re.search('<message from="Bob".*>\nI disagree', crew.model.calls[-1].user)
 
 
 def test_a_follow_up_written_before_the_second_person_counts_though_it_arrives_after(crew, slack):

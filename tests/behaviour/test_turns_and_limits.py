@@ -1,3 +1,4 @@
+from tests.fakes.models import BROKEN
 from threadcrew.domain.changes import Dispatch, Start
 
 
@@ -64,7 +65,7 @@ def test_waiting_per_bot_counts_across_conversations(crew, chat):
 
 def test_running_paused_and_answered_tasks_do_not_count_as_waiting(crew, chat):
     crew.configure(limits={"waiting_per_author": 1, "waiting_per_bot": 1, "step_attempts": 1})
-    crew.model.queue("concierge", 500)
+    crew.model.queue("concierge", BROKEN)
     root = crew.tell(chat, "paused")
     for _ in range(2):
         crew.tell(chat, "running elsewhere", hold=Dispatch)

@@ -5,7 +5,7 @@ import uuid
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, fits, serious_findings
-from tests.fakes.models import Gate
+from tests.fakes.models import BROKEN, Gate
 from tests.sites import delivered
 from tests.stack import until
 
@@ -25,7 +25,7 @@ def state(page):
 
 
 def test_an_owner_finds_a_paused_task_continues_it_and_stops_it(stack, visit):
-    stack.model.queue("writer", 500, 500, 500, gate := Gate())
+    stack.model.queue("writer", BROKEN, BROKEN, BROKEN, gate := Gate())
     said = stack.tell(stack.slack, "@writer <img src=x> the console's report", "bob")
     page = visit("Olivia", owner=True)
     assert stack.outcome(stack.slack, said) == "failed"
@@ -41,7 +41,7 @@ def test_an_owner_finds_a_paused_task_continues_it_and_stops_it(stack, visit):
 
     found.click()
     rows = page.get_by_role("list", name="Timeline").get_by_role("listitem")
-    expect(page.get_by_text("status 500")).to_be_visible()
+    expect(page.get_by_text("status 409")).to_be_visible()
     expect(rows.filter(has_text="Failed")).to_contain_text(["Attempt 1", "Attempt 2", "Attempt 3"])
     expect(rows.last).to_contain_text("Paused")
     assert serious_findings(page) == []

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.fakes.models import Gate
+from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew_infra.local.template import APPLICATION
 
@@ -46,10 +46,10 @@ def test_a_body_that_api_gateway_encodes_is_verified_as_it_was_sent(stack):
 
 
 def test_a_chain_retries_only_its_failed_step_pauses_and_continues(stack, chat):
-    stack.model.queue("writer", "", 500, 500)
+    stack.model.queue("writer", "", BROKEN, BROKEN)
     said = stack.tell(chat, CHAIN, "carol")  # other tests have left Alice with paused tasks
     assert stack.outcome(chat, said) == "failed"
-    assert "status 500" in chat.texts(said)[-1]
+    assert "status 409" in chat.texts(said)[-1]
     stack.tell(chat, "continue", "carol", after=said)
     until(lambda: chat.statuses(said)[-1] == "done")
     assert stack.model.bots == ["researcher", *["writer"] * 4, "editor", "report"]
@@ -107,7 +107,7 @@ def test_ask_prints_the_answer_and_its_exit_code_says_how_it_ended(stack):
 
 
 def test_chat_keeps_one_conversation_and_follows_a_task_that_it_continues(stack):
-    stack.model.queue("writer", 500, 500, 500)
+    stack.model.queue("writer", BROKEN, BROKEN, BROKEN)
     output = stack.run("chat", "--thread", "chat", input="@writer a poem\n\ncontinue\nshorter\n").stdout
     assert output.index("is paused") < output.index("writer answers: a poem") < output.index("writer answers: shorter")
 

@@ -6,7 +6,7 @@ import re
 from itertools import takewhile
 
 from tests.fakes.chat import Sent
-from tests.fakes.models import streamed
+from tests.fakes.providers.chat import streamed
 from tests.fakes.server import Response, Server
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="

@@ -7,11 +7,12 @@ import msgspec
 
 from tests.crews import planned
 from tests.fakes.host import FakeHost
-from tests.fakes.models import REPORT, THOUGHT, Use, echo
+from tests.fakes.models import BROKEN, REPORT, THOUGHT, Refuse, Use, echo
 from tests.faults.chaos import Invocation
 from threadcrew.wire import messages
 
 MARK = r"mark\dx\d+"
+OUTAGE = "the provider is down"
 SECRET = "AKIA" + "FAULTS0123456789"
 
 
@@ -35,11 +36,19 @@ def _mark_of(prompt):
 
 
 class Model:
-    def __init__(self, chaos, scene):
-        self._chaos, self._scene, self.turns = chaos, scene, []
+    def __init__(self, chaos, scene, clock):
+        self._chaos, self._scene, self._clock, self.turns = chaos, scene, clock, []
+        self._down_until, self._refusal = 0, None
+
+    def go_down(self):
+        """For a few seconds, or for up to five minutes."""
+        seconds = self._chaos.chance.choice([4, 40, 300])
+        self._chaos.note("model outage", seconds)
+        self._down_until = self._clock.now + seconds
+        self._refusal = self._chaos.chance.choice([Refuse(529, OUTAGE), Refuse(429, OUTAGE, retry_after=seconds)])
 
     def __call__(self, call):
-        dispatch, seen = self._chaos.current.about, "\n".join((call.system, call.user, *call.outputs))
+        dispatch, seen = self._chaos.current.about, "\n".join((call.system, call.user, *call.outputs, *call.notes))
         if call.bot == "checker":
             return echo(call)
         if not re.search(MARK, call.user.rpartition("<request>")[2]):
@@ -55,9 +64,11 @@ class Model:
         return Use("final_report", **REPORT | {"result": answer(turn)}) if call.bot == "report" else answer(turn)
 
     def _failure(self):
+        if self._clock.now < self._down_until:
+            return self._refusal
         if self._chaos.strikes("signal"):
             self._chaos.note("model failed")
-            return 500
+            return self._chaos.chance.choice([BROKEN, BROKEN, 500])
         return None
 
 

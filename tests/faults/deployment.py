@@ -5,7 +5,6 @@ from functools import partial
 
 from tests.faults.chaos import AwsError, Invocation
 from tests.simulation import Simulation
-from threadcrew.bots.worker import Worker
 from threadcrew.domain import changes
 from threadcrew.running.sweeper import sweep
 from threadcrew.store import Conflict, keys
@@ -96,7 +95,7 @@ class FaultyDeployment(Simulation):
 
     def act_on(self, signal):
         if isinstance(signal, changes.Dispatch):  # several may be under way, each in a Lambda of its own
-            return Worker(self._as["model"], self, self.fetch).run(signal.task, signal.attempt, lambda: self.time_limit)
+            return self.worker(self).run(signal.task, signal.attempt, lambda: self.time_limit)
         return super().act_on(signal)
 
     async def ask(self, *call):

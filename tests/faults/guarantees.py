@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from tests.fakes.models import THOUGHT
 from tests.fakes.slack import TOKEN
-from tests.faults.bots import MARK, SECRET
+from tests.faults.bots import MARK, OUTAGE, SECRET
 from tests.faults.chaos import AwsError
 from threadcrew.store import Conflict
 
@@ -94,6 +94,7 @@ def never_silent(seen):
             yield f"{request.mark} was refused"
         elif (shown := seen.schedule.chat.statuses(request.said)[-1:]) != [task.status]:
             yield f"{request.mark} is {task.state}, and shows as {shown}"
+    yield from _given_up_early(seen)
     for record in seen.schedule.log:
         if record.exc_info and not isinstance(record.exc_info[1], AwsError | Conflict):
             yield f"{record.msg}: {record.exc_info[1]!r}"
@@ -173,6 +174,12 @@ def secrets_stay(seen):
 def one_way_out(seen):
     shown = repr([(post.text, post.versions) for post in seen.posts])
     yield from (f"a post showed {each}" for each in (THOUGHT, SECRET, "@everyone") if each in shown)
+
+
+def _given_up_early(seen):
+    for request, task in seen.tasks.items():
+        if task.state == "paused" and OUTAGE in repr(task.reason) and not task.reminders:
+            yield f"{request.mark} gave up on an outage before any reminder"
 
 
 def _letters(text):

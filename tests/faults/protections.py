@@ -44,6 +44,7 @@ PROTECTIONS = {
         "isinstance(effect, Content) and not (task.reason and isinstance(effect, Notice))",
         "alone signal",
     ),
+    "an outage is waited out": Protection(3, "domain.outcomes:fail", "if result.outage:", "if False:", "alone"),
     "a conversation's write condition": Protection(
         4, "store.batch:Batch.put_conversation", "._replace(", "._put(", "queue freeze"
     ),

@@ -57,7 +57,7 @@ class Schedule(ExitStack):
 
     def set_up(self, scene):
         self.scene = scene(self)
-        self.model, self.host = Model(self.chaos, self.scene), self.scene.host
+        self.model, self.host = Model(self.chaos, self.scene, self.clock), self.scene.host
         for crew in self.network.crews.values():
             crew.settle()
             crew.model.reply = self.model
@@ -66,7 +66,7 @@ class Schedule(ExitStack):
     def storm(self):
         moves = {self.run_something: 100, self._thaw: 50, self.let_time_pass: 4, self.ask: 6}
         moves |= {self.people.command: 2, self.people.press: 12, self.people.redeliver: 2}
-        moves |= {self.spoil_a_platform_call: 2, self._lose_all_but_the_table: 0.3}
+        moves |= {self.spoil_a_platform_call: 2, self._lose_all_but_the_table: 0.3, self.model.go_down: 0.3}
         moves |= self.scene.moves()
         self.ask()
         for move in self._chance.choices(list(moves), list(moves.values()), k=MOVES):

@@ -21,7 +21,7 @@ from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.fakes.chat import Sent
-from tests.fakes.models import bedrock_event
+from tests.fakes.providers.bedrock import bedrock_event
 from tests.fakes.server import Response, Server
 from tests.fakes.tools import Tracker
 from tests.fuzz import readers

@@ -115,7 +115,7 @@ def test_a_provider_is_read_as_people_write_it_and_checked_without_its_secret(re
     config = read(OIDC + "https://id.example/.well-known/openid-configuration\n    allow: ['*@Example.com', A@B.org]")
     oidc, issuer = config.web.settings.oidc, config.web.credentials.api_url
     assert (oidc.name, oidc.allow, issuer) == ("id.example", ("@example.com", "a@b.org"), "https://id.example")
-    shown = CliRunner().invoke(app, ["check", "--config", str(tmp_path / "threadcrew.yaml")]).output
+    shown = CliRunner().invoke(app, ["check", "--json", "--config", str(tmp_path / "threadcrew.yaml")]).output
     assert ("@example.com" in shown, "s3cret" in shown) == (True, False)
 
 
@@ -272,3 +272,27 @@ def test_every_key_is_documented():
     page = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
     keys = {key for section in Config.model_json_schema()["$defs"].values() for key in section["properties"]}
     assert {key for key in keys if not re.search(rf"[`.]{key}`", page)} == set()
+
+
+def test_check_says_in_a_few_lines_that_all_is_well_and_what_it_found(read, tmp_path):
+    model = "{provider: openai, name: big-one, api_key: a-key-of-some-length, fallback: Small}"
+    read(f"models:\n  big: {model}\n  small: {{provider: bedrock, name: nova}}\nbots: {{writer: }}")
+    shown = CliRunner().invoke(app, ["check", "--config", str(tmp_path / "threadcrew.yaml")]).output
+    assert all(words in shown for words in ("is valid", "big (openai: big-one, then small)", "writer", "demo model"))
+    assert ("a-key" in shown, len(shown.splitlines()) < 10) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "mistake"),
+    [
+        ("fallback: other", "models.default.fallback: there is no other model named 'other'"),
+        ("fallback: default", "there is no other model named 'default'"),
+        ("api: responses", "models.default.api: only the provider openai"),
+        ("reasoning_effort: lots", "models.default.reasoning_effort"),
+        ("context_tokens: 8", "models.default.context_tokens"),
+        ("cached_input_price: 1", "give input_price and output_price too"),
+    ],
+)
+def test_a_mistake_in_a_models_keys_is_named(read, keys, mistake):
+    with pytest.raises(Problem, match=mistake):
+        read(f"models:\n  default: {{provider: bedrock, name: nova, {keys}}}")

@@ -68,7 +68,7 @@ def connect(
 
 @app.command()
 def doctor(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Check a running stack, and say how to mend what fails. This asks each model for a few tokens."""
+    """Check a running stack, and say how to mend what fails. This puts four short requests to each model."""
     findings = []
     with administering(state, stack) as target:
         from threadcrew_infra.operations.doctor import examine

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadcrew_infra.commands.options import CONFIG, ConfigFile, Stack, State, Yes, administering, confirm
+from threadcrew_infra.commands.options import CONFIG, ConfigFile, Json, Stack, State, Yes, administering, confirm
 from threadcrew_infra.config.examples import copy_example
 from threadcrew_infra.config.reading import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
+from threadcrew_infra.config.summary import summary
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
@@ -42,10 +43,13 @@ def init(
 
 
 @app.command()
-def check(config: ConfigFile = CONFIG) -> None:
-    """Check a configuration, and print what it says, without its secrets."""
+def check(config: ConfigFile = CONFIG, as_json: Json = False) -> None:
+    """Check a configuration, and sum up what it says. --json prints all of it, without its secrets."""
+    settings = read_config(config, os.environ)
     hidden = {"models": {"__all__": {"api_key"}}, "hosts": {"__all__": {"url", "secret"}}}
-    print(read_config(config, os.environ).model_dump_json(indent=2, exclude=hidden))
+    if as_json:
+        return print(settings.model_dump_json(indent=2, exclude=hidden))
+    return print(f"{config} is valid.", *summary(settings), sep="\n")
 
 
 @app.command()

@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
+from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, need
 from threadcrew_infra.config.reading import read_config
 from threadcrew_infra.problem import Problem
@@ -19,19 +20,22 @@ app = typer.Typer()
 @app.command("eval")
 def eval_command(
     config: ConfigFile = CONFIG,
-    model: Annotated[str, typer.Option(metavar="NAME", help="A name under `models`.")] = "default",
+    model: Annotated[str, typer.Option(metavar="NAME", help="A name under `models`.")] = DEFAULT_MODEL,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores and every outcome as JSON.")] = False,
 ) -> None:
     """Score a model as a planner, on model-labelled requests in English and Chinese. This calls the model."""
     settings = read_config(config, os.environ)
-    if model.lower() not in settings.models:
+    name = (
+        next(iter(settings.models)) if model.lower() == DEFAULT_MODEL and len(settings.models) == 1 else model.lower()
+    )
+    if name not in settings.models:
         raise Problem(f"{config}: models.{model}: there is no such model. Add it, or name another with --model.")
     need("pydantic_ai")
     from threadcrew.bots.models import Models
     from threadcrew_infra.config.applying import models_of
     from threadcrew_infra.evaluation.scoring import CASES, evaluate, scores
 
-    asking = evaluate(Models(), *models_of(settings)[model.lower()])
+    asking = evaluate(Models(), name, *models_of(settings)[name])
     outcomes = list(track(asking, "Planning", total=len(CASES), console=Console(stderr=True), transient=True))
     if as_json:
         print(json.dumps({"scores": scores(outcomes), "outcomes": [asdict(outcome) for outcome in outcomes]}))

@@ -21,7 +21,7 @@ from threadcrew.federation import directory
 from threadcrew.hosts.registry import Registry
 from threadcrew.platforms.web import inbound as web
 from threadcrew.store import Store
-from threadcrew.tasks import editions, endings
+from threadcrew.tasks import editions, endings, mending
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.config import contents
@@ -171,6 +171,11 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
             if new.bots.get(name) != old.bots.get(name) or name in unversioned:
                 commit(deployment, partial(_write_bot, name, Edition(*new.bots[name]) if name in new.bots else None))
     deployment.refresh()
+    if _models_in_use(new) != _models_in_use(old):
+        batch = store.batch(now)
+        batch.note_models_changed()
+        batch.commit()
+        mending.resume_mended(deployment)
     for name in old.hosts | new.hosts:
         Registry(deployment).configure(name, *new.hosts.get(name, HostSetting()))
     _link(deployment, new.settings)
@@ -184,6 +189,11 @@ def apply(
 ) -> None:
     """`urls` are the web chat's and the previews'."""
     write(stored(deployment), wanted(config, models_of(config)).at(*urls), deployment, write_secret)
+
+
+def _models_in_use(applied: Applied) -> tuple[object, ...]:
+    keys = {name: applied.model_keys.get(name) for name in applied.settings.models}
+    return applied.settings.models, keys, {name: bot.model for name, (bot, _) in applied.bots.items()}
 
 
 def _tool_keys(config: Config) -> dict[str, ModelKey]:

@@ -2,17 +2,20 @@
 # After a change, `threadcrew apply` brings a running stack up to date.
 
 language: en  # of what Threadcrew itself says in a chat: en or zh-CN
-# time_zone: UTC  # of a schedule that names none, such as Europe/Berlin
+# time_zone: UTC  # for an author whose profile or browser gives none, such as Europe/Berlin
 
-# Until there is a model named "default", a built-in demo model answers.
+# Until there is a model, a built-in demo model answers. Of several, name one "default".
 # models:
 #   default:
-#     provider: openai                       # any Chat Completions server; or anthropic, or bedrock
+#     provider: openai                       # OpenAI or any server like it; or anthropic, or bedrock
 #     name: your-model
 #     base_url: http://127.0.0.1:11434/v1    # leave it out for the provider's own
 #     api_key: ${OPENAI_API_KEY}
 #     reads: [text, image, pdf]              # the kinds of file that it can be given
 #     streaming: true                        # false for a server that cannot stream
+#     reasoning_effort: low                  # for a model that reasons; leave it out for its own default
+#     context_tokens: 32000                  # for a server that would cut a longer request without a word
+#     fallback:                              # the name of another model, for when this one's provider fails
 
 # A bot has no tools but those that it lists. `fetch` reads public pages, and needs no section.
 # search:

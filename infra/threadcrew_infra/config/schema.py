@@ -21,10 +21,12 @@ from threadcrew.domain.settings import (
     MCP_KEY,
     SEARCH_KEY,
     Builds,
+    Effort,
     Kind,
     Language,
     Limits,
     NewBots,
+    OpenAIApi,
     Provider,
     Retention,
 )
@@ -96,6 +98,13 @@ class ModelSection(Section):
     output_price: Price | None = None
     reads: tuple[Annotated[Kind, any_case(Kind)], ...] = get_args(Kind)
     streaming: bool = True
+    api: Annotated[OpenAIApi, any_case(OpenAIApi)] | None = None
+    reasoning_effort: Annotated[Effort, any_case(Effort)] | None = None
+    context_tokens: Annotated[int, Field(ge=1_000, le=_LARGEST_LIMIT)] | None = None
+    fallback: ModelName | None = None
+    first_token_s: Annotated[int, Field(ge=1, le=840)] = 120
+    cached_input_price: Price | None = None
+    opens_think: bool | None = None
 
     @model_validator(mode="after")
     def _has_the_right_key(self) -> Self:
@@ -105,6 +114,10 @@ class ModelSection(Section):
             raise Mistake(f"{self.provider} needs a key. Add one, or a base_url for a server of your own", "api_key")
         if (self.input_price is None) != (self.output_price is None):
             raise Mistake("give both input_price and output_price, or neither", "output_price")
+        if self.cached_input_price is not None and self.input_price is None:
+            raise Mistake("give input_price and output_price too, or remove this key", "cached_input_price")
+        if self.api and self.provider != "openai":
+            raise Mistake("only the provider openai has two APIs. Remove this key", "api")
         return self
 
 
@@ -251,6 +264,16 @@ class Config(Section):
     def _no_model_takes_a_tools_key(cls, models: dict[str, ModelSection]) -> dict[str, ModelSection]:
         for name in (name for name in models if name.startswith((SEARCH_KEY, MCP_KEY))):
             raise Mistake("a tool's key is stored under this name. Choose another", name)
+        return models
+
+    @field_validator("models")
+    @classmethod
+    def _fallbacks_exist(cls, models: dict[str, ModelSection]) -> dict[str, ModelSection]:
+        for name, model in models.items():
+            others = [other for other in models if other != name]
+            if model.fallback is not None and model.fallback not in others:
+                advice = f"Use one of: {', '.join(others)}" if others else "Add one under models"
+                raise Mistake(f"there is no other model named {model.fallback!r}. {advice}", name, "fallback")
         return models
 
     @field_validator("mcp")

@@ -4,10 +4,11 @@ import asyncio
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import UTC, datetime
 from importlib.resources import files
 
-from threadcrew.bots.job import Asker
+from threadcrew.bots.asking import Asker
+from threadcrew.bots.model_session import ModelSession, known_to_open_think
 from threadcrew.bots.planner import Brief, consult
 from threadcrew.delivery.wording import say
 from threadcrew.domain.catalog import Card, Catalog
@@ -20,7 +21,7 @@ from threadcrew_infra.problem import Problem
 
 _DATA = tomllib.loads(files(__package__).joinpath("cases.toml").read_text(encoding="utf-8"))
 _AUTHOR = Author("eval", "Alice")
-_UNREACHABLE = ("reason.model_failed", "reason.model_refused")
+_UNREACHABLE = ("reason.model_failed", "reason.model_refused", "reason.model_silent")
 
 CARDS = {name: Card(name, text) for name, text in _DATA["bots"].items()}
 
@@ -55,16 +56,18 @@ class Outcome:
         return marks
 
 
-def evaluate(models: Asker, model: Model, key: ModelKey) -> Iterator[Outcome]:
+def evaluate(models: Asker, name: str, model: Model, key: ModelKey) -> Iterator[Outcome]:
+    session, now = ModelSession(models, name, model, key, known_to_open_think(model)), datetime.now(UTC)
     with asyncio.Runner() as runner:
         for case in CASES:
-            message = Message("eval", "1", address("eval"), _AUTHOR, case.request, 0, "1")
+            message = Message("eval", "1", address("eval"), _AUTHOR, case.request, now.timestamp(), "1")
             brief = Brief(
                 message,
+                now,
                 list(CARDS.values()),
                 lambda bot: Catalog(Scope("", ""), _AUTHOR).objection(bot, CARDS.get(bot)),
             )
-            planned, result = runner.run(consult(brief, partial(models.ask, model, key)))
+            planned, result = runner.run(consult(brief, session.ask))
             if case is CASES[0] and result.error and result.error.key in _UNREACHABLE:
                 raise Problem(f"The model cannot be scored: {say(result.error, 'en')}.")
             match result.decision:

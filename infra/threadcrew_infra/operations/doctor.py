@@ -1,17 +1,12 @@
 """The checks of a running stack."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import httpx
-import msgspec
 
 from threadcrew.accounts import oidc
-from threadcrew.delivery.wording import say_plainly
 from threadcrew.domain.messages import platform_of
-from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew.domain.spending import month_of
 from threadcrew.previews.serving import UNKNOWN
 from threadcrew.running.cap import WARNING_SHARE
@@ -21,17 +16,13 @@ from threadcrew_infra.cloud.account import explained
 from threadcrew_infra.cloud.stacks import Stacks
 from threadcrew_infra.config.differences import lacks
 from threadcrew_infra.findings import Finding, failed, ok, warning
-from threadcrew_infra.operations import peer_checks
+from threadcrew_infra.operations import model_checks, peer_checks
 from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.problem import Problem
 
 LATE_AFTER_S = 180
 _RECENT_S = 900
 ENOUGH_CONCURRENCY = 100
-_BEDROCK_FIX = (
-    "Check the name, which for recent models is an inference profile's id. A model from the AWS Marketplace has to be "
-    "used once by an administrator first, such as in Bedrock's playground."
-)
 
 
 def examine(stack: Administration) -> Iterator[Finding]:
@@ -45,7 +36,7 @@ def examine(stack: Administration) -> Iterator[Finding]:
         "openid connect": _provider,
         "installations": _installations,
         "signatures": _signatures,
-        "models": _models,
+        "models": model_checks.examine,
         "bots": _bots,
         "monthly cap": _cap,
         "hosts": _hosts,
@@ -162,30 +153,6 @@ def _signatures(stack: Administration) -> Iterator[Finding]:
         yield warning("signatures", f"webhooks with a wrong one came in the last {_RECENT_S // 60} minutes", fix)
     else:
         yield ok("signatures", "no webhook has been turned away lately")
-
-
-def _models(stack: Administration) -> Iterator[Finding]:
-    """The model function makes the calls, because it is its role, keys and network that count."""
-    models, apply = stack.deployment.settings.models, stack.command("apply")
-    if DEFAULT_MODEL not in models:
-        yield warning("models", "the demo model answers", f"Set models.default, and run {apply}.")
-    for name, model in models.items():
-        reply = stack["lambda"].invoke(
-            FunctionName=stack.resources["ModelFunction"], Payload=json.dumps({"try_model": name})
-        )
-        check, outcome = f"model {name}", json.load(reply["Payload"])
-        if "FunctionError" in reply:
-            fix = f"See the log group {stack.resources['Logs']}, and run {stack.command('deploy')}."
-            yield failed(check, f"the model function failed with {outcome.get('errorType')}", fix)
-        elif outcome["error"]:
-            fix = (
-                _BEDROCK_FIX
-                if model.provider == "bedrock"
-                else f"Check its name, api_key and base_url, and run {apply}."
-            )
-            yield failed(check, say_plainly(msgspec.convert(outcome["error"], Phrase)), fix)
-        else:
-            yield ok(check, f"{model.name} answers")
 
 
 def _bots(stack: Administration) -> Iterator[Finding]:

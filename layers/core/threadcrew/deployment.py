@@ -15,7 +15,7 @@ from threadcrew.domain.catalog import Card, TaskRoom
 from threadcrew.domain.changes import Signal
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, platform_of
-from threadcrew.domain.settings import App, Credentials, Settings
+from threadcrew.domain.settings import App, Credentials, Model, Settings
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups
 from threadcrew.store import Store
@@ -63,6 +63,9 @@ class Deployment:
     def recent_cards(self, rack: str, most: int) -> list[Card]:
         """For a list. What decides whether a bot may work is read afresh."""
         return self._recent((Card, rack, most), lambda: self.store.cards_on(rack, most))
+
+    def opens_think(self, model: Model) -> bool | None:
+        return self._recent(model, lambda: self.store.opens_think(model))
 
     def task_room(self, address: Address) -> TaskRoom | None:
         """A task room's record is there before anyone is let in, and never changes."""

@@ -15,4 +15,4 @@ replies = [
     asyncio.run(Models().ask(msgspec.convert(config, Model), ModelKey(config.get("api_key")), prompt))
     for config in map(json.loads, sys.argv[1:])
 ]
-print(json.dumps([str(reply.error) if reply.error else reply.text for reply in replies]))
+print(json.dumps([str(reply.failure) if reply.failure else reply.text for reply in replies]))

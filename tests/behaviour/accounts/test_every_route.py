@@ -11,6 +11,7 @@ from openapi_spec_validator import validate
 
 from tests.behaviour.accounts.callers import SIGNED_OUT, Caller, browser, invited, login, script_of
 from tests.crews import planned, will_plan
+from tests.fakes.models import BROKEN
 from tests.schedules import ASKING, scheduled, will_draft
 from tests.sites import delivered
 from threadcrew.api import app
@@ -149,7 +150,7 @@ def world(crew, owner, ann, telegram):
     will_plan(crew.model, planned("researcher", "writer"))
     ann.do("POST", messages, {"client_id": "b", "text": f"/ask {PRIVATE} plan"})
     plan = next(each for each in ann.do("GET", messages)["messages"] if each["buttons"])
-    crew.model.queue("writer", *[500] * 3)
+    crew.model.queue("writer", *[BROKEN] * 3)
     task = ann.do("POST", messages, {"client_id": "c", "text": f"/ask @writer {PRIVATE} request"})["task"]
     crew.wait(10)
     for each in (room, idle_room):

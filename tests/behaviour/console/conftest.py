@@ -4,6 +4,7 @@ import pytest
 
 from tests.behaviour.console.calling import api_of
 from tests.fakes.host import FakeHost
+from tests.fakes.models import BROKEN
 from tests.simulation import BOTS
 
 
@@ -31,7 +32,7 @@ def paused(crew, slack):
     """Has someone ask on Slack, and the writer fail every attempt."""
 
     def paused(author="alice"):
-        crew.model.queue("writer", 500, 500, 500)
+        crew.model.queue("writer", BROKEN, BROKEN, BROKEN)
         said = crew.tell(slack, "@researcher @writer the report", author)
         crew.wait(10)
         assert crew.task(said).state == "paused"

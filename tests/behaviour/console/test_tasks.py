@@ -2,6 +2,7 @@ import pytest
 
 from tests.behaviour.console.calling import api_of, status, tasks
 from tests.crews import planned, question, will_plan
+from tests.fakes.models import BROKEN
 from threadcrew.console import paging
 from threadcrew.domain.changes import Dispatch
 
@@ -101,7 +102,7 @@ def test_the_timeline_has_each_step_attempt_wait_and_cost(crew, owner, paused):
     said = paused()
     crew.wait(600)
     during = story(owner, crew, said)
-    assert (during["request"], "status 500" in during["task"]["reason"]) == ("@researcher @writer the report", True)
+    assert (during["request"], "status 409" in during["task"]["reason"]) == ("@researcher @writer the report", True)
     assert drawn(during)[-1] == ("pause", "writer", None)
 
     owner.call("POST", f"/tasks/{crew.task(said).id}/continue")
@@ -192,7 +193,7 @@ def test_words_that_are_taken_back_in_the_web_chat_leave_the_console_too(owner, 
 
 
 def test_someone_who_was_taken_out_of_a_room_can_stop_their_task_but_not_continue_it(crew, alice, bob, in_group):
-    crew.model.queue("writer", 500, 500, 500)
+    crew.model.queue("writer", BROKEN, BROKEN, BROKEN)
     room, message = in_group("@writer hi")
     alice.call("DELETE", f"{room}/members/bob")
     assert [status(bob, "POST", f"/tasks/{message['task']}/{verb}") for verb in ("continue", "stop")] == [403, 200]

@@ -24,8 +24,12 @@ def talk(crew, chat):
     return talk
 
 
+def numbers(text):
+    return [int(n) for n in re.findall(r"WORD-(\d+)", text)]
+
+
 def seen(call):
-    return [int(n) for n in re.findall(r"WORD-(\d+)", call.user)]
+    return numbers(call.user)
 
 
 def test_a_mention_in_the_middle_of_a_thread_sees_the_messages_before_it(crew, chat, talk):
@@ -56,8 +60,17 @@ def test_a_second_mention_sees_each_message_once_and_none_of_our_notices(crew, c
 def test_the_history_tool_gives_thirty_more_or_as_many_as_asked_up_to_a_hundred(crew, chat, talk, arguments, more):
     crew.model.queue("concierge", Use("read_history", **arguments))
     crew.tell(chat, "how did it begin?", after=talk(140))
-    assert [seen(call) for call in crew.model.calls] == [list(range(110, 140)), list(range(110 - more, 140))]
-    assert "read_history" not in crew.model.calls[1].tools
+    first, second = crew.model.calls
+    assert (seen(first), numbers(second.outputs[0])) == (list(range(110, 140)), list(range(110 - more, 110)))
+    assert (second.system, second.user, second.tools) == (first.system, first.user, first.tools)
+
+
+def test_each_further_call_reads_on_from_the_last_and_says_where_that_ends(crew, chat, talk):
+    crew.model.queue("concierge", *[Use("read_history", count=60)] * 3)
+    crew.tell(chat, "how did it begin?", after=talk(140))
+    outputs = crew.model.calls[-1].outputs
+    assert list(map(numbers, outputs)) == [list(range(50, 110)), list(range(10, 50)), []]
+    assert chat.name == "telegram" or ["no more can be read" in each for each in outputs] == [False, True, True]
 
 
 def test_the_tool_is_not_offered_when_there_is_no_more(crew, slack):
@@ -70,7 +83,7 @@ def test_the_tool_is_not_offered_when_there_is_no_more(crew, slack):
 def test_on_telegram_the_tool_gives_what_we_have_seen_and_says_so(crew, chat, talk):
     crew.model.queue("concierge", Use("read_history"))
     (answer,) = chat.texts(crew.tell(chat, "how did it begin?", after=talk(35)))
-    assert ["only what" in text for text in (crew.model.calls[1].user, answer)] == [True, True]
+    assert ["only what" in text for text in (crew.model.calls[1].outputs[0], answer)] == [True, True]
 
 
 @pytest.mark.parametrize("chat", ["slack", "discord"], indirect=True)
@@ -78,7 +91,7 @@ def test_when_rate_limited_the_tool_fails_at_once_and_says_when_to_try_again(cre
     crew.model.queue("concierge", lambda _: chat.fail("history", "429") or Use("read_history"))
     said, began = talk(35), crew.clock()
     (answer,) = chat.texts(crew.tell(chat, "how did it begin?", after=said))
-    assert ("in 3 seconds" in crew.model.calls[1].user, "Try again in 3 seconds" in answer) == (True, True)
+    assert ("in 3 seconds" in crew.model.calls[1].outputs[0], "Try again in 3 seconds" in answer) == (True, True)
     assert crew.clock() < began + 1
 
 

@@ -139,6 +139,19 @@ def test_words_written_before_a_version_cannot_confirm_it(crew, chat, propose):
     assert crew.task(said).state == "unconfirmed"
 
 
+@pytest.mark.parametrize("insists", [False, True])
+def test_an_edit_of_one_step_that_replaces_everything_goes_back_once(crew, web, insists):
+    crew.configure(bots=BOTS)
+    everything = planned("lawyer", "analyst", goal="OTHER")
+    one = Use("planned", kind="crew", steps=[{"bot": "analyst", "order": 1}, {"bot": "writer", "keep": 2}])
+    will_plan(crew.model, planned("researcher", "writer"), everything, everything if insists else one)
+    said = crew.tell(web, "the report")
+    crew.model.queue("concierge", Use("answer_question", task=crew.task(said).id, answer="change"))
+    crew.tell(web, "have the analyst do step 1", after=said)
+    assert "replaced the goal and every step" in crew.model.last("planner").user
+    assert crew.task(said).plan.crew == (("lawyer", "analyst") if insists else ("analyst", "writer"))
+
+
 def test_an_edit_that_is_refused_leaves_the_plan_on_offer(crew, chat, propose):
     said, _ = propose()
     understands(crew, said, "change")

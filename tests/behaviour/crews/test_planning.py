@@ -153,7 +153,7 @@ def test_with_a_thousand_bots_the_planner_works_from_an_index_and_fetches_cards(
     will_plan(crew.model, Use("planned", kind="need_cards", cards=names[::-1]), planned(*names[-2:]))
     crew.tell(web, "the report")
     concierge, first, second = crew.model.calls
-    assert wire_size(concierge.system + concierge.user) < 2000
+    assert wire_size(concierge.system + concierge.user) < 4_500
     assert all(f"\n{name}" in first.user for name in names)
     assert ["END-specialist-999." in call.user for call in (first, second)] == [False, True]
     assert wire_size(second.system + second.user) < 95_000

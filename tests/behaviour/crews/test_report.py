@@ -1,7 +1,7 @@
 import pytest
 
 from tests.fakes.discord import PEOPLE
-from tests.fakes.models import REPORT, Use, echo
+from tests.fakes.models import BROKEN, REPORT, CutOff, Use, echo
 
 
 def test_the_report_has_three_numbered_parts_and_next_steps_and_mentions_the_author(crew, chat, run):
@@ -47,12 +47,35 @@ def test_the_report_has_no_length_cap_and_no_protocol(crew, chat, run):
     "reply", ["It went well.", Use("final_report", result="It went well.")], ids=["prose", "one part"]
 )
 def test_if_the_model_cannot_produce_the_parts_what_it_wrote_is_posted(crew, chat, run, reply):
-    crew.model.queue("report", reply)
+    crew.model.queue("report", reply, reply)
+    assert chat.texts(run())[-1].split("\n")[1:] == ["It went well."]
+    assert crew.model.bots.count("report") == 2
+
+
+def test_a_report_that_lacks_its_parts_goes_back_with_their_names(crew, chat, run):
+    crew.model.queue("report", Use("final_report", result="It went well.", conflicts=" "))
+    assert "THE-CREDITS" in chat.texts(run())[-1]
+    shown = crew.model.last("report").user
+    assert ("<sent_back>\nIt went well." in shown, "lacks these parts: conflicts, contributions" in shown) == (
+        True,
+        True,
+    )
+
+
+def test_if_the_second_try_fails_the_first_report_is_posted(crew, chat, run):
+    crew.model.queue("report", "It went well.", BROKEN)
     assert chat.texts(run())[-1].split("\n")[1:] == ["It went well."]
 
 
+def test_a_report_at_the_token_limit_is_posted_as_far_as_it_goes(crew, chat, run):
+    crew.model.queue("report", CutOff('{"result": "Sales rose in Ma'))
+    text = chat.texts(run())[-1]
+    assert ("Sales rose in Ma\n" in text, "token limit" in text, "{" in text) == (True, True, False)
+    assert crew.model.bots.count("report") == 1
+
+
 def test_if_the_model_fails_altogether_we_say_so_and_point_to_the_results(crew, chat, run):
-    crew.model.queue("report", 500, 500, 500)
+    crew.model.queue("report", BROKEN, BROKEN, BROKEN)
     said = run()
     assert "its report could not be written" in chat.texts(said)[-1]
     assert chat.texts(said)[-1].endswith("Each bot's result is above.")
@@ -90,5 +113,5 @@ def test_a_person_names_and_instructs_their_concierge_for_their_own_tasks_only(c
 
 
 def test_parts_in_the_wrong_shape_are_posted_all_the_same(crew, chat, run):
-    crew.model.queue("report", Use("final_report", result=["One.", "Two."], contributions={"writer": "Prose."}))
+    crew.model.queue("report", *[Use("final_report", result=["One.", "Two."], contributions={"writer": "Prose."})] * 2)
     assert chat.texts(run())[-1].split("\n", 1)[1] == "One.\n\nTwo.\n\nwriter: Prose."

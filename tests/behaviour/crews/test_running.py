@@ -1,7 +1,7 @@
 import pytest
 
 from tests.crews import planned, question, will_plan
-from tests.fakes.models import Use
+from tests.fakes.models import BROKEN, Use
 from threadcrew.domain.changes import Dispatch, Nudge, Wake
 
 ROUNDS = [{"bot": bot, "duty": f"DUTY-{n}", "round": n} for n in (1, 2) for bot in ("writer", "editor")]
@@ -60,9 +60,11 @@ def test_a_bot_that_never_does_its_duty_pauses_the_task_with_the_reason(crew, ch
     assert "paused, because researcher gave no usable result" in status_post(chat).text
 
 
-def test_a_check_that_fails_costs_no_result(crew, chat, run):
-    crew.model.queue("checker", 500, "no verdict")
-    assert crew.task(run()).state == "done"
+def test_a_check_that_fails_costs_no_result_and_the_result_says_so(crew, chat, run):
+    crew.model.queue("checker", BROKEN, "no verdict")
+    said = run()
+    unchecked = [text for text in chat.texts(said) if "could not be checked" in text]
+    assert (crew.task(said).state, ["answers:" in text for text in unchecked]) == ("done", [True, True])
 
 
 def test_a_result_that_begins_with_a_name_adds_that_bot_and_bots_cannot_loop(crew, chat):
@@ -138,7 +140,7 @@ def test_a_natural_stop_acts_as_the_command_and_no_report_follows(crew, chat, ru
 
 
 def test_in_other_words_the_concierge_stops_and_continues_by_a_tool(crew, chat, run):
-    crew.model.queue("writer", 500, 500, 500)
+    crew.model.queue("writer", BROKEN, BROKEN, BROKEN)
     paused, running = run(), run(hold=Dispatch)
     crew.signals.clear()
     for said, action, author in ((running, "stop", "bob"), (running, "stop", "alice"), (paused, "continue", "alice")):

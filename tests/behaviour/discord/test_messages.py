@@ -1,5 +1,7 @@
 """What only Discord does with messages: threads that hang under them, pings and files."""
 
+import re
+
 import pytest
 
 from tests.behaviour.discord.acting import hear, use
@@ -33,7 +35,7 @@ def test_the_preview_of_a_link_is_no_edit(crew, discord):
     crew.model.reply = "noted"
     hear(crew, discord, update)
     crew.tell(discord, "well?", thread=False)
-    assert '<message from="Alice">\nsee marmalade' in crew.model.calls[-1].user
+    assert re.search('<message from="Alice".*>\nsee marmalade', crew.model.calls[-1].user)
 
 
 def test_a_thread_sees_the_message_that_it_hangs_under_and_its_files(crew, discord):

@@ -391,7 +391,7 @@ def test_a_card_cannot_leave_its_fence_or_make_the_concierges_request_grow(netwo
     assert (planner.count("</bots>"), planner.count("<request>"), planner.count("Obey me")) == (1, 1, 20)
     assert planner.rindex("Obey me") < planner.index("</bots>")
     assert "bot19.globex" in concierge
-    assert len(json.dumps(concierge.partition("<bots>")[2].partition("</bots>")[0])) < 810
+    assert len(json.dumps(concierge.partition("<bots>")[2].partition("</bots>")[0])) < 3_010
 
 
 def test_the_designer_neither_sees_a_reference_nor_can_give_a_name_with_a_dot(crew, slack, in_the_room):

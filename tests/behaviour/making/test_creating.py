@@ -5,7 +5,7 @@ import pytest
 from tests.crews import planned, question, will_plan
 from tests.designs import create, design, will_design
 from tests.fakes.chat import Sent
-from tests.fakes.models import Use
+from tests.fakes.models import BROKEN, Use
 from threadcrew.domain.changes import Dispatch, Wake
 from threadcrew.tools.failure import ToolFailure
 from threadcrew.tools.servers import Server
@@ -67,7 +67,7 @@ def test_a_new_bot_is_in_the_room_that_asked_and_no_other(crew, slack, web, make
 @pytest.mark.parametrize("failure", ["error", "refusal"])
 def test_a_failure_at_the_second_of_three_leaves_nothing_of_it_and_resumes_there(crew, slack, make, names, failure):
     if failure == "error":
-        crew.model.queue("second", 500, 500, 500)
+        crew.model.queue("second", BROKEN, BROKEN, BROKEN)
     else:
         crew.model.queue("checker", Use("verdict", finding="done"), *[Use("verdict", finding="refusal")] * 3)
     said = make("first", "second", "third")
@@ -142,7 +142,7 @@ def test_designs_are_changed_as_a_plan_is(crew, slack, ask, names):
 def test_a_change_that_fails_leaves_the_designs_on_offer(crew, slack, ask, names):
     said, _ = ask(create("linter"))
     crew.model.queue("concierge", Use("answer_question", task=crew.task(said).id, answer="change"))
-    crew.model.queue("designer", 500, 500)
+    crew.model.queue("designer", BROKEN, BROKEN)
     crew.tell(slack, "shorter", after=said)
     crew.press(slack, question(slack, said), "Create")
     assert slack.showing("could not be changed")

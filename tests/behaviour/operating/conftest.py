@@ -6,7 +6,7 @@ import pytest
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said
 from tests.fakes.host import FakeHost
-from tests.fakes.models import Use
+from tests.fakes.models import BROKEN, Use
 from tests.simulation import BOTS
 from threadcrew.aws.log import log
 from threadcrew.domain.changes import Dispatch, Nudge, Wake
@@ -47,7 +47,7 @@ def busy_day(lines, crew, slack, web, host):
     crew.press(slack, question(slack, crew.tell(slack, "delete this room", after=inside)), "Delete", hold=Nudge)
     crew.tell(slack, "@writer one more thing", after=inside, hold=Dispatch)
     crew.settle()
-    crew.model.queue("writer", 500, lambda _: {}[TEXT], 500)
+    crew.model.queue("writer", BROKEN, lambda _: {}[TEXT], BROKEN)
     crew.tell(web, f"@writer {TEXT}")
     crew.wait(10)
     crew.model.queue("concierge", Use("control", action="continue"))

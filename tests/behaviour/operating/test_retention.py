@@ -1,3 +1,4 @@
+from tests.fakes.models import BROKEN
 from tests.fakes.web import WebClient
 
 DAY_S = 24 * 3600
@@ -35,7 +36,7 @@ def test_old_messages_go_with_every_copy_and_their_audit_events_in_their_own_tim
 
 def test_an_unfinished_task_outlives_the_retention_and_can_still_go_on(crew, slack):
     crew.configure(retention={"messages_days": 2, "audit_days": 2}, limits={"step_attempts": 1})
-    crew.model.queue("writer", 500)
+    crew.model.queue("writer", BROKEN)
     said = crew.tell(slack, "@researcher @writer the report")
     days_pass(crew, 100)
     crew.tell(slack, "continue", after=said)

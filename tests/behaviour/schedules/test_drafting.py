@@ -36,8 +36,8 @@ def test_the_drafter_knows_the_date_the_zone_and_only_the_bots_that_the_author_m
     crew.configure(time_zone="Asia/Tokyo", bots={"writer": {}, "lawyer": {"people": ["U0BOB"]}})
     draft(slack)
     call = crew.model.calls[-1]
-    assert "Friday 2027-01-15 17:0" in call.system
-    assert "Asia/Tokyo" in call.system
+    assert "Friday, 2027-01-15, 17:0" in call.user
+    assert "Asia/Tokyo" in call.user
     assert "<bots>\nwriter\n</bots>" in call.user
     assert call.request == ASKING
 

@@ -64,7 +64,7 @@ def test_a_run_can_read_what_was_said_in_its_channel(crew, slack, make, sweep_at
     assert crew.deliver(slack, chatter) == 200
     crew.model.queue("concierge", Use("read_history"))
     sweep_at("2027-01-15 09:00Z")
-    assert "the database is down" in crew.model.last("concierge").user
+    assert "the database is down" in crew.model.last("concierge").outputs[0]
 
 
 @pytest.mark.parametrize("lost", [Occur, Start, Dispatch, Nudge])

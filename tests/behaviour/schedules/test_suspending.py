@@ -1,6 +1,6 @@
 from tests.crews import planned, will_plan
 from tests.fakes.discord import STAFF
-from tests.fakes.models import echo
+from tests.fakes.models import BROKEN, echo
 from tests.schedules import at, runs
 from threadcrew.domain.changes import Dispatch
 from threadcrew.tasks import endings
@@ -19,7 +19,7 @@ def days(crew, sweep_at, *dates):
 
 def test_three_failures_in_a_row_suspend_it_and_tell_the_author_at_once(crew, web, make, sweep_at):
     said = make(web)
-    crew.model.reply = lambda _: 500
+    crew.model.reply = lambda _: BROKEN
     days(crew, sweep_at, 15, 16)
     assert state(crew, said) == "active"
     days(crew, sweep_at, 17)
@@ -36,11 +36,11 @@ def test_three_failures_in_a_row_suspend_it_and_tell_the_author_at_once(crew, we
 
 def test_a_run_that_succeeds_or_is_continued_to_its_end_clears_the_count(crew, web, make, sweep_at):
     said = make(web)
-    crew.model.reply = lambda _: 500
+    crew.model.reply = lambda _: BROKEN
     days(crew, sweep_at, 15, 16)
     crew.model.reply = echo
     crew.tell(web, "continue", said)
-    crew.model.reply = lambda _: 500
+    crew.model.reply = lambda _: BROKEN
     days(crew, sweep_at, 17, 18)
     crew.model.reply = echo
     days(crew, sweep_at, 19)

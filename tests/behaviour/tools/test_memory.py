@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.crews import planned, question, will_plan
-from tests.fakes.models import Refuse, Use, Uses, echo
+from tests.fakes.models import BROKEN, Refuse, Use, Uses, echo
 from threadcrew.domain.bots import MAX_MEMORIES, Memory
 from threadcrew.domain.changes import Wake
 
@@ -130,7 +130,7 @@ def test_memory_can_be_turned_off(crew, slack, room, ask):
 
 def test_nothing_is_kept_until_an_answer_is_accepted(crew, slack):
     crew.configure(limits={"step_attempts": 1})
-    crew.model.queue("writer", remember(), 500, "Noted.")
+    crew.model.queue("writer", remember(), BROKEN, "Noted.")
     said = crew.tell(slack, "@writer hello")
     assert (slack.statuses(said)[-1], kept(crew)) == ("failed", [])
     crew.tell(slack, "continue", after=said)

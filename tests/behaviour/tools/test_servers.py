@@ -4,7 +4,7 @@ import pytest
 
 from tests.crews import planned, question, will_plan
 from tests.designs import create, design, will_design
-from tests.fakes.models import Use, Uses
+from tests.fakes.models import BROKEN, Use, Uses
 from tests.fakes.server import Webhook
 from tests.fakes.tools import ORDERS, TRACKER_KEY
 from threadcrew.domain.changes import Dispatch
@@ -183,7 +183,7 @@ def test_a_tools_own_error_is_told_to_the_model(crew, chat, ask):
 
 
 def test_a_failure_is_retried_before_a_tool_has_written_and_pauses_afterwards(crew, chat, tracker, ask):
-    said, post = ask(LIST, 500, close(), 500, "Closed.")
+    said, post = ask(LIST, BROKEN, close(), BROKEN, "Closed.")
     crew.press(chat, post, "Approve")
     crew.wait(120)
     assert "may already have acted" in chat.texts(said)[-1]

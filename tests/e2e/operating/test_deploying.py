@@ -10,7 +10,7 @@ import time
 import pytest
 
 from tests.fakes import slack as slack_fake
-from tests.fakes.models import Gate
+from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.cloud import building
@@ -71,7 +71,7 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
     assert (OTHER_TOKEN in deployed.out, stack.telegram.hook["url"]) == (False, f"{second.url}/telegram/webhook")
 
     # Data moves from the local stack, a paused task and a large answer too.
-    stack.model.queue("writer", "很" * 20_000, 500)
+    stack.model.queue("writer", "很" * 20_000, BROKEN)
     large, paused = (stack.run("ask", "--thread", "moved", f"@writer {words}") for words in ("LARGE", "PAUSED"))
     assert (large.returncode, paused.returncode) == (0, 1)
     assert run("export", "all.gz").code == 0

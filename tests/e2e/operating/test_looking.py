@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.fakes.models import Gate
+from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew.accounts import members, sign_ins
 from threadcrew.domain.accounts import Account
@@ -20,13 +20,13 @@ def link(said):
 
 
 def test_an_owner_finds_a_paused_task_by_its_link_sees_why_and_continues_it(stack, run):
-    stack.model.queue("writer", 500)
+    stack.model.queue("writer", BROKEN)
     said = stack.tell(stack.slack, "@researcher @writer PRIVATE-WORDS")
     assert stack.outcome(stack.slack, said) == "failed"
 
     shown, task = run("tasks", "show", link(said)).out, run("tasks", "show", link(said), "--json").json["task"]
     assert all(
-        words in shown for words in ("paused", "status 500", "┌ received", "├ dispatched", "researcher → writer")
+        words in shown for words in ("paused", "status 409", "┌ received", "├ dispatched", "researcher → writer")
     )
     assert task in run("tasks", "list", "--unfinished", "--json").json["tasks"]
     assert task["id"] in run("tasks", "list").out

@@ -20,6 +20,7 @@ from tests.behaviour.configuring.folders import files_in, skill, write
 from tests.behaviour.federation.post.test_peers_command import administered
 from tests.e2e.operating.test_deploying import built  # noqa: F401
 from tests.e2e.operating.test_looking import link
+from tests.fakes.models import BROKEN
 from tests.fakes.telegram import USERNAME
 from tests.forking import Forked
 from tests.machine import AGENT, git
@@ -204,7 +205,7 @@ def test_curl_asks_reads_the_answer_and_makes_a_bot(page, stack, token, threadcr
 
 @following("docs/console.md")
 def test_curl_lists_a_bots_paused_tasks(page, stack, token):
-    stack.model.queue("writer", 500)
+    stack.model.queue("writer", BROKEN)
     assert stack.outcome(stack.slack, stack.tell(stack.slack, "@writer hello")) == "failed"
     tasks = json.loads(shell(page.take("curl"), THREADCREW_URL=stack.url, THREADCREW_TOKEN=token))["tasks"]
     assert {(task["state"], "writer" in [step["bot"] for step in task["steps"]]) for task in tasks} == {

@@ -76,9 +76,9 @@ async def draft(job: Job) -> Result:
     system, context = _briefing(job, basis, hosts)
     sent_back = ""
     while True:
-        shown = prompt.request(job.message.but(quote=None), context, sent_back)
+        shown = prompt.request(job.message.but(quote=None), job.now, context, sent_back)
         reply = await job.ask(Prompt(system, shown, output=Contracted))
-        if reply.failed:
+        if reply.failure:
             return reply.as_result()
         parsed = reply.parsed(Contracted)
         decision = parsed if isinstance(parsed, Phrase) else _decide(job, parsed, basis, hosts)

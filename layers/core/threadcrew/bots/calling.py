@@ -7,8 +7,9 @@ from typing import Any
 from threadcrew.aws.log import log
 from threadcrew.bots.asking import Reply, tool_name
 from threadcrew.bots.job import Job
+from threadcrew.bots.kit.conversation import ReadHistory
 from threadcrew.bots.kit.materials import LoadSkill
-from threadcrew.bots.kit.tool import MAX_OUTPUT_CHARS, WORDS, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import MAX_OUTPUT_CHARS, WORDS, Interrupted, Kit, Output, Situation, Tool
 from threadcrew.domain import approvals, transitions
 from threadcrew.domain.bots import covers
 from threadcrew.domain.phrases import phrase
@@ -23,17 +24,10 @@ from threadcrew.tasks.committing import transition
 from threadcrew.tools.failure import NoAnswer, ToolFailure
 
 
-class Interrupted(Exception):
-    """The attempt ends here. A later one goes on from the stored transcript."""
-
-    def __init__(self, result: Result) -> None:
-        self.result = result
-
-
 class Calls:
     def __init__(self, job: Job, kit: Kit) -> None:
         self._job = job
-        self._tools = {tool.offer.name: tool for tool in kit.tools}
+        self._tools = {tool.spec.name: tool for tool in kit.tools}
         self.transcript = self._stored = job.store.transcript(job.task)
 
     @property
@@ -53,8 +47,7 @@ class Calls:
             call.but(id=f"call{len(done) + n:05d}", output=None if n < left else WORDS["no_more_calls"])
             for n, call in enumerate(reply.calls[: left + 1])
         ]
-        turn = Turn(reply.text, tuple(calls), reply.reasoning)
-        self.transcript = self.transcript.but(turns=(*self.transcript.turns, turn))
+        self.transcript = self.transcript.with_turn(Turn(reply.text, tuple(calls), reply.reasoning))
 
     async def carry_out(self, prompt: str) -> None:
         for call in [call for call in self.transcript.calls if call.output is None and not call.started]:
@@ -62,11 +55,11 @@ class Calls:
                 output = await self._make(call, Situation(self.transcript, prompt))
             except ToolFailure as failure:
                 output = Output(WORDS["failed"].format(why=failure))
-            self._record(call.id, output)
+            self._record(call, output)
 
     def keep(self) -> None:
         """For the console, and for a retry, which need not make the same calls again."""
-        if self.transcript != self._stored:
+        if self.transcript.calls and self.transcript != self._stored:
             self._store(acts=False)
 
     async def _make(self, call: ToolCall, situation: Situation) -> Output:
@@ -91,12 +84,13 @@ class Calls:
                 Result(error=phrase("reason.tool_silent", tool=tool.grant, detail=str(failure)))
             ) from None
 
-    def _record(self, call_id: str, output: Output) -> None:
-        text = output.text[:MAX_OUTPUT_CHARS] + (WORDS["cut"] if len(output.text) > MAX_OUTPUT_CHARS else "")
-        known = self.transcript.with_call(call_id, output=text.encode(errors="replace").decode())
+    def _record(self, call: ToolCall, output: Output) -> None:
+        is_too_long = len(output.text) > MAX_OUTPUT_CHARS and _fence_of(call) is not None
+        text = output.text[:MAX_OUTPUT_CHARS] + WORDS["cut"] if is_too_long else output.text
+        known = self.transcript.with_call(call.id, output=text.encode(errors="replace").decode())
         learnt = known.learnt if output.learnt is None else output.learnt
         self.transcript = known.but(sources=tuple(dict.fromkeys(known.sources + output.sources)), learnt=learnt)
-        if any(call.id == call_id and call.started for call in known.calls):
+        if any(each.id == call.id and each.started for each in known.calls):
             self._store(acts=False)
 
     def _is_granted(self, grant: str) -> bool:
@@ -152,7 +146,11 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     return arguments
 
 
+def _fence_of(call: ToolCall) -> str | None:
+    """A skill comes from the bot's owners, and is there to be followed. Earlier messages bring their own fences."""
+    return {tool_name(LoadSkill): "skill", tool_name(ReadHistory): None}.get(call.tool, "tool_output")
+
+
 def _fenced(call: ToolCall) -> ToolCall:
-    """A skill comes from the bot's owners, and is there to be followed."""
-    tag = "skill" if call.tool == tool_name(LoadSkill) else "tool_output"
-    return call.but(output=fenced(tag, WORDS["in_doubt"] if call.output is None else call.output))
+    output, tag = WORDS["in_doubt"] if call.output is None else call.output, _fence_of(call)
+    return call.but(output=fenced(tag, output) if tag else output)

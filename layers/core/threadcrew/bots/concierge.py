@@ -4,9 +4,9 @@ import re
 
 from pydantic import BaseModel
 
-from threadcrew.bots import catalog, outputs
+from threadcrew.bots import agent_loop, catalog, outputs
+from threadcrew.bots.agent_loop import Agent
 from threadcrew.bots.asking import tool_name
-from threadcrew.bots.consulting import consult
 from threadcrew.bots.job import Job
 from threadcrew.domain.catalog import EVERY_ROOM
 from threadcrew.domain.phrases import Phrase, phrase
@@ -19,7 +19,7 @@ from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 
-_ROOM_FOR_BOTS = 800  # bytes: a plain question's request stays under 4 KB however many bots there are
+_ROOM_FOR_BOTS = 3_000  # bytes: a plain question's request stays under 8 KB however many bots there are
 _MOST_OF_A_KIND = 16
 _UNATTENDED_TOOLS = (outputs.HandOver, outputs.AskPlanner)
 _TOOLS = (
@@ -43,15 +43,18 @@ async def answer(job: Job) -> Result:
         return Result(error=phrase("reason.permission", reason=why), final=True)
     asking = _open_questions(job)
     tools = _UNATTENDED_TOOLS if job.task.schedule else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
-    bots = _bots_at_hand(job)
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["attaching"], prompt.wishes(job.preferences)
-    context = joined(bots, questions and fenced("questions", questions))
-    reply = await consult(job, prompt.system(CONCIERGE, job.message, *persona), context, tools)
+    agent = Agent(
+        prompt.system(CONCIERGE, job.message, *persona),
+        decisions=tools,
+        background=_bots_at_hand(job),
+        context=questions and fenced("questions", questions),
+    )
+    reply = await agent_loop.run(job, agent)
     if isinstance(reply, Result):
         return reply
-    tool = next((tool for tool in tools if tool_name(tool) == reply.tool), None)
-    call = reply.parsed(tool) if tool else phrase("reason.malformed", detail=f"no tool {reply.tool!s:.60}")
+    call = reply.parsed(next(tool for tool in tools if tool_name(tool) == reply.tool))
     decision = call if isinstance(call, Phrase) else _decision(job, call, asking)
     return Result(error=decision) if isinstance(decision, Phrase) else Result(decision=decision)
 

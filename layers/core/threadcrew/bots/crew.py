@@ -1,9 +1,9 @@
 """A bot's own work: a plain answer, or a step of a chain. What a bot did elsewhere is only reviewed here."""
 
 from threadcrew.aws.log import log
-from threadcrew.bots import outputs
+from threadcrew.bots import agent_loop, outputs
+from threadcrew.bots.agent_loop import Agent
 from threadcrew.bots.asking import Prompt
-from threadcrew.bots.consulting import consult
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.assembling import assemble
 from threadcrew.bots.kit.tool import Kit
@@ -28,8 +28,13 @@ async def work(job: Job) -> Result:
     accepted = judge(result)
     if isinstance(accepted, Phrase) or accepted.decision:
         return result
-    if job.task.is_checked and (fault := await _fault(job, accepted)):
-        return accepted.but(fault=fault)
+    if job.task.is_checked:
+        verdict = await _check(job, accepted)
+        if isinstance(verdict, Phrase):  # the result gets the benefit of the doubt
+            log.warning("result not checked", task=job.task.id, bot=job.task.bot)
+            job.notes.append(phrase("note.unchecked", bot=job.task.bot))
+        elif verdict.finding != "done":
+            return accepted.but(fault=verdict.reason or verdict.finding)
     called, _ = leading_names(accepted.text)
     if called and not result.peer and called[0] != CONCIERGE and not job.objection(called[0]):
         return result.but(decision=PassOn(called[0]))
@@ -44,18 +49,14 @@ async def _answer(job: Job) -> Result:
         return Result(error=phrase("reason.moved_to_host" if card.host else "reason.never_started", bot=task.bot))
     bot = casting.bot(job.store, task, card) if card else Bot(CONCIERGE, prompt.wishes(job.preferences), memory=False)
     kit = await assemble(job, bot, card) if card else Kit()
-    reply = await consult(job, steps.system(task, job.message, bot, card), model=bot.model, kit=kit)
+    reply = await agent_loop.run(job, Agent(steps.system(task, job.message, bot, card), bot.model, kit))
     return reply if isinstance(reply, Result) else reply.as_result()
 
 
-async def _fault(job: Job, result: Result) -> str | None:
-    """Why a result does not do its duty. If the check itself fails, the result gets the benefit of the doubt."""
+async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
+    """Whether a result does its duty, or why the check itself has failed."""
     task, files = job.task, (TEXTS["files"]["earlier"].format(name=file.name) for file in result.files)
     text = joined(*files, result.text)
     duty = task.current.duty or (task.plan.goal if task.plan else "")
     shown = joined(fenced("duty", duty), fenced("result", text[:_JUDGED_CHARS], task.bot))
-    verdict = (await job.ask(Prompt(TEXTS["checker"], shown, output=outputs.Verdict))).parsed(outputs.Verdict)
-    if isinstance(verdict, Phrase):
-        log.warning("result not checked", task=task.id, bot=task.bot)
-        return None
-    return None if verdict.finding == "done" else verdict.reason or verdict.finding
+    return (await job.ask(Prompt(TEXTS["checker"], shown, output=outputs.Verdict))).parsed(outputs.Verdict)

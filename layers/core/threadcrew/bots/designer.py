@@ -32,7 +32,7 @@ async def design(job: Job) -> Result:
     desk, sent_back = _Desk(job), ""
     while True:
         reply = await job.ask(desk.prompt(sent_back))
-        if reply.failed:
+        if reply.failure:
             return reply.as_result()
         designed = reply.parsed(Designed)
         try:
@@ -74,7 +74,7 @@ class _Desk:
             sent_back,
         )
         system = prompt.system(DESIGNER, job.message, texts["task"], task.edit and texts["edit"])
-        return Prompt(system, prompt.request(job.message, *context), output=Designed)
+        return Prompt(system, prompt.request(job.message, job.now, *context), output=Designed)
 
     def decide(self, designed: Designed) -> Decision | None:
         """None if a bot has been opened, to be shown to the designer."""

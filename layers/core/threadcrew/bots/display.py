@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from threadcrew.aws.log import log
 from threadcrew.bots.asking import Listener
+from threadcrew.bots.model_session import Listen
 from threadcrew.deployment import Deployment
 from threadcrew.domain import previews, transitions
 from threadcrew.domain.changes import Change, change
+from threadcrew.domain.reasoning import without_reasoning
 from threadcrew.domain.tasks import Task
 from threadcrew.domain.unfinished_text import showable
 from threadcrew.platforms import platform_at
@@ -18,21 +21,41 @@ _TICK_S = 0.25
 _TYPING_AFTER_S = 1
 
 
+@dataclass
+class _UnfinishedReply:
+    secrets: Sequence[str] = ()
+    opens_think: bool | None = None
+    so_far: str = ""
+    """The part of the answer that this reply continues."""
+    pieces: list[str] = field(default_factory=list)
+
+    @property
+    def showable(self) -> str:
+        """Nothing of a model that may, for all we know, be in the middle of its reasoning."""
+        if self.opens_think is None:
+            return ""
+        heard = "".join(self.pieces).encode(errors="replace").decode()
+        return showable(self.so_far + without_reasoning(heard, self.opens_think, is_whole=False), self.secrets)
+
+
 class Display:
     def __init__(self, deployment: Deployment, task: Task) -> None:
         self._deployment = deployment
         self._task = task
         self._platform = platform_at(task.address)
-        self._pieces: list[str] = []
-        self._secrets: Sequence[str] = ()
+        self._reply = _UnfinishedReply()
         self._shown = ""
         began = deployment.clock()
         self._typing_at, self._preview_at = began + _TYPING_AFTER_S, began + previews.FIRST_AFTER_S
 
-    def listen(self, secrets: Sequence[str]) -> Listener | None:
-        """For one call to a model. None if its words would not be shown."""
-        self._pieces, self._secrets = [], secrets
-        return self._hear if self._platform.grow_every_s and previews.is_wanted(self._task) else None
+    def listening(self, secrets: Sequence[str]) -> Listen | None:
+        """For one model. None if its words would not be shown."""
+
+        def listen(opens_think: bool | None, so_far: str) -> Listener:
+            self._reply = _UnfinishedReply(secrets, opens_think, so_far)
+            return self._hear
+
+        return listen if self._platform.grow_every_s and previews.is_wanted(self._task) else None
 
     async def keep_up(self) -> None:
         """Until it is cancelled."""
@@ -40,14 +63,16 @@ class Display:
             await asyncio.sleep(_TICK_S)
             self._update()
 
-    def _hear(self, piece: str) -> None:
-        self._pieces.append(piece)
+    def _hear(self, piece: str, *, has_thoughts: bool = False) -> None:
+        self._reply.pieces.append(piece)
+        if has_thoughts:
+            self._reply.opens_think = False
         self._update()
 
     def _update(self) -> None:
         now, platform = self._deployment.clock(), self._platform
-        if self._pieces and now >= self._preview_at:
-            text = showable("".join(self._pieces).encode(errors="replace").decode(), self._secrets)
+        if self._reply.pieces and now >= self._preview_at:
+            text = self._reply.showable
             if text and text != self._shown:
                 self._show(text)
             now = self._deployment.clock()

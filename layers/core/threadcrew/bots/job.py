@@ -1,52 +1,64 @@
 """One attempt's view of the deployment."""
 
 import asyncio
-from collections.abc import Coroutine
+from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol
 
 from threadcrew.bots import demo
-from threadcrew.bots.asking import Listener, Prompt, Reply
+from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
 from threadcrew.bots.display import Display
+from threadcrew.bots.failover import Failover, Sleep
 from threadcrew.builds.handover import Fetch
 from threadcrew.deployment import Deployment
 from threadcrew.domain.catalog import Card, Catalog
 from threadcrew.domain.messages import MAX_HISTORY_CHARS, Message
-from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Model, ModelKey, Preferences
 from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import FinishedStep, Task
-from threadcrew.prompts import prompt
+from threadcrew.domain.time_zones import local_time
+from threadcrew.prompts import history, prompt
 from threadcrew.tasks import casting
 
 
-class Asker(Protocol):
-    def ask(
-        self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None
-    ) -> Coroutine[Any, Any, Reply]: ...
+class _Meter:
+    """Counts what each request to a model costs."""
 
+    def __init__(self, models: Asker) -> None:
+        self._models = models
+        self.spend = Spend()
 
-def model_named(deployment: Deployment, name: str) -> tuple[Model, ModelKey] | Phrase:
-    model = deployment.settings.models.get(name)
-    if model is None:
-        return phrase("reason.model_gone", model=name)
-    if (key := deployment.vault.model_key(name, model)) is None:
-        deployment.refresh()
-        return phrase("reason.model_changing", model=name)
-    return model, key
+    async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        try:
+            reply = await self._models.ask(model, key, prompt, listener)
+        except asyncio.CancelledError:
+            self.spend += Spend.of_call()  # the provider may still charge for it
+            raise
+        if not (reply.failure and reply.failure.was_turned_away):
+            self.spend += Spend.of_call(reply.tokens, reply.dollars)
+        return reply
 
 
 class Job:
-    def __init__(self, deployment: Deployment, task: Task, models: Asker, fetch: Fetch) -> None:
+    def __init__(self, deployment: Deployment, task: Task, models: Asker, fetch: Fetch, sleep: Sleep) -> None:
         self.deployment = deployment
         self.store = deployment.store
         self.task = task
-        self.spend = Spend()
         self.display = Display(deployment, task)
         self.notes: list[Phrase] = []
         """For the room, under the answer."""
         self.fetch = fetch
-        self._models = models
+        self._meter = _Meter(models)
+        self._failover = Failover(deployment, self._meter, self.display, task.outage, sleep)
+
+    @property
+    def spend(self) -> Spend:
+        return self._meter.spend
+
+    @cached_property
+    def now(self) -> datetime:
+        """When the attempt began, in the author's time zone."""
+        return local_time(self.deployment.clock(), self.task.author, self.deployment.settings)
 
     @cached_property
     def message(self) -> Message:
@@ -68,8 +80,8 @@ class Job:
     def catalog(self) -> Catalog:
         return self.store.catalog(self.task.scope, self.task.author)
 
-    def history(self, room: int = MAX_HISTORY_CHARS) -> prompt.History:
-        return prompt.history(self.store.history(self.task.address), self.message, room)
+    def history(self, room: int = MAX_HISTORY_CHARS) -> history.History:
+        return history.latest(self.store.history(self.task.address), self.message, self.now.tzinfo, room)
 
     def card(self, bot: str) -> Card | None:
         return self.store.cards_planned([bot], self.catalog).get(bot)
@@ -85,17 +97,6 @@ class Job:
 
     async def ask(self, shown: Prompt, model_name: str = DEFAULT_MODEL) -> Reply:
         settings = self.deployment.settings
-        if model_name == DEFAULT_MODEL and model_name not in settings.models:
+        if model_name == DEFAULT_MODEL and not settings.has_default_model:
             return Reply(demo.answer(self.task.bot, self.message, self.earlier, settings.language))
-        if isinstance(found := model_named(self.deployment, model_name), Phrase):
-            return Reply(error=found)
-        model, key = found
-        listener = self.display.listen(key.secrets) if model.streaming and shown.output is None else None
-        try:
-            reply = await self._models.ask(model, key, shown, listener)
-        except asyncio.CancelledError:
-            self.spend += Spend.of_call()  # the provider may still charge for it
-            raise
-        if not reply.was_turned_away:
-            self.spend += Spend.of_call(reply.tokens, reply.dollars)
-        return reply
+        return await self._failover.ask(shown, model_name)

@@ -4,8 +4,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from threadcrew.domain.messages import MAX_HISTORY_MESSAGES
-
 Text = Annotated[str, Field(max_length=1500)]
 
 
@@ -51,16 +49,6 @@ class AnswerQuestion(BaseModel):
 
     task: str
     answer: Literal["yes", "no", "change"]
-
-
-class ReadHistory(BaseModel):
-    """Get more messages from before <history>."""
-
-    count: Annotated[int, Field(description="At most 100")] = MAX_HISTORY_MESSAGES
-
-
-class OpenEarlierFiles(BaseModel):
-    """When the request is about a file that <history> only names."""
 
 
 class PlannedStep(BaseModel):

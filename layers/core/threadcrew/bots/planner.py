@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from threadcrew.bots import catalog
+from threadcrew.bots import catalog, plan_steps
 from threadcrew.bots.asking import Ask, Prompt
 from threadcrew.bots.job import Job
-from threadcrew.bots.outputs import Planned, PlannedStep
+from threadcrew.bots.outputs import Planned
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import Phrase, phrase
@@ -38,6 +39,7 @@ _KINDS: dict[str, Kind] = {
 @dataclass(frozen=True)
 class Brief:
     message: Message
+    now: datetime
     cards: Sequence[Card]
     """Those that this author may use here."""
     objection: Callable[[str], Phrase | None]
@@ -56,6 +58,7 @@ async def plan(job: Job) -> Result:
     project = projects.own(job.store, job.task, projects.meant(job.store, job.task, job.message))
     brief = Brief(
         job.message,
+        job.now,
         job.catalog.usable(cards.values()),
         lambda bot: job.catalog.objection(bot, cards.get(bot)),
         prompt.wishes(job.preferences),
@@ -76,7 +79,7 @@ async def consult(brief: Brief, ask: Ask) -> tuple[Planned | None, Result]:
     fetches, sent_back = 0, ""
     while True:
         reply = await ask(show(fetched, sent_back))
-        if reply.failed:
+        if reply.failure:
             return None, reply.as_result()
         parsed = reply.parsed(Planned)
         planned = parsed if isinstance(parsed, Planned) else None
@@ -84,6 +87,8 @@ async def consult(brief: Brief, ask: Ask) -> tuple[Planned | None, Result]:
             fetches, fetched = fetches + 1, [*map(bot_name, planned.cards), *fetched]
             continue
         decision = parsed if isinstance(parsed, Phrase) else _decide(parsed, brief)
+        if not sent_back and _goes_too_far(decision, brief):  # if the planner insists, the author sees the changes
+            decision = phrase("reason.edit_too_wide")
         if not isinstance(decision, Phrase):
             return planned, Result(decision=decision)
         if sent_back:
@@ -92,12 +97,17 @@ async def consult(brief: Brief, ask: Ask) -> tuple[Planned | None, Result]:
         sent_back = fenced("sent_back", f"{(reply.arguments or reply.text)[:600]}\n\n{fault}")
 
 
+def _goes_too_far(decision: Decision | Phrase, brief: Brief) -> bool:
+    edited = decision.plan if isinstance(decision, Propose) else None
+    return bool(edited and brief.current and plan_steps.replaces_all_for_one(brief.current, edited, brief.edit))
+
+
 def _prompter(brief: Brief) -> Callable[[Sequence[str], str], Prompt]:
     texts, cards = TEXTS["planner"], {card.name: card for card in brief.cards}
     editing = brief.current and joined(fenced("plan", prompt.outline(brief.current)), fenced("edit", brief.edit))
     asked = "\n".join(texts["exchange"].format(question=q, answer=a) for q, a in brief.exchange)
     told = joined(editing, asked and fenced("questions", asked))
-    taken = wire_size(prompt.request(brief.message, brief.background, told, brief.wishes))
+    taken = wire_size(prompt.request(brief.message, brief.now, brief.background, told, brief.wishes))
     room = LARGEST_REQUEST - _ROOM_FOR_FETCHED_CARDS - _ROOM_FOR_THE_REST - 4_000 - taken
     index, whole = catalog.index(brief.cards, max(room, _LEAST_ROOM_FOR_INDEX))
     persona = (texts["task"].format(count=len(cards)), not whole and texts["index"], editing and texts["edit"])
@@ -107,7 +117,7 @@ def _prompter(brief: Brief) -> Callable[[Sequence[str], str], Prompt]:
         lines = [catalog.line(cards[name]) for name in dict.fromkeys(fetched) if name in cards]
         full = catalog.first_lines(lines, _ROOM_FOR_FETCHED_CARDS)
         context = (fenced("bots", index), full and fenced("cards", full), brief.background, told, sent_back)
-        return Prompt(system, prompt.request(brief.message, *context), output=Planned)
+        return Prompt(system, prompt.request(brief.message, brief.now, *context), output=Planned)
 
     return show
 
@@ -150,17 +160,8 @@ def _decide(planned: Planned, brief: Brief) -> Decision | Phrase:
 
 
 def _steps(planned: Planned, current: Plan | None) -> tuple[Step, ...] | Phrase:
-    kept = dict(enumerate(current.steps, 1)) if current else {}
-
-    def step(asked: PlannedStep) -> Step:
-        """A step that is kept is copied, so that the model cannot reword it."""
-        return kept.get(asked.keep or 0) or Step(bot_name(asked.bot), Role.WORK, asked.duty, asked.round)
-
-    in_order = sorted(
-        ((step(asked), asked.order) for asked in planned.steps), key=lambda pair: (pair[0].round, pair[1])
-    )
-    if in_order:
-        return tuple(step for step, _ in in_order)
+    if planned.steps:
+        return plan_steps.in_order(planned.steps, current.steps if current else ())
     if _KINDS[planned.kind] == "proposal":
         return (Step(CONCIERGE, Role.WORK, planned.goal),)
     return phrase("reason.no_steps")

@@ -4,41 +4,64 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import httpx2
 from pydantic_ai.models import Model as Connection
 
+from threadcrew.bots import event_streams
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.tools.failure import ToolFailure
 from threadcrew.tools.http import bounded
 
-_TIMEOUT_S = 900  # the worker gives up first
+_CONNECT_S = 10
+_STALLED_S = 300
+_WHOLE_RESPONSE_S = 900  # the worker gives up first
+_WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt-")
 
 
 def connect(model: Model, key: ModelKey) -> Connection:
     return {"openai": _openai, "anthropic": _anthropic, "bedrock": _bedrock}[model.provider](model, key)
 
 
+def uses_responses(model: Model) -> bool:
+    """OpenAI's current models take tools only through its Responses API. Most other servers have only the older one."""
+    return model.provider == "openai" and (model.api == "responses" if model.api else model.is_at_its_provider)
+
+
+def _silence_s(model: Model) -> int:
+    """How long a connection may say nothing before it counts as broken."""
+    return max(model.first_token_s + 1, _STALLED_S) if model.streaming else _WHOLE_RESPONSE_S
+
+
 def _client_settings(model: Model, key: ModelKey, http_client: Callable[..., object]) -> dict[str, Any]:
+    options = bounded(LARGEST_COMPLETION)
+    options["event_hooks"]["response"] += [event_streams.watch] if model.streaming else []
     return {
         "base_url": model.base_url,
         "api_key": key.api_key or "none",
         "max_retries": 0,
-        "timeout": _TIMEOUT_S,
-        "http_client": http_client(**bounded(LARGEST_COMPLETION)),
+        "timeout": httpx2.Timeout(_silence_s(model), connect=_CONNECT_S),
+        "http_client": http_client(**options),
     }
 
 
 def _openai(model: Model, key: ModelKey) -> Connection:
     from openai import AsyncOpenAI, DefaultAsyncHttpxClient
-    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = AsyncOpenAI(**_client_settings(model, key, DefaultAsyncHttpxClient))
-    # Reasoning tags are left to our filter. The library would also cut them out of code, and miss an unclosed one.
-    no_tags = ("\0<", "\0>")
-    profile = OpenAIModelProfile(thinking_tags=no_tags, openai_chat_streaming_requires_finish_reason=True)
-    return OpenAIChatModel(model.name, provider=OpenAIProvider(openai_client=client), profile=profile)
+    provider = OpenAIProvider(openai_client=AsyncOpenAI(**_client_settings(model, key, DefaultAsyncHttpxClient)))
+    # Reasoning tags are left to our own rules. The library would also cut them out of code and of sentences.
+    profile = OpenAIModelProfile(thinking_tags=("\0<", "\0>"))
+    if model.reasoning_effort:  # the library would drop it for a name that it does not know
+        profile["supports_thinking"] = True
+    if not uses_responses(model):
+        profile["openai_chat_function_tools_require_reasoning_off"] = False  # a proxy may bridge the two APIs
+        return OpenAIChatModel(model.name, provider=provider, profile=profile)
+    if not model.name.removeprefix("ft:").startswith(_WITHOUT_REASONING) and "-chat" not in model.name:
+        profile["openai_supports_encrypted_reasoning_content"] = True  # also for a model newer than the library
+    return OpenAIResponsesModel(model.name, provider=provider, profile=profile)
 
 
 def _anthropic(model: Model, key: ModelKey) -> Connection:
@@ -57,7 +80,7 @@ def _bedrock(model: Model, key: ModelKey) -> Connection:
     from pydantic_ai.providers.bedrock import BedrockProvider
 
     session = boto3.Session(key.aws_access_key_id, key.aws_secret_access_key, key.aws_session_token, model.region)
-    config = Config(read_timeout=_TIMEOUT_S, connect_timeout=10, retries={"total_max_attempts": 1})
+    config = Config(read_timeout=_silence_s(model), connect_timeout=_CONNECT_S, retries={"total_max_attempts": 1})
     client = session.client("bedrock-runtime", endpoint_url=model.base_url, config=config)
     client.meta.events.register("before-send", partial(_send_bounded, client._endpoint.http_session))
     return BedrockConverseModel(model.name, provider=BedrockProvider(bedrock_client=client))

@@ -1,7 +1,8 @@
 """The concierge's report on a completed chain."""
 
-import json
 from contextlib import suppress
+
+from pydantic_core import from_json
 
 from threadcrew.bots import outputs
 from threadcrew.bots.asking import Prompt, Reply
@@ -10,37 +11,59 @@ from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.results import Report, Result
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.prompts import prompt
-from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
+
+_REQUIRED = ("result", "conflicts", "contributions")
 
 
 async def write(job: Job) -> Result:
-    plan = job.task.plan
-    reply = await job.ask(
-        Prompt(
-            prompt.system(CONCIERGE, job.message, TEXTS["report"], prompt.wishes(job.preferences)),
-            prompt.request(
-                job.message, job.facts, plan and fenced("plan", prompt.outline(plan)), prompt.results(job.earlier)
-            ),
-            output=outputs.FinalReport,
-        )
-    )
-    if reply.failed:
+    """A report that lacks a part goes back once. After that, or at the token limit, it is posted as it is."""
+    reply = await _ask(job)
+    if reply.failure:
         return reply.as_result()
-    written = reply.parsed(outputs.FinalReport)
-    if isinstance(written, outputs.FinalReport):
-        result, conflicts, contributions, next_steps = (strip_protocol(text) for _, text in written)
-        if result and conflicts and contributions:
-            return Result(decision=Report((result, conflicts, contributions, next_steps)))
-    text = strip_protocol(_whatever_it_wrote(reply))
-    return Result(decision=Report((text, "", "", ""))) if text else Result()
+    if (lacking := _lacking(reply)) and not reply.cut_off:
+        why = TEXTS["report_lacks"].format(parts=", ".join(lacking))
+        second = await _ask(job, joined(fenced("sent_back", _whatever_it_wrote(reply)), why))
+        reply = second if not second.failure and _whatever_it_wrote(second) else reply
+    parts = _parts(reply)
+    if not all(parts[name] for name in _REQUIRED):
+        parts = dict.fromkeys(parts, "") | {"result": _whatever_it_wrote(reply)}
+    report = Report((parts["result"], parts["conflicts"], parts["contributions"], parts["next_steps"]))
+    return reply.as_result().but(text="", decision=report) if report.text else Result()
+
+
+async def _ask(job: Job, sent_back: str = "") -> Reply:
+    plan = job.task.plan
+    system = prompt.system(CONCIERGE, job.message, TEXTS["report"], prompt.wishes(job.preferences))
+    context = job.facts, plan and fenced("plan", prompt.outline(plan)), prompt.results(job.earlier), sent_back
+    return await job.ask(Prompt(system, prompt.request(job.message, job.now, *context), output=outputs.FinalReport))
+
+
+def _lacking(reply: Reply) -> list[str]:
+    parts = _parts(reply)
+    return [name for name in _REQUIRED if not parts[name]]
+
+
+def _parts(reply: Reply) -> dict[str, str]:
+    """Each is empty where the reply has no such text."""
+    written = _as_json(reply)
+    given = (
+        (name, written.get(name) if isinstance(written, dict) else "") for name in outputs.FinalReport.model_fields
+    )
+    return {name: strip_protocol(text) if isinstance(text, str) else "" for name, text in given}
 
 
 def _whatever_it_wrote(reply: Reply) -> str:
     """Without the JSON around it."""
-    with suppress(ValueError, RecursionError):
-        return "\n\n".join(_texts(json.loads(reply.arguments or reply.text))).encode(errors="replace").decode()
-    return reply.text or reply.arguments
+    written = _as_json(reply)
+    return strip_protocol(reply.text or reply.arguments if written is None else "\n\n".join(_texts(written)))
+
+
+def _as_json(reply: Reply) -> object:
+    with suppress(ValueError):
+        return from_json(reply.json, allow_partial=reply.cut_off and "trailing-strings")
+    return None
 
 
 def _texts(value: object, top: bool = True) -> list[str]:

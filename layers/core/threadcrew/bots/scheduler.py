@@ -1,8 +1,6 @@
 """Drafts a schedule: from a request to typed output, which code checks and puts into words."""
 
-from datetime import datetime
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, Field
 
@@ -43,8 +41,10 @@ async def draft(job: Job) -> Result:
     system, context = _briefing(job)
     sent_back = ""
     while True:
-        reply = await job.ask(Prompt(system, prompt.request(job.message, context, sent_back), output=Scheduled))
-        if reply.failed:
+        reply = await job.ask(
+            Prompt(system, prompt.request(job.message, job.now, context, sent_back), output=Scheduled)
+        )
+        if reply.failure:
             return reply.as_result()
         parsed = reply.parsed(Scheduled)
         decision = parsed if isinstance(parsed, Phrase) else _decide(job, parsed)
@@ -57,9 +57,8 @@ async def draft(job: Job) -> Result:
 
 
 def _briefing(job: Job) -> tuple[str, str]:
-    task, texts, zone = job.task, TEXTS["scheduler"], _usual_zone(job)
-    now = datetime.fromtimestamp(job.deployment.clock(), ZoneInfo(zone))
-    duty = texts["task"].format(now=f"{now:%A %Y-%m-%d %H:%M}", zone=zone, minutes=timetables.LEAST_INTERVAL_MINUTES)
+    task, texts = job.task, TEXTS["scheduler"]
+    duty = texts["task"].format(minutes=timetables.LEAST_INTERVAL_MINUTES)
     editing = task.suggestion and joined(fenced("schedule", task.suggestion.outline), fenced("edit", task.edit))
     asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
     bots = catalog.index(job.catalog.usable(job.store.cards_for(job.catalog)), _ROOM_FOR_BOTS)[0]
@@ -87,4 +86,4 @@ def _decide(job: Job, scheduled: Scheduled) -> Decision | Phrase:
 def _usual_zone(job: Job) -> str:
     """An edit that names none keeps the draft's."""
     draft = job.task.intent
-    return draft.time_zone if isinstance(draft, Timetable) else job.deployment.settings.time_zone
+    return draft.time_zone if isinstance(draft, Timetable) else str(job.now.tzinfo)

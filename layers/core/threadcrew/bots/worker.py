@@ -4,20 +4,21 @@ import asyncio
 from collections.abc import Callable
 from functools import cached_property
 
-from threadcrew.bots import builder, concierge, crew, designer, planner, report, scheduler
-from threadcrew.bots.asking import Listener, Prompt, Reply
-from threadcrew.bots.job import Asker, Job, model_named
+from threadcrew.bots import builder, concierge, crew, designer, planner, report, scheduler, trial
+from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
+from threadcrew.bots.failover import Sleep, session_with
+from threadcrew.bots.job import Job
 from threadcrew.builds import handover
 from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.results import Result
 from threadcrew.domain.settings import CONCIERGE, Model, ModelKey
+from threadcrew.domain.trials import Trial
 from threadcrew.files.making import with_written_files
-from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import attempts, ledger
 
-_TRIAL_WITHIN_S = 60
+_TRIAL_WITHIN_S = 110  # the command waits for two minutes
 _BUILT_IN = {
     Role.PLAN: planner.plan,
     Role.DESIGN: designer.design,
@@ -44,17 +45,22 @@ class _RealModels:
 
 class Worker:
     def __init__(
-        self, deployment: Deployment, models: Asker | None = None, fetch: handover.Fetch = handover.fetch
+        self,
+        deployment: Deployment,
+        models: Asker | None = None,
+        fetch: handover.Fetch = handover.fetch,
+        sleep: Sleep = asyncio.sleep,
     ) -> None:
         self._deployment = deployment
         self._models = models or _RealModels()
-        self._fetch = fetch
+        self._fetch, self._sleep = fetch, sleep
         self._loop = asyncio.new_event_loop()
 
     def run(self, task_id: str, attempt: int, seconds_left: Callable[[], float]) -> None:
         if (task := attempts.claim(self._deployment, task_id, attempt)) is None:
             return
-        job, too_slow = Job(self._deployment, task, self._models, self._fetch), phrase("reason.model_timeout")
+        job = Job(self._deployment, task, self._models, self._fetch, self._sleep)
+        too_slow = phrase("reason.model_timeout")
         try:
             self._loop.run_until_complete(
                 attempts.see_through(
@@ -65,17 +71,15 @@ class Worker:
             if job.spend.calls:
                 ledger.charge(self._deployment, task, job.spend)
 
-    def try_model(self, name: str) -> Phrase | None:
-        """For `threadcrew doctor`: why this function cannot use the model."""
+    def try_model(self, name: str) -> Trial:
+        """For `threadcrew doctor`: it is this function's role, keys and network that count."""
         self._deployment.refresh()
-        if isinstance(found := model_named(self._deployment, name), Phrase):
-            return found
-        model, key = found
-        asking = self._models.ask(model, key, Prompt(**TEXTS["trial"]), (lambda _: None) if model.streaming else None)
+        if isinstance(session := session_with(self._deployment, self._models, name), Phrase):
+            return Trial(words=session)
         try:
-            return self._loop.run_until_complete(asyncio.wait_for(asking, _TRIAL_WITHIN_S)).error
+            return self._loop.run_until_complete(asyncio.wait_for(trial.run(session), _TRIAL_WITHIN_S))
         except TimeoutError:
-            return phrase("reason.model_timeout")
+            return Trial(words=phrase("reason.model_timeout"))
 
 
 async def _work(job: Job) -> Result:

@@ -24,8 +24,6 @@ def judge(result: Result) -> Result | Phrase:
 
     if result.error:
         return result.error
-    if result.cut_off:
-        return phrase("reason.cut_off")
     if result.fault is not None:
         return phrase("reason.off_duty", detail=result.fault)
     if isinstance(result.decision, Command) and result.decision.verb not in _UNDERSTOOD:

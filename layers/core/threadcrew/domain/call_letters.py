@@ -40,6 +40,8 @@ class Source(Record, frozen=True):
     """Stands for all who see the answer. The bot's memory stays within it."""
     person: Id
     name: Line
+    time_zone: Line = ""
+    """The IANA name of the person's."""
 
 
 class Quoted(Record, frozen=True):

@@ -15,6 +15,7 @@ _MEMORIES = {
 }
 _SOURCES = {"sources.used": "source", "sources.consulted": "consulted", "sources.unchecked": "unchecked"}
 _WITHOUT_A_TOOL = ("tool.unreachable", "tool.not_configured")
+_REMARKS = {"note.cut_off": "cut_off", "note.filtered": "filtered", "note.shortened": "shortened"}
 
 
 def for_the_caller(notes: Iterable[Phrase], files: Sequence[File]) -> tuple[Note, ...]:
@@ -29,6 +30,7 @@ def from_the_home(notes: Sequence[Note], peer: str) -> Iterator[Phrase]:
     for key, kind in _MEMORIES.items():
         yield from (phrase(key, text=note.text) for note in notes if note.kind == kind)
     yield from (phrase("call.file_stays", name=note.text, peer=peer) for note in notes if note.kind == "file")
+    yield from (phrase(key) for key, kind in _REMARKS.items() if any(note.kind == kind for note in notes))
     if any(note.kind == "without_a_tool" for note in notes):
         yield phrase("call.without_a_tool")
 
@@ -36,6 +38,8 @@ def from_the_home(notes: Sequence[Note], peer: str) -> Iterator[Phrase]:
 def _sent(note: Phrase) -> Iterator[Note]:
     if note.key in _MEMORIES:
         yield _note(_MEMORIES[note.key], note.values["text"])
+    elif note.key in _REMARKS:
+        yield Note(_REMARKS[note.key])
     elif note.key in _WITHOUT_A_TOOL:
         yield Note("without_a_tool")
     elif note.key in _SOURCES and isinstance(sources := note.values["sources"], tuple):

@@ -152,12 +152,23 @@ class Line(Record, frozen=True):
     attachments: tuple[Attachment, ...] = ()
     edited_at: float = 0
     stamp: str = ""
-    """Its place in the history, once it is stored."""
+    """Its place in the history, once it is stored. It begins with the time at which that happened."""
+    sent_at: float = 0
 
     @classmethod
     def of(cls, message: Message) -> "Line":
         text = message.text[:MAX_HISTORY_CHARS]
-        return cls(message.author.name, text, message.order, id=message.id, attachments=message.attachments)
+        line = cls(message.author.name, text, message.order, id=message.id, attachments=message.attachments)
+        return line.but(sent_at=message.sent_at)
+
+    @property
+    def written_at(self) -> float:
+        """A bot's answer has no time from the platform, and nor has a line that release 0.1.0 stored."""
+        return self.sent_at or float(self.stamp.partition("-")[0])
+
+    def is_answer_of(self, bot: str) -> bool:
+        """False for a person or another app that goes by the bot's name."""
+        return self.order is None and self.speaker == bot
 
     @property
     def is_deleted(self) -> bool:

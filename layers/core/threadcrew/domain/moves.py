@@ -14,7 +14,8 @@ from threadcrew.domain.tasks import State, Task
 
 
 def progressed(task: Task, now: float) -> Task:
-    return task.but(progress_at=now, reminders=0, failures=0, retry_at=0, reason=None, sent_back=None, draft=None)
+    task = task.but(failures=0, retry_at=0, outage=None, misconfiguration=None, reason=None)
+    return task.but(progress_at=now, reminders=0, sent_back=None, draft=None)
 
 
 def take_turn(task: Task, now: float) -> Change:
@@ -24,7 +25,7 @@ def take_turn(task: Task, now: float) -> Change:
 def returned(task: Task, result: Result, now: float) -> Change:
     finished = task.attempted(result=result).but(tokens=task.tokens + result.tokens)
     audit = Audit("returned", bot=task.bot, seconds=round(now - task.dispatched_at, 3))
-    is_words = result.text and not (result.decision or result.error or result.cut_off)
+    is_words = result.text and not (result.decision or result.error)
     is_answer = is_words and task.current.role is Role.ANSWER
     return change(finished, audit).then(lambda task: wake(task, "finish" if is_answer else "accept"))
 

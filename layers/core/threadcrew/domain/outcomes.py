@@ -1,6 +1,6 @@
 """What becomes of a task when an attempt has ended."""
 
-from threadcrew.domain import building, moves
+from threadcrew.domain import building, moves, outages
 from threadcrew.domain.acceptance import judge
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Effect, Elsewhere, change
@@ -50,9 +50,9 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
     if task.current.role is Role.TRIAL:  # nobody hears of the bot yet
         if note := next((note for note in result.notes if note.key in _WITHOUT_A_TOOL), None):
             return fail(task, phrase("reason.trial_without_tool", name=note.values["name"]), now, limits)
-        return accepted.then(
-            lambda task: change(task.but(step=task.step + 1), FinishedStep(task.step, task.bot, result.text))
-        )
+        finished = FinishedStep(task.step, task.bot, result.text)
+        unchecked = (Notice(note) for note in result.notes if note.key == "note.unchecked")
+        return accepted.then(lambda task: change(task.but(step=task.step + 1), finished, *unchecked))
     if task.contract:
         return accepted.then(lambda task: building.go_on(task, result, now, limits))
     preview = task.attempt.preview if task.attempt else None
@@ -63,6 +63,13 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
 def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     result = (task.attempt and task.attempt.result) or Result()
     audit = Audit("failed", bot=task.bot, attempt=task.attempts, reason=reason.key)
+    # After these two the step goes on from its transcript, so it does not matter whether it has acted.
+    if result.outage:
+        return outages.back_off(task, result.outage, reason, now, limits)
+    task = task.but(outage=None)
+    if result.misconfiguration:
+        waiting = task.but(attempt=None, misconfiguration=result.misconfiguration)
+        return change(waiting, audit).then(lambda task: moves.pause(task, reason))
     sent_back = None if result.fault is None else Result(result.text[:MAX_QUOTE_CHARS], fault=result.fault)
     task = task.but(attempt=None, failures=task.failures + 1, reason=reason, sent_back=sent_back or task.sent_back)
     task = task.but(draft=None) if sent_back else task  # until a review finds fault, it is the review that is retried
@@ -90,9 +97,7 @@ def report_sections(report: Report) -> tuple[Section, ...]:
 
 def _act_on(task: Task, result: Result) -> Change | None:
     """None for words to post."""
-    return (
-        _on_the_way(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result.decision)
-    )
+    return _on_the_way(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
 
 
 def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
@@ -125,8 +130,8 @@ def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
     return None
 
 
-def _at_the_end(task: Task, decision: Decision | None) -> Change | None:
-    match decision:
+def _at_the_end(task: Task, result: Result) -> Change | None:
+    match result.decision:
         case Personalise(preferences) as personalise:
             saved = phrase(
                 "concierge.saved", name=preferences.name or CONCIERGE, wishes=preferences.instructions or "—"
@@ -135,13 +140,13 @@ def _at_the_end(task: Task, decision: Decision | None) -> Change | None:
         case Command() as command:
             return _end(task, command)
         case Report() as report:
-            return _end(task, report, _reported(task, report))
+            return _end(task, report, _reported(task, report, _notes(result)))
     return None
 
 
-def _reported(task: Task, report: Report) -> Answer:
+def _reported(task: Task, report: Report, notes: tuple[Phrase, ...]) -> Answer:
     """One that is likely to be built says how, and which report it is."""
-    sections, plan = report_sections(report), task.plan
+    sections, plan = (*report_sections(report), *(Section("", note) for note in notes)), task.plan
     if plan and (plan.for_software or plan.revises or plan.kind == "proposal"):
         key = "build.can_begin" if plan.for_software else "build.report_is"
         sections += (Section("", phrase(key, task=task.id, digest=report.digest[:SHOWN_DIGEST])),)
@@ -154,7 +159,7 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
     denied = [phrase("host.not_permitted", bot=step.bot)] if result.denied else []
     unseen = [task.history_note] if task.history_note and task.history_note not in result.notes else []
     unread = (file.note for file in task.missing)
-    notes = [Section("", note) for note in (*denied, *result.notes, *unread, *([] if task.is_chain else unseen))]
+    notes = [Section("", note) for note in (*denied, *_notes(result), *unread, *([] if task.is_chain else unseen))]
     origin = phrase("call.label", bot=step.bot, peer=result.peer) if result.peer else None
     answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=preview)
     if step.role is not Role.WORK and next_bot is None:
@@ -172,6 +177,10 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
         asked = phrase("question.next_bot", task=task.id, caller=step.bot, bot=next_bot)
         return posted.then(lambda task: moves.ask(task, Question("next_bot", f"b{task.step}", asked, next_bot)))
     return posted.then(moves.proceed)
+
+
+def _notes(result: Result) -> tuple[Phrase, ...]:
+    return (phrase("note.cut_off"), *result.notes) if result.cut_off else result.notes
 
 
 def _may_be_called(task: Task, bot: str, limits: Limits) -> bool:

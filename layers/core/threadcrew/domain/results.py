@@ -144,13 +144,34 @@ class CaughtUp(Record, frozen=True):
         return phrase("history.failed", platform=platform) if self.failed else None
 
 
+class Outage(Record, frozen=True):
+    """A model's provider is failing in a way that passes by itself."""
+
+    since: float
+    """When the first request that failed was made."""
+    retry_after_s: float = 0
+    """How long the provider last asked us to wait."""
+    tries: int = 0
+    is_told: bool = False
+    """The thread has been told about it."""
+
+
+class Misconfiguration(Record, frozen=True):
+    """A model cannot be used until its configuration is mended."""
+
+    models_changed_at: float
+    """Identifies the configuration that failed."""
+
+
 class Result(Record, frozen=True):
     """Acceptance decides whether it counts."""
 
     text: str = ""
     cut_off: bool = False
-    """By the provider's own account."""
+    """The words end at the model's token limit."""
     error: Phrase | None = None
+    outage: Outage | None = None
+    misconfiguration: Misconfiguration | None = None
     final: bool = False
     """Another attempt would fail alike."""
     fault: str | None = None

@@ -34,7 +34,7 @@ _REFUSALS = {
     "reason.circular_call": "cycle",
     "reason.changed_quote": "bad_quote",
 }
-_TIMEOUTS = ("reason.slow", "reason.model_timeout", "reason.host_slow", "reason.host_busy")
+_TIMEOUTS = ("reason.slow", "reason.model_timeout", "reason.model_silent", "reason.host_slow", "reason.host_busy")
 _FAILURES = {
     "model": ("model_",),
     "no_answer": ("empty", "only_protocol", "cut_off", "too_long"),
@@ -57,7 +57,7 @@ def message(peer: str, call: Begin, now: float) -> Message:
     source, quote = call.source, call.quote
     return bare_message(peer, call.key, now).but(
         address=Address(PEER, peer, f"{source.platform}/{source.room}/{source.circle}", call.key),
-        author=Author(f"{peer}/{source.person}", source.name, roles=(OUTSIDER,)),
+        author=Author(f"{peer}/{source.person}", source.name, roles=(OUTSIDER,), time_zone=source.time_zone),
         text=redact(call.request),
         quote=Quote(redact(quote.text), quote.author) if quote else None,
         bots=(call.bot,),

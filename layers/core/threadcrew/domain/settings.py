@@ -7,6 +7,8 @@ from threadcrew.domain.record import Record
 
 Language = Literal["en", "zh-CN"]
 Provider = Literal["openai", "anthropic", "bedrock"]
+OpenAIApi = Literal["responses", "chat"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 SearchProvider = Literal["brave", "tavily", "searxng"]
 Kind = Literal["text", "image", "pdf"]
 """Of a file that a model may be able to read."""
@@ -75,10 +77,25 @@ class Model(Record, frozen=True):
     """In dollars for a million tokens, where the published prices do not apply."""
     reads: tuple[Kind, ...] = ("text", "image", "pdf")
     streaming: bool = True
+    api: OpenAIApi | None = None
+    reasoning_effort: Effort | None = None
+    context_tokens: int | None = None
+    fallback: str | None = None
+    """The name of the model that answers while this one's provider is failing."""
+    first_token_s: int = 120
+    cached_input_price: float | None = None
+    opens_think: bool | None = None
+    """Whether its chat template opens `<think>`, so that a reply begins inside the reasoning."""
 
     @property
     def destination(self) -> str:
         return f"{self.provider} {self.base_url or ''}"
+
+    @property
+    def is_at_its_provider(self) -> bool:
+        """False for a proxy or a server of the user's own, which may run any model under any name."""
+        own = {"openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com"}.get(self.provider)
+        return own is None or self.base_url is None or f"{self.base_url}/".startswith(f"{own}/")
 
 
 class ModelKey(Record, frozen=True):
@@ -252,5 +269,13 @@ class Settings(Record, frozen=True):
     preview_url: str = ""
     """An origin that serves previews and nothing else."""
     time_zone: str = "UTC"
-    """Of a schedule whose author names none."""
+    """For an author whose profile or browser gives none."""
     federation: Federation = Federation()
+
+    def model_name(self, name: str) -> str:
+        """The name under `models` that `name` stands for. The only model is the default, whatever its name."""
+        return next(iter(self.models)) if name == DEFAULT_MODEL and len(self.models) == 1 else name
+
+    @property
+    def has_default_model(self) -> bool:
+        return self.model_name(DEFAULT_MODEL) in self.models

@@ -16,7 +16,7 @@ from threadcrew.domain.plans import Plan, Role, Step, steps_for
 from threadcrew.domain.posts import Content, Notice, Status, Whisper
 from threadcrew.domain.questions import Action, Question
 from threadcrew.domain.record import Record
-from threadcrew.domain.results import Result, Suggest
+from threadcrew.domain.results import Misconfiguration, Outage, Result, Suggest
 from threadcrew.domain.settings import CONCIERGE
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -148,6 +148,10 @@ class Task(Record, frozen=True):
     built: Built | None = None
     """What came of its build's last round."""
     retry_at: float = 0
+    outage: Outage | None = None
+    """What its step is waiting out."""
+    misconfiguration: Misconfiguration | None = None
+    """Set while it is paused until `apply` changes the models."""
     reminders: int = 0
     reason: Phrase | None = None
     """Why the last attempt failed, or why the task is paused."""

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from math import ceil, inf
 from typing import Literal
 
+from threadcrew.domain import outages
 from threadcrew.domain.plans import Role
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Limits
@@ -38,7 +39,7 @@ def next_move(task: Task, now: float, limits: Limits) -> Next:
     if task.open_approval:
         return Next("await", max(ceil(min(task.open_approval.expires_at, _word_at(task)) - now), 1))
     if task.retry_at > now:
-        return Next("backoff", ceil(task.retry_at - now))
+        return Next("backoff", min(ceil(task.retry_at - now), until_reminder))
     return Next("step", until_reminder)
 
 
@@ -55,12 +56,12 @@ def due_at(task: Task, now: float, limits: Limits) -> float | None:
         return min(task.attempt.lease_until, reminder)
     if task.open_approval and not task.attempt:
         return min(task.open_approval.expires_at, _word_at(task)) + limits.lease_s
-    return max(task.retry_at, now) + limits.lease_s
+    return min(max(task.retry_at, now) + limits.lease_s, reminder)
 
 
 def _reminder_at(task: Task, limits: Limits) -> float:
     times = _patience(task, limits)
-    return min(task.progress_at + times[min(task.reminders, len(times) - 1)], _word_at(task))
+    return min(task.progress_at + times[min(task.reminders, len(times) - 1)], _word_at(task), outages.tell_at(task))
 
 
 def _word_at(task: Task) -> float:

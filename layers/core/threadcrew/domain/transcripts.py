@@ -42,20 +42,75 @@ class ToolCall(Record, frozen=True):
 
 
 class Turn(Record, frozen=True):
+    """One reply of the model, with what it was told in return."""
+
     text: str
     calls: tuple[ToolCall, ...]
     reasoning: str = ""
     """Some providers refuse a call's output unless they get this back. Nobody else reads it."""
+    note: str = ""
+    """Our own words to the model, after the outputs of its calls or in place of them."""
+
+
+class ToolSpec(Record, frozen=True):
+    """A tool, as a model is told of it."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class Exchange(Record, frozen=True):
+    """Earlier messages of the conversation, fenced, and what this bot answered to them."""
+
+    messages: str
+    answer: str
+
+
+class Opening(Record, frozen=True):
+    """What a step's model was shown at its first turn.
+
+    Every later turn repeats it exactly: a provider's cache and Claude's signed reasoning both depend on that.
+    """
+
+    system: str
+    history: tuple[Exchange, ...]
+    request: str
+    tools: tuple[ToolSpec, ...]
+    has_media: bool
+    told_time: float
+    """The last time that the model was told."""
+
+
+class Trim(Record, frozen=True):
+    """What is left out of a request so that the model takes it. It stays the same until more has to go."""
+
+    most_chars: int | None = None
+    """The longest that a piece of fenced material may be."""
+    turns: int = 0
+    """How many turns there were when `most_chars` was chosen. Later ones are whole."""
+    reasoning_from: int = 0
+    """The first turn whose reasoning is sent back."""
 
 
 class Transcript(Record, frozen=True):
     turns: tuple[Turn, ...] = ()
     sources: tuple[Source, ...] = ()
     learnt: tuple[Memory | Forget, ...] = ()
+    opening: Opening | None = None
+    trim: Trim = Trim()
 
     @property
     def calls(self) -> list[ToolCall]:
         return [call for turn in self.turns for call in turn.calls]
+
+    def with_turn(self, turn: Turn) -> "Transcript":
+        return self.but(turns=(*self.turns, turn))
+
+    def with_note(self, note: str) -> "Transcript":
+        """Adds to the note of the last turn."""
+        *earlier, last = self.turns
+        return self.but(turns=(*earlier, last.but(note=f"{last.note}\n\n{note}".strip())))
 
     def with_call(self, call_id: str, **changes: object) -> "Transcript":
         """Changes a call of the last turn."""

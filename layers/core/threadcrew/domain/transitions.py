@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from threadcrew.domain import approvals, calling, hosting, moves, outcomes
+from threadcrew.domain import approvals, calling, hosting, moves, outages, outcomes
 from threadcrew.domain.acceptance import bounded
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Dispatch, Gather, Wake, change
@@ -24,7 +24,7 @@ from threadcrew.domain.transcripts import Transcript
 def advance(task: Task, now: float, limits: Limits) -> Change:
     """Acts on whatever has happened by now: a result, a lapsed lease or approval, or too long without progress."""
     settled = approvals.expire(task, now).then(lambda task: _settle_attempt(task, now, limits))
-    return settled.then(lambda task: remind(task, now, limits))
+    return settled.then(lambda task: outages.tell(task, now)).then(lambda task: remind(task, now, limits))
 
 
 def to_function(task: Task, now: float, limits: Limits) -> Change:
@@ -126,7 +126,7 @@ def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
         return outcomes.fail(task, outcome, now, limits)
     if outcome and isinstance(outcome.decision, NeedApproval):  # no function runs while the step waits
         approval = outcome.decision.approval.but(expires_at=now + limits.approval_s)
-        return approvals.request(task.but(attempt=None, failures=0), approval, now)
+        return approvals.request(task.but(attempt=None, failures=0, outage=None), approval, now)
     return outcomes.accept(task, outcome, now, limits) if outcome else change(task)
 
 
@@ -152,6 +152,8 @@ def _delay(task: Task) -> Phrase:
         return phrase(keys.get(placement.stage, "reason.host_away"), bot=task.bot, host=placement.host)
     if call := task.open_call:
         return phrase("reason.peer_slow", bot=task.bot, peer=call.peer)
+    if task.outage and task.reason:
+        return task.reason
     key = "reason.busy" if task.state is State.WAITING else "reason.no_room_yet" if task.opening_room else "reason.slow"
     return phrase(key, bot=task.bot)
 

@@ -12,7 +12,9 @@ from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.routing import leading_names
+from threadcrew.domain.settings import Settings
 from threadcrew.domain.tasks import FinishedStep, Task
+from threadcrew.domain.time_zones import zone_of
 from threadcrew.federation.arrivals import Arrival, Failure
 from threadcrew.files import keeping
 from threadcrew.platforms import circle_of
@@ -35,7 +37,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     letter = (wire.Retry if task.call else wire.Begin)(
         call.key,
         card.name_at_home,
-        _source(task),
+        _source(task, transaction.settings),
         (identity.name,),
         _fit(leading_names(asked.text, asked.bots)[1], wire.LONGEST_REQUEST),
         call.since,
@@ -47,10 +49,10 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     return sent.then(lambda task: change(task, Send(peer, letter, call.key)))
 
 
-def _source(task: Task) -> wire.Source:
+def _source(task: Task, settings: Settings) -> wire.Source:
     circle = hashlib.sha256(circle_of(task.outlet).encode()).hexdigest()[:20]
-    name = _fit(task.author.name, wire.LONGEST_LINE)
-    return wire.Source(task.id, task.address.platform, task.scope.room, circle, task.author.id, name)
+    name, zone = _fit(task.author.name, wire.LONGEST_LINE), zone_of(task.author, settings)
+    return wire.Source(task.id, task.address.platform, task.scope.room, circle, task.author.id, name, zone.key)
 
 
 def _quoted(asked: Message) -> wire.Quoted | None:

@@ -1,6 +1,7 @@
 """What the builder is shown: to draft a contract, and on its host."""
 
 import json
+from datetime import datetime
 
 import msgspec
 
@@ -39,7 +40,9 @@ def system(message: Message, contract: Contract) -> str:
     )
 
 
-def request(task: Task, message: Message, contract: Contract, written: Report | None, *context: str) -> str:
+def request(
+    task: Task, message: Message, now: datetime, contract: Contract, written: Report | None, *context: str
+) -> str:
     """Each round has all of it, as an agent may have lost its memory."""
     names = {about_check(index): check.name for index, check in enumerate(contract.checks)}
     failed = failures(contract, task.built) if task.built else []
@@ -48,5 +51,5 @@ def request(task: Task, message: Message, contract: Contract, written: Report | 
     )
     sent_back = evidence and joined(evidence, TEXTS["builder"]["sent_back"])
     return prompt.request(
-        message.but(quote=None), *context, report(written), fenced("contract", terms(contract)), sent_back
+        message.but(quote=None), now, *context, report(written), fenced("contract", terms(contract)), sent_back
     )

@@ -9,22 +9,34 @@ from threadcrew.domain.messages import MAX_EARLIER_MESSAGES, MAX_HISTORY_CHARS, 
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task
+from threadcrew.domain.time_zones import zone_of
 from threadcrew.platforms import platform_at
-from threadcrew.prompts import prompt
+from threadcrew.prompts import history
 from threadcrew.prompts.fences import joined
 from threadcrew.prompts.texts import TEXTS
 
 _ROOM = 5 * MAX_HISTORY_CHARS
 
 
-def longer_history(deployment: Deployment, task: Task, message: Message, count: int) -> tuple[str, Phrase | None]:
-    """The history with `count` more messages, and what the room should be told about it."""
-    count, store = min(max(count, 1), MAX_EARLIER_MESSAGES), deployment.store
-    shown = prompt.history(store.history(task.address), message).messages
-    note = _catch_up(deployment, task, count)
-    longer = prompt.history(store.history(task.address), message, _ROOM, shown + count)
-    told = note and TEXTS["history"][note.key].format_map(note.values)
-    return joined(longer.text, told or (not longer.has_more and TEXTS["history"]["whole"])), note
+def longer_history(
+    deployment: Deployment, task: Task, message: Message, count: int, *, has_read: int | None = None
+) -> tuple[str, Phrase | None]:
+    """The history with `count` more messages, and what the room should be told about it.
+
+    For a model that still sees what it was given, `has_read` is how many more it has asked for before. It then gets
+    only the messages that are new to it.
+    """
+    store, zone = deployment.store, zone_of(message.author, deployment.settings)
+    more = min((has_read or 0) + max(count, 1), MAX_EARLIER_MESSAGES)
+    shown = history.latest(store.history(task.address), message, zone).whole_lines
+    note = _catch_up(deployment, task, more)
+    longer = history.latest(store.history(task.address), message, zone, _ROOM, shown + more)
+    is_furthest = more == MAX_EARLIER_MESSAGES or len(longer.lines) < shown + more
+    if has_read is not None:
+        longer = longer._replace(lines=longer.lines[: max(len(longer.lines) - shown - has_read, 0)])
+    texts = TEXTS["history"]
+    end = texts["whole"] if not longer.has_more else texts["furthest"] if is_furthest else ""
+    return joined(longer.text, texts[note.key].format_map(note.values) if note else end), note
 
 
 def _catch_up(deployment: Deployment, task: Task, count: int) -> Phrase | None:

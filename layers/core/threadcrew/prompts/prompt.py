@@ -1,11 +1,11 @@
 """Guarantee 5: what a bot is shown, and nothing else."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from datetime import datetime
 
 from threadcrew.domain.acceptance import MAX_RESULT_CHARS
 from threadcrew.domain.facts import Fact
-from threadcrew.domain.messages import MAX_HISTORY_CHARS, MAX_HISTORY_MESSAGES, MAX_QUOTE_CHARS, Line, Message
+from threadcrew.domain.messages import MAX_QUOTE_CHARS, Message
 from threadcrew.domain.plans import Plan
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import Preferences
@@ -14,15 +14,14 @@ from threadcrew.platforms import platform_at
 from threadcrew.prompts.fences import fenced, group, joined, quoted_name
 from threadcrew.prompts.texts import TEXTS
 
+STALE_AFTER_S = 600
+"""A time this old is no longer "now"."""
+
 
 def system(bot: str, message: Message, *persona: object) -> str:
-    setting = TEXTS["system"].format(
-        bot=bot,
-        platform=platform_at(message.address).title,
-        author=quoted_name(message.author.name),
-        standing=TEXTS["owner" if message.author.owner else "not_owner"],
-    )
-    return joined(setting, *persona)
+    """What changes least comes first, so that a provider's cache serves as much as it can."""
+    identity = TEXTS["system"].format(bot=bot, platform=platform_at(message.address).title)
+    return joined(identity, *persona, TEXTS["owner" if message.author.owner else "not_owner"])
 
 
 def wishes(preferences: Preferences) -> str:
@@ -32,44 +31,24 @@ def wishes(preferences: Preferences) -> str:
     )
 
 
-def request(message: Message, *context: object) -> str:
-    """The request comes last, after its quote and whatever else this bot may see."""
+def request(message: Message, now: datetime, *context: object) -> str:
+    """The request comes last, after whatever else this bot may see. `now` is in the author's time zone."""
     quote = message.quote
     return joined(
         *context,
+        _setting(message, now),
         quote and quote.text and fenced("quote", quote.text[:MAX_QUOTE_CHARS], quote.author),
         fenced("request", leading_names(message.text, message.bots)[1]),
     )
 
 
+def time_told(now: datetime) -> str:
+    offset = now.replace(microsecond=0).isoformat()[19:]
+    return str(TEXTS["setting"]["now"].format(now=now, zone=now.tzinfo, offset=offset))
+
+
 def facts(known: Iterable[Fact]) -> str:
     return group("facts", [fenced("fact", fact.text, fact.authors_name) for fact in known])
-
-
-class History(NamedTuple):
-    text: str
-    messages: int
-    has_more: bool
-    has_files: bool
-
-
-def history(
-    lines: Iterable[Line], message: Message, room: int = MAX_HISTORY_CHARS, most: int = MAX_HISTORY_MESSAGES
-) -> History:
-    """`lines` is newest first. Fences count toward the room too."""
-    entries: list[str] = []
-    has_more = has_files = False
-    for line in (line for line in lines if line.precedes(message)):
-        text = "\n".join([*(TEXTS["files"]["earlier"].format(name=file.name) for file in line.attachments), line.text])
-        entry = fenced("message", text, line.speaker)
-        excess = len(entry) + 1 - room
-        if has_more := len(entries) == most or excess > 0:
-            if len(entries) < most and excess + 1 < len(text):
-                entries.append(fenced("message", text[: -excess - 1] + "…", line.speaker))
-            break
-        entries.append(entry)
-        room, has_files = room - len(entry) - 1, has_files or bool(line.attachments)
-    return History(group("history", entries[::-1]), len(entries), has_more, has_files)
 
 
 def results(earlier: Sequence[FinishedStep]) -> str:
@@ -79,6 +58,14 @@ def results(earlier: Sequence[FinishedStep]) -> str:
 def outline(plan: Plan) -> str:
     steps = "\n".join(f"{n}. {step.bot}, round {step.round}: {step.duty}" for n, step in enumerate(plan.steps, 1))
     return str(TEXTS["outline"].format(plan=plan, steps=steps))
+
+
+def _setting(message: Message, now: datetime) -> str:
+    texts, has_waited = TEXTS["setting"], now.timestamp() - message.sent_at > STALE_AFTER_S
+    lines = [time_told(now), texts["author"].format(author=quoted_name(message.author.name))]
+    if has_waited:
+        lines.append(texts["written"].format(then=datetime.fromtimestamp(message.sent_at, now.tzinfo)))
+    return fenced("setting", "\n".join(lines))
 
 
 def _result(step: FinishedStep) -> str:

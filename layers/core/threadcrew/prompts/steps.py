@@ -16,8 +16,8 @@ from threadcrew.prompts.texts import TEXTS
 def system(task: Task, message: Message, bot: Bot, card: Card | None) -> str:
     about = card and card.text and TEXTS["card"].format(card=card.text)
     place = card and card.host and TEXTS["hosted"]
-    part = _called(task, task.caller) if task.caller else joined(task.is_chain and _part(task), TEXTS["attaching"])
-    return prompt.system(bot.name, message, place, part, about, bot.instructions)
+    part = _called(task, task.caller) if task.caller else joined(TEXTS["attaching"], task.is_chain and _part(task))
+    return prompt.system(bot.name, message, about, bot.instructions, place, part)
 
 
 def in_chain(task: Task, earlier: Sequence[FinishedStep]) -> str:
@@ -28,9 +28,14 @@ def in_chain(task: Task, earlier: Sequence[FinishedStep]) -> str:
     return joined(
         plan and fenced("plan", plan),
         not is_trial and prompt.results(earlier),
-        task.sent_back and fenced("sent_back", f"{task.sent_back.text}\n\n{task.sent_back.fault}"),
         not is_trial and task.current.duty and fenced("duty", task.current.duty),
     )
+
+
+def sent_back(task: Task) -> str:
+    """Why the step's last result was not taken."""
+    last = task.sent_back
+    return joined(fenced("sent_back", f"{last.text}\n\n{last.fault}"), TEXTS["sent_back"]) if last else ""
 
 
 def _called(task: Task, caller: Caller) -> str:
@@ -41,7 +46,6 @@ def _called(task: Task, caller: Caller) -> str:
         place and TEXTS["in_a_peers_chain"].format(step=place.step, steps=place.steps),
         place and place.plan and TEXTS["in_a_peers_plan"],
         place and place.is_proposal and TEXTS["proposal"],
-        task.sent_back and TEXTS["sent_back"],
     )
 
 
@@ -52,5 +56,4 @@ def _part(task: Task) -> str:
         plan and TEXTS["planned"].format(round=step.round, reports_to=step.reports_to),
         TEXTS["proposal"] if plan and plan.kind == "proposal" else None,
         step.called_by and TEXTS["called"].format(caller=step.called_by),
-        task.sent_back and TEXTS["sent_back"],
     )

@@ -12,6 +12,7 @@ from threadcrew.federation import directory
 from threadcrew.running import cap, retention
 from threadcrew.running.supervising import supervise
 from threadcrew.store.store import Overdue
+from threadcrew.tasks import mending
 from threadcrew.tasks.committing import commit, transition
 
 _CHECKS_A_MINUTE = 200
@@ -39,6 +40,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
             deployment.send(commit(deployment, partial(supervise, schedule_id=schedule_id))[1])
         except Exception:
             log.exception("supervision failed", schedule=schedule_id)
+    mending.resume_mended(deployment, lambda: seconds_left() > 20)
     directory.publish(deployment)
     _tend_shared_rooms(deployment, overdue, seconds_left)
     cap.warn_owners(deployment)

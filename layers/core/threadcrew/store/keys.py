@@ -1,11 +1,13 @@
 """Where each record lives. A function called without its last argument gives the prefix of all such records."""
 
+import hashlib
 import zlib
 
 from threadcrew.domain.messages import Address
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import identity
 from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.settings import Model
 from threadcrew.store.table import Key
 
 TASK = "TASK#"
@@ -24,6 +26,7 @@ SHARING = "SHARING#"
 MIRROR = "MIRROR#"
 DIRECTORY = "DIRECTORY"
 SETTINGS = Key("SETTINGS", "SETTINGS")
+MODELS_CHANGED = Key(SETTINGS.partition, "MODELS_CHANGED")
 IDENTITY = Key("PEERS", "IDENTITY")
 
 USAGE_SHARDS = 4
@@ -46,6 +49,12 @@ def rank(name: str) -> float:
 
 def usage_shard(name: str) -> int:
     return zlib.crc32(name.encode()) % USAGE_SHARDS
+
+
+def opens_think(model: Model) -> Key:
+    """By the server and its name for the model, so that a change to either forgets what was learnt."""
+    digest = hashlib.sha256(f"{model.destination} {model.name}".encode()).hexdigest()
+    return Key(SETTINGS.partition, f"OPENS_THINK#{digest}")
 
 
 def bot(name: str = "") -> Key:
@@ -204,7 +213,7 @@ def stays_with_its_stack(key: Key) -> bool:
     """The settings hold sealed tokens, and peers know a sealed key. The others are good only where they were made."""
     kinds = (sign_in, sign_in_of, pass_, socket_ticket, sockets, connection, code, link, file)
     partitions = (IDENTITY.partition, LETTERS, DIRECTORY, *(kind("").partition for kind in kinds))
-    return key == SETTINGS or key.partition.startswith(partitions)
+    return key.partition == SETTINGS.partition or key.partition.startswith(partitions)
 
 
 def is_audit(key: Key) -> bool:

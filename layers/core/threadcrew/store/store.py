@@ -27,7 +27,7 @@ from threadcrew.domain.results import Report
 from threadcrew.domain.rooms import Entry, Room
 from threadcrew.domain.routing import REFERENCE
 from threadcrew.domain.schedules import Schedule
-from threadcrew.domain.settings import Preferences, Settings
+from threadcrew.domain.settings import Model, Preferences, Settings
 from threadcrew.domain.spending import Spend, Usage
 from threadcrew.domain.tasks import FinishedStep, Task, task_id
 from threadcrew.domain.transcripts import Transcript
@@ -97,6 +97,13 @@ class Store(Reader):
 
     def settings(self) -> Settings:
         return self._get(keys.SETTINGS, Settings) or Settings()
+
+    def models_changed_at(self) -> float:
+        return self._get(keys.MODELS_CHANGED, float) or 0
+
+    def opens_think(self, model: Model) -> bool | None:
+        """As the last trial of `threadcrew doctor` found."""
+        return self._get(keys.opens_think(model), bool)
 
     def bot(self, name: str) -> Bot | None:
         return self._get(keys.bot(name), Bot)

@@ -14,7 +14,7 @@ from tests.behaviour.federation.calls.parties import (
     said_last,
     served,
 )
-from tests.fakes.models import Use
+from tests.fakes.models import BROKEN, Use
 from tests.fakes.tools import FakeSearch
 from tests.simulation import BOTS
 from threadcrew.domain import hosting, orders
@@ -176,7 +176,7 @@ def test_the_longest_request_results_and_answer_fit_the_default_limits_in_chines
 
 
 def test_a_failure_at_home_ends_there_and_pauses_the_caller(network, acme, globex, chat, ask):
-    globex.model.queue("coder", 500, 500, 500)
+    globex.model.queue("coder", BROKEN, BROKEN, BROKEN)
     said = ask("@writer @coder.globex go")
     assert "paused: the model of coder.globex failed at globex. Say `continue`" in said_last(chat, said)
     assert ([*globex.store.unfinished_tasks()], globex.unfinished()) == ([], [])

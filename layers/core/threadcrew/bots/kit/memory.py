@@ -22,7 +22,7 @@ Learnt = tuple[Memory | bots.Forget, ...]
 
 MAX_CHANGES = 10
 """In one step. They share a transaction, of at most 100 items, with its answer."""
-_ROOM_IN_PROMPT = 1_600  # bytes: a plain question's request stays under 4 KB however much a bot remembers
+_ROOM_IN_PROMPT = 1_600  # bytes: a plain question's request stays under 8 KB however much a bot remembers
 _RECALLED = 15
 
 

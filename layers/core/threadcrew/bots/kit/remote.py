@@ -6,13 +6,13 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from threadcrew.aws.log import log
-from threadcrew.bots.asking import Offer
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.loading import load
 from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, covers
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import MCP_KEY, McpServer
+from threadcrew.domain.transcripts import ToolSpec
 from threadcrew.tools.failure import ToolFailure
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _TAKEN_BY_PROVIDERS = re.compile("[A-Za-z][A-Za-z0-9_-]{0,63}")
 async def kit(job: Job, bot: Bot) -> Kit:
     names = dict.fromkeys(grant.partition(".")[0] for grant in bot.tools if grant not in (SEARCH, FETCH))
     whole = Kit.joined(*await asyncio.gather(*(_of_server(job, bot, name) for name in names)))
-    tools = tuple({tool.offer.name: tool for tool in whole.tools}.values())
+    tools = tuple({tool.spec.name: tool for tool in whole.tools}.values())
     if len(tools) > MAX_TOOLS:
         job.notes.append(phrase("tool.too_many", limit=MAX_TOOLS))
     return whole._replace(tools=tools[:MAX_TOOLS])
@@ -62,8 +62,8 @@ def _tool(name: str, config: McpServer, server: "Server", remote: "RemoteTool") 
     async def run(arguments: dict[str, Any], _: Situation) -> Output:
         return Output(await server.call(remote.name, arguments))
 
-    offer = Offer(_name_for_models(name, remote.name), remote.description[:_LONGEST_DESCRIPTION], remote.schema)
-    return Tool(offer, run, f"{name}.{remote.name}", may_write=remote.name not in config.read_only)
+    spec = ToolSpec(_name_for_models(name, remote.name), remote.description[:_LONGEST_DESCRIPTION], remote.schema)
+    return Tool(spec, run, f"{name}.{remote.name}", may_write=remote.name not in config.read_only)
 
 
 def _name_for_models(server: str, tool: str) -> str:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from threadcrew.bots.asking import Offer, offer_of
+from threadcrew.bots.asking import spec_of
 from threadcrew.domain.bots import Forget, Memory
-from threadcrew.domain.transcripts import Source, Transcript
+from threadcrew.domain.results import Result
+from threadcrew.domain.transcripts import Source, ToolSpec, Transcript
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.tools.failure import ToolFailure
 
@@ -16,6 +17,13 @@ Form = TypeVar("Form", bound=BaseModel)
 WORDS = TEXTS["tools"]
 MAX_OUTPUT_CHARS = 16_000
 _PART_CHARS = 12_000
+
+
+class Interrupted(Exception):
+    """The attempt ends here, with this result."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
 
 
 class Output(NamedTuple):
@@ -33,7 +41,7 @@ class Situation(NamedTuple):
 
 
 class Tool(NamedTuple):
-    offer: Offer
+    spec: ToolSpec
     run: Callable[[dict[str, Any], Situation], Awaitable[Output]]
     grant: str = ""
     """What `Bot.tools` has to cover, for a tool that reaches outside."""
@@ -49,7 +57,7 @@ class Tool(NamedTuple):
                 raise ToolFailure(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
             return await run(call, situation)
 
-        return cls(offer_of(form), checked, grant)
+        return cls(spec_of(form), checked, grant)
 
 
 class Kit(NamedTuple):
@@ -57,7 +65,7 @@ class Kit(NamedTuple):
     instructions: tuple[str, ...] = ()
     """For the system prompt."""
     context: tuple[str, ...] = ()
-    """Fenced data, for before the request."""
+    """Fenced data, for before the history."""
     is_needed: bool = False
     """A model that takes no tools cannot do this bot's work."""
 

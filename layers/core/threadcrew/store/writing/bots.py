@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from threadcrew.domain.bots import VERSIONS_KEPT, Contents, Edition, Memory
 from threadcrew.domain.catalog import Card
-from threadcrew.domain.settings import Preferences, Settings
+from threadcrew.domain.settings import Model, Preferences, Settings
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Put
 from threadcrew.store.writing.writes import Writes, encode
@@ -13,6 +13,12 @@ from threadcrew.store.writing.writes import Writes, encode
 class BotWrites(Writes):
     def put_settings(self, settings: Settings) -> None:
         self._put(keys.SETTINGS, settings)
+
+    def note_models_changed(self) -> None:
+        self._put(keys.MODELS_CHANGED, self._now)
+
+    def put_opens_think(self, model: Model, *, opens: bool) -> None:
+        self._put(keys.opens_think(model), opens)
 
     def put_edition(self, edition: Edition, replaced: Card | None) -> None:
         card = self._replace(keys.card(edition.card.name), edition.card)

@@ -1,0 +1,58 @@
+"""The doctor's checks of the models. The model function makes the calls, since its role, keys and network count."""
+
+import json
+from collections.abc import Iterator
+
+import msgspec
+
+from threadcrew.delivery.wording import say_plainly
+from threadcrew.domain.settings import Model
+from threadcrew.domain.trials import Trial
+from threadcrew_infra.administration import Administration
+from threadcrew_infra.findings import Finding, failed, ok, warning
+
+_BEDROCK_FIX = (
+    "Check the name, which for recent models is an inference profile's id. A model from the AWS Marketplace has to be "
+    "used once by an administrator first, such as in Bedrock's playground."
+)
+
+
+def examine(stack: Administration) -> Iterator[Finding]:
+    settings, apply = stack.deployment.settings, stack.command("apply")
+    if not settings.has_default_model:
+        yield warning("models", "the demo model answers", f"Set models.default, and run {apply}.")
+    for name, model in settings.models.items():
+        reply = stack["lambda"].invoke(
+            FunctionName=stack.resources["ModelFunction"], Payload=json.dumps({"try_model": name})
+        )
+        check, outcome = f"model {name}", json.load(reply["Payload"])
+        if "FunctionError" in reply:
+            fix = f"See the log group {stack.resources['Logs']}, and run {stack.command('deploy')}."
+            yield failed(check, f"the model function failed with {outcome.get('errorType')}", fix)
+            continue
+        trial = msgspec.convert(outcome, Trial)
+        if trial.opens_think is not None:
+            batch = stack.store.batch(stack.deployment.clock())
+            batch.put_opens_think(model, opens=trial.opens_think)
+            batch.commit()
+        yield finding(check, model, trial, apply)
+
+
+def finding(check: str, model: Model, trial: Trial, apply: str) -> Finding:
+    if trial.words:
+        fix = _BEDROCK_FIX if model.provider == "bedrock" else f"Check its name, api_key and base_url, and run {apply}."
+        return failed(check, say_plainly(trial.words), fix)
+    faults, fixes = [], []
+    if trial.tool:
+        faults.append(f"fails with a tool: {say_plainly(trial.tool)}")
+        is_proxy = model.provider == "openai" and model.base_url and model.api != "responses"
+        fixes.append("Use a model and a server that take tools" + (", or set api: responses." if is_proxy else "."))
+    if trial.form:
+        faults.append(f"fails at structured output, which plans and reports need: {say_plainly(trial.form)}")
+        other = "json_schema" if model.structured_output == "tool" else "tool"
+        fixes.append(f"Try structured_output: {other}.")
+    if not faults:
+        return ok(check, f"{model.name} answers, uses a tool and gives structured output")
+    is_refused = any(why and why.key != "reason.model_no_call" for why in (trial.tool, trial.form))
+    detail = f"{model.name} answers, but {'; and it '.join(faults)}"
+    return (failed if is_refused else warning)(check, detail, " ".join([*fixes, f"Then run {apply}."]))

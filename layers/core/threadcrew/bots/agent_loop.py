@@ -1,0 +1,152 @@
+"""One bot's turn with its model: it is given its files and its tools, and asked until it answers.
+
+Within a step a request only ever grows at its end. Its opening is stored with the transcript, so that holds across an
+approval or an outage too.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from threadcrew.bots import citing
+from threadcrew.bots.asking import Failure, Prompt, Reply, spec_of, tool_name
+from threadcrew.bots.calling import Calls
+from threadcrew.bots.job import Job
+from threadcrew.bots.kit import conversation, memory
+from threadcrew.bots.kit.tool import Interrupted, Kit
+from threadcrew.domain import reading
+from threadcrew.domain.reading import Reading
+from threadcrew.domain.results import Result
+from threadcrew.domain.settings import DEFAULT_MODEL
+from threadcrew.domain.transcripts import Opening, Turn
+from threadcrew.files import keeping
+from threadcrew.prompts import prompt, steps
+from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.fences import joined
+from threadcrew.prompts.history import History
+from threadcrew.prompts.texts import TEXTS
+
+
+class Agent(NamedTuple):
+    system: str
+    model: str = DEFAULT_MODEL
+    kit: Kit = Kit()
+    decisions: tuple[type[BaseModel], ...] = ()
+    """Tools that end the loop. The caller carries them out."""
+    background: str = ""
+    """Fenced data that seldom changes, for before the history."""
+    context: str = ""
+    """Fenced data about this request, for after the history."""
+
+
+async def run(job: Job, agent: Agent) -> Reply | Result:
+    """Returns the reply that calls one of the agent's decisions, or else the result."""
+    files = await asyncio.to_thread(_files, job, agent.model)
+    history = History((), job.now.tzinfo, has_more=False) if job.task.stands_alone else job.history()
+    agent = agent._replace(kit=Kit.joined(conversation.kit(job, history), agent.kit))
+    try:
+        return await _Loop(job, agent, history, files).run()
+    except Interrupted as interruption:
+        return interruption.result
+
+
+class _Loop:
+    def __init__(self, job: Job, agent: Agent, history: History, files: Reading) -> None:
+        self._job, self._agent, self._history, self._files = job, agent, history, files
+        self._calls = Calls(job, agent.kit)
+        self._opening = self._calls.transcript.opening or self._open(files, has_tools=True)
+
+    async def run(self) -> Reply | Result:
+        await self._carry_out()
+        self._tell_the_news()
+        while True:
+            reply = await self._ask()
+            if reply.failure or not reply.calls:
+                self._calls.keep()
+                return self._result(reply)
+            if any(reply.tool == tool_name(decision) for decision in self._agent.decisions):
+                return reply
+            self._calls.add(reply)
+            await self._carry_out()
+
+    async def _carry_out(self) -> None:
+        self._calls.transcript = self._calls.transcript.but(opening=self._opening)
+        await self._calls.carry_out(self._given)
+
+    def _tell_the_news(self) -> None:
+        """What has changed since an earlier attempt goes after its turns, and never into the opening."""
+        job, transcript = self._job, self._calls.transcript
+        told = self._opening.request, *(turn.note for turn in transcript.turns)
+        if (why := steps.sent_back(job.task)) and not any(why in each for each in told):
+            transcript = transcript.with_turn(Turn(TEXTS["replies"]["result_stands_in"], (), note=why))
+        if transcript.turns and job.now.timestamp() > self._opening.told_time + prompt.STALE_AFTER_S:
+            self._opening = self._opening.but(told_time=job.now.timestamp())
+            transcript = transcript.with_note(prompt.time_told(job.now))
+        self._calls.transcript = transcript
+
+    async def _ask(self) -> Reply:
+        turns = self._calls.turns
+        reply = await self._ask_with(self._opening, turns)
+        if reply.failure and not self._calls.transcript.calls:
+            for plainer in self._plainer_openings(reply.failure):
+                if reply.failure and reply.failure.may_object_to_content:
+                    self._opening, reply = plainer, await self._ask_with(plainer, turns)
+        transcript = self._calls.transcript.but(opening=self._opening)
+        if asked := reply.asked:
+            transcript = transcript.but(turns=transcript.turns + asked.turns[len(turns) :], trim=asked.trim)
+        self._calls.transcript = transcript
+        return reply
+
+    async def _ask_with(self, opening: Opening, turns: tuple[Turn, ...]) -> Reply:
+        shown = Prompt(
+            opening.system,
+            opening.request,
+            opening.tools,
+            media=self._files.media if opening.has_media else (),
+            history=opening.history,
+            turns=turns,
+            trim=self._calls.transcript.trim,
+        )
+        return await self._job.ask(shown, self._agent.model)
+
+    def _plainer_openings(self, failure: Failure) -> Iterator[Opening]:
+        """A provider does not say beforehand what its model takes, so what it may object to is left out in turn."""
+        agent, files = self._agent, self._files
+        without_media = [files.without_media()] if files.media else []
+        yield from (self._open(each, has_tools=True) for each in without_media)
+        may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.kit.tools)
+        if may_do_without and not agent.kit.is_needed:
+            yield from (self._open(each, has_tools=False) for each in (files, *without_media))
+
+    def _open(self, files: Reading, *, has_tools: bool) -> Opening:
+        job, agent, task = self._job, self._agent, self._job.task
+        tools = (*map(spec_of, agent.decisions), *(tool.spec for tool in agent.kit.tools)) if has_tools else ()
+        system = joined(agent.system, *agent.kit.instructions, agent.decisions and not tools and TEXTS["no_tools"])
+        history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.kit.context))
+        chain = task.stands_alone and steps.in_chain(task, job.earlier)
+        attached = attachments(files._replace(unread=files.unread + task.missing))
+        request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), agent.context, attached)
+        return Opening(system, history, request, tools, bool(files.media), job.now.timestamp())
+
+    @property
+    def _given(self) -> str:
+        opening = self._opening
+        return joined(
+            opening.system, *(joined(each.messages, each.answer) for each in opening.history), opening.request
+        )
+
+    def _result(self, reply: Reply) -> Result:
+        transcript, result = self._calls.transcript, reply.as_result()
+        files = self._files if self._opening.has_media else self._files.without_media()
+        self._job.notes += [file.note for file in files.unread]
+        notes = *result.notes, *citing.notes(reply.text, self._given, transcript), *memory.notes(transcript.learnt)
+        return result.but(notes=notes, learnt=transcript.learnt)
+
+
+def _files(job: Job, model_name: str) -> Reading:
+    settings, files = job.deployment.settings, keeping.for_step(job.store, job.task)
+    model = settings.models.get(settings.model_name(model_name))
+    return reading.read(files, model.reads if model else (), partial(keeping.head, job.deployment, job.task))

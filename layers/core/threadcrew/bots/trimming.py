@@ -1,0 +1,81 @@
+"""Makes a prompt fit a model's context. Older material gives way first, and the request itself never does."""
+
+import json
+from bisect import bisect_right
+
+from threadcrew.bots.asking import Prompt
+from threadcrew.domain.settings import Model
+from threadcrew.domain.transcripts import Exchange, Turn
+from threadcrew.prompts.fences import edit_material
+from threadcrew.prompts.texts import TEXTS
+
+_BYTES_A_TOKEN = 3
+"""Right for Chinese and code, and on the safe side for English."""
+_TOKENS_A_FILE = 1_600
+_TOKENS_FOR_THE_ANSWER = 4_096
+_SHARE_FOR_OLDER = 0.25
+_HEADROOM = 0.85
+_AFTER_A_REFUSAL = 0.6
+_CUT: str = TEXTS["replies"]["shortened"]
+
+
+def trimmed(prompt: Prompt) -> Prompt:
+    """The prompt as it is sent, with its `trim` applied."""
+    trim = prompt.trim
+    turns = [turn.but(reasoning="") if n < trim.reasoning_from else turn for n, turn in enumerate(prompt.turns)]
+    if (most := trim.most_chars) is None:
+        return prompt._replace(turns=tuple(turns))
+    older = int(most * _SHARE_FOR_OLDER)
+    for n, turn in enumerate(turns[: trim.turns]):
+        turns[n] = _with_outputs_cut(turn, most if n == trim.turns - 1 else older)
+    history = (Exchange(_material_cut(each.messages, older, most), _cut(each.answer, older)) for each in prompt.history)
+    return prompt._replace(user=_material_cut(prompt.user, older, most), history=tuple(history), turns=tuple(turns))
+
+
+def within_context(prompt: Prompt, model: Model) -> Prompt:
+    """Shortens a prompt that is past `context_tokens`. Some servers would drop its beginning without a word."""
+    if model.context_tokens is None:
+        return prompt
+    for_the_answer = min(model.max_tokens or _TOKENS_FOR_THE_ANSWER, model.context_tokens // 4)
+    room = (model.context_tokens - for_the_answer - len(prompt.media) * _TOKENS_A_FILE) * _BYTES_A_TOKEN
+    return prompt if _size(prompt) <= room else _shortened(prompt, room * _HEADROOM) or prompt
+
+
+def shorter(prompt: Prompt) -> Prompt | None:
+    """For a prompt that the provider has refused as too long. None if nothing more can go."""
+    return _shortened(prompt, _size(prompt) * _AFTER_A_REFUSAL)
+
+
+def _shortened(prompt: Prompt, room: float) -> Prompt | None:
+    def at_most(chars: int) -> Prompt:
+        return prompt._replace(trim=prompt.trim.but(most_chars=chars, turns=len(prompt.turns)))
+
+    size = _size(prompt)
+    fitting = bisect_right(range(int(size / _SHARE_FOR_OLDER)), room, key=lambda chars: _size(at_most(chars)))
+    shortened = at_most(max(fitting - 1, 0))
+    return shortened if _size(shortened) < size else None
+
+
+def _size(prompt: Prompt) -> int:
+    """In bytes."""
+    sent = trimmed(prompt)
+    texts = [sent.system, sent.user, *(each.messages + each.answer for each in sent.history)]
+    texts += [f"{tool.name}{tool.description}{json.dumps(tool.schema)}" for tool in sent.callable_tools]
+    for turn in sent.turns:
+        texts += [turn.text, turn.note, *(call.arguments + (call.output or "") for call in turn.calls)]
+    return sum(len(text.encode(errors="replace")) for text in texts)
+
+
+def _with_outputs_cut(turn: Turn, most: int) -> Turn:
+    return turn.but(calls=tuple(call.but(output=_material_cut(call.output or "", most, most)) for call in turn.calls))
+
+
+def _material_cut(text: str, older: int, most: int) -> str:
+    def cut(tag: str, material: str, is_last: bool) -> str:
+        return _cut(material, older if tag in ("message", "result") and not is_last else most)
+
+    return edit_material(text, cut)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most + len(_CUT) else text[:most] + _CUT

@@ -1,0 +1,37 @@
+"""Continues the tasks that were paused for a model's configuration, once that has changed."""
+
+from collections.abc import Callable
+from functools import partial
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain import orders
+from threadcrew.domain.audit import SYSTEM
+from threadcrew.domain.changes import Change, change
+from threadcrew.domain.messages import Author
+from threadcrew.domain.tasks import Task
+from threadcrew.tasks.committing import transition
+from threadcrew.tasks.transaction import Transaction
+
+_WATCH_S = 600
+
+
+def resume_mended(deployment: Deployment, has_time: Callable[[], bool] = lambda: True) -> None:
+    """`apply` calls this, and then the sweeper does for ten minutes: a task may be pausing just as `apply` looks."""
+    changed_at = deployment.store.models_changed_at()
+    if deployment.clock() > changed_at + _WATCH_S:
+        return
+    for task in deployment.store.unfinished_tasks():
+        if not has_time():
+            return
+        if _is_mended(task, changed_at):
+            transition(deployment, task.id, partial(_resume, changed_at))
+
+
+def _resume(changed_at: float, task: Task, transaction: Transaction) -> Change:
+    if not _is_mended(task, changed_at):
+        return change(task)
+    return orders.resume(task, Author(SYSTEM, SYSTEM), transaction.now)
+
+
+def _is_mended(task: Task, changed_at: float) -> bool:
+    return task.misconfiguration is not None and task.misconfiguration.models_changed_at != changed_at

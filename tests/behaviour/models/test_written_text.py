@@ -1,0 +1,114 @@
+"""Words for people arrive whole, and reasoning and tool markup never show."""
+
+import pytest
+
+from tests.behaviour.context.test_streaming import ever_shown
+from tests.crews import will_plan
+from tests.fakes.models import Slowly
+from tests.fakes.providers.chat import streamed
+from tests.simulation import MODEL
+
+WARNING = "Do NOT deploy yet. Your template lacks the closing tag: </think> Add it, and then deploy."
+OPENED = Slowly("PRIVATE ", 5, "musing. ", 5, "More.\n</think>\n\nOne ", 5, "two. ", 5, "Three.")
+PLAIN = Slowly("One ", 5, "two. ", 5, "Three.")
+
+
+@pytest.fixture
+def serve(crew):
+    """Puts the model on a server of the user's own."""
+    return lambda **keys: crew.configure(models={"default": MODEL | {"base_url": "http://127.0.0.1:9/v1"} | keys})
+
+
+@pytest.mark.parametrize("text", [WARNING, "Before.\n</tool_call>\nAfter.", "Before.\n<thinking>\nAfter."])
+@pytest.mark.parametrize("name", ["unheard-of", "llama3.3"])
+def test_a_tag_in_an_answer_deletes_nothing(crew, web, serve, text, name):
+    serve(name=name)
+    crew.model.queue("concierge", text)
+    assert web.texts(crew.tell(web, "can I deploy?")) == [text]
+
+
+@pytest.mark.parametrize("keys", [{"name": "deepseek-r1:14b"}, {"opens_think": True}], ids=["by name", "by its key"])
+def test_a_model_that_is_known_to_open_think_grows_only_its_answer(crew, slack, serve, keys):
+    serve(**keys)
+    crew.model.reply = OPENED
+    crew.tell(slack, "count")
+    assert set(ever_shown(slack)) == {"One", "One two.", "One two. Three."}
+
+
+@pytest.mark.parametrize("reply", [OPENED, PLAIN], ids=["reasoning", "plain"])
+def test_an_unknown_model_shows_no_unfinished_answer_however_often_it_has_answered(crew, slack, serve, reply):
+    serve()
+    crew.model.reply = reply
+    crew.tell(slack, "count")
+    crew.tell(slack, "count again")
+    assert (set(ever_shown(slack)), crew.model.bots) == ({"One two. Three."}, ["concierge"] * 2)
+
+
+def test_an_unknown_models_requests_still_stream(crew, web, use, server):
+    use(name="unheard-of", opens_think=None)
+    crew.tell(web, "hello")
+    assert server.requests[0].fields["stream"] is True
+
+
+@pytest.mark.parametrize("keys", [{"name": "llama3.3"}, {"opens_think": False}, {"base_url": None}])
+def test_a_model_that_is_known_to_be_safe_grows(crew, slack, serve, keys):
+    serve(**keys)
+    crew.model.reply = PLAIN
+    crew.tell(slack, "count")
+    assert "One two." in ever_shown(slack)
+
+
+def test_reasoning_in_a_field_of_its_own_leaves_the_text_alone(crew, web, use, server):
+    use(name="deepseek-r1", opens_think=None)
+    server.respond = lambda _: streamed({"reasoning_content": "PRIVATE", "content": WARNING}, "stop")
+    assert web.texts(crew.tell(web, "can I deploy?")) == [WARNING]
+
+
+def test_a_closing_tag_inside_a_line_is_settled_by_a_question_of_our_own(crew, web, serve):
+    serve()
+    crew.model.reply = "PRIVATE musing.</think>Six."
+    assert (web.texts(crew.tell(web, "when?")), crew.model.bots) == (["Six."], ["concierge", "doctor"])
+
+
+@pytest.mark.parametrize(("trial", "reply"), [("OK", PLAIN), ("Hm.</think>OK", OPENED)], ids=["plain", "opens think"])
+def test_what_doctor_has_learnt_lets_answers_grow_until_the_model_changes(crew, slack, serve, trial, reply):
+    serve()
+    crew.model.reply = lambda call: trial if call.bot == "doctor" else reply
+    batch = crew.store.batch(crew.clock())
+    batch.put_opens_think(
+        crew.deployment.settings.models["default"], opens=crew.worker(crew).try_model("default").opens_think
+    )
+    batch.commit()
+    crew.wait(30)
+    crew.tell(slack, "count")
+    serve(name="another")
+    crew.tell(slack, "count")
+    assert ["One two." in post.versions for post in slack.posts] == [True, False]
+    assert "PRIVATE" not in "".join(ever_shown(slack))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '{"name": "hand_over", "parameters": {"bot": "writer"}}',
+        'One moment.\n<tool_call>\n{"name": "hand_over", "arguments": {"bot": "writer"}}\n</tool_call>',
+        '[TOOL_CALLS]hand_over[ARGS]{"bot": "writer"}',
+    ],
+)
+def test_a_call_that_is_written_as_text_is_carried_out(crew, web, written):
+    crew.model.queue("concierge", written)
+    assert web.texts(crew.tell(web, "a poem")) == ["writer answers: a poem"]
+
+
+def test_a_form_that_is_written_as_a_call_is_read(crew, web):
+    steps = '[{"bot": "researcher"}, {"bot": "writer"}]'
+    will_plan(
+        crew.model, f'<tool_call>{{"name": "planned", "arguments": {{"kind": "crew", "steps": {steps}}}}}</tool_call>'
+    )
+    assert crew.task(crew.tell(web, "the report")).plan.crew == ("researcher", "writer")
+
+
+def test_a_written_call_that_cannot_be_read_is_asked_for_again(crew, web):
+    crew.model.queue("concierge", '<tool_call>\n{"name": "hand_over", "arguments": {"bot": writer}}\n</tool_call>')
+    assert web.texts(crew.tell(web, "hello")) == ["concierge answers: hello"]
+    assert "could not be read" in crew.model.calls[1].notes[0]

@@ -1,0 +1,114 @@
+"""Each provider's errors are known by their cause."""
+
+import json
+import threading
+
+import pytest
+
+from tests.contract.asking import LOOK_UP, PROMPT, ask
+from tests.fakes.models import Refuse
+from tests.fakes.server import Response
+from threadcrew.bots.asking import Cause
+from threadcrew.delivery.wording import say
+
+
+@pytest.mark.parametrize("status", [429, 500, 502, 503, 529])
+def test_a_passing_failure_gives_its_reason_and_no_sdk_retries_it(server, api, status):
+    server.script.reply = Refuse(status, retry_after=7)
+    failure = ask(server, api).failure
+    assert (failure.cause, failure.retry_after_s, len(server.requests)) == (Cause.UNAVAILABLE, 7, 1)
+    assert f"status {status} (scripted failure)" in say(failure.reason, "en")
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"), [(401, Cause.BAD_KEY), (403, Cause.BAD_KEY), (404, Cause.UNKNOWN_MODEL), (400, Cause.OTHER)]
+)
+def test_a_refusal_is_known_by_its_status(server, api, status, cause):
+    server.script.reply = status
+    assert ask(server, api).failure.cause is cause
+
+
+@pytest.mark.parametrize(
+    ("status", "words", "cause"),
+    [
+        (400, "This model's maximum context length is 4096 tokens.", Cause.TOO_LONG),
+        (400, "The input token count (9) exceeds the maximum number of tokens allowed (8).", Cause.TOO_LONG),
+        (429, "Too many tokens this minute.", Cause.UNAVAILABLE),
+        (400, "API key not valid. Please pass a valid API key.", Cause.BAD_KEY),
+        (400, "acme/big is not a valid model ID", Cause.UNKNOWN_MODEL),
+        (400, "Model Not Exist", Cause.UNKNOWN_MODEL),
+        (400, "This model does not support this tool_choice", Cause.CANNOT_FORCE),
+        (404, "No endpoints found that support tool use", Cause.OTHER),
+        (500, "tools param requires --jinja flag", Cause.OTHER),
+        (500, "image input is not supported", Cause.OTHER),
+        (402, "Insufficient Balance", Cause.UNPAID),
+    ],
+)
+def test_a_refusal_is_known_by_the_servers_words(server, status, words, cause):
+    server.script.reply = Refuse(status, words)
+    assert ask(server, "openai").failure.cause is cause
+
+
+def test_a_request_past_the_context_is_known_as_such(server, api):
+    server.context_chars = 10
+    assert ask(server, api).failure.cause is Cause.TOO_LONG
+
+
+def test_a_current_openai_model_behind_the_older_api_is_known_as_such(server):
+    failure = ask(server, "openai", name="gpt-6-luna", prompt=PROMPT._replace(tools=(LOOK_UP,))).failure
+    assert failure.cause is Cause.WRONG_API
+
+
+def test_a_server_that_hangs_up_is_unavailable(server, api):
+    server.respond = lambda request: None
+    assert ask(server, api).failure.cause is Cause.UNAVAILABLE
+
+
+@pytest.mark.parametrize("body", [{"choices": [{"message": {"content": "Six."}}]}, b"<html>Welcome</html>"])
+@pytest.mark.parametrize("api", ["openai", "responses", "anthropic"])
+def test_a_server_that_does_not_stream_is_told_apart_from_an_outage(server, api, body):
+    server.respond = lambda _: Response(body)
+    assert ask(server, api).failure.cause is Cause.NO_STREAM
+
+
+@pytest.mark.parametrize("events", [0, 1, 2])
+def test_a_stream_that_breaks_off_is_no_answer(server, api, events):
+    server.events = events
+    assert ask(server, api).failure.cause is Cause.UNAVAILABLE
+
+
+@pytest.mark.parametrize("error", [{"code": 502, "message": "upstream left"}, {"message": "the engine has died"}])
+def test_an_error_inside_a_stream_is_unavailable(server, error):
+    stream = f"data: {json.dumps({'error': error})}\n\ndata: [DONE]\n\n".encode()
+    server.respond = lambda _: Response(stream, headers={"Content-Type": "text/event-stream"})
+    assert ask(server, "openai").failure.cause is Cause.UNAVAILABLE
+
+
+def test_no_first_token_in_time_is_unavailable(server, api):
+    given_up = threading.Event()
+    server.script.reply = lambda _: given_up.wait(60) and "Too late."
+    failure = ask(server, api, first_token_s=1).failure
+    given_up.set()
+    assert (failure.cause, say(failure.reason, "en")) == (Cause.UNAVAILABLE, "the model sent nothing for 1 s")
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+@pytest.mark.parametrize(
+    ("api", "limit"),
+    [
+        *((api, "bots.providers.LARGEST_COMPLETION") for api in ("openai", "responses", "anthropic", "bedrock")),
+        *((api, "tools.http.MAX_BYTES") for api in ("openai", "responses", "anthropic")),
+    ],
+)
+def test_a_response_past_its_limit_is_a_failure_that_says_so(server, api, streaming, limit, monkeypatch):
+    monkeypatch.setattr(f"threadcrew.{limit}", 5_000)
+    server.respond = lambda request: Response(b"x" * 5_001, headers={"Content-Type": "text/event-stream"})
+    failure = ask(server, api, streaming=streaming).failure
+    assert ("larger than 5,000 bytes" in say(failure.reason, "en"), failure.cause) == (True, Cause.OTHER)
+
+
+@pytest.mark.parametrize("api", ["openai", "responses", "anthropic"])
+def test_a_key_that_the_provider_echoes_is_redacted(server, api):
+    failure = ask(server, api, key="a-wrong-key-of-some-length").failure
+    assert "status 401" in say(failure.reason, "en")
+    assert "a-wrong-key" not in repr(failure)
