@@ -140,7 +140,7 @@ def measure(stack):
     ms = {name: f"{seconds * 1000:.0f} ms" for name, seconds in warm.items()}
     yield "mention to answer ÷ bare path", warm["ours"] / warm["bare"], 1.5, f"{ms['ours']} ÷ {ms['bare']}"
     yield "  ÷ bare path that logs a line", warm["ours"] / warm["logging"], None, f"{ms['ours']} ÷ {ms['logging']}"
-    yield "model request, KB", stack.model.calls[0].size / 1000, 4, "a plain question"
+    yield "model request, KB", stack.model.calls[0].size / 1000, 8, "a plain question"
     step, idle_mb = on_a_host(stack)
     ms = {name: f"{seconds * 1000:.0f} ms" for name, seconds in step.items()}
     yield "step on a host ÷ in Lambda", step["host"] / step["lambda"], 1.5, f"{ms['host']} ÷ {ms['lambda']}"

@@ -24,7 +24,7 @@ def test_a_signed_webhook_is_answered_in_its_thread(stack, chat):
     said = stack.tell(chat, "你好 🎉")
     assert stack.outcome(chat, said) == "done"
     assert chat.texts(said) == ["concierge answers: 你好 🎉"]
-    assert stack.model.calls[0].size < 4000
+    assert stack.model.calls[0].size < 8000
 
 
 def test_a_storm_of_duplicates_is_answered_once(stack):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.context.test_streaming import ever_shown
 from tests.crews import will_plan
-from tests.fakes.models import Slowly
+from tests.fakes.models import Slowly, Use, Uses
 from tests.fakes.providers.chat import streamed
 from tests.simulation import MODEL
 
@@ -98,6 +98,11 @@ def test_what_doctor_has_learnt_lets_answers_grow_until_the_model_changes(crew, 
 def test_a_call_that_is_written_as_text_is_carried_out(crew, web, written):
     crew.model.queue("concierge", written)
     assert web.texts(crew.tell(web, "a poem")) == ["writer answers: a poem"]
+
+
+def test_an_answer_that_came_with_a_call_is_posted_if_the_model_adds_nothing(crew, web):
+    crew.model.queue("writer", Uses(Use("remember", text="Likes tea.", about="author"), text="Try Assam."), "")
+    assert web.texts(crew.tell(web, "@writer I like tea; which one?"))[0].startswith("Try Assam.\n")
 
 
 def test_a_form_that_is_written_as_a_call_is_read(crew, web):

@@ -139,7 +139,10 @@ class _Loop:
         )
 
     def _result(self, reply: Reply) -> Result:
-        transcript, result = self._calls.transcript, reply.as_result()
+        transcript = self._calls.transcript
+        if not (reply.failure or reply.text) and transcript.turns and transcript.turns[-1].calls:
+            reply = reply._replace(text=transcript.turns[-1].text)  # it has answered along with its last calls
+        result = reply.as_result()
         files = self._files if self._opening.has_media else self._files.without_media()
         self._job.notes += [file.note for file in files.unread]
         notes = *result.notes, *citing.notes(reply.text, self._given, transcript), *memory.notes(transcript.learnt)
