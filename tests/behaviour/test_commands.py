@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from tests.fakes.chat import Place, Said
+from tests.fakes.models import Use
 from threadcrew.domain.changes import Dispatch, Wake
 
 CHAIN = "@researcher @writer @editor the report"
@@ -109,18 +111,79 @@ def test_continue_goes_on_from_the_paused_step(crew, chat, pause):
     assert chat.statuses(said) == ["received", "failed", "received", "done"]
 
 
-def test_continue_lists_two_candidates_and_takes_an_id(crew, chat, pause):
+def test_continue_elsewhere_lists_two_candidates_and_takes_an_id(crew, chat, pause):
     first, second = pause(), pause()
-    crew.tell(chat, "continue", after=first)
-    assert all(crew.task(said).id in chat.texts(first)[-1] for said in (first, second))
+    (listing,) = chat.texts(crew.tell(chat, "continue"))
+    assert all(crew.task(said).id in listing for said in (first, second))
     crew.tell(chat, f"continue `{crew.task(second).id}`")
     assert [crew.task(said).state for said in (first, second)] == ["paused", "done"]
 
 
-def test_continue_takes_this_authors_task_and_not_anothers(crew, chat, pause):
-    alices, bobs = pause(), pause("bob")
+@pytest.mark.parametrize("words", ["continue", "do go on with it"])
+def test_continue_in_a_tasks_own_thread_means_that_task(crew, chat, pause, words):
+    paused = pause(), pause(), pause()
+    crew.model.queue("concierge", Use("control", action="continue"))
+    crew.tell(chat, words, after=paused[1])
+    assert [crew.task(said).state for said in paused] == ["paused", "done", "paused"]
+
+
+def test_continue_in_anothers_thread_never_resumes_ones_own_task(crew, chat, pause):
+    alices, bobs, olivias = pause(), pause("bob"), pause("olivia")
+    crew.tell(chat, "continue", "bob", alices)
+    assert "not yours" in chat.texts(alices)[-1]
+    crew.tell(chat, "continue", "olivia", alices)
+    assert [crew.task(said).state for said in (alices, bobs, olivias)] == ["done", "paused", "paused"]
+
+
+def test_continue_takes_this_authors_task_of_two_in_one_thread(crew, chat, pause):
+    alices = pause()
+    bobs = pause("bob", after=alices)
     crew.tell(chat, "continue", "bob", alices)
     assert [crew.task(said).state for said in (alices, bobs)] == ["paused", "done"]
+
+
+def test_continue_in_the_thread_of_a_task_that_is_not_paused_resumes_no_other(crew, chat, pause):
+    paused, running = pause(), crew.tell(chat, "hello", hold=Dispatch)
+    crew.tell(chat, "continue", after=running, hold=Dispatch)
+    assert "running step 1 of 1" in chat.texts(running)[-1]
+    crew.settle()
+    crew.tell(chat, "continue", after=running)
+    assert crew.task(paused).id in chat.texts(running)[-1]
+    assert crew.task(paused).state == "paused"
+
+
+@pytest.mark.parametrize(("verb", "state"), [("continue", "done"), ("stop", "stopped")])
+@pytest.mark.parametrize("replying_to", ["notice", "request"])
+def test_a_reply_to_a_paused_tasks_message_means_that_task(crew, chat, pause, verb, state, replying_to):
+    first = pause()
+    second, third = pause(after=first), pause(after=first)
+    notice = chat.showing("is paused")[1]
+    crew.tell(chat, verb, after=first, quoting=notice if replying_to == "notice" else second)
+    assert [crew.task(said).state for said in (first, second, third)] == ["paused", state, "paused"]
+
+
+def test_a_reply_to_the_pause_notice_of_a_task_that_has_ended_resumes_no_other(crew, chat, pause):
+    first = pause()
+    (notice,), second = chat.showing("is paused"), pause(after=first)
+    for _ in range(2):
+        crew.tell(chat, "continue", after=first, quoting=notice)
+    assert [crew.task(said).state for said in (first, second)] == ["done", "paused"]
+
+
+def test_a_reply_to_an_old_answer_only_addresses_the_bot(crew, chat, pause):
+    answered = crew.tell(chat, "hello")
+    paused = pause(after=answered)
+    crew.tell(chat, "continue", after=answered, quoting=chat.posts[0])
+    assert crew.task(paused).state == "done"
+
+
+@pytest.mark.parametrize("chat", ["slack"], indirect=True)
+@pytest.mark.parametrize("under", ["notice", "request"])
+def test_in_a_direct_chat_a_thread_under_a_tasks_message_is_its_own(crew, chat, pause, under):
+    first, second = pause(room="D0ALICE"), pause(room="D0ALICE")
+    root = chat.showing("is paused")[-1] if under == "notice" else second
+    crew.tell(chat, "continue", after=Said("", Place("D0ALICE", root.id), {}))
+    assert [crew.task(said).state for said in (first, second)] == ["paused", "done"]
 
 
 def test_two_continues_make_one_run(crew, chat, pause):

@@ -60,18 +60,36 @@ def parse_button(value: str) -> Command:
     return Command(verb, task, digest)
 
 
-def to_stop(asker: Task, unfinished: Sequence[Task]) -> Sequence[Task] | Phrase:
+def to_stop(asker: Task, here: Sequence[Task], unfinished: Sequence[Task]) -> Sequence[Task] | Phrase:
     """All that the author has under way in this conversation; otherwise the one task that they can mean."""
-    here = [task for task in unfinished if task.is_at(asker.address)]
     if 0 < len(under_way := [task for task in _own(asker, here) if task.active]) <= MOST_STOPPED:
         return under_way
     return _only(asker, _own(asker, here) or here or _own(asker, unfinished), "stop")
 
 
-def to_continue(asker: Task, unfinished: Sequence[Task]) -> Sequence[Task] | Phrase:
-    """The author's one paused task in this room."""
-    paused = [task for task in unfinished if task.state is State.PAUSED]
-    return _only(asker, _own(asker, paused) or [task for task in paused if task.is_at(asker.address)], "continue")
+def to_continue(
+    asker: Task, here: Sequence[Task], unfinished: Sequence[Task], *, is_tasks_thread: bool
+) -> Sequence[Task] | Phrase:
+    """The paused task among those `here`; otherwise the author's one paused task in this room.
+
+    In a thread that has had a task of its own, a bare `continue` never resumes a task from elsewhere.
+    """
+    if paused_here := [task for task in here if task.state is State.PAUSED]:
+        return _only(asker, _own(asker, paused_here) or paused_here, "continue")
+    elsewhere = _own(asker, [task for task in unfinished if task.state is State.PAUSED])
+    if is_tasks_thread and elsewhere:
+        return listing(here) if here else which("continue", elsewhere)
+    return _only(asker, elsewhere, "continue")
+
+
+def is_meant_by_reply(verb: str, task: Task, *, quotes_notice: bool) -> bool:
+    """Whether a command in reply to one of this task's messages means this task.
+
+    In a group, people also reply to any old post just to address the bot.
+    """
+    if verb == "continue":
+        return task.unfinished or (quotes_notice and bool(task.steps))
+    return verb == "stop" and task.state is State.PAUSED
 
 
 def status(asker: Task, unfinished: Sequence[Task]) -> Phrase:

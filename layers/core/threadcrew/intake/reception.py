@@ -8,7 +8,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.albums import with_its_album
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Assemble, Effect, Nudge, Signal, Start, change
-from threadcrew.domain.commands import parse_command
+from threadcrew.domain.commands import is_meant_by_reply, parse_command
 from threadcrew.domain.conversations import Asked, Conversation
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Line, Message, Quote
@@ -153,14 +153,27 @@ class _Reception:
         if command is None:
             route = admission.route(transaction, message, self._scope, quoted, was_asked=bool(asked))
             return self._start(route, questions if route.bots == (CONCIERGE,) else {})
-        if quoted and not command.task and (quoted.digest or command.verb == "part"):
-            command = command.but(task=quoted.task, digest=quoted.digest)
+        if not command.task:
+            command = self._aimed(command, quoted)
         if command.verb in _TURN_ON_PRIVACY:
             is_direct, where = self._heard.is_direct, message.address
             command = command.but(
                 privacy="direct" if is_direct else standing.of_room(self._deployment, installation, where)
             )
         return self._obey(command)
+
+    def _aimed(self, command: Command, quoted: Posted | None) -> Command:
+        """Gives a command the task whose post or request it replies to."""
+        if quoted and (quoted.digest or command.verb == "part"):
+            return command.but(task=quoted.task, digest=quoted.digest)
+        quote = self._heard.message.quote
+        if command.verb not in ("stop", "continue") or not (quote and quote.message_id):
+            return command
+        from threadcrew.tasks.commands import task_of_message  # a request's cold start does without all the commands
+
+        task = task_of_message(self._transaction, self._message.address, quote.message_id)
+        is_meant = task and is_meant_by_reply(command.verb, task, quotes_notice=bool(quoted and not quoted.bot))
+        return command.but(task=task.id) if task and is_meant else command
 
     def _replied_to(self, quoted: Posted | None) -> Conversation:
         """A thread under a question in a channel is a conversation of its own, and still answers that question."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from threadcrew.domain import commands, orders, questions
 from threadcrew.domain.changes import Change, change
-from threadcrew.domain.messages import Author, Citation
+from threadcrew.domain.messages import Address, Author, Citation
 from threadcrew.domain.outcomes import report_sections
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.placements import Stage
@@ -52,11 +52,26 @@ def order(transaction: Transaction, task: Task, verb: str, by: Author) -> Task:
     return transaction.apply(orders.stop(task, by, transaction.now, transaction.limits))
 
 
+def task_of_message(transaction: Transaction, address: Address, message_id: str) -> Task | None:
+    """The task that posted this message of the room, or the unfinished task that the message asked for."""
+    store = transaction.store
+    if posted := store.posted(address, message_id):
+        return store.task(posted.task) if posted.task else None
+    return next((task for task in store.unfinished_in_room(address) if task.request_id == message_id), None)
+
+
 def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] | Phrase:
     unfinished = [task for task in transaction.store.unfinished_in_room(asker.address) if task.id != asker.id]
     if verb == "status":
         return commands.status(asker, unfinished)
-    return (commands.to_stop if verb == "stop" else commands.to_continue)(asker, unfinished)
+    store, address = transaction.store, asker.address
+    root = task_of_message(transaction, address, address.thread) if address.thread else None
+    here = [task for task in unfinished if task.is_at(address) or (root and task.id == root.id)]
+    if verb == "stop":
+        return commands.to_stop(asker, here, unfinished)
+    has_history = any(line.order != asker.order for line in store.history(address))
+    is_tasks_thread = bool(address.thread and (here or has_history))
+    return commands.to_continue(asker, here, unfinished, is_tasks_thread=is_tasks_thread)
 
 
 def _named(transaction: Transaction, asker: Task, command: Command) -> Sequence[Task] | Phrase:
