@@ -11,6 +11,7 @@ from threadcrew.domain.catalog import TaskRoom
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.posts import CloseRoom, Notice, OpenRoom
+from threadcrew.platforms import as_task_room
 from threadcrew.platforms.contract import Refused
 from threadcrew.tasks.committing import transition
 
@@ -24,12 +25,14 @@ def open_room(errand: Errand, wanted: OpenRoom) -> None:
 
 
 def close_room(errand: Errand, closing: CloseRoom) -> None:
-    """The room was free when its author confirmed, but this may be a later try."""
-    room, tasks = errand.deployment.task_room(closing.room), errand.deployment.store.unfinished_in_room(closing.room)
-    if user := next((task for task in tasks if room and task.occupies(room.address)), None):
+    """Closes only a task room, and only while it is free: a task may have begun there since the confirmation."""
+    store = errand.deployment.store
+    if (room := store.task_room(as_task_room(closing.room))) is None:
+        errand.give_up(Refused("not_a_task_room"), Notice(phrase("refusal.not_our_room")))
+    if user := next((task for task in store.unfinished_in_room(room.address) if task.occupies(room.address)), None):
         errand.give_up(Refused("room_in_use"), Notice(phrase("refusal.room_in_use", task=user.id)))
     try:
-        errand.call(lambda: errand.outbound.close_room(closing.room))
+        errand.call(lambda: errand.outbound.close_room(room.address))
     except Refused as refusal:
         errand.give_up(refusal, Notice(phrase("room.not_closed", detail=str(refusal))))
     errand.finish(Audit("task_room_closed"))

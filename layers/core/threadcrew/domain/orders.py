@@ -1,5 +1,7 @@
 """What people do to a task: stop it, continue it, and answer its question."""
 
+from typing import assert_never
+
 from threadcrew.domain import building, calling, moves, outcomes
 from threadcrew.domain.audit import SYSTEM, Audit
 from threadcrew.domain.changes import Change, change
@@ -7,6 +9,7 @@ from threadcrew.domain.messages import Author
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Plan, Role
 from threadcrew.domain.posts import CloseRoom, Notice, OpenRoom
+from threadcrew.domain.questions import Question
 from threadcrew.domain.results import PassOn, Result
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.tasks import State, Task
@@ -54,22 +57,11 @@ def resume(task: Task, by: Author, now: float) -> Change:
 
 
 def agree(task: Task, by: Author, now: float) -> Change:
-    question, draft = task.question, task.draft
-    if question is None or question.kind == "planner":
+    question = task.question
+    if question is None or (agreed := _agreed(task, question, now)) is None:
         return change(task)
-    agreed = change(_going(task, now), Audit("confirmed", actor=by.id, reason=f"{question.kind}:{question.digest}"))
-    if question.kind == "plan" and (plan := task.plan):
-        agreed = agreed.then(lambda task: _lock(task.but(confirmed_at=now), plan))
-    elif task.intent and question.kind == task.intent.kind:
-        bound = agreed.task.but(steps=task.intent.steps, step=0, confirmed_at=now)
-        agreed = agreed.then(lambda _: moves.proceed(bound.but(files=(), missing=()) if bound.newcomer else bound))
-    elif question.kind == "next_bot":
-        agreed = agreed.then(lambda task: change(moves.with_called_bot(task, question.subject)))
-    elif question.kind == "budget":
-        agreed = agreed.then(lambda task: change(task.but(budgets=task.budgets + 1, draft=draft)))
-    else:
-        agreed = agreed.then(lambda task: change(task.but(state=State.DONE), CloseRoom(task.address)))
-    return agreed.then(moves.restart)
+    confirmed = Audit("confirmed", actor=by.id, reason=f"{question.kind}:{question.digest}")
+    return change(agreed.task, confirmed, *agreed.effects).then(moves.restart)
 
 
 def decline(task: Task, by: Author, now: float) -> Change:
@@ -92,6 +84,29 @@ def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
         else task.but(exchange=(*task.exchange, (question.subject, words)))
     )
     return change(_going(told, now), Audit("change_asked", actor=by.id)).then(moves.restart)
+
+
+def _agreed(task: Task, question: Question, now: float) -> Change | None:
+    """What a yes does. None if the question takes no yes, or the task lacks what it was about."""
+    going, intent = _going(task, now), task.intent
+    match question.kind:
+        case "plan":
+            return _lock(going.but(confirmed_at=now), task.plan) if task.plan else None
+        case "design" | "revision" | "delete_bot" | "schedule" | "contract":
+            if intent is None or intent.kind != question.kind:
+                return None
+            bound = going.but(steps=intent.steps, step=0, confirmed_at=now)
+            return moves.proceed(bound.but(files=(), missing=()) if bound.newcomer else bound)
+        case "next_bot":
+            return change(moves.with_called_bot(going, question.subject))
+        case "budget":
+            return change(going.but(budgets=task.budgets + 1, draft=task.draft))
+        case "delete_room":
+            return change(going.but(state=State.DONE), CloseRoom(task.address))
+        case "planner" | "approval":
+            return None
+        case _:
+            assert_never(question.kind)
 
 
 def _lock(task: Task, plan: Plan) -> Change:
