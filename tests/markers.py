@@ -131,7 +131,7 @@ class Watch:
             for each in (*chat.posts, *chat.whispers, *chat.files, chat.rooms)
         ]
         outlets = self.outlets | {
-            "a post": [*posts, repr(stack.telegram.drafts)],
+            "a post": posts,
             "a prompt": [self._without_its_own(_texts_in(request.fields)) for request in stack.models.requests],
             "a host's work": map(self._without_its_own, self.outlets["a host's work"]),
         }

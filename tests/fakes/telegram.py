@@ -30,7 +30,6 @@ class FakeTelegram(FakeChat):
         "check": "getChatMember",
         "download": "download",
         "upload": "sendDocument",
-        "stream": "sendMessageDraft",
         "grow": "editMessageText",
     }
     STATUSES = {"👀": "received", "👌": "done", "💔": "failed", "🫡": "stopped", "🤔": "asking"}
@@ -46,7 +45,9 @@ class FakeTelegram(FakeChat):
         self._presses = {}
         self.admins, self.left = set(), set()
         """People's names, and the chats that we have been put out of."""
-        self.commands, self.drafts = [], []
+        self.commands = []
+        self.rights = {"can_manage_topics", "can_delete_messages"}
+        """The bot's, as an administrator of the forum."""
 
     @property
     def config(self):
@@ -207,12 +208,6 @@ class FakeTelegram(FakeChat):
         self.typing.append(Place(fields["chat_id"], fields.get("message_thread_id")))
         return True
 
-    def _sendmessagedraft(self, fields):
-        if isinstance(draft := self._parsed(fields), str) or int(fields["chat_id"]) < 0:
-            return "Bad Request: TEXTDRAFT_PEER_INVALID"
-        self.drafts.append((fields["draft_id"], draft.text))
-        return True
-
     def _deletemessage(self, fields):
         post = self._post(fields["chat_id"], fields["message_id"])
         return self.posts.remove(post) or True if post else "Bad Request: message to delete not found"
@@ -251,11 +246,15 @@ class FakeTelegram(FakeChat):
     def _createforumtopic(self, fields):
         if int(fields["chat_id"]) != FORUM or not 0 < len(fields["name"]) <= 128:
             return "Bad Request: the chat is not a forum"
+        if "can_manage_topics" not in self.rights:
+            return "Bad Request: not enough rights to create a topic"
         self._places.add(place := Place(fields["chat_id"], str(next(self._serial))))
         self.rooms[place] = fields["name"]
         return {"message_thread_id": int(place.thread), "name": fields["name"], "icon_color": 0}
 
     def _deleteforumtopic(self, fields):
+        if "can_delete_messages" not in self.rights:
+            return "Bad Request: CHAT_ADMIN_REQUIRED"
         self._places.discard(place := Place(fields["chat_id"], fields["message_thread_id"]))
         return bool(self.rooms.pop(place, None)) or "Bad Request: TOPIC_ID_INVALID"
 

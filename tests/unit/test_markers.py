@@ -42,7 +42,6 @@ def work(stack, text):
         ("a peer", lambda stack, text: stack.watch.outlets["a peer"].append(text)),
         ("a post", lambda stack, text: stack.slack.whispers.append(("alice", text))),
         ("a post", lambda stack, text: stack.slack.files.append((PLACE, "answer.md", text.encode()))),
-        ("a post", lambda stack, text: stack.telegram.drafts.append((1, text))),
         ("a post", lambda stack, text: stack.discord.posts.append(Shown("1", PLACE, "", "", versions=[text]))),
         ("a post", lambda stack, text: stack.discord.rooms.update({PLACE: text})),
     ],

@@ -17,8 +17,7 @@ def counting(*between):
 
 def ever_shown(chat, posts=()):
     """`posts` are those that may have been deleted."""
-    drafts = [text for _, text in getattr(chat, "drafts", ())]
-    return [*drafts, *(text for post in (*posts, *chat.posts) for text in (*post.versions, post.text))]
+    return [text for post in (*posts, *chat.posts) for text in (*post.versions, post.text)]
 
 
 def test_a_slow_answer_grows_in_one_post(crew, chat):
@@ -46,22 +45,19 @@ def test_slack_streams_natively_in_a_thread_and_edits_elsewhere(crew, slack):
     ]
 
 
-def test_telegram_drafts_in_a_direct_chat_and_edits_in_a_group(crew, telegram):
+@pytest.mark.parametrize("room", [PEOPLE["alice"], GROUP])
+def test_telegram_edits_in_a_direct_chat_as_in_a_group(crew, telegram, room):
     crew.model.reply = counting()
-    crew.tell(telegram, "count", room=PEOPLE["alice"])
-    assert len({id_ for id_, _ in telegram.drafts}) == 1
-    assert ever_shown(telegram)[:2] == ["One two.", "One two. Three four."]
-    assert [(post.text, post.versions) for post in telegram.posts] == [(WHOLE, [])]
-    crew.tell(telegram, "count", room=GROUP)
-    assert telegram.posts[1].versions[0] == "One two."
+    crew.tell(telegram, "count", room=room)
+    assert [(post.versions[0], post.text) for post in telegram.posts] == [("One two.", WHOLE)]
+    assert "sendMessageDraft" not in telegram.calls
 
 
-@pytest.mark.parametrize("chat", ["slack", "telegram"], indirect=True)
-def test_where_native_streaming_is_refused_the_post_is_edited(crew, chat):
-    chat.fail("stream", *["Bad Request: not_allowed"] * 9)
+def test_where_native_streaming_is_refused_the_post_is_edited(crew, slack):
+    slack.fail("stream", *["not_allowed"] * 9)
     crew.model.reply = counting()
-    crew.tell(chat, "count", **({"room": PEOPLE["alice"]} if chat.name == "telegram" else {}))
-    assert [(post.versions[0], post.text) for post in chat.posts] == [("One two.", WHOLE)]
+    crew.tell(slack, "count")
+    assert [(post.versions[0], post.text) for post in slack.posts] == [("One two.", WHOLE)]
 
 
 def test_it_grows_slowly_enough_for_two_at_once(crew, chat):

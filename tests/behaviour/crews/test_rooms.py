@@ -1,10 +1,18 @@
+from typing import get_args
+
 import pytest
 
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said
 from tests.fakes.models import Use
 from tests.fakes.telegram import GROUP
-from threadcrew.domain.changes import Dispatch, Nudge
+from threadcrew.domain import orders
+from threadcrew.domain.changes import Dispatch, Elsewhere, Nudge
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.posts import CloseRoom
+from threadcrew.domain.questions import Kind, Question
+from threadcrew.domain.tasks import State
+from threadcrew.tasks.committing import commit
 
 FOUR = ("researcher", "analyst", "writer", "editor")
 
@@ -135,6 +143,31 @@ def test_nobody_else_can_have_it_deleted_not_even_an_owner(crew, chat, run):
 
 def test_a_room_that_we_did_not_create_is_never_deleted(crew, chat):
     assert "did not create this room" in chat.texts(crew.tell(chat, "delete this room", "olivia"))[0]
+
+
+def test_delivery_closes_no_room_but_a_task_room_whatever_the_outbox_holds(crew, platform):
+    said = crew.tell(platform, "hello")
+    address = crew.task(said).address
+    crew.deployment.send(commit(crew.deployment, lambda at: at.send(Elsewhere(address, CloseRoom(address))))[1])
+    crew.wait(5)
+    assert ("did not create this room" in platform.texts(said)[-1], crew.unfinished()) == (True, [])
+    assert platform.texts(crew.tell(platform, "again", after=said))[-1] == "concierge answers: again"
+
+
+@pytest.mark.parametrize("kind", [kind for kind in get_args(Kind) if kind != "delete_room"])
+def test_a_yes_to_any_other_question_closes_no_room_even_if_its_task_lacks_the_subject(crew, slack, kind):
+    task = crew.task(crew.tell(slack, "@writer hello"))
+    asking = task.but(state=State.UNCONFIRMED, question=Question(kind, "digest", phrase("command.help")))
+    assert not [each for each in orders.agree(asking, task.author, crew.clock()).effects if isinstance(each, CloseRoom)]
+
+
+def test_on_telegram_a_topic_stays_without_the_right_to_delete_messages_and_the_room_is_told(crew, telegram):
+    telegram.rights.remove("can_delete_messages")
+    will_plan(crew.model, planned(*FOUR))
+    crew.press(telegram, question(telegram, crew.tell(telegram, "the report")), "Run")
+    crew.press(telegram, question(telegram, crew.tell(telegram, "delete this room", after=inside(telegram))), "Delete")
+    crew.wait(5)
+    assert (len(telegram.rooms), "Delete messages" in telegram.posts[-1].text) == (1, True)
 
 
 def test_a_room_is_not_deleted_while_something_runs_there(crew, chat, run):

@@ -133,17 +133,6 @@ operations:
   sendMessage:
     required: [chat_id, text]
     properties: {<<: *send, text: *text, entities: *entities, link_preview_options: *preview}
-  sendMessageDraft:
-    required: [chat_id, draft_id]
-    properties:
-      chat_id: *integer  # a private chat
-      draft_id: {type: integer, not: {const: 0}}
-      message_thread_id: *integer
-      text: {type: string, maxLength: 4096}
-      parse_mode: *parse_mode
-      entities: *entities
-      can_stop: *boolean
-      keep_on_stop: *boolean
   sendDocument:
     required: [chat_id, document]
     properties: {<<: [*send, *caption], document: *upload, thumbnail: *upload, disable_content_type_detection: *boolean}

@@ -10,7 +10,7 @@ from threadcrew.domain.tasks import State, Task
 FIRST_AFTER_S = 2
 """A faster answer is one post."""
 STALLED_AFTER_S = 20
-"""A preview that has not grown for so long no longer shows that a bot is at work, and a draft soon goes."""
+"""A preview that has not grown for so long no longer shows that a bot is at work."""
 _SLOWS_EVERY_S, _SLOWEST = 15, 4
 
 

@@ -1,8 +1,7 @@
 import asyncio
+import re
 import warnings
-import zlib
 from collections.abc import Coroutine
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -105,18 +104,11 @@ class TelegramOutbound:
         self._once(self._bot.send_chat_action(address.room, "typing", message_thread_id=_topic(address)))
 
     def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
-        """Only a private chat has drafts. A draft is no message: it goes when the answer comes, or by itself."""
-        if post.address.room.startswith("-") or (slot and slot.message_id):
-            return None
-        draft_id = zlib.crc32(f"{post.task}:{preview.slot}".encode()) % 2**30 + 1
-        with suppress(Refused):
-            text, topic = self.render(preview.text)[0], _topic(post.address)
-            self._call(self._bot.send_message_draft(int(post.address.room), draft_id, text, topic, "HTML"))
-            return Slot("", "")
+        """Edits have to do: on Android a draft blocks the send button, so nobody could say `stop`."""
         return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
-        """A draft needs no ending."""
+        """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
         try:
@@ -132,7 +124,12 @@ class TelegramOutbound:
         """A topic is open to its whole group."""
 
     def close_room(self, room: Address) -> None:
-        self._once(self._bot.delete_forum_topic(room.room, int(room.thread)), harmless="topic_id_invalid")
+        try:
+            self._once(self._bot.delete_forum_topic(room.room, int(room.thread)), harmless="topic_id_invalid")
+        except Refused as refusal:
+            if re.search("rights|admin_required", str(refusal), re.IGNORECASE):  # Telegram does not name the right
+                raise Refused(f"{refusal}; the bot needs the right “Delete messages”") from None
+            raise
 
     def _once(self, call: Coroutine[Any, Any, object], harmless: str | None = None) -> None:
         """For a call about something that exists. `harmless` is the refusal that says it was done before."""
