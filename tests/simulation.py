@@ -75,6 +75,9 @@ class Clock:
         self.now += 0.0001
         return self.now
 
+    def sleep(self, seconds):
+        self.now += seconds
+
 
 class Simulation:
     def __init__(self, clock, url=URL, carry=None):

@@ -2,8 +2,12 @@
 
 import pytest
 
+from tests.crews import BOTS, planned, question, will_plan
+from tests.fakes.discord import GENERAL
+from tests.fakes.models import Slowly
 from threadcrew.delivery.outbox import handle_nudge
-from threadcrew.domain.changes import Nudge
+from threadcrew.domain.changes import Dispatch, Nudge
+from threadcrew.domain.posts import MOST_TRIES
 from threadcrew.platforms.slack import rendering
 
 
@@ -166,6 +170,69 @@ def test_a_reaction_never_holds_up_an_answer_and_a_superseded_one_is_skipped(cre
     assert len(chat.texts(said)) == 1
     crew.wait(120)
     assert chat.statuses(said) == ["done"]
+
+
+def test_discords_shared_limit_on_reactions_is_waited_for_and_never_hit(crew, discord):
+    requests = [crew.tell(discord, word, room=GENERAL) for word in ("one", "two")]
+    assert ([discord.reactions[said.id] for said in requests], discord.rate_limited) == ([{"✅"}] * 2, 0)
+
+
+def showing(chat, said):
+    return chat.reactions[said.id if chat.name == "discord" else (said.place.room, said.id)]
+
+
+@pytest.mark.parametrize("chat", ["slack", "discord"], indirect=True)
+def test_a_removal_that_fails_is_tried_again_without_the_addition(crew, chat):
+    chat.fail("unreact", "429", "500")
+    said = crew.tell(chat, "hello")
+    crew.wait(200)
+    assert [chat.STATUSES[each] for each in showing(chat, said)] == ["done"]
+    assert chat.calls.count(chat.METHODS["react"]) == 2
+
+
+@pytest.mark.parametrize("chat", ["slack", "discord"], indirect=True)
+@pytest.mark.parametrize("failing", ["react", "unreact"])
+@pytest.mark.parametrize(("then", "status"), [("stop", "stopped"), ("continue", "received")])
+def test_a_failed_reaction_that_is_superseded_leaves_only_the_latest_showing(crew, chat, failing, then, status):
+    crew.configure(limits={"reminders_s": [10], "lease_s": 600})
+    said = crew.tell(chat, "hello", hold=Dispatch)
+    chat.fail(failing, "500")
+    crew.wait(21, hold=Dispatch, sweeper=False)
+    assert crew.task(said).state == "paused"
+    crew.configure(limits={"reminders_s": [500], "lease_s": 600})
+    crew.tell(chat, then, after=said, hold=Dispatch)
+    crew.wait(120, hold=Dispatch)
+    assert [chat.STATUSES[each] for each in showing(chat, said)] == [status]
+
+
+@pytest.mark.parametrize("fault", ["429", "500"])
+@pytest.mark.parametrize("call", ["react", "whisper", "edit", "open"])
+def test_a_call_that_can_be_done_without_is_given_up_and_the_answer_arrives(crew, chat, call, fault):
+    crew.configure(bots=BOTS, limits={"reminders_s": [9000]})
+    will_plan(crew.model, planned("researcher", "writer", place="room"))
+    plan = question(chat, crew.tell(chat, "the report"))
+    chat.fail(call, *[fault] * 1000)
+    crew.press(chat, plan, "Run")
+    crew.wait(2 * 3600)
+    assert (len(chat.showing("THE-RESULT")), crew.unfinished()) == (1, [])
+    assert chat.calls.count(chat.METHODS[call]) <= 4 * MOST_TRIES
+
+
+def test_a_preview_that_cannot_be_taken_away_holds_nothing_up_for_good(crew, chat):
+    said = chat.say("count")
+    chat.fail("delete", *["500"] * 1000)
+    crew.model.reply = Slowly("One ", 5, "two. ", lambda: crew.tell(chat, "stop", after=said), 5, "Three.")
+    crew.deliver(chat, said)
+    crew.wait(3600)
+    assert (chat.calls.count(chat.METHODS["delete"]), crew.unfinished()) == (MOST_TRIES, [])
+    assert chat.showing("is stopped")
+
+
+def test_a_notice_outlives_more_tries_than_a_reaction_gets(crew, chat):
+    chat.fail("post", *["500"] * (MOST_TRIES + 2))
+    said = crew.tell(chat, "@nobody hello")
+    crew.wait(3600)
+    assert "no bot named @nobody" in chat.texts(said)[0]
 
 
 def test_reactions_that_are_not_allowed_cost_no_answer(crew, chat):

@@ -2,7 +2,9 @@ import copy
 
 import pytest
 
+from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.chat import Place, Said
+from tests.fakes.models import Slowly
 from threadcrew.domain.changes import Dispatch
 
 
@@ -112,6 +114,8 @@ def test_what_is_not_for_us_leaves_no_trace(crew, slack):
     [
         {"bot_id": "B0OTHER"},
         {"user": "U0BOT"},
+        {"user": "USLACKBOT"},
+        {"user": "USLACK"},
         {"subtype": "bot_message"},
         {"subtype": "channel_join"},
         {"edited": {"user": "U0ALICE"}},
@@ -177,3 +181,23 @@ def test_a_call_without_its_scope_is_refused_and_goes_through_once_that_is_grant
     slack.scopes.add("chat:write")
     crew.wait(10)
     assert slack.texts(said) == ["concierge answers: hello"]
+
+
+@pytest.mark.parametrize("room", ["C0GENERAL", "D0ALICE"])
+@pytest.mark.parametrize("paragraphs", [20, 60])
+def test_a_chinese_answer_grows_past_4000_bytes_and_ends_whole_in_its_place(crew, slack, room, paragraphs):
+    lines = [f"第{n}段：" + "很长的句子" * 20 + "。\n\n" for n in range(paragraphs)]
+    crew.model.reply = Slowly(*lines[:2], 5, *lines[2:16], 5, *lines[16:18], 5, *lines[18:])
+    crew.tell(slack, "写长一点", room=room)
+    assert any("第15段" in version for version in slack.posts[0].versions)
+    assert " ".join(post.text for post in slack.posts).split() == "".join(lines).split()
+    assert "chat.delete" not in slack.calls
+
+
+def test_a_long_chinese_question_loses_its_buttons_and_none_of_its_words(crew, slack):
+    crew.configure(bots=BOTS)
+    will_plan(crew.model, planned(*({"bot": bot, "duty": "很长的职责" * 60} for bot in BOTS), place="here"))
+    asking = question(slack, crew.tell(slack, "the report"))
+    text = asking.text
+    crew.press(slack, asking, "Run")
+    assert (len(text.encode()) > 4000, asking.text, asking.buttons) == (True, text, {})

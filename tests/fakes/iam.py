@@ -90,7 +90,7 @@ class Role:
         self._function, self._crew = function, crew
         self._signals = AwsSignals(defaultdict(lambda: _Client(self)), NAMES)
         self.deployment = Deployment(
-            Store(self), _Blobs(self, crew.blobs), self, self._read_secret, lambda: crew.clock()
+            Store(self), _Blobs(self, crew.blobs), self, self._read_secret, lambda: crew.clock(), crew.clock.sleep
         )
 
     def check(self, action, resource="", key=""):

@@ -39,6 +39,7 @@ SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room 
     "conversations.history": "{kind}:history",
     "conversations.invite": "groups:write",
     "conversations.members": "{kind}:read",
+    "conversations.open": "im:write",
     "conversations.replies": "{kind}:history",
     "files.completeUploadExternal": "files:write",
     "files.getUploadURLExternal": "files:write",
@@ -49,6 +50,10 @@ SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room 
 }
 
 
+def _direct_chat(user):
+    return f"D{user[1:]}"
+
+
 class FakeSlack(FakeChat):
     name = "slack"
     METHODS = {"post": "chat.postMessage", "react": "reactions.add", "look": "conversations.replies"}
@@ -56,6 +61,7 @@ class FakeSlack(FakeChat):
     METHODS |= {"who": "users.info", "history": "conversations.replies", "check": "auth.test", "download": "download"}
     METHODS |= {"upload": "files.completeUploadExternal", "stream": "chat.startStream", "grow": "chat.appendStream"}
     METHODS |= {"oauth": "oauth.v2.access", "room": "conversations.info", "member": "conversations.members"}
+    METHODS |= {"unreact": "reactions.remove", "whisper": "chat.postEphemeral", "delete": "chat.delete"}
     STATUSES = {"eyes": "received", "white_check_mark": "done", "x": "failed", "octagonal_sign": "stopped"}
     STATUSES |= {"thinking_face": "asking"}
     GONE, BAD_TOKEN, NO_ROOMS = "is_archived", "invalid_auth", "missing_scope"
@@ -231,6 +237,8 @@ class FakeSlack(FakeChat):
             return self.failure("token_revoked" if self._bot else "invalid_auth")
         if self.clock() >= self._expiries.get(token, float("inf")):
             return self.failure("token_expired")
+        if method != "chat.postMessage" and str(request.fields.get("channel")).startswith("U"):
+            return self.failure("channel_not_found")
         scope, kind = SCOPES[method], self._kind(request.fields.get("channel"))
         if scope and scope.format(kind=kind) not in self.scopes:
             return self.failure("missing_scope")
@@ -256,9 +264,10 @@ class FakeSlack(FakeChat):
         return {"user": user | self.users.get(name, {})}
 
     def _chat_postmessage(self, fields):
-        room, thread = fields.get("channel"), fields.get("thread_ts")
-        is_known = room in self.channels or any(known == room for known, _ in self._messages)
-        if not (is_known or room.startswith("U")):  # a member's id stands for their direct chat
+        is_person = fields["channel"].startswith("U")  # only here does a member's id stand for their direct chat
+        fields = fields | {"channel": _direct_chat(fields["channel"])} if is_person else fields
+        room, thread = fields["channel"], fields.get("thread_ts")
+        if not (is_person or room in self.channels or any(known == room for known, _ in self._messages)):
             return "channel_not_found"
         if room in self.channels and Place(room) not in self.rooms:
             return "is_archived"
@@ -274,6 +283,8 @@ class FakeSlack(FakeChat):
         old, new = self._post(fields["channel"], fields["ts"]), self._parsed(fields)
         if old is None or isinstance(new, str):
             return "message_not_found" if old is None else new
+        if len(fields.get("text", "").encode()) > 4000:
+            return "msg_too_long"
         if old.fields.get("is_streaming"):
             return "streaming_state_conflict"
         if "blocks" not in fields:  # Slack keeps the old ones
@@ -309,6 +320,9 @@ class FakeSlack(FakeChat):
 
     def _conversations_info(self, fields):
         return {"channel": {"id": fields["channel"], "is_private": self._kind(fields["channel"]) != "channels"}}
+
+    def _conversations_open(self, fields):
+        return {"channel": {"id": _direct_chat(fields["users"])}}
 
     def _conversations_members(self, fields):
         names = [name for name in ("olivia", "carol", "bob", "alice") if name not in self.gone]
@@ -371,8 +385,10 @@ class FakeSlack(FakeChat):
         buttons = [button for block in blocks for button in block.get("elements", [])]
         if not markup.strip() or len(markup) > 4000:
             return "msg_too_long" if markup.strip() else "no_text"
-        if any(len(block["text"]["text"]) > 3000 for block in blocks if block["type"] == "section"):
+        sections = [block["text"]["text"] for block in blocks if block["type"] == "section"]
+        if any(len(section) > 3000 for section in sections):
             return "invalid_blocks"
+        markup = "\n".join(sections) or markup  # beside blocks, the text shows only in notifications
         if len({button["action_id"] for button in buttons}) < len(buttons):
             return "invalid_blocks"
         code = [html.unescape(block) for block in re.findall(r"```\n(.*?)\n```", markup, re.DOTALL)]

@@ -31,6 +31,8 @@ class FakeTelegram(FakeChat):
         "download": "download",
         "upload": "sendDocument",
         "grow": "editMessageText",
+        "whisper": "answerCallbackQuery",
+        "delete": "deleteMessage",
     }
     STATUSES = {"👀": "received", "👌": "done", "💔": "failed", "🫡": "stopped", "🤔": "asking"}
     GONE, BAD_TOKEN, NO_ROOMS = "Bad Request: TOPIC_CLOSED", "Unauthorized", "Bad Request: not enough rights"

@@ -27,6 +27,7 @@ oauth_config:
       - groups:read
       - groups:write
       - im:history
+      - im:write
       - mpim:history
       - mpim:read
       - reactions:write

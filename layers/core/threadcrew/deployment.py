@@ -34,11 +34,13 @@ class Deployment:
         signals: Signals,
         read_secret: Callable[[str], str],
         clock: Callable[[], float] = time.time,
+        sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self.store = store
         self.blobs = blobs
         self.signals = signals
         self.clock = clock
+        self.sleep = sleep
         self.vault = Vault(lambda name: self._recent(name, lambda: read_secret(name)))
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0

@@ -29,7 +29,7 @@ def test_a_link_installs_the_app_and_makes_whoever_used_it_an_owner_there_only(c
     assert reply(crew, oauth, "hello", team="T0NORTH") is None
     assert "installed in Team T0NORTH" in install("T0NORTH", "carol")
     (welcome,) = oauth.posts
-    assert (welcome.place, "@writer" in welcome.text) == (Place("U0CAROL"), True)
+    assert (welcome.place, "@writer" in welcome.text) == (Place("D0CAROL"), True)
     assert reply(crew, oauth, "hello", team="T0NORTH") == "concierge answers: hello"
     assert "is disabled" in reply(crew, oauth, "bots disable writer", "carol", team="T0NORTH")
     assert reply(crew, oauth, "bots disable writer", "carol") == "Only an owner can do that."

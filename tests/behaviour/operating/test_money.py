@@ -48,7 +48,7 @@ def test_each_owner_is_warned_once_at_80_percent_and_once_at_the_cap(crew, slack
     for crew.price, expected in ((7.9, []), (0.1, [True]), (1, [True]), (1, [True, False])):
         crew.tell(slack, "hello")
         crew.wait(180)
-        assert warnings(slack, telegram) == [(Place(room), near) for room in ("U0OLIVIA", "444") for near in expected]
+        assert warnings(slack, telegram) == [(Place(room), near) for room in ("D0OLIVIA", "444") for near in expected]
 
 
 @pytest.mark.parametrize("remedy", ["a higher cap", "the next month"])

@@ -203,6 +203,8 @@ operations:
   conversations.info:
     required: [channel]
     properties: {<<: *token, channel: *id, include_locale: *boolean, include_num_members: *boolean}
+  conversations.open:
+    properties: {<<: *token, channel: *id, users: *id, return_im: *boolean, prevent_creation: *boolean}
   conversations.members:
     required: [channel]
     properties: {<<: *token, channel: *id, cursor: *string, limit: {type: integer, minimum: 1, maximum: 1000}}

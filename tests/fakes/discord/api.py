@@ -23,6 +23,7 @@ from tests.fakes.discord.state import (
     PEOPLE,
     PRIVATE_THREAD,
     REACT,
+    REACTION_EVERY_S,
     READ_HISTORY,
     SEND,
     SEND_IN_THREADS,
@@ -128,11 +129,24 @@ class Api(State):
         has_own_token = operation.split("/")[1] in ("webhooks", "interactions")
         if not (has_own_token or request.headers.get("authorization") == f"Bot {self.token}"):
             return self.failure("401: Unauthorized")
+        is_reaction = method in ("add_reaction", "remove_reaction")
+        if is_reaction and (limited := self._use_reaction_limit(_route(request)[1][0])):
+            return limited
         try:
             outcome = getattr(self, f"_{method}")(fields, *_route(request)[1])
         except Refusal as refusal:
             return self.failure(str(refusal))
-        return Response(b"", 204) if outcome is None else Response(outcome)
+        limit = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset-After": REACTION_EVERY_S} if is_reaction else {}
+        return Response(b"", 204, limit) if outcome is None else Response(outcome)
+
+    def _use_reaction_limit(self, channel):
+        """Adding and removing share one bucket for each channel. Returns the 429, if it is used up."""
+        if (wait_s := self._reacted_at.get(channel, 0) + REACTION_EVERY_S - self.clock()) <= 0:
+            self._reacted_at[channel] = self.clock()
+            return None
+        self.rate_limited += 1
+        limited = {"message": "You are being rate limited.", "retry_after": wait_s, "global": False}
+        return Response(limited, 429, {"Retry-After": 1, "X-RateLimit-Remaining": 0, "X-RateLimit-Reset-After": wait_s})
 
     def _unknown(self, _):
         raise Refusal("404: Not Found")

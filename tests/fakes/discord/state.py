@@ -25,6 +25,7 @@ VIEW, SEND, ATTACH, READ_HISTORY, MANAGE_THREADS, CREATE_THREADS, SEND_IN_THREAD
 EPHEMERAL, LOADING = 1 << 6, 1 << 7
 LARGEST_FILE = 10 * 2**20
 TOKEN_LASTS_S, NONCE_LASTS_S = 900, 120
+REACTION_EVERY_S = 0.25
 
 _EPOCH_MS = 1_420_070_400_000
 TEXT, DIRECT_CHAT, THREAD, PRIVATE_THREAD = 0, 1, 11, 12
@@ -88,6 +89,8 @@ class State(FakeChat):
         """The options of each registered command."""
         self.reactions = {}
         """What each message shows just now."""
+        self.rate_limited, self._reacted_at = 0, {}
+        """How many reactions came too soon after another, and when each channel had its last."""
         self._interactions, self._nonces, self._last_id = {}, {}, 0
 
     @property

@@ -14,7 +14,7 @@ from threadcrew.domain.changes import Check
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.posts import ECHO_SLOT, Content, Post, Slot
+from threadcrew.domain.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Slot
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.store import Batch, retrying
 
@@ -45,7 +45,7 @@ class Channel:
         self.installation = linked
         if app is None or not (credentials.token or self.platform.own_app):
             raise Closed
-        home = Home(deployment.store, deployment.send, deployment.clock)
+        home = Home(deployment.store, deployment.send, deployment.clock, deployment.sleep)
         self.outbound = platforms.outbound(address.platform, app, credentials, home)
         self.filter = Filter(self.platform, self.outbound, deployment.settings.language, credentials.secrets)
 
@@ -95,6 +95,8 @@ class Errand:
         """Stores that the call may happen, and then makes it. If it may have happened before, `look`s first."""
         if self.wait_s:
             raise NotYet(self.wait_s)
+        if self.post.tries >= MOST_TRIES and not self._must_arrive():
+            raise Refused("too_many_tries")
         self.check_time()
         was_in_doubt = self.post.in_doubt
         self.save(self.post.sending(self._now()))
@@ -142,6 +144,11 @@ class Errand:
             self.batch.enqueue(Post(id_, post.task, post.address, post.request_id, content, created_at=self._now()))
         self.finish(Audit("undeliverable" if is_linked else "discarded", reason=str(refusal)))
         raise NotYet(0)  # the outbox has changed
+
+    def _must_arrive(self) -> bool:
+        """Guarantee 3: an answer or a new notice is tried without end. Previews, edits and rooms can be done without."""
+        content = self.post.content
+        return self.slot(content.slot) is None if isinstance(content, Notice) else isinstance(content, Answer | Echo)
 
     def _commit(self, audit: Audit | None) -> None:
         batch, self._batch = self.batch, None

@@ -57,14 +57,16 @@ def _deliver(deployment: Deployment, conversation: str, seconds_left: Callable[[
     latest, waits = {_subject(post): post for post in pending}, []
     for post in pending:
         errand = Errand(deployment, channel, post, seconds_left)
-        _run(errand, superseded=latest[_subject(post)] is not post)
+        _run(errand, latest[_subject(post)])
         waits.append(errand.wait_s)
     if brief := [wait_s for wait_s in waits if 0 < wait_s <= _BRIEF_WAIT_S]:
         raise NotYet(max(brief))
     return None
 
 
-def _run(errand: Errand, *, superseded: bool) -> None:
+def _run(errand: Errand, latest: Post) -> None:
+    """`latest` is the newest pending post about the same subject."""
+    superseded = latest.id != errand.post.id
     match content := errand.post.content:
         case Answer():
             posting.answer(errand, content)
@@ -77,7 +79,8 @@ def _run(errand: Errand, *, superseded: bool) -> None:
         case Retraction():
             growing.retract(errand, content)
         case Reaction():
-            gestures.react(errand, content, superseded=superseded)
+            assert isinstance(latest.content, Reaction)
+            gestures.react(errand, content, latest=latest.content)
         case Whisper():
             gestures.whisper(errand, content)
         case OpenRoom():

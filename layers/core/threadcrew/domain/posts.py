@@ -12,6 +12,8 @@ from threadcrew.domain.record import Record
 SENDING_WINDOW_S = 30
 """No other worker touches a post for this long after one began to send it."""
 LONGEST_BACKOFF_S = 300
+MOST_TRIES = 10
+"""Of a call that need not succeed, such as a reaction or an edit. With the backoff they span about 15 minutes."""
 ECHO_SLOT = "request"
 
 

@@ -1,6 +1,7 @@
 """What every platform's adapter provides. `tests/contract/` holds each one to it."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, NamedTuple, Protocol
 
@@ -8,7 +9,7 @@ from threadcrew.domain.changes import Signal
 from threadcrew.domain.files import MAX_FILE_BYTES, File
 from threadcrew.domain.installations import Ending
 from threadcrew.domain.messages import Address, Attachment, Author, Message
-from threadcrew.domain.posts import Echo, Post, Preview, Reaction, Slot, Whisper
+from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App
@@ -57,6 +58,7 @@ class Home(NamedTuple):
     store: Store
     send: Callable[[Iterable[Signal]], None]
     clock: Callable[[], float]
+    sleep: Callable[[float], None] = time.sleep
 
 
 class Part(Record, frozen=True):
@@ -153,8 +155,11 @@ class Outbound(Protocol):
     def find(self, post: Post, part: Part | Upload) -> str | None:
         """The id of the post's next part if it is there after all. None if it is not, or if nobody can tell."""
 
-    def react(self, post: Post, reaction: Reaction) -> None:
+    def add_reaction(self, post: Post, status: Status) -> None:
         """Safe to repeat."""
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        """Safe to repeat. It does nothing where a new reaction replaces the old one."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         """Safe to repeat."""

@@ -59,15 +59,19 @@ def test_a_reply_to_the_post_is_a_verdict_too(globex, tracker, desk, asks):
     assert tracker.closed == [7]
 
 
-def test_an_approver_on_slack_is_asked_in_their_direct_chat(network, globex, tracker, asks):
+@pytest.mark.parametrize("trouble", [None, "no im:write", "lost response"])
+def test_an_approver_on_slack_is_asked_in_their_direct_chat(network, globex, tracker, asks, trouble):
     with FakeSlack(globex.clock) as slack:
         globex.configure(slack=slack.config)
+        slack.scopes -= {"im:write"} if trouble == "no im:write" else set()
+        slack.fail("post", "lost" if trouble == "lost response" else None)
         asks(approvers=["U0ALICE"])
+        network.wait(5)
         (post,) = slack.posts
         globex.press(slack, post, "Approve", "bob")
-        assert (post.place.room, tracker.closed) == ("U0ALICE", [])
+        assert (post.place.room, tracker.closed) == ("D0ALICE", [])
         globex.press(slack, post, "Approve", "alice")
-        assert tracker.closed == [7]
+        assert (tracker.closed, post.buttons, "Approved by Alice" in post.text) == ([7], {}, True)
 
 
 def test_neither_the_caller_nor_a_bystander_at_home_can_approve(network, acme, globex, chat, tracker, desk, ask, asks):

@@ -50,3 +50,9 @@ def call(
         raise Unauthorized("the bot token was not accepted")
     failure = response.json(_Failure)
     raise Declined(failure.message, failure.code, response.status)
+
+
+def seconds_until_next_call(response: http.Response) -> float:
+    """For the rate limit bucket of the call that got this response."""
+    is_used_up = response.headers.get("x-ratelimit-remaining") == "0"
+    return float(response.headers.get("x-ratelimit-reset-after", 0)) if is_used_up else 0

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from threadcrew.domain.messages import Address
-from threadcrew.domain.posts import Echo, Post, Preview, Reaction, Slot, Status, Whisper
+from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
@@ -23,6 +23,7 @@ _PUBLIC_THREAD = 11
 _CLOCK_SKEW_S = 5
 _LONGEST_TOPIC = 100
 _UPLOAD_WITHIN_S = 18
+_LONGEST_SLEEP_S = 0.5
 _TRIES_TOO_EARLY = 4  # a second apart, they outlast the three seconds that the ingress has
 
 
@@ -58,7 +59,9 @@ class DiscordOutbound:
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
         self._app = app
         self._credentials = credentials
-        self._store = home.store
+        self._store, self._now, self._sleep = home.store, home.clock, home.sleep
+        self._reactions_reset_at: dict[str, float] = {}
+        """For each channel whose rate limit on reactions is used up."""
 
     def send(self, post: Post, part: Part) -> str:
         message = _message(part) | _once(post)
@@ -87,11 +90,11 @@ class DiscordOutbound:
                     return message.id
         return None
 
-    def react(self, post: Post, reaction: Reaction) -> None:
-        reactions = f"{_messages(post.address)}/{post.request_id}/reactions"
-        self._call("PUT", f"{reactions}/{quote(_EMOJI[reaction.status])}/@me")
-        if reaction.replaces:
-            self._call("DELETE", f"{reactions}/{quote(_EMOJI[reaction.replaces])}/@me")
+    def add_reaction(self, post: Post, status: Status) -> None:
+        self._react("PUT", post, status)
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        self._react("DELETE", post, status)
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         self._call("PATCH", f"{_messages(post.address)}/{message_id}", json=_message(part))
@@ -141,6 +144,18 @@ class DiscordOutbound:
     def close_room(self, room: Address) -> None:
         with api.harmless(api.UNKNOWN_CHANNEL):
             self._call("DELETE", f"/channels/{room.thread}")
+
+    def _react(self, method: str, post: Post, status: Status) -> None:
+        """Adding and removing share a rate limit of one call in 250 ms for each channel, which this waits out."""
+        messages = _messages(post.address)
+        if (wait_s := self._reactions_reset_at.get(messages, 0) - self._now()) > _LONGEST_SLEEP_S:
+            raise RateLimited(wait_s)
+        if wait_s > 0:
+            self._sleep(wait_s)
+        response = self._call(method, f"{messages}/{post.request_id}/reactions/{quote(_EMOJI[status])}/@me")
+        now = self._now()
+        resets = self._reactions_reset_at | {messages: now + api.seconds_until_next_call(response)}
+        self._reactions_reset_at = {channel: at for channel, at in resets.items() if at > now}
 
     def _webhook(self, token: str) -> str:
         return f"/webhooks/{self._app.id}/{token}"

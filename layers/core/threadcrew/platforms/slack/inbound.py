@@ -18,6 +18,7 @@ from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp, men
 
 _LARGEST_SKEW_S = 300
 _NEW_INPUT = (None, "file_share", "thread_broadcast")
+_SYSTEM_USERS = ("USLACKBOT", "USLACK")
 
 
 class _Authorization(Record, frozen=True):
@@ -134,7 +135,7 @@ class SlackInbound:
         if subtype not in _NEW_INPUT:
             return _amended(where, room, bot, direct=direct)
         said = msgspec.convert(event, SlackMessage)
-        if said.bot_id or said.edited or said.user in (bot, "USLACKBOT"):  # an edit can fire `app_mention`
+        if said.bot_id or said.edited or said.user in (bot, *_SYSTEM_USERS):  # an edit can fire `app_mention`
             return None
         if said.user is None:
             raise ValueError("a message has an author")
@@ -148,7 +149,7 @@ class SlackInbound:
             for_another=said.text.startswith("<@"),
             alias=_alias(room, said),
             thread_root=said.thread_ts if said.parent_user_id == bot else None,
-            others_present=said.parent_user_id not in (None, said.user, bot),
+            others_present=said.parent_user_id not in (None, said.user, bot, *_SYSTEM_USERS),
         )
 
     def _press(self, pressed: _Interaction) -> Heard:

@@ -10,9 +10,9 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from threadcrew.domain.messages import Address, place_of
-from threadcrew.domain.posts import Echo, Post, Preview, Reaction, Slot, Status, Whisper
+from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import http
+from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.slack import api, rendering
 
@@ -27,6 +27,7 @@ _EVENT_TYPE = "threadcrew_post"
 _CLOCK_SKEW_S = 300
 _UPLOAD_WITHIN_S = 18
 _MOST_PAGES = 25
+_LONGEST_EDIT_BYTES = 4000  # of `text` in `chat.update`, as UTF-8
 
 
 class _Client(WebClient):
@@ -38,12 +39,16 @@ class _Client(WebClient):
 
 
 class SlackOutbound:
-    render = staticmethod(rendering.render)
-
     def __init__(self, credentials: Credentials, home: Home) -> None:
         self._store = home.store
         # The SDK would repeat a call whose connection broke, and post twice.
         self._client = _Client(credentials.token, base_url=credentials.api_url, retry_handlers=[])
+
+    def render(self, markdown: str, *, live: bool) -> list[str]:
+        """Any part may have to take a preview's place, so each fits an edit: as its text, or else as one block."""
+        parts = rendering.render(markdown, live=live)
+        fit = live or all(len(part.encode()) <= _LONGEST_EDIT_BYTES for part in parts)
+        return parts if fit else rendering.render(markdown, live=True)
 
     def send(self, post: Post, part: Part) -> str:
         with _translated():
@@ -56,7 +61,7 @@ class SlackOutbound:
                 unfurl_media=False,
                 metadata={"event_type": _EVENT_TYPE, "event_payload": {"id": post.part_id}},
             )
-        return str(response["ts"])
+        return f"{response['channel']}:{response['ts']}" if _is_person(post.address) else str(response["ts"])
 
     def upload(self, post: Post, upload: Upload) -> str:
         """Slack makes the message later, so the file's id stands in for its id. The SDK would read it into memory."""
@@ -74,11 +79,12 @@ class SlackOutbound:
         return str(place["file_id"])
 
     def order(self, message_id: str) -> str:
-        return message_id.zfill(20)
+        return message_id.rpartition(":")[2].zfill(20)
 
     def find(self, post: Post, part: Part | Upload) -> str | None:
-        room, thread, oldest = post.address.room, post.address.thread, f"{post.created_at - _CLOCK_SKEW_S:.6f}"
+        thread, oldest = post.address.thread, f"{post.created_at - _CLOCK_SKEW_S:.6f}"
         with _translated(harmless="missing_scope"):  # without a history scope, nobody can tell
+            room = self._channel(post.address)
             if thread:
                 pages = self._client.conversations_replies(
                     channel=room, ts=thread, oldest=oldest, include_all_metadata=True, limit=200
@@ -91,26 +97,42 @@ class SlackOutbound:
             return next((str(each["ts"]) for each in alike if not self._is_an_earlier_file(post, each)), None)
         return None
 
+    def _channel(self, address: Address) -> str:
+        """Only `chat.postMessage` takes a person's id for their direct chat. Other methods need the chat's own."""
+        if not _is_person(address):
+            return address.room
+        return str(self._client.conversations_open(users=address.room)["channel"]["id"])
+
+    def _locate(self, address: Address, message_id: str) -> tuple[str, str]:
+        """A message's channel and timestamp. The id of a post to a person has both, which needs no `im:write`."""
+        channel, _, ts = message_id.rpartition(":")
+        return channel or self._channel(address), ts
+
     def _is_an_earlier_file(self, post: Post, message: dict[str, Any]) -> bool:
         """We know one by its own id, or by its message's if we had to look for it."""
         ids = [file["id"] for file in message.get("files", ())]
         return bool(ids) and any(self._store.posted(post.address, id_) for id_ in (*ids, message["ts"]))
 
-    def react(self, post: Post, reaction: Reaction) -> None:
-        room, request = post.address.room, post.request_id
+    def add_reaction(self, post: Post, status: Status) -> None:
         with _translated(harmless="already_reacted"):
-            self._client.reactions_add(channel=room, timestamp=request, name=_EMOJI[reaction.status])
-        if reaction.replaces:
-            with _translated(harmless="no_reaction"):
-                self._client.reactions_remove(channel=room, timestamp=request, name=_EMOJI[reaction.replaces])
+            self._client.reactions_add(channel=post.address.room, timestamp=post.request_id, name=_EMOJI[status])
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        with _translated(harmless="no_reaction"):
+            self._client.reactions_remove(channel=post.address.room, timestamp=post.request_id, name=_EMOJI[status])
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
+        """What is too long for `text` is shown as a block, and `text` is then only its fallback for notifications."""
+        text = part.text.encode()[:_LONGEST_EDIT_BYTES].decode(errors="ignore")
+        blocks = _blocks(part) or ([] if text == part.text else [_section(part)])
         with _translated():
-            self._client.chat_update(channel=post.address.room, ts=message_id, text=part.text, blocks=_blocks(part))
+            channel, ts = self._locate(post.address, message_id)
+            self._client.chat_update(channel=channel, ts=ts, text=text, blocks=blocks)
 
     def delete(self, post: Post, message_id: str) -> None:
         with _translated(harmless="message_not_found"):
-            self._client.chat_delete(channel=post.address.room, ts=message_id)
+            channel, ts = self._locate(post.address, message_id)
+            self._client.chat_delete(channel=channel, ts=ts)
 
     def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
         """A slash command can come from a room that we are not in, and brings an address to respond to."""
@@ -184,6 +206,10 @@ class SlackOutbound:
             self._client.conversations_archive(channel=room.room)
 
 
+def _is_person(address: Address) -> bool:
+    return PLATFORMS["slack"].can_write_to(address.room)
+
+
 def _is(message: dict[str, Any], post: Post, part: Part | Upload) -> bool:
     """A file and a stream cannot carry our id, so they are known by their looks."""
     if metadata := message.get("metadata"):
@@ -204,8 +230,12 @@ def _blocks(part: Part) -> list[dict[str, object]]:
         {"type": "button", "action_id": value, "value": value, "text": {"type": "plain_text", "text": label}}
         for label, value in part.buttons
     ]
-    text = {"type": "mrkdwn", "text": part.text, "verbatim": True}  # or Slack would make a ping of "@here"
-    return [{"type": "section", "text": text}, {"type": "actions", "elements": buttons}] if buttons else []
+    return [_section(part), {"type": "actions", "elements": buttons}] if buttons else []
+
+
+def _section(part: Part) -> dict[str, object]:
+    """Without `verbatim`, Slack would make a ping of "@here"."""
+    return {"type": "section", "text": {"type": "mrkdwn", "text": part.text, "verbatim": True}}
 
 
 def _channel_names(topic: str) -> list[str]:

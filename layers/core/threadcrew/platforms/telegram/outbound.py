@@ -19,7 +19,7 @@ from telegram.warnings import PTBDeprecationWarning
 
 from threadcrew.bounded_http import bounded
 from threadcrew.domain.messages import Address
-from threadcrew.domain.posts import Echo, Post, Preview, Reaction, Slot, Status, Whisper
+from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.http import LARGEST_RESPONSE
@@ -77,8 +77,11 @@ class TelegramOutbound:
         """Telegram has neither an idempotency key nor a way to read a chat."""
         return None
 
-    def react(self, post: Post, reaction: Reaction) -> None:
-        self._once(self._bot.set_message_reaction(post.address.room, int(post.request_id), _EMOJI[reaction.status]))
+    def add_reaction(self, post: Post, status: Status) -> None:
+        self._once(self._bot.set_message_reaction(post.address.room, int(post.request_id), _EMOJI[status]))
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        """A bot has one reaction on a message, so the new one has replaced it."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         editing = self._bot.edit_message_text(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from threadcrew.domain.messages import Address
-from threadcrew.domain.posts import Answer, Content, Echo, Notice, Post, Preview, Reaction, Slot, Whisper
+from threadcrew.domain.posts import Answer, Content, Echo, Notice, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.rooms import CardKind, Entry, Member, Room
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.contract import Home, Part, Refused, Upload
@@ -24,7 +24,7 @@ class WebOutbound:
     order = staticmethod(inbound.order)
 
     def __init__(self, _app: App, _credentials: Credentials, home: Home) -> None:
-        self._store, self._send, self._now = home
+        self._store, self._send, self._now = home.store, home.send, home.clock
 
     def render(self, markdown: str, *, live: bool) -> list[str]:
         return [markdown[start : start + _LONGEST] for start in range(0, len(markdown), _LONGEST)]
@@ -38,8 +38,11 @@ class WebOutbound:
     def find(self, post: Post, part: Part | Upload) -> str | None:
         return None
 
-    def react(self, post: Post, reaction: Reaction) -> None:
-        self._change(post, post.request_id, lambda entry: entry.showing(reaction.status))
+    def add_reaction(self, post: Post, status: Status) -> None:
+        self._change(post, post.request_id, lambda entry: entry.showing(status))
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        """A message shows only its last status."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         def replaced(old: Entry) -> Entry:
