@@ -2,6 +2,7 @@
 
 import json
 import socket
+import struct
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -40,6 +41,12 @@ class Server:
     def __init__(self):
         self._http = _Quiet(self)
         self.url = f"http://127.0.0.1:{self._http.server_port}"
+        self.keeps_alive, self.kept_alive = False, []
+
+    def drop_idle_connections(self, how):
+        """As Lambda does while it freezes a client, which learns of it at the next use: by a "reset", or "silence"."""
+        for connection in self.kept_alive:
+            connection.dropped = how
 
     def __enter__(self):
         return self
@@ -95,7 +102,25 @@ class _Quiet(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    dropped = None
+
+    def setup(self):
+        super().setup()
+        if self.server.fake.keeps_alive:
+            self.protocol_version = "HTTP/1.1"
+            self.server.fake.kept_alive.append(self)
+
+    def _ignore(self):
+        self.close_connection = True
+        if self.dropped == "silence":
+            self.rfile.read()  # until the client gives up
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.connection.close()
+
     def do_POST(self):
+        if self.dropped:
+            self._ignore()
+            return
         url = urlsplit(self.path)
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
         is_json = self.headers.get_content_type() == "application/json"
@@ -103,6 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
         fields = fields | dict(parse_qsl(url.query)) if url.query else fields
         response = self.server.fake.respond(Request(url.path, self.headers, raw, fields, self.command))
         if response is None:
+            self.close_connection = True
             return
         is_stream = isinstance(response.body, Iterator)
         body = response.body if is_stream or isinstance(response.body, bytes) else json.dumps(response.body).encode()

@@ -1,4 +1,5 @@
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import IO, Any, Protocol
@@ -7,6 +8,8 @@ import msgspec
 from botocore.config import Config
 from botocore.loaders import JSONFileLoader, Loader
 from botocore.session import Session
+
+POOL_LASTS_S = 5
 
 _CONFIG = Config(
     connect_timeout=2,
@@ -57,6 +60,24 @@ class _Loader(Loader):  # type: ignore[misc]
         return {"version": 3, "partitions": unlisted}, path
 
 
+def recycle_connections(client: Any, clock: Callable[[], float] = time.time) -> None:
+    """Has a botocore client close its pooled connections before a request, once they may be a few seconds old.
+
+    Lambda drops idle connections while a function is frozen, and a request on one can wait out its whole timeout.
+    The age is by the wall clock, because the monotonic clock may stop during a freeze. It counts from the pool's
+    start and not from its last use, because a busy pool can hold idle connections too.
+    """
+    started_at = clock()
+
+    def before_send(**_: object) -> None:
+        nonlocal started_at
+        if not 0 <= clock() - started_at < POOL_LASTS_S:
+            client.close()  # requests under way are not disturbed
+            started_at = clock()
+
+    client.meta.events.register("before-send", before_send)
+
+
 class Clients(Protocol):
     def __getitem__(self, service: str) -> Any: ...
 
@@ -67,8 +88,9 @@ class BotocoreClients:
     They come from botocore itself: boto3 adds nothing that we use, and a tenth to the ingress's cold start.
     """
 
-    def __init__(self, needs: Iterable[str] = ()) -> None:
+    def __init__(self, needs: Iterable[str] = (), clock: Callable[[], float] = time.time) -> None:
         """`needs` names the clients to make now, while Lambda initialises, and not during the first request."""
+        self._clock = clock
         self._session = _Session()
         self._session.register_component("data_loader", _Loader(file_loader=_Files()))
         self._clients: dict[str, Any] = {}
@@ -81,4 +103,5 @@ class BotocoreClients:
             if service not in self._clients:
                 config = _CONFIG.merge(_OWN[service]) if service in _OWN else _CONFIG
                 self._clients[service] = self._session.create_client(service, config=config)
+                recycle_connections(self._clients[service], self._clock)
             return self._clients[service]

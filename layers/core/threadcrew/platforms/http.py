@@ -1,7 +1,13 @@
-"""Plain HTTP to a platform, for code that cannot afford an SDK's import, or its retries."""
+"""Plain HTTP to a platform, for code that cannot afford an SDK's import, or its retries.
+
+Each request has a connection of its own. Lambda drops idle connections while a function is frozen, and a request on
+a dropped one fails in a way that does not tell whether the platform has acted.
+"""
 
 import json
+import ssl
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
@@ -19,7 +25,7 @@ USUAL_S = 8
 LARGEST_RESPONSE = 16_000_000
 """A page of a thread at Slack has up to 1,000 messages."""
 
-_pool = urllib3.PoolManager(retries=False)
+_tls = cache(ssl.create_default_context)  # loading the certificates takes longer than a handshake
 _REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=3)  # it drops a token between hosts
 
 
@@ -55,7 +61,7 @@ def decoded(content: bytes | str, shape: type[T]) -> T:
 
 def request(method: str, url: str, within_s: float = USUAL_S, **details: Any) -> Response:
     timeout = urllib3.Timeout(total=within_s)
-    with _pool.request(method, url, timeout=timeout, preload_content=False, **details) as response:
+    with _open(method, url, timeout=timeout, **details) as response:
         data = response.read(LARGEST_RESPONSE + 1)
     if response.status >= 500:
         raise Unavailable(response.status)
@@ -76,7 +82,7 @@ def is_at(url: str, api_url: str, *domains: str) -> bool:
 
 def download(url: str, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
     timeout = urllib3.Timeout(connect=USUAL_S, read=30)
-    response = _pool.request("GET", url, headers=headers, timeout=timeout, retries=_REDIRECTS, preload_content=False)
+    response = _open("GET", url, headers=headers, timeout=timeout, retries=_REDIRECTS)
     if response.status == 200:
         return response
     response.close()
@@ -89,3 +95,9 @@ def chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     """urllib3 raises if the body ends before its announced length."""
     with response:
         yield from response.stream(CHUNK_BYTES)
+
+
+def _open(method: str, url: str, **details: Any) -> urllib3.BaseHTTPResponse:
+    """The connection closes with the response, which alone refers to its pool."""
+    with urllib3.PoolManager(retries=False, ssl_context=_tls() if url.startswith("https:") else None) as pool:
+        return pool.request(method, url, preload_content=False, **details)

@@ -5,6 +5,7 @@ from collections.abc import Coroutine
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import httpx
 from telegram import (
     Bot,
     InlineKeyboardButton,
@@ -37,8 +38,9 @@ warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)  # bot
 
 
 def bot_for(credentials: Credentials) -> Bot:
-    bound = bounded(LARGEST_RESPONSE)
-    request = HTTPXRequest(connect_timeout=3, read_timeout=8, media_write_timeout=10, httpx_kwargs=bound)
+    """It keeps no connection between calls: httpx judges one's age by a clock that may stop while Lambda is frozen."""
+    client = bounded(LARGEST_RESPONSE) | {"limits": httpx.Limits(max_keepalive_connections=0)}
+    request = HTTPXRequest(connect_timeout=3, read_timeout=8, media_write_timeout=10, httpx_kwargs=client)
     base_url = credentials.api_url.rstrip("/") + "/bot"
     return Bot(credentials.token, base_url, request=request, get_updates_request=request)
 
@@ -48,7 +50,7 @@ class TelegramOutbound:
 
     def __init__(self, credentials: Credentials) -> None:
         self._bot = bot_for(credentials)
-        self._loop = asyncio.new_event_loop()  # kept, and the connection with it, between invocations
+        self._loop = asyncio.new_event_loop()
 
     def send(self, post: Post, part: Part) -> str:
         address = post.address
