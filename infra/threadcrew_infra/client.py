@@ -1,15 +1,28 @@
 """One conversation in a person's own room, by the JSON API."""
 
+import os
+import re
 import time
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from threadcrew.domain.people import TIME_ZONE
 from threadcrew_infra.api import Api
 
 _POLL_EVERY_S = (0.1, 0.1, 0.2, 0.3, 0.5)
+_LOCALTIME = Path("/etc/localtime")
 
 Message = dict[str, Any]
+
+
+def local_time_zone() -> str:
+    """The machine's IANA name, if it has one. UTC counts only from `TZ`: it is what a server has when nobody chose."""
+    chosen = os.environ.get("TZ", "").removeprefix(":")
+    name = re.sub(r".*/zoneinfo[^/]*/", "", chosen or str(_LOCALTIME.resolve()))
+    is_unchosen = not chosen and name.removeprefix("Etc/") == "UTC"
+    return name if re.fullmatch(TIME_ZONE, name) and not is_unchosen else ""
 
 
 class Client:
@@ -21,7 +34,7 @@ class Client:
 
     def send(self, text: str) -> str:
         """Returns the task's id."""
-        body = {"client_id": uuid.uuid4().hex, "text": text, "thread": self._thread}
+        body = {"client_id": uuid.uuid4().hex, "text": text, "thread": self._thread, "time_zone": local_time_zone()}
         return str(self._api.call("POST", f"{self._room}/messages", json=body)["task"])
 
     def follow(self, tasks: set[str]) -> Iterator[Message]:

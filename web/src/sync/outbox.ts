@@ -95,6 +95,12 @@ async function mentionsOf({ room: id, draft }: Unsent): Promise<Schemas["Contact
   return room ? mentionsIn(draft.text, mentionablesIn(room), draft.picked) : [];
 }
 
+/** A browser that cannot name its zone gives an offset, which the API would refuse, or nothing. */
+function timeZone(): string | undefined {
+  const name = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return /^[A-Za-z][\w+/-]*$/.test(name ?? "") ? name : undefined;
+}
+
 async function post(unsent: Unsent): Promise<void> {
   const { text, quote, files } = unsent.draft;
   const body = {
@@ -104,6 +110,7 @@ async function post(unsent: Unsent): Promise<void> {
     quote: quote?.id,
     files: files.map(({ id }) => id),
     thread: files.length ? "" : quote?.thread, // a file belongs to the conversation that it was uploaded to
+    time_zone: timeZone(),
   };
   const message = await ok(api.POST("/api/v1/rooms/{room}/messages", { params: inRoom(unsent.room), body }));
   // In a mirror it has no id yet, and is among the room's pending ones.

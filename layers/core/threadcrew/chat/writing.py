@@ -25,12 +25,14 @@ class Draft(NamedTuple):
     mentions: tuple[Contact, ...] = ()
     quote: int | None = None
     files: tuple[str, ...] = ()
+    time_zone: str = ""
 
 
 class _Checked(NamedTuple):
     entry: Entry
     quoted: Entry | None
     bots: tuple[str, ...]
+    time_zone: str
 
 
 def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) -> Entry:
@@ -104,13 +106,13 @@ def _check(transaction: Transaction, room: Room, author: Account, draft: Draft) 
     mentioned = mentions.verified(store, room, author, text, draft.mentions)
     files = tuple(uploads.complete(store, author, room, draft.thread, file) for file in dict.fromkeys(draft.files))
     entry = Entry("person", author.id, text, draft.thread, "", draft.client_id, mentioned.people, draft.quote, files)
-    return _Checked(entry, quoted, mentioned.bots)
+    return _Checked(entry, quoted, mentioned.bots, draft.time_zone)
 
 
 def _receive(deployment: Deployment, transaction: Transaction, room: Room, author: Account, checked: _Checked) -> Entry:
     store, quoted = transaction.store, checked.quoted
     room, entry = timeline.appended(room, checked.entry, transaction.now)
-    said = inbound.message(room, author, entry)
+    said = inbound.message(room, author, entry).but(author=author.author.but(time_zone=checked.time_zone))
     if quoted:
         said = said.but(quote=inbound.quote(quoted, _authors_name(store, quoted)))
     heard = inbound.heard(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))

@@ -17,7 +17,9 @@ from threadcrew.domain.tasks import State, Task
 
 def taken_up(task: Task, by: Author) -> Task:
     """It may have waited for days, and goes on with the roles that its author has now. An owner lends it none."""
-    return task.but(author=by) if by.id == task.author.id and by.roles else task
+    if by.id != task.author.id or not by.roles:
+        return task
+    return task.but(author=by.but(time_zone=by.time_zone or task.author.time_zone))  # a button brings no zone
 
 
 def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:

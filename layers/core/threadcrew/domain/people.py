@@ -5,6 +5,8 @@ from threadcrew.domain.record import Record
 MEMBER, GUEST, OUTSIDER, ANONYMOUS, DEACTIVATED = "member", "guest", "outsider", "anonymous", "deactivated"
 """An author's first role is one of these."""
 ADMIN = "admin"
+TIME_ZONE = r"[A-Za-z][A-Za-z0-9_+-]{0,19}(/[A-Za-z0-9_+-]{1,30}){0,2}"
+"""The form of an IANA name. A browser or a platform may know a zone that our database does not."""
 
 
 class Person(Record, frozen=True):

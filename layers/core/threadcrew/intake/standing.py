@@ -39,7 +39,8 @@ def of_absent_author(deployment: Deployment, installation: Installation, message
     store, author, address = deployment.store, message.author, message.address
     if PLATFORMS[address.platform].own_app:
         account, room = store.accounts.get(author.id), store.rooms.get(address.room)
-        member = account.author if account and room and room.has(account.id) else None
+        is_member = account and room and room.has(account.id)
+        member = account.author.but(time_zone=author.time_zone) if account and is_member else None
     else:
         where = address.but(room=installation.moved_to or address.room)
         try:

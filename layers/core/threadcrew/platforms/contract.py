@@ -106,7 +106,7 @@ class Lookups(Protocol):
     """Questions to a platform. They need no SDK, are tried once, and raise what `Outbound`'s calls raise."""
 
     def describe(self, author: Author, address: Address) -> Author:
-        """The author with their present name and roles."""
+        """The author with their present name and roles, and their time zone if the platform has one."""
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         """What an event of theirs would say of them now. None if we know that they, or the room, have gone."""

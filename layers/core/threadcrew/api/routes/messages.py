@@ -13,6 +13,7 @@ from threadcrew.delivery.wording import say_plainly
 from threadcrew.domain import accounts
 from threadcrew.domain.files import MAX_FILES
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS
+from threadcrew.domain.people import TIME_ZONE
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, description="Markdown.")]
 
@@ -26,6 +27,9 @@ class NewMessage(Given):
     mentions: Annotated[list[Contact], Field(max_length=50)] = Field([], description="Each is in the text, after `@`.")
     quote: Annotated[int, Field(ge=1, lt=10**12)] | None = None
     files: Annotated[list[Id], Field(max_length=MAX_FILES)] = []
+    time_zone: Annotated[str, Field(pattern=rf"^({TIME_ZONE})?$")] = Field(
+        "", description="Yours, as an IANA name such as `Europe/Berlin`. One that is not known counts as none."
+    )
 
 
 class Edit(Given):
@@ -94,7 +98,9 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)]) -> Ch
 @router.post("/rooms/<room>/messages", summary="Send a message")
 def send(room: IdInPath, body: NewMessage) -> Message:
     call, mentions = anyones(), tuple(accounts.Contact(each.kind, each.id) for each in body.mentions)
-    draft = writing.Draft(body.client_id, body.text, body.thread, mentions, body.quote, tuple(body.files))
+    draft = writing.Draft(
+        body.client_id, body.text, body.thread, mentions, body.quote, tuple(body.files), body.time_zone
+    )
     return shown(call.store, room, [writing.send(call.deployment, call.account, room, draft)])[0]
 
 

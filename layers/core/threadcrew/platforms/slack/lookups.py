@@ -1,3 +1,4 @@
+import re
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ class _InOrganisation(Record, frozen=True):
 
 class _User(Record, frozen=True):
     team_id: str | None = None
+    tz: str | None = None
     enterprise_user: _InOrganisation = _InOrganisation()
     profile: _Profile = _Profile()
     deleted: bool = False
@@ -87,7 +89,8 @@ class SlackLookups:
     def describe(self, author: Author, address: Address) -> Author:
         user = self._user(author.id, int(time.time() // _USERS_LAST_S))
         name = user.profile.display_name or user.profile.real_name or author.name
-        return author.but(name=name, roles=user.roles(place_of(address.installation)))
+        zone = user.tz if user.tz and re.fullmatch(people.TIME_ZONE, user.tz) else ""
+        return author.but(name=name, roles=user.roles(place_of(address.installation)), time_zone=zone)
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         """Nobody can leave a direct chat. Their roles are for `describe`."""
