@@ -749,7 +749,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument: *assumed-by-lambda
-      ManagedPolicyArns: [!Ref ReadRecords, !Ref WriteRecords, !Ref SignalTasks, !Ref RingHosts]
+      ManagedPolicyArns: [!Ref ReadRecords, !Ref WriteRecords, !Ref SignalTasks, !Ref RingHosts, !Ref CountUsage]
       Policies:
         - PolicyName: courier
           PolicyDocument:

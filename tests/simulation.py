@@ -39,6 +39,7 @@ from threadcrew.domain.changes import (
     Mail,
     Nudge,
     Occur,
+    RetryDeferred,
     Ring,
     Start,
     Summon,
@@ -254,7 +255,7 @@ class Simulation:
                 self._worker.run(task, attempt, lambda: self.time_limit)
             case Nudge():
                 handle_nudge(self._as["deliver"], signal, "", lambda: 40)
-            case Gather() | Assemble() | Occur() | Mail():
+            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
                 self.call_courier(signal)
             case Check() | CheckAbsent() | Evict():
                 steward.handle(self._as["steward"], msgspec.to_builtins(signal))

@@ -1,4 +1,4 @@
-"""Fetches files and history for a step, puts albums together, starts scheduled runs, and carries letters."""
+"""Fetches files and history for a step, takes albums, deferred messages and scheduled runs in, and carries letters."""
 
 import time
 from typing import Any

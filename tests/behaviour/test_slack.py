@@ -145,12 +145,6 @@ def test_a_link_reaches_the_model_without_slacks_markup(crew, slack):
     assert crew.model.calls[0].request == "see https://a.example/?x=1&y=2 and this (https://b.example)"
 
 
-def test_an_author_who_cannot_be_looked_up_is_refused_and_told_so(crew, slack):
-    slack.fail("who", "500")
-    (refusal,) = slack.texts(crew.tell(slack, "hello"))
-    assert ("who you are" in refusal, crew.model.calls) == (True, [])
-
-
 def test_a_new_status_takes_the_old_reaction_away(crew, slack):
     said = crew.tell(slack, "hello", hold=Dispatch)
     crew.settle()

@@ -97,6 +97,11 @@ class FakeChat(Server):
         """Spoils the next calls of one of `METHODS`. A fault is "429", "500", "lost", "cut" or an error."""
         self._faults[self.METHODS[action]].extend(faults)
 
+    def recover(self):
+        """Forgets the faults that are still to come."""
+        with self._lock:
+            self._faults.clear()
+
     def texts(self, said):
         """What we said in its conversation, apart from status posts."""
         return [post.text for post in self.posts if post.place == said.place and not post.is_status]

@@ -124,9 +124,11 @@ def test_nothing_is_saved_from_a_direct_or_private_room(crew, request, name, roo
 
 @pytest.mark.parametrize("name", ["slack", "discord"])
 @pytest.mark.parametrize("fault", ["500", "429"])
-def test_nothing_is_saved_if_the_platform_does_not_say_whether_the_room_is_private(crew, request, name, fault):
-    (chat := request.getfixturevalue(name)).fail("room", fault)
-    assert "could not tell whether this room is private" in reply(crew, chat, f"remember {FACT}")
+def test_nothing_is_saved_if_the_platform_never_says_whether_the_room_is_private(crew, request, name, fault):
+    (chat := request.getfixturevalue(name)).fail("room", *[fault] * 200)
+    said = crew.tell(chat, f"remember {FACT}")
+    crew.wait(700)
+    assert "could not tell whether this room is private" in chat.texts(said)[-1]
     assert shown(crew, chat) == []
 
 

@@ -12,7 +12,6 @@ from threadcrew.domain.changes import Dispatch
 
 ANSWER = "concierge answers: hello"
 GUEST, OUTSIDER = {"is_restricted": True}, {"team_id": "T0PARTNER"}
-UNIDENTIFIED = "could not tell who you are"
 
 
 def test_a_full_member_may_ask_without_being_added(crew, chat):
@@ -91,19 +90,12 @@ def test_an_album_from_someone_who_may_not_ask_is_refused_once_and_never_fetched
     assert ("anonymous sender" in refusal.text, "getFile" in telegram.calls, crew.model.calls) == (True, False, [])
 
 
-@pytest.mark.parametrize("fault", ["500", "429", "cut", "user_not_found", "missing_scope"])
-def test_whoever_cannot_be_looked_up_is_refused_and_told_so_even_an_owner(crew, slack, fault):
-    slack.fail("who", fault)
-    assert UNIDENTIFIED in reply(crew, slack, "hello", "olivia")
-    assert not crew.model.calls
-    assert reply(crew, slack, "hello", "olivia") == ANSWER
-
-
 def test_telegram_is_asked_about_someone_only_if_a_rule_turns_on_their_role(crew, telegram):
     telegram.fail("who", "500")
     assert reply(crew, telegram, "hello") == ANSWER
     crew.configure(bots=BOTS | {"writer": {"roles": ["admin"]}})
-    assert UNIDENTIFIED in reply(crew, telegram, "hello")
+    assert "getChatMember" not in telegram.calls
+    assert (reply(crew, telegram, "hello"), telegram.calls.count("getChatMember")) == (ANSWER, 2)
 
 
 def test_whoever_cannot_be_looked_up_can_stop_their_own_task_and_no_other(crew, slack, become):

@@ -13,7 +13,8 @@ from tests.fakes.telegram import PEOPLE
 from tests.network import Network
 from tests.simulation import BOTS
 from tests.sites import preview_of
-from threadcrew.domain.changes import Assemble, Dispatch
+from threadcrew import platforms
+from threadcrew.domain.changes import Assemble, Dispatch, RetryDeferred
 from threadcrew.federation import membership
 from threadcrew.wire.messages import ReadHistory
 
@@ -57,6 +58,14 @@ def last_day(crew, slack, telegram, host, busy_day):
 
     host.connect()
     crew.wait(3600)
+    host.concurrency += 1
+    host.connect()
+    on_the_host = crew.tell(slack, "@coder work", "bob")
+    slack.fail("who", "500")
+    platforms.lookups.cache_clear()
+    deferred = crew.tell(slack, "stpo", "bob", on_the_host, hold=RetryDeferred)
+    crew.deliver(slack, slack.edit(deferred, "stop"))
+    crew.settle()
     crew.tell(slack, "@coder work", "carol")
     step = host.held[-1].report
     host.call(ReadHistory(0, host.name, step.task, step.attempt, 5))

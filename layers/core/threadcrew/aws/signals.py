@@ -24,6 +24,7 @@ from threadcrew.domain.changes import (
     Mail,
     Nudge,
     Occur,
+    RetryDeferred,
     Ring,
     Signal,
     SignGrant,
@@ -82,7 +83,7 @@ class AwsSignals:
                 self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
             case Dispatch():
                 self._invoke("MODEL_FUNCTION", signal)
-            case Gather() | Assemble() | Occur() | Mail():
+            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
                 self._invoke("COURIER_FUNCTION", signal)
             case Check() | CheckAbsent() | Evict():
                 self._invoke("STEWARD_FUNCTION", signal)

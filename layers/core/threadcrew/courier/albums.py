@@ -1,16 +1,19 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.albums import QUIET_S
+from threadcrew.domain.changes import Signal
+from threadcrew.domain.inbound import Heard
 from threadcrew.domain.tasks import task_id
 from threadcrew.intake import reception
-from threadcrew.platforms.events import Heard
 from threadcrew.store import Taken
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 
 
-def assemble(deployment: Deployment, album_id: str, sleep: Callable[[float], None]) -> None:
+def assemble(
+    deployment: Deployment, album_id: str, sleep: Callable[[float], None], send: Callable[[Iterable[Signal]], None]
+) -> None:
     """Waits until no more of an album comes, and receives it as one message."""
 
     def work(transaction: Transaction) -> float:
@@ -29,7 +32,7 @@ def assemble(deployment: Deployment, album_id: str, sleep: Callable[[float], Non
         except Taken:  # by a twin of this call, or as a stranger's message before the chat was linked
             return _close(deployment, album_id)
         if not wait_s:
-            return deployment.send(signals)
+            return send(signals)
         sleep(wait_s)
 
 

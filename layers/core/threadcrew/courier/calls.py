@@ -2,15 +2,26 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from threadcrew.aws.log import log
-from threadcrew.courier import albums, history
+from threadcrew.courier import albums, deferred, history
 from threadcrew.courier.gathering import gather
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
-from threadcrew.domain.changes import Assemble, CatchUp, Gather, Mail, Occur, SignGrant
+from threadcrew.domain.changes import (
+    Assemble,
+    CatchUp,
+    ForCourier,
+    ForSteward,
+    Gather,
+    Mail,
+    Occur,
+    RetryDeferred,
+    Signal,
+    SignGrant,
+)
 from threadcrew.domain.messages import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import CaughtUp
@@ -18,7 +29,7 @@ from threadcrew.federation import grants, sending, transport
 from threadcrew.intake import occurrences
 from threadcrew.tasks import attempts
 
-Call = Gather | Assemble | Occur | Mail | CatchUp | SignGrant
+Call = ForCourier | CatchUp | SignGrant
 
 
 def handle(
@@ -29,9 +40,12 @@ def handle(
     carry: transport.Carry | None = None,
 ) -> CaughtUp | str | None:
     log.info("courier called", call=type(call).__name__)
+    send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, carry))
     match call:
         case Assemble(album):
-            albums.assemble(deployment, album, sleep)
+            albums.assemble(deployment, album, sleep, send)
+        case RetryDeferred(queue):
+            deferred.retry(deployment, queue, sleep, send)
         case Occur(schedule):
             occurrences.receive(deployment, schedule)
         case Mail():
@@ -54,3 +68,12 @@ def handle(
                 finally:
                     abandoned.set()
     return None
+
+
+def _send(deployment: Deployment, do: Callable[[ForCourier], object], signals: Iterable[Signal]) -> None:
+    """The courier can invoke neither itself nor the steward: it does its own work, and the sweeper does the rest."""
+    signals = list(signals)
+    deployment.send(signal for signal in signals if not isinstance(signal, ForCourier | ForSteward))
+    for signal in signals:
+        if isinstance(signal, ForCourier):
+            do(signal)

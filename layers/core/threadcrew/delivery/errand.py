@@ -146,7 +146,7 @@ class Errand:
         raise NotYet(0)  # the outbox has changed
 
     def _must_arrive(self) -> bool:
-        """Guarantee 3: an answer or a new notice is tried without end. Previews, edits and rooms can be done without."""
+        """Guarantee 3: an answer or a new notice is tried without end. Previews, edits and rooms are not."""
         content = self.post.content
         return self.slot(content.slot) is None if isinstance(content, Notice) else isinstance(content, Answer | Echo)
 

@@ -42,6 +42,12 @@ class Assemble(Record, frozen=True, tag="assemble"):
     album: str
 
 
+class RetryDeferred(Record, frozen=True, tag="retry_deferred"):
+    """Has the courier look again for what a queue of deferred messages waits for."""
+
+    queue: str
+
+
 class Occur(Record, frozen=True, tag="occur"):
     """Has the courier start the run of a schedule that is due."""
 
@@ -120,7 +126,7 @@ class Summon(Record, frozen=True):
     after_s: int = 0
 
 
-ForCourier = Gather | Assemble | Occur | Mail
+ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail
 ForSteward = Check | CheckAbsent | Evict
 Signal = Start | Wake | Dispatch | Nudge | Ring | Announce | HangUp | Summon | ForCourier | ForSteward
 """Sent after the commit. A signal carries ids only, and may vanish or arrive twice."""

@@ -22,6 +22,8 @@ class Code(Record, frozen=True):
     holders_name: str = ""
     peer: str = ""
     """For an invitation to a hub, the name under which it lets a deployment join."""
+    reserved_for: str = ""
+    """The task of a deferred message that has shown it. No other may use it."""
     version: int = 0
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from threadcrew.domain import questions, wordlists
+from threadcrew.domain import deferred, questions, wordlists
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.results import Command
 from threadcrew.domain.tasks import State, Task
@@ -128,6 +128,8 @@ def _lines(tasks: Sequence[Task]) -> tuple[Phrase, ...]:
 
 
 def _state(task: Task) -> str:
+    if task.active and task.route == deferred.ROUTE:
+        return "state.for_lookup"
     if task.active and (task.awaits_host or task.open_approval):
         return "state.for_host" if task.awaits_host else "state.for_approval"
     return "state.for_peer" if task.awaits_peer else f"state.{task.state}"

@@ -100,5 +100,5 @@ def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
 
 def _open(at: Transaction, asked: Message, opened: Change) -> None:
     envelope = Envelope.seal(opened.task.id, asked, asked.bots, opened.task.route)
-    at.also(lambda batch: batch.put_callers_envelope(envelope))
+    at.also(lambda batch: batch.put_envelope(envelope))
     at.apply(opened)

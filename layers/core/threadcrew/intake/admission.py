@@ -37,11 +37,9 @@ def scope_of(transaction: Transaction, installation: Installation, address: Addr
 def route(transaction: Transaction, message: Message, scope: Scope, quoted: Posted | None, *, was_asked: bool) -> Route:
     leading, request = leading_names(message.text, message.bots)
     names = message.bots or leading
-    if len(message.text) > MAX_MESSAGE_CHARS:
-        raise Refusal("too_long", limit=MAX_MESSAGE_CHARS)
+    check_size(message)
     if len(names) > MAX_CHAIN_STEPS:
         raise Refusal("too_many_steps", limit=MAX_CHAIN_STEPS)
-    _check_files(message)
     conversation = transaction.conversation(message.address.conversation)
     if names:
         bots, rule = names, "named"
@@ -80,8 +78,8 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     return task.but(needs=needs, has_gap=catches_up or (platform.has_history and not platform.hears_everything))
 
 
-def is_over_rate(transaction: Transaction, message: Message) -> bool:
-    limit, since = transaction.limits.requests_per_author_per_minute, transaction.now - 60
+def is_over_rate(transaction: Transaction, message: Message, *, spare: int = 0) -> bool:
+    limit, since = transaction.limits.requests_per_author_per_minute + spare, transaction.now - 60
     return transaction.store.requests_of_author(message.address.platform, message.author.id, since, limit) >= limit
 
 
@@ -107,8 +105,10 @@ def _waits_for_host(transaction: Transaction, route: Route) -> bool:
     return bool(host and (not host.is_present(transaction.now) or transaction.store.waiting_for_bot(route.bots[0], 1)))
 
 
-def _check_files(message: Message) -> None:
+def check_size(message: Message) -> None:
     platform = PLATFORMS[message.address.platform]
+    if len(message.text) > MAX_MESSAGE_CHARS:
+        raise Refusal("too_long", limit=MAX_MESSAGE_CHARS)
     if len(message.all_attachments) > 2 * MAX_FILES:
         raise Refusal("too_many_files", limit=2 * MAX_FILES)
     for attachment in message.all_attachments:

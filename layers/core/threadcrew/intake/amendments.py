@@ -1,4 +1,4 @@
-"""Edits and deletions change the history, and nothing else."""
+"""Edits and deletions change the history and a deferred message, and never a task."""
 
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.platforms.events import Amended
@@ -6,9 +6,12 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def amend(transaction: Transaction, event: Amended) -> None:
+    from threadcrew.intake import deferral  # a request's cold start does without it
+
     store, address = transaction.store, event.address
     if transaction.installation(address) is None:
         return
+    deferral.amend(transaction, event)
     posted = store.posted(address, event.id) if event.text is None else None
     if posted and posted.line:
         transaction.also(lambda batch: batch.put_posted(address, event.id, posted.but(text="")))

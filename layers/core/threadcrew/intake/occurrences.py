@@ -51,7 +51,7 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     found = standing.of_absent_author(deployment, installation, message)
     if found is None:
         return schedules.suspend(transaction, schedule, phrase("reason.left_room"))
-    if found.objection and found.objection.key != "refusal.unidentified":
+    if found.objection and not found.failure:
         return schedules.suspend(transaction, schedule, phrase("reason.removed"))
     if found.objection and schedule.doubts < _MOST_DOUBTS:
         return schedules.save(transaction, schedule.but(doubts=schedule.doubts + 1))

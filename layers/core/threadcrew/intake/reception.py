@@ -7,9 +7,11 @@ from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.albums import with_its_album
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import Assemble, Effect, Nudge, Signal, Start, change
+from threadcrew.domain.changes import Assemble, Effect, Nudge, RetryDeferred, Signal, Start, change
 from threadcrew.domain.commands import is_meant_by_reply, parse_command
 from threadcrew.domain.conversations import Asked, Conversation
+from threadcrew.domain.deferred import Deferred, DeferredQueue, queue_id
+from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Line, Message, Quote
 from threadcrew.domain.moves import refuse
@@ -17,12 +19,13 @@ from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Echo, Posted
 from threadcrew.domain.redaction import redact_platform_tokens
-from threadcrew.domain.results import Command
+from threadcrew.domain.results import Command, Privacy
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task, task_id
 from threadcrew.intake import admission, installations, standing
+from threadcrew.intake.standing import LookupFailed
 from threadcrew.platforms import PLATFORMS, as_task_room
-from threadcrew.platforms.events import Heard
+from threadcrew.platforms.http import BRIEF_S, USUAL_S
 from threadcrew.store import Taken
 from threadcrew.tasks import ledger, linking
 from threadcrew.tasks.committing import apply, commit
@@ -60,6 +63,11 @@ def decide(deployment: Deployment, transaction: Transaction, heard: Heard) -> bo
     return reception.is_echoed
 
 
+def decide_deferred(deployment: Deployment, transaction: Transaction, deferred: Deferred) -> None:
+    """Raises `LookupFailed` if the platform still does not answer."""
+    _Reception(deployment, transaction, deferred.heard, deferred).decide()
+
+
 def heard_again(deployment: Deployment, message: Message) -> Receipt:
     task = deployment.store.task(task_id(message))
     if task is None:
@@ -79,13 +87,22 @@ def _duplicate_of(deployment: Deployment, task: Task, message: Message) -> Recei
 
 
 class _Reception:
-    def __init__(self, deployment: Deployment, transaction: Transaction, heard: Heard) -> None:
+    def __init__(
+        self, deployment: Deployment, transaction: Transaction, heard: Heard, deferred: Deferred | None = None
+    ) -> None:
         self._deployment = deployment
         self._transaction = transaction
         self._heard = heard
         self._message = heard.message.but(text=redact_platform_tokens(heard.message.text))
         self._platform = PLATFORMS[heard.message.address.platform]
         self._scope = Scope(heard.message.address.installation_key, heard.message.address.room)
+        self._quote: Quote | None = None
+        """As the platform gave it, before our own records completed it."""
+        self._deferred = deferred
+        """Set if the courier has come back to it. It passed the limits when it was deferred."""
+        self._is_counted = deferred is not None
+        self._look_within_s = USUAL_S if deferred else BRIEF_S
+        self._queue = DeferredQueue(queue_id(heard.message.address, heard.message.author.id))
         self.is_echoed = False
 
     def decide(self) -> None:
@@ -103,7 +120,11 @@ class _Reception:
             self._spoil_code()
         if not is_for_us and conversation.partner is None and self._platform.has_history:
             return None  # a thread that we have no part in, and can read if we ever do
-        author, objection = standing.of_author(self._deployment, installation, self._message)
+        if is_for_us and self._is_deferred_already():
+            return transaction.signal(RetryDeferred(self._queue.id))  # the first delivery may have ended before its own
+        author, objection, failure = standing.of_author(
+            self._deployment, installation, self._message, self._look_within_s
+        )
         self._message = self._message.but(author=author)
         if not (heard.press and heard.press.command):
             transaction.update(conversation.having_heard(heard.message, others_present=heard.others_present))
@@ -112,10 +133,16 @@ class _Reception:
             return self._overhear()
         self._scope = admission.scope_of(transaction, installation, address)
         try:
-            return self._serve(installation, quoted, objection)
+            return self._serve(installation, quoted, objection, failure)
         except Refusal as refusal:
             self._spoil_code()
             return self._refuse(refusal.why)
+
+    def _is_deferred_already(self) -> bool:
+        """Also reads its author's queue. Our own chat looks nothing up, and so has none."""
+        if not (self._deferred or self._platform.own_app):
+            self._queue = self._transaction.store.deferred.get(self._queue.id)
+        return self._queue.has(self._heard)
 
     def _spoil_code(self) -> None:
         linking.spoil(self._transaction, parse_command(self._message.text, asked=(), has_report=False))
@@ -123,7 +150,7 @@ class _Reception:
     def _resolve_quote(self, *, opens_conversation: bool) -> Posted | None:
         """Completes the message with what it quotes. Returns the quoted post, if that is ours."""
         message, root, store = self._message, self._heard.thread_root, self._transaction.store
-        quote = message.quote or (Quote("", message_id=root) if root and opens_conversation else None)
+        quote = self._quote = message.quote or (Quote("", message_id=root) if root and opens_conversation else None)
         quoted = store.posted(message.address, quote.message_id) if quote and quote.message_id else None
         if quote and quoted:  # guarantee 5: no bot sees our notices, even by way of a quote
             quote = (
@@ -137,36 +164,64 @@ class _Reception:
         )
         return quoted
 
-    def _serve(self, installation: Installation, quoted: Posted | None, objection: Phrase | None) -> None:
+    def _serve(
+        self, installation: Installation, quoted: Posted | None, objection: Phrase | None, failure: LookupFailed | None
+    ) -> None:
         transaction, message = self._transaction, self._message
         questions = self._replied_to(quoted).questions_about(message.author.id, quoted)
         asked = [question.kind for question in questions.values() if question.is_last_word]
         command = self._command(asked, quoted)
-        # Whoever has sent too much, or cannot be looked up just now, must still be able to stop their own task.
-        is_stop = command is not None and command.verb == "stop"
-        if objection and not (is_stop and objection.key == "refusal.unidentified"):
+        if objection and not failure:
             linking.spoil(transaction, command)
             return self._refuse_unread(objection)
-        if not (is_stop or (command and command.digest)):
+        # Whoever has sent too much, or cannot be looked up just now, must still be able to stop their own task.
+        is_stop = command is not None and command.verb == "stop"
+        if not is_stop and (failure or self._queue.has_any_in(message.address)):
+            return self._defer(command, failure)
+        if not (is_stop or (command and command.digest) or self._is_counted):
             admission.check_rate(transaction, message)
-            transaction.also(lambda batch: batch.count_request(message))
+            self._count()
         if command is None:
             route = admission.route(transaction, message, self._scope, quoted, was_asked=bool(asked))
             return self._start(route, questions if route.bots == (CONCIERGE,) else {})
         if not command.task:
             command = self._aimed(command, quoted)
-        if command.verb in _TURN_ON_PRIVACY:
-            is_direct, where = self._heard.is_direct, message.address
-            command = command.but(
-                privacy="direct" if is_direct else standing.of_room(self._deployment, installation, where)
-            )
+        try:
+            command = command.but(privacy=self._privacy(installation)) if command.verb in _TURN_ON_PRIVACY else command
+        except LookupFailed as failure:
+            if command.verb == "remember":  # the others ask only whether the room is direct, which needs no look-up
+                return self._defer(command, failure)
         return self._obey(command)
+
+    def _privacy(self, installation: Installation) -> Privacy:
+        if self._heard.is_direct:
+            return "direct"
+        return standing.of_room(self._deployment, installation, self._message.address, self._look_within_s)
+
+    def _defer(self, command: Command | None, failure: LookupFailed | None) -> None:
+        """Without a failure of its own, it waits behind an earlier message of its author's."""
+        from threadcrew.intake import deferral  # a request's cold start does without it
+
+        transaction, heard = self._transaction, self._heard
+        if self._deferred and failure:
+            raise failure
+        press = heard.press and heard.press.but(handle=self._handle())
+        kept = heard.but(message=heard.message.but(quote=self._quote), press=press)
+        deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None)
+        try:
+            deferral.defer(transaction, self._queue, deferred, failure.retry_after_s if failure else 0)
+        except Refusal as refusal:
+            linking.spoil(transaction, command)
+            return self._refuse_unread(refusal.why, spare=1)  # so that the first over the rate limit is told
+        linking.reserve(transaction, command, deferred.id)
+        self.is_echoed = bool(press) and command is None
+        return self._count()
 
     def _aimed(self, command: Command, quoted: Posted | None) -> Command:
         """Gives a command the task whose post or request it replies to."""
         if quoted and (quoted.digest or command.verb == "part"):
             return command.but(task=quoted.task, digest=quoted.digest)
-        quote = self._heard.message.quote
+        quote = self._quote
         if command.verb not in ("stop", "continue") or not (quote and quote.message_id):
             return command
         from threadcrew.tasks.commands import task_of_message  # a request's cold start does without all the commands
@@ -201,13 +256,14 @@ class _Reception:
         task = task.but(may_answer={id_: asked.digest for id_, asked in questions.items()})
         if any(asked.is_last_word for asked in questions.values()):
             task = task.but(state=State.RUNNING, queues=False)
-        else:
+        elif not self._deferred:
             admission.check_waiting(transaction, message, route)
         effects: list[Effect] = [Start(task.id, task.run)]
-        if task.press:
-            effects.append(Echo(_echo(message), task.press))
+        if self._heard.press:
+            effects.append(Echo(_echo(message), task.press or ""))
             task, self.is_echoed = task.but(press=None, request_id=message.id, echoed=True), True
-        self._remember()
+        if not (self._deferred and transaction.store.line_of(message.address, message.id, message.sent_at)):
+            self._remember()  # or another request's catching up has read it from the platform meanwhile
         self._open(task, route.rule, *effects)
 
     def _collect(self, album_id: str) -> None:
@@ -241,16 +297,21 @@ class _Reception:
         elif self._counts_within_rate():
             self._obey(command)
 
-    def _refuse_unread(self, why: Phrase) -> None:
+    def _refuse_unread(self, why: Phrase, *, spare: int = 0) -> None:
         self._message = self._message.but(text="", quote=None, attachments=())
-        if self._counts_within_rate():
+        if self._counts_within_rate(spare):
             self._refuse(why)
 
-    def _counts_within_rate(self) -> bool:
-        if admission.is_over_rate(self._transaction, self._message):
+    def _counts_within_rate(self, spare: int = 0) -> bool:
+        if not self._is_counted and admission.is_over_rate(self._transaction, self._message, spare=spare):
             return False
-        self._transaction.also(lambda batch: batch.count_request(self._message))
+        self._count()
         return True
+
+    def _count(self) -> None:
+        if not self._is_counted:
+            self._transaction.also(lambda batch: batch.count_request(self._message))
+            self._is_counted = True
 
     def _overhear(self) -> None:
         """Its claim is not the one that a request makes, so it can never swallow a mention."""
@@ -270,8 +331,14 @@ class _Reception:
         self._open(refused.task, "refusal", *refused.effects)
 
     def _task(self, bots: tuple[str, ...], state: State) -> Task:
-        task, press = Task.of(self._message, self._scope, bots, state, self._transaction.now), self._heard.press
-        return task.but(press=self._deployment.vault.seal_text(press.handle, "press"), request_id="") if press else task
+        task = Task.of(self._message, self._scope, bots, state, self._transaction.now)
+        return task.but(press=self._handle(), request_id="") if self._heard.press else task
+
+    def _handle(self) -> str | None:
+        """Of its press, sealed."""
+        if self._deferred:
+            return self._deferred.handle(self._transaction.now, self._platform.press_lasts_s)
+        return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
 
     def _open(self, task: Task, route: str, *effects: Effect) -> None:
         message, alias = self._message.but(text=self._message.text[:MAX_MESSAGE_CHARS]), self._heard.alias

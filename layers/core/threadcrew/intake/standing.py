@@ -1,7 +1,8 @@
 """Who an author is, and whether they may ask."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
@@ -11,27 +12,43 @@ from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Privacy
 from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.contract import RateLimited, Refused
+from threadcrew.platforms.http import USUAL_S
 
-T = TypeVar("T")
+
+class LookupFailed(Exception):
+    """The platform did not say `what`. It may if it is asked again."""
+
+    def __init__(self, what: Phrase, error: Exception) -> None:
+        self.what = what
+        self.detail = str(error) if isinstance(error, Refused) else type(error).__name__  # others could hold a token
+        self.retry_after_s = error.retry_after_s if isinstance(error, RateLimited) else 0
 
 
 class Standing(NamedTuple):
     author: Author
     objection: Phrase | None
+    failure: LookupFailed | None = None
+    """Set if the only objection is that the platform did not say who they are."""
 
 
-def of_author(deployment: Deployment, installation: Installation | None, message: Message) -> Standing:
+def of_author(
+    deployment: Deployment, installation: Installation | None, message: Message, within_s: float = USUAL_S
+) -> Standing:
     """Where we are not linked, an event's own word is all that there is."""
-    author, app = message.author, deployment.app(message.address.app)
+    author, app, failure = message.author, deployment.app(message.address.app), None
     assert app
     if installation:
-        described = _asking(lambda: deployment.lookups(installation).describe(message.author, message.address))
         is_appointed = author.appointed or author.id in app.owners
-        is_owner = is_appointed or author.id in installation.owners
-        author = (described or author.but(roles=())).but(owner=is_owner, appointed=is_appointed)
+        try:
+            with _asking(phrase("lookup.author")):
+                author = deployment.lookups(installation).describe(author, message.address, within_s)
+        except LookupFailed as error:
+            author, failure = author.but(roles=()), error
+        author = author.but(owner=is_appointed or author.id in installation.owners, appointed=is_appointed)
     person = deployment.store.person(people.identity(message.address.platform, author.id))
     author = author.but(linked=person.linked_ids)
-    return Standing(author, access.objection(author, person, app))
+    return Standing(author, access.objection(author, person, app), None if person.removed else failure)
 
 
 def of_absent_author(deployment: Deployment, installation: Installation, message: Message) -> Standing | None:
@@ -44,24 +61,24 @@ def of_absent_author(deployment: Deployment, installation: Installation, message
     else:
         where = address.but(room=installation.moved_to or address.room)
         try:
-            member = deployment.lookups(installation).find_member(author, where)
-        except Exception as error:
-            _note_silence(error)
-            return Standing(author, phrase("refusal.unidentified"))
+            with _asking(phrase("lookup.author")):
+                member = deployment.lookups(installation).find_member(author, where)
+        except LookupFailed as failure:
+            return Standing(author, phrase("refusal.unidentified"), failure)
     return of_author(deployment, installation, message.but(author=member)) if member else None
 
 
-def of_room(deployment: Deployment, installation: Installation, address: Address) -> Privacy | None:
-    return _asking(lambda: deployment.lookups(installation).privacy(address))
+def of_room(deployment: Deployment, installation: Installation, address: Address, within_s: float) -> Privacy:
+    """Raises `LookupFailed`."""
+    with _asking(phrase("lookup.room")):
+        return deployment.lookups(installation).privacy(address, within_s)
 
 
-def _asking(question: Callable[[], T]) -> T | None:
+@contextmanager
+def _asking(what: Phrase) -> Iterator[None]:
     try:
-        return question()
+        yield
     except Exception as error:
-        _note_silence(error)
-        return None
-
-
-def _note_silence(error: Exception) -> None:
-    log.warning("platform did not say", error=type(error).__name__)  # its words could hold a token
+        failure = LookupFailed(what, error)
+        log.warning("platform did not say", error=failure.detail)
+        raise failure from None

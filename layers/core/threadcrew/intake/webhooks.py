@@ -9,12 +9,13 @@ from threadcrew import platforms
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Signal
+from threadcrew.domain.inbound import Heard
 from threadcrew.domain.messages import platform_of
 from threadcrew.intake import installations
 from threadcrew.intake.amendments import amend
 from threadcrew.intake.reception import receive
 from threadcrew.platforms.contract import Inbound
-from threadcrew.platforms.events import Amended, Handshake, Heard
+from threadcrew.platforms.events import Amended, Handshake
 from threadcrew.tasks.committing import commit
 
 LARGEST_BODY = 1024 * 1024

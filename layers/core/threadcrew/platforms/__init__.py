@@ -34,6 +34,7 @@ PLATFORMS = {
         edit_every_s=10,
         grow_every_s=4,
         typing_lasts_s=4,
+        press_lasts_s=10,
     ),
     "discord": Platform(
         "Discord",

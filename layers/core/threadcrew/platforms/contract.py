@@ -7,13 +7,14 @@ from typing import IO, NamedTuple, Protocol
 
 from threadcrew.domain.changes import Signal
 from threadcrew.domain.files import MAX_FILE_BYTES, File
+from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Ending
 from threadcrew.domain.messages import Address, Attachment, Author, Message
 from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App
-from threadcrew.platforms.events import Event, Heard
+from threadcrew.platforms.events import Event
 from threadcrew.store import Store
 
 
@@ -47,6 +48,8 @@ class Platform(Record, frozen=True):
     grow_every_s: float = 0
     """The same for a preview. 0 for no previews."""
     typing_lasts_s: float = 0
+    press_lasts_s: float = 900
+    """How long a button or a native command can still be answered in private."""
 
     def can_write_to(self, person: str) -> bool:
         return self.has_direct_chats and re.fullmatch(self.person_ids, person) is not None
@@ -105,7 +108,7 @@ class Inbound(Protocol):
 class Lookups(Protocol):
     """Questions to a platform. They need no SDK, are tried once, and raise what `Outbound`'s calls raise."""
 
-    def describe(self, author: Author, address: Address) -> Author:
+    def describe(self, author: Author, address: Address, within_s: float = ...) -> Author:
         """The author with their present name and roles, and their time zone if the platform has one."""
 
     def find_member(self, author: Author, address: Address) -> Author | None:
@@ -114,7 +117,7 @@ class Lookups(Protocol):
     def id_at(self, moment: float) -> str:
         """Of a message that was written then. Empty where ids do not tell the time."""
 
-    def privacy(self, address: Address) -> Privacy: ...
+    def privacy(self, address: Address, within_s: float = ...) -> Privacy: ...
 
     def history(self, before: Message, count: int) -> list[Message]:
         """What others than we have written, among the last `count` earlier messages of its conversation."""

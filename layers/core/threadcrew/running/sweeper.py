@@ -7,7 +7,7 @@ from threadcrew.aws.log import log
 from threadcrew.chat.shared import following, guests
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
-from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, Summon
+from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summon
 from threadcrew.federation import directory
 from threadcrew.running import cap, retention
 from threadcrew.running.supervising import supervise
@@ -31,6 +31,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
             log.exception("recovery failed", task=task_id)
     deployment.send([*map(Evict, overdue.evictions), *map(Assemble, overdue.albums), *map(Summon, overdue.hosts)])
     deployment.send([*map(Nudge, overdue.conversations), *map(Check, overdue.installations[:_CHECKS_A_MINUTE])])
+    deployment.send(map(RetryDeferred, overdue.deferred))
     deployment.send(map(Mail, overdue.peers))
     for schedule_id in overdue.schedules:
         if seconds_left() < 15:

@@ -15,6 +15,7 @@ WEB_ROOM = "ROOM#web:home:"
 INSTALLATION = "INSTALLATION#"
 EVICTION = "EVICTION#"
 ALBUM = "ALBUM#"
+DEFERRED = "DEFERRED#"
 FILE = "FILE#"
 BOT = "OF_BOT#"
 RACK = "RACK#"
@@ -241,6 +242,10 @@ def post(conversation_key: str, post_id: str = "") -> Key:
 
 def unfinished(address: Address, task_id: str = "") -> Key:
     return Key(f"ROOM#{address.room_key}", f"UNFINISHED#{task_id}")
+
+
+def deferred(queue_id: str) -> Key:
+    return Key(f"ROOM#{queue_id.rpartition(':')[0]}", DEFERRED + queue_id)
 
 
 def task_room(address: Address) -> Key:

@@ -15,6 +15,7 @@ from threadcrew.domain.bots import Bot
 from threadcrew.domain.catalog import Card, Catalog, Roster, TaskRoom
 from threadcrew.domain.codes import Code
 from threadcrew.domain.conversations import Conversation
+from threadcrew.domain.deferred import queue_id
 from threadcrew.domain.facts import Fact
 from threadcrew.domain.files import File, Link
 from threadcrew.domain.hosts import Host
@@ -34,6 +35,7 @@ from threadcrew.domain.transcripts import Transcript
 from threadcrew.store import keys
 from threadcrew.store.accounts import Accounts
 from threadcrew.store.batch import Batch
+from threadcrew.store.deferred import DeferredQueues
 from threadcrew.store.directory import Directory
 from threadcrew.store.editions import Editions, Memories
 from threadcrew.store.expiry import Expiry
@@ -63,6 +65,7 @@ class Overdue(NamedTuple):
     installations: list[str]
     evictions: list[str]
     albums: list[str]
+    deferred: list[str]
     rooms: list[str]
     """Of the web chat, to be erased."""
     bots: list[str]
@@ -88,6 +91,7 @@ class Store(Reader):
         self.peers = Peers(table)
         self.directory = Directory(table)
         self.shared = SharedRooms(table)
+        self.deferred = DeferredQueues(table)
         self.expiry = Expiry(table)
 
     def batch(self, now: float) -> Batch:
@@ -339,7 +343,8 @@ class Store(Reader):
         address, author = message.address, identity(message.address.platform, message.author.id)
         place = keys.installation(address.installation_key), keys.roster(Scope(address.installation_key, address.room))
         own = keys.task(task_id(message)), keys.conversation(address.conversation), keys.person(author)
-        return self._reading_ahead([*place, keys.task_room(room), *own])
+        deferred = keys.deferred(queue_id(address, message.author.id))
+        return self._reading_ahead([*place, keys.task_room(room), *own, deferred])
 
     def conversation(self, key: str) -> Conversation:
         return self._get(keys.conversation(key), Conversation) or Conversation(key)
@@ -380,6 +385,7 @@ class Store(Reader):
             keys.INSTALLATION,
             keys.EVICTION,
             keys.ALBUM,
+            keys.DEFERRED,
             keys.WEB_ROOM,
             keys.BOT,
             keys.SCHEDULE,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from threadcrew.domain import commands, orders, questions
 from threadcrew.domain.changes import Change, change
+from threadcrew.domain.deferred import ROUTE
 from threadcrew.domain.messages import Address, Author, Citation
 from threadcrew.domain.outcomes import report_sections
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
@@ -16,7 +17,7 @@ from threadcrew.domain.posts import Answer, Notice
 from threadcrew.domain.results import Command
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
-from threadcrew.tasks import answering, facts, linking, logins, rosters, task_rooms
+from threadcrew.tasks import answering, deferred, facts, linking, logins, rosters, task_rooms
 from threadcrew.tasks.transaction import Transaction
 
 _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | linking.COMMANDS | logins.COMMANDS
@@ -61,10 +62,11 @@ def task_of_message(transaction: Transaction, address: Address, message_id: str)
 
 
 def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] | Phrase:
-    unfinished = [task for task in transaction.store.unfinished_in_room(asker.address) if task.id != asker.id]
+    store, address = transaction.store, asker.address
+    in_room = *deferred.requests_in(transaction, asker), *store.unfinished_in_room(address)
+    unfinished = [task for task in {task.id: task for task in in_room}.values() if task.id != asker.id]
     if verb == "status":
         return commands.status(asker, unfinished)
-    store, address = transaction.store, asker.address
     root = task_of_message(transaction, address, address.thread) if address.thread else None
     here = [task for task in unfinished if task.is_at(address) or (root and task.id == root.id)]
     if verb == "stop":
@@ -75,7 +77,8 @@ def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] |
 
 
 def _named(transaction: Transaction, asker: Task, command: Command) -> Sequence[Task] | Phrase:
-    task = transaction.task(command.task or "")
+    waiting = {task.id: task for task in deferred.requests_in(transaction, asker)}
+    task = transaction.task(command.task or "") or waiting.get(command.task or "")
     if task is None or not task.is_in_room_of(asker.address):
         raise Refusal("no_such_task", task=command.task or "")
     if command.verb != "status" and not task.obeys(asker.author):
@@ -85,15 +88,16 @@ def _named(transaction: Transaction, asker: Task, command: Command) -> Sequence[
 
 
 def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, tasks: Sequence[Task]) -> list[Phrase]:
-    outcomes = []
+    waiting = {task.id for task in tasks if task.route == ROUTE}
+    ordered = deferred.stop(transaction, asker.address, waiting, asker.author.id)
     # Those that wait go first, or stopping the one that has the turn would start the next.
-    for chosen in sorted(tasks, key=lambda task: task.state is State.RUNNING):
+    for chosen in sorted((task for task in tasks if task.id not in waiting), key=lambda t: t.state is State.RUNNING):
         task = orders.taken_up(transaction.rely_on(chosen), asker.author)
-        task = order(transaction, task, command.verb, asker.author)
-        outcomes.append(commands.outcome(task))
-        if task.address != asker.address:
-            transaction.apply(change(task, Notice(outcomes[-1])))
-    return outcomes
+        ordered.append(order(transaction, task, command.verb, asker.author))
+    for task in ordered:
+        if task.address != asker.address or (task.id in waiting and task.press):
+            transaction.apply(change(task, Notice(commands.outcome(task))))
+    return list(map(commands.outcome, ordered))
 
 
 def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:

@@ -40,9 +40,21 @@ def accept(transaction: Transaction, platform: str, id_: str, owner: Author, **d
 
 def spoil(transaction: Transaction, refused: Command | None) -> None:
     """Whoever has read a code in a message that we refuse or overhear must not be able to use it."""
-    code = refused and refused.verb == "link" and transaction.store.code(digest(refused.text), transaction.now)
-    if code:
+    if code := _code_in(transaction, refused):
         transaction.also(partial(Batch.spend_code, code=code))
+
+
+def reserve(transaction: Transaction, deferred: Command | None, task_id: str) -> None:
+    """Keeps a person's code for the deferred message that has shown it first. Any other kind of code is spent."""
+    code = _code_in(transaction, deferred)
+    if code and not code.holder:
+        spoil(transaction, deferred)
+    elif code and not code.reserved_for:
+        transaction.also(partial(Batch.add_code, code=code.but(reserved_for=task_id)))
+
+
+def _code_in(transaction: Transaction, command: Command | None) -> Code | None:
+    return transaction.store.code(digest(command.text), transaction.now) if command and command.verb == "link" else None
 
 
 def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
@@ -53,7 +65,7 @@ def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     if not command.text:
         return _hand_out(transaction, asker, command)
     code, address = transaction.store.code(digest(command.text), transaction.now), asker.address
-    if code is None:
+    if code is None or code.reserved_for not in ("", asker.id):
         raise Refusal("bad_code")
     transaction.also(lambda batch: batch.spend_code(code))
     is_linked = transaction.installation(address) is not None

@@ -11,6 +11,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from threadcrew.domain.commands import parse_button, parse_native
+from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
@@ -26,7 +27,7 @@ from threadcrew.platforms.discord.messages import (
     author_of,
     made_at,
 )
-from threadcrew.platforms.events import Amended, Event, Handshake, Heard, Left, Press, Roll
+from threadcrew.platforms.events import Amended, Event, Handshake, Left, Roll
 
 VIEW_CHANNEL, SEND_MESSAGES, READ_HISTORY, SEND_IN_THREADS = 1 << 10, 1 << 11, 1 << 16, 1 << 38
 EPHEMERAL = 1 << 6

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -52,7 +53,7 @@ class DiscordLookups:
         self._us = app.user_id
         self._credentials = credentials
 
-    def describe(self, author: Author, address: Address) -> Author:
+    def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
         """Each event says it all."""
         return author
 
@@ -67,13 +68,14 @@ class DiscordLookups:
     def id_at(self, moment: float) -> str:
         return snowflake_at(moment)
 
-    def privacy(self, address: Address) -> Privacy:
+    def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """Public is what the role @everyone can see. That role has its guild's id."""
         guild = address.installation
         paths = f"/channels/{address.thread or address.room}", f"/channels/{address.room}", f"/guilds/{guild}"
+        get = partial(api.call, self._credentials, "GET", within_s=within_s)
         try:
             with ThreadPoolExecutor() as threads:  # one after another, they could outlast the time to acknowledge
-                place, room, server = threads.map(self._get, paths)
+                place, room, server = threads.map(get, paths)
         except api.Declined as refusal:
             if refusal.code == api.MISSING_ACCESS:
                 return "private"
@@ -120,9 +122,6 @@ class DiscordLookups:
         from_it_on = {"after": str(int(guild) - 1), "limit": "1"}
         listed = api.call(self._credentials, "GET", "/users/@me/guilds", fields=from_it_on)
         return Identified(guild) in listed.json(list[Identified])
-
-    def _get(self, path: str) -> http.Response:
-        return api.call(self._credentials, "GET", path, http.BRIEF_S)
 
 
 connect = DiscordLookups

@@ -10,10 +10,11 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from threadcrew.domain.commands import parse_button, parse_native
+from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake, Heard, Left, Press
+from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake, Left
 from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp, mention
 
 _LARGEST_SKEW_S = 300

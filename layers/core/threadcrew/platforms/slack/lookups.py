@@ -86,8 +86,8 @@ class SlackLookups:
         self._credentials = credentials
         self._user = lru_cache(maxsize=1024)(self._look_up_user)
 
-    def describe(self, author: Author, address: Address) -> Author:
-        user = self._user(author.id, int(time.time() // _USERS_LAST_S))
+    def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
+        user = self._user(author.id, int(time.time() // _USERS_LAST_S), within_s)
         name = user.profile.display_name or user.profile.real_name or author.name
         zone = user.tz if user.tz and re.fullmatch(people.TIME_ZONE, user.tz) else ""
         return author.but(name=name, roles=user.roles(place_of(address.installation)), time_zone=zone)
@@ -116,12 +116,12 @@ class SlackLookups:
     def id_at(self, moment: float) -> str:
         return f"{moment:.6f}"
 
-    def privacy(self, address: Address) -> Privacy:
+    def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """A private channel's id can begin like a public one's."""
         if address.room.startswith("D"):
             return "direct"
         try:
-            about = call(self._credentials, "conversations.info", http.BRIEF_S, channel=address.room)
+            about = call(self._credentials, "conversations.info", within_s, channel=address.room)
         except Refused as refusal:
             if str(refusal) == "channel_not_found":  # an app sees every public one
                 return "private"
@@ -174,12 +174,13 @@ class SlackLookups:
 
     def _named(self, message: Message, said: SlackMessage) -> Message:
         try:
-            return message if said.bot_id else message.but(author=self.describe(message.author, message.address))
+            author = message.author if said.bot_id else self.describe(message.author, message.address, http.BRIEF_S)
+            return message.but(author=author)
         except Exception:  # an id in place of a name is no reason to do without the words
             return message
 
-    def _look_up_user(self, user: str, _period: int) -> _User:
-        return call(self._credentials, "users.info", http.BRIEF_S, user=user).json(_AboutUser).user
+    def _look_up_user(self, user: str, _period: int, within_s: float) -> _User:
+        return call(self._credentials, "users.info", within_s, user=user).json(_AboutUser).user
 
 
 connect = SlackLookups

@@ -136,7 +136,7 @@ class SlackOutbound:
 
     def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
         """A slash command can come from a room that we are not in, and brings an address to respond to."""
-        room, thread, parts = post.address.room, post.address.thread or None, self.render(markdown)
+        room, thread, parts = post.address.room, post.address.thread or None, rendering.render(markdown)
         if not http.is_at(whisper.press, self._client.base_url, "slack.com"):
             with _translated():
                 self._client.chat_postEphemeral(channel=room, thread_ts=thread, user=whisper.person, text=parts[0])

@@ -9,12 +9,13 @@ import msgspec
 
 from threadcrew.domain.codes import CODE
 from threadcrew.domain.commands import parse_button
+from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Attachment, Author, Message, Quote
 from threadcrew.domain.people import ANONYMOUS, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.wordlists import NATIVE
-from threadcrew.platforms.events import Amended, Event, Heard, Left, Moved, Press
+from threadcrew.platforms.events import Amended, Event, Left, Moved
 
 GONE = ("left", "kicked")
 """Of our own membership. In a private chat, kicked means blocked."""

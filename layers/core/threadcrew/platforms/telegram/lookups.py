@@ -49,12 +49,12 @@ class TelegramLookups:
         self._token = credentials.token
         self._origin = credentials.api_url.rstrip("/")
 
-    def describe(self, author: Author, address: Address) -> Author:
+    def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
         """An update does not say who is an admin, so that is asked only if a rule turns on it."""
         if not self._app.needs_roles or MEMBER not in author.roles or self.privacy(address) == "direct":
             return author
         try:
-            member = self._member(address.room, author.id, http.BRIEF_S)
+            member = self._member(address.room, author.id, within_s)
         except Refused:  # only a bot that is an admin itself is sure to be told
             return author
         return author.but(roles=(MEMBER, ADMIN)) if member.status in ("creator", "administrator") else author
@@ -72,7 +72,7 @@ class TelegramLookups:
     def id_at(self, moment: float) -> str:
         return ""
 
-    def privacy(self, address: Address) -> Privacy:
+    def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """A group is the only room of its installation, so nothing in it is kept from another."""
         return "public" if address.room.startswith("-") else "direct"
 

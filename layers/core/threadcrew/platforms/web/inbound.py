@@ -5,11 +5,11 @@ from threadcrew.domain import wordlists
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.commands import parse_button, parse_command
 from threadcrew.domain.files import File
+from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Attachment, Message, Quote
 from threadcrew.domain.rooms import Entry, Room
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import App
-from threadcrew.platforms.events import Heard, Press
 
 APP = App("threadcrew", installations=("home",))
 

@@ -11,7 +11,7 @@ class WebLookups:
     def __init__(self, _app: App, _credentials: Credentials) -> None:
         pass
 
-    def describe(self, author: Author, address: Address) -> Author:
+    def describe(self, author: Author, address: Address, within_s: float = 0) -> Author:
         """Each request has read their account."""
         return author
 
@@ -21,7 +21,7 @@ class WebLookups:
     def id_at(self, moment: float) -> str:
         return ""
 
-    def privacy(self, address: Address) -> Privacy:
+    def privacy(self, address: Address, within_s: float = 0) -> Privacy:
         return "private"
 
     def history(self, before: Message, count: int) -> list[Message]:

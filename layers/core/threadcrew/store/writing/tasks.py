@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.catalog import TaskRoom
+from threadcrew.domain.deferred import DeferredQueue
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.letters import Body
 from threadcrew.domain.messages import Envelope, Message
@@ -14,7 +15,7 @@ from threadcrew.domain.tasks import FinishedStep, State, Task, task_id
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key, Listing, Put
-from threadcrew.store.writing.writes import CONNECTIONS_LAST_S, MESSAGES_COUNT_S, Writes, encode
+from threadcrew.store.writing.writes import CLAIMS_LAST_S, CONNECTIONS_LAST_S, MESSAGES_COUNT_S, Writes, encode
 
 _REQUESTS_LISTED_S = 400 * 24 * 3600
 
@@ -25,6 +26,9 @@ class TaskWrites(Writes):
     def add_envelope(self, envelope: Envelope) -> None:
         """Guarantee 2: the task's id comes from the message's identity, so a second delivery raises `Taken`."""
         self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True))
+
+    def put_deferred(self, queue: DeferredQueue) -> None:
+        self._replace(keys.deferred(queue.id), queue, queue.due_at, expires_at=self._now + CLAIMS_LAST_S)
 
     def count_request(self, message: Message) -> None:
         """The same entries list a person's tasks, so that this costs no write of its own."""
@@ -46,8 +50,8 @@ class TaskWrites(Writes):
     def add_step(self, task_id: str, step: FinishedStep) -> None:
         self._put(keys.step(task_id, step.index), step)
 
-    def put_callers_envelope(self, envelope: Envelope) -> None:
-        """Two letters can race for one call. The loser has to conflict on the task and try again, not be `Taken`."""
+    def put_envelope(self, envelope: Envelope) -> None:
+        """For a writer that, if it loses a race, has to conflict on the task and try again, and not be `Taken`."""
         self._put(keys.envelope(envelope.task), envelope)
 
     def put_callers_steps(self, task_id: str, steps: Sequence[FinishedStep]) -> None:

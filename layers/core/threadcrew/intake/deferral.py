@@ -1,0 +1,58 @@
+"""Keeps a message whose look-up has failed, with its edits. `courier/deferred.py` looks again."""
+
+from threadcrew.aws.log import log
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.changes import RetryDeferred
+from threadcrew.domain.deferred import MOST_DEFERRED, Deferred, DeferredQueue
+from threadcrew.domain.inbound import Heard
+from threadcrew.domain.phrases import Refusal
+from threadcrew.domain.redaction import redact_platform_tokens
+from threadcrew.intake import admission
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.events import Amended
+from threadcrew.store import Taken
+from threadcrew.tasks import deferred
+from threadcrew.tasks.transaction import Transaction
+
+
+def defer(transaction: Transaction, queue: DeferredQueue, new: Deferred, retry_after_s: float) -> None:
+    """Its author may be anyone, so a `Refusal` bounds what they can make us store."""
+    message = new.message
+    if transaction.store.task(new.id):
+        raise Taken
+    admission.check_rate(transaction, message)
+    admission.check_size(message)
+    if len(queue.messages) >= MOST_DEFERRED:
+        raise Refusal("too_many_deferred", limit=MOST_DEFERRED, platform=PLATFORMS[message.address.platform].title)
+    log.info("deferred", task=new.id, conversation=message.address.conversation)
+    deferred.put(
+        transaction, queue.adding(new.but(heard=_redacted(new.heard))).postponed(transaction.now, retry_after_s)
+    )
+    transaction.signal(RetryDeferred(queue.id))
+
+
+def amend(transaction: Transaction, event: Amended) -> None:
+    """Nothing has acted on a deferred message yet, so an edit changes what it asks, and a deletion withdraws it."""
+    for queue in transaction.store.deferred.in_room(event.address):
+        if (meant := next((each for each in queue.messages if each.message.id == event.id), None)) is None:
+            continue
+        if event.text is None:
+            _withdraw(transaction, queue, meant)
+        else:
+            edited = meant.edited(redact_platform_tokens(event.text), event.at, event.attachments)
+            deferred.put(transaction, queue.replacing(edited))
+
+
+def _redacted(heard: Heard) -> Heard:
+    message, press = heard.message, heard.press
+    quote = message.quote and message.quote.but(text=redact_platform_tokens(message.quote.text))
+    if press and press.command:
+        press = press.but(command=press.command.but(text=redact_platform_tokens(press.command.text)))
+    return heard.but(message=message.but(text=redact_platform_tokens(message.text), quote=quote), press=press)
+
+
+def _withdraw(transaction: Transaction, queue: DeferredQueue, deleted: Deferred) -> None:
+    deferred.put(transaction, queue.without(deleted.id))
+    if transaction.store.task(deleted.id) is None:
+        gone = deleted.but(heard=deleted.heard.but(message=deleted.message.but(id="")))  # it can show no reaction
+        deferred.end(transaction, gone, Audit("stopped", actor=deleted.message.author.id, reason="message_deleted"))
