@@ -1,13 +1,12 @@
 """Edits and deletions change the history and a deferred message, and never a task."""
 
 from threadcrew.domain.redaction import redact_platform_tokens
+from threadcrew.intake import deferral
 from threadcrew.platforms.events import Amended
 from threadcrew.tasks.transaction import Transaction
 
 
 def amend(transaction: Transaction, event: Amended) -> None:
-    from threadcrew.intake import deferral  # a request's cold start does without it
-
     store, address = transaction.store, event.address
     if transaction.installation(address) is None:
         return

@@ -7,15 +7,18 @@ from threadcrew.domain.deferred import MOST_DEFERRED, Deferred, DeferredQueue
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.redaction import redact_platform_tokens
+from threadcrew.domain.results import Command
 from threadcrew.intake import admission
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.events import Amended
 from threadcrew.store import Taken
-from threadcrew.tasks import deferred
+from threadcrew.tasks import deferred, linking
 from threadcrew.tasks.transaction import Transaction
 
 
-def defer(transaction: Transaction, queue: DeferredQueue, new: Deferred, retry_after_s: float) -> None:
+def defer(
+    transaction: Transaction, queue: DeferredQueue, new: Deferred, command: Command | None, retry_after_s: float
+) -> None:
     """Its author may be anyone, so a `Refusal` bounds what they can make us store."""
     message = new.message
     if transaction.store.task(new.id):
@@ -24,6 +27,7 @@ def defer(transaction: Transaction, queue: DeferredQueue, new: Deferred, retry_a
     admission.check_size(message)
     if len(queue.messages) >= MOST_DEFERRED:
         raise Refusal("too_many_deferred", limit=MOST_DEFERRED, platform=PLATFORMS[message.address.platform].title)
+    linking.reserve(transaction, command, new.id)
     log.info("deferred", task=new.id, conversation=message.address.conversation)
     deferred.put(
         transaction, queue.adding(new.but(heard=_redacted(new.heard))).postponed(transaction.now, retry_after_s)

@@ -27,7 +27,7 @@ from threadcrew.intake.standing import LookupFailed
 from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.http import BRIEF_S, USUAL_S
 from threadcrew.store import Taken
-from threadcrew.tasks import ledger, linking
+from threadcrew.tasks import ledger
 from threadcrew.tasks.committing import apply, commit
 from threadcrew.tasks.transaction import Transaction
 
@@ -145,7 +145,12 @@ class _Reception:
         return self._queue.has(self._heard)
 
     def _spoil_code(self) -> None:
-        linking.spoil(self._transaction, parse_command(self._message.text, asked=(), has_report=False))
+        self._spoil(parse_command(self._message.text, asked=(), has_report=False))
+
+    def _spoil(self, refused: Command | None) -> None:
+        from threadcrew.tasks import linking  # a request's cold start does without it
+
+        linking.spoil(self._transaction, refused)
 
     def _resolve_quote(self, *, opens_conversation: bool) -> Posted | None:
         """Completes the message with what it quotes. Returns the quoted post, if that is ours."""
@@ -172,7 +177,7 @@ class _Reception:
         asked = [question.kind for question in questions.values() if question.is_last_word]
         command = self._command(asked, quoted)
         if objection and not failure:
-            linking.spoil(transaction, command)
+            self._spoil(command)
             return self._refuse_unread(objection)
         # Whoever has sent too much, or cannot be looked up just now, must still be able to stop their own task.
         is_stop = command is not None and command.verb == "stop"
@@ -209,11 +214,10 @@ class _Reception:
         kept = heard.but(message=heard.message.but(quote=self._quote), press=press)
         deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None)
         try:
-            deferral.defer(transaction, self._queue, deferred, failure.retry_after_s if failure else 0)
+            deferral.defer(transaction, self._queue, deferred, command, failure.retry_after_s if failure else 0)
         except Refusal as refusal:
-            linking.spoil(transaction, command)
+            self._spoil(command)
             return self._refuse_unread(refusal.why, spare=1)  # so that the first over the rate limit is told
-        linking.reserve(transaction, command, deferred.id)
         self.is_echoed = bool(press) and command is None
         return self._count()
 
@@ -292,7 +296,7 @@ class _Reception:
 
     def _try_invitation(self, command: Command) -> None:
         if objection := standing.of_author(self._deployment, None, self._message).objection:
-            linking.spoil(self._transaction, command)
+            self._spoil(command)
             self._refuse_unread(objection)
         elif self._counts_within_rate():
             self._obey(command)

@@ -12,7 +12,6 @@ from threadcrew.domain.changes import Signal
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.messages import platform_of
 from threadcrew.intake import installations
-from threadcrew.intake.amendments import amend
 from threadcrew.intake.reception import receive
 from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Handshake
@@ -80,6 +79,8 @@ def _take(deployment: Deployment, app: str, inbound: Inbound, body: bytes) -> tu
             receipt = receive(deployment, event)
             return inbound.acknowledge(event, in_private=not receipt.is_echoed), receipt.signals
         case Amended():
+            from threadcrew.intake.amendments import amend  # a request's cold start does without it
+
             return "", commit(deployment, lambda transaction: amend(transaction, event))[1]
         case _:
             return "", commit(deployment, lambda transaction: installations.take(transaction, app, event))[1]
