@@ -23,11 +23,12 @@ class Browsers(ExitStack):
         super().__init__()
         self.chromium, self.stack, self.complaints = chromium, stack, []
 
-    def open(self, *, phone=False, dark=False, locale="en-US"):
+    def open(self, *, phone=False, dark=False, locale="en-US", time_zone=None):
         """A blank page in a browser that has never been here."""
         context = self.chromium.new_context(
             base_url=self.stack.url,
             locale=locale,
+            timezone_id=time_zone,
             color_scheme="dark" if dark else "light",
             reduced_motion="reduce",
             **PHONE if phone else DESKTOP,

@@ -115,3 +115,12 @@ def test_in_chinese_enter_does_not_send_while_an_input_method_is_composing(visit
     field.press("Enter")
     expect(messages(ada)).to_have_count(1)
     assert [each["text"] for each in call(ada, "GET", f"/rooms/{room}/messages")["messages"]] == ["你好\nok"]
+
+
+def test_a_request_carries_the_browsers_time_zone(stack, visit):
+    ada = visit("Ada", time_zone="Asia/Tokyo")
+    ada.get_by_role("link", name="Concierge").click()
+    with ada.expect_response(lambda reply: reply.request.method == "POST" and reply.url.endswith("/messages")) as sent:
+        say(ada, "What day is it?")
+    assert stack.deployment.store.task(sent.value.json()["task"]).author.time_zone == "Asia/Tokyo"
+    expect(ada.get_by_text("concierge answers: What day is it?").last).to_be_visible()

@@ -35,6 +35,12 @@ def test_a_storm_of_duplicates_is_answered_once(stack):
     assert len(stack.slack.texts(said)) == len(stack.model.calls) == 1
 
 
+def test_a_message_whose_look_up_fails_is_answered_by_way_of_the_courier(stack):
+    stack.slack.fail("who", "500")
+    said = stack.tell(stack.slack, "hello", "newcomer")
+    assert (stack.outcome(stack.slack, said), stack.slack.texts(said)) == ("done", ["concierge answers: hello"])
+
+
 def test_forged_and_oversized_requests_are_refused(stack, chat):
     assert stack.request(*chat.webhook(chat.say("hello").body, secret="wrong"))[0] == 401
     assert stack.request(*chat.webhook(chat.say("x" * 1024 * 1024).body))[0] == 413

@@ -2306,6 +2306,12 @@ export interface components {
              * @default
              */
             thread?: string;
+            /**
+             * Time Zone
+             * @description Yours, as an IANA name such as `Europe/Berlin`. One that is not known counts as none.
+             * @default
+             */
+            time_zone?: string;
         };
         /** NewToken */
         NewToken: {
