@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from threadcrew.domain import commands, orders, questions
 from threadcrew.domain.changes import Change, change
-from threadcrew.domain.messages import Author, Citation
+from threadcrew.domain.deferred import ROUTE
+from threadcrew.domain.messages import Address, Author, Citation
 from threadcrew.domain.outcomes import report_sections
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.placements import Stage
@@ -16,7 +17,7 @@ from threadcrew.domain.posts import Answer, Notice
 from threadcrew.domain.results import Command
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
-from threadcrew.tasks import answering, facts, linking, logins, rosters, task_rooms
+from threadcrew.tasks import answering, deferred, facts, linking, logins, rosters, task_rooms
 from threadcrew.tasks.transaction import Transaction
 
 _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | linking.COMMANDS | logins.COMMANDS
@@ -52,15 +53,32 @@ def order(transaction: Transaction, task: Task, verb: str, by: Author) -> Task:
     return transaction.apply(orders.stop(task, by, transaction.now, transaction.limits))
 
 
+def task_of_message(transaction: Transaction, address: Address, message_id: str) -> Task | None:
+    """The task that posted this message of the room, or the unfinished task that the message asked for."""
+    store = transaction.store
+    if posted := store.posted(address, message_id):
+        return store.task(posted.task) if posted.task else None
+    return next((task for task in store.unfinished_in_room(address) if task.request_id == message_id), None)
+
+
 def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] | Phrase:
-    unfinished = [task for task in transaction.store.unfinished_in_room(asker.address) if task.id != asker.id]
+    store, address = transaction.store, asker.address
+    in_room = *deferred.requests_in(transaction, asker), *store.unfinished_in_room(address)
+    unfinished = [task for task in {task.id: task for task in in_room}.values() if task.id != asker.id]
     if verb == "status":
         return commands.status(asker, unfinished)
-    return (commands.to_stop if verb == "stop" else commands.to_continue)(asker, unfinished)
+    root = task_of_message(transaction, address, address.thread) if address.thread else None
+    here = [task for task in unfinished if task.is_at(address) or (root and task.id == root.id)]
+    if verb == "stop":
+        return commands.to_stop(asker, here, unfinished)
+    has_history = any(line.order != asker.order for line in store.history(address))
+    is_tasks_thread = bool(address.thread and (here or has_history))
+    return commands.to_continue(asker, here, unfinished, is_tasks_thread=is_tasks_thread)
 
 
 def _named(transaction: Transaction, asker: Task, command: Command) -> Sequence[Task] | Phrase:
-    task = transaction.task(command.task or "")
+    waiting = {task.id: task for task in deferred.requests_in(transaction, asker)}
+    task = transaction.task(command.task or "") or waiting.get(command.task or "")
     if task is None or not task.is_in_room_of(asker.address):
         raise Refusal("no_such_task", task=command.task or "")
     if command.verb != "status" and not task.obeys(asker.author):
@@ -70,15 +88,16 @@ def _named(transaction: Transaction, asker: Task, command: Command) -> Sequence[
 
 
 def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, tasks: Sequence[Task]) -> list[Phrase]:
-    outcomes = []
+    waiting = {task.id for task in tasks if task.route == ROUTE}
+    ordered = deferred.stop(transaction, asker.address, waiting, asker.author.id)
     # Those that wait go first, or stopping the one that has the turn would start the next.
-    for chosen in sorted(tasks, key=lambda task: task.state is State.RUNNING):
+    for chosen in sorted((task for task in tasks if task.id not in waiting), key=lambda t: t.state is State.RUNNING):
         task = orders.taken_up(transaction.rely_on(chosen), asker.author)
-        task = order(transaction, task, command.verb, asker.author)
-        outcomes.append(commands.outcome(task))
-        if task.address != asker.address:
-            transaction.apply(change(task, Notice(outcomes[-1])))
-    return outcomes
+        ordered.append(order(transaction, task, command.verb, asker.author))
+    for task in ordered:
+        if task.address != asker.address or (task.id in waiting and task.press):
+            transaction.apply(change(task, Notice(commands.outcome(task))))
+    return list(map(commands.outcome, ordered))
 
 
 def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:

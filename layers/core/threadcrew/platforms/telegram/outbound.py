@@ -1,11 +1,11 @@
 import asyncio
+import re
 import warnings
-import zlib
 from collections.abc import Coroutine
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import httpx
 from telegram import (
     Bot,
     InlineKeyboardButton,
@@ -20,7 +20,7 @@ from telegram.warnings import PTBDeprecationWarning
 
 from threadcrew.bounded_http import bounded
 from threadcrew.domain.messages import Address
-from threadcrew.domain.posts import Echo, Post, Preview, Reaction, Slot, Status, Whisper
+from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.http import LARGEST_RESPONSE
@@ -38,8 +38,9 @@ warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)  # bot
 
 
 def bot_for(credentials: Credentials) -> Bot:
-    bound = bounded(LARGEST_RESPONSE)
-    request = HTTPXRequest(connect_timeout=3, read_timeout=8, media_write_timeout=10, httpx_kwargs=bound)
+    """It keeps no connection between calls: httpx judges one's age by a clock that may stop while Lambda is frozen."""
+    client = bounded(LARGEST_RESPONSE) | {"limits": httpx.Limits(max_keepalive_connections=0)}
+    request = HTTPXRequest(connect_timeout=3, read_timeout=8, media_write_timeout=10, httpx_kwargs=client)
     base_url = credentials.api_url.rstrip("/") + "/bot"
     return Bot(credentials.token, base_url, request=request, get_updates_request=request)
 
@@ -49,7 +50,7 @@ class TelegramOutbound:
 
     def __init__(self, credentials: Credentials) -> None:
         self._bot = bot_for(credentials)
-        self._loop = asyncio.new_event_loop()  # kept, and the connection with it, between invocations
+        self._loop = asyncio.new_event_loop()
 
     def send(self, post: Post, part: Part) -> str:
         address = post.address
@@ -78,8 +79,11 @@ class TelegramOutbound:
         """Telegram has neither an idempotency key nor a way to read a chat."""
         return None
 
-    def react(self, post: Post, reaction: Reaction) -> None:
-        self._once(self._bot.set_message_reaction(post.address.room, int(post.request_id), _EMOJI[reaction.status]))
+    def add_reaction(self, post: Post, status: Status) -> None:
+        self._once(self._bot.set_message_reaction(post.address.room, int(post.request_id), _EMOJI[status]))
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        """A bot has one reaction on a message, so the new one has replaced it."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         editing = self._bot.edit_message_text(
@@ -105,18 +109,11 @@ class TelegramOutbound:
         self._once(self._bot.send_chat_action(address.room, "typing", message_thread_id=_topic(address)))
 
     def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
-        """Only a private chat has drafts. A draft is no message: it goes when the answer comes, or by itself."""
-        if post.address.room.startswith("-") or (slot and slot.message_id):
-            return None
-        draft_id = zlib.crc32(f"{post.task}:{preview.slot}".encode()) % 2**30 + 1
-        with suppress(Refused):
-            text, topic = self.render(preview.text)[0], _topic(post.address)
-            self._call(self._bot.send_message_draft(int(post.address.room), draft_id, text, topic, "HTML"))
-            return Slot("", "")
+        """Edits have to do: on Android a draft blocks the send button, so nobody could say `stop`."""
         return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
-        """A draft needs no ending."""
+        """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
         try:
@@ -132,7 +129,12 @@ class TelegramOutbound:
         """A topic is open to its whole group."""
 
     def close_room(self, room: Address) -> None:
-        self._once(self._bot.delete_forum_topic(room.room, int(room.thread)), harmless="topic_id_invalid")
+        try:
+            self._once(self._bot.delete_forum_topic(room.room, int(room.thread)), harmless="topic_id_invalid")
+        except Refused as refusal:
+            if re.search("rights|admin_required", str(refusal), re.IGNORECASE):  # Telegram does not name the right
+                raise Refused(f"{refusal}; the bot needs the right “Delete messages”") from None
+            raise
 
     def _once(self, call: Coroutine[Any, Any, object], harmless: str | None = None) -> None:
         """For a call about something that exists. `harmless` is the refusal that says it was done before."""
