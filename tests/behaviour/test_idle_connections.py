@@ -43,6 +43,19 @@ def test_the_next_request_on_a_platform_is_answered_at_once_and_once(crew, chat,
         chat.drop_idle_connections(how)
 
 
+@pytest.mark.parametrize("streaming", [False, True])
+def test_a_model_is_reached_again_at_once(crew, web, server, api, how, streaming, monkeypatch):
+    monkeypatch.setattr("threadcrew.aws.clients.POOL_LASTS_S", 0)  # as after a freeze
+    server.keeps_alive = True
+    crew.use_providers(server)
+    crew.configure(models={"default": server.config(api) | {"streaming": streaming, "first_token_s": 20}})
+    crew.tell(web, "hello")
+    server.drop_idle_connections(how)
+    said = crew.tell(web, "again")
+    assert web.texts(said)[-1] == "concierge answers: again"
+    assert sum(line.spend.calls for line in crew.store.usage("2027-01")) == 2
+
+
 def test_an_identity_provider_is_reached_again(how):
     with FakeProvider(URL) as provider:
         provider.keeps_alive = True

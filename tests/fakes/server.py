@@ -132,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         is_stream = isinstance(response.body, Iterator)
         body = response.body if is_stream or isinstance(response.body, bytes) else json.dumps(response.body).encode()
-        length = {} if is_stream else {"Content-Length": len(body)}
+        length = {"Connection": "close"} if is_stream else {"Content-Length": len(body)}
         self.send_response(response.status)
         for name, value in ({"Content-Type": "application/json"} | length | response.headers).items():
             self.send_header(name, str(value))

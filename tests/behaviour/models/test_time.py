@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from tests.crews import BOTS, planned, question, will_plan
+from tests.fakes.host import FakeHost
+from tests.schedules import ASKING, scheduled, will_draft
 
 IN_TOKYO = r"It is now Friday, 2027-01-15, 17:0\d in the author's time zone, Asia/Tokyo \(UTC\+09:00\)"
 
@@ -32,3 +36,33 @@ def test_a_request_that_has_waited_says_when_it_was_written(crew, slack):
     crew.tell(slack, "continue", after=said)
     assert re.search("now Saturday.*wrote the request on Friday", crew.model.calls[-1].user, re.DOTALL)
     assert "wrote the request" not in crew.model.calls[0].user
+
+
+@pytest.mark.parametrize(("profile", "is_tokyo"), [("Asia/Tokyo", True), ("Mars/Olympus", False), ("Asia", False)])
+def test_the_profiles_zone_comes_before_the_deployments_if_there_is_such_a_zone(crew, slack, profile, is_tokyo):
+    crew.configure(time_zone="Europe/Berlin")
+    slack.users["alice"] = {"tz": profile}
+    crew.tell(slack, "what day is it?")
+    assert re.search(
+        IN_TOKYO if is_tokyo else "09:0. in the author's time zone, Europe/Berlin", crew.model.calls[0].user
+    )
+
+
+def test_a_schedule_defaults_to_its_authors_zone_and_each_run_is_told_the_time(crew, slack):
+    slack.users["alice"] = {"tz": "Asia/Tokyo"}
+    will_draft(crew.model, scheduled("0 18 * * *"))
+    said = crew.tell(slack, ASKING)
+    crew.press(slack, question(slack, said), "Schedule")
+    assert crew.store.schedules.get(crew.task(said).id).timetable.time_zone == "Asia/Tokyo"
+    crew.wait(3700)
+    assert re.search(IN_TOKYO.replace("17:", "18:"), crew.model.calls[-1].user)
+
+
+def test_a_bot_on_a_host_is_told_with_each_request(crew, slack):
+    crew.configure(bots={"coder": {"host": "laptop"}})
+    slack.users["alice"], host = {"tz": "Asia/Tokyo"}, FakeHost(crew)
+    host.pair()
+    host.connect()
+    crew.tell(slack, "@coder what day is it?")
+    crew.wait(1)
+    assert re.search(IN_TOKYO, host.taken[0].work.request)

@@ -7,6 +7,7 @@ from typing import Any
 import httpx2
 from pydantic_ai.models import Model as Connection
 
+from threadcrew.aws.clients import recycle_connections
 from threadcrew.bots import event_streams
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.settings import Model, ModelKey
@@ -16,6 +17,8 @@ from threadcrew.tools.http import bounded
 _CONNECT_S = 10
 _STALLED_S = 300
 _WHOLE_RESPONSE_S = 900  # the worker gives up first
+_NO_IDLE_CONNECTIONS = httpx2.Limits(max_keepalive_connections=0)
+"""Lambda drops them while a function is frozen, and beside a model's time a new one costs little."""
 _WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt-")
 
 
@@ -41,7 +44,7 @@ def _client_settings(model: Model, key: ModelKey, http_client: Callable[..., obj
         "api_key": key.api_key or "none",
         "max_retries": 0,
         "timeout": httpx2.Timeout(_silence_s(model), connect=_CONNECT_S),
-        "http_client": http_client(**options),
+        "http_client": http_client(**options, limits=_NO_IDLE_CONNECTIONS),
     }
 
 
@@ -82,6 +85,7 @@ def _bedrock(model: Model, key: ModelKey) -> Connection:
     session = boto3.Session(key.aws_access_key_id, key.aws_secret_access_key, key.aws_session_token, model.region)
     config = Config(read_timeout=_silence_s(model), connect_timeout=_CONNECT_S, retries={"total_max_attempts": 1})
     client = session.client("bedrock-runtime", endpoint_url=model.base_url, config=config)
+    recycle_connections(client)
     client.meta.events.register("before-send", partial(_send_bounded, client._endpoint.http_session))
     return BedrockConverseModel(model.name, provider=BedrockProvider(bedrock_client=client))
 

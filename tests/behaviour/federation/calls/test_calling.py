@@ -8,7 +8,7 @@ from tests.behaviour.console.calling import api_of
 from tests.behaviour.federation.calls.parties import ANSWER, is_at_rest, kinds, last_start, mail, said_last, served
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Sent
-from tests.fakes.models import Use
+from tests.fakes.models import CutOff, Use
 from threadcrew.domain.call_letters import LONGEST_EARLIER, Answered, Failed, Note
 from threadcrew.domain.changes import Dispatch, Mail
 
@@ -154,3 +154,17 @@ def test_a_stop_that_overtakes_its_start_keeps_the_bot_from_running(network, acm
     network.settle()
     assert (kinds(network, "acme"), globex.model.calls, is_at_rest(network)) == (["stop", "start"], [], True)
     assert [task["state"] for task in api_of(globex, "olga", owner=True).pages("/tasks", "tasks")] == ["stopped"]
+
+
+def test_a_peers_bot_is_told_the_time_in_its_authors_zone(globex, chat, ask):
+    chat.users["alice"] = {"tz": "Asia/Tokyo"}
+    ask()
+    assert "Friday, 2027-01-15, 17:" in globex.model.last("coder").user
+
+
+def test_a_peers_outage_is_waited_out_and_the_note_of_a_cut_answer_comes_along(network, globex, chat, ask):
+    globex.model.queue("coder", *[503] * 8, CutOff("Half of it"), 503)
+    said = ask()
+    network.wait(200)
+    (text,) = chat.texts(said)
+    assert ("Half of it" in text, "token limit" in text) == (True, True)
