@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.markdown_cases import AS_WRITTEN, WIDE_TABLE, WIDE_TABLE_CELLS
 from threadcrew.domain.changes import Dispatch
 from threadcrew.platforms import PLATFORMS
 
@@ -94,6 +95,38 @@ def test_no_link_is_cut(crew, platform):
 def test_stray_markup_is_shown_as_written(crew, platform):
     crew.model.reply = "12 * 4 = 48 (approx.)! Set seat_count so that x < 50 & y > 2, </b> or <a href=x>."
     assert platform.texts(crew.tell(platform, "how many?")) == [crew.model.reply]
+
+
+def test_paths_prices_and_placeholders_are_shown_as_written(crew, platform):
+    crew.model.reply = "\n\n".join([AS_WRITTEN["windows paths"], AS_WRITTEN["prices"], "Use xoxb-your-bot-token."])
+    assert platform.texts(crew.tell(platform, "where?")) == [crew.model.reply]
+
+
+def test_a_formula_keeps_every_sign(crew, chat):
+    crew.model.reply = "So:\n$$\na_1 * b_1\n=\nc\n- d\n$$"
+    crew.tell(chat, "solve it")
+    assert chat.posts[0].code == ["a_1 * b_1\n=\nc\n- d"]
+
+
+@pytest.mark.parametrize(("written", "shown"), [("111", "123"), ("321", "321")])
+def test_a_list_has_the_numbers_that_were_meant(crew, chat, written, shown):
+    crew.model.reply = "\n".join(f"{number}. step" for number in written)
+    assert chat.texts(crew.tell(chat, "how?")) == ["\n".join(f"{number}. step" for number in shown)]
+
+
+def test_an_address_ends_where_chinese_goes_on(crew, chat):
+    crew.model.reply = "详见https://example.com/docs查看，然后重启。"
+    assert (chat.texts(crew.tell(chat, "哪里？")), chat.posts[0].links) == (
+        [crew.model.reply],
+        ["https://example.com/docs"],
+    )
+
+
+def test_a_wide_table_keeps_every_cell_and_needs_no_wide_screen(crew, chat):
+    crew.model.reply = WIDE_TABLE
+    (text,) = chat.texts(crew.tell(chat, "compare them"))
+    assert [cell for cell in WIDE_TABLE_CELLS if cell not in text] == []
+    assert ("Monthly price: $50" in text, chat.posts[0].code) == (True, [])
 
 
 @pytest.mark.parametrize("ping", ["<!channel>", "<!here|here>", "<!everyone>", "<!subteam^S1>", "@everyone", "@here"])

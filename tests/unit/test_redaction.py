@@ -5,6 +5,8 @@ from random import Random
 
 import pytest
 
+from threadcrew.delivery.wording import say
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import REDACTED, redact, redact_platform_tokens
 
 DIGITS, HEX, BASE32 = string.digits, "0123456789abcdef", string.ascii_uppercase + "234567"
@@ -96,3 +98,9 @@ def test_a_token_that_is_joined_to_a_placeholder_goes():
 @pytest.mark.parametrize("secret", ["xoxb-your-bot-token", "xoxb-your-token", "AKIAIOSFODNN7EXAMPLE"])
 def test_a_known_secret_goes_even_if_it_looks_like_a_placeholder(secret):
     assert redact(f"It is {secret}.", [secret]) == f"It is {REDACTED}."
+
+
+@pytest.mark.parametrize("secret", ["k3y._$a%*b-[c=d]", "M" + "a1" * 12 + "._Bc3d4._" + "e5F" * 10])
+def test_a_secret_goes_however_our_own_words_have_escaped_it(secret):
+    words = say(phrase("task.echo", author="Sam", text=secret), "en")
+    assert redact(words, ["k3y._$a%*b-[c=d]"]) == f"**Sam** asks: {REDACTED}"

@@ -21,7 +21,20 @@ CASES = {
     "person as a link": ("[x](tg://user?id=1)", "x (tg://user?id=1)", "x (tg://user?id=1)"),
     "ping as an entity": ("&lt;!here&gt;", "&lt;!here&gt;", "&lt;!here&gt;"),
     "sources": ("[1]: a.md\n[2]: b.md", "[1]: a.md\n[2]: b.md", "[1]: a.md\n[2]: b.md"),
-    "pipes in a cell": ("|a|\n|-|\n|b || c|", "```\n|a|\n|-|\n|b || c|\n```", "<pre>|a|\n|-|\n|b || c|</pre>"),
+    "pipes in a cell": ("|a|\n|-|\n|b || c|", "```\na\n------\nb || c\n```", "<pre>a\n------\nb || c</pre>"),
+    "wide table": (
+        "|Plan|Use|Link|\n|-|-|-|\n|A|For small teams that ship *often*|[x](https://e.com)|\n|B||",
+        "*Plan: A*\n• Use: For small teams that ship _often_\n"
+        "• Link: <https://e.com|x>\n\n*Plan: B*\n• Use: \n• Link: ",
+        "<b>Plan: A</b>\n• Use: For small teams that ship <i>often</i>\n"
+        '• Link: <a href="https://e.com">x</a>\n\n<b>Plan: B</b>\n• Use: \n• Link: ',
+    ),
+    "formula": (
+        "So $x_1$:\n$$\na\n=\n- b\n$$\nDone",
+        "So `x_1`:\n\n```\na\n=\n- b\n```\n\nDone",
+        'So <code>x_1</code>:\n\n<pre><code class="language-latex">a\n=\n- b</code></pre>\n\nDone',
+    ),
+    "path with markers": (r"In C:\a\__pycache__, then", r"In `C:\a\__pycache__`, then", r"In C:\a\__pycache__, then"),
     "address in chinese": (
         "https://e.com/x，然后",
         "<https://e.com/x>，然后",
@@ -41,3 +54,24 @@ def test_markdown_is_rendered_for_each_platform(case):
 
 def test_text_that_is_nested_too_deeply_is_shown_as_it_is():
     assert "the point" in telegram.render("> " * 100 + "the point")[0]
+
+
+def test_a_long_head_is_not_repeated_for_each_of_many_rows():
+    table = f"|{'head ' * 2000}|b|\n|-|-|\n" + "|x|y|\n" * 500
+    shown = "".join(telegram.render(table))
+    assert (shown.count("head"), shown.count("y")) == (2000, 500)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "can_stream"),
+    [
+        ("# Plan\n\n1. **One** costs $5\n1. `C:\\a\\.b`, 然后 https://e.com/x\n\n```\n$$\n```", True),
+        ("这是**重点**内容", False),
+        (r"C:\Users\sam\.ssh", False),
+        ("$$\na\n=\nb", False),
+        ("https://e.com/x查看", False),
+        ("|a|b|\n|-|-|\n|1|2|", False),
+    ],
+)
+def test_slack_is_left_to_render_only_what_it_reads_as_we_do(markdown, can_stream):
+    assert slack.can_stream(markdown) == can_stream

@@ -14,11 +14,21 @@ _RULE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 
+_NUMBERED_LINES = re.compile(r"```.*?```|^(?P<first>\d+)\. [^\n]*(?:\n\d+\. [^\n]*)+", re.DOTALL | re.MULTILINE)
+
+
+def _renumbered(found):
+    """A list counts on from its first number."""
+    if not found["first"]:
+        return found[0]
+    items = (line.partition(" ")[2] for line in found[0].split("\n"))
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, int(found["first"])))
+
 
 class Reading:
     def __init__(self, markup):
         self.code, self.links = [], []
-        self.text = self._read(markup)
+        self.text = self._read(_NUMBERED_LINES.sub(_renumbered, markup))
 
     def _read(self, markup):
         return _RULE.sub(self._shown, markup)

@@ -13,7 +13,12 @@ from threadcrew.domain.code_blocks import code_block
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Language
 
-_MARKUP = re.compile(r"[\\`*\[\]<>~&]|(?<![^\W_])_|_(?![^\W_])|^#(?=#* )")
+# After a backslash, those of the first group could begin a formula or be part of a path, so they become entities.
+_MARKUP = re.compile(
+    r"""( \[(?=[^\[\]]*?[=^_<>+*{\[\\]) | (?<![A-Za-z0-9\\])\\(?=[\w.?$-]) | (?:(?<=[:%.])|(?<=\$HOME))[*$_] )
+    | [\\`*\[\]<>~&] | \$(?![0-9]) | (?<![^\W_])_ | _(?![^\W_]) | ^\#(?=\#*[ ])""",
+    re.VERBOSE,
+)
 _LIVE = re.compile(r"[@＠]|:(?=//)")
 _IN_ADDRESSES = ":/?#@!$&'()*+,;=%[]"
 _UNSEEN = ("Cc", "Cf", "Zl", "Zp")
@@ -26,7 +31,7 @@ def say(phrase: Phrase, language: Language) -> str:
 
 def say_plainly(phrase: Phrase, language: Language = "en") -> str:
     """For the command line or a plain page: without Markdown's escapes."""
-    return re.sub(r"\\(.)", r"\1", say(phrase, language))
+    return re.sub(r"\\(.)|&#(\d\d);", lambda escape: escape[1] or chr(int(escape[2])), say(phrase, language))
 
 
 @cache
@@ -66,4 +71,8 @@ def _value(value: str | int | Phrase | tuple[Phrase, ...], language: Language) -
         case int():
             return f"{value:,}"
         case _:  # it may come from a person or a provider, and stays text
-            return _MARKUP.sub(r"\\\g<0>", " ".join(value.split()))
+            return _MARKUP.sub(_escaped, " ".join(value.split()))
+
+
+def _escaped(markup: re.Match[str]) -> str:
+    return f"&#{ord(markup[0])};" if markup[1] else f"\\{markup[0]}"

@@ -36,9 +36,10 @@ class _Tokens:
 
 # Models escape punctuation for Markdown, and rendering would put such a token together again.
 _DASH, _LOW, _BODY = r"\\?-", r"\\?_", r"[A-Za-z0-9_\\-]"
+_DOT_AND_BODY = rf"\\?\.(?:&#95;|{_BODY})"  # in our own words, an underscore after a dot is an entity
 _PLATFORM_TOKENS = _Tokens(
     rf"(?<![A-Za-z0-9])(?:xox[a-z]|xapp){_DASH}{_BODY}{{10,}}|(?<!\d)\d{{6,16}}:AA{_BODY}{{30,}}"
-    rf"|(?<![A-Za-z0-9])[MNO][A-Za-z0-9]{{23,27}}\\?\.{_BODY}{{6,8}}\\?\.{_BODY}{{27,}}"
+    rf"|(?<![A-Za-z0-9])[MNO][A-Za-z0-9]{{23,27}}{_DOT_AND_BODY}{_BODY}{{5,7}}{_DOT_AND_BODY}{_BODY}{{26,}}"
 )
 _SIGN_IN_CODES = re.compile("(/#/(?:enter|join)/)[0-9a-f]{48}")
 _OTHER_SECRETS = _Tokens(
@@ -72,8 +73,13 @@ def redact_platform_tokens(text: str) -> str:
 def redact(text: str, known: Iterable[str] = ()) -> str:
     for secret in known:
         if not _DUMMY_KEY.fullmatch(secret) or _PLATFORM_TOKENS.occur_in(secret):
-            text = re.sub(r"\\?".join(map(re.escape, secret)), REDACTED, text)
+            text = re.sub(r"\\?".join(map(_as_markdown_spells, secret)), REDACTED, text)
     return _OTHER_SECRETS.sub(REDACTED, _PLATFORM_TOKENS.sub(REDACTED, text))
+
+
+def _as_markdown_spells(character: str) -> str:
+    """A pattern for the character, or for its entity."""
+    return character if character.isalnum() else f"(?:{re.escape(character)}|&#{ord(character)};)"
 
 
 def _is_placeholder(token: str) -> bool:

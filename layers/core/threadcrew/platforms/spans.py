@@ -1,48 +1,58 @@
 """Markdown as a flat run of styled text, which every chat's markup can show and which can be cut anywhere."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import count, groupby
 from typing import NamedTuple
 
-from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from threadcrew.markdown import DEEPEST_NESTING, new_parser, standard_parser
+
+PHONE_COLUMNS = 36
+"""How much of a line of code a phone shows before it wraps."""
+
 _MARKS = {"strong": "bold", "em": "italic", "s": "strike"}
+_BOLD = frozenset(["bold"])
 _LINK_SCHEMES = ("http://", "https://", "mailto:")
 _LONGEST_LINK = 1500
-_DEEPEST_NESTING = 40
-
 _MOST_MARKUP = 10_000  # characters that may open something. With many more, parsing outlasts the function
-_CHINESE_STOP = re.compile("(?=[，。；：！？、（）“”《》])")
-_CHINESE_BOLD = re.compile(
-    r"\*\*([^*\n]{0,200}[：。！？，；）”》]|[（“《][^*\n]{1,200})\*\*"
-)  # CommonMark wants a space
+_MOST_REPEATED = 200_000  # characters of a table's head, in all of its rows together
 
-# Without references, a list of sources stays visible, and a short text cannot expand into a thousand links.
-_parser = MarkdownIt("gfm-like", {"html": False, "maxNesting": _DEEPEST_NESTING}).disable("reference")
-_parser.normalizeLinkText = str  # type: ignore[assignment, method-assign]  # an address is shown as written
-_parser.linkify = LinkifyIt(options={"fuzzy_link": False, "fuzzy_email": False})  # "setup.py" is no address
+_parser, _standard_parser = new_parser(), standard_parser().disable("table")
 
 
 class Span(NamedTuple):
     text: str
     marks: frozenset[str] = frozenset()
-    """Of bold, italic, strike and code."""
+    """Of bold, italic, strike and code; and number, for that of a list which does not count up by one."""
     url: str | None = None
     language: str | None = None
     """Set, if only to "", for a code block."""
     quoted: bool = False
 
 
-def parse(markdown: str) -> list[Span]:
-    if sum(map(markdown.count, "[*_`~|")) > _MOST_MARKUP:
+_Row = list[list[Span]]
+
+
+def parse(markdown: str, columns: int = PHONE_COLUMNS) -> list[Span]:
+    """A formula becomes code, and a table that is wider than `columns` a list for each row."""
+    return _spans(_parser, markdown, columns)
+
+
+def is_standard(markdown: str) -> bool:
+    """Whether it has no table, and any parser of CommonMark reads it as we do."""
+    return parse(markdown) == _spans(_standard_parser, markdown, PHONE_COLUMNS)
+
+
+def _spans(parser: MarkdownIt, markdown: str, columns: int) -> list[Span]:
+    if sum(map(markdown.count, "[*_`~|$\\")) > _MOST_MARKUP:
         return [Span(markdown)]
-    tokens = _parser.parse(markdown)
-    if any(token.level >= _DEEPEST_NESTING - 1 for token in tokens):  # the parser drops what lies deeper
+    tokens = parser.parse(markdown)
+    if any(token.level >= DEEPEST_NESTING - 1 for token in tokens):  # the parser drops what lies deeper
         return [Span(markdown)]
-    writer = _Writer(markdown.split("\n"))
+    writer = _Writer(columns)
     stream = iter(tokens)
     for token in stream:
         writer.take(token, stream)
@@ -50,12 +60,12 @@ def parse(markdown: str) -> list[Span]:
 
 
 class _Writer:
-    def __init__(self, lines: list[str]) -> None:
-        self._lines = lines
+    def __init__(self, columns: int) -> None:
+        self._columns = columns
         self.spans: list[Span] = []
         self._gap = Span("")
         self._quotes = 0
-        self._lists = 0
+        self._lists: list[Iterator[int]] = []
         self._heading = False
         self._after_bullet = False
 
@@ -64,23 +74,50 @@ class _Writer:
         if kind == "blockquote":
             self._quotes += token.nesting
         elif kind in ("bullet_list", "ordered_list"):
-            self._lists += token.nesting
+            numbers = count(int(token.attrs.get("start", 1)))
+            self._lists = [*self._lists, numbers] if token.nesting > 0 else self._lists[:-1]
         elif kind == "heading":
             self._heading = token.nesting > 0
         elif token.type == "list_item_open":
-            self._after_bullet = False
-            self._block([Span("    " * (self._lists - 1) + (f"{token.info}. " if token.info else "• "))])
-            self._after_bullet = True
+            self._item(token)
         elif kind == "inline":
-            self._block(list(_inline(token.children or [], frozenset(["bold"] if self._heading else []))))
+            self._paragraph(list(_inline(token.children or [], _BOLD if self._heading else frozenset())))
         elif kind in ("fence", "code_block"):
             self._code(token.content, language=next(iter(token.info.split()), "")[:40])
         elif kind == "table":
-            self._code(_table(rest, self._lines[slice(*token.map or ())]), language="")
+            self._table(_rows(rest))
         elif kind == "hr":
             self._block([Span("———")])
         if token.level == 0 and token.nesting <= 0:
             self._gap, self._after_bullet = Span("\n\n"), False
+
+    def _item(self, token: Token) -> None:
+        marker = f"{token.attrs.get('value', next(self._lists[-1]))}. " if token.info else "• "
+        marks = frozenset(["number"] if "value" in token.attrs else [])
+        self._after_bullet = False
+        self._block([Span("    " * (len(self._lists) - 1) + marker, marks)])
+        self._after_bullet = True
+
+    def _paragraph(self, spans: list[Span]) -> None:
+        """A displayed formula in it is a block of its own."""
+        if all(span.language is None for span in spans):
+            return self._block(spans)
+        for is_block, group in groupby(spans, lambda span: span.language is not None):
+            if is_block:
+                for formula in group:
+                    self._code(formula.text, formula.language or "")
+            elif words := _stripped(list(group)):
+                self._block(words)
+        return None
+
+    def _table(self, rows: list[_Row]) -> None:
+        """No chat has tables. Aligned columns need a code block, in which a long line wraps and cannot be read."""
+        if aligned := _aligned(rows, self._columns):
+            return self._code(aligned, language="")
+        for record in _records(rows):
+            self._block(record)
+            self._gap = self._gap._replace(text="\n\n")
+        return None
 
     def _code(self, text: str, language: str) -> None:
         self._after_bullet = False
@@ -103,50 +140,51 @@ class _Writer:
 
 
 def _inline(tokens: Sequence[Token], marks: frozenset[str]) -> Iterator[Span]:
-    stream = iter(_with_literal_markers(tokens))
+    stream = iter(tokens)
     for token in stream:
         if token.type == "link_open":
-            label, url = _plain(list(_until("link_close", stream))), str(token.attrs["href"])
-            address, *rest = _CHINESE_STOP.split(label, maxsplit=1) if token.markup == "linkify" else [label]
-            yield _link(address, _parser.normalizeLink(address) if rest else url, marks)
-            yield Span("".join(rest), marks)
+            yield _link(_plain(list(_inline(list(_until("link_close", stream)), marks))), token.attrs["href"], marks)
         elif token.type == "image":
-            yield _link(token.content, str(token.attrs["src"]), marks)
+            yield _link(token.content, token.attrs["src"], marks)
         elif token.tag in _MARKS:
             marks = marks | {_MARKS[token.tag]} if token.nesting > 0 else marks - {_MARKS[token.tag]}
         elif token.type in ("softbreak", "hardbreak"):
             yield Span("\n")
-        elif token.type == "code_inline":
-            yield Span(token.content, marks | {"code"})
+        elif token.type == "formula" and token.info:
+            yield Span(token.content, language="latex")
+        elif token.type in ("code_inline", "formula"):
+            yield _as_inline_code(token.content, marks)
         else:
-            for index, text in enumerate(_CHINESE_BOLD.split(token.content)):
-                yield Span(text, marks | {"bold"} if index % 2 else marks)
+            yield Span(token.content, marks)
 
 
-def _with_literal_markers(tokens: Sequence[Token]) -> list[Token]:
-    """CommonMark takes the stars of 2*3*4 and the underscores of __init__ for emphasis. A reader would miss them."""
-    tokens = list(tokens)
-    for index, (opening, inside, closing) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False)):
-        if opening.nesting > 0 and closing.nesting < 0 and inside.type == "text":
-            is_product = opening.markup == "*" and index and tokens[index - 1].content[-1:].encode().isalnum()
-            if is_product or (opening.markup == "__" and inside.content.isidentifier() and inside.content.islower()):
-                tokens[index] = tokens[index + 2] = Token("text", "", 0, content=opening.markup)
-    return tokens
+def _as_inline_code(text: str, marks: frozenset[str]) -> Span:
+    return Span(text.replace("\n", " "), marks | {"code"})
 
 
-def _link(label: str, url: str, marks: frozenset[str]) -> Span:
-    label = " ".join(label.split()) or url
+def _stripped(spans: list[Span]) -> list[Span]:
+    """Without the white space at their ends."""
+    visible = [index for index, span in enumerate(spans) if span.text.strip()]
+    if spans := spans[visible[0] : visible[-1] + 1] if visible else []:
+        spans[0] = spans[0]._replace(text=spans[0].text.lstrip())
+        spans[-1] = spans[-1]._replace(text=spans[-1].text.rstrip())
+    return spans
+
+
+def _link(label: str, target: object, marks: frozenset[str]) -> Span:
+    label, url = " ".join(label.split()) or str(target), str(target)
     if url.lower().startswith(_LINK_SCHEMES) and len(label) + len(url) <= 2 * _LONGEST_LINK:
         return Span(label, marks, url)
-    return Span(_spelled_out(label, url), marks)
+    return Span(spelled_out(label, url), marks)
 
 
-def _spelled_out(label: str, url: str | None) -> str:
+def spelled_out(label: str, url: str | None) -> str:
+    """A link as plain text."""
     return f"{label} ({url})" if url and url != label else label
 
 
-def _plain(tokens: Sequence[Token]) -> str:
-    return "".join(_spelled_out(span.text, span.url) for span in _inline(tokens, frozenset()))
+def _plain(spans: Sequence[Span]) -> str:
+    return "".join(spelled_out(span.text, span.url) for span in spans)
 
 
 def _until(closing: str, stream: Iterator[Token]) -> Iterator[Token]:
@@ -156,22 +194,42 @@ def _until(closing: str, stream: Iterator[Token]) -> Iterator[Token]:
         yield token
 
 
-def _table(stream: Iterator[Token], source: list[str]) -> str:
-    """No chat has tables, so a table becomes aligned columns in a code block."""
-    rows: list[list[str]] = []
+def _rows(stream: Iterator[Token]) -> list[_Row]:
+    rows: list[_Row] = []
     for token in _until("table_close", stream):
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":
-            rows[-1].append(_plain(token.children or []))
-    if any(len(re.findall(r"(?<!\\)\|", line.strip(" >|"))) >= len(rows[0]) for line in source):
-        return "\n".join(source)  # a row has more cells than the head, and the parser has dropped them
-    widths = [min(max(map(_width, column)), 40) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
+            cell = _inline(token.children or [], frozenset())
+            rows[-1].append([_as_inline_code(span.text, span.marks) if span.language else span for span in cell])
+    return rows
+
+
+def _aligned(rows: list[_Row], columns: int) -> str | None:
+    """The table as lines of text, if they fit."""
+    cells = [[_plain(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    if sum(widths) + 2 * (len(widths) - 1) > columns or any("\n" in cell for row in cells for cell in row):
+        return None
+    cells.insert(1, ["-" * width for width in widths])
     return "\n".join(
         "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in rows
+        for row in cells
     )
+
+
+def _records(rows: list[_Row]) -> Iterator[list[Span]]:
+    """Each row as a list under its first cell, with its column's name before each cell."""
+    names = [f"{name}: " if (name := _plain(cell).rstrip(":：")) else "" for cell in rows[0]]
+    if len(rows) > 1 and len("".join(names)) * len(rows) <= _MOST_REPEATED:
+        rows = rows[1:]
+    else:
+        names = [""] * len(names)
+    for first, *others in rows:
+        record = [span._replace(marks=span.marks | _BOLD) for span in (Span(names[0]), *first)]
+        for name, cell in zip(names[1:], others, strict=True):
+            record += [Span(f"\n• {name}"), *cell]
+        yield record
 
 
 def _width(text: str) -> int:

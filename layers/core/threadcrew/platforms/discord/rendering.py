@@ -42,6 +42,8 @@ def _span(span: Span) -> str:
     core = span.text.strip()
     if not core:
         return span.text
+    if "number" in span.marks:  # Discord would count on from the list's first number
+        return span.text.replace(".", "\\.")
     if "code" in span.marks:
         marked = "`` " + re.sub("`(?=`)", f"`{_GAP}", core) + " ``" if "`" in core else f"`{core}`"
     else:

@@ -2,9 +2,11 @@
 
 import html
 import re
+from collections.abc import Iterator
 from itertools import groupby
 
-from threadcrew.platforms.spans import Span, parse
+from threadcrew.markdown import cjk
+from threadcrew.platforms.spans import Span, is_standard, parse
 from threadcrew.platforms.splitting import split, utf16_length
 
 LONGEST = 3950  # with a mention, 4,000: `chat.update` refuses more
@@ -12,17 +14,37 @@ LONGEST_ABOVE_BUTTONS = 3000
 
 _MARKERS = {"code": "`", "strike": "~", "italic": "_", "bold": "*"}
 _GAP = "\u200b"  # Slack sees a marker only at a word's edge, and Chinese has no spaces to make one
+_MARKER_BESIDE_CJK = re.compile(rf"[*~][{cjk.LETTERS}{cjk.PUNCTUATION}]|[{cjk.LETTERS}{cjk.PUNCTUATION}][*~]")
+_PATH = re.compile(r"(?<![!-~])[!-\[\]-~]*+\\[!-~]*[\w*~\\]", re.ASCII)
 
 
 def render(markdown: str, *, live: bool = False) -> list[str]:
     longest = LONGEST_ABOVE_BUTTONS if live else LONGEST
-    parts = split(parse(markdown), longest, lambda spans: utf16_length(_mrkdwn(spans)) <= longest)
+    spans = [piece for span in parse(markdown) for piece in _with_paths_as_code(span)]
+    parts = split(spans, longest, lambda part: utf16_length(_mrkdwn(part)) <= longest)
     return [_mrkdwn(part) for part in parts]
+
+
+def can_stream(markdown: str) -> bool:
+    """Whether Slack, which renders a stream's Markdown itself, would show what `render` does."""
+    return is_standard(markdown) and not _MARKER_BESIDE_CJK.search(markdown)
 
 
 def inert_markdown(markdown: str) -> str:
     """For a stream, which Slack renders itself: it pings nobody, and has no address that Slack would fetch."""
     return re.sub(r"<(?=[@!#])|:(?=//)", rf"\g<0>{_GAP}", markdown)
+
+
+def _with_paths_as_code(span: Span) -> Iterator[Span]:
+    r"""mrkdwn has no escapes, so only code keeps it from reading the underscores of app\__pycache__ as italics."""
+    position, is_text = 0, span.language is None and span.url is None and "code" not in span.marks
+    paired = [marker for marker in "*_~" if is_text and span.text.count(marker) > 1]
+    for path in _PATH.finditer(span.text) if paired else ():
+        if any(f"\\{marker}" in path[0] for marker in paired):
+            yield span._replace(text=span.text[position : path.start()])
+            yield span._replace(text=path[0], marks=span.marks | {"code"})
+            position = path.end()
+    yield span._replace(text=span.text[position:])
 
 
 def _mrkdwn(spans: list[Span]) -> str:
