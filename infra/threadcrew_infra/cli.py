@@ -22,6 +22,7 @@ from threadcrew_infra.commands import (
     tasks,
     usage,
 )
+from threadcrew_infra.output import guard_streams
 from threadcrew_infra.problem import Problem
 
 app = typer.Typer(
@@ -47,6 +48,7 @@ for name, commands in {
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    guard_streams()
     try:
         app(prog_name="threadcrew")
     except Problem as problem:

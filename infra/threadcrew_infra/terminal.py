@@ -3,9 +3,7 @@
 import sys
 from contextlib import suppress
 
-from markdown_it import MarkdownIt
 from rich.console import Console
-from rich.markdown import Markdown
 
 from threadcrew_infra.client import Client, Message
 
@@ -40,16 +38,9 @@ def chat(client: Client) -> None:
     print()
 
 
-def _markdown(text: str) -> Markdown:
-    """Rich's own parser takes `Vec<String>` for HTML and drops it, and joins lines that a chat keeps apart."""
-    shown = Markdown("", hyperlinks=False)
-    shown.parsed = MarkdownIt("js-default").disable("reference").parse(text)
-    for token in (child for block in shown.parsed for child in block.children or ()):
-        token.type = token.type.replace("softbreak", "hardbreak")
-    return shown
-
-
 def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
+    from threadcrew_infra.terminal_rendering import rendered  # other commands need no parser
+
     console, ended_well = Console(), True
     if stopping:
         tasks |= {client.send(f"stop {task}") for task in tasks}
@@ -61,7 +52,7 @@ def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
         elif message["card"] == "room":
             continue
         elif console.is_terminal:
-            console.print(_markdown(_text(client, message)), "")
+            console.print(rendered(_text(client, message), console.width), end="\n\n", soft_wrap=True)
         else:
             print(_text(client, message), end="\n\n", flush=True)
     return ended_well

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from threadcrew.deployment import Deployment
 from threadcrew_infra.listening.supervising import supervise
+from threadcrew_infra.output import guard_streams
 
+guard_streams()
 logging.basicConfig(level=logging.WARNING)
 logging.getLogger(__package__).setLevel(logging.INFO)
 deployment = Deployment.from_environment()
