@@ -73,20 +73,20 @@ def test_a_stopped_request_shows_stopped(crew, platform):
 
 
 def test_a_long_answer_arrives_whole_and_in_order(crew, platform):
-    crew.model.reply = "\n\n".join(f"Paragraph {n}: " + "很长的句子 👩‍👩‍👧 and <so> on. " * 12 for n in range(120))
+    crew.model.reply = "\n\n".join(f"Paragraph {n}: " + "很长的句子 👩‍👩‍👧 and <so> on. " * 12 for n in range(30))
     said = crew.tell(platform, "go on and on")
-    assert re.findall(r"Paragraph (\d+)", "".join(platform.texts(said))) == [str(n) for n in range(120)]
+    assert re.findall(r"Paragraph (\d+)", "".join(platform.texts(said))) == [str(n) for n in range(30)]
 
 
 def test_code_stays_code_on_both_sides_of_a_cut(crew, platform):
-    lines = [f"    if a < {n} and b & MASK: print('<row {n}>')" for n in range(400)]
+    lines = [f"    if a < {n} and b & MASK: print('<row {n}>')" for n in range(200)]
     crew.model.reply = "Here:\n\n```python\n" + "\n".join(lines) + "\n```"
     crew.tell(platform, "print it")
     assert [line for post in platform.posts for block in post.code for line in block.split("\n")] == lines
 
 
 def test_no_link_is_cut(crew, platform):
-    urls = [f"https://example.com/{n}/__init__.py?a=1&b={'x' * 60}" for n in range(150)]
+    urls = [f"https://example.com/{n}/__init__.py?a=1&b={'x' * 25}" for n in range(105)]
     crew.model.reply = " ".join(f"[the page number {n}]({url})" for n, url in enumerate(urls))
     crew.tell(platform, "list them")
     assert [link for post in platform.posts for link in post.links] == urls

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from threadcrew.delivery.wording import say
-from threadcrew.domain.acceptance import MAX_RESULT_CHARS
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Answer, Notice, Preview, Section
 from threadcrew.domain.protocol import outside_code, strip_protocol
@@ -13,8 +12,12 @@ from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Language
 from threadcrew.platforms.contract import Outbound, Part, Platform, Refused, Upload
 
+MOST_POSTS = 6
+"""For one answer. That is some 24,000 characters on Slack and Telegram, and 12,000 on Discord."""
+
+_SURELY_TOO_LONG = 100_000  # characters, which would take seconds to render
+_EXCERPT = 1_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey them
-_EXCERPT = 2_000
 _EVERYONE = "channel|here|everyone|all|group"
 _BROADCAST = re.compile(
     rf"<!(?P<marked>{_EVERYONE}|subteam)\b[^<>\n]{{0,100}}>|(?<![A-Za-z0-9/])@(?P<bare>{_EVERYONE})(?![A-Za-z0-9])",
@@ -30,17 +33,19 @@ class Filter:
         self._secrets = secrets
 
     def answer(self, answer: Answer) -> list[Part | Upload]:
-        """Its words. So many that they would flood the chat are shown in part, and attached whole."""
-        markdown = "\n\n".join(piece for section in answer.sections for piece in self._labelled(section) if piece)
-        if answer.files and not markdown:
-            return []
-        attached = []
-        if len(answer.text) > MAX_RESULT_CHARS and self._platform.largest_upload:
-            whole = self.clean(markdown)
-            attached = [Upload("answer.md", "text/markdown", len(whole.encode()), io.BytesIO(whole.encode()))]
-            markdown = f"{say(phrase('task.attached', characters=len(whole)), self._language)}\n\n{whole[:_EXCERPT]}"
-        first, *rest = self._rendered(markdown, live=False)
-        return [first.but(mention=answer.mention), *rest, *attached]
+        """Its words. If they would take more than `MOST_POSTS` posts, their beginning, our notes and a file."""
+        if not self._platform.largest_upload or len(answer.text) <= _EXCERPT:
+            return [*self.in_full(answer)]
+        if len(answer.text) <= _SURELY_TOO_LONG and len(parts := self.in_full(answer)) <= MOST_POSTS:
+            return [*parts]
+        whole = self.clean(self._markdown(answer.sections))
+        words = self.clean(self._markdown([section for section in answer.sections if section.text]))
+        heading = say(phrase("task.attached", characters=len(whole)), self._language)
+        return [*self._mentioning(answer, f"{heading}\n\n{_beginning(words)}"), *self._notes(answer), _attached(whole)]
+
+    def in_full(self, answer: Answer) -> list[Part]:
+        markdown = self._markdown(answer.sections)
+        return [] if answer.files and not markdown else self._mentioning(answer, markdown)
 
     def preview(self, preview: Preview) -> tuple[Preview, Part]:
         """For a platform's own streaming, and as its first message."""
@@ -59,6 +64,18 @@ class Filter:
     def clean(self, text: str) -> str:
         return outside_code(redact(_CONTROL.sub("", text), self._secrets), _defuse)
 
+    def _mentioning(self, answer: Answer, markdown: str) -> list[Part]:
+        first, *rest = self._rendered(markdown, live=False)
+        return [first.but(mention=answer.mention), *rest]
+
+    def _notes(self, answer: Answer) -> list[Part]:
+        """In a post of their own, since a beginning can end inside a code block."""
+        notes = self._markdown([section for section in answer.sections if not section.text])
+        return self._rendered(notes, live=False) if notes else []
+
+    def _markdown(self, sections: Sequence[Section]) -> str:
+        return "\n\n".join(piece for section in sections for piece in self._labelled(section) if piece)
+
     def _labelled(self, section: Section) -> list[str]:
         label = [say(section.label, self._language)] if section.label else []
         return [*label, strip_protocol(section.text)]
@@ -72,6 +89,17 @@ class Filter:
         if not "".join(texts).strip():
             raise Refused("nothing_to_show")
         return [Part(text) for text in texts]
+
+
+def _beginning(markdown: str) -> str:
+    """It ends at the most natural break in its second half."""
+    breaks = (markdown.rfind(mark, _EXCERPT // 2, _EXCERPT) + len(mark) for mark in ("\n\n", "\n", "。", ". ", " "))
+    return markdown[: next((end for end in breaks if end > _EXCERPT // 2), _EXCERPT)]
+
+
+def _attached(markdown: str) -> Upload:
+    content = markdown.encode()
+    return Upload("answer.md", "text/markdown", len(content), io.BytesIO(content))
 
 
 def _defuse(text: str) -> str:
