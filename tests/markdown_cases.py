@@ -17,6 +17,7 @@ AS_WRITTEN = {
     "prices in chinese": "售价$5，折后$4。每月$5/人，或 50$/年",
     "currency in brackets": "Price ($) = cost ($) + tax",
     "price classes": "Cafe: $$, bar: $$$, inn: $$ and so on $$",
+    "dollars in two paragraphs": "The shell has $$\n\nSet a_1=2 and print $$",
     "shell variables": "Set $HOME/$USER, $A:$B, ${a}${b} and $(pwd)/$(date)",
     "arithmetic": "2*3*4 and x**2 + y**2 and (a)*(b)*c",
     "special names": "Edit __init__.py and __set_name__",
@@ -45,7 +46,6 @@ READINGS = {
         "\\begin{align}\na &= b \\\\\n- c\n\\end{align}",
         r"<tex>\begin{align} a &= b \\ - c \end{align}</tex>",
     ),
-    "an unfinished formula": ("So:\n$$\na\n=\n- b", "So: <tex>a = - b</tex>"),
     "inline formulas": (
         r"If $a*b*c$ and \( \{x_1\} \) then \[ y = 2 \] or $n$",
         r"If <tex>a*b*c</tex> and <tex>\{x_1\}</tex> then <tex>y = 2</tex> or <tex>n</tex>",
@@ -67,7 +67,10 @@ READINGS = {
     ),
     "an address in bold": ("**https://e.com/a**然后", "<b><a>https://e.com/a</a></b>然后"),
     "a mail address": ("写给 mailto:sam@e.com即可", "写给 <a>mailto:sam@e.com</a>即可"),
-} | {name: (text, " ".join(text.split())) for name, text in AS_WRITTEN.items()}
+    **{name: (text, " ".join(text.split())) for name, text in AS_WRITTEN.items()},
+    # The browser's test puts all cases in one message, and this one has to end it.
+    "an unfinished formula": ("So:\n$$\na\n=\n- b", "So: <tex>a = - b</tex>"),
+}
 
 WIDE_TABLE = """\
 | Plan | Monthly price | Storage | 适用场景 | Check |

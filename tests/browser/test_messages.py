@@ -13,6 +13,7 @@ from tests.browser.pages import (
     serious_findings,
     texts,
 )
+from tests.markdown_cases import READINGS, WIDE_TABLE, WIDE_TABLE_CELLS
 
 HOSTILE = """\
 <script>window.ran = 1</script> <img src=x onerror="window.ran = 1"> <svg onload="window.ran = 1">
@@ -36,6 +37,19 @@ HOSTILE = """\
 | 1 |
 
 """
+
+# A message in the notation of READINGS.
+READING = """message => {
+    const tags = {STRONG: "b", EM: "i", S: "s", A: "a"};
+    const number = item => item.value || item.parentNode.start + [...item.parentNode.children].indexOf(item);
+    const read = node => {
+        const tag = tags[node.nodeName], inside = [...node.childNodes].map(read).join("");
+        if (node.matches?.(".formula")) return `<tex>${node.title}</tex>`;
+        if (node.nodeName === "LI") return (node.parentNode.nodeName === "OL" ? `${number(node)}. ` : "• ") + inside;
+        return tag ? `<${tag}>${inside}</${tag}>` : node.data ?? inside;
+    };
+    return read(message).replace(/\\s+/g, " ").trim();
+}"""
 
 
 def test_people_read_quote_edit_recall_and_delete_and_no_model_is_called(stack, visit):
@@ -98,6 +112,41 @@ def test_hostile_markdown_stays_text_and_loads_nothing(visit):
     ]
     expect(messages(ada).locator("bdi")).to_have_text("<b>Ada</b>")
     assert (ada.evaluate("window.ran"), serious_findings(ada)) == (None, [])
+
+
+def test_markdown_is_read_as_on_the_other_platforms(visit):
+    ada = visit("Ada")
+    post(ada, room := group(ada), "\n\n---\n\n".join(markdown for markdown, _ in READINGS.values()))
+    shown = texts(enter(ada, room))
+    expect(shown.locator(".formula math").first).to_be_visible()
+    expect(shown.locator(".formula code")).to_have_count(0)
+    expect(shown.get_by_title("> z").locator("mtr")).to_have_count(2)
+    shown.locator("hr").evaluate_all("rules => rules.forEach(rule => rule.replaceWith('¶'))")
+    assert dict(zip(READINGS, shown.evaluate(READING).split(" ¶ "), strict=True)) == {
+        name: reading for name, (_, reading) in READINGS.items()
+    }
+
+
+def test_on_a_phone_a_wide_table_and_a_long_formula_scroll_and_no_formula_leaves_its_place(visit):
+    ada = visit("Ada", phone=True)
+    long = "$$" + " + ".join(rf"\frac{{a_{n}}}{{2}}" for n in range(30)) + "$$"
+    hostile = r"$\href{https://e.invalid}{a}$ $x=5% + y$ $\kern{-9em}\rule{99em}{99em}\ref{a}$"
+    post(ada, room := group(ada), f"{WIDE_TABLE}\n{long}\n\n{hostile}")
+    shown = texts(enter(ada, room))
+    expect(shown.locator(".formula.display mfrac")).to_have_count(30)
+    ada.wait_for_function("() => document.fonts.check('1em Formulas')")
+    base, subscript = (shown.locator(f"msub {part}").first.bounding_box() for part in ("mi", "mn"))
+    assert subscript["y"] + subscript["height"] > base["y"] + base["height"] + 1
+    assert [cell for cell in WIDE_TABLE_CELLS if cell not in shown.locator("table").inner_text()] == ["|x| + 1"]
+    expect(shown.locator("table .formula")).to_have_attribute("title", "|x| + 1")
+    assert shown.get_by_text("个人和小型团队").bounding_box()["width"] > 100
+    for wide in (shown.locator("table"), shown.locator(".display")):
+        assert wide.evaluate("each => each.scrollWidth > each.clientWidth")
+    assert shown.evaluate("text => text.scrollWidth <= text.clientWidth && text.clientHeight < 780")
+    expect(shown.locator(".formula code")).to_have_text([r"\href{https://e.invalid}{a}"])
+    expect(shown.get_by_title("x=5% + y")).to_have_text("x=5%+y")
+    expect(shown.locator(".formula :is([href], [id])")).to_have_count(0)
+    assert serious_findings(ada) == []
 
 
 def test_in_chinese_enter_does_not_send_while_an_input_method_is_composing(visit):

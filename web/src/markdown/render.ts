@@ -1,5 +1,11 @@
 import DOMPurify from "dompurify";
 import MarkdownIt from "markdown-it";
+import { addresses } from "./rules/addresses";
+import { emphasis } from "./rules/emphasis";
+import { formulas } from "./rules/formulas";
+import { numbering } from "./rules/numbering";
+import { paths } from "./rules/paths";
+import { tables } from "./rules/tables";
 
 const SAFE_ADDRESS = /^(?:https?:\/\/|mailto:)/i;
 
@@ -9,6 +15,10 @@ const TAGS = "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span st
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 parser.validateLink = (address) => SAFE_ADDRESS.test(address);
 parser.linkify.set({ fuzzyLink: false }); // README.md is a file, not a site in Moldova
+
+// The core's `markdown/` has the same rules for the other platforms, and tests/markdown_cases.py holds both to them.
+parser.disable("lheading"); // a line of "=" or "-" is text or a rule, and never an underline
+for (const plugin of [addresses, emphasis, formulas, paths, numbering, tables]) parser.use(plugin);
 
 parser.renderer.rules.image = (tokens, at) => {
   const address = parser.utils.escapeHtml(String(tokens[at]?.attrGet("src") ?? ""));
@@ -26,8 +36,8 @@ parser.core.ruler.push("align", ({ tokens }) => {
 export function sanitised(html: string): DocumentFragment {
   const fragment = DOMPurify.sanitize(html, {
     ALLOWED_TAGS: TAGS.split(" "),
-    ALLOWED_ATTR: ["href", "class", "start", "align"],
-    ADD_URI_SAFE_ATTR: ["start", "align"],
+    ALLOWED_ATTR: ["href", "class", "start", "value", "align"],
+    ADD_URI_SAFE_ATTR: ["start", "value", "align"],
     ALLOWED_URI_REGEXP: SAFE_ADDRESS,
     RETURN_DOM_FRAGMENT: true,
   });
@@ -39,7 +49,8 @@ export function rendered(markdown: string): DocumentFragment {
   for (const link of fragment.querySelectorAll("a")) {
     Object.assign(link, { target: "_blank", rel: "noopener noreferrer", title: link.href });
   }
-  for (const scrolling of fragment.querySelectorAll<HTMLElement>("pre, table")) scrolling.tabIndex = 0;
+  for (const scrolling of fragment.querySelectorAll<HTMLElement>("pre, table, .formula.display"))
+    scrolling.tabIndex = 0;
   return fragment;
 }
 

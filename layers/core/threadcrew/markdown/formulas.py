@@ -48,7 +48,8 @@ def formula_at(text: str, position: int) -> Formula | None:
         return None
     kind = found.lastgroup
     is_set_apart = (position == 0 or text[position - 1] == "\n") and tex.lstrip(" ").startswith("\n")
-    is_tex = is_set_apart or _SIGN_OF_TEX.search(tex) or (kind != "brackets" and not _PROSE.search(tex))
+    looks_like_tex = _SIGN_OF_TEX.search(tex) or (kind != "brackets" and not _PROSE.search(tex))
+    is_tex = is_set_apart or (looks_like_tex and "\n\n" not in tex)
     lines = "\n".join(line.strip() for line in tex.strip().split("\n"))
     return Formula(lines, kind not in ("dollar", "parentheses"), found.end()) if is_tex else None
 

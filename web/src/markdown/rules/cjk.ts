@@ -1,0 +1,6 @@
+/** The characters of Chinese, Japanese and Korean, as ranges for a pattern's character class. */
+export const LETTERS =
+  "\u1100-\u11ff\u3005-\u3007\u3040-\u30fa\u30fc-\u31ff\u3400-\u9fff\uac00-\ud7ff\uf900-\ufaff\u{20000}-\u{3ffff}";
+
+/** What ends an address or a path in a text that has no spaces. */
+export const STOPS = "\u3000-\u3004\u3008-\u303f\u30fb\ufe10-\ufe6f\uff00-\uffef“”‘’…—";
