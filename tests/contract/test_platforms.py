@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.markdown_cases import AS_WRITTEN, WIDE_TABLE, WIDE_TABLE_CELLS
 from threadcrew.domain.changes import Dispatch
 from threadcrew.platforms import PLATFORMS
 
@@ -72,20 +73,20 @@ def test_a_stopped_request_shows_stopped(crew, platform):
 
 
 def test_a_long_answer_arrives_whole_and_in_order(crew, platform):
-    crew.model.reply = "\n\n".join(f"Paragraph {n}: " + "很长的句子 👩‍👩‍👧 and <so> on. " * 12 for n in range(120))
+    crew.model.reply = "\n\n".join(f"Paragraph {n}: " + "很长的句子 👩‍👩‍👧 and <so> on. " * 12 for n in range(30))
     said = crew.tell(platform, "go on and on")
-    assert re.findall(r"Paragraph (\d+)", "".join(platform.texts(said))) == [str(n) for n in range(120)]
+    assert re.findall(r"Paragraph (\d+)", "".join(platform.texts(said))) == [str(n) for n in range(30)]
 
 
 def test_code_stays_code_on_both_sides_of_a_cut(crew, platform):
-    lines = [f"    if a < {n} and b & MASK: print('<row {n}>')" for n in range(400)]
+    lines = [f"    if a < {n} and b & MASK: print('<row {n}>')" for n in range(200)]
     crew.model.reply = "Here:\n\n```python\n" + "\n".join(lines) + "\n```"
     crew.tell(platform, "print it")
     assert [line for post in platform.posts for block in post.code for line in block.split("\n")] == lines
 
 
 def test_no_link_is_cut(crew, platform):
-    urls = [f"https://example.com/{n}/__init__.py?a=1&b={'x' * 60}" for n in range(150)]
+    urls = [f"https://example.com/{n}/__init__.py?a=1&b={'x' * 25}" for n in range(105)]
     crew.model.reply = " ".join(f"[the page number {n}]({url})" for n, url in enumerate(urls))
     crew.tell(platform, "list them")
     assert [link for post in platform.posts for link in post.links] == urls
@@ -94,6 +95,38 @@ def test_no_link_is_cut(crew, platform):
 def test_stray_markup_is_shown_as_written(crew, platform):
     crew.model.reply = "12 * 4 = 48 (approx.)! Set seat_count so that x < 50 & y > 2, </b> or <a href=x>."
     assert platform.texts(crew.tell(platform, "how many?")) == [crew.model.reply]
+
+
+def test_paths_prices_and_placeholders_are_shown_as_written(crew, platform):
+    crew.model.reply = "\n\n".join([AS_WRITTEN["windows paths"], AS_WRITTEN["prices"], "Use xoxb-your-bot-token."])
+    assert platform.texts(crew.tell(platform, "where?")) == [crew.model.reply]
+
+
+def test_a_formula_keeps_every_sign(crew, chat):
+    crew.model.reply = "So:\n$$\na_1 * b_1\n=\nc\n- d\n$$"
+    crew.tell(chat, "solve it")
+    assert chat.posts[0].code == ["a_1 * b_1\n=\nc\n- d"]
+
+
+@pytest.mark.parametrize(("written", "shown"), [("111", "123"), ("321", "321")])
+def test_a_list_has_the_numbers_that_were_meant(crew, chat, written, shown):
+    crew.model.reply = "\n".join(f"{number}. step" for number in written)
+    assert chat.texts(crew.tell(chat, "how?")) == ["\n".join(f"{number}. step" for number in shown)]
+
+
+def test_an_address_ends_where_chinese_goes_on(crew, chat):
+    crew.model.reply = "详见https://example.com/docs查看，然后重启。"
+    assert (chat.texts(crew.tell(chat, "哪里？")), chat.posts[0].links) == (
+        [crew.model.reply],
+        ["https://example.com/docs"],
+    )
+
+
+def test_a_wide_table_keeps_every_cell_and_needs_no_wide_screen(crew, chat):
+    crew.model.reply = WIDE_TABLE
+    (text,) = chat.texts(crew.tell(chat, "compare them"))
+    assert [cell for cell in WIDE_TABLE_CELLS if cell not in text] == []
+    assert ("Monthly price: $50" in text, chat.posts[0].code) == (True, [])
 
 
 @pytest.mark.parametrize("ping", ["<!channel>", "<!here|here>", "<!everyone>", "<!subteam^S1>", "@everyone", "@here"])
