@@ -119,7 +119,7 @@ PROTECTIONS = {
     ),
     "a build's findings decide": Protection(3, "domain.building:go_on", "built.meets(contract)", "True", "builds"),
     "a delivery goes on from its last part": Protection(
-        2, "delivery.posting:answer", "parts[post.parts_sent :]", "parts", "builds"
+        2, "delivery.posting:answer", "parts[errand.post.parts_sent - start :]", "parts", "builds"
     ),
     "a mirror takes no event beyond a gap": Protection(
         4, "chat.shared.following:_apply_changes", "changes.after <= mirror.at <=", "mirror.at <=", "rooms"

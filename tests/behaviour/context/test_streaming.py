@@ -29,6 +29,13 @@ def test_a_slow_answer_grows_in_one_post(crew, chat):
     assert not post.fields.get("is_streaming")
 
 
+def test_slack_streams_no_text_that_it_would_read_otherwise(crew, slack):
+    crew.model.reply = Slowly("Look ", 5, "in ", 5, r"C:\sam\.ssh for ", 5, "the ", 5, "key.")
+    crew.tell(slack, "where?")
+    assert (slack.calls.count("chat.appendStream"), slack.calls.count("chat.update")) == (0, 3)
+    assert slack.posts[0].versions[:2] == ["Look in", r"Look in C:\sam\.ssh for"]
+
+
 def test_a_fast_answer_is_one_post_that_is_never_edited(crew, chat):
     crew.model.reply = Slowly("One two. ", 0.5, "Three four. ", 0.4, "Five six.")
     crew.tell(chat, "count")

@@ -39,8 +39,8 @@ def test_a_stop_while_the_report_is_being_written_leaves_none(crew, chat, propos
 def test_the_report_has_no_length_cap_and_no_protocol(crew, chat, run):
     result = "<think>PRIVATE</think>" + "\n\n".join(f"Finding {n}. " + "word " * 100 for n in range(100))
     crew.model.queue("report", Use("final_report", **REPORT | {"result": result}))
-    text = "".join(chat.texts(run()))
-    assert (text.count("Finding"), "PRIVATE" in text) == (100, False)
+    posted, text = "".join(chat.texts(run())), chat.files[0][2].decode()
+    assert (text.count("Finding"), "PRIVATE" in posted + text) == (100, False)
 
 
 @pytest.mark.parametrize(

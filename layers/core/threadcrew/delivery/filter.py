@@ -38,10 +38,14 @@ class Filter:
             return [*self.in_full(answer)]
         if len(answer.text) <= _SURELY_TOO_LONG and len(parts := self.in_full(answer)) <= MOST_POSTS:
             return [*parts]
-        whole = self.clean(self._markdown(answer.sections))
         words = self.clean(self._markdown([section for section in answer.sections if section.text]))
-        heading = say(phrase("task.attached", characters=len(whole)), self._language)
-        return [*self._mentioning(answer, f"{heading}\n\n{_beginning(words)}"), *self._notes(answer), _attached(whole)]
+        heading = say(phrase("task.attached", characters=len(words)), self._language)
+        beginning = self._mentioning(answer, f"{heading}\n\n{_beginning(words)}")
+        return [*beginning, *self._notes(answer), self.attached(answer)]
+
+    def attached(self, answer: Answer) -> Upload:
+        content = self.clean(self._markdown(answer.sections)).encode()
+        return Upload("answer.md", "text/markdown", len(content), io.BytesIO(content))
 
     def in_full(self, answer: Answer) -> list[Part]:
         markdown = self._markdown(answer.sections)
@@ -95,11 +99,6 @@ def _beginning(markdown: str) -> str:
     """It ends at the most natural break in its second half."""
     breaks = (markdown.rfind(mark, _EXCERPT // 2, _EXCERPT) + len(mark) for mark in ("\n\n", "\n", "。", ". ", " "))
     return markdown[: next((end for end in breaks if end > _EXCERPT // 2), _EXCERPT)]
-
-
-def _attached(markdown: str) -> Upload:
-    content = markdown.encode()
-    return Upload("answer.md", "text/markdown", len(content), io.BytesIO(content))
 
 
 def _defuse(text: str) -> str:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from threadcrew.delivery import growing, sharing
-from threadcrew.delivery.errand import Errand
+from threadcrew.delivery import growing, layouts, sharing
+from threadcrew.delivery.errand import Errand, NotYet
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files import File
 from threadcrew.domain.messages import MAX_QUOTE_CHARS
@@ -18,13 +18,17 @@ def answer(errand: Errand, content: Answer) -> None:
         return errand.finish(Audit("discarded", bot=content.bot))
     text = errand.filter.clean(content.text)[:MAX_QUOTE_CHARS]
     posted = Posted(post.task, content.bot, text, line=post.id, cites=content.cites)
+    part = None
     try:
-        parts: list[Part | Upload | File] = [*errand.filter.answer(content), *content.files]
-        for part in parts[post.parts_sent :]:
+        words, start = layouts.chosen(errand, content)
+        parts: list[Part | Upload | File] = [*words, *content.files]
+        for part in parts[errand.post.parts_sent - start :]:
             in_place = errand.post.parts_sent == 0 and content.slot and growing.replace(errand, content.slot, part)
             message_id = in_place or (sharing.share(errand, part) if isinstance(part, File) else errand.send(part))
             errand.batch.put_posted(post.address, message_id, posted)
     except Refused as refusal:
+        if isinstance(part, Upload) and layouts.do_without_a_file(errand, content):
+            raise NotYet(0) from None
         label = content.sections[0].label
         is_last_word = post.request_id and (content.mention or label is None or label.key == "call.label")
         failed = [Reaction(Status.FAILED, replaces=Status.DONE)] if is_last_word else []

@@ -114,6 +114,14 @@ class Reaction(Record, frozen=True, tag="reaction"):
 Content = Answer | Notice | Whisper | Echo | Preview | Retraction | Reaction | OpenRoom | CloseRoom
 
 
+class Layout(Record, frozen=True):
+    """How an answer is cut into parts."""
+
+    digest: str
+    start: int = 0
+    """How many parts of an earlier layout were sent before its first."""
+
+
 class Post(Outgoing, frozen=True):
     id: str
     """Sorts the posts of a conversation in the order of their causes."""
@@ -124,6 +132,7 @@ class Post(Outgoing, frozen=True):
     """The platform's id of the message that this responds to. Empty in another conversation."""
     content: Content
     parts_sent: int = 0
+    layout: Layout | None = None
     in_doubt: bool = False
     """The next part may already be on the platform."""
     tries: int = 0

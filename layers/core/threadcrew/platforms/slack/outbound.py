@@ -156,6 +156,8 @@ class SlackOutbound:
 
     def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
         """Slack streams only in threads, and can only append."""
+        if not rendering.can_stream(preview.text):
+            return None
         address, text = post.address, rendering.inert_markdown(preview.text)
         if slot is None and address.thread:
             with suppress(Refused, RateLimited), _translated():  # streams begin at a far lower rate than posts

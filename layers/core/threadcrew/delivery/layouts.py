@@ -1,0 +1,89 @@
+"""Which parts an answer is sent in. `parts_sent` counts the parts of one layout, so a post stores which that is."""
+
+import hashlib
+from collections.abc import Sequence
+
+from threadcrew.delivery.errand import Errand
+from threadcrew.domain.acceptance import MAX_RESULT_CHARS
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.posts import Answer, Layout, Notice
+from threadcrew.platforms.contract import Part, Upload
+
+Parts = Sequence[Part | Upload]
+
+
+def chosen(errand: Errand, answer: Answer) -> tuple[Parts, int]:
+    """The parts for the answer's words, and the value of `parts_sent` at the first of them.
+
+    An upgrade or a new setting can change how a half-sent answer is cut. Going on by number would then skip or repeat
+    some of it, so it is attached whole.
+    """
+    post = errand.post
+    if not errand.channel.platform.largest_upload:  # the web chat, whose parts are the Markdown itself
+        return _usual(errand, answer), 0
+    if not _has_begun(errand, answer):
+        return _adopt(errand, _usual(errand, answer), post.parts_sent)
+    if post.layout:
+        for layout in (_usual, _in_full, _after_refusal, _as_a_file):
+            if _digest(parts := layout(errand, answer)) == post.layout.digest:
+                return parts, post.layout.start
+    elif _is_cut_as_ever(answer, parts := _in_full(errand, answer)):
+        return _adopt(errand, parts, 0)
+    if post.in_doubt:  # that part's number may be taken
+        errand.post = post.part_sent()
+    return _adopt(errand, _as_a_file(errand, answer), errand.post.parts_sent)
+
+
+def do_without_a_file(errand: Errand, answer: Answer) -> bool:
+    """Lays the answer out in posts after all, if it is not too long for that."""
+    if parts := _after_refusal(errand, answer):
+        _adopt(errand, parts, errand.post.parts_sent)
+        errand.save(errand.post)
+    return bool(parts)
+
+
+def _usual(errand: Errand, answer: Answer) -> Parts:
+    return errand.filter.answer(answer)
+
+
+def _in_full(errand: Errand, answer: Answer) -> Parts:
+    return [] if len(answer.text) > MAX_RESULT_CHARS else errand.filter.in_full(answer)
+
+
+def _after_refusal(errand: Errand, answer: Answer) -> Parts:
+    parts = _in_full(errand, answer.but(mention=None))
+    return parts and [*errand.filter.notice(Notice(phrase("task.not_attached"))), *parts]
+
+
+def _as_a_file(errand: Errand, answer: Answer) -> Parts:
+    return [*errand.filter.notice(Notice(phrase("task.attached_whole"))), errand.filter.attached(answer)]
+
+
+def _has_begun(errand: Errand, answer: Answer) -> bool:
+    """Putting the first part in a preview's place is safe to repeat."""
+    post = errand.post
+    if post.parts_sent or not post.in_doubt:
+        return post.parts_sent > 0
+    preview = errand.slot(answer.slot)
+    return not (preview and preview.message_id)
+
+
+def _is_cut_as_ever(answer: Answer, parts: Parts) -> bool:
+    """For a post that was stored without its layout: whether every release cuts this text into these parts."""
+    from threadcrew.platforms.spans import is_standard  # keeps the parser out of the web chat's deliveries
+
+    if not answer.text:
+        return True
+    is_ascii = all(isinstance(part, Part) and part.text.isascii() for part in parts)  # Slack also counts bytes
+    return bool(parts) and (len(parts) == 1 or is_ascii) and is_standard(answer.text)
+
+
+def _adopt(errand: Errand, parts: Parts, start: int) -> tuple[Parts, int]:
+    """It is stored before the next part is sent."""
+    errand.post = errand.post.but(layout=Layout(_digest(parts), start))
+    return parts, start
+
+
+def _digest(parts: Parts) -> str:
+    contents = [part.text if isinstance(part, Part) else part.size for part in parts]
+    return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
