@@ -64,7 +64,7 @@ Kinds = tuple[Annotated[Kind, any_case(Kind)], ...]
 
 
 def _check_keys(section: Section, runtime: str, needed: tuple[str, ...], optional: tuple[str, ...]) -> None:
-    for key in sorted(section.model_fields_set - {"runtime", "concurrency", *needed, *optional}):
+    for key in sorted(section.model_fields_set - {"runtime", "concurrency", "opens_think", *needed, *optional}):
         raise Mistake(f"the runtime {runtime} does not take this key. Remove it", key)
     for key in (key for key in needed if not getattr(section, key)):
         raise Mistake(f"the runtime {runtime} needs this key. Add it", key)
@@ -73,6 +73,7 @@ def _check_keys(section: Section, runtime: str, needed: tuple[str, ...], optiona
 class BotConfig(Section):
     runtime: Annotated[RuntimeName, any_case(RuntimeName)]
     concurrency: Concurrency = 1
+    opens_think: bool | None = None
 
     command: tuple[str, ...] = ()
     workspace: Folder | None = None
@@ -109,6 +110,7 @@ class NewBots(Section):
     folder: Folder
     max_bots: Annotated[int, Field(ge=1, le=MOST_WORKSPACES)] = 10
     concurrency: Concurrency = 1
+    opens_think: bool | None = None
     command: tuple[str, ...] = ()
     url: Url | None = None
     token: Secret | None = None
@@ -117,9 +119,16 @@ class NewBots(Section):
     def bot(self, directory: Path) -> BotConfig:
         """Of the one whose workspace this is. Its OpenClaw agent has the directory's name."""
         if self.runtime == "acp":
-            return BotConfig.model_construct(runtime="acp", command=self.command, workspace=directory)
+            return BotConfig.model_construct(
+                runtime="acp", command=self.command, workspace=directory, opens_think=self.opens_think
+            )
         return BotConfig.model_construct(
-            runtime="openclaw", url=self.url, token=self.token, agent=directory.name, reads=self.reads
+            runtime="openclaw",
+            url=self.url,
+            token=self.token,
+            agent=directory.name,
+            reads=self.reads,
+            opens_think=self.opens_think,
         )
 
     @model_validator(mode="after")

@@ -12,6 +12,7 @@ from threadcrew_host import actions
 from threadcrew_host.actions import Action
 from threadcrew_host.journal import Entry
 from threadcrew_host.requests import Requests
+from threadcrew_host.writing import Writing
 
 PROGRESS_EVERY_S = 3
 _MOST_REQUESTS = 50
@@ -30,7 +31,8 @@ class Step:
         self.open_request: Request | None = None
         self.requests = requests
         self.secrets = list(secrets)
-        self._written: list[str] = []
+        self.writing = Writing()
+        self._has_told_of_outage = False
         self._on_news = on_news
         self._progress = Progress()
         self._progress_timer: asyncio.TimerHandle | None = None
@@ -42,14 +44,25 @@ class Step:
 
     # For its runtime
 
-    def note(self, *, written: str = "", actions: int = 0, doing: str = "") -> None:
-        self._written += [written] if written else ["\n\n"] * actions
+    def note(self, *, written: str = "", actions: int = 0, doing: str = "", reasons_apart: bool = False) -> None:
+        """An action ends a message. `reasons_apart` says that reasoning has come in a field of its own."""
+        if reasons_apart:
+            self.writing.opens_think = False
+        self.writing.add(written)
+        if actions:
+            self.writing.end_message()
         old = self._progress
-        doing = self.clean(doing)[:500] if doing else old.doing
+        doing = self.clean(doing)[:500] if doing or old.is_in_outage else old.doing
         self._progress = Progress(old.events + 1, old.actions + actions, old.characters + len(written), doing)
         loop = asyncio.get_running_loop()
         if self._progress_timer is None or self._progress_timer.when() < loop.time():
             self._progress_timer = loop.call_later(PROGRESS_EVERY_S, self._on_news)
+
+    def note_outage(self, reason: str) -> None:
+        """Its model server is being asked again. The thread is told once in a step."""
+        if not self._has_told_of_outage:
+            self.note(doing=reason)
+            self._progress, self._has_told_of_outage = self._progress.but(is_in_outage=True), True
 
     async def ask(self, action: Action) -> bool:
         """Whether the action is permitted."""
@@ -104,8 +117,8 @@ class Step:
         requests = (*self._settled_here, *filter(None, [self.open_request]))
         entry = self.entry
         is_shown = self.work and self.work.wants_preview and not entry.outcome
-        text = showable("".join(self._written).encode(errors="replace").decode(), self.secrets) if is_shown else ""
-        progress = self._progress.but(text=text)
+        text = showable(self.writing.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
+        progress = self._progress.but(text=text, is_filtered=bool(text))
         return StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome, entry.workspace)
 
     def hear(self, reported: StepReport, wanted: Wanted) -> None:

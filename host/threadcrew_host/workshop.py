@@ -156,8 +156,9 @@ class Workshop:
         elif len((outcome := running.result()).text) > LONGEST_RESULT:
             outcome = Outcome(error=TOO_LONG)
         error_text = outcome.error and step.clean(outcome.error)[:LONGEST_DETAIL]
+        outcome = outcome.but(text=step.clean(outcome.text), error=error_text, is_filtered=True)
         step.settle("withdrawn")
-        step.entry = step.entry.but(outcome=outcome.but(text=step.clean(outcome.text), error=error_text))
+        step.entry = step.entry.but(outcome=outcome)
         with suppress(OSError):  # it can still be sent
             self._journal.write(step.entry)
         log.info("%s has ended task %s%s", step.entry.bot, step.entry.task, f": {error_text!r}" if error_text else "")

@@ -2,7 +2,7 @@
 
 ask COMMAND asks, and runs it if it may. do COMMAND does not ask. use TOOL asks to use that tool. recall lists the
 session's earlier requests. cost N says that the session has cost N dollars. die exits. again COMMAND is
-do COMMAND if a build has been sent back.
+do COMMAND if a build has been sent back. think TEXT is a thought. `--model=NAME` is the model that it names.
 A command finds the paths that the prompt gave in $FILE1, $FILE2 and so on, and in $OUT.
 """
 
@@ -20,6 +20,10 @@ OPTIONS = [  # the ids mislead, because a client has to go by the kind
     {"optionId": "once", "name": "Always", "kind": "allow_always"},
     {"optionId": "reject", "name": "Once", "kind": "allow_once"},
     {"optionId": "allow", "name": "No", "kind": "reject_once"},
+]
+MODELS = [
+    {"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": name, "options": []}
+    for name in re.findall("--model=([^ ]+)", " ".join(sys.argv))
 ]
 ids = count(1)
 
@@ -54,6 +58,9 @@ def obey(session, verb, rest, earlier):
     if verb == "cost":
         update(session, "usage_update", used=1, size=2, cost={"amount": float(rest), "currency": "USD"})
         return ""
+    if verb == "think":
+        update(session, "agent_thought_chunk", content={"type": "text", "text": rest})
+        return ""
     if verb == "recall":
         return f"earlier: {earlier}"
     update(session, "tool_call", **call)
@@ -79,7 +86,7 @@ def prompt(params):
     os.environ["OUT"] = "".join(re.findall("that you put into (.*) is posted", text)[:1])
     os.environ |= {f"FILE{n}": path for n, path in enumerate(re.findall("It is at (.*), until", text), 1)}
     request = re.sub("^again ", "do ", request, flags=re.MULTILINE) if "<findings>" in text else request
-    for verb, rest in re.findall(r"^(ask|do|use|recall|cost|die) ?(.*)$", request, re.MULTILINE):
+    for verb, rest in re.findall(r"^(ask|do|use|recall|cost|die|think) ?(.*)$", request, re.MULTILINE):
         say(session, obey(session, verb, rest, earlier))
     say(session, "\nfinished")
     return {"stopReason": "end_turn"}
@@ -92,10 +99,10 @@ def answer(method, params):
     if method == "session/new":
         SESSIONS.mkdir(exist_ok=True)
         (SESSIONS / (session := uuid.uuid4().hex)).touch()
-        return {"sessionId": session}
+        return {"sessionId": session, "configOptions": MODELS}
     if method == "session/load":
         say(params["sessionId"], "A-REPLAYED-ANSWER")
-        return {}
+        return {"configOptions": MODELS}
     if method == "session/delete":
         (SESSIONS / params["sessionId"]).unlink()
         return {}

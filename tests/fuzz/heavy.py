@@ -27,7 +27,7 @@ from threadcrew.domain.bots import MAX_MATERIAL_CHARS
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS
 from threadcrew.intake.webhooks import LARGEST_BODY
 from threadcrew.tools.http import MAX_BYTES
-from threadcrew.wire.messages import LONGEST_DETAIL
+from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT
 from threadcrew_host.builds.cells import MOST_OUTPUT
 from threadcrew_infra.config.reading import LARGEST_FILE
 from threadcrew_infra.workspaces.reading import MOST_MEMORY_LINES
@@ -46,6 +46,8 @@ TEXTS = {
     "preview path": (pieces.PATHS, MAX_MESSAGE_CHARS),
     "text in a prompt": (pieces.FENCES, MAX_RESULT_CHARS),
     "protocol": (pieces.PROTOCOL, MAX_RESULT_CHARS),
+    "reasoning": (pieces.PROTOCOL, LONGEST_RESULT),
+    "written calls": (pieces.CALLS, MAX_RESULT_CHARS),
     "filter": (pieces.PROTOCOL + pieces.SECRETS, MAX_RESULT_CHARS),
     "unfinished text": (pieces.PROTOCOL, MAX_RESULT_CHARS),
     "attached text": (pieces.PROTOCOL, MAX_RESULT_CHARS),
@@ -116,6 +118,7 @@ def bombs():
     yield "export", "1 GB of zeros", gzip.compress(bytes(10**7)) * 100
     fences = "".join("`" * length + "a\n" for length in range(400, 3, -1))
     yield "filter", "ever shorter fences", fences.ljust(MAX_RESULT_CHARS, "\n")
+    yield "reasoning", "blocks that are never closed", "<think><final>" * (LONGEST_RESULT // 14)
     for piece in ("- a\n", "# a\n", "> ", "a", "\n", "<!--a-->\n\n"):
         lines = "".join((piece * MAX_MATERIAL_CHARS).splitlines(keepends=True)[:MOST_MEMORY_LINES])
         memories = lines[:MAX_MATERIAL_CHARS].encode()

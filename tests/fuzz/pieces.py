@@ -33,6 +33,16 @@ PROTOCOL = (
     *("<", ">", "<think>", "</think>", "<think ", "<THİNK>", "<tool_call>", "<final>", "<|channel|>analysis"),
     *("<|channel|>final", "<|end|>", "<|", "|>", '<attach name="', '<attach name="a">\n', "</attach>", "NO_REPLY"),
     *("@here", "<!here", "-----BEGIN"),
+    *("</tool_call>", '<tool_call>{"name": "note"}</tool_call>', "<|im_end|>", "\n</think>\n", "\n\n<think>", ":"),
+)
+CALLS = (
+    *PLAIN,
+    *("<tool_call>", "</tool_call>", '<tool_call>{"', '{"name": "note", "arguments": {}}', '"arguments":', "note("),
+    *("{", "}", "[", "]", "(", ")", '"', "'", ":", "=", "<", "```", "```json\n", "```tool_code\n", "<|im_end|>"),
+    *("<function=note>", "</function>", "<parameter=text>", "</parameter>", '<invoke name="note">', "</invoke>"),
+    *("<|tool_call>call:note{", '<|"|>', "<tool_call|>", "[TOOL_CALLS]", "[TOOL_CALLS]note{}", "<|python_tag|>"),
+    *("assistant to=functions.", "analysis", "assistantfinal", "<think>", "</think>", "<tool_call>note<arg_key>"),
+    *(']<]minimax[>[<invoke name="note">', "]<]minimax[>[<item>", "]<]minimax[>[</item>"),
 )
 SECRETS = (
     *PLAIN,

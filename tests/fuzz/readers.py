@@ -44,12 +44,13 @@ from threadcrew_host.link import Link
 from threadcrew_host.runtimes import completion_stream
 from threadcrew_host.runtimes.acp_client import Client
 from threadcrew_host.runtimes.contract import Turn as HostTurn
+from threadcrew_host.writing import Writing
 from threadcrew_infra.config.reading import read_config, read_file
 from threadcrew_infra.operations import moving
 from threadcrew_infra.workspaces.reading import read_workspace
 
 NOW = 1_800_000_000
-STEP = SimpleNamespace(note=lambda **_: None, clean=str)
+STEP = SimpleNamespace(note=lambda **_: None, clean=str, writing=Writing())
 SKILL = b"---\nname: triage\ndescription: Ranks: all.\nmetadata: {openclaw: {requires: {bins: [jq]}}}\n---\nBy age.\n"
 
 

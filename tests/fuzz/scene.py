@@ -115,7 +115,7 @@ class Scene(ExitStack):
         report = host.held[0].report
         step = 1, host.name, report.task, report.attempt
         reports = [
-            report.but(progress=messages.Progress(1, 1, 5, "reading", "So far")),
+            report.but(progress=messages.Progress(1, 1, 5, "reading", "So far", is_filtered=True)),
             report.but(requests=(messages.Request(1, "execute", "rm -r build", "/src", "to clean"),)),
             report.but(outcome=messages.Outcome("Done.", tokens=5, dollars=0.5, unsent=("big.zip",))),
         ]

@@ -22,6 +22,7 @@ from tests.fakes.discord.markdown import Reading
 from tests.fuzz import exchanges, pieces, readers
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
+from tests.unit.model_samples import OFFERED
 from threadcrew.accounts import oidc
 from threadcrew.bots import outputs
 from threadcrew.bots.asking import Reply
@@ -36,6 +37,8 @@ from threadcrew.domain.denials import Denial
 from threadcrew.domain.files import safe_name
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.protocol import strip_protocol
+from threadcrew.domain.reasoning import without_reasoning_of_each
+from threadcrew.domain.written_calls import written_calls
 from threadcrew.federation.membership import Invitation
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import RateLimited, Refused
@@ -221,6 +224,11 @@ def _only_drops(text, result):
     return all(character in rest for character in result)
 
 
+def _only_drops_or_parts(text, result):
+    """Messages that markup has parted are joined by a blank line."""
+    return _only_drops(text, result.replace("\n\n", ""))
+
+
 def _letters(text):
     return re.sub(r"[\W_]", "", text)
 
@@ -370,7 +378,20 @@ TARGETS = {
         ),
     ),
     # What models and agents write
-    "protocol": Target(strip_protocol, texts(pieces.PROTOCOL), _only_drops),
+    "protocol": Target(
+        strip_protocol,
+        texts(pieces.PROTOCOL),
+        lambda text, left: _only_drops_or_parts(text, left) and strip_protocol(left) == left,
+    ),
+    "reasoning": Target(without_reasoning_of_each, texts(pieces.PROTOCOL), _only_drops_or_parts),
+    "written calls": Target(
+        partial(written_calls, offered=OFFERED),
+        texts(pieces.CALLS),
+        lambda text, found: (
+            _only_drops_or_parts(text, found.text)
+            and all(call.parsed is not None and not found.is_broken for call in found.calls)
+        ),
+    ),
     "filter": Target(
         readers.filtered,
         _around(pieces.PROTOCOL + pieces.SECRETS, TOKEN),

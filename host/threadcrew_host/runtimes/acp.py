@@ -16,6 +16,7 @@ class Acp:
 
     def __init__(self, bot: BotConfig) -> None:
         self._command = bot.command
+        self._opens_think = bot.opens_think
         self._kept: dict[Path, Agent] = {}
         """Agents that hold their context only while they run, the longest unused first."""
 
@@ -25,6 +26,7 @@ class Acp:
             await agent.close()
             agent = None
         agent = agent or Agent(self._command, turn.directory, turn.environment)
+        turn.step.writing.opens_think = self._opens_think
         try:
             outcome = await agent.take(turn)
         except BaseException:

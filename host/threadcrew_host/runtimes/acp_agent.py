@@ -9,6 +9,7 @@ from pathlib import Path
 import acp
 from acp import schema
 
+from threadcrew.domain.reasoning import opens_think
 from threadcrew.domain.record import Record
 from threadcrew.prompts.attachments import listed
 from threadcrew.prompts.fences import joined
@@ -48,6 +49,8 @@ class Agent:
         self._process: asyncio.subprocess.Process | None = None
         self._connection: acp.core.ClientSideConnection | None = None
         self._session = _Session()
+        self._model = ""
+        """The name of its session's model, if it has told us."""
         self._last_words = b""
         self._listening: asyncio.Task[None] | None = None
 
@@ -59,6 +62,8 @@ class Agent:
         try:
             async with asyncio.timeout(_READY_WITHIN_S):
                 is_first = self._connection is None and await self._start(turn)
+            if turn.step.writing.opens_think is None:
+                turn.step.writing.opens_think = opens_think(self._model)
             return await self._prompt(turn, joined(turn.work.system, _means(turn), turn.message(is_first=is_first)))
         except TimeoutError:
             raise AgentFailed(f"{self._command[0]} was not ready after {_READY_WITHIN_S} s") from None
@@ -130,14 +135,14 @@ class Agent:
         self.can_load = bool(able.load_session)
         if self.can_load and (known := load(turn.memory, _Session)):
             with suppress(acp.RequestError):
-                await connection.load_session(str(turn.directory), known.id)
-                self._session = known
+                loaded = await connection.load_session(str(turn.directory), known.id)
+                self._session, self._model = known, _model_of(loaded)
                 turn.memory.touch()
                 return False
         session = await connection.new_session(str(turn.directory))
         if session.modes and ASKS_NOTHING.search(mode := session.modes.current_mode_id):
             log.warning("%s: in the mode %s its agent asks for nothing, and cannot be gated", turn.work.bot, mode)
-        self._session = _Session(session.session_id)
+        self._session, self._model = _Session(session.session_id), _model_of(session)
         save(turn.memory, self._session)
         return True
 
@@ -162,7 +167,7 @@ class Agent:
         if response.stop_reason != "end_turn" and not (response.stop_reason == "cancelled" and answer.was_denied):
             raise AgentFailed(f"its turn ended with {response.stop_reason}")
         tokens = max(response.usage.total_tokens, 0) if response.usage else 0
-        return Outcome(answer.text, tokens=tokens, dollars=self._cost(turn, answer.session_dollars))
+        return Outcome(turn.step.writing.whole(), tokens=tokens, dollars=self._cost(turn, answer.session_dollars))
 
     def _cost(self, turn: Turn, total: float) -> float | None:
         """Of this turn. An agent says 0 where it knows no price, and may count anew after a restart."""
@@ -175,6 +180,11 @@ class Agent:
     async def _listen(self, stderr: asyncio.StreamReader) -> None:
         while words := await stderr.read(65536):
             self._last_words = (self._last_words + words)[-2000:]
+
+
+def _model_of(session: schema.NewSessionResponse | schema.LoadSessionResponse | None) -> str:
+    options = (session and session.config_options) or ()
+    return next((str(option.current_value) for option in options if option.category == "model"), "")
 
 
 def _means(turn: Turn) -> str:

@@ -28,15 +28,10 @@ _DIRECTORY, _REASON = ("workdir", "cwd"), ("description", "justification", "reas
 class Answer:
     turn: Turn
     session: str
-    pieces: list[str] = field(default_factory=list)
     tools: dict[str, dict[str, Any]] = field(default_factory=dict)
     length: int = 0
     was_denied: bool = False
     session_dollars: float = 0
-
-    @property
-    def text(self) -> str:
-        return "".join(self.pieces).strip()
 
     def learn(self, call: schema.ToolCallStart | schema.ToolCallUpdate) -> dict[str, Any]:
         """An update carries only what has changed. OpenCode's request repeats the command, and not its directory."""
@@ -74,15 +69,14 @@ class Client:
         step = answer.turn.step
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if session_id == answer.session:
-                answer.pieces.append(text)
                 answer.length += len(text)
                 if answer.length > LONGEST_RESULT:
                     self.objection = TOO_LONG
                 step.note(written=text)
+            case schema.AgentThoughtChunk() if session_id == answer.session:
+                step.note(reasons_apart=True)
             case schema.ToolCallStart() | schema.ToolCallUpdate():
                 is_new = update.tool_call_id not in answer.tools
-                if is_new and answer.pieces[-1:] != ["\n\n"]:
-                    answer.pieces.append("\n\n")
                 step.note(actions=is_new, doing=answer.learn(update).get("title", ""))
                 if len(answer.tools) > _MOST_CALLS:
                     self.objection = f"its turn has more than {_MOST_CALLS:,} tool calls"

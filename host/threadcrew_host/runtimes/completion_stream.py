@@ -1,5 +1,6 @@
 """One streamed call to a Chat Completions endpoint. Closing its connection cancels it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,12 +10,18 @@ import httpx_sse
 import msgspec
 
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
+from threadcrew.domain.record import Record
 from threadcrew.wire.messages import LONGEST_RESULT
 from threadcrew_host.link import http_client
 from threadcrew_host.runtimes.contract import TOO_LONG, AgentFailed
+from threadcrew_host.runtimes.retries import Unavailable
 from threadcrew_host.step import Step
 
 Json = Mapping[str, object]
+
+_BROKEN_CONNECTION = httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, httpx.ProxyError
+_MAY_PASS = re.compile(r"408|429|5\d\d|server_error|overloaded_error|rate_limit_(?:error|exceeded)")
+"""A response's status, or the code or type of an error in a stream."""
 
 
 class ToolCall(NamedTuple):
@@ -23,10 +30,14 @@ class ToolCall(NamedTuple):
     arguments: str = ""
 
 
-class Reply(NamedTuple):
+class Reply(Record, frozen=True):
     text: str
     calls: tuple[ToolCall, ...]
     tokens: int
+    is_cut_off: bool
+    """At its token limit."""
+    reasons_apart: bool
+    """Its reasoning came in a field of its own, so `text` does not begin inside it."""
 
 
 class Objected(AgentFailed):
@@ -52,9 +63,28 @@ class _CallDelta(msgspec.Struct):
         return ToolCall(self.id or call.id, name or call.name, call.arguments + self.arguments)
 
 
+class _Part(msgspec.Struct):
+    type: str = "text"
+    text: str = ""
+
+
 class _Delta(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+    reasoning_content: object = None
+    reasoning: object = None
     tool_calls: list[_CallDelta] | None = None
+
+    @property
+    def parts(self) -> list[_Part]:
+        return self.content if isinstance(self.content, list) else [_Part(text=self.content or "")]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if part.type == "text")
+
+    @property
+    def has_reasoning(self) -> bool:
+        return bool(self.reasoning_content or self.reasoning) or any(part.type == "thinking" for part in self.parts)
 
 
 class _Choice(msgspec.Struct):
@@ -73,51 +103,72 @@ class _Chunk(msgspec.Struct):
 
 
 class Endpoint:
-    def __init__(self, base_url: str, key: str | None) -> None:
+    def __init__(self, base_url: str, key: str | None, *, is_agent: bool = False) -> None:
+        self.is_agent = is_agent
+        """It is OpenClaw's, whose failed streams end in `[DONE]` too, and not a model server's."""
         self._url = f"{base_url.rstrip('/')}/chat/completions"
         # A local model may be silent for minutes.
         self._http = http_client(base_url, timeout=None, most=LARGEST_COMPLETION)
         self._http.headers.update({"Authorization": f"Bearer {key}"} if key else {})
 
-    async def ask(self, step: Step, body: Json, headers: dict[str, str]) -> Reply:
+    async def ask(self, step: Step | None, body: Json, headers: dict[str, str]) -> Reply:
+        """`step` is told of each piece."""
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         try:
             async with self._http.stream("POST", self._url, json=body, headers=headers) as response:
                 if not response.is_success:
                     await response.aread()
-                    failure = Objected if response.status_code in (400, 413, 415, 422) else AgentFailed
-                    raise failure(f"its server answered with status {response.status_code}: {response.text[:300]}")
-                return await _read(step, response)
+                    raise _refusal(response)
+                return await self._read(step, response)
         except httpx.HTTPError as error:
-            raise AgentFailed(f"its server did not answer: {error or type(error).__name__}") from None
+            is_too_large = f"{LARGEST_COMPLETION:,} bytes" in str(error)  # the bound raises a read error too
+            failure = Unavailable if isinstance(error, _BROKEN_CONNECTION) and not is_too_large else AgentFailed
+            raise failure(f"its server did not answer: {str(error) or type(error).__name__}") from None
         except (msgspec.DecodeError, RecursionError) as error:
             raise AgentFailed(f"its server's answer is no chat completion: {error}") from None
 
     async def close(self) -> None:
         await self._http.aclose()
 
+    async def _read(self, step: Step | None, response: httpx.Response) -> Reply:
+        pieces, length, finish, tokens, reasons_apart = [], 0, None, 0, False
+        calls: defaultdict[int, ToolCall] = defaultdict(ToolCall)
+        async for event in httpx_sse.EventSource(response).aiter_sse():
+            if event.data == "[DONE]":
+                finish = finish or (None if self.is_agent else "stop")
+                break
+            chunk = msgspec.json.decode(event.data or "{}", type=_Chunk)
+            if chunk.error:
+                raise _failure_in_stream(chunk.error)
+            choice = (chunk.choices or [_Choice()])[0]
+            delta = choice.delta or _Delta()
+            pieces.append(delta.text)
+            for call in delta.tool_calls or ():
+                calls[call.index] = call.added_to(calls[call.index])
+                length += len(call.arguments)
+            length, finish = length + len(pieces[-1]), choice.finish_reason or finish
+            if length > LONGEST_RESULT:
+                raise AgentFailed(TOO_LONG)
+            tokens = max(chunk.usage.total_tokens if chunk.usage else 0, tokens)
+            reasons_apart |= delta.has_reasoning
+            if step:
+                step.note(written=pieces[-1], reasons_apart=reasons_apart)
+        if finish not in ("stop", "length") and not (finish == "tool_calls" and calls):
+            failure = Unavailable if finish in (None, "error") else AgentFailed
+            raise failure(f"its answer was cut off: {finish or 'the stream ended early'}")
+        return Reply("".join(pieces), tuple(calls.values()), tokens, finish == "length", reasons_apart)
 
-async def _read(step: Step, response: httpx.Response) -> Reply:
-    """A stream that failed may still end in `[DONE]`, so only a finish reason says that it is whole."""
-    pieces, length, finish, tokens = [], 0, None, 0
-    calls: defaultdict[int, ToolCall] = defaultdict(ToolCall)
-    async for event in httpx_sse.EventSource(response).aiter_sse():
-        if event.data == "[DONE]":
-            break
-        chunk = msgspec.json.decode(event.data or "{}", type=_Chunk)
-        if chunk.error:
-            raise AgentFailed(str(chunk.error.get("message") if isinstance(chunk.error, dict) else chunk.error))
-        choice = (chunk.choices or [_Choice()])[0]
-        delta = choice.delta or _Delta()
-        pieces.append(delta.content or "")
-        for call in delta.tool_calls or ():
-            calls[call.index] = call.added_to(calls[call.index])
-            length += len(call.arguments)
-        length, finish = length + len(pieces[-1]), choice.finish_reason or finish
-        if length > LONGEST_RESULT:
-            raise AgentFailed(TOO_LONG)
-        tokens = max(chunk.usage.total_tokens if chunk.usage else 0, tokens)
-        step.note(written=pieces[-1])
-    if finish != "stop" and not (finish == "tool_calls" and calls):
-        raise AgentFailed(f"its answer was cut off: {finish or 'the stream ended early'}")
-    return Reply("".join(pieces), tuple(calls.values()), tokens)
+
+def _refusal(response: httpx.Response) -> AgentFailed:
+    status = response.status_code
+    reason = f"its server answered with status {status}: {response.text[:300]}"
+    if _MAY_PASS.fullmatch(str(status)):
+        return Unavailable(reason, response.headers.get("retry-after", ""))
+    return Objected(reason) if status in (400, 413, 415, 422) else AgentFailed(reason)
+
+
+def _failure_in_stream(error: object) -> AgentFailed:
+    if not isinstance(error, dict):
+        return AgentFailed(str(error))
+    may_pass = any(_MAY_PASS.fullmatch(str(error.get(key))) for key in ("code", "type"))
+    return (Unavailable if may_pass else AgentFailed)(str(error.get("message")))

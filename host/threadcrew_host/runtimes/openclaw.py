@@ -3,8 +3,10 @@
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.home import save
+from threadcrew_host.runtimes.completion_stream import Endpoint
 from threadcrew_host.runtimes.completions import Completions
 from threadcrew_host.runtimes.contract import Turn
+from threadcrew_host.runtimes.model import Model
 
 
 class OpenClaw:
@@ -13,13 +15,14 @@ class OpenClaw:
     def __init__(self, bot: BotConfig) -> None:
         self._agent = bot.agent
         reads = set(bot.reads) - {"pdf"}  # this endpoint drops one without a word
-        self._gateway = Completions(f"{(bot.url or '').rstrip('/')}/v1", bot.token, reads)
+        endpoint = Endpoint(f"{(bot.url or '').rstrip('/')}/v1", bot.token, is_agent=True)
+        self._gateway = Completions(Model(endpoint, f"openclaw/{bot.agent}", bot.opens_think), reads)
 
     async def run(self, turn: Turn) -> Outcome:
         """OpenClaw keeps the history, under a key of ours: never that of the agent's main chat."""
         key = f"agent:{self._agent}:threadcrew-{turn.memory.stem.encode('punycode').decode()}"
         text, headers = turn.message(is_first=not turn.memory.exists()), {"x-openclaw-session-key": key}
-        outcome = await self._gateway.ask(turn, f"openclaw/{self._agent}", [], text, headers)
+        outcome = await self._gateway.ask(turn, [], text, headers)
         save(turn.memory, key)
         return outcome
 

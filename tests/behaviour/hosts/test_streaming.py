@@ -16,9 +16,11 @@ HOSTS_SECRET = "correct horse battery staple"
 def write(crew, host):
     """The agent writes these pieces, each after a pause, and the host reports as its program does."""
 
-    def write(*pieces, every_s=5):
+    def write(*pieces, every_s=5, opens_think=False):
         held = host.held[0]
         step = Step(Entry(held.report.task, held.report.attempt, "coder", "c"), held.work, [HOSTS_SECRET], None, int)
+
+        step.writing.opens_think = opens_think
 
         async def note(piece):
             step.note(written=piece)
@@ -75,9 +77,23 @@ def test_a_secret_or_reasoning_that_is_split_across_pieces_never_shows(crew, cha
 def test_what_a_host_has_not_filtered_passes_the_deployments_filter(crew, slack, host):
     crew.tell(slack, "@coder explain")
     crew.wait(5)
-    host.progress(text=f"<think>PRIVATE</think>SHOWN <!channel> {slack_fake.TOKEN}")
+    host.progress(text=f"<think>PRIVATE</think>SHOWN <!channel> {slack_fake.TOKEN}", is_filtered=True)
     (post,) = slack.showing("SHOWN")
     assert not [bad for bad in ("PRIVATE", "<!channel>", slack_fake.TOKEN) if bad in post.markup]
+
+
+@pytest.mark.parametrize(("opens_think", "shown"), [(True, ["The answer", "The answer is"]), (None, [])])
+def test_a_reply_that_may_begin_inside_its_reasoning_shows_none_of_it(crew, slack, host, write, opens_think, shown):
+    crew.tell(slack, "@coder explain")
+    write("PRIVATE one ", "PRIVATE two\n</think>\n", "The answer ", "is ", opens_think=opens_think)
+    assert [text for text in all_shown(slack) if "coder" not in text] == shown
+
+
+def test_the_preview_of_an_older_host_is_not_shown_since_it_may_be_reasoning(crew, slack, host):
+    crew.tell(slack, "@coder explain")
+    crew.wait(5)
+    host.progress(text="PRIVATE so far")
+    assert slack.showing("PRIVATE") == []
 
 
 @pytest.mark.parametrize("end", ["stop", "error"])
@@ -93,7 +109,7 @@ def test_a_planned_result_is_not_shown_before_its_check(crew, slack, host):
     will_plan(crew.model, planned("coder", "writer"))
     crew.press(slack, question(slack, crew.tell(slack, "build it")), "Run")
     crew.wait(5)
-    host.progress(text="UNCHECKED words")
+    host.progress(text="UNCHECKED words", is_filtered=True)
     assert (host.held[0].work.wants_preview, slack.showing("UNCHECKED")) == (False, [])
 
 

@@ -146,7 +146,7 @@ def test_a_host_that_leaves_with_a_request_open_does_not_deny_it_in_its_users_na
     until(lambda: "No longer asked" in post.text)
 
 
-def test_a_model_server_is_sent_its_contexts_turns_and_a_broken_stream_is_no_answer(stack, machine, answer):
+def test_a_model_server_is_sent_its_contexts_turns_and_is_asked_again_when_it_fails(stack, machine, answer):
     machine.bots = {"coder": {"runtime": "openai", "base_url": f"{stack.models.url}/v1", "model": "m", "api_key": KEY}}
     machine.start()
     first = stack.tell(stack.slack, "@coder FIRST")
@@ -155,9 +155,9 @@ def test_a_model_server_is_sent_its_contexts_turns_and_a_broken_stream_is_no_ans
     assert stack.model.last("coder").earlier[1:] == ("coder answers: FIRST",)
     assert "FIRST" not in stack.model.last("coder").user
 
-    stack.model.queue("coder", CutOff("half"), 500, gate := Gate())
-    assert "cut off: length" in answer("@coder long")
-    assert "status 500" in answer("@coder broken")
+    stack.model.queue("coder", CutOff("half"), "OK", 500, "MENDED", gate := Gate())
+    assert answer("@coder long") == "half\n\nThis answer is cut short: the model reached its token limit."
+    assert answer("@coder broken") == "MENDED"
     said = stack.tell(stack.slack, "@coder slow")
     assert gate.reached.wait(90)
     stack.tell(stack.slack, "stop", after=said)

@@ -93,12 +93,15 @@ def renew(task: Task, connection: str | None, now: float, limits: Limits) -> Cha
     return change(_leased(task, now, limits.host_lease_s).placed(stage=Stage.RUNNING, connection=connection))
 
 
-def show(task: Task, activity: Activity, now: float, every_s: float) -> Change:
+def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_outage: bool = False) -> Change:
     """What comes too soon is dropped: the host says it again with its next sync."""
     placement = task.placement
     if placement is None or activity.events <= placement.activity.events or now < placement.shown_at + every_s:
         return change(task)
     shown = task.placed(activity=activity, shown_at=now)
+    if is_in_outage:
+        words = phrase("host.model_unavailable", bot=task.bot, host=placement.host, detail=activity.doing)
+        return change(shown, Notice(words))
     return change(shown.but(progress_at=max(task.progress_at, now), reminders=0))
 
 

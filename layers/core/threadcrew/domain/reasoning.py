@@ -40,6 +40,7 @@ _OPENING = re.compile(any_of(block.opens for block in BLOCKS))
 _OPENED_BY_TEMPLATES = [block for block in BLOCKS if block.bare]
 _TEMPLATES_OPENING = re.compile(any_of(block.opens for block in _OPENED_BY_TEMPLATES))
 _CLOSING = re.compile(any_of(block.closes for block in _OPENED_BY_TEMPLATES))
+_UNQUOTED_CLOSING = re.compile(rf"""(?<![ "'(]){_CLOSING.pattern}""")
 _BARE_CLOSING = re.compile(any_of(block.bare for block in _OPENED_BY_TEMPLATES))
 _OPENS_A_PARAGRAPH = re.compile(rf"(?<=\n\n){REASONING_TAG}")
 _FINAL = re.compile("<final>")
@@ -58,6 +59,14 @@ def opens_think(model_name: str) -> bool | None:
     return False if _DOES_NOT_OPEN_THINK.fullmatch(name) else None
 
 
+def may_begin_inside_reasoning(reply: str) -> bool:
+    """Whether it closes reasoning that it has not opened, perhaps inside a line, as some templates write it.
+
+    That is proof only in the reply to a trial request of our own. A person can ask for an answer with such a tag.
+    """
+    return bool(_end_of_unopened_block(reply, _UNQUOTED_CLOSING))
+
+
 def without_reasoning(text: str, opens_think: bool | None, *, is_whole: bool = True) -> str:
     """The reply from where its answer begins. One that is not whole keeps its trailing white space.
 
@@ -73,7 +82,7 @@ def without_reasoning_of_each(text: str) -> str:
 
     If its template opens the reasoning, nothing marks where a message begins, and only the last one's words are left.
     """
-    if _end_of_opened_block(text, None, is_whole=True):
+    if _end_of_unopened_block(text, _BARE_CLOSING):
         *_, last = find_in_prose(_BARE_CLOSING, text, trusts_open_fence=False)
         text = text[last.end() :]
     messages: list[str] = []
@@ -91,20 +100,24 @@ def _end_of_opened_block(text: str, opens_think: bool | None, is_whole: bool) ->
     if opens_think:
         closing = _CLOSING.search(text)
         return closing.end() if closing else 0 if is_whole else len(text)
-    if opens_think is None:
-        closing = next(find_in_prose(_BARE_CLOSING, text, trusts_open_fence=False), None)
-        return closing.end() if closing and not _TEMPLATES_OPENING.search(text, 0, closing.start()) else 0
-    return 0
+    return _end_of_unopened_block(text, _BARE_CLOSING) if opens_think is None else 0
+
+
+def _end_of_unopened_block(text: str, closes: re.Pattern[str]) -> int:
+    closing = next(find_in_prose(closes, text, trusts_open_fence=False), None)
+    return closing.end() if closing and not _TEMPLATES_OPENING.search(text, 0, closing.start()) else 0
 
 
 def _start_of_words(text: str, position: int, is_whole: bool) -> int:
     """Past the headers and the blocks of reasoning that stand at `position`."""
+    unclosed: set[Block] = set()  # or each of many such blocks would read to the end
     while opening := _OPENING.match(text, position := _past_headers(text, position)):
         block = _block_at(text, position)
-        closing = re.compile(block.closes).search(text, opening.end())
+        closing = None if block in unclosed else re.compile(block.closes).search(text, opening.end())
         if is_whole and not closing:
             if block.is_plain_text:
                 break
+            unclosed.add(block)
             closing = _FINAL.search(text, opening.end())
         position = closing.end() if closing else len(text)
     return position

@@ -55,6 +55,7 @@ _CALL_TAG = "(?:tool_calls?|function_calls)"
 _UNKNOWN_CALL = rf"\A<{_CALL_TAG}(?: [^<>]{{0,200}})?>(?![ \t])"
 _TOKENS = rf"{TOKEN}(?:\s*+(?!{_CALL}|{_NEXT_MESSAGE}){TOKEN})*+"
 _MARK = re.compile(f"(?P<call>{_CALL}|{_UNKNOWN_CALL})|{_TOKENS}")
+_ONLY_TOKENS = re.compile(rf"(?:\s*+{TOKEN})*+\s*+")
 _FIRST_WORDS = filter(None, (form.first_word or (form.section and form.section[0]) for form in CALL_FORMS))
 _MAY_BE_MARKUP = re.compile(any_of([_CALL, _UNKNOWN_CALL, TOKEN, REASONING_TAG, *_FIRST_WORDS]))
 _SENTENCE_GOES_ON = re.compile(r"""[.,;:)"'”’」）。，、；]|[ \t]++[a-z\u4e00-\u9fff]""")
@@ -127,7 +128,7 @@ def _calls_at(text: str, start: int, offered: Mapping[str, Schema], *, begins_re
     form, cursor = _form_at(Cursor(text, start)), Cursor(text, start)
     calls = _read_calls(cursor, offered)
     names_a_tool = not offered.keys().isdisjoint(re.findall(r"[\w-]++", text[start : cursor.at]))
-    ends_reply = not re.sub(TOKEN, "", text[cursor.at :]).strip()
+    ends_reply = _ONLY_TOKENS.fullmatch(text, cursor.at)
     if _SENTENCE_GOES_ON.match(text, cursor.at) or (form and form.is_code and not names_a_tool):
         return None
     if place is not _Place.APART:

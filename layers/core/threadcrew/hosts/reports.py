@@ -10,6 +10,7 @@ from threadcrew.domain.files import safe_name
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.placements import Activity, Approval, Verdict
+from threadcrew.domain.reasoning import without_reasoning_of_each
 from threadcrew.domain.redaction import redact, redact_command
 from threadcrew.domain.results import Result
 from threadcrew.domain.tasks import Task
@@ -73,10 +74,13 @@ def _step(host: Host, report: StepReport, result: Result | None, task: Task, at:
     progress, platform = report.progress, platform_at(task.address)
     doing = redact_command(progress.doing)[:_LONGEST_LINE]
     activity = Activity(progress.events, progress.actions, progress.characters, doing)
+    preview = progress.text[:LONGEST] if progress.is_filtered else ""
     return (
         hosting.renew(task, host.connection, at.now, at.limits)
-        .then(lambda task: hosting.show(task, activity, at.now, platform.edit_every_s))
-        .then(lambda task: previews.show(task, progress.text[:LONGEST], at.now, platform.grow_every_s))
+        .then(
+            lambda task: hosting.show(task, activity, at.now, platform.edit_every_s, is_in_outage=progress.is_in_outage)
+        )
+        .then(lambda task: previews.show(task, preview, at.now, platform.grow_every_s))
         .then(lambda task: approvals.expire(task, at.now))
         # Each renewal puts the sweeper off, so reminders cannot be left to it if the execution is lost.
         .then(lambda task: transitions.remind(task, at.now, at.limits))
@@ -89,7 +93,7 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
         return None
     if outcome.interrupted:
         return Result(error=phrase("reason.host_interrupted", host=host.name))
-    if outcome.error is not None:
+    if outcome.error is not None and not outcome.is_cut_off:
         error = phrase("reason.agent_failed", host=host.name, detail=redact(outcome.error)[: 2 * _LONGEST_LINE])
         return Result(error=error, tokens=outcome.tokens, dollars=outcome.dollars)
     if task.contract:  # what the agent says of its work counts for nothing
@@ -101,5 +105,7 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     notes = [file.but(name=safe_name(file.name)).note for file in outcome.unread]
     notes += [phrase("host.takes_no_files", name=file.name, host=host.name) for file in not_given]
     notes += [phrase("host.file_unsent", name=safe_name(name)) for name in outcome.unsent]
-    result = Result(outcome.text, tokens=outcome.tokens, dollars=outcome.dollars, files=files, notes=tuple(notes))
+    notes += [phrase("host.cut_off")] if outcome.is_cut_off else []
+    text = outcome.text if outcome.is_filtered else without_reasoning_of_each(outcome.text)
+    result = Result(text, tokens=outcome.tokens, dollars=outcome.dollars, files=files, notes=tuple(notes))
     return with_written_files(deployment, task, result)

@@ -75,6 +75,10 @@ class Progress(Record, frozen=True):
     doing: Detail = ""
     text: Detail = ""
     """The beginning of its answer, as far as that is safe to show."""
+    is_filtered: bool = False
+    """The host knows that `text` is no reasoning. Otherwise it is not shown."""
+    is_in_outage: bool = False
+    """The latest event is that its model server is unavailable, and is being asked again. `doing` says why."""
 
 
 class Request(Record, frozen=True):
@@ -116,6 +120,10 @@ class Outcome(Record, frozen=True):
     """The names of files that it has made, and that were too large, too many, empty or links."""
     checked: Checked | None = None
     """Of a build."""
+    is_filtered: bool = False
+    """The host has taken the reasoning out of `text`."""
+    is_cut_off: bool = False
+    """`text` ends at the model's token limit. `error` says so too, for a deployment that does not know this field."""
 
 
 class StepReport(Record, frozen=True):

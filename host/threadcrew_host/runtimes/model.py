@@ -1,0 +1,101 @@
+"""A model behind a Chat Completions endpoint. Its replies come back without reasoning, and with their written calls."""
+
+import tomllib
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import NamedTuple
+
+from threadcrew.domain.reasoning import may_begin_inside_reasoning, without_reasoning
+from threadcrew.domain.record import Record
+from threadcrew.domain.written_calls import written_calls
+from threadcrew.prompts.fences import fenced
+from threadcrew_host.runtimes.completion_stream import Endpoint, Json, Reply, ToolCall
+from threadcrew_host.runtimes.contract import AgentFailed, Turn
+from threadcrew_host.runtimes.retries import with_retries
+from threadcrew_host.writing import Writing
+
+_WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: Json
+
+
+class Understood(Record, frozen=True):
+    """A reply, as we have read it."""
+
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    objection: str = ""
+    """What the model is told of a written call that is not carried out. `text` then still has that call."""
+    tokens: int = 0
+    is_cut_off: bool = False
+    may_be_reasoning: bool = False
+    """It is cut off, and we do not know whether it began inside its reasoning."""
+
+    @property
+    def asks_for_more(self) -> bool:
+        return bool(self.calls or self.objection)
+
+
+class Model:
+    def __init__(self, endpoint: Endpoint, name: str, opens_think: bool | None) -> None:
+        self._endpoint = endpoint
+        self._name = name
+        self._opens_think = opens_think
+
+    async def ask(self, turn: Turn, messages: list[Json], tools: Sequence[Tool], headers: dict[str, str]) -> Understood:
+        """An agent may have acted, and remembers what it is sent. So only a model server is tried again, or tested."""
+        offer = {"tools": [{"type": "function", "function": tool._asdict()} for tool in tools]} if tools else {}
+
+        async def ask_once() -> Reply:
+            turn.step.writing = Writing(self._opens_think)
+            return await self._endpoint.ask(turn.step, {"model": self._name, "messages": messages, **offer}, headers)
+
+        if self._endpoint.is_agent:
+            return self._read(await ask_once())
+        reply = await with_retries(turn.step, ask_once)
+        if self._needs_trial(reply):
+            reply = reply.but(tokens=reply.tokens + await self._trial(turn))
+        return _with_written_calls(self._read(reply), tools)
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+    def _read(self, reply: Reply) -> Understood:
+        opens_think = False if reply.reasons_apart else self._opens_think
+        text = without_reasoning(reply.text, opens_think, is_whole=not reply.is_cut_off)
+        if reply.is_cut_off:
+            return Understood(text, tokens=reply.tokens, is_cut_off=True, may_be_reasoning=opens_think is None)
+        return Understood(text, reply.calls, tokens=reply.tokens)
+
+    def _needs_trial(self, reply: Reply) -> bool:
+        """Whether the reply cannot be read without knowing the model's template."""
+        if self._opens_think is not None or reply.reasons_apart:
+            return False
+        return reply.is_cut_off or may_begin_inside_reasoning(without_reasoning(reply.text, None))
+
+    async def _trial(self, turn: Turn) -> int:
+        """Learns from a request of our own whether the template opens the reasoning. Returns the tokens spent."""
+        request = {"role": "user", "content": fenced("request", _WORDS["trial"])}
+        body = {"model": self._name, "messages": [{"role": "system", "content": turn.work.system}, request]}
+        try:
+            reply = await self._endpoint.ask(None, body, {})
+        except AgentFailed:
+            return 0
+        if reply.reasons_apart or not reply.is_cut_off:
+            self._opens_think = not reply.reasons_apart and may_begin_inside_reasoning(reply.text)
+        return reply.tokens
+
+
+def _with_written_calls(reply: Understood, tools: Sequence[Tool]) -> Understood:
+    offered = {tool.name: tool.parameters for tool in tools}
+    written = written_calls(reply.text, offered)
+    if reply.calls or reply.is_cut_off:
+        return reply.but(text=written.text)
+    if written.is_broken or any(call.tool not in offered for call in written.calls):
+        return reply.but(objection=_WORDS["broken_call" if written.is_broken else "no_such_tool"])
+    calls = tuple(ToolCall(call.id, call.tool, call.arguments) for call in written.calls)
+    return reply.but(text=written.text, calls=calls)

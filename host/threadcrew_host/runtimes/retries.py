@@ -1,0 +1,59 @@
+"""Asks a model server again while its trouble may pass."""
+
+import logging
+import random
+import re
+from asyncio import sleep
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from time import monotonic, time
+from typing import TypeVar
+
+from threadcrew_host.runtimes.contract import AgentFailed
+from threadcrew_host.step import Step
+
+T = TypeVar("T")
+
+_FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 1.0, 30.0
+_TOLD_AFTER_S = 15
+_GIVEN_UP_AFTER_S = 18 * 60
+"""After a task's last reminder and before its pause, by default, so that the pause has the server's own words."""
+
+log = logging.getLogger(__name__)
+
+
+class Unavailable(AgentFailed):
+    """The same request may succeed later."""
+
+    def __init__(self, reason: str, retry_after: str = "") -> None:
+        super().__init__(reason)
+        self.retry_after_s = _seconds(retry_after.strip())
+
+
+async def with_retries(step: Step, ask: Callable[[], Awaitable[T]]) -> T:
+    """Waits for `Retry-After`, or backs off with jitter."""
+    backoff, began = _FIRST_BACKOFF_S, None
+    while True:
+        try:
+            return await ask()
+        except Unavailable as error:
+            began = monotonic() if began is None else began
+            again_at = monotonic() + max(error.retry_after_s, random.uniform(backoff / 2, backoff))
+            if again_at > began + _GIVEN_UP_AFTER_S:
+                raise
+            log.warning("%s is asked again: %r", step.entry.bot, step.clean(str(error)))
+            if again_at > began + _TOLD_AFTER_S:
+                await sleep(max(began + _TOLD_AFTER_S - monotonic(), 0))
+                step.note_outage(str(error))
+            await sleep(max(again_at - monotonic(), 0))
+            backoff = min(2 * backoff, _LONGEST_BACKOFF_S)
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number of seconds or a date. Anything else counts as 0."""
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(retry_after).timestamp() - time()
+    return 0

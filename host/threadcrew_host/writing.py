@@ -1,0 +1,30 @@
+"""What a step's model or agent has written so far. Each of its messages may begin with reasoning."""
+
+from threadcrew.domain.protocol import strip_protocol
+from threadcrew.domain.reasoning import without_reasoning
+
+
+class Writing:
+    def __init__(self, opens_think: bool | None = None) -> None:
+        self.opens_think = opens_think
+        """Whether a message begins inside its reasoning. None while nobody knows."""
+        self._messages: list[str] = []
+        self._pieces: list[str] = []
+
+    def add(self, piece: str) -> None:
+        self._pieces.append(piece)
+
+    def end_message(self) -> None:
+        if words := strip_protocol(without_reasoning("".join(self._pieces), self.opens_think)):
+            self._messages.append(words)
+        self._pieces = []
+
+    def whole(self) -> str:
+        """Ends its last message, and gives the words of all."""
+        self.end_message()
+        return "\n\n".join(self._messages)
+
+    def so_far(self) -> str:
+        """The unfinished message is left out unless its reasoning can be told from its words."""
+        unfinished = "" if self.opens_think is None else "".join(self._pieces)
+        return "\n\n".join([*self._messages, without_reasoning(unfinished, self.opens_think, is_whole=False)])
