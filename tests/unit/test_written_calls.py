@@ -130,7 +130,7 @@ def test_what_only_looks_like_a_call_or_a_token_is_an_answer(text):
 @each_form
 def test_a_call_that_could_be_an_example_is_asked_for_again_only_if_its_tool_is_on_offer(call):
     text = f"Like this:\n{call}"
-    assert read(text.replace("notejson", "note json")) == ("Like this:", [], True)
+    assert read(text) == ("Like this:", [], True)
     assert read(text, {}) == (text.strip(), [], False)
 
 

@@ -127,8 +127,9 @@ def _calls_at(text: str, start: int, offered: Mapping[str, Schema], *, begins_re
         return None
     form, cursor = _form_at(Cursor(text, start)), Cursor(text, start)
     calls = _read_calls(cursor, offered)
-    names_a_tool = not offered.keys().isdisjoint(re.findall(r"[\w-]++", text[start : cursor.at]))
-    ends_reply = _ONLY_TOKENS.fullmatch(text, cursor.at)
+    named = [call.tool for call in calls] if calls else re.findall(r"[\w-]++", text[start : cursor.at])
+    names_a_tool = not offered.keys().isdisjoint(named)
+    ends_reply = _ONLY_TOKENS.fullmatch(text[cursor.at :])
     if _SENTENCE_GOES_ON.match(text, cursor.at) or (form and form.is_code and not names_a_tool):
         return None
     if place is not _Place.APART:
