@@ -202,11 +202,9 @@ def _download(url):
     return keeping.keep(scene().rewound().crew.deployment, file, http.chunks(http.download(url, {})))
 
 
-async def _model(provider, url, listener=None):
-    reply = await Models().ask(
-        Model(provider, "m", url, region="us-east-1"), ModelKey("key"), Prompt("Be brief.", "Hello."), listener
-    )
-    return say(reply.error, "en")
+async def _model(provider, url, streaming):
+    model = Model(provider, "m", url, region="us-east-1", streaming=streaming)
+    return say((await Models().ask(model, ModelKey("key"), Prompt("Be brief.", "Hello."))).failure.reason, "en")
 
 
 def _tool_result():
@@ -308,17 +306,19 @@ EXCESSES = {
     "field of a plan": Excess(lambda: _plan(goal="x" * 1_501), "at most 1500"),
     **{
         f"{what} of {provider}, {how}": Excess(
-            _from_a_stream(partial(_model, provider, listener=listener), piece), f"than {most:,} bytes", is_slow=True
+            _from_a_stream(partial(_model, provider, streaming=streaming), piece), f"than {most:,} bytes", is_slow=True
         )
         for provider in ("openai", "anthropic")
-        for how, listener in {"whole": None, "streamed": len}.items()
+        for how, streaming in {"whole": False, "streamed": True}.items()
         for what, piece, most in [("event", _LETTERS, 3_000_000), ("stream", b":%s\n\n" % _LETTERS, 64_000_000)]
     },
     **{
         f"response of bedrock, {how}": Excess(
-            _from_a_server(partial(_model, "bedrock", listener=listener), _DELTA), "than 64,000,000 bytes", is_slow=True
+            _from_a_server(partial(_model, "bedrock", streaming=streaming), _DELTA),
+            "than 64,000,000 bytes",
+            is_slow=True,
         )
-        for how, listener in {"whole": None, "streamed": len}.items()
+        for how, streaming in {"whole": False, "streamed": True}.items()
     },
     # What servers answer
     **{

@@ -48,28 +48,14 @@ SECRETS = (
     *PLAIN,
     *("xoxb-", "sk-", "ghp_", "AKIA", "AIza", "tcw_", "123456:AA", "M" * 24, "a1B2c3D4e5", "_", "\\n", "=", '"', "@"),
     *("-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----", "TOKEN=", "--password ", "://", ":"),
-    *("Authorization: Bearer ", "password: ", "token is ", "/#/enter/", "\x1b["),
+    *("Authorization: Bearer ", "password: ", "token is ", "/#/enter/", "\x1b[", "your", "xxxx"),
 )
 MARKDOWN = (
     *PLAIN,
     *CODE,
     *("*", "**", "_", "__", "~~", "# ", "1. ", ">", "    ", "---\n", "|", "|a|b|\n|-|-|\n", "[", "]", "![", "](", ")"),
-    *(
-        "(",
-        "<",
-        "&",
-        "&#",
-        "&amp;",
-        "<!--",
-        "-->",
-        "https://",
-        "https://example.com/",
-        "://",
-        "mailto:",
-        "@",
-        "：",
-        "!",
-    ),
+    *("(", "<", "&", "&#", "&amp;", "&#27;", "<!--", "-->", "https://", "https://example.com/", "://", "mailto:", "@"),
+    *("：", "!", "$", "$$", "\\[", "\\]", "\\(", "\\begin{align}", "C:\\", "\\\\", "https://很"),
 )
 HTML = (
     *PLAIN,

@@ -53,6 +53,7 @@ from threadcrew_host import actions
 from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import finding
 from threadcrew_host.runtimes.contract import AgentFailed
+from threadcrew_infra import terminal_rendering
 from threadcrew_infra.commands.options import moment
 from threadcrew_infra.listening import telegram as polling
 from threadcrew_infra.listening.discord import frames
@@ -408,6 +409,11 @@ TARGETS = {
         redaction.redact_command, _around(pieces.SECRETS, TOKEN), lambda _, clean: "HIDDEN" not in clean
     ),
     "markdown": Target(discord.render, _markdown, _fits_discord),
+    "markdown in a terminal": Target(
+        lambda markdown: terminal_rendering.rendered(markdown, 80).plain,
+        _markdown,
+        lambda _, shown: not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", shown),
+    ),
     "sources": Target(readers.sources, texts(pieces.LINKS), lambda _, notes: 0 < len("".join(notes)) < 10_000),
     "plan": Target(
         lambda text: Reply(text).parsed(outputs.Planned),

@@ -9,6 +9,7 @@ import httpx
 import httpx_sse
 import msgspec
 
+from threadcrew.bounded_http import TooLarge
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.record import Record
 from threadcrew.wire.messages import LONGEST_RESULT
@@ -121,8 +122,8 @@ class Endpoint:
                     raise _refusal(response)
                 return await self._read(step, response)
         except httpx.HTTPError as error:
-            is_too_large = f"{LARGEST_COMPLETION:,} bytes" in str(error)  # the bound raises a read error too
-            failure = Unavailable if isinstance(error, _BROKEN_CONNECTION) and not is_too_large else AgentFailed
+            may_pass = isinstance(error, _BROKEN_CONNECTION) and not isinstance(error, TooLarge)
+            failure = Unavailable if may_pass else AgentFailed
             raise failure(f"its server did not answer: {str(error) or type(error).__name__}") from None
         except (msgspec.DecodeError, RecursionError) as error:
             raise AgentFailed(f"its server's answer is no chat completion: {error}") from None

@@ -1,20 +1,17 @@
 """A model behind a Chat Completions endpoint. Its replies come back without reasoning, and with their written calls."""
 
-import tomllib
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 from threadcrew.domain.reasoning import may_begin_inside_reasoning, without_reasoning
 from threadcrew.domain.record import Record
 from threadcrew.domain.written_calls import written_calls
 from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.texts import TEXTS
 from threadcrew_host.runtimes.completion_stream import Endpoint, Json, Reply, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.retries import with_retries
 from threadcrew_host.writing import Writing
-
-_WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
 
 
 class Tool(NamedTuple):
@@ -79,7 +76,7 @@ class Model:
 
     async def _trial(self, turn: Turn) -> int:
         """Learns from a request of our own whether the template opens the reasoning. Returns the tokens spent."""
-        request = {"role": "user", "content": fenced("request", _WORDS["trial"])}
+        request = {"role": "user", "content": fenced("request", TEXTS["trial"]["plain"])}
         body = {"model": self._name, "messages": [{"role": "system", "content": turn.work.system}, request]}
         try:
             reply = await self._endpoint.ask(None, body, {})
@@ -96,6 +93,6 @@ def _with_written_calls(reply: Understood, tools: Sequence[Tool]) -> Understood:
     if reply.calls or reply.is_cut_off:
         return reply.but(text=written.text)
     if written.is_broken or any(call.tool not in offered for call in written.calls):
-        return reply.but(objection=_WORDS["broken_call" if written.is_broken else "no_such_tool"])
+        return reply.but(objection=TEXTS["replies"]["call_broken" if written.is_broken else "no_such_tool"])
     calls = tuple(ToolCall(call.id, call.tool, call.arguments) for call in written.calls)
     return reply.but(text=written.text, calls=calls)

@@ -6,6 +6,10 @@ from typing import Any
 import httpx
 
 
+class TooLarge(httpx.ReadError):
+    pass
+
+
 def bounded(most: int) -> dict[str, Any]:
     """Arguments for a client. No body is unpacked, or a small one could grow past `most` bytes."""
 
@@ -25,7 +29,7 @@ class _Body(httpx.AsyncByteStream):
         size = 0
         async for chunk in self._raw:
             if (size := size + len(chunk)) > self._most:
-                raise httpx.ReadError(f"the response is larger than {self._most:,} bytes")
+                raise TooLarge(f"the response is larger than {self._most:,} bytes")
             yield chunk
 
     async def aclose(self) -> None:

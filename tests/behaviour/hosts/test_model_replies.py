@@ -14,7 +14,7 @@ from threadcrew_host.step import Step
 
 ANSWER = "The ferry leaves at noon."
 MENTION = "Wait. The template has to end in </think> and it does not."
-CUT = "This answer is cut short: the model reached its token limit."
+CUT = "The answer ends here, because it reached the model's token limit."
 
 
 def stream(*deltas, finish="stop", last="[DONE]"):

@@ -114,6 +114,16 @@ def test_one_that_cannot_be_finished_is_posted_with_a_note(crew, web, later, tex
     assert (crew.task(said).state, len(crew.model.calls)) == ("done", 1 + len(later))
 
 
+@pytest.mark.parametrize(
+    ("written", "closing"),
+    [("Run:\n```sh\nmake te", "\n```"), ("1. ~~~\n   make te", "\n   ~~~"), ("```\nmake\n```\nThen `a` te", "")],
+)
+def test_the_note_is_not_swallowed_by_a_code_block_that_was_cut_off(crew, web, written, closing):
+    crew.configure(models={"default": MODEL | {"max_tokens": 100}})
+    crew.model.reply = CutOff(written)
+    assert web.texts(crew.tell(web, "how?"))[0].startswith(f"{written}{closing}\n\nThe answer ends here")
+
+
 def test_one_that_reaches_a_configured_max_tokens_is_not_continued(crew, web):
     crew.configure(models={"default": MODEL | {"max_tokens": 100}})
     crew.model.reply = CutOff("Chapter one")

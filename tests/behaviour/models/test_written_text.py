@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.context.test_streaming import ever_shown
 from tests.crews import will_plan
-from tests.fakes.models import Slowly, Use, Uses
+from tests.fakes.models import Slowly, Use, Uses, echo
 from tests.fakes.providers.chat import streamed
 from tests.simulation import MODEL
 
@@ -116,4 +116,24 @@ def test_a_form_that_is_written_as_a_call_is_read(crew, web):
 def test_a_written_call_that_cannot_be_read_is_asked_for_again(crew, web):
     crew.model.queue("concierge", '<tool_call>\n{"name": "hand_over", "arguments": {"bot": writer}}\n</tool_call>')
     assert web.texts(crew.tell(web, "hello")) == ["concierge answers: hello"]
-    assert "could not be read" in crew.model.calls[1].notes[0]
+    assert "was not carried out" in crew.model.calls[1].notes[0]
+
+
+def test_if_it_is_unreadable_again_the_words_around_it_arrive_with_a_note(crew, web):
+    crew.model.reply = 'It is six.\n<tool_call>\n{"name": "remember", "arguments": {"text": six}}\n</tool_call>'
+    (text,) = web.texts(crew.tell(web, "@writer when?"))
+    assert (text.startswith("It is six.\n"), "left out here" in text, "tool_call" in text) == (True, True, False)
+    assert len(crew.model.calls) == 2
+
+
+def test_a_bot_without_tools_that_writes_a_call_is_told_so_and_offered_none(crew, web):
+    crew.configure(bots={"writer": {"memory": False}})
+    crew.model.queue("writer", '<tool_call>\n{"name": "search", "arguments": {"q": "tide"}}\n</tool_call>')
+    assert web.texts(crew.tell(web, "@writer when?")) == ["writer answers: when?"]
+    assert (crew.model.calls[1].tools, "do not have" in crew.model.calls[1].notes[0]) == ((), True)
+
+
+def test_doctor_notices_reasoning_that_is_opened_only_after_a_tools_output(crew, serve):
+    serve()
+    crew.model.reply = lambda call: "Hm.\n<channel|>Six." if call.outputs else echo(call)
+    assert crew.worker(crew).try_model("default").opens_think is True

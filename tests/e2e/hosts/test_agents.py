@@ -156,7 +156,7 @@ def test_a_model_server_is_sent_its_contexts_turns_and_is_asked_again_when_it_fa
     assert "FIRST" not in stack.model.last("coder").user
 
     stack.model.queue("coder", CutOff("half"), "OK", 500, "MENDED", gate := Gate())
-    assert answer("@coder long") == "half\n\nThis answer is cut short: the model reached its token limit."
+    assert answer("@coder long") == "half\n\nThe answer ends here, because it reached the model's token limit."
     assert answer("@coder broken") == "MENDED"
     said = stack.tell(stack.slack, "@coder slow")
     assert gate.reached.wait(90)

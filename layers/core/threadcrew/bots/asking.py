@@ -89,6 +89,8 @@ class Reply(NamedTuple):
     """The reply reached the model's token limit."""
     filtered: bool = False
     """The provider withheld the rest of the reply."""
+    lacks_a_call: bool = False
+    """A tool call that could not be carried out has been taken out of its text."""
     failure: Failure | None = None
     tokens: int = 0
     dollars: float | None = None
@@ -117,7 +119,7 @@ class Reply(NamedTuple):
     def notes(self) -> tuple[Phrase, ...]:
         """What the room has to be told under this reply's words."""
         was_shortened = self.asked is not None and self.asked.trim.most_chars is not None
-        happened = {"note.filtered": self.filtered, "note.shortened": was_shortened}
+        happened = {"note.filtered": self.filtered, "note.no_call": self.lacks_a_call, "note.shortened": was_shortened}
         return tuple(phrase(key) for key, has_happened in happened.items() if has_happened)
 
     def as_result(self) -> Result:

@@ -1,14 +1,16 @@
 """Gets one whole, readable reply out of one model, with as many requests as that takes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from threadcrew.bots import trimming
 from threadcrew.bots.asking import Asker, Cause, Failure, Listener, Prompt, Reply
 from threadcrew.domain import reasoning
 from threadcrew.domain.acceptance import MAX_RESULT_CHARS
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.reasoning import without_reasoning
+from threadcrew.domain.protocol import strip_protocol
+from threadcrew.domain.reasoning import may_begin_inside_reasoning, without_reasoning
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.transcripts import Turn
 from threadcrew.domain.written_calls import written_calls
@@ -35,6 +37,13 @@ def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] =
     return by_name if tried is None else tried
 
 
+def opens_think_in(replies: Sequence[Reply]) -> bool | None:
+    """What the replies to questions of our own show. None if the first, plain one has not come whole."""
+    if any(may_begin_inside_reasoning(reply.text) and not reply.has_thoughts for reply in replies):
+        return True
+    return None if replies[0].failure or (replies[0].cut_off and not replies[0].has_thoughts) else False
+
+
 class ModelSession:
     def __init__(
         self,
@@ -54,9 +63,7 @@ class ModelSession:
         reply, fault = await self._read(prompt)
         if fault and reply.asked and not prompt.output:  # whoever asks for a form sends a faulty one back
             reply, fault = await self._read(_followed_by(reply.asked, reply.text, _WORDS[fault]))
-            if fault == "call_broken":
-                return Reply(failure=Failure(phrase("reason.only_protocol")))
-            reply = reply._replace(text="", calls=()) if fault else reply
+            reply = _without_its_call(reply) if fault else reply
         if reply.failure or reply.calls:
             return reply
         if not reply.text.strip() and (reply.cut_off or reply.filtered):
@@ -64,13 +71,10 @@ class ModelSession:
             return _hopeless(phrase(key, model=self._name))
         return reply if prompt.output else await self._continued(reply)
 
-    async def try_reasoning(self) -> tuple[Reply, bool | None]:
-        """Puts a question of our own, whose reply shows whether the model's template opens `<think>`."""
+    async def try_words(self) -> Reply:
+        """Puts a plain question of our own, and gives the reply as it comes, with room for any reasoning."""
         prompt = Prompt(TEXTS["trial"]["system"], fenced("request", TEXTS["trial"]["plain"]))
-        reply = await self._models.ask(self._model, self._key, prompt)
-        if without_reasoning(reply.text, True) != without_reasoning(reply.text, False):
-            return reply, True
-        return reply, None if reply.failure or (reply.cut_off and not reply.has_thoughts) else False
+        return await self._models.ask(self._model.but(max_tokens=None), self._key, prompt)
 
     async def _continued(self, reply: Reply) -> Reply:
         """An answer that reaches a configured `max_tokens` is as long as it is meant to be."""
@@ -90,17 +94,24 @@ class ModelSession:
         return reply
 
     async def _read(self, prompt: Prompt, so_far: str = "") -> tuple[Reply, str | None]:
-        """The reply without its reasoning, and with the calls that it wrote as text. Also names a fault in a call."""
+        """The reply without its reasoning, and with the calls that it wrote as text.
+
+        Also names a fault in a call. The text then still has that call, for the model to see.
+        """
         reply = await self._request(prompt, so_far)
         if reply.failure:
             return reply, None
-        text = await self._without_reasoning(reply)
-        written = written_calls(text, {tool.name: tool.schema for tool in prompt.callable_tools})
-        has_calls = bool(written.calls or written.is_broken)
-        reply = reply._replace(text=written.text if has_calls else text, calls=reply.calls or written.calls)
-        if reply.cut_off and (reply.calls or written.is_broken):
+        reply = reply._replace(text=await self._without_reasoning(reply))
+        written = written_calls(reply.text, _tools_of(prompt))
+        if reply.cut_off and (reply.calls or written.calls or written.is_broken):
             return reply, "call_cut_off"
-        return reply, "call_broken" if written.is_broken and not reply.calls else None
+        if written.is_broken and not reply.calls:
+            return reply, "call_broken"
+        if written.calls and not (reply.calls or prompt.callable_tools):
+            return reply, "no_such_tool"
+        if written.calls or written.is_broken:
+            return reply._replace(text=written.text, calls=reply.calls or written.calls), None
+        return reply, None
 
     async def _without_reasoning(self, reply: Reply) -> str:
         def read(opens_think: bool | None) -> str:
@@ -108,7 +119,7 @@ class ModelSession:
 
         opens_think = False if reply.has_thoughts else self._opens_think
         if opens_think is None and read(True) != read(None):  # only the model's habit can tell what this text is
-            opens_think = self._opens_think = (await self.try_reasoning())[1] or None
+            opens_think = self._opens_think = opens_think_in([await self.try_words()]) or None
         return read(opens_think)
 
     async def _request(self, prompt: Prompt, so_far: str) -> Reply:
@@ -135,6 +146,18 @@ def _mended(prompt: Prompt, failure: Failure) -> Prompt | None:
     if failure.cause is Cause.CANNOT_FORCE and prompt.output and prompt.forces_output:
         return prompt._replace(forces_output=False)
     return None
+
+
+def _without_its_call(reply: Reply) -> Reply:
+    """The words around a call that is faulty once again are still for people. A cut-off call has only a preface."""
+    words = "" if reply.cut_off else strip_protocol(written_calls(reply.text, _tools_of(reply.asked)).text)
+    if words or reply.cut_off:
+        return reply._replace(text=words, calls=(), lacks_a_call=True)
+    return Reply(failure=Failure(phrase("reason.only_protocol")))
+
+
+def _tools_of(prompt: Prompt | None) -> dict[str, dict[str, Any]]:
+    return {tool.name: tool.schema for tool in prompt.callable_tools} if prompt else {}
 
 
 def _followed_by(prompt: Prompt, text: str, note: str) -> Prompt:

@@ -2,9 +2,12 @@
 
 from pydantic import BaseModel
 
-from threadcrew.bots.asking import Prompt, spec_of, tool_name
-from threadcrew.bots.model_session import ModelSession
+from threadcrew.bots.asking import Asker, Listener, Prompt, Reply, spec_of, tool_name
+from threadcrew.bots.failover import session_with
+from threadcrew.bots.model_session import ModelSession, opens_think_in
+from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.transcripts import Turn
 from threadcrew.domain.trials import Trial
 from threadcrew.prompts.fences import fenced
@@ -25,11 +28,26 @@ class Sum(BaseModel):
     total: int
 
 
-async def run(session: ModelSession) -> Trial:
-    reply, opens_think = await session.try_reasoning()
-    if reply.failure:
-        return Trial(words=reply.failure.reason)
-    return Trial(tool=await _with_a_tool(session), form=await _for_a_form(session), opens_think=opens_think)
+class _Recorder:
+    """Keeps the replies as they came. Some templates open the reasoning only after a tool's output."""
+
+    def __init__(self, models: Asker) -> None:
+        self._models = models
+        self.replies: list[Reply] = []
+
+    async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        self.replies.append(await self._models.ask(model, key, prompt, listener))
+        return self.replies[-1]
+
+
+async def run(deployment: Deployment, models: Asker, name: str) -> Trial:
+    recorder = _Recorder(models)
+    if isinstance(session := session_with(deployment, recorder, name), Phrase):
+        return Trial(words=session)
+    if failure := (await session.try_words()).failure:
+        return Trial(words=failure.reason)
+    tool, form = await _with_a_tool(session), await _for_a_form(session)
+    return Trial(tool=tool, form=form, opens_think=opens_think_in(recorder.replies))
 
 
 async def _with_a_tool(session: ModelSession) -> Phrase | None:

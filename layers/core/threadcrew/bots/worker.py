@@ -6,11 +6,11 @@ from functools import cached_property
 
 from threadcrew.bots import builder, concierge, crew, designer, planner, report, scheduler, trial
 from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
-from threadcrew.bots.failover import Sleep, session_with
+from threadcrew.bots.failover import Sleep
 from threadcrew.bots.job import Job
 from threadcrew.builds import handover
 from threadcrew.deployment import Deployment
-from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.results import Result
 from threadcrew.domain.settings import CONCIERGE, Model, ModelKey
@@ -74,10 +74,9 @@ class Worker:
     def try_model(self, name: str) -> Trial:
         """For `threadcrew doctor`: it is this function's role, keys and network that count."""
         self._deployment.refresh()
-        if isinstance(session := session_with(self._deployment, self._models, name), Phrase):
-            return Trial(words=session)
+        trying = trial.run(self._deployment, self._models, name)
         try:
-            return self._loop.run_until_complete(asyncio.wait_for(trial.run(session), _TRIAL_WITHIN_S))
+            return self._loop.run_until_complete(asyncio.wait_for(trying, _TRIAL_WITHIN_S))
         except TimeoutError:
             return Trial(words=phrase("reason.model_timeout"))
 

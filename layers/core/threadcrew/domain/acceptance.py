@@ -20,7 +20,9 @@ def bounded(result: Result) -> Result:
 
 def judge(result: Result) -> Result | Phrase:
     """The result with only what people may read, or why it fails."""
-    from threadcrew.domain.protocol import strip_protocol  # its patterns stay out of the ingress's cold start
+    # Their patterns stay out of the ingress's cold start.
+    from threadcrew.domain.literal_text import with_code_closed
+    from threadcrew.domain.protocol import strip_protocol
 
     if result.error:
         return result.error
@@ -30,5 +32,5 @@ def judge(result: Result) -> Result | Phrase:
         return phrase("reason.malformed", detail="a command that only a person can give")
     text = strip_protocol(result.text)
     if text or result.files or result.denied or (result.decision and not isinstance(result.decision, PassOn)):
-        return result.but(text=text)
+        return result.but(text=with_code_closed(text) if result.cut_off else text)
     return phrase("reason.only_protocol" if result.text.strip() else "reason.empty")

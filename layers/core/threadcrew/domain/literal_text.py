@@ -19,6 +19,15 @@ def code_spans(text: str) -> Iterator[tuple[int, int]]:
     return _spans(_CODE_ONLY, text, _closed_ends_in(text))
 
 
+def with_code_closed(text: str) -> str:
+    """For a text that was cut off inside a code block, which would otherwise swallow whatever is put after it."""
+    *_, last = None, *_spans(_CODE_ONLY, text, _end_of)
+    opening = last and _CODE_ONLY.match(text, last[0])
+    if not (opening and opening["fence"]) or _block_ends(opening).search(text, opening.end()):
+        return text
+    return f"{text}\n{opening['margin']}{' ' * len(opening['bullet'] or '')}{opening['fence']}"
+
+
 def find_in_prose(pattern: re.Pattern[str], text: str, *, trusts_open_fence: bool = True) -> Iterator[re.Match[str]]:
     """The matches that do not begin inside code or a file. `trusts_open_fence` takes an unclosed block for code."""
     if not (found := pattern.search(text)):

@@ -27,7 +27,7 @@ def is_made_by(task: Task, file: File) -> bool:
 
 def with_written_files(deployment: Deployment, task: Task, result: Result) -> Result:
     """Turns what the result has written as attachments into files."""
-    if result.error or result.cut_off or result.fault or result.peer or "<attach " not in result.text:
+    if result.error or result.fault or result.peer or "<attach " not in result.text:
         return result
     text, written = detached(strip_protocol(result.text), MAX_FILES - len(result.files))
     if text and strip_protocol(text) != text:  # a tag after a leading file must not pass for the reply's start
