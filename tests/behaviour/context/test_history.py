@@ -61,6 +61,7 @@ def test_the_history_tool_gives_thirty_more_or_as_many_as_asked_up_to_a_hundred(
     crew.model.queue("concierge", Use("read_history", **arguments))
     crew.tell(chat, "how did it begin?", after=talk(140))
     first, second = crew.model.calls
+    assert "may have earlier messages" in first.system
     assert (seen(first), numbers(second.outputs[0])) == (list(range(110, 140)), list(range(110 - more, 110)))
     assert (second.system, second.user, second.tools) == (first.system, first.user, first.tools)
 
@@ -75,7 +76,7 @@ def test_each_further_call_reads_on_from_the_last_and_says_where_that_ends(crew,
 
 def test_the_tool_is_not_offered_when_there_is_no_more(crew, slack):
     crew.tell(slack, "and now?", after=crew.tell(slack, "hello"))
-    assert ["read_history" in call.tools for call in crew.model.calls] == [False, False]
+    assert ["read_history" in (*call.tools, *call.system.split()) for call in crew.model.calls] == [False, False]
     assert "conversations.replies" not in slack.calls
 
 

@@ -17,7 +17,7 @@ def long_thread(crew, slack):
     crew.model.queue("concierge", *["Noted."] * 5)
     root = None
     for n in range(5):
-        root = crew.tell(slack, f"START-{n} {'word ' * 400}END-{n}", after=root)
+        root = crew.tell(slack, f"START-{n} {'word ' * 200}MIDDLE-{n} {'word ' * 200}END-{n}", after=root)
     return root
 
 
@@ -28,7 +28,7 @@ def test_older_material_is_shortened_with_a_note_and_the_model_asked_again(crew,
     (call,) = crew.model.calls
     assert (text.startswith("concierge answers"), SHORTENED in text) == (True, True)
     assert call.request == ("THE-REQUEST " + "detail " * 100).strip()
-    assert ("END-0" in call.user, CUT in call.user, "START-0" in call.user) == (False, True, True)
+    assert [words in call.user for words in ("START-0", "MIDDLE-0", CUT, "END-0")] == [True, False, True, True]
 
 
 def test_with_context_tokens_no_request_is_too_long_in_the_first_place(crew, slack, long_thread, use, server):
@@ -40,15 +40,17 @@ def test_with_context_tokens_no_request_is_too_long_in_the_first_place(crew, sla
 def test_what_fits_is_left_whole(crew, slack, long_thread, use):
     use(context_tokens=32_000)
     assert slack.texts(crew.tell(slack, "and so?", after=long_thread))[-1] == "concierge answers: and so?"
-    assert "END-0" in crew.model.calls[0].user
+    assert "MIDDLE-0" in crew.model.calls[0].user
 
 
-def test_a_large_file_is_shortened_and_stays_in_its_fence(crew, slack, use, server):
+def test_a_large_file_is_shortened_in_its_middle_and_stays_in_its_fence(crew, slack, use, server):
     use()
     server.context_chars = 20_000
-    crew.tell(slack, "@writer sum up", files=[Sent("log.txt", b"a line of the log\n" * 10_000, "text/plain")])
+    crew.tell(
+        slack, "@writer sum up", files=[Sent("log.txt", b"a line of the log\n" * 10_000 + b"FATAL", "text/plain")]
+    )
     (call,) = crew.model.calls
-    assert re.search(rf"{CUT}\]\n</attachment>", call.user)
+    assert re.search(rf"(?s){CUT}.*FATAL\n</attachment>", call.user)
     assert 10_000 < len(call.user) < 20_000
 
 
@@ -57,12 +59,12 @@ def test_old_tool_outputs_give_way_to_the_newest(crew, web, use, api, server, in
     use(api)
     crew.configure(bots=BOTS | {"researcher": {"tools": ["fetch"]}})
     urls = [f"https://example.com/{n}" for n in range(4)]
-    internet.pages = {url.removeprefix("https://"): f"<p>{'word ' * 1_500}THE-END</p>" for url in urls}
+    internet.pages = {url.removeprefix("https://"): f"<p>{'word ' * 750}THE-MIDDLE {'word ' * 750}</p>" for url in urls}
     server.context_chars = 30_000
     crew.model.queue("researcher", *(Use("fetch_page", url=url) for url in urls), "All read.")
     (text,) = web.texts(crew.tell(web, f"@researcher read {' '.join(urls)}"))
     assert (text.startswith("All read."), SHORTENED in text) == (True, True)
-    assert ["THE-END" in output for output in crew.model.calls[-1].outputs] == [False, False, False, True]
+    assert ["THE-MIDDLE" in output for output in crew.model.calls[-1].outputs] == [False, False, False, True]
 
 
 def test_the_reports_material_is_shortened_too(crew, web, use, server):

@@ -80,11 +80,12 @@ class _Loop:
         """What has changed since an earlier attempt goes after its turns, and never into the opening."""
         job, transcript = self._job, self._calls.transcript
         told = self._opening.request, *(turn.note for turn in transcript.turns)
-        if (why := steps.sent_back(job.task)) and not any(why in each for each in told):
-            transcript = transcript.with_turn(Turn(TEXTS["replies"]["result_stands_in"], (), note=why))
+        last, why = job.task.sent_back, steps.sent_back(job.task)
+        if last and not any(why in each for each in told):
+            transcript = transcript.with_turn(Turn(last.text, (), note=why))
         if transcript.turns and job.now.timestamp() > self._opening.told_time + prompt.STALE_AFTER_S:
             self._opening = self._opening.but(told_time=job.now.timestamp())
-            transcript = transcript.with_note(prompt.time_told(job.now))
+            transcript = transcript.with_note(TEXTS["setting"]["later"].format(now=prompt.time_told(job.now)))
         self._calls.transcript = transcript
 
     async def _ask(self) -> Reply:

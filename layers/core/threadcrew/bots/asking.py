@@ -138,7 +138,9 @@ class Reply(NamedTuple):
             return output.model_validate_json(self.json)
         except ValidationError as error:
             problem = error.errors()[0]
-            return phrase("reason.malformed", detail=f"{'.'.join(map(str, problem['loc']))} {problem['msg']}"[:300])
+            is_prose = not self.tool and not self.json.lstrip().startswith(("{", "["))
+            detail = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}"[:300]
+            return phrase("reason.malformed", detail=TEXTS["replies"]["not_the_form"] if is_prose else detail)
 
 
 class Listener(Protocol):

@@ -78,4 +78,7 @@ def _material_cut(text: str, older: int, most: int) -> str:
 
 
 def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most + len(_CUT) else text[:most] + _CUT
+    """Keeps the beginning and the end, since a log or a report often has its point in the last lines."""
+    if len(text) <= most + len(_CUT):
+        return text
+    return text[: most - most // 2] + _CUT.format(count=len(text) - most) + text[len(text) - most // 2 :]

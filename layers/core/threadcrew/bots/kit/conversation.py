@@ -16,7 +16,7 @@ from threadcrew.tools.failure import ToolFailure
 
 
 class ReadHistory(BaseModel):
-    """Get the messages from before the earliest that you have seen."""
+    """Get the messages from before the earliest that you have seen, oldest first."""
 
     count: Annotated[int, Field(description="At most 100")] = MAX_HISTORY_MESSAGES
 
@@ -38,11 +38,13 @@ def kit(job: Job, history: History) -> Kit:
         job.notes += [note] if note and note not in job.notes else []
         return Output(text or WORDS["nothing_found"])
 
+    may_have_more = not task.stands_alone and (history.has_more or task.has_gap)
     offered = (
-        (Tool.of(ReadHistory, read), not task.stands_alone and (history.has_more or task.has_gap)),
+        (Tool.of(ReadHistory, read), may_have_more),
         (Tool.of(OpenEarlierFiles, _open_files), history.has_files and not (task.files or task.missing)),
     )
-    return Kit(tuple(tool for tool, is_useful in offered if is_useful))
+    tools = tuple(tool for tool, is_useful in offered if is_useful)
+    return Kit(tools, (WORDS["partial_history"],) if may_have_more else ())
 
 
 async def _open_files(_: OpenEarlierFiles, situation: Situation) -> Output:
