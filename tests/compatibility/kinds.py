@@ -1,0 +1,141 @@
+"""The type of every stored record and file.
+
+The names on the left are in the recordings, and stay as they are. When code moves, change only what they point to.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from threadcrew.domain import accounts, bots, catalog, installations, messages, posts, projects, rooms, sharing
+from threadcrew.domain.albums import Album
+from threadcrew.domain.audit import AuditEvent
+from threadcrew.domain.call_letters import Ending
+from threadcrew.domain.codes import Code
+from threadcrew.domain.conversations import Conversation
+from threadcrew.domain.facts import Fact
+from threadcrew.domain.files import File, Link
+from threadcrew.domain.hosts import Host
+from threadcrew.domain.letters import Letter, Verdict
+from threadcrew.domain.offers import Page
+from threadcrew.domain.origins import Scope
+from threadcrew.domain.peers import Identity, Peer
+from threadcrew.domain.people import Person
+from threadcrew.domain.results import Report
+from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.settings import Credentials, HostKeys, ModelKey, Preferences, Settings
+from threadcrew.domain.spending import Spend
+from threadcrew.domain.tasks import FinishedStep, Task
+from threadcrew.domain.transcripts import Transcript
+from threadcrew.store import keys
+from threadcrew.store.table import Key
+from threadcrew.wire.messages import Work
+from threadcrew_host import home, journal, workspaces
+from threadcrew_host.runtimes import acp_agent
+
+
+class Kind(NamedTuple):
+    key: Key | Callable[..., Key]
+    type: object
+
+
+RECORDS = {
+    "account": Kind(keys.account, accounts.Account),
+    "album": Kind(keys.album, Album),
+    "audit": Kind(keys.audit, list[AuditEvent]),
+    "backlog": Kind(keys.backlog, sharing.Backlog),
+    "bot": Kind(keys.bot, bots.Bot),
+    "browser_at": Kind(keys.browser_at, str),
+    "call_ending": Kind(keys.call_ending, Ending),
+    "call_from": Kind(keys.call_from, str),
+    "callers_steps": Kind(keys.callers_steps, list[FinishedStep]),
+    "card": Kind(keys.card, catalog.Card),
+    "card_on": Kind(keys.card_on, catalog.Card),
+    "claim": Kind(keys.claim, None),
+    "code": Kind(keys.code, Code),
+    "configured": Kind(keys.configured, bots.Edition),
+    "connection": Kind(keys.connection, str),
+    "contacts": Kind(keys.contacts, accounts.Contacts),
+    "contents": Kind(keys.contents, bots.Contents),
+    "conversation": Kind(keys.conversation, Conversation),
+    "edition": Kind(keys.edition, bots.Edition),
+    "entry": Kind(keys.entry, rooms.Entry),
+    "envelope": Kind(keys.envelope, messages.Envelope),
+    "erasure": Kind(keys.erasure, float),
+    "eviction": Kind(keys.eviction, installations.Eviction),
+    "fact": Kind(keys.fact, Fact),
+    "file": Kind(keys.file, File),
+    "host": Kind(keys.host, Host),
+    "identity": Kind(keys.IDENTITY, Identity),
+    "installation": Kind(keys.installation, installations.Installation),
+    "invitations": Kind(keys.invitations, sharing.Invitations),
+    "letter": Kind(keys.letter, Letter),
+    "letter_seen": Kind(keys.letter_seen, Verdict),
+    "line": Kind(keys.line, messages.Line),
+    "link": Kind(keys.link, Link),
+    "mailbox": Kind(keys.mailbox, str),
+    "membership": Kind(keys.membership, Scope),
+    "memory": Kind(keys.memory, bots.Memory),
+    "mirror": Kind(keys.mirror, sharing.Mirror),
+    "page": Kind(keys.page, Page),
+    "pass": Kind(keys.pass_, accounts.Pass),
+    "peer": Kind(keys.peer, Peer),
+    "peer_usage": Kind(keys.peer_usage, Spend),
+    "person": Kind(keys.person, Person),
+    "post": Kind(keys.post, posts.Post),
+    "posted": Kind(keys.posted, posts.Posted),
+    "predecessor": Kind(keys.predecessor, str),
+    "preferences": Kind(keys.preferences, Preferences),
+    "project": Kind(keys.project, projects.Project),
+    "read_mark": Kind(keys.read_mark, rooms.ReadMark),
+    "report": Kind(keys.report, Report),
+    "request_of_author": Kind(keys.request_of_author, tuple[float, str] | None),
+    "request_of_peer": Kind(keys.request_of_peer, None),
+    "room": Kind(keys.room, rooms.Room),
+    "room_change": Kind(keys.room_change, rooms.RoomChange),
+    "room_of_task": Kind(keys.room_of_task, messages.Address),
+    "roster": Kind(keys.roster, catalog.Roster),
+    "said": Kind(keys.said, sharing.Said),
+    "schedule": Kind(keys.schedule, Schedule),
+    "schedule_in_room": Kind(keys.schedule_in_room, str),
+    "schedule_of_author": Kind(keys.schedule_of_author, str),
+    "sealed_work": Kind(keys.sealed_work, bytes),
+    "seat": Kind(keys.seat, str),
+    "sent": Kind(keys.sent, int),
+    "settings": Kind(keys.SETTINGS, Settings),
+    "sharing": Kind(keys.sharing, sharing.Sharing),
+    "sign_in": Kind(keys.sign_in, accounts.SignIn),
+    "sign_in_of": Kind(keys.sign_in_of, accounts.SignIn),
+    "site": Kind(keys.site, projects.Site),
+    "slot": Kind(keys.slot, posts.Slot),
+    "socket_ticket": Kind(keys.socket_ticket, accounts.SocketTicket),
+    "sockets": Kind(keys.sockets, accounts.Sockets),
+    "step": Kind(keys.step, FinishedStep),
+    "task": Kind(keys.task, Task),
+    "task_room": Kind(keys.task_room, catalog.TaskRoom),
+    "total_usage": Kind(keys.total_usage, Spend),
+    "transcript": Kind(keys.transcript, Transcript),
+    "unfinished": Kind(keys.unfinished, str),
+    "usage": Kind(keys.usage, Spend),
+    "version": Kind(keys.version, projects.Version),
+    "waiting_for_bot": Kind(keys.waiting_for_bot, str),
+    "waiting_of_author": Kind(keys.waiting_of_author, str),
+    "warning": Kind(keys.warning, str),
+}
+
+UNRELEASED_KEYS = []
+"""The functions and constants of `keys` that no release has had. Move them to `RECORDS` before recording the next."""
+
+HOME_FILES = {
+    "identity.json": home.Identity,
+    "journal/*.json": journal.Entry,
+    "contexts/*.json": acp_agent._Session | list[dict[str, str]] | str,
+    "builds/*/session.json": acp_agent._Session,
+    "workspaces/*.json": workspaces.Made,
+    "workspaces/*/*.json": bots.Contents,
+}
+
+SECRETS = {"MODEL_KEYS": dict[str, ModelKey], "HOST_KEYS": HostKeys}
+
+SEALED = {"credentials": Credentials, "work": Work}
+
+TYPES = {name: kind.type for name, kind in RECORDS.items()} | HOME_FILES | SECRETS | SEALED

@@ -1,0 +1,21 @@
+"""A release's export imports whole. `test_unfinished_work.py` has the work in it go on."""
+
+import gzip
+import json
+
+from threadcrew.store.archive import key_of
+from threadcrew.store.bodies import LARGEST_INLINE_BODY
+
+
+def test_every_item_arrives_unchanged_unless_the_stack_has_its_own(release, after_import):
+    _header, *exported = map(json.loads, gzip.decompress((release.path / "export.gz").read_bytes()).splitlines())
+    own, stored = set(map(key_of, after_import.own)), {key_of(item): item for item in after_import.items}
+    new = [item for item in exported if key_of(item) not in own]
+    assert [stored.get(key_of(item)) for item in new] == new
+    assert any(len(item["body"]["S"].encode()) > LARGEST_INLINE_BODY for item in new if "body" in item)
+    assert (after_import.ran.exit_code, f"Added {len(new)} records" in after_import.ran.stdout) == (0, True)
+
+
+def test_a_message_still_names_its_file_though_an_export_holds_none(web, release, imported):
+    (message,) = (message for message in web.messages() if message["id"] == release.scene["file"]["message"])
+    assert [file["name"] for file in message["files"]] == ["notes.txt"]

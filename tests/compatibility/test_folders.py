@@ -1,0 +1,85 @@
+"""Today's code starts from the host's home and the state directory that a release left."""
+
+import asyncio
+import json
+import socket
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from tests.behaviour.hosts.program import Program
+from tests.compatibility.recordings import SWEPT_WITHIN_S
+from tests.fakes.host import FakeHost
+from threadcrew_host.config import HostConfig
+from threadcrew_host.home import Home
+from threadcrew_host.journal import Journal
+from threadcrew_host.requests import Line
+from threadcrew_host.workshop import Workshop
+from threadcrew_host.workspaces import Register
+from threadcrew_infra.listening.spool import Spool
+from threadcrew_infra.local import ports
+from threadcrew_infra.state import StateDirectory
+
+
+@pytest.fixture
+def program(crew, release, upgraded, copy_of, tmp_path):
+    """The host has started again: it has connected with its old keys, and reported what its journal holds."""
+    program = Program(host := FakeHost(crew), tmp_path)
+    program.bot, home = release.scene["host"]["bot"], Home(copy_of("home"))
+    config = HostConfig.model_validate({"bots": dict.fromkeys(host.bots, program.bot)})
+    workshop = Workshop(home, config, home.identity(), Line(), lambda: None)
+    host.keys, host.process = home.identity().keys, "second"
+    host.held = [SimpleNamespace(report=step.report()) for step in workshop.steps]
+    host.connect()
+    workshop.drop(*workshop.steps)
+    asyncio.run(workshop.close())
+    return program
+
+
+def test_a_result_in_the_journal_is_posted(crew, web, release, earlier, program):
+    said = earlier(release.scene["host"]["finished"])
+    crew.wait(SWEPT_WITHIN_S)
+    assert (web.texts(said), web.statuses(said)[-1]) == (["I have seen: THE-FIRST-JOB"], "done")
+
+
+def test_a_sealed_step_in_the_mailbox_runs(crew, web, release, earlier, program):
+    said = earlier(release.scene["host"]["waiting"])
+    program.run()
+    crew.wait(SWEPT_WITHIN_S)
+    assert (web.texts(said)[-1], web.statuses(said)[-1]) == ("I have seen: THE-SECOND-JOB", "done")
+
+
+def test_an_agent_remembers_its_conversation(crew, web, release, earlier, program):
+    program.run()
+    crew.wait(SWEPT_WITHIN_S)
+    said = crew.tell(web, "@coder MORE", after=earlier(release.scene["host"]["finished"]))
+    program.run()
+    assert web.texts(said)[-1] == "I have seen: THE-FIRST-JOB, MORE"
+
+
+def test_a_host_finds_the_workspaces_and_journal_entries_in_its_home(release, tmp_path):
+    files = {line["path"]: line for line in release.lines("values.jsonl") if line["path"]}
+    for name, line in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(json.dumps(line["value"]))
+    kinds, home = [line["kind"] for line in files.values()], Home(tmp_path)
+    assert len(Register(home).entries()) == kinds.count("workspaces/*.json") > 0
+    assert len(Journal(home).entries()) == kinds.count("journal/*.json") > 0
+
+
+def test_the_owners_token_still_signs_in(crew, upgraded, copy_of):
+    token = StateDirectory(copy_of("state")).owner_token.read_text().strip()
+    assert crew.request("/api/v1/people", {"authorization": f"Bearer {token}"}, None)[0] == 200
+
+
+def test_previews_keep_their_port(copy_of, monkeypatch):
+    monkeypatch.setattr(socket, "create_server", lambda address, **_: address)  # another program may have that port
+    state = copy_of("state")
+    recorded = int((state / "preview-port").read_text())
+    assert ports.for_previews(StateDirectory(state)) == (ports.HOST, recorded)
+
+
+def test_the_listeners_spool_keeps_its_event(copy_of):
+    with closing(Spool(copy_of("state") / "listener/discord.sqlite")) as spool:
+        assert asyncio.run(asyncio.wait_for(spool.oldest(), 10)) == "THE-EVENT"
