@@ -39,6 +39,7 @@ from threadcrew.domain.changes import (
     Mail,
     Nudge,
     Occur,
+    RetryDeferred,
     Ring,
     Start,
     Summon,
@@ -75,6 +76,9 @@ class Clock:
         self.now += 0.0001
         return self.now
 
+    def sleep(self, seconds):
+        self.now += seconds
+
 
 class Simulation:
     def __init__(self, clock, url=URL, carry=None):
@@ -103,7 +107,7 @@ class Simulation:
         self._serial = count()
         self._config = {"models": {"default": MODEL}, "bots": BOTS}
         self._api = Services(self._as["api"], self.roles["api"].transfers(self.sockets), "wss://sockets.invalid/v1")
-        self._worker = Worker(self._as["model"], self, self.fetch)
+        self._worker = self.worker(self)
         self._previews = Previews(self._as["preview"])
         self.configure()
         self.sign_up("alice", web.TOKEN)
@@ -251,7 +255,7 @@ class Simulation:
                 self._worker.run(task, attempt, lambda: self.time_limit)
             case Nudge():
                 handle_nudge(self._as["deliver"], signal, "", lambda: 40)
-            case Gather() | Assemble() | Occur() | Mail():
+            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
                 self.call_courier(signal)
             case Check() | CheckAbsent() | Evict():
                 steward.handle(self._as["steward"], msgspec.to_builtins(signal))
@@ -278,6 +282,16 @@ class Simulation:
         return key
 
     # The model
+
+    def worker(self, models):
+        async def sleep(seconds):
+            self._sleep(seconds)
+
+        return Worker(self._as["model"], models, self.fetch, sleep)
+
+    def use_providers(self, server):
+        """From now on the model function makes real requests, to a `FakeModels`."""
+        self._worker, self.model = self.worker(None), server.script
 
     def _heard(self, piece, listener):
         """What a piece of an answer causes is delivered before the next one comes."""

@@ -1,8 +1,11 @@
 import copy
+import re
 
 import pytest
 
+from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.chat import Place, Said
+from tests.fakes.models import Slowly
 from threadcrew.domain.changes import Dispatch
 
 
@@ -80,7 +83,7 @@ def test_follow_ups_need_no_mention_until_a_second_person_writes(crew, slack):
     crew.tell(slack, "why, Bob?", after=root, mention=False)
     crew.tell(slack, "three", after=root)
     assert [call.request for call in crew.model.calls] == ["one", "two", "three"]
-    assert '<message from="Bob">\nI disagree' in crew.model.calls[-1].user
+    assert re.search('<message from="Bob".*>\nI disagree', crew.model.calls[-1].user)
 
 
 def test_a_follow_up_written_before_the_second_person_counts_though_it_arrives_after(crew, slack):
@@ -112,6 +115,8 @@ def test_what_is_not_for_us_leaves_no_trace(crew, slack):
     [
         {"bot_id": "B0OTHER"},
         {"user": "U0BOT"},
+        {"user": "USLACKBOT"},
+        {"user": "USLACK"},
         {"subtype": "bot_message"},
         {"subtype": "channel_join"},
         {"edited": {"user": "U0ALICE"}},
@@ -139,12 +144,6 @@ def test_a_link_reaches_the_model_without_slacks_markup(crew, slack):
     crew.deliver(slack, said)
     crew.settle()
     assert crew.model.calls[0].request == "see https://a.example/?x=1&y=2 and this (https://b.example)"
-
-
-def test_an_author_who_cannot_be_looked_up_is_refused_and_told_so(crew, slack):
-    slack.fail("who", "500")
-    (refusal,) = slack.texts(crew.tell(slack, "hello"))
-    assert ("who you are" in refusal, crew.model.calls) == (True, [])
 
 
 def test_a_new_status_takes_the_old_reaction_away(crew, slack):
@@ -177,3 +176,23 @@ def test_a_call_without_its_scope_is_refused_and_goes_through_once_that_is_grant
     slack.scopes.add("chat:write")
     crew.wait(10)
     assert slack.texts(said) == ["concierge answers: hello"]
+
+
+@pytest.mark.parametrize("room", ["C0GENERAL", "D0ALICE"])
+@pytest.mark.parametrize("paragraphs", [20, 60])
+def test_a_chinese_answer_grows_past_4000_bytes_and_ends_whole_in_its_place(crew, slack, room, paragraphs):
+    lines = [f"第{n}段：" + "很长的句子" * 20 + "。\n\n" for n in range(paragraphs)]
+    crew.model.reply = Slowly(*lines[:2], 5, *lines[2:16], 5, *lines[16:18], 5, *lines[18:])
+    crew.tell(slack, "写长一点", room=room)
+    assert any("第15段" in version for version in slack.posts[0].versions)
+    assert " ".join(post.text for post in slack.posts).split() == "".join(lines).split()
+    assert "chat.delete" not in slack.calls
+
+
+def test_a_long_chinese_question_loses_its_buttons_and_none_of_its_words(crew, slack):
+    crew.configure(bots=BOTS)
+    will_plan(crew.model, planned(*({"bot": bot, "duty": "很长的职责" * 60} for bot in BOTS), place="here"))
+    asking = question(slack, crew.tell(slack, "the report"))
+    text = asking.text
+    crew.press(slack, asking, "Run")
+    assert (len(text.encode()) > 4000, asking.text, asking.buttons) == (True, text, {})

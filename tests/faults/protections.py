@@ -44,6 +44,7 @@ PROTECTIONS = {
         "isinstance(effect, Content) and not (task.reason and isinstance(effect, Notice))",
         "alone signal",
     ),
+    "an outage is waited out": Protection(3, "domain.outcomes:fail", "if result.outage:", "if False:", "alone"),
     "a conversation's write condition": Protection(
         4, "store.batch:Batch.put_conversation", "._replace(", "._put(", "queue freeze"
     ),
@@ -118,7 +119,7 @@ PROTECTIONS = {
     ),
     "a build's findings decide": Protection(3, "domain.building:go_on", "built.meets(contract)", "True", "builds"),
     "a delivery goes on from its last part": Protection(
-        2, "delivery.posting:answer", "parts[post.parts_sent :]", "parts", "builds"
+        2, "delivery.posting:answer", "parts[errand.post.parts_sent - start :]", "parts", "builds"
     ),
     "a mirror takes no event beyond a gap": Protection(
         4, "chat.shared.following:_apply_changes", "changes.after <= mirror.at <=", "mirror.at <=", "rooms"

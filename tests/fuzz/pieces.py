@@ -33,33 +33,29 @@ PROTOCOL = (
     *("<", ">", "<think>", "</think>", "<think ", "<THİNK>", "<tool_call>", "<final>", "<|channel|>analysis"),
     *("<|channel|>final", "<|end|>", "<|", "|>", '<attach name="', '<attach name="a">\n', "</attach>", "NO_REPLY"),
     *("@here", "<!here", "-----BEGIN"),
+    *("</tool_call>", '<tool_call>{"name": "note"}</tool_call>', "<|im_end|>", "\n</think>\n", "\n\n<think>", ":"),
+)
+CALLS = (
+    *PLAIN,
+    *("<tool_call>", "</tool_call>", '<tool_call>{"', '{"name": "note", "arguments": {}}', '"arguments":', "note("),
+    *("{", "}", "[", "]", "(", ")", '"', "'", ":", "=", "<", "```", "```json\n", "```tool_code\n", "<|im_end|>"),
+    *("<function=note>", "</function>", "<parameter=text>", "</parameter>", '<invoke name="note">', "</invoke>"),
+    *("<|tool_call>call:note{", '<|"|>', "<tool_call|>", "[TOOL_CALLS]", "[TOOL_CALLS]note{}", "<|python_tag|>"),
+    *("assistant to=functions.", "analysis", "assistantfinal", "<think>", "</think>", "<tool_call>note<arg_key>"),
+    *(']<]minimax[>[<invoke name="note">', "]<]minimax[>[<item>", "]<]minimax[>[</item>"),
 )
 SECRETS = (
     *PLAIN,
     *("xoxb-", "sk-", "ghp_", "AKIA", "AIza", "tcw_", "123456:AA", "M" * 24, "a1B2c3D4e5", "_", "\\n", "=", '"', "@"),
     *("-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----", "TOKEN=", "--password ", "://", ":"),
-    *("Authorization: Bearer ", "password: ", "token is ", "/#/enter/", "\x1b["),
+    *("Authorization: Bearer ", "password: ", "token is ", "/#/enter/", "\x1b[", "your", "xxxx"),
 )
 MARKDOWN = (
     *PLAIN,
     *CODE,
     *("*", "**", "_", "__", "~~", "# ", "1. ", ">", "    ", "---\n", "|", "|a|b|\n|-|-|\n", "[", "]", "![", "](", ")"),
-    *(
-        "(",
-        "<",
-        "&",
-        "&#",
-        "&amp;",
-        "<!--",
-        "-->",
-        "https://",
-        "https://example.com/",
-        "://",
-        "mailto:",
-        "@",
-        "：",
-        "!",
-    ),
+    *("(", "<", "&", "&#", "&amp;", "&#27;", "<!--", "-->", "https://", "https://example.com/", "://", "mailto:", "@"),
+    *("：", "!", "$", "$$", "\\[", "\\]", "\\(", "\\begin{align}", "C:\\", "\\\\", "https://很"),
 )
 HTML = (
     *PLAIN,

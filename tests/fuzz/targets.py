@@ -22,6 +22,7 @@ from tests.fakes.discord.markdown import Reading
 from tests.fuzz import exchanges, pieces, readers
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
+from tests.unit.model_samples import OFFERED
 from threadcrew.accounts import oidc
 from threadcrew.bots import outputs
 from threadcrew.bots.asking import Reply
@@ -36,6 +37,8 @@ from threadcrew.domain.denials import Denial
 from threadcrew.domain.files import safe_name
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.protocol import strip_protocol
+from threadcrew.domain.reasoning import without_reasoning_of_each
+from threadcrew.domain.written_calls import written_calls
 from threadcrew.federation.membership import Invitation
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import RateLimited, Refused
@@ -50,6 +53,7 @@ from threadcrew_host import actions
 from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import finding
 from threadcrew_host.runtimes.contract import AgentFailed
+from threadcrew_infra import terminal_rendering
 from threadcrew_infra.commands.options import moment
 from threadcrew_infra.listening import telegram as polling
 from threadcrew_infra.listening.discord import frames
@@ -221,6 +225,11 @@ def _only_drops(text, result):
     return all(character in rest for character in result)
 
 
+def _only_drops_or_parts(text, result):
+    """Messages that markup has parted are joined by a blank line."""
+    return _only_drops(text, result.replace("\n\n", ""))
+
+
 def _letters(text):
     return re.sub(r"[\W_]", "", text)
 
@@ -370,7 +379,20 @@ TARGETS = {
         ),
     ),
     # What models and agents write
-    "protocol": Target(strip_protocol, texts(pieces.PROTOCOL), _only_drops),
+    "protocol": Target(
+        strip_protocol,
+        texts(pieces.PROTOCOL),
+        lambda text, left: _only_drops_or_parts(text, left) and strip_protocol(left) == left,
+    ),
+    "reasoning": Target(without_reasoning_of_each, texts(pieces.PROTOCOL), _only_drops_or_parts),
+    "written calls": Target(
+        partial(written_calls, offered=OFFERED),
+        texts(pieces.CALLS),
+        lambda text, found: (
+            _only_drops_or_parts(text, found.text)
+            and all(call.parsed is not None and not found.is_broken for call in found.calls)
+        ),
+    ),
     "filter": Target(
         readers.filtered,
         _around(pieces.PROTOCOL + pieces.SECRETS, TOKEN),
@@ -387,6 +409,11 @@ TARGETS = {
         redaction.redact_command, _around(pieces.SECRETS, TOKEN), lambda _, clean: "HIDDEN" not in clean
     ),
     "markdown": Target(discord.render, _markdown, _fits_discord),
+    "markdown in a terminal": Target(
+        lambda markdown: terminal_rendering.rendered(markdown, 80).plain,
+        _markdown,
+        lambda _, shown: not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", shown),
+    ),
     "sources": Target(readers.sources, texts(pieces.LINKS), lambda _, notes: 0 < len("".join(notes)) < 10_000),
     "plan": Target(
         lambda text: Reply(text).parsed(outputs.Planned),

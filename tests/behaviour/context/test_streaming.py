@@ -17,8 +17,7 @@ def counting(*between):
 
 def ever_shown(chat, posts=()):
     """`posts` are those that may have been deleted."""
-    drafts = [text for _, text in getattr(chat, "drafts", ())]
-    return [*drafts, *(text for post in (*posts, *chat.posts) for text in (*post.versions, post.text))]
+    return [text for post in (*posts, *chat.posts) for text in (*post.versions, post.text)]
 
 
 def test_a_slow_answer_grows_in_one_post(crew, chat):
@@ -28,6 +27,13 @@ def test_a_slow_answer_grows_in_one_post(crew, chat):
     assert (post.place, post.text, chat.statuses(said)[-1]) == (said.place, WHOLE, "done")
     assert post.versions[:2] == ["One two.", "One two. Three four."]
     assert not post.fields.get("is_streaming")
+
+
+def test_slack_streams_no_text_that_it_would_read_otherwise(crew, slack):
+    crew.model.reply = Slowly("Look ", 5, "in ", 5, r"C:\sam\.ssh for ", 5, "the ", 5, "key.")
+    crew.tell(slack, "where?")
+    assert (slack.calls.count("chat.appendStream"), slack.calls.count("chat.update")) == (0, 3)
+    assert slack.posts[0].versions[:2] == ["Look in", r"Look in C:\sam\.ssh for"]
 
 
 def test_a_fast_answer_is_one_post_that_is_never_edited(crew, chat):
@@ -46,22 +52,19 @@ def test_slack_streams_natively_in_a_thread_and_edits_elsewhere(crew, slack):
     ]
 
 
-def test_telegram_drafts_in_a_direct_chat_and_edits_in_a_group(crew, telegram):
+@pytest.mark.parametrize("room", [PEOPLE["alice"], GROUP])
+def test_telegram_edits_in_a_direct_chat_as_in_a_group(crew, telegram, room):
     crew.model.reply = counting()
-    crew.tell(telegram, "count", room=PEOPLE["alice"])
-    assert len({id_ for id_, _ in telegram.drafts}) == 1
-    assert ever_shown(telegram)[:2] == ["One two.", "One two. Three four."]
-    assert [(post.text, post.versions) for post in telegram.posts] == [(WHOLE, [])]
-    crew.tell(telegram, "count", room=GROUP)
-    assert telegram.posts[1].versions[0] == "One two."
+    crew.tell(telegram, "count", room=room)
+    assert [(post.versions[0], post.text) for post in telegram.posts] == [("One two.", WHOLE)]
+    assert "sendMessageDraft" not in telegram.calls
 
 
-@pytest.mark.parametrize("chat", ["slack", "telegram"], indirect=True)
-def test_where_native_streaming_is_refused_the_post_is_edited(crew, chat):
-    chat.fail("stream", *["Bad Request: not_allowed"] * 9)
+def test_where_native_streaming_is_refused_the_post_is_edited(crew, slack):
+    slack.fail("stream", *["not_allowed"] * 9)
     crew.model.reply = counting()
-    crew.tell(chat, "count", **({"room": PEOPLE["alice"]} if chat.name == "telegram" else {}))
-    assert [(post.versions[0], post.text) for post in chat.posts] == [("One two.", WHOLE)]
+    crew.tell(slack, "count")
+    assert [(post.versions[0], post.text) for post in slack.posts] == [("One two.", WHOLE)]
 
 
 def test_it_grows_slowly_enough_for_two_at_once(crew, chat):
@@ -103,7 +106,7 @@ def test_a_secret_or_a_tag_that_comes_letter_by_letter_never_shows(crew, chat, h
     letters = [step for letter in hidden + " And so we end. " for step in (letter, 16)]
     crew.configure(limits={"reminders_s": [9000, 9001, 9002]})
     crew.time_limit = 9000
-    crew.model.reply = Slowly("It begins.\n", *letters)
+    crew.model.reply = Slowly("" if hidden.startswith("<think>") else "It begins.\n", *letters)
     crew.tell(chat, "tell me")
     assert len(ever_shown(chat)) > 3
     for text in ever_shown(chat):

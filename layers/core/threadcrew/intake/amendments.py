@@ -1,6 +1,7 @@
-"""Edits and deletions change the history, and nothing else."""
+"""Edits and deletions change the history and a deferred message, and never a task."""
 
 from threadcrew.domain.redaction import redact_platform_tokens
+from threadcrew.intake import deferral
 from threadcrew.platforms.events import Amended
 from threadcrew.tasks.transaction import Transaction
 
@@ -9,6 +10,7 @@ def amend(transaction: Transaction, event: Amended) -> None:
     store, address = transaction.store, event.address
     if transaction.installation(address) is None:
         return
+    deferral.amend(transaction, event)
     posted = store.posted(address, event.id) if event.text is None else None
     if posted and posted.line:
         transaction.also(lambda batch: batch.put_posted(address, event.id, posted.but(text="")))

@@ -7,11 +7,12 @@ from threadcrew.aws.log import log
 from threadcrew.chat.shared import following, guests
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
-from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, Summon
+from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summon
 from threadcrew.federation import directory
 from threadcrew.running import cap, retention
 from threadcrew.running.supervising import supervise
 from threadcrew.store.store import Overdue
+from threadcrew.tasks import mending
 from threadcrew.tasks.committing import commit, transition
 
 _CHECKS_A_MINUTE = 200
@@ -31,6 +32,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
             log.exception("recovery failed", task=task_id)
     deployment.send([*map(Evict, overdue.evictions), *map(Assemble, overdue.albums), *map(Summon, overdue.hosts)])
     deployment.send([*map(Nudge, overdue.conversations), *map(Check, overdue.installations[:_CHECKS_A_MINUTE])])
+    deployment.send(map(RetryDeferred, overdue.deferred))
     deployment.send(map(Mail, overdue.peers))
     for schedule_id in overdue.schedules:
         if seconds_left() < 15:
@@ -39,6 +41,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
             deployment.send(commit(deployment, partial(supervise, schedule_id=schedule_id))[1])
         except Exception:
             log.exception("supervision failed", schedule=schedule_id)
+    mending.resume_mended(deployment, lambda: seconds_left() > 20)
     directory.publish(deployment)
     _tend_shared_rooms(deployment, overdue, seconds_left)
     cap.warn_owners(deployment)

@@ -10,14 +10,16 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from threadcrew.domain.commands import parse_button, parse_native
+from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake, Heard, Left, Press
+from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake, Left
 from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp, mention
 
 _LARGEST_SKEW_S = 300
 _NEW_INPUT = (None, "file_share", "thread_broadcast")
+_SYSTEM_USERS = ("USLACKBOT", "USLACK")
 
 
 class _Authorization(Record, frozen=True):
@@ -134,7 +136,7 @@ class SlackInbound:
         if subtype not in _NEW_INPUT:
             return _amended(where, room, bot, direct=direct)
         said = msgspec.convert(event, SlackMessage)
-        if said.bot_id or said.edited or said.user in (bot, "USLACKBOT"):  # an edit can fire `app_mention`
+        if said.bot_id or said.edited or said.user in (bot, *_SYSTEM_USERS):  # an edit can fire `app_mention`
             return None
         if said.user is None:
             raise ValueError("a message has an author")
@@ -148,7 +150,7 @@ class SlackInbound:
             for_another=said.text.startswith("<@"),
             alias=_alias(room, said),
             thread_root=said.thread_ts if said.parent_user_id == bot else None,
-            others_present=said.parent_user_id not in (None, said.user, bot),
+            others_present=said.parent_user_id not in (None, said.user, bot, *_SYSTEM_USERS),
         )
 
     def _press(self, pressed: _Interaction) -> Heard:

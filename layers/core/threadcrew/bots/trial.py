@@ -1,0 +1,71 @@
+"""Tries a model as the bots use it: in words, with a tool, and for structured output. For `threadcrew doctor`."""
+
+from pydantic import BaseModel
+
+from threadcrew.bots.asking import Asker, Listener, Prompt, Reply, spec_of, tool_name
+from threadcrew.bots.failover import session_with
+from threadcrew.bots.model_session import ModelSession, opens_think_in
+from threadcrew.deployment import Deployment
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Model, ModelKey
+from threadcrew.domain.transcripts import Turn
+from threadcrew.domain.trials import Trial
+from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.texts import TEXTS
+
+_WORDS = TEXTS["trial"]
+
+
+class LookUpTide(BaseModel):
+    """Gives the time of the next high tide."""
+
+    port: str
+
+
+class Sum(BaseModel):
+    """Your answer."""
+
+    total: int
+
+
+class _Recorder:
+    """Keeps the replies as they came. Some templates open the reasoning only after a tool's output."""
+
+    def __init__(self, models: Asker) -> None:
+        self._models = models
+        self.replies: list[Reply] = []
+
+    async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        self.replies.append(await self._models.ask(model, key, prompt, listener))
+        return self.replies[-1]
+
+
+async def run(deployment: Deployment, models: Asker, name: str) -> Trial:
+    recorder = _Recorder(models)
+    if isinstance(session := session_with(deployment, recorder, name), Phrase):
+        return Trial(words=session)
+    if failure := (await session.try_words()).failure:
+        return Trial(words=failure.reason)
+    tool, form = await _with_a_tool(session), await _for_a_form(session)
+    return Trial(tool=tool, form=form, opens_think=opens_think_in(recorder.replies))
+
+
+async def _with_a_tool(session: ModelSession) -> Phrase | None:
+    """Both halves count: some servers make a call, and then refuse its output."""
+    prompt = Prompt(_WORDS["system"], fenced("request", _WORDS["tool"]), (spec_of(LookUpTide),))
+    reply = await session.ask(prompt)
+    if reply.failure:
+        return reply.failure.reason
+    if reply.tool != tool_name(LookUpTide):
+        return phrase("reason.model_no_call")
+    calls = (call.but(id=f"call{n:05d}", output=_WORDS["tide"]) for n, call in enumerate(reply.calls))
+    reply = await session.ask(prompt._replace(turns=(Turn(reply.text, tuple(calls), reply.reasoning),)))
+    return reply.failure.reason if reply.failure else None
+
+
+async def _for_a_form(session: ModelSession) -> Phrase | None:
+    reply = await session.ask(Prompt(_WORDS["system"], fenced("request", _WORDS["form"]), output=Sum))
+    if reply.failure:
+        return reply.failure.reason
+    parsed = reply.parsed(Sum)
+    return parsed if isinstance(parsed, Phrase) else None
