@@ -122,7 +122,7 @@ RECORDS = {
     "warning": Kind(keys.warning, str),
 }
 
-UNRELEASED_KEYS = []
+UNRELEASED_KEYS = [keys.deferred, keys.MODELS_CHANGED, keys.opens_think]
 """The functions and constants of `keys` that no release has had. Move them to `RECORDS` before recording the next."""
 
 HOME_FILES = {

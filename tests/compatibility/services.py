@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from tests.fakes.agents_model import AgentsModel
 from tests.fakes.discord import FakeDiscord
-from tests.fakes.models import FakeModels
+from tests.fakes.providers import FakeModels
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.fakes.tools import Tracker

@@ -82,7 +82,7 @@ class Scene:
 
     def paused(self):
         self.crew.model.queue("researcher", "THE-FINDINGS")
-        self.crew.model.queue("writer", 500, 500, 500)
+        self.crew.model.queue("writer", "", "", "")
         asked = self._ask("@researcher @writer the report")
         self.crew.wait(10)
         assert self.crew.store.task(asked["id"]).state == "paused"
