@@ -11,7 +11,7 @@ from threadcrew.domain.changes import Dispatch, Wake
 CHAIN = "@researcher @writer @editor the report"
 FAILURES = {
     "empty": (" \n", "answer was empty"),
-    "protocol": ("<think>hm</think><tool_call>{}</tool_call>", "only internal protocol"),
+    "protocol": ("<think>hm</think>NO_REPLY", "only internal protocol"),
     "provider": (BROKEN, "status 409 (scripted failure)"),
     "huge": ("x" * 200_001, "longer than 200,000 characters"),
 }

@@ -129,7 +129,7 @@ def test_a_stale_run_changes_nothing_and_exits(crew, web):
 
 def test_an_answer_that_turns_out_not_to_be_the_last_word_goes_on_in_a_new_execution_at_once(crew, web):
     crew.configure(limits={"retry_delay_s": 0})
-    crew.model.queue("writer", "<think>Nothing but reasoning.</think>", "The answer.")
+    crew.model.queue("writer", "NO_REPLY", "The answer.")
     said = crew.tell(web, "@writer hello")
     assert (web.statuses(said)[-1], crew.task(said).run, len(crew.model.calls)) == ("done", 2, 2)
     assert crew.timers == {}

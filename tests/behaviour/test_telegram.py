@@ -88,7 +88,8 @@ def test_what_no_person_wrote_starts_nothing(crew, telegram, fields):
 def test_an_anonymous_sender_is_never_taken_for_the_placeholder_user(crew, telegram):
     crew.configure(telegram=telegram.config | {"allow": ["anonymous"]})
     crew.tell(telegram, "hello", "olivia", sender_chat={"id": FORUM, "type": "supergroup", "title": "The Group"})
-    assert '"The Group". The author is not the owner' in crew.model.calls[0].system
+    (call,) = crew.model.calls
+    assert ('the name "The Group".' in call.user, "The author is not the owner" in call.system) == (True, True)
 
 
 @pytest.mark.parametrize("command", ["/stop", "/stop@test_bot"])

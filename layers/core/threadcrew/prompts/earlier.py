@@ -31,11 +31,12 @@ def longer_history(
     shown = history.latest(store.history(task.address), message, zone).whole_lines
     note = _catch_up(deployment, task, more)
     longer = history.latest(store.history(task.address), message, zone, _ROOM, shown + more)
-    is_furthest = more == MAX_EARLIER_MESSAGES or len(longer.lines) < shown + more
+    is_full = len(longer.lines) == shown + more  # the platform was asked for no more, and may have them
+    is_furthest = more == MAX_EARLIER_MESSAGES or not is_full
     if has_read is not None:
         longer = longer._replace(lines=longer.lines[: max(len(longer.lines) - shown - has_read, 0)])
     texts = TEXTS["history"]
-    end = texts["whole"] if not longer.has_more else texts["furthest"] if is_furthest else ""
+    end = texts["whole"] if not (longer.has_more or is_full) else texts["furthest"] if is_furthest else ""
     return joined(longer.text, texts[note.key].format_map(note.values) if note else end), note
 
 
