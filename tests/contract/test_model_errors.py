@@ -2,13 +2,15 @@
 
 import json
 import threading
+import time
 
 import pytest
 
 from tests.contract.asking import LOOK_UP, PROMPT, ask
-from tests.fakes.models import Refuse
+from tests.fakes.models import Refuse, Use
 from tests.fakes.server import Response
 from threadcrew.bots.asking import Cause
+from threadcrew.bots.outputs import Verdict
 from threadcrew.delivery.wording import say
 
 
@@ -41,6 +43,8 @@ def test_a_refusal_is_known_by_its_status(server, api, status, cause):
         (404, "No endpoints found that support tool use", Cause.OTHER),
         (500, "tools param requires --jinja flag", Cause.OTHER),
         (500, "image input is not supported", Cause.OTHER),
+        (500, "this model is missing data required for image input", Cause.OTHER),
+        (404, "Invalid URL (POST /v1/responses)", Cause.UNKNOWN_MODEL),
         (402, "Insufficient Balance", Cause.UNPAID),
     ],
 )
@@ -77,11 +81,38 @@ def test_a_stream_that_breaks_off_is_no_answer(server, api, events):
     assert ask(server, api).failure.cause is Cause.UNAVAILABLE
 
 
-@pytest.mark.parametrize("error", [{"code": 502, "message": "upstream left"}, {"message": "the engine has died"}])
-def test_an_error_inside_a_stream_is_unavailable(server, error):
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        ({"code": 502, "message": "upstream left"}, Cause.UNAVAILABLE),
+        ({"message": "The model is loaded with a context length of only 4096 tokens."}, Cause.TOO_LONG),
+        ({"code": "data_inspection_failed", "message": "The output may be inappropriate."}, Cause.OTHER),
+    ],
+)
+def test_an_error_inside_a_stream_is_known_by_its_cause_too(server, error, cause):
     stream = f"data: {json.dumps({'error': error})}\n\ndata: [DONE]\n\n".encode()
     server.respond = lambda _: Response(stream, headers={"Content-Type": "text/event-stream"})
-    assert ask(server, "openai").failure.cause is Cause.UNAVAILABLE
+    assert ask(server, "openai").failure.cause is cause
+
+
+def test_a_model_that_reasons_in_silence_has_begun(server):
+    def slowly(request):
+        events = respond(request).body.splitlines(keepends=True)
+        begun = next(n for n, line in enumerate(events) if b"output_item.done" in line)
+        yield b"".join(events[:begun])
+        time.sleep(1.5)  # past the limit
+        yield b"".join(events[begun:])
+
+    respond, server.script.reply = server.respond, Use(LOOK_UP.name)
+    server.respond = lambda request: Response(slowly(request), headers={"Content-Type": "text/event-stream"})
+    reply = ask(server, "responses", name="gpt-6-luna", prompt=PROMPT._replace(tools=(LOOK_UP,)), first_token_s=1)
+    assert (reply.failure, reply.tool) == (None, LOOK_UP.name)
+
+
+def test_a_bedrock_model_that_cannot_be_forced_while_it_reasons_is_known_as_such(server):
+    keys, prompt = {"name": "openai.gpt-oss-120b-1:0", "reasoning_effort": "low"}, PROMPT._replace(output=Verdict)
+    assert ask(server, "bedrock", prompt=prompt, **keys).failure.cause is Cause.CANNOT_FORCE
+    assert not ask(server, "bedrock", prompt=prompt._replace(forces_output=False), **keys).failure
 
 
 def test_no_first_token_in_time_is_unavailable(server, api):

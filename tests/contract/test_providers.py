@@ -77,6 +77,7 @@ def test_max_tokens_is_sent(server, api):
     ("settings", "most"),
     [
         ({}, 4_096),
+        ({"reasoning_effort": "high"}, 4_096),
         ({"name": CURRENT["bedrock"]}, 16_000),
         ({"name": "us.anthropic.claude-haiku-4-5-20251001-v1:0", "reasoning_effort": "high"}, 24_000),
     ],
@@ -207,9 +208,9 @@ def test_reasoning_goes_back_to_its_own_model_and_to_no_other(server, api, name,
     reply, _ = ask_after()
     turn = Turn(reply.text, (reply.calls[0].but(id="call00000", output="seen"),), reply.reasoning)
     assert (reply.text, reply.has_thoughts) == ("Looking.", True)
-    assert (ask_after(turn)[1], ask_after(turn, name=f"{name}-2")[1]) == ([True, True], [False, False])
+    assert (ask_after(turn)[1], ask_after(turn, name=f"{name}-2")[1]) == ([api != "responses", True], [False, False])
     assert server.refusals == []
 
 
 def test_a_model_that_does_not_reason_is_not_asked_for_its_reasoning(server):
-    assert not ask(server, "responses", name="gpt-4.1").failure
+    assert not ask(server, "responses", name="gpt-4.1", reasoning_effort="none").failure

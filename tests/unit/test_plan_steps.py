@@ -27,6 +27,8 @@ def new(**fields):
         ([kept(1), kept(2), new(order=3)], "a b new"),
         ([kept(2), kept(3), new(order=1)], "new b c"),
         ([kept(1), new(), kept(3)], "a new c"),
+        ([kept(1), new(order=1), kept(3)], "a new c"),
+        ([kept(2), new(order=2), kept(3)], "b new c"),
         ([new(order=0), kept(2, order=1), kept(3, order=2)], "new b c"),
         ([kept(3), kept(1), kept(2)], "c a b"),
         ([kept(1, order=3), kept(2, order=1), kept(3, order=2)], "b c a"),
@@ -35,6 +37,13 @@ def new(**fields):
 )
 def test_an_edited_step_stays_in_its_place(asked, expected):
     assert " ".join(step.bot for step in in_order(asked, steps("a", "b", "c"))) == expected
+
+
+def test_so_does_one_that_is_listed_last_or_counted_over_all_rounds():
+    assert [step.bot for step in in_order([kept(2), new(order=1)], steps("a", "b"))] == ["new", "b"]
+    current = steps("a", "b", "c", "d", round_of=lambda bot: 1 if bot == "a" else 2)
+    edited = in_order([kept(1), new(order=2, round=2), kept(3), kept(4)], current)
+    assert [step.bot for step in edited] == ["a", "new", "c", "d"]
 
 
 @pytest.mark.parametrize("fields", [{"order": 1, "round": 2}, {"order": 3, "round": 2}, {"order": 3}, {}])

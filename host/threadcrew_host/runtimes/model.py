@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from threadcrew.domain.reasoning import may_begin_inside_reasoning, without_reasoning
+from threadcrew.domain.reasoning import depends_on_template, without_reasoning
 from threadcrew.domain.record import Record
 from threadcrew.domain.written_calls import written_calls
 from threadcrew.prompts.fences import fenced
 from threadcrew.prompts.texts import TEXTS
 from threadcrew_host.runtimes.completion_stream import Endpoint, Json, Reply, ToolCall
-from threadcrew_host.runtimes.contract import AgentFailed, Turn
+from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.retries import with_retries
 from threadcrew_host.writing import Writing
 
@@ -72,18 +72,15 @@ class Model:
         """Whether the reply cannot be read without knowing the model's template."""
         if self._opens_think is not None or reply.reasons_apart:
             return False
-        return reply.is_cut_off or may_begin_inside_reasoning(without_reasoning(reply.text, None))
+        return depends_on_template(reply.text, is_whole=not reply.is_cut_off)
 
     async def _trial(self, turn: Turn) -> int:
         """Learns from a request of our own whether the template opens the reasoning. Returns the tokens spent."""
         request = {"role": "user", "content": fenced("request", TEXTS["trial"]["plain"])}
         body = {"model": self._name, "messages": [{"role": "system", "content": turn.work.system}, request]}
-        try:
-            reply = await self._endpoint.ask(None, body, {})
-        except AgentFailed:
-            return 0
+        reply = await with_retries(turn.step, lambda: self._endpoint.ask(None, body, {}))
         if reply.reasons_apart or not reply.is_cut_off:
-            self._opens_think = not reply.reasons_apart and may_begin_inside_reasoning(reply.text)
+            self._opens_think = not reply.reasons_apart and depends_on_template(reply.text)
         return reply.tokens
 
 

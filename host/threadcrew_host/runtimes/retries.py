@@ -10,13 +10,13 @@ from email.utils import parsedate_to_datetime
 from time import monotonic, time
 from typing import TypeVar
 
+from threadcrew.domain.outages import LONGEST_BACKOFF_S, TELL_AFTER_S
 from threadcrew_host.runtimes.contract import AgentFailed
 from threadcrew_host.step import Step
 
 T = TypeVar("T")
 
-_FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 1.0, 30.0
-_TOLD_AFTER_S = 15
+_FIRST_BACKOFF_S = 1.0
 _GIVEN_UP_AFTER_S = 18 * 60
 """After a task's last reminder and before its pause, by default, so that the pause has the server's own words."""
 
@@ -43,11 +43,11 @@ async def with_retries(step: Step, ask: Callable[[], Awaitable[T]]) -> T:
             if again_at > began + _GIVEN_UP_AFTER_S:
                 raise
             log.warning("%s is asked again: %r", step.entry.bot, step.clean(str(error)))
-            if again_at > began + _TOLD_AFTER_S:
-                await sleep(max(began + _TOLD_AFTER_S - monotonic(), 0))
+            if again_at > began + TELL_AFTER_S:
+                await sleep(max(began + TELL_AFTER_S - monotonic(), 0))
                 step.note_outage(str(error))
             await sleep(max(again_at - monotonic(), 0))
-            backoff = min(2 * backoff, _LONGEST_BACKOFF_S)
+            backoff = min(2 * backoff, LONGEST_BACKOFF_S)
 
 
 def _seconds(retry_after: str) -> float:

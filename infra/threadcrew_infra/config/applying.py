@@ -151,6 +151,8 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
     refuse_taken_names(old, new)
     refuse_stranding_peers(new.settings.federation, deployment.store)
     store, vault, now = deployment.store, deployment.vault, deployment.clock()
+    if changes_models := _models_in_use(new) != _models_in_use(old):
+        _note_models_changed(deployment)  # also now, so that the sweeper resumes tasks if this is cut short
     if new.model_keys != old.model_keys:
         write_secret("MODEL_KEYS", msgspec.json.encode(new.model_keys).decode())
     if new.wake_secrets != old.wake_secrets:
@@ -171,10 +173,8 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
             if new.bots.get(name) != old.bots.get(name) or name in unversioned:
                 commit(deployment, partial(_write_bot, name, Edition(*new.bots[name]) if name in new.bots else None))
     deployment.refresh()
-    if _models_in_use(new) != _models_in_use(old):
-        batch = store.batch(now)
-        batch.note_models_changed()
-        batch.commit()
+    if changes_models:
+        _note_models_changed(deployment)
         mending.resume_mended(deployment)
     for name in old.hosts | new.hosts:
         Registry(deployment).configure(name, *new.hosts.get(name, HostSetting()))
@@ -189,6 +189,12 @@ def apply(
 ) -> None:
     """`urls` are the web chat's and the previews'."""
     write(stored(deployment), wanted(config, models_of(config)).at(*urls), deployment, write_secret)
+
+
+def _note_models_changed(deployment: Deployment) -> None:
+    batch = deployment.store.batch(deployment.clock())
+    batch.note_models_changed()
+    batch.commit()
 
 
 def _models_in_use(applied: Applied) -> tuple[object, ...]:

@@ -42,6 +42,10 @@ def finding(check: str, model: Model, trial: Trial, apply: str) -> Finding:
     if trial.words:
         fix = _BEDROCK_FIX if model.provider == "bedrock" else f"Check its name, api_key and base_url, and run {apply}."
         return failed(check, say_plainly(trial.words), fix)
+    if any(why and why.key == "reason.model_timeout" for why in (trial.tool, trial.form)):
+        return warning(
+            check, f"{model.name} answers, but too slowly for all of the trials", "Run this again when it is idle."
+        )
     faults, fixes = [], []
     if trial.tool:
         faults.append(f"fails with a tool: {say_plainly(trial.tool)}")

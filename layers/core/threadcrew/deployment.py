@@ -42,6 +42,7 @@ class Deployment:
         self.clock = clock
         self.sleep = sleep
         self.vault = Vault(lambda name: self._recent(name, lambda: read_secret(name)))
+        self.seen_to_open_think: set[Model] = set()
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0
 
@@ -67,7 +68,8 @@ class Deployment:
         return self._recent((Card, rack, most), lambda: self.store.cards_on(rack, most))
 
     def opens_think(self, model: Model) -> bool | None:
-        return self._recent(model, lambda: self.store.opens_think(model))
+        """As `threadcrew doctor` has found, or else a trial request of this process."""
+        return model in self.seen_to_open_think or self._recent(model, lambda: self.store.opens_think(model))
 
     def task_room(self, address: Address) -> TaskRoom | None:
         """A task room's record is there before anyone is let in, and never changes."""

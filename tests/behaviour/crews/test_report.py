@@ -62,6 +62,12 @@ def test_a_report_that_lacks_its_parts_goes_back_with_their_names(crew, chat, ru
     )
 
 
+def test_a_second_try_that_gives_only_what_was_missing_completes_the_first(crew, chat, run):
+    crew.model.queue("report", Use("final_report", **REPORT | {"conflicts": ""}), Use("final_report", conflicts="NONE"))
+    text = chat.texts(run())[-1]
+    assert all(words in text for words in ("THE-RESULT", "NONE", "THE-CREDITS"))
+
+
 def test_if_the_second_try_fails_the_first_report_is_posted(crew, chat, run):
     crew.model.queue("report", "It went well.", BROKEN)
     assert chat.texts(run())[-1].split("\n")[1:] == ["It went well."]

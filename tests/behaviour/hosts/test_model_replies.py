@@ -134,7 +134,7 @@ def test_an_answer_grows_only_where_its_reasoning_is_known(program, answer, repo
 )
 def test_a_closing_tag_in_an_answer_deletes_nothing(program, answer, bot, deltas):
     program.bot |= bot
-    assert answer(stream(*deltas)).split() == deltas[-1].split()
+    assert answer(stream(*deltas), stream("OK")).split() == deltas[-1].split()
 
 
 @pytest.mark.parametrize(("trial", "text"), [("Hm.</think>OK", "后文"), ("OK", "前文</think>后文")])
@@ -262,12 +262,20 @@ def test_an_answer_at_its_token_limit_is_posted_with_a_note(program, server, ans
         (stream("OK"), f"The ferry\n\n{CUT}"),
         (stream("Hm.</think>OK"), "before it had any words"),
         (stream("Hm", finish="length"), "Set opens_think"),
-        (failure(500), "Set opens_think"),
     ],
 )
 def test_of_an_unknown_model_a_trial_shows_whether_that_answer_may_be_reasoning(server, answer, trial, words):
     text = answer(stream("The ferry", finish="length"), trial)
     assert (words in text, "ferry" in text, len(server.requests)) == (True, "ferry" in words, 2)
+
+
+def test_a_trial_that_fails_is_tried_again(answer, waits):
+    assert answer(stream("PRIVATE</think>The ferry"), failure(500), stream("Hm.</think>OK")) == "The ferry"
+
+
+def test_nothing_that_may_be_reasoning_is_posted_while_the_trial_fails(answer, waits):
+    text = answer(stream("PRIVATE", finish="length"), failure(500))
+    assert ("paused" in text, "PRIVATE" in text) == (True, False)
 
 
 def test_an_older_deployment_does_not_take_a_cut_answer_for_a_whole_one(crew, slack, program, server):

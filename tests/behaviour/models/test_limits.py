@@ -7,6 +7,7 @@ import pytest
 from tests.crews import planned, will_plan
 from tests.fakes.chat import Sent
 from tests.fakes.models import CutOff, Slowly, Use
+from tests.fakes.providers.chat import streamed
 from tests.simulation import BOTS, MODEL
 
 CUT, SHORTENED = "left out to fit your context", "was shortened to fit"
@@ -154,3 +155,18 @@ def test_a_plan_that_is_cut_off_is_asked_for_shorter(crew, web):
     will_plan(crew.model, CutOff('{"kind": "crew", "goal": "To'), planned("researcher", "writer"))
     assert "THE-GOAL" in web.texts(crew.tell(web, "the report"))[0]
     assert "much shorter" in crew.model.last("planner").user
+
+
+def test_a_report_whose_call_is_cut_off_on_the_wire_is_posted_as_words(crew, web, use, server):
+    use()
+    function, respond = {"name": "final_report", "arguments": '{"result": "# Findings\\n\\nSales ro'}, server.respond
+    cut = {"content": None, "tool_calls": [{"id": "t1", "type": "function", "function": function}]}
+    server.respond = lambda request: streamed(cut, "length") if b"final_report" in request.raw else respond(request)
+    assert "# Findings\n\nSales ro\n\nThe answer ends here" in web.texts(crew.tell(web, "@researcher @writer go"))[-1]
+
+
+def test_markup_in_a_code_block_that_is_continued_stays(crew, web):
+    crew.model.queue(
+        "writer", CutOff("So:\n```\nfirst\nsec"), 'second\n<tool_call>{"name": "x", "arguments": {}}</tool_call>\n```'
+    )
+    assert web.texts(crew.tell(web, "@writer how?"))[0].endswith("</tool_call>\n```")

@@ -1,10 +1,14 @@
 """A wrong key or name pauses a task with what to mend, and `apply` sets it going again."""
 
+import asyncio
+
 import pytest
 
 from tests.fakes.models import BROKEN, KEY, Refuse
-from tests.simulation import BOTS, MODEL
+from tests.simulation import BOTS, MODEL, PREVIEW_URL
 from threadcrew.domain.changes import Dispatch, Wake
+from threadcrew_infra.config.applying import apply
+from threadcrew_infra.config.schema import Config
 from threadcrew_infra.operations.model_checks import finding
 
 WRONG_KEY = "a-wrong-key-of-some-length"
@@ -130,3 +134,36 @@ def test_doctor_fails_a_model_that_gives_no_structured_output(crew, use):
     crew.model.reply = "Five."
     found = diagnose(crew)
     assert (found.status, "structured output" in found.detail, "json_schema" in found.fix) == ("failed", True, True)
+
+
+def test_doctor_keeps_what_it_has_learnt_of_a_slow_model(crew, monkeypatch):
+    monkeypatch.setattr("threadcrew.bots.trial._WITHIN_S", 0.01)
+    crew.model.queue("doctor", "Hm.</think>OK", lambda _: asyncio.Event().wait())
+    trial = crew.worker(crew).try_model("default")
+    found = finding("model", crew.deployment.settings.models["default"], trial, "apply")
+    assert (trial.opens_think, found.status, "too slowly" in found.detail) == (True, "warning", True)
+
+
+def test_the_tasks_go_on_even_if_apply_was_cut_short_after_it_had_mended_the_key(crew, web, use):
+    model = use(api_key=WRONG_KEY)
+    said = crew.tell(web, "hello")
+
+    def write_and_end(name, value):
+        crew.secrets[name] = value
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        apply(
+            Config(models={"default": model | {"api_key": KEY}}),
+            (crew.url, PREVIEW_URL),
+            crew.deployment,
+            write_and_end,
+        )
+    crew.wait(60)
+    assert web.texts(said)[-1] == "concierge answers: hello"
+
+
+def test_a_server_that_refuses_tools_by_naming_their_choice_still_answers(crew, web, use):
+    use()
+    crew.model.queue("writer", Refuse(400, "does not support parameters: ['tools', 'tool_choice']"))
+    assert web.texts(crew.tell(web, "@writer hello")) == ["writer answers: hello"]

@@ -153,3 +153,22 @@ def test_no_fallback_is_used_for_a_request_that_is_at_fault(crew, web):
     crew.configure(models={"default": MODEL | {"fallback": "spare"}, "spare": MODEL}, limits={"step_attempts": 1})
     crew.model.queue("concierge", 400)
     assert (crew.task(crew.tell(web, "hello")).state, len(crew.model.calls)) == ("paused", 1)
+
+
+def test_a_step_whose_second_request_keeps_failing_backs_off_and_tells_the_thread(crew, slack):
+    will_plan(
+        crew.model,
+        *[lambda call: 429 if "<cards>" in call.user else Use("planned", kind="need_cards", cards=["writer"])] * 200,
+    )
+    said = crew.tell(slack, "the report")
+    crew.wait(300)
+    assert (crew.task(said).attempts < 25, ["keeps trying" in text for text in slack.texts(said)]) == (True, [True])
+
+
+@pytest.mark.parametrize("refusal", [Refuse(429, retry_after=3600), Refuse(402, "Insufficient Balance")])
+def test_one_failure_of_the_fallback_is_waited_out_however_long_the_model_itself_is_away(
+    crew, web, use, server, refusal
+):
+    crew.configure(models={"default": use() | {"fallback": "spare"}, "spare": server.config("responses")})
+    crew.model.queue("concierge", refusal, 503, refusal)
+    assert web.texts(crew.tell(web, "hello")) == ["concierge answers: hello"]

@@ -16,7 +16,7 @@ def test_every_bot_of_a_plan_is_told(crew, chat):
     will_plan(crew.model, planned("researcher", "writer"))
     crew.press(chat, question(chat, crew.tell(chat, "the report")), "Run")
     told = [call.bot for call in crew.model.calls if re.search(IN_TOKYO, call.user)]
-    assert told == ["concierge", "planner", "researcher", "writer", "report"]
+    assert told == ["concierge", "planner", "researcher", "checker", "writer", "checker", "report"]
 
 
 def test_history_shows_when_each_message_was_written(crew, chat):

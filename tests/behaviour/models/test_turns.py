@@ -109,3 +109,16 @@ def test_a_server_that_refuses_a_forced_tool_is_asked_without_force(crew, web, u
     will_plan(crew.model, Refuse(400, "this model does not support this tool_choice"), planned("researcher", "writer"))
     assert "THE-GOAL" in web.texts(crew.tell(web, "the report"))[0]
     assert [request.fields["tool_choice"] for request in server.requests[1:]] == ["required", "auto"]
+
+
+@pytest.mark.parametrize("ending", ["Approve", "stop"])
+def test_a_step_that_has_ended_keeps_no_copy_of_a_message_that_is_then_deleted(crew, slack, grant, ending):
+    grant("tracker")
+    root = crew.tell(slack, "@writer hello")
+    secret = crew.tell(slack, "my password is HUNTER2", "bob", after=root, mention=False)
+    crew.model.queue("researcher", CLOSE, "Closed.")
+    said = crew.tell(slack, "@researcher tidy up", after=root)
+    crew.tell(slack, "stop", after=root) if ending == "stop" else crew.press(slack, question(slack, said), ending)
+    assert "HUNTER2" in crew.model.last("researcher").user
+    crew.deliver(slack, slack.delete(secret))
+    assert [key for key, row in crew.table.rows.items() if b"HUNTER2" in row.body] == []

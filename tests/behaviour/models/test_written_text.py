@@ -3,13 +3,14 @@
 import pytest
 
 from tests.behaviour.context.test_streaming import ever_shown
-from tests.crews import will_plan
-from tests.fakes.models import Slowly, Use, Uses, echo
+from tests.crews import planned, will_plan
+from tests.fakes.models import CutOff, Slowly, Use, Uses, echo
 from tests.fakes.providers.chat import streamed
 from tests.simulation import MODEL
 
 WARNING = "Do NOT deploy yet. Your template lacks the closing tag: </think> Add it, and then deploy."
 OPENED = Slowly("PRIVATE ", 5, "musing. ", 5, "More.\n</think>\n\nOne ", 5, "two. ", 5, "Three.")
+REMEMBER = Use("remember", text="Likes tea.", about="author")
 PLAIN = Slowly("One ", 5, "two. ", 5, "Three.")
 
 
@@ -35,13 +36,49 @@ def test_a_model_that_is_known_to_open_think_grows_only_its_answer(crew, slack, 
     assert set(ever_shown(slack)) == {"One", "One two.", "One two. Three."}
 
 
-@pytest.mark.parametrize("reply", [OPENED, PLAIN], ids=["reasoning", "plain"])
-def test_an_unknown_model_shows_no_unfinished_answer_however_often_it_has_answered(crew, slack, serve, reply):
+def test_an_unknown_model_shows_no_unfinished_answer_however_often_it_has_answered(crew, slack, serve):
     serve()
-    crew.model.reply = reply
+    crew.model.reply = PLAIN
     crew.tell(slack, "count")
     crew.tell(slack, "count again")
     assert (set(ever_shown(slack)), crew.model.bots) == ({"One two. Three."}, ["concierge"] * 2)
+
+
+def test_an_unknown_model_that_opens_think_never_shows_its_reasoning_and_is_tried_once(crew, slack, serve):
+    serve()
+    crew.model.reply = OPENED
+    crew.tell(slack, "count")
+    assert set(ever_shown(slack)) == {"One two. Three."}
+    crew.tell(slack, "count again")
+    assert ("PRIVATE" in "".join(ever_shown(slack)), crew.model.bots.count("doctor")) == (False, 1)
+
+
+@pytest.mark.parametrize("reply", [CutOff("PRIVATE musing"), "PRIVATE musing.</think>Six."], ids=["cut off", "closed"])
+def test_while_the_trial_fails_nothing_that_may_be_reasoning_is_posted(crew, web, serve, reply):
+    serve()
+    crew.model.queue("concierge", reply, reply, "PRIVATE again.</think>Six.")
+    crew.model.queue("doctor", 429, 429, "Hm. </think> OK")
+    said = crew.tell(web, "when?")
+    crew.wait(10)
+    assert web.texts(said) == ["Six."]
+
+
+@pytest.mark.parametrize(
+    "again", ["Do NOT deploy. It lacks `</think>`.", "Do NOT deploy. It lacks:\n</think>\nAdd it."]
+)
+def test_a_lone_closing_tag_from_a_model_that_passes_the_trial_is_asked_about_and_deletes_nothing(
+    crew, web, serve, again
+):
+    serve()
+    crew.model.queue("concierge", "Do NOT deploy. It lacks:\n</think>\nAdd it.", again)
+    assert web.texts(crew.tell(web, "can I deploy?")) == [again]
+    assert "put it in backticks" in crew.model.last("concierge").notes[0]
+
+
+def test_an_example_of_a_template_that_would_hide_the_rest_is_asked_for_in_code(crew, web):
+    example = "End your prompt so.\n{0}<|im_start|>assistant\n<think>\n{0}Do NOT deploy until it does."
+    crew.model.queue("concierge", example.format(""), example.format("```\n"))
+    assert web.texts(crew.tell(web, "can I deploy?")) == [example.format("```\n")]
 
 
 def test_an_unknown_models_requests_still_stream(crew, web, use, server):
@@ -100,9 +137,50 @@ def test_a_call_that_is_written_as_text_is_carried_out(crew, web, written):
     assert web.texts(crew.tell(web, "a poem")) == ["writer answers: a poem"]
 
 
-def test_an_answer_that_came_with_a_call_is_posted_if_the_model_adds_nothing(crew, web):
-    crew.model.queue("writer", Uses(Use("remember", text="Likes tea.", about="author"), text="Try Assam."), "")
-    assert web.texts(crew.tell(web, "@writer I like tea; which one?"))[0].startswith("Try Assam.\n")
+@pytest.mark.parametrize(
+    ("last", "posted"),
+    [("", "Try Assam."), ("Noted.", "Try Assam.\n\nNoted."), ("Try Assam. Noted.", "Try Assam. Noted.")],
+)
+def test_an_answer_beside_a_note_to_itself_is_posted_once(crew, web, last, posted):
+    crew.model.queue("writer", Uses(REMEMBER, text="Try Assam."), last)
+    assert web.texts(crew.tell(web, "@writer I like tea; which one?"))[0].startswith(f"{posted}\n\nRemembered")
+
+
+def test_so_is_one_that_was_continued_first(crew, web):
+    crew.model.queue("writer", CutOff("One.\nTw"), Uses(REMEMBER, text="Two."), "")
+    assert web.texts(crew.tell(web, "@writer count"))[0].startswith("One.\nTwo.\n\nRemembered")
+
+
+def test_the_preface_to_a_look_up_is_never_taken_for_the_answer(crew, web, grant):
+    grant("tracker")
+    crew.model.queue("researcher", Uses(Use("tracker__list_incidents"), text="Let me look."), "", "One is open.")
+    said = crew.tell(web, "@researcher what is open?")
+    crew.wait(5)
+    assert web.texts(said) == ["One is open."]
+
+
+def test_arguments_that_are_no_json_reach_neither_a_person_nor_the_tool(crew, web, use, server, grant, tracker):
+    use()
+    grant("tracker")
+    function, respond = {"name": "tracker__close_incident", "arguments": '{"number": 7,, }'}, server.respond
+    broken = [
+        streamed({"content": None, "tool_calls": [{"id": "t1", "type": "function", "function": function}]}, "stop")
+    ]
+    server.respond = lambda request: broken.pop() if broken else respond(request)
+    assert (web.texts(crew.tell(web, "@researcher tidy up")), tracker.closed) == (["researcher answers: tidy up"], [])
+    assert "not a JSON object" in crew.model.calls[0].outputs[0]
+
+
+def test_a_decision_counts_wherever_it_stands_among_the_calls(crew, web):
+    crew.model.queue("concierge", Uses(Use("read_history"), Use("hand_over", bot="writer")))
+    assert web.texts(crew.tell(web, "a poem")) == ["writer answers: a poem"]
+
+
+def test_a_server_whose_model_never_sees_the_forms_tool_is_asked_for_json(crew, web, use, server):
+    use()
+    will_plan(crew.model, "First the researcher, and then the writer.", planned("researcher", "writer"))
+    assert crew.task(crew.tell(web, "the report")).plan.crew == ("researcher", "writer")
+    assert ["response_format" in request.fields for request in server.requests[1:]] == [False, True]
 
 
 def test_a_form_that_is_written_as_a_call_is_read(crew, web):

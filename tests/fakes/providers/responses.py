@@ -3,7 +3,7 @@
 import json
 from itertools import pairwise
 
-from tests.fakes.models import SIGNATURE, THOUGHT, Refuse, uses_of
+from tests.fakes.models import SIGNATURE, Refuse, uses_of
 from tests.fakes.providers.chat import error, wrong_key
 from tests.fakes.providers.conversation import Said, answer, text_of, words_of
 from tests.fakes.server import Response
@@ -55,7 +55,8 @@ def _reasons(body):
 
 
 def _reasoning(body, serial):
-    item = {"type": "reasoning", "id": f"rs_{serial}", "summary": [{"type": "summary_text", "text": THOUGHT}]}
+    """Nobody has asked for a summary, so none of the reasoning shows."""
+    item = {"type": "reasoning", "id": f"rs_{serial}", "summary": []}
     return item | ({"encrypted_content": SIGNATURE} if _ENCRYPTED in body.get("include", []) else {})
 
 
@@ -68,8 +69,7 @@ def _events(item):
         empty = {"arguments": ""}
         deltas = [about | {"type": "response.function_call_arguments.delta", "delta": item["arguments"]}]
     else:
-        empty = {"summary": [], "encrypted_content": None}
-        deltas = [about | {"type": "response.reasoning_summary_text.delta", "summary_index": 0, "delta": THOUGHT}]
+        empty = {"encrypted_content": None}
     added = {"type": "response.output_item.added", "item": item | empty}
     return [added, *deltas, {"type": "response.output_item.done", "item": item}]
 

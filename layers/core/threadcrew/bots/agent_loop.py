@@ -67,8 +67,9 @@ class _Loop:
             if reply.failure or not reply.calls:
                 self._calls.keep()
                 return self._result(reply)
-            if any(reply.tool == tool_name(decision) for decision in self._agent.decisions):
-                return reply
+            names = [tool_name(decision) for decision in self._agent.decisions]
+            if decisions := tuple(call for call in reply.calls if call.tool in names):
+                return reply._replace(calls=decisions)
             self._calls.add(reply)
             await self._carry_out()
 
@@ -141,8 +142,8 @@ class _Loop:
 
     def _result(self, reply: Reply) -> Result:
         transcript = self._calls.transcript
-        if not (reply.failure or reply.text) and transcript.turns and transcript.turns[-1].calls:
-            reply = reply._replace(text=transcript.turns[-1].text)  # it has answered along with its last calls
+        if not reply.failure:
+            reply = reply._replace(text=joined(*memory.words_beside(transcript, reply.text), reply.text))
         result = reply.as_result()
         files = self._files if self._opening.has_media else self._files.without_media()
         self._job.notes += [file.note for file in files.unread]

@@ -79,7 +79,8 @@ class Failure(NamedTuple):
     @property
     def may_object_to_content(self) -> bool:
         """Whether the same request might pass without its images or its tools."""
-        return self.cause in (Cause.OTHER, Cause.TOO_LONG) and self.status in (400, 404, 413, 415, 422, 500, 501)
+        is_about_content = self.cause in (Cause.OTHER, Cause.TOO_LONG, Cause.CANNOT_FORCE)
+        return is_about_content and self.status in (400, 404, 413, 415, 422, 500, 501)
 
 
 class Reply(NamedTuple):
@@ -116,6 +117,11 @@ class Reply(NamedTuple):
         return self.arguments or "{}" if self.tool else re.sub(r"\A```(?:json)?|```\Z", "", strip_protocol(self.text))
 
     @property
+    def is_prose(self) -> bool:
+        """Whether it has words where a form was asked for."""
+        return not self.tool and self.json.lstrip()[:1] not in ("", "{", "[")
+
+    @property
     def notes(self) -> tuple[Phrase, ...]:
         """What the room has to be told under this reply's words."""
         was_shortened = self.asked is not None and self.asked.trim.most_chars is not None
@@ -138,9 +144,8 @@ class Reply(NamedTuple):
             return output.model_validate_json(self.json)
         except ValidationError as error:
             problem = error.errors()[0]
-            is_prose = not self.tool and not self.json.lstrip().startswith(("{", "["))
             detail = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}"[:300]
-            return phrase("reason.malformed", detail=TEXTS["replies"]["not_the_form"] if is_prose else detail)
+            return phrase("reason.malformed", detail=TEXTS["replies"]["not_the_form"] if self.is_prose else detail)
 
 
 class Listener(Protocol):

@@ -58,5 +58,9 @@ async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
     task, files = job.task, (TEXTS["files"]["earlier"].format(name=file.name) for file in result.files)
     text = joined(*files, result.text)
     duty = task.current.duty or (task.plan.goal if task.plan else "")
-    shown = joined(fenced("duty", duty), fenced("result", text[:_JUDGED_CHARS], task.bot))
+    shown = joined(
+        fenced("setting", prompt.time_told(job.now)),
+        fenced("duty", duty),
+        fenced("result", text[:_JUDGED_CHARS], task.bot),
+    )
     return (await job.ask(Prompt(TEXTS["checker"], shown, output=outputs.Verdict))).parsed(outputs.Verdict)

@@ -40,13 +40,13 @@ def session_with(
 
 
 class Failover:
-    """Belongs to one attempt."""
+    """Makes all of one attempt's requests."""
 
     def __init__(
-        self, deployment: Deployment, models: Asker, display: Display, outage: Outage | None, sleep: Sleep
+        self, deployment: Deployment, models: Asker, display: Display, sleep: Sleep, *, is_in_outage: bool
     ) -> None:
         self._deployment, self._models, self._display, self._sleep = deployment, models, display, sleep
-        self._outage = outage
+        self._is_in_outage = is_in_outage
         self._stand_ins: dict[str, str] = {}
         """A fallback that has answered keeps the attempt, so that not every turn waits for the failing model."""
 
@@ -56,30 +56,30 @@ class Failover:
         if reply.failure and self._deserves_a_quick_retry(reply.failure, began):
             await self._sleep(max(reply.failure.retry_after_s, _QUICK_RETRY_S))
             reply = await self._ask_in_turn(prompt, name)
-        if (failure := reply.failure) is None or failure.cause is not Cause.UNAVAILABLE:
-            self._outage = None
-            return reply
-        self._outage = (self._outage or Outage(began)).but(retry_after_s=failure.retry_after_s)
-        return Reply(failure=failure._replace(outage=self._outage))
+        failure = reply.failure
+        self._is_in_outage = failure is not None and failure.cause is Cause.UNAVAILABLE
+        if failure and self._is_in_outage:
+            return Reply(failure=failure._replace(outage=Outage(began, failure.retry_after_s)))
+        return reply
 
     def _deserves_a_quick_retry(self, failure: Failure, began: float) -> bool:
         is_quick = self._deployment.clock() - began < _FAILED_QUICKLY_S
         may_retry_now = failure.cause is Cause.UNAVAILABLE and failure.retry_after_s <= _LONGEST_WAIT_HERE_S
-        return may_retry_now and is_quick and self._outage is None
+        return may_retry_now and is_quick and not self._is_in_outage
 
     async def _ask_in_turn(self, prompt: Prompt, name: str) -> Reply:
-        """The model, and then its fallbacks. If all fail, the first one's failure counts."""
-        stand_in = self._stand_ins.pop(name, None)
-        if stand_in and not (reply := await self._ask_model(prompt, stand_in)).failure:
-            self._stand_ins[name] = stand_in
-            return reply
-        first = await self._ask_model(prompt, name)
-        if first.failure and first.failure.cause in (Cause.UNAVAILABLE, Cause.UNPAID):
-            for fallback in (each for each in self._fallbacks(prompt, name) if each != stand_in):
-                if not (reply := await self._ask_model(prompt, fallback)).failure:
-                    self._stand_ins[name] = fallback
-                    return reply
-        return first
+        """Asks the model, and then its fallbacks. If all fail, returns the failure that may pass soonest."""
+        stand_in, failures = self._stand_ins.pop(name, None), {}
+        for each in dict.fromkeys([stand_in or name, name, *self._fallbacks(prompt, name)]):
+            reply = await self._ask_model(prompt, each)
+            if reply.failure is None:
+                self._stand_ins[name] = each
+                return reply
+            if each == name and reply.failure.cause not in (Cause.UNAVAILABLE, Cause.UNPAID):
+                return reply
+            failures[each] = reply.failure
+        passing = (failure for failure in failures.values() if failure.cause is Cause.UNAVAILABLE)
+        return Reply(failure=min(passing, key=lambda failure: failure.retry_after_s, default=failures[name]))
 
     def _fallbacks(self, prompt: Prompt, name: str) -> Iterator[str]:
         """Each once, and none that cannot read the request's files."""
@@ -91,11 +91,12 @@ class Failover:
                 yield model.fallback
 
     async def _ask_model(self, prompt: Prompt, name: str) -> Reply:
-        """The settings may have been mended since this function read them."""
+        """Tries a refused key or name once more with fresh settings, in case they have just been mended."""
         reply = await self._ask_once(prompt, name)
         if not (reply.failure and reply.failure.cause in _TO_MEND):
             return reply
-        tried = Misconfiguration(self._deployment.store.models_changed_at())  # first, as `apply` writes it last
+        # Read before the settings, so that an `apply` between the two reads counts as a later change.
+        tried = Misconfiguration(self._deployment.store.models_changed_at())
         self._deployment.refresh()
         reply = await self._ask_once(prompt, name)
         if not (reply.failure and reply.failure.cause in _TO_MEND):
@@ -110,7 +111,10 @@ class Failover:
         session = session_with(self._deployment, self._models, name, self._display)
         if isinstance(session, Phrase):
             return Reply(failure=Failure(session, Cause.UNKNOWN_MODEL))
+        was_unknown = session.opens_think is None
         reply = await session.ask(prompt)
+        if was_unknown and session.opens_think:
+            self._deployment.seen_to_open_think.add(session.model)
         if reply.failure and reply.failure.cause is Cause.UNPAID:
             reason = phrase("reason.model_unpaid", model=name, reason=reply.failure.reason)
             return Reply(failure=reply.failure._replace(reason=reason))

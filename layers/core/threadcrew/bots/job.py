@@ -49,7 +49,7 @@ class Job:
         """For the room, under the answer."""
         self.fetch = fetch
         self._meter = _Meter(models)
-        self._failover = Failover(deployment, self._meter, self.display, task.outage, sleep)
+        self._failover = Failover(deployment, self._meter, self.display, sleep, is_in_outage=task.outage is not None)
 
     @property
     def spend(self) -> Spend:

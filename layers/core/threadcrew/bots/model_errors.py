@@ -7,7 +7,7 @@ from math import isfinite
 from pydantic_ai import exceptions as errors
 
 from threadcrew.bots.asking import Cause, Failure
-from threadcrew.bots.event_streams import NotAStream
+from threadcrew.bots.event_streams import NoFirstToken, NotAStream
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import ModelKey
@@ -19,28 +19,28 @@ _LONGEST_WAIT_S = 24 * 3600
 _BY_WORDS = (
     (
         Cause.TOO_LONG,
-        (400, 413, 422, 500),
+        (0, 400, 413, 422, 500),
         r"context (size|length|window|limit)|(prompt|input) is too long|maximum (number of|prompt) tokens"
         r"|too many (input )?tokens",
     ),
     (Cause.STALE_REASONING, (400, 404), r"different conversation|signature.*thinking|encrypted content|'rs_\w+'"),
-    (Cause.WRONG_API, (400, 404), r"v1/responses"),
+    (Cause.WRONG_API, (400, 404), r"(tools|reasoning|only supported).{0,200}v1/responses"),
     (
         Cause.NO_STREAM,
         (400, 422, 501),
         r"stream\S{0,10} (is |are )?(not |un)supported|(not support|verified to) stream",
     ),
-    (Cause.CANNOT_FORCE, (400, 404, 422), r"tool_?choice"),
+    (Cause.CANNOT_FORCE, (0, 400, 404, 422), r"tool_?choice|thinking and output tools"),
     (Cause.BAD_KEY, (400,), r"api key not valid|(invalid|incorrect) api key"),
     # Some servers report a model that takes no tools or images as missing, or as a fault of their own.
-    (Cause.OTHER, (404, 500, 501), r"support.{0,20}(tool|image)|(tool|image).{0,30}(support|require)"),
+    (Cause.OTHER, (404, 500, 501), r"(support|require).{0,20}(tool|image)|(tool|image).{0,30}(support|require)"),
     (
         Cause.UNKNOWN_MODEL,
         (400,),
         r"(invalid|unknown|not a valid) model|model\S* not (found|exist)|inference profile|model identifier",
     ),
 )
-"""A cause, the statuses that it comes with, and what the providers and common servers then say."""
+"""A cause, the statuses that it comes with, and what servers then say. An error inside a stream may have 0."""
 _BY_TYPE = (
     (Cause.TOO_LONG, errors.ModelContextWindowExceededError),
     (Cause.UNPAID, errors.ModelQuotaExceededError),
@@ -52,8 +52,8 @@ _BY_TYPE = (
 
 
 def failure(error: Exception, key: ModelKey) -> Failure:
-    if isinstance(error, errors.ModelRequestTimeout):
-        return Failure(phrase("reason.model_silent", seconds=round(error.timeout)), Cause.UNAVAILABLE)
+    if isinstance(error, NoFirstToken):
+        return Failure(phrase("reason.model_silent", seconds=error.seconds), Cause.UNAVAILABLE)
     if ours := _our_refusal(error):
         cause = Cause.NO_STREAM if isinstance(ours, NotAStream) else Cause.OTHER
         return Failure(phrase("reason.model_failed", detail=str(ours)), cause)
@@ -80,8 +80,7 @@ def _cause(error: Exception, status: int, message: str) -> Cause:
     for cause, kind in _BY_TYPE:
         if isinstance(error, kind):
             return cause
-    broke_off = isinstance(error, errors.ModelAPIError) and error.in_stream and not status
-    return Cause.UNAVAILABLE if broke_off or status >= 500 else Cause.OTHER
+    return Cause.UNAVAILABLE if status >= 500 else Cause.OTHER
 
 
 def _retry_after_s(error: Exception) -> float:

@@ -86,7 +86,8 @@ def _as_said(turn: Turn, model: Model) -> ModelResponse:
         ToolCallPart(name_of(call), call.parsed or {}, call.id, **marks)
         for call, marks in zip(turn.calls, kept["marks"], strict=False)  # calls past the limit were dropped
     ]
-    for place, thought in zip(kept.get("places", range(len(kept["thoughts"]))), kept["thoughts"], strict=True):
+    places = kept.get("places", range(len(kept["thoughts"])))  # release 0.1.0 stored none, and put thoughts first
+    for place, thought in zip(places, kept["thoughts"], strict=True):
         if place < len(parts):
             parts.insert(place, ThinkingPart(**thought))
     return ModelResponse(parts or [TextPart("…")])

@@ -8,12 +8,12 @@ from threadcrew.bots import trimming
 from threadcrew.bots.asking import Asker, Cause, Failure, Listener, Prompt, Reply
 from threadcrew.domain import reasoning
 from threadcrew.domain.acceptance import MAX_RESULT_CHARS
-from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import may_begin_inside_reasoning, without_reasoning
+from threadcrew.domain.reasoning import depends_on_template, without_reasoning
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.transcripts import Turn
-from threadcrew.domain.written_calls import written_calls
+from threadcrew.domain.written_calls import WrittenCalls, written_calls
 from threadcrew.prompts.fences import fenced
 from threadcrew.prompts.texts import TEXTS
 
@@ -38,8 +38,8 @@ def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] =
 
 
 def opens_think_in(replies: Sequence[Reply]) -> bool | None:
-    """What the replies to questions of our own show. None if the first, plain one has not come whole."""
-    if any(may_begin_inside_reasoning(reply.text) and not reply.has_thoughts for reply in replies):
+    """Reads `opens_think` off the replies to trial requests. None if the first has failed or is cut off."""
+    if any(depends_on_template(reply.text) and not reply.has_thoughts for reply in replies):
         return True
     return None if replies[0].failure or (replies[0].cut_off and not replies[0].has_thoughts) else False
 
@@ -54,81 +54,95 @@ class ModelSession:
         opens_think: bool | None,
         listen: Listen | None = None,
     ) -> None:
-        self._models, self._name, self._model, self._key = models, name, model, key
-        self._opens_think = opens_think
+        self._models, self._name, self.model, self._key = models, name, model, key
+        self.opens_think = opens_think
         self._listen = listen
 
     async def ask(self, prompt: Prompt) -> Reply:
-        """Asks once more for a tool call that is cut off or unreadable, and continues an answer that is cut off."""
-        reply, fault = await self._read(prompt)
-        if fault and reply.asked and not prompt.output:  # whoever asks for a form sends a faulty one back
-            reply, fault = await self._read(_followed_by(reply.asked, reply.text, _WORDS[fault]))
-            reply = _without_its_call(reply) if fault else reply
-        if reply.failure or reply.calls:
-            return reply
-        if not reply.text.strip() and (reply.cut_off or reply.filtered):
+        reply = await (self._ask_for_form(prompt) if prompt.output else self._ask_for_words_or_calls(prompt))
+        if not (reply.failure or reply.calls or reply.text.strip()) and (reply.cut_off or reply.filtered):
             key = "reason.model_token_limit" if reply.cut_off else "reason.model_filtered"
-            return _hopeless(phrase(key, model=self._name))
-        return reply if prompt.output else await self._continued(reply)
+            return Reply(failure=Failure(phrase(key, model=self._name), Cause.HOPELESS))
+        return reply
 
     async def try_words(self) -> Reply:
-        """Puts a plain question of our own, and gives the reply as it comes, with room for any reasoning."""
+        """Sends a plain trial request, with room for any reasoning, and returns the reply as it comes."""
         prompt = Prompt(TEXTS["trial"]["system"], fenced("request", TEXTS["trial"]["plain"]))
-        return await self._models.ask(self._model.but(max_tokens=None), self._key, prompt)
+        return await self._models.ask(self.model.but(max_tokens=None), self._key, prompt)
 
-    async def _continued(self, reply: Reply) -> Reply:
-        """An answer that reaches a configured `max_tokens` is as long as it is meant to be."""
-        for _ in range(0 if self._model.max_tokens else _CONTINUATIONS):
-            if not (reply.cut_off and reply.asked):
+    async def _ask_for_form(self, prompt: Prompt) -> Reply:
+        """A chat template without tools hides the form from its model. Such servers can enforce a JSON schema."""
+        reply, model = (await self._read(prompt))[0], self.model
+        may_hide_tools = model.provider == "openai" and not model.is_at_its_provider
+        if not (reply.is_prose and may_hide_tools and model.structured_output == "tool"):
+            return reply
+        self.model = model.but(structured_output="json_schema")
+        second = (await self._read(prompt))[0]
+        if second.failure or second.is_prose:
+            self.model = model
+            return reply
+        return second
+
+    async def _ask_for_words_or_calls(self, prompt: Prompt) -> Reply:
+        """Asks once more after a faulty reply, and continues an answer that is cut off."""
+        reply, fault = await self._read(prompt)
+        if fault and reply.asked:
+            reply, fault = await self._read(_followed_by(reply.asked, reply.text, _WORDS[fault]))
+            reply = _without_its_call(reply) if fault and fault != "unclear_tag" else reply
+        return await self._continued(reply)
+
+    async def _continued(self, first: Reply) -> Reply:
+        """Continues an answer at the provider's token limit. A configured `max_tokens` is meant as the longest."""
+        reply, sent = first, 0
+        for _ in range(0 if self.model.max_tokens else _CONTINUATIONS):
+            if not (reply.cut_off and reply.text.strip() and reply.asked):
                 break
             so_far = _up_to_a_seam(reply.text)
-            written = sum(len(turn.text) for turn in reply.asked.turns if turn.note == _WORDS["go_on"])
-            more, fault = await self._read(_followed_by(reply.asked, so_far[written:], _WORDS["go_on"]), so_far)
-            if more.calls and not fault:
-                return more
-            text = so_far + more.text
-            has_begun_again = more.text.startswith(reply.text[:_OPENING])
-            if fault or has_begun_again or not len(reply.text) <= len(text) <= MAX_RESULT_CHARS or more.failure:
+            more, fault = await self._read(_followed_by(reply.asked, so_far[sent:], _WORDS["go_on"]), so_far)
+            has_begun_again = more.text.startswith(first.text[:_OPENING], len(so_far))
+            if more.failure or fault or has_begun_again or not len(reply.text) <= len(more.text) <= MAX_RESULT_CHARS:
                 break
-            reply = more._replace(text=text)
+            reply, sent = more, len(so_far)
+        if reply.asked and first.asked:  # the transcript gets the answer as one turn
+            return reply._replace(asked=reply.asked._replace(turns=first.asked.turns))
         return reply
 
     async def _read(self, prompt: Prompt, so_far: str = "") -> tuple[Reply, str | None]:
-        """The reply without its reasoning, and with the calls that it wrote as text.
+        """Returns `so_far` and the reply, without reasoning and with the calls that it wrote as text.
 
-        Also names a fault in a call. The text then still has that call, for the model to see.
+        Also returns the key of what to tell the model if the reply is faulty. The text then still shows the fault.
         """
         reply = await self._request(prompt, so_far)
+        if not reply.failure and self._needs_trial(reply):
+            trial = await self.try_words()
+            self.opens_think = opens_think_in([trial]) or None  # only `doctor` declares a model safe
+            reply = Reply(failure=trial.failure) if trial.failure else reply
         if reply.failure:
             return reply, None
-        reply = reply._replace(text=await self._without_reasoning(reply))
+        is_open = bool(self.opens_think) and not reply.has_thoughts
+        text = without_reasoning(reply.text, is_open, is_whole=not reply.cut_off)
+        is_unclear = (
+            self._needs_trial(reply) and without_reasoning(reply.text, None, is_whole=not reply.cut_off) != text
+        )
+        reply = reply._replace(text=so_far + text)
         written = written_calls(reply.text, _tools_of(prompt))
-        if reply.cut_off and (reply.calls or written.calls or written.is_broken):
-            return reply, "call_cut_off"
-        if written.is_broken and not reply.calls:
-            return reply, "call_broken"
-        if written.calls and not (reply.calls or prompt.callable_tools):
-            return reply, "no_such_tool"
+        if fault := _fault_in_calls(reply, written, prompt) or (is_unclear and not reply.calls and "unclear_tag"):
+            return reply, fault
         if written.calls or written.is_broken:
             return reply._replace(text=written.text, calls=reply.calls or written.calls), None
         return reply, None
 
-    async def _without_reasoning(self, reply: Reply) -> str:
-        def read(opens_think: bool | None) -> str:
-            return without_reasoning(reply.text, opens_think, is_whole=not reply.cut_off)
-
-        opens_think = False if reply.has_thoughts else self._opens_think
-        if opens_think is None and read(True) != read(None):  # only the model's habit can tell what this text is
-            opens_think = self._opens_think = opens_think_in([await self.try_words()]) or None
-        return read(opens_think)
+    def _needs_trial(self, reply: Reply) -> bool:
+        is_unknown = self.opens_think is None and not reply.has_thoughts
+        return is_unknown and depends_on_template(reply.text, is_whole=not reply.cut_off)
 
     async def _request(self, prompt: Prompt, so_far: str) -> Reply:
         """A refusal that names something in the request is answered by leaving that out."""
-        prompt = trimming.within_context(prompt, self._model)
+        prompt = trimming.within_context(prompt, self.model)
         while True:
-            is_heard = self._model.streaming and not prompt.output
-            listener = self._listen(self._opens_think, so_far) if self._listen and is_heard else None
-            reply = await self._models.ask(self._model, self._key, trimming.trimmed(prompt), listener)
+            is_heard = self.model.streaming and not prompt.output
+            listener = self._listen(self.opens_think, so_far) if self._listen and is_heard else None
+            reply = await self._models.ask(self.model, self._key, trimming.trimmed(prompt), listener)
             failure = reply.failure
             if failure and (mended := _mended(prompt, failure)):
                 prompt = mended
@@ -148,8 +162,16 @@ def _mended(prompt: Prompt, failure: Failure) -> Prompt | None:
     return None
 
 
+def _fault_in_calls(reply: Reply, written: WrittenCalls, prompt: Prompt) -> str | None:
+    if reply.cut_off and (reply.calls or written.calls or written.is_broken):
+        return "call_cut_off"
+    if written.is_broken and not reply.calls:
+        return "call_broken"
+    return "no_such_tool" if written.calls and not (reply.calls or prompt.callable_tools) else None
+
+
 def _without_its_call(reply: Reply) -> Reply:
-    """The words around a call that is faulty once again are still for people. A cut-off call has only a preface."""
+    """Keeps the words around a call that is faulty for the second time. Before a cut-off call they are no answer."""
     words = "" if reply.cut_off else strip_protocol(written_calls(reply.text, _tools_of(reply.asked)).text)
     if words or reply.cut_off:
         return reply._replace(text=words, calls=(), lacks_a_call=True)
@@ -165,10 +187,9 @@ def _followed_by(prompt: Prompt, text: str, note: str) -> Prompt:
 
 
 def _up_to_a_seam(text: str) -> str:
-    """Ends before the words of its last line, or else before its last word: no reply begins with white space."""
+    """Drops the unfinished last line, or else the last word, and keeps the white space before it.
+
+    The model then goes on from a clean start, and we need not rely on it to begin with a space or an indentation.
+    """
     seams = (re.search(pattern, text[-_SEAM_WITHIN:]) for pattern in (r"\n[ \t]*(\S.*\s*)\Z", r" (\S+\s*)\Z"))
     return next((text.removesuffix(seam[1]) for seam in seams if seam), text)
-
-
-def _hopeless(reason: Phrase) -> Reply:
-    return Reply(failure=Failure(reason, Cause.HOPELESS))

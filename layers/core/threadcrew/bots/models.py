@@ -1,18 +1,19 @@
 """One request to a model, through pydantic-ai."""
 
 import asyncio
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal, cast
 
 from pydantic_ai import ModelResponse, ModelSettings
 from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta, ThinkingPart
+from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta, ThinkingPart, ToolCallPart
 from pydantic_ai.models import Model as Connection
 from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from threadcrew.bots import model_errors, model_messages
+from threadcrew.bots import event_streams, model_errors, model_messages
 from threadcrew.bots.asking import Cause, Failure, Listener, Prompt, Reply, spec_of
 from threadcrew.bots.providers import connect, uses_responses
 from threadcrew.domain.phrases import phrase
@@ -39,8 +40,11 @@ class Models:
                 "model_request_parameters": _parameters(prompt, model),
             }
             if model.streaming:
-                async with model_request_stream(connection, messages, **options) as stream:
-                    response = await _heard(stream, listener)
+                async with (
+                    event_streams.first_token_within(model.first_token_s) as on_output,
+                    model_request_stream(connection, messages, **options) as stream,
+                ):
+                    response = await _heard(stream, listener, on_output)
             else:
                 response = await model_request(connection, messages, **options)
         except Exception as error:
@@ -49,7 +53,7 @@ class Models:
 
 
 def _settings(prompt: Prompt, model: Model, connection: Connection) -> ModelSettings:
-    settings: dict[str, Any] = {"first_event_timeout": model.first_token_s, **_caching(prompt, model)}
+    settings: dict[str, Any] = _caching(prompt, model)
     if max_tokens := model.max_tokens or (model.provider == "bedrock" and _bedrocks_max_tokens(model, connection)):
         settings["max_tokens"] = max_tokens
     if model.reasoning_effort:
@@ -70,9 +74,9 @@ def _caching(prompt: Prompt, model: Model) -> dict[str, Any]:
 
 def _bedrocks_max_tokens(model: Model, connection: Connection) -> int:
     """Bedrock reserves quota for all of them before it begins, and its default is the model's maximum."""
-    if model.reasoning_effort in ("high", "xhigh", "max"):
-        return 24_000 if model.reasoning_effort == "high" else 48_000
-    return 16_000 if connection.profile.get("supports_thinking") else 4_096
+    if not connection.profile.get("supports_thinking"):
+        return 4_096
+    return {"high": 24_000, "xhigh": 48_000, "max": 48_000}.get(model.reasoning_effort or "", 16_000)
 
 
 def _parameters(prompt: Prompt, model: Model) -> ModelRequestParameters:
@@ -102,9 +106,10 @@ def _definition(spec: ToolSpec, kind: Literal["function", "output"]) -> ToolDefi
     )
 
 
-async def _heard(stream: StreamedResponse, listener: Listener | None) -> ModelResponse:
+async def _heard(stream: StreamedResponse, listener: Listener | None, on_output: Callable[[], None]) -> ModelResponse:
     has_thoughts = False
     async for event in stream:
+        on_output()
         match event:
             case PartStartEvent(part=ThinkingPart()):
                 has_thoughts = True
@@ -122,8 +127,7 @@ def _reply(response: ModelResponse, model: Model, key: ModelKey) -> Reply:
     return Reply(
         clean("".join(part.content for part in response.parts if isinstance(part, TextPart))),
         tuple(
-            ToolCall(call.tool_call_id, clean(call.tool_name), clean(call.args_as_json_str()))
-            for call in response.tool_calls
+            ToolCall(call.tool_call_id, clean(call.tool_name), clean(_arguments(call))) for call in response.tool_calls
         ),
         cut_off=response.finish_reason == "length" or as_given == "model_length",
         filtered=response.finish_reason == "content_filter",
@@ -133,6 +137,11 @@ def _reply(response: ModelResponse, model: Model, key: ModelKey) -> Reply:
         has_thoughts=any(isinstance(part, ThinkingPart) for part in response.parts),
         reasoning=model_messages.reasoning_of(response, model),
     )
+
+
+def _arguments(call: ToolCallPart) -> str:
+    """As the model wrote them. The library would wrap broken JSON in a valid object."""
+    return call.args if isinstance(call.args, str) else call.args_as_json_str()
 
 
 def _failure(response: ModelResponse, model: Model, as_given: str) -> Failure | None:

@@ -22,6 +22,8 @@ def in_order(asked: Sequence[PlannedStep], current: Sequence[Step]) -> tuple[Ste
     steps = [(_step(each, place, current), each.order) for place, each in enumerate(asked)]
     if not current:
         return tuple(step for step, _ in sorted(steps, key=lambda pair: (pair[0].round, pair[1])))
+    if in_place := _in_the_places_left(asked, [step for step, _ in steps], current):
+        return in_place
     ordered: list[Step] = []
     for number in sorted({step.round for step, _ in steps}):
         ordered += _edited_round([pair for pair in steps if pair[0].round == number], len(ordered))
@@ -44,6 +46,26 @@ def _step(asked: PlannedStep, place: int, current: Sequence[Step]) -> Step:
     has_round = "round" in asked.model_fields_set or not current
     number = asked.round if has_round else current[min(place, len(current) - 1)].round
     return Step(bot_name(asked.bot), Role.WORK, asked.duty, number)
+
+
+def _in_the_places_left(
+    asked: Sequence[PlannedStep], steps: Sequence[Step], current: Sequence[Step]
+) -> tuple[Step, ...] | None:
+    """Handles the usual edit: as many steps as before, and the kept ones listed in their old order without a new one.
+
+    Each other step takes a place that no kept step has, provided that its own `order` or its listing agrees.
+    """
+    kept = [each.keep for each in asked if each.keep]
+    new = [(place, each) for place, each in enumerate(asked, 1) if not each.keep]
+    left = [place for place in range(1, len(current) + 1) if place not in kept]
+    is_moved = kept != sorted(set(kept)) or any(each.keep and each.order for each in asked)
+    if is_moved or len(asked) != len(current) or len(new) != len(left):
+        return None
+    if any(place not in (listed, each.order) for place, (listed, each) in zip(left, new, strict=True)):
+        return None
+    by_place = dict(zip(left, (steps[listed - 1] for listed, _ in new), strict=True))
+    placed = (by_place.get(place, step) for place, step in enumerate(current, 1))
+    return tuple(sorted(placed, key=lambda step: step.round))
 
 
 def _edited_round(steps: list[tuple[Step, int]], steps_before: int) -> list[Step]:

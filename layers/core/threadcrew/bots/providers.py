@@ -19,7 +19,7 @@ _STALLED_S = 300
 _WHOLE_RESPONSE_S = 900  # the worker gives up first
 _NO_IDLE_CONNECTIONS = httpx2.Limits(max_keepalive_connections=0)
 """Lambda drops them while a function is frozen, and beside a model's time a new one costs little."""
-_WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt-")
+_WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt-", "ft:gpt-3", "ft:gpt-4")
 
 
 def connect(model: Model, key: ModelKey) -> Connection:
@@ -33,7 +33,8 @@ def uses_responses(model: Model) -> bool:
 
 def _silence_s(model: Model) -> int:
     """How long a connection may say nothing before it counts as broken."""
-    return max(model.first_token_s + 1, _STALLED_S) if model.streaming else _WHOLE_RESPONSE_S
+    is_heard_from = model.streaming and not uses_responses(model)  # OpenAI's models reason in silence
+    return max(model.first_token_s + 1, _STALLED_S) if is_heard_from else _WHOLE_RESPONSE_S
 
 
 def _client_settings(model: Model, key: ModelKey, http_client: Callable[..., object]) -> dict[str, Any]:
@@ -57,12 +58,12 @@ def _openai(model: Model, key: ModelKey) -> Connection:
     provider = OpenAIProvider(openai_client=AsyncOpenAI(**_client_settings(model, key, DefaultAsyncHttpxClient)))
     # Reasoning tags are left to our own rules. The library would also cut them out of code and of sentences.
     profile = OpenAIModelProfile(thinking_tags=("\0<", "\0>"))
-    if model.reasoning_effort:  # the library would drop it for a name that it does not know
-        profile["supports_thinking"] = True
+    if model.reasoning_effort and not model.name.startswith(_WITHOUT_REASONING):
+        profile["supports_thinking"] = True  # the library would drop the effort for a name that it does not know
     if not uses_responses(model):
         profile["openai_chat_function_tools_require_reasoning_off"] = False  # a proxy may bridge the two APIs
         return OpenAIChatModel(model.name, provider=provider, profile=profile)
-    if not model.name.removeprefix("ft:").startswith(_WITHOUT_REASONING) and "-chat" not in model.name:
+    if not model.name.startswith(_WITHOUT_REASONING) and "-chat" not in model.name:
         profile["openai_supports_encrypted_reasoning_content"] = True  # also for a model newer than the library
     return OpenAIResponsesModel(model.name, provider=provider, profile=profile)
 

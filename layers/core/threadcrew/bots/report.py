@@ -22,13 +22,14 @@ async def write(job: Job) -> Result:
     reply = await _ask(job)
     if reply.failure:
         return reply.as_result()
-    if (lacking := _lacking(reply)) and not reply.cut_off:
+    parts = _parts(reply)
+    if (lacking := [name for name in _REQUIRED if not parts[name]]) and not reply.cut_off:
         why = TEXTS["report_lacks"].format(parts=", ".join(lacking))
         second = await _ask(job, joined(fenced("sent_back", _whatever_it_wrote(reply)), why))
-        reply = second if not second.failure and _whatever_it_wrote(second) else reply
-    parts = _parts(reply)
+        if not second.cut_off:
+            parts |= {name: text for name, text in _parts(second).items() if text}
     if not all(parts[name] for name in _REQUIRED):
-        parts = dict.fromkeys(parts, "") | {"result": _whatever_it_wrote(reply)}
+        parts = dict.fromkeys(parts, "") | {"result": _whatever_it_wrote(reply) or parts["result"]}
     report = Report((parts["result"], parts["conflicts"], parts["contributions"], parts["next_steps"]))
     return reply.as_result().but(text="", decision=report) if report.text else Result()
 
@@ -40,13 +41,8 @@ async def _ask(job: Job, sent_back: str = "") -> Reply:
     return await job.ask(Prompt(system, prompt.request(job.message, job.now, *context), output=outputs.FinalReport))
 
 
-def _lacking(reply: Reply) -> list[str]:
-    parts = _parts(reply)
-    return [name for name in _REQUIRED if not parts[name]]
-
-
 def _parts(reply: Reply) -> dict[str, str]:
-    """Each is empty where the reply has no such text."""
+    """The report's parts by name. A part is empty if the reply has no text for it."""
     written = _as_json(reply)
     given = (
         (name, written.get(name) if isinstance(written, dict) else "") for name in outputs.FinalReport.model_fields
@@ -55,7 +51,7 @@ def _parts(reply: Reply) -> dict[str, str]:
 
 
 def _whatever_it_wrote(reply: Reply) -> str:
-    """Without the JSON around it."""
+    """All of the reply's words, without the JSON around them."""
     written = _as_json(reply)
     return strip_protocol(reply.text or reply.arguments if written is None else "\n\n".join(_texts(written)))
 

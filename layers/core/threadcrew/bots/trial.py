@@ -1,5 +1,8 @@
 """Tries a model as the bots use it: in words, with a tool, and for structured output. For `threadcrew doctor`."""
 
+import asyncio
+from contextlib import suppress
+
 from pydantic import BaseModel
 
 from threadcrew.bots.asking import Asker, Listener, Prompt, Reply, spec_of, tool_name
@@ -14,6 +17,7 @@ from threadcrew.prompts.fences import fenced
 from threadcrew.prompts.texts import TEXTS
 
 _WORDS = TEXTS["trial"]
+_WITHIN_S = 110  # the command waits for two minutes
 
 
 class LookUpTide(BaseModel):
@@ -44,10 +48,16 @@ async def run(deployment: Deployment, models: Asker, name: str) -> Trial:
     recorder = _Recorder(models)
     if isinstance(session := session_with(deployment, recorder, name), Phrase):
         return Trial(words=session)
-    if failure := (await session.try_words()).failure:
-        return Trial(words=failure.reason)
-    tool, form = await _with_a_tool(session), await _for_a_form(session)
-    return Trial(tool=tool, form=form, opens_think=opens_think_in(recorder.replies))
+    too_slow = phrase("reason.model_timeout")
+    trial = Trial(too_slow, too_slow, too_slow)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_WITHIN_S):
+            if failure := (await session.try_words()).failure:
+                return Trial(words=failure.reason)
+            trial = trial.but(words=None)
+            trial = trial.but(tool=await _with_a_tool(session))
+            trial = trial.but(form=await _for_a_form(session))
+    return trial.but(opens_think=opens_think_in(recorder.replies)) if recorder.replies else trial
 
 
 async def _with_a_tool(session: ModelSession) -> Phrase | None:

@@ -14,6 +14,8 @@ _BYTES_A_TOKEN = 3
 _TOKENS_A_FILE = 1_600
 _TOKENS_FOR_THE_ANSWER = 4_096
 _SHARE_FOR_OLDER = 0.25
+_LEAST_CHARS = 400
+"""With less of the newest material than this, an answer would be a guess."""
 _HEADROOM = 0.85
 _AFTER_A_REFUSAL = 0.6
 _CUT: str = TEXTS["replies"]["shortened"]
@@ -52,7 +54,7 @@ def _shortened(prompt: Prompt, room: float) -> Prompt | None:
 
     size = _size(prompt)
     fitting = bisect_right(range(int(size / _SHARE_FOR_OLDER)), room, key=lambda chars: _size(at_most(chars)))
-    shortened = at_most(max(fitting - 1, 0))
+    shortened = at_most(max(fitting - 1, _LEAST_CHARS))
     return shortened if _size(shortened) < size else None
 
 

@@ -18,7 +18,6 @@ from threadcrew.domain.trials import Trial
 from threadcrew.files.making import with_written_files
 from threadcrew.tasks import attempts, ledger
 
-_TRIAL_WITHIN_S = 110  # the command waits for two minutes
 _BUILT_IN = {
     Role.PLAN: planner.plan,
     Role.DESIGN: designer.design,
@@ -74,11 +73,7 @@ class Worker:
     def try_model(self, name: str) -> Trial:
         """For `threadcrew doctor`: it is this function's role, keys and network that count."""
         self._deployment.refresh()
-        trying = trial.run(self._deployment, self._models, name)
-        try:
-            return self._loop.run_until_complete(asyncio.wait_for(trying, _TRIAL_WITHIN_S))
-        except TimeoutError:
-            return Trial(words=phrase("reason.model_timeout"))
+        return self._loop.run_until_complete(trial.run(self._deployment, self._models, name))
 
 
 async def _work(job: Job) -> Result:

@@ -60,7 +60,7 @@ def _as_a_file(errand: Errand, answer: Answer) -> Parts:
 
 
 def _has_begun(errand: Errand, answer: Answer) -> bool:
-    """Putting the first part in a preview's place is safe to repeat."""
+    """Whether a part may have been posted. One in doubt that only replaces a preview is safe to repeat, and is none."""
     post = errand.post
     if post.parts_sent or not post.in_doubt:
         return post.parts_sent > 0

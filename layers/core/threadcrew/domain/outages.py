@@ -16,8 +16,13 @@ LONGEST_BACKOFF_S = 30
 
 
 def back_off(task: Task, outage: Outage, reason: Phrase, now: float, limits: Limits) -> Change:
-    """Schedules another attempt. It does not count as a failure, so only the last reminder ends the retries."""
-    outage = outage.but(tries=outage.tries + 1, is_told=bool(task.outage and task.outage.is_told))
+    """Schedules another attempt. It does not count as a failure, so only the last reminder ends the retries.
+
+    The backoff begins afresh only if the step has stored some progress since it last failed.
+    """
+    last, saves = task.outage or outage, task.tooling.saves if task.tooling else 0
+    same = last if last.saves == saves else outage
+    outage = outage.but(since=same.since, tries=same.tries + 1, saves=saves, is_told=last.is_told)
     wait_s = max(outage.retry_after_s, _backoff_s(task, outage.tries, limits))
     waiting = task.but(attempt=None, outage=outage, reason=reason, retry_at=now + wait_s)
     return change(waiting, Audit("retried", bot=task.bot, attempt=task.attempts, reason=reason.key))

@@ -40,7 +40,6 @@ _OPENING = re.compile(any_of(block.opens for block in BLOCKS))
 _OPENED_BY_TEMPLATES = [block for block in BLOCKS if block.bare]
 _TEMPLATES_OPENING = re.compile(any_of(block.opens for block in _OPENED_BY_TEMPLATES))
 _CLOSING = re.compile(any_of(block.closes for block in _OPENED_BY_TEMPLATES))
-_UNQUOTED_CLOSING = re.compile(rf"""(?<![ "'(]){_CLOSING.pattern}""")
 _BARE_CLOSING = re.compile(any_of(block.bare for block in _OPENED_BY_TEMPLATES))
 _OPENS_A_PARAGRAPH = re.compile(rf"(?<=\n\n){REASONING_TAG}")
 _FINAL = re.compile("<final>")
@@ -59,12 +58,13 @@ def opens_think(model_name: str) -> bool | None:
     return False if _DOES_NOT_OPEN_THINK.fullmatch(name) else None
 
 
-def may_begin_inside_reasoning(reply: str) -> bool:
-    """Whether it closes reasoning that it has not opened, perhaps inside a line, as some templates write it.
+def depends_on_template(reply: str, *, is_whole: bool = True) -> bool:
+    """Whether the reply reads differently if its template has opened the reasoning.
 
-    That is proof only in the reply to a trial request of our own. A person can ask for an answer with such a tag.
+    For a whole reply to a trial request of our own, that proves that the template does. A reply to a person proves
+    nothing, since they can ask for an answer with such a tag.
     """
-    return bool(_end_of_unopened_block(reply, _UNQUOTED_CLOSING))
+    return without_reasoning(reply, True, is_whole=is_whole) != without_reasoning(reply, False, is_whole=is_whole)
 
 
 def without_reasoning(text: str, opens_think: bool | None, *, is_whole: bool = True) -> str:
@@ -82,7 +82,7 @@ def without_reasoning_of_each(text: str) -> str:
 
     If its template opens the reasoning, nothing marks where a message begins, and only the last one's words are left.
     """
-    if _end_of_unopened_block(text, _BARE_CLOSING):
+    if _end_of_unopened_block(text):
         *_, last = find_in_prose(_BARE_CLOSING, text, trusts_open_fence=False)
         text = text[last.end() :]
     messages: list[str] = []
@@ -100,11 +100,11 @@ def _end_of_opened_block(text: str, opens_think: bool | None, is_whole: bool) ->
     if opens_think:
         closing = _CLOSING.search(text)
         return closing.end() if closing else 0 if is_whole else len(text)
-    return _end_of_unopened_block(text, _BARE_CLOSING) if opens_think is None else 0
+    return _end_of_unopened_block(text) if opens_think is None else 0
 
 
-def _end_of_unopened_block(text: str, closes: re.Pattern[str]) -> int:
-    closing = next(find_in_prose(closes, text, trusts_open_fence=False), None)
+def _end_of_unopened_block(text: str) -> int:
+    closing = next(find_in_prose(_BARE_CLOSING, text, trusts_open_fence=False), None)
     return closing.end() if closing and not _TEMPLATES_OPENING.search(text, 0, closing.start()) else 0
 
 

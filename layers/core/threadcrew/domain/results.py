@@ -152,6 +152,8 @@ class Outage(Record, frozen=True):
     retry_after_s: float = 0
     """How long the provider last asked us to wait."""
     tries: int = 0
+    saves: int = 0
+    """How often the step's transcript had been stored by then."""
     is_told: bool = False
     """The thread has been told about it."""
 

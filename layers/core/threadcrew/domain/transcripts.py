@@ -79,7 +79,7 @@ class Opening(Record, frozen=True):
     tools: tuple[ToolSpec, ...]
     has_media: bool
     told_time: float
-    """The last time that the model was told."""
+    """The time that the model has last been given as the present one."""
 
 
 class Trim(Record, frozen=True):
@@ -103,6 +103,12 @@ class Transcript(Record, frozen=True):
     @property
     def calls(self) -> list[ToolCall]:
         return [call for turn in self.turns for call in turn.calls]
+
+    @property
+    def calls_only(self) -> "Transcript":
+        """What the console shows of a step that has ended. It has no copy of a message that may yet be deleted."""
+        turns = (tuple(call.but(output=call.output and "") for call in turn.calls) for turn in self.turns)
+        return Transcript(tuple(Turn("", calls) for calls in turns if calls))
 
     def with_turn(self, turn: Turn) -> "Transcript":
         return self.but(turns=(*self.turns, turn))

@@ -84,8 +84,11 @@ def written_calls(text: str, offered: Mapping[str, Schema]) -> WrittenCalls:
     for _ in range(MOST_MESSAGES):
         if not (markup := _first_markup(rest, offered, is_first=not messages)):
             break
-        words, rest = rest[: markup.start].rstrip(), _from_its_words(rest[markup.end :])
-        is_broken |= markup.calls is None or bool(calls and words)
+        words, after = rest[: markup.start].rstrip(), rest[markup.end :]
+        rest = _from_its_words(after)
+        # Reasoning that is opened after words for people and never closed may be an example, and hide more of them.
+        may_hide_words = words and not markup.calls and not rest and without_reasoning(f"{after}.", False) == ""
+        is_broken |= markup.calls is None or bool(calls and words) or bool(may_hide_words)
         messages += filter(None, [words])
         calls += markup.calls or ()
     left = "\n\n".join(filter(None, [*messages, rest]))

@@ -339,7 +339,7 @@ class _Reception:
         return task.but(press=self._handle(), request_id="") if self._heard.press else task
 
     def _handle(self) -> str | None:
-        """Of its press, sealed."""
+        """The sealed handle with which we respond to a button or a native command."""
         if self._deferred:
             return self._deferred.handle(self._transaction.now, self._platform.press_lasts_s)
         return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None

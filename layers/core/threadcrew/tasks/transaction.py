@@ -145,6 +145,8 @@ class Transaction:
         stored = self._stored_tasks.get(task.id)
         if task != stored:
             batch.put_task(stored, task.but(updated_at=stamp, due_at=due_at(task, self.now, self.limits)))
+        if stored and stored.tooling and not task.tooling:
+            batch.put_transcript(task.id, stored.step, self.store.transcript(stored).calls_only)
         signals: list[Signal] = []
         effects = with_updates(stored, task, self._effects[task.id])
         if task.caller:

@@ -1,10 +1,12 @@
 """A bot's memory, as one request may see and change it. The docstrings of the forms are sent to the model."""
 
 import hashlib
+from itertools import takewhile
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints
 
+from threadcrew.bots.asking import tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
 from threadcrew.domain import bots
@@ -14,6 +16,7 @@ from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.redaction import redact_command
+from threadcrew.domain.transcripts import Transcript
 from threadcrew.platforms import circle_of
 from threadcrew.prompts.fences import fenced, wire_size
 from threadcrew.tools.failure import ToolFailure
@@ -67,6 +70,17 @@ def notes(learnt: Learnt) -> list[Phrase]:
         else phrase("memory.kept_for_author" if each.person else "memory.kept_for_room", text=each.text)
         for each in learnt
     ]
+
+
+def words_beside(transcript: Transcript, last_words: str) -> list[str]:
+    """Returns what the model wrote beside calls that only change its memory: models answer and take a note at once.
+
+    Words that it has since repeated are left out, and so are those of a result that was sent back.
+    """
+    turns = list(takewhile(lambda turn: turn.calls, reversed(transcript.turns)))[::-1]
+    changes = tool_name(Remember), tool_name(Forget)
+    texts = (turn.text.strip() for turn in turns if all(call.tool in changes for call in turn.calls))
+    return [text for text in dict.fromkeys(texts) if text not in last_words]
 
 
 class _Mind:
