@@ -50,7 +50,8 @@ def finding(check: str, model: Model, trial: Trial, apply: str) -> Finding:
     if trial.tool:
         faults.append(f"fails with a tool: {say_plainly(trial.tool)}")
         is_proxy = model.provider == "openai" and model.base_url and model.api != "responses"
-        fixes.append("Use a model and a server that take tools" + (", or set api: responses." if is_proxy else "."))
+        other_api = ", or set api: responses" if is_proxy and trial.tool.key != "reason.model_no_call" else ""
+        fixes.append(f"Use a model and a server that take tools{other_api}.")
     if trial.form:
         faults.append(f"fails at structured output, which plans and reports need: {say_plainly(trial.form)}")
         other = "json_schema" if model.structured_output == "tool" else "tool"

@@ -129,6 +129,13 @@ def test_doctor_fails_a_model_that_answers_in_words_and_refuses_tools(crew, use)
     assert (found.status, "fails with a tool" in found.detail, "api: responses" in found.fix) == ("failed", True, True)
 
 
+def test_doctor_advises_no_other_api_for_a_model_that_only_ignores_its_tool(crew, use):
+    use()
+    crew.model.queue("doctor", "OK", "I do not know.")
+    found = diagnose(crew)
+    assert (found.status, "take tools" in found.fix, "api: responses" in found.fix) == ("warning", True, False)
+
+
 def test_doctor_fails_a_model_that_gives_no_structured_output(crew, use):
     use()
     crew.model.reply = "Five."

@@ -44,7 +44,7 @@ async def answer(job: Job) -> Result:
     asking = _open_questions(job)
     tools = _UNATTENDED_TOOLS if job.task.schedule else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
     questions = "\n\n".join(map(_question, asking.values()))
-    persona = TEXTS["concierge"], TEXTS["attaching"], prompt.wishes(job.preferences)
+    persona = TEXTS["concierge"], TEXTS["answering"], prompt.wishes(job.preferences)
     agent = Agent(
         prompt.system(CONCIERGE, job.message, *persona),
         decisions=tools,

@@ -16,7 +16,7 @@ from threadcrew.prompts.texts import TEXTS
 def system(task: Task, message: Message, bot: Bot, card: Card | None) -> str:
     about = card and card.text and TEXTS["card"].format(card=card.text)
     place = card and card.host and TEXTS["hosted"]
-    part = _called(task, task.caller) if task.caller else joined(TEXTS["attaching"], task.is_chain and _part(task))
+    part = _called(task, task.caller) if task.caller else joined(TEXTS["answering"], task.is_chain and _part(task))
     return prompt.system(bot.name, message, about, bot.instructions, place, part)
 
 
