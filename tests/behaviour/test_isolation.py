@@ -157,7 +157,7 @@ def test_logs_hold_no_message_text(crew, chat, caplog):
 
 
 def test_a_new_key_never_goes_to_the_old_address_while_a_change_is_half_applied(crew, slack):
-    crew.table.before_write = lambda _: 1 / 0
+    crew.table.before_write = lambda _: "the-new-key" in crew.secrets["MODEL_KEYS"] and 1 / 0
     with pytest.raises(ZeroDivisionError):
         crew.configure(models={"default": {"provider": "anthropic", "name": "other", "api_key": "the-new-key"}})
     crew.table.before_write = lambda _: None
