@@ -20,7 +20,7 @@ AgentRuntime = Literal["acp", "openclaw"]
 _KEYS = {
     "acp": (("command",), ("workspace", "repo")),
     "openclaw": (("url", "token"), ("agent", "reads")),
-    "openai": (("base_url", "model"), ("api_key", "reads")),
+    "openai": (("base_url", "model"), ("api_key", "first_token_s", "reads")),
 }
 _NEW_BOTS_KEYS = {"acp": (("command",), ()), "openclaw": (("url", "token"), ("command", "reads"))}
 # In a variable, or in settings of any format.
@@ -86,6 +86,7 @@ class BotConfig(Section):
     base_url: Url | None = None
     model: str | None = None
     api_key: Secret | None = None
+    first_token_s: Annotated[int, Field(ge=1)] = 120
 
     reads: Kinds = get_args(Kind)
 

@@ -1,5 +1,6 @@
 """One streamed call to a Chat Completions endpoint. Closing its connection cancels it."""
 
+import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ import msgspec
 from threadcrew.bounded_http import TooLarge
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.record import Record
+from threadcrew.prompts.shortening import TOO_LONG_WORDS
 from threadcrew.wire.messages import LONGEST_RESULT
 from threadcrew_host.link import http_client
 from threadcrew_host.runtimes.contract import TOO_LONG, AgentFailed
@@ -43,6 +45,10 @@ class Reply(Record, frozen=True):
 
 class Objected(AgentFailed):
     """To something in the request."""
+
+
+class ContextFull(Objected):
+    pass
 
 
 class _Function(msgspec.Struct):
@@ -104,11 +110,13 @@ class _Chunk(msgspec.Struct):
 
 
 class Endpoint:
-    def __init__(self, base_url: str, key: str | None, *, is_agent: bool = False) -> None:
+    def __init__(
+        self, base_url: str, key: str | None, *, is_agent: bool = False, first_token_s: int | None = None
+    ) -> None:
         self.is_agent = is_agent
         """It is OpenClaw's, whose failed streams end in `[DONE]` too, and not a model server's."""
         self._url = f"{base_url.rstrip('/')}/chat/completions"
-        # A local model may be silent for minutes.
+        self._first_token_s = first_token_s
         self._http = http_client(base_url, timeout=None, most=LARGEST_COMPLETION)
         self._http.headers.update({"Authorization": f"Bearer {key}"} if key else {})
 
@@ -116,11 +124,16 @@ class Endpoint:
         """`step` is told of each piece."""
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         try:
-            async with self._http.stream("POST", self._url, json=body, headers=headers) as response:
+            async with (
+                asyncio.timeout(self._first_token_s) as first_token,
+                self._http.stream("POST", self._url, json=body, headers=headers) as response,
+            ):
                 if not response.is_success:
                     await response.aread()
                     raise _refusal(response)
-                return await self._read(step, response)
+                return await self._read(step, response, first_token)
+        except TimeoutError:
+            raise Unavailable(f"its server sent nothing for {self._first_token_s} s") from None
         except httpx.HTTPError as error:
             may_pass = isinstance(error, _BROKEN_CONNECTION) and not isinstance(error, TooLarge)
             failure = Unavailable if may_pass else AgentFailed
@@ -131,7 +144,7 @@ class Endpoint:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _read(self, step: Step | None, response: httpx.Response) -> Reply:
+    async def _read(self, step: Step | None, response: httpx.Response, first_token: asyncio.Timeout) -> Reply:
         pieces, length, finish, tokens, reasons_apart = [], 0, None, 0, False
         calls: defaultdict[int, ToolCall] = defaultdict(ToolCall)
         async for event in httpx_sse.EventSource(response).aiter_sse():
@@ -152,6 +165,8 @@ class Endpoint:
                 raise AgentFailed(TOO_LONG)
             tokens = max(chunk.usage.total_tokens if chunk.usage else 0, tokens)
             reasons_apart |= delta.has_reasoning
+            if (length or calls or reasons_apart) and not first_token.expired():
+                first_token.reschedule(None)
             if step:
                 step.note(written=pieces[-1], reasons_apart=reasons_apart)
         if finish not in ("stop", "length") and not (finish == "tool_calls" and calls):
@@ -163,6 +178,8 @@ class Endpoint:
 def _refusal(response: httpx.Response) -> AgentFailed:
     status = response.status_code
     reason = f"its server answered with status {status}: {response.text[:300]}"
+    if status in (400, 413, 422, 500) and re.search(TOO_LONG_WORDS, reason, re.IGNORECASE):
+        return ContextFull(reason)
     if _MAY_PASS.fullmatch(str(status)):
         return Unavailable(reason, response.headers.get("retry-after", ""))
     return Objected(reason) if status in (400, 413, 415, 422) else AgentFailed(reason)

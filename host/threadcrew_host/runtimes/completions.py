@@ -13,6 +13,7 @@ from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.reading import Reading
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
+from threadcrew.prompts.shortening import material_cut
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.link import Declined
@@ -36,13 +37,23 @@ class Completions:
         self._model = model
         self._reads = set(reads)
 
-    async def ask(self, turn: Turn, earlier: list[dict[str, str]], text: str, headers: dict[str, str]) -> Outcome:
-        """No server says beforehand what it takes. One that objects has not begun, and is asked again with less."""
+    async def ask(
+        self,
+        turn: Turn,
+        earlier: list[dict[str, str]],
+        text: str,
+        headers: dict[str, str],
+        most_chars: int | None = None,
+    ) -> Outcome:
+        """No server says beforehand what it takes. One that objects has not begun, and is asked again with less.
+
+        `most_chars` is the longest that a piece of material may be.
+        """
         for files, tools in self._offers(turn):
             # OpenClaw tells its model of no client's tool until the model searches for it.
             system = joined(turn.work.system, *(f"{tool.name}: {tool.description}" for tool in tools))
             messages: list[Json] = [{"role": "system", "content": system}, *earlier]
-            messages.append({"role": "user", "content": _content(text, files)})
+            messages.append({"role": "user", "content": _content(text, files, most_chars)})
             try:
                 reply = await self._model.ask(turn, messages, tools, headers)
             except Objected as error:
@@ -113,8 +124,9 @@ def _as_message(text: str, calls: tuple[ToolCall, ...]) -> Json:
     return {"role": "assistant", "content": text, "tool_calls": listed}
 
 
-def _content(text: str, files: Reading) -> object:
+def _content(text: str, files: Reading, most_chars: int | None) -> object:
     text = joined(attachments(files), text)
+    text = material_cut(text, most_chars) if most_chars else text
     return [{"type": "text", "text": text}, *(_part(*each) for each in files.media)] if files.media else text
 
 

@@ -1,15 +1,20 @@
 """A model server. It remembers nothing, so the context's turns are kept here."""
 
 from threadcrew.domain.reasoning import opens_think
+from threadcrew.prompts.shortening import LEAST_CHARS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.home import load, save
-from threadcrew_host.runtimes.completion_stream import Endpoint
+from threadcrew_host.runtimes.completion_stream import ContextFull, Endpoint
 from threadcrew_host.runtimes.completions import Completions
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Model
 
 _REMEMBERED_CHARS = 24_000
+_SHORTER = (64_000, 32_000, 16_000, 8_000, 4_000, 2_000, 1_000, LEAST_CHARS)
+"""The characters that each piece of material, and all earlier turns together, may have at each further try."""
+
+Turns = list[dict[str, str]]
 
 
 class OpenAI:
@@ -18,22 +23,35 @@ class OpenAI:
     def __init__(self, bot: BotConfig) -> None:
         name = bot.model or ""
         opens = opens_think(name) if bot.opens_think is None else bot.opens_think
-        self._server = Completions(Model(Endpoint(bot.base_url or "", bot.api_key), name, opens), bot.reads)
+        endpoint = Endpoint(bot.base_url or "", bot.api_key, first_token_s=bot.first_token_s)
+        self._server = Completions(Model(endpoint, name, opens), bot.reads)
 
     async def run(self, turn: Turn) -> Outcome:
-        earlier = load(turn.memory, list[dict[str, str]]) or []
-        turns = [*earlier, {"role": "user", "content": turn.message(is_first=not earlier)}]
-        outcome = await self._server.ask(turn, earlier, turns[-1]["content"], {})
-        if not outcome.text:
-            return outcome
-        turns.append({"role": "assistant", "content": outcome.text})
-        while sum(len(message["content"]) for message in turns) > _REMEMBERED_CHARS:
-            del turns[:2]
-        save(turn.memory, turns)
+        earlier = load(turn.memory, Turns) or []
+        text = turn.message(is_first=not earlier)
+        outcome = await self._ask(turn, earlier, text)
+        if outcome.text:
+            turns = [*earlier, {"role": "user", "content": text}, {"role": "assistant", "content": outcome.text}]
+            save(turn.memory, _latest(turns, _REMEMBERED_CHARS))
         return outcome
 
     async def close(self) -> None:
         await self._server.close()
+
+    async def _ask(self, turn: Turn, earlier: Turns, text: str) -> Outcome:
+        for most in (None, *_SHORTER):
+            try:
+                outcome = await self._server.ask(turn, _latest(earlier, most) if most else earlier, text, {}, most)
+                return outcome.but(is_shortened=most is not None)
+            except ContextFull as error:
+                refusal = error
+        raise refusal
+
+
+def _latest(turns: Turns, most_chars: int) -> Turns:
+    while sum(len(message["content"]) for message in turns) > most_chars:
+        turns = turns[2:]
+    return turns
 
 
 start = OpenAI

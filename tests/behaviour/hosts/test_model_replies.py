@@ -1,6 +1,7 @@
 """What arrives of a reply on a host: its words, without reasoning or markup, also after its server has failed."""
 
 import json
+import threading
 from email.utils import formatdate
 
 import msgspec
@@ -15,6 +16,7 @@ from threadcrew_host.step import Step
 ANSWER = "The ferry leaves at noon."
 MENTION = "Wait. The template has to end in </think> and it does not."
 CUT = "The answer ends here, because it reached the model's token limit."
+SHORTENED = "Some of the material was shortened to fit the model's context."
 
 
 def stream(*deltas, finish="stop", last="[DONE]"):
@@ -333,3 +335,49 @@ def test_the_thread_is_told_of_an_outage_once(crew, slack, host):
     host.progress(doing="status 503", is_in_outage=True)
     crew.wait(200)
     assert len(slack.showing("is not available (status 503)")) == 1
+
+
+def test_a_server_that_sends_no_first_token_is_asked_again(program, server, answer):
+    program.bot["first_token_s"], released, respond = 1, threading.Event(), server.respond
+
+    def silent_at_first(request):
+        response = respond(request)
+        return response if len(server.requests) > 1 or released.wait(30) else None
+
+    server.respond = silent_at_first
+    text = answer(stream("LATE"), stream(ANSWER))
+    released.set()
+    assert (text, len(server.requests)) == (ANSWER, 2)
+
+
+@pytest.fixture
+def context_of(server):
+    def context_of(chars):
+        respond = server.respond
+        full = Response({"error": {"message": "the request exceeds the available context size"}}, 400)
+        server.respond = lambda request: full if len(request.raw) > chars else respond(request)
+
+    return context_of
+
+
+def test_older_material_is_shortened_to_fit_the_context(slack, server, answer, context_of):
+    context_of(6_000)
+    first = slack.say(f"BEGINNING {'word ' * 700}", "bob", mention=False)
+    slack.say(f"{'word ' * 700} END", "bob", first, mention=False)
+    assert answer(stream(ANSWER), after=first) == f"{ANSWER}\n\n{SHORTENED}"
+    sent = server.requests[0]["messages"][-1]["content"]
+    assert all(words in sent for words in ("BEGINNING", "END", "were left out", "<request>\nwhen?\n</request>"))
+
+
+def test_earlier_turns_give_way_to_fit_the_context(slack, server, answer, context_of):
+    first = slack.say("hello", "bob", mention=False)
+    answer(stream("word " * 1_000), after=first)
+    context_of(4_000)
+    assert answer(stream(ANSWER), after=first) == f"{ANSWER}\n\n{SHORTENED}"
+    assert [message["role"] for message in server.requests[0]["messages"]] == ["system", "user"]
+
+
+def test_a_request_that_cannot_be_made_to_fit_pauses_with_the_servers_words(answer, context_of):
+    context_of(100)
+    text = answer(stream(ANSWER))
+    assert ("paused" in text, "context size" in text) == (True, True)

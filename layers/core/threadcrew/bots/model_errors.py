@@ -11,18 +11,14 @@ from threadcrew.bots.event_streams import NoFirstToken, NotAStream
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import ModelKey
+from threadcrew.prompts.shortening import TOO_LONG_WORDS
 from threadcrew.tools.failure import ToolFailure
 
 _LONGEST_DETAIL, _LONGEST_MESSAGE = 300, 4_000
 _LONGEST_WAIT_S = 24 * 3600
 
 _BY_WORDS = (
-    (
-        Cause.TOO_LONG,
-        (0, 400, 413, 422, 500),
-        r"context (size|length|window|limit)|(prompt|input) is too long|maximum (number of|prompt) tokens"
-        r"|too many (input )?tokens",
-    ),
+    (Cause.TOO_LONG, (0, 400, 413, 422, 500), TOO_LONG_WORDS),
     (Cause.STALE_REASONING, (400, 404), r"different conversation|signature.*thinking|encrypted content|'rs_\w+'"),
     (Cause.WRONG_API, (400, 404), r"(tools|reasoning|only supported).{0,200}v1/responses"),
     (

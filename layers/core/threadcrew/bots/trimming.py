@@ -6,19 +6,14 @@ from bisect import bisect_right
 from threadcrew.bots.asking import Prompt
 from threadcrew.domain.settings import Model
 from threadcrew.domain.transcripts import Exchange, Turn
-from threadcrew.prompts.fences import edit_material
-from threadcrew.prompts.texts import TEXTS
+from threadcrew.prompts.shortening import LEAST_CHARS, SHARE_FOR_OLDER, cut, material_cut
 
 _BYTES_A_TOKEN = 3
 """Right for Chinese and code, and on the safe side for English."""
 _TOKENS_A_FILE = 1_600
 _TOKENS_FOR_THE_ANSWER = 4_096
-_SHARE_FOR_OLDER = 0.25
-_LEAST_CHARS = 400
-"""With less of the newest material than this, an answer would be a guess."""
 _HEADROOM = 0.85
 _AFTER_A_REFUSAL = 0.6
-_CUT: str = TEXTS["replies"]["shortened"]
 
 
 def trimmed(prompt: Prompt) -> Prompt:
@@ -27,11 +22,11 @@ def trimmed(prompt: Prompt) -> Prompt:
     turns = [turn.but(reasoning="") if n < trim.reasoning_from else turn for n, turn in enumerate(prompt.turns)]
     if (most := trim.most_chars) is None:
         return prompt._replace(turns=tuple(turns))
-    older = int(most * _SHARE_FOR_OLDER)
+    older = int(most * SHARE_FOR_OLDER)
     for n, turn in enumerate(turns[: trim.turns]):
         turns[n] = _with_outputs_cut(turn, most if n == trim.turns - 1 else older)
-    history = (Exchange(_material_cut(each.messages, older, most), _cut(each.answer, older)) for each in prompt.history)
-    return prompt._replace(user=_material_cut(prompt.user, older, most), history=tuple(history), turns=tuple(turns))
+    history = (Exchange(material_cut(each.messages, most), cut(each.answer, older)) for each in prompt.history)
+    return prompt._replace(user=material_cut(prompt.user, most), history=tuple(history), turns=tuple(turns))
 
 
 def within_context(prompt: Prompt, model: Model) -> Prompt:
@@ -53,8 +48,8 @@ def _shortened(prompt: Prompt, room: float) -> Prompt | None:
         return prompt._replace(trim=prompt.trim.but(most_chars=chars, turns=len(prompt.turns)))
 
     size = _size(prompt)
-    fitting = bisect_right(range(int(size / _SHARE_FOR_OLDER)), room, key=lambda chars: _size(at_most(chars)))
-    shortened = at_most(max(fitting - 1, _LEAST_CHARS))
+    fitting = bisect_right(range(int(size / SHARE_FOR_OLDER)), room, key=lambda chars: _size(at_most(chars)))
+    shortened = at_most(max(fitting - 1, LEAST_CHARS))
     return shortened if _size(shortened) < size else None
 
 
@@ -69,18 +64,4 @@ def _size(prompt: Prompt) -> int:
 
 
 def _with_outputs_cut(turn: Turn, most: int) -> Turn:
-    return turn.but(calls=tuple(call.but(output=_material_cut(call.output or "", most, most)) for call in turn.calls))
-
-
-def _material_cut(text: str, older: int, most: int) -> str:
-    def cut(tag: str, material: str, is_last: bool) -> str:
-        return _cut(material, older if tag in ("message", "result") and not is_last else most)
-
-    return edit_material(text, cut)
-
-
-def _cut(text: str, most: int) -> str:
-    """Keeps the beginning and the end, since a log or a report often has its point in the last lines."""
-    if len(text) <= most + len(_CUT):
-        return text
-    return text[: most - most // 2] + _CUT.format(count=len(text) - most) + text[len(text) - most // 2 :]
+    return turn.but(calls=tuple(call.but(output=material_cut(call.output or "", most)) for call in turn.calls))

@@ -105,6 +105,7 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     notes = [file.but(name=safe_name(file.name)).note for file in outcome.unread]
     notes += [phrase("host.takes_no_files", name=file.name, host=host.name) for file in not_given]
     notes += [phrase("host.file_unsent", name=safe_name(name)) for name in outcome.unsent]
+    notes += [phrase("note.shortened")] if outcome.is_shortened else []
     text = outcome.text if outcome.is_filtered else without_reasoning_of_each(outcome.text)
     result = Result(
         text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars, files=files, notes=tuple(notes)

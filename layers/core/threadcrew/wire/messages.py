@@ -124,6 +124,8 @@ class Outcome(Record, frozen=True):
     """The host has taken the reasoning out of `text`."""
     is_cut_off: bool = False
     """`text` ends at the model's token limit. `error` says so too, for a deployment that does not know this field."""
+    is_shortened: bool = False
+    """The model was given less than there was, to fit its context."""
 
 
 class StepReport(Record, frozen=True):

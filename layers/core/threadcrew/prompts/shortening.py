@@ -1,0 +1,31 @@
+"""Shortens the material in a prompt that is too long for its model."""
+
+from threadcrew.prompts.fences import edit_material
+from threadcrew.prompts.texts import TEXTS
+
+TOO_LONG_WORDS = (
+    r"context (size|length|window|limit)|(prompt|input) is too long|maximum (number of|prompt) tokens"
+    r"|too many (input )?tokens"
+)
+"""A pattern for what providers and servers say of such a prompt."""
+SHARE_FOR_OLDER = 0.25
+LEAST_CHARS = 400
+"""With less of the newest material than this, an answer would be a guess."""
+_CUT: str = TEXTS["replies"]["shortened"]
+
+
+def material_cut(text: str, most: int) -> str:
+    """Cuts each piece of material to `most` characters, and earlier messages and results to a share of that."""
+
+    def cut_piece(tag: str, material: str, is_last: bool) -> str:
+        is_older = tag in ("message", "result") and not is_last
+        return cut(material, int(most * SHARE_FOR_OLDER) if is_older else most)
+
+    return edit_material(text, cut_piece)
+
+
+def cut(text: str, most: int) -> str:
+    """Keeps the beginning and the end, since a log or a report often has its point in the last lines."""
+    if len(text) <= most + len(_CUT):
+        return text
+    return text[: most - most // 2] + _CUT.format(count=len(text) - most) + text[len(text) - most // 2 :]
