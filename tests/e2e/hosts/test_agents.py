@@ -152,8 +152,9 @@ def test_a_model_server_is_sent_its_contexts_turns_and_is_asked_again_when_it_fa
     first = stack.tell(stack.slack, "@coder FIRST")
     assert answer(first) == "coder answers: FIRST"
     answer("SECOND", after=first)
-    assert stack.model.last("coder").earlier[1:] == ("coder answers: FIRST",)
-    assert "FIRST" not in stack.model.last("coder").user
+    call = stack.model.last("coder")
+    assert call.earlier[1:] == ("coder answers: FIRST",)
+    assert "FIRST" not in call.user.removeprefix("\n\n".join(call.earlier))
 
     stack.model.queue("coder", CutOff("half"), "OK", 500, "MENDED", gate := Gate())
     assert answer("@coder long") == "half\n\nThe answer ends here, because it reached the model's token limit."

@@ -123,7 +123,8 @@ def test_doctor_finds_nothing_wrong_with_a_sound_stack(stack, run):
     assert examined.code == 0, examined.out
     # Other tests have sent webhooks before their new secret had reached the ingress.
     assert set(problems(run("doctor", "--json"))) <= {"signatures"}
-    assert len(stack.model.calls) == 2 * 3
+    trial = [(), ("look_up_tide",), ("look_up_tide",), ("sum",)]
+    assert sorted(call.tools for call in stack.model.calls) == sorted(trial * 2 * len(stack.config["models"]))
 
 
 def test_doctor_gives_the_fix_for_each_failure(stack, run, monkeypatch):
