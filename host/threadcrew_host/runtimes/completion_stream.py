@@ -23,7 +23,8 @@ from threadcrew_host.step import Step
 Json = Mapping[str, object]
 
 _BROKEN_CONNECTION = httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, httpx.ProxyError
-_MAY_PASS = re.compile(r"408|429|5\d\d|server_error|overloaded_error|rate_limit_(?:error|exceeded)")
+_RATE_LIMIT = re.compile(r"429|rate_limit_(?:error|exceeded)")
+_MAY_PASS = re.compile(rf"408|5\d\d|server_error|overloaded_error|{_RATE_LIMIT.pattern}")
 """A response's status, or the code or type of an error in a stream."""
 
 
@@ -153,7 +154,7 @@ class Endpoint:
                 break
             chunk = msgspec.json.decode(event.data or "{}", type=_Chunk)
             if chunk.error:
-                raise _failure_in_stream(chunk.error)
+                raise _failure_in_stream(chunk.error, may_have_acted=self.is_agent)
             choice = (chunk.choices or [_Choice()])[0]
             delta = choice.delta or _Delta()
             pieces.append(delta.text)
@@ -185,8 +186,10 @@ def _refusal(response: httpx.Response) -> AgentFailed:
     return Objected(reason) if status in (400, 413, 415, 422) else AgentFailed(reason)
 
 
-def _failure_in_stream(error: object) -> AgentFailed:
-    if not isinstance(error, dict):
-        return AgentFailed(str(error))
-    may_pass = any(_MAY_PASS.fullmatch(str(error.get(key))) for key in ("code", "type"))
-    return (Unavailable if may_pass else AgentFailed)(str(error.get("message")))
+def _failure_in_stream(error: object, *, may_have_acted: bool) -> AgentFailed:
+    fields = error if isinstance(error, dict) else {"message": error}
+    message, kinds = str(fields.get("message")), [str(fields.get(key)) for key in ("code", "type")]
+    is_rate_limit = any(map(_RATE_LIMIT.fullmatch, kinds))  # its words may be "too many tokens" too
+    if re.search(TOO_LONG_WORDS, message, re.IGNORECASE) and not (is_rate_limit or may_have_acted):
+        return ContextFull(message)
+    return (Unavailable if any(map(_MAY_PASS.fullmatch, kinds)) else AgentFailed)(message)

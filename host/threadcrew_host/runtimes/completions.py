@@ -1,23 +1,19 @@
 """A step's turn with a Chat Completions endpoint: it is given its files, and may ask for more of its conversation."""
 
-import base64
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
 
 from threadcrew.domain import reading
-from threadcrew.domain.files import File, kind_of
 from threadcrew.domain.messages import MAX_HISTORY_MESSAGES
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.reading import Reading
-from threadcrew.prompts.attachments import attachments
-from threadcrew.prompts.fences import joined
-from threadcrew.prompts.shortening import material_cut
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.link import Declined
-from threadcrew_host.runtimes.completion_stream import Json, Objected, ToolCall
+from threadcrew_host.runtimes.completion_request import Request
+from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.model import Model, Tool, Understood
 
@@ -37,39 +33,34 @@ class Completions:
         self._model = model
         self._reads = set(reads)
 
-    async def ask(
-        self,
-        turn: Turn,
-        earlier: list[dict[str, str]],
-        text: str,
-        headers: dict[str, str],
-        most_chars: int | None = None,
-    ) -> Outcome:
-        """No server says beforehand what it takes. One that objects has not begun, and is asked again with less.
-
-        `most_chars` is the longest that a piece of material may be.
-        """
+    async def ask(self, turn: Turn, earlier: Sequence[Json], text: str, headers: dict[str, str]) -> Outcome:
+        """No server says beforehand what it takes. One that objects has not begun, and is asked again with less."""
         for files, tools in self._offers(turn):
-            # OpenClaw tells its model of no client's tool until the model searches for it.
-            system = joined(turn.work.system, *(f"{tool.name}: {tool.description}" for tool in tools))
-            messages: list[Json] = [{"role": "system", "content": system}, *earlier]
-            messages.append({"role": "user", "content": _content(text, files, most_chars)})
+            request = Request(turn, earlier, text, files, tools)
             try:
-                reply = await self._model.ask(turn, messages, tools, headers)
+                reply = await self._ask_until_it_fits(request, headers)
             except Objected as error:
                 objection = error
                 continue
             tokens = reply.tokens
             for _ in range(_MOST_ROUNDS):
                 if reply.asks_for_more:
-                    messages += await _follow_up(turn, reply)
-                    reply = await self._model.ask(turn, messages, tools, headers)
+                    request.follow_ups += await _follow_up(turn, reply)
+                    reply = await self._ask_until_it_fits(request, headers)
                     tokens += reply.tokens
-            return _outcome(reply).but(tokens=tokens, unread=files.unread)
+            return _outcome(reply).but(tokens=tokens, unread=files.unread, is_shortened=request.is_shortened)
         raise objection
 
     async def close(self) -> None:
         await self._model.close()
+
+    async def _ask_until_it_fits(self, request: Request, headers: dict[str, str]) -> Understood:
+        while True:
+            try:
+                return await self._model.ask(request.turn, request.messages(), request.tools, headers)
+            except ContextFull:
+                if self._model.is_agent or not request.shorten():
+                    raise
 
     def _offers(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
         """The files matter more than the tool, which is offered only when it could bring something."""
@@ -93,10 +84,12 @@ def _outcome(reply: Understood) -> Outcome:
     if reply.asks_for_more:
         return Outcome(error="it kept calling tools, and gave no answer")
     text = strip_protocol(reply.text)
+    if reply.may_be_reasoning:
+        return Outcome(
+            error="its reply may be reasoning, and the token limit is too low to find out. Set opens_think in host.yaml"
+        )
     if not reply.is_cut_off:
         return Outcome(text)
-    if reply.may_be_reasoning:
-        return Outcome(error=f"{_CUT_OFF}, and may be reasoning. Set opens_think in host.yaml")
     if not text:
         return Outcome(error=f"{_CUT_OFF}, before it had any words for people")
     return Outcome(text, error=_CUT_OFF, is_cut_off=True)
@@ -122,16 +115,3 @@ def _as_message(text: str, calls: tuple[ToolCall, ...]) -> Json:
         for call in calls
     ]
     return {"role": "assistant", "content": text, "tool_calls": listed}
-
-
-def _content(text: str, files: Reading, most_chars: int | None) -> object:
-    text = joined(attachments(files), text)
-    text = material_cut(text, most_chars) if most_chars else text
-    return [{"type": "text", "text": text}, *(_part(*each) for each in files.media)] if files.media else text
-
-
-def _part(file: File, content: bytes) -> Json:
-    url = f"data:{file.media_type};base64,{base64.b64encode(content).decode()}"
-    if kind_of(file.media_type) == "image":
-        return {"type": "image_url", "image_url": {"url": url}}
-    return {"type": "file", "file": {"filename": file.name, "file_data": url}}

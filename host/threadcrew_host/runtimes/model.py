@@ -30,7 +30,7 @@ class Understood(Record, frozen=True):
     tokens: int = 0
     is_cut_off: bool = False
     may_be_reasoning: bool = False
-    """It is cut off, and we do not know whether it began inside its reasoning."""
+    """It reads differently if it began inside its reasoning, and no trial has shown whether it did."""
 
     @property
     def asks_for_more(self) -> bool:
@@ -39,6 +39,7 @@ class Understood(Record, frozen=True):
 
 class Model:
     def __init__(self, endpoint: Endpoint, name: str, opens_think: bool | None) -> None:
+        self.is_agent = endpoint.is_agent
         self._endpoint = endpoint
         self._name = name
         self._opens_think = opens_think
@@ -51,7 +52,7 @@ class Model:
             turn.step.writing = Writing(self._opens_think)
             return await self._endpoint.ask(turn.step, {"model": self._name, "messages": messages, **offer}, headers)
 
-        if self._endpoint.is_agent:
+        if self.is_agent:
             return self._read(await ask_once())
         reply = await with_retries(turn.step, ask_once)
         if self._needs_trial(reply):
@@ -66,7 +67,8 @@ class Model:
         text = without_reasoning(reply.text, opens_think, is_whole=not reply.is_cut_off)
         if reply.is_cut_off:
             return Understood(text, tokens=reply.tokens, is_cut_off=True, may_be_reasoning=opens_think is None)
-        return Understood(text, reply.calls, tokens=reply.tokens)
+        is_undecided = self._needs_trial(reply) and not self.is_agent
+        return Understood(text, reply.calls, tokens=reply.tokens, may_be_reasoning=is_undecided)
 
     def _needs_trial(self, reply: Reply) -> bool:
         """Whether the reply cannot be read without knowing the model's template."""

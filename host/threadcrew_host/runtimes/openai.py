@@ -1,18 +1,15 @@
 """A model server. It remembers nothing, so the context's turns are kept here."""
 
 from threadcrew.domain.reasoning import opens_think
-from threadcrew.prompts.shortening import LEAST_CHARS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.home import load, save
-from threadcrew_host.runtimes.completion_stream import ContextFull, Endpoint
+from threadcrew_host.runtimes.completion_stream import Endpoint
 from threadcrew_host.runtimes.completions import Completions
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Model
 
 _REMEMBERED_CHARS = 24_000
-_SHORTER = (64_000, 32_000, 16_000, 8_000, 4_000, 2_000, 1_000, LEAST_CHARS)
-"""The characters that each piece of material, and all earlier turns together, may have at each further try."""
 
 Turns = list[dict[str, str]]
 
@@ -29,27 +26,18 @@ class OpenAI:
     async def run(self, turn: Turn) -> Outcome:
         earlier = load(turn.memory, Turns) or []
         text = turn.message(is_first=not earlier)
-        outcome = await self._ask(turn, earlier, text)
+        outcome = await self._server.ask(turn, earlier, text, {})
         if outcome.text:
             turns = [*earlier, {"role": "user", "content": text}, {"role": "assistant", "content": outcome.text}]
-            save(turn.memory, _latest(turns, _REMEMBERED_CHARS))
+            save(turn.memory, _latest(turns))
         return outcome
 
     async def close(self) -> None:
         await self._server.close()
 
-    async def _ask(self, turn: Turn, earlier: Turns, text: str) -> Outcome:
-        for most in (None, *_SHORTER):
-            try:
-                outcome = await self._server.ask(turn, _latest(earlier, most) if most else earlier, text, {}, most)
-                return outcome.but(is_shortened=most is not None)
-            except ContextFull as error:
-                refusal = error
-        raise refusal
 
-
-def _latest(turns: Turns, most_chars: int) -> Turns:
-    while sum(len(message["content"]) for message in turns) > most_chars:
+def _latest(turns: Turns) -> Turns:
+    while sum(len(message["content"]) for message in turns) > _REMEMBERED_CHARS:
         turns = turns[2:]
     return turns
 

@@ -68,6 +68,15 @@ def test_a_second_try_that_gives_only_what_was_missing_completes_the_first(crew,
     assert all(words in text for words in ("THE-RESULT", "NONE", "THE-CREDITS"))
 
 
+@pytest.mark.parametrize(
+    "second", [Use("final_report", **REPORT | {"conflicts": ""}), "In prose, THE-RESULT and THE-CREDITS."]
+)
+def test_a_second_try_that_is_fuller_is_posted_even_if_it_lacks_a_part(crew, chat, run, second):
+    crew.model.queue("report", "I will write it.", second)
+    text = chat.texts(run())[-1]
+    assert ("THE-RESULT" in text, "THE-CREDITS" in text, "I will write" in text) == (True, True, False)
+
+
 def test_if_the_second_try_fails_the_first_report_is_posted(crew, chat, run):
     crew.model.queue("report", "It went well.", BROKEN)
     assert chat.texts(run())[-1].split("\n")[1:] == ["It went well."]

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from tests.behaviour.hosts.test_model_servers import long_thread
+from tests.fakes.chat import Sent
 from tests.fakes.server import Response, Server
 from tests.machine import AGENT
 from threadcrew_host.runtimes import retries
@@ -29,6 +30,9 @@ def stream(*deltas, finish="stop", last="[DONE]"):
 
 def failure(status, **headers):
     return Response({"error": {"message": "THE-TROUBLE"}}, status, headers)
+
+
+FULL_IN_STREAM = stream(finish=None, last=json.dumps({"error": {"code": 500, "message": "Context size exceeded"}}))
 
 
 class Scripted(Server):
@@ -271,6 +275,11 @@ def test_of_an_unknown_model_a_trial_shows_whether_that_answer_may_be_reasoning(
     assert (words in text, "ferry" in text, len(server.requests)) == (True, "ferry" in words, 2)
 
 
+def test_a_closing_tag_that_no_trial_decides_on_pauses_the_task(answer):
+    text = answer(stream("PRIVATE musing.</think>Six."), stream("Hm", finish="length"))
+    assert ("Set opens_think" in text, "PRIVATE" in text) == (True, False)
+
+
 def test_a_trial_that_fails_is_tried_again(answer, waits):
     assert answer(stream("PRIVATE</think>The ferry"), failure(500), stream("Hm.</think>OK")) == "The ferry"
 
@@ -369,12 +378,45 @@ def test_older_material_is_shortened_to_fit_the_context(slack, server, answer, c
     assert all(words in sent for words in ("BEGINNING", "END", "were left out", "<request>\nwhen?\n</request>"))
 
 
-def test_earlier_turns_give_way_to_fit_the_context(slack, server, answer, context_of):
-    first = slack.say("hello", "bob", mention=False)
+def test_earlier_turns_give_way_to_a_shortened_history(slack, server, answer, context_of):
+    first = slack.say("THE-FACT", "bob", mention=False)
     answer(stream("word " * 1_000), after=first)
     context_of(4_000)
     assert answer(stream(ANSWER), after=first) == f"{ANSWER}\n\n{SHORTENED}"
     assert [message["role"] for message in server.requests[0]["messages"]] == ["system", "user"]
+    sent = server.requests[0]["messages"][1]["content"]
+    assert all(words in sent for words in ("THE-FACT", "word word", "were left out"))
+
+
+def test_an_image_stays_while_older_material_can_give_way(crew, slack, program, server, context_of):
+    context_of(7_000)
+    server.replies, first = [stream(ANSWER)], slack.say("word " * 700, "bob", mention=False)
+    slack.say("word " * 700, "bob", first, mention=False)
+    photo = Sent("photo.png", b"\x89PNG\r\n\x1a\n" + b"0" * 50, "image/png")
+    said = crew.tell(slack, "@coder what is this?", after=first, files=[photo])
+    program.run()
+    assert slack.texts(said)[-1] == f"{ANSWER}\n\n{SHORTENED}"
+    assert [part["type"] for part in server.requests[0]["messages"][-1]["content"]] == ["text", "image_url"]
+
+
+def test_more_of_the_history_is_shortened_and_not_asked_for_again(slack, server, answer, context_of):
+    context_of(24_000)
+    first = slack.say("hello", "bob", mention=False)
+    for n in range(70):
+        slack.say(f"LINE-{n} {'word ' * (200 if n < 40 else 1)}", "bob", first, mention=False)
+    call = stream({"tool_calls": [{"id": "a", "function": {"name": "read_history"}}]}, finish="tool_calls")
+    assert (answer(call, stream(ANSWER), after=first), len(server.requests)) == (f"{ANSWER}\n\n{SHORTENED}", 2)
+    assert "were left out" in server.requests[1]["messages"][-1]["content"]
+
+
+def test_a_full_context_may_be_reported_inside_the_stream(slack, answer):
+    first = slack.say("word " * 700, "bob", mention=False)
+    assert answer(FULL_IN_STREAM, stream(ANSWER), after=first) == f"{ANSWER}\n\n{SHORTENED}"
+
+
+def test_openclaw_may_have_acted_before_its_context_was_full(slack, server, openclaw, answer):
+    text = answer(FULL_IN_STREAM, stream(ANSWER), after=long_thread(slack))
+    assert ("paused" in text, len(server.requests)) == (True, 1)
 
 
 def test_a_request_that_cannot_be_made_to_fit_pauses_with_the_servers_words(answer, context_of):

@@ -11,6 +11,7 @@ from tests.simulation import MODEL
 WARNING = "Do NOT deploy yet. Your template lacks the closing tag: </think> Add it, and then deploy."
 OPENED = Slowly("PRIVATE ", 5, "musing. ", 5, "More.\n</think>\n\nOne ", 5, "two. ", 5, "Three.")
 REMEMBER = Use("remember", text="Likes tea.", about="author")
+WRITTEN_REMEMBER = '{"name": "remember", "arguments": {"text": "Likes tea.", "about": "author"}}'
 PLAIN = Slowly("One ", 5, "two. ", 5, "Three.")
 
 
@@ -61,6 +62,15 @@ def test_while_the_trial_fails_nothing_that_may_be_reasoning_is_posted(crew, web
     said = crew.tell(web, "when?")
     crew.wait(10)
     assert web.texts(said) == ["Six."]
+
+
+@pytest.mark.parametrize("reply", [CutOff("PRIVATE musing"), "PRIVATE musing.</think>Six."], ids=["cut off", "closed"])
+def test_a_trial_that_is_cut_off_too_pauses_the_task_with_the_key_to_set(crew, web, serve, reply):
+    serve()
+    crew.model.queue("concierge", reply)
+    crew.model.queue("doctor", CutOff("Hm, let me"))
+    (text,) = web.texts(crew.tell(web, "when?"))
+    assert ("paused" in text, "opens_think" in text, "PRIVATE" in text) == (True, True, False)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +149,12 @@ def test_a_call_that_is_written_as_text_is_carried_out(crew, web, written):
 
 @pytest.mark.parametrize(
     ("last", "posted"),
-    [("", "Try Assam."), ("Noted.", "Try Assam.\n\nNoted."), ("Try Assam. Noted.", "Try Assam. Noted.")],
+    [
+        ("", "Try Assam."),
+        ("NO_REPLY", "Try Assam."),
+        ("Noted.", "Try Assam.\n\nNoted."),
+        ("Try Assam. Noted.", "Try Assam. Noted."),
+    ],
 )
 def test_an_answer_beside_a_note_to_itself_is_posted_once(crew, web, last, posted):
     crew.model.queue("writer", Uses(REMEMBER, text="Try Assam."), last)
@@ -149,6 +164,39 @@ def test_an_answer_beside_a_note_to_itself_is_posted_once(crew, web, last, poste
 def test_so_is_one_that_was_continued_first(crew, web):
     crew.model.queue("writer", CutOff("One.\nTw"), Uses(REMEMBER, text="Two."), "")
     assert web.texts(crew.tell(web, "@writer count"))[0].startswith("One.\nTwo.\n\nRemembered")
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [Uses(REMEMBER, Use("read_history"), text="Try Assam.")],
+        [Uses(REMEMBER, text="Try Assam."), '<tool_call>{"name": "remember", "argu'],
+    ],
+    ids=["beside another call", "before a broken call"],
+)
+def test_words_that_the_model_is_told_will_be_posted_are(crew, web, replies):
+    crew.model.queue("writer", *replies, "Noted.")
+    assert web.texts(crew.tell(web, "@writer which tea?"))[0].startswith("Try Assam.\n\nNoted.\n\nRemembered")
+    assert "will be posted" in crew.model.last("writer").outputs[0]
+
+
+def test_words_beside_a_change_that_failed_are_not_posted(crew, web):
+    crew.model.queue("writer", Uses(Use("forget", id="none"), text="It is forgotten."), "I could not forget it.")
+    assert web.texts(crew.tell(web, "@writer forget my address")) == ["I could not forget it."]
+
+
+@pytest.mark.parametrize(
+    ("keys", "reply"),
+    [
+        ({}, Uses(REMEMBER, text="PRIVATE musing.\n</think>\n")),
+        ({"opens_think": True}, Uses(REMEMBER, text="PRIVATE musing.")),
+        ({"opens_think": True}, f"PRIVATE musing.\n<tool_call>{WRITTEN_REMEMBER}</tool_call>"),
+    ],
+)
+def test_words_beside_a_call_that_may_be_reasoning_are_not_posted(crew, web, serve, keys, reply):
+    serve(**keys)
+    crew.model.queue("writer", reply, "Try Assam.")
+    assert web.texts(crew.tell(web, "@writer which tea?"))[0].startswith("Try Assam.\n\nRemembered")
 
 
 def test_the_preface_to_a_look_up_is_never_taken_for_the_answer(crew, web, grant):

@@ -140,10 +140,15 @@ class _Loop:
             opening.system, *(joined(each.messages, each.answer) for each in opening.history), opening.request
         )
 
+    @property
+    def _turns_since_sent_back(self) -> tuple[Turn, ...]:
+        turns, why = self._calls.transcript.turns, steps.sent_back(self._job.task)
+        return turns[max((n for n, turn in enumerate(turns) if why and why in turn.note), default=0) :]
+
     def _result(self, reply: Reply) -> Result:
         transcript = self._calls.transcript
         if not reply.failure:
-            reply = reply._replace(text=joined(*memory.words_beside(transcript, reply.text), reply.text))
+            reply = reply._replace(text=memory.with_words_beside(self._turns_since_sent_back, reply.text))
         result = reply.as_result()
         files = self._files if self._opening.has_media else self._files.without_media()
         self._job.notes += [file.note for file in files.unread]

@@ -113,10 +113,8 @@ class ModelSession:
         Also returns the key of what to tell the model if the reply is faulty. The text then still shows the fault.
         """
         reply = await self._request(prompt, so_far)
-        if not reply.failure and self._needs_trial(reply):
-            trial = await self.try_words()
-            self.opens_think = opens_think_in([trial]) or None  # only `doctor` declares a model safe
-            reply = Reply(failure=trial.failure) if trial.failure else reply
+        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial()):
+            reply = Reply(failure=failure)
         if reply.failure:
             return reply, None
         is_open = bool(self.opens_think) and not reply.has_thoughts
@@ -124,13 +122,24 @@ class ModelSession:
         is_unclear = (
             self._needs_trial(reply) and without_reasoning(reply.text, None, is_whole=not reply.cut_off) != text
         )
+        is_unclosed = is_open and not without_reasoning(reply.text, True, is_whole=False)
         reply = reply._replace(text=so_far + text)
         written = written_calls(reply.text, _tools_of(prompt))
         if fault := _fault_in_calls(reply, written, prompt) or (is_unclear and not reply.calls and "unclear_tag"):
             return reply, fault
         if written.calls or written.is_broken:
-            return reply._replace(text=written.text, calls=reply.calls or written.calls), None
+            reply = reply._replace(text=written.text, calls=reply.calls or written.calls)
+        if reply.calls and (is_unclear or is_unclosed):  # the model then sees that it has said nothing yet
+            reply = reply._replace(text=so_far)
         return reply, None
+
+    async def _learn_by_trial(self) -> Failure | None:
+        """Returns why the trial has decided nothing, if so."""
+        trial = await self.try_words()
+        if (opens_think := opens_think_in([trial])) is None:
+            return trial.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
+        self.opens_think = opens_think or None  # only `doctor` declares a model safe
+        return None
 
     def _needs_trial(self, reply: Reply) -> bool:
         is_unknown = self.opens_think is None and not reply.has_thoughts

@@ -18,18 +18,19 @@ _REQUIRED = ("result", "conflicts", "contributions")
 
 
 async def write(job: Job) -> Result:
-    """A report that lacks a part goes back once. After that, or at the token limit, it is posted as it is."""
+    """A report that lacks a part goes back once. After that, or at the token limit, its fullest form is posted."""
     reply = await _ask(job)
     if reply.failure:
         return reply.as_result()
-    parts = _parts(reply)
+    parts, written = _parts(reply), [_whatever_it_wrote(reply)]
     if (lacking := [name for name in _REQUIRED if not parts[name]]) and not reply.cut_off:
         why = TEXTS["report_lacks"].format(parts=", ".join(lacking))
-        second = await _ask(job, joined(fenced("sent_back", _whatever_it_wrote(reply)), why))
+        second = await _ask(job, joined(fenced("sent_back", written[0]), why))
         if not second.cut_off:
             parts |= {name: text for name, text in _parts(second).items() if text}
+            written += [_whatever_it_wrote(second), joined(*parts.values())]
     if not all(parts[name] for name in _REQUIRED):
-        parts = dict.fromkeys(parts, "") | {"result": _whatever_it_wrote(reply) or parts["result"]}
+        parts = dict.fromkeys(parts, "") | {"result": max(written, key=len)}
     report = Report((parts["result"], parts["conflicts"], parts["contributions"], parts["next_steps"]))
     return reply.as_result().but(text="", decision=report) if report.text else Result()
 

@@ -1,7 +1,7 @@
 """A bot's memory, as one request may see and change it. The docstrings of the forms are sent to the model."""
 
 import hashlib
-from itertools import takewhile
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints
@@ -15,10 +15,11 @@ from threadcrew.domain.catalog import Card
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
+from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.redaction import redact_command
-from threadcrew.domain.transcripts import Transcript
+from threadcrew.domain.transcripts import ToolCall, Turn
 from threadcrew.platforms import circle_of
-from threadcrew.prompts.fences import fenced, wire_size
+from threadcrew.prompts.fences import fenced, joined, wire_size
 from threadcrew.tools.failure import ToolFailure
 
 Learnt = tuple[Memory | bots.Forget, ...]
@@ -72,15 +73,18 @@ def notes(learnt: Learnt) -> list[Phrase]:
     ]
 
 
-def words_beside(transcript: Transcript, last_words: str) -> list[str]:
-    """Returns what the model wrote beside calls that only change its memory: models answer and take a note at once.
+def with_words_beside(turns: Sequence[Turn], last_words: str) -> str:
+    """Puts first what the model wrote beside a change to its memory: models answer and take a note at once.
 
-    Words that it has since repeated are left out, and so are those of a result that was sent back.
+    Words that it has since repeated are left out.
     """
-    turns = list(takewhile(lambda turn: turn.calls, reversed(transcript.turns)))[::-1]
-    changes = tool_name(Remember), tool_name(Forget)
-    texts = (turn.text.strip() for turn in turns if all(call.tool in changes for call in turn.calls))
-    return [text for text in dict.fromkeys(texts) if text not in last_words]
+    texts = dict.fromkeys(turn.text.strip() for turn in turns if any(map(_has_changed_memory, turn.calls)))
+    earlier = [text for text in texts if text not in last_words]
+    return joined(*earlier, strip_protocol(last_words)) if earlier else last_words
+
+
+def _has_changed_memory(call: ToolCall) -> bool:
+    return call.tool in (tool_name(Remember), tool_name(Forget)) and WORDS["words_beside"] in (call.output or "")
 
 
 class _Mind:
@@ -127,7 +131,7 @@ def _rooms(place: Address) -> tuple[str, ...]:
 def _changed(text: str, learnt: Learnt) -> Output:
     if len(learnt) > MAX_CHANGES:
         raise ToolFailure(WORDS["memory_changes"].format(limit=MAX_CHANGES))
-    return Output(text, learnt=learnt)
+    return Output(f"{text} {WORDS['words_beside']}", learnt=learnt)
 
 
 def _subject(change: Memory | bots.Forget) -> Memory:

@@ -1,0 +1,66 @@
+"""The messages that a step sends to a Chat Completions endpoint, whole or shortened to fit its context."""
+
+import base64
+from collections.abc import Sequence
+
+from threadcrew.domain.files import File, kind_of
+from threadcrew.domain.reading import Reading
+from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.fences import joined
+from threadcrew.prompts.shortening import LEAST_CHARS, material_cut
+from threadcrew_host.runtimes.completion_stream import Json
+from threadcrew_host.runtimes.contract import Turn
+from threadcrew_host.runtimes.model import Tool
+
+_SHORTER = (64_000, 32_000, 16_000, 8_000, 4_000, 2_000, 1_000, LEAST_CHARS)
+"""The characters that each piece of material may have at each further try."""
+
+
+class Request:
+    def __init__(self, turn: Turn, earlier: Sequence[Json], text: str, files: Reading, tools: Sequence[Tool]) -> None:
+        self.turn, self.tools = turn, tools
+        self.follow_ups: list[Json] = []
+        """The model's calls in this step, and what it was told of them."""
+        self._earlier, self._text, self._files = earlier, text, files
+        self._most_chars: int | None = None
+
+    @property
+    def is_shortened(self) -> bool:
+        return self._most_chars is not None
+
+    def messages(self) -> list[Json]:
+        # OpenClaw tells its model of no client's tool until the model searches for it.
+        system = joined(self.turn.work.system, *(f"{tool.name}: {tool.description}" for tool in self.tools))
+        earlier, text, follow_ups = self._cut_to(self._most_chars)
+        media = [_part(*each) for each in self._files.media]
+        content = [{"type": "text", "text": text}, *media] if media else text
+        return [{"role": "system", "content": system}, *earlier, {"role": "user", "content": content}, *follow_ups]
+
+    def shorten(self) -> bool:
+        """False if nothing more can go."""
+        size = self._size(self._most_chars)
+        if most := next((most for most in _SHORTER if self._size(most) < size), None):
+            self._most_chars = most
+        return most is not None
+
+    def _cut_to(self, most: int | None) -> tuple[Sequence[Json], str, list[Json]]:
+        """The conversation's history takes the place of the earlier turns, since each of its messages can be cut."""
+        attached = attachments(self._files)
+        if most is None:
+            return self._earlier, joined(attached, self._text), self.follow_ups
+        follow_ups = [
+            {**each, "content": material_cut(str(each["content"]), most)} if each["role"] == "tool" else each
+            for each in self.follow_ups
+        ]
+        return (), material_cut(joined(attached, self.turn.message(is_first=True)), most), follow_ups
+
+    def _size(self, most: int | None) -> int:
+        earlier, text, follow_ups = self._cut_to(most)
+        return len(text) + sum(len(str(each["content"])) for each in (*earlier, *follow_ups))
+
+
+def _part(file: File, content: bytes) -> Json:
+    url = f"data:{file.media_type};base64,{base64.b64encode(content).decode()}"
+    if kind_of(file.media_type) == "image":
+        return {"type": "image_url", "image_url": {"url": url}}
+    return {"type": "file", "file": {"filename": file.name, "file_data": url}}
