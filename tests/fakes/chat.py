@@ -120,6 +120,12 @@ class FakeChat(Server):
         """Every status that the message has shown, in order."""
         return [self.STATUSES[emoji] for emoji in self._reactions[said.place.room, said.id]]
 
+    def _uncover(self, message, showing):
+        """Once the newest reaction is removed, one that has stayed from before is the status again."""
+        shown = self._reactions[message]
+        if showing and shown[-1] not in showing:
+            shown.append(next(emoji for emoji in reversed(shown) if emoji in showing))
+
     def method_of(self, request):
         return request.path.rpartition("/")[2]
 

@@ -465,6 +465,7 @@ class FakeSlack(FakeChat):
         if fields["name"] not in showing:
             return "no_reaction"
         showing.remove(fields["name"])
+        self._uncover((fields["channel"], fields["timestamp"]), showing)
         return {}
 
     def _ts(self):

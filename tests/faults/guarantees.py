@@ -177,9 +177,12 @@ def one_way_out(seen):
 
 
 def _given_up_early(seen):
+    """By the clock, which a scene may move past all the reminders at once."""
+    last_reminder_s = seen.schedule.crew.deployment.settings.limits.reminders_s[-1]
     for request, task in seen.tasks.items():
-        if task.state == "paused" and OUTAGE in repr(task.reason) and not task.reminders:
-            yield f"{request.mark} gave up on an outage before any reminder"
+        is_given_up = task.state == "paused" and OUTAGE in repr(task.reason)
+        if is_given_up and seen.events(task, "paused")[-1].at < task.progress_at + last_reminder_s:
+            yield f"{request.mark} gave up on an outage before the time of its last reminder"
 
 
 def _letters(text):

@@ -282,8 +282,9 @@ class Api(State):
             self._reactions[channel.place.room, message_id].append(emoji)
 
     def _remove_reaction(self, _, id_, message_id, emoji):
-        _known(self._reach(id_), message_id)
-        self.reactions.get(message_id, set()).discard(emoji)
+        _known(channel := self._reach(id_), message_id)
+        (showing := self.reactions.get(message_id, set())).discard(emoji)
+        self._uncover((channel.place.room, message_id), showing)
 
     def _respond_first(self, fields, token):
         if (interaction := self._interactions.get(token)) is None:
