@@ -68,9 +68,24 @@ def test_while_the_trial_fails_nothing_that_may_be_reasoning_is_posted(crew, web
 def test_a_trial_that_is_cut_off_too_pauses_the_task_with_the_key_to_set(crew, web, serve, reply):
     serve()
     crew.model.queue("concierge", reply)
-    crew.model.queue("doctor", CutOff("Hm, let me"))
+    crew.model.queue("doctor", *[CutOff("Hm, let me")] * 2)
     (text,) = web.texts(crew.tell(web, "when?"))
     assert ("paused" in text, "opens_think" in text, "PRIVATE" in text) == (True, True, False)
+
+
+def test_a_trial_that_meets_the_servers_default_limit_is_given_more_room(crew, web, use, server):
+    use(name="unheard-of", opens_think=None)
+    crew.model.queue("concierge", "PRIVATE musing.</think>Six.")
+    crew.model.queue("doctor", CutOff("Hm, let me"), "Hm, let me see.</think>OK")
+    assert web.texts(crew.tell(web, "when?")) == ["Six."]
+    assert [2_048 in request.fields.values() for request in server.requests] == [False, False, True]
+
+
+def test_the_answer_of_a_model_that_never_stops_is_posted_with_a_note(crew, web, serve):
+    serve()
+    crew.model.reply = CutOff("Once upon a time. " + "And then more. " * 200)
+    (text,) = web.texts(crew.tell(web, "a story"))
+    assert (text.startswith("Once upon a time."), "token limit" in text) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,9 @@ _WORDS = TEXTS["replies"]
 _CONTINUATIONS = 2
 _SEAM_WITHIN = 500
 _OPENING = 100
+_ROOMY_TRIAL_TOKENS = 2_048
+_RAMBLING_CHARS = 800
+"""A roomy trial that runs this far with no closing tag is taken to show a model that does not stop."""
 
 
 def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] = lambda _: None) -> bool | None:
@@ -65,10 +68,10 @@ class ModelSession:
             return Reply(failure=Failure(phrase(key, model=self._name), Cause.HOPELESS))
         return reply
 
-    async def try_words(self) -> Reply:
-        """Sends a plain trial request, with room for any reasoning, and returns the reply as it comes."""
+    async def try_words(self, max_tokens: int | None = None) -> Reply:
+        """Sends a plain trial request, without the model's own `max_tokens`, and returns the reply as it comes."""
         prompt = Prompt(TEXTS["trial"]["system"], fenced("request", TEXTS["trial"]["plain"]))
-        return await self._models.ask(self.model.but(max_tokens=None), self._key, prompt)
+        return await self._models.ask(self.model.but(max_tokens=max_tokens), self._key, prompt)
 
     async def _ask_for_form(self, prompt: Prompt) -> Reply:
         """A chat template without tools hides the form from its model. Such servers can enforce a JSON schema."""
@@ -113,7 +116,7 @@ class ModelSession:
         Also returns the key of what to tell the model if the reply is faulty. The text then still shows the fault.
         """
         reply = await self._request(prompt, so_far)
-        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial()):
+        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial(reply)):
             reply = Reply(failure=failure)
         if reply.failure:
             return reply, None
@@ -133,10 +136,13 @@ class ModelSession:
             reply = reply._replace(text=so_far)
         return reply, None
 
-    async def _learn_by_trial(self) -> Failure | None:
-        """Returns why the trial has decided nothing, if so."""
+    async def _learn_by_trial(self, reply: Reply) -> Failure | None:
+        """Returns why the reply still cannot be read, if so."""
         trial = await self.try_words()
-        if (opens_think := opens_think_in([trial])) is None:
+        if trial.cut_off and opens_think_in([trial]) is None:  # perhaps by a server's low default
+            trial = await self.try_words(_ROOMY_TRIAL_TOKENS)
+        is_rambling = len(trial.text) >= _RAMBLING_CHARS and not depends_on_template(reply.text)
+        if (opens_think := opens_think_in([trial])) is None and not is_rambling:
             return trial.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
         self.opens_think = opens_think or None  # only `doctor` declares a model safe
         return None
