@@ -30,7 +30,7 @@ class Understood(Record, frozen=True):
     tokens: int = 0
     is_cut_off: bool = False
     may_be_reasoning: bool = False
-    """It reads differently if it began inside its reasoning, and no trial has shown whether it did."""
+    """Whether `text` may hold reasoning, since we do not know if the model's template opens `<think>`."""
 
     @property
     def asks_for_more(self) -> bool:
