@@ -1,13 +1,15 @@
 """What a step's model or agent has written so far. Each of its messages may begin with reasoning."""
 
 from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import without_reasoning
+from threadcrew.domain.reasoning import without_possible_reasoning, without_reasoning
 
 
 class Writing:
     def __init__(self, opens_think: bool | None = None) -> None:
         self.opens_think = opens_think
         """Whether a message begins inside its reasoning. None while nobody knows."""
+        self.is_withheld = False
+        """Whether words were left out that only may be reasoning."""
         self._messages: list[str] = []
         self._pieces: list[str] = []
 
@@ -15,7 +17,10 @@ class Writing:
         self._pieces.append(piece)
 
     def end_message(self) -> None:
-        if words := strip_protocol(without_reasoning("".join(self._pieces), self.opens_think)):
+        message = "".join(self._pieces)
+        rest = without_possible_reasoning(message) if self.opens_think is None else message
+        self.is_withheld |= rest != message
+        if words := strip_protocol(without_reasoning(rest, self.opens_think)):
             self._messages.append(words)
         self._pieces = []
 

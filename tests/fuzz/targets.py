@@ -37,7 +37,7 @@ from threadcrew.domain.denials import Denial
 from threadcrew.domain.files import safe_name
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import without_reasoning_of_each
+from threadcrew.domain.reasoning import without_possible_reasoning, without_reasoning_of_each
 from threadcrew.domain.written_calls import written_calls
 from threadcrew.federation.membership import Invitation
 from threadcrew.platforms import http, spans
@@ -384,6 +384,7 @@ TARGETS = {
         texts(pieces.PROTOCOL),
         lambda text, left: _only_drops_or_parts(text, left) and strip_protocol(left) == left,
     ),
+    "possible reasoning": Target(without_possible_reasoning, texts(pieces.PROTOCOL), _only_drops_or_parts),
     "reasoning": Target(without_reasoning_of_each, texts(pieces.PROTOCOL), _only_drops_or_parts),
     "written calls": Target(
         partial(written_calls, offered=OFFERED),

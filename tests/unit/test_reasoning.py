@@ -2,7 +2,12 @@ import pytest
 
 from tests.unit.model_samples import REASONED
 from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import opens_think, without_reasoning, without_reasoning_of_each
+from threadcrew.domain.reasoning import (
+    opens_think,
+    without_possible_reasoning,
+    without_reasoning,
+    without_reasoning_of_each,
+)
 from threadcrew.domain.unfinished_text import showable
 
 ANSWER = "The ferry leaves at noon. Be early."
@@ -124,9 +129,11 @@ def test_a_reply_that_may_be_continued_keeps_its_trailing_white_space():
     [
         ("<think>PRIVATE</think>Looking.\n\n<think>\nPRIVATE\n\nPRIVATE</think>\nDone.", "Looking.\n\nDone."),
         ("PRIVATE\n</think>\nLooking.\n\nPRIVATE\n</think>\n\nDone.", "Done."),
+        ("PRIVATE.</think>Looking.\n\nPRIVATE\n</think>Done.", "Done."),
+        ('It ends at "</think>" (</think>), not at `</think>`.', None),
         ("First.\n\n<thinking>\nSecond.", None),
         ("```\n\n<think>a</think>\n```\n\nIt ends at </think> there.", None),
     ],
 )
 def test_joined_messages_each_lose_their_reasoning(text, left):
-    assert without_reasoning_of_each(text) == (left or text)
+    assert without_reasoning_of_each(without_possible_reasoning(text)) == (left or text)

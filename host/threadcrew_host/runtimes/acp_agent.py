@@ -167,7 +167,8 @@ class Agent:
         if response.stop_reason != "end_turn" and not (response.stop_reason == "cancelled" and answer.was_denied):
             raise AgentFailed(f"its turn ended with {response.stop_reason}")
         tokens = max(response.usage.total_tokens, 0) if response.usage else 0
-        return Outcome(turn.step.writing.whole(), tokens=tokens, dollars=self._cost(turn, answer.session_dollars))
+        text, dollars = turn.step.writing.whole(), self._cost(turn, answer.session_dollars)
+        return Outcome(text, tokens=tokens, dollars=dollars, is_withheld=turn.step.writing.is_withheld)
 
     def _cost(self, turn: Turn, total: float) -> float | None:
         """Of this turn. An agent says 0 where it knows no price, and may count anew after a restart."""

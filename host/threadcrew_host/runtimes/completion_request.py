@@ -22,6 +22,7 @@ class Request:
         self.follow_ups: list[Json] = []
         """The model's calls in this step, and what it was told of them."""
         self._earlier, self._text, self._files = earlier, text, files
+        self._media = [_part(*each) for each in files.media]
         self._most_chars: int | None = None
 
     @property
@@ -32,8 +33,7 @@ class Request:
         # OpenClaw tells its model of no client's tool until the model searches for it.
         system = joined(self.turn.work.system, *(f"{tool.name}: {tool.description}" for tool in self.tools))
         earlier, text, follow_ups = self._cut_to(self._most_chars)
-        media = [_part(*each) for each in self._files.media]
-        content = [{"type": "text", "text": text}, *media] if media else text
+        content = [{"type": "text", "text": text}, *self._media] if self._media else text
         return [{"role": "system", "content": system}, *earlier, {"role": "user", "content": content}, *follow_ups]
 
     def shorten(self) -> bool:

@@ -89,7 +89,7 @@ def _outcome(reply: Understood) -> Outcome:
             error="its reply may be reasoning, and the token limit is too low to find out. Set opens_think in host.yaml"
         )
     if not reply.is_cut_off:
-        return Outcome(text)
+        return Outcome(text, is_withheld=reply.is_withheld)
     if not text:
         return Outcome(error=f"{_CUT_OFF}, before it had any words for people")
     return Outcome(text, error=_CUT_OFF, is_cut_off=True)

@@ -1,9 +1,10 @@
 """A model behind a Chat Completions endpoint. Its replies come back without reasoning, and with their written calls."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from threadcrew.domain.reasoning import depends_on_template, without_reasoning
+from threadcrew.domain import reasoning
 from threadcrew.domain.record import Record
 from threadcrew.domain.written_calls import written_calls
 from threadcrew.prompts.fences import fenced
@@ -31,6 +32,8 @@ class Understood(Record, frozen=True):
     is_cut_off: bool = False
     may_be_reasoning: bool = False
     """Whether `text` may hold reasoning, since we do not know if the model's template opens `<think>`."""
+    is_withheld: bool = False
+    """Whether words that may be reasoning were taken out of `text`, since an agent cannot be given a trial."""
 
     @property
     def asks_for_more(self) -> bool:
@@ -64,26 +67,37 @@ class Model:
 
     def _read(self, reply: Reply) -> Understood:
         opens_think = False if reply.reasons_apart else self._opens_think
-        text = without_reasoning(reply.text, opens_think, is_whole=not reply.is_cut_off)
+        is_untried = self.is_agent and opens_think is None
+        rest = reasoning.without_possible_reasoning(reply.text) if is_untried else reply.text
+        text = reasoning.without_reasoning(rest, opens_think, is_whole=not reply.is_cut_off)
         if reply.is_cut_off:
             return Understood(text, tokens=reply.tokens, is_cut_off=True, may_be_reasoning=opens_think is None)
         is_undecided = self._needs_trial(reply) and not self.is_agent
-        return Understood(text, reply.calls, tokens=reply.tokens, may_be_reasoning=is_undecided)
+        return Understood(
+            text, reply.calls, tokens=reply.tokens, may_be_reasoning=is_undecided, is_withheld=rest != reply.text
+        )
 
     def _needs_trial(self, reply: Reply) -> bool:
         """Whether the reply cannot be read without knowing the model's template."""
         if self._opens_think is not None or reply.reasons_apart:
             return False
-        return depends_on_template(reply.text, is_whole=not reply.is_cut_off)
+        return reasoning.depends_on_template(reply.text, is_whole=not reply.is_cut_off)
 
     async def _trial(self, turn: Turn) -> int:
         """Learns from a request of our own whether the template opens the reasoning. Returns the tokens spent."""
         request = {"role": "user", "content": fenced("request", TEXTS["trial"]["plain"])}
         body = {"model": self._name, "messages": [{"role": "system", "content": turn.work.system}, request]}
-        reply = await with_retries(turn.step, lambda: self._endpoint.ask(None, body, {}))
-        if reply.reasons_apart or not reply.is_cut_off:
-            self._opens_think = not reply.reasons_apart and depends_on_template(reply.text)
-        return reply.tokens
+        tokens = 0
+        for max_tokens in reasoning.TRIAL_TOKENS:
+            limit = {"max_tokens": max_tokens} if max_tokens else {}
+            reply = await with_retries(turn.step, partial(self._endpoint.ask, None, {**body, **limit}, {}))
+            tokens += reply.tokens
+            self._opens_think = reasoning.opens_think_by_trial(
+                reply.text, is_cut_off=reply.is_cut_off, reasons_apart=reply.reasons_apart
+            )
+            if self._opens_think is not None:
+                break
+        return tokens
 
 
 def _with_written_calls(reply: Understood, tools: Sequence[Tool]) -> Understood:

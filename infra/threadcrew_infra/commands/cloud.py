@@ -11,7 +11,7 @@ import typer
 
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.commands import login, printing
-from threadcrew_infra.commands.configuration import attach_platforms, bring_to, detach_platforms
+from threadcrew_infra.commands.configuration import attach_platforms, bring_to, detach_platforms, try_unknown_models
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, Yes, administering, can_ask, confirm, need, stack_name
 from threadcrew_infra.config.reading import read_config
 from threadcrew_infra.config.schema import Config
@@ -88,6 +88,7 @@ def deploy(
         bring_to(deployed, wanted.at(deployed.url, deployed.preview_url), yes=yes)
         print(f"\n{stack} is at {deployed.url}\n")
         attach_platforms(deployed, wanted)
+        try_unknown_models(deployed)
         login.announce(deployed)
         _print_next_steps(deployed, settings, alarm_email)
 

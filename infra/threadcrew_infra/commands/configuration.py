@@ -71,6 +71,8 @@ def apply(
         bring_to(target, wanted, yes=yes, dry_run=dry_run)
         if not (dry_run or target.is_local):
             attach_platforms(target, wanted)
+        if not dry_run:
+            try_unknown_models(target)
 
 
 def wanted_in(stack: "Administration", config: Config) -> "Applied":
@@ -105,6 +107,15 @@ def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
         detach_platforms(stack.url, [old for key, old in stored.setups.items() if (key, old.app.user_id) not in bots])
         print("Applied. Running functions have it within a minute.")
     return None
+
+
+def try_unknown_models(stack: "Administration") -> None:
+    from threadcrew_infra.operations import model_checks
+
+    for name, model in model_checks.unknown_models(stack).items():
+        print(f"Trying the model {name}, to learn where it puts its reasoning…", flush=True)
+        found = model_checks.try_model(stack, name, model)
+        print(f"  {found.detail}. {found.fix}".rstrip())
 
 
 def attach_platforms(stack: "Administration", applied: "Applied") -> None:

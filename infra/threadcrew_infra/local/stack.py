@@ -1,9 +1,12 @@
 """Brings a local stack up, and takes it down again."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+
+from botocore.exceptions import BotoCoreError, ClientError
 
 from threadcrew.accounts import sign_ins
 from threadcrew.deployment import Deployment
@@ -20,6 +23,7 @@ from threadcrew_infra.local import bedrock, emulators, front, ports
 from threadcrew_infra.local.deploying import Deployed, deploy
 from threadcrew_infra.local.emulators import STACK, Emulators
 from threadcrew_infra.local.template import APPLICATION
+from threadcrew_infra.operations import model_checks
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
@@ -51,6 +55,7 @@ def local_stack(config: Config, state: StateDirectory, port: int | None) -> Iter
             _issue_owner_token(deployment, state)
         _forget_sockets(deployment)
         _warm(aws, deployed, [*_WARMED, *(["hosts"] if deployment.store.hosts() else [])])
+        threading.Thread(target=_try_unknown_models, args=[administration], daemon=True).start()
         unsent = deployment.store.overdue(deployment.clock() + 24 * 3600).conversations
         deployment.send(map(Nudge, unsent))
         stack.enter_context(front.serving(listener, previews, aws, deployed))
@@ -59,6 +64,13 @@ def local_stack(config: Config, state: StateDirectory, port: int | None) -> Iter
         )
         state.announce(url=url, preview_url=preview_url, aws=aws.url, step_functions=aws.step_functions_url)
         yield url
+
+
+def _try_unknown_models(stack: Administration) -> None:
+    """Nothing waits for this, since a local model may take a minute to load."""
+    with suppress(BotoCoreError, ClientError):  # the stack may be stopped meanwhile
+        for name, model in model_checks.unknown_models(stack).items():
+            model_checks.try_model(stack, name, model)
 
 
 def _forget_sockets(deployment: Deployment) -> None:

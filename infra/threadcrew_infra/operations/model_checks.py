@@ -1,10 +1,11 @@
-"""The doctor's checks of the models. The model function makes the calls, since its role, keys and network count."""
+"""Trials of the models. The model function makes the calls, since its role, keys and network count."""
 
 import json
 from collections.abc import Iterator
 
 import msgspec
 
+from threadcrew.bots.model_session import known_to_open_think
 from threadcrew.delivery.wording import say_plainly
 from threadcrew.domain.settings import Model
 from threadcrew.domain.trials import Trial
@@ -18,24 +19,34 @@ _BEDROCK_FIX = (
 
 
 def examine(stack: Administration) -> Iterator[Finding]:
-    settings, apply = stack.deployment.settings, stack.command("apply")
+    settings = stack.deployment.settings
     if not settings.has_default_model:
-        yield warning("models", "the demo model answers", f"Set models.default, and run {apply}.")
+        yield warning("models", "the demo model answers", f"Set models.default, and run {stack.command('apply')}.")
     for name, model in settings.models.items():
-        reply = stack["lambda"].invoke(
-            FunctionName=stack.resources["ModelFunction"], Payload=json.dumps({"try_model": name})
-        )
-        check, outcome = f"model {name}", json.load(reply["Payload"])
-        if "FunctionError" in reply:
-            fix = f"See the log group {stack.resources['Logs']}, and run {stack.command('deploy')}."
-            yield failed(check, f"the model function failed with {outcome.get('errorType')}", fix)
-            continue
-        trial = msgspec.convert(outcome, Trial)
-        if trial.opens_think is not None:
-            batch = stack.store.batch(stack.deployment.clock())
-            batch.put_opens_think(model, opens=trial.opens_think)
-            batch.commit()
-        yield finding(check, model, trial, apply)
+        yield try_model(stack, name, model)
+
+
+def unknown_models(stack: Administration) -> dict[str, Model]:
+    """Those of which no unfinished answer can be shown until a trial has found where they put their reasoning."""
+    models = stack.store.settings().models
+    return {name: each for name, each in models.items() if known_to_open_think(each, stack.store.opens_think) is None}
+
+
+def try_model(stack: Administration, name: str, model: Model) -> Finding:
+    """Also stores whether the model's template opens its reasoning."""
+    reply = stack["lambda"].invoke(
+        FunctionName=stack.resources["ModelFunction"], Payload=json.dumps({"try_model": name})
+    )
+    check, outcome = f"model {name}", json.load(reply["Payload"])
+    if "FunctionError" in reply:
+        fix = f"See the log group {stack.resources['Logs']}, and run {stack.command('deploy')}."
+        return failed(check, f"the model function failed with {outcome.get('errorType')}", fix)
+    trial = msgspec.convert(outcome, Trial)
+    if trial.opens_think is not None:
+        batch = stack.store.batch(stack.deployment.clock())
+        batch.put_opens_think(model, opens=trial.opens_think)
+        batch.commit()
+    return finding(check, model, trial, stack.command("apply"))
 
 
 def finding(check: str, model: Model, trial: Trial, apply: str) -> Finding:

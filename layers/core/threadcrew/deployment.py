@@ -68,8 +68,13 @@ class Deployment:
         return self._recent((Card, rack, most), lambda: self.store.cards_on(rack, most))
 
     def opens_think(self, model: Model) -> bool | None:
-        """As `threadcrew doctor` has found, or else a trial request of this process."""
-        return model in self.seen_to_open_think or self._recent(model, lambda: self.store.opens_think(model))
+        """As the stored trial has found, or else a trial request of this process. A new finding holds at once."""
+        if model in self.seen_to_open_think:
+            return True
+        found = self._recent(model, lambda: self.store.opens_think(model))
+        if found is None:
+            self._cache.pop(model, None)
+        return found
 
     def task_room(self, address: Address) -> TaskRoom | None:
         """A task room's record is there before anyone is let in, and never changes."""

@@ -81,8 +81,19 @@ def test_a_trial_that_meets_the_servers_default_limit_is_given_more_room(crew, w
     assert [2_048 in request.fields.values() for request in server.requests] == [False, False, True]
 
 
-def test_the_answer_of_a_model_that_never_stops_is_posted_with_a_note(crew, web, serve):
+def test_reasoning_that_outruns_every_trial_is_not_posted(crew, web, serve):
     serve()
+    crew.model.reply = CutOff("PRIVATE musing. " * 200)
+    (text,) = web.texts(crew.tell(web, "a story"))
+    assert ("opens_think" in text, "PRIVATE" in text) == (True, False)
+
+
+def test_a_stored_trial_holds_at_once_for_a_function_that_is_running(crew, web, serve):
+    serve()
+    crew.tell(web, "hello")
+    batch = crew.store.batch(crew.clock())
+    batch.put_opens_think(crew.deployment.settings.models["default"], opens=False)
+    batch.commit()
     crew.model.reply = CutOff("Once upon a time. " + "And then more. " * 200)
     (text,) = web.texts(crew.tell(web, "a story"))
     assert (text.startswith("Once upon a time."), "token limit" in text) == (True, True)

@@ -45,6 +45,13 @@ def test_apply_shows_the_difference_asks_and_reaches_the_running_functions(stack
     assert not [secret for secret in SECRETS if secret in shown.out + json.dumps(stack.aws["lambda"].list_functions())]
 
 
+def test_apply_tries_an_unknown_model_once_and_stores_where_it_puts_its_reasoning(stack, run):
+    models = stack.config["models"] | {"new": stack.models.config("openai") | {"name": "new", "opens_think": None}}
+    assert "Trying the model new" in run("apply", "--yes", models=models).out
+    assert stack.owner.store.opens_think(stack.owner.store.settings().models["new"]) is False
+    assert "Trying" not in run("apply", "--yes", models=models).out
+
+
 @pytest.mark.parametrize("platform", ["slack", "telegram", "discord"])
 def test_a_bad_token_is_one_message_and_changes_nothing(stack, run, platform):
     bad = {platform: stack.config[platform] | {"bot_token": f"123:{NEW}"}, "language": "zh-CN"}

@@ -87,7 +87,8 @@ class Calls:
     def _record(self, call: ToolCall, output: Output) -> None:
         is_too_long = len(output.text) > MAX_OUTPUT_CHARS and _fence_of(call) is not None
         text = output.text[:MAX_OUTPUT_CHARS] + WORDS["cut"] if is_too_long else output.text
-        known = self.transcript.with_call(call.id, output=text.encode(errors="replace").decode())
+        text = text.encode(errors="replace").decode()
+        known = self.transcript.with_call(call.id, output=text, changed_memory=output.learnt is not None)
         learnt = known.learnt if output.learnt is None else output.learnt
         self.transcript = known.but(sources=tuple(dict.fromkeys(known.sources + output.sources)), learnt=learnt)
         if any(each.id == call.id and each.started for each in known.calls):

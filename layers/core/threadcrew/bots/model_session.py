@@ -24,9 +24,6 @@ _WORDS = TEXTS["replies"]
 _CONTINUATIONS = 2
 _SEAM_WITHIN = 500
 _OPENING = 100
-_ROOMY_TRIAL_TOKENS = 2_048
-_RAMBLING_CHARS = 800
-"""A roomy trial that runs this far with no closing tag is taken to show a model that does not stop."""
 
 
 def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] = lambda _: None) -> bool | None:
@@ -42,9 +39,11 @@ def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] =
 
 def opens_think_in(replies: Sequence[Reply]) -> bool | None:
     """Reads `opens_think` off the replies to trial requests. None if the first has failed or is cut off."""
-    if any(depends_on_template(reply.text) and not reply.has_thoughts for reply in replies):
-        return True
-    return None if replies[0].failure or (replies[0].cut_off and not replies[0].has_thoughts) else False
+    found = [
+        reasoning.opens_think_by_trial(reply.text, is_cut_off=reply.cut_off, reasons_apart=reply.has_thoughts)
+        for reply in replies
+    ]
+    return any(found) or (None if replies[0].failure else found[0])
 
 
 class ModelSession:
@@ -68,10 +67,14 @@ class ModelSession:
             return Reply(failure=Failure(phrase(key, model=self._name), Cause.HOPELESS))
         return reply
 
-    async def try_words(self, max_tokens: int | None = None) -> Reply:
+    async def try_words(self) -> Reply:
         """Sends a plain trial request, without the model's own `max_tokens`, and returns the reply as it comes."""
         prompt = Prompt(TEXTS["trial"]["system"], fenced("request", TEXTS["trial"]["plain"]))
-        return await self._models.ask(self.model.but(max_tokens=max_tokens), self._key, prompt)
+        for max_tokens in reasoning.TRIAL_TOKENS:
+            reply = await self._models.ask(self.model.but(max_tokens=max_tokens), self._key, prompt)
+            if reply.failure or opens_think_in([reply]) is not None:
+                break
+        return reply
 
     async def _ask_for_form(self, prompt: Prompt) -> Reply:
         """A chat template without tools hides the form from its model. Such servers can enforce a JSON schema."""
@@ -116,7 +119,7 @@ class ModelSession:
         Also returns the key of what to tell the model if the reply is faulty. The text then still shows the fault.
         """
         reply = await self._request(prompt, so_far)
-        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial(reply)):
+        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial()):
             reply = Reply(failure=failure)
         if reply.failure:
             return reply, None
@@ -136,15 +139,12 @@ class ModelSession:
             reply = reply._replace(text=so_far)
         return reply, None
 
-    async def _learn_by_trial(self, reply: Reply) -> Failure | None:
+    async def _learn_by_trial(self) -> Failure | None:
         """Returns why the reply still cannot be read, if so."""
         trial = await self.try_words()
-        if trial.cut_off and opens_think_in([trial]) is None:  # perhaps by a server's low default
-            trial = await self.try_words(_ROOMY_TRIAL_TOKENS)
-        is_rambling = len(trial.text) >= _RAMBLING_CHARS and not depends_on_template(reply.text)
-        if (opens_think := opens_think_in([trial])) is None and not is_rambling:
+        if (opens_think := opens_think_in([trial])) is None:
             return trial.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
-        self.opens_think = opens_think or None  # only `doctor` declares a model safe
+        self.opens_think = opens_think or None  # only the full trial, which uses a tool too, declares a model safe
         return None
 
     def _needs_trial(self, reply: Reply) -> bool:

@@ -1,4 +1,4 @@
-"""Tries a model as the bots use it: in words, with a tool, and for structured output. For `threadcrew doctor`."""
+"""Tries a model as the bots use it: in words, with a tool, and for structured output."""
 
 import asyncio
 from contextlib import suppress
@@ -52,8 +52,9 @@ async def run(deployment: Deployment, models: Asker, name: str) -> Trial:
     trial = Trial(too_slow, too_slow, too_slow)
     with suppress(TimeoutError):
         async with asyncio.timeout(_WITHIN_S):
-            if failure := (await session.try_words()).failure:
+            if failure := (words := await session.try_words()).failure:
                 return Trial(words=failure.reason)
+            recorder.replies = [words]  # and not an earlier try that was cut off
             trial = trial.but(words=None)
             trial = trial.but(tool=await _with_a_tool(session))
             trial = trial.but(form=await _for_a_form(session))

@@ -71,7 +71,7 @@ class Worker:
                 ledger.charge(self._deployment, task, job.spend)
 
     def try_model(self, name: str) -> Trial:
-        """For `threadcrew doctor`: it is this function's role, keys and network that count."""
+        """A trial runs here, since it is this function's role, keys and network that count."""
         self._deployment.refresh()
         return self._loop.run_until_complete(trial.run(self._deployment, self._models, name))
 

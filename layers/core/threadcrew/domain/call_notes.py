@@ -15,7 +15,7 @@ _MEMORIES = {
 }
 _SOURCES = {"sources.used": "source", "sources.consulted": "consulted", "sources.unchecked": "unchecked"}
 _WITHOUT_A_TOOL = ("tool.unreachable", "tool.not_configured")
-_REMARKS = {f"note.{kind}": kind for kind in ("cut_off", "filtered", "no_call", "shortened")}
+_REMARKS = {f"note.{kind}": kind for kind in ("cut_off", "filtered", "no_call", "shortened", "withheld")}
 
 
 def for_the_caller(notes: Iterable[Phrase], files: Sequence[File]) -> tuple[Note, ...]:

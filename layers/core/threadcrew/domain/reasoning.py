@@ -41,8 +41,12 @@ _OPENED_BY_TEMPLATES = [block for block in BLOCKS if block.bare]
 _TEMPLATES_OPENING = re.compile(any_of(block.opens for block in _OPENED_BY_TEMPLATES))
 _CLOSING = re.compile(any_of(block.closes for block in _OPENED_BY_TEMPLATES))
 _BARE_CLOSING = re.compile(any_of(block.bare for block in _OPENED_BY_TEMPLATES))
+# No template writes a space, or an opening bracket or quote, before its closing tag.
+_POSSIBLE_CLOSING = re.compile(rf"""(?<![ \t(“‘「（])(?<![ \t]["']){_CLOSING.pattern}""")
 _OPENS_A_PARAGRAPH = re.compile(rf"(?<=\n\n){REASONING_TAG}")
 _FINAL = re.compile("<final>")
+TRIAL_TOKENS = (None, 2_048)
+"""The token limit of each trial request in turn. The first may be cut off by a server's low default."""
 MOST_MESSAGES = 32
 """In one text. Each is searched anew for its code, so the rest of a text that has more stays as it is."""
 
@@ -67,6 +71,13 @@ def depends_on_template(reply: str, *, is_whole: bool = True) -> bool:
     return without_reasoning(reply, True, is_whole=is_whole) != without_reasoning(reply, False, is_whole=is_whole)
 
 
+def opens_think_by_trial(reply: str, *, is_cut_off: bool, reasons_apart: bool) -> bool | None:
+    """What the reply to a trial request shows. None if it was cut off before it could show anything."""
+    if reasons_apart:
+        return False
+    return depends_on_template(reply) or (None if is_cut_off else False)
+
+
 def without_reasoning(text: str, opens_think: bool | None, *, is_whole: bool = True) -> str:
     """The reply from where its answer begins. One that is not whole keeps its trailing white space.
 
@@ -77,14 +88,19 @@ def without_reasoning(text: str, opens_think: bool | None, *, is_whole: bool = T
     return answer.rstrip() if is_whole else answer
 
 
-def without_reasoning_of_each(text: str) -> str:
-    """For an agent's raw messages, joined by blank lines, of a model that we know nothing about.
+def without_possible_reasoning(text: str) -> str:
+    """For an unknown model that cannot be given a trial: what follows the last closing tag that may be its template's.
 
-    If its template opens the reasoning, nothing marks where a message begins, and only the last one's words are left.
+    That is a guess, so people have to be told if it leaves something out.
     """
-    if _end_of_unopened_block(text):
-        *_, last = find_in_prose(_BARE_CLOSING, text, trusts_open_fence=False)
-        text = text[last.end() :]
+    closings = list(find_in_prose(_POSSIBLE_CLOSING, text, trusts_open_fence=False))
+    if not closings or _TEMPLATES_OPENING.search(text, 0, closings[0].start()):
+        return text
+    return text[closings[-1].end() :]
+
+
+def without_reasoning_of_each(text: str) -> str:
+    """For an agent's raw messages, joined by blank lines: drops each block of reasoning that begins one."""
     messages: list[str] = []
     text = without_reasoning(text, False)
     while len(messages) < MOST_MESSAGES and (opening := next(find_in_prose(_OPENS_A_PARAGRAPH, text), None)):

@@ -28,6 +28,7 @@ class ToolCall(Record, frozen=True):
     output: str | None = None
     reaches_out: bool = False
     """Its output is outside content."""
+    changed_memory: bool = False
 
     @property
     def is_in_doubt(self) -> bool:

@@ -1,4 +1,4 @@
-"""What `threadcrew doctor` learns by trying a model."""
+"""What trying a model has shown."""
 
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record

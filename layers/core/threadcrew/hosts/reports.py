@@ -10,7 +10,7 @@ from threadcrew.domain.files import safe_name
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.placements import Activity, Approval, Verdict
-from threadcrew.domain.reasoning import without_reasoning_of_each
+from threadcrew.domain.reasoning import without_possible_reasoning, without_reasoning_of_each
 from threadcrew.domain.redaction import redact, redact_command
 from threadcrew.domain.results import Result
 from threadcrew.domain.tasks import Task
@@ -106,8 +106,9 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     notes += [phrase("host.takes_no_files", name=file.name, host=host.name) for file in not_given]
     notes += [phrase("host.file_unsent", name=safe_name(name)) for name in outcome.unsent]
     notes += [phrase("note.shortened")] if outcome.is_shortened else []
-    text = outcome.text if outcome.is_filtered else without_reasoning_of_each(outcome.text)
-    result = Result(
-        text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars, files=files, notes=tuple(notes)
-    )
-    return with_written_files(deployment, task, result)
+    if not outcome.is_filtered:
+        text = without_possible_reasoning(outcome.text)
+        outcome = outcome.but(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
+    notes += [phrase("note.withheld")] if outcome.is_withheld else []
+    result = Result(outcome.text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars)
+    return with_written_files(deployment, task, result.but(files=files, notes=tuple(notes)))

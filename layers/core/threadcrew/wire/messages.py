@@ -126,6 +126,8 @@ class Outcome(Record, frozen=True):
     """`text` ends at the model's token limit. `error` says so too, for a deployment that does not know this field."""
     is_shortened: bool = False
     """The model was given less than there was, to fit its context."""
+    is_withheld: bool = False
+    """Words that may be an unknown model's reasoning were taken out of `text`."""
 
 
 class StepReport(Record, frozen=True):

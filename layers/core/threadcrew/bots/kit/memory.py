@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints
 
-from threadcrew.bots.asking import tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
 from threadcrew.domain import bots
@@ -17,7 +16,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.redaction import redact_command
-from threadcrew.domain.transcripts import ToolCall, Turn
+from threadcrew.domain.transcripts import Turn
 from threadcrew.platforms import circle_of
 from threadcrew.prompts.fences import fenced, joined, wire_size
 from threadcrew.tools.failure import ToolFailure
@@ -78,13 +77,9 @@ def with_words_beside(turns: Sequence[Turn], last_words: str) -> str:
 
     Words that it has since repeated are left out.
     """
-    texts = dict.fromkeys(turn.text.strip() for turn in turns if any(map(_has_changed_memory, turn.calls)))
+    texts = dict.fromkeys(turn.text.strip() for turn in turns if any(call.changed_memory for call in turn.calls))
     earlier = [text for text in texts if text not in last_words]
     return joined(*earlier, strip_protocol(last_words)) if earlier else last_words
-
-
-def _has_changed_memory(call: ToolCall) -> bool:
-    return call.tool in (tool_name(Remember), tool_name(Forget)) and WORDS["words_beside"] in (call.output or "")
 
 
 class _Mind:
