@@ -16,20 +16,23 @@ class Writing:
     def add(self, piece: str) -> None:
         self._pieces.append(piece)
 
-    def end_message(self) -> None:
+    def end_message(self, *, is_last: bool = False) -> None:
+        """A model may call a tool from inside its reasoning, so only the last message can do without a closing tag."""
         message = "".join(self._pieces)
         rest = without_possible_reasoning(message) if self.opens_think is None else message
         self.is_withheld |= rest != message
-        if words := strip_protocol(without_reasoning(rest, self.opens_think)):
+        if words := strip_protocol(without_reasoning(rest, self.opens_think, is_whole=is_last or not self.opens_think)):
             self._messages.append(words)
         self._pieces = []
 
     def whole(self) -> str:
         """Ends its last message, and gives the words of all."""
-        self.end_message()
+        self.end_message(is_last=True)
         return "\n\n".join(self._messages)
 
     def so_far(self) -> str:
-        """The unfinished message is left out unless its reasoning can be told from its words."""
-        unfinished = "" if self.opens_think is None else "".join(self._pieces)
-        return "\n\n".join([*self._messages, without_reasoning(unfinished, self.opens_think, is_whole=False)])
+        """Nothing, until we know how to tell its reasoning from its words."""
+        if self.opens_think is None:
+            return ""
+        unfinished = without_reasoning("".join(self._pieces), self.opens_think, is_whole=False)
+        return "\n\n".join([*self._messages, unfinished])

@@ -129,6 +129,8 @@ def test_a_reply_that_may_be_continued_keeps_its_trailing_white_space():
     [
         ("<think>PRIVATE</think>Looking.\n\n<think>\nPRIVATE\n\nPRIVATE</think>\nDone.", "Looking.\n\nDone."),
         ("PRIVATE\n</think>\nLooking.\n\nPRIVATE\n</think>\n\nDone.", "Done."),
+        ("They ask what <think> means. PRIVATE\n</think>\n\nA tag.", "A tag."),
+        ("It writes <think>this</think>first.", None),
         ("PRIVATE.</think>Looking.\n\nPRIVATE\n</think>Done.", "Done."),
         ('It ends at "</think>" (</think>), not at `</think>`.', None),
         ("First.\n\n<thinking>\nSecond.", None),

@@ -15,7 +15,7 @@ from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.completion_request import Request
 from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
-from threadcrew_host.runtimes.model import Model, Tool, Understood
+from threadcrew_host.runtimes.model import Model, Tool, Understood, as_message
 
 _HISTORY = Tool(
     "read_history", TEXTS["history"]["tool"], {"type": "object", "properties": {"count": {"type": "integer"}}}
@@ -76,7 +76,7 @@ class Completions:
 async def _follow_up(turn: Turn, reply: Understood) -> list[Json]:
     """The messages with which the model is asked again."""
     if reply.calls:
-        return [_as_message(reply.text, reply.calls), *[await _result(turn, call) for call in reply.calls]]
+        return [as_message(reply.text, reply.calls), *[await _result(turn, call) for call in reply.calls]]
     return [{"role": "assistant", "content": reply.text}, {"role": "user", "content": reply.objection}]
 
 
@@ -107,11 +107,3 @@ async def _result(turn: Turn, call: ToolCall) -> Json:
     except Declined as refusal:
         text = str(refusal)
     return {"role": "tool", "tool_call_id": call.id, "content": text}
-
-
-def _as_message(text: str, calls: tuple[ToolCall, ...]) -> Json:
-    listed = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-        for call in calls
-    ]
-    return {"role": "assistant", "content": text, "tool_calls": listed}

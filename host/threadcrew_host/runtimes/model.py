@@ -7,7 +7,7 @@ from typing import NamedTuple
 from threadcrew.domain import reasoning
 from threadcrew.domain.record import Record
 from threadcrew.domain.written_calls import written_calls
-from threadcrew.prompts.fences import fenced
+from threadcrew.prompts import trial
 from threadcrew.prompts.texts import TEXTS
 from threadcrew_host.runtimes.completion_stream import Endpoint, Json, Reply, ToolCall
 from threadcrew_host.runtimes.contract import Turn
@@ -49,17 +49,20 @@ class Model:
 
     async def ask(self, turn: Turn, messages: list[Json], tools: Sequence[Tool], headers: dict[str, str]) -> Understood:
         """An agent may have acted, and remembers what it is sent. So only a model server is tried again, or tested."""
-        offer = {"tools": [{"type": "function", "function": tool._asdict()} for tool in tools]} if tools else {}
 
         async def ask_once() -> Reply:
             turn.step.writing = Writing(self._opens_think)
-            return await self._endpoint.ask(turn.step, {"model": self._name, "messages": messages, **offer}, headers)
+            return await self._endpoint.ask(
+                turn.step, {"model": self._name, "messages": messages, **_offer(tools)}, headers
+            )
 
         if self.is_agent:
             return self._read(await ask_once())
         reply = await with_retries(turn.step, ask_once)
         if self._needs_trial(reply):
-            reply = reply.but(tokens=reply.tokens + await self._trial(turn))
+            reply = reply.but(
+                tokens=reply.tokens + await self._trial(turn, after_a_tool=messages[-1]["role"] == "tool")
+            )
         return _with_written_calls(self._read(reply), tools)
 
     async def close(self) -> None:
@@ -83,10 +86,9 @@ class Model:
             return False
         return reasoning.depends_on_template(reply.text, is_whole=not reply.is_cut_off)
 
-    async def _trial(self, turn: Turn) -> int:
+    async def _trial(self, turn: Turn, *, after_a_tool: bool) -> int:
         """Learns from a request of our own whether the template opens the reasoning. Returns the tokens spent."""
-        request = {"role": "user", "content": fenced("request", TEXTS["trial"]["plain"])}
-        body = {"model": self._name, "messages": [{"role": "system", "content": turn.work.system}, request]}
+        body = {"model": self._name, **_trial_request(turn.work.system, after_a_tool=after_a_tool)}
         tokens = 0
         for max_tokens in reasoning.TRIAL_TOKENS:
             limit = {"max_tokens": max_tokens} if max_tokens else {}
@@ -98,6 +100,30 @@ class Model:
             if self._opens_think is not None:
                 break
         return tokens
+
+
+def as_message(text: str, calls: Sequence[ToolCall]) -> Json:
+    listed = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+        for call in calls
+    ]
+    return {"role": "assistant", "content": text, "tool_calls": listed}
+
+
+def _offer(tools: Sequence[Tool]) -> Json:
+    return {"tools": [{"type": "function", "function": tool._asdict()} for tool in tools]} if tools else {}
+
+
+def _trial_request(system: str, *, after_a_tool: bool) -> Json:
+    """Some templates open the reasoning only after a tool's output."""
+    request = trial.WITH_A_TOOL if after_a_tool else trial.PLAIN
+    messages: list[Json] = [{"role": "system", "content": system}, {"role": "user", "content": request}]
+    if not after_a_tool:
+        return {"messages": messages}
+    tool, call = trial.TOOL, trial.CALL
+    messages.append(as_message("", [ToolCall(call.id, call.tool, call.arguments)]))
+    messages.append({"role": "tool", "tool_call_id": call.id, "content": call.output})
+    return {"messages": messages, **_offer([Tool(tool.name, tool.description, tool.schema)])}
 
 
 def _with_written_calls(reply: Understood, tools: Sequence[Tool]) -> Understood:

@@ -289,3 +289,16 @@ def test_doctor_notices_reasoning_that_is_opened_only_after_a_tools_output(crew,
     serve()
     crew.model.reply = lambda call: "Hm.\n<channel|>Six." if call.outputs else echo(call)
     assert crew.worker(crew).try_model("default").opens_think is True
+
+
+def test_a_reply_to_a_tools_output_is_judged_by_a_trial_that_has_one(crew, web, serve):
+    serve()
+    crew.model.queue("writer", REMEMBER, "PRIVATE musing.</think>Noted.")
+    crew.model.reply = lambda call: "Hm.</think>OK" if call.tools else "OK"
+    assert web.texts(crew.tell(web, "@writer I like tea"))[0].startswith("Noted.")
+
+
+def test_a_trial_that_an_outage_has_cut_short_declares_no_model_safe(crew, serve):
+    serve()
+    crew.model.reply = lambda call: 429 if call.tools else "OK"
+    assert crew.worker(crew).try_model("default").opens_think is None

@@ -14,7 +14,7 @@ from threadcrew.domain.reasoning import depends_on_template, without_reasoning
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.transcripts import Turn
 from threadcrew.domain.written_calls import WrittenCalls, written_calls
-from threadcrew.prompts.fences import fenced
+from threadcrew.prompts import trial
 from threadcrew.prompts.texts import TEXTS
 
 Listen = Callable[[bool | None, str], Listener | None]
@@ -67,9 +67,17 @@ class ModelSession:
             return Reply(failure=Failure(phrase(key, model=self._name), Cause.HOPELESS))
         return reply
 
-    async def try_words(self) -> Reply:
-        """Sends a plain trial request, without the model's own `max_tokens`, and returns the reply as it comes."""
-        prompt = Prompt(TEXTS["trial"]["system"], fenced("request", TEXTS["trial"]["plain"]))
+    async def try_words(self, *, after_a_tool: bool = False) -> Reply:
+        """Sends a trial request, without the model's own `max_tokens`, and returns the reply as it comes.
+
+        Some templates open the reasoning only after a tool's output.
+        """
+        system, turns = TEXTS["trial"]["system"], (Turn("", (trial.CALL,)),)
+        prompt = (
+            Prompt(system, trial.WITH_A_TOOL, (trial.TOOL,), turns=turns)
+            if after_a_tool
+            else Prompt(system, trial.PLAIN)
+        )
         for max_tokens in reasoning.TRIAL_TOKENS:
             reply = await self._models.ask(self.model.but(max_tokens=max_tokens), self._key, prompt)
             if reply.failure or opens_think_in([reply]) is not None:
@@ -119,7 +127,7 @@ class ModelSession:
         Also returns the key of what to tell the model if the reply is faulty. The text then still shows the fault.
         """
         reply = await self._request(prompt, so_far)
-        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial()):
+        if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial(prompt)):
             reply = Reply(failure=failure)
         if reply.failure:
             return reply, None
@@ -139,11 +147,11 @@ class ModelSession:
             reply = reply._replace(text=so_far)
         return reply, None
 
-    async def _learn_by_trial(self) -> Failure | None:
+    async def _learn_by_trial(self, prompt: Prompt) -> Failure | None:
         """Returns why the reply still cannot be read, if so."""
-        trial = await self.try_words()
-        if (opens_think := opens_think_in([trial])) is None:
-            return trial.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
+        tried = await self.try_words(after_a_tool=any(turn.calls for turn in prompt.turns))
+        if (opens_think := opens_think_in([tried])) is None:
+            return tried.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
         self.opens_think = opens_think or None  # only the full trial, which uses a tool too, declares a model safe
         return None
 

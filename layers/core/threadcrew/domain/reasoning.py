@@ -43,6 +43,7 @@ _CLOSING = re.compile(any_of(block.closes for block in _OPENED_BY_TEMPLATES))
 _BARE_CLOSING = re.compile(any_of(block.bare for block in _OPENED_BY_TEMPLATES))
 # No template writes a space, or an opening bracket or quote, before its closing tag.
 _POSSIBLE_CLOSING = re.compile(rf"""(?<![ \t(“‘「（])(?<![ \t]["']){_CLOSING.pattern}""")
+_OPENS_A_BLOCK = re.compile(rf"(?m:^)[ \t]*+{_TEMPLATES_OPENING.pattern}|{_TEMPLATES_OPENING.pattern}(?![\s,`])")
 _OPENS_A_PARAGRAPH = re.compile(rf"(?<=\n\n){REASONING_TAG}")
 _FINAL = re.compile("<final>")
 TRIAL_TOKENS = (None, 2_048)
@@ -94,7 +95,7 @@ def without_possible_reasoning(text: str) -> str:
     That is a guess, so people have to be told if it leaves something out.
     """
     closings = list(find_in_prose(_POSSIBLE_CLOSING, text, trusts_open_fence=False))
-    if not closings or _TEMPLATES_OPENING.search(text, 0, closings[0].start()):
+    if not closings or _OPENS_A_BLOCK.search(text, 0, closings[0].start()):
         return text
     return text[closings[-1].end() :]
 

@@ -109,6 +109,8 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     if not outcome.is_filtered:
         text = without_possible_reasoning(outcome.text)
         outcome = outcome.but(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
+    if outcome.is_withheld and not (outcome.text.strip() or files):
+        return Result(error=phrase("reason.withheld"), final=True, tokens=outcome.tokens, dollars=outcome.dollars)
     notes += [phrase("note.withheld")] if outcome.is_withheld else []
     result = Result(outcome.text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars)
     return with_written_files(deployment, task, result.but(files=files, notes=tuple(notes)))

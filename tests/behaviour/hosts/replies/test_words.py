@@ -72,7 +72,7 @@ def test_each_message_of_an_agent_loses_its_reasoning(crew, slack, program, repo
     program.run()
     assert slack.texts(said)[-1] == "One two.\n\nThree four.\nfinished"
     grown = ["One", "One two.", "One two.\n\nThree", "One two.\n\nThree four."]
-    assert previews(reports) == (grown if grows else ["One two."])
+    assert previews(reports) == (grown if grows else [])
 
 
 @pytest.mark.parametrize("reasoning", [r"PRIVATE\n</think>\n", "PRIVATE.</think>"])
@@ -80,7 +80,7 @@ def test_what_may_be_an_unknown_agents_reasoning_is_withheld_with_a_note(crew, s
     said = crew.tell(slack, f"@coder go\ndo printf '{reasoning}One two.'\ndo printf '{reasoning}Three four.'")
     program.run()
     words, _, note = slack.texts(said)[-1].rpartition("\n\n")
-    assert (words, WITHHELD in note, previews(reports)) == ("One two.\n\nThree four.\nfinished", True, ["One two."])
+    assert (words, WITHHELD in note, previews(reports)) == ("One two.\n\nThree four.\nfinished", True, [])
 
 
 @pytest.mark.parametrize("reasoning", ["PRIVATE\n</think>\n\n", "PRIVATE.</think>"])
@@ -89,6 +89,25 @@ def test_what_may_be_an_older_hosts_reasoning_is_withheld_with_a_note(crew, slac
     host.finish(reasoning + ANSWER)
     words, note = slack.texts(said)[0].split("\n\n")
     assert (words, WITHHELD in note) == (ANSWER, True)
+
+
+def test_an_answer_that_is_withheld_whole_pauses_with_the_key_to_set(crew, slack, host):
+    said = crew.tell(slack, "@coder when?")
+    host.finish("PRIVATE:\n</think>")
+    assert ("opens_think" in slack.texts(said)[0], "PRIVATE" in slack.texts(said)[0]) == (True, False)
+
+
+def test_reasoning_that_an_agents_action_breaks_off_is_dropped(crew, slack, program, reports):
+    program.bot["opens_think"] = True
+    said = crew.tell(slack, "@coder go\ndo printf 'PRIVATE musing.'\ndo printf 'PRIVATE</think>One.'")
+    program.run()
+    assert (slack.texts(said)[-1], "PRIVATE" in "".join(previews(reports))) == ("One.\nfinished", False)
+
+
+def test_a_reply_to_a_tools_output_is_judged_by_a_trial_that_has_one(slack, server, answer):
+    call = stream({"tool_calls": [{"id": "a", "function": {"name": "read_history"}}]}, finish="tool_calls")
+    assert answer(call, stream("PRIVATE</think>Six."), stream("Hm.</think>OK"), after=long_thread(slack)) == "Six."
+    assert server.requests[2]["messages"][-1]["role"] == "tool"
 
 
 def test_what_may_be_openclaws_reasoning_is_withheld_with_a_note(server, openclaw, answer):
