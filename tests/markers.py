@@ -8,7 +8,8 @@ import msgspec
 
 from tests.fakes import discord, oidc, slack, telegram
 from threadcrew.domain.bots import Memory
-from threadcrew.domain.messages import Address, Envelope, Line
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Address, Envelope
 from threadcrew.domain.rooms import Entry, Member, Room
 from threadcrew.domain.routing import leading_names
 from threadcrew.store import keys

@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from threadcrew.domain.messages import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
+from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
 from threadcrew_host import control
 from threadcrew_host.home import Home
 from threadcrew_host.processes import MARK

@@ -12,7 +12,7 @@ from websockets.exceptions import WebSocketException
 
 from threadcrew.domain.bots import Contents
 from threadcrew.domain.files import File, safe_name
-from threadcrew.domain.messages import MAX_EARLIER_MESSAGES
+from threadcrew.domain.lines import MAX_EARLIER_MESSAGES
 from threadcrew.wire.messages import Fetch, History, Keep, Kept, Located, ReadHistory, ReadMaterial, Supplied
 from threadcrew_host.journal import Entry
 from threadcrew_host.link import Declined, Link, Unreachable

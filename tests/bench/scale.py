@@ -18,7 +18,8 @@ from tests.fakes.telegram import FakeTelegram
 from tests.simulation import Clock, Simulation
 from threadcrew.aws.log import log
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.messages import Envelope, Line
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Envelope
 from threadcrew.domain.posts import Posted
 from threadcrew.domain.rooms import Entry
 from threadcrew.domain.settings import Limits

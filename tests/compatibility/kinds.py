@@ -16,6 +16,7 @@ from threadcrew.domain.facts import Fact
 from threadcrew.domain.files import File, Link
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.letters import Letter, Verdict
+from threadcrew.domain.lines import Line
 from threadcrew.domain.offers import Page
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.peers import Identity, Peer
@@ -70,7 +71,7 @@ RECORDS = {
     "invitations": Kind(keys.invitations, sharing.Invitations),
     "letter": Kind(keys.letter, Letter),
     "letter_seen": Kind(keys.letter_seen, Verdict),
-    "line": Kind(keys.line, messages.Line),
+    "line": Kind(keys.line, Line),
     "link": Kind(keys.link, Link),
     "mailbox": Kind(keys.mailbox, str),
     "membership": Kind(keys.membership, Scope),

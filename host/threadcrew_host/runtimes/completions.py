@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from threadcrew.domain import reading
-from threadcrew.domain.messages import MAX_HISTORY_MESSAGES
+from threadcrew.domain.lines import MAX_HISTORY_MESSAGES
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.reading import Reading
 from threadcrew.prompts.texts import TEXTS

@@ -11,7 +11,8 @@ from threadcrew.bots.failover import Failover, Sleep
 from threadcrew.builds.handover import Fetch
 from threadcrew.deployment import Deployment
 from threadcrew.domain.catalog import Card, Catalog
-from threadcrew.domain.messages import MAX_HISTORY_CHARS, Message
+from threadcrew.domain.lines import MAX_HISTORY_CHARS
+from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Model, ModelKey, Preferences
 from threadcrew.domain.spending import Spend

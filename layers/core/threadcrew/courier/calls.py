@@ -22,7 +22,7 @@ from threadcrew.domain.changes import (
     Signal,
     SignGrant,
 )
-from threadcrew.domain.messages import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
+from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import CaughtUp
 from threadcrew.federation import grants, sending, transport

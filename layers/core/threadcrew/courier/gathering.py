@@ -7,7 +7,8 @@ from threadcrew.aws.log import log
 from threadcrew.courier.history import catch_up
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files import MAX_FILES, File, Unread, named_in
-from threadcrew.domain.messages import MAX_EARLIER_MESSAGES, Attachment, Line, Message
+from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, Line
+from threadcrew.domain.messages import Attachment, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Decline, Gathered, Result
 from threadcrew.domain.tasks import Needs, Task

@@ -5,7 +5,8 @@ from itertools import islice
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages import Line, Message
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Message
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task, task_id

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from threadcrew.domain.messages import Attachment, Line, Message
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Attachment, Message
 from threadcrew.domain.record import Record
 
 QUIET_S = 1.5

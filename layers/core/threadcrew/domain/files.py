@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from threadcrew.domain.messages import Attachment, Line
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Attachment
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Kind

@@ -6,10 +6,6 @@ from threadcrew.domain.record import Record
 
 MAX_MESSAGE_CHARS = 40_000
 MAX_QUOTE_CHARS = 4_000
-MAX_HISTORY_CHARS = 12_000
-MAX_HISTORY_MESSAGES = 30
-MAX_EARLIER_MESSAGES = 100
-"""That the history tool adds."""
 
 
 def app_of(platform: str, installation: str) -> str:
@@ -98,6 +94,8 @@ class Quote(Record, frozen=True):
     """Its author has selected a part of the message."""
     cites: Citation | None = None
     """From our own record of the post, never from the platform."""
+    is_forward: bool = False
+    """It was forwarded or shared into the message, and is not merely what the message replies to."""
 
 
 class Message(Record, frozen=True):
@@ -114,14 +112,21 @@ class Message(Record, frozen=True):
     attachments: tuple[Attachment, ...] = ()
     bots: tuple[str, ...] = ()
     """Those that it is for, where its platform knows. Otherwise its leading names say."""
+    forwards: tuple[Quote, ...] = ()
+    """What was forwarded or shared into it, besides `quote`."""
 
     @property
     def identity(self) -> str:
         return f"{self.address.platform}:{self.key}"
 
     @property
+    def quotations(self) -> tuple[Quote, ...]:
+        return (self.quote, *self.forwards) if self.quote else self.forwards
+
+    @property
     def all_attachments(self) -> tuple[Attachment, ...]:
-        return tuple(dict.fromkeys((*self.attachments, *(self.quote.attachments if self.quote else ()))))
+        quoted = (attachment for quote in self.quotations for attachment in quote.attachments)
+        return tuple(dict.fromkeys((*self.attachments, *quoted)))
 
 
 class Envelope(Record, frozen=True):
@@ -136,52 +141,3 @@ class Envelope(Record, frozen=True):
     @classmethod
     def seal(cls, task: str, message: Message, target: tuple[str, ...], route: str) -> "Envelope":
         return cls(task, message, target, route, hashlib.sha256(message.text.encode()).hexdigest())
-
-
-class Line(Record, frozen=True):
-    """One entry of a conversation's history: a person's message, or a bot's answer."""
-
-    speaker: str
-    text: str
-    order: str | None = None
-    """The message's order. A bot's answer has none."""
-    answers: str | None = None
-    """For a plain answer, the order of its request."""
-    id: str = ""
-    """The platform's, for a person's message."""
-    attachments: tuple[Attachment, ...] = ()
-    edited_at: float = 0
-    stamp: str = ""
-    """Its place in the history, once it is stored. It begins with the time at which that happened."""
-    sent_at: float = 0
-
-    @classmethod
-    def of(cls, message: Message) -> "Line":
-        text = message.text[:MAX_HISTORY_CHARS]
-        line = cls(message.author.name, text, message.order, id=message.id, attachments=message.attachments)
-        return line.but(sent_at=message.sent_at)
-
-    @property
-    def written_at(self) -> float:
-        """A bot's answer has no time from the platform, and nor has a line that release 0.1.0 stored."""
-        return self.sent_at or float(self.stamp.partition("-")[0])
-
-    def is_answer_of(self, bot: str) -> bool:
-        """False for a person or another app that goes by the bot's name."""
-        return self.order is None and self.speaker == bot
-
-    @property
-    def is_deleted(self) -> bool:
-        return not (self.text or self.attachments)
-
-    def precedes(self, message: Message) -> bool:
-        """Not the message itself, nor a later one that waits behind it."""
-        return not self.is_deleted and (self.order is None or self.order < message.order)
-
-    def amended(self, text: str | None, at: float, attachments: tuple[Attachment, ...]) -> "Line":
-        """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
-        if text is None:
-            return self.but(text="", attachments=())
-        if self.is_deleted or at < self.edited_at:
-            return self
-        return self.but(text=text[:MAX_HISTORY_CHARS], attachments=attachments, edited_at=at)

@@ -9,7 +9,7 @@ from threadcrew.domain.changes import Change
 from threadcrew.domain.contracts import Contract
 from threadcrew.domain.files import File
 from threadcrew.domain.hosts import Host
-from threadcrew.domain.messages import MAX_HISTORY_MESSAGES, Line
+from threadcrew.domain.lines import MAX_HISTORY_MESSAGES, Line
 from threadcrew.domain.reading import Reading
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.tasks import Task

@@ -10,7 +10,8 @@ from threadcrew.domain import timetables
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Start, change
 from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Author, Envelope, Line, Message
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Author, Envelope, Message
 from threadcrew.domain.moves import refuse
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Echo

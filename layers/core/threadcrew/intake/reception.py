@@ -13,7 +13,8 @@ from threadcrew.domain.conversations import Asked, Conversation
 from threadcrew.domain.deferred import Deferred, DeferredQueue, queue_id
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Line, Message, Quote
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message, Quote
 from threadcrew.domain.moves import refuse
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, Refusal, phrase

@@ -5,7 +5,8 @@ import msgspec
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import CatchUp
-from threadcrew.domain.messages import MAX_EARLIER_MESSAGES, MAX_HISTORY_CHARS, Message
+from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, MAX_HISTORY_CHARS
+from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task

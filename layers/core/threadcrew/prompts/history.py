@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from threadcrew.domain.messages import MAX_HISTORY_CHARS, MAX_HISTORY_MESSAGES, Line, Message
+from threadcrew.domain.lines import MAX_HISTORY_CHARS, MAX_HISTORY_MESSAGES, Line
+from threadcrew.domain.messages import Message
 from threadcrew.domain.transcripts import Exchange
 from threadcrew.prompts.fences import fenced, group, inert, joined
 from threadcrew.prompts.texts import TEXTS
@@ -48,7 +49,9 @@ class History(NamedTuple):
         return tuple(exchanges), joined(lead, self._fenced(others))
 
     def entry(self, line: Line) -> str:
-        return fenced("message", "\n".join([*_files(line), line.text]), line.speaker, self._time(line))
+        forwards = (TEXTS["history"]["forwarded"].format(quote=quote) for quote in line.forwards)
+        text = "\n".join(filter(None, [*_files(line), line.text, *forwards]))
+        return fenced("message", text, line.speaker, self._time(line))
 
     def _fenced(self, lines: Iterable[Line]) -> str:
         return group("history", [self.entry(line) for line in lines])

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from threadcrew.domain.acceptance import MAX_RESULT_CHARS
 from threadcrew.domain.facts import Fact
-from threadcrew.domain.messages import MAX_QUOTE_CHARS, Message
+from threadcrew.domain.messages import Message
 from threadcrew.domain.plans import Plan
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import Preferences
@@ -33,11 +33,10 @@ def wishes(preferences: Preferences) -> str:
 
 def request(message: Message, now: datetime, *context: object) -> str:
     """The request comes last, after whatever else this bot may see. `now` is in the author's time zone."""
-    quote = message.quote
     return joined(
         *context,
         _setting(message, now),
-        quote and quote.text and fenced("quote", quote.text[:MAX_QUOTE_CHARS], quote.author),
+        *(fenced("quote", quote.text, quote.author) for quote in message.quotations if quote.text),
         fenced("request", leading_names(message.text, message.bots)[1]),
     )
 

@@ -20,7 +20,8 @@ from threadcrew.domain.facts import Fact
 from threadcrew.domain.files import File, Link
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.installations import Eviction, Installation
-from threadcrew.domain.messages import MAX_HISTORY_MESSAGES, Address, Author, Envelope, Line, Message
+from threadcrew.domain.lines import MAX_HISTORY_MESSAGES, Line
+from threadcrew.domain.messages import Address, Author, Envelope, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person, identity
 from threadcrew.domain.posts import Post, Posted, Slot

@@ -50,7 +50,7 @@ def request(task: Task, asked: Message) -> Message:
     """A bot on trial is given its trial, and nothing of the request that it comes from."""
     if task.current.role is not Role.TRIAL:
         return asked
-    return asked.but(text=task.current.duty, quote=None, attachments=(), bots=())
+    return asked.but(text=task.current.duty, quote=None, forwards=(), attachments=(), bots=())
 
 
 def earlier(store: Store, task: Task) -> list[FinishedStep]:

@@ -12,7 +12,8 @@ from threadcrew.domain.bots import Forget, Memory
 from threadcrew.domain.changes import Change, Effect, Elsewhere, Kept, Signal
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.letters import Send
-from threadcrew.domain.messages import MAX_HISTORY_CHARS, Address, Line
+from threadcrew.domain.lines import MAX_HISTORY_CHARS, Line
+from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.posts import Answer, Content, Notice, Post
 from threadcrew.domain.projects import Project, Version

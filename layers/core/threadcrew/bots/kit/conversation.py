@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from threadcrew.bots.asking import tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.tool import WORDS, Interrupted, Kit, Output, Situation, Tool
-from threadcrew.domain.messages import MAX_HISTORY_MESSAGES
+from threadcrew.domain.lines import MAX_HISTORY_MESSAGES
 from threadcrew.domain.results import NeedFiles, Result
 from threadcrew.prompts.earlier import longer_history
 from threadcrew.prompts.history import History

@@ -5,7 +5,7 @@ from threadcrew.chat.shared import guests, parties
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.letters import Objection, Send
-from threadcrew.domain.messages import Line
+from threadcrew.domain.lines import Line
 from threadcrew.domain.peers import Peer
 from threadcrew.domain.room_letters import Ended, Outcome, Request
 from threadcrew.domain.rooms import Entry, Room, address, home_of, with_home

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from threadcrew.domain.conversations import Conversation
-from threadcrew.domain.messages import Address, Line
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Address
 from threadcrew.domain.posts import Posted
 from threadcrew.domain.rooms import CHANGES_LAST_S, Entry, ReadMark, Room, RoomChange
 from threadcrew.store import keys
