@@ -7,6 +7,29 @@ from threadcrew.domain.record import Record
 Problem = Literal["type", "damaged", "locked", "too_large", "too_slow", "encoding", "no_text"]
 """Why a file has no text or image: no reader takes its type, it is past a limit, no encoding fits, or it is a scan."""
 
+PROBLEMS: dict[Problem, str] = {
+    "type": "no reader takes this type of file",
+    "damaged": "it is damaged",
+    "locked": "it is locked with a password",
+    "too_large": "it is too large",
+    "too_slow": "it takes too long to read",
+    "encoding": "no known text encoding fits it",
+    "no_text": "it has no text, and may be a scan",
+}
+"""As a model or the command line is told of each."""
+
+UNKNOWN_TYPE = "application/octet-stream"
+MAX_INLINE_BYTES = 4_000_000
+"""What fits into a request to Lambda or its reply, in base64."""
+
+
+class Origin(Record, frozen=True):
+    """Where a page was fetched, and what the site said of it."""
+
+    url: str
+    media_type: str = ""
+    charset: str | None = None
+
 
 class Conversion(Record, frozen=True):
     media_type: str
@@ -21,5 +44,22 @@ class Conversion(Record, frozen=True):
     pages: int = 0
     """Of a PDF."""
     is_cut: bool = False
-    """The text stops at the converter's limit."""
+    """A limit has left something out: a text's middle, members of an archive, or all pictures but the first."""
     problem: Problem | None = None
+    title: str = ""
+    """Of an HTML page."""
+
+
+class ConversionRequest(Record, frozen=True):
+    name: str
+    result_url: str
+    """Takes a PUT of a result that is too large for the reply."""
+    source_url: str = ""
+    content: bytes = b""
+    """The file itself, where there is no `source_url`."""
+    origin: Origin | None = None
+
+
+class ConversionReply(Record, frozen=True):
+    result: bytes | None
+    """A `Conversion` as MessagePack, or None if that is at the request's `result_url`."""

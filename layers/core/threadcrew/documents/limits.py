@@ -1,0 +1,38 @@
+"""The limits of one conversion. `docs/documents.md` lists them."""
+
+from threadcrew.domain.documents import Conversion, Problem
+
+MB = 2**20
+
+MAX_SECONDS = 60
+MAX_MEMORY_BYTES = 1024 * MB
+MAX_SOURCE_BYTES = 100 * MB
+MAX_UNPACKED_BYTES = 500 * MB
+MAX_TEXT_CHARS = 20_000_000
+MAX_TAGS = 100_000
+"""Of HTML, whose parsing takes time and memory by the tag."""
+MAX_MEMBERS = 2_000
+"""How many members of archives and attachments of e-mails are read. The others are only listed."""
+MAX_MEMBERS_SECONDS = 40
+"""No member is opened after this time, so that those which were read are not lost to `MAX_SECONDS`."""
+MAX_DEPTH = 3
+MAX_PIXELS = 100_000_000
+MAX_IMAGE_SIDE = 2_000
+MAX_IMAGE_BYTES = 3_750_000
+"""This is 5,000,000 in base64."""
+
+_GAP = "\n\n[… too long: the middle is left out …]\n\n"
+
+
+class Unreadable(Exception):
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+def cut(conversion: Conversion, most: int) -> Conversion:
+    """The conversion with a text of at most `most` characters: its beginning, and a tenth for its end."""
+    text = conversion.text
+    if text is None or len(text) <= most:
+        return conversion
+    end = most // 10
+    return conversion.but(text=text[: max(most - end - len(_GAP), 0)] + _GAP + text[len(text) - end :], is_cut=True)

@@ -1,0 +1,88 @@
+"""What anydoc leaves out of an Office or OpenDocument file: slides' numbers, comments, headers and footers."""
+
+import io
+import re
+from collections.abc import Iterator
+from html import escape, unescape
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+SLIDE_MARK = "ThreadcrewSlideMark"
+"""Stands in the Markdown where a slide begins."""
+
+_PPTX_MARK = (
+    '<p:sp><p:nvSpPr><p:cNvPr id="0" name=""/><p:cNvSpPr/><p:nvPr><p:ph type="title"/></p:nvPr></p:nvSpPr><p:spPr/>'
+    '<p:txBody xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
+    f"<a:p><a:r><a:t>{SLIDE_MARK}</a:t></a:r></a:p></p:txBody></p:sp>"
+).encode()
+_ODP_MARK = (
+    f'<draw:frame presentation:class="title"><draw:text-box><text:p>{SLIDE_MARK}</text:p></draw:text-box></draw:frame>'
+).encode()
+_PPTX_SLIDE_START = re.compile(rb"<p:spTree>")
+_ODP_SLIDE_START = re.compile(rb"(<draw:page(?: [^<>]*?)?)(/?)>")
+_ODF_COMMENT = re.compile(rb"<office:annotation[ >].*?</office:annotation>", re.DOTALL)
+_DOCX_COMMENT = re.compile(rb'<w:commentReference w:id="(\d+)" ?/>')
+_DOCX_COMMENTS = "word/comments.xml"
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+
+
+def annotated(package: ZipFile) -> bytes:
+    """A copy of the package in which slide marks and comments are ordinary text."""
+    with ZipFile(copy := io.BytesIO(), "w") as writing:
+        for name in dict.fromkeys(package.namelist()):
+            is_media = "/media/" in name or name.startswith("Pictures/")
+            writing.writestr(name, b"" if is_media else _annotated(package, name))
+    return copy.getvalue()
+
+
+def headers_and_footers(package: ZipFile) -> list[str]:
+    return list(dict.fromkeys(text for text in _margins(package) if text and not text.isdigit()))
+
+
+def _annotated(package: ZipFile, name: str) -> bytes:
+    part = package.read(name)
+    if name.startswith("ppt/slides/"):
+        return _PPTX_SLIDE_START.sub(rb"\g<0>" + _PPTX_MARK, part, count=1)
+    if name == "content.xml":
+        return _ODF_COMMENT.sub(_odf_comment, _ODP_SLIDE_START.sub(_odp_slide, part))
+    if name == "word/document.xml" and _DOCX_COMMENTS in package.namelist():
+        comments = {
+            each.get(f"{_WORD}id"): _comment(each.get(f"{_WORD}author", ""), " ".join(_word_paragraphs(each)))
+            for each in ElementTree.fromstring(package.read(_DOCX_COMMENTS))
+        }
+        return _DOCX_COMMENT.sub(
+            lambda found: b'<w:t xml:space="preserve">%s</w:t>' % comments.get(found[1].decode(), b""), part
+        )
+    return part
+
+
+def _odp_slide(start: re.Match[bytes]) -> bytes:
+    return start[1] + b">" + _ODP_MARK + (b"</draw:page>" if start[2] else b"")
+
+
+def _odf_comment(found: re.Match[bytes]) -> bytes:
+    def texts(tag: str) -> str:
+        inner = re.findall(rf"<{tag}(?: [^<>]*)?>(.*?)</{tag}>", found[0].decode(errors="replace"), re.DOTALL)
+        return unescape(re.sub("<[^<>]*>", "", " ".join(inner)))
+
+    return _comment(texts("dc:creator"), texts("text:p"))
+
+
+def _comment(author: str, text: str) -> bytes:
+    return escape(f" (Comment by {author or 'someone'}: {text}) ").encode()
+
+
+def _margins(package: ZipFile) -> Iterator[str]:
+    names = package.namelist()
+    for name in names:
+        if re.fullmatch(r"word/(header|footer)\d*\.xml", name):
+            yield from _word_paragraphs(ElementTree.fromstring(package.read(name)))
+    if "styles.xml" in names and "mimetype" in names and package.read("mimetype").endswith(b".text"):
+        for margin in ElementTree.fromstring(package.read("styles.xml")).iterfind(".//{*}master-page/*"):
+            yield from ("".join(each.itertext()).strip() for each in margin.iterfind(".//{*}p"))
+
+
+def _word_paragraphs(element: ElementTree.Element) -> Iterator[str]:
+    for paragraph in element.iter(f"{_WORD}p"):
+        pieces = (each for each in paragraph.iter() if each.tag in (f"{_WORD}t", f"{_WORD}tab"))
+        yield "".join(each.text or " " for each in pieces).strip()

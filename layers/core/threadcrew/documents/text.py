@@ -1,0 +1,41 @@
+"""Plain text, which stays as it was written."""
+
+import codecs
+from contextlib import suppress
+
+import charset_normalizer
+
+from threadcrew.documents.limits import Unreadable
+from threadcrew.documents.media_types import TEXT
+from threadcrew.domain.documents import Conversion
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
+_WIDER = {"iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+"""What browsers take these names to mean."""
+
+
+def read(content: bytes, declared: str | None = None) -> Conversion:
+    """`declared` is the charset that a web page or a part of an e-mail names for itself."""
+    if codec := _codec(declared):
+        return Conversion(TEXT, well_formed(content.decode(codec, "replace")).removeprefix("\ufeff"))
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS)
+    # It may rank "cafÃ©" in cp1252 above "café" in UTF-8, although other text is hardly ever valid UTF-8.
+    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
+    if match is None:
+        raise Unreadable("encoding")
+    return Conversion(TEXT, str(match), encoding="" if match.encoding.startswith("utf") else match.encoding)
+
+
+def well_formed(text: str) -> str:
+    """Without lone surrogates, which can be neither stored nor sent."""
+    return text.encode(errors="replace").decode()
+
+
+def _codec(declared: str | None) -> str | None:
+    """None for a name that says nothing: an unknown one, or ASCII, which programs write by default."""
+    with suppress(LookupError, ValueError):
+        name = codecs.lookup(declared or "ascii").name
+        if name in ("punycode", "idna"):  # these are for host names, and take time by the square of the length
+            raise Unreadable("damaged")
+        return None if name == "ascii" else _WIDER.get(name, name)
+    return None

@@ -1,0 +1,108 @@
+"""A workbook as Markdown: a heading and a table for each sheet, with the values and not their display formats."""
+
+import io
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import cache
+from itertools import chain, islice
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+    load_workbook,
+)
+
+from threadcrew.documents import packages
+from threadcrew.documents.limits import Unreadable
+from threadcrew.domain.documents import Conversion
+
+Row = Sequence[object]
+
+_HEADER_WITHIN_ROWS = 10
+_NUMBER = "%.15g"  # as many digits as Excel shows
+_CELL_END, _ROW_END = "\x1f", "\x1e"
+"""These stand for the table's own bars and line breaks until those within cells have been escaped."""
+
+
+def read(content: bytes, media_type: str) -> Conversion:
+    with _opened(content) as workbook:
+        return Conversion(media_type, "\n\n".join(_sheets(workbook)))
+
+
+def _opened(content: bytes) -> CalamineWorkbook:
+    package = packages.opened(content)
+    try:
+        return load_workbook(io.BytesIO(content))
+    except PasswordError:
+        raise Unreadable("locked") from None
+    except CalamineError:
+        if package is None:  # calamine takes a locked .xls for a damaged one, and anydoc can tell them apart
+            from threadcrew.documents import office
+
+            office.markdown_of(content, "xlsx")
+        raise
+
+
+def _sheets(workbook: CalamineWorkbook) -> Iterator[str]:
+    for index, sheet in enumerate(workbook.sheets_metadata):
+        yield f"## {sheet.name}" + ("" if sheet.visible == SheetVisibleEnum.Visible else " (hidden sheet)")
+        if sheet.typ != SheetTypeEnum.WorkSheet:
+            yield "(This sheet has a chart or a macro, and no cells.)"
+            continue
+        cells = workbook.get_sheet_by_index(index, load_merged_cells=False)
+        rows = cells.iter_rows(preserve_errors=True) if cells.start else ()
+        yield from _blocks(row for row in rows if row.count("") < len(row))
+
+
+def _blocks(rows: Iterator[Row]) -> Iterator[str]:
+    """The lines above a sheet's header, and then its table."""
+    first = list(islice(rows, _HEADER_WITHIN_ROWS))
+    if not first:
+        yield "(This sheet is empty.)"
+        return
+    widest = max(map(_filled, first))
+    while _is_title(first[0], widest):
+        yield " ".join(_shown(value) for value in first.pop(0) if value != "")
+    header = first.pop(0)
+    lines = chain(
+        [_CELL_END.join(map(_shown, header)), _CELL_END.join(["---"] * len(header))], map(_line, chain(first, rows))
+    )
+    table = _ROW_END.join(lines).replace("|", "\\|").replace("\r\n", "\n").replace("\n", "<br>")
+    yield "| " + table.replace(_CELL_END, " | ").replace(_ROW_END, " |\n| ") + " |"
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _is_title(row: Row, widest: int) -> bool:
+    """A row with gaps between its cells is kept in the table, where each stays above its column."""
+    return 2 * _filled(row) <= widest and "" not in row[: _filled(row)]
+
+
+def _line(row: Row) -> str:
+    """One format for the whole row takes half the time of one for each cell."""
+    template = _template(tuple(map(type, row)))
+    if template is None or "e+" in (line := template % tuple(row)):
+        line = _CELL_END.join(map(_shown, row))
+    return line.rstrip(_CELL_END)
+
+
+@cache
+def _template(kinds: tuple[type, ...]) -> str | None:
+    if CellError in kinds or timedelta in kinds:
+        return None
+    return _CELL_END.join(_NUMBER if kind is float else "%s" for kind in kinds)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e15 <= abs(value) < 1e21 else _NUMBER % value
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return value.value if isinstance(value, CellError) else str(value)

@@ -1,0 +1,108 @@
+"""Documents, workbooks, slides and PDFs."""
+
+import io
+from zipfile import ZipFile
+
+import pypdfium2
+import pytest
+
+from tests.documents import form, picture, saved, workbook, zipped
+from threadcrew.documents import limits
+from threadcrew.documents.reading import read
+from threadcrew.domain.documents import Conversion
+
+SALES = """## Sales
+
+Sales in March
+
+| Shop | Day | Units | Share | Price |
+| --- | --- | --- | --- | --- |
+| Harbour | 2026-03-01 | 412 | 0.256 | 1234.567 |
+| Hill \\| top | 2026-03-02 14:30:00 | 88 | 0.744 | 2.5 |
+| Total |  | 500 |"""
+
+
+def text_of(name):
+    return read(saved(name), "file").text
+
+
+@pytest.mark.parametrize("kind", ["docx", "doc", "odt", "rtf"])
+def test_a_document_keeps_its_words_lists_and_tables(kind):
+    text = text_of(f"lease.{kind}")
+    for part in ("Café, 租约, user_id", "1. Keys\n2. Deposit", "| Loft | 950 |", "Liability is capped."):
+        assert part in text
+
+
+@pytest.mark.parametrize("kind", ["docx", "odt"])
+def test_comments_and_page_headers_are_read_too(kind):
+    text = text_of(f"lease.{kind}")
+    assert "(Comment by Ann: Should be July)" in text
+    assert text.endswith("## Headers and footers\n\nDraft for signing")
+
+
+@pytest.mark.parametrize("kind", ["pptx", "odp"])
+def test_slides_are_numbered_and_keep_their_notes_and_tables(kind):
+    _, first, second, third = text_of(f"roadmap.{kind}").split("# Slide ")
+    assert first.startswith("1\n\n## Roadmap\n\n- Ship in May\n\n> Mention the delay")
+    assert "| Servers | 120 |" in second
+    assert third == "3\n\nNo title here"
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_gives_every_sheet_with_dates_and_the_values_of_formulas(kind):
+    text = text_of(f"sales.{kind}")
+    assert text.startswith(SALES)
+    assert "## 库存\n\n| 品名 | 数量 |\n| --- | --- |\n| 茶<br>two lines | 7 |\n| True | 007 |" in text
+    assert text.endswith("## Empty\n\n(This sheet is empty.)\n\n## Hid (hidden sheet)\n\n| secret |\n| --- |")
+
+
+def test_errors_and_durations_are_shown_as_in_excel():
+    text = text_of("sales.xlsx")
+    assert "| 500 | #DIV/0! |" in text
+    assert "| 36:00:00 |" in text
+
+
+def test_numbers_have_no_noise_and_long_ids_no_exponent():
+    text = read(workbook([["Id", "Sum"], [4111111111111111, 0.1 + 0.2], [1, 1e-7]]), "a").text
+    assert text.endswith("| 4111111111111111 | 0.3 |\n| 1 | 1e-07 |")
+
+
+def test_a_header_with_gaps_stays_above_its_columns():
+    text = read(workbook([["", "Q1", "", "Q2"], ["North", 1, 2, 3]]), "a").text
+    assert text.endswith("|  | Q1 |  | Q2 |\n| --- | --- | --- | --- |\n| North | 1 | 2 | 3 |")
+
+
+def test_a_pdf_has_a_mark_for_each_page_and_names_one_without_text():
+    document = pypdfium2.PdfDocument(saved("lease.pdf"))
+    document.new_page(100, 100)
+    document.save(longer := io.BytesIO())
+    conversion = read(longer.getvalue(), "file")
+    _, first, second, third = conversion.text.split("## Page ")
+    assert ("Café, 租约" in first, "Liability" in second, "no text" in third, conversion.pages) == (True, True, True, 3)
+
+
+def test_what_was_filled_into_a_form_is_read():
+    assert "Ann Example" in read(form("Ann Example"), "file").text
+
+
+def test_a_scan_has_no_text():
+    assert read(picture("PDF"), "file") == Conversion("application/pdf", pages=1, problem="no_text")
+
+
+@pytest.mark.parametrize("kind", ["pdf", "xlsx", "xls", "ods", "odt"])
+def test_a_file_with_a_password_is_locked(kind):
+    assert read(saved(f"locked.{kind}"), "file").problem == "locked"
+
+
+@pytest.mark.parametrize("name", ["lease.pdf", "lease.docx", "lease.doc", "sales.xlsx", "sales.xls", "roadmap.odp"])
+def test_half_a_file_is_damaged(name):
+    assert read(saved(name)[: len(saved(name)) // 2], name).problem == "damaged"
+
+
+@pytest.mark.parametrize("name", ["lease.docx", "sales.xlsx"])
+def test_a_file_that_unpacks_to_too_much_is_refused(name, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MB)
+    package = ZipFile(io.BytesIO(saved(name)))
+    parts = {each: package.read(each) for each in package.namelist()}
+    assert read(zipped(parts), name).problem is None
+    assert read(zipped(parts | {"more.xml": bytes(limits.MB)}), name).problem == "too_large"

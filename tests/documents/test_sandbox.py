@@ -1,0 +1,75 @@
+"""The child process. Where a reader has to misbehave, the child runs a stand-in for it."""
+
+import json
+
+import psutil
+import pytest
+
+from tests.documents import SAVED, saved
+from threadcrew.documents import limits, reading, sandbox
+from threadcrew.domain.documents import Conversion
+
+
+@pytest.fixture
+def with_reader(monkeypatch):
+    """Converts a text with a reader that evaluates an expression."""
+
+    def convert(expression):
+        reader = (
+            "import json, os, resource, signal; from threadcrew.documents import reading; "
+            f"reading._read = lambda *_, real=reading._read: reading.Conversion('', json.dumps({expression})); "
+        )
+        monkeypatch.setattr(sandbox, "_PROGRAM", sandbox._PROGRAM.replace("from thread", reader + "from thread", 1))
+        return sandbox.convert(b"text", "a.txt")
+
+    return convert
+
+
+@pytest.mark.parametrize("name", ["lease.docx", "lease.pdf", "sales.xlsx", "photo.heic"])
+def test_each_native_library_works_under_the_limits(name):
+    assert sandbox.convert(SAVED / name, name) == reading.read(saved(name), name)
+
+
+def test_the_child_has_limits_and_none_of_the_environment(with_reader, monkeypatch):
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "secret")
+    names, seconds = json.loads(with_reader("[list(os.environ), resource.getrlimit(resource.RLIMIT_CPU)]").text)
+    assert set(names) <= {"LC_CTYPE", "LD_LIBRARY_PATH", "__CF_USER_TEXT_ENCODING"}  # Python and macOS set their own
+    assert seconds == [2 * limits.MAX_SECONDS] * 2
+
+
+def test_a_text_loads_no_library_of_another_type(with_reader):
+    loaded = set(json.loads(with_reader("[real(*_).text, *sys.modules]").text))
+    assert "charset_normalizer" in loaded
+    assert not loaded & {"anydoc", "bs4", "PIL", "puremagic", "pypdfium2", "python_calamine", "botocore"}
+
+
+def test_a_reader_that_hangs_is_ended(with_reader, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SECONDS", 0.3)
+    before = set(psutil.Process().children())
+    assert with_reader("signal.pause()").problem == "too_slow"
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_reader_that_grows_is_ended_even_where_the_system_would_allow_it(with_reader, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MEMORY_BYTES", 80 * limits.MB)
+    assert with_reader("[b'x' * 100_000_000, signal.pause()]").problem == "too_large"
+
+
+@pytest.mark.parametrize(
+    ("expression", "problem"),
+    [("signal.raise_signal(signal.SIGSEGV)", "damaged"), ("os.abort()", "too_large"), ("os._exit(0)", "damaged")],
+)
+def test_a_crash_is_the_files_problem_and_its_type_is_still_known(with_reader, expression, problem):
+    assert with_reader(expression) == Conversion("text/plain", problem=problem)
+
+
+def test_a_missing_library_is_not_blamed_on_the_file(with_reader):
+    with pytest.raises(RuntimeError, match="library may be missing"):
+        with_reader("__import__('not_installed')")
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    with (path := tmp_path / "large").open("wb") as file:
+        file.write(b"%PDF-1.7")
+        file.truncate(limits.MAX_SOURCE_BYTES + 1)
+    assert sandbox.convert(path, "large") == Conversion("application/pdf", problem="too_large")

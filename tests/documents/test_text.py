@@ -1,0 +1,88 @@
+"""Text, and what decides a file's type."""
+
+import random
+
+import pytest
+
+from tests.documents import picture, saved
+from threadcrew.documents import limits
+from threadcrew.documents.reading import read
+from threadcrew.domain.documents import Conversion
+
+EXPORTS = {
+    "cp1252": "article;prix\r\ncafé crème;3,50 €\r\nthé glacé;4,20 €\r\npâtisserie;2,80 €\r\n",
+    "cp1251": "товар;цена\r\nчёрный чай с лимоном;350\r\nкофе с молоком;420\r\nсвежая выпечка;280\r\n",
+    "gb18030": "商品,价格,备注\r\n绿茶,35,今天的新茶已经到货\r\n咖啡,42,请在下午三点以前下单\r\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cart.ts", "export const cartTotal = (n: number) => n * 2;\n"),
+        ("syslog", "\x1b[31mFATAL\x1b[0m pool exhausted\n"),
+        ("crashed.log", "all is well\n" * 200 + "\0" * 20 + "FATAL\n"),
+        ("run.xml", '<?xml version="1.0"?>\r\n<result>a &amp; b</result>'),
+        ("Cart.vue", "<template><p>{{ total }}</p></template>\n<script>export default {}</script>"),
+        ("index.html", "<!doctype html><script src=app.js></script><div id=app></div>"),
+        ("cars.csv", "BMW,München\nID3,Wolfsburg\n"),
+        ("note.pdf", "From: Ann\nSubject: 租约\n\nA PDF begins with %PDF-1.7."),
+        ("empty.docx", ""),
+    ],
+)
+def test_text_stays_as_written_whatever_its_name(name, text):
+    conversion = read(text.encode(), name)
+    assert (conversion.text, conversion.encoding, conversion.problem) == (text, "", None)
+
+
+@pytest.mark.parametrize("encoding", EXPORTS)
+def test_an_export_is_read_and_the_encoding_that_was_assumed_is_named(encoding):
+    text = EXPORTS[encoding]
+    assert read(text.encode(encoding), "a.csv") == Conversion("text/plain", text, encoding=encoding)
+    for unicode in ("utf-8", "utf-8-sig", "utf-16"):
+        assert read(text.encode(unicode), "a.csv") == Conversion("text/plain", text)
+
+
+def test_a_stray_byte_does_not_cost_the_log():
+    conversion = read(b"all is well\n" * 200 + b"peer sent \xff\nFATAL pool exhausted\n", "app.log")
+    assert conversion.text.endswith("FATAL pool exhausted\n")
+    assert conversion.encoding
+
+
+def test_bytes_that_are_no_text_say_why():
+    assert read(b"text " + bytes(random.Random(1).choices(range(128, 256), k=2_000)), "a.txt").problem == "encoding"
+    assert read(random.Random(1).randbytes(2_000), "a.txt").problem == "type"
+
+
+def test_a_text_past_the_limit_keeps_its_beginning_and_its_end(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TEXT_CHARS", 200)
+    cut = read(b"FIRST\n" + b"line\n" * 100 + b"LAST", "app.log")
+    assert (cut.text[:5], cut.text[-4:], len(cut.text), cut.is_cut) == ("FIRST", "LAST", 200, True)
+    assert "left out" in cut.text
+
+
+def test_a_page_is_markdown_in_the_charset_that_it_declares():
+    page = read("<!-- a -->\n<HTML><meta charset=koi8-r><title>Чай</title><h1>Цены</h1>".encode("koi8-r"), "a.txt")
+    assert page == Conversion("text/html", "# Цены", title="Чай")
+
+
+@pytest.mark.parametrize(
+    ("name", "media_type"),
+    {"ogg": "ogg", "mp3": "mpeg", "m4a": "mp4", "mp4": "mp4", "wav": "wav", "webm": "webm", "flac": "flac"}.items(),
+)
+def test_audio_gives_only_its_type(name, media_type):
+    assert read(saved(f"voice.{name}"), "file") == Conversion(f"audio/{media_type}")
+
+
+def test_an_mp3_without_tags_is_audio():
+    tagged = saved("voice.mp3")
+    assert read(tagged[tagged.index(b"\xff") :], "file") == Conversion("audio/mpeg")
+
+
+@pytest.mark.parametrize("container", ["mp4", "webm"])
+def test_video_with_sound_is_not_taken_for_audio(container):
+    assert read(saved(f"clip.{container}"), "voice.m4a") == Conversion(f"video/{container}", problem="type")
+
+
+def test_an_image_named_as_text_is_an_image():
+    assert read(picture("JPEG"), "notes.txt").image_type == "image/jpeg"
