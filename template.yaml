@@ -97,6 +97,7 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Prefix: transfers/, ExpirationInDays: 1, Status: Enabled}
+          - {Prefix: conversions/, ExpirationInDays: 1, Status: Enabled}  # only what a crash leaves behind
           - {Prefix: files/, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}, Status: Enabled}
       CorsConfiguration:  # a form's signature is its authority. Naming our own origin would make a cycle
         CorsRules: [{AllowedMethods: [POST], AllowedOrigins: ["*"], AllowedHeaders: ["*"]}]
@@ -273,6 +274,16 @@ Resources:
       CompatibleArchitectures: [!Ref Architecture]
       RetentionPolicy: Delete
 
+  DocumentsLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: *layer-build
+    Properties:
+      Description: The readers of documents and images.
+      ContentUri: layers/documents
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+
   SocketsLayer:
     Type: AWS::Serverless::LayerVersion
     Metadata: *layer-build
@@ -394,6 +405,7 @@ Resources:
       Environment:
         Variables:
           MODEL_KEYS: !GetAtt ModelKeys.Id
+          CONVERTER_FUNCTION: !Ref ConverterFunction
           COURIER_FUNCTION: !Ref CourierFunction
 
   CourierFunction:
@@ -406,6 +418,16 @@ Resources:
       Environment:
         Variables:
           PLATFORM_KEY: !GetAtt PlatformKey.Id
+          CONVERTER_FUNCTION: !Ref ConverterFunction
+
+  ConverterFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/converter
+      Role: !GetAtt ConverterRole.Arn
+      Layers: [!Ref DocumentsLayer]
+      MemorySize: 2048  # a whole processor, and room beside a child process at its limit
+      Timeout: 100
 
   StewardFunction:
     Type: AWS::Serverless::Function
@@ -660,6 +682,18 @@ Resources:
             Statement:
               - &log {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents], Resource: !GetAtt Logs.Arn}
 
+  ConverterRole:  # presigned URLs give it one file and a place for one result
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *assumed-by-lambda
+      ManagedPolicyArns: []
+      Policies:
+        - PolicyName: converter
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - *log
+
   PreviewRole:
     Type: AWS::IAM::Role
     Properties:
@@ -719,6 +753,11 @@ Resources:
               - *read-files
               - *write-files
               - *call-courier
+              - &call-converter {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ConverterFunction.Arn}
+              - &pass-conversions
+                Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/conversions/*
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt ModelKeys.Id}
               - Effect: Allow
                 Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]
@@ -756,7 +795,10 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - *read-platform-key
+              - *read-files
               - *write-files
+              - *call-converter
+              - *pass-conversions
               - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
 
   StewardRole:

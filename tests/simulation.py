@@ -13,6 +13,7 @@ import msgspec
 
 from tests.fakes import web
 from tests.fakes.blobs import MemoryBlobs
+from tests.fakes.converter import InProcessConverter
 from tests.fakes.iam import Role
 from tests.fakes.models import Script
 from tests.fakes.sockets import FakeSocketApi
@@ -88,7 +89,10 @@ class Simulation:
         self.blobs = MemoryBlobs()
         self.model = Script()
         self.secrets = {"PLATFORM_KEY": "platform key", "MODEL_KEYS": "{}", "HOST_KEYS": '{"tickets": "ticket key"}'}
-        self.deployment = Deployment(Store(self.table), self.blobs, self, self.secrets.__getitem__, clock)
+        self.converter = InProcessConverter(self.blobs)
+        self.deployment = Deployment(
+            Store(self.table), self.blobs, self, self.converter, self.secrets.__getitem__, clock
+        )
         self.store, self.vault = self.deployment.store, self.deployment.vault
         self.roles = {function: Role(function, self) for function in FUNCTIONS}
         self._as = {function: role.deployment for function, role in self.roles.items()}

@@ -4,10 +4,13 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.artifacts.builds import FUNCTIONS
+from tests.documents import saved
 from tests.fakes.providers import APIS, FakeModels
+from threadcrew.domain.documents import Conversion, ConversionReply, ConversionRequest
 from threadcrew.platforms import PLATFORMS
 
 PROBES = Path(__file__).parent / "probes"
@@ -17,6 +20,7 @@ SAMPLES = {sample.stem: (function, sample) for function in FUNCTIONS.values() fo
 IMPORTED_BY_NAME = {
     "ingress": [f"threadcrew.platforms.{name}.inbound" for name, platform in PLATFORMS.items() if platform.webhooks],
     "deliver": [f"threadcrew.platforms.{name}.outbound" for name in PLATFORMS],
+    "converter": ["threadcrew.documents.child"],
     "model": ["genai_prices", "genai_prices.data"],
 }
 
@@ -51,6 +55,14 @@ def test_the_deliver_function_renders_for_each_platform(runtime):
     """markdown-it imports without linkify, and misses it only when it parses."""
     rendered = runtime.run(FUNCTIONS["deliver"], PROBES / "render.py", "**See** https://example.com")
     assert ["example.com" in part for (part,) in rendered.values()] == [True] * len(PLATFORMS)
+
+
+@pytest.mark.parametrize("name", ["lease.docx", "lease.pdf", "sales.xlsx", "photo.heic"])
+def test_the_converters_child_process_finds_each_native_library_in_the_layers(runtime, name):
+    request = msgspec.to_builtins(ConversionRequest(name, "", content=saved(name)))
+    reply = msgspec.convert(runtime.invoke(FUNCTIONS["converter"], request), ConversionReply)
+    conversion = msgspec.msgpack.decode(reply.result, type=Conversion)
+    assert (conversion.problem, bool(conversion.text or conversion.image)) == (None, True)
 
 
 def test_a_function_without_one_of_its_layers_fails_here(runtime):

@@ -83,14 +83,14 @@ def _granting(function, action):
 
 
 class Role:
-    """Stands between a function and the simulation's table, signals and secrets."""
+    """Stands between a function and the simulation's table, signals, converter and secrets."""
 
     def __init__(self, function, crew):
         self.used = set()
         self._function, self._crew = function, crew
         self._signals = AwsSignals(defaultdict(lambda: _Client(self)), NAMES)
         self.deployment = Deployment(
-            Store(self), _Blobs(self, crew.blobs), self, self._read_secret, lambda: crew.clock(), crew.clock.sleep
+            Store(self), _Blobs(self, crew.blobs), self, self, self._read_secret, lambda: crew.clock(), crew.clock.sleep
         )
 
     def check(self, action, resource="", key=""):
@@ -113,6 +113,15 @@ class Role:
     def call_courier(self, call):
         self.check("lambda:InvokeFunction", "CourierFunction")
         return self._crew.call_courier(call)
+
+    def convert(self, name, source, origin=None):
+        """A presigned URL has the rights of the role that signed it."""
+        self.check("lambda:InvokeFunction", "ConverterFunction")
+        for action in ("s3:PutObject", "s3:GetObject", "s3:DeleteObject"):
+            self.check(action, "/conversions/")
+        if isinstance(source, str):
+            self.check("s3:GetObject", "/files/")
+        return self._crew.converter.convert(name, source, origin)
 
     def get(self, key):
         self.check("dynamodb:GetItem", "Table", key.partition)

@@ -18,6 +18,7 @@ import acp
 import httpx
 import httpx2
 
+from tests.fakes.converter import InProcessConverter
 from tests.fuzz.scene import OWNERS_TOKEN, scene
 from threadcrew import platforms
 from threadcrew.accounts import oidc
@@ -126,7 +127,7 @@ def page(content, **headers):
 
     with patch.object(pages, "transport", partial(_serving, content, headers)):  # noqa: SIM117
         with patch.object(pages.addresses, "public", public):
-            return asyncio.run(pages.fetch("https://site.invalid/" + "folder/" * 20))
+            return asyncio.run(pages.fetch("https://site.invalid/" + "folder/" * 20, InProcessConverter()))
 
 
 def search_results(content):

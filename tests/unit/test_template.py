@@ -9,6 +9,8 @@ import pytest
 from tests.fakes import iam
 from tests.fakes.iam import RESOURCES
 from tests.simulation import FUNCTIONS
+from threadcrew.aws.clients import PATIENT_LAMBDA, BotocoreClients
+from threadcrew.documents import limits
 from threadcrew.domain import letters
 from threadcrew.domain.changes import Wake
 from threadcrew.platforms import PLATFORMS
@@ -17,7 +19,7 @@ from threadcrew_infra.local.template import APPLICATION, routes, translate
 from threadcrew_infra.operations.queries import QUERIES
 
 MACHINE = json.loads((APPLICATION / "statemachines/task.asl.json").read_text())["States"]
-WORKERS = set(FUNCTIONS) - {"web", "preview"}
+WORKERS = set(FUNCTIONS) - {"web", "preview", "converter"}
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +72,12 @@ def test_each_function_may_signal_what_it_has_to_and_no_more(resources):
     assert allowed(resources, "execute-api:ManageConnections") == WORKERS - {"model"}
     assert allowed(resources, "lambda:InvokeFunction", "ModelFunction") == {"task"}
     assert allowed(resources, "lambda:InvokeFunction", "CourierFunction") == WORKERS - {"courier"}
+    assert allowed(resources, "lambda:InvokeFunction", "ConverterFunction") == {"model", "courier"}
     evicting = {"ingress", "sweeper", "deliver", "api", "peers"}
     assert allowed(resources, "lambda:InvokeFunction", "StewardFunction") == evicting
 
 
-@pytest.mark.parametrize("called", ["Model", "Courier", "Steward"])
+@pytest.mark.parametrize("called", ["Model", "Courier", "Steward", "Converter"])
 def test_a_function_is_told_the_name_of_each_one_that_it_may_invoke(resources, called):
     variables = {name: resources[f"{name.title()}Function"]["Environment"]["Variables"] for name in FUNCTIONS}
     told = {name for name in FUNCTIONS if f"{called.upper()}_FUNCTION" in variables[name]}
@@ -89,8 +92,17 @@ def test_each_function_has_a_role_of_its_own_without_wildcards(resources, functi
     assert set(wide) <= {"states:SendTaskSuccess", *["ec2:DescribeInstances"] * (function == "wake")}
 
 
-def test_the_function_that_serves_the_page_may_only_log(resources):
-    assert {action for action, _ in grants(resources, "web")} == {"logs:CreateLogStream", "logs:PutLogEvents"}
+@pytest.mark.parametrize("function", ["web", "converter"])
+def test_the_functions_that_serve_the_page_and_that_parse_files_may_only_log(resources, function):
+    assert {action for action, _ in grants(resources, function)} == {"logs:CreateLogStream", "logs:PutLogEvents"}
+
+
+def test_the_converter_outlasts_its_child_and_its_callers_wait_for_it_once(resources, monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    function, client = resources["ConverterFunction"], BotocoreClients()[PATIENT_LAMBDA].meta.config
+    assert limits.MAX_SECONDS < function["Timeout"] < client.read_timeout
+    assert function["MemorySize"] * limits.MB >= 2 * limits.MAX_MEMORY_BYTES
+    assert client.retries["total_max_attempts"] == 1
 
 
 def test_the_function_that_serves_previews_may_only_read_files_and_their_records():

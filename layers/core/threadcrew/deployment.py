@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from threadcrew import platforms
 from threadcrew.aws.blobs import Blobs, S3Blobs
 from threadcrew.aws.clients import BotocoreClients, Clients
+from threadcrew.aws.converter import Converter, LambdaConverter
 from threadcrew.aws.log import log
 from threadcrew.aws.signals import AwsSignals, Signals
 from threadcrew.aws.vault import Vault
@@ -32,6 +33,7 @@ class Deployment:
         store: Store,
         blobs: Blobs,
         signals: Signals,
+        converter: Converter,
         read_secret: Callable[[str], str],
         clock: Callable[[], float] = time.time,
         sleep: Callable[[float], None] = time.sleep,
@@ -39,6 +41,7 @@ class Deployment:
         self.store = store
         self.blobs = blobs
         self.signals = signals
+        self.converter = converter
         self.clock = clock
         self.sleep = sleep
         self.vault = Vault(lambda name: self._recent(name, lambda: read_secret(name)))
@@ -52,10 +55,12 @@ class Deployment:
 
     @classmethod
     def on_aws(cls, clients: Clients, environment: Mapping[str, str]) -> "Deployment":
+        blobs = S3Blobs(clients, environment["BUCKET"])
         return cls(
             Store(DynamoTable(clients, environment["TABLE"], environment["BUCKET"])),
-            S3Blobs(clients, environment["BUCKET"]),
+            blobs,
             AwsSignals(clients, environment),
+            LambdaConverter(clients, blobs, environment),
             lambda name: clients["secretsmanager"].get_secret_value(SecretId=environment[name])["SecretString"],
         )
 

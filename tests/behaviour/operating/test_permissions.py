@@ -8,6 +8,7 @@ from tests.behaviour.federation.rooms.people import Person
 from tests.fakes.chat import Sent
 from tests.fakes.host import FakeHost
 from tests.fakes.iam import grants
+from tests.fakes.internet import Internet
 from tests.fakes.models import Slowly, Use
 from tests.fakes.telegram import PEOPLE
 from tests.network import Network
@@ -29,7 +30,7 @@ OUTSIDE_THE_SIMULATION = {
 
 
 @pytest.fixture
-def last_day(crew, slack, telegram, host, busy_day):
+def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     """Files, history and a slow answer, and then the workspace uninstalls us."""
     for lost in ((), Assemble):
         album = {"room": PEOPLE["alice"], "files": [Sent("a.txt", b"a")], "media_group_id": repr(lost)}
@@ -53,6 +54,11 @@ def last_day(crew, slack, telegram, host, busy_day):
     call("DELETE", "/people/telegram:333")
     call("DELETE", "/accounts/alice/sign-ins")
     crew.sockets.listen(call("POST", "/sockets")["url"])
+
+    crew.configure(bots=crew._config["bots"] | {"reader": {"tools": ["fetch"]}})
+    Internet(monkeypatch).pages["site.example/"] = "hello"
+    crew.model.queue("reader", Use("fetch_page", url="https://site.example/"))
+    crew.tell(slack, "@reader read https://site.example/")
 
     crew.open_preview(preview_of(crew.deployment, {"index.html": "home"}))
 

@@ -2,11 +2,15 @@
 
 import asyncio
 import gzip
+from unittest.mock import Mock
 
 import httpx2
 import pytest
 
-from threadcrew.tools import http, markup, pages
+from tests.documents import picture, saved
+from tests.fakes.converter import InProcessConverter
+from threadcrew.documents import limits
+from threadcrew.tools import http, pages
 from threadcrew.tools.failure import ToolFailure
 
 NOT_PUBLIC = [
@@ -17,7 +21,7 @@ NOT_PUBLIC = [
 
 
 def fetch(url="https://site.example/"):
-    return asyncio.run(pages.fetch(url))
+    return asyncio.run(pages.fetch(url, InProcessConverter()))
 
 
 def moved(location):
@@ -103,7 +107,7 @@ def test_size_is_limited_after_unpacking(internet, encoding, pack):
 
 
 def test_a_page_of_too_many_tags_is_cut_and_says_so(internet, monkeypatch):
-    monkeypatch.setattr(markup, "MAX_TAGS", 2)
+    monkeypatch.setattr(limits, "MAX_TAGS", 2)
     internet.pages["site.example/"] = "<p>one</p><p>two</p>"
     assert fetch().text == "one\n\n(The rest of the page is too long to read.)"
 
@@ -125,7 +129,8 @@ def test_a_proxy_in_the_environment_is_not_used(internet, search, monkeypatch):
     ("page", "why"),
     [
         ((503, {}, b""), "status 503"),
-        ((200, {"Content-Type": "image/png"}, b"x"), "Only HTML"),
+        ((200, {"Content-Type": "image/png"}, picture("PNG")), "Only HTML"),
+        ((200, {"Content-Type": "application/pdf"}, saved("locked.pdf")), "locked with a password"),
         ((200, {"Content-Encoding": "br"}, b"xyz"), "packed"),
         ((200, {"Content-Type": "text/html; charset=Punycode"}, b"a-b"), "malformed"),
         ((200, {}, b"<meta charset=punycode>-b"), "malformed"),
@@ -140,3 +145,23 @@ def test_what_cannot_be_read_says_why(internet, page, why):
 def test_a_pages_own_encoding_and_deep_nesting_are_read(internet):
     internet.pages["site.example/"] = 200, {}, ("<meta charset=gbk>" + "<div>" * 2000 + "潮汐").encode("gbk")
     assert fetch().text == "潮汐"
+
+
+@pytest.mark.parametrize("name", ["lease.pdf", "lease.docx"])
+@pytest.mark.parametrize("label", ["application/octet-stream", "text/html"])
+def test_a_document_is_read_whatever_the_site_calls_it(internet, name, label):
+    internet.pages["site.example/"] = 200, {"Content-Type": label}, saved(name)
+    assert "Liability is capped." in fetch().text
+
+
+def test_html_that_is_served_as_plain_text_stays_as_written(internet):
+    source = "<!doctype html><p>Привет</p>"
+    internet.pages["site.example/"] = 200, {"Content-Type": "text/plain; charset=koi8-r"}, source.encode("koi8-r")
+    assert fetch().text == source
+
+
+def test_a_fault_of_the_converter_is_told_to_the_model(internet, monkeypatch):
+    monkeypatch.setattr(InProcessConverter, "convert", Mock(side_effect=ConnectionError))
+    internet.pages["site.example/"] = "hello"
+    with pytest.raises(ToolFailure, match="cannot be read just now"):
+        fetch()

@@ -10,6 +10,8 @@ from botocore.loaders import JSONFileLoader, Loader
 from botocore.session import Session
 
 POOL_LASTS_S = 5
+PATIENT_LAMBDA = "lambda:patient"
+"""Names a client of Lambda that outwaits the converter function, and never runs it a second time."""
 
 _CONFIG = Config(
     connect_timeout=2,
@@ -21,7 +23,11 @@ _CONFIG = Config(
 # botocore would still sign an S3 URL in the old way and for the global host, which other regions redirect or refuse.
 _S3 = Config(signature_version="s3v4", s3={"addressing_style": "virtual", "us_east_1_regional_endpoint": "regional"})
 
-_OWN = {"s3": _S3, "lambda": Config(read_timeout=20)}  # a step waits for the courier
+_OWN = {
+    "s3": _S3,
+    "lambda": Config(read_timeout=20),  # a step waits for the courier
+    PATIENT_LAMBDA: Config(read_timeout=110, retries={"mode": "standard", "total_max_attempts": 1}),
+}
 _USUAL_ENDPOINT = {"hostname": "{service}.{region}.{dnsSuffix}", "protocols": ["https"], "signatureVersions": ["v4"]}
 _SERVICES = ["apigatewaymanagementapi", "dynamodb", "ec2", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions"]
 _IN_EVENTS = {*_SERVICES, "secrets-manager", "sfn", "*"}
@@ -102,6 +108,6 @@ class BotocoreClients:
         with self._lock:
             if service not in self._clients:
                 config = _CONFIG.merge(_OWN[service]) if service in _OWN else _CONFIG
-                self._clients[service] = self._session.create_client(service, config=config)
+                self._clients[service] = self._session.create_client(service.partition(":")[0], config=config)
                 recycle_connections(self._clients[service], self._clock)
             return self._clients[service]

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import httpx2
 
-from threadcrew.tools import addresses, http, markup
+from threadcrew.aws.converter import Converter
+from threadcrew.aws.log import log
+from threadcrew.domain.documents import PROBLEMS, Origin
+from threadcrew.tools import addresses, http
 from threadcrew.tools.failure import ToolFailure
 
 WITHIN_S = 20
 MAX_REDIRECTS = 5
 _ADDRESSES_TRIED = 3
-_LONGEST_TITLE = 200
-_HTML = ("text/html", "application/xhtml+xml")
+_LONGEST_LABEL = 100
 
 
 class Page(NamedTuple):
@@ -23,27 +25,29 @@ class Page(NamedTuple):
     text: str
 
 
-async def fetch(url: str) -> Page:
+async def fetch(url: str, converter: Converter) -> Page:
+    """`WITHIN_S` is for the download. The converter has a limit of its own."""
     try:
         async with asyncio.timeout(WITHIN_S):
-            return await _follow(httpx2.URL(url))
+            last, response = await _follow(httpx2.URL(url))
     except TimeoutError:
         raise ToolFailure(f"The page took longer than {WITHIN_S} seconds.") from None
     except (httpx2.InvalidURL, UnicodeError):
         raise ToolFailure("That is not a valid URL.") from None
     except httpx2.HTTPError as error:
         raise ToolFailure(f"The page could not be fetched ({type(error).__name__}).") from None
+    return await asyncio.to_thread(_page, last, response, converter)
 
 
 def transport() -> httpx2.AsyncBaseTransport:
     return httpx2.AsyncHTTPTransport()
 
 
-async def _follow(url: httpx2.URL) -> Page:
+async def _follow(url: httpx2.URL) -> tuple[httpx2.URL, httpx2.Response]:
     for _ in range(MAX_REDIRECTS + 1):
         response = await _get(url)
         if not response.has_redirect_location:
-            return await asyncio.to_thread(_page, str(url), response)
+            return url, response
         url = url.join(response.headers["location"])
     raise ToolFailure(f"The page redirects more than {MAX_REDIRECTS} times.")
 
@@ -64,16 +68,20 @@ async def _get_from(address: str, url: httpx2.URL) -> httpx2.Response:
         return await client.get(url.copy_with(host=address), extensions={"sni_hostname": url.raw_host.decode()})
 
 
-def _page(url: str, response: httpx2.Response) -> Page:
+def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> Page:
     if not response.is_success:
         raise ToolFailure(f"The site answered with status {response.status_code}.")
-    kind = response.headers.get("content-type", _HTML[0]).partition(";")[0].strip().lower()
-    if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
-        raise ToolFailure("Only HTML and other text can be read.")
+    media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    origin = Origin(str(url), media_type[:_LONGEST_LABEL], (response.charset_encoding or "")[:_LONGEST_LABEL] or None)
     try:
-        if kind not in _HTML:
-            return Page(url, "", response.text)
-        title, text = markup.as_markdown(response.content, response.charset_encoding, url)
-    except Exception:  # the parser, the converter and the codec that the site names each have errors of their own
-        raise ToolFailure("The page is malformed, and cannot be read.") from None
-    return Page(url, title[:_LONGEST_TITLE].encode(errors="replace").decode(), text)
+        page = converter.convert(url.path.rpartition("/")[2] or url.host, response.content, origin)
+    except Exception:
+        log.exception("page not converted")
+        raise ToolFailure("The page was fetched, but cannot be read just now.") from None
+    if page.problem == "damaged":
+        raise ToolFailure("The page is malformed, and cannot be read.")
+    if page.problem not in (None, "type"):
+        raise ToolFailure(f"The page cannot be read: {PROBLEMS[page.problem]}.")
+    if page.text is None:
+        raise ToolFailure("Only HTML, other text, PDFs and Office files can be read.")
+    return Page(origin.url, page.title, page.text)

@@ -9,7 +9,7 @@ async def assemble(job: Job, bot: Bot, card: Card) -> Kit:
     """Only what the bot was granted. Each tool imports its library when it is first needed."""
     return Kit.joined(
         web.search(job, bot),
-        web.fetch(bot),
+        web.fetch(job, bot),
         await remote.kit(job, bot),
         materials.skills(job.store, bot),
         materials.knowledge(job.store, bot),

@@ -1,5 +1,6 @@
 """Web search and page fetch. The docstrings of the forms are sent to the model."""
 
+from functools import partial
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -51,18 +52,18 @@ def search(job: Job, bot: Bot) -> Kit:
     return Kit((Tool.of(WebSearch, run, SEARCH),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
 
 
-def fetch(bot: Bot) -> Kit:
+def fetch(job: Job, bot: Bot) -> Kit:
     if not covers(bot.tools, FETCH):
         return Kit()
-    return Kit((Tool.of(FetchPage, _fetch, FETCH),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
+    return Kit((Tool.of(FetchPage, partial(_fetch, job), FETCH),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
 
 
-async def _fetch(call: FetchPage, situation: Situation) -> Output:
+async def _fetch(job: Job, call: FetchPage, situation: Situation) -> Output:
     if not provenance.may_fetch(call.url, situation.prompt, situation.transcript):
         raise ToolFailure(WORDS["url_not_given"])
     await load("pages")
     from threadcrew.tools import pages
 
-    page = await pages.fetch(call.url)
+    page = await pages.fetch(call.url, job.deployment.converter)
     source = Source(page.title, call.url, was_read=True)
     return Output(joined(page.url, page.title, part(page.text, call.start)), (source,))

@@ -1,0 +1,12 @@
+"""Turns one file into text or an image. It parses strangers' files, so it has no secret and no right to any data."""
+
+from typing import Any
+
+import msgspec
+
+from threadcrew.documents import function
+from threadcrew.domain.documents import ConversionRequest
+
+
+def handle(event: dict[str, Any], _context: object) -> object:
+    return msgspec.to_builtins(function.handle(msgspec.convert(event, ConversionRequest)))

@@ -1,0 +1,58 @@
+"""What the converter's callers rely on, held against the function on the local stack and against its stand-in."""
+
+import uuid
+
+import pytest
+
+from tests.documents import saved, zipped
+from tests.fakes.blobs import MemoryBlobs
+from tests.fakes.converter import InProcessConverter
+from threadcrew.aws.blobs import S3Blobs
+from threadcrew.aws.clients import BotocoreClients
+from threadcrew.aws.converter import PREFIX, ConverterFailed, LambdaConverter
+from threadcrew.domain.documents import Conversion, Origin
+from threadcrew_infra.local.emulators import REGION, ROOT_KEY
+
+
+@pytest.fixture(params=[pytest.param("lambda", marks=pytest.mark.xdist_group("running_stack")), "in process"])
+def ports(request, monkeypatch):
+    """A converter and its blobs. Afterwards, nothing of any conversion is in the bucket."""
+    if request.param == "in process":
+        yield InProcessConverter(blobs := MemoryBlobs()), blobs
+        return
+    stack = request.getfixturevalue("stack")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
+    monkeypatch.setenv("AWS_DEFAULT_REGION", REGION)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", ROOT_KEY[0])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", ROOT_KEY[1])
+    bucket, clients = stack.resources["Bucket"], BotocoreClients()
+    environment = {"BUCKET": bucket, "CONVERTER_FUNCTION": stack.resources["ConverterFunction"]}
+    yield LambdaConverter(clients, blobs := S3Blobs(clients, bucket), environment), blobs
+    assert clients["s3"].list_objects_v2(Bucket=bucket, Prefix=PREFIX)["KeyCount"] == 0
+
+
+def test_a_blob_is_converted_like_its_bytes(ports):
+    converter, blobs = ports
+    blobs.write(name := uuid.uuid4().hex, [saved("lease.pdf")])
+    conversion = converter.convert("lease.pdf", name)
+    blobs.delete(name)
+    assert (conversion.pages, conversion) == (2, converter.convert("lease.pdf", saved("lease.pdf")))
+
+
+def test_a_file_and_a_text_may_both_be_past_lambdas_payload(ports):
+    text = "a line of the log\n" * 400_000
+    assert ports[0].convert("app.log", text.encode()) == Conversion("text/plain", text)
+
+
+def test_a_page_has_its_title_and_absolute_links(ports):
+    page = ports[0].convert("a", b"<title>A</title><a href=b>more</a>", Origin("https://site.example/a", "text/html"))
+    assert (page.title, page.text) == ("A", "[more](https://site.example/b)")
+
+
+def test_a_damaged_file_is_no_fault(ports):
+    assert ports[0].convert("a.zip", zipped({"a": "a"})[:-30]) == Conversion("application/zip", problem="damaged")
+
+
+def test_a_blob_that_cannot_be_read_is_a_fault_and_not_a_problem_of_the_file(ports):
+    with pytest.raises((ConverterFailed, KeyError)):
+        ports[0].convert("a.txt", "gone")
