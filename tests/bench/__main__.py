@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.bench import costs, files, memory, peers, quotas, scale, web
+from tests.bench import costs, documents, files, memory, peers, quotas, scale, web
 from tests.bench.rounds import ROUNDS, WARM_UP, in_turns
 from tests.fakes.models import KEY, Use
 from tests.fakes.slack import SECRET, TOKEN
@@ -163,7 +163,7 @@ def speed(folder):
 
 
 PARTS = {"speed": speed, "peers": peers.measure, "files": files.measure, "web": web.measure, "costs": costs.measure}
-PARTS |= {"scale": scale.measure, "quotas": quotas.measure}
+PARTS |= {"scale": scale.measure, "quotas": quotas.measure, "documents": documents.measure}
 
 
 def main(*parts):

@@ -16,6 +16,7 @@ import msgspec
 import yaml
 from hypothesis import strategies as st
 
+from tests import documents
 from tests.fakes import discord as discord_fake
 from tests.fakes import web
 from tests.fakes.discord.markdown import Reading
@@ -29,6 +30,7 @@ from threadcrew.bots.asking import Reply
 from threadcrew.console import memories as memory_pages
 from threadcrew.console import paging
 from threadcrew.delivery.wording import say
+from threadcrew.documents import reading
 from threadcrew.domain import commands, ranking, redaction, routing, timetables, unfinished_text
 from threadcrew.domain.attached_text import detached
 from threadcrew.domain.bots import MAX_CARD_CHARS, MAX_MEMORY_CHARS, Memory
@@ -69,6 +71,8 @@ class Target(NamedTuple):
     refusals: tuple = ()
 
 
+_MAIL = b"From: a@example.com\nMIME-Version: 1.0\nContent-Type: text/html; charset=utf-7\n\n<p>+2D0-"
+_FILES = [*(path.read_bytes() for path in sorted(documents.SAVED.iterdir())), documents.zipped({"a": _MAIL}), _MAIL]
 TOKEN = "xoxb-1234567890-HIDDENHIDDEN"
 SITE = {"index.html", "docs/index.html", "a"}
 CONFIGURATION = {
@@ -450,6 +454,11 @@ TARGETS = {
         spoilt(texts(pieces.HTML).map(str.encode)),
         lambda _, page: msgspec.json.encode(page),
         (ToolFailure,),
+    ),
+    "file": Target(
+        lambda content: reading.read(content, "file"),
+        spoilt(st.sampled_from(_FILES)),
+        lambda _, found: msgspec.json.encode(found) and not (found.problem and (found.text or found.image)),
     ),
     "search results": Target(
         readers.search_results,

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.behaviour.configuring.folders import skill, write
+from tests.documents import saved
 from threadcrew_infra.config.reading import read_config
 from threadcrew_infra.problem import Problem
 
@@ -34,7 +35,7 @@ def test_paths_are_relative_to_the_file_and_a_skill_is_named_alone_or_by_its_fol
 
 
 @pytest.mark.parametrize(
-    "saved",
+    "files",
     [
         {name: text.replace("\n", "\r\n") for name, text in CLEAN.items()},
         {name: text.encode("utf-8-sig") for name, text in CLEAN.items()},
@@ -45,8 +46,8 @@ def test_paths_are_relative_to_the_file_and_a_skill_is_named_alone_or_by_its_fol
     ],
     ids=["crlf", "byte order mark", "utf-16", "letter case", "empty and hidden files", "other files"],
 )
-def test_files_as_people_save_them_read_like_clean_ones(read, saved):
-    assert read(saved, "saved") == read(CLEAN)
+def test_files_as_people_save_them_read_like_clean_ones(read, files):
+    assert read(files, "saved") == read(CLEAN)
 
 
 @pytest.mark.parametrize(
@@ -72,8 +73,9 @@ def test_front_matter_is_read_as_people_write_it(read, head):
         ({"threadcrew.yaml": CONFIG.replace("[skills]", "[docs]")}, "line 3: .*docs: there is no SKILL.md"),
         ({"threadcrew.yaml": CONFIG.replace("[skills]", "[gone]")}, "gone: there is no such folder"),
         ({"threadcrew.yaml": CONFIG + "    host: laptop"}, "line 3: bots.oncall.skills: a bot on a host"),
-        ({"docs/a.pdf": b"%PDF\0"}, "line 6: .*a.pdf: this is not UTF-8 text"),
-        ({"docs/a.md": "写得简洁".encode("gbk")}, "a.md: this is not UTF-8 text"),
+        ({"threadcrew.yaml": CONFIG + "    - a.pdf", "a.pdf": b"%PDF-1.7\0"}, "line 7: .*a.pdf: it is damaged"),
+        ({"skills/triage/a.pdf": b"%PDF\0"}, "line 3: .*a.pdf: this is not UTF-8 text"),
+        ({"skills/triage/a.md": "写得简洁".encode("gbk")}, "a.md: this is not UTF-8 text"),
         ({"docs/a.md": "x" * 1_000_001}, "longer than 1,000,000"),
         ({f"docs/{n}.md": "x" for n in range(200)}, "at most 200 files"),
         ({f"docs/{n}.md": "x" * 1_000_000 for n in range(5)}, "5,000,000 characters"),
@@ -97,6 +99,17 @@ def test_front_matter_is_read_as_people_write_it(read, head):
 def test_a_file_that_cannot_be_used_is_named_with_the_line_that_asks_for_it(read, files, message):
     with pytest.raises(Problem, match=message):
         read(CLEAN | files)
+
+
+def test_knowledge_is_converted_and_an_unreadable_file_is_named_and_skipped(tmp_path, capsys):
+    prices = "商品,价格,备注\n绿茶,35,今天的新茶已经到货\n"
+    files = {f"docs/{name}": saved(name) for name in ("lease.docx", "locked.pdf")}
+    files |= {"docs/page.html": "<html><h1>Hours</h1>", "docs/prices.csv": prices.encode("gbk")}
+    config = read_config(write(tmp_path, CLEAN | files) / "threadcrew.yaml", {})
+    texts = {name: text for each in config.bots["oncall"].contents for name, text in each.files.items()}
+    assert "| Loft | 950 |" in texts["docs/lease.docx"]
+    assert (texts["docs/page.html"], texts["docs/prices.csv"], "docs/locked.pdf" in texts) == ("# Hours", prices, False)
+    assert "docs/locked.pdf: it is locked with a password" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("link", ["docs/more.md", "skills/triage/more", "skills/more"])

@@ -1,12 +1,14 @@
 """Reads skills and knowledge from files."""
 
 import codecs
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import yaml
 
@@ -19,6 +21,7 @@ from threadcrew.domain.bots import (
     Contents,
     Material,
 )
+from threadcrew.domain.documents import PROBLEMS
 from threadcrew_infra.config.documents import compose
 
 MOST_FILES = 1_000
@@ -36,6 +39,10 @@ class Unusable(ValueError):
     def __init__(self, path: Path, why: str) -> None:
         super().__init__(f"{path}: {why}")
         self.path, self.why = path, why
+
+
+class Unreadable(Unusable):
+    """No text can be had from the file."""
 
 
 class Loaded(NamedTuple):
@@ -67,23 +74,32 @@ def stay(path: Path, folder: Path | None) -> None:
 
 def read_text(path: Path, within: Path | None = None) -> str:
     """The same text, however it was saved."""
-    try:
-        stay(path, within)
-        if not path.is_file():
-            raise Unusable(path, "this is not a plain file" if path.exists() else "there is no such file or folder")
-        with path.open("rb") as file:
-            is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with path.open(encoding="utf-16" if is_wide else "utf-8-sig") as file:
-            text = file.read(MAX_MATERIAL_CHARS + 1)
-    except OSError as error:
-        raise Unusable(path, str(error.strerror)) from None
-    except UnicodeError:
-        text = "\0"
+    with _opened(path, within) as file:
+        is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        file.seek(0)
+        try:
+            with io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8-sig") as decoding:
+                text = decoding.read(MAX_MATERIAL_CHARS + 1)
+        except UnicodeError:
+            text = "\0"
     if "\0" in text:
-        raise Unusable(path, "this is not UTF-8 text, and only text can be read")
-    if len(text) > MAX_MATERIAL_CHARS:
-        raise Unusable(path, f"this is longer than {MAX_MATERIAL_CHARS:,} characters")
-    return text
+        raise Unreadable(path, "this is not UTF-8 text, and only text can be read")
+    return _within_limit(path, text)
+
+
+def read_document(path: Path, within: Path | None = None) -> str:
+    """Any file that the converter reads. Plain Unicode text is spared the converter's process."""
+    from threadcrew.documents import media_types, sandbox
+
+    with _opened(path, within) as file:
+        is_plain = media_types.is_plain_text(file.read(media_types.HEAD_BYTES))
+    if is_plain:
+        with suppress(Unreadable):
+            return read_text(path, within)
+    conversion = sandbox.convert(path, path.name)
+    if conversion.text is None:
+        raise Unreadable(path, PROBLEMS[conversion.problem or "type"])
+    return _within_limit(path, conversion.text.replace("\r\n", "\n"))
 
 
 def entries(folder: Path) -> list[Path]:
@@ -100,14 +116,16 @@ def named(folder: Path, name: str) -> Path | None:
     return next((each for each in entries(folder) if each.name.lower() == name.lower()), None)
 
 
-def texts_in(folder: Path, on_unusable: OnUnusable = refuse) -> Iterator[tuple[str, str]]:
+def texts_in(
+    folder: Path, on_unusable: OnUnusable = refuse, read: Callable[[Path, Path], str] = read_text
+) -> Iterator[tuple[str, str]]:
     """Each file's path in the folder, and its text."""
     paths = list(islice(_files_in(folder, folder), MOST_FILES + 1))
     if len(paths) > MOST_FILES:
         raise Unusable(folder, f"this holds more than {MOST_FILES:,} files")
     for path in paths:
         try:
-            yield _plain(path.relative_to(folder).as_posix()), read_text(path, folder)
+            yield _plain(path.relative_to(folder).as_posix()), read(path, folder)
         except Unusable as unusable:
             on_unusable(unusable)
 
@@ -164,12 +182,16 @@ def skills_at(path: Path, on_unusable: OnUnusable = refuse) -> Iterator[Loaded]:
             on_unusable(unusable)
 
 
-def documents_at(path: Path) -> Iterator[Loaded]:
+def documents_at(path: Path, on_unreadable: OnUnusable = refuse) -> Iterator[Loaded]:
     """A document is cited by its name, which for one in a folder begins with that folder's."""
+
+    def on_unusable(unusable: Unusable) -> None:
+        (on_unreadable if isinstance(unusable, Unreadable) else refuse)(unusable)
+
     name = _plain(Path(os.path.abspath(path)).name)  # noqa: PTH100 (a link keeps its own name)
     if path.is_dir():
-        return documents((f"{name}/{inner}", text) for inner, text in texts_in(path))
-    return documents([(name, read_text(path))])
+        return documents((f"{name}/{inner}", text) for inner, text in texts_in(path, on_unusable, read_document))
+    return documents([(name, read_document(path))])
 
 
 def documents(texts: Iterable[tuple[str, str]]) -> Iterator[Loaded]:
@@ -187,6 +209,24 @@ def objection_to_document(document: Loaded, others: Sequence[Loaded]) -> str | N
     if len(others) >= MAX_DOCUMENTS or sum(each.size for each in (document, *others)) > MAX_KNOWLEDGE_CHARS:
         return f"a bot's knowledge is at most {MAX_DOCUMENTS} files and {MAX_KNOWLEDGE_CHARS:,} characters"
     return _clash(document, others)
+
+
+@contextmanager
+def _opened(path: Path, within: Path | None) -> Iterator[BinaryIO]:
+    try:
+        stay(path, within)
+        if not path.is_file():
+            raise Unusable(path, "this is not a plain file" if path.exists() else "there is no such file or folder")
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise Unreadable(path, str(error.strerror)) from None
+
+
+def _within_limit(path: Path, text: str) -> str:
+    if len(text) > MAX_MATERIAL_CHARS:
+        raise Unusable(path, f"this is longer than {MAX_MATERIAL_CHARS:,} characters")
+    return text
 
 
 def _quoted(line: re.Match[str]) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import sys
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -43,7 +44,10 @@ _ADVICE = {
 
 
 def read_config(path: Path, environment: Mapping[str, str]) -> Config:
-    return read_file(path, Config, environment, "`threadcrew init` writes a configuration.")
+    config = read_file(path, Config, environment, "`threadcrew init` writes a configuration.")
+    for skipped in dict.fromkeys(each for bot in config.bots.values() for each in bot.skipped):
+        print(f"warning: left out of the knowledge: {skipped}.", file=sys.stderr)
+    return config
 
 
 def read_file(path: Path, schema: type[Schema], environment: Mapping[str, str], if_missing: str) -> Schema:

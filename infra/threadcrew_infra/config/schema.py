@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 from zoneinfo import available_timezones
@@ -139,6 +140,12 @@ class BotSection(Section):
 
     _skills: tuple[Loaded, ...] = PrivateAttr(())
     _knowledge: tuple[Loaded, ...] = PrivateAttr(())
+    _skipped: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def skipped(self) -> list[str]:
+        """Each file in a folder of knowledge that cannot be read, with the cause."""
+        return self._skipped
 
     @property
     def contents(self) -> list[Contents]:
@@ -158,7 +165,8 @@ class BotSection(Section):
                 raise Mistake("a bot on a host has what its agent there has. Remove this key, or `host`", key)
         folder = info.context or Path()
         self._skills = self._load("skills", folder, materials.skills_at, materials.objection_to_skill)
-        self._knowledge = self._load("knowledge", folder, materials.documents_at, materials.objection_to_document)
+        documents_at = partial(materials.documents_at, on_unreadable=lambda file: self._skipped.append(str(file)))
+        self._knowledge = self._load("knowledge", folder, documents_at, materials.objection_to_document)
         return self
 
     def _load(

@@ -32,8 +32,10 @@ IMAGES = {
     "TIFF": "image/tiff",
     "WEBP": "image/webp",
 }
+HEAD_BYTES = 8_192
+"""Enough to tell whether a file is plain text."""
 
-_HEAD_BYTES, _SIGNATURE_BYTES = 8_192, 32
+_SIGNATURE_BYTES = 32
 _ZIP_START, _COMPOUND_START = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
@@ -60,7 +62,7 @@ _TRACKS = {
 
 def detect(content: bytes, origin: Origin | None = None) -> str:
     """What a site says of a page only decides whether a text is HTML."""
-    head = content[:_HEAD_BYTES]
+    head = content[:HEAD_BYTES]
     if head.startswith((*_ZIP_START, _COMPOUND_START)):
         return _of_container(content)
     if _PDF.match(head.removeprefix(codecs.BOM_UTF8).lstrip()):
@@ -77,6 +79,12 @@ def detect(content: bytes, origin: Origin | None = None) -> str:
     return _of_text(head, origin)
 
 
+def is_plain_text(head: bytes) -> bool:
+    """Without any library, so that it is safe outside the sandbox. It may deny what `detect` takes for text."""
+    is_unusual = not head.startswith(_WIDE_MARKS) and _CONTROL.search(head)
+    return not is_unusual and detect(head) == TEXT
+
+
 def _of_container(content: bytes) -> str:
     import anydoc
 
@@ -88,7 +96,7 @@ def _of_container(content: bytes) -> str:
 def _by_signature(content: bytes) -> str | None:
     import puremagic
 
-    head = content[:_HEAD_BYTES]
+    head = content[:HEAD_BYTES]
     try:
         matches = [each for each in puremagic.magic_string(head) if each.mime_type and each.offset >= 0]
     except puremagic.PureError:
