@@ -338,6 +338,7 @@ Resources:
       Timeout: 29
       Environment:
         Variables:
+          CONVERTER_FUNCTION: !Ref ConverterFunction
           SOCKET_URL: &socket-url !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/v1
           COURIER_FUNCTION: !Ref CourierFunction
           STEWARD_FUNCTION: !Ref StewardFunction
@@ -661,6 +662,11 @@ Resources:
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - *call-courier
               - *call-steward
+              - &call-converter {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ConverterFunction.Arn}
+              - &pass-conversions
+                Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/conversions/*
               - &transfer {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub "${Bucket.Arn}/transfers/*"}
               - Effect: Allow
                 Action: [dynamodb:PutItem, dynamodb:DeleteItem]
@@ -753,11 +759,8 @@ Resources:
               - *read-files
               - *write-files
               - *call-courier
-              - &call-converter {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ConverterFunction.Arn}
-              - &pass-conversions
-                Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-                Resource: !Sub ${Bucket.Arn}/conversions/*
+              - *call-converter
+              - *pass-conversions
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt ModelKeys.Id}
               - Effect: Allow
                 Action: [bedrock:InvokeModel, bedrock:InvokeModelWithResponseStream]

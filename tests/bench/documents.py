@@ -4,14 +4,15 @@ import random
 import subprocess
 import sys
 import time
+from string import ascii_letters
 
 from tests.bench.rounds import in_turns
 from tests.documents import pdf, workbook
 from threadcrew.documents.limits import MB
 from threadcrew.documents.sandbox import convert
 
-ROUNDS = 7
-ROWS, PAGES = 150_000, 300
+ROUNDS = 15
+ROWS, PAGES = 152_000, 300
 WORDS = ("harbour", "lease", "invoice", "north", "quarter", "delivery", "paid", "pending", "customer", "the", "of")
 
 _CALAMINE = """
@@ -36,7 +37,13 @@ def _workbook(rows):
 
     def row(number):
         amounts = (round(dice.uniform(0, 10_000), 2) for _ in range(6))
-        return [number, f"INV-{dice.getrandbits(40):x}", " ".join(dice.choices(WORDS, k=3)), *amounts, dice.random()]
+        return [
+            number,
+            f"INV-{dice.getrandbits(40):x}",
+            "".join(dice.choices(ascii_letters, k=20)),
+            *amounts,
+            dice.random(),
+        ]
 
     return workbook([[f"Column {number}" for number in range(10)], *map(row, range(rows))])
 

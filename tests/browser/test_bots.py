@@ -4,6 +4,7 @@ import uuid
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, enter, fits, post, serious_findings
+from tests.documents import SAVED
 from tests.schedules import ASKING, scheduled, will_draft
 
 
@@ -26,7 +27,10 @@ def test_an_owner_makes_a_bot_edits_it_past_a_conflict_goes_back_and_deletes_it(
     skills = page.get_by_role("region", name="Skills")
     for label, text in (("Name", "haiku"), ("Description", "For short poems."), ("SKILL.md", "Count syllables.")):
         field(skills, label).fill(text)
-    page.locator("[type=file]").set_input_files({"name": "odes.md", "mimeType": "text/plain", "buffer": b"Odes."})
+    files = {"odes.md": b"Odes."} | {each: (SAVED / each).read_bytes() for each in ("locked.pdf", "lease.docx")}
+    page.locator("[type=file]").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files.items()])
+    expect(page.get_by_text("locked.pdf: The file cannot be read: it is locked")).to_be_visible()
+    expect(button(page, "Remove lease.docx")).to_be_visible()
     expect(button(page, "Remove odes.md")).to_be_visible()
     button(page, "Create the bot").click()
     expect(page.get_by_text("There is a bot named writer already")).to_be_visible()

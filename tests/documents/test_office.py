@@ -22,6 +22,11 @@ Sales in March
 | Total |  | 500 |"""
 
 
+def parts_of(content):
+    package = ZipFile(io.BytesIO(content))
+    return {name: package.read(name) for name in package.namelist()}
+
+
 def text_of(name):
     return read(saved(name), "file").text
 
@@ -72,6 +77,21 @@ def test_a_header_with_gaps_stays_above_its_columns():
     assert text.endswith("|  | Q1 |  | Q2 |\n| --- | --- | --- | --- |\n| North | 1 | 2 | 3 |")
 
 
+def test_a_sheet_that_spans_billions_of_cells_is_too_large_and_not_damaged():
+    parts = parts_of(workbook([["a"]]))
+    last = b'<row r="1048576"><c r="XFD1048576"><v>7</v></c></row></sheetData>'
+    assert (
+        read(zipped({name: part.replace(b"</sheetData>", last) for name, part in parts.items()}), "a").problem
+        == "too_large"
+    )
+
+
+def test_a_document_with_only_the_parts_that_it_must_have_is_read():
+    parts = parts_of(saved("lease.docx"))
+    least = {name: parts[name] for name in ("[Content_Types].xml", "_rels/.rels", "word/document.xml")}
+    assert "Liability is capped." in read(zipped(least), "file").text
+
+
 def test_a_pdf_has_a_mark_for_each_page_and_names_one_without_text():
     document = pypdfium2.PdfDocument(saved("lease.pdf"))
     document.new_page(100, 100)
@@ -102,7 +122,6 @@ def test_half_a_file_is_damaged(name):
 @pytest.mark.parametrize("name", ["lease.docx", "sales.xlsx"])
 def test_a_file_that_unpacks_to_too_much_is_refused(name, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", limits.MB)
-    package = ZipFile(io.BytesIO(saved(name)))
-    parts = {each: package.read(each) for each in package.namelist()}
+    parts = parts_of(saved(name))
     assert read(zipped(parts), name).problem is None
     assert read(zipped(parts | {"more.xml": bytes(limits.MB)}), name).problem == "too_large"

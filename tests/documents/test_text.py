@@ -21,6 +21,7 @@ EXPORTS = {
     [
         ("cart.ts", "export const cartTotal = (n: number) => n * 2;\n"),
         ("syslog", "\x1b[31mFATAL\x1b[0m pool exhausted\n"),
+        ("screen.log", "\x1b[1mok\x1b[m\x0f\n" * 50),
         ("crashed.log", "all is well\n" * 200 + "\0" * 20 + "FATAL\n"),
         ("run.xml", '<?xml version="1.0"?>\r\n<result>a &amp; b</result>'),
         ("Cart.vue", "<template><p>{{ total }}</p></template>\n<script>export default {}</script>"),

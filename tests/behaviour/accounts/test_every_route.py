@@ -109,6 +109,8 @@ CASES = {
     "GET /bots/{bot}/versions/{version}/differences": Case("owner", query="?since=1"),
     "POST /bots/{bot}/versions/{version}/restore": Case("owner", {"id": "writer", "version": 1}),
     "GET /contents/{digest}": Case("owner"),
+    "POST /document-uploads": Case("owner", {"size": 1}),
+    "POST /document-texts": Case("owner", {"upload": "<document>", "name": "a.txt"}),
     "GET /bots/{bot}/memories": Case("owner"),
     "POST /bots/{bot}/memories": Case("owner", {"room": "shared", "text": "Another memory"}),
     f"PATCH {MEMORY}": Case("owner", {"text": "Changed"}, query=ITS_ROOM),
@@ -159,6 +161,8 @@ def world(crew, owner, ann, telegram):
     knowledge = [{"name": "a.md", "files": {"a.md": f"{PRIVATE} knowledge"}}]
     made = owner.do("POST", "/bots", {"name": "made", "definition": {"knowledge": knowledge}})
     memory = owner.do("POST", "/bots/writer/memories", {"room": f"web:home:{room}", "text": f"{PRIVATE} memory"})
+    document = owner.do("POST", "/document-uploads", {"size": len(CONTENT)})
+    crew.sockets.objects[document["fields"]["key"]] = CONTENT
     version = _version(crew, ann)
     things = {
         "room": room,
@@ -167,6 +171,7 @@ def world(crew, owner, ann, telegram):
         "plan": plan["id"],
         "button": plan["buttons"][0]["value"],
         "upload": form["upload"],
+        "document": document["upload"],
         "file": file,
         "task": task,
         "sign_in": ann.do("POST", "/tokens", {"label": f"{PRIVATE} script"})["id"],

@@ -17,6 +17,14 @@ export async function transfer(room: string, file: File, watcher: Watcher): Prom
   return ok(api.POST("/api/v1/rooms/{room}/files", { params, body }));
 }
 
+/** Sends a file straight to the bucket, and has the server read it. For owners. */
+export async function textOf(file: File): Promise<Schemas["DocumentText"]> {
+  if (!file.size) return { text: "", encoding: "" };
+  const form = await ok(api.POST("/api/v1/document-uploads", { body: { size: file.size } }));
+  await post(form, file, { signal: new AbortController().signal, onProgress: () => {} });
+  return ok(api.POST("/api/v1/document-texts", { body: { upload: form.upload, name: file.name } }));
+}
+
 let hashing: Promise<unknown> = Promise.resolve();
 
 /** Hashing holds a whole file in memory, which a phone has room for only once. */

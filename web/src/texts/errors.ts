@@ -77,6 +77,13 @@ const errors = localised<Record<string, string>>(
     too_much_knowledge: "文档的总长度超过了上限。",
     too_much_pending: "等待发送或发送失败的消息过多。",
     too_often: "发送过于频繁，请稍后再试。",
+    unreadable_damaged: "文件已损坏，无法读取。",
+    unreadable_encoding: "无法识别文件的文本编码。",
+    unreadable_locked: "文件有密码保护，无法读取。",
+    unreadable_no_text: "文件中没有文字，可能是扫描件。",
+    unreadable_too_large: "文件过大，无法读取。",
+    unreadable_too_slow: "读取文件耗时过长。",
+    unreadable_type: "无法读取这种类型的文件。",
   },
 );
 

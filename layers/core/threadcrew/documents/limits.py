@@ -9,7 +9,7 @@ MAX_MEMORY_BYTES = 1024 * MB
 MAX_SOURCE_BYTES = 100 * MB
 MAX_UNPACKED_BYTES = 500 * MB
 MAX_TEXT_CHARS = 20_000_000
-MAX_TAGS = 100_000
+MAX_TAGS = 50_000
 """Of HTML, whose parsing takes time and memory by the tag."""
 MAX_MEMBERS = 2_000
 """How many members of archives and attachments of e-mails are read. The others are only listed."""

@@ -30,7 +30,10 @@ _CELL_END, _ROW_END = "\x1f", "\x1e"
 
 def read(content: bytes, media_type: str) -> Conversion:
     with _opened(content) as workbook:
-        return Conversion(media_type, "\n\n".join(_sheets(workbook)))
+        try:
+            return Conversion(media_type, "\n\n".join(_sheets(workbook)))
+        except CalamineError as error:
+            raise Unreadable("too_large" if "limit exceeded" in str(error) else "damaged") from None
 
 
 def _opened(content: bytes) -> CalamineWorkbook:

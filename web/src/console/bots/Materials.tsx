@@ -3,7 +3,9 @@ import type { ComponentChildren, FunctionComponent } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { api, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
+import { textOf } from "../../files/transfer";
 import { localised } from "../../preferences/language";
+import { explain } from "../../texts/errors";
 import { Button, IconButton } from "../../ui/Button";
 import { Loaded } from "../../ui/states";
 import { toast } from "../../ui/toasts";
@@ -22,7 +24,7 @@ const t = localised(
   {
     addSkill: "Add a skill",
     addDocument: "Write a document",
-    upload: "Add text files",
+    upload: "Add files",
     unnamed: "Unnamed",
     unsaved: "Unsaved",
     open: (name: string) => `Read or edit ${name}`,
@@ -33,12 +35,12 @@ const t = localised(
     otherFiles: "Other files",
     otherFilesHint: "Type a path, such as references/style.md, to add one.",
     text: "Text",
-    unreadable: (name: string) => `${name} is not UTF-8 text of at most 1 MB.`,
+    guessed: (name: string, encoding: string) => `${name} is not Unicode, and was read as ${encoding}. Check its text.`,
   },
   {
     addSkill: "添加技能",
     addDocument: "撰写文档",
-    upload: "添加文本文件",
+    upload: "添加文件",
     unnamed: "未命名",
     unsaved: "未保存",
     open: (name: string) => `查看或编辑 ${name}`,
@@ -49,7 +51,7 @@ const t = localised(
     otherFiles: "其他文件",
     otherFilesHint: "输入路径即可添加，例如 references/style.md。",
     text: "正文",
-    unreadable: (name: string) => `${name} 不是 1 MB 以内的 UTF-8 文本。`,
+    guessed: (name: string, encoding: string) => `${name} 不是 Unicode 文本，已按 ${encoding} 读取，请检查正文。`,
   },
 );
 
@@ -67,13 +69,21 @@ export function Skills({ value, change }: Editing) {
 
 export function Knowledge({ value: { knowledge }, change }: Editing) {
   const picker = useRef<HTMLInputElement>(null);
+  const [isReading, setReading] = useState(false);
+  // The form may be edited while files are being read.
+  const latest = useRef({ knowledge, change });
+  latest.current = { knowledge, change };
 
   /** A file takes the place of the document of its name. */
   async function take(input: HTMLInputElement) {
-    const read = (await Promise.all([...(input.files ?? [])].map(asDocument))).flat();
+    const files = [...(input.files ?? [])];
+    const read: Written[] = [];
     input.value = "";
-    const others = knowledge.filter(({ name }) => !read.some((each) => each.name === name));
-    if (read.length) change({ knowledge: [...others, ...read] });
+    setReading(true);
+    for (const file of files) read.push(...(await asDocument(file)));
+    setReading(false);
+    const others = latest.current.knowledge.filter(({ name }) => !read.some((each) => each.name === name));
+    if (read.length) latest.current.change({ knowledge: [...others, ...read] });
   }
 
   return (
@@ -84,7 +94,7 @@ export function Knowledge({ value: { knowledge }, change }: Editing) {
       adding={t.addDocument}
       onChange={(knowledge) => change({ knowledge })}
     >
-      <Button icon={Upload} onClick={() => picker.current?.click()}>
+      <Button icon={Upload} disabled={isReading} onClick={() => picker.current?.click()}>
         {t.upload}
       </Button>
       <input type="file" multiple hidden ref={picker} onChange={(event) => take(event.currentTarget)} />
@@ -236,10 +246,11 @@ const documentOf = (name: string, text: string): Written => ({ name, files: { [n
 
 async function asDocument(file: File): Promise<Written[]> {
   try {
-    if (file.size > LONGEST) throw new RangeError();
-    return [documentOf(file.name, new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()))];
-  } catch {
-    toast(t.unreadable(file.name), "error");
+    const { text, encoding } = await textOf(file);
+    if (encoding) toast(t.guessed(file.name, encoding));
+    return [documentOf(file.name, text)];
+  } catch (error) {
+    toast(`${file.name}: ${explain(error)}`, "error");
     return [];
   }
 }

@@ -4,6 +4,7 @@ from threadcrew.api.routes.console import (
     audit,
     bots,
     builds,
+    documents,
     hosts,
     installations,
     memories,
@@ -14,6 +15,6 @@ from threadcrew.api.routes.console import (
     usage,
 )
 
-_SUBJECTS = (tasks, builds, bots, memories, schedules, hosts, peers, installations, people, audit, usage)
+_SUBJECTS = (tasks, builds, bots, documents, memories, schedules, hosts, peers, installations, people, audit, usage)
 
 ROUTERS = [module.router for module in _SUBJECTS]
