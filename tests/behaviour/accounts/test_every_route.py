@@ -109,8 +109,8 @@ CASES = {
     "GET /bots/{bot}/versions/{version}/differences": Case("owner", query="?since=1"),
     "POST /bots/{bot}/versions/{version}/restore": Case("owner", {"id": "writer", "version": 1}),
     "GET /contents/{digest}": Case("owner"),
-    "POST /document-uploads": Case("owner", {"size": 1}),
-    "POST /document-texts": Case("owner", {"upload": "<document>", "name": "a.txt"}),
+    "POST /documents/uploads": Case("owner", {"size": 1}),
+    "POST /documents/texts": Case("owner", {"upload": "<document>", "name": "a.txt"}),
     "GET /bots/{bot}/memories": Case("owner"),
     "POST /bots/{bot}/memories": Case("owner", {"room": "shared", "text": "Another memory"}),
     f"PATCH {MEMORY}": Case("owner", {"text": "Changed"}, query=ITS_ROOM),
@@ -161,7 +161,7 @@ def world(crew, owner, ann, telegram):
     knowledge = [{"name": "a.md", "files": {"a.md": f"{PRIVATE} knowledge"}}]
     made = owner.do("POST", "/bots", {"name": "made", "definition": {"knowledge": knowledge}})
     memory = owner.do("POST", "/bots/writer/memories", {"room": f"web:home:{room}", "text": f"{PRIVATE} memory"})
-    document = owner.do("POST", "/document-uploads", {"size": len(CONTENT)})
+    document = owner.do("POST", "/documents/uploads", {"size": len(CONTENT)})
     crew.sockets.objects[document["fields"]["key"]] = CONTENT
     version = _version(crew, ann)
     things = {

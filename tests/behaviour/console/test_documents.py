@@ -10,9 +10,9 @@ from threadcrew.console.documents import MAX_BYTES
 @pytest.fixture
 def convert(crew, owner):
     def convert(content):
-        form = owner.http.post("/document-uploads", json={"size": len(content)}).json()
+        form = owner.http.post("/documents/uploads", json={"size": len(content)}).json()
         crew.sockets.objects[form["fields"]["key"]] = content
-        return owner.http.post("/document-texts", json={"upload": form["upload"], "name": "file"}).json()
+        return owner.http.post("/documents/texts", json={"upload": form["upload"], "name": "file"}).json()
 
     return convert
 
@@ -37,5 +37,5 @@ def test_a_file_that_gives_no_document_is_refused_with_the_cause(convert, conten
 
 
 def test_an_upload_that_is_too_large_or_missing_is_refused(owner):
-    assert refusal(owner, "POST", "/document-uploads", json={"size": MAX_BYTES + 1}) == "file_too_large"
-    assert refusal(owner, "POST", "/document-texts", json={"upload": "0" * 32, "name": "a"}) == "no_such_upload"
+    assert refusal(owner, "POST", "/documents/uploads", json={"size": MAX_BYTES + 1}) == "file_too_large"
+    assert refusal(owner, "POST", "/documents/texts", json={"upload": "0" * 32, "name": "a"}) == "no_such_upload"

@@ -51,9 +51,9 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     crew.sockets.listen(call("POST", "/sockets")["url"])
     call("POST", "/rooms/olivia/messages", {"client_id": "a", "text": "hello"})
     call("GET", "/tasks")
-    form = call("POST", "/document-uploads", {"size": 1})
+    form = call("POST", "/documents/uploads", {"size": 1})
     crew.sockets.objects[form["fields"]["key"]] = b"a"
-    call("POST", "/document-texts", {"upload": form["upload"], "name": "a.txt"})
+    call("POST", "/documents/texts", {"upload": form["upload"], "name": "a.txt"})
     call("DELETE", "/people/telegram:333")
     call("DELETE", "/accounts/alice/sign-ins")
     crew.sockets.listen(call("POST", "/sockets")["url"])

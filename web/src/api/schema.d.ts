@@ -436,7 +436,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/document-texts": {
+    "/api/v1/documents/texts": {
         parameters: {
             query?: never;
             header?: never;
@@ -446,14 +446,14 @@ export interface paths {
         get?: never;
         put?: never;
         /** Owners: the text of an uploaded document, for a bot's knowledge */
-        post: operations["convert_document_api_v1_document_texts_post"];
+        post: operations["convert_document_api_v1_documents_texts_post"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/v1/document-uploads": {
+    "/api/v1/documents/uploads": {
         parameters: {
             query?: never;
             header?: never;
@@ -463,7 +463,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Owners: get a form with which to send a document to the bucket */
-        post: operations["begin_document_upload_api_v1_document_uploads_post"];
+        post: operations["begin_document_upload_api_v1_documents_uploads_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -4350,7 +4350,7 @@ export interface operations {
             };
         };
     };
-    convert_document_api_v1_document_texts_post: {
+    convert_document_api_v1_documents_texts_post: {
         parameters: {
             query?: never;
             header?: never;
@@ -4383,7 +4383,7 @@ export interface operations {
             };
         };
     };
-    begin_document_upload_api_v1_document_uploads_post: {
+    begin_document_upload_api_v1_documents_uploads_post: {
         parameters: {
             query?: never;
             header?: never;

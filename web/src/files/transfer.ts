@@ -20,9 +20,9 @@ export async function transfer(room: string, file: File, watcher: Watcher): Prom
 /** Sends a file straight to the bucket, and has the server read it. For owners. */
 export async function textOf(file: File): Promise<Schemas["DocumentText"]> {
   if (!file.size) return { text: "", encoding: "" };
-  const form = await ok(api.POST("/api/v1/document-uploads", { body: { size: file.size } }));
+  const form = await ok(api.POST("/api/v1/documents/uploads", { body: { size: file.size } }));
   await post(form, file, { signal: new AbortController().signal, onProgress: () => {} });
-  return ok(api.POST("/api/v1/document-texts", { body: { upload: form.upload, name: file.name } }));
+  return ok(api.POST("/api/v1/documents/texts", { body: { upload: form.upload, name: file.name } }));
 }
 
 let hashing: Promise<unknown> = Promise.resolve();

@@ -36,4 +36,4 @@ def convert(converter: Converter, transfers: Transfers, by: Account, upload: str
 
 
 def _transfer(by: Account, upload: str) -> str:
-    return f"_{by.id}/documents/{upload}"
+    return f"_documents_{by.id}/{upload}"

@@ -23,14 +23,14 @@ class DocumentText(BaseModel):
     encoding: str = Field(description="The one that was assumed. Empty for Unicode, and for what is not plain text.")
 
 
-@router.post("/document-uploads", summary="Owners: get a form with which to send a document to the bucket")
+@router.post("/documents/uploads", summary="Owners: get a form with which to send a document to the bucket")
 def begin_document_upload(body: NewUpload) -> UploadForm:
     call = an_owners()
     upload, url, fields = documents.begin_upload(call.transfers, call.account, body.size)
     return UploadForm(upload=upload, url=url, fields=fields)
 
 
-@router.post("/document-texts", summary="Owners: the text of an uploaded document, for a bot's knowledge")
+@router.post("/documents/texts", summary="Owners: the text of an uploaded document, for a bot's knowledge")
 def convert_document(body: UploadedDocument) -> DocumentText:
     call = an_owners()
     conversion = documents.convert(call.deployment.converter, call.transfers, call.account, body.upload, body.name)
