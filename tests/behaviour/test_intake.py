@@ -41,7 +41,7 @@ def test_one_transaction_stores_the_message_and_its_envelope_before_the_acknowle
     message = envelope.message
     assert (envelope.target, envelope.route) == (("writer",), "named")
     assert (message.text, message.author.name, message.sent_at) == ("@writer sum it up", "Alice", float(said.id))
-    assert message.quote == Quote("the budget is fixed", "Bob")
+    assert message.quote == Quote("the budget is fixed", "Bob", is_forward=True)
     assert [(file.name, file.media_type, file.size) for file in message.attachments] == [
         ("notes.txt", "text/plain", 34)
     ]

@@ -113,7 +113,7 @@ def test_what_is_not_for_us_leaves_no_trace(crew, slack):
 @pytest.mark.parametrize(
     "event",
     [
-        {"bot_id": "B0OTHER"},
+        {"bot_id": "B0OTHER", "user": "U0OTHERBOT"},
         {"user": "U0BOT"},
         {"user": "USLACKBOT"},
         {"user": "USLACK"},
@@ -139,7 +139,7 @@ def test_another_workspace_reaches_no_model(crew, slack):
 
 
 def test_a_link_reaches_the_model_without_slacks_markup(crew, slack):
-    said = slack.say("")
+    said = slack.say("", blocks=None)
     said.body["event"]["text"] += "see <https://a.example/?x=1&amp;y=2> and <https://b.example|this>"
     crew.deliver(slack, said)
     crew.settle()

@@ -21,6 +21,7 @@ CLIENT = {"client_id": "1111.2222", "client_secret": "slack-client-secret-of-the
 SIGN_IN = b"<html>Sign in to Slack</html>", "text/html"
 TOKEN_LASTS_S = 12 * 3600  # with rotation
 GRACE_S = 300  # in which a refresh token works again. Slack does not say how long that is
+GROUPS = {"S0ONCALL": "oncall"}
 PAGE = 3  # Slack may return fewer than the limit
 SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room that we use
     "assistant.threads.setStatus": "chat:write",
@@ -45,9 +46,25 @@ SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room 
     "files.getUploadURLExternal": "files:write",
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
+    "usergroups.list": "usergroups:read",
     "users.conversations": "groups:read",
     "users.info": "users:read",
 }
+
+
+def worded(text):
+    """The fields for what someone has typed. In `text`, "<@U…>", "<#C…>" and "<!subteam^S…>" are picked mentions."""
+    markup, elements = "", []
+    for index, piece in enumerate(re.split(r"(<(?:@[UW]|#C|!subteam\^S)[0-9A-Z]+>)", text)):
+        if index % 2:
+            kind, id_ = {"@": "user", "#": "channel", "!": "usergroup"}[piece[1]], piece[2:-1].rpartition("^")[2]
+            markup += piece
+            elements.append({"type": kind, f"{kind}_id": id_})
+        elif piece:
+            markup += html.escape(piece, quote=False)
+            elements.append({"type": "text", "text": piece})
+    section = {"type": "rich_text_section", "elements": elements}
+    return {"text": markup, "blocks": [{"type": "rich_text", "block_id": "a1", "elements": [section]}] if text else []}
 
 
 def _direct_chat(user):
@@ -120,7 +137,7 @@ class FakeSlack(FakeChat):
             "channel": room,
             "channel_type": "im" if direct else "channel",
             "ts": ts,
-            "text": (f"<@{BOT}> " if mention and not direct else "") + html.escape(text, quote=False),
+            **worded((f"<@{self._bot_in(team)}> " if mention and not direct else "") + text),
             **({"thread_ts": thread} if thread else {}),
             **({"attachments": [self._shared(quoting)]} if quoting else {}),
             **({"files": [self._hosted(file) for file in files]} if files else {}),
@@ -128,15 +145,22 @@ class FakeSlack(FakeChat):
         }
         return self.replay(self.event(team, **event))
 
+    def forward(self, text, writer="Quentin", author="alice", after=None, **more):
+        """Shares another channel's message, with no words of the author's."""
+        original = {"team": TEAM, "channel": "C0OTHER", "ts": "1700000000.000100", "message": worded(text)}
+        share = {"is_share": True, "is_msg_unfurl": True, "author_name": writer, "channel_id": "C0OTHER"}
+        share |= {"ts": original["ts"], "text": worded(text)["text"], "message_blocks": [original]}
+        share |= {"from_url": "https://test.slack.com/archives/C0OTHER/p1700000000000100", "fallback": text}
+        return self.say("", author, after, attachments=[share], **more)
+
     def event(self, team=TEAM, /, **event):
         grant = {"team_id": team, "user_id": self._bot_in(team), "is_bot": True}
-        event = event | {"text": event["text"].replace(BOT, grant["user_id"])} if "text" in event else event
         delivery = {"type": "event_callback", "team_id": team, "event_time": int(self.clock())}
         return delivery | {"authorizations": [grant], "event": event}
 
     def edit(self, said, text):
         old = said.body["event"]
-        new = old | {"text": html.escape(text, quote=False), "edited": {"ts": self._ts()}}
+        new = old | worded(text) | {"edited": {"ts": self._ts()}}
         return self._change(said, "message_changed", message=new, previous_message=old)
 
     def delete(self, said):
@@ -261,7 +285,10 @@ class FakeSlack(FakeChat):
     def _users_info(self, fields):
         name = fields["user"][2:].lower()
         user = {"id": fields["user"], "team_id": self._team, "profile": {"display_name": "", "real_name": name.title()}}
-        return {"user": user | self.users.get(name, {})}
+        return {"user": user | {"is_bot": "BOT" in fields["user"]} | self.users.get(name, {})}
+
+    def _usergroups_list(self, _):
+        return {"usergroups": [{"id": id_, "handle": handle, "name": handle.title()} for id_, handle in GROUPS.items()]}
 
     def _chat_postmessage(self, fields):
         is_person = fields["channel"].startswith("U")  # only here does a member's id stand for their direct chat
@@ -319,7 +346,8 @@ class FakeSlack(FakeChat):
         return {}
 
     def _conversations_info(self, fields):
-        return {"channel": {"id": fields["channel"], "is_private": self._kind(fields["channel"]) != "channels"}}
+        id_ = fields["channel"]
+        return {"channel": {"id": id_, "name": id_[2:].lower(), "is_private": self._kind(id_) != "channels"}}
 
     def _conversations_open(self, fields):
         return {"channel": {"id": _direct_chat(fields["users"])}}
@@ -424,12 +452,17 @@ class FakeSlack(FakeChat):
         found, start = self._history(fields), int(fields.get("cursor", 0))
         end = start + (PAGE if "oldest" in fields else 50)
         return {
-            "messages": found[start:end],
+            "messages": found[: min(start, 1)] * ("oldest" not in fields) + found[start:end],  # the first is repeated
             "response_metadata": {"next_cursor": str(end) if len(found) > end else ""},
         }
 
     def _conversations_history(self, fields):
-        return {"messages": self._history(fields)[::-1][: int(fields["limit"])]}
+        found, start = self._history(fields)[::-1], int(fields.get("cursor", 0))
+        end = start + min(int(fields["limit"]), 100)
+        return {
+            "messages": found[start:end],
+            "response_metadata": {"next_cursor": str(end) if len(found) > end else ""},
+        }
 
     def _history(self, fields):
         room, thread = fields["channel"], fields.get("ts")

@@ -95,6 +95,17 @@ class FakeTelegram(FakeChat):
             fields["caption"], fields["caption_entities"] = fields.pop("text"), fields.pop("entities")
         return self.replay({"update_id": serial, "message": fields | message})
 
+    def forward(self, text, writer="Quentin", author="alice", after=None, *, room=PEOPLE["alice"], **message):
+        """A forward has its original's text and entities, and no words of the author's."""
+        origin = {"type": "user", "date": 1, "sender_user": {"id": 555, "is_bot": False, "first_name": writer}}
+        return self.say(text, author, after, room=room, mention=False, forward_origin=origin, **message)
+
+    def send(self, author="alice", room=PEOPLE["alice"], **content):
+        """A message that has no text, such as a sticker."""
+        said = self.say("", author, room=room, mention=False, **content)
+        del said.body["message"]["text"], said.body["message"]["entities"]
+        return said
+
     def edit(self, said, text):
         edited = said.body["message"] | {"text": text, "entities": [], "edit_date": int(self.clock())}
         return {"update_id": next(self._serial), "edited_message": edited}

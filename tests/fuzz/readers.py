@@ -18,6 +18,7 @@ import acp
 import httpx
 import httpx2
 
+from tests.fakes import samples
 from tests.fakes.converter import InProcessConverter
 from tests.fuzz.scene import OWNERS_TOKEN, scene
 from threadcrew import platforms
@@ -30,7 +31,7 @@ from threadcrew.domain.files import File
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.posts import Answer, Section
-from threadcrew.domain.settings import Search
+from threadcrew.domain.settings import App, Credentials, Search
 from threadcrew.domain.transcripts import Source, ToolCall, Transcript, Turn
 from threadcrew.federation import transport
 from threadcrew.files import keeping
@@ -256,3 +257,26 @@ def _folder(files):
             Path(name, path).parent.mkdir(parents=True, exist_ok=True)
             Path(name, path).write_bytes(content)
         yield Path(name)
+
+
+def content(platform, fields):
+    """Reads a request that has these fields beside its words. Its identity stays as it is."""
+    words, fields = "what is this", fields if isinstance(fields, dict) else {}
+    fields = {key: value for key, value in fields.items() if key in samples.CONTENT_FIELDS}
+    if platform == "slack":
+        event = {"type": "app_mention", "channel": "C1", "user": "U1", "ts": "1.0", "attachments": [{"text": words}]}
+        extra = fields.pop("attachments", [])
+        event["attachments"] += extra if isinstance(extra, list) else []
+        body = {"type": "event_callback", "team_id": "T1", "event": fields | event}
+    elif platform == "discord":
+        message = {"id": "1", "channel_id": "2", "author": {"id": "3"}, "content": words}
+        body = {"t": "MESSAGE_CREATE", "d": fields | message}
+    else:
+        rich = fields.get("rich_message")
+        rich = {"type": "details", "blocks": rich.get("blocks") if isinstance(rich, dict) else rich}
+        message = {"message_id": 1, "date": 1, "chat": {"id": 1, "type": "private"}, "from": {"id": 1}}
+        body = {
+            "message": fields | message | {"rich_message": {"blocks": [{"type": "paragraph", "text": words}, rich]}}
+        }
+    inbound = platforms.inbound(platform, App("9", username="us"), Credentials())
+    return inbound.read(json.dumps(body).encode())

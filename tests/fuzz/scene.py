@@ -96,6 +96,7 @@ class Scene(ExitStack):
             chat.say("@writer @editor 你好 😀 https://example.com"),
             chat.say("and this?", after=first, quoting=first, files=[Sent("notes.txt", b"notes")]),
             chat.say("stop", after=first, mention=False),
+            chat.forward(first if chat.name == "discord" else "Stop!", after=first),
             chat.edit(first, "hello again"),
             chat.command("status"),
             chat.command("ask why"),

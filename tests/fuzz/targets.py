@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from tests import documents
 from tests.fakes import discord as discord_fake
-from tests.fakes import web
+from tests.fakes import samples, web
 from tests.fakes.discord.markdown import Reading
 from tests.fuzz import exchanges, pieces, readers
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
@@ -45,7 +45,7 @@ from threadcrew.federation.membership import Invitation
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import RateLimited, Refused
 from threadcrew.platforms.discord import rendering as discord
-from threadcrew.platforms.slack import messages as slack_messages
+from threadcrew.platforms.slack.blocks import BlockReader
 from threadcrew.platforms.splitting import utf16_length
 from threadcrew.previews.pages import reply_to
 from threadcrew.previews.shelf import Unservable
@@ -185,6 +185,11 @@ def _webhook(platform):
 def _responses(platform):
     refusals = Refused, RateLimited, http.Unavailable
     return Target(exchanges.replayed, exchanges.with_a_platform(platform), _is_like_the_true_result, refusals)
+
+
+def _is_still_heard(_, heard):
+    """Whatever is wrong with a message's content, its own words arrive."""
+    return "what is this" in heard.message.text and msgspec.json.encode(heard)
 
 
 def _is_like_the_true_result(given, result):
@@ -353,8 +358,16 @@ TARGETS = {
         (ValueError,),
     ),
     "text from Slack": Target(
-        slack_messages._plain, texts(pieces.SLACK), lambda text, plain: text.count("\n") == plain.count("\n")
+        lambda text: BlockReader().mrkdwn(text),
+        texts(pieces.SLACK),
+        lambda text, plain: text.count("\n") == plain.count("\n"),
     ),
+    **{
+        f"content from {platform}": Target(
+            partial(readers.content, platform), values(list(kinds.values())), _is_still_heard
+        )
+        for platform, kinds in samples.CONTENT.items()
+    },
     "message link": Target(
         readers.message_link,
         spoilt_texts(*_LINKS),

@@ -6,7 +6,7 @@ from threadcrew.platforms import PLATFORMS
 
 
 class AsMarkdown:
-    def render(self, markdown, live):
+    def render(self, markdown, live, people):
         return [markdown]
 
 

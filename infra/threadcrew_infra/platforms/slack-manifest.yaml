@@ -31,6 +31,7 @@ oauth_config:
       - mpim:history
       - mpim:read
       - reactions:write
+      - usergroups:read
       - users:read
 settings:
   interactivity:

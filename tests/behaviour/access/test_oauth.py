@@ -6,7 +6,7 @@ import pytest
 
 from tests.behaviour.access.cast import is_stored, reply, take
 from tests.fakes.chat import Place
-from tests.fakes.slack import TEAM, FakeSlack
+from tests.fakes.slack import TEAM, FakeSlack, worded
 from threadcrew.aws.log import log
 from threadcrew.domain.changes import Check, Dispatch
 from threadcrew_infra.problem import Problem
@@ -213,7 +213,7 @@ def dev(crew, oauth):
 def test_two_apps_in_one_workspace_each_answer_their_own_events(crew, oauth, dev):
     said = crew.tell(oauth, "PRODUCTION-WORDS")
     crew.tell(oauth, "remember PRODUCTION-FACT")
-    twin = dev.replay(said.body | {"event": said.body["event"] | {"text": "<@U0BOT> try this"}})
+    twin = dev.replay(said.body | {"event": said.body["event"] | worded("<@U0BOT> try this")})
     take(crew, dev, twin)
     assert oauth.texts(said) == ["concierge answers: PRODUCTION-WORDS"]
     assert dev.texts(twin) == ["concierge answers: try this"]

@@ -57,10 +57,10 @@ def test_a_mention_is_answered_even_without_the_permission_to_read_the_history(c
     assert discord.texts(crew.tell(discord, "hello")) == ["concierge answers: hello"]
 
 
-def test_a_model_can_ping_nobody_not_even_by_an_edit(crew, discord):
+def test_a_model_can_ping_nobody_whom_the_request_does_not_name_not_even_by_an_edit(crew, discord):
     crew.model.reply = f"@everyone @here <@&{STAFF}> <@{PEOPLE['bob']}> `<@{PEOPLE['bob']}> @everyone`"
     crew.tell(discord, "@writer @editor announce it")
-    use(crew, discord, f"ask tell {crew.model.reply}")
+    use(crew, discord, f"ask tell {crew.model.reply.replace(PEOPLE['bob'], PEOPLE['carol'])}")
     assert any(post.versions for post in discord.posts)
     assert set(discord.pinged) <= {PEOPLE["alice"]}
 

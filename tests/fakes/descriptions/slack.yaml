@@ -124,6 +124,13 @@ operations:
       refresh_token: *string
       assertion: *string
 
+  usergroups.list:
+    properties:
+      <<: *token
+      include_count: *boolean
+      include_disabled: *boolean
+      include_users: *boolean
+      team_id: *string
   users.info:
     required: [user]
     properties: {<<: *token, user: *id, include_locale: *boolean}

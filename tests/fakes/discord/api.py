@@ -79,6 +79,7 @@ _ROUTES = {
     "PUT /channels/{}/thread-members/{}": "add_member",
     "GET /channels/{}/messages": "list_messages",
     "POST /channels/{}/messages": "create_message",
+    "GET /channels/{}/messages/{}": "get_message",
     "PATCH /channels/{}/messages/{}": "edit_message",
     "DELETE /channels/{}/messages/{}": "delete_message",
     "PUT /channels/{}/messages/{}/reactions/{}/@me": "add_reaction",
@@ -236,8 +237,17 @@ class Api(State):
     def _list_messages(self, fields, id_):
         messages, before = self._reach(id_).messages, int(fields.get("before", 2**64))
         found = [] if self.denied & READ_HISTORY else sorted(messages.values(), key=lambda each: -int(each["id"]))
-        found = [each for each in found if int(each["id"]) < before][: int(fields.get("limit", 50))]
+        limit, after = int(fields.get("limit", 50)), int(fields.get("after", 0))
+        if not 1 <= limit <= 100 or ("after" in fields and "before" in fields):
+            raise Refusal("Invalid Form Body")
+        found = [each for each in found if after < int(each["id"]) < before]
+        found = found[-limit:] if "after" in fields else found[:limit]
         return found if self.reads_content else [self.veiled(each) for each in found]
+
+    def _get_message(self, _, channel, id_):
+        if (message := self._reach(channel, READ_HISTORY).messages.get(id_)) is None:
+            raise Refusal("Unknown Message")
+        return message if self.reads_content else self.veiled(message)
 
     def _create_message(self, fields, id_):
         channel = self._writable(id_)

@@ -56,6 +56,15 @@ class People(State):
             message |= more
             return Said(message["id"], channel.place, self._about("MESSAGE_CREATE", channel, message, author))
 
+    def forward(self, original, author="alice", after=None, **more):
+        """A forward has no words of its own, and its snapshot no author."""
+        source = self._channel_of(original)
+        kept = ("type", "content", "embeds", "attachments", "timestamp", "mentions", "mention_roles", "components")
+        snapshot = {key: value for key, value in source.messages[original.id].items() if key in kept}
+        reference = {"type": 1, "message_id": original.id, **source.where}
+        more |= {"message_reference": reference, "message_snapshots": [{"message": snapshot}], "flags": 1 << 14}
+        return self.say("", author, after, mention=False, **more)
+
     def thread_under(self, said, *, private=False):
         """Starts a thread from a message, a person's or ours. Returns something to write after."""
         with self._lock:

@@ -109,7 +109,8 @@ class State(FakeChat):
         is_ours = BOT in [user["id"] for user in (message["author"], *message["mentions"])]
         if is_ours or message["channel_id"] == DIRECT:
             return message
-        return message | {"content": "", "attachments": [], "embeds": [], "components": []}
+        shown = {key: value for key, value in message.items() if key not in ("poll", "message_snapshots")}
+        return shown | {"content": "", "attachments": [], "embeds": [], "components": []}
 
     def _id(self):
         self._last_id = max(self._last_id + 1, (int(self.clock() * 1000) - _EPOCH_MS) << 22)

@@ -3,8 +3,11 @@
 import io
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from threadcrew.delivery.wording import say
+from threadcrew.domain.mentions import spell_out
+from threadcrew.domain.messages import Mention
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Answer, Notice, Preview, Section
 from threadcrew.domain.protocol import outside_code, strip_protocol
@@ -26,11 +29,23 @@ _BROADCAST = re.compile(
 
 
 class Filter:
-    def __init__(self, platform: Platform, outbound: Outbound, language: Language, secrets: Sequence[str]) -> None:
+    def __init__(
+        self,
+        platform: Platform,
+        outbound: Outbound,
+        language: Language,
+        secrets: Sequence[str],
+        people: Sequence[Mention] = (),
+    ) -> None:
         self._platform = platform
         self._outbound = outbound
         self._language = language
         self._secrets = secrets
+        self._people = people
+
+    def pinging(self, people: Sequence[Mention]) -> "Filter":
+        """The same filter, but that the names of these people become mentions."""
+        return Filter(self._platform, self._outbound, self._language, self._secrets, people)
 
     def answer(self, answer: Answer) -> list[Part | Upload]:
         """Its words. If they would take more than `MOST_POSTS` posts, their beginning, our notes and a file."""
@@ -82,17 +97,18 @@ class Filter:
 
     def _labelled(self, section: Section) -> list[str]:
         label = [say(section.label, self._language)] if section.label else []
-        return [*label, strip_protocol(section.text)]
+        text = strip_protocol(section.text)
+        return [*label, outside_code(text, partial(spell_out, mentions=self._people)) if self._people else text]
 
     def _rendered(self, markdown: str, *, live: bool) -> list[Part]:
         """A text that cannot be shown is refused: tried again, it would hold up its conversation for good."""
         try:
-            texts = self._outbound.render(self.clean(markdown), live=live)
+            texts = self._outbound.render(self.clean(markdown), live=live, people=self._people)
         except Exception as error:
             raise Refused(f"not_renderable ({type(error).__name__})") from error
         if not "".join(texts).strip():
             raise Refused("nothing_to_show")
-        return [Part(text) for text in texts]
+        return [Part(text, may_ping=tuple(person.id for person in self._people)) for text in texts]
 
 
 def _beginning(markdown: str) -> str:

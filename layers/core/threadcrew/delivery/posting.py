@@ -6,7 +6,8 @@ from threadcrew.delivery import growing, layouts, sharing
 from threadcrew.delivery.errand import Errand, NotYet
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files import File
-from threadcrew.domain.messages import MAX_QUOTE_CHARS
+from threadcrew.domain.mentions import people_named
+from threadcrew.domain.messages import Mention
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import ECHO_SLOT, Answer, Echo, Notice, Posted, Reaction, Slot, Status
 from threadcrew.platforms.contract import Part, Refused, Upload
@@ -16,8 +17,8 @@ def answer(errand: Errand, content: Answer) -> None:
     post = errand.post
     if not errand.channel.is_linked:
         return errand.finish(Audit("discarded", bot=content.bot))
-    text = errand.filter.clean(content.text)[:MAX_QUOTE_CHARS]
-    posted = Posted(post.task, content.bot, text, line=post.id, cites=content.cites)
+    errand.filter = errand.filter.pinging(_people_named(errand, content))
+    posted = Posted(post.task, content.bot, errand.filter.clean(content.text), line=post.id, cites=content.cites)
     part = None
     try:
         words, start = layouts.chosen(errand, content)
@@ -68,6 +69,15 @@ def echo(errand: Errand, content: Echo) -> None:
     errand.batch.put_posted(post.address, message_id, Posted(post.task))
     errand.batch.put_slot(post.task, ECHO_SLOT, Slot(message_id, errand.outbound.order(message_id)))
     errand.finish()
+
+
+def _people_named(errand: Errand, content: Answer) -> tuple[Mention, ...]:
+    """Those whom the answer's request named. An id means nothing in another installation."""
+    store, post = errand.deployment.store, errand.post
+    if "@" not in content.text or not (post.task and store.task(post.task)):
+        return ()
+    request = store.request(post.task)
+    return people_named(request) if request.address.installation_key == post.address.installation_key else ()
 
 
 def _undeliverable(errand: Errand, refusal: Refused) -> Phrase:

@@ -34,6 +34,8 @@ class Album(Record, frozen=True):
         return main.but(
             text="\n\n".join(dict.fromkeys(part.text for part in self.parts if part.text)),
             attachments=tuple(attachment for part in self.parts for attachment in part.attachments),
+            forwards=tuple(forward for part in self.parts for forward in part.forwards),
+            mentions=tuple(dict.fromkeys(mention for part in self.parts for mention in part.mentions)),
         )
 
     def emptied(self) -> "Album":

@@ -13,11 +13,13 @@ from threadcrew.domain.record import Record
 LONGEST_REQUEST = 40_000
 LONGEST_ANSWER = 200_000
 LONGEST_EARLIER = 100_000
+LONGEST_QUOTATIONS = 100_000
 LONGEST_PLAN = 20_000
 LONGEST_PASSAGE = 4_000
 LONGEST_LINE = 200
 LONGEST_NOTE = 2_000
 MOST_EARLIER = 50
+MOST_QUOTATIONS = 200
 MOST_NOTES = 50
 MOST_TOKENS = 10_000_000
 
@@ -59,6 +61,12 @@ class Quoted(Record, frozen=True):
         return self.sha256 == _sha256(self.text)
 
 
+class Quotation(Record, frozen=True):
+    text: Annotated[str, Meta(max_length=LONGEST_QUOTATIONS)]
+    author: Line = ""
+    is_forward: bool = False
+
+
 class Earlier(Record, frozen=True):
     bot: Line
     text: Annotated[str, Meta(max_length=LONGEST_EARLIER)]
@@ -94,6 +102,8 @@ class Begin(Body, frozen=True, tag="calls.start"):
     """The longest silence that the caller puts up with."""
     quote: Quoted | None = None
     chain: Chain | None = None
+    quotations: Annotated[tuple[Quotation, ...], Meta(max_length=MOST_QUOTATIONS)] = ()
+    """Sent where `quote` cannot hold them. A home that knows this field reads it in place of `quote`."""
 
 
 class Retry(Begin, frozen=True, tag="calls.retry"):

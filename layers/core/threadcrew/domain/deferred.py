@@ -1,7 +1,7 @@
 """Messages that are stored, and wait until their platform says who wrote them or whether their room is private."""
 
 from threadcrew.domain.inbound import Heard
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Attachment, Message
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Attachment, Mention, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.record import Record
 from threadcrew.domain.tasks import State, Task, task_id
@@ -56,12 +56,15 @@ class Deferred(Record, frozen=True):
         task = Task.of(self.message, self.scope, (), State.WAITING, self.since).but(route=ROUTE)
         return task.but(press=self.handle(now, press_lasts_s), request_id="") if self.heard.press else task
 
-    def edited(self, text: str, at: float, attachments: tuple[Attachment, ...] | None) -> "Deferred":
+    def edited(
+        self, text: str, at: float, attachments: tuple[Attachment, ...] | None, mentions: tuple[Mention, ...]
+    ) -> "Deferred":
         """Ignores an edit that arrives after a later one. A text that is too long stays too long, to be refused."""
         if at < self.edited_at:
             return self
         files = self.message.attachments if attachments is None else attachments
-        message = self.message.but(text=text[: MAX_MESSAGE_CHARS + 1], attachments=files)
+        mentioned = tuple(dict.fromkeys((*mentions, *self.message.mentions)))  # its quotations keep theirs
+        message = self.message.but(text=text[: MAX_MESSAGE_CHARS + 1], attachments=files, mentions=mentioned)
         return self.but(heard=self.heard.but(message=message), edited_at=at)
 
 

@@ -36,3 +36,5 @@ class Heard(Record, frozen=True):
     """Known to be so, where the address does not show it."""
     refusal: Phrase | None = None
     """Why nothing can be asked here, whoever asks."""
+    through_app: bool = False
+    """An app posted it, as its bot or for a person. Only a look-up of the author tells which."""

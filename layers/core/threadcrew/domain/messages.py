@@ -1,6 +1,8 @@
 """What people write, in a form that no longer depends on the platform."""
 
 import hashlib
+from collections.abc import Callable
+from typing import Literal
 
 from threadcrew.domain.record import Record
 
@@ -60,6 +62,8 @@ class Author(Record, frozen=True):
     """An owner by the configuration or in the web chat, and not only through having linked this installation."""
     time_zone: str = ""
     """The IANA name from their profile or browser, where there is one."""
+    is_app: bool = False
+    """A bot or a webhook. What it writes is history, and never a request."""
 
     def is_among(self, people: tuple[str, ...]) -> bool:
         return any(id_ in people for id_ in (self.id, *self.linked))
@@ -72,6 +76,28 @@ class Attachment(Record, frozen=True):
     size: int = 0
     source: str = ""
     """What its platform needs in order to hand it over. Empty for what is no file, and for one that a bot made."""
+
+
+MentionKind = Literal["person", "group", "channel", "writer"]
+"""A writer is whoever wrote a forward that came without their name."""
+
+
+class Mention(Record, frozen=True):
+    kind: MentionKind
+    id: str
+    """The platform's."""
+    name: str = ""
+    """Empty until it has been looked up."""
+
+    @property
+    def token(self) -> str:
+        """Stands for it in a text until intake has its name."""
+        sigil = {"person": "@", "group": "@&", "channel": "#", "writer": "@^"}[self.kind]
+        return f"<{sigil}{self.id}>"
+
+    @property
+    def label(self) -> str:
+        return {"channel": "#", "writer": ""}.get(self.kind, "@") + self.name
 
 
 class Citation(Record, frozen=True):
@@ -113,7 +139,9 @@ class Message(Record, frozen=True):
     bots: tuple[str, ...] = ()
     """Those that it is for, where its platform knows. Otherwise its leading names say."""
     forwards: tuple[Quote, ...] = ()
-    """What was forwarded or shared into it, besides `quote`."""
+    """What was forwarded or shared into it, besides `quote`. A link's preview counts as such."""
+    mentions: tuple[Mention, ...] = ()
+    """In its own words and in its quotations."""
 
     @property
     def identity(self) -> str:
@@ -127,6 +155,16 @@ class Message(Record, frozen=True):
     def all_attachments(self) -> tuple[Attachment, ...]:
         quoted = (attachment for quote in self.quotations for attachment in quote.attachments)
         return tuple(dict.fromkeys((*self.attachments, *quoted)))
+
+    def with_quotations(self, changed: Callable[[Quote], Quote]) -> "Message":
+        return self.but(quote=self.quote and changed(self.quote), forwards=tuple(map(changed, self.forwards)))
+
+    def with_texts(self, changed: Callable[[str], str]) -> "Message":
+        """Changes its own words and those of its quotations alike."""
+        return self.with_quotations(lambda quote: quote.but(text=changed(quote.text))).but(text=changed(self.text))
+
+    def without_content(self) -> "Message":
+        return self.but(text="", quote=None, attachments=(), forwards=(), mentions=())
 
 
 class Envelope(Record, frozen=True):

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from threadcrew.domain import peers
 
 MAX_CHAIN_STEPS = 20
+NOT_A_BOT = "\u2060"
+"""An invisible mark before a mention of a person or a group, where the bots' names would otherwise run on into it."""
 
 _HAN = r"\u3400-\u9fff"
 # Chinese is written without spaces, so a name in another script ends where Chinese begins.
@@ -24,7 +26,7 @@ def leading_names(text: str, among: Collection[str] = ()) -> tuple[tuple[str, ..
             break
         names.append(name[1].lower())
         position = name.end()
-    return tuple(names), text[position:]
+    return tuple(names), text[position:].removeprefix(NOT_A_BOT)
 
 
 def bot_name(written: str) -> str:

@@ -54,13 +54,15 @@ def bare_message(peer: str, key: str, now: float) -> Message:
 
 def message(peer: str, call: Begin, now: float) -> Message:
     """No id of ours has a peer's name in front, and no role of theirs counts here."""
-    source, quote = call.source, call.quote
+    source, quote = call.source, None if call.quotations else call.quote
+    quotations = [Quote(redact(each.text), each.author, is_forward=each.is_forward) for each in call.quotations]
     return bare_message(peer, call.key, now).but(
         address=Address(PEER, peer, f"{source.platform}/{source.room}/{source.circle}", call.key),
         author=Author(f"{peer}/{source.person}", source.name, roles=(OUTSIDER,), time_zone=source.time_zone),
         text=redact(call.request),
         quote=Quote(redact(quote.text), quote.author) if quote else None,
         bots=(call.bot,),
+        forwards=tuple(quotations),
     )
 
 

@@ -8,7 +8,7 @@ from threadcrew.domain import calling, moves
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.letters import Send
-from threadcrew.domain.messages import Message
+from threadcrew.domain.messages import Quote
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.routing import leading_names
@@ -31,9 +31,10 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     assert peer
     if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
         return moves.pause(task, phrase("reason.peer_removed", peer=peer))
-    sent, asked = calling.send(task, peer, now, limits), store.envelope(task.id).message
+    sent, asked = calling.send(task, peer, now, limits), store.request(task.id)
     call = sent.task.call
     assert call
+    quotations = [quote for quote in asked.quotations if quote.text]
     letter = (wire.Retry if task.call else wire.Begin)(
         call.key,
         card.name_at_home,
@@ -43,8 +44,9 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         call.since,
         now + limits.call_window_s,
         limits.call_window_s,
-        _quoted(asked),
+        _quoted(quotations),
         _chain(store, task) if task.is_chain else None,
+        _quotations(quotations),
     )
     return sent.then(lambda task: change(task, Send(peer, letter, call.key)))
 
@@ -55,10 +57,25 @@ def _source(task: Task, settings: Settings) -> wire.Source:
     return wire.Source(task.id, task.address.platform, task.scope.room, circle, task.author.id, name, zone.key)
 
 
-def _quoted(asked: Message) -> wire.Quoted | None:
-    if not (asked.quote and asked.quote.text):
+def _quoted(quotations: Sequence[Quote]) -> wire.Quoted | None:
+    """As much of them as a home of release 0.1.0 takes."""
+    if not quotations:
         return None
-    return wire.Quoted.of(_fit(asked.quote.text, wire.LONGEST_PASSAGE), _fit(asked.quote.author, wire.LONGEST_LINE))
+    if len(quotations) > 1:
+        joined = "\n\n".join(f"{quote.author}:\n{quote.text}" if quote.author else quote.text for quote in quotations)
+        return wire.Quoted.of(_fit(joined, wire.LONGEST_PASSAGE), "")
+    return wire.Quoted.of(_fit(quotations[0].text, wire.LONGEST_PASSAGE), _fit(quotations[0].author, wire.LONGEST_LINE))
+
+
+def _quotations(quotations: Sequence[Quote]) -> tuple[wire.Quotation, ...]:
+    if len(quotations) <= 1 and all(len(redact(quote.text)) <= wire.LONGEST_PASSAGE for quote in quotations):
+        return ()
+    sent = quotations[: wire.MOST_QUOTATIONS]
+    texts = _fit_together([quote.text for quote in sent], wire.LONGEST_QUOTATIONS)
+    return tuple(
+        wire.Quotation(text, _fit(quote.author, wire.LONGEST_LINE), quote.is_forward)
+        for quote, text in zip(sent, texts, strict=True)
+    )
 
 
 def _chain(store: Store, task: Task) -> wire.Chain:
@@ -75,12 +92,17 @@ def _chain(store: Store, task: Task) -> wire.Chain:
 
 
 def _earlier(steps: Sequence[FinishedStep]) -> tuple[wire.Earlier, ...]:
-    """They share one letter's room, and the short ones leave theirs to the long."""
-    room, texts = wire.LONGEST_EARLIER, {}
-    for left, step in enumerate(sorted(steps, key=lambda step: len(step.text)), -len(steps)):
-        texts[step.index] = _fit(step.text, room // -left)
-        room -= len(texts[step.index])
-    return tuple(wire.Earlier(step.bot, texts[step.index]) for step in steps)
+    texts = _fit_together([step.text for step in steps], wire.LONGEST_EARLIER)
+    return tuple(wire.Earlier(step.bot, text) for step, text in zip(steps, texts, strict=True))
+
+
+def _fit_together(texts: Sequence[str], room: int) -> list[str]:
+    """The texts share one letter's room, and the short ones leave theirs to the long."""
+    fitted = list(texts)
+    for left, index in enumerate(sorted(range(len(texts)), key=lambda index: len(texts[index])), -len(texts)):
+        fitted[index] = _fit(texts[index], room // -left)
+        room -= len(fitted[index])
+    return fitted
 
 
 def _fit(text: str, room: int) -> str:

@@ -28,7 +28,7 @@ def begin(arrival: Arrival, call: wire.Begin) -> None:
     task = serving.task_for(asked, call, at.now, at.limits)
     received = change(task, Audit("received", task.author.id, reason=f"call:{call.key}"))
     if why := _objection(arrival, task, call):
-        return _open(at, asked.but(text="", quote=None), received.then(lambda task: moves.turn_down(task, why)))
+        return _open(at, asked.without_content(), received.then(lambda task: moves.turn_down(task, why)))
     if call.chain and call.chain.earlier:
         earlier = [FinishedStep(index, each.bot, each.text) for index, each in enumerate(call.chain.earlier)]
         at.also(lambda batch: batch.put_callers_steps(task.id, earlier))

@@ -63,7 +63,7 @@ def route(transaction: Transaction, message: Message, scope: Scope, quoted: Post
     if rule == "follow-up" and is_out_of_reach:  # they have not asked for that bot
         bots, rule = (CONCIERGE,), "concierge"
     bots = tuple(_checked(transaction.store, name, cards.get(name), catalog, message) for name in bots)
-    if not (request or message.quote or message.attachments):
+    if not (request or message.quotations or message.attachments):
         raise Refusal("empty")
     return Route(bots, rule, cards[bots[0]].host if bots[0] in cards else None)
 

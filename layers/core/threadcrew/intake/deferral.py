@@ -43,16 +43,15 @@ def amend(transaction: Transaction, event: Amended) -> None:
         if event.text is None:
             _withdraw(transaction, queue, meant)
         else:
-            edited = meant.edited(redact_platform_tokens(event.text), event.at, event.attachments)
+            edited = meant.edited(redact_platform_tokens(event.text), event.at, event.attachments, event.mentions)
             deferred.put(transaction, queue.replacing(edited))
 
 
 def _redacted(heard: Heard) -> Heard:
     message, press = heard.message, heard.press
-    quote = message.quote and message.quote.but(text=redact_platform_tokens(message.quote.text))
     if press and press.command:
         press = press.but(command=press.command.but(text=redact_platform_tokens(press.command.text)))
-    return heard.but(message=message.but(text=redact_platform_tokens(message.text), quote=quote), press=press)
+    return heard.but(message=message.with_texts(redact_platform_tokens), press=press)
 
 
 def _withdraw(transaction: Transaction, queue: DeferredQueue, deleted: Deferred) -> None:

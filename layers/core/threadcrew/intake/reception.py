@@ -1,11 +1,11 @@
 """Decides what becomes of one message, and stores that in one transaction."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
-from threadcrew.domain.albums import with_its_album
+from threadcrew.domain import mentions
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Assemble, Effect, Nudge, RetryDeferred, Signal, Start, change
 from threadcrew.domain.commands import is_meant_by_reply, parse_command
@@ -23,10 +23,12 @@ from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import Command, Privacy
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task, task_id
-from threadcrew.intake import admission, installations, standing
+from threadcrew.intake import admission, installations, quotations, standing
 from threadcrew.intake.standing import LookupFailed
 from threadcrew.platforms import PLATFORMS, as_task_room
+from threadcrew.platforms.content import unreadable_kind
 from threadcrew.platforms.http import BRIEF_S, USUAL_S
+from threadcrew.platforms.naming import IN_THE_INGRESS_S, NameSearch
 from threadcrew.store import Taken
 from threadcrew.tasks import ledger
 from threadcrew.tasks.committing import apply, commit
@@ -94,7 +96,7 @@ class _Reception:
         self._deployment = deployment
         self._transaction = transaction
         self._heard = heard
-        self._message = heard.message.but(text=redact_platform_tokens(heard.message.text))
+        self._message = heard.message.with_texts(redact_platform_tokens)
         self._platform = PLATFORMS[heard.message.address.platform]
         self._scope = Scope(heard.message.address.installation_key, heard.message.address.room)
         self._quote: Quote | None = None
@@ -123,21 +125,42 @@ class _Reception:
             return None  # a thread that we have no part in, and can read if we ever do
         if is_for_us and self._is_deferred_already():
             return transaction.signal(RetryDeferred(self._queue.id))  # the first delivery may have ended before its own
-        author, objection, failure = standing.of_author(
-            self._deployment, installation, self._message, self._look_within_s
-        )
-        self._message = self._message.but(author=author)
+        author, objection, failure = self._identify(installation)
+        if author.is_app or (heard.through_app and failure and not is_for_us):
+            return self._overhear_app(conversation)
         if not (heard.press and heard.press.command):
             transaction.update(conversation.having_heard(heard.message, others_present=heard.others_present))
-        quoted = self._resolve_quote(opens_conversation=conversation.partner is None)
+        quoted = self._resolve_quotations(opens_conversation=conversation.partner is None)
         if not is_for_us or (objection and author.roles and not heard.addressed):
             return self._overhear()
-        self._scope = admission.scope_of(transaction, installation, address)
+        return self._serve_or_refuse(installation, quoted, objection, failure)
+
+    def _serve_or_refuse(
+        self, installation: Installation, quoted: Posted | None, objection: Phrase | None, failure: LookupFailed | None
+    ) -> None:
+        self._scope = admission.scope_of(self._transaction, installation, self._message.address)
         try:
             return self._serve(installation, quoted, objection, failure)
         except Refusal as refusal:
             self._spoil_code()
             return self._refuse(refusal.why)
+
+    def _identify(self, installation: Installation) -> standing.Standing:
+        """Looks up the author and, at the same time, the names that the message mentions."""
+        message, search = self._message, None
+        if not all(mention.name for mention in message.mentions):
+            within_s = USUAL_S if self._deferred else IN_THE_INGRESS_S
+            with suppress(Exception):  # without credentials, the author's look-up fails too, and says why
+                search = NameSearch(self._deployment.lookups(installation), message.address, message.mentions, within_s)
+        known = standing.of_author(self._deployment, installation, message, self._look_within_s)
+        self._message = mentions.named(message.but(author=known.author), search.found() if search else {})
+        return known
+
+    def _overhear_app(self, conversation: Conversation) -> None:
+        """An app's post is history where we have a part. It is no second person, and so ends no follow-ups."""
+        if conversation.partner is not None:
+            self._resolve_quotations(opens_conversation=False)
+            self._overhear()
 
     def _is_deferred_already(self) -> bool:
         """Also reads its author's queue. Our own chat looks nothing up, and so has none."""
@@ -153,21 +176,14 @@ class _Reception:
 
         linking.spoil(self._transaction, refused)
 
-    def _resolve_quote(self, *, opens_conversation: bool) -> Posted | None:
-        """Completes the message with what it quotes. Returns the quoted post, if that is ours."""
+    def _resolve_quotations(self, *, opens_conversation: bool) -> Posted | None:
+        """Completes the message's quotations from our own records. Returns the post that it replies to, if ours."""
         message, root, store = self._message, self._heard.thread_root, self._transaction.store
-        quote = self._quote = message.quote or (Quote("", message_id=root) if root and opens_conversation else None)
-        quoted = store.posted(message.address, quote.message_id) if quote and quote.message_id else None
-        if quote and quoted:  # guarantee 5: no bot sees our notices, even by way of a quote
-            quote = (
-                quote.but(text=quote.text or quoted.text, author=quoted.bot, cites=quoted.cites) if quoted.bot else None
-            )
-        if quote and len(quote.attachments) == 1 and not self._platform.has_history:
-            quote = quote.but(attachments=with_its_album(quote.attachments[0], store.recent_lines(message.address)))
-        is_kept = quote and (quote.text or quote.attachments or quote.cites)
-        self._message = message.but(
-            quote=quote.but(text=redact_platform_tokens(quote.text)) if quote and is_kept else None
-        )
+        implied = Quote("", message_id=root) if root and opens_conversation else None
+        self._quote = self._heard.message.quote or implied
+        quote, quoted = quotations.resolve(store, message.address, message.quote or implied)
+        forwards = (quotations.resolve(store, message.address, each)[0] for each in message.forwards)
+        self._message = message.but(quote=quote, forwards=tuple(filter(None, forwards)))
         return quoted
 
     def _serve(
@@ -175,6 +191,8 @@ class _Reception:
     ) -> None:
         transaction, message = self._transaction, self._message
         questions = self._replied_to(quoted).questions_about(message.author.id, quoted)
+        if not message.text and any(quote.is_forward for quote in message.quotations):
+            questions = {}  # another's words answer none
         asked = [question.kind for question in questions.values() if question.is_last_word]
         command = self._command(asked, quoted)
         if objection and not failure:
@@ -188,6 +206,7 @@ class _Reception:
             admission.check_rate(transaction, message)
             self._count()
         if command is None:
+            _check_readable(message)
             route = admission.route(transaction, message, self._scope, quoted, was_asked=bool(asked))
             return self._start(route, questions if route.bots == (CONCIERGE,) else {})
         if not command.task:
@@ -243,11 +262,11 @@ class _Reception:
     def _command(self, asked: list[str], quoted: Posted | None) -> Command | None:
         message, press = self._message, self._heard.press
         if press and press.command:
-            return press.command
+            return press.command.but(text=mentions.spell_out(press.command.text, message.mentions))
         if message.attachments:
             return None
-        if not (message.text or message.quote):
-            return Command("help")
+        if not message.text:
+            return None if message.quotations else Command("help")
         conversation = self._replied_to(quoted)
         answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
         return parse_command(message.text, asked=answerable, has_report=bool(quoted or conversation.last_report))
@@ -303,7 +322,7 @@ class _Reception:
             self._obey(command)
 
     def _refuse_unread(self, why: Phrase, *, spare: int = 0) -> None:
-        self._message = self._message.but(text="", quote=None, attachments=())
+        self._message = self._message.without_content()
         if self._counts_within_rate(spare):
             self._refuse(why)
 
@@ -352,6 +371,13 @@ class _Reception:
         if alias:
             self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
         apply(self._transaction, change(task.but(route=route), Audit("received", actor=message.author.id), *effects))
+
+
+def _check_readable(message: Message) -> None:
+    """Refuses a message, or a forward alone, of which no part could be read."""
+    said = message.text or "\n".join(quote.text for quote in message.quotations if quote.is_forward)
+    if (kind := unreadable_kind(said)) and not message.attachments:
+        raise Refusal("unreadable", kind=kind)
 
 
 def _echo(message: Message) -> Phrase:

@@ -81,6 +81,6 @@ def _take(deployment: Deployment, app: str, inbound: Inbound, body: bytes) -> tu
         case Amended():
             from threadcrew.intake.amendments import amend  # a request's cold start does without it
 
-            return "", commit(deployment, lambda transaction: amend(transaction, event))[1]
+            return "", commit(deployment, lambda transaction: amend(transaction, event, deployment))[1]
         case _:
             return "", commit(deployment, lambda transaction: installations.take(transaction, app, event))[1]

@@ -9,7 +9,7 @@ from threadcrew.domain.changes import Signal
 from threadcrew.domain.files import MAX_FILE_BYTES, File
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Message
+from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
 from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
@@ -72,6 +72,8 @@ class Part(Record, frozen=True):
     buttons: tuple[tuple[str, str], ...] = ()
     """Labels and values."""
     file: File | None = None
+    may_ping: tuple[str, ...] = ()
+    """The ids of the people whom its text may mention."""
 
 
 class Upload(NamedTuple):
@@ -111,6 +113,9 @@ class Lookups(Protocol):
     def describe(self, author: Author, address: Address, within_s: float = ...) -> Author:
         """The author with their present name and roles, and their time zone if the platform has one."""
 
+    def name(self, mention: Mention, address: Address, within_s: float = ...) -> str:
+        """What to call it in that conversation. Empty if not everyone there may know."""
+
     def find_member(self, author: Author, address: Address) -> Author | None:
         """What an event of theirs would say of them now. None if we know that they, or the room, have gone."""
 
@@ -120,7 +125,10 @@ class Lookups(Protocol):
     def privacy(self, address: Address, within_s: float = ...) -> Privacy: ...
 
     def history(self, before: Message, count: int) -> list[Message]:
-        """What others than we have written, among the last `count` earlier messages of its conversation."""
+        """What others than we have written, among the last `count` earlier messages of its conversation.
+
+        The oldest comes first, and mentions are names. A thread's first message is there even if it is older.
+        """
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         """Also gives what the platform now says about it."""
@@ -143,8 +151,11 @@ class Grants(Protocol):
 class Outbound(Protocol):
     """Each call is tried once. It raises `RateLimited` or `Refused`; any other error leaves the outcome unknown."""
 
-    def render(self, markdown: str, *, live: bool) -> list[str]:
-        """In parts that each fit a message, with a mention, and with buttons if `live`. Always the same parts."""
+    def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
+        """In parts that each fit a message, with a mention, and with buttons if `live`. Always the same parts.
+
+        The names of `people` become mentions, and nothing else pings anyone.
+        """
 
     def send(self, post: Post, part: Part) -> str:
         """Sends the post's next part. Returns the new message's id."""

@@ -2,7 +2,7 @@
 
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment
+from threadcrew.domain.messages import Address, Attachment, Mention
 from threadcrew.domain.record import Record
 
 
@@ -16,6 +16,7 @@ class Amended(Record, frozen=True):
     text: str | None = None
     attachments: tuple[Attachment, ...] | None = None
     """Those that it has now, where an edit can take one away."""
+    mentions: tuple[Mention, ...] = ()
 
 
 class Moved(Record, frozen=True):

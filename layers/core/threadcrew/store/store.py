@@ -226,6 +226,10 @@ class Store(Reader):
         assert envelope, "a task is stored with its envelope"
         return envelope
 
+    def request(self, task_id: str) -> Message:
+        """What the task was asked."""
+        return self.envelope(task_id).message
+
     def envelopes(self, ids: Iterable[str]) -> dict[str, Envelope]:
         return {each.task: each for each in self._get_many(list(map(keys.envelope, ids)), Envelope)}
 

@@ -168,3 +168,11 @@ def test_a_peers_outage_is_waited_out_and_the_note_of_a_cut_answer_comes_along(n
     network.wait(200)
     (text,) = chat.texts(said)
     assert ("Half of it" in text, "token limit" in text) == (True, True)
+
+
+def test_long_quotes_and_forwards_reach_the_peers_bot_whole_and_an_older_home_in_part(network, globex, ask):
+    texts = {"Bob": "word " * 2000 + "THE-END", "Carol": "THE-SECOND"}
+    ask(attachments=[{"is_share": True, "author_name": name, "text": text} for name, text in texts.items()])
+    assert all(f'from="{name}">\n{text}' in globex.model.last("coder").user for name, text in texts.items())
+    quote = last_start(network).quote
+    assert (quote.text[:9], len(quote.text), quote.is_whole) == ("Bob:\nword", 4000, True)

@@ -16,15 +16,17 @@ from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms import content
 from threadcrew.platforms.discord import api
+from threadcrew.platforms.discord.embeds import EmbedReader
 from threadcrew.platforms.discord.messages import (
     Channel,
-    DiscordFile,
     DiscordMessage,
     Id,
     Member,
     User,
     author_of,
+    files_of,
     made_at,
 )
 from threadcrew.platforms.events import Amended, Event, Handshake, Left, Roll
@@ -44,7 +46,9 @@ class _Option(Record, frozen=True):
 
 
 class _Resolved(Record, frozen=True):
-    attachments: dict[str, DiscordFile] = {}
+    attachments: content.Node = {}
+    users: content.Node = {}
+    members: content.Node = {}
 
 
 class _Data(Record, frozen=True):
@@ -113,11 +117,11 @@ class DiscordInbound:
         return True
 
     def read(self, body: bytes) -> Event | None:
-        sent = msgspec.json.decode(body, type=_Body)
+        sent = content.decode(body, _Body)
         if sent.type == _PING:
             return Handshake(_response(type=_PONG))
         if sent.type in (_COMMAND, _BUTTON):
-            return _interacted(msgspec.json.decode(body, type=_Interaction))
+            return _interacted(content.decode(body, _Interaction))
         match sent.t:
             case "MESSAGE_CREATE" | "MESSAGE_UPDATE" | "MESSAGE_DELETE":
                 return self._about_message(sent)
@@ -144,18 +148,15 @@ class DiscordInbound:
         address = _address(where.guild_id, where.channel_id, event.parent_id)
         if event.t == "MESSAGE_DELETE":
             return Amended(address, where.id, made_at(where.id))
-        said = msgspec.convert(event.d, DiscordMessage)
+        said = DiscordMessage.of(event.d)
         if said.author.bot or not said.is_said:
             return None
         message = said.as_message(address, self._us, event.our_role or self._us)
         if event.t == "MESSAGE_UPDATE":  # a link's preview comes as one too
             at = said.edited_timestamp.timestamp() if said.edited_timestamp else None
-            return Amended(address, said.id, message.sent_at, at, message.text, message.attachments) if at else None
-        replied_to = [said.referenced_message.author] if said.referenced_message else []
-        is_named = (
-            self._us in [user.id for user in (*said.mentions, *replied_to)] or event.our_role in said.mention_roles
-        )
-        if not (is_named or where.guild_id is None):
+            edit = Amended(address, said.id, message.sent_at, at or 0, message.text, message.attachments)
+            return edit.but(mentions=message.mentions) if at else None
+        if not (said.names(self._us, event.our_role) or where.guild_id is None):
             return None
         # A thread has the id of the message that it hangs under.
         return Heard(message, thread_root=address.thread or None, refusal=_objection(address))
@@ -167,13 +168,16 @@ def _interacted(interaction: _Interaction) -> Heard:
     if (user := member.user if member else interaction.user) is None:
         raise ValueError("an interaction has a user")
     author, id_ = author_of(user, member), interaction.id
-    message = Message(id_, "", address, author, "", made_at(id_), id_.zfill(20))
+    reader = EmbedReader(())
+    for user_id, mentioned in data.resolved.users.items():
+        reader.meet(content.node(mentioned), data.resolved.members.get(user_id))
     options = sorted(data.options, key=lambda option: option.name)  # they come in the order in which they were typed
-    words = " ".join(str(option.value) for option in options if option.name != "file").strip()
+    words = reader.markup(" ".join(str(option.value) for option in options if option.name != "file")).strip()
+    message = Message(id_, "", address, author, "", made_at(id_), id_.zfill(20), mentions=reader.mentions)
     if data.name != "ask":
         command = parse_button(data.custom_id) if interaction.type == _BUTTON else parse_native(f"{data.name} {words}")
         return Heard(message, press=Press(interaction.token, command), refusal=_objection(address))
-    files = tuple(file.as_attachment() for file in data.resolved.attachments.values())
+    files = files_of(list(data.resolved.attachments.values()))
     needed = VIEW_CHANNEL | READ_HISTORY | (SEND_IN_THREADS if address.thread else SEND_MESSAGES)
     cannot_post = None if int(interaction.app_permissions) & needed == needed else phrase("refusal.cannot_post")
     request = message.but(id=id_, text=words, attachments=files)

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import msgspec
 
+from threadcrew.domain import mentions
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Message
+from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import http
+from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused, Unauthorized
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.inbound import VIEW_CHANNEL
@@ -23,6 +24,7 @@ from threadcrew.platforms.discord.messages import (
     author_of,
     snowflake_at,
 )
+from threadcrew.platforms.naming import MOST_FOR_A_HISTORY, NameSearch
 
 _PAGE = 100
 
@@ -39,9 +41,15 @@ class _Room(Record, frozen=True):
     permission_overwrites: tuple[_Overwrite, ...] = ()
 
 
+class _NamedChannel(Channel, frozen=True):
+    name: str | None = None
+    guild_id: str | None = None
+
+
 class _Role(Record, frozen=True):
     id: str
     permissions: _Bits
+    name: str = ""
 
 
 class _Guild(Record, frozen=True):
@@ -56,6 +64,30 @@ class DiscordLookups:
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
         """Each event says it all."""
         return author
+
+    def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
+        """The id of a forward's writer is that of the original's channel, a slash, and the original's own."""
+        get, guild = partial(api.call, self._credentials, "GET", within_s=within_s), address.installation
+        if mention.kind == "person":
+            member = get(f"/guilds/{guild}/members/{mention.id}").json(Member)
+            return author_of(member.user, member).name if member.user else ""
+        if mention.kind == "group":
+            return next((role.name for role in get(f"/guilds/{guild}").json(_Guild).roles if role.id == mention.id), "")
+        channel_id, _, message_id = mention.id.partition("/")
+        channel = get(f"/channels/{channel_id}").json(_NamedChannel)
+        if not self._is_visible(channel, address, within_s):
+            return ""
+        if mention.kind == "channel":
+            return channel.name or ""
+        original = get(f"/channels/{channel_id}/messages/{message_id}").json(DiscordMessage)
+        return author_of(original.author, original.member).name
+
+    def _is_visible(self, channel: _NamedChannel, address: Address, within_s: float) -> bool:
+        """Whether all who can read the conversation can see this channel too."""
+        if channel.id in (address.room, address.thread):
+            return True
+        place = address.but(room=channel.parent or channel.id, thread=channel.id if channel.parent else "")
+        return channel.guild_id == address.installation and self.privacy(place, within_s) == "public"
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         """A channel has no members of its own, so it is the guild's that count."""
@@ -89,17 +121,25 @@ class DiscordLookups:
         return "public" if allowed & VIEW_CHANNEL else "private"
 
     def history(self, before: Message, count: int) -> list[Message]:
-        address, earlier = before.address, list[DiscordMessage]()
-        while (limit := min(count - len(earlier), _PAGE)) > 0:
-            asked = {"before": earlier[-1].id if earlier else before.id, "limit": str(limit)}
-            page = api.call(
-                self._credentials, "GET", f"/channels/{address.thread or address.room}/messages", fields=asked
-            ).json(list[DiscordMessage])
-            earlier += page
-            if len(page) < limit:
+        address, earlier, fetched, oldest = before.address, list[DiscordMessage](), 0, before.id
+        while (limit := min(count - fetched, _PAGE)) > 0:
+            page, size = self._page(address, before=oldest, limit=str(limit))
+            earlier, fetched = page + earlier, fetched + size
+            if size < limit or not page:
                 break
-        originals = (said.original for said in reversed(earlier))
-        return [said.as_message(address, self._us) for said in originals if said.is_said and said.author.id != self._us]
+            oldest = page[0].id
+        originals = [said.original for said in earlier]
+        others = [said for said in originals if said.is_said and said.author.id != self._us]
+        messages = [said.as_message(address, self._us) for said in others]
+        wanted = (mention for message in (*messages[:1], *reversed(messages)) for mention in message.mentions)
+        found = NameSearch(self, address, wanted, http.USUAL_S, MOST_FOR_A_HISTORY).found()
+        return [mentions.named(message, found) for message in messages]
+
+    def _page(self, address: Address, **asked: str) -> tuple[list[DiscordMessage], int]:
+        """Its messages, the oldest first, and how many Discord sent."""
+        path = f"/channels/{address.thread or address.room}/messages"
+        page = api.call(self._credentials, "GET", path, fields=asked).json(list[object])
+        return sorted(content.decodable(page, DiscordMessage.of), key=lambda said: int(said.id)), len(page)
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         """Its address is signed for about a day, and needs no token."""

@@ -1,6 +1,5 @@
 """Channels, people, files and messages as Discord gives them."""
 
-import re
 from datetime import datetime
 from typing import Annotated
 
@@ -9,6 +8,9 @@ import msgspec
 from threadcrew.domain.messages import Address, Attachment, Author, Message, Quote
 from threadcrew.domain.people import GUEST, MEMBER
 from threadcrew.domain.record import Record
+from threadcrew.platforms import content
+from threadcrew.platforms.content import Node, node, nodes, string
+from threadcrew.platforms.discord.embeds import EmbedReader
 
 PRIVATE_THREAD = 12
 
@@ -17,6 +19,7 @@ _EPOCH_MS = 1_420_070_400_000
 _IS_GUEST = 1 << 4
 _SAID = (0, 19, 20, 23)  # plain, a reply, and the responses to commands
 _THREAD_STARTER = 21
+_FORWARD = 1
 
 Id = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,20}$")]
 
@@ -66,68 +69,102 @@ def author_of(user: User, member: Member | None) -> Author:
     return Author(user.id, name, roles=roles)
 
 
-class DiscordFile(Record, frozen=True):
-    id: Id
-    filename: str
-    url: str
-    size: int
-    content_type: str = ""
-
-    def as_attachment(self) -> Attachment:
-        return Attachment(self.id, self.filename, self.content_type.partition(";")[0], self.size, self.url)
-
-
-class _Embed(Record, frozen=True):
-    title: str = ""
-    description: str = ""
-
-
-class _Forwarded(Record, frozen=True):
-    content: str = ""
-    attachments: tuple[DiscordFile, ...] = ()
-
-
-class _Snapshot(Record, frozen=True):
-    message: _Forwarded
-
-
 class DiscordMessage(Record, frozen=True):
     id: Id
     author: User
     type: int = 0
-    content: str = ""
     member: Member | None = None
-    mentions: tuple[User, ...] = ()
-    mention_roles: tuple[Id, ...] = ()
-    attachments: tuple[DiscordFile, ...] = ()
-    embeds: tuple[_Embed, ...] = ()
-    message_snapshots: tuple[_Snapshot, ...] = ()
-    referenced_message: "DiscordMessage | None" = None
     edited_timestamp: datetime | None = None
+    fields: Node = {}
+    """All that Discord sent."""
+
+    @classmethod
+    def of(cls, fields: object) -> "DiscordMessage":
+        return msgspec.convert(node(fields) | {"fields": fields}, cls)
 
     @property
     def is_said(self) -> bool:
         return self.type in _SAID
 
     @property
+    def referenced(self) -> "DiscordMessage | None":
+        """The message that it replies or points to."""
+        return next(iter(content.decodable([self.fields.get("referenced_message")], DiscordMessage.of)), None)
+
+    @property
     def original(self) -> "DiscordMessage":
         """The message that a thread hangs under is in its channel. The thread begins with a pointer to it."""
-        return (self.type == _THREAD_STARTER and self.referenced_message) or self
+        return (self.type == _THREAD_STARTER and self.referenced) or self
+
+    def names(self, us: str, our_role: str | None) -> bool:
+        """Whether it mentions us or replies to us. A forward does neither, whatever its original did."""
+        if self._is_forward:
+            return False
+        users = [string(user, "id") for user in nodes(self.fields.get("mentions"))]
+        has_our_role = our_role is not None and our_role in content.items(self.fields.get("mention_roles"))
+        return has_our_role or us in users or bool((replied := self.referenced) and replied.author.id == us)
 
     def as_message(self, address: Address, *our_ids: str) -> Message:
-        """`our_ids` are those of the bot and of its role, which a client offers under the same name."""
-        text = re.sub(rf"<@[!&]?(?:{'|'.join(our_ids)})>[:,：，]? ?", "", self.content).strip()
-        embedded = "\n".join(f"{embed.title}\n{embed.description}" for embed in self.embeds if self.author.bot)
-        forwarded = next((snapshot.message for snapshot in self.message_snapshots), _Forwarded())
-        replied = self.referenced_message.as_message(address, *our_ids) if self.referenced_message else None
+        reader, replied = EmbedReader(our_ids), None if self._is_forward else self.referenced
+        text, forwards = self._text(reader), self._forwards(reader, address)
+        forwarded = (file for forward in forwards for file in forward.attachments)
         return Message(
             key=self.id,
             id=self.id,
             address=address,
             author=author_of(self.author, self.member),
-            text=text or forwarded.content or embedded.strip(),
+            text=text,
             sent_at=made_at(self.id),
             order=self.id.zfill(20),
-            quote=Quote(replied.text, replied.author.name, replied.id, replied.attachments) if replied else None,
-            attachments=tuple(file.as_attachment() for file in self.attachments + forwarded.attachments),
+            quote=replied._as_quote(reader) if replied else None,
+            attachments=(*files_of(self.fields.get("attachments")), *forwarded),
+            forwards=(*forwards, *(replied._forwards(reader, address) if replied else ()), *self._previews(reader)),
+            mentions=reader.mentions,
         )
+
+    @property
+    def _is_forward(self) -> bool:
+        return node(self.fields.get("message_reference")).get("type") == _FORWARD
+
+    def _text(self, reader: EmbedReader) -> str:
+        """Only an app writes embeds itself."""
+        return content.bounded(reader.body(self.fields, nodes(self.fields.get("embeds")) if self.author.bot else []))
+
+    def _as_quote(self, reader: EmbedReader) -> Quote:
+        name = author_of(self.author, self.member).name
+        return Quote(self._text(reader), name, self.id, files_of(self.fields.get("attachments")))
+
+    def _previews(self, reader: EmbedReader) -> list[Quote]:
+        """A link's preview has the words of a page, and not those of whoever posted the link."""
+        embeds = [] if self.author.bot else nodes(self.fields.get("embeds"))[: content.MOST_QUOTATIONS]
+        sites = (string(embed.get("provider"), "name") or string(embed, "url") for embed in embeds)
+        texts = (content.bounded(reader.embed(embed)) for embed in embeds)
+        return [Quote(text, site, is_forward=True) for text, site in zip(texts, sites, strict=True) if text]
+
+    def _forwards(self, reader: EmbedReader, address: Address) -> list[Quote]:
+        """A snapshot lacks its author, whom only the original can name."""
+        reference, forwards = self.fields.get("message_reference"), []
+        channel, id_ = string(reference, "channel_id"), string(reference, "message_id")
+        has_origin = all(part.isascii() and part.isdigit() and len(part) <= 20 for part in (channel, id_))
+        is_here = has_origin and channel in (address.room, address.thread)
+        for snapshot in nodes(self.fields.get("message_snapshots"))[: content.MOST_QUOTATIONS]:
+            original = node(snapshot.get("message"))
+            text = content.bounded(reader.body(original, nodes(original.get("embeds"))))
+            writer = reader.mention("writer", f"{channel}/{id_}") if has_origin else ""
+            files = files_of(original.get("attachments"))
+            forwards.append(Quote(text, writer, id_ if is_here else "", files, is_forward=True))
+        return forwards
+
+
+def files_of(attachments: object) -> tuple[Attachment, ...]:
+    return tuple(
+        Attachment(
+            string(file, "id"),
+            string(file, "filename", "id"),
+            string(file, "content_type").partition(";")[0],
+            content.integer(file, "size"),
+            string(file, "url"),
+        )
+        for file in nodes(attachments)
+        if string(file, "id")
+    )

@@ -22,6 +22,7 @@ _NO_PREVIEW, _LOADING = 1 << 2, 1 << 7
 _PUBLIC_THREAD = 11
 _CLOCK_SKEW_S = 5
 _LONGEST_TOPIC = 100
+_MOST_PINGS = 100
 _UPLOAD_WITHIN_S = 18
 _LONGEST_SLEEP_S = 0.5
 _TRIES_TOO_EARLY = 4  # a second apart, they outlast the three seconds that the ingress has
@@ -174,9 +175,11 @@ def _messages(address: Address) -> str:
 def _message(part: Part) -> dict[str, object]:
     """Without `allowed_mentions`, Discord would ping whomever the text names, on an edit too."""
     buttons = [{"type": 2, "style": 2, "label": label, "custom_id": value} for label, value in part.buttons]
+    named = [id_ for id_ in part.may_ping if f"<@{id_}>" in part.text]
+    pinged = dict.fromkeys([part.mention.id, *named] if part.mention else named)
     return {
         "content": _content(part),
-        "allowed_mentions": {"parse": [], "users": [part.mention.id] if part.mention else []},
+        "allowed_mentions": {"parse": [], "users": list(pinged)[:_MOST_PINGS]},
         "components": [{"type": 1, "components": buttons}] if buttons else [],
         "flags": _NO_PREVIEW,
     }

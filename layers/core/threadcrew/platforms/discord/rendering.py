@@ -1,8 +1,11 @@
 """Spans as Discord's Markdown."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 
+from threadcrew.domain.messages import Mention
+from threadcrew.platforms.pings import person_of, with_mentions
 from threadcrew.platforms.spans import Span, parse
 from threadcrew.platforms.splitting import split, utf16_length
 
@@ -14,8 +17,10 @@ _UNFIT_FOR_A_LABEL = re.compile(r"[\\\[\]\n\u2600-\u27bf\U0001f000-\U0001faff]|:
 _GAP = "\u200b"
 
 
-def render(markdown: str, *, live: bool = False) -> list[str]:
-    parts = split(parse(markdown), LONGEST, lambda spans: utf16_length(_markdown(spans)) <= LONGEST)
+def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ()) -> list[str]:
+    parts = split(
+        with_mentions(parse(markdown), people), LONGEST, lambda spans: utf16_length(_markdown(spans)) <= LONGEST
+    )
     return [_markdown(part) for part in parts]
 
 
@@ -48,7 +53,9 @@ def _span(span: Span) -> str:
         marked = "`` " + re.sub("`(?=`)", f"`{_GAP}", core) + " ``" if "`" in core else f"`{core}`"
     else:
         marked = _MARKUP.sub(lambda found: found[0][:-1] + "\\" + found[0][-1], core)
-    if span.url:
+    if person := person_of(span):
+        marked = f"<@{person}>"
+    elif span.url:
         marked = _link(span.url, core, marked)
     unescaped = (core if "code" in span.marks else "") + (span.url or "")  # a marker in there would end its style
     for mark, marker in _MARKERS.items():

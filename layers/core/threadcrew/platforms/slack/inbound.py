@@ -14,11 +14,12 @@ from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms import content
 from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake, Left
-from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp, mention
+from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp
 
 _LARGEST_SKEW_S = 300
-_NEW_INPUT = (None, "file_share", "thread_broadcast")
+_NEW_INPUT = (None, "file_share", "thread_broadcast", "me_message", "bot_message")
 _SYSTEM_USERS = ("USLACKBOT", "USLACK")
 
 
@@ -103,7 +104,7 @@ class SlackInbound:
             if "payload" in form:
                 return self._press(msgspec.json.decode(form["payload"], type=_Interaction))
             return self._command(msgspec.convert(form, _SlashCommand))
-        delivery = msgspec.json.decode(body, type=_Body)
+        delivery = content.decode(body, _Body)
         if delivery.type == "url_verification":
             return Handshake(delivery.challenge)
         event, grant = delivery.event, next(iter(delivery.authorizations), _Authorization())
@@ -136,18 +137,22 @@ class SlackInbound:
         if subtype not in _NEW_INPUT:
             return _amended(where, room, bot, direct=direct)
         said = msgspec.convert(event, SlackMessage)
-        if said.bot_id or said.edited or said.user in (bot, *_SYSTEM_USERS):  # an edit can fire `app_mention`
+        if said.edited or said.user in (bot, *_SYSTEM_USERS):  # an edit can fire `app_mention`
             return None
-        if said.user is None:
+        if not (said.user or said.bot_id):
             raise ValueError("a message has an author")
+        is_apps = said.user is None or subtype == "bot_message"
         # A mention arrives twice, as `app_mention` and as `message`, in either order. Both must read alike.
-        addressed = direct or event["type"] == "app_mention" or bool(mention(bot).search(said.text))
+        is_mention = (event["type"] == "app_mention" and not said.has_shares) or said.names(bot)
+        addressed = (direct or is_mention) and not is_apps
         if not addressed and said.thread_ts is None:
             return None
+        message = said.as_message(_conversation(room, said, direct=direct), bot)
         return Heard(
-            said.as_message(_conversation(room, said, direct=direct), bot),
+            message.but(author=message.author.but(is_app=is_apps)),
             addressed,
-            for_another=said.text.startswith("<@"),
+            for_another=said.markup.startswith("<@"),
+            through_app=bool(said.bot_id),
             alias=_alias(room, said),
             thread_root=said.thread_ts if said.parent_user_id == bot else None,
             others_present=said.parent_user_id not in (None, said.user, bot, *_SYSTEM_USERS),
@@ -182,15 +187,17 @@ def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Ame
     if new is None or new.subtype == "tombstone":  # what is left of a deleted message that has replies
         return gone
     message, old = new.as_message(room, bot), (event.previous_message or new).as_message(room, bot)
-    is_changed = new.edited or len(message.attachments) < len(old.attachments)
-    return gone.but(text=message.text, attachments=message.attachments) if is_changed and new.user != bot else None
+    is_changed = new.edited or message.text != old.text or len(message.attachments) < len(old.attachments)
+    if not is_changed or new.user == bot:
+        return None
+    return gone.but(text=message.text, attachments=message.attachments, mentions=message.mentions)
 
 
 def _alias(room: Address, said: SlackMessage) -> str | None:
     """Slack now and then gives one post two timestamps. The id that the author's client made stays the same."""
     if not said.client_msg_id:
         return None
-    return hashlib.sha256(f"{room.room_key}:{said.client_msg_id}:{said.text}".encode()).hexdigest()
+    return hashlib.sha256(f"{room.room_key}:{said.client_msg_id}:{said.markup}".encode()).hexdigest()
 
 
 connect = SlackInbound

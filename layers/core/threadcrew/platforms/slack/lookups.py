@@ -2,21 +2,26 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 
-from threadcrew.domain import people
+import msgspec
+
+from threadcrew.domain import mentions, people
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Message, place_of
+from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message, place_of
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import http
+from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused, Unauthorized
+from threadcrew.platforms.naming import MOST_FOR_A_HISTORY, NameSearch
 from threadcrew.platforms.slack.api import GONE, Identity, call
-from threadcrew.platforms.slack.messages import SlackFile, SlackMessage
+from threadcrew.platforms.slack.messages import SlackMessage, as_attachment
 
 _USERS_LAST_S = 60
-_MOST_PAGES, _MOST_PAGES_OF_MEMBERS = 10, 100
+_MOST_PAGES, _MOST_PAGES_OF_MEMBERS = 50, 100
+_PAGE = 999
 _SAID = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
 
@@ -39,6 +44,12 @@ class _User(Record, frozen=True):
     is_restricted: bool = False
     is_ultra_restricted: bool = False
     is_admin: bool = False
+    is_bot: bool = False
+    name: str | None = None
+
+    @property
+    def shown_name(self) -> str:
+        return self.profile.display_name or self.profile.real_name or self.name or ""
 
     def roles(self, team: str) -> tuple[str, ...]:
         if self.deleted:
@@ -55,6 +66,8 @@ class _AboutUser(Record, frozen=True):
 
 
 class _Channel(Record, frozen=True):
+    name: str = ""
+    is_im: bool = False
     is_private: bool = False
     is_mpim: bool = False
 
@@ -64,7 +77,17 @@ class _AboutChannel(Record, frozen=True):
 
 
 class _AboutFile(Record, frozen=True):
-    file: SlackFile
+    file: content.Node
+
+
+class _Group(Record, frozen=True):
+    id: str
+    handle: str = ""
+    name: str = ""
+
+
+class _Groups(Record, frozen=True):
+    usergroups: tuple[_Group, ...]
 
 
 class _Onward(Record, frozen=True):
@@ -77,7 +100,7 @@ class _Members(Record, frozen=True):
 
 
 class _Messages(Record, frozen=True):
-    messages: list[SlackMessage]
+    messages: list[object]
     response_metadata: _Onward = _Onward()
 
 
@@ -85,12 +108,25 @@ class SlackLookups:
     def __init__(self, _app: App, credentials: Credentials) -> None:
         self._credentials = credentials
         self._user = lru_cache(maxsize=1024)(self._look_up_user)
+        self._groups = lru_cache(maxsize=1)(self._look_up_groups)
 
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
-        user = self._user(author.id, int(time.time() // _USERS_LAST_S), within_s)
-        name = user.profile.display_name or user.profile.real_name or author.name
+        if author.is_app:
+            return author
+        user = self._user(author.id, _period(), within_s)
         zone = user.tz if user.tz and re.fullmatch(people.TIME_ZONE, user.tz) else ""
-        return author.but(name=name, roles=user.roles(place_of(address.installation)), time_zone=zone)
+        roles = user.roles(place_of(address.installation))
+        return author.but(name=user.shown_name or author.name, roles=roles, time_zone=zone, is_app=user.is_bot)
+
+    def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
+        if mention.kind == "group":
+            return self._groups(_period(), within_s).get(mention.id, "")
+        if mention.kind != "channel":
+            return self._user(mention.id, _period(), within_s).shown_name
+        about = call(self._credentials, "conversations.info", within_s, channel=mention.id)
+        channel = about.json(_AboutChannel).channel
+        is_private = channel.is_private or channel.is_mpim or channel.is_im
+        return "" if is_private and mention.id != address.room else channel.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         """Nobody can leave a direct chat. Their roles are for `describe`."""
@@ -131,13 +167,16 @@ class SlackLookups:
 
     def history(self, before: Message, count: int) -> list[Message]:
         address, us = before.address, call(self._credentials, "auth.test").json(Identity).user_id
-        earlier = [said for said in self._earlier(address, before.id, count) if said.subtype in _SAID]
-        return [self._named(said.as_message(address, us), said) for said in earlier if said.user != us]
+        earlier = self._in_thread(address, before.id, count) if address.thread else self._in_room(before, count)
+        messages = [said.as_message(address, us) for said in earlier if said.subtype in _SAID and said.user != us]
+        wanted = (each for message in (*messages[:1], *reversed(messages)) for each in _names_in(message))
+        found = NameSearch(self, address, wanted, http.USUAL_S, MOST_FOR_A_HISTORY).found()
+        return [_named(message, found) for message in messages]
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         if attachment.source == attachment.id:
             described = call(self._credentials, "files.info", file=attachment.id).json(_AboutFile).file
-            attachment = described.as_attachment().but(id=attachment.id)
+            attachment = as_attachment(described).but(id=attachment.id)
         if not http.is_at(attachment.source, self._credentials.api_url, "slack.com"):
             raise Refused("it is not kept at Slack")
         response = http.download(attachment.source, {"Authorization": f"Bearer {self._credentials.token}"})
@@ -154,33 +193,51 @@ class SlackLookups:
             return "revoked" if str(refusal) in GONE else None
         return None
 
-    def _earlier(self, address: Address, ts: str, count: int) -> list[SlackMessage]:
-        """A thread comes oldest first, so its last messages are on its last page."""
-        asked = {"channel": address.room, "latest": ts}
-        if not address.thread:
-            newest = call(self._credentials, "conversations.history", **asked, limit=str(count))
-            return newest.json(_Messages).messages[::-1]
-        last: deque[SlackMessage] = deque(maxlen=count)
-        asked |= {"ts": address.thread, "limit": "1000"}
+    def _in_room(self, before: Message, count: int) -> list[SlackMessage]:
+        asked = {"channel": before.address.room, "latest": before.id, "limit": str(min(count, _PAGE))}
+        return list(islice(self._pages("conversations.history", asked), count))[::-1]
+
+    def _in_thread(self, address: Address, ts: str, count: int) -> list[SlackMessage]:
+        """A thread comes oldest first, so its last messages are on its last page. Each page repeats its first."""
+        first, last = list[SlackMessage](), deque[SlackMessage](maxlen=count)
+        asked = {"channel": address.room, "latest": ts, "ts": address.thread, "limit": str(_PAGE)}
+        for said in self._pages("conversations.replies", asked):
+            if float(last[-1].ts if last else 0) < float(said.ts) < float(ts):
+                first = first or [said]
+                last.append(said)
+        return [*last] if first and first[0] in last else [*first, *last]
+
+    def _pages(self, method: str, asked: dict[str, str]) -> Iterator[SlackMessage]:
         for _ in range(_MOST_PAGES):
-            page = call(self._credentials, "conversations.replies", **asked).json(_Messages)
-            for said in page.messages:
-                if float(last[-1].ts if last else 0) < float(said.ts) < float(ts):
-                    last.append(said)
+            page = call(self._credentials, method, **asked).json(_Messages)
+            yield from content.decodable(page.messages, partial(msgspec.convert, type=SlackMessage))
             if not (cursor := page.response_metadata.next_cursor):
-                return list(last)
-            asked["cursor"] = cursor
+                return
+            asked = asked | {"cursor": cursor}
         raise Refused("the thread is too long")
 
-    def _named(self, message: Message, said: SlackMessage) -> Message:
-        try:
-            author = message.author if said.bot_id else self.describe(message.author, message.address, http.BRIEF_S)
-            return message.but(author=author)
-        except Exception:  # an id in place of a name is no reason to do without the words
-            return message
+    def _look_up_groups(self, _period: int, within_s: float) -> dict[str, str]:
+        groups = call(self._credentials, "usergroups.list", within_s).json(_Groups).usergroups
+        return {group.id: group.handle or group.name for group in groups}
 
     def _look_up_user(self, user: str, _period: int, within_s: float) -> _User:
         return call(self._credentials, "users.info", within_s, user=user).json(_AboutUser).user
+
+
+def _period() -> int:
+    """Part of a cache's key, so that its entries expire."""
+    return int(time.time() // _USERS_LAST_S)
+
+
+def _names_in(message: Message) -> tuple[Mention, ...]:
+    return message.mentions if message.author.is_app else (Mention("person", message.author.id), *message.mentions)
+
+
+def _named(message: Message, found: dict[str, str]) -> Message:
+    """An id in place of its author's name is no reason to do without the words."""
+    author = message.author
+    name = found.get(Mention("person", author.id).token) or author.name
+    return mentions.named(message.but(author=author.but(name=name)), found)
 
 
 connect = SlackLookups

@@ -5,82 +5,132 @@ from typing import Annotated
 
 import msgspec
 
-from threadcrew.domain.messages import Address, Attachment, Author, Message, Quote
+from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message, Quote
 from threadcrew.domain.record import Record
-
-_LINK = re.compile(r"<((?:https?|mailto):[^<>|]*)(?:\|([^<>]*))?>")
+from threadcrew.platforms import content
+from threadcrew.platforms.content import Node, node, nodes, paragraphs, string
+from threadcrew.platforms.slack.blocks import BlockReader
 
 Id = Annotated[str, msgspec.Meta(pattern=r"^\w{1,40}$")]
 Timestamp = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,12}\.[0-9]{1,7}$")]
 
-
-class SlackFile(Record, frozen=True):
-    id: str
-    name: str | None = None
-    mimetype: str = ""
-    size: int = 0
-    mode: str = ""
-    url_private_download: str = ""
-
-    def as_attachment(self) -> Attachment:
-        """In a shared channel, an event has only the id."""
-        return Attachment(self.id, self.name or self.id, self.mimetype, self.size, self.url_private_download or self.id)
-
-
-class _Attachment(Record, frozen=True):
-    """A link's preview, a message that was shared into this one, or what another app has to say."""
-
-    is_share: bool = False
-    is_msg_unfurl: bool = False
-    channel_id: str = ""
-    ts: Annotated[str, msgspec.Meta(max_length=40)] | float = ""
-    author_name: str = ""
-    text: str = ""
-    fallback: str = ""
-    files: tuple[SlackFile, ...] = ()
+_LONGEST_TIMESTAMP = 40
 
 
 class SlackMessage(Record, frozen=True):
     ts: Timestamp
     user: Id | None = None
-    username: str = ""
     bot_id: str | None = None
     subtype: str | None = None
-    text: str = ""
     thread_ts: Timestamp | None = None
     parent_user_id: str | None = None
     client_msg_id: str | None = None
-    edited: dict[str, object] | None = None
-    files: tuple[SlackFile, ...] = ()
-    attachments: tuple[_Attachment, ...] = ()
+    edited: object = None
+    username: object = None
+    bot_profile: object = None
+    text: object = None
+    blocks: object = None
+    files: object = None
+    attachments: object = None
+
+    @property
+    def markup(self) -> str:
+        return self.text if isinstance(self.text, str) else ""
+
+    @property
+    def has_shares(self) -> bool:
+        return any(map(_is_share, nodes(self.attachments)))
+
+    def names(self, bot: str) -> bool:
+        """Whether its own words mention this bot. Those of a shared message do not count."""
+        reader = BlockReader()
+        _body(reader, self.markup, self.blocks)
+        return Mention("person", bot) in reader.mentions
 
     def as_message(self, address: Address, bot: str) -> Message:
-        shared = next((each for each in self.attachments if each.is_share or each.is_msg_unfurl), None)
-        text = self.text or ("\n".join(each.text or each.fallback for each in self.attachments) if self.bot_id else "")
-        author = self.user or self.bot_id or ""
+        reader, attachments = BlockReader(), nodes(self.attachments)[: content.MOST_QUOTATIONS]
+        own = [each for each in attachments if not (_is_share(each) or _is_preview(each))]
+        text = paragraphs(_body(reader, self.markup, self.blocks), *map(reader.card, own))
+        shares = [_shared(reader, each, address.room) for each in attachments if _is_share(each)]
+        previews = [_preview(reader, each) for each in attachments if _is_preview(each)]
+        quoted = "".join(quote.text + quote.author for quote in (*shares, *previews))
+        ours = Mention("person", bot)
         return Message(
             key=f"{address.installation}:{address.room}:{self.ts}",
             id=self.ts,
             address=address,
-            author=Author(author, self.username or author),
-            text=_plain(mention(bot).sub("", text)).strip(),
+            author=self._author(),
+            text=content.bounded(re.sub(rf"{re.escape(ours.token)}[:,：，]?[ \xa0]?", "", text)),
             sent_at=float(self.ts),
             order=self.ts.zfill(20),
-            quote=_quote(shared, address.room) if shared else None,
-            attachments=tuple(file.as_attachment() for file in self.files if file.mode != "tombstone"),
+            quote=next(iter(shares), None),
+            attachments=_files(self.files),
+            forwards=(*shares[1:], *previews),
+            mentions=tuple(each for each in reader.mentions if each != ours or ours.token in quoted),
         )
 
-
-def mention(bot: str) -> re.Pattern[str]:
-    return re.compile(rf"<@{re.escape(bot)}(?:\|[^<>]*)?>[:,：，]?[ \xa0]?")
-
-
-def _quote(shared: _Attachment, room: str) -> Quote:
-    files = tuple(file.as_attachment() for file in shared.files)
-    return Quote(_plain(shared.text), shared.author_name, str(shared.ts) if shared.channel_id == room else "", files)
+    def _author(self) -> Author:
+        """With both a user and a `bot_id`, it is an app's bot or a person who posts through that app."""
+        if self.user:
+            return Author(self.user, self.user)
+        name = self.username if isinstance(self.username, str) else ""
+        return Author(self.bot_id or "", name or string(self.bot_profile, "name") or self.bot_id or "", is_app=True)
 
 
-def _plain(text: str) -> str:
-    """The text as its author typed it: without the markup around links, and without Slack's three escapes."""
-    text = _LINK.sub(lambda link: link[1] if link[2] in (None, link[1]) else f"{link[2]} ({link[1]})", text)
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+def as_attachment(file: Node) -> Attachment:
+    """In a shared channel, an event has only the id. A snippet may have only a title, and a canvas only one address."""
+    id_, size = string(file, "id"), content.integer(file, "size")
+    source = string(file, "url_private_download", "url_private") or id_
+    return Attachment(id_, string(file, "name", "title") or id_, string(file, "mimetype"), size, source)
+
+
+def _files(value: object) -> tuple[Attachment, ...]:
+    return tuple(as_attachment(file) for file in nodes(value) if string(file, "id") and file.get("mode") != "tombstone")
+
+
+def _body(reader: BlockReader, markup: str, blocks: object) -> str:
+    """Beside blocks, `text` is a copy of what a person typed, or an app's headline for notifications."""
+    text, gaps = reader.mrkdwn(markup), len(reader.unreadable)
+    shown = reader.blocks(blocks)
+    if not (text and shown):
+        return text or shown
+    if all(block.get("type") == "rich_text" for block in nodes(blocks)):
+        return shown if len(reader.unreadable) == gaps else text
+    return shown if _words(text) <= _words(shown) else paragraphs(text, shown)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _is_share(attachment: Node) -> bool:
+    return bool(attachment.get("is_share") or attachment.get("is_msg_unfurl"))
+
+
+def _is_preview(attachment: Node) -> bool:
+    is_unfurl = attachment.get("is_app_unfurl") or string(attachment, "from_url", "original_url", "app_unfurl_url")
+    return bool(is_unfurl) and not _is_share(attachment)
+
+
+def _shared(reader: BlockReader, share: Node, room: str) -> Quote:
+    originals = [node(each.get("message")) for each in nodes(share.get("message_blocks"))]
+    blocks = [block for each in originals for block in nodes(each.get("blocks"))] or share.get("blocks")
+    cards = [card for each in (share, *originals) for card in nodes(each.get("attachments"))]
+    rest = {key: share.get(key) for key in ("pretext", "title", "title_link", "fields", "image_url")}
+    text = paragraphs(_body(reader, string(share, "text"), blocks), *map(reader.card, (rest, *cards)))
+    files, writer = _files(share.get("files")), string(share, "author_name", "author_subname")
+    if not writer and (id_ := string(share, "author_id")):
+        writer = reader.mention("writer", id_)
+    return Quote(
+        content.bounded(text or ("" if files else reader.mrkdwn(string(share, "fallback")))),
+        writer,
+        string(share, "ts")[:_LONGEST_TIMESTAMP] if share.get("channel_id") == room else "",
+        files,
+        is_forward=True,
+    )
+
+
+def _preview(reader: BlockReader, unfurl: Node) -> Quote:
+    """A link's preview has the words of a page, and not those of whoever posted the link."""
+    site = string(unfurl, "service_name", "from_url", "original_url", "app_unfurl_url")
+    return Quote(content.bounded(reader.card(unfurl)), site, is_forward=True)

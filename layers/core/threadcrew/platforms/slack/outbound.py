@@ -1,6 +1,6 @@
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
@@ -9,7 +9,7 @@ from urllib.request import Request
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from threadcrew.domain.messages import Address, place_of
+from threadcrew.domain.messages import Address, Mention, place_of
 from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
@@ -44,11 +44,11 @@ class SlackOutbound:
         # The SDK would repeat a call whose connection broke, and post twice.
         self._client = _Client(credentials.token, base_url=credentials.api_url, retry_handlers=[])
 
-    def render(self, markdown: str, *, live: bool) -> list[str]:
+    def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
         """Any part may have to take a preview's place, so each fits an edit: as its text, or else as one block."""
-        parts = rendering.render(markdown, live=live)
+        parts = rendering.render(markdown, live=live, people=people)
         fit = live or all(len(part.encode()) <= _LONGEST_EDIT_BYTES for part in parts)
-        return parts if fit else rendering.render(markdown, live=True)
+        return parts if fit else rendering.render(markdown, live=True, people=people)
 
     def send(self, post: Post, part: Part) -> str:
         with _translated():

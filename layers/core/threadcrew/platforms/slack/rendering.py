@@ -2,10 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from threadcrew.domain.messages import Mention
 from threadcrew.markdown import cjk
+from threadcrew.platforms.pings import person_of, with_mentions
 from threadcrew.platforms.spans import Span, is_standard, parse
 from threadcrew.platforms.splitting import split, utf16_length
 
@@ -18,9 +20,9 @@ _MARKER_BESIDE_CJK = re.compile(rf"[*~][{cjk.LETTERS}{cjk.PUNCTUATION}]|[{cjk.LE
 _PATH = re.compile(r"(?<![!-~])[!-\[\]-~]*+\\[!-~]*[\w*~\\]", re.ASCII)
 
 
-def render(markdown: str, *, live: bool = False) -> list[str]:
+def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ()) -> list[str]:
     longest = LONGEST_ABOVE_BUTTONS if live else LONGEST
-    spans = [piece for span in parse(markdown) for piece in _with_paths_as_code(span)]
+    spans = [piece for span in with_mentions(parse(markdown), people) for piece in _with_paths_as_code(span)]
     parts = split(spans, longest, lambda part: utf16_length(_mrkdwn(part)) <= longest)
     return [_mrkdwn(part) for part in parts]
 
@@ -73,7 +75,9 @@ def _span(span: Span) -> str:
     if not core:
         return text
     marked = core
-    if span.url:
+    if person := person_of(span):
+        marked = f"<@{person}>"
+    elif span.url:
         url = html.escape(span.url, quote=False)
         marked = f"<{url}>" if url == core else f"<{url}|{core}>"
     for mark, marker in _MARKERS.items():

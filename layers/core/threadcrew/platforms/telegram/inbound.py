@@ -10,19 +10,22 @@ import msgspec
 from threadcrew.domain.codes import CODE
 from threadcrew.domain.commands import parse_button
 from threadcrew.domain.inbound import Heard, Press
-from threadcrew.domain.messages import Address, Attachment, Author, Message, Quote
+from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.people import ANONYMOUS, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.wordlists import NATIVE
+from threadcrew.platforms import content
+from threadcrew.platforms.content import Node, node, nodes, string
 from threadcrew.platforms.events import Amended, Event, Left, Moved
+from threadcrew.platforms.telegram import messages
+from threadcrew.platforms.telegram.rich_text import TextReader
 
 GONE = ("left", "kicked")
 """Of our own membership. In a private chat, kicked means blocked."""
 
 _COMMANDS = {f"/{verb}": verb for verb in (*NATIVE, "unlink")} | {"/ask": ""}
 _FOR_ANY_BOT = ("/start", "/help")
-_AFTER_OUR_NAME = re.compile(r"\A[:,：，]? ?")
 
 
 class _User(Record, frozen=True):
@@ -38,42 +41,9 @@ class _Chat(Record, frozen=True):
     title: str = ""
 
 
-class _Entity(Record, frozen=True):
-    type: str
-    offset: int
-    length: int
-    url: str = ""
-    user: _User | None = None
+class _Message(Record, frozen=True, rename={"sender": "from"}):
+    """Who wrote a message, and where. `messages.py` reads what it holds."""
 
-
-class _File(Record, frozen=True):
-    file_id: str
-    file_name: str = ""
-    mime_type: str = ""
-    file_size: int = 0
-
-
-class _Excerpt(Record, frozen=True):
-    text: str
-
-
-class _Media(Record, frozen=True, kw_only=True):
-    """All that a reply tells of a message in another topic or chat."""
-
-    message_id: int = 0
-    photo: tuple[_File, ...] = ()
-    document: _File | None = None
-    audio: _File | None = None
-    video: _File | None = None
-    video_note: _File | None = None
-    voice: _File | None = None
-    sticker: _File | None = None
-    location: dict[str, object] | None = None
-    contact: dict[str, object] | None = None
-    poll: dict[str, object] | None = None
-
-
-class _Message(_Media, frozen=True, kw_only=True, rename={"sender": "from"}):
     message_id: int
     date: int
     chat: _Chat
@@ -82,16 +52,8 @@ class _Message(_Media, frozen=True, kw_only=True, rename={"sender": "from"}):
     edit_date: int = 0
     is_automatic_forward: bool = False
     media_group_id: Annotated[str, msgspec.Meta(max_length=64)] | None = None
-    text: str = ""
-    caption: str = ""
-    entities: tuple[_Entity, ...] = ()
-    caption_entities: tuple[_Entity, ...] = ()
     message_thread_id: int | None = None
     is_topic_message: bool = False
-    forum_topic_created: dict[str, object] | None = None
-    reply_to_message: "_Message | None" = None
-    external_reply: _Media | None = None
-    quote: _Excerpt | None = None
     migrate_to_chat_id: int | None = None
     migrate_from_chat_id: int | None = None
 
@@ -115,9 +77,9 @@ class _Membership(Record, frozen=True):
 
 class _Update(Record, frozen=True):
     my_chat_member: _Membership | None = None
-    edited_message: _Message | None = None
+    edited_message: Node | None = None
     callback_query: _CallbackQuery | None = None
-    message: _Message | None = None
+    message: Node | None = None
 
 
 class TelegramInbound:
@@ -130,52 +92,69 @@ class TelegramInbound:
         return hmac.compare_digest(self._secret, headers.get("x-telegram-bot-api-secret-token", "").encode())
 
     def read(self, body: bytes) -> Event | None:
-        update = msgspec.json.decode(body, type=_Update)
+        update = content.decode(body, _Update)
         if update.callback_query:
             return self._press(update.callback_query)
         if (ours := update.my_chat_member) and ours.new_chat_member.status in GONE:
             return Left(str(ours.chat.id), ours.date)
-        if edited := update.edited_message:
-            text = self._request(edited)[0] or edited.text or edited.caption
-            return Amended(_address(edited), str(edited.message_id), edited.date, edited.edit_date, text)
-        message = update.message
-        if message is None:
+        if update.edited_message:
+            return self._edit(msgspec.convert(update.edited_message, _Message), update.edited_message)
+        if update.message is None:
             return None
+        message = msgspec.convert(update.message, _Message)
         if message.migrate_to_chat_id or message.migrate_from_chat_id:
             chat = message.chat.id
             return Moved(str(message.migrate_from_chat_id or chat), str(message.migrate_to_chat_id or chat))
-        return self._heard(message)
+        return self._heard(message, update.message)
 
     def acknowledge(self, heard: Heard, *, in_private: bool) -> str:
         return ""
 
-    def _heard(self, message: _Message) -> Heard | None:
-        author, attachments = _author(message), _attachments(message)
-        if author is None or not (message.text or message.caption or attachments):
+    def _heard(self, message: _Message, fields: Node) -> Heard | None:
+        author = _author(message)
+        if author is None or messages.is_service(fields):
             return None
-        text, mentioned = self._request(message)
-        replied = message.reply_to_message
-        if replied and replied.forum_topic_created is not None:  # every message of a topic "replies" to this one
-            replied = None
-        reply_to_us = bool(replied and replied.sender and replied.sender.id == self._user_id)
-        if text is None:
+        said, names_us = self._read(message, fields, author)
+        if not (said.text or said.attachments or said.forwards or names_us):
             return None
+        if command := _leading_command(fields):
+            text, is_ours = self._obeyed(command, said.text)
+            if text is None:
+                return None
+            said, names_us = said.but(text=text), names_us or is_ours
+        replies_to_us = node(_replied(fields).get("from")).get("id") == self._user_id
         return Heard(
-            Message(
-                key=self._key(message.chat.id, message.message_id),
-                id=str(message.message_id),
-                address=_address(message),
-                author=author,
-                text=text,
-                sent_at=message.date,
-                order=f"{message.message_id:020d}",
-                quote=_quote(replied, message),
-                attachments=attachments,
-            ),
-            addressed=mentioned or reply_to_us or message.chat.type == "private",
+            said,
+            addressed=names_us or replies_to_us or message.chat.type == "private",
             for_another=True,  # a group is too busy for follow-ups without a mention
             album=message.media_group_id,
         )
+
+    def _edit(self, message: _Message, fields: Node) -> Amended:
+        said, _ = self._read(message, fields, Author("", ""))
+        text = self._obeyed(command, said.text)[0] if (command := _leading_command(fields)) else None
+        text = text or said.text or ("" if said.forwards else string(fields, "text", "caption"))
+        return Amended(said.address, said.id, message.date, message.edit_date, text, mentions=said.mentions)
+
+    def _read(self, message: _Message, fields: Node, author: Author) -> tuple[Message, bool]:
+        """The message without our name, and whether it named us. Nothing in a forward is its sender's own words."""
+        reader = TextReader(self._user_id, self._username)
+        forward = messages.forward(reader, fields) if fields.get("forward_origin") else None
+        text, files = ("", forward.attachments) if forward else messages.read(reader, fields, is_own=True)
+        said = Message(
+            key=self._key(message.chat.id, message.message_id),
+            id=str(message.message_id),
+            address=_address(message),
+            author=author,
+            text=text,
+            sent_at=message.date,
+            order=f"{message.message_id:020d}",
+            quote=messages.quote(reader, _replied(fields), fields),
+            attachments=files,
+            forwards=(forward,) if forward else (),
+            mentions=reader.mentions,
+        )
+        return said, reader.names_us
 
     def locate(self, link: str) -> Iterator[Message]:
         """A public group's links name it by its username, which we do not keep."""
@@ -191,33 +170,33 @@ class TelegramInbound:
         message = Message(f"{self._user_id}:press:{query.id}", "", _address(shown), author, "", shown.date, order="")
         return Heard(message, press=Press(query.id, parse_button(query.data)))
 
-    def _request(self, message: _Message) -> tuple[str | None, bool]:
-        """The text without our name, and whether it named us. No text if it is a command for another bot."""
-        written = units = (message.text or message.caption).encode("utf-16-le")  # what entities count in
-        mentioned = False
-        for entity in sorted(message.entities or message.caption_entities, key=lambda entity: -entity.offset):
-            start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-            word = written[start:end].decode("utf-16-le", "replace").lower()
-            if entity.type == "text_link":
-                units = units[:end] + f" ({entity.url})".encode("utf-16-le") + units[end:]
-            elif self._is_our_name(entity, word):
-                rest = _AFTER_OUR_NAME.sub("", units[end:].decode("utf-16-le"))
-                mentioned, units = True, units[:start] + rest.encode("utf-16-le")
-            elif entity.type == "bot_command" and entity.offset == 0:
-                command, _, bot = word.partition("@")
-                if bot not in ("", self._username):
-                    return None, False
-                if command in _FOR_ANY_BOT:  # a deep link comes as /start and its code
-                    code = units[end:].decode("utf-16-le").strip()
-                    return f"link {code}" if re.fullmatch(CODE, code) else "help", mentioned or bool(bot)
-                mentioned = mentioned or bool(bot) or command in _COMMANDS
-                units = _COMMANDS.get(command, command).encode("utf-16-le") + units[end:]
-        return units.decode("utf-16-le").strip(), mentioned
+    def _obeyed(self, written: str, text: str) -> tuple[str | None, bool]:
+        """The text with our word for the command that begins it, and whether that is ours. None for another bot's."""
+        command, _, bot = written.lower().partition("@")
+        if bot not in ("", self._username):
+            return None, False
+        rest = text.replace(written, "", 1)
+        if command in _FOR_ANY_BOT:  # a deep link comes as /start and its code
+            return f"link {rest.strip()}" if re.fullmatch(CODE, rest.strip()) else "help", bool(bot)
+        return (_COMMANDS.get(command, command) + rest).strip(), bool(bot) or command in _COMMANDS
 
-    def _is_our_name(self, entity: _Entity, word: str) -> bool:
-        if entity.type == "text_mention":
-            return entity.user is not None and entity.user.id == self._user_id
-        return entity.type == "mention" and word == f"@{self._username}"
+
+def _leading_command(fields: Node) -> str:
+    """The command that a message begins with, as it was written."""
+    if fields.get("forward_origin"):
+        return ""
+    for entity in nodes(fields.get("entities")) or nodes(fields.get("caption_entities")):
+        if entity.get("type") == "bot_command" and entity.get("offset") == 0:
+            return string(fields, "text", "caption")[: content.integer(entity, "length")]  # a command is ASCII
+    opening = node(next(iter(nodes(node(fields.get("rich_message")).get("blocks"))), None)).get("text")
+    first = node(next(iter(content.items(opening)), opening))
+    return string(first, "text") if first.get("type") == "bot_command" else ""
+
+
+def _replied(fields: Node) -> Node:
+    """Every message of a topic "replies" to the topic's creation, which does not count."""
+    replied = node(fields.get("reply_to_message"))
+    return {} if "forum_topic_created" in replied else replied
 
 
 def _address(message: _Message) -> Address:
@@ -238,35 +217,6 @@ def _author(message: _Message) -> Author | None:
 
 def _name(user: _User | None) -> str:
     return f"{user.first_name} {user.last_name}".strip() if user else ""
-
-
-def _quote(replied: _Message | None, reply: _Message) -> Quote | None:
-    excerpt = reply.quote
-    if replied is None:
-        files = _attachments(reply.external_reply) if reply.external_reply else ()
-        return Quote(excerpt.text if excerpt else "", attachments=files) if excerpt or files else None
-    text = excerpt.text if excerpt else replied.text or replied.caption
-    return Quote(text, _name(replied.sender), str(replied.message_id), _attachments(replied), is_excerpt=bool(excerpt))
-
-
-def _attachments(message: _Media) -> tuple[Attachment, ...]:
-    largest, name = message.photo[-1] if message.photo else None, f"photo-{message.message_id}.jpg"
-    files = {
-        "photo": largest and largest.but(file_name=name, mime_type="image/jpeg"),
-        "document": message.document,
-        "audio": message.audio,
-        "video": message.video or message.video_note,
-        "voice message": message.voice,
-        "sticker": message.sticker and _File(""),
-        "location": _File("") if message.location else None,
-        "contact": _File("") if message.contact else None,
-        "poll": _File("") if message.poll else None,
-    }
-    return tuple(
-        Attachment(file.file_id or kind, file.file_name or kind, file.mime_type, file.file_size, file.file_id)
-        for kind, file in files.items()
-        if file
-    )
 
 
 connect = TelegramInbound

@@ -3,7 +3,7 @@ from contextlib import suppress
 from urllib.parse import quote
 
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Message
+from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
 from threadcrew.domain.people import ADMIN, ANONYMOUS, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
@@ -58,6 +58,10 @@ class TelegramLookups:
         except Refused:  # only a bot that is an admin itself is sure to be told
             return author
         return author.but(roles=(MEMBER, ADMIN)) if member.status in ("creator", "administrator") else author
+
+    def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
+        """Each update has the names that it mentions."""
+        return mention.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         if not author.id.isdigit():

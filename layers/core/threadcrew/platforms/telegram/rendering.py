@@ -1,9 +1,12 @@
 """Spans as Telegram's HTML."""
 
 import html
+import re
+from collections.abc import Sequence
 from itertools import groupby
 
-from threadcrew.domain.messages import Author
+from threadcrew.domain.messages import Author, Mention
+from threadcrew.platforms.pings import cut_at, person_of, with_mentions
 from threadcrew.platforms.spans import Span, parse
 from threadcrew.platforms.splitting import split, utf16_length
 
@@ -12,10 +15,16 @@ LONGEST = 3950
 MOST_ENTITIES = 99
 
 _TAGS = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
+_USERNAME = re.compile(r"(?<![\w/])@[A-Za-z]\w{3,31}\b", re.ASCII)
 
 
-def render(markdown: str, *, live: bool = False) -> list[str]:
-    return [_html(part) for part in split(parse(markdown), LONGEST, _fits)]
+def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ()) -> list[str]:
+    """Telegram pings any @username that it finds outside code, so those of other people become code."""
+    spans = [
+        span._replace(marks=span.marks | {"code"}) if is_username else span
+        for span, is_username in cut_at(_USERNAME, with_mentions(parse(markdown), people))
+    ]
+    return [_html(part) for part in split(spans, LONGEST, _fits)]
 
 
 def mention(person: Author) -> str:
@@ -45,7 +54,9 @@ def _span(span: Span) -> str:
         return f'<pre><code class="language-{html.escape(span.language)}">{text}</code></pre>'
     if span.language is not None:
         return f"<pre>{text}</pre>"
-    if span.url:
+    if person := person_of(span):
+        text = f'<a href="tg://user?id={person}">{text}</a>' if person.isdigit() else text
+    elif span.url:
         text = f'<a href="{html.escape(span.url)}">{text}</a>'
     for mark, tag in _TAGS.items():
         if mark in span.marks:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Message
+from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.contract import Refused
@@ -14,6 +14,10 @@ class WebLookups:
     def describe(self, author: Author, address: Address, within_s: float = 0) -> Author:
         """Each request has read their account."""
         return author
+
+    def name(self, mention: Mention, address: Address, within_s: float = 0) -> str:
+        """Its messages have names in their text."""
+        return mention.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         raise Refused("we have all of its members")

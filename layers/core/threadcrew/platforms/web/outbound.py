@@ -1,8 +1,8 @@
 """Every call here is safe to repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from threadcrew.domain.messages import Address
+from threadcrew.domain.messages import Address, Mention
 from threadcrew.domain.posts import Answer, Content, Echo, Notice, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.rooms import CardKind, Entry, Member, Room
 from threadcrew.domain.settings import App, Credentials
@@ -26,7 +26,7 @@ class WebOutbound:
     def __init__(self, _app: App, _credentials: Credentials, home: Home) -> None:
         self._store, self._send, self._now = home.store, home.send, home.clock
 
-    def render(self, markdown: str, *, live: bool) -> list[str]:
+    def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
         return [markdown[start : start + _LONGEST] for start in range(0, len(markdown), _LONGEST)]
 
     def send(self, post: Post, part: Part) -> str:

@@ -1,0 +1,54 @@
+"""Mentions of people, groups and channels. A reader leaves a token for each, which intake replaces with a name."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from threadcrew.domain.messages import Mention, Message
+from threadcrew.domain.routing import NOT_A_BOT, leading_names
+
+_LONGEST_NAME = 80
+_TOKEN = re.compile(r"<[@#][&^]?[\w/]{1,50}>")
+_UNKNOWN = {"person": "unknown-person", "group": "unknown-group", "channel": "unknown-channel", "writer": ""}
+
+
+def with_names(mentions: Iterable[Mention], found: Mapping[str, str]) -> tuple[Mention, ...]:
+    """Gives each mention its own name, one from `found` by token, or a placeholder. Namesakes get a number."""
+    named, counts = list[Mention](), Counter[str]()
+    for token, mention in {each.token: each for each in mentions}.items():
+        name = " ".join((mention.name or found.get(token, "")).split())[:_LONGEST_NAME] or _UNKNOWN[mention.kind]
+        label = mention.but(name=name).label
+        counts[label] += mention.kind != "writer"
+        named.append(mention.but(name=f"{name} ({counts[label]})" if counts[label] > 1 else name))
+    return tuple(named)
+
+
+def spell_out(text: str, mentions: Iterable[Mention]) -> str:
+    """Replaces the tokens of named mentions. Text that only looks like a token stays."""
+    labels = {mention.token: mention.label for mention in mentions}
+    return _TOKEN.sub(lambda token: labels.get(token[0], token[0]), text) if labels else text
+
+
+def spell_out_request(text: str, mentions: tuple[Mention, ...]) -> str:
+    """Like `spell_out`, and marks a mention that stands where a bot's name could."""
+    first = _TOKEN.search(text)
+    if first and first[0] in (mention.token for mention in mentions):
+        before = text[: first.start()]
+        if not leading_names(before)[1]:
+            text = f"{before.rstrip()} {NOT_A_BOT}".lstrip() + text[first.start() :]
+    return spell_out(text, mentions)
+
+
+def named(message: Message, found: Mapping[str, str]) -> Message:
+    """The message with names in place of tokens, in its own words and in all that it quotes."""
+    if not (mentions := with_names(message.mentions, found)):
+        return message
+    message = message.with_quotations(
+        lambda quote: quote.but(text=spell_out(quote.text, mentions), author=spell_out(quote.author, mentions))
+    )
+    return message.but(text=spell_out_request(message.text, mentions), mentions=mentions)
+
+
+def people_named(request: Message) -> tuple[Mention, ...]:
+    """Those whom an answer may ping: the people in the request's own words, and not those in its quotations."""
+    return tuple(each for each in request.mentions if each.kind == "person" and each.label in request.text)

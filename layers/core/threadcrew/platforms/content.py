@@ -1,0 +1,173 @@
+"""What the platforms' readers share: tolerant access to JSON, Markdown's shapes, and the bounds on a message.
+
+Only a message's identity is decoded strictly. Its content is walked, so that one odd part costs no other.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import TypeVar
+
+import msgspec
+
+from threadcrew.domain.messages import Mention, MentionKind
+from threadcrew.platforms import http
+
+T = TypeVar("T")
+Node = dict[str, object]
+
+DEEPEST_NESTING = 20
+LONGEST_TEXT = 200_000
+MOST_QUOTATIONS = 100
+
+_CUT = "\n[The rest of this message is too long to read.]"
+_UNREADABLE = re.compile(r"\[unreadable: \w+\]")
+_ID = re.compile(r"[\w/]{1,50}")
+
+
+class Reader:
+    """Collects what one message mentions, and which of its parts could not be read."""
+
+    def __init__(self) -> None:
+        self.unreadable: list[str] = []
+        self._mentions: dict[str, Mention] = {}
+        self._depth = 0
+
+    @property
+    def mentions(self) -> tuple[Mention, ...]:
+        return tuple(self._mentions.values())
+
+    def mention(self, kind: MentionKind, id_: str, name: str = "") -> str:
+        """Returns the token that stands for it in the text."""
+        if not _ID.fullmatch(id_):
+            return self.cannot_read("mention")
+        mention = Mention(kind, id_, name)
+        if name or mention.token not in self._mentions:
+            self._mentions[mention.token] = mention
+        return mention.token
+
+    def cannot_read(self, kind: str) -> str:
+        """Returns the mark that tells the model of the gap."""
+        self.unreadable.append(name := re.sub(r"\W", "_", kind[:40], flags=re.ASCII) or "unknown")
+        return f"[unreadable: {name}]"
+
+    def nested(self, read: Callable[[object], str], value: object) -> str:
+        if self._depth >= DEEPEST_NESTING:
+            return self.cannot_read("deeply_nested")
+        self._depth += 1
+        try:
+            return read(value)
+        finally:
+            self._depth -= 1
+
+
+def unreadable_kind(text: str) -> str:
+    """The kind of its first part, for a text that has nothing but parts that could not be read."""
+    first = _UNREADABLE.match(text)
+    return first[0].removeprefix("[unreadable: ")[:-1] if first and not _UNREADABLE.sub("", text).strip() else ""
+
+
+def decode(body: bytes, shape: type[T]) -> T:
+    """Decodes a webhook's body, also one with half a surrogate pair. Raises `ValueError`."""
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError as error:
+        try:
+            return http.decoded(body, shape)
+        except http.ResponseUnreadable:
+            raise error from None
+
+
+def decodable(values: Iterable[object], decode_one: Callable[[object], T]) -> list[T]:
+    """The messages of a page, without any whose identity is malformed."""
+    decoded = []
+    for value in values:
+        try:
+            decoded.append(decode_one(value))
+        except msgspec.ValidationError:
+            continue
+    return decoded
+
+
+def node(value: object) -> Node:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def nodes(value: object) -> list[Node]:
+    return [each for each in items(value) if isinstance(each, dict)]
+
+
+def string(parent: object, *keys: str) -> str:
+    """The first of these fields that has a text or a number."""
+    values = (node(parent).get(key) for key in keys)
+    return next((str(value) for value in values if type(value) in (str, int, float) and value != ""), "")
+
+
+def integer(parent: object, key: str) -> int:
+    value = node(parent).get(key)
+    return value if type(value) is int and 0 <= value < 2**53 else 0
+
+
+def bounded(text: str) -> str:
+    return text.strip() if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT].lstrip() + _CUT
+
+
+def lines(*texts: str) -> str:
+    return "\n".join(text for text in texts if text)
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text for text in texts if text)
+
+
+def labelled(label: str, text: str) -> str:
+    return f"{label}: {text}" if label and text else label or text
+
+
+def aside(kind: str, text: str = "") -> str:
+    """Describes what is no text, such as a button. In brackets it can be neither a command nor a bot's name."""
+    return f"[{labelled(kind, text)}]"
+
+
+def link(label: str, url: str) -> str:
+    return f"{label} ({url})" if label and url and label != url else label or url
+
+
+def styled(text: str, marker: str) -> str:
+    core = text.strip()
+    return text.replace(core, f"{marker}{core}{marker}", 1) if core else text
+
+
+def block_quote(text: str) -> str:
+    return "> " + text.replace("\n", "\n> ") if text else ""
+
+
+def code(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def list_item(marker: str, text: str) -> str:
+    return f"{marker} " + text.replace("\n", "\n  ")
+
+
+def table(rows: Iterable[Iterable[str]]) -> str:
+    cells = [[cell.replace("|", "\\|").replace("\n", "<br>") for cell in row] for row in rows]
+    if cells:
+        cells.insert(1, ["---"] * len(cells[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def moment(seconds: str) -> str:
+    """A Unix time, which each reader's client would show in their own zone."""
+    try:
+        return datetime.fromtimestamp(math.floor(float(seconds)), UTC).strftime("%Y-%m-%d %H:%M UTC")
+    except (ValueError, OverflowError, OSError):
+        return seconds
