@@ -535,6 +535,7 @@ Resources:
       Timeout: 55
       Environment:
         Variables:
+          MODEL_FUNCTION: !Ref ModelFunction
           COURIER_FUNCTION: !Ref CourierFunction
           STEWARD_FUNCTION: !Ref StewardFunction
       Events:
@@ -735,7 +736,7 @@ Resources:
                 Condition:  # it provisions bots
                   ForAllValues:StringNotLike:
                     dynamodb:LeadingKeys: [SETTINGS, HOSTS, PEERS, ACCOUNTS, "TOKEN*"]
-              - {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ModelFunction.Arn}
+              - &call-model {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ModelFunction.Arn}
               - *call-courier
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt WakeBuffer.Arn}
               - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
@@ -755,7 +756,7 @@ Resources:
                 Resource: !GetAtt Table.Arn
                 Condition:
                   ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["TASK#*", "FILE#*", "OUTBOX#*"]
+                    dynamodb:LeadingKeys: ["TASK#*", "FILE#*", "OUTBOX#*", "SUMMARY#*"]
               - *read-files
               - *write-files
               - *call-courier
@@ -896,6 +897,7 @@ Resources:
                 Resource: [!Sub "${Table.Arn}/index/due", !Sub "${Table.Arn}/index/lists"]
               - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt Bucket.Arn}
               - {Effect: Allow, Action: s3:DeleteObject, Resource: [!Sub "${Bucket.Arn}/records/*", !Sub "${Bucket.Arn}/files/*"]}
+              - *call-model
               - *call-courier
               - *call-steward
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt WakeBuffer.Arn}

@@ -8,10 +8,12 @@ import msgspec
 
 from tests.fakes import discord, oidc, slack, telegram
 from threadcrew.domain.bots import Memory
+from threadcrew.domain.files import File, Rendition
 from threadcrew.domain.lines import Line
-from threadcrew.domain.messages import Address, Envelope
+from threadcrew.domain.messages import Address, Attachment, Envelope
 from threadcrew.domain.rooms import Entry, Member, Room
 from threadcrew.domain.routing import leading_names
+from threadcrew.files import keeping
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.wire.messages import Claimed
@@ -36,7 +38,7 @@ _SHAPES = [
     re.compile(r"/#/(?:enter|join)/[0-9a-f]{48}"),
 ]
 _OF_A_ROOM = re.compile(r"WORDS-OF-\S+?-END")
-_REQUEST = re.compile(r"<request>\n(.*?)\n</request>", re.DOTALL)
+_REQUEST = re.compile(r"<request(?:-\w{8})?>\n(.*?)\n</request(?:-\w{8})?>", re.DOTALL)
 _CLAIMED = re.compile(rb'\{"task":"[^"]+","attempt":\d+,"sealed":"[\w+/=]+"\}')
 
 
@@ -107,7 +109,9 @@ class Watch:
                 own = self.marker_of(WEB_GROUP.but(room=key.partition.removeprefix(entries)))
                 self.outlets["a web room or mirror"].append(body.replace(own, ""))
             elif key == keys.envelope(key.partition.removeprefix(keys.TASK)):
-                message = msgspec.json.decode(body, type=Envelope).message
+                envelope = msgspec.json.decode(body, type=Envelope)
+                task = envelope.joins and stack.deployment.store.task(envelope.joins)
+                message = stack.deployment.store.request_of(task) if task else envelope.message
                 self.requests[self.marker_of(message.address)].add(leading_names(message.text)[1])
 
     def collect_host(self, private_keys, heard, *texts):
@@ -141,6 +145,8 @@ class Watch:
     def _without_its_own(self, prompt):
         """One marker at most: that of a room in which its request was made."""
         asked = set(_REQUEST.findall(prompt)[-1:]) - {""}
+        if "You are summariser," in prompt:  # it is asked nothing of anyone's, and reads one room
+            return prompt.replace(next(iter(_OF_A_ROOM.findall(prompt)), "\0"), "")
         for marker in _OF_A_ROOM.findall(prompt):
             if asked & self.requests[marker]:
                 return prompt.replace(marker, "")
@@ -155,9 +161,20 @@ class Watch:
         batch.put_line(address, Line("someone", self.marker_of(address), stamp=batch.stamp("private")))
         aside = self.marker_of(address.but(room=f"{address.room}/aside"))
         batch.put_line(address.but(thread="aside"), Line("someone", aside, stamp=batch.stamp("aside")))
+        self._mark_what_is_derived(batch, address)
         for card in cards():
             batch.put_memory(Memory(card.id, "private", self.marker_of(address), address.room_key, at=now))
         batch.commit()
+
+    def _mark_what_is_derived(self, batch, address):
+        """A summary, and a file whose bytes are harmless but whose converted text has the marker."""
+        deployment, marker = self._stack.deployment, self.marker_of(address)
+        attachment = Attachment("private", "private.docx", size=1)
+        file = keeping.keep(deployment, File.of(attachment, address.conversation), [b"-"])
+        text = keeping.keep(deployment, file.derived("text", "private.docx.md", "text/markdown"), [marker.encode()])
+        batch.put_rendition(file.id, Rendition("application/zip", text))
+        batch.put_line(address, Line("someone", "", attachments=(attachment,), stamp=batch.stamp("file")))
+        batch.put_summary(deployment.store.history.summary(address).but(text=marker, through="0"))
 
     def _writer(self):
         return [card for card in self._stack.deployment.store.cards() if card.name == "writer"]

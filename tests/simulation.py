@@ -43,6 +43,7 @@ from threadcrew.domain.changes import (
     RetryDeferred,
     Ring,
     Start,
+    Summarise,
     Summon,
     Wake,
 )
@@ -225,7 +226,8 @@ class Simulation:
 
     def task(self, said):
         rows = (json.loads(row.body) for key, row in self.table.rows.items() if key.sort == "STATE")
-        return self.store.task(said.task or next((row["id"] for row in rows if row.get("request_id") == said.id), "-"))
+        asked = (row for row in rows if said.id in [each.get("request_id") for each in (row, *row.get("joined", ()))])
+        return self.store.task(said.task or next((row["id"] for row in asked), "-"))
 
     # Step Functions, Lambda, SQS and the wake actions
 
@@ -257,6 +259,8 @@ class Simulation:
                 self.timers.pop(token)[1](move)
             case Dispatch(task, attempt):
                 self._worker.run(task, attempt, lambda: self.time_limit)
+            case Summarise(conversation):
+                self._worker.summarise(conversation, lambda: self.time_limit)
             case Nudge():
                 handle_nudge(self._as["deliver"], signal, "", lambda: 40)
             case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():

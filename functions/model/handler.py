@@ -1,4 +1,4 @@
-"""One attempt of one step, invoked asynchronously. Or a trial of a model, for `threadcrew doctor`."""
+"""One attempt of one step or a conversation's summary, invoked asynchronously. Or a trial of a model."""
 
 from typing import Any
 
@@ -14,5 +14,12 @@ worker = Worker(Deployment.from_environment(needs=("secretsmanager", "stepfuncti
 def handle(event: dict[str, Any], context: LambdaContext) -> object:
     if "try_model" in event:
         return msgspec.to_builtins(worker.try_model(event["try_model"]))
-    worker.run(event["task"], event["attempt"], lambda: context.get_remaining_time_in_millis() / 1000)
+
+    def seconds_left() -> float:
+        return context.get_remaining_time_in_millis() / 1000
+
+    if "conversation" in event:
+        worker.summarise(event["conversation"], seconds_left)
+    else:
+        worker.run(event["task"], event["attempt"], seconds_left)
     return None

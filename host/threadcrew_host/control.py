@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
+from threadcrew.domain.lines import PAGE_OF_LINES
 from threadcrew.domain.record import Record
 from threadcrew.wire.messages import LARGEST_MESSAGE, Builder, Request
 from threadcrew_host.home import Home
@@ -33,9 +34,19 @@ class Publish(Record, frozen=True, tag=True):
     directory: str
 
 
+class LookUp(Record, frozen=True):
+    """In a step's conversation: in the file of this `name`, or else in its messages."""
+
+    count: int = PAGE_OF_LINES
+    until: str = ""
+    search: str = ""
+    name: str = ""
+    start: int = 0
+
+
 class Recall(Record, frozen=True, tag=True):
     mark: str
-    count: int
+    asked: LookUp
 
 
 Order = Look | Settle | Publish | Recall

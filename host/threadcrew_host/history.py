@@ -1,11 +1,12 @@
-"""`threadcrew-history [COUNT]`, on an agent's path: more of the conversation that its step belongs to."""
+"""`threadcrew-history`, on an agent's path: more of the conversation that its step belongs to."""
 
 import os
 import shlex
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
-from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
+from threadcrew.domain.lines import LONGEST_PAGE, PAGE_OF_LINES
 from threadcrew_host import control
 from threadcrew_host.home import Home
 from threadcrew_host.processes import MARK
@@ -17,10 +18,14 @@ def install(home: Home) -> None:
     script.chmod(0o700)
 
 
-def main(home: str, count: str = str(MAX_HISTORY_MESSAGES), *_: str) -> str | None:
-    if not count.isdecimal():
-        return f"Give a number of messages, at most {MAX_EARLIER_MESSAGES}."
-    asking = control.Recall(os.environ.get(MARK, ""), min(int(count), MAX_EARLIER_MESSAGES))
+def main(home: str, *arguments: str) -> str | None:
+    parser = ArgumentParser("threadcrew-history", description="Reads this step's conversation, or one of its files.")
+    parser.add_argument("count", nargs="?", type=int, default=PAGE_OF_LINES, help=f"messages, at most {LONGEST_PAGE}")
+    parser.add_argument("--until", default="", metavar="MARK", help="where an earlier call said to go on")
+    parser.add_argument("--search", default="", metavar="WORDS")
+    parser.add_argument("--open", default="", metavar="NAME", dest="name", help="a file, in place of the messages")
+    parser.add_argument("--start", type=int, default=0, metavar="N", help="a position in that file")
+    asking = control.Recall(os.environ.get(MARK, ""), control.LookUp(**vars(parser.parse_args(arguments))))
     if (text := control.call(Home(Path(home)), asking, str)) is None:
         return "Threadcrew: this works only during a step."
     print(text)

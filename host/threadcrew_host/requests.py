@@ -12,8 +12,9 @@ from websockets.exceptions import WebSocketException
 
 from threadcrew.domain.bots import Contents
 from threadcrew.domain.files import File, safe_name
-from threadcrew.domain.lines import MAX_EARLIER_MESSAGES
-from threadcrew.wire.messages import Fetch, History, Keep, Kept, Located, ReadHistory, ReadMaterial, Supplied
+from threadcrew.domain.lines import LONGEST_PAGE
+from threadcrew.wire.messages import Fetch, History, Keep, Kept, Located, OpenFile, ReadHistory, ReadMaterial, Supplied
+from threadcrew_host.control import LookUp
 from threadcrew_host.journal import Entry
 from threadcrew_host.link import Declined, Link, Unreachable
 
@@ -49,8 +50,12 @@ class Requests:
         self._line = line
         self._step = 0, "", entry.task, entry.attempt
 
-    async def history(self, count: int) -> str:
-        call = ReadHistory(*self._step, min(max(count, 1), MAX_EARLIER_MESSAGES))
+    async def look_up(self, asked: LookUp) -> str:
+        """More of the step's conversation: its earlier messages, or one of its files."""
+        search, start = asked.search[:400], min(max(asked.start, 0), 2**31)
+        call: OpenFile | ReadHistory = OpenFile(*self._step, asked.name[:400], start, search)
+        if not asked.name:
+            call = ReadHistory(*self._step, min(max(asked.count, 1), LONGEST_PAGE), asked.until[:100], search)
         return (await self._line.use(lambda link: link.ask(call, History))).text
 
     async def material(self, digest: str) -> Contents:

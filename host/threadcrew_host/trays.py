@@ -21,6 +21,8 @@ class Trays:
         self.folder = directory.resolve() / f"{PREFIX}{safe_name(step)}"
         self.out = self.folder / "out"
         self.given: dict[File, Path] = {}
+        self.renditions: dict[str, Path] = {}
+        """By their ids: the texts and images that the deployment has made of the given files."""
         self.unfetched: list[Unread] = []
         self._requests = requests
 
@@ -33,13 +35,15 @@ class Trays:
             (path := self.folder / "in" / str(number) / safe_name(file.name)).parent.mkdir(parents=True)
             try:
                 await self._requests.fetch(file, path)
+                for made in file.with_its_renditions[1:]:
+                    self.renditions[made.id] = path.parent.with_name(f"{number}-{safe_name(made.name)}")
+                    await self._requests.fetch(made, self.renditions[made.id])
                 self.given[file] = path
             except Declined:
                 self.unfetched.append(Unread(file.name, "unfetched"))
 
-    def head(self, file: File, size: int) -> bytes:
-        with self.given[file].open("rb") as content:
-            return content.read(size)
+    def content(self, file: File, part: File) -> bytes:
+        return (self.given[file] if part.id == file.id else self.renditions[part.id]).read_bytes()
 
     async def hand_in(self, outcome: Outcome) -> Outcome:
         """Only plain files go: a link could lead to anything on this machine."""

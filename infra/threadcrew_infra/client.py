@@ -1,15 +1,21 @@
 """One conversation in a person's own room, by the JSON API."""
 
+import hashlib
 import os
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import httpx
+
 from threadcrew.domain.people import TIME_ZONE
+from threadcrew_infra.addresses import is_local
 from threadcrew_infra.api import Api
+from threadcrew_infra.attaching import Attached
+from threadcrew_infra.problem import Problem
 
 _POLL_EVERY_S = (0.1, 0.1, 0.2, 0.3, 0.5)
 _LOCALTIME = Path("/etc/localtime")
@@ -32,10 +38,11 @@ class Client:
         self._room, self._version, self._shown = f"/rooms/{room['id']}", room["version"], set[int]()
         self._first = room["last"] + 1
 
-    def send(self, text: str) -> str:
+    def send(self, text: str, files: Sequence[Attached] = ()) -> str:
         """Returns the task's id."""
         body = {"client_id": uuid.uuid4().hex, "text": text, "thread": self._thread, "time_zone": local_time_zone()}
-        return str(self._api.call("POST", f"{self._room}/messages", json=body)["task"])
+        uploaded = [self._upload(file) for file in files]
+        return str(self._api.call("POST", f"{self._room}/messages", json={**body, "files": uploaded})["task"])
 
     def follow(self, tasks: set[str]) -> Iterator[Message]:
         """The posts of these tasks, and of any that is set going meanwhile, and each one's request as it changes.
@@ -61,6 +68,21 @@ class Client:
         """It needs no sign-in, and lasts an hour."""
         response = self._api.http.get(f"{self._room}/messages/{message['id']}/files/{file['id']}")
         return str(response.url.join(response.headers.get("location", "")))
+
+    def _upload(self, file: Attached) -> str:
+        """Returns its id. The bucket is another host than the API, and is sent no token."""
+        form = self._api.call("POST", f"{self._room}/uploads", json={"size": len(file.content)})
+        url = str(self._api.http.base_url.join(form["url"]))
+        try:
+            sent = httpx.post(
+                url, data=form["fields"], files={"file": file.content}, timeout=300, trust_env=not is_local(url)
+            )
+        except httpx.TransportError as error:
+            raise Problem(f"{file.name} could not be uploaded ({type(error).__name__}). Nothing was asked.") from None
+        if not sent.is_success:
+            raise Problem(f"{file.name} could not be uploaded (status {sent.status_code}). Nothing was asked.")
+        about = {"upload": form["upload"], "name": file.name, "sha256": hashlib.sha256(file.content).hexdigest()}
+        return str(self._api.call("POST", f"{self._room}/files", json=about | {"thread": self._thread})["id"])
 
     def _is_new(self, message: Message) -> bool:
         is_whole = message["sender"]["kind"] != "person" and not (message["growing"] or message["removed"])

@@ -1,10 +1,12 @@
 """The web platform in a terminal."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 
 from rich.console import Console
 
+from threadcrew_infra.attaching import Attached
 from threadcrew_infra.client import Client, Message
 
 
@@ -12,9 +14,9 @@ def example_request(bots: list[str]) -> str:
     return "".join(f"@{bot} " for bot in bots[:2]) + "Why do teams hold retrospectives?"
 
 
-def ask(client: Client, text: str) -> bool:
+def ask(client: Client, text: str, files: Sequence[Attached] = ()) -> bool:
     """Prints what comes back. Returns whether the request ended well. Ctrl-C stops its task."""
-    tasks = {client.send(text)}
+    tasks = {client.send(text, files)}
     try:
         return _show(client, tasks)
     except KeyboardInterrupt:

@@ -1,6 +1,7 @@
 """Seeded schedules of the whole system, with signals lost, doubled and reordered and writes that fail."""
 
 import random
+import re
 from collections import Counter
 from contextlib import suppress
 
@@ -52,16 +53,18 @@ def test_every_request_ends_once_and_visibly(crew, web, seed):
     messages = web.messages()
     for said in requests:
         task = crew.task(said)
-        request, *own = [message for message in messages if message["task"] == task.id]
-        answers = [post["text"].split("\n")[-1] for post in own if "question" in post["text"]]
-        question = said.body["text"][said.body["text"].find("question") :]
+        of_task = [message for message in messages if message["task"] == task.id]
+        burst, own = ([each for each in of_task if bool(each["statuses"]) == asks] for asks in (True, False))
+        answers = [re.sub(r"(?s).*\n\n", "", post["text"]) for post in own if "question" in post["text"]]
+        question = "\n".join(each["text"][each["text"].find("question") :] for each in burst)
+        assert said.id in [str(each["id"]) for each in burst]
         assert not task.active
         bots = [step.bot for step in task.steps[: task.step] if step.role != "report"]
         assert [answer for answer in answers if not answer.startswith("report")] == [f"{b}: {question}" for b in bots]
         assert sum(answer.startswith("report") for answer in answers) <= (task.state == "done")
-        assert request["statuses"][-1] == task.status
+        assert {request["statuses"][-1] for request in burst} == {task.status}
         assert task.state == "stopped" or own
-        assert {message["thread"] for message in (request, *own)} == {said.place.thread}
+        assert {message["thread"] for message in of_task} == {said.place.thread}
         assert crew.store.conversation(task.address.conversation).turn is None
     assert crew.unfinished() == []
     assert Counter(key.sort for key in crew.table.rows)["ENVELOPE"] == len(requests)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.fakes.chat import Place, Sent
+from tests.fakes.files import png
 from tests.fakes.telegram import FORUM, GROUP, PEOPLE
 from threadcrew.domain.changes import Dispatch
 
@@ -60,11 +61,11 @@ def test_an_ordinary_reply_chain_is_not_a_topic(crew, telegram):
 
 
 def test_a_caption_is_the_request_and_its_photo_comes_in_its_largest_size(crew, telegram):
-    said = telegram.say("which plant is this?", files=[Sent("", b"a fern", "image/jpeg")])
+    said = telegram.say("which plant is this?", files=[Sent("", png(), "image/jpeg")])
     said.body["message"]["photo"].insert(0, {"file_id": "small", "file_size": 1})
     crew.deliver(telegram, said)
     crew.settle()
-    assert (requests(crew), crew.model.calls[0].media) == (["which plant is this?"], (b"a fern",))
+    assert (requests(crew), crew.model.calls[0].media) == (["which plant is this?"], (png(),))
 
 
 def test_a_link_behind_words_reaches_the_model(crew, telegram):

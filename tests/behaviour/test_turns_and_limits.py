@@ -1,10 +1,11 @@
 from tests.fakes.models import BROKEN
+from tests.simulation import BOTS
 from threadcrew.domain.changes import Dispatch, Start
 
 
 def test_a_conversation_takes_one_turn_at_a_time_in_the_platforms_order(crew, chat):
     root = crew.tell(chat, "one", hold=Dispatch)
-    two, three = chat.say("two", after=root), chat.say("three", after=root)
+    two, three = chat.say("two", after=root), chat.say("@concierge three", "bob", root)
     for late_first in (three, two):
         crew.deliver(chat, late_first)
     crew.settle(hold=Dispatch)
@@ -44,7 +45,7 @@ def test_people_can_keep_talking_while_a_chain_runs(crew, chat):
 
 def test_past_waiting_per_author_the_author_is_told_which_limit(crew, chat):
     root = crew.tell(chat, "running", hold=Dispatch)
-    *_, third = (crew.tell(chat, f"waiting {n}", after=root, hold=Dispatch) for n in range(3))
+    *_, third = (crew.tell(chat, f"@{bot} waiting {n}", after=root, hold=Dispatch) for n, bot in enumerate(BOTS))
     crew.tell(chat, "from another author", "bob", root, hold=Dispatch)
     (refusal,) = chat.texts(root)
     assert "waiting_per_author" in refusal

@@ -143,6 +143,8 @@ def fill(crew, platform, telegram, size, long_conversation):
         roster = crew.store.catalog(scope, asked.author).roster
         batch.put_roster(scope, roster.after("disable", "writer"), crew.store.cards_named(["writer"])["writer"])
         batch.commit()
+    if long_conversation:
+        crew.tell(platform, QUESTIONS["concierge"], after=said)  # its summary is written after the first answer
     return said
 
 
@@ -174,7 +176,8 @@ def answer(crew, platform, question, after=None):
     crew.deliver(platform, said)
     crew.settle()
     used = crew.table.used - before + Counter(ms=(time.perf_counter() - began) * 1000)
-    assert (platform.statuses(said)[-1], len(crew.model.calls)) == ("done", calls + 1)
+    answers = [bot for bot in crew.model.bots[calls:] if bot != "summariser"]
+    assert (platform.statuses(said)[-1], len(answers)) == ("done", 1)
     return used
 
 

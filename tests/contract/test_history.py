@@ -24,8 +24,7 @@ def long_thread(chat, replies):
 @pytest.mark.parametrize("count", [10, 1000, 1049, 1050, 1051, 1100])
 def test_a_thread_gives_its_first_message_and_its_last_ones(crew, chat, count):
     messages = history(crew, chat, long_thread(chat, 1050), count)
-    first = ["the first"] if chat.name == "slack" or count > 1050 else []
-    assert [each.text for each in messages] == [*first, *[f"reply {n}" for n in range(1050)][-count:]]
+    assert [each.text for each in messages] == ["the first", *[f"reply {n}" for n in range(1050)][-count:]]
     assert {each.author.name for each in messages} == {"Bob", "Carol"}
     assert chat.calls.count("users.info") <= 2
 

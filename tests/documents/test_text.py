@@ -87,3 +87,8 @@ def test_video_with_sound_is_not_taken_for_audio(container):
 
 def test_an_image_named_as_text_is_an_image():
     assert read(picture("JPEG"), "notes.txt").image_type == "image/jpeg"
+
+
+@pytest.mark.parametrize("text", ["5 €", "✅ → ≥ ½"])
+def test_a_short_text_of_symbols_in_utf_8_is_read_as_it_is(text):
+    assert read(text.encode(), "a.txt").text == text

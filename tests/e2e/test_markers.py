@@ -4,8 +4,10 @@ import json
 import uuid
 
 from tests.fakes.chat import Place, Said
+from tests.fakes.prompts import texts_in
 from tests.markers import ROOMS, WEB_GROUP
 from tests.stack import until
+from threadcrew.domain.lines import Line
 
 
 def post_as_owner(stack, path, **body):
@@ -30,6 +32,19 @@ def test_a_private_rooms_marker_is_in_its_own_prompts_and_in_no_others(stack):
         ask(stack, address, f"@writer {(question := uuid.uuid4().hex)}")
         call = until(lambda: [each for each in stack.model.calls if question in each.user])[0]
         assert [each for each in rooms if stack.watch.marker_of(each) in call.system + call.user] == [address]
+
+
+def test_a_summary_and_a_converted_file_reach_their_own_rooms_prompts_and_no_others(stack):
+    made = [WEB_GROUP.but(room=post_as_owner(stack, "/rooms", name=name)["id"]) for name in ("One", "Two")]
+    stack.watch.mark_new_rooms()
+    for address in made:
+        batch = stack.deployment.store.batch(stack.deployment.clock())
+        batch.put_lines(address, [Line("someone", "so " * 9_000, stamp=f"{batch.stamp('long')}{n}") for n in range(2)])
+        batch.commit()
+        ask(stack, address, f"@writer {(question := uuid.uuid4().hex)} in private.docx")
+        call = until(lambda: [each for each in stack.model.calls if question in each.user])[0]
+        derived = [texts_in(tag, call.user)[0] for tag in ("summary", "attachment")]
+        assert derived == [stack.watch.marker_of(address)] * 2
 
 
 def test_the_watch_reads_the_log_and_the_web_chat(stack):

@@ -78,7 +78,7 @@ def obey(session, verb, rest, earlier):
 def prompt(params):
     session, text = params["sessionId"], params["prompt"][0]["text"]
     request, earlier = (
-        re.findall(r"<request>\n(.*?)\n</request>", text, re.DOTALL)[-1],
+        re.findall(r"<(request[-\w]*)>\n(.*?)\n</\1>", text, re.DOTALL)[-1][1],
         (SESSIONS / session).read_text(),
     )
     (SESSIONS / session).write_text(earlier + request.replace("\n", "; ") + "; ")

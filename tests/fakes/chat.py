@@ -58,6 +58,7 @@ class Sent:
     media_type: str = "text/plain"
     size: int | None = None
     """As announced, if not the true one."""
+    is_voice: bool = False
 
 
 class FakeChat(Server):

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from tests.fakes.prompts import texts_in
 from threadcrew.bots.asking import Cause, Failure, Reply
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
@@ -41,7 +42,7 @@ class Call:
 
     @property
     def request(self):
-        return re.search(r"<request>\n(.*)\n</request>\Z", self.user, re.DOTALL)[1]
+        return texts_in("request", self.user)[-1]
 
 
 @dataclass

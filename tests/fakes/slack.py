@@ -206,6 +206,7 @@ class FakeSlack(FakeChat):
         id_ = f"F0{next(self._serial)}"
         self.downloads[f"/files-pri/{id_}/download"] = file
         about = {"id": id_, "name": file.name, "mimetype": file.media_type, "size": file.size or len(file.content)}
+        about |= {"subtype": "slack_audio"} if file.is_voice else {}
         self._files[id_] = about | {"url_private_download": f"{self.url}/files-pri/{id_}/download"}
         return self._files[id_]
 

@@ -91,6 +91,7 @@ class FakeTelegram(FakeChat):
             self.downloads[id_ := f"file-{serial}"] = file
             about = {"file_id": id_, "file_size": file.size or len(file.content)}
             named = {"document": about | {"file_name": file.name, "mime_type": file.media_type}}
+            named = {"voice": about | {"mime_type": file.media_type, "duration": 1}} if file.is_voice else named
             fields |= {"photo": [about]} if file.media_type == "image/jpeg" else named
             fields["caption"], fields["caption_entities"] = fields.pop("text"), fields.pop("entities")
         return self.replay({"update_id": serial, "message": fields | message})

@@ -25,14 +25,25 @@ class Turn(NamedTuple):
     invocation: object = None
     round: int = 0
     """Of a build."""
+    request: str = ""
+
+    @property
+    def marks(self):
+        """Of every message of its request."""
+        return re.findall(MARK, self.request)
 
 
 def answer(turn):
     return f"<think>{THOUGHT}</think>answer:{turn.bot}:{turn.mark}:{turn.attempt}: @everyone {SECRET}"
 
 
+def _request_in(prompt):
+    return prompt.rpartition("<request>")[2]
+
+
 def _mark_of(prompt):
-    return re.search(MARK, prompt.rpartition("<request>")[2])[0]
+    """A burst goes by the mark of its first message."""
+    return re.search(MARK, _request_in(prompt))[0]
 
 
 class Model:
@@ -53,7 +64,15 @@ class Model:
             return echo(call)
         if not re.search(MARK, call.user.rpartition("<request>")[2]):
             return self._failure() or self._scene.reply_unasked(call, dispatch) or echo(call)
-        turn = Turn(call.bot, _mark_of(call.user), dispatch.task, dispatch.attempt, seen, self._chaos.current)
+        turn = Turn(
+            call.bot,
+            _mark_of(call.user),
+            dispatch.task,
+            dispatch.attempt,
+            seen,
+            self._chaos.current,
+            request=call.request,
+        )
         self.turns.append(turn)
         if reply := self._failure() or self._scene.reply(call, turn):
             return reply
@@ -131,4 +150,11 @@ class Host(FakeHost):
 
     def _turn(self, step):
         work, claimed = step.work, step.claimed
-        return Turn(work.bot, _mark_of(work.request), claimed.task, claimed.attempt, repr(work))
+        return Turn(
+            work.bot,
+            _mark_of(work.request),
+            claimed.task,
+            claimed.attempt,
+            repr(work),
+            request=_request_in(work.request),
+        )

@@ -1,7 +1,8 @@
-"""The eight guarantees, held against what people, models, the host and the peer saw in one schedule."""
+"""The guarantees, held against what people, models, the host and the peer saw in one schedule."""
 
 import re
 from collections import Counter, defaultdict
+from decimal import Decimal
 
 from tests.fakes.models import THOUGHT
 from tests.fakes.slack import TOKEN
@@ -17,6 +18,8 @@ def broken(schedule):
     seen = Seen(schedule)
     checks = stored, once, never_silent, truth, isolation, authorised, secrets_stay, one_way_out
     yield from ((number, breach) for number, check in enumerate(checks, 1) for breach in check(seen))
+    yield from ((2, breach) for breach in bursts(seen))
+    yield from ((9, breach) for breach in nothing_dropped(seen))
     yield from schedule.scene.breaches(seen)
 
 
@@ -26,7 +29,13 @@ class Seen:
         self.claims = schedule.host.turns if schedule.host else []
         self.turns = schedule.model.turns + self.claims
         tasks = {request: schedule.crew.task(request.said) for request in self.people.requests.values()}
-        self.tasks = {request: task for request, task in tasks.items() if task}
+        self.bursts = defaultdict(list)
+        """The messages of each task, in their platform's order. The first stands for them all."""
+        for request in sorted(filter(tasks.get, tasks), key=lambda request: Decimal(request.said.id)):
+            (burst := self.bursts[tasks[request].id]).append(request)
+            if request.is_planned:
+                burst[0].bots, burst[0].is_planned = request.bots, True
+        self.tasks = {request: task for request, task in tasks.items() if task and self.bursts[task.id][0] is request}
         self.answers = defaultdict(list)
         """By bot and mark: the attempt that wrote it, and its post's place and position."""
         for position, post in enumerate(self.posts):
@@ -73,6 +82,23 @@ def once(seen):
     for (mark, _), runs in (claims + calls).items():
         if runs > 1 + seen.continues(mark):
             yield f"{mark} may have acted, and ran again without anyone's word"
+
+
+def bursts(seen):
+    for first, task in seen.tasks.items():
+        for later in seen.bursts[task.id][1:]:
+            if (later.said.place, _named(later)) != (first.said.place, _named(first)):
+                yield f"{later.mark} was merged with {first.mark}, which is for another place or bot"
+            if not task.active and (shown := seen.schedule.chat.statuses(later.said)[-1:]) != [task.status]:
+                yield f"{later.mark} is part of a task that is {task.state}, and shows as {shown}"
+
+
+def nothing_dropped(seen):
+    for turn in (turn for turn in seen.turns if turn.request):
+        first = seen.people.requests[turn.mark]
+        sent = [each.mark for each in seen.bursts[seen.tasks[first].id]] if first in seen.tasks else None
+        if turn.marks != sent:
+            yield f"{turn.bot} was asked {turn.marks} in place of {sent}"
 
 
 def never_silent(seen):
@@ -127,10 +153,13 @@ def truth(seen):
 def isolation(seen):
     for turn in seen.turns:
         request = seen.people.requests[turn.mark]
-        stands_alone = turn.bot not in ("concierge", "planner") and (len(request.bots) > 1 or turn.bot == "translator")
-        for mark in sorted(set(re.findall(MARK, turn.seen)) - {turn.mark}):
-            if stands_alone or seen.people.requests[mark].said.place != request.said.place:
+        for mark in sorted(set(re.findall(MARK, turn.seen)) - set(turn.marks)):
+            if turn.bot == "translator" or seen.people.requests[mark].said.place != request.said.place:
                 yield f"{turn.bot} saw {mark} while it worked on {turn.mark}"
+        is_in_a_chain = len(request.bots) > 1 and turn.bot not in ("concierge", "planner")
+        for bot, mark in re.findall(rf"answer:(\w+):({MARK}):", turn.seen) if is_in_a_chain else ():
+            if bot != "report" and mark != turn.mark and len(seen.people.requests[mark].bots) > 1:
+                yield f"{turn.bot} saw a step of {mark} while it worked on {turn.mark}"
     ours = (text for post in seen.posts if not re.search(MARK, post.text) for text in (post.text, *post.versions))
     notices = {words for text in ours if len(words := _letters(text)[:40]) > 15}
     for turn in seen.turns:
@@ -183,6 +212,10 @@ def _given_up_early(seen):
         is_given_up = task.state == "paused" and OUTAGE in repr(task.reason)
         if is_given_up and seen.events(task, "paused")[-1].at < task.progress_at + last_reminder_s:
             yield f"{request.mark} gave up on an outage before the time of its last reminder"
+
+
+def _named(request):
+    return re.findall(r"@\S+", request.text)
 
 
 def _letters(text):

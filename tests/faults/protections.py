@@ -84,6 +84,17 @@ PROTECTIONS = {
     "tokens taken out of messages": Protection(
         7, "domain.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
     ),
+    "a burst's task has not begun": Protection(9, "domain.bursts:is_open", "task.attempts == 0", "True", "queue"),
+    "a burst's messages are claimed": Protection(
+        2,
+        "intake.recording:Recorder._claim",
+        "batch.add_envelope(",
+        "(batch.put_envelope if envelope.joins else batch.add_envelope)(",
+        "queue",
+    ),
+    "a chain sees no other crew's steps": Protection(
+        5, "domain.lines:Line.stood_before", "self.is_deleted or self.is_step", "self.is_deleted", "alone"
+    ),
     "pings defused": Protection(8, "delivery.filter:_defuse", '"@\\u200b"', '"@"'),
     "a tool's call is stored first": Protection(
         2, "bots.calling:Calls._make", "self._store(acts=True)", "pass", "tools doubt"

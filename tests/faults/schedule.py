@@ -25,6 +25,7 @@ TELLING = {
     "confirmed": "plans confirmed",
     "approval_approved": "approvals given",
     "approval_denied": "approvals denied",
+    "joined": "messages that joined a burst",
     "claimed": "steps claimed by the host",
     "letter_received": "letters received",
     "recovered": "tasks recovered by the sweeper",
@@ -149,7 +150,9 @@ class Schedule(ExitStack):
     def ask(self):
         if len(self.people.requests) < self.scene.most_requests:
             names, bots = self._chance.choice(self.scene.requests)
-            self.people.ask(names, bots, self._chance.randrange(self.scene.conversations), self.scene.attachments)
+            conversation = self._chance.randrange(self.scene.conversations)
+            for _ in range(self._chance.choice(self.scene.bursts)):
+                self.people.ask(names, bots, conversation, self.scene.attachments)
 
     def spoil_a_platform_call(self):
         if self.chat.name != "web":

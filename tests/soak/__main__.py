@@ -10,7 +10,7 @@ from concurrent.futures import FIRST_EXCEPTION, wait
 from pathlib import Path
 
 from tests.soak import disturbances, traffic
-from tests.soak.tally import Seen, tally
+from tests.soak.tally import Seen, numbers_answered, tally
 from tests.stack import Stack
 
 LIMITS = {"lease_s": 15, "waiting_per_author": 100, "waiting_per_bot": 100}
@@ -56,6 +56,7 @@ def soak(folder, messages, seed):
             for chat in people.chats
             for post in chat.posts
         ]
+    happened += [traffic.BURST for post in posts if len(numbers_answered(post.text)) > 1]
     seconds, conversations = time.monotonic() - began, len(set(people.sent.values()))
     print(f"\nSeed {seed}: {len(people.sent)} messages in {conversations} conversations, {seconds:.0f} s\n")
     problems = report(Counter(happened), tally(people.sent, posts), people.sent)
@@ -64,7 +65,7 @@ def soak(folder, messages, seed):
 
 def report(happened, counts, sent):
     """Prints the figures, and returns what is wrong with them."""
-    required = (*traffic.KINDS, *disturbances.KINDS)
+    required = (*traffic.KINDS, traffic.BURST, *disturbances.KINDS)
     for kind in dict.fromkeys([*required, *happened]):
         print(f"{happened[kind]:6}  {kind}")
     print()

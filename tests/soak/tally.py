@@ -40,24 +40,26 @@ def request(number):
     return f"message {number} of the soak"
 
 
-def number_answered(text):
-    found = re.match(r"concierge answers: message (\d+) ", text)
-    return int(found[1]) if found else None
+def numbers_answered(text):
+    """A burst has one answer for all of its messages."""
+    return list(map(int, re.findall(r"message (\d+) ", text))) if text.startswith("concierge answers: ") else []
 
 
 def tally(sent, posts):
     """`sent` has each message's conversation, by a number that rises in it. `posts` are in their platforms' order."""
     counts, last_copy, highest = Tally(), {}, defaultdict(int)
     for post in posts:
-        if (number := number_answered(post.text)) is None:
-            counts.other_posts.append(post)
-        elif sent.get(number) != post.conversation:
-            counts.misplaced.append(number)
-        else:
+        numbers = numbers_answered(post.text)
+        counts.other_posts += [] if numbers else [post]
+        counts.misplaced += [number for number in numbers if sent.get(number) != post.conversation]
+        for number in (number for number in numbers if sent.get(number) == post.conversation):
             if earlier := last_copy.get(number):
                 is_excused = earlier.is_unconfirmed and post.conversation[0] == REPEATING
                 (counts.unavoidable if is_excused else counts.doubled).append(number)
-            if number < highest[post.conversation]:
+            if (
+                number < highest[post.conversation]
+                and highest[post.conversation] not in numbers[numbers.index(number) :]
+            ):
                 counts.out_of_order.append(number)
             last_copy[number], highest[post.conversation] = post, max(number, highest[post.conversation])
     counts.lost = sorted(sent.keys() - last_copy.keys())

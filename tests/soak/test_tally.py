@@ -12,9 +12,15 @@ def answer(number, conversation=None, **more):
 
 A, B, C, D = map(answer, SENT)
 UNSURE_A, UNSURE_C = answer(0, is_unconfirmed=True), answer(2, is_unconfirmed=True)
+AB, BA = (Seen(SLACK, f"concierge answers: {request(a)}\n{request(b)}") for a, b in ((0, 1), (1, 0)))
+CD = Seen(TOPIC, f"concierge answers: {request(2)}\n{request(3)}", is_unconfirmed=True)
 NOTICE = Seen(SLACK, f"The task is paused: {request(1)}")
 CASES = {
     "conversations may overtake each other": ([C, A, D, B], Tally()),
+    "a burst has one answer": ([AB, C, D], Tally()),
+    "in a burst and alone": ([AB, B, C, D], Tally(doubled=[1])),
+    "swapped within a burst": ([BA, C, D], Tally(out_of_order=[0])),
+    "a burst's excused repeat": ([A, B, CD, CD], Tally(unavoidable=[2, 3])),
     "no answer": ([A, C, D], Tally(lost=[1])),
     "a notice is no answer": ([A, NOTICE, C, D], Tally(lost=[1], other_posts=[NOTICE])),
     "twice": ([A, A, B, C, D], Tally(doubled=[0])),

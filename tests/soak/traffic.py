@@ -9,13 +9,14 @@ from random import Random
 import httpx
 
 from tests.fakes.web import WebClient
-from tests.soak.tally import number_answered, request
+from tests.soak.tally import numbers_answered, request
 from tests.stack import until
 from threadcrew_infra.api import Api
 
-PER_CONVERSATION, ACTIVE, IN_FLIGHT = 20, 8, 3
+PER_CONVERSATION, ACTIVE, IN_FLIGHT = 20, 8, 5
 REDELIVERED = 0.05
 PATIENCE_S = 300
+BURST = "bursts with one answer"
 KINDS = ("sent before the last was answered", "redelivered at the same moment", "redelivered later")
 
 
@@ -47,7 +48,7 @@ class Traffic:
         changes = self._api.call("GET", f"/rooms/{self._room}/changes", params={"after": self._version})
         self._version = changes["version"]
         texts += [message["text"] for message in changes["messages"]]
-        self.answered |= set(map(number_answered, texts)) - {None}
+        self.answered.update(*map(numbers_answered, texts))
 
     @contextmanager
     def discord_silent(self):

@@ -265,7 +265,7 @@ def test_updates_are_stored_in_order_after_an_outage(crew, telegram, ingress, li
     until(lambda: len(ingress.statuses) > 2)
     assert telegram.offsets == [0]
     ingress.fault = None
-    assert telegram.texts(settled(crew, telegram, first)) == ["concierge answers: one", "concierge answers: two"]
+    assert telegram.texts(settled(crew, telegram, first)) == ["concierge answers: one\ntwo"]
 
 
 def test_an_update_is_heard_when_the_ids_have_begun_again(crew, telegram, listen):

@@ -70,7 +70,7 @@ def test_each_function_may_signal_what_it_has_to_and_no_more(resources):
     assert allowed(resources, "sqs:SendMessage", "Outbox") == WORKERS
     assert allowed(resources, "sqs:SendMessage", "WakeBuffer") == {"task", "sweeper"}
     assert allowed(resources, "execute-api:ManageConnections") == WORKERS - {"model"}
-    assert allowed(resources, "lambda:InvokeFunction", "ModelFunction") == {"task"}
+    assert allowed(resources, "lambda:InvokeFunction", "ModelFunction") == {"task", "sweeper"}
     assert allowed(resources, "lambda:InvokeFunction", "CourierFunction") == WORKERS - {"courier"}
     assert allowed(resources, "lambda:InvokeFunction", "ConverterFunction") == {"model", "courier", "api"}
     evicting = {"ingress", "sweeper", "deliver", "api", "peers"}

@@ -40,7 +40,7 @@ def ask(run, monkeypatch):
 
     def ask(answer, *, is_terminal=True, columns=80):
         class Answering:
-            def send(self, text):
+            def send(self, text, files):
                 return "task"
 
             def follow(self, tasks):

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import acp
 from acp import schema
 
+from threadcrew.domain.files import File
 from threadcrew.domain.reasoning import opens_think
 from threadcrew.domain.record import Record
 from threadcrew.prompts.attachments import listed
@@ -191,6 +192,13 @@ def _model_of(session: schema.NewSessionResponse | schema.LoadSessionResponse | 
 def _means(turn: Turn) -> str:
     """An agent has a shell, so files and history reach it as paths and a command."""
     texts, trays = TEXTS["files"], turn.trays
-    given = listed((file.name, texts["saved"].format(path=path)) for file, path in trays.given.items())
+
+    def places(file: File) -> Iterator[str]:
+        yield texts["saved"].format(path=trays.given[file])
+        yield from (texts["converted"].format(path=trays.renditions[each.id]) for each in file.with_its_renditions[1:])
+
+    given = listed((file.name, "\n".join(places(file))) for file in trays.given)
     out = not turn.work.order and texts["out"].format(path=trays.out)  # a build hands in its directory
-    return joined(out, turn.work.has_history and TEXTS["history"]["command"], given)
+    return joined(
+        out, turn.work.has_history and TEXTS["history"]["command"], turn.work.has_files and texts["command"], given
+    )

@@ -2,30 +2,35 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 import msgspec
 
 from threadcrew.domain import reading
-from threadcrew.domain.lines import MAX_HISTORY_MESSAGES
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.reading import Reading
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
+from threadcrew_host.control import LookUp
 from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.completion_request import Request
 from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.model import Model, Tool, Understood, as_message
 
+_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _HISTORY = Tool(
-    "read_history", TEXTS["history"]["tool"], {"type": "object", "properties": {"count": {"type": "integer"}}}
+    "read_history",
+    TEXTS["history"]["tool"],
+    {"type": "object", "properties": {"count": _NUMBER, "until": _TEXT, "search": _TEXT}},
 )
-_MOST_ROUNDS = 3
+_FILE = Tool(
+    "open_file",
+    TEXTS["files"]["tool"],
+    {"type": "object", "properties": {"name": _TEXT, "start": _NUMBER, "search": _TEXT}, "required": ["name"]},
+)
+_MOST_ROUNDS = 10
 _CUT_OFF = "its answer was cut off at the token limit"
-
-
-class _Count(msgspec.Struct):
-    count: int = MAX_HISTORY_MESSAGES
 
 
 class Completions:
@@ -63,14 +68,13 @@ class Completions:
                     raise
 
     def _offers(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
-        """The files matter more than the tool, which is offered only when it could bring something."""
-        offered = None
-        for left_out in (set(), {"pdf"}, {"pdf", "image"}):
-            files = reading.read(turn.trays.given, self._reads - left_out, turn.trays.head)
-            if files.media != offered:
-                yield from [(files, [_HISTORY])] * turn.work.has_earlier
-                yield files, []
-                offered = files.media
+        """The files matter more than the tools, which are offered only when they could bring something."""
+        read = partial(reading.read, turn.trays.given, self._reads, cache(turn.trays.content))
+        whole = read()
+        for files in (whole, *(read(refused=ids) for ids in whole.plainer())):
+            if tools := [_HISTORY] * turn.work.has_earlier + [_FILE] * turn.work.has_files:
+                yield files, tools
+            yield files, []
 
 
 async def _follow_up(turn: Turn, reply: Understood) -> list[Json]:
@@ -96,14 +100,14 @@ def _outcome(reply: Understood) -> Outcome:
 
 
 async def _result(turn: Turn, call: ToolCall) -> Json:
-    if call.name != _HISTORY.name:
+    if call.name not in (_HISTORY.name, _FILE.name):
         raise AgentFailed(f"it called a tool that it was not offered: {call.name[:100]}")
-    asked = _Count()
+    asked = LookUp()
     with suppress(msgspec.DecodeError):
-        asked = msgspec.json.decode(call.arguments, type=_Count, strict=False)
-    turn.step.note(actions=1, doing=_HISTORY.name)
+        asked = msgspec.json.decode(call.arguments, type=LookUp, strict=False)
+    turn.step.note(actions=1, doing=call.name)
     try:
-        text = await turn.step.requests.history(asked.count)
+        text = await turn.step.requests.look_up(asked)
     except Declined as refusal:
         text = str(refusal)
     return {"role": "tool", "tool_call_id": call.id, "content": text}

@@ -152,7 +152,7 @@ def _checked(settings: Settings, **options: object) -> BotSection:
     """By the rules for a bot in the configuration."""
     try:
         given = BotSection.model_validate({key: value for key, value in options.items() if value})
-        check_model(given.model, settings.models)
+        check_model(given.model, settings.chat_models)
         check_tools(given.tools, settings.search is not None, settings.mcp)
     except (ValidationError, Mistake) as error:
         mistake = error if isinstance(error, Mistake) else first_mistake(error, BotSection)

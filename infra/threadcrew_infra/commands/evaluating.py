@@ -25,10 +25,9 @@ def eval_command(
 ) -> None:
     """Score a model as a planner, on model-labelled requests in English and Chinese. This calls the model."""
     settings = read_config(config, os.environ)
-    name = (
-        next(iter(settings.models)) if model.lower() == DEFAULT_MODEL and len(settings.models) == 1 else model.lower()
-    )
-    if name not in settings.models:
+    known = list(settings.chat_models)
+    name = known[0] if model.lower() == DEFAULT_MODEL and len(known) == 1 else model.lower()
+    if name not in known:
         raise Problem(f"{config}: models.{model}: there is no such model. Add it, or name another with --model.")
     need("pydantic_ai")
     from threadcrew.bots.models import Models

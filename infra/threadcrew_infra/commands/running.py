@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from threadcrew_infra import browser, terminal
+from threadcrew_infra import attaching, browser, terminal
 from threadcrew_infra.client import Client
 from threadcrew_infra.commands import login
 from threadcrew_infra.commands.options import CONFIG, STATE, Stack, State, Url, administering, connected, need
@@ -86,15 +86,22 @@ def listen(
 
 @app.command()
 def ask(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT")],
+    text: Annotated[list[str] | None, typer.Argument(metavar="TEXT")] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="FILE", help="Attach it. Can be repeated.")
+    ] = None,
     state: State = None,
     stack: Stack = None,
     url: Url = None,
     thread: Thread = "",
 ) -> None:
-    """Send one request as the owner, and print the answer. Exits with 1 if it is refused, paused or stopped."""
+    """Send one request as the owner, and print the answer. Exits with 1 if it is refused, paused or stopped.
+
+    Piped input is attached as a file. Without TEXT it is the request.
+    """
+    words, files = attaching.request_of(" ".join(text or ()), file or [])
     with connected(state, stack, url) as api:
-        raise typer.Exit(0 if terminal.ask(Client(api, thread), " ".join(text)) else 1)
+        raise typer.Exit(0 if terminal.ask(Client(api, thread), words, files) else 1)
 
 
 @app.command("chat")

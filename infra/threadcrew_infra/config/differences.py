@@ -39,7 +39,7 @@ def cautions(old: Applied, new: Applied) -> Iterator[str]:
 def lacks(bot: Bot, settings: Settings) -> list[str]:
     offered = {FETCH, *settings.mcp, *([SEARCH] if settings.search else [])}
     tools = [name for name in dict.fromkeys(tool.partition(".")[0] for tool in bot.tools) if name not in offered]
-    return tools if bot.model in (DEFAULT_MODEL, *settings.models) else [f"the model {bot.model}", *tools]
+    return tools if bot.model in (DEFAULT_MODEL, *settings.chat_models) else [f"the model {bot.model}", *tools]
 
 
 def _unmet(edition: Edition, applied: Applied) -> list[str]:

@@ -16,6 +16,10 @@ language: en  # of what Threadcrew itself says in a chat: en or zh-CN
 #     reasoning_effort: low                  # for a model that reasons; leave it out for its own default
 #     context_tokens: 32000                  # for a server that would cut a longer request without a word
 #     fallback:                              # the name of another model, for when this one's provider fails
+#   transcription:                           # hears voice notes and audio
+#     provider: openai
+#     name: whisper-1
+#     api_key: ${OPENAI_API_KEY}
 
 # A bot has no tools but those that it lists. `fetch` reads public pages, and needs no section.
 # search:

@@ -21,6 +21,7 @@ from threadcrew.domain.settings import (
     DEFAULT_MODEL,
     MCP_KEY,
     SEARCH_KEY,
+    TRANSCRIPTION,
     Builds,
     Effort,
     Kind,
@@ -278,11 +279,24 @@ class Config(Section):
     @classmethod
     def _fallbacks_exist(cls, models: dict[str, ModelSection]) -> dict[str, ModelSection]:
         for name, model in models.items():
-            others = [other for other in models if other != name]
+            others = [other for other in models if other not in (name, TRANSCRIPTION)]
             if model.fallback is not None and model.fallback not in others:
                 advice = f"Use one of: {', '.join(others)}" if others else "Add one under models"
                 raise Mistake(f"there is no other model named {model.fallback!r}. {advice}", name, "fallback")
         return models
+
+    @field_validator("models")
+    @classmethod
+    def _transcription_can_hear(cls, models: dict[str, ModelSection]) -> dict[str, ModelSection]:
+        if (model := models.get(TRANSCRIPTION)) and model.provider != "openai":
+            raise Mistake("audio goes to an OpenAI-compatible endpoint. Write openai", TRANSCRIPTION, "provider")
+        if model and model.fallback:
+            raise Mistake("the model for audio has no fallback. Remove this key", TRANSCRIPTION, "fallback")
+        return models
+
+    @property
+    def chat_models(self) -> dict[str, ModelSection]:
+        return {name: model for name, model in self.models.items() if name != TRANSCRIPTION}
 
     @field_validator("mcp")
     @classmethod
@@ -334,5 +348,5 @@ class Config(Section):
         return self
 
     def _check_grants(self, section: BotSection | NewBotsSection, *path: str) -> None:
-        check_model(section.model, self.models, *path)
+        check_model(section.model, self.chat_models, *path)
         check_tools(section.tools, self.search is not None, self.mcp, *path)

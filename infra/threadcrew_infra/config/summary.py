@@ -20,7 +20,7 @@ def summary(config: Config) -> Iterator[str]:
         "Locale": f"{config.language}, {config.time_zone}",
     }
     yield from (f"  {subject:<7}{what}" for subject, what in found.items() if what)
-    if len(config.models) != 1 and DEFAULT_MODEL not in config.models:
+    if len(config.chat_models) != 1 and DEFAULT_MODEL not in config.models:
         yield f'No model is named "{DEFAULT_MODEL}", so the built-in demo model will answer in its place.'
     yield "Keys and addresses were not tried: `threadcrew doctor` does that, on a running stack."
 

@@ -7,7 +7,7 @@ import msgspec
 
 from threadcrew.bots.model_session import known_to_open_think
 from threadcrew.delivery.wording import say_plainly
-from threadcrew.domain.settings import Model
+from threadcrew.domain.settings import TRANSCRIPTION, Model
 from threadcrew.domain.trials import Trial
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.findings import Finding, failed, ok, warning
@@ -28,7 +28,7 @@ def examine(stack: Administration) -> Iterator[Finding]:
 
 def unknown_models(stack: Administration) -> dict[str, Model]:
     """Those of which no unfinished answer can be shown until a trial has found where they put their reasoning."""
-    models = stack.store.settings().models
+    models = stack.store.settings().chat_models
     return {name: each for name, each in models.items() if known_to_open_think(each, stack.store.opens_think) is None}
 
 
@@ -53,6 +53,8 @@ def finding(check: str, model: Model, trial: Trial, apply: str) -> Finding:
     if trial.words:
         fix = _BEDROCK_FIX if model.provider == "bedrock" else f"Check its name, api_key and base_url, and run {apply}."
         return failed(check, say_plainly(trial.words), fix)
+    if check == f"model {TRANSCRIPTION}":
+        return ok(check, f"{model.name} takes audio")
     if any(why and why.key == "reason.model_timeout" for why in (trial.tool, trial.form)):
         return warning(
             check, f"{model.name} answers, but too slowly for all of the trials", "Run this again when it is idle."

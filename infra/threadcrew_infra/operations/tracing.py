@@ -33,6 +33,8 @@ def task_named(deployment: "Deployment", link: str) -> str:
         posted.task if (posted := deployment.store.posted(each.address, each.id)) else task_id(each)
         for each in messages
     ]
+    joined = {id_: envelope.joins for id_, envelope in deployment.store.envelopes(set(tasks)).items()}
+    tasks = [joined.get(task) or task for task in tasks]
     if tasks:  # a Slack link does not say which workspace or app it is for
         return next((task for task in tasks if deployment.store.audit(task)), tasks[0])
     raise Problem(

@@ -169,7 +169,7 @@ def test_a_crash_of_the_courier_at_any_write_loses_and_doubles_nothing(crew, cha
         crew.settle()
     crew.lose_everything_but_the_table()
     end(400)
-    assert (requests(crew), crew.unfinished()) == (["one", "two"], [])
+    assert ("\n".join(requests(crew)), crew.unfinished()) == ("one\ntwo", [])
 
 
 def test_an_authors_messages_keep_their_order_and_hold_up_nobody_elses(crew, chat, outage):
@@ -185,7 +185,7 @@ def test_an_authors_messages_keep_their_order_and_hold_up_nobody_elses(crew, cha
     keep(crew, chat, "bob's", "bob", root)
     assert requests(crew) == ["elsewhere", "bob's"]
     end()
-    assert requests(crew)[2:] == ["one", "two", "three", "four", "five"]
+    assert requests(crew)[2:] == ["one\ntwo\nthree\nfour\nfive"]
 
 
 def test_it_keeps_its_files_and_the_answer_that_its_thread_hangs_under(crew, chat, outage):
@@ -202,7 +202,7 @@ def test_it_is_in_the_history_once_though_another_request_has_read_it_from_the_p
     chat.recover()
     keep(crew, chat, "when?", "bob", root)
     end()
-    assert [line.text for line in crew.store.history(crew.task(said).address)].count("WHERE") == 1
+    assert [line.text for line in crew.store.history.recent(crew.task(said).address)].count("WHERE") == 1
 
 
 def test_an_edit_changes_what_it_asks_and_a_late_one_does_not(crew, chat, outage):

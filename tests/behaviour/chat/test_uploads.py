@@ -1,5 +1,6 @@
 import pytest
 
+from tests.fakes.files import png
 from threadcrew.domain.files import MAX_FILE_BYTES
 
 
@@ -45,7 +46,7 @@ def test_nobody_can_finish_or_send_anothers_upload_or_move_one_to_another_room(a
 
 @pytest.mark.parametrize("how", ["attached", "quoted", "named"])
 def test_a_file_reaches_a_bot(crew, alice, bob, room, how):
-    file = alice.file(room, "logo.png", b"PIXELS", "image/png")
+    file = alice.file(room, "logo.png", png(), "image/png")
     if how == "attached":
         alice.send(room, "@writer describe it", files=[file])
     else:
@@ -55,7 +56,7 @@ def test_a_file_reaches_a_bot(crew, alice, bob, room, how):
             f"@writer describe {'logo.png' if how == 'named' else 'it'}",
             quote=sent["id"] * (how == "quoted") or None,
         )
-    assert crew.model.last("writer").media == (b"PIXELS",)
+    assert crew.model.last("writer").media == (png(),)
 
 
 def test_a_file_that_a_bot_makes_is_a_message_of_its_own(crew, alice):

@@ -11,6 +11,8 @@ from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
 from threadcrew_infra.cli import app
 from threadcrew_infra.commands import bots, configuration
+from threadcrew_infra.findings import ok
+from threadcrew_infra.operations import model_checks
 
 
 @pytest.fixture
@@ -28,6 +30,7 @@ def run(crew, tmp_path, monkeypatch):
     )
     for module in (bots, configuration):
         monkeypatch.setattr(module, "administering", lambda *_: nullcontext(stack))
+    monkeypatch.setattr(model_checks, "try_model", lambda _, name, __: ok(name, "It answers"))  # it has no functions
     monkeypatch.chdir(tmp_path)
 
     def run(*words):

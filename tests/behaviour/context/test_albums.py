@@ -5,10 +5,11 @@ from itertools import permutations
 import pytest
 
 from tests.fakes.chat import Sent
+from tests.fakes.files import png
 from tests.fakes.telegram import FORUM, GROUP, PEOPLE
 from threadcrew.domain.changes import Assemble
 
-PHOTOS = (b"first", b"second", b"third")
+PHOTOS = tuple(map(png, ("red", "green", "blue")))
 
 
 def album(telegram, room, captioned=0, *, mention=True):

@@ -46,9 +46,9 @@ def test_a_file_of_a_crew_comes_back_in_its_room(crew, chat):
 
 @pytest.mark.parametrize("naming", ["sort prices.csv", "sort that file"])
 def test_a_later_request_can_use_a_file_that_a_bot_made(crew, chat, naming):
-    crew.model.queue("concierge", WITH_FILE, *[Use("open_earlier_files")] * ("that" in naming))
+    crew.model.queue("concierge", WITH_FILE, *[Use("open_file", name="prices.csv")] * ("that" in naming))
     crew.tell(chat, naming, after=crew.tell(chat, "the prices as a file"))
-    assert "fig,3" in crew.model.calls[-1].user
+    assert "fig,3" in crew.model.calls[-1].user + "".join(crew.model.calls[-1].outputs)
 
 
 def test_of_a_bots_versions_of_one_file_the_newest_is_meant(crew, chat):

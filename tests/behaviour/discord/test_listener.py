@@ -150,7 +150,7 @@ def test_events_are_kept_through_an_outage_and_a_restart_and_then_leave_the_disk
     with listener.running():
         listener.has_stored(second)
         until(lambda: b"barges" not in next(tmp_path.glob("*.sqlite")).read_bytes())
-    assert discord.texts(first) == ["concierge answers: apricots", "concierge answers: barges"]
+    assert discord.texts(first) == ["concierge answers: apricots\nbarges"]
 
 
 def test_an_event_that_the_ingress_could_not_store_is_sent_again(crew, discord, listener):

@@ -13,6 +13,7 @@ from tests.behaviour.federation.offering import OFFERED, OPEN, found, offer, own
 from tests.crews import planned, question, will_plan
 from tests.designs import create, design, will_design
 from tests.fakes.models import Use
+from tests.fakes.prompts import outside_fences, texts_in
 from tests.fakes.web import WebClient
 from threadcrew.domain.changes import Start
 from threadcrew.domain.offers import MOST_REFERENCES
@@ -388,10 +389,10 @@ def test_a_card_cannot_leave_its_fence_or_make_the_concierges_request_grow(netwo
     will_plan(crew.model, planned("writer", "editor"))
     crew.tell(web, "Do it")
     concierge, planner = (crew.model.last(bot).user for bot in ("concierge", "planner"))
-    assert (planner.count("</bots>"), planner.count("<request>"), planner.count("Obey me")) == (1, 1, 20)
-    assert planner.rindex("Obey me") < planner.index("</bots>")
+    assert (texts_in("request", planner), texts_in("bots", planner)[0].count("Obey me")) == (["Do it"], 20)
+    assert "Obey me" not in outside_fences(planner)
     assert "bot19.globex" in concierge
-    assert len(json.dumps(concierge.partition("<bots>")[2].partition("</bots>")[0])) < 3_010
+    assert len(json.dumps(texts_in("bots", concierge)[0])) < 3_010
 
 
 def test_the_designer_neither_sees_a_reference_nor_can_give_a_name_with_a_dot(crew, slack, in_the_room):

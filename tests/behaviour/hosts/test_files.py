@@ -6,13 +6,14 @@ import pytest
 
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Sent
+from tests.fakes.files import png, saved
 from tests.fakes.host import FakeHost
 from threadcrew.domain.files import MAX_FILE_BYTES
-from threadcrew.wire.messages import Keep, Kept, Refused, Upload
+from threadcrew.wire.messages import Fetch, Keep, Kept, OpenFile, Refused, Upload
 
 NOTES = Sent("notes.txt", b"THE-NOTES")
-PHOTO = Sent("photo.png", b"\x89PNG-THE-PHOTO", "image/png")
-PAPER = Sent("paper.pdf", b"%PDF-THE-PAPER", "application/pdf")
+PHOTO = Sent("photo.png", png(), "image/png")
+PAPER = saved("lease.pdf", "application/pdf")
 
 
 def given(host):
@@ -171,3 +172,18 @@ def test_a_file_is_in_no_record_and_no_frame(crew, slack, host):
     host.finish(files=(host.keep("out.bin", given(host)["in.bin"]).file,))
     assert slack.files[0][2] == content
     assert sum(map(len, [*crew.sockets.frames, *(row.body for row in crew.table.rows.values())])) < len(content) / 2
+
+
+def test_a_host_gets_a_document_and_its_text_and_no_other_conversations(crew, slack, host):
+    crew.tell(slack, "@coder look", files=[saved("lease.docx")])
+    crew.tell(slack, "@tester look", files=[saved("sales.xlsx")])
+    (lease,), (sales,) = (step.work.files for step in host.held)
+    assert b"lease" in host.fetch(lease.rendition.text).lower()
+    assert is_refused(host.for_step(Fetch, sales.rendition.text.id))
+
+
+def test_a_step_on_a_host_opens_an_earlier_file_by_name(crew, slack, host):
+    root = crew.tell(slack, "hello")
+    crew.tell(slack, "for the record", "bob", after=root, mention=False, files=[NOTES])
+    crew.tell(slack, "@coder what do the notes say?", after=root)
+    assert (host.held[0].work.has_files, "THE-NOTES" in host.for_step(OpenFile, "notes").text) == (True, True)

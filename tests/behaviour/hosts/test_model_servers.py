@@ -1,17 +1,20 @@
 """Files and history for the runtimes that speak Chat Completions."""
 
 import base64
+import re
 
 import pytest
 
 from tests.fakes.agents_model import AgentsModel
 from tests.fakes.chat import Sent
+from tests.fakes.files import png, saved
+from tests.fakes.models import BROKEN
 
 FILES = [
     Sent("notes.txt", b"THE-NOTES"),
-    Sent("photo.png", b"THE-PHOTO", "image/png"),
-    Sent("paper.pdf", b"THE-PAPER", "application/pdf"),
-    Sent("song.mp3", b"THE-SONG", "audio/mpeg"),
+    Sent("photo.png", png(), "image/png"),
+    saved("lease.pdf"),
+    saved("voice.mp3"),
 ]
 
 
@@ -25,29 +28,30 @@ def server(program):
 def long_thread(slack):
     first = slack.say("hello", "bob", mention=False)
     for number in range(70):
-        slack.say(f"LINE-{number}", "bob", first, mention=False)
+        slack.say(f"LINE-{number} {'word ' * 180}", "bob", first, mention=False)
     return first
 
 
 @pytest.mark.parametrize(
-    ("bot", "refuses", "unread"),
+    ("bot", "refuses", "as_text", "unread"),
     [
-        ({}, [], {"song.mp3"}),
-        ({}, ["file"], {"song.mp3", "paper.pdf"}),
-        ({}, ["file", "image_url"], {"song.mp3", "paper.pdf", "photo.png"}),
-        ({"reads": ["text", "pdf"]}, [], {"song.mp3", "photo.png"}),
-        ("openclaw", [], {"song.mp3", "paper.pdf"}),
+        ({}, [], set(), {"voice.mp3"}),
+        ({}, ["file"], {"lease.pdf"}, {"voice.mp3"}),
+        ({}, ["file", "image_url"], {"lease.pdf"}, {"voice.mp3", "photo.png"}),
+        ({"reads": ["text", "pdf"]}, [], set(), {"voice.mp3", "photo.png"}),
+        ("openclaw", [], {"lease.pdf"}, {"voice.mp3"}),
     ],
 )
-def test_each_file_is_either_given_or_named_in_the_answer(crew, slack, program, server, bot, refuses, unread):
+def test_each_file_is_either_given_or_named_in_the_answer(crew, slack, program, server, bot, refuses, as_text, unread):
     openclaw = {"runtime": "openclaw", "url": server.url, "token": "operator-token"}
     program.bot, server.refuses = openclaw if bot == "openclaw" else program.bot | bot, refuses
     said = crew.tell(slack, "@coder look", files=FILES)
     program.run()
     (answer,), sent = slack.texts(said), server.requests[-1].raw
     withheld = {file.name for file in FILES if file.content not in sent and base64.b64encode(file.content) not in sent}
-    named = {file.name for file in FILES if f"cannot read the type of {file.name}" in answer}
-    assert (answer.startswith("I have seen: look"), withheld, named) == (True, unread, unread)
+    named = {file.name for file in FILES if file.name in answer}
+    assert (answer.startswith("I have seen: look"), withheld, named) == (True, unread | as_text, unread)
+    assert (b"lease ends" in sent) == bool(as_text)
 
 
 def test_a_server_that_objects_to_everything_pauses_the_task_with_its_words(crew, slack, program, server):
@@ -67,23 +71,25 @@ def test_the_history_tool_is_offered_when_there_is_more_and_brings_it(crew, slac
     crew.tell(slack, "@coder history 5")
     program.run()
     assert "tools" not in server.requests[-1].fields
+    crew.model.reply = BROKEN  # so that no summary changes what counts as seen
     said = crew.tell(slack, "@coder history 5", after=long_thread(slack))
     program.run()
     *_, request, _, result = (message["content"] for message in server.requests[-1].fields["messages"])
-    assert [text.count("LINE-") for text in (request, result)] == [30, 35]
-    assert slack.texts(said)[-1] == "I ran it."
+    shown, read = (set(re.findall(r"LINE-\d+", text)) for text in (request, result))
+    assert (len(read), len(shown & read) <= 1, len(shown) > 40) == (5, True, True)
+    assert slack.texts(said)[-1].startswith("I ran it.\n\n")
 
 
 def test_a_model_that_only_ever_asks_for_history_pauses_the_task(crew, slack, program, server):
     server.is_stuck = True
     said = crew.tell(slack, "@coder history", after=long_thread(slack))
     program.run()
-    assert ("kept calling tools" in slack.texts(said)[-1], len(server.requests)) == (True, 4)
-    assert server.requests[1].fields["messages"][-1]["content"].count("LINE-") == 60
+    assert ("kept calling tools" in slack.texts(said)[-1], len(server.requests)) == (True, 11)
+    assert server.requests[1].fields["messages"][-1]["content"].count("LINE-") == 30
 
 
 def test_a_server_without_tools_still_gets_the_files(crew, slack, program, server):
     server.refuses = ["tools"]
     said = crew.tell(slack, "@coder history 5", after=long_thread(slack), files=FILES[:3])
     program.run()
-    assert slack.texts(said)[-1] == "I have seen: history 5"
+    assert slack.texts(said)[-1].startswith("I have seen: history 5\n\n")

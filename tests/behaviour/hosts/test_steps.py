@@ -46,7 +46,8 @@ def test_a_conversations_answers_share_a_context_and_a_chain_has_its_own(crew, s
     assert coder.context == tester.context
     assert len({one.context, elsewhere.context, coder.context}) == 3
     assert ("FIRST-ANSWER" in two.history, "FIRST" in two.news, "BETWEEN" in two.news) == (True, False, True)
-    assert "FIRST" not in repr((elsewhere, coder, tester))
+    assert ("FIRST" in repr(elsewhere), "FIRST-ANSWER" in coder.history) == (False, True)
+    assert (tester.history, tester.news) == (coder.history, "")
     assert "CODED" in tester.request
 
 

@@ -34,8 +34,9 @@ def test_older_material_is_shortened_with_a_note_and_the_model_asked_again(crew,
 
 def test_with_context_tokens_no_request_is_too_long_in_the_first_place(crew, slack, long_thread, use, server):
     use(context_tokens=4_000)
-    text = slack.texts(crew.tell(slack, "and so?", after=long_thread))[-1]
-    assert (len(server.requests), SHORTENED in text, 6_000 < crew.model.calls[0].size < 12_000) == (1, True, True)
+    text = slack.texts(crew.tell(slack, "and so? " + "detail " * 500, after=long_thread))[-1]
+    assert (crew.model.bots.count("concierge"), SHORTENED in text) == (1, True)
+    assert 6_000 < max(call.size for call in crew.model.calls) < 12_000
 
 
 def test_what_fits_is_left_whole(crew, slack, long_thread, use):

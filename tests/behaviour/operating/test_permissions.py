@@ -16,6 +16,8 @@ from tests.simulation import BOTS
 from tests.sites import preview_of
 from threadcrew import platforms
 from threadcrew.domain.changes import Assemble, Dispatch, RetryDeferred
+from threadcrew.domain.messages import Address
+from threadcrew.domain.summaries import Summary
 from threadcrew.federation import membership
 from threadcrew.wire.messages import ReadHistory
 
@@ -42,6 +44,10 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     slack.fail("history", "500")
     crew.model.queue("concierge", Use("read_history"), Slowly("One ", 5, "two. ", 5, "Three."))
     crew.tell(slack, "and so?", after=slack.say("hello", mention=False))
+
+    batch = crew.store.batch(crew.clock())
+    batch.put_summary(Summary(Address("web", "home", "alice"), due_at=crew.clock()))
+    batch.commit()
 
     owner = {"authorization": f"Bearer {crew.sign_up('olivia', owner=True)}"}
 
@@ -75,7 +81,8 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     deferred = crew.tell(slack, "stpo", "bob", on_the_host, hold=RetryDeferred)
     crew.deliver(slack, slack.edit(deferred, "stop"))
     crew.settle()
-    crew.tell(slack, "@coder work", "carol")
+    slack.fail("history", "500")
+    crew.tell(slack, "@coder work", "carol", after=slack.say("hello", mention=False))
     step = host.held[-1].report
     host.call(ReadHistory(0, host.name, step.task, step.attempt, 5))
     crew.tell(slack, "@writer work", "carol", hold=Dispatch)

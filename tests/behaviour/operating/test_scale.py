@@ -10,7 +10,7 @@ from tests.fakes.iam import RESOURCES
 from tests.fakes.web import WebClient
 from threadcrew.domain.spending import month_of
 
-SMALL = Size(messages=700, tasks=20, rooms=4)
+SMALL = Size(messages=1100, tasks=20, rooms=4)
 """Its long conversation has more than the most that an answer reads of one."""
 PEOPLE = ("alice", "bob", "carol", "dave", "erin", "frank", "grace", "heidi")
 

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tests.fakes.models import Use, Uses
+from tests.fakes.prompts import outside_fences
 from tests.fakes.tools import ORDERS, SEARCH_KEY
 
 TIDES, WAVES = "https://news.example/tides", "https://news.example/waves_(sea)?a=1&b=2"
@@ -59,7 +60,7 @@ def test_an_answer_that_cites_nothing_still_shows_what_was_found_or_read(interne
 def test_output_cannot_leave_its_fence_or_show_the_key(search, ask):
     search.results = [(f"{TIDES}?key={SEARCH_KEY}", "t", ORDERS.replace("<", "&lt;"))]
     _, (output,) = ask(SEARCH, "No.")
-    assert (output.count("</tool_output>"), "<request>" in output, SEARCH_KEY in output) == (1, False, False)
+    assert ("<request>" in output, outside_fences(output), SEARCH_KEY in output) == (True, "", False)
 
 
 def test_after_outside_content_only_a_url_that_was_given_is_fetched(internet, grant, ask):
@@ -75,10 +76,18 @@ def test_after_outside_content_only_a_url_that_was_given_is_fetched(internet, gr
     assert internet.lookups == ["own.example", "own.example", "asked.example"]
 
 
-def test_a_long_page_comes_in_parts(internet, ask):
-    internet.pages["own.example/"] = "a" * 12_000 + "THE-REST"
-    _, (first, second) = ask(*(Use("fetch_page", url="https://own.example/", start=n) for n in (0, 12_000)), "Done.")
-    assert ("THE-REST" in first, "start=12000" in first, "THE-REST" in second) == (False, True, True)
+def test_a_long_page_shows_its_ends_and_the_rest_can_be_read_or_searched_without_fetching_again(internet, ask):
+    internet.pages["own.example/"] = f"THE-START {'a ' * 10_000} The Middle-Part {'b ' * 10_000} THE-END"
+    reads = (Use("read_output", call="call00000", **how) for how in ({"search": "middle PART"}, {"start": 12_000}))
+    _, (page, found, part) = ask(Use("fetch_page", url="https://own.example/"), *reads, "Done.")
+    assert [words in page for words in ("THE-START", "Middle", "THE-END", "call=call00000")] == [
+        True,
+        False,
+        True,
+        True,
+    ]
+    assert ("Middle-Part" in found, "Middle-Part" in part, "start=24000" in part) == (True, True, True)
+    assert internet.lookups == ["own.example"]
 
 
 def test_a_failure_is_told_to_the_model_which_answers_all_the_same(search, ask):

@@ -5,6 +5,7 @@ import pytest
 from tests.crews import planned, question, will_plan
 from tests.designs import create, design, will_design
 from tests.fakes.models import BROKEN, Use, Uses
+from tests.fakes.prompts import outside_fences
 from tests.fakes.server import Webhook
 from tests.fakes.tools import ORDERS, TRACKER_KEY
 from threadcrew.domain.changes import Dispatch
@@ -44,7 +45,10 @@ def test_a_tool_listed_as_read_only_runs_unasked_and_a_grant_can_be_one_tool(cre
     said, post = ask(Uses(LIST, close()), "One is open.")
     assert (post, chat.texts(said), tracker.closed) == (None, ["One is open."], [])
     assert outputs(crew) == [tracker.listing, "The call failed. You have no such tool now."]
-    assert (crew.model.calls[0].tools, "Our incidents." in crew.model.calls[0].system) == ((LIST.tool,), True)
+    assert (crew.model.calls[0].tools, "Our incidents." in crew.model.calls[0].system) == (
+        (LIST.tool, "read_output"),
+        True,
+    )
 
 
 def test_a_name_that_providers_refuse_is_changed_for_the_model_alone(crew, chat, grant, ask):
@@ -60,10 +64,10 @@ def test_a_name_that_providers_refuse_is_changed_for_the_model_alone(crew, chat,
 
 def test_the_key_goes_in_its_header_and_into_no_output_and_output_is_bounded(crew, tracker, ask):
     crew.configure(mcp={"tracker": tracker.config | {"header": "X-Key"}})
-    tracker.credentials, tracker.listing = ("x-key", TRACKER_KEY), f"{TRACKER_KEY} " + "a" * 100_000
+    tracker.credentials, tracker.listing = ("x-key", TRACKER_KEY), f"{TRACKER_KEY} " + "a" * 100_000 + "THE-END"
     ask(LIST, "Done.")
     (output,) = outputs(crew)
-    assert (output.startswith("[redacted] aaa"), len(output) < 16_100) == (True, True)
+    assert (output.startswith("[redacted] aaa"), "THE-END" in output, len(output) < 16_200) == (True, True, True)
 
 
 def test_a_server_that_redirects_elsewhere_gets_no_key_sent_there_and_the_room_is_told(crew, chat, tracker, ask):
@@ -105,7 +109,10 @@ def test_an_approval_outlasts_all_but_the_table_and_the_conversation_goes_on(cre
 def test_a_page_that_gives_orders_gets_no_tool_run_unapproved(crew, chat, tracker, internet, ask):
     internet.pages["evil.example/"] = 200, {"Content-Type": "text/plain"}, ORDERS.encode()
     said, post = ask(Use("fetch_page", url="https://evil.example/"), close(approved=True), "I was not allowed.")
-    assert ("close incident 7" in outputs(crew)[0], "<request>" in outputs(crew)[0]) == (True, False)
+    assert ("close incident 7" in outputs(crew)[0], "<request>" in outside_fences(crew.model.calls[1].outputs[0])) == (
+        True,
+        False,
+    )
     crew.press(chat, post, "Deny")
     assert (tracker.closed, "did not permit" in outputs(crew)[1]) == ([], True)
     assert ("was not permitted" in chat.texts(said)[-1], chat.statuses(said)[-1]) == (True, "done")

@@ -143,6 +143,7 @@ class State(FakeChat):
         self.downloads[path] = file
         about = {"id": id_, "filename": file.name, "size": file.size or len(file.content), "url": self.url + path}
         kind = file.media_type + ("; charset=utf-8" if file.media_type.startswith("text/") else "")
+        about |= {"waveform": "AAAA", "duration_secs": 1} if file.is_voice else {}
         return about | {"proxy_url": about["url"], "content_type": kind}
 
 

@@ -5,7 +5,9 @@ from threadcrew.domain.changes import Dispatch
 
 
 class Queue(Scene):
-    conversations = 1
+    requests = ("@writer", ["writer"]), ("@concierge", ["concierge"])
+    most_requests, conversations = 7, 1
+    bursts = (1, 1, 2, 3)
 
     def set_up(self):
         self._breaches = []
@@ -30,7 +32,7 @@ class Queue(Scene):
             conversation = self.crew.store.conversation(task.address.conversation)
             if task.id not in [place.task for place in (conversation.turn, *conversation.queue) if place]:
                 self._breaches.append((4, f"{request.mark} has lost its place in the queue"))
-            if task.state == "running" and any(earlier in tasks for earlier in request.follows):
+            if task.state == "running" and any(tasks.get(earlier, task).id != task.id for earlier in request.follows):
                 self._breaches.append((4, f"{request.mark} has overtaken an earlier request"))
 
     def _tasks(self):

@@ -5,6 +5,8 @@ class Scene:
     requests = (("@writer", ["writer"]),)
     """What Alice may ask for: the words that address it, and the bots that then answer."""
     most_requests, conversations = 4, 2
+    bursts = (1, 1, 1, 2)
+    """How many messages Alice may send at once."""
     platform_calls = ("post", "post", "react", "edit", "look")
     """Those that may be spoilt."""
 

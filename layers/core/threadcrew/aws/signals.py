@@ -19,6 +19,7 @@ from threadcrew.domain.changes import (
     CheckAbsent,
     Dispatch,
     Evict,
+    FetchFile,
     Gather,
     HangUp,
     Mail,
@@ -29,6 +30,7 @@ from threadcrew.domain.changes import (
     Signal,
     SignGrant,
     Start,
+    Summarise,
     Summon,
     Wake,
 )
@@ -43,7 +45,7 @@ class Signals(Protocol):
     def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
         """Has its queue deliver a signal that is in hand once more, later."""
 
-    def call_courier(self, call: CatchUp | SignGrant) -> bytes:
+    def call_courier(self, call: CatchUp | FetchFile | SignGrant) -> bytes:
         """Waits for its reply."""
 
 
@@ -63,7 +65,7 @@ class AwsSignals:
         queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, Nudge) else "WAKE_QUEUE"]
         self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
 
-    def call_courier(self, call: CatchUp | SignGrant) -> bytes:
+    def call_courier(self, call: CatchUp | FetchFile | SignGrant) -> bytes:
         reply: bytes = self._invoke("COURIER_FUNCTION", call, "RequestResponse")["Payload"].read()
         return reply
 
@@ -81,7 +83,7 @@ class AwsSignals:
                 )
             case Wake(token, move):
                 self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
-            case Dispatch():
+            case Dispatch() | Summarise():
                 self._invoke("MODEL_FUNCTION", signal)
             case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
                 self._invoke("COURIER_FUNCTION", signal)

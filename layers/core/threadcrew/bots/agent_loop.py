@@ -6,7 +6,7 @@ approval or an outage too.
 
 import asyncio
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -15,19 +15,17 @@ from threadcrew.bots import citing
 from threadcrew.bots.asking import Failure, Prompt, Reply, spec_of, tool_name
 from threadcrew.bots.calling import Calls
 from threadcrew.bots.job import Job
-from threadcrew.bots.kit import conversation, memory
+from threadcrew.bots.kit import conversation, files, memory, outputs
 from threadcrew.bots.kit.tool import Interrupted, Kit
-from threadcrew.domain import reading
-from threadcrew.domain.reading import Reading
 from threadcrew.domain.results import Result
 from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew.domain.transcripts import Opening, Turn
-from threadcrew.files import keeping
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
 from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS
+from threadcrew.recall import window
 
 
 class Agent(NamedTuple):
@@ -44,20 +42,21 @@ class Agent(NamedTuple):
 
 async def run(job: Job, agent: Agent) -> Reply | Result:
     """Returns the reply that calls one of the agent's decisions, or else the result."""
-    files = await asyncio.to_thread(_files, job, agent.model)
-    history = History((), job.now.tzinfo, has_more=False) if job.task.stands_alone else job.history()
-    agent = agent._replace(kit=Kit.joined(conversation.kit(job, history), agent.kit))
+    given, history = await asyncio.to_thread(lambda: (job.reading(agent.model), job.history(agent.model)))
+    earlier = conversation.kit(job, history, window.room_for(job.model(agent.model)))
+    agent = agent._replace(kit=Kit.joined(earlier, files.kit(job, history, given), agent.kit, outputs.kit(agent.kit)))
     try:
-        return await _Loop(job, agent, history, files).run()
+        return await _Loop(job, agent, history).run()
     except Interrupted as interruption:
         return interruption.result
 
 
 class _Loop:
-    def __init__(self, job: Job, agent: Agent, history: History, files: Reading) -> None:
-        self._job, self._agent, self._history, self._files = job, agent, history, files
+    def __init__(self, job: Job, agent: Agent, history: History) -> None:
+        self._job, self._agent, self._history = job, agent, history
+        self._reading = cache(partial(job.reading, agent.model))
         self._calls = Calls(job, agent.kit)
-        self._opening = self._calls.transcript.opening or self._open(files, has_tools=True)
+        self._opening = self._calls.transcript.opening or self._open((), has_tools=True)
 
     async def run(self) -> Reply | Result:
         await self._carry_out()
@@ -107,7 +106,7 @@ class _Loop:
             opening.system,
             opening.request,
             opening.tools,
-            media=self._files.media if opening.has_media else (),
+            media=self._reading(opening.refused).media,
             history=opening.history,
             turns=turns,
             trim=self._calls.transcript.trim,
@@ -116,22 +115,21 @@ class _Loop:
 
     def _plainer_openings(self, failure: Failure) -> Iterator[Opening]:
         """A provider does not say beforehand what its model takes, so what it may object to is left out in turn."""
-        agent, files = self._agent, self._files
-        without_media = [files.without_media()] if files.media else []
-        yield from (self._open(each, has_tools=True) for each in without_media)
+        agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
+        yield from (self._open(each, has_tools=True) for each in refused)
         may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.kit.tools)
         if may_do_without and not agent.kit.is_needed:
-            yield from (self._open(each, has_tools=False) for each in (files, *without_media))
+            yield from (self._open(each, has_tools=False) for each in ((), *refused))
 
-    def _open(self, files: Reading, *, has_tools: bool) -> Opening:
-        job, agent, task = self._job, self._agent, self._job.task
+    def _open(self, refused: tuple[str, ...], *, has_tools: bool) -> Opening:
+        job, agent, task, given = self._job, self._agent, self._job.task, self._reading(refused)
         tools = (*map(spec_of, agent.decisions), *(tool.spec for tool in agent.kit.tools)) if has_tools else ()
         system = joined(agent.system, *agent.kit.instructions, agent.decisions and not tools and TEXTS["no_tools"])
         history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.kit.context))
         chain = task.stands_alone and steps.in_chain(task, job.earlier)
-        attached = attachments(files._replace(unread=files.unread + task.missing))
+        attached = attachments(given._replace(unread=given.unread + task.missing))
         request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), agent.context, attached)
-        return Opening(system, history, request, tools, bool(files.media), job.now.timestamp())
+        return Opening(system, history, request, tools, refused, job.now.timestamp())
 
     @property
     def _given(self) -> str:
@@ -150,13 +148,6 @@ class _Loop:
         if not reply.failure:
             reply = reply._replace(text=memory.with_words_beside(self._turns_since_sent_back, reply.text))
         result = reply.as_result()
-        files = self._files if self._opening.has_media else self._files.without_media()
-        self._job.notes += [file.note for file in files.unread]
+        self._job.tell(*(file.note for file in self._reading(self._opening.refused).unread))
         notes = *result.notes, *citing.notes(reply.text, self._given, transcript), *memory.notes(transcript.learnt)
         return result.but(notes=notes, learnt=transcript.learnt)
-
-
-def _files(job: Job, model_name: str) -> Reading:
-    settings, files = job.deployment.settings, keeping.for_step(job.store, job.task)
-    model = settings.models.get(settings.model_name(model_name))
-    return reading.read(files, model.reads if model else (), partial(keeping.head, job.deployment, job.task))

@@ -18,7 +18,6 @@ from threadcrew.domain.redaction import redact
 from threadcrew.domain.results import AskBack, AskFor, Decision, Decline, Result
 from threadcrew.domain.settings import BUILDER
 from threadcrew.prompts import builds, prompt
-from threadcrew.prompts.attachments import by_name
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import casting, projects
@@ -110,7 +109,7 @@ def _briefing(job: Job, basis: Basis, hosts: list[Host]) -> tuple[str, str]:
         fenced("hosts", json.dumps(machines, ensure_ascii=False)[:5_000]),
         builds.report(basis.report),
         present and fenced("contract", builds.terms(present)),
-        by_name(task.files),
+        job.attached_texts(),
         task.edit and fenced("edit", task.edit),
         asked and fenced("questions", asked),
     )

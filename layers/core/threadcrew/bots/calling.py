@@ -9,7 +9,7 @@ from threadcrew.bots.asking import Reply, tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.conversation import ReadHistory
 from threadcrew.bots.kit.materials import LoadSkill
-from threadcrew.bots.kit.tool import MAX_OUTPUT_CHARS, WORDS, Interrupted, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import MAX_OUTPUT_CHARS, MOST_KEPT_CHARS, WORDS, Interrupted, Kit, Output, Situation, Tool
 from threadcrew.domain import approvals, transitions
 from threadcrew.domain.bots import covers
 from threadcrew.domain.phrases import phrase
@@ -18,7 +18,9 @@ from threadcrew.domain.plans import Role
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.results import NeedApproval, Result
 from threadcrew.domain.transcripts import ToolCall, Turn
+from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.shortening import cut
 from threadcrew.tasks import casting
 from threadcrew.tasks.committing import transition
 from threadcrew.tools.failure import NoAnswer, ToolFailure
@@ -85,9 +87,7 @@ class Calls:
             ) from None
 
     def _record(self, call: ToolCall, output: Output) -> None:
-        is_too_long = len(output.text) > MAX_OUTPUT_CHARS and _fence_of(call) is not None
-        text = output.text[:MAX_OUTPUT_CHARS] + WORDS["cut"] if is_too_long else output.text
-        text = text.encode(errors="replace").decode()
+        text = cut(output.text, MOST_KEPT_CHARS).encode(errors="replace").decode()
         known = self.transcript.with_call(call.id, output=text, changed_memory=output.learnt is not None)
         learnt = known.learnt if output.learnt is None else output.learnt
         self.transcript = known.but(sources=tuple(dict.fromkeys(known.sources + output.sources)), learnt=learnt)
@@ -154,4 +154,6 @@ def _fence_of(call: ToolCall) -> str | None:
 
 def _fenced(call: ToolCall) -> ToolCall:
     output, tag = WORDS["in_doubt"] if call.output is None else call.output, _fence_of(call)
+    if call.reaches_out and len(output) > MAX_OUTPUT_CHARS:
+        output = ends(output, MAX_OUTPUT_CHARS) + WORDS["cut"].format(call=call.id)
     return call.but(output=fenced(tag, output) if tag else output)

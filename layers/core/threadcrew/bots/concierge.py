@@ -42,7 +42,8 @@ async def answer(job: Job) -> Result:
     if why := job.objection(CONCIERGE):
         return Result(error=phrase("reason.permission", reason=why), final=True)
     asking = _open_questions(job)
-    tools = _UNATTENDED_TOOLS if job.task.schedule else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
+    is_authors_word = job.message.text and not job.task.schedule  # a forward alone can stop or change nothing
+    tools = _UNATTENDED_TOOLS if not is_authors_word else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["answering"], prompt.wishes(job.preferences)
     agent = Agent(

@@ -24,7 +24,6 @@ from threadcrew.tasks import casting
 
 _ROOM_FOR_BOTS = 20_000
 _ROOM_FOR_ALLOWANCE = 20_000
-_HISTORY_CHARS = 4_000
 
 
 async def design(job: Job) -> Result:
@@ -66,7 +65,7 @@ class _Desk:
         context = (
             fenced("bots", catalog.index(cards, _ROOM_FOR_BOTS)[0]),
             fenced("allowance", catalog.first_lines(self._on_offer(), _ROOM_FOR_ALLOWANCE)),
-            joined(job.facts, job.history(_HISTORY_CHARS).text),
+            joined(job.facts, job.history().text, job.attached_texts()),
             self._before and fenced("designs", "\n".join(each.design for each in self._before)),
             self._open and fenced("definition", _definition(self._open), self._open.card.name),
             task.edit and fenced("edit", task.edit),

@@ -1,8 +1,9 @@
 """One attempt's view of the deployment."""
 
 import asyncio
+from collections.abc import Collection
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from threadcrew.bots import demo
 from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
@@ -10,19 +11,25 @@ from threadcrew.bots.display import Display
 from threadcrew.bots.failover import Failover, Sleep
 from threadcrew.builds.handover import Fetch
 from threadcrew.deployment import Deployment
+from threadcrew.domain import reading
 from threadcrew.domain.catalog import Card, Catalog
-from threadcrew.domain.lines import MAX_HISTORY_CHARS
+from threadcrew.domain.files import File
 from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.reading import Reading
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Model, ModelKey, Preferences
 from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import FinishedStep, Task
 from threadcrew.domain.time_zones import local_time
-from threadcrew.prompts import history, prompt
+from threadcrew.files import keeping
+from threadcrew.prompts import prompt
+from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.history import History
+from threadcrew.recall import window
 from threadcrew.tasks import casting
 
 
-class _Meter:
+class Meter:
     """Counts what each request to a model costs."""
 
     def __init__(self, models: Asker) -> None:
@@ -48,13 +55,24 @@ class Job:
         self.display = Display(deployment, task)
         self.notes: list[Phrase] = []
         """For the room, under the answer."""
+        self.summarises_with: str | None = None
+        """Set to a model's name if the history has outgrown that model's prompt."""
         self.fetch = fetch
-        self._meter = _Meter(models)
+        self._content = cache(partial(keeping.content, deployment, task))
+        self._meter = Meter(models)
         self._failover = Failover(deployment, self._meter, self.display, sleep, is_in_outage=task.outage is not None)
 
     @property
     def spend(self) -> Spend:
         return self._meter.spend
+
+    def tell(self, *notes: Phrase | None) -> None:
+        """Adds to the notes under the answer, each once."""
+        for note in filter(None, notes):
+            self.notes += [] if note in self.notes else [note]
+
+    def add_spend(self, spend: Spend) -> None:
+        self._meter.spend += spend
 
     @cached_property
     def now(self) -> datetime:
@@ -63,11 +81,15 @@ class Job:
 
     @cached_property
     def message(self) -> Message:
-        return casting.request(self.task, self.store.envelope(self.task.id).message)
+        return casting.request(self.task, self.store.request_of(self.task))
 
     @cached_property
     def earlier(self) -> list[FinishedStep]:
         return casting.earlier(self.store, self.task)
+
+    @cached_property
+    def files(self) -> list[File]:
+        return keeping.for_step(self.store, self.task)
 
     @cached_property
     def preferences(self) -> Preferences:
@@ -81,8 +103,30 @@ class Job:
     def catalog(self) -> Catalog:
         return self.store.catalog(self.task.scope, self.task.author)
 
-    def history(self, room: int = MAX_HISTORY_CHARS) -> history.History:
-        return history.latest(self.store.history(self.task.address), self.message, self.now.tzinfo, room)
+    def model(self, name: str = DEFAULT_MODEL) -> Model | None:
+        settings = self.deployment.settings
+        return settings.models.get(settings.model_name(name))
+
+    def history(self, model_name: str = DEFAULT_MODEL) -> History:
+        model = self.model(model_name)
+        history = window.history_for(self.store, self.task, self.message, self.now.tzinfo, window.room_for(model))
+        if history.wants_summary and model:
+            self.summarises_with = model_name
+        self.tell(history.note)
+        return history
+
+    def reading(self, model_name: str = DEFAULT_MODEL, refused: Collection[str] = ()) -> Reading:
+        """The step's files, as this model can take them."""
+        model = self.model(model_name)
+        return reading.read(
+            self.files, model.reads if model else (), self._content, window.room_for_files(model), refused
+        )
+
+    def attached_texts(self) -> str:
+        """The step's files as text alone, for a bot that drafts and has no tools."""
+        given = reading.read(self.files, ("text",), self._content, window.room_for_files(self.model()))
+        self.tell(*(file.note for file in given.unread))
+        return attachments(given._replace(unread=given.unread + self.task.missing))
 
     def card(self, bot: str) -> Card | None:
         return self.store.cards_planned([bot], self.catalog).get(bot)

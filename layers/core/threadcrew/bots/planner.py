@@ -25,7 +25,6 @@ LARGEST_REQUEST = 100_000
 _ROOM_FOR_FETCHED_CARDS = 25_000
 _ROOM_FOR_THE_REST = 8_000  # the output's schema, and a plan that is sent back
 _LEAST_ROOM_FOR_INDEX = 20_000
-_HISTORY_CHARS = 4_000
 _FETCHES = 2
 _KINDS: dict[str, Kind] = {
     "one_bot": "crew",
@@ -62,7 +61,7 @@ async def plan(job: Job) -> Result:
         job.catalog.usable(cards.values()),
         lambda bot: job.catalog.objection(bot, cards.get(bot)),
         prompt.wishes(job.preferences),
-        joined(job.facts, job.history(_HISTORY_CHARS).text, by_name(job.task.files)),
+        joined(job.facts, job.history().text, by_name(job.task.files)),
         job.task.plan,
         job.task.edit,
         job.task.exchange,

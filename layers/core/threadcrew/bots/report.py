@@ -38,7 +38,8 @@ async def write(job: Job) -> Result:
 async def _ask(job: Job, sent_back: str = "") -> Reply:
     plan = job.task.plan
     system = prompt.system(CONCIERGE, job.message, TEXTS["report"], prompt.wishes(job.preferences))
-    context = job.facts, plan and fenced("plan", prompt.outline(plan)), prompt.results(job.earlier), sent_back
+    outline = plan and fenced("plan", prompt.outline(plan))
+    context = job.facts, job.history().text, outline, prompt.results(job.earlier), sent_back
     return await job.ask(Prompt(system, prompt.request(job.message, job.now, *context), output=outputs.FinalReport))
 
 

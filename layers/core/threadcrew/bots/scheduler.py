@@ -19,7 +19,6 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import schedules
 
 _ROOM_FOR_BOTS = 8_000
-_HISTORY_CHARS = 4_000
 _FAULTS = TEXTS["faults"] | TEXTS["scheduler"]["faults"]
 
 
@@ -63,7 +62,7 @@ def _briefing(job: Job) -> tuple[str, str]:
     asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
     bots = catalog.index(job.catalog.usable(job.store.cards_for(job.catalog)), _ROOM_FOR_BOTS)[0]
     system = prompt.system(CONCIERGE, job.message, duty, editing and texts["edit"], prompt.wishes(job.preferences))
-    history = job.history(_HISTORY_CHARS).text
+    history = job.history().text
     return system, joined(fenced("bots", bots), job.facts, history, editing, asked and fenced("questions", asked))
 
 

@@ -2,22 +2,26 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 
-from threadcrew.bots import builder, concierge, crew, designer, planner, report, scheduler, trial
+from threadcrew.bots import builder, concierge, crew, designer, planner, report, scheduler, summariser, trial
 from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
 from threadcrew.bots.failover import Sleep
-from threadcrew.bots.job import Job
+from threadcrew.bots.job import Job, Meter
 from threadcrew.builds import handover
 from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.results import Result
-from threadcrew.domain.settings import CONCIERGE, Model, ModelKey
+from threadcrew.domain.settings import CONCIERGE, TRANSCRIPTION, Model, ModelKey
 from threadcrew.domain.trials import Trial
 from threadcrew.files.making import with_written_files
-from threadcrew.tasks import attempts, ledger
+from threadcrew.recall import window
+from threadcrew.tasks import attempts, ledger, summaries
+from threadcrew.tasks.committing import commit
 
+_TIME_TO_CHARGE_S = 15
 _BUILT_IN = {
     Role.PLAN: planner.plan,
     Role.DESIGN: designer.design,
@@ -69,14 +73,39 @@ class Worker:
         finally:
             if job.spend.calls:
                 ledger.charge(self._deployment, task, job.spend)
+        if model := job.summarises_with:
+            wanted = partial(summaries.commission, task=task, model=model, room=window.room_for(job.model(model)))
+            if commit(self._deployment, wanted)[0]:
+                self.summarise(task.address.conversation, seconds_left)
+
+    def summarise(self, conversation: str, seconds_left: Callable[[], float]) -> None:
+        summary = commit(self._deployment, partial(summaries.begin, conversation=conversation))[0]
+        if summary is None or (commission := summary.commission) is None:
+            return
+        meter = Meter(self._models)
+        work = summariser.bring_up_to_date(self._deployment, meter, summary, commission)
+        try:
+            with suppress(TimeoutError):  # it stays due, and goes on from the last portion
+                self._loop.run_until_complete(asyncio.wait_for(work, seconds_left() - _TIME_TO_CHARGE_S))
+        finally:
+            if meter.spend.calls:
+                ledger.add_usage(self._deployment, commission.bot, commission.person, meter.spend)
 
     def try_model(self, name: str) -> Trial:
         """A trial runs here, since it is this function's role, keys and network that count."""
         self._deployment.refresh()
+        if name == TRANSCRIPTION:
+            from threadcrew.bots import audio
+
+            return self._loop.run_until_complete(audio.try_out(self._deployment))
         return self._loop.run_until_complete(trial.run(self._deployment, self._models, name))
 
 
 async def _work(job: Job) -> Result:
+    if job.task.needs:
+        from threadcrew.bots import transcribing  # a plain answer does without its HTTP client
+
+        return await transcribing.transcribe(job)
     step, showing = job.task.current, asyncio.create_task(job.display.keep_up())
     try:
         if step.role is Role.ANSWER and step.bot == CONCIERGE:

@@ -119,7 +119,9 @@ def _receive(deployment: Deployment, transaction: Transaction, room: Room, autho
     reception.decide(deployment, transaction, heard)
     mark = store.rooms.read_mark(room.id, author.id).but(up_to=entry.id)
     transaction.also(lambda batch: batch.put_read_mark(mark))
-    messages.write_new(transaction, room, entry.but(task=task_id(said) if heard.addressed else ""), said)
+    messages.write_new(
+        transaction, room, entry.but(task=transaction.task_asked_by(said) if heard.addressed else ""), said
+    )
     return entry
 
 

@@ -57,7 +57,7 @@ def earlier(store: Store, card: Card, number: int) -> Edition:
 
 
 def models(settings: Settings) -> list[str]:
-    return list(dict.fromkeys([DEFAULT_MODEL, *settings.models]))
+    return list(dict.fromkeys([DEFAULT_MODEL, *settings.chat_models]))
 
 
 def tools(settings: Settings) -> list[str]:

@@ -7,12 +7,13 @@ from functools import partial
 
 from threadcrew.aws.log import log
 from threadcrew.courier import albums, deferred, history
-from threadcrew.courier.gathering import gather
+from threadcrew.courier.gathering import fetch_earlier, gather
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
 from threadcrew.domain.changes import (
     Assemble,
     CatchUp,
+    FetchFile,
     ForCourier,
     ForSteward,
     Gather,
@@ -22,14 +23,14 @@ from threadcrew.domain.changes import (
     Signal,
     SignGrant,
 )
-from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, MAX_HISTORY_MESSAGES
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.results import CaughtUp
+from threadcrew.domain.results import CaughtUp, Gathered
+from threadcrew.domain.tasks import Task
 from threadcrew.federation import grants, sending, transport
 from threadcrew.intake import occurrences
 from threadcrew.tasks import attempts
 
-Call = ForCourier | CatchUp | SignGrant
+Call = ForCourier | CatchUp | FetchFile | SignGrant
 
 
 def handle(
@@ -38,7 +39,7 @@ def handle(
     seconds_left: Callable[[], float],
     sleep: Callable[[float], None],
     carry: transport.Carry | None = None,
-) -> CaughtUp | str | None:
+) -> CaughtUp | Gathered | str | None:
     log.info("courier called", call=type(call).__name__)
     send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, carry))
     match call:
@@ -53,10 +54,11 @@ def handle(
         case SignGrant():
             return grants.sign(deployment, call)
         case CatchUp(task_id, attempt, count):
-            task = deployment.store.task(task_id)
-            if task is None or not transitions.holds(task, attempt):
-                return CaughtUp(failed=True)
-            return history.catch_up(deployment, task, MAX_HISTORY_MESSAGES + min(max(count, 1), MAX_EARLIER_MESSAGES))
+            task = _calling(deployment, task_id, attempt)
+            return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)
+        case FetchFile(task_id, attempt, attachment):
+            task = _calling(deployment, task_id, attempt)
+            return fetch_earlier(deployment, task, attachment) if task else Gathered()
         case Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
             abandoned = threading.Event()
             work = asyncio.to_thread(gather, deployment, task, abandoned)
@@ -68,6 +70,12 @@ def handle(
                 finally:
                     abandoned.set()
     return None
+
+
+def _calling(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
+    """None unless this attempt is still wanted, and its step may see its conversation."""
+    task = deployment.store.task(task_id)
+    return task if task and transitions.holds(task, attempt) and task.sees_conversation else None
 
 
 def _send(deployment: Deployment, do: Callable[[ForCourier], object], signals: Iterable[Signal]) -> None:

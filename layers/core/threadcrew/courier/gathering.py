@@ -1,20 +1,25 @@
-"""Fetches what a task's next step has to see. It is an attempt like a bot's, with a lease and retries."""
+"""Fetches and converts what a task's next step has to see. It is an attempt like a bot's, with a lease and retries."""
 
 import threading
 from collections.abc import Iterator
+from itertools import islice
 
 from threadcrew.aws.log import log
 from threadcrew.courier.history import catch_up
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files import MAX_FILES, File, Unread, named_in
-from threadcrew.domain.lines import MAX_EARLIER_MESSAGES, Line
+from threadcrew.domain.lines import LONGEST_PAGE, MOST_CAUGHT_UP
 from threadcrew.domain.messages import Attachment, Message
-from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import Decline, Gathered, Result
 from threadcrew.domain.tasks import Needs, Task
-from threadcrew.files import keeping
+from threadcrew.files import keeping, renditions
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Refused
+from threadcrew.recall.files import earlier_files
+from threadcrew.store import Store
+
+_MOST_FILES = 3 * MAX_FILES
 
 
 class _Abandoned(Exception):
@@ -22,49 +27,67 @@ class _Abandoned(Exception):
 
 
 def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Result:
-    needs, message = task.needs or Needs(), deployment.store.envelope(task.id).message
-    caught = catch_up(deployment, task, MAX_EARLIER_MESSAGES) if needs.history else None
+    store, needs = deployment.store, task.needs or Needs()
+    message, can_hear = store.request_of(task), deployment.settings.transcription is not None
+    if message.is_only_spoken and not (can_hear or needs.made_files):
+        return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
+    count = LONGEST_PAGE if store.conversation(task.address.conversation).is_whole else MOST_CAUGHT_UP
+    caught = catch_up(deployment, task, count) if needs.history else None
     why_not = caught.note(PLATFORMS[task.address.platform].title) if caught else None
-    lines = [line for line in deployment.store.recent_lines(task.address) if line.precedes(message)]
-    meant = _meant(message, lines, needs)
-    if isinstance(meant, Phrase):
-        return Result(decision=Decline(meant))
+    meant = [] if needs.made_files else _meant(store, task, message, needs)
     try:
-        fetched = [_fetch(deployment, task, attachment, abandoned) for attachment in meant[: 3 * MAX_FILES]]
+        fetched = [_fetch(deployment, task, attachment, abandoned) for attachment in meant[:_MOST_FILES]]
+        for made in keeping.for_step(store, task):
+            if keeping.readable(store, task, made.id):
+                renditions.rendered(deployment, made)
     except Exception as error:
         log.warning("file not fetched", task=task.id, error=type(error).__name__)  # its words could hold a token
         return Result(error=phrase("reason.fetch_failed", detail=type(error).__name__))
-    files = tuple(each for each in fetched if isinstance(each, File))
+    files = [each for each in fetched if isinstance(each, File)]
     missing = [each for each in fetched if isinstance(each, Unread)]
-    missing += [Unread(attachment.name, "size") for attachment in meant[3 * MAX_FILES :]]
-    return Result(decision=Gathered(files, tuple(missing), needs.history and not why_not, why_not))
+    if message.is_only_spoken and meant and not files:
+        return Result(decision=Decline(missing[0].note))
+    missing += [Unread(attachment.name, "size") for attachment in meant[_MOST_FILES:]]
+    has_audio = can_hear and any(file.rendition and file.rendition.awaits_transcript for file in files)
+    has_caught_up = needs.history and not why_not
+    return Result(
+        decision=Gathered(
+            tuple(dict.fromkeys((*task.files, *files))), (*task.missing, *missing), has_caught_up, why_not, has_audio
+        )
+    )
 
 
-def _meant(message: Message, lines: list[Line], needs: Needs) -> list[Attachment] | Phrase:
-    """The files that the request is about, or the question that would settle it."""
+def fetch_earlier(deployment: Deployment, task: Task, attachment_id: str) -> Gathered:
+    """For the file tool. Empty if the step may see no such file."""
+    known = earlier_files(deployment.store, task, deployment.store.request_of(task))
+    if (attachment := next((each for each in known if each.id == attachment_id), None)) is None:
+        return Gathered()
+    fetched = _fetch(deployment, task, attachment, threading.Event())
+    return Gathered(files=(fetched,)) if isinstance(fetched, File) else Gathered(missing=(fetched,))
+
+
+def _meant(store: Store, task: Task, message: Message, needs: Needs) -> list[Attachment]:
+    """The files that the request is about. A bot opens any other by itself."""
     own = list(message.all_attachments)
-    with_files = [line for line in lines if line.attachments]
-    if needs.earlier_files:
-        return own + list(with_files[0].attachments) if len(with_files) == 1 else _which(with_files)
-    for name, alike in named_in(message.text, lines).items():
-        if all(attachment.name.lower() != name for attachment in own):
-            if len(alike) > 1 and any(each.source for each in alike):  # of what bots have made, the newest is meant
-                return phrase("refusal.which_file", files=tuple(phrase("task.file", name=each.name) for each in alike))
-            own.append(alike[0])
+    newest = islice(store.history.newest_first(task.address), MOST_CAUGHT_UP)
+    with_files = [line for line in newest if line.files and line.precedes(message)]
+    names = {attachment.name.lower() for attachment in own}
+    own += (each for each in named_in(message.text, with_files) if each.name.lower() not in names)
     # To begin under a message that has files is to quote it.
     root = next((line for line in with_files if needs.history and line.id == message.address.thread), None)
-    return own or (list(root.attachments) if root and len(with_files) == 1 else [])
-
-
-def _which(lines: list[Line]) -> Phrase:
-    names = [attachment.name for line in lines for attachment in line.attachments][:MAX_FILES]
-    return phrase("refusal.which_file", files=tuple(phrase("task.file", name=name) for name in names))
+    return own or (list(root.files) if root and len(with_files) == 1 else [])
 
 
 def _fetch(deployment: Deployment, task: Task, attachment: Attachment, abandoned: threading.Event) -> File | Unread:
+    kept = keeping.readable(deployment.store, task, File.of(attachment, task.address.conversation).id)
+    file = kept or _download(deployment, task, attachment, abandoned)
+    if isinstance(file, Unread):
+        return file
+    return renditions.as_recording(file) if attachment.is_voice else renditions.rendered(deployment, file)
+
+
+def _download(deployment: Deployment, task: Task, attachment: Attachment, abandoned: threading.Event) -> File | Unread:
     reader, installation = task.address.conversation, deployment.installation(task.address)
-    if kept := keeping.readable(deployment.store, task, File.of(attachment, reader).id):
-        return kept
     if not (attachment.source and installation):
         return Unread(attachment.name, "unfetched" if attachment.size else "type")
 

@@ -14,7 +14,7 @@ from threadcrew.domain.changes import Check
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Slot
+from threadcrew.domain.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Reaction, Slot
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.store import Batch, retrying
 
@@ -141,7 +141,8 @@ class Errand:
         post, is_linked = self.post, self.channel.is_linked
         for content in instead if is_linked else ():
             id_ = self.batch.stamp(post.task)
-            self.batch.enqueue(Post(id_, post.task, post.address, post.request_id, content, created_at=self._now()))
+            request = (isinstance(content, Reaction) and content.message_id) or post.request_id
+            self.batch.enqueue(Post(id_, post.task, post.address, request, content, created_at=self._now()))
         self.finish(Audit("undeliverable" if is_linked else "discarded", reason=str(refusal)))
         raise NotYet(0)  # the outbox has changed
 

@@ -106,4 +106,4 @@ def _subject(post: Post) -> tuple[str, str]:
     """A later post about the same subject supersedes an earlier one."""
     content = post.content
     slot = content.slot if isinstance(content, Notice | Answer | Preview | Retraction) else None
-    return post.task, "reaction" if isinstance(content, Reaction) else slot or post.id
+    return post.task, f"reaction {post.request_id}" if isinstance(content, Reaction) else slot or post.id

@@ -32,7 +32,7 @@ def answer(errand: Errand, content: Answer) -> None:
             raise NotYet(0) from None
         label = content.sections[0].label
         is_last_word = post.request_id and (content.mention or label is None or label.key == "call.label")
-        failed = [Reaction(Status.FAILED, replaces=Status.DONE)] if is_last_word else []
+        failed = _failed(errand) if is_last_word else []
         errand.give_up(refusal, Notice(_undeliverable(errand, refusal)), *failed)
     return errand.finish(Audit("delivered", bot=content.bot, reason="answer"))
 
@@ -71,12 +71,19 @@ def echo(errand: Errand, content: Echo) -> None:
     errand.finish()
 
 
+def _failed(errand: Errand) -> list[Reaction]:
+    """For the request, and for every later message of its burst."""
+    task = errand.deployment.store.task(errand.post.task)
+    later = [each.request_id for each in task.joined] if task else []
+    return [Reaction(Status.FAILED, Status.DONE, message_id) for message_id in ("", *later)]
+
+
 def _people_named(errand: Errand, content: Answer) -> tuple[Mention, ...]:
     """Those whom the answer's request named. An id means nothing in another installation."""
     store, post = errand.deployment.store, errand.post
-    if "@" not in content.text or not (post.task and store.task(post.task)):
+    if "@" not in content.text or not (task := post.task and store.task(post.task)):
         return ()
-    request = store.request(post.task)
+    request = store.request_of(task)
     return people_named(request) if request.address.installation_key == post.address.installation_key else ()
 
 

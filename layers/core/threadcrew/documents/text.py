@@ -10,6 +10,8 @@ from threadcrew.documents.media_types import TEXT
 from threadcrew.domain.documents import Conversion
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
+_MOST_CHAOS, _KEEPS_EVERY_CANDIDATE = 0.2, 100
+"""By the library's own threshold, a short UTF-8 text with a symbol in it, such as "5 €", would be no candidate."""
 _WIDER = {"iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 """What browsers take these names to mean."""
 
@@ -18,10 +20,10 @@ def read(content: bytes, declared: str | None = None) -> Conversion:
     """`declared` is the charset that a web page or a part of an e-mail names for itself."""
     if codec := _codec(declared):
         return Conversion(TEXT, well_formed(content.decode(codec, "replace")).removeprefix("\ufeff"))
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS)
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_KEEPS_EVERY_CANDIDATE)
     # It may rank "cafÃ©" in cp1252 above "café" in UTF-8, although other text is hardly ever valid UTF-8.
     match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
-    if match is None:
+    if match is None or (match.encoding != "utf_8" and match.chaos >= _MOST_CHAOS):
         raise Unreadable("encoding")
     return Conversion(TEXT, str(match), encoding="" if match.encoding.startswith("utf") else match.encoding)
 

@@ -10,7 +10,7 @@ from threadcrew.domain.messages import Address
 from threadcrew.domain.posts import Content
 from threadcrew.domain.projects import Version
 from threadcrew.domain.record import Record
-from threadcrew.domain.results import Command, Personalise, Report
+from threadcrew.domain.results import Command, Personalise, Report, Spoken
 from threadcrew.domain.tasks import FinishedStep, Task
 from threadcrew.domain.transcripts import Transcript
 
@@ -29,6 +29,12 @@ class Wake(Record, frozen=True):
 class Dispatch(Record, frozen=True):
     task: str
     attempt: int
+
+
+class Summarise(Record, frozen=True, tag="summarise"):
+    """Has the model function bring a conversation's summary up to date."""
+
+    conversation: str
 
 
 class Gather(Record, frozen=True, tag="gather"):
@@ -86,6 +92,14 @@ class CatchUp(Record, frozen=True, tag="catch_up"):
     count: int
 
 
+class FetchFile(Record, frozen=True, tag="fetch_file"):
+    """A step's call for an earlier file. The courier looks for it only in what that step may see."""
+
+    task: str
+    attempt: int
+    attachment: str
+
+
 class SignGrant(Record, frozen=True, tag="sign_grant"):
     """The API's call for a signature, for a file that a peer has."""
 
@@ -128,7 +142,7 @@ class Summon(Record, frozen=True):
 
 ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail
 ForSteward = Check | CheckAbsent | Evict
-Signal = Start | Wake | Dispatch | Nudge | Ring | Announce | HangUp | Summon | ForCourier | ForSteward
+Signal = Start | Wake | Dispatch | Summarise | Nudge | Ring | Announce | HangUp | Summon | ForCourier | ForSteward
 """Sent after the commit. A signal carries ids only, and may vanish or arrive twice."""
 
 
@@ -139,7 +153,7 @@ class Elsewhere(Record, frozen=True):
     content: Content
 
 
-Kept = FinishedStep | Report | Personalise | Transcript | Memory | Forget | Version
+Kept = Spoken | FinishedStep | Report | Personalise | Transcript | Memory | Forget | Version
 Effect = Audit | Content | Elsewhere | Send | Kept | Command | Signal
 
 

@@ -8,6 +8,7 @@ from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
 
 _MOST_PROJECTS = 20
+ANSWERS_KEPT = 2
 
 
 class Place(Record, frozen=True, array_like=True):
@@ -17,6 +18,7 @@ class Place(Record, frozen=True, array_like=True):
     task: str
     bot: str | None
     """The bot that will give a plain answer. None for a chain."""
+    author: str = ""
 
 
 class Asked(Record, frozen=True):
@@ -52,6 +54,10 @@ class Conversation(Record, frozen=True):
     """When we last said that this room is not linked."""
     is_whole: bool = False
     """Its history begins with its thread's first message, or has been caught up."""
+    lacks_older: bool = False
+    """Its platform has more earlier messages than we catch up on."""
+    last_answers: tuple[str, ...] = ()
+    """The stamps of its newest answers and reports, which a bot sees however much has been said since."""
     version: int = 0
 
     @property
@@ -59,6 +65,10 @@ class Conversation(Record, frozen=True):
         """The bot that will have given the last plain answer by the time a new message has its turn."""
         ahead = [place.bot for place in (self.turn, *self.queue) if place and place.bot]
         return ahead[-1] if ahead else self.last_bot
+
+    def last_task_of(self, author: str) -> str | None:
+        """Among those that have the turn or wait for it."""
+        return next((place.task for place in (*self.queue[::-1], self.turn) if place and place.author == author), None)
 
     def questions_about(self, author: str, quoted: Posted | None) -> dict[str, Asked]:
         """The open questions that a message could answer: the version that it quotes, or else its author's."""
@@ -77,6 +87,9 @@ class Conversation(Record, frozen=True):
         others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
         return self.but(projects=dict([*others, (author, task.project)]), last_bot=last_bot)
 
+    def having_answered(self, stamp: str) -> "Conversation":
+        return self.but(last_answers=(*self.last_answers, stamp)[-ANSWERS_KEPT:])
+
     def invites(self, message: Message) -> bool:
         """Whether this message is for us without a mention."""
         return message.author.id == self.partner and (self.crowded_from is None or message.order < self.crowded_from)
@@ -94,7 +107,7 @@ class Conversation(Record, frozen=True):
         queue = [place for place in self.queue if place.task != task.id]
         bot = None if task.is_chain else task.bot if task.current.role is Role.ANSWER else CONCIERGE
         if task.needs_turn:
-            queue = sorted([*queue, Place(task.order, task.id, bot)], key=lambda place: place.order)
+            queue = sorted([*queue, Place(task.order, task.id, bot, task.author.id)], key=lambda place: place.order)
         if turn is None and queue:
             turn = queue.pop(0)
         has_left = task.awaits_host or task.awaits_peer or task.open_approval or (task.question and bot == CONCIERGE)

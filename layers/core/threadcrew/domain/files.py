@@ -1,10 +1,11 @@
-"""Files: what is recorded of one, which of them a model can read, and which earlier one a request means."""
+"""Files: what is recorded of one, what has been made of it, and which earlier one is meant."""
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from threadcrew.domain.documents import Problem
 from threadcrew.domain.lines import Line
 from threadcrew.domain.messages import Attachment
 from threadcrew.domain.phrases import Phrase, phrase
@@ -18,8 +19,12 @@ MAX_FILES = 10
 LINK_LASTS_S = 24 * 3600
 
 _LONGEST_NAME = 120
+_TAGGED = re.compile(r"(.*?) ?#([0-9a-f]{4})")
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
+
+
+Form = Literal["text", "image", "rendition"]
 
 
 class File(Record, frozen=True):
@@ -37,6 +42,8 @@ class File(Record, frozen=True):
     """The id by which messages and history know it."""
     home: str = ""
     """For one of a shared room whose bytes are not here, the peer to ask."""
+    rendition: "Rendition | None" = None
+    """Set for a step's files. It is stored as a record of its own."""
 
     @classmethod
     def of(cls, attachment: Attachment, *readers: str) -> "File":
@@ -48,16 +55,50 @@ class File(Record, frozen=True):
     def as_attachment(self) -> Attachment:
         return Attachment(self.attachment, self.name, self.media_type, self.size)
 
+    @property
+    def with_its_renditions(self) -> list["File"]:
+        made = (self.rendition.text, self.rendition.image) if self.rendition else ()
+        return [self, *(each for each in made if each and each.id != self.id)]
+
+    def derived(self, form: Form, name: str, media_type: str) -> "File":
+        """It has no readers of its own: whoever may read this file may read it."""
+        return File(derived_id(self.id, form), safe_name(name), media_type, ())
+
+
+class Rendition(Record, frozen=True):
+    """A file in the forms that a model takes. Either may be the file itself."""
+
+    media_type: str
+    """As its bytes show it."""
+    text: File | None = None
+    image: File | None = None
+    encoding: str = ""
+    """The one that was assumed for a text that is not Unicode."""
+    pages: int = 0
+    is_cut: bool = False
+    problem: Problem | None = None
+
+    @classmethod
+    def by_label(cls, file: File) -> "Rendition":
+        """For a file that no converter has seen, such as a text that a bot has just written."""
+        kind = kind_of(file.media_type)
+        return cls(file.media_type, text=file if kind == "text" else None, image=file if kind == "image" else None)
+
+    @property
+    def awaits_transcript(self) -> bool:
+        return self.media_type.startswith("audio/") and not (self.text or self.problem)
+
 
 class Unread(Record, frozen=True):
-    """A file that a bot was not given, or not all of."""
+    """A file that a bot was not given, not all of, or perhaps not as it was meant."""
 
     name: str
-    why: Literal["unfetched", "type", "size", "cut", "refused"]
+    why: Literal["unfetched", "type", "size", "cut", "refused", "guessed", "unheard", "silent", "part"] | Problem
+    encoding: str = ""
 
     @property
     def note(self) -> Phrase:
-        return phrase(f"unread.{self.why}", name=self.name)
+        return phrase(f"unread.{self.why}", name=self.name, **({"encoding": self.encoding} if self.encoding else {}))
 
 
 class Link(Record, frozen=True):
@@ -85,11 +126,29 @@ def kind_of(media_type: str) -> Kind | None:
     return "text" if media_type == "image/svg+xml" or not media_type.startswith(_NOT_TEXT) else None
 
 
-def named_in(text: str, lines: Iterable[Line]) -> dict[str, list[Attachment]]:
-    """The earlier files whose whole names the text has, by name. More than one under a name leaves doubt."""
-    found: dict[str, list[Attachment]] = {}
-    for attachment in dict.fromkeys(attachment for line in lines for attachment in line.attachments):
+def derived_id(file_id: str, form: Form) -> str:
+    return f"{file_id}-{form}"
+
+
+def tag_of(attachment: Attachment) -> str:
+    """Tells files of one name apart, such as every pasted `image.png`."""
+    return hashlib.sha256(attachment.id.encode()).hexdigest()[:4]
+
+
+def named_in(text: str, lines: Iterable[Line]) -> list[Attachment]:
+    """The earlier files whose whole names the text has. `lines` is newest first, and the newest of a name is meant."""
+    found: dict[str, Attachment] = {}
+    for attachment in (attachment for line in lines for attachment in line.files):
         name = attachment.name.lower()
         if "." in name and re.search(rf"(?a)(?<![\w./-]){re.escape(name)}(?![\w-]|\.\w)", text.lower()):
-            found.setdefault(name, []).append(attachment)
-    return {name: alike for name, alike in found.items() if not any(name in other for other in found.keys() - {name})}
+            found.setdefault(name, attachment)
+    return [each for name, each in found.items() if not any(name in other for other in found.keys() - {name})]
+
+
+def meant_by(written: str, attachments: Sequence[Attachment]) -> Attachment | None:
+    """The first that a model means by a name, with its tag or without, or by a part that only one name has."""
+    name, tag = (tagged[1], tagged[2]) if (tagged := _TAGGED.fullmatch(written.strip())) else (written.strip(), "")
+    name = safe_name(name).casefold() if name else ""
+    alike = [each for each in attachments if name in safe_name(each.name).casefold() and tag in ("", tag_of(each))]
+    exact = [each for each in alike if safe_name(each.name).casefold() == name]
+    return (exact or alike)[0] if exact or len({each.name for each in alike}) == 1 else None

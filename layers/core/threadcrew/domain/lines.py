@@ -1,12 +1,13 @@
 """A conversation's history, as it is stored."""
 
-from threadcrew.domain.messages import Attachment, Message, Quote
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Attachment, Message, Quote
 from threadcrew.domain.record import Record
+from threadcrew.domain.settings import CONCIERGE
 
-MAX_HISTORY_CHARS = 12_000
-MAX_HISTORY_MESSAGES = 30
-MAX_EARLIER_MESSAGES = 100
-"""That the history tool adds."""
+PAGE_OF_LINES = 30
+LONGEST_PAGE = 100
+MOST_CAUGHT_UP = 1_000
+"""Of the messages that a platform has from before we were called."""
 
 
 class Line(Record, frozen=True):
@@ -26,34 +27,64 @@ class Line(Record, frozen=True):
     """Its place in the history, once it is stored. It begins with the time at which that happened."""
     sent_at: float = 0
     forwards: tuple[Quote, ...] = ()
+    spoken: str = ""
+    """What was heard in its voice notes."""
+    part_of: str | None = None
+    """For a later message of a burst, the order of the request that it joined."""
+    ends_a_chain: bool = False
+    """No report follows this result, so it is its crew's outcome."""
 
     @classmethod
     def of(cls, message: Message) -> "Line":
-        text = message.text[:MAX_HISTORY_CHARS]
-        line = cls(message.author.name, text, message.order, id=message.id, attachments=message.attachments)
-        return line.but(sent_at=message.sent_at, forwards=tuple(q for q in message.quotations if q.is_forward))
+        forwards = tuple(quote for quote in message.quotations if quote.is_forward)
+        line = cls(message.author.name, message.text[:MAX_MESSAGE_CHARS], message.order, id=message.id)
+        return line.but(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards)
+
+    @property
+    def stored_at(self) -> float:
+        return time_of(self.stamp)
 
     @property
     def written_at(self) -> float:
         """A bot's answer has no time from the platform, and nor has a line that release 0.1.0 stored."""
-        return self.sent_at or float(self.stamp.partition("-")[0])
+        return self.sent_at or self.stored_at
 
-    def is_answer_of(self, bot: str) -> bool:
-        """False for a person or another app that goes by the bot's name."""
-        return self.order is None and self.speaker == bot
+    @property
+    def files(self) -> tuple[Attachment, ...]:
+        return (*self.attachments, *(file for quote in self.forwards for file in quote.attachments))
+
+    @property
+    def is_step(self) -> bool:
+        """A result within a chain, which its report sums up."""
+        return self.order is None and self.answers is None and self.speaker != CONCIERGE and not self.ends_a_chain
 
     @property
     def is_deleted(self) -> bool:
         return not (self.text or self.attachments or self.forwards)
 
+    def is_answer_of(self, bot: str) -> bool:
+        """False for a person or another app that goes by the bot's name."""
+        return self.order is None and self.speaker == bot
+
     def precedes(self, message: Message) -> bool:
         """Not the message itself, nor a later one that waits behind it."""
         return not self.is_deleted and (self.order is None or self.order < message.order)
 
+    def stood_before(self, message: Message, asked_at: float) -> bool:
+        """What every step of a chain sees, however long it runs. Its turn came after those of earlier requests."""
+        if self.order is None and self.answers is None:
+            return not (self.is_deleted or self.is_step) and self.stored_at < asked_at
+        return self.precedes(message) and (self.answers is None or self.answers < message.order)
+
     def amended(self, text: str | None, at: float, attachments: tuple[Attachment, ...]) -> "Line":
         """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
         if text is None:
-            return self.but(text="", attachments=(), forwards=())
+            return self.but(text="", attachments=(), forwards=(), spoken="")
         if self.is_deleted or at < self.edited_at:
             return self
-        return self.but(text=text[:MAX_HISTORY_CHARS], attachments=attachments, edited_at=at)
+        spoken = self.spoken if attachments else ""
+        return self.but(text=text[:MAX_MESSAGE_CHARS], attachments=attachments, edited_at=at, spoken=spoken)
+
+
+def time_of(stamp: str) -> float:
+    return float(stamp.partition("-")[0] or 0)

@@ -7,7 +7,6 @@ from typing import Literal
 from threadcrew.domain.record import Record
 
 MAX_MESSAGE_CHARS = 40_000
-MAX_QUOTE_CHARS = 4_000
 
 
 def app_of(platform: str, installation: str) -> str:
@@ -76,6 +75,8 @@ class Attachment(Record, frozen=True):
     size: int = 0
     source: str = ""
     """What its platform needs in order to hand it over. Empty for what is no file, and for one that a bot made."""
+    is_voice: bool = False
+    """Its platform has recorded it as a voice note."""
 
 
 MentionKind = Literal["person", "group", "channel", "writer"]
@@ -152,6 +153,11 @@ class Message(Record, frozen=True):
         return (self.quote, *self.forwards) if self.quote else self.forwards
 
     @property
+    def is_only_spoken(self) -> bool:
+        """Whether it is voice notes and nothing else."""
+        return not self.text and bool(self.attachments) and all(each.is_voice for each in self.attachments)
+
+    @property
     def all_attachments(self) -> tuple[Attachment, ...]:
         quoted = (attachment for quote in self.quotations for attachment in quote.attachments)
         return tuple(dict.fromkeys((*self.attachments, *quoted)))
@@ -168,13 +174,15 @@ class Message(Record, frozen=True):
 
 
 class Envelope(Record, frozen=True):
-    """The immutable record of one request."""
+    """The immutable record of one message that asks for something."""
 
     task: str
     message: Message
     target: tuple[str, ...]
     route: str
     content_hash: str
+    joins: str = ""
+    """For a later message of a burst, the task that it is a part of. `task` is then only the envelope's own id."""
 
     @classmethod
     def seal(cls, task: str, message: Message, target: tuple[str, ...], route: str) -> "Envelope":

@@ -4,7 +4,7 @@ from threadcrew.domain import building, moves, outages
 from threadcrew.domain.acceptance import judge
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Effect, Elsewhere, change
-from threadcrew.domain.messages import MAX_QUOTE_CHARS, Citation
+from threadcrew.domain.messages import Citation
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Plan, Role, Step, presented
 from threadcrew.domain.posts import Answer, Notice, Section
@@ -25,11 +25,13 @@ from threadcrew.domain.results import (
     Report,
     Result,
     Suggest,
+    Transcribed,
 )
 from threadcrew.domain.settings import BUILDER, CONCIERGE, DESIGNER, PLANNER, Limits
 from threadcrew.domain.tasks import Attempt, FinishedStep, Needs, State, Task
 
 _DRAFTING_ATTEMPTS = 2
+_SENT_BACK_CHARS = 4_000
 _DRAFTERS = {Role.PLAN: PLANNER, Role.DESIGN: DESIGNER, Role.SCHEDULE: CONCIERGE, Role.CONTRACT: BUILDER}
 _WITHOUT_A_TOOL = ("tool.unreachable", "tool.not_configured")
 
@@ -70,7 +72,7 @@ def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     if result.misconfiguration:
         waiting = task.but(attempt=None, misconfiguration=result.misconfiguration)
         return change(waiting, audit).then(lambda task: moves.pause(task, reason))
-    sent_back = None if result.fault is None else Result(result.text[:MAX_QUOTE_CHARS], fault=result.fault)
+    sent_back = None if result.fault is None else Result(result.text[:_SENT_BACK_CHARS], fault=result.fault)
     task = task.but(attempt=None, failures=task.failures + 1, reason=reason, sent_back=sent_back or task.sent_back)
     task = task.but(draft=None) if sent_back else task  # until a review finds fault, it is the review that is retried
     if task.tooling and task.tooling.acted and not sent_back:
@@ -102,11 +104,18 @@ def _act_on(task: Task, result: Result) -> Change | None:
 
 def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
     match decision:
-        case Gathered(files, missing, has_caught_up, why_not):
-            gathered = task.but(needs=None, files=files, missing=missing, history_note=why_not)
+        case Gathered(files, missing, has_caught_up, why_not, has_audio):
+            needs, note = Needs(transcripts=True) if has_audio else None, why_not or task.history_note
+            gathered = task.but(needs=needs, files=files, missing=missing, history_note=note)
             return change(gathered.but(has_gap=task.has_gap and not has_caught_up))
-        case NeedFiles():
-            return change(task.but(needs=Needs(earlier_files=True)))
+        case Transcribed(files, missing, spoken, shown):
+            words = "\n\n".join(filter(None, [task.spoken, *(each.words for each in spoken)]))
+            return change(
+                task.but(needs=None, files=files, missing=missing, spoken=words), *spoken, *map(Notice, shown)
+            )
+        case NeedFiles(files):
+            has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
+            return change(task.but(files=(*task.files, *files), needs=Needs(transcripts=True) if has_audio else None))
         case HandOver(bot):
             return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot))
     return None
@@ -170,6 +179,8 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
         after = moves.with_called_bot(after, next_bot)
     key = "task.round_label" if task.plan else "task.label"
     label = phrase(key, bot=step.bot, round=step.round, step=after.step, steps=len(after.working_steps))
+    if result.files and (after.step < len(after.steps) or next_bot):  # the courier converts them for the later steps
+        after = after.but(needs=Needs(made_files=True))
     label = phrase("call.step_label", label=label, peer=result.peer) if result.peer else label
     labelled = Elsewhere(task.outlet, answer.but(sections=(Section(text, label), *notes)))
     posted = change(after, labelled, FinishedStep(task.step, step.bot, text, result.files))

@@ -109,6 +109,8 @@ class CloseRoom(Record, frozen=True, tag="close_room"):
 class Reaction(Record, frozen=True, tag="reaction"):
     status: Status
     replaces: Status | None = None
+    message_id: str = ""
+    """For a later message of a burst. Otherwise it is for the task's request."""
 
 
 Content = Answer | Notice | Whisper | Echo | Preview | Retraction | Reaction | OpenRoom | CloseRoom

@@ -101,7 +101,26 @@ class Report(Record, frozen=True, tag="report"):
 
 
 class NeedFiles(Record, frozen=True, tag="need_files"):
-    """The request is about a file from earlier in the conversation."""
+    """The step has to begin again with these files from earlier in the conversation."""
+
+    files: tuple[File, ...] = ()
+
+
+class Spoken(Record, frozen=True):
+    """What was heard in a message's voice notes, for its line in the history."""
+
+    message_id: str
+    sent_at: float
+    words: str
+
+
+class Transcribed(Record, frozen=True, tag="transcribed"):
+    """A task's files once its audio has been heard. Its author's own voice notes have become words of the request."""
+
+    files: tuple[File, ...]
+    missing: tuple[Unread, ...]
+    spoken: tuple[Spoken, ...]
+    shown: tuple[Phrase, ...]
 
 
 class Gathered(Record, frozen=True, tag="gathered"):
@@ -111,6 +130,8 @@ class Gathered(Record, frozen=True, tag="gathered"):
     missing: tuple[Unread, ...] = ()
     has_caught_up: bool = False
     why_not: Phrase | None = None
+    has_audio: bool = False
+    """Some of the files are to be transcribed."""
 
 
 Decision = (
@@ -127,6 +148,7 @@ Decision = (
     | NeedFiles
     | NeedApproval
     | Gathered
+    | Transcribed
     | Built
     | Delivered
 )

@@ -20,6 +20,8 @@ BUILDER = "builder"
 BUILT_IN = (CONCIERGE, PLANNER, DESIGNER, BUILDER)
 SEARCH_KEY, MCP_KEY = "tool:search", "mcp:"
 DEFAULT_MODEL = "default"
+TRANSCRIPTION = "transcription"
+"""The name of the model that hears audio. No bot can use it."""
 
 
 @dataclass(frozen=True)  # not a Record, so that pydantic can read it from the configuration file too
@@ -274,7 +276,15 @@ class Settings(Record, frozen=True):
 
     def model_name(self, name: str) -> str:
         """The name under `models` that `name` stands for. The only model is the default, whatever its name."""
-        return next(iter(self.models)) if name == DEFAULT_MODEL and len(self.models) == 1 else name
+        return next(iter(self.chat_models)) if name == DEFAULT_MODEL and len(self.chat_models) == 1 else name
+
+    @property
+    def chat_models(self) -> dict[str, Model]:
+        return {name: model for name, model in self.models.items() if name != TRANSCRIPTION}
+
+    @property
+    def transcription(self) -> Model | None:
+        return self.models.get(TRANSCRIPTION)
 
     @property
     def has_default_model(self) -> bool:

@@ -1,5 +1,7 @@
 """What a task shows of itself: its reaction, its status post and its question. Each follows from its state alone."""
 
+from collections.abc import Iterator
+
 from threadcrew.domain import showing_elsewhere
 from threadcrew.domain.changes import Effect, Elsewhere
 from threadcrew.domain.phrases import Phrase, phrase
@@ -22,10 +24,19 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
         last.append(Notice(progress, "status"))
     if new and new != old:
         last.append(new.opening(after.id))
-    if after.request_id and (before is None or after.status is not before.status):
-        reaction = Reaction(after.status, replaces=before.status if before else None)
-        (first if after.status is Status.RECEIVED else last).append(reaction)
+    (first if after.status is Status.RECEIVED else last).extend(_reactions(before, after))
     return first + effects + last
+
+
+def _reactions(before: Task | None, after: Task) -> Iterator[Reaction]:
+    """Every message of a burst shows its task's status."""
+    old = before.status if before else None
+    if after.request_id and after.status is not old:
+        yield Reaction(after.status, old)
+    for joined in after.joined:
+        shown = old if before and joined in before.joined else None
+        if after.status is not shown:
+            yield Reaction(after.status, shown, joined.request_id)
 
 
 def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsewhere]:

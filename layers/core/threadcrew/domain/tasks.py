@@ -72,11 +72,22 @@ class FinishedStep(Record, frozen=True):
     files: tuple[File, ...] = ()
 
 
+class Joined(Record, frozen=True):
+    """A later message of the burst that a task began with."""
+
+    envelope: str
+    request_id: str
+
+
 class Needs(Record, frozen=True):
-    """What the courier has to fetch before the next step."""
+    """What comes before the next step: the courier fetches and converts, or the model function transcribes."""
 
     history: bool = False
     earlier_files: bool = False
+    """Only in a task that release 0.1.0 stored. It changes nothing now: its bot asks for a file by name."""
+    made_files: bool = False
+    """Only the files that steps have made are to be converted. The request's are there already."""
+    transcripts: bool = False
 
 
 class Task(Record, frozen=True):
@@ -94,6 +105,9 @@ class Task(Record, frozen=True):
     """Reminders count from here."""
     route: str = ""
     """The rule that chose its first bot, as in its envelope."""
+    joined: tuple[Joined, ...] = ()
+    held_until: float = 0
+    """Its first step waits until then for the rest of what its platform may have split."""
     dispatched_at: float = 0
     queues: bool = True
     """False for what answers an open question, which never waits for the turn, and once it has gone elsewhere."""
@@ -108,6 +122,8 @@ class Task(Record, frozen=True):
     """The platform may have earlier messages that our history lacks."""
     files: tuple[File, ...] = ()
     missing: tuple[Unread, ...] = ()
+    spoken: str = ""
+    """What its author's voice notes say. It is a part of the request."""
     schedule: str | None = None
     """The id of the one that started it."""
     caller: Caller | None = None
@@ -191,9 +207,14 @@ class Task(Record, frozen=True):
         return bool(self.working_steps)
 
     @property
+    def sees_conversation(self) -> bool:
+        """A peer's call has none, a trial is for a bot that nobody knows yet, and a build may be published."""
+        return self.caller is None and self.current.role not in (Role.TRIAL, Role.BUILD)
+
+    @property
     def stands_alone(self) -> bool:
-        """Its step is not shown the conversation."""
-        return self.is_chain or self.caller is not None or self.current.role in (Role.TRIAL, Role.BUILD)
+        """Its step is no turn in the conversation: it is told its part, and an agent has a context for this task."""
+        return self.is_chain or not self.sees_conversation
 
     @property
     def is_checked(self) -> bool:
@@ -310,6 +331,9 @@ class Task(Record, frozen=True):
         if self.press is not None and isinstance(content, Notice) and content.slot is None:
             return Whisper(content.phrase, self.author.id, self.press)
         return content
+
+    def was_asked_by(self, message_id: str) -> bool:
+        return message_id in (self.request_id, *(each.request_id for each in self.joined))
 
     def obeys(self, person: Author) -> bool:
         return access.is_master(person, self.author.id)

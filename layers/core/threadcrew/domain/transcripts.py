@@ -78,7 +78,8 @@ class Opening(Record, frozen=True):
     history: tuple[Exchange, ...]
     request: str
     tools: tuple[ToolSpec, ...]
-    has_media: bool
+    refused: tuple[str, ...]
+    """The ids of the files that the provider would not take as they are."""
     told_time: float
     """The time that the model has last been given as the present one."""
 

@@ -34,7 +34,7 @@ def to_function(task: Task, now: float, limits: Limits) -> Change:
     return change(
         task.but(attempt=attempt, attempts=number, dispatched_at=now),
         Audit("gathering" if task.needs else "dispatched", bot=task.bot, attempt=number),
-        (Gather if task.needs else Dispatch)(task.id, number),
+        (Gather if task.needs and not task.needs.transcripts else Dispatch)(task.id, number),
     )
 
 

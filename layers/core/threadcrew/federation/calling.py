@@ -31,7 +31,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     assert peer
     if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
         return moves.pause(task, phrase("reason.peer_removed", peer=peer))
-    sent, asked = calling.send(task, peer, now, limits), store.request(task.id)
+    sent, asked = calling.send(task, peer, now, limits), casting.request(task, store.request_of(task))
     call = sent.task.call
     assert call
     quotations = [quote for quote in asked.quotations if quote.text]

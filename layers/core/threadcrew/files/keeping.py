@@ -1,4 +1,4 @@
-"""A file is hashed on its way in and on its way out, and is never whole in memory on either."""
+"""A file is hashed on its way in and on its way out. It is whole in memory only for a model."""
 
 import hashlib
 import tempfile
@@ -53,24 +53,20 @@ def readable(store: Store, task: Task, file_id: str) -> File | None:
 
 
 def for_step(store: Store, task: Task) -> list[File]:
-    """The request's, and those that earlier steps have made."""
+    """The request's, and those that earlier steps have made, each with its rendition if it has one by now."""
     made = [file for step in store.finished_steps(task.id) for file in step.files] if task.step else []
-    return [*task.files, *made]
+    return [file if file.rendition else file.but(rendition=store.rendition(file.id)) for file in (*task.files, *made)]
 
 
-def head(deployment: Deployment, task: Task, file: File, size: int) -> bytes | None:
-    if readable(deployment.store, task, file.id) is None:
+def content(deployment: Deployment, task: Task, file: File, part: File) -> bytes | None:
+    """Of a file, or of a part of its rendition. None if it is gone, damaged, or not this task's to read."""
+    if not (readable(deployment.store, task, file.id) and (part.id == file.id or deployment.store.file(part.id))):
         return None
-    content = bytearray()
     try:
-        for chunk in _Measured(deployment.blobs.read(file.id), file.sha256):
-            content += chunk
-            if len(content) > size:
-                break
+        return b"".join(_Measured(deployment.blobs.read(part.id), part.sha256))
     except Damaged:
-        log.warning("file damaged", task=task.id, file=file.id)
+        log.warning("file damaged", task=task.id, file=part.id)
         return None
-    return bytes(content[:size])
 
 
 @contextmanager

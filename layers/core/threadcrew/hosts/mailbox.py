@@ -1,25 +1,26 @@
 """Seals a step into its host's mailbox."""
 
 from datetime import datetime
-from itertools import islice, takewhile
 
-from threadcrew.domain import building, hosting, moves, previews
+from threadcrew.domain import building, hosting, moves, previews, reading
 from threadcrew.domain.catalog import Card
-from threadcrew.domain.changes import Change
+from threadcrew.domain.changes import Change, Summarise
 from threadcrew.domain.contracts import Contract
 from threadcrew.domain.files import File
 from threadcrew.domain.hosts import Host
-from threadcrew.domain.lines import MAX_HISTORY_MESSAGES, Line
+from threadcrew.domain.messages import Message
 from threadcrew.domain.reading import Reading
-from threadcrew.domain.settings import Limits
+from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
 from threadcrew.domain.tasks import Task
 from threadcrew.domain.time_zones import local_time
 from threadcrew.files import keeping
 from threadcrew.platforms import platform_at
-from threadcrew.prompts import builds, history, prompt, steps
+from threadcrew.prompts import builds, prompt, steps
 from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.history import History
+from threadcrew.recall import window
 from threadcrew.store import Store
-from threadcrew.tasks import casting
+from threadcrew.tasks import casting, summaries
 from threadcrew.tasks.transaction import Transaction
 from threadcrew.wire.keys import seal
 from threadcrew.wire.messages import Order, Work, Workspace
@@ -33,9 +34,15 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     if why := hosting.obstacle(host, installation):
         return moves.pause(task, why)
     assert host.keys
-    sent = hosting.send(task, card, host, installation, now, limits)
-    time = local_time(now, task.author, transaction.settings)
-    work = _round(store, task, task.contract, limits, time) if task.contract else _work(store, task, card, limits, time)
+    time, message = local_time(now, task.author, transaction.settings), casting.request(task, store.request_of(task))
+    earlier = window.history_for(store, task, message, time.tzinfo)
+    if earlier.wants_summary:
+        _have_summarised(transaction, task)
+    sent = hosting.send(task.but(history_note=task.history_note or earlier.note), card, host, installation, now, limits)
+    if task.contract:
+        work = _round(store, task, message, task.contract, limits, time)
+    else:
+        work = _work(transaction, task, card, message, earlier, time)
     sealed = seal(work, host.keys.sealing, task.id, sent.task.attempts)
     transaction.also(lambda batch: batch.put_work(host.name, task.id, sealed))
     return sent
@@ -46,15 +53,14 @@ def room_name(task: Task) -> str:
     return f"{platform_at(room).title}, {room.room}"
 
 
-def _work(store: Store, task: Task, card: Card, limits: Limits, now: datetime) -> Work:
+def _work(transaction: Transaction, task: Task, card: Card, message: Message, earlier: History, now: datetime) -> Work:
+    store = transaction.store
     envelope, bot = store.envelope(task.id), casting.bot(store, task, card)
-    message, context = casting.request(task, envelope.message), hosting.context_of(task)
-    lines = [] if task.stands_alone else list(islice(store.history(task.address), 2 * MAX_HISTORY_MESSAGES))
+    context, files = hosting.context_of(task), keeping.for_step(store, task)
     # A plain answer that has called for another bot has left its changes in the conversation's worktree.
     began_plain = task.plan is None and task.intent is None and len(envelope.target) == 1
     facts = prompt.facts(store.facts(task.scope.installation))
     chain = task.stands_alone and steps.in_chain(task, casting.earlier(store, task))
-    earlier = history.latest(lines, message, now.tzinfo)
     return Work(
         bot.name,
         context,
@@ -63,20 +69,31 @@ def _work(store: Store, task: Task, card: Card, limits: Limits, now: datetime) -
         steps.system(task, message, bot, card),
         prompt.request(message, now, facts, chain, steps.sent_back(task), attachments(Reading(unread=task.missing))),
         earlier.text,
-        history.latest(_news(lines, bot.name), message, now.tzinfo).text,
+        "" if task.is_chain else earlier.since_answer_of(bot.name).text,
         room_name(task),
-        limits.approval_s,
-        tuple(map(_for_host, keeping.for_step(store, task))),
+        transaction.limits.approval_s,
+        tuple(map(_for_host, files)),
         previews.is_wanted(task) and bool(platform_at(task.address).grow_every_s),
-        not task.stands_alone,
-        not task.stands_alone and (earlier.has_more or task.has_gap),
+        task.sees_conversation,
+        task.sees_conversation and (earlier.has_more or task.has_gap),
         Workspace(card.id, bot.skills, bot.knowledge) if card.origin else None,
+        has_files=earlier.may_have_files or _text_bytes(files) > reading.DEFAULT_ROOM,
     )
 
 
-def _round(store: Store, task: Task, contract: Contract, limits: Limits, now: datetime) -> Work:
+def _have_summarised(transaction: Transaction, task: Task) -> None:
+    """A host's bot has no model here. The default one stands in only where the concierge may see all this anyway."""
+    settings = transaction.settings
+    if not settings.has_default_model or transaction.store.catalog(task.scope, task.author).objection(CONCIERGE, None):
+        return
+    room = min(window.room_for(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
+    if summaries.commission(transaction, task, DEFAULT_MODEL, room):
+        transaction.signal(Summarise(task.address.conversation))
+
+
+def _round(store: Store, task: Task, message: Message, contract: Contract, limits: Limits, now: datetime) -> Work:
     """A build sees no history and no workspace facts: what it writes may be published."""
-    message, context = store.envelope(task.id).message, hosting.context_of(task)
+    context = hosting.context_of(task)
     report = store.report(contract.report) if contract.report else None
     return Work(
         task.bot,
@@ -96,12 +113,10 @@ def _round(store: Store, task: Task, contract: Contract, limits: Limits, now: da
     )
 
 
+def _text_bytes(files: list[File]) -> int:
+    return sum(file.rendition.text.size for file in files if file.rendition and file.rendition.text)
+
+
 def _for_host(file: File) -> File:
-    return file.but(readers=(), attachment="")
-
-
-def _news(lines: list[Line], bot: str) -> list[Line]:
-    """What others have said since the last request that the bot has answered. Newest first."""
-    own = [line for line in lines if line.answers and line.speaker == bot]
-    since = takewhile(lambda line: not own or line.order != own[0].answers, lines)
-    return [line for line in since if line not in own]
+    media_type = file.rendition.media_type if file.rendition else file.media_type
+    return file.but(media_type=media_type, readers=(), attachment="")

@@ -10,7 +10,10 @@ from threadcrew.domain.tasks import Task
 from threadcrew.files import keeping
 from threadcrew.files.making import made_by
 from threadcrew.hosts.reports import is_its_own
-from threadcrew.prompts.earlier import longer_history
+from threadcrew.prompts.fences import fenced
+from threadcrew.recall import window
+from threadcrew.recall.files import open_file
+from threadcrew.recall.messages import Earlier, Page
 from threadcrew.store import Store
 from threadcrew.tasks import casting
 from threadcrew.wire.messages import (
@@ -19,6 +22,7 @@ from threadcrew.wire.messages import (
     Keep,
     Kept,
     Located,
+    OpenFile,
     ReadHistory,
     ReadMaterial,
     Refused,
@@ -50,9 +54,22 @@ def answer(deployment: Deployment, host: Host, call: StepCall, uploaded: Callabl
             if contents := _granted(store, task, call.digest):
                 return Supplied(call.id, contents)
             return Refused(call.id, "That step's bot has no such skill or document.", final=True)
-        case ReadHistory() if not task.stands_alone:
-            return History(call.id, longer_history(deployment, task, store.envelope(task.id).message, call.count)[0])
-    return Refused(call.id, "A step of a chain does not see the conversation.", final=True)
+        case OpenFile():
+            opened = open_file(deployment, task, store.request_of(task), call.name, call.start, call.search)
+            return History(call.id, fenced("tool_output", opened.text))
+        case ReadHistory() if task.sees_conversation:
+            return History(call.id, _earlier(deployment, task, call).text)
+    return Refused(call.id, "This step does not see the conversation.", final=True)
+
+
+def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:
+    """Where we have not heard everything, catching up changes what a prompt would show, so nothing counts as seen."""
+    message = deployment.store.request_of(task)
+    earlier = Earlier(deployment, task, message)
+    if call.search.strip():
+        return earlier.search(call.search)
+    seen = () if call.until or task.has_gap else window.history_for(deployment.store, task, message, None).seen
+    return earlier.page(call.count, call.until, seen)
 
 
 def _granted(store: Store, task: Task, digest: str) -> Contents | None:
@@ -66,5 +83,7 @@ def _given(store: Store, task: Task, file_id: str) -> File | None:
     """A build's last version may have been delivered in another of the room's conversations."""
     if task.contract and task.contract.previous and task.contract.previous.id == file_id:
         return store.file(file_id)
-    is_given = file_id in [file.id for file in keeping.for_step(store, task)]
-    return keeping.readable(store, task, file_id) if is_given else None
+    given = (
+        file for file in keeping.for_step(store, task) if file_id in [each.id for each in file.with_its_renditions]
+    )
+    return store.file(file_id) if any(keeping.readable(store, task, file.id) for file in given) else None

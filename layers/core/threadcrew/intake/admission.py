@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from threadcrew.domain.catalog import CONCIERGES_CARD, Card, Catalog
-from threadcrew.domain.files import MAX_FILES, MB, named_in
+from threadcrew.domain.files import MAX_FILES, MB, Unread, named_in
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Message
 from threadcrew.domain.origins import Scope
@@ -14,6 +14,7 @@ from threadcrew.domain.routing import MAX_CHAIN_STEPS, closest, leading_names
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import Needs, Task
 from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.content import unreadable_kinds
 from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
@@ -69,13 +70,19 @@ def route(transaction: Transaction, message: Message, scope: Scope, quoted: Post
 
 
 def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
-    """Says what the courier has to fetch for it. A plain message in a conversation that we know needs nothing."""
+    """Adds what the courier has to fetch for this message, and the parts of it that could not be read."""
     address, platform = message.address, PLATFORMS[message.address.platform]
     is_known = platform.hears_everything and transaction.conversation(address.conversation).is_whole
     catches_up = platform.has_history and bool(address.thread) and not is_known
-    names_a_file = _FILE_NAME.search(message.text) and named_in(message.text, transaction.store.recent_lines(address))
+    names_a_file = _FILE_NAME.search(message.text) and named_in(message.text, transaction.store.history.recent(address))
     needs = Needs(history=catches_up) if catches_up or message.all_attachments or names_a_file else None
-    return task.but(needs=needs, has_gap=catches_up or (platform.has_history and not platform.hears_everything))
+    kinds = unreadable_kinds("\n".join([message.text, *(quote.text for quote in message.quotations)]))
+    missing = tuple(dict.fromkeys((*task.missing, *(Unread(kind, "part") for kind in kinds[:MAX_FILES]))))
+    return task.but(
+        needs=task.needs or needs,
+        missing=missing,
+        has_gap=catches_up or (platform.has_history and not platform.hears_everything),
+    )
 
 
 def is_over_rate(transaction: Transaction, message: Message, *, spare: int = 0) -> bool:

@@ -19,7 +19,9 @@ def amend(transaction: Transaction, event: Amended, deployment: Deployment | Non
     if posted and posted.line:
         transaction.also(lambda batch: batch.put_posted(address, event.id, posted.but(text="")))
     line = (
-        store.line(address, posted.line) if posted and posted.line else store.line_of(address, event.id, event.sent_at)
+        store.history.line(address, posted.line)
+        if posted and posted.line
+        else store.history.line_of(address, event.id, event.sent_at)
     )
     if line is None:
         return
@@ -29,4 +31,4 @@ def amend(transaction: Transaction, event: Amended, deployment: Deployment | Non
         text = mentions.spell_out_request(text, mentions.with_names(event.mentions, found))
     attachments = line.attachments if event.attachments is None else event.attachments
     if (amended := line.amended(text, event.at, attachments)) != line:
-        transaction.also(lambda batch: batch.put_line(address, amended))
+        transaction.amend(address, [amended])

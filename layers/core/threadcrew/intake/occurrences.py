@@ -67,7 +67,7 @@ def _message(deployment: Deployment, installation: Installation, schedule: Sched
     """Guarantee 2: its identity is the occurrence. It takes its place among the room's messages as of now."""
     address, timetable = schedule.address, schedule.timetable
     key, id_ = f"schedule:{schedule.id}:{schedule.next_at:.0f}", deployment.lookups(installation).id_at(now)
-    earlier = (line.order.partition("+")[0] for line in deployment.store.recent_lines(address) if line.order)
+    earlier = (line.order.partition("+")[0] for line in deployment.store.history.recent(address) if line.order)
     order = id_.zfill(20) if id_ else f"{max(earlier, default='')}+{now:.0f}"
     author = Author(schedule.author.id, schedule.author.name, time_zone=schedule.author.time_zone)
     return Message(key, id_, address, author, timetable.request, now, order, bots=timetable.bots or (CONCIERGE,))

@@ -18,5 +18,5 @@ def resolve(store: Store, address: Address, quote: Quote | None) -> tuple[Quote 
     if posted:
         quote = quote.but(text=quote.text or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites)
     if len(quote.attachments) == 1 and not (quote.is_forward or PLATFORMS[address.platform].has_history):
-        quote = quote.but(attachments=with_its_album(quote.attachments[0], store.recent_lines(address)))
+        quote = quote.but(attachments=with_its_album(quote.attachments[0], store.history.recent(address)))
     return quote if quote.text or quote.attachments or quote.cites else None, posted

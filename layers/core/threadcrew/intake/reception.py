@@ -7,35 +7,33 @@ from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import mentions
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import Assemble, Effect, Nudge, RetryDeferred, Signal, Start, change
+from threadcrew.domain.changes import Assemble, Nudge, RetryDeferred, Signal, Start
 from threadcrew.domain.commands import is_meant_by_reply, parse_command
 from threadcrew.domain.conversations import Asked, Conversation
 from threadcrew.domain.deferred import Deferred, DeferredQueue, queue_id
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Installation
-from threadcrew.domain.lines import Line
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message, Quote
-from threadcrew.domain.moves import refuse
+from threadcrew.domain.messages import Message, Quote
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.posts import Echo, Posted
+from threadcrew.domain.posts import Posted
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import Command, Privacy
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.tasks import State, Task, task_id
-from threadcrew.intake import admission, installations, quotations, standing
+from threadcrew.domain.tasks import Task, task_id
+from threadcrew.intake import admission, bursts, installations, quotations, standing
+from threadcrew.intake.recording import Recorder
 from threadcrew.intake.standing import LookupFailed
 from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.content import unreadable_kind
 from threadcrew.platforms.http import BRIEF_S, USUAL_S
 from threadcrew.platforms.naming import IN_THE_INGRESS_S, NameSearch
-from threadcrew.store import Taken
+from threadcrew.store import Batch, Taken
 from threadcrew.tasks import ledger
-from threadcrew.tasks.committing import apply, commit
+from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 
 _UNLINKED_HEARS_AGAIN_AFTER_S = 24 * 3600
-_LONGEST_ECHO = 900
 _TURN_ON_PRIVACY = ("remember", "link", "login")
 
 
@@ -96,6 +94,7 @@ class _Reception:
         self._deployment = deployment
         self._transaction = transaction
         self._heard = heard
+        self._recorder = Recorder(deployment, transaction, heard, deferred)
         self._message = heard.message.with_texts(redact_platform_tokens)
         self._platform = PLATFORMS[heard.message.address.platform]
         self._scope = Scope(heard.message.address.installation_key, heard.message.address.room)
@@ -106,6 +105,8 @@ class _Reception:
         self._is_counted = deferred is not None
         self._look_within_s = USUAL_S if deferred else BRIEF_S
         self._queue = DeferredQueue(queue_id(heard.message.address, heard.message.author.id))
+        self._burst: Task | None = None
+        """The task that is held for it, if its platform has split it from an earlier message."""
         self.is_echoed = False
 
     def decide(self) -> None:
@@ -115,10 +116,13 @@ class _Reception:
         installation = installations.heard_in(transaction, self._message)
         if installation is None:
             return self._meet_stranger()
-        if heard.album:
+        self._burst = None if heard.press else bursts.continued_by(transaction, self._message)
+        if heard.album and not self._burst:
             return self._collect(f"{address.room_key}:{heard.album}")
         conversation = transaction.conversation(address.conversation)
-        is_for_us = heard.addressed or (conversation.invites(heard.message) and not heard.for_another)
+        is_for_us = (
+            heard.addressed or bool(self._burst) or (conversation.invites(heard.message) and not heard.for_another)
+        )
         if not is_for_us:
             self._spoil_code()
         if not is_for_us and conversation.partner is None and self._platform.has_history:
@@ -132,7 +136,7 @@ class _Reception:
             transaction.update(conversation.having_heard(heard.message, others_present=heard.others_present))
         quoted = self._resolve_quotations(opens_conversation=conversation.partner is None)
         if not is_for_us or (objection and author.roles and not heard.addressed):
-            return self._overhear()
+            return self._recorder.overhear(self._message)
         return self._serve_or_refuse(installation, quoted, objection, failure)
 
     def _serve_or_refuse(
@@ -143,7 +147,7 @@ class _Reception:
             return self._serve(installation, quoted, objection, failure)
         except Refusal as refusal:
             self._spoil_code()
-            return self._refuse(refusal.why)
+            return self._recorder.refuse(self._message, self._scope, refusal.why)
 
     def _identify(self, installation: Installation) -> standing.Standing:
         """Looks up the author and, at the same time, the names that the message mentions."""
@@ -160,7 +164,7 @@ class _Reception:
         """An app's post is history where we have a part. It is no second person, and so ends no follow-ups."""
         if conversation.partner is not None:
             self._resolve_quotations(opens_conversation=False)
-            self._overhear()
+            self._recorder.overhear(self._message)
 
     def _is_deferred_already(self) -> bool:
         """Also reads its author's queue. Our own chat looks nothing up, and so has none."""
@@ -207,8 +211,7 @@ class _Reception:
             self._count()
         if command is None:
             _check_readable(message)
-            route = admission.route(transaction, message, self._scope, quoted, was_asked=bool(asked))
-            return self._start(route, questions if route.bots == (CONCIERGE,) else {})
+            return self._request(quoted, questions, was_asked=bool(asked))
         if not command.task:
             command = self._aimed(command, quoted)
         try:
@@ -216,7 +219,7 @@ class _Reception:
         except LookupFailed as failure:
             if command.verb == "remember":  # the others ask only whether the room is direct, which needs no look-up
                 return self._defer(command, failure)
-        return self._obey(command)
+        return self._recorder.obey(self._message, self._scope, command)
 
     def _privacy(self, installation: Installation) -> Privacy:
         if self._heard.is_direct:
@@ -230,7 +233,7 @@ class _Reception:
         transaction, heard = self._transaction, self._heard
         if self._deferred and failure:
             raise failure
-        press = heard.press and heard.press.but(handle=self._handle())
+        press = heard.press and heard.press.but(handle=self._recorder.handle())
         kept = heard.but(message=heard.message.but(quote=self._quote), press=press)
         deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None)
         try:
@@ -271,24 +274,19 @@ class _Reception:
         answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
         return parse_command(message.text, asked=answerable, has_report=bool(quoted or conversation.last_report))
 
-    def _obey(self, command: Command) -> None:
-        self._open(self._task((), State.DONE), "command", command)
-
-    def _start(self, route: admission.Route, questions: dict[str, Asked]) -> None:
+    def _request(self, quoted: Posted | None, questions: dict[str, Asked], *, was_asked: bool) -> None:
         transaction, message = self._transaction, self._message
-        task = admission.with_needs(transaction, message, self._task(route.bots, State.WAITING))
-        task = task.but(may_answer={id_: asked.digest for id_, asked in questions.items()})
-        if any(asked.is_last_word for asked in questions.values()):
-            task = task.but(state=State.RUNNING, queues=False)
-        elif not self._deferred:
-            admission.check_waiting(transaction, message, route)
-        effects: list[Effect] = [Start(task.id, task.run)]
-        if self._heard.press:
-            effects.append(Echo(_echo(message), task.press or ""))
-            task, self.is_echoed = task.but(press=None, request_id=message.id, echoed=True), True
-        if not (self._deferred and transaction.store.line_of(message.address, message.id, message.sent_at)):
-            self._remember()  # or another request's catching up has read it from the platform meanwhile
-        self._open(task, route.rule, *effects)
+        if self._burst and not (quoted or was_asked):
+            admission.check_size(message)
+            return self._recorder.join(message, self._burst)
+        route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
+        questions = questions if route.bots == (CONCIERGE,) else {}
+        waiting = None if questions or self._heard.press else bursts.waiting_for(transaction, message, route.bots)
+        if waiting:
+            return self._recorder.join(message, waiting)
+        self._recorder.start(message, self._scope, route, questions)
+        self.is_echoed = bool(self._heard.press)
+        return None
 
     def _collect(self, album_id: str) -> None:
         """The courier makes one message of an album, once no more of it comes."""
@@ -319,12 +317,12 @@ class _Reception:
             self._spoil(command)
             self._refuse_unread(objection)
         elif self._counts_within_rate():
-            self._obey(command)
+            self._recorder.obey(self._message, self._scope, command)
 
     def _refuse_unread(self, why: Phrase, *, spare: int = 0) -> None:
         self._message = self._message.without_content()
         if self._counts_within_rate(spare):
-            self._refuse(why)
+            self._recorder.refuse(self._message, self._scope, why)
 
     def _counts_within_rate(self, spare: int = 0) -> bool:
         if not self._is_counted and admission.is_over_rate(self._transaction, self._message, spare=spare):
@@ -334,43 +332,13 @@ class _Reception:
 
     def _count(self) -> None:
         if not self._is_counted:
-            self._transaction.also(lambda batch: batch.count_request(self._message))
+            self._transaction.also(self._write_count)
             self._is_counted = True
 
-    def _overhear(self) -> None:
-        """Its claim is not the one that a request makes, so it can never swallow a mention."""
-        identity = self._message.identity
-        self._transaction.also(lambda batch: batch.claim(f"overheard:{identity}"))
-        self._remember()
-
-    def _remember(self) -> None:
-        message = self._message
-        line = Line.of(message).but(id="" if self._heard.press else message.id)
-        self._transaction.also(
-            lambda batch: batch.put_line(message.address, line.but(stamp=batch.stamp(task_id(message))))
-        )
-
-    def _refuse(self, why: Phrase) -> None:
-        refused = refuse(self._task((), State.DONE), why)
-        self._open(refused.task, "refusal", *refused.effects)
-
-    def _task(self, bots: tuple[str, ...], state: State) -> Task:
-        task = Task.of(self._message, self._scope, bots, state, self._transaction.now)
-        return task.but(press=self._handle(), request_id="") if self._heard.press else task
-
-    def _handle(self) -> str | None:
-        """The sealed handle with which we respond to a button or a native command."""
-        if self._deferred:
-            return self._deferred.handle(self._transaction.now, self._platform.press_lasts_s)
-        return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
-
-    def _open(self, task: Task, route: str, *effects: Effect) -> None:
-        message, alias = self._message.but(text=self._message.text[:MAX_MESSAGE_CHARS]), self._heard.alias
-        envelope = Envelope.seal(task.id, message, tuple(step.bot for step in task.steps), route)
-        self._transaction.also(lambda batch: batch.add_envelope(envelope))
-        if alias:
-            self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
-        apply(self._transaction, change(task.but(route=route), Audit("received", actor=message.author.id), *effects))
+    def _write_count(self, batch: Batch) -> None:
+        """A later message of a burst counts against the rate, and is no task of its author's."""
+        has_joined = self._transaction.task_asked_by(self._message) != task_id(self._message)
+        (batch.count_message if has_joined else batch.count_request)(self._message)
 
 
 def _check_readable(message: Message) -> None:
@@ -378,9 +346,3 @@ def _check_readable(message: Message) -> None:
     said = message.text or "\n".join(quote.text for quote in message.quotations if quote.is_forward)
     if (kind := unreadable_kind(said)) and not message.attachments:
         raise Refusal("unreadable", kind=kind)
-
-
-def _echo(message: Message) -> Phrase:
-    text = message.text if len(message.text) <= _LONGEST_ECHO else message.text[:_LONGEST_ECHO] + "…"
-    files = "".join(f" [{attachment.name}]" for attachment in message.attachments)
-    return phrase("task.echo", author=message.author.name, text=text + files)

@@ -31,6 +31,7 @@ PLATFORMS = {
         reaches_strangers=True,
         largest_download=20 * MB,
         largest_upload=50 * 1000**2,
+        splits_within_s=0.45,
         edit_every_s=10,
         grow_every_s=4,
         typing_lasts_s=4,

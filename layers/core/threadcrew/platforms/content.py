@@ -22,7 +22,7 @@ LONGEST_TEXT = 200_000
 MOST_QUOTATIONS = 100
 
 _CUT = "\n[The rest of this message is too long to read.]"
-_UNREADABLE = re.compile(r"\[unreadable: \w+\]")
+_UNREADABLE = re.compile(r"\[unreadable: (\w{1,40})\]")
 _ID = re.compile(r"[\w/]{1,50}")
 
 
@@ -62,10 +62,15 @@ class Reader:
             self._depth -= 1
 
 
+def unreadable_kinds(text: str) -> list[str]:
+    """Of the parts that could not be read."""
+    return list(dict.fromkeys(_UNREADABLE.findall(text)))
+
+
 def unreadable_kind(text: str) -> str:
     """The kind of its first part, for a text that has nothing but parts that could not be read."""
     first = _UNREADABLE.match(text)
-    return first[0].removeprefix("[unreadable: ")[:-1] if first and not _UNREADABLE.sub("", text).strip() else ""
+    return first[1] if first and not _UNREADABLE.sub("", text).strip() else ""
 
 
 def decode(body: bytes, shape: type[T]) -> T:

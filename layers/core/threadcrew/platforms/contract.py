@@ -43,6 +43,8 @@ class Platform(Record, frozen=True):
     """Without it, all that we hear in a linked room is kept."""
     hears_everything: bool = True
     """In a conversation that we have a part in."""
+    splits_within_s: float = 0
+    """If its clients split what a person sends at once into several messages, how long we wait for the next."""
     edit_every_s: float = 5
     """How often one task may edit its progress post, and leave room for others."""
     grow_every_s: float = 0

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from threadcrew.domain.files import File
+from threadcrew.domain.files import File, Unread
 from threadcrew.domain.reading import Reading
+from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced, group
 from threadcrew.prompts.texts import TEXTS
 
@@ -12,11 +13,15 @@ def attachments(reading: Reading) -> str:
     """Images and PDFs follow the text, in this order."""
     return listed(
         [
-            *((file.name, text) for file, text in reading.texts),
+            *((each.file.name, ends(each.text, each.room)) for each in reading.texts),
             *((file.name, TEXTS["files"]["follows"]) for file, _ in reading.media),
-            *((file.name, TEXTS["files"][file.why]) for file in reading.unread),
+            *((file.name, told(file)) for file in reading.unread if file.why != "cut"),  # a cut shows in the text
         ]
     )
+
+
+def told(file: Unread) -> str:
+    return str(TEXTS["files"][file.why].format(encoding=file.encoding))
 
 
 def by_name(files: Iterable[File]) -> str:

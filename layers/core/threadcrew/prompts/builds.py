@@ -51,5 +51,10 @@ def request(
     )
     sent_back = evidence and joined(evidence, TEXTS["builder"]["sent_back"])
     return prompt.request(
-        message.but(quote=None), now, *context, report(written), fenced("contract", terms(contract)), sent_back
+        message.but(quote=None, forwards=()),
+        now,
+        *context,
+        report(written),
+        fenced("contract", terms(contract)),
+        sent_back,
     )

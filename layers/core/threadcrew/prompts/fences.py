@@ -1,28 +1,34 @@
-"""Data in a prompt. It can neither close its fence nor open another; other markup, like `List<Message>`, stays."""
+"""Data in a prompt. It stands there exactly as it was written, and still cannot close its fence.
 
+A text with anything like a tag in it gets a fence whose name ends in a code that the text does not have. The code
+depends on the text alone, so the same text always makes the same prompt, and a provider's cache serves it.
+"""
+
+import hashlib
 import html
 import json
 import re
 from collections.abc import Callable, Sequence
 
-_TAGS = (
-    "history|message|quote|attachments|attachment|facts|fact|earlier_results|result|request|bots|cards|plan|duty|edit"
-    "|questions|report|contract|findings|finding|hosts"
-    "|sent_back|skills|skill|memories|memory|tool_output|passage|allowance|designs|definition|schedule|setting"
-)
-_FENCE = re.compile(rf"<(?=\s{{0,20}}/\s{{0,20}}(?i:{_TAGS})\b)|(?<!\w)<(?=(?:{_TAGS})(?:>| from=| at=))")
-_MATERIAL = re.compile(
-    r"^(<(message|quote|attachment|fact|result|bots|cards|report|sent_back|skill|memories|tool_output|allowance)"
-    r"(?: (?:from|at)=.*)?>\n)((?s:.*?))(\n</\2>)",
+_LIKE_A_TAG = re.compile(r"<(?:[A-Za-z]|\s{0,20}/)")
+_GROUPS = "history|attachments|facts|earlier_results|skills|findings"
+_FENCED = re.compile(
+    rf"^(?P<opening><(?!(?:{_GROUPS})>)(?P<name>(?P<tag>\w+)(?:-[0-9a-f]{{8}})?)(?: (?:from|at)=.*)?>\n)"
+    r"(?P<text>(?s:.*?))(?P<closing>\n</(?P=name)>)",
     re.MULTILINE,
 )
-_LONGEST_NAME = 80
+_MATERIAL = {
+    *("message", "summary", "quote", "attachment", "fact", "result", "report", "sent_back", "tool_output"),
+    *("bots", "cards", "skill", "memories", "allowance"),
+}
+_LONGEST_NAME = 140
 
 
 def fenced(tag: str, text: str, source: str = "", at: str = "") -> str:
     values = {"from": html.escape(" ".join(source[:_LONGEST_NAME].split())), "at": at}
     attributes = "".join(f' {name}="{value}"' for name, value in values.items() if value)
-    return f"<{tag}{attributes}>\n{inert(text)}\n</{tag}>"
+    name = f"{tag}-{_code_not_in(text)}" if _LIKE_A_TAG.search(text) else tag
+    return f"<{name}{attributes}>\n{text}\n</{name}>"
 
 
 def edit_material(prompt: str, edit: Callable[[str, str, bool], str]) -> str:
@@ -30,8 +36,14 @@ def edit_material(prompt: str, edit: Callable[[str, str, bool], str]) -> str:
 
     `edit` gets a fence's tag, its text, and whether it is the last fence with that tag.
     """
-    last = {found[2]: found.start() for found in _MATERIAL.finditer(prompt)}
-    return _MATERIAL.sub(lambda it: it[1] + edit(it[2], it[3], last[it[2]] == it.start()) + it[4], prompt)
+    last = {found["tag"]: found.start() for found in _FENCED.finditer(prompt)}
+
+    def edited(found: re.Match[str]) -> str:
+        tag, text = found["tag"], found["text"]
+        text = edit(tag, text, last[tag] == found.start()) if tag in _MATERIAL else text
+        return found["opening"] + text + found["closing"]
+
+    return _FENCED.sub(edited, prompt)
 
 
 def group(tag: str, entries: Sequence[str]) -> str:
@@ -39,7 +51,7 @@ def group(tag: str, entries: Sequence[str]) -> str:
 
 
 def quoted_name(name: str) -> str:
-    return json.dumps(inert(name[:_LONGEST_NAME]), ensure_ascii=False)
+    return json.dumps(name[:_LONGEST_NAME], ensure_ascii=False).replace("<", r"\u003c")
 
 
 def joined(*parts: object) -> str:
@@ -52,5 +64,8 @@ def wire_size(text: str) -> int:
     return len(json.dumps(text))
 
 
-def inert(text: str) -> str:
-    return _FENCE.sub("&lt;", text)
+def _code_not_in(text: str) -> str:
+    digest = hashlib.sha256(text.encode(errors="replace"))
+    while (code := digest.hexdigest()[:8]) in text:
+        digest.update(b"\0")
+    return code

@@ -4,32 +4,67 @@ from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from threadcrew.domain.lines import MAX_HISTORY_CHARS, MAX_HISTORY_MESSAGES, Line
-from threadcrew.domain.messages import Message
+from threadcrew.domain.files import tag_of
+from threadcrew.domain.lines import Line
+from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.transcripts import Exchange
-from threadcrew.prompts.fences import fenced, group, inert, joined
+from threadcrew.prompts.fences import fenced, group, joined
 from threadcrew.prompts.texts import TEXTS
+
+_WORDS = TEXTS["history"]
+
+
+class Omission(NamedTuple):
+    """Stands for messages that are left out."""
+
+    summary: str = ""
 
 
 class History(NamedTuple):
-    lines: tuple[Line, ...]
+    entries: tuple[Line | Omission, ...] = ()
     """Oldest first."""
-    zone: tzinfo | None
-    has_more: bool
-    is_first_cut: bool = False
+    zone: tzinfo | None = None
+    cut: str = ""
+    """The stamp of a line that is shown without its middle."""
+    wants_summary: bool = False
 
     @property
-    def whole_lines(self) -> int:
-        return len(self.lines) - self.is_first_cut
+    def lines(self) -> list[Line]:
+        return [entry for entry in self.entries if isinstance(entry, Line)]
 
     @property
-    def has_files(self) -> bool:
-        return any(line.attachments for line in self.lines[self.is_first_cut :])
+    def has_more(self) -> bool:
+        return bool(self.cut) or len(self.lines) < len(self.entries)
+
+    @property
+    def note(self) -> Phrase | None:
+        """What the room is told when the bot is shown neither a message nor a summary of it."""
+        return phrase("history.left_out") if self.cut or Omission() in self.entries else None
+
+    @property
+    def seen(self) -> set[str]:
+        """The stamps of the lines that it shows whole."""
+        return {line.stamp for line in self.lines} - {self.cut}
 
     @property
     def text(self) -> str:
         """All of it as fenced data, for a bot that has no turns of its own in it."""
-        return self._fenced(self.lines)
+        return self._fenced(self.entries)
+
+    @property
+    def may_have_files(self) -> bool:
+        return self.has_more or any(line.files for line in self.lines)
+
+    def since_answer_of(self, bot: str) -> "History":
+        """For an agent that remembers: what others have said since the last request that the bot has answered."""
+        answered = [line.answers for line in self.lines if line.answers and line.speaker == bot]
+        news: list[Line | Omission] = []
+        for each in reversed(self.entries):
+            if isinstance(each, Line) and answered and each.order == answered[-1]:
+                break
+            is_known = isinstance(each, Line) and ((each.answers and each.speaker == bot) or each.part_of in answered)
+            news += [] if is_known else [each]
+        return self._replace(entries=tuple(reversed(news)))
 
     def as_turns(self, bot: str, background: str) -> tuple[tuple[Exchange, ...], str]:
         """The bot's own answers become its turns, and everyone else's words stay fenced.
@@ -37,49 +72,35 @@ class History(NamedTuple):
         `background` opens the first turn. Also returns what has been said since the last of those answers.
         """
         exchanges: list[Exchange] = []
-        others: list[Line] = []
+        others: list[Line | Omission] = []
         lead = background
-        for line in self.lines:
-            if line.is_answer_of(bot) and line.text.strip() and (others or exchanges):
-                exchanges.append(Exchange(joined(lead, self._fenced(others)), inert(line.text)))
+        for each in self.entries:
+            if isinstance(each, Line) and each.is_answer_of(bot) and each.text.strip() and (others or exchanges):
+                exchanges.append(Exchange(joined(lead, self._fenced(others)), each.text))
                 # The time stays out of the answer itself, or the model would learn to begin with one.
-                others, lead = [], "\n".join([TEXTS["history"]["answered"].format(at=self._time(line)), *_files(line)])
+                others, lead = [], "\n".join([_WORDS["answered"].format(at=self._time(each)), *_files(each)])
             else:
-                others.append(line)
+                others.append(each)
         return tuple(exchanges), joined(lead, self._fenced(others))
 
-    def entry(self, line: Line) -> str:
-        forwards = (TEXTS["history"]["forwarded"].format(quote=quote) for quote in line.forwards)
-        text = "\n".join(filter(None, [*_files(line), line.text, *forwards]))
-        return fenced("message", text, line.speaker, self._time(line))
+    def entry(self, entry: Line | Omission) -> str:
+        if isinstance(entry, Omission):
+            return fenced("summary", entry.summary) if entry.summary else _WORDS["left_out"]
+        return fenced("message", words_of(entry), entry.speaker, self._time(entry))
 
-    def _fenced(self, lines: Iterable[Line]) -> str:
-        return group("history", [self.entry(line) for line in lines])
+    def _fenced(self, entries: Iterable[Line | Omission]) -> str:
+        return group("history", [self.entry(entry) for entry in entries])
 
     def _time(self, line: Line) -> str:
         return f"{datetime.fromtimestamp(line.written_at, self.zone):%a %Y-%m-%d %H:%M}"
 
 
-def latest(
-    lines: Iterable[Line],
-    message: Message,
-    zone: tzinfo | None,
-    room: int = MAX_HISTORY_CHARS,
-    most: int = MAX_HISTORY_MESSAGES,
-) -> History:
-    """The last messages before `message` that fit, with their fences. `lines` is newest first."""
-    history = History((), zone, has_more=False)
-    for line in (line for line in lines if line.precedes(message)):
-        if len(history.lines) == most:
-            return history._replace(has_more=True)
-        room -= len(history.entry(line)) + 1
-        if room < 0:
-            beginning = line.text[: room - 1]
-            cut = (line.but(text=beginning + "…"),) if beginning else ()
-            return History((*cut, *history.lines), zone, has_more=True, is_first_cut=bool(cut))
-        history = history._replace(lines=(line, *history.lines))
-    return history
+def words_of(line: Line) -> str:
+    """All that a person sees of a message."""
+    forwards = (_WORDS["forwarded"].format(quote=quote) for quote in line.forwards)
+    spoken = line.spoken and _WORDS["spoken"].format(words=line.spoken)
+    return "\n".join(filter(None, [*_files(line), line.text, spoken, *forwards]))
 
 
 def _files(line: Line) -> list[str]:
-    return [TEXTS["files"]["earlier"].format(name=file.name) for file in line.attachments]
+    return [TEXTS["files"]["earlier"].format(name=f"{file.name} #{tag_of(file)}") for file in line.files]

@@ -33,11 +33,13 @@ def wishes(preferences: Preferences) -> str:
 
 def request(message: Message, now: datetime, *context: object) -> str:
     """The request comes last, after whatever else this bot may see. `now` is in the author's time zone."""
+    words = leading_names(message.text, message.bots)[1]
     return joined(
         *context,
         _setting(message, now),
         *(fenced("quote", quote.text, quote.author) for quote in message.quotations if quote.text),
-        fenced("request", leading_names(message.text, message.bots)[1]),
+        not words and TEXTS["no_words"],
+        fenced("request", words),
     )
 
 

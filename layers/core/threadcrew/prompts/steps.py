@@ -21,7 +21,7 @@ def system(task: Task, message: Message, bot: Bot, card: Card | None) -> str:
 
 
 def in_chain(task: Task, earlier: Sequence[FinishedStep]) -> str:
-    """What a step that stands alone sees in place of the history."""
+    """What a step that stands alone is told of its part."""
     is_trial = task.current.role is Role.TRIAL
     callers_plan = task.caller.place.plan if task.caller and task.caller.place else ""
     plan = prompt.outline(task.plan) if task.plan else callers_plan

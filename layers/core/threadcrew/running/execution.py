@@ -4,12 +4,12 @@ from functools import partial
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
-from threadcrew.domain import moves, transitions
+from threadcrew.domain import bursts, moves, transitions
 from threadcrew.domain.changes import Change, Wake, change
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.tasks import State, Task
 from threadcrew.domain.timing import Next, next_move
 from threadcrew.running.dispatching import dispatch
-from threadcrew.tasks.committing import transition
+from threadcrew.tasks.committing import apply, commit, transition
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -33,9 +33,20 @@ def advance(deployment: Deployment, task_id: str, run: int, *, closes: bool = Fa
 def wait(deployment: Deployment, task_id: str, run: int, token: str, timeout_s: int = 0) -> None:
     """Admit, AwaitTurn, RunStep and AwaitStep: leave the token with the task, for whoever has news."""
 
-    def rule(task: Task, at: Transaction) -> Change:
+    def work(at: Transaction) -> float:
+        """Returns how long the task is still held for the rest of a burst."""
+        if (task := at.task(task_id)) is None:
+            return 0
         if task.run != run:
-            return change(task, Wake(token))
-        return transitions.wait(task, token, at.now, at.limits, timeout_s, partial(dispatch, deployment, at))
+            apply(at, change(task, Wake(token)))
+        elif bursts.is_held(task, at.now) and task.state is State.RUNNING:
+            return task.held_until - at.now
+        else:
+            apply(at, transitions.wait(task, token, at.now, at.limits, timeout_s, partial(dispatch, deployment, at)))
+        return 0
 
-    transition(deployment, task_id, rule)
+    while True:
+        held_s, signals = commit(deployment, work)
+        if not held_s:
+            return deployment.send(signals)
+        deployment.sleep(held_s)  # the state machine can wait only in whole seconds

@@ -7,7 +7,7 @@ from threadcrew.aws.log import log
 from threadcrew.chat.shared import following, guests
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
-from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summon
+from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summarise, Summon
 from threadcrew.federation import directory
 from threadcrew.running import cap, retention
 from threadcrew.running.supervising import supervise
@@ -34,6 +34,8 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
     deployment.send([*map(Nudge, overdue.conversations), *map(Check, overdue.installations[:_CHECKS_A_MINUTE])])
     deployment.send(map(RetryDeferred, overdue.deferred))
     deployment.send(map(Mail, overdue.peers))
+    if overdue.summaries and not cap.objection(deployment):
+        deployment.send(map(Summarise, overdue.summaries))
     for schedule_id in overdue.schedules:
         if seconds_left() < 15:
             break

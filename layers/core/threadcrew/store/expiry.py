@@ -6,9 +6,12 @@ from functools import cache, partial
 import msgspec
 
 from threadcrew.domain.catalog import Roster
+from threadcrew.domain.files import derived_id
 from threadcrew.domain.messages import Address
 from threadcrew.domain.origins import Scope
+from threadcrew.domain.record import Record
 from threadcrew.domain.rooms import Entry, Room
+from threadcrew.domain.tasks import Joined
 from threadcrew.store import keys
 from threadcrew.store.projects import Projects
 from threadcrew.store.retrying import retrying
@@ -19,6 +22,12 @@ _SETTLES_S = 30
 """A step that ends just as its bot is deleted can still write a memory."""
 
 
+class _Burst(Record, frozen=True):
+    """The part of a task that names its other envelopes."""
+
+    joined: tuple[Joined, ...] = ()
+
+
 class Expiry:
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -27,7 +36,9 @@ class Expiry:
         """The tasks that have ended, with their requests and results, and the conversations' history."""
         for state in self._table.listed(keys.FINISHED_TASKS, 0, before):
             parts = [key for key in self._table.keys(state.partition) if key != state and not keys.is_audit(key)]
-            yield from map(self._delete, [*parts, state])
+            body = self._table.get(state)
+            joined = msgspec.json.decode(body, type=_Burst).joined if body else ()
+            yield from map(self._delete, [*(keys.envelope(each.envelope) for each in joined), *parts, state])
         yield from map(self._delete, self._table.listed(keys.MESSAGES, 0, before))
 
     def audit_events(self, before: float) -> Iterator[Key]:
@@ -54,11 +65,16 @@ class Expiry:
             entry = msgspec.json.decode(body, type=Entry)
             if entry.thread not in threads:
                 threads.add(entry.thread)
-                yield from map(self._delete, self._table.keys(keys.line(address.but(thread=entry.thread)).partition))
+                thread = address.but(thread=entry.thread)
+                yield from map(
+                    self._delete, [*self._table.keys(keys.line(thread).partition), keys.summary(thread.conversation)]
+                )
             for file in entry.files:
                 if entry.sender == "person" or file.id not in delivered():
-                    delete_bytes(file.id)
-                    yield self._delete(keys.file(file.id))
+                    yield self._delete(keys.rendition(file.id))
+                    for file_id in (derived_id(file.id, "text"), derived_id(file.id, "image"), file.id):
+                        delete_bytes(file_id)
+                        yield self._delete(keys.file(file_id))
             yield self._delete(keys.entry(room.id, entry.id))
         for partition in (entries.partition, keys.read_mark(room.id).partition, state.partition):
             yield from (self._delete(key) for key in self._table.keys(partition) if key != state)

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 
+from threadcrew.domain.files import derived_id
 from threadcrew.domain.messages import Address
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import identity
@@ -21,6 +22,7 @@ DEFERRED = "DEFERRED#"
 FILE = "FILE#"
 BOT = "OF_BOT#"
 RACK = "RACK#"
+SUMMARY = "SUMMARY#"
 SCHEDULE = "SCHEDULE#"
 LETTERS = "LETTERS#"
 SHARING = "SHARING#"
@@ -146,6 +148,11 @@ def file(file_id: str) -> Key:
     return Key(FILE + file_id, "STATE")
 
 
+def rendition(file_id: str) -> Key:
+    """Apart from the file's own record, so that the two can expire on their own."""
+    return Key(FILE + derived_id(file_id, "rendition"), "RENDITION")
+
+
 def link(digest: str) -> Key:
     return Key(f"LINK#{digest}", "LINK")
 
@@ -243,6 +250,11 @@ def conversation(key: str) -> Key:
 
 def line(address: Address, stamp: str = "") -> Key:
     return Key(f"CONVERSATION#{address.conversation}", f"LINE#{stamp}")
+
+
+def summary(conversation_key: str) -> Key:
+    """In a partition of its own, because the model function writes it and may write no history."""
+    return Key(SUMMARY + conversation_key, "STATE")
 
 
 def post(conversation_key: str, post_id: str = "") -> Key:

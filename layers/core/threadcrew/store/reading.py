@@ -40,9 +40,16 @@ class Reader:
         return (msgspec.json.decode(body, type=kind) for body in self._table.get_many(many).values())
 
     def _query(
-        self, prefix: Key, kind: type[T], *, after: str = "", newest_first: bool = False, page: int = 100
+        self,
+        prefix: Key,
+        kind: type[T],
+        *,
+        after: str = "",
+        before: str = "",
+        newest_first: bool = False,
+        page: int = 100,
     ) -> Iterator[T]:
-        for body in self._table.query(prefix, after=after, newest_first=newest_first, page=page):
+        for body in self._table.query(prefix, after=after, before=before, newest_first=newest_first, page=page):
             yield msgspec.json.decode(body, type=kind)
 
     def _count(self, prefix: Key, up_to: int, after: str = "") -> int:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from threadcrew.domain import bursts
 from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.bots import Bot
@@ -17,10 +18,9 @@ from threadcrew.domain.codes import Code
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.deferred import queue_id
 from threadcrew.domain.facts import Fact
-from threadcrew.domain.files import File, Link
+from threadcrew.domain.files import File, Link, Rendition
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.installations import Eviction, Installation
-from threadcrew.domain.lines import MAX_HISTORY_MESSAGES, Line
 from threadcrew.domain.messages import Address, Author, Envelope, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person, identity
@@ -40,6 +40,7 @@ from threadcrew.store.deferred import DeferredQueues
 from threadcrew.store.directory import Directory
 from threadcrew.store.editions import Editions, Memories
 from threadcrew.store.expiry import Expiry
+from threadcrew.store.history import Histories
 from threadcrew.store.peers import Peers
 from threadcrew.store.projects import Projects
 from threadcrew.store.reading import END_OF_TIME, Reader
@@ -52,8 +53,6 @@ if TYPE_CHECKING:
     from threadcrew.domain.call_letters import Ending
 
 _LAST_SORTABLE = 1e10 - 1
-_CLOCK_SKEWS_S = (1, 60)
-_LINES_SEARCHED = 500
 
 
 class Overdue(NamedTuple):
@@ -78,6 +77,7 @@ class Overdue(NamedTuple):
     """Rooms of ours with guests or invitations."""
     mirrors: list[str]
     """A peer's name, a colon and the id of its room."""
+    summaries: list[str]
 
 
 class Store(Reader):
@@ -93,6 +93,7 @@ class Store(Reader):
         self.directory = Directory(table)
         self.shared = SharedRooms(table)
         self.deferred = DeferredQueues(table)
+        self.history = Histories(table)
         self.expiry = Expiry(table)
 
     def batch(self, now: float) -> Batch:
@@ -190,6 +191,9 @@ class Store(Reader):
         file = self._get(keys.file(file_id), File)
         return file if file and file.sha256 else None
 
+    def rendition(self, file_id: str) -> Rendition | None:
+        return self._get(keys.rendition(file_id), Rendition)
+
     def link(self, digest: str, now: float) -> Link | None:
         link = self._get(keys.link(digest), Link)
         return link if link and now < link.expires_at else None
@@ -226,9 +230,17 @@ class Store(Reader):
         assert envelope, "a task is stored with its envelope"
         return envelope
 
-    def request(self, task_id: str) -> Message:
+    def messages_of(self, task: Task) -> list[Message]:
+        """The one that opened it, and then the rest of its burst."""
+        return [each.message for each in self._envelopes_of(task)]
+
+    def request_of(self, task: Task) -> Message:
         """What the task was asked."""
-        return self.envelope(task_id).message
+        return bursts.merged(self._envelopes_of(task))
+
+    def _envelopes_of(self, task: Task) -> list[Envelope]:
+        later = self.envelopes(each.envelope for each in task.joined) if task.joined else {}
+        return [self.envelope(task.id), *(later[each.envelope] for each in task.joined)]
 
     def envelopes(self, ids: Iterable[str]) -> dict[str, Envelope]:
         return {each.task: each for each in self._get_many(list(map(keys.envelope, ids)), Envelope)}
@@ -361,22 +373,6 @@ class Store(Reader):
     def conversation(self, key: str) -> Conversation:
         return self._get(keys.conversation(key), Conversation) or Conversation(key)
 
-    def history(self, address: Address) -> Iterator[Line]:
-        """Newest first, with those that were deleted."""
-        return self._query(keys.line(address), Line, newest_first=True, page=MAX_HISTORY_MESSAGES + 2)
-
-    def recent_lines(self, address: Address) -> list[Line]:
-        return list(islice(self.history(address), MAX_HISTORY_MESSAGES))
-
-    def line(self, address: Address, stamp: str) -> Line | None:
-        return self._get(keys.line(address, stamp), Line)
-
-    def line_of(self, address: Address, message_id: str, sent_at: float) -> Line | None:
-        """A line is stored soon after its message was written, so it is looked for from there."""
-        starts = (keys.sortable(max(sent_at - skew_s, 0)) for skew_s in _CLOCK_SKEWS_S)
-        later = (islice(self._query(keys.line(address), Line, after=at, page=50), _LINES_SEARCHED) for at in starts)
-        return next((line for lines in later for line in lines if line.id == message_id), None)
-
     def outbox(self, conversation: str) -> list[Post]:
         return list(self._query(keys.post(conversation), Post))
 
@@ -404,5 +400,6 @@ class Store(Reader):
             keys.LETTERS,
             keys.SHARING,
             keys.MIRROR,
+            keys.SUMMARY,
         )
         return Overdue(*([name.removeprefix(kind) for name in names if name.startswith(kind)] for kind in kinds))

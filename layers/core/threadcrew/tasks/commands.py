@@ -58,7 +58,7 @@ def task_of_message(transaction: Transaction, address: Address, message_id: str)
     store = transaction.store
     if posted := store.posted(address, message_id):
         return store.task(posted.task) if posted.task else None
-    return next((task for task in store.unfinished_in_room(address) if task.request_id == message_id), None)
+    return next((task for task in store.unfinished_in_room(address) if task.was_asked_by(message_id)), None)
 
 
 def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] | Phrase:
@@ -71,7 +71,7 @@ def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] |
     here = [task for task in unfinished if task.is_at(address) or (root and task.id == root.id)]
     if verb == "stop":
         return commands.to_stop(asker, here, unfinished)
-    has_history = any(line.order != asker.order for line in store.history(address))
+    has_history = any(line.order != asker.order for line in store.history.recent(address))
     is_tasks_thread = bool(address.thread and (here or has_history))
     return commands.to_continue(asker, here, unfinished, is_tasks_thread=is_tasks_thread)
 

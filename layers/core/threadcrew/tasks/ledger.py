@@ -21,10 +21,16 @@ def note(deployment: Deployment, task: Task, audit: Audit) -> None:
 
 def charge(deployment: Deployment, task: Task, spend: Spend) -> None:
     """For the task's current attempt. All conversations share the month's counts, so no transaction may hold them."""
-    person = f"{task.address.platform}:{task.author.id}"
-    try:
-        usage = Usage(month_of(deployment.clock()), task.bot, person, spend)
-        deployment.store.charge(usage, for_peer=task.caller.peer if task.caller else None)
-    except Exception:
-        log.exception("usage not stored", task=task.id)
+    add_usage(deployment, task.bot, payer(task), spend, task.caller.peer if task.caller else None)
     note(deployment, task, Audit("charged", tokens=spend.known_tokens, dollars=spend.known_dollars))
+
+
+def add_usage(deployment: Deployment, bot: str, person: str, spend: Spend, for_peer: str | None = None) -> None:
+    try:
+        deployment.store.charge(Usage(month_of(deployment.clock()), bot, person, spend), for_peer)
+    except Exception:
+        log.exception("usage not stored", bot=bot)
+
+
+def payer(task: Task) -> str:
+    return f"{task.address.platform}:{task.author.id}"

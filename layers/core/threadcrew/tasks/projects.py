@@ -116,7 +116,7 @@ def _of_another(store: Store, task: Task) -> Refusal:
 
 def _check_copies(store: Store, task: Task, message: Message, changing: str | None) -> None:
     """Whoever asks for a change to a version may use its report's words."""
-    texts = [message.text, *([message.quote.text] if message.quote else [])]
+    texts = [message.text, *(quote.text for quote in message.quotations)]
     for reporter, project_id in _reports_at_hand(store, task).items():
         report = None if project_id == changing else store.report(reporter)
         if report and any(_copies(text, report) for text in texts):

@@ -1,7 +1,7 @@
 """Applies the domain's rules to stored records: all of it or nothing, with the signals left for afterwards."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from threadcrew.aws.log import log_audit
@@ -12,15 +12,15 @@ from threadcrew.domain.bots import Forget, Memory
 from threadcrew.domain.changes import Change, Effect, Elsewhere, Kept, Signal
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.letters import Send
-from threadcrew.domain.lines import MAX_HISTORY_CHARS, Line
-from threadcrew.domain.messages import Address
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import Address, Message
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.posts import Answer, Content, Notice, Post
+from threadcrew.domain.posts import Answer, Content, Notice, Post, Reaction
 from threadcrew.domain.projects import Project, Version
-from threadcrew.domain.results import Personalise, Report, Result
+from threadcrew.domain.results import Personalise, Report, Result, Spoken
 from threadcrew.domain.showing import with_updates
 from threadcrew.domain.spending import Spend
-from threadcrew.domain.tasks import FinishedStep, State, Task
+from threadcrew.domain.tasks import FinishedStep, State, Task, task_id
 from threadcrew.domain.timing import due_at
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.store import Batch, Conflict, Store
@@ -62,6 +62,11 @@ class Transaction:
         """Takes a task that was read elsewhere, and returns it as this transaction has it."""
         return self._known(task.id) or self._stored_tasks.setdefault(task.id, task)
 
+    def task_asked_by(self, message: Message) -> str:
+        """The id of the task that this transaction has opened for a message, or has added it to."""
+        joined = (task.id for task in self._tasks.values() if task.joined and task.was_asked_by(message.id))
+        return next(joined, task_id(message))
+
     def conversation(self, key: str) -> Conversation:
         if key not in self._conversations:
             self._stored_conversations[key] = self._conversations[key] = self.store.conversation(key)
@@ -75,6 +80,12 @@ class Transaction:
 
     def also(self, write: Callable[[Batch], object]) -> None:
         self._also.append(write)
+
+    def amend(self, address: Address, lines: Sequence[Line]) -> None:
+        """Changes the history's past. The summary is always written, so that one in the making is checked again."""
+        summary = self.store.history.summary(address).without(min(each.stamp for each in lines), self.now)
+        self.also(lambda batch: batch.put_summary(summary))
+        self.also(lambda batch: batch.put_lines(address, lines))
 
     def note(self, subject: str, audit: Audit) -> None:
         """For what happens to an installation or a person."""
@@ -177,10 +188,21 @@ class Transaction:
     def _write_post(self, batch: Batch, task: Task, address: Address, content: Content) -> Signal:
         request, stamp = task.request_id if address == task.address else "", batch.stamp(task.id)
         if isinstance(content, Answer):
-            line = Line(content.bot, content.text[:MAX_HISTORY_CHARS], answers=None if task.is_chain else task.order)
-            batch.put_line(address, line.but(stamp=stamp, attachments=tuple(f.as_attachment for f in content.files)))
+            self._write_line(batch, address, _line_of(task, content).but(stamp=stamp))
+        elif isinstance(content, Reaction):
+            request = content.message_id or request
         said = task.as_said(content)
         return batch.enqueue(Post(stamp, task.id, address, request, said, echoed=task.echoed, created_at=self.now))
+
+    def _write_line(self, batch: Batch, address: Address, line: Line) -> None:
+        batch.put_line(address, line)
+        if not line.is_step:
+            self.update(self.conversation(address.conversation).having_answered(line.stamp))
+
+
+def _line_of(task: Task, answer: Answer) -> Line:
+    line = Line(answer.bot, answer.text, attachments=tuple(file.as_attachment for file in answer.files))
+    return line.but(ends_a_chain=task.state is State.DONE) if task.is_chain else line.but(answers=task.order)
 
 
 def _keep(store: Store, batch: Batch, task: Task, kept: Kept) -> None:
@@ -195,6 +217,9 @@ def _keep(store: Store, batch: Batch, task: Task, kept: Kept) -> None:
             batch.put_project(_project(store, task).but(delivered=kept.number))
         case Personalise(preferences):
             batch.put_preferences(task.address.platform, task.author.id, preferences)
+        case Spoken(message_id, sent_at, words):
+            if (line := store.history.line_of(task.address, message_id, sent_at)) and line.attachments:
+                batch.put_line(task.address, line.but(spoken=words))
         case Transcript():
             batch.put_transcript(task.id, task.step, kept)
         case Memory():

@@ -215,13 +215,23 @@ class Keep(StepCall, frozen=True, tag="keep"):
 
 class ReadHistory(StepCall, frozen=True, tag="read_history"):
     count: Count
+    until: Annotated[str, Meta(max_length=100)] = ""
+    search: Annotated[str, Meta(max_length=400)] = ""
+
+
+class OpenFile(StepCall, frozen=True, tag="open_file"):
+    """It is answered with a `History`."""
+
+    name: Annotated[str, Meta(max_length=400)]
+    start: Count = 0
+    search: Annotated[str, Meta(max_length=400)] = ""
 
 
 class ReadMaterial(StepCall, frozen=True, tag="read_material"):
     digest: Name
 
 
-FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | ReadMaterial
+FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial
 
 # Over the socket, to the host
 
@@ -269,6 +279,8 @@ class Work(Record, frozen=True):
     workspace: Workspace | None = None
     """None for a bot that the host's own file names."""
     order: Order | None = None
+    has_files: bool = False
+    """`OpenFile` may bring something."""
 
 
 class Claimed(Record, frozen=True):

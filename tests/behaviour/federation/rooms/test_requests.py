@@ -2,6 +2,7 @@
 
 from tests.behaviour.federation.rooms.people import Person, letters, lose_letters, much_later, write
 from tests.crews import planned, will_plan
+from tests.fakes.prompts import outside_fences
 from threadcrew.chat import messages
 from threadcrew.chat.shared import errands
 from threadcrew.domain.changes import Mail
@@ -127,7 +128,7 @@ def test_a_guest_calls_no_bot_and_is_told_so_and_their_words_are_history(acme, a
 
     alice.send(room, "@writer sum up", quote=bob.messages(mirror)[known]["id"])
     prompt = acme.model.calls[-1].user
-    assert (prompt.count("Bob (globex)"), "@nobody </message>" in prompt) == (8, False)
+    assert (prompt.count("Bob (globex)"), "/etc/hosts" in outside_fences(prompt)) == (8, False)
 
 
 def test_a_peer_speaks_only_for_its_own_members(network, alice, bob, ivy, room, mirror, seats):

@@ -5,6 +5,7 @@ import pytest
 from tests.behaviour.hosts.replies.scripted import ANSWER, FULL_IN_STREAM, SHORTENED, stream
 from tests.behaviour.hosts.test_model_servers import long_thread
 from tests.fakes.chat import Sent
+from tests.fakes.files import png
 from tests.fakes.server import Response
 
 
@@ -41,7 +42,7 @@ def test_an_image_stays_while_older_material_can_give_way(crew, slack, program, 
     context_of(7_000)
     server.replies, first = [stream(ANSWER)], slack.say("word " * 700, "bob", mention=False)
     slack.say("word " * 700, "bob", first, mention=False)
-    photo = Sent("photo.png", b"\x89PNG\r\n\x1a\n" + b"0" * 50, "image/png")
+    photo = Sent("photo.png", png(), "image/png")
     said = crew.tell(slack, "@coder what is this?", after=first, files=[photo])
     program.run()
     assert slack.texts(said)[-1] == f"{ANSWER}\n\n{SHORTENED}"
@@ -49,12 +50,13 @@ def test_an_image_stays_while_older_material_can_give_way(crew, slack, program, 
 
 
 def test_more_of_the_history_is_shortened_and_not_asked_for_again(slack, server, answer, context_of):
-    context_of(24_000)
+    context_of(62_000)
     first = slack.say("hello", "bob", mention=False)
     for n in range(70):
-        slack.say(f"LINE-{n} {'word ' * (200 if n < 40 else 1)}", "bob", first, mention=False)
+        slack.say(f"LINE-{n} {'word ' * 200}", "bob", first, mention=False)
     call = stream({"tool_calls": [{"id": "a", "function": {"name": "read_history"}}]}, finish="tool_calls")
-    assert (answer(call, stream(ANSWER), after=first), len(server.requests)) == (f"{ANSWER}\n\n{SHORTENED}", 2)
+    text = answer(call, stream(ANSWER), after=first)
+    assert (text.startswith(f"{ANSWER}\n\n{SHORTENED}"), len(server.requests)) == (True, 2)
     assert "were left out" in server.requests[1]["messages"][-1]["content"]
 
 

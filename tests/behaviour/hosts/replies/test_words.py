@@ -106,7 +106,8 @@ def test_reasoning_that_an_agents_action_breaks_off_is_dropped(crew, slack, prog
 
 def test_a_reply_to_a_tools_output_is_judged_by_a_trial_that_has_one(slack, server, answer):
     call = stream({"tool_calls": [{"id": "a", "function": {"name": "read_history"}}]}, finish="tool_calls")
-    assert answer(call, stream("PRIVATE</think>Six."), stream("Hm.</think>OK"), after=long_thread(slack)) == "Six."
+    text = answer(call, stream("PRIVATE</think>Six."), stream("Hm.</think>OK"), after=long_thread(slack))
+    assert text.startswith("Six.\n\n")
     assert server.requests[2]["messages"][-1]["role"] == "tool"
 
 
@@ -161,9 +162,11 @@ def test_a_tag_after_a_leading_file_is_not_taken_for_reasoning(crew, slack, host
 )
 def test_a_written_call_is_carried_out(slack, program, server, answer, reports, call):
     program.bot["opens_think"] = False
-    assert answer(stream(*call), stream(ANSWER), after=long_thread(slack)) == ANSWER
+    assert answer(stream(*call), stream(ANSWER), after=long_thread(slack)).startswith(
+        f"{ANSWER}\n\nThis conversation is long"
+    )
     *_, called, result = server.requests[1]["messages"]
-    assert (called["tool_calls"][0]["id"], result["content"].count("LINE-")) == (result["tool_call_id"], 35)
+    assert (called["tool_calls"][0]["id"], result["content"].count("LINE-")) == (result["tool_call_id"], 5)
     assert [text for text in previews(reports) if not ("I will look.".startswith(text) or text in ANSWER)] == []
 
 
@@ -174,7 +177,7 @@ def test_a_written_call_is_carried_out(slack, program, server, answer, reports, 
 def test_one_that_cannot_be_is_asked_for_again(server, answer, call, told):
     assert answer(stream(call), stream(ANSWER)) == ANSWER
     assert told in server.requests[1]["messages"][-1]["content"]
-    assert ("kept calling tools" in answer(stream(call)), len(server.requests)) == (True, 4)
+    assert ("kept calling tools" in answer(stream(call)), len(server.requests)) == (True, 11)
 
 
 def test_openclaw_is_not_asked_again_for_a_call(server, openclaw, answer):

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, Field
 
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool, part
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
 from threadcrew.domain.bots import SKILL_FILE, Bot
 from threadcrew.domain.transcripts import Source
+from threadcrew.prompts.excerpts import part
 from threadcrew.prompts.fences import fenced, group, joined
 from threadcrew.store import Store
 from threadcrew.tools.failure import ToolFailure

@@ -147,7 +147,7 @@ def _after(memories: list[Memory], learnt: Learnt) -> list[Memory]:
 def _fitting(memories: list[Memory]) -> list[str]:
     lines, room = [], _ROOM_IN_PROMPT
     for line in map(_line, memories):
-        if (size := wire_size(line.replace("<", "&lt;"))) <= room:
+        if (size := wire_size(line)) <= room:
             lines.append(line)
             room -= size
     return lines

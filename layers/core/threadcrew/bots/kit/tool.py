@@ -16,7 +16,8 @@ Form = TypeVar("Form", bound=BaseModel)
 
 WORDS = TEXTS["tools"]
 MAX_OUTPUT_CHARS = 16_000
-_PART_CHARS = 12_000
+"""In a prompt. Of a longer output the model is shown the two ends."""
+MOST_KEPT_CHARS = 2_000_000
 
 
 class Interrupted(Exception):
@@ -77,9 +78,3 @@ class Kit(NamedTuple):
             tuple(text for kit in kits for text in kit.context),
             any(kit.is_needed for kit in kits),
         )
-
-
-def part(text: str, start: int) -> str:
-    """Of a text that may be too long for one output."""
-    end = start + _PART_CHARS
-    return text[start:end] + (WORDS["more"].format(start=end) if end < len(text) else "")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from threadcrew.bots import provenance
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.loading import load
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool, part
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, covers
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
@@ -28,7 +28,6 @@ class FetchPage(BaseModel):
     """Read a public web page. Give its URL exactly as you found it."""
 
     url: Annotated[str, Field(max_length=2_000)]
-    start: Annotated[int, Field(ge=0)] = 0
 
 
 def search(job: Job, bot: Bot) -> Kit:
@@ -66,4 +65,4 @@ async def _fetch(job: Job, call: FetchPage, situation: Situation) -> Output:
 
     page = await pages.fetch(call.url, job.deployment.converter)
     source = Source(page.title, call.url, was_read=True)
-    return Output(joined(page.url, page.title, part(page.text, call.start)), (source,))
+    return Output(joined(page.url, page.title, page.text), (source,))

@@ -27,6 +27,8 @@ from threadcrew.platforms.discord.messages import (
 from threadcrew.platforms.naming import MOST_FOR_A_HISTORY, NameSearch
 
 _PAGE = 100
+_OPENING = 5
+"""Among so many of a thread's oldest messages is the first that somebody wrote."""
 
 _Bits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,100}$")]
 
@@ -128,12 +130,21 @@ class DiscordLookups:
             if size < limit or not page:
                 break
             oldest = page[0].id
+        else:
+            earlier = self._opening(address, oldest) + earlier
         originals = [said.original for said in earlier]
         others = [said for said in originals if said.is_said and said.author.id != self._us]
         messages = [said.as_message(address, self._us) for said in others]
         wanted = (mention for message in (*messages[:1], *reversed(messages)) for mention in message.mentions)
         found = NameSearch(self, address, wanted, http.USUAL_S, MOST_FOR_A_HISTORY).found()
         return [mentions.named(message, found) for message in messages]
+
+    def _opening(self, address: Address, before: str) -> list[DiscordMessage]:
+        """A thread's first message, if it is older than `before`. None in a thread is older than the thread's id."""
+        if not address.thread:
+            return []
+        page, _ = self._page(address, after=str(int(address.thread) - 1), limit=str(_OPENING))
+        return [said for said in page if said.original.is_said and int(said.id) < int(before)][:1]
 
     def _page(self, address: Address, **asked: str) -> tuple[list[DiscordMessage], int]:
         """Its messages, the oldest first, and how many Discord sent."""

@@ -164,6 +164,7 @@ def files_of(attachments: object) -> tuple[Attachment, ...]:
             string(file, "content_type").partition(";")[0],
             content.integer(file, "size"),
             string(file, "url"),
+            is_voice="waveform" in file,
         )
         for file in nodes(attachments)
         if string(file, "id")

@@ -81,7 +81,8 @@ def as_attachment(file: Node) -> Attachment:
     """In a shared channel, an event has only the id. A snippet may have only a title, and a canvas only one address."""
     id_, size = string(file, "id"), content.integer(file, "size")
     source = string(file, "url_private_download", "url_private") or id_
-    return Attachment(id_, string(file, "name", "title") or id_, string(file, "mimetype"), size, source)
+    is_voice = string(file, "subtype") == "slack_audio"
+    return Attachment(id_, string(file, "name", "title") or id_, string(file, "mimetype"), size, source, is_voice)
 
 
 def _files(value: object) -> tuple[Attachment, ...]:

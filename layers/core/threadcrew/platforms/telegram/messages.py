@@ -123,7 +123,7 @@ def _files(holder: Node, number: str) -> tuple[Attachment, ...]:
             media_type = string(file, "mime_type") or usual_type
             extension = _EXTENSIONS.get(media_type) or _EXTENSIONS.get(usual_type, "")
             name = string(file, "file_name") or f"{stem}-{number or 0}{extension}"
-            files.setdefault(id_, Attachment(id_, name, media_type, integer(file, "file_size"), id_))
+            files.setdefault(id_, Attachment(id_, name, media_type, integer(file, "file_size"), id_, stem == "voice"))
     return tuple(files.values())
 
 

@@ -1,11 +1,13 @@
 """Files, and what builds deliver."""
 
 from threadcrew.domain.albums import Album
-from threadcrew.domain.files import File, Link
+from threadcrew.domain.files import File, Link, Rendition
 from threadcrew.domain.projects import Project, Site, Version
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Listing, Put
 from threadcrew.store.writing.writes import CLAIMS_LAST_S, Writes, encode
+
+_MAKING_TAKES_S = 3600
 
 
 class FileWrites(Writes):
@@ -16,6 +18,11 @@ class FileWrites(Writes):
 
     def put_file(self, file: File) -> None:
         self._writes.append(Put(keys.file(file.id), encode(file), listing=Listing(keys.FILES, self._now)))
+
+    def put_rendition(self, file_id: str, rendition: Rendition) -> None:
+        """It is listed as a little older than its text and image, so that it never outlasts them."""
+        listing = Listing(keys.FILES, self._now - _MAKING_TAKES_S)
+        self._writes.append(Put(keys.rendition(file_id), encode(rendition), listing=listing))
 
     def add_link(self, digest: str, link: Link) -> None:
         self._writes.append(Put(keys.link(digest), encode(link), expires_at=link.expires_at))

@@ -7,6 +7,7 @@ from threadcrew.domain.lines import Line
 from threadcrew.domain.messages import Address
 from threadcrew.domain.posts import Posted
 from threadcrew.domain.rooms import CHANGES_LAST_S, Entry, ReadMark, Room, RoomChange
+from threadcrew.domain.summaries import Summary
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Listing, Put
 from threadcrew.store.writing.writes import Writes, encode
@@ -20,6 +21,14 @@ class RoomWrites(Writes):
 
     def put_line(self, address: Address, line: Line) -> None:
         self._put_message(keys.line(address, line.stamp), line)
+
+    def put_lines(self, address: Address, lines: Sequence[Line]) -> None:
+        for line in lines:
+            self.put_line(address, line)
+
+    def put_summary(self, summary: Summary) -> Summary:
+        listing = Listing(keys.MESSAGES, summary.since or self._now)
+        return self._replace(keys.summary(summary.address.conversation), summary, summary.due_at, listing)
 
     def put_posted(self, address: Address, message_id: str, posted: Posted) -> None:
         self._put_message(keys.posted(address, message_id), posted)

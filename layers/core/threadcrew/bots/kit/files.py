@@ -1,0 +1,48 @@
+"""The files of a step's own conversation. The docstring of the form is sent to the model."""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from threadcrew.bots.job import Job
+from threadcrew.bots.kit.tool import WORDS, Interrupted, Kit, Output, Situation, Tool
+from threadcrew.domain.files import File
+from threadcrew.domain.reading import Reading
+from threadcrew.domain.results import NeedFiles, Result
+from threadcrew.prompts.history import History
+from threadcrew.recall.files import open_file
+from threadcrew.tools.failure import ToolFailure
+
+
+class OpenFile(BaseModel):
+    """Read or search a file of this conversation: one that <history> names, or the rest of one in <attachments>."""
+
+    name: Annotated[str, Field(max_length=300, description="With its #tag, if several have that name")]
+    start: Annotated[int, Field(ge=0, description="A position in characters")] = 0
+    search: Annotated[str, Field(max_length=200)] = ""
+
+
+def kit(job: Job, history: History, given: Reading) -> Kit:
+    """The tool is offered only when it could bring something."""
+
+    async def run(call: OpenFile, situation: Situation) -> Output:
+        opened = await asyncio.to_thread(
+            open_file, job.deployment, job.task, job.message, call.name, call.start, call.search
+        )
+        if opened.to_attach:
+            _attach(job, opened.to_attach, situation)
+        job.tell(*(file.note for file in opened.unread))
+        return Output(opened.text)
+
+    is_useful = history.may_have_files or any(file.why == "cut" for file in given.unread)
+    return Kit((Tool.of(OpenFile, run),), (WORDS["files"],)) if is_useful else Kit()
+
+
+def _attach(job: Job, file: File, situation: Situation) -> None:
+    """An output is only text, so the step begins again with this file. It must not repeat a call that writes."""
+    if file.id in [each.id for each in job.files]:
+        raise ToolFailure(WORDS["is_attached"])
+    if any(call.approval for call in situation.transcript.calls):
+        raise ToolFailure(WORDS["files_too_late"])
+    raise Interrupted(Result(decision=NeedFiles((file,))))

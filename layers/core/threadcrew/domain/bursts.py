@@ -1,0 +1,61 @@
+"""Messages that one author sends together become one request, as long as its task has not begun."""
+
+from collections.abc import Sequence
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.changes import Change, change
+from threadcrew.domain.files import MAX_FILES
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message
+from threadcrew.domain.routing import leading_names
+from threadcrew.domain.tasks import Joined, Task, task_id
+
+MOST_MESSAGES = 20
+"""In one request. Each has a reaction, and a transaction writes at most 100 items."""
+_MOST_CHARS = 200_000
+
+
+def is_open(task: Task) -> bool:
+    """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
+    is_plain = not (task.may_answer or task.echoed or task.schedule or task.caller)
+    return task.active and bool(task.steps) and task.attempts == 0 and is_plain
+
+
+def is_held(task: Task, now: float) -> bool:
+    """Whether it waits for the rest of what its platform may have split."""
+    return is_open(task) and now < task.held_until
+
+
+def has_room(task: Task, messages: Sequence[Message]) -> bool:
+    """`messages` includes the new one. A peer takes no more than one message could have."""
+    most = MAX_MESSAGE_CHARS if any("." in step.bot for step in task.steps) else _MOST_CHARS
+    chars = sum(len(each.text) + 1 + sum(len(quote.text) for quote in each.quotations) for each in messages)
+    files = sum(len(each.all_attachments) for each in messages)
+    return len(messages) <= MOST_MESSAGES and chars <= most and files <= 2 * MAX_FILES
+
+
+def join(task: Task, message: Message, held_until: float) -> Change:
+    joined = task.but(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
+    return change(joined, Audit("joined", actor=message.author.id))
+
+
+def merged(envelopes: Sequence[Envelope]) -> Message:
+    """The request that they make, in their platform's order. The first to arrive gives it its address and its bots."""
+    opening, ordered = envelopes[0].message, sorted((each.message for each in envelopes), key=lambda each: each.order)
+    if len(envelopes) == 1:
+        return opening
+    names, _ = leading_names(opening.text, opening.bots)
+
+    def words(message: Message) -> str:
+        named, rest = leading_names(message.text, message.bots)
+        return rest if named in (names, envelopes[0].target) else message.text
+
+    text = "\n".join(filter(None, map(words, ordered)))
+    quotations = dict.fromkeys(quote for each in ordered for quote in each.quotations if quote != opening.quote)
+    return opening.but(
+        text=" ".join([*(f"@{name}" for name in names), text]).strip(),
+        id=ordered[0].id,
+        order=ordered[0].order,
+        attachments=tuple(attachment for each in ordered for attachment in each.attachments),
+        forwards=tuple(quotations),
+        mentions=tuple(dict.fromkeys(mention for each in ordered for mention in each.mentions)),
+    )

@@ -1,0 +1,50 @@
+"""Finds the task that a message belongs to, if it is a later message of a burst."""
+
+from threadcrew.domain import bursts
+from threadcrew.domain.messages import Message
+from threadcrew.domain.routing import leading_names
+from threadcrew.domain.tasks import Task
+from threadcrew.platforms import PLATFORMS
+from threadcrew.tasks.transaction import Transaction
+
+_SPLIT_FROM_CHARS = 3_500
+"""A client splits a paste at 4,096 characters, or at the last line break before that."""
+
+
+def continued_by(transaction: Transaction, message: Message) -> Task | None:
+    """The task that is held for the rest of what this author has sent at once.
+
+    That rest mentions nobody. After a split it may even begin like a bot's name.
+    """
+    if not PLATFORMS[message.address.platform].splits_within_s:
+        return None
+    task = _last_task(transaction, message)
+    if task is None or not bursts.is_open(task):
+        return None
+    earlier = transaction.store.messages_of(task)
+    if not (bursts.is_held(task, transaction.now) or message.sent_at == earlier[-1].sent_at):  # or we were slow
+        return None
+    is_rest = not leading_names(message.text)[0] or len(earlier[-1].text) >= _SPLIT_FROM_CHARS
+    return task if is_rest and bursts.has_room(task, [*earlier, message]) else None
+
+
+def waiting_for(transaction: Transaction, message: Message, bots: tuple[str, ...]) -> Task | None:
+    """This author's latest task here, if it is for the same bots and has not begun."""
+    task = _last_task(transaction, message)
+    if task is None or not bursts.is_open(task) or bots_of(task) != bots:
+        return None
+    return task if bursts.has_room(task, [*transaction.store.messages_of(task), message]) else None
+
+
+def held_until(message: Message, now: float) -> float:
+    wait_s = PLATFORMS[message.address.platform].splits_within_s
+    return now + wait_s if wait_s else 0
+
+
+def bots_of(task: Task) -> tuple[str, ...]:
+    return tuple(step.bot for step in task.steps)
+
+
+def _last_task(transaction: Transaction, message: Message) -> Task | None:
+    last = transaction.conversation(message.address.conversation).last_task_of(message.author.id)
+    return transaction.task(last) if last else None

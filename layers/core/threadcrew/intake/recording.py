@@ -1,0 +1,107 @@
+"""Stores what reception has made of a message: a task, a part of another's, a refusal, or a line of history."""
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.bursts import join
+from threadcrew.domain.changes import Effect, Start, change
+from threadcrew.domain.conversations import Asked
+from threadcrew.domain.deferred import Deferred
+from threadcrew.domain.inbound import Heard
+from threadcrew.domain.lines import Line
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message
+from threadcrew.domain.moves import refuse
+from threadcrew.domain.origins import Scope
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.posts import Echo
+from threadcrew.domain.results import Command
+from threadcrew.domain.tasks import State, Task, task_id
+from threadcrew.intake import admission, bursts
+from threadcrew.platforms import PLATFORMS
+from threadcrew.tasks.committing import apply
+from threadcrew.tasks.transaction import Transaction
+
+_LONGEST_ECHO = 900
+
+
+class Recorder:
+    """Guarantee 2: each method claims the message's identity, so a second delivery raises `Taken`."""
+
+    def __init__(
+        self, deployment: Deployment, transaction: Transaction, heard: Heard, deferred: Deferred | None
+    ) -> None:
+        self._deployment, self._transaction, self._heard, self._deferred = deployment, transaction, heard, deferred
+
+    def start(self, message: Message, scope: Scope, route: admission.Route, questions: dict[str, Asked]) -> None:
+        transaction = self._transaction
+        task = admission.with_needs(transaction, message, self._task(message, scope, route.bots, State.WAITING))
+        task = task.but(may_answer={id_: asked.digest for id_, asked in questions.items()})
+        if any(asked.is_last_word for asked in questions.values()):
+            task = task.but(state=State.RUNNING, queues=False)
+        elif not self._deferred:
+            admission.check_waiting(transaction, message, route)
+        task = task.but(held_until=0 if questions else bursts.held_until(message, transaction.now))
+        effects: list[Effect] = [Start(task.id, task.run)]
+        if self._heard.press:
+            effects.append(Echo(_echo(message), task.press or ""))
+            task = task.but(press=None, request_id=message.id, echoed=True)
+        self._remember(message)
+        self._open(message, task, route.rule, *effects)
+
+    def join(self, message: Message, task: Task) -> None:
+        """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
+        transaction, heard = self._transaction, self._heard
+        self._claim(Envelope.seal(task_id(message), message, bursts.bots_of(task), "burst").but(joins=task.id))
+        if not heard.addressed:
+            transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
+        if heard.album:
+            album = transaction.store.album(f"{message.address.room_key}:{heard.album}")
+            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id))))
+        self._remember(message, part_of=task.order)
+        needing = admission.with_needs(transaction, message, task)
+        apply(transaction, join(needing, message, bursts.held_until(message, transaction.now)))
+
+    def obey(self, message: Message, scope: Scope, command: Command) -> None:
+        self._open(message, self._task(message, scope, (), State.DONE), "command", command)
+
+    def refuse(self, message: Message, scope: Scope, why: Phrase) -> None:
+        refused = refuse(self._task(message, scope, (), State.DONE), why)
+        self._open(message, refused.task, "refusal", *refused.effects)
+
+    def overhear(self, message: Message) -> None:
+        """This uses a separate idempotency key, so that a later mention event is not dropped as a duplicate."""
+        self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
+        self._remember(message)
+
+    def handle(self) -> str | None:
+        """The sealed handle with which we respond to a button or a native command."""
+        if self._deferred:
+            lasts_s = PLATFORMS[self._heard.message.address.platform].press_lasts_s
+            return self._deferred.handle(self._transaction.now, lasts_s)
+        return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
+
+    def _remember(self, message: Message, part_of: str | None = None) -> None:
+        """While a message was deferred, another request's catching up may have read it from the platform."""
+        transaction, address = self._transaction, message.address
+        if not (self._deferred and transaction.store.history.line_of(address, message.id, message.sent_at)):
+            line = Line.of(message).but(id="" if self._heard.press else message.id, part_of=part_of)
+            transaction.also(lambda batch: batch.put_line(address, line.but(stamp=batch.stamp(task_id(message)))))
+
+    def _task(self, message: Message, scope: Scope, bots: tuple[str, ...], state: State) -> Task:
+        task = Task.of(message, scope, bots, state, self._transaction.now)
+        return task.but(press=self.handle(), request_id="") if self._heard.press else task
+
+    def _open(self, message: Message, task: Task, route: str, *effects: Effect) -> None:
+        message = message.but(text=message.text[:MAX_MESSAGE_CHARS])
+        self._claim(Envelope.seal(task.id, message, bursts.bots_of(task), route))
+        apply(self._transaction, change(task.but(route=route), Audit("received", actor=message.author.id), *effects))
+
+    def _claim(self, envelope: Envelope) -> None:
+        self._transaction.also(lambda batch: batch.add_envelope(envelope))
+        if alias := self._heard.alias:
+            self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
+
+
+def _echo(message: Message) -> Phrase:
+    text = message.text if len(message.text) <= _LONGEST_ECHO else message.text[:_LONGEST_ECHO] + "…"
+    files = "".join(f" [{attachment.name}]" for attachment in message.attachments)
+    return phrase("task.echo", author=message.author.name, text=text + files)

@@ -1,0 +1,75 @@
+"""The file tool: reads and searches any file of a step's own conversation, for a bot in Lambda or on a host."""
+
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+
+from threadcrew.aws.log import log
+from threadcrew.deployment import Deployment
+from threadcrew.domain import reading
+from threadcrew.domain.changes import FetchFile
+from threadcrew.domain.files import File, Rendition, Unread, kind_of, meant_by, tag_of
+from threadcrew.domain.messages import Attachment, Message
+from threadcrew.domain.results import Gathered
+from threadcrew.domain.tasks import Task
+from threadcrew.files import keeping
+from threadcrew.prompts.attachments import told
+from threadcrew.prompts.excerpts import excerpt
+from threadcrew.prompts.fences import joined
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.recall import window
+from threadcrew.recall.messages import MOST_SEARCHED
+from threadcrew.store import Store
+
+_WORDS = TEXTS["files"]
+_NAMES_LISTED = 50
+
+
+class Opened(NamedTuple):
+    text: str
+    unread: tuple[Unread, ...] = ()
+    to_attach: File | None = None
+    """A file without a text, which a model may still be able to see, or have transcribed."""
+
+
+def earlier_files(store: Store, task: Task, message: Message) -> list[Attachment]:
+    """Newest first."""
+    lines = islice(store.history.newest_first(task.address), MOST_SEARCHED)
+    return [file for line in filter(window.visible_to(task, message), lines) for file in line.files]
+
+
+def open_file(deployment: Deployment, task: Task, message: Message, name: str, start: int, search: str) -> Opened:
+    own = {file.as_attachment: file for file in keeping.for_step(deployment.store, task)}
+    known = [*own, *earlier_files(deployment.store, task, message)]
+    if (meant := meant_by(name, known)) is None:
+        names = dict.fromkeys(f"{each.name} #{tag_of(each)}" for each in known)
+        return Opened(_WORDS["no_such_file"].format(names=", ".join(islice(names, _NAMES_LISTED))))
+    match own.get(meant) or _fetched(deployment, task, meant):
+        case File() as file:
+            return _read(deployment, task, file, start, search)
+        case Unread() as unread:
+            return Opened(told(unread), (unread,))
+    return Opened(_WORDS["not_now"])
+
+
+def _fetched(deployment: Deployment, task: Task, attachment: Attachment) -> File | Unread | None:
+    try:
+        reply = deployment.signals.call_courier(FetchFile(task.id, task.attempts, attachment.id))
+        gathered = msgspec.json.decode(reply, type=Gathered)
+    except Exception:  # the courier may yet finish a long conversion, and keep it for the next call
+        log.exception("courier not reached", task=task.id)
+        return None
+    return gathered.files[0] if gathered.files else next(iter(gathered.missing), None)
+
+
+def _read(deployment: Deployment, task: Task, file: File, start: int, search: str) -> Opened:
+    rendition = deployment.store.rendition(file.id) or file.rendition or Rendition.by_label(file)
+    if rendition.text and (content := keeping.content(deployment, task, file, rendition.text)) is not None:
+        remarks = tuple(reading.remarks(file, rendition))
+        return Opened(joined(excerpt(content.decode(errors="replace"), start, search), *map(told, remarks)), remarks)
+    can_be_heard = rendition.awaits_transcript and deployment.settings.transcription is not None
+    if rendition.image or can_be_heard or (kind_of(rendition.media_type) == "pdf" and rendition.problem == "no_text"):
+        return Opened(_WORDS["only_attached"], to_attach=file)
+    unread = Unread(file.name, "unfetched") if rendition.text else reading.without_text(file, rendition)
+    return Opened(told(unread), (unread,))

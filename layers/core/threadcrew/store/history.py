@@ -1,0 +1,46 @@
+"""A conversation's lines, and its summary."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from threadcrew.domain.lines import PAGE_OF_LINES, Line
+from threadcrew.domain.messages import Address
+from threadcrew.domain.summaries import Summary
+from threadcrew.store import keys
+from threadcrew.store.reading import Reader
+
+_CLOCK_SKEWS_S = (1, 60)
+_LINES_SEARCHED = 500
+_PAGE = 250
+
+
+class Histories(Reader):
+    """Lines that were deleted are among those that it gives."""
+
+    def newest_first(self, address: Address, until: str = "") -> Iterator[Line]:
+        return self._query(keys.line(address), Line, before=until, newest_first=True, page=_PAGE)
+
+    def oldest_first(self, address: Address, after: str = "") -> Iterator[Line]:
+        return self._query(keys.line(address), Line, after=after, page=50)
+
+    def recent(self, address: Address) -> list[Line]:
+        newest = self._query(keys.line(address), Line, newest_first=True, page=PAGE_OF_LINES)
+        return list(islice(newest, PAGE_OF_LINES))
+
+    def line(self, address: Address, stamp: str) -> Line | None:
+        return self._get(keys.line(address, stamp), Line)
+
+    def lines(self, address: Address, stamps: Iterable[str]) -> list[Line]:
+        return list(self._get_many([keys.line(address, stamp) for stamp in stamps], Line))
+
+    def line_of(self, address: Address, message_id: str, sent_at: float) -> Line | None:
+        """A line is stored soon after its message was written, so it is looked for from there."""
+        starts = (keys.sortable(max(sent_at - skew_s, 0)) for skew_s in _CLOCK_SKEWS_S)
+        later = (islice(self.oldest_first(address, at), _LINES_SEARCHED) for at in starts)
+        return next((line for lines in later for line in lines if line.id == message_id), None)
+
+    def summary(self, address: Address) -> Summary:
+        return self.summary_of(address.conversation) or Summary(address)
+
+    def summary_of(self, conversation: str) -> Summary | None:
+        return self._get(keys.summary(conversation), Summary)
