@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.documents import SAVED
 from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew_infra.local.template import APPLICATION
@@ -110,6 +111,15 @@ def test_ask_prints_the_answer_and_its_exit_code_says_how_it_ended(stack):
     assert (answered.returncode, answered.stdout.strip()) == (0, "concierge answers: what is new?")
     assert (refused.returncode, "there is no bot named @wirter" in refused.stdout) == (1, True)
     assert "The author is an owner" in stack.model.calls[0].system
+
+
+def test_ask_takes_files_and_piped_input(stack):
+    asked = stack.run("ask", "--thread", "files", "--file", str(SAVED / "lease.docx"), "compare", input="THE-LOG\n")
+    assert (asked.returncode, asked.stdout.strip()) == (0, "concierge answers: compare")
+    assert [words in stack.model.calls[0].user for words in ("lease ends", "THE-LOG")] == [True, True]
+    assert stack.run("ask", "--thread", "piped", input="hello\n").stdout.strip() == "concierge answers: hello"
+    missing = stack.run("ask", "--file", "missing.txt", "well?")
+    assert (missing.returncode, "missing.txt: No such file" in missing.stderr) == (2, True)
 
 
 def test_chat_keeps_one_conversation_and_follows_a_task_that_it_continues(stack):
