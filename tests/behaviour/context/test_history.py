@@ -70,7 +70,7 @@ def test_the_history_tool_gives_thirty_more_or_as_many_as_asked_that_fit(crew, c
     crew.tell(chat, "how did it begin?", after=long_talk(140))
     first, second = crew.model.calls[:2]
     oldest_shown = min(n for n in seen(first) if n > 50)
-    assert "may have earlier messages" in first.system
+    assert "may have more messages" in first.system
     assert numbers(second.outputs[0])[-more:] == list(range(oldest_shown - more, oldest_shown))
     assert len(numbers(second.outputs[0])) <= more + 2 * (more == 60)
     assert (second.system, second.user, second.tools) == (first.system, first.user, first.tools)

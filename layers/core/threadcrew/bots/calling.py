@@ -155,5 +155,7 @@ def _fence_of(call: ToolCall) -> str | None:
 def _fenced(call: ToolCall) -> ToolCall:
     output, tag = WORDS["in_doubt"] if call.output is None else call.output, _fence_of(call)
     if call.reaches_out and len(output) > MAX_OUTPUT_CHARS:
-        output = ends(output, MAX_OUTPUT_CHARS) + WORDS["cut"].format(call=call.id)
+        return call.but(
+            output=fenced("tool_output", ends(output, MAX_OUTPUT_CHARS)) + WORDS["cut"].format(call=call.id)
+        )
     return call.but(output=fenced(tag, output) if tag else output)

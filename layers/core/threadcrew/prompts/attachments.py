@@ -5,19 +5,21 @@ from collections.abc import Iterable
 from threadcrew.domain.files import File, Unread
 from threadcrew.domain.reading import Reading
 from threadcrew.prompts.excerpts import ends
-from threadcrew.prompts.fences import fenced, group
+from threadcrew.prompts.fences import fenced, group, joined, quoted_name
 from threadcrew.prompts.texts import TEXTS
 
 
 def attachments(reading: Reading) -> str:
     """Images and PDFs follow the text, in this order."""
-    return listed(
+    cut = ", ".join(quoted_name(file.name) for file in reading.unread if file.why == "cut")
+    entries = listed(
         [
             *((each.file.name, ends(each.text, each.room)) for each in reading.texts),
             *((file.name, TEXTS["files"]["follows"]) for file, _ in reading.media),
-            *((file.name, told(file)) for file in reading.unread if file.why != "cut"),  # a cut shows in the text
+            *((file.name, told(file)) for file in reading.unread if file.why != "cut"),
         ]
     )
+    return joined(entries, cut and TEXTS["files"]["cut"].format(names=cut))
 
 
 def told(file: Unread) -> str:

@@ -19,6 +19,8 @@ def ends(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     start, end = most - most // 2, len(text) - most // 2
+    start = max(text.rfind("\n", max(start - _AROUND, 0), start), 0) or start  # at the end of a line, if one is near
+    end = text.find("\n", end, end + _AROUND) + 1 or end
     return text[:start] + _WORDS["middle"].format(start=start, end=end, length=len(text)) + text[end:]
 
 

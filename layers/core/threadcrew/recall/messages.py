@@ -16,7 +16,7 @@ from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task
 from threadcrew.domain.time_zones import zone_of
 from threadcrew.platforms import platform_at
-from threadcrew.prompts.fences import joined
+from threadcrew.prompts.fences import group, joined
 from threadcrew.prompts.history import History, words_of
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.recall import window
@@ -64,7 +64,7 @@ class Earlier:
         best = ranking.Index(f"{line.speaker}\n{passage}" for line, passage in passages).best(words, _HITS)
         hits = [self._hit(*passages[position]) for position in sorted(best, key=lambda at: (passages[at][0].stamp, at))]
         limit = _WORDS["searched"].format(count=len(lines)) if len(lines) == MOST_SEARCHED else ""
-        return Page(joined(*hits or [_WORDS["nothing_found"]], limit, self._told(note)), note)
+        return Page(joined(group("history", hits) or _WORDS["nothing_found"], limit, self._told(note)), note)
 
     def _hit(self, line: Line, passage: str) -> str:
         entry = self._history.entry(line.but(text=passage, attachments=(), forwards=(), spoken=""))

@@ -20,7 +20,7 @@ class OpenFile(BaseModel):
 
     name: Annotated[str, Field(max_length=300, description="With its #tag, if several have that name")]
     start: Annotated[int, Field(ge=0, description="A position in characters")] = 0
-    search: Annotated[str, Field(max_length=200)] = ""
+    search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
 
 
 def kit(job: Job, history: History, given: Reading) -> Kit:

@@ -14,7 +14,7 @@ class ReadOutput(BaseModel):
 
     call: str
     start: Annotated[int, Field(ge=0, description="A position in characters")] = 0
-    search: Annotated[str, Field(max_length=200)] = ""
+    search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
 
 
 def kit(others: Kit) -> Kit:
