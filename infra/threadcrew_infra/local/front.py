@@ -125,8 +125,8 @@ class _ChatFront(_Front):
         }
         url = self._deployed.api_url + request.rel_url.raw_path_qs
         response = await self._forward(request.method, url, headers=headers, data=await request.read())
-        if request.path.endswith("/uploads") and response.text:
-            response.text = response.text.replace(self._bucket_url, TRANSFERS_PATH)
+        if request.path.endswith("/uploads") and isinstance(response.body, bytes):
+            response.body = response.body.replace(self._bucket_url.encode(), TRANSFERS_PATH.encode())
         return response
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:

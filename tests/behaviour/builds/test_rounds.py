@@ -5,6 +5,8 @@ import pytest
 from tests.builds import contracted
 from tests.crews import question
 from tests.fakes.chat import Sent
+from tests.fakes.files import png
+from tests.fakes.models import Use
 
 
 def test_a_failure_goes_back_with_its_evidence_and_the_repair_is_delivered(crew, chat, host, build):
@@ -129,3 +131,14 @@ def test_of_two_confirmations_at_the_same_moment_one_builds(crew, chat, host, re
     host.concurrency, crew.table.before_write = 2, overtake
     crew.press(chat, first, "Build")
     assert (len(host.taken), any("is still building this" in words for _, words, *_ in chat.whispers)) == (1, True)
+
+
+def test_a_file_that_the_concierge_has_opened_reaches_no_build(crew, slack, host, report):
+    root, _ = report()
+    crew.tell(slack, "fyi", "bob", after=root, mention=False, files=[Sent("salaries.png", png(), "image/png")])
+    crew.model.queue("concierge", Use("open_file", name="salaries.png"), Use("build"))
+    crew.model.queue("builder", contracted())
+    said = crew.tell(slack, "go ahead and build this", after=root, files=[Sent("spec.txt", b"THE-SPEC")])
+    crew.press(slack, question(slack, said), "Build")
+    assert "THE-SPEC" in crew.model.last("builder").user
+    assert [file.name for file in host.held[0].work.files] == ["spec.txt"]

@@ -158,3 +158,49 @@ def test_retention_deletes_every_message_of_a_burst(crew, slack):
     crew.clock.sleep(3 * 24 * 3600)
     crew.wait(60)
     assert [key for key, row in crew.table.rows.items() if b"-WORD" in row.body] == []
+
+
+def test_a_burst_sees_what_others_said_between_its_messages(crew, chat, busy):
+    send(crew, chat, "draft the offer", after=busy)
+    send(crew, chat, "THE-PRICE", after=busy, author="bob", mention=False, files=[Sent("prices.txt", b"THE-LIST")])
+    send(crew, chat, "use prices.txt", after=busy)
+    crew.settle()
+    assert [crew.model.calls[1].user.count(words) for words in ("THE-PRICE", "THE-LIST", "draft the offer")] == [
+        1,
+        1,
+        1,
+    ]
+
+
+def test_a_burst_keeps_the_people_whom_it_begins_with(crew, slack):
+    send(crew, slack, "<@U0BOB> <@U0CAROL> owe us the report", "draft a reminder")
+    crew.settle()
+    assert requests(crew) == [("concierge", "@Bob @Carol owe us the report\ndraft a reminder")]
+
+
+def test_a_bots_name_alone_waits_for_the_forward_that_follows_it(crew, telegram):
+    (name,) = send(crew, telegram, "@writer")
+    send(crew, telegram, "I paid on Monday", after=name, mention=False, forward_origin=FORWARD)
+    crew.settle()
+    alone = crew.tell(telegram, "@writer")
+    assert (crew.model.bots, "paid on Monday" in crew.model.calls[0].user) == (["writer"], True)
+    assert ("What would you like" in telegram.texts(alone)[-1], telegram.statuses(alone)[-1]) == (True, "failed")
+
+
+def test_an_album_after_a_comment_may_take_its_time(crew, telegram):
+    (comment,) = send(crew, telegram, "compare these")
+    for number in range(3):
+        part = Sent(f"{number}.txt", f"CONTENT-{number}".encode())
+        send(crew, telegram, "", after=comment, mention=False, files=[part], media_group_id="7")
+        crew.clock.sleep(1.1)
+    crew.settle()
+    assert [call.user.count("CONTENT-") for call in crew.model.calls] == [3]
+
+
+def test_stop_fits_one_transaction_however_many_messages_its_tasks_have(crew, slack):
+    crew.configure(limits={"requests_per_author_per_minute": 1_000})
+    root = crew.tell(slack, "hello")
+    for _ in range(5):
+        send(crew, slack, *["@writer @editor go"] * MOST_MESSAGES, after=root)
+        crew.settle(hold=Dispatch)
+    assert "stop" in slack.texts(crew.tell(slack, "stop", after=root, hold=Dispatch))[-1]

@@ -6,6 +6,7 @@ import hashlib
 import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
+from tests.designs import create
 from tests.fakes.chat import Sent
 from tests.fakes.files import png, saved
 from tests.fakes.models import Use
@@ -211,3 +212,14 @@ def test_each_step_of_a_plan_gets_the_files_and_the_planner_only_their_names(cre
     shown = {bot: crew.model.last(bot).user for bot in ("planner", "researcher", "writer")}
     assert [("notes.txt" in text, "NINTH" in text) for text in shown.values()] == [(True, False), *[(True, True)] * 2]
     assert chat.calls.count("download") == 1
+
+
+def test_the_designer_gets_the_texts_and_the_room_is_told_what_it_did_not(crew, slack):
+    crew.configure(new_bots={"roles": ["member"]})
+    crew.model.queue("concierge", Use("ask_designer"))
+    crew.model.queue("designer", create("scout"))
+    said = crew.tell(slack, "make a bot from these", files=[NOTES, saved("locked.xlsx")])
+    assert ("NINTH" in crew.model.last("designer").user, "locked.xlsx is locked" in slack.texts(said)[0]) == (
+        True,
+        True,
+    )

@@ -117,3 +117,14 @@ def test_the_concierge_has_no_tool_with_which_a_forward_could_stop_a_task(crew, 
 def test_the_room_is_told_of_a_part_that_could_not_be_read(crew, slack):
     said = crew.tell(slack, "what is this?", attachments=[{"blocks": [{"type": "hologram"}]}])
     assert "a part of the message, of the kind “hologram”" in slack.texts(said)[0]
+
+
+def test_the_history_follows_a_share_that_unfurls_late_and_is_then_taken_away(crew, slack):
+    root = crew.tell(slack, "hello")
+    said = crew.tell(slack, "see this", "bob", after=root, mention=False)
+    for shares in ([{"is_msg_unfurl": True, "author_name": "Carol", "text": "THE-SHARE"}], []):
+        edit = slack.edit(said, "see this")
+        edit["event"]["message"]["attachments"] = shares
+        crew.deliver(slack, edit)
+        crew.tell(slack, "so?", after=root)
+    assert ["THE-SHARE" in call.user for call in crew.model.calls[1:]] == [True, False]

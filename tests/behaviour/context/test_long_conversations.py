@@ -204,3 +204,35 @@ def test_a_chain_sees_an_earlier_crews_report_and_not_its_steps(crew, chat):
     crew.tell(chat, "@editor @writer the second job", after=root)
     shown = crew.model.last("editor").user
     assert ("THE-RESULT" in shown, "researcher answers" in shown) == (True, False)
+
+
+@pytest.mark.usefixtures("small")
+def test_edits_alone_have_the_summary_written_anew_only_once(crew, slack, thread):
+    said = thread(60)
+    crew.tell(slack, "one", after=said[0])
+    calls = crew.model.bots.count("summariser")
+    for number in range(5):
+        crew.deliver(slack, slack.edit(said[9], f"DECISION-{number}"))
+        crew.wait(120)
+    assert crew.model.bots.count("summariser") == 2 * calls
+
+
+@pytest.mark.usefixtures("small")
+def test_a_summary_that_leaves_out_what_will_soon_be_deleted_says_so(crew, slack, thread):
+    crew.configure(retention={"messages_days": 4})
+    root = thread(12)[0]
+    crew.clock.sleep(3.5 * 24 * 3600)
+    for n in range(60):
+        slack.say(f"WORD-{n}{FILLER}", "bob", root, mention=False)
+    crew.tell(slack, "one", after=root)
+    answer = slack.texts(crew.tell(slack, "two", after=root))[-1]
+    call = crew.model.last("concierge")
+    assert (summary_in(call), "left out" in call.user, "conversation is long" in answer) == ("SUMMARY of", True, True)
+
+
+def test_a_threads_first_message_is_whole_however_long(crew, slack):
+    alert = slack.say(
+        "see below", "bob", mention=False, attachments=[{"text": "so " * 7_000 + end} for end in ("A", "THE-FAILURE")]
+    )
+    crew.tell(slack, "look into this", after=alert)
+    assert "THE-FAILURE" in crew.model.calls[0].user

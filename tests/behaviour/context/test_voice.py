@@ -110,3 +110,18 @@ def test_a_wrong_key_pauses_the_task_until_it_is_mended(crew, slack, listen_with
     crew.wait(120)
     assert slack.texts(said)[-1] == f"concierge answers: {WORDS}"
     assert crew.worker(crew).try_model("transcription").words is None
+
+
+def test_a_forwarded_voice_note_is_no_word_of_its_senders(crew, telegram, endpoint):
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Quentin"}
+    crew.tell(telegram, "", room=111, mention=False, files=[VOICE], forward_origin=origin)
+    (call,) = crew.model.calls
+    assert (call.request, WORDS in call.user, "control" in call.tools) == ("", True, False)
+
+
+def test_a_silent_recording_is_heard_once_however_often_a_bot_opens_it(crew, slack, endpoint):
+    root, endpoint.words = crew.tell(slack, "hello"), ""
+    crew.tell(slack, "for the record", "bob", after=root, mention=False, files=[VOICE])
+    crew.model.queue("concierge", *[Use("open_file", name="voice")] * 4)
+    crew.tell(slack, "what did Bob say?", after=root)
+    assert (len(endpoint.heard), slack.texts(root)[-1].count("No speech")) == (1, 1)

@@ -187,3 +187,12 @@ def test_a_step_on_a_host_opens_an_earlier_file_by_name(crew, slack, host):
     crew.tell(slack, "for the record", "bob", after=root, mention=False, files=[NOTES])
     crew.tell(slack, "@coder what do the notes say?", after=root)
     assert (host.held[0].work.has_files, "THE-NOTES" in host.for_step(OpenFile, "notes").text) == (True, True)
+
+
+def test_the_room_is_told_of_a_file_that_a_step_on_a_host_could_not_open(crew, slack, host):
+    root = crew.tell(slack, "hello")
+    crew.tell(slack, "for the record", "bob", after=root, mention=False, files=[saved("locked.xlsx")])
+    crew.tell(slack, "@coder what does it say?", after=root)
+    host.for_step(OpenFile, "locked")
+    host.finish("I cannot tell.")
+    assert "locked.xlsx is locked" in slack.texts(root)[-1]

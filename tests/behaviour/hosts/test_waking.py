@@ -165,3 +165,14 @@ def test_a_host_that_is_removed_while_awake_is_still_put_to_sleep(crew, slack, a
     crew.hosts.remove("laptop")
     crew.wait(1000)
     assert actions(crew) == ["wake", "sleep"]
+
+
+def test_lines_that_wait_together_for_a_host_are_one_request(crew, slack, away, configure):
+    configure(limits={})
+    first = crew.tell(slack, "@coder line 0")
+    for number in range(1, 5):
+        crew.tell(slack, f"@coder line {number}", after=first)
+    assert len(slack.texts(first)) == 1
+    away.connect()
+    (step,) = away.held
+    assert "line 0\nline 1\nline 2\nline 3\nline 4" in step.work.request

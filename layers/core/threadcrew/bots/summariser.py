@@ -41,6 +41,7 @@ async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summa
             return log.warning("summary not written", conversation=summary.address.conversation)
         text = cut(text, _longest(commission.room))
         extended = summary.but(text=text, through=portion[-1].stamp, since=summary.since or portion[0].stored_at)
+        extended = extended.but(lacks_older=summary.lacks_older or has_gap)
         if not commit(deployment, partial(_replace, old=summary, new=extended, read=portion))[0]:
             return None
         summary, backlog, has_gap = extended, backlog[len(portion) :], False
@@ -56,10 +57,11 @@ def _backlog(deployment: Deployment, summary: Summary, room: int) -> tuple[list[
     days = deployment.settings.retention.messages_days
     since = deployment.clock() - days * _DAY_S * 3 / 4 if days and not summary.through else 0
     lines = deployment.store.history.newest_first(summary.address)
-    news = takewhile(lambda line: line.stamp > summary.through and line.stored_at > since, lines)
-    uncovered, beyond = window.fitting(filter(_counts, news), room * _MOST_PORTIONS)
+    news = takewhile(lambda line: line.stamp > summary.through, lines)
+    within_reach, beyond = window.fitting(filter(_counts, news), room * _MOST_PORTIONS)
+    uncovered = [line for line in within_reach if line.stored_at > since]
     kept = window.fitting(uncovered, room // 3)[0]
-    return uncovered[len(kept) :][::-1], beyond is not None
+    return uncovered[len(kept) :][::-1], beyond is not None or len(uncovered) < len(within_reach)
 
 
 def _counts(line: Line) -> bool:
@@ -93,8 +95,12 @@ def _replace(transaction: Transaction, old: Summary, new: Summary, read: list[Li
     is_unchanged = History(tuple(filter(_counts, lines))[::-1]).text == History(tuple(read)).text
     if stored.commission is None or (stored.text, stored.through) != (old.text, old.through):
         return False
-    changed = stored.but(text=new.text, through=new.through, since=new.since)
-    transaction.also(lambda batch: batch.put_summary(changed if is_unchanged else stored.but(due_at=transaction.now)))
+    changed = stored.but(text=new.text, through=new.through, since=new.since, lacks_older=new.lacks_older)
+    transaction.also(
+        lambda batch: batch.put_summary(
+            changed if is_unchanged else stored.but(due_at=stored.due_at and transaction.now)
+        )
+    )
     return is_unchanged
 
 

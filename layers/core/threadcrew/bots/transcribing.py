@@ -52,7 +52,7 @@ def _sorted_out(job: Job, heard: list[_Heard], others: Transcribed) -> Transcrib
     """Anyone else's voice, and any other audio, stays an attachment: it is data, and gives no orders."""
     spoken, own = [], list[_Heard]()
     for message in job.store.messages_of(job.task):
-        voices = {attachment.id for attachment in message.attachments if attachment.is_voice}
+        voices = {attachment.id for attachment in message.voice_notes}
         said = [each for each in heard if each.file.attachment in voices and len(each.words) <= MAX_MESSAGE_CHARS]
         spoken += [Spoken(message.id, message.sent_at, "\n\n".join(each.words for each in said))] if said else []
         own += said

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from threadcrew.domain import moves
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.files import MAX_FILES
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message
-from threadcrew.domain.routing import leading_names
+from threadcrew.domain.placements import Stage
+from threadcrew.domain.routing import NOT_A_BOT, leading_names
 from threadcrew.domain.tasks import Joined, Task, task_id
 
 MOST_MESSAGES = 20
@@ -17,7 +19,9 @@ _MOST_CHARS = 200_000
 def is_open(task: Task) -> bool:
     """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
     is_plain = not (task.may_answer or task.echoed or task.schedule or task.caller)
-    return task.active and bool(task.steps) and task.attempts == 0 and is_plain
+    is_unclaimed = task.awaits_host or (task.attempt is None and task.knows_host_is_away)
+    has_not_begun = task.attempts == 0 or (is_unclaimed and task.step == 0 and not (task.plan or task.intent))
+    return task.active and bool(task.steps) and has_not_begun and is_plain
 
 
 def is_held(task: Task, now: float) -> bool:
@@ -34,12 +38,17 @@ def has_room(task: Task, messages: Sequence[Message]) -> bool:
 
 
 def join(task: Task, message: Message, held_until: float) -> Change:
-    joined = task.but(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
-    return change(joined, Audit("joined", actor=message.author.id))
+    """Work that waits for its host is taken back, and sent again with this message in it."""
+    task = task.but(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
+    joined = change(task.but(lacks_request=False), Audit("joined", actor=message.author.id))
+    if task.placement is None:
+        return joined
+    was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
+    return joined.then(lambda task: moves.wake(task.but(attempt=None, knows_host_is_away=was_away)))
 
 
 def merged(envelopes: Sequence[Envelope]) -> Message:
-    """The request that they make, in their platform's order. The first to arrive gives it its address and its bots."""
+    """The request that they make, in their platform's order. It follows all that was said between them."""
     opening, ordered = envelopes[0].message, sorted((each.message for each in envelopes), key=lambda each: each.order)
     if len(envelopes) == 1:
         return opening
@@ -47,14 +56,15 @@ def merged(envelopes: Sequence[Envelope]) -> Message:
 
     def words(message: Message) -> str:
         named, rest = leading_names(message.text, message.bots)
-        return rest if named in (names, envelopes[0].target) else message.text
+        return rest if named in (names, envelopes[0].target) else message.text.removeprefix(NOT_A_BOT)
 
     text = "\n".join(filter(None, map(words, ordered)))
     quotations = dict.fromkeys(quote for each in ordered for quote in each.quotations if quote != opening.quote)
     return opening.but(
-        text=" ".join([*(f"@{name}" for name in names), text]).strip(),
-        id=ordered[0].id,
-        order=ordered[0].order,
+        text="".join(f"@{name} " for name in names) + (NOT_A_BOT if leading_names(text)[0] else "") + text,
+        id=ordered[-1].id,
+        order=ordered[-1].order,
+        parts=tuple(each.order for each in ordered),
         attachments=tuple(attachment for each in ordered for attachment in each.attachments),
         forwards=tuple(quotations),
         mentions=tuple(dict.fromkeys(mention for each in ordered for mention in each.mentions)),

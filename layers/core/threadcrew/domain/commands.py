@@ -11,6 +11,8 @@ from threadcrew.domain.tasks import State, Task
 MAX_LISTED = 10
 MOST_STOPPED = 8
 """By one `stop`. With their posts and entries they have to fit one DynamoDB transaction."""
+_REACTIONS_A_TASK = 10
+"""Take as many items of it as one task does. Each later message of a burst has one."""
 
 _LONGEST_COMMAND = 60
 _WITH_ID = re.compile(r"(.*?) ?`?(\d[0-9a-z]{9,13})`?")
@@ -62,7 +64,8 @@ def parse_button(value: str) -> Command:
 
 def to_stop(asker: Task, here: Sequence[Task], unfinished: Sequence[Task]) -> Sequence[Task] | Phrase:
     """All that the author has under way in this conversation; otherwise the one task that they can mean."""
-    if 0 < len(under_way := [task for task in _own(asker, here) if task.active]) <= MOST_STOPPED:
+    under_way = [task for task in _own(asker, here) if task.active]
+    if 0 < sum(1 + len(task.joined) / _REACTIONS_A_TASK for task in under_way) <= MOST_STOPPED:
         return under_way
     return _only(asker, _own(asker, here) or here or _own(asker, unfinished), "stop")
 

@@ -55,7 +55,8 @@ def found_away(task: Task, host: Host, now: float) -> Change:
         return change(task)
     minutes = max(round((task.attempt.lease_until - now) / 60), 1)
     words = phrase("host.waking" if host.wake else "host.away", bot=task.bot, host=host.name, minutes=minutes)
-    return change(task.placed(stage=Stage.AWAY), Audit("host_away", bot=task.bot), Notice(words))
+    told = [] if task.knows_host_is_away else [Notice(words)]
+    return change(task.placed(stage=Stage.AWAY).but(knows_host_is_away=False), Audit("host_away", bot=task.bot), *told)
 
 
 def has_waited_out(task: Task, now: float) -> bool:
@@ -83,7 +84,10 @@ def claim(
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
     claimed = claimed.placed(stage=Stage.RUNNING, process=process, connection=connection)
     claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able)
-    return change(claimed.but(progress_at=now, reminders=0), Audit("claimed", bot=task.bot, attempt=task.attempts))
+    return change(
+        claimed.but(progress_at=now, reminders=0, knows_host_is_away=False),
+        Audit("claimed", bot=task.bot, attempt=task.attempts),
+    )
 
 
 # After it

@@ -1,6 +1,6 @@
 """A conversation's history, as it is stored."""
 
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Attachment, Message, Quote
+from threadcrew.domain.messages import Attachment, Message, Quote
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 
@@ -37,7 +37,7 @@ class Line(Record, frozen=True):
     @classmethod
     def of(cls, message: Message) -> "Line":
         forwards = tuple(quote for quote in message.quotations if quote.is_forward)
-        line = cls(message.author.name, message.text[:MAX_MESSAGE_CHARS], message.order, id=message.id)
+        line = cls(message.author.name, message.text, message.order, id=message.id)
         return line.but(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards)
 
     @property
@@ -51,7 +51,7 @@ class Line(Record, frozen=True):
 
     @property
     def files(self) -> tuple[Attachment, ...]:
-        return (*self.attachments, *(file for quote in self.forwards for file in quote.attachments))
+        return tuple(dict.fromkeys((*self.attachments, *(file for each in self.forwards for file in each.attachments))))
 
     @property
     def is_step(self) -> bool:
@@ -67,8 +67,9 @@ class Line(Record, frozen=True):
         return self.order is None and self.speaker == bot
 
     def precedes(self, message: Message) -> bool:
-        """Not the message itself, nor a later one that waits behind it."""
-        return not self.is_deleted and (self.order is None or self.order < message.order)
+        """Not the message itself or a part of it, nor a later one that waits behind it."""
+        is_earlier = self.order is None or (self.order < message.order and self.order not in message.parts)
+        return is_earlier and not self.is_deleted
 
     def stood_before(self, message: Message, asked_at: float) -> bool:
         """What every step of a chain sees, however long it runs. Its turn came after those of earlier requests."""
@@ -76,14 +77,20 @@ class Line(Record, frozen=True):
             return not (self.is_deleted or self.is_step) and self.stored_at < asked_at
         return self.precedes(message) and (self.answers is None or self.answers < message.order)
 
-    def amended(self, text: str | None, at: float, attachments: tuple[Attachment, ...]) -> "Line":
+    def amended(
+        self,
+        text: str | None,
+        at: float,
+        attachments: tuple[Attachment, ...],
+        forwards: tuple[Quote, ...] | None = None,
+    ) -> "Line":
         """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
         if text is None:
             return self.but(text="", attachments=(), forwards=(), spoken="")
         if self.is_deleted or at < self.edited_at:
             return self
-        spoken = self.spoken if attachments else ""
-        return self.but(text=text[:MAX_MESSAGE_CHARS], attachments=attachments, edited_at=at, spoken=spoken)
+        spoken, kept = self.spoken if attachments else "", self.forwards if forwards is None else forwards
+        return self.but(text=text, attachments=attachments, forwards=kept, edited_at=at, spoken=spoken)
 
 
 def time_of(stamp: str) -> float:

@@ -143,6 +143,8 @@ class Message(Record, frozen=True):
     """What was forwarded or shared into it, besides `quote`. A link's preview counts as such."""
     mentions: tuple[Mention, ...] = ()
     """In its own words and in its quotations."""
+    parts: tuple[str, ...] = ()
+    """If it is a burst made into one request, the orders of its messages."""
 
     @property
     def identity(self) -> str:
@@ -155,7 +157,13 @@ class Message(Record, frozen=True):
     @property
     def is_only_spoken(self) -> bool:
         """Whether it is voice notes and nothing else."""
-        return not self.text and bool(self.attachments) and all(each.is_voice for each in self.attachments)
+        return not self.text and 0 < len(self.voice_notes) == len(self.attachments)
+
+    @property
+    def voice_notes(self) -> tuple[Attachment, ...]:
+        """Its author's own. A forward's files may be among its attachments too."""
+        quoted = {file.id for quote in self.quotations for file in quote.attachments}
+        return tuple(each for each in self.attachments if each.is_voice and each.id not in quoted)
 
     @property
     def all_attachments(self) -> tuple[Attachment, ...]:

@@ -1,5 +1,7 @@
 """What becomes of a task when an attempt has ended."""
 
+from functools import partial
+
 from threadcrew.domain import building, moves, outages
 from threadcrew.domain.acceptance import judge
 from threadcrew.domain.audit import Audit
@@ -99,6 +101,9 @@ def report_sections(report: Report) -> tuple[Section, ...]:
 
 def _act_on(task: Task, result: Result) -> Change | None:
     """None for words to post."""
+    if isinstance(result.decision, Suggest):  # no answer follows under which its notes could stand
+        notes = (*result.notes, *(file.note for file in task.missing))
+        return change(task, *map(Notice, notes)).then(partial(_suggest, suggestion=result.decision))
     return _on_the_way(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
 
 
@@ -109,13 +114,14 @@ def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
             gathered = task.but(needs=needs, files=files, missing=missing, history_note=note)
             return change(gathered.but(has_gap=task.has_gap and not has_caught_up))
         case Transcribed(files, missing, spoken, shown):
-            words = "\n\n".join(filter(None, [task.spoken, *(each.words for each in spoken)]))
+            words = "\n\n".join(each.words for each in spoken) or task.spoken
             return change(
                 task.but(needs=None, files=files, missing=missing, spoken=words), *spoken, *map(Notice, shown)
             )
         case NeedFiles(files):
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
-            return change(task.but(files=(*task.files, *files), needs=Needs(transcripts=True) if has_audio else None))
+            task = task.but(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
+            return change(task.but(needs=Needs(transcripts=True) if has_audio else None))
         case HandOver(bot):
             return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot))
     return None
@@ -130,8 +136,6 @@ def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
             return change(drafting, Audit("handed_over", bot=drafting.bot))
         case Propose(plan):
             return _propose(task, plan)
-        case Suggest() as suggestion:
-            return _suggest(task, suggestion)
         case Decline(why):
             return _give_up_on(task, why)
         case AskBack(question, subject):

@@ -108,6 +108,10 @@ class Task(Record, frozen=True):
     joined: tuple[Joined, ...] = ()
     held_until: float = 0
     """Its first step waits until then for the rest of what its platform may have split."""
+    lacks_request: bool = False
+    """So far its author has only named its bots, as in a comment whose forward is still to come."""
+    knows_host_is_away: bool = False
+    """The room was told so about the work that a later message of its burst has had taken back."""
     dispatched_at: float = 0
     queues: bool = True
     """False for what answers an open question, which never waits for the turn, and once it has gone elsewhere."""
@@ -121,6 +125,8 @@ class Task(Record, frozen=True):
     has_gap: bool = False
     """The platform may have earlier messages that our history lacks."""
     files: tuple[File, ...] = ()
+    opened: tuple[str, ...] = ()
+    """The ids of those among them that a bot has opened from its conversation."""
     missing: tuple[Unread, ...] = ()
     spoken: str = ""
     """What its author's voice notes say. It is a part of the request."""
@@ -215,6 +221,11 @@ class Task(Record, frozen=True):
     def stands_alone(self) -> bool:
         """Its step is no turn in the conversation: it is told its part, and an agent has a context for this task."""
         return self.is_chain or not self.sees_conversation
+
+    @property
+    def files_given(self) -> tuple[File, ...]:
+        """A step that does not see the conversation gets none of the files that were opened from it."""
+        return tuple(file for file in self.files if self.sees_conversation or file.id not in self.opened)
 
     @property
     def is_checked(self) -> bool:

@@ -1,11 +1,12 @@
 """What executions, workers and the sweeper do to a task. A rule that does not apply returns the task as it was."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from threadcrew.domain import approvals, calling, hosting, moves, outages, outcomes
 from threadcrew.domain.acceptance import bounded
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Dispatch, Gather, Wake, change
+from threadcrew.domain.files import Unread
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.placements import Stage, Tooling
@@ -17,6 +18,8 @@ from threadcrew.domain.settings import Limits
 from threadcrew.domain.tasks import Attempt, State, Task
 from threadcrew.domain.timing import next_move, patience_spent, reminder_times
 from threadcrew.domain.transcripts import Transcript
+
+_MOST_UNREAD = 100
 
 # The execution and the sweeper
 
@@ -99,6 +102,11 @@ def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -
     tooling = task.tooling or Tooling()
     noted = task.but(tooling=tooling.but(acted=tooling.acted or acts, saves=tooling.saves + 1))
     return change(noted, transcript, *([Audit("acted", bot=task.bot, attempt=number)] if acts else []))
+
+
+def note_unread(task: Task, files: Sequence[Unread]) -> Change:
+    """For the notes under the answer of a step that runs elsewhere."""
+    return change(task.but(missing=tuple(dict.fromkeys((*task.missing, *files)))[:_MOST_UNREAD]))
 
 
 def finish(task: Task, number: int, result: Result, now: float) -> Change:

@@ -55,7 +55,9 @@ def readable(store: Store, task: Task, file_id: str) -> File | None:
 def for_step(store: Store, task: Task) -> list[File]:
     """The request's, and those that earlier steps have made, each with its rendition if it has one by now."""
     made = [file for step in store.finished_steps(task.id) for file in step.files] if task.step else []
-    return [file if file.rendition else file.but(rendition=store.rendition(file.id)) for file in (*task.files, *made)]
+    return [
+        file if file.rendition else file.but(rendition=store.rendition(file.id)) for file in (*task.files_given, *made)
+    ]
 
 
 def content(deployment: Deployment, task: Task, file: File, part: File) -> bytes | None:

@@ -104,7 +104,7 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
         builds.request(task, message, now, contract, report, attachments(Reading(unread=task.missing))),
         room=room_name(task),
         approval_s=limits.approval_s,
-        files=tuple(map(_for_host, task.files)),
+        files=tuple(map(_for_host, task.files_given)),
         order=Order(
             contract.but(previous=contract.previous and _for_host(contract.previous)),
             building.next_round(task),

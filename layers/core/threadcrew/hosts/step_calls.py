@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from threadcrew.deployment import Deployment
+from threadcrew.domain import transitions
 from threadcrew.domain.bots import Contents
 from threadcrew.domain.files import File
 from threadcrew.domain.hosts import Host
@@ -16,6 +17,7 @@ from threadcrew.recall.files import open_file
 from threadcrew.recall.messages import Earlier, Page
 from threadcrew.store import Store
 from threadcrew.tasks import casting
+from threadcrew.tasks.committing import transition
 from threadcrew.wire.messages import (
     Fetch,
     History,
@@ -55,11 +57,17 @@ def answer(deployment: Deployment, host: Host, call: StepCall, uploaded: Callabl
                 return Supplied(call.id, contents)
             return Refused(call.id, "That step's bot has no such skill or document.", final=True)
         case OpenFile():
-            opened = open_file(deployment, task, store.request_of(task), call.name, call.start, call.search)
-            return History(call.id, fenced("tool_output", opened.text))
+            return History(call.id, _opened(deployment, task, call))
         case ReadHistory() if task.sees_conversation:
             return History(call.id, _earlier(deployment, task, call).text)
     return Refused(call.id, "This step does not see the conversation.", final=True)
+
+
+def _opened(deployment: Deployment, task: Task, call: OpenFile) -> str:
+    opened = open_file(deployment, task, deployment.store.request_of(task), call.name, call.start, call.search)
+    if any(file not in task.missing for file in opened.unread):
+        transition(deployment, task.id, lambda task, _: transitions.note_unread(task, opened.unread))
+    return fenced("tool_output", opened.text)
 
 
 def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:

@@ -36,7 +36,7 @@ def scope_of(transaction: Transaction, installation: Installation, address: Addr
 
 
 def route(transaction: Transaction, message: Message, scope: Scope, quoted: Posted | None, *, was_asked: bool) -> Route:
-    leading, request = leading_names(message.text, message.bots)
+    leading, _ = leading_names(message.text, message.bots)
     names = message.bots or leading
     check_size(message)
     if len(names) > MAX_CHAIN_STEPS:
@@ -64,9 +64,13 @@ def route(transaction: Transaction, message: Message, scope: Scope, quoted: Post
     if rule == "follow-up" and is_out_of_reach:  # they have not asked for that bot
         bots, rule = (CONCIERGE,), "concierge"
     bots = tuple(_checked(transaction.store, name, cards.get(name), catalog, message) for name in bots)
-    if not (request or message.quotations or message.attachments):
+    if is_empty(message) and not PLATFORMS[message.address.platform].splits_within_s:  # there the rest may yet come
         raise Refusal("empty")
     return Route(bots, rule, cards[bots[0]].host if bots[0] in cards else None)
+
+
+def is_empty(message: Message) -> bool:
+    return not (leading_names(message.text, message.bots)[1] or message.quotations or message.attachments)
 
 
 def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:

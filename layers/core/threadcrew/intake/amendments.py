@@ -2,8 +2,9 @@
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain import mentions
+from threadcrew.domain.messages import Author, Message
 from threadcrew.domain.redaction import redact_platform_tokens
-from threadcrew.intake import deferral
+from threadcrew.intake import deferral, quotations
 from threadcrew.platforms.events import Amended
 from threadcrew.platforms.naming import IN_THE_INGRESS_S, NameSearch
 from threadcrew.tasks.transaction import Transaction
@@ -25,10 +26,13 @@ def amend(transaction: Transaction, event: Amended, deployment: Deployment | Non
     )
     if line is None:
         return
-    text = event.text and redact_platform_tokens(event.text)
-    if text and event.mentions and deployment:
-        found = NameSearch(deployment.lookups(installation), address, event.mentions, IN_THE_INGRESS_S).found()
-        text = mentions.spell_out_request(text, mentions.with_names(event.mentions, found))
     attachments = line.attachments if event.attachments is None else event.attachments
-    if (amended := line.amended(text, event.at, attachments)) != line:
+    said = Message("", event.id, address, Author("", ""), event.text or "", 0, "", forwards=event.forwards or ())
+    said = said.but(mentions=event.mentions).with_texts(redact_platform_tokens)
+    if event.mentions and deployment:
+        found = NameSearch(deployment.lookups(installation), address, event.mentions, IN_THE_INGRESS_S).found()
+        said = mentions.named(said, found)
+    shared = tuple(filter(None, (quotations.resolve(store, address, each)[0] for each in said.forwards)))
+    text, forwards = None if event.text is None else said.text, None if event.forwards is None else shared
+    if (amended := line.amended(text, event.at, attachments, forwards)) != line:
         transaction.amend(address, [amended])

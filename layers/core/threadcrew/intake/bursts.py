@@ -1,9 +1,11 @@
 """Finds the task that a message belongs to, if it is a later message of a burst."""
 
 from threadcrew.domain import bursts
+from threadcrew.domain.albums import QUIET_S
 from threadcrew.domain.messages import Message
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.tasks import Task
+from threadcrew.intake.admission import Route
 from threadcrew.platforms import PLATFORMS
 from threadcrew.tasks.transaction import Transaction
 
@@ -28,16 +30,17 @@ def continued_by(transaction: Transaction, message: Message) -> Task | None:
     return task if is_rest and bursts.has_room(task, [*earlier, message]) else None
 
 
-def waiting_for(transaction: Transaction, message: Message, bots: tuple[str, ...]) -> Task | None:
+def waiting_for(transaction: Transaction, message: Message, route: Route) -> Task | None:
     """This author's latest task here, if it is for the same bots and has not begun."""
-    task = _last_task(transaction, message)
-    if task is None or not bursts.is_open(task) or bots_of(task) != bots:
+    task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
+    if task is None or not bursts.is_open(task) or bots_of(task) != route.bots:
         return None
     return task if bursts.has_room(task, [*transaction.store.messages_of(task), message]) else None
 
 
-def held_until(message: Message, now: float) -> float:
-    wait_s = PLATFORMS[message.address.platform].splits_within_s
+def held_until(message: Message, now: float, *, is_in_album: bool = False) -> float:
+    """An album's parts come further apart."""
+    wait_s = QUIET_S if is_in_album else PLATFORMS[message.address.platform].splits_within_s
     return now + wait_s if wait_s else 0
 
 
@@ -48,3 +51,10 @@ def bots_of(task: Task) -> tuple[str, ...]:
 def _last_task(transaction: Transaction, message: Message) -> Task | None:
     last = transaction.conversation(message.address.conversation).last_task_of(message.author.id)
     return transaction.task(last) if last else None
+
+
+def _at_a_host(transaction: Transaction, message: Message) -> Task | None:
+    """Work that has been sent to a host has left the conversation's queue."""
+    unfinished = transaction.store.unfinished_in_room(message.address)
+    own = [task for task in unfinished if (task.address, task.author.id) == (message.address, message.author.id)]
+    return transaction.rely_on(own[-1]) if own else None

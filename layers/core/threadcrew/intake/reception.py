@@ -281,7 +281,7 @@ class _Reception:
             return self._recorder.join(message, self._burst)
         route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
         questions = questions if route.bots == (CONCIERGE,) else {}
-        waiting = None if questions or self._heard.press else bursts.waiting_for(transaction, message, route.bots)
+        waiting = None if questions or self._heard.press else bursts.waiting_for(transaction, message, route)
         if waiting:
             return self._recorder.join(message, waiting)
         self._recorder.start(message, self._scope, route, questions)

@@ -40,6 +40,7 @@ class Recorder:
         elif not self._deferred:
             admission.check_waiting(transaction, message, route)
         task = task.but(held_until=0 if questions else bursts.held_until(message, transaction.now))
+        task = task.but(lacks_request=admission.is_empty(message))
         effects: list[Effect] = [Start(task.id, task.run)]
         if self._heard.press:
             effects.append(Echo(_echo(message), task.press or ""))
@@ -55,10 +56,11 @@ class Recorder:
             transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
         if heard.album:
             album = transaction.store.album(f"{message.address.room_key}:{heard.album}")
-            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id))))
+            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
         self._remember(message, part_of=task.order)
         needing = admission.with_needs(transaction, message, task)
-        apply(transaction, join(needing, message, bursts.held_until(message, transaction.now)))
+        held_until = bursts.held_until(message, transaction.now, is_in_album=bool(heard.album))
+        apply(transaction, join(needing, message, held_until))
 
     def obey(self, message: Message, scope: Scope, command: Command) -> None:
         self._open(message, self._task(message, scope, (), State.DONE), "command", command)

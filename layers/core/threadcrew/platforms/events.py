@@ -2,7 +2,7 @@
 
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Mention
+from threadcrew.domain.messages import Address, Attachment, Mention, Quote
 from threadcrew.domain.record import Record
 
 
@@ -17,6 +17,8 @@ class Amended(Record, frozen=True):
     attachments: tuple[Attachment, ...] | None = None
     """Those that it has now, where an edit can take one away."""
     mentions: tuple[Mention, ...] = ()
+    forwards: tuple[Quote, ...] | None = None
+    """Those that it has now, where an edit can take one away or a link can unfurl into one."""
 
 
 class Moved(Record, frozen=True):

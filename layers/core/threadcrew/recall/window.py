@@ -76,7 +76,7 @@ class _Window:
         summary = store.history.summary(task.address)
         is_usable = time_of(summary.through) < task.created_at
         self._summary, self._through = (cut(summary.text, room // 4), summary.through) if is_usable else ("", "")
-        self._is_summary_too_new = not is_usable
+        self._is_summary_too_new, self._lacks_older = not is_usable, is_usable and summary.lacks_older
 
     def onto(self, newest: list[Line]) -> History:
         """`newest` is newest first, and has more than fits."""
@@ -111,7 +111,8 @@ class _Window:
     def _history(self, older: Iterable[Line], newer: list[Line], gap_at: str) -> History:
         placed: list[tuple[str, Line | Omission]] = [(line.stamp, line) for line in (*older, *newer)]
         if self._through:
-            placed.append((min([self._through, *(line.stamp for line in newer)]), Omission(self._summary)))
+            at = min([self._through, *(line.stamp for line in newer)])
+            placed += [(at, Omission())] * self._lacks_older + [(at, Omission(self._summary))]
         if gap_at:
             placed.append((gap_at, Omission()))
         return History(

@@ -3,6 +3,7 @@
 from threadcrew.deployment import Deployment
 from threadcrew.domain import moves, orders, transitions
 from threadcrew.domain.changes import Change
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.settings import BUILT_IN, Limits
 from threadcrew.domain.tasks import Task
@@ -17,6 +18,8 @@ from threadcrew.tasks.transaction import Transaction
 def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, limits: Limits) -> Change:
     if lapse := endings.lapse(at, task):
         return orders.cut_off(task, lapse)
+    if task.lacks_request:
+        return moves.refuse(task, phrase("refusal.empty")).then(moves.wake)
     if why := provisioning.obstacle(at.store, task):
         return moves.pause(task, why)
     if task.current.role is Role.PROVISION:

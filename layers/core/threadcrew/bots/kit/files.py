@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.tool import WORDS, Interrupted, Kit, Output, Situation, Tool
-from threadcrew.domain.files import File
+from threadcrew.domain.files import MAX_FILES, File
 from threadcrew.domain.reading import Reading
 from threadcrew.domain.results import NeedFiles, Result
 from threadcrew.prompts.history import History
@@ -41,8 +41,10 @@ def kit(job: Job, history: History, given: Reading) -> Kit:
 
 def _attach(job: Job, file: File, situation: Situation) -> None:
     """An output is only text, so the step begins again with this file. It must not repeat a call that writes."""
-    if file.id in [each.id for each in job.files]:
+    if file.id in (*job.task.opened, *(each.id for each in job.files)):
         raise ToolFailure(WORDS["is_attached"])
+    if len(job.task.opened) >= MAX_FILES:
+        raise ToolFailure(WORDS["too_many_files"])
     if any(call.approval for call in situation.transcript.calls):
         raise ToolFailure(WORDS["files_too_late"])
     raise Interrupted(Result(decision=NeedFiles((file,))))

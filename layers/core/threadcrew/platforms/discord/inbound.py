@@ -155,7 +155,7 @@ class DiscordInbound:
         if event.t == "MESSAGE_UPDATE":  # a link's preview comes as one too
             at = said.edited_timestamp.timestamp() if said.edited_timestamp else None
             edit = Amended(address, said.id, message.sent_at, at or 0, message.text, message.attachments)
-            return edit.but(mentions=message.mentions) if at else None
+            return edit.but(mentions=message.mentions, forwards=message.forwards) if at else None
         if not (said.names(self._us, event.our_role) or where.guild_id is None):
             return None
         # A thread has the id of the message that it hangs under.

@@ -187,10 +187,13 @@ def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Ame
     if new is None or new.subtype == "tombstone":  # what is left of a deleted message that has replies
         return gone
     message, old = new.as_message(room, bot), (event.previous_message or new).as_message(room, bot)
-    is_changed = new.edited or message.text != old.text or len(message.attachments) < len(old.attachments)
+    is_changed = new.edited or (message.text, message.quotations) != (old.text, old.quotations)
+    is_changed = is_changed or len(message.attachments) < len(old.attachments)
     if not is_changed or new.user == bot:
         return None
-    return gone.but(text=message.text, attachments=message.attachments, mentions=message.mentions)
+    return gone.but(
+        text=message.text, attachments=message.attachments, mentions=message.mentions, forwards=message.quotations
+    )
 
 
 def _alias(room: Address, said: SlackMessage) -> str | None:
