@@ -31,8 +31,6 @@ class Writing:
         return "\n\n".join(self._messages)
 
     def so_far(self) -> str:
-        """Nothing, until we know how to tell its reasoning from its words."""
-        if self.opens_think is None:
-            return ""
-        unfinished = without_reasoning("".join(self._pieces), self.opens_think, is_whole=False)
-        return "\n\n".join([*self._messages, unfinished])
+        """The unfinished message is left out unless its reasoning can be told from its words."""
+        unfinished = "" if self.opens_think is None else "".join(self._pieces)
+        return "\n\n".join([*self._messages, without_reasoning(unfinished, self.opens_think, is_whole=False)])

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from tests.fakes.chat import Sent
+from tests.fakes.files import png
 from tests.stack import until
 from threadcrew.aws.blobs import S3Blobs
 from threadcrew.aws.clients import BotocoreClients
@@ -31,7 +32,7 @@ def on_the_port(stack, address):
 
 @pytest.mark.parametrize("name", ["slack", "telegram", "discord"])
 def test_files_reach_the_model_and_the_file_that_it_writes_comes_back(stack, name):
-    chat, photo = getattr(stack, name), Sent("photo.png", b"\x89PNG" + bytes(300_000), "image/png")
+    chat, photo = getattr(stack, name), Sent("photo.png", png(), "image/png")
     stack.model.queue("writer", '<attach name="sums.csv">\n1,2\n</attach>')
     said = stack.tell(chat, "@writer add up", files=[photo])
     assert stack.outcome(chat, said) == "done"

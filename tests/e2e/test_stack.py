@@ -69,7 +69,7 @@ def test_requests_wait_for_their_turn(stack):
     last = [stack.tell(stack.slack, word, after=root, mention=False) for word in ("two", "three")][-1]
     gate.opened.set()
     assert stack.outcome(stack.slack, last) == "done"
-    assert stack.slack.texts(root) == [f"concierge answers: {word}" for word in ("one", "two", "three")]
+    assert stack.slack.texts(root) == [f"concierge answers: {word}" for word in ("one", "two\nthree")]
 
 
 def test_stop_ends_a_chain_and_its_execution(stack):

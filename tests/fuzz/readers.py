@@ -102,7 +102,7 @@ def admission(body):
 
 
 def filtered(text):
-    outbound = SimpleNamespace(render=lambda markdown, live: [markdown])
+    outbound = SimpleNamespace(render=lambda markdown, live, people: [markdown])
     parts = Filter(platforms.PLATFORMS["web"], outbound, "en", ()).answer(Answer("writer", (Section(text),)))
     return parts[0].text
 

@@ -77,10 +77,10 @@ def test_every_file_that_is_named_exists(page, roots):
     assert [path for path in paths if not any(any(root.glob(path)) for root in roots)] == []
 
 
-def test_each_of_the_eight_guarantees_names_tests():
+def test_each_guarantee_names_tests():
     rows = [list(row) for is_end, row in groupby(blocks(ARCHITECTURE), lambda t: t.type == "tr_open") if not is_end]
     tested = [inline(row)[0].content for row in rows if any(Path(span).match("test_*.py") for span in spans(row))]
-    assert tested == list("12345678")
+    assert tested == list("123456789")
 
 
 @cache

@@ -17,6 +17,7 @@ from threadcrew_host.runtimes.completion_request import Request
 from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.model import Model, Tool, Understood, as_message
+from threadcrew_host.writing import Writing
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _HISTORY = Tool(
@@ -105,6 +106,7 @@ async def _result(turn: Turn, call: ToolCall) -> Json:
     asked = LookUp()
     with suppress(msgspec.DecodeError):
         asked = msgspec.json.decode(call.arguments, type=LookUp, strict=False)
+    turn.step.writing = Writing()  # words beside a call are no part of the answer, and may be reasoning
     turn.step.note(actions=1, doing=call.name)
     try:
         text = await turn.step.requests.look_up(asked)

@@ -11,17 +11,17 @@ from threadcrew.domain.files import MB
 def test_an_agent_gets_a_file_and_the_history_shows_its_words_early_and_hands_a_file_in(stack, machine, answer):
     machine.start()
     first = stack.slack.say("LINE-0", "bob", mention=False)
-    for number in range(1, 140):
-        stack.slack.say(f"LINE-{number}", "bob", first, mention=False)
+    for number in range(1, 60):
+        stack.slack.say(f"LINE-{number}{' so' * 600}", "bob", first, mention=False)
     file = Sent("paper.pdf", random.Random(0).randbytes(9 * MB), "application/pdf")
     commands = (
-        "for count in '' 1000; do threadcrew-history $count | grep -c 'LINE[-][0-9]'; done; threadcrew-history all",
+        "for how in 5 '--search 20'; do threadcrew-history $how | grep -c 'LINE[-][0-9]'; done; echo counted",
         'until [ -e go ]; do sleep 0.05; done; cp "$FILE1" "$OUT/copy.pdf"',
     )
     said = stack.tell(stack.slack, f"@coder do {commands[0]}\ndo {commands[1]}", after=first, files=[file])
-    (growing,) = until(lambda: stack.slack.showing("Give a number of messages"))
+    (growing,) = until(lambda: stack.slack.showing("counted"))
     (machine.work / "go").touch()
-    assert (answer(said), growing.text.split()[:2], growing.text[-8:]) == (growing.text, ["60", "130"], "finished")
+    assert (answer(said), growing.text.split()[:2], "finished" in growing.text) == (growing.text, ["5", "1"], True)
     place, name, content = stack.slack.files[-1]
     assert (place, name, content == file.content) == (said.place, "copy.pdf", True)
     assert [path.name for path in machine.work.iterdir()] == ["go"]

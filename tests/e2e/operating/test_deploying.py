@@ -88,7 +88,7 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
 
     # The two share a workspace, and each hears only its own app.
     said = stack.slack.say("hello")
-    said.body["event"]["text"] = f"<@{OTHER_BOT}> hello"
+    said.body["event"] |= {"text": f"<@{OTHER_BOT}> hello", "blocks": []}
     said.body["authorizations"][0]["user_id"] = OTHER_BOT
 
     def deliver(secret):

@@ -72,7 +72,7 @@ def test_each_message_of_an_agent_loses_its_reasoning(crew, slack, program, repo
     program.run()
     assert slack.texts(said)[-1] == "One two.\n\nThree four.\nfinished"
     grown = ["One", "One two.", "One two.\n\nThree", "One two.\n\nThree four."]
-    assert previews(reports) == (grown if grows else [])
+    assert previews(reports) == (grown if grows else ["One two."])
 
 
 @pytest.mark.parametrize("reasoning", [r"PRIVATE\n</think>\n", "PRIVATE.</think>"])
@@ -80,7 +80,7 @@ def test_what_may_be_an_unknown_agents_reasoning_is_withheld_with_a_note(crew, s
     said = crew.tell(slack, f"@coder go\ndo printf '{reasoning}One two.'\ndo printf '{reasoning}Three four.'")
     program.run()
     words, _, note = slack.texts(said)[-1].rpartition("\n\n")
-    assert (words, WITHHELD in note, previews(reports)) == ("One two.\n\nThree four.\nfinished", True, [])
+    assert (words, WITHHELD in note, previews(reports)) == ("One two.\n\nThree four.\nfinished", True, ["One two."])
 
 
 @pytest.mark.parametrize("reasoning", ["PRIVATE\n</think>\n\n", "PRIVATE.</think>"])
@@ -102,6 +102,12 @@ def test_reasoning_that_an_agents_action_breaks_off_is_dropped(crew, slack, prog
     said = crew.tell(slack, "@coder go\ndo printf 'PRIVATE musing.'\ndo printf 'PRIVATE</think>One.'")
     program.run()
     assert (slack.texts(said)[-1], "PRIVATE" in "".join(previews(reports))) == ("One.\nfinished", False)
+
+
+def test_an_unknown_models_words_beside_a_call_never_show(slack, answer, reports):
+    call = stream("PRIVATE musing.", {"tool_calls": [{"id": "a", "function": {"name": "read_history"}}]})
+    assert answer(call, stream(ANSWER), after=long_thread(slack)).startswith(ANSWER)
+    assert previews(reports) == []
 
 
 def test_a_reply_to_a_tools_output_is_judged_by_a_trial_that_has_one(slack, server, answer):
