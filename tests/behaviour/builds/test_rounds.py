@@ -142,3 +142,12 @@ def test_a_file_that_the_concierge_has_opened_reaches_no_build(crew, slack, host
     crew.press(slack, question(slack, said), "Build")
     assert "THE-SPEC" in crew.model.last("builder").user
     assert [file.name for file in host.held[0].work.files] == ["spec.txt"]
+
+
+def test_a_links_preview_in_the_request_reaches_the_builder_and_the_build(crew, slack, host, report):
+    root, _ = report()
+    crew.model.queue("concierge", Use("build"))
+    crew.model.queue("builder", contracted())
+    previews = [{"from_url": "https://specs.example", "text": text} for text in ("SPEC-ONE", "SPEC-TWO")]
+    crew.press(slack, question(slack, crew.tell(slack, "build this", after=root, attachments=previews)), "Build")
+    assert [text.count("SPEC-") for text in (crew.model.last("builder").user, host.held[0].work.request)] == [2, 2]

@@ -214,11 +214,12 @@ def test_each_step_of_a_plan_gets_the_files_and_the_planner_only_their_names(cre
     assert chat.calls.count("download") == 1
 
 
-def test_the_designer_gets_the_texts_and_the_room_is_told_what_it_did_not(crew, slack):
+def test_the_designer_gets_the_files_and_the_room_is_told_what_it_did_not(crew, slack):
     crew.configure(new_bots={"roles": ["member"]})
     crew.model.queue("concierge", Use("ask_designer"))
     crew.model.queue("designer", create("scout"))
-    said = crew.tell(slack, "make a bot from these", files=[NOTES, saved("locked.xlsx")])
+    said = crew.tell(slack, "make a bot from these", files=[NOTES, PICTURE, saved("locked.xlsx")])
+    assert crew.model.last("designer").media == (PICTURE.content,)
     assert ("NINTH" in crew.model.last("designer").user, "locked.xlsx is locked" in slack.texts(said)[0]) == (
         True,
         True,

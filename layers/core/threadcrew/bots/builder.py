@@ -74,9 +74,13 @@ async def draft(job: Job) -> Result:
         return Result(decision=Decline(refusal.why))
     system, context = _briefing(job, basis, hosts)
     sent_back = ""
+
+    def prompt_with(attached: str) -> Prompt:
+        shown = prompt.request(builds.without_report(job.message), job.now, context, attached, sent_back)
+        return Prompt(system, shown, output=Contracted)
+
     while True:
-        shown = prompt.request(job.message.but(quote=None), job.now, context, sent_back)
-        reply = await job.ask(Prompt(system, shown, output=Contracted))
+        reply = await job.ask_with_files(prompt_with)
         if reply.failure:
             return reply.as_result()
         parsed = reply.parsed(Contracted)
@@ -109,7 +113,6 @@ def _briefing(job: Job, basis: Basis, hosts: list[Host]) -> tuple[str, str]:
         fenced("hosts", json.dumps(machines, ensure_ascii=False)[:5_000]),
         builds.report(basis.report),
         present and fenced("contract", builds.terms(present)),
-        job.attached_texts(),
         task.edit and fenced("edit", task.edit),
         asked and fenced("questions", asked),
     )

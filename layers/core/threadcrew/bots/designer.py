@@ -1,7 +1,7 @@
 """The designer: from a request to new bots, or a change to one, for the author to confirm."""
 
 import json
-from functools import cached_property
+from functools import cached_property, partial
 
 from threadcrew.bots import blueprints, catalog
 from threadcrew.bots.asking import Prompt
@@ -30,7 +30,7 @@ async def design(job: Job) -> Result:
     """It may have one bot opened, and a fault goes back to it once."""
     desk, sent_back = _Desk(job), ""
     while True:
-        reply = await job.ask(desk.prompt(sent_back))
+        reply = await job.ask_with_files(partial(desk.prompt, sent_back))
         if reply.failure:
             return reply.as_result()
         designed = reply.parsed(Designed)
@@ -58,14 +58,14 @@ class _Desk:
         """The bot that is being changed, with what has been suggested for it so far."""
         self._has_opened = False
 
-    def prompt(self, sent_back: str) -> Prompt:
+    def prompt(self, sent_back: str, attached: str) -> Prompt:
         job, task, texts = self._job, self._task, TEXTS["designer"]
         asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
         cards = [card.but(text="") if job.catalog.objection(card.name, card) else card for card in self._cards]
         context = (
             fenced("bots", catalog.index(cards, _ROOM_FOR_BOTS)[0]),
             fenced("allowance", catalog.first_lines(self._on_offer(), _ROOM_FOR_ALLOWANCE)),
-            joined(job.facts, job.history().text, job.attached_texts()),
+            joined(job.facts, job.history().text, attached),
             self._before and fenced("designs", "\n".join(each.design for each in self._before)),
             self._open and fenced("definition", _definition(self._open), self._open.card.name),
             task.edit and fenced("edit", task.edit),

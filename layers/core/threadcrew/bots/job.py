@@ -1,7 +1,7 @@
 """One attempt's view of the deployment."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import cache, cached_property, partial
 
@@ -122,11 +122,16 @@ class Job:
             self.files, model.reads if model else (), self._content, window.room_for_files(model), refused
         )
 
-    def attached_texts(self) -> str:
-        """The step's files as text alone, for a bot that drafts and has no tools."""
-        given = reading.read(self.files, ("text",), self._content, window.room_for_files(self.model()))
+    async def ask_with_files(self, prompt_with: Callable[[str], Prompt]) -> Reply:
+        """For a bot that drafts, and has no tools. `prompt_with` takes the fenced attachments."""
+        for refused in (frozenset[str](), *self.reading().plainer()):
+            given = self.reading(refused=refused)
+            shown = prompt_with(attachments(given._replace(unread=given.unread + self.task.missing)))
+            reply = await self.ask(shown._replace(media=given.media))
+            if not (reply.failure and reply.failure.may_object_to_content):
+                break
         self.tell(*(file.note for file in given.unread))
-        return attachments(given._replace(unread=given.unread + self.task.missing))
+        return reply
 
     def card(self, bot: str) -> Card | None:
         return self.store.cards_planned([bot], self.catalog).get(bot)

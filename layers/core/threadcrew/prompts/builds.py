@@ -29,6 +29,12 @@ def report(written: Report | None) -> str:
     return fenced("report", written.text[:_LONGEST_REPORT]) if written else ""
 
 
+def without_report(message: Message) -> Message:
+    """A report or a delivery that it quotes is given from our own records, and not as a platform shows it."""
+    kept = tuple(quote for quote in message.quotations if not quote.cites)
+    return message.but(quote=None, forwards=kept)
+
+
 def system(message: Message, contract: Contract) -> str:
     texts = TEXTS["builder"]
     return prompt.system(
@@ -51,7 +57,7 @@ def request(
     )
     sent_back = evidence and joined(evidence, TEXTS["builder"]["sent_back"])
     return prompt.request(
-        message.but(quote=None, forwards=()),
+        without_report(message),
         now,
         *context,
         report(written),
