@@ -45,6 +45,22 @@ def test_comments_and_page_headers_are_read_too(kind):
     assert text.endswith("## Headers and footers\n\nDraft for signing")
 
 
+@pytest.mark.parametrize("kind", ["docx", "odt", "rtf"])
+def test_deleted_words_and_superscripts_do_not_run_into_a_number(kind):
+    assert "Pay within 90 days. Limit 10⁶ cells." in text_of(f"revised.{kind}")
+
+
+def test_an_old_word_file_with_tracked_deletions_is_named_rather_than_misread():
+    assert read(saved("revised.doc"), "file").problem == "tracked"
+
+
+def test_a_slide_keeps_its_superscripts():
+    parts = parts_of(saved("roadmap.pptx"))
+    runs = b'<a:r><a:t>10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>-3</a:t></a:r><a:r>'
+    parts["ppt/slides/slide1.xml"] = parts["ppt/slides/slide1.xml"].replace(b"<a:r>", runs, 1)
+    assert "10⁻³" in read(zipped(parts), "file").text
+
+
 @pytest.mark.parametrize("kind", ["pptx", "odp"])
 def test_slides_are_numbered_and_keep_their_notes_and_tables(kind):
     _, first, second, third = text_of(f"roadmap.{kind}").split("# Slide ")

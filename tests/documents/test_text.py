@@ -92,3 +92,19 @@ def test_an_image_named_as_text_is_an_image():
 @pytest.mark.parametrize("text", ["5 €", "✅ → ≥ ½"])
 def test_a_short_text_of_symbols_in_utf_8_is_read_as_it_is(text):
     assert read(text.encode(), "a.txt").text == text
+
+
+def test_a_pages_superscripts_do_not_run_into_a_number():
+    page = b"<html><p>10<sup>6</sup>, 2<sup>1.5</sup>, 1<sup>st</sup>, 7<sup>[2]</sup></p></html>"
+    assert read(page, "file").text == "10⁶, 2^(1.5), 1st, 7[2]"
+
+
+def test_a_cell_that_spans_rows_stands_in_each():
+    rows = "<td rowspan=3>Ops<td>Ann<td rowspan=2>1", "<td>Bob", "<td>Cy<td>3", "<td>Dev<td>Di<td>4"
+    page = "".join(f"<tr>{row.replace('<td', '</td><td').removeprefix('</td>')}</td></tr>" for row in rows)
+    assert read(f"<html><table>{page}</table></html>".encode(), "file").text.splitlines()[-4:] == [
+        "| Ops | Ann | 1 |",
+        "| Ops | Bob | 1 |",
+        "| Ops | Cy | 3 |",
+        "| Dev | Di | 4 |",
+    ]

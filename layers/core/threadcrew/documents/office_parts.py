@@ -1,4 +1,4 @@
-"""What anydoc leaves out of an Office or OpenDocument file: slides' numbers, comments, headers and footers."""
+"""What anydoc leaves out of a document: slides' numbers, comments, superscripts, headers and footers."""
 
 import io
 import re
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from html import escape, unescape
 from xml.etree import ElementTree
 from zipfile import ZipFile
+
+from threadcrew.documents.superscripts import raised
 
 SLIDE_MARK = "ThreadcrewSlideMark"
 """Stands in the Markdown where a slide begins."""
@@ -23,11 +25,19 @@ _ODP_SLIDE_START = re.compile(rb"(<draw:page(?: [^<>]*?)?)(/?)>")
 _ODF_COMMENT = re.compile(rb"<office:annotation[ >].*?</office:annotation>", re.DOTALL)
 _DOCX_COMMENT = re.compile(rb'<w:commentReference w:id="(\d+)" ?/>')
 _DOCX_COMMENTS = "word/comments.xml"
+_OOXML_SUPERSCRIPT = re.compile(
+    rb'((?:<w:vertAlign w:val="superscript"|<a:rPr [^<>]*baseline="[1-9])'
+    rb"(?:(?!</[wa]:r>).){0,2000}?<[wa]:t(?: [^<>]*)?>)([^<]+)"
+)
+_ODF_RAISED_STYLE = re.compile(
+    rb'<style:style style:name="([^"]+)"[^<>]*>\s*<style:text-properties [^<>]*style:text-position="(?:super|[1-9])'
+)
+_ODF_SPAN = re.compile(rb'(<text:span text:style-name="([^"]+)">)([^<]+)')
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
 def annotated(package: ZipFile) -> bytes:
-    """A copy of the package in which slide marks and comments are ordinary text."""
+    """A copy of the package in which slide marks, comments and superscripts are ordinary text."""
     with ZipFile(copy := io.BytesIO(), "w") as writing:
         for name in dict.fromkeys(package.namelist()):
             is_media = "/media/" in name or name.startswith("Pictures/")
@@ -40,7 +50,7 @@ def headers_and_footers(package: ZipFile) -> list[str]:
 
 
 def _annotated(package: ZipFile, name: str) -> bytes:
-    part = package.read(name)
+    part = _with_superscripts(package.read(name)) if name.endswith(".xml") else package.read(name)
     if name.startswith("ppt/slides/"):
         return _PPTX_SLIDE_START.sub(rb"\g<0>" + _PPTX_MARK, part, count=1)
     if name == "content.xml":
@@ -54,6 +64,15 @@ def _annotated(package: ZipFile, name: str) -> bytes:
             lambda found: b'<w:t xml:space="preserve">%s</w:t>' % comments.get(found[1].decode(), b""), part
         )
     return part
+
+
+def _with_superscripts(part: bytes) -> bytes:
+    def lifted(start: bytes, text: bytes) -> bytes:
+        return start + raised(text.decode(errors="replace")).encode()
+
+    if styles := set(_ODF_RAISED_STYLE.findall(part)):
+        return _ODF_SPAN.sub(lambda span: lifted(span[1], span[3]) if span[2] in styles else span[0], part)
+    return _OOXML_SUPERSCRIPT.sub(lambda run: lifted(run[1], run[2]), part)
 
 
 def _odp_slide(start: re.Match[bytes]) -> bytes:

@@ -4,16 +4,19 @@ import re
 from itertools import islice
 from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
 from threadcrew.documents import limits, text
 from threadcrew.documents.media_types import HTML
+from threadcrew.documents.superscripts import raised
 from threadcrew.domain.documents import Conversion, Origin
 
 _NOT_CONTENT = ("title", "script", "style", "noscript", "template", "svg", "iframe", "nav")
+_CELLS = ("td", "th")
 _LONGEST_TITLE = 200
+_LONGEST_REPEATED = 200
 
 
 def read(content: bytes, origin: Origin | None = None) -> Conversion:
@@ -39,8 +42,39 @@ def _markdown(soup: BeautifulSoup, url: str) -> str:
             link["href"] = urljoin(url, str(link["href"]))
         except ValueError:
             del link["href"]
+    for superscript in soup.find_all("sup"):
+        for piece in superscript.find_all(string=True, recursive=False):
+            piece.replace_with(raised(str(piece)))
+    _repeat_tall_cells(soup)
     converter = MarkdownConverter(heading_style="atx", strip=["img"], escape_underscores=False, escape_asterisks=False)
     try:
         return converter.convert_soup(soup).strip()
     except RecursionError:
         return soup.get_text(" ", strip=True)
+
+
+def _repeat_tall_cells(soup: BeautifulSoup) -> None:
+    """Markdown has no `rowspan`, and without such a cell the rest of a row would move under the wrong headers."""
+    room = limits.MAX_TAGS
+    for row in soup.find_all("tr"):
+        column = 0
+        for cell in row.find_all(_CELLS, recursive=False):
+            if room and (rows := _span(cell, "rowspan")) > 1 and (below := row.find_next_sibling("tr")):
+                spans = {"rowspan": str(rows - 1), "colspan": str(_span(cell, "colspan"))}
+                words = cell.get_text(" ", strip=True)[:_LONGEST_REPEATED]
+                _insert(below, column, soup.new_tag("td", attrs=spans, string=words))
+                room -= 1
+            column += _span(cell, "colspan")
+
+
+def _insert(row: Tag, column: int, new: Tag) -> None:
+    for cell in row.find_all(_CELLS, recursive=False):
+        if column <= 0:
+            cell.insert_before(new)
+            return
+        column -= _span(cell, "colspan")
+    row.append(new)
+
+
+def _span(cell: Tag, name: str) -> int:
+    return int(value) if re.fullmatch("[1-9][0-9]{0,3}", value := str(cell.get(name, ""))) else 1
