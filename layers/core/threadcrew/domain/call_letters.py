@@ -104,6 +104,8 @@ class Begin(Body, frozen=True, tag="calls.start"):
     chain: Chain | None = None
     quotations: Annotated[tuple[Quotation, ...], Meta(max_length=MOST_QUOTATIONS)] = ()
     """Sent where `quote` cannot hold them. A home that knows this field reads it in place of `quote`."""
+    has_files: bool = False
+    """They stay with the caller. The bot is told, so that it does not answer as if it had seen them."""
 
 
 class Retry(Begin, frozen=True, tag="calls.retry"):

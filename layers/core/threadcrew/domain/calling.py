@@ -44,14 +44,13 @@ def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
     return change(task.attempted(claimed=True, lease_until=until).but(progress_at=now, reminders=0))
 
 
-def end(task: Task, ending: Ending, now: float, limits: Limits, unsent_files: tuple[str, ...] = ()) -> Change:
+def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Phrase, ...] = ()) -> Change:
     """Nothing of the peer's becomes a decision, a file or a memory here."""
     call = task.open_call
     assert call
     task, about = task.but(call=call.but(is_open=False, awaits_approval=False)), {"bot": task.bot, "peer": call.peer}
     match ending:
         case Answered():
-            unsent = (phrase("call.file_not_sent", name=name, peer=call.peer) for name in unsent_files)
             notes = *from_the_home(ending.notes, call.peer), *unsent
             result = Result(ending.text, denied=ending.denied, tokens=ending.tokens, notes=notes, peer=call.peer)
             return elsewhere.hand_in(task.but(attempt=Attempt(task.attempts, now, peer=call.peer)), result, now)

@@ -15,6 +15,7 @@ from threadcrew.domain.call_letters import (
 )
 from threadcrew.domain.call_notes import for_the_caller
 from threadcrew.domain.calls import PEER, Caller, Place
+from threadcrew.domain.files import Unread
 from threadcrew.domain.messages import Address, Author, Message, Quote
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import OUTSIDER
@@ -74,6 +75,7 @@ def task_for(asked: Message, call: Begin, now: float, limits: Limits) -> Task:
     return Task.of(asked, Scope(address.installation_key, address.room, only=()), (), State.RUNNING, now).but(
         steps=(Step(call.bot, duty=chain.duty if chain else ""),),
         sent_back=Result(chain.sent_back.text, fault=chain.sent_back.fault) if chain and chain.sent_back else None,
+        missing=(Unread("attachments", "unfetched"),) if call.has_files else (),
         caller=listening(caller, call, limits),
         queues=False,
         route="call",

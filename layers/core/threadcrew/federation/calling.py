@@ -1,7 +1,7 @@
 """Calls a peer's bot for a step, and takes the peer's replies."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from threadcrew.domain import call_letters as wire
 from threadcrew.domain import calling, moves
@@ -9,7 +9,7 @@ from threadcrew.domain.catalog import Card
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.letters import Send
 from threadcrew.domain.messages import Quote
-from threadcrew.domain.phrases import phrase
+from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import Settings
@@ -47,8 +47,16 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         _quoted(quotations),
         _chain(store, task) if task.is_chain else None,
         _quotations(quotations),
+        has_files=bool(keeping.for_step(store, task)),
     )
     return sent.then(lambda task: change(task, Send(peer, letter, call.key)))
+
+
+def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
+    yield from (phrase("call.file_not_sent", name=file.name, peer=peer) for file in keeping.for_step(store, task))
+    texts = [redact(quote.text) for quote in casting.request(task, store.request_of(task)).quotations if quote.text]
+    if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
+        yield phrase("call.quotations_cut", peer=peer)
 
 
 def _source(task: Task, settings: Settings) -> wire.Source:
@@ -126,7 +134,7 @@ def heard(arrival: Arrival, word: wire.Started) -> None:
 def ended(arrival: Arrival, ending: wire.Ending) -> None:
     at = arrival.transaction
     if task := _waiting(at, arrival.sender.name, ending.key):
-        unsent = tuple(file.name for file in keeping.for_step(at.store, task))
+        unsent = tuple(_not_sent(at.store, task, arrival.sender.name))
         at.apply(calling.end(task, ending, at.now, at.limits, unsent))
 
 

@@ -176,3 +176,16 @@ def test_long_quotes_and_forwards_reach_the_peers_bot_whole_and_an_older_home_in
     assert all(f'from="{name}">\n{text}' in globex.model.last("coder").user for name, text in texts.items())
     quote = last_start(network).quote
     assert (quote.text[:9], len(quote.text), quote.is_whole) == ("Bob:\nword", 4000, True)
+
+
+def test_a_peers_bot_is_told_that_there_were_files_and_not_their_names(ask, globex):
+    ask("@coder.globex review this", files=[Sent("merger.txt", b"AAA")])
+    (call,) = globex.model.calls
+    assert ("you cannot read it" in call.user, "merger" in call.user) == (True, False)
+
+
+@pytest.mark.parametrize(("count", "is_told"), [(2, False), (4, True)])
+def test_the_room_is_told_when_its_quotations_do_not_fit_a_letter(ask, chat, count, is_told):
+    shared = [{"is_share": True, "author_name": "Quentin", "text": f"word{n} " * 6_000} for n in range(count)]
+    asked = ask("@coder.globex why?", attachments=shared)
+    assert ("saw only a part" in chat.texts(asked)[-1]) == is_told
