@@ -1,5 +1,7 @@
 """What one author sends together is one request."""
 
+import re
+
 import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
@@ -185,6 +187,45 @@ def test_a_bots_name_alone_waits_for_the_forward_that_follows_it(crew, telegram)
     alone = crew.tell(telegram, "@writer")
     assert (crew.model.bots, "paid on Monday" in crew.model.calls[0].user) == (["writer"], True)
     assert ("What would you like" in telegram.texts(alone)[-1], telegram.statuses(alone)[-1]) == (True, "failed")
+
+
+def test_a_mention_alone_waits_for_the_forward_that_follows_it_and_otherwise_gets_help(crew, telegram):
+    (mention,) = send(crew, telegram, "")
+    send(crew, telegram, "I paid on Monday", after=mention, mention=False, forward_origin=FORWARD)
+    crew.settle()
+    assert (len(telegram.texts(mention)), "paid on Monday" in crew.model.calls[0].user) == (1, True)
+    assert telegram.texts(crew.tell(telegram, ""))[-1] == telegram.texts(crew.tell(telegram, "help"))[-1]
+    assert len(crew.model.calls) == 1
+
+
+@pytest.mark.parametrize("is_album", [False, True])
+def test_what_does_not_fit_one_request_goes_to_the_same_bot_without_a_mention(crew, telegram, is_album):
+    (comment,) = send(crew, telegram, "@writer sum these up")
+    rest = []
+    for n in range(MOST_MESSAGES + 2):
+        details = {"media_group_id": str(n // 10)} if is_album else {"forward_origin": FORWARD}
+        files = [Sent(f"{n}.txt", f"PART-{n}-".encode())]
+        rest += send(crew, telegram, "", after=comment, mention=False, files=files, **details)
+    crew.settle()
+    assert {crew.deliver(telegram, each) for each in rest} == {200}
+    crew.wait(30)
+    assert [(call.bot, call.user.count("PART-")) for call in crew.model.calls] == [("writer", 19), ("writer", 3)]
+
+
+def test_forwards_that_say_the_same_all_arrive(crew, telegram):
+    (comment,) = send(crew, telegram, "what did he agree to?")
+    send(crew, telegram, "ONE?", "YES", "TWO?", "YES", after=comment, mention=False, forward_origin=FORWARD)
+    crew.settle()
+    assert re.findall("ONE|TWO|YES", crew.model.calls[0].user) == ["ONE", "YES", "TWO", "YES"]
+
+
+def test_namesakes_in_different_messages_are_told_apart(crew, slack):
+    slack.users["sama"] = slack.users["samb"] = {"profile": {"display_name": "Sam"}, "real_name": "Sam"}
+    send(crew, slack, "ask <@U0SAMA> to pay", "thank <@U0SAMB>", "warn <@U0SAMB> of <@U0SAMA>")
+    crew.model.reply = "Thanks, @Sam (2)"
+    crew.settle()
+    assert requests(crew) == [("concierge", "ask @Sam to pay\nthank @Sam (2)\nwarn @Sam (2) of @Sam")]
+    assert slack.posts[-1].markup == "Thanks, <@U0SAMB>"
 
 
 def test_an_album_after_a_comment_may_take_its_time(crew, telegram):

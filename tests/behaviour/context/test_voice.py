@@ -125,3 +125,10 @@ def test_a_silent_recording_is_heard_once_however_often_a_bot_opens_it(crew, sla
     crew.model.queue("concierge", *[Use("open_file", name="voice")] * 4)
     crew.tell(slack, "what did Bob say?", after=root)
     assert (len(endpoint.heard), slack.texts(root)[-1].count("No speech")) == (1, 1)
+
+
+def test_a_voice_note_keeps_its_place_in_a_burst(crew, slack, endpoint):
+    note = slack.say("", files=[VOICE])
+    assert [crew.deliver(slack, each) for each in (note, slack.say("no, sorry, Tuesday", after=note))] == [200, 200]
+    crew.settle()
+    assert crew.model.calls[-1].request == f"{WORDS}\nno, sorry, Tuesday"

@@ -35,6 +35,8 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
     caught = catch_up(deployment, task, count) if needs.history else None
     why_not = caught.note(PLATFORMS[task.address.platform].title) if caught else None
     meant = [] if needs.made_files else _meant(store, task, message, needs)
+    given = {file.attachment for file in task.files}  # a burst that a host has not claimed is gathered again
+    meant = [each for each in meant if not (each.is_voice and each.id in given)]
     try:
         fetched = [_fetch(deployment, task, attachment, abandoned) for attachment in meant[:_MOST_FILES]]
         for made in keeping.for_step(store, task):
@@ -50,11 +52,8 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
     missing += [Unread(attachment.name, "size") for attachment in meant[_MOST_FILES:]]
     has_audio = can_hear and any(file.rendition and file.rendition.awaits_transcript for file in files)
     has_caught_up = needs.history and not why_not
-    return Result(
-        decision=Gathered(
-            tuple(dict.fromkeys((*task.files, *files))), (*task.missing, *missing), has_caught_up, why_not, has_audio
-        )
-    )
+    every_file, all_missing = dict.fromkeys((*task.files, *files)), dict.fromkeys((*task.missing, *missing))
+    return Result(decision=Gathered(tuple(every_file), tuple(all_missing), has_caught_up, why_not, has_audio))
 
 
 def fetch_earlier(deployment: Deployment, task: Task, attachment_id: str) -> Gathered:

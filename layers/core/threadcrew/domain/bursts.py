@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from threadcrew.domain import moves
+from threadcrew.domain import mentions, moves
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.files import MAX_FILES
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message, Quote
 from threadcrew.domain.placements import Stage
+from threadcrew.domain.results import Spoken
 from threadcrew.domain.routing import NOT_A_BOT, leading_names
 from threadcrew.domain.tasks import Joined, Task, task_id
 
@@ -19,8 +20,8 @@ _MOST_CHARS = 200_000
 def is_open(task: Task) -> bool:
     """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
     is_plain = not (task.may_answer or task.echoed or task.schedule or task.caller)
-    is_unclaimed = task.awaits_host or (task.attempt is None and task.knows_host_is_away)
-    has_not_begun = task.attempts == 0 or (is_unclaimed and task.step == 0 and not (task.plan or task.intent))
+    is_unclaimed = task.awaits_host and task.step == 0 and not (task.plan or task.intent)
+    has_not_begun = is_unclaimed or task.attempts == task.taken_back
     return task.active and bool(task.steps) and has_not_begun and is_plain
 
 
@@ -44,14 +45,18 @@ def join(task: Task, message: Message, held_until: float) -> Change:
     if task.placement is None:
         return joined
     was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
-    return joined.then(lambda task: moves.wake(task.but(attempt=None, knows_host_is_away=was_away)))
+    return joined.then(
+        lambda task: moves.wake(task.but(attempt=None, taken_back=task.attempts, knows_host_is_away=was_away))
+    )
 
 
-def merged(envelopes: Sequence[Envelope]) -> Message:
+def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
     """The request that they make, in their platform's order. It follows all that was said between them."""
-    opening, ordered = envelopes[0].message, sorted((each.message for each in envelopes), key=lambda each: each.order)
-    if len(envelopes) == 1:
-        return opening
+    messages = [_as_heard(each.message, spoken) for each in envelopes]
+    if len(messages) == 1:
+        return messages[0]
+    messages = mentions.told_apart(messages)
+    opening, ordered = messages[0], sorted(messages, key=lambda each: each.order)
     names, _ = leading_names(opening.text, opening.bots)
 
     def words(message: Message) -> str:
@@ -59,7 +64,10 @@ def merged(envelopes: Sequence[Envelope]) -> Message:
         return rest if named in (names, envelopes[0].target) else message.text.removeprefix(NOT_A_BOT)
 
     text = "\n".join(filter(None, map(words, ordered)))
-    quotations = dict.fromkeys(quote for each in ordered for quote in each.quotations if quote != opening.quote)
+    quotations = list[Quote]()
+    for quote in (quote for each in ordered for quote in each.quotations if quote is not opening.quote):
+        if quote.is_forward or quote not in (opening.quote, *quotations):  # someone may have said "yes" twice
+            quotations.append(quote)
     return opening.but(
         text="".join(f"@{name} " for name in names) + (NOT_A_BOT if leading_names(text)[0] else "") + text,
         id=ordered[-1].id,
@@ -69,3 +77,11 @@ def merged(envelopes: Sequence[Envelope]) -> Message:
         forwards=tuple(quotations),
         mentions=tuple(dict.fromkeys(mention for each in ordered for mention in each.mentions)),
     )
+
+
+def _as_heard(message: Message, spoken: Sequence[Spoken]) -> Message:
+    """With its words in place of its voice notes."""
+    if not (words := [each.words for each in spoken if each.message_id == message.id]):
+        return message
+    others = tuple(each for each in message.attachments if each not in message.voice_notes)
+    return message.but(text="\n\n".join(filter(None, [message.text, *words])), attachments=others)

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import chain, count
 
 from threadcrew.domain.messages import Mention, Message
 from threadcrew.domain.routing import NOT_A_BOT, leading_names
@@ -47,6 +49,27 @@ def named(message: Message, found: Mapping[str, str]) -> Message:
         lambda quote: quote.but(text=spell_out(quote.text, mentions), author=spell_out(quote.author, mentions))
     )
     return message.but(text=spell_out_request(message.text, mentions), mentions=mentions)
+
+
+def told_apart(messages: Iterable[Message]) -> list[Message]:
+    """Namesakes in different messages of one request get a number too."""
+    known, result = dict[str, Mention](), []
+    for message in messages:
+        own = [mention for mention in message.mentions if mention.kind != "writer"]
+        for mention in (each for each in own if each.token not in known):
+            numbered = (mention.but(name=f"{mention.name} ({number})") for number in count(2))
+            taken = {each.label for each in known.values()}
+            known[mention.token] = next(each for each in chain([mention], numbered) if each.label not in taken)
+        relabelled = message.with_texts(partial(_relabel, {each.label: known[each.token].label for each in own}))
+        result.append(relabelled.but(mentions=tuple(known.get(each.token, each) for each in message.mentions)))
+    return result
+
+
+def _relabel(labels: Mapping[str, str], text: str) -> str:
+    if all(old == new for old, new in labels.items()):
+        return text
+    longest_first = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
+    return re.sub(longest_first, lambda found: labels[found[0]], text)
 
 
 def people_named(request: Message) -> tuple[Mention, ...]:

@@ -114,10 +114,8 @@ def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
             gathered = task.but(needs=needs, files=files, missing=missing, history_note=note)
             return change(gathered.but(has_gap=task.has_gap and not has_caught_up))
         case Transcribed(files, missing, spoken, shown):
-            words = "\n\n".join(each.words for each in spoken) or task.spoken
-            return change(
-                task.but(needs=None, files=files, missing=missing, spoken=words), *spoken, *map(Notice, shown)
-            )
+            heard = task.but(needs=None, files=files, missing=missing, spoken=(*task.spoken, *spoken))
+            return change(heard, *spoken, *map(Notice, shown))
         case NeedFiles(files):
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
             task = task.but(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))

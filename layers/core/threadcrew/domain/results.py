@@ -107,7 +107,7 @@ class NeedFiles(Record, frozen=True, tag="need_files"):
 
 
 class Spoken(Record, frozen=True):
-    """What was heard in a message's voice notes, for its line in the history."""
+    """What was heard in a message's voice notes."""
 
     message_id: str
     sent_at: float

@@ -16,7 +16,7 @@ from threadcrew.domain.plans import Plan, Role, Step, steps_for
 from threadcrew.domain.posts import Content, Notice, Status, Whisper
 from threadcrew.domain.questions import Action, Question
 from threadcrew.domain.record import Record
-from threadcrew.domain.results import Misconfiguration, Outage, Result, Suggest
+from threadcrew.domain.results import Misconfiguration, Outage, Result, Spoken, Suggest
 from threadcrew.domain.settings import CONCIERGE
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -109,9 +109,11 @@ class Task(Record, frozen=True):
     held_until: float = 0
     """Its first step waits until then for the rest of what its platform may have split."""
     lacks_request: bool = False
-    """So far its author has only named its bots, as in a comment whose forward is still to come."""
+    """So far its author has only mentioned us or named its bots, as in a comment whose forward is still to come."""
+    taken_back: int = 0
+    """The last attempt that its host had not claimed when a later message of its burst came."""
     knows_host_is_away: bool = False
-    """The room was told so about the work that a later message of its burst has had taken back."""
+    """The room was told so about that attempt."""
     dispatched_at: float = 0
     queues: bool = True
     """False for what answers an open question, which never waits for the turn, and once it has gone elsewhere."""
@@ -128,7 +130,7 @@ class Task(Record, frozen=True):
     opened: tuple[str, ...] = ()
     """The ids of those among them that a bot has opened from its conversation."""
     missing: tuple[Unread, ...] = ()
-    spoken: str = ""
+    spoken: tuple[Spoken, ...] = ()
     """What its author's voice notes say. It is a part of the request."""
     schedule: str | None = None
     """The id of the one that started it."""

@@ -20,14 +20,14 @@ def continued_by(transaction: Transaction, message: Message) -> Task | None:
     """
     if not PLATFORMS[message.address.platform].splits_within_s:
         return None
-    task = _last_task(transaction, message)
+    task = _last_task(transaction, message) or _at_a_host(transaction, message)
     if task is None or not bursts.is_open(task):
         return None
     earlier = transaction.store.messages_of(task)
     if not (bursts.is_held(task, transaction.now) or message.sent_at == earlier[-1].sent_at):  # or we were slow
         return None
     is_rest = not leading_names(message.text)[0] or len(earlier[-1].text) >= _SPLIT_FROM_CHARS
-    return task if is_rest and bursts.has_room(task, [*earlier, message]) else None
+    return task if is_rest else None
 
 
 def waiting_for(transaction: Transaction, message: Message, route: Route) -> Task | None:
@@ -35,7 +35,11 @@ def waiting_for(transaction: Transaction, message: Message, route: Route) -> Tas
     task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
     if task is None or not bursts.is_open(task) or bots_of(task) != route.bots:
         return None
-    return task if bursts.has_room(task, [*transaction.store.messages_of(task), message]) else None
+    return task if has_room(transaction, task, message) else None
+
+
+def has_room(transaction: Transaction, task: Task, message: Message) -> bool:
+    return bursts.has_room(task, [*transaction.store.messages_of(task), message])
 
 
 def held_until(message: Message, now: float, *, is_in_album: bool = False) -> float:
@@ -55,6 +59,8 @@ def _last_task(transaction: Transaction, message: Message) -> Task | None:
 
 def _at_a_host(transaction: Transaction, message: Message) -> Task | None:
     """Work that has been sent to a host has left the conversation's queue."""
+    if transaction.conversation(message.address.conversation).partner is None:
+        return None
     unfinished = transaction.store.unfinished_in_room(message.address)
     own = [task for task in unfinished if (task.address, task.author.id) == (message.address, message.author.id)]
     return transaction.rely_on(own[-1]) if own else None

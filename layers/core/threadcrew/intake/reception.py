@@ -269,7 +269,8 @@ class _Reception:
         if message.attachments:
             return None
         if not message.text:
-            return None if message.quotations else Command("help")
+            may_go_on = self._platform.splits_within_s and not press
+            return None if message.quotations or may_go_on else Command("help")
         conversation = self._replied_to(quoted)
         answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
         return parse_command(message.text, asked=answerable, has_report=bool(quoted or conversation.last_report))
@@ -278,7 +279,9 @@ class _Reception:
         transaction, message = self._transaction, self._message
         if self._burst and not (quoted or was_asked):
             admission.check_size(message)
-            return self._recorder.join(message, self._burst)
+            if bursts.has_room(transaction, self._burst, message):
+                return self._recorder.join(message, self._burst)
+            return self._recorder.overflow(message, self._scope, self._burst)
         route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
         questions = questions if route.bots == (CONCIERGE,) else {}
         waiting = None if questions or self._heard.press else bursts.waiting_for(transaction, message, route)

@@ -39,7 +39,7 @@ class Recorder:
             task = task.but(state=State.RUNNING, queues=False)
         elif not self._deferred:
             admission.check_waiting(transaction, message, route)
-        task = task.but(held_until=0 if questions else bursts.held_until(message, transaction.now))
+        task = task.but(held_until=0 if questions else self._held_until(message))
         task = task.but(lacks_request=admission.is_empty(message))
         effects: list[Effect] = [Start(task.id, task.run)]
         if self._heard.press:
@@ -49,18 +49,16 @@ class Recorder:
         self._open(message, task, route.rule, *effects)
 
     def join(self, message: Message, task: Task) -> None:
-        """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
-        transaction, heard = self._transaction, self._heard
         self._claim(Envelope.seal(task_id(message), message, bursts.bots_of(task), "burst").but(joins=task.id))
-        if not heard.addressed:
-            transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
-        if heard.album:
-            album = transaction.store.album(f"{message.address.room_key}:{heard.album}")
-            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
+        self._claim_as_part(message)
         self._remember(message, part_of=task.order)
-        needing = admission.with_needs(transaction, message, task)
-        held_until = bursts.held_until(message, transaction.now, is_in_album=bool(heard.album))
-        apply(transaction, join(needing, message, held_until))
+        needing = admission.with_needs(self._transaction, message, task)
+        apply(self._transaction, join(needing, message, self._held_until(message)))
+
+    def overflow(self, message: Message, scope: Scope, full: Task) -> None:
+        """The rest of a burst is the next request to the same bots."""
+        self.start(message, scope, admission.Route(bursts.bots_of(full), "burst", None), {})
+        self._claim_as_part(message)
 
     def obey(self, message: Message, scope: Scope, command: Command) -> None:
         self._open(message, self._task(message, scope, (), State.DONE), "command", command)
@@ -80,6 +78,18 @@ class Recorder:
             lasts_s = PLATFORMS[self._heard.message.address.platform].press_lasts_s
             return self._deferred.handle(self._transaction.now, lasts_s)
         return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
+
+    def _held_until(self, message: Message) -> float:
+        return bursts.held_until(message, self._transaction.now, is_in_album=bool(self._heard.album))
+
+    def _claim_as_part(self, message: Message) -> None:
+        """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
+        transaction, heard = self._transaction, self._heard
+        if not heard.addressed:
+            transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
+        if heard.album:
+            album = transaction.store.album(f"{message.address.room_key}:{heard.album}")
+            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
 
     def _remember(self, message: Message, part_of: str | None = None) -> None:
         """While a message was deferred, another request's catching up may have read it from the platform."""

@@ -2,11 +2,12 @@
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain import moves, orders, transitions
-from threadcrew.domain.changes import Change
+from threadcrew.domain.changes import Change, change
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Role
+from threadcrew.domain.results import Command
 from threadcrew.domain.settings import BUILT_IN, Limits
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.tasks import State, Task
 from threadcrew.federation import calling, serving
 from threadcrew.hosts import mailbox
 from threadcrew.making import provisioning
@@ -19,13 +20,20 @@ def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, li
     if lapse := endings.lapse(at, task):
         return orders.cut_off(task, lapse)
     if task.lacks_request:
-        return moves.refuse(task, phrase("refusal.empty")).then(moves.wake)
+        return _nothing_followed(task).then(moves.wake)
     if why := provisioning.obstacle(at.store, task):
         return moves.pause(task, why)
     if task.current.role is Role.PROVISION:
         return provisioning.carry_out(at, task)
     why = cap.objection(deployment) or (serving.over_limit(at, task.caller.peer) if task.caller else None)
     return moves.pause(task, why) if why else _send(at, task, now, limits)
+
+
+def _nothing_followed(task: Task) -> Change:
+    """As on a platform that waits for nothing: bots' names alone are refused, and a mention alone gets help."""
+    if task.route == "named":
+        return moves.refuse(task, phrase("refusal.empty"))
+    return change(task.but(state=State.DONE), Command("help"))
 
 
 def _send(at: Transaction, task: Task, now: float, limits: Limits) -> Change:

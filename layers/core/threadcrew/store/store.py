@@ -236,7 +236,7 @@ class Store(Reader):
 
     def request_of(self, task: Task) -> Message:
         """What the task was asked."""
-        return bursts.merged(self._envelopes_of(task))
+        return bursts.merged(self._envelopes_of(task), task.spoken)
 
     def _envelopes_of(self, task: Task) -> list[Envelope]:
         later = self.envelopes(each.envelope for each in task.joined) if task.joined else {}

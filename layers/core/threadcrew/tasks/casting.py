@@ -49,7 +49,7 @@ def bot(store: Store, task: Task, its_card: Card) -> Bot:
 def request(task: Task, asked: Message) -> Message:
     """A bot on trial is given its trial, and nothing of the request that it comes from."""
     if task.current.role is not Role.TRIAL:
-        return asked.but(text="\n\n".join(filter(None, [asked.text, task.spoken])))
+        return asked
     return asked.but(text=task.current.duty, quote=None, forwards=(), attachments=(), bots=())
 
 
