@@ -84,7 +84,9 @@ PROTECTIONS = {
     "tokens taken out of messages": Protection(
         7, "domain.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
     ),
-    "a burst's task has not begun": Protection(9, "domain.bursts:is_open", "task.attempts == 0", "True", "queue"),
+    "a burst's task has not begun": Protection(
+        9, "domain.bursts:is_open", "task.attempts == task.taken_back", "True", "queue"
+    ),
     "a burst's messages are claimed": Protection(
         2,
         "intake.recording:Recorder._claim",

@@ -19,7 +19,7 @@ _DOC_DELETION = re.compile(rb"\x00\x08[\x01\x81].{0,200}?\x63\x48..\x64\x68", re
 """Deleted text has sprmCFRMarkDel, an author and a date. anydoc would read it as if it still stood."""
 _RTF_RUN = re.compile(rb"\\.|\{(?:[^{}\\]|\\.)*+\}", re.DOTALL)
 """An escape, or a group with no other in it."""
-_RTF_SUPERSCRIPT = re.compile(rb"(\\super(?![a-z])(?:\s*\\[a-z]+-?\d*)*+\s*)([^\\}]+)")
+_RTF_SUPERSCRIPT = re.compile(rb"(\\super(?![a-z])(?:\s*\\[a-z]+-?\d*){0,50}+\s*)([^\\}]+)")
 
 
 def read(content: bytes, media_type: str) -> Conversion:
