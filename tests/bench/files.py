@@ -5,11 +5,12 @@ import random
 from contextlib import redirect_stdout
 
 from tests.bench import memory
+from tests.documents import saved
 from tests.fakes.chat import Sent
 from tests.machine import Machine
 from tests.stack import Stack, until
 from threadcrew.domain.files import MAX_FILE_BYTES, MB
-from threadcrew.domain.reading import MOST_MEDIA_BYTES, MOST_TEXT_BYTES
+from threadcrew.domain.reading import MOST_MEDIA_BYTES
 from threadcrew.platforms import PLATFORMS
 
 TARGET_MB = 50
@@ -36,10 +37,21 @@ def _posted(stack, chat, size):
     assert len(until(lambda: chat.files).pop()[2]) == size
 
 
-def _to_the_model(stack, size, media_type):
-    _ask(stack, stack.slack, "@writer read this", Sent("file", b"x" * size, media_type))
+def _text(size):
+    return b"FIRST\n" + (b"a line of a log\n" * (size // 16))[: size - 10] + b"LAST"
+
+
+def _pdf(size):
+    """A real one, which a comment before a copy of its last lines brings up to the size."""
+    pdf = saved("lease.pdf")
+    ending = b"\n" + pdf[pdf.rindex(b"startxref") :]
+    return pdf + b"%" * (size - len(pdf) - len(ending)) + ending
+
+
+def _to_the_model(stack, content):
+    _ask(stack, stack.slack, "@writer read this", Sent("file", content))
     call = stack.model.calls.pop()
-    assert "x" * min(size, MOST_TEXT_BYTES) in call.user or list(map(len, call.media)) == [size]
+    assert ("FIRST" in call.user and "LAST" in call.user) or list(map(len, call.media)) == [len(content)]
     stack.models.requests.clear()
 
 
@@ -48,8 +60,8 @@ def _rows(stack, machine):
     _through_a_host(stack, SMALL)
     for chat in chats:
         _posted(stack, chat, SMALL)
-    for media_type in ("text/plain", "application/pdf"):
-        _to_the_model(stack, SMALL, media_type)
+    for content in (_text(SMALL), _pdf(SMALL)):
+        _to_the_model(stack, content)
     courier, hosts, deliver, model = (
         memory.Growth(lambda name=name: memory.workers(stack, name))
         for name in ("Courier", "Hosts", "Deliver", "Model")
@@ -64,9 +76,9 @@ def _rows(stack, machine):
         _posted(stack, chat, PLATFORMS[chat.name].largest_upload)
     sizes = ", ".join(f"{PLATFORMS[chat.name].largest_upload / MB:.0f} MB to {chat.name.title()}" for chat in chats)
     yield "  to deliver", deliver.so_far(), TARGET_MB, f"a link for it, then {sizes}"
-    _to_the_model(stack, MAX_FILE_BYTES, "text/plain")
-    yield "  to model", model.so_far(), TARGET_MB, f"text, of which it reads {MOST_TEXT_BYTES // 1000} KB"
-    _to_the_model(stack, MOST_MEDIA_BYTES, "application/pdf")
+    _to_the_model(stack, _text(MAX_FILE_BYTES))
+    yield "  to model", model.so_far(), TARGET_MB, "text, of which it is shown the two ends"
+    _to_the_model(stack, _pdf(MOST_MEDIA_BYTES))
     yield f"{MOST_MEDIA_BYTES // MB} MB PDF adds to model, MB", model.so_far(), None, "the most that a model is sent"
     yield "  model memory with it, MB", memory.peak(stack, "Model"), 512, ""
 
