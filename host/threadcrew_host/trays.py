@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from threadcrew.domain.files import MAX_FILE_BYTES, MAX_FILES, File, Unread, safe_name
+from threadcrew.domain.files import MAX_FILE_BYTES, MAX_FILES, MB, File, Unread, safe_name
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.link import Declined
 from threadcrew_host.requests import Requests
@@ -42,8 +42,9 @@ class Trays:
             except Declined:
                 self.unfetched.append(Unread(file.name, "unfetched"))
 
-    def content(self, file: File, part: File) -> bytes:
-        return (self.given[file] if part.id == file.id else self.renditions[part.id]).read_bytes()
+    def chunks(self, file: File, part: File) -> Iterator[bytes]:
+        with (self.given[file] if part.id == file.id else self.renditions[part.id]).open("rb") as content:
+            yield from iter(lambda: content.read(MB), b"")
 
     async def hand_in(self, outcome: Outcome) -> Outcome:
         """Only plain files go: a link could lead to anything on this machine."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 
 import msgspec
 
 from threadcrew.domain import reading
+from threadcrew.domain.contents import Contents
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.reading import Reading
 from threadcrew.prompts.texts import TEXTS
@@ -70,7 +71,7 @@ class Completions:
 
     def _offers(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
         """The files matter more than the tools, which are offered only when they could bring something."""
-        read = partial(reading.read, turn.trays.given, self._reads, cache(turn.trays.content))
+        read = partial(reading.read, turn.trays.given, self._reads, Contents(turn.trays.chunks))
         whole = read()
         for files in (whole, *(read(refused=ids) for ids in whole.plainer())):
             if tools := [_HISTORY] * turn.work.has_earlier + [_FILE] * turn.work.has_files:

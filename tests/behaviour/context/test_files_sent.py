@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 
 import pytest
 
@@ -130,6 +131,15 @@ def test_a_long_text_is_given_by_its_ends_and_the_bot_can_search_the_rest(crew, 
     call = crew.model.calls[-1]
     assert [words in call.user for words in ("起起", "THE-CAUSE", "THE-END", "NINTH")] == [True, False, True, True]
     assert ("THE-CAUSE" in call.outputs[0], "log.txt is long" in answer, "notes.txt" in answer) == (True, True, False)
+
+
+def test_the_gap_in_a_very_long_text_is_named_by_its_true_places(crew, slack):
+    text = "".join(f"第 {number} 行\n" for number in range(150_000))
+    crew.tell(slack, "sum it up", files=[Sent("log.txt", text.encode())])
+    shown = crew.model.calls[0].user
+    gap = re.search(r"\n\n\(… The characters from (\d+) to (\d+), of (\d+),.*\n\n", shown)
+    start, end, length = map(int, gap.groups())
+    assert (text[:start] + gap[0] + text[end:] in shown, length) == (True, len(text))
 
 
 def test_a_file_over_the_limit_is_refused_at_once_with_the_limit_named(crew, chat):

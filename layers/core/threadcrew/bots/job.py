@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from threadcrew.bots import demo
 from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
@@ -13,6 +13,7 @@ from threadcrew.builds.handover import Fetch
 from threadcrew.deployment import Deployment
 from threadcrew.domain import reading
 from threadcrew.domain.catalog import Card, Catalog
+from threadcrew.domain.contents import Contents
 from threadcrew.domain.files import File
 from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import Phrase
@@ -58,7 +59,7 @@ class Job:
         self.summarises_with: str | None = None
         """Set to a model's name if the history has outgrown that model's prompt."""
         self.fetch = fetch
-        self._content = cache(partial(keeping.content, deployment, task))
+        self._contents = Contents(partial(keeping.chunks, deployment, task))
         self._meter = Meter(models)
         self._failover = Failover(deployment, self._meter, self.display, sleep, is_in_outage=task.outage is not None)
 
@@ -119,7 +120,7 @@ class Job:
         """The step's files, as this model can take them."""
         model = self.model(model_name)
         return reading.read(
-            self.files, model.reads if model else (), self._content, window.room_for_files(model), refused
+            self.files, model.reads if model else (), self._contents, window.room_for_files(model), refused
         )
 
     async def ask_with_files(self, prompt_with: Callable[[str], Prompt]) -> Reply:

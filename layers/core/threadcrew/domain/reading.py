@@ -1,8 +1,9 @@
 """Which of a step's files a model is given, and in what form."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from threadcrew.domain.contents import Contents, Ends, Gone
 from threadcrew.domain.files import MB, File, Rendition, Unread, kind_of
 
 DEFAULT_ROOM = 200_000
@@ -12,13 +13,10 @@ MOST_MEDIA = 20
 MOST_PDF_PAGES = 100
 """No provider takes a longer one as it is."""
 
-Content = Callable[[File, File], bytes | None]
-"""Gives the bytes of a file or of one of its renditions, from the file and that part. None if they are gone."""
-
 
 class Text(NamedTuple):
     file: File
-    text: str
+    kept: Ends
     room: int
     """A longer text is given by its beginning and its end."""
 
@@ -38,20 +36,20 @@ class Reading(NamedTuple):
 def read(
     files: Iterable[File],
     kinds: Collection[str],
-    content: Content,
+    contents: Contents,
     room: int = DEFAULT_ROOM,
     refused: Collection[str] = (),
 ) -> Reading:
     """`refused` has the ids of the files that are not to be given as they are."""
-    texts: list[tuple[File, str]] = []
+    texts: list[tuple[File, Ends]] = []
     media: list[tuple[File, bytes]] = []
     unread: list[Unread] = []
     for file in files:
         rendition = file.rendition or Rendition.by_label(file)
         native = _as_it_is(file, rendition, kinds)
-        if native and file.id not in refused and _has_room(media, native) and (found := content(file, native)):
+        if native and file.id not in refused and _has_room(media, native) and (found := contents.whole(file, native)):
             media.append((file.but(media_type=native.media_type), found))
-        elif isinstance(text := _as_text(file, rendition, kinds, content), str):
+        elif isinstance(text := _as_text(file, rendition, kinds, contents, room), Ends):
             texts.append((file, text))
             unread += remarks(file, rendition)
         elif native:
@@ -59,8 +57,8 @@ def read(
             unread.append(Unread(file.name, "refused" if file.id in refused else "unfetched" if fits else "size"))
         else:
             unread.append(text)
-    share = _share([len(text) for _, text in texts], room)
-    unread += (Unread(file.name, "cut") for file, text in texts if len(text) > share)
+    share = _share([text.length for _, text in texts], room)
+    unread += (Unread(file.name, "cut") for file, text in texts if text.length > share)
     return Reading(tuple(Text(file, text, share) for file, text in texts), tuple(media), tuple(unread))
 
 
@@ -86,13 +84,13 @@ def _has_room(media: list[tuple[File, bytes]], more: File) -> bool:
     return len(media) < MOST_MEDIA and sum(len(content) for _, content in media) + more.size <= MOST_MEDIA_BYTES
 
 
-def _as_text(file: File, rendition: Rendition, kinds: Collection[str], content: Content) -> str | Unread:
+def _as_text(file: File, rendition: Rendition, kinds: Collection[str], contents: Contents, room: int) -> Ends | Unread:
     if not (rendition.text and "text" in kinds):
         return without_text(file, rendition)
-    if (found := content(file, rendition.text)) is None:
-        return Unread(file.name, "unfetched")
     try:
-        return found.decode()
+        return contents.ends(file, rendition.text, room)
+    except Gone:
+        return Unread(file.name, "unfetched")
     except UnicodeDecodeError:  # only its label has called it a text
         return Unread(file.name, "type")
 

@@ -4,10 +4,12 @@ import hashlib
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import IO
 
 from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
+from threadcrew.domain.contents import Contents, Gone
 from threadcrew.domain.files import MAX_FILE_BYTES, File
 from threadcrew.domain.tasks import Task
 from threadcrew.store import Store
@@ -61,14 +63,19 @@ def for_step(store: Store, task: Task) -> list[File]:
 
 
 def content(deployment: Deployment, task: Task, file: File, part: File) -> bytes | None:
-    """Of a file, or of a part of its rendition. None if it is gone, damaged, or not this task's to read."""
+    """None if it is gone."""
+    return Contents(partial(chunks, deployment, task)).whole(file, part)
+
+
+def chunks(deployment: Deployment, task: Task, file: File, part: File) -> Iterator[bytes]:
+    """Of a file, or of a part of its rendition. Damage shows only after the last."""
     if not (readable(deployment.store, task, file.id) and (part.id == file.id or deployment.store.file(part.id))):
-        return None
+        raise Gone
     try:
-        return b"".join(_Measured(deployment.blobs.read(part.id), part.sha256))
+        yield from _Measured(deployment.blobs.read(part.id), part.sha256)
     except Damaged:
         log.warning("file damaged", task=task.id, file=part.id)
-        return None
+        raise Gone from None
 
 
 @contextmanager

@@ -14,14 +14,15 @@ _MOST_HITS, _AROUND = 25, 200
 _WORDS_SOUGHT = 8
 
 
-def ends(text: str, most: int) -> str:
-    """A log or a report often has its point in its last lines."""
+def ends(text: str, most: int, skipped: int = 0) -> str:
+    """A log or a report often has its point in its last lines. Its middle may lack `skipped` characters already."""
     if len(text) <= most:
         return text
     start, end = most - most // 2, len(text) - most // 2
     start = max(text.rfind("\n", max(start - _AROUND, 0), start), 0) or start  # at the end of a line, if one is near
     end = text.find("\n", end, end + _AROUND) + 1 or end
-    return text[:start] + _WORDS["middle"].format(start=start, end=end, length=len(text)) + text[end:]
+    middle = _WORDS["middle"].format(start=start, end=end + skipped, length=len(text) + skipped)
+    return text[:start] + middle + text[end:]
 
 
 def excerpt(text: str, start: int = 0, search: str = "") -> str:
