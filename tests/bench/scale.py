@@ -198,7 +198,7 @@ def _deployment(fakes, size):
         fakes.enter_context(fake(crew.clock)) for fake in (FakeSlack, FakeTelegram, FakeDiscord)
     )
     crew.configure(slack=slack.config, discord=discord.config)
-    said = fill(crew, slack, telegram, size, long_conversation=size.messages // 100)
+    said = fill(crew, slack, telegram, size, long_conversation=size.messages // 10)
     assert (len(crew.store.cards()), len(list(crew.store.installations()))) == (size.bots, size.installations)
     return crew, slack, said
 
