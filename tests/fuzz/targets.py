@@ -385,7 +385,10 @@ TARGETS = {
     "text in a prompt": Target(
         partial(fenced, "quote"),
         texts(pieces.FENCES),
-        lambda _, prompt: len(re.findall(r"(?i)<\s*/\s*quote\b", prompt)) == 1,
+        lambda text, prompt: (
+            prompt == f"<{(name := prompt[1 : prompt.index('>')])}>\n{text}\n</{name}>"
+            and len(re.findall(rf"(?i)<\s*/\s*{name}\b", prompt)) == 1
+        ),
     ),
     "search of knowledge": Target(
         lambda text: (passages := list(ranking.passages(text)), ranking.Index(passages).best(text, 3)),
