@@ -1,4 +1,4 @@
-"""One attempt of one step or a conversation's summary, invoked asynchronously. Or a trial of a model."""
+"""The model function: runs an attempt of a step or writes a summary, both asynchronously, or tries a model."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ def examine(stack: Administration) -> Iterator[Finding]:
 
 
 def unknown_models(stack: Administration) -> dict[str, Model]:
-    """Those of which no unfinished answer can be shown until a trial has found where they put their reasoning."""
+    """The models whose unfinished answers stay hidden until a trial has found where they put their reasoning."""
     models = stack.store.settings().chat_models
     return {name: each for name, each in models.items() if known_to_open_think(each, stack.store.opens_think) is None}
 

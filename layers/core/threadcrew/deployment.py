@@ -73,7 +73,7 @@ class Deployment:
         return self._recent((Card, rack, most), lambda: self.store.cards_on(rack, most))
 
     def opens_think(self, model: Model) -> bool | None:
-        """As the stored trial has found, or else a trial request of this process. A new finding holds at once."""
+        """Whether the model begins inside its reasoning, by the stored trial or this process's. None if unknown."""
         if model in self.seen_to_open_think:
             return True
         found = self._recent(model, lambda: self.store.opens_think(model))

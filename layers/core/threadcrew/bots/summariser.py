@@ -49,7 +49,7 @@ async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summa
 
 
 def _backlog(deployment: Deployment, summary: Summary, room: int) -> tuple[list[Line], bool]:
-    """What the summary has yet to cover, oldest first, and whether that leaves messages out.
+    """The lines that the summary has yet to cover, oldest first, and whether any were left out.
 
     The newest third of the room stays as it was written. With retention, a new summary begins well short of the oldest
     messages, or it would be deleted with them and written again every day.

@@ -79,7 +79,7 @@ def _failed(errand: Errand) -> list[Reaction]:
 
 
 def _people_named(errand: Errand, content: Answer) -> tuple[Mention, ...]:
-    """Those whom the answer's request named. An id means nothing in another installation."""
+    """The people whom the request named, and the answer may ping. Their ids mean nothing in another installation."""
     store, post = errand.deployment.store, errand.post
     if "@" not in content.text or not (task := post.task and store.task(post.task)):
         return ()

@@ -1,4 +1,4 @@
-"""What the converter function does. It has no right to the bucket, and reaches only the URLs in its request."""
+"""The converter function. It has no right to the bucket, and reads and writes through the URLs in its request."""
 
 import shutil
 import tempfile

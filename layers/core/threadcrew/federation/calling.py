@@ -66,7 +66,7 @@ def _source(task: Task, settings: Settings) -> wire.Source:
 
 
 def _quoted(quotations: Sequence[Quote]) -> wire.Quoted | None:
-    """As much of them as a home of release 0.1.0 takes."""
+    """The quotations as one short quote, which is all that a home of release 0.1.0 reads."""
     if not quotations:
         return None
     if len(quotations) > 1:
