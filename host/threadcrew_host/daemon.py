@@ -127,7 +127,7 @@ class Daemon:
                 return step is not None and await step.may_publish(arguments, directory)
             case control.Recall(mark, asked):
                 try:
-                    return (step := self._workshop.marked(mark)) and await step.requests.look_up(asked)
+                    return (step := self._workshop.marked(mark)) and await step.look_up(asked)
                 except Declined as refusal:
                     return str(refusal)
         return control.Status(self._is_connected, tuple(map(_status, steps)), self._workshop.builder())

@@ -50,13 +50,13 @@ class Requests:
         self._line = line
         self._step = 0, "", entry.task, entry.attempt
 
-    async def look_up(self, asked: LookUp) -> str:
+    async def look_up(self, asked: LookUp) -> History:
         """More of the step's conversation: its earlier messages, or one of its files."""
         search, start = asked.search[:400], min(max(asked.start, 0), 2**31)
         call: OpenFile | ReadHistory = OpenFile(*self._step, asked.name[:400], start, search)
         if not asked.name:
             call = ReadHistory(*self._step, min(max(asked.count, 1), LONGEST_PAGE), asked.until[:100], search)
-        return (await self._line.use(lambda link: link.ask(call, History))).text
+        return await self._line.use(lambda link: link.ask(call, History))
 
     async def material(self, digest: str) -> Contents:
         return (await self._line.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents

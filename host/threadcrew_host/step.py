@@ -10,8 +10,10 @@ from threadcrew.domain.unfinished_text import showable
 from threadcrew.wire.messages import LONGEST_DETAIL, Outcome, Progress, Request, StepReport, Wanted, Work
 from threadcrew_host import actions
 from threadcrew_host.actions import Action
+from threadcrew_host.control import LookUp
 from threadcrew_host.journal import Entry
 from threadcrew_host.requests import Requests
+from threadcrew_host.trays import Trays
 from threadcrew_host.writing import Writing
 
 PROGRESS_EVERY_S = 3
@@ -30,6 +32,7 @@ class Step:
         self.running: asyncio.Task[Outcome] | None = None
         self.open_request: Request | None = None
         self.requests = requests
+        self.trays: Trays | None = None
         self.secrets = list(secrets)
         self.writing = Writing()
         self._has_told_of_outage = False
@@ -70,6 +73,14 @@ class Step:
         if permitted and action.kind == actions.PUBLISH:
             self._approved_calls = actions.calls_in(action.command)
         return permitted
+
+    async def look_up(self, asked: LookUp) -> str:
+        """For an agent with a shell, which is told where an image or a scan that it has opened is."""
+        found = await self.requests.look_up(asked)
+        if not (found.file and self.trays):
+            return found.text
+        await self.trays.add(found.file)
+        return self.trays.places(found.file)
 
     async def may_publish(self, arguments: tuple[str, ...], directory: str) -> bool:
         """The very call that was approved when the agent asked passes once, when git asks."""

@@ -4,9 +4,11 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from threadcrew.domain.files import MAX_FILE_BYTES, MAX_FILES, MB, File, Unread, safe_name
+from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.link import Declined
 from threadcrew_host.requests import Requests
@@ -25,22 +27,37 @@ class Trays:
         """By their ids: the texts and images that the deployment has made of the given files."""
         self.unfetched: list[Unread] = []
         self._requests = requests
+        self._numbers = count(1)
 
     async def fill(self, files: Iterable[File]) -> None:
         clear(self.folder)
         self.folder.mkdir(mode=0o700)
         (self.folder / ".gitignore").write_text("*\n")
         self.out.mkdir()
-        for number, file in enumerate(files, 1):
-            (path := self.folder / "in" / str(number) / safe_name(file.name)).parent.mkdir(parents=True)
-            try:
-                await self._requests.fetch(file, path)
-                for made in file.with_its_renditions[1:]:
-                    self.renditions[made.id] = path.parent.with_name(f"{number}-{safe_name(made.name)}")
-                    await self._requests.fetch(made, self.renditions[made.id])
-                self.given[file] = path
-            except Declined:
-                self.unfetched.append(Unread(file.name, "unfetched"))
+        for file in files:
+            await self.add(file)
+
+    async def add(self, file: File) -> None:
+        if file in self.given:
+            return
+        number = next(self._numbers)
+        (path := self.folder / "in" / str(number) / safe_name(file.name)).parent.mkdir(parents=True)
+        try:
+            await self._requests.fetch(file, path)
+            for made in file.with_its_renditions[1:]:
+                self.renditions[made.id] = path.parent.with_name(f"{number}-{safe_name(made.name)}")
+                await self._requests.fetch(made, self.renditions[made.id])
+            self.given[file] = path
+        except Declined:
+            self.unfetched.append(Unread(file.name, "unfetched"))
+
+    def places(self, file: File) -> str:
+        """Tells an agent where a file is."""
+        words = TEXTS["files"]
+        if file not in self.given:
+            return str(words["unfetched"])
+        converted = (words["converted"].format(path=self.renditions[each.id]) for each in file.with_its_renditions[1:])
+        return "\n".join([words["saved"].format(path=self.given[file]), *converted])
 
     def chunks(self, file: File, part: File) -> Iterator[bytes]:
         with (self.given[file] if part.id == file.id else self.renditions[part.id]).open("rb") as content:

@@ -126,7 +126,7 @@ class Workshop:
 
         async def run_in(directory: Path | None) -> Outcome:
             place = directory if directory and os.access(directory, os.W_OK) else self._home.folder("files")
-            its_trays = trays.Trays(place, work.step, step.requests)
+            its_trays = step.trays = trays.Trays(place, work.step, step.requests)
             step.entry = step.entry.but(trays=str(its_trays.folder))
             self._journal.write(step.entry)
             try:

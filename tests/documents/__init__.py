@@ -59,10 +59,15 @@ def workbook(rows):
 
 def pdf(pages):
     """Each page is a list of lines."""
+    return drawn_pdf([" ".join(f"({line}) '" for line in lines) for lines in pages])
+
+
+def drawn_pdf(pages):
+    """Each page is PDF's own operators for text."""
     kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
-    for lines in pages:
-        stream = "BT /F 9 Tf 11 TL 40 800 Td " + " ".join(f"({line}) '" for line in lines) + " ET"
+    for operators in pages:
+        stream = f"BT /F 9 Tf 11 TL 40 800 Td {operators} ET"
         objects.append(f"<<{_PAGE}/Resources<<{_FONT}>>/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
     return _pdf_of(objects)

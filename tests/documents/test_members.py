@@ -91,3 +91,8 @@ def test_an_email_gives_its_headers_one_body_and_its_attachments():
     assert "| Harbour | 2026-03-01 |" in conversion.text
     assert conversion.text.endswith(f"{headers}\n\nПривет")
     assert conversion.media_type == "message/rfc822"
+
+
+def test_a_page_in_a_zip_is_given_as_it_was_written():
+    page = "<html><script>start()</script><h1>Shop</h1></html>"
+    assert read(zipped({"index.html": page}), "site.zip").text.endswith(page)

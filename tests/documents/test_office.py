@@ -6,8 +6,9 @@ from zipfile import ZipFile
 import pypdfium2
 import pytest
 
-from tests.documents import form, picture, saved, workbook, zipped
+from tests.documents import drawn_pdf, form, picture, saved, workbook, zipped
 from threadcrew.documents import limits
+from threadcrew.documents.media_types import DOCUMENTS, WORKBOOKS
 from threadcrew.documents.reading import read
 from threadcrew.domain.documents import Conversion
 
@@ -45,13 +46,52 @@ def test_comments_and_page_headers_are_read_too(kind):
     assert text.endswith("## Headers and footers\n\nDraft for signing")
 
 
-@pytest.mark.parametrize("kind", ["docx", "odt", "rtf"])
+@pytest.mark.parametrize("kind", ["docx", "doc", "odt", "rtf"])
 def test_deleted_words_and_superscripts_do_not_run_into_a_number(kind):
     assert "Pay within 90 days. Limit 10⁶ cells." in text_of(f"revised.{kind}")
 
 
-def test_an_old_word_file_with_tracked_deletions_is_named_rather_than_misread():
-    assert read(saved("revised.doc"), "file").problem == "tracked"
+@pytest.mark.parametrize("kind", [*DOCUMENTS, *WORKBOOKS, "pdf"])
+def test_every_format_keeps_superscripts_and_says_that_it_has_pictures(kind):
+    conversion = read(saved(f"lab.{kind}"), "file")
+    assert "Limit 10⁶ cells in 5 m², 10⁻³ off on the 1st of 106 days." in conversion.text
+    assert conversion.has_pictures
+
+
+@pytest.mark.parametrize(
+    "name", ["lease.docx", "lease.doc", "lease.odt", "lease.rtf", "lease.pdf", "sales.xlsx", "sales.xls", "sales.ods"]
+)
+def test_a_file_without_pictures_is_not_said_to_have_any(name):
+    assert not read(saved(name), "file").has_pictures
+
+
+@pytest.mark.parametrize("kind", ["docx", "doc", "odt", "rtf", "pdf", "xlsx", "ods"])
+def test_a_text_box_is_read(kind):
+    assert "Boxed warning" in text_of(f"lab.{kind}")
+
+
+@pytest.mark.parametrize("kind", WORKBOOKS)
+def test_a_comment_on_a_cell_is_read_with_its_place_and_its_author(kind):
+    assert "\n\nComment on D3 by Ann: Check this figure" in text_of(f"lab.{kind}")
+
+
+@pytest.mark.parametrize("kind", ["doc", "rtf"])
+def test_an_older_format_gives_its_comments_and_page_headers(kind):
+    assert [part in text_of(f"lease.{kind}") for part in ("Should be July", "Draft for signing")] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("shown", "text"),
+    [
+        ("(10) Tj /F 6 Tf 4 Ts (6) Tj /F 9 Tf 0 Ts ( cells) Tj", "10⁶ cells"),
+        ("(H) Tj /F 6 Tf -2 Ts (2) Tj /F 9 Tf 0 Ts (O) Tj", "H2O"),
+        ("(10) Tj /F 6 Tf (6) Tj", "106"),
+        ("0 1 -1 0 90 300 Tm (W1 M106) Tj", "W1 M106"),
+        ("(10) Tj /F 6 Tf 4 Ts (6) Tj /F 9 Tf 0 Ts (7 days) '", "10⁶\n7 days"),
+    ],
+)
+def test_in_a_pdf_only_digits_that_are_smaller_and_higher_are_raised(shown, text):
+    assert read(drawn_pdf([shown]), "file").text == f"## Page 1\n\n{text}"
 
 
 def test_a_slide_keeps_its_superscripts():

@@ -63,8 +63,8 @@ def test_a_text_past_the_limit_keeps_its_beginning_and_its_end(monkeypatch):
 
 
 def test_a_page_is_markdown_in_the_charset_that_it_declares():
-    page = read("<!-- a -->\n<HTML><meta charset=koi8-r><title>Чай</title><h1>Цены</h1>".encode("koi8-r"), "a.txt")
-    assert page == Conversion("text/html", "# Цены", title="Чай")
+    html = "<!-- a -->\n<HTML><meta charset=koi8-r><title>Чай</title><h1>Цены</h1>"
+    assert read(html.encode("koi8-r"), "a.txt") == Conversion("text/html", "# Цены", title="Чай", source=html)
 
 
 @pytest.mark.parametrize(
@@ -108,3 +108,10 @@ def test_a_cell_that_spans_rows_stands_in_each():
         "| Ops | Cy | 3 |",
         "| Dev | Di | 4 |",
     ]
+
+
+def test_a_superscript_that_a_style_makes_is_kept_too():
+    spans = (
+        '10<span class="a up">6</span>, 2<span style="vertical-align: super">&minus;1</span>, 3<span class=a>4</span>'
+    )
+    assert read(f"<html><style>.up{{vertical-align:super}}</style>{spans}".encode(), "file").text == "10⁶, 2⁻¹, 34"

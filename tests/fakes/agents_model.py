@@ -15,7 +15,7 @@ PAPER = Sent("paper.pdf", b"%PDF-1.4\n%%EOF\n", "application/pdf")
 
 
 class AgentsModel(Server):
-    """Obeys "run COMMAND", "write FILE", "read" (its files) and "history COUNT". Otherwise it lists the requests."""
+    """Obeys "run COMMAND", "write FILE", "read", "open NAME" and "history COUNT". Otherwise it lists the requests."""
 
     def __init__(self):
         super().__init__()
@@ -66,6 +66,7 @@ def _functions(body, request, users):
         "run": ("bash", {"command": rest, "description": "THE-REASON"}),
         "write": ("write", {"filePath": rest, "content": "THE-CONTENT\n"}),
         "read": ("read", *({"filePath": path} for path in re.findall("It is at (.*), until", users))),
+        "open": ("open_file", {"name": rest}),
         "history": ("read_history", {"count": int(rest)} if rest.isdecimal() else {}),
     }.get(verb, [""])
     offered = [each["function"]["name"] for each in body.get("tools", [])]

@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import acp
 from acp import schema
 
-from threadcrew.domain.files import File
 from threadcrew.domain.reasoning import opens_think
 from threadcrew.domain.record import Record
 from threadcrew.prompts.attachments import listed
@@ -192,12 +191,7 @@ def _model_of(session: schema.NewSessionResponse | schema.LoadSessionResponse | 
 def _means(turn: Turn) -> str:
     """An agent has a shell, so files and history reach it as paths and a command."""
     texts, trays = TEXTS["files"], turn.trays
-
-    def places(file: File) -> Iterator[str]:
-        yield texts["saved"].format(path=trays.given[file])
-        yield from (texts["converted"].format(path=trays.renditions[each.id]) for each in file.with_its_renditions[1:])
-
-    given = listed((file.name, "\n".join(places(file))) for file in trays.given)
+    given = listed((file.name, trays.places(file)) for file in trays.given)
     out = not turn.work.order and texts["out"].format(path=trays.out)  # a build hands in its directory
     return joined(
         out, turn.work.has_history and TEXTS["history"]["command"], turn.work.has_files and texts["command"], given

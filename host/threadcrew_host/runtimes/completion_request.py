@@ -22,7 +22,6 @@ class Request:
         self.follow_ups: list[Json] = []
         """The model's calls in this step, and what it was told of them."""
         self._earlier, self._text, self._files = earlier, text, files
-        self._media = [_part(*each) for each in files.media]
         self._most_chars: int | None = None
 
     @property
@@ -33,8 +32,7 @@ class Request:
         # OpenClaw tells its model of no client's tool until the model searches for it.
         system = joined(self.turn.work.system, *(f"{tool.name}: {tool.description}" for tool in self.tools))
         earlier, text, follow_ups = self._cut_to(self._most_chars)
-        content = [{"type": "text", "text": text}, *self._media] if self._media else text
-        return [{"role": "system", "content": system}, *earlier, {"role": "user", "content": content}, *follow_ups]
+        return [{"role": "system", "content": system}, *earlier, with_media(text, self._files), *follow_ups]
 
     def shorten(self) -> bool:
         """False if nothing more can go."""
@@ -57,6 +55,12 @@ class Request:
     def _size(self, most: int | None) -> int:
         earlier, text, follow_ups = self._cut_to(most)
         return len(text) + sum(len(str(each["content"])) for each in (*earlier, *follow_ups))
+
+
+def with_media(text: str, files: Reading) -> Json:
+    """A user's message, with these files' images and PDFs."""
+    media = [_part(*each) for each in files.media]
+    return {"role": "user", "content": [{"type": "text", "text": text}, *media] if media else text}
 
 
 def _part(file: File, content: bytes) -> Json:

@@ -8,13 +8,15 @@ import msgspec
 
 from threadcrew.domain import reading
 from threadcrew.domain.contents import Contents
+from threadcrew.domain.files import File
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.reading import Reading
+from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.control import LookUp
 from threadcrew_host.link import Declined
-from threadcrew_host.runtimes.completion_request import Request
+from threadcrew_host.runtimes.completion_request import Request, with_media
 from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.model import Model, Tool, Understood, as_message
@@ -49,17 +51,31 @@ class Completions:
             except Objected as error:
                 objection = error
                 continue
-            tokens = reply.tokens
+            tokens, unread = reply.tokens, files.unread
             for _ in range(_MOST_ROUNDS):
                 if reply.asks_for_more:
+                    given = len(turn.trays.given)
                     request.follow_ups += await _follow_up(turn, reply)
-                    reply = await self._ask_until_it_fits(request, headers)
-                    tokens += reply.tokens
-            return _outcome(reply).but(tokens=tokens, unread=files.unread, is_shortened=request.is_shortened)
+                    reply, opened = await self._ask_on(request, list(turn.trays.given)[given:], headers)
+                    tokens, unread = tokens + reply.tokens, unread + opened.unread
+            return _outcome(reply).but(tokens=tokens, unread=unread, is_shortened=request.is_shortened)
         raise objection
 
     async def close(self) -> None:
         await self._model.close()
+
+    async def _ask_on(
+        self, request: Request, opened: list[File], headers: dict[str, str]
+    ) -> tuple[Understood, Reading]:
+        """A tool's result is only text, so the images and scans that were opened follow it as a message."""
+        so_far = request.follow_ups
+        for files in self._readings(request.turn, opened):
+            request.follow_ups = [*so_far, with_media(attachments(files), files)] if opened else so_far
+            try:
+                return await self._ask_until_it_fits(request, headers), files
+            except Objected as error:
+                objection = error
+        raise objection
 
     async def _ask_until_it_fits(self, request: Request, headers: dict[str, str]) -> Understood:
         while True:
@@ -71,12 +87,16 @@ class Completions:
 
     def _offers(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
         """The files matter more than the tools, which are offered only when they could bring something."""
-        read = partial(reading.read, turn.trays.given, self._reads, Contents(turn.trays.chunks))
-        whole = read()
-        for files in (whole, *(read(refused=ids) for ids in whole.plainer())):
+        for files in self._readings(turn, list(turn.trays.given)):
             if tools := [_HISTORY] * turn.work.has_earlier + [_FILE] * turn.work.has_files:
                 yield files, tools
             yield files, []
+
+    def _readings(self, turn: Turn, files: list[File]) -> Iterator[Reading]:
+        """The files as they are, and then in ever plainer forms."""
+        read = partial(reading.read, files, self._reads, Contents(turn.trays.chunks))
+        yield (whole := read())
+        yield from (read(refused=ids) for ids in whole.plainer())
 
 
 async def _follow_up(turn: Turn, reply: Understood) -> list[Json]:
@@ -110,7 +130,10 @@ async def _result(turn: Turn, call: ToolCall) -> Json:
     turn.step.writing = Writing()  # words beside a call are no part of the answer, and may be reasoning
     turn.step.note(actions=1, doing=call.name)
     try:
-        text = await turn.step.requests.look_up(asked)
+        found = await turn.step.requests.look_up(asked)
+        if found.file:
+            await turn.trays.add(found.file)
+        text = turn.trays.places(found.file) if found.file and found.file not in turn.trays.given else found.text
     except Declined as refusal:
         text = str(refusal)
     return {"role": "tool", "tool_call_id": call.id, "content": text}

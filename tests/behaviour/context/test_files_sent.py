@@ -70,8 +70,9 @@ def test_a_file_saved_with_a_byte_order_mark_reads_like_any_other(crew, slack):
         (saved("locked.xlsx"), "locked.xlsx is locked", "locked with a password"),
         (Sent("a.docx", saved("lease.docx").content[:3_000]), "a.docx is damaged", "damaged"),
         (Sent("a.csv", "café crème;3,50 €\nthé glacé;4,20 €\n".encode("cp1252")), "read as cp1252", "café crème"),
+        (saved("lab.docx"), "pictures or drawings in lab.docx", "pictures or drawings, which you cannot see"),
     ],
-    ids=["video", "audio", "locked", "damaged", "not Unicode"],
+    ids=["video", "audio", "locked", "damaged", "not Unicode", "pictures"],
 )
 def test_the_model_and_the_room_are_both_told_what_is_wrong_with_a_file(crew, slack, file, note, told):
     (answer,) = slack.texts(crew.tell(slack, "sum it up", files=[file]))
@@ -102,9 +103,19 @@ def test_an_image_that_is_damaged_or_refused_never_costs_the_others(crew, slack)
     assert [name in answer for name in ("logo.png", "bad.png", "broken.png", "heic")] == [False, True, True, False]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_page_is_given_as_it_shows_and_the_bot_can_open_its_source(crew, slack, encoding):
+    page = Sent("shop.html", "<html><script>bestell('Käse')</script><h1>Shop</h1></html>".encode(encoding))
+    crew.model.queue("concierge", Use("open_file", name="view-source:shop.html"))
+    crew.tell(slack, "what does its script do?", files=[page])
+    call = crew.model.calls[-1]
+    assert ("# Shop" in call.user, "bestell" in call.user, "view-source:" in call.user) == (True, False, True)
+    assert "<script>bestell('Käse')</script>" in call.outputs[0]
+
+
 def test_what_is_made_of_a_file_goes_with_it(crew, slack):
-    crew.tell(slack, "sum it up", files=[saved("lease.docx")])
-    assert len(crew.blobs.objects) == 2
+    crew.tell(slack, "sum it up", files=[saved("lease.docx"), Sent("a.html", "<html><p>Hi".encode("utf-16"))])
+    assert len(crew.blobs.objects) == 5
     crew.clock.sleep(36 * 24 * 3600)
     crew.wait(660)
     assert (crew.blobs.objects, [key for key in crew.table.rows if key.partition.startswith("FILE#")]) == ({}, [])

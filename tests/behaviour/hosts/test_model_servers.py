@@ -93,3 +93,13 @@ def test_a_server_without_tools_still_gets_the_files(crew, slack, program, serve
     said = crew.tell(slack, "@coder history 5", after=long_thread(slack), files=FILES[:3])
     program.run()
     assert slack.texts(said)[-1].startswith("I have seen: history 5\n\n")
+
+
+@pytest.mark.parametrize("refuses", [[], ["image_url"]])
+def test_an_earlier_image_that_a_model_opens_is_shown_to_it_or_named(crew, slack, program, server, refuses):
+    server.refuses, root = refuses, crew.tell(slack, "hello")
+    crew.tell(slack, "our logo", "bob", after=root, mention=False, files=[FILES[1]])
+    crew.tell(slack, "@coder open photo", after=root)
+    program.run()
+    is_shown, answer = base64.b64encode(png()) in server.requests[-1].raw, slack.texts(root)[-1]
+    assert (is_shown, answer.startswith("I ran it."), "photo.png" in answer) == (not refuses, True, bool(refuses))

@@ -4,6 +4,7 @@ import random
 
 from tests.fakes import slack
 from tests.fakes.chat import Sent
+from tests.fakes.files import png
 from tests.stack import until
 from threadcrew.domain.files import MB
 
@@ -26,3 +27,12 @@ def test_an_agent_gets_a_file_and_the_history_shows_its_words_early_and_hands_a_
     assert (place, name, content == file.content) == (said.place, "copy.pdf", True)
     assert [path.name for path in machine.work.iterdir()] == ["go"]
     assert not [private for private in (slack.TOKEN, stack.slack.url) if private.encode() in machine.line.heard]
+
+
+def test_an_agent_that_opens_an_earlier_image_is_told_where_it_is(stack, machine, answer):
+    machine.start()
+    first = stack.slack.say("hello", "bob", mention=False)
+    stack.slack.say("our logo", "bob", first, mention=False, files=[Sent("logo.png", png(), "image/png")])
+    path = "$(threadcrew-history --open logo | sed -n 's/.*It is at \\(.*\\), until.*/\\1/p')"
+    answer(f'@coder do cp "{path}" copy', after=first)
+    assert (machine.work / "copy").read_bytes() == png()

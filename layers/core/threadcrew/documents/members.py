@@ -49,7 +49,9 @@ class Members:
         found = [limits.cut(each, share) for each in found]
         texts = (f"## {path}\n\n{each.text}" for path, each in zip(paths, found, strict=True) if each.text)
         is_cut = any(each.is_cut or each.problem in ("too_large", "too_slow") for each in found)
-        return Conversion(media_type, "\n\n".join(filter(None, [opening, listing, *texts])), is_cut=is_cut)
+        has_pictures = any(each.has_pictures or each.media_type.startswith("image/") for each in found)
+        text = "\n\n".join(filter(None, [opening, listing, *texts]))
+        return Conversion(media_type, text, is_cut=is_cut, has_pictures=has_pictures)
 
     def _converted(self, member: Member) -> Conversion:
         try:
@@ -57,7 +59,9 @@ class Members:
             content = member.unpack()
         except Unreadable as unreadable:
             return Conversion(UNKNOWN_TYPE, problem=unreadable.problem)
-        return limits.cut(self._read(content, member.path), limits.MAX_TEXT_CHARS)
+        read = self._read(content, member.path)
+        as_written = read.but(text=read.source or read.text, source=None)  # a member's HTML cannot be opened apart
+        return limits.cut(as_written, limits.MAX_TEXT_CHARS)
 
 
 def _remark(member: Conversion) -> str:

@@ -1,13 +1,13 @@
 """What anydoc leaves out of a document: slides' numbers, comments, superscripts, headers and footers."""
 
-import io
 import re
 from collections.abc import Iterator
 from html import escape, unescape
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from threadcrew.documents.superscripts import raised
+from threadcrew.documents import packages
+from threadcrew.documents.superscripts import raised_in_html, raised_in_xml
 
 SLIDE_MARK = "ThreadcrewSlideMark"
 """Stands in the Markdown where a slide begins."""
@@ -25,32 +25,24 @@ _ODP_SLIDE_START = re.compile(rb"(<draw:page(?: [^<>]*?)?)(/?)>")
 _ODF_COMMENT = re.compile(rb"<office:annotation[ >].*?</office:annotation>", re.DOTALL)
 _DOCX_COMMENT = re.compile(rb'<w:commentReference w:id="(\d+)" ?/>')
 _DOCX_COMMENTS = "word/comments.xml"
-_OOXML_SUPERSCRIPT = re.compile(
-    rb'((?:<w:vertAlign w:val="superscript"|<a:rPr [^<>]*baseline="[1-9])'
-    rb"(?:(?!</[wa]:r>).){0,2000}?<[wa]:t(?: [^<>]*)?>)([^<]+)"
-)
-_ODF_RAISED_STYLE = re.compile(
-    rb'<style:style style:name="([^"]+)"[^<>]*>\s*<style:text-properties [^<>]*style:text-position="(?:super|[1-9])'
-)
-_ODF_SPAN = re.compile(rb'(<text:span text:style-name="([^"]+)">)([^<]+)')
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
 def annotated(package: ZipFile) -> bytes:
     """A copy of the package in which slide marks, comments and superscripts are ordinary text."""
-    with ZipFile(copy := io.BytesIO(), "w") as writing:
-        for name in dict.fromkeys(package.namelist()):
-            is_media = "/media/" in name or name.startswith("Pictures/")
-            writing.writestr(name, b"" if is_media else _annotated(package, name))
-    return copy.getvalue()
+    css = "".join(package.read(name).decode(errors="replace") for name in package.namelist() if name.endswith(".css"))
+    return packages.copied(package, lambda name: _annotated(package, name, css))
 
 
 def headers_and_footers(package: ZipFile) -> list[str]:
     return list(dict.fromkeys(text for text in _margins(package) if text and not text.isdigit()))
 
 
-def _annotated(package: ZipFile, name: str) -> bytes:
-    part = _with_superscripts(package.read(name)) if name.endswith(".xml") else package.read(name)
+def _annotated(package: ZipFile, name: str, css: str) -> bytes:
+    if name.endswith((".xhtml", ".html", ".htm")):
+        page = package.read(name).decode(errors="surrogateescape")
+        return raised_in_html(page, css + page).encode(errors="surrogateescape")
+    part = raised_in_xml(package.read(name)) if name.endswith(".xml") else package.read(name)
     if name.startswith("ppt/slides/"):
         return _PPTX_SLIDE_START.sub(rb"\g<0>" + _PPTX_MARK, part, count=1)
     if name == "content.xml":
@@ -64,15 +56,6 @@ def _annotated(package: ZipFile, name: str) -> bytes:
             lambda found: b'<w:t xml:space="preserve">%s</w:t>' % comments.get(found[1].decode(), b""), part
         )
     return part
-
-
-def _with_superscripts(part: bytes) -> bytes:
-    def lifted(start: bytes, text: bytes) -> bytes:
-        return start + raised(text.decode(errors="replace")).encode()
-
-    if styles := set(_ODF_RAISED_STYLE.findall(part)):
-        return _ODF_SPAN.sub(lambda span: lifted(span[1], span[3]) if span[2] in styles else span[0], part)
-    return _OOXML_SUPERSCRIPT.sub(lambda run: lifted(run[1], run[2]), part)
 
 
 def _odp_slide(start: re.Match[bytes]) -> bytes:

@@ -1,12 +1,15 @@
 """The zip that holds the parts of an Office or OpenDocument file."""
 
 import io
+from collections.abc import Callable
 from zipfile import ZipFile
 
 from threadcrew.documents import limits
 from threadcrew.documents.limits import Unreadable
 
 _ODF_MANIFEST = "META-INF/manifest.xml"
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".svg", ".emf", ".wmf")
+_THUMBNAILS = ("Thumbnails/", "docProps/")
 
 
 def opened(content: bytes) -> ZipFile | None:
@@ -19,3 +22,19 @@ def opened(content: bytes) -> ZipFile | None:
     if _ODF_MANIFEST in package.namelist() and b":encryption-data" in package.read(_ODF_MANIFEST):
         raise Unreadable("locked")
     return package
+
+
+def copied(package: ZipFile, part_of: Callable[[str], bytes]) -> bytes:
+    """A package of other parts under the same names. Its pictures are empty, since no reader looks at them."""
+    with ZipFile(copy := io.BytesIO(), "w") as writing:
+        for name in dict.fromkeys(package.namelist()):
+            writing.writestr(name, b"" if _is_picture(name) else part_of(name))
+    return copy.getvalue()
+
+
+def has_pictures(package: ZipFile) -> bool:
+    return any(_is_picture(name) and not name.startswith(_THUMBNAILS) for name in package.namelist())
+
+
+def _is_picture(name: str) -> bool:
+    return name.lower().endswith(_PICTURES) or ("/media/" in name and not name.endswith("/"))

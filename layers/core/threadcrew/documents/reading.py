@@ -68,6 +68,10 @@ def _read(media_type: str, content: bytes, name: str, origin: Origin | None, mem
         from threadcrew.documents import workbook
 
         return workbook.read(content, media_type)
+    if media_type in (media_types.DOCUMENTS["doc"], media_types.DOCUMENTS["ppt"]):
+        from threadcrew.documents import old_office
+
+        return old_office.read(content, media_type)
     if media_type in (*media_types.DOCUMENTS.values(), media_types.COMPOUND_FILE):
         from threadcrew.documents import office
 

@@ -10,7 +10,7 @@ from markdownify import MarkdownConverter
 
 from threadcrew.documents import limits, text
 from threadcrew.documents.media_types import HTML
-from threadcrew.documents.superscripts import raised
+from threadcrew.documents.superscripts import raised_in_html
 from threadcrew.domain.documents import Conversion, Origin
 
 _NOT_CONTENT = ("title", "script", "style", "noscript", "template", "svg", "iframe", "nav")
@@ -26,11 +26,17 @@ def read(content: bytes, origin: Origin | None = None) -> Conversion:
     html = source.text or ""
     if excess := next(islice(re.finditer("<[A-Za-z/]", html), limits.MAX_TAGS, None), None):
         html = html[: excess.start()] + "<p>(The rest of the page is too long to read.)"
-    soup = BeautifulSoup(html, "html.parser")
+    soup = BeautifulSoup(raised_in_html(html, html), "html.parser")
+    has_pictures = not origin and soup.img is not None
     title = text.well_formed(" ".join(soup.title.get_text().split()) if soup.title else "")[:_LONGEST_TITLE]
     markdown = text.well_formed(_markdown(soup, origin.url if origin else ""))
     shown = markdown if markdown or origin else source.text
-    return source.but(media_type=HTML, text=shown, title=title, is_cut=bool(excess))
+    page = source.but(media_type=HTML, text=shown, title=title, is_cut=bool(excess), has_pictures=has_pictures)
+    return page.but(source=limits.cut(source, limits.MAX_TEXT_CHARS).text) if markdown and not origin else page
+
+
+def markdown_of(html: str) -> str:
+    return _markdown(BeautifulSoup(html, "html.parser"), "")
 
 
 def _markdown(soup: BeautifulSoup, url: str) -> str:
@@ -42,9 +48,6 @@ def _markdown(soup: BeautifulSoup, url: str) -> str:
             link["href"] = urljoin(url, str(link["href"]))
         except ValueError:
             del link["href"]
-    for superscript in soup.find_all("sup"):
-        for piece in superscript.find_all(string=True, recursive=False):
-            piece.replace_with(raised(str(piece)))
     _repeat_tall_cells(soup)
     converter = MarkdownConverter(heading_style="atx", strip=["img"], escape_underscores=False, escape_asterisks=False)
     try:

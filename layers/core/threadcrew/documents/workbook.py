@@ -1,10 +1,11 @@
 """A workbook as Markdown: a heading and a table for each sheet, with the values and not their display formats."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from functools import cache
 from itertools import chain, islice
+from zipfile import ZipFile
 
 from python_calamine import (
     CalamineError,
@@ -16,7 +17,7 @@ from python_calamine import (
     load_workbook,
 )
 
-from threadcrew.documents import packages
+from threadcrew.documents import packages, sheet_notes
 from threadcrew.documents.limits import Unreadable
 from threadcrew.domain.documents import Conversion
 
@@ -29,17 +30,18 @@ _CELL_END, _ROW_END = "\x1f", "\x1e"
 
 
 def read(content: bytes, media_type: str) -> Conversion:
-    with _opened(content) as workbook:
+    package = packages.opened(content)
+    with _opened(content, package) as workbook:
+        notes = sheet_notes.of(content, package)
         try:
-            return Conversion(media_type, "\n\n".join(_sheets(workbook)))
+            return Conversion(media_type, "\n\n".join(_sheets(workbook, notes)), has_pictures=notes.has_drawings)
         except CalamineError as error:
             raise Unreadable("too_large" if "limit exceeded" in str(error) else "damaged") from None
 
 
-def _opened(content: bytes) -> CalamineWorkbook:
-    package = packages.opened(content)
+def _opened(content: bytes, package: ZipFile | None) -> CalamineWorkbook:
     try:
-        return load_workbook(io.BytesIO(content))
+        return load_workbook(io.BytesIO((package and sheet_notes.with_superscripts(package)) or content))
     except PasswordError:
         raise Unreadable("locked") from None
     except CalamineError:
@@ -50,15 +52,21 @@ def _opened(content: bytes) -> CalamineWorkbook:
         raise
 
 
-def _sheets(workbook: CalamineWorkbook) -> Iterator[str]:
+def _sheets(workbook: CalamineWorkbook, notes: sheet_notes.Notes) -> Iterator[str]:
     for index, sheet in enumerate(workbook.sheets_metadata):
         yield f"## {sheet.name}" + ("" if sheet.visible == SheetVisibleEnum.Visible else " (hidden sheet)")
         if sheet.typ != SheetTypeEnum.WorkSheet:
             yield "(This sheet has a chart or a macro, and no cells.)"
             continue
         cells = workbook.get_sheet_by_index(index, load_merged_cells=False)
-        rows = cells.iter_rows(preserve_errors=True) if cells.start else ()
+        rows: Iterable[Row] = cells.iter_rows(preserve_errors=True) if cells.start else ()
+        if notes.raised_cells and cells.start:
+            rows = (
+                [notes.raised_cells.get((sheet.name, y, x), value) for x, value in enumerate(row, cells.start[1])]
+                for y, row in enumerate(rows)
+            )
         yield from _blocks(row for row in rows if row.count("") < len(row))
+        yield from notes.by_sheet.get(sheet.name, ())
 
 
 def _blocks(rows: Iterator[Row]) -> Iterator[str]:

@@ -16,6 +16,8 @@ MB = 1024 * 1024
 MAX_FILE_BYTES = 100 * MB
 MAX_FILES = 10
 """From one step. A request may bring twice as many: an album, and one that it quotes."""
+VIEW_SOURCE = "view-source:"
+"""Before a page's name, as in a browser, it opens its HTML."""
 LINK_LASTS_S = 24 * 3600
 
 _LONGEST_NAME = 120
@@ -24,7 +26,7 @@ _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 
 
-Form = Literal["text", "image", "rendition"]
+Form = Literal["text", "image", "source", "rendition"]
 
 
 class File(Record, frozen=True):
@@ -77,6 +79,9 @@ class Rendition(Record, frozen=True):
     pages: int = 0
     is_cut: bool = False
     problem: Problem | None = None
+    source: File | None = None
+    """The HTML of a page."""
+    has_pictures: bool = False
 
     @classmethod
     def by_label(cls, file: File) -> "Rendition":
@@ -93,7 +98,10 @@ class Unread(Record, frozen=True):
     """A file that a bot was not given, not all of, or perhaps not as it was meant."""
 
     name: str
-    why: Literal["unfetched", "type", "size", "cut", "refused", "guessed", "unheard", "silent", "part"] | Problem
+    why: (
+        Literal["unfetched", "type", "size", "cut", "refused", "guessed", "unheard", "silent", "part", "pictures"]
+        | Problem
+    )
     encoding: str = ""
 
     @property

@@ -1,7 +1,6 @@
 """Mentions of people, groups and channels. A reader leaves a token for each, which intake replaces with a name."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import chain, count
@@ -16,13 +15,18 @@ _UNKNOWN = {"person": "unknown-person", "group": "unknown-group", "channel": "un
 
 def with_names(mentions: Iterable[Mention], found: Mapping[str, str]) -> tuple[Mention, ...]:
     """Gives each mention its own name, one from `found` by token, or a placeholder. Namesakes get a number."""
-    named, counts = list[Mention](), Counter[str]()
+    named = list[Mention]()
     for token, mention in {each.token: each for each in mentions}.items():
         name = " ".join((mention.name or found.get(token, "")).split())[:_LONGEST_NAME] or _UNKNOWN[mention.kind]
-        label = mention.but(name=name).label
-        counts[label] += mention.kind != "writer"
-        named.append(mention.but(name=f"{name} ({counts[label]})" if counts[label] > 1 else name))
+        named.append(_apart_from(named, mention.but(name=name)))
     return tuple(named)
+
+
+def _apart_from(others: Iterable[Mention], mention: Mention) -> Mention:
+    """The mention, with a number if another has its label. A quotation's writer needs none."""
+    taken = {each.label for each in others if "writer" not in (each.kind, mention.kind)}
+    numbered = (mention.but(name=f"{mention.name} ({number})") for number in count(2))
+    return next(each for each in chain([mention], numbered) if each.label not in taken)
 
 
 def spell_out(text: str, mentions: Iterable[Mention]) -> str:
@@ -57,9 +61,7 @@ def told_apart(messages: Iterable[Message]) -> list[Message]:
     for message in messages:
         own = [mention for mention in message.mentions if mention.kind != "writer"]
         for mention in (each for each in own if each.token not in known):
-            numbered = (mention.but(name=f"{mention.name} ({number})") for number in count(2))
-            taken = {each.label for each in known.values()}
-            known[mention.token] = next(each for each in chain([mention], numbered) if each.label not in taken)
+            known[mention.token] = _apart_from(known.values(), mention)
         relabelled = message.with_texts(partial(_relabel, {each.label: known[each.token].label for each in own}))
         result.append(relabelled.but(mentions=tuple(known.get(each.token, each) for each in message.mentions)))
     return result

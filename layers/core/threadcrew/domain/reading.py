@@ -26,6 +26,11 @@ class Reading(NamedTuple):
     media: tuple[tuple[File, bytes], ...] = ()
     unread: tuple[Unread, ...] = ()
 
+    @property
+    def pages(self) -> list[File]:
+        """Those that are given as what they show, and whose HTML can be opened."""
+        return [each.file for each in self.texts if each.file.rendition and each.file.rendition.source]
+
     def plainer(self) -> Iterator[frozenset[str]]:
         """What to leave out, in turn, if the provider objects: the PDFs (for their text), one image, and all."""
         pdfs = frozenset(file.id for file, _ in self.media if kind_of(file.media_type) == "pdf")
@@ -65,7 +70,8 @@ def read(
 def remarks(file: File, rendition: Rendition) -> list[Unread]:
     """What has to be said of a text that is given."""
     guessed = [Unread(file.name, "guessed", rendition.encoding)] if rendition.encoding else []
-    return guessed + ([Unread(file.name, "too_large")] if rendition.is_cut else [])
+    cut = [Unread(file.name, "too_large")] if rendition.is_cut else []
+    return guessed + cut + ([Unread(file.name, "pictures")] if rendition.has_pictures else [])
 
 
 def without_text(file: File, rendition: Rendition) -> Unread:

@@ -6,7 +6,7 @@ from threadcrew.domain import approvals, calling, hosting, moves, outages, outco
 from threadcrew.domain.acceptance import bounded
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Dispatch, Gather, Wake, change
-from threadcrew.domain.files import Unread
+from threadcrew.domain.files import File, Unread
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.placements import Stage, Tooling
@@ -107,6 +107,13 @@ def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -
 def note_unread(task: Task, files: Sequence[Unread]) -> Change:
     """For the notes under the answer of a step that runs elsewhere."""
     return change(task.but(missing=tuple(dict.fromkeys((*task.missing, *files)))[:_MOST_UNREAD]))
+
+
+def note_opened(task: Task, file: File) -> Change:
+    """Gives a step that runs elsewhere an earlier file of its conversation."""
+    if file.id in (each.id for each in task.files):
+        return change(task)
+    return change(task.but(files=(*task.files, file), opened=(*task.opened, file.id)))
 
 
 def finish(task: Task, number: int, result: Result, now: float) -> Change:

@@ -15,7 +15,8 @@ def rendered(deployment: Deployment, file: File) -> File:
     text = None if made.text is None else _part(deployment, file, "text", "text/markdown", made.text.encode())
     image = made.image and _part(deployment, file, "image", made.image_type, made.image)
     rendition = Rendition(made.media_type, text, image or None, made.encoding, made.pages, made.is_cut, made.problem)
-    return _keep(deployment, file, rendition)
+    source = _part(deployment, file, "source", "text/html", made.source.encode()) if made.source else None
+    return _keep(deployment, file, rendition.but(source=source, has_pictures=made.has_pictures))
 
 
 def as_recording(file: File) -> File:

@@ -72,12 +72,12 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         "" if task.is_chain else earlier.since_answer_of(bot.name).text,
         room_name(task),
         transaction.limits.approval_s,
-        tuple(map(_for_host, files)),
+        tuple(map(for_host, files)),
         previews.is_wanted(task) and bool(platform_at(task.address).grow_every_s),
         task.sees_conversation,
         task.sees_conversation and (earlier.has_more or task.has_gap),
         Workspace(card.id, bot.skills, bot.knowledge) if card.origin else None,
-        has_files=earlier.may_have_files or _text_bytes(files) > reading.DEFAULT_ROOM,
+        has_files=earlier.may_have_files or _have_more(files),
     )
 
 
@@ -104,19 +104,22 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
         builds.request(task, message, now, contract, report, attachments(Reading(unread=task.missing))),
         room=room_name(task),
         approval_s=limits.approval_s,
-        files=tuple(map(_for_host, task.files_given)),
+        files=tuple(map(for_host, task.files_given)),
         order=Order(
-            contract.but(previous=contract.previous and _for_host(contract.previous)),
+            contract.but(previous=contract.previous and for_host(contract.previous)),
             building.next_round(task),
             limits.build_round_s,
         ),
     )
 
 
-def _text_bytes(files: list[File]) -> int:
-    return sum(file.rendition.text.size for file in files if file.rendition and file.rendition.text)
+def _have_more(files: list[File]) -> bool:
+    """Whether these files have more than a prompt shows of them."""
+    renditions = [file.rendition for file in files if file.rendition]
+    size = sum(each.text.size for each in renditions if each.text)
+    return size > reading.DEFAULT_ROOM or any(each.source for each in renditions)
 
 
-def _for_host(file: File) -> File:
+def for_host(file: File) -> File:
     media_type = file.rendition.media_type if file.rendition else file.media_type
     return file.but(media_type=media_type, readers=(), attachment="")

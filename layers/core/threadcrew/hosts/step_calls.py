@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
 from threadcrew.domain.bots import Contents
-from threadcrew.domain.files import File
+from threadcrew.domain.files import MAX_FILES, File
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.tasks import Task
 from threadcrew.files import keeping
 from threadcrew.files.making import made_by
+from threadcrew.hosts.mailbox import for_host
 from threadcrew.hosts.reports import is_its_own
 from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.texts import TEXTS
 from threadcrew.recall import window
 from threadcrew.recall.files import open_file
 from threadcrew.recall.messages import Earlier, Page
@@ -57,17 +59,21 @@ def answer(deployment: Deployment, host: Host, call: StepCall, uploaded: Callabl
                 return Supplied(call.id, contents)
             return Refused(call.id, "That step's bot has no such skill or document.", final=True)
         case OpenFile():
-            return History(call.id, _opened(deployment, task, call))
+            return _opened(deployment, task, call)
         case ReadHistory() if task.sees_conversation:
             return History(call.id, _earlier(deployment, task, call).text)
     return Refused(call.id, "This step does not see the conversation.", final=True)
 
 
-def _opened(deployment: Deployment, task: Task, call: OpenFile) -> str:
+def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
     opened = open_file(deployment, task, deployment.store.request_of(task), call.name, call.start, call.search)
     if any(file not in task.missing for file in opened.unread):
         transition(deployment, task.id, lambda task, _: transitions.note_unread(task, opened.unread))
-    return fenced("tool_output", opened.text)
+    file = opened.to_attach
+    if file is None or (file.rendition and file.rendition.awaits_transcript) or len(task.opened) >= MAX_FILES:
+        return History(call.id, fenced("tool_output", opened.text))
+    transition(deployment, task.id, lambda task, _: transitions.note_opened(task, file))
+    return History(call.id, TEXTS["files"]["handed_over"], for_host(file))
 
 
 def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:

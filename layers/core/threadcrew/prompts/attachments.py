@@ -19,7 +19,9 @@ def attachments(reading: Reading) -> str:
             *((file.name, told(file)) for file in reading.unread if file.why != "cut"),
         ]
     )
-    return joined(entries, cut and TEXTS["files"]["cut"].format(names=cut))
+    pages = ", ".join(quoted_name(file.name) for file in reading.pages)
+    words = TEXTS["files"]
+    return joined(entries, cut and words["cut"].format(names=cut), pages and words["source"].format(names=pages))
 
 
 def told(file: Unread) -> str:

@@ -9,14 +9,14 @@ from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import reading
 from threadcrew.domain.changes import FetchFile
-from threadcrew.domain.files import File, Rendition, Unread, kind_of, meant_by, tag_of
+from threadcrew.domain.files import VIEW_SOURCE, File, Rendition, Unread, kind_of, meant_by, tag_of
 from threadcrew.domain.messages import Attachment, Message
 from threadcrew.domain.results import Gathered
 from threadcrew.domain.tasks import Task
 from threadcrew.files import keeping
 from threadcrew.prompts.attachments import told
 from threadcrew.prompts.excerpts import excerpt
-from threadcrew.prompts.fences import joined
+from threadcrew.prompts.fences import joined, quoted_name
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.recall import window
 from threadcrew.recall.messages import MOST_SEARCHED
@@ -42,12 +42,12 @@ def earlier_files(store: Store, task: Task, message: Message) -> list[Attachment
 def open_file(deployment: Deployment, task: Task, message: Message, name: str, start: int, search: str) -> Opened:
     own = {file.as_attachment: file for file in keeping.for_step(deployment.store, task)}
     known = [*own, *earlier_files(deployment.store, task, message)]
-    if (meant := meant_by(name, known)) is None:
+    if (meant := meant_by(name.removeprefix(VIEW_SOURCE), known)) is None:
         names = dict.fromkeys(f"{each.name} #{tag_of(each)}" for each in known)
         return Opened(_WORDS["no_such_file"].format(names=", ".join(islice(names, _NAMES_LISTED))))
     match own.get(meant) or _fetched(deployment, task, meant):
         case File() as file:
-            return _read(deployment, task, file, start, search)
+            return _read(deployment, task, file, start, search, as_source=name.startswith(VIEW_SOURCE))
         case Unread() as unread:
             return Opened(told(unread), (unread,))
     return Opened(_WORDS["not_now"])
@@ -63,11 +63,14 @@ def _fetched(deployment: Deployment, task: Task, attachment: Attachment) -> File
     return gathered.files[0] if gathered.files else next(iter(gathered.missing), None)
 
 
-def _read(deployment: Deployment, task: Task, file: File, start: int, search: str) -> Opened:
+def _read(deployment: Deployment, task: Task, file: File, start: int, search: str, *, as_source: bool) -> Opened:
     rendition = deployment.store.rendition(file.id) or file.rendition or Rendition.by_label(file)
-    if rendition.text and (content := keeping.content(deployment, task, file, rendition.text)) is not None:
+    part = (as_source and rendition.source) or rendition.text
+    if part and (content := keeping.content(deployment, task, file, part)) is not None:
         remarks = tuple(reading.remarks(file, rendition))
-        return Opened(joined(excerpt(content.decode(errors="replace"), start, search), *map(told, remarks)), remarks)
+        hint = _WORDS["source"].format(names=quoted_name(file.name)) if rendition.source and not as_source else ""
+        text = excerpt(content.decode(errors="replace"), start, search)
+        return Opened(joined(text, *map(told, remarks), hint), remarks)
     can_be_heard = rendition.awaits_transcript and deployment.settings.transcription is not None
     if rendition.image or can_be_heard or (kind_of(rendition.media_type) == "pdf" and rendition.problem == "no_text"):
         return Opened(_WORDS["only_attached"], to_attach=file)

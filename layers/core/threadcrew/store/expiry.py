@@ -72,7 +72,7 @@ class Expiry:
             for file in entry.files:
                 if entry.sender == "person" or file.id not in delivered():
                     yield self._delete(keys.rendition(file.id))
-                    for file_id in (derived_id(file.id, "text"), derived_id(file.id, "image"), file.id):
+                    for file_id in (*(derived_id(file.id, form) for form in ("text", "image", "source")), file.id):
                         delete_bytes(file_id)
                         yield self._delete(keys.file(file_id))
             yield self._delete(keys.entry(room.id, entry.id))

@@ -337,6 +337,8 @@ class Kept(Record, frozen=True, tag="kept"):
 class History(Record, frozen=True, tag="history"):
     id: int
     text: str
+    file: File | None = None
+    """An image or a scan that was opened. The step may now fetch it."""
 
 
 class Supplied(Record, frozen=True, tag="supplied"):

@@ -35,7 +35,7 @@ def kit(job: Job, history: History, given: Reading) -> Kit:
         job.tell(*(file.note for file in opened.unread))
         return Output(opened.text)
 
-    is_useful = history.may_have_files or any(file.why == "cut" for file in given.unread)
+    is_useful = history.may_have_files or given.pages or any(file.why == "cut" for file in given.unread)
     return Kit((Tool.of(OpenFile, run),), (WORDS["files"],)) if is_useful else Kit()
 
 

@@ -1,0 +1,28 @@
+"""What anydoc would misread or miss in RTF: deleted words, superscripts, comments, headers and footers."""
+
+import re
+
+from threadcrew.documents.superscripts import SUPERSCRIPTS, raised
+
+_RUN = re.compile(rb"\\.|\{(?:[^{}\\]|\\.)*+\}", re.DOTALL)
+"""An escape, or a group with no other in it."""
+_SUPERSCRIPT = re.compile(rb"(\\super(?![a-z])(?:\s*\\[a-z]+-?\d*){0,50}+\s*)([^\\}]+)")
+_DELETED = re.compile(rb"(?<!\\)\\deleted(?![a-z0])")
+_COMMENT = re.compile(rb"(?<!\\)\{\\\*\\annotation(?![a-z])")
+_MARGIN = re.compile(rb"(?<!\\)\{\\(?:header|footer)[lrf]?(?![a-z])")
+
+
+def as_shown(content: bytes) -> bytes:
+    """Comments become footnotes, and headers and footers become paragraphs."""
+    content = _MARGIN.sub(b"{", _COMMENT.sub(rb"{\\footnote Comment: ", content))
+    return _RUN.sub(_run, content)
+
+
+def _run(run: re.Match[bytes]) -> bytes:
+    if _DELETED.search(run[0]):
+        return b""
+    return _SUPERSCRIPT.sub(lambda found: found[1] + _escaped(raised(found[2].decode("latin-1"))), run[0])
+
+
+def _escaped(text: str) -> bytes:
+    return b"".join(rb"{\uc0\u%d}" % ord(each) if each in SUPERSCRIPTS else each.encode("latin-1") for each in text)

@@ -1,0 +1,142 @@
+"""What calamine leaves out of a workbook: superscripts, comments and text boxes, and whether it has drawings."""
+
+import io
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile
+
+from threadcrew.documents import packages
+from threadcrew.documents.superscripts import raised, raised_in_xml
+
+_RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_XLS_OBJECT = re.compile(rb"\x5d\x00..\x15\x00\x12\x00(.)\x00", re.DOTALL)
+"""An OBJ record, and its kind."""
+_XLS_COMMENT, _XLS_DROPDOWN = b"\x19", b"\x14"
+_XLS_RAISED_FONT = re.compile(rb"\x31\x00.\x00.{6}(?:\x90\x01|\xbc\x02)\x01\x00", re.DOTALL)
+"""A FONT record, of normal or bold weight, whose text is raised."""
+
+
+class Notes(NamedTuple):
+    by_sheet: Mapping[str, Sequence[str]]
+    raised_cells: Mapping[tuple[str, int, int], str]
+    """By sheet, row and column: the texts of an `xls` that have superscripts."""
+    has_drawings: bool
+
+
+def with_superscripts(package: ZipFile) -> bytes | None:
+    """A copy of the package in which they are ordinary text, if it has any."""
+    names = {"xl/sharedStrings.xml", "content.xml"}.intersection(package.namelist())
+    changed = {name: new for name in names if (new := raised_in_xml(old := package.read(name))) != old}
+    return packages.copied(package, lambda name: changed.get(name) or package.read(name)) if changed else None
+
+
+def of(content: bytes, package: ZipFile | None) -> Notes:
+    if package is None:
+        return _of_xls(content)
+    names = package.namelist()
+    has_drawings = packages.has_pictures(package) or any(name.startswith(("xl/charts/", "Object ")) for name in names)
+    return Notes(dict(_of_ods(package) if "content.xml" in names else _of_xlsx(package)), {}, has_drawings)
+
+
+def _comment(row: int, column: int, author: str, text: str) -> str:
+    return _comment_on(f"{_letters(column)}{row + 1}", author, text)
+
+
+def _comment_on(cell: str, author: str, text: str) -> str:
+    return f"Comment on {cell} by {author or 'someone'}: {text}"
+
+
+def _letters(column: int) -> str:
+    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def _words(element: Element, path: str) -> str:
+    return " ".join("".join(each.itertext()) for each in element.iterfind(path)).strip()
+
+
+def _of_xlsx(package: ZipFile) -> Iterator[tuple[str, list[str]]]:
+    if "xl/workbook.xml" not in package.namelist():
+        return
+    sheets = _related(package, "xl/workbook.xml")
+    for sheet in ElementTree.fromstring(package.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        _, name = sheets.get(sheet.get(_RELATION, ""), ("", ""))
+        parts = (part for kind, part in _related(package, name).values() if kind in ("comments", "drawing"))
+        yield sheet.get("name", ""), [note for part in parts for note in _in_xlsx_part(package.read(part))]
+
+
+def _in_xlsx_part(part: bytes) -> Iterator[str]:
+    root = ElementTree.fromstring(raised_in_xml(part))
+    authors = {str(number): each.text or "" for number, each in enumerate(root.iterfind(".//{*}author"))}
+    for comment in root.iterfind(".//{*}comment"):
+        text = "".join(each.text or "" for each in comment.iterfind("{*}text//{*}t"))
+        yield _comment_on(comment.get("ref", ""), authors.get(comment.get("authorId", ""), ""), text)
+    yield from (f"Text box: {text}" for box in root.iterfind(".//{*}txBody") if (text := _words(box, "{*}p")))
+
+
+def _related(package: ZipFile, name: str) -> dict[str, tuple[str, str]]:
+    """By their ids, the kinds and names of the parts that this one refers to."""
+    folder, file, names = *posixpath.split(name), set(package.namelist())
+    if (relations := f"{folder}/_rels/{file}.rels") not in names:
+        return {}
+    return {
+        each.get("Id", ""): (posixpath.basename(each.get("Type", "")), target)
+        for each in ElementTree.fromstring(package.read(relations))
+        if (target := posixpath.normpath(posixpath.join(folder, each.get("Target", ""))).lstrip("/")) in names
+    }
+
+
+def _of_ods(package: ZipFile) -> Iterator[tuple[str, list[str]]]:
+    part = package.read("content.xml")
+    if b"<office:annotation" not in part and b"<draw:" not in part:
+        return
+    notes, row = list[str](), 0
+    for _, element in ElementTree.iterparse(io.BytesIO(raised_in_xml(part))):
+        if element.tag == f"{_TABLE}table-row":
+            notes += _in_ods_row(element, row)
+            row += int(element.get(f"{_TABLE}number-rows-repeated", 1))
+            element.clear()
+        elif element.tag.endswith(("}text-box", "}custom-shape")) and (text := _words(element, ".//{*}p")):
+            notes.append(f"Text box: {text}")
+        elif element.tag == f"{_TABLE}table":
+            yield element.get(f"{_TABLE}name", ""), notes
+            notes, row = [], 0
+
+
+def _in_ods_row(cells: Element, row: int) -> Iterator[str]:
+    column = 0
+    for cell in cells:
+        for comment in cell.iterfind("{*}annotation"):
+            yield _comment(row, column, _words(comment, "{*}creator"), _words(comment, ".//{*}p"))
+        column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+
+
+def _of_xls(content: bytes) -> Notes:
+    """xlrd is slow, so it reads only a file that has something for it."""
+    kinds = set(_XLS_OBJECT.findall(content))
+    comments, cells = dict[str, list[str]](), dict[tuple[str, int, int], str]()
+    if _XLS_COMMENT in kinds or _XLS_RAISED_FONT.search(content):
+        import xlrd
+
+        book = xlrd.open_workbook(file_contents=content, formatting_info=True, ragged_rows=True)
+        fonts = {number for number, font in enumerate(book.font_list) if font.escapement == 1}
+        for sheet in book.sheets():
+            notes = sorted(sheet.cell_note_map.items())
+            comments[sheet.name] = [_comment(row, column, note.author, note.text) for (row, column), note in notes]
+            for (row, column), runs in sheet.rich_text_runlist_map.items():
+                cells[sheet.name, row, column] = _with_raised_runs(sheet.cell_value(row, column), runs, fonts)
+    return Notes(comments, cells, bool(kinds - {_XLS_COMMENT, _XLS_DROPDOWN}))
+
+
+def _with_raised_runs(text: str, runs: Sequence[tuple[int, int]], raised_fonts: set[int]) -> str:
+    """Each run is its start and its font."""
+    end = len(text)
+    for start, font in reversed(runs):
+        if font in raised_fonts and start < end:
+            text = text[:start] + raised(text[start:end]) + text[end:]
+        end = start
+    return text
