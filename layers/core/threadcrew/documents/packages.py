@@ -10,6 +10,7 @@ from threadcrew.documents.limits import Unreadable
 _ODF_MANIFEST = "META-INF/manifest.xml"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".svg", ".emf", ".wmf")
 _THUMBNAILS = ("Thumbnails/", "docProps/")
+_CHARTS = ("xl/charts/", "Object ")
 
 
 def opened(content: bytes) -> ZipFile | None:
@@ -33,7 +34,9 @@ def copied(package: ZipFile, part_of: Callable[[str], bytes]) -> bytes:
 
 
 def has_pictures(package: ZipFile) -> bool:
-    return any(_is_picture(name) and not name.startswith(_THUMBNAILS) for name in package.namelist())
+    """Or charts that no reader takes."""
+    names = [name for name in package.namelist() if not name.startswith(_THUMBNAILS)]
+    return any(_is_picture(name) or name.startswith(_CHARTS) for name in names)
 
 
 def _is_picture(name: str) -> bool:

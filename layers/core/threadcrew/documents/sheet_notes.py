@@ -38,9 +38,8 @@ def with_superscripts(package: ZipFile) -> bytes | None:
 def of(content: bytes, package: ZipFile | None) -> Notes:
     if package is None:
         return _of_xls(content)
-    names = package.namelist()
-    has_drawings = packages.has_pictures(package) or any(name.startswith(("xl/charts/", "Object ")) for name in names)
-    return Notes(dict(_of_ods(package) if "content.xml" in names else _of_xlsx(package)), {}, has_drawings)
+    by_sheet = _of_ods(package) if "content.xml" in package.namelist() else _of_xlsx(package)
+    return Notes(dict(by_sheet), {}, packages.has_pictures(package))
 
 
 def _comment(row: int, column: int, author: str, text: str) -> str:
