@@ -93,6 +93,7 @@ def test_an_email_gives_its_headers_one_body_and_its_attachments():
     assert conversion.media_type == "message/rfc822"
 
 
-def test_a_page_in_a_zip_is_given_as_it_was_written():
-    page = "<html><script>start()</script><h1>Shop</h1></html>"
-    assert read(zipped({"index.html": page}), "site.zip").text.endswith(page)
+def test_a_page_in_a_zip_is_followed_by_its_source_unless_that_is_long():
+    short, long = (f"<html><script>{'start();' * times}</script><h1>Shop</h1></html>" for times in (1, 9_000))
+    assert read(zipped({"index.html": short}), "site.zip").text.endswith(f"# Shop\n\n### Its HTML\n\n{short}")
+    assert read(zipped({"index.html": long}), "site.zip").text.endswith("# Shop")

@@ -46,9 +46,35 @@ def test_comments_and_page_headers_are_read_too(kind):
     assert text.endswith("## Headers and footers\n\nDraft for signing")
 
 
-@pytest.mark.parametrize("kind", ["docx", "doc", "odt", "rtf"])
+@pytest.mark.parametrize("kind", ["docx", "odt", "rtf"])
 def test_deleted_words_and_superscripts_do_not_run_into_a_number(kind):
     assert "Pay within 90 days. Limit 10⁶ cells." in text_of(f"revised.{kind}")
+
+
+def test_an_old_word_file_with_tracked_deletions_is_named_rather_than_misread():
+    assert read(saved("revised.doc"), "file").problem == "tracked"
+
+
+def test_an_old_word_file_keeps_its_numbers_and_footnotes():
+    assert [part in text_of("clauses.doc") for part in ("\n3. ", "Fee A[^1], fee B", "[^1]: Waived")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"), [("pptx", "SLIDECOMMENT"), ("ppt", "SLIDECOMMENT"), ("pdf", "Should be 950")]
+)
+def test_a_comment_on_a_slide_or_a_pdf_is_read(kind, words):
+    assert text_of(f"reviewed.{kind}").count(f": {words}") == 1
+
+
+def test_a_superscript_by_a_style_or_in_an_inline_cell_is_kept():
+    parts = parts_of(saved("lease.docx"))
+    style = b'<w:style w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style></w:styles>'
+    runs = b'<w:r><w:t>10</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Up"/></w:rPr><w:t>6</w:t></w:r><w:r>'
+    parts["word/styles.xml"] = parts["word/styles.xml"].replace(b"</w:styles>", style)
+    parts["word/document.xml"] = parts["word/document.xml"].replace(b"<w:r>", runs, 1)
+    runs = b'<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r>'
+    cells = {name: part.replace(b"<t>CELL</t>", runs) for name, part in parts_of(workbook([["CELL"]])).items()}
+    assert ["10⁶" in read(zipped(each), "file").text for each in (parts, cells)] == [True, True]
 
 
 @pytest.mark.parametrize("kind", [*DOCUMENTS, *WORKBOOKS, "pdf"])

@@ -115,3 +115,16 @@ def test_a_superscript_that_a_style_makes_is_kept_too():
         '10<span class="a up">6</span>, 2<span style="vertical-align: super">&minus;1</span>, 3<span class=a>4</span>'
     )
     assert read(f"<html><style>.up{{vertical-align:super}}</style>{spans}".encode(), "file").text == "10⁶, 2⁻¹, 34"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ('10<sup title="a>b"><span>6</span></sup>', "10⁶"),
+        ("10<sup>\N{EN DASH}3</sup>, e<sup><i>x</i>2</sup>", "10⁻³, e^(x2)"),
+        ("<style>.a{position:relative;top:-0.1em}</style><span class=a>250</span>", "250"),
+        ("<style>.b .a{vertical-align:super}</style><span class=a>250</span>", "250"),
+    ],
+)
+def test_only_what_a_page_surely_raises_is_a_superscript(html, text):
+    assert read(f"<html>{html}".encode(), "file").text == text

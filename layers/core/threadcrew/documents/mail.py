@@ -25,7 +25,10 @@ def read(content: bytes, members: Members) -> Conversion:
     opening = [text.well_formed(headers), *((body.text or "").replace("\r\n", "\n").strip() for body in bodies)]
     whole = members.after(MAIL, "\n\n".join([*opening, *["# Attachments"] * bool(attachments)]), attachments)
     encoding = next((body.encoding for body in bodies if body.encoding), "")
-    return whole.but(encoding=encoding, is_cut=whole.is_cut or any(body.is_cut for body in bodies))
+    is_cut, has_pictures = (
+        any(getattr(each, name) for each in (whole, *bodies)) for name in ("is_cut", "has_pictures")
+    )
+    return whole.but(encoding=encoding, is_cut=is_cut, has_pictures=has_pictures)
 
 
 def _parts(part: EmailMessage) -> Iterator[EmailMessage]:

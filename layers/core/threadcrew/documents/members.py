@@ -9,6 +9,7 @@ from threadcrew.documents.limits import Unreadable
 from threadcrew.domain.documents import PROBLEMS, UNKNOWN_TYPE, Conversion
 
 _LONGEST_PATH = 300
+_LONGEST_SOURCE = 30_000
 
 
 class Member(NamedTuple):
@@ -60,8 +61,9 @@ class Members:
         except Unreadable as unreadable:
             return Conversion(UNKNOWN_TYPE, problem=unreadable.problem)
         read = self._read(content, member.path)
-        as_written = read.but(text=read.source or read.text, source=None)  # a member's HTML cannot be opened apart
-        return limits.cut(as_written, limits.MAX_TEXT_CHARS)
+        if read.source and len(read.source) <= _LONGEST_SOURCE:  # a member's HTML cannot be opened apart
+            read = read.but(text=f"{read.text}\n\n### Its HTML\n\n{read.source}")
+        return limits.cut(read.but(source=None), limits.MAX_TEXT_CHARS)
 
 
 def _remark(member: Conversion) -> str:

@@ -7,44 +7,46 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from threadcrew.documents import packages
-from threadcrew.documents.superscripts import raised_in_html, raised_in_xml
+from threadcrew.documents.superscripts import raised_in_xml
 
 SLIDE_MARK = "ThreadcrewSlideMark"
 """Stands in the Markdown where a slide begins."""
 
-_PPTX_MARK = (
-    '<p:sp><p:nvSpPr><p:cNvPr id="0" name=""/><p:cNvSpPr/><p:nvPr><p:ph type="title"/></p:nvPr></p:nvSpPr><p:spPr/>'
-    '<p:txBody xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
-    f"<a:p><a:r><a:t>{SLIDE_MARK}</a:t></a:r></a:p></p:txBody></p:sp>"
-).encode()
+_PPTX_SHAPE = (
+    b'<p:sp><p:nvSpPr><p:cNvPr id="0" name=""/><p:cNvSpPr/><p:nvPr>%s</p:nvPr></p:nvSpPr><p:spPr/>'
+    b'<p:txBody xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
+    b"<a:p><a:r><a:t>%s</a:t></a:r></a:p></p:txBody></p:sp>"
+)
+_PPTX_TITLE = b'<p:ph type="title"/>'
 _ODP_MARK = (
     f'<draw:frame presentation:class="title"><draw:text-box><text:p>{SLIDE_MARK}</text:p></draw:text-box></draw:frame>'
 ).encode()
-_PPTX_SLIDE_START = re.compile(rb"<p:spTree>")
 _ODP_SLIDE_START = re.compile(rb"(<draw:page(?: [^<>]*?)?)(/?)>")
 _ODF_COMMENT = re.compile(rb"<office:annotation[ >].*?</office:annotation>", re.DOTALL)
 _DOCX_COMMENT = re.compile(rb'<w:commentReference w:id="(\d+)" ?/>')
-_DOCX_COMMENTS = "word/comments.xml"
+_DOCX_COMMENTS, _DOCX_STYLES = "word/comments.xml", "word/styles.xml"
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
 def annotated(package: ZipFile) -> bytes:
     """A copy of the package in which slide marks, comments and superscripts are ordinary text."""
     css = "".join(package.read(name).decode(errors="replace") for name in package.namelist() if name.endswith(".css"))
-    return packages.copied(package, lambda name: _annotated(package, name, css))
+    styles = package.read(_DOCX_STYLES) if _DOCX_STYLES in package.namelist() else b""
+    return packages.copied(package, lambda name: _annotated(package, name, css, styles))
 
 
 def headers_and_footers(package: ZipFile) -> list[str]:
     return list(dict.fromkeys(text for text in _margins(package) if text and not text.isdigit()))
 
 
-def _annotated(package: ZipFile, name: str, css: str) -> bytes:
+def _annotated(package: ZipFile, name: str, css: str, word_styles: bytes) -> bytes:
     if name.endswith((".xhtml", ".html", ".htm")):
-        page = package.read(name).decode(errors="surrogateescape")
-        return raised_in_html(page, css + page).encode(errors="surrogateescape")
-    part = raised_in_xml(package.read(name)) if name.endswith(".xml") else package.read(name)
+        return _epub_page(package.read(name), css)
+    part = raised_in_xml(package.read(name), word_styles) if name.endswith(".xml") else package.read(name)
     if name.startswith("ppt/slides/"):
-        return _PPTX_SLIDE_START.sub(rb"\g<0>" + _PPTX_MARK, part, count=1)
+        shapes = b"".join(_PPTX_SHAPE % (b"", each) for each in _slide_comments(package, name))
+        part = part.replace(b"</p:spTree>", shapes + b"</p:spTree>", 1)
+        return part.replace(b"<p:spTree>", b"<p:spTree>" + _PPTX_SHAPE % (_PPTX_TITLE, SLIDE_MARK.encode()), 1)
     if name == "content.xml":
         return _ODF_COMMENT.sub(_odf_comment, _ODP_SLIDE_START.sub(_odp_slide, part))
     if name == "word/document.xml" and _DOCX_COMMENTS in package.namelist():
@@ -58,6 +60,29 @@ def _annotated(package: ZipFile, name: str, css: str) -> bytes:
     return part
 
 
+def _epub_page(page: bytes, css: str) -> bytes:
+    from bs4 import BeautifulSoup
+
+    from threadcrew.documents import html_superscripts
+
+    soup = BeautifulSoup(page, "html.parser")
+    return soup.encode() if html_superscripts.raise_in(soup, css) else page
+
+
+def _slide_comments(package: ZipFile, slide: str) -> Iterator[bytes]:
+    """Of both the older kind and the threaded one, with its replies."""
+    for part in (name for kind, name in packages.related(package, slide).values() if kind == "comments"):
+        lists = (name for name in package.namelist() if name in ("ppt/commentAuthors.xml", "ppt/authors.xml"))
+        authors = {
+            each.get("id"): each.get("name", "") for name in lists for each in ElementTree.XML(package.read(name))
+        }
+        for comment in (each for each in ElementTree.XML(package.read(part)).iter() if "authorId" in each.attrib):
+            paragraphs = [*comment.iterfind("{*}text"), *comment.iterfind("{*}txBody/{*}p")]
+            yield _comment(
+                authors.get(comment.get("authorId"), ""), " ".join("".join(p.itertext()) for p in paragraphs)
+            )
+
+
 def _odp_slide(start: re.Match[bytes]) -> bytes:
     return start[1] + b">" + _ODP_MARK + (b"</draw:page>" if start[2] else b"")
 
@@ -65,7 +90,7 @@ def _odp_slide(start: re.Match[bytes]) -> bytes:
 def _odf_comment(found: re.Match[bytes]) -> bytes:
     def texts(tag: str) -> str:
         inner = re.findall(rf"<{tag}(?: [^<>]*)?>(.*?)</{tag}>", found[0].decode(errors="replace"), re.DOTALL)
-        return unescape(re.sub("<[^<>]*>", "", " ".join(inner)))
+        return unescape(re.sub("<[^<>]*>", "", re.sub(r"<text:(?:s|tab|line-break)\b[^<>]*>", " ", " ".join(inner))))
 
     return _comment(texts("dc:creator"), texts("text:p"))
 

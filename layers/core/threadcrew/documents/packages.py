@@ -1,7 +1,9 @@
 """The zip that holds the parts of an Office or OpenDocument file."""
 
 import io
+import posixpath
 from collections.abc import Callable
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from threadcrew.documents import limits
@@ -41,3 +43,15 @@ def has_pictures(package: ZipFile) -> bool:
 
 def _is_picture(name: str) -> bool:
     return name.lower().endswith(_PICTURES) or ("/media/" in name and not name.endswith("/"))
+
+
+def related(package: ZipFile, name: str) -> dict[str, tuple[str, str]]:
+    """By their ids, the kinds and names of the parts that this one refers to."""
+    folder, file, names = *posixpath.split(name), set(package.namelist())
+    if (relations := f"{folder}/_rels/{file}.rels") not in names:
+        return {}
+    return {
+        each.get("Id", ""): (posixpath.basename(each.get("Type", "")), target)
+        for each in ElementTree.fromstring(package.read(relations))
+        if (target := posixpath.normpath(posixpath.join(folder, each.get("Target", ""))).lstrip("/")) in names
+    }

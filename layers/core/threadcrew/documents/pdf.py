@@ -1,6 +1,8 @@
 """A PDF's text, under a heading for each page."""
 
+import ctypes
 import re
+from collections.abc import Iterator
 
 import pypdfium2
 from pypdfium2 import raw
@@ -11,6 +13,7 @@ from threadcrew.documents.pdf_superscripts import with_superscripts
 from threadcrew.domain.documents import Conversion
 
 _NO_TEXT = "(This page has no text. It may be a scan or a picture.)"
+_NO_COMMENTS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET)
 _IMAGE = re.compile(rb"/Subtype\s*/Image\b")
 """A stream's dictionary is never packed or encrypted."""
 
@@ -32,10 +35,27 @@ def read(content: bytes) -> Conversion:
 
 def _text_of(document: pypdfium2.PdfDocument, index: int) -> str:
     page = document[index]
+    comments = "".join(_comments(page))
     if document.formenv and raw.FPDFPage_GetAnnotCount(page):
         page.flatten()  # what was filled into a form is no part of the page until then
         page.close()
         page = document[index]
     text = with_superscripts(page.get_textpage())
     page.close()
-    return text.replace("\r\n", "\n").replace("\ufffe", "-").strip()  # U+FFFE stands for a hyphen at a line's end
+    return (
+        (text + comments).replace("\r\n", "\n").replace("\ufffe", "-").strip()
+    )  # U+FFFE stands for a hyphen at a line's end
+
+
+def _comments(page: pypdfium2.PdfPage) -> Iterator[str]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        if raw.FPDFAnnot_GetSubtype(annotation) not in _NO_COMMENTS and (text := _string(annotation, b"Contents")):
+            yield f"\n\nComment by {_string(annotation, b'T') or 'someone'}: {text}"
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _string(annotation: raw.FPDF_ANNOTATION, key: bytes) -> str:
+    buffer = ctypes.create_string_buffer(size := raw.FPDFAnnot_GetStringValue(annotation, key, None, 0))
+    raw.FPDFAnnot_GetStringValue(annotation, key, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return buffer.raw[:-2].decode("utf-16-le", "replace")

@@ -6,7 +6,7 @@ from pypdfium2 import PdfTextPage, raw
 
 from threadcrew.documents.superscripts import raised
 
-_NUMBER = re.compile(r"(\S)(?:\r\n)?(?:[-+\N{MINUS SIGN}\d.]{0,40}\d)(?:\r\n)?")
+_NUMBER = re.compile(r"(\S)(?:\r\n)?(?:[-+\N{MINUS SIGN}\N{EN DASH}\d.]{0,40}\d)(?:\r\n)?")
 """With the character before it, or its own first. PDFium may take a change of height for the end of a line."""
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 

@@ -68,16 +68,24 @@ def _read(media_type: str, content: bytes, name: str, origin: Origin | None, mem
         from threadcrew.documents import workbook
 
         return workbook.read(content, media_type)
-    if media_type in (media_types.DOCUMENTS["doc"], media_types.DOCUMENTS["ppt"]):
-        from threadcrew.documents import old_office
-
-        return old_office.read(content, media_type)
     if media_type in (*media_types.DOCUMENTS.values(), media_types.COMPOUND_FILE):
-        from threadcrew.documents import office
-
-        return office.read(content, media_type)
+        return _read_document(media_type, content)
     if media_type in media_types.IMAGES.values():
         from threadcrew.documents import image
 
         return image.read(content, media_type)
     return Conversion(media_type, problem=None if media_type.startswith("audio/") else "type")
+
+
+def _read_document(media_type: str, content: bytes) -> Conversion:
+    if media_type == media_types.DOCUMENTS["doc"]:
+        from threadcrew.documents import old_word
+
+        return old_word.read(content, media_type)
+    if media_type == media_types.DOCUMENTS["ppt"]:
+        from threadcrew.documents import old_slides
+
+        return old_slides.read(content, media_type)
+    from threadcrew.documents import office
+
+    return office.read(content, media_type)

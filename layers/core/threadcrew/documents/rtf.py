@@ -7,6 +7,7 @@ from threadcrew.documents.superscripts import SUPERSCRIPTS, raised
 _RUN = re.compile(rb"\\.|\{(?:[^{}\\]|\\.)*+\}", re.DOTALL)
 """An escape, or a group with no other in it."""
 _SUPERSCRIPT = re.compile(rb"(\\super(?![a-z])(?:\s*\\[a-z]+-?\d*){0,50}+\s*)([^\\}]+)")
+_EN_DASH = re.compile(rb"\\u8211 ?\\'96|\\'96|\\endash ?")
 _DELETED = re.compile(rb"(?<!\\)\\deleted(?![a-z0])")
 _COMMENT = re.compile(rb"(?<!\\)\{\\\*\\annotation(?![a-z])")
 _MARGIN = re.compile(rb"(?<!\\)\{\\(?:header|footer)[lrf]?(?![a-z])")
@@ -21,7 +22,8 @@ def as_shown(content: bytes) -> bytes:
 def _run(run: re.Match[bytes]) -> bytes:
     if _DELETED.search(run[0]):
         return b""
-    return _SUPERSCRIPT.sub(lambda found: found[1] + _escaped(raised(found[2].decode("latin-1"))), run[0])
+    group = _EN_DASH.sub(b"-", run[0]) if b"\\super" in run[0] else run[0]
+    return _SUPERSCRIPT.sub(lambda found: found[1] + _escaped(raised(found[2].decode("latin-1"))), group)
 
 
 def _escaped(text: str) -> bytes:

@@ -1,7 +1,6 @@
 """What calamine leaves out of a workbook: superscripts, comments and text boxes, and whether it has drawings."""
 
 import io
-import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -10,10 +9,13 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from threadcrew.documents import packages
+from threadcrew.documents.limits import MB
 from threadcrew.documents.superscripts import raised, raised_in_xml
 
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_HAS_CELLS = re.compile(r"content\.xml|xl/sharedStrings\.xml|xl/worksheets/[^/]+\.xml")
+_ODF_SPACE = re.compile(rb"<text:(?:s|tab|line-break)(?: [^<>]*)?/>")
 _XLS_OBJECT = re.compile(rb"\x5d\x00..\x15\x00\x12\x00(.)\x00", re.DOTALL)
 """An OBJ record, and its kind."""
 _XLS_COMMENT, _XLS_DROPDOWN = b"\x19", b"\x14"
@@ -30,9 +32,20 @@ class Notes(NamedTuple):
 
 def with_superscripts(package: ZipFile) -> bytes | None:
     """A copy of the package in which they are ordinary text, if it has any."""
-    names = {"xl/sharedStrings.xml", "content.xml"}.intersection(package.namelist())
+    names = [name for name in package.namelist() if _HAS_CELLS.fullmatch(name) and _may_raise(package, name)]
     changed = {name: new for name in names if (new := raised_in_xml(old := package.read(name))) != old}
     return packages.copied(package, lambda name: changed.get(name) or package.read(name)) if changed else None
+
+
+def _may_raise(package: ZipFile, name: str) -> bool:
+    """Never holds a whole sheet in memory."""
+    with package.open(name) as part:
+        tail = b""
+        while chunk := tail + part.read(MB):
+            if b"superscript" in chunk or (name == "content.xml" and b"text-position" in chunk):
+                return True
+            tail = chunk[-20:] if len(chunk) >= MB else b""
+    return False
 
 
 def of(content: bytes, package: ZipFile | None) -> Notes:
@@ -61,10 +74,10 @@ def _words(element: Element, path: str) -> str:
 def _of_xlsx(package: ZipFile) -> Iterator[tuple[str, list[str]]]:
     if "xl/workbook.xml" not in package.namelist():
         return
-    sheets = _related(package, "xl/workbook.xml")
+    sheets = packages.related(package, "xl/workbook.xml")
     for sheet in ElementTree.fromstring(package.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
         _, name = sheets.get(sheet.get(_RELATION, ""), ("", ""))
-        parts = (part for kind, part in _related(package, name).values() if kind in ("comments", "drawing"))
+        parts = (part for kind, part in packages.related(package, name).values() if kind in ("comments", "drawing"))
         yield sheet.get("name", ""), [note for part in parts for note in _in_xlsx_part(package.read(part))]
 
 
@@ -77,24 +90,12 @@ def _in_xlsx_part(part: bytes) -> Iterator[str]:
     yield from (f"Text box: {text}" for box in root.iterfind(".//{*}txBody") if (text := _words(box, "{*}p")))
 
 
-def _related(package: ZipFile, name: str) -> dict[str, tuple[str, str]]:
-    """By their ids, the kinds and names of the parts that this one refers to."""
-    folder, file, names = *posixpath.split(name), set(package.namelist())
-    if (relations := f"{folder}/_rels/{file}.rels") not in names:
-        return {}
-    return {
-        each.get("Id", ""): (posixpath.basename(each.get("Type", "")), target)
-        for each in ElementTree.fromstring(package.read(relations))
-        if (target := posixpath.normpath(posixpath.join(folder, each.get("Target", ""))).lstrip("/")) in names
-    }
-
-
 def _of_ods(package: ZipFile) -> Iterator[tuple[str, list[str]]]:
     part = package.read("content.xml")
     if b"<office:annotation" not in part and b"<draw:" not in part:
         return
     notes, row = list[str](), 0
-    for _, element in ElementTree.iterparse(io.BytesIO(raised_in_xml(part))):
+    for _, element in ElementTree.iterparse(io.BytesIO(_ODF_SPACE.sub(b" ", raised_in_xml(part)))):
         if element.tag == f"{_TABLE}table-row":
             notes += _in_ods_row(element, row)
             row += int(element.get(f"{_TABLE}number-rows-repeated", 1))

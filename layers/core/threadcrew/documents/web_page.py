@@ -8,9 +8,8 @@ from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
-from threadcrew.documents import limits, text
+from threadcrew.documents import html_superscripts, limits, text
 from threadcrew.documents.media_types import HTML
-from threadcrew.documents.superscripts import raised_in_html
 from threadcrew.domain.documents import Conversion, Origin
 
 _NOT_CONTENT = ("title", "script", "style", "noscript", "template", "svg", "iframe", "nav")
@@ -26,8 +25,8 @@ def read(content: bytes, origin: Origin | None = None) -> Conversion:
     html = source.text or ""
     if excess := next(islice(re.finditer("<[A-Za-z/]", html), limits.MAX_TAGS, None), None):
         html = html[: excess.start()] + "<p>(The rest of the page is too long to read.)"
-    soup = BeautifulSoup(raised_in_html(html, html), "html.parser")
-    has_pictures = not origin and soup.img is not None
+    soup = BeautifulSoup(html, "html.parser")
+    has_pictures = not (origin and origin.url) and soup.find(("img", "svg", "canvas")) is not None
     title = text.well_formed(" ".join(soup.title.get_text().split()) if soup.title else "")[:_LONGEST_TITLE]
     markdown = text.well_formed(_markdown(soup, origin.url if origin else ""))
     shown = markdown if markdown or origin else source.text
@@ -41,6 +40,7 @@ def markdown_of(html: str) -> str:
 
 def _markdown(soup: BeautifulSoup, url: str) -> str:
     """Links are made absolute, so that they can be fetched as they stand."""
+    html_superscripts.raise_in(soup)
     for element in soup.find_all(_NOT_CONTENT):
         element.extract()
     for link in soup.find_all("a", href=True):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from threadcrew.domain.record import Record
 
-Problem = Literal["type", "damaged", "locked", "too_large", "too_slow", "encoding", "no_text"]
+Problem = Literal["type", "damaged", "locked", "too_large", "too_slow", "encoding", "no_text", "tracked"]
 """Why a file has no text or image."""
 
 PROBLEMS: dict[Problem, str] = {
@@ -15,6 +15,7 @@ PROBLEMS: dict[Problem, str] = {
     "too_slow": "it takes too long to read",
     "encoding": "no known text encoding fits it",
     "no_text": "it has no text, and may be a scan",
+    "tracked": "it is an old Word file with tracked changes, and has to be saved as docx",
 }
 """As a model or the command line is told of each."""
 
