@@ -2,6 +2,7 @@ import gc
 import os
 import ssl
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,8 @@ from tests.fakes.web import WebClient
 from tests.federation import Federation
 from tests.simulation import Clock, Simulation
 from tests.stack import Stack
+from threadcrew.engines.aws.clients import BotocoreClients
+from threadcrew_infra.emulated.emulators import ROOT_KEY
 from threadcrew_infra.platforms import applied_setups
 
 for name in [
@@ -37,6 +40,8 @@ gc.set_threshold(50_000)  # at the usual 700, a sixth of the tests' time would g
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 
+NO_PARAMETERS = SimpleNamespace(params={})
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
@@ -44,12 +49,12 @@ def pytest_addoption(parser):
 
 
 def shared_stack(item):
-    """The longest folders of end-to-end tests each have a stack, so that none of them keeps the others waiting."""
+    """The emulators and the browser are started once. Each process has an embedded stack, which starts in a second."""
     if "own_stack" in item.fixturenames:
         return f"own_stack_of_{item.path.parent.name}"
-    if "running_stack" in item.fixturenames:
-        return item.path.parent.name if item.path.parent.name in ("browser", "hosts") else "running_stack"
-    return None
+    if "emulated_stack" in item.fixturenames or "emulated" in getattr(item, "callspec", NO_PARAMETERS).params.values():
+        return "emulated_stack"
+    return "browser" if "stack" in item.fixturenames and item.path.parent.name == "browser" else None
 
 
 def turn_of(item):
@@ -77,7 +82,7 @@ def pytest_collection_finish():
 def pytest_runtest_call(item):
     """The private rooms that a test has made get their markers, for the tests after it."""
     yield
-    for shared in map(item.funcargs.get, ("running_stack", "own_stack")):
+    for shared in map(item.funcargs.get, ("stack", "own_stack")):
         for stack in shared.stacks.values() if isinstance(shared, Federation) else [shared]:
             if isinstance(stack, Stack) and stack.process:
                 stack.watch.mark_new_rooms()
@@ -148,16 +153,41 @@ def api(request):
     return request.param
 
 
-@pytest.fixture(scope="session")
-def running_stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack")) as stack:
+def _running(engine, folder):
+    with Stack(folder, engine) as stack:
         stack.config["builds"] = {"hosts": ["laptop"]}
         stack.start()
         yield stack
 
 
+@pytest.fixture(scope="session")
+def embedded_stack(tmp_path_factory):
+    yield from _running("embedded", tmp_path_factory.mktemp("embedded"))
+
+
+@pytest.fixture(scope="session")
+def emulated_stack(tmp_path_factory):
+    yield from _running("emulated", tmp_path_factory.mktemp("emulated"))
+
+
 @pytest.fixture
-def stack(running_stack):
-    """The local stack, shared by all tests, with a fresh script for the model."""
-    running_stack.models.script = Script()
-    return running_stack
+def engine():
+    """Unless the test has a mark from `tests/stack.py`."""
+    return "embedded"
+
+
+@pytest.fixture
+def stack(request, engine):
+    """The engine's stack, shared by all tests, with a fresh script for the model."""
+    running = request.getfixturevalue(f"{engine}_stack")
+    running.models.script = Script()
+    return running
+
+
+@pytest.fixture
+def signing(stack, monkeypatch):
+    """Clients that sign as a function's do."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", ROOT_KEY[0])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", ROOT_KEY[1])
+    return BotocoreClients(["s3"])

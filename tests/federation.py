@@ -8,7 +8,7 @@ import httpx
 from jwt.utils import base64url_decode
 
 from tests.fakes.server import Response, Server
-from tests.stack import Stack, until
+from tests.stack import ENGINES, Stack, until
 from threadcrew.domain.letters import PATH
 from threadcrew.federation import signing
 
@@ -52,13 +52,13 @@ class Wire(Server):
 
 
 class Federation(ExitStack):
-    def __init__(self, folder, *, wired=True, **limits):
-        """Without wires, the stacks reach each other directly."""
+    def __init__(self, folder, *, wired=True, emulated=(), **limits):
+        """Without wires, the stacks reach each other directly. Those named in `emulated` run on the emulators."""
         super().__init__()
         self.stacks = {}
         for name in ("hub", "acme", "globex"):
             (folder / name).mkdir()
-            stack = self.stacks[name] = self.enter_context(Stack(folder / name, **limits))
+            stack = self.stacks[name] = self.enter_context(Stack(folder / name, ENGINES[name in emulated], **limits))
             stack.config["federation"] = {"name": name, "hub": name == "hub"}
             del stack.config["telegram"], stack.config["discord"]
         self.hub, self.acme, self.globex = self.stacks.values()
@@ -101,7 +101,7 @@ class Federation(ExitStack):
 
         def swept():
             for stack in (stack for stack in self.stacks.values() if stack.process):
-                stack.invoke("sweeper", {})
+                stack.sweep()
 
         return until(lambda: holds() or swept(), 150, every=1)
 

@@ -77,22 +77,25 @@ class Watch:
     def mark_new_rooms(self):
         """Every room of the web chat is private, and so are the chats in Telegram and a crew's channels in Slack."""
         stack = self._stack
-        pages = (
-            stack.aws["dynamodb"]
-            .get_paginator("scan")
-            .paginate(
-                TableName=stack.resources["Table"],
-                ProjectionExpression="pk",
-                FilterExpression="begins_with(pk, :web) AND sk = :state",
-                ExpressionAttributeValues={":web": {"S": keys.WEB_ROOM}, ":state": {"S": keys.room("").sort}},
-            )
-        )
-        for key in pages.search("Items[].pk.S"):
-            self.mark_web_room(key.removeprefix(keys.WEB_ROOM))
+        for partition in self._web_rooms():
+            self.mark_web_room(partition.removeprefix(keys.WEB_ROOM))
         for channel in [*stack.slack.channels]:
             self._mark(Address("slack", slack.TEAM, channel), self._writer)
         for chat in (each.id for each in stack.deployment.store.installations() if each.platform == "telegram"):
             self._mark(Address("telegram", chat, chat), self._writer)
+
+    def _web_rooms(self):
+        stack, state = self._stack, keys.room("").sort
+        if not stack.is_emulated:
+            query = "SELECT pk FROM items WHERE pk GLOB ? AND sk = ?"
+            return [pk for (pk,) in stack.owner.storage.database.read(query, [f"{keys.WEB_ROOM}*", state])]
+        scan = stack.aws["dynamodb"].get_paginator("scan")
+        return scan.paginate(
+            TableName=stack.resources["Table"],
+            ProjectionExpression="pk",
+            FilterExpression="begins_with(pk, :web) AND sk = :state",
+            ExpressionAttributeValues={":web": {"S": keys.WEB_ROOM}, ":state": {"S": state}},
+        ).search("Items[].pk.S")
 
     def mark_web_room(self, room):
         self._mark(WEB_GROUP.but(room=room), self._writer)
@@ -183,8 +186,7 @@ class Watch:
         """At the start and at the end, since tests replace some."""
         stack = self._stack
         vault, identity = stack.deployment.vault, stack.deployment.store.peers.identity()
-        platform_key = stack.aws["secretsmanager"].get_secret_value(SecretId=stack.resources["PlatformKey"])
-        self.secrets |= {platform_key["SecretString"], vault.host_keys().tickets}
+        self.secrets |= {stack.secret("PLATFORM_KEY"), vault.host_keys().tickets}
         self.secrets |= {vault.unseal_text(identity.sealed_key, "signing key")} if identity else set()
 
 

@@ -2,8 +2,6 @@
 
 import base64
 import json
-import threading
-from functools import partial
 from itertools import count
 from operator import itemgetter
 from urllib.parse import parse_qsl, urlsplit
@@ -22,7 +20,6 @@ from threadcrew import platforms
 from threadcrew.accounts import members, sign_ins
 from threadcrew.api import app as api
 from threadcrew.api.call import Services
-from threadcrew.aws.signals import tell
 from threadcrew.bots.worker import Worker
 from threadcrew.courier import calls as courier
 from threadcrew.delivery.outbox import handle_nudge
@@ -51,23 +48,23 @@ from threadcrew.federation import receiving
 from threadcrew.hosts.registry import Registry
 from threadcrew.hosts.waking import handle_summons
 from threadcrew.intake.webhooks import handle_webhook
+from threadcrew.ports import tell
 from threadcrew.previews.serving import Previews
 from threadcrew.running import execution
+from threadcrew.running.state_machine import StateMachine
 from threadcrew.running.sweeper import sweep
 from threadcrew.steward import calls as steward
 from threadcrew.store import Store
 from threadcrew.tasks.committing import commit
+from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.config.applying import apply
 from threadcrew_infra.config.schema import Config
-from threadcrew_infra.local.template import APPLICATION
 
 FUNCTIONS = sorted(handler.parent.name for handler in APPLICATION.glob("functions/*/handler.py"))
-ADMIT_TIMEOUT_S = 240
+STATE_MACHINE = json.loads((APPLICATION / "statemachines/task.asl.json").read_bytes())
 URL, PREVIEW_URL = "https://stack.invalid", "https://previews.invalid"
 BOTS = {name: {"instructions": f"Be the {name}."} for name in ("researcher", "writer", "editor")}
 MODEL = {"provider": "openai", "name": "scripted", "api_key": "model-key-of-the-tests"}
-
-_API_LOCK = threading.RLock()  # a Lambda serves one request at a time
 
 
 class Clock:
@@ -108,7 +105,7 @@ class Simulation:
         self.switched = []
         """Pairs of a host, and "wake" or "sleep"."""
         self.preview_is_down = False
-        self._started = set()
+        self._machine = StateMachine(STATE_MACHINE, self.invoke_task, self)
         self._serial = count()
         self._config = {"models": {"default": MODEL}, "bots": BOTS}
         self._api = Services(self._as["api"], self.roles["api"].transfers(self.sockets), "wss://sockets.invalid/v1")
@@ -145,8 +142,7 @@ class Simulation:
             "requestContext": {"stage": "$default", "http": {"method": method, "path": url.path}},
             "body": body and body.decode(),
         }
-        with _API_LOCK:
-            return api.handle(self._api, event, None)
+        return api.handle(self._api, event, None)
 
     def take_letter(self, request):
         status, reply = receiving.handle(self._as["peers"], request)
@@ -252,11 +248,10 @@ class Simulation:
 
     def act_on(self, signal):
         match signal:
-            case Start(task, run) if signal not in self._started:
-                self._started.add(signal)
-                self._admit(task, run)
-            case Wake(token, move) if token in self.timers:
-                self.timers.pop(token)[1](move)
+            case Start(task, run):
+                self._machine.start(task, run)
+            case Wake(token, move):
+                self._machine.wake(token, move)
             case Dispatch(task, attempt):
                 self._worker.run(task, attempt, lambda: self.time_limit)
             case Summarise(conversation):
@@ -272,17 +267,11 @@ class Simulation:
             case Ring() | Announce() | HangUp():
                 tell(self.sockets, signal)
 
-    def _admit(self, task, run):
-        token = self.after(ADMIT_TIMEOUT_S, partial(self._execute, task, run))
-        execution.wait(self._as["task"], task, run, token, ADMIT_TIMEOUT_S)
+    def invoke_task(self, event):
+        return execution.handle(self._as["task"], event)
 
-    def _execute(self, task, run, news="accept"):
-        """Every state that waits leads back to one that advances, whether it is woken or times out."""
-        move = execution.advance(self._as["task"], task, run, closes=news == "finish")
-        if news != "finish" and move.move in ("turn", "step", "await", "backoff"):
-            token = self.after(move.wait_s, partial(self._execute, task, run))
-            if move.move != "backoff":
-                execution.wait(self._as["task"], task, run, token)
+    def cancel(self, key):
+        return self.timers.pop(key, None) is not None
 
     def after(self, seconds, action):
         key = f"timer-{next(self._serial)}"

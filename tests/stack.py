@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.providers import FakeModels
@@ -17,11 +18,19 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.markers import Watch
 from tests.simulation import BOTS
-from threadcrew_infra.local.emulators import administration_of
+from threadcrew.running.sweeper import sweep
+from threadcrew_infra.emulated import emulators
+from threadcrew_infra.local import logs
+from threadcrew_infra.local.administration import administration_of
 from threadcrew_infra.state import StateDirectory
 
 COMMAND = [sys.executable, "-m", "threadcrew_infra"]
 HOSTED = {name: {"host": "laptop"} for name in ("coder", "tester")}
+
+ENGINES = ("embedded", "emulated")
+on_the_emulators = pytest.mark.parametrize("engine", ["emulated"])
+on_both_engines = pytest.mark.parametrize("engine", ENGINES)
+"""A test without either mark runs on the embedded engine."""
 
 
 def until(holds, seconds=90, every=0.05):
@@ -52,9 +61,10 @@ def processes_in(folder):
 
 
 class Stack(ExitStack):
-    def __init__(self, folder, command=COMMAND, **limits):
+    def __init__(self, folder, engine="embedded", command=COMMAND, **limits):
         super().__init__()
-        self.folder, self.command = folder, command
+        self.folder, self.command, self.is_emulated = folder, command, engine == "emulated"
+        self.state = StateDirectory(folder / ".threadcrew")
         self.slack, self.telegram = self.enter_context(FakeSlack()), self.enter_context(FakeTelegram())
         self.discord, self.models = self.enter_context(FakeDiscord()), self.enter_context(FakeModels())
         self.http = self.enter_context(httpx.Client(timeout=60, trust_env=False))
@@ -74,22 +84,34 @@ class Stack(ExitStack):
     def model(self):
         return self.models.script
 
-    def start(self):
+    def start(self, *options, **streams):
         (self.folder / "threadcrew.yaml").write_text(json.dumps(self.config))
+        self.launch(*options, **streams)
+        self.owner = (emulators.administration_of if self.is_emulated else administration_of)(self.state)
+        self.deployment, self.preview_url = self.owner.deployment, self.owner.preview_url
+        if self.is_emulated:
+            self.aws, self.resources, self._functions = self.owner.aws, self.owner.resources, self.owner.aws["lambda"]
+        self.watch.plant()
+
+    def launch(self, *options, **streams):
+        """Only the process, until it is ready."""
         self.process = subprocess.Popen(
-            [*self.command, "up", "--port", str(self.port)],
+            [*self.command, "up", "--port", str(self.port), *["--emulate-aws"] * self.is_emulated, *options],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stdin=subprocess.DEVNULL,
+            **streams,
         )
-        ready, self.url = self.process.stdout.readline().decode().split()
+        ready, self.public_url = self.process.stdout.readline().decode().split()
         assert ready == "ready:"
+        self.url = self.state.addresses()["url"]
         self.port = httpx.URL(self.url).port  # a host finds it there again after a restart
-        self.owner = administration_of(StateDirectory(self.folder / ".threadcrew"))
-        self.aws, self.resources, self.deployment = self.owner.aws, self.owner.resources, self.owner.deployment
-        self.preview_url = self.owner.preview_url
-        self._functions = self.aws["lambda"]
-        self.watch.plant()
+
+    def kill(self):
+        """Without warning, as a power cut would."""
+        with self.process as process:
+            process.kill()
+        self.process = None
 
     def stop(self):
         if self.process:
@@ -134,12 +156,27 @@ class Stack(ExitStack):
 
         def ended():
             if sweeping:
-                self.invoke("sweeper", {})
+                self.sweep()
             return [status for status in chat.statuses(said)[-1:] if status != "received"]
 
         return until(ended, every=0.5 if sweeping else 0.02)[0]
 
+    def sweep(self):
+        """Now, and not only at the next minute."""
+        if self.is_emulated:
+            self.invoke("sweeper", {})
+        else:
+            sweep(self.deployment, lambda: 55)
+
+    def secret(self, name):
+        if not self.is_emulated:
+            return self.owner.storage.read_secret(name)
+        resource = self.resources[name.title().replace("_", "")]
+        return self.aws["secretsmanager"].get_secret_value(SecretId=resource)["SecretString"]
+
     def log_lines(self):
+        if not self.is_emulated:
+            return logs.lines(self.state)
         pages = self.aws["logs"].get_paginator("filter_log_events").paginate(logGroupName=self.resources["Logs"])
         return pages.search("events[].message")
 

@@ -7,9 +7,9 @@ import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.courier import calls
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.wiring import in_lambda
 
-deployment = Deployment.from_environment(needs=("secretsmanager", "stepfunctions", "s3"))
+deployment = in_lambda(needs=("secretsmanager", "stepfunctions", "s3"))
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> object:

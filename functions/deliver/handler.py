@@ -6,10 +6,10 @@ import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.delivery.outbox import handle_nudge
-from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Nudge
+from threadcrew.engines.aws.wiring import in_lambda
 
-deployment = Deployment.from_environment(needs=("secretsmanager",))
+deployment = in_lambda(needs=("secretsmanager",))
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 import os
 
-from threadcrew.aws.clients import BotocoreClients
-from threadcrew.aws.sockets import Sockets
-from threadcrew.aws.transfers import S3Transfers
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.clients import BotocoreClients
+from threadcrew.engines.aws.sockets import GatewaySockets
+from threadcrew.engines.aws.transfers import S3Transfers
+from threadcrew.engines.aws.wiring import on_aws
 from threadcrew.hosts.routes import Routes
 
 clients = BotocoreClients(needs=("apigatewaymanagementapi", "secretsmanager", "stepfunctions", "sqs"))
-deployment, transfers = Deployment.on_aws(clients, os.environ), S3Transfers(clients, os.environ["BUCKET"])
-handle = Routes(deployment, transfers, Sockets(clients).send, os.environ["SOCKET_URL"]).handle
+deployment, transfers = on_aws(clients, os.environ), S3Transfers(clients, os.environ["BUCKET"])
+handle = Routes(deployment, transfers, GatewaySockets(clients).send, os.environ["SOCKET_URL"]).handle

@@ -6,9 +6,9 @@ import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.bots.worker import Worker
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.wiring import in_lambda
 
-worker = Worker(Deployment.from_environment(needs=("secretsmanager", "stepfunctions")))
+worker = Worker(in_lambda(needs=("secretsmanager", "stepfunctions")))
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> object:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.wiring import in_lambda
 from threadcrew.previews.serving import Previews
 
-previews = Previews(Deployment.from_environment())
+previews = Previews(in_lambda())
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.wiring import in_lambda
 from threadcrew.steward import calls
 
-deployment = Deployment.from_environment(needs=("secretsmanager",))
+deployment = in_lambda(needs=("secretsmanager",))
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any] | None:

@@ -2,10 +2,10 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.wiring import in_lambda
 from threadcrew.running.sweeper import sweep
 
-deployment = Deployment.from_environment()
+deployment = in_lambda()
 
 
 def handle(_event: object, context: LambdaContext) -> None:

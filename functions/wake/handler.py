@@ -5,15 +5,15 @@ from typing import Any
 
 import msgspec
 
-from threadcrew.aws.clients import BotocoreClients
-from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Summon
+from threadcrew.engines.aws.clients import BotocoreClients
+from threadcrew.engines.aws.wiring import on_aws
 from threadcrew.hosts.switches import Switches
 from threadcrew.hosts.waking import handle_summons
 
 clients = BotocoreClients()
-deployment = Deployment.on_aws(clients, os.environ)
-switch = Switches(deployment, clients, os.environ["STACK"])
+deployment = on_aws(clients, os.environ)
+switch = Switches(deployment, lambda: clients["ec2"], os.environ["STACK"])
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:

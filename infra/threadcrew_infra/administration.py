@@ -1,100 +1,95 @@
-"""A stack as its administrator sees it, on AWS or on the emulators."""
+"""A stack as its administrator sees it, on either engine."""
 
 import logging
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from logging.handlers import BufferingHandler
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
-from botocore.exceptions import BotoCoreError, ClientError
+from cryptography.fernet import InvalidToken
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
+from threadcrew.domain.installations import Installation
 from threadcrew.domain.settings import Settings
+from threadcrew.domain.trials import Trial
 from threadcrew.hosts.registry import Registry
+from threadcrew.log import log
+from threadcrew.store import NewerFormat
 from threadcrew.store.archive import Archive
-from threadcrew_infra.cloud.stacks import Stacks
+from threadcrew_infra.addresses import is_local
 from threadcrew_infra.problem import Problem
 
-_RESOURCES = {
-    "TABLE": "Table",
-    "BUCKET": "Bucket",
-    "OUTBOX_QUEUE": "Outbox",
-    "WAKE_QUEUE": "WakeBuffer",
-    "STATE_MACHINE": "StateMachine",
-    "COURIER_FUNCTION": "CourierFunction",
-    "STEWARD_FUNCTION": "StewardFunction",
-    "PLATFORM_KEY": "PlatformKey",
-    "MODEL_KEYS": "ModelKeys",
-    "HOST_KEYS": "HostKeys",
-}
 
+class Administration(ABC):
+    is_local = True
+    """It runs on this machine."""
+    is_emulated = False
+    has_listener = False
+    """On Fargate."""
+    log_place: str
 
-class Aws(Protocol):
-    def client(self, service: str, url: str | None = None) -> Any: ...
-
-
-class Administration:
-    def __init__(self, aws: Aws, name: str, *, local_urls: tuple[str, str] | None = None, option: str = "") -> None:
-        """The URLs are the web chat's and the previews'. `option` is how a command names this stack."""
-        self.aws, self.name, self.option = aws, name, option
-        self.is_local = local_urls is not None
-        stacks = Stacks(aws.client("cloudformation"), name)
-        self.stack = stacks.existing()
-        if not self.stack.outputs:
-            raise Problem(f"{name} is not deployed ({self.stack.status}). Run `threadcrew deploy --stack {name}`.")
-        self.resources = stacks.resources()
-        if {*_RESOURCES.values(), "PreviewApi", "PeersFunction"} - self.resources.keys():
-            raise Problem(f"An earlier release deployed {name}. Run `threadcrew deploy --stack {name}` to upgrade it.")
-        self.url, self.preview_url = local_urls or (self.stack.outputs["Url"], self.stack.outputs["PreviewUrl"])
-        self._clients: dict[str, Any] = {}
-        self.deployment = Deployment.on_aws(self, {name: self.resources[id_] for name, id_ in _RESOURCES.items()})
-        self.store = self.deployment.store
-        self.hosts = Registry(self.deployment)
-
-    def __getitem__(self, service: str) -> Any:
-        if service not in self._clients:
-            url = self.stack.outputs["SocketControlUrl"] if service == "apigatewaymanagementapi" else None
-            self._clients[service] = self.aws.client(service, url)
-        return self._clients[service]
+    def __init__(self, name: str, deployment: Deployment, url: str, preview_url: str, *, option: str = "") -> None:
+        """`option` is how a command names this stack."""
+        self.name, self.url, self.preview_url, self.option = name, url, preview_url, option
+        self.deployment, self.store, self.hosts = deployment, deployment.store, Registry(deployment)
 
     @property
-    def has_listener(self) -> bool:
-        """On Fargate."""
-        return bool(self.stack.parameters.get("ListenerImage"))
-
-    def archive(self) -> Archive:
-        return Archive(self, self.resources["Table"], self.resources["Bucket"])
+    def public_url(self) -> str | None:
+        """A stack on loopback does not know the tunnel that leads to it."""
+        return None if self.is_local and is_local(self.url) else self.url
 
     def command(self, words: str) -> str:
         """For advice that can be pasted."""
         return f"`{f'threadcrew {words} {self.option}'.strip()}`"
 
-    def unlinked_by(self, settings: Settings) -> list[str]:
-        """The installations that came by invitation, and that would need a new one after these settings."""
+    def unlinked_by(self, settings: Settings) -> list[Installation]:
+        """The installations that these settings would end."""
+        live = (each for each in self.store.installations() if each.is_live(self.deployment.app(each.app)))
         return sorted(
-            each.key
-            for each in self.store.installations()
-            if each.invited_to and each.is_live(self.deployment.app(each.app))
-            if not each.belongs_to(settings.apps.get(each.app))
+            (each for each in live if not each.belongs_to(settings.apps.get(each.app))), key=lambda each: each.key
         )
 
-    def write_secret(self, name: str, value: str) -> None:
-        self["secretsmanager"].put_secret_value(SecretId=self.resources[_RESOURCES[name]], SecretString=value)
+    @abstractmethod
+    def archive(self) -> Archive: ...
 
-    @contextmanager
-    def logging(self) -> Iterator[None]:
-        """What the core logs for a command goes where the functions' lines go, and not to the terminal."""
-        logger, buffer = logging.getLogger(log.name), BufferingHandler(capacity=10_000)
-        as_line, handlers, logger.handlers = log.registered_formatter.format, logger.handlers, [buffer]
-        try:
-            yield
-        finally:
-            logger.handlers = handlers
-            events = [{"timestamp": int(r.created * 1000), "message": as_line(r)} for r in buffer.buffer]
-            where = {"logGroupName": self.resources["Logs"], "logStreamName": f"command/{uuid.uuid4().hex}"}
-            if events:
-                with suppress(BotoCoreError, ClientError):  # the table has the audit events too
-                    self["logs"].create_log_stream(**where)
-                    self["logs"].put_log_events(**where, logEvents=events)
+    @abstractmethod
+    def write_secret(self, name: str, value: str) -> None: ...
+
+    @abstractmethod
+    def refresh(self) -> str:
+        """Has the engine take up changed settings, and says when it will have."""
+
+    @abstractmethod
+    def try_model(self, name: str) -> Trial:
+        """The engine makes the calls, since its keys and its network count."""
+
+    @abstractmethod
+    def has_logged(self, message: str, since: float) -> bool: ...
+
+    @abstractmethod
+    def stuck_conversations(self) -> Iterable[str]:
+        """Those whose posts may need another push."""
+
+    @abstractmethod
+    def logging(self) -> AbstractContextManager[None]:
+        """What the core logs for a command goes where the engine's lines go, and not to the terminal."""
+
+
+@contextmanager
+def logging_to(*handlers: logging.Handler) -> Iterator[None]:
+    logger = logging.getLogger(log.name)
+    usual, logger.handlers = logger.handlers, list(handlers)
+    try:
+        yield
+    finally:
+        logger.handlers = usual
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """What can be wrong with stored data on either engine becomes one message."""
+    try:
+        yield
+    except InvalidToken:
+        raise Problem("The platform key has changed since the tokens were stored. Run `threadcrew apply`.") from None
+    except NewerFormat:
+        raise Problem("A later release of Threadcrew has written this stack's data. Upgrade the command.") from None

@@ -1,4 +1,4 @@
-"""The state directory of a local stack."""
+"""The state directory of a stack on this machine."""
 
 import json
 from collections.abc import Iterator
@@ -9,10 +9,24 @@ from pathlib import Path
 from threadcrew_infra.locking import locked
 from threadcrew_infra.problem import Problem
 
+USUAL = Path(".threadcrew")
+OLD_DATA = "aws"
+"""Where release 0.1.0 kept its records."""
+EMULATED = "emulated"
+NOT_ANSWERING = "The local stack does not answer. Start it with `threadcrew up`."
+
+_MARKS = ("lock", "listener", "owner-token")
+"""A directory of ours has one of these."""
+
 
 @dataclass(frozen=True)
 class StateDirectory:
     path: Path
+
+    @property
+    def option(self) -> str:
+        """How a command names it."""
+        return "" if self.path == USUAL else f"--state {self.path}"
 
     @property
     def owner_token(self) -> Path:
@@ -23,21 +37,31 @@ class StateDirectory:
         return self.path / "preview-port"
 
     @property
+    def is_emulated(self) -> bool:
+        return (self.path / EMULATED).exists()
+
+    @property
     def _addresses(self) -> Path:
         return self.path / "running.json"
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, emulated: bool = False) -> Iterator[None]:
+        """Also makes it private to this user, and has git ignore it."""
+        self._check_is_ours(emulated=emulated)
         with locked(self.path, holder="A stack is already running", option="--state"):
             try:
+                self.path.chmod(0o700)
+                if not (ignored := self.path / ".gitignore").exists() or ignored.read_bytes() != b"*\n":
+                    ignored.write_bytes(b"*\n")
                 yield
+            except OSError as error:
+                raise Problem(f"{error.filename or self.path}: {error.strerror}.") from None
             finally:
                 self._addresses.unlink(missing_ok=True)
 
     def private(self, name: str) -> Path:
-        """A folder that only this user can read, whatever the state directory's own mode."""
         folder = self.path.resolve() / name
-        folder.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
     def announce(self, **addresses: str) -> None:
@@ -46,7 +70,19 @@ class StateDirectory:
     def addresses(self) -> dict[str, str]:
         try:
             addresses: dict[str, str] = json.loads(self._addresses.read_text())
-        except OSError:
+        except (OSError, ValueError):
             advice = "Start one with `threadcrew up`, or name one on AWS with --stack."
             raise Problem(f"No stack is running from {self.path}. {advice}") from None
         return addresses
+
+    def _check_is_ours(self, *, emulated: bool) -> None:
+        names = {each.name for each in self.path.glob("*")} - {"lost+found"}
+        if names and names.isdisjoint(_MARKS):
+            raise Problem(f"{self.path} has other files in it. Give --state a new or an empty folder.")
+        if names & {EMULATED, OLD_DATA, "key"} and self.is_emulated != emulated:
+            whose = (
+                "`threadcrew up --emulate-aws`"
+                if self.is_emulated
+                else "a real stack, which the emulators must not get"
+            )
+            raise Problem(f"{self.path} has the data of {whose}. Choose another --state.")

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from threadcrew_infra.local.template import APPLICATION, read
+from threadcrew_infra.application import APPLICATION
+from threadcrew_infra.emulated.template import read
 
 _TEMPLATE = read(APPLICATION)
 _RESOURCES = {name: resource.get("Properties", {}) for name, resource in _TEMPLATE["Resources"].items()}

@@ -30,5 +30,5 @@ def python():
 
 
 @pytest.fixture
-def runtime(native, python, running_stack, tmp_path):
-    return Runtime(native, running_stack, tmp_path)
+def runtime(native, python, emulated_stack, tmp_path):
+    return Runtime(native, emulated_stack, tmp_path)

@@ -6,8 +6,8 @@ import subprocess
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from threadcrew_infra.local.emulators import REGION, ROOT_KEY
-from threadcrew_infra.local.template import APPLICATION
+from threadcrew_infra.application import APPLICATION
+from threadcrew_infra.emulated.emulators import REGION, ROOT_KEY
 
 PYTHON = APPLICATION / ".venv-runtime/bin/python"
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.artifacts.builds import FUNCTIONS
-from threadcrew_infra.local.template import APPLICATION
+from threadcrew_infra.application import APPLICATION
 
 VARIABLES = json.loads((APPLICATION / "infra/local-invoke.json").read_text())["Parameters"]
 

@@ -11,9 +11,10 @@ from tests.fakes.oidc import FakeProvider
 from tests.fakes.server import Response, Server, Webhook
 from tests.simulation import URL, Clock
 from threadcrew.accounts import oidc
-from threadcrew.aws.clients import POOL_LASTS_S, BotocoreClients
 from threadcrew.builds import handover
+from threadcrew.connection_pools import POOL_LASTS_S
 from threadcrew.domain.settings import Search
+from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.federation import transport
 from threadcrew.hosts.switches import Switches
 from threadcrew.tools import searching
@@ -45,7 +46,7 @@ def test_the_next_request_on_a_platform_is_answered_at_once_and_once(crew, chat,
 
 @pytest.mark.parametrize("streaming", [False, True])
 def test_a_model_is_reached_again_at_once(crew, web, server, api, how, streaming, monkeypatch):
-    monkeypatch.setattr("threadcrew.aws.clients.POOL_LASTS_S", 0)  # as after a freeze
+    monkeypatch.setattr("threadcrew.connection_pools.POOL_LASTS_S", 0)  # as after a freeze
     server.keeps_alive = True
     crew.use_providers(server)
     crew.configure(models={"default": server.config(api) | {"streaming": streaming, "first_token_s": 20}})

@@ -18,11 +18,11 @@ from tests.fakes.models import KEY, Use
 from tests.fakes.slack import SECRET, TOKEN
 from tests.machine import Machine
 from tests.stack import Stack, until
+from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.config.applying import apply
 from threadcrew_infra.config.schema import Config
-from threadcrew_infra.local.deploying import deploy
-from threadcrew_infra.local.emulators import REGION, ROOT_KEY
-from threadcrew_infra.local.template import APPLICATION
+from threadcrew_infra.emulated.deploying import deploy
+from threadcrew_infra.emulated.emulators import REGION, ROOT_KEY
 
 HERE = Path(__file__).parent
 COLD_ROUNDS, PLANNING_ROUNDS = 45, 7

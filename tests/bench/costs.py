@@ -69,7 +69,7 @@ class Meter:
 
     @cached_property
     def sweep(self):
-        idle = self.during(SWEEPS, lambda: self._stack.invoke("sweeper", {}))
+        idle = self.during(SWEEPS, lambda: self._stack.sweep())
         return _times(idle, 1 / idle["sweeps"])
 
     def each(self, rounds, act):

@@ -8,7 +8,7 @@ from tests.bench import costs
 from tests.fakes.iam import RESOURCES
 from tests.fakes.models import Slowly
 from threadcrew.domain.settings import Limits
-from threadcrew.store.dynamo import DUE_SHARDS, LIST_SHARDS
+from threadcrew.engines.aws.dynamo import DUE_SHARDS, LIST_SHARDS
 from threadcrew.store.keys import USAGE_SHARDS
 
 RATES = 1, 100, 1000

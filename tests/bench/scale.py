@@ -16,7 +16,6 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.table import MemoryTable
 from tests.fakes.telegram import FakeTelegram
 from tests.simulation import Clock, Simulation
-from threadcrew.aws.log import log
 from threadcrew.domain.audit import Audit, AuditEvent
 from threadcrew.domain.lines import Line
 from threadcrew.domain.messages import Envelope
@@ -25,6 +24,7 @@ from threadcrew.domain.rooms import Entry
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.spending import Spend, Usage, month_of
 from threadcrew.domain.tasks import State, Task
+from threadcrew.log import log
 from threadcrew.platforms.web import timeline
 
 ROUNDS, WARM_UP = 60, 5

@@ -8,9 +8,10 @@ import boto3
 from tests import simulation
 from tests.fakes.iam import RESOURCES
 from tests.fakes.table import Row
-from threadcrew.aws.blobs import PREFIX, S3Blobs
-from threadcrew.store.archive import Archive, key_of
-from threadcrew.store.dynamo import DynamoTable
+from threadcrew.engines.aws.archive import DynamoArchive
+from threadcrew.engines.aws.blobs import PREFIX, S3Blobs
+from threadcrew.engines.aws.dynamo import DynamoTable
+from threadcrew.store.archive import key_of
 from threadcrew.store.table import Listing
 
 _TABLE_PROPERTIES = ("BillingMode", "AttributeDefinitions", "KeySchema", "GlobalSecondaryIndexes")
@@ -28,7 +29,7 @@ class Storage:
         self.s3.create_bucket(Bucket=self.name)
         clients = {"dynamodb": self.dynamodb, "s3": self.s3}
         self.table, self.blobs = DynamoTable(clients, self.name, self.name), S3Blobs(clients, self.name)
-        self.archive = Archive(clients, self.name, self.name)
+        self.archive = DynamoArchive(clients, self.name, self.name)
         for item in items:
             self.put(item)
         for name, text in (objects or {}).items():

@@ -3,8 +3,8 @@
 import gzip
 import json
 
+from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY
 from threadcrew.store.archive import key_of
-from threadcrew.store.bodies import LARGEST_INLINE_BODY
 
 
 def test_every_item_arrives_unchanged_unless_the_stack_has_its_own(release, after_import):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import socket
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -74,7 +73,7 @@ def test_the_owners_token_still_signs_in(crew, upgraded, copy_of):
 
 
 def test_previews_keep_their_port(copy_of, monkeypatch):
-    monkeypatch.setattr(socket, "create_server", lambda address, **_: address)  # another program may have that port
+    monkeypatch.setattr(ports, "listen", lambda *address: address)  # another program may have that port
     state = copy_of("state")
     recorded = int((state / "preview-port").read_text())
     assert ports.for_previews(StateDirectory(state)) == (ports.HOST, recorded)

@@ -11,12 +11,15 @@ from tests.compatibility import formats
 from tests.compatibility.kinds import RECORDS, SECRETS, TYPES, UNRELEASED_KEYS
 from tests.compatibility.recordings import SEALED_VALUE, recordings
 from tests.compatibility.storage import Storage, counts_in, is_counter, listing_of, number
-from threadcrew.aws.vault import Vault
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Language
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Key
+from threadcrew.vault import Vault
+
+LENT = [f"/MODEL_KEYS.aws_{name}" for name in ("access_key_id", "secret_access_key", "session_token")]
+"""A local stack copied the user's AWS credentials there at each start. Bedrock is now given them where they are."""
 
 
 def stored_body(item, bucket):
@@ -96,7 +99,7 @@ def test_each_field_keeps_its_default_and_each_union_its_members(release):
         line["path"]: {"default": line["default"]} if "default" in line else {}
         for line in release.lines("fields.jsonl")
     }
-    assert formats.lost(then, {feature.path: feature.details for feature in formats.declared(TYPES)}) == []
+    assert formats.lost(then, {feature.path: feature.details for feature in formats.declared(TYPES)}) == LENT
 
 
 def test_each_member_of_a_tagged_union_has_a_sample(release):

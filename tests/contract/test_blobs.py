@@ -1,25 +1,25 @@
-"""What files rely on, held against S3 (ministack's) and against the stand-in of the faster tests."""
+"""What files rely on, held against S3 (ministack's), a folder, and the stand-in of the faster tests."""
 
 import hashlib
 import random
 import uuid
 
 import pytest
-from botocore.exceptions import ClientError
 
 from tests.fakes.blobs import MemoryBlobs
-from threadcrew.aws.blobs import CHUNK_BYTES, S3Blobs
+from tests.stack import ENGINES
 from threadcrew.domain.files import MB
+from threadcrew.engines.embedded.storage import Storage
+from threadcrew.ports import CHUNK_BYTES
 
 SIZES = {"empty": 0, "small": 1000, "exactly one part": 8 * MB, "two parts": 8 * MB + CHUNK_BYTES + 1}
 
 
-@pytest.fixture(params=[pytest.param("s3", marks=pytest.mark.xdist_group("running_stack")), "memory"])
-def blobs(request):
-    if request.param == "memory":
-        return MemoryBlobs()
-    stack = request.getfixturevalue("stack")
-    return S3Blobs(stack.aws, stack.resources["Bucket"])
+@pytest.fixture(params=[*ENGINES, "memory"])
+def blobs(request, tmp_path):
+    if request.param == "emulated":
+        return request.getfixturevalue("emulated_stack").deployment.blobs
+    return Storage(tmp_path).blobs if request.param == "embedded" else MemoryBlobs()
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def breaking(size):
 def exists(blobs, name):
     try:
         return list(blobs.read(name)) is not None
-    except (KeyError, ClientError):
+    except KeyError:
         return False
 
 

@@ -1,4 +1,4 @@
-"""What the converter's callers rely on, held against the function on the local stack and against its stand-in."""
+"""What the converter's callers rely on, held against the function, the child process, and their stand-in."""
 
 import uuid
 
@@ -7,20 +7,26 @@ import pytest
 from tests.documents import saved, zipped
 from tests.fakes.blobs import MemoryBlobs
 from tests.fakes.converter import InProcessConverter
-from threadcrew.aws.blobs import S3Blobs
-from threadcrew.aws.clients import BotocoreClients
-from threadcrew.aws.converter import PREFIX, ConverterFailed, LambdaConverter
+from tests.stack import ENGINES
 from threadcrew.domain.documents import Conversion, Origin
-from threadcrew_infra.local.emulators import REGION, ROOT_KEY
+from threadcrew.engines.aws.blobs import S3Blobs
+from threadcrew.engines.aws.clients import BotocoreClients
+from threadcrew.engines.aws.converter import PREFIX, ConverterFailed, LambdaConverter
+from threadcrew.engines.embedded.converter import ChildConverter
+from threadcrew.engines.embedded.storage import Storage
+from threadcrew_infra.emulated.emulators import REGION, ROOT_KEY
 
 
-@pytest.fixture(params=[pytest.param("lambda", marks=pytest.mark.xdist_group("running_stack")), "in process"])
-def ports(request, monkeypatch):
+@pytest.fixture(params=[*ENGINES, "in process"])
+def ports(request, monkeypatch, tmp_path):
     """A converter and its blobs. Afterwards, nothing of any conversion is in the bucket."""
     if request.param == "in process":
         yield InProcessConverter(blobs := MemoryBlobs()), blobs
         return
-    stack = request.getfixturevalue("stack")
+    if request.param == "embedded":
+        yield ChildConverter(blobs := Storage(tmp_path).blobs), blobs
+        return
+    stack = request.getfixturevalue("emulated_stack")
     monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
     monkeypatch.setenv("AWS_DEFAULT_REGION", REGION)
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", ROOT_KEY[0])
@@ -54,5 +60,5 @@ def test_a_damaged_file_is_no_fault(ports):
 
 
 def test_a_blob_that_cannot_be_read_is_a_fault_and_not_a_problem_of_the_file(ports):
-    with pytest.raises((ConverterFailed, KeyError)):
+    with pytest.raises((ConverterFailed, KeyError, FileNotFoundError)):
         ports[0].convert("a.txt", "gone")

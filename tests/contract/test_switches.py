@@ -7,7 +7,7 @@ import pytest
 from moto import mock_aws
 
 from tests.fakes.server import Webhook
-from threadcrew.aws.clients import BotocoreClients
+from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.hosts.switches import NoTaggedInstance, Switches, WebhookRefused
 
 

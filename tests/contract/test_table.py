@@ -1,4 +1,4 @@
-"""What the store relies on, held against DynamoDB (ministack's) and against the stand-in of the faster tests."""
+"""What the store relies on, held against DynamoDB (ministack's), SQLite, and the stand-in of the faster tests."""
 
 import json
 import time
@@ -10,26 +10,34 @@ from botocore.awsrequest import AWSResponse
 from pynamodb.exceptions import TransactWriteError
 
 from tests.fakes.table import MemoryTable
-from threadcrew.store.bodies import LARGEST_INLINE_BODY, PARTS, Altered
-from threadcrew.store.dynamo import DynamoTable
+from tests.stack import ENGINES
+from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS, Altered
+from threadcrew.engines.aws.dynamo import DynamoTable
+from threadcrew.engines.embedded.storage import Storage
 from threadcrew.store.table import Conflict, Delete, Key, Listing, NewerFormat, Put, Taken
 
 FAR_FUTURE = 4e9  # the stack's own sweeper leaves these items alone
 
 
 @pytest.fixture
-def client(stack):
-    return stack.aws["dynamodb"]
+def client(emulated_stack):
+    return emulated_stack.aws["dynamodb"]
 
 
 @pytest.fixture
-def dynamo(stack, client):
-    return DynamoTable({"dynamodb": client, "s3": stack.aws["s3"]}, stack.resources["Table"], stack.resources["Bucket"])
+def dynamo(emulated_stack, client):
+    return DynamoTable(
+        {"dynamodb": client, "s3": emulated_stack.aws["s3"]},
+        emulated_stack.resources["Table"],
+        emulated_stack.resources["Bucket"],
+    )
 
 
-@pytest.fixture(params=[pytest.param("dynamodb", marks=pytest.mark.xdist_group("running_stack")), "memory"])
-def table(request):
-    return MemoryTable() if request.param == "memory" else request.getfixturevalue("dynamo")
+@pytest.fixture(params=[*ENGINES, "memory"])
+def table(request, tmp_path):
+    if request.param == "emulated":
+        return request.getfixturevalue("dynamo")
+    return Storage(tmp_path).table if request.param == "embedded" else MemoryTable()
 
 
 @pytest.fixture
@@ -96,6 +104,15 @@ def test_a_query_pages_in_order_from_after_a_key(table, key):
     assert list(table.get_many([])) == []
 
 
+def test_a_query_ends_at_a_key_and_a_long_list_loses_nothing_between_its_pages(table, key):
+    name, sorts = uuid.uuid4().hex, [f"{number:03}" for number in range(450)]
+    for start in range(0, len(sorts), 90):
+        table.write([Put(key(sort), sort.encode(), listing=Listing(name, 5)) for sort in sorts[start : start + 90]])
+    assert list(table.query(key(""), after="001", before="004", page=2)) == [b"002", b"003", b"004"]
+    assert sorted(table.listed(name, 5, 5)) == list(table.keys(key("").partition)) == list(map(key, sorts))
+    assert len(table.get_many(list(map(key, sorts)))) == len(sorts)
+
+
 def test_an_item_is_overdue_from_its_time_until_it_is_written_without_one(table, key):
     table.write([Put(key("a"), b"1", due_at=FAR_FUTURE + 0.5)])
     assert [key("a") in table.overdue(FAR_FUTURE + seconds) for seconds in (0, 1)] == [False, True]
@@ -103,18 +120,24 @@ def test_an_item_is_overdue_from_its_time_until_it_is_written_without_one(table,
     assert key("a") not in table.overdue(FAR_FUTURE + 1)
 
 
-def test_a_large_body_goes_to_s3_and_its_item_stays_small(stack, dynamo, client, key):
+def test_a_large_body_goes_to_s3_and_its_item_stays_small(emulated_stack, dynamo, client, key):
     body = json.dumps("很" * 200_000, ensure_ascii=False).encode()
     dynamo.write([Put(key("a"), body)])
-    item = client.get_item(TableName=stack.resources["Table"], Key={"pk": {"S": key("a")[0]}, "sk": {"S": "a"}})
+    item = client.get_item(
+        TableName=emulated_stack.resources["Table"], Key={"pk": {"S": key("a")[0]}, "sk": {"S": "a"}}
+    )
     assert len(str(item["Item"])) < 1000 < LARGEST_INLINE_BODY
     assert dynamo.get(key("a")) == next(dynamo.query(key("a"))) == body
 
 
-def test_a_large_body_that_has_changed_in_the_bucket_is_not_read(stack, dynamo, client, key):
+def test_a_large_body_that_has_changed_in_the_bucket_is_not_read(emulated_stack, dynamo, client, key):
     dynamo.write([Put(key("a"), b"a" * (LARGEST_INLINE_BODY + 1))])
-    item = client.get_item(TableName=stack.resources["Table"], Key={"pk": {"S": key("a")[0]}, "sk": {"S": "a"}})["Item"]
-    stack.aws["s3"].put_object(Bucket=stack.resources["Bucket"], Key=item["body_object"]["S"], Body=b"other")
+    item = client.get_item(
+        TableName=emulated_stack.resources["Table"], Key={"pk": {"S": key("a")[0]}, "sk": {"S": "a"}}
+    )["Item"]
+    emulated_stack.aws["s3"].put_object(
+        Bucket=emulated_stack.resources["Bucket"], Key=item["body_object"]["S"], Body=b"other"
+    )
     with pytest.raises(Altered):
         dynamo.get(key("a"))
     dynamo.write([Delete(key("a"))])  # or an export of the shared stack would meet it
@@ -172,9 +195,9 @@ def test_only_an_old_file_that_its_item_no_longer_needs_is_deleted(dynamo, key):
     assert (dynamo.get(key("kept")), dynamo.get(key("replaced"))) == (old, new)
 
 
-def test_an_item_carries_its_format_and_a_later_one_is_not_misread(stack, dynamo, client, key):
+def test_an_item_carries_its_format_and_a_later_one_is_not_misread(emulated_stack, dynamo, client, key):
     dynamo.write([Put(key("a"), b"1")])
-    where = {"TableName": stack.resources["Table"], "Key": {"pk": {"S": key("a")[0]}, "sk": {"S": "a"}}}
+    where = {"TableName": emulated_stack.resources["Table"], "Key": {"pk": {"S": key("a")[0]}, "sk": {"S": "a"}}}
     item = client.get_item(**where)["Item"]
     assert item["format"] == {"N": "1"}
     client.put_item(TableName=where["TableName"], Item=item | {"format": {"N": "2"}})

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.fakes.oidc import FakeProvider
-from tests.stack import until
+from tests.stack import on_both_engines, until
 from threadcrew_infra.config.web import WebSection
 
 
@@ -22,6 +22,7 @@ def enter(browser, link):
     return browser.post("/api/v1/sign-ins", json={"code": link.strip().partition("/#/enter/")[2]})
 
 
+@on_both_engines
 def test_the_owner_signs_in_by_link_is_nudged_over_a_socket_and_signs_out(stack, browser):
     link = stack.run("login").stdout
     assert (link.startswith(f"{stack.url}/#/enter/"), browser.get("/api/v1/rooms").status_code) == (True, 401)
@@ -63,6 +64,7 @@ def provider(stack):
         put(settings)
 
 
+@on_both_engines
 def test_a_person_signs_in_with_a_provider(provider, browser):
     at_provider = browser.send(browser.get("/oidc/start").next_request)
     assert at_provider.url.port == httpx.URL(provider.url).port

@@ -8,28 +8,18 @@ import pytest
 
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
-from tests.stack import until
-from threadcrew.aws.blobs import S3Blobs
-from threadcrew.aws.clients import BotocoreClients
-from threadcrew.aws.transfers import S3Transfers
+from tests.stack import on_both_engines, on_the_emulators, until
 from threadcrew.domain.codes import digest
 from threadcrew.domain.files import Link
-from threadcrew_infra.local.emulators import ROOT_KEY
-
-
-@pytest.fixture
-def signing(stack, monkeypatch):
-    """Clients that sign as a function's do."""
-    monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", ROOT_KEY[0])
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", ROOT_KEY[1])
-    return BotocoreClients(["s3"])
+from threadcrew.engines.aws.blobs import S3Blobs
+from threadcrew.engines.aws.transfers import S3Transfers
 
 
 def on_the_port(stack, address):
     return httpx.URL(address.replace(f"{stack.aws.url}/{stack.resources['Bucket']}", f"{stack.url}/hosts/v1/transfers"))
 
 
+@on_both_engines
 @pytest.mark.parametrize("name", ["slack", "telegram", "discord"])
 def test_files_reach_the_model_and_the_file_that_it_writes_comes_back(stack, name):
     chat, photo = getattr(stack, name), Sent("photo.png", png(), "image/png")
@@ -39,6 +29,7 @@ def test_files_reach_the_model_and_the_file_that_it_writes_comes_back(stack, nam
     assert (stack.model.last("writer").media, chat.files[-1]) == ((photo.content,), (said.place, "sums.csv", b"1,2\n"))
 
 
+@on_both_engines
 def test_a_file_that_the_platform_will_not_take_is_behind_a_link_until_that_expires(stack):
     stack.slack.fail("upload", "file_uploads_disabled")
     stack.model.queue("writer", '<attach name="报告 1.html">\n<script>THE-PAGE</script></attach>')
@@ -62,6 +53,7 @@ def test_a_file_that_the_platform_will_not_take_is_behind_a_link_until_that_expi
     assert [stack.http.get(f"{stack.url}/files/{token}").status_code for token in ("expired", "unknown")] == [404] * 2
 
 
+@on_the_emulators
 def test_the_port_gives_a_file_only_for_its_own_unexpired_signature(stack, signing):
     blobs, name, other = S3Blobs(signing, stack.resources["Bucket"]), uuid.uuid4().hex, uuid.uuid4().hex
     for each in (name, other):
@@ -86,6 +78,7 @@ def test_the_port_gives_a_file_only_for_its_own_unexpired_signature(stack, signi
     until(lambda: "has expired" in stack.http.get(brief).text, every=0.2)
 
 
+@on_the_emulators
 def test_the_port_takes_an_upload_only_as_its_form_was_signed(stack, signing):
     transfers, name = S3Transfers(signing, stack.resources["Bucket"]), f"laptop/{uuid.uuid4().hex}"
     address, fields = transfers.upload_form(name, 4)

@@ -11,12 +11,13 @@ from hatchling.build import build_wheel
 
 from tests.fakes.models import Gate
 from tests.sites import preview_of
-from tests.stack import COMMAND, Stack, processes_in, until
-from threadcrew_infra.local.template import APPLICATION
+from tests.stack import COMMAND, Stack, on_both_engines, processes_in, until
+from threadcrew_infra.application import APPLICATION
 
 
-def test_after_a_stop_and_start_in_mid_chain_it_finishes_and_no_finished_step_runs_again(tmp_path):
-    with Stack(tmp_path, lease_s=6) as stack:
+@on_both_engines
+def test_after_a_stop_and_start_in_mid_chain_it_finishes_and_no_finished_step_runs_again(tmp_path, engine):
+    with Stack(tmp_path, engine, lease_s=6) as stack:
         stack.start()
         stack.model.queue("writer", gate := Gate())
         said = stack.tell(stack.slack, "@researcher @writer @editor the report")
@@ -28,19 +29,20 @@ def test_after_a_stop_and_start_in_mid_chain_it_finishes_and_no_finished_step_ru
         stack.start()
         stack.deliver(stack.slack, said)
 
-        assert stack.outcome(stack.slack, said, sweeping=True) == "done"
+        assert stack.outcome(stack.slack, said, sweeping=stack.is_emulated) == "done"
         assert stack.model.bots == ["researcher", "writer", "writer", "editor", "report"]
         assert [text.split()[-4] for text in stack.slack.texts(said)[:-1]] == ["researcher", "writer", "editor"]
 
         assert stack.http.get(preview).text == "home"
 
-        assert processes_in(tmp_path)
+        assert bool(processes_in(tmp_path)) == stack.is_emulated
         stack.process.kill()
         until(lambda: not processes_in(tmp_path))
 
 
-def test_the_state_machine_reminds_and_pauses_on_its_own_clock(tmp_path):
-    with Stack(tmp_path, reminders_s=[2, 4]) as stack:
+@on_both_engines
+def test_the_state_machine_reminds_and_pauses_on_its_own_clock(tmp_path, engine):
+    with Stack(tmp_path, engine, reminders_s=[2, 4]) as stack:
         stack.start()
         stack.model.queue("concierge", gate := Gate())
         said = stack.tell(stack.telegram, "hello")

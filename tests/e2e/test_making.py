@@ -3,9 +3,10 @@
 from tests.crews import question
 from tests.designs import about, create, will_design
 from tests.fakes.models import Use
-from tests.stack import until
+from tests.stack import on_both_engines, until
 
 
+@on_both_engines
 def test_three_bots_with_a_failure_at_the_second_and_then_a_refused_and_a_confirmed_deletion(stack):
     slack, model, store = stack.slack, stack.model, stack.deployment.store
     batch = store.batch(stack.deployment.clock())

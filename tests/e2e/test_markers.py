@@ -6,8 +6,9 @@ import uuid
 from tests.fakes.chat import Place, Said
 from tests.fakes.prompts import texts_in
 from tests.markers import ROOMS, WEB_GROUP
-from tests.stack import until
+from tests.stack import on_both_engines, until
 from threadcrew.domain.lines import Line
+from threadcrew.log import log
 
 
 def post_as_owner(stack, path, **body):
@@ -47,11 +48,10 @@ def test_a_summary_and_a_converted_file_reach_their_own_rooms_prompts_and_no_oth
         assert derived == [stack.watch.marker_of(address)] * 2
 
 
+@on_both_engines
 def test_the_watch_reads_the_log_and_the_web_chat(stack):
     post_as_owner(stack, f"/rooms/{WEB_GROUP.room}/messages", text=(word := uuid.uuid4().hex))
-    stream = {"logGroupName": stack.resources["Logs"], "logStreamName": "leaking"}
-    stack.aws["logs"].create_log_stream(**stream)
-    line = {"timestamp": int(stack.deployment.clock() * 1000), "message": json.dumps({"message": word})}
-    stack.aws["logs"].put_log_events(**stream, logEvents=[line])
+    with stack.owner.logging():
+        log.info(word)
     stack.watch.collect()
     assert stack.watch.outlets_with(word) == ["a web room or mirror", "the log"]

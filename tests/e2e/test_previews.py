@@ -5,10 +5,12 @@ import os
 import httpx
 
 from tests.sites import preview_of
+from tests.stack import on_both_engines
 from threadcrew_infra.local import ports
 from threadcrew_infra.state import StateDirectory
 
 
+@on_both_engines
 def test_a_site_is_served_on_an_origin_that_shares_nothing_with_the_web_chats(stack):
     picture, get = os.urandom(300_000), stack.http.get
     url = preview_of(stack.deployment, {"index.html": "home", "a.png": picture, "100% 新/index.html": "odd"})
@@ -31,10 +33,8 @@ def test_a_site_is_served_on_an_origin_that_shares_nothing_with_the_web_chats(st
     asked = stack.http.options(f"{stack.url}/api/v1/me", headers={"origin": stack.preview_url})
     assert "access-control-allow-origin" not in asked.headers
 
-    logs = [path.read_text() for path in (stack.folder / ".threadcrew/logs").iterdir()]
-    secret = url[-33:-1]
-    found = stack.aws["logs"].filter_log_events(logGroupName=stack.resources["Logs"], filterPattern=secret)["events"]
-    assert (found, [log for log in logs if secret in log]) == ([], [])
+    logs = [*stack.log_lines(), *(path.read_text() for path in (stack.folder / ".threadcrew/logs").iterdir())]
+    assert [log for log in logs if url[-33:-1] in log] == []
 
 
 def test_a_state_directory_keeps_its_port_unless_that_is_taken(tmp_path, capsys):

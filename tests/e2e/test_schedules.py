@@ -3,9 +3,10 @@ from datetime import UTC, datetime
 
 from tests.crews import question
 from tests.schedules import ASKING, REQUEST, at, runs, scheduled, will_draft
-from tests.stack import until
+from tests.stack import on_both_engines, until
 
 
+@on_both_engines
 def test_a_schedule_at_a_time_that_the_clocks_skip_runs_once_late_and_is_next_due_as_they_change(stack):
     slack, store = stack.slack, stack.deployment.store
     # On the last Sunday of March, Berlin goes from 02:00 to 03:00, at 01:00 UTC.
@@ -22,7 +23,7 @@ def test_a_schedule_at_a_time_that_the_clocks_skip_runs_once_late_and_is_next_du
     batch.commit()
 
     def swept():
-        stack.invoke("sweeper", {})
+        stack.sweep()
         return store.schedules.get(schedule.id)
 
     after = until(lambda: (now := swept()).last_task and now.run is None and now, every=0.3)

@@ -1,4 +1,4 @@
-"""The real template, state machine and handlers on the emulators, each function under its own role."""
+"""A running stack. On the emulators that is the real template and handlers, each function under its own role."""
 
 import json
 import signal
@@ -10,8 +10,8 @@ import pytest
 
 from tests.documents import SAVED
 from tests.fakes.models import BROKEN, Gate
-from tests.stack import until
-from threadcrew_infra.local.template import APPLICATION
+from tests.stack import on_both_engines, on_the_emulators, until
+from threadcrew_infra.application import APPLICATION
 
 CHAIN = "@researcher @writer @editor the report"
 
@@ -21,6 +21,7 @@ def chat(request, stack):
     return getattr(stack, request.param)
 
 
+@on_both_engines
 def test_a_signed_webhook_is_answered_in_its_thread(stack, chat):
     said = stack.tell(chat, "你好 🎉")
     assert stack.outcome(chat, said) == "done"
@@ -28,6 +29,7 @@ def test_a_signed_webhook_is_answered_in_its_thread(stack, chat):
     assert stack.model.calls[0].size < 8000
 
 
+@on_both_engines
 def test_a_storm_of_duplicates_is_answered_once(stack):
     said = stack.slack.say("hello")
     with ThreadPoolExecutor(4) as threads:
@@ -36,22 +38,26 @@ def test_a_storm_of_duplicates_is_answered_once(stack):
     assert len(stack.slack.texts(said)) == len(stack.model.calls) == 1
 
 
+@on_both_engines
 def test_a_message_whose_look_up_fails_is_answered_by_way_of_the_courier(stack):
     stack.slack.fail("who", "500")
     said = stack.tell(stack.slack, "hello", "newcomer")
     assert (stack.outcome(stack.slack, said), stack.slack.texts(said)) == ("done", ["concierge answers: hello"])
 
 
+@on_both_engines
 def test_forged_and_oversized_requests_are_refused(stack, chat):
     assert stack.request(*chat.webhook(chat.say("hello").body, secret="wrong"))[0] == 401
     assert stack.request(*chat.webhook(chat.say("x" * 1024 * 1024).body))[0] == 413
 
 
+@on_both_engines
 def test_a_body_that_api_gateway_encodes_is_verified_as_it_was_sent(stack):
     path, headers, body = stack.slack.webhook({"type": "url_verification", "challenge": "很"})
     assert stack.request(path, headers | {"content-type": "application/octet-stream"}, body) == (200, "很")
 
 
+@on_both_engines
 def test_a_chain_retries_only_its_failed_step_pauses_and_continues(stack, chat):
     stack.model.queue("writer", "", BROKEN, BROKEN)
     said = stack.tell(chat, CHAIN, "carol")  # other tests have left Alice with paused tasks
@@ -62,6 +68,7 @@ def test_a_chain_retries_only_its_failed_step_pauses_and_continues(stack, chat):
     assert stack.model.bots == ["researcher", *["writer"] * 4, "editor", "report"]
 
 
+@on_both_engines
 def test_requests_wait_for_their_turn(stack):
     stack.model.queue("concierge", gate := Gate())
     root = stack.tell(stack.slack, "one")
@@ -72,6 +79,7 @@ def test_requests_wait_for_their_turn(stack):
     assert stack.slack.texts(root) == [f"concierge answers: {word}" for word in ("one", "two\nthree")]
 
 
+@on_the_emulators
 def test_stop_ends_a_chain_and_its_execution(stack):
     stack.model.queue("writer", gate := Gate())
     said = stack.tell(stack.slack, CHAIN)
@@ -87,6 +95,7 @@ def test_stop_ends_a_chain_and_its_execution(stack):
     assert stack.model.bots == ["researcher", "writer"]
 
 
+@on_both_engines
 @pytest.mark.parametrize("fault", ["429", "lost"])
 def test_a_429_or_a_lost_response_ends_in_one_post(stack, fault):
     stack.slack.fail("post", fault)
@@ -95,12 +104,14 @@ def test_a_429_or_a_lost_response_ends_in_one_post(stack, fault):
     assert len(stack.slack.texts(said)) == 1
 
 
+@on_both_engines
 def test_a_message_and_an_answer_too_large_for_an_item_go_through_whole(stack):
     text = "很" * 39_000
     stack.model.reply = lambda call: call.request * 4
     assert stack.run("ask", "--thread", "large", text).stdout.strip() == text * 4
 
 
+@on_both_engines
 @pytest.mark.parametrize("provider", ["anthropic", "bedrock"])
 def test_each_provider_answers_from_the_model_function(stack, provider):
     assert stack.run("ask", "--thread", provider, f"@{provider} hello").stdout.strip() == f"{provider} answers: hello"
@@ -113,6 +124,7 @@ def test_ask_prints_the_answer_and_its_exit_code_says_how_it_ended(stack):
     assert "The author is an owner" in stack.model.calls[0].system
 
 
+@on_both_engines
 def test_ask_takes_files_and_piped_input(stack):
     asked = stack.run("ask", "--thread", "files", "--file", str(SAVED / "lease.docx"), "compare", input="THE-LOG\n")
     assert (asked.returncode, asked.stdout.strip()) == (0, "concierge answers: compare")
@@ -144,6 +156,7 @@ def test_ctrl_c_in_ask_stops_its_task(stack):
     assert asking.returncode == 1
 
 
+@on_both_engines
 def test_the_port_serves_the_products_routes_and_nothing_else(stack):
     assert stack.request("/health", {}, None) == (200, "ok")
     assert stack.request("/api/v1/rooms", {}, None)[0] == 401
@@ -162,6 +175,7 @@ def test_a_second_stack_cannot_share_the_state(stack):
     assert stack.run("ask", "status").returncode == 0
 
 
+@on_the_emulators
 @pytest.mark.parametrize("sample", sorted((APPLICATION / "events").iterdir()), ids=lambda path: path.stem)
 def test_every_sample_event_runs(stack, sample):
     reply = stack.invoke(sample.stem.split("-")[0], json.loads(sample.read_text())) or {}

@@ -36,7 +36,7 @@ def answer(stack, said, label, *, sweeping=False):
 
     def is_done():
         if sweeping:
-            stack.invoke("sweeper", {})
+            stack.sweep()
         return stack.slack.statuses(said)[-1] == "done"
 
     until(is_done, every=0.5 if sweeping else 0.05)

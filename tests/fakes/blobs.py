@@ -1,6 +1,6 @@
 """Files' bytes in memory. It passes the same tests as the bucket, in `contract/test_blobs.py`."""
 
-from threadcrew.aws.blobs import CHUNK_BYTES
+from threadcrew.ports import CHUNK_BYTES
 
 
 class MemoryBlobs:

@@ -6,11 +6,12 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
-from threadcrew.aws.signals import AwsSignals
 from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.signals import AwsSignals
 from threadcrew.store import Store
 from threadcrew.store.table import Put
-from threadcrew_infra.local.template import APPLICATION, read
+from threadcrew_infra.application import APPLICATION
+from threadcrew_infra.emulated.template import read
 
 RESOURCES = read(APPLICATION)["Resources"]
 NAMES = {

@@ -6,6 +6,7 @@ from functools import partial
 from tests.faults.chaos import AwsError, Invocation
 from tests.simulation import Simulation
 from threadcrew.domain import changes
+from threadcrew.running.state_machine import InvocationFailed
 from threadcrew.running.sweeper import sweep
 from threadcrew.store import Conflict, keys
 
@@ -92,6 +93,12 @@ class FaultyDeployment(Simulation):
         for _ in range(copies):
             super().send(signal)
         return self.chaos.point("after a signal", AwsError)
+
+    def invoke_task(self, event):
+        try:
+            return super().invoke_task(event)
+        except (AwsError, Conflict) as error:
+            raise InvocationFailed from error
 
     def act_on(self, signal):
         if isinstance(signal, changes.Dispatch):  # several may be under way, each in a Lambda of its own

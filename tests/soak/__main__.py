@@ -28,7 +28,7 @@ def drive(stack, people, trouble):
             trouble.keep_up()
             people.read_answers()
             if time.monotonic() > swept_at + SWEEP_EVERY_S:
-                stack.invoke("sweeper", {})
+                stack.sweep()
                 swept_at = time.monotonic()
                 print(f"{len(people.sent)} sent, {len(people.answered)} answered", flush=True)
             if not going:

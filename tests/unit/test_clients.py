@@ -5,8 +5,8 @@ import re
 import botocore.session
 import pytest
 
-from threadcrew.aws.clients import _SERVICES, BotocoreClients, _Session
-from threadcrew.aws.transfers import S3Transfers
+from threadcrew.engines.aws.clients import _SERVICES, BotocoreClients, _Session
+from threadcrew.engines.aws.transfers import S3Transfers
 
 CALLS = {
     "dynamodb": "list_tables",

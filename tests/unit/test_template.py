@@ -9,13 +9,14 @@ import pytest
 from tests.fakes import iam
 from tests.fakes.iam import RESOURCES
 from tests.simulation import FUNCTIONS
-from threadcrew.aws.clients import PATIENT_LAMBDA, BotocoreClients
 from threadcrew.documents import limits
 from threadcrew.domain import letters
 from threadcrew.domain.changes import Wake
+from threadcrew.engines.aws.clients import PATIENT_LAMBDA, BotocoreClients
 from threadcrew.platforms import PLATFORMS
+from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud.deleting import KEPT
-from threadcrew_infra.local.template import APPLICATION, routes, translate
+from threadcrew_infra.emulated.template import routes, translate
 from threadcrew_infra.operations.queries import QUERIES
 
 MACHINE = json.loads((APPLICATION / "statemachines/task.asl.json").read_text())["States"]

@@ -8,11 +8,11 @@ from typing import Any
 import botocore.session
 from botocore import exceptions
 from botocore.config import Config
-from cryptography.fernet import InvalidToken
 from pynamodb.exceptions import PynamoDBException
 
-from threadcrew.store import NewerFormat
+from threadcrew_infra import administration
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.state import NOT_ANSWERING
 
 _SIGN_IN = "Run `aws configure` or `aws sso login`, or set AWS_PROFILE."
 _BAD_CREDENTIALS = (
@@ -46,15 +46,12 @@ class Account:
 @contextmanager
 def explained(*, is_local: bool = False) -> Iterator[None]:
     try:
-        yield
-    except InvalidToken:
-        raise Problem("The platform key has changed since the tokens were stored. Run `threadcrew apply`.") from None
-    except NewerFormat:
-        raise Problem("A later release of Threadcrew has written this stack's data. Upgrade the command.") from None
+        with administration.explained():
+            yield
     except (exceptions.BotoCoreError, exceptions.ClientError, PynamoDBException) as error:
         cause = error.cause if isinstance(error, PynamoDBException) and error.cause else error
         if is_local and isinstance(cause, exceptions.ConnectionError):
-            raise Problem("The local stack does not answer. Start it with `threadcrew up`.") from None
+            raise Problem(NOT_ANSWERING) from None
         raise Problem(_words(cause)) from None
 
 

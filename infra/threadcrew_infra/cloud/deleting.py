@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from botocore.exceptions import ClientError
 
-from threadcrew_infra.administration import Aws
+from threadcrew_infra.cloud.administration import Aws
 
 KEPT = ("Table", "Bucket", "PlatformKey")
 

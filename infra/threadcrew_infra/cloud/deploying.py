@@ -4,12 +4,12 @@ import os
 import subprocess
 from pathlib import Path
 
-from samtranslator.yaml_helper import yaml_parse
+import yaml
 
+from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud import building, sam
 from threadcrew_infra.cloud.account import Account
 from threadcrew_infra.cloud.stacks import Stack, Stacks
-from threadcrew_infra.local.template import APPLICATION
 from threadcrew_infra.problem import Problem
 
 BUILDS = Path(".aws-sam/threadcrew")
@@ -19,9 +19,9 @@ _NEVER_CREATED = ("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "CREATE_FAILED")
 
 def checked(parameters: dict[str, str]) -> dict[str, str]:
     """Against the template, so that a mistake does not wait for the build."""
-    declared = yaml_parse((APPLICATION / "template.yaml").read_text(encoding="utf-8"))["Parameters"]
+    declared = yaml.load((APPLICATION / "template.yaml").read_bytes(), yaml.BaseLoader)["Parameters"]
     for name, value in parameters.items():
-        if value not in (allowed := [str(each) for each in declared[name].get("AllowedValues", [value])]):
+        if value not in (allowed := declared[name].get("AllowedValues", [value])):
             raise Problem(f"AWS does not take {value} for {name}. Give one of: {', '.join(allowed)}.")
     return parameters
 

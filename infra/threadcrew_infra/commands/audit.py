@@ -71,7 +71,7 @@ def audit(
 
 @app.command()
 def redrive(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Empty the dead-letter queue, and have the posts that it stands for sent again."""
+    """Have posts that are stuck sent again. On AWS this empties the dead-letter queue."""
     with administering(state, stack) as target:
         from threadcrew_infra.operations import redriving
 
@@ -79,7 +79,7 @@ def redrive(state: State = None, stack: Stack = None, as_json: Json = False) -> 
     if as_json:
         return printing.as_json(unsent_posts=waiting)
     if not waiting:
-        return print("There are no dead letters.")
+        return print("No post is stuck.")
     printing.columns([("CONVERSATION", "UNSENT POSTS"), *waiting.items()])
     return print("Each is tried again within five minutes.")
 
@@ -92,7 +92,9 @@ def _subject(event: AuditEvent) -> str:
 def _run(
     stack: "Administration", query: queries.Query, task: str, since: float, until: float, limit: int
 ) -> list[dict[str, Any]]:
-    if stack.is_local:
+    from threadcrew_infra.cloud.administration import AwsAdministration
+
+    if stack.is_local or not isinstance(stack, AwsAdministration):
         return query.over(reversed(list(stack.store.audit_between(since, until))), task)[:limit]
     return queries.in_insights(stack["logs"], stack.resources["Logs"], query.text(task), since, until, limit)
 

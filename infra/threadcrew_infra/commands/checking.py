@@ -41,7 +41,7 @@ def connect(
         from threadcrew_infra.operations import doctor as checks
         from threadcrew_infra.platforms import SETUPS
 
-        public = url or checks.public_url(target) or ""
+        public = url or target.public_url or ""
         if platform not in settings.platforms:
             return print(SETUPS[platform].guide(url=public, config=str(config)), end="")
         if not (public or settings.platforms[platform].app.dials_out):

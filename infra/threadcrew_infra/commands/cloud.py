@@ -63,7 +63,7 @@ def deploy(
 ) -> None:
     """Create or update a stack in your AWS account, and apply the configuration. Options are remembered."""
     settings = read_config(config, os.environ)
-    need("ministack")
+    need("pynamodb")
     from threadcrew_infra.cloud import deploying
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.config import applying
@@ -79,7 +79,7 @@ def deploy(
     with explained():
         account = Account()
         identity = account.client("sts").get_caller_identity()
-        wanted = applying.wanted(settings, applying.models_of(settings))
+        wanted = applying.wanted(settings)
         can_ask(yes=yes)
         print(f"Deploying {stack} to the account {identity['Account']} in {account.region}, as {identity['Arn']}.")
         _warn_of_local_models(settings)
@@ -100,7 +100,7 @@ def delete(
     yes: Yes = False,
 ) -> None:
     """Delete a stack on AWS. Its table and bucket stay, unless you ask otherwise."""
-    need("ministack")
+    need("pynamodb")
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.cloud.deleting import KEPT, delete_data
     from threadcrew_infra.cloud.stacks import Stacks
@@ -144,10 +144,12 @@ def _warn_of_local_models(config: Config) -> None:
 
 
 def _print_next_steps(stack: "Administration", config: Config, alarm_email: str | None) -> None:
-    from threadcrew_infra.operations import doctor
+    from threadcrew_infra.cloud.administration import AwsAdministration
+    from threadcrew_infra.operations import aws_checks
     from threadcrew_infra.platforms import SETUPS
 
-    for found in doctor.quota(stack):
+    assert isinstance(stack, AwsAdministration)
+    for found in aws_checks.quota(stack):
         if found.fix:
             printing.finding(found)
     dials_out = any(section.app.dials_out for section in config.platforms.values())

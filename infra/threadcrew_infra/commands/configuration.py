@@ -69,7 +69,7 @@ def apply(
 
             prepare(wanted.setups.values())
         bring_to(target, wanted, yes=yes, dry_run=dry_run)
-        if not (dry_run or target.is_local):
+        if target.public_url and not dry_run:
             attach_platforms(target, wanted)
         if not dry_run:
             try_unknown_models(target)
@@ -77,11 +77,11 @@ def apply(
 
 def wanted_in(stack: "Administration", config: Config) -> "Applied":
     from threadcrew_infra.config import applying
-    from threadcrew_infra.local import bedrock
+    from threadcrew_infra.emulated.loopback import refuse_outside_services
 
-    models = applying.models_of(config)
-    wanted = applying.wanted(config, bedrock.with_own_credentials(models) if stack.is_local else models)
-    return wanted.at(stack.url, stack.preview_url)
+    if stack.is_emulated:
+        refuse_outside_services(config)
+    return applying.wanted(config).at(stack.url, stack.preview_url)
 
 
 def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: bool = False) -> None:
@@ -98,14 +98,14 @@ def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
     print("The configuration changes:", *differences(stored, wanted), sep="\n  ", flush=True)
     for caution in cautions(stored, wanted):
         print(caution, flush=True)
-    if unlinked := stack.unlinked_by(wanted.settings):
+    if unlinked := [each.key for each in stack.unlinked_by(wanted.settings) if each.invited_to]:
         print(f"That unlinks these, and each would need a new invitation: {', '.join(unlinked)}.", flush=True)
     if not dry_run:
         confirm("Apply this?", yes=yes)
         applying.write(stored, wanted, stack.deployment, stack.write_secret)
         bots = {(key, app.user_id) for key, app in wanted.settings.apps.items()}
         detach_platforms(stack.url, [old for key, old in stored.setups.items() if (key, old.app.user_id) not in bots])
-        print("Applied. Running functions have it within a minute.")
+        print(f"Applied. {stack.refresh()}")
     return None
 
 

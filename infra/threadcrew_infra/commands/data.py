@@ -1,12 +1,19 @@
 """`threadcrew export` and `import`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadcrew_infra.commands.options import Stack, State, administering, need
+from threadcrew_infra.commands.options import STATE, Stack, State, administering, need
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.state import StateDirectory
+
+if TYPE_CHECKING:
+    from threadcrew.ports import Blobs
+    from threadcrew.store.archive import Archive
 
 Kept = Annotated[str | None, typer.Option(metavar="NAME", help="What a deleted stack has left, instead.")]
 
@@ -15,32 +22,46 @@ app = typer.Typer()
 
 @app.command()
 def export(file: Path, state: State = None, stack: Stack = None, table: Kept = None, bucket: Kept = None) -> None:
-    """Write a stack's records to a file. It holds everyone's messages, and no file, token or key."""
+    """Write a stack's records and files to one file. It holds everyone's messages, and no token or key."""
     if bool(table) != bool(bucket) or (table and (state or stack)):
         raise Problem("Give --table and --bucket together, and then neither --state nor --stack.")
     need("pynamodb")
-    from threadcrew.store.archive import Archive
-    from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.operations import moving
 
-    if table and bucket:
-        with explained():
-            exported = moving.export(Archive(Account(), table, bucket), file)
-    else:
-        with administering(state, stack) as source:
-            exported = moving.export(source.archive(), file)
-    print(f"Wrote {exported.records:,} records to {file}.")
+    with _kept(table, bucket) if table and bucket else _of_stack(state, stack) as (archive, blobs):
+        exported = moving.export(archive, blobs, file)
+    print(f"Wrote {exported.records:,} records and {exported.files:,} files to {file}.")
     if exported.due:
         print(f"Work is under way in {exported.due}, and a stack that imports them takes it up. Stop this one first.")
     if exported.tokens_left:
         print(f"Tokens stay here, so install the app again in: {', '.join(sorted(exported.tokens_left))}.")
-    if exported.files_left:
-        print(f"Files stay here ({exported.files_left:,}). Those from another platform can be fetched again.")
-    if exported.versions:
-        print(
-            f"Versions of built software ({exported.versions:,}) move without their archives, screenshots and "
-            "previews, and no next version can be built from them there. Download what you need from the console."
-        )
+    if exported.files_gone:
+        print(f"Left out, because they were deleted meanwhile or are damaged: {exported.files_gone:,} files.")
+
+
+@contextmanager
+def _kept(table: str, bucket: str) -> Iterator[tuple["Archive", "Blobs"]]:
+    from threadcrew.engines.aws.archive import DynamoArchive
+    from threadcrew.engines.aws.blobs import S3Blobs
+    from threadcrew_infra.cloud.account import Account, explained
+
+    with explained():
+        clients = {service: Account().client(service) for service in ("dynamodb", "s3")}
+        yield DynamoArchive(clients, table, bucket), S3Blobs(clients, bucket)
+
+
+@contextmanager
+def _of_stack(state: Path | None, stack: str | None) -> Iterator[tuple["Archive", "Blobs"]]:
+    """The embedded engine need not be running."""
+    from threadcrew_infra.local.administration import explained, storage_in
+
+    if stack or (directory := StateDirectory(state or STATE)).is_emulated:
+        with administering(state, stack) as source:
+            yield source.archive(), source.deployment.blobs
+    else:
+        with explained(directory):
+            storage = storage_in(directory)
+            yield storage.archive, storage.blobs
 
 
 @app.command("import")
@@ -54,7 +75,7 @@ def import_command(
     with administering(state, stack) as target:
         from threadcrew_infra.operations import moving
 
-        counts = moving.import_into(target.archive(), target.store, file, merge=merge)
+        counts = moving.import_into(target.archive(), target.deployment, file, merge=merge)
         moving.carry_over_versions(target.deployment, file)
         strangers = moving.strangers(target.deployment, file)
     print(f"Added {counts[True]:,} records. The stack had {counts[False]:,} already, and keeps its own.")

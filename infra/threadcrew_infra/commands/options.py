@@ -17,12 +17,12 @@ import typer
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.api import Api
 from threadcrew_infra.problem import Problem
-from threadcrew_infra.state import StateDirectory
+from threadcrew_infra.state import USUAL, StateDirectory
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
 
-CONFIG, STATE = Path("threadcrew.yaml"), Path(".threadcrew")
+CONFIG, STATE = Path("threadcrew.yaml"), USUAL
 _STRAY_TOKEN_LASTS_S = 24 * 3600
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
 
@@ -35,7 +35,7 @@ def stack_name(name: str) -> str:
 
 def public_url(url: str) -> str:
     if not url.strip().startswith(("https://", "http://")):
-        raise Problem("Give --url as a whole address, with https://.")
+        raise Problem("Give a whole address, with https://.")
     return url.strip().rstrip("/")
 
 
@@ -99,19 +99,28 @@ def confirm(question: str, *, yes: bool) -> None:
 
 @contextmanager
 def administering(state: Path | None, stack: str | None) -> Iterator["Administration"]:
-    """The stack that a command names. Whatever AWS refuses meanwhile becomes one message."""
+    """The stack that a command names. Whatever its engine refuses meanwhile becomes one message."""
     if state and stack:
         raise Problem("Give --state for a local stack or --stack for one on AWS, not both.")
     need("pynamodb")
-    from threadcrew_infra.administration import Administration
+    directory = StateDirectory(state or STATE)
+    if stack is None and not directory.is_emulated:
+        from threadcrew_infra.local import administration
+
+        with administration.explained(directory):
+            embedded = administration.administration_of(directory, directory.option)
+            with embedded.logging():
+                yield embedded
+        return
     from threadcrew_infra.cloud.account import Account, explained
-    from threadcrew_infra.local.emulators import administration_of
+    from threadcrew_infra.cloud.administration import AwsAdministration
+    from threadcrew_infra.emulated.emulators import administration_of
 
     with explained(is_local=stack is None):
         if stack:
-            found = Administration(Account(), stack, option=f"--stack {stack}")
+            found = AwsAdministration(Account(), stack, option=f"--stack {stack}")
         else:
-            found = administration_of(StateDirectory(state or STATE), option=f"--state {state}" if state else "")
+            found = administration_of(directory, directory.option)
         with found.logging():
             yield found
 

@@ -4,19 +4,36 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from threadcrew_infra import attaching, browser, terminal
 from threadcrew_infra.client import Client
 from threadcrew_infra.commands import login
-from threadcrew_infra.commands.options import CONFIG, STATE, Stack, State, Url, administering, connected, need
-from threadcrew_infra.config.reading import EXAMPLE, read_config
+from threadcrew_infra.commands.options import (
+    CONFIG,
+    STATE,
+    Stack,
+    State,
+    Url,
+    Yes,
+    administering,
+    confirm,
+    connected,
+    need,
+)
+from threadcrew_infra.config.reading import read_config
 from threadcrew_infra.locking import locked
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
+
+if TYPE_CHECKING:
+    from threadcrew_infra.administration import Administration
 
 Thread = Annotated[str, typer.Option(metavar="NAME", help="A conversation with a history of its own.")]
 
@@ -28,34 +45,68 @@ app = typer.Typer()
 @app.command()
 def up(
     config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Default: threadcrew.yaml, or without one an example crew.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Default: threadcrew.yaml. Without one, the stored one, or an example crew."),
     ] = None,
     state: Annotated[Path, typer.Option(metavar="DIR", help="Where it keeps its data.")] = STATE,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 8720 if free. 0 takes any.")] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where it listens. Needs --public-url.")] = "127.0.0.1",
+    public_url: Annotated[str | None, typer.Option(metavar="URL", help="Its address behind a reverse proxy.")] = None,
+    preview_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="That of previews. Default: previews. before the public name")
+    ] = None,
     chat: Annotated[bool, typer.Option("--chat", help="Chat here and in the browser, until you leave.")] = False,
+    emulate_aws: Annotated[
+        bool, typer.Option("--emulate-aws", help="Run the AWS template on emulators, to test it.")
+    ] = False,
+    yes: Yes = False,
 ) -> None:
     """Run the whole stack on this machine, until Ctrl-C."""
-    settings = read_config(config or (CONFIG if CONFIG.exists() else EXAMPLE), os.environ)
-    need("ministack")
+    settings = read_config(config or CONFIG, os.environ) if config or CONFIG.exists() else None
+    need(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
+    if emulate_aws and public_url:
+        raise Problem("The emulators serve only this machine. Leave out --public-url or --emulate-aws.")
     _stay_up()
-    print("Starting the local stack…", file=sys.stderr, flush=True)
+    from threadcrew_infra.local import ports, watching
     from threadcrew_infra.local.stack import local_stack
 
-    with local_stack(settings, StateDirectory(state), port) as url:
-        print(f"ready: {url}", flush=True)
-        if not chat:
-            _wait()
-        with administering(None if state == STATE else state, None) as target:
-            login.announce(target)
-            browser.show(lambda: login.owners_link(target))  # its own, so that the printed one still works
-        with connected(state, None) as api:
-            if sys.stdin.isatty():
-                return terminal.chat(Client(api))
-            request = terminal.example_request(
-                [name for name, bot in settings.bots.items() if bot.enabled and not bot.host]
-            )
-            print(f"you> {request}\n", flush=True)
-            raise typer.Exit(0 if terminal.ask(Client(api, f"example-{os.getpid()}"), request) else 1)
+    watching.end_when_a_thread_dies()
+    where, asking = ports.Where(port, host, public_url, preview_url), partial(confirm, yes=yes)
+    with _ending_at_once(), local_stack(settings, StateDirectory(state), where, asking, emulated=emulate_aws) as stack:
+        signal.signal(signal.SIGINT, signal.default_int_handler if chat else _leave)
+        print(f"ready: {stack.url}", flush=True)
+        sys.exit(_chat(stack, state) if chat else _wait())
+
+
+def _chat(stack: "Administration", state: Path) -> int:
+    login.announce(stack)
+    browser.show(lambda: login.owners_link(stack))  # its own, so that the printed one still works
+    with connected(state, None) as api:
+        if sys.stdin.isatty():
+            terminal.chat(Client(api))
+            return 0
+        cards = (each.card for each in stack.store.editions.configured())
+        request = terminal.example_request([card.name for card in cards if card.enabled and not card.host])
+        print(f"you> {request}\n", flush=True)
+        return 0 if terminal.ask(Client(api, f"example-{os.getpid()}"), request) else 1
+
+
+@contextmanager
+def _ending_at_once() -> Iterator[None]:
+    """Python would wait for each thread that is still in a slow call. All that matters is on the disk."""
+    try:
+        yield
+    except Problem as problem:
+        print(f"error: {problem}", file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = 130
+    except SystemExit as exit_:
+        status = int(exit_.code or 0)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 @app.command()
@@ -69,6 +120,7 @@ def listen(
     need("discord", extra="listener")
     _stay_up()
     with administering(None, stack) as target:
+        from threadcrew_infra.cloud.account import explained
         from threadcrew_infra.listening.supervising import dialling, listening, prepare
 
         if not (setups := dialling(target.deployment)):
@@ -80,7 +132,7 @@ def listen(
             print(f"warning: {stack} has a listener on Fargate too, and Telegram takes only one.", file=sys.stderr)
         with locked(folder, holder="A listener is already running", option="--folder"):
             prepare(setups.values())
-            with listening(target.deployment, target.url, folder):
+            with listening(target.deployment, target.url, folder, explained):
                 _wait()
 
 
@@ -127,5 +179,5 @@ def _wait() -> NoReturn:
 
 def _leave(*_: object) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)  # a second one would cut the saving short
+        signal.signal(number, signal.SIG_IGN)  # a second one would cut the stopping short
     sys.exit(0)

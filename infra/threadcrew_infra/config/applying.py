@@ -69,9 +69,9 @@ def models_of(config: Config) -> Models:
     }
 
 
-def wanted(config: Config, models: Models) -> Applied:
+def wanted(config: Config) -> Applied:
     """Asks the platforms who we are. That comes before any write, so a bad token changes nothing."""
-    credentials, apps = {}, {}
+    models, credentials, apps = models_of(config), {}, {}
     for key, section in config.platforms.items():
         credentials[key], app = (
             section.credentials,
@@ -188,7 +188,17 @@ def apply(
     config: Config, urls: tuple[str, str], deployment: Deployment, write_secret: Callable[[str, str], object]
 ) -> None:
     """`urls` are the web chat's and the previews'."""
-    write(stored(deployment), wanted(config, models_of(config)).at(*urls), deployment, write_secret)
+    write(stored(deployment), wanted(config).at(*urls), deployment, write_secret)
+
+
+def move(deployment: Deployment, url: str, preview_url: str) -> None:
+    """Changes only the addresses of the stored configuration."""
+    settings = deployment.store.settings()
+    if (settings.url, settings.preview_url) != (url, preview_url):
+        batch = deployment.store.batch(deployment.clock())
+        batch.put_settings(settings.but(url=url, preview_url=preview_url))
+        batch.commit()
+        deployment.refresh()
 
 
 def _note_models_changed(deployment: Deployment) -> None:

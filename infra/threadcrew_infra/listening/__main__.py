@@ -6,12 +6,13 @@ import os
 import tempfile
 from pathlib import Path
 
-from threadcrew.deployment import Deployment
+from threadcrew.engines.aws.wiring import in_lambda
+from threadcrew_infra.cloud.account import explained
 from threadcrew_infra.listening.supervising import supervise
 from threadcrew_infra.output import guard_streams
 
 guard_streams()
 logging.basicConfig(level=logging.WARNING)
 logging.getLogger(__package__).setLevel(logging.INFO)
-deployment = Deployment.from_environment()
-asyncio.run(supervise(deployment, os.environ["URL"], Path(tempfile.gettempdir())))
+deployment = in_lambda()
+asyncio.run(supervise(deployment, os.environ["URL"], Path(tempfile.gettempdir()), explained))

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import httpx
 from threadcrew.deployment import Deployment
 from threadcrew.domain.settings import Credentials
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.cloud.account import explained
+from threadcrew_infra.administration import explained
 from threadcrew_infra.listening.ingress import Ingress
 from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.platforms.contract import Setup
@@ -27,6 +27,9 @@ FIRST_PAUSE_S = 0.5
 
 _LONGEST_PAUSE_S = 100  # Discord resets a token that connects a thousand times in a day
 _CLOSE_WITHIN_S = 5
+
+Explained = Callable[[], AbstractContextManager[None]]
+"""Turns what an engine raises into a `Problem`."""
 
 log = logging.getLogger(__name__)
 
@@ -43,13 +46,13 @@ def prepare(setups: Iterable[Setup]) -> None:
 
 
 @contextmanager
-def listening(deployment: Deployment, url: str, folder: Path) -> Iterator[None]:
+def listening(deployment: Deployment, url: str, folder: Path, explained: Explained = explained) -> Iterator[None]:
     """In a thread."""
     is_over = Future[None]()
 
     async def run() -> None:
         async with asyncio.TaskGroup() as tasks:
-            supervising = tasks.create_task(supervise(deployment, url, folder))
+            supervising = tasks.create_task(supervise(deployment, url, folder, explained))
             await asyncio.wrap_future(is_over)
             supervising.cancel()
 
@@ -62,7 +65,7 @@ def listening(deployment: Deployment, url: str, folder: Path) -> Iterator[None]:
         thread.join(_CLOSE_WITHIN_S)
 
 
-async def supervise(deployment: Deployment, url: str, folder: Path) -> None:
+async def supervise(deployment: Deployment, url: str, folder: Path, explained: Explained = explained) -> None:
     running: dict[Credentials, asyncio.Task[None]] = {}
     trouble = ""
     async with (

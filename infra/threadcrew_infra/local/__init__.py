@@ -1,1 +1,1 @@
-"""The real template, state machine and handlers, on ministack and moto."""
+"""`threadcrew up`: a stack on this machine."""

@@ -1,14 +1,20 @@
-"""The two ports that a local stack opens for its user.
+"""The ports that a stack on this machine opens for its users, and the addresses at which they reach them.
 
-A browser shares cookies among all ports of a host, so the two go by different names. These are the only two names of
-loopback that every system resolves.
+A browser shares cookies among all ports of a host, so the web chat and the previews go by different names. On loopback
+they have the only two that every system resolves.
 """
 
+import errno
 import random
 import socket
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import NamedTuple
 
+import httpx
+
+from threadcrew_infra.addresses import is_local
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
@@ -18,12 +24,75 @@ USUAL_PORT = 8720
 _PREVIEW_PORTS = range(20_000, 30_000)  # below those that a system hands out, so it stays free between runs
 
 
-def for_chat(port: int | None) -> socket.socket:
+class Where(NamedTuple):
+    """As the options of `threadcrew up` say."""
+
+    port: int | None = None
+    host: str = HOST
+    public_url: str | None = None
+    preview_url: str | None = None
+
+
+class Sites(NamedTuple):
+    """Each has a listener, and the address at which its users reach it."""
+
+    chat: tuple[socket.socket, str]
+    previews: tuple[socket.socket, str]
+
+    @property
+    def urls(self) -> tuple[str, str]:
+        return self.chat[1], self.previews[1]
+
+    @property
+    def own_url(self) -> str:
+        """The chat's from this machine, past any proxy."""
+        host = self.chat[0].getsockname()[0]
+        return url_of(
+            self.chat[0], {"0.0.0.0": HOST, "::": "[::1]"}.get(host) or (f"[{host}]" if ":" in host else host)
+        )
+
+
+@contextmanager
+def opened(where: Where, state: StateDirectory) -> Iterator[Sites]:
+    """Behind a proxy, one port serves both names."""
+    urls = _public_urls(where)
+    with _for_chat(where) as chat, nullcontext(chat) if urls else for_previews(state) as previews:
+        url, preview_url = urls or (url_of(chat, HOST), url_of(previews, PREVIEW_HOST))
+        yield Sites((chat, url), (previews, preview_url))
+
+
+def _public_urls(where: Where) -> tuple[str, str] | None:
+    if where.public_url is None:
+        if where.preview_url or where.host not in (HOST, PREVIEW_HOST):
+            raise Problem("Give --public-url too: the https address at which your proxy serves this stack.")
+        return None
+    url = _origin("--public-url", where.public_url)
+    beside = {HOST: PREVIEW_HOST, PREVIEW_HOST: HOST}.get(url.host) or f"previews.{url.host}"
+    previews = _origin("--preview-url", where.preview_url or f"{url.scheme}://{beside}:{url.port or ''}")
+    if previews.host == url.host:
+        raise Problem("--preview-url needs a host name of its own, since a preview runs scripts that a model wrote.")
+    return str(url), str(previews)
+
+
+def _origin(option: str, given: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(given)
+        is_bare = url.host and url.raw_path == b"/" and not (url.userinfo or url.fragment)
+        if is_bare and (url.scheme == "https" or is_local(given)):
+            return httpx.URL(scheme=url.scheme, netloc=url.netloc)
+    raise Problem(f"{option} takes https:// and a host name, with no path. Sign-ins must not travel without TLS.")
+
+
+def _for_chat(where: Where) -> socket.socket:
+    """A proxy counts on the port, so behind one no other is taken in its place."""
+    port = USUAL_PORT if where.port is None else where.port
     try:
-        return _listen(USUAL_PORT if port is None else port)
+        return listen(where.host, port)
     except OSError as error:
-        if port is None:
-            return for_chat(0)
+        if where.port is None and not where.public_url:
+            return listen(HOST, 0)
+        if isinstance(error, socket.gaierror) or error.errno == errno.EADDRNOTAVAIL:
+            raise Problem(f"{where.host} is no address of this machine. Choose another --host.") from None
         raise Problem(f"Port {port} cannot be used ({error.strerror}). Choose another --port.") from None
 
 
@@ -32,10 +101,10 @@ def for_previews(state: StateDirectory) -> socket.socket:
     usual = state.preview_port.read_text(errors="replace").strip() if state.preview_port.exists() else ""
     if usual.isdecimal():
         with suppress(OSError, OverflowError):
-            return _listen(int(usual))
+            return listen(HOST, int(usual))
     for port in random.sample(_PREVIEW_PORTS, 100):
         try:
-            listener = _listen(port)
+            listener = listen(HOST, port)
         except OSError:
             continue
         state.preview_port.write_text(f"{port}\n")
@@ -50,5 +119,9 @@ def url_of(listener: socket.socket, host: str) -> str:
     return f"http://{host}:{listener.getsockname()[1]}"
 
 
-def _listen(port: int) -> socket.socket:
-    return socket.create_server((HOST, port), backlog=256)
+def listen(host: str, port: int) -> socket.socket:
+    listener = socket.create_server(
+        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+    )
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a response's body waits 40 ms behind its head
+    return listener

@@ -1,11 +1,14 @@
 """The checks of a running stack."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import httpx
 
 from threadcrew.accounts import oidc
+from threadcrew.domain.files import MB
 from threadcrew.domain.messages import platform_of
 from threadcrew.domain.spending import month_of
 from threadcrew.previews.serving import UNKNOWN
@@ -13,25 +16,24 @@ from threadcrew.running.cap import WARNING_SHARE
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.cloud.account import explained
-from threadcrew_infra.cloud.stacks import Stacks
 from threadcrew_infra.config.differences import lacks
 from threadcrew_infra.findings import Finding, failed, ok, warning
-from threadcrew_infra.operations import model_checks, peer_checks
+from threadcrew_infra.local.administration import EmbeddedAdministration
+from threadcrew_infra.operations import aws_checks, model_checks, peer_checks
 from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.problem import Problem
 
 LATE_AFTER_S = 180
 _RECENT_S = 900
-ENOUGH_CONCURRENCY = 100
+_ENOUGH_FREE_BYTES = 1024 * MB
 
 
 def examine(stack: Administration) -> Iterator[Finding]:
-    settings, url = stack.deployment.settings, public_url(stack)
+    settings, url = stack.deployment.settings, stack.public_url
     checks: dict[str, Callable[[Administration], Iterator[Finding]]] = {
-        "stack": _stack,
+        **_of_its_engine(stack),
         "address": _address,
         "previews": _previews,
-        "lambda quota": quota,
         **{f"{name.replace('@', '.apps.')} token": partial(platform, name=name, url=url) for name in settings.apps},
         "openid connect": _provider,
         "installations": _installations,
@@ -42,7 +44,6 @@ def examine(stack: Administration) -> Iterator[Finding]:
         "hosts": _hosts,
         "peers": peer_checks.examine,
         "overdue work": _overdue,
-        "dead letters": _dead_letters,
     }
     for name, check in checks.items():
         try:
@@ -53,38 +54,21 @@ def examine(stack: Administration) -> Iterator[Finding]:
             yield failed(name, detail, fix)
 
 
-def public_url(stack: Administration) -> str | None:
-    """A local stack does not know the tunnel that leads to it."""
-    return None if stack.is_local else stack.url
+def _of_its_engine(stack: Administration) -> dict[str, Callable[[Any], Iterator[Finding]]]:
+    if isinstance(stack, EmbeddedAdministration):
+        return {"disk": _disk}
+    return {"stack": aws_checks.status, "lambda quota": aws_checks.quota, "dead letters": aws_checks.dead_letters}
+
+
+def _disk(stack: EmbeddedAdministration) -> Iterator[Finding]:
+    free = shutil.disk_usage(stack.state.path).free
+    detail = f"{free // MB:,} MB are free for {stack.state.path}"
+    fix = "Make room. On a full disk, new messages are refused."
+    yield ok("disk", detail) if free >= _ENOUGH_FREE_BYTES else warning("disk", detail, fix)
 
 
 def platform(stack: Administration, name: str, url: str | None) -> Iterator[Finding]:
     return applied_setups(stack.deployment)[name].examine(url, stack.command(f"connect {platform_of(name)}"))
-
-
-def quota(stack: Administration) -> Iterator[Finding]:
-    """Each model call holds one execution while it waits, and a new account may have only ten."""
-    limit = stack["lambda"].get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
-    if limit >= ENOUGH_CONCURRENCY:
-        yield ok("lambda quota", f"{limit} concurrent executions")
-    else:
-        fix = 'Ask for 1,000 under Service Quotas, AWS Lambda, "Concurrent executions".'
-        yield warning("lambda quota", f"{limit} concurrent executions, which a few busy conversations use up", fix)
-
-
-def _stack(stack: Administration) -> Iterator[Finding]:
-    status, fix = stack.stack.status, f"Run {stack.command('deploy')}, which says what failed."
-    if status in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
-        yield ok("stack", f"{stack.name} is {status}")
-    elif status == "UPDATE_ROLLBACK_COMPLETE":
-        why = Stacks(stack["cloudformation"], stack.name).last_failure()
-        yield warning(
-            "stack", f"it runs as before its last update, which failed at {why}", "Mend that, and deploy again."
-        )
-    elif status.endswith("PROGRESS"):
-        yield warning("stack", f"{stack.name} is {status}", "Wait for it.")
-    else:
-        yield failed("stack", f"{stack.name} is {status}", fix)
 
 
 def _address(stack: Administration) -> Iterator[Finding]:
@@ -92,7 +76,7 @@ def _address(stack: Administration) -> Iterator[Finding]:
         httpx.get(f"{stack.url}/health", timeout=20, trust_env=not is_local(stack.url)).raise_for_status()
         yield ok("address", f"{stack.url} answers")
     except httpx.HTTPError as error:
-        fix = f"Check your network, and then the errors in the log group {stack.resources['Logs']}."
+        fix = f"Check your network, and then the errors in {stack.log_place}."
         yield failed("address", f"{stack.url}/health does not answer ({type(error).__name__})", fix)
 
 
@@ -105,7 +89,7 @@ def _previews(stack: Administration) -> Iterator[Finding]:
     except httpx.HTTPError as error:
         fault = type(error).__name__
     if fault:
-        fix = f"Check your network, and then the errors in the log group {stack.resources['Logs']}."
+        fix = f"Check your network, and then the errors in {stack.log_place}."
         yield failed("previews", f"{url} does not answer as it should ({fault})", fix)
     elif stack.deployment.settings.preview_url != url:
         yield failed("previews", f"the settings do not have their address, {url}", f"Run {stack.command('apply')}.")
@@ -145,9 +129,7 @@ def _installations(stack: Administration) -> Iterator[Finding]:
 
 def _signatures(stack: Administration) -> Iterator[Finding]:
     """No platform tells us which secret it signs with, so a wrong one shows only in what the ingress turns away."""
-    since_ms = int((stack.deployment.clock() - _RECENT_S) * 1000)
-    search = {"logGroupName": stack.resources["Logs"], "filterPattern": '"not authentic"', "startTime": since_ms}
-    if any(stack["logs"].get_paginator("filter_log_events").paginate(**search).search("events[]")):
+    if stack.has_logged("not authentic", stack.deployment.clock() - _RECENT_S):
         fix = "If messages go unanswered, check slack.signing_secret (it is not the Client Secret), "
         fix += f"and run {stack.command('apply')}."
         yield warning("signatures", f"webhooks with a wrong one came in the last {_RECENT_S // 60} minutes", fix)
@@ -214,12 +196,3 @@ def _overdue(stack: Administration) -> Iterator[Finding]:
         yield failed("overdue work", f"over {LATE_AFTER_S // 60} minutes late: {detail}", fix)
     else:
         yield ok("overdue work", "none")
-
-
-def _dead_letters(stack: Administration) -> Iterator[Finding]:
-    name, queue = "ApproximateNumberOfMessages", stack.resources["OutboxDeadLetters"]
-    if count := int(stack["sqs"].get_queue_attributes(QueueUrl=queue, AttributeNames=[name])["Attributes"][name]):
-        why = stack.command("audit --query failed-deliveries")
-        yield failed("dead letters", f"{count} wait", f"Mend what {why} shows, and run {stack.command('redrive')}.")
-    else:
-        yield ok("dead letters", "none")

@@ -1,9 +1,6 @@
-"""Trials of the models. The model function makes the calls, since its role, keys and network count."""
+"""Trials of the models."""
 
-import json
 from collections.abc import Iterator
-
-import msgspec
 
 from threadcrew.bots.model_session import known_to_open_think
 from threadcrew.delivery.wording import say_plainly
@@ -11,6 +8,7 @@ from threadcrew.domain.settings import TRANSCRIPTION, Model
 from threadcrew.domain.trials import Trial
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.findings import Finding, failed, ok, warning
+from threadcrew_infra.problem import Problem
 
 _BEDROCK_FIX = (
     "Check the name, which for recent models is an inference profile's id. A model from the AWS Marketplace has to be "
@@ -34,14 +32,11 @@ def unknown_models(stack: Administration) -> dict[str, Model]:
 
 def try_model(stack: Administration, name: str, model: Model) -> Finding:
     """Also stores whether the model's template opens its reasoning."""
-    reply = stack["lambda"].invoke(
-        FunctionName=stack.resources["ModelFunction"], Payload=json.dumps({"try_model": name})
-    )
-    check, outcome = f"model {name}", json.load(reply["Payload"])
-    if "FunctionError" in reply:
-        fix = f"See the log group {stack.resources['Logs']}, and run {stack.command('deploy')}."
-        return failed(check, f"the model function failed with {outcome.get('errorType')}", fix)
-    trial = msgspec.convert(outcome, Trial)
+    check = f"model {name}"
+    try:
+        trial = stack.try_model(name)
+    except Problem as problem:
+        return failed(check, *str(problem).split(". ", 1))
     if trial.opens_think is not None:
         batch = stack.store.batch(stack.deployment.clock())
         batch.put_opens_think(model, opens=trial.opens_think)

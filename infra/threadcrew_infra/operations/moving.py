@@ -1,84 +1,73 @@
-"""The export file: gzipped JSON lines, a header and then one item of the table on each."""
+"""Moves a stack's records and files into an export, and out of one."""
 
-import gzip
-import os
-import tempfile
 import time
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-import msgspec
-
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots import Bot, Edition
 from threadcrew.domain.catalog import Card
-from threadcrew.store import Store, archive
+from threadcrew.domain.files import File
+from threadcrew.files import keeping
+from threadcrew.ports import CHUNK_BYTES, Blobs
+from threadcrew.store import archive
 from threadcrew.store.archive import Archive, Item
-from threadcrew.store.table import FORMAT
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
+from threadcrew_infra.operations import export_file
+from threadcrew_infra.operations.export_file import Piece
 from threadcrew_infra.problem import Problem
-
-_HEADER = {"threadcrew_export": FORMAT}
-_LONGEST_LINE = 64_000_000
 
 
 @dataclass
 class Exported:
     records: int = 0
     due: int = 0
-    files_left: int = 0
-    versions: int = 0
-    """Of delivered software. They move without their files."""
+    files: int = 0
+    files_gone: int = 0
+    """Deleted meanwhile, or lost."""
     tokens_left: list[str] = field(default_factory=list)
     """The installations that have one of their own."""
 
 
-def export(source: Archive, path: Path) -> Exported:
-    """The file appears whole or not at all, readable by this user alone."""
-    exported = Exported()
-    if path.exists():
-        raise Problem(f"{path} exists. Name another file.")
-    try:
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}") as draft:
-            with gzip.open(draft, "wb") as lines:
-                lines.write(msgspec.json.encode(_HEADER) + b"\n")
-                lines.writelines(msgspec.json.encode(item) + b"\n" for item in _portable(source, exported))
-            draft.flush()
-            os.link(draft.name, path)
-    except OSError as error:
-        raise Problem(f"{path}: {error.strerror}. Nothing was written.") from None
+def export(source: Archive, blobs: Blobs, path: Path) -> Exported:
+    exported, files = Exported(), list[File]()
+    export_file.write(path, chain(_portable(source, exported, files), _pieces(blobs, files, exported)))
     return exported
 
 
-def import_into(target: Archive, store: Store, path: Path, *, merge: bool) -> Counter[bool]:
+def import_into(target: Archive, deployment: Deployment, path: Path, *, merge: bool) -> Counter[bool]:
     """Counts the records that were added (True), and those that the target had. Running it again adds the rest."""
-    tasks = {archive.task_of(item) for item in _items(path)}  # this reads all of the file before anything is written
+    store, carried = deployment.store, export_file.checked_files(path)  # before anything is written
+    tasks = {archive.task_of(item) for item in export_file.items(path)}
     if not merge and any(task.id not in tasks for task in chain(store.unfinished_tasks(), store.finished_tasks())):
         raise Problem(
             "This stack has tasks of its own. With --merge it keeps its own record wherever both have one, "
             "such as for a month's usage or the terminal's room."
         )
+    for file_id, chunks in export_file.files(path):
+        if store.file(file_id) is None:
+            deployment.blobs.write(file_id, chunks)
     counts, cards = Counter[bool](), {card.name: card for card in store.cards()}
-    with ThreadPoolExecutor(8) as threads:
-        for is_due in (False, True):  # the sweeper must not find a task before its envelope is there
-            items = (item for item in _items(path) if archive.is_due(item) is is_due and not _is_foreign(item, cards))
-            while some := list(islice(items, 200)):
-                counts.update(threads.map(target.add, some))
+    for is_due in (False, True):  # the sweeper must not find a task before its envelope is there
+        items = (item for item in export_file.items(path) if archive.is_due(item) is is_due)
+        items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
+        while some := list(islice(items, 200)):
+            counts.update(archive.add(target, some))
     return counts
 
 
 def carry_over_versions(deployment: Deployment, path: Path) -> None:
     """The stack has its configured bots already. What has become of one since, in a chat or the console, follows it."""
     histories = defaultdict[str, list[Edition]](list)
-    for edition in sorted(filter(None, map(archive.edition_of, _items(path))), key=lambda each: -each.number):
+    for edition in sorted(
+        filter(None, map(archive.edition_of, export_file.items(path))), key=lambda each: -each.number
+    ):
         histories[edition.card.id].append(edition)
 
     def carry_over(history: list[Edition], transaction: Transaction) -> None:
@@ -94,7 +83,7 @@ def carry_over_versions(deployment: Deployment, path: Path) -> None:
 
 def strangers(deployment: Deployment, path: Path) -> list[str]:
     """The file's installations that the stack cannot serve, because it has another app or none."""
-    installations = filter(None, map(archive.installation_of, _items(path)))
+    installations = filter(None, map(archive.installation_of, export_file.items(path)))
     return sorted(
         each.key for each in installations if not (each.ended_by or each.belongs_to(deployment.app(each.app)))
     )
@@ -113,10 +102,17 @@ def _gist(edition: Edition) -> tuple[Bot, Card]:
     return edition.bot.but(changed_at=0), edition.card.but(version=0)
 
 
-def _portable(source: Archive, exported: Exported) -> Iterator[Item]:
+def _lacks_bytes(item: Item, carried: set[str]) -> bool:
+    """Without its record, a platform's file is fetched again. A peer's is fetched by its record."""
+    file = archive.file_of(item)
+    return bool(file and file.id not in carried and not file.home)
+
+
+def _portable(source: Archive, exported: Exported, files: list[File]) -> Iterator[Item]:
+    """Adds to `files` as it goes."""
     for item in source.items():
-        exported.files_left += archive.is_file(item)
-        exported.versions += archive.is_version(item)
+        if (file := archive.file_of(item)) and file.sha256:
+            files.append(file)
         if (installation := archive.installation_of(item)) and installation.sealed_credentials:
             exported.tokens_left += [] if installation.ended_by else [installation.key]
         if portable := archive.portable(item, time.time()):
@@ -125,18 +121,13 @@ def _portable(source: Archive, exported: Exported) -> Iterator[Item]:
             yield portable
 
 
-def _items(path: Path) -> Iterator[Item]:
-    try:
-        with gzip.open(path) as file:
-            lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
-            if msgspec.json.decode(next(lines, b""), type=dict[str, int])["threadcrew_export"] > FORMAT:
-                raise Problem(f"{path}: a later release of Threadcrew wrote it. Upgrade the command and the stack.")
-            for line in lines:
-                if len(line) >= _LONGEST_LINE:
-                    raise Problem(f"{path}: a record in it is larger than {_LONGEST_LINE:,} bytes.")
-                msgspec.convert(archive.key_of(item := msgspec.json.decode(line, type=Item)), tuple[str, str])
-                yield item
-    except (gzip.BadGzipFile, EOFError, zlib.error, msgspec.DecodeError, KeyError, RecursionError):
-        raise Problem(f"{path}: this is not a whole file from `threadcrew export`. Export it again.") from None
-    except OSError as error:
-        raise Problem(f"{path}: {error.strerror}.") from None
+def _pieces(blobs: Blobs, files: list[File], exported: Exported) -> Iterator[Piece]:
+    for file in files:
+        try:
+            with keeping.checked_copy(blobs, file) as content:
+                yield from (Piece(file.id, chunk) for chunk in iter(partial(content.read, CHUNK_BYTES), b""))
+        except (KeyError, keeping.Damaged):
+            exported.files_gone += not file.home
+        else:
+            exported.files += 1
+            yield Piece(file.id, b"")

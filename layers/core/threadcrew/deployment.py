@@ -1,26 +1,21 @@
-"""What a function has to work with. Handlers make one from their environment; tests make their own."""
+"""What a function has to work with. An engine makes one from its ports."""
 
-import os
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from threadcrew import platforms
-from threadcrew.aws.blobs import Blobs, S3Blobs
-from threadcrew.aws.clients import BotocoreClients, Clients
-from threadcrew.aws.converter import Converter, LambdaConverter
-from threadcrew.aws.log import log
-from threadcrew.aws.signals import AwsSignals, Signals
-from threadcrew.aws.vault import Vault
 from threadcrew.domain.catalog import Card, TaskRoom
 from threadcrew.domain.changes import Signal
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, platform_of
 from threadcrew.domain.settings import App, Credentials, Model, Settings
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups
+from threadcrew.ports import Blobs, Converter, Signals
 from threadcrew.store import Store
-from threadcrew.store.dynamo import DynamoTable
+from threadcrew.vault import Vault
 
 T = TypeVar("T")
 
@@ -48,21 +43,6 @@ class Deployment:
         self.seen_to_open_think: set[Model] = set()
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0
-
-    @classmethod
-    def from_environment(cls, *, needs: Iterable[str] = ()) -> "Deployment":
-        return cls.on_aws(BotocoreClients(needs), os.environ)
-
-    @classmethod
-    def on_aws(cls, clients: Clients, environment: Mapping[str, str]) -> "Deployment":
-        blobs = S3Blobs(clients, environment["BUCKET"])
-        return cls(
-            Store(DynamoTable(clients, environment["TABLE"], environment["BUCKET"])),
-            blobs,
-            AwsSignals(clients, environment),
-            LambdaConverter(clients, blobs, environment),
-            lambda name: clients["secretsmanager"].get_secret_value(SecretId=environment[name])["SecretString"],
-        )
 
     @property
     def settings(self) -> Settings:

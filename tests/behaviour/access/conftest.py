@@ -13,11 +13,11 @@ from tests.fakes.host import FakeHost
 from tests.simulation import BOTS, URL
 from threadcrew import platforms
 from threadcrew_infra import cli
-from threadcrew_infra.administration import Administration
+from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.commands import hosts, installations, people
 
 
-class Terminal(Administration):
+class Terminal(AwsAdministration):
     """An owner's commands, on a simulation."""
 
     def __init__(self, crew):

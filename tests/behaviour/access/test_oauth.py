@@ -7,8 +7,8 @@ import pytest
 from tests.behaviour.access.cast import is_stored, reply, take
 from tests.fakes.chat import Place
 from tests.fakes.slack import TEAM, FakeSlack, worded
-from threadcrew.aws.log import log
 from threadcrew.domain.changes import Check, Dispatch
+from threadcrew.log import log
 from threadcrew_infra.problem import Problem
 
 HOUR = 3600

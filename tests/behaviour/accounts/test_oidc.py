@@ -181,7 +181,7 @@ def test_nothing_that_the_provider_has_issued_is_stored_or_logged(crew, traces, 
 def test_applying_shows_that_the_secret_has_changed_and_not_the_secret(crew, provider):
     def changes(**keys):
         config = Config.model_validate({"web": {"oidc": provider.config(**keys)}})
-        wanted = applying.wanted(config, {}).at(URL)
+        wanted = applying.wanted(config).at(URL)
         return [line for line in differences(applying.stored(crew.deployment), wanted) if "web" in line]
 
     assert changes() == []

@@ -217,7 +217,12 @@ def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, re
         return is_new
 
     for _ in range(2):
-        moving.import_into(SimpleNamespace(add=add), target.store, file, merge=False)
+        moving.import_into(
+            SimpleNamespace(add=lambda items: [*map(add, items)], get=lambda _: None),
+            target.deployment,
+            file,
+            merge=False,
+        )
         moving.carry_over_versions(target.deployment, file)
     assert [each.bot.instructions for each in target.store.editions.of("editor")] == ["Be strict.", "Be the editor."]
     assert target.store.bot("writer").instructions == "Be new."

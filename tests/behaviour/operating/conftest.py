@@ -8,8 +8,8 @@ from tests.fakes.chat import Said
 from tests.fakes.host import FakeHost
 from tests.fakes.models import BROKEN, Use
 from tests.simulation import BOTS
-from threadcrew.aws.log import log
 from threadcrew.domain.changes import Dispatch, Nudge, Wake
+from threadcrew.log import log
 
 TEXT = "PRIVATE-WORDS"
 

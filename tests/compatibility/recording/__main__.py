@@ -26,10 +26,10 @@ from tests.compatibility.recordings import FOLDER, SEALED_VALUE
 from tests.compatibility.services import Services
 from tests.compatibility.storage import Storage, is_counter
 from tests.fakes.tools import Tracker
-from threadcrew.aws.vault import Purpose
+from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS
 from threadcrew.store.archive import key_of
-from threadcrew.store.bodies import LARGEST_INLINE_BODY, PARTS
 from threadcrew.store.table import Delete, Key, Put
+from threadcrew.vault import Purpose
 from threadcrew_infra.cli import app
 
 SCRATCH = Path(tempfile.gettempdir(), "threadcrew-recording")

@@ -7,7 +7,7 @@ from tests.federation import Federation
 
 @pytest.fixture(scope="session")
 def own_stack(tmp_path_factory):
-    with Federation(tmp_path_factory.mktemp("federation"), lease_s=6) as federation:
+    with Federation(tmp_path_factory.mktemp("federation"), emulated=["globex"], lease_s=6) as federation:
         federation.start().add_bot("translator.globex")
         yield federation
 

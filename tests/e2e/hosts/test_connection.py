@@ -12,11 +12,12 @@ from tests.crews import question
 from tests.fakes import models, slack, telegram
 from tests.fakes.server import Webhook
 from tests.machine import Machine, executed
-from tests.stack import Stack, is_alive, until
+from tests.stack import Stack, is_alive, on_both_engines, on_the_emulators, until
 
 WAIT = "do echo $$ > shell; echo ran >> runs; until [ -e go ]; do sleep 0.05; done"
 
 
+@on_both_engines
 @pytest.mark.parametrize("launch", [executed])
 def test_from_pairing_to_removal(stack, machine, answer):
     said = stack.tell(stack.slack, f"@coder do echo hello {slack.TOKEN}")
@@ -39,6 +40,7 @@ def test_from_pairing_to_removal(stack, machine, answer):
     assert "was removed from it. Pair it again" in machine.log
 
 
+@on_the_emulators
 def test_the_port_takes_no_socket_and_no_transfer_without_its_signature(stack):
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws://127.0.0.1:{stack.port}/hosts/v1/socket", additional_headers={"Authorization": "Bearer x"})
@@ -109,6 +111,7 @@ def test_a_host_killed_before_its_result_is_acknowledged_has_it_posted_once(stac
     assert (stack.slack.texts(said).count("finished"), (machine.work / "runs").read_text()) == (1, "ran\n")
 
 
+@on_both_engines
 def test_a_large_request_and_a_megabyte_of_result_travel_through_the_bucket(stack, machine, answer):
     machine.start()
     said = stack.tell(stack.slack, f"@coder {'数' * 15_000}\ndo seq 100000 260000")
@@ -119,8 +122,9 @@ def test_a_large_request_and_a_megabyte_of_result_travel_through_the_bucket(stac
     assert text.decode().split() == [*map(str, range(100_000, 260_001)), "finished"]
 
 
-def test_a_sleeping_host_is_woken_and_its_approval_outlives_a_restart_of_the_stack(tmp_path, launch):
-    with Stack(tmp_path, lease_s=3) as stack, Webhook() as webhook:
+@on_both_engines
+def test_a_sleeping_host_is_woken_and_its_approval_outlives_a_restart_of_the_stack(tmp_path, engine, launch):
+    with Stack(tmp_path, engine, lease_s=3) as stack, Webhook() as webhook:
         stack.config["hosts"] = {"laptop": {"wake": "webhook", "url": webhook.url, "secret": "s3cret"}}
         stack.start()
         with Machine(stack, tmp_path / "machine", launch=launch) as machine:
@@ -132,5 +136,5 @@ def test_a_sleeping_host_is_woken_and_its_approval_outlives_a_restart_of_the_sta
             stack.stop()
             stack.start()
             stack.deliver(stack.slack, stack.slack.press(post, post.buttons["Approve"]))
-            until(lambda: stack.invoke("sweeper", {}) or stack.slack.statuses(said)[-1] == "done", every=0.5)
+            until(lambda: stack.sweep() or stack.slack.statuses(said)[-1] == "done", every=0.5)
             assert (stack.slack.texts(said)[-1], (machine.work / "runs").read_text()) == ("finished", "ran\n")

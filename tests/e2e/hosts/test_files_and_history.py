@@ -5,10 +5,11 @@ import random
 from tests.fakes import slack
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
-from tests.stack import until
+from tests.stack import on_both_engines, until
 from threadcrew.domain.files import MB
 
 
+@on_both_engines
 def test_an_agent_gets_a_file_and_the_history_shows_its_words_early_and_hands_a_file_in(stack, machine, answer):
     machine.start()
     first = stack.slack.say("LINE-0", "bob", mention=False)

@@ -9,6 +9,8 @@ from tests.fakes.models import Script
 from tests.markers import secrets_in
 from tests.stack import Stack
 from threadcrew_infra import cli
+from threadcrew_infra.emulated import emulators
+from threadcrew_infra.state import StateDirectory
 
 
 class Ran(NamedTuple):
@@ -76,17 +78,23 @@ def run(stack, beside_the_stack, in_process, tmp_path):
     assert run("apply", "--yes").code == 0
 
 
+@pytest.fixture(scope="package")
+def aws(tmp_path_factory):
+    with emulators.running(StateDirectory(tmp_path_factory.mktemp("account"))) as running:
+        yield running
+
+
 @pytest.fixture
-def account(stack, monkeypatch):
+def account(aws, monkeypatch):
     """The emulators, as the AWS account of whoever runs the command."""
     for name, value in {
-        "AWS_ENDPOINT_URL": stack.aws.url,
-        "AWS_ENDPOINT_URL_SFN": stack.aws.step_functions_url,
+        "AWS_ENDPOINT_URL": aws.url,
+        "AWS_ENDPOINT_URL_SFN": aws.step_functions_url,
         "AWS_ACCESS_KEY_ID": "ak",
         "AWS_SECRET_ACCESS_KEY": "sk",
     }.items():
         monkeypatch.setenv(name, value)
-    return stack.aws
+    return aws
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """`apply`, `connect` and `doctor`."""
 
-import json
 import textwrap
 
 import pytest
@@ -12,6 +11,7 @@ from tests.fakes.models import KEY
 from tests.fakes.polling import PollingTelegram
 from tests.fakes.socket_mode import SocketModeSlack
 from tests.stack import until
+from threadcrew.store.table import Delete, Key, Put
 
 NEW = "the-new-secret-0123456789"
 SECRETS = (KEY, slack_fake.TOKEN, slack_fake.SECRET, telegram_fake.TOKEN, telegram_fake.SECRET, NEW)
@@ -42,7 +42,8 @@ def test_apply_shows_the_difference_asks_and_reaches_the_running_functions(stack
     said = stack.slack.say("@poet hello")
     until(lambda: stack.request(*stack.slack.webhook(said.body, secret=NEW))[0] == 200)
     assert stack.outcome(stack.slack, said) == "done"
-    assert not [secret for secret in SECRETS if secret in shown.out + json.dumps(stack.aws["lambda"].list_functions())]
+    stored = b"".join(path.read_bytes() for path in stack.state.path.rglob("*") if path.is_file())
+    assert not [secret for secret in SECRETS if secret in shown.out or secret.encode() in stored]
 
 
 def test_apply_tries_an_unknown_model_once_and_stores_where_it_puts_its_reasoning(stack, run):
@@ -143,16 +144,11 @@ def test_doctor_gives_the_fix_for_each_failure(stack, run, monkeypatch):
     monkeypatch.setattr(stack.slack, "tokens", {})
     monkeypatch.setattr(stack.telegram, "privacy_mode", True)
     monkeypatch.setitem(stack.telegram.hook, "url", "")
-    letter = {"MessageBody": '{"conversation": "nowhere"}', "MessageGroupId": "a", "MessageDeduplicationId": "doctor"}
-    stack.aws["sqs"].send_message(QueueUrl=stack.resources["OutboxDeadLetters"], **letter)
     stack.request(*stack.slack.webhook({}, secret="the-client-secret"))
-    stuck = {"pk": {"S": "TASK#stuck"}, "sk": {"S": "STATE"}}
-    late = {"format": {"N": "1"}, "body": {"S": "null"}, "due_shard": {"N": "0"}, "due_at": {"N": "1"}}
-    stack.aws["dynamodb"].put_item(TableName=stack.resources["Table"], Item=stuck | late)
+    stack.owner.storage.table.write([Put(stuck := Key("TASK#stuck", "STATE"), b"null", due_at=1)])
 
     examined = until(lambda: "model anthropic" in problems(ran := run("doctor", "--json")) and ran)
-    stack.aws["dynamodb"].delete_item(TableName=stack.resources["Table"], Key=stuck)
-    run("redrive")
+    stack.owner.storage.table.write([Delete(stuck)])
     monkeypatch.setattr(stack.slack, "tokens", {slack_fake.TOKEN: slack_fake.BOT})
 
     fixes = {
@@ -163,7 +159,6 @@ def test_doctor_gives_the_fix_for_each_failure(stack, run, monkeypatch):
         "model anthropic": "api_key",
         "host laptop": "hosts add laptop",
         "overdue work": "SweeperSilent",
-        "dead letters": "redrive",
     }
     assert {
         check: fixes.get(check, "?") in found["fix"] for check, found in problems(examined).items()

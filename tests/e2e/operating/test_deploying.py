@@ -12,10 +12,11 @@ import pytest
 from tests.fakes import slack as slack_fake
 from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
-from threadcrew_infra.administration import Administration
+from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud import building
-from threadcrew_infra.local import template
-from threadcrew_infra.local.deploying import copy_state_machine, uploader
+from threadcrew_infra.cloud.administration import AwsAdministration
+from threadcrew_infra.emulated import template
+from threadcrew_infra.emulated.deploying import copy_state_machine, uploader
 
 OTHER_TOKEN, OTHER_BOT = "xoxb-3333-4444-theOtherStacksToken", "U0OTHERBOT"
 FAULTY = {"Type": "AWS::Lambda::EventInvokeConfig", "Properties": {"FunctionName": "missing", "Qualifier": "$LATEST"}}
@@ -24,13 +25,13 @@ FAULTY = {"Type": "AWS::Lambda::EventInvokeConfig", "Properties": {"FunctionName
 @pytest.fixture
 def built(account, tmp_path, monkeypatch):
     """Takes the place of the build, whose wheels the emulator cannot run. A test may change the template."""
-    if not (sam := shutil.which("sam", path=template.APPLICATION / ".venv-sam/bin") or shutil.which("sam")):
+    if not (sam := shutil.which("sam", path=APPLICATION / ".venv-sam/bin") or shutil.which("sam")):
         pytest.skip("there is no SAM CLI: run `make artifacts`")
     (tmp_path / "metadata.json").write_text(json.dumps({"telemetryEnabled": False, "lastVersionCheck": time.time()}))
     monkeypatch.setenv("__SAM_CLI_APP_DIR", str(tmp_path))
     monkeypatch.setenv("PATH", os.pathsep.join([sam.removesuffix("/sam"), os.environ["PATH"]]))
     monkeypatch.setenv("SAM_CLI_POLL_DELAY", "0.2")
-    translated = template.translate(template.APPLICATION, uploader(account))
+    translated = template.translate(APPLICATION, uploader(account))
     template.point_at(account, translated)
 
     def build(_application, into, _architecture):
@@ -62,7 +63,7 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
     deployed = on_aws("deploy", "--yes", *options)
     assert deployed.code == 0, deployed.err
     copy_state_machine(account, "second")
-    second = Administration(account, "second")
+    second = AwsAdministration(account, "second")
     assert second.stack.parameters.items() >= {"WithDashboard": "false", "Architecture": "x86_64"}.items()
     for shown in ("+ Add", "CREATE_COMPLETE", "+ bots.writer", second.url, "hosts add laptop --stack second"):
         assert shown in deployed.out
@@ -104,7 +105,7 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
     built["Resources"]["TaskFunction"]["Properties"]["Description"] = "A later release."
     built["Resources"]["ModelFunction"]["Properties"]["MemorySize"] = 640
     upgraded = on_aws("deploy", "--yes", "--listener-image", "registry.invalid/listener:1")
-    assert "ListenerService" in Administration(account, "second").resources
+    assert "ListenerService" in AwsAdministration(account, "second").resources
     assert "the listener on Fargate has nothing to listen to" in upgraded.out
     assert ("* Modify" in upgraded.out, "has this configuration already" in upgraded.out) == (True, True)
     gate.opened.set()
@@ -112,7 +113,7 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
     sweeper = {"FunctionName": second.resources["SweeperFunction"]}
     until(lambda: second["lambda"].invoke(**sweeper) and stack.slack.statuses(said)[-1] == "done", every=0.5)
     assert stack.slack.texts(said) == ["concierge answers: hello"]
-    assert Administration(account, "second").stack.parameters["LogDays"] == "7"
+    assert AwsAdministration(account, "second").stack.parameters["LogDays"] == "7"
     assert "No changes to deploy" in on_aws("deploy", "--yes").out
 
     # Deleting it keeps the data, and what the other stack has.
@@ -132,7 +133,7 @@ def test_plain_cloudformation_and_apply_work_too_and_the_data_goes_if_asked(stac
     copy_state_machine(account, "plain")
     assert run("ask", "--stack", "plain", "hello").out.strip() == "concierge answers: hello"
 
-    resources = Administration(account, "plain").resources
+    resources = AwsAdministration(account, "plain").resources
     account["cloudformation"].update_termination_protection(StackName="plain", EnableTerminationProtection=True)
     assert "termination protection" in run("delete", "--stack", "plain", "--with-data", "--yes").error
     assert run("tasks", "list", "--stack", "plain", "--json").json["tasks"]
@@ -183,7 +184,7 @@ def test_a_file_that_is_cut_short_or_from_a_later_release_is_refused_and_none_is
     for content, advice in {
         (tmp_path / "all.gz").read_bytes()[:-9]: "not a whole file",
         b"{}": "not a whole file",
-        gzip.compress(b'{"threadcrew_export": 2}\n'): "later release",
+        gzip.compress(b'{"threadcrew_export": 3}\n'): "later release",
     }.items():
         (tmp_path / "bad.gz").write_bytes(content)
         assert advice in run("import", "bad.gz").error

@@ -12,6 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from tests.e2e.operating.test_looking import stuck_post
 from tests.fakes import discord as discord_fake
 from tests.fakes import slack as slack_fake
 from tests.fakes.chat import Sent
@@ -19,18 +20,19 @@ from tests.fakes.discord import FakeDiscord
 from tests.fakes.polling import PollingTelegram
 from tests.fakes.socket_mode import SocketModeSlack
 from tests.sites import delivered
-from tests.stack import COMMAND, until
-from threadcrew_infra.administration import Administration
-from threadcrew_infra.local import template
-from threadcrew_infra.local.deploying import copy_state_machine, uploader
+from tests.stack import COMMAND, Stack, until
+from threadcrew_infra.application import APPLICATION
+from threadcrew_infra.cloud.administration import AwsAdministration
+from threadcrew_infra.emulated import template
+from threadcrew_infra.emulated.deploying import copy_state_machine, uploader
 
-DOCKERFILE = (template.APPLICATION / "infra/listener.Dockerfile").read_text()
+DOCKERFILE = (APPLICATION / "infra/listener.Dockerfile").read_text()
 
 
 @pytest.fixture(scope="module")
-def remote(own_stack):
-    aws, upload = own_stack.aws, uploader(own_stack.aws)
-    translated = template.translate(template.APPLICATION, upload)
+def remote(aws):
+    upload = uploader(aws)
+    translated = template.translate(APPLICATION, upload)
     template.point_at(aws, translated)
     aws["cloudformation"].create_stack(
         StackName="remote",
@@ -40,7 +42,7 @@ def remote(own_stack):
     )
     aws["cloudformation"].get_waiter("stack_create_complete").wait(StackName="remote", WaiterConfig={"Delay": 1})
     copy_state_machine(aws, "remote")
-    return Administration(aws, "remote")
+    return AwsAdministration(aws, "remote")
 
 
 @pytest.fixture
@@ -78,11 +80,11 @@ def installed_with(name, extras, found):
 
 
 def test_the_containers_command_needs_only_its_install_its_role_and_its_variables(stack, remote, chats, tmp_path):
-    task = stack.aws["ecs"].describe_task_definition(taskDefinition=remote.resources["ListenerTask"])["taskDefinition"]
-    key = stack.aws["sts"].assume_role(RoleArn=task["taskRoleArn"], RoleSessionName="listener")["Credentials"]
+    task = remote.aws["ecs"].describe_task_definition(taskDefinition=remote.resources["ListenerTask"])["taskDefinition"]
+    key = remote.aws["sts"].assume_role(RoleArn=task["taskRoleArn"], RoleSessionName="listener")["Credentials"]
     environment = {each["name"]: each["value"] for each in task["containerDefinitions"][0]["environment"]} | {
         "URL": remote.url,
-        "AWS_ENDPOINT_URL": stack.aws.url,
+        "AWS_ENDPOINT_URL": remote.aws.url,
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_ACCESS_KEY_ID": key["AccessKeyId"],
         "AWS_SECRET_ACCESS_KEY": key["SecretAccessKey"],
@@ -133,7 +135,9 @@ def test_listen_says_when_it_would_hear_nothing_and_apply_removes_the_stacks_own
     assert "remote has nothing to listen to" in on_aws("listen").error
 
 
-def test_chats_people_facts_and_rosters_move_and_what_cannot_is_named(stack, run, on_aws, remote, installed, tmp_path):
+def test_chats_people_facts_rosters_and_files_move_and_what_cannot_is_named(
+    stack, run, on_aws, remote, installed, tmp_path
+):
     telegram, discord = stack.telegram, stack.discord
     installed("T0MOVING")
     link = re.search(r"\S+startgroup=\S+", run("install", "telegram").out)[0]
@@ -147,17 +151,17 @@ def test_chats_people_facts_and_rosters_move_and_what_cannot_is_named(stack, run
     version = delivered(stack.deployment, {"index.html": "home"})
 
     exported = run("export", "all.gz").out
-    assert ("install the app again in: slack:T0MOVING." in exported, "Files stay here" in exported) == (True, True)
-    assert "Versions of built software (1) move without their archives" in exported
+    assert "install the app again in: slack:T0MOVING." in exported
     assert b"sealed_credentials" not in gzip.decompress((tmp_path / "all.gz").read_bytes())
     on_aws("apply", "--yes", discord=None, slack=stack.config["slack"] | slack_fake.CLIENT)
     imported = on_aws("import", "all.gz", "--merge").out
     assert f"discord:{discord_fake.OTHER_GUILD}" in imported.partition("Link them again: ")[2]
 
     assert remote.store.projects.version(version.contract.project, 1) == version
-    assert remote.store.file(version.built.package.id) is None
+    package = version.built.package.id
+    assert b"".join(remote.deployment.blobs.read(package)) == b"".join(stack.deployment.blobs.read(package))
     there = version.delivered.url.replace(stack.preview_url, remote.store.settings().preview_url)
-    assert "This address is unknown" in stack.http.get(there).text
+    assert stack.http.get(there).text == "home"
 
     moved = {row["installation"]: row for row in on_aws("installations", "list", "--json").json["installations"]}
     assert (moved["telegram:-601"]["state"], moved["telegram:-601"]["owners"]) == ("invited", ["333", "444"])
@@ -168,3 +172,27 @@ def test_chats_people_facts_and_rosters_move_and_what_cannot_is_named(stack, run
         until(lambda: stack.http.post(remote.url + path, headers=headers, content=body).status_code == 200)  # noqa: B023
     assert [stack.outcome(telegram, each) for each in said] == ["failed", "done"]
     assert "We ship on Fridays" in stack.model.last("concierge").system + stack.model.last("concierge").user
+
+
+def test_what_a_stack_on_aws_has_moves_to_one_machine(on_aws, remote, tmp_path):
+    on_aws("apply", "--yes", discord=None)
+    (tmp_path / "notes.txt").write_text("THE-NOTES")
+    assert on_aws("ask", "--thread", "moving", "--file", "notes.txt", long := "很" * 30_000).code == 0
+    assert on_aws("export", "aws.gz").code == 0
+    (tmp_path / "machine").mkdir()
+    with Stack(tmp_path / "machine") as machine:
+        machine.start()
+        assert machine.run("import", tmp_path / "aws.gz").returncode == 0
+        assert machine.run("ask", "--thread", "moving", "and notes.txt again?").returncode == 0
+        assert [words in machine.model.calls[-1].user for words in ("THE-NOTES", long[:1_000])] == [True, True]
+
+
+def test_doctor_finds_a_dead_letter_and_redrive_sends_what_it_stands_for(on_aws, remote):
+    room = stuck_post(remote.store)
+    letter = {"MessageBody": json.dumps({"conversation": room}), "MessageGroupId": "a", "MessageDeduplicationId": "a"}
+    remote["sqs"].send_message(QueueUrl=remote.resources["OutboxDeadLetters"], **letter)
+    findings = {each["check"]: each for each in on_aws("doctor", "--json").json["findings"]}
+    assert "redrive" in findings["dead letters"]["fix"]
+    assert on_aws("redrive", "--json").json == {"unsent_posts": {room: 1}}
+    until(lambda: not remote.store.outbox(room))
+    assert on_aws("redrive").out == "No post is stuck.\n"

@@ -40,8 +40,7 @@ def test_an_owner_finds_a_paused_task_by_its_link_sees_why_and_continues_it(stac
 
     events = run("audit", "--link", link(said), "--json").json["events"]
     assert [event["actor"] for event in events if event["event"] == "continued"] == ["owner"]
-    logged = {"logGroupName": stack.resources["Logs"], "filterPattern": '"continued"'}
-    until(lambda: any(task["id"] in e["message"] for e in stack.aws["logs"].filter_log_events(**logged)["events"]))
+    until(lambda: any(task["id"] in line and '"continued"' in line for line in stack.log_lines()))
     assert "PRIVATE-WORDS" not in shown + json.dumps(events)
 
 
@@ -87,19 +86,18 @@ def test_on_aws_a_saved_query_goes_to_logs_insights(stack, run, account):
     assert [set(row) for row in rows] == [{"@timestamp", "task", "bot", "seconds"}] * 3
 
 
-def test_redrive_sends_what_a_dead_letter_stands_for(stack, run):
-    room, batch = address("owner", "redriven"), stack.deployment.store.batch(0)
+def stuck_post(store):
+    """Gives the conversation of a post that no sweeper comes to."""
+    room, batch = address("owner", "redriven"), store.batch(0)
     batch.enqueue(Post("1-00-a", "", room, "", Notice(phrase("command.status_none")), created_at=4e9))
     batch.commit()
-    letter = {
-        "MessageBody": json.dumps({"conversation": room.conversation}),
-        "MessageGroupId": "a",
-        "MessageDeduplicationId": "a",
-    }
-    stack.aws["sqs"].send_message(QueueUrl=stack.resources["OutboxDeadLetters"], **letter)
-    assert run("redrive", "--json").json == {"unsent_posts": {room.conversation: 1}}
-    until(lambda: not stack.deployment.store.outbox(room.conversation))
-    assert run("redrive").out == "There are no dead letters.\n"
+    return room.conversation
+
+
+def test_redrive_sends_the_posts_that_wait(stack, run):
+    room = stuck_post(stack.deployment.store)
+    assert run("redrive", "--json").json["unsent_posts"][room] == 1
+    until(lambda: not stack.deployment.store.outbox(room))
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ from tests.network import Network
 from tests.stack import until
 from threadcrew.federation import transport
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.administration import Administration
+from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.commands import peers
 from threadcrew_infra.operations import tracing
 
@@ -272,7 +272,6 @@ def test_a_member_joins_its_hub(page, threadcrew, monkeypatch):
 @following("docs/deploying.md", "README.md")
 @pytest.mark.usefixtures("beside_the_stack", "built")
 def test_a_stack_is_deployed_at_a_terminal_connected_examined_and_given_data(pages, stack, account, threadcrew):
-    """The account's stack named threadcrew is the local one, so this one has another name."""
     (page, readme), config = pages, Path("threadcrew.yaml")
     named, ours = {"--stack threadcrew": "--stack manual"}, {"threadcrew deploy": "threadcrew deploy --stack manual"}
 
@@ -283,7 +282,7 @@ def test_a_stack_is_deployed_at_a_terminal_connected_examined_and_given_data(pag
     add(models={"default": stack.models.config()}, limits={"refresh_s": 1})
     with agreeing(2):  # to the change set, and to the configuration
         assert "+ bots.writer" in threadcrew(page.take("threadcrew deploy", ours))
-    deployed = Administration(account, "manual")
+    deployed = AwsAdministration(account, "manual")
     assert deployed.stack.parameters["AlarmEmail"] == "ops@example.com"
     assert f"{deployed.url}/slack/events" in threadcrew(page.take("threadcrew connect", named))
     assert "model default" in threadcrew(page.take("threadcrew doctor", named))

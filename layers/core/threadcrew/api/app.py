@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
+from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -13,16 +13,17 @@ from threadcrew.accounts import cookies, sign_ins
 from threadcrew.api import call
 from threadcrew.api.call import PREFIX, Call, Services
 from threadcrew.api.description import described
+from threadcrew.api.resolver import Resolver
 from threadcrew.api.routes import ROUTERS
-from threadcrew.aws.events import raw_body
-from threadcrew.aws.log import log
 from threadcrew.delivery.wording import say_plainly
 from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial, Reason
 from threadcrew.domain.phrases import Refusal
 from threadcrew.federation import grants
 from threadcrew.files import links
+from threadcrew.http_events import raw_body
 from threadcrew.intake.webhooks import LARGEST_BODY
+from threadcrew.log import log
 
 OPEN = {("GET", f"{PREFIX}/entrance"), ("POST", f"{PREFIX}/sign-ins"), ("GET", f"{PREFIX}/openapi.json")}
 
@@ -39,12 +40,12 @@ _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff", "r
 
 Event = dict[str, Any]
 
-_app = APIGatewayHttpResolver(enable_validation=True)
+_app = Resolver()
 for _router in ROUTERS:
     _app.include_router(_router, PREFIX)
 
 
-def handle(services: Services, event: Event, context: LambdaContext) -> Event:
+def handle(services: Services, event: Event, context: LambdaContext | None = None) -> Event:
     log.info("api request", method=event["requestContext"]["http"]["method"])
     try:
         response = _respond(services, event, context)
@@ -59,7 +60,7 @@ def description() -> dict[str, Any]:
     return described(_app, OPEN)
 
 
-def _respond(services: Services, event: Event, context: LambdaContext) -> Event:
+def _respond(services: Services, event: Event, context: LambdaContext | None) -> Event:
     deployment, method = services.deployment, event["requestContext"]["http"]["method"]
     if len(raw_body(event)) > LARGEST_BODY:
         raise Denial("too_large", "body_too_large", "The body is over 1 MB.")

@@ -4,10 +4,10 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from threadcrew.accounts.sign_ins import Caller
-from threadcrew.aws.transfers import Transfers
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account, SignIn
 from threadcrew.domain.denials import Denial
+from threadcrew.ports import Transfers
 from threadcrew.store import Store
 
 PREFIX = "/api/v1"

@@ -4,7 +4,6 @@ import json
 import secrets
 from typing import Any
 
-from threadcrew.aws.log import log
 from threadcrew.bots.asking import Reply, tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.conversation import ReadHistory
@@ -18,6 +17,7 @@ from threadcrew.domain.plans import Role
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.results import NeedApproval, Result
 from threadcrew.domain.transcripts import ToolCall, Turn
+from threadcrew.log import log
 from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced
 from threadcrew.prompts.shortening import cut

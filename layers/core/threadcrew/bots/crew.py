@@ -1,6 +1,5 @@
 """A bot's own work: a plain answer, or a step of a chain. What a bot did elsewhere is only reviewed here."""
 
-from threadcrew.aws.log import log
 from threadcrew.bots import agent_loop, outputs
 from threadcrew.bots.agent_loop import Agent
 from threadcrew.bots.asking import Prompt
@@ -13,6 +12,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import PassOn, Result
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import CONCIERGE
+from threadcrew.log import log
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from threadcrew.aws.log import log
 from threadcrew.bots.asking import Listener
 from threadcrew.bots.model_session import Listen
 from threadcrew.deployment import Deployment
@@ -13,6 +12,7 @@ from threadcrew.domain.changes import Change, change
 from threadcrew.domain.reasoning import without_reasoning
 from threadcrew.domain.tasks import Task
 from threadcrew.domain.unfinished_text import showable
+from threadcrew.log import log
 from threadcrew.platforms import platform_at
 from threadcrew.tasks.committing import transition
 from threadcrew.tasks.transaction import Transaction

@@ -7,8 +7,8 @@ from typing import Any
 import httpx2
 from pydantic_ai.models import Model as Connection
 
-from threadcrew.aws.clients import recycle_connections
 from threadcrew.bots import event_streams
+from threadcrew.connection_pools import recycle_connections
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.tools.failure import ToolFailure
@@ -77,13 +77,13 @@ def _anthropic(model: Model, key: ModelKey) -> Connection:
     return AnthropicModel(model.name, provider=AnthropicProvider(anthropic_client=client))
 
 
-def _bedrock(model: Model, key: ModelKey) -> Connection:
+def _bedrock(model: Model, _key: ModelKey) -> Connection:
     import boto3
     from botocore.config import Config
     from pydantic_ai.models.bedrock import BedrockConverseModel
     from pydantic_ai.providers.bedrock import BedrockProvider
 
-    session = boto3.Session(key.aws_access_key_id, key.aws_secret_access_key, key.aws_session_token, model.region)
+    session = boto3.Session(region_name=model.region)
     config = Config(read_timeout=_silence_s(model), connect_timeout=_CONNECT_S, retries={"total_max_attempts": 1})
     client = session.client("bedrock-runtime", endpoint_url=model.base_url, config=config)
     recycle_connections(client)

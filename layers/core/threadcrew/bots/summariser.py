@@ -5,7 +5,6 @@ from functools import partial
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
-from threadcrew.aws.log import log
 from threadcrew.bots.asking import Asker, Prompt
 from threadcrew.bots.failover import session_with
 from threadcrew.deployment import Deployment
@@ -13,6 +12,7 @@ from threadcrew.domain.lines import Line
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.summaries import Commission, Summary
+from threadcrew.log import log
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.history import History
 from threadcrew.prompts.shortening import cut

@@ -33,7 +33,7 @@ _BUILT_IN = {
 }
 
 
-class _RealModels:
+class RealModels:
     @cached_property
     def _models(self) -> Asker:
         from threadcrew.bots.models import Models  # the demo model does without
@@ -55,7 +55,7 @@ class Worker:
         sleep: Sleep = asyncio.sleep,
     ) -> None:
         self._deployment = deployment
-        self._models = models or _RealModels()
+        self._models = models or RealModels()
         self._fetch, self._sleep = fetch, sleep
         self._loop = asyncio.new_event_loop()
 
@@ -90,6 +90,10 @@ class Worker:
         finally:
             if meter.spend.calls:
                 ledger.add_usage(self._deployment, commission.bot, commission.person, meter.spend)
+
+    def close(self) -> None:
+        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+        self._loop.close()
 
     def try_model(self, name: str) -> Trial:
         """A trial runs here, since it is this function's role, keys and network that count."""

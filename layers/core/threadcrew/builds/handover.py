@@ -48,5 +48,5 @@ async def fetch(url: str) -> tuple[int, bytes]:
 
 
 def _front_page(deployment: Deployment, package: File) -> bytes:
-    with keeping.opened(deployment, package) as content, zipfile.ZipFile(content) as archive:
+    with keeping.checked_copy(deployment.blobs, package) as content, zipfile.ZipFile(content) as archive:
         return archive.open("index.html").read(LARGEST_SITE_FILE)

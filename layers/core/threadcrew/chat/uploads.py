@@ -3,7 +3,6 @@
 import secrets
 from typing import NamedTuple
 
-from threadcrew.aws.transfers import Transfers
 from threadcrew.chat import membership
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
@@ -13,6 +12,7 @@ from threadcrew.domain.messages import Attachment
 from threadcrew.domain.rooms import Room
 from threadcrew.files import keeping
 from threadcrew.platforms.web import inbound
+from threadcrew.ports import Transfers
 from threadcrew.store import Store
 
 _ADDRESS_LASTS_S = 3600  # in which a download can be resumed

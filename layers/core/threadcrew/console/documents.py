@@ -2,13 +2,12 @@
 
 import secrets
 
-from threadcrew.aws.converter import Converter
-from threadcrew.aws.transfers import Transfers
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.bots import MAX_MATERIAL_CHARS
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.documents import PROBLEMS, Conversion
 from threadcrew.domain.files import MB
+from threadcrew.ports import Converter, Transfers
 
 MAX_BYTES = 20 * MB
 

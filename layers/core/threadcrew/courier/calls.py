@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from threadcrew.aws.log import log
 from threadcrew.courier import albums, deferred, history
 from threadcrew.courier.gathering import fetch_earlier, gather
 from threadcrew.deployment import Deployment
@@ -28,6 +27,7 @@ from threadcrew.domain.results import CaughtUp, Gathered
 from threadcrew.domain.tasks import Task
 from threadcrew.federation import grants, sending, transport
 from threadcrew.intake import occurrences
+from threadcrew.log import log
 from threadcrew.tasks import attempts
 
 Call = ForCourier | CatchUp | FetchFile | SignGrant

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from itertools import islice
 
-from threadcrew.aws.log import log
 from threadcrew.courier.history import catch_up
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files import MAX_FILES, File, Unread, named_in
@@ -14,6 +13,7 @@ from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import Decline, Gathered, Result
 from threadcrew.domain.tasks import Needs, Task
 from threadcrew.files import keeping, renditions
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Refused
 from threadcrew.recall.files import earlier_files

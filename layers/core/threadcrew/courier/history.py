@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.lines import LONGEST_PAGE, MOST_CAUGHT_UP, Line
 from threadcrew.domain.messages import Address, Message
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task, task_id
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited
 from threadcrew.prompts.history import words_of

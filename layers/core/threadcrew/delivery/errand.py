@@ -6,7 +6,6 @@ from typing import NoReturn, TypeVar
 from cryptography.fernet import InvalidToken
 
 from threadcrew import platforms
-from threadcrew.aws.log import log, log_audit
 from threadcrew.delivery.filter import Filter
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
@@ -15,6 +14,7 @@ from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Reaction, Slot
+from threadcrew.log import log, log_audit
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.store import Batch, retrying
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from threadcrew.aws.log import log
 from threadcrew.delivery.errand import Channel, Errand
 from threadcrew.deployment import Deployment
 from threadcrew.domain import previews
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.posts import MOST_TRIES, Reaction, Whisper
+from threadcrew.log import log
 from threadcrew.platforms.contract import Refused
 
 

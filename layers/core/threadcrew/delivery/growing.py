@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from threadcrew.aws.log import log
 from threadcrew.delivery.errand import Errand
 from threadcrew.domain.posts import Posted, Preview, Retraction, Slot
+from threadcrew.log import log
 from threadcrew.platforms.contract import Part, RateLimited, Refused, Unauthorized
 
 _NO_MESSAGE = Slot("", "")

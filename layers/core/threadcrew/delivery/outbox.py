@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from math import ceil
 
-from threadcrew.aws.log import log
 from threadcrew.delivery import gestures, growing, posting, rooms
 from threadcrew.delivery.errand import Channel, Closed, Errand, NotYet, commit_about
 from threadcrew.deployment import Deployment
@@ -22,6 +21,7 @@ from threadcrew.domain.posts import (
     Retraction,
     Whisper,
 )
+from threadcrew.log import log
 
 _LONGEST_WAIT_S = 900
 _BRIEF_WAIT_S = 1

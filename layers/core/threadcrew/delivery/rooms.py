@@ -3,7 +3,6 @@
 from contextlib import suppress
 from functools import partial
 
-from threadcrew.aws.log import log
 from threadcrew.delivery.errand import Errand
 from threadcrew.domain import transitions
 from threadcrew.domain.audit import Audit
@@ -11,6 +10,7 @@ from threadcrew.domain.catalog import TaskRoom
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.posts import CloseRoom, Notice, OpenRoom
+from threadcrew.log import log
 from threadcrew.platforms import as_task_room
 from threadcrew.platforms.contract import Refused
 from threadcrew.tasks.committing import transition

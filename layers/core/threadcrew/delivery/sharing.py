@@ -3,12 +3,12 @@
 from io import BytesIO
 from math import ceil
 
-from threadcrew.aws.log import log
 from threadcrew.delivery.errand import Errand, NotYet
 from threadcrew.domain.files import LINK_LASTS_S, MB, File
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.posts import Notice
 from threadcrew.files import keeping, links
+from threadcrew.log import log
 from threadcrew.platforms.contract import Part, Refused, Upload
 
 _MOST_UPLOADS = 3
@@ -25,7 +25,7 @@ def share(errand: Errand, file: File) -> str:
         return errand.send(Part("", file=file.but(name=errand.filter.clean(file.name))))
     if 0 < file.size <= errand.channel.platform.largest_upload and errand.post.tries < _MOST_UPLOADS:
         try:
-            with keeping.opened(errand.deployment, file) as content:
+            with keeping.checked_copy(errand.deployment.blobs, file) as content:
                 return errand.send(Upload(errand.filter.clean(file.name), file.media_type, file.size, content))
         except keeping.Damaged:
             raise Refused("file_damaged") from None

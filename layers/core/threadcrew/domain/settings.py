@@ -101,18 +101,15 @@ class Model(Record, frozen=True):
 
 
 class ModelKey(Record, frozen=True):
-    """Without AWS keys, Bedrock is called with the function's role."""
+    """Bedrock has none: it is called with the function's role, or with the user's own AWS credentials."""
 
     api_key: str | None = None
-    aws_access_key_id: str | None = None
-    aws_secret_access_key: str | None = None
-    aws_session_token: str | None = None
     destination: str = ""
     """Keys and settings are stored apart, and a key must never go to the address that was set before or after it."""
 
     @property
     def secrets(self) -> list[str]:
-        return [value for value in (self.api_key, self.aws_secret_access_key, self.aws_session_token) if value]
+        return [self.api_key] if self.api_key else []
 
 
 class HostKeys(Record, frozen=True):

@@ -75,6 +75,16 @@ def recover(task: Task, now: float, limits: Limits) -> Change:
     return advanced.then(hosting.summon).then(moves.restart)
 
 
+def resume(task: Task, now: float, limits: Limits) -> Change:
+    """After an outage that no execution or worker has survived. A host may have worked on, and gets time to say so."""
+    if task.due_at is None:
+        return change(task)
+    if (attempt := task.attempt) and not (attempt.result or attempt.peer):
+        lease_until = max(attempt.lease_until, now + limits.host_lease_s) if attempt.placement else now
+        task = task.attempted(lease_until=lease_until)
+    return recover(task.but(due_at=min(task.due_at or now, now)), now, limits)
+
+
 # Workers
 
 

@@ -12,7 +12,6 @@ from typing import Annotated, Self
 import msgspec
 from msgspec import Meta
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import peers, routing
 from threadcrew.domain.catalog import Card, Outside
@@ -23,6 +22,7 @@ from threadcrew.domain.peers import MOST_PEERS, Identity, Name, Peer
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Federation
 from threadcrew.federation.arrivals import Arrival, Failure, Kind
+from threadcrew.log import log
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 

@@ -1,11 +1,12 @@
 """A request from another deployment. It is accepted only once all that follows from it is stored."""
 
+from collections.abc import Mapping
 from functools import partial
 from http import HTTPStatus
+from typing import Any
 
 import msgspec
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.letters import (
     CLOCK_SKEW_S,
@@ -23,6 +24,8 @@ from threadcrew.domain.settings import PeerRules
 from threadcrew.federation import auditing, failures, hub, introductions, kinds, signing
 from threadcrew.federation.arrivals import Arrival
 from threadcrew.federation.signing import Signed
+from threadcrew.http_events import raw_body
+from threadcrew.log import log
 from threadcrew.store import Taken
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
@@ -37,6 +40,16 @@ _STATUSES = {
 }
 _FOR_THE_HUBS_WORDS = PeerRules(request_bytes=LARGEST_REQUEST)
 """What an owner allows the hub as a peer must not hold up word of a removal, or of a letter that has failed."""
+
+
+def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
+    """Takes and gives API Gateway's form of a request."""
+    try:
+        status, body = handle(deployment, raw_body(event))
+    except Exception:  # Lambda's own report would have the exception's message, which may quote the letter
+        log.exception("letter not stored")
+        status, body = HTTPStatus.SERVICE_UNAVAILABLE, "{}"
+    return {"statusCode": int(status), "headers": {"content-type": "application/json"}, "body": body}
 
 
 def handle(deployment: Deployment, request: bytes) -> tuple[int, str]:

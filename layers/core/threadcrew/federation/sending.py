@@ -5,7 +5,6 @@ from functools import partial
 
 import msgspec
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Mail
 from threadcrew.domain.letters import (
@@ -21,6 +20,7 @@ from threadcrew.domain.letters import (
 from threadcrew.domain.peers import subject_of
 from threadcrew.federation import auditing, failures, hub, kinds, signing, transport
 from threadcrew.federation.arrivals import Failure
+from threadcrew.log import log
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 

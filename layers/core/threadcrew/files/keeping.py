@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.contents import Contents, Gone
 from threadcrew.domain.files import MAX_FILE_BYTES, File
 from threadcrew.domain.tasks import Task
+from threadcrew.log import log
+from threadcrew.ports import Blobs
 from threadcrew.store import Store
 
 
@@ -79,10 +80,10 @@ def chunks(deployment: Deployment, task: Task, file: File, part: File) -> Iterat
 
 
 @contextmanager
-def opened(deployment: Deployment, file: File) -> Iterator[IO[bytes]]:
+def checked_copy(blobs: Blobs, file: File) -> Iterator[IO[bytes]]:
     """On the disk, so that it is checked before its first byte goes out."""
     with tempfile.TemporaryFile() as content:
-        content.writelines(_Measured(deployment.blobs.read(file.id), file.sha256))
+        content.writelines(_Measured(blobs.read(file.id), file.sha256))
         content.seek(0)
         yield content
 

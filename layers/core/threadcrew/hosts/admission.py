@@ -3,13 +3,13 @@
 import hmac
 import secrets
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import HangUp
 from threadcrew.domain.hosts import Host, PublicKeys
 from threadcrew.hosts import tickets
 from threadcrew.hosts.records import update
 from threadcrew.hosts.registry import code_digest
+from threadcrew.log import log
 from threadcrew.store import Batch, Taken
 from threadcrew.wire import keys, proofs
 from threadcrew.wire.messages import PROTOCOL, Pair, Paired, TicketRequest

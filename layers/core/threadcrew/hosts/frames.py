@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import msgspec
 
-from threadcrew.aws.log import log
-from threadcrew.aws.transfers import Transfers
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import HangUp
 from threadcrew.hosts import step_calls
 from threadcrew.hosts.admission import NotAdmitted, connected_host
 from threadcrew.hosts.syncing import sync
+from threadcrew.log import log
+from threadcrew.ports import Transfers
 from threadcrew.wire import messages
 from threadcrew.wire.messages import (
     LARGEST_FRAME,

@@ -7,12 +7,12 @@ import msgspec
 from chalice.app import Chalice, WebsocketEvent
 
 from threadcrew.accounts import sockets as browsers
-from threadcrew.aws.events import raw_body
-from threadcrew.aws.log import log
-from threadcrew.aws.transfers import Transfers
 from threadcrew.deployment import Deployment
 from threadcrew.hosts import admission, frames
 from threadcrew.hosts.admission import NotAdmitted
+from threadcrew.http_events import raw_body
+from threadcrew.log import log
+from threadcrew.ports import Transfers
 from threadcrew.wire.messages import PAIR_PATH, Failure, Pair, Ticket, TicketRequest
 
 _LARGEST_BODY = 4_000

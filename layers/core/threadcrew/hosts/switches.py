@@ -2,11 +2,11 @@
 
 import hmac
 import json
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import urllib3
 
-from threadcrew.aws.clients import Clients
 from threadcrew.deployment import Deployment
 from threadcrew.domain.hosts import Host
 
@@ -23,9 +23,9 @@ class WebhookRefused(Exception):
 
 
 class Switches:
-    def __init__(self, deployment: Deployment, clients: Clients, stack: str) -> None:
+    def __init__(self, deployment: Deployment, ec2: Callable[[], Any], stack: str) -> None:
         self._deployment = deployment
-        self._clients = clients
+        self._ec2 = ec2
         self._stack = stack
 
     def __call__(self, host: Host, action: Literal["wake", "sleep"]) -> None:
@@ -35,7 +35,7 @@ class Switches:
             self._switch_instance(host.name, action)
 
     def _switch_instance(self, host: str, action: str) -> None:
-        ec2 = self._clients["ec2"]
+        ec2 = self._ec2()
         filters = [
             {"Name": f"tag:{TAG}", "Values": [f"{self._stack}/{host}"]},
             {"Name": "instance-state-name", "Values": _NOT_GONE},

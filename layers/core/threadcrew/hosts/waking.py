@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Literal
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import hosting
 from threadcrew.domain.changes import Change, Ring, Summon, change
@@ -11,6 +10,7 @@ from threadcrew.domain.hosts import Host
 from threadcrew.domain.placements import Stage
 from threadcrew.domain.tasks import Task
 from threadcrew.hosts.records import update
+from threadcrew.log import log
 from threadcrew.store import Batch
 from threadcrew.tasks.committing import transition
 from threadcrew.tasks.transaction import Transaction

@@ -1,6 +1,5 @@
 """Keeps a message whose look-up has failed, with its edits. `courier/deferred.py` looks again."""
 
-from threadcrew.aws.log import log
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import RetryDeferred
 from threadcrew.domain.deferred import MOST_DEFERRED, Deferred, DeferredQueue
@@ -9,6 +8,7 @@ from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import Command
 from threadcrew.intake import admission
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.events import Amended
 from threadcrew.store import Taken

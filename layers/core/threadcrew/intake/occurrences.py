@@ -3,7 +3,6 @@
 Its words go to a bot, whatever they are: they are no command, and answer no open question.
 """
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import showing_timetables as showing
 from threadcrew.domain import timetables
@@ -19,6 +18,7 @@ from threadcrew.domain.schedules import Schedule
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task, task_id
 from threadcrew.intake import admission, standing
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Taken
 from threadcrew.tasks import schedules

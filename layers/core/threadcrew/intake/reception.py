@@ -3,7 +3,6 @@
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import mentions
 from threadcrew.domain.audit import Audit
@@ -24,6 +23,7 @@ from threadcrew.domain.tasks import Task, task_id
 from threadcrew.intake import admission, bursts, installations, quotations, standing
 from threadcrew.intake.recording import Recorder
 from threadcrew.intake.standing import LookupFailed
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.content import unreadable_kind
 from threadcrew.platforms.http import BRIEF_S, USUAL_S

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import access, people
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Privacy
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited, Refused
 from threadcrew.platforms.http import USUAL_S

@@ -3,16 +3,17 @@
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from threadcrew import platforms
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Signal
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.messages import platform_of
+from threadcrew.http_events import raw_body
 from threadcrew.intake import installations
 from threadcrew.intake.reception import receive
+from threadcrew.log import log
 from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Handshake
 from threadcrew.tasks.committing import commit
@@ -20,14 +21,24 @@ from threadcrew.tasks.committing import commit
 LARGEST_BODY = 1024 * 1024
 STORE_WITHIN_S = 2.5
 REPLY_WITHIN_S = 2.8  # Slack waits for three
+HEALTH_ROUTE = "GET /health"
+PLATFORM_BY_ROUTE = {f"POST {path}": name for name, each in platforms.PLATFORMS.items() for path in each.webhooks}
 
-_threads = ThreadPoolExecutor(max_workers=8)
+_threads = ThreadPoolExecutor(max_workers=128)  # made as they are needed, so that no request waits for one
 
 
 class Reply(NamedTuple):
     status: int
     text: str = ""
     media_type: str = "text/plain; charset=utf-8"
+
+
+def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
+    """Takes and gives API Gateway's form of a request."""
+    reply = Reply(200, "ok")
+    if event["routeKey"] != HEALTH_ROUTE:
+        reply = handle_webhook(deployment, PLATFORM_BY_ROUTE[event["routeKey"]], event["headers"], raw_body(event))
+    return {"statusCode": reply.status, "headers": {"content-type": reply.media_type}, "body": reply.text}
 
 
 def handle_webhook(deployment: Deployment, platform: str, headers: Mapping[str, str], body: bytes) -> Reply:

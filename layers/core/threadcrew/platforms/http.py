@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 import msgspec
 import urllib3
 
-from threadcrew.aws.blobs import CHUNK_BYTES
 from threadcrew.platforms.contract import RateLimited, Refused
+from threadcrew.ports import CHUNK_BYTES
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from threadcrew.aws.log import log
 from threadcrew.domain.messages import Address, Mention
+from threadcrew.log import log
 from threadcrew.platforms.contract import Lookups
 
 IN_THE_INGRESS_S = 0.8

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from threadcrew.aws.log import log
 from threadcrew.builds import sites
 from threadcrew.deployment import Deployment
+from threadcrew.log import log
 from threadcrew.previews import pages
 from threadcrew.previews.pages import Reply, notice
 from threadcrew.previews.shelf import Shelf, Unservable

@@ -8,11 +8,11 @@ from functools import partial
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from threadcrew.aws.blobs import CHUNK_BYTES
 from threadcrew.deployment import Deployment
 from threadcrew.domain.contracts import LARGEST_SITE, LARGEST_SITE_FILE
 from threadcrew.domain.files import MB, File
 from threadcrew.files import keeping
+from threadcrew.ports import CHUNK_BYTES
 
 MOST_ENTRIES = 50_000
 MOST_SITES = 4
@@ -30,7 +30,9 @@ class OpenSite:
     def __init__(self, deployment: Deployment, archive: File) -> None:
         with ExitStack() as opening:
             try:
-                self._zip = opening.enter_context(_zip_in(opening.enter_context(keeping.opened(deployment, archive))))
+                self._zip = opening.enter_context(
+                    _zip_in(opening.enter_context(keeping.checked_copy(deployment.blobs, archive)))
+                )
             except (keeping.Damaged, keeping.TooLarge):
                 raise Unservable("its archive does not match its SHA-256") from None
             self.files = {entry.filename: entry for entry in self._zip.infolist() if _is_plain_file(entry)}

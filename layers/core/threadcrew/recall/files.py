@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import reading
 from threadcrew.domain.changes import FetchFile
@@ -14,6 +13,7 @@ from threadcrew.domain.messages import Attachment, Message
 from threadcrew.domain.results import Gathered
 from threadcrew.domain.tasks import Task
 from threadcrew.files import keeping
+from threadcrew.log import log
 from threadcrew.prompts.attachments import told
 from threadcrew.prompts.excerpts import excerpt
 from threadcrew.prompts.fences import joined, quoted_name

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import CatchUp
 from threadcrew.domain.lines import LONGEST_PAGE, MOST_CAUGHT_UP, Line
@@ -15,6 +14,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task
 from threadcrew.domain.time_zones import zone_of
+from threadcrew.log import log
 from threadcrew.platforms import platform_at
 from threadcrew.prompts.fences import group, joined
 from threadcrew.prompts.history import History, words_of

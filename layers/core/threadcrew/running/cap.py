@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import people
 from threadcrew.domain.accounts import OWNER
@@ -13,6 +12,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Notice
 from threadcrew.domain.settings import Settings
 from threadcrew.domain.spending import month_of
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.web import inbound as web
 from threadcrew.store import Taken

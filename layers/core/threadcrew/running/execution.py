@@ -1,16 +1,28 @@
 """The two things that the state machine asks of a task. An execution whose run is stale changes nothing."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import bursts, moves, transitions
 from threadcrew.domain.changes import Change, Wake, change
 from threadcrew.domain.tasks import State, Task
 from threadcrew.domain.timing import Next, next_move
+from threadcrew.log import log
 from threadcrew.running.dispatching import dispatch
 from threadcrew.tasks.committing import apply, commit, transition
 from threadcrew.tasks.transaction import Transaction
+
+
+def handle(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
+    """A state that waits sends its token. One that does not is told the next move."""
+    task, run = event["task"], event["run"]
+    if "token" in event:
+        wait(deployment, task, run, event["token"], event.get("timeout_s", 0))
+        return {}
+    move = advance(deployment, task, run, closes="closes" in event)
+    return {"move": move.move, "wait_s": move.wait_s}
 
 
 def advance(deployment: Deployment, task_id: str, run: int, *, closes: bool = False) -> Next:

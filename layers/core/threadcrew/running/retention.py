@@ -6,8 +6,8 @@ An unfinished task is never touched.
 from collections.abc import Callable
 from itertools import chain
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
+from threadcrew.log import log
 from threadcrew.platforms.web import inbound as web
 from threadcrew.store.store import Overdue
 

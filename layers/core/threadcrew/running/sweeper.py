@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from threadcrew.aws.log import log
 from threadcrew.chat.shared import following, guests
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
 from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summarise, Summon
 from threadcrew.federation import directory
+from threadcrew.log import log
 from threadcrew.running import cap, retention
 from threadcrew.running.supervising import supervise
 from threadcrew.store.store import Overdue

@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from threadcrew.aws.log import log
 from threadcrew.delivery.wording import say_plainly
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Check, CheckAbsent, Evict, ForSteward
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.steward import checking, evicting, installing, signing_in
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from threadcrew import platforms
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Evict
 from threadcrew.domain.installations import RENEWAL_TAKES_S, SETTLES_IN_S, Ending, Installation
 from threadcrew.domain.messages import place_of
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.log import log
 from threadcrew.platforms.contract import Grant, Refused, Unauthorized
 from threadcrew.steward.evicting import evict
 from threadcrew.tasks import endings

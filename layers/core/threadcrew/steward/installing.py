@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from threadcrew import platforms
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import Elsewhere
 from threadcrew.domain.codes import Code, digest
@@ -11,6 +10,7 @@ from threadcrew.domain.messages import Address, Author, platform_of
 from threadcrew.domain.people import MEMBER
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Notice
+from threadcrew.log import log
 from threadcrew.platforms.contract import Grant, Refused
 from threadcrew.steward.checking import holding
 from threadcrew.tasks import linking

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from threadcrew.accounts import cookies, oidc, passes
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import account_of
 from threadcrew.domain.settings import Oidc
+from threadcrew.log import log
 
 _ATTEMPT_LASTS_S = 600
 _PASS_LASTS_S = 300

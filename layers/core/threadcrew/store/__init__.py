@@ -1,4 +1,4 @@
-"""The truth, in one DynamoDB table. This is the only code that knows its keys."""
+"""The truth, in one table. This is the only code that knows its keys."""
 
 from threadcrew.store.batch import Batch
 from threadcrew.store.retrying import retrying

@@ -1,64 +1,61 @@
 """All of a table's items, for moving them to another stack. Each is DynamoDB's own JSON, with its body inside."""
 
-from collections.abc import Iterator
-from typing import Any
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Protocol
 
 import msgspec
-from botocore.exceptions import ClientError
 
-from threadcrew.aws.clients import Clients
 from threadcrew.domain.bots import Edition
 from threadcrew.domain.catalog import Card
+from threadcrew.domain.files import File
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.rooms import Room
 from threadcrew.store import keys
-from threadcrew.store.bodies import LARGEST_INLINE_BODY, Bodies
 from threadcrew.store.table import Key
 
 Item = dict[str, dict[str, Any]]
 
 
-class Archive:
-    def __init__(self, clients: Clients, table: str, bucket: str) -> None:
-        self._dynamodb = clients["dynamodb"]
-        self._table = table
-        self._bodies = Bodies({"s3": clients["s3"]}, bucket)  # made now, because making a client is not thread-safe
+DUE_SHARDS, LIST_SHARDS = 8, 4
+COUNT = "count_"
+"""Before the name of each of an item's counts."""
 
-    def items(self) -> Iterator[Item]:
-        for page in self._dynamodb.get_paginator("scan").paginate(TableName=self._table, ConsistentRead=True):
-            for item in page["Items"]:
-                if name := item.pop("body_object", None):
-                    item["body"] = {"S": self._bodies.get(name["S"]).decode()}
-                yield item
 
-    def add(self, item: Item) -> bool:
-        """False if the table has an item of that key, which then stays."""
-        stored = dict(item)
-        if len(body := item.get("body", {"S": ""})["S"].encode()) > LARGEST_INLINE_BODY:
-            del stored["body"]
-            stored["body_object"] = {"S": self._bodies.put(key_of(item), body)}
-        try:
-            self._dynamodb.put_item(TableName=self._table, Item=stored, ConditionExpression="attribute_not_exists(pk)")
-        except ClientError as error:
-            if error.response["Error"]["Code"] != "ConditionalCheckFailedException":
-                raise
-            if room := room_of(item):
-                self._make_way(room)
-            return False
-        return True
+class Archive(Protocol):
+    def items(self) -> Iterator[Item]: ...
 
-    def _make_way(self, coming: Room) -> None:
-        """Both stacks have the owner's room. Ours has to count the messages that come, or its next id is taken."""
-        key = {name: {"S": part} for name, part in zip(("pk", "sk"), keys.room(coming.id), strict=True)}
-        item = self._dynamodb.get_item(TableName=self._table, Key=key, ConsistentRead=True)["Item"]
-        ours = msgspec.json.decode(item["body"]["S"], type=Room)
+    def get(self, key: Key) -> Item | None: ...
+
+    def add(self, items: Iterable[Item]) -> list[bool]:
+        """False for each whose key the table has already. That item then stays."""
+
+    def replace(self, item: Item, version: int) -> None:
+        """Raises `Conflict` unless the stored item has that version."""
+
+
+def add(archive: Archive, items: Sequence[Item]) -> list[bool]:
+    added = archive.add(items)
+    for item, is_new in zip(items, added, strict=True):
+        if not is_new and (coming := room_of(item)):
+            _make_way(archive, coming)
+    return added
+
+
+def _make_way(archive: Archive, coming: Room) -> None:
+    """Both stacks have the owner's room. Ours has to count the messages that come, or its next id is taken."""
+    if (item := archive.get(keys.room(coming.id))) and (ours := room_of(item)):
         both = ours.but(last=max(ours.last, coming.last), version=max(ours.version, coming.version))
-        self._dynamodb.put_item(
-            TableName=self._table,
-            Item=item | {"body": {"S": msgspec.json.encode(both).decode()}, "version": {"N": str(both.version)}},
-            ConditionExpression="version = :read",
-            ExpressionAttributeValues={":read": item["version"]},
-        )
+        changed = {"body": {"S": msgspec.json.encode(both).decode()}, "version": {"N": str(both.version)}}
+        archive.replace(item | changed, int(item["version"]["N"]))
+
+
+def due_shard(key: Key) -> int:
+    return zlib.crc32(key.partition.encode()) % DUE_SHARDS
+
+
+def list_shard(key: Key, name: str) -> str:
+    return f"{name}#{zlib.crc32(key.partition.encode()) % LIST_SHARDS}"
 
 
 def key_of(item: Item) -> Key:
@@ -93,15 +90,9 @@ def copied_card(item: Item) -> Card | None:
     return msgspec.json.decode(item["body"]["S"], type=Card) if is_one else None
 
 
-def is_file(item: Item) -> bool:
-    return key_of(item) == keys.file(key_of(item).partition.removeprefix(keys.FILE))
-
-
-def is_version(item: Item) -> bool:
-    """Of delivered software."""
-    partition, sort = key_of(item)
-    versions = keys.version(partition.removeprefix(keys.project("").partition))
-    return partition == versions.partition and sort.startswith(versions.sort)
+def file_of(item: Item) -> File | None:
+    is_one = key_of(item) == keys.file(key_of(item).partition.removeprefix(keys.FILE))
+    return msgspec.json.decode(item["body"]["S"], type=File) if is_one else None
 
 
 def task_of(item: Item) -> str | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 FORMAT = 1
 """The version of the stored form, written on every item."""
+AFTER_EVERY_KEY = "\U0010ffff"
 
 
 class Conflict(Exception):
@@ -42,10 +43,18 @@ class Put(NamedTuple):
     expires_at: float | None = None
     listing: Listing | None = None
 
+    @property
+    def required_version(self) -> int | None:
+        return self.replaces
+
 
 class Delete(NamedTuple):
     key: Key
     version: int | None = None
+
+    @property
+    def required_version(self) -> int | None:
+        return self.version
 
 
 class Table(Protocol):

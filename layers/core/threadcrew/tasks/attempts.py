@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from threadcrew.aws.log import log
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Result
 from threadcrew.domain.tasks import Task
+from threadcrew.log import log
 from threadcrew.tasks.committing import commit, transition
 from threadcrew.tasks.transaction import Transaction
 

@@ -1,10 +1,10 @@
 """What is written down about a task outside its transactions. A failure here never fails the work."""
 
-from threadcrew.aws.log import log, log_audit
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
 from threadcrew.domain.spending import Spend, Usage, month_of
 from threadcrew.domain.tasks import Task
+from threadcrew.log import log, log_audit
 
 
 def note(deployment: Deployment, task: Task, audit: Audit) -> None:

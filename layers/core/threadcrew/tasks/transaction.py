@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import chain
 
-from threadcrew.aws.log import log_audit
 from threadcrew.deployment import Deployment
 from threadcrew.domain import moves
 from threadcrew.domain.audit import Audit, AuditEvent
@@ -23,6 +22,7 @@ from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import FinishedStep, State, Task, task_id
 from threadcrew.domain.timing import due_at
 from threadcrew.domain.transcripts import Transcript
+from threadcrew.log import log_audit
 from threadcrew.store import Batch, Conflict, Store
 from threadcrew.tasks import ledger
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import httpx2
 
-from threadcrew.aws.converter import Converter
-from threadcrew.aws.log import log
 from threadcrew.domain.documents import PROBLEMS, Origin
+from threadcrew.log import log
+from threadcrew.ports import Converter
 from threadcrew.tools import addresses, http
 from threadcrew.tools.failure import ToolFailure
 

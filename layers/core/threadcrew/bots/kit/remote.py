@@ -5,7 +5,6 @@ import hashlib
 import re
 from typing import TYPE_CHECKING, Any
 
-from threadcrew.aws.log import log
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.loading import load
 from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
@@ -13,6 +12,7 @@ from threadcrew.domain.bots import FETCH, SEARCH, Bot, covers
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import MCP_KEY, McpServer
 from threadcrew.domain.transcripts import ToolSpec
+from threadcrew.log import log
 from threadcrew.tools.failure import ToolFailure
 
 if TYPE_CHECKING:

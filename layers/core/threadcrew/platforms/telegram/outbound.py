@@ -1,4 +1,3 @@
-import asyncio
 import re
 import warnings
 from collections.abc import Coroutine
@@ -22,6 +21,7 @@ from threadcrew.bounded_http import bounded
 from threadcrew.domain.messages import Address
 from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.loop_thread import LoopThread
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.http import LARGEST_RESPONSE
 from threadcrew.platforms.telegram import rendering
@@ -33,6 +33,7 @@ _EMOJI = {Status.RECEIVED: "👀", Status.ASKING: "🤔", Status.DONE: "👌", S
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)  # or Telegram would fetch any address that a model was talked into
 _LONGEST_ALERT = 200
 _LONGEST_TOPIC = 60
+_loop = LoopThread("telegram")
 
 warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)  # both of its types are handled below
 
@@ -50,7 +51,6 @@ class TelegramOutbound:
 
     def __init__(self, credentials: Credentials) -> None:
         self._bot = bot_for(credentials)
-        self._loop = asyncio.new_event_loop()
 
     def send(self, post: Post, part: Part) -> str:
         address = post.address
@@ -160,7 +160,7 @@ class TelegramOutbound:
 
     def _call(self, call: Coroutine[Any, Any, T]) -> T:
         try:
-            return self._loop.run_until_complete(call)
+            return _loop.submit(call).result()
         except error.RetryAfter as limited:
             wait = limited.retry_after
             raise RateLimited(wait.total_seconds() if isinstance(wait, timedelta) else wait) from None

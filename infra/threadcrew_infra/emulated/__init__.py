@@ -1,0 +1,1 @@
+"""`threadcrew up --emulate-aws`: the template on emulators, to prove it. It is no place for real data."""

@@ -1,0 +1,63 @@
+"""The embedded engine's log: JSON lines in the state directory, and its errors on the terminal too."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from threadcrew.log import cause_of, log
+from threadcrew_infra.administration import logging_to
+from threadcrew_infra.state import StateDirectory
+
+_FILE_BYTES, _OLDER_FILES = 20_000_000, 4
+
+
+class _Briefly(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        error = record.exc_info and record.exc_info[1]
+        return f"error: {record.getMessage()}" + (f" ({cause_of(error)})" if error else "")
+
+
+def file_in(state: StateDirectory) -> Path:
+    return state.path / "logs/threadcrew.log"
+
+
+def of_the_engine(state: StateDirectory) -> None:
+    """For as long as the process lasts. A full disk takes no line, so an error has to be told elsewhere too."""
+    state.private("logs")
+    file = RotatingFileHandler(file_in(state), maxBytes=_FILE_BYTES, backupCount=_OLDER_FILES, encoding="utf-8")
+    file.setFormatter(log.registered_formatter)
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.ERROR)
+    terminal.setFormatter(_Briefly())
+    logging.raiseExceptions = False
+    logging.getLogger(log.name).handlers = [file, terminal]
+    for library in ("uvicorn", "asyncio"):  # by our formatter, which leaves out what an exception may quote
+        logger = logging.getLogger(library)
+        logger.handlers, logger.propagate = [file], False
+        logger.setLevel(logging.ERROR)
+
+
+@contextmanager
+def of_a_command(state: StateDirectory) -> Iterator[None]:
+    with closing(logging.FileHandler(file_in(state), encoding="utf-8", delay=True)) as file, logging_to(file):
+        file.setFormatter(log.registered_formatter)
+        yield
+
+
+def lines(state: StateDirectory) -> Iterator[str]:
+    """The newest file first."""
+    for path in sorted(file_in(state).parent.glob(f"{file_in(state).name}*")):
+        with suppress(FileNotFoundError), path.open(encoding="utf-8", errors="replace") as file:
+            yield from file
+
+
+def has_line(state: StateDirectory, message: str, since: float) -> bool:
+    for line in (each for each in lines(state) if f'"message":"{message}"' in each):
+        with suppress(ValueError):  # a full disk may have cut it short
+            if datetime.strptime(json.loads(line)["timestamp"], "%Y-%m-%d %H:%M:%S,%f%z").timestamp() >= since:
+                return True
+    return False

@@ -1,0 +1,43 @@
+"""What `doctor` checks only on AWS."""
+
+from collections.abc import Iterator
+
+from threadcrew_infra.cloud.administration import AwsAdministration
+from threadcrew_infra.cloud.stacks import Stacks
+from threadcrew_infra.findings import Finding, failed, ok, warning
+
+ENOUGH_CONCURRENCY = 100
+
+
+def quota(stack: AwsAdministration) -> Iterator[Finding]:
+    """Each model call holds one execution while it waits, and a new account may have only ten."""
+    limit = stack["lambda"].get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
+    if limit >= ENOUGH_CONCURRENCY:
+        yield ok("lambda quota", f"{limit} concurrent executions")
+    else:
+        fix = 'Ask for 1,000 under Service Quotas, AWS Lambda, "Concurrent executions".'
+        yield warning("lambda quota", f"{limit} concurrent executions, which a few busy conversations use up", fix)
+
+
+def status(stack: AwsAdministration) -> Iterator[Finding]:
+    status, fix = stack.stack.status, f"Run {stack.command('deploy')}, which says what failed."
+    if status in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
+        yield ok("stack", f"{stack.name} is {status}")
+    elif status == "UPDATE_ROLLBACK_COMPLETE":
+        why = Stacks(stack["cloudformation"], stack.name).last_failure()
+        yield warning(
+            "stack", f"it runs as before its last update, which failed at {why}", "Mend that, and deploy again."
+        )
+    elif status.endswith("PROGRESS"):
+        yield warning("stack", f"{stack.name} is {status}", "Wait for it.")
+    else:
+        yield failed("stack", f"{stack.name} is {status}", fix)
+
+
+def dead_letters(stack: AwsAdministration) -> Iterator[Finding]:
+    name, queue = "ApproximateNumberOfMessages", stack.resources["OutboxDeadLetters"]
+    if count := int(stack["sqs"].get_queue_attributes(QueueUrl=queue, AttributeNames=[name])["Attributes"][name]):
+        why = stack.command("audit --query failed-deliveries")
+        yield failed("dead letters", f"{count} wait", f"Mend what {why} shows, and run {stack.command('redrive')}.")
+    else:
+        yield ok("dead letters", "none")

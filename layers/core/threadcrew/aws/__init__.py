@@ -1,1 +1,0 @@
-"""The AWS services other than the table."""

@@ -1,0 +1,52 @@
+"""The bodies that are too large for an item, as files in the bucket."""
+
+import base64
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+
+from threadcrew.engines.aws.clients import Clients
+from threadcrew.store.table import Key
+
+LARGEST_INLINE_BODY = 32_000
+PARTS = 16
+
+
+class Altered(Exception):
+    """The file is not the one that its item was written with."""
+
+
+class Bodies:
+    def __init__(self, clients: Clients, bucket: str) -> None:
+        self._clients = clients
+        self._bucket = bucket
+
+    def put(self, owner: Key, body: bytes) -> str:
+        """Returns its name.
+
+        The content is in the name, so a write that then fails its condition has changed nothing that is in use. The
+        day is, so that no write takes up an old file just as that is being deleted.
+        """
+        digest, item = hashlib.sha256(body).hexdigest(), base64.urlsafe_b64encode(json.dumps(owner).encode())
+        name = f"records/{digest[0]}/{item.decode().rstrip('=')}/{time.strftime('%Y%m%d', time.gmtime())}-{digest}"
+        self._clients["s3"].put_object(Bucket=self._bucket, Key=name, Body=body)
+        return name
+
+    def get(self, name: str) -> bytes:
+        """IAM says who may write an item by its key, but lets even the model function write any of these files."""
+        body: bytes = self._clients["s3"].get_object(Bucket=self._bucket, Key=name)["Body"].read()
+        if not name.endswith(hashlib.sha256(body).hexdigest()):
+            raise Altered(name)
+        return body
+
+    def delete(self, name: str) -> None:
+        self._clients["s3"].delete_object(Bucket=self._bucket, Key=name)
+
+    def older_than(self, moment: float, part: int) -> Iterator[tuple[str, Key]]:
+        """The names in one of the `PARTS`, each with the item that it was written for."""
+        paginator = self._clients["s3"].get_paginator("list_objects_v2")
+        for page in paginator.paginate(Bucket=self._bucket, Prefix=f"records/{part % PARTS:x}/"):
+            for file in page.get("Contents", ()):
+                if file["LastModified"].timestamp() < moment:
+                    yield file["Key"], Key(*json.loads(base64.urlsafe_b64decode(file["Key"].split("/")[2] + "==")))

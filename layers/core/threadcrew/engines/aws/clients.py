@@ -1,0 +1,96 @@
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import IO, Any, Protocol
+
+import msgspec
+from botocore.config import Config
+from botocore.loaders import JSONFileLoader, Loader
+from botocore.session import Session
+
+from threadcrew.connection_pools import recycle_connections
+
+PATIENT_LAMBDA = "lambda:patient"
+"""Names a client of Lambda that outwaits the converter function, and never runs it a second time."""
+
+_CONFIG = Config(
+    connect_timeout=2,
+    read_timeout=5,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    tcp_keepalive=True,
+    parameter_validation=False,  # AWS validates too, and this is on every call's path
+)
+# botocore would still sign an S3 URL in the old way and for the global host, which other regions redirect or refuse.
+_S3 = Config(signature_version="s3v4", s3={"addressing_style": "virtual", "us_east_1_regional_endpoint": "regional"})
+
+_OWN = {
+    "s3": _S3,
+    "lambda": Config(read_timeout=20),  # a step waits for the courier
+    PATIENT_LAMBDA: Config(read_timeout=110, retries={"mode": "standard", "total_max_attempts": 1}),
+}
+_USUAL_ENDPOINT = {"hostname": "{service}.{region}.{dnsSuffix}", "protocols": ["https"], "signatureVersions": ["v4"]}
+_SERVICES = ["apigatewaymanagementapi", "dynamodb", "ec2", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions"]
+_IN_EVENTS = {*_SERVICES, "secrets-manager", "sfn", "*"}
+
+
+class _Session(Session):  # type: ignore[misc]
+    def register(self, event_name: str, *arguments: Any, **options: Any) -> None:
+        """Most of botocore's handlers are for other services or for its manual, and each client would copy them."""
+        event, service, *_ = *event_name.split("."), "*"
+        if event != "docs" and service in _IN_EVENTS:
+            super().register(event_name, *arguments, **options)
+
+
+class _Files(JSONFileLoader):  # type: ignore[misc]
+    def _load_file(self, full_path: str, open_method: Callable[[str, str], IO[bytes]]) -> Any:
+        """botocore's own parser makes ordered dictionaries, which costs a cold start some 4 ms."""
+        with suppress(FileNotFoundError), open_method(full_path, "rb") as file:
+            return msgspec.json.decode(file.read())
+        return None
+
+
+class _Loader(Loader):  # type: ignore[misc]
+    def list_available_services(self, type_name: str) -> list[str]:
+        """botocore would look into the folders of all 400 services, twice, which is a twentieth of a cold start."""
+        return _SERVICES
+
+    def load_data_with_path(self, name: str) -> tuple[Any, str]:
+        """The old table of every service's endpoints is another twentieth. Each service's own rules overrule it."""
+        if name != "endpoints":
+            return super().load_data_with_path(name)  # type: ignore[no-any-return]
+        partitions, path = super().load_data_with_path("partitions")
+        unlisted = [
+            each | each["outputs"] | {"partition": each["id"], "defaults": _USUAL_ENDPOINT, "services": {}}
+            for each in partitions["partitions"]
+        ]
+        return {"version": 3, "partitions": unlisted}, path
+
+
+class Clients(Protocol):
+    def __getitem__(self, service: str) -> Any: ...
+
+
+class BotocoreClients:
+    """AWS clients, made on first use from one session.
+
+    They come from botocore itself: boto3 adds nothing that we use, and a tenth to the ingress's cold start.
+    """
+
+    def __init__(self, needs: Iterable[str] = (), clock: Callable[[], float] = time.time) -> None:
+        """`needs` names the clients to make now, while Lambda initialises, and not during the first request."""
+        self._clock = clock
+        self._session = _Session()
+        self._session.register_component("data_loader", _Loader(file_loader=_Files()))
+        self._clients: dict[str, Any] = {}
+        self._lock = threading.Lock()  # clients are thread-safe, but making one is not
+        for service in needs:
+            self[service]
+
+    def __getitem__(self, service: str) -> Any:
+        with self._lock:
+            if service not in self._clients:
+                config = _CONFIG.merge(_OWN[service]) if service in _OWN else _CONFIG
+                self._clients[service] = self._session.create_client(service.partition(":")[0], config=config)
+                recycle_connections(self._clients[service], self._clock)
+            return self._clients[service]

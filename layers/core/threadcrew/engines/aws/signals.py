@@ -1,0 +1,97 @@
+"""Carries signals to Step Functions, Lambda, SQS and the sockets."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from botocore.exceptions import ClientError
+
+from threadcrew.domain.changes import (
+    Announce,
+    Assemble,
+    CatchUp,
+    Check,
+    CheckAbsent,
+    Dispatch,
+    Evict,
+    FetchFile,
+    Gather,
+    HangUp,
+    Mail,
+    Nudge,
+    Occur,
+    RetryDeferred,
+    Ring,
+    Signal,
+    SignGrant,
+    Start,
+    Summarise,
+    Summon,
+    Wake,
+)
+from threadcrew.domain.record import Record
+from threadcrew.engines.aws.clients import Clients
+from threadcrew.engines.aws.sockets import GatewaySockets
+from threadcrew.ports import tell
+
+_NOTHING_LEFT_TO_DO = {"ExecutionAlreadyExists", "InvalidToken", "TaskDoesNotExist", "TaskTimedOut"}
+
+
+class AwsSignals:
+    def __init__(self, clients: Clients, environment: Mapping[str, str]) -> None:
+        self._clients = clients
+        self._environment = environment
+
+    def send(self, signal: Signal) -> None:
+        try:
+            self._send(signal)
+        except ClientError as error:
+            if error.response["Error"]["Code"] not in _NOTHING_LEFT_TO_DO:
+                raise
+
+    def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
+        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, Nudge) else "WAKE_QUEUE"]
+        self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
+
+    def call_courier(self, call: CatchUp | FetchFile | SignGrant) -> bytes:
+        reply: bytes = self._invoke("COURIER_FUNCTION", call, "RequestResponse")["Payload"].read()
+        return reply
+
+    def _invoke(self, function: str, event: Record, how: str = "Event") -> Any:
+        name, payload = self._environment[function], msgspec.json.encode(event)
+        return self._clients["lambda"].invoke(FunctionName=name, InvocationType=how, Payload=payload)
+
+    def _send(self, signal: Signal) -> None:
+        match signal:
+            case Start(task, run):
+                self._clients["stepfunctions"].start_execution(
+                    stateMachineArn=self._environment["STATE_MACHINE"],
+                    name=f"{task}-{run}",
+                    input=json.dumps({"task": task, "run": run}),
+                )
+            case Wake(token, move):
+                self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
+            case Dispatch() | Summarise():
+                self._invoke("MODEL_FUNCTION", signal)
+            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
+                self._invoke("COURIER_FUNCTION", signal)
+            case Check() | CheckAbsent() | Evict():
+                self._invoke("STEWARD_FUNCTION", signal)
+            case Nudge(conversation):
+                self._clients["sqs"].send_message(
+                    QueueUrl=self._environment["OUTBOX_QUEUE"],
+                    MessageBody=msgspec.json.encode(signal).decode(),
+                    MessageGroupId=hashlib.sha256(conversation.encode()).hexdigest(),  # at most 128 of ASCII
+                    MessageDeduplicationId=uuid.uuid4().hex,
+                )
+            case Summon(host, task, attempt, after_s):
+                self._clients["sqs"].send_message(
+                    QueueUrl=self._environment["WAKE_QUEUE"],
+                    MessageBody=json.dumps({"host": host, "task": task, "attempt": attempt}),
+                    DelaySeconds=min(after_s, 60),
+                )
+            case Ring() | Announce() | HangUp():
+                tell(GatewaySockets(self._clients), signal)

@@ -1,0 +1,30 @@
+"""The sockets of hosts and browsers, which API Gateway holds. The template gives botocore their endpoint."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from botocore.exceptions import ClientError
+
+from threadcrew.engines.aws.clients import Clients
+
+
+class GatewaySockets:
+    def __init__(self, clients: Clients) -> None:
+        self._client = clients["apigatewaymanagementapi"]
+
+    def send(self, connection: str, frame: bytes) -> None:
+        self._call("post_to_connection", ConnectionId=connection, Data=frame)
+
+    def send_to_all(self, connections: Iterable[str], frame: bytes) -> None:
+        with ThreadPoolExecutor(max_workers=10) as threads:  # as many as botocore keeps connections
+            list(threads.map(lambda connection: self.send(connection, frame), connections))
+
+    def close(self, connection: str) -> None:
+        self._call("delete_connection", ConnectionId=connection)
+
+    def _call(self, operation: str, **request: object) -> None:
+        try:
+            getattr(self._client, operation)(**request)
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "GoneException":
+                raise

@@ -1,0 +1,1 @@
+"""The ports in one process: SQLite, a folder, threads and timers, and an ASGI server."""

@@ -1,0 +1,78 @@
+"""How a command reaches the running engine: on a loopback port of its own, with a token made from the key file.
+
+A command reads and writes the database itself. It needs the engine only for signals, and for what the engine's own
+credentials and network decide.
+"""
+
+import hmac
+from collections.abc import Callable
+from typing import Any, NoReturn, get_args
+
+import httpx
+import msgspec
+
+from threadcrew.domain.changes import Signal
+from threadcrew.domain.record import Record
+from threadcrew.domain.trials import Trial
+
+_SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
+
+
+class Call(Record, frozen=True):
+    """Without a signal or a model, it has the engine read its settings again."""
+
+    signal: str = ""
+    fields: dict[str, Any] = {}
+    model: str = ""
+
+
+class Unreachable(Exception):
+    pass
+
+
+class RemoteEngine:
+    """The command's side, and its port for signals."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._http = httpx.Client(base_url=url, headers={"authorization": token}, trust_env=False)
+
+    def send(self, signal: Signal) -> None:
+        self._call(Call(type(signal).__name__, msgspec.to_builtins(signal)))
+
+    def refresh(self) -> None:
+        self._call(Call())
+
+    def try_model(self, name: str) -> Trial:
+        return msgspec.json.decode(self._call(Call(model=name), within_s=900), type=Trial)
+
+    def repeat(self, *_: object) -> NoReturn:
+        raise NotImplementedError("a command holds no signal")
+
+    def call_courier(self, *_: object) -> NoReturn:
+        raise NotImplementedError("a command runs no step")
+
+    def _call(self, call: Call, within_s: int = 20) -> bytes:
+        try:
+            return self._http.post("/", content=msgspec.json.encode(call), timeout=within_s).raise_for_status().content
+        except httpx.HTTPError as error:
+            raise Unreachable from error
+
+
+def handler(
+    token: str, send: Callable[[Signal], None], refresh: Callable[[], None], try_model: Callable[[str], Trial]
+) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    """The engine's side."""
+
+    def handle(event: dict[str, Any]) -> dict[str, Any]:
+        if not hmac.compare_digest(event["headers"].get("authorization", "").encode(), token.encode()):
+            return {"statusCode": 403, "headers": {}}
+        call, reply = msgspec.json.decode(event["body"], type=Call), None
+        if call.signal:
+            send(msgspec.convert(call.fields, _SIGNALS[call.signal]))
+        elif call.model:
+            reply = try_model(call.model)
+        else:
+            refresh()
+        return {"statusCode": 200, "headers": {}, "body": msgspec.json.encode(reply).decode()}
+
+    return handle

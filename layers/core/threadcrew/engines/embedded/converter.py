@@ -1,0 +1,21 @@
+"""Reads a file in a child process, whose death fails only that file."""
+
+import threading
+
+from threadcrew.domain.documents import Conversion, Origin
+from threadcrew.engines.embedded.files import FolderBlobs
+
+_AT_ONCE = 4
+"""Each may take a gigabyte."""
+
+
+class ChildConverter:
+    def __init__(self, blobs: FolderBlobs) -> None:
+        self._blobs = blobs
+        self._turns = threading.BoundedSemaphore(_AT_ONCE)
+
+    def convert(self, name: str, source: str | bytes, origin: Origin | None = None) -> Conversion:
+        from threadcrew.documents import sandbox
+
+        with self._turns:
+            return sandbox.convert(self._blobs.path(source) if isinstance(source, str) else source, name, origin)

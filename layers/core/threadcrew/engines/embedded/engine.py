@@ -1,0 +1,195 @@
+"""Carries each signal to the entry point that its Lambda function would call, on that function's workers."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import cache, partial
+from typing import Any
+
+import msgspec
+
+from threadcrew.bots.worker import Worker
+from threadcrew.courier import calls as courier
+from threadcrew.delivery.outbox import handle_nudge
+from threadcrew.domain.changes import (
+    Announce,
+    Assemble,
+    Check,
+    CheckAbsent,
+    Dispatch,
+    Evict,
+    Gather,
+    HangUp,
+    Mail,
+    Nudge,
+    Occur,
+    RetryDeferred,
+    Ring,
+    Signal,
+    Start,
+    Summarise,
+    Summon,
+    Wake,
+)
+from threadcrew.domain.trials import Trial
+from threadcrew.engines.embedded.models import SharedModels
+from threadcrew.engines.embedded.sockets import OpenSockets
+from threadcrew.engines.embedded.storage import Storage
+from threadcrew.engines.embedded.timers import ThreadTimers
+from threadcrew.engines.embedded.workers import Workers
+from threadcrew.hosts.switches import Switches
+from threadcrew.hosts.waking import handle_summons
+from threadcrew.log import log
+from threadcrew.platforms import PLATFORMS
+from threadcrew.ports import tell
+from threadcrew.running import execution, resuming
+from threadcrew.running.state_machine import InvocationFailed, StateMachine
+from threadcrew.running.sweeper import sweep
+from threadcrew.steward import calls as steward
+
+SECRET_OF = {
+    **dict.fromkeys(("ingress", "deliver", "courier", "steward"), "PLATFORM_KEY"),
+    **dict.fromkeys(("hosts", "wake"), "HOST_KEYS"),
+    "model": "MODEL_KEYS",
+    **dict.fromkeys(("api", "peers", "preview", "sweeper", "task"), ""),
+}
+TIMEOUT_S = {"model": 900, "courier": 900, "deliver": 40, "sweeper": 55}
+"""As in the template. These functions end their work in time by themselves."""
+AT_ONCE = {"model": 256, "courier": 64, "task": 64, "steward": 16, "wake": 16, "sweeper": 1}
+POSTS_AT_ONCE = 64
+"""For each platform, so that one that hangs holds up no other."""
+STACK = "threadcrew"
+"""The name in the tag of an EC2 instance that is woken."""
+
+_FINISH_POSTS_WITHIN_S = 5
+
+
+class Engine:
+    """It holds all signals back until `start`."""
+
+    def __init__(self, storage: Storage, state_machine: Mapping[str, Any]) -> None:
+        self.storage, self.sockets = storage, OpenSockets()
+        self.deployments = {name: storage.deployment(self, [secret]) for name, secret in SECRET_OF.items()}
+        self._workers = {name: Workers(name, most) for name, most in AT_ONCE.items()}
+        self._posters = {platform: Workers("deliver", POSTS_AT_ONCE) for platform in PLATFORMS}
+        self._timers = ThreadTimers(self._workers["task"].submit)
+        self._machine = StateMachine(state_machine, self._invoke_task, self._timers)
+        self._models = SharedModels(AT_ONCE["model"])
+        self._switch = Switches(self.deployments["wake"], _ec2, STACK)
+        self._repeats: dict[Nudge | Summon, str] = {}
+        self._held: list[Signal] | None = []
+
+    def start(self) -> None:
+        resuming.resume(self.deployments["sweeper"])
+        held, self._held = self._held or [], None
+        for signal in held:
+            self.send(signal)
+        self._each_minute()
+
+    def stop(self) -> None:
+        """Only posts are waited for, since Telegram cannot say afterwards whether one has arrived."""
+        deadline = time.monotonic() + _FINISH_POSTS_WITHIN_S
+        for workers in (*self._workers.values(), *self._posters.values()):
+            workers.stop(0)
+        for workers in self._posters.values():
+            workers.stop(deadline - time.monotonic())
+
+    def refresh(self) -> None:
+        for deployment in self.deployments.values():
+            deployment.refresh()
+
+    def try_model(self, name: str) -> Trial:
+        with self._worker() as worker:
+            return worker.try_model(name)
+
+    # As the port for signals
+
+    def send(self, signal: Signal) -> None:
+        if self._held is not None:
+            return self._held.append(signal)
+        match signal:
+            case Start(task, run):
+                self._workers["task"].submit(partial(self._machine.start, task, run))
+            case Wake(token, move):
+                self._workers["task"].submit(partial(self._machine.wake, token, move))
+            case Dispatch() | Summarise():
+                self._workers["model"].submit(partial(self._run_model, signal), signal)
+            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
+                self._workers["courier"].submit(partial(self.call_courier, signal), signal)
+            case Check() | CheckAbsent() | Evict():
+                event = msgspec.to_builtins(signal)
+                self._workers["steward"].submit(partial(steward.handle, self.deployments["steward"], event), signal)
+            case Nudge(conversation):
+                self._posters[conversation.partition(":")[0]].submit(
+                    partial(self._deliver, signal), conversation, signal
+                )
+            case Summon():
+                self._summon(signal)
+            case Ring() | Announce() | HangUp():
+                tell(self.sockets, signal)
+        return None
+
+    def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
+        """It takes the place of an earlier repeat of the same signal."""
+
+        def again() -> None:
+            self._repeats.pop(signal, None)
+            self.send(signal)
+
+        self._timers.cancel(self._repeats.get(signal, ""))
+        self._repeats[signal] = self._timers.after(after_s, again)
+
+    def call_courier(self, call: courier.Call) -> bytes:
+        return msgspec.json.encode(courier.handle(self.deployments["courier"], call, _countdown("courier"), time.sleep))
+
+    # The functions
+
+    def _invoke_task(self, event: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return execution.handle(self.deployments["task"], event)
+        except Exception:
+            log.exception("work failed", function="task", task=event["task"])
+            raise InvocationFailed from None
+
+    def _worker(self) -> closing[Worker]:
+        return closing(Worker(self.deployments["model"], self._models))
+
+    def _run_model(self, signal: Dispatch | Summarise) -> None:
+        with self._worker() as worker:
+            if isinstance(signal, Dispatch):
+                worker.run(signal.task, signal.attempt, _countdown("model"))
+            else:
+                worker.summarise(signal.conversation, _countdown("model"))
+
+    def _deliver(self, nudge: Nudge) -> None:
+        handle_nudge(self.deployments["deliver"], nudge, "", _countdown("deliver"))
+
+    def _summon(self, summon: Summon) -> None:
+        if summon.after_s:
+            self.repeat(summon.but(after_s=0), "", summon.after_s)
+        else:
+            work = partial(handle_summons, self.deployments["wake"], self._switch, summon, "")
+            self._workers["wake"].submit(work, summon)
+
+    def _each_minute(self) -> None:
+        self._timers.after(60.1 - time.time() % 60, self._each_minute)
+        self._workers["sweeper"].submit(self._sweep, "sweep")
+
+    def _sweep(self) -> None:
+        """Deleting comes first, since it may make room on a full disk."""
+        self.storage.folders.drop_old(time.time())
+        sweep(self.deployments["sweeper"], _countdown("sweeper"))
+        self.storage.table.drop_expired(time.time())
+
+
+def _countdown(function: str) -> Callable[[], float]:
+    deadline = time.monotonic() + TIMEOUT_S[function]
+    return lambda: deadline - time.monotonic()
+
+
+@cache
+def _ec2() -> Any:
+    """With the user's own credentials and region."""
+    import boto3
+
+    return boto3.Session().client("ec2")
