@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.bench import costs, documents, files, memory, peers, quotas, scale, web
+from tests.bench import costs, documents, embedded, files, memory, peers, quotas, scale, web
 from tests.bench.rounds import ROUNDS, WARM_UP, in_turns
 from tests.fakes.models import KEY, Use
 from tests.fakes.slack import SECRET, TOKEN
@@ -157,13 +157,14 @@ def measure(stack):
 
 
 def speed(folder):
-    with Stack(folder) as stack:
+    with Stack(folder, "emulated") as stack:
         stack.start()
         yield from measure(stack)
 
 
 PARTS = {"speed": speed, "peers": peers.measure, "files": files.measure, "web": web.measure, "costs": costs.measure}
 PARTS |= {"scale": scale.measure, "quotas": quotas.measure, "documents": documents.measure}
+PARTS |= {"embedded": embedded.beside_the_emulators, "burst": embedded.burst, "million": embedded.million}
 
 
 def main(*parts):

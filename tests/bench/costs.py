@@ -82,7 +82,7 @@ class Meter:
 
 @contextmanager
 def metered_stack(folder, **limits):
-    with patch.dict(os.environ, PYTHONPATH=str(HERE / "meter")), Stack(folder, **limits) as stack:
+    with patch.dict(os.environ, PYTHONPATH=str(HERE / "meter")), Stack(folder, "emulated", **limits) as stack:
         stack.config["models"]["default"] |= {"input_price": 1, "output_price": 5}
         stack.start()
         meter = Meter(stack)

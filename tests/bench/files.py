@@ -85,7 +85,7 @@ def _rows(stack, machine):
 
 def measure(folder):
     """On a stack of its own, because a process's peak never falls."""
-    with redirect_stdout(None), Stack(folder) as stack:  # a machine prints its log
+    with redirect_stdout(None), Stack(folder, "emulated") as stack:  # a machine prints its log
         stack.start()
         with Machine(stack, folder / "machine", direct=True) as machine:
             machine.start()

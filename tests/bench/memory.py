@@ -13,7 +13,11 @@ def workers(stack, function):
 
 def peak(stack, function):
     """Of the function's largest worker."""
-    return max(_size(pid, "VmHWM") for pid in workers(stack, function))
+    return max(map(peak_of, workers(stack, function)))
+
+
+def peak_of(pid):
+    return _size(pid, "VmHWM")
 
 
 class Growth:

@@ -7,7 +7,7 @@ from tests.federation import Federation
 
 
 def measure(folder):
-    with Federation(folder, wired=False) as federation:
+    with Federation(folder, wired=False, emulated=("hub", "acme", "globex")) as federation:
         federation.start().add_bot("translator.globex")
         acme = federation.acme
 

@@ -51,7 +51,7 @@ def visit(api, room):
 
 
 def measure(folder):
-    with patch.dict(os.environ, PYTHONPATH=str(costs.HERE / "meter")), Stack(folder) as stack:
+    with patch.dict(os.environ, PYTHONPATH=str(costs.HERE / "meter")), Stack(folder, "emulated") as stack:
         stack.start()
         yield "first load, KB compressed", first_load_kb(stack), 200, "the page, with its scripts, styles and font"
         api = Api(stack.url, (folder / ".threadcrew/owner-token").read_text().strip())

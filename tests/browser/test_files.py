@@ -48,8 +48,8 @@ def test_an_upload_shows_its_progress_can_be_retried_and_arrives_whole_and_an_im
     expect(ada.locator(".toast")).to_have_text("huge.bin is over the limit of 100 MB.")
     assert [url for url in asked if "uploads" in url] == []
 
-    ada.route("**/transfers", lambda route: held.append(route))
-    with ada.expect_request("**/transfers"):
+    ada.route("**/transfers/*", lambda route: held.append(route))
+    with ada.expect_request("**/transfers/*"):
         pick(ada, {"name": "数据.bin", "mimeType": "application/octet-stream", "buffer": content})
     expect(ada.get_by_role("progressbar", name="数据.bin")).to_be_visible()
     composer(ada).press("Enter")

@@ -19,7 +19,7 @@ def with_wake_action(crew, **action):
 def test_a_webhook_is_signed_over_its_time_and_body_and_must_accept(crew):
     with Webhook() as webhook:
         host = with_wake_action(crew, wake="webhook", url=webhook.url, secret="s3cret")
-        switch = Switches(crew.deployment, {}, "stack")
+        switch = Switches(crew.deployment, None, "stack")
         switch(host, "wake")
         headers, body = webhook.requests[0].headers, webhook.requests[0].raw
         signed = hmac.new(b"s3cret", f"{headers['X-Threadcrew-Timestamp']}.".encode() + body, "sha256").hexdigest()
@@ -37,7 +37,7 @@ def test_a_webhook_is_signed_over_its_time_and_body_and_must_accept(crew):
 @mock_aws
 def test_only_the_instance_with_this_stacks_and_hosts_tag_is_switched(crew):
     clients, host = BotocoreClients(), with_wake_action(crew, wake="EC2")
-    switch, ec2 = Switches(crew.deployment, clients, "stack"), clients["ec2"]
+    switch, ec2 = Switches(crew.deployment, lambda: clients["ec2"], "stack"), clients["ec2"]
     with pytest.raises(NoTaggedInstance):
         switch(host, "wake")
     for value in ("stack/server", "stack/other", "other/server"):

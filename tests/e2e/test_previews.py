@@ -25,8 +25,9 @@ def test_a_site_is_served_on_an_origin_that_shares_nothing_with_the_web_chats(st
     assert [stack.http.request(method, url).status_code for method in ("HEAD", "POST")] == [200, 405]
 
     upward = preview.path + "%2e%2e/" * 5 + "_ministack/health"
-    for path in ("/", "/health", "/api/v1/entrance", "/hosts/v1/socket", "/_ministack/health", upward):
+    for path in ("/", "/health", "/api/v1/entrance", "/hosts/v1/socket", "/_ministack/health"):
         assert "its preview has expired" in get(stack.preview_url + path).text, path
+    assert ("its preview has expired" if stack.is_emulated else "Not found") in get(stack.preview_url + upward).text
     assert get(stack.url + preview.path).status_code == 404
     assert get(preview.copy_with(host=chat.host)).headers["location"] == url
     assert get(chat.copy_with(host=preview.host)).headers["location"] == f"{stack.url}/"

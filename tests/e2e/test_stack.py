@@ -160,8 +160,9 @@ def test_ctrl_c_in_ask_stops_its_task(stack):
 def test_the_port_serves_the_products_routes_and_nothing_else(stack):
     assert stack.request("/health", {}, None) == (200, "ok")
     assert stack.request("/api/v1/rooms", {}, None)[0] == 401
-    for path in ("/_ministack/health", "/api/v1/%2e%2e/%2e%2e/%2e%2e/%2e%2e/%2e%2e/_ministack/health"):
-        assert stack.request(path, {}, None)[0] == 404
+    assert stack.request("/_ministack/health", {}, None)[0] == 404
+    upward = "/api/v1/%2e%2e/%2e%2e/%2e%2e/%2e%2e/%2e%2e/_ministack/health"
+    assert stack.request(upward, {}, None)[0] == (404 if stack.is_emulated else 401)  # there it stays in the API
     assert stack.request("/api/v1/rooms", {"x-amz-target": "DynamoDB_20120810.ListTables"}, b"{}")[0] == 401
 
 

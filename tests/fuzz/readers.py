@@ -48,7 +48,7 @@ from threadcrew_host.runtimes.acp_client import Client
 from threadcrew_host.runtimes.contract import Turn as HostTurn
 from threadcrew_host.writing import Writing
 from threadcrew_infra.config.reading import read_config, read_file
-from threadcrew_infra.operations import moving
+from threadcrew_infra.operations import export_file
 from threadcrew_infra.workspaces.reading import read_workspace
 
 NOW = 1_800_000_000
@@ -211,7 +211,8 @@ def workspace(files):
 
 def export(content):
     with _folder({"export.gz": content}) as folder:
-        return list(moving._items(folder / "export.gz"))
+        export_file.checked_files(folder / "export.gz")
+        return list(export_file.items(folder / "export.gz"))
 
 
 def exported(*lines):

@@ -9,9 +9,11 @@ from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, wait
 from pathlib import Path
 
-from tests.soak import disturbances, traffic
+from tests.soak import traffic
+from tests.soak.dying_functions import DyingFunctions
+from tests.soak.dying_process import DyingProcess
 from tests.soak.tally import Seen, numbers_answered, tally
-from tests.stack import Stack
+from tests.stack import ENGINES, Stack
 
 LIMITS = {"lease_s": 15, "waiting_per_author": 100, "waiting_per_bot": 100}
 SWEEP_EVERY_S = 15
@@ -22,13 +24,14 @@ def drive(stack, people, trouble):
     swept_at, deadline = time.monotonic(), float("inf")
     with people.flowing() as conversations:
         while time.monotonic() < deadline:
-            done, going = wait(conversations, 0.5, FIRST_EXCEPTION)
+            done, going = wait(conversations, 0.5 if stack.is_emulated else 0.05, FIRST_EXCEPTION)
             for conversation in done:
                 conversation.result()
             trouble.keep_up()
             people.read_answers()
             if time.monotonic() > swept_at + SWEEP_EVERY_S:
-                stack.sweep()
+                if stack.is_emulated:
+                    stack.sweep()
                 swept_at = time.monotonic()
                 print(f"{len(people.sent)} sent, {len(people.answered)} answered", flush=True)
             if not going:
@@ -44,12 +47,12 @@ def is_at_rest(stack):
     return not (pending.tasks or pending.conversations)
 
 
-def soak(folder, messages, seed):
+def soak(folder, engine, messages, seed):
     happened, began = [], time.monotonic()
-    with Stack(folder, **LIMITS) as stack:
+    with Stack(folder, engine, **LIMITS) as stack:
         stack.start()
         people = traffic.Traffic(stack, messages, seed, happened)
-        trouble = disturbances.Disturbances(stack, people, disturbances.plan(messages, seed), happened)
+        trouble = (DyingFunctions if stack.is_emulated else DyingProcess)(stack, people, messages, seed, happened)
         came_to_rest = drive(stack, people, trouble)
         posts = [
             Seen((chat.name, post.place), post.text, (chat.name, post.id) in trouble.unconfirmed)
@@ -58,14 +61,16 @@ def soak(folder, messages, seed):
         ]
     happened += [traffic.BURST for post in posts if len(numbers_answered(post.text)) > 1]
     seconds, conversations = time.monotonic() - began, len(set(people.sent.values()))
-    print(f"\nSeed {seed}: {len(people.sent)} messages in {conversations} conversations, {seconds:.0f} s\n")
-    problems = report(Counter(happened), tally(people.sent, posts), people.sent)
+    print(
+        f"\n{engine.title()}, seed {seed}: {len(people.sent)} messages, {conversations} conversations, {seconds:.0f} s\n"
+    )
+    problems = report(trouble.kinds, Counter(happened), tally(people.sent, posts), people.sent)
     return problems + ["the stack did not come to rest"] * (not came_to_rest)
 
 
-def report(happened, counts, sent):
+def report(planned, happened, counts, sent):
     """Prints the figures, and returns what is wrong with them."""
-    required = (*traffic.KINDS, traffic.BURST, *disturbances.KINDS)
+    required = (*traffic.KINDS, traffic.BURST, *planned)
     for kind in dict.fromkeys([*required, *happened]):
         print(f"{happened[kind]:6}  {kind}")
     print()
@@ -83,11 +88,14 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
     parser.add_argument("--messages", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1, help="fixes the disturbances, but not how processes interleave")
-    options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="threadcrew-soak-"))
-    print(f"The stack is in {folder}, which is kept if the soak fails.", flush=True)
-    if problems := soak(folder, options.messages, options.seed):
-        sys.exit("\n".join(problems))
-    shutil.rmtree(folder)
+    parser.add_argument("--engine", choices=ENGINES, help="only this one")
+    options = parser.parse_args()
+    for engine in [options.engine] if options.engine else ENGINES:
+        folder = Path(tempfile.mkdtemp(prefix="threadcrew-soak-"))
+        print(f"The stack is in {folder}, which is kept if the soak fails.", flush=True)
+        if problems := soak(folder, engine, options.messages, options.seed):
+            sys.exit("\n".join(problems))
+        shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

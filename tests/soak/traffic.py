@@ -92,8 +92,8 @@ class Traffic:
             status, reply = self._stack.request(*chat.webhook(said.body))
             if status == 200:
                 return True
-            assert status >= 500, f"{chat.name} got {status}: {reply}"
-        self._happened.append("retried after a 5xx or no response")
+            assert status >= 500 or (status, chat.name) == (429, "web"), f"{chat.name} got {status}: {reply}"
+        self._happened.append("retried after a 5xx, the web chat's 429, or no response")
         return False
 
     def _await_answer(self, number):

@@ -79,9 +79,7 @@ def test_a_write_that_fails_gives_503_and_says_why_and_nothing_acknowledged_is_l
 
 
 def test_when_a_thread_dies_the_process_ends_with_an_error(alone):
-    sabotage = (
-        "from threadcrew.engines.embedded import timers; timers.heapq = type('Heap', (), {'heappush': list.append})"
-    )
+    sabotage = "import threadcrew.engines.embedded.timers as t; t.heapq = type('H', (), {'heappush': t.heapq.heappush})"
     alone.command = [sys.executable, "-c", f"{sabotage}; from threadcrew_infra.cli import main; main()"]
     alone.config["limits"]["reminders_s"] = [1, 2]
     alone.start(stderr=subprocess.PIPE)

@@ -86,7 +86,9 @@ def test_requests_that_come_together_each_get_their_own_reply(stack):
     token = {"authorization": f"Bearer {stack.state.owner_token.read_text().strip()}"}
 
     def made(name):
-        room = json.loads(stack.request("/api/v1/rooms", token, json.dumps({"name": name, "client_id": name}).encode())[1])
+        room = json.loads(
+            stack.request("/api/v1/rooms", token, json.dumps({"name": name, "client_id": name}).encode())[1]
+        )
         return json.loads(stack.request(f"/api/v1/rooms/{room['id']}", token, None)[1])["name"]
 
     with ThreadPoolExecutor(12) as threads:

@@ -184,7 +184,7 @@ def test_what_a_stack_on_aws_has_moves_to_one_machine(on_aws, remote, tmp_path):
         machine.start()
         assert machine.run("import", tmp_path / "aws.gz").returncode == 0
         assert machine.run("ask", "--thread", "moving", "and notes.txt again?").returncode == 0
-        assert [words in machine.model.calls[-1].user for words in ("THE-NOTES", long[:1_000])] == [True, True]
+        assert [words in machine.model.last("concierge").user for words in ("THE-NOTES", long[:1_000])] == [True, True]
 
 
 def test_doctor_finds_a_dead_letter_and_redrive_sends_what_it_stands_for(on_aws, remote):
@@ -196,3 +196,11 @@ def test_doctor_finds_a_dead_letter_and_redrive_sends_what_it_stands_for(on_aws,
     assert on_aws("redrive", "--json").json == {"unsent_posts": {room: 1}}
     until(lambda: not remote.store.outbox(room))
     assert on_aws("redrive").out == "No post is stuck.\n"
+
+
+def test_on_aws_a_saved_query_goes_to_logs_insights(on_aws):
+    """The emulator ignores most of a query, so this shows only that one is started and its rows come back."""
+    on_aws("apply", "--yes", discord=None)
+    assert on_aws("ask", "hello").code == 0
+    rows = on_aws("audit", "--query", "slowest-steps", "--limit", 3, "--json").json["rows"]
+    assert [set(row) for row in rows] == [{"@timestamp", "task", "bot", "seconds"}] * 3

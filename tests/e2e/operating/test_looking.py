@@ -79,13 +79,6 @@ def test_audit_and_usage_go_by_person_bot_and_time(stack, run):
     assert run("usage", "--month", "2020-01", "--json").json["by_month"] == []
 
 
-def test_on_aws_a_saved_query_goes_to_logs_insights(stack, run, account):
-    """The emulator ignores most of a query, so this shows only that one is started and its rows come back."""
-    stack.outcome(stack.slack, stack.tell(stack.slack, "hello"))
-    rows = run("audit", "--stack", "threadcrew", "--query", "slowest-steps", "--limit", 3, "--json").json["rows"]
-    assert [set(row) for row in rows] == [{"@timestamp", "task", "bot", "seconds"}] * 3
-
-
 def stuck_post(store):
     """Gives the conversation of a post that no sweeper comes to."""
     room, batch = address("owner", "redriven"), store.batch(0)

@@ -1,5 +1,6 @@
 import json
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -28,6 +29,8 @@ _CLOCK_SKEW_S = 300
 _UPLOAD_WITHIN_S = 18
 _MOST_PAGES = 25
 _LONGEST_EDIT_BYTES = 4000  # of `text` in `chat.update`, as UTF-8
+
+warnings.filterwarnings("ignore", "assistant.threads.setStatus")  # it would be printed among a server's errors
 
 
 class _Client(WebClient):
