@@ -61,9 +61,7 @@ def soak(folder, engine, messages, seed):
         ]
     happened += [traffic.BURST for post in posts if len(numbers_answered(post.text)) > 1]
     seconds, conversations = time.monotonic() - began, len(set(people.sent.values()))
-    print(
-        f"\n{engine.title()}, seed {seed}: {len(people.sent)} messages, {conversations} conversations, {seconds:.0f} s\n"
-    )
+    print(f"\n{engine.title()}, seed {seed}: {len(people.sent)} messages, {conversations} threads, {seconds:.0f} s\n")
     problems = report(trouble.kinds, Counter(happened), tally(people.sent, posts), people.sent)
     return problems + ["the stack did not come to rest"] * (not came_to_rest)
 

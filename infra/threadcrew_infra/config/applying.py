@@ -69,7 +69,7 @@ def models_of(config: Config) -> Models:
     }
 
 
-def wanted(config: Config) -> Applied:
+def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, setup: setup.identify()) -> Applied:
     """Asks the platforms who we are. That comes before any write, so a bad token changes nothing."""
     models, credentials, apps = models_of(config), {}, {}
     for key, section in config.platforms.items():
@@ -77,7 +77,7 @@ def wanted(config: Config) -> Applied:
             section.credentials,
             section.app.but(name=key.partition("@")[2], needs_roles=config.needs_roles),
         )
-        apps[key] = setup_of(key, app, credentials[key]).identify()
+        apps[key] = identify(key, setup_of(key, app, credentials[key]))
     # A host that a bot, `new_bots` or `builds` names is bound to all of these.
     installations = tuple(
         f"{platform_of(key)}:{id_}" for key, app in (apps | {"web": web.APP}).items() for id_ in app.installations

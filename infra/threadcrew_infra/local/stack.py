@@ -10,11 +10,11 @@ from typing import Protocol
 from threadcrew.accounts import sign_ins
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import OWNER
+from threadcrew.domain.settings import App
 from threadcrew.engines.embedded.disk import write_durably
 from threadcrew.tasks.committing import commit
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.config import applying
-from threadcrew_infra.config.applying import Applied
 from threadcrew_infra.config.differences import cautions
 from threadcrew_infra.config.reading import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
@@ -22,6 +22,8 @@ from threadcrew_infra.emulated.loopback import refuse_outside_services
 from threadcrew_infra.listening.supervising import listening, prepare
 from threadcrew_infra.local import ports
 from threadcrew_infra.operations import model_checks
+from threadcrew_infra.platforms import setup_of
+from threadcrew_infra.platforms.contract import Outage, Setup
 from threadcrew_infra.state import StateDirectory
 
 
@@ -42,10 +44,9 @@ def local_stack(
         running.enter_context(state.locked(emulated=emulated))
         sites = running.enter_context(ports.opened(where, state))
         engine = _engine(state, sites, emulated=emulated)
-        wanted = config and _wanted(config)  # before the slow part, so that a bad token is told at once
         stack = running.enter_context(engine.opened())
-        if wanted or not stack.store.settings().url:
-            _configure(stack, wanted or _wanted(read_config(EXAMPLE, os.environ)), confirm)
+        if config or not stack.store.settings().url:
+            _configure(stack, config or read_config(EXAMPLE, os.environ), confirm)
         else:
             print("There is no threadcrew.yaml here, so the stored configuration stays.", file=sys.stderr)
             applying.move(stack.deployment, stack.url, stack.preview_url)
@@ -67,14 +68,21 @@ def _engine(state: StateDirectory, sites: ports.Sites, *, emulated: bool) -> Eng
     return Embedded(state, sites)
 
 
-def _wanted(config: Config) -> Applied:
-    wanted = applying.wanted(config)
-    prepare(wanted.setups.values())
-    return wanted
+def _configure(stack: Administration, config: Config, confirm: Callable[[str], None]) -> None:
+    stored, apps = applying.stored(stack.deployment), stack.deployment.settings.apps
 
+    def identify(key: str, setup: Setup) -> App:
+        """One platform's outage must not keep the others from being served."""
+        try:
+            prepare([setup := setup_of(key, setup.identify(), setup.credentials)])
+        except Outage as outage:
+            if stored.credentials.get(key) != setup.credentials:
+                raise
+            print(f"warning: {outage}", file=sys.stderr)
+            return setup.identified_as(apps[key])
+        return setup.app
 
-def _configure(stack: Administration, wanted: Applied, confirm: Callable[[str], None]) -> None:
-    stored = applying.stored(stack.deployment)
+    wanted = applying.wanted(config, identify)
     if unlinked := stack.unlinked_by(wanted.settings):
         print(f"This configuration unlinks {', '.join(each.key for each in unlinked)}.", file=sys.stderr)
         confirm("Start with it?")

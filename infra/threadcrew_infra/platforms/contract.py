@@ -15,8 +15,14 @@ from threadcrew_infra.findings import Finding
 from threadcrew_infra.problem import Problem
 
 
+class Outage(Problem):
+    """The platform gives no answer just now."""
+
+
 class Setup(ABC):
     name: ClassVar[str]
+    identified: ClassVar[tuple[str, ...]]
+    """The fields of the app that `identify` fills."""
     secret_key: ClassVar[str] = "webhook_secret"
     """The configuration's word for what authenticates a webhook."""
 
@@ -41,6 +47,11 @@ class Setup(ABC):
     @abstractmethod
     def identify(self) -> App:
         """The app, with who its credentials say that it is."""
+
+    def identified_as(self, known: App) -> App:
+        """What `identify` gives if the platform says the same as it did for `known`."""
+        identity = {name: getattr(known, name) for name in self.identified}
+        return self.app.but(**identity)
 
     @abstractmethod
     def invitation(self, code: str, redirect_url: str) -> str:
@@ -70,11 +81,11 @@ class Setup(ABC):
         except Problem:
             raise
         except RateLimited:
-            raise Problem(f"{title} is getting too many calls with this token. Try again in a minute.") from None
+            raise Outage(f"{title} is getting too many calls with this token. Try again in a minute.") from None
         except Refused as refusal:
             raise Problem(f"{section}.bot_token: {title} refused it ({refusal}). Check the token.") from None
         except Exception as error:
-            raise Problem(
+            raise Outage(
                 f"{section}.api_url: {title} did not answer at {urlsplit(self.credentials.api_url).netloc} "
                 f"({type(error).__name__}). Check the address and your network, and try again."
             ) from None

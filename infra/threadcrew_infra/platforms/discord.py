@@ -77,6 +77,7 @@ class _Gateway(Record, frozen=True):
 
 class DiscordSetup(Setup):
     name = "discord"
+    identified = ("id", "public_key", "user_id", "username")
 
     def identify(self) -> App:
         application = self._application()

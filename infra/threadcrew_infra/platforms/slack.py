@@ -27,6 +27,7 @@ class _Opened(Record, frozen=True):
 
 class SlackSetup(Setup):
     name = "slack"
+    identified = ("user_id", "installations")
     secret_key = "signing_secret"
 
     @classmethod

@@ -24,6 +24,7 @@ _FREE_IT = "Give this stack a bot of its own, or remove the webhook with the Bot
 
 class TelegramSetup(Setup):
     name = "telegram"
+    identified = ("id", "user_id", "username")
 
     def identify(self) -> App:
         me = self._call(lambda bot: bot.get_me())

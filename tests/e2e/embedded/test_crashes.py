@@ -129,19 +129,6 @@ def test_a_slow_platform_holds_up_no_other(alone, monkeypatch):
     assert alone.outcome(alone.telegram, held) == "done"
 
 
-def test_a_backup_of_a_running_stack_is_restored_with_its_files(alone, tmp_path):
-    alone.start()
-    (tmp_path / "notes.txt").write_text("THE-NOTES")
-    assert alone.run("ask", "--file", "notes.txt", "keep this").returncode == 0
-    assert alone.run("export", "backup.gz").returncode == 0
-    (elsewhere := tmp_path / tmp_path.name).mkdir()  # a room's marker has the name of its stack's folder
-    with Stack(elsewhere) as restored:
-        restored.start()
-        assert restored.run("import", tmp_path / "backup.gz").returncode == 0
-        assert restored.run("ask", "and notes.txt again?").returncode == 0
-        assert [words in restored.model.calls[-1].user for words in ("THE-NOTES", "keep this")] == [True, True]
-
-
 def test_the_emulated_stack_ends_with_an_error_when_an_emulator_dies(tmp_path):
     with Stack(tmp_path, "emulated") as stack:
         stack.start(stderr=subprocess.PIPE)

@@ -1,7 +1,9 @@
 """The embedded engine's ports: behind a reverse proxy, and what they refuse."""
 
 import json
+import os
 import re
+import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +14,10 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.e2e.embedded.test_state import refusal
+from tests.extras import without_other_extras
 from tests.sites import preview_of
+from tests.stack import COMMAND
+from threadcrew_infra.application import APPLICATION
 
 PUBLIC, PREVIEWS = "https://crew.example", "https://previews.crew.example"
 
@@ -93,3 +98,33 @@ def test_requests_that_come_together_each_get_their_own_reply(stack):
 
     with ThreadPoolExecutor(12) as threads:
         assert list(threads.map(made, names := [uuid.uuid4().hex for _ in range(36)])) == names
+
+
+@pytest.mark.parametrize("file", ["server.Dockerfile", "threadcrew.service"])
+def test_the_command_of_the_image_and_of_the_unit_serves_with_only_the_extra_local(file, tmp_path):
+    written = (APPLICATION / "infra" / file).read_text()
+    entry_point, unit = re.search(r"ENTRYPOINT (.*)|ExecStart=(.*)", written).groups()
+    _, *words = [*json.loads(entry_point), "--public-url", PUBLIC] if entry_point else unit.split()
+    here = {
+        "/state": "state",
+        "/var/lib/threadcrew": "state",
+        "8720": "0",
+        "0.0.0.0": "127.0.0.1",
+        "${PUBLIC_URL}": PUBLIC,
+    }
+    assert "moto" in without_other_extras(["local"], tmp_path)
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | {"PYTHONPATH": str(tmp_path)},
+        "text": True,
+        "stdin": subprocess.DEVNULL,
+    }
+    with subprocess.Popen(
+        [*COMMAND, *(here.get(word, word) for word in words)], stdout=subprocess.PIPE, **options
+    ) as up:
+        try:
+            assert up.stdout.readline() == f"ready: {PUBLIC}\n"
+            for command in ("ask hello", "login", "export backup.gz", "bots list", "audit --query refusals"):
+                subprocess.run([*COMMAND, *command.split(), "--state", "state"], check=True, **options)
+        finally:
+            up.terminate()

@@ -102,3 +102,16 @@ def test_what_an_sdk_would_find_in_the_environment_reaches_no_model(alone):
     alone.start(env=os.environ | found | {"HTTP_PROXY": alone.slack.url})
     assert [alone.run("ask", f"{bot} hello").returncode for bot in ("@anthropic", "@writer")] == [0, 0]
     assert "FOUND-IN" not in repr([dict(request.headers) for request in alone.models.requests])
+
+
+def test_a_platform_that_is_down_keeps_no_other_from_starting_unless_its_token_is_new(alone, tmp_path, monkeypatch):
+    alone.start()
+    alone.stop()
+    apps = alone.deployment.store.settings().apps
+    monkeypatch.setattr(alone.slack, "respond", lambda _: None)
+    alone.start()
+    assert alone.outcome(alone.telegram, alone.tell(alone.telegram, "hello")) == "done"
+    assert alone.deployment.store.settings().apps == apps
+    alone.stop()
+    (tmp_path / "threadcrew.yaml").write_text(json.dumps({"slack": alone.slack.config | {"bot_token": "xoxb-new"}}))
+    assert "Slack did not answer" in refusal(tmp_path)

@@ -6,13 +6,11 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
-from importlib import metadata
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from tests.e2e.operating.test_looking import stuck_post
+from tests.extras import without_other_extras
 from tests.fakes import discord as discord_fake
 from tests.fakes import slack as slack_fake
 from tests.fakes.chat import Sent
@@ -68,17 +66,6 @@ def running(command, **options):
             process.terminate()
 
 
-def installed_with(name, extras, found):
-    """The distributions that pip installs for a requirement, each with one of its extras."""
-    for extra in ("", *extras):
-        if (canonicalize_name(name), extra) not in found:
-            found.add((canonicalize_name(name), extra))
-            for needed in map(Requirement, metadata.requires(name) or ()):
-                if needed.marker is None or needed.marker.evaluate({"extra": extra}):
-                    installed_with(needed.name, needed.extras, found)
-    return found
-
-
 def test_the_containers_command_needs_only_its_install_its_role_and_its_variables(stack, remote, chats, tmp_path):
     task = remote.aws["ecs"].describe_task_definition(taskDefinition=remote.resources["ListenerTask"])["taskDefinition"]
     key = remote.aws["sts"].assume_role(RoleArn=task["taskRoleArn"], RoleSessionName="listener")["Credentials"]
@@ -93,14 +80,7 @@ def test_the_containers_command_needs_only_its_install_its_role_and_its_variable
         "TMPDIR": str(tmp_path),
         "PYTHONPATH": str(tmp_path),
     }
-    present = {name for name, _ in installed_with("threadcrew", re.findall(r"/source\[(\w+)]", DOCKERFILE), set())}
-    absent = [
-        module
-        for module, owners in metadata.packages_distributions().items()
-        if present.isdisjoint(map(canonicalize_name, owners))
-    ]
-    assert "ministack" in absent
-    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({absent}))")
+    assert "ministack" in without_other_extras(re.findall(r"/source\[(\w+)]", DOCKERFILE), tmp_path)
 
     slack, telegram, discord = chats
     _python, *arguments = json.loads(DOCKERFILE.partition("\nCMD")[2])

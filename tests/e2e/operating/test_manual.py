@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager, nullcontext
@@ -26,7 +27,7 @@ from tests.forking import Forked
 from tests.machine import AGENT, git
 from tests.manual import PAGES, ROOT, commands, configurations, lines
 from tests.network import Network
-from tests.stack import until
+from tests.stack import Stack, until
 from threadcrew.federation import transport
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.cloud.administration import AwsAdministration
@@ -305,6 +306,21 @@ def test_a_stack_is_deployed_at_a_terminal_connected_examined_and_given_data(pag
     assert deployed.store.task(task)
     threadcrew("threadcrew delete --stack manual --with-data --yes")
     account["cloudformation"].delete_stack(StackName="aws-sam-cli-managed-default")  # other tests make their own
+
+
+@following("docs/one-machine.md")
+def test_a_backup_of_a_running_stack_is_restored_with_its_files(page, threadcrew, tmp_path):
+    Path("notes.txt").write_text("THE-NOTES")
+    with Stack(tmp_path) as lost:
+        lost.start()
+        threadcrew("threadcrew ask --file notes.txt keep this")
+        threadcrew(page.take("threadcrew export"))
+    shutil.rmtree(".threadcrew")
+    with Stack(tmp_path) as restored:
+        restored.start()
+        threadcrew(page.take("threadcrew import"))
+        threadcrew("threadcrew ask and notes.txt again?")
+        assert [words in restored.model.last("concierge").user for words in ("THE-NOTES", "keep this")] == [True, True]
 
 
 # Hosts
