@@ -15,8 +15,20 @@ OLD_DATA = "aws"
 EMULATED = "emulated"
 NOT_ANSWERING = "The local stack does not answer. Start it with `threadcrew up`."
 
-_MARKS = ("lock", "listener", "owner-token")
-"""A directory of ours has one of these."""
+_ANYWHERE = {"lost+found", ".DS_Store", "listener"}
+_BESIDE_A_LOCK = {
+    ".gitignore",
+    "lock",
+    "logs",
+    "owner-token",
+    "preview-port",
+    "running.json",
+    "s3",
+    "tmp",
+    OLD_DATA,
+    EMULATED,
+}
+"""What a directory of ours can hold before it has a key."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +88,13 @@ class StateDirectory:
         return addresses
 
     def _check_is_ours(self, *, emulated: bool) -> None:
-        names = {each.name for each in self.path.glob("*")} - {"lost+found"}
-        if names and names.isdisjoint(_MARKS):
-            raise Problem(f"{self.path} has other files in it. Give --state a new or an empty folder.")
+        names = {each.name for each in self.path.glob("*") if not each.name.startswith(".draft-")} - _ANYWHERE
+        others = names - _BESIDE_A_LOCK if "lock" in names else names
+        if others and not ("lock" in names and others & {"key", "threadcrew.sqlite"}):
+            raise Problem(
+                f"{self.path} has other files in it, such as {min(others)}. Give --state a folder of its own, and "
+                "move an earlier stack's files there."
+            )
         if names & {EMULATED, OLD_DATA, "key"} and self.is_emulated != emulated:
             whose = (
                 "`threadcrew up --emulate-aws`"

@@ -4,6 +4,8 @@ The archive leaves out what the emulator saved of services that hold no data of 
 """
 
 import json
+import subprocess
+import sys
 import tarfile
 from hashlib import sha256
 from pathlib import Path
@@ -112,3 +114,23 @@ def test_the_owner_finds_their_token_their_messages_and_their_file(state, tmp_pa
         (note,) = (each for each in messages if each["text"] == "@writer keep this note")
         path = f"/api/v1/rooms/owner/messages/{note['id']}/files/{note['files'][0]['id']}"
         assert stack.http.get(stack.url + path, headers=token, follow_redirects=True).content == NOTE
+
+
+def test_a_disk_that_fills_up_at_the_last_moment_leaves_the_old_data_whole(state):
+    """A limit on the size of files stands for the disk."""
+    saved, old = saved_items(state), files_in(state.path / "aws")
+    program = f"""
+import resource
+from threadcrew.engines.embedded.database import Database
+from threadcrew_infra.local.migration import StateDirectory, Path, migrate
+def before_it(close, limit=(1, resource.RLIM_INFINITY)):
+    return lambda self: (resource.setrlimit(resource.RLIMIT_FSIZE, limit), close(self))
+Database.empty_log, Database.close = before_it(Database.empty_log), before_it(Database.close)
+migrate(StateDirectory(Path({str(state.path)!r})))"""
+    assert (
+        "could not be upgraded"
+        in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    )
+    assert files_in(state.path / "aws") == old
+    migration.migrate(state)
+    check_is_whole(state, saved)

@@ -165,7 +165,8 @@ def chat_command(state: State = None, stack: Stack = None, url: Url = None, thre
 
 def _stay_up() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _leave)
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _leave)
     listeners = logging.getLogger("threadcrew_infra.listening")
     listeners.setLevel(logging.INFO)
     listeners.addHandler(logging.StreamHandler())

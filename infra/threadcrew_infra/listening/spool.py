@@ -1,7 +1,10 @@
 import asyncio
 import logging
 import sqlite3
+from collections import deque
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from threadcrew_infra.problem import Problem
 
@@ -25,23 +28,43 @@ class Spool:
             raise Problem(f"{path} cannot be used ({error}). Move it away, and a new one is made.") from None
         self._most = most
         self._has_news = asyncio.Event()
+        self._unwritten = deque[str]()
+        """The newest events, while the disk takes none."""
+        self._passed = 0
+        """The number of the last event that has gone, while the disk cannot delete it."""
 
     def add(self, body: str) -> None:
         """When it is full, it is the new one that is lost: the oldest may be on its way."""
-        if self._database.execute("SELECT count(*) FROM events").fetchone()[0] >= self._most:
+        if self._database.execute("SELECT count(*) FROM events").fetchone()[0] + len(self._unwritten) >= self._most:
             log.error("An event is lost, because %d already wait for the ingress.", self._most)
             return
-        self._database.execute("INSERT INTO events (body) VALUES (?)", [body])
+        self._unwritten.append(body)
         self._has_news.set()
+        try:
+            while self._unwritten:
+                self._database.execute("INSERT INTO events (body) VALUES (?)", [self._unwritten[0]])
+                self._unwritten.popleft()
+        except sqlite3.OperationalError as error:
+            log.error("An event waits in memory, because the disk does not take it (%s).", error)
 
     async def oldest(self) -> str:
-        while not (row := self._database.execute("SELECT body FROM events ORDER BY number LIMIT 1").fetchone()):
+        while not ((row := self._oldest_row()) or self._unwritten):
             self._has_news.clear()
             await self._has_news.wait()
-        return str(row[0])
+        return str(row[1]) if row else self._unwritten[0]
 
     def drop_oldest(self) -> None:
-        self._database.execute("DELETE FROM events WHERE number = (SELECT min(number) FROM events)")
+        if (row := self._oldest_row()) is None:
+            self._unwritten.popleft()
+            return
+        self._passed = row[0]
+        with suppress(sqlite3.OperationalError):
+            self._database.execute("DELETE FROM events WHERE number <= ?", [self._passed])
+            self._passed = 0
+
+    def _oldest_row(self) -> Any:
+        query = "SELECT number, body FROM events WHERE number > ? ORDER BY number LIMIT 1"
+        return self._database.execute(query, [self._passed]).fetchone()
 
     def close(self) -> None:
         self._database.close()

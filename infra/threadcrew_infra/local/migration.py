@@ -8,6 +8,7 @@ import ast
 import hashlib
 import json
 import shutil
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,6 +18,7 @@ from typing import Any
 
 from threadcrew.engines.embedded.disk import rename_durably
 from threadcrew.engines.embedded.storage import DATABASE, Storage
+from threadcrew.log import cause_of
 from threadcrew.ports import CHUNK_BYTES
 from threadcrew.store.archive import Item
 from threadcrew_infra.problem import Problem
@@ -36,37 +38,49 @@ def migrate(state: StateDirectory) -> None:
         print("Moving the data of an earlier release to this one's form…", file=sys.stderr, flush=True)
         try:
             _build(folder)
-        except (OSError, ValueError, LookupError) as error:
-            why = error.strerror if isinstance(error, OSError) else f"its files are damaged ({type(error).__name__})"
-            raise Problem(f"{folder} could not be upgraded: {why}. Its data is as it was.") from None
+        except (OSError, sqlite3.Error, ValueError, LookupError) as error:
+            _drop_draft(folder)
+            why = cause_of(error) if isinstance(error, OSError | sqlite3.Error) else "its files are damaged"
+            raise Problem(f"{folder} could not be upgraded ({why}). Its data is as it was.") from None
         rename_durably(folder / OLD_DATA, folder / _MIGRATED)
     if (folder / _MIGRATED).exists():
         if (folder / _DRAFT).exists():
             rename_durably(folder / _DRAFT, folder / DATABASE)
-        for name in ("s3", "tmp", "logs", _MIGRATED):  # they have secrets in the clear
+        for name in ("ministack", "moto"):
+            (folder / f"logs/{name}.log").unlink(missing_ok=True)
+        for name in ("s3", "tmp", _MIGRATED):  # they have secrets in the clear
             shutil.rmtree(folder / name, ignore_errors=True)
 
 
-def _build(folder: Path) -> None:
+def _drop_draft(folder: Path) -> None:
     for left in folder.glob(f"{_DRAFT}*"):
         left.unlink()
+
+
+def _build(folder: Path) -> None:
+    _drop_draft(folder)
     storage = Storage(folder, _DRAFT)
     with closing(storage.database):
-        if not (folder / OLD_DATA / "dynamodb.json").exists():  # its first run was killed, and saved nothing
-            return
-        resources, objects = _resources(folder), dict(_objects(folder))
-        table = _saved(folder, "dynamodb", "tables")[resources["Table"]]
-        storage.archive.add(_with_body(item, objects) for items in table["items"].values() for item in items.values())
-        for key, path in objects.items():
-            if key.startswith("files/"):
-                with path.open("rb") as file:
-                    storage.blobs.write(key.removeprefix("files/"), iter(partial(file.read, CHUNK_BYTES), b""))
-        secrets = {each["ARN"]: each for each in _saved(folder, "secretsmanager", "secrets").values()}
-        secrets |= {each["Name"]: each for each in secrets.values()}
-        for resource, name in _SECRETS.items():
-            for version in secrets[resources[resource]]["Versions"].values():
-                if "AWSCURRENT" in version["Stages"] and version["SecretString"]:
-                    storage.write_secret(name, version["SecretString"])
+        if (folder / OLD_DATA / "dynamodb.json").exists():  # a first run that was killed has saved nothing
+            _copy(folder, storage)
+        storage.database.empty_log()
+
+
+def _copy(folder: Path, storage: Storage) -> None:
+    resources, objects = _resources(folder), dict(_objects(folder))
+    table = _saved(folder, "dynamodb", "tables")[resources["Table"]]
+    storage.archive.add(_with_body(item, objects) for items in table["items"].values() for item in items.values())
+    for key, path in objects.items():
+        if key.startswith("files/"):
+            with path.open("rb") as file:
+                storage.blobs.write(key.removeprefix("files/"), iter(partial(file.read, CHUNK_BYTES), b""))
+    secrets = {
+        each[name]: each for each in _saved(folder, "secretsmanager", "secrets").values() for name in ("ARN", "Name")
+    }
+    for resource, name in _SECRETS.items():
+        for version in secrets[resources[resource]]["Versions"].values():
+            if "AWSCURRENT" in version["Stages"] and version["SecretString"]:
+                storage.write_secret(name, version["SecretString"])
 
 
 def _saved(folder: Path, service: str, part: str) -> dict[str, Any]:

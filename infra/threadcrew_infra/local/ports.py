@@ -6,6 +6,7 @@ they have the only two that every system resolves.
 
 import errno
 import random
+import re
 import socket
 import sys
 from collections.abc import Iterator
@@ -45,11 +46,11 @@ class Sites(NamedTuple):
 
     @property
     def own_url(self) -> str:
-        """The chat's from this machine, past any proxy."""
+        """The chat's from this machine, past any proxy, and never by the previews' name."""
+        loopback = PREVIEW_HOST if httpx.URL(self.previews[1]).host == HOST else HOST
         host = self.chat[0].getsockname()[0]
-        return url_of(
-            self.chat[0], {"0.0.0.0": HOST, "::": "[::1]"}.get(host) or (f"[{host}]" if ":" in host else host)
-        )
+        names = {"0.0.0.0": loopback, HOST: loopback, "::": "[::1]"}
+        return url_of(self.chat[0], names.get(host) or (f"[{host}]" if ":" in host else host))
 
 
 @contextmanager
@@ -68,6 +69,8 @@ def _public_urls(where: Where) -> tuple[str, str] | None:
         return None
     url = _origin("--public-url", where.public_url)
     beside = {HOST: PREVIEW_HOST, PREVIEW_HOST: HOST}.get(url.host) or f"previews.{url.host}"
+    if not where.preview_url and re.fullmatch(r"previews\.([\d.]+|.*:.*)", beside):
+        raise Problem("Give --preview-url too. Previews need a host name of their own, and an IP address has none.")
     previews = _origin("--preview-url", where.preview_url or f"{url.scheme}://{beside}:{url.port or ''}")
     if previews.host == url.host:
         raise Problem("--preview-url needs a host name of its own, since a preview runs scripts that a model wrote.")

@@ -2,8 +2,6 @@
 
 import gzip
 import hashlib
-import os
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from threadcrew.domain.record import Record
+from threadcrew.engines.embedded.disk import write_durably
 from threadcrew.store import archive
 from threadcrew.store.archive import Item
 from threadcrew_infra.problem import Problem
@@ -36,16 +35,15 @@ def write(path: Path, lines: Iterable[Item | Piece]) -> None:
     if path.exists():
         raise Problem(f"{path} exists. Name another file.")
     try:
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}", suffix=".partial") as draft:
-            with gzip.GzipFile("", "wb", 4, draft) as packed:
-                packed.writelines(
-                    msgspec.json.encode(each) + b"\n" for each in chain([{"threadcrew_export": FORMAT}], lines)
-                )
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)
+        write_durably(path, _gzipped(chain([{"threadcrew_export": FORMAT}], lines)))
     except OSError as error:
         raise Problem(f"{path}: {error.strerror}. Nothing was written.") from None
+
+
+def _gzipped(lines: Iterable[object]) -> Iterator[bytes]:
+    packer = zlib.compressobj(4, wbits=16 + zlib.MAX_WBITS)
+    yield from (packer.compress(msgspec.json.encode(line) + b"\n") for line in lines)
+    yield packer.flush()
 
 
 def items(path: Path) -> Iterator[Item]:

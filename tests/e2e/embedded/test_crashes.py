@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -79,13 +80,12 @@ def test_a_write_that_fails_gives_503_and_says_why_and_nothing_acknowledged_is_l
 
 
 def test_when_a_thread_dies_the_process_ends_with_an_error(alone):
-    sabotage = "import threadcrew.engines.embedded.timers as t; t.heapq = type('H', (), {'heappush': t.heapq.heappush})"
+    sabotage = "import sys, threadcrew.engines.embedded.engine as e; e.handle_nudge = lambda *_: sys.exit()"
     alone.command = [sys.executable, "-c", f"{sabotage}; from threadcrew_infra.cli import main; main()"]
-    alone.config["limits"]["reminders_s"] = [1, 2]
     alone.start(stderr=subprocess.PIPE)
-    in_a_slow_call(alone, alone.slack)
+    alone.tell(alone.slack, "hello")
     assert alone.process.wait(90) == 2
-    assert b"Its timers thread has died (AttributeError)" in alone.process.stderr.read()
+    assert b"Its deliver thread has died (SystemExit)" in alone.process.stderr.read()
 
 
 def test_when_a_converter_dies_only_its_file_fails(alone):
@@ -134,3 +134,28 @@ def test_the_emulated_stack_ends_with_an_error_when_an_emulator_dies(tmp_path):
         stack.start(stderr=subprocess.PIPE)
         next(each for each in psutil.Process(stack.process.pid).children() if each.cmdline()[-1] == "moto").kill()
         assert (stack.process.wait(90), b"The emulator moto has ended" in stack.process.stderr.read()) == (2, True)
+
+
+def test_one_persons_slow_look_ups_hold_up_nobody_elses_webhook(alone, monkeypatch):
+    alone.start()
+    hanging, gate, respond = [], Gate(), alone.slack.respond
+
+    def slow_for_bob(request):
+        if "U0BOB" in repr(request.fields):
+            hanging.append(request)
+            gate.opened.wait(90)
+        return respond(request)
+
+    monkeypatch.setattr(alone.slack, "respond", slow_for_bob)
+    with ThreadPoolExecutor(40) as threads:
+        for _ in range(40):
+            threads.submit(alone.request, *alone.slack.webhook(alone.slack.say("hello", "bob").body))
+        until(lambda: len(hanging) >= 30)
+        assert alone.request(*alone.slack.webhook(alone.slack.say("hello").body))[0] == 200
+        gate.opened.set()
+
+
+def test_under_nohup_a_hang_up_does_not_end_it(alone):
+    alone.start(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    alone.process.send_signal(signal.SIGHUP)
+    assert alone.run("ask", "hello").returncode == 0

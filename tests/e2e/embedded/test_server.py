@@ -66,6 +66,7 @@ def test_behind_a_proxy_links_cookies_webhooks_and_previews_have_the_public_name
     ("options", "advice"),
     [
         ("--host 127.0.0.2", "Give --public-url too"),
+        ("--public-url https://192.0.2.5", "Give --preview-url too"),
         ("--public-url http://crew.example", "must not travel without TLS"),
         ("--public-url https://example.com/crew", "with no path"),
         (f"--public-url {PUBLIC} --preview-url {PUBLIC}:8443", "a host name of its own"),
@@ -73,6 +74,12 @@ def test_behind_a_proxy_links_cookies_webhooks_and_previews_have_the_public_name
 )
 def test_an_address_that_would_not_be_safe_is_refused(tmp_path, options, advice):
     assert advice in refusal(tmp_path, *options.split())
+
+
+@pytest.mark.parametrize("name", ["localhost", "127.0.0.1"])
+def test_with_a_public_address_on_loopback_commands_reach_the_chat_and_not_the_previews(alone, name):
+    alone.start("--public-url", f"http://{name}:8720")
+    assert alone.run("ask", "hello").stdout.strip() == "concierge answers: hello"
 
 
 def test_an_address_allows_one_thing_for_a_while(stack):

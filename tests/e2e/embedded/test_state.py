@@ -71,10 +71,12 @@ def test_a_missing_or_a_wrong_key_file_is_named(alone, tmp_path, key):
     assert "key is missing, or is not the key to this data" in refusal(tmp_path)
 
 
-def test_a_folder_of_other_files_is_not_taken_over(tmp_path):
-    (tmp_path / "notes.txt").touch()
+@pytest.mark.parametrize("names", [["notes.txt"], ["aws", "listener", "logs"], ["aws", "lock", "owner-token", "src"]])
+def test_a_folder_of_other_files_is_not_taken_over(tmp_path, names):
+    for name in names:
+        (tmp_path / name).touch()
     assert "has other files in it" in refusal(tmp_path, "--state", ".")
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == names
 
 
 def test_a_stopped_stack_can_be_exported(alone):

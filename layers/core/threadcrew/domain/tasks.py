@@ -189,6 +189,9 @@ class Task(Record, frozen=True):
         origin = message.address, message.author, message.id, message.order, scope
         return cls(task_id(message), *origin, steps_for(bots), state, now, now)
 
+    interruptions: int = 0
+    """How many of its attempts a restart has cut short."""
+
     @property
     def active(self) -> bool:
         return self.state in (State.WAITING, State.RUNNING)

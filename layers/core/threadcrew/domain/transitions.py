@@ -20,6 +20,7 @@ from threadcrew.domain.timing import next_move, patience_spent, reminder_times
 from threadcrew.domain.transcripts import Transcript
 
 _MOST_UNREAD = 100
+_MOST_INTERRUPTIONS = 10
 
 # The execution and the sweeper
 
@@ -79,10 +80,21 @@ def resume(task: Task, now: float, limits: Limits) -> Change:
     """After an outage that no execution or worker has survived. A host may have worked on, and gets time to say so."""
     if task.due_at is None:
         return change(task)
-    if (attempt := task.attempt) and not (attempt.result or attempt.peer):
-        lease_until = max(attempt.lease_until, now + limits.host_lease_s) if attempt.placement else now
-        task = task.attempted(lease_until=lease_until)
-    return recover(task.but(due_at=min(task.due_at or now, now)), now, limits)
+    due = task.but(due_at=min(task.due_at, now))
+    return _after_outage(due, now, limits).then(lambda task: recover(task, now, limits))
+
+
+def _after_outage(task: Task, now: float, limits: Limits) -> Change:
+    """An interruption is no failure of the step, unless it has acted, or is interrupted so often that it may be why."""
+    attempt = task.attempt
+    if attempt is None or attempt.result or attempt.peer:
+        return change(task)
+    if attempt.placement:
+        return change(task.attempted(lease_until=max(attempt.lease_until, now + limits.host_lease_s)))
+    if (task.tooling and task.tooling.acted) or task.interruptions >= _MOST_INTERRUPTIONS:
+        return change(task.attempted(lease_until=now))
+    retried = Audit("retried", bot=task.bot, attempt=attempt.number, reason="reason.worker_lost")
+    return change(task.but(attempt=None, interruptions=task.interruptions + 1), retried)
 
 
 # Workers

@@ -24,7 +24,7 @@ REPLY_WITHIN_S = 2.8  # Slack waits for three
 HEALTH_ROUTE = "GET /health"
 PLATFORM_BY_ROUTE = {f"POST {path}": name for name, each in platforms.PLATFORMS.items() for path in each.webhooks}
 
-_threads = ThreadPoolExecutor(max_workers=128)  # made as they are needed, so that no request waits for one
+_threads = ThreadPoolExecutor(max_workers=512)  # made as they are needed, so that no request waits for one
 
 
 class Reply(NamedTuple):

@@ -71,6 +71,12 @@ class Database:
             connection.execute("BEGIN")
             yield connection
 
+    def empty_log(self) -> None:
+        """Afterwards the main file has everything. Closing would try the same, and ignore a full disk."""
+        with self._writing:
+            if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another process is reading it")
+
     def close(self) -> None:
         with self._reading, self._writing:
             self._reader.close()

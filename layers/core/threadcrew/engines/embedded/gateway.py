@@ -1,5 +1,6 @@
 """Gives an ASGI request to a function in API Gateway's form, in a thread, and turns the reply into a response."""
 
+import asyncio
 import base64
 from collections.abc import Callable
 from functools import cached_property
@@ -18,6 +19,7 @@ Handler = Callable[[Event], Event | None]
 LARGEST_BODY = 6_000_000
 """What Lambda takes. Each function has a lower limit of its own."""
 
+_BEGIN_TOGETHER, _TURN_S = 16, 0.2
 _EVERY_METHOD = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 _UNAVAILABLE = {"statusCode": 503, "headers": {"content-type": "text/plain"}, "body": "That did not go through."}
 
@@ -27,9 +29,14 @@ class Function:
 
     def __init__(self, name: str, load: Callable[[], Handler], at_once: int) -> None:
         self._name, self._load, self._limiter = name, load, CapacityLimiter(at_once)
+        self._turns = asyncio.Semaphore(_BEGIN_TOGETHER)
 
     async def __call__(self, event: Event) -> Event:
-        return await to_thread.run_sync(self._handle, event, limiter=self._limiter)
+        """A burst is let in a few at a time, so that each is quick. One that waits for something makes way."""
+        async with self._turns:
+            running = asyncio.ensure_future(to_thread.run_sync(self._handle, event, limiter=self._limiter))
+            await asyncio.wait([running], timeout=_TURN_S)
+        return await running
 
     def route(self, key: str) -> Route:
         """`key` is API Gateway's, such as `GET /files/{token}`."""

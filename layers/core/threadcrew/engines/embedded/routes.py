@@ -22,7 +22,7 @@ from threadcrew.web_page import WebPage
 from threadcrew.wire.messages import PAIR_PATH, TICKET_PATH
 
 _AT_ONCE = 32
-_WEBHOOKS_AT_ONCE = 8
+_WEBHOOKS_AT_ONCE = 96
 """For each route, so that a platform whose look-ups hang holds up no other. The rest wait, and are not refused."""
 
 
