@@ -86,7 +86,7 @@ class FakeChat(Server):
 
     def __exit__(self, *raised):
         super().__exit__(*raised)
-        assert self.violations == []
+        assert self.violations == [], self.violations
 
     def acknowledged(self, body, reply):
         """Takes the body of the 200 that a webhook got."""

@@ -122,7 +122,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._ignore()
             return
         url = urlsplit(self.path)
-        raw = self.rfile.read(int(self.headers.get("content-length", 0)))
+        raw = self.rfile.read(size := int(self.headers.get("content-length", 0)))
+        if len(raw) < size:  # its sender has died, and no real server acts on half a request
+            self.close_connection = True
+            return
         is_json = self.headers.get_content_type() == "application/json"
         fields = json.loads(raw) if is_json and raw else _form(self.headers, raw)
         fields = fields | dict(parse_qsl(url.query)) if url.query else fields
