@@ -94,7 +94,8 @@ class Stack(ExitStack):
         self.watch.plant()
 
     def launch(self, *options, **streams):
-        """Only the process, until it is ready."""
+        """Only the process, until it is ready. It has no AWS region, and dummy keys only for the fake Bedrock."""
+        streams.setdefault("env", {name: value for name, value in os.environ.items() if name != "AWS_DEFAULT_REGION"})
         self.process = subprocess.Popen(
             [*self.command, "up", "--port", str(self.port), *["--emulate-aws"] * self.is_emulated, *options],
             cwd=self.folder,

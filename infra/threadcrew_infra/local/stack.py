@@ -26,6 +26,9 @@ from threadcrew_infra.platforms import setup_of
 from threadcrew_infra.platforms.contract import Outage, Setup
 from threadcrew_infra.state import StateDirectory
 
+_TRIALS_TAKE_S = 4
+"""Until a new model has been tried, its answers do not grow. A local one may take a minute, and is not waited for."""
+
 
 class Engine(Protocol):
     def opened(self) -> AbstractContextManager[Administration]: ...
@@ -52,7 +55,9 @@ def local_stack(
             applying.move(stack.deployment, stack.url, stack.preview_url)
         _issue_owner_token(stack.deployment, state)
         addresses = running.enter_context(engine.serving())
-        threading.Thread(target=_try_unknown_models, args=[stack], daemon=True).start()
+        trials = threading.Thread(target=_try_unknown_models, args=[stack], daemon=True)
+        trials.start()
+        trials.join(_TRIALS_TAKE_S)
         running.enter_context(listening(stack.deployment, sites.own_url, state.private("listener")))
         state.announce(url=sites.own_url, public_url=stack.url, preview_url=stack.preview_url, **addresses)
         yield stack
@@ -92,7 +97,6 @@ def _configure(stack: Administration, config: Config, confirm: Callable[[str], N
 
 
 def _try_unknown_models(stack: Administration) -> None:
-    """Nothing waits for this, since a local model may take a minute to load."""
     with suppress(Exception):  # the stack may be stopped meanwhile, and `doctor` says what else is wrong
         for name, model in model_checks.unknown_models(stack).items():
             model_checks.try_model(stack, name, model)
