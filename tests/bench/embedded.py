@@ -139,6 +139,7 @@ def _multiply_one_message(stack):
     until(lambda: not stack.deployment.store.overdue(time.time() + 3600).conversations)
     task, thread = next(iter(stack.deployment.store.finished_tasks())).id, said.place.thread
     _end(stack)
+    stack.owner.storage.database.close()
     with closing(sqlite3.connect(stack.state.path / DATABASE, isolation_level=None)) as database:
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -500000")
         own = "SELECT rowid FROM items WHERE expires_at IS NULL AND (instr(pk, ?) OR instr(pk, ?))"
