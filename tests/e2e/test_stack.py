@@ -1,6 +1,7 @@
 """A running stack. On the emulators that is the real template and handlers, each function under its own role."""
 
 import json
+import re
 import signal
 import stat
 import subprocess
@@ -159,6 +160,8 @@ def test_ctrl_c_in_ask_stops_its_task(stack):
 @on_both_engines
 def test_the_port_serves_the_products_routes_and_nothing_else(stack):
     assert stack.request("/health", {}, None) == (200, "ok")
+    script = re.search(r"assets/\S+\.js", stack.request("/", {}, None)[1])[0]
+    assert stack.http.get(f"{stack.url}/{script}").headers["content-type"].startswith("text/javascript")
     assert stack.request("/api/v1/rooms", {}, None)[0] == 401
     assert stack.request("/_ministack/health", {}, None)[0] == 404
     upward = "/api/v1/%2e%2e/%2e%2e/%2e%2e/%2e%2e/%2e%2e/_ministack/health"

@@ -24,6 +24,7 @@ _RESOURCES = {
     "OUTBOX_QUEUE": "Outbox",
     "WAKE_QUEUE": "WakeBuffer",
     "STATE_MACHINE": "StateMachine",
+    "MODEL_FUNCTION": "ModelFunction",
     "COURIER_FUNCTION": "CourierFunction",
     "STEWARD_FUNCTION": "StewardFunction",
     "PLATFORM_KEY": "PlatformKey",
