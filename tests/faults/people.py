@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tests.fakes.slack import TOKEN
 from tests.faults.chaos import Invocation
+from threadcrew.store import keys
 
 PLAN = "@concierge plan"
 
@@ -113,9 +114,14 @@ class People:
         def deliver():
             if self._crew.deliver(self._chat, message.said) == 200:
                 message.is_acknowledged = True
-                if message.mark and self._crew.task(message.said) is None:
+                if message.mark and not (self._crew.task(message.said) or self._is_deferred(message)):
                     self.acknowledged_unstored.append(message.mark)
 
-        if self._chat.name == "web":  # the API's router keeps its request in a global
+        if self._chat.name == "web":  # one at a time, as from one browser
             return Invocation("api", deliver, message.text, "api", self._crew)
         return Invocation("ingress", deliver, message.text, lane, self._crew)
+
+    def _is_deferred(self, message):
+        """On a busy machine the fake can miss a look-up's deadline, and the message is then stored without a task."""
+        queues = (row.body for key, row in self._crew.table.rows.items() if key.sort.startswith(keys.DEFERRED))
+        return any(message.mark.encode() in queue for queue in queues)
