@@ -105,16 +105,20 @@ class Watch:
         stack = self._stack
         self._note_keys()
         self.outlets["the log"] += [*stack.log_lines(), *map(_text, (stack.folder / ".threadcrew").rglob("*.log"))]
+        self.collect_records(stack.owner)
+
+    def collect_records(self, owner):
+        """Those of the stack, or of one that its rooms have moved to and that asks the same models."""
         entries = keys.entry("", 0).partition
-        for item in stack.owner.archive().items():
+        for item in owner.archive().items():
             key, body = key_of(item), item.get("body", {}).get("S")
             if key.partition.startswith(entries):
                 own = self.marker_of(WEB_GROUP.but(room=key.partition.removeprefix(entries)))
                 self.outlets["a web room or mirror"].append(body.replace(own, ""))
             elif key == keys.envelope(key.partition.removeprefix(keys.TASK)):
                 envelope = msgspec.json.decode(body, type=Envelope)
-                task = envelope.joins and stack.deployment.store.task(envelope.joins)
-                message = stack.deployment.store.request_of(task) if task else envelope.message
+                task = envelope.joins and owner.store.task(envelope.joins)
+                message = owner.store.request_of(task) if task else envelope.message
                 self.requests[self.marker_of(message.address)].add(leading_names(message.text)[1])
 
     def collect_host(self, private_keys, heard, *texts):

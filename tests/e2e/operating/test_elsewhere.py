@@ -28,7 +28,7 @@ DOCKERFILE = (APPLICATION / "infra/listener.Dockerfile").read_text()
 
 
 @pytest.fixture(scope="module")
-def remote(aws):
+def remote(aws, own_stack):
     upload = uploader(aws)
     translated = template.translate(APPLICATION, upload)
     template.point_at(aws, translated)
@@ -40,7 +40,8 @@ def remote(aws):
     )
     aws["cloudformation"].get_waiter("stack_create_complete").wait(StackName="remote", WaiterConfig={"Delay": 1})
     copy_state_machine(aws, "remote")
-    return AwsAdministration(aws, "remote")
+    yield (remote := AwsAdministration(aws, "remote"))
+    own_stack.watch.collect_records(remote)
 
 
 @pytest.fixture
