@@ -11,6 +11,7 @@ from tests.fuzz.targets import TARGETS, check
 
 RARE = [
     ("name in a notice", "# a"),
+    ("text from Slack", "<#C1|two\nlines>"),
     ("completion stream", [b"data: 0\n\n"]),
     ("completion stream", [b'data: {"error": %s\n\n' % (b"[" * 100_000)]),
     ("search results", b'{"a":' * 100_000),
@@ -38,7 +39,7 @@ def test_a_parser_keeps_its_property_or_says_why_it_refuses(name, request):
 
 @pytest.mark.parametrize(("name", "case"), RARE, ids=[name for name, _ in RARE])
 def test_so_it_does_in_a_rare_case(name, case):
-    assert check(name, case) is (name in ("name in a notice", "workspace"))
+    assert check(name, case) is (name in ("name in a notice", "text from Slack", "workspace"))
 
 
 @pytest.mark.parametrize("name", [name for name, excess in EXCESSES.items() if not excess.is_slow])

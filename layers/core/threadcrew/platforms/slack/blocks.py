@@ -49,6 +49,10 @@ class BlockReader(content.Reader):
 
     def _tag(self, tag: re.Match[str]) -> str:
         target, label = tag[1], tag[2] or ""
+        if _ADDRESS.match(target):
+            return link(label, target)
+        if "\n" in label:  # no name has two lines, so these are somebody's words
+            return tag[0]
         if target.startswith("@"):
             return self.mention("person", target[1:])  # its label is the old user name, which nobody sees
         if target.startswith("#"):
@@ -57,9 +61,7 @@ class BlockReader(content.Reader):
             return self.mention("group", target.partition("^")[2], _unescaped(label).removeprefix("@"))
         if target.startswith("!date^"):
             return label or content.moment(target.split("^")[1])
-        if target.startswith("!"):
-            return self._broadcast(target[1:])
-        return link(label, target) if _ADDRESS.match(target) else tag[0]
+        return self._broadcast(target[1:]) if target.startswith("!") else tag[0]
 
     def _broadcast(self, audience: str) -> str:
         return self.mention("group", audience, audience)
