@@ -21,7 +21,7 @@ from threadcrew_infra.problem import Problem
 
 class Administration(ABC):
     is_local = True
-    """It runs on this machine."""
+    """Whether the stack runs on this machine."""
     is_emulated = False
     has_listener = False
     """On Fargate."""
@@ -67,11 +67,11 @@ class Administration(ABC):
 
     @abstractmethod
     def stuck_conversations(self) -> Iterable[str]:
-        """Those whose posts may need another push."""
+        """The conversations whose unsent posts may need another nudge."""
 
     @abstractmethod
     def logging(self) -> AbstractContextManager[None]:
-        """What the core logs for a command goes where the engine's lines go, and not to the terminal."""
+        """Sends the core's log to the engine's log instead of the terminal while a command runs."""
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def logging_to(*handlers: logging.Handler) -> Iterator[None]:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """What can be wrong with stored data on either engine becomes one message."""
+    """Turns either engine's storage errors into a message for the user."""
     try:
         yield
     except InvalidToken:

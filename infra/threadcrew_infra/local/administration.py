@@ -51,7 +51,7 @@ class EmbeddedAdministration(Administration):
         return logs.has_line(self.state, message, since)
 
     def stuck_conversations(self) -> list[str]:
-        """It has no dead letters, and tries each post for as long as that waits."""
+        """The embedded engine has no dead letters: it keeps trying every unsent post."""
         return self.store.overdue(END_OF_TIME).conversations
 
     def logging(self) -> AbstractContextManager[None]:
@@ -59,7 +59,7 @@ class EmbeddedAdministration(Administration):
 
 
 def administration_of(state: StateDirectory, option: str = "") -> EmbeddedAdministration:
-    """Of the engine that runs from this directory."""
+    """The administration of the engine that runs from this state directory."""
     addresses, storage = state.addresses(), storage_in(state)
     engine = RemoteEngine(addresses["commands"], commands_token(storage, addresses["run"]))
     engine.refresh()  # a killed one has left its addresses behind
@@ -67,7 +67,7 @@ def administration_of(state: StateDirectory, option: str = "") -> EmbeddedAdmini
 
 
 def storage_in(state: StateDirectory) -> Storage:
-    """Of a stack that may be stopped."""
+    """The storage in this state directory, whether or not its stack is running."""
     if not (state.path / DATABASE).exists():
         raise Problem(f"{state.path} has no data of this release. Start its stack with `threadcrew up` first.")
     return Storage(state.path)

@@ -31,7 +31,7 @@ class Embedded:
 
     @contextmanager
     def opened(self) -> Iterator[EmbeddedAdministration]:
-        """Its data can be read and written, and nothing runs yet."""
+        """Opens the stack's data for reading and writing, without starting the engine."""
         with explained(self._state):
             migration.migrate(self._state)
             logs.of_the_engine(self._state)
