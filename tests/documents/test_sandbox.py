@@ -1,6 +1,8 @@
 """The child process. Where a reader has to misbehave, the child runs a stand-in for it."""
 
 import json
+import os
+import socket
 
 import psutil
 import pytest
@@ -13,13 +15,14 @@ from threadcrew.domain.documents import Conversion
 @pytest.fixture
 def with_reader(monkeypatch):
     """Converts a text with a reader that evaluates an expression."""
+    program = sandbox._PROGRAM
 
     def convert(expression):
         reader = (
             "import json, os, resource, signal; from threadcrew.documents import reading; "
             f"reading._read = lambda *_, real=reading._read: reading.Conversion('', json.dumps({expression})); "
         )
-        monkeypatch.setattr(sandbox, "_PROGRAM", sandbox._PROGRAM.replace("from thread", reader + "from thread", 1))
+        monkeypatch.setattr(sandbox, "_PROGRAM", program.replace("from thread", reader + "from thread", 1))
         return sandbox.convert(b"text", "a.txt")
 
     return convert
@@ -35,6 +38,31 @@ def test_the_child_has_limits_and_none_of_the_environment(with_reader, monkeypat
     names, seconds = json.loads(with_reader("[list(os.environ), resource.getrlimit(resource.RLIMIT_CPU)]").text)
     assert set(names) <= {"LC_CTYPE", "LD_LIBRARY_PATH", "__CF_USER_TEXT_ENCODING"}  # Python and macOS set their own
     assert seconds == [2 * limits.MAX_SECONDS] * 2
+
+
+@pytest.fixture
+def attempt(with_reader):
+    """Runs a statement in the child. Returns the name of what it raised, if anything."""
+
+    def run(statement):
+        code = f"try:\n    import socket; {statement}\nexcept OSError as error:\n    raised = type(error).__name__"
+        return json.loads(with_reader(f"exec({code!r}, found := {{}}) or found.get('raised')").text)
+
+    return run
+
+
+@pytest.mark.parametrize("act", ["open({key!r}).read()", "open({key!r}, 'a')", "open({key!r} + '2', 'x')"])
+def test_the_child_cannot_touch_a_state_directory_even_on_its_import_path(attempt, tmp_path, monkeypatch, act):
+    (key := tmp_path / "key").write_text("secret")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert attempt(act.format(key=str(key))) == "PermissionError"
+
+
+def test_the_child_cannot_connect_to_the_engine_or_read_its_environment(attempt):
+    with socket.create_server(("127.0.0.1", 0)) as engine:
+        assert attempt(f"socket.socket().connect({engine.getsockname()})") == "PermissionError"
+    assert attempt(f"open('/proc/{os.getpid()}/environ').read()")
+    assert attempt("open(socket.__file__).read()") is None
 
 
 def test_a_text_loads_no_library_of_another_type(with_reader):

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 import msgspec
 
-from threadcrew.documents import limits, media_types, reading
+from threadcrew.documents import confinement, limits, media_types, reading
 from threadcrew.domain.documents import Origin
 
 _RESOURCE_LIMITS = {
     resource.RLIMIT_AS: 2 * limits.MAX_MEMORY_BYTES,  # threads and libraries reserve more than they use
     resource.RLIMIT_CPU: 2 * limits.MAX_SECONDS,  # this ends a child whose parent has gone
     resource.RLIMIT_CORE: 0,
-    resource.RLIMIT_FSIZE: limits.MB,  # Python writes bytecode
+    resource.RLIMIT_FSIZE: limits.MB,  # where it is not confined, Python writes bytecode
     resource.RLIMIT_NOFILE: 64,
 }
 
@@ -25,6 +25,7 @@ def main(job: str) -> None:
     for kind, most in _RESOURCE_LIMITS.items():
         with suppress(ValueError, OSError):  # a lower limit holds already, or macOS refuses this kind
             resource.setrlimit(kind, (most, most))
+    confinement.confine()
     gc.set_threshold(100_000)  # a workbook's rows would be searched for cycles again and again
     name, origin = msgspec.json.decode(bytes.fromhex(job), type=tuple[str, Origin | None])
     output = os.fdopen(os.dup(1), "wb")

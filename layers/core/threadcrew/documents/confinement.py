@@ -1,0 +1,50 @@
+"""Has the kernel take from this process all but the reading of its own code: no other file, and no connection."""
+
+import ctypes
+import json
+import sys
+from pathlib import Path
+
+from py_landlock import AccessFs, Landlock, LandlockError, get_abi_version
+from py_landlock.prctl import set_no_new_privs
+
+import threadcrew
+
+_SYSTEM = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/nix/store", "/etc/ld.so.cache"),
+    *("/System/Library", "/System/Volumes/Preboot", "/opt/homebrew/Cellar", "/usr/local/Cellar"),
+    *("/usr/share/fonts", "/Library/Fonts", "/usr/share/zoneinfo", "/sys/devices/system/cpu", "/dev/urandom"),
+)
+"""Shared libraries on Linux and on macOS, and what the readers look up."""
+_SEATBELT = (
+    "(version 1) (allow default) (deny network* file-write* file-read-data process-exec signal) "
+    '(allow signal (target self)) (allow file-read-data (literal "/") {})'
+)
+
+
+def confine() -> None:
+    """Call it before a thread is started."""
+    readable = [path.resolve() for path in (*map(Path, _SYSTEM), *_code()) if path.exists()]
+    (_with_seatbelt if sys.platform == "darwin" else _with_landlock)(readable)
+
+
+def _with_landlock(readable: list[Path]) -> None:
+    try:
+        get_abi_version()
+        set_no_new_privs()
+    except (LandlockError, OSError):  # this kernel lacks it, or a filter of system calls refuses it
+        return
+    rules = Landlock(strict=False).add_path_rule(*readable, access=AccessFs.READ_FILE)
+    rules.allow_read(*filter(Path.is_dir, readable)).apply()
+
+
+def _with_seatbelt(readable: list[Path]) -> None:
+    profile = _SEATBELT.format(" ".join(f"(subpath {json.dumps(str(path), ensure_ascii=False)})" for path in readable))
+    if ctypes.CDLL(None).sandbox_init(profile.encode(), ctypes.c_uint64(0), ctypes.byref(ctypes.c_char_p())):
+        raise OSError("macOS has refused the converter's sandbox")
+
+
+def _code() -> list[Path]:
+    """Not all of `sys.path`, which can include a working directory with a state directory in it."""
+    installed = [folder for folder in map(Path, sys.path) if any(folder.glob("*.dist-info"))]
+    return [Path(sys.base_prefix, sys.platlibdir), Path(threadcrew.__file__).parent, *installed]
