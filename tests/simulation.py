@@ -26,19 +26,11 @@ from threadcrew.delivery.outbox import handle_nudge
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.changes import (
-    Announce,
-    Assemble,
-    Check,
-    CheckAbsent,
     Dispatch,
-    Evict,
-    Gather,
-    HangUp,
-    Mail,
+    ForCourier,
+    ForSockets,
+    ForSteward,
     Nudge,
-    Occur,
-    RetryDeferred,
-    Ring,
     Start,
     Summarise,
     Summon,
@@ -258,13 +250,13 @@ class Simulation:
                 self._worker.summarise(conversation, lambda: self.time_limit)
             case Nudge():
                 handle_nudge(self._as["deliver"], signal, "", lambda: 40)
-            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
+            case _ if isinstance(signal, ForCourier):
                 self.call_courier(signal)
-            case Check() | CheckAbsent() | Evict():
+            case _ if isinstance(signal, ForSteward):
                 steward.handle(self._as["steward"], msgspec.to_builtins(signal))
             case Summon():
                 handle_summons(self._as["wake"], self.switch, signal, "")
-            case Ring() | Announce() | HangUp():
+            case _ if isinstance(signal, ForSockets):
                 tell(self.sockets, signal)
 
     def invoke_task(self, event):

@@ -140,9 +140,11 @@ class Summon(Record, frozen=True):
     after_s: int = 0
 
 
+ForModel = Dispatch | Summarise
 ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail
 ForSteward = Check | CheckAbsent | Evict
-Signal = Start | Wake | Dispatch | Summarise | Nudge | Ring | Announce | HangUp | Summon | ForCourier | ForSteward
+ForSockets = Ring | Announce | HangUp
+Signal = Start | Wake | Nudge | Summon | ForModel | ForCourier | ForSteward | ForSockets
 """Sent after the commit. A signal carries ids only, and may vanish or arrive twice."""
 
 

@@ -10,25 +10,16 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from threadcrew.domain.changes import (
-    Announce,
-    Assemble,
     CatchUp,
-    Check,
-    CheckAbsent,
-    Dispatch,
-    Evict,
     FetchFile,
-    Gather,
-    HangUp,
-    Mail,
+    ForCourier,
+    ForModel,
+    ForSockets,
+    ForSteward,
     Nudge,
-    Occur,
-    RetryDeferred,
-    Ring,
     Signal,
     SignGrant,
     Start,
-    Summarise,
     Summon,
     Wake,
 )
@@ -74,11 +65,11 @@ class AwsSignals:
                 )
             case Wake(token, move):
                 self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
-            case Dispatch() | Summarise():
+            case _ if isinstance(signal, ForModel):
                 self._invoke("MODEL_FUNCTION", signal)
-            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
+            case _ if isinstance(signal, ForCourier):
                 self._invoke("COURIER_FUNCTION", signal)
-            case Check() | CheckAbsent() | Evict():
+            case _ if isinstance(signal, ForSteward):
                 self._invoke("STEWARD_FUNCTION", signal)
             case Nudge(conversation):
                 self._clients["sqs"].send_message(
@@ -93,5 +84,5 @@ class AwsSignals:
                     MessageBody=json.dumps({"host": host, "task": task, "attempt": attempt}),
                     DelaySeconds=min(after_s, 60),
                 )
-            case Ring() | Announce() | HangUp():
+            case _ if isinstance(signal, ForSockets):
                 tell(GatewaySockets(self._clients), signal)

@@ -12,22 +12,14 @@ from threadcrew.bots.worker import Worker
 from threadcrew.courier import calls as courier
 from threadcrew.delivery.outbox import handle_nudge
 from threadcrew.domain.changes import (
-    Announce,
-    Assemble,
-    Check,
-    CheckAbsent,
     Dispatch,
-    Evict,
-    Gather,
-    HangUp,
-    Mail,
+    ForCourier,
+    ForModel,
+    ForSockets,
+    ForSteward,
     Nudge,
-    Occur,
-    RetryDeferred,
-    Ring,
     Signal,
     Start,
-    Summarise,
     Summon,
     Wake,
 )
@@ -112,11 +104,11 @@ class Engine:
                 self._workers["task"].submit(partial(self._machine.start, task, run))
             case Wake(token, move):
                 self._workers["task"].submit(partial(self._machine.wake, token, move))
-            case Dispatch() | Summarise():
+            case _ if isinstance(signal, ForModel):
                 self._workers["model"].submit(partial(self._run_model, signal), signal)
-            case Gather() | Assemble() | RetryDeferred() | Occur() | Mail():
+            case _ if isinstance(signal, ForCourier):
                 self._workers["courier"].submit(partial(self.call_courier, signal), signal)
-            case Check() | CheckAbsent() | Evict():
+            case _ if isinstance(signal, ForSteward):
                 event = msgspec.to_builtins(signal)
                 self._workers["steward"].submit(partial(steward.handle, self.deployments["steward"], event), signal)
             case Nudge(conversation):
@@ -125,7 +117,7 @@ class Engine:
                 )
             case Summon():
                 self._summon(signal)
-            case Ring() | Announce() | HangUp():
+            case _ if isinstance(signal, ForSockets):
                 tell(self.sockets, signal)
         return None
 
@@ -154,7 +146,7 @@ class Engine:
     def _worker(self) -> closing[Worker]:
         return closing(Worker(self.deployments["model"], self._models))
 
-    def _run_model(self, signal: Dispatch | Summarise) -> None:
+    def _run_model(self, signal: ForModel) -> None:
         with self._worker() as worker:
             if isinstance(signal, Dispatch):
                 worker.run(signal.task, signal.attempt, _countdown("model"))
