@@ -7,7 +7,7 @@ import pytest
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
 from tests.fakes.telegram import FORUM, GROUP, PEOPLE
-from threadcrew.domain.changes import Assemble
+from threadcrew.domain.changes import Assemble, Gather, Start
 
 PHOTOS = tuple(map(png, ("red", "green", "blue")))
 
@@ -66,6 +66,34 @@ def test_a_part_that_comes_after_the_answer_is_not_lost(crew, telegram):
         send(crew, telegram, parts)
         crew.wait(60)
     assert [call.media for call in crew.model.calls] == [PHOTOS[:2], PHOTOS[2:]]
+
+
+def test_an_album_waits_no_longer_than_half_a_second(crew, telegram):
+    send(crew, telegram, album(telegram, PEOPLE["alice"]))
+    sent_at = crew.clock.now
+    crew.settle(hold=Gather)
+    assert [type(signal) for signal in crew.signals] == [Gather]
+    assert crew.clock.now - sent_at < 0.5
+
+
+@pytest.mark.parametrize("room", [PEOPLE["alice"], GROUP])
+@pytest.mark.parametrize("hold", [Start, Gather])
+def test_slow_parts_join_until_a_model_is_asked_and_each_only_once(crew, telegram, room, hold):
+    parts = album(telegram, room)
+    for count in (1, 2, 3):
+        send(crew, telegram, parts[:count])
+        crew.settle(hold=hold)
+        crew.clock.sleep(1.2)
+    crew.wait(60)
+    assert ([call.media for call in crew.model.calls], len(telegram.posts)) == ([PHOTOS], 1)
+
+
+def test_a_part_that_comes_again_while_its_album_waits_for_the_turn_is_there_once(crew, telegram):
+    parts = album(telegram, PEOPLE["alice"])
+    for _ in range(2):
+        send(crew, telegram, parts)
+        crew.settle(hold=Start)
+    assert len(crew.store.request_of(crew.task(parts[0])).attachments) == 3
 
 
 def test_quoting_one_part_of_an_album_brings_all_of_it(crew, telegram):

@@ -23,7 +23,8 @@ def assemble(
         if (wait_s := album.last_at + QUIET_S - transaction.now) > 0:
             return wait_s
         transaction.also(lambda batch: batch.put_album(album.emptied()))
-        reception.decide(deployment, transaction, Heard(album.as_message(), album.addressed, for_another=True))
+        heard = Heard(album.as_message(), album.addressed, for_another=True, is_complete=True)
+        reception.decide(deployment, transaction, heard)
         return 0
 
     while True:

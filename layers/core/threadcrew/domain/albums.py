@@ -6,7 +6,8 @@ from threadcrew.domain.lines import Line
 from threadcrew.domain.messages import Attachment, Message
 from threadcrew.domain.record import Record
 
-QUIET_S = 1.5
+QUIET_S = 0.45
+_OVERDUE_AFTER_S = 15
 
 
 class Album(Record, frozen=True):
@@ -15,15 +16,18 @@ class Album(Record, frozen=True):
     addressed: bool = False
     last_at: float = 0
     taken: tuple[str, ...] = ()
-    """The ids of the parts that have become a message. A part that comes after that begins the next."""
+    """The ids of the parts that have become a message, or have joined its request."""
     version: int = 0
 
     @property
     def due_at(self) -> float | None:
-        return self.last_at + 10 * QUIET_S if self.parts else None
+        return self.last_at + _OVERDUE_AFTER_S if self.parts else None
+
+    def has(self, part: Message) -> bool:
+        return part.id in (*self.taken, *(known.id for known in self.parts))
 
     def with_part(self, part: Message, *, addressed: bool, now: float) -> "Album":
-        if part.id in (*self.taken, *(known.id for known in self.parts)):
+        if self.has(part):
             return self
         parts = tuple(sorted((*self.parts, part), key=lambda each: each.order))
         return self.but(parts=parts, addressed=self.addressed or addressed, last_at=now)

@@ -19,10 +19,17 @@ _MOST_CHARS = 200_000
 
 def is_open(task: Task) -> bool:
     """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
-    is_plain = not (task.may_answer or task.echoed or task.schedule or task.caller)
     is_unclaimed = task.awaits_host and task.step == 0 and not (task.plan or task.intent)
-    has_not_begun = is_unclaimed or task.attempts == task.taken_back
-    return task.active and bool(task.steps) and has_not_begun and is_plain
+    return _is_plain(task) and (is_unclaimed or task.attempts == task.taken_back)
+
+
+def is_fetching(task: Task) -> bool:
+    """Whether all that has begun is the fetching of its files. A late part of an album can still join it."""
+    return _is_plain(task) and task.attempts == task.taken_back + 1 and task.needs is not None
+
+
+def _is_plain(task: Task) -> bool:
+    return task.active and bool(task.steps) and not (task.may_answer or task.echoed or task.schedule or task.caller)
 
 
 def is_held(task: Task, now: float) -> bool:
@@ -39,12 +46,12 @@ def has_room(task: Task, messages: Sequence[Message]) -> bool:
 
 
 def join(task: Task, message: Message, held_until: float) -> Change:
-    """Work that waits for its host is taken back, and sent again with this message in it."""
+    """An attempt that is under way is taken back, and made again with this message in it."""
     task = task.but(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
     joined = change(task.but(lacks_request=False), Audit("joined", actor=message.author.id))
-    if task.placement is None:
+    if task.attempts == task.taken_back:
         return joined
-    was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
+    was_away = task.knows_host_is_away or bool(task.placement and task.placement.stage is Stage.AWAY)
     return joined.then(
         lambda task: moves.wake(task.but(attempt=None, taken_back=task.attempts, knows_host_is_away=was_away))
     )

@@ -32,9 +32,15 @@ class Heard(Record, frozen=True):
     press: Press | None = None
     album: str | None = None
     """The same for all parts of one."""
+    is_complete: bool = False
+    """We have already waited for the rest of it."""
     is_direct: bool = False
     """Known to be so, where the address does not show it."""
     refusal: Phrase | None = None
     """Why nothing can be asked here, whoever asks."""
     through_app: bool = False
     """An app posted it, as its bot or for a person. Only a look-up of the author tells which."""
+
+    @property
+    def album_id(self) -> str | None:
+        return self.album and f"{self.message.address.room_key}:{self.album}"

@@ -83,7 +83,7 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     kinds = unreadable_kinds("\n".join([message.text, *(quote.text for quote in message.quotations)]))
     missing = tuple(dict.fromkeys((*task.missing, *(Unread(kind, "part") for kind in kinds[:MAX_FILES]))))
     return task.but(
-        needs=task.needs or needs,
+        needs=needs or task.needs,
         missing=missing,
         has_gap=catches_up or (platform.has_history and not platform.hears_everything),
     )

@@ -1,7 +1,7 @@
 """Finds the task that a message belongs to, if it is a later message of a burst."""
 
 from threadcrew.domain import bursts
-from threadcrew.domain.albums import QUIET_S
+from threadcrew.domain.albums import Album
 from threadcrew.domain.messages import Message
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.tasks import Task
@@ -13,17 +13,19 @@ _SPLIT_FROM_CHARS = 3_500
 """A client splits a paste at 4,096 characters, or at the last line break before that."""
 
 
-def continued_by(transaction: Transaction, message: Message) -> Task | None:
+def continued_by(transaction: Transaction, message: Message, album: Album | None) -> Task | None:
     """The task that is held for the rest of what this author has sent at once.
 
     That rest mentions nobody. After a split it may even begin like a bot's name.
     """
-    if not PLATFORMS[message.address.platform].splits_within_s:
+    if not PLATFORMS[message.address.platform].splits_within_s or (album and album.has(message)):
         return None
     task = _last_task(transaction, message) or _at_a_host(transaction, message)
-    if task is None or not bursts.is_open(task):
+    if task is None or not (bursts.is_open(task) or (album and bursts.is_fetching(task))):
         return None
     earlier = transaction.store.messages_of(task)
+    if album and any(map(album.has, earlier)):
+        return task
     if not (bursts.is_held(task, transaction.now) or message.sent_at == earlier[-1].sent_at):  # or we were slow
         return None
     is_rest = not leading_names(message.text)[0] or len(earlier[-1].text) >= _SPLIT_FROM_CHARS
@@ -42,9 +44,8 @@ def has_room(transaction: Transaction, task: Task, message: Message) -> bool:
     return bursts.has_room(task, [*transaction.store.messages_of(task), message])
 
 
-def held_until(message: Message, now: float, *, is_in_album: bool = False) -> float:
-    """An album's parts come further apart."""
-    wait_s = QUIET_S if is_in_album else PLATFORMS[message.address.platform].splits_within_s
+def held_until(message: Message, now: float) -> float:
+    wait_s = PLATFORMS[message.address.platform].splits_within_s
     return now + wait_s if wait_s else 0
 
 

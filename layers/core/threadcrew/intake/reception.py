@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain import mentions
+from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Assemble, Nudge, RetryDeferred, Signal, Start
 from threadcrew.domain.commands import is_meant_by_reply, parse_command
@@ -116,9 +117,10 @@ class _Reception:
         installation = installations.heard_in(transaction, self._message)
         if installation is None:
             return self._meet_stranger()
-        self._burst = None if heard.press else bursts.continued_by(transaction, self._message)
-        if heard.album and not self._burst:
-            return self._collect(f"{address.room_key}:{heard.album}")
+        album = transaction.store.album(heard.album_id) if heard.album_id else None
+        self._burst = None if heard.press else bursts.continued_by(transaction, self._message, album)
+        if album and not self._burst:
+            return self._collect(album)
         conversation = transaction.conversation(address.conversation)
         is_for_us = (
             heard.addressed or bool(self._burst) or (conversation.invites(heard.message) and not heard.for_another)
@@ -291,14 +293,13 @@ class _Reception:
         self.is_echoed = bool(self._heard.press)
         return None
 
-    def _collect(self, album_id: str) -> None:
+    def _collect(self, known: Album) -> None:
         """The courier makes one message of an album, once no more of it comes."""
         transaction, message = self._transaction, self._message
-        known = transaction.store.album(album_id)
         if (album := known.with_part(message, addressed=self._heard.addressed, now=transaction.now)) != known:
             transaction.also(lambda batch: batch.put_album(album))
         if not known.parts:
-            transaction.signal(Assemble(album_id))
+            transaction.signal(Assemble(known.id))
 
     def _meet_stranger(self) -> None:
         """One refusal, and then silence: a stranger can make us neither post at will nor keep their text."""

@@ -80,15 +80,15 @@ class Recorder:
         return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
 
     def _held_until(self, message: Message) -> float:
-        return bursts.held_until(message, self._transaction.now, is_in_album=bool(self._heard.album))
+        return 0 if self._heard.is_complete else bursts.held_until(message, self._transaction.now)
 
     def _claim_as_part(self, message: Message) -> None:
         """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
         transaction, heard = self._transaction, self._heard
         if not heard.addressed:
             transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
-        if heard.album:
-            album = transaction.store.album(f"{message.address.room_key}:{heard.album}")
+        if heard.album_id:
+            album = transaction.store.album(heard.album_id)
             transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
 
     def _remember(self, message: Message, part_of: str | None = None) -> None:
