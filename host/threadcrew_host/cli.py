@@ -69,6 +69,7 @@ def run(
         if words := caution(bot):
             log.warning("%s: %s.", name, words)
     with home.locked():
+        home.drop_drafts()
         asyncio.run(Daemon(home, settings).run())
 
 

@@ -1,6 +1,5 @@
 """The host's own folder, which only its user can read."""
 
-import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
+from threadcrew.disk import DRAFT_PREFIX, write_durably
 from threadcrew.domain.record import Record
 from threadcrew.wire.keys import PrivateKeys
 from threadcrew_infra.locking import locked
@@ -44,6 +44,11 @@ class Home:
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
+    def drop_drafts(self) -> None:
+        """Deletes what a kill has left of files that were being saved."""
+        for draft in (*self.path.glob(f"{DRAFT_PREFIX}*"), *self.path.glob(f"*/{DRAFT_PREFIX}*")):
+            draft.unlink()
+
     def locked(self) -> AbstractContextManager[None]:
         return locked(self.path, holder="A host is running", option="--home")
 
@@ -59,14 +64,4 @@ def load(path: Path, kind: type[T]) -> T | None:
 
 def save(path: Path, value: object) -> None:
     """Whole or not at all, and on the disk when this returns."""
-    draft = path.with_suffix(".draft")
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(msgspec.json.encode(value))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    write_durably(path, [msgspec.json.encode(value)])

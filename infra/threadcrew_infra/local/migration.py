@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from threadcrew.engines.embedded.disk import rename_durably
+from threadcrew.disk import rename_durably
 from threadcrew.engines.embedded.storage import DATABASE, Storage
 from threadcrew.log import cause_of
 from threadcrew.ports import CHUNK_BYTES

@@ -9,9 +9,9 @@ from typing import Protocol
 
 from threadcrew.accounts import sign_ins
 from threadcrew.deployment import Deployment
+from threadcrew.disk import write_durably
 from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.settings import App
-from threadcrew.engines.embedded.disk import write_durably
 from threadcrew.tasks.committing import commit
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.config import applying

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from threadcrew.disk import write_durably
 from threadcrew.domain.record import Record
-from threadcrew.engines.embedded.disk import write_durably
 from threadcrew.store import archive
 from threadcrew.store.archive import Item
 from threadcrew_infra.problem import Problem

@@ -118,3 +118,12 @@ def test_keys_that_others_can_read_are_not_used(tmp_path):
 def test_a_code_is_sent_only_over_https(tmp_path, url):
     result = CliRunner().invoke(app, ["pair", url, "code", "--home", str(tmp_path)])
     assert "starting with https://" in str(result.exception)
+
+
+def test_what_a_kill_left_of_a_save_is_dropped_and_what_was_saved_is_kept(tmp_path):
+    home = Home(tmp_path)
+    save(kept := home.folder("contexts") / "a.json", "words")
+    for folder in (home.path, kept.parent):
+        (folder / ".draft-0").write_text("half")
+    home.drop_drafts()
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [kept]

@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 from cryptography.fernet import Fernet, InvalidToken
 
+from threadcrew.disk import DRAFT_PREFIX, write_durably
 from threadcrew.domain.record import Record
-from threadcrew.engines.embedded.disk import DRAFT_PREFIX, write_durably
 from threadcrew.ports import CHUNK_BYTES, TRANSFER_LASTS_S
 
 PATH = "/hosts/v1/transfers"

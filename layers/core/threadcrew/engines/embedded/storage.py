@@ -10,10 +10,10 @@ from pathlib import Path
 from cryptography.fernet import Fernet, InvalidToken
 
 from threadcrew.deployment import Deployment
+from threadcrew.disk import write_durably
 from threadcrew.engines.embedded.archive import SqliteArchive
 from threadcrew.engines.embedded.converter import ChildConverter
 from threadcrew.engines.embedded.database import Database
-from threadcrew.engines.embedded.disk import write_durably
 from threadcrew.engines.embedded.files import FolderBlobs, Folders, FolderTransfers
 from threadcrew.engines.embedded.table import SqliteTable
 from threadcrew.ports import Signals
