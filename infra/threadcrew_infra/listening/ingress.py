@@ -32,9 +32,10 @@ class Ingress:
         log.warning("An event is not stored yet: %s answered with status %d.", path, response.status_code)
         return None
 
-    async def insist(self, path: str, sign: Callable[[bytes], Mapping[str, str]], body: bytes) -> None:
-        """A signature has a time in it, so each try gets its own."""
+    async def insist(self, path: str, sign: Callable[[bytes], Mapping[str, str]], body: bytes) -> bytes:
+        """Offers it until there is a reply. A signature has a time in it, so each try gets its own."""
         pause_s = FIRST_PAUSE_S
-        while await self.offer(path, sign(body), body) is None:
+        while (reply := await self.offer(path, sign(body), body)) is None:
             await asyncio.sleep(pause_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+        return reply

@@ -2,77 +2,17 @@
 
 import asyncio
 import json
-import threading
 import time
-from concurrent.futures import Future
-from contextlib import contextmanager
 
-import httpx
 import pytest
 
+from tests.behaviour.discord.listener import Listener
 from tests.fakes.discord import BOTS_ROLE, DIRECT, GUILD, STAFF
-from tests.simulation import URL, Clock, Simulation
+from tests.simulation import Clock, Simulation
 from tests.stack import until
 from threadcrew_infra.listening import discord as listening
 from threadcrew_infra.listening import ingress
-from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.problem import Problem
-
-
-class Listener:
-    def __init__(self, crew, discord, folder):
-        self._crew, self._discord, self._folder = crew, discord, folder
-        self.is_ingress_up = True
-        self.offered, self.stored = [], []
-
-    @contextmanager
-    def running(self):
-        is_over = Future()
-
-        async def run():
-            async with asyncio.TaskGroup() as tasks:
-                listener = tasks.create_task(self.listen())
-                await asyncio.wrap_future(is_over)
-                listener.cancel()
-
-        thread = threading.Thread(target=asyncio.run, args=[run()], daemon=True)
-        thread.start()
-        try:
-            until(lambda: self._discord.gateway.listeners)
-            yield
-        finally:
-            is_over.set_result(None)
-            thread.join()
-            until(lambda: not self._discord.gateway.listeners)
-
-    async def listen(self):
-        setup = applied_setups(self._crew.deployment)["discord"]
-        assert httpx.URL(setup.credentials.api_url).host == "127.0.0.1"
-        async with httpx.AsyncClient(base_url=URL, transport=httpx.MockTransport(self._ingress)) as http:
-            await listening.listen(setup, ingress.Ingress(http), self._folder)
-
-    def passes_on(self, *events):
-        """Returns once the last is stored, and all that follows from them is done."""
-        for event in events:
-            self._discord.gateway.dispatch(getattr(event, "body", event))
-        self.has_stored(events[-1])
-
-    def has_stored(self, event):
-        body = getattr(event, "body", event)
-        until(lambda: any(_identity(each) == _identity(body) for each in self.stored), every=0.01)
-        self._crew.settle()
-
-    def _ingress(self, request):
-        self.offered.append(body := json.loads(request.content))
-        if not self.is_ingress_up:
-            raise httpx.ConnectError("the ingress is down")
-        status, reply = self._crew.request(request.url.path, dict(request.headers), request.content)
-        self.stored += [body] * (status == 200)
-        return httpx.Response(status, text=reply)
-
-
-def _identity(body):
-    return body.get("t"), body.get("d", body).get("id")
 
 
 @pytest.fixture
@@ -98,7 +38,11 @@ def test_mentions_are_answered_in_channels_and_in_threads_old_and_new(discord, l
         listener.passes_on(old, new, plain)
     answers = [discord.texts(said) for said in (old, new, plain)]
     assert answers == [[f"concierge answers: {word}"] for word in ("one", "two", "three")]
-    assert [listener.stored[n]["parent_id"] for n in (1, 2, 3)] == [old.place.room, new.place.room, None]
+    assert [each["parent_id"] for each in listener.stored if each["t"] == "MESSAGE_CREATE"] == [
+        old.place.room,
+        new.place.room,
+        None,
+    ]
 
 
 def test_replies_the_bots_role_and_direct_messages_are_passed_on_and_other_talk_is_not(crew, discord, listener):

@@ -162,7 +162,14 @@ operations:
     query: [with_counts]
     properties: {with_counts: *boolean}
   GET /guilds/{id}/members/{id}: *nothing
+  GET /guilds/{id}/channels: *nothing
   GET /guilds/{id}/threads/active: *nothing
+  GET /channels/{id}/threads/archived/public:
+    query: [before, limit]
+    properties: {before: {type: string, pattern: '^\d{4}-\d\d-\d\dT'}, limit: {type: integer, minimum: 2, maximum: 100}}
+  GET /channels/{id}/users/@me/threads/archived/private:
+    query: [before, limit]
+    properties: {before: *id, limit: {type: integer, minimum: 2, maximum: 100}}
 
   GET /channels/{id}: *nothing
   DELETE /channels/{id}: *nothing

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from urllib.parse import unquote
 
 import httpx
@@ -28,6 +29,7 @@ from tests.fakes.discord.state import (
     SEND,
     SEND_IN_THREADS,
     TEXT,
+    THREAD,
     TOKEN_LASTS_S,
     US,
     VIEW,
@@ -71,7 +73,10 @@ _ROUTES = {
     f"PUT /applications/{APP}/commands": "set_commands",
     "GET /guilds/{}": "get_guild",
     "GET /guilds/{}/members/{}": "get_member",
+    "GET /guilds/{}/channels": "list_channels",
     "GET /guilds/{}/threads/active": "list_threads",
+    "GET /channels/{}/threads/archived/public": "list_public_archive",
+    "GET /channels/{}/users/@me/threads/archived/private": "list_private_archive",
     "GET /channels/{}": "get_channel",
     "DELETE /channels/{}": "delete_channel",
     "POST /channels/{}/typing": "show_typing",
@@ -206,8 +211,29 @@ class Api(State):
 
     def _list_threads(self, _, guild):
         self._get_guild({}, guild)
-        threads = [each.described for each in self.channels.values() if each.parent and each.guild == guild]
-        return {"threads": threads, "members": []}
+        return {"threads": self.whole_guild(guild)["threads"], "members": []}
+
+    def _list_channels(self, _, guild):
+        self._get_guild({}, guild)
+        return self.whole_guild(guild)["channels"]
+
+    def _list_public_archive(self, fields, id_):
+        before = datetime.fromisoformat(fields["before"]).timestamp() if "before" in fields else float("inf")
+        return self._archive(fields, id_, THREAD, lambda thread: thread.archived_at, before)
+
+    def _list_private_archive(self, fields, id_):
+        return self._archive(
+            fields, id_, PRIVATE_THREAD, lambda thread: int(thread.id), int(fields.get("before", 2**64))
+        )
+
+    def _archive(self, fields, id_, kind, rank, before):
+        self._reach(id_, READ_HISTORY)
+        archived = [
+            each for each in self.channels.values() if (each.parent, each.type) == (id_, kind) and each.archived_at
+        ]
+        found = sorted((each for each in archived if rank(each) < before), key=rank, reverse=True)
+        limit = int(fields.get("limit", 50))
+        return {"threads": [each.described for each in found[:limit]], "members": [], "has_more": len(found) > limit}
 
     def _get_channel(self, _, id_):
         return self._reach(id_).described
@@ -242,7 +268,12 @@ class Api(State):
             raise Refusal("Invalid Form Body")
         found = [each for each in found if after < int(each["id"]) < before]
         found = found[-limit:] if "after" in fields else found[:limit]
+        found = [each | self._reactions_to(each["id"]) for each in found]
         return found if self.reads_content else [self.veiled(each) for each in found]
+
+    def _reactions_to(self, id_):
+        ours = [{"count": 1, "me": True, "emoji": {"id": None, "name": each}} for each in self.reactions.get(id_, ())]
+        return {"reactions": ours} if ours else {}
 
     def _get_message(self, _, channel, id_):
         if (message := self._reach(channel, READ_HISTORY).messages.get(id_)) is None:

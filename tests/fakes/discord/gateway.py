@@ -71,6 +71,13 @@ class Gateway:
             assert self._changed.wait_for(lambda: self.listeners, 90), "nobody listens"
             self._dispatch(body)
 
+    def acknowledge_heartbeats(self):
+        """As if each listener's were due."""
+        with self._changed:
+            for session in self._sessions.values():
+                if session.link:
+                    session.link.send(HEARTBEAT_ACK)
+
     def cut(self, *meanwhile):
         """The connections break, and these things happen before they are made again."""
         with self._changed:

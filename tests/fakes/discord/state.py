@@ -52,6 +52,7 @@ class Channel:
     owner: str = ""
     members: list = field(default_factory=list)
     messages: dict = field(default_factory=dict)
+    archived_at: float = 0
 
     @property
     def place(self):
@@ -64,8 +65,10 @@ class Channel:
     @property
     def described(self):
         about = {"id": self.id, "type": self.type, "name": self.name, "parent_id": self.parent}
+        about |= {"last_message_id": max(list(self.messages), key=int, default=None)}
         if self.parent:
-            state = {"archived": False, "auto_archive_duration": 1440, "archive_timestamp": iso(0), "locked": False}
+            state = {"archived": bool(self.archived_at), "archive_timestamp": iso(self.archived_at)}
+            state |= {"auto_archive_duration": 1440, "locked": False}
             about |= {"owner_id": self.owner, "message_count": 0, "member_count": 1, "thread_metadata": state}
         elif self.guild:
             hidden = [{"id": self.guild, "type": 0, "allow": "0", "deny": str(VIEW)}] * (self.id == PRIVATE)
@@ -102,7 +105,11 @@ class State(FakeChat):
         with self._lock:
             own = [channel for channel in self.channels.values() if channel.guild == id_]
         listed = {"channels": [each.described for each in own if not each.parent], "unavailable": False}
-        return self._guild(id_) | listed | {"threads": [each.described for each in own if each.parent]}
+        return (
+            self._guild(id_)
+            | listed
+            | {"threads": [each.described for each in own if each.parent and not each.archived_at]}
+        )
 
     def veiled(self, message):
         """As an app without the message content intent gets it."""

@@ -1,4 +1,7 @@
-"""Discord's Gateway. It takes no acknowledgement and sends nothing twice, so an event goes to the disk first."""
+"""Discord's Gateway. It takes no acknowledgement and sends nothing twice, so an event goes to the disk first.
+
+The stack keeps the listener's last checkpoint. A new session first passes on what was said since then.
+"""
 
 import asyncio
 import json
@@ -13,10 +16,12 @@ import msgspec
 from yarl import URL
 
 from threadcrew.platforms.discord import api
-from threadcrew.platforms.discord.inbound import signature
+from threadcrew.platforms.discord.inbound import CHECKPOINT, signature
 from threadcrew.platforms.discord.messages import Channel
+from threadcrew_infra.listening.discord.checkpoints import Checkpoints
 from threadcrew_infra.listening.discord.connection import logged_in
 from threadcrew_infra.listening.discord.frames import Sieve, Where
+from threadcrew_infra.listening.discord.missed import MissedMessages
 from threadcrew_infra.listening.ingress import Ingress
 from threadcrew_infra.listening.spool import Spool
 from threadcrew_infra.platforms.discord import DiscordSetup
@@ -25,6 +30,9 @@ from threadcrew_infra.problem import Problem
 ASK_AGAIN_AFTER_S = 5.0
 
 _PATH = "/discord/events"
+_LOOKS_BACK_S = 7 * 24 * 3600
+_OVERLAP_S = 60
+"""Discord's clock and ours may differ. The ingress drops what it has already."""
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +64,9 @@ class _Client(discord.Client):
         self._ingress = ingress
         self._spool = spool
         self._sieve = Sieve(setup.app.user_id, self._our_role)
+        self._checkpoints = Checkpoints()
+        self._behind: dict[str, float] | None = None
+        """The guilds that are still to be read, and from when on. None until this run's first session."""
 
     async def on_socket_raw_receive(self, frame: str) -> None:
         for kind, data in self._sieve.events_in(frame):
@@ -63,14 +74,46 @@ class _Client(discord.Client):
                 await self._respond(data)
             else:
                 self._spool.add(json.dumps({"t": kind, "d": data, "at": time.time()}))
+        if self._checkpoints.is_due(frame, now := time.time()):
+            self._spool.add(json.dumps({"t": CHECKPOINT, "d": {}, "at": now}))
 
     async def forward(self) -> None:
         await self.wait_until_ready()
         while True:
             event = json.loads(await self._spool.oldest())
-            event |= await self._whereabouts(msgspec.convert(event["d"], Where))
-            await self._ingress.insist(_PATH, self._signed, json.dumps(event).encode())
+            if event["t"] == "READY":
+                self._fall_behind(event, float(await self._pass_on(event) or 0))
+            elif event["t"] != CHECKPOINT or await self._has_caught_up():
+                await self._pass_on(event)
             self._spool.drop_oldest()
+
+    async def _pass_on(self, event: dict[str, Any]) -> bytes:
+        event |= await self._whereabouts(msgspec.convert(event["d"], Where))
+        return await self._ingress.insist(_PATH, self._signed, json.dumps(event).encode())
+
+    def _fall_behind(self, ready: dict[str, Any], heard_until: float) -> None:
+        """An app's first listener has missed nothing."""
+        since = max(heard_until - _OVERLAP_S, ready["at"] - _LOOKS_BACK_S)
+        self._behind = {guild["id"]: since for guild in ready["d"]["guilds"]} if heard_until else {}
+        if 0 < heard_until < since:
+            log.error("Events are lost, because nothing listened to Discord for over a week.")
+
+    async def _has_caught_up(self) -> bool:
+        """A guild that cannot be read just now holds up no other, and is tried again at the next checkpoint."""
+        if self._behind is None:
+            return False
+        for guild, since in list(self._behind.items()):
+            try:
+                missed = await asyncio.to_thread(
+                    MissedMessages(self._setup.credentials, guild, since).read, self._sieve.passes
+                )
+            except Exception as error:
+                log.warning("Missed messages wait, because Discord did not list them (%s).", type(error).__name__)
+                continue
+            for message in missed:
+                await self._pass_on({"t": "MESSAGE_CREATE", "d": message, "at": time.time()})
+            del self._behind[guild]
+        return not self._behind
 
     def _our_role(self, guild_id: str) -> str | None:
         guild = self.get_guild(int(guild_id))

@@ -70,6 +70,13 @@ class Sieve(NamedTuple):
             log.error("An event is lost, because it is not as Discord documents it.")
             return []
 
+    def passes(self, message: dict[str, Any]) -> bool:
+        """For a message that was read from a channel."""
+        try:
+            return self._may_be_for_us(msgspec.convert(message, _Message))
+        except msgspec.ValidationError:
+            return False
+
     def _wanted(self, kind: str | None, data: Any) -> Iterator[Event]:
         match kind:
             case "INTERACTION_CREATE":

@@ -94,3 +94,12 @@ class Eviction(Record, frozen=True):
     def due_at(self) -> float:
         """The list of tasks may lag, so it is gone through again by then."""
         return self.at + 30
+
+
+class Listener(Record, frozen=True):
+    """How far an app's listener has come, where the platform does not repeat what was said while none ran."""
+
+    app: str
+    heard_until: float = 0
+    """All that was said before this time is stored."""
+    version: int = 0

@@ -94,4 +94,4 @@ def _take(deployment: Deployment, app: str, inbound: Inbound, body: bytes) -> tu
 
             return "", commit(deployment, lambda transaction: amend(transaction, event, deployment))[1]
         case _:
-            return "", commit(deployment, lambda transaction: installations.take(transaction, app, event))[1]
+            return commit(deployment, lambda transaction: installations.take(transaction, app, event))

@@ -40,13 +40,19 @@ class Deactivated(Record, frozen=True):
 
 
 class Roll(Record, frozen=True):
-    """The installations that a listener has found us in. It may be partial."""
+    """The installations that a listener has found us in. It may be partial. The reply is its last checkpoint."""
 
     present: tuple[str, ...]
+
+
+class Checkpoint(Record, frozen=True):
+    """A listener has passed on all that was said before this time."""
+
+    at: float
 
 
 class Handshake(Record, frozen=True):
     reply: str
 
 
-Event = Heard | Amended | Moved | Left | Deactivated | Roll | Handshake
+Event = Heard | Amended | Moved | Left | Deactivated | Roll | Checkpoint | Handshake

@@ -128,6 +128,10 @@ def installation(key: str) -> Key:
     return Key(INSTALLATION + key, "STATE")
 
 
+def listener(app: str) -> Key:
+    return Key(f"LISTENER#{app}", "STATE")
+
+
 def fact(installation_key: str, number: int | None = None) -> Key:
     return Key(INSTALLATION + installation_key, "FACT#" if number is None else f"FACT#{number:02d}")
 

@@ -20,7 +20,7 @@ from threadcrew.domain.deferred import queue_id
 from threadcrew.domain.facts import Fact
 from threadcrew.domain.files import File, Link, Rendition
 from threadcrew.domain.hosts import Host
-from threadcrew.domain.installations import Eviction, Installation
+from threadcrew.domain.installations import Eviction, Installation, Listener
 from threadcrew.domain.messages import Address, Author, Envelope, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person, identity
@@ -143,6 +143,9 @@ class Store(Reader):
         return self._get(keys.preferences(platform, person), Preferences) or Preferences()
 
     # Installations and people
+
+    def listener(self, app: str) -> Listener:
+        return self._get(keys.listener(app), Listener) or Listener(app)
 
     def installation(self, key: str) -> Installation | None:
         """By its first id or a later one, whether it has ended or not."""

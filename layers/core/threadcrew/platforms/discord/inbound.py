@@ -29,10 +29,12 @@ from threadcrew.platforms.discord.messages import (
     files_of,
     made_at,
 )
-from threadcrew.platforms.events import Amended, Event, Handshake, Left, Roll
+from threadcrew.platforms.events import Amended, Checkpoint, Event, Handshake, Left, Roll
 
 VIEW_CHANNEL, SEND_MESSAGES, READ_HISTORY, SEND_IN_THREADS = 1 << 10, 1 << 11, 1 << 16, 1 << 38
 EPHEMERAL = 1 << 6
+CHECKPOINT = "CHECKPOINT"
+"""The listener's own event."""
 
 _LARGEST_SKEW_S = 300
 _PING, _COMMAND, _BUTTON = 1, 2, 3
@@ -129,7 +131,7 @@ class DiscordInbound:
                 return Left(guild.id, sent.at)
             case "READY":
                 return Roll(tuple(guild.id for guild in msgspec.convert(sent.d.get("guilds"), list[_Guild])))
-        return None
+        return Checkpoint(sent.at) if sent.t == CHECKPOINT else None
 
     def acknowledge(self, heard: Heard, *, in_private: bool) -> str:
         """Discord shows that we are thinking, until the echo or the whisper takes that place."""

@@ -4,7 +4,7 @@ from threadcrew.domain.accounts import Account, Contacts, Pass, SignIn, Sockets,
 from threadcrew.domain.catalog import Card, Roster
 from threadcrew.domain.codes import Code
 from threadcrew.domain.facts import Fact
-from threadcrew.domain.installations import Eviction, Installation
+from threadcrew.domain.installations import Eviction, Installation, Listener
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person
 from threadcrew.store import keys
@@ -18,6 +18,9 @@ class PeopleWrites(Writes):
     def put_installation(self, installation: Installation) -> Installation:
         listing = Listing(keys.INSTALLATIONS, installation.linked_at)
         return self._replace(keys.installation(installation.key), installation, installation.due_at, listing)
+
+    def put_listener(self, listener: Listener) -> None:
+        self._replace(keys.listener(listener.app), listener)
 
     def put_predecessor(self, installation_key: str, predecessor_key: str) -> None:
         self._put(keys.predecessor(installation_key), predecessor_key)
