@@ -1,17 +1,17 @@
-"""What `host.yaml` may say. `docs/hosts.md` and `docs/build-hosts.md` describe each key."""
+"""What `host.yaml` may say. `docs/hosts.md` describes each key."""
 
-import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from threadcrew.domain.routing import NAME
 from threadcrew.domain.settings import Kind
 from threadcrew.wire.messages import MOST_WORKSPACES
-from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
+from threadcrew_host.builds.config import BuilderConfig
+from threadcrew_host.fields import Concurrency, Folder
+from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case
 
 RuntimeName = Literal["acp", "openclaw", "openai"]
 AgentRuntime = Literal["acp", "openclaw"]
@@ -23,43 +23,6 @@ _KEYS = {
     "openai": (("base_url", "model"), ("api_key", "first_token_s", "reads")),
 }
 _NEW_BOTS_KEYS = {"acp": (("command",), ()), "openclaw": (("url", "token"), ("command", "reads"))}
-# In a variable, or in settings of any format.
-_CREDENTIALS = (
-    r"""(?i)(?:key|token|secret|password|credential|access|refresh)["']?\s*[:=]\s*["']?([^\s"',]{8,})""",
-    r"://[^\s:/@]*:([^\s/@]{8,})@",
-)
-
-
-def _whole(path: Path) -> Path:
-    """Its links stay as they are."""
-    try:
-        return Path(os.path.abspath(path.expanduser()))  # noqa: PTH100
-    except RuntimeError:
-        raise ValueError("there is no such user's home. Write the whole path") from None
-
-
-def _folder(path: Path) -> Path:
-    if not (folder := _whole(path).resolve()).is_dir():
-        raise ValueError("there is no such folder. Create it, or name another")
-    return folder
-
-
-def _existing(path: Path) -> Path:
-    if not (path := _whole(path)).exists():
-        raise ValueError("there is no such file or folder. Name another")
-    return path
-
-
-def _own_file(path: Path) -> Path:
-    if not ((path := _whole(path)).is_file() and path.is_relative_to(Path.home())):
-        raise ValueError("name a file in your home, starting with ~/. It gets the same place in a build's home")
-    return path
-
-
-Folder = Annotated[Path, AfterValidator(_folder)]
-Command = Annotated[tuple[str, ...], Field(min_length=1)]
-Variable = Annotated[str, check(re.compile(r"[A-Za-z_]\w*=[^\0]*", re.ASCII).fullmatch, "write NAME=value")]
-Concurrency = Annotated[int, Field(ge=1, le=16)]
 Kinds = tuple[Annotated[Kind, any_case(Kind)], ...]
 
 
@@ -137,29 +100,6 @@ class NewBots(Section):
         needed, optional = _NEW_BOTS_KEYS[self.runtime]
         _check_keys(self, self.runtime, needed, ("folder", "max_bots", *optional))
         return self
-
-
-class BuilderConfig(Section):
-    """How builds run on this host. A build gets nothing of the machine's user that is not named here."""
-
-    command: Command
-    agent_environment: tuple[Variable, ...] = ()
-    agent_files: tuple[Annotated[Path, AfterValidator(_own_file)], ...] = ()
-    environment: tuple[Variable, ...] = ()
-    readable: tuple[Annotated[Path, AfterValidator(_existing)], ...] = ()
-    ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
-    concurrency: Concurrency = 1
-    require_sandbox: bool = False
-    publish: Command | None = None
-
-    @property
-    def secrets(self) -> list[str]:
-        """As they are now: an agent's login is renewed from time to time."""
-        texts = [*self.agent_environment, *self.environment]
-        for path in self.agent_files:
-            with suppress(OSError):
-                texts.append(path.read_text(encoding="utf-8", errors="replace"))
-        return [secret for pattern in _CREDENTIALS for secret in re.findall(pattern, "\n".join(texts))]
 
 
 class HostConfig(Section):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from threadcrew_host.builds.cells import NotServingError, Ran, Server
 from threadcrew_host.builds.children import Child, child, located
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
 from threadcrew_host.builds.sandboxes import Sandbox
-from threadcrew_host.config import BuilderConfig
 from threadcrew_host.processes import MARK
 from threadcrew_host.runtimes.contract import AgentFailed
 

@@ -11,10 +11,10 @@ from threadcrew_host import actions, processes, trays
 from threadcrew_host.actions import Action
 from threadcrew_host.builds import archives, evidence, promises, publishing
 from threadcrew_host.builds.checking import Verdict, check
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.folders import BuildFolder
 from threadcrew_host.builds.sandboxes import Sandbox
-from threadcrew_host.config import BuilderConfig
 from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import Turn

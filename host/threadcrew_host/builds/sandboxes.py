@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from threadcrew_host.builds import networks, promises
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
-from threadcrew_host.config import BuilderConfig
 from threadcrew_host.home import Home
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")

@@ -8,8 +8,8 @@ from threadcrew.domain.contracts import Abilities
 from threadcrew.wire.messages import Builder, Offer, Outcome, Work
 from threadcrew_host import processes, trays
 from threadcrew_host.builds import promises
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.folders import BuildFolder, build_folders
-from threadcrew_host.config import BuilderConfig
 from threadcrew_host.home import Home
 from threadcrew_host.step import Step
 from threadcrew_infra.problem import Problem

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from threadcrew.domain.contracts import Abilities
 from threadcrew_host.builds.children import located
 from threadcrew_host.builds.chromium import has_browser
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.sandboxes import Bubblewrap, Sandbox, Unconfined
-from threadcrew_host.config import BuilderConfig
 from threadcrew_host.home import Home
 
 _PROGRAMS = "node npm pnpm yarn bun deno python3 pip uv go cargo java mvn dotnet ruby php gcc make git curl"

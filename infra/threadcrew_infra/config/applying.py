@@ -16,7 +16,8 @@ from threadcrew.domain.catalog import Card
 from threadcrew.domain.hosts import WakeAction
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, platform_of
-from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Federation, Model, ModelKey, Settings, Web
+from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Federation, Model, ModelKey, Settings
+from threadcrew.domain.web_settings import Web
 from threadcrew.federation import directory
 from threadcrew.hosts.registry import Registry
 from threadcrew.platforms.web import inbound as web

@@ -9,7 +9,8 @@ from msgspec import structs
 
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, Edition, Material
 from threadcrew.domain.messages import platform_of
-from threadcrew.domain.settings import DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings, Web
+from threadcrew.domain.settings import DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
+from threadcrew.domain.web_settings import Web
 from threadcrew_infra.config.applying import Applied
 from threadcrew_infra.platforms import SETUPS
 

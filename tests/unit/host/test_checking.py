@@ -8,9 +8,9 @@ import pytest
 
 from threadcrew.domain.contracts import MAX_EVIDENCE_CHARS, Abilities, Act, Check, Contract
 from threadcrew_host.builds import archives, checking, chromium, visits
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.sandboxes import Unconfined
-from threadcrew_host.config import BuilderConfig
 
 needs_browser = pytest.mark.skipif(not chromium.has_browser(), reason="Chromium is not installed")
 

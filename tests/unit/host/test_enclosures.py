@@ -14,9 +14,9 @@ import pytest
 from tests.sandbox import WHOLE, best
 from tests.stack import processes_in
 from threadcrew_host.builds.cells import NotServingError
+from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
-from threadcrew_host.config import BuilderConfig
 from threadcrew_host.home import Home
 from threadcrew_host.processes import mark_of
 

@@ -9,7 +9,7 @@ import msgspec
 from threadcrew.accounts import cookies, oidc, passes
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import account_of
-from threadcrew.domain.settings import Oidc
+from threadcrew.domain.web_settings import Oidc
 from threadcrew.log import log
 
 _ATTEMPT_LASTS_S = 600
