@@ -54,7 +54,7 @@ def test_a_model_is_reached_again_at_once(crew, web, server, api, how, streaming
     server.drop_idle_connections(how)
     said = crew.tell(web, "again")
     assert web.texts(said)[-1] == "concierge answers: again"
-    assert sum(line.spend.calls for line in crew.store.usage("2027-01")) == 2
+    assert sum(line.spend.calls for line in crew.store.usage.lines("2027-01")) == 2
 
 
 def test_an_identity_provider_is_reached_again(how):

@@ -22,7 +22,7 @@ from threadcrew.domain.messages import Envelope
 from threadcrew.domain.posts import Posted
 from threadcrew.domain.rooms import Entry
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.spending import Spend, Usage, month_of
+from threadcrew.domain.spending import Payer, Spend
 from threadcrew.domain.tasks import State, Task
 from threadcrew.log import log
 from threadcrew.platforms.web import timeline
@@ -157,7 +157,8 @@ def _add_task(store, message, scope, bot, state, at):
     batch.put_conversation(store.conversation(message.address.conversation))
     batch.put_posted(message.address, f"answer-{message.id}", Posted(task.id, bot, TEXT))
     batch.commit()
-    store.charge(Usage(month_of(at), bot, f"{message.address.platform}:{message.author.id}", Spend.of_call(120, 0.001)))
+    payer = Payer(bot, f"{message.address.platform}:{message.author.id}", message.address.room)
+    store.usage.charge(payer, Spend.of_call(120, 0.001), at)
 
 
 def _add_line(store, message, at):

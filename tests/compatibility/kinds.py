@@ -123,7 +123,16 @@ RECORDS = {
     "warning": Kind(keys.warning, str),
 }
 
-UNRELEASED_KEYS = [keys.deferred, keys.listener, keys.MODELS_CHANGED, keys.opens_think, keys.rendition, keys.summary]
+UNRELEASED_KEYS = [
+    keys.daily_usage,
+    keys.room_usage,
+    keys.deferred,
+    keys.listener,
+    keys.MODELS_CHANGED,
+    keys.opens_think,
+    keys.rendition,
+    keys.summary,
+]
 """The functions and constants of `keys` that no release has had. Move them to `RECORDS` before recording the next."""
 
 HOME_FILES = {

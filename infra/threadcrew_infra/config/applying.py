@@ -10,6 +10,7 @@ from cryptography.fernet import InvalidToken
 
 from threadcrew.accounts import members
 from threadcrew.deployment import Deployment
+from threadcrew.domain import caps
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots import Bot, Contents, Edition
 from threadcrew.domain.catalog import Card
@@ -209,8 +210,17 @@ def _note_models_changed(deployment: Deployment) -> None:
 
 
 def _models_in_use(applied: Applied) -> tuple[object, ...]:
+    """With their caps: all that a paused task may be waiting for."""
     keys = {name: applied.model_keys.get(name) for name in applied.settings.models}
-    return applied.settings.models, keys, {name: bot.model for name, (bot, _) in applied.bots.items()}
+    models = applied.settings.models, keys, {name: bot.model for name, (bot, _) in applied.bots.items()}
+    limits = applied.settings.limits
+    return (
+        *models,
+        caps.monthly(limits),
+        limits.person_daily_share,
+        limits.bot_monthly_dollars,
+        limits.room_monthly_dollars,
+    )
 
 
 def _tool_keys(config: Config) -> dict[str, ModelKey]:

@@ -32,7 +32,7 @@ from threadcrew.domain.settings import (
     Provider,
     Retention,
 )
-from threadcrew_infra.config import materials
+from threadcrew_infra.config import caps, materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
 from threadcrew_infra.config.materials import Loaded, Unusable
@@ -311,10 +311,9 @@ class Config(Section):
     @field_validator("limits")
     @classmethod
     def _limits_make_sense(cls, limits: Limits) -> Limits:
-        whole_numbers = asdict(limits)
-        if (cap := whole_numbers.pop("monthly_dollars")) is not None and not 0.01 <= cap <= _LARGEST_LIMIT:
-            raise Mistake(f"write a number from 0.01 to {_LARGEST_LIMIT:,}", "monthly_dollars")
-        for name, value in whole_numbers.items():
+        for name, value in asdict(limits).items():
+            if name in caps.KEYS:
+                continue
             numbers = list(value) if isinstance(value, tuple) else [value]
             if not numbers or numbers != sorted(set(numbers)):
                 raise Mistake("list one or more times in seconds, each later than the one before", name)
@@ -325,7 +324,7 @@ class Config(Section):
             raise Mistake("the wake buffer keeps work for 600 seconds. Write at most that", "wake_window_s")
         if limits.refresh_s > 60:
             raise Mistake("a change has to reach the functions within a minute. Write at most 60", "refresh_s")
-        return limits
+        return caps.checked(limits)
 
     @field_validator("retention")
     @classmethod

@@ -8,6 +8,8 @@ from typing import Any
 import httpx
 
 from threadcrew.accounts import oidc
+from threadcrew.delivery.wording import say_plainly
+from threadcrew.domain import caps
 from threadcrew.domain.files import MB
 from threadcrew.domain.messages import platform_of
 from threadcrew.domain.spending import month_of
@@ -146,20 +148,13 @@ def _bots(stack: Administration) -> Iterator[Finding]:
 
 
 def _cap(stack: Administration) -> Iterator[Finding]:
-    if (cap := stack.deployment.settings.limits.monthly_dollars) is not None:
-        month = month_of(stack.deployment.clock())
-        spent = stack.store.spent(month).dollars
-        detail, fix = (
-            f"${spent:,.2f} of ${cap:,.2f}",
-            f"Raise limits.monthly_dollars, and run {stack.command('apply')}.",
-        )
-        if spent >= WARNING_SHARE * cap:
-            yield (failed if spent >= cap else warning)("monthly cap", detail, fix)
-        elif unknown := sum(line.spend.unpriced for line in stack.store.usage(month)):
-            fix = f"{stack.command('usage')} names their bots. Give their models an input_price and an output_price."
-            yield warning("monthly cap", f"{detail}, and {unknown} calls of unknown cost, which do not count", fix)
-        else:
-            yield ok("monthly cap", detail)
+    cap = caps.monthly(stack.deployment.settings.limits)
+    spent = stack.store.usage.of_month(month_of(stack.deployment.clock()))
+    if (share := cap.share(spent)) >= WARNING_SHARE:
+        used, allowed = (each if isinstance(each, str) else say_plainly(each) for each in cap.amounts(spent))
+        key = "monthly_tokens" if cap.is_met_by_tokens(spent) else "monthly_dollars"
+        fix = f"Raise limits.{key}, and run {stack.command('apply')}."
+        yield (failed if share >= 1 else warning)("monthly cap", f"{used} of {allowed}", fix)
 
 
 def _hosts(stack: Administration) -> Iterator[Finding]:

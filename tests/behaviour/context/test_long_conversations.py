@@ -88,7 +88,7 @@ def test_the_answer_does_not_wait_for_the_summary_and_its_author_pays_for_it(cre
     said = slack.say("so?", after=root)
     crew.deliver(slack, said)
     crew.settle()
-    (usage,) = crew.store.usage(month_of(crew.clock()))
+    (usage,) = crew.store.usage.lines(month_of(crew.clock()))
     assert (posted[0].text, usage.spend.calls) == ("concierge answers: so?", len(crew.model.calls))
 
 

@@ -11,7 +11,7 @@ from tests.crews import question
 from tests.designs import about, change, create, will_design
 from threadcrew.domain.catalog import Outside
 from threadcrew.domain.peers import fingerprint
-from threadcrew.domain.spending import Spend, Usage, month_of
+from threadcrew.domain.spending import Payer, Spend
 from threadcrew.federation import membership
 from threadcrew_infra.problem import Problem
 
@@ -124,7 +124,7 @@ def test_the_console_lists_peers_with_their_state_and_what_waits_for_them(networ
     network.stop("hub")
     save(api, "writer", outside=OPEN)
     network.settle()
-    crew.store.charge(Usage(month_of(crew.clock()), "writer", "peer:globex", Spend.of_call(120, 0.5)), "globex")
+    crew.store.usage.charge(Payer("writer", "peer:globex", "", "globex"), Spend.of_call(120, 0.5), crew.clock())
     listed = api.call("GET", "/peers")
     assert [(each["tokens"], each["dollars"]) for each in listed["peers"]] == [(120, 0.5), (0, 0)]
     assert (listed["name"], listed["hub"]) == ("acme", False)

@@ -6,7 +6,7 @@ from threadcrew.domain.spending import Spend, month_of
 
 
 def usage(crew):
-    return {(line.bot, line.person): line.spend for line in crew.store.usage(month_of(crew.clock()))}
+    return {(line.bot, line.person): line.spend for line in crew.store.usage.lines(month_of(crew.clock()))}
 
 
 def warnings(*chats):
@@ -44,28 +44,11 @@ def test_a_cost_that_a_host_does_not_report_is_unknown(crew, slack, host, end, k
 
 
 def test_each_owner_is_warned_once_at_80_percent_and_once_at_the_cap(crew, slack, telegram):
-    crew.configure(limits={"monthly_dollars": 10})
+    crew.configure(limits={"monthly_dollars": 10, "person_daily_share": 1})
     for crew.price, expected in ((7.9, []), (0.1, [True]), (1, [True]), (1, [True, False])):
         crew.tell(slack, "hello")
         crew.wait(180)
         assert warnings(slack, telegram) == [(Place(room), near) for room in ("D0OLIVIA", "444") for near in expected]
-
-
-@pytest.mark.parametrize("remedy", ["a higher cap", "the next month"])
-def test_at_the_cap_new_work_pauses_with_the_reason_and_can_go_on_later(crew, slack, host, remedy):
-    crew.configure(limits={"monthly_dollars": 1})
-    crew.price = 1
-    chain, hosted = crew.tell(slack, "@researcher @writer go"), crew.tell(slack, "@coder go", "bob")
-    assert (crew.model.bots, host.taken) == (["researcher"], [])
-    assert all("cap of $1.00" in slack.texts(said)[-1] for said in (chain, hosted))
-
-    crew.price = 0
-    if remedy == "a higher cap":
-        crew.configure(limits={"monthly_dollars": 5})
-    else:
-        crew.clock.now += 31 * 24 * 3600
-    crew.tell(slack, "continue", after=chain)
-    assert (crew.model.bots, slack.statuses(chain)[-1]) == (["researcher", "writer", "report"], "done")
 
 
 def test_a_fault_in_the_counting_costs_no_answer(crew, slack, monkeypatch):

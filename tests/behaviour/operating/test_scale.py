@@ -119,5 +119,5 @@ def test_no_partition_is_written_by_every_answer(crew, slack, written):
     answers = [written(crew.tell, slack, "hello", name, room=f"D0{name.upper()}") for name in PEOPLE]
     assert set.intersection(*({key.partition for key in committed | added} for committed, added in answers)) == set()
     month = month_of(crew.clock())
-    assert crew.store.spent(month).microdollars == 1000 * len(PEOPLE)
-    assert [line.person for line in crew.store.usage(month)] == [f"slack:U0{name.upper()}" for name in PEOPLE]
+    assert crew.store.usage.of_month(month).microdollars == 1000 * len(PEOPLE)
+    assert [line.person for line in crew.store.usage.lines(month)] == [f"slack:U0{name.upper()}" for name in PEOPLE]

@@ -101,7 +101,7 @@ def test_every_call_counts_in_the_tasks_tokens_and_the_spend(crew, slack, ask):
     crew.price = 0.01
     crew.model.queue("researcher", SEARCH, SEARCH, "The moon.")
     assert crew.task(crew.tell(slack, "@researcher why?")).tokens == 360
-    assert crew.store.spent("2027-01").microdollars == 30_000
+    assert crew.store.usage.of_month("2027-01").microdollars == 30_000
 
 
 def test_an_attempt_that_runs_out_of_time_has_still_spent_its_tokens(crew, slack, ask):

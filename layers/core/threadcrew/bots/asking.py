@@ -57,6 +57,8 @@ class Cause(Enum):
     CANNOT_FORCE = auto()
     HOPELESS = auto()
     """The model has given no answer, and the same request would end alike."""
+    CAPPED = auto()
+    """It was not sent, because one of our own caps is reached."""
     OTHER = auto()
 
 
@@ -70,6 +72,8 @@ class Failure(NamedTuple):
     retry_after_s: float = 0
     outage: Outage | None = None
     misconfiguration: Misconfiguration | None = None
+    was_cut_off: bool = False
+    """The provider had taken the request on when it broke off, or when we stopped waiting."""
 
     @property
     def was_turned_away(self) -> bool:
@@ -132,9 +136,8 @@ class Reply(NamedTuple):
         if (failure := self.failure) is None:
             return Result(self.text, self.cut_off, notes=self.notes)
         final = failure.cause in (Cause.UNPAID, Cause.TOO_LONG, Cause.HOPELESS)
-        return Result(
-            error=failure.reason, outage=failure.outage, misconfiguration=failure.misconfiguration, final=final
-        )
+        failed = Result(error=failure.reason, outage=failure.outage, misconfiguration=failure.misconfiguration)
+        return failed.but(final=final, is_capped=failure.cause is Cause.CAPPED)
 
     def parsed(self, output: type[Output]) -> Output | Phrase:
         """The reply in the form that was asked for, or else what is wrong with it."""

@@ -1,14 +1,14 @@
 """One attempt's view of the deployment."""
 
-import asyncio
 from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import cached_property, partial
 
 from threadcrew.bots import demo
-from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
+from threadcrew.bots.asking import Asker, Prompt, Reply
 from threadcrew.bots.display import Display
 from threadcrew.bots.failover import Failover, Sleep
+from threadcrew.bots.meter import Meter
 from threadcrew.builds.handover import Fetch
 from threadcrew.deployment import Deployment
 from threadcrew.domain import reading
@@ -27,25 +27,7 @@ from threadcrew.prompts import prompt
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.history import History
 from threadcrew.recall import window
-from threadcrew.tasks import casting
-
-
-class Meter:
-    """Counts what each request to a model costs."""
-
-    def __init__(self, models: Asker) -> None:
-        self._models = models
-        self.spend = Spend()
-
-    async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
-        try:
-            reply = await self._models.ask(model, key, prompt, listener)
-        except asyncio.CancelledError:
-            self.spend += Spend.of_call()  # the provider may still charge for it
-            raise
-        if not (reply.failure and reply.failure.was_turned_away):
-            self.spend += Spend.of_call(reply.tokens, reply.dollars)
-        return reply
+from threadcrew.tasks import casting, ledger
 
 
 class Job:
@@ -60,20 +42,17 @@ class Job:
         """Set to a model's name if the history has outgrown that model's prompt."""
         self.fetch = fetch
         self._contents = Contents(partial(keeping.chunks, deployment, task))
-        self._meter = Meter(models)
-        self._failover = Failover(deployment, self._meter, self.display, sleep, is_in_outage=task.outage is not None)
+        self.meter = Meter(deployment, models, ledger.payer(task))
+        self._failover = Failover(deployment, self.meter, self.display, sleep, is_in_outage=task.outage is not None)
 
     @property
     def spend(self) -> Spend:
-        return self._meter.spend
+        return self.meter.spend
 
     def tell(self, *notes: Phrase | None) -> None:
         """Adds to the notes under the answer, each once."""
         for note in filter(None, notes):
             self.notes += [] if note in self.notes else [note]
-
-    def add_spend(self, spend: Spend) -> None:
-        self._meter.spend += spend
 
     @cached_property
     def now(self) -> datetime:

@@ -16,6 +16,7 @@ from threadcrew.tools.failure import ToolFailure
 
 _LONGEST_DETAIL, _LONGEST_MESSAGE = 300, 4_000
 _LONGEST_WAIT_S = 24 * 3600
+_GATEWAY_TIMEOUTS = (504, 524)
 
 _BY_WORDS = (
     (Cause.TOO_LONG, (0, 400, 413, 422, 500), TOO_LONG_WORDS),
@@ -49,7 +50,7 @@ _BY_TYPE = (
 
 def failure(error: Exception, key: ModelKey) -> Failure:
     if isinstance(error, NoFirstToken):
-        return Failure(phrase("reason.model_silent", seconds=error.seconds), Cause.UNAVAILABLE)
+        return Failure(phrase("reason.model_silent", seconds=error.seconds), Cause.UNAVAILABLE, was_cut_off=True)
     if ours := _our_refusal(error):
         cause = Cause.NO_STREAM if isinstance(ours, NotAStream) else Cause.OTHER
         return Failure(phrase("reason.model_failed", detail=str(ours)), cause)
@@ -61,7 +62,8 @@ def failure(error: Exception, key: ModelKey) -> Failure:
         reason = phrase("reason.model_refused", status=status, detail=detail)
     else:
         reason = phrase("reason.model_failed", detail=detail)
-    return Failure(reason, _cause(error, status, message), status, message, _retry_after_s(error))
+    failed = Failure(reason, _cause(error, status, message), status, message, _retry_after_s(error))
+    return failed._replace(was_cut_off=status in _GATEWAY_TIMEOUTS or _broke_off(error))
 
 
 def cleaned(text: str, key: ModelKey) -> str:
@@ -82,6 +84,14 @@ def _cause(error: Exception, status: int, message: str) -> Cause:
 def _retry_after_s(error: Exception) -> float:
     seconds = (error.retry_after if isinstance(error, errors.ModelAPIError) else None) or 0
     return min(max(seconds, 0), _LONGEST_WAIT_S) if isfinite(seconds) else 0
+
+
+def _broke_off(error: BaseException | None) -> bool:
+    """Whether the request was sent and its response did not come. Each SDK has classes of its own for that."""
+    if error is None:
+        return False
+    is_in_reading = re.match("Read(Timeout|Error)|RemoteProtocolError|ConnectionClosedError", type(error).__name__)
+    return bool(is_in_reading) or _broke_off(error.__cause__)
 
 
 def _our_refusal(error: BaseException | None) -> BaseException | None:

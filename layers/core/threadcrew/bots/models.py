@@ -32,6 +32,7 @@ class Models:
         self._connection = lru_cache(maxsize=8)(connect)
 
     async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        stream = None
         try:
             connection = await asyncio.to_thread(self._connection, model, key)  # the import takes seconds
             messages = list(model_messages.of(prompt, model))
@@ -48,7 +49,8 @@ class Models:
             else:
                 response = await model_request(connection, messages, **options)
         except Exception as error:
-            return Reply(failure=model_errors.failure(error, key))
+            failure = model_errors.failure(error, key)
+            return Reply(failure=failure._replace(was_cut_off=failure.was_cut_off or stream is not None))
         return _reply(response, model, key)
 
 

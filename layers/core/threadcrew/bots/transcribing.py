@@ -3,7 +3,7 @@
 import asyncio
 from typing import NamedTuple
 
-from threadcrew.bots import audio
+from threadcrew.bots import audio, prices
 from threadcrew.bots.asking import Cause, Failure
 from threadcrew.bots.job import Job
 from threadcrew.domain.files import File, Unread
@@ -12,7 +12,6 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import Decline, Misconfiguration, Outage, Result, Spoken, Transcribed
 from threadcrew.domain.settings import TRANSCRIPTION
-from threadcrew.domain.spending import Spend
 from threadcrew.files import keeping, renditions
 
 _SHOWN_CHARS = 1_500
@@ -80,6 +79,7 @@ async def _hear(job: Job, file: File) -> _Heard | Unread | Failure:
     reply = await audio.transcribe(deployment, file.rendition.media_type, content)
     if reply.failure:
         return Unread(file.name, "refused") if reply.failure.cause is Cause.OTHER else reply.failure
-    job.add_spend(Spend.of_call(reply.tokens))
+    # Most endpoints count no tokens for audio. A minute of speech has about 900 characters, and costs as much.
+    job.meter.spend += prices.spend(deployment.settings.transcription, reply.tokens or len(reply.text), 0)
     words = redact_platform_tokens(reply.text)
     return _Heard(renditions.with_transcript(deployment, file, words), words) if words else Unread(file.name, "silent")

@@ -38,6 +38,10 @@ def within_context(prompt: Prompt, model: Model) -> Prompt:
     return prompt if _size(prompt) <= room else _shortened(prompt, room * _HEADROOM) or prompt
 
 
+def estimated_tokens(prompt: Prompt) -> int:
+    return _size(prompt) // _BYTES_A_TOKEN + len(prompt.media) * _TOKENS_A_FILE
+
+
 def shorter(prompt: Prompt) -> Prompt | None:
     """For a prompt that the provider has refused as too long. None if nothing more can go."""
     return _shortened(prompt, _size(prompt) * _AFTER_A_REFUSAL)

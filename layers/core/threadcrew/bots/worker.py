@@ -8,13 +8,15 @@ from functools import cached_property, partial
 from threadcrew.bots import builder, concierge, crew, designer, planner, report, scheduler, summariser, trial
 from threadcrew.bots.asking import Asker, Listener, Prompt, Reply
 from threadcrew.bots.failover import Sleep
-from threadcrew.bots.job import Job, Meter
+from threadcrew.bots.job import Job
+from threadcrew.bots.meter import Meter
 from threadcrew.builds import handover
 from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.results import Result
 from threadcrew.domain.settings import CONCIERGE, TRANSCRIPTION, Model, ModelKey
+from threadcrew.domain.spending import Payer
 from threadcrew.domain.trials import Trial
 from threadcrew.files.making import with_written_files
 from threadcrew.recall import window
@@ -71,8 +73,9 @@ class Worker:
                 )
             )
         finally:
+            job.meter.close()
             if job.spend.calls:
-                ledger.charge(self._deployment, task, job.spend)
+                ledger.note_charge(self._deployment, task, job.spend)
         if model := job.summarises_with:
             wanted = partial(summaries.commission, task=task, model=model, room=window.room_for(job.model(model)))
             if commit(self._deployment, wanted)[0]:
@@ -82,14 +85,16 @@ class Worker:
         summary = commit(self._deployment, partial(summaries.begin, conversation=conversation))[0]
         if summary is None or (commission := summary.commission) is None:
             return
-        meter = Meter(self._models)
+        payer = Payer(commission.bot, commission.person, summary.address.room)
+        if ledger.reached_cap(self._deployment, payer):
+            return
+        meter = Meter(self._deployment, self._models, payer)
         work = summariser.bring_up_to_date(self._deployment, meter, summary, commission)
         try:
             with suppress(TimeoutError):  # it stays due, and goes on from the last portion
                 self._loop.run_until_complete(asyncio.wait_for(work, seconds_left() - _TIME_TO_CHARGE_S))
         finally:
-            if meter.spend.calls:
-                ledger.add_usage(self._deployment, commission.bot, commission.person, meter.spend)
+            meter.close()
 
     def close(self) -> None:
         self._loop.run_until_complete(self._loop.shutdown_asyncgens())

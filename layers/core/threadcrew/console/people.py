@@ -24,7 +24,7 @@ def known(deployment: Deployment, cursor: str | None, limit: int) -> Page[Person
     store = deployment.store
 
     def askers(until: float) -> Iterator[tuple[float, Person | None]]:
-        identities = sorted({line.person for line in store.usage(month_of(deployment.clock()))}, reverse=True)
+        identities = sorted({line.person for line in store.usage.lines(month_of(deployment.clock()))}, reverse=True)
         ranked = [(rank, each) for rank, each in enumerate(identities, 1) if rank <= until]
         while some := ranked[-100:]:
             del ranked[-100:]

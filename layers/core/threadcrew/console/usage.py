@@ -16,7 +16,7 @@ class Totals(NamedTuple):
 
 
 def totals(store: Store, month: str) -> Totals:
-    lines = [line for earlier in _months_up_to(month) for line in store.usage(earlier)]
+    lines = [line for earlier in _months_up_to(month) for line in store.usage.lines(earlier)]
     of_month = [line for line in lines if line.month == month]
     return Totals(_by("bot", of_month), _by("person", of_month), _by("month", lines))
 

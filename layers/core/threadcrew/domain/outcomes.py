@@ -67,11 +67,11 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
 def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     result = (task.attempt and task.attempt.result) or Result()
     audit = Audit("failed", bot=task.bot, attempt=task.attempts, reason=reason.key)
-    # After these two the step goes on from its transcript, so it does not matter whether it has acted.
+    # After these the step goes on from its transcript, so it does not matter whether it has acted.
     if result.outage:
         return outages.back_off(task, result.outage, reason, now, limits)
     task = task.but(outage=None)
-    if result.misconfiguration:
+    if result.misconfiguration or result.is_capped:
         waiting = task.but(attempt=None, misconfiguration=result.misconfiguration)
         return change(waiting, audit).then(lambda task: moves.pause(task, reason))
     sent_back = None if result.fault is None else Result(result.text[:_SENT_BACK_CHARS], fault=result.fault)

@@ -196,6 +196,8 @@ class Result(Record, frozen=True):
     error: Phrase | None = None
     outage: Outage | None = None
     misconfiguration: Misconfiguration | None = None
+    is_capped: bool = False
+    """`error` names a cap on spending that was reached in mid-step."""
     final: bool = False
     """Another attempt would fail alike."""
     fault: str | None = None

@@ -1,6 +1,6 @@
 """The applied configuration, as the functions read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from threadcrew.domain.record import Record
@@ -57,6 +57,12 @@ class Limits:
     calls_per_peer: int = 10
     refresh_s: int = 30
     monthly_dollars: float | None = None
+    monthly_tokens: int | None = None
+    """Without these two, `domain/caps.py` has the defaults."""
+    person_daily_share: float = 0.25
+    bot_monthly_dollars: dict[str, float] = field(default_factory=dict)
+    room_monthly_dollars: dict[str, float] = field(default_factory=dict)
+    free_hosts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,18 @@ class Spend(Record, frozen=True):
     """Calls whose tokens are unknown."""
     unpriced: int = 0
     """Calls whose cost is unknown."""
+    unpriced_tokens: int = 0
 
     @classmethod
     def of_call(cls, tokens: int = 0, dollars: float | None = None) -> "Spend":
-        return cls(1, tokens, round((dollars or 0) * 1e6), int(not tokens), int(dollars is None))
+        is_unpriced = int(dollars is None)
+        return cls(1, tokens, round((dollars or 0) * 1e6), int(not tokens), is_unpriced, is_unpriced * tokens)
 
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+
+    def __sub__(self, other: "Spend") -> "Spend":
+        return Spend(*(ours - theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
 
     @property
     def dollars(self) -> float:
@@ -37,6 +42,16 @@ class Spend(Record, frozen=True):
         return self.dollars if self.unpriced < self.calls else None
 
 
+class Payer(Record, frozen=True):
+    """All that a cost is charged to."""
+
+    bot: str
+    person: str
+    """As "platform:id"."""
+    room: str
+    peer: str | None = None
+
+
 class Usage(Record, frozen=True):
     month: str
     bot: str
@@ -47,3 +62,7 @@ class Usage(Record, frozen=True):
 
 def month_of(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m")
+
+
+def day_of(moment: float) -> int:
+    return datetime.fromtimestamp(moment, UTC).day

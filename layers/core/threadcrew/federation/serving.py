@@ -57,7 +57,7 @@ def undeliverable(failure: Failure, answer: wire.Answered) -> None:
 def over_limit(transaction: Transaction, peer: str) -> Phrase | None:
     """Asked of each call, and before each of its attempts."""
     rules = transaction.settings.federation.rules_for(peer)
-    spent = transaction.store.spent_for(peer, month_of(transaction.now))
+    spent = transaction.store.usage.of_peer(peer, month_of(transaction.now))
     is_reached = spent.dollars >= rules.monthly_dollars or spent.tokens >= rules.monthly_tokens
     return phrase("reason.peer_limit", peer=peer) if is_reached else None
 

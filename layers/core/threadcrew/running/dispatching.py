@@ -11,8 +11,7 @@ from threadcrew.domain.tasks import State, Task
 from threadcrew.federation import calling, serving
 from threadcrew.hosts import mailbox
 from threadcrew.making import provisioning
-from threadcrew.running import cap
-from threadcrew.tasks import casting, endings
+from threadcrew.tasks import casting, endings, ledger
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -25,7 +24,8 @@ def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, li
         return moves.pause(task, why)
     if task.current.role is Role.PROVISION:
         return provisioning.carry_out(at, task)
-    why = cap.objection(deployment) or (serving.over_limit(at, task.caller.peer) if task.caller else None)
+    why = ledger.reached_cap(deployment, ledger.payer(task))
+    why = why or (serving.over_limit(at, task.caller.peer) if task.caller else None)
     return moves.pause(task, why) if why else _send(at, task, now, limits)
 
 

@@ -34,8 +34,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
     deployment.send([*map(Nudge, overdue.conversations), *map(Check, overdue.installations[:_CHECKS_A_MINUTE])])
     deployment.send(map(RetryDeferred, overdue.deferred))
     deployment.send(map(Mail, overdue.peers))
-    if overdue.summaries and not cap.objection(deployment):
-        deployment.send(map(Summarise, overdue.summaries))
+    deployment.send(map(Summarise, overdue.summaries))
     for schedule_id in overdue.schedules:
         if seconds_left() < 15:
             break

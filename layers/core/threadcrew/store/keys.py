@@ -240,6 +240,14 @@ def total_usage(month: str, shard: int) -> Key:
     return Key(usage(month, shard).partition, "TOTAL")
 
 
+def daily_usage(month: str, day: int, person: str) -> Key:
+    return Key(usage(month, usage_shard(person)).partition, f"DAY#{day:02d}#{person}#")
+
+
+def room_usage(month: str, room: str) -> Key:
+    return Key(usage(month, usage_shard(room)).partition, f"ROOM#{room}#")
+
+
 def peer_usage(month: str, name: str) -> Key:
     return Key(f"USAGE#{month}", f"PEER#{name}#")
 

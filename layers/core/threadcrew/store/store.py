@@ -1,6 +1,5 @@
 """Reading records. Writing goes through a `Batch`."""
 
-import heapq
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -30,7 +29,6 @@ from threadcrew.domain.rooms import Entry, Room
 from threadcrew.domain.routing import REFERENCE
 from threadcrew.domain.schedules import Schedule
 from threadcrew.domain.settings import Model, Preferences, Settings
-from threadcrew.domain.spending import Spend, Usage
 from threadcrew.domain.tasks import FinishedStep, Task, task_id
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.store import keys
@@ -48,6 +46,7 @@ from threadcrew.store.rooms import Rooms
 from threadcrew.store.schedules import Schedules
 from threadcrew.store.sharing import SharedRooms
 from threadcrew.store.table import Table
+from threadcrew.store.usage import Usages
 
 if TYPE_CHECKING:
     from threadcrew.domain.call_letters import Ending
@@ -94,6 +93,7 @@ class Store(Reader):
         self.shared = SharedRooms(table)
         self.deferred = DeferredQueues(table)
         self.history = Histories(table)
+        self.usage = Usages(table)
         self.expiry = Expiry(table)
 
     def batch(self, now: float) -> Batch:
@@ -321,33 +321,6 @@ class Store(Reader):
         """Newest first."""
         listed = self._listed(keys.AUDIT_EVENTS, list[AuditEvent], lambda events: events[0].at, since, until)
         return (event for events in listed for event in reversed(events))
-
-    # Usage
-
-    def charge(self, usage: Usage, for_peer: str | None = None) -> None:
-        counts, shard = msgspec.to_builtins(usage.spend), keys.usage_shard(usage.person)
-        if for_peer:
-            self._table.add(keys.peer_usage(usage.month, for_peer), counts)
-        if usage.spend.microdollars:
-            self._table.add(keys.total_usage(usage.month, shard), {"microdollars": usage.spend.microdollars})
-        self._table.add(keys.usage(usage.month, shard, usage.bot, usage.person), counts)
-
-    def spent(self, month: str) -> Spend:
-        """Only its dollars."""
-        shards = (self._table.counts(keys.total_usage(month, shard)) for shard in range(keys.USAGE_SHARDS))
-        return sum((Spend(**counts) for shard in shards for _, counts in shard), Spend())
-
-    def spent_for(self, peer: str, month: str) -> Spend:
-        return sum((Spend(**counts) for _, counts in self._table.counts(keys.peer_usage(month, peer))), Spend())
-
-    def usage(self, month: str) -> Iterator[Usage]:
-        shards = (self._table.counts(keys.usage(month, shard)) for shard in range(keys.USAGE_SHARDS))
-        for key, counts in heapq.merge(*shards, key=lambda line: line[0].sort):
-            _, bot, person = key.sort.split("#", 2)
-            yield Usage(month, bot, person, Spend(**counts))
-
-    def warnings(self, month: str) -> set[str]:
-        return set(self._query(keys.warning(month), str))
 
     # Limits. Each counts no further than it has to.
 

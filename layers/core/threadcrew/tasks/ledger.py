@@ -1,8 +1,10 @@
 """What is written down about a task outside its transactions. A failure here never fails the work."""
 
 from threadcrew.deployment import Deployment
+from threadcrew.domain import caps
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.spending import Spend, Usage, month_of
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.spending import Payer, Spend, month_of
 from threadcrew.domain.tasks import Task
 from threadcrew.log import log, log_audit
 
@@ -20,17 +22,43 @@ def note(deployment: Deployment, task: Task, audit: Audit) -> None:
 
 
 def charge(deployment: Deployment, task: Task, spend: Spend) -> None:
-    """For the task's current attempt. All conversations share the month's counts, so no transaction may hold them."""
-    add_usage(deployment, task.bot, payer(task), spend, task.caller.peer if task.caller else None)
+    """For the task's current attempt."""
+    add_usage(deployment, payer(task), spend, deployment.clock())
+    note_charge(deployment, task, spend)
+
+
+def note_charge(deployment: Deployment, task: Task, spend: Spend) -> None:
     note(deployment, task, Audit("charged", tokens=spend.known_tokens, dollars=spend.known_dollars))
 
 
-def add_usage(deployment: Deployment, bot: str, person: str, spend: Spend, for_peer: str | None = None) -> None:
+def add_usage(deployment: Deployment, payer: Payer, spend: Spend, at: float) -> None:
+    """All conversations share the month's counts, so no transaction may hold them."""
     try:
-        deployment.store.charge(Usage(month_of(deployment.clock()), bot, person, spend), for_peer)
+        deployment.store.usage.charge(payer, spend, at)
     except Exception:
-        log.exception("usage not stored", bot=bot)
+        log.exception("usage not stored", bot=payer.bot)
 
 
-def payer(task: Task) -> str:
-    return f"{task.address.platform}:{task.author.id}"
+def payer(task: Task) -> Payer:
+    peer = task.caller.peer if task.caller else None
+    return Payer(task.bot, f"{task.address.platform}:{task.author.id}", task.scope.room, peer)
+
+
+def reached_cap(deployment: Deployment, payer: Payer) -> Phrase | None:
+    """Why no model may be asked at their cost."""
+    limits = deployment.settings.limits
+    found = (cap.objection(_spent(deployment, cap.subject, payer), payer) for cap in caps.caps_of(payer, limits))
+    return next(filter(None, found), None)
+
+
+def _spent(deployment: Deployment, subject: caps.Subject, payer: Payer) -> Spend:
+    store, now = deployment.store, deployment.clock()
+    match subject:
+        case "monthly":
+            return store.usage.of_month(month_of(now))
+        case "bot":
+            return store.usage.of_bot(payer.bot, month_of(now))
+        case "room":
+            return store.usage.of_room(payer.room, month_of(now))
+        case "person":
+            return store.usage.of_day(store.person(payer.person).identities, now)

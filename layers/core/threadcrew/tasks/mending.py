@@ -1,14 +1,15 @@
-"""Continues the tasks that were paused for a model's configuration, once that has changed."""
+"""Continues the tasks that were paused for a model's configuration or at a cap, once that has changed."""
 
 from collections.abc import Callable
 from functools import partial
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import orders
+from threadcrew.domain import caps, orders
 from threadcrew.domain.audit import SYSTEM
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.messages import Author
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.tasks import State, Task
+from threadcrew.tasks import ledger
 from threadcrew.tasks.committing import transition
 from threadcrew.tasks.transaction import Transaction
 
@@ -23,15 +24,17 @@ def resume_mended(deployment: Deployment, has_time: Callable[[], bool] = lambda:
     for task in deployment.store.unfinished_tasks():
         if not has_time():
             return
-        if _is_mended(task, changed_at):
-            transition(deployment, task.id, partial(_resume, changed_at))
+        if _is_mended(deployment, task, changed_at):
+            transition(deployment, task.id, partial(_resume, deployment, changed_at))
 
 
-def _resume(changed_at: float, task: Task, transaction: Transaction) -> Change:
-    if not _is_mended(task, changed_at):
+def _resume(deployment: Deployment, changed_at: float, task: Task, transaction: Transaction) -> Change:
+    if not _is_mended(deployment, task, changed_at):
         return change(task)
     return orders.resume(task, Author(SYSTEM, SYSTEM), transaction.now)
 
 
-def _is_mended(task: Task, changed_at: float) -> bool:
+def _is_mended(deployment: Deployment, task: Task, changed_at: float) -> bool:
+    if task.state is State.PAUSED and caps.is_objection(task.reason):
+        return ledger.reached_cap(deployment, ledger.payer(task)) is None
     return task.misconfiguration is not None and task.misconfiguration.models_changed_at != changed_at

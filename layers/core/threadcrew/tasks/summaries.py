@@ -11,7 +11,7 @@ def commission(transaction: Transaction, task: Task, model: str, room: int) -> b
     summary = transaction.store.history.summary(task.address)
     if summary.due_at is not None:
         return False
-    wanted = summary.commissioned(Commission(model, task.bot, ledger.payer(task), room), transaction.now)
+    wanted = summary.commissioned(Commission(model, task.bot, ledger.payer(task).person, room), transaction.now)
     transaction.also(lambda batch: batch.put_summary(wanted))
     return True
 

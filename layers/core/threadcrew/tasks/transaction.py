@@ -141,7 +141,8 @@ class Transaction:
         for task in self._tasks.values():
             if (stored := self._stored_tasks.get(task.id)) and stored.runs_on_host and not task.runs_on_host:
                 result = (task.attempt and task.attempt.result) or Result()
-                ledger.charge(self._deployment, stored, Spend.of_call(result.tokens, result.dollars))
+                dollars = 0 if stored.with_host in self.limits.free_hosts else result.dollars
+                ledger.charge(self._deployment, stored, Spend.of_call(result.tokens, dollars))
         return list(dict.fromkeys(signals + self._signals))
 
     def _subjects(self) -> list[str]:

@@ -207,8 +207,8 @@ def test_a_peer_spends_no_more_than_its_monthly_limit(network, acme, globex, cha
     first, _, third = ask(), ask(), ask()
     assert "used up what globex spends on our calls in a month" in said_last(chat, third)
     month = month_of(network.clock())
-    assert (len(globex.model.calls), globex.store.spent_for("acme", month).dollars) == (2, 0.5)
-    assert (globex.store.spent_for("acm", month).calls, acme.store.spent(month).dollars) == (0, 0)
+    assert (len(globex.model.calls), globex.store.usage.of_peer("acme", month).dollars) == (2, 0.5)
+    assert (globex.store.usage.of_peer("acm", month).calls, acme.store.usage.of_month(month).dollars) == (0, 0)
     assert acme.task(first).tokens == 120
     network.clock.now += 31 * 24 * 3600
     ask("continue", after=third)
@@ -232,7 +232,7 @@ def test_a_bot_on_a_host_works_once_the_host_is_bound_to_the_peer(network, globe
     away.finish("THE-CODE", tokens=50)
     network.settle()
     assert (said_last(chat, said).endswith("THE-CODE"), chat.showing("laptop"), chat.showing("/srv")) == (True, [], [])
-    assert (globex.store.spent_for("acme", month_of(network.clock())).tokens, is_at_rest(network)) == (50, True)
+    assert (globex.store.usage.of_peer("acme", month_of(network.clock())).tokens, is_at_rest(network)) == (50, True)
 
 
 def test_a_hosts_answer_that_begins_with_a_name_arrives_though_it_has_used_up_the_limit(

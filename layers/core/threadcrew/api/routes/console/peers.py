@@ -46,7 +46,7 @@ def list_peers() -> Peers:
 
 def _peer(call: Call, known: standing.Standing) -> Peer:
     peer, state, waiting, oldest = known
-    spend = call.store.spent_for(peer.name, month_of(call.deployment.clock()))
+    spend = call.store.usage.of_peer(peer.name, month_of(call.deployment.clock()))
     return Peer(
         name=peer.name,
         fingerprint=fingerprint(peer.first_key),

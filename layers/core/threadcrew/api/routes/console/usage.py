@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from threadcrew.api.call import an_owners
 from threadcrew.api.routes.console.fields import Cost
 from threadcrew.console import usage
+from threadcrew.domain import caps
 from threadcrew.domain.spending import month_of
 
 Month = Annotated[str | None, Query(pattern=r"^2[0-9]{3}-(0[1-9]|1[0-2])$", description="Default: this one, in UTC.")]
@@ -28,7 +29,7 @@ class MonthsCost(Cost):
 
 class Usage(BaseModel):
     month: str
-    cap_dollars: float | None
+    cap_dollars: float
     by_bot: list[BotsCost]
     by_person: list[PersonsCost]
     by_month: list[MonthsCost] = Field(description="Those of the twelve up to it in which a model was called.")
@@ -41,7 +42,7 @@ def show_usage(month: Month = None) -> Usage:
     totals = usage.totals(call.store, month)
     return Usage(
         month=month,
-        cap_dollars=call.store.settings().limits.monthly_dollars,
+        cap_dollars=caps.monthly(call.store.settings().limits).dollars,
         by_bot=[BotsCost.of(spend, bot=name) for name, spend in totals.by_bot.items()],
         by_person=[PersonsCost.of(spend, person=name) for name, spend in totals.by_person.items()],
         by_month=[MonthsCost.of(spend, month=name) for name, spend in totals.by_month.items()],

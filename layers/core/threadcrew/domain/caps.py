@@ -1,0 +1,61 @@
+"""The caps on what models cost. Each has two measures: dollars, and the tokens of models without a price."""
+
+from typing import Literal, NamedTuple
+
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.spending import Payer, Spend
+
+MONTHLY_DOLLARS = 100
+TOKENS_A_DOLLAR = 200_000
+"""A cap on tokens that is not set allows what its dollars would buy at $5 for a million."""
+
+Subject = Literal["monthly", "person", "bot", "room"]
+
+
+class Cap(NamedTuple):
+    subject: Subject
+    dollars: float
+    tokens: int
+
+    def share(self, spend: Spend) -> float:
+        """How much of it is used, by the measure that has more used."""
+        return max(spend.dollars / self.dollars, spend.unpriced_tokens / self.tokens)
+
+    def is_met_by_tokens(self, spend: Spend) -> bool:
+        return spend.unpriced_tokens / self.tokens > spend.dollars / self.dollars
+
+    def amounts(self, spend: Spend) -> tuple[str | Phrase, ...]:
+        """What is spent and what is allowed, in that measure, for a text."""
+        if self.is_met_by_tokens(spend):
+            return tuple(phrase("cap.tokens", count=f"{count:,}") for count in (spend.unpriced_tokens, self.tokens))
+        return f"${spend.dollars:,.2f}", f"${self.dollars:,.2f}"
+
+    def objection(self, spend: Spend, payer: Payer) -> Phrase | None:
+        if self.share(spend) < 1:
+            return None
+        name = "token" if self.subject == "monthly" and self.is_met_by_tokens(spend) else self.subject
+        return phrase(f"reason.{name}_cap", cap=self.amounts(spend)[1], bot=payer.bot)
+
+
+def monthly(limits: Limits) -> Cap:
+    dollars = limits.monthly_dollars or MONTHLY_DOLLARS
+    return Cap("monthly", dollars, limits.monthly_tokens or _tokens_for(dollars))
+
+
+def caps_of(payer: Payer, limits: Limits) -> list[Cap]:
+    whole, share = monthly(limits), limits.person_daily_share
+    own: dict[Subject, float | None] = {
+        "bot": limits.bot_monthly_dollars.get(payer.bot),
+        "room": limits.room_monthly_dollars.get(payer.room),
+    }
+    daily = Cap("person", whole.dollars * share, max(round(whole.tokens * share), 1))
+    return [whole, *(Cap(subject, most, _tokens_for(most)) for subject, most in own.items() if most), daily]
+
+
+def is_objection(reason: Phrase | None) -> bool:
+    return reason is not None and reason.key.endswith("_cap")
+
+
+def _tokens_for(dollars: float) -> int:
+    return round(dollars * TOKENS_A_DOLLAR)
