@@ -58,6 +58,16 @@ def test_the_child_cannot_touch_a_state_directory_even_on_its_import_path(attemp
     assert attempt(act.format(key=str(key))) == "PermissionError"
 
 
+def test_the_child_can_import_a_package_whose_files_are_links(with_reader, tmp_path, monkeypatch):
+    for name in ("linked.py", "linked-1.dist-info/METADATA"):
+        for folder in ("cache", "site"):
+            (tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "cache" / name).write_text("answer = 42")
+        (tmp_path / "site" / name).symlink_to(tmp_path / "cache" / name)
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert with_reader("__import__('linked').answer").text == "42"
+
+
 def test_the_child_cannot_connect_to_the_engine_or_read_its_environment(attempt):
     with socket.create_server(("127.0.0.1", 0)) as engine:
         assert attempt(f"socket.socket().connect({engine.getsockname()})") == "PermissionError"

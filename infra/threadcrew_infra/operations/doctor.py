@@ -9,6 +9,7 @@ import httpx
 
 from threadcrew.accounts import oidc
 from threadcrew.delivery.wording import say_plainly
+from threadcrew.documents import confinement
 from threadcrew.domain import caps
 from threadcrew.domain.files import MB
 from threadcrew.domain.messages import platform_of
@@ -58,7 +59,7 @@ def examine(stack: Administration) -> Iterator[Finding]:
 
 def _of_its_engine(stack: Administration) -> dict[str, Callable[[Any], Iterator[Finding]]]:
     if isinstance(stack, EmbeddedAdministration):
-        return {"disk": _disk}
+        return {"disk": _disk, "converter": _converter}
     return {"stack": aws_checks.status, "lambda quota": aws_checks.quota, "dead letters": aws_checks.dead_letters}
 
 
@@ -67,6 +68,14 @@ def _disk(stack: EmbeddedAdministration) -> Iterator[Finding]:
     detail = f"{free // MB:,} MB are free for {stack.state.path}"
     fix = "Make room. On a full disk, new messages are refused."
     yield ok("disk", detail) if free >= _ENOUGH_FREE_BYTES else warning("disk", detail, fix)
+
+
+def _converter(_: EmbeddedAdministration) -> Iterator[Finding]:
+    if confinement.is_possible():
+        yield ok("converter", "the kernel confines it")
+    else:
+        detail = "it cannot be confined, so a flaw in a parser could expose the state directory"
+        yield warning("converter", detail, "Use a Linux kernel with Landlock, on x86_64 or aarch64.")
 
 
 def platform(stack: Administration, name: str, url: str | None) -> Iterator[Finding]:

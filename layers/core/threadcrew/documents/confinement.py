@@ -12,7 +12,8 @@ import threadcrew
 
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/nix/store", "/etc/ld.so.cache"),
-    *("/System/Library", "/System/Volumes/Preboot", "/opt/homebrew/Cellar", "/usr/local/Cellar"),
+    *("/System/Library", "/System/Volumes/Preboot", "/opt/local/lib"),
+    *("/opt/homebrew/Cellar", "/usr/local/Cellar", "/home/linuxbrew/.linuxbrew/Cellar"),
     *("/usr/share/fonts", "/Library/Fonts", "/usr/share/zoneinfo", "/sys/devices/system/cpu", "/dev/urandom"),
 )
 """Shared libraries on Linux and on macOS, and what the readers look up."""
@@ -26,6 +27,13 @@ def confine() -> None:
     """Call it before a thread is started."""
     readable = [path.resolve() for path in (*map(Path, _SYSTEM), *_code()) if path.exists()]
     (_with_seatbelt if sys.platform == "darwin" else _with_landlock)(readable)
+
+
+def is_possible() -> bool:
+    try:
+        return sys.platform == "darwin" or get_abi_version() > 0
+    except (LandlockError, OSError):
+        return False
 
 
 def _with_landlock(readable: list[Path]) -> None:
@@ -44,7 +52,12 @@ def _with_seatbelt(readable: list[Path]) -> None:
         raise OSError("macOS has refused the converter's sandbox")
 
 
-def _code() -> list[Path]:
-    """Not all of `sys.path`, which can include a working directory with a state directory in it."""
-    installed = [folder for folder in map(Path, sys.path) if any(folder.glob("*.dist-info"))]
-    return [Path(sys.base_prefix, sys.platlibdir), Path(threadcrew.__file__).parent, *installed]
+def _code() -> set[Path]:
+    """Not all of `sys.path`, which can include a working directory with a state directory in it.
+
+    An installer may have linked each file of a package to a folder in its cache.
+    """
+    records = [record for folder in sys.path for record in Path(folder).glob("*.dist-info/METADATA")]
+    linked = {record.resolve().parents[1] for record in records if record.is_symlink()}
+    installed = {record.parents[1] for record in records}
+    return {Path(sys.base_prefix, sys.platlibdir), Path(threadcrew.__file__).parent, *installed, *linked}

@@ -37,7 +37,7 @@ def _guarded(
         return Conversion(media_type, problem=unreadable.problem)
     except MemoryError:
         return Conversion(media_type, problem="too_large")
-    except (ImportError, KeyboardInterrupt, SystemExit):
+    except (ImportError, PermissionError, KeyboardInterrupt, SystemExit):  # none is the file's fault
         raise
     except BaseException:  # each library has errors of its own, and a panic in Rust is no `Exception`
         return Conversion(media_type, problem="damaged")
