@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.behaviour.discord.listener import Listener
-from tests.fakes.discord import BOTS_ROLE, GENERAL, STAFF
+from tests.fakes.discord import BOTS_ROLE, ELSEWHERE, GENERAL, RANDOM, STAFF
 from tests.simulation import Clock, Simulation
 from tests.stack import until
 from threadcrew_infra.listening.discord import checkpoints, missed
@@ -76,13 +76,13 @@ def test_an_author_has_their_roles_and_one_who_has_left_gets_no_answer(crew, dis
 
 def test_a_busy_channel_and_archived_threads_are_read_to_their_ends(crew, discord, run, go_back, monkeypatch):
     monkeypatch.setattr(missed, "_PAGE", 2)
-    go_back(5 * HOUR)
+    go_back(HOUR / 2)
     for _ in range(5):
         root = discord.say("chatter", thread=False, mention=False)
     discord.say("in the channel", thread=False)
     for n in range(6):
         said = discord.say(f"archived {n}", after=discord.thread_under(root, private=True) if n % 2 else None)
-        discord.channels[said.place.thread].archived_at = discord.clock() + HOUR + n
+        discord.channels[said.place.thread].archived_at = discord.clock() + n
     discord.clock = crew.clock
     run()
     assert sorted(requests(crew)) == [*(f"archived {n}" for n in range(6)), "in the channel"]
@@ -90,10 +90,41 @@ def test_a_busy_channel_and_archived_threads_are_read_to_their_ends(crew, discor
 
 def test_a_restored_backup_answers_nothing_again(crew, discord, run, go_back):
     go_back(HOUR / 2)
-    answered, _ = discord.say("answered since the backup"), discord.say("new")
-    discord.reactions[answered.id], discord.clock = {"✅"}, crew.clock
+    answered, received = discord.say("answered since the backup"), discord.say("only received")
+    discord.reactions, discord.clock = {answered.id: {"✅"}, received.id: {"👀"}}, crew.clock
     run()
-    assert requests(crew) == ["new"]
+    assert requests(crew) == ["only received"]
+
+
+def test_a_backlog_is_not_refused_for_coming_all_at_once(crew, discord, run, go_back):
+    go_back(HOUR)
+    for n in range(6):
+        discord.say(f"@{('writer', 'editor')[n % 2]} {n}", thread=False)
+    discord.clock = crew.clock
+    run()
+    assert requests(crew) == list("012345")
+
+
+def test_a_guild_that_is_down_is_read_by_a_later_listener(crew, discord, run, go_back, tmp_path):
+    go_back(HOUR)
+    discord.say(f"<@&{BOTS_ROLE}> missed", mention=False)
+    discord.clock = crew.clock
+    discord.go_down()
+    with (listener := Listener(crew, discord, tmp_path)).running():
+        listener.passes_on(discord.say("elsewhere", room=ELSEWHERE))
+    discord.unavailable.clear()
+    run()
+    assert requests(crew) == ["missed"]
+
+
+def test_a_rate_limit_on_catching_up_holds_up_no_live_mention(crew, discord, run, go_back, tmp_path):
+    go_back(HOUR)
+    discord.say("missed", thread=False)
+    discord.clock = crew.clock
+    discord.fail("look", *["429"] * 100)
+    with (listener := Listener(crew, discord, tmp_path)).running():
+        listener.passes_on(discord.say("live", room=RANDOM, thread=False))
+    assert requests(crew) == ["live"]
 
 
 def test_what_is_over_a_week_old_is_named_as_lost(crew, discord, run, go_back, caplog):

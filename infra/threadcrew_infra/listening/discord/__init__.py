@@ -1,6 +1,7 @@
 """Discord's Gateway. It takes no acknowledgement and sends nothing twice, so an event goes to the disk first.
 
-The stack keeps the listener's last checkpoint. A new session first passes on what was said since then.
+The stack keeps the listener's last checkpoint. A new session also passes on what was said since then, and makes no
+checkpoint before it has.
 """
 
 import asyncio
@@ -46,7 +47,7 @@ async def listen(setup: DiscordSetup, ingress: Ingress, folder: Path) -> None:
     with closing(Spool(folder / f"discord-{setup.app.id}.sqlite")) as spool:
         client = _Client(setup, ingress, spool, reads_content=reads_content)
         async with logged_in(client, setup.credentials):
-            running = [asyncio.create_task(client.connect()), asyncio.create_task(client.forward())]
+            running = [asyncio.create_task(work) for work in (client.connect(), client.forward(), client.catch_up())]
             try:
                 await next(asyncio.as_completed(running))
             except discord.ConnectionClosed as closed:
@@ -65,8 +66,10 @@ class _Client(discord.Client):
         self._spool = spool
         self._sieve = Sieve(setup.app.user_id, self._our_role)
         self._checkpoints = Checkpoints()
-        self._behind: dict[str, float] | None = None
-        """The guilds that are still to be read, and from when on. None until this run's first session."""
+        self._behind: dict[str, MissedMessages] | None = None
+        """The guilds that are still to be read. None until this run's first session."""
+        self._held_checkpoint: dict[str, Any] | None = None
+        self._has_checkpoint = asyncio.Event()
 
     async def on_socket_raw_receive(self, frame: str) -> None:
         for kind, data in self._sieve.events_in(frame):
@@ -83,9 +86,23 @@ class _Client(discord.Client):
             event = json.loads(await self._spool.oldest())
             if event["t"] == "READY":
                 self._fall_behind(event, float(await self._pass_on(event) or 0))
-            elif event["t"] != CHECKPOINT or await self._has_caught_up():
+            elif event["t"] != CHECKPOINT:
                 await self._pass_on(event)
+            elif self._behind is not None:
+                self._held_checkpoint = event
+                self._has_checkpoint.set()
             self._spool.drop_oldest()
+
+    async def catch_up(self) -> None:
+        """Apart from the live events, which it must not hold up. What fails is tried again at the next checkpoint."""
+        while await self._has_checkpoint.wait():
+            self._has_checkpoint.clear()
+            behind = self._behind or {}
+            for guild_id, missed in list(behind.items()):
+                if await self._pass_on_missed(guild_id, missed):
+                    del behind[guild_id]
+            if self._held_checkpoint and not self._behind:
+                await self._pass_on(self._held_checkpoint)
 
     async def _pass_on(self, event: dict[str, Any]) -> bytes:
         event |= await self._whereabouts(msgspec.convert(event["d"], Where))
@@ -93,27 +110,23 @@ class _Client(discord.Client):
 
     def _fall_behind(self, ready: dict[str, Any], heard_until: float) -> None:
         """An app's first listener has missed nothing."""
-        since = max(heard_until - _OVERLAP_S, ready["at"] - _LOOKS_BACK_S)
-        self._behind = {guild["id"]: since for guild in ready["d"]["guilds"]} if heard_until else {}
+        since, guilds = max(heard_until - _OVERLAP_S, ready["at"] - _LOOKS_BACK_S), ready["d"]["guilds"]
+        missed = {guild["id"]: MissedMessages(self._setup.credentials, guild["id"], since) for guild in guilds}
+        self._behind = missed if heard_until else {}
         if 0 < heard_until < since:
             log.error("Events are lost, because nothing listened to Discord for over a week.")
 
-    async def _has_caught_up(self) -> bool:
-        """A guild that cannot be read just now holds up no other, and is tried again at the next checkpoint."""
-        if self._behind is None:
-            return False
-        for guild, since in list(self._behind.items()):
-            try:
-                missed = await asyncio.to_thread(
-                    MissedMessages(self._setup.credentials, guild, since).read, self._sieve.passes
-                )
-            except Exception as error:
-                log.warning("Missed messages wait, because Discord did not list them (%s).", type(error).__name__)
-                continue
-            for message in missed:
+    async def _pass_on_missed(self, guild_id: str, missed: MissedMessages) -> bool:
+        """Returns whether that guild is done with: all is read, or we are no longer in it."""
+        if (guild := self.get_guild(int(guild_id))) is None or guild.unavailable:
+            return guild is None
+        try:
+            async for message in missed.read(self._sieve.passes):
                 await self._pass_on({"t": "MESSAGE_CREATE", "d": message, "at": time.time()})
-            del self._behind[guild]
-        return not self._behind
+        except Exception as error:
+            log.warning("Missed messages wait, because Discord did not list them (%s).", type(error).__name__)
+            return False
+        return True
 
     def _our_role(self, guild_id: str) -> str | None:
         guild = self.get_guild(int(guild_id))

@@ -70,7 +70,7 @@ class Sieve(NamedTuple):
             log.error("An event is lost, because it is not as Discord documents it.")
             return []
 
-    def passes(self, message: dict[str, Any]) -> bool:
+    def passes(self, message: object) -> bool:
         """For a message that was read from a channel."""
         try:
             return self._may_be_for_us(msgspec.convert(message, _Message))

@@ -19,6 +19,7 @@ from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
 _NOT_FOR_THEM = ("objection.forbidden", "objection.not_offered")
+_BACKLOG_AFTER_S = 120
 _FILE_NAME = re.compile(r"\w\.[A-Za-z0-9]")
 
 
@@ -100,7 +101,12 @@ def check_rate(transaction: Transaction, message: Message) -> None:
 
 
 def check_waiting(transaction: Transaction, message: Message, route: Route) -> None:
-    """A request that can start at once does not wait, so these limits do not concern it."""
+    """A request that can start at once does not wait, so these limits do not concern it.
+
+    Nor do they concern a backlog, which comes all at once only because we were away.
+    """
+    if message.sent_at < transaction.now - _BACKLOG_AFTER_S:
+        return
     if transaction.conversation(message.address.conversation).turn is None and not _waits_for_host(transaction, route):
         return
     store, bot = transaction.store, route.bots[0]

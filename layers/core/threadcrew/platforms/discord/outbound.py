@@ -17,7 +17,7 @@ from threadcrew.platforms.discord import api, rendering
 from threadcrew.platforms.discord.inbound import EPHEMERAL
 from threadcrew.platforms.discord.messages import Id, Identified, made_at
 
-_EMOJI = {Status.RECEIVED: "👀", Status.ASKING: "🤔", Status.DONE: "✅", Status.FAILED: "❌", Status.STOPPED: "🛑"}
+EMOJI = {Status.RECEIVED: "👀", Status.ASKING: "🤔", Status.DONE: "✅", Status.FAILED: "❌", Status.STOPPED: "🛑"}
 _NO_PREVIEW, _LOADING = 1 << 2, 1 << 7
 _PUBLIC_THREAD = 11
 _CLOCK_SKEW_S = 5
@@ -153,7 +153,7 @@ class DiscordOutbound:
             raise RateLimited(wait_s)
         if wait_s > 0:
             self._sleep(wait_s)
-        response = self._call(method, f"{messages}/{post.request_id}/reactions/{quote(_EMOJI[status])}/@me")
+        response = self._call(method, f"{messages}/{post.request_id}/reactions/{quote(EMOJI[status])}/@me")
         now = self._now()
         resets = self._reactions_reset_at | {messages: now + api.seconds_until_next_call(response)}
         self._reactions_reset_at = {channel: at for channel, at in resets.items() if at > now}
