@@ -7,19 +7,21 @@ import pytest
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
 from tests.fakes.telegram import FORUM, GROUP, PEOPLE
-from threadcrew.domain.changes import Assemble, Gather, Start
+from threadcrew.domain.changes import Assemble, Dispatch, Gather, Start
+from threadcrew.files import keeping
 
 PHOTOS = tuple(map(png, ("red", "green", "blue")))
 
 
-def album(telegram, room, captioned=0, *, mention=True):
+def album(telegram, room, captioned=0, *, mention=True, caption="which is best?", **more):
     return [
         telegram.say(
-            "which is best?" if n == captioned else "",
+            caption if n == captioned else "",
             room=room,
             mention=mention and n == captioned,
             files=[Sent("", photo, "image/jpeg")],
             media_group_id="139",
+            **more,
         )
         for n, photo in enumerate(PHOTOS)
     ]
@@ -86,6 +88,40 @@ def test_slow_parts_join_until_a_model_is_asked_and_each_only_once(crew, telegra
         crew.clock.sleep(1.2)
     crew.wait(60)
     assert ([call.media for call in crew.model.calls], len(telegram.posts)) == ([PHOTOS], 1)
+
+
+def send_slowly(crew, telegram, parts):
+    for part in parts:
+        send(crew, telegram, [part])
+        crew.settle(hold=Gather)
+        crew.clock.sleep(0.6)
+    crew.wait(60)
+
+
+@pytest.mark.parametrize("room", [PEOPLE["alice"], GROUP])
+def test_a_slow_caption_asks_the_bot_that_it_names_about_the_whole_album(crew, telegram, room):
+    send_slowly(crew, telegram, album(telegram, room, 2, caption="@writer compare"))
+    assert [(call.bot, call.request, call.media) for call in crew.model.calls] == [("writer", "compare", PHOTOS)]
+    assert crew.unfinished() == []
+
+
+def test_a_fetch_that_was_taken_back_does_not_hide_the_file_of_its_successor(crew, telegram, monkeypatch):
+    first, *rest = album(telegram, PEOPLE["alice"])
+
+    def keep_late(deployment, file, chunks, keep=keeping.keep):
+        def slowly():
+            crew.settle()
+            yield from chunks
+
+        monkeypatch.undo()
+        send(crew, telegram, rest)
+        crew.wait(1, hold=Dispatch)
+        return keep(deployment, file, slowly())
+
+    monkeypatch.setattr(keeping, "keep", keep_late)
+    send(crew, telegram, [first])
+    crew.wait(120)
+    assert [call.media for call in crew.model.calls] == [PHOTOS]
 
 
 def test_a_part_that_comes_again_while_its_album_waits_for_the_turn_is_there_once(crew, telegram):

@@ -17,6 +17,8 @@ class Album(Record, frozen=True):
     last_at: float = 0
     taken: tuple[str, ...] = ()
     """The ids of the parts that have become a message, or have joined its request."""
+    unasked: tuple[Attachment, ...] = ()
+    """The files of parts that mentioned nobody and are chatter now. A slow part with a mention asks about them too."""
     version: int = 0
 
     @property
@@ -37,13 +39,18 @@ class Album(Record, frozen=True):
         main = next((part for part in self.parts if part.text), self.parts[0])
         return main.but(
             text="\n\n".join(dict.fromkeys(part.text for part in self.parts if part.text)),
-            attachments=tuple(attachment for part in self.parts for attachment in part.attachments),
+            attachments=(*self.unasked, *self._files) if self.addressed else self._files,
             forwards=tuple(forward for part in self.parts for forward in part.forwards),
             mentions=tuple(dict.fromkeys(mention for part in self.parts for mention in part.mentions)),
         )
 
     def emptied(self) -> "Album":
-        return self.but(parts=(), taken=(*self.taken, *(part.id for part in self.parts)))
+        unasked = () if self.addressed else (*self.unasked, *self._files)
+        return self.but(parts=(), taken=(*self.taken, *(part.id for part in self.parts)), unasked=unasked)
+
+    @property
+    def _files(self) -> tuple[Attachment, ...]:
+        return tuple(attachment for part in self.parts for attachment in part.attachments)
 
 
 def with_its_album(quoted: Attachment, lines: Iterable[Line]) -> tuple[Attachment, ...]:

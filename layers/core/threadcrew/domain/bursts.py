@@ -64,7 +64,8 @@ def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
         return messages[0]
     messages = mentions.told_apart(messages)
     opening, ordered = messages[0], sorted(messages, key=lambda each: each.order)
-    names, _ = leading_names(opening.text, opening.bots)
+    worded = next((each for each in messages if each.text or each.bots), opening)
+    names, _ = leading_names(worded.text, worded.bots)
 
     def words(message: Message) -> str:
         named, rest = leading_names(message.text, message.bots)

@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO
 
@@ -13,7 +13,7 @@ from threadcrew.domain.files import MAX_FILE_BYTES, File
 from threadcrew.domain.tasks import Task
 from threadcrew.log import log
 from threadcrew.ports import Blobs
-from threadcrew.store import Store
+from threadcrew.store import Store, Taken
 
 
 class TooLarge(Exception):
@@ -44,7 +44,8 @@ class _Measured:
 
 def keep(deployment: Deployment, file: File, chunks: Iterable[bytes], sha256: str = "") -> File:
     """The record comes first, as yet invisible, so that retention finds the bytes of one that is never completed."""
-    _record(deployment, file)
+    with suppress(Taken):  # an attempt that is no longer wanted must not hide what its successor has completed
+        _record(deployment, file, is_first=True)
     measured = _Measured(chunks, sha256)
     deployment.blobs.write(file.id, measured)
     return _record(deployment, file.but(size=measured.size, sha256=measured.hash.hexdigest()))
@@ -88,8 +89,8 @@ def checked_copy(blobs: Blobs, file: File) -> Iterator[IO[bytes]]:
         yield content
 
 
-def _record(deployment: Deployment, file: File) -> File:
+def _record(deployment: Deployment, file: File, *, is_first: bool = False) -> File:
     batch = deployment.store.batch(deployment.clock())
-    batch.put_file(file)
+    batch.put_file(file, is_first=is_first)
     batch.commit()
     return file

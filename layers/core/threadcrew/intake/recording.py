@@ -12,8 +12,10 @@ from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message
 from threadcrew.domain.moves import refuse
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.plans import steps_for
 from threadcrew.domain.posts import Echo
 from threadcrew.domain.results import Command
+from threadcrew.domain.routing import leading_names
 from threadcrew.domain.tasks import State, Task, task_id
 from threadcrew.intake import admission, bursts
 from threadcrew.platforms import PLATFORMS
@@ -49,6 +51,10 @@ class Recorder:
         self._open(message, task, route.rule, *effects)
 
     def join(self, message: Message, task: Task) -> None:
+        """An album's caption may come last, and then says whom it is for."""
+        if self._heard.album and leading_names(message.text)[0]:
+            route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
+            task = task.but(steps=steps_for(route.bots), route=route.rule)
         self._claim(Envelope.seal(task_id(message), message, bursts.bots_of(task), "burst").but(joins=task.id))
         self._claim_as_part(message)
         self._remember(message, part_of=task.order)

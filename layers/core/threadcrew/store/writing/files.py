@@ -16,8 +16,10 @@ class FileWrites(Writes):
     def put_album(self, album: Album) -> None:
         self._replace(keys.album(album.id), album, album.due_at, expires_at=self._now + CLAIMS_LAST_S)
 
-    def put_file(self, file: File) -> None:
-        self._writes.append(Put(keys.file(file.id), encode(file), listing=Listing(keys.FILES, self._now)))
+    def put_file(self, file: File, *, is_first: bool = False) -> None:
+        self._writes.append(
+            Put(keys.file(file.id), encode(file), claim=is_first, listing=Listing(keys.FILES, self._now))
+        )
 
     def put_rendition(self, file_id: str, rendition: Rendition) -> None:
         """It is listed as a little older than its text and image, so that it never outlasts them."""
