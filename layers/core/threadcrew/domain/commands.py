@@ -43,6 +43,8 @@ def parse_command(text: str, *, asked: Collection[str], has_report: bool) -> Com
 
 def parse_native(text: str) -> Command:
     """A platform's own command is never a request."""
+    if fact := re.fullmatch(wordlists.NATIVE_FACT, text.strip(), re.IGNORECASE | re.DOTALL):
+        return Command("remember", text=fact[1])
     return parse_command(text, asked=(), has_report=False) or Command("help")
 
 

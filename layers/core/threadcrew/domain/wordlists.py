@@ -37,9 +37,24 @@ COMMANDS = {
     "unlink": ("unlink", "取消关联"),
 }
 
-# These take something after them: the first group of each pattern. A question is never a fact to remember.
+# What follows "remember" is no fact for everyone if it asks or is about its author. Without a colon, it also has to
+# be one plain statement.
+_ASKS = r"？|\?\s|\?\Z"
+_OF_ONESELF = r"\bi(?:['’]|\s+(?-i:[a-z]))|\b(?:me|my|mine|myself)\b|我(?!们|方|司|国)"
+_OPENS_A_REQUEST = (
+    r"(?:to|not\s+to|when|how|what|why|who|where|which|don['’]?t|do\s+not|always|never)\b|[要先别请帮]|不要|记得"
+)
+_GOES_ON = r"\n|```|[.!;:]\s+\S|[。！；：]\s*\S|\b(?:please|then|you|your)\b|,\s*(?:and|so|now)\s|[你您]|然后|帮|请"
+_FACT = (
+    rf"(?:(?:remember\s*:|记住[:：])|(?:remember(?:\s+that)?\s|记住[，,\s])(?!\s*(?:that\s|{_OPENS_A_REQUEST})|.*(?:{_GOES_ON})))"
+    rf"(?!.*(?:{_ASKS}|{_OF_ONESELF}))\s*(.*\S)"
+)
+NATIVE_FACT = r"remember\s+(?:that\s+)?(.*\S)"
+"""A platform's own command says what it does, whatever its words."""
+
+# These take something after them: the first group of each pattern.
 WITH_TEXT = {
-    "remember": r"(?:remember(?:\s*:|\s+that\s|\s)|记住[:：，,\s])(?!.*(?:？|\?\s|\?\Z))\s*(.*\S)",
+    "remember": _FACT,
     "bots_search": rf"(?:bots\s+search\s|{SEARCH_WORD}[:：\s])\s*(.*\S)",
     "link": rf"(?:link|关联)\s+`?({CODE})`?",
     **{
