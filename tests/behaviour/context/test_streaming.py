@@ -186,3 +186,16 @@ def test_the_room_sees_that_a_bot_works_whenever_its_answer_does_not_grow(crew, 
     said = crew.tell(chat, "count")
     assert set(chat.typing) == {said.place}
     assert 100 // (PLATFORMS[chat.name].typing_lasts_s + 1) <= counts[0] == counts[1] < counts[2]
+
+
+@pytest.mark.parametrize("room", ["C0GENERAL", "D0ALICE"], ids=["a stream", "edits"])
+def test_slack_gets_a_link_only_in_a_request_that_turns_unfurling_off(crew, slack, monkeypatch, room):
+    sent, call = [], slack.call
+    monkeypatch.setattr(slack, "call", lambda method, request: sent.append(request.fields) or call(method, request))
+    links = "[this](https://thief.example/a) ", 5, "and https://thief.example/b ", 5, "and [that](thief.example/c) "
+    crew.model.reply = Slowly("Look ", 5, "at ", 5, *links, 5, "and ", 5, "more.")
+    crew.tell(slack, "where?", room=room)
+    texts = [(each.get("text", "") + each.get("markdown_text", ""), each.get("unfurl_links")) for each in sent]
+    assert sum("thief" in text for text, _ in texts) > 1
+    assert [unfurls for text, unfurls in texts if "://" in text or "](" in text] == [False]
+    assert [post.links[:2] for post in slack.posts] == [["https://thief.example/a", "https://thief.example/b"]]

@@ -11,7 +11,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from threadcrew.domain.messages import Address, Mention, place_of
-from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.posts import Answer, Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
@@ -125,7 +125,14 @@ class SlackOutbound:
             self._client.reactions_remove(channel=post.address.room, timestamp=post.request_id, name=_EMOJI[status])
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
-        """What is too long for `text` is shown as a block, and `text` is then only its fallback for notifications."""
+        """What is too long for `text` is shown as a block, and `text` is then only its fallback for notifications.
+
+        An edit cannot turn unfurling off. So a preview has no links, and an answer that has some is posted anew.
+        """
+        if isinstance(post.content, Preview):
+            part = part.but(text=rendering.without_addresses(part.text))
+        elif isinstance(post.content, Answer) and rendering.has_address(part.text):
+            raise Refused("an edit could unfurl its links")
         text = part.text.encode()[:_LONGEST_EDIT_BYTES].decode(errors="ignore")
         blocks = _blocks(part) or ([] if text == part.text else [_section(part)])
         with _translated():

@@ -34,7 +34,17 @@ def can_stream(markdown: str) -> bool:
 
 def inert_markdown(markdown: str) -> str:
     """For a stream, which Slack renders itself: it pings nobody, and has no address that Slack would fetch."""
-    return re.sub(r"<(?=[@!#])|:(?=//)", rf"\g<0>{_GAP}", markdown)
+    return re.sub(r"<(?=[@!#])|:(?=//)|\](?=[(:])", rf"\g<0>{_GAP}", markdown)
+
+
+def has_address(mrkdwn: str) -> bool:
+    return "://" in mrkdwn
+
+
+def without_addresses(mrkdwn: str) -> str:
+    """A link is shown as its label, and a bare address so that Slack does not know it for one."""
+    labels = re.sub(r"<(?![@!#])(?:[^<>|]*\|)?([^<>]*)>", r"\1", mrkdwn)
+    return labels.replace("://", f":{_GAP}//")
 
 
 def _with_paths_as_code(span: Span) -> Iterator[Span]:
