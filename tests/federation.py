@@ -13,7 +13,10 @@ from threadcrew.domain.letters import PATH
 from threadcrew.federation import signing
 
 OFFERED = {
-    "translator": {"card": "Translates contracts.", "outside": {"discoverable": True, "callable": True}},
+    "translator": {
+        "card": "Translates contracts.",
+        "outside": {"discoverable": True, "callable": True, "peers": ["*"]},
+    },
     "auditor": {"card": "Audits the accounts.", "outside": {"discoverable": True}},
 }
 

@@ -26,7 +26,7 @@ OWNERS_TOKEN = "tcw_tokenOfTheOwner-0123456789abcdefghij"
 
 _MEMBER = "https://acme.invalid"
 _BUTTON = "yes:0a1b2c3d4e5f:abcdef"
-_OFFERED = {"card": "Translates.", "outside": {"discoverable": True, "callable": True}}
+_OFFERED = {"card": "Translates.", "outside": {"discoverable": True, "callable": True, "peers": ["*"]}}
 
 _SOURCE = {"task": "t", "platform": "web", "room": "r", "circle": "c", "person": "ann", "name": "Ann"}
 _CALL = {"key": "k", "bot": "translator", "source": _SOURCE, "path": ["acme"], "request": "Translate.", "window_s": 60}

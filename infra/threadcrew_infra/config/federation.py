@@ -19,6 +19,11 @@ PeerName = Annotated[
         re.compile(peers.NAME).fullmatch, "a deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -"
     ),
 ]
+Caller = Annotated[
+    str,
+    AfterValidator(str.lower),
+    check(re.compile(rf"{peers.NAME}|\*").fullmatch, 'write a peer\'s name, such as acme, or "*" for all'),
+]
 AtPeer = Annotated[
     str,
     AfterValidator(lambda text: "".join((text.partition("/")[0].lower(), *text.partition("/")[1:]))),
@@ -31,7 +36,7 @@ AtPeer = Annotated[
 class OutsideSection(Section):
     discoverable: bool = False
     callable: bool = False
-    peers: tuple[PeerName, ...] | None = None
+    peers: tuple[Caller, ...] | None = None
     people: tuple[AtPeer, ...] | None = None
     rooms: tuple[AtPeer, ...] | None = None
 

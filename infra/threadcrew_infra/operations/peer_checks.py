@@ -50,7 +50,7 @@ def _unbound_hosts(stack: Administration, peers: list[str]) -> Iterator[Finding]
 
 
 def _may_call(peer: str, card: Card) -> bool:
-    offer = Offer(card.name, card.text, card.outside).for_peer(peer)
+    offer = Offer(card.name, card.text, card.outside.as_offered).for_peer(peer)
     return card.enabled and offer is not None and offer.outside.callable
 
 

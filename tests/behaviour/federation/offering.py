@@ -2,12 +2,12 @@
 
 from tests.behaviour.console.calling import api_of
 
-OPEN = {"discoverable": True, "callable": True}
+OPEN = {"discoverable": True, "callable": True, "peers": ["*"]}
 OFFERED = {
     "translator": {"card": "Translates contracts into German.", "instructions": "THE-PERSONA", "outside": OPEN},
     "合同审查": {"card": "审查采购合同中的法律风险。", "outside": OPEN},
     "showcase": {"card": "Draws charts.", "outside": {"discoverable": True}},
-    "backdoor": {"card": "Translates in secret.", "outside": {"callable": True}},
+    "backdoor": {"card": "Translates in secret.", "outside": {"callable": True, "peers": ["*"]}},
     "payroll": {"card": "Translates salaries."},
 }
 

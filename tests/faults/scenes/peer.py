@@ -43,7 +43,7 @@ class Peer(Federated):
     )
 
     def set_up(self):
-        self.federate(bots={"translator": {"outside": {"discoverable": True, "callable": True}}})
+        self.federate(bots={"translator": {"outside": {"discoverable": True, "callable": True, "peers": ["*"]}}})
         self.network.wait(60)
         members.appoint(self.crew.deployment, members.OWNER, "alice", owner=True)  # of the web chat alone
         owner = {} if self.chat.name == "web" else {"author": "olivia"}

@@ -177,7 +177,7 @@ def _gives_more(before: Edition, after: Edition) -> bool:
         _has_more(before.bot, after.bot)
         or (was_kept and not (is_kept and admits_no_more))
         or (bool(old.approvers) and not keeps_its_approvers)
-        or _opens_further(old.outside, new.outside)
+        or _opens_further(old.outside.as_offered, new.outside.as_offered)
     )
 
 

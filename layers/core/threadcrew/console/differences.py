@@ -68,7 +68,7 @@ def _aspects(edition: Edition) -> dict[Aspect, list[str]]:
         "people": ["*"] if card.people is None and card.roles is None else list(card.people or ()),
         "roles": list(card.roles or ()),
         "approvers": list(card.approvers),
-        "outside": _outside(card.outside),
+        "outside": _outside(card.outside.as_offered),
     }
 
 

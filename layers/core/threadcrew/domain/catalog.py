@@ -10,6 +10,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 
 EVERY_ROOM = ""
+EVERY_PEER = "*"
 _MOST_RACKS = 20
 """They are written in one transaction."""
 
@@ -22,7 +23,15 @@ class Outside(Record, frozen=True):
     peers: tuple[str, ...] | None = None
     people: tuple[str, ...] | None = None
     rooms: tuple[str, ...] | None = None
-    """Each is a peer's name, a slash and an id. None allows all."""
+    """Each is a peer's name, a slash and an id. In an offer, a list that is None allows all."""
+
+    @property
+    def as_offered(self) -> "Outside":
+        """A bot of ours is open only to the peers that one of its lists names, unless `peers` has `EVERY_PEER`."""
+        if self.peers is None:
+            named = (each.partition("/")[0] for each in (*(self.people or ()), *(self.rooms or ())))
+            return self.but(peers=tuple(dict.fromkeys(named)))
+        return self.but(peers=None) if EVERY_PEER in self.peers else self
 
     def admits(self, peer: str, person: str, room: str) -> bool:
         rules = (self.peers, peer), (self.people, f"{peer}/{person}"), (self.rooms, f"{peer}/{room}")

@@ -82,7 +82,7 @@ def offered(cards: Iterable[Card]) -> tuple[tuple[Offer, ...], list[str]]:
     left_out, room = [], LARGEST_PAGE
     for card in cards:
         if card.enabled and (card.outside.discoverable or card.outside.callable):
-            offer = Offer(card.name, flattened(card.text)[:LONGEST_TEXT], card.outside)
+            offer = Offer(card.name, flattened(card.text)[:LONGEST_TEXT], card.outside.as_offered)
             if len(kept) < MOST_OFFERS and (size := _size(Entry.of(offer))) <= room and _is_readable(offer):
                 kept.append(offer)
                 room -= size

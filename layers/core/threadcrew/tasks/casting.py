@@ -82,7 +82,8 @@ def _barred(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
     """A bot's rules for our own people and rooms say nothing about a peer's."""
     if (caller := task.caller) is None:
         return store.catalog(task.scope, task.author).objection(task.bot, its_card)
-    is_open = its_card and its_card.enabled and its_card.outside.admits(caller.peer, caller.person, caller.room)
+    rules = its_card.outside.as_offered if its_card and its_card.enabled else None
+    is_open = rules and rules.admits(caller.peer, caller.person, caller.room)
     return None if is_open else phrase("objection.closed_to_calls", bot=task.bot)
 
 

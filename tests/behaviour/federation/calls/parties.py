@@ -6,7 +6,7 @@ from threadcrew.domain.call_letters import Begin
 from threadcrew.domain.letters import Send
 from threadcrew.tasks.committing import commit
 
-OPEN = {"discoverable": True, "callable": True}
+OPEN = {"discoverable": True, "callable": True, "peers": ["*"]}
 ANSWER = "*coder.globex* · from globex\n\ncoder answers: fix it"
 NOT_OPEN = "This bot is not open to outside calls"
 

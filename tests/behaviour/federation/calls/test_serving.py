@@ -51,6 +51,8 @@ CLOSED = {
     "private": {"outside": {}},
     "found but not callable": {"outside": {"discoverable": True}},
     "disabled": {"enabled": False},
+    "no peer is named": {"outside": {"discoverable": True, "callable": True}},
+    "only another peer's person is named": {"outside": {"callable": True, "people": ["initech/U0ALICE"]}},
     "another peer": {"outside": OPEN | {"peers": ["initech"]}},
     "another person": {"outside": OPEN | {"people": ["acme/U0BOB", "initech/U0ALICE"]}},
     "another room": {"outside": OPEN | {"rooms": ["acme/C0OTHER", "initech/C0GENERAL"]}},

@@ -6,6 +6,7 @@ import type { Editing } from "./definition";
 type Rules = Schemas["OutsideRules"];
 
 const LISTS = ["peers", "people", "rooms"] as const;
+const EVERY_PEER = "*";
 
 const t = localised(
   {
@@ -35,9 +36,17 @@ const lists = localised(
   },
 );
 
+/** Null if it allows all. Without a list of peers, they are those that the other two lists name. */
+function listed(rules: Rules, list: (typeof LISTS)[number]): string[] | null {
+  if (list !== "peers") return rules[list] ?? null;
+  const named = [...(rules.people ?? []), ...(rules.rooms ?? [])].map((each) => each.replace(/\/.*/, ""));
+  return rules.peers?.includes(EVERY_PEER) ? null : (rules.peers ?? [...new Set(named)]);
+}
+
 /** Empty for a private bot. */
-export function summary({ discoverable, callable, peers }: Rules): string {
-  const calling = peers ? `${t.callable} (${peers.join(", ")})` : t.callable;
+export function summary(rules: Rules): string {
+  const [{ discoverable, callable }, peers] = [rules, listed(rules, "peers")];
+  const calling = peers ? `${t.callable} (${peers.join(", ") || "—"})` : t.callable;
   return [discoverable && t.discoverable, callable && calling].filter(Boolean).join(", ");
 }
 
@@ -59,10 +68,11 @@ export function Outside({ value: { outside }, change }: Editing) {
       />
       {outside.callable &&
         LISTS.map((list) => {
-          const [{ all, label, hint }, names] = [lists[list], outside[list]];
+          const [{ all, label, hint }, names] = [lists[list], listed(outside, list)];
+          const everyone = list === "peers" ? [EVERY_PEER] : null;
           return (
             <div key={list} class="stack">
-              <Check label={all} checked={!names} onChange={(isAll) => set({ [list]: isAll ? null : [] })} />
+              <Check label={all} checked={!names} onChange={(isAll) => set({ [list]: isAll ? everyone : [] })} />
               {names && <Names label={label} hint={hint} names={names} onChange={(given) => set({ [list]: given })} />}
             </div>
           );

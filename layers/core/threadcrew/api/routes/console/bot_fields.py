@@ -19,7 +19,7 @@ _MOST_LISTED = 200
 
 FileName = Annotated[str, Field(max_length=200)]
 Ids = Annotated[list[Id], Field(max_length=_MOST_LISTED)]
-PeerName = Annotated[str, Field(pattern=rf"^{peers.NAME}$")]
+PeerName = Annotated[str, Field(pattern=rf"^({peers.NAME}|\*)$", description='"*" stands for all.')]
 AtPeer = Annotated[str, Field(pattern=rf"^{peers.NAME}/[A-Za-z0-9_-]{{1,100}}$", description="Such as acme/U012AB3CD.")]
 AtPeers = Annotated[list[AtPeer], Field(max_length=_MOST_LISTED)]
 RoleName = Annotated[str, Field(pattern=rf"^({MEMBER}|{ADMIN}|{GUEST}|{OUTSIDER}|{ANONYMOUS}|[1-9][0-9]{{0,19}})$")]
@@ -48,7 +48,7 @@ class Material(Given):
 
 
 class OutsideRules(Given):
-    """What other deployments may do with it. A list that is null allows all."""
+    """What other deployments may do with it. Only peers that a list names may call it."""
 
     discoverable: bool = False
     callable: bool = False
