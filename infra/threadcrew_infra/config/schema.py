@@ -38,7 +38,7 @@ from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_ca
 from threadcrew_infra.config.materials import Loaded, Unusable
 from threadcrew_infra.config.people import PersonId, Role
 from threadcrew_infra.config.platforms import DiscordSection, PlatformSection, SlackSection, TelegramSection
-from threadcrew_infra.config.tools import SERVER_NAME, McpSection, SearchSection, Tools
+from threadcrew_infra.config.tools import SERVER_NAME, FetchHost, McpSection, SearchSection, Tools
 from threadcrew_infra.config.web import WebSection
 
 _LARGEST_LIMIT = 50_000_000
@@ -134,6 +134,7 @@ class BotSection(Section):
     people: tuple[PersonId, ...] | None = None
     roles: tuple[Role, ...] | None = None
     tools: Tools = ()
+    fetch_hosts: tuple[FetchHost, ...] = ()
     skills: tuple[str, ...] = ()
     knowledge: tuple[str, ...] = ()
     memory: bool = True
@@ -156,7 +157,7 @@ class BotSection(Section):
         skills, knowledge = (tuple(each.material for each in kind) for kind in (self._skills, self._knowledge))
         bot = Bot(name, self.instructions, self.model, self.tools, skills, knowledge, self.memory)
         card = Card(name, self.card, self.enabled, self.rooms, self.host, self.approvers, self.people, self.roles)
-        return bot, card.but(outside=self.outside.settings)
+        return bot.but(fetch_hosts=self.fetch_hosts), card.but(outside=self.outside.settings)
 
     @model_validator(mode="after")
     def _reads_its_files(self, info: ValidationInfo) -> Self:
@@ -164,6 +165,8 @@ class BotSection(Section):
         for key in ("tools", "skills", "knowledge"):
             if self.host and getattr(self, key):
                 raise Mistake("a bot on a host has what its agent there has. Remove this key, or `host`", key)
+        if self.fetch_hosts and FETCH not in self.tools:
+            raise Mistake("only a bot with the tool fetch takes this key. Add that to its tools", "fetch_hosts")
         folder = info.context or Path()
         self._skills = self._load("skills", folder, materials.skills_at, materials.objection_to_skill)
         documents_at = partial(materials.documents_at, on_unreadable=lambda file: self._skipped.append(str(file)))

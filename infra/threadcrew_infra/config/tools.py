@@ -26,6 +26,14 @@ Tool = Annotated[
     check(re.compile(rf"[^.]+(\.{_TOOL_NAME})?").fullmatch, "write search, fetch, a server's name, or server.tool"),
 ]
 Tools = Annotated[tuple[Tool, ...], AfterValidator(lambda tools: tuple(dict.fromkeys(tools)))]
+FetchHost = Annotated[
+    str,
+    AfterValidator(lambda host: re.sub("^https?://", "", host.lower()).removesuffix("/")),
+    check(
+        re.compile(r"(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)+").fullmatch,
+        "write a host, such as docs.example.com or *.example.com",
+    ),
+]
 ServersTool = Annotated[str, check(re.compile(_TOOL_NAME).fullmatch, "write one tool's name, as its server has it")]
 Header = Annotated[
     str,

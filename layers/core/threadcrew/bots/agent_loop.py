@@ -74,7 +74,7 @@ class _Loop:
 
     async def _carry_out(self) -> None:
         self._calls.transcript = self._calls.transcript.but(opening=self._opening)
-        await self._calls.carry_out(self._given)
+        await self._calls.carry_out()
 
     def _tell_the_news(self) -> None:
         """What has changed since an earlier attempt goes after its turns, and never into the opening."""
@@ -150,4 +150,4 @@ class _Loop:
         result = reply.as_result()
         self._job.tell(*(file.note for file in self._reading(self._opening.refused).unread))
         notes = *result.notes, *citing.notes(reply.text, self._given, transcript), *memory.notes(transcript.learnt)
-        return result.but(notes=notes, learnt=transcript.learnt)
+        return result.but(notes=notes, learnt=transcript.learnt, sources=citing.cited_urls(reply.text, transcript))

@@ -1,5 +1,6 @@
 """Carries out a step's tool calls in order, and keeps its transcript. One that may write needs an approval."""
 
+import asyncio
 import json
 import secrets
 from typing import Any
@@ -8,7 +9,7 @@ from threadcrew.bots.asking import Reply, tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.conversation import ReadHistory
 from threadcrew.bots.kit.materials import LoadSkill
-from threadcrew.bots.kit.tool import MAX_OUTPUT_CHARS, MOST_KEPT_CHARS, WORDS, Interrupted, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import MAX_OUTPUT_CHARS, MOST_KEPT_CHARS, WORDS, Interrupted, Kit, Output, Tool
 from threadcrew.domain import approvals, transitions
 from threadcrew.domain.bots import covers
 from threadcrew.domain.phrases import phrase
@@ -51,10 +52,10 @@ class Calls:
         ]
         self.transcript = self.transcript.with_turn(Turn(reply.text, tuple(calls), reply.reasoning))
 
-    async def carry_out(self, prompt: str) -> None:
+    async def carry_out(self) -> None:
         for call in [call for call in self.transcript.calls if call.output is None and not call.started]:
             try:
-                output = await self._make(call, Situation(self.transcript, prompt))
+                output = await self._make(call)
             except ToolFailure as failure:
                 output = Output(WORDS["failed"].format(why=failure))
             self._record(call, output)
@@ -64,21 +65,21 @@ class Calls:
         if self.transcript.calls and self.transcript != self._stored:
             self._store(acts=False)
 
-    async def _make(self, call: ToolCall, situation: Situation) -> Output:
+    async def _make(self, call: ToolCall) -> Output:
         tool = self._tools.get(call.tool)
         if tool is None and (approved := self._approved_tool(call)) and self._is_granted(approved):
             raise Interrupted(Result(error=phrase("reason.tool_away", tool=approved)))  # a retry can still make it
         if tool is None or (tool.grant and not self._is_granted(tool.grant)):
             raise ToolFailure(WORDS["no_tool"])
         arguments = _arguments(call)
-        if tool.may_write:
+        if tool.may_write or await asyncio.to_thread(tool.needs_approval, arguments, self.transcript):
             self._require_approval(call, tool, arguments)
         self.transcript = self.transcript.with_call(call.id, reaches_out=bool(tool.grant), started=tool.may_write)
         if tool.may_write:
             self._store(acts=True)
         log.info("tool called", task=self._job.task.id, tool=tool.grant or call.tool)
         try:
-            return await tool.run(arguments, situation)
+            return await tool.run(arguments, self.transcript)
         except NoAnswer as failure:
             if not tool.may_write:
                 raise

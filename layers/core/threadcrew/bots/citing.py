@@ -30,10 +30,16 @@ def notes(answer: str, prompt: str, transcript: Transcript) -> list[Phrase]:
     return [phrase(key, sources=lines) for key, lines in lists.items() if lines]
 
 
+def cited_urls(answer: str, transcript: Transcript) -> tuple[str, ...]:
+    """A tool gave them, so a later step may fetch them."""
+    used = (each.url for each in transcript.sources if each.was_read or _is_cited(each, answer))
+    return tuple(dict.fromkeys(url for url in used if 0 < len(url) <= _LONGEST_URL))[:_LISTED]
+
+
 def _is_given(link: str, prompt: str, transcript: Transcript) -> bool:
     page = link.partition("#")[0]
     is_source = any(source.url.startswith(link) and not source.url.isascii() for source in transcript.sources)
-    return is_source or any(provenance.was_given(url, prompt, transcript) for url in (link, page))
+    return is_source or any(provenance.was_given(url, [prompt], transcript, lambda _: True) for url in (link, page))
 
 
 def _is_cited(source: Source, answer: str) -> bool:

@@ -1,7 +1,9 @@
 """What a bot is made of, and what it has learnt."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 
 import msgspec
 
@@ -53,6 +55,8 @@ class Bot(Record, frozen=True):
     lenders: tuple[str, ...] | None = None
     """The bots whose tools, materials, model or host its creator has passed on to it. None if an owner gave them."""
     changed_at: float = 0
+    fetch_hosts: tuple[str, ...] = ()
+    """Where it may fetch addresses of its own making. "*." before a name stands for all hosts under it."""
 
 
 class Edition(Record, frozen=True):
@@ -89,6 +93,12 @@ class Memory(Record, frozen=True, tag="memory"):
 
 class Forget(Record, frozen=True, tag="forget"):
     memory: Memory
+
+
+def is_on_a_host(url: str, hosts: Iterable[str]) -> bool:
+    """Only a plain name counts, about which no two parsers can differ."""
+    found = re.match(r"https?://([a-z0-9.-]+)(?::[0-9]+)?(?:[/?#]|\Z)", url, re.IGNORECASE | re.ASCII)
+    return found is not None and any(fnmatchcase(found[1].lower(), each) for each in hosts)
 
 
 def covers(granted: Iterable[str], tool: str) -> bool:

@@ -31,6 +31,8 @@ class Line(Record, frozen=True):
     """What was heard in its voice notes."""
     part_of: str | None = None
     """For a later message of a burst, the order of the request that it joined."""
+    sources: tuple[str, ...] = ()
+    """The addresses in a bot's answer that a tool gave it."""
     ends_a_chain: bool = False
     """No report follows this result, so it is its crew's outcome."""
 
@@ -86,7 +88,7 @@ class Line(Record, frozen=True):
     ) -> "Line":
         """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
         if text is None:
-            return self.but(text="", attachments=(), forwards=(), spoken="")
+            return self.but(text="", attachments=(), forwards=(), spoken="", sources=())
         if self.is_deleted or at < self.edited_at:
             return self
         spoken, kept = self.spoken if attachments else "", self.forwards if forwards is None else forwards

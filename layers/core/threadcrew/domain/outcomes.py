@@ -172,7 +172,7 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
     unread = (file.note for file in task.missing)
     notes = [Section("", note) for note in (*denied, *_notes(result), *unread, *([] if task.is_chain else unseen))]
     origin = phrase("call.label", bot=step.bot, peer=result.peer) if result.peer else None
-    answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=preview)
+    answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=preview, sources=result.sources)
     if step.role is not Role.WORK and next_bot is None:
         return _end(task, answer.but(mention=task.author if task.is_chain else None))
     steps = task.steps if step.role is Role.WORK else (step.but(role=Role.WORK),)
@@ -185,7 +185,7 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
         after = after.but(needs=Needs(made_files=True))
     label = phrase("call.step_label", label=label, peer=result.peer) if result.peer else label
     labelled = Elsewhere(task.outlet, answer.but(sections=(Section(text, label), *notes)))
-    posted = change(after, labelled, FinishedStep(task.step, step.bot, text, result.files))
+    posted = change(after, labelled, FinishedStep(task.step, step.bot, text, result.files, result.sources))
     if next_bot and task.plan:  # the plan is locked
         asked = phrase("question.next_bot", task=task.id, caller=step.bot, bot=next_bot)
         return posted.then(lambda task: moves.ask(task, Question("next_bot", f"b{task.step}", asked, next_bot)))

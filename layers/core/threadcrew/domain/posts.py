@@ -42,6 +42,7 @@ class Answer(Record, frozen=True, tag="answer"):
     slot: str | None = None
     """Of the preview whose place it takes."""
     cites: Citation | None = None
+    sources: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:

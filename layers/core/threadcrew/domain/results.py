@@ -211,6 +211,8 @@ class Result(Record, frozen=True):
     files: tuple[File, ...] = ()
     notes: tuple[Phrase, ...] = ()
     """Our own words under the answer, such as which file the bot could not read."""
+    sources: tuple[str, ...] = ()
+    """The addresses among its words that a tool gave."""
     learnt: tuple[Memory | Forget, ...] = ()
     """Its bot's memory changes only if the result is accepted."""
     peer: str = ""

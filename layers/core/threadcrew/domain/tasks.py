@@ -70,6 +70,7 @@ class FinishedStep(Record, frozen=True):
     bot: str
     text: str
     files: tuple[File, ...] = ()
+    sources: tuple[str, ...] = ()
 
 
 class Joined(Record, frozen=True):
@@ -111,7 +112,7 @@ class Task(Record, frozen=True):
     lacks_request: bool = False
     """So far its author has only mentioned us or named its bots, as in a comment whose forward is still to come."""
     taken_back: int = 0
-    """The last attempt that its host had not claimed when a later message of its burst came."""
+    """The last attempt that was taken back because a later message of its burst came."""
     knows_host_is_away: bool = False
     """The room was told so about that attempt."""
     dispatched_at: float = 0

@@ -203,6 +203,7 @@ class Transaction:
 
 def _line_of(task: Task, answer: Answer) -> Line:
     line = Line(answer.bot, answer.text, attachments=tuple(file.as_attachment for file in answer.files))
+    line = line.but(sources=answer.sources)
     return line.but(ends_a_chain=task.state is State.DONE) if task.is_chain else line.but(answers=task.order)
 
 

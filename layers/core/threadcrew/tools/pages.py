@@ -1,11 +1,13 @@
 """Page fetch."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import httpx2
 
+from threadcrew.domain.bots import is_on_a_host
 from threadcrew.domain.documents import PROBLEMS, Origin
 from threadcrew.log import log
 from threadcrew.ports import Converter
@@ -25,11 +27,11 @@ class Page(NamedTuple):
     text: str
 
 
-async def fetch(url: str, converter: Converter) -> Page:
-    """`WITHIN_S` is for the download. The converter has a limit of its own."""
+async def fetch(url: str, converter: Converter, only_on: Sequence[str] | None = None) -> Page:
+    """`only_on` has the hosts that a redirect may lead to. `WITHIN_S` is for the download, without the converter."""
     try:
         async with asyncio.timeout(WITHIN_S):
-            last, response = await _follow(httpx2.URL(url))
+            last, response = await _follow(httpx2.URL(url), only_on)
     except TimeoutError:
         raise ToolFailure(f"The page took longer than {WITHIN_S} seconds.") from None
     except (httpx2.InvalidURL, UnicodeError):
@@ -43,12 +45,14 @@ def transport() -> httpx2.AsyncBaseTransport:
     return httpx2.AsyncHTTPTransport()
 
 
-async def _follow(url: httpx2.URL) -> tuple[httpx2.URL, httpx2.Response]:
+async def _follow(url: httpx2.URL, only_on: Sequence[str] | None) -> tuple[httpx2.URL, httpx2.Response]:
     for _ in range(MAX_REDIRECTS + 1):
         response = await _get(url)
         if not response.has_redirect_location:
             return url, response
         url = url.join(response.headers["location"])
+        if only_on is not None and not is_on_a_host(str(url), only_on):
+            raise ToolFailure("The page redirects to another host, where you may not fetch addresses of your own.")
     raise ToolFailure(f"The page redirects more than {MAX_REDIRECTS} times.")
 
 

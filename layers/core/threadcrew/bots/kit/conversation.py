@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from threadcrew.bots.job import Job
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Tool
 from threadcrew.domain.lines import PAGE_OF_LINES
+from threadcrew.domain.transcripts import Transcript
 from threadcrew.prompts.history import History
 from threadcrew.recall.messages import Earlier
 
@@ -26,7 +27,7 @@ def kit(job: Job, history: History, room: int) -> Kit:
         return Kit()
     earlier, seen = Earlier(job.deployment, job.task, job.message, room), history.seen
 
-    async def read(call: ReadHistory, _: Situation) -> Output:
+    async def read(call: ReadHistory, _: Transcript) -> Output:
         if call.search.strip():
             page = await asyncio.to_thread(earlier.search, call.search)
         else:

@@ -6,10 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from threadcrew.bots.job import Job
-from threadcrew.bots.kit.tool import WORDS, Interrupted, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import WORDS, Interrupted, Kit, Output, Tool
 from threadcrew.domain.files import MAX_FILES, File
 from threadcrew.domain.reading import Reading
 from threadcrew.domain.results import NeedFiles, Result
+from threadcrew.domain.transcripts import Transcript
 from threadcrew.prompts.history import History
 from threadcrew.recall.files import open_file
 from threadcrew.tools.failure import ToolFailure
@@ -26,12 +27,12 @@ class OpenFile(BaseModel):
 def kit(job: Job, history: History, given: Reading) -> Kit:
     """The tool is offered only when it could bring something."""
 
-    async def run(call: OpenFile, situation: Situation) -> Output:
+    async def run(call: OpenFile, transcript: Transcript) -> Output:
         opened = await asyncio.to_thread(
             open_file, job.deployment, job.task, job.message, call.name, call.start, call.search
         )
         if opened.to_attach:
-            _attach(job, opened.to_attach, situation)
+            _attach(job, opened.to_attach, transcript)
         job.tell(*(file.note for file in opened.unread))
         return Output(opened.text)
 
@@ -39,12 +40,12 @@ def kit(job: Job, history: History, given: Reading) -> Kit:
     return Kit((Tool.of(OpenFile, run),), (WORDS["files"],)) if is_useful else Kit()
 
 
-def _attach(job: Job, file: File, situation: Situation) -> None:
+def _attach(job: Job, file: File, transcript: Transcript) -> None:
     """An output is only text, so the step begins again with this file. It must not repeat a call that writes."""
     if file.id in (*job.task.opened, *(each.id for each in job.files)):
         raise ToolFailure(WORDS["is_attached"])
     if len(job.task.opened) >= MAX_FILES:
         raise ToolFailure(WORDS["too_many_files"])
-    if any(call.approval for call in situation.transcript.calls):
+    if any(call.approval for call in transcript.calls):
         raise ToolFailure(WORDS["files_too_late"])
     raise Interrupted(Result(decision=NeedFiles((file,))))

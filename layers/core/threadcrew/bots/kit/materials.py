@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, Field
 
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Tool
 from threadcrew.domain.bots import SKILL_FILE, Bot
-from threadcrew.domain.transcripts import Source
+from threadcrew.domain.transcripts import Source, Transcript
 from threadcrew.prompts.excerpts import part
 from threadcrew.prompts.fences import fenced, group, joined
 from threadcrew.store import Store
@@ -38,7 +38,7 @@ class SearchKnowledge(BaseModel):
 def skills(store: Store, bot: Bot) -> Kit:
     digests = {skill.name: skill.digest for skill in bot.skills}
 
-    async def run(call: LoadSkill, _: Situation) -> Output:
+    async def run(call: LoadSkill, _: Transcript) -> Output:
         digest = digests.get(call.name)
         if digest is None or (contents := store.editions.contents([digest]).get(digest)) is None:
             raise ToolFailure(WORDS["no_skill"])
@@ -67,7 +67,7 @@ def knowledge(store: Store, bot: Bot) -> Kit:
         ]
         return passages, ranking.Index(map("\n".join, passages))
 
-    async def run(call: SearchKnowledge, _: Situation) -> Output:
+    async def run(call: SearchKnowledge, _: Transcript) -> Output:
         passages, index = await asyncio.to_thread(indexed)
         found = [passages[position] for position in index.best(call.query, _PASSAGES_GIVEN)]
         text = joined(*(f"[{name}]\n{passage}" for name, passage in found))

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, StringConstraints
 
 from threadcrew.bots.job import Job
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Tool
 from threadcrew.domain import bots
 from threadcrew.domain.bots import MAX_MEMORIES, MAX_MEMORY_CHARS, Bot, Memory
 from threadcrew.domain.catalog import Card
@@ -16,7 +16,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role
 from threadcrew.domain.protocol import strip_protocol
 from threadcrew.domain.redaction import redact_command
-from threadcrew.domain.transcripts import Turn
+from threadcrew.domain.transcripts import Transcript, Turn
 from threadcrew.platforms import circle_of
 from threadcrew.prompts.fences import fenced, joined, wire_size
 from threadcrew.tools.failure import ToolFailure
@@ -91,29 +91,29 @@ class _Mind:
         mine = (memory for memory in self._stored if memory.is_for(job.task.author))
         self.readable = sorted(mine, key=lambda memory: -memory.at)
 
-    async def remember(self, call: Remember, situation: Situation) -> Output:
+    async def remember(self, call: Remember, transcript: Transcript) -> Output:
         text = redact_command(" ".join(call.text.split()))[:MAX_MEMORY_CHARS]
         person = self._job.task.author.id if call.about == "author" else ""
         id_ = hashlib.sha256(f"{self._room}\n{person}\n{text}".encode()).hexdigest()[:10]
-        learnt = _without(situation.transcript.learnt, id_)
+        learnt = _without(transcript.learnt, id_)
         if not any(memory.id == id_ and memory.text == text for memory in self.readable):
             learnt += (Memory(self._bot, id_, text, self._room, person, self._job.deployment.clock()),)
             if sum(memory.room == self._room for memory in _after(self._stored, learnt)) > MAX_MEMORIES:
                 raise ToolFailure(WORDS["memory_full"])
         return _changed(WORDS["remembered"].format(id=id_), learnt)
 
-    async def forget(self, call: Forget, situation: Situation) -> Output:
-        learnt = situation.transcript.learnt
+    async def forget(self, call: Forget, transcript: Transcript) -> Output:
+        learnt = transcript.learnt
         named = [memory for memory in _after(self.readable, learnt) if memory.id == call.id]
         if not any(memory.room for memory in named):
             raise ToolFailure(WORDS["memory_shared" if named else "no_memory"])
         forgotten = (bots.Forget(memory) for memory in self.readable if memory.id == call.id and memory.room)
         return _changed(WORDS["forgotten"], (*_without(learnt, call.id), *forgotten))
 
-    async def recall(self, call: Recall, situation: Situation) -> Output:
+    async def recall(self, call: Recall, transcript: Transcript) -> Output:
         from threadcrew.domain.ranking import Index
 
-        memories = _after(self.readable, situation.transcript.learnt)
+        memories = _after(self.readable, transcript.learnt)
         best = Index(memory.text for memory in memories).best(call.query, _RECALLED)
         return Output("\n".join(_line(memories[position]) for position in best) or WORDS["nothing_found"])
 

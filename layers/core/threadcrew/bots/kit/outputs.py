@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Tool
+from threadcrew.domain.transcripts import Transcript
 from threadcrew.prompts.excerpts import excerpt
 from threadcrew.tools.failure import ToolFailure
 
@@ -22,10 +23,8 @@ def kit(others: Kit) -> Kit:
     return Kit((Tool.of(ReadOutput, _read),)) if any(tool.grant for tool in others.tools) else Kit()
 
 
-async def _read(call: ReadOutput, situation: Situation) -> Output:
-    output = next(
-        (each.output for each in situation.transcript.calls if each.id == call.call and each.reaches_out), None
-    )
+async def _read(call: ReadOutput, transcript: Transcript) -> Output:
+    output = next((each.output for each in transcript.calls if each.id == call.call and each.reaches_out), None)
     if output is None:
         raise ToolFailure(WORDS["no_such_call"])
     return Output(excerpt(output, call.start, call.search))

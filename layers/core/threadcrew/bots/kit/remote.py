@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.loading import load
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Tool
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, covers
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import MCP_KEY, McpServer
-from threadcrew.domain.transcripts import ToolSpec
+from threadcrew.domain.transcripts import ToolSpec, Transcript
 from threadcrew.log import log
 from threadcrew.tools.failure import ToolFailure
 
@@ -59,7 +59,7 @@ def _without(job: Job, name: str, note: Phrase) -> Kit:
 
 
 def _tool(name: str, config: McpServer, server: "Server", remote: "RemoteTool") -> Tool:
-    async def run(arguments: dict[str, Any], _: Situation) -> Output:
+    async def run(arguments: dict[str, Any], _: Transcript) -> Output:
         return Output(await server.call(remote.name, arguments))
 
     spec = ToolSpec(_name_for_models(name, remote.name), remote.description[:_LONGEST_DESCRIPTION], remote.schema)

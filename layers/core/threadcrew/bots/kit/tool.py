@@ -34,29 +34,25 @@ class Output(NamedTuple):
     """All of the step's changes to its memory, if this call has altered them."""
 
 
-class Situation(NamedTuple):
-    """Of a step at the time of a call, which belongs to the transcript's last turn."""
-
-    transcript: Transcript
-    prompt: str
-
-
 class Tool(NamedTuple):
     spec: ToolSpec
-    run: Callable[[dict[str, Any], Situation], Awaitable[Output]]
+    run: Callable[[dict[str, Any], Transcript], Awaitable[Output]]
+    """The call belongs to the transcript's last turn."""
     grant: str = ""
     """What `Bot.tools` has to cover, for a tool that reaches outside."""
     may_write: bool = False
+    needs_approval: Callable[[dict[str, Any], Transcript], bool] = lambda *_: False
+    """For a call of a tool that only reads. One that may write always does."""
 
     @classmethod
-    def of(cls, form: type[Form], run: Callable[[Form, Situation], Awaitable[Output]], grant: str = "") -> "Tool":
-        async def checked(arguments: dict[str, Any], situation: Situation) -> Output:
+    def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]], grant: str = "") -> "Tool":
+        async def checked(arguments: dict[str, Any], transcript: Transcript) -> Output:
             try:
                 call = form.model_validate(arguments)
             except ValidationError as error:
                 problem = error.errors()[0]
                 raise ToolFailure(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-            return await run(call, situation)
+            return await run(call, transcript)
 
         return cls(spec_of(form), checked, grant)
 

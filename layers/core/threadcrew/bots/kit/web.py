@@ -1,21 +1,23 @@
 """Web search and page fetch. The docstrings of the forms are sent to the model."""
 
-from functools import partial
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from threadcrew.bots import provenance
+from threadcrew.bots.asking import tool_name
 from threadcrew.bots.job import Job
 from threadcrew.bots.kit.loading import load
-from threadcrew.bots.kit.tool import WORDS, Kit, Output, Situation, Tool
-from threadcrew.domain.bots import FETCH, SEARCH, Bot, covers
+from threadcrew.bots.kit.materials import LoadSkill, SearchKnowledge
+from threadcrew.bots.kit.tool import WORDS, Kit, Output, Tool
+from threadcrew.domain.bots import FETCH, SEARCH, Bot, covers, is_on_a_host
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import SEARCH_KEY
-from threadcrew.domain.transcripts import Source
+from threadcrew.domain.transcripts import Source, ToolCall, Transcript
 from threadcrew.prompts.fences import joined
-from threadcrew.tools.failure import ToolFailure
+from threadcrew.recall import peoples_words
 
 
 class WebSearch(BaseModel):
@@ -39,7 +41,7 @@ def search(job: Job, bot: Bot) -> Kit:
         job.notes.append(phrase("tool.not_configured", name=SEARCH))
         return Kit()
 
-    async def run(call: WebSearch, _: Situation) -> Output:
+    async def run(call: WebSearch, _: Transcript) -> Output:
         await load("searching")
         from threadcrew.tools import searching
 
@@ -52,17 +54,30 @@ def search(job: Job, bot: Bot) -> Kit:
 
 
 def fetch(job: Job, bot: Bot) -> Kit:
+    """A model can be talked into carrying what it knows away in a URL, so one of its own needs an approval."""
     if not covers(bot.tools, FETCH):
         return Kit()
-    return Kit((Tool.of(FetchPage, partial(_fetch, job), FETCH),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
+
+    def was_given(url: str, transcript: Transcript) -> bool:
+        texts = chain([bot.instructions], peoples_words.texts(job.deployment, job.task, job.message))
+        return provenance.was_given(url, texts, transcript, _is_no_models_writing)
+
+    def needs_approval(arguments: dict[str, Any], transcript: Transcript) -> bool:
+        url = arguments.get("url")
+        return isinstance(url, str) and not (is_on_a_host(url, bot.fetch_hosts) or was_given(url, transcript))
+
+    async def run(call: FetchPage, transcript: Transcript) -> Output:
+        await load("pages")
+        from threadcrew.tools import pages
+
+        is_composed = is_on_a_host(call.url, bot.fetch_hosts) and not was_given(call.url, transcript)
+        page = await pages.fetch(call.url, job.deployment.converter, bot.fetch_hosts if is_composed else None)
+        return Output(joined(page.url, page.title, page.text), (Source(page.title, call.url, was_read=True),))
+
+    hosts = WORDS["fetch_hosts"].format(hosts=", ".join(bot.fetch_hosts)) if bot.fetch_hosts else ""
+    told = WORDS["data"], WORDS["cite_pages"], f"{WORDS['fetch']} {hosts}".strip()
+    return Kit((Tool.of(FetchPage, run, FETCH)._replace(needs_approval=needs_approval),), told, is_needed=True)
 
 
-async def _fetch(job: Job, call: FetchPage, situation: Situation) -> Output:
-    if not provenance.may_fetch(call.url, situation.prompt, situation.transcript):
-        raise ToolFailure(WORDS["url_not_given"])
-    await load("pages")
-    from threadcrew.tools import pages
-
-    page = await pages.fetch(call.url, job.deployment.converter)
-    source = Source(page.title, call.url, was_read=True)
-    return Output(joined(page.url, page.title, page.text), (source,))
+def _is_no_models_writing(call: ToolCall) -> bool:
+    return call.reaches_out or call.tool in (tool_name(LoadSkill), tool_name(SearchKnowledge))
