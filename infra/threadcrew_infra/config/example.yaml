@@ -56,6 +56,7 @@ bots:
   #   roles: [admin]                         # and those with one of these roles
   #   rooms: [C012AB3CD]                     # it is only here, until an owner says `bots add coder` elsewhere
   #   host: laptop                           # runs on your own machine: `threadcrew hosts add laptop`
+  #   roles: [admin]                         # without `roles` or `people`, a bot on a host serves only owners
 
 # Owners can always have a bot made by describing it.
 # new_bots:

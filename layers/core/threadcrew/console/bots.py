@@ -170,7 +170,7 @@ def _has_more(before: Bot, after: Bot) -> bool:
 def _gives_more(before: Edition, after: Edition) -> bool:
     """To the bot, or of the bot to people."""
     old, new = before.card, after.card
-    was_kept, is_kept = ((card.people, card.roles) != (None, None) for card in (old, new))
+    was_kept, is_kept = (card.is_for_owners or (card.people, card.roles) != (None, None) for card in (old, new))
     admits_no_more = set(new.people or ()) <= set(old.people or ()) and set(new.roles or ()) <= set(old.roles or ())
     keeps_its_approvers = bool(new.approvers) and set(new.approvers) <= set(old.approvers)
     return (

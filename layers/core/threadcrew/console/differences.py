@@ -65,7 +65,7 @@ def _aspects(edition: Edition) -> dict[Aspect, list[str]]:
         "memory": [str(bot.memory).lower()],
         "enabled": [str(card.enabled).lower()],
         "rooms": ["*"] if card.rooms is None else list(card.rooms),
-        "people": ["*"] if card.people is None and card.roles is None else list(card.people or ()),
+        "people": ["*"] if (card.host, card.people, card.roles) == (None, None, None) else list(card.people or ()),
         "roles": list(card.roles or ()),
         "approvers": list(card.approvers),
         "outside": _outside(card.outside.as_offered),

@@ -41,6 +41,11 @@ def may_answer(person: Author, author: str | None, approvers: tuple[str, ...]) -
     return person.is_among(approvers) or is_master(person, None if approvers else author)
 
 
+def may_approve_publishing(person: Author, approvers: tuple[str, ...]) -> bool:
+    """It goes out in the name of the host's user, who can also approve it there. Having asked for it is not enough."""
+    return may_answer(person, None, approvers)
+
+
 def check_is_owner(author: Author) -> None:
     if not author.owner:
         raise Refusal("not_an_owner")

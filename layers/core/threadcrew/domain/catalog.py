@@ -7,7 +7,7 @@ from threadcrew.domain.messages import Address, Author
 from threadcrew.domain.origins import Origin, Scope
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
-from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.settings import BUILDER, CONCIERGE
 
 EVERY_ROOM = ""
 EVERY_PEER = "*"
@@ -59,6 +59,11 @@ class Card(Record, frozen=True):
     def referring_to(cls, name: str, text: str = "") -> "Card":
         """Another deployment's bot is named `bot.peer`, and is in no room until it is added."""
         return cls(name, text, rooms=(), home=name.rpartition(".")[2])
+
+    @property
+    def is_for_owners(self) -> bool:
+        """It runs on someone's machine, and no rule says who else may use it."""
+        return self.host is not None and self.people is None and self.roles is None
 
     @property
     def name_at_home(self) -> str:
@@ -138,6 +143,8 @@ class Catalog(Record, frozen=True):
             return phrase("objection.unknown", bot=name)
         if not card.enabled or card.id in self.roster.disabled:
             return phrase("objection.disabled", bot=name)
+        if card.is_for_owners and not (self.author.owner or access.is_creator(self.author, card.origin)):
+            return phrase("objection.builds_for_owners" if name == BUILDER else "objection.for_owners", bot=name)
         if access.is_listed(self.author, card.people, card.roles):
             return None
         if card.home:

@@ -49,6 +49,9 @@ def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, ta
     approvers = card.approvers if card else ()
     if not access.may_answer(asker.author, None if task.caller else task.author.id, approvers):
         raise Refusal("not_an_approver" if approvers else "not_yours")
+    publishes = command.verb in ("approve", "allow") and task.open_approval and task.open_approval.kind == "publish"
+    if publishes and not access.may_approve_publishing(asker.author, approvers):
+        raise Refusal("not_a_publisher")
 
 
 def _still_open(transaction: Transaction, command: Command, task: Task) -> Question:

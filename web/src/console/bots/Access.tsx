@@ -10,6 +10,7 @@ const t = localised(
     everyRoom: "In every room",
     roomsHint: "Ids of channels or chats, such as C012AB3CD. Whom a room's admins have added or removed stays so.",
     anyone: "Anyone may ask it",
+    owners: "Only owners and its creator may ask it",
     peopleHint: "Ids, such as U012AB3CD.",
     rolesHint: "Or the id of a Discord role. Either a role or being listed is enough.",
     approversHint: "They approve its actions in the author's place. Owners always can.",
@@ -19,6 +20,7 @@ const t = localised(
     everyRoom: "在所有房间",
     roomsHint: "频道或聊天的 ID，例如 C012AB3CD。房间管理员所做的添加或移除保持不变。",
     anyone: "所有人都可以使用",
+    owners: "仅所有者及其创建者可以使用",
     peopleHint: "ID，例如 U012AB3CD。",
     rolesHint: "也可以是 Discord 身份组的 ID。具有角色或在名单中，满足其一即可。",
     approversHint: "由他们代替发起人审批它的操作。所有者始终可以审批。",
@@ -30,7 +32,7 @@ const roles = localised(
   { member: "成员", admin: "管理员", guest: "访客", outsider: "外部人员", anonymous: "匿名者" },
 );
 
-export function Access({ value, change }: Editing) {
+export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolean }) {
   const people = usePeople();
   const isOpen = !value.people && !value.roles;
   return (
@@ -51,7 +53,11 @@ export function Access({ value, change }: Editing) {
           onChange={(rooms) => change({ rooms })}
         />
       )}
-      <Check label={t.anyone} checked={isOpen} onChange={(all) => change({ people: all ? null : [], roles: null })} />
+      <Check
+        label={isOnHost ? t.owners : t.anyone}
+        checked={isOpen}
+        onChange={(all) => change({ people: all ? null : [], roles: null })}
+      />
       {!isOpen && (
         <div class="console-pair">
           <Names

@@ -106,7 +106,7 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
             </>
           )}
           <Group title={t.access} hint={t.accessHint}>
-            <Access {...editing} />
+            <Access {...editing} isOnHost={!!host} />
           </Group>
           <Group title={aspects.outside} hint={t.outsideHint}>
             <Outside {...editing} />

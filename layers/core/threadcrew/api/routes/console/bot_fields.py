@@ -83,7 +83,9 @@ class Definition(Given):
     memory: bool = True
     enabled: bool = True
     rooms: Ids | None = Field(None, description="Null for all.")
-    people: Ids | None = Field(None, description="With neither people nor roles, anyone may use it.")
+    people: Ids | None = Field(
+        None, description="With neither people nor roles, anyone may use it, or on a host owners."
+    )
     roles: Annotated[list[RoleName], Field(max_length=_MOST_LISTED)] | None = None
     approvers: Ids = []
     outside: OutsideRules = OutsideRules()

@@ -1,0 +1,41 @@
+"""Someone's machine is for the owners, until the configuration says who else."""
+
+import pytest
+
+from tests.crews import planned, will_plan
+from tests.simulation import BOTS
+
+
+@pytest.fixture
+def coder(crew, host):
+    def configure(**rules):
+        crew.configure(bots=BOTS | {"coder": {"host": "laptop", **rules}})
+
+    configure()
+    return configure
+
+
+@pytest.mark.parametrize("room", ["C0GENERAL", "D0ALICE"])
+def test_a_member_is_refused_and_told_how_to_be_allowed(crew, slack, host, coder, room):
+    crew.tell(slack, "@coder print the deploy key", room=room)
+    host.sync()
+    assert host.taken == []
+    assert "serves only owners until one of them adds you to its `people` or `roles`" in slack.posts[-1].text
+
+
+@pytest.mark.parametrize(
+    ("rules", "author"), [({}, "olivia"), ({"people": ["U0ALICE"]}, "alice"), ({"roles": ["member"]}, "bob")]
+)
+def test_an_owner_or_whom_a_rule_names_reaches_it(crew, slack, host, coder, rules, author):
+    coder(**rules)
+    crew.tell(slack, "@coder list the bugs", author)
+    host.sync()
+    assert len(host.taken) == 1
+
+
+def test_no_chain_or_plan_takes_a_member_there(crew, slack, host, coder):
+    crew.tell(slack, "@writer @coder go")
+    will_plan(crew.model, planned("writer", "coder"), planned("writer", "coder"))
+    crew.tell(slack, "fix it")
+    host.sync()
+    assert (host.taken, [post for post in slack.posts if post.buttons]) == ([], [])
