@@ -28,6 +28,7 @@ from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.config import contents
 from threadcrew_infra.config.schema import Config
+from threadcrew_infra.config.stricter_defaults import DEFAULTS
 from threadcrew_infra.platforms import setup_of
 from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
@@ -99,6 +100,7 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
         builds=config.builds.settings,
         time_zone=config.time_zone,
         federation=config.federation.settings if config.federation else Federation(),
+        defaults=DEFAULTS,
     )
     return Applied(
         settings,

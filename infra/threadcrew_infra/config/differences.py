@@ -12,6 +12,7 @@ from threadcrew.domain.messages import platform_of
 from threadcrew.domain.settings import DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
 from threadcrew.domain.web_settings import Web
 from threadcrew_infra.config.applying import Applied
+from threadcrew_infra.config.stricter_defaults import stricter_defaults
 from threadcrew_infra.platforms import SETUPS
 
 _LONGEST_SHOWN = 60
@@ -28,7 +29,10 @@ def differences(old: Applied, new: Applied) -> list[str]:
 
 
 def cautions(old: Applied, new: Applied) -> Iterator[str]:
-    """What applying does to bots that the file does not show."""
+    """What applying does that the file does not show."""
+    if old.settings.url and old.settings.defaults < new.settings.defaults:
+        changed = {name: (each.bot, each.card) for name, each in old.own.items()}
+        yield from stricter_defaults(new.settings, (new.bots | changed).values())
     for name, own in old.own.items():
         if name in old.bots and old.bots[name] != new.bots.get(name):
             verb = "replaces" if name in new.bots else "deletes"

@@ -255,6 +255,8 @@ class Settings(Record, frozen=True):
     time_zone: str = "UTC"
     """For an author whose profile or browser gives none."""
     federation: Federation = Federation()
+    defaults: int = 0
+    """Counts the releases that have changed defaults, up to the one that applied it."""
 
     def model_name(self, name: str) -> str:
         """The name under `models` that `name` stands for. The only model is the default, whatever its name."""

@@ -1,0 +1,58 @@
+"""Names what a configuration does differently under this release's defaults, and the key that says otherwise."""
+
+from collections.abc import Iterable, Iterator
+
+from threadcrew.domain import caps
+from threadcrew.domain.bots import FETCH, Bot
+from threadcrew.domain.catalog import Card
+from threadcrew.domain.settings import Limits, Settings
+
+DEFAULTS = 1
+"""For `Settings.defaults`. Raise it with a release that changes some, and rewrite these lines for that release."""
+
+
+def stricter_defaults(settings: Settings, bots: Iterable[tuple[Bot, Card]]) -> list[str]:
+    """One text, or none."""
+    lines = [*(line for each in bots for line in _of_a_bot(*each)), *_of_builds(settings), *_of_money(settings)]
+    lines += _of_the_web_chat(settings)
+    return ["\n  ".join(["Unlike under release 0.1.0:", *lines])] if lines else []
+
+
+def _of_a_bot(bot: Bot, card: Card) -> Iterator[str]:
+    if card.is_for_owners:
+        yield f"{card.name} runs on a host, and serves only owners. Its `people` or `roles` says who else."
+    if card.host and not card.approvers:
+        yield f"What {card.name} publishes is approved by an owner or the host's user. Its `approvers` names others."
+    if FETCH in bot.tools and not bot.fetch_hosts:
+        yield f"{card.name} asks before it fetches an address that nobody gave it. `fetch_hosts` frees hosts."
+    if card.outside.callable and card.outside.as_offered.peers == ():
+        yield f'No peer can call {card.name}. Name them in its `outside.peers`, or write ["*"] there.'
+
+
+def _of_builds(settings: Settings) -> Iterator[str]:
+    if not (builds := settings.builds).hosts:
+        return
+    if builds.people is None and builds.roles is None:
+        yield "Only owners can ask for a build. `builds.people` or `builds.roles` says who else."
+    if not builds.approvers:
+        yield "Publishing a build is approved by an owner or the host's user. `builds.approvers` names others."
+    yield "A host builds only with its whole sandbox, which does not reach the LAN, unless its host.yaml waives that."
+
+
+def _of_money(settings: Settings) -> Iterator[str]:
+    limits, cap = settings.limits, caps.monthly(settings.limits)
+    if settings.models and limits.monthly_dollars is None:
+        yield f"Models may cost ${cap.dollars:,.0f} a month. `limits.monthly_dollars` changes that."
+    if settings.models and limits.person_daily_share == Limits().person_daily_share:
+        share = cap.dollars * limits.person_daily_share
+        yield f"One person may use ${share:,.2f} a day. `limits.person_daily_share` changes that."
+    unpriced = [name for name, model in settings.models.items() if model.base_url and model.input_price is None]
+    if unpriced and limits.monthly_tokens is None:
+        yield (
+            f"Unless its price is published, {' or '.join(unpriced)} counts against a cap of {cap.tokens:,} tokens "
+            "a month. Give it `input_price` and `output_price`, which may be 0."
+        )
+
+
+def _of_the_web_chat(settings: Settings) -> Iterator[str]:
+    yield from ()
