@@ -1,12 +1,17 @@
-"""Runs once a minute."""
+"""Runs once a minute, and when an alarm changes its state."""
+
+from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from threadcrew.engines.aws import alarms
 from threadcrew.engines.aws.wiring import in_lambda
 from threadcrew.running.sweeper import sweep
 
 deployment = in_lambda()
 
 
-def handle(_event: object, context: LambdaContext) -> None:
-    sweep(deployment, lambda: context.get_remaining_time_in_millis() / 1000)
+def handle(event: dict[str, Any], context: LambdaContext) -> None:
+    if event.get("detail-type") == alarms.STATE_CHANGE:
+        return alarms.handle(deployment, event["detail"])
+    return sweep(deployment, lambda: context.get_remaining_time_in_millis() / 1000)

@@ -124,6 +124,7 @@ RECORDS = {
 }
 
 UNRELEASED_KEYS = [
+    keys.alarm,
     keys.daily_usage,
     keys.room_usage,
     keys.deferred,

@@ -18,6 +18,7 @@ import { localised } from "../preferences/language";
 import { href } from "../route";
 import { TopBar } from "../ui/Page";
 import { Empty } from "../ui/states";
+import { Alarms } from "./Alarms";
 import { Audit } from "./Audit";
 import { Bots } from "./bots/Bots";
 import { Builds } from "./builds/Builds";
@@ -91,6 +92,7 @@ export default function Console({ path }: { path: string[] }) {
       </nav>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to scroll a page that has no control */}
       <section class="console-page" key={`${name}/${subject}`} tabIndex={0} aria-label={page && titles[page.name]}>
+        {me.value?.owner && <Alarms />}
         {page && theirs.includes(page) ? (
           <page.Page subject={subject} view={view} />
         ) : (

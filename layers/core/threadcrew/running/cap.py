@@ -1,20 +1,15 @@
 """Warns the owners of the monthly cap on what models cost."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import caps, people
-from threadcrew.domain.accounts import OWNER
+from threadcrew.domain import caps
 from threadcrew.domain.changes import Elsewhere
-from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.posts import Notice
-from threadcrew.domain.settings import Settings
 from threadcrew.domain.spending import month_of
 from threadcrew.log import log
-from threadcrew.platforms import PLATFORMS
-from threadcrew.platforms.web import inbound as web
+from threadcrew.running import owners
 from threadcrew.store import Taken
 
 WARNING_SHARE = 0.8
@@ -29,9 +24,9 @@ def warn_owners(deployment: Deployment) -> None:
     stage, given = "reached" if share >= 1 else "near", store.usage.warnings(month)
     key, (used, allowed) = "reached_tokens" if share >= 1 and cap.is_met_by_tokens(spent) else stage, cap.amounts(spent)
     notice = Notice(phrase(f"cap.{key}", spent=used, cap=allowed))
-    for address in _owners(deployment.settings):
+    for address in owners.direct_chats(store, deployment.settings):
         warning = f"{stage}:{cap.dollars}:{cap.tokens}:{address.room_key}"
-        if warning in given or store.person(people.identity(address.platform, address.room)).removed:
+        if warning in given:
             continue
         batch = store.batch(now)
         batch.add_warning(month, warning)
@@ -40,11 +35,3 @@ def warn_owners(deployment: Deployment) -> None:
             batch.commit()
             log.warning("monthly cap", stage=stage, conversation=address.conversation)
             deployment.send([nudge])
-
-
-def _owners(settings: Settings) -> Iterator[Address]:
-    """Those of the configuration, in their direct chats."""
-    yield web.address(OWNER.id)
-    for platform, app in settings.apps.items():
-        if platform in PLATFORMS and PLATFORMS[platform].has_direct_chats:
-            yield from (Address(platform, next(iter(app.installations), owner), owner) for owner in app.owners)

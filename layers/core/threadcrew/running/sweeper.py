@@ -9,7 +9,7 @@ from threadcrew.domain import transitions
 from threadcrew.domain.changes import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summarise, Summon
 from threadcrew.federation import directory
 from threadcrew.log import log
-from threadcrew.running import cap, retention
+from threadcrew.running import alarms, cap, retention
 from threadcrew.running.supervising import supervise
 from threadcrew.store.store import Overdue
 from threadcrew.tasks import mending
@@ -46,6 +46,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
     directory.publish(deployment)
     _tend_shared_rooms(deployment, overdue, seconds_left)
     cap.warn_owners(deployment)
+    alarms.watch_listeners(deployment)
     retention.forget_old(deployment, overdue, seconds_left)
 
 

@@ -1,3 +1,4 @@
+from threadcrew.store.writing.alarms import AlarmWrites
 from threadcrew.store.writing.bots import BotWrites
 from threadcrew.store.writing.files import FileWrites
 from threadcrew.store.writing.outboxes import OutboxWrites
@@ -7,5 +8,5 @@ from threadcrew.store.writing.rooms import RoomWrites
 from threadcrew.store.writing.tasks import TaskWrites
 
 
-class Batch(BotWrites, FileWrites, OutboxWrites, PeerWrites, PeopleWrites, RoomWrites, TaskWrites):
+class Batch(AlarmWrites, BotWrites, FileWrites, OutboxWrites, PeerWrites, PeopleWrites, RoomWrites, TaskWrites):
     """One transaction, which may write records of any kind."""

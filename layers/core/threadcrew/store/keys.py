@@ -128,6 +128,10 @@ def installation(key: str) -> Key:
     return Key(INSTALLATION + key, "STATE")
 
 
+def alarm(name: str = "") -> Key:
+    return Key("ALARMS", f"ALARM#{name}")
+
+
 def listener(app: str) -> Key:
     return Key(f"LISTENER#{app}", "STATE")
 
@@ -223,7 +227,7 @@ def audit(task_id: str, stamp: str = "") -> Key:
 
 def stays_with_its_stack(key: Key) -> bool:
     """The settings hold sealed tokens, and peers know a sealed key. The others are good only where they were made."""
-    kinds = (sign_in, sign_in_of, pass_, socket_ticket, sockets, connection, code, link)
+    kinds = (alarm, sign_in, sign_in_of, pass_, socket_ticket, sockets, connection, code, link)
     partitions = (IDENTITY.partition, LETTERS, DIRECTORY, *(kind("").partition for kind in kinds))
     return key.partition == SETTINGS.partition or key.partition.startswith(partitions)
 

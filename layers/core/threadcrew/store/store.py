@@ -33,6 +33,7 @@ from threadcrew.domain.tasks import FinishedStep, Task, task_id
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.store import keys
 from threadcrew.store.accounts import Accounts
+from threadcrew.store.alarms import Alarms
 from threadcrew.store.batch import Batch
 from threadcrew.store.deferred import DeferredQueues
 from threadcrew.store.directory import Directory
@@ -83,6 +84,7 @@ class Store(Reader):
     def __init__(self, table: Table) -> None:
         super().__init__(table)
         self.accounts = Accounts(table)
+        self.alarms = Alarms(table)
         self.rooms = Rooms(table)
         self.editions = Editions(table)
         self.memories = Memories(table)

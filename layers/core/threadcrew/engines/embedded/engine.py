@@ -24,6 +24,7 @@ from threadcrew.domain.changes import (
     Wake,
 )
 from threadcrew.domain.trials import Trial
+from threadcrew.engines.embedded.alarms import LogWatch
 from threadcrew.engines.embedded.models import SharedModels
 from threadcrew.engines.embedded.sockets import OpenSockets
 from threadcrew.engines.embedded.storage import Storage
@@ -68,10 +69,12 @@ class Engine:
         self._machine = StateMachine(state_machine, self._invoke_task, self._timers)
         self._models = SharedModels(AT_ONCE["model"])
         self._switch = Switches(self.deployments["wake"], _ec2, STACK)
+        self._log_watch = LogWatch()
         self._repeats: dict[Nudge | Summon, str] = {}
         self._held: list[Signal] | None = []
 
     def start(self) -> None:
+        log.addFilter(self._log_watch)
         resuming.resume(self.deployments["sweeper"])
         held, self._held = self._held or [], None
         for signal in held:
@@ -80,6 +83,7 @@ class Engine:
 
     def stop(self) -> None:
         """Only posts are waited for, since Telegram cannot say afterwards whether one has arrived."""
+        log.removeFilter(self._log_watch)
         deadline = time.monotonic() + _FINISH_POSTS_WITHIN_S
         for workers in (*self._workers.values(), *self._posters.values()):
             workers.stop(0)
@@ -171,6 +175,7 @@ class Engine:
         """Deleting comes first, since it may make room on a full disk."""
         self.storage.folders.drop_old(time.time())
         sweep(self.deployments["sweeper"], _countdown("sweeper"))
+        self._log_watch.report(self.deployments["sweeper"])
         self.storage.table.drop_expired(time.time())
 
 

@@ -1,6 +1,7 @@
 """The console's routes. All but those of tasks and builds are for owners."""
 
 from threadcrew.api.routes.console import (
+    alarms,
     audit,
     bots,
     builds,
@@ -15,6 +16,20 @@ from threadcrew.api.routes.console import (
     usage,
 )
 
-_SUBJECTS = (tasks, builds, bots, documents, memories, schedules, hosts, peers, installations, people, audit, usage)
+_SUBJECTS = (
+    tasks,
+    builds,
+    bots,
+    documents,
+    memories,
+    schedules,
+    hosts,
+    peers,
+    installations,
+    people,
+    audit,
+    usage,
+    alarms,
+)
 
 ROUTERS = [module.router for module in _SUBJECTS]

@@ -1,0 +1,42 @@
+"""Keeps the alarms' state for the console, and tells the owners in their chats when one rings."""
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.alarms import Name
+from threadcrew.domain.changes import Elsewhere
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.posts import Notice
+from threadcrew.log import log
+from threadcrew.running import owners
+from threadcrew.tasks.committing import commit
+from threadcrew.tasks.transaction import Transaction
+
+_LISTENER_SILENT_S = 600
+"""Two of its checkpoints."""
+_LISTENER_GRACE_S = 300
+"""After the whole stack has been off, its listener needs time to catch up."""
+
+
+def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: float = 0) -> bool:
+    """Returns whether the alarm has just begun to ring."""
+
+    def work(transaction: Transaction) -> bool:
+        before = transaction.store.alarms.get(name)
+        if (after := before.after(transaction.now, has_cause=has_cause, grace_s=grace_s)) != before:
+            transaction.also(lambda batch: batch.put_alarm(after))
+        if after.told_at != before.told_at:
+            notice = Notice(phrase("alarm.rings", name=name, what=phrase(f"alarm.{name}")))
+            for address in owners.direct_chats(transaction.store, transaction.settings):
+                transaction.send(Elsewhere(address, notice))
+        return after.is_on and not before.is_on
+
+    has_rung, signals = commit(deployment, work)
+    deployment.send(signals)
+    return has_rung
+
+
+def watch_listeners(deployment: Deployment) -> None:
+    """An app that has never had a listener needs none."""
+    heard = (deployment.store.listener(app).heard_until for app in deployment.settings.apps)
+    is_away = any(0 < until < deployment.clock() - _LISTENER_SILENT_S for until in heard)
+    if report(deployment, "ListenerAway", has_cause=is_away, grace_s=_LISTENER_GRACE_S):
+        log.warning("listener away")

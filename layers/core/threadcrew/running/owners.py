@@ -1,0 +1,20 @@
+"""Where the owners are told what concerns the whole deployment."""
+
+from collections.abc import Iterator
+
+from threadcrew.domain import people
+from threadcrew.domain.accounts import OWNER
+from threadcrew.domain.messages import Address
+from threadcrew.domain.settings import Settings
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.web import inbound as web
+from threadcrew.store import Store
+
+
+def direct_chats(store: Store, settings: Settings) -> Iterator[Address]:
+    """The first owner's in the web chat, and those of the owners whom the configuration names."""
+    yield web.address(OWNER.id)
+    for platform, app in settings.apps.items():
+        for owner in app.owners if platform in PLATFORMS and PLATFORMS[platform].has_direct_chats else ():
+            if not store.person(people.identity(platform, owner)).removed:
+                yield Address(platform, next(iter(app.installations), owner), owner)

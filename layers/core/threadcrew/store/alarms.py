@@ -1,0 +1,11 @@
+from threadcrew.domain.alarms import Alarm, Name
+from threadcrew.store import keys
+from threadcrew.store.reading import Reader
+
+
+class Alarms(Reader):
+    def get(self, name: Name) -> Alarm:
+        return self._get(keys.alarm(name), Alarm) or Alarm(name)
+
+    def shown(self, now: float) -> list[Alarm]:
+        return [alarm for alarm in self._query(keys.alarm(), Alarm) if alarm.is_shown(now)]

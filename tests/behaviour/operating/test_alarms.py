@@ -1,0 +1,92 @@
+"""With no settings, the owners hear of an alarm in their chats and see it in the console."""
+
+import json
+import logging
+
+import pytest
+
+from tests.fakes.chat import Place
+from threadcrew.engines.aws import alarms as cloudwatch
+from threadcrew.engines.embedded.alarms import LogWatch
+
+DAY = 24 * 3600
+
+
+@pytest.fixture
+def shown(crew):
+    """The alarms in the console, and whether each is on."""
+    token = crew.sign_up("olive", owner=True)
+
+    def shown():
+        reply = crew.call_api("GET", "/api/v1/alarms", {"authorization": f"Bearer {token}"})
+        return {each["name"]: each["ended_at"] is None for each in json.loads(reply["body"])["alarms"]}
+
+    return shown
+
+
+def change(crew, name, state, before="OK"):
+    detail = {"alarmName": f"my-stack-{name}", "state": {"value": state}, "previousState": {"value": before}}
+    cloudwatch.handle(crew.roles["sweeper"].deployment, detail)
+    crew.settle()
+
+
+def told(*chats):
+    return [post.place for chat in chats for post in chat.showing("Alarm: ")]
+
+
+def test_an_alarm_is_told_to_each_owner_once_a_day_and_shown_until_a_day_after_its_end(crew, slack, telegram, shown):
+    for state in ("ALARM", "ALARM", "OK", "ALARM"):
+        change(crew, "DeadLetters", state)
+    assert (told(slack, telegram), shown()) == ([Place("D0OLIVIA"), Place("444")], {"DeadLetters": True})
+    assert "failed ten times" in slack.posts[0].text
+    change(crew, "DeadLetters", "OK")
+    assert shown() == {"DeadLetters": False}
+    crew.clock.now += DAY
+    assert shown() == {}
+    change(crew, "DeadLetters", "ALARM")
+    assert len(told(slack)) == 2
+
+
+@pytest.mark.parametrize(("before", "count"), [("INSUFFICIENT_DATA", 0), ("OK", 1)])
+def test_a_new_stacks_sweeper_is_not_yet_silent(crew, slack, before, count):
+    change(crew, "SweeperSilent", "ALARM", before)
+    assert len(told(slack)) == count
+
+
+def checkpoint(crew, discord):
+    assert crew.deliver(discord, {"t": "CHECKPOINT", "d": {}, "at": crew.clock()}) == 200
+
+
+def test_a_listener_that_stays_away_rings_until_it_is_back(crew, slack, discord, shown):
+    crew.wait(1800)
+    checkpoint(crew, discord)
+    crew.wait(840)
+    assert shown() == {}
+    crew.wait(1800)
+    assert (len(told(slack)), shown()) == (1, {"ListenerAway": True})
+    checkpoint(crew, discord)
+    crew.wait(60)
+    assert shown() == {"ListenerAway": False}
+
+
+def test_a_listener_that_comes_back_with_its_stack_rings_nothing(crew, slack, discord, shown):
+    checkpoint(crew, discord)
+    crew.clock.now += DAY
+    crew.wait(120)
+    checkpoint(crew, discord)
+    crew.wait(400)
+    assert (told(slack), shown()) == ([], {})
+
+
+@pytest.mark.parametrize(
+    ("line", "rung"),
+    [
+        ({"levelno": logging.ERROR}, ["Errors"]),
+        ({"levelno": logging.INFO, "event": "undeliverable"}, ["Undeliverable"]),
+        ({"levelno": logging.WARNING}, []),
+    ],
+)
+def test_on_one_machine_the_log_rings_them(crew, shown, line, rung):
+    (watch := LogWatch()).filter(logging.makeLogRecord(line))
+    watch.report(crew.deployment)
+    assert list(shown()) == rung
