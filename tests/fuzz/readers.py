@@ -206,7 +206,7 @@ def host_configuration(content):
 
 def workspace(files):
     with _folder({"SOUL.md": b"Be kind."} | files) as folder:
-        return read_workspace(folder)
+        return read_workspace(folder, share_memory=True)
 
 
 def export(content):

@@ -56,6 +56,9 @@ def import_command(
     room: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only in this room. Repeatable.")] = None,
     person: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only for this person. Repeatable.")] = None,
     no_memory: Annotated[bool, typer.Option("--no-memory", help="Leave out MEMORY.md, USER.md and memory/.")] = False,
+    share_memory: Annotated[
+        bool, typer.Option("--share-memory", help="Let all who use the bot read MEMORY.md and memory/.")
+    ] = False,
     keep_secrets: Annotated[bool, typer.Option("--keep-secrets", help="Import what looks like a secret.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Make a new version of an imported bot.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be imported.")] = False,
@@ -65,7 +68,7 @@ def import_command(
     """Make a bot from an OpenClaw workspace, and name what cannot run in Lambda."""
     from threadcrew_infra.workspaces.reading import read_workspace
 
-    workspace = read_workspace(folder, with_memory=not no_memory, keep_secrets=keep_secrets)
+    workspace = read_workspace(folder, with_memory=not no_memory, share_memory=share_memory, keep_secrets=keep_secrets)
     name = (name or re.sub(r"\W+", "-", folder.resolve().name).strip("-")).strip().lower().removeprefix("@")
     if why := objection_to_name(name):
         raise Problem(f"{name!r}: {why}. --name gives it one.")
@@ -161,6 +164,8 @@ def _checked(settings: Settings, **options: object) -> BotSection:
 
 
 def _report(prepared: "Import", workspace: "Workspace", verb: str) -> None:
+    from threadcrew_infra.workspaces.reading import ONLY_IF_SHARED
+
     bot, card = prepared.edition.bot, prepared.edition.card
     where = "every room" if card.rooms is None else ", ".join(card.rooms)
     has = _count(len(bot.skills), "skill", "skills"), _count(len(bot.knowledge), "document", "documents")
@@ -170,9 +175,13 @@ def _report(prepared: "Import", workspace: "Workspace", verb: str) -> None:
         print(f"It had these tools, which only --tool grants: {printing.plain(', '.join(ungranted))}")
     shared, personal = (sum(bool(each.person) is is_own for each in prepared.added) for is_own in (False, True))
     anyone = "Anyone who may use the bot can read this, in all of its rooms"
+    readers, overflow = anyone, f"are in a document. {anyone}"
+    if not workspace.shares_memory:
+        readers = "The bot has its memory only in the owner's own room of the web chat, without --share-memory"
+        overflow = f"are left out: {ONLY_IF_SHARED}"
     facts = {
-        f"MEMORY.md has become {_count(shared, 'memory', 'memories')}. {anyone}.": shared,
-        f"Past the limit of {MAX_MEMORIES}, {prepared.overflow} are in a document. {anyone}.": prepared.overflow,
+        f"MEMORY.md has become {_count(shared, 'memory', 'memories')}. {readers}.": shared,
+        f"Past the limit of {MAX_MEMORIES}, {prepared.overflow} {overflow}.": prepared.overflow,
         f"memory/ has become knowledge. {anyone}.": workspace.has_daily_notes,
         f"USER.md has become {_count(personal, 'memory', 'memories')}, read only for the owner's requests.": personal,
         f"Forgotten, as an earlier import had them and this one does not: {len(prepared.outdated)}.": prepared.outdated,

@@ -19,6 +19,7 @@ from threadcrew_infra.config import materials
 from threadcrew_infra.config.materials import Unusable
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.workspaces import memories
+from threadcrew_infra.workspaces.importing import OWNERS_ROOM
 from threadcrew_infra.workspaces.layout import KNOWLEDGE, MEMORY, SKILLS, SOUL, USER
 
 _place = attrgetter("room", "person")
@@ -36,7 +37,9 @@ def prepare(store: Store, card: Card, *, all_memories: bool) -> Export:
         bot = left.applied_to(bot)
     known = sorted(store.memories.of(card.id), key=attrgetter("room", "person", "at"))
     groups = {place: list(group) for place, group in groupby(known, _place)}
-    shared, personal = groups.pop(("", ""), []), groups.pop(("", OWNER.id), [])
+    shared, personal = (
+        [each for room in ("", OWNERS_ROOM) for each in groups.pop((room, person), [])] for person in ("", OWNER.id)
+    )
     sections = [_listed(shared), *(f"## {_heading(*place)}\n\n{_listed(some)}" for place, some in groups.items())]
     head: dict[str, object] = {"card": card.text, **({"tools": list(bot.tools)} if bot.tools else {})}
     files = {SOUL: _with_front_matter(head, f"\n\n{bot.instructions}\n"), **dict(_materials(store, bot))}

@@ -11,6 +11,7 @@ from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.bots import MAX_MEMORIES, Bot, Contents, Edition, Memory
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.origins import Origin
+from threadcrew.platforms.web.inbound import address
 from threadcrew.store import Batch, Store
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
@@ -23,6 +24,7 @@ from threadcrew_infra.workspaces import memories
 from threadcrew_infra.workspaces.layout import MEMORY, USER
 from threadcrew_infra.workspaces.reading import Workspace
 
+OWNERS_ROOM = address(OWNER.id).room_key
 _IN_ONE_BATCH = 50
 
 
@@ -33,14 +35,14 @@ class Import(NamedTuple):
     added: list[Memory]
     outdated: list[Memory]
     overflow: int
-    """How many entries of MEMORY.md have become a document instead."""
+    """How many entries of MEMORY.md do not fit. If the memory is shared, they have become a document."""
 
 
 def prepare(deployment: Deployment, name: str, workspace: Workspace, given: BotSection, *, replace: bool) -> Import:
     """Writes nothing. What `given` does not set stays as it is in a bot that is replaced."""
     before = _starting_point(deployment.store, name, replace=replace)
     added, outdated, overflow = _memories(deployment, before.card.id, workspace)
-    knowledge = [*workspace.knowledge, *_as_document(overflow, workspace.knowledge)]
+    knowledge = [*workspace.knowledge, *_as_document(overflow if workspace.shares_memory else [], workspace.knowledge)]
     options = {key: getattr(given, key) for key in given.model_fields_set}
     bot = before.bot.but(
         instructions=workspace.instructions,
@@ -92,16 +94,19 @@ def _starting_point(store: Store, name: str, *, replace: bool) -> Edition:
 
 def _memories(deployment: Deployment, bot: str, workspace: Workspace) -> tuple[list[Memory], list[Memory], list[str]]:
     """Those to add, those that an earlier import gave and the files no longer have, and the texts that do not fit."""
-    entries = workspace.memories
-    known = {(each.person, each.text): each for each in deployment.store.memories.of(bot, "")}
-    outdated = [known[entry] for entry in known.keys() - set(entries) if known[entry].id == _id(*entry)]
-    ids = {each.id for each in known.values()}  # one that an owner has edited since is not brought back
-    new = [entry for entry in entries if entry not in known and _id(*entry) not in ids]
-    space, now = max(MAX_MEMORIES - len(known) + len(outdated), 0), deployment.clock()
+    room = "" if workspace.shares_memory else OWNERS_ROOM
+    entries = [(room, person, text) for person, text in workspace.memories]
+    stored = (each for place in ("", OWNERS_ROOM) for each in deployment.store.memories.of(bot, place))
+    known = {(each.room, each.person, each.text): each for each in stored}
+    outdated = [known[entry] for entry in known.keys() - set(entries) if known[entry].id == _id(*entry[1:])]
+    kept = [each for each in known.values() if each not in outdated]
+    ids = {each.id for each in kept}  # one that an owner has edited since is not brought back
+    new = [entry[1:] for entry in entries if entry not in known and _id(*entry[1:]) not in ids]
+    space, now = max(MAX_MEMORIES - sum(each.room == room for each in kept), 0), deployment.clock()
     if any(person for person, _ in new[space:]):
         raise Problem(f"{USER} has more entries than the {space} that the bot has room for. Nothing was imported.")
     added = [
-        Memory(bot, _id(person, text), text, person=person, at=now + index / 1000)
+        Memory(bot, _id(person, text), text, room, person, at=now + index / 1000)
         for index, (person, text) in enumerate(new[:space])
     ]
     return added, outdated, [text for _, text in new[space:]]

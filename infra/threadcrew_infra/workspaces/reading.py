@@ -28,6 +28,7 @@ from threadcrew_infra.workspaces.screening import screened
 
 _CARD_FROM_SOUL_CHARS = 300
 MOST_MEMORY_LINES = 20_000
+ONLY_IF_SHARED = "all who use a bot can read its documents, so only --share-memory imports this"
 _TRAIT = re.compile(r"^[-*] +\**(?:theme|creature|vibe)\**:\**[ \t]*([^\s(_*].*)$", re.IGNORECASE | re.MULTILINE)
 _MONTH = re.compile(r"\d{4}-\d\d(?=-\d\d)")
 _READ = {name.lower() for name in (*PERSONA, MEMORY, USER, DAILY_NOTES, SKILLS, KNOWLEDGE)}
@@ -42,6 +43,8 @@ class Workspace:
     skills: list[Loaded] = field(default_factory=list)
     knowledge: list[Loaded] = field(default_factory=list)
     has_daily_notes: bool = False
+    shares_memory: bool = False
+    """Its memory is for every room. Otherwise it stays with the owner's own, as OpenClaw keeps it out of groups."""
     memories: list[tuple[str, str]] = field(default_factory=list)
     """Whom each is about, if anyone, and its text."""
     cannot_run: list[str] = field(default_factory=list)
@@ -50,14 +53,16 @@ class Workspace:
     """Where they were."""
 
 
-def read_workspace(folder: Path, *, with_memory: bool = True, keep_secrets: bool = False) -> Workspace:
+def read_workspace(
+    folder: Path, *, with_memory: bool = True, share_memory: bool = False, keep_secrets: bool = False
+) -> Workspace:
     """A skill or document that cannot be used is left out. Without its persona or its memory, it is not that bot."""
     reader = _Reader(folder, keep_secrets)
     try:
         reader.read_persona()
         reader.read_materials()
         if with_memory:
-            reader.read_memory()
+            reader.read_memory(share=share_memory)
         reader.name_the_rest()
     except Unusable as unusable:
         raise Problem(f"{unusable}. Nothing was imported.") from None
@@ -93,10 +98,17 @@ class _Reader:
                     self._admit(skills, self.found.skills, materials.objection_to_skill)
         self._admit(materials.documents(self._texts(KNOWLEDGE)), self.found.knowledge, materials.objection_to_document)
 
-    def read_memory(self) -> None:
-        """Daily notes are joined by month, or a year of them would be more documents than a bot can have."""
+    def read_memory(self, *, share: bool) -> None:
+        self.found.shares_memory = share
         files = {OWNER.id: USER, "": MEMORY}
         self.found.memories = [(person, text) for person, name in files.items() for text in self._memories(name)]
+        if share:
+            self._read_daily_notes()
+        elif any(self._subfolder(DAILY_NOTES)):
+            self.found.left_out.append(f"{DAILY_NOTES}/: {ONLY_IF_SHARED}")
+
+    def _read_daily_notes(self) -> None:
+        """They are joined by month, or a year of them would be more documents than a bot can have."""
         notes = defaultdict[str, list[str]](list)
         for name, text in self._texts(DAILY_NOTES):
             month = _MONTH.match(name)

@@ -60,8 +60,27 @@ def put(crew, *records):
     batch.commit()
 
 
+def test_a_workspaces_memory_stays_in_the_owners_own_room(crew, slack, bring):
+    report = bring(**{"MEMORY.md": "".join(f"- Private {number}.\n" for number in range(MAX_MEMORIES))})
+    crew.tell(slack, "@garden-bot what now?")
+    crew.tell(WebClient(crew.request, crew.sign_up(OWNER.id, owner=True), OWNER.id), "@garden-bot what now?")
+    assert ["Private" in call.system + call.user for call in crew.model.calls] == [False, True]
+    assert not list(crew.store.memories.of(crew.store.cards_named(["garden-bot"])["garden-bot"].id, ""))
+    assert crew.store.bot("garden-bot").knowledge == ()
+    assert all(words in report for words in ("owner's own room", "1 are left out", "memory/: all who use a bot"))
+
+
+def test_replacing_takes_shared_memory_back_into_the_owners_own_room(crew, slack, bring):
+    bring("--share-memory")
+    before = remembered(crew)
+    bring("--replace")
+    crew.tell(slack, "@garden-bot what now?")
+    assert ("north bed" in crew.model.calls[0].user, crew.store.bot("garden-bot").knowledge) == (False, ())
+    assert remembered(crew) == before
+
+
 def test_a_workspace_answers_in_any_room_and_its_user_is_known_to_the_owner_alone(crew, slack, bring):
-    bring()
+    bring("--share-memory")
     crew.tell(slack, "@garden-bot what now?")
     token = crew.sign_up(OWNER.id, owner=True)
     crew.tell(WebClient(crew.request, token, OWNER.id), "@garden-bot what now?")
@@ -73,7 +92,7 @@ def test_a_workspace_answers_in_any_room_and_its_user_is_known_to_the_owner_alon
 
 
 def test_the_import_says_who_can_read_what_and_names_what_cannot_run_or_was_left_out(bring):
-    opening, memory, cannot_run, left_out = bring().split("\n\n")
+    opening, memory, cannot_run, left_out = bring("--share-memory").split("\n\n")
     assert "Imported garden-bot as version 1, in every room, with 1 skill and 1 document." in opening
     assert opening.endswith(": A gardener's almanac")
     assert "2 memories. Anyone who may use the bot can read this" in memory
@@ -134,7 +153,7 @@ def test_a_dry_run_and_a_failure_at_any_write_leave_nothing(crew, bring):
         writes.clear()
         crew.table.before_write = fail
         with pytest.raises(ConnectionError):
-            bring()
+            bring("--share-memory")
         assert crew.table.rows == before
 
 
@@ -143,7 +162,7 @@ def test_no_link_leads_an_import_out_of_its_workspace(crew, run, tmp_path):
     folder = write(tmp_path / "poet", {"SOUL.md": "Rhyme.", "memory/a.md": "", "skills/a/SKILL.md": skill()})
     for link in ("knowledge", "skills/b", "skills/a/more", "memory/more"):
         (folder / link).symlink_to(private)
-    assert run("bots", "import", folder).count("a link that leaves") == 4
+    assert run("bots", "import", folder, "--share-memory").count("a link that leaves") == 4
     (folder / "MEMORY.md").symlink_to(private / "diary.md")
     with pytest.raises(Problem, match="a link that leaves"):
         run("bots", "import", folder, "--replace")
@@ -173,7 +192,7 @@ def test_secrets_are_taken_out_and_named_unless_they_are_to_be_kept(crew, bring)
 def test_a_memory_file_past_the_limits_loses_nothing(crew, run, bring, tmp_path):
     words = [f"w{n}w" for n in range(1_000)]
     text = f"## Long\n\n{' '.join(words[:700])}\n\n" + "".join(f"- {word}\n" for word in words[700:])
-    assert "are in a document" in bring(**{"MEMORY.md": text})
+    assert "are in a document" in bring("--share-memory", **{"MEMORY.md": text})
     assert len(remembered(crew)) == MAX_MEMORIES
     assert max(len(text) for _, text in remembered(crew)) <= MAX_MEMORY_CHARS
     run("bots", "export", "garden-bot", "out")
@@ -202,7 +221,7 @@ def test_replacing_makes_a_version_and_keeps_its_grants_and_what_it_has_learnt(c
 
 
 def test_replacing_without_memory_takes_back_what_an_import_gave(crew, bring):
-    bring()
+    bring("--share-memory")
     put(crew, Memory(crew.store.cards_named(["garden-bot"])["garden-bot"].id, "1", "Shared by an owner."))
     assert "Forgotten" in bring("--replace", "--no-memory")
     assert (remembered(crew), crew.store.bot("garden-bot").knowledge) == ([("", "Shared by an owner.")], ())
@@ -261,7 +280,7 @@ def test_an_export_overwrites_only_when_told_and_stays_in_its_folder(crew, run, 
 
 
 def test_an_imported_bot_is_deleted_wholly_and_a_configured_one_is_refused(crew, run, bring):
-    bring()
+    bring("--share-memory")
     card = crew.store.cards_named(["garden-bot"])["garden-bot"]
     with pytest.raises(Problem, match="The configuration names writer"):
         run("bots", "delete", "writer", "--yes")
