@@ -1,5 +1,7 @@
 """An agent asks, and a person answers."""
 
+import re
+
 import pytest
 
 from tests.crews import question
@@ -118,15 +120,38 @@ def test_screen_capture_and_publishing_always_ask(crew, slack, host, kind, words
     assert host.held[0].verdicts == {1: True, 2: True}
 
 
-def test_a_command_is_redacted_stays_text_and_says_if_it_is_cut(crew, chat, host):
+def test_a_command_is_redacted_and_stays_text(crew, chat, host):
     said = crew.tell(chat, "@coder work")
     tricky = "echo '```' <think>x</think> <!channel> **a** &lt;\n```\n# b"
     host.ask(f"{tricky} {slack_fake.TOKEN} {'&' * 5000}", reason="[safe](https://evil.example) @here")
     (post,) = (post for post in chat.posts if post.buttons)
     shown = "".join(chat.texts(said)).replace("\u200b", "").replace("\u2060", "")
-    assert (tricky in shown, slack_fake.TOKEN in shown, "cut short" in post.text) == (True, False, True)
+    assert (tricky in shown, slack_fake.TOKEN in shown, shown.count("&")) == (True, False, 5001)
     pings = chat.pinged if chat.name == "discord" else "<!channel>" in post.markup
     assert ("[safe](" in shown, bool(pings)) == (True, False)
+
+
+def test_a_long_request_is_shown_whole_and_its_buttons_come_last(crew, chat, host):
+    said, lines = crew.tell(chat, "@coder work"), [f"step-{number}-done" for number in range(1_200)]
+    host.ask("\n".join(lines), directory="/deep" * 100 + "/THE-END")
+    post = question(chat, said)
+    assert (post is chat.posts[-1], "THE-END" in "".join(chat.texts(said))) == (True, True)
+    crew.press(chat, post, "Approve")
+    assert re.findall(r"step-\d+-done", "\n".join(chat.texts(said))) == lines
+    assert (host.held[0].verdicts, "Approved by Alice" in post.text, post.buttons) == ({1: True}, True, {})
+
+
+@pytest.mark.parametrize("details", [{"cut": True}, {"directory": "/deep" * 1_000}, {"command": "\0" * 5_000}], ids=len)
+def test_what_is_not_shown_whole_cannot_be_approved_in_a_chat(crew, chat, host, details):
+    said = crew.tell(chat, "@coder work")
+    host.ask(**details)
+    post = question(chat, said)
+    assert (list(post.buttons), "threadcrew host status" in "".join(chat.texts(said))) == (["Deny"], True)
+    for verb in ("approve", "allow"):
+        assert "not shown whole" in chat.texts(crew.tell(chat, verb, after=said))[-1]
+    assert host.held[0].verdicts == {}
+    crew.press(chat, post, "Deny")
+    assert host.held[0].verdicts == {1: False}
 
 
 def test_characters_that_hide_part_of_a_command_are_shown(crew, chat, host):

@@ -209,11 +209,19 @@ def test_a_call_whose_answer_is_lost_is_never_repeated_unasked_even_if_allowed(c
     assert (list(again.buttons), "same thing twice" in again.text) == (["Approve", "Deny"], True)
 
 
-def test_a_long_call_is_shown_cut_and_made_whole(crew, chat, tracker, ask):
-    _, post = ask(close(comment="x" * 50_000), "Closed.")
-    assert "cut short" in post.text
+def test_a_long_call_is_shown_whole_before_it_is_made(crew, chat, tracker, ask):
+    said, post = ask(close(comment="§" * 15_000), "Closed.")
+    assert "".join(chat.texts(said)).count("§") == 15_000
     crew.press(chat, post, "Approve")
     assert tracker.closed == [7]
+
+
+def test_a_call_that_is_too_long_to_show_is_not_made(crew, chat, tracker, ask):
+    said, post = ask(close(comment="x" * 50_000), "Not closed.")
+    assert ("cut short" in post.text, list(post.buttons)) == (True, ["Deny"])
+    crew.tell(chat, "approve", after=said)
+    crew.press(chat, post, "Deny")
+    assert (tracker.closed, "did not permit" in outputs(crew)[0]) == ([], True)
 
 
 def test_a_result_that_is_sent_back_keeps_its_calls_and_the_next_step_sees_none(crew, chat, tracker, grant):

@@ -7,15 +7,16 @@ from threadcrew.domain import moves, previews
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.messages import Author
+from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.placements import Approval, Verdict
 from threadcrew.domain.redaction import redact, redact_command
 from threadcrew.domain.tasks import Task
 
-_LONGEST_COMMAND, _LONGEST_LINE = 1_800, 200
+_LONGEST_COMMAND, _LONGEST_LINE = 20_000, 2_000
 
 
 def shown(approval: Approval) -> Approval:
-    """Without secrets, and short enough to stay one message with its words."""
+    """Without secrets. A long one takes several messages, and its buttons come with the last."""
     whole = redact_command(approval.command), redact(approval.directory), redact(approval.reason)
     command, directory, reason = map(_clipped, whole, (_LONGEST_COMMAND, _LONGEST_LINE, _LONGEST_LINE))
     cut = approval.cut or (command, directory, reason) != whole
@@ -41,6 +42,8 @@ def request(task: Task, approval: Approval, now: float) -> Change:
 def answer(task: Task, verdict: Verdict, by: Author, now: float) -> Change:
     approval = task.open_approval
     assert approval
+    if approval.cut and verdict.permits:
+        raise Refusal("approval_cut")
     if verdict is Verdict.ALLOWED and approval.always_asks:
         verdict = Verdict.APPROVED
     if verdict is Verdict.ALLOWED:
@@ -70,6 +73,6 @@ def _allowance(task: Task, approval: Approval) -> str:
 
 
 def _clipped(text: str, room: int) -> str:
-    """A character takes the room of the longest escape that it may get."""
-    widths = (5 if c in "&<>`" else 1 if c.isprintable() or c in "\n\t" else 10 for c in text)
+    """A character that cannot be seen takes the room of the longest escape that it may get."""
+    widths = (1 if c.isprintable() or c in "\n\t" else 10 for c in text)
     return text[: bisect_right(list(accumulate(widths)), room)]

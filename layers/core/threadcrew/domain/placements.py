@@ -45,6 +45,7 @@ class Approval(Record, frozen=True):
     directory: str
     reason: str
     cut: bool
+    """A chat cannot show all of it, and so cannot approve it."""
     room: str
     expires_at: float
     verdict: Verdict | None = None

@@ -39,6 +39,8 @@ class Question(Record, frozen=True):
     expires_at: float | None = None
     afterwards: Phrase | None = None
     """What its post says once it is closed, if not the same."""
+    is_cut: bool = False
+    """Not all of it is shown, so it can only be denied."""
 
     @property
     def can_be_changed(self) -> bool:
@@ -46,6 +48,8 @@ class Question(Record, frozen=True):
 
     @property
     def verbs(self) -> list[str]:
+        if self.is_cut:
+            return ["deny"]
         if self.kind == "approval":
             return [verb for verb in VERDICTS if not (verb == "allow" and self.is_once)]
         return ["yes"] * (self.kind != "planner") + ["change"] * self.can_be_changed + ["no"]
@@ -77,6 +81,8 @@ class Action(Record, frozen=True):
         approval = self.approval
         key = f"approval.open_{approval.kind}" if approval.always_asks else "approval.open"
         asking = phrase("approval.open_repeat" if approval.may_repeat else key, kind=approval.kind, room=approval.room)
+        if approval.cut:
+            asking = phrase("approval.open_cut" if self.host else "approval.open_cut_call")
         return Question(
             "approval",
             approval.token,
@@ -84,6 +90,7 @@ class Action(Record, frozen=True):
             is_once=approval.always_asks,
             expires_at=approval.expires_at,
             afterwards=self._words(phrase("approval.withdrawn")),
+            is_cut=approval.cut,
         )
 
     @property
@@ -105,7 +112,7 @@ class Action(Record, frozen=True):
             task=self.task,
             command=approval.command,
             cut=phrase("approval.cut" if self.host else "approval.cut_call") if approval.cut else "",
-            directory=approval.directory or "—",
+            directory=approval.directory or phrase("approval.no_directory"),
             reason=approval.reason or "—",
             closing=closing,
         )

@@ -90,6 +90,7 @@ class Request(Record, frozen=True):
     directory: Detail = ""
     reason: Detail = ""
     cut: bool = False
+    """This is not all that the agent would do."""
     verdict: Name | None = None
     """If the host has settled it itself: approved or denied by its own user, expired, refused or withdrawn."""
 
