@@ -31,7 +31,16 @@ class Action:
     kind: str
     command: str
     directory: str
+    """Empty unless the agent has given it."""
     reason: str = ""
+    details: str = ""
+    """All else that the agent has sent: arguments, diffs, locations and text."""
+    is_partial: bool = False
+    """The agent has kept something back, or has sent what cannot be shown."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.command, self.details)))
 
 
 def kind_of(declared: str | None, tool: str, command: str) -> str:

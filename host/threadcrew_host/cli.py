@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -15,12 +15,17 @@ from threadcrew_host.builds.folders import build_folders
 from threadcrew_host.builds.promises import described
 from threadcrew_host.home import Home, Identity, load, save
 from threadcrew_host.journal import Journal
+from threadcrew_host.trash import KEPT_FOR_DAYS, Trash
 from threadcrew_host.workspaces import Register
 from threadcrew_infra.problem import Problem
+
+if TYPE_CHECKING:
+    from threadcrew_host.config import HostConfig
 
 HOME = Path("~/.threadcrew-host")
 
 HomeOption = Annotated[Path, typer.Option("--home", metavar="DIR", help="Holds the host's keys and journal.")]
+ConfigOption = Annotated[Path, typer.Option(metavar="FILE", help="Its bots.")]
 RequestId = Annotated[str, typer.Argument(metavar="ID", help="From `threadcrew host status`.")]
 
 app = typer.Typer(help="Run bots on this machine.", no_args_is_help=True)
@@ -48,26 +53,26 @@ def pair(url: str, code: str, folder: HomeOption = HOME) -> None:
 
 
 @app.command()
-def run(
-    config: Annotated[Path, typer.Option(metavar="FILE", help="Its bots.")] = Path("host.yaml"),
-    folder: HomeOption = HOME,
-) -> None:
-    """Take work from the deployment, until Ctrl-C."""
-    from threadcrew_host.cautions import caution
-    from threadcrew_host.config import HostConfig
-    from threadcrew_host.daemon import Daemon
-    from threadcrew_infra.config.reading import read_file
+def check(config: ConfigOption = Path("host.yaml")) -> None:
+    """Check host.yaml, and say how its bots will be run."""
+    from threadcrew_host.notes import notes
 
-    settings, home = (
-        read_file(config, HostConfig, os.environ, "Write one that lists this machine's bots."),
-        _home(folder),
-    )
+    settings = _read(config)
+    print(f"{config} is valid.", *notes(settings), sep="\n")
+
+
+@app.command()
+def run(config: ConfigOption = Path("host.yaml"), folder: HomeOption = HOME) -> None:
+    """Take work from the deployment, until Ctrl-C."""
+    from threadcrew_host.daemon import Daemon
+    from threadcrew_host.notes import notes
+
+    settings, home = _read(config), _home(folder)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log = logging.getLogger(__package__)
     log.setLevel(logging.INFO)
-    for name, bot in settings.agents:
-        if words := caution(bot):
-            log.warning("%s: %s.", name, words)
+    for note in notes(settings):
+        log.info("%s", note)
     with home.locked():
         home.drop_drafts()
         asyncio.run(Daemon(home, settings).run())
@@ -75,7 +80,7 @@ def run(
 
 @app.command()
 def status(folder: HomeOption = HOME, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
-    """Show the pairing, the connection, the created bots, the builds, the steps and their open approvals."""
+    """Show the pairing, the connection, the created bots, the builds, the trash, the steps and their approvals."""
     home = _home(folder)
     identity, live = home.identity(), control.call(home, control.Look(), control.Status)
     state = "not running" if live is None else "connected" if live.connected else "connecting"
@@ -86,8 +91,9 @@ def status(folder: HomeOption = HOME, as_json: Annotated[bool, typer.Option("--j
     ]
     builder = live.builder if live else None
     builds = [{"directory": str(folder.source)} for folder in build_folders(home)]
+    trash = [str(entry) for entry in Trash(home).entries()]
     if as_json:
-        about = {"host": identity.host, "url": identity.url, "state": state, "created_bots": created}
+        about = {"host": identity.host, "url": identity.url, "state": state, "created_bots": created, "trash": trash}
         return print(json.dumps(about | msgspec.to_builtins({"builder": builder, "builds": builds, "steps": steps})))
     print(f"{identity.host}, paired with {identity.url}: {state}")
     for each in created:
@@ -96,10 +102,12 @@ def status(folder: HomeOption = HOME, as_json: Annotated[bool, typer.Option("--j
         print(f"Takes builds, and has room for {builder.offer.free}. {described(builder.abilities)}")
     for each in builds:
         print("A build is in {directory}".format_map(each))
+    for entry in trash:
+        print(f"In the trash, for {KEPT_FOR_DAYS} days from the time in its name: {entry}")
     for step in steps:
         print("\n" + "  ".join(filter(None, (step.task, step.bot, step.build, step.state))))
-        if request := step.request:
-            for line in (*request.command.split("\n"), f"in {request.directory}", request.reason):
+        if step.request:
+            for line in step.request_in_full.split("\n"):
                 print("    " + (line if line.isprintable() else repr(line)))
             print(f"  threadcrew host approve {step.request_id}\n  threadcrew host deny {step.request_id}")
     return None
@@ -115,6 +123,13 @@ def approve(request: RequestId, folder: HomeOption = HOME) -> None:
 def deny(request: RequestId, folder: HomeOption = HOME) -> None:
     """Deny what an agent on this machine asks for."""
     _settle(_home(folder), request, "denied")
+
+
+def _read(config: Path) -> "HostConfig":
+    from threadcrew_host.config import HostConfig
+    from threadcrew_infra.config.reading import read_file
+
+    return read_file(config, HostConfig, os.environ, "Write one that lists this machine's bots.")
 
 
 def _home(folder: Path) -> Home:

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from threadcrew.domain.routing import NAME
 from threadcrew.domain.settings import Kind
 from threadcrew.wire.messages import MOST_WORKSPACES
+from threadcrew_host.asking.flags import ADVICE, KEY, flag_against_asking
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.fields import Concurrency, Folder
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case
@@ -18,8 +19,8 @@ AgentRuntime = Literal["acp", "openclaw"]
 
 # For each runtime, the keys that it needs and those that it also takes.
 _KEYS = {
-    "acp": (("command",), ("workspace", "repo")),
-    "openclaw": (("url", "token"), ("agent", "reads")),
+    "acp": (("command",), ("workspace", "repo", KEY)),
+    "openclaw": (("url", "token"), ("agent", "reads", KEY)),
     "openai": (("base_url", "model"), ("api_key", "first_token_s", "reads")),
 }
 _NEW_BOTS_KEYS = {"acp": (("command",), ()), "openclaw": (("url", "token"), ("command", "reads"))}
@@ -33,10 +34,18 @@ def _check_keys(section: Section, runtime: str, needed: tuple[str, ...], optiona
         raise Mistake(f"the runtime {runtime} needs this key. Add it", key)
 
 
+def _check_asks(runtime: str, command: tuple[str, ...]) -> None:
+    if runtime == "openclaw":
+        raise Mistake(f"OpenClaw passes no approvals on, so its own tool policy is the only gate. {ADVICE}", "runtime")
+    if flag := flag_against_asking(command):
+        raise Mistake(f"with {flag} the agent asks for nothing. Remove that. {ADVICE}", "command")
+
+
 class BotConfig(Section):
     runtime: Annotated[RuntimeName, any_case(RuntimeName)]
     concurrency: Concurrency = 1
     opens_think: bool | None = None
+    acts_without_asking: bool = False
 
     command: tuple[str, ...] = ()
     workspace: Folder | None = None
@@ -64,6 +73,8 @@ class BotConfig(Section):
             raise Mistake("give the agent either a workspace, or a repo to make worktrees of", "workspace")
         if self.repo and not any((self.repo / name).exists() for name in (".git", "HEAD")):
             raise Mistake("this is not the top of a git repository. Name that, or use workspace", "repo")
+        if not self.acts_without_asking:
+            _check_asks(self.runtime, self.command)
         return self
 
 
@@ -75,6 +86,7 @@ class NewBots(Section):
     max_bots: Annotated[int, Field(ge=1, le=MOST_WORKSPACES)] = 10
     concurrency: Concurrency = 1
     opens_think: bool | None = None
+    acts_without_asking: bool = False
     command: tuple[str, ...] = ()
     url: Url | None = None
     token: Secret | None = None
@@ -84,7 +96,11 @@ class NewBots(Section):
         """Of the one whose workspace this is. Its OpenClaw agent has the directory's name."""
         if self.runtime == "acp":
             return BotConfig.model_construct(
-                runtime="acp", command=self.command, workspace=directory, opens_think=self.opens_think
+                runtime="acp",
+                command=self.command,
+                workspace=directory,
+                opens_think=self.opens_think,
+                acts_without_asking=self.acts_without_asking,
             )
         return BotConfig.model_construct(
             runtime="openclaw",
@@ -93,12 +109,15 @@ class NewBots(Section):
             agent=directory.name,
             reads=self.reads,
             opens_think=self.opens_think,
+            acts_without_asking=self.acts_without_asking,
         )
 
     @model_validator(mode="after")
     def _has_its_runtimes_keys(self) -> Self:
         needed, optional = _NEW_BOTS_KEYS[self.runtime]
-        _check_keys(self, self.runtime, needed, ("folder", "max_bots", *optional))
+        _check_keys(self, self.runtime, needed, ("folder", "max_bots", KEY, *optional))
+        if not self.acts_without_asking:
+            _check_asks(self.runtime, self.command)
         return self
 
 

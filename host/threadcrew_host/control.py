@@ -59,6 +59,8 @@ class StepStatus(Record, frozen=True):
     request_id: str | None
     request: Request | None
     build: str = ""
+    request_in_full: str = ""
+    """With its directory and reason, and never cut."""
 
 
 class Status(Record, frozen=True):

@@ -10,12 +10,13 @@ from pathlib import Path
 from threadcrew.prompts.fences import joined
 from threadcrew.wire import messages
 from threadcrew.wire.messages import Work
-from threadcrew_host import environment, materials, openclaw_agents, processes, runtimes, trays
+from threadcrew_host import environment, materials, openclaw_agents, processes, runtimes
 from threadcrew_host.config import NewBots
 from threadcrew_host.home import Home
 from threadcrew_host.link import Declined
 from threadcrew_host.requests import Requests
 from threadcrew_host.runtimes.contract import AgentFailed, Runner
+from threadcrew_host.trash import Trash, clear
 from threadcrew_host.workspaces import Made, Register, new_directory
 
 _RETRY_AFTER_S = 60
@@ -125,15 +126,19 @@ class CreatedBots:
             await self._delete_sessions(self._allowed, made, memories)
         for memory in memories:
             memory.unlink()
-        # These go first, as OpenClaw would only move the directory to the trash.
-        for folder in (self._register.cache(made), Path(made.directory)):
-            await asyncio.to_thread(trays.clear, folder)
+        await asyncio.to_thread(self._put_away, made)  # before OpenClaw would move it to a trash of its own
         if made.openclaw:
             async with self._openclaw:
                 await openclaw_agents.delete(made.openclaw, made.name)
         if Path(made.directory).exists():
             raise OSError(f"{made.directory} holds what cannot be deleted")
         self._register.forget(made)
+
+    def _put_away(self, made: Made) -> None:
+        """The bot's own work goes to the trash. What it was granted is not its own, and is deleted."""
+        clear(self._register.cache(made))
+        materials.withdraw(Path(made.directory))
+        Trash(self._home).put(Path(made.directory), made.name)
 
     async def _delete_sessions(self, allowed: NewBots, made: Made, memories: list[Path]) -> None:
         """An agent that no longer starts must not keep its workspace from being removed."""

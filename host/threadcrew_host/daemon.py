@@ -137,4 +137,5 @@ def _status(step: Step) -> control.StepStatus:
     request = step.open_request
     state = "finished, not yet sent" if step.entry.outcome else "waiting for an approval" if request else "running"
     entry = step.entry
-    return control.StepStatus(entry.task, entry.bot, state, step.request_id if request else None, request, entry.build)
+    request_id, in_full = (step.request_id, step.request_in_full) if request else (None, "")
+    return control.StepStatus(entry.task, entry.bot, state, request_id, request, entry.build, in_full)

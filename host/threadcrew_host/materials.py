@@ -2,15 +2,16 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from threadcrew.domain.bots import Contents
 from threadcrew.prompts.fences import fenced, group, joined
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Workspace
-from threadcrew_host import trays
 from threadcrew_host.home import load, save
 from threadcrew_host.requests import Requests
+from threadcrew_host.trash import clear
 
 SKILLS, KNOWLEDGE = Path(".agents/skills"), Path("knowledge")
 
@@ -30,6 +31,17 @@ async def supply(directory: Path, workspace: Workspace, cache: Path, requests: R
     }
     for folder, files in ((SKILLS, skills), (KNOWLEDGE, documents)):
         await asyncio.to_thread(_mirror, directory, folder, files)
+
+
+def withdraw(directory: Path) -> None:
+    """Leaves only the agent's own work."""
+    if directory.is_symlink():
+        return
+    for folder in (SKILLS, KNOWLEDGE):
+        _mirror(directory, folder, {})
+        for path in (folder, *folder.parents[:-1]):
+            with suppress(OSError):
+                (directory / path).rmdir()
 
 
 def described(directory: Path, workspace: Workspace) -> str:
@@ -69,7 +81,7 @@ def _mirror(directory: Path, folder: Path, files: dict[Path, str]) -> None:
     wanted = {root / path: text.encode() for path, text in files.items()}
     if set(_leaves(root)) == wanted.keys() and all(_holds(path, content) for path, content in wanted.items()):
         return
-    trays.clear(root)
+    clear(root)
     for path, content in wanted.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o700 if content.startswith(b"#!") else 0o600)

@@ -80,8 +80,8 @@ class Requests:
         finally:
             partial.unlink(missing_ok=True)
 
-    async def send(self, path: Path, number: int) -> str:
-        """Returns the file's id."""
+    async def send(self, path: Path, number: int, name: str = "") -> str:
+        """Returns the file's id. `name` takes the place of its own."""
 
         async def act(link: Link) -> str:
             with path.open("rb") as content:
@@ -89,7 +89,9 @@ class Requests:
                 content.seek(0)
                 upload = await link.upload(content, size)
             return (
-                await link.ask(Keep(*self._step, upload, number, safe_name(path.name), digest.hexdigest()), Kept)
+                await link.ask(
+                    Keep(*self._step, upload, number, safe_name(name or path.name), digest.hexdigest()), Kept
+                )
             ).file
 
         return await self._line.use(act)

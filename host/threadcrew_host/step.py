@@ -18,6 +18,7 @@ from threadcrew_host.writing import Writing
 
 PROGRESS_EVERY_S = 3
 _MOST_REQUESTS = 50
+_PARTIAL = "The agent has not shown all that it would do."
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ class Step:
         """None for one from the journal."""
         self.running: asyncio.Task[Outcome] | None = None
         self.open_request: Request | None = None
+        self.request_in_full = ""
+        """The latest, for the host's own user."""
         self.requests = requests
         self.trays: Trays | None = None
         self.secrets = list(secrets)
@@ -139,9 +142,12 @@ class Step:
 
     def _request(self, action: Action) -> Request:
         self._asked += 1
-        details = [self.clean(text) for text in (action.command, action.directory, action.reason)]
-        command, directory, reason = (text[:LONGEST_DETAIL] for text in details)
-        return Request(self._asked, action.kind, command, directory, reason, max(map(len, details)) > LONGEST_DETAIL)
+        whole = [self.clean(text) for text in (action.text, action.directory, action.reason)]
+        lines = whole[0], whole[1] and f"in {whole[1]}", whole[2], _PARTIAL * action.is_partial
+        self.request_in_full = "\n".join(filter(None, lines))
+        command, directory, reason = (text[:LONGEST_DETAIL] for text in whole)
+        is_cut = action.is_partial or max(map(len, whole)) > LONGEST_DETAIL
+        return Request(self._asked, action.kind, command, directory, reason, is_cut)
 
     def _resolve(self, *, permitted: bool) -> None:
         if self._verdict and not self._verdict.done():

@@ -1,17 +1,22 @@
 """A step's files on this machine: a folder for those that it is given, and one for those that it makes."""
 
+import asyncio
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from threadcrew.domain.files import MAX_FILE_BYTES, MAX_FILES, MB, File, Unread, safe_name
+from threadcrew.domain.redaction import redact
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.link import Declined
 from threadcrew_host.requests import Requests
+from threadcrew_host.text_files import without_secrets
+from threadcrew_host.trash import Trash
+from threadcrew_host.trash import clear as clear
 
 PREFIX = ".threadcrew-"
 
@@ -26,6 +31,7 @@ class Trays:
         self.renditions: dict[str, Path] = {}
         """By their ids: the texts and images that the deployment has made of the given files."""
         self.unfetched: list[Unread] = []
+        self.sent: list[Path] = []
         self._requests = requests
         self._numbers = count(1)
 
@@ -63,7 +69,7 @@ class Trays:
         with (self.given[file] if part.id == file.id else self.renditions[part.id]).open("rb") as content:
             yield from iter(lambda: content.read(MB), b"")
 
-    async def hand_in(self, outcome: Outcome) -> Outcome:
+    async def hand_in(self, outcome: Outcome, secrets: Sequence[str]) -> Outcome:
         """Only plain files go: a link could lead to anything on this machine."""
         sent: list[str] = []
         unsent = []
@@ -71,25 +77,27 @@ class Trays:
             with suppress(Declined, OSError):
                 is_plain = path.is_file() and path.resolve() == path
                 if is_plain and len(sent) < MAX_FILES and 0 < path.stat().st_size <= MAX_FILE_BYTES:
-                    sent.append(await self._requests.send(path, len(sent)))
+                    sent.append(await self._send(path, len(sent), secrets))
                     continue
-            unsent.append(safe_name(path.name))
+            unsent.append(safe_name(redact(path.name, secrets)))
         return outcome.but(
             files=tuple(sent), unread=(*outcome.unread, *self.unfetched), unsent=tuple(unsent[:MAX_FILES])
         )
 
+    async def _send(self, path: Path, number: int, secrets: Sequence[str]) -> str:
+        """A file that has gone as it is needs no place in the trash."""
+        with tempfile.TemporaryDirectory() as scratch:
+            clean = await asyncio.to_thread(without_secrets, path, Path(scratch), secrets)
+            file = await self._requests.send(clean, number, redact(path.name, secrets))
+        self.sent += [path] if clean == path else []
+        return file
 
-def clear(folder: Path) -> None:
-    """Or whatever an agent has put in its place. An unpacked archive may have folders that cannot be written to."""
-    with suppress(OSError):
-        if folder.is_symlink() or not folder.is_dir():
-            return folder.unlink()
-        folder.chmod(0o700)
-        for parent, folders, _ in os.walk(folder):
-            for path in (Path(parent, name) for name in folders):
-                if not path.is_symlink():
-                    path.chmod(0o700)
-    return shutil.rmtree(folder, ignore_errors=True)
+
+def put_away(folder: Path, trash: Trash, label: str, sent: Iterable[Path] = ()) -> None:
+    """Removes a step's trays. What the agent has made goes to the trash, unless all of it was sent."""
+    if not folder.is_symlink() and set(_entries(folder / "out")) - set(sent):
+        trash.put(folder / "out", label)
+    clear(folder)
 
 
 def _entries(path: Path) -> Iterator[Path]:

@@ -21,6 +21,7 @@ from threadcrew_host.journal import Entry, Journal
 from threadcrew_host.requests import Line, Requests
 from threadcrew_host.runtimes.contract import TOO_LONG, Turn
 from threadcrew_host.step import Step
+from threadcrew_host.trash import Trash
 
 _MEMORY_KEPT_FOR_S = 90 * 24 * 3600
 
@@ -36,6 +37,7 @@ class Workshop:
         self._line = line
         self._on_news = on_news
         self._journal = Journal(home)
+        self._trash = Trash(home)
         self._environment = environment.for_agents() | gate.install(home)
         history.install(home)
         self._secrets = [*config.secrets, *environment.secrets()]
@@ -108,10 +110,11 @@ class Workshop:
         for path in worktrees.idle(self._home.folder("worktrees")):
             if not (lock := self._worktree_locks[worktrees.context_of(path)]).locked():
                 async with lock:
-                    await asyncio.to_thread(worktrees.remove_if_saved, path)
+                    await asyncio.to_thread(worktrees.remove_if_saved, path, self._trash)
         for path in self._home.folder("contexts").iterdir():
             if time.time() - path.stat().st_mtime > _MEMORY_KEPT_FOR_S:
                 path.unlink()
+        await asyncio.to_thread(self._trash.delete_expired)
         await self.builds.tidy()
 
     async def _run(self, step: Step, work: Work) -> Outcome:
@@ -132,9 +135,9 @@ class Workshop:
             try:
                 await its_trays.fill(work.files)
                 turn = Turn(step, work, memory, directory, self._environment | {processes.MARK: mark}, its_trays)
-                return await its_trays.hand_in(await runner.runtime.run(turn))
+                return await its_trays.hand_in(await runner.runtime.run(turn), step.secrets)
             finally:
-                trays.clear(its_trays.folder)
+                self._put_trays_away(step.entry, its_trays.sent)
 
         if bot.repo is None:
             return await run_in(bot.workspace)
@@ -169,10 +172,16 @@ class Workshop:
         if entry.outcome is None:
             processes.end(self._mark(entry))
             if entry.trays:
-                trays.clear(Path(entry.trays))
+                self._put_trays_away(entry)
             if entry.build:
                 self.builds.clear_after(entry.context)
         return self._step(entry.but(outcome=entry.outcome or Outcome(interrupted=True)))
+
+    def _put_trays_away(self, entry: Entry, sent: Iterable[Path] = ()) -> None:
+        try:
+            trays.put_away(Path(entry.trays), self._trash, f"{entry.bot}-files-{entry.task}", sent)
+        except OSError as error:
+            log.warning("%s stays, as it could not be moved to the trash: %s", entry.trays, error)
 
     def _step(self, entry: Entry, work: Work | None = None) -> Step:
         return Step(entry, work, self._secrets, Requests(self._line, entry), self._on_news)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from threadcrew.domain.code_blocks import code_block
+from threadcrew_host.trash import Trash
 
 KEPT_FOR_S = 24 * 3600
 LONGEST_DIFF = 12_000
@@ -74,8 +75,8 @@ def context_of(path: Path) -> str:
     return path.name.rpartition("-")[0]
 
 
-def remove_if_saved(path: Path) -> None:
-    """Unsaved work is a changed or new file, or a commit that no branch holds."""
+def remove_if_saved(path: Path, trash: Trash) -> None:
+    """Unsaved work is a changed or new file, or a commit that no branch holds. Ignored files go to the trash."""
     try:
         changed = _git(path, "status", "--porcelain", "--untracked-files=normal")
         if changed or not _git(path, "for-each-ref", "--count=1", "--contains", "HEAD"):
@@ -85,10 +86,13 @@ def remove_if_saved(path: Path) -> None:
         _git(path, "checkout", "--quiet", "--detach")
         if _git(path, "branch", "--list", branch, "--merged"):
             _git(path, "branch", "--force", branch)
+        repo = repo.resolve()
+        if _git(path, "status", "--porcelain", "--ignored", "--untracked-files=normal"):
+            trash.put(path, f"worktree-{path.name}")
         _git(repo, "worktree", "remove", str(path))
         if _git(repo, "branch", "--list", branch, "--merged"):
             _git(repo, "branch", "--delete", branch)
-    except GitFailed as error:
+    except (GitFailed, OSError) as error:
         log.warning("The worktree %s stays: %s", path, error)
 
 

@@ -3,6 +3,8 @@
 ask COMMAND asks, and runs it if it may. do COMMAND does not ask. use TOOL asks to use that tool. recall lists the
 session's earlier requests. cost N says that the session has cost N dollars. die exits. again COMMAND is
 do COMMAND if a build has been sent back. think TEXT is a thought. `--model=NAME` is the model that it names.
+request JSON asks with these parameters, and update JSON sends that update. mode says its mode, and meta the `_meta` of
+its session. `--name=NAME` is the name that it gives, and $AGENT_MODES its modes, of which it starts in the first.
 A command finds the paths that the prompt gave in $FILE1, $FILE2 and so on, and in $OUT.
 """
 
@@ -25,7 +27,10 @@ MODELS = [
     {"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": name, "options": []}
     for name in re.findall("--model=([^ ]+)", " ".join(sys.argv))
 ]
+NAMES = re.findall("--name=([^ ]+)", " ".join(sys.argv))
+MODES = os.environ.get("AGENT_MODES", "").replace(",", " ").split()
 ids = count(1)
+state = {"mode": MODES[0] if MODES else "", "meta": None}
 
 
 def send(**message):
@@ -40,19 +45,30 @@ def say(session, text):
     update(session, "agent_message_chunk", content={"type": "text", "text": text})
 
 
-def is_permitted(session, call):
+def is_permitted(session, call, **more):
     send(
         id=next(ids),
         method="session/request_permission",
-        params={"sessionId": session, "toolCall": call, "options": OPTIONS},
+        params={"sessionId": session, "toolCall": call, "options": OPTIONS, **more},
     )
     reply = next(message for message in map(json.loads, sys.stdin) if "result" in message)
     return reply["result"]["outcome"].get("optionId") == "reject"
 
 
+def obey_protocol(session, verb, rest):
+    if verb == "update":
+        send(method="session/update", params={"sessionId": session, "update": json.loads(rest)})
+    if verb == "request":
+        params = json.loads(rest)
+        is_permitted(session, params.pop("toolCall"), **params)
+    return json.dumps(state[verb]) if verb in state else ""
+
+
 def obey(session, verb, rest, earlier):
     call = {"toolCallId": f"call-{next(ids)}", "title": rest, "kind": "other" if verb == "use" else "execute"}
     call["rawInput"] = {} if verb == "use" else {"command": rest, "description": "THE-REASON"}
+    if verb in ("request", "update", *state):
+        return obey_protocol(session, verb, rest)
     if verb == "die":
         sys.exit("out of memory")
     if verb == "cost":
@@ -86,7 +102,9 @@ def prompt(params):
     os.environ["OUT"] = "".join(re.findall("that you put into (.*) is posted", text)[:1])
     os.environ |= {f"FILE{n}": path for n, path in enumerate(re.findall("It is at (.*), until", text), 1)}
     request = re.sub("^again ", "do ", request, flags=re.MULTILINE) if "<findings>" in text else request
-    for verb, rest in re.findall(r"^(ask|do|use|recall|cost|die|think) ?(.*)$", request, re.MULTILINE):
+    for verb, rest in re.findall(
+        r"^(ask|do|use|recall|cost|die|think|request|update|mode$|meta$) ?(.*)$", request, re.MULTILINE
+    ):
         say(session, obey(session, verb, rest, earlier))
     say(session, "\nfinished")
     return {"stopReason": "end_turn"}
@@ -95,14 +113,22 @@ def prompt(params):
 def answer(method, params):
     if method == "initialize":
         able = {"loadSession": "--forgetful" not in sys.argv, "sessionCapabilities": {"delete": {}}}
-        return {"protocolVersion": 1, "agentCapabilities": able}
+        info = {"name": NAMES[0], "version": "1"} if NAMES else None
+        return {"protocolVersion": 1, "agentCapabilities": able, "agentInfo": info}
+    if method == "session/set_mode":
+        state["mode"] = params["modeId"]
+        return {}
+    if method in ("session/new", "session/load"):
+        state["meta"] = params.get("_meta")
+    modes = {"currentModeId": state["mode"], "availableModes": [{"id": mode, "name": mode} for mode in MODES]}
+    about = {"configOptions": MODELS, "modes": modes if MODES else None}
     if method == "session/new":
         SESSIONS.mkdir(exist_ok=True)
         (SESSIONS / (session := uuid.uuid4().hex)).touch()
-        return {"sessionId": session, "configOptions": MODELS}
+        return {"sessionId": session, **about}
     if method == "session/load":
         say(params["sessionId"], "A-REPLAYED-ANSWER")
-        return {"configOptions": MODELS}
+        return about
     if method == "session/delete":
         (SESSIONS / params["sessionId"]).unlink()
         return {}
@@ -112,4 +138,7 @@ def answer(method, params):
 if __name__ == "__main__":
     for message in map(json.loads, sys.stdin):
         if "id" in message and "method" in message:
-            send(id=message["id"], result=answer(message["method"], message["params"]))
+            if message["params"].get("modeId") in (None, *MODES):
+                send(id=message["id"], result=answer(message["method"], message["params"]))
+            else:
+                send(id=message["id"], error={"code": -32602, "message": "no such mode"})

@@ -15,7 +15,10 @@ PAPER = Sent("paper.pdf", b"%PDF-1.4\n%%EOF\n", "application/pdf")
 
 
 class AgentsModel(Server):
-    """Obeys "run COMMAND", "write FILE", "read", "open NAME" and "history COUNT". Otherwise it lists the requests."""
+    """Obeys "run COMMAND", "write FILE", "read", "open NAME", "history COUNT" and "call TOOL JSON".
+
+    Otherwise it lists the requests.
+    """
 
     def __init__(self):
         super().__init__()
@@ -62,7 +65,9 @@ class BuildersModel(AgentsModel):
 
 def _functions(body, request, users):
     verb, _, rest = request.partition(" ")
+    name, _, given = rest.partition(" ")
     tool, *uses = {
+        "call": (name, json.loads(given) if verb == "call" else {}),
         "run": ("bash", {"command": rest, "description": "THE-REASON"}),
         "write": ("write", {"filePath": rest, "content": "THE-CONTENT\n"}),
         "read": ("read", *({"filePath": path} for path in re.findall("It is at (.*), until", users))),

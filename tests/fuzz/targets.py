@@ -94,7 +94,15 @@ _SECTIONS = [
     {name: CONFIGURATION[name] for name in ("models", "mcp", section)} for section in CONFIGURATION
 ]  # fmt: skip
 _HOST = {
-    "bots": {"a": {"runtime": "openclaw", "url": "http://a.invalid", "token": "${KEY}", "reads": ["text"]}},
+    "bots": {
+        "a": {
+            "runtime": "openclaw",
+            "acts_without_asking": True,
+            "url": "http://a.invalid",
+            "token": "${KEY}",
+            "reads": ["text"],
+        }
+    },
     "builder": {"command": ["agent", "acp"], "environment": ["A=b"], "ports": [80], "concurrency": 2},
 }
 _REQUESTS = [

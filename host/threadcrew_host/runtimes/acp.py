@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from threadcrew.wire.messages import Outcome
+from threadcrew_host.asking.sessions import Asking
 from threadcrew_host.config import BotConfig
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import Turn
@@ -17,6 +18,7 @@ class Acp:
     def __init__(self, bot: BotConfig) -> None:
         self._command = bot.command
         self._opens_think = bot.opens_think
+        self._must_ask = not bot.acts_without_asking
         self._kept: dict[Path, Agent] = {}
         """Agents that hold their context only while they run, the longest unused first."""
 
@@ -25,7 +27,7 @@ class Acp:
         if agent and not agent.is_running:
             await agent.close()
             agent = None
-        agent = agent or Agent(self._command, turn.directory, turn.environment)
+        agent = agent or self._new_agent(turn)
         turn.step.writing.opens_think = self._opens_think
         try:
             outcome = await agent.take(turn)
@@ -39,6 +41,11 @@ class Acp:
             if len(self._kept) > _MOST_KEPT:
                 await self._kept.pop(next(iter(self._kept))).close()
         return outcome
+
+    def _new_agent(self, turn: Turn) -> Agent:
+        assert turn.directory
+        asking = Asking(self._command, turn.directory, turn.environment) if self._must_ask else None
+        return Agent(self._command, turn.directory, turn.environment, asking=asking)
 
     async def close(self) -> None:
         while self._kept:

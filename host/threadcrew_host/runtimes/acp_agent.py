@@ -16,7 +16,7 @@ from threadcrew.prompts.fences import joined
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import MOST_DOLLARS, Outcome
 from threadcrew_host import processes
-from threadcrew_host.cautions import ASKS_NOTHING
+from threadcrew_host.asking.sessions import Asking, Session, WillNotAsk
 from threadcrew_host.home import load, save
 from threadcrew_host.runtimes.acp_client import LONGEST_LINE, Client, Lines
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
@@ -36,16 +36,24 @@ class _Session(Record, frozen=True):
 
 class Agent:
     def __init__(
-        self, command: Sequence[str], directory: Path | None, environment: dict[str, str], launcher: Sequence[str] = ()
+        self,
+        command: Sequence[str],
+        directory: Path | None,
+        environment: dict[str, str],
+        launcher: Sequence[str] = (),
+        *,
+        asking: Asking | None = None,
     ) -> None:
+        """Without `asking`, the agent's own settings decide what it asks about."""
+        self._asking = asking
         self.can_load = False
         self._command = command
         self._launcher = launcher
         """Goes before the command, to confine it."""
         self._directory = directory
-        self._environment = environment
+        self._environment = environment | (asking.variables if asking else {})
         self._mark = environment[processes.MARK]
-        self._client = Client()
+        self._client = Client(asking)
         self._process: asyncio.subprocess.Process | None = None
         self._connection: acp.core.ClientSideConnection | None = None
         self._session = _Session()
@@ -67,6 +75,8 @@ class Agent:
             return await self._prompt(turn, joined(turn.work.system, _means(turn), turn.message(is_first=is_first)))
         except TimeoutError:
             raise AgentFailed(f"{self._command[0]} was not ready after {_READY_WITHIN_S} s") from None
+        except WillNotAsk as refusal:
+            raise AgentFailed(str(refusal)) from None
         except acp.RequestError as error:
             raise AgentFailed(f"{error} {error.data or ''}".strip()) from None
         except ConnectionError:
@@ -127,24 +137,29 @@ class Agent:
         lines = Lines(process.stdout, self._client)
         self._connection = connection = acp.connect_to_agent(self._client, process.stdin, lines)  # type: ignore[arg-type]
         about = await connection.initialize(_PROTOCOL)  # we offer no files, terminal or forms: the agent has its own
+        if self._asking:
+            self._asking.identify(about)
         return connection, about.agent_capabilities or schema.AgentCapabilities()
 
     async def _start(self, turn: Turn) -> bool:
         """Returns whether the agent is new to this context."""
         connection, able = await self._launch()
         self.can_load = bool(able.load_session)
+        meta = self._asking.session_meta if self._asking else {}
+        session: Session | None = None
         if self.can_load and (known := load(turn.memory, _Session)):
             with suppress(acp.RequestError):
-                loaded = await connection.load_session(str(turn.directory), known.id)
-                self._session, self._model = known, _model_of(loaded)
-                turn.memory.touch()
-                return False
-        session = await connection.new_session(str(turn.directory))
-        if session.modes and ASKS_NOTHING.search(mode := session.modes.current_mode_id):
-            log.warning("%s: in the mode %s its agent asks for nothing, and cannot be gated", turn.work.bot, mode)
-        self._session, self._model = _Session(session.session_id), _model_of(session)
+                loaded = await connection.load_session(str(turn.directory), known.id, **meta)
+                self._session, session = known, loaded or schema.LoadSessionResponse()
+        is_first = session is None
+        if session is None:
+            session = await connection.new_session(str(turn.directory), **meta)
+            self._session = _Session(session.session_id)
+        if self._asking:
+            await self._asking.switch_on(connection, self._session.id, session)
+        self._model = _model_of(session)
         save(turn.memory, self._session)
-        return True
+        return is_first
 
     async def _prompt(self, turn: Turn, text: str) -> Outcome:
         assert self._connection
@@ -183,8 +198,8 @@ class Agent:
             self._last_words = (self._last_words + words)[-2000:]
 
 
-def _model_of(session: schema.NewSessionResponse | schema.LoadSessionResponse | None) -> str:
-    options = (session and session.config_options) or ()
+def _model_of(session: Session) -> str:
+    options = session.config_options or ()
     return next((str(option.current_value) for option in options if option.category == "model"), "")
 
 

@@ -52,6 +52,10 @@ class Program:
 
         asyncio.run(obey(self.host.reply))
 
+    def tidy_its_home(self):
+        """As it does every hour."""
+        asyncio.run(self._started().tidy())
+
     def _started(self):
         """Anew each time, so that only the disk remembers."""
         line, bots = Line(), dict.fromkeys(self.host.bots, self.bot)

@@ -43,7 +43,7 @@ def long_thread(slack):
     ],
 )
 def test_each_file_is_either_given_or_named_in_the_answer(crew, slack, program, server, bot, refuses, as_text, unread):
-    openclaw = {"runtime": "openclaw", "url": server.url, "token": "operator-token"}
+    openclaw = {"runtime": "openclaw", "acts_without_asking": True, "url": server.url, "token": "operator-token"}
     program.bot, server.refuses = openclaw if bot == "openclaw" else program.bot | bot, refuses
     said = crew.tell(slack, "@coder look", files=FILES)
     program.run()

@@ -6,6 +6,7 @@ from tests.fakes.chat import Sent
 from tests.machine import AGENT, git
 from threadcrew.domain.files import MAX_FILE_BYTES
 from threadcrew_host import requests, worktrees
+from threadcrew_host.trash import Trash
 
 NOTES = Sent("notes.txt", b"THE-NOTES")
 
@@ -67,6 +68,31 @@ def test_the_eleventh_file_is_named(slack, do):
     assert (len(slack.files), "20.txt was not sent" in answer) == (10, True)
 
 
+def test_only_what_was_made_and_not_sent_is_a_reason_to_fill_the_trash(program, do):
+    do('echo SENT > "$OUT/a.txt"')
+    assert Trash(program.home).entries() == []
+    do('echo FAILED > "$OUT/a.txt"\ndie')
+    do('for n in $(seq 10 20); do echo $n > "$OUT/$n.txt"; done')
+    kept = {path.read_text() for entry in Trash(program.home).entries() for path in entry.iterdir()}
+    assert (kept >= {"FAILED\n", "20\n"}, list(program.work.iterdir())) == (True, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-32"])
+def test_a_text_file_leaves_without_its_secrets_and_is_otherwise_the_same(slack, do, tmp_path, monkeypatch, encoding):
+    monkeypatch.setenv("SHOP_PASSWORD", own := "c0rrect-h0rse")
+    text = "密钥 = {}\r\npassword = {}\r\n"
+    (tmp_path / "made").write_bytes(text.format("ghp_" + "a1" * 18, own).encode(encoding))
+    do('cp ~/made "$OUT/$SHOP_PASSWORD.env"')
+    ((name, content),) = shared(slack).items()
+    assert (content, own in name) == (text.format("[redacted]", "[redacted]").encode(encoding), False)
+
+
+def test_a_file_that_is_no_text_leaves_as_it_is(slack, do, tmp_path):
+    (tmp_path / "made").write_bytes(content := b"\0\xff ghp_" + b"a1" * 18)
+    do('cp ~/made "$OUT/data.bin"')
+    assert shared(slack) == {"data.bin": content}
+
+
 def test_a_file_that_is_damaged_on_its_way_travels_again(slack, program, do):
     program.damage = [lambda content: content[:-1], bytes, bytes.lower]
     do('cp "$FILE1" "$OUT"', files=[NOTES])
@@ -90,5 +116,5 @@ def test_trays_are_in_no_commit_and_no_diff_and_keep_no_worktree(slack, program,
     assert ("+code" in answer, "notes.txt" in answer, list(shared(slack))) == (True, False, ["notes.txt"])
     assert git(program.work, "log", "--all", "--name-only", "--format=").split() == ["code.txt"]
     (worktree,) = program.home.folder("worktrees").iterdir()
-    worktrees.remove_if_saved(worktree)
+    worktrees.remove_if_saved(worktree, Trash(program.home))
     assert not worktree.exists()

@@ -1,6 +1,7 @@
 """What the host's program makes and removes for created bots."""
 
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from tests.fakes.agents_model import AgentsModel
 from tests.fakes.server import Response
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
+from threadcrew_host.trash import Trash
 from threadcrew_host.workspaces import Register
 
 SKILL = {"SKILL.md": "Sort it.", "scripts/sort.sh": "sort"}
@@ -27,7 +29,13 @@ class Gateway(AgentsModel):
 def gateway(program):
     with Gateway() as gateway:
         command = [sys.executable, openclaw.__file__]
-        program.new_bots |= {"runtime": "openclaw", "url": gateway.url, "token": "t", "command": command}
+        program.new_bots |= {
+            "runtime": "openclaw",
+            "acts_without_asking": True,
+            "url": gateway.url,
+            "token": "t",
+            "command": command,
+        }
         yield gateway
 
 
@@ -100,7 +108,7 @@ def test_a_name_chooses_no_path(publish, answer, tmp_path, name):
     assert not list(tmp_path.rglob("outside.md"))
 
 
-def test_a_deleted_bot_leaves_nothing_and_its_namesake_starts_afresh(program, publish, answer, delete):
+def test_a_deleted_bot_leaves_only_trash_and_its_namesake_starts_afresh(program, publish, answer, delete):
     (program.work / "scout").mkdir()
     edition = publish(knowledge={"notes.md": "TEXT"})
     answer("@scout do mkdir locked; touch locked/in; chmod 500 locked")
@@ -110,6 +118,24 @@ def test_a_deleted_bot_leaves_nothing_and_its_namesake_starts_afresh(program, pu
     assert [path.name for path in program.work.iterdir()] == ["scout"]
     assert not [*Path.home().glob("sessions/*"), *program.home.path.glob("[cw]*/*")]
     assert answer("@scout do ls") == "finished"
+
+
+@pytest.mark.parametrize("fate", ["deleted", "moved"])
+def test_a_bots_own_work_waits_in_the_trash_for_30_days(crew, program, publish, answer, delete, monkeypatch, fate):
+    edition = publish(skills={"sorting": SKILL}, knowledge={"notes.md": "GRANTED"})
+    answer("@scout do echo mine > own.txt")
+    if fate == "deleted":
+        delete(edition)
+    else:
+        commit(crew.deployment, lambda at: editions.publish(at, edition.but(card=edition.card.but(host="other"))))
+    program.tidy()
+    (entry,) = Trash(program.home).entries()
+    assert (files_in(entry), "scout" in entry.name, list(program.work.iterdir())) == ({"own.txt": "mine\n"}, True, [])
+    now = time.time()
+    for days, is_kept in ((29.9, True), (30.1, False)):
+        monkeypatch.setattr(time, "time", lambda days=days: now + days * 24 * 3600)
+        program.tidy_its_home()
+        assert entry.exists() is is_kept
 
 
 def test_no_more_bots_get_a_workspace_than_the_host_allows(program, publish, answer, delete):

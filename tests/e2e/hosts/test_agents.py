@@ -1,5 +1,7 @@
 """What the host's program does with agents, model servers and repositories."""
 
+import json
+
 import pytest
 
 from tests.crews import question
@@ -68,12 +70,22 @@ def test_the_hosts_user_answers_on_the_host(stack, machine, answer):
     said = stack.tell(stack.slack, "@coder ask touch one\nask touch two")
     for verb in ("approve", "deny"):
         post = until(lambda: question(stack.slack, said))
-        assert ("THE-REASON" in post.text, str(machine.work) in post.text) == (True, True)
+        assert ("THE-REASON" in post.text, str(machine.work) in post.text) == (True, False)
         request = machine.status()["steps"][0]["request_id"]
         assert [machine.run(verb, request).returncode for _ in range(2)] == [0, 2]
         until(lambda post=post: "by the host's own user" in post.text)
     assert "was not permitted" in answer(said)
     assert [path.name for path in machine.work.iterdir()] == ["one"]
+
+
+def test_a_request_that_is_too_long_for_a_chat_is_seen_and_approved_on_the_host(stack, machine, answer):
+    machine.start()
+    long = {"toolCall": {"toolCallId": "a", "title": "write", "rawInput": {"text": "x" * 20_000, "to": "THE-END"}}}
+    said = stack.tell(stack.slack, f"@coder request {json.dumps(long)}")
+    assert list(until(lambda: question(stack.slack, said)).buttons) == ["Deny"]
+    assert "THE-END" in machine.run("status").stdout
+    assert machine.run("approve", machine.status()["steps"][0]["request_id"]).returncode == 0
+    assert answer(said) == "finished"
 
 
 def test_allowing_answers_once_at_a_time_and_covers_neither_the_screen_nor_an_interface(stack, machine, press, answer):
@@ -87,11 +99,11 @@ def test_allowing_answers_once_at_a_time_and_covers_neither_the_screen_nor_an_in
 
 
 def test_an_agent_that_dies_or_is_missing_pauses_the_task_with_the_reason(machine, answer):
-    machine.bots["tester"]["command"] = ["no-such-agent", "--yolo"]
+    machine.bots["tester"]["command"] = ["no-such-agent"]
     machine.start()
     assert "ended before it had answered" in answer("@coder die")
     assert "no-such-agent could not be started" in answer("@tester hello")
-    assert ("out of memory" in machine.log, "with --yolo its agent asks for nothing" in machine.log) == (True, True)
+    assert ("out of memory" in machine.log, "started with asking switched on" in machine.log) == (True, True)
 
 
 def test_a_context_has_its_own_worktree_and_each_answer_carries_its_diff(stack, repo, answer):

@@ -1,5 +1,7 @@
 """A bot's life on a host, from the wish to the deletion."""
 
+from pathlib import Path
+
 from tests.designs import about, create, design, will_design
 from tests.machine import AGENT
 from tests.stack import is_alive, until
@@ -22,3 +24,4 @@ def test_a_bot_is_made_on_a_host_and_deleted_with_its_running_agent_and_its_work
     press(stack.tell(stack.slack, "delete it", "olivia"), "Delete", "olivia")
     until(lambda: "The workspace of scout is removed" in machine.log)
     assert (is_alive(shell), directory.exists(), list(machine.folder.glob("sessions/*"))) == (False, False, [])
+    assert [Path(entry, "trial").read_text() for entry in machine.status()["trash"]] == ["PASSED\n"]

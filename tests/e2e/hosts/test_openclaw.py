@@ -59,7 +59,9 @@ def test_openclaw_keeps_a_context_for_each_conversation_and_its_main_chat_is_unt
     stack, machine, openclaw, answer
 ):
     url, environment = openclaw
-    machine.bots = {"coder": {"runtime": "openclaw", "url": url, "token": "operator-token"}}
+    machine.bots = {
+        "coder": {"runtime": "openclaw", "acts_without_asking": True, "url": url, "token": "operator-token"}
+    }
     machine.start()
     first = stack.tell(stack.slack, "@coder ONE")
     assert answer(first) == "I have seen: ONE"
@@ -70,7 +72,9 @@ def test_openclaw_keeps_a_context_for_each_conversation_and_its_main_chat_is_unt
 
 
 def test_openclaw_is_given_an_image_and_more_history_and_a_pdf_is_named(stack, machine, openclaw, model, answer):
-    machine.bots = {"coder": {"runtime": "openclaw", "url": openclaw[0], "token": "operator-token"}}
+    machine.bots = {
+        "coder": {"runtime": "openclaw", "acts_without_asking": True, "url": openclaw[0], "token": "operator-token"}
+    }
     machine.start()
     assert "cannot read the type of paper.pdf" in answer("@coder look", files=[PHOTO, PAPER])
     assert PIXEL.encode() in model.requests[-1].raw
@@ -84,7 +88,13 @@ def test_openclaw_is_given_an_image_and_more_history_and_a_pdf_is_named(stack, m
 def test_a_created_bot_gets_an_agent_of_its_own_until_it_is_deleted(stack, machine, openclaw, model, press, answer):
     url, environment = openclaw
     command = ["env", *(f"{name}={value}" for name, value in environment.items()), OPENCLAW]
-    machine.new_bots = {"runtime": "openclaw", "url": url, "token": "operator-token", "command": command}
+    machine.new_bots = {
+        "runtime": "openclaw",
+        "acts_without_asking": True,
+        "url": url,
+        "token": "operator-token",
+        "command": command,
+    }
     machine.new_bots["folder"] = "~/work"
     machine.start()
 

@@ -13,7 +13,7 @@ from tests.stack import is_alive, until
 def _opencode(machine, model):
     if OPENCODE is None:
         pytest.skip("opencode is not on the path")
-    (machine.work / "opencode.json").write_text(settings(model, bash="ask", edit="ask"))
+    (machine.work / "opencode.json").write_text(settings(model))
     machine.environment |= OFFLINE
     machine.bots["coder"]["command"] = [OPENCODE, "acp"]
     machine.start()

@@ -1,6 +1,5 @@
 """Installing and configuring the host's program."""
 
-import json
 import re
 import subprocess
 import sys
@@ -10,7 +9,6 @@ import pytest
 from typer.testing import CliRunner
 
 from threadcrew.wire.keys import PrivateKeys
-from threadcrew_host.cautions import caution
 from threadcrew_host.cli import app
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home, Identity, save
@@ -88,21 +86,37 @@ def test_a_mistake_about_created_bots_or_builds_is_named(tmp_path, monkeypatch, 
         read_file(tmp_path / "host.yaml", HostConfig, {}, "")
 
 
+def checked(tmp_path, text):
+    (tmp_path / "host.yaml").write_text(text.replace("FOLDER", str(tmp_path)))
+    result = CliRunner().invoke(app, ["check", "--config", str(tmp_path / "host.yaml")])
+    return str(result.exception or result.output)
+
+
+@pytest.mark.parametrize("section", ["bots: {{a: {{{}, workspace: FOLDER}}}}", "new_bots: {{{}, folder: FOLDER}}"])
 @pytest.mark.parametrize(
-    ("command", "settings", "warns"),
+    "agent",
     [
-        ("[opencode, acp]", {}, True),
-        ("[opencode, acp]", {"opencode.json": {"permission": {"bash": "ask"}}}, False),
-        ("[gemini, --acp, --yolo]", {}, True),
-        ("[claude-agent-acp]", {}, False),
-        ("[claude-agent-acp]", {".claude/settings.json": {"permissions": {"defaultMode": "bypassPermissions"}}}, True),
+        "runtime: acp, command: [gemini, --acp, --yolo]",
+        "runtime: acp, command: [gemini, --acp, -y]",
+        "runtime: acp, command: [codex-acp, -c, approval_policy=never]",
+        "runtime: openclaw, url: 'http://a', token: t",
     ],
 )
-def test_an_agent_that_will_ask_nothing_is_warned_of(read, tmp_path, command, settings, warns):
-    for name, content in settings.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(json.dumps(content))
-    assert bool(caution(read(f"{{runtime: acp, command: {command}, workspace: '~'}}"))) is warns
+def test_an_agent_that_asks_nothing_runs_only_if_that_is_accepted(tmp_path, section, agent):
+    section = section.replace(", workspace: FOLDER", "") if "openclaw" in agent else section
+    refusal = checked(tmp_path, section.format(agent))
+    assert ("line 1" in refusal, "write `acts_without_asking: true`" in refusal) == (True, True)
+    accepted = checked(tmp_path, section.format(f"{agent}, acts_without_asking: true"))
+    assert ("is valid" in accepted, "acts_without_asking is set" in accepted) == (True, True)
+
+
+def test_a_model_server_needs_no_such_word(tmp_path):
+    assert checked(tmp_path, "bots: {a: {runtime: openai, base_url: 'http://a', model: m}}").endswith("is valid.\n")
+
+
+def test_check_says_how_the_agents_will_be_run(tmp_path):
+    said = checked(tmp_path, "new_bots: {runtime: acp, command: [npx, -y, gemini, --acp], folder: FOLDER}")
+    assert all(words in said for words in ("new_bots: OpenCode", "asking switched on", "redacted", "trash for 30 days"))
 
 
 def test_keys_that_others_can_read_are_not_used(tmp_path):

@@ -5,6 +5,8 @@ import pytest
 
 from tests.machine import git
 from threadcrew_host import worktrees
+from threadcrew_host.home import Home
+from threadcrew_host.trash import Trash
 
 
 @pytest.fixture
@@ -23,6 +25,19 @@ def worktree(tmp_path, repo):
     return worktree
 
 
+@pytest.fixture
+def trash(tmp_path):
+    return Trash(Home(tmp_path))
+
+
+def test_the_ignored_files_of_a_worktree_go_to_the_trash(repo, worktree, trash):
+    (repo / ".git/info/exclude").write_text("*.csv\n")
+    (worktree.path / "results.csv").write_text("A-NIGHTS-WORK")
+    worktrees.remove_if_saved(worktree.path, trash)
+    assert [(entry / "results.csv").read_text() for entry in trash.entries()] == ["A-NIGHTS-WORK"]
+    assert (worktree.path.exists(), "threadcrew" in git(repo, "branch")) == (False, False)
+
+
 def test_only_a_worktree_that_has_rested_for_a_day_is_idle(worktree):
     assert worktrees.idle(worktree.path.parent) == []
     os.utime(worktree.path, (0, time.time() - worktrees.KEPT_FOR_S - 1))
@@ -31,28 +46,28 @@ def test_only_a_worktree_that_has_rested_for_a_day_is_idle(worktree):
     assert worktrees.idle(worktree.path.parent) == []
 
 
-def test_a_clean_worktree_goes_with_its_branch(repo, worktree):
-    worktrees.remove_if_saved(worktree.path)
+def test_a_clean_worktree_goes_with_its_branch(repo, worktree, trash):
+    worktrees.remove_if_saved(worktree.path, trash)
     assert (worktree.path.exists(), "threadcrew" in git(repo, "branch")) == (False, False)
 
 
 @pytest.mark.parametrize("unsaved", ["change", "new file", "commit on no branch"])
-def test_unsaved_work_stays(worktree, unsaved):
+def test_unsaved_work_stays(worktree, trash, unsaved):
     (worktree.path / ("new.txt" if unsaved == "new file" else "notes.txt")).write_text("two\n")
     if unsaved == "commit on no branch":
         git(worktree.path, "checkout", "--detach")
         git(worktree.path, "commit", "-am", "Two")
-    worktrees.remove_if_saved(worktree.path)
+    worktrees.remove_if_saved(worktree.path, trash)
     assert worktree.path.exists()
 
 
 @pytest.mark.parametrize("branch", [None, "the-agents-own"])
-def test_a_follow_up_finds_the_commits_of_a_worktree_that_has_gone(worktree, branch):
+def test_a_follow_up_finds_the_commits_of_a_worktree_that_has_gone(worktree, trash, branch):
     if branch:
         git(worktree.path, "checkout", "-b", branch)
     (worktree.path / "notes.txt").write_text("two\n")
     git(worktree.path, "commit", "-am", "Two")
-    worktrees.remove_if_saved(worktree.path)
+    worktrees.remove_if_saved(worktree.path, trash)
     assert not worktree.path.exists()
     worktree.enter("second")
     assert (worktree.path / "notes.txt").read_text() == "two\n"

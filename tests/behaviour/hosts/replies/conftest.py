@@ -14,7 +14,7 @@ def server(program):
 
 @pytest.fixture
 def openclaw(program, server):
-    program.bot = {"runtime": "openclaw", "url": server.url, "token": "operator-token"}
+    program.bot = {"runtime": "openclaw", "acts_without_asking": True, "url": server.url, "token": "operator-token"}
 
 
 @pytest.fixture

@@ -1,0 +1,20 @@
+"""What shows before an agent starts that it will not ask, and the key by which `host.yaml` accepts that."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+KEY = "acts_without_asking"
+ADVICE = f"To accept that it acts without approvals, write `{KEY}: true` for it in host.yaml"
+ASKS_NOTHING = re.compile(
+    r"dangerous|yolo|bypass|full-?(auto|access)|approval_policy\W+never|(allow|trust)-all|auto-approve", re.IGNORECASE
+)
+"""In a flag, or in the id of a mode."""
+
+
+def flag_against_asking(command: Sequence[str]) -> str | None:
+    names = [Path(word).name for word in command]
+    gemini = next((index for index, name in enumerate(names) if name.startswith("gemini")), len(command))
+    if "-y" in command[gemini:]:  # before the program's name, it is npx's
+        return "-y"
+    return next((word for word in command[1:] if ASKS_NOTHING.search(word) and "/" not in word), None)
