@@ -8,7 +8,7 @@ from tests.crews import question
 from tests.fakes import slack as slack_fake
 from tests.fakes.models import Use, Uses
 
-NOTE = "The whole story. " * 200 + "THE-END"
+NOTE = "The whole story. " * 1_200 + "THE-END"
 
 
 def close(number, **more):
@@ -33,7 +33,7 @@ def progress(story):
 def test_a_call_that_the_chat_cuts_short_is_whole_in_the_console_and_without_secrets(crew, slack, owner, ask):
     said, path = ask(slack, Uses(Use("tracker__list_incidents"), close(7, note=f"{slack_fake.TOKEN} {NOTE}")))
     story = owner.call("GET", path)
-    assert ("THE-END" in question(slack, said).text, story["task"]["awaits_approval"]) == (False, True)
+    assert ("THE-END" in "".join(slack.texts(said)), story["task"]["awaits_approval"]) == (False, True)
     assert progress(story) == [("list_incidents", "returned"), ("close_incident", "awaits_approval")]
     assert json.loads(story["tool_calls"][1]["arguments"]) == {"number": 7, "note": f"[redacted] {NOTE}"}
     assert (story["spans"][-1]["kind"], story["spans"][-1]["ended_by"]) == ("approval", None)
