@@ -76,6 +76,15 @@ def test_every_answer_keeps_the_address_to_itself(crew, url):
         assert not {"service-worker-allowed", "set-cookie", "access-control-allow-origin"} & headers.keys()
 
 
+def test_a_browser_gets_a_script_for_a_page_and_never_for_a_service_worker(crew):
+    script = preview_of(crew.deployment, {"sw.js": "self.skipWaiting()"}) + "sw.js"
+    served = crew.open_preview(script)
+    assert served.text == "self.skipWaiting()"
+    for cached in ({}, {"if-none-match": served.headers["etag"]}):
+        refused = crew.open_preview(script, headers={"service-worker": "script"} | cached)
+        assert (refused.status_code, "skipWaiting" in refused.text) == (403, False)
+
+
 def test_only_the_whole_token_opens_a_site(crew, url):
     token, others = url[-65:-1], preview_of(crew.deployment, SITE)[-65:-1]
     for wrong in ("", token[:32], token[:-1], token + "0", token[:32] + others[32:], "é" * 64, "a" * 5000):

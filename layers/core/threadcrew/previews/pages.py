@@ -47,7 +47,6 @@ _MEDIA_TYPES = {
     for name, suffixes in types.items()
     for suffix in suffixes.split()
 }
-# With no Service-Worker-Allowed, a browser confines a worker to its script's folder, which is under the prefix.
 _HEADERS = {
     "referrer-policy": "no-referrer",
     "x-robots-tag": "noindex, nofollow, noarchive",
