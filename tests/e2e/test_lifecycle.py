@@ -73,7 +73,7 @@ def test_make_run_has_a_wheel_run_the_example_outside_the_checkout(tmp_path, mon
 
     assert run.returncode == 0, run.stderr
     assert run.stdout.startswith("ready: http://127.0.0.1:")
-    assert f"{run.stdout.split()[1]}/#/enter/" in run.stdout.splitlines()[1]
+    assert ("threadcrew login" in run.stdout.splitlines()[1], "/#/enter/" in run.stdout + run.stderr) == (True, False)
     assert run.stdout.count("This is a demo answer") == 3
     until(lambda: not processes_in(tmp_path))
 

@@ -36,5 +36,9 @@ def owners_link(stack: "Administration") -> str:
 
 
 def announce(stack: "Administration") -> None:
+    """Makes a link only for a terminal. Any other output may be a log, such as a CI job's, that others can read."""
+    if not sys.stdout.isatty():
+        print(f"To sign in to the web chat as the owner: {stack.command('login')}\n", flush=True)
+        return
     print(f"Sign in to the web chat as the owner: {owners_link(stack)}")
     print(f"{TERMS}; {stack.command('login')} makes another.\n", flush=True)

@@ -67,7 +67,8 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
     assert second.stack.parameters.items() >= {"WithDashboard": "false", "Architecture": "x86_64"}.items()
     for shown in ("+ Add", "CREATE_COMPLETE", "+ bots.writer", second.url, "hosts add laptop --stack second"):
         assert shown in deployed.out
-    link = {"code": deployed.out.partition(f"{second.url}/#/enter/")[2][:48]}
+    assert ("login --stack second" in deployed.out, "/#/enter/" in deployed.out + deployed.err) == (True, False)
+    link = {"code": on_aws("login").out.partition(f"{second.url}/#/enter/")[2][:48]}
     assert stack.http.post(f"{second.url}/api/v1/sign-ins", json=link, headers={"x-threadcrew": "1"}).json()["owner"]
     assert (OTHER_TOKEN in deployed.out, stack.telegram.hook["url"]) == (False, f"{second.url}/telegram/webhook")
 
