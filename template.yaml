@@ -799,6 +799,7 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - *read-platform-key
+              - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - *read-files
               - *write-files
               - *call-converter

@@ -37,6 +37,7 @@ class FakeProvider(Server):
             "response_types_supported": ["code"],
             "subject_types_supported": ["public"],
             "id_token_signing_alg_values_supported": ["RS256", "ES256"],
+            "scopes_supported": ["openid", "email", "profile"],
         }
         self.person, self.algorithm = ANN, "RS256"
         """Whoever is signed in there. None declines."""
@@ -44,7 +45,13 @@ class FakeProvider(Server):
         """Overrules the ID token's claims. None leaves one out."""
         self.sign = lambda claims: jwt.encode(claims, key(self.algorithm), self.algorithm, {"kid": self.algorithm})
         self.issued, self.is_down, self.clients_method = [], False, "client_secret_basic"
-        self._grants, self._people = {}, {}
+        self.keys = list(map(_published, ("ES256", "RS256")))
+        self.allows_offline, self.deactivated, self.refreshes = True, set(), 0
+        """Whether our client may ask for `offline_access`; subjects; and how many refresh tokens were exchanged."""
+        self._grants, self._people, self._refresh_tokens = {}, {}, {}
+
+    def offer_refresh_tokens(self):
+        self.description["scopes_supported"].append("offline_access")
 
     def config(self, **keys):
         client = {"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET}
@@ -62,7 +69,7 @@ class FakeProvider(Server):
             case "GET", "/.well-known/openid-configuration":
                 return Response(self.description)
             case "GET", "/keys":
-                return Response({"keys": list(map(_published, ("ES256", "RS256")))})
+                return Response({"keys": self.keys})
             case "GET", "/authorize":
                 return Response(b"", 302, {"Location": self._authorize(request.fields)})
             case "POST", "/token":
@@ -77,7 +84,12 @@ class FakeProvider(Server):
         assert "openid" in asked["scope"].split()
         assert re.fullmatch(r"[\w-]{43}", asked["code_challenge"])
         outcome = {"error": "access_denied"}
-        if self.person:
+        scopes = set(asked["scope"].split())
+        if scopes - set(self.description["scopes_supported"]) or (
+            "offline_access" in scopes and not self.allows_offline
+        ):
+            outcome = {"error": "invalid_scope"}
+        elif self.person and self.person["sub"] not in self.deactivated:
             outcome = {"code": secrets.token_hex(16)}
             self._grants[outcome["code"]] = asked, self.person
             self.issued.append(outcome["code"])
@@ -89,12 +101,25 @@ class FakeProvider(Server):
             return Response({"error": "invalid_request"}, 400)
         if not self._is_our_client(request):
             return Response({"error": "invalid_client"}, 401)
+        if form["grant_type"] == "refresh_token":
+            return self._refresh(form["refresh_token"])
         asked, person = self._grants.pop(form["code"], ({}, None))
         challenge = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode()
         given = form["grant_type"], form["redirect_uri"], challenge.rstrip("=")
         is_verifier = re.fullmatch(r"[\w.~-]{43,128}", form["code_verifier"])
         if not is_verifier or given != ("authorization_code", self.redirect_uri, asked.get("code_challenge")):
             return Response({"error": "invalid_grant"}, 400)
+        return self._tokens(asked, person)
+
+    def _refresh(self, token):
+        """Each works once. The new ID token has the person's claims as they are now, and no nonce."""
+        asked, person = self._refresh_tokens.pop(token, ({}, None))
+        if person is None or person["sub"] in self.deactivated:
+            return Response({"error": "invalid_grant"}, 400)
+        self.refreshes += 1
+        return self._tokens(asked | {"nonce": None}, self.person if self.person["sub"] == person["sub"] else person)
+
+    def _tokens(self, asked, person):
         scopes, now = asked["scope"].split(), int(time.time())
         needs = {"sub": "openid", "email": "email", "email_verified": "email"}
         told = {name: value for name, value in person.items() if needs.get(name, "profile") in scopes}
@@ -102,8 +127,12 @@ class FakeProvider(Server):
         claims |= {"nonce": asked["nonce"]} | told | self.in_token
         id_token = self.sign({name: value for name, value in claims.items() if value is not None})
         self._people[f"Bearer {(access_token := secrets.token_hex(16))}"] = told
-        self.issued += [id_token, access_token]
-        return Response({"token_type": "Bearer", "access_token": access_token, "id_token": id_token})
+        tokens = {"access_token": access_token, "id_token": id_token}
+        if "offline_access" in scopes or (asked.get("access_type"), asked.get("prompt")) == ("offline", "consent"):
+            tokens["refresh_token"] = secrets.token_hex(16)
+            self._refresh_tokens[tokens["refresh_token"]] = asked, person
+        self.issued += tokens.values()
+        return Response({"token_type": "Bearer"} | tokens)
 
     def _is_our_client(self, request):
         """By the method that it is registered with, and no other."""

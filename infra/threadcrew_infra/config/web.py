@@ -7,12 +7,18 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from threadcrew.domain.settings import Credentials
-from threadcrew.domain.web_settings import Oidc, Web
+from threadcrew.domain.web_settings import GOOGLE, Oidc, Web
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, check
 
 _DOMAIN = r"@[a-z0-9-]+(\.[a-z0-9-]+)*"
 _ADDRESS = r"[a-z0-9.!#$%&'+/=?^_`{|}~-]+" + _DOMAIN
+_PUBLIC_ISSUERS = (
+    GOOGLE,
+    "https://login.microsoftonline.com/9188040d-6c67-4c5b-b112-36a304b66dad/v2.0",  # personal accounts
+    "https://appleid.apple.com",
+    "https://gitlab.com",
+)
 
 Issuer = Annotated[
     Url,
@@ -46,17 +52,26 @@ class OidcSection(Section):
             raise Mistake('nobody could sign in. List addresses, "@example.com", or "*" for all its users', "allow")
         return self
 
+    @model_validator(mode="after")
+    def _keeps_strangers_out(self) -> Self:
+        if "*" in self.allow and self.issuer in _PUBLIC_ISSUERS:
+            raise Mistake('anyone can get an account at this provider. List addresses or "@example.com"', "allow")
+        return self
+
+    @property
+    def settings(self) -> Oidc:
+        name = self.name or urlsplit(self.issuer).netloc
+        return Oidc(name, self.client_id, self.allow, self.owners, issuer=self.issuer)
+
 
 class WebSection(Section):
     sign_in_from_chat: bool = True
+    sign_in_from_invited: bool = False
     oidc: OidcSection | None = None
 
     @property
     def settings(self) -> Web:
-        if (oidc := self.oidc) is None:
-            return Web(self.sign_in_from_chat)
-        name = oidc.name or urlsplit(oidc.issuer).netloc
-        return Web(self.sign_in_from_chat, Oidc(name, oidc.client_id, oidc.allow, oidc.owners))
+        return Web(self.sign_in_from_chat, self.oidc.settings if self.oidc else None, self.sign_in_from_invited)
 
     @property
     def credentials(self) -> Credentials:

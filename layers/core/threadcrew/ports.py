@@ -5,7 +5,7 @@ from typing import Protocol
 
 import msgspec
 
-from threadcrew.domain.changes import Announce, CatchUp, FetchFile, HangUp, Nudge, Ring, Signal, SignGrant, Summon
+from threadcrew.domain.changes import Announce, CourierCall, HangUp, Nudge, Ring, Signal, Summon
 from threadcrew.domain.documents import Conversion, Origin
 
 CHUNK_BYTES = 256 * 1024
@@ -50,7 +50,7 @@ class Signals(Protocol):
     def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
         """Has its queue deliver a signal that is in hand once more, later."""
 
-    def call_courier(self, call: CatchUp | FetchFile | SignGrant) -> bytes:
+    def call_courier(self, call: CourierCall) -> bytes:
         """Waits for its reply."""
 
 

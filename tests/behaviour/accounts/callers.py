@@ -10,6 +10,7 @@ from threadcrew.steward import calls as steward
 from threadcrew_infra.commands.login import owners_link
 
 OWN_PAGE = {"x-threadcrew": "1", "sec-fetch-site": "same-origin", "user-agent": "A Browser"}
+START = f"{URL}/oidc/start"
 SPENT, SIGNED_OUT = (401, "link_spent"), (401, "signed_out")
 
 
@@ -102,6 +103,19 @@ def script_of(caller, **token):
 def login(crew):
     """What `threadcrew login` prints."""
     return owners_link(crew)
+
+
+def round_trip(crew, provider):
+    """Where a new browser ends up that signs in at the provider."""
+    caller = Caller(crew)
+    address = caller.visit(START)
+    while address.startswith(provider.issuer):
+        address = caller.visit(provider.authorize(address))
+    return address
+
+
+def signed_in(crew, provider):
+    return browser(crew, round_trip(crew, provider))
 
 
 def meanwhile(crew, happen):

@@ -57,6 +57,7 @@ CASES = {
     "PATCH /accounts/{account}": Case("owner", {"owner": True}),
     "POST /accounts/{account}/links": Case("owner"),
     "DELETE /accounts/{account}/sign-ins": Case("owner"),
+    "DELETE /accounts/{account}/origin": Case("owner"),
     "GET /contacts": Case("anyone"),
     "PUT /contacts/{kind}/{contact}": Case("anyone"),
     "DELETE /contacts/{kind}/{contact}": Case("anyone"),

@@ -1,8 +1,12 @@
 """Links that sign in, and invitations."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, invited, login, meanwhile, script_of
+from threadcrew_infra.commands.login import announce
 
 DAY = 24 * 3600
 
@@ -124,3 +128,20 @@ def test_no_secret_is_stored_or_logged_and_the_audit_says_who_let_whom_in(crew, 
     events = {(each.event, each.conversation, each.actor, each.reason) for each in crew.store.audit_between()}
     assert ("link_issued", "web:owner", "owner", "invitation as owner") in events
     assert ("account_made", f"web:{ann.me['id']}", "owner", "owner") in events
+
+
+def test_an_invitation_does_not_outlast_the_token_that_has_made_it(crew, owner):
+    script = script_of(owner)
+    used, spare = (script.do("POST", "/account-invitations", {"owner": True})["url"] for _ in range(2))
+    assert browser(crew, used, "Ann").me["owner"]
+    script.do("DELETE", "/sign-ins/current")
+    assert Caller(crew).open(spare, "Eve").error == SPENT
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_command_that_is_not_asked_for_a_link_shows_one_only_to_a_terminal(crew, capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    announce(SimpleNamespace(deployment=crew.deployment, command="threadcrew {}".format))
+    shown = "".join(capsys.readouterr())
+    is_made = any(key.partition.startswith("PASS#") for key in crew.table.rows)
+    assert ("/#/enter/" in shown, is_made, "threadcrew login" in shown) == (is_terminal, is_terminal, True)

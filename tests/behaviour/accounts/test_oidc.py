@@ -5,27 +5,19 @@ from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from pydantic import ValidationError
 
-from tests.behaviour.accounts.callers import SPENT, Caller, browser
+from tests.behaviour.accounts.callers import SPENT, START, Caller, browser, round_trip, signed_in
 from tests.fakes.oidc import ANN, CLIENT_ID, CLIENT_SECRET, key
 from tests.simulation import URL
+from threadcrew.domain import web_settings
 from threadcrew_infra.config import applying
 from threadcrew_infra.config.differences import differences
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.operations import doctor
 
-START = f"{URL}/oidc/start"
 FAILED, DENIED, NOT_ALLOWED = (f"{URL}/#/refused/{why}" for why in ("failed", "denied", "not_allowed"))
-
-
-def round_trip(crew, provider):
-    """Where a new browser ends up."""
-    caller = Caller(crew)
-    return caller.visit(provider.authorize(caller.visit(START)))
-
-
-def signed_in(crew, provider):
-    return browser(crew, round_trip(crew, provider))
 
 
 def test_the_entrance_names_the_provider_while_there_is_one(crew, provider):
@@ -54,6 +46,11 @@ def test_a_person_is_known_by_their_subject_whatever_becomes_of_their_address(cr
         ({}, {"email_verified": False}, None),
         ({}, {"email_verified": "false"}, None),
         ({}, {"email_verified": None}, None),
+        ({}, {"email_verified": None, "xms_edov": True}, "member"),
+        ({}, {"email_verified": None, "xms_edov": "1"}, "member"),
+        ({}, {"email_verified": None, "xms_edov": False}, None),
+        ({}, {"email_verified": None, "xms_edov": "0"}, None),
+        ({}, {"email_verified": False, "xms_edov": True}, None),
         ({}, {"email": "ann@notexample.com"}, None),
         ({}, {"email": "ann@mail.example.com"}, None),
         ({}, {"email": "ann@example.com@elsewhere.invalid"}, None),
@@ -71,11 +68,62 @@ def test_only_a_verified_address_counts_for_a_rule(crew, provider, rules, claims
         assert round_trip(crew, provider) == NOT_ALLOWED
 
 
+def test_entras_word_for_an_address_is_in_the_id_token_alone_and_counts_for_no_other_address(crew, provider):
+    provider.person, provider.in_token = ANN | {"email_verified": None}, {"xms_edov": True}
+    assert signed_in(crew, provider).me["name"] == "Ann Example"
+    provider.in_token |= {"email": None}
+    assert round_trip(crew, provider) == NOT_ALLOWED
+
+
+@pytest.mark.parametrize(
+    ("rules", "claims", "is_admitted"),
+    [
+        ({}, {"hd": "example.com"}, True),
+        ({}, {}, False),
+        ({}, {"hd": "elsewhere.invalid"}, False),
+        ({}, {"hd": "example.com", "email_verified": False}, False),
+        ({"allow": ["ann@example.com"]}, {}, False),
+        ({"allow": [], "owners": ["ann@example.com"]}, {}, False),
+        ({"allow": ["ann@example.com"]}, {"hd": "parent.example"}, True),
+        ({"allow": ["ann@gmail.com"]}, {"email": "ann@gmail.com"}, True),
+        ({"allow": ["@gmail.com"]}, {"email": "ann@gmail.com"}, False),
+    ],
+    ids=str,
+)
+def test_google_vouches_only_for_an_address_that_it_hosts(crew, provider, monkeypatch, rules, claims, is_admitted):
+    monkeypatch.setattr(web_settings, "GOOGLE", provider.issuer)
+    crew.configure(web={"oidc": provider.config(**rules)})
+    provider.person = ANN | claims
+    outcome = round_trip(crew, provider)
+    assert "/#/enter/" in outcome if is_admitted else outcome == NOT_ALLOWED
+
+
+def test_everyone_cannot_be_allowed_where_anyone_can_get_an_account(provider):
+    google = provider.config(issuer="https://accounts.google.com/")
+    assert Config.model_validate({"web": {"oidc": google}}).web.oidc.issuer == web_settings.GOOGLE
+    with pytest.raises(ValidationError, match="anyone can get an account"):
+        Config.model_validate({"web": {"oidc": google | {"allow": ["*"]}}})
+
+
+@pytest.mark.filterwarnings("ignore:The RSA key")
+@pytest.mark.parametrize(
+    ("bits", "publishes_all", "is_taken"), [(2048, False, True), (1024, False, False), (2048, True, False)]
+)
+def test_a_key_that_is_short_or_no_secret_is_refused(crew, provider, bits, publishes_all, is_taken):
+    private = rsa.generate_private_key(65537, bits)
+    shown = private if publishes_all else private.public_key()
+    provider.keys = [jwt.get_algorithm_by_name("RS256").to_jwk(shown, as_dict=True)]
+    provider.sign = lambda claims: jwt.encode(claims, private, "RS256")
+    outcome = round_trip(crew, provider)
+    assert "/#/enter/" in outcome if is_taken else outcome == FAILED
+
+
 def test_the_rules_and_a_removal_hold_at_every_sign_in(crew, owner, provider):
-    ann = signed_in(crew, provider)
+    signed_in(crew, provider)
     crew.configure(web={"oidc": provider.config(allow=["@elsewhere.invalid"])})
     assert round_trip(crew, provider) == NOT_ALLOWED
     crew.configure(web={"oidc": provider.config()})
+    ann = signed_in(crew, provider)
     ann.do("POST", f"/rooms/{ann.me['id']}/messages", {"client_id": "a", "text": "unlink me"})
     owner.do("DELETE", f"/people/web:{ann.me['id']}")
     assert (round_trip(crew, provider), ann.me) == (NOT_ALLOWED, None)
@@ -174,7 +222,10 @@ def test_the_log_says_why_a_provider_is_of_no_use(crew, provider, lines):
 
 
 def test_nothing_that_the_provider_has_issued_is_stored_or_logged(crew, traces, provider):
-    browser(crew, link := round_trip(crew, provider))
+    provider.offer_refresh_tokens()
+    ann = browser(crew, link := round_trip(crew, provider))
+    crew.clock.now += 3600
+    assert (bool(ann.me), provider.refreshes) == (True, 1)
     assert traces(CLIENT_SECRET, *provider.issued, link[-48:], ANN["sub"], ANN["email"], ANN["email"].lower()) == []
 
 

@@ -187,6 +187,7 @@ def test_the_removal_of_someone_who_was_linked_to_the_first_owner_locks_nobody_o
     assert as_bob.me == owner.me
     take(crew, slack, slack.deactivate("bob"))
     assert (as_bob.me, browser(crew, login(crew)).me["owner"]) == (None, True)
+    del slack.users["bob"]
     Caller(crew, crew.sign_up("olivia", owner=True)).do("PUT", "/people/slack:U0BOB")
     assert browser(crew, link_from(crew, slack, "bob")).me["owner"] is False
 

@@ -15,7 +15,7 @@ from tests.network import Network
 from tests.simulation import BOTS
 from tests.sites import preview_of
 from threadcrew import platforms
-from threadcrew.domain.changes import Assemble, Dispatch, RetryDeferred
+from threadcrew.domain.changes import Assemble, Dispatch, RetryDeferred, Verify
 from threadcrew.domain.messages import Address
 from threadcrew.domain.summaries import Summary
 from threadcrew.federation import membership
@@ -63,6 +63,9 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     call("DELETE", "/people/telegram:333")
     call("DELETE", "/accounts/alice/sign-ins")
     crew.sockets.listen(call("POST", "/sockets")["url"])
+
+    crew.configure(web={"sign_in_from_invited": True})
+    crew.call_courier(Verify("discord:1"))
 
     crew.configure(bots=crew._config["bots"] | {"reader": {"tools": ["fetch"]}})
     Internet(monkeypatch).pages["site.example/"] = "hello"

@@ -2,6 +2,7 @@
 
 import secrets
 
+from threadcrew.accounts import verifying
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import MOST_GRANTS_A_MINUTE, OWNER, Account
 from threadcrew.domain.audit import Audit
@@ -13,7 +14,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def new_account(name: str, origin: str, *, owner: bool) -> Account:
-    return Account(f"p{secrets.token_hex(5)}", name, owner, origin=origin)
+    return Account(f"p{secrets.token_hex(5)}", name, owner, origin=origin, configured_owner=owner and bool(origin))
 
 
 def add(transaction: Transaction, account: Account, actor: str | None = None) -> Account:
@@ -36,6 +37,24 @@ def present(store: Store, account_id: str) -> Account:
     if account is None or store.person(account.identity).removed:
         raise Denial("missing", "no_such_person", "There is no such person.")
     return account
+
+
+def admitted(deployment: Deployment, account: Account, installation: str = "") -> Account | None:
+    """The account with the rights that it has now. None if its origin is no longer admitted."""
+    if not account.origin:
+        return account
+    return (
+        verifying.update_ownership(deployment, account)
+        if is_admitted(deployment, account.origin, installation)
+        else None
+    )
+
+
+def is_admitted(deployment: Deployment, origin: str, installation: str = "") -> bool:
+    if (status := verifying.status(deployment, origin, installation)) == "unknown":
+        message = "The platform or provider that this account comes from has not confirmed it. Try again in a minute."
+        raise Denial("unavailable", "unverified", message)
+    return status == "valid"
 
 
 def count_grant(transaction: Transaction, account_id: str) -> None:
@@ -61,9 +80,24 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         raise Denial("conflict", "first_owner", "Whoever has the deployment's credentials is always an owner.")
 
     def work(transaction: Transaction) -> Account:
-        account = present(transaction.store, account_id).but(owner=owner)
+        account = present(transaction.store, account_id).but(owner=owner, configured_owner=False)
         transaction.also(lambda batch: batch.put_account(account))
         transaction.note(account.identity, Audit("owner_appointed" if owner else "owner_dismissed", by.id))
         return account
 
     return commit(deployment, work)[0]
+
+
+def detach(deployment: Deployment, by: Account, account_id: str) -> None:
+    """Makes an account independent of its origin, like one that an owner has invited."""
+    if account_id == by.id:
+        raise Denial("forbidden", "own_account", "Another owner has to do that for you.")
+
+    def work(transaction: Transaction) -> None:
+        account = present(transaction.store, account_id)
+        if account.origin:
+            kept = verifying.as_configured(deployment, account).but(origin="", configured_owner=False)
+            transaction.also(lambda batch: batch.put_account(kept))
+            transaction.note(account.identity, Audit("account_detached", by.id, reason=account.origin))
+
+    commit(deployment, work)

@@ -1,17 +1,17 @@
-"""A client of an OpenID Connect provider: discovery, and the authorization code flow with PKCE."""
+"""A client of an OpenID Connect provider: discovery, the authorization code flow with PKCE, and refresh tokens."""
 
 import base64
 import hashlib
 import secrets
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote_plus, urlencode
 
 import msgspec
 import urllib3
 
-from threadcrew.domain import people
+from threadcrew.domain import people, web_settings
 from threadcrew.domain.record import Record
+from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
 
 T = TypeVar("T")
@@ -22,10 +22,16 @@ _ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "E
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _CALL_S = 5  # a callback makes up to five, within API Gateway's 30 seconds
 _CLOCKS_DIFFER_S = 60
+_GMAIL = ("gmail.com", "googlemail.com")
+_TRUE = (True, "true", "1")  # Cognito and Apple write "true", and Entra ID has written "1"
 
 
 class Unusable(Exception):
     """What the provider has said will not do. The message is ours, so it may be logged."""
+
+
+class GrantRefused(Unusable):
+    """The provider no longer takes a code or a refresh token."""
 
 
 class Attempt(Record, frozen=True):
@@ -35,17 +41,19 @@ class Attempt(Record, frozen=True):
     nonce: str
     verifier: str
     at: float
+    offline: bool = False
+    """It asks for a refresh token."""
 
     @classmethod
-    def new(cls, now: float) -> "Attempt":
-        return cls(secrets.token_urlsafe(32), secrets.token_urlsafe(32), secrets.token_urlsafe(48), now)
+    def new(cls, now: float, *, offline: bool) -> "Attempt":
+        return cls(secrets.token_urlsafe(32), secrets.token_urlsafe(32), secrets.token_urlsafe(48), now, offline)
 
 
 class Vouched(NamedTuple):
     identity: str
     name: str
-    address: str
-    """In lower case. Empty unless the provider has verified it."""
+    matches: tuple[str, ...]
+    """The rules that would admit them: their verified address in lower case, and "@" with its domain."""
 
 
 class Provider(Record, frozen=True):
@@ -57,10 +65,20 @@ class Provider(Record, frozen=True):
     token_endpoint_auth_methods_supported: tuple[str, ...] = ()
     scopes_supported: tuple[str, ...] = ("email", "profile")
 
+    @property
+    def is_google(self) -> bool:
+        return self.issuer == web_settings.GOOGLE
 
-class _Tokens(Record, frozen=True):
-    id_token: str
+
+class Tokens(Record, frozen=True):
+    id_token: str = ""
+    """The answer to a refresh token need not have one."""
     access_token: str = ""
+    refresh_token: str | None = None
+
+
+class _Failure(Record, frozen=True):
+    error: str = ""
 
 
 class _Published(Record, frozen=True):
@@ -72,7 +90,22 @@ class _Claims(Record, frozen=True):
     name: str | None = None
     preferred_username: str | None = None
     email: str | None = None
-    email_verified: bool | str | None = None  # Cognito and Apple write "true"
+    email_verified: bool | str | None = None
+    xms_edov: bool | str | int | None = None
+    """Entra ID's word that the owner of the address's domain is verified. It sends no `email_verified`."""
+    hd: str | None = None
+    """The domain of the Google Workspace organisation that manages the account."""
+
+    @property
+    def is_verified(self) -> bool | None:
+        """None if the provider does not say."""
+        said = self.xms_edov if self.email_verified is None else self.email_verified
+        return None if said is None or self.email is None else said in _TRUE
+
+
+def reason_for(error: Exception) -> str:
+    """For the log. A library's own message may quote a token."""
+    return str(error) if isinstance(error, Unusable) else type(error).__name__
 
 
 def discover(issuer: str) -> Provider:
@@ -99,9 +132,15 @@ class Client(NamedTuple):
     secret: str
     redirect_url: str
 
+    @classmethod
+    def of(cls, client_id: str, credentials: Credentials, url: str) -> "Client":
+        """Reads the provider's description. `url` is the deployment's own."""
+        return cls(discover(credentials.api_url), client_id, credentials.client_secret, url + CALLBACK_PATH)
+
     def address_for(self, attempt: Attempt) -> str:
         challenge = base64.urlsafe_b64encode(hashlib.sha256(attempt.verifier.encode()).digest()).rstrip(b"=")
-        scopes = [scope for scope in ("email", "profile") if scope in self.provider.scopes_supported]
+        wanted = ("email", "profile", "offline_access") if attempt.offline else ("email", "profile")
+        scopes = [scope for scope in wanted if scope in self.provider.scopes_supported]
         asked = {
             "response_type": "code",
             "client_id": self.id,
@@ -112,40 +151,49 @@ class Client(NamedTuple):
             "code_challenge": challenge.decode(),
             "code_challenge_method": "S256",
         }
+        if attempt.offline and self.provider.is_google:  # it has no such scope, and gives a token only with a consent
+            asked |= {"access_type": "offline", "prompt": "consent"}
         endpoint = self.provider.authorization_endpoint
         return endpoint + ("&" if "?" in endpoint else "?") + urlencode(asked)
 
-    def vouched_by(self, code: str, attempt: Attempt) -> Vouched:
-        tokens = self._exchange(code, attempt)
-        claims = self._verified(tokens.id_token, attempt)
-        if claims.email is None or claims.email_verified is None:  # a provider may keep these out of the ID token
+    def exchange(self, code: str, attempt: Attempt) -> Tokens:
+        form = {"grant_type": "authorization_code", "code": code, "redirect_uri": self.redirect_url}
+        return self._tokens(form | {"code_verifier": attempt.verifier})
+
+    def refresh(self, refresh_token: str) -> Tokens:
+        return self._tokens({"grant_type": "refresh_token", "refresh_token": refresh_token})
+
+    def vouched_by(self, tokens: Tokens, nonce: str | None) -> Vouched:
+        """`nonce` is None for the answer to a refresh token, which belongs to no browser's attempt."""
+        claims = self._verified(tokens.id_token, nonce)
+        if claims.is_verified is None:  # a provider may keep the address out of the ID token
             claims = self._asked_about(claims, tokens)
         subject = hashlib.sha256(f"{self.provider.issuer} {claims.sub}".encode()).hexdigest()[:32]
-        email = claims.email or ""
-        # In lower case, some letters outside ASCII become another person's.
-        address = email.lower() if claims.email_verified in (True, "true") and email.isascii() else ""
-        name = claims.name or claims.preferred_username or email.partition("@")[0]
-        return Vouched(people.identity("oidc", subject), name, address)
+        name = claims.name or claims.preferred_username or (claims.email or "").partition("@")[0]
+        return Vouched(people.identity(people.OIDC, subject), name, self._matches(claims))
 
-    def _exchange(self, code: str, attempt: Attempt) -> _Tokens:
+    def _tokens(self, form: dict[str, str]) -> Tokens:
         """A provider may offer both ways to show the secret and allow a client one, or misread the header's."""
-        form = {"grant_type": "authorization_code", "code": code, "redirect_uri": self.redirect_url}
-        form["code_verifier"], offered = attempt.verifier, self.provider.token_endpoint_auth_methods_supported
+        offered = self.provider.token_endpoint_auth_methods_supported
 
-        def post(fields: dict[str, str], headers: dict[str, str]) -> _Tokens:
+        def post(fields: dict[str, str], headers: dict[str, str]) -> Tokens:
             headers = headers | {"content-type": "application/x-www-form-urlencoded"}
-            return _call("POST", self.provider.token_endpoint, _Tokens, body=urlencode(form | fields), headers=headers)
+            return _call("POST", self.provider.token_endpoint, Tokens, body=urlencode(form | fields), headers=headers)
 
         in_header = urllib3.make_headers(basic_auth=f"{quote_plus(self.id)}:{quote_plus(self.secret)}")
         if "client_secret_post" not in offered:
             return post({}, in_header)
         if "client_secret_basic" in offered:
-            with suppress(Unusable):
+            try:
                 return post({}, in_header)
+            except GrantRefused:
+                raise
+            except Unusable:
+                pass
         return post({"client_id": self.id, "client_secret": self.secret}, {})
 
-    def _verified(self, id_token: str, attempt: Attempt) -> _Claims:
-        import jwt  # only a callback needs it
+    def _verified(self, id_token: str, nonce: str | None) -> _Claims:
+        import jwt  # most calls of a function do without it
 
         published = _call("GET", self.provider.jwks_uri, _Published).keys
         try:
@@ -154,7 +202,7 @@ class Client(NamedTuple):
                 id_token,
                 jwt.PyJWK(_key_for(header, published), header["alg"]),
                 _ALGORITHMS,
-                {"require": ["iss", "sub", "aud", "exp", "iat"]},
+                {"require": ["iss", "sub", "aud", "exp", "iat"], "enforce_minimum_key_length": True},
                 audience=self.id,
                 issuer=self.provider.issuer,
                 leeway=_CLOCKS_DIFFER_S,
@@ -162,11 +210,11 @@ class Client(NamedTuple):
             person = msgspec.json.decode(msgspec.json.encode(claims), type=_Claims)  # refuses half a character
         except (jwt.PyJWTError, ValueError, TypeError) as error:  # its own words may quote the token
             raise Unusable(f"the ID token is refused with {type(error).__name__}") from None
-        if claims.get("nonce") != attempt.nonce or claims.get("azp", self.id) != self.id or not person.sub:
+        if nonce not in (None, claims.get("nonce")) or claims.get("azp", self.id) != self.id or not person.sub:
             raise Unusable("the ID token is for another sign-in")
         return person
 
-    def _asked_about(self, claims: _Claims, tokens: _Tokens) -> _Claims:
+    def _asked_about(self, claims: _Claims, tokens: Tokens) -> _Claims:
         if not (self.provider.userinfo_endpoint and tokens.access_token):
             return claims
         headers = {"authorization": f"Bearer {tokens.access_token}"}
@@ -175,12 +223,25 @@ class Client(NamedTuple):
             raise Unusable("it describes another person than the ID token")
         return told.but(name=told.name or claims.name)
 
+    def _matches(self, claims: _Claims) -> tuple[str, ...]:
+        """A personal Google account can have any address, and keeps it when its holder has left the organisation."""
+        email = claims.email or ""
+        # In lower case, some letters outside ASCII become another person's.
+        if not (claims.is_verified and email.isascii() and "@" in email):
+            return ()
+        address, domain = email.lower(), email.lower().rpartition("@")[2]
+        if not self.provider.is_google or (claims.hd or "").lower() == domain:
+            return address, f"@{domain}"
+        return (address,) if claims.hd or domain in _GMAIL else ()
+
 
 def _key_for(header: dict[str, Any], published: list[dict[str, Any]]) -> dict[str, Any]:
     keys = [key for key in published if key.get("use", "sig") == "sig" and header.get("kid") in (None, key.get("kid"))]
     algorithm = header.get("alg")
     if algorithm not in _ALGORITHMS or not keys or keys[0].get("alg", algorithm) != algorithm:
         raise Unusable("the ID token is not signed with one of its public keys")
+    if "d" in keys[0]:
+        raise Unusable("it has published a private key")
     return keys[0]
 
 
@@ -188,8 +249,15 @@ def _call(method: str, url: str, shape: type[T], **details: Any) -> T:
     """No redirect is followed."""
     response, path = http.request(method, url, _CALL_S, **details), urllib3.util.parse_url(url).path
     if response.status != 200:
-        raise Unusable(f"{path} answers {response.status}")
+        raise (GrantRefused if _refuses_grant(response) else Unusable)(f"{path} answers {response.status}")
     try:
         return response.json(shape)
     except http.ResponseUnreadable:
         raise Unusable(f"{path} answers with other JSON than the standard's, or with none") from None
+
+
+def _refuses_grant(response: http.Response) -> bool:
+    try:
+        return response.json(_Failure).error in ("invalid_grant", "interaction_required")
+    except http.ResponseUnreadable:
+        return False

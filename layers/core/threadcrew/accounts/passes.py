@@ -9,7 +9,7 @@ from threadcrew.domain.accounts import BROWSER_LASTS_S, LONGEST_NAME, Account, P
 from threadcrew.domain.codes import digest
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.facts import flattened
-from threadcrew.store import Batch
+from threadcrew.store import Batch, Store
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.logins import Issued, add_pass
 from threadcrew.tasks.transaction import Transaction
@@ -28,11 +28,10 @@ def issue(deployment: Deployment, lasts_s: float, issuer: str = "", **about: obj
 
 def redeem(deployment: Deployment, code: str, name: str, secret: str, label: str) -> Account:
     """A denial leaves the link as it was."""
+    _verify(deployment, _valid(deployment.store, code, deployment.clock()))
 
     def work(transaction: Transaction) -> Account:
-        pass_ = transaction.store.accounts.pass_(digest(code), transaction.now)
-        if pass_ is None or not _holds(transaction, pass_):
-            raise Denial("unknown", "link_spent", "This link is wrong, used or expired. Please get a new one.")
+        pass_ = _valid(transaction.store, code, transaction.now)
         account = _holder(transaction, pass_, name)
         transaction.also(lambda batch: batch.spend_pass(pass_))
         sign_ins.add(transaction, account, secret, "browser", label, BROWSER_LASTS_S)
@@ -43,8 +42,28 @@ def redeem(deployment: Deployment, code: str, name: str, secret: str, label: str
     return account
 
 
-def _holds(transaction: Transaction, pass_: Pass) -> bool:
-    store, accounts = transaction.store, filter(None, (pass_.account, pass_.issuer))
+def _valid(store: Store, code: str, now: float) -> Pass:
+    pass_ = store.accounts.pass_(digest(code), now)
+    if pass_ is None or not _holds(store, pass_, now):
+        raise Denial("unknown", "link_spent", "This link is wrong, used or expired. Please get a new one.")
+    return pass_
+
+
+def _verify(deployment: Deployment, pass_: Pass) -> None:
+    """Whoever it lets in, and whoever has made it, must still be admitted where their accounts came from."""
+    store = deployment.store
+    holder = pass_.account or (account_of(store.person(pass_.identity)) if pass_.identity else None)
+    accounts = store.accounts.named(filter(None, (holder, pass_.issuer))).values()
+    is_refused = pass_.identity and not (holder or members.is_admitted(deployment, pass_.identity, pass_.installation))
+    if is_refused or not all(members.admitted(deployment, each, pass_.installation) for each in accounts):
+        message = "You, or whoever made this link, are no longer admitted by the workspace, group or provider."
+        raise Denial("forbidden", "not_admitted", message)
+
+
+def _holds(store: Store, pass_: Pass, now: float) -> bool:
+    if pass_.token and sign_ins.caller(store, pass_.token, now) is None:
+        return False
+    accounts = filter(None, (pass_.account, pass_.issuer))
     concerned = store.persons(filter(None, [pass_.identity, *(people.identity("web", each) for each in accounts)]))
     if any(person.removed or pass_.at <= person.signed_out_at for person in concerned.values()):
         return False

@@ -8,13 +8,12 @@ from typing import Literal, NamedTuple
 
 from threadcrew.accounts import members
 from threadcrew.deployment import Deployment
-from threadcrew.domain import people
 from threadcrew.domain.accounts import MOST_SIGN_INS, Account, SignIn
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
 from threadcrew.store import Batch, Store
 from threadcrew.tasks.committing import commit
-from threadcrew.tasks.endings import hang_up
+from threadcrew.tasks.endings import hang_up, sign_out
 from threadcrew.tasks.transaction import Transaction
 
 _A_TRANSACTION = 20
@@ -81,10 +80,7 @@ def revoke_all(deployment: Deployment, account: Account, actor: str) -> None:
     """With all that a thief could have made with one: links, codes, and ties to further identities."""
 
     def work(transaction: Transaction) -> float:
-        store = transaction.store
-        known_as = list(map(store.person, store.person(account.identity).identities))
-        for person in people.parted(known_as, account.inseparable):
-            transaction.also(partial(Batch.put_person, person=person.but(signed_out_at=transaction.now)))
+        sign_out(transaction, account)
         return transaction.now
 
     now = commit(deployment, work)[0]

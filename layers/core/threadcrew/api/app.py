@@ -9,7 +9,7 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from threadcrew.accounts import cookies, sign_ins
+from threadcrew.accounts import cookies, members, sign_ins
 from threadcrew.api import call
 from threadcrew.api.call import PREFIX, Call, Services
 from threadcrew.api.description import described
@@ -35,6 +35,7 @@ _STATUSES: dict[Reason, int] = {
     "too_large": 413,
     "invalid": 422,
     "too_often": 429,
+    "unavailable": 503,
 }
 _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff", "referrer-policy": "no-referrer"}
 
@@ -85,7 +86,10 @@ def _caller(deployment: Deployment, event: Mapping[str, Any]) -> sign_ins.Caller
     caller = sign_ins.caller(deployment.store, sign_ins.digest(secret), deployment.clock()) if secret else None
     if caller is None or (caller.sign_in.kind == "token") != (scheme.lower() == "bearer"):
         raise Denial("unknown", "signed_out", "Sign in, or send an API token as `Authorization: Bearer TOKEN`.")
-    return caller
+    if (account := members.admitted(deployment, caller.account)) is None:
+        message = "The platform or provider that this account came from no longer vouches for it. Sign in there again."
+        raise Denial("unknown", "signed_out", message)
+    return caller._replace(account=account)
 
 
 @_app.get(f"{PREFIX}/openapi.json", include_in_schema=False)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from threadcrew.accounts import verifying
 from threadcrew.courier import albums, deferred, history
 from threadcrew.courier.gathering import fetch_earlier, gather
 from threadcrew.deployment import Deployment
@@ -12,6 +13,7 @@ from threadcrew.domain import transitions
 from threadcrew.domain.changes import (
     Assemble,
     CatchUp,
+    CourierCall,
     FetchFile,
     ForCourier,
     ForSteward,
@@ -21,6 +23,7 @@ from threadcrew.domain.changes import (
     RetryDeferred,
     Signal,
     SignGrant,
+    Verify,
 )
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import CaughtUp, Gathered
@@ -30,7 +33,7 @@ from threadcrew.intake import occurrences
 from threadcrew.log import log
 from threadcrew.tasks import attempts
 
-Call = ForCourier | CatchUp | FetchFile | SignGrant
+Call = ForCourier | CourierCall
 
 
 def handle(
@@ -53,6 +56,8 @@ def handle(
             sending.send(deployment, carry or partial(transport.over_http, deployment.settings.url), call)
         case SignGrant():
             return grants.sign(deployment, call)
+        case Verify(identity, installation):
+            return verifying.verify(deployment, identity, installation)
         case CatchUp(task_id, attempt, count):
             task = _calling(deployment, task_id, attempt)
             return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)

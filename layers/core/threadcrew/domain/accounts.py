@@ -24,10 +24,12 @@ class Account(Record, frozen=True):
     owner: bool = False
     joined_at: float = 0
     origin: str = ""
-    """The identity elsewhere for which it was made. They never part, so that removing one always removes the other."""
+    """The identity elsewhere for which it was made. It has access only while that one does, and cannot unlink it."""
     granted_at: tuple[float, ...] = ()
     """When it has lately made links and tokens."""
     version: int = 0
+    configured_owner: bool = False
+    """It is an owner only for as long as the configuration names its origin as one."""
 
     @property
     def identity(self) -> str:
@@ -87,6 +89,10 @@ class Pass(Record, frozen=True):
     issuer: str = ""
     """The account that has made it. It is void once they could not make it again."""
     version: int = 0
+    installation: str = ""
+    """The key of the one in which `identity` has asked for it."""
+    token: str = ""
+    """The digest of the API token with which it was made, and which it does not outlast."""
 
     def path(self, code: str) -> str:
         """A fragment is in no log, and a preview of the link does not use it up."""

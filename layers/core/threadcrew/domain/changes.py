@@ -107,6 +107,18 @@ class SignGrant(Record, frozen=True, tag="sign_grant"):
     grant: dict[str, str | int]
 
 
+class Verify(Record, frozen=True, tag="verify"):
+    """The API's call to ask a platform or a provider whether an account's origin is still admitted."""
+
+    identity: str
+    installation: str = ""
+    """Where to look first."""
+
+
+CourierCall = CatchUp | FetchFile | SignGrant | Verify
+"""Its caller waits for the reply."""
+
+
 class Nudge(Record, frozen=True):
     conversation: str
     typing: str | None = None

@@ -1,6 +1,6 @@
 from typing import Literal
 
-Reason = Literal["unknown", "forbidden", "missing", "conflict", "too_large", "invalid", "too_often"]
+Reason = Literal["unknown", "forbidden", "missing", "conflict", "too_large", "invalid", "too_often", "unavailable"]
 
 
 class Denial(Exception):

@@ -5,8 +5,26 @@ from threadcrew.domain.record import Record
 MEMBER, GUEST, OUTSIDER, ANONYMOUS, DEACTIVATED = "member", "guest", "outsider", "anonymous", "deactivated"
 """An author's first role is one of these."""
 ADMIN = "admin"
+OIDC = "oidc"
+"""Stands for the platform in an identity at an OpenID Connect provider."""
 TIME_ZONE = r"[A-Za-z][A-Za-z0-9_+-]{0,19}(/[A-Za-z0-9_+-]{1,30}){0,2}"
 """The form of an IANA name. A browser or a platform may know a zone that our database does not."""
+
+
+class Verification(Record, frozen=True):
+    """What a platform or a provider last said of an identity for which an account was made."""
+
+    source: str = ""
+    """The key of the installation that they were found in, or the provider's issuer."""
+    at: float = 0
+    matches: tuple[str, ...] = ()
+    """The digests of the provider's rules that fit them."""
+    sealed_token: str = ""
+    """The provider's refresh token, if it gave one."""
+    asking_until: float = 0
+    """A lease. A provider may replace a refresh token on each use, so only one caller at a time may ask."""
+    retry_at: float = 0
+    """Set after a question that got no answer."""
 
 
 class Person(Record, frozen=True):
@@ -25,6 +43,15 @@ class Person(Record, frozen=True):
     creates_bots: bool = False
     """By an owner's word."""
     version: int = 0
+    verification: Verification = Verification()
+
+    @property
+    def platform(self) -> str:
+        return self.identity.partition(":")[0]
+
+    @property
+    def id(self) -> str:
+        return self.identity.partition(":")[2]
 
     @property
     def identities(self) -> tuple[str, ...]:
@@ -35,7 +62,7 @@ class Person(Record, frozen=True):
         return tuple(identity.partition(":")[2] for identity in self.linked)
 
     def without_access(self, now: float) -> "Person":
-        return self.but(allowed=False, creates_bots=False, removed=True, signed_out_at=now)
+        return self.but(allowed=False, creates_bots=False, removed=True, signed_out_at=now, verification=Verification())
 
 
 def identity(platform: str, person: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain import access, people
+from threadcrew.domain.accounts import Account
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
@@ -13,7 +14,7 @@ from threadcrew.domain.results import Privacy
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited, Refused
-from threadcrew.platforms.http import USUAL_S
+from threadcrew.platforms.http import USUAL_S, Unavailable
 
 
 class LookupFailed(Exception):
@@ -57,15 +58,27 @@ def of_absent_author(deployment: Deployment, installation: Installation, message
     if PLATFORMS[address.platform].own_app:
         account, room = store.accounts.get(author.id), store.rooms.get(address.room)
         is_member = account and room and room.has(account.id)
-        member = account.author.but(time_zone=author.time_zone) if account and is_member else None
-    else:
-        where = address.but(room=installation.moved_to or address.room)
-        try:
-            with _asking(phrase("lookup.author")):
-                member = deployment.lookups(installation).find_member(author, where)
-        except LookupFailed as failure:
-            return Standing(author, phrase("refusal.unidentified"), failure)
+        return _of_account(deployment, installation, message, account) if account and is_member else None
+    where = address.but(room=installation.moved_to or address.room)
+    try:
+        with _asking(phrase("lookup.author")):
+            member = deployment.lookups(installation).find_member(author, where)
+    except LookupFailed as failure:
+        return Standing(author, phrase("refusal.unidentified"), failure)
     return of_author(deployment, installation, message.but(author=member)) if member else None
+
+
+def _of_account(deployment: Deployment, installation: Installation, message: Message, account: Account) -> Standing:
+    from threadcrew.accounts import verifying  # a request's cold start does without it
+
+    status = verifying.verify(deployment, account.origin) if account.origin else "valid"
+    if status == "unknown":
+        failure = LookupFailed(phrase("lookup.author"), Unavailable())
+        return Standing(message.author, phrase("refusal.unidentified"), failure)
+    if status != "valid":
+        return Standing(message.author, phrase("refusal.removed"))
+    member = verifying.as_configured(deployment, account).author.but(time_zone=message.author.time_zone)
+    return of_author(deployment, installation, message.but(author=member))
 
 
 def of_room(deployment: Deployment, installation: Installation, address: Address, within_s: float) -> Privacy:

@@ -121,6 +121,9 @@ class Lookups(Protocol):
     def find_member(self, author: Author, address: Address) -> Author | None:
         """What an event of theirs would say of them now. None if we know that they, or the room, have gone."""
 
+    def roles_in(self, installation: str, person: str, within_s: float = ...) -> tuple[str, ...]:
+        """Someone's roles in a workspace, server or chat just now. Empty only if they are certainly not in it."""
+
     def id_at(self, moment: float) -> str:
         """Of a message that was written then. Empty where ids do not tell the time."""
 

@@ -1,5 +1,6 @@
 """Ends what an installation, a person or a peer had under way, once it or they have lost access."""
 
+from threadcrew.accounts import verifying
 from threadcrew.deployment import Deployment
 from threadcrew.domain import calling, orders, people
 from threadcrew.domain.calls import installation_of
@@ -25,6 +26,8 @@ def evict(deployment: Deployment, eviction_id: str) -> None:
     for host in [] if eviction.has_run else store.hosts():
         for installation in _installations(eviction).intersection(host.installations):
             Registry(deployment).set_bound(host.name, installation, bound=False)
+    if eviction.installation and not eviction.has_run:
+        verifying.review(deployment)
     commit(deployment, lambda transaction: _note_progress(transaction, eviction_id, began))
 
 

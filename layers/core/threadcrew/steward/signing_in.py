@@ -2,15 +2,20 @@
 
 import hmac
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from threadcrew.accounts import cookies, oidc, passes
+from threadcrew.accounts import cookies, oidc, origins, verifying
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import account_of
+from threadcrew.domain.people import Verification
 from threadcrew.domain.web_settings import Oidc
 from threadcrew.log import log
+from threadcrew.tasks.committing import commit
+from threadcrew.tasks.logins import add_pass
+from threadcrew.tasks.transaction import Transaction
 
 _ATTEMPT_LASTS_S = 600
 _PASS_LASTS_S = 300
@@ -18,8 +23,8 @@ _PASS_LASTS_S = 300
 Event = Mapping[str, Any]
 
 
-def _start(deployment: Deployment, configured: Oidc, _: Event) -> tuple[str, str]:
-    attempt = oidc.Attempt.new(deployment.clock())
+def _start(deployment: Deployment, configured: Oidc, _: Event, *, offline: bool = True) -> tuple[str, str]:
+    attempt = oidc.Attempt.new(deployment.clock(), offline=offline)
     sealed = deployment.vault.seal_text(msgspec.json.encode(attempt).decode(), "sign-in")
     return _client(deployment, configured).address_for(attempt), sealed
 
@@ -35,17 +40,33 @@ def _finish(deployment: Deployment, configured: Oidc, event: Event) -> tuple[str
         raise oidc.Unusable("the sign-in took too long")
     if query.get("error") == "access_denied":
         return _refusal(deployment, "denied")
+    if query.get("error") == "invalid_scope" and attempt.offline:  # it does not allow our client refresh tokens
+        return _start(deployment, configured, event, offline=False)
     if not query.get("code"):
         raise oidc.Unusable("it has sent the browser back without a code")
-    vouched = _client(deployment, configured).vouched_by(query["code"], attempt)
-    person = deployment.store.person(vouched.identity)
-    if person.removed or not configured.admits(vouched.address):
-        log.info("not allowed", identity=vouched.identity, has_verified_address=bool(vouched.address))
-        return _refusal(deployment, "not_allowed")
+    client = _client(deployment, configured)
+    tokens = client.exchange(query["code"], attempt)
+    vouched = client.vouched_by(tokens, attempt.nonce)
+    verified = origins.from_provider(deployment, client.provider.issuer.rstrip("/"), vouched, tokens)
+    if link := commit(deployment, partial(_admit, configured, vouched, verified))[0]:
+        return link, ""
+    log.info("not allowed", identity=vouched.identity, has_verified_address=bool(vouched.matches))
+    verifying.verify(deployment, vouched.identity)  # ends the sign-ins and tokens that they have
+    return _refusal(deployment, "not_allowed")
+
+
+def _admit(configured: Oidc, vouched: oidc.Vouched, verified: Verification, transaction: Transaction) -> str | None:
+    """Stores what the provider has said. Returns their link if they may sign in."""
+    person, is_admitted = transaction.store.person(vouched.identity), configured.admits(verified.matches)
     account = account_of(person) or ""
-    is_owner = not account and vouched.address in configured.owners
+    if person.removed or not (is_admitted or account):
+        return None
+    transaction.also(lambda batch: batch.put_person(person.but(verification=verified)))
+    if not is_admitted:
+        return None
+    is_owner = not account and configured.names_owner(verified.matches)
     about = {"account": account, "identity": vouched.identity, "name": vouched.name, "owner": is_owner}
-    return passes.issue(deployment, _PASS_LASTS_S, "", **about).url, ""
+    return add_pass(transaction, _PASS_LASTS_S, **about).url
 
 
 ROUTES: dict[str, Callable[[Deployment, Oidc, Event], tuple[str, str]]] = {
@@ -63,8 +84,7 @@ def respond(deployment: Deployment, event: Event) -> dict[str, Any]:
             raise oidc.Unusable("no provider is configured")
         location, kept = ROUTES[event["routeKey"]](deployment, configured, event)
     except Exception as error:
-        # A library's message may quote a token.
-        log.warning("not signed in", reason=str(error) if isinstance(error, oidc.Unusable) else type(error).__name__)
+        log.warning("not signed in", reason=oidc.reason_for(error))
         location, kept = _refusal(deployment, "failed")
     cookie = cookies.OIDC.setting(deployment.settings.url, kept, _ATTEMPT_LASTS_S if kept else 0)
     headers = {"location": location, "cache-control": "no-store", "referrer-policy": "no-referrer"}
@@ -72,9 +92,8 @@ def respond(deployment: Deployment, event: Event) -> dict[str, Any]:
 
 
 def _client(deployment: Deployment, configured: Oidc) -> oidc.Client:
-    credentials, back = deployment.vault.unseal(configured.sealed_credentials), deployment.settings.url
-    provider = oidc.discover(credentials.api_url)
-    return oidc.Client(provider, configured.client_id, credentials.client_secret, back + oidc.CALLBACK_PATH)
+    credentials = deployment.vault.unseal(configured.sealed_credentials)
+    return oidc.Client.of(configured.client_id, credentials, deployment.settings.url)
 
 
 def _refusal(deployment: Deployment, reason: str) -> tuple[str, str]:

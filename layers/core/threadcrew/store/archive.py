@@ -10,6 +10,7 @@ from threadcrew.domain.bots import Edition
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.files import File
 from threadcrew.domain.installations import Installation
+from threadcrew.domain.people import Person
 from threadcrew.domain.rooms import Room
 from threadcrew.store import keys
 from threadcrew.store.table import Key
@@ -68,12 +69,20 @@ def portable(item: Item, now: float) -> Item | None:
         ended = installation if installation.ended_by else installation.ended("revoked", now)
         body = msgspec.json.encode(ended.but(sealed_credentials="")).decode()
         return {name: value for name, value in item.items() if not name.startswith("due_")} | {"body": {"S": body}}
+    if (person := _person_of(item)) and person.verification.sealed_token:
+        body = msgspec.json.encode(person.but(verification=person.verification.but(sealed_token=""))).decode()
+        return item | {"body": {"S": body}}
     return None if keys.stays_with_its_stack(key_of(item)) else item
 
 
 def installation_of(item: Item) -> Installation | None:
     is_one = key_of(item) == keys.installation(key_of(item).partition.removeprefix(keys.INSTALLATION))
     return msgspec.json.decode(item["body"]["S"], type=Installation) if is_one else None
+
+
+def _person_of(item: Item) -> Person | None:
+    is_one = key_of(item) == keys.person(key_of(item).partition.removeprefix(keys.person("").partition))
+    return msgspec.json.decode(item["body"]["S"], type=Person) if is_one else None
 
 
 def room_of(item: Item) -> Room | None:

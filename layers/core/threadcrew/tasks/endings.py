@@ -6,11 +6,11 @@ from functools import partial
 from math import inf
 
 from threadcrew.domain import people
-from threadcrew.domain.accounts import OWNER, Socket, Sockets, account_of
+from threadcrew.domain.accounts import OWNER, Account, Socket, Sockets, account_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Evict, HangUp
 from threadcrew.domain.installations import Ending, Eviction, Installation
-from threadcrew.domain.people import Person
+from threadcrew.domain.people import Person, Verification
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.tasks import Task
 from threadcrew.store import Batch
@@ -38,6 +38,22 @@ def remove(transaction: Transaction, person: Person, reason: str, actor: str | N
         hang_up(transaction, sockets, sockets.open)
     transaction.note(person.identity, Audit("person_removed", actor, reason=reason))
     _evict(transaction, identities=identities)
+
+
+def sign_out(transaction: Transaction, account: Account, *, is_admitted: bool = True) -> None:
+    """Voids its sign-ins, tokens, links and codes, and unlinks every identity but its origin.
+
+    If its origin is no longer admitted, its tasks end too. It can come back once its origin is admitted again.
+    """
+    store = transaction.store
+    known_as = list(map(store.person, store.person(account.identity).identities))
+    for person in people.parted(known_as, account.inseparable):
+        verification = person.verification if is_admitted else Verification()
+        signed_out = person.but(signed_out_at=transaction.now, verification=verification)
+        transaction.also(partial(Batch.put_person, person=signed_out))
+    if not is_admitted:
+        transaction.note(account.identity, Audit("signed_out", reason="not admitted"))
+        _evict(transaction, identities=(account.identity,))
 
 
 def part_from(transaction: Transaction, peers: Sequence[str]) -> None:

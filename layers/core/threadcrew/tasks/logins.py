@@ -3,7 +3,7 @@
 import secrets
 from typing import NamedTuple
 
-from threadcrew.domain import access, people
+from threadcrew.domain import access, people, verification
 from threadcrew.domain.accounts import PASS_LASTS_S, Pass, account_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.codes import digest
@@ -44,12 +44,14 @@ def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     account = account_of(person) or ""
     if not (account or author.owner or people.MEMBER in author.roles):
         raise Refusal("login_for_members")
+    installation = transaction.installation(address)
+    if not (account or (installation and verification.admits_members(transaction.settings, installation, author.id))):
+        raise Refusal("login_invited")
     is_owner = not account and access.runs_the_deployment(author)
     if not (account or is_owner) and _would_gain_a_host(transaction, asker.scope.installation):
         raise Refusal("login_unbound")
-    link = add_pass(
-        transaction, PASS_LASTS_S, account=account, identity=person.identity, name=author.name, owner=is_owner
-    )
+    about = {"account": account, "identity": person.identity, "name": author.name, "owner": is_owner}
+    link = add_pass(transaction, PASS_LASTS_S, installation=address.installation_key, **about)
     return phrase("link.login", minutes=PASS_LASTS_S // 60).but(sealed={"url": transaction.seal(link.url, "post")})
 
 

@@ -6,7 +6,7 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.accounts import members, passes, sign_ins
-from threadcrew.api.call import an_owners, anyones
+from threadcrew.api.call import Call, an_owners, anyones
 from threadcrew.api.fields import ADDRESS, OF_A_PEER, Done, Given, IdInPath, NameInPath, Next, OneLine, Time
 from threadcrew.api.routes.directory import Offer
 from threadcrew.chat import contacts
@@ -94,7 +94,7 @@ def directory(cursor: Annotated[str, Query(pattern=r"^[\w-]{0,64}$")] = "") -> D
 @router.post("/account-invitations", summary="Owners: make a link for a new person")
 def invite(body: Appointing) -> Link:
     call = an_owners()
-    return Link.of(passes.issue(call.deployment, INVITATION_LASTS_S, owner=body.owner, issuer=call.account.id))
+    return _link(call, INVITATION_LASTS_S, owner=body.owner)
 
 
 @router.patch("/accounts/<account>", summary="Owners: make someone an owner, or no longer one")
@@ -111,13 +111,20 @@ def link_for(account: IdInPath) -> Link:
         raise Denial("forbidden", "own_account", "Make a link for yourself in your settings.")
     if known.id == OWNER.id:  # nobody could dismiss whoever got in with it
         raise Denial("forbidden", "first_owner", "Only `threadcrew login` makes a link for this account.")
-    return Link.of(passes.issue(call.deployment, PASS_LASTS_S, account=known.id, issuer=call.account.id))
+    return _link(call, PASS_LASTS_S, account=known.id)
 
 
 @router.delete("/accounts/<account>/sign-ins", summary="Owners: revoke all of someone's browsers, tokens and links")
 def sign_out(account: IdInPath) -> Done:
     call = an_owners()
     sign_ins.revoke_all(call.deployment, members.present(call.store, account), call.account.id)
+    return Done()
+
+
+@router.delete("/accounts/<account>/origin", summary="Owners: keep an account without the platform that it came from")
+def detach(account: IdInPath) -> Done:
+    call = an_owners()
+    members.detach(call.deployment, call.account, account)
     return Done()
 
 
@@ -145,3 +152,8 @@ def remove_contact(kind: Kind, contact: NameInPath) -> Done:
     call = anyones()
     contacts.keep(call.deployment, call.account, accounts.Contact(kind, contact), wanted=False)
     return Done()
+
+
+def _link(call: Call, lasts_s: float, **about: object) -> Link:
+    token = call.sign_in.digest if call.sign_in.kind == "token" else ""
+    return Link.of(passes.issue(call.deployment, lasts_s, call.account.id, token=token, **about))

@@ -10,15 +10,13 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from threadcrew.domain.changes import (
-    CatchUp,
-    FetchFile,
+    CourierCall,
     ForCourier,
     ForModel,
     ForSockets,
     ForSteward,
     Nudge,
     Signal,
-    SignGrant,
     Start,
     Summon,
     Wake,
@@ -47,7 +45,7 @@ class AwsSignals:
         queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, Nudge) else "WAKE_QUEUE"]
         self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
 
-    def call_courier(self, call: CatchUp | FetchFile | SignGrant) -> bytes:
+    def call_courier(self, call: CourierCall) -> bytes:
         reply: bytes = self._invoke("COURIER_FUNCTION", call, "RequestResponse")["Payload"].read()
         return reply
 

@@ -99,6 +99,14 @@ class DiscordLookups:
             return author_of(member.user, member) if member.user else author
         return None
 
+    def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
+        with api.harmless(api.UNKNOWN_MEMBER):
+            found = api.call(self._credentials, "GET", f"/guilds/{installation}/members/{person}", within_s)
+            if (member := found.json(Member)).user is None:
+                raise http.ResponseUnreadable("the member has no user")
+            return author_of(member.user, member).roles
+        return ()
+
     def id_at(self, moment: float) -> str:
         return snowflake_at(moment)
 

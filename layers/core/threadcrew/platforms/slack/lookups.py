@@ -149,6 +149,14 @@ class SlackLookups:
                 raise
         return author
 
+    def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
+        try:
+            return self._look_up_user(person, _period(), within_s).roles(installation)
+        except Refused as refusal:
+            if str(refusal) in ("user_not_found", "user_not_visible"):
+                return ()
+            raise
+
     def id_at(self, moment: float) -> str:
         return f"{moment:.6f}"
 

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from threadcrew.domain.installations import Ending
 from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.people import ADMIN, ANONYMOUS, MEMBER
+from threadcrew.domain.people import ADMIN, ANONYMOUS, GUEST, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
@@ -73,12 +73,21 @@ class TelegramLookups:
                     return None
         return author.but(roles=(MEMBER,))
 
+    def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
+        """Nobody can leave their own chat with the bot, so it makes a full member only where no group is configured."""
+        if _is_group(installation):
+            member = self._member(installation, person, within_s)
+            return () if member.status in GONE or not member.is_member else (MEMBER,)
+        if installation != person:
+            return ()
+        return (GUEST,) if any(map(_is_group, self._app.installations)) else (MEMBER,)
+
     def id_at(self, moment: float) -> str:
         return ""
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """A group is the only room of its installation, so nothing in it is kept from another."""
-        return "public" if address.room.startswith("-") else "direct"
+        return "public" if _is_group(address.room) else "direct"
 
     def history(self, before: Message, count: int) -> list[Message]:
         raise Refused("a bot cannot read a chat")
@@ -106,6 +115,10 @@ class TelegramLookups:
         if outcome.error_code == 429:
             raise RateLimited(outcome.parameters.retry_after)
         raise (Unauthorized if outcome.error_code == 401 else Refused)(outcome.description)
+
+
+def _is_group(chat: str) -> bool:
+    return chat.startswith("-")
 
 
 connect = TelegramLookups

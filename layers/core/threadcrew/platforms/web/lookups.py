@@ -22,6 +22,9 @@ class WebLookups:
     def find_member(self, author: Author, address: Address) -> Author | None:
         raise Refused("we have all of its members")
 
+    def roles_in(self, installation: str, person: str, within_s: float = 0) -> tuple[str, ...]:
+        raise Refused("we have all of its members")
+
     def id_at(self, moment: float) -> str:
         return ""
 

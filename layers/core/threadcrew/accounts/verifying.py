@@ -1,0 +1,145 @@
+"""Checks an account against its origin whenever it is used, and ends its access once that is no longer admitted."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain import verification
+from threadcrew.domain.accounts import Account, account_of
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.changes import HangUp, Verify
+from threadcrew.domain.people import OIDC, Person
+from threadcrew.domain.verification import RETRY_AFTER_S, Status
+from threadcrew.log import log
+from threadcrew.store import Batch
+from threadcrew.tasks import endings
+from threadcrew.tasks.committing import commit
+from threadcrew.tasks.transaction import Transaction
+
+if TYPE_CHECKING:
+    from threadcrew.accounts.origins import Finding
+
+_LEASE_S = 30
+_WAIT_S, _POLL_S = 10, 0.2
+
+
+def status(deployment: Deployment, identity: str, installation: str = "") -> Status:
+    """For the API, which has no platform's token, and so has the courier ask when that is due."""
+    origin = deployment.store.person(identity)
+    if known := _known(deployment, origin):
+        return known
+    try:
+        reply = deployment.signals.call_courier(Verify(identity, installation))
+        said: Status = msgspec.json.decode(reply, type=Status)
+    except Exception:
+        log.exception("verification failed", identity=identity)
+        return _without_answer(deployment, origin)
+    return said
+
+
+def verify(deployment: Deployment, identity: str, installation: str = "") -> Status:
+    """For a function with the platform key. It asks the platform or provider if that is due."""
+    from threadcrew.accounts import origins  # the API's cold start does without it
+
+    if known := _known(deployment, deployment.store.person(identity)):
+        return known
+    deployment.refresh()  # the configuration may have admitted them a moment ago
+    if (origin := commit(deployment, partial(_lease, deployment, identity))[0]) is None:
+        return _await_other(deployment, identity)
+    finding = origins.ask(deployment, origin, installation)
+    outcome, signals = commit(deployment, partial(_conclude, deployment, origin, finding))
+    deployment.send(each for each in signals if isinstance(each, HangUp))  # the sweeper takes up an eviction
+    return outcome
+
+
+def review(deployment: Deployment) -> None:
+    """After a change of rules or an installation's end, verifies each account that rested on what has gone."""
+    store = deployment.store
+    accounts = [account for account in store.accounts.after("") if account.origin]
+    for origin in store.persons(account.origin for account in accounts).values():
+        if origin.verification.source and not _is_admitted(deployment, origin):
+            verify(deployment, origin.identity)
+
+
+def as_configured(deployment: Deployment, account: Account) -> Account:
+    """Without an ownership that the configuration has taken back."""
+    if not (account.origin and account.owner):
+        return account
+    return verification.with_ownership(deployment.settings, account, deployment.store.person(account.origin))
+
+
+def update_ownership(deployment: Deployment, account: Account) -> Account:
+    """Stores `as_configured`, which only the API may do."""
+
+    def work(transaction: Transaction) -> Account:
+        stored = transaction.store.accounts.get(account.id) or account
+        if (ruled := as_configured(deployment, stored)) != stored:
+            transaction.also(lambda batch: batch.put_account(ruled))
+        if stored.owner and not ruled.owner:
+            transaction.note(account.identity, Audit("owner_dismissed", reason="configuration"))
+        return ruled
+
+    if as_configured(deployment, account) == account:
+        return account
+    deployment.refresh()  # the configuration may have named them a moment ago
+    return commit(deployment, work)[0]
+
+
+def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> Person | None:
+    """None if another caller is asking, or just has."""
+    origin = transaction.store.person(identity)
+    if _known(deployment, origin) or transaction.now < origin.verification.asking_until:
+        return None
+    leased = origin.but(verification=origin.verification.but(asking_until=transaction.now + _LEASE_S))
+    transaction.also(lambda batch: batch.put_person(leased))
+    return leased
+
+
+def _await_other(deployment: Deployment, identity: str) -> Status:
+    """A page's requests come together, and none should fail because its twin is asking."""
+    deadline = deployment.clock() + _WAIT_S
+    while True:
+        origin = deployment.store.person(identity)
+        said, now = _known(deployment, origin) or _without_answer(deployment, origin), deployment.clock()
+        if said != "unknown" or now >= min(deadline, origin.verification.asking_until):
+            return said
+        deployment.sleep(_POLL_S)
+
+
+def _conclude(deployment: Deployment, leased: Person, finding: "Finding", transaction: Transaction) -> Status:
+    store, origin = transaction.store, transaction.store.person(leased.identity)
+    if origin.verification != leased.verification:  # they have signed in again meanwhile, or been removed
+        return _known(deployment, origin) or _without_answer(deployment, origin)
+    if finding.outcome == "deactivated":
+        endings.remove(transaction, origin, "deactivated")
+        return "ended"
+    retry_at = transaction.now + RETRY_AFTER_S if finding.outcome == "no_answer" else 0
+    origin = origin.but(verification=finding.verification.but(asking_until=0, retry_at=retry_at))
+    account = store.accounts.get(account_id) if (account_id := account_of(origin)) else None
+    account = account if account and account.origin == origin.identity else None
+    outcome = "ended" if finding.outcome == "not_admitted" else _known(deployment, origin) or "unknown"
+    if account and outcome == "ended":
+        endings.sign_out(transaction, account, is_admitted=False)
+    else:
+        transaction.also(partial(Batch.put_person, person=origin))
+    if account and outcome != "valid":
+        sockets = store.accounts.sockets(account.id)
+        endings.hang_up(transaction, sockets, sockets.open)
+    return outcome
+
+
+def _known(deployment: Deployment, origin: Person) -> Status | None:
+    if origin.removed:
+        return "ended"
+    return verification.known_status(origin, deployment.clock(), admitted=_is_admitted(deployment, origin))
+
+
+def _without_answer(deployment: Deployment, origin: Person) -> Status:
+    return verification.without_answer(origin, deployment.clock(), admitted=_is_admitted(deployment, origin))
+
+
+def _is_admitted(deployment: Deployment, origin: Person) -> bool:
+    key = origin.verification.source if origin.platform != OIDC else ""
+    return verification.is_admitted(deployment.settings, origin, deployment.store.installation(key) if key else None)
