@@ -86,6 +86,16 @@ def test_a_member_stops_and_continues_only_their_own(crew, slack, alice, paused,
     assert any("From its author, in the console" in text for text in slack.texts(own))
 
 
+def test_someone_who_has_left_a_channel_cannot_continue_their_task_in_it(crew, slack, alice, paused, link):
+    link()
+    path = f"/tasks/{crew.task(paused()).id}"
+    slack.fail("member", "500")
+    assert status(alice, "POST", f"{path}/continue") == 503
+    slack.gone.add("alice")
+    assert alice.http.post(f"{path}/continue").json()["error"]["code"] == "not_in_room"
+    assert alice.call("POST", f"{path}/stop")["task"]["state"] == "stopped"
+
+
 def test_an_owner_stops_anyones_task_once_and_its_conversation_is_told(crew, slack, owner, host):
     said = crew.tell(slack, "@coder work", "bob")
     path = f"/tasks/{crew.task(said).id}"

@@ -4,12 +4,14 @@ import heapq
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from threadcrew.console.paging import Page, Part, page
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
 from threadcrew.domain import access
 from threadcrew.domain.accounts import Account
-from threadcrew.domain.changes import Change, change
+from threadcrew.domain.changes import Change, FindAuthor, change
 from threadcrew.domain.commands import outcome
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.people import identity
@@ -74,7 +76,7 @@ def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task
         if not (task.unfinished if verb == "stop" else task.state is State.PAUSED):
             message = f"Task {task.id} is {task.state}, so there is nothing to {verb}."
             raise Denial("conflict", f"nothing_to_{verb}", message)
-        if verb == "continue" and not (by.owner or _is_still_in_room(transaction.store, by, task)):
+        if verb == "continue" and not (by.owner or _may_go_on(deployment, by, task)):
             raise Denial("forbidden", "not_in_room", "You are no longer in the room of this task.")
         task = commands.order(transaction, task, verb, by.author)
         words = phrase("task.by_an_owner" if by.owner else "task.by_its_author", outcome=outcome(task))
@@ -123,8 +125,18 @@ def _awaits(store: Store, viewer: Account, task: Task) -> bool:
     return bool(card and access.may_answer(author, None, card.approvers) and _is_still_in_room(store, viewer, task))
 
 
+def _may_go_on(deployment: Deployment, author: Account, task: Task) -> bool:
+    """Whether its author is still in its room. Only the courier can ask another platform."""
+    if _is_in_our_chat(task):
+        return _is_still_in_room(deployment.store, author, task)
+    is_there = msgspec.json.decode(deployment.signals.call_courier(FindAuthor(task.id)), type=bool | None)
+    if is_there is None:
+        raise Denial("unavailable", "unavailable", "Its platform has not said whether you are still in its room.")
+    return bool(is_there)
+
+
 def _is_still_in_room(store: Store, account: Account, task: Task) -> bool:
-    """Only a function that holds a platform's token could ask that of it."""
+    """For a task of the web chat. Any other passes."""
     return not _is_in_our_chat(task) or bool((room := store.rooms.get(task.address.room)) and room.has(account.id))
 
 

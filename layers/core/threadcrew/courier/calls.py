@@ -15,6 +15,7 @@ from threadcrew.domain.changes import (
     CatchUp,
     CourierCall,
     FetchFile,
+    FindAuthor,
     ForCourier,
     ForSteward,
     Gather,
@@ -29,11 +30,12 @@ from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import CaughtUp, Gathered
 from threadcrew.domain.tasks import Task
 from threadcrew.federation import grants, sending, transport
-from threadcrew.intake import occurrences
+from threadcrew.intake import occurrences, standing
 from threadcrew.log import log
 from threadcrew.tasks import attempts
 
 Call = ForCourier | CourierCall
+Reply = CaughtUp | Gathered | str | bool | None
 
 
 def handle(
@@ -42,8 +44,10 @@ def handle(
     seconds_left: Callable[[], float],
     sleep: Callable[[float], None],
     carry: transport.Carry | None = None,
-) -> CaughtUp | Gathered | str | None:
+) -> Reply:
     log.info("courier called", call=type(call).__name__)
+    if isinstance(call, CourierCall):
+        return _reply_to(deployment, call)
     send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, carry))
     match call:
         case Assemble(album):
@@ -54,16 +58,6 @@ def handle(
             occurrences.receive(deployment, schedule)
         case Mail():
             sending.send(deployment, carry or partial(transport.over_http, deployment.settings.url), call)
-        case SignGrant():
-            return grants.sign(deployment, call)
-        case Verify(identity, installation):
-            return verifying.verify(deployment, identity, installation)
-        case CatchUp(task_id, attempt, count):
-            task = _calling(deployment, task_id, attempt)
-            return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)
-        case FetchFile(task_id, attempt, attachment):
-            task = _calling(deployment, task_id, attempt)
-            return fetch_earlier(deployment, task, attachment) if task else Gathered()
         case Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
             abandoned = threading.Event()
             work = asyncio.to_thread(gather, deployment, task, abandoned)
@@ -74,6 +68,23 @@ def handle(
                     )
                 finally:
                     abandoned.set()
+    return None
+
+
+def _reply_to(deployment: Deployment, call: CourierCall) -> Reply:
+    match call:
+        case SignGrant():
+            return grants.sign(deployment, call)
+        case Verify(identity, installation):
+            return verifying.verify(deployment, identity, installation)
+        case FindAuthor(task_id) if task := deployment.store.task(task_id):
+            return standing.is_still_in_room(deployment, task)
+        case CatchUp(task_id, attempt, count):
+            task = _calling(deployment, task_id, attempt)
+            return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)
+        case FetchFile(task_id, attempt, attachment):
+            task = _calling(deployment, task_id, attempt)
+            return fetch_earlier(deployment, task, attachment) if task else Gathered()
     return None
 
 

@@ -115,7 +115,13 @@ class Verify(Record, frozen=True, tag="verify"):
     """Where to look first."""
 
 
-CourierCall = CatchUp | FetchFile | SignGrant | Verify
+class FindAuthor(Record, frozen=True, tag="find_author"):
+    """The API's call to ask a platform whether a task's author is still in its room."""
+
+    task: str
+
+
+CourierCall = CatchUp | FetchFile | SignGrant | Verify | FindAuthor
 """Its caller waits for the reply."""
 
 

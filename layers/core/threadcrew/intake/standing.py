@@ -11,6 +11,7 @@ from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Privacy
+from threadcrew.domain.tasks import Task
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited, Refused
@@ -66,6 +67,14 @@ def of_absent_author(deployment: Deployment, installation: Installation, message
     except LookupFailed as failure:
         return Standing(author, phrase("refusal.unidentified"), failure)
     return of_author(deployment, installation, message.but(author=member)) if member else None
+
+
+def is_still_in_room(deployment: Deployment, task: Task) -> bool | None:
+    """Whether a task's author could still ask where they asked for it. None if their platform does not say."""
+    installation = deployment.installation(task.address)
+    message = Message("", "", task.address, task.author, "", deployment.clock(), "")
+    found = of_absent_author(deployment, installation, message) if installation else None
+    return None if found and found.objection and found.failure else bool(found and not found.objection)
 
 
 def _of_account(deployment: Deployment, installation: Installation, message: Message, account: Account) -> Standing:
