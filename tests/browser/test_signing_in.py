@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, composer, serious_findings
 from threadcrew.accounts import passes
+from threadcrew.domain.codes import digest
 
 
 def test_a_link_takes_a_click_and_works_once_and_a_revoked_browser_is_signed_out(browsers, visit):
@@ -60,3 +61,12 @@ def test_coming_back_from_the_provider_takes_no_click(stack, browsers):
     expect(page.get_by_role("alert")).to_contain_text("may not sign in here")
     button(page, "Continue with Example ID").click()
     expect(composer(page)).to_be_visible()
+
+
+def test_settings_make_a_code_that_links_another_identity(stack, visit):
+    ada = visit("Ada")
+    ada.get_by_role("link", name="Settings").click()
+    button(ada, "Link an identity").click()
+    code = ada.get_by_label("What to say").input_value().removeprefix("link ")
+    stored = stack.deployment.store.code(digest(code), stack.deployment.clock())
+    assert (stored.holder, serious_findings(ada)) == (f"web:{call(ada, 'GET', '/me')['id']}", [])

@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.fakes.oidc import FakeProvider
+from tests.fakes.oidc import ANN, FakeProvider
 from tests.stack import on_both_engines, until
 from threadcrew_infra.config.web import WebSection
 
@@ -64,10 +64,37 @@ def provider(stack):
         put(settings)
 
 
+def round_trip(browser, provider):
+    """The link that a sign-in ends in. The stack may remember an earlier test's provider for a while."""
+
+    def start():
+        onward = browser.get("/oidc/start").next_request
+        return onward.url.port == httpx.URL(provider.url).port and onward
+
+    return browser.send(browser.send(until(start, every=1)).next_request).headers["location"]
+
+
 @on_both_engines
 def test_a_person_signs_in_with_a_provider(provider, browser):
-    at_provider = browser.send(browser.get("/oidc/start").next_request)
-    assert at_provider.url.port == httpx.URL(provider.url).port
-    link = browser.send(at_provider.next_request).headers["location"]
+    link = round_trip(browser, provider)
     assert not browser.cookies
     assert enter(browser, link).json()["name"] == browser.get("/api/v1/me").json()["name"] == "Ann Example"
+
+
+@on_both_engines
+def test_a_token_works_until_the_provider_has_deactivated_its_holder(stack, provider, browser):
+    def an_hour_passes():
+        store = stack.deployment.store
+        origin, batch = store.person(store.accounts.get(account).origin), store.batch(stack.deployment.clock())
+        batch.put_person(origin.but(verification=origin.verification.but(at=origin.verification.at - 3600)))
+        batch.commit()
+
+    provider.offer_refresh_tokens()
+    provider.person = ANN | {"sub": "someone who will leave"}
+    account = enter(browser, round_trip(browser, provider)).json()["id"]
+    token = {"authorization": f"Bearer {browser.post('/api/v1/tokens', json={'label': 'A script'}).json()['token']}"}
+    an_hour_passes()
+    assert (browser.get("/api/v1/me", headers=token).status_code, provider.refreshes) == (200, 1)
+    provider.deactivated.add(provider.person["sub"])
+    an_hour_passes()
+    assert [browser.get("/api/v1/me", headers=headers).status_code for headers in (token, {})] == [401, 401]

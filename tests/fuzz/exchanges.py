@@ -146,7 +146,7 @@ def _sign_in():
         described, attempt = oidc.discover(provider.issuer), oidc.Attempt("state", "nonce", "v" * 43, 0)
         client = oidc.Client(described, identity.CLIENT_ID, identity.CLIENT_SECRET, provider.redirect_uri)
         code = _code_in(provider.authorize(client.address_for(attempt)))
-        return Exchange("sign-in", partial(client.vouched_by, code, attempt))
+        return Exchange("sign-in", lambda: client.vouched_by(client.exchange(code, attempt), attempt.nonce))
 
 
 def _code_in(address):

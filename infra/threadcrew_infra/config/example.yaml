@@ -93,6 +93,7 @@ bots:
 
 # web:
 #   sign_in_from_chat: true                  # a member says `login` to the bot in private, and gets a link
+#   sign_in_from_invited: false              # also the members of workspaces and chats that came by invitation
 #   oidc:                                    # any OpenID Connect provider; its redirect address is URL/oidc/callback
 #     name: Google
 #     issuer: https://accounts.google.com

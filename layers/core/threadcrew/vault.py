@@ -11,7 +11,7 @@ from cryptography.fernet import Fernet
 from threadcrew.domain.peers import Identity
 from threadcrew.domain.settings import Credentials, HostKeys, Model, ModelKey
 
-Purpose = Literal["credentials", "signing key", "sign-in", "press", "post"]
+Purpose = Literal["credentials", "signing key", "sign-in", "press", "post", "code"]
 """Each has a key of its own, so whoever can write a post cannot have any other sealed value opened into it."""
 
 

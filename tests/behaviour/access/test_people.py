@@ -9,6 +9,7 @@ from tests.crews import planned, question, will_plan
 from tests.fakes import web as web_fake
 from tests.fakes.slack import TEAM
 from tests.simulation import BOTS
+from threadcrew.accounts import members
 from threadcrew.domain.changes import Dispatch, Evict
 
 ANSWER = "concierge answers: hello"
@@ -23,8 +24,9 @@ def code(crew, slack):
     return lambda author="alice": re.search(r"link \w{24}", native(crew, slack, "link", author))[0]
 
 
-def code_in(crew, web):
-    return re.search(r"link \w{24}", web.texts(crew.tell(web, "link"))[0])[0]
+def accounts_code(crew):
+    """The same for Alice's account, as its settings make them."""
+    return "link " + members.new_link_code(crew.deployment, crew.store.accounts.get("alice"))
 
 
 def signs_in(crew, token=web_fake.TOKEN):
@@ -60,7 +62,7 @@ def test_a_code_is_never_shown_in_a_room(crew, chat):
 
 
 def test_a_code_works_once_and_for_ten_minutes(crew, chat, web):
-    first, second = (re.search(r"link \w{24}", web.texts(crew.tell(web, "link"))[0])[0] for _ in range(2))
+    first, second = accounts_code(crew), accounts_code(crew)
     crew.clock.now += 590
     assert JOINED in reply(crew, chat, first.upper())
     crew.tell(chat, "unlink me")
@@ -81,7 +83,7 @@ def test_a_person_has_one_identity_on_each_platform(crew, slack, telegram, web, 
     crew.tell(telegram, code())
     for chat, author in ((slack, "alice"), (slack, "bob"), (telegram, "bob")):
         assert "one identity on each platform" in reply(crew, chat, code(), author)
-    crew.tell(slack, code_in(crew, web))
+    crew.tell(slack, accounts_code(crew))
     assert crew.store.person("telegram:111").linked == ("slack:U0ALICE", "web:alice")
 
 
@@ -129,7 +131,7 @@ def test_whoever_is_removed_decides_nothing_for_others(crew, chat, terminal, hos
 
 
 def test_removal_covers_linked_identities_codes_and_for_good_the_sign_ins(crew, slack, telegram, web, terminal, code):
-    crew.tell(slack, code_in(crew, web))
+    crew.tell(slack, accounts_code(crew))
     spare = code()
     assert terminal("people remove Slack:u0alice") == "Removed slack:U0ALICE, web:alice.\n"
     assert (signs_in(crew), reply(crew, slack, "unlink me"), reply(crew, telegram, spare)) == (False, REMOVED, SPENT)
@@ -140,7 +142,7 @@ def test_removal_covers_linked_identities_codes_and_for_good_the_sign_ins(crew, 
 
 def test_deactivation_in_slack_is_a_removal_and_the_audit_stays(crew, slack, telegram, web, terminal, host, code):
     crew.tell(telegram, code())
-    crew.tell(slack, code_in(crew, web))
+    crew.tell(slack, accounts_code(crew))
     before, said = crew.task(crew.tell(slack, "hello")), crew.tell(telegram, "@coder work")
     host.ask()
     history, asked = crew.store.audit(before.id), question(telegram, said)

@@ -100,6 +100,11 @@ def script_of(caller, **token):
     return Caller(caller.crew, caller.do("POST", "/tokens", {"label": "A script"} | token)["token"])
 
 
+def code_of(caller):
+    """The words that link another identity to their account."""
+    return "link " + caller.do("POST", "/me/link-codes")["code"]
+
+
 def login(crew):
     """What `threadcrew login` prints."""
     return owners_link(crew)

@@ -52,6 +52,7 @@ CASES = {
     "GET /me": Case("anyone"),
     "PATCH /me": Case("anyone", {"name": "Another"}),
     "POST /me/links": Case("anyone"),
+    "POST /me/link-codes": Case("anyone"),
     "GET /accounts": Case("anyone"),
     "POST /account-invitations": Case("owner", {"owner": True}),
     "PATCH /accounts/{account}": Case("owner", {"owner": True}),
@@ -308,7 +309,11 @@ def test_what_anyone_may_call_shows_nothing_of_another_persons(world):
     for caller in world.outsiders:
         for route in routes("anyone"):
             reply = call(caller, route, world.things)
-            status = 403 if route in ("POST /tokens", "POST /me/links") and not caller.cookies else 200
+            status = (
+                403
+                if route in ("POST /tokens", "POST /me/links", "POST /me/link-codes") and not caller.cookies
+                else 200
+            )
             assert (reply.status, [each for each in hers if each in str(reply)]) == (status, []), route
 
 

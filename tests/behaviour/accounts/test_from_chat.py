@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.behaviour.access.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, id_of, identity, native, reply
-from tests.behaviour.accounts.callers import SPENT, Caller, browser, meanwhile
+from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, meanwhile
 from tests.fakes import telegram as telegram_fake
 from threadcrew.domain.changes import Nudge
 
@@ -109,7 +109,7 @@ def test_a_guest_or_an_outsider_gets_a_link_only_to_an_account_that_they_have(cr
     slack.users["bob"] = facts
     crew.configure(slack=slack.config | {"allow": ["guests", "outsiders"]})
     assert "Only full members" in ask(crew, slack, "bob")
-    crew.tell(slack, re.search(r"link \w{24}", tell(ann, "link"))[0], "bob")
+    crew.tell(slack, code_of(ann), "bob")
     assert browser(crew, link(crew, slack, "bob")).me == ann.me
     spare = link(crew, slack, "bob")
     tell(ann, "unlink me")

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from tests.behaviour.access.cast import native, take
-from tests.behaviour.accounts.callers import SIGNED_OUT, Caller, browser, invited, login, meanwhile, script_of
+from tests.behaviour.accounts.callers import SIGNED_OUT, Caller, browser, code_of, invited, login, meanwhile, script_of
 from threadcrew.domain.changes import HangUp
 
 DAY = 24 * 3600
@@ -33,11 +33,6 @@ def id_of_sign_in(caller):
 
 def say(caller, room, text):
     return caller.do("POST", f"/rooms/{room}/messages", {"client_id": uuid.uuid4().hex, "text": text})
-
-
-def code_of(caller):
-    say(caller, caller.me["id"], "link")
-    return re.search(r"link \w{24}", caller.do("GET", f"/rooms/{caller.me['id']}/messages")["messages"][0]["text"])[0]
 
 
 def test_the_cookie_is_for_this_host_alone_and_out_of_a_scripts_reach(crew):
@@ -197,6 +192,7 @@ def test_a_token_makes_nothing_that_would_sign_in_as_its_account(owner):
     script = script_of(second, days=1)
     assert script.call("POST", "/tokens", {"label": "For good"}).error == (403, "not_a_browser")
     assert script.call("POST", "/me/links").error == (403, "not_a_browser")
+    assert script.call("POST", "/me/link-codes").error == (403, "not_a_browser")
     assert script.call("POST", f"/accounts/{second.me['id']}/links").error == (403, "own_account")
 
 

@@ -1,11 +1,10 @@
-import re
-
 import pytest
 
 from tests.behaviour.console.calling import api_of
 from tests.fakes.host import FakeHost
 from tests.fakes.models import BROKEN
 from tests.simulation import BOTS
+from threadcrew.accounts import members
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def link(crew, slack, web):
     """Makes Alice on Slack and Alice in the web chat one person."""
 
     def link():
-        code = re.search(r"link (\w{24})", web.texts(crew.tell(web, "link"))[0])[1]
+        code = members.new_link_code(crew.deployment, crew.store.accounts.get("alice"))
         crew.tell(slack, f"link {code}", room="D0ALICE")
         assert crew.store.person("web:alice").linked == ("slack:U0ALICE",)
         return code

@@ -14,6 +14,7 @@ import { Section } from "../ui/List";
 import { Page } from "../ui/Page";
 import { Secret } from "../ui/Secret";
 import { toast } from "../ui/toasts";
+import { OtherPlatforms } from "./OtherPlatforms";
 import { SignIns } from "./SignIns";
 
 export function SettingsPage() {
@@ -51,6 +52,7 @@ export function SettingsPage() {
           />
         </div>
       </Section>
+      <OtherPlatforms />
       <SignIns />
     </Page>
   );

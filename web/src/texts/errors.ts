@@ -49,6 +49,7 @@ const errors = localised<Record<string, string>>(
     no_such_version: "该版本已不再保留。",
     not_a_group: "只有群组可以邀请其他部署的成员。",
     not_a_site: "只有已打包的静态网站才能预览。",
+    not_admitted: "你或生成此链接的人已不在相应的工作区、群组或身份提供方的允许范围内。",
     not_an_admin: "只有房间管理员可以执行此操作。",
     not_an_owner: "只有所有者可以执行此操作。",
     not_in_room: "你或该机器人已不在此房间。",
@@ -84,6 +85,7 @@ const errors = localised<Record<string, string>>(
     unreadable_too_large: "文件过大，无法读取。",
     unreadable_too_slow: "读取文件耗时过长。",
     unreadable_type: "无法读取这种类型的文件。",
+    unverified: "此账号所属的平台或身份提供方尚未确认该账号，请一分钟后重试。",
   },
 );
 

@@ -6,9 +6,11 @@ from threadcrew.accounts import verifying
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import MOST_GRANTS_A_MINUTE, OWNER, Account
 from threadcrew.domain.audit import Audit
+from threadcrew.domain.codes import PERSONS_CODE_LASTS_S
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.rooms import Member, Room
 from threadcrew.store import Store
+from threadcrew.tasks import linking
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 
@@ -64,6 +66,16 @@ def count_grant(transaction: Transaction, account_id: str) -> None:
     if len(recent) >= MOST_GRANTS_A_MINUTE:
         raise Denial("too_often", "too_many_grants", "You have made too many links and tokens. Wait a minute.")
     transaction.also(lambda batch: batch.put_account(account.but(granted_at=(*recent, now))))
+
+
+def new_link_code(deployment: Deployment, account: Account) -> str:
+    """The code with which an identity on another platform is linked to this account."""
+
+    def work(transaction: Transaction) -> str:
+        count_grant(transaction, account.id)
+        return linking.issue(transaction, PERSONS_CODE_LASTS_S, holder=account.identity, holders_name=account.name)
+
+    return commit(deployment, work)[0]
 
 
 def rename(deployment: Deployment, account_id: str, name: str) -> Account:

@@ -55,6 +55,11 @@ class Vouched(NamedTuple):
     matches: tuple[str, ...]
     """The rules that would admit them: their verified address in lower case, and "@" with its domain."""
 
+    @property
+    def address(self) -> str:
+        """Empty unless the provider vouches for it."""
+        return self.matches[0] if self.matches else ""
+
 
 class Provider(Record, frozen=True):
     issuer: str

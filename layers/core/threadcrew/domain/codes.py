@@ -1,12 +1,16 @@
 """Codes that work once: an invitation to link a chat or to join a hub, or a person's, to link their identities."""
 
 import hashlib
+import re
 
 from threadcrew.domain.record import Record
 
 INVITATION_LASTS_S = 24 * 3600
 PERSONS_CODE_LASTS_S = 600
 CODE = "[0-9a-f]{24}"
+PREFIX = "c0de"
+"""Begins each code, so that redaction can tell one from other hexadecimal ids."""
+ISSUED_CODE = rf"(?i)(?<![0-9a-f]){PREFIX}[0-9a-f]{{20}}(?![0-9a-f])"
 
 
 class Code(Record, frozen=True):
@@ -29,3 +33,8 @@ class Code(Record, frozen=True):
 
 def digest(code: str) -> str:
     return hashlib.sha256(code.lower().encode()).hexdigest()
+
+
+def shown_in(text: str) -> str:
+    """The first code in a text, or nothing."""
+    return found[0] if (found := re.search(ISSUED_CODE, text)) else ""

@@ -33,6 +33,8 @@ class Deferred(Record, frozen=True):
     is_told: bool = False
     """Its conversation has been told that it waits."""
     edited_at: float = 0
+    sealed_code: str = ""
+    """The code of a `link` command, which is redacted in its text."""
 
     @property
     def message(self) -> Message:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from threadcrew.domain.codes import ISSUED_CODE
+
 REDACTED = "[redacted]"
 _DUMMY_KEY = re.compile(r".{0,7}|[A-Za-z -]{0,15}")  # local model servers take keys such as "anything"
 
@@ -66,8 +68,9 @@ def redact_command(text: str) -> str:
 
 
 def redact_platform_tokens(text: str) -> str:
-    """From what people write. The web chat's links go too: someone may paste or forward theirs."""
-    return _SIGN_IN_CODES.sub(rf"\1{REDACTED}", _PLATFORM_TOKENS.sub(REDACTED, text))
+    """From what people write. The web chat's links and the codes for `link` go too, wherever they stand."""
+    text = _SIGN_IN_CODES.sub(rf"\1{REDACTED}", _PLATFORM_TOKENS.sub(REDACTED, text))
+    return re.sub(ISSUED_CODE, REDACTED, text)
 
 
 def redact(text: str, known: Iterable[str] = ()) -> str:

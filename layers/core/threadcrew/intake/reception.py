@@ -4,7 +4,7 @@ from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import mentions
+from threadcrew.domain import codes, mentions
 from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Assemble, Nudge, RetryDeferred, Signal, Start
@@ -17,7 +17,7 @@ from threadcrew.domain.messages import Message, Quote
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Posted
-from threadcrew.domain.redaction import redact_platform_tokens
+from threadcrew.domain.redaction import REDACTED, redact_platform_tokens
 from threadcrew.domain.results import Command, Privacy
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import Task, task_id
@@ -36,6 +36,7 @@ from threadcrew.tasks.transaction import Transaction
 
 _UNLINKED_HEARS_AGAIN_AFTER_S = 24 * 3600
 _TURN_ON_PRIVACY = ("remember", "link", "login")
+_NO_CODE = "0" * 24
 
 
 class Receipt(NamedTuple):
@@ -175,7 +176,18 @@ class _Reception:
         return self._queue.has(self._heard)
 
     def _spoil_code(self) -> None:
-        self._spoil(parse_command(self._message.text, asked=(), has_report=False))
+        self._spoil(self._typed_link())
+
+    def _typed_link(self) -> Command | None:
+        command = parse_command(self._with_code(self._message.text), asked=(), has_report=False)
+        return command if command and command.verb == "link" else None
+
+    def _with_code(self, text: str) -> str:
+        """Puts back the code for `link`, which is redacted in all that we store. The web chat passes none on."""
+        if REDACTED not in text:
+            return text
+        kept = self._deployment.vault.unseal_text(self._deferred.sealed_code, "code") if self._deferred else ""
+        return text.replace(REDACTED, kept or codes.shown_in(self._heard.message.text) or _NO_CODE)
 
     def _spoil(self, refused: Command | None) -> None:
         from threadcrew.tasks import linking  # a request's cold start does without it
@@ -237,7 +249,8 @@ class _Reception:
             raise failure
         press = heard.press and heard.press.but(handle=self._recorder.handle())
         kept = heard.but(message=heard.message.but(quote=self._quote), press=press)
-        deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None)
+        sealed_code = transaction.seal(command.text, "code") if command and command.verb == "link" else ""
+        deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None, sealed_code=sealed_code)
         try:
             deferral.defer(transaction, self._queue, deferred, command, failure.retry_after_s if failure else 0)
         except Refusal as refusal:
@@ -266,6 +279,8 @@ class _Reception:
 
     def _command(self, asked: list[str], quoted: Posted | None) -> Command | None:
         message, press = self._message, self._heard.press
+        if press and press.command and press.command.verb == "link":
+            return press.command.but(text=self._with_code(press.command.text))
         if press and press.command:
             return press.command.but(text=mentions.spell_out(press.command.text, message.mentions))
         if message.attachments:
@@ -275,7 +290,8 @@ class _Reception:
             return None if message.quotations or may_go_on else Command("help")
         conversation = self._replied_to(quoted)
         answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
-        return parse_command(message.text, asked=answerable, has_report=bool(quoted or conversation.last_report))
+        has_report = bool(quoted or conversation.last_report)
+        return self._typed_link() or parse_command(message.text, asked=answerable, has_report=has_report)
 
     def _request(self, quoted: Posted | None, questions: dict[str, Asked], *, was_asked: bool) -> None:
         transaction, message = self._transaction, self._message

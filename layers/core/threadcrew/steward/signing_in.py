@@ -50,7 +50,7 @@ def _finish(deployment: Deployment, configured: Oidc, event: Event) -> tuple[str
     verified = origins.from_provider(deployment, client.provider.issuer.rstrip("/"), vouched, tokens)
     if link := commit(deployment, partial(_admit, configured, vouched, verified))[0]:
         return link, ""
-    log.info("not allowed", identity=vouched.identity, has_verified_address=bool(vouched.matches))
+    log.info("not allowed", identity=vouched.identity, has_verified_address=bool(vouched.address))
     verifying.verify(deployment, vouched.identity)  # ends the sign-ins and tokens that they have
     return _refusal(deployment, "not_allowed")
 

@@ -6,7 +6,7 @@ from functools import partial
 from threadcrew.domain import access, people
 from threadcrew.domain.accounts import account_of
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.codes import PERSONS_CODE_LASTS_S, Code, digest
+from threadcrew.domain.codes import PERSONS_CODE_LASTS_S, PREFIX, Code, digest
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Author
 from threadcrew.domain.origins import Scope
@@ -14,13 +14,14 @@ from threadcrew.domain.people import Person
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.results import Command
 from threadcrew.domain.tasks import Task
+from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Batch
 from threadcrew.tasks import endings, rosters
 from threadcrew.tasks.transaction import Transaction
 
 
 def issue(transaction: Transaction, lasts_s: float, **about: str) -> str:
-    code = secrets.token_hex(12)
+    code = PREFIX + secrets.token_hex(10)
     transaction.also(lambda batch: batch.add_code(Code(digest(code), transaction.now + lasts_s).but(**about)))
     return code
 
@@ -62,6 +63,9 @@ def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     if people.ANONYMOUS in asker.author.roles:
         spoil(transaction, command)
         raise Refusal("anonymous_link")
+    if PLATFORMS[asker.address.platform].own_app:
+        spoil(transaction, command)
+        raise Refusal("code_from_account" if command.text else "code_in_settings")
     if not command.text:
         return _hand_out(transaction, asker, command)
     code, address = transaction.store.code(digest(command.text), transaction.now), asker.address
@@ -80,7 +84,7 @@ def _hand_out(transaction: Transaction, asker: Task, command: Command) -> Phrase
     if asker.press is None and command.privacy != "direct":
         raise Refusal("code_in_public")
     code = issue(transaction, PERSONS_CODE_LASTS_S, holder=_identity(asker), holders_name=asker.author.name)
-    return phrase("link.code", code=code, minutes=PERSONS_CODE_LASTS_S // 60)
+    return phrase("link.code", minutes=PERSONS_CODE_LASTS_S // 60).but(sealed={"code": transaction.seal(code, "post")})
 
 
 def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:

@@ -4,11 +4,12 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.accounts import cookies, passes, sign_ins, sockets
+from threadcrew.accounts import cookies, members, passes, sign_ins, sockets
 from threadcrew.api.call import Call, anyones
 from threadcrew.api.fields import Done, Given, IdInPath, OneLine, Time
 from threadcrew.api.routes.accounts import Link, Name, Person
 from threadcrew.domain.accounts import BROWSER_LASTS_S, PASS_LASTS_S
+from threadcrew.domain.codes import PERSONS_CODE_LASTS_S
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.facts import flattened
 from threadcrew.domain.settings import Language
@@ -49,6 +50,11 @@ class NewToken(Given):
 class Token(BaseModel):
     id: str
     token: str = Field(description="It is shown only now.")
+
+
+class LinkCode(BaseModel):
+    code: str = Field(description="Say `link` and this to the bot on another platform. It works once.")
+    expires_at: Time
 
 
 class SocketAddress(BaseModel):
@@ -106,6 +112,13 @@ def own_link() -> Link:
     return Link.of(passes.issue(call.deployment, PASS_LASTS_S, account=call.account.id, issuer=call.account.id))
 
 
+@router.post("/me/link-codes", summary="Make a code that links your identity on another platform to your account")
+def new_link_code() -> LinkCode:
+    call = _a_browsers()
+    expires_at = call.deployment.clock() + PERSONS_CODE_LASTS_S
+    return LinkCode(code=members.new_link_code(call.deployment, call.account), expires_at=expires_at)
+
+
 @router.post("/sockets", summary="Get the address of a WebSocket that tells you when a room of yours changes")
 def socket_address() -> SocketAddress:
     call = anyones()
@@ -115,5 +128,5 @@ def socket_address() -> SocketAddress:
 def _a_browsers() -> Call:
     """What a token made would outlast its expiry and its revocation."""
     if (call := anyones()).sign_in.kind != "browser":
-        raise Denial("forbidden", "not_a_browser", "A token cannot make a token or a link. Use the web chat.")
+        raise Denial("forbidden", "not_a_browser", "A token cannot make a token, a link or a code. Use the web chat.")
     return call
