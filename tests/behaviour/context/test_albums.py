@@ -105,6 +105,13 @@ def test_a_slow_caption_asks_the_bot_that_it_names_about_the_whole_album(crew, t
     assert crew.unfinished() == []
 
 
+@pytest.mark.parametrize("room", [PEOPLE["alice"], GROUP])
+def test_a_slow_album_in_reply_to_the_bot_gets_one_answer(crew, telegram, room):
+    crew.tell(telegram, "hello", room=room)
+    send_slowly(crew, telegram, album(telegram, room, mention=False, quoting=telegram.posts[0]))
+    assert [call.media for call in crew.model.calls[1:]] == [PHOTOS]
+
+
 def test_a_fetch_that_was_taken_back_does_not_hide_the_file_of_its_successor(crew, telegram, monkeypatch):
     first, *rest = album(telegram, PEOPLE["alice"])
 

@@ -109,6 +109,8 @@ class _Reception:
         self._queue = DeferredQueue(queue_id(heard.message.address, heard.message.author.id))
         self._burst: Task | None = None
         """The task that is held for it, if its platform has split it from an earlier message."""
+        self._continues_album = False
+        """Each part of an album repeats what the album replies to."""
         self.is_echoed = False
 
     def decide(self) -> None:
@@ -122,6 +124,7 @@ class _Reception:
         self._burst = None if heard.press else bursts.continued_by(transaction, self._message, album)
         if album and not self._burst:
             return self._collect(album)
+        self._continues_album = bool(album and album.taken)
         conversation = transaction.conversation(address.conversation)
         is_for_us = (
             heard.addressed or bool(self._burst) or (conversation.invites(heard.message) and not heard.for_another)
@@ -295,7 +298,7 @@ class _Reception:
 
     def _request(self, quoted: Posted | None, questions: dict[str, Asked], *, was_asked: bool) -> None:
         transaction, message = self._transaction, self._message
-        if self._burst and not (quoted or was_asked):
+        if self._burst and (self._continues_album or not (quoted or was_asked)):
             admission.check_size(message)
             if bursts.has_room(transaction, self._burst, message):
                 return self._recorder.join(message, self._burst)
