@@ -11,7 +11,7 @@ Parameters:
   AlarmEmail:
     Type: String
     Default: ""
-    Description: Where the alarms go. Leave it empty for nowhere.
+    Description: Where the alarms are mailed. The owners are told in their chats in any case.
   WithDashboard:
     Type: String
     Default: "false"
@@ -542,6 +542,19 @@ Resources:
         EveryMinute:
           Type: Schedule
           Properties: {Schedule: rate(1 minute)}
+        AlarmChanged:  # the sweeper itself tells the owners of the two other alarms
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.cloudwatch]
+              detail-type: [CloudWatch Alarm State Change]
+              resources:
+                - !GetAtt ApiErrorsAlarm.Arn
+                - !GetAtt ErrorsAlarm.Arn
+                - !GetAtt FailedExecutionsAlarm.Arn
+                - !GetAtt SweeperSilentAlarm.Arn
+                - !GetAtt DeadLettersAlarm.Arn
+                - !GetAtt UndeliverableAlarm.Arn
 
   # ---- Permissions. SAM's generated roles would add managed policies that cover every log group and queue.
 
@@ -1181,6 +1194,30 @@ Resources:
       AlarmActions: *alarm-actions
       Tags: *tags
 
+  ListenerAwayFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.message = "listener away" }'
+      MetricTransformations:
+        - {MetricNamespace: !Sub "Threadcrew/${AWS::StackName}", MetricName: ListenerAway, MetricValue: "1"}
+
+  ListenerAwayAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-ListenerAway
+      AlarmDescription: Discord's listener has not reported for 15 minutes.
+      Namespace: !Sub Threadcrew/${AWS::StackName}
+      MetricName: ListenerAway
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: *alarm-actions
+      Tags: *tags
+
   MonthlyCapFilter:
     Type: AWS::Logs::MetricFilter
     Properties:
@@ -1286,7 +1323,7 @@ Resources:
         {"widgets": [
           {"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": [
             "${ApiErrorsAlarm.Arn}", "${ErrorsAlarm.Arn}", "${FailedExecutionsAlarm.Arn}", "${SweeperSilentAlarm.Arn}",
-            "${DeadLettersAlarm.Arn}", "${UndeliverableAlarm.Arn}", "${MonthlyCapAlarm.Arn}"]}},
+            "${DeadLettersAlarm.Arn}", "${UndeliverableAlarm.Arn}", "${ListenerAwayAlarm.Arn}", "${MonthlyCapAlarm.Arn}"]}},
           {"type": "metric", "width": 8, "properties": {"title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
             ["AWS/ApiGateway", "Count", "ApiId", "${HttpApi}"], [".", "4xx", ".", "."], [".", "5xx", ".", "."],
             [".", "Count", ".", "${PreviewApi}", {"label": "Previews"}]]}},
