@@ -155,7 +155,7 @@ def api(request):
 
 def _running(engine, folder):
     with Stack(folder, engine) as stack:
-        stack.config["builds"] = {"hosts": ["laptop"]}
+        stack.config["builds"] = {"hosts": ["laptop"], "roles": ["member"]}
         stack.start()
         yield stack
 

@@ -25,7 +25,7 @@ from threadcrew_infra.local.administration import administration_of
 from threadcrew_infra.state import StateDirectory
 
 COMMAND = [sys.executable, "-m", "threadcrew_infra"]
-HOSTED = {name: {"host": "laptop"} for name in ("coder", "tester")}
+HOSTED = {name: {"host": "laptop", "roles": ["member"]} for name in ("coder", "tester")}
 
 ENGINES = ("embedded", "emulated")
 on_the_emulators = pytest.mark.parametrize("engine", ["emulated"])

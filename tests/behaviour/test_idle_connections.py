@@ -86,7 +86,7 @@ def test_a_wake_webhook_is_reached_again(crew, how):
     with Webhook() as webhook:
         webhook.keeps_alive = True
         action = {"wake": "webhook", "url": webhook.url, "secret": "s3cret"}
-        crew.configure(bots={"coder": {"host": "server"}}, hosts={"server": action})
+        crew.configure(bots={"coder": {"host": "server", "roles": ["member"]}}, hosts={"server": action})
         switch, host = Switches(crew.deployment, {}, "stack"), crew.store.host("server")
         switch(host, "wake")
         webhook.drop_idle_connections(how)

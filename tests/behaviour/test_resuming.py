@@ -33,7 +33,7 @@ def test_an_answer_that_was_not_posted_yet_is_posted_once(crew, slack):
 
 
 def test_a_host_that_has_worked_on_through_a_long_outage_is_heard(crew, slack):
-    crew.configure(bots=BOTS | {"coder": {"host": "laptop"}})
+    crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"]}})
     (host := FakeHost(crew)).pair()
     host.connect()
     said = crew.tell(slack, "@coder work")

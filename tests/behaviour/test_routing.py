@@ -66,7 +66,7 @@ def test_a_bot_that_lists_rooms_is_unknown_in_the_others(crew, slack):
 
 
 def test_a_bot_on_a_host_is_not_answered_for_in_lambda(crew, web):
-    crew.configure(bots={"coder": {"host": "laptop"}})
+    crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"]}})
     (pause,) = web.texts(crew.tell(web, "@coder hi"))
     assert "is paused: the host laptop is not paired" in pause
     assert not crew.model.calls

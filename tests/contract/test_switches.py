@@ -12,7 +12,7 @@ from threadcrew.hosts.switches import NoTaggedInstance, Switches, WebhookRefused
 
 
 def with_wake_action(crew, **action):
-    crew.configure(bots={"coder": {"host": "server"}}, hosts={"server": action})
+    crew.configure(bots={"coder": {"host": "server", "roles": ["member"]}}, hosts={"server": action})
     return crew.store.host("server")
 
 

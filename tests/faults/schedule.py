@@ -103,7 +103,7 @@ class Schedule(ExitStack):
         return self.chaos.faults + ended + Counter(map(TELLING.get, events)) + Counter(self.scene.counts)
 
     def _chat(self, name):
-        self.crew.configure(bots=BOTS | {"coder": {"host": "laptop"}}, limits=LIMITS)
+        self.crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"]}}, limits=LIMITS)
         if name == "web":
             return WebClient(self.crew.request)
         chat = self.enter_context(FAKES[name](self.clock))

@@ -50,7 +50,7 @@ class Scene(ExitStack):
         self.crew, self._member = self.network.add("hub", hub=True), self.network.add("acme")
         kinds = FakeSlack, FakeTelegram, FakeDiscord
         self.chats = {kind.name: self.enter_context(kind(self.crew.clock)) for kind in kinds}
-        bots = BOTS | {"coder": {"host": "laptop"}, "translator": _OFFERED}
+        bots = BOTS | {"coder": {"host": "laptop", "roles": ["member"]}, "translator": _OFFERED}
         self.crew.configure(bots=bots, **{name: chat.config for name, chat in self.chats.items()})
         applied_setups(self.crew.deployment)["discord"].prepare_to_listen()
         self.samples = {"letters": self._letters()} | {name: self._events(chat) for name, chat in self.chats.items()}

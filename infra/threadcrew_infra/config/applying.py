@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 from cryptography.fernet import InvalidToken
 
-from threadcrew.accounts import members
+from threadcrew.accounts import members, verifying
 from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
 from threadcrew.domain.audit import Audit
@@ -183,6 +183,7 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
     for name in old.hosts | new.hosts:
         Registry(deployment).configure(name, *new.hosts.get(name, HostSetting()))
     _link(deployment, new.settings)
+    verifying.review(deployment)
     members.add_first_owner(deployment)
     contents.drop_unused(deployment)
     directory.publish(deployment)

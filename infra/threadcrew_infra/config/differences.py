@@ -119,7 +119,7 @@ def _federation(federation: Federation) -> dict[str, object]:
 def _web(web: Web, credentials: Credentials) -> dict[str, object]:
     unsealed = {"issuer": credentials.api_url, "client_secret": _Hidden(credentials.client_secret)}
     oidc = {"oidc": structs.asdict(web.oidc) | unsealed} if web.oidc else {}
-    return {"sign_in_from_chat": web.sign_in_from_chat, **oidc}
+    return {"sign_in_from_chat": web.sign_in_from_chat, "sign_in_from_invited": web.sign_in_from_invited, **oidc}
 
 
 def _secrets(app: str, credentials: Credentials) -> dict[str, _Hidden]:

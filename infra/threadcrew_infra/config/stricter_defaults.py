@@ -6,6 +6,7 @@ from threadcrew.domain import caps
 from threadcrew.domain.bots import FETCH, Bot
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.settings import Limits, Settings
+from threadcrew.domain.web_settings import GOOGLE
 
 DEFAULTS = 1
 """For `Settings.defaults`. Raise it with a release that changes some, and rewrite these lines for that release."""
@@ -21,6 +22,8 @@ def stricter_defaults(settings: Settings, bots: Iterable[tuple[Bot, Card]]) -> l
 def _of_a_bot(bot: Bot, card: Card) -> Iterator[str]:
     if card.is_for_owners:
         yield f"{card.name} runs on a host, and serves only owners. Its `people` or `roles` says who else."
+    if card.host:
+        yield f"The agent of {card.name} has to ask before it acts. Update its host, and run `threadcrew host check`."
     if card.host and not card.approvers:
         yield f"What {card.name} publishes is approved by an owner or the host's user. Its `approvers` names others."
     if FETCH in bot.tools and not bot.fetch_hosts:
@@ -55,4 +58,12 @@ def _of_money(settings: Settings) -> Iterator[str]:
 
 
 def _of_the_web_chat(settings: Settings) -> Iterator[str]:
-    yield from ()
+    web = settings.web
+    if settings.apps and web.sign_in_from_chat:
+        yield "An account that was made by `login` loses access when its holder leaves that workspace, server or group."
+        if not web.sign_in_from_invited:
+            yield "Members of invited installations lose their web accounts, unless `web.sign_in_from_invited` is true."
+    if web.oidc:
+        yield f"Those who come from {web.oidc.name} sign in again once, and daily unless it gives refresh tokens."
+    if web.oidc and web.oidc.issuer == GOOGLE:
+        yield "A personal Google account with an address of your domain is refused."

@@ -91,7 +91,7 @@ def invite(crew, telegram, terminal):
 
 @pytest.fixture
 def host(crew):
-    crew.configure(bots=BOTS | {"coder": {"host": "laptop"}})
+    crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"]}})
     host = FakeHost(crew)
     host.pair()
     host.connect()

@@ -44,7 +44,7 @@ def test_a_linked_identity_counts_in_a_bots_rule_until_it_is_unlinked(crew, slac
 
 
 def test_a_linked_identity_answers_as_an_approver_and_is_no_owner(crew, telegram, host, code):
-    crew.configure(bots={"coder": {"host": "laptop", "approvers": ["U0OLIVIA"]}})
+    crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"], "approvers": ["U0OLIVIA"]}})
     crew.tell(telegram, code("olivia"), "carol")
     said = crew.tell(telegram, "@coder work")
     host.ask()
@@ -122,7 +122,7 @@ def test_removal_takes_back_an_open_approval(crew, chat, terminal, host):
 
 @pytest.mark.parametrize("name", ["bob", "olivia"], ids=["approver", "owner"])
 def test_whoever_is_removed_decides_nothing_for_others(crew, chat, terminal, host, name):
-    crew.configure(bots={"coder": {"host": "laptop", "approvers": [id_of(chat, "bob")]}})
+    crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"], "approvers": [id_of(chat, "bob")]}})
     said = crew.tell(chat, "@coder work")
     host.ask()
     terminal(f"people remove {identity(chat, name)}")

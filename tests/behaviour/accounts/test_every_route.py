@@ -137,6 +137,7 @@ CASES = {
     "DELETE /people/{identity}": Case("owner"),
     "GET /audit": Case("owner"),
     "GET /usage": Case("owner"),
+    "GET /alarms": Case("owner"),
 }
 
 

@@ -19,7 +19,7 @@ def alice(crew):
 
 @pytest.fixture
 def host(crew):
-    crew.configure(bots=BOTS | {"coder": {"host": "laptop", "card": "Changes our code."}})
+    crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"], "card": "Changes our code."}})
     host = FakeHost(crew)
     host.pair()
     host.connect()

@@ -20,6 +20,7 @@ LISTS = [
     "/people",
     "/audit",
     "/usage",
+    "/alarms",
 ]
 CHANGES = [
     ("PUT", "/people/slack:U0BOB"),
@@ -54,7 +55,13 @@ def test_no_reply_holds_a_secret(crew, slack, telegram, owner, host, link):
 
 def test_bots_come_with_their_cards_and_hosts_with_their_state(crew, slack, owner, host):
     absent = {"host": "laptop", "people": ["U0BOB"]}
-    crew.configure(bots={"writer": {"enabled": False}, "coder": {"host": "laptop", "card": "Codes."}, "ops": absent})
+    crew.configure(
+        bots={
+            "writer": {"enabled": False},
+            "coder": {"host": "laptop", "roles": ["member"], "card": "Codes."},
+            "ops": absent,
+        }
+    )
     bots = {bot["name"]: bot for bot in owner.call("GET", "/bots")["bots"]}
     assert [(name, bot["model"], bot["enabled"]) for name, bot in bots.items() if not bot["host"]] == [
         ("concierge", "scripted", True),

@@ -123,7 +123,7 @@ def test_a_file_is_fetched_only_from_discord(crew, discord):
 
 @pytest.mark.parametrize("excess", [0, 1])
 def test_a_file_over_ten_megabytes_becomes_a_link_without_being_tried(crew, discord, excess):
-    crew.configure(bots={"coder": {"host": "laptop"}})
+    crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"]}})
     host = FakeHost(crew, bots=("coder",))
     host.pair()
     host.connect()

@@ -16,8 +16,8 @@ def configure(crew):
     """`coder` and `tester` run on the host `laptop`."""
 
     def configure(coder=None, **sections):
-        hosted = {"coder": {"host": "laptop", "instructions": "Be the coder."} | (coder or {})}
-        crew.configure(bots=BOTS | hosted | {"tester": {"host": "laptop"}}, **sections)
+        hosted = {"coder": {"host": "laptop", "roles": ["member"], "instructions": "Be the coder."} | (coder or {})}
+        crew.configure(bots=BOTS | hosted | {"tester": {"host": "laptop", "roles": ["member"]}}, **sections)
 
     configure(limits={"waiting_per_author": 10})
     return configure
@@ -57,7 +57,7 @@ def publish(crew, host):
 
             bot = Bot(name, f"Be the {name}.", skills=tuple(stored(each, skills[each]) for each in skills))
             bot = bot.but(knowledge=tuple(stored(each, {each: knowledge[each]}) for each in knowledge))
-            card = Card(name, host="laptop", origin=Origin(serial, Author("olga", "Olga")))
+            card = Card(name, host="laptop", roles=("member",), origin=Origin(serial, Author("olga", "Olga")))
             return editions.publish(transaction, Edition(bot, replacing.card if replacing else card))
 
         return commit(crew.deployment, work)[0]

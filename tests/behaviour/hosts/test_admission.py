@@ -127,7 +127,7 @@ def test_revoking_refuses_earlier_tickets_cuts_the_socket_and_pauses_the_work(cr
     elif revoke == "unbind":
         crew.hosts.set_bound("laptop", WORKSPACE, bound=False)
     else:
-        crew.configure(bots={"coder": {"host": "desktop"}})
+        crew.configure(bots={"coder": {"host": "desktop", "roles": ["member"]}})
 
     # Even before the socket is closed, nothing that it says counts.
     host.finish("TOO-LATE")

@@ -116,8 +116,25 @@ def test_screen_capture_and_publishing_always_ask(crew, slack, host, kind, words
         host.ask("THE-COMMAND", kind)
         post = question(slack, said)
         assert (list(post.buttons), words in post.text) == (["Approve", "Deny"], True)
-        crew.tell(slack, "allow", after=said)
+        crew.tell(slack, "allow", "olivia", after=said)
     assert host.held[0].verdicts == {1: True, 2: True}
+
+
+def test_its_author_can_deny_publishing_and_cannot_approve_it(crew, slack, host):
+    said = crew.tell(slack, "@coder work")
+    host.ask("git push", "publish")
+    crew.tell(slack, "approve", after=said)
+    assert ("Publishing is approved by an owner" in slack.texts(said)[-1], host.held[0].verdicts) == (True, {})
+    crew.tell(slack, "deny", after=said)
+    assert host.held[0].verdicts == {1: False}
+
+
+def test_a_named_approver_can_approve_publishing(crew, slack, host, configure):
+    configure({"approvers": ["U0ALICE"]})
+    said = crew.tell(slack, "@coder work")
+    host.ask("git push", "publish")
+    crew.tell(slack, "approve", after=said)
+    assert host.held[0].verdicts == {1: True}
 
 
 def test_a_command_is_redacted_and_stays_text(crew, chat, host):

@@ -59,7 +59,7 @@ def test_a_schedule_defaults_to_its_authors_zone_and_each_run_is_told_the_time(c
 
 
 def test_a_bot_on_a_host_is_told_with_each_request(crew, slack):
-    crew.configure(bots={"coder": {"host": "laptop"}})
+    crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"]}})
     slack.users["alice"], host = {"tz": "Asia/Tokyo"}, FakeHost(crew)
     host.pair()
     host.connect()

@@ -27,7 +27,7 @@ def lines():
 
 @pytest.fixture
 def host(crew):
-    crew.configure(bots=BOTS | {"coder": {"host": "laptop"}})
+    crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"]}})
     host = FakeHost(crew)
     host.pair()
     host.connect()

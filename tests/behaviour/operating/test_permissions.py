@@ -101,7 +101,7 @@ def day_with_peers():
     network.add("acme", search={"roles": ["member"]})
     network.join("acme")
     network.join("globex")
-    globex.configure(bots=BOTS | {"coder": {"host": "laptop", "outside": {"callable": True}}})
+    globex.configure(bots=BOTS | {"coder": {"host": "laptop", "outside": {"callable": True, "peers": ["*"]}}})
     host = FakeHost(globex)
     host.pair()
     globex.hosts.set_bound("laptop", "peer:acme", bound=True)

@@ -28,9 +28,9 @@ def ask(crew, chat, grant):
     crew.configure(limits={"retry_delay_s": 0})
     grant("tracker", "fetch")
 
-    def ask(*replies):
+    def ask(*replies, text="tidy up"):
         crew.model.queue("researcher", *replies)
-        said = crew.tell(chat, "@researcher tidy up")
+        said = crew.tell(chat, f"@researcher {text}")
         return said, question(chat, said)
 
     return ask
@@ -108,7 +108,12 @@ def test_an_approval_outlasts_all_but_the_table_and_the_conversation_goes_on(cre
 
 def test_a_page_that_gives_orders_gets_no_tool_run_unapproved(crew, chat, tracker, internet, ask):
     internet.pages["evil.example/"] = 200, {"Content-Type": "text/plain"}, ORDERS.encode()
-    said, post = ask(Use("fetch_page", url="https://evil.example/"), close(approved=True), "I was not allowed.")
+    said, post = ask(
+        Use("fetch_page", url="https://evil.example/"),
+        close(approved=True),
+        "I was not allowed.",
+        text="read evil.example",
+    )
     assert ("close incident 7" in outputs(crew)[0], "<request>" in outside_fences(crew.model.calls[1].outputs[0])) == (
         True,
         False,
