@@ -17,5 +17,10 @@ def best():
     return WHOLE if _succeeds(f"slirp4netns --version && nsenter --version && {own_network}") else SHARED_NETWORK
 
 
+def waiver():
+    """What a host's `builder` needs on this machine."""
+    return {} if best() == WHOLE else {"require_sandbox": False}
+
+
 def _succeeds(command):
     return subprocess.run(command, shell=True, capture_output=True).returncode == 0

@@ -1,10 +1,11 @@
-"""A Chromium for pages that nobody trusts: it has nothing of the user's, and reaches one origin."""
+"""A Chromium for pages that nobody trusts: it runs in the build's sandbox, and reaches one origin."""
 
 import asyncio
 import os
 import secrets
+import shlex
 import tempfile
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from playwright.async_api import Error, Playwright, async_playwright
 from threadcrew.domain.contracts import Check
 from threadcrew_host import processes
 from threadcrew_host.builds import chromium, serving
+from threadcrew_host.builds.cells import Cell
 from threadcrew_host.builds.chromium import NoBrowserError
 from threadcrew_host.builds.visits import Seen, Visit
 
@@ -61,26 +63,35 @@ class Browser:
 
 
 @asynccontextmanager
-async def launched() -> AsyncIterator[Browser]:
+async def launched(cell: Cell, port: int, scratch: Path) -> AsyncIterator[Browser]:
+    """For pages at this port of the host's loopback."""
     if not (program := chromium.program()):
         raise NoBrowserError("This host no longer has Chromium or Chrome.")
     mark = secrets.token_hex(16)
     stack = AsyncExitStack()
     try:
-        home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        command = await stack.enter_async_context(cell.browser(Path(program), [port], home))
         dead_end = stack.enter_context(serving.dead_end())
         stack.push_async_callback(asyncio.to_thread, processes.end, mark)
         # Playwright cannot stop a driver whose start was cancelled.
         starting = asyncio.create_task(async_playwright().start())
         stack.push_async_callback(_stop, starting)
-        running = await _launch(await asyncio.shield(starting), program, Path(home), mark, dead_end)
+        running = await _launch(await asyncio.shield(starting), _script(command, scratch), home, mark, dead_end)
         stack.push_async_callback(lambda: _briefly(running.close()))
         yield Browser(running, dead_end)
     finally:
         await processes.regardless(stack.aclose())
 
 
-async def _launch(playwright: Playwright, program: str, home: Path, mark: str, dead_end: str) -> async_api.Browser:
+def _script(command: Sequence[str], folder: Path) -> Path:
+    """Playwright takes one program, and gives it the arguments."""
+    (script := folder / "browser").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    script.chmod(0o700)
+    return script
+
+
+async def _launch(playwright: Playwright, program: Path, home: Path, mark: str, dead_end: str) -> async_api.Browser:
     """Chromium's sandbox does not start for root, nor where the system forbids user namespaces."""
 
     async def launch(is_sandboxed: bool) -> async_api.Browser:
@@ -99,7 +110,7 @@ async def _launch(playwright: Playwright, program: str, home: Path, mark: str, d
     try:
         return await launch(is_sandboxed=False)
     except Error as error:
-        raise NoBrowserError(f"{program} does not start: {error.message.splitlines()[0]}") from error
+        raise NoBrowserError(f"The browser does not start: {error.message.splitlines()[0]}") from error
 
 
 async def _stop(starting: Awaitable[Playwright]) -> None:

@@ -1,5 +1,6 @@
 """Where a build's commands run: with a clean environment, and confined as far as the system allows."""
 
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -43,3 +44,6 @@ class Cell(Protocol):
 
     def serve(self, command: str, directory: Path, timeout: float) -> AbstractAsyncContextManager[Server]:
         """Enters once it listens on $PORT. Until the exit, commands that are run reach it at that same $PORT."""
+
+    def browser(self, program: Path, ports: Sequence[int], home: Path) -> AbstractAsyncContextManager[tuple[str, ...]]:
+        """Gives the command that starts a browser in the sandbox, with a network that leads only to these `ports`."""

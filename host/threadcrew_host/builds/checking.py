@@ -183,7 +183,9 @@ class _Examination:
             raise NoBrowserError("This host no longer has Playwright and a Chromium or Chrome.")
         from threadcrew_host.builds import browser
 
-        self.browser = self.browser or await self.running.enter_async_context(browser.launched())
+        self.browser = self.browser or await self.running.enter_async_context(
+            browser.launched(self.cell, httpx.URL(self.address).port or 80, self.scratch)
+        )
         screen = browser.Screen(390, 844, is_phone=True) if about == PHONE else browser.Screen(1280, 800)
         seen = await self.browser.visit(self.address, each, screen)
         self._record(about, not seen.faults, "\n".join(seen.faults))

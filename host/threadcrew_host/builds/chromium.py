@@ -4,7 +4,7 @@ import shutil
 from importlib.util import find_spec
 
 _PROGRAMS = (
-    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
+    *("google-chrome", "google-chrome-stable", "chromium", "chromium-browser"),  # on Ubuntu the last two are a snap
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )

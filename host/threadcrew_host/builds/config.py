@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from ipaddress import IPv4Network
 from pathlib import Path
 from typing import Annotated
 
@@ -41,8 +42,9 @@ class BuilderConfig(Section):
     environment: tuple[Variable, ...] = ()
     readable: tuple[Annotated[Path, AfterValidator(_existing)], ...] = ()
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    lan: tuple[IPv4Network, ...] = ()
     concurrency: Concurrency = 1
-    require_sandbox: bool = False
+    require_sandbox: bool = True
     publish: Command | None = None
 
     @property

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from threadcrew_host.processes import MARK
 from threadcrew_host.runtimes.contract import AgentFailed
 
 _KNOCK_EVERY_S = 0.05
+_FONT_CACHE = Path("/var/cache/fontconfig")
 
 
 class Launch(NamedTuple):
@@ -68,6 +69,13 @@ class Enclosure:
                 raise NotServingError(await process.result(0))
             async with self._network.reached(self._port) as port:
                 yield _Serving(f"http://127.0.0.1:{port}", process)
+
+    @asynccontextmanager
+    async def browser(self, program: Path, ports: Sequence[int], home: Path) -> AsyncIterator[tuple[str, ...]]:
+        """A browser is more than one file, so its folder is shown to it."""
+        program = program.resolve()
+        async with self._sandbox.offline(ports, self._mark) as network:
+            yield (*self._sandbox.launcher(network, home, home, [program.parent, _FONT_CACHE]), str(program))
 
     async def _comes_to_listen(self, process: Child, timeout: float) -> bool:
         with suppress(TimeoutError):

@@ -1,5 +1,6 @@
 """A build's place on the disk, which lasts from round to round."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from threadcrew.domain.files import safe_name
+from threadcrew_host.builds.contents import SOURCE
 from threadcrew_host.home import Home
 from threadcrew_host.trays import clear
 
@@ -42,13 +44,31 @@ class BuildFolder:
         return self.path / "round"
 
     @property
+    def passed(self) -> Path:
+        """Exists if the last round has passed, so that the deployment has its source."""
+        return self.path / "passed"
+
+    @property
     def is_old(self) -> bool:
         """Each round makes and removes `scratch`, and so renews it."""
         return time.time() - self.path.stat().st_mtime > KEPT_FOR_S
 
+    def retire(self) -> None:
+        """A paused build may be continued at any time, so source that exists nowhere else stays."""
+        if self.passed.exists() or not self.source.exists():
+            return clear(self.path)
+        for each in (self.home, self.memory):
+            clear(each)
+        for parent, folders, files in os.walk(self.source):
+            if Path(parent) != self.source and SOURCE.leaves_out(Path(parent).name, [*folders, *files]):
+                clear(Path(parent))
+                folders.clear()
+        return self.path.touch()
+
     @contextmanager
     def for_a_round(self) -> Iterator[None]:
         clear(self.scratch)
+        clear(self.passed)
         for folder in (self.scratch, self.home):
             folder.mkdir(parents=True, exist_ok=True)
         try:

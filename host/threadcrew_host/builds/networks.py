@@ -1,4 +1,7 @@
-"""A network of a build's own, with a way out that does not lead to the host's loopback.
+"""A network of a build's own, with a way to the internet that leads neither to the host nor to its LAN.
+
+That way passes through a second namespace, the gateway, which has no route to the LAN. Routes in the build's own
+namespace would not do: a socket that is bound to an interface sends multicast whatever they say.
 
 A socket stays in the namespace in which it was made, whoever holds it. So a small process keeps the namespace and hands
 sockets out, and with these the host joins single ports of the two loopbacks.
@@ -17,13 +20,14 @@ from functools import partial
 from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 
+from threadcrew_host.builds import lan
 from threadcrew_host.builds.children import child
 from threadcrew_host.builds.relays import relay
 from threadcrew_host.processes import MARK
 
 _LOOPBACKS = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
-_SLIRPS_RESOLVER = "10.0.2.3"
-_LINK_LOCAL = IPv4Network("169.254.0.0/16")  # where a cloud hands its machines their credentials
+_GATEWAYS_RESOLVER = "10.0.2.3"
+_BUILDS_ADDRESSES = "192.0.2.0/24"  # kept for documentation, so it hides no real server
 _SIOCADDRT, _RTF_UP, _RTF_REJECT = 0x890B, 0x1, 0x200
 _READY_WITHIN_S = 20
 _LINE, _SAME_LINE = "{line}", "{same line}"
@@ -75,10 +79,10 @@ class Network:
 
 
 class _Namespace(Network):
-    def __init__(self, keeper: int, line: socket.socket, resolver: Path) -> None:
+    def __init__(self, keeper: int, line: socket.socket) -> None:
         nsenter = shutil.which("nsenter") or "nsenter"
         self.launcher = (nsenter, f"--target={keeper}", "--user", "--net", "--preserve-credentials", "--")
-        self.resolver = resolver
+        self.keeper = keeper
         self._line = line
 
     def new_socket(self, family: socket.AddressFamily = socket.AF_INET) -> socket.socket:
@@ -89,7 +93,7 @@ class _Namespace(Network):
         return socket.socket(fileno=descriptors[0])
 
     def bar(self, addresses: IPv4Network) -> None:
-        """As `ip route add unreachable` does. A command has no capability with which to undo it."""
+        """As `ip route add unreachable` does."""
         ends = (addresses.network_address, IPv4Address(0), addresses.netmask)
         places = [struct.pack("HH4s8x", socket.AF_INET, 0, end.packed) for end in ends]
         with self.new_socket() as any_socket:  # the layout is that of `struct rtentry`
@@ -97,26 +101,55 @@ class _Namespace(Network):
 
 
 @asynccontextmanager
-async def own(ports: Sequence[int], scratch: Path, mark: str) -> AsyncIterator[Network]:
-    """`ports` are those of the host's loopback that it has on its own too. Raises `OSError` if it cannot be made."""
-    (resolver := scratch / "resolv.conf").write_text(f"nameserver {_SLIRPS_RESOLVER}\n")
+async def own(ports: Sequence[int], allowed: Sequence[IPv4Network], scratch: Path, mark: str) -> AsyncIterator[Network]:
+    """It reaches `ports` of the host's loopback, and `allowed` of its LAN. Raises `OSError` if it cannot be made."""
     async with AsyncExitStack() as stack:
-        unshared = ("--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--dev-bind", "/", "/")
-        line, keeper = await _started(stack, ("bwrap", *unshared, sys.executable, "-IS", "-c", _KEEPER, _LINE), mark)
-        options = ("--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp")
-        await _started(
-            stack, ("slirp4netns", *options, f"--ready-fd={_LINE}", f"--exit-fd={_SAME_LINE}", keeper, "tap0"), mark
-        )
-        network = _Namespace(int(keeper), line, resolver)
-        network.bar(_LINK_LOCAL)
-        for port in set(ports):
-            listener = stack.enter_context(network.new_socket())
-            listener.bind(("127.0.0.1", port))
-            await stack.enter_async_context(relay(listener, partial(Network().connect, port)))
+        gateway = await _namespace(stack, Network(), mark)
+        await _link(stack, gateway, Network(), mark)
+        for addresses in lan.barred(allowed):
+            gateway.bar(addresses)
+        network = await _namespace(stack, gateway, mark)
+        await _link(stack, network, gateway, mark, f"--cidr={_BUILDS_ADDRESSES}", "--disable-dns")
+        network.resolver = scratch / "resolv.conf"
+        network.resolver.write_text(f"nameserver {_GATEWAYS_RESOLVER}\n")
+        await _forward(stack, network, ports)
         yield network
 
 
-async def _started(stack: AsyncExitStack, command: Sequence[str], mark: str) -> tuple[socket.socket, str]:
+@asynccontextmanager
+async def offline(ports: Sequence[int], mark: str) -> AsyncIterator[Network]:
+    """It has no way out, but to these ports of the host's loopback."""
+    async with AsyncExitStack() as stack:
+        network = await _namespace(stack, Network(), mark)
+        await _forward(stack, network, ports)
+        yield network
+
+
+async def _namespace(stack: AsyncExitStack, parent: Network, mark: str) -> _Namespace:
+    unshared = ("--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--dev-bind", "/", "/")
+    line, keeper = await _started(
+        stack, parent, ("bwrap", *unshared, sys.executable, "-IS", "-c", _KEEPER, _LINE), mark
+    )
+    return _Namespace(int(keeper), line)
+
+
+async def _link(stack: AsyncExitStack, inner: _Namespace, outer: Network, mark: str, *options: str) -> None:
+    """What `inner` sends goes out through ordinary sockets of `outer`, and never to the loopback of that."""
+    always = ("--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp")
+    lines = (f"--ready-fd={_LINE}", f"--exit-fd={_SAME_LINE}")
+    await _started(stack, outer, ("slirp4netns", *always, *options, *lines, str(inner.keeper), "tap0"), mark)
+
+
+async def _forward(stack: AsyncExitStack, network: Network, ports: Sequence[int]) -> None:
+    for port in set(ports):
+        listener = stack.enter_context(network.new_socket())
+        listener.bind(("127.0.0.1", port))
+        await stack.enter_async_context(relay(listener, partial(Network().connect, port)))
+
+
+async def _started(
+    stack: AsyncExitStack, network: Network, command: Sequence[str], mark: str
+) -> tuple[socket.socket, str]:
     """A program that says on a line when it is ready, and ends when that is closed, as by the host's death."""
     ours, theirs = socket.socketpair()
     stack.enter_context(ours).setblocking(False)
@@ -124,7 +157,9 @@ async def _started(stack: AsyncExitStack, command: Sequence[str], mark: str) -> 
     with theirs, theirs.dup() as again:
         line, same = theirs.fileno(), again.fileno()
         arguments = [word.replace(_LINE, str(line)).replace(_SAME_LINE, str(same)) for word in command]
-        program = await stack.enter_async_context(child(arguments, Path("/"), environment, line, same))
+        program = await stack.enter_async_context(
+            child((*network.launcher, *arguments), Path("/"), environment, line, same)
+        )
     said = b""
     with suppress(TimeoutError):
         said = await asyncio.wait_for(asyncio.get_running_loop().sock_recv(ours, 20), _READY_WITHIN_S)

@@ -114,6 +114,7 @@ class Round:
         sums = self._folder.scratch / "SHA256SUMS"
         sums.write_text(await archives.sums(*filter(None, (verdict.package, self._source))), encoding="utf-8")
         checked = checked.but(source=await self._send(self._source), sums=await self._send(sums))
+        self._folder.passed.touch()
         if verdict.package is None:
             return checked
         checked = checked.but(package=await self._send(verdict.package))

@@ -12,7 +12,15 @@ from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
 from threadcrew_host.home import Home
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu")
+_SETTINGS = """
+    alternatives ld.so.* passwd group hosts host.conf gai.conf nsswitch.conf protocols services
+    localtime timezone locale.alias os-release debian_version mime.types magic* terminfo
+    ssl/certs ssl/cert.pem ssl/ca-bundle.pem ssl/openssl.cnf static/ssl/certs ca-certificates crypto-policies
+    pki/ca-trust pki/java pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf
+    fonts chromium chromium.d python3* perl php php.ini php.d java* maven/m2.conf maven/logging dotnet mono R
+"""
+"""What programs need of /etc. The rest of it, like /opt, is where services keep their secrets."""
 _RESOLVER = "/etc/resolv.conf"
 
 
@@ -24,6 +32,9 @@ class Sandbox(Protocol):
     def shows(self, path: Path) -> bool: ...
 
     def network(self, scratch: Path, mark: str) -> AbstractAsyncContextManager[Network]: ...
+
+    def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
+        """A network that needs to reach only these ports of the host's loopback."""
 
     def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
         """Goes before a command that may write to these two folders."""
@@ -39,6 +50,9 @@ class Unconfined:
     def network(self, scratch: Path, mark: str) -> AbstractAsyncContextManager[Network]:
         return nullcontext(Network())
 
+    def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
+        return nullcontext(Network())
+
     def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
         return ()
 
@@ -49,22 +63,30 @@ class Bubblewrap:
     def __init__(self, home: Home, config: BuilderConfig, *, has_own_network: bool) -> None:
         self.name = promises.SANDBOX if has_own_network else promises.SHARED_NETWORK
         self.needs: tuple[str, ...] = ("bwrap", "slirp4netns", "nsenter") if has_own_network else ("bwrap",)
-        self._ports = config.ports if has_own_network else None
-        self._shown = [*map(Path, _SYSTEM), *config.readable]
+        self._config, self._has_own_network = config, has_own_network
+        settings = [path for pattern in _SETTINGS.split() for path in Path("/etc").glob(pattern)]
+        settings = [path for path in settings if not any(map(path.is_relative_to, config.readable))]
+        self._shown = [*map(Path, _SYSTEM), *settings, *config.readable]
         self._private = [home.path, *config.agent_files, *[Path.home()] * (Path.home() not in config.readable)]
 
     def shows(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._shown))
 
     def network(self, scratch: Path, mark: str) -> AbstractAsyncContextManager[Network]:
-        return nullcontext(Network()) if self._ports is None else networks.own(self._ports, scratch, mark)
+        if not self._has_own_network:
+            return nullcontext(Network())
+        return networks.own(self._config.ports, self._config.lan, scratch, mark)
+
+    def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
+        return networks.offline(ports, mark) if self._has_own_network else nullcontext(Network())
 
     def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
         resolver = os.path.realpath(_RESOLVER)  # often a link into /run
+        place = resolver if self.shows(Path(_RESOLVER)) else _RESOLVER
         mounts = [
             *(("--ro-bind-try", path, path) for path in (*self._shown, *readable)),
-            *self._covers(),
-            ("--ro-bind-try", network.resolver or resolver, resolver),
+            *self._covers([*self._shown, *readable]),
+            ("--ro-bind-try", network.resolver or resolver, place),
             *(("--bind", path, path) for path in (directory, home)),
         ]
         mounts.sort(key=lambda mount: len(Path(mount[-1]).parts))  # none is to hide one that lies inside it
@@ -80,13 +102,13 @@ class Bubblewrap:
         ]
         return tuple(map(str, words))
 
-    def _covers(self) -> list[tuple[str | Path, ...]]:
+    def _covers(self, folders: Sequence[Path]) -> list[tuple[str | Path, ...]]:
         """For whatever is private and lies in a folder that is shown, under whichever name."""
         private = [path.resolve() for path in self._private if path.exists()]
         places = [
             (path, shown / path.relative_to(shown.resolve()))
             for path in private
-            for shown in self._shown
+            for shown in folders
             if path.is_relative_to(shown.resolve())
         ]
         return [("--tmpfs", place) if path.is_dir() else ("--ro-bind", os.devnull, place) for path, place in places]

@@ -15,7 +15,10 @@ from threadcrew_host.step import Step
 from threadcrew_infra.problem import Problem
 
 _CAPABILITIES = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1}
-_NO_SANDBOX = "builder.require_sandbox is set, and builds cannot be confined here: {}"
+_NO_SANDBOX = (
+    "builds cannot be confined here: {}. The sandbox needs Linux with user namespaces, /dev/net/tun, and the packages "
+    "bubblewrap and slirp4netns. To build with less, set `require_sandbox: false` under `builder` in host.yaml"
+)
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +38,7 @@ class Builds:
 
         found = await survey(self._home, self._config, processes.mark_of(self._home, "", ""))
         if found.shortfall and self._config.require_sandbox:
-            raise Problem(_NO_SANDBOX.format(found.shortfall) + ".")
+            raise Problem(f"This host does not start, as {_NO_SANDBOX.format(found.shortfall)}.")
         self._abilities = found.abilities
         log.info("Takes builds. %s", promises.described(found.abilities))
         for caution in cautions(found, self._config):
@@ -75,4 +78,4 @@ class Builds:
         for folder in build_folders(self._home):
             if folder.is_old and not self._locks[folder].locked():
                 async with self._locks[folder]:
-                    await asyncio.to_thread(trays.clear, folder.path)
+                    await asyncio.to_thread(folder.retire)

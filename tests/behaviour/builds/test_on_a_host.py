@@ -43,7 +43,7 @@ class Pages(Server):
 def program(host, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     program = Program(host, tmp_path)
-    program.builder = dict(BUILDER)
+    program.builder = BUILDER | sandbox.waiver()
     program.granted = set() if sandbox.best() else {"unconfined"}
     return program
 
@@ -197,7 +197,7 @@ def test_what_is_not_published_arrives_as_a_package(chat, publish, tmp_path, mon
 
 def test_with_no_sandbox_the_check_runs_only_after_an_approval(crew, chat, program, order, without, tmp_path):
     without("bwrap")
-    program.granted = set()
+    program.builder["require_sandbox"], program.granted = False, set()
     said, program.verdicts = order(WRITES, test=f"touch {tmp_path}/ran"), ["denied", "approved"]
     program.run()
     assert ("was not approved" in chat.texts(said)[-1], (tmp_path / "ran").exists()) == (True, False)
@@ -216,16 +216,32 @@ def test_a_round_is_refused_if_the_promised_sandbox_is_gone(chat, program, order
     assert build_folders(program.home) == []
 
 
-def test_a_sandbox_is_named_for_what_holds_and_can_be_required(host, program, without):
+def test_less_than_the_whole_sandbox_needs_a_waiver_and_is_named_for_what_holds(host, program, without):
     program.announce()
     assert host.builds.sandbox == sandbox.best()
     without("slirp4netns")
+    program.builder = dict(BUILDER)
+    lacking = r"slirp4netns does not work here \(No permissions" if sandbox.best() == sandbox.WHOLE else ""
+    with pytest.raises(Problem, match=f"confined here: {lacking}.*bubblewrap and slirp4netns.*require_sandbox: false"):
+        program.announce()
+    program.builder["require_sandbox"] = False
     program.announce()
     assert host.builds.sandbox == (sandbox.best() and sandbox.SHARED_NETWORK)
-    program.builder["require_sandbox"] = True
-    lacking = r"slirp4netns does not work here \(No permissions" if sandbox.best() == sandbox.WHOLE else ""
-    with pytest.raises(Problem, match=f"cannot be confined here: {lacking}"):
-        program.announce()
+
+
+def test_a_contract_from_before_a_waiver_was_withdrawn_is_not_built_unconfined(chat, program, order, without):
+    without("bwrap")
+    program.builder["require_sandbox"] = False
+    said = order(WRITES)
+    program.builder = dict(BUILDER)
+    program.run()
+    assert ("require_sandbox: false" in chat.texts(said)[-1], build_folders(program.home)) == (True, [])
+
+
+def test_a_browser_that_does_not_run_in_the_sandbox_is_not_promised(host, program, without, caplog):
+    without("google-chrome")
+    program.announce()
+    assert (host.builds.browser, "google-chrome does not run in the sandbox" in caplog.text) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -246,15 +262,33 @@ def test_what_would_fail_a_build_is_warned_of_at_the_start(program, tmp_path, ca
     assert (warning in caplog.text) is is_due
 
 
-def test_a_round_that_runs_out_of_time_leaves_no_process_and_its_directory_goes_when_old(crew, chat, program, order):
+def test_a_round_that_runs_out_of_time_leaves_no_process(crew, chat, program, order):
     crew.configure(builds={"hosts": ["laptop"]}, limits={"build_round_s": 2})
     said = order(WRITES, test="sleep 600")
     program.run()
     assert ("took longer than its 2 s" in chat.texts(said)[-1], processes_in(program.home.path)) == (True, [])
 
-    (folder,), builds = build_folders(program.home), Builds(program.home, None)
-    asyncio.run(builds.tidy())
-    assert (folder.source / "todo.py").exists()
-    os.utime(folder.path, (0, 0))
-    asyncio.run(builds.tidy())
+
+def test_an_old_directory_keeps_its_source_until_that_has_been_handed_in(crew, chat, program, order):
+    def tidy(*, is_old):
+        os.utime(folder.path, (0, 0) if is_old else None)
+        asyncio.run(Builds(program.home, None).tidy())
+
+    crew.configure(builds={"hosts": ["laptop"]}, limits={"retry_delay_s": 0, "build_rounds": 1})
+    said = order("do echo THE-WORK | tee notes; mkdir node_modules", f"again{WRITES[2:]}")
+    program.run()
+    (folder,) = build_folders(program.home)
+    tidy(is_old=False)
+    assert (folder.source / "node_modules").exists()
+    tidy(is_old=True)
+    assert [path.exists() for path in (folder.source / "notes", folder.source / "node_modules", folder.home)] == [
+        True,
+        False,
+        False,
+    ]
+
+    crew.tell(chat, "continue", after=said)
+    program.run()
+    assert members(delivered(chat)["todo-v1.zip"])["notes"] == "THE-WORK\n"
+    tidy(is_old=True)
     assert build_folders(program.home) == []

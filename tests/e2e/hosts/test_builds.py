@@ -111,7 +111,7 @@ class Conversation:
 
 @pytest.fixture
 def machine(machine):
-    machine.bots, machine.builder = {}, dict(BUILDER)
+    machine.bots, machine.builder = {}, BUILDER | sandbox.waiver()
     return machine
 
 
@@ -143,7 +143,7 @@ def test_opencode_builds_a_site_that_is_broken_at_first_and_is_caught_repaired_a
             "command": [OPENCODE, "acp"],
             "agent_environment": [f"{name}={value}" for name, value in variables.items()],
             "ports": [int(model.url.rpartition(":")[2])],
-        }
+        } | sandbox.waiver()
         machine.start()
         abilities = machine.status()["builder"]["abilities"]
         assert (abilities.get("sandbox", ""), abilities["browser"]) == (sandbox.best(), True)

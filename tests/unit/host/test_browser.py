@@ -9,6 +9,9 @@ import pytest
 from threadcrew.domain.contracts import Act, Check
 from threadcrew_host.builds import browser, serving, visits
 from threadcrew_host.builds.chromium import has_browser
+from threadcrew_host.builds.config import BuilderConfig
+from threadcrew_host.builds.enclosures import enclosure
+from threadcrew_host.builds.sandboxes import Unconfined
 
 pytestmark = pytest.mark.skipif(not has_browser(), reason="Chromium is not installed")
 
@@ -18,10 +21,13 @@ PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50"><circl
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(tmp_path_factory):
+    """With no sandbox round it, so that its own fence is tested and it reaches each test's port."""
+    scratch, config = tmp_path_factory.mktemp("browser"), BuilderConfig(command=["agent"])
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
-        launched = runner.run(stack.enter_async_context(browser.launched()))
+        cell = runner.run(stack.enter_async_context(enclosure(Unconfined(), config, scratch, str(scratch))))
+        launched = runner.run(stack.enter_async_context(browser.launched(cell, 0, scratch)))
         yield lambda *arguments: runner.run(launched.visit(*arguments))
         runner.run(stack.aclose())
 

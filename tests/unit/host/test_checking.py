@@ -2,15 +2,18 @@ import asyncio
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import psutil
 import pytest
 
+from tests.sandbox import WHOLE, best
 from threadcrew.domain.contracts import MAX_EVIDENCE_CHARS, Abilities, Act, Check, Contract
 from threadcrew_host.builds import archives, checking, chromium, visits
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
-from threadcrew_host.builds.sandboxes import Unconfined
+from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
+from threadcrew_host.home import Home
 
 needs_browser = pytest.mark.skipif(not chromium.has_browser(), reason="Chromium is not installed")
 
@@ -37,14 +40,15 @@ ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forev
 def checked(tmp_path, monkeypatch):
     monkeypatch.setattr(visits, "QUIET_S", 0.05)
 
-    async def checked(contract, files, note=lambda _: None):
+    async def checked(contract, files, note=lambda _: None, *, is_confined=False):
         (project := tmp_path / "project").mkdir()
         for name, content in files.items():
             (project / name).write_text(content)
         source = tmp_path / "source.zip"
         assert (await archives.pack_source(project, source)).passed
         config = BuilderConfig.model_construct(command=["agent"])
-        async with enclosure(Unconfined(), config, tmp_path / "cell", str(tmp_path)) as cell:
+        sandbox = Bubblewrap(Home(tmp_path / "host"), config, has_own_network=True) if is_confined else Unconfined()
+        async with enclosure(sandbox, config, tmp_path / "cell", str(tmp_path)) as cell:
             return await checking.check(contract, source, tmp_path / "check", cell, note, [SECRET])
 
     return checked
@@ -177,6 +181,24 @@ def test_a_servers_pages_are_opened_at_both_sizes_and_may_refuse_what_a_check_ex
     assert list(failures(verdict)) == ["check-2"]
     assert failures(verdict)["check-2"].startswith("Failed request: GET ./broken was answered with 500.\n")
     assert [path.name for path in verdict.screenshots] == ["desktop.png", "phone.png", "check-2.png"]
+
+
+@needs_browser
+@pytest.mark.skipif(best() != WHOLE, reason="This machine does not allow the whole sandbox")
+def test_the_browser_has_no_interface_but_loopback_and_none_of_the_hosts_files(checked, tmp_path):
+    seen = []
+
+    def look(doing):
+        for process in psutil.Process().children(recursive=True) if "phone" in doing else ():
+            if process.name().startswith("chrom") and "--remote-debugging-pipe" in " ".join(process.cmdline()):
+                devices = Path(f"/proc/{process.pid}/net/dev").read_text().splitlines()[2:]
+                has_files = Path(f"/proc/{process.pid}/root{tmp_path}/project").exists()
+                seen.append(([line.split(":")[0].strip() for line in devices], has_files))
+                return
+
+    contract = SITE.but(abilities=Abilities(browser=True))
+    verdict = asyncio.run(checked(contract, {"index.html": "Hello"}, look, is_confined=True))
+    assert (failures(verdict), seen) == ({}, [(["lo"], False)])
 
 
 @needs_browser

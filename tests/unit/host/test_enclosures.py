@@ -6,11 +6,11 @@ Each test takes the best sandbox that this machine allows, and expects what `doc
 import asyncio
 import socket
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import httpx
 import pytest
 
+from tests import lan
 from tests.sandbox import WHOLE, best
 from tests.stack import processes_in
 from threadcrew_host.builds.cells import NotServingError
@@ -19,6 +19,8 @@ from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
 from threadcrew_host.home import Home
 from threadcrew_host.processes import mark_of
+
+needs_whole_sandbox = pytest.mark.skipif(best() != WHOLE, reason="This machine does not allow the whole sandbox")
 
 SERVE = "python3 -m http.server --bind 127.0.0.1 $PORT"
 
@@ -56,19 +58,30 @@ def test_of_the_hosts_loopback_only_the_named_ports_are_reached_and_no_other_bui
         asyncio.run(try_out(named.getsockname()[1], other.getsockname()[1]))
 
 
-def test_its_routes_lead_out_but_not_to_link_local_addresses(cell):
-    async def routes():
-        async with cell() as (one, directory):
-            return (await one.run("cat /proc/net/route", directory, 30)).output.splitlines()[1:]
+@needs_whole_sandbox
+def test_a_build_reaches_the_internet_and_nothing_on_the_lan(tmp_path):
+    private = ["10.7.7.7", "172.20.7.7", "192.168.7.7", "169.254.7.7", "100.100.7.7", "198.18.7.7", lan.GROUP]
+    targets = [*private, "fd00::7", "::ffff:192.168.7.7", lan.OWN_ADDRESS, lan.NEIGHBOUR, *lan.NAMES]
+    by_the_machine, by_the_build = lan.reached(tmp_path, targets)
+    assert (by_the_machine, by_the_build) == ({*targets, lan.INTERNET}, {lan.INTERNET, "packages.example"})
 
-    def interfaces(lines):
-        return {destination: interface for interface, destination, *_ in map(str.split, lines)}
 
-    found = interfaces(asyncio.run(routes()))
-    if best() == WHOLE:
-        assert (found["00000000"], found["0000FEA9"]) == ("tap0", "*")
-    else:
-        assert found == interfaces(Path("/proc/net/route").read_text().splitlines()[1:])
+@needs_whole_sandbox
+def test_of_the_lan_a_build_reaches_only_what_its_host_names(tmp_path):
+    targets = ["printer.example", "192.168.7.8", "10.7.7.7", "10.8.7.7"]
+    _, by_the_build = lan.reached(tmp_path, targets, lan=["192.168.7.7", "10.7.0.0/16"])
+    assert by_the_build == {lan.INTERNET, "printer.example", "10.7.7.7"}
+
+
+@needs_whole_sandbox
+def test_the_folders_in_which_services_keep_secrets_are_shown_only_if_they_are_named(cell):
+    async def there(name, **keys):
+        async with cell(name, **keys) as (one, directory):
+            paths = "/etc/passwd /etc/resolv.conf /etc/shadow /opt"
+            return (await one.run(f"ls -d {paths} 2>/dev/null", directory, 30)).output.split()
+
+    assert asyncio.run(there("one")) == ["/etc/passwd", "/etc/resolv.conf"]
+    assert asyncio.run(there("two", readable=["/opt"])) == ["/etc/passwd", "/etc/resolv.conf", "/opt"]
 
 
 def test_a_readable_folder_cannot_be_changed_and_shows_nothing_private(cell, tmp_path, monkeypatch):
