@@ -11,11 +11,18 @@ SITE = {
     "checks": [{"name": "THE-CHECK", "expect": "THE-PAGE"}],
     "bounds": "THE-SAFETY-BOUNDS",
     "usage": "THE-USAGE",
+    "test": "test -s index.html && echo 1 passed",
+}
+ADDING = {
+    "name": "An entry can be added",
+    "acts": [{"do": "fill", "on": "New entry", "text": "milk"}, {"do": "click", "on": "Add"}],
+    "expect": "Added milk",
 }
 PROGRAM = SITE | {
     "mode": "package",
     "target": "program",
     "start": "python3 todo.py --help",
+    "test": "test -s todo.py && echo 1 passed",
     "checks": [{"name": "THE-CHECK", "command": "python3 todo.py add milk", "expect": "milk"}],
 }
 
@@ -26,7 +33,11 @@ def will_propose(model, *bots, **fields):
 
 
 def contracted(terms=SITE, **changes):
-    return Use("contracted", **terms | changes)
+    """A check that names no feature is for the first."""
+    terms = terms | changes
+    return Use(
+        "contracted", **terms | {"checks": [{"feature": terms["features"][0]} | each for each in terms["checks"]]}
+    )
 
 
 def will_contract(model, *replies):

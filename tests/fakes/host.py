@@ -67,11 +67,14 @@ class FakeHost:
     def finish(self, text="THE-ANSWER", **outcome):
         self.report(outcome=Outcome(text, **outcome))
 
-    def check(self, *failing, page=b"<h1>THE-PAGE</h1>", unsaid=(), says="All tests pass!", tokens=0, **checked):
-        """Ends a build's round. `failing` has what its findings are about."""
+    def check(
+        self, *failing, page=b"<h1>THE-PAGE</h1>", unsaid=(), says="All tests pass!", tokens=0, causes=(), **checked
+    ):
+        """Ends a build's round. `failing` has what its findings are about, and each of those gets `causes`."""
         contract = self.held[0].work.order.contract
+        proof = {"causes": tuple(causes), "count": 3, "has_effect": True} if self.builds.is_strict else {}
         findings = [
-            Finding(about, about not in failing, f"EVIDENCE-{about}")
+            Finding(about, about not in failing, f"EVIDENCE-{about}", **proof)
             for about in contract.required
             if about not in unsaid
         ]

@@ -16,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from threadcrew.domain.contracts import ARCHIVE, Contract, Finding
 from threadcrew.domain.files import MAX_FILE_BYTES, MB
 from threadcrew_host.builds.contents import LONGEST_PATH, SOURCE, Entry, Listing, Rules, Unfit, vetted
-from threadcrew_host.builds.evidence import finding
+from threadcrew_host.builds.evidence import Fault, finding
 from threadcrew_host.builds.leaks import Sieve
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.processes import regardless
@@ -40,7 +40,7 @@ async def pack_source(directory: Path, archive: Path, secrets: Collection[str] =
     try:
         listing = await pack(Tree(directory), archive, SOURCE, secrets)
     except Unfit as unfit:
-        return finding(ARCHIVE, False, f"The source cannot be packed.\n{unfit}", secrets)
+        return finding(ARCHIVE, False, f"The source cannot be packed.\n{unfit}", secrets, unfit.faults)
     return finding(ARCHIVE, True, listing.omissions, secrets)
 
 
@@ -52,7 +52,8 @@ async def pack(tree: Tree, archive: Path, rules: Rules, secrets: Collection[str]
     except BaseException as error:
         archive.unlink(missing_ok=True)
         if isinstance(error, OSError):
-            raise Unfit(f"{error.filename or 'A file'}: {error.strerror}") from error
+            name, reason = str(error.filename or archive.name), str(error.strerror)
+            raise Unfit(Fault("unreadable", f"{name}: {reason}", name, reason)) from error
         raise
     return listing
 
@@ -61,14 +62,14 @@ async def unpack(archive: Path, directory: Path) -> None:
     """Into a new or empty directory, which a failure leaves empty."""
     directory.mkdir(parents=True, exist_ok=True)
     if any(directory.iterdir()):
-        raise Unfit(f"{directory.name} is not empty.")
+        raise _unpackable(f"{directory.name} is not empty.")
     try:
         await _in_thread(_extract(archive, directory))
     except BaseException as error:
         clear(directory)
         directory.mkdir(exist_ok=True)
         if isinstance(error, BadZipFile | zlib.error | EOFError | OSError | ValueError | RuntimeError):
-            raise Unfit(f"{archive.name} cannot be unpacked: {error}") from error
+            raise _unpackable(f"{archive.name} cannot be unpacked: {error}") from error
         raise
 
 
@@ -95,7 +96,8 @@ def _write(tree: Tree, listing: Listing, archive: Path, sieve: Sieve) -> _Steps:
 
 def _hold_to_limit(packed: int) -> None:
     if packed > MAX_FILE_BYTES:
-        raise Unfit(f"Packed, it is over the limit of {MAX_FILE_BYTES // MB} MB.")
+        limit = f"{MAX_FILE_BYTES // MB} MB"
+        raise Unfit(Fault("too_large", f"Packed, it is over the limit of {limit}.", limit))
 
 
 def _info(entry: Entry) -> ZipInfo:
@@ -128,19 +130,23 @@ def _extract(archive: Path, directory: Path) -> _Steps:
     # Where the file system ignores case, a link can lead through another that its spelling does not name.
     for entry in entries:
         if entry.is_link and not Path(os.path.realpath(directory / entry.path)).is_relative_to(directory.resolve()):
-            raise Unfit(f"{entry.path} is a link that leaves the directory.")
+            raise _unpackable(f"{entry.path} is a link that leaves the directory.")
+
+
+def _unpackable(words: str) -> Unfit:
+    return Unfit(Fault("unpackable", words, output=words))
 
 
 def _make_parents(directory: Path, entry: Entry) -> None:
     for name in entry.path.split("/")[:-1]:
         if (directory := directory / name).is_symlink():
-            raise Unfit(f"{entry.path} lies behind a link.")
+            raise _unpackable(f"{entry.path} lies behind a link.")
         directory.mkdir(exist_ok=True)
 
 
 def _entry(zipped: ZipFile, info: ZipInfo) -> Entry:
     if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise Unfit(f"{info.filename!r} is packed by another method than deflate.")
+        raise _unpackable(f"{info.filename!r} is packed by another method than deflate.")
     mode = info.external_attr >> 16
     kind = stat.S_IFDIR if info.is_dir() else stat.S_IFMT(mode) or stat.S_IFREG
     entry = Entry(info.filename.removesuffix("/"), kind | (mode & 0o777 or 0o644), info.file_size)

@@ -20,6 +20,7 @@ from threadcrew_host import processes
 from threadcrew_host.builds import chromium, serving
 from threadcrew_host.builds.cells import Cell
 from threadcrew_host.builds.chromium import NoBrowserError
+from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.visits import Seen, Visit
 
 _LAUNCH_S = 60
@@ -43,11 +44,16 @@ class Browser:
     _chromium: async_api.Browser
     _dead_end: str
 
-    async def visit(self, base: str, check: Check, screen: Screen) -> Seen:
-        """Each has a profile of its own.
+    async def visit(self, base: str, check: Check, screen: Screen, fresh: FreshValues) -> Seen:
+        async with self._profile(base, screen) as context, self._profile(base, screen) as control:
+            return await Visit(context, control, base, check, fresh).make()
 
-        A proxy is the fence because it also holds for redirects, sockets and workers, which routing in Playwright does
-        not see. Chromium would let all of loopback past it, but for the first rule.
+    @asynccontextmanager
+    async def _profile(self, base: str, screen: Screen) -> AsyncIterator[async_api.BrowserContext]:
+        """A proxy is its fence, which holds where the host has less than the whole sandbox too.
+
+        Unlike routing in Playwright, a proxy sees redirects, sockets and workers. Chromium would let all of loopback
+        past it, but for the first rule.
         """
         context = await self._chromium.new_context(
             proxy={"server": self._dead_end, "bypass": f"<-loopback>,{urlsplit(base).netloc}"},
@@ -57,7 +63,7 @@ class Browser:
             accept_downloads=False,
         )
         try:
-            return await Visit(context, base, check).make()
+            yield context
         finally:
             await _briefly(context.close())
 

@@ -1,7 +1,8 @@
 """Holds a packed source against its contract. What is started and checked is what would be delivered."""
 
 import asyncio
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,9 +14,12 @@ from threadcrew.domain.contracts import (
     ARCHIVE,
     BUILD,
     DESKTOP,
+    LINKS,
     PHONE,
+    README,
     START,
     TESTS,
+    CauseKind,
     Check,
     Contract,
     Finding,
@@ -23,15 +27,18 @@ from threadcrew.domain.contracts import (
 )
 from threadcrew.domain.files import MAX_FILES
 from threadcrew.previews.pages import INDEX
-from threadcrew_host.builds import archives, contents, evidence, serving
+from threadcrew_host.builds import archives, contents, evidence, runners, serving
 from threadcrew_host.builds.cells import Cell, NotServingError, Ran, Server
 from threadcrew_host.builds.chromium import NoBrowserError, has_browser
 from threadcrew_host.builds.contents import Unfit
+from threadcrew_host.builds.evidence import Fault
+from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.trays import clear
 
 if TYPE_CHECKING:
     from threadcrew_host.builds.browser import Browser
+    from threadcrew_host.builds.visits import Seen
 
 BUILD_S = 900.0
 TESTS_S = 600.0
@@ -41,6 +48,11 @@ COMMAND_S = 120.0
 _MOST_SCREENSHOTS = MAX_FILES - 3
 _FRONT_PAGE = Check("The front page")
 _SERVER_CHARS = 1_500
+_NO_README = Fault("no_readme", "There is no README.md at the top that says, below its title, how to run and use it.")
+_NO_TESTS = (
+    'Its output reports no test that passed. Write tests, and have the command print their number, as "3 passed".'
+)
+_README = re.compile(r"(?i)readme(?:\.(?:md|markdown|txt|rst))?")
 
 
 class Verdict(NamedTuple):
@@ -75,7 +87,8 @@ class _Examination:
     findings: list[Finding] = field(default_factory=list)
     screenshots: list[Path] = field(default_factory=list)
     package: Path | None = None
-    omissions: str = ""
+    omissions: Fault | None = None
+    fresh: FreshValues = field(default_factory=FreshValues)
     address: str = ""
     server: Server | None = None
     browser: "Browser | None" = None
@@ -85,7 +98,8 @@ class _Examination:
             if (directory := await self._build(source)) and await self._start(directory):
                 await self._try_out(directory)
         except Unfit as unfit:
-            self._record(ARCHIVE, False, f"The package cannot be made from what was built.\n{unfit}")
+            words = f"The package cannot be made from what was built.\n{unfit}"
+            self.findings.append(evidence.finding(ARCHIVE, False, words, self.secrets, unfit.faults))
             self.package = None
         return Verdict(tuple(self.findings), None if self.contract.mode == "source" else self.package, self.screenshots)
 
@@ -93,6 +107,8 @@ class _Examination:
         """Gives the directory in which the result is, as its user would have it."""
         contract, built, installed = self.contract, self.scratch / "build", self.scratch / "run"
         await archives.unpack(source, built)
+        if README in contract.required:
+            self._record(README, [] if _has_readme(built) else [_NO_README])
         if contract.build:
             self.note("Building")
             if not await self._run(BUILD, contract.build, built, BUILD_S):
@@ -100,7 +116,7 @@ class _Examination:
         await self._pack(built)  # before the tests, which leave their data behind
         if contract.test:
             self.note("Running the tests")
-            await self._run(TESTS, contract.test, built, TESTS_S)
+            await self._test(built)
         if not self.package:
             return built
         await asyncio.to_thread(clear, built)  # or a package that names this place would work here alone
@@ -118,7 +134,9 @@ class _Examination:
             tree, rules = Tree(built), contents.PACKAGE
         self.note("Packing")
         package = self.scratch / archives.package_name(contract)
-        self.omissions = (await archives.pack(tree, package, rules, self.secrets)).omissions
+        if (listing := await archives.pack(tree, package, rules, self.secrets)).left_out:
+            words = f"This was the package, unpacked in a new place. {listing.omissions}"
+            self.omissions = Fault("left_out", words, output="\n".join(listing.left_out))
         self.package = package
 
     async def _start(self, directory: Path) -> bool:
@@ -128,7 +146,7 @@ class _Examination:
         if self.contract.target == "site":
             return self._serve_site(directory)
         if not self.contract.start:
-            return self._record(START, False, "The contract has no command that starts it.")
+            return self._record(START, [Fault("unrunnable", "The contract has no command that starts it.")])
         if self.contract.target == "server":
             return await self._start_server(directory)
         return await self._run(START, self.contract.start, directory, START_S)
@@ -137,15 +155,18 @@ class _Examination:
         assert self.package
         self.address = self.running.enter_context(serving.site(self.package))
         if any(path.name == INDEX and path.is_file() for path in directory.iterdir()):
-            return self._record(START, True)
-        return self._record(START, False, f'There is no {INDEX} in the folder "{self.contract.folder}" once built.')
+            return self._record(START, [])
+        words = f'There is no {INDEX} in the folder "{self.contract.folder}" once built.'
+        return self._record(START, [Fault("no_index", words, self.contract.folder)])
 
     async def _start_server(self, directory: Path) -> bool:
         command = self.contract.start
         try:
             self.server = await self.running.enter_async_context(self.cell.serve(command, directory, START_S))
         except NotServingError as error:
-            return self._record(START, False, _account(command, error.ran, START_S, "It never listened on $PORT."))
+            return self._record(
+                START, [_fault("not_listening", command, error.ran, START_S, "It never listened on $PORT.")]
+            )
         self.address = f"{self.server.url}/"
         try:
             async with (
@@ -153,10 +174,12 @@ class _Examination:
                 httpx.AsyncClient(trust_env=False, timeout=None) as client,
                 client.stream("GET", self.address) as response,
             ):
-                passed, answer = not response.is_server_error, f"was answered with {response.status_code}"
+                if not response.is_server_error:
+                    return self._record(START, [])
+                answer, shown = f"was answered with {response.status_code}", f"HTTP {response.status_code}"
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
-            passed, answer = False, f"got no answer: {str(error) or f'none came within {START_S:g} s'}"
-        return self._record(START, passed, f"$ {command}\nGET / {answer}.")
+            answer, shown = f"got no answer: {str(error) or f'none came within {START_S:g} s'}", str(error)
+        return self._record(START, [Fault("no_answer", f"$ {command}\nGET / {answer}.", output=shown)])
 
     async def _try_out(self, directory: Path) -> None:
         for about in (DESKTOP, PHONE):
@@ -166,43 +189,91 @@ class _Examination:
         for index, each in enumerate(self.contract.checks):
             self.note(f"Checking: {each.name}")
             if each.command:
-                await self._run(about_check(index), each.command, directory, COMMAND_S, each.expect)
+                await self._try_command(about_check(index), each, directory)
             elif DESKTOP in self.contract.required:
                 await self._visit(about_check(index), each)
             else:
-                self._record(about_check(index), False, "It has no command, and there is no page or no browser.")
+                words = "It has no command, and there is no page or no browser."
+                self._record(about_check(index), [Fault("unrunnable", words)])
+        if LINKS in self.contract.required:  # last, as a server's link may change its data
+            self.note("Following its links")
+            await self._follow_links()
 
-    async def _run(self, about: str, command: str, directory: Path, limit: float, expect: str = "") -> bool:
-        ran = await self.cell.run(command, directory, limit)
-        lacks = expect not in evidence.plain(ran.output)
-        account = _account(command, ran, limit, f'Its output lacks "{expect}".' if lacks else "")
-        return self._record(about, ran.code == 0 and not lacks, account)
+    async def _run(self, about: str, command: str, directory: Path, limit: float) -> bool:
+        return self._record(about, _ending(command, await self.cell.run(command, directory, limit), limit))
+
+    async def _test(self, directory: Path) -> None:
+        command = self.contract.test
+        ran = await self.cell.run(command, directory, TESTS_S)
+        count, faults = runners.passed_tests(evidence.plain(ran.output)), _ending(command, ran, TESTS_S)
+        if not (faults or count):
+            faults = [_fault("no_tests", command, ran, TESTS_S, _NO_TESTS)]
+        self._record(TESTS, faults, count=count)
+
+    async def _try_command(self, about: str, each: Check, directory: Path) -> None:
+        self.fresh.note(each.input, each.expect)
+        command, expect = self.fresh.applied(each.command), self.fresh.applied(each.expect)
+        ran = await self.cell.run(command, directory, COMMAND_S)
+        faults = _ending(command, ran, COMMAND_S)
+        if not faults and expect not in evidence.plain(ran.output):
+            faults = [_fault("not_printed", command, ran, COMMAND_S, f'Its output lacks "{expect}".', expect)]
+        self._record(about, faults, has_effect=bool(each.input) and self.fresh.is_in(expect))
 
     async def _visit(self, about: str, each: Check) -> None:
-        if not has_browser():
-            raise NoBrowserError("This host no longer has Playwright and a Chromium or Chrome.")
-        from threadcrew_host.builds import browser
-
-        self.browser = self.browser or await self.running.enter_async_context(
-            browser.launched(self.cell, httpx.URL(self.address).port or 80, self.scratch)
-        )
-        screen = browser.Screen(390, 844, is_phone=True) if about == PHONE else browser.Screen(1280, 800)
-        seen = await self.browser.visit(self.address, each, screen)
-        self._record(about, not seen.faults, "\n".join(seen.faults))
+        seen = await self._open(each, is_phone=about == PHONE)
+        self._record(about, seen.faults, has_effect=seen.has_effect)
         if seen.screenshot and (each is _FRONT_PAGE or seen.faults) and len(self.screenshots) < _MOST_SCREENSHOTS:
             (path := self.scratch / f"{about}.png").write_bytes(seen.screenshot)
             self.screenshots.append(path)
 
-    def _record(self, about: str, passed: bool, account: str = "") -> bool:
-        parts = [account]
-        if not passed and self.server and (printed := self.server.output.strip()):
-            parts.append(f"The server has printed:\n{evidence.cleaned(printed, self.secrets)[-_SERVER_CHARS:]}")
-        if not passed and self.omissions and about != TESTS:
-            parts.append(f"This was the package, unpacked in a new place. {self.omissions}")
-        self.findings.append(evidence.finding(about, passed, "\n".join(parts), self.secrets))
-        return passed
+    async def _follow_links(self) -> None:
+        from threadcrew_host.builds import links
+
+        followed = await links.follow(self.address, lambda path: self._open(Check("A linked page", path=path)))
+        self._record(LINKS, followed.faults, count=followed.links)
+
+    async def _open(self, each: Check, *, is_phone: bool = False) -> "Seen":
+        """A site keeps no data from one visit to the next, and a server does."""
+        if not has_browser():
+            raise NoBrowserError("This host no longer has Playwright and a Chromium or Chrome.")
+        from threadcrew_host.builds import browser
+
+        if self.browser is None:
+            port = httpx.URL(self.address).port
+            assert port
+            self.browser = await self.running.enter_async_context(browser.launched(self.cell, port, self.scratch))
+        screen = browser.Screen(390, 844, is_phone=True) if is_phone else browser.Screen(1280, 800)
+        return await self.browser.visit(self.address, each, screen, self.fresh if self.server else FreshValues())
+
+    def _record(self, about: str, faults: Sequence[Fault], *, count: int = 0, has_effect: bool = False) -> bool:
+        """It has passed if there is no fault."""
+        if not faults:
+            self.findings.append(Finding(about, True, count=count, has_effect=has_effect))
+            return True
+        faults = [*faults]
+        if self.server and (printed := evidence.cleaned(self.server.output, self.secrets)[-_SERVER_CHARS:]):
+            faults.append(Fault("server_output", f"The server has printed:\n{printed}", output=printed))
+        if self.omissions and about != TESTS:
+            faults.append(self.omissions)
+        words = "\n".join(each.words for each in faults)
+        self.findings.append(evidence.finding(about, False, words, self.secrets, faults))
+        return False
 
 
-def _account(command: str, ran: Ran, limit: float, fault: str) -> str:
+def _has_readme(directory: Path) -> bool:
+    """One with more than headings. No command has run here yet, so no link leads out of the directory."""
+    texts = (path.read_bytes() for path in directory.iterdir() if _README.fullmatch(path.name) and path.is_file())
+    return any(line.strip() and not line.startswith(b"#") for text in texts for line in text.splitlines())
+
+
+def _ending(command: str, ran: Ran, limit: float) -> list[Fault]:
+    """The fault in how a command has ended, if there is one."""
+    if ran.code is None:
+        return [_fault("timeout", command, ran, limit, subject=f"{limit:g}")]
+    return [_fault("exit", command, ran, limit, subject=str(ran.code))] if ran.code else []
+
+
+def _fault(kind: CauseKind, command: str, ran: Ran, limit: float, words: str = "", subject: str = "") -> Fault:
     ending = f"It was stopped after {limit:g} s." if ran.code is None else f"It exited with {ran.code}."
-    return f"$ {command}\n{ending} {fault}".rstrip() + f"\n{ran.output}"
+    account = f"$ {command}\n{ending} {words}".rstrip() + f"\n{ran.output}"
+    return Fault(kind, account, subject, f"$ {command}\n{ran.output}")

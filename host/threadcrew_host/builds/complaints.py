@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, ConsoleMessage, Page, Request, Response, WebError
 
+from threadcrew.domain.contracts import CauseKind
+from threadcrew_host.builds.evidence import Fault
+
 _MOST = 15
 _LONGEST = 2_000
 _REFUSALS = {400, 401, 403, 409, 422}
@@ -17,7 +20,7 @@ class Complaints:
         self.allows_refusals = False
         """For a check that may be about one, such as a wrong password's."""
         self._base, self._host = base, urlsplit(base).netloc
-        self._found: dict[str, str] = {}
+        self._found: dict[str, Fault] = {}
         self._excused = {f"http://{self._host}/favicon.ico"}
         self._pending: set[Request] = set()
         self._stirred_at = time.monotonic()
@@ -30,7 +33,7 @@ class Complaints:
         context.on("page", self._opened)
 
     @property
-    def all(self) -> list[str]:
+    def all(self) -> list[Fault]:
         return list(self._found.values())
 
     def quiet_for(self, since: float) -> float:
@@ -44,12 +47,14 @@ class Complaints:
             return
         url, line = message.location.get("url", ""), message.location.get("lineNumber", 0) + 1
         if message.args or not message.text.startswith(_ABOUT_A_REQUEST):
-            self._add(f"Console error: {message.text}" + f" ({url}:{line})" * bool(url))
+            logged = message.text + f" ({url}:{line})" * bool(url)
+            self._add("console_error", f"Console error: {logged}", output=logged)
         elif url not in self._excused:  # Playwright has no other event for an icon
-            self._add(f"Failed request: {url}: {message.text}", url)
+            self._add("failed_request", f"Failed request: {url}: {message.text}", url, message.text)
 
     def _raised(self, raised: WebError) -> None:
-        self._add(f"Uncaught exception: {raised.error.stack or raised.error.message}")
+        stack = raised.error.stack or raised.error.message
+        self._add("exception", f"Uncaught exception: {stack}", output=stack)
 
     def _requested(self, request: Request) -> None:
         self._leaving(request.url)
@@ -58,7 +63,8 @@ class Complaints:
     def _leaving(self, url: str) -> None:
         scheme, _, rest = url.partition("://")
         if scheme in _NETWORK and rest.partition("/")[0] != self._host:
-            self._add(f"Blocked request: {url}. A page may load nothing from elsewhere: ship a copy with it.", url)
+            words = f"Blocked request: {url}. A page may load nothing from elsewhere: ship a copy with it."
+            self._add("blocked_request", words, url)
 
     def _answered(self, response: Response) -> None:
         self._ended(response.request)  # a stream never finishes, nor does a body that the page leaves unread
@@ -67,19 +73,25 @@ class Complaints:
             self._excused.add(url)
         elif status >= 400:
             hint = "" if url.startswith(self._base) else " The site is served under a path prefix: use relative paths."
-            self._add(f"Failed request: {response.request.method} {url} was answered with {status}.{hint}", url)
+            words = f"Failed request: {response.request.method} {url} was answered with {status}.{hint}"
+            self._add("failed_request", words, url, f"HTTP {status}")
 
     def _failed(self, request: Request) -> None:
         self._ended(request)
         if request.failure != "net::ERR_ABORTED":  # by the page itself, or by leaving it
-            self._add(f"Failed request: {request.method} {request.url}: {request.failure}", request.url)
+            words = f"Failed request: {request.method} {request.url}: {request.failure}"
+            self._add("failed_request", words, request.url, request.failure or "")
 
     def _ended(self, request: Request) -> None:
         self._pending.discard(request)
         self._stirred_at = time.monotonic()
 
-    def _add(self, complaint: str, about: str = "") -> None:
-        """One about each address. Ours are shown as the source would name them."""
+    def _add(self, kind: CauseKind, words: str, url: str = "", output: str = "") -> None:
+        """One about each address."""
         if len(self._found) < _MOST:
-            shown = complaint.replace(self._base, "./").replace(f"http://{self._host}", "")[:_LONGEST]
-            self._found.setdefault(about or shown, shown)
+            fault = Fault(kind, *map(self._shown, (words, url, output)))
+            self._found.setdefault(url or fault.words, fault)
+
+    def _shown(self, text: str) -> str:
+        """The site's own addresses as its source would name them."""
+        return text.replace(self._base, "./").replace(f"http://{self._host}", "")[:_LONGEST]

@@ -3,10 +3,11 @@
 import stat
 from collections.abc import Collection, Iterable, Mapping
 
-from threadcrew.domain.contracts import LARGEST_SITE, LARGEST_SITE_FILE
+from threadcrew.domain.contracts import LARGEST_SITE, LARGEST_SITE_FILE, CauseKind
 from threadcrew.domain.files import MB
 from threadcrew.domain.record import Record
 from threadcrew_host import trays
+from threadcrew_host.builds.evidence import Fault
 
 MOST_ENTRIES = 50_000
 LARGEST_UNPACKED = 500 * MB
@@ -26,10 +27,9 @@ _GENERATED = {".next", ".nuxt", ".svelte-kit"}
 
 
 class Unfit(Exception):
-    """Its arguments are the reasons, worded for the agent that can mend them."""
-
-    def __str__(self) -> str:
-        return "\n".join(_some(self.args))
+    def __init__(self, *faults: Fault) -> None:
+        super().__init__("\n".join(_some([each.words for each in faults])))
+        self.faults = faults
 
 
 class Entry(Record, frozen=True):
@@ -98,14 +98,18 @@ def vetted(entries: Iterable[Entry], rules: Rules = SOURCE) -> list[Entry]:
     for entry in entries:
         taken.append(entry)
         if len(taken) > MOST_ENTRIES:
-            raise Unfit(f"It is over the limit of {MOST_ENTRIES:,} files and folders, at {entry.path!r}.")
+            words = f"It is over the limit of {MOST_ENTRIES:,} files and folders, at {entry.path!r}."
+            raise Unfit(Fault("too_many_files", words, f"{MOST_ENTRIES:,}", entry.path))
         if (size := size + entry.size) > rules.largest:
             largest = max(taken, key=lambda each: each.size).path
-            raise Unfit(f"It is over the limit of {rules.largest // MB} MB. The largest file so far is {largest!r}.")
+            limit = f"{rules.largest // MB} MB"
+            words = f"It is over the limit of {limit}. The largest file so far is {largest!r}."
+            raise Unfit(Fault("too_large", words, limit, largest))
         if not _is_portable(entry.path):
-            raise Unfit(f"{entry.path[:LONGEST_PATH]!r} is no path that an archive may hold.")
+            path = repr(entry.path[:LONGEST_PATH])
+            raise Unfit(Fault("bad_path", f"{path} is no path that an archive may hold.", path))
     links = {entry.path: entry.target for entry in taken if entry.is_link}
-    if faults := [f"{entry.path} {fault}." for entry in taken if (fault := _fault(entry, links, rules))]:
+    if faults := [fault for entry in taken if (fault := _fault(entry, links, rules))]:
         raise Unfit(*faults)
     return taken
 
@@ -116,14 +120,20 @@ def _is_portable(path: str) -> bool:
     return is_plain and len(path) <= LONGEST_PATH and len(parts) <= DEEPEST and {"", ".", ".."}.isdisjoint(parts)
 
 
-def _fault(entry: Entry, links: Mapping[str, str], rules: Rules) -> str:
+def _fault(entry: Entry, links: Mapping[str, str], rules: Rules) -> Fault | None:
+    def fault(kind: CauseKind, words: str) -> Fault:
+        return Fault(kind, f"{entry.path} {words}.", entry.path)
+
     if entry.size > rules.largest_file:
-        return f"is over the limit of {rules.largest_file // MB} MB for one file"
+        return fault("file_too_large", f"is over the limit of {rules.largest_file // MB} MB for one file")
     if not entry.is_link:
-        return "" if entry.is_file or entry.is_folder else "is no file, folder or link"
+        return None if entry.is_file or entry.is_folder else fault("bad_path", "is no file, folder or link")
     if not _stays_inside(entry.path, links):
-        return "is a link that leaves the directory, or is absolute or circular. Remove it, or use a relative one"
-    return "" if rules.keeps_links else "is a link, which a site cannot serve. Put a copy in its place"
+        words = "is a link that leaves the directory, or is absolute or circular. Remove it, or use a relative one"
+        return fault("bad_link", words)
+    if not rules.keeps_links:
+        return fault("link_in_site", "is a link, which a site cannot serve. Put a copy in its place")
+    return None
 
 
 def _stays_inside(path: str, links: Mapping[str, str]) -> bool:

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from threadcrew.domain.redaction import redact
 from threadcrew_host.builds.contents import Entry
+from threadcrew_host.builds.evidence import Fault
 
 _KEPT_FOR_SECRETS = re.compile(
     r"""(?ix)(?:^|/)(?:
@@ -25,18 +26,19 @@ class Sieve:
     """Dependencies come with keys for their own tests, so in those only the host's own secrets count."""
 
     def __init__(self, secrets: Collection[str]) -> None:
-        self.leaks: list[str] = []
+        self.leaks: list[Fault] = []
         self._known = [os.fsencode(each).decode("latin-1") for each in secrets if redact(each, [each]) != each]
 
     def admit(self, entry: Entry) -> None:
         if self._find(entry.path.encode().decode("latin-1"), entry) is not None:
-            self.leaks.append(f"{entry.path} has a secret in its name.")
+            self.leaks.append(Fault("secret", f"{entry.path} has a secret in its name.", entry.path))
         is_suspect = entry.size and not entry.is_dependency and _KEPT_FOR_SECRETS.search(entry.path)
         if is_suspect and not _TEMPLATE.search(entry.path):
-            self.leaks.append(
+            words = (
                 f"{entry.path} is a kind of file that holds secrets. Remove it. "
                 "Settings can be shown in a template with placeholders, such as .env.example."
             )
+            self.leaks.append(Fault("secret_file", words, entry.path))
 
     def sift(self, entry: Entry, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """Passes them on, up to the first that has a secret."""
@@ -46,10 +48,11 @@ class Sieve:
             text = text[-_OVERLAP:] + chunk.decode("latin-1")
             if (place := self._find(text, entry)) is not None:
                 line += text.count("\n", 0, place)
-                self.leaks.append(
+                words = (
                     f"{entry.path} has a secret, or what looks like one, in line {line}. "
                     "Read it from the environment. In an example, write YOUR-KEY."
                 )
+                self.leaks.append(Fault("secret", words, f"{entry.path}:{line}"))
                 return
             yield chunk
 

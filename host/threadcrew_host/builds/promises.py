@@ -1,8 +1,7 @@
 """What a host says that it can do for a build, and whether it still can."""
 
-from threadcrew.domain.contracts import Abilities, Contract
+from threadcrew.domain.contracts import SANDBOX, SHARED_NETWORK, Abilities, Contract
 
-SANDBOX, SHARED_NETWORK = "bubblewrap", "bubblewrap (shared network)"
 _WEAKEST_FIRST = ("", SHARED_NETWORK, SANDBOX)
 
 

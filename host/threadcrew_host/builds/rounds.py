@@ -5,6 +5,8 @@ import logging
 import shlex
 from pathlib import Path
 
+from threadcrew.domain import proofs
+from threadcrew.domain.contracts import Built
 from threadcrew.domain.files import MAX_FILES
 from threadcrew.wire.messages import Checked, Outcome, Work
 from threadcrew_host import actions, processes, trays
@@ -123,7 +125,12 @@ class Round:
     async def _publish(self, checked: Checked, package: Path) -> Checked:
         command, contract = self._config.publish, self._contract
         assert command
-        reason = f"Publishes {package.name}, which has passed its checks, as {publishing.slug(contract)}."
+        proven = [*proofs.of_features(contract, Built(checked.findings)).values()]
+        reason = (
+            f"Publishes {package.name} as {publishing.slug(contract)}. It has passed its checks. Features: "
+            f"{proven.count('behaviour')} tried, {proven.count('content')} checked only for content, "
+            f"{proven.count('none')} unchecked."
+        )
         if not await self._step.ask(Action(actions.PUBLISH, shlex.join(command), str(Path.home()), reason)):
             return checked
         self._note("Publishing")

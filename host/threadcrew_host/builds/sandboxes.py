@@ -7,7 +7,8 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
-from threadcrew_host.builds import networks, promises
+from threadcrew.domain.contracts import SANDBOX, SHARED_NETWORK
+from threadcrew_host.builds import networks
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
 from threadcrew_host.home import Home
@@ -61,7 +62,7 @@ class Bubblewrap:
     """An empty machine, into which the system's folders and those that the user has named are put, read-only."""
 
     def __init__(self, home: Home, config: BuilderConfig, *, has_own_network: bool) -> None:
-        self.name = promises.SANDBOX if has_own_network else promises.SHARED_NETWORK
+        self.name = SANDBOX if has_own_network else SHARED_NETWORK
         self.needs: tuple[str, ...] = ("bwrap", "slirp4netns", "nsenter") if has_own_network else ("bwrap",)
         self._config, self._has_own_network = config, has_own_network
         settings = [path for pattern in _SETTINGS.split() for path in Path("/etc").glob(pattern)]

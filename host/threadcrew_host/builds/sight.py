@@ -18,7 +18,7 @@ _ROLES: dict[str, tuple[Any, ...]] = {
 _VISIBLE_TEXT = """() => {
     const read = (node, isShown) => {
         if (node.nodeType === Node.TEXT_NODE) return isShown ? node.data : "";
-        if (node.nodeType !== Node.ELEMENT_NODE) return "";
+        if (node.nodeType !== Node.ELEMENT_NODE || node.isContentEditable) return "";
         const {display, visibility} = getComputedStyle(node);
         if (display !== "contents" && !node.checkVisibility({opacityProperty: true})) return "";
         isShown = visibility === "visible";
@@ -34,6 +34,18 @@ _VISIBLE_TEXT = """() => {
     };
     return read(document.documentElement, true).replace(/\\s+/g, " ").slice(0, 1e6);
 }"""
+
+# A fragment matters only as a route: one that names no place in this page, or that begins as a path does.
+_LINKS = """links => links.flatMap(link => {
+    try {
+        const url = new URL(link.getAttribute("href"), document.baseURI), name = decodeURIComponent(url.hash.slice(1));
+        const isHere = url.href.split("#")[0] === location.href.split("#")[0];
+        const isRoute = /^[!/]/.test(name) || (isHere && name && !document.getElementById(name));
+        return [isRoute ? url.href : url.href.split("#")[0]];
+    } catch {
+        return [];
+    }
+})"""
 
 # Text and pictures go, and every box stays where it is. A constructed sheet passes any content security policy.
 _WITHOUT_CONTENT = """() => {
@@ -91,6 +103,21 @@ async def text(page: Page) -> str:
             if frame is page.main_frame or await (await frame.frame_element()).is_visible():
                 texts.append(str(await frame.evaluate(_VISIBLE_TEXT)))
     return " ".join(" ".join(texts).split())
+
+
+async def links(page: Page) -> list[str]:
+    """Hidden ones too, as those of a closed menu."""
+    found: list[str] = []
+    for frame in page.frames:
+        with suppress(Error):  # it is on its way to another page
+            found += map(str, await frame.locator("a[href], area[href]").evaluate_all(_LINKS))
+    return found
+
+
+async def scroll_to(page: Page, words: str) -> None:
+    """Some pages fade a part in once it is scrolled to."""
+    with suppress(Error):
+        await page.get_by_text(words).evaluate_all("found => found[0]?.scrollIntoView()")
 
 
 async def element_for(page: Page, act: Act) -> Locator | None:

@@ -80,7 +80,7 @@ async def _tried(sandbox: Sandbox, home: Home, config: BuilderConfig, mark: str)
         raise OSError(output.strip() or "a first command did not end")
     programs = tuple(name for name in _PROGRAMS.split() if name in output.split())
     system = f"{platform.system()} {platform.machine()}"
-    return Abilities(sandbox.name, has_browser, bool(config.publish), system, programs)
+    return Abilities(sandbox.name, has_browser, bool(config.publish), system, programs, is_strict=True)
 
 
 async def _has_browser(cell: Enclosure, home: Path, mark: str) -> bool:

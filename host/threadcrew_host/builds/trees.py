@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from threadcrew.domain.contracts import CauseKind
 from threadcrew.domain.files import MB
 from threadcrew_host.builds.contents import Entry, Listing, Rules, Unfit, holds_dependencies, is_litter, vetted
+from threadcrew_host.builds.evidence import Fault
 
 # Without O_NONBLOCK, opening a pipe waits for a writer.
 _CAREFULLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_CAUSES: dict[int | None, CauseKind] = {errno.ENOENT: "missing", errno.ELOOP: "link_in_site"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Tree:
 
     def listing(self, rules: Rules) -> Listing:
         if (folder := PurePosixPath(self.folder)).is_absolute() or ".." in folder.parts:
-            raise Unfit(f"{self.folder} is outside the directory.")
+            raise Unfit(Fault("bad_path", f"{self.folder} is outside the directory.", self.folder))
         left_out: list[str] = []
 
         def walk(parent: str, names: list[str], is_dependency: bool) -> Iterator[Entry]:
@@ -39,7 +42,7 @@ class Tree:
 
         entries = vetted(walk("", self._names("."), False), rules)
         if not any(entry.is_file for entry in entries):
-            raise Unfit("There is no file in it.")
+            raise Unfit(Fault("empty", "There is no file in it."))
         return Listing(entries, left_out)
 
     def read(self, entry: Entry) -> Iterator[bytes]:
@@ -48,7 +51,7 @@ class Tree:
             while is_plain and (chunk := os.read(descriptor, min(MB, left + 1))) and (left := left - len(chunk)) >= 0:
                 yield chunk
         if left or not is_plain:
-            raise Unfit(f"{entry.path} changed while it was packed.")
+            raise Unfit(Fault("unreadable", f"{entry.path} changed while it was packed.", entry.path))
 
     def _names(self, folder: str) -> list[str]:
         with self._opened(folder) as descriptor:
@@ -74,6 +77,7 @@ class Tree:
             yield descriptor
         except OSError as error:
             reason = "It is a link" if error.errno == errno.ELOOP else error.strerror
-            raise Unfit(f"{whole} cannot be read. {reason}.") from error
+            kind = _CAUSES.get(error.errno, "unreadable")
+            raise Unfit(Fault(kind, f"{whole} cannot be read. {reason}.", str(whole))) from error
         finally:
             os.close(descriptor)

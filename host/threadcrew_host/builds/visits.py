@@ -6,11 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from playwright.async_api import BrowserContext, Dialog, Error, Page
+from playwright.async_api import BrowserContext, Dialog, Error, Locator, Page
 
-from threadcrew.domain.contracts import Act, Check
+from threadcrew.domain.contracts import Act, CauseKind, Check
 from threadcrew_host.builds import sight
 from threadcrew_host.builds.complaints import Complaints
+from threadcrew_host.builds.evidence import Fault
+from threadcrew_host.builds.fresh_values import FreshValues
 
 VISIT_S = 90.0
 STEP_S = 30.0
@@ -22,28 +24,40 @@ QUIET_S = 0.5
 LAST_LOOK_S = 10.0
 """For the screenshot of a page that may be hung."""
 
+_BLANK = Fault("blank", "The page is blank: it shows no text, picture, drawing or field.")
 _POLL_S = 0.05
 _QUOTED = 1_000
 _LOAD_EVERYTHING = "document.querySelectorAll('[loading=lazy]').forEach(each => each.loading = 'eager')"
 
 
 class Seen(NamedTuple):
-    faults: list[str]
+    faults: list[Fault]
     screenshot: bytes
     """A PNG. Empty if the page would not give one."""
+    has_effect: bool
+    """Whether the last act has brought about what the check expects."""
+    links: list[str]
 
 
-class _Fault(Exception):
-    pass
+class _Failed(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
 
 
 class Visit:
-    def __init__(self, context: BrowserContext, base: str, check: Check) -> None:
-        self._context, self._base, self._check = context, base, check
+    """`control` is a profile in which the same page is opened and left alone, to see what it shows with no act."""
+
+    def __init__(
+        self, context: BrowserContext, control: BrowserContext, base: str, check: Check, fresh: FreshValues
+    ) -> None:
+        self._context, self._control, self._base, self._check, self._fresh = context, control, base, check, fresh
         self._complaints = Complaints(context, base)
         self._dialog = ""
         self._screenshot = b""
+        self._has_effect = False
+        self._links: list[str] = []
         context.set_default_timeout(STEP_S * 1000)
+        control.set_default_timeout(STEP_S * 1000)
         context.on("dialog", self._agree)
 
     async def make(self) -> Seen:
@@ -51,35 +65,55 @@ class Visit:
         try:
             async with asyncio.timeout(VISIT_S):
                 await self._go_through()
-        except _Fault as fault:
-            faults.append(str(fault))
+        except _Failed as failed:
+            faults.append(failed.fault)
         except Error as error:
-            faults.append(error.message.replace(self._base, "./")[:_QUOTED])
+            message = error.message.replace(self._base, "./")[:_QUOTED]
+            faults.append(Fault("browser_error", message, output=message))
         except TimeoutError:
-            faults.append(f"The page was not done after {VISIT_S:g} s. Does a script never end?")
+            words = f"The page was not done after {VISIT_S:g} s. Does a script never end?"
+            faults.append(Fault("hung", words, f"{VISIT_S:g}"))
         if not self._screenshot:
-            with suppress(Error, TimeoutError, _Fault):
+            with suppress(Error, TimeoutError, _Failed):
                 self._screenshot = await asyncio.wait_for(sight.screenshot(self._page), LAST_LOOK_S)
-        return Seen([*faults, *self._complaints.all], self._screenshot)
+        return Seen([*faults, *self._complaints.all], self._screenshot, self._has_effect, self._links)
+
+    @property
+    def _expected(self) -> str:
+        return self._fresh.applied(" ".join(self._check.expect.split()))
 
     @property
     def _page(self) -> Page:
         """A link may have opened another tab."""
         if not self._context.pages:
-            raise _Fault("The page has closed itself.")
+            raise _Failed(Fault("browser_error", "The page has closed itself."))
         return self._context.pages[-1]
 
     async def _go_through(self) -> None:
-        page = await self._context.new_page()
-        await page.goto(self._base + self._check.path.lstrip("/"))
-        with suppress(Error):  # it is on its way to another page
-            await page.evaluate(_LOAD_EVERYTHING)
+        """The control is opened first, so whatever time alone brings about comes there first."""
+        expects_effect = bool(self._check.acts and self._check.expect)
+        untouched = await self._open(self._control) if expects_effect else None
+        await self._open(self._context)
         await self._settle()
-        self._complaints.allows_refusals = bool(self._check.acts and self._check.expect)
+        await self._control.set_offline(True)  # or a server would tell it of the acts
+        self._links = await sight.links(self._page)
+        self._complaints.allows_refusals = expects_effect
+        before_each_act = []
         for act in self._check.acts:
-            await self._perform(act)
+            element = await self._element_for(act)
+            before_each_act.append(await self._shown())
+            await self._perform(act, element)
             await self._settle()
         await (self._find_expected() if self._check.expect else self._find_anything())
+        if untouched:
+            await self._judge_effect(before_each_act, untouched)
+
+    async def _open(self, context: BrowserContext) -> Page:
+        page = await context.new_page()
+        await page.goto(self._base + self._fresh.applied(self._check.path).lstrip("/"))
+        with suppress(Error):  # it is on its way to another page
+            await page.evaluate(_LOAD_EVERYTHING)
+        return page
 
     async def _settle(self) -> None:
         """A page that polls never does, which is no fault."""
@@ -88,29 +122,53 @@ class Visit:
             if self._complaints.quiet_for(began) >= QUIET_S:
                 return
 
-    async def _perform(self, act: Act) -> None:
+    async def _element_for(self, act: Act) -> Locator:
         async for _ in _patiently():
             if element := await sight.element_for(self._page, act):
-                break
-        else:
-            raise await self._missing(f'There is nothing visible called "{act.on}" to {act.do}.')
+                return element
+        raise await self._missing("no_element", f'There is nothing visible called "{act.on}" to {act.do}.', act.on)
+
+    async def _perform(self, act: Act, element: Locator) -> None:
         if act.do == "click":
             await element.click()
         elif await element.evaluate("element => element.matches('select')"):
-            await element.select_option(act.text)
+            await element.select_option(self._fresh.applied(act.text))
         else:
-            await element.fill(act.text.removesuffix("\n"))
+            self._fresh.note(act.text, self._check.expect)
+            await element.fill(self._fresh.applied(act.text.removesuffix("\n")))
             if act.text.endswith("\n"):
                 await element.press("Enter")
 
     async def _find_expected(self) -> None:
-        expected = " ".join(self._check.expect.split())
+        expected = self._expected
         async for _ in _patiently():
-            if expected.casefold() in f"{await sight.text(self._page)} {self._dialog}".casefold():
+            if self._holds_in(await self._shown()):
                 return
-            with suppress(Error):  # some pages fade a part in once it is scrolled to
-                await self._page.get_by_text(expected).evaluate_all("found => found[0]?.scrollIntoView()")
-        raise await self._missing(f'"{expected}" is not visible on the page.')
+            await sight.scroll_to(self._page, expected)
+        hint = " The text that the check types was given random letters." * self._fresh.is_in(expected)
+        raise await self._missing("not_shown", f'"{expected}" is not visible on the page.{hint}', expected)
+
+    async def _judge_effect(self, before_each_act: list[str], untouched: Page) -> None:
+        """Acts may take the text away and bring it back, as when an entry is added to an empty list and deleted."""
+        held = list(map(self._holds_in, before_each_act))
+        if all(held) or (not held[0] and await self._comes_by_itself(untouched)):
+            words = (
+                f'"{self._expected}" is visible without the check\'s acts too, so they prove nothing. '
+                "It may appear only as their result."
+            )
+            raise _Failed(Fault("no_effect", words, self._expected))
+        self._has_effect = not held[-1]
+
+    async def _comes_by_itself(self, untouched: Page) -> bool:
+        await sight.scroll_to(untouched, self._expected)
+        await asyncio.sleep(QUIET_S)
+        return self._holds_in(await sight.text(untouched))
+
+    def _holds_in(self, shown: str) -> bool:
+        return self._expected.casefold() in shown.casefold()
+
+    async def _shown(self) -> str:
+        return f"{await sight.text(self._page)} {self._dialog}"
 
     async def _find_anything(self) -> None:
         async for _ in _patiently():
@@ -118,15 +176,16 @@ class Visit:
                 self._screenshot = await sight.screenshot(self._page)
                 if not await sight.is_blank(self._page, self._screenshot):
                     return
-                fault: Exception = _Fault("The page is blank: it shows no text, picture, drawing or field.")
+                fault: Exception = _Failed(_BLANK)
             except Error as error:  # it may be on its way to another page
                 fault = error
             if self._complaints.all:
                 break
         raise fault
 
-    async def _missing(self, what: str) -> _Fault:
-        return _Fault(f"{what} The page shows: {(await sight.text(self._page))[:_QUOTED] or 'no text'}")
+    async def _missing(self, kind: CauseKind, words: str, subject: str) -> _Failed:
+        shown = (await sight.text(self._page))[:_QUOTED]
+        return _Failed(Fault(kind, f"{words} The page shows: {shown or 'no text'}", subject, shown))
 
     async def _agree(self, dialog: Dialog) -> None:
         self._dialog = " ".join(dialog.message.split())

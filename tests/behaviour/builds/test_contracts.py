@@ -30,6 +30,7 @@ def test_the_contract_shows_all_that_will_run_and_nothing_runs_before_its_yes(cr
         ({"target": "other", "mode": "package", "checks": []}, {}, "no checker for this kind", "package"),
         ({}, {"browser": False}, "has no browser", "preview"),
         ({}, {"sandbox": ""}, "with no sandbox", "preview"),
+        ({}, {"sandbox": "bubblewrap (shared network)"}, "its LAN included", "preview"),
     ],
 )
 def test_it_says_up_front_what_cannot_be_done_or_verified(crew, host, report, ask, changes, abilities, words, mode):
@@ -63,6 +64,10 @@ def test_a_contract_is_changed_as_a_plan_is(crew, chat, host, report, ask):
         SITE | {"folder": "../.."},
         SITE | {"name": "../todo"},
         SITE | {"bounds": " "},
+        SITE | {"usage": ""},
+        SITE | {"test": ""},
+        SITE | {"checks": [{"name": "stray", "feature": "another", "expect": "x"}]},
+        PROGRAM | {"checks": [{"name": "deaf", "command": "./todo add milk", "input": "milk", "expect": "Added"}]},
         PROGRAM | {"start": ""},
         PROGRAM | {"checks": SITE["checks"]},
     ],

@@ -24,7 +24,7 @@ from threadcrew_host.builds.folders import BuildFolder, build_folders
 from threadcrew_host.builds.service import Builds
 from threadcrew_infra.problem import Problem
 
-WRITES = "do echo 'import sys; print(sys.argv)' | tee todo.py"
+WRITES = "do echo 'import sys; print(sys.argv)' | tee todo.py; echo Run it | tee README.md"
 KEY, LOGIN, PASSWORD = "agents-key-0123456789", "agents-login-0123456789", "mirrors-0123456789"
 
 
@@ -101,7 +101,7 @@ def test_a_program_arrives_as_a_package_that_runs_and_its_next_version_starts_fr
     said = order(WRITES, "do cp $FILE1 logo.svg", files=[Sent("a.svg", b"<svg/>"), Sent("brief.txt", b"private")])
     program.run()
     files = delivered(chat)
-    assert set(members(files["todo-v1-source.zip"])) == {"logo.svg", "todo.py"}
+    assert set(members(files["todo-v1-source.zip"])) == {"README.md", "logo.svg", "todo.py"}
     assert f"{hashlib.sha256(files['todo-v1.zip']).hexdigest()}  todo-v1.zip" in files["SHA256SUMS"].decode()
     zipfile.ZipFile(io.BytesIO(files["todo-v1.zip"])).extractall(tmp_path / "mine")
     assert "bread" in subprocess.check_output([sys.executable, tmp_path / "mine/todo.py", "bread"], text=True)
@@ -110,7 +110,7 @@ def test_a_program_arrives_as_a_package_that_runs_and_its_next_version_starts_fr
     order("do echo 'print(2)' | tee -a todo.py", after=said)
     program.run()
     second = members(delivered(chat)["todo-v2.zip"])
-    assert second == {"logo.svg": "<svg/>", "todo.py": "import sys; print(sys.argv)\nprint(2)\n"}
+    assert second == members(files["todo-v1.zip"]) | {"todo.py": "import sys; print(sys.argv)\nprint(2)\n"}
 
 
 def test_an_agent_that_claims_success_falsely_delivers_nothing(crew, chat, program, order):
@@ -119,8 +119,15 @@ def test_an_agent_that_claims_success_falsely_delivers_nothing(crew, chat, progr
     program.run()
     program.run()
     (told,) = chat.showing("is not delivered")
-    assert ("✗ THE-CHECK" in told.text, 'lacks "milk"' in told.code[0]) == (True, True)
+    assert ("did not print “milk”" in told.text, told.code) == (True, ["$ python3 todo.py add milk\n404"])
+    assert "There is no README" in told.text
     assert (crew.task(said).state, chat.files, chat.showing("All tests pass")) == ("paused", [], [])
+
+
+def test_a_round_in_which_the_agent_writes_nothing_says_so(chat, program, order):
+    said = order()
+    program.run()
+    assert chat.texts(said)[-1].endswith("*Packing failed.* The folder is empty: it has no file to deliver.")
 
 
 def test_the_agent_alone_has_its_credentials_and_cannot_hand_them_in(chat, host, program, order, tmp_path, monkeypatch):
@@ -131,7 +138,9 @@ def test_the_agent_alone_has_its_credentials_and_cannot_hand_them_in(chat, host,
     unseen = 'test -z "$API_KEY$HOSTS_OWN" -a ! -e ~/login.json'
     unseen += f" && ! ls {tmp_path}/home/builds/*/source" * bool(sandbox.best())
     copies = "do echo $API_KEY | tee a.txt; cp ~/login.json b.txt; echo none$HOSTS_OWN | tee c.txt"
-    order(WRITES, copies, "do echo $MIRROR | tee d.txt", "again rm a.txt b.txt d.txt", test=unseen)
+    order(
+        WRITES, copies, "do echo $MIRROR | tee d.txt", "again rm a.txt b.txt d.txt", test=f"{unseen} && echo 1 passed"
+    )
     program.run()
     assert re.findall(r"(\w+).txt has a secret", host.held[0].work.request) == ["a", "b", "d"]
     program.run()
@@ -175,6 +184,7 @@ def test_two_peoples_publications_of_one_name_each_get_their_own_address(chat, p
         for author in ("alice", "bob"):
             publish(script, author=author)
     assert [request.kind for request in program.asked] == ["publish"] * 2
+    assert "0 tried, 1 checked only for content, 0 unchecked" in program.asked[0].reason
     assert [len(chat.showing(f"{pages.url}/{each.name}/")) for each in tmp_path.glob("todo-*")] == [1, 1]
 
 
@@ -198,7 +208,7 @@ def test_what_is_not_published_arrives_as_a_package(chat, publish, tmp_path, mon
 def test_with_no_sandbox_the_check_runs_only_after_an_approval(crew, chat, program, order, without, tmp_path):
     without("bwrap")
     program.builder["require_sandbox"], program.granted = False, set()
-    said, program.verdicts = order(WRITES, test=f"touch {tmp_path}/ran"), ["denied", "approved"]
+    said, program.verdicts = order(WRITES, test=f"touch {tmp_path}/ran && echo 1 passed"), ["denied", "approved"]
     program.run()
     assert ("was not approved" in chat.texts(said)[-1], (tmp_path / "ran").exists()) == (True, False)
     crew.tell(chat, "continue", after=said)

@@ -27,7 +27,7 @@ def test_after_its_rounds_the_author_is_told_exactly_what_fails_and_can_give_it_
     for _ in range(3):
         host.check("check-1")
     (told,) = chat.showing("is not delivered")
-    assert ("✗ THE-CHECK" in told.text, told.code) == (True, ["EVIDENCE-check-1"])
+    assert ("✗ The check “THE-CHECK”" in told.text, told.code) == (True, ["EVIDENCE-check-1"])
     assert [name for _, name, _ in chat.files] == ["desktop.png", "phone.png"]
     assert (crew.task(said).state, host.held, chat.showing("All tests pass")) == ("paused", [], [])
 
@@ -38,7 +38,17 @@ def test_after_its_rounds_the_author_is_told_exactly_what_fails_and_can_give_it_
 
 
 @pytest.mark.parametrize(
-    "account", [{"unsaid": ["check-1"]}, {"unsaid": ["phone"]}, {"source": None}, {"package": "0" * 32}, None], ids=str
+    "account",
+    [
+        {"unsaid": ["check-1"]},
+        {"unsaid": ["phone"]},
+        {"unsaid": ["readme"]},
+        {"unsaid": ["links"]},
+        {"source": None},
+        {"package": "0" * 32},
+        None,
+    ],
+    ids=str,
 )
 def test_what_the_host_program_has_not_shown_counts_as_failed(crew, host, build, account):
     said = build()

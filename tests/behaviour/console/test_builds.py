@@ -5,9 +5,9 @@ import pytest
 
 from tests.behaviour.builds.conftest import ask, build, chat, host, report  # noqa: F401
 from tests.behaviour.console.calling import api_of, refusal, status
-from tests.builds import PROGRAM, contracted
+from tests.builds import ADDING, PROGRAM, contracted
 from tests.sites import delivered
-from threadcrew.domain.contracts import LARGEST_SITE_FILE
+from threadcrew.domain.contracts import LARGEST_SITE_FILE, Cause
 
 DAY_S = 24 * 3600
 
@@ -44,19 +44,49 @@ def test_an_earlier_version_stays_with_its_contract_checks_files_and_preview(cre
     crew.press(chat, ask(said, contracted(), words="change the header")[1], "Build")
     host.check(page=b"THE-SECOND")
     second, first = listed(owner, limit=1)
-    assert [(each["version"], each["mode"], each["verified"]) for each in (second, first)] == [
-        (2, "preview", True),
-        (1, "preview", True),
+    assert [(each["version"], each["mode"], each["coverage"]) for each in (second, first)] == [
+        (2, "preview", "content"),
+        (1, "preview", "content"),
     ]
     assert (listed(owner, project=first["project"], limit=1), listed(owner, project="another")) == ([second, first], [])
     whole = get(owner, path_of(first))
     assert (whole["contract"]["features"], whole["may_preview"]) == (["THE-FEATURE"], False)
-    assert whole["findings"][-1] == {"about": "check-1", "name": "THE-CHECK", "passed": True, "evidence": ""}
+    named = {"about": "check-1", "name": "THE-CHECK", "passed": True, "evidence": "", "proof": "content"}
+    assert named.items() <= whole["findings"][-2].items()
     assert [file["kind"] for file in whole["files"]] == ["package", "source", "sums", "screenshot", "screenshot"]
     for file in whole["files"]:
         content = download(crew, owner, path_of(first), file)
         assert (len(content), hashlib.sha256(content).hexdigest()) == (file["size"], file["sha256"])
     assert crew.open_preview(whole["preview"]["url"]).content == b"THE-FIRST"
+
+
+@pytest.mark.parametrize(
+    ("features", "is_strict", "coverage", "proofs"),
+    [
+        (["ADDS"], True, "full", ["behaviour"]),
+        (["ADDS", "EXPORTS"], True, "partial", ["behaviour", "none"]),
+        (["ADDS"], False, "content", ["content"]),
+    ],
+)
+def test_a_version_is_verified_only_if_each_feature_was_seen_to_work(
+    owner, host, build, features, is_strict, coverage, proofs
+):
+    host.builds = host.builds.but(is_strict=is_strict)
+    host.sync()
+    build(features=features, checks=[ADDING])
+    host.check()
+    (version,) = listed(owner)
+    assert (version["coverage"], version["verified"]) == (coverage, coverage == "full")
+    assert [each["proof"] for each in get(owner, path_of(version))["features"]] == proofs
+
+
+def test_a_failed_rounds_causes_are_in_the_readers_language(crew, owner, host, build):
+    path = f"/tasks/{crew.task(build()).id}?language=zh-CN"
+    host.check("tests", causes=[Cause("exit", "3", "THE-OUTPUT")])
+    (failed,) = get(owner, path)["build"]["rounds"]
+    assert [cause for each in failed["findings"] for cause in each["causes"]] == [
+        {"text": "命令的退出码为 3。", "output": "THE-OUTPUT"}
+    ]
 
 
 def test_a_version_is_for_its_author_under_any_linked_identity(crew, alice, link, first):

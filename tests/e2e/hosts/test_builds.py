@@ -16,7 +16,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import sandbox
-from tests.builds import PROGRAM, contracted, will_contract, will_propose
+from tests.builds import ADDING, PROGRAM, contracted, will_contract, will_propose
 from tests.crews import question
 from tests.fakes.agents_model import BuildersModel
 from tests.fakes.models import REPORT, Use
@@ -35,12 +35,8 @@ PAGE = """<!doctype html>
 SCRIPT = """const find = name => document.querySelector(name);
 find("button").onclick = () => find("ul").append(new Option("Added " + find("input").value));
 """
-ADDING = {
-    "name": "An entry can be added",
-    "acts": [{"do": "fill", "on": "New entry", "text": "milk"}, {"do": "click", "on": "Add"}],
-    "expect": "Added milk",
-}
-WRITES = "do echo 'import sys; print(*sys.argv[1:])' | tee todo.py"
+DOCUMENTS = {"README.md": "Open index.html.\n"}
+WRITES = "do echo 'import sys; print(*sys.argv[1:])' | tee todo.py; echo Run it | tee README.md"
 WAITS = "do touch waiting; until test -e go; do sleep 0.05; done; rm waiting go"
 
 
@@ -136,7 +132,7 @@ def width(png):
 def test_opencode_builds_a_site_that_is_broken_at_first_and_is_caught_repaired_and_delivered(
     stack, machine, alice, tmp_path_factory
 ):
-    broken = {"index.html": PAGE, "todo.js": SCRIPT + "restoreEntries();\n"}
+    broken = DOCUMENTS | {"index.html": PAGE, "todo.js": SCRIPT + "restoreEntries();\n"}
     with BuildersModel(broken, "restoreEntries is not defined", {"todo.js": SCRIPT}) as model:
         variables = OFFLINE | {"OPENCODE_CONFIG_CONTENT": settings(model)}
         machine.builder = {
@@ -157,7 +153,7 @@ def test_opencode_builds_a_site_that_is_broken_at_first_and_is_caught_repaired_a
 
     assert any(b"THE-PROPOSAL" in request.raw for request in model.requests)
     (sent_back,), (delivery,) = alice.showing("has failed its check"), alice.showing("SHA-256")
-    assert all(words in sent_back.text for words in ("Round 1", "desktop size", "phone size"))
+    assert all(words in sent_back.text for words in ("Round 1", "desktop size", "phone size", "threw an exception"))
     assert all(f"✓ {words}" in delivery.text for words in (ADDING["name"], "It opens without errors at phone size"))
     saved = alice.download(tmp_path_factory.mktemp("downloads"))
     for archive in ("todo-v1", "todo-v1-source"):
@@ -204,7 +200,7 @@ def test_an_agent_that_claims_success_falsely_delivers_nothing(machine, alice):
     alice.build(alice.report(), contracted(PROGRAM), *lines)
     assert alice.ends() == "failed"
     (told,) = alice.showing("is not delivered")
-    assert ("✗ THE-CHECK" in told.text, 'lacks "milk"' in told.code[0], "404" in told.code[0]) == (True, True, True)
+    assert ("did not print “milk”" in told.text, told.code) == (True, ["$ python3 todo.py add milk\n404"])
     assert (len(alice.showing("has failed its check")), alice.files) == (2, {})
     assert [post for post in alice.showing("All tests pass") if not post.is_status] == []
     alice.tell("stop")

@@ -24,7 +24,7 @@ class Builder(bots.Host):
 
     def __init__(self, crew, chaos):
         super().__init__(crew, chaos)
-        self.builds, self._kept = Abilities("bubblewrap", browser=True), {}
+        self.builds, self._kept = Abilities("bubblewrap", browser=True, is_strict=True), {}
         self.passed = {}
         """The files of each attempt whose checks have passed."""
 

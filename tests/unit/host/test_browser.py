@@ -11,6 +11,7 @@ from threadcrew_host.builds import browser, serving, visits
 from threadcrew_host.builds.chromium import has_browser
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
+from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.sandboxes import Unconfined
 
 pytestmark = pytest.mark.skipif(not has_browser(), reason="Chromium is not installed")
@@ -43,7 +44,8 @@ def visit(chromium, tmp_path, monkeypatch):
             for name, content in ({"index.html": f"<!doctype html>{html}", "a.svg": PICTURE} | (files or {})).items():
                 zipped.writestr(name, content)
         with serving.site(tmp_path / "site.zip") as address:
-            return chromium(address, check, screen)
+            seen = chromium(address, check, screen, FreshValues())
+        return seen._replace(faults=[each.words for each in seen.faults])
 
     return visit
 
@@ -114,8 +116,55 @@ def test_acts_find_things_as_a_person_would(visit):
 def test_what_is_hidden_or_was_only_typed_is_not_what_a_check_expects(visit):
     html = """Shop <input placeholder=Item><p hidden>milk</p><p style="opacity: 0">milk</p>
         <details><summary>More</summary>milk</details><script>"milk"</script>"""
-    seen = visit(html, Check("add", acts=(Act("fill", "Item", "milk"),), expect="milk"))
-    assert seen.faults == ['"milk" is not visible on the page. The page shows: Shop More']
+    html = html.replace("milk", "250") + "<div contenteditable aria-label=Note></div>"
+    seen = visit(html, Check("add", acts=(Act("fill", "Item", "250"), Act("fill", "Note", "250")), expect="250"))
+    assert seen.faults == ['"250" is not visible on the page. The page shows: Shop More']
+
+
+def todo(script, *acts, expect, more=""):
+    html = f"""<input id=entry placeholder=Entry><button id=add>Add</button><button id=wipe>Clear</button>
+        <p id=list>Nothing to do</p>{more}<script>{script}</script>"""
+    return html, Check("try", acts=(Act("fill", "Entry", "milk"), *(Act("click", on) for on in acts)), expect=expect)
+
+
+ADDS, CLEARS = (
+    "add.onclick = () => list.innerText = `1 entry: ${entry.value}`;",
+    "wipe.onclick = () => list.innerText = 'Nothing to do';",
+)
+
+
+@pytest.mark.parametrize(
+    ("page", "fault"),
+    [
+        (todo("// later", "Add", expect="milk", more="<p>milk</p>"), "is not visible"),
+        (todo("add.onclick = () => list.innerText = 'milk'", "Add", expect="milk"), "was given random letters"),
+        (todo("// later", "Add", expect="1 entry", more="<p>1 entry</p>"), "without the check's acts too"),
+        (todo("// later", "Add", "Clear", expect="Nothing to do"), "without the check's acts too"),
+    ],
+    ids=["copied into the page", "copied into the script", "there from the start", "never gone"],
+)
+def test_acts_that_do_not_bring_about_what_is_expected_fail(visit, page, fault):
+    seen = visit(*page)
+    assert (fault in seen.faults[0], seen.has_effect) == (True, False)
+
+
+def test_what_time_alone_brings_about_is_no_effect_of_an_act(visit):
+    page = todo("setTimeout(() => list.innerText = '1 entry', 2000)", "Add", expect="1 entry")
+    assert "without the check's acts too" in visit(*page, is_sound=True).faults[0]
+
+
+@pytest.mark.parametrize(
+    ("page", "has_effect"),
+    [
+        (todo(ADDS, "Add", expect="1 entry: milk", more="<p>Such as milk</p>"), True),
+        (todo(ADDS + CLEARS, "Add", "Clear", expect="Nothing to do"), True),
+        (todo(ADDS, "Add", "Clear", expect="milk"), False),
+    ],
+    ids=["adds", "adds and clears", "the last act is idle"],
+)
+def test_a_check_has_an_effect_if_its_last_act_makes_the_difference(visit, page, has_effect):
+    seen = visit(*page, is_sound=True)
+    assert (seen.faults, seen.has_effect) == ([], has_effect)
 
 
 def test_an_act_on_nothing_says_what_there_is(visit):

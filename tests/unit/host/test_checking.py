@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import subprocess
 import sys
 import zipfile
@@ -21,6 +22,29 @@ SECRET = "s3cret-of-the-host-1234"
 PROGRAM = Contract("app", "package", "program", (), (), "", "laptop", Abilities(), start="sh app.sh")
 SITE = PROGRAM.but(mode="preview", target="site", start="")
 SERVER = PROGRAM.but(target="server", start=f"{sys.executable} -S server.py")
+README, STRICT = {"README.md": "# App\n\nRun it.\n"}, Abilities(browser=True, is_strict=True)
+NOTES_PY = """
+import os
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+notes = []
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        status = {"/private": 401, "/edit": 200 if notes else 404}.get(self.path, 200)
+        if self.path in ("/add", "/delete"):
+            notes[:] = ["note"] * (self.path == "/add")
+        self.send_response(status)
+        self.send_header("content-type", "text/html" if self.path == "/" else "text/plain")
+        self.end_headers()
+        links = "<a href=delete>Delete</a> <a href=edit>Edit</a>" * len(notes)
+        page = f"<a href=private>Mine</a> <a href=add>Add</a> {links} <p>{len(notes)} notes"
+        poll = "setInterval(async () => count.innerText = await (await fetch('count')).text(), 300)"
+        body = f"{page}<p id=count></p><script>{poll}</script>" if self.path == "/" else f"{len(notes)} notes"
+        self.wfile.write(body.encode())
+
+ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+"""
 SERVER_PY = """
 import os
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -63,6 +87,11 @@ def failures(verdict):
     return {each.about: each.evidence for each in verdict.findings if not each.passed}
 
 
+def causes(verdict):
+    failed = [each for each in verdict.findings if not each.passed]
+    return {each.about: [(cause.kind, cause.subject) for cause in each.causes] for each in failed}
+
+
 def packed(verdict):
     with zipfile.ZipFile(verdict.package) as zipped:
         return zipped.namelist()
@@ -71,7 +100,7 @@ def packed(verdict):
 def test_a_program_is_built_tested_and_checked_in_its_package(check):
     contract = PROGRAM.but(
         build="mkdir node_modules && echo 'echo hello $1' > node_modules/greet && chmod +x node_modules/greet",
-        test="sh app.sh > left-by-tests",
+        test="sh app.sh > left-by-tests && echo 1 passed",
         checks=(Check("greets", "sh app.sh Ann", expect="hello Ann"), Check("clean", "! ls left-by-tests")),
     )
     verdict = check(contract, {"app.sh": "node_modules/greet $1"})
@@ -97,6 +126,29 @@ def test_failed_tests_and_checks_do_not_hide_each_other(check, monkeypatch):
         "check-2": "$ echo 4; false\nIt exited with 1.\n4",
         "check-3": "It has no command, and there is no page or no browser.",
     }
+
+
+@pytest.mark.parametrize("command", ["true", "echo tests pass", f"{sys.executable} -m unittest; true"])
+def test_a_run_of_no_tests_fails(check, command):
+    assert causes(check(PROGRAM.but(test=command), {"app.sh": "true"})) == {"tests": [("no_tests", "")]}
+
+
+@pytest.mark.parametrize(("files", "passes"), [({}, False), ({"README.md": "# App\n\n"}, False), (README, True)])
+def test_a_delivery_needs_a_readme_that_says_something(check, files, passes):
+    verdict = check(PROGRAM.but(abilities=Abilities(is_strict=True)), {"app.sh": "true"} | files)
+    assert causes(verdict) == ({} if passes else {"readme": [("no_readme", "")]})
+
+
+@pytest.mark.parametrize(
+    ("script", "works"), [("echo Added milk", False), ("echo $2 >> all; echo Added $(cat all)", True)]
+)
+def test_a_commands_input_gets_a_fresh_value_which_later_checks_find(check, script, works):
+    checks = (
+        Check("adds", "sh app.sh add milk", expect="Added milk", input="milk"),
+        Check("lists", "sh app.sh", expect="milk"),
+    )
+    verdict = check(PROGRAM.but(checks=checks), {"app.sh": script})
+    assert [(each.passed, each.has_effect) for each in verdict.findings[1:]] == [(works, works), (works, False)]
 
 
 def test_a_package_that_works_only_where_it_was_built_does_not_start(check):
@@ -181,6 +233,37 @@ def test_a_servers_pages_are_opened_at_both_sizes_and_may_refuse_what_a_check_ex
     assert list(failures(verdict)) == ["check-2"]
     assert failures(verdict)["check-2"].startswith("Failed request: GET ./broken was answered with 500.\n")
     assert [path.name for path in verdict.screenshots] == ["desktop.png", "phone.png", "check-2.png"]
+
+
+@needs_browser
+def test_a_sites_own_links_are_followed_and_no_others(check):
+    with socket.create_server(("127.0.0.1", 0)) as elsewhere:
+        links = (
+            "about.html#team",
+            "notes.txt",
+            "#top",
+            "mailto:a@e.example",
+            f"http://127.0.0.1:{elsewhere.getsockname()[1]}/",
+        )
+        files = {
+            "index.html": "<h1 id=top>Home</h1>" + "".join(f"<a href={each}>link</a>" for each in links),
+            "about.html": "<a href=./>Up</a><a hidden href=gone.html></a><a href=/>Root</a><script>boom()</script>",
+            "notes.txt": "",
+        }
+        verdict = check(SITE.but(abilities=STRICT), files | README)
+        elsewhere.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            elsewhere.accept()
+    broken = [("broken_link", "./gone.html"), ("broken_link", "/")]
+    assert causes(verdict) == {"links": [("linked_page", "./about.html"), ("exception", ""), *broken]}
+
+
+@needs_browser
+def test_a_server_whose_data_changes_under_its_checks_and_links_passes(check):
+    adding = Check("adds", acts=(Act("click", "Add"),), expect="1 notes")
+    verdict = check(SERVER.but(abilities=STRICT, checks=(adding,)), {"server.py": NOTES_PY} | README)
+    *_, added, followed = verdict.findings
+    assert (failures(verdict), added.has_effect, followed.count) == ({}, True, 4)
 
 
 @needs_browser

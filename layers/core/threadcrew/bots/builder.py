@@ -1,6 +1,7 @@
 """The builder in Lambda: it drafts the contract, and hands the result over. In between it works on a host."""
 
 import json
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -9,6 +10,7 @@ from threadcrew.bots.asking import Prompt
 from threadcrew.bots.job import Job
 from threadcrew.bots.outputs import Text
 from threadcrew.builds import handover, presenting, terms
+from threadcrew.domain import echoes
 from threadcrew.domain.contracts import MAX_CHECKS, Abilities, Act, Check, Contract, Mode, Target
 from threadcrew.domain.facts import flattened
 from threadcrew.domain.hosts import Host
@@ -38,7 +40,9 @@ class Acceptance(BaseModel):
     """Either a command, or a path with acts."""
 
     name: Annotated[Line, Field(min_length=1)]
+    feature: Annotated[Line, Field(description="The one of features that it tries, word for word")]
     command: Command = ""
+    input: Annotated[Line, Field(description="Made-up text that the command gives and that expect has back")] = ""
     path: Annotated[Line, Field(pattern=_RELATIVE)] = ""
     acts: Annotated[list[PageAct], Field(max_length=10)] = []
     expect: Annotated[Line, Field(description="Exact text in the output, or visible on the page")] = ""
@@ -59,7 +63,7 @@ class Contracted(BaseModel):
     test: Command = ""
     start: Command = ""
     folder: Annotated[Line, Field(pattern=r"^[\w./-]*$", description="Holds a built site's index.html")] = "."
-    usage: Annotated[Text, Field(description="How a person uses it, and what that needs")] = ""
+    usage: Annotated[Text, Field(description="Instructions: how a person starts and uses it")] = ""
     host: Annotated[Line, Field(description="Only if just one of the hosts will do")] = ""
 
 
@@ -128,6 +132,8 @@ def _decide(job: Job, drafted: Contracted, basis: Basis, hosts: list[Host]) -> D
     wanted = _contract(drafted, basis)
     if lacking := _lacks(wanted):
         return phrase("reason.contract_lacks", term=lacking)
+    if fault := next(_faults_of_checks(wanted), None):
+        return fault
     contract, cautions = terms.placed(wanted, hosts, job.deployment.clock())
     return presenting.suggestion(job.task.id, contract, cautions, _before(job, basis))
 
@@ -147,6 +153,8 @@ def _contract(drafted: Contracted, basis: Basis) -> Contract:
             "" if each.command else each.path.lstrip("/"),
             () if each.command else tuple(Act(act.do, _line(act.on), _line(act.text)) for act in each.acts),
             _line(each.expect),
+            _line(each.feature),
+            _line(each.input) if each.command and drafted.target != "site" else "",
         )
         for each in drafted.checks
     )
@@ -154,7 +162,7 @@ def _contract(drafted: Contracted, basis: Basis) -> Contract:
         drafted.name,
         drafted.mode,
         drafted.target,
-        tuple(filter(None, map(_line, drafted.features))),
+        tuple(dict.fromkeys(filter(None, map(_line, drafted.features)))),
         tuple(checks),
         _line(drafted.bounds),
         drafted.host,
@@ -179,11 +187,21 @@ def _lacks(contract: Contract) -> str | None:
         "name": contract.name,
         "features": contract.features,
         "bounds": contract.bounds,
+        "usage": contract.usage,
+        "test": contract.test,
         "start": contract.start or contract.target in ("site", "other"),
         "checks": (contract.checks or contract.target == "other") and can_run,
         "folder": not any(".." in path.split("/") for path in paths),
     }
     return next((term for term, is_there in needed.items() if not is_there), None)
+
+
+def _faults_of_checks(contract: Contract) -> Iterator[Phrase]:
+    for check in contract.checks:
+        if check.feature not in contract.features:
+            yield phrase("reason.check_without_feature", name=check.name)
+        if check.input and not (echoes.occurs(check.input, check.command) and echoes.echoed(check.input, check.expect)):
+            yield phrase("reason.check_without_echo", name=check.name)
 
 
 def _line(text: str) -> str:

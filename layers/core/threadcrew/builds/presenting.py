@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from threadcrew.domain.contracts import Check, Contract
+from threadcrew.domain import echoes, proofs
+from threadcrew.domain.contracts import TESTS, Check, Contract
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.projects import SHOWN_DIGEST
 from threadcrew.domain.results import Suggest
@@ -21,7 +22,9 @@ def suggestion(task: str, contract: Contract, cautions: Sequence[Phrase], before
         basis=_basis(contract),
         mode=phrase(f"contract.{contract.mode}"),
         cautions=phrase("contract.cautions", cautions=tuple(cautions)) if cautions else "",
-        features=tuple(phrase("contract.line", text=feature) for feature in contract.features),
+        features=tuple(
+            phrase(f"contract.feature_{proof}", text=feature) for feature, proof in proofs.of_features(contract).items()
+        ),
         checks=tuple(_checks(contract)),
         commands=phrase("contract.commands", commands="\n".join(commands)) if commands else "",
         bounds=contract.bounds,
@@ -52,11 +55,23 @@ def _commands(contract: Contract) -> Iterator[tuple[str, str]]:
 
 
 def _checks(contract: Contract) -> Iterator[Phrase]:
-    own = contract.required[: len(contract.required) - len(contract.checks)]
-    yield from (phrase(f"build.check_{about}") for about in own)
+    for about in contract.required:
+        if about == TESTS and not contract.abilities.is_strict:
+            yield phrase("build.tests_uncounted")
+        elif contract.check_for(about) is None:
+            yield phrase(f"build.check_{about}")
     for number, check in enumerate(contract.checks, 1):
         expect = phrase("contract.expect", text=check.expect) if check.expect else ""
-        yield phrase("contract.check", number=number, name=check.name, how=_how(check), expect=expect)
+        said = phrase("contract.check", number=number, name=check.name, how=_how(check), expect=expect)
+        yield phrase("contract.check_of", check=said, feature=check.feature, proof=_proof(contract, check))
+
+
+def _proof(contract: Contract, check: Check) -> Phrase:
+    if proofs.promised(contract, check) == "content":
+        return phrase("contract.proves_content")
+    typed = (check.input, *(act.text for act in check.acts if act.do == "fill"))
+    is_echoed = any(echoes.echoed(text, check.expect) for text in typed)
+    return phrase("contract.proves_echo" if is_echoed else "contract.proves_effect")
 
 
 def _how(check: Check) -> Phrase:

@@ -1,7 +1,7 @@
 """What a contract can promise on the hosts that there are. Code decides that, whatever the model has drafted."""
 
 from threadcrew.domain.catalog import Catalog
-from threadcrew.domain.contracts import Contract, Mode
+from threadcrew.domain.contracts import SHARED_NETWORK, Contract, Mode
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import BUILDER
@@ -31,6 +31,7 @@ def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, l
             _mode(offer) == wanted.mode,
             offer.is_verified,
             bool(offer.abilities.sandbox),
+            offer.abilities.is_strict,
             offer.host in present,
         ),
     )
@@ -43,6 +44,10 @@ def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, l
         )
     if not contract.abilities.sandbox:
         cautions.append(phrase("contract.no_sandbox", host=contract.host))
+    elif contract.abilities.sandbox == SHARED_NETWORK:
+        cautions.append(phrase("contract.shared_network", host=contract.host))
+    if not contract.abilities.is_strict:
+        cautions.append(phrase("contract.not_strict", host=contract.host))
     has_browser = contract.has_pages and contract.abilities.browser
     return contract.but(
         mode=mode, checks=tuple(each for each in contract.checks if each.command or has_browser)

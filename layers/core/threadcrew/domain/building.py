@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from math import ceil
+from typing import get_args
 
-from threadcrew.domain import moves
+from threadcrew.domain import finding_phrases, moves, proofs
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, change
-from threadcrew.domain.contracts import Built, Contract, Delivered, Finding, about_check
+from threadcrew.domain.contracts import MAX_CAUSES, Built, Contract, Delivered, Finding
 from threadcrew.domain.messages import Citation
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Answer, Notice, Section
@@ -16,6 +17,7 @@ from threadcrew.domain.settings import CONCIERGE, Limits
 from threadcrew.domain.tasks import State, Task
 
 _EVIDENCE_SHOWN = 1_500
+_EVIDENCE_SHOWN_BETWEEN_ROUNDS = 400
 _FAILURES_SHOWN = 5
 _PORT = "8000"
 
@@ -34,9 +36,9 @@ def go_on(task: Task, result: Result, now: float, limits: Limits) -> Change:
     if built.meets(contract):
         return change(task.but(step=task.step + 1), Audit("checks_passed"))
     failed = change(task, Audit("checks_failed", reason=" ".join(each.about for each in failures(contract, built))))
-    names = tuple(_title(contract, each.about) for each in failures(contract, built))
     if built.round % limits.build_rounds and not result.denied:
-        sent_back = phrase("build.sent_back", task=task.id, round=built.round, failures=names)
+        causes = finding_phrases.paragraphs(*_causes(contract, built, 2, _EVIDENCE_SHOWN_BETWEEN_ROUNDS))
+        sent_back = phrase("build.sent_back", task=task.id, round=built.round, failures=causes)
         return failed.then(lambda task: change(task, Notice(sent_back)))
     why = phrase("reason.build_denied" if result.denied else "reason.build_fails", rounds=built.round)
     return failed.then(lambda task: change(task, _what_fails(contract, built))).then(
@@ -64,18 +66,16 @@ def failures(contract: Contract, built: Built) -> list[Finding]:
 
 
 def _what_fails(contract: Contract, built: Built) -> Answer:
-    shown = [
-        phrase("build.failure", what=_title(contract, each.about), evidence=_ends(each.evidence) or "—")
-        for each in failures(contract, built)[:_FAILURES_SHOWN]
-    ]
-    summary = phrase("build.not_delivered", name=contract.name, results=tuple(_results(contract, built)))
-    return Answer(CONCIERGE, tuple(Section("", each) for each in (summary, *shown)), files=built.screenshots)
+    summary = phrase("build.not_delivered", name=contract.name, results=tuple(finding_phrases.results(contract, built)))
+    labels = (summary, *_causes(contract, built, MAX_CAUSES, _EVIDENCE_SHOWN))
+    return Answer(CONCIERGE, tuple(Section("", each) for each in labels), files=built.screenshots)
 
 
-def _ends(evidence: str) -> str:
-    """A fault is named at the start or at the end."""
-    half = _EVIDENCE_SHOWN // 2
-    return evidence if len(evidence) <= _EVIDENCE_SHOWN else f"{evidence[:half]}\n…\n{evidence[-half:]}"
+def _causes(contract: Contract, built: Built, most_causes: int, most_chars: int) -> Iterator[Phrase]:
+    failed = failures(contract, built)
+    yield from (finding_phrases.failure(contract, each, most_causes, most_chars) for each in failed[:_FAILURES_SHOWN])
+    if len(failed) > _FAILURES_SHOWN:
+        yield phrase("build.more_failures", count=len(failed) - _FAILURES_SHOWN)
 
 
 def _deliver(task: Task, contract: Contract, delivered: Delivered, now: float) -> Change:
@@ -86,13 +86,12 @@ def _deliver(task: Task, contract: Contract, delivered: Delivered, now: float) -
     labels = [
         *_instructions(contract, built),
         phrase("build.usage", usage=contract.usage or "—"),
-        phrase("build.results", host=contract.host, results=tuple(_results(contract, built))),
+        phrase("build.results", host=contract.host, results=tuple(finding_phrases.results(contract, built))),
         phrase("build.hashes", sums="\n".join(f"{file.sha256}  {file.name}" for file in built.files)),
     ]
-    features = "\n".join(f"- {feature}" for feature in contract.features)  # by which the history knows of it
     answer = Answer(
         CONCIERGE,
-        (Section(features, heading), *(Section("", label) for label in labels)),
+        (Section("", heading), *_features(contract, built), *(Section("", label) for label in labels)),
         task.author,
         built.files,
         cites=Citation(contract.project, version=contract.version),
@@ -100,6 +99,14 @@ def _deliver(task: Task, contract: Contract, delivered: Delivered, now: float) -
     version = Version(task.id, task.author, task.address, now, contract, built, delivered)
     done = task.but(state=State.DONE, step=task.step + 1)
     return change(done, Audit("handed_in", reason=f"{contract.mode}:{contract.version}"), version, answer)
+
+
+def _features(contract: Contract, built: Built) -> Iterator[Section]:
+    """Grouped by what is proven of them. The history knows of a delivery by these texts."""
+    proven = proofs.of_features(contract, built)
+    for proof in get_args(proofs.Proof):
+        if lines := [f"- {feature}" for feature, its in proven.items() if its == proof]:
+            yield Section("\n".join(lines), phrase(f"build.features_{proof}"))
 
 
 def _instructions(contract: Contract, built: Built) -> Iterator[Phrase]:
@@ -126,15 +133,3 @@ def _state(contract: Contract, built: Built, delivered: Delivered, now: float) -
         why = phrase("build.publishing_failed", detail=built.unpublished) if built.unpublished else None
         words = phrase("build.both", first=why or phrase("build.publishing_denied"), second=words)
     return words if contract.is_verified else phrase("build.both", first=phrase("build.unverified"), second=words)
-
-
-def _results(contract: Contract, built: Built) -> Iterator[Phrase]:
-    found = {each.about: each.passed for each in built.findings}
-    for about in dict.fromkeys([*contract.required, *found]):
-        key = {True: "build.passed", False: "build.failed", None: "build.not_run"}[found.get(about)]
-        yield phrase(key, what=_title(contract, about))
-
-
-def _title(contract: Contract, about: str) -> Phrase:
-    names = {about_check(index): check.name for index, check in enumerate(contract.checks)}
-    return phrase("build.own_check", name=names[about]) if about in names else phrase(f"build.check_{about}")

@@ -12,9 +12,24 @@ Target = Literal["site", "server", "program", "other"]
 """Static files, an app with a back end, a command-line program, or something that no host has a checker for."""
 
 ARCHIVE, BUILD, TESTS, START, DESKTOP, PHONE = "archive", "build", "tests", "start", "desktop", "phone"
+README, LINKS = "readme", "links"
 """What a host checks besides the contract's own checks."""
 
+SANDBOX, SHARED_NETWORK = "bubblewrap", "bubblewrap (shared network)"
+"""The whole sandbox, and one that confines only files."""
+
+CauseKind = Literal[
+    "empty", "missing", "unreadable", "unpackable", "too_many_files", "too_large", "file_too_large", "bad_path",
+    "bad_link", "link_in_site", "secret", "secret_file",
+    "no_readme", "exit", "timeout", "not_printed", "no_tests", "unrunnable", "no_index", "not_listening", "no_answer",
+    "console_error", "exception", "failed_request", "blocked_request", "blank", "hung", "browser_error",
+    "no_element", "not_shown", "no_effect", "broken_link", "linked_page",
+    "server_output", "left_out",
+]  # fmt: skip
+"""Why a finding can fail. `delivery/texts/` has each under `cause`."""
+
 MAX_CHECKS = 20
+MAX_CAUSES = 4
 MAX_EVIDENCE_CHARS = 4_000
 LARGEST_SITE = 50 * MB
 """Unpacked, for a preview."""
@@ -41,6 +56,14 @@ class Check(Record, frozen=True):
     acts: tuple[Act, ...] = ()
     expect: str = ""
     """In the command's output, or visible on the page."""
+    feature: str = ""
+    """The one of its contract's features that it tries."""
+    input: str = ""
+    """Text that the command gives the program, and that is expected back."""
+
+    @property
+    def has_actions(self) -> bool:
+        return bool(self.input if self.command else self.acts)
 
 
 class Abilities(Record, frozen=True):
@@ -53,6 +76,8 @@ class Abilities(Record, frozen=True):
     system: str = ""
     programs: tuple[str, ...] = ()
     """The usual toolchains that a build finds on its path."""
+    is_strict: bool = False
+    """Whether it tries the effect of a check's actions, counts tests, follows links and asks for a README."""
 
 
 class Contract(Record, frozen=True, tag="contract"):
@@ -96,19 +121,43 @@ class Contract(Record, frozen=True, tag="contract"):
     @property
     def required(self) -> list[str]:
         """The findings that have to pass, in the order in which they are made."""
-        own = {ARCHIVE: True, BUILD: self.build, TESTS: self.test, START: self.target != "other"}
-        own |= dict.fromkeys((DESKTOP, PHONE), self.has_pages and self.abilities.browser)
-        return [*(about for about, is_due in own.items() if is_due), *map(about_check, range(len(self.checks)))]
+        is_strict, opens_pages = self.abilities.is_strict, self.has_pages and self.abilities.browser
+        due = {ARCHIVE: True, README: is_strict, BUILD: self.build, TESTS: self.test, START: self.target != "other"}
+        due |= dict.fromkeys((DESKTOP, PHONE), opens_pages)
+        due |= dict.fromkeys(map(about_check, range(len(self.checks))), True)
+        due[LINKS] = is_strict and opens_pages
+        return [about for about, is_due in due.items() if is_due]
+
+    def check_for(self, about: str) -> Check | None:
+        """The one that a finding is about, unless it is about one of the host's own."""
+        return next((check for index, check in enumerate(self.checks) if about_check(index) == about), None)
 
 
 def about_check(index: int) -> str:
     return f"check-{index + 1}"
 
 
+class Cause(Record, frozen=True):
+    """Of a failure, not yet in any language."""
+
+    kind: str
+    """A `CauseKind`, or one that only a later host knows."""
+    subject: str = ""
+    """The file, address, text or number that it is about."""
+    output: str = ""
+    """What a command or a page has shown."""
+
+
 class Finding(Record, frozen=True):
     about: str
     passed: bool
     evidence: str = ""
+    """For the agent, in English."""
+    causes: tuple[Cause, ...] = ()
+    count: int = 0
+    """Of the tests that have passed, or the links that were followed."""
+    has_effect: bool = False
+    """Whether the host has seen a check's actions bring about what it expects."""
 
 
 class Built(Record, frozen=True, tag="built"):

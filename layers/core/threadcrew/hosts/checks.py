@@ -1,8 +1,9 @@
 """Takes a host's account of a build's round."""
 
+from typing import get_args
 from urllib.parse import urlsplit
 
-from threadcrew.domain.contracts import MAX_EVIDENCE_CHARS, Built, Contract, Finding
+from threadcrew.domain.contracts import MAX_CAUSES, MAX_EVIDENCE_CHARS, Built, Cause, CauseKind, Contract, Finding
 from threadcrew.domain.files import File
 from threadcrew.domain.redaction import redact_command
 from threadcrew.domain.tasks import Task
@@ -11,6 +12,7 @@ from threadcrew.store import Store
 from threadcrew.wire.messages import Checked
 
 _LONGEST_REASON = 400
+_LARGEST_COUNT = 1_000_000
 
 
 def built(store: Store, task: Task, contract: Contract, checked: Checked) -> Built:
@@ -34,7 +36,18 @@ def built(store: Store, task: Task, contract: Contract, checked: Checked) -> Bui
 
 
 def _bounded(finding: Finding) -> Finding:
-    return finding.but(evidence="" if finding.passed else redact_command(finding.evidence[:MAX_EVIDENCE_CHARS]))
+    if finding.passed:
+        return finding.but(evidence="", causes=(), count=max(0, min(finding.count, _LARGEST_COUNT)))
+    known = [each for each in finding.causes if each.kind in get_args(CauseKind)][:MAX_CAUSES]
+    causes = (
+        Cause(each.kind, _cut(each.subject, _LONGEST_REASON), _cut(each.output, MAX_EVIDENCE_CHARS // len(known)))
+        for each in known
+    )
+    return Finding(finding.about, False, _cut(finding.evidence, MAX_EVIDENCE_CHARS), tuple(causes))
+
+
+def _cut(text: str, most_chars: int) -> str:
+    return redact_command(text[:most_chars])
 
 
 def _is_web_address(url: str) -> bool:

@@ -137,7 +137,7 @@ function Delivered({ whole }: { whole: Whole }) {
   );
   return (
     <>
-      {!build.verified && <p class="console-note">{t.unverified}</p>}
+      {build.coverage === "none" && <p class="console-note">{t.unverified}</p>}
       <div class="panel">
         <Details
           of={[
@@ -158,7 +158,7 @@ function Delivered({ whole }: { whole: Whole }) {
         <Findings of={whole.findings} label={t.results(contract.host)} />
         <Screenshots whole={whole} />
       </div>
-      <Contract contract={contract} />
+      <Contract contract={contract} features={whole.features} />
     </>
   );
 }

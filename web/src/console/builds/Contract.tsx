@@ -16,6 +16,11 @@ const targets = localised<Record<Terms["target"], string>>(
   { site: "静态网站", server: "带后端的应用", program: "命令行程序", other: "主机无法检查的软件" },
 );
 
+const proofs = localised<Record<Schemas["Feature"]["proof"], string>>(
+  { behaviour: "Tried", content: "Checked only for content", none: "Unchecked" },
+  { behaviour: "已实际操作验证", content: "只检查了内容", none: "未检查" },
+);
+
 const t = localised(
   {
     contract: "Contract",
@@ -32,6 +37,7 @@ const t = localised(
     click: (on: string, _: string) => `click “${on}”`,
     fill: (on: string, text: string) => `type “${text}” into “${on}”`,
     expect: (text: string) => `It has to show “${text}”`,
+    feature: (text: string) => `For “${text}”`,
   },
   {
     contract: "实施约定",
@@ -48,14 +54,17 @@ const t = localised(
     click: (on: string) => `点击“${on}”`,
     fill: (on: string, text: string) => `在“${on}”中输入“${text}”`,
     expect: (text: string) => `必须显示“${text}”`,
+    feature: (text: string) => `对应功能“${text}”`,
   },
 );
 
-export function Contract({ contract }: { contract: Terms }) {
-  const features = (
+export function Contract({ contract, features }: { contract: Terms; features: Schemas["Feature"][] }) {
+  const proven = (
     <ul class="console-terms">
-      {contract.features.map((feature, index) => (
-        <li key={index}>{feature}</li>
+      {features.map(({ text, proof }, index) => (
+        <li key={index}>
+          {text} <span class={`badge ${proof === "behaviour" ? "success" : "warning"}`}>{proofs[proof]}</span>
+        </li>
       ))}
     </ul>
   );
@@ -77,7 +86,7 @@ export function Contract({ contract }: { contract: Terms }) {
       <Details
         of={[
           [t.target, targets[contract.target]],
-          [t.features, contract.features.length > 0 && features],
+          [t.features, features.length > 0 && proven],
           [t.checks, contract.checks.length > 0 && checks],
           [t.bounds, contract.bounds],
           [t.usage, contract.usage],
@@ -99,6 +108,7 @@ function Check({ check }: { check: Schemas["Check"] }) {
       {check.name}
       {command(check.command) || <small>{acts.join(" → ")}</small>}
       {check.expect && <small>{t.expect(check.expect)}</small>}
+      {check.feature && <small>{t.feature(check.feature)}</small>}
     </li>
   );
 }

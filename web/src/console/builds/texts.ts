@@ -10,16 +10,12 @@ export const shared = localised(
   {
     version: (number: number) => `Version ${number}`,
     titled: (name: string, number: number) => `${name}, version ${number}`,
-    verified: "Verified",
-    unverified: "Unverified",
     sandbox: "Sandbox",
     noSandbox: "None: a build can reach whatever the host's user can",
   },
   {
     version: (number: number) => `版本 ${number}`,
     titled: (name: string, number: number) => `${name}，版本 ${number}`,
-    verified: "已验证",
-    unverified: "未验证",
     sandbox: "沙箱",
     noSandbox: "无：构建可以访问主机用户能访问的一切",
   },

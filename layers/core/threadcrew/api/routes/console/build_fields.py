@@ -5,9 +5,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from threadcrew.domain import contracts
-from threadcrew.domain.contracts import Target, about_check
+from threadcrew.delivery.wording import say_plainly
+from threadcrew.domain import contracts, finding_phrases, proofs
+from threadcrew.domain.contracts import Target
+from threadcrew.domain.proofs import Proof
 from threadcrew.domain.redaction import redact
+from threadcrew.domain.settings import Language
 
 
 class Abilities(BaseModel):
@@ -40,6 +43,7 @@ class Check(BaseModel):
     path: str
     acts: list[Act]
     expect: str = Field(description="In the command's output, or on the page.")
+    feature: str | None = Field(description="The one that it tries.")
 
     @classmethod
     def of(cls, check: contracts.Check) -> Self:
@@ -49,6 +53,7 @@ class Check(BaseModel):
             path=redact(check.path),
             acts=[Act(do=act.do, on=redact(act.on), text=redact(act.text)) for act in check.acts],
             expect=redact(check.expect),
+            feature=redact(check.feature) or None,
         )
 
 
@@ -82,22 +87,45 @@ class Contract(BaseModel):
         )
 
 
+class Feature(BaseModel):
+    text: str
+    proof: Proof = Field(description="What the checks that name it have proven. `none` is unchecked.")
+
+
+class Cause(BaseModel):
+    text: str
+    output: str = Field(description="What a command or a page has shown.")
+
+
 class Finding(BaseModel):
-    about: str = Field(description="archive, build, tests, start, desktop, phone, or check-1 and so on.")
+    about: str = Field(description="archive, readme, build, tests, start, desktop, phone, links, or check-1 and so on.")
     name: str | None = Field(description="Of one of the contract's own checks.")
     passed: bool | None = Field(description="Null if it was not run.")
-    evidence: str = Field(description="Of a failure.")
+    evidence: str = Field(description="Of a failure, as the agent got it.")
+    causes: list[Cause] = Field(description="Of a failure, if its host has named them.")
+    proof: Proof | None = Field(description="What one of the contract's own checks has proven.")
+    count: int = Field(description="Of the tests that have passed, or the links that were followed. 0 if uncounted.")
 
 
-def findings(contract: contracts.Contract, abouts: Iterable[str], found: Iterable[contracts.Finding]) -> list[Finding]:
-    names = {about_check(index): redact(check.name) for index, check in enumerate(contract.checks)}
+def features(contract: contracts.Contract, built: contracts.Built) -> list[Feature]:
+    return [Feature(text=redact(text), proof=proof) for text, proof in proofs.of_features(contract, built).items()]
+
+
+def findings(
+    contract: contracts.Contract, abouts: Iterable[str], found: Iterable[contracts.Finding], language: Language = "en"
+) -> list[Finding]:
     made = {each.about: each for each in found}
-    return [
-        Finding(
-            about=about,
-            name=names.get(about),
-            passed=made[about].passed if about in made else None,
-            evidence=made[about].evidence if about in made else "",
-        )
-        for about in abouts
-    ]
+    return [_finding(about, contract.check_for(about), made.get(about), language) for about in abouts]
+
+
+def _finding(about: str, check: contracts.Check | None, made: contracts.Finding | None, language: Language) -> Finding:
+    causes = made.causes if made else ()
+    return Finding(
+        about=about,
+        name=redact(check.name) if check else None,
+        passed=made.passed if made else None,
+        evidence=made.evidence if made else "",
+        causes=[Cause(text=say_plainly(finding_phrases.cause(each), language), output=each.output) for each in causes],
+        proof=proofs.found(check, made) if check else None,
+        count=made.count if made else 0,
+    )

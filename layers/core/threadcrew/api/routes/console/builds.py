@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import Call, an_owners, anyones
 from threadcrew.api.fields import ID, Done, IdInPath, Limit, Next, NumberInPath, Time
-from threadcrew.api.routes.console.build_fields import Contract, Finding, findings
+from threadcrew.api.routes.console.build_fields import Contract, Feature, Finding, features, findings
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.api.showing import File
 from threadcrew.console import builds
-from threadcrew.domain import files
+from threadcrew.domain import files, proofs
 from threadcrew.domain.contracts import Mode
 from threadcrew.domain.projects import Version
 
@@ -32,7 +32,10 @@ class Build(BaseModel):
     author: str = Field(description="Their id on the platform.")
     authors_name: str
     mode: Mode = Field(description="As it was delivered: what was to be published and was not is a package.")
-    verified: bool = Field(description="Whether its host could tell that it works.")
+    verified: bool = Field(description="Whether its host has seen each of its features work.")
+    coverage: proofs.Coverage = Field(
+        description="`content` if some features were checked only for content, and `partial` if some are unchecked."
+    )
 
 
 class Builds(BaseModel):
@@ -53,6 +56,7 @@ class Preview(BaseModel):
 class WholeBuild(BaseModel):
     build: Build
     contract: Contract
+    features: list[Feature]
     findings: list[Finding]
     rounds: int
     files: list[BuildFile]
@@ -102,7 +106,7 @@ def delete_build(project: IdInPath, version: NumberInPath) -> Done:
 
 
 def _listed(version: Version) -> Build:
-    contract = version.contract
+    contract, coverage = version.contract, proofs.coverage(version.contract, version.built)
     return Build(
         project=contract.project,
         version=version.number,
@@ -113,7 +117,8 @@ def _listed(version: Version) -> Build:
         author=version.author.id,
         authors_name=version.author.name,
         mode="package" if contract.mode == "publication" and not version.built.url else contract.mode,
-        verified=contract.is_verified,
+        verified=coverage == "full",
+        coverage=coverage,
     )
 
 
@@ -126,6 +131,7 @@ def _whole(call: Call, version: Version) -> WholeBuild:
     return WholeBuild(
         build=_listed(version),
         contract=Contract.of(contract),
+        features=features(contract, built),
         findings=findings(contract, contract.required, built.findings),
         rounds=built.round,
         files=[

@@ -153,7 +153,7 @@ def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
         request=request,
         spans=list(map(_span, spans)),
         tool_calls=[_tool_call(each, request) for each in tool_calls.of(call.store, task)],
-        build=None if request is None else _build(call, task, events),
+        build=None if request is None else _build(call, task, events, language),
         may_order=is_theirs,
         cost=Cost.of(timeline.spent(events)),
         unsent_posts=tasks.unsent_posts(call.store, task),
@@ -184,7 +184,7 @@ def _shown(task: records.Task, request: str | None, language: Language) -> Task:
     )
 
 
-def _build(call: Call, task: records.Task, events: list[audit.AuditEvent]) -> TaskBuild | None:
+def _build(call: Call, task: records.Task, events: list[audit.AuditEvent], language: Language) -> TaskBuild | None:
     if (contract := task.contract) is None:
         return None
     version = call.store.projects.version(contract.project, contract.version)
@@ -192,14 +192,16 @@ def _build(call: Call, task: records.Task, events: list[audit.AuditEvent]) -> Ta
         project=contract.project,
         version=contract.version,
         name=contract.name,
-        rounds=[_round(each, contract, task.built) for each in builds.rounds(task, events)],
+        rounds=[_round(each, contract, task.built, language) for each in builds.rounds(task, events)],
         delivered=version is not None and version.task == task.id,
     )
 
 
-def _round(round_: builds.Round, contract: contracts.Contract, last: contracts.Built | None) -> Round:
+def _round(
+    round_: builds.Round, contract: contracts.Contract, last: contracts.Built | None, language: Language
+) -> Round:
     if last and last.round == round_.number:
-        found = findings(contract, contract.required, last.findings)
+        found = findings(contract, contract.required, last.findings, language)
     else:
         found = findings(contract, round_.failed, (contracts.Finding(about, False) for about in round_.failed))
     return Round(number=round_.number, at=round_.at, passed=not round_.failed, findings=found)
