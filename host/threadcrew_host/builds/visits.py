@@ -95,7 +95,8 @@ class Visit:
         untouched = await self._open(self._control) if expects_effect else None
         await self._open(self._context)
         await self._settle()
-        await self._control.set_offline(True)  # or a server would tell it of the acts
+        if untouched:
+            await self._disconnect(untouched)
         self._links = await sight.links(self._page)
         self._complaints.allows_refusals = expects_effect
         before_each_act = []
@@ -114,6 +115,12 @@ class Visit:
         with suppress(Error):  # it is on its way to another page
             await page.evaluate(_LOAD_EVERYTHING)
         return page
+
+    async def _disconnect(self, untouched: Page) -> None:
+        """Or a server would tell the control of the acts. Going offline alone leaves an event stream open."""
+        await self._control.set_offline(True)
+        with suppress(Error):  # it is on its way to another page
+            await untouched.evaluate("window.stop()")
 
     async def _settle(self) -> None:
         """A page that polls never does, which is no fault."""
@@ -160,6 +167,8 @@ class Visit:
         self._has_effect = not held[-1]
 
     async def _comes_by_itself(self, untouched: Page) -> bool:
+        if self._fresh.is_in(self._expected):
+            return False
         await sight.scroll_to(untouched, self._expected)
         await asyncio.sleep(QUIET_S)
         return self._holds_in(await sight.text(untouched))

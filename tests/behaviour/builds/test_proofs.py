@@ -1,5 +1,6 @@
 """A contract, a failed round and a delivery each claim no more than the host has shown."""
 
+import re
 from typing import get_args
 
 import pytest
@@ -14,7 +15,7 @@ CHECKS = [ADDING | {"feature": "ADDS"}, {"name": "THE-HEADING", "feature": "LIST
 
 def words(post):
     """Without Slack's marks for lists and bold type."""
-    return " ".join(post.text.replace("•", "").replace("*", "").split())
+    return " ".join(re.sub("[•*\u200b]", "", post.text).split())
 
 
 @pytest.fixture

@@ -24,24 +24,24 @@ SITE = PROGRAM.but(mode="preview", target="site", start="")
 SERVER = PROGRAM.but(target="server", start=f"{sys.executable} -S server.py")
 README, STRICT = {"README.md": "# App\n\nRun it.\n"}, Abilities(browser=True, is_strict=True)
 NOTES_PY = """
-import os
+import os, threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-notes = []
+has_note = threading.Event()
+PAGE = '''<a href=private>Mine</a> <button onclick=fetch('add')>Add</button> {links} <p id=news></p>
+    <script>new EventSource('news').onmessage = event => news.innerText = event.data</script>'''
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        status = {"/private": 401, "/edit": 200 if notes else 404}.get(self.path, 200)
-        if self.path in ("/add", "/delete"):
-            notes[:] = ["note"] * (self.path == "/add")
-        self.send_response(status)
-        self.send_header("content-type", "text/html" if self.path == "/" else "text/plain")
+        {"/add": has_note.set, "/delete": has_note.clear}.get(self.path, int)()
+        self.send_response({"/private": 401, "/edit": 200 if has_note.is_set() else 404}.get(self.path, 200))
+        self.send_header("content-type", {"/": "text/html", "/news": "text/event-stream"}.get(self.path, "text/plain"))
         self.end_headers()
-        links = "<a href=delete>Delete</a> <a href=edit>Edit</a>" * len(notes)
-        page = f"<a href=private>Mine</a> <a href=add>Add</a> {links} <p>{len(notes)} notes"
-        poll = "setInterval(async () => count.innerText = await (await fetch('count')).text(), 300)"
-        body = f"{page}<p id=count></p><script>{poll}</script>" if self.path == "/" else f"{len(notes)} notes"
-        self.wfile.write(body.encode())
+        if self.path == "/news" and has_note.wait():
+            self.wfile.write(b"data: 1 note\\n\\n")
+        elif self.path == "/":
+            links = "<a href=delete>Delete</a> <a href=edit>Edit</a>" * has_note.is_set()
+            self.wfile.write(PAGE.format(links=links).encode())
 
 ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
 """
@@ -259,11 +259,11 @@ def test_a_sites_own_links_are_followed_and_no_others(check):
 
 
 @needs_browser
-def test_a_server_whose_data_changes_under_its_checks_and_links_passes(check):
-    adding = Check("adds", acts=(Act("click", "Add"),), expect="1 notes")
+def test_a_server_may_push_news_to_every_page_and_have_a_link_that_deletes(check):
+    adding = Check("adds", acts=(Act("click", "Add"),), expect="1 note")
     verdict = check(SERVER.but(abilities=STRICT, checks=(adding,)), {"server.py": NOTES_PY} | README)
     *_, added, followed = verdict.findings
-    assert (failures(verdict), added.has_effect, followed.count) == ({}, True, 4)
+    assert (failures(verdict), added.has_effect, followed.count) == ({}, True, 3)
 
 
 @needs_browser
