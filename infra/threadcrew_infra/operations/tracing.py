@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from threadcrew.domain.audit import SYSTEM, AuditEvent
-from threadcrew.domain.messages import platform_of
+from threadcrew.domain.messages import Message, platform_of
 from threadcrew.domain.settings import App
 from threadcrew.domain.tasks import task_id
 from threadcrew_infra.problem import Problem
@@ -23,7 +23,7 @@ def task_named(deployment: "Deployment", link: str) -> str:
     from threadcrew import platforms
 
     messages = [
-        message
+        _as_stored(deployment, key, app, message)
         for key, app in deployment.settings.apps.items()
         for message in platforms.inbound(
             platform_of(key), _with_all(deployment, key, app), deployment.credentials(key)
@@ -41,6 +41,15 @@ def task_named(deployment: "Deployment", link: str) -> str:
         "Give a task's id, or the link to a message in Slack, Discord or a private Telegram group of this stack. "
         "`threadcrew audit --person ID` finds any other."
     )
+
+
+def _as_stored(deployment: "Deployment", key: str, app: App, message: Message) -> Message:
+    """The link of a message in a chat that has moved has the chat's new id."""
+    from threadcrew import platforms
+
+    moves = platforms.chat_moves(platform_of(key), app, deployment.credentials(key))
+    known = deployment.store.installation(message.address.installation_key)
+    return moves.readdressed(message, known.id) if moves and known and known.keeps_its_address else message
 
 
 def _with_all(deployment: "Deployment", key: str, app: App) -> App:

@@ -13,6 +13,7 @@ from threadcrew.domain.settings import App, Credentials, Model, Settings
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups
+from threadcrew.platforms.events import Moved
 from threadcrew.ports import Blobs, Converter, Signals
 from threadcrew.store import Store
 from threadcrew.vault import Vault
@@ -41,6 +42,10 @@ class Deployment:
         self.sleep = sleep
         self.vault = Vault(lambda name: self._recent(name, lambda: read_secret(name)))
         self.seen_to_open_think: set[Model] = set()
+        self.first_ids: dict[str, str] = {}
+        """For the key of a chat that may have moved, the id that our records use."""
+        self.strange_chats: set[str] = set()
+        """The keys of unknown chats for which we have asked the platform whether one of ours has moved there."""
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0
 
@@ -92,7 +97,8 @@ class Deployment:
     def lookups(self, installation: Installation) -> Lookups:
         app = self.app(installation.app)
         assert app, "an installation belongs to an app"
-        return platforms.lookups(installation.platform, app, self.credentials(installation.app, installation))
+        credentials = self.credentials(installation.app, installation)
+        return platforms.lookups(installation.platform, app, credentials, Moved.of(installation))
 
     def send(self, signals: Iterable[Signal]) -> None:
         """Guarantee 4: the records are committed by now, so the sweeper makes up for a signal that fails."""

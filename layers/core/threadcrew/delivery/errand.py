@@ -15,8 +15,11 @@ from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Reaction, Slot
 from threadcrew.log import log, log_audit
+from threadcrew.platforms.chat_moves import ChatMoved
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.events import Moved
 from threadcrew.store import Batch, retrying
+from threadcrew.tasks import chat_moves
 
 T = TypeVar("T")
 
@@ -46,7 +49,7 @@ class Channel:
         if app is None or not (credentials.token or self.platform.own_app):
             raise Closed
         home = Home(deployment.store, deployment.send, deployment.clock, deployment.sleep)
-        self.outbound = platforms.outbound(address.platform, app, credentials, home)
+        self.outbound = platforms.outbound(address.platform, app, credentials, home, Moved.of(known))
         self.filter = Filter(self.platform, self.outbound, deployment.settings.language, credentials.secrets)
 
     @property
@@ -108,6 +111,8 @@ class Errand:
             if isinstance(error, Refused) and not (isinstance(error, Unauthorized) and self.channel.is_linked):
                 self.post = self.post.but(in_doubt=False, not_before=0)
                 raise
+            if isinstance(error, ChatMoved) and not self.channel.is_linked:
+                raise Refused("chat_moved") from None
             self.postpone(error, in_doubt=was_in_doubt or not isinstance(error, RateLimited | Unauthorized))
             if isinstance(error, Unauthorized) and self.channel.installation:  # only Slack announces a revocation
                 self.deployment.send([Check(self.channel.installation.key)])
@@ -122,6 +127,8 @@ class Errand:
         return self.call(lambda: self.outbound.send(self.post, part), lambda: self.outbound.find(self.post, part))
 
     def postpone(self, error: Exception, *, in_doubt: bool = False) -> None:
+        if isinstance(error, ChatMoved):
+            chat_moves.follow(self.deployment, self.post.address.platform, Moved(self.post.address.room, error.new_id))
         # Only the error's type is kept: an SDK's message can hold a URL with the token in it.
         audit = Audit("delivery_postponed", reason=type(error).__name__)
         post, now = self.post.but(in_doubt=in_doubt), self._now()

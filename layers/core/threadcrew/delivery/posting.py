@@ -4,12 +4,14 @@ from functools import partial
 
 from threadcrew.delivery import growing, layouts, sharing
 from threadcrew.delivery.errand import Errand, NotYet
+from threadcrew.domain import questions
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files import File
 from threadcrew.domain.mentions import people_named
 from threadcrew.domain.messages import Mention
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import ECHO_SLOT, Answer, Echo, Notice, Posted, Reaction, Slot, Status
+from threadcrew.platforms.chat_moves import LeftBehind
 from threadcrew.platforms.contract import Part, Refused, Upload
 
 
@@ -43,8 +45,7 @@ def notice(errand: Errand, content: Notice, *, superseded: bool) -> None:
         return errand.finish()
     try:
         parts, message_id = errand.filter.notice(content.but(phrase=errand.opened(content.phrase))), None
-        if known:  # only the last part of a long one has buttons to take away
-            errand.call(partial(outbound.edit, post, known.message_id, parts[-1]))
+        if known and _edit(errand, content, known, parts[-1]):  # only the last part has buttons to take away
             return errand.finish()
         for part in parts[post.parts_sent :]:
             message_id = errand.send(part)
@@ -69,6 +70,15 @@ def echo(errand: Errand, content: Echo) -> None:
     errand.batch.put_posted(post.address, message_id, Posted(post.task))
     errand.batch.put_slot(post.task, ECHO_SLOT, Slot(message_id, errand.outbound.order(message_id)))
     errand.finish()
+
+
+def _edit(errand: Errand, content: Notice, known: Slot, part: Part) -> bool:
+    """False if the notice has to be posted anew, because its chat has moved. A closed question is not repeated."""
+    try:
+        errand.call(partial(errand.outbound.edit, errand.post, known.message_id, part))
+    except LeftBehind:
+        return questions.is_about_one(content) and not content.digest
+    return True
 
 
 def _failed(errand: Errand) -> list[Reaction]:

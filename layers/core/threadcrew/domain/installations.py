@@ -30,6 +30,8 @@ class Installation(Record, frozen=True):
     renewing_until: float = 0
     moved_to: str | None = None
     """The id that the platform now has for it. Everything of ours goes on using the first."""
+    keeps_its_address: bool = False
+    """What is said under `moved_to` is stored under `id`. Release 0.1.0 stored it under `moved_to`, where it stays."""
     checked_at: float = 0
     ended_at: float = 0
     ended_by: Ending | None = None

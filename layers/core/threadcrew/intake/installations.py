@@ -6,14 +6,20 @@ from threadcrew.domain.changes import CheckAbsent
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, Message, platform_of
 from threadcrew.platforms.events import Checkpoint, Deactivated, Left, Moved, Roll
-from threadcrew.tasks import endings
+from threadcrew.tasks import chat_moves, endings
 from threadcrew.tasks.transaction import Transaction
+
+
+class JustMoved(Exception):
+    """A chat's move was recorded after its message had been read. The platform's next delivery is readdressed."""
 
 
 def heard_in(transaction: Transaction, message: Message) -> Installation | None:
     """The installation that a message belongs to, if it is linked or the message brings it back."""
     address = message.address
     if installation := transaction.installation(address):
+        if installation.keeps_its_address and installation.id != address.installation:
+            raise JustMoved
         return installation
     ended, app = transaction.store.installation(address.installation_key), transaction.app(address.app)
     if not (ended and app and ended.comes_back(app, message.sent_at)):
@@ -27,21 +33,14 @@ def heard_in(transaction: Transaction, message: Message) -> Installation | None:
 def take(transaction: Transaction, app: str, event: Moved | Left | Deactivated | Roll | Checkpoint) -> str:
     """Returns the reply to the event."""
     platform = platform_of(app)
-
-    def linked(id_: str) -> Installation | None:
-        return transaction.installation(Address(platform, id_, ""))
-
     match event:
-        case Moved(old, new) if (installation := linked(old)) and installation.moved_to != new:
-            moved = installation.but(moved_to=new)
-            transaction.also(lambda batch: batch.put_installation(moved))
-            transaction.also(lambda batch: batch.put_predecessor(f"{platform}:{new}", moved.key))
-            transaction.note(installation.key, Audit("installation_moved", reason=new))
+        case Moved():
+            chat_moves.record(transaction, platform, event)
         case Left(id_, at, by):
             installation = transaction.store.installation(f"{platform}:{id_}")
             if installation and installation.is_ended_by_word_from(id_, at):
                 endings.end(transaction, installation, by, at=at + 1)  # it is given in whole seconds
-        case Deactivated(id_, who) if linked(id_):
+        case Deactivated(id_, who) if transaction.installation(Address(platform, id_, "")):
             if not (person := transaction.store.person(people.identity(platform, who))).removed:
                 endings.remove(transaction, person, "deactivated")
         case Roll(present):

@@ -14,8 +14,10 @@ from threadcrew.http_events import raw_body
 from threadcrew.intake import installations
 from threadcrew.intake.reception import receive
 from threadcrew.log import log
+from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Handshake
+from threadcrew.tasks import chat_moves
 from threadcrew.tasks.committing import commit
 
 LARGEST_BODY = 1024 * 1024
@@ -66,21 +68,26 @@ def _store(
         return Reply(404, "This platform is not configured."), []
     # An event is from the app whose secret it bears, so none can reach another app's installations.
     for key, app in apps.items():
-        inbound = platforms.inbound(platform, app, deployment.credentials(key))
+        credentials = deployment.credentials(key)
+        inbound = platforms.inbound(platform, app, credentials)
         if inbound.is_authentic(headers, body, deployment.clock()):
-            text, signals = _take(deployment, key, inbound, body)
+            text, signals = _take(deployment, key, inbound, platforms.chat_moves(platform, app, credentials), body)
             return Reply(200, text, platforms.PLATFORMS[platform].replies_in), signals
     log.warning("not authentic", platform=platform)
     return Reply(401, "The signature or secret is wrong, or too old."), []
 
 
-def _take(deployment: Deployment, app: str, inbound: Inbound, body: bytes) -> tuple[str, list[Signal]]:
+def _take(
+    deployment: Deployment, app: str, inbound: Inbound, moves: ChatMoves | None, body: bytes
+) -> tuple[str, list[Signal]]:
     try:
         event = inbound.read(body)
     except (ValueError, RecursionError) as error:
         # A retry would fail alike, and on Telegram it would hold up the whole chat.
         log.warning("unusable body", app=app, error=type(error).__name__)
         return "", []
+    if moves and isinstance(event, Heard | Amended):
+        event = chat_moves.readdressed(deployment, moves, event)
     match event:
         case None:
             return "", []

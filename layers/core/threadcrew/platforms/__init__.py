@@ -8,7 +8,9 @@ from threadcrew.domain.calls import PEER
 from threadcrew.domain.files import MB
 from threadcrew.domain.messages import Address
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Grants, Home, Inbound, Lookups, Outbound, Platform
+from threadcrew.platforms.events import Moved
 from threadcrew.platforms.web.inbound import APP
 
 PLATFORMS = {
@@ -54,6 +56,7 @@ PLATFORMS = {
     "web": Platform("Threadcrew's own chat", own_app=APP, shows_kept_files=True, edit_every_s=2, grow_every_s=1),
 }
 _AT_A_PEER = Platform("another team's chat")
+_WITH_CHAT_MOVES = ("telegram",)
 
 
 def platform_at(address: Address) -> Platform:
@@ -77,15 +80,24 @@ def inbound(platform: str, app: App, credentials: Credentials) -> Inbound:
 
 
 @lru_cache(maxsize=64)
-def lookups(platform: str, app: App, credentials: Credentials) -> Lookups:
+def lookups(platform: str, app: App, credentials: Credentials, move: Moved | None = None) -> Lookups:
+    if move and (moves := chat_moves(platform, app, credentials)):
+        return moves.lookups(move)
     adapter: Lookups = _connect(platform, "lookups", app, credentials)
     return adapter
 
 
 @lru_cache(maxsize=64)
-def outbound(platform: str, app: App, credentials: Credentials, home: Home) -> Outbound:
+def outbound(platform: str, app: App, credentials: Credentials, home: Home, move: Moved | None = None) -> Outbound:
+    if move and (moves := chat_moves(platform, app, credentials)):
+        return moves.outbound(move)
     adapter: Outbound = _connect(platform, "outbound", app, credentials, home)
     return adapter
+
+
+def chat_moves(platform: str, app: App, credentials: Credentials) -> ChatMoves | None:
+    """None where a chat keeps its id for good."""
+    return _connect(platform, "chat_moves", app, credentials) if platform in _WITH_CHAT_MOVES else None
 
 
 def grants(platform: str, app: App, credentials: Credentials) -> Grants:

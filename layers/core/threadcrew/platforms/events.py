@@ -1,7 +1,7 @@
 """What a platform can tell us."""
 
 from threadcrew.domain.inbound import Heard
-from threadcrew.domain.installations import Ending
+from threadcrew.domain.installations import Ending, Installation
 from threadcrew.domain.messages import Address, Attachment, Mention, Quote
 from threadcrew.domain.record import Record
 
@@ -26,6 +26,10 @@ class Moved(Record, frozen=True):
 
     old: str
     new: str
+
+    @classmethod
+    def of(cls, installation: Installation | None) -> "Moved | None":
+        return cls(installation.id, installation.moved_to) if installation and installation.moved_to else None
 
 
 class Left(Record, frozen=True):

@@ -168,5 +168,5 @@ def _outlet(asked_at: Address) -> Address:
 
 
 def _room(task: Task) -> str:
-    """A scope still names a chat that has moved, but a task room's names the room that its task came from."""
+    """A task room's scope names the room that its task came from, so a task room goes by its address."""
     return f"{task.scope.installation}:{task.scope.room}" if task.scope.only is None else task.address.room_key

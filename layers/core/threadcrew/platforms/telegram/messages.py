@@ -87,7 +87,10 @@ def quote(reader: TextReader, replied: Node, reply: Node) -> Quote | None:
     if not replied:
         text = text or (reader.cannot_read("story") if reply.get("reply_to_story") else "")
         return Quote(text, _writer(original), attachments=files) if text or files else None
-    return Quote(text, _writer(replied), string(replied, "message_id"), files, is_excerpt=bool(excerpt))
+    here = string(reply.get("chat"), "id")
+    is_elsewhere = string(replied.get("chat"), "id") not in ("", here)  # the group that a supergroup was has other ids
+    id_ = "" if is_elsewhere else string(replied, "message_id")
+    return Quote(text, _writer(replied), id_, files, is_excerpt=bool(excerpt))
 
 
 def name_of(someone: object) -> str:

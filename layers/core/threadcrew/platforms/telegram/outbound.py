@@ -22,9 +22,12 @@ from threadcrew.domain.messages import Address
 from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.loop_thread import LoopThread
+from threadcrew.platforms.chat_moves import ChatMoved
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.events import Moved
 from threadcrew.platforms.http import LARGEST_RESPONSE
 from threadcrew.platforms.telegram import rendering
+from threadcrew.platforms.telegram.chat_moves import Chat
 
 T = TypeVar("T")
 
@@ -49,28 +52,30 @@ def bot_for(credentials: Credentials) -> Bot:
 class TelegramOutbound:
     render = staticmethod(rendering.render)
 
-    def __init__(self, credentials: Credentials) -> None:
-        self._bot = bot_for(credentials)
+    def __init__(self, credentials: Credentials, move: Moved | None = None) -> None:
+        self._bot, self._move = bot_for(credentials), move
 
     def send(self, post: Post, part: Part) -> str:
-        address = post.address
-        # In a group, a reply shows whose question this answers.
-        is_reply = address.room.startswith("-") and post.request_id and post.parts_sent == 0
-        reply = ReplyParameters(int(post.request_id), allow_sending_without_reply=True) if is_reply else None
-        try:
-            return self._send(address.room, address.thread, part, reply)
-        except error.ChatMigrated as moved:
-            return self._send(str(moved.new_chat_id), address.thread, part, None)
+        chat, reply = self._chat(post.address), None
+        if chat.id.startswith("-") and chat.has(post.request_id) and post.parts_sent == 0:
+            # In a group, a reply shows whose question this answers.
+            reply = ReplyParameters(chat.their_id(post.request_id), allow_sending_without_reply=True)
+        sending = self._bot.send_message(
+            chat.id,
+            f"{rendering.mention(part.mention)}\n{part.text}" if part.mention else part.text,
+            parse_mode="HTML",
+            reply_markup=_keyboard(part),
+            message_thread_id=chat.topic(post.address),
+            reply_parameters=reply,
+            link_preview_options=_NO_PREVIEW,
+        )
+        return chat.our_id(self._call(sending).message_id)
 
     def upload(self, post: Post, upload: Upload) -> str:
         """As a document, which Telegram does not compress."""
-        file, room = InputFile(upload.content, upload.name, read_file_handle=False), post.address.room
-        try:
-            return str(
-                self._call(self._bot.send_document(room, file, message_thread_id=_topic(post.address))).message_id
-            )
-        except error.ChatMigrated:
-            raise Refused("the group has moved") from None
+        file, chat = InputFile(upload.content, upload.name, read_file_handle=False), self._chat(post.address)
+        sending = self._bot.send_document(chat.id, file, message_thread_id=chat.topic(post.address))
+        return chat.our_id(self._call(sending).message_id)
 
     def order(self, message_id: str) -> str:
         return message_id.zfill(20)
@@ -80,16 +85,18 @@ class TelegramOutbound:
         return None
 
     def add_reaction(self, post: Post, status: Status) -> None:
-        self._once(self._bot.set_message_reaction(post.address.room, int(post.request_id), _EMOJI[status]))
+        chat = self._chat(post.address)
+        self._once(self._bot.set_message_reaction(chat.id, chat.their_id(post.request_id), _EMOJI[status]))
 
     def remove_reaction(self, post: Post, status: Status) -> None:
         """A bot has one reaction on a message, so the new one has replaced it."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
+        chat = self._chat(post.address)
         editing = self._bot.edit_message_text(
             part.text,
-            post.address.room,
-            int(message_id),
+            chat.id,
+            chat.their_id(message_id),
             parse_mode="HTML",
             reply_markup=_keyboard(part),
             link_preview_options=_NO_PREVIEW,
@@ -97,7 +104,8 @@ class TelegramOutbound:
         self._once(editing, harmless="not modified")
 
     def delete(self, post: Post, message_id: str) -> None:
-        self._once(self._bot.delete_message(post.address.room, int(message_id)), harmless="not found")
+        chat = self._chat(post.address)
+        self._once(self._bot.delete_message(chat.id, chat.their_id(message_id)), harmless="not found")
 
     def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
         self._once(self._bot.answer_callback_query(whisper.press, rendering.plain(markdown)[:_LONGEST_ALERT]))
@@ -106,7 +114,8 @@ class TelegramOutbound:
         return self.send(post, part)
 
     def show_typing(self, address: Address, words: str) -> None:
-        self._once(self._bot.send_chat_action(address.room, "typing", message_thread_id=_topic(address)))
+        chat = self._chat(address)
+        self._once(self._bot.send_chat_action(chat.id, "typing", message_thread_id=chat.topic(address)))
 
     def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
         """Edits have to do: on Android a draft blocks the send button, so nobody could say `stop`."""
@@ -116,11 +125,9 @@ class TelegramOutbound:
         """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
-        try:
-            created = self._call(self._bot.create_forum_topic(post.address.room, topic[:_LONGEST_TOPIC]))
-        except error.ChatMigrated:
-            raise Refused("the group has moved") from None
-        return post.address.but(thread=str(created.message_thread_id))
+        chat = self._chat(post.address)
+        created = self._call(self._bot.create_forum_topic(chat.id, topic[:_LONGEST_TOPIC]))
+        return post.address.but(thread=chat.our_id(created.message_thread_id))
 
     def find_rooms(self, post: Post, topic: str) -> list[Address]:
         raise Refused("a bot cannot list topics")
@@ -129,8 +136,9 @@ class TelegramOutbound:
         """A topic is open to its whole group."""
 
     def close_room(self, room: Address) -> None:
+        chat = self._chat(room)
         try:
-            self._once(self._bot.delete_forum_topic(room.room, int(room.thread)), harmless="topic_id_invalid")
+            self._once(self._bot.delete_forum_topic(chat.id, chat.their_id(room.thread)), harmless="topic_id_invalid")
         except Refused as refusal:
             if re.search("rights|admin_required", str(refusal), re.IGNORECASE):  # Telegram does not name the right
                 raise Refused(f"{refusal}; the bot needs the right “Delete messages”") from None
@@ -140,23 +148,12 @@ class TelegramOutbound:
         """For a call about something that exists. `harmless` is the refusal that says it was done before."""
         try:
             self._call(call)
-        except error.ChatMigrated:
-            raise Refused("it stayed in the old group") from None
         except Refused as refusal:
             if harmless is None or harmless not in str(refusal).lower():
                 raise
 
-    def _send(self, room: str, topic: str, part: Part, reply: ReplyParameters | None) -> str:
-        sending = self._bot.send_message(
-            room,
-            f"{rendering.mention(part.mention)}\n{part.text}" if part.mention else part.text,
-            parse_mode="HTML",
-            reply_markup=_keyboard(part),
-            message_thread_id=int(topic) if topic else None,
-            reply_parameters=reply,
-            link_preview_options=_NO_PREVIEW,
-        )
-        return str(self._call(sending).message_id)
+    def _chat(self, address: Address) -> Chat:
+        return Chat.of(address, self._move)
 
     def _call(self, call: Coroutine[Any, Any, T]) -> T:
         try:
@@ -164,14 +161,12 @@ class TelegramOutbound:
         except error.RetryAfter as limited:
             wait = limited.retry_after
             raise RateLimited(wait.total_seconds() if isinstance(wait, timedelta) else wait) from None
+        except error.ChatMigrated as moved:
+            raise ChatMoved(str(moved.new_chat_id)) from None
         except error.InvalidToken:
             raise Unauthorized("the bot token was not accepted") from None
         except (error.BadRequest, error.Forbidden) as refusal:
             raise Refused(refusal.message) from None
-
-
-def _topic(address: Address) -> int | None:
-    return int(address.thread) if address.thread else None
 
 
 def _keyboard(part: Part) -> InlineKeyboardMarkup | None:
