@@ -12,10 +12,10 @@ from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import Home, Part, RateLimited, Upload
+from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Upload
 from threadcrew.platforms.discord import api, rendering
 from threadcrew.platforms.discord.inbound import EPHEMERAL
-from threadcrew.platforms.discord.messages import Id, Identified, made_at
+from threadcrew.platforms.discord.messages import PRIVATE_THREAD, Channel, Id, Identified, made_at
 
 EMOJI = {Status.RECEIVED: "👀", Status.ASKING: "🤔", Status.DONE: "✅", Status.FAILED: "❌", Status.STOPPED: "🛑"}
 _NO_PREVIEW, _LOADING = 1 << 2, 1 << 7
@@ -127,6 +127,10 @@ class DiscordOutbound:
         """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
+        """Refuses a crew of a private thread, whose work the whole channel could read in a public one."""
+        asked_in = post.address.thread and self._call("GET", f"/channels/{post.address.thread}").json(Channel)
+        if asked_in and asked_in.type == PRIVATE_THREAD:
+            raise Refused("asked_in_a_private_thread")
         thread = {"name": topic[:_LONGEST_TOPIC], "type": _PUBLIC_THREAD}
         return post.address.but(thread=self._make("POST", f"/channels/{post.address.room}/threads", json=thread))
 
