@@ -46,6 +46,8 @@ class Schedule(Record, frozen=True):
     """In a row."""
     doubts: int = 0
     """How often, for this occurrence, its platform has not said who its author is."""
+    bot_ids: dict[str, str] = {}
+    """By name, the bots that were agreed to. A later bot of the same name does not get the request."""
     version: int = 0
 
     @property
@@ -58,6 +60,15 @@ class Schedule(Record, frozen=True):
 
     def obeys(self, person: Author) -> bool:
         return access.is_master(person, self.author.id)
+
+    def replaced_bot(self, bot_ids: dict[str, str]) -> str | None:
+        """The first of these names that now belongs to another bot."""
+        return next((name for name, id_ in bot_ids.items() if self.bot_ids.get(name, id_) != id_), None)
+
+    def knowing(self, bot_ids: dict[str, str]) -> "Schedule":
+        """Adds the bots for which it has no id yet, and forgets those that it no longer names."""
+        known = bot_ids | self.bot_ids
+        return self.but(bot_ids={name: known[name] for name in self.timetable.bots if name in known})
 
     def started(self, task: str, now: float, next_at: float) -> "Schedule":
         return self.but(run=Run(task), last_task=task, last_at=now, next_at=next_at, doubts=0)

@@ -31,6 +31,11 @@ def fault(store: Store, catalog: Catalog, timetable: Timetable, now: float) -> P
     return next(filter(None, (catalog.objection(bot, cards.get(bot)) for bot in timetable.bots or (CONCIERGE,))), None)
 
 
+def bot_ids(store: Store, timetable: Timetable) -> dict[str, str]:
+    """Of the bots that have its names now."""
+    return {name: card.id for name, card in store.cards_named(timetable.bots).items()}
+
+
 def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
     limit = limits.schedules_per_author
     has_room = limit > 0 and store.schedules.count(identity(task.address.platform, task.author.id), limit) < limit
@@ -46,6 +51,7 @@ def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author)
         raise Refusal("no_schedule", reason=why)
     next_at = timetables.next_after(timetable, now)
     schedule = Schedule(task.id, timetable, task.author, _outlet(task.address), _room(task), now, next_at)
+    schedule = schedule.knowing(bot_ids(store, timetable))
     transaction.also(lambda batch: batch.add_schedule(schedule))
     note(transaction, schedule, Audit("schedule_made", by.id))
     return phrase("schedule.made", id=schedule.id, next=showing.moment(timetable, next_at))
@@ -77,7 +83,7 @@ def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, b
     old = schedule.timetable
     if timetable == old:
         return schedule
-    changed = schedule.but(timetable=timetable)
+    changed = schedule.but(timetable=timetable).knowing(bot_ids(transaction.store, timetable))
     if schedule.state == "active" and (timetable.cron, timetable.time_zone) != (old.cron, old.time_zone):
         changed = changed.but(next_at=timetables.next_after(timetable, now))
     save(transaction, changed, Audit("schedule_changed", by.id))
@@ -119,7 +125,9 @@ def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
 
 
 def _resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
-    """What it has missed meanwhile was meant to be missed."""
+    """What it has missed meanwhile was meant to be missed. It accepts a new bot that has suspended it."""
+    if schedule.reason and schedule.reason.key == "reason.bot_replaced":
+        schedule = schedule.but(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
     next_at = schedule.next_at or timetables.next_after(schedule.timetable, transaction.now)
     if schedule.state != "active":
         save(transaction, schedule.resumed(next_at), audit)

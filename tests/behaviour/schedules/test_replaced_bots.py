@@ -1,0 +1,53 @@
+"""A schedule's request goes to the bot that was agreed to, and to no later bot of that name."""
+
+import pytest
+
+from tests.schedules import REQUEST
+from threadcrew.domain.bots import Bot, Edition
+from threadcrew.domain.catalog import Card
+from threadcrew.domain.messages import Author
+from threadcrew.domain.origins import Origin
+from threadcrew.tasks import editions, schedules
+from threadcrew.tasks.committing import commit
+
+
+@pytest.fixture
+def create_scout(crew):
+    """Deletes any earlier one."""
+
+    def create_scout(serial):
+        if earlier := crew.store.cards_named(["scout"]).get("scout"):
+            commit(crew.deployment, lambda at: editions.delete(at, earlier))
+        card = Card("scout", origin=Origin(serial, Author("bob", "Bob")))
+        commit(crew.deployment, lambda at: editions.publish(at, Edition(Bot("scout", "Be the scout."), card)))
+
+    return create_scout
+
+
+def requests(crew):
+    return [call.request for call in crew.model.calls if call.bot == "scout"]
+
+
+@pytest.mark.parametrize("meanwhile", [(), ("pause", "resume")])
+def test_another_bot_of_its_name_suspends_it_until_that_is_accepted(crew, web, make, sweep_at, create_scout, meanwhile):
+    create_scout("first")
+    said = make(web, bots=["scout"])
+    create_scout("second")
+    for action in meanwhile:
+        crew.tell(web, f"schedules {action} {said.task}")
+    sweep_at("2027-01-15 09:00Z")
+    assert "is suspended, because its bot scout was deleted, and another bot has that name" in web.posts[-1].text
+    assert requests(crew) == []
+    crew.tell(web, f"schedules resume {said.task}")
+    sweep_at("2027-01-16 09:00Z")
+    assert requests(crew) == [REQUEST]
+
+
+def test_a_schedule_that_has_no_ids_keeps_the_bots_of_its_next_run(crew, web, make, sweep_at, create_scout):
+    create_scout("first")
+    said = make(web, bots=["scout"])
+    commit(crew.deployment, lambda at: schedules.save(at, crew.store.schedules.get(said.task).but(bot_ids={})))
+    sweep_at("2027-01-15 09:00Z")
+    create_scout("second")
+    sweep_at("2027-01-16 09:00Z")
+    assert (requests(crew), crew.store.schedules.get(said.task).state) == ([REQUEST], "suspended")
