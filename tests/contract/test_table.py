@@ -195,6 +195,17 @@ def test_only_an_old_file_that_its_item_no_longer_needs_is_deleted(dynamo, key):
     assert (dynamo.get(key("kept")), dynamo.get(key("replaced"))) == (old, new)
 
 
+def test_unused_files_of_a_span_of_time_are_deleted_in_one_call(dynamo, key):
+    def dropped(since):
+        found = dynamo.drop_unused_bodies(time.time() + 60, None, since)
+        return sorted(each.sort for each in found if each.partition == key("").partition)
+
+    dynamo.write([Put(key(sort), sort.encode() * (LARGEST_INLINE_BODY + 1)) for sort in "abcd"])
+    dynamo.write([Put(key(sort), b"1") for sort in "abc"])
+    assert [dropped(time.time() + 30), dropped(time.time() - 30)] == [[], ["a", "b", "c"]]
+    assert len(dynamo.get(key("d"))) > LARGEST_INLINE_BODY
+
+
 def test_an_item_carries_its_format_and_a_later_one_is_not_misread(emulated_stack, dynamo, client, key):
     dynamo.write([Put(key("a"), b"1")])
     where = {"TableName": emulated_stack.resources["Table"], "Key": {"pk": {"S": key("a")[0]}, "sk": {"S": "a"}}}

@@ -144,10 +144,10 @@ class Role:
             )
         self._crew.table.write(writes)
 
-    def drop_unused_bodies(self, before, turn):
+    def drop_unused_bodies(self, before, turn, since=0):
         self.check("s3:ListBucket", "Bucket")
         self.check("s3:DeleteObject", "/records/")
-        return self._crew.table.drop_unused_bodies(before, turn)
+        return self._crew.table.drop_unused_bodies(before, turn, since)
 
     def __getattr__(self, query):
         index = {"overdue": "/index/due", "listed": "/index/lists"}.get(query, "Table")

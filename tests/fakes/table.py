@@ -58,7 +58,7 @@ class MemoryTable:
         with self._lock:
             self.counters[key].update(counts)
 
-    def drop_unused_bodies(self, before, turn):
+    def drop_unused_bodies(self, before, turn, since=0):
         return iter(())
 
     def write(self, writes):

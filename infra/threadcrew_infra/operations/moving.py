@@ -54,8 +54,8 @@ def import_into(target: Archive, deployment: Deployment, path: Path, *, merge: b
         if store.file(file_id) is None:
             deployment.blobs.write(file_id, chunks)
     counts, cards = Counter[bool](), {card.name: card for card in store.cards()}
-    for is_due in (False, True):  # the sweeper must not find a task before its envelope is there
-        items = (item for item in export_file.items(path) if archive.is_due(item) is is_due)
+    for stage in range(3):
+        items = (item for item in export_file.items(path) if _stage_of(item) == stage)
         items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
         while some := list(islice(items, 200)):
             counts.update(archive.add(target, some))
@@ -87,6 +87,11 @@ def strangers(deployment: Deployment, path: Path) -> list[str]:
     return sorted(
         each.key for each in installations if not (each.ended_by or each.belongs_to(deployment.app(each.app)))
     )
+
+
+def _stage_of(item: Item) -> int:
+    """The sweeper must not find an old file before its message is there, nor a task before its envelope and files."""
+    return 2 if archive.is_due(item) else 1 if archive.file_of(item) else 0
 
 
 def _is_foreign(item: Item, cards: dict[str, Card]) -> bool:

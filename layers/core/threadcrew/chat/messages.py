@@ -9,7 +9,7 @@ from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages import Message
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.rooms import Entry, Room, home_of
-from threadcrew.intake.amendments import amend
+from threadcrew.intake.amendments import amend, delete
 from threadcrew.platforms.events import Amended
 from threadcrew.platforms.web import inbound
 from threadcrew.tasks.transaction import Transaction
@@ -52,6 +52,10 @@ def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, ho
 
 
 def write_amended(transaction: Transaction, room: Room, entry: Entry) -> None:
-    where, text = inbound.address(room.id, entry.thread), None if entry.removed else entry.text
-    amend(transaction, Amended(where, str(entry.id), entry.at, transaction.now, text))
+    event = Amended(inbound.address(room.id, entry.thread), str(entry.id), entry.at, transaction.now)
+    if entry.removed:
+        files = (transaction.store.rooms.entry(room.id, entry.id) or entry).files
+        delete(transaction, event.but(key=inbound.key(room.id, entry)), (file.id for file in files))
+    else:
+        amend(transaction, event.but(text=entry.text))
     changing.write(transaction, room, entry)

@@ -10,12 +10,14 @@ from threadcrew.domain.messages import Address, Message
 from threadcrew.domain.redaction import redact_platform_tokens
 from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task, task_id
+from threadcrew.domain.tombstones import Tombstone
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited
 from threadcrew.prompts.history import words_of
 from threadcrew.store import Batch, Store
 from threadcrew.tasks.committing import commit
+from threadcrew.tasks.erasing import Eraser
 from threadcrew.tasks.transaction import Transaction
 
 _LINES_A_BATCH = 25
@@ -66,8 +68,13 @@ def _may_be_cut(fetched: list[Message], count: int) -> bool:
 
 
 def _store(transaction: Transaction, address: Address, lines: list[Line], known: dict[str, Line]) -> None:
-    """A file's new address changes nothing that a summary could say."""
+    """A file's new address changes nothing that a summary could say. A deletion leaves a tombstone."""
+    now = transaction.now
     reworded = [line for line in lines if line.id not in known or words_of(line) != words_of(known[line.id])]
+    for line in (each for each in reworded if each.is_deleted):
+        eraser = Eraser(transaction, Tombstone(address, line.id, line.written_at, now, line.owner, due_at=now))
+        eraser.add_files(address, known[line.id].attachments)
+        eraser.save()
     if reworded:
         transaction.amend(address, reworded)
     transaction.also(lambda batch: batch.put_lines(address, [line for line in lines if line not in reworded]))

@@ -47,6 +47,11 @@ class Line(Record, frozen=True):
         return time_of(self.stamp)
 
     @property
+    def owner(self) -> str:
+        """The id in its stamp: of a message's envelope, whether it has one or not, or of an answer's task."""
+        return self.stamp.split("-", 2)[-1]
+
+    @property
     def written_at(self) -> float:
         """A bot's answer has no time from the platform, and nor has a line that release 0.1.0 stored."""
         return self.sent_at or self.stored_at

@@ -182,7 +182,7 @@ class Message(Record, frozen=True):
 
 
 class Envelope(Record, frozen=True):
-    """The immutable record of one message that asks for something."""
+    """The record of one message that asks for something. Only erasure changes it."""
 
     task: str
     message: Message

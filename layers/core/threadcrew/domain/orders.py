@@ -44,6 +44,11 @@ def cut_off(task: Task, why: Phrase) -> Change:
     return told.then(lambda task: _stop(task, Author(SYSTEM, SYSTEM), why.key))
 
 
+def withdraw(task: Task) -> Change:
+    """The task's request was deleted, so not even a finished result is posted."""
+    return _stop(task, Author(SYSTEM, SYSTEM), "message_deleted")
+
+
 def resume(task: Task, by: Author, now: float) -> Change:
     if task.state is not State.PAUSED:
         return change(task)

@@ -107,6 +107,8 @@ class Task(Record, frozen=True):
     route: str = ""
     """The rule that chose its first bot, as in its envelope."""
     joined: tuple[Joined, ...] = ()
+    deleted: tuple[str, ...] = ()
+    """The ids of its messages that were deleted before it had ended."""
     held_until: float = 0
     """Its first step waits until then for the rest of what its platform may have split."""
     lacks_request: bool = False

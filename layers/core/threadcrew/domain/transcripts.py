@@ -1,5 +1,6 @@
 """What a step in Lambda has done with its tools, kept so that a later attempt can go on from there."""
 
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -111,6 +112,24 @@ class Transcript(Record, frozen=True):
         """What the console shows of a step that has ended. It has no copy of a message that may yet be deleted."""
         turns = (tuple(call.but(output=call.output and "") for call in turn.calls) for turn in self.turns)
         return Transcript(tuple(Turn("", calls) for calls in turns if calls))
+
+    @property
+    def tools_only(self) -> "Transcript":
+        """What is left of an ended step whose request was deleted: which tools it called, and not with what."""
+        turns = self.calls_only.turns
+        return Transcript(tuple(Turn("", tuple(call.but(arguments="") for call in turn.calls)) for turn in turns))
+
+    def without_readings(self, tools: Collection[str], instead: str) -> "Transcript":
+        """Drops what the step has read of its conversation: its opening, and the outputs of these tools.
+
+        The reasoning goes too. It may repeat what was read, and its signature holds only for the same opening.
+        """
+
+        def cleared(call: ToolCall) -> ToolCall:
+            return call.but(output=instead) if call.tool in tools and call.output else call
+
+        turns = tuple(turn.but(reasoning="", calls=tuple(map(cleared, turn.calls))) for turn in self.turns)
+        return self.but(turns=turns, opening=None)
 
     def with_turn(self, turn: Turn) -> "Transcript":
         return self.but(turns=(*self.turns, turn))

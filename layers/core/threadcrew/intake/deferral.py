@@ -1,5 +1,6 @@
 """Keeps a message whose look-up has failed, with its edits. `courier/deferred.py` looks again."""
 
+from threadcrew.domain import erasure
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import RetryDeferred
 from threadcrew.domain.deferred import MOST_DEFERRED, Deferred, DeferredQueue
@@ -21,7 +22,7 @@ def defer(
 ) -> None:
     """Its author may be anyone, so a `Refusal` bounds what they can make us store."""
     message = new.message
-    if transaction.store.task(new.id):
+    if transaction.store.envelopes([new.id]):
         raise Taken
     admission.check_rate(transaction, message)
     admission.check_size(message)
@@ -35,16 +36,33 @@ def defer(
     transaction.signal(RetryDeferred(queue.id))
 
 
-def amend(transaction: Transaction, event: Amended) -> None:
-    """Nothing has acted on a deferred message yet, so an edit changes what it asks, and a deletion withdraws it."""
+def edit(transaction: Transaction, event: Amended) -> None:
+    """Nothing has acted on a deferred message yet, so an edit changes what it asks."""
     for queue in transaction.store.deferred.in_room(event.address):
-        if (meant := next((each for each in queue.messages if each.message.id == event.id), None)) is None:
-            continue
-        if event.text is None:
-            _withdraw(transaction, queue, meant)
-        else:
-            edited = meant.edited(redact_platform_tokens(event.text), event.at, event.attachments, event.mentions)
-            deferred.put(transaction, queue.replacing(edited))
+        if meant := _find(queue, event.id):
+            text = redact_platform_tokens(event.text or "")
+            deferred.put(transaction, queue.replacing(meant.edited(text, event.at, event.attachments, event.mentions)))
+
+
+def withdraw(transaction: Transaction, event: Amended) -> bool:
+    """Takes a deleted message out of its queue, and out of deferred messages that quote it. True if it was deferred."""
+    was_deferred = False
+    for queue in transaction.store.deferred.in_room(event.address):
+        rest = queue.but(messages=tuple(_without_quotations(each, event.id) for each in queue.messages))
+        if deleted := _find(queue, event.id):
+            was_deferred, rest = True, rest.without(deleted.id)
+            _end(transaction, deleted)
+        if rest != queue:
+            deferred.put(transaction, rest)
+    return was_deferred
+
+
+def _find(queue: DeferredQueue, message_id: str) -> Deferred | None:
+    return next((each for each in queue.messages if each.message.id == message_id), None)
+
+
+def _without_quotations(kept: Deferred, message_id: str) -> Deferred:
+    return kept.but(heard=kept.heard.but(message=erasure.without_quotations(kept.message, message_id)))
 
 
 def _redacted(heard: Heard) -> Heard:
@@ -54,8 +72,7 @@ def _redacted(heard: Heard) -> Heard:
     return heard.but(message=message.with_texts(redact_platform_tokens), press=press)
 
 
-def _withdraw(transaction: Transaction, queue: DeferredQueue, deleted: Deferred) -> None:
-    deferred.put(transaction, queue.without(deleted.id))
+def _end(transaction: Transaction, deleted: Deferred) -> None:
     if transaction.store.task(deleted.id) is None:
         gone = deleted.but(heard=deleted.heard.but(message=deleted.message.but(id="")))  # it can show no reaction
         deferred.end(transaction, gone, Audit("stopped", actor=deleted.message.author.id, reason="message_deleted"))

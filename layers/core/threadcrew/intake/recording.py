@@ -1,5 +1,7 @@
 """Stores what reception has made of a message: a task, a part of another's, a refusal, or a line of history."""
 
+from functools import partial
+
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bursts import join
@@ -8,7 +10,7 @@ from threadcrew.domain.conversations import Asked
 from threadcrew.domain.deferred import Deferred
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.lines import Line
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message
+from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Envelope, Message, Quote
 from threadcrew.domain.moves import refuse
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, phrase
@@ -17,12 +19,16 @@ from threadcrew.domain.posts import Echo
 from threadcrew.domain.results import Command
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.tasks import State, Task, task_id
+from threadcrew.domain.tombstones import Copy
 from threadcrew.intake import admission, bursts
 from threadcrew.platforms import PLATFORMS
+from threadcrew.store import Batch
 from threadcrew.tasks.committing import apply
 from threadcrew.tasks.transaction import Transaction
 
 _LONGEST_ECHO = 900
+_MOST_COPIES = 20
+"""A transaction writes at most 100 items."""
 
 
 class Recorder:
@@ -77,6 +83,7 @@ class Recorder:
         """This uses a separate idempotency key, so that a later mention event is not dropped as a duplicate."""
         self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
         self._remember(message)
+        self._note_copies(message, Line.of(message).forwards)
 
     def handle(self) -> str | None:
         """The sealed handle with which we respond to a button or a native command."""
@@ -104,6 +111,20 @@ class Recorder:
             line = Line.of(message).but(id="" if self._heard.press else message.id, part_of=part_of)
             transaction.also(lambda batch: batch.put_line(address, line.but(stamp=batch.stamp(task_id(message)))))
 
+    def _hard_to_find(self, envelope: Envelope) -> tuple[Quote, ...]:
+        """A platform's reply is in the conversation of what it quotes, where erasure finds it by its line."""
+        message = envelope.message
+        has_own_line = bool(envelope.target) and not self._deferred
+        is_found = has_own_line and not PLATFORMS[message.address.platform].own_app
+        return Line.of(message).forwards if is_found else message.quotations
+
+    def _note_copies(self, message: Message, quotations: tuple[Quote, ...]) -> None:
+        """Lets the deletion of a quoted message find this one, which may be in any thread of their room."""
+        address, copy = message.address, Copy(message.address, task_id(message))
+        quoted = dict.fromkeys(quote.message_id for quote in quotations if quote.message_id)
+        for message_id in list(quoted)[:_MOST_COPIES]:
+            self._transaction.also(partial(Batch.add_copy, room=address, message_id=message_id, copy=copy))
+
     def _task(self, message: Message, scope: Scope, bots: tuple[str, ...], state: State) -> Task:
         task = Task.of(message, scope, bots, state, self._transaction.now)
         return task.but(press=self.handle(), request_id="") if self._heard.press else task
@@ -115,6 +136,7 @@ class Recorder:
 
     def _claim(self, envelope: Envelope) -> None:
         self._transaction.also(lambda batch: batch.add_envelope(envelope))
+        self._note_copies(envelope.message, self._hard_to_find(envelope))
         if alias := self._heard.alias:
             self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
 

@@ -19,6 +19,8 @@ class Amended(Record, frozen=True):
     mentions: tuple[Mention, ...] = ()
     forwards: tuple[Quote, ...] | None = None
     """Those that it has now, where an edit can take one away or a link can unfurl into one."""
+    key: str = ""
+    """Of a deleted message: its `Message.key`."""
 
 
 class Moved(Record, frozen=True):

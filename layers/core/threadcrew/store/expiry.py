@@ -1,25 +1,30 @@
 """Deleting old records. Each method deletes one for each key that is taken from it, so a caller may stop at any."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 import msgspec
 
 from threadcrew.domain.catalog import Roster
-from threadcrew.domain.files import derived_id
+from threadcrew.domain.files import File, derived_id
 from threadcrew.domain.messages import Address
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.record import Record
 from threadcrew.domain.rooms import Entry, Room
 from threadcrew.domain.tasks import Joined
-from threadcrew.store import keys
+from threadcrew.domain.tombstones import Copy, Tombstone
+from threadcrew.store import erasure_keys, keys
+from threadcrew.store.attachments import Attachments
 from threadcrew.store.projects import Projects
 from threadcrew.store.retrying import retrying
 from threadcrew.store.schedules import Schedules
-from threadcrew.store.table import Delete, Key, Put, Table
+from threadcrew.store.table import Delete, Key, Listing, Put, Table
 
 _SETTLES_S = 30
 """A step that ends just as its bot is deleted can still write a memory."""
+_DAY_S = 24 * 3600
+
+DeleteBytes = Callable[[str], None]
 
 
 class _Burst(Record, frozen=True):
@@ -44,15 +49,56 @@ class Expiry:
     def audit_events(self, before: float) -> Iterator[Key]:
         return map(self._delete, self._table.listed(keys.AUDIT_EVENTS, 0, before))
 
-    def files(self, before: float, delete_bytes: Callable[[str], None]) -> Iterator[Key]:
-        for key in self._table.listed(keys.FILES, 0, before):
-            delete_bytes(key.partition.removeprefix(keys.FILE))
-            yield self._delete(key)
+    def files(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
+        """A file that a message of the web chat carries is not deleted, but moved to the list of attachments.
+
+        No message is much older than its file. So for the files of the last day, which are usually all, a room is
+        read no further back than that.
+        """
+        recent = before - _DAY_S
+        for since, until in ((recent, before), (0, recent)):
+            attachments = Attachments(self._table, since - _DAY_S)
+            for key in self._table.listed(keys.FILES, since, until):
+                file_id = key.partition.removeprefix(keys.FILE)
+                if not self._keep_with_its_message(file_id, attachments):
+                    delete_bytes(file_id)
+                    self._delete(key)
+                yield key
+
+    def attachments(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
+        """The web chat's files whose messages are that old. One that was sent again goes with its last message."""
+        attachments = Attachments(self._table, before)
+        for key in self._table.listed(erasure_keys.ATTACHMENTS, 0, before):
+            file_id = key.partition.removeprefix(keys.FILE)
+            if self._keep_with_its_message(file_id, attachments):
+                yield key
+            else:
+                yield from self._delete_file(file_id, delete_bytes)
+
+    def files_of_message(self, ids: Sequence[str], room: Address, delete_bytes: DeleteBytes) -> Iterator[Key]:
+        """A deleted message's files, but for those that another message carries or that belong to a version."""
+        attachments, delivered = Attachments(self._table), cache(Projects(self._table).files_delivered_to)
+        for file_id in ids:
+            file = self._file(file_id)
+            if not (file and (attachments.sent_at(file) is not None or file_id in delivered(room.room_key))):
+                yield from self._delete_file(file_id, delete_bytes)
+
+    def tombstone(self, done: Tombstone) -> None:
+        """Deletes the tombstone of a message that has been erased, with the records of its copies."""
+        copies = self._table.query(erasure_keys.copy(done.address, done.message_id)) if done.edited_at is None else ()
+        for copy in [msgspec.json.decode(body, type=Copy) for body in copies]:
+            self._delete(erasure_keys.copy(done.address, done.message_id, copy.holder))
+        self._delete(erasure_keys.tombstone(done))
 
     def bodies(self, before: float, turn: int) -> Iterator[Key]:
         return self._table.drop_unused_bodies(before, turn)
 
-    def room(self, room: Room, address: Address, delete_bytes: Callable[[str], None]) -> Iterator[Key]:
+    def bodies_between(self, since: float, before: float) -> Iterator[Key]:
+        return self._table.drop_unused_bodies(before, None, since)
+
+    def room(
+        self, room: Room, address: Address, delete_bytes: DeleteBytes, erase_request: Callable[[Entry], object]
+    ) -> Iterator[Key]:
         """All that a closed room holds but its versions' files. Its own record is due until the rest has gone."""
         state, entries = keys.room(room.id), keys.entry(room.id, 0)
         for schedule in Schedules(self._table).in_room(address.room_key):
@@ -71,10 +117,9 @@ class Expiry:
                 )
             for file in entry.files:
                 if entry.sender == "person" or file.id not in delivered():
-                    yield self._delete(keys.rendition(file.id))
-                    for file_id in (*(derived_id(file.id, form) for form in ("text", "image", "source")), file.id):
-                        delete_bytes(file_id)
-                        yield self._delete(keys.file(file_id))
+                    yield from self._delete_file(file.id, delete_bytes)
+            if entry.sender == "person" and entry.task:
+                erase_request(entry)
             yield self._delete(keys.entry(room.id, entry.id))
         for partition in (entries.partition, keys.read_mark(room.id).partition, state.partition):
             yield from (self._delete(key) for key in self._table.keys(partition) if key != state)
@@ -91,6 +136,27 @@ class Expiry:
         yield from map(self._delete, [key for key in self._table.keys(erasure.partition) if key != erasure])
         if (deleted_at := self._table.get(erasure)) and now > msgspec.json.decode(deleted_at, type=float) + _SETTLES_S:
             yield self._delete(erasure)
+
+    def _file(self, file_id: str) -> File | None:
+        """None unless the file is complete."""
+        body = self._table.get(keys.file(file_id))
+        file = msgspec.json.decode(body, type=File) if body else None
+        return file if file and file.sha256 else None
+
+    def _keep_with_its_message(self, file_id: str, attachments: Attachments) -> bool:
+        """False if no message carries the file."""
+        if (file := self._file(file_id)) is None or (sent_at := attachments.sent_at(file)) is None:
+            return False
+        listing = Listing(erasure_keys.ATTACHMENTS, sent_at)
+        self._table.write([Put(keys.file(file_id), msgspec.json.encode(file), listing=listing)])
+        return True
+
+    def _delete_file(self, file_id: str, delete_bytes: DeleteBytes) -> Iterator[Key]:
+        """Deletes the file's renditions too."""
+        yield self._delete(keys.rendition(file_id))
+        for each in (*(derived_id(file_id, form) for form in ("text", "image", "source")), file_id):
+            delete_bytes(each)
+            yield self._delete(keys.file(each))
 
     def _leave(self, key: Key, bot_id: str) -> None:
         if body := self._table.get(key):

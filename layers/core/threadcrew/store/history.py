@@ -1,4 +1,4 @@
-"""A conversation's lines, and its summary."""
+"""A conversation's lines and its summary, and what is recorded of deleted messages."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -6,7 +6,8 @@ from itertools import islice
 from threadcrew.domain.lines import PAGE_OF_LINES, Line
 from threadcrew.domain.messages import Address
 from threadcrew.domain.summaries import Summary
-from threadcrew.store import keys
+from threadcrew.domain.tombstones import Copy, Tombstone
+from threadcrew.store import erasure_keys, keys
 from threadcrew.store.reading import Reader
 
 _CLOCK_SKEWS_S = (1, 60)
@@ -22,6 +23,10 @@ class Histories(Reader):
 
     def oldest_first(self, address: Address, after: str = "") -> Iterator[Line]:
         return self._query(keys.line(address), Line, after=after, page=50)
+
+    def since(self, address: Address, sent_at: float) -> Iterator[Line]:
+        """Oldest first: the line of a message that was written at that time, all later ones, and a few before it."""
+        return self.oldest_first(address, keys.sortable(max(sent_at - max(_CLOCK_SKEWS_S), 0)))
 
     def recent(self, address: Address) -> list[Line]:
         newest = self._query(keys.line(address), Line, newest_first=True, page=PAGE_OF_LINES)
@@ -44,3 +49,13 @@ class Histories(Reader):
 
     def summary_of(self, conversation: str) -> Summary | None:
         return self._get(keys.summary(conversation), Summary)
+
+    def tombstone(self, like: Tombstone) -> Tombstone | None:
+        return self._get(erasure_keys.tombstone(like), Tombstone)
+
+    def tombstones_due(self, now: float) -> Iterator[Tombstone]:
+        listed = self._listed(erasure_keys.TOMBSTONES, Tombstone, lambda tombstone: tombstone.due_at, 0, now)
+        return (tombstone for tombstone in listed if tombstone.due_at <= now)
+
+    def copies(self, room: Address, message_id: str) -> list[Copy]:
+        return list(self._query(erasure_keys.copy(room, message_id), Copy))

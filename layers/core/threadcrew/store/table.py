@@ -85,5 +85,8 @@ class Table(Protocol):
     def listed(self, name: str, since: float, until: float) -> Iterator[Key]:
         """Newest first, from an index that may lag."""
 
-    def drop_unused_bodies(self, before: float, turn: int) -> Iterator[Key]:
-        """Deletes old files that their items no longer need, one for each key taken. Each `turn` has its own share."""
+    def drop_unused_bodies(self, before: float, turn: int | None, since: float = 0) -> Iterator[Key]:
+        """Deletes what is left of replaced and deleted bodies that were written in that time, one for each key taken.
+
+        Each `turn` has its own share of them, and None has all.
+        """

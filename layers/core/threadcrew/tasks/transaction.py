@@ -16,14 +16,15 @@ from threadcrew.domain.messages import Address, Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.posts import Answer, Content, Notice, Post, Reaction
 from threadcrew.domain.projects import Project, Version
-from threadcrew.domain.results import Personalise, Report, Result, Spoken
+from threadcrew.domain.results import Command, Personalise, Report, Result, Spoken
 from threadcrew.domain.showing import with_updates
 from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import FinishedStep, State, Task, task_id
 from threadcrew.domain.timing import due_at
+from threadcrew.domain.tombstones import Copy
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.log import log_audit
-from threadcrew.store import Batch, Conflict, Store
+from threadcrew.store import Batch, Conflict, Store, Taken
 from threadcrew.tasks import ledger
 
 _TICK_S = 1e-5
@@ -53,6 +54,7 @@ class Transaction:
         self._notes: list[AuditEvent] = []
         self._signals: list[Signal] = []
         self._outgoing: list[Send | Elsewhere] = []
+        self._retries_if_taken = False
 
     def task(self, task_id: str) -> Task | None:
         task = self._known(task_id) or self.store.task(task_id)
@@ -80,6 +82,10 @@ class Transaction:
 
     def also(self, write: Callable[[Batch], object]) -> None:
         self._also.append(write)
+
+    def retry_if_taken(self) -> None:
+        """For work that claims a key which it has found free. Losing that race is a conflict, and no duplicate."""
+        self._retries_if_taken = True
 
     def amend(self, address: Address, lines: Sequence[Line]) -> None:
         """Changes the history's past. The summary is always written, so that one in the making is checked again."""
@@ -135,7 +141,12 @@ class Transaction:
         for key, conversation in self._conversations.items():
             if key in self._followed or conversation != self._stored_conversations[key]:
                 batch.put_conversation(conversation)
-        batch.commit()
+        try:
+            batch.commit()
+        except Taken:
+            if self._retries_if_taken:
+                raise Conflict from None
+            raise
         for event in chain(*audits):
             log_audit(event)
         for task in self._tasks.values():
@@ -160,6 +171,7 @@ class Transaction:
             batch.put_task(stored, task.but(updated_at=stamp, due_at=due_at(task, self.now, self.limits)))
         if stored and stored.tooling and not task.tooling:
             batch.put_transcript(task.id, stored.step, self.store.transcript(stored).calls_only)
+        self._note_answer(batch, stored, task)
         signals: list[Signal] = []
         effects = with_updates(stored, task, self._effects[task.id])
         if task.caller:
@@ -178,6 +190,17 @@ class Transaction:
             elif isinstance(effect, Signal):
                 signals.append(effect)
         return signals
+
+    def _note_answer(self, batch: Batch, before: Task | None, task: Task) -> None:
+        """Records which message a task has taken words from, so that deleting the message erases them."""
+        if before is None or (before.edit, before.exchange) == (task.edit, task.exchange):
+            return
+        from threadcrew.domain import erasure  # a request's cold start does without it
+
+        answer = erasure.new_answer(before, task)
+        for source in self._tasks.values() if answer else ():
+            if source.request_id and any(isinstance(effect, Command) for effect in self._effects[source.id]):
+                batch.add_copy(source.address, source.request_id, Copy(task.address, task.id, answer))
 
     def _is_orphan(self, kept: Kept, before: Task | None) -> bool:
         """A bot that was deleted while it worked gets no new memory, nor does a later one of its name."""

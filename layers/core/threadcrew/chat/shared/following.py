@@ -141,6 +141,8 @@ def _keep(transaction: Transaction, copy: Mirroring, news: News) -> None:
             continue
         entry = copy.translator.entry(message).but(version=old.version if old else 0)
         copy.entries.append(entry)
+        if old and entry.removed and not old.removed and not home_of(old.author):
+            copy.erase(old)
         if entry.id > copy.room.last:
             copy.room = copy.room.but(last=entry.id, active_at=transaction.now)
         if entry.author in copy.mirror.seats:

@@ -13,8 +13,10 @@ from threadcrew.domain.people import identity
 from threadcrew.domain.room_letters import Fetch, Leave
 from threadcrew.domain.rooms import Entry, Member, Room
 from threadcrew.domain.sharing import TENDED_EVERY_S, Backlog, Invitation, Mirror, Seat, patience_s
+from threadcrew.domain.tombstones import Tombstone
 from threadcrew.platforms.web import inbound
 from threadcrew.store import Batch, Conflict
+from threadcrew.tasks.erasing import Eraser
 from threadcrew.tasks.transaction import Transaction
 
 _QUIET_S = 3600
@@ -33,6 +35,8 @@ class Mirroring:
         self._stored = room
         self._backlogs: dict[str, tuple[Backlog, Backlog]] = {}
         """As stored, and as they are to be."""
+        self._removed: set[tuple[str, str]] = set()
+        """Authors and client ids. A home can show one message under several ids."""
         self.mirror, self.room = mirror, room
         self.entries: list[Entry] = []
 
@@ -93,6 +97,16 @@ class Mirroring:
     def update(self, backlog: Backlog) -> None:
         self._backlogs[backlog.account] = self._backlogs[backlog.account][0], backlog
 
+    def erase(self, removed: Entry) -> None:
+        """The room's home has removed a message of one of our people. Its files are in our bucket."""
+        transaction, now = self._transaction, self._transaction.now
+        self._removed.add((removed.author, removed.client_id))
+        if removed.files:
+            where = inbound.address(self.room.id, removed.thread)
+            eraser = Eraser(transaction, Tombstone(where, str(removed.id), removed.at, now, due_at=now))
+            eraser.add_file_ids(file.id for file in removed.files)
+            eraser.save()
+
     def save(self) -> None:
         now = self._transaction.now
         if self.mirror.seats:
@@ -100,6 +114,8 @@ class Mirroring:
             self._fetch()
             due_at = now + (_SOON_S if waiting or self.mirror.unanswered else TENDED_EVERY_S)
             self.mirror = self.mirror.but(due_at=min(self.mirror.due_at or due_at, due_at))
+        for author, client_id in self._removed:
+            self.translator.forget(author, client_id)
         self._transaction.also(partial(Batch.put_mirror, mirror=self.mirror))
         if self.room != self._stored or self.entries:
             self._write_room()

@@ -13,6 +13,7 @@ from threadcrew.tasks.transaction import Transaction
 
 _WORDINGS_KEPT = 100
 _FILES_KEPT = 20
+_NO_WORDING = "removed"
 
 
 class Translator:
@@ -70,6 +71,11 @@ class Translator:
         digests, files = (*known.digests, digest), tuple(dict.fromkeys((*known.files, *entry.files)))
         said = Said(digests[-_WORDINGS_KEPT:], files[-_FILES_KEPT:])
         self._transaction.also(lambda batch: batch.put_said(*place, said))
+
+    def forget(self, author: str, client_id: str) -> None:
+        """Keeps only that one of ours has written this message, and neither its digests nor its files."""
+        place = author, self._they, self._mirror.origin, client_id
+        self._transaction.also(lambda batch: batch.put_said(*place, Said((_NO_WORDING,))))
 
     def _ours(self, entry: Entry, message: Message) -> Entry | None:
         said = self._transaction.store.shared.said(entry.author, self._they, self._mirror.origin, message.client_id)

@@ -43,10 +43,10 @@ class Bodies:
     def delete(self, name: str) -> None:
         self._clients["s3"].delete_object(Bucket=self._bucket, Key=name)
 
-    def older_than(self, moment: float, part: int) -> Iterator[tuple[str, Key]]:
+    def written_between(self, since: float, before: float, part: int) -> Iterator[tuple[str, Key]]:
         """The names in one of the `PARTS`, each with the item that it was written for."""
         paginator = self._clients["s3"].get_paginator("list_objects_v2")
         for page in paginator.paginate(Bucket=self._bucket, Prefix=f"records/{part % PARTS:x}/"):
             for file in page.get("Contents", ()):
-                if file["LastModified"].timestamp() < moment:
+                if since <= file["LastModified"].timestamp() < before:
                     yield file["Key"], Key(*json.loads(base64.urlsafe_b64decode(file["Key"].split("/")[2] + "==")))

@@ -10,7 +10,7 @@ from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
 from pynamodb.transactions import TransactWrite
 
-from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, Bodies
+from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS, Bodies
 from threadcrew.engines.aws.clients import Clients
 from threadcrew.store.archive import COUNT, DUE_SHARDS, LIST_SHARDS, due_shard, list_shard
 from threadcrew.store.table import AFTER_EVERY_KEY, FORMAT, Conflict, Delete, Key, NewerFormat, Put, Taken
@@ -126,8 +126,9 @@ class DynamoTable:
             ExpressionAttributeValues={f":{name}": {"N": str(n)} for name, n in {**counts, "format": FORMAT}.items()},
         )
 
-    def drop_unused_bodies(self, before: float, turn: int) -> Iterator[Key]:
-        for name, key in self._bodies.older_than(before, turn):
+    def drop_unused_bodies(self, before: float, turn: int | None, since: float = 0) -> Iterator[Key]:
+        parts = range(PARTS) if turn is None else [turn]
+        for name, key in (found for part in parts for found in self._bodies.written_between(since, before, part)):
             if (item := self._read(key)) is None or item.body_object != name:
                 self._bodies.delete(name)
                 yield key

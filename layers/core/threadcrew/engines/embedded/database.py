@@ -77,6 +77,15 @@ class Database:
             if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("another process is reading it")
 
+    def try_emptying_log(self) -> None:
+        """Does nothing while a snapshot or another process uses the log: to wait would hold up every writer."""
+        with self._reading, self._writing:
+            self._writer.execute("PRAGMA busy_timeout = 0")
+            try:
+                self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {_WAIT_FOR_OTHERS_S * 1000}")
+
     def close(self) -> None:
         with self._reading, self._writing:
             self._reader.close()

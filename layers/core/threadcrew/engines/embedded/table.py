@@ -78,8 +78,9 @@ class SqliteTable:
             yield from (Key(partition, sort) for _, partition, sort in rows)
             last = rows[-1]
 
-    def drop_unused_bodies(self, before: float, turn: int) -> Iterator[Key]:
-        """Every body is in its row."""
+    def drop_unused_bodies(self, before: float, turn: int | None, since: float = 0) -> Iterator[Key]:
+        """Every body is in its row, but the write-ahead log has earlier ones."""
+        self._database.try_emptying_log()
         return iter(())
 
     def drop_expired(self, now: float) -> None:

@@ -149,7 +149,7 @@ class DiscordInbound:
         where = msgspec.convert(event.d, _Where)
         address = _address(where.guild_id, where.channel_id, event.parent_id)
         if event.t == "MESSAGE_DELETE":
-            return Amended(address, where.id, made_at(where.id))
+            return Amended(address, where.id, made_at(where.id), key=where.id)
         said = DiscordMessage.of(event.d)
         if said.author.bot or not said.is_said:
             return None

@@ -185,7 +185,7 @@ def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Ame
         return None
     gone = Amended(_conversation(room, said, direct=direct), said.ts, float(said.ts), float(event.ts))
     if new is None or new.subtype == "tombstone":  # what is left of a deleted message that has replies
-        return gone
+        return gone.but(key=SlackMessage(said.ts).as_message(room, bot).key)
     message, old = new.as_message(room, bot), (event.previous_message or new).as_message(room, bot)
     is_changed = new.edited or (message.text, message.quotations) != (old.text, old.quotations)
     is_changed = is_changed or len(message.attachments) < len(old.attachments)

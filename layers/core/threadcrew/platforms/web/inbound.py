@@ -22,11 +22,15 @@ def order(entry: int | str) -> str:
     return str(entry).zfill(20)
 
 
-def message(room: Room, author: Account, entry: Entry) -> Message:
+def key(room: str, entry: Entry) -> str:
     """The client chooses the id, so that sending again after a lost response makes no second task."""
-    key, where = f"{room.id}:{author.id}:{entry.client_id}", address(room.id, entry.thread)
-    attachments = tuple(map(_attachment, entry.files))
-    return Message(key, str(entry.id), where, author.author, entry.text, entry.at, order(entry.id), None, attachments)
+    return f"{room}:{entry.author}:{entry.client_id}"
+
+
+def message(room: Room, author: Account, entry: Entry) -> Message:
+    identity, where = key(room.id, entry.but(author=author.id)), address(room.id, entry.thread)
+    said = Message(identity, str(entry.id), where, author.author, entry.text, entry.at, order(entry.id))
+    return said.but(attachments=tuple(map(_attachment, entry.files)))
 
 
 def quote(quoted: Entry, authors_name: str) -> Quote:

@@ -27,6 +27,15 @@ class TaskWrites(Writes):
         """Guarantee 2: the task's id comes from the message's identity, so a second delivery raises `Taken`."""
         self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True))
 
+    def reserve_envelope(self, envelope: Envelope) -> None:
+        """Takes the place of a deleted message's envelope, for as long as its platform may still deliver that."""
+        expires_at = self._now + CLAIMS_LAST_S
+        self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True, expires_at=expires_at))
+
+    def reserve_claim(self, name: str) -> None:
+        """Makes every later `claim` of this name fail. It succeeds whether or not there was an earlier one."""
+        self._writes.append(Put(keys.claim(name), b"null", expires_at=self._now + CLAIMS_LAST_S))
+
     def put_deferred(self, queue: DeferredQueue) -> None:
         self._replace(keys.deferred(queue.id), queue, queue.due_at, expires_at=self._now + CLAIMS_LAST_S)
 
