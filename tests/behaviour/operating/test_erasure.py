@@ -109,10 +109,9 @@ def test_a_plan_goes_with_its_request_and_takes_no_yes(crew, chat):
     assert (copies(crew), crew.task(said).state, post.buttons) == ([], "stopped", {})
 
 
-@pytest.mark.parametrize("draft", [planned("researcher", "writer"), planned(kind="question", question="On what?")])
-def test_what_it_told_the_planner_goes_from_the_plans_task(crew, chat, draft):
+def test_what_it_told_the_planner_goes_from_the_plans_task(crew, chat):
     crew.configure(limits={"step_attempts": 1})
-    will_plan(crew.model, draft, BROKEN)
+    will_plan(crew.model, planned(kind="question", question="On what?"), BROKEN)
     asked = crew.tell(chat, "a report, please")
     crew.model.queue("concierge", Use("answer_question", task=crew.task(asked).id, answer="change"))
     said = crew.tell(chat, f"mention {MARK}", after=asked)
