@@ -100,10 +100,10 @@ def test_a_slow_answer_grows_in_one_message(crew, alice):
     assert seen == [("writer", "One two.", True), ("writer", "One two. Three.", False)]
 
 
-def test_a_request_that_is_recalled_while_it_runs_is_still_answered(crew, alice):
+def test_a_request_that_is_recalled_while_it_runs_is_not_answered(crew, alice):
     alice.send("alice", "hello", hold=Dispatch)
     alice("POST", "/rooms/alice/messages/1/recall")
-    assert alice.texts("alice") == ["", "concierge answers: hello"]
+    assert alice.texts("alice") == [""]
 
 
 def test_a_bot_is_created_changed_and_deleted_by_cards_and_its_room_lists_it(crew, alice, bob, room):

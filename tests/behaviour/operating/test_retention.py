@@ -1,3 +1,4 @@
+from tests.fakes.chat import Sent
 from tests.fakes.models import BROKEN
 from tests.fakes.web import WebClient
 
@@ -41,6 +42,20 @@ def test_an_unfinished_task_outlives_the_retention_and_can_still_go_on(crew, sla
     days_pass(crew, 100)
     crew.tell(slack, "continue", after=said)
     assert (slack.statuses(said)[-1], "researcher answers" in crew.model.last("writer").user) == ("done", True)
+
+
+def test_an_unfinished_task_keeps_the_files_that_it_was_given_and_has_made(crew, slack):
+    crew.configure(limits={"step_attempts": 1})
+    crew.model.queue("researcher", 'Here.\n<attach name="a.csv">\nMADE\n</attach>')
+    crew.model.queue("writer", BROKEN)
+    said = crew.tell(slack, "@researcher @writer the report", files=[Sent("a.html", b"<p>GIVEN</p>", "text/html")])
+    days_pass(crew, 100)
+    crew.wait(600)
+    crew.model.reply = "Fine."
+    crew.tell(slack, "continue", after=said)
+    assert [word in crew.model.last("writer").user for word in ("GIVEN", "MADE")] == [True, True]
+    crew.wait(600)
+    assert crew.blobs.objects == {}
 
 
 def test_a_rooms_version_never_goes_back(crew):

@@ -14,6 +14,6 @@ def test_no_file_of_the_state_directory_holds_it(alone):
     alone.deliver(alone.slack, said)
     alone.outcome(alone.slack, said)
     assert holders()
-    alone.deliver(alone.slack, alone.slack.delete(said))
+    assert alone.request(*alone.slack.webhook(alone.slack.delete(said)))[0] == 200
     alone.sweep()
     until(lambda: not holders())

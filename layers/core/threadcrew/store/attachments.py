@@ -39,6 +39,7 @@ class Attachments:
     def _newest_first(self, room: str) -> Iterator[Entry]:
         first = keys.entry(room, 0)
         for body in self._table.query(Key(first.partition, first.sort.rstrip("0")), newest_first=True, page=1000):
-            if (entry := msgspec.json.decode(body, type=Entry)).at < self._since:
+            entry = msgspec.json.decode(body, type=Entry)
+            if entry.at < self._since and not entry.removed:  # a mirror may not know when a deleted one was written
                 return
             yield entry

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from typing import get_args
 
 import msgspec
 
 from threadcrew.domain.catalog import Roster
-from threadcrew.domain.files import File, derived_id
+from threadcrew.domain.files import File, Form, derived_id
 from threadcrew.domain.messages import Address
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.record import Record
@@ -16,6 +17,7 @@ from threadcrew.domain.tombstones import Copy, Tombstone
 from threadcrew.store import erasure_keys, keys
 from threadcrew.store.attachments import Attachments
 from threadcrew.store.projects import Projects
+from threadcrew.store.reading import END_OF_TIME
 from threadcrew.store.retrying import retrying
 from threadcrew.store.schedules import Schedules
 from threadcrew.store.table import Delete, Key, Listing, Put, Table
@@ -31,6 +33,12 @@ class _Burst(Record, frozen=True):
     """The part of a task that names its other envelopes."""
 
     joined: tuple[Joined, ...] = ()
+
+
+class _WithFiles(Record, frozen=True):
+    """The part of a task or of a finished step that names its files."""
+
+    files: tuple[File, ...] = ()
 
 
 class Expiry:
@@ -50,16 +58,18 @@ class Expiry:
         return map(self._delete, self._table.listed(keys.AUDIT_EVENTS, 0, before))
 
     def files(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
-        """A file that a message of the web chat carries is not deleted, but moved to the list of attachments.
+        """Spares an unfinished task's files, and moves one that a web message carries to the list of attachments.
 
         No message is much older than its file. So for the files of the last day, which are usually all, a room is
         read no further back than that.
         """
-        recent = before - _DAY_S
+        recent, in_use = before - _DAY_S, cache(self._files_of_unfinished_tasks)
         for since, until in ((recent, before), (0, recent)):
             attachments = Attachments(self._table, since - _DAY_S)
             for key in self._table.listed(keys.FILES, since, until):
                 file_id = key.partition.removeprefix(keys.FILE)
+                if file_id in in_use():
+                    continue
                 if not self._keep_with_its_message(file_id, attachments):
                     delete_bytes(file_id)
                     self._delete(key)
@@ -136,6 +146,15 @@ class Expiry:
         yield from map(self._delete, [key for key in self._table.keys(erasure.partition) if key != erasure])
         if (deleted_at := self._table.get(erasure)) and now > msgspec.json.decode(deleted_at, type=float) + _SETTLES_S:
             yield self._delete(erasure)
+
+    def _files_of_unfinished_tasks(self) -> set[str]:
+        """The ids of those that they were given or have made, and of their renditions."""
+        ids = set[str]()
+        for state in self._table.listed(keys.UNFINISHED_TASKS, 0, END_OF_TIME):
+            steps = self._table.query(keys.step(state.partition.removeprefix(keys.TASK)))
+            for body in filter(None, (self._table.get(state), *steps)):
+                ids.update(file.id for file in msgspec.json.decode(body, type=_WithFiles).files)
+        return ids | {derived_id(id_, form) for id_ in ids for form in get_args(Form)}
 
     def _file(self, file_id: str) -> File | None:
         """None unless the file is complete."""
