@@ -9,7 +9,9 @@ from functools import partial
 from itertools import islice
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import erasure
+from threadcrew.domain import calling, erasure
+from threadcrew.domain.call_letters import Begin, Retry
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.lines import Line
 from threadcrew.domain.messages import Address, Author, Envelope, Message
@@ -54,13 +56,27 @@ def erase_request(deployment: Deployment, room: str, entry: Entry) -> None:
     unsaved = Tombstone(message.address, message.id, entry.at, deployment.clock(), task_id(message))
     if envelope := _envelope(deployment.store, unsaved.envelope):
         commit(deployment, lambda transaction: Eraser(transaction, unsaved).erase_envelope(envelope))
-        _erase_tool_calls(deployment, envelope)
+        _erase_work(deployment, envelope)
 
 
-def _erase_tool_calls(deployment: Deployment, envelope: Envelope) -> None:
+def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
+    """Erases the request from what its task has stored beside its own record."""
+    if task := deployment.store.task(envelope.joins or envelope.task):
+        _erase_tool_calls(deployment, task)
+        if not task.unfinished and any("." in step.bot for step in task.steps):
+            commit(deployment, partial(_drop_calls, task=task))
+
+
+def _drop_calls(transaction: Transaction, task: Task) -> None:
+    """A call that still waits for its peer to come back carries the request. The letter that stops it stays."""
+    peers = {Card.referring_to(step.bot).home for step in task.steps if "." in step.bot}
+    for letter in (letter for peer in filter(None, peers) for letter in transaction.store.peers.letters(peer)):
+        if calling.task_of(letter.about) == task.id and letter.kind in (Begin.kind(), Retry.kind()):
+            transaction.also(partial(Batch.delete_outgoing, outgoing=letter))
+
+
+def _erase_tool_calls(deployment: Deployment, task: Task) -> None:
     """A step that has ended keeps only its tool calls, whose arguments may repeat the request."""
-    if (task := deployment.store.task(envelope.joins or envelope.task)) is None:
-        return
     for step, transcript in deployment.store.transcripts(task).items():
         if transcript != transcript.tools_only and (step < task.step or not task.unfinished):
             batch = deployment.store.batch(deployment.clock())
@@ -117,7 +133,7 @@ class _Pass:
 
         if envelope := _envelope(self._store, envelope_id):
             self._commit(erase)
-            _erase_tool_calls(self._deployment, envelope)
+            _erase_work(self._deployment, envelope)
         return envelope_id
 
     def _search_page(self, address: Address) -> bool:
