@@ -325,3 +325,10 @@ def test_a_file_that_is_taken_from_its_message_is_deleted(crew, chat):
     assert crew.deliver(chat, edit) == 200
     crew.wait(61)
     assert (copies(crew), crew.blobs.objects) == ([], {})
+
+
+def test_an_edit_on_telegram_reaches_the_envelope_too(crew, telegram):
+    said = crew.tell(telegram, MARK)
+    assert crew.deliver(telegram, telegram.edit(said, "hello")) == 200
+    crew.wait(61)
+    assert copies(crew) == []
