@@ -3,6 +3,7 @@
 import pytest
 
 from tests.behaviour.chat.test_uploads import download
+from tests.behaviour.context.test_voice import VOICE, endpoint, listen_with  # noqa: F401
 from tests.behaviour.operating.test_erasure import FILE, MARK, copies
 from tests.fakes.models import Use
 from threadcrew.domain.changes import Dispatch
@@ -53,6 +54,14 @@ def test_a_recalled_request_is_not_answered_nor_brought_back_by_sending_it_again
     alice("POST", "/rooms/alice/messages", draft)
     crew.wait(61)
     assert (copies(crew), crew.model.calls, crew.store.task(sent["task"]).state) == ([], [], "stopped")
+
+
+def test_what_was_heard_in_its_audio_goes_from_the_room(crew, alice, endpoint):  # noqa: F811
+    endpoint.words = MARK
+    sent = alice.send("alice", "listen", files=[alice.file("alice", VOICE.name, VOICE.content, VOICE.media_type)])
+    assert [each["card"] for each in alice.messages("alice") if MARK in each["text"]] == [None]
+    remove(crew, alice, "alice", sent)
+    assert copies(crew) == []
 
 
 def test_an_edit_reaches_the_envelope(crew, alice):

@@ -51,8 +51,9 @@ def test_a_finished_request_goes_with_its_file_and_its_answer_stays(crew, chat):
 def test_a_voice_note_goes_with_what_was_heard(crew, chat, endpoint):  # noqa: F811
     endpoint.words = f"Say {MARK}"
     said = crew.tell(chat, "", files=[VOICE])
+    assert chat.showing(MARK)
     delete(crew, chat, said)
-    assert (copies(crew), crew.blobs.objects) == ([], {})
+    assert (copies(crew), crew.blobs.objects, chat.texts(said)) == ([], {}, ["Fine."])
 
 
 @pytest.mark.parametrize("request_", ["@writer explain", "status", "@nobody explain"])

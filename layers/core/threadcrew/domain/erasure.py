@@ -8,7 +8,7 @@ from threadcrew.domain.changes import Change, change
 from threadcrew.domain.messages import Envelope, Message, Quote
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.placements import Stage
-from threadcrew.domain.posts import Notice
+from threadcrew.domain.posts import Notice, Retraction
 from threadcrew.domain.routing import leading_names
 from threadcrew.domain.tasks import State, Task
 
@@ -80,6 +80,11 @@ def without_words_of(task: Task, message_id: str, files: Collection[str], names:
     delivered = task.suggestion if task.state is State.DONE and task.contract else None
     task = task.but(steps=steps, plan=plan, suggestion=delivered, edit="", exchange=())
     return task.but(sent_back=None, built=None, reason=None, missing=())
+
+
+def retract_heard(task: Task) -> Change:
+    """Deletes our posts of what was heard in the task's audio."""
+    return change(task.but(heard_in=()), *map(Retraction, task.heard_in))
 
 
 def new_answer(before: Task, after: Task) -> str:

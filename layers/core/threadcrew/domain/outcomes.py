@@ -115,7 +115,8 @@ def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
             return change(gathered.but(has_gap=task.has_gap and not has_caught_up))
         case Transcribed(files, missing, spoken, shown):
             heard = task.but(needs=None, files=files, missing=missing, spoken=(*task.spoken, *spoken))
-            return change(heard, *spoken, *map(Notice, shown))
+            slots = tuple(f"heard-{task.attempts}-{number}" for number in range(len(shown)))
+            return change(heard.but(heard_in=(*task.heard_in, *slots)), *spoken, *map(Notice, shown, slots))
         case NeedFiles(files):
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
             task = task.but(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))

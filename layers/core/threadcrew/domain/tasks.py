@@ -135,6 +135,8 @@ class Task(Record, frozen=True):
     missing: tuple[Unread, ...] = ()
     spoken: tuple[Spoken, ...] = ()
     """What its author's voice notes say. It is a part of the request."""
+    heard_in: tuple[str, ...] = ()
+    """The slots of the notices that show what was heard in its audio."""
     schedule: str | None = None
     """The id of the one that started it."""
     caller: Caller | None = None

@@ -69,6 +69,7 @@ class Eraser:
             return
         rest = [left if each.key == left.key else each for each in self._store.messages_of(task)]
         lost = erasure.lose_message(task, left.id, rest) if is_own else erasure.lose_quotation(task, rest)
+        lost = lost.then(erasure.retract_heard) if gone else lost
         still_asked = {file.id for message in rest for file in message.all_attachments}
         files = {file.id for file in task.files if file.attachment in {each.id for each in gone} - still_asked}
         names = {name for each in gone for name in (each.name, safe_name(each.name))}

@@ -11,12 +11,13 @@ from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import retrying
 
 _LONGEST = 250_000  # a message has to fit one page of the API
-_CARDS: dict[str, CardKind] = {
+_CARDS: dict[str, CardKind | None] = {
     "plan": "plan",
     "contract": "contract",
     "approval": "approval",
     "progress": "progress",
     "host": "progress",
+    "heard": None,
 }
 
 
