@@ -657,6 +657,7 @@ Resources:
               - Effect: Allow
                 Action: states:StartExecution
                 Resource: &state-machine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-task
+              - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - &read-platform-key {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt PlatformKey.Id}
               - &call-courier {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt CourierFunction.Arn}
               - &call-steward {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt StewardFunction.Arn}

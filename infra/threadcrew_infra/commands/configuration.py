@@ -87,8 +87,9 @@ def wanted_in(stack: "Administration", config: Config) -> "Applied":
 def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: bool = False) -> None:
     from threadcrew_infra.config import applying, contents
     from threadcrew_infra.config.differences import cautions, differences
+    from threadcrew_infra.config.moved_chats import under_first_ids
 
-    stored = applying.stored(stack.deployment)
+    stored, wanted = applying.stored(stack.deployment), under_first_ids(wanted, stack.store)
     applying.refuse_taken_names(stored, wanted)
     applying.refuse_stranding_peers(wanted.settings.federation, stack.store)
     if stored == wanted:

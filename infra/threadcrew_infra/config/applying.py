@@ -27,6 +27,7 @@ from threadcrew.tasks import editions, endings, mending
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.config import contents
+from threadcrew_infra.config.moved_chats import under_first_ids
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.config.stricter_defaults import DEFAULTS
 from threadcrew_infra.platforms import setup_of
@@ -193,7 +194,7 @@ def apply(
     config: Config, urls: tuple[str, str], deployment: Deployment, write_secret: Callable[[str, str], object]
 ) -> None:
     """`urls` are the web chat's and the previews'."""
-    write(stored(deployment), wanted(config).at(*urls), deployment, write_secret)
+    write(stored(deployment), under_first_ids(wanted(config), deployment.store).at(*urls), deployment, write_secret)
 
 
 def move(deployment: Deployment, url: str, preview_url: str) -> None:

@@ -16,6 +16,7 @@ from threadcrew.tasks.committing import commit
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.config import applying
 from threadcrew_infra.config.differences import cautions
+from threadcrew_infra.config.moved_chats import under_first_ids
 from threadcrew_infra.config.reading import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.emulated.loopback import refuse_outside_services
@@ -87,7 +88,7 @@ def _configure(stack: Administration, config: Config, confirm: Callable[[str], N
             return setup.identified_as(apps[key])
         return setup.app
 
-    wanted = applying.wanted(config, identify)
+    wanted = under_first_ids(applying.wanted(config, identify), stack.store)
     if unlinked := stack.unlinked_by(wanted.settings):
         print(f"This configuration unlinks {', '.join(each.key for each in unlinked)}.", file=sys.stderr)
         confirm("Start with it?")

@@ -17,6 +17,7 @@ from tests.simulation import BOTS
 from threadcrew.domain.changes import Dispatch, Nudge
 from threadcrew.intake import webhooks
 from threadcrew_infra.operations.tracing import task_named
+from threadcrew_infra.problem import Problem
 
 THERE = Said("", Place(str(SUPERGROUP)), {})
 
@@ -84,6 +85,49 @@ def test_a_message_that_is_read_just_before_the_move_is_recorded_comes_again(cre
     take(crew, telegram, said)
     assert "FIRST" in crew.model.last("writer").user
     assert telegram.texts(THERE) == ["writer answers: SECOND"]
+
+
+def test_an_invited_group_is_found_without_any_announcement(crew, telegram, invite, ask):
+    invite()
+    crew.tell(telegram, "@writer FIRST", room=NEW_GROUP)
+    telegram.upgrade(NEW_GROUP)
+    assert ask("SECOND") == "writer answers: SECOND"
+    assert "FIRST" in crew.model.last("writer").user
+
+
+@pytest.mark.parametrize("chats", [[SUPERGROUP], [GROUP, SUPERGROUP]], ids=["new", "both"])
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_a_configuration_that_names_the_new_id_loses_nothing(crew, telegram, host, before, ask, chats, is_announced):
+    crew.configure(telegram=telegram.config | {"chats": [GROUP]})
+    host.connect()  # a host is hung up on when it loses an installation
+    crew.price = 1
+    before("@writer FIRST")
+    task = crew.task(before("@coder work", "olivia"))
+    announcements = telegram.upgrade()
+    for announcement in announcements if is_announced else ():
+        take(crew, telegram, announcement)
+    crew.configure(
+        telegram=telegram.config | {"chats": chats},
+        bots={"writer": {"rooms": [SUPERGROUP]}, "coder": {"host": "laptop"}},
+        limits={"room_monthly_dollars": {SUPERGROUP: 2}},
+        builds={"hosts": ["laptop"], "rooms": [SUPERGROUP]},
+    )
+    assert ask("@writer SECOND") == "writer answers: SECOND"
+    assert "FIRST" in crew.model.last("writer").user
+    host.finish("WORKED")
+    assert (crew.store.task(task.id).state, telegram.texts(THERE)[-1]) == ("done", "WORKED")
+    assert "$2.00" in ask("@writer THIRD")
+    assert f"telegram:{GROUP}" in crew.store.host("laptop").installations
+    assert crew.deployment.settings.builds.rooms == (str(GROUP),)
+    assert [each.id for each in crew.store.installations() if not each.ended_by] == [str(GROUP)]
+
+
+def test_no_group_is_unlinked_while_telegram_does_not_say_whether_it_has_moved(crew, telegram):
+    telegram.upgrade()
+    telegram.fail("check", "500")
+    with pytest.raises(Problem, match=f"did not say whether {SUPERGROUP} is a linked group"):
+        crew.configure(telegram=telegram.config | {"chats": [SUPERGROUP]})
+    assert crew.store.installation(f"telegram:{GROUP}").ended_by is None
 
 
 def test_a_strange_supergroup_gets_no_group_and_has_telegram_asked_once(crew, telegram, before):

@@ -39,6 +39,7 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
         crew.tell(telegram, "sum it up", hold=lost, **album)
         crew.signals.clear()
         crew.wait(100)
+    crew.tell(telegram, "hello", room=-1007000000007)  # it may be one of our groups with a new id
     slack.fail("post", slack.BAD_TOKEN)
     crew.tell(slack, "hello")
     slack.fail("history", "500")

@@ -78,9 +78,7 @@ def _moved_unannounced(deployment: Deployment, moves: ChatMoves, address: Addres
     store, key = deployment.store, address.installation_key
     if key in deployment.strange_chats or moves.can_move(address.installation):  # a chat moves only once
         return None
-    app = deployment.app(address.app)
-    ours = filter(None, (store.installation(f"{address.platform}:{id_}") for id_ in (app.installations if app else ())))
-    found = unannounced(moves, ours, _ASK_WITHIN_S)
+    found = unannounced(moves, (each for each in store.installations() if each.app == address.app), _ASK_WITHIN_S)
     if not found.is_complete:
         log.warning("platform did not say which chats have moved", installation=key)
     for move in found.moves:

@@ -1,0 +1,61 @@
+"""A configuration may name a chat that has moved by either id. The stack's records use the first."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from threadcrew import platforms
+from threadcrew.domain.messages import platform_of
+from threadcrew.platforms.http import USUAL_S
+from threadcrew.store import Store
+from threadcrew.tasks import chat_moves
+from threadcrew_infra.problem import Problem
+
+if TYPE_CHECKING:
+    from threadcrew_infra.config.applying import Applied
+
+
+def under_first_ids(wanted: "Applied", store: Store) -> "Applied":
+    """Writes nothing. Of two caps for one chat, the lower holds."""
+    settings = wanted.settings
+    moved = [(platform_of(app), *ids) for app in settings.apps for ids in _first_ids(wanted, app, store).items()]
+    if not moved:
+        return wanted
+    renamed = {new: old for _, new, old in moved}
+    keys = {f"{platform}:{new}": f"{platform}:{old}" for platform, new, old in moved}
+
+    def first(ids: tuple[str, ...], by: dict[str, str] = renamed) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(by.get(id_, id_) for id_ in ids))
+
+    highest_first = sorted(settings.limits.room_monthly_dollars.items(), key=lambda cap: -cap[1])
+    caps = {renamed.get(room, room): most for room, most in highest_first}
+    return replace(
+        wanted,
+        settings=settings.but(
+            apps={key: app.but(installations=first(app.installations)) for key, app in settings.apps.items()},
+            limits=replace(settings.limits, room_monthly_dollars=caps),
+            builds=settings.builds.but(rooms=settings.builds.rooms and first(settings.builds.rooms)),
+        ),
+        bots={
+            name: (bot, card.but(rooms=card.rooms and first(card.rooms))) for name, (bot, card) in wanted.bots.items()
+        },
+        hosts={name: host._replace(offered=first(host.offered, keys)) for name, host in wanted.hosts.items()},
+    )
+
+
+def _first_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
+    """By new id. The platform is asked about an unknown one, since a stack that was off has heard of no move."""
+    settings, platform = wanted.settings, platform_of(app_key)
+    app = settings.apps[app_key]
+    if (moves := platforms.chat_moves(platform, app, wanted.credentials[app_key])) is None:
+        return {}
+    rooms = (room for _, card in wanted.bots.values() for room in card.rooms or ())
+    named = {*app.installations, *rooms, *(settings.builds.rooms or ()), *settings.limits.room_monthly_dollars}
+    known = {chat: store.installation(f"{platform}:{chat}") for chat in named if moves.can_be_new(chat)}
+    first_ids = {chat: each.id for chat, each in known.items() if each and each.id != chat}
+    if unknown := sorted(chat for chat, each in known.items() if each is None and not moves.can_move(chat)):
+        found = chat_moves.unannounced(moves, (each for each in store.installations() if each.app == app_key), USUAL_S)
+        if not found.is_complete:
+            title = platforms.PLATFORMS[platform].title
+            raise Problem(f"{title} did not say whether {unknown[0]} is a linked group with a new id. Try again.")
+        first_ids |= {move.new: move.old for move in found.moves}
+    return first_ids
