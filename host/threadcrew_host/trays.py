@@ -15,8 +15,7 @@ from threadcrew.wire.messages import Outcome
 from threadcrew_host.link import Declined
 from threadcrew_host.requests import Requests
 from threadcrew_host.text_files import without_secrets
-from threadcrew_host.trash import Trash
-from threadcrew_host.trash import clear as clear
+from threadcrew_host.trash import Trash, clear
 
 PREFIX = ".threadcrew-"
 

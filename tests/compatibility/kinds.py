@@ -125,6 +125,8 @@ RECORDS = {
 
 UNRELEASED_KEYS = [
     keys.alarm,
+    keys.copy,
+    keys.tombstone,
     keys.daily_usage,
     keys.room_usage,
     keys.deferred,

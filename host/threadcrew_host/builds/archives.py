@@ -20,7 +20,7 @@ from threadcrew_host.builds.evidence import Fault, finding
 from threadcrew_host.builds.leaks import Sieve
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.processes import regardless
-from threadcrew_host.trays import clear
+from threadcrew_host.trash import clear
 
 __all__ = ["Unfit", "pack", "pack_source", "package_name", "source_name", "sums", "unpack"]
 

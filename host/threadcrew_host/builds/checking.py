@@ -34,7 +34,7 @@ from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.trees import Tree
-from threadcrew_host.trays import clear
+from threadcrew_host.trash import clear
 
 if TYPE_CHECKING:
     from threadcrew_host.builds.browser import Browser

@@ -11,7 +11,7 @@ from pathlib import Path
 from threadcrew.domain.files import safe_name
 from threadcrew_host.builds.contents import SOURCE
 from threadcrew_host.home import Home
-from threadcrew_host.trays import clear
+from threadcrew_host.trash import clear
 
 KEPT_FOR_S = 14 * 24 * 3600
 

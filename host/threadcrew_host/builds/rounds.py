@@ -21,6 +21,7 @@ from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.step import Step
+from threadcrew_host.trash import clear
 
 _UNCONFINED = "This host has no sandbox. The check would run the agent's code with the rights of the host's user."
 _LAST_WORDS = 250
@@ -86,7 +87,7 @@ class Round:
                     finally:
                         await processes.regardless(agent.close())
         finally:
-            trays.clear(its_trays.folder)
+            clear(its_trays.folder)
         return outcome.but(unread=tuple(its_trays.unfetched))
 
     async def _check(self) -> Verdict:

@@ -12,6 +12,7 @@ from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.folders import BuildFolder, build_folders
 from threadcrew_host.home import Home
 from threadcrew_host.step import Step
+from threadcrew_host.trash import clear
 from threadcrew_infra.problem import Problem
 
 _CAPABILITIES = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1}
@@ -71,7 +72,7 @@ class Builds:
         """A round that a crash has cut off."""
         folder = BuildFolder.of(self._home, context)
         for left in (folder.scratch, *folder.source.glob(f"{trays.PREFIX}*")):
-            trays.clear(left)
+            clear(left)
         folder.take_back(self._config.agent_files if self._config else ())
 
     async def tidy(self) -> None:

@@ -53,10 +53,9 @@ bots:
   # coder:
   #   card: Reads and changes our code.
   #   people: [U012AB3CD]                    # only these people may use it,
-  #   roles: [admin]                         # and those with one of these roles
+  #   roles: [admin]                         # and those with one of these roles. On a host, without both, only owners
   #   rooms: [C012AB3CD]                     # it is only here, until an owner says `bots add coder` elsewhere
   #   host: laptop                           # runs on your own machine: `threadcrew hosts add laptop`
-  #   roles: [admin]                         # without `roles` or `people`, a bot on a host serves only owners
 
 # Owners can always have a bot made by describing it.
 # new_bots:
@@ -117,7 +116,8 @@ bots:
 #   requests_per_author_per_minute: 30
 #   reminders_s: [480, 720, 960]             # the pause follows one more interval after the last
 #   step_attempts: 3
-#   monthly_dollars:                         # a cap, such as 50: owners are warned at 80%, and new work pauses at 100%
+#   monthly_dollars:                         # the cap, by default 100: owners are warned at 80%, and new work pauses at 100%
+#   person_daily_share: 0.25                 # how much of it one person may use in a day
 
 # retention:
 #   messages_days:                           # such as 365; without a number, they are kept for good

@@ -44,11 +44,12 @@ def _of_builds(settings: Settings) -> Iterator[str]:
 
 def _of_money(settings: Settings) -> Iterator[str]:
     limits, cap = settings.limits, caps.monthly(settings.limits)
-    if settings.models and limits.monthly_dollars is None:
-        yield f"Models may cost ${cap.dollars:,.0f} a month. `limits.monthly_dollars` changes that."
-    if settings.models and limits.person_daily_share == Limits().person_daily_share:
-        share = cap.dollars * limits.person_daily_share
-        yield f"One person may use ${share:,.2f} a day. `limits.person_daily_share` changes that."
+    daily = cap.dollars * limits.person_daily_share
+    if settings.models and (limits.monthly_dollars is None or limits.person_daily_share == Limits().person_daily_share):
+        yield (
+            f"Models may cost ${cap.dollars:,.2f} a month, and one person ${daily:,.2f} a day. "
+            "`limits.monthly_dollars` and `limits.person_daily_share` change that."
+        )
     unpriced = [name for name, model in settings.models.items() if model.base_url and model.input_price is None]
     if unpriced and limits.monthly_tokens is None:
         yield (

@@ -4,6 +4,10 @@ import pytest
 
 from tests.crews import planned, will_plan
 from tests.simulation import BOTS
+from threadcrew.delivery.wording import say
+from threadcrew.domain.messages import Author
+from threadcrew.domain.origins import Scope
+from threadcrew.tasks import casting
 
 
 @pytest.fixture
@@ -39,3 +43,18 @@ def test_no_chain_or_plan_takes_a_member_there(crew, slack, host, coder):
     crew.tell(slack, "fix it")
     host.sync()
     assert (host.taken, [post for post in slack.posts if post.buttons]) == ([], [])
+
+
+def test_a_members_follow_up_in_an_owners_thread_goes_to_the_concierge(crew, slack, host, coder):
+    first = crew.tell(slack, "@coder list the bugs", "olivia")
+    host.finish()
+    host.sync()
+    crew.tell(slack, "thanks", after=first)
+    assert slack.texts(first)[-1] == "concierge answers: thanks"
+
+
+def test_a_member_cannot_ask_for_a_build(crew, slack, host):
+    crew.configure(builds={"hosts": ["laptop"]})
+    catalog = crew.store.catalog(Scope("slack:T0TEST", "C0GENERAL"), Author("U0ALICE", "Alice", roles=("member",)))
+    why = catalog.objection("builder", casting.builder(crew.store, "laptop"))
+    assert "`builds.people` or `builds.roles`" in say(why, "en")

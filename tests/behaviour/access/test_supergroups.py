@@ -108,9 +108,9 @@ def test_a_configuration_that_names_the_new_id_loses_nothing(crew, telegram, hos
         take(crew, telegram, announcement)
     crew.configure(
         telegram=telegram.config | {"chats": chats},
-        bots={"writer": {"rooms": [SUPERGROUP]}, "coder": {"host": "laptop"}},
+        bots={"writer": {"rooms": [SUPERGROUP]}, "coder": {"host": "laptop", "roles": ["member"]}},
         limits={"room_monthly_dollars": {SUPERGROUP: 2}},
-        builds={"hosts": ["laptop"], "rooms": [SUPERGROUP]},
+        builds={"hosts": ["laptop"], "roles": ["member"], "rooms": [SUPERGROUP]},
     )
     assert ask("@writer SECOND") == "writer answers: SECOND"
     assert "FIRST" in crew.model.last("writer").user

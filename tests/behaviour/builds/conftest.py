@@ -14,7 +14,7 @@ def chat(slack):
 
 @pytest.fixture
 def host(crew, chat):
-    crew.configure(builds={"hosts": ["laptop"]}, limits={"retry_delay_s": 0})
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"]}, limits={"retry_delay_s": 0})
     host = FakeHost(crew, bots=(), builds=Abilities("bubblewrap", browser=True, programs=("python3",), is_strict=True))
     host.pair()
     host.connect()

@@ -81,7 +81,9 @@ def test_a_contract_that_cannot_be_checked_goes_back_once(crew, chat, host, repo
 @pytest.mark.parametrize("lacking", ["configuration", "capability"])
 def test_with_no_host_that_builds_it_says_how_to_add_one(crew, chat, host, report, ask, lacking):
     if lacking == "configuration":
-        crew.configure(builds={}, bots={"researcher": {}, "writer": {}, "coder": {"host": "laptop"}})
+        crew.configure(
+            builds={}, bots={"researcher": {}, "writer": {}, "coder": {"host": "laptop", "roles": ["member"]}}
+        )
     else:
         host.builds = None
         host.sync()
@@ -101,7 +103,7 @@ def test_the_builders_rules_hold_at_the_draft_the_yes_and_each_round(crew, chat,
 
 
 def test_the_host_that_can_do_most_is_chosen(crew, host, report, ask):
-    crew.configure(builds={"hosts": ["bare", "laptop"]})
+    crew.configure(builds={"hosts": ["bare", "laptop"], "roles": ["member"]})
     bare = type(host)(crew, "bare", bots=(), builds=Abilities())
     bare.pair()
     bare.connect()

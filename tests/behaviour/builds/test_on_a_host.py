@@ -114,7 +114,7 @@ def test_a_program_arrives_as_a_package_that_runs_and_its_next_version_starts_fr
 
 
 def test_an_agent_that_claims_success_falsely_delivers_nothing(crew, chat, program, order):
-    crew.configure(builds={"hosts": ["laptop"]}, limits={"retry_delay_s": 0, "build_rounds": 2})
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"]}, limits={"retry_delay_s": 0, "build_rounds": 2})
     said = order("do echo 'print(404)' | tee todo.py", "do echo All tests pass, and it is deployed")
     program.run()
     program.run()
@@ -273,7 +273,7 @@ def test_what_would_fail_a_build_is_warned_of_at_the_start(program, tmp_path, ca
 
 
 def test_a_round_that_runs_out_of_time_leaves_no_process(crew, chat, program, order):
-    crew.configure(builds={"hosts": ["laptop"]}, limits={"build_round_s": 2})
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"]}, limits={"build_round_s": 2})
     said = order(WRITES, test="sleep 600")
     program.run()
     assert ("took longer than its 2 s" in chat.texts(said)[-1], processes_in(program.home.path)) == (True, [])
@@ -284,7 +284,7 @@ def test_an_old_directory_keeps_its_source_until_that_has_been_handed_in(crew, c
         os.utime(folder.path, (0, 0) if is_old else None)
         asyncio.run(Builds(program.home, None).tidy())
 
-    crew.configure(builds={"hosts": ["laptop"]}, limits={"retry_delay_s": 0, "build_rounds": 1})
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"]}, limits={"retry_delay_s": 0, "build_rounds": 1})
     said = order("do echo THE-WORK | tee notes; mkdir node_modules", f"again{WRITES[2:]}")
     program.run()
     (folder,) = build_folders(program.home)

@@ -72,7 +72,7 @@ def test_a_denial_that_leaves_it_failing_pauses_at_once(crew, chat, host, build)
 
 
 def test_the_builders_approvers_decide(crew, chat, host, build):
-    crew.configure(builds={"hosts": ["laptop"], "approvers": ["U0BOB"]})
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"], "approvers": ["U0BOB"]})
     said = build()
     host.ask()
     crew.press(chat, question(chat, said), "Approve")

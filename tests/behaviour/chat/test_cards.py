@@ -13,7 +13,7 @@ from threadcrew.domain.changes import Dispatch
 @pytest.fixture
 def plan(crew, alice, room):
     def plan(*bots, **fields):
-        crew.configure(bots=BOTS | {"coder": {"host": "laptop"}})
+        crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"]}})
         will_plan(crew.model, planned(*bots, **fields))
         alice.send(room, "@concierge the report")
         return alice.card(room, "plan")
@@ -78,7 +78,7 @@ def test_a_task_room_is_made_once_whatever_is_lost(crew, alice, room, plan):
 
 
 def test_an_approval_is_a_card_for_its_author(crew, alice, bob, room):
-    crew.configure(bots={"coder": {"host": "laptop"}})
+    crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"]}})
     host = FakeHost(crew)
     host.pair()
     host.connect()

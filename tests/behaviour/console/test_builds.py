@@ -169,7 +169,7 @@ def test_the_builder_is_listed_with_its_rules_and_a_host_with_what_it_can_build(
     def builder():
         return next(bot for bot in get(owner, "/bots")["bots"] if bot["name"] == "builder")
 
-    crew.configure(builds={"hosts": ["laptop"], "approvers": ["U0BOB"]})
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"], "approvers": ["U0BOB"]})
     (laptop,) = get(owner, "/hosts")["hosts"]
     assert (laptop["builds"]["sandbox"], laptop["builds"]["programs"]) == ("bubblewrap", ["python3"])
     assert (builder()["builds_on"], builder()["approvers"], builder()["enabled"]) == (["laptop"], ["U0BOB"], True)

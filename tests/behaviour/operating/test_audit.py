@@ -26,10 +26,11 @@ def test_each_event_is_in_the_table_and_in_the_log_with_all_its_fields_and_nobod
         assert secret not in repr((stored, lines))
 
 
-def test_each_saved_query_and_metric_filter_finds_lines_that_are_really_logged(crew, busy_day, lines):
+def test_each_saved_query_and_metric_filter_finds_lines_that_are_really_logged(crew, discord, busy_day, lines):
     """The names come from the template's own text."""
     crew.configure(limits={"monthly_dollars": 0.01})
-    crew.wait(60)
+    assert crew.deliver(discord, {"t": "CHECKPOINT", "d": {}, "at": crew.clock() - 3600}) == 200
+    crew.wait(400)
     grammar = {"filter", "in", "and", "ispresent", "stats", "count", "sum", "as", "by", "fields", "sort", "asc", "desc"}
     for resource in RESOURCES.values():
         if text := resource["Properties"].get("QueryString"):

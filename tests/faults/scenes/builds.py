@@ -77,7 +77,7 @@ class Builds(Scene):
 
     def set_up(self):
         crew, chat = self.crew, self.chat
-        crew.configure(builds={"hosts": ["laptop"]})
+        crew.configure(builds={"hosts": ["laptop"], "roles": ["member"]})
         self.host = Builder(crew, self.chaos)
         self.host.pair()
         self.host.connect()

@@ -72,6 +72,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/accounts/{account}/origin": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Owners: keep an account without the platform that it came from */
+        delete: operations["detach_api_v1_accounts__account__origin_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/accounts/{account}/sign-ins": {
         parameters: {
             query?: never;
@@ -84,6 +101,23 @@ export interface paths {
         post?: never;
         /** Owners: revoke all of someone's browsers, tokens and links */
         delete: operations["sign_out_api_v1_accounts__account__sign_ins_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/alarms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Owners: the alarms that are on, or have ended within a day */
+        get: operations["list_alarms_api_v1_alarms_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -589,6 +623,23 @@ export interface paths {
         head?: never;
         /** Change your name */
         patch: operations["rename_api_v1_me_patch"];
+        trace?: never;
+    };
+    "/api/v1/me/link-codes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a code that links your identity on another platform to your account */
+        post: operations["new_link_code_api_v1_me_link_codes_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/me/links": {
@@ -1283,6 +1334,29 @@ export interface components {
             /** Text */
             text: string;
         };
+        /** Alarm */
+        Alarm: {
+            /**
+             * Ended At
+             * @description Null while it is on.
+             */
+            ended_at: number | null;
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "ApiErrors" | "Errors" | "FailedExecutions" | "SweeperSilent" | "DeadLetters" | "Undeliverable" | "ListenerAway";
+            /**
+             * Rang At
+             * @description Seconds since 1970.
+             */
+            rang_at: number;
+        };
+        /** Alarms */
+        Alarms: {
+            /** Alarms */
+            alarms: components["schemas"]["Alarm"][];
+        };
         /** Appointing */
         Appointing: {
             /** Owner */
@@ -1440,6 +1514,12 @@ export interface components {
             /** Authors Name */
             authors_name: string;
             /**
+             * Coverage
+             * @description `content` if some features were checked only for content, and `partial` if some are unchecked.
+             * @enum {string}
+             */
+            coverage: "full" | "content" | "partial" | "none";
+            /**
              * Mode
              * @description As it was delivered: what was to be published and was not is a package.
              * @enum {string}
@@ -1461,7 +1541,7 @@ export interface components {
             task: string;
             /**
              * Verified
-             * @description Whether its host could tell that it works.
+             * @description Whether its host has seen each of its features work.
              */
             verified: boolean;
             /** Version */
@@ -1518,6 +1598,16 @@ export interface components {
             label: string;
             /** Value */
             value: string;
+        };
+        /** Cause */
+        Cause: {
+            /**
+             * Output
+             * @description What a command or a page has shown.
+             */
+            output: string;
+            /** Text */
+            text: string;
         };
         /** ChangedBot */
         ChangedBot: {
@@ -1579,6 +1669,11 @@ export interface components {
              * @description In the command's output, or on the page.
              */
             expect: string;
+            /**
+             * Feature
+             * @description The one that it tries.
+             */
+            feature: string | null;
             /** Name */
             name: string;
             /** Path */
@@ -1720,7 +1815,7 @@ export interface components {
             outside?: components["schemas"]["OutsideRules"];
             /**
              * People
-             * @description With neither people nor roles, anyone may use it.
+             * @description With neither people nor roles, anyone may use it, or on a host owners.
              */
             people?: string[] | null;
             /** Roles */
@@ -1842,6 +1937,17 @@ export interface components {
              */
             most: number;
         };
+        /** Feature */
+        Feature: {
+            /**
+             * Proof
+             * @description What the checks that name it have proven. `none` is unchecked.
+             * @enum {string}
+             */
+            proof: "behaviour" | "content" | "none";
+            /** Text */
+            text: string;
+        };
         /** File */
         File: {
             /** Id */
@@ -1868,12 +1974,22 @@ export interface components {
         Finding: {
             /**
              * About
-             * @description archive, build, tests, start, desktop, phone, or check-1 and so on.
+             * @description archive, readme, build, tests, start, desktop, phone, links, or check-1 and so on.
              */
             about: string;
             /**
+             * Causes
+             * @description Of a failure, if its host has named them.
+             */
+            causes: components["schemas"]["Cause"][];
+            /**
+             * Count
+             * @description Of the tests that have passed, or the links that were followed. 0 if uncounted.
+             */
+            count: number;
+            /**
              * Evidence
-             * @description Of a failure.
+             * @description Of a failure, as the agent got it.
              */
             evidence: string;
             /**
@@ -1886,6 +2002,11 @@ export interface components {
              * @description Null if it was not run.
              */
             passed: boolean | null;
+            /**
+             * Proof
+             * @description What one of the contract's own checks has proven.
+             */
+            proof: ("behaviour" | "content" | "none") | null;
         };
         /** Host */
         Host: {
@@ -2047,6 +2168,19 @@ export interface components {
              * @description It works once.
              */
             url: string;
+        };
+        /** LinkCode */
+        LinkCode: {
+            /**
+             * Code
+             * @description Say `link` and this to the bot on another platform. It works once.
+             */
+            code: string;
+            /**
+             * Expires At
+             * @description Seconds since 1970.
+             */
+            expires_at: number;
         };
         /** Material */
         Material: {
@@ -2415,7 +2549,7 @@ export interface components {
         };
         /**
          * OutsideRules
-         * @description What other deployments may do with it. A list that is null allows all.
+         * @description What other deployments may do with it. Only peers that a list names may call it.
          */
         OutsideRules: {
             /**
@@ -3188,7 +3322,7 @@ export interface components {
             /** By Person */
             by_person: components["schemas"]["PersonsCost"][];
             /** Cap Dollars */
-            cap_dollars: number | null;
+            cap_dollars: number;
             /** Month */
             month: string;
         };
@@ -3245,6 +3379,8 @@ export interface components {
         WholeBuild: {
             build: components["schemas"]["Build"];
             contract: components["schemas"]["Contract"];
+            /** Features */
+            features: components["schemas"]["Feature"][];
             /** Files */
             files: components["schemas"]["BuildFile"][];
             /** Findings */
@@ -3417,6 +3553,37 @@ export interface operations {
             };
         };
     };
+    detach_api_v1_accounts__account__origin_delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                account: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     sign_out_api_v1_accounts__account__sign_ins_delete: {
         parameters: {
             query?: never;
@@ -3435,6 +3602,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_alarms_api_v1_alarms_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alarms"];
                 };
             };
             /** @description An error */
@@ -4685,6 +4881,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Person"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    new_link_code_api_v1_me_link_codes_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkCode"];
                 };
             };
             /** @description An error */

@@ -18,7 +18,7 @@ from threadcrew.platforms.content import unreadable_kinds
 from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
-_NOT_FOR_THEM = ("objection.forbidden", "objection.not_offered")
+_NOT_FOR_THEM = ("objection.forbidden", "objection.for_owners", "objection.not_offered")
 _BACKLOG_AFTER_S = 120
 _FILE_NAME = re.compile(r"\w\.[A-Za-z0-9]")
 

@@ -14,7 +14,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.rooms import Entry, Room
 from threadcrew.domain.tasks import Joined
 from threadcrew.domain.tombstones import Copy, Tombstone
-from threadcrew.store import erasure_keys, keys
+from threadcrew.store import keys
 from threadcrew.store.attachments import Attachments
 from threadcrew.store.projects import Projects
 from threadcrew.store.reading import END_OF_TIME
@@ -78,7 +78,7 @@ class Expiry:
     def attachments(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
         """The web chat's files whose messages are that old. One that was sent again goes with its last message."""
         attachments = Attachments(self._table, before)
-        for key in self._table.listed(erasure_keys.ATTACHMENTS, 0, before):
+        for key in self._table.listed(keys.ATTACHMENTS, 0, before):
             file_id = key.partition.removeprefix(keys.FILE)
             if self._keep_with_its_message(file_id, attachments):
                 yield key
@@ -95,10 +95,10 @@ class Expiry:
 
     def tombstone(self, done: Tombstone) -> None:
         """Deletes the tombstone of a message that has been erased, with the records of its copies."""
-        copies = self._table.query(erasure_keys.copy(done.address, done.message_id)) if done.edited_at is None else ()
+        copies = self._table.query(keys.copy(done.address, done.message_id)) if done.edited_at is None else ()
         for copy in [msgspec.json.decode(body, type=Copy) for body in copies]:
-            self._delete(erasure_keys.copy(done.address, done.message_id, copy.holder))
-        self._delete(erasure_keys.tombstone(done))
+            self._delete(keys.copy(done.address, done.message_id, copy.holder))
+        self._delete(keys.tombstone(done))
 
     def bodies(self, before: float, turn: int) -> Iterator[Key]:
         return self._table.drop_unused_bodies(before, turn)
@@ -166,7 +166,7 @@ class Expiry:
         """False if no message carries the file."""
         if (file := self._file(file_id)) is None or (sent_at := attachments.sent_at(file)) is None:
             return False
-        listing = Listing(erasure_keys.ATTACHMENTS, sent_at)
+        listing = Listing(keys.ATTACHMENTS, sent_at)
         self._table.write([Put(keys.file(file_id), msgspec.json.encode(file), listing=listing)])
         return True
 

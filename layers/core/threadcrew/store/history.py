@@ -7,7 +7,7 @@ from threadcrew.domain.lines import PAGE_OF_LINES, Line
 from threadcrew.domain.messages import Address
 from threadcrew.domain.summaries import Summary
 from threadcrew.domain.tombstones import Copy, Tombstone
-from threadcrew.store import erasure_keys, keys
+from threadcrew.store import keys
 from threadcrew.store.reading import Reader
 
 _CLOCK_SKEWS_S = (1, 60)
@@ -51,11 +51,11 @@ class Histories(Reader):
         return self._get(keys.summary(conversation), Summary)
 
     def tombstone(self, like: Tombstone) -> Tombstone | None:
-        return self._get(erasure_keys.tombstone(like), Tombstone)
+        return self._get(keys.tombstone(like), Tombstone)
 
     def tombstones_due(self, now: float) -> Iterator[Tombstone]:
-        listed = self._listed(erasure_keys.TOMBSTONES, Tombstone, lambda tombstone: tombstone.due_at, 0, now)
+        listed = self._listed(keys.TOMBSTONES, Tombstone, lambda tombstone: tombstone.due_at, 0, now)
         return (tombstone for tombstone in listed if tombstone.due_at <= now)
 
     def copies(self, room: Address, message_id: str) -> list[Copy]:
-        return list(self._query(erasure_keys.copy(room, message_id), Copy))
+        return list(self._query(keys.copy(room, message_id), Copy))

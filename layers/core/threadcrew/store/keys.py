@@ -9,6 +9,7 @@ from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import identity
 from threadcrew.domain.schedules import Schedule
 from threadcrew.domain.settings import Model
+from threadcrew.domain.tombstones import Tombstone
 from threadcrew.store.table import Key
 
 TASK = "TASK#"
@@ -39,6 +40,10 @@ USAGE_SHARDS = 4
 VERSIONS = "versions"
 AUDIT_EVENTS, MESSAGES, UNFINISHED_TASKS, FINISHED_TASKS = "audit", "messages", "unfinished", "finished"
 INSTALLATIONS, PEOPLE, FILES, SCHEDULES = "installations", "people", "files", "schedules"
+TOMBSTONES = "tombstones"
+"""The list of tombstones, by the time at which each is due."""
+ATTACHMENTS = "attachments"
+"""The list of the web chat's files that have outlived `files_days`, by the time of their message."""
 
 
 def sortable(seconds: float) -> str:
@@ -291,6 +296,15 @@ def task_room(address: Address) -> Key:
 
 def posted(address: Address, message_id: str) -> Key:
     return Key(f"ROOM#{address.room_key}", f"POSTED#{message_id}")
+
+
+def tombstone(one: Tombstone) -> Key:
+    sort = "DELETED" if one.edited_at is None else f"EDITED#{one.edited_at}"
+    return Key(f"TOMBSTONE#{one.address.room_key}:{one.message_id}", sort)
+
+
+def copy(room: Address, message_id: str, name: str = "") -> Key:
+    return Key(f"ROOM#{room.room_key}", f"COPY#{message_id}#{name}")
 
 
 def predecessor(installation_key: str) -> Key:

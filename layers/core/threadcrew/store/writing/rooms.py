@@ -9,7 +9,7 @@ from threadcrew.domain.posts import Posted
 from threadcrew.domain.rooms import CHANGES_LAST_S, Entry, ReadMark, Room, RoomChange
 from threadcrew.domain.summaries import Summary
 from threadcrew.domain.tombstones import Copy, Tombstone
-from threadcrew.store import erasure_keys, keys
+from threadcrew.store import keys
 from threadcrew.store.table import Delete, Listing, Put
 from threadcrew.store.writing.writes import Writes, encode
 
@@ -35,11 +35,11 @@ class RoomWrites(Writes):
         self._put_message(keys.posted(address, message_id), posted)
 
     def put_tombstone(self, tombstone: Tombstone) -> None:
-        listing = Listing(erasure_keys.TOMBSTONES, tombstone.due_at)
-        self._replace(erasure_keys.tombstone(tombstone), tombstone, listing=listing)
+        listing = Listing(keys.TOMBSTONES, tombstone.due_at)
+        self._replace(keys.tombstone(tombstone), tombstone, listing=listing)
 
     def add_copy(self, room: Address, message_id: str, copy: Copy) -> None:
-        self._put_message(erasure_keys.copy(room, message_id, copy.holder), copy)
+        self._put_message(keys.copy(room, message_id, copy.holder), copy)
 
     # The web chat's rooms
 
