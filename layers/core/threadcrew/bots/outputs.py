@@ -38,7 +38,7 @@ class Control(BaseModel):
 
 
 class Personalise(BaseModel):
-    """Only when asked: save your name, or all standing instructions, for this author."""
+    """Only when asked: save your name, or all standing instructions, for this author, in place of the saved."""
 
     name: Annotated[str, Field(max_length=40)] | None = None
     instructions: Text | None = None
