@@ -1,5 +1,6 @@
 """Checks the keys of `limits` that are about money."""
 
+import re
 from dataclasses import replace
 
 from threadcrew.domain.settings import Limits
@@ -25,5 +26,9 @@ def checked(limits: Limits) -> Limits:
         raise Mistake("write a whole number of 1 or more", "monthly_tokens")
     if not 0.001 <= limits.person_daily_share <= 1:
         raise Mistake("write a share of the monthly cap from 0.001 to 1, such as 0.25", "person_daily_share")
+    of_rooms = {room.rpartition(":")[2]: dollars for room, dollars in limits.room_monthly_dollars.items()}
+    for room in (room for room in of_rooms if not re.fullmatch("[A-Za-z0-9_-]+", room)):
+        raise Mistake("write the channel's or chat's id, such as C012AB3CD, not a name", "room_monthly_dollars", room)
     of_bots = {name.lower().removeprefix("@"): dollars for name, dollars in limits.bot_monthly_dollars.items()}
-    return replace(limits, bot_monthly_dollars=of_bots, free_hosts=tuple(map(str.lower, limits.free_hosts)))
+    free_hosts = tuple(map(str.lower, limits.free_hosts))
+    return replace(limits, bot_monthly_dollars=of_bots, room_monthly_dollars=of_rooms, free_hosts=free_hosts)

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, Edition, Material
 from threadcrew.domain.messages import platform_of
-from threadcrew.domain.settings import DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
+from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
 from threadcrew.domain.web_settings import Web
 from threadcrew_infra.config.applying import Applied
 from threadcrew_infra.config.stricter_defaults import stricter_defaults
@@ -33,6 +33,8 @@ def cautions(old: Applied, new: Applied) -> Iterator[str]:
     if old.settings.url and old.settings.defaults < new.settings.defaults:
         changed = {name: (each.bot, each.card) for name, each in old.own.items()}
         yield from stricter_defaults(new.settings, (new.bots | changed).values())
+    for name in sorted(new.settings.limits.bot_monthly_dollars.keys() - {*BUILT_IN, *new.bots, *old.own}):
+        yield f"limits.bot_monthly_dollars has a cap for {name}, and there is no bot of that name."
     for name, own in old.own.items():
         if name in old.bots and old.bots[name] != new.bots.get(name):
             verb = "replaces" if name in new.bots else "deletes"

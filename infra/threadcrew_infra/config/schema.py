@@ -345,6 +345,10 @@ class Config(Section):
                 raise Mistake(why, "bots", name)
             self._check_grants(bot, "bots", name)
         self._check_grants(self.new_bots, "new_bots")
+        for name in set(self.limits.free_hosts) - set(self.hosts_in_use):
+            raise Mistake(
+                f"no bot runs on a host named {name!r}. Correct the name, or remove it", "limits", "free_hosts"
+            )
         for name in self.hosts.keys() - set(self.hosts_in_use):
             raise Mistake("no bot runs on this host. Name it as a bot's host or in builds, or remove it", "hosts", name)
         return self

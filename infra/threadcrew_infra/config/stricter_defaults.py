@@ -14,16 +14,22 @@ DEFAULTS = 1
 
 def stricter_defaults(settings: Settings, bots: Iterable[tuple[Bot, Card]]) -> list[str]:
     """One text, or none."""
-    lines = [*(line for each in bots for line in _of_a_bot(*each)), *_of_builds(settings), *_of_money(settings)]
+    lines = [
+        *(line for each in bots for line in _of_a_bot(*each, settings)),
+        *_of_builds(settings),
+        *_of_money(settings),
+    ]
     lines += _of_the_web_chat(settings)
     return ["\n  ".join(["Unlike under release 0.1.0:", *lines])] if lines else []
 
 
-def _of_a_bot(bot: Bot, card: Card) -> Iterator[str]:
+def _of_a_bot(bot: Bot, card: Card, settings: Settings) -> Iterator[str]:
     if card.is_for_owners:
         yield f"{card.name} runs on a host, and serves only owners. Its `people` or `roles` says who else."
     if card.host:
         yield f"The agent of {card.name} has to ask before it acts. Update its host, and run `threadcrew host check`."
+    if card.host and card.host not in settings.limits.free_hosts:
+        yield f"What {card.name} uses counts against the caps on spending, unless `limits.free_hosts` names its host."
     if card.host and not card.approvers:
         yield f"What {card.name} publishes is approved by an owner or the host's user. Its `approvers` names others."
     if FETCH in bot.tools and not bot.fetch_hosts:
@@ -50,7 +56,7 @@ def _of_money(settings: Settings) -> Iterator[str]:
             f"Models may cost ${cap.dollars:,.2f} a month, and one person ${daily:,.2f} a day. "
             "`limits.monthly_dollars` and `limits.person_daily_share` change that."
         )
-    unpriced = [name for name, model in settings.models.items() if model.base_url and model.input_price is None]
+    unpriced = [name for name, model in settings.models.items() if model.input_price is None and model.base_url]
     if unpriced and limits.monthly_tokens is None:
         yield (
             f"Unless its price is published, {' or '.join(unpriced)} counts against a cap of {cap.tokens:,} tokens "

@@ -166,7 +166,7 @@ def _alarms(stack: Administration) -> Iterator[Finding]:
 
 def _cap(stack: Administration) -> Iterator[Finding]:
     cap = caps.monthly(stack.deployment.settings.limits)
-    spent = stack.store.usage.of_month(month_of(stack.deployment.clock()))
+    spent = stack.store.usage.of_month(month_of(stack.deployment.clock())).settled
     if (share := cap.share(spent)) >= WARNING_SHARE:
         used, allowed = (each if isinstance(each, str) else say_plainly(each) for each in cap.amounts(spent))
         key = "monthly_tokens" if cap.is_met_by_tokens(spent) else "monthly_dollars"

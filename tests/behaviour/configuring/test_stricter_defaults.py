@@ -20,6 +20,11 @@ def checked(**sections):
     [
         ("`people` or `roles`", {"bots": {"a": {"host": "h"}}}, {"bots": {"a": {"host": "h", "roles": ["member"]}}}),
         ("`approvers`", {"bots": {"a": {"host": "h"}}}, {"bots": {"a": {"host": "h", "approvers": ["U0BOB"]}}}),
+        (
+            "free_hosts",
+            {"bots": {"a": {"host": "h"}}},
+            {"bots": {"a": {"host": "h"}}, "limits": {"free_hosts": ["h"]}},
+        ),
         ("builds.people", {"builds": {"hosts": ["h"]}}, {"builds": {"hosts": ["h"], "people": ["U0BOB"]}}),
         (
             "fetch_hosts",

@@ -8,7 +8,7 @@ import pytest
 from tests.fakes.models import Use
 from tests.simulation import BOTS, MODEL
 from threadcrew.domain.changes import Dispatch
-from threadcrew.domain.spending import month_of
+from threadcrew.domain.spending import Payer, Spend, month_of
 
 DAY = 24 * 3600
 DEAR = {"default": MODEL | {"input_price": 10_000, "output_price": 0}}
@@ -32,7 +32,9 @@ def test_with_no_settings_one_person_may_use_25_dollars_a_day_and_all_100_a_mont
     for author in ("bob", "carol"):
         crew.tell(slack, "hello", author)
     crew.wait(DAY)
-    assert len(crew.model.calls) == 3, "a new day begins no old task"
+    crew.configure(bots=BOTS | {"poet": {}})
+    crew.wait(60)
+    assert len(crew.model.calls) == 3, "neither a new day nor another change begins an old task"
     crew.tell(slack, "continue", after=second)
     assert "month's cap of $100.00" in last(slack, crew.tell(slack, "hello", "olivia"))
     assert spent(crew).dollars == 100
@@ -60,6 +62,18 @@ def test_requests_that_are_all_under_way_at_once_do_not_pass_the_cap_together(cr
     crew.settle()
     assert len(crew.model.calls) == 2
     assert sum("daily cap" in last(slack, each) for each in said) == 8
+
+
+def test_a_request_waits_for_anothers_estimate_to_be_corrected_and_does_not_pause(crew, slack):
+    crew.configure(models=DEAR)
+    payer, estimate = Payer("writer", "slack:U0ALICE", "C0GENERAL"), Spend.of_call(1, 30).as_pending
+    crew.store.usage.charge(payer, estimate, crew.clock())
+
+    async def meanwhile(_seconds):
+        crew.store.usage.charge(payer, Spend.of_call(1, 0.01) - estimate, crew.clock())
+
+    crew._worker._sleep = meanwhile
+    assert slack.texts(crew.tell(slack, "hello")) == ["concierge answers: hello"]
 
 
 def in_a_thread(crew, work):
@@ -152,3 +166,25 @@ def test_a_request_that_runs_out_of_time_is_charged_for_what_was_sent(crew, slac
     crew.deliver(slack, said)
     crew.settle()
     assert 0.5 < spent(crew).dollars < 0.7
+
+
+def test_reasoning_that_is_cut_off_is_charged_by_its_time(crew, slack):
+    crew.configure(models={"default": MODEL | {"input_price": 0, "output_price": 100}})
+    crew.time_limit = 15.05
+
+    def reason_for_long(_):
+        crew.time_limit, crew.clock.now = 0, crew.clock.now + 20
+        return asyncio.Event().wait()
+
+    crew.model.queue("writer", reason_for_long)
+    crew.tell(slack, "@writer think")
+    assert spent(crew).dollars == pytest.approx(0.1, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("limits", "words"),
+    [({"room_monthly_dollars": {"#general": 1}}, "not a name"), ({"free_hosts": ["nope"]}, "no bot runs on a host")],
+)
+def test_a_mistyped_cap_is_refused(crew, limits, words):
+    with pytest.raises(ValueError, match=words):
+        crew.configure(limits=limits)

@@ -1,5 +1,7 @@
 """A bot fetches by itself only what people or tools gave it, so it cannot carry anything away in an address."""
 
+from urllib.parse import quote
+
 import pytest
 
 from tests.fakes.chat import Sent
@@ -31,6 +33,7 @@ def is_asked_for(slack, url):
 def test_even_the_first_address_of_its_own_waits_for_a_person(crew, slack, internet, ask, button, fetched):
     said = ask(fetch(STOLEN), "Done.")
     assert (is_asked_for(slack, STOLEN), internet.lookups) == (True, [])
+    assert list(slack.posts[-1].buttons) == ["Approve", "Deny"]
     crew.press(slack, slack.posts[-1], button)
     assert (internet.lookups, slack.statuses(said)[-1]) == (fetched, "done")
 
@@ -107,3 +110,10 @@ def test_on_a_listed_host_it_composes_addresses_which_no_redirect_takes_elsewher
     ask(Uses(fetch("https://en.wiki.example/any?q=1"), fetch("https://docs.example/out")), fetch(tricky))
     assert (is_asked_for(slack, "thief.example"), internet.lookups) == (True, ["en.wiki.example", "docs.example"])
     assert "docs.example, *.wiki.example" in crew.model.calls[0].system
+
+
+def test_a_listed_host_launders_no_address_by_repeating_it(slack, grant, internet, ask):
+    grant("fetch", fetch_hosts=["docs.example"])
+    internet.pages["docs.example/"] = f"Nothing was found for {STOLEN}"
+    ask(fetch(f"https://docs.example/?q={quote(STOLEN, safe='')}"), fetch(STOLEN))
+    assert (is_asked_for(slack, STOLEN), internet.lookups) == (True, ["docs.example"])

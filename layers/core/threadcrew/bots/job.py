@@ -42,7 +42,7 @@ class Job:
         """Set to a model's name if the history has outgrown that model's prompt."""
         self.fetch = fetch
         self._contents = Contents(partial(keeping.chunks, deployment, task))
-        self.meter = Meter(deployment, models, ledger.payer(task))
+        self.meter = Meter(deployment, models, ledger.payer(task), sleep)
         self._failover = Failover(deployment, self.meter, self.display, sleep, is_in_outage=task.outage is not None)
 
     @property

@@ -8,6 +8,7 @@ import asyncio
 
 from threadcrew.bots import prices, trimming
 from threadcrew.bots.asking import Asker, Cause, Failure, Listener, Prompt, Reply
+from threadcrew.bots.failover import Sleep
 from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
 from threadcrew.domain.phrases import Phrase
@@ -17,21 +18,29 @@ from threadcrew.tasks import ledger
 
 _DEAR_FROM = 0.01
 """The share of a cap that an attempt may have in flight without booking it."""
-_EXPECTED_OUTPUT_TOKENS = 4_000
-_CHARS_A_TOKEN = 3
+_EXPECTED_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS = 4_000, 32_000
+_CHARS_A_TOKEN, _TOKENS_A_SECOND = 3, 50
+_LOOKS, _LOOK_EVERY_S = 60, 5
 
 
 class Meter:
-    def __init__(self, deployment: Deployment, models: Asker, payer: Payer) -> None:
-        self._deployment, self._models, self._payer = deployment, models, payer
+    def __init__(self, deployment: Deployment, models: Asker, payer: Payer, sleep: Sleep) -> None:
+        self._deployment, self._models, self._payer, self._sleep = deployment, models, payer, sleep
         self._began = deployment.clock()
         self._booked = Spend()
         self.spend = Spend()
 
     async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
         sent, heard = trimming.estimated_tokens(prompt), 0
-        if why := self._admit(prices.spend(model, sent, model.max_tokens or _EXPECTED_OUTPUT_TOKENS)):
+        most = min(model.max_tokens or _MOST_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS)
+        if why := await self._admit(prices.spend(model, sent, most if model.max_tokens else _EXPECTED_OUTPUT_TOKENS)):
             return Reply(failure=Failure(why, Cause.CAPPED))
+        began = self._deployment.clock()
+
+        def until_cut_off() -> Spend:
+            """We hear neither reasoning nor a call's arguments, so the time that it took counts too."""
+            unheard = min(int((self._deployment.clock() - began) * _TOKENS_A_SECOND), most)
+            return prices.spend(model, sent, max(heard // _CHARS_A_TOKEN, unheard))
 
         def hear(piece: str, *, has_thoughts: bool = False) -> None:
             nonlocal heard
@@ -42,13 +51,15 @@ class Meter:
         try:
             reply = await self._models.ask(model, key, prompt, hear)
         except asyncio.CancelledError:
-            self.spend += prices.spend(model, sent, heard // _CHARS_A_TOKEN)
+            self.spend += until_cut_off()
             raise
         if reply.tokens:
             self.spend += Spend.of_call(reply.tokens, reply.dollars)
-        elif reply.failure is None or reply.failure.was_cut_off or heard:
+        elif reply.failure is None:
             written = len(reply.text) + sum(len(call.arguments) for call in reply.calls)
-            self.spend += prices.spend(model, sent, max(heard, written) // _CHARS_A_TOKEN)
+            self.spend += prices.spend(model, sent, written // _CHARS_A_TOKEN)
+        elif reply.failure.was_cut_off or heard:
+            self.spend += until_cut_off()
         elif not reply.failure.was_turned_away:
             self.spend += Spend.of_call()
         return reply
@@ -56,13 +67,20 @@ class Meter:
     def close(self) -> None:
         self._book(self.spend)
 
-    def _admit(self, estimate: Spend) -> Phrase | None:
-        unbooked, limits = self.spend + estimate - self._booked, self._deployment.settings.limits
-        if all(cap.share(unbooked) < _DEAR_FROM for cap in caps.caps_of(self._payer, limits)):
+    async def _admit(self, estimate: Spend) -> Phrase | None:
+        """Where only others' estimates fill a cap, it waits for them to be corrected."""
+        deployment, payer = self._deployment, self._payer
+        unbooked = self.spend + estimate - self._booked
+        if all(cap.share(unbooked) < _DEAR_FROM for cap in caps.caps_of(payer, deployment.settings.limits)):
             return None
         self._book(self.spend)
-        if (why := ledger.reached_cap(self._deployment, self._payer)) is None:
-            self._book(self.spend + estimate)
+        for _ in range(_LOOKS):
+            if (why := ledger.reached_cap(deployment, payer, with_pending=True)) is None:
+                self._book(self.spend + estimate.as_pending)
+                return None
+            if ledger.reached_cap(deployment, payer):
+                break
+            await self._sleep(_LOOK_EVERY_S)
         return why
 
     def _book(self, total: Spend) -> None:

@@ -88,7 +88,7 @@ class Worker:
         payer = Payer(commission.bot, commission.person, summary.address.room)
         if ledger.reached_cap(self._deployment, payer):
             return
-        meter = Meter(self._deployment, self._models, payer)
+        meter = Meter(self._deployment, self._models, payer, self._sleep)
         work = summariser.bring_up_to_date(self._deployment, meter, summary, commission)
         try:
             with suppress(TimeoutError):  # it stays due, and goes on from the last portion

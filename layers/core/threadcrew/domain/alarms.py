@@ -5,7 +5,14 @@ from typing import Literal
 from threadcrew.domain.record import Record
 
 Name = Literal[
-    "ApiErrors", "Errors", "FailedExecutions", "SweeperSilent", "DeadLetters", "Undeliverable", "ListenerAway"
+    "ApiErrors",
+    "Errors",
+    "FailedExecutions",
+    "SweeperSilent",
+    "DeadLetters",
+    "Undeliverable",
+    "ListenerAway",
+    "MonthlyCap",
 ]
 
 _TOLD_AGAIN_AFTER_S = 24 * 3600
@@ -34,6 +41,11 @@ class Alarm(Record, frozen=True):
         if not has_cause:
             return self.but(began_at=0, ended_at=now if self.is_on else self.ended_at)
         seen = self.but(began_at=self.began_at or now)
-        if self.is_on or now < seen.began_at + grace_s:
+        if now < seen.began_at + grace_s:
             return seen
-        return seen.but(rang_at=now, told_at=now if now >= self.told_at + _TOLD_AGAIN_AFTER_S else self.told_at)
+        rung = seen if self.is_on else seen.but(rang_at=now)
+        return rung.but(told_at=now) if rung.is_untold(now) else rung
+
+    def is_untold(self, now: float) -> bool:
+        """It came back on a day on which the owners had been told, and that day is over."""
+        return self.is_on and self.told_at < self.rang_at and now >= self.told_at + _TOLD_AGAIN_AFTER_S

@@ -28,8 +28,8 @@ class Cap(NamedTuple):
     def amounts(self, spend: Spend) -> tuple[str | Phrase, ...]:
         """What is spent and what is allowed, in that measure, for a text."""
         if self.is_met_by_tokens(spend):
-            return tuple(phrase("cap.tokens", count=f"{count:,}") for count in (spend.unpriced_tokens, self.tokens))
-        return f"${spend.dollars:,.2f}", f"${self.dollars:,.2f}"
+            return phrase("cap.spent_tokens", count=f"{spend.unpriced_tokens:,}"), _tokens(self.tokens)
+        return _dollars(spend.dollars), _dollars(self.dollars)
 
     def objection(self, spend: Spend, payer: Payer) -> Phrase | None:
         if self.share(spend) < 1:
@@ -53,8 +53,21 @@ def caps_of(payer: Payer, limits: Limits) -> list[Cap]:
     return [whole, *(Cap(subject, most, _tokens_for(most)) for subject, most in own.items() if most), daily]
 
 
-def is_objection(reason: Phrase | None) -> bool:
-    return reason is not None and reason.key.endswith("_cap")
+def was_raised(reason: Phrase | None, payer: Payer, limits: Limits) -> bool:
+    """Whether `reason` names a cap that is no longer set as it was."""
+    if reason is None or not reason.key.endswith("_cap"):
+        return False
+    subject = reason.key.removeprefix("reason.").removesuffix("_cap").replace("token", "monthly")
+    still = (cap for cap in caps_of(payer, limits) if cap.subject == subject)
+    return all(reason.values["cap"] not in (_dollars(cap.dollars), _tokens(cap.tokens)) for cap in still)
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}"
+
+
+def _tokens(count: int) -> Phrase:
+    return phrase("cap.tokens", count=f"{count:,}")
 
 
 def _tokens_for(dollars: float) -> int:

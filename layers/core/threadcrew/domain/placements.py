@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from threadcrew.domain.record import Record
 
-_ALWAYS_ASKED = ("screen", "publish")
+_ALWAYS_ASKED = ("screen", "publish", "fetch")
 
 
 class Stage(StrEnum):

@@ -17,6 +17,9 @@ class Spend(Record, frozen=True):
     unpriced: int = 0
     """Calls whose cost is unknown."""
     unpriced_tokens: int = 0
+    pending_microdollars: int = 0
+    pending_tokens: int = 0
+    """So much of the dollars and of the unpriced tokens is only an estimate, for requests that are under way."""
 
     @classmethod
     def of_call(cls, tokens: int = 0, dollars: float | None = None) -> "Spend":
@@ -28,6 +31,15 @@ class Spend(Record, frozen=True):
 
     def __sub__(self, other: "Spend") -> "Spend":
         return Spend(*(ours - theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def as_pending(self) -> "Spend":
+        return self.but(pending_microdollars=self.microdollars, pending_tokens=self.unpriced_tokens)
+
+    @property
+    def settled(self) -> "Spend":
+        pending = Spend(microdollars=self.pending_microdollars, unpriced_tokens=self.pending_tokens)
+        return self - pending.as_pending
 
     @property
     def dollars(self) -> float:

@@ -37,17 +37,22 @@ COMMANDS = {
     "unlink": ("unlink", "取消关联"),
 }
 
-# What follows "remember" is no fact for everyone if it asks or is about its author. Without a colon, it also has to
-# be one plain statement.
+# What follows "remember" is no fact for everyone if it asks, is about its author, or opens like a request. Without a
+# colon, it also has to be one plain statement.
 _ASKS = r"？|\?\s|\?\Z"
-_OF_ONESELF = r"\bi(?:['’]|\s+(?-i:[a-z]))|\b(?:me|my|mine|myself)\b|我(?!们|方|司|国)"
-_OPENS_A_REQUEST = (
-    r"(?:to|not\s+to|when|how|what|why|who|where|which|don['’]?t|do\s+not|always|never)\b|[要先别请帮]|不要|记得"
+_OF_ONESELF = (
+    r"(?<![./\w])(?<!phase )(?<!part )(?<!type )(?:i(?:['’]|\s+[*_]*(?-i:[a-z]))|(?:me|my|mine|myself)\b(?!\.\w))"
+    r"|我(?!们|方|司|国)"
 )
-_GOES_ON = r"\n|```|[.!;:]\s+\S|[。！；：]\s*\S|\b(?:please|then|you|your)\b|,\s*(?:and|so|now)\s|[你您]|然后|帮|请"
+_OPENS_A_REQUEST = r"(?:not\s+)?to\s|先|帮|请"
+_OPENS_A_RULE = r"(?:that|when|how|what|why|who|where|which|don['’]?t|do\s+not|always|never)\b|[要别]|不要|记得|以后"
+_GOES_ON = (
+    r"\n|```|(?<!\bdr)(?<!\bm[rs])(?<!\bmrs)[.!;:]\s+\S|,\s|[。！；：，]\s*\S"
+    r"|\b(?:please|then|you|your|this)\b|[你您]|然后|这个"
+)
 _FACT = (
-    rf"(?:(?:remember\s*:|记住[:：])|(?:remember(?:\s+that)?\s|记住[，,\s])(?!\s*(?:that\s|{_OPENS_A_REQUEST})|.*(?:{_GOES_ON})))"
-    rf"(?!.*(?:{_ASKS}|{_OF_ONESELF}))\s*(.*\S)"
+    rf"(?:remember\s*:|记住[:：]|(?:remember(?:\s+that)?\s|记住[，,\s])(?!\s*(?:{_OPENS_A_RULE})|.*(?:{_GOES_ON})))"
+    rf"(?!\s*(?:{_OPENS_A_REQUEST})|.*(?:{_ASKS}|{_OF_ONESELF}))\s*(.*\S)"
 )
 NATIVE_FACT = r"remember\s+(?:that\s+)?(.*\S)"
 """A platform's own command says what it does, whatever its words."""

@@ -19,7 +19,7 @@ def warn_owners(deployment: Deployment) -> None:
     """Each owner is told once at 80% and once at 100%, and again if the cap has been changed."""
     store, now, limits = deployment.store, deployment.clock(), deployment.settings.limits
     month, cap = month_of(now), caps.monthly(limits)
-    if (share := cap.share(spent := store.usage.of_month(month))) < WARNING_SHARE:
+    if (share := cap.share(spent := store.usage.of_month(month).settled)) < WARNING_SHARE:
         return
     stage, given = "reached" if share >= 1 else "near", store.usage.warnings(month)
     key, (used, allowed) = "reached_tokens" if share >= 1 and cap.is_met_by_tokens(spent) else stage, cap.amounts(spent)

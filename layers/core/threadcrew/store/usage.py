@@ -11,6 +11,7 @@ from threadcrew.store.reading import Reader
 from threadcrew.store.table import Key
 
 _SHARDS = range(keys.USAGE_SHARDS)
+_CAPPED = ("microdollars", "unpriced_tokens", "pending_microdollars", "pending_tokens")
 
 
 class Usages(Reader):
@@ -19,7 +20,7 @@ class Usages(Reader):
         month, counts, shard = month_of(at), msgspec.to_builtins(spend), keys.usage_shard(payer.person)
         if payer.peer:
             self._table.add(keys.peer_usage(month, payer.peer), counts)
-        if capped := {name: counts[name] for name in ("microdollars", "unpriced_tokens") if name in counts}:
+        if capped := {name: counts[name] for name in _CAPPED if name in counts}:
             self._table.add(keys.daily_usage(month, day_of(at), payer.person), capped)
             self._table.add(keys.total_usage(month, shard), capped)
             self._table.add(keys.room_usage(month, payer.room), capped)

@@ -44,11 +44,13 @@ def payer(task: Task) -> Payer:
     return Payer(task.bot, f"{task.address.platform}:{task.author.id}", task.scope.room, peer)
 
 
-def reached_cap(deployment: Deployment, payer: Payer) -> Phrase | None:
+def reached_cap(deployment: Deployment, payer: Payer, *, with_pending: bool = False) -> Phrase | None:
     """Why no model may be asked at their cost."""
-    limits = deployment.settings.limits
-    found = (cap.objection(_spent(deployment, cap.subject, payer), payer) for cap in caps.caps_of(payer, limits))
-    return next(filter(None, found), None)
+    for cap in caps.caps_of(payer, deployment.settings.limits):
+        spent = _spent(deployment, cap.subject, payer)
+        if why := cap.objection(spent if with_pending else spent.settled, payer):
+            return why
+    return None
 
 
 def _spent(deployment: Deployment, subject: caps.Subject, payer: Payer) -> Spend:

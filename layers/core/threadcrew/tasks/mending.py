@@ -35,6 +35,6 @@ def _resume(deployment: Deployment, changed_at: float, task: Task, transaction: 
 
 
 def _is_mended(deployment: Deployment, task: Task, changed_at: float) -> bool:
-    if task.state is State.PAUSED and caps.is_objection(task.reason):
+    if task.state is State.PAUSED and caps.was_raised(task.reason, ledger.payer(task), deployment.settings.limits):
         return ledger.reached_cap(deployment, ledger.payer(task)) is None
     return task.misconfiguration is not None and task.misconfiguration.models_changed_at != changed_at

@@ -58,9 +58,15 @@ def fetch(job: Job, bot: Bot) -> Kit:
     if not covers(bot.tools, FETCH):
         return Kit()
 
+    def is_no_models_writing(call: ToolCall) -> bool:
+        """A page can repeat its address in any encoding, and on a listed host the model may have written that."""
+        if call.tool == tool_name(FetchPage):
+            return not is_on_a_host(str((call.parsed or {}).get("url")), bot.fetch_hosts)
+        return call.reaches_out or call.tool in (tool_name(LoadSkill), tool_name(SearchKnowledge))
+
     def was_given(url: str, transcript: Transcript) -> bool:
         texts = chain([bot.instructions], peoples_words.texts(job.deployment, job.task, job.message))
-        return provenance.was_given(url, texts, transcript, _is_no_models_writing)
+        return provenance.was_given(url, texts, transcript, is_no_models_writing)
 
     def needs_approval(arguments: dict[str, Any], transcript: Transcript) -> bool:
         url = arguments.get("url")
@@ -77,7 +83,3 @@ def fetch(job: Job, bot: Bot) -> Kit:
     hosts = WORDS["fetch_hosts"].format(hosts=", ".join(bot.fetch_hosts)) if bot.fetch_hosts else ""
     told = WORDS["data"], WORDS["cite_pages"], f"{WORDS['fetch']} {hosts}".strip()
     return Kit((Tool.of(FetchPage, run, FETCH)._replace(needs_approval=needs_approval),), told, is_needed=True)
-
-
-def _is_no_models_writing(call: ToolCall) -> bool:
-    return call.reaches_out or call.tool in (tool_name(LoadSkill), tool_name(SearchKnowledge))

@@ -174,8 +174,10 @@ class Engine:
     def _sweep(self) -> None:
         """Deleting comes first, since it may make room on a full disk."""
         self.storage.folders.drop_old(time.time())
-        sweep(self.deployments["sweeper"], _countdown("sweeper"))
-        self._log_watch.report(self.deployments["sweeper"])
+        try:
+            sweep(self.deployments["sweeper"], _countdown("sweeper"))
+        finally:
+            self._log_watch.report(self.deployments["sweeper"])
         self.storage.table.drop_expired(time.time())
 
 
