@@ -35,3 +35,14 @@ def test_a_form_takes_a_file_up_to_its_size(stack, transfers):
 def test_what_is_shared_can_be_fetched_and_is_never_run(stack, transfers):
     fetched = stack.http.get(at(stack, transfers.share(f"laptop/{uuid.uuid4().hex}", b"<script>")))
     assert (fetched.content, fetched.headers["content-security-policy"]) == (b"<script>", "sandbox")
+
+
+def test_one_that_is_deleted_is_gone_and_can_be_deleted_again(transfers):
+    name, other = (f"laptop/{uuid.uuid4().hex}" for _ in range(2))
+    for each in (name, other):
+        transfers.share(each, b"body")
+    for _ in range(2):
+        transfers.delete(name)
+    with pytest.raises(KeyError):
+        list(transfers.read(name))
+    assert b"".join(transfers.read(other)) == b"body"

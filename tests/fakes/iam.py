@@ -172,7 +172,9 @@ class _Blobs:
 
 class _Transfers(_Blobs):
     def __getattr__(self, operation):
-        self._role.check("s3:GetObject" if operation == "read" else "s3:PutObject", "/transfers/")
+        self._role.check(
+            {"read": "s3:GetObject", "delete": "s3:DeleteObject"}.get(operation, "s3:PutObject"), "/transfers/"
+        )
         return getattr(self._blobs, operation)
 
 

@@ -77,6 +77,9 @@ class FakeSocketApi:
         self.objects[name] = body
         return name
 
+    def delete(self, name):
+        self.objects.pop(name, None)
+
     def _passes(self, frame):
         assert len(frame) <= LARGEST_FRAME
         self.frames.append(frame)

@@ -28,7 +28,7 @@ class Blobs(Protocol):
 
 
 class Transfers(Protocol):
-    """What a browser uploads, and what is too large for a host's socket. Each is deleted after a day."""
+    """What a browser uploads, and what is too large for a host's socket. One that is left is deleted after a day."""
 
     def upload_form(self, name: str, largest: int) -> tuple[str, dict[str, str]]: ...
 
@@ -37,6 +37,9 @@ class Transfers(Protocol):
 
     def share(self, name: str, body: bytes) -> str:
         """Returns an address at which it can be fetched for a few minutes."""
+
+    def delete(self, name: str) -> None:
+        """One that is not there is no error."""
 
 
 class Converter(Protocol):

@@ -31,10 +31,30 @@ def test_an_upload_that_is_missing_or_damaged_never_becomes_a_file(crew, alice):
 
 def test_a_verified_file_cannot_be_swapped_by_using_its_form_again(crew, alice):
     upload = alice.upload("alice", "notes.txt", b"NINTH")
+    (key,) = crew.sockets.objects
     file = alice("POST", "/rooms/alice/files", upload)
-    crew.sockets.objects.update(dict.fromkeys(crew.sockets.objects, b"TENTH"))
+    crew.sockets.objects[key] = b"TENTH"
     assert alice("POST", "/rooms/alice/files", upload) == file
     assert download(crew, alice, "alice", alice.send("alice", "", files=[file["id"]])) == b"NINTH"
+
+
+def test_a_finished_upload_leaves_no_second_copy_and_can_be_finished_again(crew, alice):
+    upload = alice.upload("alice", "notes.txt", b"NINTH")
+    file = alice("POST", "/rooms/alice/files", upload)
+    assert crew.sockets.objects == {}
+    assert alice("POST", "/rooms/alice/files", upload) == file
+
+
+def test_a_call_that_finds_its_upload_taken_by_its_own_repetition_gets_the_file(crew, alice, monkeypatch):
+    upload, files = alice.upload("alice", "notes.txt", b"NINTH"), []
+
+    def overtaken(name):
+        monkeypatch.undo()
+        files.append(alice("POST", "/rooms/alice/files", upload))
+        return crew.sockets.read(name)
+
+    monkeypatch.setattr(crew.sockets, "read", overtaken)
+    assert [alice("POST", "/rooms/alice/files", upload)] == files
 
 
 def test_nobody_can_finish_or_send_anothers_upload_or_move_one_to_another_room(alice, bob, room):

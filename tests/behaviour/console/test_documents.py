@@ -39,3 +39,9 @@ def test_a_file_that_gives_no_document_is_refused_with_the_cause(convert, conten
 def test_an_upload_that_is_too_large_or_missing_is_refused(owner):
     assert refusal(owner, "POST", "/documents/uploads", json={"size": MAX_BYTES + 1}) == "file_too_large"
     assert refusal(owner, "POST", "/documents/texts", json={"upload": "0" * 32, "name": "a"}) == "no_such_upload"
+
+
+@pytest.mark.parametrize("name", ["lease.docx", "locked.pdf"])
+def test_an_upload_is_deleted_once_it_has_been_read(crew, convert, name):
+    convert(saved(name))
+    assert crew.sockets.objects == {}

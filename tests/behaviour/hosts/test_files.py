@@ -196,3 +196,11 @@ def test_the_room_is_told_of_a_file_that_a_step_on_a_host_could_not_open(crew, s
     host.for_step(OpenFile, "locked")
     host.finish("I cannot tell.")
     assert "locked.xlsx is locked" in slack.texts(root)[-1]
+
+
+def test_a_hosts_uploads_are_deleted_once_they_are_taken(crew, web, host):
+    said = crew.tell(web, "@coder write it up")
+    file = host.keep("notes.txt", b"NINTH").file
+    host.finish("THE-ANSWER " * 3_000, files=(file,))
+    assert "THE-ANSWER" in web.texts(said)[0]
+    assert (crew.blobs.objects[file], crew.sockets.objects) == (b"NINTH", {})

@@ -46,8 +46,7 @@ def finish(deployment: Deployment, transfers: Transfers, by: Account, room_id: s
     attachment = Attachment(f"{by.id}:{uploaded.upload}:{uploaded.sha256}", uploaded.name, uploaded.media_type)
     file = File.of(attachment, inbound.address(room.id, uploaded.thread).conversation)
     try:
-        chunks = transfers.read(_transfer(by, uploaded.upload))
-        return deployment.store.file(file.id) or keeping.keep(deployment, file, chunks, uploaded.sha256)
+        return keeping.keep_upload(deployment, file, transfers, _transfer(by, uploaded.upload), uploaded.sha256)
     except KeyError:
         raise Denial("missing", "no_such_upload", "Nothing has been uploaded under that id.") from None
     except keeping.Damaged:

@@ -26,6 +26,7 @@ def convert(converter: Converter, transfers: Transfers, by: Account, upload: str
     except KeyError:
         raise Denial("missing", "no_such_upload", "Nothing has been uploaded under that id.") from None
     conversion = converter.convert(name, content)
+    transfers.delete(_transfer(by, upload))
     if conversion.text is None:
         problem = conversion.problem or "type"
         raise Denial("invalid", f"unreadable_{problem}", f"The file cannot be read: {PROBLEMS[problem]}.")

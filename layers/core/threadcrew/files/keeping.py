@@ -12,7 +12,7 @@ from threadcrew.domain.contents import Contents, Gone
 from threadcrew.domain.files import MAX_FILE_BYTES, File
 from threadcrew.domain.tasks import Task
 from threadcrew.log import log
-from threadcrew.ports import Blobs
+from threadcrew.ports import Blobs, Transfers
 from threadcrew.store import Store, Taken
 
 
@@ -49,6 +49,18 @@ def keep(deployment: Deployment, file: File, chunks: Iterable[bytes], sha256: st
     measured = _Measured(chunks, sha256)
     deployment.blobs.write(file.id, measured)
     return _record(deployment, file.but(size=measured.size, sha256=measured.hash.hexdigest()))
+
+
+def keep_upload(deployment: Deployment, file: File, transfers: Transfers, upload: str, sha256: str) -> File:
+    """Deletes the upload, so that the file is the only copy. Safe to repeat. Raises `KeyError` if there is neither."""
+    try:
+        kept = deployment.store.file(file.id) or keep(deployment, file, transfers.read(upload), sha256)
+    except KeyError:
+        if (by_another_call := deployment.store.file(file.id)) is None:
+            raise
+        kept = by_another_call
+    transfers.delete(upload)
+    return kept
 
 
 def readable(store: Store, task: Task, file_id: str) -> File | None:

@@ -59,9 +59,10 @@ def _reply(deployment: Deployment, transfers: Transfers, connection: str, call: 
         name = secrets.token_hex(16)
         return UploadForm(call.id, name, *transfers.upload_form(f"{host.name}/{name}", call.size))
     if not isinstance(call, Uploaded):
-        return step_calls.answer(deployment, host, call, lambda name: transfers.read(f"{host.name}/{name}"))
-    uploaded = msgspec.json.decode(_whole(transfers.read(f"{host.name}/{call.name}")), type=Sync)
-    return sync(deployment, connection, uploaded.but(id=call.id))
+        return step_calls.answer(deployment, transfers, host, call)
+    body = _whole(transfers.read(transfer := f"{host.name}/{call.name}"))
+    transfers.delete(transfer)  # a host uploads anew for each sync, also for one that it repeats
+    return sync(deployment, connection, msgspec.json.decode(body, type=Sync).but(id=call.id))
 
 
 def _whole(chunks: Iterator[bytes]) -> bytearray:

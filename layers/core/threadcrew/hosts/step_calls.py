@@ -1,7 +1,5 @@
 """What a host asks for on behalf of a step: its files and materials, a place for new files, and more history."""
 
-from collections.abc import Callable, Iterator
-
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
 from threadcrew.domain.bots import Contents
@@ -12,6 +10,7 @@ from threadcrew.files import keeping
 from threadcrew.files.making import made_by
 from threadcrew.hosts.mailbox import for_host
 from threadcrew.hosts.reports import is_its_own
+from threadcrew.ports import Transfers
 from threadcrew.prompts.fences import fenced
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.recall import window
@@ -38,7 +37,7 @@ from threadcrew.wire.messages import (
 _ADDRESS_LASTS_S = 600
 
 
-def answer(deployment: Deployment, host: Host, call: StepCall, uploaded: Callable[[str], Iterator[bytes]]) -> Reply:
+def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepCall) -> Reply:
     store, task = deployment.store, deployment.store.task(call.task)
     if task is None or not is_its_own(host, call.attempt, task):
         return Refused(call.id, "This host does not hold that step.", final=True)
@@ -50,7 +49,7 @@ def answer(deployment: Deployment, host: Host, call: StepCall, uploaded: Callabl
         case Keep():
             file = made_by(task, f"{call.number}-{call.sha256[:16]}", call.name)
             try:
-                kept = store.file(file.id) or keeping.keep(deployment, file, uploaded(call.upload), call.sha256)
+                kept = keeping.keep_upload(deployment, file, transfers, f"{host.name}/{call.upload}", call.sha256)
             except keeping.Damaged:
                 return Refused(call.id, "The upload does not have that SHA-256.")
             return Kept(call.id, kept.id)

@@ -29,3 +29,6 @@ class S3Transfers:
         s3, where = self._clients["s3"], {"Bucket": self._bucket, "Key": PREFIX + name}
         s3.put_object(**where, Body=body)
         return str(s3.generate_presigned_url("get_object", where, ExpiresIn=TRANSFER_LASTS_S))
+
+    def delete(self, name: str) -> None:
+        self._clients["s3"].delete_object(Bucket=self._bucket, Key=PREFIX + name)

@@ -96,6 +96,9 @@ class FolderTransfers:
         write_durably(self._path(name), [body])
         return self._folders.address(_permit_for(name))
 
+    def delete(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
+
     def _path(self, name: str) -> Path:
         return self._folders.path("transfers", _permit_for(name).name)
 
