@@ -38,6 +38,9 @@ class Step:
         self.trays: Trays | None = None
         self.secrets = list(secrets)
         self.writing = Writing()
+        self.tokens = 0
+        self.dollars: float | None = None
+        """What its agent has reported so far. These count however the step ends."""
         self._has_told_of_outage = False
         self._on_news = on_news
         self._progress = Progress()
@@ -133,7 +136,9 @@ class Step:
         is_shown = self.work and self.work.wants_preview and not entry.outcome
         text = showable(self.writing.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
         progress = self._progress.but(text=text, is_filtered=bool(text))
-        return StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome, entry.workspace)
+        return StepReport(
+            entry.task, entry.attempt, entry.context, progress, requests, entry.outcome, entry.workspace, self.dollars
+        )
 
     def hear(self, reported: StepReport, wanted: Wanted) -> None:
         self._settled_here = [request for request in self._settled_here if request not in reported.requests]

@@ -160,6 +160,7 @@ class Workshop:
             outcome = Outcome(error=TOO_LONG)
         error_text = outcome.error and step.clean(outcome.error)[:LONGEST_DETAIL]
         outcome = outcome.but(text=step.clean(outcome.text), error=error_text, is_filtered=True)
+        outcome = outcome.but(tokens=outcome.tokens or step.tokens, dollars=outcome.dollars or step.dollars)
         step.settle("withdrawn")
         step.entry = step.entry.but(outcome=outcome)
         with suppress(OSError):  # it can still be sent

@@ -1,7 +1,8 @@
 """An ACP agent that does what each line of a request says. Run it as a program; `--forgetful` cannot load a session.
 
 ask COMMAND asks, and runs it if it may. do COMMAND does not ask. use TOOL asks to use that tool. recall lists the
-session's earlier requests. cost N says that the session has cost N dollars. die exits. again COMMAND is
+session's earlier requests. cost N says that the session has cost N dollars. die exits.
+linger N works until it is cancelled, and only then says that it has cost N dollars and 700 tokens. again COMMAND is
 do COMMAND if a build has been sent back. think TEXT is a thought. `--model=NAME` is the model that it names.
 request JSON asks with these parameters, and update JSON sends that update. mode says its mode, and meta the `_meta` of
 its session. `--name=NAME` is the name that it gives, and $AGENT_MODES its modes, of which it starts in the first.
@@ -106,6 +107,11 @@ def prompt(params):
         r"^(ask|do|use|recall|cost|die|think|request|update|mode$|meta$) ?(.*)$", request, re.MULTILINE
     ):
         say(session, obey(session, verb, rest, earlier))
+    for dollars in re.findall(r"^linger (.*)$", request, re.MULTILINE):
+        say(session, "lingering")
+        next(message for message in map(json.loads, sys.stdin) if message.get("method") == "session/cancel")
+        obey(session, "cost", dollars, earlier)
+        return {"stopReason": "cancelled", "usage": {"totalTokens": 700, "inputTokens": 600, "outputTokens": 100}}
     say(session, "\nfinished")
     return {"stopReason": "end_turn"}
 

@@ -46,7 +46,7 @@ class Round:
         self._sent = 0
 
     async def run(self) -> Outcome:
-        """The agent's words are dropped. What its turn has cost is reported however the rest goes."""
+        """The agent's words are dropped."""
         self._step.secrets += self._config.secrets
         outcome, limit = Outcome(), asyncio.timeout(self._seconds)
         with self._folder.for_a_round():

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import acp
@@ -163,7 +164,8 @@ class Agent:
 
     async def _prompt(self, turn: Turn, text: str) -> Outcome:
         assert self._connection
-        with self._client.listening(turn, self._session.id) as answer:
+        on_cost = partial(self._note_cost, turn, self._session.dollars)
+        with self._client.listening(turn, self._session.id, on_cost) as answer:
             prompting = asyncio.create_task(
                 self._connection.prompt(self._session.id, [schema.TextContentBlock(type="text", text=text)])
             )
@@ -174,28 +176,30 @@ class Agent:
                 with suppress(Exception):
                     async with asyncio.timeout(_CANCELLED_WITHIN_S):
                         await self._connection.cancel(self._session.id)
-                        await prompting
+                        turn.step.tokens = _tokens_of(await prompting)
                 raise
+        turn.step.tokens = _tokens_of(response)
         if self._client.objection:
             raise AgentFailed(self._client.objection)
         # Some agents call it a cancellation when they give up after a denial.
         if response.stop_reason != "end_turn" and not (response.stop_reason == "cancelled" and answer.was_denied):
             raise AgentFailed(f"its turn ended with {response.stop_reason}")
-        tokens = max(response.usage.total_tokens, 0) if response.usage else 0
-        text, dollars = turn.step.writing.whole(), self._cost(turn, answer.session_dollars)
-        return Outcome(text, tokens=tokens, dollars=dollars, is_withheld=turn.step.writing.is_withheld)
+        return Outcome(turn.step.writing.whole(), is_withheld=turn.step.writing.is_withheld)
 
-    def _cost(self, turn: Turn, total: float) -> float | None:
-        """Of this turn. An agent says 0 where it knows no price, and may count anew after a restart."""
-        if not 0 < total <= MOST_DOLLARS:
-            return None
-        earlier, self._session = self._session.dollars, self._session.but(dollars=total)
-        save(turn.memory, self._session)
-        return total - earlier if total >= earlier else total
+    def _note_cost(self, turn: Turn, before_turn: float, session: str, total: float) -> None:
+        """An agent says 0 where it knows no price, and may count anew after a restart."""
+        if session == self._session.id and 0 < total <= MOST_DOLLARS:
+            turn.step.dollars = total - before_turn if total >= before_turn else total
+            self._session = self._session.but(dollars=total)
+            save(turn.memory, self._session)
 
     async def _listen(self, stderr: asyncio.StreamReader) -> None:
         while words := await stderr.read(65536):
             self._last_words = (self._last_words + words)[-2000:]
+
+
+def _tokens_of(response: schema.PromptResponse) -> int:
+    return max(response.usage.total_tokens, 0) if response.usage else 0
 
 
 def _model_of(session: Session) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,7 +25,6 @@ class Answer:
     tools: defaultdict[str, ToolCall] = field(default_factory=lambda: defaultdict(ToolCall))
     length: int = 0
     was_denied: bool = False
-    session_dollars: float = 0
 
 
 class Client:
@@ -34,15 +33,20 @@ class Client:
         self.objection = ""
         """Why the agent is heard no more."""
         self._answer: Answer | None = None
+        self._on_cost: Callable[[str, float], None] | None = None
         self._requests: set[asyncio.Task[bool]] = set()
 
     @contextmanager
-    def listening(self, turn: Turn, session: str) -> Iterator[Answer]:
-        """What comes at any other time is dropped, such as the old answers that loading a session replays."""
-        self._answer = Answer(turn, session)
+    def listening(self, turn: Turn, session: str, on_cost: Callable[[str, float], None]) -> Iterator[Answer]:
+        """What comes at any other time is dropped, such as the old answers that loading a session replays.
+
+        `on_cost` gets a session and its dollars, also after `cancel_requests`: an agent may tell them only as it stops.
+        """
+        self._answer, self._on_cost = Answer(turn, session), on_cost
         try:
             yield self._answer
         finally:
+            self._on_cost = None
             self.cancel_requests()
 
     def cancel_requests(self) -> None:
@@ -51,6 +55,9 @@ class Client:
             request.cancel()
 
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
+        match update:
+            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)) if self._on_cost:
+                self._on_cost(session_id, amount)
         if (answer := self._answer) is None:
             return
         step = answer.turn.step
@@ -68,8 +75,6 @@ class Client:
                 step.note(actions=is_new, doing=call.title)
                 if len(answer.tools) > _MOST_CALLS:
                     self.objection = f"its turn has more than {_MOST_CALLS:,} tool calls"
-            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)) if session_id == answer.session:
-                answer.session_dollars = amount
             case schema.CurrentModeUpdate():
                 self._check_mode(update.current_mode_id)
             case schema.ConfigOptionUpdate():

@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,9 +21,11 @@ from tests.fakes.chat import Sent
 from tests.fakes.server import Response, Server
 from tests.machine import BUILDER
 from tests.stack import processes_in
+from threadcrew.domain.spending import Spend, month_of
 from threadcrew_host.builds import chromium, publishing, rounds
 from threadcrew_host.builds.folders import BuildFolder, build_folders
 from threadcrew_host.builds.service import Builds
+from threadcrew_host.step import Step
 from threadcrew_infra.problem import Problem
 
 WRITES = "do echo 'import sys; print(sys.argv)' | tee todo.py; echo Run it | tee README.md"
@@ -176,6 +180,27 @@ def test_a_turn_is_charged_even_if_its_check_breaks_down(crew, chat, program, or
     said = order(WRITES, "cost 2")
     assert program.run().dollars == 2
     assert (crew.task(said).state, "the browser has crashed" in chat.texts(said)[-1]) == ("paused", True)
+
+
+def test_a_turn_is_charged_even_if_it_uses_up_its_rounds_time(crew, program, order, monkeypatch):
+    limits, timeout, note = [], asyncio.timeout, Step.note
+
+    def kept(seconds):
+        limits.append(timeout(seconds))
+        return limits[-1]
+
+    def run_out(step, **progress):
+        note(step, **progress)
+        if progress.get("written") == "lingering":
+            limits[0].reschedule(0)
+
+    monkeypatch.setattr(rounds, "asyncio", SimpleNamespace(timeout=kept))
+    monkeypatch.setattr(Step, "note", run_out)
+    order("linger 3")
+    spent = partial(crew.store.usage.of_bot, "builder", month_of(crew.clock.now))
+    on_the_contract = spent()
+    assert "took longer" in program.run().error
+    assert spent() - on_the_contract == Spend.of_call(700, 3)
 
 
 def test_two_peoples_publications_of_one_name_each_get_their_own_address(chat, program, publish, tmp_path):

@@ -33,6 +33,28 @@ class Program:
         self.host.report(outcome=(outcome := asyncio.run(self._run(self.host.held[0]))))
         return outcome
 
+    def run_until(self, condition, then):
+        """Reports the oldest step once `condition` holds for it, calls `then`, and cancels it as the daemon does."""
+
+        async def run(held):
+            workshop = self._started()
+            workshop.begin(held.claimed)
+            (step,) = workshop.steps
+            async with asyncio.timeout(60):
+                while not condition(step):
+                    await asyncio.wait([step.running], timeout=0.01)
+            held.report = step.report()
+            await asyncio.to_thread(self.host.sync)
+            await asyncio.to_thread(then)
+            await workshop.close()
+            workshop.drop(step)
+            return step.report()
+
+        held = self.host.held[0]
+        held.report = asyncio.run(run(held))
+        self.host.held = [held]
+        self.host.sync()
+
     def announce(self):
         """Says what it can do for builds."""
         workshop = self._started()

@@ -7,6 +7,7 @@ from threadcrew.domain import elsewhere, moves
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.changes import Change, Summon, change
+from threadcrew.domain.host_usage import HostUsage
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
@@ -79,9 +80,10 @@ def queue(task: Task, now: float, limits: Limits) -> Change:
 def claim(
     task: Task, process: str, connection: str | None, able: Collection[str], now: float, limits: Limits
 ) -> Change:
-    if not (task.attempt and task.awaits_host):
+    if not (task.with_host and task.awaits_host):
         return change(task)
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
+    claimed = claimed.but(host_usage=HostUsage(task.with_host, task.attempts, task.bot))
     claimed = claimed.placed(stage=Stage.RUNNING, process=process, connection=connection)
     claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able)
     return change(
@@ -107,6 +109,23 @@ def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_ou
         words = phrase("host.model_unavailable", bot=task.bot, host=placement.host, detail=activity.doing)
         return change(shown, Notice(words))
     return change(shown.but(progress_at=max(task.progress_at, now), reminders=0))
+
+
+def usage_of(task: Task) -> HostUsage | None:
+    """An attempt that was claimed under an earlier release has no record until its host reports."""
+    usage = task.host_usage
+    if task.with_host and task.runs_on_host and not (usage and usage.attempt == task.attempts):
+        return HostUsage(task.with_host, task.attempts, task.bot)
+    return usage
+
+
+def note_usage(task: Task, host: str, attempt: int, tokens: int, dollars: float | None) -> Change:
+    """Reports are totals, and only ever raise the record, so one may come twice."""
+    usage = usage_of(task)
+    if usage is None or (usage.host, usage.attempt) != (host, attempt):
+        return change(task)
+    dollars = usage.dollars if dollars is None else max(dollars, usage.dollars or 0)
+    return change(task.but(host_usage=usage.but(tokens=max(tokens, usage.tokens), dollars=dollars)))
 
 
 def hand_in(task: Task, result: Result, now: float) -> Change:

@@ -7,6 +7,7 @@ from threadcrew.domain import access
 from threadcrew.domain.calls import Call, Caller
 from threadcrew.domain.contracts import Built, Contract
 from threadcrew.domain.files import File, Unread
+from threadcrew.domain.host_usage import HostUsage
 from threadcrew.domain.intents import Blueprint, Creation, Intent
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.origins import Scope
@@ -117,6 +118,8 @@ class Task(Record, frozen=True):
     """The last attempt that was taken back because a later message of its burst came."""
     knows_host_is_away: bool = False
     """The room was told so about that attempt."""
+    host_usage: HostUsage | None = None
+    """Of the last attempt that a host has claimed."""
     dispatched_at: float = 0
     queues: bool = True
     """False for what answers an open question, which never waits for the turn, and once it has gone elsewhere."""

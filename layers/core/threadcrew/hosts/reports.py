@@ -43,6 +43,12 @@ def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | Non
     return Wanted(task.id, report.attempt)
 
 
+def take_late(deployment: Deployment, host: Host, report: StepReport) -> None:
+    """Of a step that has left the host's mailbox, only what it has cost still counts."""
+    if any(_used(report)):
+        transition(deployment, report.task, lambda task, _: _note_usage(host, report, task))
+
+
 def is_its_own(host: Host, attempt: int, task: Task) -> bool:
     is_claimed = task.with_host == host.name and task.runs_on_host and task.attempts == attempt
     return bool(is_claimed and task.placement and task.placement.installation in host.installations)
@@ -67,6 +73,18 @@ def _request(host: Host, report: StepReport, request: Request, task: Task, at: T
 
 
 def _step(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
+    return _note_usage(host, report, task).then(lambda task: _advance(host, report, result, task, at))
+
+
+def _note_usage(host: Host, report: StepReport, task: Task) -> Change:
+    return hosting.note_usage(task, host.name, report.attempt, *_used(report))
+
+
+def _used(report: StepReport) -> tuple[int, float | None]:
+    return (report.outcome.tokens, report.outcome.dollars) if report.outcome else (0, report.dollars)
+
+
+def _advance(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
     if not is_its_own(host, report.attempt, task):
         return change(task)
     if result:

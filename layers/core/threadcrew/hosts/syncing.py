@@ -32,6 +32,8 @@ def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
     host = connected_host(deployment, call.host, connection)
     serial = _note(deployment, host, call).serial
     taken = [reports.take(deployment, host, report) for report in call.steps if report.task in mailbox]
+    for report in (report for report in call.steps if report.task not in mailbox):
+        reports.take_late(deployment, host, report)
     wanted = tuple(filter(None, taken))
     others = set(mailbox) - {step.task for step in wanted}
     claimed = tuple(_claims(deployment, host, call, others)) if others and host.is_present(deployment.clock()) else ()

@@ -16,16 +16,15 @@ from threadcrew.domain.messages import Address, Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.posts import Answer, Content, Notice, Post, Reaction
 from threadcrew.domain.projects import Project, Version
-from threadcrew.domain.results import Command, Personalise, Report, Result, Spoken
+from threadcrew.domain.results import Command, Personalise, Report, Spoken
 from threadcrew.domain.showing import with_updates
-from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import FinishedStep, State, Task, task_id
 from threadcrew.domain.timing import due_at
 from threadcrew.domain.tombstones import Copy
 from threadcrew.domain.transcripts import Transcript
 from threadcrew.log import log_audit
 from threadcrew.store import Batch, Conflict, Store, Taken
-from threadcrew.tasks import ledger
+from threadcrew.tasks import host_charges
 
 _TICK_S = 1e-5
 
@@ -150,10 +149,8 @@ class Transaction:
         for event in chain(*audits):
             log_audit(event)
         for task in self._tasks.values():
-            if (stored := self._stored_tasks.get(task.id)) and stored.runs_on_host and not task.runs_on_host:
-                result = (task.attempt and task.attempt.result) or Result()
-                dollars = 0 if stored.with_host in self.limits.free_hosts else result.dollars
-                ledger.charge(self._deployment, stored, Spend.of_call(result.tokens, dollars))
+            if stored := self._stored_tasks.get(task.id):
+                host_charges.charge(self._deployment, stored, task)
         return list(dict.fromkeys(signals + self._signals))
 
     def _subjects(self) -> list[str]:

@@ -29,6 +29,7 @@ Name = Annotated[str, Meta(pattern=r"^[\w-]{1,64}$")]
 BotId = Annotated[str, Meta(pattern=r"^[\w-]{1,128}$")]
 Detail = Annotated[str, Meta(max_length=LONGEST_DETAIL)]
 Count = Annotated[int, Meta(ge=0, le=2**40)]
+Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 PublicKey = Annotated[bytes, Meta(max_length=200)]
 Capabilities = Annotated[dict[Name, Count], Meta(max_length=50)]
 """The version of each."""
@@ -112,7 +113,7 @@ class Outcome(Record, frozen=True):
     error: Detail | None = None
     interrupted: bool = False
     tokens: Count = 0
-    dollars: Annotated[float, Meta(ge=0, le=MOST_DOLLARS)] | None = None
+    dollars: Dollars | None = None
     """None if the agent does not say."""
     files: Annotated[tuple[Name, ...], Meta(max_length=MAX_FILES)] = ()
     """The ids of those that it has made, from `Kept`."""
@@ -140,6 +141,8 @@ class StepReport(Record, frozen=True):
     outcome: Outcome | None = None
     workspace: str = ""
     """The id of its bot, if that is a created one."""
+    dollars: Dollars | None = None
+    """What its agent has said that it has cost so far."""
 
 
 class Offer(Record, frozen=True):

@@ -1,0 +1,34 @@
+"""An attempt on a host is charged as its host reports, also after it has ended, since it may never hand in a result."""
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain import hosting
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.host_usage import HostUsage
+from threadcrew.domain.spending import Spend
+from threadcrew.domain.tasks import Task
+from threadcrew.tasks import ledger
+
+
+def charge(deployment: Deployment, before: Task, after: Task) -> None:
+    """For a change to a task that has just been committed. The audit hears of it once the attempt has left its host."""
+    if (known := hosting.usage_of(before)) is None:
+        return
+    usage = after.host_usage if after.host_usage and after.host_usage.attempt == known.attempt else known
+    charged, total = _due(deployment, before, known), _due(deployment, after, usage)
+    if total != charged:
+        ledger.add_usage(deployment, ledger.payer(before).but(bot=usage.bot), total - charged, deployment.clock())
+    untold = total if _is_running(before, known) else total - charged
+    if untold != Spend() and not _is_running(after, usage):
+        dollars = None if total.unpriced else untold.dollars
+        ledger.note(deployment, before, Audit("charged", tokens=untold.tokens or None, dollars=dollars))
+
+
+def _due(deployment: Deployment, task: Task, usage: HostUsage) -> Spend:
+    """An attempt of which nothing is reported counts as unknown only when it ends."""
+    if _is_running(task, usage) and usage.dollars is None and not usage.tokens:
+        return Spend()
+    return Spend.of_call(usage.tokens, 0 if usage.host in deployment.settings.limits.free_hosts else usage.dollars)
+
+
+def _is_running(task: Task, usage: HostUsage) -> bool:
+    return task.runs_on_host and task.attempts == usage.attempt
