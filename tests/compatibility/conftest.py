@@ -61,7 +61,8 @@ def after_import(release, running_tracker):
         own = storage.items()
         stack = SimpleNamespace(archive=lambda: storage.archive, store=crew.store, deployment=crew.deployment)
         with patch.object(data, "administering", lambda *_: nullcontext(stack)):
-            ran = CliRunner().invoke(app, ["import", str(release.path / "export.gz")], catch_exceptions=False)
+            words = ["import", str(release.path / "export.gz"), "--run-schedules"]
+            ran = CliRunner().invoke(app, words, catch_exceptions=False)
         items = list(storage.archive.items())
         return SimpleNamespace(ran=ran, own=own, items=items, snapshot=Snapshot(storage), secrets=crew.secrets)
 

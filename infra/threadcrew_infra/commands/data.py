@@ -70,15 +70,21 @@ def import_command(
     state: State = None,
     stack: Stack = None,
     merge: Annotated[bool, typer.Option("--merge", help="Also into a stack that has tasks of its own.")] = False,
+    run_schedules: Annotated[
+        bool, typer.Option("--run-schedules", help="No other stack runs its schedules, so do not suspend them.")
+    ] = False,
 ) -> None:
     """Add an export's data to a stack. Nothing is overwritten."""
     with administering(state, stack) as target:
-        from threadcrew_infra.operations import moving
+        from threadcrew_infra.operations import export_file, imported_schedules, moving
 
-        counts = moving.import_into(target.archive(), target.deployment, file, merge=merge)
+        counts = moving.import_into(target.archive(), target.deployment, file, merge=merge, run_schedules=run_schedules)
+        about_schedules = imported_schedules.summary(target.deployment, export_file.items(file))
         moving.carry_over_versions(target.deployment, file)
         strangers = moving.strangers(target.deployment, file)
     print(f"Added {counts[True]:,} records. The stack had {counts[False]:,} already, and keeps its own.")
+    for line in about_schedules:
+        print(line)
     if strangers:
         print(
             f"This stack's configuration has another app for these, or none. Link them again: {', '.join(strangers)}."

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from threadcrew.deployment import Deployment
@@ -19,7 +19,7 @@ from threadcrew.store.archive import Archive, Item
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
-from threadcrew_infra.operations import export_file
+from threadcrew_infra.operations import export_file, imported_schedules
 from threadcrew_infra.operations.export_file import Piece
 from threadcrew_infra.problem import Problem
 
@@ -41,7 +41,9 @@ def export(source: Archive, blobs: Blobs, path: Path) -> Exported:
     return exported
 
 
-def import_into(target: Archive, deployment: Deployment, path: Path, *, merge: bool) -> Counter[bool]:
+def import_into(
+    target: Archive, deployment: Deployment, path: Path, *, merge: bool, run_schedules: bool = False
+) -> Counter[bool]:
     """Counts the records that were added (True), and those that the target had. Running it again adds the rest."""
     store, carried = deployment.store, export_file.checked_files(path)  # before anything is written
     tasks = {archive.task_of(item) for item in export_file.items(path)}
@@ -54,11 +56,18 @@ def import_into(target: Archive, deployment: Deployment, path: Path, *, merge: b
         if store.file(file_id) is None:
             deployment.blobs.write(file_id, chunks)
     counts, cards = Counter[bool](), {card.name: card for card in store.cards()}
+    new_schedules = list[Item]()
     for stage in range(3):
         items = (item for item in export_file.items(path) if _stage_of(item) == stage)
         items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
+        items = items if run_schedules else (imported_schedules.suspended(item) for item in items)
         while some := list(islice(items, 200)):
-            counts.update(archive.add(target, some))
+            counts.update(added := archive.add(target, some))
+            new_schedules += filter(archive.schedule_of, compress(some, added))
+    if run_schedules:
+        imported_schedules.resume(deployment, export_file.items(path))
+    else:
+        imported_schedules.tell_authors(deployment, new_schedules)  # by now their rooms are there
     return counts
 
 
@@ -122,7 +131,7 @@ def _portable(source: Archive, exported: Exported, files: list[File]) -> Iterato
             exported.tokens_left += [] if installation.ended_by else [installation.key]
         if portable := archive.portable(item, time.time()):
             exported.records += 1
-            exported.due += archive.is_due(portable)
+            exported.due += archive.is_due(portable) and not archive.schedule_of(portable)
             yield portable
 
 

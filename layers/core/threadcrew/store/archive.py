@@ -12,6 +12,7 @@ from threadcrew.domain.files import File
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.people import Person
 from threadcrew.domain.rooms import Room
+from threadcrew.domain.schedules import Schedule
 from threadcrew.store import keys
 from threadcrew.store.table import Key
 
@@ -67,12 +68,22 @@ def portable(item: Item, now: float) -> Item | None:
     """As much of it as is good in another stack. No token is, so an installation with one of its own ends."""
     if (installation := installation_of(item)) and installation.sealed_credentials:
         ended = installation if installation.ended_by else installation.ended("revoked", now)
-        body = msgspec.json.encode(ended.but(sealed_credentials="")).decode()
-        return {name: value for name, value in item.items() if not name.startswith("due_")} | {"body": {"S": body}}
+        return never_due(item, ended.but(sealed_credentials=""))
     if (person := _person_of(item)) and person.verification.sealed_token:
         body = msgspec.json.encode(person.but(verification=person.verification.but(sealed_token=""))).decode()
         return item | {"body": {"S": body}}
     return None if keys.stays_with_its_stack(key_of(item)) else item
+
+
+def never_due(item: Item, record: Installation | Schedule) -> Item:
+    """The item with another record in it, for which the sweeper has nothing to do."""
+    body = msgspec.json.encode(record).decode()
+    return {name: value for name, value in item.items() if not name.startswith("due_")} | {"body": {"S": body}}
+
+
+def schedule_of(item: Item) -> Schedule | None:
+    is_one = key_of(item) == keys.schedule(key_of(item).partition.removeprefix(keys.SCHEDULE))
+    return msgspec.json.decode(item["body"]["S"], type=Schedule) if is_one else None
 
 
 def installation_of(item: Item) -> Installation | None:

@@ -93,7 +93,12 @@ def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, b
 
 
 def suspend(transaction: Transaction, schedule: Schedule, why: Phrase) -> None:
-    save(transaction, schedule.suspended(why), Audit("schedule_suspended", reason=why.key))
+    save(transaction, schedule.suspended(why))
+    announce_suspension(transaction, schedule, why)
+
+
+def announce_suspension(transaction: Transaction, schedule: Schedule, why: Phrase) -> None:
+    note(transaction, schedule, Audit("schedule_suspended", reason=why.key))
     tell(transaction, schedule, phrase("schedule.suspended", id=schedule.id, reason=why))
 
 
@@ -124,7 +129,7 @@ def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
     return phrase("schedule.paused", id=schedule.id)
 
 
-def _resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
+def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
     """What it has missed meanwhile was meant to be missed. It accepts a new bot that has suspended it."""
     if schedule.reason and schedule.reason.key == "reason.bot_replaced":
         schedule = schedule.but(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
@@ -142,7 +147,7 @@ def _delete(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phras
 
 _ACTIONS: dict[str, Callable[[Transaction, Schedule, Audit], Phrase]] = {
     "pause": _pause,
-    "resume": _resume,
+    "resume": resume,
     "delete": _delete,
 }
 
