@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from itertools import islice
 
+from threadcrew.courier import follow_ups
 from threadcrew.courier.history import catch_up
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files import MAX_FILES, File, Unread, named_in
@@ -29,6 +30,8 @@ class _Abandoned(Exception):
 def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Result:
     store, needs = deployment.store, task.needs or Needs()
     message, can_hear = store.request_of(task), deployment.settings.transcription is not None
+    if needs.follow_ups:
+        follow_ups.recover(deployment, task)
     if message.is_only_spoken and not (can_hear or needs.made_files):
         return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
     count = LONGEST_PAGE if store.conversation(task.address.conversation).is_whole else MOST_CAUGHT_UP

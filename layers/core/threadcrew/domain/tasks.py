@@ -90,6 +90,8 @@ class Needs(Record, frozen=True):
     made_files: bool = False
     """Only the files that steps have made are to be converted. The request's are there already."""
     transcripts: bool = False
+    follow_ups: bool = False
+    """The request came late to a thread that we had no part in, so follow-ups may have overtaken it."""
 
 
 class Task(Record, frozen=True):

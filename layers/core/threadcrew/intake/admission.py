@@ -19,6 +19,8 @@ from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
 _NOT_FOR_THEM = ("objection.forbidden", "objection.for_owners", "objection.not_offered")
+_LATE_AFTER_S = 3
+"""Slack sends an event again after so long. Few write a follow-up sooner, and a look at the thread slows the answer."""
 _BACKLOG_AFTER_S = 120
 _FILE_NAME = re.compile(r"\w\.[A-Za-z0-9]")
 
@@ -80,7 +82,9 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     is_known = platform.hears_everything and transaction.conversation(address.conversation).is_whole
     catches_up = platform.has_history and bool(address.thread) and not is_known
     names_a_file = _FILE_NAME.search(message.text) and named_in(message.text, transaction.store.history.recent(address))
-    needs = Needs(history=catches_up) if catches_up or message.all_attachments or names_a_file else None
+    follow_ups = bool(task.needs and task.needs.follow_ups) or _may_be_overtaken(transaction, message)
+    has_needs = catches_up or follow_ups or message.all_attachments or names_a_file
+    needs = Needs(history=catches_up, follow_ups=follow_ups) if has_needs else None
     kinds = unreadable_kinds("\n".join([message.text, *(quote.text for quote in message.quotations)]))
     missing = tuple(dict.fromkeys((*task.missing, *(Unread(kind, "part") for kind in kinds[:MAX_FILES]))))
     return task.but(
@@ -88,6 +92,15 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
         missing=missing,
         has_gap=catches_up or (platform.has_history and not platform.hears_everything),
     )
+
+
+def _may_be_overtaken(transaction: Transaction, message: Message) -> bool:
+    """Until a thread's first request is stored, what is written there without a mention is dropped."""
+    address, platform = message.address, PLATFORMS[message.address.platform]
+    is_late = message.sent_at < transaction.now - _LATE_AFTER_S
+    if not (is_late and address.thread and platform.has_history and platform.hears_everything):
+        return False
+    return transaction.conversation(address.conversation).follow_up_bot is None
 
 
 def is_over_rate(transaction: Transaction, message: Message, *, spare: int = 0) -> bool:

@@ -1,0 +1,39 @@
+"""Slack sends an event again a minute after a failure, by when its thread may have gone on."""
+
+import pytest
+
+
+def arrive_late(crew, slack, mention):
+    crew.wait(60)
+    assert crew.deliver(slack, mention) == 200
+    crew.settle()
+    return [call.request for call in crew.model.calls]
+
+
+def is_stored(crew, words):
+    return any(words.encode() in row.body for row in crew.table.rows.values())
+
+
+@pytest.mark.parametrize("opens_thread", [True, False])
+def test_a_follow_up_that_overtakes_the_first_mention_is_answered_once_and_after_it(crew, slack, opens_thread):
+    mention = slack.say("one", after=None if opens_thread else slack.say("hm", mention=False))
+    follow_up = crew.tell(slack, "THE-FOLLOW-UP", after=mention, mention=False)
+    assert not is_stored(crew, "THE-FOLLOW-UP")
+    assert arrive_late(crew, slack, mention) == ["one", "THE-FOLLOW-UP"]
+    assert arrive_late(crew, slack, follow_up) == ["one", "THE-FOLLOW-UP"]
+    assert slack.statuses(follow_up)[-1] == "done"
+
+
+def test_what_was_said_to_others_meanwhile_is_neither_answered_nor_stored(crew, slack):
+    mention = slack.say("one")
+    crew.tell(slack, "<@U0BOB> NOT-FOR-US, is it?", after=mention, mention=False)
+    crew.tell(slack, "NOT-FOR-US at all", "bob", mention, mention=False)
+    crew.tell(slack, "NOT-FOR-US then", after=mention, mention=False)
+    assert arrive_late(crew, slack, mention) == ["one"]
+    assert not is_stored(crew, "NOT-FOR-US")
+
+
+def test_a_thread_that_cannot_be_read_does_not_hold_up_the_mention(crew, slack):
+    mention = slack.say("one")
+    slack.fail("history", "429")
+    assert arrive_late(crew, slack, mention) == ["one"]
