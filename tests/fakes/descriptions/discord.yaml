@@ -220,6 +220,7 @@ operations:
           <<: *message
           sticker_ids: &stickers {type: array, maxItems: 3, items: *id}
   PUT /channels/{id}/thread-members/{id}: *nothing
+  GET /channels/{id}/thread-members/{id}: *nothing
 
   GET /channels/{id}/messages:
     query: [around, before, after, limit]

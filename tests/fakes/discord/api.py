@@ -82,6 +82,7 @@ _ROUTES = {
     "POST /channels/{}/typing": "show_typing",
     "POST /channels/{}/threads": "start_thread",
     "PUT /channels/{}/thread-members/{}": "add_member",
+    "GET /channels/{}/thread-members/{}": "get_thread_member",
     "GET /channels/{}/messages": "list_messages",
     "POST /channels/{}/messages": "create_message",
     "GET /channels/{}/messages/{}": "get_message",
@@ -259,6 +260,11 @@ class Api(State):
 
     def _add_member(self, _, id_, person):
         self._writable(id_).members.append(person)
+
+    def _get_thread_member(self, _, id_, person):
+        if person not in (thread := self._reach(id_)).members and person != thread.owner:
+            raise Refusal("Unknown Member")
+        return {"id": id_, "user_id": person, "join_timestamp": iso(0), "flags": 0}
 
     def _list_messages(self, fields, id_):
         messages, before = self._reach(id_).messages, int(fields.get("before", 2**64))

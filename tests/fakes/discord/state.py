@@ -53,6 +53,7 @@ class Channel:
     members: list = field(default_factory=list)
     messages: dict = field(default_factory=dict)
     archived_at: float = 0
+    overwrites: list = field(default_factory=list)
 
     @property
     def place(self):
@@ -72,7 +73,7 @@ class Channel:
             about |= {"owner_id": self.owner, "message_count": 0, "member_count": 1, "thread_metadata": state}
         elif self.guild:
             hidden = [{"id": self.guild, "type": 0, "allow": "0", "deny": str(VIEW)}] * (self.id == PRIVATE)
-            about |= {"position": 0, "permission_overwrites": hidden}
+            about |= {"position": 0, "permission_overwrites": hidden + self.overwrites}
         return about | ({"guild_id": self.guild} if self.guild else {})
 
 
@@ -85,6 +86,7 @@ class State(FakeChat):
         self.channels |= {ELSEWHERE: Channel(ELSEWHERE, OTHER_GUILD), DIRECT: Channel(DIRECT, None, DIRECT_CHAT)}
         self.roles, self.guests = {}, set()
         """People's roles by their name, and the names of those who are only guests."""
+        self.guild_owner, self.staff_permissions = "olivia", 0
         self.denied = 0
         """The permissions that the bot lacks."""
         self.pinged = []
@@ -133,7 +135,8 @@ class State(FakeChat):
     def _guild(self, id_):
         roles = [{"id": id_, "name": "@everyone", "permissions": str(VIEW | SEND)}]
         roles += [{"id": BOTS_ROLE, "name": "Test", "permissions": "0", "managed": True, "tags": {"bot_id": BOT}}]
-        return {"id": id_, "name": "Guild", "roles": [*roles, {"id": STAFF, "name": "Staff", "permissions": "0"}]}
+        roles += [{"id": STAFF, "name": "Staff", "permissions": str(self.staff_permissions)}]
+        return {"id": id_, "name": "Guild", "owner_id": PEOPLE[self.guild_owner], "roles": roles}
 
     def _message(self, channel, author, text, id_=None):
         message = {"id": id_ or self._id(), "channel_id": channel.id, "author": author, "type": 0, **worded(text)}

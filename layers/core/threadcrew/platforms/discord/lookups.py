@@ -1,19 +1,15 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Annotated
-
-import msgspec
 
 from threadcrew.domain import mentions
 from threadcrew.domain.installations import Ending
 from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.record import Record
 from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused, Unauthorized
-from threadcrew.platforms.discord import api
+from threadcrew.platforms.discord import api, permissions
 from threadcrew.platforms.discord.inbound import VIEW_CHANNEL
 from threadcrew.platforms.discord.messages import (
     PRIVATE_THREAD,
@@ -24,38 +20,17 @@ from threadcrew.platforms.discord.messages import (
     author_of,
     snowflake_at,
 )
+from threadcrew.platforms.discord.permissions import Guild, Room
 from threadcrew.platforms.naming import MOST_FOR_A_HISTORY, NameSearch
 
 _PAGE = 100
 _OPENING = 5
 """Among so many of a thread's oldest messages is the first that somebody wrote."""
 
-_Bits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,100}$")]
-
-
-class _Overwrite(Record, frozen=True):
-    id: str
-    allow: _Bits
-    deny: _Bits
-
-
-class _Room(Record, frozen=True):
-    permission_overwrites: tuple[_Overwrite, ...] = ()
-
 
 class _NamedChannel(Channel, frozen=True):
     name: str | None = None
     guild_id: str | None = None
-
-
-class _Role(Record, frozen=True):
-    id: str
-    permissions: _Bits
-    name: str = ""
-
-
-class _Guild(Record, frozen=True):
-    roles: tuple[_Role, ...]
 
 
 class DiscordLookups:
@@ -74,7 +49,7 @@ class DiscordLookups:
             member = get(f"/guilds/{guild}/members/{mention.id}").json(Member)
             return author_of(member.user, member).name if member.user else ""
         if mention.kind == "group":
-            return next((role.name for role in get(f"/guilds/{guild}").json(_Guild).roles if role.id == mention.id), "")
+            return next((role.name for role in get(f"/guilds/{guild}").json(Guild).roles if role.id == mention.id), "")
         channel_id, _, message_id = mention.id.partition("/")
         channel = get(f"/channels/{channel_id}").json(_NamedChannel)
         if not self._is_visible(channel, address, within_s):
@@ -92,12 +67,34 @@ class DiscordLookups:
         return channel.guild_id == address.installation and self.privacy(place, within_s) == "public"
 
     def find_member(self, author: Author, address: Address) -> Author | None:
-        """A channel has no members of its own, so it is the guild's that count."""
-        with api.harmless(api.UNKNOWN_MEMBER):
+        """A channel has no members of its own, so whoever can see it counts."""
+        with api.harmless(api.UNKNOWN_MEMBER), api.harmless(api.UNKNOWN_CHANNEL):
             found = api.call(self._credentials, "GET", f"/guilds/{address.installation}/members/{author.id}")
             member = found.json(Member)
-            return author_of(member.user, member) if member.user else author
+            if self._can_see(author.id, member, address):
+                return author_of(member.user, member) if member.user else author
         return None
+
+    def _can_see(self, person: str, member: Member, address: Address) -> bool:
+        """A private thread is for its own members, and for those who manage threads."""
+        place, room, guild = self._surroundings(address, http.USUAL_S)
+        allowed = permissions.in_room(address.installation, guild, room, person, member.roles)
+        if not allowed & VIEW_CHANNEL:
+            return False
+        if place.type != PRIVATE_THREAD or allowed & permissions.MANAGE_THREADS:
+            return True
+        with api.harmless(api.UNKNOWN_MEMBER):
+            api.call(self._credentials, "GET", f"/channels/{address.thread}/thread-members/{person}")
+            return True
+        return False
+
+    def _surroundings(self, address: Address, within_s: float) -> tuple[Channel, Room, Guild]:
+        """The thread or else the channel, the channel, and the guild."""
+        paths = f"/channels/{address.thread or address.room}", f"/channels/{address.room}"
+        get = partial(api.call, self._credentials, "GET", within_s=within_s)
+        with ThreadPoolExecutor() as threads:  # one after another, they could outlast the time to acknowledge
+            place, room, guild = threads.map(get, (*paths, f"/guilds/{address.installation}"))
+        return place.json(Channel), room.json(Room), guild.json(Guild)
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
         with api.harmless(api.UNKNOWN_MEMBER):
@@ -111,24 +108,12 @@ class DiscordLookups:
         return snowflake_at(moment)
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
-        """Public is what the role @everyone can see. That role has its guild's id."""
-        guild = address.installation
-        paths = f"/channels/{address.thread or address.room}", f"/channels/{address.room}", f"/guilds/{guild}"
-        get = partial(api.call, self._credentials, "GET", within_s=within_s)
-        try:
-            with ThreadPoolExecutor() as threads:  # one after another, they could outlast the time to acknowledge
-                place, room, server = threads.map(get, paths)
-        except api.Declined as refusal:
-            if refusal.code == api.MISSING_ACCESS:
-                return "private"
-            raise
-        if place.json(Channel).type == PRIVATE_THREAD:
-            return "private"
-        allowed = next((int(role.permissions) for role in server.json(_Guild).roles if role.id == guild), 0)
-        for overwrite in room.json(_Room).permission_overwrites:
-            if overwrite.id == guild:
-                allowed = allowed & ~int(overwrite.deny) | int(overwrite.allow)
-        return "public" if allowed & VIEW_CHANNEL else "private"
+        """Public is what the role @everyone can see."""
+        with api.harmless(api.MISSING_ACCESS):
+            place, room, guild = self._surroundings(address, within_s)
+            if place.type != PRIVATE_THREAD and permissions.in_room(address.installation, guild, room) & VIEW_CHANNEL:
+                return "public"
+        return "private"
 
     def history(self, before: Message, count: int) -> list[Message]:
         address, earlier, fetched, oldest = before.address, list[DiscordMessage](), 0, before.id

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from contextlib import suppress
 from urllib.parse import quote
 
 from threadcrew.domain.installations import Ending
@@ -64,13 +63,13 @@ class TelegramLookups:
         return mention.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
+        """Raises `Refused` if Telegram will not say. Only a bot that is an admin itself is sure to be told."""
         if not author.id.isdigit():
             return author.but(roles=(ANONYMOUS,))
         if self.privacy(address) != "direct":
-            with suppress(Refused):  # only a bot that is an admin itself is sure to be told
-                member = self._member(address.room, author.id)
-                if member.status in GONE or not member.is_member:
-                    return None
+            member = self._member(address.room, author.id)
+            if member.status in GONE or not member.is_member:
+                return None
         return author.but(roles=(MEMBER,))
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:

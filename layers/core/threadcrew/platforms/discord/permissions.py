@@ -1,0 +1,48 @@
+"""What a member may do in a channel, worked out as Discord does. The role @everyone has its guild's id."""
+
+from collections.abc import Collection
+from functools import reduce
+from operator import or_
+from typing import Annotated
+
+import msgspec
+
+from threadcrew.domain.record import Record
+
+ADMINISTRATOR, MANAGE_THREADS = 1 << 3, 1 << 34
+_ALL = -1
+
+_Bits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,100}$")]
+
+
+class Overwrite(Record, frozen=True):
+    id: str
+    allow: _Bits
+    deny: _Bits
+
+
+class Room(Record, frozen=True):
+    permission_overwrites: tuple[Overwrite, ...] = ()
+
+
+class Role(Record, frozen=True):
+    id: str
+    permissions: _Bits
+    name: str = ""
+
+
+class Guild(Record, frozen=True):
+    roles: tuple[Role, ...]
+    owner_id: str | None = None
+
+
+def in_room(guild_id: str, guild: Guild, room: Room, person: str = "", roles: Collection[str] = ()) -> int:
+    """Without a person, those of @everyone. A channel's overwrites apply for @everyone, then roles, then the person."""
+    allowed = reduce(or_, (int(role.permissions) for role in guild.roles if role.id in (guild_id, *roles)), 0)
+    if allowed & ADMINISTRATOR or (person and person == guild.owner_id):
+        return _ALL
+    for ids in ([guild_id], roles, [person]):
+        overwrites = [each for each in room.permission_overwrites if each.id in ids]
+        allowed &= ~reduce(or_, (int(each.deny) for each in overwrites), 0)
+        allowed |= reduce(or_, (int(each.allow) for each in overwrites), 0)
+    return allowed
