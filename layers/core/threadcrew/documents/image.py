@@ -34,12 +34,18 @@ def read(content: bytes, media_type: str) -> Conversion:
         raise Unreadable("too_large")
     image.load()
     is_upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    if fits and is_upright and image.format in _TAKEN and image.mode != "CMYK" and not has_more:
+    is_taken = image.format in _TAKEN and image.mode != "CMYK"
+    if fits and is_upright and is_taken and not (has_more or _has_location(image)):
         return Conversion(media_type, image=content, image_type=media_type)
     for encoded, encoded_as in _encodings(_prepared(image), is_photo=kind in _PHOTOS):
         if len(encoded) <= limits.MAX_IMAGE_BYTES:
             return Conversion(media_type, image=encoded, image_type=IMAGES[encoded_as], is_cut=has_more)
     raise Unreadable("too_large")
+
+
+def _has_location(image: Image.Image) -> bool:
+    """Whoever shares a photo does not see where it was taken, and does not mean to tell a model's provider."""
+    return ExifTags.IFD.GPSInfo in image.getexif() or "GPSLatitude" in str(image.info.get("xmp", ""))
 
 
 def _prepared(image: Image.Image) -> Image.Image:
