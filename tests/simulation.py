@@ -93,7 +93,7 @@ class Simulation:
         self.time_limit = 900
         self.price = None
         """Of a call to the model."""
-        self.hosts, self.sockets = Registry(self.deployment), FakeSocketApi(self._as["hosts"])
+        self.hosts, self.sockets = Registry(self.deployment), FakeSocketApi(self._as["hosts"], self.roles["hosts"])
         self.switched = []
         """Pairs of a host, and "wake" or "sleep"."""
         self.preview_is_down = False

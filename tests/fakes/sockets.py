@@ -12,13 +12,13 @@ LARGEST_FRAME = 32 * 1024
 
 
 class FakeSocketApi:
-    def __init__(self, deployment):
+    def __init__(self, deployment, role):
         self.open = {}
         """What hears the frames of each connection."""
         self.objects = {}
         self.frames = []
         """All that has passed, in either direction."""
-        self._routes = Routes(deployment, self, self.send, "wss://sockets.invalid/v1")
+        self._routes = Routes(deployment, role.transfers(self), self.send, "wss://sockets.invalid/v1")
         self._serial = count(1)
 
     def post(self, path, body):

@@ -89,6 +89,7 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     crew.tell(slack, "@coder work", "carol", after=slack.say("hello", mention=False))
     step = host.held[-1].report
     host.call(ReadHistory(0, host.name, step.task, step.attempt, 5))
+    host.keep("notes.txt", b"notes", step=host.held[-1])
     crew.tell(slack, "@writer work", "carol", hold=Dispatch)
     crew.deliver(slack, slack.leave())
     crew.wait(600)
