@@ -23,6 +23,8 @@ TOKEN_LASTS_S = 12 * 3600  # with rotation
 GRACE_S = 300  # in which a refresh token works again. Slack does not say how long that is
 GROUPS = {"S0ONCALL": "oncall"}
 PAGE = 3  # Slack may return fewer than the limit
+KINDS = {"public_channel": "channels", "private_channel": "groups", "mpim": "mpim", "im": "im"}
+ONLY_IN_EVENTS = ("channel", "channel_type", "event_ts")
 SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room that we use
     "assistant.threads.setStatus": "chat:write",
     "auth.test": None,
@@ -47,7 +49,7 @@ SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room 
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
     "usergroups.list": "usergroups:read",
-    "users.conversations": "groups:read",
+    "users.conversations": None,  # one for each of its `types`
     "users.info": "users:read",
 }
 
@@ -67,6 +69,12 @@ def worded(text):
     return {"text": markup, "blocks": [{"type": "rich_text", "block_id": "a1", "elements": [section]}] if text else []}
 
 
+def _is_listed(said, thread):
+    """Whether a message is in this thread or, with none, in its room's history, which has no plain replies."""
+    is_broadcast = thread is None and said.get("subtype") == "thread_broadcast"
+    return is_broadcast or thread in (said["ts"], said.get("thread_ts"))
+
+
 def _direct_chat(user):
     return f"D{user[1:]}"
 
@@ -79,6 +87,7 @@ class FakeSlack(FakeChat):
     METHODS |= {"upload": "files.completeUploadExternal", "stream": "chat.startStream", "grow": "chat.appendStream"}
     METHODS |= {"oauth": "oauth.v2.access", "room": "conversations.info", "member": "conversations.members"}
     METHODS |= {"unreact": "reactions.remove", "whisper": "chat.postEphemeral", "delete": "chat.delete"}
+    METHODS |= {"rooms": "users.conversations", "room_history": "conversations.history"}
     STATUSES = {"eyes": "received", "white_check_mark": "done", "x": "failed", "octagonal_sign": "stopped"}
     STATUSES |= {"thinking_face": "asking"}
     GONE, BAD_TOKEN, NO_ROOMS = "is_archived", "invalid_auth", "missing_scope"
@@ -104,6 +113,10 @@ class FakeSlack(FakeChat):
         """What `users.info` says of someone, by their name, beyond that they are a member."""
         self.said = []
         """People's messages, as the history has them."""
+        self.teams_of_rooms = {}
+        """The workspace of each room in which something was said."""
+        self.closed = set()
+        """The rooms that the bot is listed in, and can no longer read."""
         self._files = {}
         self._codes = {}
         self.refresh_tokens = {}
@@ -225,6 +238,7 @@ class FakeSlack(FakeChat):
         event = body["event"]
         self._messages.add((event["channel"], event["ts"]))
         self.said.append(event)
+        self.teams_of_rooms[event["channel"]] = body.get("team_id", TEAM)
         thread = event.get("thread_ts") or (None if event["channel"].startswith("D") else event["ts"])
         return Said(event["ts"], Place(event["channel"], thread), body)
 
@@ -263,6 +277,8 @@ class FakeSlack(FakeChat):
         if self.clock() >= self._expiries.get(token, float("inf")):
             return self.failure("token_expired")
         if method != "chat.postMessage" and str(request.fields.get("channel")).startswith("U"):
+            return self.failure("channel_not_found")
+        if request.fields.get("channel") in self.closed:
             return self.failure("channel_not_found")
         scope, kind = SCOPES[method], self._kind(request.fields.get("channel"))
         if scope and scope.format(kind=kind) not in self.scopes:
@@ -439,8 +455,21 @@ class FakeSlack(FakeChat):
         self.channels[channel["id"]], self.rooms[Place(channel["id"])] = channel | {"members": [BOT]}, name
         return {"channel": channel}
 
-    def _users_conversations(self, _):
-        return {"channels": [self.channels[place.room] for place in self.rooms]}
+    def _users_conversations(self, fields):
+        kinds = [KINDS[each] for each in fields.get("types", "public_channel").split(",")]
+        if any(f"{kind}:read" not in self.scopes for kind in kinds):
+            return "missing_scope"
+        ours = [self.channels[place.room] for place in self.rooms]
+        joined = [
+            {"id": room, "name": room[2:].lower(), "creator": "U0OLIVIA", "created": 0}
+            for room, team in self.teams_of_rooms.items()
+            if team == self._team and room not in self.channels
+        ]
+        found, start = [each for each in ours + joined if self._kind(each["id"]) in kinds], int(fields.get("cursor", 0))
+        return {
+            "channels": found[start : start + PAGE],
+            "response_metadata": {"next_cursor": str(start + PAGE) if len(found) > start + PAGE else ""},
+        }
 
     def _conversations_invite(self, fields):
         members = self.channels[fields["channel"]]["members"]
@@ -474,13 +503,25 @@ class FakeSlack(FakeChat):
             for post in self.posts
             if post.place == Place(room, thread)
         ]
-        others = [
-            said for said in self.said if said["channel"] == room and thread in (said["ts"], said.get("thread_ts"))
-        ]
+        others = [said for said in self.said if said["channel"] == room and _is_listed(said, thread)]
         oldest, latest = float(fields.get("oldest", 0)), float(fields.get("latest", "inf"))
-        return sorted(
-            (each for each in ours + others if oldest < float(each["ts"]) < latest), key=lambda each: each["ts"]
-        )
+        found = (each for each in ours + others if oldest < float(each["ts"]) < latest)
+        replies = defaultdict(list)
+        for post in self.posts:
+            replies[post.place.room, post.place.thread].append(post.id)
+        for said in self.said:
+            replies[said["channel"], said.get("thread_ts")].append(said["ts"])
+        listed = (self._in_history(room, each, replies[room, each["ts"]]) for each in found)
+        return sorted(listed, key=lambda each: each["ts"])
+
+    def _in_history(self, room, message, replies):
+        """A message there names no room, has its reactions, and as a thread's root has the time of its last reply."""
+        listed = {key: value for key, value in message.items() if key not in ONLY_IN_EVENTS} | {"type": "message"}
+        if replies:
+            listed |= {"thread_ts": message["ts"], "reply_count": len(replies), "latest_reply": max(replies)}
+        if names := self.reactions.get((room, message["ts"])):
+            listed |= {"reactions": [{"name": name, "users": [self._bot], "count": 1} for name in names]}
+        return listed
 
     def _reactions_add(self, fields):
         message, name = (fields["channel"], fields["timestamp"]), fields["name"]

@@ -142,18 +142,18 @@ def _pages_searched(search):
 
 
 def _poll(url):
-    return polling.listen(SimpleNamespace(credentials=Credentials("1:a", api_url=url)), None, None)
+    return polling.listen(SimpleNamespace(credentials=Credentials("1:a", api_url=url)), None, None, dict)
 
 
 def _socket_mode(frame):
     with _socket(frame) as url:
-        return asyncio.run(socket_mode.listen(SimpleNamespace(socket_url=lambda: url), None, None))
+        return asyncio.run(socket_mode.listen(SimpleNamespace(title="Slack", socket_url=lambda: url), None, None, dict))
 
 
 def _gateway(frame):
     setup = applied_setups(scene().rewound().crew.deployment)["discord"]
     with _socket(frame) as url, patch.object(setup, "gateway_url", lambda: url), tempfile.TemporaryDirectory() as name:
-        return asyncio.run(gateway.listen(setup, None, Path(name)))
+        return asyncio.run(gateway.listen(setup, None, Path(name), dict))
 
 
 def _on_a_link(act, *frames):

@@ -16,8 +16,8 @@ from tests.fakes.socket_mode import APP_TOKEN, SocketModeSlack
 from tests.simulation import Clock, Simulation
 from tests.stack import until
 from threadcrew_infra.listening import ingress as forwarding
-from threadcrew_infra.listening import slack as socket_mode
 from threadcrew_infra.listening import supervising
+from threadcrew_infra.listening.slack import connection, web_api
 
 
 class RunningClock(Clock):
@@ -40,7 +40,8 @@ class Ingress(Server):
         """A fault is a status, "down", or "lost" for an answer that does not arrive."""
         fault, headers = self.fault, {name.lower(): value for name, value in request.headers.items()}
         status, text = self.crew.request(request.path, headers, request.raw) if fault in (None, "lost") else (fault, "")
-        self.statuses.append(fault or status)
+        if b"threadcrew_checkpoint" not in request.raw:
+            self.statuses.append(fault or status)
         return None if fault in ("down", "lost") else Response(text.encode(), status)
 
 
@@ -220,11 +221,11 @@ def test_when_slack_ends_a_socket_a_new_one_gets_what_came_meanwhile(crew, slack
 
 
 def test_a_socket_that_does_not_open_is_said_and_tried_at_a_new_address(crew, slack, listen, monkeypatch, caplog):
-    monkeypatch.setattr(socket_mode, "CONNECT_WITHIN_S", 0.2)
+    monkeypatch.setattr(connection, "CONNECT_WITHIN_S", 0.2)
     slack.is_blocked = True
     listen()
     until(lambda: "Not listening to Slack for now. Its socket did not open." in caplog.text)
-    monkeypatch.setattr(socket_mode, "CONNECT_WITHIN_S", 5)
+    monkeypatch.setattr(connection, "CONNECT_WITHIN_S", 5)
     slack.is_blocked = False
     assert is_answered_once(crew, slack, slack.push(slack.say("hello")))
 
@@ -239,11 +240,18 @@ def test_a_revoked_app_token_is_named_and_its_successor_is_taken_up(crew, slack,
     assert is_answered_once(crew, slack, slack.push(slack.say("hello")))
 
 
-def test_each_of_two_apps_has_its_own_socket_and_installation(crew, slack, listen):
+def test_each_of_two_apps_has_its_own_socket_installation_and_checkpoint(crew, slack, listen, monkeypatch):
+    monkeypatch.setattr(web_api, "PAUSE_S", 0)
     with SocketModeSlack(crew.clock, app="-dev") as other:
         crew.configure(slack=slack.config | {"apps": {"dev": other.config}})
         stop = listen()
         assert is_answered_once(crew, other, other.push(other.say("hello")))
+        first = until(lambda: crew.store.listener("slack@dev").heard_until)
+        stop()
+        missed = other.say("hello")
+        stop = listen()
+        until(lambda: crew.store.listener("slack@dev").heard_until > first)
+        assert is_answered_once(crew, other, missed)
         stop()
     assert slack.posts == []
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from threadcrew.engines.aws.wiring import in_lambda
 from threadcrew_infra.cloud.account import explained
 from threadcrew_infra.listening.supervising import supervise
+from threadcrew_infra.listening.tokens import configured_tokens
 from threadcrew_infra.output import guard_streams
 
 guard_streams()
 logging.basicConfig(level=logging.WARNING)
 logging.getLogger(__package__).setLevel(logging.INFO)
 deployment = in_lambda()
-asyncio.run(supervise(deployment, os.environ["URL"], Path(tempfile.gettempdir()), explained))
+asyncio.run(supervise(deployment, os.environ["URL"], Path(tempfile.gettempdir()), explained, configured_tokens))

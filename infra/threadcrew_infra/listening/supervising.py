@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from threadcrew.domain.settings import Credentials
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.administration import explained
 from threadcrew_infra.listening.ingress import Ingress
+from threadcrew_infra.listening.tokens import Token, Tokens, stored_tokens
 from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
@@ -65,7 +67,13 @@ def listening(deployment: Deployment, url: str, folder: Path, explained: Explain
         thread.join(_CLOSE_WITHIN_S)
 
 
-async def supervise(deployment: Deployment, url: str, folder: Path, explained: Explained = explained) -> None:
+async def supervise(
+    deployment: Deployment,
+    url: str,
+    folder: Path,
+    explained: Explained = explained,
+    read_tokens: Callable[[Deployment, str], dict[str, Token]] = stored_tokens,
+) -> None:
     running: dict[Credentials, asyncio.Task[None]] = {}
     trouble = ""
     async with (
@@ -83,11 +91,13 @@ async def supervise(deployment: Deployment, url: str, folder: Path, explained: E
                 for credentials in running.keys() - wanted.keys():
                     running.pop(credentials).cancel()
                 for credentials in wanted.keys() - running.keys():
-                    running[credentials] = tasks.create_task(_keep_up(wanted[credentials], Ingress(http), folder))
+                    setup = wanted[credentials]
+                    tokens = partial(read_tokens, deployment, _key_of(setup))
+                    running[credentials] = tasks.create_task(_keep_up(setup, Ingress(http), folder, tokens))
             await asyncio.sleep(LOOK_EVERY_S * (10 if trouble else 1))
 
 
-async def _keep_up(setup: Setup, ingress: Ingress, folder: Path) -> None:
+async def _keep_up(setup: Setup, ingress: Ingress, folder: Path, tokens: Tokens) -> None:
     pause_s = FIRST_PAUSE_S
     while True:
         began = time.monotonic()
@@ -95,13 +105,18 @@ async def _keep_up(setup: Setup, ingress: Ingress, folder: Path) -> None:
             listener = await asyncio.to_thread(import_module, f"{__package__}.{setup.name}")
             await asyncio.to_thread(setup.prepare_to_listen)
             log.info("Listening to %s.", setup.title)
-            await listener.listen(setup, ingress, folder)
+            await listener.listen(setup, ingress, folder, tokens)
         except Exception as error:
             log.warning("Not listening to %s for now. %s", setup.title, _words(error))
         if time.monotonic() > began + _LONGEST_PAUSE_S:
             pause_s = FIRST_PAUSE_S
         await asyncio.sleep(pause_s)
         pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+
+
+def _key_of(setup: Setup) -> str:
+    """Its app's key in the settings."""
+    return f"{setup.name}@{setup.app.name}" if setup.app.name else setup.name
 
 
 def _words(error: Exception) -> str:

@@ -17,6 +17,7 @@ from threadcrew.platforms.http import LARGEST_RESPONSE, decoded
 from threadcrew.platforms.telegram.lookups import Outcome
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.listening.ingress import Ingress
+from threadcrew_infra.listening.tokens import Tokens
 from threadcrew_infra.platforms.telegram import PATH, UPDATES, TelegramSetup
 from threadcrew_infra.problem import Problem
 
@@ -32,7 +33,7 @@ class _Numbered(Record, frozen=True):
     update_id: int
 
 
-async def listen(setup: TelegramSetup, ingress: Ingress, _folder: Path) -> None:
+async def listen(setup: TelegramSetup, ingress: Ingress, _folder: Path, _tokens: Tokens) -> None:
     credentials, offset = setup.credentials, 0
     secret = {"x-telegram-bot-api-secret-token": credentials.webhook_secret}
     url = f"{credentials.api_url.rstrip('/')}/bot{credentials.token}/getUpdates"

@@ -27,6 +27,7 @@ oauth_config:
       - groups:read
       - groups:write
       - im:history
+      - im:read
       - im:write
       - mpim:history
       - mpim:read

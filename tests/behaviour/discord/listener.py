@@ -45,7 +45,7 @@ class Listener:
         setup = applied_setups(self._crew.deployment)["discord"]
         assert httpx.URL(setup.credentials.api_url).host == "127.0.0.1"
         async with httpx.AsyncClient(base_url=URL, transport=httpx.MockTransport(self._ingress)) as http:
-            await listening.listen(setup, ingress.Ingress(http), self._folder)
+            await listening.listen(setup, ingress.Ingress(http), self._folder, dict)
 
     def passes_on(self, *events):
         """Returns once the last is stored, and all that follows from them is done."""

@@ -8,6 +8,7 @@ from tests.behaviour.discord.listener import Listener
 from tests.fakes.discord import BOTS_ROLE, ELSEWHERE, GENERAL, RANDOM, STAFF
 from tests.simulation import Clock, Simulation
 from tests.stack import until
+from threadcrew_infra.listening import catching_up
 from threadcrew_infra.listening.discord import checkpoints, missed
 
 HOUR = 3600
@@ -91,7 +92,8 @@ def test_a_busy_channel_and_archived_threads_are_read_to_their_ends(crew, discor
 def test_a_restored_backup_answers_nothing_again(crew, discord, run, go_back):
     go_back(HOUR / 2)
     answered, received = discord.say("answered since the backup"), discord.say("only received")
-    discord.reactions, discord.clock = {answered.id: {"✅"}, received.id: {"👀"}}, crew.clock
+    refused = discord.say("refused since the backup")
+    discord.reactions, discord.clock = {answered.id: {"✅"}, received.id: {"👀"}, refused.id: {"❌"}}, crew.clock
     run()
     assert requests(crew) == ["only received"]
 
@@ -143,7 +145,7 @@ def test_an_unreadable_guild_holds_up_no_mention_and_is_read_later(crew, discord
     with (listener := Listener(crew, discord, tmp_path)).running():
         until(lambda: "Missed messages wait" in caplog.text)
         listener.passes_on(discord.say("live"))
-        monkeypatch.setattr(checkpoints, "EVERY_S", 0)
+        monkeypatch.setattr(catching_up, "CHECKPOINT_EVERY_S", 0)
         discord.gateway.acknowledge_heartbeats()
         listener.is_at_a_checkpoint()
     assert sorted(requests(crew)) == ["live", "missed"]
@@ -155,5 +157,5 @@ def test_a_heartbeat_before_the_session_is_no_checkpoint():
     frames = ['{"op":10}', '{"op":11}', '{"op":0,"t":"READY"}', '{"op":11}', '{"op":10}', '{"op":11}']
     frames += ['{"op":0,"t":"RESUMED"}', '{"op":11}', "nonsense"]
     marks = checkpoints.Checkpoints()
-    due = [n for n, frame in enumerate(frames) if marks.is_due(frame, (n + 1) * checkpoints.EVERY_S)]
+    due = [n for n, frame in enumerate(frames) if marks.is_due(frame, (n + 1) * catching_up.CHECKPOINT_EVERY_S)]
     assert due == [2, 3, 7]

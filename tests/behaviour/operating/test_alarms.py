@@ -6,8 +6,10 @@ import logging
 import pytest
 
 from tests.fakes.chat import Place
+from tests.fakes.socket_mode import APP_TOKEN
 from threadcrew.engines.aws import alarms as cloudwatch
 from threadcrew.engines.embedded.alarms import LogWatch
+from threadcrew.platforms.slack.inbound import CHECKPOINT, CHECKPOINT_QUERY
 
 DAY = 24 * 3600
 
@@ -67,6 +69,20 @@ def test_a_listener_that_stays_away_rings_until_it_is_back(crew, slack, discord,
     checkpoint(crew, discord)
     crew.wait(60)
     assert shown() == {"ListenerAway": False}
+
+
+def test_slacks_listener_rings_too_but_not_once_its_app_has_moved_to_webhooks(crew, slack, shown):
+    dialling = slack.config | {"app_token": APP_TOKEN}
+    crew.configure(slack=dialling)
+    assert crew.deliver(slack, {"type": CHECKPOINT, "event_time": crew.clock()}) == 200
+    crew.wait(1800)
+    assert shown() == {"ListenerAway": True}
+    crew.configure(slack=slack.config)
+    crew.wait(1800)
+    assert shown() == {"ListenerAway": False}
+    crew.configure(slack=dialling)
+    status, heard_until = crew.request(*slack.webhook({"type": CHECKPOINT_QUERY}))
+    assert (status, float(heard_until)) == (200, 0)
 
 
 def test_a_listener_that_comes_back_with_its_stack_rings_nothing(crew, slack, discord, shown):

@@ -5,6 +5,7 @@
 # - slackapi/node-slack-sdk, @slack/types 3.4.0 (block-kit, chunk, message-metadata) and @slack/web-api 8.8.0
 #   (types/request): blocks, chunks, metadata and files.
 # - Slack's Block Kit reference: 50 blocks to a message.
+# - users.conversations answers `missing_scope` to the type `im` without `im:read`: getsentry/sentry, pull request 18317.
 # Of the kinds of block and element, only those listed here pass. No method requires `token`: it travels in a header.
 
 shapes:
@@ -140,7 +141,7 @@ operations:
       cursor: *string
       exclude_archived: *boolean
       exclude_muted: *boolean
-      limit: {type: integer, maximum: 999}
+      limit: {type: integer, minimum: 1, maximum: 999}
       team_id: *id
       types: {type: string, pattern: '^((public_channel|private_channel|mpim|im)(,|$))+$'}
       user: *id

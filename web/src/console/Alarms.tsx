@@ -11,7 +11,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     SweeperSilent: "The sweeper has not run for ten minutes.",
     DeadLetters: "A conversation's posts have failed ten times.",
     Undeliverable: "A platform has refused a post for good.",
-    ListenerAway: "Discord's listener has not reported for 15 minutes.",
+    ListenerAway: "The listener for Slack or Discord has not reported for 15 minutes.",
   },
   {
     ApiErrors: "Webhook 或 API 请求失败。",
@@ -20,7 +20,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     SweeperSilent: "巡检程序有十分钟没有运行。",
     DeadLetters: "一个对话的消息连续十次发送失败。",
     Undeliverable: "平台彻底拒绝了一条消息。",
-    ListenerAway: "Discord 的监听程序有 15 分钟没有回报。",
+    ListenerAway: "Slack 或 Discord 的监听程序有 15 分钟没有回报。",
   },
 );
 

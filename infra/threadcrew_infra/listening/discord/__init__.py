@@ -1,7 +1,6 @@
 """Discord's Gateway. It takes no acknowledgement and sends nothing twice, so an event goes to the disk first.
 
-The stack keeps the listener's last checkpoint. A new session also passes on what was said since then, and makes no
-checkpoint before it has.
+A new session also catches up on what was said since the last checkpoint.
 """
 
 import asyncio
@@ -19,26 +18,25 @@ from yarl import URL
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.inbound import CHECKPOINT, signature
 from threadcrew.platforms.discord.messages import Channel
+from threadcrew_infra.listening.catching_up import Backlog, CatchUp
 from threadcrew_infra.listening.discord.checkpoints import Checkpoints
 from threadcrew_infra.listening.discord.connection import logged_in
 from threadcrew_infra.listening.discord.frames import Sieve, Where
 from threadcrew_infra.listening.discord.missed import MissedMessages
 from threadcrew_infra.listening.ingress import Ingress
 from threadcrew_infra.listening.spool import Spool
+from threadcrew_infra.listening.tokens import Tokens
 from threadcrew_infra.platforms.discord import DiscordSetup
 from threadcrew_infra.problem import Problem
 
 ASK_AGAIN_AFTER_S = 5.0
 
 _PATH = "/discord/events"
-_LOOKS_BACK_S = 7 * 24 * 3600
-_OVERLAP_S = 60
-"""Discord's clock and ours may differ. The ingress drops what it has already."""
 
 log = logging.getLogger(__name__)
 
 
-async def listen(setup: DiscordSetup, ingress: Ingress, folder: Path) -> None:
+async def listen(setup: DiscordSetup, ingress: Ingress, folder: Path, _tokens: Tokens) -> None:
     # The library takes no address as an argument.
     discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = URL(await asyncio.to_thread(setup.gateway_url))
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
@@ -47,7 +45,9 @@ async def listen(setup: DiscordSetup, ingress: Ingress, folder: Path) -> None:
     with closing(Spool(folder / f"discord-{setup.app.id}.sqlite")) as spool:
         client = _Client(setup, ingress, spool, reads_content=reads_content)
         async with logged_in(client, setup.credentials):
-            running = [asyncio.create_task(work) for work in (client.connect(), client.forward(), client.catch_up())]
+            running = [
+                asyncio.create_task(work) for work in (client.connect(), client.forward(), client.catch_up.run())
+            ]
             try:
                 await next(asyncio.as_completed(running))
             except discord.ConnectionClosed as closed:
@@ -66,10 +66,9 @@ class _Client(discord.Client):
         self._spool = spool
         self._sieve = Sieve(setup.app.user_id, self._our_role)
         self._checkpoints = Checkpoints()
-        self._behind: dict[str, MissedMessages] | None = None
-        """The guilds that are still to be read. None until this run's first session."""
-        self._held_checkpoint: dict[str, Any] | None = None
-        self._has_checkpoint = asyncio.Event()
+        self._guild_ids: list[str] = []
+        """As the last session began."""
+        self.catch_up = CatchUp(setup.title, self._backlog_since, self._store_checkpoint)
 
     async def on_socket_raw_receive(self, frame: str) -> None:
         for kind, data in self._sieve.events_in(frame):
@@ -85,36 +84,31 @@ class _Client(discord.Client):
         while True:
             event = json.loads(await self._spool.oldest())
             if event["t"] == "READY":
-                self._fall_behind(event, float(await self._pass_on(event) or 0))
-            elif event["t"] != CHECKPOINT:
+                self._guild_ids = [guild["id"] for guild in event["d"]["guilds"]]
+                self.catch_up.after_gap(float(await self._pass_on(event) or 0), event["at"])
+            elif event["t"] == CHECKPOINT:
+                self.catch_up.reach(event["at"])
+            else:
                 await self._pass_on(event)
-            elif self._behind is not None:
-                self._held_checkpoint = event
-                self._has_checkpoint.set()
             self._spool.drop_oldest()
 
-    async def catch_up(self) -> None:
-        """Apart from the live events, which it must not hold up. What fails is tried again at the next checkpoint."""
-        while await self._has_checkpoint.wait():
-            self._has_checkpoint.clear()
-            behind = self._behind or {}
-            for guild_id, missed in list(behind.items()):
-                if await self._pass_on_missed(guild_id, missed):
-                    del behind[guild_id]
-            if self._held_checkpoint and not self._behind:
-                await self._pass_on(self._held_checkpoint)
+    async def _store_checkpoint(self, at: float) -> None:
+        await self._pass_on({"t": CHECKPOINT, "d": {}, "at": at})
 
     async def _pass_on(self, event: dict[str, Any]) -> bytes:
         event |= await self._whereabouts(msgspec.convert(event["d"], Where))
         return await self._ingress.insist(_PATH, self._signed, json.dumps(event).encode())
 
-    def _fall_behind(self, ready: dict[str, Any], heard_until: float) -> None:
-        """An app's first listener has missed nothing."""
-        since, guilds = max(heard_until - _OVERLAP_S, ready["at"] - _LOOKS_BACK_S), ready["d"]["guilds"]
-        missed = {guild["id"]: MissedMessages(self._setup.credentials, guild["id"], since) for guild in guilds}
-        self._behind = missed if heard_until else {}
-        if 0 < heard_until < since:
-            log.error("Events are lost, because nothing listened to Discord for over a week.")
+    def _backlog_since(self, since: float) -> Backlog:
+        unread = {guild_id: MissedMessages(self._setup.credentials, guild_id, since) for guild_id in self._guild_ids}
+
+        async def pass_on() -> bool:
+            for guild_id, missed in list(unread.items()):
+                if await self._pass_on_missed(guild_id, missed):
+                    del unread[guild_id]
+            return not unread
+
+        return pass_on
 
     async def _pass_on_missed(self, guild_id: str, missed: MissedMessages) -> bool:
         """Returns whether that guild is done with: all is read, or we are no longer in it."""

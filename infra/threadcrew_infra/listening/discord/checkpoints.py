@@ -3,8 +3,7 @@
 import msgspec
 
 from threadcrew.domain.record import Record
-
-EVERY_S = 300.0
+from threadcrew_infra.listening import catching_up
 
 _HELLO, _HEARTBEAT_ACK = 10, 11
 
@@ -29,7 +28,7 @@ class Checkpoints:
         if sent.op == _HELLO or sent.t in ("READY", "RESUMED"):
             self._has_session = sent.op != _HELLO
         is_due = sent.t == "READY" or (
-            self._has_session and sent.op == _HEARTBEAT_ACK and now >= self._last_at + EVERY_S
+            self._has_session and sent.op == _HEARTBEAT_ACK and now >= self._last_at + catching_up.CHECKPOINT_EVERY_S
         )
         self._last_at = now if is_due else self._last_at
         return is_due

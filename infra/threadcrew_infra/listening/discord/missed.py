@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Callable
 from datetime import datetime
 from typing import Any, TypeVar
 
-from threadcrew.domain.posts import Status
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
 from threadcrew.platforms.content import Node, node, nodes, string
@@ -13,6 +12,7 @@ from threadcrew.platforms.contract import RateLimited
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.messages import Channel, DiscordMessage, Id, made_at, snowflake_at
 from threadcrew.platforms.discord.outbound import EMOJI
+from threadcrew_infra.listening.catching_up import ANSWERED
 
 T = TypeVar("T")
 
@@ -117,6 +117,5 @@ def _archived_at(thread: _Place) -> str:
 
 
 def _was_answered(message: Node) -> bool:
-    """Our reaction shows that, even if a restored backup knows nothing of it."""
     ours = {string(node(each.get("emoji")), "name") for each in nodes(message.get("reactions")) if each.get("me")}
-    return not ours.isdisjoint((EMOJI[Status.DONE], EMOJI[Status.STOPPED]))
+    return any(EMOJI[status] in ours for status in ANSWERED)

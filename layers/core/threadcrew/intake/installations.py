@@ -5,7 +5,7 @@ from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import CheckAbsent
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Address, Message, platform_of
-from threadcrew.platforms.events import Checkpoint, Deactivated, Left, Moved, Roll
+from threadcrew.platforms.events import Checkpoint, CheckpointQuery, Deactivated, Left, Moved, Roll
 from threadcrew.tasks import chat_moves, endings
 from threadcrew.tasks.transaction import Transaction
 
@@ -30,7 +30,9 @@ def heard_in(transaction: Transaction, message: Message) -> Installation | None:
     return back
 
 
-def take(transaction: Transaction, app: str, event: Moved | Left | Deactivated | Roll | Checkpoint) -> str:
+def take(
+    transaction: Transaction, app: str, event: Moved | Left | Deactivated | Roll | Checkpoint | CheckpointQuery
+) -> str:
     """Returns the reply to the event."""
     platform = platform_of(app)
     match event:
@@ -45,6 +47,8 @@ def take(transaction: Transaction, app: str, event: Moved | Left | Deactivated |
                 endings.remove(transaction, person, "deactivated")
         case Roll(present):
             transaction.signal(CheckAbsent(app, present))
+            return str(transaction.store.listener(app).heard_until)
+        case CheckpointQuery():
             return str(transaction.store.listener(app).heard_until)
         case Checkpoint(at) if (listener := transaction.store.listener(app)).heard_until < at:
             transaction.also(lambda batch: batch.put_listener(listener.but(heard_until=min(at, transaction.now))))

@@ -57,8 +57,12 @@ class Checkpoint(Record, frozen=True):
     at: float
 
 
+class CheckpointQuery(Record, frozen=True):
+    """A listener asks how far it had come. The reply is its last checkpoint."""
+
+
 class Handshake(Record, frozen=True):
     reply: str
 
 
-Event = Heard | Amended | Moved | Left | Deactivated | Roll | Checkpoint | Handshake
+Event = Heard | Amended | Moved | Left | Deactivated | Roll | Checkpoint | CheckpointQuery | Handshake

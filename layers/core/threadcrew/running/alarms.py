@@ -35,8 +35,23 @@ def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: floa
 
 
 def watch_listeners(deployment: Deployment) -> None:
-    """An app that has never had a listener needs none."""
-    heard = (deployment.store.listener(app).heard_until for app in deployment.settings.apps)
-    is_away = any(0 < until < deployment.clock() - _LISTENER_SILENT_S for until in heard)
+    """An app that has never had a listener needs none, and nor does one that has moved to webhooks."""
+    is_away = False
+    for key, app in deployment.settings.apps.items():
+        heard_until = deployment.store.listener(key).heard_until
+        if heard_until and not app.dials_out:
+            _forget_checkpoint(deployment, key)
+        elif 0 < heard_until < deployment.clock() - _LISTENER_SILENT_S:
+            is_away = True
     if report(deployment, "ListenerAway", has_cause=is_away, grace_s=_LISTENER_GRACE_S):
         log.warning("listener away")
+
+
+def _forget_checkpoint(deployment: Deployment, app: str) -> None:
+    """Webhooks bring this app's events now. If it dials out again, its listener has missed nothing."""
+
+    def work(transaction: Transaction) -> None:
+        listener = transaction.store.listener(app)
+        transaction.also(lambda batch: batch.put_listener(listener.but(heard_until=0)))
+
+    commit(deployment, work)

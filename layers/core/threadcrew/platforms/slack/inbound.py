@@ -15,8 +15,11 @@ from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import content
-from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake, Left
+from threadcrew.platforms.events import Amended, Checkpoint, CheckpointQuery, Deactivated, Event, Handshake, Left
 from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp
+
+CHECKPOINT, CHECKPOINT_QUERY = "threadcrew_checkpoint", "threadcrew_checkpoint_query"
+"""The types of the listener's own deliveries."""
 
 _LARGEST_SKEW_S = 300
 _NEW_INPUT = (None, "file_share", "thread_broadcast", "me_message", "bot_message")
@@ -107,6 +110,8 @@ class SlackInbound:
         delivery = content.decode(body, _Body)
         if delivery.type == "url_verification":
             return Handshake(delivery.challenge)
+        if delivery.type in (CHECKPOINT, CHECKPOINT_QUERY):
+            return Checkpoint(delivery.event_time) if delivery.type == CHECKPOINT else CheckpointQuery()
         event, grant = delivery.event, next(iter(delivery.authorizations), _Authorization())
         installation = self._app.installation(grant.team_id or delivery.team_id or "")
         match event.get("type"):

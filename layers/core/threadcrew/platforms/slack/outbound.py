@@ -17,7 +17,7 @@ from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.slack import api, rendering
 
-_EMOJI = {
+EMOJI = {
     Status.RECEIVED: "eyes",
     Status.ASKING: "thinking_face",
     Status.DONE: "white_check_mark",
@@ -118,11 +118,11 @@ class SlackOutbound:
 
     def add_reaction(self, post: Post, status: Status) -> None:
         with _translated(harmless="already_reacted"):
-            self._client.reactions_add(channel=post.address.room, timestamp=post.request_id, name=_EMOJI[status])
+            self._client.reactions_add(channel=post.address.room, timestamp=post.request_id, name=EMOJI[status])
 
     def remove_reaction(self, post: Post, status: Status) -> None:
         with _translated(harmless="no_reaction"):
-            self._client.reactions_remove(channel=post.address.room, timestamp=post.request_id, name=_EMOJI[status])
+            self._client.reactions_remove(channel=post.address.room, timestamp=post.request_id, name=EMOJI[status])
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         """What is too long for `text` is shown as a block, and `text` is then only its fallback for notifications.
