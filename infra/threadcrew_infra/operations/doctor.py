@@ -160,6 +160,8 @@ def _bots(stack: Administration) -> Iterator[Finding]:
 
 def _alarms(stack: Administration) -> Iterator[Finding]:
     for alarm in (each for each in stack.store.alarms.shown(stack.deployment.clock()) if each.is_on):
+        if alarm.name == "MonthlyCap":  # it has a check of its own, with the amounts
+            continue
         detail = say_plainly(phrase(f"alarm.{alarm.name}")).removesuffix(".")
         yield warning(f"alarm {alarm.name}", detail, "The runbook has an entry of that name.")
 

@@ -106,3 +106,18 @@ def test_on_one_machine_the_log_rings_them(crew, shown, line, rung):
     (watch := LogWatch()).filter(logging.makeLogRecord(line))
     watch.report(crew.deployment)
     assert list(shown()) == rung
+
+
+def test_an_alarm_that_comes_back_and_stays_is_told_when_the_day_is_over(crew, slack):
+    for state in ("ALARM", "OK", "ALARM"):
+        change(crew, "Errors", state)
+    crew.clock.now += DAY
+    crew.wait(180)
+    assert len(told(slack)) == 2
+
+
+def test_the_monthly_cap_is_shown_too_and_told_only_with_its_amounts(crew, slack, shown):
+    crew.price = 80
+    crew.tell(slack, "hello")
+    crew.wait(120)
+    assert (shown(), told(slack), len(slack.showing("Models have cost $80.00"))) == ({"MonthlyCap": True}, [], 1)

@@ -36,6 +36,7 @@ def test_even_the_first_address_of_its_own_waits_for_a_person(crew, slack, inter
     assert list(slack.posts[-1].buttons) == ["Approve", "Deny"]
     crew.press(slack, slack.posts[-1], button)
     assert (internet.lookups, slack.statuses(said)[-1]) == (fetched, "done")
+    assert ["://" in post.markup for post in slack.showing("thief.example")[:1]] == [False], "an edit could unfurl it"
 
 
 @pytest.mark.parametrize(

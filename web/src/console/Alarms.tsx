@@ -12,6 +12,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     DeadLetters: "A conversation's posts have failed ten times.",
     Undeliverable: "A platform has refused a post for good.",
     ListenerAway: "The listener for Slack or Discord has not reported for 15 minutes.",
+    MonthlyCap: "Models have used at least 80% of the monthly cap.",
   },
   {
     ApiErrors: "Webhook 或 API 请求失败。",
@@ -21,6 +22,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     DeadLetters: "一个对话的消息连续十次发送失败。",
     Undeliverable: "平台彻底拒绝了一条消息。",
     ListenerAway: "Slack 或 Discord 的监听程序有 15 分钟没有回报。",
+    MonthlyCap: "模型用量已达到每月上限的 80% 以上。",
   },
 );
 

@@ -16,14 +16,14 @@ _LISTENER_GRACE_S = 300
 """After the whole stack has been off, its listener needs time to catch up."""
 
 
-def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: float = 0) -> bool:
+def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: float = 0, tells: bool = True) -> bool:
     """Returns whether the alarm has just begun to ring."""
 
     def work(transaction: Transaction) -> bool:
         before = transaction.store.alarms.get(name)
         if (after := before.after(transaction.now, has_cause=has_cause, grace_s=grace_s)) != before:
             transaction.also(lambda batch: batch.put_alarm(after))
-        if after.told_at != before.told_at:
+        if tells and after.told_at != before.told_at:
             notice = Notice(phrase("alarm.rings", name=name, what=phrase(f"alarm.{name}")))
             for address in owners.direct_chats(transaction.store, transaction.settings):
                 transaction.send(Elsewhere(address, notice))
@@ -32,6 +32,14 @@ def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: floa
     has_rung, signals = commit(deployment, work)
     deployment.send(signals)
     return has_rung
+
+
+def tell_untold(deployment: Deployment) -> None:
+    """CloudWatch says nothing more of an alarm that stays on."""
+    now = deployment.clock()
+    for alarm in deployment.store.alarms.shown(now):
+        if alarm.is_untold(now):
+            report(deployment, alarm.name, has_cause=True)
 
 
 def watch_listeners(deployment: Deployment) -> None:

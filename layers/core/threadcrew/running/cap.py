@@ -9,7 +9,7 @@ from threadcrew.domain.phrases import phrase
 from threadcrew.domain.posts import Notice
 from threadcrew.domain.spending import month_of
 from threadcrew.log import log
-from threadcrew.running import owners
+from threadcrew.running import alarms, owners
 from threadcrew.store import Taken
 
 WARNING_SHARE = 0.8
@@ -19,7 +19,11 @@ def warn_owners(deployment: Deployment) -> None:
     """Each owner is told once at 80% and once at 100%, and again if the cap has been changed."""
     store, now, limits = deployment.store, deployment.clock(), deployment.settings.limits
     month, cap = month_of(now), caps.monthly(limits)
-    if (share := cap.share(spent := store.usage.of_month(month).settled)) < WARNING_SHARE:
+    share = cap.share(spent := store.usage.of_month(month).settled)
+    alarms.report(
+        deployment, "MonthlyCap", has_cause=share >= WARNING_SHARE, tells=False
+    )  # they hear the amounts below
+    if share < WARNING_SHARE:
         return
     stage, given = "reached" if share >= 1 else "near", store.usage.warnings(month)
     key, (used, allowed) = "reached_tokens" if share >= 1 and cap.is_met_by_tokens(spent) else stage, cap.amounts(spent)

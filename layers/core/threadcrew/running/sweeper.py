@@ -47,6 +47,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
     _tend_shared_rooms(deployment, overdue, seconds_left)
     cap.warn_owners(deployment)
     alarms.watch_listeners(deployment)
+    alarms.tell_untold(deployment)
     retention.forget_old(deployment, overdue, seconds_left)
 
 

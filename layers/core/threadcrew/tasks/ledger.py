@@ -21,12 +21,6 @@ def note(deployment: Deployment, task: Task, audit: Audit) -> None:
         log.exception("audit event not stored", task=task.id)
 
 
-def charge(deployment: Deployment, task: Task, spend: Spend) -> None:
-    """For the task's current attempt."""
-    add_usage(deployment, payer(task), spend, deployment.clock())
-    note_charge(deployment, task, spend)
-
-
 def note_charge(deployment: Deployment, task: Task, spend: Spend) -> None:
     note(deployment, task, Audit("charged", tokens=spend.known_tokens, dollars=spend.known_dollars))
 

@@ -127,11 +127,11 @@ class SlackOutbound:
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         """What is too long for `text` is shown as a block, and `text` is then only its fallback for notifications.
 
-        An edit cannot turn unfurling off. So a preview has no links, and an answer that has some is posted anew.
+        An edit cannot turn unfurling off. So an answer that has links is posted anew, and any other edit has none.
         """
-        if isinstance(post.content, Preview):
+        if not isinstance(post.content, Answer):
             part = part.but(text=rendering.without_addresses(part.text))
-        elif isinstance(post.content, Answer) and rendering.has_address(part.text):
+        elif rendering.has_address(part.text):
             raise Refused("an edit could unfurl its links")
         text = part.text.encode()[:_LONGEST_EDIT_BYTES].decode(errors="ignore")
         blocks = _blocks(part) or ([] if text == part.text else [_section(part)])
