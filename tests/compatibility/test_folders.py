@@ -10,6 +10,10 @@ import pytest
 from tests.behaviour.hosts.program import Program
 from tests.compatibility.recordings import SWEPT_WITHIN_S
 from tests.fakes.host import FakeHost
+from threadcrew.delivery.wording import say
+from threadcrew.domain.bots import Edition
+from threadcrew.tasks import editions
+from threadcrew.tasks.committing import commit
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home
 from threadcrew_host.journal import Journal
@@ -42,14 +46,28 @@ def test_a_result_in_the_journal_is_posted(crew, web, release, earlier, program)
     assert (web.texts(said), web.statuses(said)[-1]) == (["I have seen: THE-FIRST-JOB"], "done")
 
 
-def test_a_sealed_step_in_the_mailbox_runs(crew, web, release, earlier, program):
+@pytest.fixture
+def open_to_members(crew, program):
+    """The changelog's step for a bot on a host that is not only for owners."""
+    edition = Edition(crew.store.bot("coder"), crew.store.cards_named(["coder"])["coder"].but(roles=("member",)))
+    commit(crew.deployment, lambda at: editions.publish(at, edition))
+
+
+def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, release, earlier, program):
+    said = earlier(release.scene["host"]["waiting"])
+    program.run()
+    crew.wait(SWEPT_WITHIN_S)
+    assert (crew.task(said).state, "serves only owners" in say(crew.task(said).reason, "en")) == ("paused", True)
+
+
+def test_a_sealed_step_in_the_mailbox_runs(crew, web, release, earlier, program, open_to_members):
     said = earlier(release.scene["host"]["waiting"])
     program.run()
     crew.wait(SWEPT_WITHIN_S)
     assert (web.texts(said)[-1], web.statuses(said)[-1]) == ("I have seen: THE-SECOND-JOB", "done")
 
 
-def test_an_agent_remembers_its_conversation(crew, web, release, earlier, program):
+def test_an_agent_remembers_its_conversation(crew, web, release, earlier, program, open_to_members):
     program.run()
     crew.wait(SWEPT_WITHIN_S)
     said = crew.tell(web, "@coder MORE", after=earlier(release.scene["host"]["finished"]))

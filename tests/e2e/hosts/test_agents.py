@@ -121,7 +121,7 @@ def test_a_context_has_its_own_worktree_and_each_answer_carries_its_diff(stack, 
 def test_pushing_needs_one_approval_whether_or_not_the_agent_asks(stack, repo, press, answer):
     said = stack.tell(stack.slack, "@coder do git push origin HEAD:denied\nask git push origin HEAD:approved")
     assert press(said, "Deny").code == ["git push origin HEAD:denied"]
-    assert "publishes work" in press(said, "Approve").versions[0]
+    assert "publishes work" in press(said, "Approve", "olivia").versions[0]
     answer(said)
     assert git(repo.parent / "origin", "branch").split() == ["approved"]
 
@@ -129,7 +129,8 @@ def test_pushing_needs_one_approval_whether_or_not_the_agent_asks(stack, repo, p
 def test_an_approved_push_covers_no_other_and_a_login_shell_is_gated_too(stack, repo, press, answer):
     push = "git push origin HEAD:main"
     said = stack.tell(stack.slack, f"@coder ask {push} --dry-run\ndo bash -lc '{push}'\ndo {push} --dry-run")
-    assert [press(said, label).code for label in ("Approve", "Deny", "Deny")][1:] == [[push], [f"{push} --dry-run"]]
+    pressed = [press(said, label, "olivia").code for label in ("Approve", "Deny", "Deny")]
+    assert pressed[1:] == [[push], [f"{push} --dry-run"]]
     answer(said)
     assert git(repo.parent / "origin", "branch") == ""
 

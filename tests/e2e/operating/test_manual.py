@@ -368,7 +368,7 @@ def test_a_host_is_added_paired_and_run_and_its_bot_works_in_the_repository(page
     printed = threadcrew(page.take("threadcrew hosts add"))
     assert "Paired as laptop" in threadcrew(page.take("threadcrew host pair", placeholders(printed)))
     with machine(page.take("threadcrew host run")):
-        said = stack.tell(stack.slack, "@coder do git log --format=%s")
+        said = stack.tell(stack.slack, "@coder do git log --format=%s", "olivia")
         assert stack.outcome(stack.slack, said) == "done"
     assert stack.slack.texts(said)[-1].startswith("Start")
 
