@@ -1345,7 +1345,7 @@ export interface components {
              * Name
              * @enum {string}
              */
-            name: "ApiErrors" | "Errors" | "FailedExecutions" | "SweeperSilent" | "DeadLetters" | "Undeliverable" | "ListenerAway";
+            name: "ApiErrors" | "Errors" | "FailedExecutions" | "SweeperSilent" | "DeadLetters" | "Undeliverable" | "ListenerAway" | "MonthlyCap";
             /**
              * Rang At
              * @description Seconds since 1970.
