@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
+from threadcrew import platforms
 from threadcrew.deployment import Deployment
+from threadcrew.domain.installations import Installation
 from threadcrew.domain.lines import LONGEST_PAGE, MOST_CAUGHT_UP, Line
 from threadcrew.domain.messages import Address, Message
 from threadcrew.domain.redaction import redact_platform_tokens
@@ -12,15 +14,16 @@ from threadcrew.domain.results import CaughtUp
 from threadcrew.domain.tasks import Task, task_id
 from threadcrew.domain.tombstones import Tombstone
 from threadcrew.log import log
-from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited
 from threadcrew.prompts.history import words_of
 from threadcrew.store import Batch, Store
 from threadcrew.tasks.committing import commit
-from threadcrew.tasks.erasing import Eraser
+from threadcrew.tasks.erasing import Eraser, follow_edit
 from threadcrew.tasks.transaction import Transaction
 
 _LINES_A_BATCH = 25
+_MOST_CONFIRMED = 5
+"""Each deletion is confirmed by calls of its own, which count against the platform's rate limit."""
 
 
 def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
@@ -41,8 +44,11 @@ def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
     # A command or a refused request has a task with no steps, and was left out of the history on purpose.
     heard = store.tasks(task_id(each) for each in fetched if each.id not in known)
     left_out = {each.id for each in heard if not each.steps or each.address == address}
-    is_short = len(known) + len(fetched) < count
-    lines = _differences(known, [each for each in fetched if task_id(each) not in left_out], request, is_short=is_short)
+    misses_events = not platforms.PLATFORMS[address.platform].hears_everything
+    lines = chain(
+        _differences(known, [each for each in fetched if task_id(each) not in left_out], with_edits=misses_events),
+        _deleted(deployment, installation, known, fetched, request) if misses_events else (),
+    )
     while some := list(islice(lines, _LINES_A_BATCH)):
         commit(deployment, partial(_store, address=address, lines=some, known=known))
 
@@ -68,33 +74,69 @@ def _may_be_cut(fetched: list[Message], count: int) -> bool:
 
 
 def _store(transaction: Transaction, address: Address, lines: list[Line], known: dict[str, Line]) -> None:
-    """A file's new address changes nothing that a summary could say. A deletion leaves a tombstone."""
+    """A file's new address changes nothing that a summary could say. A deletion or an edit leaves a tombstone."""
     now = transaction.now
     reworded = [line for line in lines if line.id not in known or words_of(line) != words_of(known[line.id])]
-    for line in (each for each in reworded if each.is_deleted):
-        eraser = Eraser(transaction, Tombstone(address, line.id, line.written_at, now, line.owner, due_at=now))
-        eraser.add_files(address, known[line.id].attachments)
-        eraser.save()
+    for line in (each for each in lines if each.id in known):
+        tombstone = Tombstone(address, line.id, line.written_at, now, line.owner, due_at=now)
+        if line.is_deleted:
+            eraser = Eraser(transaction, tombstone)
+            eraser.add_files(address, known[line.id].attachments)
+            eraser.save()
+        else:
+            follow_edit(transaction, tombstone.but(edited_at=now), known[line.id], line)
     if reworded:
         transaction.amend(address, reworded)
     transaction.also(lambda batch: batch.put_lines(address, [line for line in lines if line not in reworded]))
 
 
-def _differences(known: dict[str, Line], fetched: list[Message], request: Message, *, is_short: bool) -> Iterator[Line]:
-    """Where we do not hear everything, this is also how we learn of edits and deletions."""
-    lines = {each.id: Line.of(each.with_texts(redact_platform_tokens)) for each in fetched}
+def _differences(known: dict[str, Line], fetched: list[Message], *, with_edits: bool) -> Iterator[Line]:
+    """The lines that we lack, and those that have been edited. The addresses of files expire, and are renewed too."""
     for message in fetched:
-        if message.id not in known and not lines[message.id].is_deleted:
-            yield lines[message.id].but(stamp=Batch.stamp_of(message))
-    if PLATFORMS[request.address.platform].hears_everything or not fetched:
-        return
+        new, line = Line.of(message.with_texts(redact_platform_tokens)), known.get(message.id)
+        if new.is_deleted:  # an app may not be shown what a message holds
+            continue
+        if line is None:
+            yield new.but(stamp=Batch.stamp_of(message))
+        elif with_edits and (amended := line.amended(new.text, line.edited_at, new.attachments)) != line:
+            yield amended
+
+
+def _missing(store: Store, known: dict[str, Line], fetched: list[Message], request: Message) -> list[Line]:
+    """The lines that were not fetched, though an older message was. The newest comes first.
+
+    A native command and a schedule's run are left out: the platform has never had a message with their id.
+    """
+    ids = {each.id for each in fetched}
+    lines = [
+        line
+        for line in known.values()
+        if line.id and line.id not in ids and not line.is_deleted
+        if fetched and line.order and fetched[0].order <= line.order < request.order
+    ]
+    echoed = {task.id for task in store.tasks({line.owner for line in lines}) if task.echoed}
+    return sorted((line for line in lines if line.owner not in echoed), key=lambda line: line.order or "", reverse=True)
+
+
+def _deleted(
+    deployment: Deployment, installation: Installation, known: dict[str, Line], fetched: list[Message], request: Message
+) -> Iterator[Line]:
+    """The emptied lines of messages whose deletion the platform confirms. Any other waits for the next catch-up.
+
+    That a message was not fetched proves nothing: the page may have been cut, or the message not decoded.
+    """
+    app = deployment.app(installation.app)
+    assert app, "an installation belongs to an app"
+    deletions = platforms.deletions(installation.platform, app, deployment.credentials(installation.app, installation))
     # A thread's first message is fetched even if those after it are not.
-    since = fetched[0 if is_short or not request.address.thread else min(1, len(fetched) - 1)].order
-    for id_, line in known.items():
-        if id_ and line.order and (since <= line.order < request.order or id_ in lines):
-            new = lines.get(id_)
-            if new and new.is_deleted:  # an app may not be shown what a message holds
-                continue
-            text, attachments = (new.text, new.attachments) if new else (None, ())  # their addresses expire
-            if (amended := line.amended(text, line.edited_at, attachments)) != line:
-                yield amended
+    page = fetched[1:] if request.address.thread else fetched
+    for line in _missing(deployment.store, known, fetched, request)[:_MOST_CONFIRMED]:
+        try:
+            is_deleted = deletions.is_deleted(request.address, line.id)
+        except Exception as error:
+            log.warning("deletion not confirmed", installation=installation.key, error=type(error).__name__)
+            return
+        if is_deleted:
+            yield line.amended(None, line.edited_at, ())
+        elif page and (line.order or "") < page[0].order:
+            return  # the page was cut here, which explains all older lines too

@@ -9,7 +9,7 @@ from threadcrew.domain.files import MB
 from threadcrew.domain.messages import Address
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.chat_moves import ChatMoves
-from threadcrew.platforms.contract import Grants, Home, Inbound, Lookups, Outbound, Platform
+from threadcrew.platforms.contract import Deletions, Grants, Home, Inbound, Lookups, Outbound, Platform
 from threadcrew.platforms.events import Moved
 from threadcrew.platforms.web.inbound import APP
 
@@ -98,6 +98,11 @@ def outbound(platform: str, app: App, credentials: Credentials, home: Home, move
 def chat_moves(platform: str, app: App, credentials: Credentials) -> ChatMoves | None:
     """None where a chat keeps its id for good."""
     return _connect(platform, "chat_moves", app, credentials) if platform in _WITH_CHAT_MOVES else None
+
+
+def deletions(platform: str, app: App, credentials: Credentials) -> Deletions:
+    adapter: Deletions = _connect(platform, "deletions", app, credentials)
+    return adapter
 
 
 def grants(platform: str, app: App, credentials: Credentials) -> Grants:

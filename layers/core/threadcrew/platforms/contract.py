@@ -142,6 +142,13 @@ class Lookups(Protocol):
         """Only if it is gone for certain."""
 
 
+class Deletions(Protocol):
+    """For a platform from which we do not hear everything. It raises what `Lookups` raises."""
+
+    def is_deleted(self, address: Address, message_id: str) -> bool:
+        """True only if the platform says that it has no such message."""
+
+
 class Grants(Protocol):
     """OAuth, for a platform that gives each installation a token of its own."""
 

@@ -13,6 +13,15 @@ from threadcrew.store import Batch
 from threadcrew.tasks.transaction import Transaction
 
 
+def follow_edit(transaction: Transaction, tombstone: Tombstone, line: Line, edited: Line) -> None:
+    """Has the sweeper erase what an edit has taken out of a line: its files, and the words in its envelope."""
+    cut = [file for file in line.attachments if file.id not in {each.id for each in edited.attachments}]
+    if cut or (edited.text != line.text and transaction.store.envelopes([line.owner])):
+        eraser = Eraser(transaction, tombstone)
+        eraser.add_files(tombstone.address, cut)
+        eraser.save()
+
+
 class Eraser:
     """`save` stores the tombstone with the ids of the files that were found, for the sweeper to delete."""
 
