@@ -126,3 +126,16 @@ def test_retention_takes_a_file_together_with_its_message(crew, alice, room):
     assert download(crew, alice, room, sent) == FILE.content
     days_pass(crew, 2)
     assert (copies(crew), crew.blobs.objects) == ([], {})
+
+
+@pytest.mark.parametrize("deleted", ["the text", "the file"])
+def test_an_answers_text_and_its_file_each_outlast_the_others_post(crew, alice, room, deleted):
+    crew.model.queue("writer", ATTACHED.replace("Here.", MARK))
+    alice.send(room, "@writer the prices")
+    text, file = alice.messages(room)[-2:]
+    remove(crew, alice, room, text if deleted == "the text" else file)
+    alice.send(room, "@writer again?")
+    prompt = repr(crew.model.last("writer"))
+    assert (MARK in prompt, "a.csv" in prompt, bool(copies(crew))) == (
+        (False, True, False) if deleted == "the text" else (True, False, True)
+    )

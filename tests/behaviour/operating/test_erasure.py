@@ -31,6 +31,10 @@ def copies(crew):
     return rows + [name for name, content in crew.blobs.objects.items() if MARK.encode() in content]
 
 
+def request_text(crew, said):
+    return crew.store.request_of(crew.task(said)).text
+
+
 def delete(crew, chat, said, hold=()):
     assert copies(crew)
     assert crew.deliver(chat, chat.delete(said)) == 200
@@ -187,6 +191,35 @@ def test_a_bots_deleted_answer_goes_from_its_step_and_from_a_reply(crew, chat):
     assert copies(crew) == []
 
 
+def test_of_an_answer_in_several_posts_only_the_deleted_one_goes(crew, chat):
+    filler = "word word word word.\n\n" * (120 if chat.name == "discord" else 600)
+    crew.model.queue("writer", f"{MARK}\n\n{filler}OCARINA")
+    said = crew.tell(chat, "@writer many words, please")
+    (first,), (last,) = chat.showing(MARK), chat.showing("OCARINA")
+    delete(crew, chat, first)
+    crew.tell(chat, "@writer again", after=said)
+    assert (copies(crew), "OCARINA" in repr(crew.model.last("writer"))) == ([], True)
+    crew.deliver(chat, chat.delete(last))
+    crew.wait(61)
+    assert [key for key, row in crew.table.rows.items() if b"OCARINA" in row.body] == []
+
+
+def test_a_long_answer_stays_while_its_file_has_all_of_it(crew, chat):
+    crew.model.queue("writer", MARK + "\n\nword word word word." * 2500)
+    said = crew.tell(chat, "@writer many words, please")
+    assert [name for _, name, _ in chat.files] == ["answer.md"]
+    delete(crew, chat, chat.showing(MARK)[0])
+    crew.tell(chat, "@writer again", after=said)
+    assert MARK in repr(crew.model.last("writer"))
+
+
+def test_a_steps_result_keeps_what_its_other_posts_show(crew, discord):
+    crew.model.queue("researcher", MARK + "\n\nword word word word." * 120 + "OCARINA")
+    said = crew.tell(discord, "@researcher @writer many words, please")
+    delete(crew, discord, discord.showing(MARK)[0])
+    assert (copies(crew), crew.store.finished_steps(crew.task(said).id)[0].text.endswith("OCARINA")) == ([], True)
+
+
 # Duplicates, disorder and crashes
 
 
@@ -292,6 +325,63 @@ def test_a_deletion_that_the_listener_has_missed_is_found_by_the_next_mention(cr
     crew.tell(discord, "and now?", after=root)
     crew.wait(61)
     assert copies(crew) == []
+
+
+def test_a_message_beyond_a_page_that_our_own_posts_have_filled_is_not_erased(crew, discord):
+    crew.configure(limits={"requests_per_author_per_minute": 1000})
+    crew.model.reply = "word word word word.\n\n" * 200
+    root = crew.tell(discord, "hello")
+    said = crew.tell(discord, MARK, after=root, files=[FILE])
+    for number in range(28):
+        crew.tell(discord, f"question {number}", after=root)
+        crew.clock.now += 5
+    discord.calls.clear()
+    crew.tell(discord, "and now?", after=root)
+    crew.wait(61)
+    assert (request_text(crew, said), bool(crew.blobs.objects), discord.calls.count("get_message")) == (MARK, True, 1)
+
+
+def test_a_message_that_cannot_be_decoded_is_not_erased(crew, discord):
+    root = crew.tell(discord, "hello")
+    said = crew.tell(discord, MARK, after=root)
+    discord._channel_of(said).messages[said.id]["edited_timestamp"] = "in a new format"
+    crew.tell(discord, "and now?", after=root)
+    crew.wait(61)
+    assert request_text(crew, said) == MARK
+
+
+def test_a_native_command_is_not_erased_for_being_no_message(crew, discord):
+    root = crew.tell(discord, "hello")
+    crew.deliver(discord, discord.command(f"ask {MARK}", after=root))
+    crew.settle()
+    crew.tell(discord, "and now?", after=root)
+    crew.wait(61)
+    assert MARK in repr(crew.model.last("concierge"))
+
+
+@pytest.mark.parametrize("fault", ["429", "500", "Missing Access"])
+def test_a_missed_deletion_waits_until_discord_confirms_it(crew, discord, monkeypatch, fault):
+    monkeypatch.setitem(discord.METHODS, "confirm", "get_message")
+    root = crew.tell(discord, "hello")
+    said = [crew.tell(discord, MARK, after=root) for _ in range(2)]
+    for each in said:
+        discord.delete(each)
+    discord.fail("confirm", fault)
+    crew.tell(discord, "and now?", after=root)
+    crew.wait(61)
+    assert ([request_text(crew, each) for each in said], discord.calls.count("get_message")) == ([MARK, MARK], 1)
+    crew.tell(discord, "and now?", after=root)
+    crew.wait(61)
+    assert copies(crew) == []
+
+
+def test_an_edit_that_the_listener_has_missed_reaches_the_envelope(crew, discord):
+    root = crew.tell(discord, "hello")
+    said = crew.tell(discord, MARK, after=root)
+    discord.edit(said, "nothing")
+    crew.tell(discord, "and now?", after=root)
+    crew.wait(61)
+    assert (copies(crew), request_text(crew, said)) == ([], "nothing")
 
 
 def test_deleting_the_echo_of_a_native_command_deletes_its_request(crew, discord):

@@ -25,10 +25,13 @@ def answer(errand: Errand, content: Answer) -> None:
     try:
         words, start = layouts.chosen(errand, content)
         parts: list[Part | Upload | File] = [*words, *content.files]
+        sent = _messages_sent(errand)
         for part in parts[errand.post.parts_sent - start :]:
             in_place = errand.post.parts_sent == 0 and content.slot and growing.replace(errand, content.slot, part)
             message_id = in_place or (sharing.share(errand, part) if isinstance(part, File) else errand.send(part))
-            errand.batch.put_posted(post.address, message_id, posted)
+            errand.batch.put_posted(post.address, message_id, _showing(posted, part, is_whole=len(words) == 1))
+            if len(sent := (*sent, message_id)) > 1 or len(parts) > 1:
+                errand.batch.put_posted(post.address, post.id, Posted(post.task, parts=sent))
     except Refused as refusal:
         if isinstance(part, Upload) and layouts.do_without_a_file(errand, content):
             raise NotYet(0) from None
@@ -70,6 +73,20 @@ def echo(errand: Errand, content: Echo) -> None:
     errand.batch.put_posted(post.address, message_id, Posted(post.task))
     errand.batch.put_slot(post.task, ECHO_SLOT, Slot(message_id, errand.outbound.order(message_id)))
     errand.finish()
+
+
+def _messages_sent(errand: Errand) -> tuple[str, ...]:
+    """The ids of the answer's messages that earlier tries have posted."""
+    post = errand.post
+    listed = errand.deployment.store.posted(post.address, post.id) if post.parts_sent else None
+    return listed.parts if listed else ()
+
+
+def _showing(posted: Posted, part: Part | Upload | File, *, is_whole: bool) -> Posted:
+    """Says what goes from the answer if this part is deleted. An upload has all of the answer's text."""
+    if isinstance(part, File):
+        return posted.but(words="", attachment=part.as_attachment.id)
+    return posted if is_whole or isinstance(part, Upload) else posted.but(words=part.text)
 
 
 def _edit(errand: Errand, content: Notice, known: Slot, part: Part) -> bool:

@@ -171,6 +171,12 @@ class Posted(Record, frozen=True):
     line: str = ""
     """The stamp of an answer's line in the history."""
     cites: Citation | None = None
+    words: str | None = None
+    """The part of the answer's text that this message shows, in its platform's markup. None if it has all of it."""
+    attachment: str = ""
+    """The id of the answer's attachment that this message carries."""
+    parts: tuple[str, ...] = ()
+    """The ids of an answer's messages, if it has several. Only a record under the answer's `line` has them."""
 
 
 class Slot(Record, frozen=True):

@@ -15,7 +15,7 @@ from threadcrew.intake import deferral, quotations
 from threadcrew.platforms.events import Amended
 from threadcrew.platforms.naming import IN_THE_INGRESS_S, NameSearch
 from threadcrew.store import Batch
-from threadcrew.tasks.erasing import Eraser
+from threadcrew.tasks.erasing import Eraser, follow_edit
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -40,7 +40,7 @@ def delete(transaction: Transaction, event: Amended, files: Iterable[str] = ()) 
     eraser = Eraser(transaction, _tombstone(transaction, event, envelope_id))
     eraser.add_file_ids(files)
     if posted and posted.line:
-        _empty_answer(transaction, event, posted)
+        _cut_answer(transaction, event, posted)
     elif line := store.history.line_of(address, event.id, event.sent_at):
         eraser.erase_lines(address, [line])
     if envelope := envelope_id and store.envelopes([envelope_id]).get(envelope_id):
@@ -65,15 +65,7 @@ def _edit(transaction: Transaction, event: Amended, deployment: Deployment | Non
     edited = line.amended(said.text, event.at, attachments, None if event.forwards is None else shared)
     if edited != line:
         transaction.amend(address, [edited])
-        _erase_what_was_cut(transaction, event, line, edited)
-
-
-def _erase_what_was_cut(transaction: Transaction, event: Amended, line: Line, edited: Line) -> None:
-    cut = [file for file in line.attachments if file.id not in {each.id for each in edited.attachments}]
-    if cut or (edited.text != line.text and transaction.store.envelopes([line.owner])):
-        eraser = Eraser(transaction, _tombstone(transaction, event, line.owner).but(edited_at=event.at))
-        eraser.add_files(event.address, cut)
-        eraser.save()
+        follow_edit(transaction, _tombstone(transaction, event, line.owner).but(edited_at=event.at), line, edited)
 
 
 def _forestall(transaction: Transaction, message: Message) -> None:
@@ -83,16 +75,41 @@ def _forestall(transaction: Transaction, message: Message) -> None:
     transaction.also(partial(Batch.reserve_claim, name=f"overheard:{message.identity}"))
 
 
-def _empty_answer(transaction: Transaction, event: Amended, posted: Posted) -> None:
-    """Someone has deleted a bot's post."""
+def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> None:
+    """Someone has deleted a bot's post. What the answer's other posts still show stays."""
     store, address = transaction.store, event.address
-    transaction.also(lambda batch: batch.put_posted(address, event.id, posted.but(text="")))
+    summary = store.history.summary(address)  # read first and always written, so that two deletions at once conflict
+    emptied = posted.but(text="", words="", attachment="")
+    transaction.also(lambda batch: batch.put_posted(address, event.id, emptied))
     if (line := store.history.line(address, posted.line)) is None or line.is_deleted:
         return
-    transaction.amend(address, [line.amended(None, event.at, ())])
+    listed = store.posted(address, posted.line)
+    ids = (id_ for id_ in (listed.parts if listed else ()) if id_ != event.id)
+    others = {id_: other for id_ in ids if (other := store.posted(address, id_))}
+    left = _without_post(line, posted, others.values()) if listed else line.amended(None, event.at, ())
+    summary = summary if left == line else summary.without(line.stamp, transaction.now)
+    transaction.also(partial(Batch.put_summary, summary=summary))
+    transaction.also(partial(Batch.put_lines, address=address, lines=[left]))
+    if left.text == line.text:
+        return
+    for id_, other in others.items():
+        if other.text:
+            transaction.also(
+                partial(Batch.put_posted, address=address, message_id=id_, posted=other.but(text=left.text))
+            )
     steps = (step for step in store.finished_steps(posted.task) if step.bot == posted.bot and step.text == line.text)
     if step := next(steps, None):
-        transaction.also(partial(Batch.add_step, task_id=posted.task, step=step.but(text="", sources=())))
+        cut = step.but(text=left.text, sources=left.sources)
+        transaction.also(partial(Batch.add_step, task_id=posted.task, step=cut))
+
+
+def _without_post(line: Line, posted: Posted, others: Iterable[Posted]) -> Line:
+    line = line.but(attachments=tuple(each for each in line.attachments if each.id != posted.attachment))
+    shown = [other.words for other in others]
+    if posted.words == "" or None in shown:
+        return line
+    text = "\n\n".join(filter(None, shown))
+    return line.but(text=text, sources=tuple(source for source in line.sources if source in text))
 
 
 def _echoed_by(transaction: Transaction, event: Amended, posted: Posted) -> str:
