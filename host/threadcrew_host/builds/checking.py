@@ -52,6 +52,7 @@ _NO_README = Fault("no_readme", "There is no README.md at the top that says, bel
 _NO_TESTS = (
     'Its output reports no test that passed. Write tests, and have the command print their number, as "3 passed".'
 )
+_FAILED_TESTS = "Its output reports tests that failed. Make them pass."
 _README = re.compile(r"(?i)readme(?:\.(?:md|markdown|txt|rst))?")
 
 
@@ -205,8 +206,11 @@ class _Examination:
     async def _test(self, directory: Path) -> None:
         command = self.contract.test
         ran = await self.cell.run(command, directory, TESTS_S)
-        count, faults = runners.passed_tests(evidence.plain(ran.output)), _ending(command, ran, TESTS_S)
-        if not (faults or count):
+        output = evidence.plain(ran.output)
+        count, faults = runners.passed_tests(output), _ending(command, ran, TESTS_S)
+        if not faults and runners.reports_failure(output):
+            faults = [_fault("failed_tests", command, ran, TESTS_S, _FAILED_TESTS)]
+        elif not (faults or count):
             faults = [_fault("no_tests", command, ran, TESTS_S, _NO_TESTS)]
         self._record(TESTS, faults, count=count)
 

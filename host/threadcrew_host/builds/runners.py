@@ -1,4 +1,7 @@
-"""Reads from a test runner's summary how many tests have passed. Many runners exit with 0 when they find none."""
+"""Reads from a test runner's summary how its tests have gone.
+
+The exit code is not enough: many runners exit with 0 when they find no test, and `|| true` hides any failure.
+"""
 
 import re
 
@@ -21,14 +24,42 @@ _SUMMARIES = [
         r"^(?! *(?:Test Files|Test Suites|Snapshots)\b).{0,200}?\b(?P<ran>\d+) (?:tests? )?pass(?:ed|ing)?\b",
     )
 ]
+_SOME = r"[1-9]\d{0,8}"
+# Each begins as a summary does, so that a test's name or its log is not taken for one.
+_FAILURES = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        rf"^[#ℹ] (?:fail|cancelled) +{_SOME}$",  # node --test, tape
+        r"^FAILED \((?:failures|errors|skipped|expected failures|unexpected successes)=\d",  # unittest
+        rf"\bTests run: \d+, +Failures: (?:{_SOME}|0, Errors: {_SOME})\b",  # Maven, JUnit
+        rf"^\d+ examples?, (?:{_SOME} failures?|.{{0,80}}\b{_SOME} errors? occurred)",  # RSpec
+        rf"^\d+ runs, \d+ assertions, (?:{_SOME} failures|0 failures, {_SOME} errors)",  # Minitest
+        r"^(?:FAILURES|ERRORS)!",  # PHPUnit
+        rf"\bFailed: +{_SOME}, Passed: +\d",  # dotnet test
+        rf"^\d+% tests passed, {_SOME} tests? failed out of",  # CTest
+        r"^(?:--- FAIL: |FAIL\t)",  # go test
+        r"^not ok \d+\b(?!.*# (?i:skip|todo))",  # TAP
+        r"^(?:test result: FAILED\.|FAILED \| \d)",  # Cargo, Deno
+        # pytest, Jest, Vitest, Mocha, Bun, Playwright, and a script of the agent's own
+        rf"^[= ]*(?:(?:Tests?|Test Files|Test Suites|Results?|Summary):? +)?(?:\d+ (?:tests? )?\w+(?:[,;]| \|) ){{0,8}}"
+        rf"{_SOME} (?:tests? )?(?:fail(?:ed|ing|ures?)?|errors?)(?: *$|[,;.]| \|| \(| in \d)",
+    )
+]
 _FILE_WITHOUT_TESTS = re.compile(r"^(?:ok \d+ -|✔) \S+\.[cm]?[jt]sx?(?: \([\d.]+ms\))?$", re.MULTILINE)
 """Node counts such a file as one test that has passed."""
 _MOST = 1_000_000
 _MOST_DIGITS = 9
 
 
+def reports_failure(output: str) -> bool:
+    """Any summary counts, since one command can run several suites."""
+    return any(failure.search(output) for failure in _FAILURES)
+
+
 def passed_tests(output: str) -> int:
-    """0 too if the output has no summary that we know."""
+    """0 too if the output has no summary that we know, or if a test has failed."""
+    if reports_failure(output):
+        return 0
     for summary in _SUMMARIES:
         if found := [each.groupdict() for each in summary.finditer(output)]:
             passed = sum(_number(each.get("ran", "1")) - _number(each.get("skipped")) for each in found)

@@ -133,6 +133,12 @@ def test_a_run_of_no_tests_fails(check, command):
     assert causes(check(PROGRAM.but(test=command), {"app.sh": "true"})) == {"tests": [("no_tests", "")]}
 
 
+def test_failed_tests_fail_though_the_command_exits_with_0(check):
+    test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): self.fail()\n"
+    verdict = check(PROGRAM.but(test=f"{sys.executable} -m unittest || true"), {"app.sh": "true", "test_a.py": test})
+    assert causes(verdict) == {"tests": [("failed_tests", "")]}
+
+
 @pytest.mark.parametrize(("files", "passes"), [({}, False), ({"README.md": "# App\n\n"}, False), (README, True)])
 def test_a_delivery_needs_a_readme_that_says_something(check, files, passes):
     verdict = check(PROGRAM.but(abilities=Abilities(is_strict=True)), {"app.sh": "true"} | files)

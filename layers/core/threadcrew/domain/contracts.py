@@ -21,7 +21,8 @@ SANDBOX, SHARED_NETWORK = "bubblewrap", "bubblewrap (shared network)"
 CauseKind = Literal[
     "empty", "missing", "unreadable", "unpackable", "too_many_files", "too_large", "file_too_large", "bad_path",
     "bad_link", "link_in_site", "secret", "secret_file",
-    "no_readme", "exit", "timeout", "not_printed", "no_tests", "unrunnable", "no_index", "not_listening", "no_answer",
+    "no_readme", "exit", "timeout", "not_printed", "no_tests", "failed_tests", "unrunnable",
+    "no_index", "not_listening", "no_answer",
     "console_error", "exception", "failed_request", "blocked_request", "blank", "hung", "browser_error",
     "no_element", "not_shown", "no_effect", "broken_link", "linked_page",
     "server_output", "left_out",
