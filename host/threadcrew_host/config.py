@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from threadcrew.domain.routing import NAME
 from threadcrew.domain.settings import Kind
 from threadcrew.wire.messages import MOST_WORKSPACES
-from threadcrew_host.asking.flags import ADVICE, KEY, flag_against_asking
+from threadcrew_host.asking.flags import ADVICE, KEY, check_flags
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.fields import Concurrency, Folder
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case
@@ -37,8 +37,7 @@ def _check_keys(section: Section, runtime: str, needed: tuple[str, ...], optiona
 def _check_asks(runtime: str, command: tuple[str, ...]) -> None:
     if runtime == "openclaw":
         raise Mistake(f"OpenClaw passes no approvals on, so its own tool policy is the only gate. {ADVICE}", "runtime")
-    if flag := flag_against_asking(command):
-        raise Mistake(f"with {flag} the agent asks for nothing. Remove that. {ADVICE}", "command")
+    check_flags(command)
 
 
 class BotConfig(Section):

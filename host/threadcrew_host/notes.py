@@ -21,6 +21,8 @@ def notes(config: HostConfig) -> Iterator[str]:
     for name, bot in config.agents:
         if bot.runtime != "openai":
             yield f"{name}: {_UNASKED[bot.runtime] if bot.acts_without_asking else _ASKS}."
+    if config.builder and not config.builder.require_sandbox:
+        yield f"builder: where there is no sandbox, {_ASKS if config.builder.must_ask else _UNASKED['acp']}."
     if any(bot.runtime == "acp" for _, bot in config.agents):
         yield "Secrets are redacted in the text files that an agent hands in."
     if config.new_bots:

@@ -4,12 +4,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from threadcrew_infra.config.fields import Mistake
+
 KEY = "acts_without_asking"
 ADVICE = f"To accept that it acts without approvals, write `{KEY}: true` for it in host.yaml"
 ASKS_NOTHING = re.compile(
     r"dangerous|yolo|bypass|full-?(auto|access)|approval_policy\W+never|(allow|trust)-all|auto-approve", re.IGNORECASE
 )
 """In a flag, or in the id of a mode."""
+
+
+def check_flags(command: Sequence[str]) -> None:
+    if flag := flag_against_asking(command):
+        raise Mistake(f"with {flag} the agent asks for nothing. Remove that. {ADVICE}", "command")
 
 
 def flag_against_asking(command: Sequence[str]) -> str | None:

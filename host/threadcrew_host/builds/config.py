@@ -4,10 +4,11 @@ import re
 from contextlib import suppress
 from ipaddress import IPv4Network
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
+from threadcrew_host.asking.flags import check_flags
 from threadcrew_host.fields import Command, Concurrency, whole_path
 from threadcrew_infra.config.fields import Section, check
 
@@ -45,7 +46,13 @@ class BuilderConfig(Section):
     lan: tuple[IPv4Network, ...] = ()
     concurrency: Concurrency = 1
     require_sandbox: bool = True
+    acts_without_asking: bool = False
     publish: Command | None = None
+
+    @property
+    def must_ask(self) -> bool:
+        """Whether its agent has to ask in a round that has no sandbox."""
+        return not (self.require_sandbox or self.acts_without_asking)
 
     @property
     def secrets(self) -> list[str]:
@@ -55,3 +62,9 @@ class BuilderConfig(Section):
             with suppress(OSError):
                 texts.append(path.read_text(encoding="utf-8", errors="replace"))
         return [secret for pattern in _CREDENTIALS for secret in re.findall(pattern, "\n".join(texts))]
+
+    @model_validator(mode="after")
+    def _can_ask(self) -> Self:
+        if self.must_ask:
+            check_flags(self.command)
+        return self

@@ -141,3 +141,11 @@ def test_what_a_kill_left_of_a_save_is_dropped_and_what_was_saved_is_kept(tmp_pa
         (folder / ".draft-0").write_text("half")
     home.drop_drafts()
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [kept]
+
+
+def test_a_builder_that_may_have_no_sandbox_has_to_ask_unless_that_is_waived(tmp_path):
+    builder = "builder: {{command: [gemini, --acp, --yolo]{}}}"
+    assert "is valid" in checked(tmp_path, builder.format(""))
+    assert "write `acts_without_asking: true`" in checked(tmp_path, builder.format(", require_sandbox: false"))
+    accepted = checked(tmp_path, builder.format(", require_sandbox: false, acts_without_asking: true"))
+    assert ("is valid" in accepted, "acts_without_asking is set" in accepted) == (True, True)
