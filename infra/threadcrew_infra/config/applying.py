@@ -156,6 +156,7 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
     refuse_taken_names(old, new)
     refuse_stranding_peers(new.settings.federation, deployment.store)
     store, vault, now = deployment.store, deployment.vault, deployment.clock()
+    verifying.record_owners(deployment)
     if changes_models := _models_in_use(new) != _models_in_use(old):
         _note_models_changed(deployment)  # also now, so that the sweeper resumes tasks if this is cut short
     if new.model_keys != old.model_keys:

@@ -248,7 +248,6 @@ def test_an_owner_by_the_configuration_is_one_only_while_it_names_them(crew, own
     owner.do("PATCH", f"/accounts/{bob.me['id']}", {"owner": True})
     if is_old:
         as_last_release_stored(crew, olivia.me["id"])
-        assert olivia.me["owner"]
     crew.configure(**{chat.name: crew._config[chat.name] | {"owners": []}})
     assert (olivia.call("GET", "/audit").error, bob.me["owner"]) == ((403, "not_an_owner"), True)
 
@@ -279,7 +278,20 @@ def test_members_of_an_invited_workspace_get_accounts_only_while_that_is_turned_
 
 def test_a_telegram_chat_that_came_by_invitation_gets_no_account(crew, telegram, invite):  # noqa: F811
     invite(own_chat := telegram_fake.PEOPLE["carol"])
+    leave(telegram, "carol")
+    (url,) = LINK.findall(native(crew, telegram, "login", "carol", room=own_chat))
+    assert Caller(crew).open(url).error == NOT_ADMITTED
+    crew.configure(telegram=telegram.config | {"chats": [telegram_fake.PEOPLE["bob"]]})
     assert "came by invitation" in native(crew, telegram, "login", "carol", room=own_chat)
+
+
+def test_a_member_of_a_configured_group_signs_in_from_a_chat_that_came_by_invitation(crew, telegram, invite):  # noqa: F811
+    invite(own_chat := telegram_fake.PEOPLE["carol"])
+    carol = browser(crew, *LINK.findall(native(crew, telegram, "login", "carol", room=own_chat)))
+    assert (carol.me["name"], carol.me["owner"]) == ("Carol", False)
+    leave(telegram, "carol")
+    crew.clock.now += HOUR
+    assert carol.me is None
 
 
 # OpenID Connect
@@ -343,6 +355,23 @@ def test_an_outage_of_the_provider_ends_nothing(crew, refreshing):
     assert ann.me["name"] == "Ann Example", "the refresh token that came with an unusable ID token is kept"
 
 
+@pytest.mark.parametrize(
+    ("claims", "stays"),
+    [
+        ({"email": None, "email_verified": None}, True),
+        ({"email_verified": None}, True),
+        ({"email_verified": False}, False),
+        ({"email": "kim@example.com", "email_verified": None}, False),
+    ],
+)
+def test_a_refreshed_token_that_says_nothing_new_of_the_address_ends_nothing(crew, refreshing, claims, stays):
+    del refreshing.description["userinfo_endpoint"]
+    _, script = with_script(signed_in(crew, refreshing))
+    refreshing.in_token = claims
+    crew.clock.now += HOUR
+    assert (bool(script.me), refreshing.refreshes) == (stays, 1)
+
+
 def test_requests_that_come_together_spend_one_refresh_token(crew, refreshing, monkeypatch):
     ann, script = with_script(signed_in(crew, refreshing))
     respond, twins = refreshing.respond, []
@@ -395,6 +424,19 @@ def test_an_address_that_changes_to_one_outside_the_rules_ends_access(crew, refr
     else:
         assert round_trip(crew, refreshing).endswith("not_allowed")
     assert ann.me is None
+
+
+@pytest.mark.parametrize(("named", "stays"), [("ann@example.com", False), ("kim@example.com", True)])
+def test_a_providers_owner_of_the_last_release_is_dismissed_only_if_the_configuration_had_named_them(
+    crew, owner, provider, named, stays
+):
+    crew.configure(web={"oidc": provider.config(owners=[named])})
+    ann = signed_in(crew, provider).me["id"]
+    owner.do("PATCH", f"/accounts/{ann}", {"owner": True})
+    as_last_release_stored(crew, ann)
+    for owners in (["lee@example.com"], []):
+        crew.configure(web={"oidc": provider.config(owners=owners)})
+    assert signed_in(crew, provider).me["owner"] is stays
 
 
 def test_a_providers_owner_is_one_only_while_the_configuration_names_them(crew, provider):

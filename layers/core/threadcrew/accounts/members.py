@@ -92,7 +92,7 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         raise Denial("conflict", "first_owner", "Whoever has the deployment's credentials is always an owner.")
 
     def work(transaction: Transaction) -> Account:
-        account = present(transaction.store, account_id).but(owner=owner, configured_owner=False)
+        account = present(transaction.store, account_id).but(owner=owner, configured_owner=False, former_owners=None)
         transaction.also(lambda batch: batch.put_account(account))
         transaction.note(account.identity, Audit("owner_appointed" if owner else "owner_dismissed", by.id))
         return account

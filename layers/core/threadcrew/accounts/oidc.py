@@ -54,6 +54,8 @@ class Vouched(NamedTuple):
     name: str
     matches: tuple[str, ...]
     """The rules that would admit them: their verified address in lower case, and "@" with its domain."""
+    undecided: str | None = None
+    """Set if the provider does not say whether an address is verified: that address, or "" if it names none."""
 
     @property
     def address(self) -> str:
@@ -173,9 +175,10 @@ class Client(NamedTuple):
         claims = self._verified(tokens.id_token, nonce)
         if claims.is_verified is None:  # a provider may keep the address out of the ID token
             claims = self._asked_about(claims, tokens)
+        undecided = (claims.email or "") if claims.is_verified is None else None
         subject = hashlib.sha256(f"{self.provider.issuer} {claims.sub}".encode()).hexdigest()[:32]
         name = claims.name or claims.preferred_username or (claims.email or "").partition("@")[0]
-        return Vouched(people.identity(people.OIDC, subject), name, self._matches(claims))
+        return Vouched(people.identity(people.OIDC, subject), name, self._matches(claims), undecided)
 
     def _tokens(self, form: dict[str, str]) -> Tokens:
         """A provider may offer both ways to show the secret and allow a client one, or misread the header's."""

@@ -108,10 +108,18 @@ def _ask_provider(deployment: Deployment, origin: Person) -> Finding:
     except Exception as error:
         log.warning("account not verified", reason=oidc.reason_for(error))
         return Finding("no_answer", last)
-    matches = tuple(map(digest, vouched.matches)) if vouched else last.matches
+    matches = _matches_now(vouched, last)
     if not configured.admits(matches):
         return Finding("not_admitted", Verification())
     return Finding("admitted", last.but(at=deployment.clock(), matches=matches))
+
+
+def _matches_now(vouched: oidc.Vouched | None, last: Verification) -> tuple[str, ...]:
+    """The answer to a refresh token need not repeat the address, nor that it is verified. Then the last word holds."""
+    if vouched is None or vouched.undecided == "":
+        return last.matches
+    is_same = vouched.undecided and vouched.undecided.isascii() and digest(vouched.undecided.lower()) in last.matches
+    return last.matches if is_same else tuple(map(digest, vouched.matches))
 
 
 def _sealed(deployment: Deployment, issuer: str, tokens: oidc.Tokens) -> str:

@@ -63,6 +63,13 @@ def review(deployment: Deployment) -> None:
             verify(deployment, origin.identity)
 
 
+def record_owners(deployment: Deployment) -> None:
+    """Before the configuration changes, marks the owners whom it names. An earlier release's accounts lack the mark."""
+    for account in deployment.store.accounts.after(""):
+        if not account.configured_owner:
+            update_ownership(deployment, account)
+
+
 def as_configured(deployment: Deployment, account: Account) -> Account:
     """Without an ownership that the configuration has taken back."""
     if not (account.origin and account.owner):
@@ -71,7 +78,7 @@ def as_configured(deployment: Deployment, account: Account) -> Account:
 
 
 def update_ownership(deployment: Deployment, account: Account) -> Account:
-    """Stores `as_configured`, which only the API may do."""
+    """Stores `as_configured`, which of the functions only the API may do."""
 
     def work(transaction: Transaction) -> Account:
         stored = transaction.store.accounts.get(account.id) or account

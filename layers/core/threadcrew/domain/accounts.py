@@ -30,6 +30,9 @@ class Account(Record, frozen=True):
     version: int = 0
     configured_owner: bool = False
     """It is an owner only for as long as the configuration names its origin as one."""
+    former_owners: tuple[str, ...] | None = None
+    """For an owner from a provider whose address an earlier release did not store: digests of the addresses that the
+    configuration then named. Their next sign-in shows whether they were among them."""
 
     @property
     def identity(self) -> str:

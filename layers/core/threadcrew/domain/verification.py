@@ -3,6 +3,7 @@
 from typing import Literal
 
 from threadcrew.domain.accounts import Account
+from threadcrew.domain.codes import digest
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import platform_of
 from threadcrew.domain.people import OIDC, Person
@@ -52,10 +53,16 @@ def without_answer(origin: Person, now: float, *, admitted: bool) -> Status:
 
 def with_ownership(settings: Settings, account: Account, origin: Person) -> Account:
     """An owner whom the configuration names is dismissed once it no longer does."""
+    provider, last = settings.web.oidc, origin.verification
+    if origin.platform == OIDC and not (last.source or account.configured_owner):
+        if account.former_owners is None and provider and provider.owners:
+            return account.but(former_owners=tuple(map(digest, provider.owners)))
+        return account
     if origin.platform == OIDC:
-        is_named = bool(settings.web.oidc and settings.web.oidc.names_owner(origin.verification.matches))
+        is_named = bool(provider and provider.names_owner(last.matches))
     else:
         apps = (app for key, app in settings.apps.items() if platform_of(key) == origin.platform)
         is_named = any(origin.id in app.owners for app in apps)
-    is_owner = account.owner and (is_named or not account.configured_owner)
-    return account.but(owner=is_owner, configured_owner=is_owner and is_named)
+    was_named = account.configured_owner or any(each in last.matches for each in account.former_owners or ())
+    is_owner = account.owner and (is_named or not was_named)
+    return account.but(owner=is_owner, configured_owner=is_owner and is_named, former_owners=None)

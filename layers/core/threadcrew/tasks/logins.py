@@ -44,15 +44,29 @@ def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     account = account_of(person) or ""
     if not (account or author.owner or people.MEMBER in author.roles):
         raise Refusal("login_for_members")
-    installation = transaction.installation(address)
-    if not (account or (installation and verification.admits_members(transaction.settings, installation, author.id))):
+    sources = _sources(transaction, asker)
+    if not (account or sources):
         raise Refusal("login_invited")
     is_owner = not account and access.runs_the_deployment(author)
-    if not (account or is_owner) and _would_gain_a_host(transaction, asker.scope.installation):
+    if not (account or is_owner) and any(_would_gain_a_host(transaction, each) for each in sources):
         raise Refusal("login_unbound")
     about = {"account": account, "identity": person.identity, "name": author.name, "owner": is_owner}
     link = add_pass(transaction, PASS_LASTS_S, installation=address.installation_key, **about)
     return phrase("link.login", minutes=PASS_LASTS_S // 60).but(sealed={"url": transaction.seal(link.url, "post")})
+
+
+def _sources(transaction: Transaction, asker: Task) -> list[str]:
+    """The keys of the installations whose membership could give the asker an account. Opening the link checks that.
+
+    On Telegram one's own chat is an installation too. If it came by invitation, only the configured groups count.
+    """
+    settings, author, platform = transaction.settings, asker.author, asker.address.platform
+    if (installation := transaction.installation(asker.address)) is None:
+        return []
+    if verification.admits_members(settings, installation, author.id):
+        return [asker.scope.installation]
+    configured = settings.apps[installation.app].installations if installation.id == author.id else ()
+    return [f"{platform}:{id_}" for id_ in configured if not PLATFORMS[platform].can_write_to(id_)]
 
 
 def _would_gain_a_host(transaction: Transaction, installation: str) -> bool:
