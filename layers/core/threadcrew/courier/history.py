@@ -102,10 +102,10 @@ def _differences(known: dict[str, Line], fetched: list[Message], *, with_edits: 
             yield amended
 
 
-def _missing(store: Store, known: dict[str, Line], fetched: list[Message], request: Message) -> list[Line]:
+def _missing(known: dict[str, Line], fetched: list[Message], request: Message) -> list[Line]:
     """The lines that were not fetched, though an older message was. The newest comes first.
 
-    A native command and a schedule's run are left out: the platform has never had a message with their id.
+    A native command and a schedule's run are left out: they are no messages, so their lines have no id.
     """
     ids = {each.id for each in fetched}
     lines = [
@@ -114,8 +114,7 @@ def _missing(store: Store, known: dict[str, Line], fetched: list[Message], reque
         if line.id and line.id not in ids and not line.is_deleted
         if fetched and line.order and fetched[0].order <= line.order < request.order
     ]
-    echoed = {task.id for task in store.tasks({line.owner for line in lines}) if task.echoed}
-    return sorted((line for line in lines if line.owner not in echoed), key=lambda line: line.order or "", reverse=True)
+    return sorted(lines, key=lambda line: line.order or "", reverse=True)
 
 
 def _deleted(
@@ -130,7 +129,7 @@ def _deleted(
     deletions = platforms.deletions(installation.platform, app, deployment.credentials(installation.app, installation))
     # A thread's first message is fetched even if those after it are not.
     page = fetched[1:] if request.address.thread else fetched
-    for line in _missing(deployment.store, known, fetched, request)[:_MOST_CONFIRMED]:
+    for line in _missing(known, fetched, request)[:_MOST_CONFIRMED]:
         try:
             is_deleted = deletions.is_deleted(request.address, line.id)
         except Exception as error:
