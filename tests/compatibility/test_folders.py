@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -47,27 +48,27 @@ def test_a_result_in_the_journal_is_posted(crew, web, release, earlier, program)
 
 
 @pytest.fixture
-def open_to_members(crew, program):
+def open_to_members(crew, upgraded):
     """The changelog's step for a bot on a host that is not only for owners."""
-    edition = Edition(crew.store.bot("coder"), crew.store.cards_named(["coder"])["coder"].but(roles=("member",)))
-    commit(crew.deployment, lambda at: editions.publish(at, edition))
+    for name, card in crew.store.cards_named(["coder", "tester"]).items():
+        edition = Edition(crew.store.bot(name), card.but(roles=("member",)))
+        commit(crew.deployment, partial(editions.publish, edition=edition))
 
 
 def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, release, earlier, program):
     said = earlier(release.scene["host"]["waiting"])
-    program.run()
     crew.wait(SWEPT_WITHIN_S)
     assert (crew.task(said).state, "serves only owners" in say(crew.task(said).reason, "en")) == ("paused", True)
 
 
-def test_a_sealed_step_in_the_mailbox_runs(crew, web, release, earlier, program, open_to_members):
+def test_a_sealed_step_in_the_mailbox_runs(crew, web, release, earlier, open_to_members, program):
     said = earlier(release.scene["host"]["waiting"])
     program.run()
     crew.wait(SWEPT_WITHIN_S)
     assert (web.texts(said)[-1], web.statuses(said)[-1]) == ("I have seen: THE-SECOND-JOB", "done")
 
 
-def test_an_agent_remembers_its_conversation(crew, web, release, earlier, program, open_to_members):
+def test_an_agent_remembers_its_conversation(crew, web, release, earlier, open_to_members, program):
     program.run()
     crew.wait(SWEPT_WITHIN_S)
     said = crew.tell(web, "@coder MORE", after=earlier(release.scene["host"]["finished"]))

@@ -11,6 +11,7 @@ from threadcrew.domain.files import MAX_FILES
 from threadcrew.wire.messages import Checked, Outcome, Work
 from threadcrew_host import actions, processes, trays
 from threadcrew_host.actions import Action
+from threadcrew_host.asking.sessions import Asking
 from threadcrew_host.builds import archives, evidence, promises, publishing
 from threadcrew_host.builds.checking import Verdict, check
 from threadcrew_host.builds.config import BuilderConfig
@@ -80,7 +81,9 @@ class Round:
             with folder.lending(self._config.agent_files):
                 async with enclosure(self._sandbox, self._config, folder.scratch / "agent", self._mark) as its_own:
                     launcher, command, environment = its_own.agent(folder.source, folder.home)
-                    agent = Agent(command, folder.source, environment, launcher)
+                    must_ask = self._config.must_ask and not self._sandbox.name
+                    asking = Asking(command, folder.source, environment) if must_ask else None
+                    agent = Agent(command, folder.source, environment, launcher, asking=asking)
                     try:
                         turn = Turn(self._step, self._work, folder.memory, folder.source, environment, its_trays)
                         outcome = await agent.take(turn)
