@@ -18,7 +18,7 @@ def test_a_bot_is_made_on_a_host_and_deleted_with_its_running_agent_and_its_work
 
     machine.stop()
     machine.start()
-    stack.tell(stack.slack, "@scout do test -e trial && echo $$ > shell; sleep 600")
+    stack.tell(stack.slack, "@scout do test -e trial && echo $$ > shell; sleep 600", "olivia")
     shell = machine.pid_in(f"{directory.name}/shell")
     will_design(stack.model, about("delete", "scout"))
     press(stack.tell(stack.slack, "delete it", "olivia"), "Delete", "olivia")
