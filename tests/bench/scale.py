@@ -131,7 +131,7 @@ def fill(crew, platform, telegram, size, long_conversation):
     def message_in(conversation, n):
         room = asked.address.room + str(conversation % size.rooms or "")
         address = asked.address.but(room=room, thread=f"past-{conversation}") if conversation else asked.address
-        return asked.but(key=f"{first.id}-{n}", id=f"past-{n}", address=address)
+        return asked.but(key=f"{first.id}-{n}", id=str(n + 1), address=address)
 
     for n in range(size.tasks):
         state = State.DONE if n % 21 else State.PAUSED

@@ -65,5 +65,7 @@ def test_a_message_that_is_too_large_for_an_item_leaves_the_bucket_too():
     sent = alice.send("alice", "XYLOPHONE " * 3900)
     assert any("XYLOPHONE" in text for text in storage.objects().values())
     alice("DELETE", f"/rooms/alice/messages/{sent['id']}")
-    crew.wait(121)
+    crew.wait(61)
+    crew.clock.now += 16 * 60  # the first pass leaves a body that may belong to a write under way
+    crew.wait(61)
     assert "XYLOPHONE" not in repr((storage.items(), storage.objects()))

@@ -247,7 +247,7 @@ def _list_of_agents():
 def _large_edit():
     rest = "line\n" * 3_000
     edit = {"type": "diff", "path": "a", "oldText": f"a\nb\n{rest}", "newText": f"a\nB\nC\n{rest}"}
-    return readers.agents_request({"toolCallId": "1", "content": [edit]}).command
+    return readers.agents_request({"toolCallId": "1", "content": [edit]}).details
 
 
 def _control_order():

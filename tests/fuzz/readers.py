@@ -169,7 +169,7 @@ def agents_request(call):
         asked.append(action)
 
     async def request():
-        with (client := Client()).listening(turn(Path("work"), SimpleNamespace(ask=ask)), "s"):
+        with (client := Client(None)).listening(turn(Path("work"), SimpleNamespace(ask=ask)), "s", lambda *_: None):
             await client.request_permission([], update)
 
     try:

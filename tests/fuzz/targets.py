@@ -464,7 +464,7 @@ TARGETS = {
     "agent's request": Target(
         readers.agents_request,
         values(_TOOL_CALLS),
-        lambda _, action: action.directory and isinstance(action.command, str),
+        lambda call, action: isinstance(action.command, str) and json.dumps(action.directory)[1:-1] in json.dumps(call),
         (acp.RequestError,),
     ),
     "evidence": Target(
