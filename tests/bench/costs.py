@@ -20,6 +20,7 @@ from tests.sites import preview_of
 from tests.stack import Stack, until
 from threadcrew.domain.changes import Check
 from threadcrew.domain.installations import CHECK_EVERY_S
+from threadcrew_infra.state import EMULATED
 
 HERE = Path(__file__).parent
 PRICES = tomllib.loads((HERE / "prices.toml").read_text())
@@ -37,7 +38,7 @@ class Meter:
 
     def calls(self):
         used = Counter()
-        for call in map(json.loads, (self._stack.folder / ".threadcrew/tmp/calls.jsonl").read_text().splitlines()):
+        for call in map(json.loads, (self._stack.state.path / EMULATED / "tmp/calls.jsonl").read_text().splitlines()):
             used.update(["aws_calls", call["operation"]])
             used.update(_billed(**call))
         return used
