@@ -13,7 +13,6 @@ from threadcrew.documents import confinement
 from threadcrew.domain import caps
 from threadcrew.domain.files import MB
 from threadcrew.domain.messages import platform_of
-from threadcrew.domain.phrases import phrase
 from threadcrew.domain.spending import month_of
 from threadcrew.previews.serving import UNKNOWN
 from threadcrew.running.cap import WARNING_SHARE
@@ -44,7 +43,6 @@ def examine(stack: Administration) -> Iterator[Finding]:
         "signatures": _signatures,
         "models": model_checks.examine,
         "bots": _bots,
-        "alarms": _alarms,
         "monthly cap": _cap,
         "hosts": _hosts,
         "peers": peer_checks.examine,
@@ -156,14 +154,6 @@ def _bots(stack: Administration) -> Iterator[Finding]:
         if lacking := lacks(bot, stack.deployment.settings):
             fix = f"Change the bot in the console, or configure that and run {stack.command('apply')}."
             yield warning(f"bot {bot.name}", f"the configuration does not have {' or '.join(lacking)}", fix)
-
-
-def _alarms(stack: Administration) -> Iterator[Finding]:
-    for alarm in (each for each in stack.store.alarms.shown(stack.deployment.clock()) if each.is_on):
-        if alarm.name == "MonthlyCap":  # it has a check of its own, with the amounts
-            continue
-        detail = say_plainly(phrase(f"alarm.{alarm.name}")).removesuffix(".")
-        yield warning(f"alarm {alarm.name}", detail, "The runbook has an entry of that name.")
 
 
 def _cap(stack: Administration) -> Iterator[Finding]:
