@@ -145,9 +145,14 @@ def _poll(url):
     return polling.listen(SimpleNamespace(credentials=Credentials("1:a", api_url=url)), None, None, dict)
 
 
+_SILENT_INGRESS = SimpleNamespace(insist=lambda *_: asyncio.Event().wait())
+"""A listener may ask for its checkpoint before the frame comes."""
+
+
 def _socket_mode(frame):
     with _socket(frame) as url:
-        return asyncio.run(socket_mode.listen(SimpleNamespace(title="Slack", socket_url=lambda: url), None, None, dict))
+        setup = SimpleNamespace(title="Slack", socket_url=lambda: url)
+        return asyncio.run(socket_mode.listen(setup, _SILENT_INGRESS, None, dict))
 
 
 def _gateway(frame):
