@@ -1,4 +1,4 @@
-"""What shows before an agent starts that it will not ask, and the key by which `host.yaml` accepts that."""
+"""Signs, seen before its start, that an agent will act without asking, and the `host.yaml` key that allows it."""
 
 import re
 from collections.abc import Sequence

@@ -33,7 +33,7 @@ class WillNotAsk(Exception):
 
 
 class Asking:
-    """For one process of an agent."""
+    """Makes one process of an agent ask before it acts."""
 
     def __init__(self, command: Sequence[str], directory: Path, environment: Mapping[str, str]) -> None:
         self._command = command

@@ -250,7 +250,7 @@ class _Examination:
         return await self.browser.visit(self.address, each, screen, self.fresh if self.server else FreshValues())
 
     def _record(self, about: str, faults: Sequence[Fault], *, count: int = 0, has_effect: bool = False) -> bool:
-        """It has passed if there is no fault."""
+        """Adds the finding of a check, and returns whether the check passed: it did if it has no fault."""
         if not faults:
             self.findings.append(Finding(about, True, count=count, has_effect=has_effect))
             return True
@@ -265,7 +265,7 @@ class _Examination:
 
 
 def _has_readme(directory: Path) -> bool:
-    """One with more than headings. No command has run here yet, so no link leads out of the directory."""
+    """Whether a README has more than headings. No command has run here yet, so no link leads out of the directory."""
     texts = (path.read_bytes() for path in directory.iterdir() if _README.fullmatch(path.name) and path.is_file())
     return any(line.strip() and not line.startswith(b"#") for text in texts for line in text.splitlines())
 

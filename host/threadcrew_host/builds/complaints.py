@@ -87,7 +87,7 @@ class Complaints:
         self._stirred_at = time.monotonic()
 
     def _add(self, kind: CauseKind, words: str, url: str = "", output: str = "") -> None:
-        """One about each address."""
+        """Keeps the first fault about each address, or with each wording if the fault has no address."""
         if len(self._found) < _MOST:
             fault = Fault(kind, *map(self._shown, (words, url, output)))
             self._found.setdefault(url or fault.words, fault)

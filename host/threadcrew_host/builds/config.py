@@ -56,7 +56,7 @@ class BuilderConfig(Section):
 
     @property
     def secrets(self) -> list[str]:
-        """As they are now: an agent's login is renewed from time to time."""
+        """The credentials in the environment and the agent's files, read anew because a login gets renewed."""
         texts = [*self.agent_environment, *self.environment]
         for path in self.agent_files:
             with suppress(OSError):

@@ -93,7 +93,7 @@ class _Namespace(Network):
         return socket.socket(fileno=descriptors[0])
 
     def bar(self, addresses: IPv4Network) -> None:
-        """As `ip route add unreachable` does."""
+        """Makes `addresses` unreachable from this network, as `ip route add unreachable` does."""
         ends = (addresses.network_address, IPv4Address(0), addresses.netmask)
         places = [struct.pack("HH4s8x", socket.AF_INET, 0, end.packed) for end in ends]
         with self.new_socket() as any_socket:  # the layout is that of `struct rtentry`
@@ -102,7 +102,10 @@ class _Namespace(Network):
 
 @asynccontextmanager
 async def own(ports: Sequence[int], allowed: Sequence[IPv4Network], scratch: Path, mark: str) -> AsyncIterator[Network]:
-    """It reaches `ports` of the host's loopback, and `allowed` of its LAN. Raises `OSError` if it cannot be made."""
+    """A new network that reaches `ports` of the host's loopback and `allowed` of its LAN.
+
+    Raises `OSError` if the network cannot be made.
+    """
     async with AsyncExitStack() as stack:
         gateway = await _namespace(stack, Network(), mark)
         await _link(stack, gateway, Network(), mark)
