@@ -67,10 +67,7 @@ class Applied:
 
 
 def models_of(config: Config) -> Models:
-    return {
-        name: (msgspec.convert(section.model_dump(), Model), ModelKey(section.api_key))
-        for name, section in config.models.items()
-    }
+    return {name: (section.settings, ModelKey(section.api_key)) for name, section in config.models.items()}
 
 
 def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, setup: setup.identify()) -> Applied:

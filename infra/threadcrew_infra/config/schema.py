@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 from zoneinfo import available_timezones
 
+import msgspec
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from threadcrew.domain import hosts
@@ -27,6 +28,7 @@ from threadcrew.domain.settings import (
     Kind,
     Language,
     Limits,
+    Model,
     NewBots,
     OpenAIApi,
     Provider,
@@ -107,6 +109,10 @@ class ModelSection(Section):
     first_token_s: Annotated[int, Field(ge=1, le=840)] = 120
     cached_input_price: Price | None = None
     opens_think: bool | None = None
+
+    @property
+    def settings(self) -> Model:
+        return msgspec.convert(self.model_dump(), Model)
 
     @model_validator(mode="after")
     def _has_the_right_key(self) -> Self:

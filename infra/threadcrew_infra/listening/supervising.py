@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import httpx
 
+from threadcrew import loop_thread
 from threadcrew.deployment import Deployment
 from threadcrew.domain.settings import Credentials
 from threadcrew_infra.addresses import is_local
@@ -47,24 +46,11 @@ def prepare(setups: Iterable[Setup]) -> None:
             setup.prepare_to_listen()
 
 
-@contextmanager
-def listening(deployment: Deployment, url: str, folder: Path, explained: Explained = explained) -> Iterator[None]:
-    """In a thread."""
-    is_over = Future[None]()
-
-    async def run() -> None:
-        async with asyncio.TaskGroup() as tasks:
-            supervising = tasks.create_task(supervise(deployment, url, folder, explained))
-            await asyncio.wrap_future(is_over)
-            supervising.cancel()
-
-    thread = threading.Thread(target=asyncio.run, args=[run()], name="listeners", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        is_over.set_result(None)
-        thread.join(_CLOSE_WITHIN_S)
+def listening(
+    deployment: Deployment, url: str, folder: Path, explained: Explained = explained
+) -> AbstractContextManager[None]:
+    """Runs the listeners in a thread."""
+    return loop_thread.running(supervise(deployment, url, folder, explained), "listeners", _CLOSE_WITHIN_S)
 
 
 async def supervise(

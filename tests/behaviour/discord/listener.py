@@ -1,15 +1,13 @@
 """Runs the real listener and discord.py between the fake's Gateway and the real ingress."""
 
-import asyncio
 import json
-import threading
-from concurrent.futures import Future
 from contextlib import contextmanager
 
 import httpx
 
 from tests.simulation import URL
 from tests.stack import until
+from threadcrew import loop_thread
 from threadcrew_infra.listening import discord as listening
 from threadcrew_infra.listening import ingress
 from threadcrew_infra.platforms import applied_setups
@@ -23,23 +21,10 @@ class Listener:
 
     @contextmanager
     def running(self):
-        is_over = Future()
-
-        async def run():
-            async with asyncio.TaskGroup() as tasks:
-                listener = tasks.create_task(self.listen())
-                await asyncio.wrap_future(is_over)
-                listener.cancel()
-
-        thread = threading.Thread(target=asyncio.run, args=[run()], daemon=True)
-        thread.start()
-        try:
+        with loop_thread.running(self.listen(), "listener"):
             until(lambda: self._discord.gateway.listeners)
             yield
-        finally:
-            is_over.set_result(None)
-            thread.join()
-            until(lambda: not self._discord.gateway.listeners)
+        until(lambda: not self._discord.gateway.listeners)
 
     async def listen(self):
         setup = applied_setups(self._crew.deployment)["discord"]

@@ -1,12 +1,9 @@
 """What was said in Slack while no socket was open. The real listener runs between the fake and the real ingress."""
 
-import asyncio
 import json
 import time
-from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-from threading import Thread
 
 import httpx
 import pytest
@@ -17,6 +14,7 @@ from tests.fakes.slack import BOT, TEAM, worded
 from tests.fakes.socket_mode import SocketModeSlack
 from tests.simulation import URL, Clock, Simulation
 from tests.stack import until
+from threadcrew import loop_thread
 from threadcrew.platforms.slack.inbound import CHECKPOINT
 from threadcrew_infra.listening import catching_up, ingress, tokens
 from threadcrew_infra.listening import slack as socket_mode
@@ -59,23 +57,10 @@ class Listener:
     @contextmanager
     def running(self):
         self._crew.clock.now = self.began_at = time.time()  # the listener signs with the real time
-        is_over = Future()
-
-        async def run():
-            async with asyncio.TaskGroup() as tasks:
-                listener = tasks.create_task(self._listen())
-                await asyncio.wrap_future(is_over)
-                listener.cancel()
-
-        thread = Thread(target=asyncio.run, args=[run()], daemon=True)
-        thread.start()
-        try:
+        with loop_thread.running(self._listen(), "listener"):
             until(lambda: self._slack.sockets, every=0.01)
             yield
-        finally:
-            is_over.set_result(None)
-            thread.join()
-            until(lambda: not self._slack.sockets, every=0.01)
+        until(lambda: not self._slack.sockets, every=0.01)
         self._crew.settle()
 
     async def _listen(self):

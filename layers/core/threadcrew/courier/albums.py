@@ -1,11 +1,10 @@
 from collections.abc import Callable, Iterable
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.albums import QUIET_S
 from threadcrew.domain.changes import Signal
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.tasks import task_id
-from threadcrew.intake import reception
+from threadcrew.intake import bursts, reception
 from threadcrew.store import Taken
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
@@ -20,7 +19,7 @@ def assemble(
         album = transaction.store.album(album_id)
         if not album.parts:
             return 0
-        if (wait_s := album.last_at + QUIET_S - transaction.now) > 0:
+        if (wait_s := bursts.held_until(album.parts[0], album.last_at) - transaction.now) > 0:
             return wait_s
         transaction.also(lambda batch: batch.put_album(album.emptied()))
         heard = Heard(album.as_message(), album.addressed, for_another=True, is_complete=True)

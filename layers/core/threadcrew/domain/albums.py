@@ -6,7 +6,6 @@ from threadcrew.domain.lines import Line
 from threadcrew.domain.messages import Attachment, Message
 from threadcrew.domain.record import Record
 
-QUIET_S = 0.45
 _OVERDUE_AFTER_S = 15
 
 
