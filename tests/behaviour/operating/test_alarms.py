@@ -6,6 +6,7 @@ import logging
 import pytest
 
 from tests.fakes.chat import Place
+from tests.fakes.discord import PEOPLE
 from tests.fakes.socket_mode import APP_TOKEN
 from threadcrew.engines.aws import alarms as cloudwatch
 from threadcrew.engines.embedded.alarms import LogWatch
@@ -47,6 +48,13 @@ def test_an_alarm_is_told_to_each_owner_once_a_day_and_shown_until_a_day_after_i
     assert shown() == {}
     change(crew, "DeadLetters", "ALARM")
     assert len(told(slack)) == 2
+
+
+def test_an_owner_on_discord_is_told_in_a_direct_chat_and_once_though_the_response_is_lost(crew, discord):
+    discord.fail("post", "lost")
+    change(crew, "DeadLetters", "ALARM")
+    crew.wait(1800)
+    assert told(discord) == [Place(discord.direct_chats[PEOPLE["olivia"]])]
 
 
 @pytest.mark.parametrize(("before", "count"), [("INSUFFICIENT_DATA", 0), ("OK", 1)])

@@ -5,6 +5,7 @@
 #   messages, and the 2,000 characters of a message, where the OpenAPI file allows 4,000.
 # - discordjs/discord-api-types 0.38.62: permissions and descriptions as strings, and attachment ids as numbers.
 # - The reference of discord-api-types at discord.js.org: the query of /users/@me/guilds.
+# - The same docs, on the user resource: opening a direct chat.
 # Of the kinds of component, command option and interaction callback, only those listed here pass.
 
 nullable: true  # null stands for any optional field
@@ -120,6 +121,7 @@ operations:
   GET /users/@me/guilds:
     query: [before, after, limit, with_counts]
     properties: {before: *id, after: *id, limit: {type: integer, minimum: 1, maximum: 200}, with_counts: *boolean}
+  POST /users/@me/channels: {required: [recipient_id], properties: {recipient_id: *id}}
   GET /gateway/bot: *nothing
   GET /oauth2/applications/@me: *nothing
   GET /applications/@me: *nothing

@@ -16,6 +16,7 @@ from tests.fakes.discord.state import (
     ATTACH,
     BOT,
     CREATE_THREADS,
+    DIRECT_CHAT,
     EPHEMERAL,
     LARGEST_FILE,
     LOADING,
@@ -33,6 +34,7 @@ from tests.fakes.discord.state import (
     TOKEN_LASTS_S,
     US,
     VIEW,
+    Channel,
     State,
     iso,
     signing_key,
@@ -67,6 +69,7 @@ _ERRORS = {
 _ROUTES = {
     "GET /users/@me": "get_user",
     "GET /users/@me/guilds": "list_guilds",
+    "POST /users/@me/channels": "open_direct_chat",
     "GET /gateway/bot": "get_gateway",
     "GET (?:/oauth2)?/applications/@me": "get_application",
     "PATCH /applications/@me": "edit_application",
@@ -164,6 +167,14 @@ class Api(State):
     def _list_guilds(self, fields):
         listed = [id_ for id_ in sorted(self.guilds) if int(id_) > int(fields.get("after", 0))]
         return [{"id": id_, "name": "Guild"} for id_ in listed[: int(fields.get("limit", 200))]]
+
+    def _open_direct_chat(self, fields):
+        if (person := fields["recipient_id"]) not in PEOPLE.values():
+            raise Refusal("Invalid Form Body")
+        if person not in self.direct_chats:
+            self.direct_chats[person] = id_ = self._id()
+            self.channels[id_] = Channel(id_, None, DIRECT_CHAT)
+        return self.channels[self.direct_chats[person]].described
 
     def _get_gateway(self, _):
         limit = {"total": 1000, "remaining": 1000, "reset_after": 0, "max_concurrency": 1}

@@ -84,6 +84,8 @@ class State(FakeChat):
         self.guilds, self.unavailable = {GUILD, OTHER_GUILD}, set()
         self.channels = {id_: Channel(id_, GUILD) for id_ in (GENERAL, RANDOM, PRIVATE)}
         self.channels |= {ELSEWHERE: Channel(ELSEWHERE, OTHER_GUILD), DIRECT: Channel(DIRECT, None, DIRECT_CHAT)}
+        self.direct_chats = {}
+        """The id of each that the bot has opened, by its person's."""
         self.roles, self.guests = {}, set()
         """People's roles by their name, and the names of those who are only guests."""
         self.guild_owner, self.staff_permissions = "olivia", 0

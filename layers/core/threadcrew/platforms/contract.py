@@ -29,10 +29,10 @@ class Platform(Record, frozen=True):
     threads_are_replies: bool = False
     """A thread hangs under one message, where nobody would see a post that comes days later."""
     has_private_threads: bool = False
-    has_direct_chats: bool = True
-    """A person's id also names their direct chat with us."""
+    direct_chat_prefix: str = ""
+    """A person's id, after this prefix, names their direct chat with us as a room."""
     person_ids: str = ""
-    """What such an id looks like. The configuration names people without their platform."""
+    """What a person's id looks like, if it can be told apart. The configuration names people without their platform."""
     reaches_strangers: bool = False
     """We can post where we are not linked, to say so."""
     largest_download: int = MAX_FILE_BYTES
@@ -54,7 +54,7 @@ class Platform(Record, frozen=True):
     """How long a button or a native command can still be answered in private."""
 
     def can_write_to(self, person: str) -> bool:
-        return self.has_direct_chats and re.fullmatch(self.person_ids, person) is not None
+        return re.fullmatch(self.person_ids, person) is not None
 
 
 class Home(NamedTuple):

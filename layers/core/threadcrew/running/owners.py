@@ -15,6 +15,7 @@ def direct_chats(store: Store, settings: Settings) -> Iterator[Address]:
     """The first owner's in the web chat, and those of the owners whom the configuration names."""
     yield web.address(OWNER.id)
     for platform, app in settings.apps.items():
-        for owner in app.owners if platform in PLATFORMS and PLATFORMS[platform].has_direct_chats else ():
+        for owner in app.owners if platform in PLATFORMS else ():
             if not store.person(people.identity(platform, owner)).removed:
-                yield Address(platform, next(iter(app.installations), owner), owner)
+                room = PLATFORMS[platform].direct_chat_prefix + owner
+                yield Address(platform, next(iter(app.installations), owner), room)

@@ -11,7 +11,7 @@ from threadcrew.domain.messages import Address
 from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import http
+from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Upload
 from threadcrew.platforms.discord import api, rendering
 from threadcrew.platforms.discord.inbound import EPHEMERAL
@@ -69,14 +69,14 @@ class DiscordOutbound:
         if post.request_id and post.parts_sent == 0:
             reply = message | {"message_reference": {"message_id": post.request_id, "fail_if_not_exists": False}}
             with api.harmless(api.CANNOT_REPLY):  # that takes the permission to read the history
-                return self._make("POST", _messages(post.address), json=reply)
-        return self._make("POST", _messages(post.address), json=message)
+                return self._make("POST", self._messages(post.address), json=reply)
+        return self._make("POST", self._messages(post.address), json=message)
 
     def upload(self, post: Post, upload: Upload) -> str:
         message = {"attachments": [{"id": "0", "filename": upload.name}]} | _once(post)
         file = upload.name, upload.content.read(), upload.media_type or "application/octet-stream"
         fields = {"payload_json": json.dumps(message), "files[0]": file}
-        return self._make("POST", _messages(post.address), within_s=_UPLOAD_WITHIN_S, fields=fields)
+        return self._make("POST", self._messages(post.address), within_s=_UPLOAD_WITHIN_S, fields=fields)
 
     def order(self, message_id: str) -> str:
         return message_id.zfill(20)
@@ -84,7 +84,7 @@ class DiscordOutbound:
     def find(self, post: Post, part: Part | Upload) -> str | None:
         """A nonce lasts only minutes, and cannot be read back. So this looks for a like message that we do not know."""
         with suppress(api.Declined):  # without the permission to read, nobody can tell
-            for message in self._call("GET", _messages(post.address), fields={"limit": "100"}).json(list[_Shown]):
+            for message in self._call("GET", self._messages(post.address), fields={"limit": "100"}).json(list[_Shown]):
                 is_ours = message.author.id == self._app.user_id
                 is_new = made_at(message.id) >= post.created_at - _CLOCK_SKEW_S
                 if is_ours and is_new and _is(message, part) and not self._store.posted(post.address, message.id):
@@ -98,11 +98,11 @@ class DiscordOutbound:
         self._react("DELETE", post, status)
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
-        self._call("PATCH", f"{_messages(post.address)}/{message_id}", json=_message(part))
+        self._call("PATCH", f"{self._messages(post.address)}/{message_id}", json=_message(part))
 
     def delete(self, post: Post, message_id: str) -> None:
         with api.harmless(api.UNKNOWN_MESSAGE):
-            self._call("DELETE", f"{_messages(post.address)}/{message_id}")
+            self._call("DELETE", f"{self._messages(post.address)}/{message_id}")
 
     def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
         webhook, messages = self._webhook(whisper.press), [_message(Part(text)) for text in self.render(markdown)]
@@ -152,7 +152,7 @@ class DiscordOutbound:
 
     def _react(self, method: str, post: Post, status: Status) -> None:
         """Adding and removing share a rate limit of one call in 250 ms for each channel, which this waits out."""
-        messages = _messages(post.address)
+        messages = self._messages(post.address)
         if (wait_s := self._reactions_reset_at.get(messages, 0) - self._now()) > _LONGEST_SLEEP_S:
             raise RateLimited(wait_s)
         if wait_s > 0:
@@ -162,6 +162,14 @@ class DiscordOutbound:
         resets = self._reactions_reset_at | {messages: now + api.seconds_until_next_call(response)}
         self._reactions_reset_at = {channel: at for channel, at in resets.items() if at > now}
 
+    def _messages(self, address: Address) -> str:
+        return f"/channels/{address.thread or self._channel(address.room)}/messages"
+
+    def _channel(self, room: str) -> str:
+        """A direct chat has an id of its own, which Discord gives again each time that it is opened."""
+        person = room.removeprefix(PLATFORMS["discord"].direct_chat_prefix)
+        return room if person == room else self._make("POST", "/users/@me/channels", json={"recipient_id": person})
+
     def _webhook(self, token: str) -> str:
         return f"/webhooks/{self._app.id}/{token}"
 
@@ -170,10 +178,6 @@ class DiscordOutbound:
 
     def _call(self, method: str, path: str, **request: Any) -> http.Response:
         return api.call(self._credentials, method, path, **request)
-
-
-def _messages(address: Address) -> str:
-    return f"/channels/{address.thread or address.room}/messages"
 
 
 def _message(part: Part) -> dict[str, object]:
