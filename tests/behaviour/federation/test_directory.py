@@ -10,9 +10,11 @@ from threadcrew.domain.letters import Send
 from threadcrew.domain.offers import LONGEST_TEXT, MOST_OFFERS
 from threadcrew.federation import directory, membership
 from threadcrew.federation.directory import Entry, Listing
+from threadcrew.store import keys
 from threadcrew.tasks.committing import commit
 
 SCRIBE = {"scribe": {"outside": OPEN}}
+DAY_S = 24 * 3600
 
 
 def pages(network, to=None):
@@ -26,6 +28,12 @@ def forge(network, sender, to, home, *entries, at=None):
     network.requests.clear()
     network.settle()
     return next(each.status for each in network.requests if each.to == to)
+
+
+def pass_days(network, days):
+    for _ in range(days):
+        network.clock.now = (network.clock.now // DAY_S + 1) * DAY_S - 1
+        network.wait(180)
 
 
 def test_bots_are_private_until_they_are_offered(network, hub, acme):
@@ -73,7 +81,7 @@ def test_the_sweeper_sends_a_change_that_nothing_else_has(network, acme, globex,
     assert found(acme) == ["scribe.globex"]
 
 
-def test_without_federation_neither_the_sweeper_nor_an_answer_reads_anything_about_it(monkeypatch):
+def test_without_federation_the_sweeper_reads_only_whether_there_ever_were_peers(monkeypatch):
     crew, read = Simulation(Clock()), []
 
     def watch(name, keys_of):
@@ -84,7 +92,7 @@ def test_without_federation_neither_the_sweeper_nor_an_answer_reads_anything_abo
         watch(name, keys_of)
     crew.tell(WebClient(crew.request), "hello")
     crew.wait(120)
-    assert {"SETTINGS", "PEERS", "DIRECTORY"} & {key.partition for key in read} == {"SETTINGS"}
+    assert [key for key in read if key.partition in ("PEERS", "DIRECTORY")] == [keys.IDENTITY] * 2
 
 
 def test_a_member_learns_nothing_of_what_other_peers_may_do(network, acme):
@@ -160,6 +168,76 @@ def test_the_last_page_wins_in_whatever_order_the_letters_come(network, hub, acm
             network.settle()
     network.wait(900)
     assert found(acme) == found(hub) == ["bot3.globex"]
+
+
+@pytest.mark.parametrize("home", ["globex", "hub"])
+def test_turning_federation_off_withdraws_the_bots_until_it_is_on_again(network, acme, home):
+    offer(network, home, **SCRIBE)
+    network.crews[home].configure(federation=None)
+    network.settle()
+    assert (found(acme), is_stored(acme, "scribe")) == ([], False)
+    network.crews[home].configure(federation={"name": home, "hub": home == "hub"})
+    network.settle()
+    assert found(acme) == [f"scribe.{home}"]
+
+
+def test_a_hub_that_is_turned_off_withdraws_its_members_bots_too(network, hub, acme):
+    offer(network, **SCRIBE)
+    hub.configure(federation=None)
+    network.settle()
+    assert found(acme) == []
+
+
+def test_a_withdrawal_waits_for_the_hub_and_no_offer_that_waited_leaves_with_it(network, hub, acme, globex):
+    offer(network, **SCRIBE)
+    network.stop("hub")
+    offer(network, poet={"outside": OPEN})
+    globex.configure(federation=None)
+    network.wait(120)
+    network.requests.clear()
+    network.start("hub")
+    network.wait(120)
+    assert found(acme) == found(hub) == []
+    assert not any(b"poet" in bytes(each.signed.claims.body) for each in network.requests)
+    assert globex.unfinished() == []
+
+
+def test_the_sweeper_makes_a_withdrawal_that_apply_did_not_come_to(network, acme, globex, monkeypatch):
+    offer(network, **SCRIBE)
+    with monkeypatch.context() as patched:
+        patched.setattr(directory, "publish", lambda _: None)
+        globex.configure(federation=None)
+    network.wait(60)
+    assert found(acme) == []
+
+
+@pytest.mark.parametrize("gone", ["globex", "hub"])
+def test_offers_that_are_not_renewed_lapse_within_three_days_and_come_back_with_their_home(network, acme, gone):
+    offer(network, **SCRIBE)
+    network.stop(gone)
+    pass_days(network, 2)
+    assert found(acme) == ["scribe.globex"]
+    pass_days(network, 1)
+    assert (found(acme), is_stored(acme, "scribe")) == ([], False)
+    network.start(gone)
+    network.wait(180)
+    assert found(acme) == ["scribe.globex"]
+
+
+def test_the_offers_of_a_member_that_has_left_its_hub_lapse(network, hub, acme, globex):
+    offer(network, **SCRIBE)
+    membership.remove(globex.deployment, "hub")
+    pass_days(network, 3)
+    assert found(acme) == found(hub) == []
+
+
+def test_offers_are_renewed_once_a_day_and_a_page_without_an_end_stays(network, hub, acme):
+    offer(network, **SCRIBE)
+    forge(network, "acme", "hub", "acme", Entry("elder", discoverable=True))
+    network.requests.clear()
+    pass_days(network, 5)
+    assert (found(acme), found(hub)) == (["scribe.globex"], ["elder.acme", "scribe.globex"])
+    assert len(pages(network, "acme")) == 5
 
 
 def test_a_late_page_does_not_bring_back_a_bot(network, acme):

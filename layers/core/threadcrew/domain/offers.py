@@ -13,6 +13,9 @@ LARGEST_PAGE = 120_000
 MOST_REFERENCES = 50
 """In one room."""
 
+_DAY_S = 24 * 3600
+_LASTS_DAYS = 3
+
 
 class Offer(Record, frozen=True):
     """All that leaves home of a bot."""
@@ -51,6 +54,11 @@ class Page(Record, frozen=True):
     """By that peer's clock."""
     told: dict[str, Told] = {}
     version: int = 0
+    until: float = 0
+    """When the offers lapse, unless their home renews them. 0 if the home names no end."""
+
+    def as_of(self, now: float) -> "Page":
+        return self.but(offers=(), until=0) if 0 < self.until <= now else self
 
     def for_peer(self, peer: str) -> tuple[Offer, ...]:
         return tuple(filter(None, (offer.for_peer(peer) for offer in self.offers)))
@@ -65,6 +73,11 @@ class Listed(Record, frozen=True):
 
     def is_open_to(self, catalog: Catalog) -> bool:
         return self.card.outside.admits(self.caller, catalog.author.id, catalog.scope.room)
+
+
+def lease_end(now: float) -> float:
+    """Until when a home vouches for its offers. The time moves on once a day, and the page is then sent again."""
+    return (now // _DAY_S + _LASTS_DAYS) * _DAY_S
 
 
 def short_id(reference: str) -> str:

@@ -1,6 +1,7 @@
 """The directory is copied, never queried. A member sends its page to the hub, and the hub each page to each member.
 
 A page's record says what each peer was last sent of it, so whatever has changed, the next comparison makes up for it.
+Offers are a lease: those that their home has not withdrawn, and does not renew, lapse in every copy.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from threadcrew.domain import peers, routing
 from threadcrew.domain.catalog import Card, Outside
 from threadcrew.domain.facts import flattened
 from threadcrew.domain.letters import Body, Rejection, Send
-from threadcrew.domain.offers import LARGEST_PAGE, LONGEST_TEXT, MOST_OFFERS, Offer, Page, Told
+from threadcrew.domain.offers import LARGEST_PAGE, LONGEST_TEXT, MOST_OFFERS, Offer, Page, Told, lease_end
 from threadcrew.domain.peers import MOST_PEERS, Identity, Name, Peer
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Federation
@@ -33,6 +34,8 @@ _AGAIN_AFTER_S = 3600
 _QUIET_S = 10
 """A page that changes faster is passed on by the sweeper, so one member cannot make the hub flood the others."""
 _TICK_S = 0.001
+_LAPSING_EVERY_S = 3600
+"""How often a member reads all pages, to empty those that have lapsed. A hub reads them every minute anyway."""
 
 _AtPeer = Annotated[str, Meta(pattern=rf"\A{peers.NAME}/\S{{1,200}}\Z")]
 
@@ -65,12 +68,16 @@ class Listing(Body, frozen=True, tag="directory.page"):
     home: Name
     at: Annotated[float, Meta(gt=0, le=1e11)]
     offers: Annotated[tuple[Entry, ...], Meta(max_length=MOST_OFFERS)]
+    until: Annotated[float, Meta(ge=0, le=1e11)] = 0
 
 
 def publish(deployment: Deployment) -> None:
-    """Sends whatever differs from what was last sent. It fails nothing else: the sweeper tries again."""
+    """Sends whatever differs from what was last sent. With federation turned off, that withdraws every offer.
+
+    A failure is only logged, since the sweeper tries again.
+    """
     try:
-        if deployment.settings.federation.name and (identity := deployment.store.peers.identity()):
+        if identity := deployment.store.peers.identity():
             _publish(deployment, identity)
     except Exception:
         log.exception("directory not published")
@@ -92,18 +99,30 @@ def offered(cards: Iterable[Card]) -> tuple[tuple[Offer, ...], list[str]]:
 
 
 def _publish(deployment: Deployment, identity: Identity) -> None:
-    known = [] if identity.hub else deployment.store.peers.all()
     deployment.send(commit(deployment, partial(_publish_ours, identity))[1])
-    federation, now = deployment.store.settings().federation, deployment.clock()
-    for page in deployment.store.directory.pages() if known else ():
-        if page.home != identity.name and _passed_on(page, known, federation, now) != (page, []):
-            deployment.send(commit(deployment, partial(_pass_on_stored, page.home))[1])
+    store, now = deployment.store, deployment.clock()
+    if not identity.hub:
+        known, federation = store.peers.all(), store.settings().federation
+        for page in store.directory.pages() if known else ():
+            if page.home != identity.name and _passed_on(page, known, federation, now) != (page, []):
+                deployment.send(commit(deployment, partial(_pass_on_stored, page.home))[1])
+    elif now % _LAPSING_EVERY_S < 60:
+        for page in store.directory.pages():
+            if page.as_of(now) != page:
+                commit(deployment, partial(_let_lapse, page.home))
+
+
+def _let_lapse(home: str, transaction: Transaction) -> None:
+    stored = transaction.store.directory.page(home)
+    _write(transaction, stored, stored.as_of(transaction.now))
 
 
 def _publish_ours(identity: Identity, transaction: Transaction) -> None:
     store = transaction.store
     stored = store.directory.page(identity.name)
-    page = stored.but(offers=offered(store.cards())[0], source="")
+    is_on = store.settings().federation.name  # read afresh and after the page, or a withdrawal could be undone
+    offers = offered(store.cards())[0] if is_on else ()
+    page = stored.but(offers=offers, source="", until=lease_end(transaction.now) if offers else 0)
     if identity.hub:
         hub = store.peers.present(identity.hub)
         views = [(hub, page.offers)] if hub and hub.joined_at else []
@@ -124,22 +143,22 @@ def _pass_on(transaction: Transaction, stored: Page, page: Page) -> None:
 
 
 def _passed_on(page: Page, known: Sequence[Peer], federation: Federation, now: float) -> tuple[Page, list[Send]]:
-    members = list(filter(_is_member, known))
+    members, page = list(filter(_is_member, known)), page.as_of(now)
     if not any((peer.name, peer.first_key) == (page.home, page.source) for peer in members):
         page = page.but(offers=())
-    views = [(peer, page.for_peer(peer.name) if federation.has_route(page.home, peer.name) else ()) for peer in members]
-    return _told(page, views, now)
+    reached = {peer.name for peer in members if federation.name and federation.has_route(page.home, peer.name)}
+    return _told(page, [(peer, page.for_peer(peer.name) if peer.name in reached else ()) for peer in members], now)
 
 
 def _told(page: Page, views: Iterable[tuple[Peer, tuple[Offer, ...]]], now: float) -> tuple[Page, list[Send]]:
     """A peer that has joined anew is told anew. One that was never told of any offer needs no empty page."""
     told, sends = dict(page.told), []
     for peer, offers in views:
-        last = told.get(peer.name)
-        digest = hashlib.sha256(msgspec.json.encode((peer.joined_at, offers))).hexdigest()[:16]
+        last, until = told.get(peer.name), page.until if offers else 0
+        digest = hashlib.sha256(msgspec.json.encode((peer.joined_at, offers, float(until)))).hexdigest()[:16]
         if last.is_outdated(digest, now) if last else offers:
             told[peer.name] = Told(digest, max(now, last.at + _TICK_S) if last else now)
-            sends.append(Send(peer.name, Listing(page.home, told[peer.name].at, tuple(map(Entry.of, offers)))))
+            sends.append(Send(peer.name, Listing(page.home, told[peer.name].at, tuple(map(Entry.of, offers)), until)))
     return page.but(told=told), sends
 
 
@@ -186,7 +205,8 @@ def _receive(arrival: Arrival, listing: Listing) -> None:
     if stored.source == sender.first_key and listing.at <= stored.written_at:
         return
     offers = tuple({entry.bot: entry.offer for entry in listing.offers}.values())
-    page = stored.but(offers=offers, source=sender.first_key, written_at=listing.at)
+    page = stored.but(offers=offers, source=sender.first_key, written_at=listing.at, until=listing.until)
+    page = page.as_of(transaction.now)
     if is_hub and all(told.at + _QUIET_S <= transaction.now for told in stored.told.values()):
         _pass_on(transaction, stored, page)
     else:
@@ -202,4 +222,4 @@ def _come_back(failure: Failure, listing: Listing) -> None:
         _write(transaction, page, page.but(told=page.told | {failure.to: again}))
 
 
-KINDS = (Kind(Listing, _receive, _come_back),)
+KINDS = (Kind(Listing, _receive, _come_back, is_withdrawal=lambda listing: not listing.offers),)

@@ -35,6 +35,11 @@ def as_it_may_leave(store: Store, letter: Letter) -> Letter | None:
     return letter.but(body=msgspec.to_builtins(body)) if body else None
 
 
+def is_withdrawal(letter: Letter) -> bool:
+    kind = _KINDS.get(letter.kind)
+    return kind is not None and kind.is_withdrawal(msgspec.convert(letter.body, kind.body))
+
+
 def decoded(body: msgspec.Raw, kind: type[B]) -> B:
     try:
         return msgspec.json.decode(body, type=kind)

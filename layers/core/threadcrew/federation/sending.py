@@ -66,7 +66,8 @@ class _Courier:
             return Objection("no_route", f"{letter.to} is not, or no longer, a peer.")
         if (first_stop := recipient if recipient.url else peers.present(identity.hub)) is None:
             return Objection("no_route", f"{identity.name} has left the hub through which it reached {letter.to}.")
-        if not self._deployment.settings.federation.name and not self._deployment.store.settings().federation.name:
+        is_on = self._deployment.settings.federation.name or self._deployment.store.settings().federation.name
+        if not (is_on or kinds.is_withdrawal(letter)):
             return Objection("no_route", f"{identity.name} has turned federation off.")
         if letter.kind == Relayed.kind() and (objection := hub.objection_to(peers, letter, recipient)):
             return objection
