@@ -31,6 +31,8 @@ class Network:
         self.deaf = set()
         """Of those whose responses are lost."""
         self.requests = []
+        self.stops = []
+        """The names of those that were asked for a file, in order."""
         self._random, self._faults = None, 0
         self._copies = []
 
@@ -65,6 +67,18 @@ class Network:
         if name in self.deaf or self._is_faulty():
             raise OSError("ReadTimeoutError")
         return status, reply
+
+    def download(self, _our_url, url, _within_s):
+        """Follows the redirects to the bucket of the last deployment on the way."""
+        while (name := urlsplit(url).hostname.removesuffix(".invalid")) != "bucket":
+            if name in self.down:
+                raise ConnectionError("ConnectionRefusedError")
+            self.stops.append(name)
+            response = self.crews[name].call_api("GET", urlsplit(url).path, {})
+            if response["statusCode"] != 302:
+                raise FileNotFoundError if response["statusCode"] == 404 else ConnectionError
+            url = response["headers"]["location"]
+        yield from self.crews[self.stops[-1]].blobs.read(url.rpartition("/")[2])
 
     def stop(self, name):
         self.down.add(name)

@@ -30,7 +30,7 @@ _LARGEST_FRAME = 32 * 1024  # what API Gateway takes, and ministack does not che
 _HOP_BY_HOP = {"host", "connection", "keep-alive", "upgrade", "transfer-encoding", "content-length", "expect"}
 _EMULATORS_OWN = ("x-amz", "access-control-", "server", "date")
 _TRANSFER = rf"{PREFIX}[\w-]+/[0-9a-f]{{32}}"
-_FILE = rf"{blobs.PREFIX}[0-9a-f]{{32}}"
+_FILE = rf"{blobs.PREFIX}[0-9a-f]{{32}}(?:-copy)?"
 
 _Socket = web.WebSocketResponse | ClientWebSocketResponse
 

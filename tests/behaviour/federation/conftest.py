@@ -1,12 +1,14 @@
 import pytest
 
 from tests.network import Network
+from threadcrew.federation import transport
 
 
 @pytest.fixture
-def network():
+def network(monkeypatch):
     """A hub, with acme and globex as its members."""
     network = Network()
+    monkeypatch.setattr(transport, "download", lambda *request: network.download(*request))
     network.add("hub", hub=True)
     for name in ("acme", "globex"):
         network.add(name)

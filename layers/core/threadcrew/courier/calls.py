@@ -13,6 +13,7 @@ from threadcrew.domain import transitions
 from threadcrew.domain.changes import (
     Assemble,
     CatchUp,
+    CopyFile,
     CourierCall,
     FetchFile,
     FindAuthor,
@@ -29,7 +30,7 @@ from threadcrew.domain.changes import (
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.results import CaughtUp, Gathered
 from threadcrew.domain.tasks import Task
-from threadcrew.federation import grants, sending, transport
+from threadcrew.federation import file_copies, grants, sending, transport
 from threadcrew.intake import occurrences, standing
 from threadcrew.log import log
 from threadcrew.tasks import attempts
@@ -75,6 +76,8 @@ def _reply_to(deployment: Deployment, call: CourierCall) -> Reply:
     match call:
         case SignGrant():
             return grants.sign(deployment, call)
+        case CopyFile():
+            return file_copies.make(deployment, call)
         case Verify(identity, installation):
             return verifying.verify(deployment, identity, installation)
         case FindAuthor(task_id) if task := deployment.store.task(task_id):

@@ -107,6 +107,16 @@ class SignGrant(Record, frozen=True, tag="sign_grant"):
     grant: dict[str, str | int]
 
 
+class CopyFile(Record, frozen=True, tag="copy_file"):
+    """The API's call to fetch and check a peer's file for a member. As a signal, it goes on with a slow one."""
+
+    room: str
+    message: int
+    file: str
+    account: str
+    within_s: float
+
+
 class Verify(Record, frozen=True, tag="verify"):
     """The API's call to ask a platform or a provider whether an account's origin is still admitted."""
 
@@ -121,7 +131,7 @@ class FindAuthor(Record, frozen=True, tag="find_author"):
     task: str
 
 
-CourierCall = CatchUp | FetchFile | SignGrant | Verify | FindAuthor
+CourierCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor
 """Its caller waits for the reply."""
 
 
@@ -159,7 +169,7 @@ class Summon(Record, frozen=True):
 
 
 ForModel = Dispatch | Summarise
-ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail
+ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail | CopyFile
 ForSteward = Check | CheckAbsent | Evict
 ForSockets = Ring | Announce | HangUp
 Signal = Start | Wake | Nudge | Summon | ForModel | ForCourier | ForSteward | ForSockets

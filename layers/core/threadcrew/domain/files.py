@@ -26,7 +26,7 @@ _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 
 
-Form = Literal["text", "image", "source", "rendition"]
+Form = Literal["text", "image", "source", "copy", "rendition"]
 
 
 class File(Record, frozen=True):

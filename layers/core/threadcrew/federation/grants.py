@@ -1,18 +1,18 @@
-"""A shared room's file stays in the bucket that it was sent to. A browser is led there, by way of the room's home.
+"""A shared room's file is in the bucket that it was sent to. A peer's courier is led there, by way of the room's home.
 
 Each deployment on the way signs a grant for the next, and that checks it against its own records when it is used.
 """
 
 import secrets
+from collections.abc import Callable
+from functools import partial
 
 import msgspec
 
 from threadcrew.chat import membership, uploads
 from threadcrew.chat.shared import guests, parties
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import Account
 from threadcrew.domain.changes import SignGrant
-from threadcrew.domain.denials import Denial
 from threadcrew.domain.files import File
 from threadcrew.domain.letters import Letter, Rejection, Send
 from threadcrew.domain.peers import Peer
@@ -29,18 +29,14 @@ _SUCCESSIONS_SENT = 3
 """An address has to be short. A peer has been told of the earlier keys, so only their number matters."""
 
 
-def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int, file_id: str) -> str:
-    """Where a member's browser goes next."""
-    store = deployment.store
-    room = membership.joined(store, room_id, by)
-    entry = membership.shown(store, room, entry_id)
-    file = next((each for each in entry.files if each.id == file_id), None)
-    if not (file and file.home):
-        return uploads.address(deployment, file)
-    if not room.home:
-        return _at_its_authors(deployment, room, entry, file)
-    mirror = store.shared.mirror(room.home, room.origin)
-    return _granted(deployment, mirror.home if mirror else None, Grant(room.origin, by.id, file.sha256, entry.id))
+def first_stop(deployment: Deployment, account: str, room: Room, entry: Entry, file: File) -> str | None:
+    """Where the courier asks for a peer's file on a member's behalf. None if that peer has left the room."""
+    if room.home:
+        mirror = deployment.store.shared.mirror(room.home, room.origin)
+        party, grant = mirror.home if mirror else None, Grant(room.origin, account, file.sha256, entry.id)
+    else:
+        party, grant = _for_its_author(deployment, room, entry, file)
+    return _granted(deployment, party, grant, partial(sign, deployment))
 
 
 def address_behind(deployment: Deployment, token: str) -> str | None:
@@ -89,7 +85,8 @@ def _as_its_home(deployment: Deployment, peer: Peer, grant: Grant) -> str | None
     entry = membership.shown(store, room, grant.message, to_a_guest=True)
     file = next((each for each in entry.files if each.sha256 == grant.sha256), None)
     if file and file.home:
-        return _at_its_authors(deployment, room, entry, file)
+        party, onward = _for_its_author(deployment, room, entry, file)
+        return _granted(deployment, party, onward, partial(_signed_by_the_courier, deployment))
     return uploads.address(deployment, file, links.TIME_TO_BEGIN_S)
 
 
@@ -103,13 +100,18 @@ def _as_a_mirror(deployment: Deployment, peer: Peer, grant: Grant) -> str | None
     return uploads.address(deployment, file if is_shared else None, links.TIME_TO_BEGIN_S)
 
 
-def _at_its_authors(deployment: Deployment, room: Room, entry: Entry, file: File) -> str:
+def _for_its_author(deployment: Deployment, room: Room, entry: Entry, file: File) -> tuple[Party | None, Grant]:
     party = deployment.store.shared.sharing(room.id).parties.get(file.home)
-    return _granted(deployment, party, Grant(room.id, account_at(entry.author), file.sha256, 0, entry.client_id))
+    return party, Grant(room.id, account_at(entry.author), file.sha256, 0, entry.client_id)
 
 
-def _granted(deployment: Deployment, party: Party | None, grant: Grant) -> str:
+def _granted(
+    deployment: Deployment, party: Party | None, grant: Grant, signed: Callable[[SignGrant], str]
+) -> str | None:
     if not (party and party.url and parties.is_present(deployment.store, party)):
-        raise Denial("missing", "no_such_file", "The deployment that has that file is no longer in this room.")
-    reply = deployment.signals.call_courier(SignGrant(party.name, msgspec.to_builtins(grant)))
-    return party.url + links.PATH + msgspec.json.decode(reply, type=str)
+        return None
+    return party.url + links.PATH + signed(SignGrant(party.name, msgspec.to_builtins(grant)))
+
+
+def _signed_by_the_courier(deployment: Deployment, call: SignGrant) -> str:
+    return msgspec.json.decode(deployment.signals.call_courier(call), type=str)

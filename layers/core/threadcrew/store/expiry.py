@@ -171,9 +171,9 @@ class Expiry:
         return True
 
     def _delete_file(self, file_id: str, delete_bytes: DeleteBytes) -> Iterator[Key]:
-        """Deletes the file's renditions too."""
+        """Deletes the file's renditions too, and our copy of a peer's file."""
         yield self._delete(keys.rendition(file_id))
-        for each in (*(derived_id(file_id, form) for form in ("text", "image", "source")), file_id):
+        for each in (*(derived_id(file_id, form) for form in ("text", "image", "source", "copy")), file_id):
             delete_bytes(each)
             yield self._delete(keys.file(each))
 

@@ -98,3 +98,54 @@ def test_a_deployed_stack_does_not_reach_loopback(resolving):
 def test_the_connection_goes_to_the_address_that_was_checked_and_verifies_the_name(resolving):
     _, aimed_at = resolving(DEPLOYED, "https://peer.invalid:8443", "93.184.215.14")
     assert aimed_at == [("93.184.215.14", 8443, "peer.invalid")]
+
+
+def downloaded(peer, *responses, within_s=10):
+    peer.responses += responses
+    return b"".join(transport.download(LOCAL, f"{peer.url}/files/a.b.c", within_s))
+
+
+def test_a_download_follows_redirects_to_the_bytes_as_they_are_stored(peer):
+    onward = [Response(b"", 302, {"Location": each}) for each in (f"{peer.url}/files/d.e.f", "/bucket/a?signature=1")]
+    assert downloaded(peer, *onward, Response(b"THE BYTES", 200, {"Content-Encoding": "gzip"})) == b"THE BYTES"
+    assert [each.path.partition("?")[0] for each in peer.requests] == ["/files/a.b.c", "/files/d.e.f", "/bucket/a"]
+
+
+def test_a_download_says_whether_the_file_is_gone_or_out_of_reach(peer):
+    with pytest.raises(FileNotFoundError):
+        downloaded(peer, Response({}, 404))
+    for responses in ([Response({}, 503)], [None], [Response(b"", 302, {"Location": "/again"})] * 4):
+        with pytest.raises(ConnectionError):
+            downloaded(peer, *responses)
+
+
+def test_a_download_goes_to_no_address_that_a_peer_could_not_have(peer):
+    with pytest.raises(ConnectionError):
+        downloaded(peer, Response(b"", 302, {"Location": peer.url.replace("http://", "http://name@")}))
+    with pytest.raises(ConnectionError):
+        list(transport.download(DEPLOYED, peer.url, 10))
+    assert len(peer.requests) == 1
+
+
+def test_a_stop_that_is_not_on_loopback_cannot_redirect_a_local_stack_there(peer, monkeypatch):
+    """The test's own server stands in for the public peer."""
+    connection = transport._connection
+    monkeypatch.setattr(transport, "_connection", lambda *_: connection(peer.url, LOCAL))
+    peer.responses += [Response(b"", 302, {"Location": peer.url}), Response(b"PRIVATE")]
+    with pytest.raises(ConnectionError):
+        list(transport.download(LOCAL, "https://peer.invalid/files/a.b.c", 10))
+    assert len(peer.requests) == 1
+
+
+def test_a_download_that_trickles_runs_out_of_time(peer):
+    over = threading.Event()
+
+    def trickle():
+        while not over.wait(0.05):
+            yield b" "
+
+    try:
+        with pytest.raises(TimeoutError):
+            downloaded(peer, Response(trickle()), within_s=0.3)
+    finally:
+        over.set()

@@ -5,6 +5,8 @@ from urllib.parse import quote, urlsplit
 
 from tests.behaviour.chat.conftest import Denied, Someone
 from threadcrew.domain.letters import Send
+from threadcrew.domain.rooms import account_at
+from threadcrew.federation import grants
 from threadcrew.tasks.committing import commit
 
 
@@ -79,21 +81,27 @@ class Person(Someone):
         return about["name"], sorted(whole(member["id"]) for member in about["members"]), messages
 
     def first_stop(self, room, message):
-        file = next(each for each in self.history(room) if each["id"] == message)["files"][0]
-        return _location(self.raw("GET", f"/rooms/{room}/messages/{message}/files/{file['id']}"))
+        """Where their deployment would ask for the message's first file."""
+        deployment = self.network.crews[self.home].deployment
+        rooms, entry = deployment.store.rooms, deployment.store.rooms.entry(room, message)
+        return grants.first_stop(deployment, account_at(self.address), rooms.get(room), entry, entry.files[0])
 
     def download(self, room, message):
-        return follow(self.network, self.first_stop(room, message))
+        """Gives the other deployments that were asked, and the bytes, which come from their own one's bucket."""
+        file = next(each for each in self.history(room) if each["id"] == message)["files"][0]
+        self.network.stops.clear()
+        url = urlsplit(_location(self.raw("GET", f"/rooms/{room}/messages/{message}/files/{file['id']}")))
+        assert url.hostname == "bucket.invalid"
+        return [*self.network.stops], self.network.crews[self.home].blobs.objects[url.path.rpartition("/")[2]]
 
 
 def follow(network, url):
-    """As a browser with no sign-in. Gives the deployments on the way, and the bytes."""
+    """Uses a grant. Gives the deployments on the way, and the bytes."""
     stops = []
     while (host := urlsplit(url).hostname.removesuffix(".invalid")) != "bucket":
         stops.append(host)
         url = _location(network.crews[host].call_api("GET", urlsplit(url).path, {}))
-    holders = [network.crews[stops[-1]]] if stops else network.crews.values()
-    return stops, next(crew.blobs.objects[url[-32:]] for crew in holders if url[-32:] in crew.blobs.objects)
+    return stops, network.crews[stops[-1]].blobs.objects[url[-32:]]
 
 
 def _location(response):

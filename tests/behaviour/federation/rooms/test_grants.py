@@ -29,11 +29,12 @@ def signed_by(crew, to, grant):
     return f"https://{to}.invalid/files/" + grants.sign(crew.deployment, SignGrant(to, msgspec.to_builtins(grant)))
 
 
-def test_a_file_stays_where_it_was_sent_and_every_member_is_led_there(network, hub, alice, bob, ivy, room, mirror):
+def test_a_file_is_fetched_from_where_it_was_sent_when_first_wanted(network, hub, alice, bob, ivy, room, mirror):
     third = ivy.join(alice, room)
     share(alice, room)
     share(bob, mirror)
     network.stop("hub")
+    assert [len(crew.blobs.objects) for crew in network.crews.values()] == [0, 1, 1, 0]
     ways = {
         (1, alice, room): [],
         (1, bob, mirror): ["acme"],
@@ -44,7 +45,69 @@ def test_a_file_stays_where_it_was_sent_and_every_member_is_led_there(network, h
     for (message, person, id_), stops in ways.items():
         assert person.download(id_, message) == (stops, CONTENT)
         assert person.messages(id_)[message - 1]["files"][0]["is_elsewhere"] == bool(stops)
+        assert person.download(id_, message) == ([], CONTENT)
+
+
+@pytest.mark.parametrize("sent", [b"BAD BYTES", CONTENT[:-1], CONTENT + b"!"])
+def test_a_file_that_is_not_the_one_in_its_message_reaches_nobody(
+    network, acme, globex, alice, bob, ivy, room, mirror, sent
+):
+    third = ivy.join(alice, room)
+    share(alice, room)
+    share(bob, mirror)
+    for crew in (acme, globex):
+        crew.blobs.objects.update(dict.fromkeys(crew.blobs.objects, sent))
+    for person, id_, message in ((alice, room, 2), (ivy, third, 2), (bob, mirror, 1)):
+        with pytest.raises(Denied, match="file_damaged"):
+            person.download(id_, message)
     assert [len(crew.blobs.objects) for crew in network.crews.values()] == [0, 1, 1, 0]
+    globex.blobs.objects.update(dict.fromkeys(globex.blobs.objects, CONTENT))
+    assert alice.download(room, 2)[1] == CONTENT
+
+
+def test_no_more_of_a_file_is_read_than_its_message_announced(network, alice, bob, room, mirror):
+    share(bob, mirror)
+    chunks = iter([CONTENT] * 5)
+    network.download = lambda *_: chunks
+    with pytest.raises(Denied, match="file_damaged"):
+        alice.download(room, 1)
+    assert len(list(chunks)) == 3
+
+
+def test_a_member_is_told_to_try_again_while_the_other_deployment_is_down(network, alice, bob, room, mirror):
+    share(bob, mirror)
+    network.stop("globex")
+    with pytest.raises(Denied, match="file_unreachable"):
+        alice.download(room, 1)
+    network.start("globex")
+    assert alice.download(room, 1)[1] == CONTENT
+
+
+def test_a_file_that_is_too_slow_for_a_waiting_browser_is_fetched_in_the_background(network, alice, bob, room, mirror):
+    def slowly(our_url, url, within_s):
+        if within_s < 300:
+            raise TimeoutError
+        return download(our_url, url, within_s)
+
+    share(bob, mirror)
+    download, network.download = network.download, slowly
+    with pytest.raises(Denied, match="file_on_its_way"):
+        alice.download(room, 1)
+    network.settle()
+    assert alice.download(room, 1) == ([], CONTENT)
+
+
+def test_a_copy_is_given_to_no_bot_and_goes_after_its_days_or_with_its_room(network, acme, alice, bob, room, mirror):
+    share(bob, mirror)
+    alice.download(room, 1)
+    alice.send(room, "@writer read a.txt", quote=1)
+    assert CONTENT.decode() not in acme.model.calls[-1].user
+    network.clock.now += 40 * 24 * 3600
+    network.wait(601)
+    assert (dict(acme.blobs.objects), alice.download(room, 1)) == ({}, (["globex"], CONTENT))
+    alice("DELETE", f"/rooms/{room}")
+    network.wait(120)
+    assert acme.blobs.objects == {}
 
 
 def test_a_message_whose_files_name_had_to_be_cut_is_still_its_authors(alice, bob, room, mirror):

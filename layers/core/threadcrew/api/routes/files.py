@@ -8,7 +8,7 @@ from threadcrew.api.call import anyones
 from threadcrew.api.fields import Given, IdInPath, NumberInPath, Thread
 from threadcrew.api.showing import File
 from threadcrew.chat import uploads
-from threadcrew.federation import grants
+from threadcrew.federation import file_copies
 
 router = APIGatewayHttpRouter()
 
@@ -54,5 +54,5 @@ def finish_upload(room: IdInPath, body: NewFile) -> File:
 )
 def download(room: IdInPath, message: NumberInPath, file: IdInPath) -> Response[str]:
     call = anyones()
-    address = grants.address_for(call.deployment, call.account, room, message, file)
+    address = file_copies.address_for(call.deployment, call.account, room, message, file)
     return Response(302, "text/plain", "", {"location": address})

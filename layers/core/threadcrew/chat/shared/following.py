@@ -141,7 +141,7 @@ def _keep(transaction: Transaction, copy: Mirroring, news: News) -> None:
             continue
         entry = copy.translator.entry(message).but(version=old.version if old else 0)
         copy.entries.append(entry)
-        if old and entry.removed and not old.removed and not home_of(old.author):
+        if old and entry.removed and not old.removed:
             copy.erase(old)
         if entry.id > copy.room.last:
             copy.room = copy.room.but(last=entry.id, active_at=transaction.now)

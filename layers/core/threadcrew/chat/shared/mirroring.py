@@ -11,7 +11,7 @@ from threadcrew.domain.changes import Announce
 from threadcrew.domain.letters import Body, Send
 from threadcrew.domain.people import identity
 from threadcrew.domain.room_letters import Fetch, Leave
-from threadcrew.domain.rooms import Entry, Member, Room
+from threadcrew.domain.rooms import Entry, Member, Room, home_of
 from threadcrew.domain.sharing import TENDED_EVERY_S, Backlog, Invitation, Mirror, Seat, patience_s
 from threadcrew.domain.tombstones import Tombstone
 from threadcrew.platforms.web import inbound
@@ -98,9 +98,10 @@ class Mirroring:
         self._backlogs[backlog.account] = self._backlogs[backlog.account][0], backlog
 
     def erase(self, removed: Entry) -> None:
-        """The room's home has removed a message of one of our people. Its files are in our bucket."""
+        """The room's home has removed a message. Our bucket may have its files, or copies of them."""
         transaction, now = self._transaction, self._transaction.now
-        self._removed.add((removed.author, removed.client_id))
+        if not home_of(removed.author):
+            self._removed.add((removed.author, removed.client_id))
         if removed.files:
             where = inbound.address(self.room.id, removed.thread)
             eraser = Eraser(transaction, Tombstone(where, str(removed.id), removed.at, now, due_at=now))
