@@ -159,7 +159,9 @@ class Simulation:
         """Gives someone an account whose id is their name, and returns their API token."""
         account, token = Account(name, name.title(), owner), token or sign_ins.new_secret()
         commit(self.deployment, lambda at: self.store.accounts.get(name) or members.add(at, account))
-        commit(self.deployment, lambda at: sign_ins.add(at, account, token, "token", "tests", None))
+        commit(
+            self.deployment, lambda at: sign_ins.add(at, account, token, "token", "tests", None, grants_access=owner)
+        )
         return token
 
     def deliver(self, chat, said, **signing):

@@ -114,6 +114,7 @@ def test_the_owner_finds_their_token_their_messages_and_their_file(state, tmp_pa
         (note,) = (each for each in messages if each["text"] == "@writer keep this note")
         path = f"/api/v1/rooms/owner/messages/{note['id']}/files/{note['files'][0]['id']}"
         assert stack.http.get(stack.url + path, headers=token, follow_redirects=True).content == NOTE
+        assert stack.http.put(f"{stack.url}/api/v1/people/slack:U0GUEST", headers=token).status_code == 200
 
 
 def test_a_disk_that_fills_up_at_the_last_moment_leaves_the_old_data_whole(state):

@@ -169,7 +169,10 @@ def _owners_token(target: "Administration") -> Iterator[str]:
     from threadcrew.tasks.committing import commit
 
     deployment, secret = target.deployment, sign_ins.new_secret()
-    made, _ = commit(deployment, lambda at: sign_ins.add(at, OWNER, secret, "token", "command", _STRAY_TOKEN_LASTS_S))
+    made, _ = commit(
+        deployment,
+        lambda at: sign_ins.add(at, OWNER, secret, "token", "command", _STRAY_TOKEN_LASTS_S, grants_access=True),
+    )
     try:
         yield secret
     finally:

@@ -104,9 +104,15 @@ def _try_unknown_models(stack: Administration) -> None:
 
 
 def _issue_owner_token(deployment: Deployment, state: StateDirectory) -> None:
-    """One that has been revoked never comes back."""
+    """The token in the state directory may grant access. One that has been revoked never comes back."""
     issued = state.owner_token.read_text().strip() if state.owner_token.exists() else ""
-    if not sign_ins.caller(deployment.store, sign_ins.digest(issued), deployment.clock()):
+    caller = sign_ins.caller(deployment.store, sign_ins.digest(issued), deployment.clock())
+    if caller is None:
         secret = sign_ins.new_secret()
         write_durably(state.owner_token, [f"{secret}\n".encode()])
-        commit(deployment, lambda transaction: sign_ins.add(transaction, OWNER, secret, "token", "threadcrew up", None))
+        commit(
+            deployment, lambda at: sign_ins.add(at, OWNER, secret, "token", "threadcrew up", None, grants_access=True)
+        )
+    elif not caller.sign_in.grants_access:
+        granting = caller.sign_in.but(grants_access=True)
+        commit(deployment, lambda at: at.also(lambda batch: batch.put_sign_in(granting)))

@@ -131,7 +131,7 @@ def test_no_secret_is_stored_or_logged_and_the_audit_says_who_let_whom_in(crew, 
 
 
 def test_an_invitation_does_not_outlast_the_token_that_has_made_it(crew, owner):
-    script = script_of(owner)
+    script = script_of(owner, grants_access=True)
     used, spare = (script.do("POST", "/account-invitations", {"owner": True})["url"] for _ in range(2))
     assert browser(crew, used, "Ann").me["owner"]
     script.do("DELETE", "/sign-ins/current")

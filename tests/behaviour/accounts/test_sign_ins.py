@@ -189,11 +189,44 @@ def test_the_removal_of_someone_who_was_linked_to_the_first_owner_locks_nobody_o
 
 def test_a_token_makes_nothing_that_would_sign_in_as_its_account(owner):
     second = invited(owner, "Second", owner=True)
-    script = script_of(second, days=1)
+    script = script_of(second, days=1, grants_access=True)
     assert script.call("POST", "/tokens", {"label": "For good"}).error == (403, "not_a_browser")
     assert script.call("POST", "/me/links").error == (403, "not_a_browser")
     assert script.call("POST", "/me/link-codes").error == (403, "not_a_browser")
     assert script.call("POST", f"/accounts/{second.me['id']}/links").error == (403, "own_account")
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("POST", "/account-invitations", {"owner": False}),
+        ("PATCH", "/accounts/{}", {"owner": True}),
+        ("POST", "/accounts/{}/links", None),
+        ("DELETE", "/accounts/{}/origin", None),
+        ("PUT", "/people/slack:U0GUEST", None),
+        ("PATCH", "/people/web:{}", {"creates_bots": True}),
+    ],
+)
+def test_an_owners_token_grants_access_only_if_it_was_made_for_that(crew, owner, slack, method, path, body):
+    path = path.format(browser(crew, link_from(crew, slack, "alice")).me["id"])
+    assert script_of(owner).call(method, path, body).error == (403, "cannot_grant_access")
+    assert script_of(owner, grants_access=True).call(method, path, body).status == 200
+
+
+def test_any_token_of_an_owner_takes_access_away(owner):
+    script, second = script_of(owner), invited(owner, "Second", owner=True)
+    him = second.me["id"]
+    assert script.do("PATCH", f"/accounts/{him}", {"owner": False})["owner"] is False
+    script.do("DELETE", f"/people/web:{him}")
+    assert second.me is None
+
+
+def test_only_an_owner_makes_a_token_that_grants_access_and_their_list_shows_it(owner, ann):
+    assert ann.call("POST", "/tokens", {"label": "Later", "grants_access": True}).error == (403, "not_an_owner")
+    script_of(owner, label="Reports"), script_of(owner, label="Onboarding", grants_access=True)
+    assert [each["label"] for each in owner.do("GET", "/sign-ins")["sign_ins"] if each["grants_access"]] == [
+        "Onboarding"
+    ]
 
 
 def test_signing_out_everywhere_leaves_a_thief_no_way_back_through_another_platform(crew, owner, slack, discord):

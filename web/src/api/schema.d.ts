@@ -2498,6 +2498,12 @@ export interface components {
              * @description Without it, until it is revoked.
              */
             days?: number | null;
+            /**
+             * Grants Access
+             * @description For owners: it may invite and add people, and appoint owners.
+             * @default false
+             */
+            grants_access?: boolean;
             /** Label */
             label: string;
         };
@@ -3063,6 +3069,11 @@ export interface components {
             current: boolean;
             /** Expires At */
             expires_at: number | null;
+            /**
+             * Grants Access
+             * @description Whether it is a token that was made to grant access.
+             */
+            grants_access: boolean;
             /** Id */
             id: string;
             /**

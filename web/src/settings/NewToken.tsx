@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, ok } from "../api/client";
+import { api, me, ok } from "../api/client";
 import { t } from "../texts/settings";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -12,7 +12,11 @@ export function NewToken({ onMade, onClose }: { onMade: () => void; onClose: () 
   const [token, setToken] = useState<string>();
 
   async function make(fields: FormData) {
-    const body = { label: String(fields.get("label")), days: Number(fields.get("days")) || null };
+    const body = {
+      label: String(fields.get("label")),
+      days: Number(fields.get("days")) || null,
+      grants_access: fields.has("grants_access"),
+    };
     setToken((await ok(api.POST("/api/v1/tokens", { body }))).token);
     onMade();
   }
@@ -38,6 +42,12 @@ export function NewToken({ onMade, onClose }: { onMade: () => void; onClose: () 
               <option value="">{t.untilRevoked}</option>
             </select>
           </label>
+          {me.value?.owner && (
+            <label class="row">
+              <input type="checkbox" name="grants_access" />
+              {t.mayGrantAccess}
+            </label>
+          )}
           <div class="actions">
             <Button kind="primary" type="submit">
               {t.create}

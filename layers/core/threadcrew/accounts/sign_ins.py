@@ -55,10 +55,12 @@ def add(
     kind: Literal["browser", "token"],
     label: str,
     lasts_s: float | None,
+    *,
+    grants_access: bool = False,
 ) -> SignIn:
     """A browser takes the place of the oldest. A token that a script relies on never makes way."""
     now = transaction.now
-    sign_in = SignIn(digest(secret), account.id, kind, label, now, lasts_s and now + lasts_s)
+    sign_in = SignIn(digest(secret), account.id, kind, label, now, lasts_s and now + lasts_s, grants_access)
     alike = [each for each in current(transaction.store, account, now) if each.kind == kind]
     if len(alike) >= MOST_SIGN_INS and kind == "token":
         raise Denial("conflict", "too_many_tokens", f"A person has at most {MOST_SIGN_INS} tokens. Revoke one first.")
@@ -68,10 +70,12 @@ def add(
     return sign_in
 
 
-def add_token(deployment: Deployment, account: Account, secret: str, label: str, lasts_s: float | None) -> SignIn:
+def add_token(
+    deployment: Deployment, account: Account, secret: str, label: str, lasts_s: float | None, *, grants_access: bool
+) -> SignIn:
     def work(transaction: Transaction) -> SignIn:
         members.count_grant(transaction, account.id)
-        return add(transaction, account, secret, "token", label, lasts_s)
+        return add(transaction, account, secret, "token", label, lasts_s, grants_access=grants_access)
 
     return commit(deployment, work)[0]
 

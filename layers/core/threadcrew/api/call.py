@@ -53,3 +53,11 @@ def an_owners() -> Call:
     if not (call := current.get()).account.owner:
         raise Denial("forbidden", "not_an_owner", "Only an owner can do that.")
     return call
+
+
+def an_owners_to_grant_access() -> Call:
+    """For a route that lets someone in or raises their rights, which a leaked token must not do."""
+    if (call := an_owners()).sign_in.kind == "token" and not call.sign_in.grants_access:
+        message = "This token cannot grant access. Use the web chat, or make a token there that may."
+        raise Denial("forbidden", "cannot_grant_access", message)
+    return call

@@ -67,6 +67,8 @@ class SignIn(Record, frozen=True):
     label: str
     at: float
     expires_at: float | None = None
+    grants_access: bool = False
+    """Whether an owner's token may let people in. Whom it lets in outlasts its expiry and its revocation."""
 
     @property
     def id(self) -> str:

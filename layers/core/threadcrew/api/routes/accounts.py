@@ -6,7 +6,7 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.accounts import members, passes, sign_ins
-from threadcrew.api.call import Call, an_owners, anyones
+from threadcrew.api.call import Call, an_owners, an_owners_to_grant_access, anyones
 from threadcrew.api.fields import ADDRESS, OF_A_PEER, Done, Given, IdInPath, NameInPath, Next, OneLine, Time
 from threadcrew.api.routes.directory import Offer
 from threadcrew.chat import contacts
@@ -93,19 +93,19 @@ def directory(cursor: Annotated[str, Query(pattern=r"^[\w-]{0,64}$")] = "") -> D
 
 @router.post("/account-invitations", summary="Owners: make a link for a new person")
 def invite(body: Appointing) -> Link:
-    call = an_owners()
+    call = an_owners_to_grant_access()
     return _link(call, INVITATION_LASTS_S, owner=body.owner)
 
 
 @router.patch("/accounts/<account>", summary="Owners: make someone an owner, or no longer one")
 def appoint(account: IdInPath, body: Appointing) -> Person:
-    call = an_owners()
+    call = an_owners_to_grant_access() if body.owner else an_owners()
     return Person.of(members.appoint(call.deployment, call.account, account, owner=body.owner))
 
 
 @router.post("/accounts/<account>/links", summary="Owners: make a link for someone who is signed out everywhere")
 def link_for(account: IdInPath) -> Link:
-    call = an_owners()
+    call = an_owners_to_grant_access()
     known = members.present(call.store, account)
     if known.id == call.account.id:
         raise Denial("forbidden", "own_account", "Make a link for yourself in your settings.")
@@ -123,7 +123,7 @@ def sign_out(account: IdInPath) -> Done:
 
 @router.delete("/accounts/<account>/origin", summary="Owners: keep an account without the platform that it came from")
 def detach(account: IdInPath) -> Done:
-    call = an_owners()
+    call = an_owners_to_grant_access()
     members.detach(call.deployment, call.account, account)
     return Done()
 

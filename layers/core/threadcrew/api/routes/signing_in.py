@@ -5,7 +5,7 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.accounts import cookies, members, passes, sign_ins, sockets
-from threadcrew.api.call import Call, anyones
+from threadcrew.api.call import Call, an_owners, anyones
 from threadcrew.api.fields import Done, Given, IdInPath, OneLine, Time
 from threadcrew.api.routes.accounts import Link, Name, Person
 from threadcrew.domain.accounts import BROWSER_LASTS_S, PASS_LASTS_S
@@ -36,6 +36,7 @@ class SignIn(BaseModel):
     at: Time
     expires_at: Time | None
     current: bool
+    grants_access: bool = Field(description="Whether it is a token that was made to grant access.")
 
 
 class SignIns(BaseModel):
@@ -45,6 +46,7 @@ class SignIns(BaseModel):
 class NewToken(Given):
     label: Annotated[str, Field(max_length=_LONGEST_LABEL), OneLine]
     days: Annotated[int, Field(ge=1, le=3650)] | None = Field(None, description="Without it, until it is revoked.")
+    grants_access: bool = Field(False, description="For owners: it may invite and add people, and appoint owners.")
 
 
 class Token(BaseModel):
@@ -82,7 +84,15 @@ def list_sign_ins() -> SignIns:
     held = sign_ins.current(call.store, call.account, call.deployment.clock())
     return SignIns(
         sign_ins=[
-            SignIn(id=s.id, kind=s.kind, label=s.label, at=s.at, expires_at=s.expires_at, current=s == call.sign_in)
+            SignIn(
+                id=s.id,
+                kind=s.kind,
+                label=s.label,
+                at=s.at,
+                expires_at=s.expires_at,
+                current=s == call.sign_in,
+                grants_access=s.grants_access,
+            )
             for s in held
         ]
     )
@@ -102,7 +112,11 @@ def revoke(sign_in: IdInPath) -> Response[Done]:
 @router.post("/tokens", summary="Make an API token, which acts as you")
 def new_token(body: NewToken) -> Token:
     call, secret, lasts_s = _a_browsers(), sign_ins.new_secret(), body.days and body.days * 24 * 3600
-    made = sign_ins.add_token(call.deployment, call.account, secret, body.label, lasts_s)
+    if body.grants_access:
+        an_owners()  # or a member's token would gain the right once they are appointed
+    made = sign_ins.add_token(
+        call.deployment, call.account, secret, body.label, lasts_s, grants_access=body.grants_access
+    )
     return Token(id=made.id, token=secret)
 
 

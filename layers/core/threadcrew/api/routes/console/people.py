@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
+from threadcrew.api.call import an_owners, an_owners_to_grant_access
 from threadcrew.api.fields import Given, Limit, NameInPath, Next
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.console import identities, people
@@ -40,13 +40,13 @@ def list_people(cursor: Cursor = None, limit: Limit = 100) -> Identities:
 
 @router.put("/people/<identity>", summary="Owners: let a guest, an outsider or someone who was removed ask")
 def add_person(identity: NameInPath) -> Identity:
-    call = an_owners()
+    call = an_owners_to_grant_access()
     return _shown(call.store, [people.add(call.deployment, call.account, identities.parsed(identity))])[0]
 
 
 @router.patch("/people/<identity>", summary="Owners: say whether a person may create bots by asking, on every platform")
 def change_rights(identity: NameInPath, body: Rights) -> Identity:
-    call = an_owners()
+    call = an_owners_to_grant_access() if body.creates_bots else an_owners()
     person = people.let_create_bots(call.deployment, call.account, identities.parsed(identity), may=body.creates_bots)
     return _shown(call.store, [person])[0]
 
