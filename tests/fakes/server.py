@@ -43,6 +43,9 @@ class Server:
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         self.keeps_alive, self.kept_alive = False, []
 
+    def route(self, request):
+        return self.respond(request)
+
     def drop_idle_connections(self, how):
         """As Lambda does while it freezes a client, which learns of it at the next use: by a "reset", or "silence"."""
         for connection in self.kept_alive:
@@ -129,7 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
         is_json = self.headers.get_content_type() == "application/json"
         fields = json.loads(raw) if is_json and raw else _form(self.headers, raw)
         fields = fields | dict(parse_qsl(url.query)) if url.query else fields
-        response = self.server.fake.respond(Request(url.path, self.headers, raw, fields, self.command))
+        response = self.server.fake.route(Request(url.path, self.headers, raw, fields, self.command))
         if response is None:
             self.close_connection = True
             return

@@ -14,7 +14,7 @@ language: en  # of what Threadcrew itself says in a chat: en or zh-CN
 #     reads: [text, image, pdf]              # the kinds of file that it can be given
 #     streaming: true                        # false for a server that cannot stream
 #     reasoning_effort: low                  # for a model that reasons; leave it out for its own default
-#     context_tokens: 32000                  # for a server that would cut a longer request without a word
+#     context_tokens: 32000                  # the size of its context, which the room for history follows
 #     fallback:                              # the name of another model, for when this one's provider fails
 #   transcription:                           # hears voice notes and audio
 #     provider: openai

@@ -18,6 +18,7 @@ def stricter_defaults(settings: Settings, bots: Iterable[tuple[Bot, Card]]) -> l
         *(line for each in bots for line in _of_a_bot(*each, settings)),
         *_of_builds(settings),
         *_of_money(settings),
+        *_of_ollama(settings),
     ]
     lines += _of_the_web_chat(settings)
     return ["\n  ".join(["Unlike under release 0.1.0:", *lines])] if lines else []
@@ -62,6 +63,16 @@ def _of_money(settings: Settings) -> Iterator[str]:
             f"Unless its price is published, {' or '.join(unpriced)} counts against a cap of {cap.tokens:,} tokens "
             "a month. Give it `input_price` and `output_price`, which may be 0."
         )
+
+
+def _of_ollama(settings: Settings) -> Iterator[str]:
+    """The configuration shows an Ollama server only by its usual port."""
+    for name, model in settings.models.items():
+        if model.provider == "openai" and ":11434" in (model.base_url or ""):
+            yield (
+                f"A request to {name} that is past Ollama's context is shortened with a note, or pauses its task. "
+                "`OLLAMA_CONTEXT_LENGTH` on that server raises the context."
+            )
 
 
 def _of_the_web_chat(settings: Settings) -> Iterator[str]:

@@ -38,6 +38,11 @@ def checked(**sections):
         ),
         ("$100", {"models": {"default": MODEL}}, {"models": {"default": MODEL}, "limits": {"monthly_dollars": 5}}),
         (
+            "OLLAMA_CONTEXT_LENGTH",
+            {"models": {"default": MODEL | {"base_url": "http://127.0.0.1:11434/v1"}}},
+            {"models": {"default": OWN_MODEL}},
+        ),
+        (
             "20,000,000 tokens",
             {"models": {"default": OWN_MODEL}},
             {"models": {"default": OWN_MODEL | {"input_price": 0, "output_price": 0}}},

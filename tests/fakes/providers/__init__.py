@@ -28,6 +28,9 @@ class FakeModels(Server):
         """How many events of a stream get through before the connection ends."""
         self.context_chars = float("inf")
         self.cache = Cache()
+        self.ollama = None
+        """Set to an `Ollama`, the server is one."""
+        self.ollama_requests = []
 
     def config(self, api="openai"):
         if api == "bedrock":
@@ -36,6 +39,15 @@ class FakeModels(Server):
         if api == "anthropic":
             return model
         return model | {"provider": "openai", "base_url": f"{self.url}/v1"} | ({"api": api} if api != "openai" else {})
+
+    def route(self, request):
+        """A test that replaces `respond` gets only the requests to a model."""
+        if request.path.startswith("/api/"):
+            self.ollama_requests.append(request)
+            return self.ollama.respond(request) if self.ollama else Response({"message": "no such route"}, 404)
+        if self.ollama:
+            self.ollama.truncate(request.fields)
+        return self.respond(request)
 
     def respond(self, request):
         self.requests.append(request)

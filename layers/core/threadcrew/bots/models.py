@@ -13,16 +13,14 @@ from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from threadcrew.bots import event_streams, model_errors, model_messages
+from threadcrew.bots import event_streams, model_errors, model_messages, prices, trimming
 from threadcrew.bots.asking import Cause, Failure, Listener, Prompt, Reply, spec_of
+from threadcrew.bots.ollama import OllamaContexts
 from threadcrew.bots.providers import connect, uses_responses
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.transcripts import ToolCall, ToolSpec
 from threadcrew.prompts.texts import TEXTS
-
-_CACHE_READ_SHARE, _CACHE_WRITE_SHARE = 0.1, 1.25
-"""Of the input price, at Anthropic, Bedrock and for OpenAI's current models."""
 
 
 class Models:
@@ -30,8 +28,13 @@ class Models:
 
     def __init__(self) -> None:
         self._connection = lru_cache(maxsize=8)(connect)
+        self._ollama = OllamaContexts()
 
     async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        context_tokens = await self._ollama.context_tokens(model, key)
+        if context_tokens and trimming.overflows(prompt, model, context_tokens):
+            # Ollama would cut it without a word, so we refuse it as other servers do.
+            return Reply(failure=Failure(phrase("reason.model_context", model=model.name), Cause.TOO_LONG, 400))
         stream = None
         try:
             connection = await asyncio.to_thread(self._connection, model, key)  # the import takes seconds
@@ -135,7 +138,7 @@ def _reply(response: ModelResponse, model: Model, key: ModelKey) -> Reply:
         filtered=response.finish_reason == "content_filter",
         failure=_failure(response, model, clean(str(as_given or "error"))),
         tokens=response.usage.total_tokens,
-        dollars=_dollars(response, model),
+        dollars=prices.dollars(model, _usage(response), response.model_name) if response.usage.total_tokens else None,
         has_thoughts=any(isinstance(part, ThinkingPart) for part in response.parts),
         reasoning=model_messages.reasoning_of(response, model),
     )
@@ -153,21 +156,6 @@ def _failure(response: ModelResponse, model: Model, as_given: str) -> Failure | 
     return Failure(phrase("reason.model_failed", detail=as_given[:100])) if response.finish_reason == "error" else None
 
 
-def _dollars(response: ModelResponse, model: Model) -> float | None:
-    """By the configuration's prices, or else by those of genai-prices."""
-    usage = response.usage
-    if not usage.total_tokens:
-        return None
-    if model.input_price is None or model.output_price is None:
-        try:
-            return float(response.cost().total_price)
-        except (LookupError, ValueError):
-            return None
-    cached_price = model.cached_input_price
-    priced = (
-        (usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, model.input_price),
-        (usage.cache_read_tokens, model.input_price * _CACHE_READ_SHARE if cached_price is None else cached_price),
-        (usage.cache_write_tokens, model.input_price * _CACHE_WRITE_SHARE),
-        (usage.output_tokens, model.output_price),
-    )
-    return sum(tokens * price for tokens, price in priced) / 1e6
+def _usage(response: ModelResponse) -> prices.Usage:
+    used = response.usage
+    return prices.Usage(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)

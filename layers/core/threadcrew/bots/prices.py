@@ -1,32 +1,51 @@
-"""What tokens cost, where the provider has not counted them for us."""
+"""What a model's tokens cost: by the configuration's prices, or else by those of genai-prices."""
 
-from functools import lru_cache
+from contextlib import suppress
+from typing import NamedTuple
 
 from threadcrew.domain.settings import Model
 from threadcrew.domain.spending import Spend
 
-_SAMPLE = 1_000
+_CACHE_READ_SHARE, _CACHE_WRITE_SHARE = 0.1, 1.25
+"""Of the input price, at Anthropic, Bedrock and for OpenAI's current models."""
+
+
+class Usage(NamedTuple):
+    input_tokens: int
+    """With those that are read from the cache or written to it."""
+    output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 def spend(model: Model, input_tokens: int, output_tokens: int) -> Spend:
-    rates = _rates(model)
-    dollars = rates and (input_tokens * rates[0] + output_tokens * rates[1]) / 1e6
-    return Spend.of_call(input_tokens + output_tokens, dollars)
+    """For a request whose tokens the provider has not counted."""
+    return Spend.of_call(input_tokens + output_tokens, dollars(model, Usage(input_tokens, output_tokens)))
 
 
-@lru_cache(maxsize=32)
-def _rates(model: Model) -> tuple[float, float] | None:
-    """For a million tokens of input, and of output: by the configuration, or else by genai-prices."""
-    if model.input_price is not None and model.output_price is not None:
-        return model.input_price, model.output_price
+def dollars(model: Model, usage: Usage, served_as: str | None = None) -> float | None:
+    """None for a model without a price. `served_as` is the reply's name for the model, which resolves an alias."""
+    if model.input_price is None or model.output_price is None:
+        return _as_published(model, usage, served_as or model.name)
+    cached_price = model.cached_input_price
+    priced = (
+        (usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, model.input_price),
+        (usage.cache_read_tokens, model.input_price * _CACHE_READ_SHARE if cached_price is None else cached_price),
+        (usage.cache_write_tokens, model.input_price * _CACHE_WRITE_SHARE),
+        (usage.output_tokens, model.output_price),
+    )
+    return sum(tokens * price for tokens, price in priced) / 1e6
+
+
+def _as_published(model: Model, usage: Usage, name: str) -> float | None:
+    """The price at the model's `base_url`, or else at its provider, for which a proxy may stand."""
     import genai_prices
 
-    usage = genai_prices.Usage(input_tokens=_SAMPLE, output_tokens=_SAMPLE)
-    try:
-        if model.is_at_its_provider:
-            price = genai_prices.calc_price(usage, model.name, provider_id=model.provider.replace("bedrock", "aws"))
-        else:
-            price = genai_prices.calc_price(usage, model.name, provider_api_url=model.base_url)
-    except (LookupError, ValueError):
-        return None
-    return float(price.input_price) * 1e6 / _SAMPLE, float(price.output_price) * 1e6 / _SAMPLE
+    counts = genai_prices.Usage(**usage._asdict())
+    if model.base_url:
+        with suppress(LookupError, ValueError):
+            return float(genai_prices.calc_price(counts, name, provider_api_url=model.base_url).total_price)
+    with suppress(LookupError, ValueError):
+        provider = model.provider.replace("bedrock", "aws")
+        return float(genai_prices.calc_price(counts, name, provider_id=provider).total_price)
+    return None

@@ -33,9 +33,15 @@ def within_context(prompt: Prompt, model: Model) -> Prompt:
     """Shortens a prompt that is past `context_tokens`. Some servers would drop its beginning without a word."""
     if model.context_tokens is None:
         return prompt
-    for_the_answer = min(model.max_tokens or _TOKENS_FOR_THE_ANSWER, model.context_tokens // 4)
-    room = (model.context_tokens - for_the_answer - len(prompt.media) * _TOKENS_A_FILE) * _BYTES_A_TOKEN
+    room = _room(prompt, model, model.context_tokens)
     return prompt if _size(prompt) <= room else _shortened(prompt, room * _HEADROOM) or prompt
+
+
+def overflows(prompt: Prompt, model: Model, context_tokens: int) -> bool:
+    """Whether a prompt is too long for a context. One that cannot be shortened may use the answer's share too."""
+    if _size(prompt) <= _room(prompt, model, context_tokens):
+        return False
+    return estimated_tokens(prompt) > context_tokens or shorter(prompt) is not None
 
 
 def estimated_tokens(prompt: Prompt) -> int:
@@ -45,6 +51,12 @@ def estimated_tokens(prompt: Prompt) -> int:
 def shorter(prompt: Prompt) -> Prompt | None:
     """For a prompt that the provider has refused as too long. None if nothing more can go."""
     return _shortened(prompt, _size(prompt) * _AFTER_A_REFUSAL)
+
+
+def _room(prompt: Prompt, model: Model, context_tokens: int) -> int:
+    """The bytes that a context has for a prompt's text."""
+    for_the_answer = min(model.max_tokens or _TOKENS_FOR_THE_ANSWER, context_tokens // 4)
+    return (context_tokens - for_the_answer - len(prompt.media) * _TOKENS_A_FILE) * _BYTES_A_TOKEN
 
 
 def _shortened(prompt: Prompt, room: float) -> Prompt | None:
