@@ -61,7 +61,7 @@ def after_import(release, running_tracker):
         own = storage.items()
         stack = SimpleNamespace(archive=lambda: storage.archive, store=crew.store, deployment=crew.deployment)
         with patch.object(data, "administering", lambda *_: nullcontext(stack)):
-            words = ["import", str(release.path / "export.gz"), "--run-schedules"]
+            words = ["import", str(release.path / "export.gz"), "--take-over"]
             ran = CliRunner().invoke(app, words, catch_exceptions=False)
         items = list(storage.archive.items())
         return SimpleNamespace(ran=ran, own=own, items=items, snapshot=Snapshot(storage), secrets=crew.secrets)
@@ -87,6 +87,25 @@ def upgraded(take_over, left_behind, release):
 @pytest.fixture
 def imported(take_over, after_import):
     take_over(after_import.snapshot, after_import.secrets)
+
+
+@pytest.fixture
+def import_with(aws, release, take_over, monkeypatch):
+    """Runs `threadcrew import` once for each list of options, and hands the stack to `crew`. Gives the last output."""
+
+    def import_with(*calls):
+        storage = Storage()
+        target = storage.simulation()
+        target.clock.now = release.scene["now"]
+        target.configure(**release.scene["configuration"])
+        stack = SimpleNamespace(archive=lambda: storage.archive, deployment=target.deployment)
+        monkeypatch.setattr(data, "administering", lambda *_: nullcontext(stack))
+        for options in calls:
+            ran = CliRunner().invoke(app, ["import", str(release.path / "export.gz"), *options], catch_exceptions=False)
+        take_over(Snapshot(storage), target.secrets)
+        return ran.stdout
+
+    return import_with
 
 
 @pytest.fixture

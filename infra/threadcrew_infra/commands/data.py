@@ -32,7 +32,9 @@ def export(file: Path, state: State = None, stack: Stack = None, table: Kept = N
         exported = moving.export(archive, blobs, file)
     print(f"Wrote {exported.records:,} records and {exported.files:,} files to {file}.")
     if exported.due:
-        print(f"Work is under way in {exported.due}, and a stack that imports them takes it up. Stop this one first.")
+        print(
+            f"Work is under way in {exported.due}. A stack that imports them goes on with it only when it is told to."
+        )
     if exported.tokens_left:
         print(f"Tokens stay here, so install the app again in: {', '.join(sorted(exported.tokens_left))}.")
     if exported.files_gone:
@@ -73,18 +75,37 @@ def import_command(
     run_schedules: Annotated[
         bool, typer.Option("--run-schedules", help="No other stack runs its schedules, so do not suspend them.")
     ] = False,
+    take_over: Annotated[
+        bool,
+        typer.Option("--take-over", help="The old stack has not run since the export, so all its work goes on here."),
+    ] = False,
 ) -> None:
     """Add an export's data to a stack. Nothing is overwritten."""
     with administering(state, stack) as target:
-        from threadcrew_infra.operations import export_file, imported_schedules, moving
+        from threadcrew_infra.operations import export_file, imported_schedules, imported_tasks, moving
+        from threadcrew_infra.operations.held_back import HeldBack
 
-        counts = moving.import_into(target.archive(), target.deployment, file, merge=merge, run_schedules=run_schedules)
-        about_schedules = imported_schedules.summary(target.deployment, export_file.items(file))
+        counts = moving.import_into(
+            target.archive(),
+            target.deployment,
+            file,
+            merge=merge,
+            run_schedules=run_schedules or take_over,
+            take_over=take_over,
+        )
+        about_work = imported_schedules.summary(target.deployment, export_file.items(file))
+        about_work += imported_tasks.summary(target.deployment, moving.tasks_under_way(file))
+        waiting = HeldBack(target.archive(), file).conversations()
         moving.carry_over_versions(target.deployment, file)
         strangers = moving.strangers(target.deployment, file)
     print(f"Added {counts[True]:,} records. The stack had {counts[False]:,} already, and keeps its own.")
-    for line in about_schedules:
+    for line in about_work:
         print(line)
+    if waiting:
+        print(
+            f"Conversations whose unsent posts or waiting messages are held back: {len(waiting):,}. Each is told. "
+            "If the old stack has not run since the export, run this command again with --take-over."
+        )
     if strangers:
         print(
             f"This stack's configuration has another app for these, or none. Link them again: {', '.join(strangers)}."

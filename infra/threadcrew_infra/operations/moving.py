@@ -12,6 +12,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.bots import Bot, Edition
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.files import File
+from threadcrew.domain.tasks import Task
 from threadcrew.files import keeping
 from threadcrew.ports import CHUNK_BYTES, Blobs
 from threadcrew.store import archive
@@ -19,8 +20,9 @@ from threadcrew.store.archive import Archive, Item
 from threadcrew.tasks import editions
 from threadcrew.tasks.committing import commit
 from threadcrew.tasks.transaction import Transaction
-from threadcrew_infra.operations import export_file, imported_schedules
+from threadcrew_infra.operations import export_file, imported_schedules, imported_tasks
 from threadcrew_infra.operations.export_file import Piece
+from threadcrew_infra.operations.held_back import HeldBack, is_held_back
 from threadcrew_infra.problem import Problem
 
 
@@ -42,11 +44,20 @@ def export(source: Archive, blobs: Blobs, path: Path) -> Exported:
 
 
 def import_into(
-    target: Archive, deployment: Deployment, path: Path, *, merge: bool, run_schedules: bool = False
+    target: Archive,
+    deployment: Deployment,
+    path: Path,
+    *,
+    merge: bool,
+    run_schedules: bool = False,
+    take_over: bool = False,
 ) -> Counter[bool]:
-    """Counts the records that were added (True), and those that the target had. Running it again adds the rest."""
+    """Counts the records that were added (True), and those that the target had. Running it again adds the rest.
+
+    `take_over` says that the old stack has done nothing since the export, so that its work under way goes on here.
+    """
     store, carried = deployment.store, export_file.checked_files(path)  # before anything is written
-    tasks = {archive.task_of(item) for item in export_file.items(path)}
+    tasks = {task.id for task in filter(None, map(archive.task_of, export_file.items(path)))}
     if not merge and any(task.id not in tasks for task in chain(store.unfinished_tasks(), store.finished_tasks())):
         raise Problem(
             "This stack has tasks of its own. With --merge it keeps its own record wherever both have one, "
@@ -60,15 +71,27 @@ def import_into(
     for stage in range(3):
         items = (item for item in export_file.items(path) if _stage_of(item) == stage)
         items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
+        items = (item if take_over else imported_tasks.inert(item) for item in items if not is_held_back(item))
         items = items if run_schedules else (imported_schedules.suspended(item) for item in items)
         while some := list(islice(items, 200)):
             counts.update(added := archive.add(target, some))
             new_schedules += filter(archive.schedule_of, compress(some, added))
+    held_back, under_way = HeldBack(target, path), tasks_under_way(path)
+    imported_tasks.pause(deployment, under_way)  # also those that an interrupted import has left inert
+    if take_over:
+        counts.update(held_back.release())
+        imported_tasks.resume(deployment, under_way)
+    else:
+        held_back.tell_conversations(deployment)
     if run_schedules:
         imported_schedules.resume(deployment, export_file.items(path))
     else:
         imported_schedules.tell_authors(deployment, new_schedules)  # by now their rooms are there
     return counts
+
+
+def tasks_under_way(path: Path) -> list[Task]:
+    return [task for task in map(archive.task_of, export_file.items(path)) if task and task.active]
 
 
 def carry_over_versions(deployment: Deployment, path: Path) -> None:

@@ -6,15 +6,19 @@ from typing import Any, Protocol
 
 import msgspec
 
+from threadcrew.domain.albums import Album
 from threadcrew.domain.bots import Edition
 from threadcrew.domain.catalog import Card
+from threadcrew.domain.deferred import DeferredQueue
 from threadcrew.domain.files import File
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.people import Person
+from threadcrew.domain.posts import Post
 from threadcrew.domain.rooms import Room
 from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.tasks import Task
 from threadcrew.store import keys
-from threadcrew.store.table import Key
+from threadcrew.store.table import FORMAT, Key
 
 Item = dict[str, dict[str, Any]]
 
@@ -75,7 +79,7 @@ def portable(item: Item, now: float) -> Item | None:
     return None if keys.stays_with_its_stack(key_of(item)) else item
 
 
-def never_due(item: Item, record: Installation | Schedule) -> Item:
+def never_due(item: Item, record: Installation | Schedule | Task) -> Item:
     """The item with another record in it, for which the sweeper has nothing to do."""
     body = msgspec.json.encode(record).decode()
     return {name: value for name, value in item.items() if not name.startswith("due_")} | {"body": {"S": body}}
@@ -115,10 +119,30 @@ def file_of(item: Item) -> File | None:
     return msgspec.json.decode(item["body"]["S"], type=File) if is_one else None
 
 
-def task_of(item: Item) -> str | None:
-    """The id, if the item is a task's state."""
-    task = key_of(item).partition.removeprefix(keys.TASK)
-    return task if key_of(item) == keys.task(task) else None
+def task_of(item: Item) -> Task | None:
+    is_one = key_of(item) == keys.task(key_of(item).partition.removeprefix(keys.TASK))
+    return msgspec.json.decode(item["body"]["S"], type=Task) if is_one else None
+
+
+def post_of(item: Item) -> Post | None:
+    is_one = key_of(item).partition.startswith(keys.OUTBOX) and key_of(item).sort.startswith(keys.post("").sort)
+    return msgspec.json.decode(item["body"]["S"], type=Post) if is_one else None
+
+
+def album_of(item: Item) -> Album | None:
+    is_one = key_of(item) == keys.album(key_of(item).partition.removeprefix(keys.ALBUM))
+    return msgspec.json.decode(item["body"]["S"], type=Album) if is_one else None
+
+
+def deferred_of(item: Item) -> DeferredQueue | None:
+    is_one = key_of(item) == keys.deferred(key_of(item).sort.removeprefix(keys.DEFERRED))
+    return msgspec.json.decode(item["body"]["S"], type=DeferredQueue) if is_one else None
+
+
+def marker(name: str) -> Item:
+    """An item that records only that something has been done."""
+    key = keys.claim(name)
+    return {"pk": {"S": key.partition}, "sk": {"S": key.sort}, "format": {"N": str(FORMAT)}, "body": {"S": "null"}}
 
 
 def is_due(item: Item) -> bool:

@@ -1,0 +1,57 @@
+"""An import pauses the tasks that were under way, because the stack that exported them may have answered them."""
+
+from collections.abc import Iterable
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain import moves, orders
+from threadcrew.domain.audit import SYSTEM
+from threadcrew.domain.changes import Change, change
+from threadcrew.domain.messages import Author
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.tasks import State, Task
+from threadcrew.store import archive
+from threadcrew.store.archive import Item
+from threadcrew.tasks.committing import transition
+from threadcrew.tasks.transaction import Transaction
+
+_IMPORTED = phrase("reason.imported_task")
+
+
+def inert(item: Item) -> Item:
+    """Takes an active task's due time and execution away before it is added, so that nothing runs it until `pause`."""
+    task = archive.task_of(item)
+    return archive.never_due(item, task.but(due_at=None, token=None)) if task and task.active else item
+
+
+def pause(deployment: Deployment, tasks: Iterable[Task]) -> None:
+    """Pauses the inert tasks, which tells their authors. Queued ones go first, or a freed turn would start them."""
+    for task in sorted(tasks, key=lambda task: task.state is not State.WAITING):
+        transition(deployment, task.id, _paused)
+
+
+def resume(deployment: Deployment, tasks: Iterable[Task]) -> None:
+    """Continues the tasks that an import has paused, in the order in which they were asked."""
+    for task in sorted(tasks, key=lambda task: task.created_at):
+        transition(deployment, task.id, _resumed)
+
+
+def summary(deployment: Deployment, tasks: Iterable[Task]) -> list[str]:
+    ours = filter(None, (deployment.store.task(task.id) for task in tasks))
+    if not (paused := [task.id for task in ours if task.state is State.PAUSED]):
+        return []
+    return [
+        f"Tasks that were under way and are paused, so that two stacks do not both answer: {', '.join(paused)}. "
+        "Their authors are told, and can say `continue`."
+    ]
+
+
+def _paused(task: Task, _: Transaction) -> Change:
+    if not task.active or task.due_at is not None:
+        return change(task)
+    may_have_acted = task.runs_on_host or (task.tooling is not None and task.tooling.acted)
+    task = task.but(opening_room=False)  # the post that would open its room is held back
+    return moves.pause_after_acting(task, _IMPORTED) if may_have_acted else moves.pause(task, _IMPORTED)
+
+
+def _resumed(task: Task, transaction: Transaction) -> Change:
+    return orders.resume(task, Author(SYSTEM, SYSTEM), transaction.now) if task.reason == _IMPORTED else change(task)
