@@ -6,6 +6,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
+from tests.downloads import GET, links_in
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
 from tests.stack import on_both_engines, on_the_emulators, until
@@ -30,12 +31,15 @@ def test_files_reach_the_model_and_the_file_that_it_writes_comes_back(stack, nam
 
 
 @on_both_engines
-def test_a_file_that_the_platform_will_not_take_is_behind_a_link_until_that_expires(stack):
+def test_a_file_that_the_platform_will_not_take_is_behind_a_button_whose_link_expires(stack):
     stack.slack.fail("upload", "file_uploads_disabled")
     stack.model.queue("writer", '<attach name="报告 1.html">\n<script>THE-PAGE</script></attach>')
     said = stack.tell(stack.slack, "@writer make a page")
     assert stack.outcome(stack.slack, said) == "done"
-    (link,) = (link for post in stack.slack.posts if post.place == said.place for link in post.links)
+    (post,) = (post for post in stack.slack.posts if post.place == said.place and GET in post.buttons)
+    told = len(stack.slack.whispers)
+    stack.deliver(stack.slack, stack.slack.press(post, post.buttons[GET]))
+    link = stack.url + until(lambda: links_in(text for _, text in stack.slack.whispers[told:]))[0]
     download = stack.http.get(link, follow_redirects=True)
     assert (download.text, download.headers["content-type"]) == (
         "<script>THE-PAGE</script>",
@@ -46,7 +50,7 @@ def test_a_file_that_the_platform_will_not_take_is_behind_a_link_until_that_expi
 
     store, now = stack.deployment.store, stack.deployment.clock()
     stored = store.link(digest(link.rpartition("/")[2]), now)
-    assert stored.expires_at - now == pytest.approx(24 * 3600, abs=600)
+    assert stored.expires_at - now == pytest.approx(300, abs=60)
     batch = store.batch(now)
     batch.add_link(digest("expired"), Link(stored.file, now - 1))
     batch.commit()

@@ -133,6 +133,11 @@ class FakeTelegram(FakeChat):
         self.left.discard(str(room))
         return self.say(text, author, room=room, mention=False, **message)
 
+    def open_direct_chat(self, author):
+        """A bot can write to a person only once they have started it."""
+        self._places.add(place := Place(str(PEOPLE[author])))
+        return place
+
     def press(self, post, value, author="alice"):
         serial, topic = next(self._serial), post.place.thread
         message = self._message(post) | ({"message_thread_id": int(topic), "is_topic_message": True} if topic else {})

@@ -2,11 +2,13 @@
 
 import pytest
 
+from tests.behaviour.access.cast import is_stored
 from tests.crews import BOTS, planned, question, will_plan
+from tests.downloads import GET, behind, link_for, links_in
+from tests.fakes.discord.state import RANDOM
 from tests.fakes.models import Use
-from tests.simulation import URL
+from tests.fakes.telegram import GROUP
 from threadcrew.domain.changes import Nudge
-from threadcrew.domain.files import LINK_LASTS_S
 from threadcrew.platforms import PLATFORMS
 
 TABLE = b"name,price\nfig,3\n"
@@ -86,7 +88,7 @@ def test_an_upload_whose_response_is_lost_is_found_and_not_made_again(crew, slac
     assert (len(slack.files), crew.unfinished()) == (1, [])
 
 
-def test_a_last_upload_whose_response_is_lost_is_found_and_does_not_become_a_link_too(crew, slack):
+def test_a_last_upload_whose_response_is_lost_is_found_and_is_not_offered_too(crew, slack):
     crew.model.reply = WITH_FILE
     slack.fail("upload", "500", "500", "lost")
     said = crew.tell(slack, "the prices as a file")
@@ -104,23 +106,62 @@ def test_an_earlier_file_of_the_same_name_and_size_is_not_taken_for_an_upload_in
     assert [content for *_, content in slack.files] == [TABLE, TABLE.replace(b"3", b"4")]
 
 
-def test_what_is_too_big_to_post_becomes_a_link_that_expires(crew, chat, small_uploads):
+def offered(crew, chat, **where):
     crew.model.reply = WITH_FILE
-    crew.tell(chat, "the prices as a file")
-    (link,) = chat.posts[-1].links
-    assert (chat.files, "24 hours" in chat.posts[-1].text) == ([], True)
-    status, address = crew.request(link.removeprefix(URL), {}, None)
-    assert (status, crew.blobs.objects[address.rpartition("/")[2]]) == (302, TABLE)
-    assert crew.request(link.removeprefix(URL)[:-1] + "z", {}, None)[0] == 404
-    crew.clock.now += LINK_LASTS_S
-    assert crew.request(link.removeprefix(URL), {}, None)[0] == 404
+    crew.tell(chat, "the prices as a file", **where)
+    return chat.posts[-1]
 
 
-def test_an_upload_that_is_not_allowed_becomes_a_link(crew, slack):
+def test_what_is_too_big_to_post_has_no_link_in_the_room_and_its_button_gives_one_in_private(crew, chat, small_uploads):
+    post = offered(crew, chat)
+    assert (chat.files, "prices.csv" in post.text, list(post.buttons)) == ([], True, [GET])
+    link = link_for(crew, chat, post, "bob")
+    assert links_in(each.markup for each in chat.posts if each.place.room == post.place.room) == []
+    assert (behind(crew, link), is_stored(crew, link.removeprefix("/files/"))) == (TABLE, False)
+    assert behind(crew, link[:-1] + "z") is None
+
+
+def test_a_link_lasts_five_minutes_and_the_button_as_long_as_the_file(crew, chat, small_uploads):
+    crew.configure(retention={"files_days": 3})
+    link = link_for(crew, chat, post := offered(crew, chat))
+    crew.clock.now += 300
+    assert behind(crew, link) is None
+    crew.clock.now += 2 * 24 * 3600
+    assert behind(crew, link_for(crew, chat, post)) == TABLE
+    crew.clock.now += 24 * 3600
+    crew.wait(600)
+    assert (link_for(crew, chat, post), "no longer kept" in chat.whispers[-1][1]) == (None, True)
+
+
+def test_a_files_button_gives_nothing_in_another_room(crew, chat, small_uploads):
+    post = offered(crew, chat)
+    elsewhere = offered(crew, chat, room={"slack": "C0OTHER", "telegram": GROUP, "discord": RANDOM}[chat.name])
+    assert link_for(crew, chat, elsewhere, value=post.buttons[GET]) is None
+    assert "was not posted here" in chat.whispers[-1][1]
+
+
+def test_an_upload_that_is_not_allowed_is_offered_even_to_a_guest_who_may_not_ask(crew, slack):
     slack.scopes.remove("files:write")
-    crew.model.reply = WITH_FILE
-    crew.tell(slack, "the prices as a file")
-    assert (slack.files, len(slack.posts[-1].links)) == ([], 1)
+    slack.users["bob"] = {"is_restricted": True}
+    post = offered(crew, slack)
+    assert (slack.files, behind(crew, link_for(crew, slack, post, "bob"))) == ([], TABLE)
+
+
+def test_a_file_of_a_task_room_can_be_got_there(crew, chat, small_uploads):
+    crew.configure(bots=BOTS)
+    will_plan(crew.model, planned("researcher", "writer", place="room"))
+    crew.model.queue("researcher", WITH_FILE)
+    crew.press(chat, question(chat, crew.tell(chat, "the prices")), "Run")
+    (post,) = (each for each in chat.posts if GET in each.buttons)
+    assert ([post.place], behind(crew, link_for(crew, chat, post))) == (list(chat.rooms), TABLE)
+
+
+def test_on_telegram_someone_who_has_never_started_the_bot_is_told_to(crew, telegram):
+    telegram.fail("upload", "Bad Request: not enough rights to send documents to the chat")
+    post = offered(crew, telegram)
+    crew.press(telegram, post, GET, "bob")
+    assert (telegram.posts[-1], "press Start" in telegram.whispers[-1][1], crew.unfinished()) == (post, True, [])
+    assert behind(crew, link_for(crew, telegram, post, "bob")) == TABLE
 
 
 def test_a_file_that_changed_in_the_bucket_is_not_posted_and_the_room_is_told(crew, chat):

@@ -5,11 +5,11 @@ import re
 import pytest
 
 from tests.behaviour.discord.acting import hear, use
+from tests.downloads import behind, link_for
 from tests.fakes import discord as fake
 from tests.fakes.chat import Sent
 from tests.fakes.discord import PEOPLE, STAFF
 from tests.fakes.host import FakeHost
-from tests.simulation import URL
 
 
 def test_only_mentions_and_replies_to_us_are_for_us(crew, discord):
@@ -122,7 +122,7 @@ def test_a_file_is_fetched_only_from_discord(crew, discord):
 
 
 @pytest.mark.parametrize("excess", [0, 1])
-def test_a_file_over_ten_megabytes_becomes_a_link_without_being_tried(crew, discord, excess):
+def test_a_file_over_ten_megabytes_gets_a_button_without_being_tried(crew, discord, excess):
     crew.configure(bots={"coder": {"host": "laptop", "roles": ["member"]}})
     host = FakeHost(crew, bots=("coder",))
     host.pair()
@@ -130,11 +130,11 @@ def test_a_file_over_ten_megabytes_becomes_a_link_without_being_tried(crew, disc
     crew.tell(discord, "@coder a big file")
     host.finish(files=(host.keep("big.bin", bytes(fake.LARGEST_FILE + excess)).file,))
     assert [len(content) for *_, content in discord.files] == [fake.LARGEST_FILE] * (1 - excess)
-    assert (discord.calls.count("upload"), sum(len(post.links) for post in discord.posts)) == (1 - excess, excess)
+    assert (discord.calls.count("upload"), sum(len(post.buttons) for post in discord.posts)) == (1 - excess, excess)
 
 
-def test_without_the_permission_to_attach_a_file_becomes_a_link(crew, discord):
+def test_without_the_permission_to_attach_a_file_gets_a_button(crew, discord):
     discord.denied, crew.model.reply = fake.ATTACH, '<attach name="notes.txt">\nquinces\n</attach>'
     crew.tell(discord, "a file")
-    ((link,),) = [post.links for post in discord.posts]
-    assert link.startswith(f"{URL}/files/")
+    (post,) = discord.posts
+    assert behind(crew, link_for(crew, discord, post)) == b"quinces\n"

@@ -3,19 +3,17 @@
 import re
 from collections import Counter
 
+from tests.downloads import GET
 from tests.fakes.chat import Sent
 from tests.faults.bots import MARK, SECRET, answer
 from tests.faults.scenes.scene import Scene
 
 
 def shared_files(crew, chat):
-    """The place and the bytes of each, whether it was uploaded or is behind a link."""
-    links = [
-        (post.place, link) for post in chat.posts for link in re.findall(rf"{crew.url}(/files/[\w-]+)", post.markup)
-    ]
-    addresses = [(place, crew.request(link, {}, None)[1]) for place, link in links]
-    linked = [(place, crew.blobs.objects[address.rpartition("/")[2]]) for place, address in addresses]
-    return [(place, content) for place, _, content in chat.files] + linked
+    """The place and the bytes of each, whether it was uploaded or is behind a button."""
+    offers = [(post.place, post.buttons[GET].partition(":")[2]) for post in chat.posts if GET in post.buttons]
+    offered = [(place, crew.blobs.objects[file_id]) for place, file_id in offers]
+    return [(place, content) for place, _, content in chat.files] + offered
 
 
 class Files(Scene):

@@ -18,6 +18,7 @@ from threadcrew.api.routes import ROUTERS
 from threadcrew.delivery.wording import say_plainly
 from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial, Reason
+from threadcrew.domain.files import LINK_PATH
 from threadcrew.domain.phrases import Refusal
 from threadcrew.federation import grants
 from threadcrew.files import links
@@ -65,8 +66,8 @@ def _respond(services: Services, event: Event, context: LambdaContext | None) ->
     deployment, method = services.deployment, event["requestContext"]["http"]["method"]
     if len(raw_body(event)) > LARGEST_BODY:
         raise Denial("too_large", "body_too_large", "The body is over 1 MB.")
-    if event["rawPath"].startswith(links.PATH):
-        token = event["rawPath"].removeprefix(links.PATH)
+    if event["rawPath"].startswith(LINK_PATH):
+        token = event["rawPath"].removeprefix(LINK_PATH)
         if address := (grants if "." in token else links).address_behind(deployment, token):
             return {"statusCode": 302, "headers": {"location": address}, "body": ""}
         raise Denial("missing", "link_spent", "This link has expired, or is not one of ours.")

@@ -1,13 +1,13 @@
-"""A bot's file goes into the conversation if the platform takes it, and otherwise behind a link."""
+"""A bot's file goes into the conversation if the platform takes it, and otherwise behind a button."""
 
 from io import BytesIO
 from math import ceil
 
 from threadcrew.delivery.errand import Errand, NotYet
-from threadcrew.domain.files import LINK_LASTS_S, MB, File
+from threadcrew.domain.files import DOWNLOAD, MB, File
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.posts import Notice
-from threadcrew.files import keeping, links
+from threadcrew.domain.posts import Button, Notice
+from threadcrew.files import keeping
 from threadcrew.log import log
 from threadcrew.platforms.contract import Part, Refused, Upload
 
@@ -31,11 +31,11 @@ def share(errand: Errand, file: File) -> str:
             raise Refused("file_damaged") from None
         except Refused as refusal:
             log.warning("upload refused", task=errand.post.task, reason=str(refusal))
-    url, hours = links.new_link(errand.deployment, errand.batch, file), LINK_LASTS_S // 3600
-    words = phrase("task.file_link", name=file.name, url=url, size=ceil(file.size / MB), hours=hours)
-    link, outbound = errand.filter.notice(Notice(words))[0], errand.outbound
+    words = phrase("download.offer", name=file.name, size=ceil(file.size / MB))
+    button = Button(phrase("download.button"), f"{DOWNLOAD}:{file.id}")
+    offer, outbound = errand.filter.notice(Notice(words, buttons=(button,)))[0], errand.outbound
     upload = Upload(errand.filter.clean(file.name), file.media_type, file.size, BytesIO())  # it may have got through
     return errand.call(
-        lambda: outbound.send(errand.post, link),
-        lambda: outbound.find(errand.post, upload) or outbound.find(errand.post, link),
+        lambda: outbound.send(errand.post, offer),
+        lambda: outbound.find(errand.post, upload) or outbound.find(errand.post, offer),
     )

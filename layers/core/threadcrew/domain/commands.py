@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from threadcrew.domain import deferred, questions, wordlists
+from threadcrew.domain.files import DOWNLOAD
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.results import Command
 from threadcrew.domain.tasks import State, Task
@@ -58,6 +59,8 @@ def _with_argument(text: str) -> Command | None:
 
 
 def parse_button(value: str) -> Command:
+    if file := re.fullmatch(rf"{DOWNLOAD}:([0-9a-f]{{32}})", value):
+        return Command(DOWNLOAD, text=file[1])
     verb, task, digest = value.split(":")
     if verb not in questions.VERBS or not (task.isalnum() and digest.isalnum() and len(value) <= 64):
         raise ValueError("not one of our buttons")

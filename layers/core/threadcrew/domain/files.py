@@ -18,7 +18,9 @@ MAX_FILES = 10
 """From one step. A request may bring twice as many: an album, and one that it quotes."""
 VIEW_SOURCE = "view-source:"
 """Before a page's name, as in a browser, it opens its HTML."""
-LINK_LASTS_S = 24 * 3600
+LINK_PATH, LINK_LASTS_S = "/files/", 300
+DOWNLOAD = "download"
+"""The verb of the button under a file that its platform did not take."""
 
 _LONGEST_NAME = 120
 _TAGGED = re.compile(r"(.*?) ?#([0-9a-f]{4})")
@@ -110,7 +112,7 @@ class Unread(Record, frozen=True):
 
 
 class Link(Record, frozen=True):
-    """Whoever has its token may download the file."""
+    """Whoever has its token may download the file, so it is given to one person, in private."""
 
     file: str
     expires_at: float

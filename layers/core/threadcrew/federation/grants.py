@@ -13,7 +13,7 @@ from threadcrew.chat import membership, uploads
 from threadcrew.chat.shared import guests, parties
 from threadcrew.deployment import Deployment
 from threadcrew.domain.changes import SignGrant
-from threadcrew.domain.files import File
+from threadcrew.domain.files import LINK_PATH, File
 from threadcrew.domain.letters import Letter, Rejection, Send
 from threadcrew.domain.peers import Peer
 from threadcrew.domain.room_letters import Grant
@@ -110,7 +110,7 @@ def _granted(
 ) -> str | None:
     if not (party and party.url and parties.is_present(deployment.store, party)):
         return None
-    return party.url + links.PATH + signed(SignGrant(party.name, msgspec.to_builtins(grant)))
+    return party.url + LINK_PATH + signed(SignGrant(party.name, msgspec.to_builtins(grant)))
 
 
 def _signed_by_the_courier(deployment: Deployment, call: SignGrant) -> str:

@@ -11,6 +11,7 @@ from threadcrew.domain.changes import Assemble, Nudge, RetryDeferred, Signal, St
 from threadcrew.domain.commands import is_meant_by_reply, parse_command
 from threadcrew.domain.conversations import Asked, Conversation
 from threadcrew.domain.deferred import Deferred, DeferredQueue, queue_id
+from threadcrew.domain.files import DOWNLOAD
 from threadcrew.domain.inbound import Heard
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Message, Quote
@@ -216,6 +217,8 @@ class _Reception:
             questions = {}  # another's words answer none
         asked = [question.kind for question in questions.values() if question.is_last_word]
         command = self._command(asked, quoted)
+        if command and command.verb == DOWNLOAD:  # a file is for all who can read its room, whether or not they may ask
+            objection = failure = None
         if objection and not failure:
             self._spoil(command)
             return self._refuse_unread(objection)

@@ -38,6 +38,7 @@ PLATFORMS = {
         grow_every_s=4,
         typing_lasts_s=4,
         press_lasts_s=10,
+        whispers_links=False,
     ),
     "discord": Platform(
         "Discord",

@@ -52,6 +52,8 @@ class Platform(Record, frozen=True):
     typing_lasts_s: float = 0
     press_lasts_s: float = 900
     """How long a button or a native command can still be answered in private."""
+    whispers_links: bool = True
+    """A private answer to a button can hold a link. Where it cannot, the link goes to the person's direct chat."""
 
     def can_write_to(self, person: str) -> bool:
         return re.fullmatch(self.person_ids, person) is not None

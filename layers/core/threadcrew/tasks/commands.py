@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from threadcrew.domain import commands, orders, questions
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.deferred import ROUTE
+from threadcrew.domain.files import DOWNLOAD
 from threadcrew.domain.messages import Address, Author, Citation
 from threadcrew.domain.outcomes import report_sections
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
@@ -17,7 +18,7 @@ from threadcrew.domain.posts import Answer, Notice
 from threadcrew.domain.results import Command
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
-from threadcrew.tasks import answering, deferred, facts, linking, logins, rosters, task_rooms
+from threadcrew.tasks import answering, deferred, downloads, facts, linking, logins, rosters, task_rooms
 from threadcrew.tasks.transaction import Transaction
 
 _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | linking.COMMANDS | logins.COMMANDS
@@ -30,6 +31,8 @@ def carry_out(transaction: Transaction, asker: Task, command: Command) -> Change
         from threadcrew.tasks import schedules  # calendars and time zones would slow every cold start
 
         return change(asker, Notice(schedules.obey(transaction, asker, command)))
+    if command.verb == DOWNLOAD:
+        return downloads.give_link(transaction, asker, command)
     if command.verb == "part":
         return _resend(transaction, asker, command)
     if command.verb in questions.VERBS:
