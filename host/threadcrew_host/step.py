@@ -41,6 +41,8 @@ class Step:
         self.tokens = 0
         self.dollars: float | None = None
         """What its agent has reported so far. These count however the step ends."""
+        self.over_limit = asyncio.Event()
+        """Set once the deployment has said that the step has reached a budget or a cap."""
         self._has_told_of_outage = False
         self._on_news = on_news
         self._progress = Progress()
@@ -136,14 +138,15 @@ class Step:
         is_shown = self.work and self.work.wants_preview and not entry.outcome
         text = showable(self.writing.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
         progress = self._progress.but(text=text, is_filtered=bool(text))
-        return StepReport(
-            entry.task, entry.attempt, entry.context, progress, requests, entry.outcome, entry.workspace, self.dollars
-        )
+        report = StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome)
+        return report.but(workspace=entry.workspace, dollars=self.dollars, tokens=self.tokens)
 
     def hear(self, reported: StepReport, wanted: Wanted) -> None:
         self._settled_here = [request for request in self._settled_here if request not in reported.requests]
         if self.open_request and self.open_request.number == wanted.request:
             self._resolve(permitted=wanted.approved)
+        if wanted.is_over_limit:
+            self.over_limit.set()
 
     def _request(self, action: Action) -> Request:
         self._asked += 1

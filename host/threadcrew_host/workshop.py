@@ -19,7 +19,7 @@ from threadcrew_host.created import CreatedBots
 from threadcrew_host.home import Home, Identity
 from threadcrew_host.journal import Entry, Journal
 from threadcrew_host.requests import Line, Requests
-from threadcrew_host.runtimes.contract import TOO_LONG, Turn
+from threadcrew_host.runtimes.contract import TOO_LONG, OverLimit, Turn
 from threadcrew_host.step import Step
 from threadcrew_host.trash import Trash
 
@@ -155,7 +155,7 @@ class Workshop:
         if running.cancelled():
             outcome = Outcome(interrupted=True)
         elif error := running.exception():
-            outcome = Outcome(error=str(error) or type(error).__name__)
+            outcome = Outcome(error=str(error) or type(error).__name__, is_over_limit=isinstance(error, OverLimit))
         elif len((outcome := running.result()).text) > LONGEST_RESULT:
             outcome = Outcome(error=TOO_LONG)
         error_text = outcome.error and step.clean(outcome.error)[:LONGEST_DETAIL]

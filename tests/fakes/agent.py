@@ -2,6 +2,7 @@
 
 ask COMMAND asks, and runs it if it may. do COMMAND does not ask. use TOOL asks to use that tool. recall lists the
 session's earlier requests. cost N says that the session has cost N dollars. die exits.
+context N says that its context has N tokens.
 linger N works until it is cancelled, and only then says that it has cost N dollars and 700 tokens. again COMMAND is
 do COMMAND if a build has been sent back. think TEXT is a thought. `--model=NAME` is the model that it names.
 request JSON asks with these parameters, and update JSON sends that update. mode says its mode, and meta the `_meta` of
@@ -57,6 +58,8 @@ def is_permitted(session, call, **more):
 
 
 def obey_protocol(session, verb, rest):
+    if verb == "context":
+        update(session, "usage_update", used=int(rest), size=1_000_000)
     if verb == "update":
         send(method="session/update", params={"sessionId": session, "update": json.loads(rest)})
     if verb == "request":
@@ -68,7 +71,7 @@ def obey_protocol(session, verb, rest):
 def obey(session, verb, rest, earlier):
     call = {"toolCallId": f"call-{next(ids)}", "title": rest, "kind": "other" if verb == "use" else "execute"}
     call["rawInput"] = {} if verb == "use" else {"command": rest, "description": "THE-REASON"}
-    if verb in ("request", "update", *state):
+    if verb in ("request", "update", "context", *state):
         return obey_protocol(session, verb, rest)
     if verb == "die":
         sys.exit("out of memory")
@@ -104,7 +107,7 @@ def prompt(params):
     os.environ |= {f"FILE{n}": path for n, path in enumerate(re.findall("It is at (.*), until", text), 1)}
     request = re.sub("^again ", "do ", request, flags=re.MULTILINE) if "<findings>" in text else request
     for verb, rest in re.findall(
-        r"^(ask|do|use|recall|cost|die|think|request|update|mode$|meta$) ?(.*)$", request, re.MULTILINE
+        r"^(ask|do|use|recall|cost|context|die|think|request|update|mode$|meta$) ?(.*)$", request, re.MULTILINE
     ):
         say(session, obey(session, verb, rest, earlier))
     for dollars in re.findall(r"^linger (.*)$", request, re.MULTILINE):

@@ -20,7 +20,7 @@ from threadcrew_host.builds.folders import BuildFolder
 from threadcrew_host.builds.sandboxes import Sandbox
 from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.acp_agent import Agent
-from threadcrew_host.runtimes.contract import Turn
+from threadcrew_host.runtimes.contract import OverLimit, Turn
 from threadcrew_host.step import Step
 from threadcrew_host.trash import clear
 
@@ -57,6 +57,8 @@ class Round:
                     outcome = (await self._have_it_written()).but(text="")
                     verdict = await self._check()
                 return outcome.but(checked=await self._hand_in(verdict))
+            except OverLimit:
+                raise
             except Exception as error:
                 too_long = f"the round took longer than its {self._seconds:,} s. Its work so far is kept"
                 return outcome.but(error=too_long if limit.expired() else str(error) or type(error).__name__)

@@ -20,7 +20,8 @@ from threadcrew_host import processes
 from threadcrew_host.asking.sessions import Asking, Session, WillNotAsk
 from threadcrew_host.home import load, save
 from threadcrew_host.runtimes.acp_client import LONGEST_LINE, Client, Lines
-from threadcrew_host.runtimes.contract import AgentFailed, Turn
+from threadcrew_host.runtimes.contract import AgentFailed, OverLimit, Turn
+from threadcrew_host.step import Step
 
 _PROTOCOL = 1
 _READY_WITHIN_S = 120
@@ -170,15 +171,15 @@ class Agent:
                 self._connection.prompt(self._session.id, [schema.TextContentBlock(type="text", text=text)])
             )
             try:
-                response: schema.PromptResponse = await asyncio.shield(prompting)
-            except asyncio.CancelledError:
+                response = await _within_limits(turn.step, prompting)
+            except (asyncio.CancelledError, OverLimit):
                 self._client.cancel_requests()
                 with suppress(Exception):
                     async with asyncio.timeout(_CANCELLED_WITHIN_S):
                         await self._connection.cancel(self._session.id)
-                        turn.step.tokens = _tokens_of(await prompting)
+                        _note_tokens(turn.step, await prompting)
                 raise
-        turn.step.tokens = _tokens_of(response)
+        _note_tokens(turn.step, response)
         if self._client.objection:
             raise AgentFailed(self._client.objection)
         # Some agents call it a cancellation when they give up after a denial.
@@ -198,8 +199,21 @@ class Agent:
             self._last_words = (self._last_words + words)[-2000:]
 
 
-def _tokens_of(response: schema.PromptResponse) -> int:
-    return max(response.usage.total_tokens, 0) if response.usage else 0
+async def _within_limits(step: Step, prompting: asyncio.Task[schema.PromptResponse]) -> schema.PromptResponse:
+    """Waits for the turn's end, or raises `OverLimit`. Neither that nor a cancellation cancels `prompting`."""
+    over_limit = asyncio.create_task(step.over_limit.wait())
+    try:
+        await asyncio.wait([prompting, over_limit], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        over_limit.cancel()
+    if not prompting.done():
+        raise OverLimit("it was stopped at a limit on spending")
+    return prompting.result()
+
+
+def _note_tokens(step: Step, response: schema.PromptResponse) -> None:
+    """Some agents count only a turn's last request, so the count never falls below what was reported on the way."""
+    step.tokens = max(step.tokens, response.usage.total_tokens if response.usage else 0)
 
 
 def _model_of(session: Session) -> str:

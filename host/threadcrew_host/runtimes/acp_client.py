@@ -9,7 +9,7 @@ from typing import Any
 
 from acp import schema
 
-from threadcrew.wire.messages import LONGEST_RESULT
+from threadcrew.wire.messages import LONGEST_RESULT, MOST_COUNT
 from threadcrew_host.asking.sessions import Asking, WillNotAsk, mode_of
 from threadcrew_host.runtimes.acp_tool_calls import ToolCall
 from threadcrew_host.runtimes.contract import TOO_LONG, Turn
@@ -25,6 +25,14 @@ class Answer:
     tools: defaultdict[str, ToolCall] = field(default_factory=lambda: defaultdict(ToolCall))
     length: int = 0
     was_denied: bool = False
+    contexts: dict[int, int] = field(default_factory=dict)
+    """The tokens in the context of each request to the model, by the number of tool calls before that request."""
+
+    def note_context(self, tokens: int) -> None:
+        """In mid-turn an agent reports only the size of its context, all of which each request reads."""
+        if tokens != next(reversed(self.contexts.values()), 0):
+            self.contexts[len(self.tools)] = tokens
+            self.turn.step.tokens = min(sum(self.contexts.values()), MOST_COUNT)
 
 
 class Client:
@@ -55,9 +63,8 @@ class Client:
             request.cancel()
 
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
-        match update:
-            case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=amount)) if self._on_cost:
-                self._on_cost(session_id, amount)
+        if isinstance(update, schema.UsageUpdate):
+            self._note_usage(session_id, update)
         if (answer := self._answer) is None:
             return
         step = answer.turn.step
@@ -81,6 +88,12 @@ class Client:
                 self._check_mode(mode_of(update))
             case _:
                 step.note()
+
+    def _note_usage(self, session: str, update: schema.UsageUpdate) -> None:
+        if self._on_cost and update.cost and update.cost.currency == "USD":
+            self._on_cost(session, update.cost.amount)
+        if self._answer and session == self._answer.session:
+            self._answer.note_context(update.used)
 
     def _check_mode(self, mode: str) -> None:
         try:

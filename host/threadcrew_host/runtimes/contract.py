@@ -45,3 +45,7 @@ class Runner(NamedTuple):
 
 class AgentFailed(Exception):
     pass
+
+
+class OverLimit(Exception):
+    """The agent was stopped in mid-turn, as its step has reached a budget or a cap."""

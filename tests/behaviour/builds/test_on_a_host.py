@@ -17,6 +17,7 @@ import pytest
 from tests import sandbox
 from tests.behaviour.hosts.program import Program
 from tests.builds import PROGRAM, contracted
+from tests.crews import question
 from tests.fakes.chat import Sent
 from tests.fakes.server import Response, Server
 from tests.machine import BUILDER
@@ -201,6 +202,29 @@ def test_a_turn_is_charged_even_if_it_uses_up_its_rounds_time(crew, program, ord
     on_the_contract = spent()
     assert "took longer" in program.run().error
     assert spent() - on_the_contract == Spend.of_call(700, 3)
+
+
+def is_lingering(step):
+    return "lingering" in step.writing.whole()
+
+
+def test_a_round_that_passes_the_budget_is_stopped_and_goes_on_from_its_work(crew, chat, host, program, order):
+    said = order("context 100", "context 200000", WRITES, "context 300001", "linger 3")
+    outcome = program.run_reporting(is_lingering)
+    assert (outcome.tokens, crew.task(said).state, host.held) == (500_001, "paused", [])
+    assert "Its work so far is kept" in chat.texts(said)[-2]
+    assert "budget of 500000 tokens" in question(chat, said).text.replace(",", "")
+    (folder,) = build_folders(program.home)
+    assert ((folder.source / "todo.py").exists(), processes_in(program.home.path)) == (True, [])
+
+    crew.press(chat, question(chat, said), "Raise the budget")
+    assert (BuildFolder.of(program.home, host.held[0].work.context), host.held[0].work.order.round) == (folder, 1)
+
+
+def test_a_round_whose_agent_has_finished_past_the_budget_is_still_checked_and_delivered(chat, host, program, order):
+    order(WRITES, "context 600000")
+    program.run_reporting(lambda step: step.report().progress.doing not in ("", WRITES[3:]))
+    assert "todo-v1.zip" in delivered(chat)
 
 
 def test_two_peoples_publications_of_one_name_each_get_their_own_address(chat, program, publish, tmp_path):

@@ -89,6 +89,19 @@ def test_no_round_starts_past_the_budget(crew, chat, host, build):
     assert "EVIDENCE-start" in host.held[0].work.request
 
 
+def test_a_round_that_reaches_a_cap_is_stopped_and_goes_on_once_the_cap_is_raised(crew, chat, host, build):
+    said = build()
+    host.report(dollars=24)
+    assert not host.reply.wanted[0].is_over_limit
+    host.report(dollars=26)
+    assert host.reply.wanted[0].is_over_limit
+    host.finish(error="stopped", is_over_limit=True, dollars=26)
+    assert (crew.task(said).state, "person_daily_share" in chat.texts(said)[-1]) == ("paused", True)
+    crew.configure(builds={"hosts": ["laptop"], "roles": ["member"]}, limits={"person_daily_share": 1})
+    crew.wait(120)
+    assert host.held[0].work.order.round == 1
+
+
 def test_a_stop_ends_it_and_delivers_nothing(crew, chat, host, build):
     said = build()
     step = host.held[0]

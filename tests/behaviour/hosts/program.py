@@ -55,6 +55,21 @@ class Program:
         self.host.held = [held]
         self.host.sync()
 
+    def run_reporting(self, condition):
+        """Does the oldest step. Once `condition` holds for it, it is reported and hears the reply, as in the daemon."""
+
+        async def report(step):
+            async with asyncio.timeout(60):
+                while not condition(step):
+                    await asyncio.wait([step.running], timeout=0.01)
+                report = self.host.held[0].report = step.report()
+                await asyncio.to_thread(self.host.sync)
+                step.hear(report, *self.host.reply.wanted)
+                await asyncio.wait([step.running])
+
+        self.host.report(outcome=(outcome := asyncio.run(self._run(self.host.held[0], report))))
+        return outcome
+
     def announce(self):
         """Says what it can do for builds."""
         workshop = self._started()
@@ -94,12 +109,14 @@ class Program:
         workshop.keep_workspaces(self.host.reply.serial, ())
         return workshop
 
-    async def _run(self, held):
+    async def _run(self, held, attend=lambda step: asyncio.wait([step.running])):
         workshop = self._started()
         workshop.begin(held.claimed)
         (step,) = workshop.steps
-        await asyncio.wait([step.running])
-        await workshop.close()
+        try:
+            await attend(step)
+        finally:
+            await workshop.close()
         workshop.drop(step)
         return step.entry.outcome
 

@@ -1,4 +1,6 @@
-"""What an agent has reported is charged, however its step ends."""
+"""What an agent has reported is charged, however its step ends. What it has not reported is estimated."""
+
+import pytest
 
 from tests.fakes.host import FakeHost
 from threadcrew.domain.spending import Spend, month_of
@@ -50,3 +52,43 @@ def test_a_late_report_counts_once_and_only_from_the_host_that_ran_the_attempt(c
     for sender, report in ((other, dearer), (host, dearer.but(attempt=9)), (host, late), (host, late)):
         sender.call(sender.state().but(steps=(report,)))
     assert spent(crew) == Spend.of_call(700, 3)
+
+
+def test_an_agent_is_stopped_at_a_cap_and_runs_again_only_on_its_authors_word(crew, web, configure, host, program):
+    said = crew.tell(web, "@coder go\ncost 26\nlinger 27")
+    program.run_reporting(lambda step: step.dollars)
+    assert (crew.task(said).state, spent(crew).dollars, host.held) == ("paused", 27, [])
+    assert "person_daily_share" in web.texts(said)[-1]
+    configure(limits={"person_daily_share": 1})
+    crew.wait(120)
+    assert host.held == []
+    crew.tell(web, "continue", said)
+    assert host.held
+
+
+def test_a_free_hosts_agent_is_not_stopped_at_a_cap(crew, web, configure, host):
+    configure(limits={"free_hosts": ["laptop"]})
+    crew.tell(web, "@coder go")
+    crew.price = 100
+    crew.tell(web, "@writer hello")
+    host.report(tokens=500)
+    assert not host.reply.wanted[0].is_over_limit
+
+
+@pytest.mark.parametrize("end", ["answers", "is stopped", "is lost"])
+def test_a_step_that_reports_no_usage_is_estimated_and_meets_the_cap(crew, web, configure, host, end):
+    configure(limits={"monthly_tokens": 60_000, "person_daily_share": 1})
+    said, work = crew.tell(web, "@coder go" + " word" * 600), host.held[0].work
+    host.progress(actions=3, characters=900)
+    assert spent(crew) == Spend()
+    {"answers": host.finish, "is stopped": lambda: crew.tell(web, "stop", said), "is lost": host.vanish}[end]()
+    crew.wait(900)
+    assert spent(crew) == Spend.of_call(len((work.system + work.request).encode()) // 3 + 300 + 60_000)
+    assert "tokens without a price" in web.texts(crew.tell(web, "@coder more"))[-1]
+
+
+def test_a_free_hosts_step_is_not_estimated(crew, web, configure, host):
+    configure(limits={"free_hosts": ["laptop"]})
+    crew.tell(web, "@coder go")
+    host.finish()
+    assert spent(crew) == Spend.of_call(0, 0)

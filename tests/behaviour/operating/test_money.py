@@ -40,7 +40,7 @@ def test_a_cost_that_a_host_does_not_report_is_unknown(crew, slack, host, end, k
         host.finish(dollars=known)
     host.sync()
     spend = usage(crew)["coder", "slack:U0ALICE"]
-    assert (spend.calls, spend.known_dollars, spend.known_tokens) == (1, known, None)
+    assert (spend.calls, spend.known_dollars, bool(spend.unpriced_tokens)) == (1, known, known is None)
 
 
 def test_each_owner_is_warned_once_at_80_percent_and_once_at_the_cap(crew, slack, telegram):

@@ -46,6 +46,20 @@ def go_on(task: Task, result: Result, now: float, limits: Limits) -> Change:
     )
 
 
+def is_over_budget(task: Task, tokens_of_round: int, limits: Limits) -> bool:
+    return task.contract is not None and task.tokens + tokens_of_round >= limits.task_tokens * task.budgets
+
+
+def stop_round(task: Task, now: float) -> Change:
+    """The host has stopped the agent at the budget or a cap, and has kept its directory.
+
+    The same round is due again. The limit pauses the task before that is sent, as it does before any attempt.
+    """
+    failed = Audit("failed", bot=task.bot, attempt=task.attempts, reason="build.round_stopped")
+    told = Notice(phrase("build.round_stopped", task=task.id, round=next_round(task)))
+    return change(moves.progressed(task, now).but(attempt=None), failed, told)
+
+
 def before_a_stop(task: Task, result: Result | None, now: float) -> Change:
     """A delivery that is ready has come first. So has a publication, which no stop takes back."""
     contract, decision = task.contract, result and result.decision

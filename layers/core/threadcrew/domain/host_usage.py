@@ -1,13 +1,49 @@
-"""What a host has reported that an attempt has used."""
+"""What an attempt on a host has used: by its host's reports, or else by an estimate."""
+
+from typing import NamedTuple
 
 from threadcrew.domain.record import Record
 
+_BYTES_A_TOKEN = 3
+_TOKENS_A_TOOL_CALL = 20_000
+"""After each tool call the model reads its whole context again, which we do not see."""
+
+
+class UsageReport(NamedTuple):
+    """The totals of an attempt so far."""
+
+    tokens: int
+    dollars: float | None
+    characters: int
+    tool_calls: int
+
 
 class HostUsage(Record, frozen=True):
-    """It outlasts its attempt, since an agent may tell its cost only once it has been stopped."""
+    """The record outlasts its attempt, since an agent may tell its cost only once it has been stopped."""
 
     host: str
     attempt: int
     bot: str
     tokens: int = 0
     dollars: float | None = None
+    prompt_bytes: int = 0
+    characters: int = 0
+    """Of what the agent has written."""
+    tool_calls: int = 0
+
+    @property
+    def is_reported(self) -> bool:
+        return bool(self.tokens) or self.dollars is not None
+
+    @property
+    def estimated_tokens(self) -> int:
+        return (self.prompt_bytes + self.characters) // _BYTES_A_TOKEN + self.tool_calls * _TOKENS_A_TOOL_CALL
+
+    def raised_to(self, report: UsageReport) -> "HostUsage":
+        """A report only ever raises the record, so one may come twice."""
+        return self.but(
+            tokens=max(report.tokens, self.tokens),
+            dollars=self.dollars if report.dollars is None else max(report.dollars, self.dollars or 0),
+            characters=max(report.characters, self.characters),
+            tool_calls=max(report.tool_calls, self.tool_calls),
+        )

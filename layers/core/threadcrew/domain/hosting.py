@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Collection
 
-from threadcrew.domain import elsewhere, moves
+from threadcrew.domain import building, elsewhere, moves
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.changes import Change, Summon, change
-from threadcrew.domain.host_usage import HostUsage
+from threadcrew.domain.host_usage import HostUsage, UsageReport
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.messages import Address
 from threadcrew.domain.phrases import Phrase, phrase
@@ -83,7 +83,7 @@ def claim(
     if not (task.with_host and task.awaits_host):
         return change(task)
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
-    claimed = claimed.but(host_usage=HostUsage(task.with_host, task.attempts, task.bot))
+    claimed = claimed.but(host_usage=_nothing_used(task))
     claimed = claimed.placed(stage=Stage.RUNNING, process=process, connection=connection)
     claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able)
     return change(
@@ -115,17 +115,15 @@ def usage_of(task: Task) -> HostUsage | None:
     """An attempt that was claimed under an earlier release has no record until its host reports."""
     usage = task.host_usage
     if task.with_host and task.runs_on_host and not (usage and usage.attempt == task.attempts):
-        return HostUsage(task.with_host, task.attempts, task.bot)
+        return _nothing_used(task)
     return usage
 
 
-def note_usage(task: Task, host: str, attempt: int, tokens: int, dollars: float | None) -> Change:
-    """Reports are totals, and only ever raise the record, so one may come twice."""
+def note_usage(task: Task, host: str, attempt: int, report: UsageReport) -> Change:
     usage = usage_of(task)
     if usage is None or (usage.host, usage.attempt) != (host, attempt):
         return change(task)
-    dollars = usage.dollars if dollars is None else max(dollars, usage.dollars or 0)
-    return change(task.but(host_usage=usage.but(tokens=max(tokens, usage.tokens), dollars=dollars)))
+    return change(task.but(host_usage=usage.raised_to(report)))
 
 
 def hand_in(task: Task, result: Result, now: float) -> Change:
@@ -140,6 +138,8 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
     assert placement
     if isinstance(outcome, Result):
         return elsewhere.take(task, outcome, now, limits)
+    if attempt.result and attempt.result.is_capped and task.contract:
+        return building.stop_round(task, now)
     if attempt.result:
         return elsewhere.fail(task, outcome)
     if not attempt.claimed:
@@ -154,6 +154,11 @@ def withdraw(task: Task, why: Phrase) -> Change:
     if not (task.attempt and task.with_host):
         return change(task)
     return elsewhere.fail(task, why) if task.attempt.claimed else moves.pause(task.but(attempt=None), why)
+
+
+def _nothing_used(task: Task) -> HostUsage:
+    assert task.placement
+    return HostUsage(task.placement.host, task.attempts, task.bot, prompt_bytes=task.placement.prompt_bytes)
 
 
 def _digest(name: str) -> str:

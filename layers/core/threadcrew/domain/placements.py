@@ -84,6 +84,8 @@ class Placement(Record, frozen=True):
     """The latest."""
     denied: bool = False
     """An action of this attempt was not permitted."""
+    prompt_bytes: int = 0
+    """The size of the work's texts and files, for an estimate of its tokens."""
 
 
 class Tooling(Record, frozen=True):

@@ -197,7 +197,7 @@ class Result(Record, frozen=True):
     outage: Outage | None = None
     misconfiguration: Misconfiguration | None = None
     is_capped: bool = False
-    """`error` names a cap on spending that was reached in mid-step."""
+    """A cap on spending, or a build's budget, was reached in mid-step."""
     final: bool = False
     """Another attempt would fail alike."""
     fault: str | None = None

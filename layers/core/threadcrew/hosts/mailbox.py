@@ -4,7 +4,7 @@ from datetime import datetime
 
 from threadcrew.domain import building, hosting, moves, previews, reading
 from threadcrew.domain.catalog import Card
-from threadcrew.domain.changes import Change, Summarise
+from threadcrew.domain.changes import Change, Summarise, change
 from threadcrew.domain.contracts import Contract
 from threadcrew.domain.files import File
 from threadcrew.domain.hosts import Host
@@ -45,7 +45,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         work = _work(transaction, task, card, message, earlier, time)
     sealed = seal(work, host.keys.sealing, task.id, sent.task.attempts)
     transaction.also(lambda batch: batch.put_work(host.name, task.id, sealed))
-    return sent
+    return sent.then(lambda task: change(task.placed(prompt_bytes=_prompt_bytes(work))))
 
 
 def room_name(task: Task) -> str:
@@ -111,6 +111,12 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
             limits.build_round_s,
         ),
     )
+
+
+def _prompt_bytes(work: Work) -> int:
+    """A prompt has only so much room for files, however large they are."""
+    texts = work.system + work.history + work.request
+    return len(texts.encode(errors="replace")) + min(sum(file.size for file in work.files), reading.DEFAULT_ROOM)
 
 
 def _have_more(files: list[File]) -> bool:

@@ -4,9 +4,10 @@ import secrets
 from functools import partial
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import approvals, hosting, previews, transitions
+from threadcrew.domain import approvals, building, hosting, previews, transitions
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.files import safe_name
+from threadcrew.domain.host_usage import UsageReport
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.placements import Activity, Approval, Verdict
@@ -20,9 +21,10 @@ from threadcrew.files.making import is_made_by, with_written_files
 from threadcrew.hosts import checks
 from threadcrew.hosts.mailbox import room_name
 from threadcrew.platforms import platform_at
+from threadcrew.tasks import host_charges
 from threadcrew.tasks.committing import transition
 from threadcrew.tasks.transaction import Transaction
-from threadcrew.wire.messages import Checked, Request, StepReport, Wanted
+from threadcrew.wire.messages import Checked, Outcome, Request, StepReport, Wanted
 
 _LONGEST_LINE = 200
 _HOSTS_VERDICTS = {each.value: each for each in (Verdict.APPROVED, Verdict.EXPIRED, Verdict.REFUSED, Verdict.WITHDRAWN)}
@@ -38,15 +40,15 @@ def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | Non
         return None
     if previews.shows_typing(task, deployment.clock()) and platform_at(task.address).typing_lasts_s:
         deployment.send([previews.typing(task)])
+    wanted = Wanted(task.id, report.attempt, is_over_limit=_is_over_limit(deployment, task, report))
     if (approval := task.approval) and approval.verdict:
-        return Wanted(task.id, report.attempt, approval.number, approval.verdict.permits)
-    return Wanted(task.id, report.attempt)
+        return wanted.but(request=approval.number, approved=approval.verdict.permits)
+    return wanted
 
 
 def take_late(deployment: Deployment, host: Host, report: StepReport) -> None:
     """Of a step that has left the host's mailbox, only what it has cost still counts."""
-    if any(_used(report)):
-        transition(deployment, report.task, lambda task, _: _note_usage(host, report, task))
+    transition(deployment, report.task, lambda task, _: _note_usage(host, report, task))
 
 
 def is_its_own(host: Host, attempt: int, task: Task) -> bool:
@@ -77,11 +79,17 @@ def _step(host: Host, report: StepReport, result: Result | None, task: Task, at:
 
 
 def _note_usage(host: Host, report: StepReport, task: Task) -> Change:
-    return hosting.note_usage(task, host.name, report.attempt, *_used(report))
+    return hosting.note_usage(task, host.name, report.attempt, _used(report))
 
 
-def _used(report: StepReport) -> tuple[int, float | None]:
-    return (report.outcome.tokens, report.outcome.dollars) if report.outcome else (0, report.dollars)
+def _used(report: StepReport) -> UsageReport:
+    progress, outcome = report.progress, report.outcome or Outcome(tokens=report.tokens, dollars=report.dollars)
+    return UsageReport(outcome.tokens, outcome.dollars, max(progress.characters, len(outcome.text)), progress.actions)
+
+
+def _is_over_limit(deployment: Deployment, task: Task, report: StepReport) -> bool:
+    is_over_budget = building.is_over_budget(task, report.tokens, deployment.settings.limits)
+    return is_over_budget or host_charges.reached_cap(deployment, task) is not None
 
 
 def _advance(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
@@ -110,7 +118,10 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     if not (outcome and task and task.placement and is_its_own(host, report.attempt, task)):
         return None
     if outcome.interrupted:
-        return Result(error=phrase("reason.host_interrupted", host=host.name))
+        return Result(error=phrase("reason.host_interrupted", host=host.name), tokens=outcome.tokens)
+    if outcome.is_over_limit:
+        why = host_charges.reached_cap(deployment, task) or phrase("host.over_limit", host=host.name)
+        return Result(error=why, is_capped=True, tokens=outcome.tokens, dollars=outcome.dollars)
     if outcome.error is not None and not outcome.is_cut_off:
         error = phrase("reason.agent_failed", host=host.name, detail=redact(outcome.error)[: 2 * _LONGEST_LINE])
         return Result(error=error, tokens=outcome.tokens, dollars=outcome.dollars)

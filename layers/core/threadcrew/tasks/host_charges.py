@@ -4,6 +4,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain import hosting
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.host_usage import HostUsage
+from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.spending import Spend
 from threadcrew.domain.tasks import Task
 from threadcrew.tasks import ledger
@@ -17,17 +18,36 @@ def charge(deployment: Deployment, before: Task, after: Task) -> None:
     charged, total = _due(deployment, before, known), _due(deployment, after, usage)
     if total != charged:
         ledger.add_usage(deployment, ledger.payer(before).but(bot=usage.bot), total - charged, deployment.clock())
-    untold = total if _is_running(before, known) else total - charged
+    reported = _reported(deployment, usage)
+    untold = reported if _is_running(before, known) else reported - _reported(deployment, known)
     if untold != Spend() and not _is_running(after, usage):
-        dollars = None if total.unpriced else untold.dollars
+        dollars = None if reported.unpriced else untold.dollars
         ledger.note(deployment, before, Audit("charged", tokens=untold.tokens or None, dollars=dollars))
 
 
+def reached_cap(deployment: Deployment, task: Task) -> Phrase | None:
+    """Why the task's attempt on a host has to stop. One that is not seen to cost anything runs on."""
+    usage = hosting.usage_of(task)
+    if usage is None or not usage.is_reported or _is_free(deployment, usage):
+        return None
+    return ledger.reached_cap(deployment, ledger.payer(task))
+
+
 def _due(deployment: Deployment, task: Task, usage: HostUsage) -> Spend:
-    """An attempt of which nothing is reported counts as unknown only when it ends."""
-    if _is_running(task, usage) and usage.dollars is None and not usage.tokens:
+    """An attempt of which nothing is reported is estimated when it ends or pauses. A late report corrects that."""
+    if not usage.is_reported and _is_running(task, usage) and task.active:
         return Spend()
-    return Spend.of_call(usage.tokens, 0 if usage.host in deployment.settings.limits.free_hosts else usage.dollars)
+    if usage.is_reported or _is_free(deployment, usage):
+        return _reported(deployment, usage)
+    return Spend.of_call(usage.estimated_tokens)
+
+
+def _reported(deployment: Deployment, usage: HostUsage) -> Spend:
+    return Spend.of_call(usage.tokens, 0 if _is_free(deployment, usage) else usage.dollars)
+
+
+def _is_free(deployment: Deployment, usage: HostUsage) -> bool:
+    return usage.host in deployment.settings.limits.free_hosts
 
 
 def _is_running(task: Task, usage: HostUsage) -> bool:

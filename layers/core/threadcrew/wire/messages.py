@@ -21,6 +21,7 @@ LONGEST_DETAIL = 20_000
 MOST_STEPS = 32
 MOST_WORKSPACES = 100
 MOST_DOLLARS = 100_000
+MOST_COUNT = 2**40
 
 PAIR_PATH = "/hosts/v1/pair"
 TICKET_PATH = "/hosts/v1/ticket"
@@ -28,7 +29,7 @@ TICKET_PATH = "/hosts/v1/ticket"
 Name = Annotated[str, Meta(pattern=r"^[\w-]{1,64}$")]
 BotId = Annotated[str, Meta(pattern=r"^[\w-]{1,128}$")]
 Detail = Annotated[str, Meta(max_length=LONGEST_DETAIL)]
-Count = Annotated[int, Meta(ge=0, le=2**40)]
+Count = Annotated[int, Meta(ge=0, le=MOST_COUNT)]
 Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 PublicKey = Annotated[bytes, Meta(max_length=200)]
 Capabilities = Annotated[dict[Name, Count], Meta(max_length=50)]
@@ -130,6 +131,8 @@ class Outcome(Record, frozen=True):
     """The model was given less than there was, to fit its context."""
     is_withheld: bool = False
     """Words that may be an unknown model's reasoning were taken out of `text`."""
+    is_over_limit: bool = False
+    """The host has stopped the agent because `Wanted.is_over_limit` said so."""
 
 
 class StepReport(Record, frozen=True):
@@ -143,6 +146,8 @@ class StepReport(Record, frozen=True):
     """The id of its bot, if that is a created one."""
     dollars: Dollars | None = None
     """What its agent has said that it has cost so far."""
+    tokens: Count = 0
+    """What its agent has said that it has used so far."""
 
 
 class Offer(Record, frozen=True):
@@ -299,6 +304,8 @@ class Wanted(Record, frozen=True):
     request: int = 0
     approved: bool = False
     """The verdict on `request`, which is 0 while there is none."""
+    is_over_limit: bool = False
+    """The step has reached a budget or a cap. An agent that is still at work is stopped, and a check goes on."""
 
 
 class Synced(Record, frozen=True, tag="synced"):
