@@ -21,6 +21,7 @@ from threadcrew_host.builds import chromium, serving
 from threadcrew_host.builds.cells import Cell
 from threadcrew_host.builds.chromium import NoBrowserError
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.swaps import Reaction, Swap
 from threadcrew_host.builds.visits import Seen, Visit
 
 _LAUNCH_S = 60
@@ -39,6 +40,9 @@ class Screen(NamedTuple):
     is_phone: bool = False
 
 
+DESKTOP_SCREEN, PHONE_SCREEN = Screen(1280, 800), Screen(390, 844, is_phone=True)
+
+
 @dataclass(frozen=True)
 class Browser:
     _chromium: async_api.Browser
@@ -46,7 +50,11 @@ class Browser:
 
     async def visit(self, base: str, check: Check, screen: Screen, fresh: FreshValues) -> Seen:
         async with self._profile(base, screen) as context, self._profile(base, screen) as control:
-            return await Visit(context, control, base, check, fresh).make()
+            return await Visit(context, base, check, fresh).make(control)
+
+    async def revisit(self, base: str, check: Check, screen: Screen, fresh: FreshValues, swap: Swap) -> Reaction:
+        async with self._profile(base, screen) as context:
+            return await Visit(context, base, check, fresh).make_with(swap)
 
     @asynccontextmanager
     async def _profile(self, base: str, screen: Screen) -> AsyncIterator[async_api.BrowserContext]:

@@ -33,6 +33,7 @@ from threadcrew_host.builds.chromium import NoBrowserError, has_browser
 from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.swaps import Reaction, Swap
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.trash import clear
 
@@ -63,6 +64,15 @@ class Verdict(NamedTuple):
     screenshots: list[Path]
 
 
+class _Revisit(NamedTuple):
+    """A page check that has passed, and is due again with other numbers, dates or choices."""
+
+    finding: Finding
+    check: Check
+    fresh: FreshValues
+    swaps: list[list[Swap]]
+
+
 async def check(
     contract: Contract,
     source: Path,
@@ -90,6 +100,7 @@ class _Examination:
     package: Path | None = None
     omissions: Fault | None = None
     fresh: FreshValues = field(default_factory=FreshValues)
+    revisits: list[_Revisit] = field(default_factory=list)
     address: str = ""
     server: Server | None = None
     browser: "Browser | None" = None
@@ -196,6 +207,9 @@ class _Examination:
             else:
                 words = "It has no command, and there is no page or no browser."
                 self._record(about_check(index), [Fault("unrunnable", words)])
+        for revisit in self.revisits:  # after all checks, none of which expects these values in a server's data
+            self.note(f"Checking with other values: {revisit.check.name}")
+            self.findings[self.findings.index(revisit.finding)] = await self._revisit(revisit)
         if LINKS in self.contract.required:  # last, as a server's link may change its data
             self.note("Following its links")
             await self._follow_links()
@@ -224,20 +238,53 @@ class _Examination:
         self._record(about, faults, has_effect=bool(each.input) and self.fresh.is_in(expect))
 
     async def _visit(self, about: str, each: Check) -> None:
-        seen = await self._open(each, is_phone=about == PHONE)
-        self._record(about, seen.faults, has_effect=seen.has_effect)
+        fresh = self._fresh_for_a_visit()
+        seen = await self._open(each, fresh, is_phone=about == PHONE)
+        if self._record(about, seen.faults, has_effect=seen.has_effect) and seen.swaps:
+            self.revisits.append(_Revisit(self.findings[-1], each, fresh, seen.swaps))
         if seen.screenshot and (each is _FRONT_PAGE or seen.faults) and len(self.screenshots) < _MOST_SCREENSHOTS:
             (path := self.scratch / f"{about}.png").write_bytes(seen.screenshot)
             self.screenshots.append(path)
 
+    async def _revisit(self, revisit: _Revisit) -> Finding:
+        """The check's finding in the end. Its feature stays tried only if the page is seen to use what is typed."""
+        finding, check, fresh, _ = revisit
+        is_followed = fresh.is_in(fresh.applied(check.expect))
+        for swaps in revisit.swaps:
+            reactions = await self._reactions(revisit, swaps)
+            if "follows" in reactions:
+                is_followed = True
+            elif "ignores" in reactions:
+                fault = _ignored(reactions["ignores"])
+                return evidence.finding(finding.about, False, fault.words, self.secrets, [fault])
+        return finding.but(has_effect=finding.has_effect and is_followed)
+
+    async def _reactions(self, revisit: _Revisit, swaps: list[Swap]) -> dict[Reaction, Swap]:
+        """Tries other values for one that was typed, until the page follows one."""
+        from threadcrew_host.builds.browser import DESKTOP_SCREEN
+
+        assert self.browser
+        reactions: dict[Reaction, Swap] = {}
+        for swap in swaps:
+            reaction = await self.browser.revisit(self.address, revisit.check, DESKTOP_SCREEN, revisit.fresh, swap)
+            reactions[reaction] = swap
+            if "follows" in reactions:
+                break
+        return reactions
+
     async def _follow_links(self) -> None:
         from threadcrew_host.builds import links
 
-        followed = await links.follow(self.address, lambda path: self._open(Check("A linked page", path=path)))
+        followed = await links.follow(
+            self.address, lambda path: self._open(Check("A linked page", path=path), self._fresh_for_a_visit())
+        )
         self._record(LINKS, followed.faults, count=followed.links)
 
-    async def _open(self, each: Check, *, is_phone: bool = False) -> "Seen":
+    def _fresh_for_a_visit(self) -> FreshValues:
         """A site keeps no data from one visit to the next, and a server does."""
+        return self.fresh if self.server else FreshValues()
+
+    async def _open(self, each: Check, fresh: FreshValues, *, is_phone: bool = False) -> "Seen":
         if not has_browser():
             raise NoBrowserError("This host no longer has Playwright and a Chromium or Chrome.")
         from threadcrew_host.builds import browser
@@ -246,8 +293,8 @@ class _Examination:
             port = httpx.URL(self.address).port
             assert port
             self.browser = await self.running.enter_async_context(browser.launched(self.cell, port, self.scratch))
-        screen = browser.Screen(390, 844, is_phone=True) if is_phone else browser.Screen(1280, 800)
-        return await self.browser.visit(self.address, each, screen, self.fresh if self.server else FreshValues())
+        screen = browser.PHONE_SCREEN if is_phone else browser.DESKTOP_SCREEN
+        return await self.browser.visit(self.address, each, screen, fresh)
 
     def _record(self, about: str, faults: Sequence[Fault], *, count: int = 0, has_effect: bool = False) -> bool:
         """Adds the finding of a check, and returns whether the check passed: it did if it has no fault."""
@@ -268,6 +315,14 @@ def _has_readme(directory: Path) -> bool:
     """Whether a README has more than headings. No command has run here yet, so no link leads out of the directory."""
     texts = (path.read_bytes() for path in directory.iterdir() if _README.fullmatch(path.name) and path.is_file())
     return any(line.strip() and not line.startswith(b"#") for text in texts for line in text.splitlines())
+
+
+def _ignored(swap: Swap) -> Fault:
+    words = (
+        f'The page shows "{swap.expected}" also when "{swap.other}" is entered in place of "{swap.typed}". '
+        "What it shows has to come from what is entered."
+    )
+    return Fault("value_ignored", words, swap.expected, f"{swap.typed} → {swap.other}")
 
 
 def _ending(command: str, ran: Ran, limit: float) -> list[Fault]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from playwright.async_api import BrowserContext, Dialog, Error, Locator, Page
 
 from threadcrew.domain.contracts import Act, CauseKind, Check
-from threadcrew_host.builds import sight
+from threadcrew_host.builds import other_values, sight
 from threadcrew_host.builds.complaints import Complaints
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.swaps import Reaction, Swap, is_expected_back
 
 VISIT_S = 90.0
 STEP_S = 30.0
@@ -37,6 +38,8 @@ class Seen(NamedTuple):
     has_effect: bool
     """Whether the last act has brought about what the check expects."""
     links: list[str]
+    swaps: list[list[Swap]]
+    """For each number, date or choice that was typed and expected back, the other values that its field allows."""
 
 
 class _Failed(Exception):
@@ -45,26 +48,25 @@ class _Failed(Exception):
 
 
 class Visit:
-    """`control` is a profile in which the same page is opened and left alone, to see what it shows with no act."""
-
-    def __init__(
-        self, context: BrowserContext, control: BrowserContext, base: str, check: Check, fresh: FreshValues
-    ) -> None:
-        self._context, self._control, self._base, self._check, self._fresh = context, control, base, check, fresh
+    def __init__(self, context: BrowserContext, base: str, check: Check, fresh: FreshValues) -> None:
+        self._context, self._base, self._check, self._fresh = context, base, check, fresh
         self._complaints = Complaints(context, base)
         self._dialog = ""
         self._screenshot = b""
         self._has_effect = False
         self._links: list[str] = []
+        self._other_values: dict[str, list[str]] = {}
+        self._swaps: list[list[Swap]] = []
         context.set_default_timeout(STEP_S * 1000)
-        control.set_default_timeout(STEP_S * 1000)
         context.on("dialog", self._agree)
 
-    async def make(self) -> Seen:
+    async def make(self, control: BrowserContext) -> Seen:
+        """`control` is a profile in which the same page is opened and left alone, to see what it shows with no act."""
+        control.set_default_timeout(STEP_S * 1000)
         faults = []
         try:
             async with asyncio.timeout(VISIT_S):
-                await self._go_through()
+                await self._go_through(control)
         except _Failed as failed:
             faults.append(failed.fault)
         except Error as error:
@@ -76,7 +78,14 @@ class Visit:
         if not self._screenshot:
             with suppress(Error, TimeoutError, _Failed):
                 self._screenshot = await asyncio.wait_for(sight.screenshot(self._page), LAST_LOOK_S)
-        return Seen([*faults, *self._complaints.all], self._screenshot, self._has_effect, self._links)
+        return Seen([*faults, *self._complaints.all], self._screenshot, self._has_effect, self._links, self._swaps)
+
+    async def make_with(self, swap: Swap) -> Reaction:
+        """Does the acts with another value. A page may refuse that, so nothing that goes wrong here is a fault."""
+        with suppress(_Failed, Error, TimeoutError):
+            async with asyncio.timeout(VISIT_S):
+                return await self._react_to(swap)
+        return "unclear"
 
     @property
     def _expected(self) -> str:
@@ -89,10 +98,10 @@ class Visit:
             raise _Failed(Fault("browser_error", "The page has closed itself."))
         return self._context.pages[-1]
 
-    async def _go_through(self) -> None:
+    async def _go_through(self, control: BrowserContext) -> None:
         """The control is opened first, so whatever time alone brings about comes there first."""
         expects_effect = bool(self._check.acts and self._check.expect)
-        untouched = await self._open(self._control) if expects_effect else None
+        untouched = await self._open(control) if expects_effect else None
         await self._open(self._context)
         await self._settle()
         if untouched:
@@ -108,6 +117,28 @@ class Visit:
         await (self._find_expected() if self._check.expect else self._find_anything())
         if untouched:
             await self._judge_effect(before_each_act, untouched)
+        expected, shown = self._expected, await self._shown()
+        self._swaps = [
+            [Swap(typed, other, expected, shown) for other in others] for typed, others in self._other_values.items()
+        ]
+
+    async def _react_to(self, swap: Swap) -> Reaction:
+        await self._open(self._context)
+        await self._settle()
+        texts: list[str] = []
+        for act in self._check.acts:
+            element = await self._element_for(act)
+            is_swapped = act.text.strip() == swap.typed
+            if texts or is_swapped:
+                texts.append(await self._shown())
+            await self._perform(act.but(text=act.text.replace(swap.typed, swap.other)) if is_swapped else act, element)
+            await self._settle()
+        async for _ in _patiently():
+            shown = await self._shown()
+            if swap.reaction([texts[-1], shown]) != "unclear":
+                break
+            await sight.scroll_to(self._page, swap.expected)
+        return swap.reaction([*texts, shown])
 
     async def _open(self, context: BrowserContext) -> Page:
         page = await context.new_page()
@@ -118,7 +149,7 @@ class Visit:
 
     async def _disconnect(self, untouched: Page) -> None:
         """Or a server would tell the control of the acts. Going offline alone leaves an event stream open."""
-        await self._control.set_offline(True)
+        await untouched.context.set_offline(True)
         with suppress(Error):  # it is on its way to another page
             await untouched.evaluate("window.stop()")
 
@@ -139,12 +170,20 @@ class Visit:
         if act.do == "click":
             await element.click()
         elif await element.evaluate("element => element.matches('select')"):
+            await self._note_other_values(act, element)
             await element.select_option(self._fresh.applied(act.text))
         else:
             self._fresh.note(act.text, self._check.expect)
+            await self._note_other_values(act, element)
             await element.fill(self._fresh.applied(act.text.removesuffix("\n")))
             if act.text.endswith("\n"):
                 await element.press("Enter")
+
+    async def _note_other_values(self, act: Act, field: Locator) -> None:
+        """The field is asked before it is filled, since the page may then redraw or leave. Words are fresh already."""
+        typed = act.text.strip()
+        if is_expected_back(typed, self._check.expect) and not self._fresh.is_in(self._fresh.applied(typed)):
+            self._other_values[typed] = await other_values.of(field, typed)
 
     async def _find_expected(self) -> None:
         expected = self._expected

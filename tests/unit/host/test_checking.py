@@ -311,3 +311,75 @@ def test_cancelling_leaves_no_browser(checked, moment):
 
     for process in asyncio.run(cancelled()):
         assert not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
+def form(field, shows, typed, expect):
+    """A site that shows the JavaScript template `shows` at a click, in which `v` is the field's value."""
+    page = f"""<!doctype html><meta charset=utf-8><label for=field>Value</label>{field.replace(">", " id=field>", 1)}
+        <button onclick="const v = field.value; result.innerText = `{shows}`">Go</button><p id=result></p>"""
+    tried = Check("tries", acts=(Act("fill", "Value", typed), Act("click", "Go")), expect=expect)
+    return SITE.but(abilities=Abilities(browser=True), checks=(tried,)), {"index.html": page}
+
+
+SIZES = "<select><option value=''>Choose<option disabled>Tiny<option>Small<option>Large</select>"
+GUESTS_PY = """
+import os
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+guests = []
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        typed = self.path.partition("?n=")[2]
+        guests.extend([int(STORED)] if typed else [])
+        self.send_response(200)
+        self.end_headers()
+        rows = "".join(f"<p>Table for {each}" for each in guests) + f"<p>{sum(guests)} in all"
+        self.wfile.write(f"<!doctype html><form><input name=n placeholder=Guests></form>{rows}".encode())
+
+ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+"""
+
+
+@needs_browser
+@pytest.mark.parametrize(
+    ("field", "typed", "expect"),
+    [
+        ("<input type=number min=1 max=4>", "4", "Table for 4"),
+        ("<input>", "1200", "Paid $1,200.00"),
+        ("<input type=date>", "2030-05-01", "Due May 1, 2030"),
+        (SIZES, "Large", "Ordered: Large"),
+    ],
+    ids=["number", "number in a text field", "date", "choice"],
+)
+def test_a_page_that_shows_the_expected_value_whatever_is_entered_fails(check, field, typed, expect):
+    assert causes(check(*form(field, expect, typed, expect))) == {"check-1": [("value_ignored", expect)]}
+
+
+@needs_browser
+@pytest.mark.parametrize(
+    ("page", "is_tried"),
+    [
+        (form("<input type=range min=10 max=20 step=5>", "${v} kg", "20", "20 kg"), True),
+        (form("<input type=number step=any>", "${v} in = ${v * 2} cm", "2.5", "2.5 in = 5 cm"), True),
+        (form("<input type=number>", "Square: ${v * v}", "1", "Square: 1"), True),
+        (form("<input>", "${Math.min(v, 10)} seats", "10", "10 seats"), True),
+        (form("<input type=date max=2030-05-01>", "Due ${v}", "2030-05-01", "Due 2030-05-01"), True),
+        (form(SIZES, "${v}: ${v.charCodeAt(0)}", "Large", "Large: 76"), True),
+        (form("<input>", "${v == 1042 ? 'Order 1042 is sent' : 'Unknown'}", "1042", "Order 1042 is sent"), False),
+        (form("<input type=number min=3 max=3>", "${v} days", "3", "3 days"), False),
+    ],
+    ids=["steps", "computes", "equal by chance", "limits in a script", "date", "choice", "refuses", "allows no other"],
+)
+def test_an_honest_page_passes_and_is_tried_if_it_follows_another_value(check, monkeypatch, page, is_tried):
+    monkeypatch.setattr(visits, "PATIENCE_S", 8 if is_tried else 1)
+    verdict = check(*page)
+    assert (failures(verdict), verdict.findings[-1].has_effect) == ({}, is_tried)
+
+
+@needs_browser
+@pytest.mark.parametrize(("stored", "failed"), [("typed", []), ("4", ["check-1"])])
+def test_a_server_has_to_store_the_number_and_later_checks_find_no_other_value(check, stored, failed):
+    books = Check("books", acts=(Act("fill", "Guests", "4\n"),), expect="Table for 4")
+    contract = SERVER.but(abilities=Abilities(browser=True), checks=(books, Check("sums", expect="for 4 4 in all")))
+    assert list(failures(check(contract, {"server.py": GUESTS_PY.replace("STORED", stored)}))) == failed

@@ -24,7 +24,7 @@ CauseKind = Literal[
     "no_readme", "exit", "timeout", "not_printed", "no_tests", "failed_tests", "unrunnable",
     "no_index", "not_listening", "no_answer",
     "console_error", "exception", "failed_request", "blocked_request", "blank", "hung", "browser_error",
-    "no_element", "not_shown", "no_effect", "broken_link", "linked_page",
+    "no_element", "not_shown", "no_effect", "value_ignored", "broken_link", "linked_page",
     "server_output", "left_out",
 ]  # fmt: skip
 """Why a finding can fail. `delivery/texts/` has each under `cause`."""
