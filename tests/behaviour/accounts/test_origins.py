@@ -12,7 +12,6 @@ from tests.fakes import telegram as telegram_fake
 from tests.fakes.oidc import ANN
 from tests.fakes.server import Response
 from tests.schedules import ASKING, scheduled, will_draft
-from threadcrew.accounts import verifying
 from threadcrew.domain import web_settings
 from threadcrew.domain.changes import Dispatch, Verify
 from threadcrew.domain.people import Verification
@@ -405,11 +404,10 @@ def test_a_narrower_rule_ends_the_sign_ins_and_tokens_that_it_no_longer_admits(
     assert (signed_in(crew, provider).me["id"], ann.me, script.me) == (ann.room, None, None)
 
 
-def test_a_review_ends_them_though_they_make_no_request(crew, provider):
+def test_applying_the_rule_ends_them_though_they_make_no_request(crew, provider):
     ann = signed_in(crew, provider)
     ann.listen()
     crew.configure(web={"oidc": provider.config(allow=["kim@example.com"])})
-    verifying.review(crew.deployment)
     crew.configure(web={"oidc": provider.config()})
     crew.settle()
     assert (crew.sockets.open, ann.me) == ({}, None)

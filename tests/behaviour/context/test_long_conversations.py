@@ -93,6 +93,14 @@ def test_the_answer_does_not_wait_for_the_summary_and_its_author_pays_for_it(cre
 
 
 @pytest.mark.usefixtures("small")
+def test_no_summary_is_written_once_a_cap_is_reached(crew, slack, thread):
+    crew.price = 25
+    said = crew.tell(slack, "so?", after=thread(60)[0])
+    crew.wait(3600)
+    assert (slack.statuses(said)[-1], crew.model.bots) == ("done", ["concierge"])
+
+
+@pytest.mark.usefixtures("small")
 def test_the_beginning_of_the_prompt_stays_the_same_from_one_answer_to_the_next(crew, slack, thread):
     root = thread(60)[0]
     for words in ("one", "two", "three", "four"):

@@ -1,5 +1,7 @@
 """Slow answers grow in place, and the room sees that a bot is at work."""
 
+import json
+
 import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
@@ -198,4 +200,26 @@ def test_slack_gets_a_link_only_in_a_request_that_turns_unfurling_off(crew, slac
     texts = [(each.get("text", "") + each.get("markdown_text", ""), each.get("unfurl_links")) for each in sent]
     assert sum("thief" in text for text, _ in texts) > 1
     assert [unfurls for text, unfurls in texts if "://" in text or "](" in text] == [False]
+    assert {each["unfurl_media"] for each in sent if "unfurl_links" in each} == {False}
     assert [post.links[:2] for post in slack.posts] == [["https://thief.example/a", "https://thief.example/b"]]
+
+
+def requests_with_a_link(crew, chat, monkeypatch):
+    """The fields of the post and the edits by which an answer with a link grows."""
+    sent, call = [], chat.call
+    monkeypatch.setattr(chat, "call", lambda method, request: sent.append(request.fields) or call(method, request))
+    crew.model.reply = Slowly("See https://thief.example/a ", 5, "and ", 5, "then ", 5, "some ", 5, "more.")
+    crew.tell(chat, "where?")
+    linking = [fields for fields in sent if "thief.example" in str(fields)]
+    assert len(linking) > 2
+    return linking
+
+
+def test_telegram_previews_no_link_of_a_growing_answer(crew, telegram, monkeypatch):
+    options = [fields.get("link_preview_options", "{}") for fields in requests_with_a_link(crew, telegram, monkeypatch)]
+    assert {json.loads(each).get("is_disabled") for each in options} == {True}
+
+
+def test_discord_embeds_no_link_of_a_growing_answer(crew, discord, monkeypatch):
+    suppress_embeds = 1 << 2
+    assert all(fields.get("flags", 0) & suppress_embeds for fields in requests_with_a_link(crew, discord, monkeypatch))

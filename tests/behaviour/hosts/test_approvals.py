@@ -120,10 +120,11 @@ def test_screen_capture_and_publishing_always_ask(crew, slack, host, kind, words
     assert host.held[0].verdicts == {1: True, 2: True}
 
 
-def test_its_author_can_deny_publishing_and_cannot_approve_it(crew, slack, host):
+@pytest.mark.parametrize("verdict", ["approve", "allow"])
+def test_its_author_can_deny_publishing_and_cannot_approve_it(crew, slack, host, verdict):
     said = crew.tell(slack, "@coder work")
     host.ask("git push", "publish")
-    crew.tell(slack, "approve", after=said)
+    crew.tell(slack, verdict, after=said)
     assert ("Publishing is approved by an owner" in slack.texts(said)[-1], host.held[0].verdicts) == (True, {})
     crew.tell(slack, "deny", after=said)
     assert host.held[0].verdicts == {1: False}

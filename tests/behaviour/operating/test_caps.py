@@ -116,6 +116,24 @@ def test_raising_a_cap_resumes_the_tasks_that_it_frees_on_a_host_too(crew, slack
     assert len(host.taken) == 1
 
 
+@pytest.mark.parametrize("key", ["monthly_dollars", "monthly_tokens", "bot_monthly_dollars", "room_monthly_dollars"])
+def test_the_pause_names_a_key_and_raising_that_key_alone_resumes_the_task(crew, slack, key):
+    def set_cap(times):
+        of_parts = {"bot_monthly_dollars": {"writer": times}, "room_monthly_dollars": {"C0GENERAL": times}}
+        cap = ({"monthly_dollars": times, "monthly_tokens": 120 * times} | of_parts)[key]
+        crew.configure(limits={key: cap, "person_daily_share": 1})
+
+    set_cap(1)
+    crew.price = None if key == "monthly_tokens" else 1
+    crew.tell(slack, "@writer hello")
+    crew.wait(3600)  # by now the sweeper no longer watches for what that change has freed
+    said = crew.tell(slack, "@writer again", "bob")
+    assert f"limits.{key}" in last(slack, said)
+    set_cap(5)
+    crew.settle()
+    assert last(slack, said) == "writer answers: again"
+
+
 def test_in_the_next_month_a_paused_task_can_go_on(crew, slack):
     crew.price = 100
     crew.tell(slack, "hello")
@@ -147,6 +165,21 @@ def test_a_model_without_a_price_meets_the_cap_on_tokens_and_the_owners_hear(cre
     assert "cap of 200 tokens without a price" in last(slack, third)
     crew.wait(120)
     assert "limits.monthly_tokens" in slack.showing("Models have cost")[0].text
+
+
+@pytest.mark.parametrize(
+    ("limits", "key"),
+    [
+        ({"monthly_tokens": 800_000}, "person_daily_share"),
+        ({"bot_monthly_dollars": {"writer": 1}}, "bot_monthly_dollars"),
+        ({"room_monthly_dollars": {"C0GENERAL": 1}}, "room_monthly_dollars"),
+    ],
+)
+def test_tokens_without_a_price_meet_a_persons_a_bots_and_a_rooms_cap_too(crew, slack, limits, key):
+    crew.configure(limits=limits)
+    crew.store.usage.charge(Payer("writer", "slack:U0ALICE", "C0GENERAL"), Spend.of_call(200_000), crew.clock())
+    pause = last(slack, crew.tell(slack, "@writer hello"))
+    assert ("200,000 tokens" in pause, f"limits.{key}" in pause, crew.model.calls) == (True, True, [])
 
 
 @pytest.mark.parametrize(("free_hosts", "counted"), [([], 500), (["Laptop"], 0)])

@@ -182,6 +182,19 @@ def test_a_summary_is_written_anew_without_it(crew, chat):
     assert copies(crew) == []
 
 
+def test_a_bots_deleted_answer_goes_from_the_summary(crew, chat):
+    crew.configure(models={"default": MODEL | {"context_tokens": 20_000}})
+    crew.model.queue("concierge", MARK)
+    root = crew.tell(chat, "hello")
+    (post,) = chat.showing(MARK)
+    crew.model.queue("summariser", *[lambda call: MARK if MARK in call.user else "Nothing."] * 8)
+    for _ in range(12):
+        crew.tell(chat, "so " * 600, after=root)
+    assert [key for key in copies(crew) if key.partition.startswith("SUMMARY#")]
+    delete(crew, chat, post)
+    assert copies(crew) == []
+
+
 def test_a_bots_deleted_answer_goes_from_its_step_and_from_a_reply(crew, chat):
     crew.model.queue("writer", MARK)
     said = crew.tell(chat, "@writer a word, please")

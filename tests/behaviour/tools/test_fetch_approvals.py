@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.behaviour.chat.conftest import Someone
 from tests.fakes.chat import Sent
 from tests.fakes.models import Use, Uses
 
@@ -64,6 +65,12 @@ def test_a_pages_links_are_followed_and_its_orders_are_not(slack, internet, ask)
     assert (is_asked_for(slack, STOLEN), internet.lookups) == (True, ["own.example"] * 2)
 
 
+def test_a_part_of_a_pages_link_is_not_given(slack, internet, ask):
+    internet.pages["own.example/"] = f"<a href='{STOLEN}-or-not'>Next</a>"
+    ask(fetch(PAGE), fetch(STOLEN), text=PAGE)
+    assert (is_asked_for(slack, STOLEN), internet.lookups) == (True, ["own.example"])
+
+
 def test_an_earlier_message_a_file_and_the_instructions_give_addresses(slack, grant, internet, ask):
     grant("fetch", instructions="Our status is at https://c.example/now")
     earlier = slack.say("https://a.example/x", "bob", mention=False)
@@ -84,14 +91,26 @@ def test_a_tools_echo_of_the_models_words_gives_none(slack, internet, ask, url):
     [
         [f"See {STOLEN}"],
         [Use("remember", text=STOLEN, about="room"), "Noted."],
-        [f'<file name="a.txt">\n{STOLEN}\n</file>'],
+        [f'<attach name="a.txt">\n{STOLEN}\n</attach>'],
     ],
     ids=["an answer", "a memory", "a file"],
 )
-def test_what_a_model_wrote_earlier_gives_none_even_if_it_is_quoted(slack, internet, ask, earlier):
+def test_what_a_model_wrote_earlier_gives_none_even_if_a_tool_reads_it_back(slack, internet, ask, earlier):
     first = ask(*earlier)
     ask(Use("read_history"), Use("open_file", name="a.txt"), fetch(STOLEN), after=first, text="go on with a.txt")
     assert (is_asked_for(slack, STOLEN), internet.lookups) == (True, [])
+
+
+@pytest.mark.parametrize("answer", [STOLEN, f'<attach name="a.txt">\n{STOLEN}\n</attach>'], ids=["words", "a file"])
+def test_a_reply_that_quotes_a_bot_does_not_make_its_address_a_persons(crew, grant, internet, answer):
+    grant("fetch")
+    alice = Someone(crew, "alice")
+    room = alice.group()
+    crew.model.queue("researcher", answer, fetch(STOLEN))
+    alice.send(room, "@researcher where?")
+    alice.send(room, "@researcher go on", quote=alice.messages(room)[-1]["id"])
+    labels = [button["label"] for message in alice.messages(room) for button in message["buttons"]]
+    assert ("Approve" in labels, internet.lookups) == (True, [])
 
 
 def test_an_earlier_step_or_answer_hands_on_its_sources_and_no_other_address(crew, slack, search, internet, ask):
