@@ -7,14 +7,15 @@ from itertools import takewhile
 
 from tests.fakes.chat import Sent
 from tests.fakes.providers.chat import streamed
-from tests.fakes.server import Response, Server
+from tests.fakes.providers.ollama import ModelServer
+from tests.fakes.server import Response
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 PHOTO = Sent("photo.png", base64.b64decode(PIXEL), "image/png")
 PAPER = Sent("paper.pdf", b"%PDF-1.4\n%%EOF\n", "application/pdf")
 
 
-class AgentsModel(Server):
+class AgentsModel(ModelServer):
     """Obeys "run COMMAND", "write FILE", "read", "open NAME", "history COUNT" and "call TOOL JSON".
 
     Otherwise it lists the requests.

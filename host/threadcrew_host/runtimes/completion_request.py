@@ -3,11 +3,13 @@
 import base64
 from collections.abc import Sequence
 
+import msgspec
+
 from threadcrew.domain.files import File, kind_of
 from threadcrew.domain.reading import Reading
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
-from threadcrew.prompts.shortening import LEAST_CHARS, material_cut
+from threadcrew.prompts.shortening import LEAST_CHARS, material_cut, room_in, tokens_in
 from threadcrew_host.runtimes.completion_stream import Json
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Tool
@@ -40,6 +42,19 @@ class Request:
         if most := next((most for most in _SHORTER if self._size(most) < size), None):
             self._most_chars = most
         return most is not None
+
+    def fit_into(self, context_tokens: int) -> bool:
+        """Shortens the request as far as that takes. One that cannot be shortened may use the answer's share too."""
+        files = len(self._files.media)
+        while self._bytes() > room_in(context_tokens, files) and self.shorten():
+            pass
+        return tokens_in(self._bytes(), files) <= context_tokens
+
+    def _bytes(self) -> int:
+        """Of all that is sent as text."""
+        earlier, text, follow_ups = self._cut_to(self._most_chars)
+        texts = [each for each in follow_ups if isinstance(each["content"], str)]
+        return len(msgspec.json.encode([self.turn.work.system, self.tools, earlier, text, texts]))
 
     def _cut_to(self, most: int | None) -> tuple[Sequence[Json], str, list[Json]]:
         """The conversation's history takes the place of the earlier turns, since each of its messages can be cut."""

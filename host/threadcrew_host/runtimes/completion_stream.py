@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import httpx
@@ -13,6 +14,7 @@ import msgspec
 from threadcrew.bounded_http import TooLarge
 from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.record import Record
+from threadcrew.ollama import PossibleOllama
 from threadcrew.prompts.shortening import TOO_LONG_WORDS
 from threadcrew.wire.messages import LONGEST_RESULT
 from threadcrew_host.link import http_client
@@ -118,6 +120,7 @@ class Endpoint:
         """It is OpenClaw's, whose failed streams end in `[DONE]` too, and not a model server's."""
         self._url = f"{base_url.rstrip('/')}/chat/completions"
         self._first_token_s = first_token_s
+        self._ollama = PossibleOllama(base_url)
         self._http = http_client(base_url, timeout=None, most=LARGEST_COMPLETION)
         self._http.headers.update({"Authorization": f"Bearer {key}"} if key else {})
 
@@ -141,6 +144,12 @@ class Endpoint:
             raise failure(f"its server did not answer: {str(error) or type(error).__name__}") from None
         except (msgspec.DecodeError, RecursionError) as error:
             raise AgentFailed(f"its server's answer is no chat completion: {error}") from None
+
+    async def context_tokens(self, model: str) -> int | None:
+        """Known only for Ollama, which would cut a longer request without a word. The request reports any fault."""
+        with suppress(httpx.HTTPError, TimeoutError):
+            return await self._ollama.context_tokens(self._http, model, self._first_token_s)
+        return None
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -78,6 +78,8 @@ class Completions:
         raise objection
 
     async def _ask_until_it_fits(self, request: Request, headers: dict[str, str]) -> Understood:
+        if (tokens := await self._model.context_tokens()) and not request.fit_into(tokens):
+            raise ContextFull(f"the request does not fit Ollama's {tokens} tokens. Raise OLLAMA_CONTEXT_LENGTH")
         while True:
             try:
                 return await self._model.ask(request.turn, request.messages(), request.tools, headers)

@@ -65,6 +65,9 @@ class Model:
             )
         return _with_written_calls(self._read(reply), tools)
 
+    async def context_tokens(self) -> int | None:
+        return None if self.is_agent else await self._endpoint.context_tokens(self._name)
+
     async def close(self) -> None:
         await self._endpoint.close()
 

@@ -9,6 +9,7 @@ from tests.fakes.agents_model import AgentsModel
 from tests.fakes.chat import Sent
 from tests.fakes.files import png, saved
 from tests.fakes.models import BROKEN
+from tests.fakes.providers.ollama import Ollama
 
 FILES = [
     Sent("notes.txt", b"THE-NOTES"),
@@ -59,6 +60,23 @@ def test_a_server_that_objects_to_everything_pauses_the_task_with_its_words(crew
     said = crew.tell(slack, "@coder look", files=FILES)
     program.run()
     assert ("not supported" in slack.texts(said)[0], len(server.requests)) == (True, 3)
+
+
+def test_a_request_past_ollamas_context_is_shortened_with_a_note_and_the_server_drops_nothing(
+    crew, slack, program, server
+):
+    server.ollama = Ollama(8_192)
+    said = crew.tell(slack, "@coder sum up", "alice", long_thread(slack))
+    program.run()
+    assert len(server.requests[-1].raw) < server.ollama.context_length * 4
+    assert (server.ollama.dropped, "shortened" in slack.texts(said)[-1]) == ([], True)
+
+
+def test_a_request_that_cannot_fit_ollamas_context_pauses_with_the_remedy(crew, slack, program, server):
+    server.ollama = Ollama()
+    said = crew.tell(slack, f"@coder {'word ' * 4000}")
+    program.run()
+    assert (server.requests, "OLLAMA_CONTEXT_LENGTH" in slack.texts(said)[-1]) == ([], True)
 
 
 def test_a_model_hands_in_a_file_by_writing_it(crew, slack, host):

@@ -5,7 +5,8 @@ import re
 from tests.fakes.models import KEY, Script
 from tests.fakes.providers import anthropic, bedrock, chat, responses
 from tests.fakes.providers.claude import Cache
-from tests.fakes.server import Response, Server
+from tests.fakes.providers.ollama import ModelServer
+from tests.fakes.server import Response
 
 APIS = ("openai", "responses", "anthropic", "bedrock")
 CURRENT = {
@@ -17,7 +18,7 @@ CURRENT = {
 """For each API, a model that reasons before its calls, and wants that reasoning back."""
 
 
-class FakeModels(Server):
+class FakeModels(ModelServer):
     def __init__(self):
         super().__init__()
         self.script = Script()
@@ -28,9 +29,6 @@ class FakeModels(Server):
         """How many events of a stream get through before the connection ends."""
         self.context_chars = float("inf")
         self.cache = Cache()
-        self.ollama = None
-        """Set to an `Ollama`, the server is one."""
-        self.ollama_requests = []
 
     def config(self, api="openai"):
         if api == "bedrock":
@@ -39,15 +37,6 @@ class FakeModels(Server):
         if api == "anthropic":
             return model
         return model | {"provider": "openai", "base_url": f"{self.url}/v1"} | ({"api": api} if api != "openai" else {})
-
-    def route(self, request):
-        """A test that replaces `respond` gets only the requests to a model."""
-        if request.path.startswith("/api/"):
-            self.ollama_requests.append(request)
-            return self.ollama.respond(request) if self.ollama else Response({"message": "no such route"}, 404)
-        if self.ollama:
-            self.ollama.truncate(request.fields)
-        return self.respond(request)
 
     def respond(self, request):
         self.requests.append(request)

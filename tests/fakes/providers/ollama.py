@@ -3,7 +3,7 @@
 import json
 
 from tests.fakes.providers.conversation import text_of
-from tests.fakes.server import Response
+from tests.fakes.server import Response, Server
 
 _CHARS_A_TOKEN = 4
 
@@ -35,3 +35,22 @@ class Ollama:
 
     def _load(self, name):
         self.loaded[name if ":" in name else f"{name}:latest"] = self.context_length
+
+
+class ModelServer(Server):
+    """A server with OpenAI's API, which is asked whether it is Ollama."""
+
+    def __init__(self):
+        super().__init__()
+        self.ollama = None
+        """Set to an `Ollama`, the server is one."""
+        self.ollama_requests = []
+
+    def route(self, request):
+        """A test that replaces `respond` gets only the requests to a model."""
+        if request.path.startswith("/api/"):
+            self.ollama_requests.append(request)
+            return self.ollama.respond(request) if self.ollama else Response({"message": "no such route"}, 404)
+        if self.ollama:
+            self.ollama.truncate(request.fields)
+        return self.respond(request)

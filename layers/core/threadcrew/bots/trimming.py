@@ -6,12 +6,8 @@ from bisect import bisect_right
 from threadcrew.bots.asking import Prompt
 from threadcrew.domain.settings import Model
 from threadcrew.domain.transcripts import Exchange, Turn
-from threadcrew.prompts.shortening import LEAST_CHARS, SHARE_FOR_OLDER, cut, material_cut
+from threadcrew.prompts.shortening import LEAST_CHARS, SHARE_FOR_OLDER, cut, material_cut, room_in, tokens_in
 
-_BYTES_A_TOKEN = 3
-"""Right for Chinese and code, and on the safe side for English."""
-_TOKENS_A_FILE = 1_600
-_TOKENS_FOR_THE_ANSWER = 4_096
 _HEADROOM = 0.85
 _AFTER_A_REFUSAL = 0.6
 
@@ -33,30 +29,24 @@ def within_context(prompt: Prompt, model: Model) -> Prompt:
     """Shortens a prompt that is past `context_tokens`. Some servers would drop its beginning without a word."""
     if model.context_tokens is None:
         return prompt
-    room = _room(prompt, model, model.context_tokens)
+    room = room_in(model.context_tokens, len(prompt.media), model.max_tokens)
     return prompt if _size(prompt) <= room else _shortened(prompt, room * _HEADROOM) or prompt
 
 
 def overflows(prompt: Prompt, model: Model, context_tokens: int) -> bool:
     """Whether a prompt is too long for a context. One that cannot be shortened may use the answer's share too."""
-    if _size(prompt) <= _room(prompt, model, context_tokens):
+    if _size(prompt) <= room_in(context_tokens, len(prompt.media), model.max_tokens):
         return False
     return estimated_tokens(prompt) > context_tokens or shorter(prompt) is not None
 
 
 def estimated_tokens(prompt: Prompt) -> int:
-    return _size(prompt) // _BYTES_A_TOKEN + len(prompt.media) * _TOKENS_A_FILE
+    return tokens_in(_size(prompt), len(prompt.media))
 
 
 def shorter(prompt: Prompt) -> Prompt | None:
     """For a prompt that the provider has refused as too long. None if nothing more can go."""
     return _shortened(prompt, _size(prompt) * _AFTER_A_REFUSAL)
-
-
-def _room(prompt: Prompt, model: Model, context_tokens: int) -> int:
-    """The bytes that a context has for a prompt's text."""
-    for_the_answer = min(model.max_tokens or _TOKENS_FOR_THE_ANSWER, context_tokens // 4)
-    return (context_tokens - for_the_answer - len(prompt.media) * _TOKENS_A_FILE) * _BYTES_A_TOKEN
 
 
 def _shortened(prompt: Prompt, room: float) -> Prompt | None:

@@ -2,7 +2,8 @@
 
 import json
 
-from tests.fakes.server import Response, Server
+from tests.fakes.providers.ollama import ModelServer
+from tests.fakes.server import Response
 
 ANSWER = "The ferry leaves at noon."
 MENTION = "Wait. The template has to end in </think> and it does not."
@@ -26,7 +27,7 @@ def failure(status, **headers):
 FULL_IN_STREAM = stream(finish=None, last=json.dumps({"error": {"code": 500, "message": "Context size exceeded"}}))
 
 
-class Scripted(Server):
+class Scripted(ModelServer):
     """Gives its `replies` in turn, and the last one again and again."""
 
     def __init__(self):
