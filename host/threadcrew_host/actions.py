@@ -47,11 +47,11 @@ def kind_of(declared: str | None, tool: str, command: str) -> str:
     """`declared` is the agent's own word for it. A file's name or content never makes an edit something else."""
     if declared in ("read", "edit", "delete", "move", "search", "fetch"):
         return declared
+    if _PUBLISH.search(f"{tool} {command}"):  # first, since its author may not approve it
+        return PUBLISH
     if declared != "execute" and _INTERACTIVE_TOOL.search(re.sub(r"[\W_]", "", tool.lower())):
         return INTERACTIVE
-    if _SCREEN.search(f"{tool} {command}"):
-        return SCREEN
-    return PUBLISH if _PUBLISH.search(f"{tool} {command}") else declared or "other"
+    return SCREEN if _SCREEN.search(f"{tool} {command}") else declared or "other"
 
 
 def publishes(arguments: Sequence[str]) -> bool:

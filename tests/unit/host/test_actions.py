@@ -12,6 +12,8 @@ from threadcrew_host import actions
         ("execute", "bash", "make && git -C app push origin main", "publish"),
         ("execute", "bash", "gh pr create --fill", "publish"),
         ("other", "github_create_pull_request", "", "publish"),
+        ("other", "github_create_pull_request", '{"body": "See the screenshot"}', "publish"),
+        ("execute", "bash", "git push origin fix-screenshot", "publish"),
         ("execute", "bash", "git stash push", "execute"),
         ("execute", "bash", "gh pr view 1", "execute"),
         ("execute", "bash", "screencapture -x a.png", "screen"),
