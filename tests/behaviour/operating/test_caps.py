@@ -1,6 +1,7 @@
 """What stops the spending, with and without settings."""
 
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -132,6 +133,20 @@ def test_the_pause_names_a_key_and_raising_that_key_alone_resumes_the_task(crew,
     set_cap(5)
     crew.settle()
     assert last(slack, said) == "writer answers: again"
+
+
+def test_a_task_at_two_caps_names_the_second_once_the_first_is_raised(crew, slack):
+    def set_caps(bot, room):
+        crew.configure(limits={"bot_monthly_dollars": {"writer": bot}, "room_monthly_dollars": {"C0GENERAL": room}})
+        crew.wait(600)
+
+    set_caps(1, 1)
+    crew.price = 1
+    _, said = (crew.tell(slack, "@writer hello") for _ in range(2))
+    set_caps(50, 1)
+    assert [re.search(r"limits\.(\w+)_monthly", text)[1] for text in slack.texts(said)] == ["bot", "room"]
+    set_caps(50, 50)
+    assert last(slack, said) == "writer answers: hello"
 
 
 def test_in_the_next_month_a_paused_task_can_go_on(crew, slack):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import caps, orders
+from threadcrew.domain import caps, moves, orders
 from threadcrew.domain.audit import SYSTEM
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.messages import Author
@@ -29,12 +29,15 @@ def resume_mended(deployment: Deployment, has_time: Callable[[], bool] = lambda:
 
 
 def _resume(deployment: Deployment, changed_at: float, task: Task, transaction: Transaction) -> Change:
+    """A task that has reached two caps stays paused, and names the one that still holds."""
     if not _is_mended(deployment, task, changed_at):
         return change(task)
+    if task.misconfiguration is None and (why := ledger.reached_cap(deployment, ledger.payer(task))):
+        return moves.pause(task, why)
     return orders.resume(task, Author(SYSTEM, SYSTEM), transaction.now)
 
 
 def _is_mended(deployment: Deployment, task: Task, changed_at: float) -> bool:
     if task.state is State.PAUSED and caps.was_raised(task.reason, ledger.payer(task), deployment.settings.limits):
-        return ledger.reached_cap(deployment, ledger.payer(task)) is None
+        return True
     return task.misconfiguration is not None and task.misconfiguration.models_changed_at != changed_at
