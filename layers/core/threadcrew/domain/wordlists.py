@@ -41,14 +41,15 @@ COMMANDS = {
 # colon, it also has to be one plain statement.
 _ASKS = r"？|\?\s|\?\Z"
 _OF_ONESELF = (
-    r"(?<![./\w])(?<!phase )(?<!part )(?<!type )(?:i(?:['’]|\s+[*_]*(?-i:[a-z]))|(?:me|my|mine|myself)\b(?!\.\w))"
+    r"(?<![./\w])(?<!phase )(?<!part )(?<!type )(?:i(?:['’]|\s+[*_]*(?-i:[a-z]))|(?:im|me|my|mine|myself)\b(?!\.\w))"
     r"|我(?!们|方|司|国)"
 )
-_OPENS_A_REQUEST = r"(?:not\s+)?to\s|先|帮|请"
+_OPENS_A_REQUEST = r"\W*(?:not\s+)?to\s|先|帮|请"
 _OPENS_A_RULE = r"(?:that|when|how|what|why|who|where|which|don['’]?t|do\s+not|always|never)\b|[要别]|不要|记得|以后"
 _GOES_ON = (
     r"\n|```|(?<!\bdr)(?<!\bm[rs])(?<!\bmrs)[.!;:]\s+\S|,\s|[。！；：，]\s*\S"
     r"|\b(?:please|then|you|your|this)\b|[你您]|然后|这个"
+    r"|\b(?:and|so)\s+(?:write|draft|make|create|give|tell|send|show|list|find|explain|sum\w*|review|check|fix)\b"
 )
 _FACT = (
     rf"(?:remember\s*:|记住[:：]|(?:remember(?:\s+that)?\s|记住[，,\s])(?!\s*(?:{_OPENS_A_RULE})|.*(?:{_GOES_ON})))"
