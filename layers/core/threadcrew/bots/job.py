@@ -77,7 +77,7 @@ class Job:
 
     @cached_property
     def facts(self) -> str:
-        return prompt.facts(self.store.facts(self.task.scope.installation))
+        return prompt.facts(casting.facts(self.store, self.task))
 
     @cached_property
     def catalog(self) -> Catalog:

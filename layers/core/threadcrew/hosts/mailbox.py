@@ -59,7 +59,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
     context, files = hosting.context_of(task), keeping.for_step(store, task)
     # A plain answer that has called for another bot has left its changes in the conversation's worktree.
     began_plain = task.plan is None and task.intent is None and len(envelope.target) == 1
-    facts = prompt.facts(store.facts(task.scope.installation))
+    facts = prompt.facts(casting.facts(store, task))
     chain = task.stands_alone and steps.in_chain(task, casting.earlier(store, task))
     return Work(
         bot.name,

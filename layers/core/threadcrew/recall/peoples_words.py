@@ -10,6 +10,7 @@ from threadcrew.domain.tasks import Task
 from threadcrew.files import keeping
 from threadcrew.recall import window
 from threadcrew.recall.messages import MOST_SEARCHED
+from threadcrew.tasks import casting
 
 _MOST_FILES = 3 * MAX_FILES
 
@@ -21,7 +22,7 @@ def texts(deployment: Deployment, task: Task, message: Message) -> Iterator[str]
     for quote in message.quotations:
         if not (quote.message_id and store.posted(address, quote.message_id)):
             yield quote.text
-    yield from (fact.text for fact in store.facts(task.scope.installation))
+    yield from (fact.text for fact in casting.facts(store, task))
     yield from (url for step in store.finished_steps(task.id) for url in step.sources)
     files, made = list(message.all_attachments), set[str]()
     lines = islice(store.history.newest_first(address), MOST_SEARCHED) if task.sees_conversation else ()

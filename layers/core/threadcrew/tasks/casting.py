@@ -6,6 +6,7 @@ from threadcrew.domain import bots, people
 from threadcrew.domain.allowances import Allowance, Grant
 from threadcrew.domain.bots import Bot, Edition
 from threadcrew.domain.catalog import Card
+from threadcrew.domain.facts import Fact
 from threadcrew.domain.messages import Author, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase, phrase
@@ -61,6 +62,13 @@ def earlier(store: Store, task: Task) -> list[FinishedStep]:
     report = store.report(project.report) if project else None
     revised = [FinishedStep(-1, CONCIERGE, report.text)] if report else []
     return [*revised, *(store.finished_steps(task.id) if task.step else [])]
+
+
+def facts(store: Store, task: Task) -> list[Fact]:
+    """The installation's facts, unless people of another deployment would read the answer."""
+    known = store.facts(task.scope.installation)
+    room = store.rooms.get(task.scope.room) if known and task.scope.platform == "web" else None
+    return [] if room and room.guests else known
 
 
 def allowance(store: Store, scope: Scope, creator: Author, among: Iterable[Card]) -> Allowance:

@@ -131,6 +131,13 @@ def test_a_guest_calls_no_bot_and_is_told_so_and_their_words_are_history(acme, a
     assert (prompt.count("Bob (globex)"), "/etc/hosts" in outside_fences(prompt)) == (8, False)
 
 
+def test_the_installations_facts_stay_out_of_a_room_with_guests(network, acme, alice, room, mirror):
+    Person(network, "acme", "olive", owner=True)("POST", "/installations/web:home/facts", {"text": "THE-FACT"})
+    for where in ("alice", room):
+        alice.send(where, "@writer what do you know?")
+    assert ["THE-FACT" in call.user for call in acme.model.calls] == [True, False]
+
+
 def test_a_peer_speaks_only_for_its_own_members(network, alice, bob, ivy, room, mirror, seats):
     ivy.join(alice, room)
     Person(network, "acme", "amy")
