@@ -1553,7 +1553,7 @@ export interface components {
             id: string;
             /**
              * Is Elsewhere
-             * @description Its download leads to another deployment.
+             * @description It is at another deployment, and is fetched and checked at its first download.
              * @default false
              */
             is_elsewhere?: boolean;
@@ -1954,7 +1954,7 @@ export interface components {
             id: string;
             /**
              * Is Elsewhere
-             * @description Its download leads to another deployment.
+             * @description It is at another deployment, and is fetched and checked at its first download.
              * @default false
              */
             is_elsewhere?: boolean;
@@ -5794,7 +5794,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description To an address that lasts an hour, and takes ranges, or to the deployment that has the file */
+            /** @description To an address that lasts an hour, and takes ranges */
             302: {
                 headers: {
                     [name: string]: unknown;

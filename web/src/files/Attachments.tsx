@@ -26,7 +26,7 @@ export function Attachment({ file, address }: { file: Schemas["File"]; address: 
   const [isBroken, setBroken] = useState(false);
   // With `download`, a browser would not follow the redirect to the bucket's origin. The bucket says "attachment".
   const link = { href: address, target: "_blank", rel: "noopener" };
-  // The page may load nothing from another deployment, which would also learn who is reading.
+  // A preview would fetch the file, and so tell its deployment that someone is reading.
   if (PREVIEWED.includes(file.media_type) && !file.is_elsewhere && !isBroken) {
     return (
       <a class="preview" title={file.name} {...link}>

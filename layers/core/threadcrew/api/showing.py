@@ -28,7 +28,9 @@ class File(BaseModel):
     media_type: str = Field(description="As its sender gave it.")
     size: int
     sha256: str
-    is_elsewhere: bool = Field(False, description="Its download leads to another deployment.")
+    is_elsewhere: bool = Field(
+        False, description="It is at another deployment, and is fetched and checked at its first download."
+    )
 
     @classmethod
     def of(cls, file: files.File) -> Self:

@@ -46,11 +46,7 @@ def finish_upload(room: IdInPath, body: NewFile) -> File:
 @router.get(
     "/rooms/<room>/messages/<message>/files/<file>",
     summary="Download a file",
-    responses={
-        302: {
-            "description": "To an address that lasts an hour, and takes ranges, or to the deployment that has the file"
-        }
-    },
+    responses={302: {"description": "To an address that lasts an hour, and takes ranges"}},
 )
 def download(room: IdInPath, message: NumberInPath, file: IdInPath) -> Response[str]:
     call = anyones()
