@@ -22,6 +22,7 @@ class Browsers(ExitStack):
     def __init__(self, chromium, stack):
         super().__init__()
         self.chromium, self.stack, self.complaints = chromium, stack, []
+        self.began = stack.deployment.clock()
 
     def open(self, *, phone=False, dark=False, locale="en-US", time_zone=None):
         """A blank page in a browser that has never been here."""
@@ -47,6 +48,7 @@ class Browsers(ExitStack):
 
     def sign_in(self, page, name, *, owner=False):
         """Through the API, which takes less time than the page."""
+        self._rename_earlier(name)
         code = self.invitation(owner=owner).rpartition("/")[2]
         page.account = call(page, "POST", "/sign-ins", code=code, name=name)["id"]
         page.watch.mark_web_room(page.account)
@@ -57,6 +59,15 @@ class Browsers(ExitStack):
         page.goto("/")
         expect(page.get_by_role("navigation")).to_be_visible()
         return page
+
+    def _rename_earlier(self, name):
+        """All tests share the stack, and a namesake from an earlier one would put a tag on the name."""
+        deployment = self.stack.deployment
+        batch = deployment.store.batch(deployment.clock())
+        for account in deployment.store.accounts.after(""):
+            if account.name == name and account.joined_at < self.began:
+                batch.put_account(account.but(name=account.id))
+        batch.commit()
 
     def _on_console(self, message):
         if message.type == "error" and not _NETWORK_NOISE.match(message.text):

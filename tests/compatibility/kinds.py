@@ -133,6 +133,7 @@ UNRELEASED_KEYS = [
     keys.listener,
     keys.MODELS_CHANGED,
     keys.opens_think,
+    keys.PEOPLE_REVISION,
     keys.rendition,
     keys.summary,
 ]

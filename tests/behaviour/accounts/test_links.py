@@ -22,7 +22,8 @@ def names(caller):
 def test_the_owners_link_works_once_and_for_fifteen_minutes(crew):
     first, second = login(crew), login(crew)
     crew.clock.now += 890
-    assert browser(crew, first).me == {"id": "owner", "name": "Owner", "owner": True}
+    me = browser(crew, first).me
+    assert me == {"id": "owner", "name": "Owner", "tag": "owner", "owner": True, "joined_at": me["joined_at"]}
     assert Caller(crew).open(first).error == SPENT
     crew.clock.now += 20
     assert Caller(crew).open(second).error == SPENT

@@ -40,7 +40,8 @@ def test_the_cookie_is_for_this_host_alone_and_out_of_a_scripts_reach(crew):
     secret, *attributes = reply.headers["set-cookie"].split("; ")
     assert re.fullmatch(rf"{COOKIE}=[\w-]{{47}}", secret)
     assert set(attributes) == {f"Max-Age={30 * DAY}", "Path=/", "HttpOnly", "SameSite=Strict", "Secure"}
-    assert (sorted(reply.body), reply.headers["cache-control"]) == (["id", "name", "owner"], "no-store")
+    assert sorted(reply.body) == ["id", "joined_at", "name", "owner", "tag"]
+    assert reply.headers["cache-control"] == "no-store"
 
 
 @pytest.mark.parametrize("headers", FROM_ELSEWHERE, ids=str)

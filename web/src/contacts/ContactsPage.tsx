@@ -6,7 +6,7 @@ import { Directory } from "../directory/Directory";
 import { standing } from "../directory/texts";
 import { CONCIERGE, maySearch, refreshBots } from "../state/bots";
 import type { Mentionable } from "../state/mentions";
-import { myId, others, refreshPeople } from "../state/people";
+import { detailOf, distinctName, myId, others, refreshPeople, usePeopleChanges } from "../state/people";
 import { enter } from "../state/rooms";
 import { t } from "../texts/rooms";
 import { Avatar, BotAvatar } from "../ui/Avatar";
@@ -24,6 +24,7 @@ interface Entry extends Mentionable {
 
 export function ContactsPage() {
   const load = useLoad(everyone);
+  usePeopleChanges(load.reload);
   const [filter, setFilter] = useState("");
   const matches = ({ name, card = "" }: Entry) => `${name} ${card}`.toLowerCase().includes(filter.trim().toLowerCase());
   const actions = (offer: Schemas["Offer"]) => {
@@ -110,7 +111,13 @@ async function everyone(): Promise<Entry[]> {
   ]);
   const usable = bots.filter(({ name, home, state }) => state === "usable" && !home && name !== CONCIERGE);
   return [
-    ...others().map(({ id, name, owner }) => ({ kind: "person" as const, id, name, isOwner: owner })),
+    ...others().map((person) => ({
+      kind: "person" as const,
+      id: person.id,
+      name: distinctName(person),
+      card: detailOf(person),
+      isOwner: person.owner,
+    })),
     ...usable.map(({ name, card }) => ({ kind: "bot" as const, id: name, name, card })),
     ...references.map(reference),
   ].map((entry) => ({ ...entry, isContact: contacts.some(({ kind, id }) => kind === entry.kind && id === entry.id) }));

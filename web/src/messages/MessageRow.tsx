@@ -6,8 +6,8 @@ import { Home } from "../shared/Home";
 import { labelOf, t as shared } from "../shared/texts";
 import { botsOf } from "../state/bots";
 import { mentionPattern } from "../state/mentions";
-import { myId, people } from "../state/people";
-import { nameIn, type Room } from "../state/rooms";
+import { myId, nameOf } from "../state/people";
+import { bareNameIn, type Room } from "../state/rooms";
 import type { Message } from "../sync/timeline";
 import { t } from "../texts/chat";
 import { clockTime, fullTime, isoTime } from "../texts/formats";
@@ -31,7 +31,7 @@ interface Props {
 export function MessageRow({ room, message, continues, isFound }: Props) {
   const [isEditing, setEditing] = useState(false);
   const { id, sender, at, quote, removed } = message;
-  const name = (sender.kind === "person" && people.value.get(sender.id)?.name) || sender.name;
+  const name = sender.kind === "person" ? nameOf(sender.id, sender.name) : sender.name;
   const marks = { continues, found: isFound, "for-me": sender.kind === "person" && message.mentions.includes(myId()) };
   const classes = Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
   const time = (
@@ -79,7 +79,10 @@ function Picture({ sender }: { sender: Schemas["Sender"] }) {
 function Body({ room, message }: { room: Room; message: Message }) {
   if (message.removed) return <p class="message-note">{t.recalled}</p>;
   if (message.room) return <RoomCard id={message.room} topic={message.text} />;
-  const names = [...message.mentions.map((id) => nameIn(room, id)), ...botsOf(room.id).value.map(({ name }) => name)];
+  const names = [
+    ...message.mentions.map((id) => bareNameIn(room, id)),
+    ...botsOf(room.id).value.map(({ name }) => name),
+  ];
   const text = <Markdown text={message.text} mentions={mentionPattern(names)} />;
   if (message.card || message.buttons.length) {
     return (

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { useLoad } from "../api/useLoad";
-import { others, refreshPeople } from "../state/people";
+import { detailOf, distinctName, others, refreshPeople } from "../state/people";
 import { t } from "../texts/rooms";
 import { Avatar } from "../ui/Avatar";
 
@@ -23,12 +23,15 @@ export function PeoplePicker({ except = [] }: { except?: string[] }) {
         />
       )}
       <fieldset class="choices" aria-label={t.people}>
-        {offered.map(({ id, name }) => (
-          <div key={id} hidden={!name.toLowerCase().includes(filter)}>
+        {offered.map((person) => (
+          <div key={person.id} hidden={!distinctName(person).toLowerCase().includes(filter)}>
             <label class="row">
-              <Avatar id={id} name={name} size={28} />
-              <span class="grow truncated">{name}</span>
-              <input type="checkbox" name="members" value={id} />
+              <Avatar id={person.id} name={person.name} size={28} />
+              <span class="grow">
+                <bdi>{distinctName(person)}</bdi>
+                <span class="item-detail">{detailOf(person)}</span>
+              </span>
+              <input type="checkbox" name="members" value={person.id} />
             </label>
           </div>
         ))}

@@ -2,7 +2,7 @@ import type { Schemas } from "../api/client";
 import { withHome } from "../directory/texts";
 import { anyOf } from "../markdown/marking";
 import { botsOf } from "./bots";
-import { people } from "./people";
+import { detailOf, hasNamesake, type Person, people } from "./people";
 import type { Room } from "./rooms";
 
 type Contact = Schemas["Contact"];
@@ -24,10 +24,13 @@ export function mentionablesIn(room: Room): Mentionable[] {
   const others = room.members.flatMap(({ id, name, home }) => (name && home ? { id, name, card: home } : []));
   return [
     ...bots.map(({ name, card, home }) => ({ kind: "bot" as const, id: name, name, card: withHome(home, card) })),
-    ...members.map(({ id, name }) => ({ kind: "person" as const, id, name })),
+    ...members.map((each) => ({ kind: "person" as const, id: each.id, name: each.name, card: cardOf(each) })),
     ...others.map((other) => ({ kind: "person" as const, ...other })),
   ];
 }
+
+/** Only a namesake has one. */
+const cardOf = (person: Person) => (hasNamesake(person) ? `#${person.tag} · ${detailOf(person)}` : undefined);
 
 /** Finds `@name` by the rule with which the server verifies it. */
 export function mentionPattern(names: string[]): RegExp {

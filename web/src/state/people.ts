@@ -1,6 +1,8 @@
-import { signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
 import { api, me, ok, type Schemas } from "../api/client";
 import { coalesced } from "../sync/coalesced";
+import { fullTime } from "../texts/formats";
 import { t } from "../texts/rooms";
 
 export type Person = Schemas["Person"];
@@ -19,8 +21,31 @@ export const refreshPeople = coalesced(async () => {
     cursor = page.next;
   }
   found.sort((one, other) => one.name.localeCompare(other.name));
-  people.value = new Map(found.map((person) => [person.id, person]));
+  batch(() => {
+    people.value = new Map(found.map((person) => [person.id, person]));
+    const mine = people.value.get(myId());
+    if (mine && JSON.stringify(mine) !== JSON.stringify(me.value)) me.value = mine;
+  });
 });
+
+/** Of the list of people, as the last poll gave it. */
+const peopleRevision = signal<string>();
+
+/** Reads the list again if the server says that it has changed. */
+export async function followPeople(revision: string): Promise<void> {
+  if (revision === peopleRevision.value) return;
+  await refreshPeople();
+  peopleRevision.value = revision;
+}
+
+/** For a page that has loaded something about people, and has to load it again. */
+export function usePeopleChanges(onChange: () => void): void {
+  const shown = useRef(peopleRevision.value);
+  useEffect(() => {
+    if (shown.current !== peopleRevision.value) onChange();
+    shown.current = peopleRevision.value;
+  }, [peopleRevision.value]);
+}
 
 export async function getToKnow(accounts: string[]): Promise<void> {
   if (accounts.every((id) => people.value.has(id) || sought.has(id))) return;
@@ -28,7 +53,31 @@ export async function getToKnow(accounts: string[]): Promise<void> {
   for (const id of accounts) sought.add(id);
 }
 
-export function nameOf(account: string): string {
+/** Names that look alike are the same, and a tag that someone has typed into theirs does not count. */
+const likenessOf = (name: string) => name.normalize("NFKC").replace(/#.*/, "").trim().toLowerCase();
+
+const bearers = computed(() => {
+  const counts = new Map<string, number>();
+  for (const { name } of people.value.values()) counts.set(likenessOf(name), (counts.get(likenessOf(name)) ?? 0) + 1);
+  return counts;
+});
+
+export const hasNamesake = ({ name }: Person) => (bearers.value.get(likenessOf(name)) ?? 0) > 1;
+
+/** A person's name as it is shown: with their tag, if someone else has the same. */
+export const distinctName = (person: Person) => (hasNamesake(person) ? `${person.name}#${person.tag}` : person.name);
+
+/** What else tells a person from their namesake, for a list that has room for it. */
+export const detailOf = (person: Person) => (hasNamesake(person) ? t.joinedAt(fullTime(person.joined_at)) : undefined);
+
+/** `otherwise` is for someone who has been removed. */
+export function nameOf(account: string, otherwise = t.formerMember): string {
+  const person = people.value.get(account);
+  return person ? distinctName(person) : otherwise;
+}
+
+/** The name as it is typed in a mention, without a tag. */
+export function bareNameOf(account: string): string {
   return people.value.get(account)?.name ?? t.formerMember;
 }
 

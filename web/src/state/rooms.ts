@@ -3,7 +3,7 @@ import { ApiError, api, ok, type Schemas } from "../api/client";
 import { go } from "../route";
 import { coalesced } from "../sync/coalesced";
 import { t } from "../texts/rooms";
-import { getToKnow, myId, nameOf } from "./people";
+import { bareNameOf, followPeople, getToKnow, myId, nameOf } from "./people";
 import { perRoom } from "./perRoom";
 
 export type Room = Schemas["Room"];
@@ -37,6 +37,10 @@ export const partnerIn = (room: Room) => room.members.find(({ id }) => id !== my
 export const nameIn = (room: Room, person: string) =>
   room.members.find(({ id }) => id === person)?.name ?? nameOf(person);
 
+/** As a mention has it, without the tag that tells namesakes apart. */
+export const bareNameIn = (room: Room, person: string) =>
+  room.members.find(({ id }) => id === person)?.name ?? bareNameOf(person);
+
 export function titleOf(room: Room): string {
   if (room.kind === "own") return t.concierge;
   return room.kind === "direct" ? nameOf(partnerIn(room)) : (room.bot ?? room.name);
@@ -44,7 +48,8 @@ export function titleOf(room: Room): string {
 
 export const refreshRooms = coalesced(async () => {
   const before = byId.value;
-  const { rooms: listed, address, invitations: open } = await ok(api.GET("/api/v1/rooms"));
+  const { rooms: listed, address, invitations: open, people_revision } = await ok(api.GET("/api/v1/rooms"));
+  await followPeople(people_revision);
   await getToKnow(listed.flatMap(accountsIn));
   const joinedMeanwhile = rooms.value.filter(({ id }) => !before.has(id));
   byId.value = new Map([...joinedMeanwhile, ...listed].map((room) => [room.id, latest(room)]));

@@ -22,7 +22,7 @@ export const isVisible = signal(!document.hidden);
 /** Returns what stops it. */
 export function stayInSync(): () => void {
   const running = new AbortController();
-  // A nudge that names no room is about an invitation.
+  // A nudge that names no room is about an invitation, or about people.
   const socket = new Socket({ onNudge: (room) => (room ? hear(room).catch(poll) : poll()), onToggle: poll });
   let timer: ReturnType<typeof setTimeout>;
   let seen = { versions: 0, at: Date.now() };

@@ -2,7 +2,7 @@
 
 import secrets
 
-from threadcrew.accounts import verifying
+from threadcrew.accounts import announcing, verifying
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import MOST_GRANTS_A_MINUTE, OWNER, Account
 from threadcrew.domain.audit import Audit
@@ -27,6 +27,7 @@ def add(transaction: Transaction, account: Account, actor: str | None = None) ->
     transaction.also(lambda batch: batch.put_room(own))
     transaction.also(lambda batch: batch.put_seat(account.id, own.id))
     transaction.note(joined.identity, Audit("account_made", actor, reason="owner" if joined.owner else ""))
+    announcing.people_changed(transaction)
     return joined
 
 
@@ -82,9 +83,12 @@ def rename(deployment: Deployment, account_id: str, name: str) -> Account:
     def work(transaction: Transaction) -> Account:
         renamed = present(transaction.store, account_id).but(name=name)
         transaction.also(lambda batch: batch.put_account(renamed))
+        announcing.people_changed(transaction)
         return renamed
 
-    return commit(deployment, work)[0]
+    renamed, signals = commit(deployment, work)
+    deployment.send(signals)
+    return renamed
 
 
 def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool) -> Account:
@@ -95,9 +99,12 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         account = present(transaction.store, account_id).but(owner=owner, configured_owner=False, former_owners=None)
         transaction.also(lambda batch: batch.put_account(account))
         transaction.note(account.identity, Audit("owner_appointed" if owner else "owner_dismissed", by.id))
+        announcing.people_changed(transaction)
         return account
 
-    return commit(deployment, work)[0]
+    appointed, signals = commit(deployment, work)
+    deployment.send(signals)
+    return appointed
 
 
 def detach(deployment: Deployment, by: Account, account_id: str) -> None:
@@ -111,5 +118,7 @@ def detach(deployment: Deployment, by: Account, account_id: str) -> None:
             kept = verifying.as_configured(deployment, account).but(origin="", configured_owner=False)
             transaction.also(lambda batch: batch.put_account(kept))
             transaction.note(account.identity, Audit("account_detached", by.id, reason=account.origin))
+            if kept.owner != account.owner:
+                announcing.people_changed(transaction)
 
-    commit(deployment, work)
+    deployment.send(commit(deployment, work)[1])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from threadcrew.accounts import announcing
 from threadcrew.deployment import Deployment
 from threadcrew.domain import verification
 from threadcrew.domain.accounts import Account, account_of
@@ -86,12 +87,15 @@ def update_ownership(deployment: Deployment, account: Account) -> Account:
             transaction.also(lambda batch: batch.put_account(ruled))
         if stored.owner and not ruled.owner:
             transaction.note(account.identity, Audit("owner_dismissed", reason="configuration"))
+            announcing.people_changed(transaction)
         return ruled
 
     if as_configured(deployment, account) == account:
         return account
     deployment.refresh()  # the configuration may have named them a moment ago
-    return commit(deployment, work)[0]
+    ruled, signals = commit(deployment, work)
+    deployment.send(signals)
+    return ruled
 
 
 def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> Person | None:

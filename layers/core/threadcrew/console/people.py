@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
+from threadcrew.accounts import announcing
 from threadcrew.console.paging import Page, page
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import OWNER, Account
+from threadcrew.domain.accounts import OWNER, Account, account_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.people import Person
@@ -38,13 +39,18 @@ def add(deployment: Deployment, by: Account, identity: str) -> Person:
     """Also undoes a removal, under all their identities."""
 
     def work(transaction: Transaction) -> Person:
-        person = transaction.store.person(identity).but(allowed=True, removed=False)
+        stored = transaction.store.person(identity)
+        person = stored.but(allowed=True, removed=False)
         for each in (person, *map(transaction.store.person, person.linked)):
             transaction.also(partial(Batch.put_person, person=each.but(removed=False)))
         transaction.note(identity, Audit("person_added", by.id))
+        if stored.removed and account_of(person):
+            announcing.people_changed(transaction)
         return person
 
-    return commit(deployment, work)[0]
+    person, signals = commit(deployment, work)
+    deployment.send(signals)
+    return person
 
 
 def remove(deployment: Deployment, by: Account, identity: str) -> Person:

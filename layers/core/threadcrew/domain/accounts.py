@@ -16,6 +16,7 @@ MOST_GRANTS_A_MINUTE = 60
 
 _SOCKET_LASTS_S = 2 * 3600  # API Gateway ends one then
 _MOST_SOCKETS = 8
+_TAG_LENGTH = 5
 
 
 class Account(Record, frozen=True):
@@ -37,6 +38,11 @@ class Account(Record, frozen=True):
     @property
     def identity(self) -> str:
         return identity("web", self.id)
+
+    @property
+    def tag(self) -> str:
+        """Tells people of one name apart. Nobody can choose or change theirs."""
+        return self.id[:_TAG_LENGTH]
 
     @property
     def inseparable(self) -> tuple[str, ...]:

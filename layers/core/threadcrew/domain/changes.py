@@ -148,7 +148,7 @@ class Ring(Record, frozen=True):
 
 
 class Announce(Record, frozen=True):
-    """Tells browsers that a room has changed."""
+    """Tells browsers that a room has changed. Without a room, it is their invitations or the list of people."""
 
     connections: tuple[str, ...]
     room: str

@@ -93,6 +93,11 @@ class Eviction(Record, frozen=True):
     version: int = 0
 
     @property
+    def accounts(self) -> list[str]:
+        """The ids of the web chat's accounts among `identities`."""
+        return [each.removeprefix("web:") for each in self.identities if each.startswith("web:")]
+
+    @property
     def due_at(self) -> float:
         """The list of tasks may lag, so it is gone through again by then."""
         return self.at + 30

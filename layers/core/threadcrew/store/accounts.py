@@ -16,6 +16,10 @@ class Accounts(Reader):
         """In the order of their ids."""
         return self._query(keys.account(), Account, after=account, page=200)
 
+    def revision(self) -> str:
+        """It is another after every change to the list of people."""
+        return self._get(keys.PEOPLE_REVISION, str) or ""
+
     def sign_in(self, digest: str) -> SignIn | None:
         return self._get(keys.sign_in(digest), SignIn)
 

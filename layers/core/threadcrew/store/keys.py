@@ -32,6 +32,8 @@ DIRECTORY = "DIRECTORY"
 SETTINGS = Key("SETTINGS", "SETTINGS")
 MODELS_CHANGED = Key(SETTINGS.partition, "MODELS_CHANGED")
 IDENTITY = Key("PEERS", "IDENTITY")
+PEOPLE_REVISION = Key("PEOPLE", "REVISION")
+"""Apart from the accounts, which only the API may write."""
 
 USAGE_SHARDS = 4
 """Or every answer would write to one partition."""

@@ -26,11 +26,13 @@ router = APIGatewayHttpRouter()
 class Person(BaseModel):
     id: str
     name: str
+    tag: str = Field(description="Show it with the name where two people have the same.")
     owner: bool
+    joined_at: Time
 
     @classmethod
     def of(cls, account: Account) -> Self:
-        return cls(id=account.id, name=account.name, owner=account.owner)
+        return cls(id=account.id, name=account.name, tag=account.tag, owner=account.owner, joined_at=account.joined_at)
 
 
 class Directory(BaseModel):

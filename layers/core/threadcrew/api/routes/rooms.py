@@ -46,6 +46,7 @@ class Rooms(BaseModel):
     rooms: list[Room] = Field(description="The last to be active first.")
     address: str | None = Field(description="By which people of other deployments can invite you.")
     invitations: list[RoomInvitation] = Field(description="Yours, to rooms of other deployments.")
+    people_revision: str = Field(description="When it changes, read `/accounts` again.")
 
 
 class NewGroup(Given):
@@ -101,6 +102,7 @@ def list_rooms() -> Rooms:
         rooms=[_room(room, call.account.id, marks.get(room.id, 0)) for room in joined],
         address=records.address(call.account.id, home) if home else None,
         invitations=invitations_of(call) if home else [],
+        people_revision=call.store.accounts.revision(),
     )
 
 

@@ -58,6 +58,9 @@ class PeopleWrites(Writes):
     def put_account(self, account: Account) -> Account:
         return self._replace(keys.account(account.id), account)
 
+    def put_people_revision(self, revision: str) -> None:
+        self._put(keys.PEOPLE_REVISION, revision)
+
     def put_sign_in(self, sign_in: SignIn) -> None:
         self._writes += [Put(key, encode(sign_in), expires_at=sign_in.expires_at) for key in _keys_of(sign_in)]
 
