@@ -7,6 +7,7 @@ from tests.crews import BOTS, planned, will_plan
 from tests.designs import about, change, create, will_design
 from tests.fakes.host import FakeHost
 from tests.fakes.models import Slowly, Use
+from tests.schedules import ASKING, scheduled, will_draft
 from threadcrew.domain.changes import Dispatch
 
 
@@ -45,16 +46,20 @@ def test_a_button_of_another_rooms_task_does_nothing(crew, alice, room, plan):
     assert alice.denied("POST", f"/rooms/{room}/messages/{card['id']}/presses", press) == "no_such_button"
 
 
-def test_a_task_room_is_for_its_sources_members_and_the_two_link_to_each_other(crew, alice, bob, carol, room, plan):
+def test_a_task_room_is_for_its_author_who_can_add_others_and_it_links_to_its_source(
+    crew, alice, bob, carol, room, plan
+):
     alice.press(room, plan("researcher", "writer", place="room"), "Run")
-    inside = bob.rooms()[bob.card(room, "room")["room"]]
+    inside = alice.rooms()[bob.card(room, "room")["room"]]
     assert (inside["kind"], inside["name"], inside["source"]) == ("task", "Spring Sales", room)
-    assert {member["id"]: member["role"] for member in inside["members"]} == {"alice": "admin", "bob": "member"}
+    assert {member["id"]: member["role"] for member in inside["members"]} == {"alice": "admin"}
+    assert bob.denied("GET", f"/rooms/{inside['id']}/messages") == "no_such_room"
+    alice("PUT", f"/rooms/{inside['id']}/members/bob", {"role": "member"})
     assert [message["sender"]["id"] for message in bob.messages(inside["id"])] == ["researcher", "writer"]
     assert (bool(bob.card(room, "report")), list(carol.rooms())) == (True, ["carol"])
 
     alice.send(inside["id"], "/delete this room")
-    alice.press(inside["id"], alice.card(inside["id"], "question"), "Delete")
+    alice.press(inside["id"], alice.card(inside["id"], "deletion"), "Delete")
     crew.wait(120)
     assert (inside["id"] in bob.rooms(), crew.unfinished()) == (False, [])
     assert "undeliverable" not in [event.event for event in crew.store.audit_between()]
@@ -107,26 +112,26 @@ def test_a_request_that_is_recalled_while_it_runs_is_not_answered(crew, alice):
 
 
 def test_a_bot_is_created_changed_and_deleted_by_cards_and_its_room_lists_it(crew, alice, bob, room):
-    def confirm(label, *replies):
+    def confirm(kind, label, *replies):
         will_design(crew.model, *replies)
         alice.send(room, "/ask about a bot")
-        alice.press(room, alice.card(room, "question"), label)
-        assert alice.card(room, "question")["buttons"] == []
+        alice.press(room, alice.card(room, kind), label)
+        assert alice.card(room, kind)["buttons"] == []
 
     def state():
         return {bot["name"]: bot["state"] for bot in bob("GET", f"/rooms/{room}/bots")["bots"]}.get("linter")
 
     crew.configure(new_bots={"roles": ["member"]})
     assert state() is None
-    confirm("Create", create("linter"))
+    confirm("design", "Create", create("linter"))
     assert state() == "usable"
-    confirm("Apply", *change("linter", instructions=[{"old": "", "new": "Be strict."}]))
+    confirm("revision", "Apply", *change("linter", instructions=[{"old": "", "new": "Be strict."}]))
     assert crew.store.bot("linter").instructions.endswith("Be strict.")
     alice("PUT", f"/rooms/{room}/bots/linter", {"action": "disable"})
     assert state() == "disabled"
-    confirm("Delete", about("delete", "linter"))
+    confirm("deletion", "Delete", about("delete", "linter"))
     assert state() is None
-    confirm("Create", create("linter"))
+    confirm("design", "Create", create("linter"))
     assert state() == "usable"
 
 
@@ -137,3 +142,10 @@ def test_a_tools_approval_is_a_card(crew, alice, room, tracker):  # noqa: F811
     assert tracker.closed == []
     alice.press(room, alice.card(room, "approval"), "Approve")
     assert (len(tracker.closed), alice.card(room, "approval")["buttons"], alice.texts(room)[-1]) == (1, [], "Closed.")
+
+
+def test_a_schedule_has_a_card_of_its_own_also_once_it_is_cancelled(crew, alice, room):
+    will_draft(crew.model, scheduled())
+    alice.send(room, f"@concierge {ASKING}")
+    alice.press(room, alice.card(room, "schedule"), "Cancel")
+    assert alice.card(room, "schedule")["text"].endswith("**Cancelled.**")

@@ -1,13 +1,20 @@
 import {
   Activity,
+  Bot,
+  CalendarClock,
   ChevronRight,
   CircleHelp,
+  CirclePause,
   ClipboardList,
   FileCheck,
   FileSignature,
+  Gauge,
+  Info,
   ListChecks,
   PackageCheck,
+  PencilLine,
   ShieldAlert,
+  Trash2,
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { api, ok } from "../api/client";
@@ -24,6 +31,13 @@ import "./card.css";
 const ICONS = {
   plan: ClipboardList,
   contract: FileSignature,
+  schedule: CalendarClock,
+  design: Bot,
+  revision: PencilLine,
+  deletion: Trash2,
+  budget: Gauge,
+  paused: CirclePause,
+  notice: Info,
   question: CircleHelp,
   approval: ShieldAlert,
   progress: Activity,
@@ -72,15 +86,17 @@ export function Card({ room, message, children }: { room: string; message: Messa
   );
 }
 
+/** All in the room that asked see it, and it leads on only for the task room's members. */
 export function RoomCard({ id, topic }: { id: string; topic: string }) {
+  const room = roomOf(id);
   return (
-    <a class="card room-card" href={href("rooms", id)}>
+    <a class="card room-card" href={room && href("rooms", id)}>
       <Avatar id={id} name="" icon={ICONS.room} />
       <span class="file-label grow">
-        <bdi class="truncated">{roomOf(id)?.name ?? topic}</bdi>
-        <small>{t.cards.room}</small>
+        <bdi class="truncated">{room?.name ?? topic}</bdi>
+        <small>{room ? t.cards.room : t.notInTaskRoom}</small>
       </span>
-      <ChevronRight size={18} />
+      {room && <ChevronRight size={18} />}
     </a>
   );
 }

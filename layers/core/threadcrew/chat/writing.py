@@ -11,7 +11,7 @@ from threadcrew.domain.messages import Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.rooms import Entry, Room, with_home
 from threadcrew.domain.tasks import task_id
-from threadcrew.intake import reception
+from threadcrew.intake import admission, reception
 from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import Store, Taken
 from threadcrew.tasks.committing import commit
@@ -58,6 +58,16 @@ def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) ->
     if not entry.id:
         return entry
     return store.rooms.entry(room_id, entry.id) or Entry("person", id=entry.id, removed="deleted")
+
+
+def answering(store: Store, room: Room, author: Account, thread: str) -> str | None:
+    """The bot that would answer their plain message now. None where such a message is for the other people."""
+    if room.is_shared:
+        return None
+    conversation = inbound.address(room.id, thread).conversation
+    return room.bot or admission.answering(
+        store, store.conversation(conversation), membership.catalog(store, room, author)
+    )
 
 
 def press(

@@ -17,7 +17,7 @@ class Place(Record, frozen=True, array_like=True):
     order: str
     task: str
     bot: str | None
-    """The bot that will give a plain answer. None for a chain."""
+    """The bot that follow-ups go to once it has answered. None for a chain or a scheduled run."""
     author: str = ""
 
 
@@ -83,7 +83,8 @@ class Conversation(Record, frozen=True):
 
     def having_shown(self, task: Task) -> "Conversation":
         """A report or a delivery. If the concierge was asked for it, a follow-up is the concierge's too."""
-        author, last_bot = task.author.id, CONCIERGE if task.plan or task.contract else self.last_bot
+        takes_over = (task.plan or task.contract) and not task.schedule
+        author, last_bot = task.author.id, CONCIERGE if takes_over else self.last_bot
         others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
         return self.but(projects=dict([*others, (author, task.project)]), last_bot=last_bot)
 
@@ -105,7 +106,7 @@ class Conversation(Record, frozen=True):
         """Queues a task that needs the turn, or drops one that no longer does. A free turn goes to the oldest."""
         turn = None if self.turn and self.turn.task == task.id else self.turn
         queue = [place for place in self.queue if place.task != task.id]
-        bot = None if task.is_chain else task.bot if task.current.role is Role.ANSWER else CONCIERGE
+        bot = _follow_up_bot_after(task)
         if task.needs_turn:
             queue = sorted([*queue, Place(task.order, task.id, bot, task.author.id)], key=lambda place: place.order)
         if turn is None and queue:
@@ -113,7 +114,7 @@ class Conversation(Record, frozen=True):
         has_left = task.awaits_host or task.awaits_peer or task.open_approval or (task.question and bot == CONCIERGE)
         last_bot = bot if bot and task.steps and (task.state is State.DONE or has_left) else self.last_bot
         crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
-        if task.is_chain and task.unfinished:
+        if task.is_chain and task.unfinished and not task.schedule:
             crews[task.id] = task.author.id
         updated = self.but(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
         last_caller = task.author.id if bot and task.awaits_peer else self.last_caller
@@ -129,3 +130,10 @@ class Conversation(Record, frozen=True):
         if question := task.open_question:
             questions[task.id] = Asked(task.author.id if task.question else None, question.kind, question.digest)
         return questions
+
+
+def _follow_up_bot_after(task: Task) -> str | None:
+    """Nobody has just asked for a scheduled run, so it does not change whom the conversation is with."""
+    if task.is_chain or task.schedule:
+        return None
+    return task.bot if task.current.role is Role.ANSWER else CONCIERGE

@@ -64,6 +64,10 @@ class Notice(Record, frozen=True, tag="notice"):
     digest: str | None = None
     """Of the question that it asks."""
     mention: Author | None = None
+    kind: str = ""
+    """Of the question that it shows, open or closed."""
+    only_edits: bool = False
+    """If its slot has no post, nothing is posted."""
 
 
 class Whisper(Record, frozen=True, tag="whisper"):

@@ -21,6 +21,8 @@ Kind = Literal[
     "contract",
     "approval",
 ]
+Fate = Literal["cancelled", "replaced"]
+"""What has become of a question that got no yes."""
 CHANGEABLE = ("plan", "design", "revision", "schedule", "contract")
 VERDICTS = {"approve": Verdict.APPROVED, "allow": Verdict.ALLOWED, "deny": Verdict.DENIED}
 """The verbs that answer an approval. They answer nothing else, and no other verb answers one."""
@@ -59,13 +61,18 @@ class Question(Record, frozen=True):
         is_in_time = self.expires_at is None or now < self.expires_at
         return is_meant and is_in_time and (self.kind == "approval") == (verb in VERDICTS)
 
-    def opening(self, task: str) -> Notice:
-        buttons = (Button(phrase(f"button.{self.kind}_{verb}"), f"{verb}:{task}:{self.digest}") for verb in self.verbs)
-        return Notice(self.text, slot(self.digest), tuple(buttons), self.digest)
+    def buttons(self, task: str) -> tuple[Button, ...]:
+        return tuple(
+            Button(phrase(f"button.{self.kind}_{verb}"), f"{verb}:{task}:{self.digest}") for verb in self.verbs
+        )
 
-    @property
-    def closing(self) -> Notice:
-        return Notice(self.afterwards or self.text, slot(self.digest))
+    def opening(self, task: str) -> Notice:
+        return Notice(self.text, slot(self.digest), self.buttons(task), self.digest, kind=self.kind)
+
+    def closing(self, fate: Fate | None) -> Notice:
+        """The fate stands at the end, because only the last part of a long post is edited."""
+        words = phrase(f"question.{fate}", question=self.text) if fate else self.text
+        return Notice(self.afterwards or words, slot(self.digest), kind=self.kind)
 
 
 class Action(Record, frozen=True):

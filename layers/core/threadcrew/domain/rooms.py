@@ -18,7 +18,23 @@ _DELETIONS_KEPT = 50
 
 RoomKind = Literal["own", "direct", "bot", "group", "task"]
 Role = Literal["admin", "member"]
-CardKind = Literal["plan", "contract", "question", "approval", "progress", "report", "delivery", "room"]
+CardKind = Literal[
+    "plan",
+    "contract",
+    "schedule",
+    "design",
+    "revision",
+    "deletion",
+    "budget",
+    "question",
+    "approval",
+    "paused",
+    "notice",
+    "progress",
+    "report",
+    "delivery",
+    "room",
+]
 
 
 def address(account: str, home: str) -> str:

@@ -6,6 +6,7 @@ from threadcrew.domain import showing_elsewhere
 from threadcrew.domain.changes import Effect, Elsewhere
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Answer, Echo, Notice, Reaction, Retraction, Status
+from threadcrew.domain.questions import Fate
 from threadcrew.domain.tasks import State, Task
 
 _STEPS_SHOWN = 20  # the status post has to stay one message
@@ -18,7 +19,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     first += [*_retractions(before, after, effects), *showing_elsewhere.updates(before, after)] if before else []
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
-    closing = [old.closing] if old and old != new else []
+    closing = [old.closing(_fate(after))] if old and old != new else []
     first += {notice.slot: notice for notice in (*closing, *_verdicts(before, after))}.values()
     if (progress := _progress(after)) and progress != _progress(before):
         last.append(Notice(progress, "status"))
@@ -26,6 +27,13 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
         last.append(new.opening(after.id))
     (first if after.status is Status.RECEIVED else last).extend(_reactions(before, after))
     return first + effects + last
+
+
+def _fate(task: Task) -> Fate | None:
+    """Of the question that the task has just closed."""
+    if task.state is State.STOPPED:
+        return "cancelled"
+    return "replaced" if task.edit else None
 
 
 def _reactions(before: Task | None, after: Task) -> Iterator[Reaction]:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from threadcrew.domain.catalog import CONCIERGES_CARD, Card, Catalog
+from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.files import MAX_FILES, MB, Unread, named_in
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Message
@@ -45,31 +46,43 @@ def route(transaction: Transaction, message: Message, scope: Scope, quoted: Post
     if len(names) > MAX_CHAIN_STEPS:
         raise Refusal("too_many_steps", limit=MAX_CHAIN_STEPS)
     conversation = transaction.conversation(message.address.conversation)
-    if names:
-        bots, rule = names, "named"
-    elif quoted and quoted.bot:
-        bots, rule = (quoted.bot,), "reply"
-    elif was_asked:
-        bots, rule = (CONCIERGE,), "question"
-    elif message.author.id in conversation.crews.values():  # it may be about their crew, in any words
-        bots, rule = (CONCIERGE,), "crew"
-    elif last := conversation.follow_up_bot:
-        bots, rule = (last,), "follow-up"
+    store, catalog = transaction.store, transaction.store.catalog(scope, message.author)
+    if bots := names or ((quoted.bot,) if quoted and quoted.bot else ()):
+        rule = "named" if names else "reply"
+        cards = store.cards_named(bot for bot in bots if bot != CONCIERGE)
     else:
-        bots, rule = (CONCIERGE,), "concierge"
-    store, named = transaction.store, [bot for bot in bots if bot != CONCIERGE]
-    catalog = store.catalog(scope, message.author)
-    # Whoever has asked a peer's bot hears from its home that it is closed, and gets no other in its place.
-    is_unasked = rule == "follow-up" and message.author.id != conversation.last_caller
-    cards = store.cards_planned(named, catalog) if is_unasked else store.cards_named(named)
-    objection = catalog.objection(bots[0], cards.get(bots[0]))
-    is_out_of_reach = objection and (objection.key in _NOT_FOR_THEM or bots[0] not in (*cards, CONCIERGE))
-    if rule == "follow-up" and is_out_of_reach:  # they have not asked for that bot
-        bots, rule = (CONCIERGE,), "concierge"
-    bots = tuple(_checked(transaction.store, name, cards.get(name), catalog, message) for name in bots)
+        bot, rule, cards = _default(store, conversation, catalog, was_asked=was_asked)
+        bots = (bot,)
+    bots = tuple(_checked(store, name, cards.get(name), catalog, message) for name in bots)
     if is_empty(message) and not PLATFORMS[message.address.platform].splits_within_s:  # there the rest may yet come
         raise Refusal("empty")
     return Route(bots, rule, cards[bots[0]].host if bots[0] in cards else None)
+
+
+def answering(store: Store, conversation: Conversation, catalog: Catalog) -> str:
+    """The bot that would get this author's next message, if that names no bot and quotes nothing."""
+    questions = conversation.questions_about(catalog.author.id, None).values()
+    return _default(store, conversation, catalog, was_asked=any(asked.is_last_word for asked in questions))[0]
+
+
+def _default(
+    store: Store, conversation: Conversation, catalog: Catalog, *, was_asked: bool
+) -> tuple[str, str, dict[str, Card]]:
+    """For a message that picks no bot: the bot, the rule that has chosen it, and the cards that were read."""
+    author, last = catalog.author.id, conversation.follow_up_bot
+    if was_asked:
+        return CONCIERGE, "question", {}
+    if author in conversation.crews.values():  # it may be about their crew, in any words
+        return CONCIERGE, "crew", {}
+    if last is None:
+        return CONCIERGE, "concierge", {}
+    named = [] if last == CONCIERGE else [last]
+    # Whoever has asked a peer's bot hears from its home that it is closed, and gets no other in its place.
+    cards = store.cards_named(named) if author == conversation.last_caller else store.cards_planned(named, catalog)
+    objection = catalog.objection(last, cards.get(last))
+    if objection and (objection.key in _NOT_FOR_THEM or last not in (*cards, CONCIERGE)):  # they have not asked for it
+        return CONCIERGE, "concierge", {}
+    return last, "follow-up", cards
 
 
 def is_empty(message: Message) -> bool:

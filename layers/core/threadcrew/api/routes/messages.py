@@ -16,6 +16,7 @@ from threadcrew.domain.messages import MAX_MESSAGE_CHARS
 from threadcrew.domain.people import TIME_ZONE
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, description="Markdown.")]
+ThreadInQuery = Annotated[str, Query(pattern=r"^[A-Za-z0-9_-]{0,64}$")]
 
 router = APIGatewayHttpRouter()
 
@@ -58,6 +59,9 @@ class Changes(BaseModel):
     room_changed: bool = Field(description="Its name, members or bots.")
     reset: bool = Field(description="That version is too old. Drop what you have, and read the newest page.")
     read: dict[str, int] = Field(description="The last message that each member has read.")
+    answering: str | None = Field(
+        description="The bot that would answer your next plain message in `thread`. Null in a room of people."
+    )
 
 
 @router.get("/rooms/<room>/messages", summary="A page of a room's history. A message's id is a cursor too")
@@ -80,7 +84,7 @@ def search(
 
 
 @router.get("/rooms/<room>/changes", summary="What has happened in a room after a version")
-def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)]) -> Changes:
+def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], thread: ThreadInQuery = "") -> Changes:
     call = anyones()
     found = membership.joined(call.store, room, call.account)
     page = reading.changes(call.store, found, after, call.deployment.clock())
@@ -92,6 +96,7 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)]) -> Ch
         room_changed=page.has_room_changed,
         reset=page.is_lost,
         read={account: up_to for account, up_to in marks.items() if found.has(account)},
+        answering=writing.answering(call.store, found, call.account, thread),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from threadcrew.domain.messages import Address, Mention
 from threadcrew.domain.posts import Answer, Content, Echo, Notice, Post, Preview, Slot, Status, Whisper
-from threadcrew.domain.rooms import CardKind, Entry, Member, Room
+from threadcrew.domain.rooms import CardKind, Entry, Room
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.contract import Home, Part, Refused, Upload
 from threadcrew.platforms.web import inbound, timeline
@@ -14,11 +14,18 @@ _LONGEST = 250_000  # a message has to fit one page of the API
 _CARDS: dict[str, CardKind | None] = {
     "plan": "plan",
     "contract": "contract",
+    "schedule": "schedule",
+    "design": "design",
+    "revision": "revision",
+    "delete_bot": "deletion",
+    "delete_room": "deletion",
+    "budget": "budget",
     "approval": "approval",
     "progress": "progress",
     "host": "progress",
     "heard": None,
 }
+"""By the kind of a notice's question, or else the section of its words."""
 
 
 class WebOutbound:
@@ -72,13 +79,10 @@ class WebOutbound:
         """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
-        """For all of our own people who are in the room that asked."""
+        """It has no members until its author is invited."""
         source, id_ = self._room(post.address.room), f"t{post.task}"
         if self._store.rooms.get(id_) is None:
-            members = dict.fromkeys(source.accounts, Member())
-            timeline.seat(self._store, id_, list(members), self._now())
-            room = Room(id_, "task", members, topic, source=source.id, task=post.task, active_at=self._now())
-            self._write(room)
+            self._write(Room(id_, "task", {}, topic, source=source.id, task=post.task, active_at=self._now()))
         self._append(post, Entry("threadcrew", "", topic, post.address.thread, post.task, card="room", room=id_), id_)
         return inbound.address(id_)
 
@@ -87,9 +91,11 @@ class WebOutbound:
 
     def invite(self, room: Address, person: str) -> None:
         def make_admin() -> None:
-            if not (known := self._room(room.room)).has(person):
+            known = self._room(room.room)
+            if not self._room(known.source).has(person):
                 raise Refused("not_a_member")
             if not known.is_run_by(person):
+                timeline.seat(self._store, known.id, [person], self._now())
                 self._write(known.with_member(person, "admin"))
 
         retrying(make_admin)
@@ -159,7 +165,9 @@ def _entry(post: Post, part: Part) -> Entry:
 def _card(content: Content) -> CardKind | None:
     """A notice with a slot is one that a task keeps up to date."""
     if isinstance(content, Notice) and content.slot:
-        return _CARDS.get(content.phrase.key.partition(".")[0], "question")
+        return _CARDS.get(content.kind or content.phrase.key.partition(".")[0], "question")
+    if isinstance(content, Notice) and content.buttons:
+        return "notice"
     if isinstance(content, Answer) and content.cites and content.cites.version:
         return "delivery"
     label = content.sections[0].label if isinstance(content, Answer) else None
