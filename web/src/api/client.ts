@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import createClient from "openapi-fetch";
+import { locale } from "../preferences/language";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -11,7 +12,10 @@ const PATIENCE_MS = 35_000; // API Gateway gives up after 30 seconds
 
 export const api = createClient<paths>({
   headers: { "x-threadcrew": "1" },
-  fetch: (request) => fetch(request, { signal: AbortSignal.timeout(PATIENCE_MS) }),
+  fetch(request) {
+    request.headers.set("accept-language", locale.value);
+    return fetch(request, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  },
 });
 
 export class ApiError extends Error {
@@ -20,6 +24,8 @@ export class ApiError extends Error {
     readonly status: number,
     readonly code: string,
     message = code,
+    /** Which part of the request is at fault, and why, if the server has said. */
+    readonly fault: Pick<Schemas["Failure"], "field" | "rule" | "limit"> = {},
   ) {
     super(message);
   }
@@ -39,7 +45,7 @@ export async function ok<T>(request: Promise<Reply<T>>): Promise<T> {
   });
   if (response.ok) return data as T;
   // API Gateway's own errors have another shape.
-  const { code, message } = error?.error ?? { code: "unavailable" };
+  const { code, message, ...fault } = error?.error ?? { code: "unavailable" };
   if (code === "signed_out") me.value = null;
-  throw new ApiError(response.status, code, message);
+  throw new ApiError(response.status, code, message, fault);
 }

@@ -11,6 +11,7 @@ import { Line, Lines } from "./parts/fields";
 import { Details, Heading, When } from "./parts/layout";
 import { roomName } from "./parts/names";
 import { Paged, usePages } from "./parts/paging";
+import { Picker } from "./parts/pickers";
 import { SaveDialog } from "./parts/SaveDialog";
 import { titles, words } from "./parts/texts";
 import { spoken, states } from "./tasks/states";
@@ -18,6 +19,8 @@ import { spoken, states } from "./tasks/states";
 type Schedule = Schemas["Schedule"];
 
 const LONGEST = 1500;
+/** The server knows names that a browser does not list, such as Asia/Kolkata. */
+const ZONE = /^[A-Z][A-Za-z]+(\/[A-Z][\w+-]+)+$/;
 const TONES = { active: "success", paused: "", suspended: "danger" };
 
 const t = localised(
@@ -167,15 +170,27 @@ interface EditingProps {
 function Editing({ schedule, save, onClose }: EditingProps) {
   const [changes, setChanges] = useState<Partial<Pick<Schedule, "request" | "cron" | "time_zone">>>({});
   const field = (name: keyof typeof changes) => ({
+    name,
+    required: true,
     value: changes[name] ?? schedule[name],
     onInput: (value: string) => setChanges((past) => ({ ...past, [name]: value })),
   });
-  const zones = Object.fromEntries(Intl.supportedValuesOf("timeZone").map((zone) => [zone, zone]));
+  const zone = field("time_zone");
+  const known = [zone.value || schedule.time_zone, "UTC", ...Intl.supportedValuesOf("timeZone")];
+  const zones = Object.fromEntries(known.map((each) => [each, each]));
   return (
     <SaveDialog title={t.edit} onSave={() => save(changes)} onClose={onClose}>
       <Lines label={t.request} hint={t.requestHint} rows={4} most={LONGEST} {...field("request")} />
       <Line label={t.cron} hint={t.cronHint} {...field("cron")} />
-      <Line label={t.zone} options={zones} {...field("time_zone")} />
+      <Picker
+        required
+        label={t.zone}
+        name="time_zone"
+        options={zones}
+        idIn={(text) => (ZONE.test(text) ? text : undefined)}
+        value={zone.value}
+        onChange={zone.onInput}
+      />
     </SaveDialog>
   );
 }

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { api, ok, type Schemas } from "../api/client";
 import { BotAvatar } from "../ui/Avatar";
-import { Form } from "../ui/Form";
+import { Form, TextField } from "../ui/Form";
 import { Item, List, Section } from "../ui/List";
 import { standing, t } from "./texts";
 
@@ -19,22 +19,14 @@ export function Directory({ room, actions }: Props) {
   const [found, setFound] = useState<Schemas["Offers"]>();
 
   async function search(fields: FormData) {
-    const query = { q: String(fields.get("words")), room };
+    const query = { q: String(fields.get("q")), room };
     setFound(await ok(api.GET("/api/v1/directory", { params: { query } })));
   }
 
   return (
     <Section title={t.title}>
       <Form class="row" onSubmit={search}>
-        <input
-          class="grow"
-          type="search"
-          name="words"
-          aria-label={t.words}
-          placeholder={t.words}
-          maxLength={LONGEST_QUERY}
-          autocomplete="off"
-        />
+        <TextField search optional label={t.words} name="q" most={LONGEST_QUERY} />
         <button type="submit" class="button icon" aria-label={t.search} title={t.search}>
           <Search size={18} />
         </button>

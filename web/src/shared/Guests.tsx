@@ -7,11 +7,12 @@ import { explainProblem } from "../texts/errors";
 import { fullTime } from "../texts/formats";
 import { Avatar } from "../ui/Avatar";
 import { Button, IconButton } from "../ui/Button";
-import { Form } from "../ui/Form";
+import { Form, TextField } from "../ui/Form";
 import { Item, List, Section } from "../ui/List";
 import { t } from "./texts";
 
 const GUEST = "/api/v1/rooms/{room}/guests/{address}";
+const LONGEST_ADDRESS = 100;
 
 /** For a group's admins: inviting by address, and the invitations that are open. */
 export function Guests({ room }: { room: Room }) {
@@ -35,10 +36,7 @@ export function Guests({ room }: { room: Room }) {
   return (
     <Section title={t.guests}>
       <Form key={sent} class="field-row" onSubmit={submit}>
-        <label class="field grow">
-          <span>{t.address}</span>
-          <input name="address" required pattern="\s*[^@\s]+@[^@\s]+\s*" maxLength={100} autocomplete="off" />
-        </label>
+        <TextField label={t.address} name="address" pattern="\s*[^@\s]+@[^@\s]+\s*" most={LONGEST_ADDRESS} />
         <Button type="submit">{t.invite}</Button>
       </Form>
       <p class="muted">{t.addressHint}</p>

@@ -10,9 +10,10 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValida
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.accounts import cookies, members, sign_ins
-from threadcrew.api import call
+from threadcrew.api import call, validation
 from threadcrew.api.call import PREFIX, Call, Services
 from threadcrew.api.description import described
+from threadcrew.api.fields import Failure
 from threadcrew.api.resolver import Resolver
 from threadcrew.api.routes import ROUTERS
 from threadcrew.delivery.wording import say_plainly
@@ -52,7 +53,7 @@ def handle(services: Services, event: Event, context: LambdaContext | None = Non
     try:
         response = _respond(services, event, context)
     except Exception as error:
-        status, body = _explained(error)
+        status, body = _explained(error, event.get("headers", {}))
         response = {"statusCode": status, "headers": {"content-type": "application/json"}, "body": json.dumps(body)}
     return response | {"headers": _HEADERS | response["headers"]}
 
@@ -104,25 +105,28 @@ def _no_route(_: Exception) -> Response[Any]:
 
 
 def _failure(error: Exception) -> Response[Any]:
-    status, body = _explained(error)
+    status, body = _explained(error, _app.current_event.headers)
     return Response(status, "application/json", body)
 
 
-def _explained(error: Exception) -> tuple[int, dict[str, Any]]:
+def _explained(error: Exception, headers: Mapping[str, str]) -> tuple[int, dict[str, Any]]:
     match error:
         case Denial():
-            status, code, message = _STATUSES[error.reason], error.code, error.message
+            status, failure = (
+                _STATUSES[error.reason],
+                Failure(code=error.code, message=error.message, field=error.field),
+            )
         case Refusal():
-            status, code, message = 409, error.why.key.partition(".")[2], say_plainly(error.why)
+            message = say_plainly(error.why, call.language_of(headers))
+            status, failure = 409, Failure(code=error.why.key.partition(".")[2], message=message)
         case RequestValidationError() if error.errors()[0]["loc"][0] != "response":
-            problem = error.errors()[0]
-            status, code, message = 422, "invalid", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            status, failure = 422, validation.failure(error.errors()[0])
         case UnicodeError() | RecursionError():
-            status, code, message = 422, "invalid", "The body is not UTF-8 JSON of a reasonable depth."
+            status, failure = 422, Failure(code="invalid", message="The body is not UTF-8 JSON of a reasonable depth.")
         case _:
             log.exception("api request failed")
-            status, code, message = 503, "unavailable", "That did not go through. Send it again."
-    return status, {"error": {"code": code, "message": message}}
+            status, failure = 503, Failure(code="unavailable", message="That did not go through. Send it again.")
+    return status, {"error": failure.model_dump(exclude_none=True)}
 
 
 _app.exception_handler([Exception, RequestValidationError])(_failure)

@@ -1,5 +1,6 @@
 """What a route knows of the request that it serves."""
 
+from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from threadcrew.accounts.sign_ins import Caller
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account, SignIn
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.settings import Language
 from threadcrew.ports import Transfers
 from threadcrew.store import Store
 
@@ -43,6 +45,10 @@ class Call(NamedTuple):
 
 
 current: ContextVar[Call] = ContextVar("call")
+
+
+def language_of(headers: Mapping[str, str]) -> Language:
+    return "zh-CN" if headers.get("accept-language", "").lower().startswith("zh") else "en"
 
 
 def anyones() -> Call:

@@ -1,10 +1,11 @@
 """What the API's bodies and parameters have in common."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import unquote
 
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic_core import PydanticKnownError
 
 from threadcrew.domain import peers
 from threadcrew.domain.facts import flattened
@@ -16,7 +17,7 @@ OF_A_PEER = rf"(\.{peers.NAME})?"
 
 def _visible(text: str) -> str:
     if not (name := flattened(text)):
-        raise ValueError("it has nothing to show")
+        raise PydanticKnownError("missing")
     return name
 
 
@@ -47,5 +48,15 @@ class Problem(BaseModel):
     message: str = Field(description="For people, in English.")
 
 
+Rule = Literal["required", "too_long", "too_many", "too_small", "too_large", "malformed", "unexpected"]
+
+
+class Failure(Problem):
+    message: str = Field(description="For people, in English. What a chat would also say follows `Accept-Language`.")
+    field: str | None = Field(None, description="The parameter or the part of the body, such as `definition.people.0`.")
+    rule: Rule | None = Field(None, description="What is wrong with the field, if the code is `invalid`.")
+    limit: int | None = Field(None, description="The length, count or number that the rule allows.")
+
+
 class Error(BaseModel):
-    error: Problem
+    error: Failure

@@ -37,7 +37,7 @@ def page(
 
 
 def no_such_cursor() -> Denial:
-    return Denial("invalid", "invalid", "cursor: This is no earlier page's `next`.")
+    return Denial("invalid", "invalid", "`cursor` is no earlier page's `next`.", field="cursor")
 
 
 def _from(parts: Sequence[Part[T]], first: int, until: float) -> Iterator[tuple[int, float, T | None]]:

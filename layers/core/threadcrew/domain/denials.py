@@ -6,6 +6,7 @@ Reason = Literal["unknown", "forbidden", "missing", "conflict", "too_large", "in
 class Denial(Exception):
     """We will not do what a caller of the API asks. `code` is for programs, and `message` for people."""
 
-    def __init__(self, reason: Reason, code: str, message: str) -> None:
+    def __init__(self, reason: Reason, code: str, message: str, *, field: str | None = None) -> None:
+        """`field` is the part of the request that is at fault, such as "definition.model"."""
         super().__init__(message)
-        self.reason, self.code, self.message = reason, code, message
+        self.reason, self.code, self.message, self.field = reason, code, message, field

@@ -1,6 +1,7 @@
 import { localised } from "../../preferences/language";
-import { Check, Names } from "../parts/fields";
+import { Check } from "../parts/fields";
 import { myRooms, usePeople } from "../parts/names";
+import { ManyPicker } from "../parts/pickers";
 import type { Editing } from "./definition";
 import { aspects } from "./texts";
 
@@ -45,11 +46,12 @@ export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolea
       />
       <Check label={t.everyRoom} checked={!value.rooms} onChange={(all) => change({ rooms: all ? null : [] })} />
       {value.rooms && (
-        <Names
+        <ManyPicker
           label={aspects.rooms}
           hint={t.roomsHint}
-          names={value.rooms}
+          ids={value.rooms}
           options={myRooms()}
+          idIn={(text) => text || undefined}
           onChange={(rooms) => change({ rooms })}
         />
       )}
@@ -60,27 +62,29 @@ export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolea
       />
       {!isOpen && (
         <div class="console-pair">
-          <Names
+          <ManyPicker
             label={aspects.people}
             hint={t.peopleHint}
-            names={value.people ?? []}
+            ids={value.people ?? []}
             options={people}
+            idIn={(text) => text || undefined}
             onChange={(people) => change({ people })}
           />
-          <Names
+          <ManyPicker
             label={aspects.roles}
             hint={t.rolesHint}
-            names={value.roles ?? []}
+            ids={value.roles ?? []}
             options={roles}
             onChange={(roles) => change({ roles })}
           />
         </div>
       )}
-      <Names
+      <ManyPicker
         label={aspects.approvers}
         hint={t.approversHint}
-        names={value.approvers}
+        ids={value.approvers}
         options={people}
+        idIn={(text) => text || undefined}
         onChange={(approvers) => change({ approvers })}
       />
     </>

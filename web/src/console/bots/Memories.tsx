@@ -161,8 +161,8 @@ function Writing({ title, first, names, save, onClose }: WritingProps) {
       <Lines label={t.text} rows={4} most={LONGEST} value={text} onInput={setText} />
       {names && (
         <>
-          <Line label={t.room} hint={t.roomHint} options={names.rooms} value={room} onInput={setRoom} />
-          <Line label={words.person} hint={t.personHint} options={names.people} value={person} onInput={setPerson} />
+          <Line label={t.room} hint={t.roomHint} value={room} onInput={setRoom} />
+          <Line label={words.person} hint={t.personHint} value={person} onInput={setPerson} />
         </>
       )}
     </SaveDialog>

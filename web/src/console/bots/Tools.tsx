@@ -47,7 +47,6 @@ export function Tools({ options, value: { tools }, change }: Editing & { options
               <Names
                 label={t.only(name)}
                 names={tools.filter((tool) => serverOf(tool) === name).map((tool) => tool.slice(name.length + 1))}
-                options={Object.fromEntries(option.read_only.map((tool) => [tool, tool]))}
                 onChange={(some) =>
                   grant(
                     name,

@@ -1,81 +1,48 @@
 import { X } from "lucide-preact";
-import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import { localised } from "../../preferences/language";
-import { count } from "./figures";
+import { Field, type Labelled, tooLong } from "../../ui/Field";
 import "./fields.css";
 
-const t = localised(
-  {
-    tooLong: (length: string, most: string) => `${length} characters, where ${most} are allowed.`,
-    remove: (name: string) => `Remove ${name}`,
-  },
-  {
-    tooLong: (length: string, most: string) => `共 ${length} 个字符，最多允许 ${most} 个。`,
-    remove: (name: string) => `移除 ${name}`,
-  },
-);
-
-interface Labelled {
-  label: string;
-  hint?: string;
-}
+const t = localised({ remove: (name: string) => `Remove ${name}` }, { remove: (name: string) => `移除 ${name}` });
 
 interface Typing extends Labelled {
   value: string;
   onInput: (value: string) => void;
+  /** Characters. */
+  most?: number;
+  required?: boolean;
 }
 
-type Control = (ids: { id: string; "aria-describedby"?: string }) => ComponentChildren;
-
-export function Field({ label, hint, children }: Labelled & { children: Control }) {
-  const [id, hintId] = [useId(), useId()];
+export function Line({ value, onInput, most, required, example, ...labels }: Typing & { example?: string }) {
   return (
-    <div class="field console-field">
-      <label for={id}>{label}</label>
-      {children({ id, "aria-describedby": hint && hintId })}
-      {hint && <small id={hintId}>{hint}</small>}
-    </div>
-  );
-}
-
-export function Line({ value, onInput, options, ...labels }: Typing & { options?: Record<string, string> }) {
-  const list = useId();
-  return (
-    <Field {...labels}>
-      {(ids) => (
-        <>
-          <input
-            {...ids}
-            list={list}
-            autocomplete="off"
-            autocapitalize="off"
-            value={value}
-            onInput={(event) => onInput(event.currentTarget.value)}
-          />
-          <Suggested id={list} options={options} />
-        </>
+    <Field {...labels} fault={tooLong(value, most)}>
+      {(control) => (
+        <input
+          {...control}
+          required={required}
+          placeholder={example}
+          autocomplete="off"
+          autocapitalize="off"
+          value={value}
+          onInput={(event) => onInput(event.currentTarget.value)}
+        />
       )}
     </Field>
   );
 }
 
-/** It has no `maxLength`, which would cut a pasted text short without a word. */
-export function Lines({ value, onInput, rows, most, ...labels }: Typing & { rows: number; most: number }) {
-  const length = value.length > most ? [...value].length : 0;
+export function Lines({ value, onInput, most, required, rows, ...labels }: Typing & { rows: number }) {
   return (
-    <Field {...labels}>
-      {(ids) => (
-        <>
-          <textarea
-            {...ids}
-            rows={rows}
-            aria-invalid={length > most}
-            value={value}
-            onInput={(event) => onInput(event.currentTarget.value)}
-          />
-          {length > most && <p class="console-fault">{t.tooLong(count(length), count(most))}</p>}
-        </>
+    <Field {...labels} fault={tooLong(value, most)}>
+      {(control) => (
+        <textarea
+          {...control}
+          required={required}
+          rows={rows}
+          value={value}
+          onInput={(event) => onInput(event.currentTarget.value)}
+        />
       )}
     </Field>
   );
@@ -103,17 +70,40 @@ export function Check({ label, hint, checked, onChange }: CheckProps) {
   );
 }
 
-interface NamesProps extends Labelled {
-  names: string[];
-  /** To choose from, each with what people know it by. */
-  options?: Record<string, string>;
-  onChange: (names: string[]) => void;
+interface ChipsProps {
+  ids: string[];
+  nameOf?: (id: string) => string;
+  isDoubtful?: (id: string) => boolean;
+  onChange: (ids: string[]) => void;
 }
 
-/** Enter adds what was typed, and so does leaving the field. */
-export function Names({ names, options, onChange, ...labels }: NamesProps) {
-  const list = useId();
-  const known = new Map(Object.entries(options ?? {}));
+/** What a list has, each with a button that takes it out. */
+export function Chips({ ids, nameOf = (id) => id, isDoubtful, onChange }: ChipsProps) {
+  if (ids.length === 0) return null;
+  return (
+    <div class="console-chips">
+      {ids.map((id) => (
+        <span key={id} class={`badge ${isDoubtful?.(id) ? "warning" : "accent"}`} title={id}>
+          {nameOf(id)}
+          <button
+            type="button"
+            aria-label={t.remove(nameOf(id))}
+            onClick={() => onChange(ids.filter((each) => each !== id))}
+          >
+            <X size={14} />
+          </button>
+        </span>
+      ))}
+    </div>
+  );
+}
+
+/** Words that there is no list of. Enter adds what was typed, and so does leaving the field. */
+export function Names({
+  names,
+  onChange,
+  ...labels
+}: Labelled & { names: string[]; onChange: (names: string[]) => void }) {
   function add(input: HTMLInputElement) {
     const typed = input.value.split(/[\s,，]+/).filter(Boolean);
     input.value = "";
@@ -121,34 +111,12 @@ export function Names({ names, options, onChange, ...labels }: NamesProps) {
   }
   return (
     <Field {...labels}>
-      {(ids) => (
-        <div class="console-names">
-          {names.map((name) => (
-            <span key={name} class="badge accent" title={name}>
-              <span class="truncated">{known.get(name) || name}</span>
-              <button
-                type="button"
-                aria-label={t.remove(known.get(name) || name)}
-                onClick={() => onChange(names.filter((each) => each !== name))}
-              >
-                <X size={14} />
-              </button>
-            </span>
-          ))}
-          <input {...ids} list={list} autocomplete="off" autocapitalize="off" onChange={(e) => add(e.currentTarget)} />
-          <Suggested id={list} options={options} />
-        </div>
+      {(control) => (
+        <>
+          <Chips ids={names} onChange={onChange} />
+          <input {...control} autocomplete="off" autocapitalize="off" onChange={(event) => add(event.currentTarget)} />
+        </>
       )}
     </Field>
-  );
-}
-
-export function Suggested({ id, options = {} }: { id: string; options?: Record<string, string> }) {
-  return (
-    <datalist id={id}>
-      {Object.entries(options).map(([value, name]) => (
-        <option key={value} value={value} label={name} />
-      ))}
-    </datalist>
   );
 }

@@ -1,11 +1,13 @@
 import type { Signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { localised } from "../../preferences/language";
-import { Suggested } from "./fields";
+import { Field, tooLong } from "../../ui/Field";
+import { Combobox, fitting, named, type Options } from "./Combobox";
 import { words } from "./texts";
 
 const TYPING_MS = 350;
+const LONGEST = 200;
 
 const periods = localised<Record<string, string>>(
   { "": "Any time", 3600: "Last hour", 86400: "Last 24 hours", 604800: "Last 7 days", 2592000: "Last 30 days" },
@@ -45,31 +47,45 @@ export function Period<Filter extends { period: string }>({ of }: { of: Signal<F
   return <Choice of={of as Signal<{ period: string }>} name="period" label={words.time} options={periods} />;
 }
 
-/** Takes effect when the typing stops. */
-export function Typed<Name extends string>(props: Props<Name> & { example: string; options?: Record<string, string> }) {
+/** Takes effect when the typing stops. With `options` it offers their names, and filters by the id of the one named. */
+export function Typed<Name extends string>(props: Props<Name> & { example: string; options?: Options }) {
   const { of, name, label, example, options } = props;
-  const list = useId();
-  const [typed, setTyped] = useState<string>(of.value[name]);
+  const [typed, setTyped] = useState<string>();
+  const text = typed ?? options?.[of.value[name]] ?? of.value[name];
+  const fault = tooLong(text, LONGEST);
   useEffect(() => {
-    const timer = setTimeout(() => set(of, name, typed.trim()), TYPING_MS);
+    if (typed === undefined || fault) return;
+    const timer = setTimeout(() => set(of, name, named(options ?? {}, typed) ?? typed.trim()), TYPING_MS);
     return () => clearTimeout(timer);
   }, [typed]);
+
+  function pick(id: string) {
+    setTyped(undefined);
+    set(of, name, id);
+  }
+
   return (
-    <>
-      <label class="field">
-        <span>{label}</span>
-        <input
-          list={list}
-          type="search"
-          maxLength={200}
-          autocapitalize="off"
-          placeholder={example}
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
-      </label>
-      {options && <Suggested id={list} options={options} />}
-    </>
+    <Field label={label} fault={fault}>
+      {(control) =>
+        options ? (
+          <Combobox
+            {...{ control, label, example, text }}
+            offered={fitting(options, typed ?? "")}
+            onText={setTyped}
+            onPick={pick}
+          />
+        ) : (
+          <input
+            {...control}
+            type="search"
+            autocapitalize="off"
+            placeholder={example}
+            value={text}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        )
+      }
+    </Field>
   );
 }
 
