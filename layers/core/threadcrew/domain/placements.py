@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from threadcrew.domain.messages import Address
 from threadcrew.domain.record import Record
 
 _ALWAYS_ASKED = ("screen", "publish", "fetch")
@@ -57,6 +58,21 @@ class Approval(Record, frozen=True):
     @property
     def always_asks(self) -> bool:
         return self.may_repeat or self.kind in _ALWAYS_ASKED
+
+    @property
+    def publishes(self) -> bool:
+        return self.kind == "publish"
+
+
+class Deciders(Record, frozen=True):
+    """Who could decide on an approval when it was asked. A verdict is checked against the rights of its own time."""
+
+    token: str
+    """The approval's."""
+    names: tuple[str, ...] = ()
+    """Of the bot's approvers, or of the author. The owners can decide too."""
+    asked_in: tuple[Address, ...] = ()
+    """The direct chats and own rooms that have a copy of its post."""
 
 
 class Activity(Record, frozen=True):

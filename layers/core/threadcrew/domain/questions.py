@@ -4,7 +4,7 @@ import hmac
 from typing import Literal
 
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.placements import Approval, Verdict
+from threadcrew.domain.placements import Approval, Deciders, Verdict
 from threadcrew.domain.posts import Button, Notice
 from threadcrew.domain.record import Record
 
@@ -82,6 +82,7 @@ class Action(Record, frozen=True):
     task: str
     bot: str
     host: str | None
+    deciders: Deciders | None
 
     @property
     def question(self) -> Question:
@@ -93,7 +94,7 @@ class Action(Record, frozen=True):
         return Question(
             "approval",
             approval.token,
-            self._words(asking),
+            self._words(self._with_deciders(asking)),
             is_once=approval.always_asks,
             expires_at=approval.expires_at,
             afterwards=self._words(phrase("approval.withdrawn")),
@@ -109,6 +110,14 @@ class Action(Record, frozen=True):
         who = approval.by or phrase("approval.the_hosts_user")
         given = phrase(f"approval.{approval.verdict}", who=who, kind=approval.kind)
         return Notice(self._words(given), slot(approval.token))
+
+    def _with_deciders(self, asking: Phrase) -> Phrase:
+        if self.deciders is None:
+            return asking
+        names = ", ".join(self.deciders.names)
+        who = phrase("approval.these_or_an_owner", names=names) if names else phrase("approval.an_owner")
+        told = phrase("approval.asked_directly") if self.deciders.asked_in else ""
+        return phrase("approval.with_deciders", who=who, told=told, asking=asking)
 
     def _words(self, closing: Phrase) -> Phrase:
         approval = self.approval

@@ -12,7 +12,7 @@ from threadcrew.domain.intents import Blueprint, Creation, Intent
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.placements import Approval, Placement, Tooling
+from threadcrew.domain.placements import Approval, Deciders, Placement, Tooling
 from threadcrew.domain.plans import Plan, Role, Step, steps_for
 from threadcrew.domain.posts import Content, Notice, Status, Whisper
 from threadcrew.domain.questions import Action, Question
@@ -165,6 +165,8 @@ class Task(Record, frozen=True):
     """How many times the configured budget it may use."""
     allowed: tuple[str, ...] = ()
     """The kinds of action that need no more approval, each as "bot:kind"."""
+    deciders: Deciders | None = None
+    """Of the last approval that people were asked for."""
 
     run: int = 1
     token: str | None = None
@@ -315,7 +317,7 @@ class Task(Record, frozen=True):
     @property
     def action(self) -> Action | None:
         host = self.placement.host if self.placement else None
-        return Action(self.approval, self.id, self.bot, host) if self.approval else None
+        return Action(self.approval, self.id, self.bot, host, self.deciders) if self.approval else None
 
     @property
     def open_question(self) -> Question | None:

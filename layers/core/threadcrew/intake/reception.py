@@ -22,7 +22,7 @@ from threadcrew.domain.redaction import REDACTED, redact_platform_tokens
 from threadcrew.domain.results import Command, Privacy
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import Task, task_id
-from threadcrew.intake import admission, bursts, installations, quotations, standing
+from threadcrew.intake import admission, bursts, installations, quotations, standing, verdicts
 from threadcrew.intake.recording import Recorder
 from threadcrew.intake.standing import LookupFailed
 from threadcrew.log import log
@@ -62,7 +62,7 @@ def receive(deployment: Deployment, heard: Heard) -> Receipt:
 
 def decide(deployment: Deployment, transaction: Transaction, heard: Heard) -> bool:
     """Returns whether the room will be shown an echo of it."""
-    reception = _Reception(deployment, transaction, heard)
+    reception = _Reception(deployment, transaction, verdicts.readdressed(transaction, heard))
     reception.decide()
     return reception.is_echoed
 

@@ -48,6 +48,7 @@ PLATFORMS = {
         reaches_strangers=True,
         has_private_threads=True,
         direct_chat_prefix="@",
+        person_ids="[1-9][0-9]{16,19}",
         largest_upload=10 * MB,
         has_history=True,
         hears_everything=False,
@@ -63,6 +64,13 @@ _WITH_CHAT_MOVES = ("telegram",)
 def platform_at(address: Address) -> Platform:
     """Also for a task that a peer has called for, which has no adapter: nothing is ever posted there."""
     return _AT_A_PEER if address.platform == PEER else PLATFORMS[address.platform]
+
+
+def direct_chat(platform: str, app: App, person: str, preferred: str = "") -> Address:
+    """Where we write to a person. It goes through their own chat if that is linked, or the `preferred` installation."""
+    linked = [each for each in (person, preferred) if each in app.installations]
+    installation = next(iter((*linked, *app.installations)), person)
+    return Address(platform, installation, PLATFORMS[platform].direct_chat_prefix + person)
 
 
 def as_task_room(place: Address) -> Address:

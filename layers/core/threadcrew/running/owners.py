@@ -6,7 +6,7 @@ from threadcrew.domain import people
 from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.messages import Address
 from threadcrew.domain.settings import Settings
-from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms import PLATFORMS, direct_chat
 from threadcrew.platforms.web import inbound as web
 from threadcrew.store import Store
 
@@ -17,5 +17,4 @@ def direct_chats(store: Store, settings: Settings) -> Iterator[Address]:
     for platform, app in settings.apps.items():
         for owner in app.owners if platform in PLATFORMS else ():
             if not store.person(people.identity(platform, owner)).removed:
-                room = PLATFORMS[platform].direct_chat_prefix + owner
-                yield Address(platform, next(iter(app.installations), owner), room)
+                yield direct_chat(platform, app, owner)

@@ -306,13 +306,17 @@ class Store(Reader):
         """Newest first."""
         return self._listed(keys.SCHEDULES, Schedule, lambda schedule: schedule.created_at, 0, until)
 
-    def tasks_of(self, identity: str, until: float = END_OF_TIME) -> Iterator[tuple[float, Task | None]]:
+    def tasks_of(
+        self, identity: str, until: float = END_OF_TIME, at_once: int = 100
+    ) -> Iterator[tuple[float, Task | None]]:
         """Newest first, each with the time at which it was stored. None stands for one that is no longer kept."""
         platform, _, author = identity.partition(":")
         before = keys.sortable(min(until + 0.001, _LAST_SORTABLE))
-        bodies = self._table.query(keys.request_of_author(platform, author), before=before, newest_first=True)
+        bodies = self._table.query(
+            keys.request_of_author(platform, author), before=before, newest_first=True, page=at_once
+        )
         requests = filter(None, (msgspec.json.decode(body, type=tuple[float, str] | None) for body in bodies))
-        while page := list(islice(requests, 100)):
+        while page := list(islice(requests, at_once)):
             tasks = {task.id: task for task in self.tasks({task for _, task in page})}
             yield from ((at, tasks.get(task)) for at, task in page)
 

@@ -7,11 +7,13 @@ from threadcrew.domain import access, approvals, commands, orders, questions
 from threadcrew.domain.changes import change
 from threadcrew.domain.contracts import Contract
 from threadcrew.domain.intents import Timetable
+from threadcrew.domain.messages import Author
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Notice
 from threadcrew.domain.questions import VERDICTS, Question
 from threadcrew.domain.results import Command
 from threadcrew.domain.tasks import State, Task
+from threadcrew.store import Store
 from threadcrew.tasks import casting, projects, task_rooms
 from threadcrew.tasks.transaction import Transaction
 
@@ -22,7 +24,7 @@ def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
         return commands.which(command.verb, tasks) if tasks else phrase("command.no_question")
     (task,) = tasks
     _check_is_theirs(transaction, asker, command, task)
-    question = _still_open(transaction, command, task)
+    question = still_open(task, command.verb, command.digest, transaction.now)
     _check_seen(transaction, asker, command, task, question)
     if command.fits is not None and question.kind not in command.fits:
         return phrase("command.other_question", task=task.id)
@@ -32,38 +34,53 @@ def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     return _settle(transaction, asker, command, orders.taken_up(task, asker.author), question)
 
 
+def still_open(task: Task, verb: str, digest: str | None, now: float) -> Question:
+    question = task.open_question
+    if question and question.takes(verb, digest, now):
+        return question
+    raise Refusal("approval_closed" if verb in VERDICTS else "question_closed", task=task.id)
+
+
+def objection(store: Store, task: Task, person: Author, verb: str, *, is_author: bool) -> Refusal | None:
+    """Why this answer is not this person's to give, by the bot's rules as they are now."""
+    card = casting.card(store, task) if verb in VERDICTS else None
+    approvers = card.approvers if card else ()
+    if not access.may_answer(person, person.id if is_author else None, approvers):
+        return Refusal("not_an_approver" if approvers else "not_yours")
+    publishes = verb in ("approve", "allow") and task.open_approval and task.open_approval.publishes
+    return Refusal("not_a_publisher") if publishes and not access.may_approve_publishing(person, approvers) else None
+
+
 def _meant(transaction: Transaction, asker: Task, command: Command) -> list[Task]:
     if not command.task:
         conversation = transaction.conversation(asker.address.conversation)
         asking = conversation.tasks_asking(None if command.verb in VERDICTS else asker.author.id)
         return list(filter(None, map(transaction.task, asking)))
     task = transaction.task(command.task)
-    # A peer's call is in no room of ours. Its question's digest shows that they have one of its posts before them.
-    if task and (command.digest is not None if task.caller else task.is_in_room_of(asker.address)):
+    if task and (task.is_in_room_of(asker.address) or _answers_a_copy(command, task)):
         return [task]
     raise Refusal("no_such_task", task=command.task)
 
 
+def _answers_a_copy(command: Command, task: Task) -> bool:
+    """The digest shows that they have one of the approval's posts before them."""
+    has_copies = task.caller or (task.deciders and task.deciders.asked_in)
+    return bool(has_copies and command.verb in VERDICTS and command.digest is not None)
+
+
 def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, task: Task) -> None:
-    card = casting.card(transaction.store, task) if command.verb in VERDICTS else None
-    approvers = card.approvers if card else ()
-    if not access.may_answer(asker.author, None if task.caller else task.author.id, approvers):
-        raise Refusal("not_an_approver" if approvers else "not_yours")
-    publishes = command.verb in ("approve", "allow") and task.open_approval and task.open_approval.kind == "publish"
-    if publishes and not access.may_approve_publishing(asker.author, approvers):
-        raise Refusal("not_a_publisher")
-
-
-def _still_open(transaction: Transaction, command: Command, task: Task) -> Question:
-    question = task.open_question
-    if question and question.takes(command.verb, command.digest, transaction.now):
-        return question
-    raise Refusal("approval_closed" if command.verb in VERDICTS else "question_closed", task=task.id)
+    """Whoever owns an installation only through its invitation is no owner of another's tasks."""
+    person, is_in_room = asker.author, task.is_in_room_of(asker.address)
+    if asker.address.installation_key != task.address.installation_key:
+        person = person.but(owner=access.runs_the_deployment(person))
+    is_author = is_in_room and person.id == task.author.id
+    if refusal := objection(transaction.store, task, person, command.verb, is_author=is_author):
+        raise refusal
 
 
 def _check_seen(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> None:
     """A typed answer counts only for a post that was there when it was written. One with no order is never late."""
-    if command.digest and (asker.press is not None or task.caller):
+    if command.digest and (asker.press is not None or not task.is_in_room_of(asker.address)):
         return
     post = transaction.store.slot(task.id, questions.slot(question.digest))
     if post is None or "" < asker.order < post.order:

@@ -105,7 +105,8 @@ class Transaction:
 
     def apply(self, change: Change) -> Task:
         """Takes a rule's outcome, and keeps the task's conversation in step with it."""
-        task, before = change.task, self._known(change.task.id)
+        before = self._known(change.task.id)
+        task = self._with_deciders(before, change.task)
         # The task that was changed last posts last: a command's response follows what the command did.
         self._tasks.pop(task.id, None)
         self._tasks[task.id] = task
@@ -153,6 +154,14 @@ class Transaction:
                 host_charges.charge(self._deployment, stored, task)
         return list(dict.fromkeys(signals + self._signals))
 
+    def _with_deciders(self, before: Task | None, task: Task) -> Task:
+        approval = task.open_approval or (before and before.open_approval)
+        if not approval or (task.deciders and task.deciders.token == approval.token):
+            return task
+        from threadcrew.tasks import deciders  # a request's cold start does without it
+
+        return task.but(deciders=deciders.of(self.store, self.settings, task, approval))
+
     def _subjects(self) -> list[str]:
         return list(dict.fromkeys(event.conversation for event in self._notes))
 
@@ -170,12 +179,7 @@ class Transaction:
             batch.put_transcript(task.id, stored.step, self.store.transcript(stored).calls_only)
         self._note_answer(batch, stored, task)
         signals: list[Signal] = []
-        effects = with_updates(stored, task, self._effects[task.id])
-        if task.caller:
-            from threadcrew.tasks import called  # a request's cold start does without it
-
-            effects = list(called.redirected(self.store, self.settings, batch, stored, task, effects))
-        for effect in effects:
+        for effect in _routed(batch, stored, task, with_updates(stored, task, self._effects[task.id])):
             if isinstance(effect, Content):
                 signals.append(self._write_post(batch, task, task.address, effect))
             elif isinstance(effect, Elsewhere):
@@ -219,6 +223,16 @@ class Transaction:
         batch.put_line(address, line)
         if not line.is_step:
             self.update(self.conversation(address.conversation).having_answered(line.stamp))
+
+
+def _routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]) -> list[Effect]:
+    """A peer's call has no room, and an approval may be put to people outside the room."""
+    if not (task.caller or task.deciders):
+        return effects
+    from threadcrew.tasks import called, deciders  # a request's cold start does without them
+
+    own = called.redirected(batch, before, task, effects) if task.caller else effects
+    return [*own, *deciders.copies(before, task, effects)]
 
 
 def _line_of(task: Task, answer: Answer) -> Line:
