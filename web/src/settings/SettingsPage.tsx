@@ -1,5 +1,6 @@
 import { LogOut } from "lucide-preact";
 import { api, me, ok } from "../api/client";
+import { Notifications } from "../notifications/Notifications";
 import { chooseLanguage, language } from "../preferences/language";
 import { theme } from "../preferences/theme";
 import { t as shared } from "../shared/texts";
@@ -52,6 +53,7 @@ export function SettingsPage() {
           />
         </div>
       </Section>
+      <Notifications />
       <OtherPlatforms />
       <SignIns />
     </Page>
