@@ -73,6 +73,8 @@ CASES = {
     "DELETE /rooms/{room}/members/{account}": Case("member", path={"account": "fellow"}),
     "PUT /rooms/{room}/read": Case("member", {"up_to": 1}),
     "GET /rooms/{room}/bots": Case("member"),
+    "GET /rooms/{room}/conversations": Case("member", path={"room": "own_room"}),
+    "POST /rooms/{room}/conversations": Case("member", {"client_id": "new"}, path={"room": "own_room"}),
     "PUT /rooms/{room}/bots/{bot}": Case("member", {"action": "disable"}),
     "GET /rooms/{room}/messages": Case("member"),
     "GET /rooms/{room}/search": Case("member", query="?q=words"),
@@ -170,6 +172,7 @@ def world(crew, owner, ann, telegram):
     things = {
         "room": room,
         "idle_room": idle_room,
+        "own_room": ann.me["id"],
         "message": message,
         "plan": plan["id"],
         "button": plan["buttons"][0]["value"],

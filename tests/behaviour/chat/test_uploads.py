@@ -1,7 +1,10 @@
+import hashlib
+
 import pytest
 
 from tests.fakes.files import png
 from threadcrew.domain.files import MAX_FILE_BYTES
+from threadcrew.files import keeping
 
 
 def download(crew, person, room, message):
@@ -83,3 +86,24 @@ def test_a_file_that_a_bot_makes_is_a_message_of_its_own(crew, alice):
     crew.model.reply = 'Here.\n<attach name="a.csv">\nfig,3\n</attach>'
     alice.send("alice", "the prices")
     assert download(crew, alice, "alice", alice.messages("alice")[-1]) == b"fig,3\n"
+
+
+def test_a_file_can_be_sent_in_parts_which_together_keep_to_the_limit(monkeypatch, crew, alice):
+    def in_parts(*parts):
+        first, *further = (alice.upload("alice", "notes.txt", part) for part in parts)
+        whole = {"sha256": hashlib.sha256(b"".join(parts)).hexdigest()}
+        return first | whole | {"further": [each["upload"] for each in further]}
+
+    file = alice("POST", "/rooms/alice/files", in_parts(b"NI", b"NT", b"H"))
+    assert download(crew, alice, "alice", alice.send("alice", "", files=[file["id"]])) == b"NINTH"
+    assert crew.sockets.objects == {}
+    monkeypatch.setattr(keeping, "MAX_FILE_BYTES", 4)
+    assert alice.denied("POST", "/rooms/alice/files", in_parts(b"NIN", b"TH")) == "file_too_large"
+
+
+@pytest.mark.parametrize(
+    ("path", "code"), [("/files/spent", "link_spent"), ("/api/v1/rooms/alice/messages/1/files/a", "signed_out")]
+)
+def test_a_dead_link_leads_a_browser_to_a_page_and_gives_a_program_its_error(crew, path, code):
+    assert crew.call_api("GET", path, {"accept": "text/html,*/*"})["headers"]["location"] == f"/#/no-file/{code}"
+    assert code in crew.call_api("GET", path, {"accept": "*/*"})["body"]

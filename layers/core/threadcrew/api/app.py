@@ -10,7 +10,7 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValida
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.accounts import cookies, members, sign_ins
-from threadcrew.api import call, validation
+from threadcrew.api import call, dead_links, validation
 from threadcrew.api.call import PREFIX, Call, Services
 from threadcrew.api.description import described
 from threadcrew.api.fields import Failure
@@ -55,6 +55,9 @@ def handle(services: Services, event: Event, context: LambdaContext | None = Non
     except Exception as error:
         status, body = _explained(error, event.get("headers", {}))
         response = {"statusCode": status, "headers": {"content-type": "application/json"}, "body": json.dumps(body)}
+    if response["statusCode"] >= 400 and dead_links.is_followed(event):
+        page = dead_links.page_for(json.loads(response["body"])["error"]["code"])
+        response = {"statusCode": 303, "headers": {"location": page}, "body": ""}
     return response | {"headers": _HEADERS | response["headers"]}
 
 

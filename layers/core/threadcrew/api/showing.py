@@ -111,8 +111,7 @@ def _message(entry: Entry, quoted: Entry | None, people: Mapping[str, Account]) 
 def _quoted(id_: int, entry: Entry | None, people: Mapping[str, Account]) -> Quoted:
     if entry is None or entry.removed:
         return Quoted(id=id_, sender=None, excerpt="")
-    excerpt = entry.text or ", ".join(file.name for file in entry.files)
-    return Quoted(id=id_, sender=_sender(entry, people), excerpt=excerpt[:_LONGEST_EXCERPT])
+    return Quoted(id=id_, sender=_sender(entry, people), excerpt=entry.summary[:_LONGEST_EXCERPT])
 
 
 def _sender(entry: Entry, people: Mapping[str, Account]) -> Sender:

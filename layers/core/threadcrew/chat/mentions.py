@@ -1,6 +1,7 @@
 """A client says whom a message mentions, and is believed only as far as the text and the room bear it out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ from threadcrew.chat import membership
 from threadcrew.domain.accounts import Account, Contact
 from threadcrew.domain.catalog import CONCIERGES_CARD
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.rooms import Room
+from threadcrew.domain.literal_text import code_spans
+from threadcrew.domain.rooms import Entry, Room
 from threadcrew.domain.routing import leading_names
 from threadcrew.store import Store
 
@@ -38,6 +40,17 @@ def verified(store: Store, room: Room, author: Account, text: str, claimed: Sequ
         leading = ()
     later = sorted(set(bots) - set(leading), key=lambda bot: position(bot, text, is_bot=True) or 0)
     return Mentioned(tuple(people), (*leading, *later))
+
+
+def after_edit(store: Store, room: Room, entry: Entry, text: str) -> tuple[str, ...]:
+    """The people whom the edited text still names, and those whose name it has gained, unless two have that name."""
+    bounds = [0, *(bound for span in code_spans(text) for bound in span), len(text)]
+    prose = " ".join(text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    names = _names(store, room, room.members) if re.search("[@＠]", prose) else {}
+    named = {id_: name.lower() for id_, name in names.items() if position(name, prose) is not None}
+    counts = Counter(named.values())
+    is_new = {id_: position(name, entry.text) is None and counts[name] == 1 for id_, name in named.items()}
+    return tuple(id_ for id_ in named if id_ in entry.mentions or is_new[id_])
 
 
 def bots_in(store: Store, room: Room, author: Account, text: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sized
 from typing import Literal
 
-from threadcrew.chat import changing, membership
+from threadcrew.chat import changing, membership, mentions
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages import Message
@@ -45,7 +45,9 @@ def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, ho
     if (entry.sender, entry.author) != ("person", by.id) and not (how == "delete" and room.is_run_by(by.id)):
         raise Denial("forbidden", "not_your_message", "Only its author can do that.")
     if how == "edit":
-        return entry.but(text=words(text, entry.files), edited_at=transaction.now)
+        kept = words(text, entry.files)
+        people = mentions.after_edit(transaction.store, room, entry, kept)
+        return entry.but(text=kept, mentions=people, edited_at=transaction.now)
     if entry.buttons or entry.is_growing:
         raise Denial("conflict", "still_open", "Its task still needs that message. Answer it, or stop the task.")
     return entry.taken_away("recalled" if how == "recall" else "deleted")

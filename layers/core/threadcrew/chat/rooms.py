@@ -43,12 +43,21 @@ def open_with_bot(deployment: Deployment, by: Account, bot: str) -> Room:
     return _open(deployment, by, room)
 
 
+def open_further(deployment: Deployment, by: Account, beside: Room, client_id: str) -> Room:
+    """Another conversation with the bot that `beside` is with."""
+    id_, source = _id("c", by.id, beside.first_conversation, client_id), beside.first_conversation
+    room = Room(id_, beside.kind, {by.id: Member("admin")}, bot=beside.bot, source=source)
+    if "." in room.bot:
+        commit(deployment, lambda transaction: _refer_to_its_bot(transaction, room, by))
+    return _open(deployment, by, room)
+
+
 def rename(deployment: Deployment, by: Account, room_id: str, name: str) -> None:
     _manage(deployment, by, room_id, lambda room, _: room.but(name=name), Audit("room_renamed"))
 
 
 def close(deployment: Deployment, by: Account, room_id: str) -> None:
-    _manage(deployment, by, room_id, _closed, Audit("room_closed"))
+    _manage(deployment, by, room_id, _closed, Audit("room_closed"), allows=lambda room: room.can_be_deleted)
 
 
 def put_member(deployment: Deployment, by: Account, room_id: str, account: str, role: Role) -> None:
@@ -110,10 +119,11 @@ def _manage(
     rule: Callable[[Room, Transaction], Room],
     audit: Audit,
     leaving: str = "",
+    allows: Callable[[Room], bool] = lambda room: room.is_managed,
 ) -> None:
     def work(transaction: Transaction) -> None:
         room = (membership.joined if leaving == by.id else membership.run_by)(transaction.store, room_id, by)
-        if not room.is_managed:
+        if not allows(room):
             raise Denial("conflict", "room_is_fixed", "Only a group or a task room can be changed.")
         if room.home:  # none of ours is its admin, so they are leaving
             errands.leave(transaction, room, by)

@@ -1,6 +1,7 @@
 """A browser sends a file straight to the bucket. It becomes one of ours once we have read it through, and hashed it."""
 
 import secrets
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from threadcrew.chat import membership
@@ -30,12 +31,14 @@ class Uploaded(NamedTuple):
     media_type: str
     sha256: str
     thread: str
+    further: Sequence[str]
+    """The uploads that follow `upload`, for a file that was sent in parts."""
 
 
 def begin(deployment: Deployment, transfers: Transfers, by: Account, room_id: str, size: int) -> Form:
     membership.joined(deployment.store, room_id, by)
     if size > MAX_FILE_BYTES:
-        raise Denial("too_large", "file_too_large", f"A file can have at most {MAX_FILE_BYTES // MB} MB.")
+        raise _too_large()
     upload = secrets.token_hex(16)
     return Form(upload, *transfers.upload_form(_transfer(by, upload), size))
 
@@ -45,8 +48,11 @@ def finish(deployment: Deployment, transfers: Transfers, by: Account, room_id: s
     room = membership.joined(deployment.store, room_id, by)
     attachment = Attachment(f"{by.id}:{uploaded.upload}:{uploaded.sha256}", uploaded.name, uploaded.media_type)
     file = File.of(attachment, inbound.address(room.id, uploaded.thread).conversation)
+    parts = [_transfer(by, each) for each in (uploaded.upload, *uploaded.further)]
     try:
-        return keeping.keep_upload(deployment, file, transfers, _transfer(by, uploaded.upload), uploaded.sha256)
+        return keeping.keep_upload(deployment, file, transfers, parts, uploaded.sha256)
+    except keeping.TooLarge:
+        raise _too_large() from None
     except KeyError:
         raise Denial("missing", "no_such_upload", "Nothing has been uploaded under that id.") from None
     except keeping.Damaged:
@@ -66,6 +72,10 @@ def address(deployment: Deployment, file: File | None, lasts_s: int = _ADDRESS_L
     if file is None or deployment.store.file(file.id) is None:
         raise Denial("missing", "no_such_file", "That file is no longer kept.")
     return deployment.blobs.address(file.id, file.name, lasts_s)
+
+
+def _too_large() -> Denial:
+    return Denial("too_large", "file_too_large", f"A file can have at most {MAX_FILE_BYTES // MB} MB.")
 
 
 def _transfer(by: Account, upload: str) -> str:

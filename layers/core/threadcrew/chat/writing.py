@@ -96,7 +96,7 @@ def press(
 def amend(
     deployment: Deployment, by: Account, room_id: str, entry_id: int, how: messages.Amendment, text: str = ""
 ) -> None:
-    """An edit starts no task, and mentions nobody anew."""
+    """An edit starts no task."""
 
     def work(transaction: Transaction) -> None:
         room = membership.joined(transaction.store, room_id, by)

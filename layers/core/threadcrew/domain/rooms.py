@@ -1,6 +1,6 @@
 """Rooms of the web chat, and what is written in them. We are that platform, so these are records of our own."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal
 
 from threadcrew.domain.files import File
@@ -15,6 +15,7 @@ CHANGES_LAST_S = 30 * 24 * 3600
 
 _STATUSES_KEPT = 20
 _DELETIONS_KEPT = 50
+_MENTIONS_KEPT = 3
 
 RoomKind = Literal["own", "direct", "bot", "group", "task"]
 Role = Literal["admin", "member"]
@@ -73,7 +74,7 @@ class Room(Record, frozen=True):
     name: str = ""
     bot: str = ""
     source: str = ""
-    """For a task room, the room that asked."""
+    """For a task room, the room that asked. For a further conversation with a bot, the first."""
     task: str = ""
     last: int = 0
     """The id of its newest message. Ids count from 1, without gaps."""
@@ -81,6 +82,8 @@ class Room(Record, frozen=True):
     changed_at: float = 0
     deleted: tuple[int, ...] = ()
     """The newest of the deleted messages, which nobody has to read."""
+    mentions: dict[str, tuple[int, ...]] = {}
+    """For each account, the newest messages that call on it."""
     home: str = ""
     """For a mirror, the peer whose room it is."""
     origin: str = ""
@@ -115,12 +118,31 @@ class Room(Record, frozen=True):
         """Its name and members can change."""
         return self.kind in ("group", "task")
 
+    @property
+    def first_conversation(self) -> str:
+        """Of its member with the same bot."""
+        return self.source or self.id
+
+    @property
+    def can_be_deleted(self) -> bool:
+        return self.is_managed or bool(self.source)
+
     def unread(self, read: int) -> int:
         return max(self.last - read - sum(number > read for number in self.deleted), 0)
 
-    def changed(self, now: float, entries: Iterable["Entry"]) -> "Room":
+    def changed(self, now: float, entries: Sequence["Entry"]) -> "Room":
         deleted = sorted({*self.deleted, *(entry.id for entry in entries if entry.removed == "deleted")})
-        return self.but(changed_at=now, deleted=tuple(deleted[-_DELETIONS_KEPT:]))
+        mentions = {account: ids for account in self.accounts if (ids := self._mentions_after(account, entries))}
+        return self.but(changed_at=now, deleted=tuple(deleted[-_DELETIONS_KEPT:]), mentions=mentions)
+
+    def _mentions_after(self, account: str, entries: Sequence["Entry"]) -> tuple[int, ...]:
+        """An approval that is open in someone's chat with a bot is for them, whomever it names."""
+        ids = set(self.mentions.get(account, ())).difference(entry.id for entry in entries)
+        for entry in entries:
+            is_theirs_to_decide = entry.card == "approval" and entry.buttons and not self.is_shared
+            if is_theirs_to_decide or (account in entry.mentions and account != entry.author):
+                ids.add(entry.id)
+        return tuple(sorted(ids)[-_MENTIONS_KEPT:])
 
     def is_run_by(self, account: str) -> bool:
         return self.has(account) and self.members[account].role == "admin"
@@ -174,6 +196,11 @@ class Entry(Record, frozen=True):
     changed: int = 0
     """The room's version after its last change."""
     version: int = 0
+
+    @property
+    def summary(self) -> str:
+        """Its text, or else its files' names."""
+        return self.text or ", ".join(file.name for file in self.files)
 
     @property
     def is_for_guests(self) -> bool:

@@ -2,9 +2,10 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from threadcrew.deployment import Deployment
@@ -51,15 +52,17 @@ def keep(deployment: Deployment, file: File, chunks: Iterable[bytes], sha256: st
     return _record(deployment, file.but(size=measured.size, sha256=measured.hash.hexdigest()))
 
 
-def keep_upload(deployment: Deployment, file: File, transfers: Transfers, upload: str, sha256: str) -> File:
-    """Deletes the upload, so that the file is the only copy. Safe to repeat. Raises `KeyError` if there is neither."""
+def keep_upload(deployment: Deployment, file: File, transfers: Transfers, parts: Sequence[str], sha256: str) -> File:
+    """Joins the uploads into the only copy, and deletes them. Safe to repeat. Raises `KeyError` for a missing one."""
     try:
-        kept = deployment.store.file(file.id) or keep(deployment, file, transfers.read(upload), sha256)
+        chunks = chain.from_iterable(map(transfers.read, parts))
+        kept = deployment.store.file(file.id) or keep(deployment, file, chunks, sha256)
     except KeyError:
         if (by_another_call := deployment.store.file(file.id)) is None:
             raise
         kept = by_another_call
-    transfers.delete(upload)
+    for part in parts:
+        transfers.delete(part)
     return kept
 
 

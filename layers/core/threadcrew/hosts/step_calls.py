@@ -49,7 +49,7 @@ def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepC
         case Keep():
             file = made_by(task, f"{call.number}-{call.sha256[:16]}", call.name)
             try:
-                kept = keeping.keep_upload(deployment, file, transfers, f"{host.name}/{call.upload}", call.sha256)
+                kept = keeping.keep_upload(deployment, file, transfers, [f"{host.name}/{call.upload}"], call.sha256)
             except keeping.Damaged:
                 return Refused(call.id, "The upload does not have that SHA-256.")
             return Kept(call.id, kept.id)

@@ -1,5 +1,7 @@
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from threadcrew.domain.rooms import Entry, ReadMark, Room, RoomChange
 from threadcrew.store import keys
 from threadcrew.store.reading import Reader
@@ -21,6 +23,15 @@ class Rooms(Reader):
 
     def entries(self, room: str, numbers: Iterable[int]) -> dict[int, Entry]:
         return {each.id: each for each in self._get_many([keys.entry(room, n) for n in set(numbers)], Entry)}
+
+    def openings(self, rooms: Iterable[Room], count: int) -> dict[str, list[Entry]]:
+        """The first messages of each room."""
+        wanted = {room.id: [keys.entry(room.id, n + 1) for n in range(min(count, room.last))] for room in rooms}
+        bodies = self._table.get_many([key for some in wanted.values() for key in some])
+        return {
+            room: [msgspec.json.decode(bodies[key], type=Entry) for key in some if key in bodies]
+            for room, some in wanted.items()
+        }
 
     def back_from(self, room: str, newest: int, page: int) -> Iterator[Entry]:
         """Until it comes to those that retention has taken."""

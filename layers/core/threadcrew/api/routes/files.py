@@ -10,6 +10,10 @@ from threadcrew.api.showing import File
 from threadcrew.chat import uploads
 from threadcrew.federation import file_copies
 
+UploadId = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+
+_MOST_PARTS = 50
+
 router = APIGatewayHttpRouter()
 
 
@@ -24,7 +28,10 @@ class UploadForm(BaseModel):
 
 
 class NewFile(Given):
-    upload: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+    upload: UploadId
+    further: Annotated[list[UploadId], Field(max_length=_MOST_PARTS)] = Field(
+        [], description="For a file that was sent in parts, the uploads after the first, in order."
+    )
     name: Annotated[str, Field(min_length=1, max_length=1000)]
     media_type: Annotated[str, Field(pattern=r"^([A-Za-z0-9.+-]{1,60}/[A-Za-z0-9.+_-]{1,100})?$")] = ""
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]

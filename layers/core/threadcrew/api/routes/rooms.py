@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from threadcrew.api.call import Call, anyones
 from threadcrew.api.fields import BotName, Done, Given, Id, IdInPath, NameInPath, OneLine, Time
 from threadcrew.api.routes.shared_rooms import RoomInvitation, invitations_of
-from threadcrew.chat import membership, reading, rooms
+from threadcrew.chat import conversations, membership, reading, rooms
 from threadcrew.domain import access
 from threadcrew.domain import rooms as records
 from threadcrew.domain.catalog import CONCIERGES_CARD, Catalog
@@ -32,13 +32,16 @@ class Room(BaseModel):
     name: str = Field(description="Of a group or a task room.")
     members: list[Member]
     bot: str | None
-    source: str | None = Field(description="For a task room, the room that asked.")
+    source: str | None = Field(
+        description="For a task room, the room that asked. For a further conversation, the first."
+    )
     task: str | None
     home: str | None = Field(description="For a mirror, the deployment whose room it is.")
     version: int
     last: int = Field(description="The id of its newest message.")
     read: int = Field(description="The id of the last message that you have read.")
     unread: int
+    mention: int | None = Field(description="The newest unread message that mentions you or awaits your approval.")
     active_at: Time
 
 
@@ -61,6 +64,20 @@ class WithPerson(Given):
 
 class WithBot(Given):
     bot: BotName
+
+
+class NewConversation(Given):
+    client_id: Id = Field(description="The same one again gives the same room.")
+
+
+class Conversation(BaseModel):
+    room: str
+    title: str = Field(description="The beginning of its first request. Empty if it has none.")
+    active_at: Time
+
+
+class Conversations(BaseModel):
+    conversations: list[Conversation] = Field(description="The last to be active first.")
 
 
 class RoomRenaming(Given):
@@ -122,6 +139,20 @@ def open_direct(body: WithPerson) -> Room:
 def open_with_bot(body: WithBot) -> Room:
     call = anyones()
     return _one(call, rooms.open_with_bot(call.deployment, call.account, body.bot.lower()))
+
+
+@router.post("/rooms/<room>/conversations", summary="Begin another conversation with this room's bot, in a new room")
+def begin_conversation(room: IdInPath, body: NewConversation) -> Room:
+    call = anyones()
+    return _one(call, conversations.begin(call.deployment, call.account, room, body.client_id))
+
+
+@router.get("/rooms/<room>/conversations", summary="All your conversations with this room's bot")
+def list_conversations(room: IdInPath) -> Conversations:
+    call = anyones()
+    found = conversations.titled(call.store, call.account, room)
+    listed = [Conversation(room=each.id, title=title, active_at=each.active_at) for each, title in found]
+    return Conversations(conversations=listed)
 
 
 @router.get("/rooms/<room>", summary="A room")
@@ -215,5 +246,6 @@ def _room(room: records.Room, account: str, marked: int) -> Room:
         last=room.last,
         read=read,
         unread=room.unread(read),
+        mention=max((id_ for id_ in room.mentions.get(account, ()) if id_ > read), default=None),
         active_at=room.active_at,
     )
