@@ -140,3 +140,19 @@ def serious_findings(page):
     found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     return [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]
+
+
+def too_small_to_tap(page):
+    """The controls under 44 px. A link in a sentence is as large as its words."""
+    return page.locator("button, a, select, textarea, input:not([type=checkbox], [type=radio])").evaluate_all(
+        """all => all.filter(each => {
+            const {width, height} = each.getBoundingClientRect(), around = getComputedStyle(each, "::after");
+            const reach = around.position === "absolute" ? parseFloat(around.height) : height;
+            return width > 1 && getComputedStyle(each).display !== "inline" && Math.min(width, reach) < 43.5;
+        }).map(each => each.outerHTML.slice(0, 120))"""
+    )
+
+
+def watch_clipboard(page):
+    """Gathers in `copied` what the page copies. Not every browser lets a test read the clipboard."""
+    page.evaluate("() => { window.copied = []; navigator.clipboard.writeText = async text => copied.push(text) }")

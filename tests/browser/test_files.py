@@ -3,7 +3,7 @@ import random
 
 from playwright.sync_api import expect
 
-from tests.browser.pages import button, composer, enter, group, messages, serious_findings
+from tests.browser.pages import button, call, composer, enter, group, messages, serious_findings
 from threadcrew.domain.files import MAX_FILE_BYTES
 
 PIXEL = base64.b64decode(
@@ -37,7 +37,7 @@ def downloaded(page, name):
     return download.value.path().read_bytes()
 
 
-def test_an_upload_shows_its_progress_can_be_retried_and_arrives_whole_and_an_image_previews(visit, tmp_path):
+def test_an_upload_shows_its_progress_is_tried_again_and_arrives_whole_and_an_image_previews(visit, tmp_path):
     ada, content, held = visit("Ada"), random.Random(7).randbytes(300_000), []
     enter(ada, room := group(ada))
     asked = []
@@ -56,15 +56,45 @@ def test_an_upload_shows_its_progress_can_be_retried_and_arrives_whole_and_an_im
     expect(ada.get_by_text("has not been uploaded yet")).to_be_visible()
     held[0].abort()
     ada.unroute_all()
-    button(ada, "Try again").click()
     pick(ada, {"name": "dot.png", "mimeType": "image/png", "buffer": PIXEL})
     send_when_uploaded(ada, 2)
 
     expect(enter(ada, room).get_by_role("img", name="dot.png")).to_have_js_property("naturalWidth", 1)
     assert (downloaded(ada, "数据.bin"), serious_findings(ada)) == (content, [])
+    button(ada, "dot.png").click()
+    assert downloaded(ada, "Download") == PIXEL
+    ada.keyboard.press("Escape")
     address = ada.get_by_role("link", name="数据.bin").evaluate("link => link.href")
     rest = ada.request.get(address, headers={"Range": "bytes=200000-"})
     assert (rest.status, rest.body()) == (206, content[200_000:])
+
+
+def test_an_upload_goes_on_where_it_broke_off_files_keep_their_order_and_a_reload_names_its_file(visit):
+    ada, content, parts = visit("Ada"), random.Random(7).randbytes(5 * 2**20), []
+    enter(ada, room := group(ada))
+
+    def lose_the_second_part(route):
+        parts.append(route)
+        (route.abort if len(parts) == 2 else route.continue_)()
+
+    ada.route("**/transfers/*", lose_the_second_part)
+    pick(ada, {"name": "large.bin", "mimeType": "application/octet-stream", "buffer": content})
+    expect(ada.locator(".tray .failed")).to_be_visible()
+    pick(ada, {"name": "small.txt", "mimeType": "text/plain", "buffer": b"small"})
+    send_when_uploaded(ada, 2)
+    expect(messages(ada).locator(".file bdi")).to_have_text(["large.bin", "small.txt"])
+    assert (downloaded(ada, "large.bin") == content, len(parts)) == (True, 4)
+
+    address = ada.get_by_role("link", name="small.txt").get_attribute("href")
+    ada.route("**/uploads", lambda route: route.abort())
+    pick(ada, {"name": "late.txt", "mimeType": "text/plain", "buffer": b"late"})
+    expect(ada.locator(".tray .failed")).to_be_visible()
+    ada.reload()
+    expect(ada.locator(".tray")).to_have_text("late.txtNot uploaded. Pick it again.")
+
+    call(ada, "DELETE", f"/rooms/{room}/messages/1")
+    ada.goto(address)
+    expect(ada.get_by_text("It has been deleted or recalled")).to_be_visible()
 
 
 def test_dropped_or_pasted_html_and_svg_never_run_whatever_they_are_called(visit):

@@ -12,6 +12,8 @@ from tests.browser.pages import (
     say,
     serious_findings,
     texts,
+    too_small_to_tap,
+    watch_clipboard,
 )
 from tests.markdown_cases import READINGS, WIDE_TABLE, WIDE_TABLE_CELLS
 
@@ -74,7 +76,9 @@ def test_people_read_quote_edit_recall_and_delete_and_no_model_is_called(stack, 
     ada.keyboard.press("Enter")
     expect(ben.locator(".quote")).to_have_text("Ada Lunch at one?")
 
+    ada.clock.install()
     act_on(messages(ada).nth(1), "Recall")
+    ada.clock.fast_forward(10_000)
     expect(composer(ada)).to_have_value("Wrong room")
     act_on(messages(ada).first, "Delete")
     button(ada.get_by_role("dialog"), "Delete").click()
@@ -95,6 +99,9 @@ def test_an_admin_changes_a_rooms_bots_and_members_and_whoever_is_removed_loses_
     button(ada, "Save").click()
     expect(ben.get_by_role("heading", level=1)).to_have_text("Landing")
     button(ada, "Remove Ben").click()
+    expect(ada.get_by_role("dialog")).to_contain_text("They lose this room")
+    assert call(ben, "GET", f"/rooms/{room}")["name"] == "Landing"
+    button(ada.get_by_role("dialog"), "Remove").click()
     expect(ben.get_by_text("There is nothing here")).to_be_visible()
     expect(ben.get_by_role("link", name="Landing")).to_have_count(0)
 
@@ -125,6 +132,60 @@ def test_markdown_is_read_as_on_the_other_platforms(visit):
     assert dict(zip(READINGS, shown.evaluate(READING).split(" ¶ "), strict=True)) == {
         name: reading for name, (_, reading) in READINGS.items()
     }
+
+
+def test_what_markdown_would_swallow_stays_as_it_was_typed_and_code_can_be_copied(visit):
+    ada, typed = visit("Ada"), ["[docs]: https://e.invalid/guide", "2*3*4", "3. 7. 9.", "-", "#", "***", "[](mailto:a)"]
+    room = group(ada)
+    for text in (*typed, "```make test\nmake lint\n```"):
+        post(ada, room, text)
+    expect(texts(enter(ada, room))).to_have_text([*typed, "make test make lint"])
+    watch_clipboard(ada)
+    button(texts(ada).last, "Copy").click()
+    act_on(messages(ada).first, "Copy a link to it")
+    code, link = ada.evaluate("copied")
+    assert code == "make test\nmake lint"
+    ada.goto(link)
+    expect(ada.locator(".found")).to_contain_text("[docs]")
+
+
+def test_on_a_phone_the_first_tap_only_shows_the_actions_and_a_recall_can_be_undone(visit):
+    ada = visit("Ada", phone=True)
+    post(ada, room := group(ada), "Keep me")
+    ada.clock.install()
+    row = messages(enter(ada, room)).bounding_box()
+    ada.touchscreen.tap(row["x"] + row["width"] - 80, row["y"] + 8)
+    expect(button(ada, "Recall")).to_be_visible()
+    assert too_small_to_tap(ada) == []
+    button(ada, "Recall").tap()
+    ada.clock.fast_forward(5_000)
+    button(ada, "Undo").tap()
+    ada.clock.fast_forward(60_000)
+    say(ada, "Still there?")
+    button(ada, "Send").tap()
+    expect(texts(ada)).to_have_text(["Keep me", "Still there?"])
+
+
+def test_the_list_is_one_tab_stop_and_a_side_panel_takes_the_focus_and_gives_it_back(visit):
+    ada = visit("Ada")
+    recalled = post(ada, room := group(ada), "See https://e.invalid and `code`\n```\nx\n```")
+    enter(ada, room).get_by_role("log").focus()
+    ada.keyboard.press("Tab")
+    expect(button(ada, "Attach files")).to_be_focused()
+    ada.keyboard.press("Shift+Tab")
+    expect(ada.get_by_role("log")).to_be_focused()
+
+    button(ada, "Members and bots").press("Enter")
+    expect(ada.get_by_role("complementary")).to_be_focused()
+    ada.keyboard.press("Escape")
+    expect(button(ada, "Members and bots")).to_be_focused()
+
+    button(ada, "Search").click()
+    ada.get_by_role("searchbox").fill("code")
+    ada.keyboard.press("Enter")
+    expect(ada.locator(".result")).to_have_count(1)
+    call(ada, "POST", f"/rooms/{room}/messages/{recalled}/recall")
+    expect(ada.locator(".result")).to_have_count(0)
 
 
 def test_on_a_phone_a_wide_table_and_a_long_formula_scroll_and_no_formula_leaves_its_place(visit):

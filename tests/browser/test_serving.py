@@ -2,11 +2,14 @@
 
 import base64
 import gzip
+import json
 import re
 import runpy
+from io import BytesIO
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 FUNCTION = Path(__file__).parents[2] / "functions/web"
 SOCKET, BUCKET = "wss://abc.execute-api.eu-west-1.amazonaws.com", "https://files.s3.eu-west-1.amazonaws.com"
@@ -39,6 +42,16 @@ def test_every_asset_is_served_and_cached_for_good_but_the_page_is_not(get):
         headers, body = response["headers"], base64.b64decode(response["body"])
         assert (body if name.endswith(".woff2") else gzip.decompress(body)) == content
         assert ("immutable" in headers["cache-control"], headers["x-content-type-options"]) == (True, "nosniff")
+
+
+def test_the_page_has_what_a_phone_needs_to_install_it(get):
+    def body(path):
+        return base64.b64decode(get(path)["body"])
+
+    manifest = json.loads(body("/" + re.search(r'rel="manifest" href="(.+?)"', body("/").decode())[1]))
+    assert (manifest["start_url"], manifest["display"]) == ("/", "standalone")
+    assert {Image.open(BytesIO(body(f"/assets/{icon['src']}"))).size for icon in manifest["icons"]} == {(512, 512)}
+    assert "manifest-src 'self'" in get("/")["headers"]["content-security-policy"]
 
 
 @pytest.mark.parametrize("path", ["/assets/../index.html", "/assets/../../handler.py", "/assets/", "/assets/old.js"])

@@ -12,6 +12,8 @@ _MEDIA_TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".css": "text/css; charset=utf-8",
     ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".webmanifest": "application/manifest+json",
     ".woff2": "font/woff2",
 }
 
@@ -53,6 +55,7 @@ def _policy(sockets: str, bucket: str) -> str:
         "script-src": ["'self'"],
         "style-src": ["'self'"],
         "font-src": ["'self'"],
+        "manifest-src": ["'self'"],
         "img-src": ["'self'", bucket],
         "connect-src": ["'self'", sockets, bucket],
         "base-uri": ["'none'"],

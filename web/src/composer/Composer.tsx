@@ -1,7 +1,7 @@
 import { Paperclip, SendHorizontal, X } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Tray } from "../files/Tray";
-import { attach, uploadsOf } from "../files/uploads";
+import { attach, lacksFiles } from "../files/uploads";
 import { Quote } from "../messages/Quote";
 import { BLANK, draftOf, isBlank, revise } from "../state/draft";
 import { isShared, type Room, titleOf } from "../state/rooms";
@@ -28,10 +28,10 @@ export function Composer({ room }: { room: Room }) {
 
   function submit() {
     const written = draftOf(room.id).value;
-    if (uploadsOf(room.id).value.length) return toast(t.stillUploading);
+    if (lacksFiles(room.id)) return toast(t.stillUploading);
     if ([...written.text].length > LONGEST_MESSAGE) return toast(t.tooLong(LONGEST_MESSAGE), "error");
     if (isBlank(written)) return;
-    send(room.id, written).then(() => sync(room.id));
+    send(room, written).then(() => sync(room.id));
     draftOf(room.id).value = BLANK;
     field.current?.focus();
   }

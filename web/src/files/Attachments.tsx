@@ -1,7 +1,9 @@
 import { Download, FileText } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { Schemas } from "../api/client";
+import { t } from "../texts/chat";
 import { byteSize } from "../texts/formats";
+import { Dialog } from "../ui/Dialog";
 import "./files.css";
 
 /** Formats that cannot hold a script. */
@@ -24,14 +26,26 @@ export function Attachments({ room, message }: { room: string; message: Schemas[
 
 export function Attachment({ file, address }: { file: Schemas["File"]; address: string }) {
   const [isBroken, setBroken] = useState(false);
+  const [isEnlarged, enlarge] = useState(false);
   // With `download`, a browser would not follow the redirect to the bucket's origin. The bucket says "attachment".
   const link = { href: address, target: "_blank", rel: "noopener" };
   // A preview would fetch the file, and so tell its deployment that someone is reading.
   if (PREVIEWED.includes(file.media_type) && !file.is_elsewhere && !isBroken) {
     return (
-      <a class="preview" title={file.name} {...link}>
-        <img src={address} alt={file.name} loading="lazy" onError={() => setBroken(true)} />
-      </a>
+      <>
+        <button type="button" class="preview" title={file.name} onClick={() => enlarge(true)}>
+          <img src={address} alt={file.name} loading="lazy" onError={() => setBroken(true)} />
+        </button>
+        {isEnlarged && (
+          <Dialog title={file.name} onClose={() => enlarge(false)}>
+            <img class="enlarged" src={address} alt={file.name} />
+            <a class="button" {...link}>
+              <Download size={16} />
+              {t.download}
+            </a>
+          </Dialog>
+        )}
+      </>
     );
   }
   return (

@@ -6,12 +6,12 @@ import { explain } from "../texts/errors";
 import { byteSize } from "../texts/formats";
 import { IconButton } from "../ui/Button";
 import { FileLabel } from "./Attachments";
-import { type Upload, uploadsOf } from "./uploads";
+import { forgetMissing, missingOf, type Upload, uploadsOf } from "./uploads";
 
 /** The files of a draft, and those that are still on their way. */
 export function Tray({ room }: { room: string }) {
-  const [{ files }, uploads] = [draftOf(room).value, uploadsOf(room).value];
-  if (files.length + uploads.length === 0) return null;
+  const [{ files }, uploads, missing] = [draftOf(room).value, uploadsOf(room).value, missingOf(room).value];
+  if (files.length + uploads.length + missing.length === 0) return null;
   return (
     <ul class="files tray" aria-label={t.attachments}>
       {files.map((file) => (
@@ -24,6 +24,12 @@ export function Tray({ room }: { room: string }) {
           />
         </li>
       ))}
+      {[...new Set(missing)].map((name) => (
+        <li key={name} class="file failed">
+          <FileLabel name={name} detail={t.pickAgain} />
+          <IconButton icon={X} label={t.removeFile(name)} onClick={() => forgetMissing(room, name)} />
+        </li>
+      ))}
       {uploads.map((upload) => (
         <OnItsWay key={upload.id} upload={upload} />
       ))}
@@ -33,7 +39,8 @@ export function Tray({ room }: { room: string }) {
 
 function OnItsWay({ upload }: { upload: Upload }) {
   const [{ name }, share, error] = [upload.file, upload.share.value, upload.error.value];
-  const progress = share < 1 ? `${Math.floor(share * 100)}%` : t.verifying;
+  const done = upload.verified.value ? byteSize(upload.file.size) : t.verifying;
+  const progress = share < 1 ? `${Math.floor(share * 100)}%` : done;
   return (
     <li class={error ? "file failed" : "file"}>
       <FileLabel name={name} detail={error ? explain(error) : progress} />

@@ -2,18 +2,29 @@ import { ApiError, api, ok, type Schemas } from "../api/client";
 import { inRoom } from "../state/rooms";
 
 const MEDIA_TYPE = /^[A-Za-z0-9.+-]{1,60}\/[A-Za-z0-9.+_-]{1,100}$/;
+const PART_BYTES = 4 * 1024 * 1024;
 
 interface Watcher {
   signal: AbortSignal;
   onProgress: (share: number) => void;
 }
 
-/** Sends a file straight to the bucket, and has the server verify it. */
-export async function transfer(room: string, file: File, watcher: Watcher): Promise<Schemas["File"]> {
+/**
+ * Sends a file straight to the bucket, in parts, and has the server verify it.
+ *
+ * `sent` gathers the parts that have arrived. With it, another call goes on where this one has failed.
+ */
+export async function transfer(room: string, file: File, sent: string[], watcher: Watcher): Promise<Schemas["File"]> {
   const params = inRoom(room);
-  const form = await ok(api.POST("/api/v1/rooms/{room}/uploads", { params, body: { size: file.size } }));
-  const [sha256] = await Promise.all([inTurn(() => digest(file)), post(form, file, watcher)]);
-  const body = { upload: form.upload, name: file.name, media_type: file.type.match(MEDIA_TYPE)?.[0], sha256 };
+  for (let start = sent.length * PART_BYTES; start < file.size; start += PART_BYTES) {
+    const part = file.slice(start, start + PART_BYTES);
+    const onProgress = (share: number) => watcher.onProgress((start + share * part.size) / file.size);
+    const form = await ok(api.POST("/api/v1/rooms/{room}/uploads", { params, body: { size: part.size } }));
+    await post(form, part, { ...watcher, onProgress });
+    sent.push(form.upload);
+  }
+  const [[upload = "", ...further], sha256] = [sent, await inTurn(() => digest(file))];
+  const body = { upload, further, name: file.name, media_type: file.type.match(MEDIA_TYPE)?.[0], sha256 };
   return ok(api.POST("/api/v1/rooms/{room}/files", { params, body }));
 }
 
@@ -40,7 +51,7 @@ async function digest(file: File): Promise<string> {
 }
 
 /** `fetch` reports no progress. */
-function post({ url, fields }: Schemas["UploadForm"], file: File, { signal, onProgress }: Watcher): Promise<void> {
+function post({ url, fields }: Schemas["UploadForm"], file: Blob, { signal, onProgress }: Watcher): Promise<void> {
   signal.throwIfAborted();
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);

@@ -6,6 +6,7 @@ import { formulas } from "./rules/formulas";
 import { numbering } from "./rules/numbering";
 import { paths } from "./rules/paths";
 import { tables } from "./rules/tables";
+import { typed } from "./rules/typed";
 
 const SAFE_ADDRESS = /^(?:https?:\/\/|mailto:)/i;
 
@@ -18,7 +19,7 @@ parser.linkify.set({ fuzzyLink: false }); // README.md is a file, not a site in 
 
 // The core's `markdown/` has the same rules for the other platforms, and tests/markdown_cases.py holds both to them.
 parser.disable("lheading"); // a line of "=" or "-" is text or a rule, and never an underline
-for (const plugin of [addresses, emphasis, formulas, paths, numbering, tables]) parser.use(plugin);
+for (const plugin of [addresses, emphasis, formulas, paths, numbering, tables, typed]) parser.use(plugin);
 
 parser.renderer.rules.image = (tokens, at) => {
   const address = parser.utils.escapeHtml(String(tokens[at]?.attrGet("src") ?? ""));

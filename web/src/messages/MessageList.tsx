@@ -1,11 +1,10 @@
 import { ArrowDown } from "lucide-preact";
 import { Fragment } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { redirect } from "../route";
 import { PendingRow } from "../shared/PendingRow";
 import { myId } from "../state/people";
-import { markRead, type Room, unreadIn } from "../state/rooms";
-import { isOffline, isVisible } from "../sync/live";
+import { type Room, unreadIn } from "../state/rooms";
 import { outbox } from "../sync/outbox";
 import { type Message, timelineOf } from "../sync/timeline";
 import { t } from "../texts/chat";
@@ -14,23 +13,35 @@ import { Button } from "../ui/Button";
 import { attempt, toast } from "../ui/toasts";
 import { Announcer } from "./Announcer";
 import { Beginning } from "./Beginning";
+import { moveFocus, useOneTabStop } from "./keyboard";
 import { MessageRow } from "./MessageRow";
 import { SeenBy } from "./SeenBy";
 import { UnsentRow } from "./UnsentRow";
+import { useReadMark } from "./useReadMark";
 import { useScrolling } from "./useScrolling";
 import "./list.css";
 
 const GROUPED_WITHIN_S = 300;
 
-export function MessageList({ room, target }: { room: Room; target?: number }) {
+interface Props {
+  room: Room;
+  /** A message to show, in place of the first unread one. */
+  target?: number;
+  /** A side panel is in front of it. */
+  isCovered: boolean;
+}
+
+export function MessageList({ room, target, isCovered }: Props) {
   const timeline = timelineOf(room.id);
   const [messages, { from = 1, to = Infinity } = {}] = [timeline.shown.value, timeline.span.value];
   const isLive = to === Infinity;
-  const { scroller, isAtEnd, onScroll, toEnd, toMessage } = useScrolling({
+  const { scroller, isAtEnd, seen, onScroll, toEnd, toMessage } = useScrolling({
     isLive,
     onNearTop: () => timeline.showOlder().catch(() => {}),
+    onNearBottom: () => timeline.showNewer().catch(() => {}),
   });
   const firstUnread = useMemo(() => (unreadIn(room) ? room.read + 1 : undefined), []);
+  const [opening, setOpening] = useState<"loading" | "loaded" | "over">(firstUnread && !target ? "loading" : "over");
   const [found, setFound] = useState<{ id: number }>();
   const mine = outbox.value.filter((each) => each.room === room.id);
   const isShown = (clientId: string | null) => messages.some(({ client_id }) => client_id === clientId);
@@ -47,6 +58,18 @@ export function MessageList({ room, target }: { room: Room; target?: number }) {
   }
 
   useEffect(() => {
+    if (opening === "loading" && firstUnread)
+      attempt(() => timeline.showAround(firstUnread)).then(() => setOpening("loaded"));
+  }, []);
+
+  useLayoutEffect(() => {
+    if (opening !== "loaded") return;
+    const divider = scroller.current?.querySelector<HTMLElement>(".divider.new");
+    if (divider) toMessage(divider);
+    setOpening("over");
+  }, [opening]);
+
+  useEffect(() => {
     if (!target) return;
     redirect("rooms", room.id); // so that the same link works again
     attempt(() => timeline.showAround(target).then(() => setFound({ id: target })));
@@ -61,12 +84,14 @@ export function MessageList({ room, target }: { room: Room; target?: number }) {
   }, [found]);
 
   useEffect(() => {
-    if (mine.length || (!target && !isLive)) showLatest().catch(() => {});
+    if (opening === "over" && (mine.length || (!target && !firstUnread && !isLive))) showLatest().catch(() => {});
   }, [mine.at(-1)?.clientId]);
 
-  useReadMark(room, isLive && isAtEnd && !target);
+  useOneTabStop(scroller);
+  useReadMark(room, { isHidden: isCovered || !!target || opening !== "over", isAtEnd: isLive && isAtEnd, seen });
 
-  const firstNew = messages.find(({ id, sender }) => firstUnread && id >= firstUnread && sender.id !== myId());
+  const isNew = ({ id, sender }: Message) => firstUnread && id >= firstUnread && sender.id !== myId();
+  const firstNew = from <= (firstUnread ?? 0) && messages.find(isNew);
   return (
     <div class="messages">
       <div
@@ -137,23 +162,4 @@ function continues(before: Message, { sender, at, card, quote }: Message): boole
   const isSameSender =
     before.sender.kind === sender.kind && before.sender.id === sender.id && before.sender.name === sender.name;
   return isSameSender && at - before.at < GROUPED_WITHIN_S && !quote && !(card && !before.card);
-}
-
-function useReadMark(room: Room, isReading: boolean): void {
-  const timeline = timelineOf(room.id);
-  // The newest message may be a deleted one, which no page has.
-  const upTo = timeline.version.value >= room.version ? room.last : (timeline.shown.value.at(-1)?.id ?? 0);
-  useEffect(() => {
-    if (isReading && isVisible.value && !isOffline.value) markRead(room.id, upTo).catch(() => {});
-  }, [upTo, isReading, isVisible.value, isOffline.value]);
-}
-
-/** The list is one stop for Tab, and the arrow keys go from message to message. */
-function moveFocus(event: KeyboardEvent): void {
-  const [view, step] = [event.currentTarget as HTMLElement, { ArrowUp: -1, ArrowDown: 1 }[event.key]];
-  const rows: HTMLElement[] = [...view.querySelectorAll("article")];
-  const at = rows.indexOf(event.target as HTMLElement);
-  if (!step || (at < 0 && event.target !== view)) return;
-  event.preventDefault();
-  (at < 0 ? rows.at(-1) : rows[at + step])?.focus();
 }

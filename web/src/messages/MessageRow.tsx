@@ -4,19 +4,22 @@ import { Attachments } from "../files/Attachments";
 import { Markdown } from "../markdown/Markdown";
 import { Home } from "../shared/Home";
 import { labelOf, t as shared } from "../shared/texts";
-import { botsOf } from "../state/bots";
+import { botsOf, isPresent } from "../state/bots";
 import { mentionPattern } from "../state/mentions";
 import { myId, nameOf } from "../state/people";
 import { bareNameIn, type Room } from "../state/rooms";
+import { recallOf, undo } from "../sync/recalls";
 import type { Message } from "../sync/timeline";
 import { t } from "../texts/chat";
 import { clockTime, fullTime, isoTime } from "../texts/formats";
 import { Avatar, BotAvatar } from "../ui/Avatar";
 import { Logo } from "../ui/Logo";
+import { isTouch } from "../ui/screen";
 import { Actions } from "./Actions";
 import { Card, RoomCard } from "./Card";
 import { Editor } from "./Editor";
 import { Quote } from "./Quote";
+import { Recalling } from "./Recalling";
 import { Status } from "./Status";
 import "./message.css";
 
@@ -30,9 +33,13 @@ interface Props {
 
 export function MessageRow({ room, message, continues, isFound }: Props) {
   const [isEditing, setEditing] = useState(false);
+  // A finger shows the actions only once its tap is over, so that the same tap cannot press one.
+  const [isPointedAt, point] = useState(false);
+  const recall = recallOf(room.id, message.id);
   const { id, sender, at, quote, removed } = message;
   const name = sender.kind === "person" ? nameOf(sender.id, sender.name) : sender.name;
-  const marks = { continues, found: isFound, "for-me": sender.kind === "person" && message.mentions.includes(myId()) };
+  const isForMe = sender.kind === "person" && message.mentions.includes(myId());
+  const marks = { continues, found: isFound, "pointed-at": isPointedAt, "for-me": isForMe };
   const classes = Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
   const time = (
     <time dateTime={isoTime(at)} title={fullTime(at)}>
@@ -40,7 +47,14 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
     </time>
   );
   return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the keyboard's focus shows the same actions
     <article
+      onPointerEnter={({ pointerType }) => pointerType === "mouse" && point(true)}
+      onPointerLeave={({ pointerType }) => pointerType === "mouse" && point(false)}
+      onClick={() => point(true)}
+      onFocusOut={({ currentTarget: row, relatedTarget: next }) =>
+        row.contains(next as Node) || point(row.matches(":hover") && !isTouch.value)
+      }
       id={`message-${id}`}
       class={["message", ...classes].join(" ")}
       tabIndex={-1}
@@ -65,8 +79,9 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
         <Attachments room={room.id} message={message} />
         {!removed && message.unheeded && <p class="message-edited">{shared.unheeded}</p>}
         {!removed && <Status message={message} />}
+        {recall && <Recalling onUndo={() => undo(recall)} />}
       </div>
-      {!isEditing && !removed && <Actions room={room} message={message} onEdit={() => setEditing(true)} />}
+      {!isEditing && !removed && !recall && <Actions room={room} message={message} onEdit={() => setEditing(true)} />}
     </article>
   );
 }
@@ -81,7 +96,7 @@ function Body({ room, message }: { room: Room; message: Message }) {
   if (message.room) return <RoomCard id={message.room} topic={message.text} />;
   const names = [
     ...message.mentions.map((id) => bareNameIn(room, id)),
-    ...botsOf(room.id).value.map(({ name }) => name),
+    ...botsOf(room.id).value.flatMap((bot) => (isPresent(bot) ? bot.name : [])),
   ];
   const text = <Markdown text={message.text} mentions={mentionPattern(names)} />;
   if (message.card || message.buttons.length) {

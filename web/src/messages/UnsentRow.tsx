@@ -1,25 +1,23 @@
 import { CircleAlert } from "lucide-preact";
+import { nameAsMissing } from "../files/uploads";
 import { Markdown } from "../markdown/Markdown";
-import { draftOf, revise } from "../state/draft";
+import { go } from "../route";
+import { putBack } from "../state/draft";
 import { myId, nameOf } from "../state/people";
+import { chats, roomOf, titleOf } from "../state/rooms";
 import { discard, isRefused, retry, type Unsent } from "../sync/outbox";
+import { timelineOf } from "../sync/timeline";
 import { t } from "../texts/chat";
 import { common } from "../texts/common";
 import { explain } from "../texts/errors";
 import { Avatar } from "../ui/Avatar";
 import { Button } from "../ui/Button";
+import { Form } from "../ui/Form";
 
 export function UnsentRow({ unsent }: { unsent: Unsent }) {
   const { room, draft, error } = unsent;
-
-  function edit() {
-    const { text, files } = draftOf(room).value;
-    revise(room, { ...draft, text: `${draft.text}\n${text}`.trim(), files: [...draft.files, ...files] });
-    discard(unsent);
-  }
-
   return (
-    <div class="message unsent">
+    <div class="message unsent" tabIndex={-1}>
       <div class="message-gutter">
         <Avatar id={myId()} name={nameOf(myId())} />
       </div>
@@ -37,15 +35,7 @@ export function UnsentRow({ unsent }: { unsent: Unsent }) {
               {t.notSent(explain(error))}
             </p>
             <div class="row">
-              <Button small onClick={() => retry(unsent)}>
-                {common.retry}
-              </Button>
-              {/* Otherwise it may have arrived after all, and an edited copy would be a second message. */}
-              {isRefused(error) && (
-                <Button small kind="quiet" onClick={edit}>
-                  {t.edit}
-                </Button>
-              )}
+              {roomOf(room) ? <Remedies unsent={unsent} /> : <Move unsent={unsent} />}
               <Button small kind="quiet" onClick={() => discard(unsent)}>
                 {t.discard}
               </Button>
@@ -54,5 +44,56 @@ export function UnsentRow({ unsent }: { unsent: Unsent }) {
         )}
       </div>
     </div>
+  );
+}
+
+function Remedies({ unsent }: { unsent: Unsent }) {
+  const { room, draft, error } = unsent;
+  const lacksQuote =
+    isRefused(error) && draft.quote && timelineOf(room).known.value.get(draft.quote.id)?.removed !== null;
+
+  function edit() {
+    putBack(room, draft);
+    discard(unsent);
+  }
+
+  return (
+    <>
+      <Button small onClick={() => retry(lacksQuote ? { ...unsent, draft: { ...draft, quote: undefined } } : unsent)}>
+        {lacksQuote ? t.sendUnquoted : common.retry}
+      </Button>
+      {/* Otherwise it may have arrived after all, and an edited copy would be a second message. */}
+      {isRefused(error) && (
+        <Button small kind="quiet" onClick={edit}>
+          {t.edit}
+        </Button>
+      )}
+    </>
+  );
+}
+
+/** To another room's composer. A file belongs to the room that it was uploaded to, so it has to be picked again. */
+function Move({ unsent }: { unsent: Unsent }) {
+  function move(fields: FormData) {
+    const [room, { text, files }] = [String(fields.get("room")), unsent.draft];
+    putBack(room, { text, files: [] });
+    nameAsMissing(room, files);
+    discard(unsent);
+    go("rooms", room);
+  }
+
+  return (
+    <Form class="row" onSubmit={move}>
+      <select name="room" aria-label={t.anotherRoom}>
+        {chats.value.map(([room]) => (
+          <option key={room.id} value={room.id}>
+            {titleOf(room)}
+          </option>
+        ))}
+      </select>
+      <Button small type="submit">
+        {t.editThere}
+      </Button>
+    </Form>
   );
 }

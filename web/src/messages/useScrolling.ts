@@ -7,6 +7,7 @@ interface Options {
   /** The list ends with the room's newest message, so the view may follow it. */
   isLive: boolean;
   onNearTop: () => void;
+  onNearBottom: () => void;
 }
 
 /**
@@ -19,6 +20,8 @@ export function useScrolling(options: Options) {
   const anchor = useRef<{ element: HTMLElement; top: number }>(undefined);
   const settledAt = useRef(0);
   const [isAtEnd, setAtEnd] = useState(true);
+  /** The id of the last message that was in view when the reader last moved. */
+  const [seen, setSeen] = useState(0);
   latest.current = options;
 
   function settle() {
@@ -33,10 +36,11 @@ export function useScrolling(options: Options) {
   }
 
   function takeBearings(view: HTMLElement) {
-    const follows = latest.current.isLive && view.scrollHeight - view.scrollTop - view.clientHeight < NEAR_END_PX;
-    const element = [...view.querySelectorAll("article")].find(
-      (each) => each.offsetTop + each.offsetHeight > view.scrollTop,
-    );
+    const follows = latest.current.isLive && below(view) < NEAR_END_PX;
+    const rows = [...view.querySelectorAll("article")];
+    const element = rows.find((each) => each.offsetTop + each.offsetHeight > view.scrollTop);
+    const last = rows.findLast((each) => each.offsetTop + NEAR_END_PX < view.scrollTop + view.clientHeight);
+    setSeen(Number(last?.id.replace("message-", "") ?? 0));
     anchor.current = follows || !element ? undefined : { element, top: element.offsetTop };
     settledAt.current = view.scrollTop;
     setAtEnd(follows);
@@ -47,6 +51,7 @@ export function useScrolling(options: Options) {
     if (!view || view.scrollTop === settledAt.current) return;
     takeBearings(view);
     if (view.scrollTop < NEAR_EDGE_PX) latest.current.onNearTop();
+    if (below(view) < NEAR_EDGE_PX) latest.current.onNearBottom();
   }
 
   function toEnd() {
@@ -69,5 +74,7 @@ export function useScrolling(options: Options) {
     return () => observer.disconnect();
   }, []);
 
-  return { scroller, isAtEnd, onScroll, toEnd, toMessage };
+  return { scroller, isAtEnd, seen, onScroll, toEnd, toMessage };
 }
+
+const below = (view: HTMLElement) => view.scrollHeight - view.scrollTop - view.clientHeight;

@@ -12,11 +12,15 @@ export function recallAll<T>(prefix: string): T[] {
   return keysUnder(prefix).flatMap((key) => recall<T>(key) ?? []);
 }
 
-export function remember(key: string, value: unknown): void {
+/** Returns whether the storage has taken it. */
+export function remember(key: string, value: unknown): boolean {
   try {
     if (value === undefined) localStorage.removeItem(key);
     else localStorage.setItem(key, JSON.stringify(value));
-  } catch {}
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export function forgetAll(prefix: string, except?: string): void {

@@ -5,7 +5,7 @@ import { go } from "../route";
 import { Guests } from "../shared/Guests";
 import { t as shared } from "../shared/texts";
 import { myId } from "../state/people";
-import { inRoom, isManaged, isRunByMe, myAddress, type Room, refreshRoom } from "../state/rooms";
+import { inRoom, isFurther, isManaged, isRunByMe, myAddress, type Room, refreshRoom, titleOf } from "../state/rooms";
 import { common } from "../texts/common";
 import { t } from "../texts/rooms";
 import { Button } from "../ui/Button";
@@ -57,8 +57,13 @@ export function Details({ room }: { room: Room }) {
           )}
         </div>
       )}
+      {isFurther(room) && (
+        <Button kind="danger" icon={Trash2} onClick={() => ask("delete")}>
+          {t.deleteConversation}
+        </Button>
+      )}
       {asked && (
-        <Confirm title={room.name} action={t[asked]} onConfirm={part} onClose={() => ask(undefined)}>
+        <Confirm title={titleOf(room)} action={t[asked]} onConfirm={part} onClose={() => ask(undefined)}>
           {asked === "leave" ? (room.home ? shared : t).leaveWarning : t.deleteWarning}
         </Confirm>
       )}

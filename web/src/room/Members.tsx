@@ -8,7 +8,7 @@ import { isManaged, nameIn, type Room, refreshRoom } from "../state/rooms";
 import { t } from "../texts/rooms";
 import { Avatar } from "../ui/Avatar";
 import { Button, IconButton } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { Confirm, Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { Item, List, Section } from "../ui/List";
 import { PeoplePicker, pickedPeople } from "./PeoplePicker";
@@ -53,6 +53,8 @@ export function Members({ room, mayManage }: { room: Room; mayManage: boolean })
 
 function Member({ room, member, mayManage }: { room: Room; member: Schemas["Member"]; mayManage: boolean }) {
   const [{ id, role, home }, name] = [member, nameIn(room, member.id)];
+  const [isRemoving, setRemoving] = useState(false);
+  const label = t.remove(labelOf({ name, home }));
   const remove = () => (home ? removeGuest : removeMember)(room, id).then(() => refreshRoom(room.id));
   return (
     <Item
@@ -71,7 +73,12 @@ function Member({ room, member, mayManage }: { room: Room; member: Schemas["Memb
               onClick={() => seat(room, id, role === "admin" ? "member" : "admin")}
             />
           )}
-          <IconButton icon={UserMinus} label={t.remove(labelOf({ name, home }))} onClick={remove} />
+          <IconButton icon={UserMinus} label={label} onClick={() => setRemoving(true)} />
+          {isRemoving && (
+            <Confirm title={label} action={t.removeMember} onConfirm={remove} onClose={() => setRemoving(false)}>
+              {t.removeWarning}
+            </Confirm>
+          )}
         </>
       )}
     </Item>

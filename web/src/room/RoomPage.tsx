@@ -1,4 +1,4 @@
-import { CornerUpLeft, PanelRight, Search, X } from "lucide-preact";
+import { CornerUpLeft, MessagesSquare, PanelRight, Search } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useLoad } from "../api/useLoad";
 import { Composer } from "../composer/Composer";
@@ -7,22 +7,23 @@ import { MessageList } from "../messages/MessageList";
 import { href } from "../route";
 import { t as shared } from "../shared/texts";
 import { botsOf, refreshBots } from "../state/bots";
-import { type Room, roomOf, titleOf } from "../state/rooms";
+import { isShared, type Room, roomOf, titleOf } from "../state/rooms";
 import { timelineOf } from "../sync/timeline";
-import { common } from "../texts/common";
 import { t } from "../texts/rooms";
 import { IconButton } from "../ui/Button";
-import { isComposing } from "../ui/keys";
 import { TopBar } from "../ui/Page";
+import { isCramped } from "../ui/screen";
 import { Failed, Loading } from "../ui/states";
+import { Conversations } from "./Conversations";
 import { Details } from "./Details";
 import { RoomAvatar } from "./RoomAvatar";
 import { SearchPanel } from "./SearchPanel";
+import { SidePanel } from "./SidePanel";
 import "./room.css";
 
-type Panel = "search" | "details";
+type Panel = "search" | "conversations" | "details";
 
-/** `target` is a message to show, in place of the newest. */
+/** `target` is a message to show, in place of the first unread one. */
 export function RoomPage({ room, target }: { room: Room; target?: number }) {
   const timeline = timelineOf(room.id);
   const { error, reload } = useLoad(() => Promise.all([timeline.catchUp(), refreshBots(room.id)]));
@@ -42,34 +43,33 @@ export function RoomPage({ room, target }: { room: Room; target?: number }) {
           <h1 class="truncated">{titleOf(room)}</h1>
           <Subtitle room={room} />
         </div>
+        {!isShared(room) && <IconButton icon={MessagesSquare} {...toggle("conversations")} />}
         <IconButton icon={Search} {...toggle("search")} />
         <IconButton icon={PanelRight} {...toggle("details")} />
       </TopBar>
       <div class="room">
         <DropZone room={room.id}>
-          {timeline.span.value ? <MessageList room={room} target={target} /> : waiting}
+          {timeline.span.value ? (
+            <MessageList room={room} target={target} isCovered={!!panel && isCramped.value} />
+          ) : (
+            waiting
+          )}
           <Composer room={room} />
         </DropZone>
         {panel && (
-          <aside class="side-panel" aria-label={t[panel]} onKeyDown={(event) => isEscape(event) && close()}>
-            <div class="row side-panel-head">
-              <h2 class="grow">{t[panel]}</h2>
-              <IconButton icon={X} label={common.close} onClick={close} />
-            </div>
-            {panel === "search" ? <SearchPanel room={room} onLeave={close} /> : <Details room={room} />}
-          </aside>
+          <SidePanel key={panel} title={t[panel]} onClose={close}>
+            {panel === "search" && <SearchPanel room={room} onLeave={close} />}
+            {panel === "conversations" && <Conversations room={room} />}
+            {panel === "details" && <Details room={room} />}
+          </SidePanel>
         )}
       </div>
     </>
   );
 }
 
-function isEscape(event: KeyboardEvent): boolean {
-  return event.key === "Escape" && !isComposing(event) && !document.querySelector(":modal");
-}
-
 function Subtitle({ room }: { room: Room }) {
-  const source = roomOf(room.source ?? "");
+  const source = room.kind === "task" && roomOf(room.source ?? "");
   if (source) {
     return (
       <a class="row" href={href("rooms", source.id)}>

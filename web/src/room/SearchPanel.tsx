@@ -7,7 +7,7 @@ import { plain } from "../markdown/render";
 import { href } from "../route";
 import { Home } from "../shared/Home";
 import { inRoom, type Room } from "../state/rooms";
-import type { Message } from "../sync/timeline";
+import { type Message, timelineOf } from "../sync/timeline";
 import { fullTime } from "../texts/formats";
 import { t } from "../texts/rooms";
 import { Button, IconButton } from "../ui/Button";
@@ -15,6 +15,7 @@ import { Form } from "../ui/Form";
 import { isCramped } from "../ui/screen";
 import { Empty, Loaded } from "../ui/states";
 
+const LONGEST_QUERY = 200;
 const LEAD_CHARS = 30;
 const EXCERPT_CHARS = 160;
 
@@ -35,18 +36,12 @@ export function SearchPanel({ room, onLeave }: { room: Room; onLeave: () => void
         class="row"
         onSubmit={(fields) => setSearch({ words: String(fields.get("words")).trim(), round: round + 1 })}
       >
-        <input
-          ref={field}
-          class="grow"
-          type="search"
-          name="words"
-          maxLength={200}
-          aria-label={t.searchFor}
-          placeholder={t.searchFor}
-        />
+        <input ref={field} class="grow" type="search" name="words" aria-label={t.searchFor} placeholder={t.searchFor} />
         <IconButton icon={Search} kind="plain" type="submit" label={t.find} />
       </Form>
-      {words ? (
+      {words.length > LONGEST_QUERY ? (
+        <p role="alert">{t.searchTooLong(LONGEST_QUERY)}</p>
+      ) : words ? (
         <Results key={round} room={room} words={words} onLeave={onLeave} />
       ) : (
         <p class="muted">{t.searchLead}</p>
@@ -65,7 +60,7 @@ function Results(query: Query) {
     <Loaded load={load}>
       {({ messages, next }) => (
         <>
-          {messages.map((message) => (
+          {asTheyAreNow(room, messages).map((message) => (
             <a
               key={message.id}
               class="result"
@@ -93,6 +88,15 @@ function Results(query: Query) {
       )}
     </Loaded>
   );
+}
+
+/** A message may have been edited or recalled since it was found. */
+function asTheyAreNow(room: Room, found: Message[]): Message[] {
+  const known = timelineOf(room.id).known.value;
+  return found
+    .map((message) => [known.get(message.id) ?? message, message] as const)
+    .map(([ours, message]) => (ours.version > message.version ? ours : message))
+    .filter(({ removed }) => !removed);
 }
 
 function Excerpt({ message, words }: { message: Message; words: string }) {

@@ -1,7 +1,7 @@
 import { CircleAlert } from "lucide-preact";
 import { api, ok, type Schemas } from "../api/client";
 import { Markdown } from "../markdown/Markdown";
-import { draftOf, revise } from "../state/draft";
+import { putBack } from "../state/draft";
 import { myId, nameOf } from "../state/people";
 import { inRoom, type Room } from "../state/rooms";
 import { sync } from "../sync/live";
@@ -24,13 +24,12 @@ export function PendingRow({ room, pending }: { room: Room; pending: Schemas["Pe
   }
 
   async function edit() {
-    const { text, files } = draftOf(room.id).value;
-    revise(room.id, { text: `${message.text}\n${text}`.trim(), files: [...message.files, ...files] });
+    putBack(room.id, { text: message.text, files: message.files });
     await discard();
   }
 
   return (
-    <div class="message unsent">
+    <div class="message unsent" tabIndex={-1}>
       <div class="message-gutter">
         <Avatar id={myId()} name={nameOf(myId())} />
       </div>

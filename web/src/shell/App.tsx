@@ -2,6 +2,7 @@ import { me } from "../api/client";
 import { useLoad } from "../api/useLoad";
 import { Redeem } from "../entrance/Redeem";
 import { SignedOut } from "../entrance/SignedOut";
+import { NoFile } from "../files/NoFile";
 import { path } from "../route";
 import { identify } from "../state/session";
 import { Failed, Loading } from "../ui/states";
@@ -21,6 +22,7 @@ export function App() {
 function Screen() {
   const { error, reload } = useLoad(identify);
   const [page, argument = ""] = path.value;
+  if (page === "no-file") return <NoFile code={argument} />;
   if (me.value === undefined) {
     return <main class="screen">{error ? <Failed error={error} onRetry={reload} /> : <Loading />}</main>;
   }

@@ -8,16 +8,18 @@ import { RoomAvatar } from "../room/RoomAvatar";
 import { go, href, path } from "../route";
 import { Home } from "../shared/Home";
 import { Invitations } from "../shared/Invitations";
-import { type Room, rooms, titleOf, unreadIn } from "../state/rooms";
+import { type Chat, chats, type Room, titleOf, unreadIn } from "../state/rooms";
 import { t } from "../texts/rooms";
 import { Avatar } from "../ui/Avatar";
 import { IconButton } from "../ui/Button";
 import { Logo } from "../ui/Logo";
+import { StrandedLinks } from "./Stranded";
+import { Unread } from "./Unread";
 import "./sidebar.css";
 
 export function Sidebar() {
   const [isCreating, setCreating] = useState(false);
-  const ofKind = (...kinds: Room["kind"][]) => rooms.value.filter(({ kind }) => kinds.includes(kind));
+  const ofKind = (...kinds: Room["kind"][]) => chats.value.filter(([{ kind }]) => kinds.includes(kind));
   return (
     <nav class="sidebar" aria-label={t.chats}>
       <div class="brand">
@@ -26,15 +28,16 @@ export function Sidebar() {
         {me.value?.owner && <InviteButton />}
       </div>
       <div class="sidebar-rooms">
-        <Links rooms={ofKind("own")} />
+        <Links chats={ofKind("own")} />
+        <StrandedLinks />
         <Invitations />
-        <Group title={t.groups} rooms={ofKind("group")} whenEmpty={t.noGroups}>
+        <Group title={t.groups} chats={ofKind("group")} whenEmpty={t.noGroups}>
           <IconButton icon={Plus} label={t.newGroup} onClick={() => setCreating(true)} />
         </Group>
-        <Group title={t.directChats} rooms={ofKind("direct", "bot")} whenEmpty={t.noDirectChats}>
+        <Group title={t.directChats} chats={ofKind("direct", "bot")} whenEmpty={t.noDirectChats}>
           <IconButton icon={Plus} label={t.newChat} onClick={() => go("contacts")} />
         </Group>
-        {ofKind("task").length > 0 && <Group title={t.taskRooms} rooms={ofKind("task")} />}
+        {ofKind("task").length > 0 && <Group title={t.taskRooms} chats={ofKind("task")} />}
       </div>
       <div class="sidebar-foot">
         <PageLink page="contacts" icon={BookUser} label={t.contacts} />
@@ -50,42 +53,40 @@ export function Sidebar() {
   );
 }
 
-function Group(props: { title: string; rooms: Room[]; whenEmpty?: string; children?: ComponentChildren }) {
+function Group(props: { title: string; chats: Chat[]; whenEmpty?: string; children?: ComponentChildren }) {
   return (
     <section>
       <div class="sidebar-heading">
         <h2 class="grow">{props.title}</h2>
         {props.children}
       </div>
-      {props.rooms.length ? <Links rooms={props.rooms} /> : <p class="sidebar-hint">{props.whenEmpty}</p>}
+      {props.chats.length ? <Links chats={props.chats} /> : <p class="sidebar-hint">{props.whenEmpty}</p>}
     </section>
   );
 }
 
-function Links({ rooms }: { rooms: Room[] }) {
+function Links({ chats }: { chats: Chat[] }) {
   return (
     <ul class="list">
-      {rooms.map((room) => (
-        <li key={room.id}>
-          <RoomLink room={room} />
+      {chats.map((chat) => (
+        <li key={chat[0].id}>
+          <ChatLink chat={chat} />
         </li>
       ))}
     </ul>
   );
 }
 
-function RoomLink({ room }: { room: Room }) {
-  const [unread, [page, id]] = [unreadIn(room), path.value];
+/** Of several conversations with one bot, it leads to the latest that has unread messages, or else to the latest. */
+function ChatLink({ chat }: { chat: Chat }) {
+  const [room, [page, open]] = [chat.find(unreadIn) ?? chat[0], path.value];
+  const isOpen = page === "rooms" && chat.some(({ id }) => id === open);
   return (
-    <a class="sidebar-link" href={href("rooms", room.id)} aria-current={page === "rooms" && id === room.id && "page"}>
+    <a class="sidebar-link" href={href("rooms", room.id)} aria-current={isOpen && "page"}>
       <RoomAvatar room={room} size={26} />
       <span class="grow truncated">{titleOf(room)}</span>
       <Home home={room.home} />
-      {unread > 0 && (
-        <span class="unread" role="img" aria-label={t.unread(unread)}>
-          {unread > 99 ? "99+" : unread}
-        </span>
-      )}
+      <Unread rooms={chat} />
     </a>
   );
 }

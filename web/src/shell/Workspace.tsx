@@ -2,6 +2,7 @@ import { DoorClosed, WifiOff } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { useLoad } from "../api/useLoad";
 import { ContactsPage } from "../contacts/ContactsPage";
+import { notify } from "../notifications/notifying";
 import { RoomPage } from "../room/RoomPage";
 import { href, path, redirect } from "../route";
 import { SettingsPage } from "../settings/SettingsPage";
@@ -13,12 +14,14 @@ import { Page } from "../ui/Page";
 import { isNarrow } from "../ui/screen";
 import { Empty, Failed, Loaded, Loading } from "../ui/states";
 import { Sidebar } from "./Sidebar";
+import { StrandedMessages } from "./Stranded";
 
 /** On a phone, either the sidebar or a page. Elsewhere both. */
 export function Workspace() {
   const { error, reload } = useLoad(refreshRooms);
   const isAtHome = path.value.length === 0;
   useEffect(stayInSync, []);
+  useEffect(notify, []);
   useEffect(() => {
     if (isAtHome && !isNarrow.value) redirect("rooms", myId());
   }, [isAtHome, isNarrow.value]);
@@ -66,6 +69,7 @@ function Nowhere() {
         <p>{t.noSuchRoomWhy}</p>
         <a href={href()}>{t.backToChats}</a>
       </Empty>
+      <StrandedMessages room={path.value[1]} />
     </Page>
   );
 }

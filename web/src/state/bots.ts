@@ -10,6 +10,8 @@ export const CONCIERGE = "concierge";
 
 export const botsOf = perRoom(() => signal<Bot[]>([]));
 
+export const isPresent = ({ state }: Bot) => state !== "absent";
+
 /** Whether one may search the directory of other deployments' bots. It is known with any room's bots. */
 export const maySearch = signal(false);
 

@@ -17,12 +17,18 @@ export const BLANK: Draft = { text: "", picked: [], files: [] };
 export const draftOf = perRoom((room) => {
   const key = privately("draft", room);
   const draft = signal(recall<Draft>(key) ?? BLANK);
-  effect(() => remember(key, isBlank(draft.value) ? undefined : draft.value));
+  effect(() => void remember(key, isBlank(draft.value) ? undefined : draft.value));
   return draft;
 });
 
 export function revise(room: string, change: Partial<Draft>): void {
   draftOf(room).value = { ...draftOf(room).value, ...change };
+}
+
+/** Puts a message that was not sent before whatever is being written. */
+export function putBack(room: string, message: Pick<Draft, "text" | "files"> & Partial<Draft>): void {
+  const { text, files } = draftOf(room).value;
+  revise(room, { ...message, text: `${message.text}\n${text}`.trim(), files: [...message.files, ...files] });
 }
 
 export function isBlank({ text, files }: Draft): boolean {

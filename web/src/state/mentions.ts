@@ -1,7 +1,7 @@
 import type { Schemas } from "../api/client";
 import { withHome } from "../directory/texts";
 import { anyOf } from "../markdown/marking";
-import { botsOf } from "./bots";
+import { type Bot, botsOf, isPresent } from "./bots";
 import { detailOf, hasNamesake, type Person, people } from "./people";
 import type { Room } from "./rooms";
 
@@ -18,8 +18,12 @@ const NOT_SAID = /(```|~~~)[\s\S]*?(?:\1|$)|`[^`\n]*`|(?<![^\n]) {0,3}>.*|\bhttp
 /** "@writer.globex" does not mention our own writer. */
 const AT_A_PEER = /^\.[a-z]/;
 
-export function mentionablesIn(room: Room): Mentionable[] {
-  const bots = botsOf(room.id).value.filter(({ state }) => state === "usable");
+/** Whom the composer offers. */
+export const mentionablesIn = (room: Room) => namesIn(room, ({ state }) => state === "usable");
+
+/** Whom a text can name. A bot that may not work counts too, since its refusal says why. */
+export function namesIn(room: Room, counts: (bot: Bot) => boolean = isPresent): Mentionable[] {
+  const bots = botsOf(room.id).value.filter(counts);
   const members = room.members.flatMap(({ id }) => people.value.get(id) ?? []);
   const others = room.members.flatMap(({ id, name, home }) => (name && home ? { id, name, card: home } : []));
   return [

@@ -12,6 +12,19 @@ const byId = signal<ReadonlyMap<string, Room>>(new Map());
 
 export const rooms = computed(() => [...byId.value.values()].sort((one, other) => other.active_at - one.active_at));
 
+/** A room, or all of one's conversations with one bot. The last to be active comes first. */
+export type Chat = [Room, ...Room[]];
+
+export const chats = computed(() => {
+  const grouped = new Map<string, Chat>();
+  for (const room of rooms.value) {
+    const first = isFurther(room) ? (room.source ?? "") : room.id;
+    const later = grouped.get(first);
+    grouped.set(first, later ? [...later, room] : [room]);
+  }
+  return [...grouped.values()];
+});
+
 /** To rooms of other deployments. */
 export const invitations = signal<Schemas["RoomInvitation"][]>([]);
 
@@ -25,7 +38,12 @@ export const inRoom = (room: string) => ({ path: { room } });
 /** The server's count leaves out what was deleted, and ours knows what has been read since. */
 export const unreadIn = (room: Room) => Math.max(Math.min(room.last - room.read, room.unread), 0);
 
+export const isMentionedIn = (room: Room) => (room.mention ?? 0) > room.read;
+
 export const isShared = (room: Room) => room.kind !== "own" && room.kind !== "bot";
+
+/** It is a conversation with a bot, and not the first. */
+export const isFurther = (room: Room) => !isShared(room) && !!room.source;
 
 export const isManaged = (room: Room) => room.kind === "group" || room.kind === "task";
 

@@ -1,20 +1,23 @@
+/** The browser's one outbox. Its storage is the truth, which every tab shows and any tab sends. */
 import { batch, computed, signal } from "@preact/signals";
 import { ApiError, api, ok, type Schemas } from "../api/client";
 import { recallAll, remember } from "../preferences/storage";
 import { botsOf, refreshBots } from "../state/bots";
 import type { Draft } from "../state/draft";
-import { mentionablesIn, mentionsIn } from "../state/mentions";
+import { mentionsIn, namesIn } from "../state/mentions";
 import { refreshPeople } from "../state/people";
-import { inRoom, roomOf } from "../state/rooms";
+import { inRoom, type Room, roomOf, titleOf } from "../state/rooms";
 import { privately } from "../state/session";
 import { coalesced } from "./coalesced";
 import { timelineOf } from "./timeline";
 
-/** A message stays here, and in the browser's storage, until the server has it. */
+/** A message stays here until the server has it. */
 export interface Unsent {
   /** The server posts it once, however often it is sent. */
   clientId: string;
   room: string;
+  /** Of its room, which may be gone by the time that it is sent. */
+  title?: string;
   at: number;
   draft: Draft;
   /** As it is stored. */
@@ -26,65 +29,85 @@ export const outbox = signal<Unsent[]>([]);
 
 export const isHeldUp = computed(() => outbox.value.some(({ error }) => error && !isRefused(error)));
 
+/** Those for which the storage had no room, so that only this tab has them. */
+const unstored = new Map<string, Unsent>();
+
+const keyOf = (clientId: string) => privately("unsent", clientId);
+
 export function restoreOutbox(): void {
-  outbox.value = recallAll<Unsent>(privately("unsent", ""))
-    .map(({ refusal, ...unsent }) => ({
-      ...unsent,
-      error: refusal && new ApiError(refusal.status, refusal.code, refusal.message),
-    }))
+  const shown = new Map(outbox.value.map((each) => [each.clientId, each]));
+  const stored = recallAll<Unsent>(keyOf("")).filter(({ clientId }) => !unstored.has(clientId));
+  outbox.value = [...stored, ...unstored.values()]
+    .map(({ refusal, ...unsent }) => {
+      const { error } = shown.get(unsent.clientId) ?? {};
+      const passing = isRefused(error) ? undefined : error;
+      return { ...unsent, error: refusal ? new ApiError(refusal.status, refusal.code, refusal.message) : passing };
+    })
     .sort((one, other) => one.at - other.at);
 }
 
-// Another tab has sent or discarded one.
 addEventListener("storage", ({ key, newValue }) => {
-  if (!newValue) outbox.value = outbox.value.filter(({ clientId }) => privately("unsent", clientId) !== key);
+  if (!key?.startsWith(keyOf(""))) return;
+  restoreOutbox();
+  if (newValue) flush(); // the tab that has written it may be closed at any moment
 });
 
-export function send(room: string, draft: Draft): Promise<void> {
-  const unsent = { clientId: crypto.randomUUID(), room, at: Date.now() / 1000, draft };
-  remember(privately("unsent", unsent.clientId), unsent);
-  outbox.value = [...outbox.value, unsent];
+export function send(room: Room, draft: Draft): Promise<void> {
+  restoreOutbox();
+  const at = Math.max(Date.now() / 1000, (outbox.value.at(-1)?.at ?? 0) + 0.001); // a clock can go back
+  store({ clientId: crypto.randomUUID(), room: room.id, title: titleOf(room), at, draft });
   return flush();
 }
 
-export function retry({ clientId }: Unsent): Promise<void> {
-  mark((each) => each.clientId === clientId, undefined);
+export function retry(unsent: Unsent): Promise<void> {
+  mark((each) => each.clientId === unsent.clientId, undefined);
+  store(unsent);
   return flush();
 }
 
 export function discard({ clientId }: Unsent): void {
-  remember(privately("unsent", clientId), undefined);
-  outbox.value = outbox.value.filter((each) => each.clientId !== clientId);
+  unstored.delete(clientId);
+  remember(keyOf(clientId), undefined);
+  restoreOutbox();
 }
 
 /** It will not be sent again unless its author says so. */
 export const isRefused = (error: unknown) => error instanceof ApiError && !error.isPassing;
 
-/** In order: while one cannot get through, those after it in its room wait. */
+/** One tab at a time, and in order: while a message cannot get through, those after it in its room wait. */
 export const flush = coalesced(async () => {
+  restoreOutbox();
+  if (outbox.value.length) await navigator.locks.request(keyOf(""), sendAll);
+});
+
+async function sendAll(): Promise<void> {
   const heldUp = new Set<string>();
-  for (const unsent of outbox.value) {
-    const { clientId, room } = unsent;
-    if (isRefused(unsent.error) || heldUp.has(room) || !outbox.value.some((each) => each.clientId === clientId))
-      continue;
+  const next = () => outbox.value.find(({ room, error }) => !isRefused(error) && !heldUp.has(room));
+  restoreOutbox();
+  for (let unsent = next(); unsent; unsent = next()) {
+    const { room } = unsent;
     try {
       await post(unsent);
     } catch (error) {
-      if (error instanceof ApiError && isRefused(error)) refuse(unsent, error);
+      // Someone who was signed out meanwhile may come back, and then wants it sent.
+      if (error instanceof ApiError && isRefused(error) && error.code !== "signed_out") refuse(unsent, error);
       else {
         heldUp.add(room);
         mark((each) => each.room === room && !isRefused(each.error), error);
       }
     }
   }
-});
+}
 
-function refuse({ error: _, ...unsent }: Unsent, error: ApiError): void {
-  const { status, code, message } = error;
-  // Someone who was signed out meanwhile may come back, and then wants it sent.
-  if (code !== "signed_out")
-    remember(privately("unsent", unsent.clientId), { ...unsent, refusal: { status, code, message } });
-  mark((each) => each.clientId === unsent.clientId, error);
+function store({ error: _, ...unsent }: Unsent): void {
+  if (remember(keyOf(unsent.clientId), unsent)) unstored.delete(unsent.clientId);
+  else unstored.set(unsent.clientId, unsent);
+  restoreOutbox();
+}
+
+function refuse(unsent: Unsent, { status, code, message }: ApiError): void {
+  const isStillWanted = outbox.value.some(({ clientId }) => clientId === unsent.clientId);
+  if (isStillWanted) store({ ...unsent, refusal: { status, code, message } });
   if (code === "bad_mention") refreshPeople().catch(() => {});
 }
 
@@ -92,7 +115,7 @@ async function mentionsOf({ room: id, draft }: Unsent): Promise<Schemas["Contact
   if (!/[@＠]/.test(draft.text)) return [];
   if (!botsOf(id).value.length) await refreshBots(id);
   const room = roomOf(id);
-  return room ? mentionsIn(draft.text, mentionablesIn(room), draft.picked) : [];
+  return room ? mentionsIn(draft.text, namesIn(room), draft.picked) : [];
 }
 
 /** A browser that cannot name its zone gives an offset, which the API would refuse, or nothing. */

@@ -1,6 +1,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import { api, ok, type Schemas } from "../api/client";
 import { refreshBots } from "../state/bots";
+import { myId } from "../state/people";
 import { perRoom } from "../state/perRoom";
 import { amend, inRoom, refreshRoom, roomOf } from "../state/rooms";
 import { coalesced } from "./coalesced";
@@ -46,6 +47,7 @@ export class Timeline {
       if (changes.reset) await this.#beginAfresh();
       if (changes.reset || changes.room_changed) await Promise.all([refreshRoom(this.room), refreshBots(this.room)]);
       if (!changes.reset) this.#apply(changes);
+      if (changes.messages.some((each) => mayChangeMention(this.room, each))) await refreshRoom(this.room);
       if (changes.more && changes.version === params.query.after) await new Promise((done) => setTimeout(done, 500));
     } while (changes.more);
     if (pending) this.pending.value = pending;
@@ -138,6 +140,10 @@ export class Timeline {
     return ok(api.GET("/api/v1/rooms/{room}/messages", { params: { ...inRoom(this.room), query } }));
   }
 }
+
+/** The room says which message calls on the reader, by a rule that is the server's. */
+const mayChangeMention = (room: string, { id, mentions, card }: Message) =>
+  mentions.includes(myId()) || card === "approval" || id === roomOf(room)?.mention;
 
 const startOf = (page: Schemas["Messages"]) => Number(page.next ?? 1);
 

@@ -39,7 +39,7 @@ export function Toasts() {
       {shown.value.map(({ text, tone }) => (
         <p key={text} class={`toast ${tone}`}>
           {tone === "error" ? <CircleAlert size={18} /> : <Info size={18} />}
-          {text}
+          <span>{text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</span>
         </p>
       ))}
     </div>
