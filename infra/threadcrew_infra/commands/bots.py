@@ -12,7 +12,7 @@ from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.bots import MAX_MEMORIES, Bot
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.settings import Settings
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import printing, stopping_schedules
 from threadcrew_infra.commands.options import Json, Stack, State, Yes, administering, confirm
 from threadcrew_infra.config.fields import Mistake
 from threadcrew_infra.config.reading import first_mistake
@@ -123,6 +123,7 @@ def delete(name: Name, state: State = None, stack: Stack = None, yes: Yes = Fals
 
         if (card := _card(target.store, name)).origin is None:
             raise Problem(f"The configuration names {name}. Take it out there, and run {target.command('apply')}.")
+        stopping_schedules.warn(target.store, [card])
         confirm(f"Delete {name} and all that it remembers?", yes=yes)
         target.deployment.send(commit(target.deployment, work)[1])
         contents.drop_unused(target.deployment)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadcrew_infra.commands import stopping_schedules
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, Json, Stack, State, Yes, administering, confirm
 from threadcrew_infra.config.examples import copy_example
 from threadcrew_infra.config.reading import EXAMPLE, read_config
@@ -99,6 +100,7 @@ def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
     print("The configuration changes:", *differences(stored, wanted), sep="\n  ", flush=True)
     for caution in cautions(stored, wanted):
         print(caution, flush=True)
+    stopping_schedules.warn(stack.store, [card for name, (_, card) in stored.bots.items() if name not in wanted.bots])
     if unlinked := [each.key for each in stack.unlinked_by(wanted.settings) if each.invited_to]:
         print(f"That unlinks these, and each would need a new invitation: {', '.join(unlinked)}.", flush=True)
     if not dry_run:

@@ -22,7 +22,8 @@ class Reply(NamedTuple):
     @property
     def error(self):
         """Of any error, which has to have the one shape."""
-        assert (list(self.body), sorted(self.body["error"])) == (["error"], ["code", "message"]), self.body
+        always = self.body["error"].keys() - {"field", "rule", "limit"}
+        assert (list(self.body), always) == (["error"], {"code", "message"}), self.body
         assert all(isinstance(value, str) and value for value in self.body["error"].values())
         assert self.headers["content-type"] == "application/json"
         return self.status, self.body["error"]["code"]

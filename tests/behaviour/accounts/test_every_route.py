@@ -137,6 +137,7 @@ CASES = {
     "PUT /people/{identity}": Case("owner"),
     "PATCH /people/{identity}": Case("owner", {"creates_bots": True}),
     "DELETE /people/{identity}": Case("owner"),
+    "GET /names": Case("owner"),
     "GET /audit": Case("owner"),
     "GET /usage": Case("owner"),
     "GET /alarms": Case("owner"),

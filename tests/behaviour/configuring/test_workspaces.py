@@ -9,6 +9,7 @@ from tests.behaviour.configuring.folders import files_in, skill, write
 from tests.crews import question
 from tests.designs import create, design, will_design
 from tests.fakes.web import WebClient
+from tests.schedules import ASKING, scheduled, will_draft
 from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.bots import MAX_MEMORIES, MAX_MEMORY_CHARS, Contents, Material, Memory
 from threadcrew_infra.problem import Problem
@@ -290,3 +291,18 @@ def test_an_imported_bot_is_deleted_wholly_and_a_configured_one_is_refused(crew,
     crew.wait(120)
     assert (crew.store.bot("garden-bot"), list(crew.store.memories.of(card.id))) == (None, [])
     assert not any(b"Sowed beans" in row.body for row in crew.table.rows.values())
+
+
+def test_deleting_a_bot_says_which_schedules_stop(crew, web, run, bring):
+    bring()
+    will_draft(crew.model, scheduled(bots=["garden-bot"]))
+    said = crew.tell(web, ASKING)
+    crew.press(web, question(web, said), "Schedule")
+    assert f"this schedule stops: {crew.task(said).id} by Alice" in run("bots", "delete", "garden-bot", "--yes")
+
+
+def test_applying_a_configuration_without_a_bot_says_which_schedules_stop(crew, web, apply):
+    will_draft(crew.model, scheduled(bots=["writer"]))
+    said = crew.tell(web, ASKING)
+    crew.press(web, question(web, said), "Schedule")
+    assert f"Without writer, this schedule stops: {crew.task(said).id}" in apply(bots={})

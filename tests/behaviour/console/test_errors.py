@@ -50,5 +50,6 @@ def test_every_denial_that_the_page_can_meet_has_chinese_words():
     source = "".join(
         path.read_text() for part in ("api", "accounts", "chat", "console") for path in (core / part).rglob("*.py")
     )
-    codes = set(re.findall(r'(?:Denial\(\s*"\w+",|_refused\()\s*"(\w+)"', source)) - {"not_json"}
+    codes = set(re.findall(r'(?:Denial\(\s*"\w+",|_refused\()\s*"(\w+)"', source))
+    codes -= {"not_json", "no_schedule"}  # the page sends only JSON, and the server words a schedule's fault for it
     assert {code for code in codes if not re.search(rf'\b{code}:\s+"[^"]*[一-鿿]', texts)} == set()

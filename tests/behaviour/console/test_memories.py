@@ -40,7 +40,7 @@ def test_a_memory_stays_with_its_room_until_it_is_shared_and_with_its_person_eve
     assert "-MEMORY" not in json.dumps(events)
 
 
-def test_memories_are_each_listed_once_by_room_and_person(owner, slack, monkeypatch):
+def test_memories_are_each_listed_once_by_room_and_person(owner, alice, slack, monkeypatch):
     monkeypatch.setattr(memories, "MOST_READ", 3)
     for number, room in enumerate(["shared", OTHER, OTHER, OTHER, f"{OTHER}:17.5", "web:home:alice", OTHER]):
         add(owner, str(number), room, person="U0BOB" if number in (3, 5) else "")
@@ -66,3 +66,16 @@ def test_a_memory_that_has_no_place_is_refused_and_one_that_cannot_be_shared_sta
     assert refusal(owner, "POST", f"{MEMORIES}/{mine['id']}/share", params={"room": OTHER}) == "too_many_memories"
     assert refusal(owner, "DELETE", f"/bots/editor/memories/{mine['id']}", params={"room": OTHER}) == "no_such_memory"
     assert texts(owner, room=OTHER) == ["For one room."]
+
+
+def test_a_memory_that_is_saved_again_after_a_lost_response_is_stored_once(owner, slack):
+    assert add(owner, "Once.") == add(owner, "Once.")
+    assert (texts(owner), len(list(owner.pages("/audit", "events", event="memory_added")))) == (["Once."], 1)
+    add(owner, "Once.", person="U0BOB")
+    assert texts(owner) == ["Once.", "Once."]
+
+
+def test_saving_a_memorys_first_words_again_does_not_undo_its_rewording(owner, slack):
+    act(owner, "PATCH", add(owner, "First."), json={"text": "Reworded."})
+    add(owner, "First.")
+    assert texts(owner) == ["First.", "Reworded."]

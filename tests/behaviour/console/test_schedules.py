@@ -57,3 +57,14 @@ def test_an_edit_changes_what_it_names_and_a_bad_one_nothing(crew, owner, path):
     owner.call("PATCH", path, json={"request": "@editor Check the notes"})
     sweep_at(crew, "2027-01-15 09:30Z")
     assert "Check the notes" in crew.model.last("editor").request
+
+
+def test_the_schedules_that_would_stop_without_a_bot_can_be_listed(owner, path):
+    found = [len(list(owner.pages("/schedules", "schedules", bot=bot))) for bot in ("writer", "editor")]
+    assert found == [1, 0]
+
+
+@pytest.mark.parametrize(("field", "value"), [("cron", "often"), ("time_zone", "Mars/Olympus"), ("request", " ")])
+def test_a_fault_in_a_schedule_names_its_field_in_the_readers_language(owner, path, field, value):
+    error = owner.http.patch(path, params={"language": "zh-CN"}, json={field: value}).json()["error"]
+    assert (error["code"], error["field"], error["message"].isascii()) == ("no_schedule", field, False)

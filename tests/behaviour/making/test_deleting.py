@@ -1,6 +1,8 @@
 import pytest
 
+from tests.crews import question
 from tests.designs import about
+from tests.schedules import ASKING, scheduled, will_draft
 from threadcrew.domain.bots import Memory
 
 
@@ -68,3 +70,16 @@ def test_a_conversation_in_which_it_last_answered_goes_back_to_the_concierge(cre
     said = crew.tell(slack, "@linter hi")
     crew.press(slack, ask(about("delete", "linter"))[1], "Delete")
     assert slack.texts(crew.tell(slack, "and now?", after=said))[-1] == "concierge answers: and now?"
+
+
+def test_the_question_lists_the_askers_schedules_that_will_stop_and_only_counts_another_rooms(crew, slack, ask, linter):
+    def schedule(bot, **where):
+        will_draft(crew.model, scheduled(bots=[bot]))
+        said = crew.tell(slack, ASKING, **where)
+        crew.press(slack, question(slack, said), "Schedule")
+        return crew.task(said).id
+
+    made = [schedule("linter"), schedule("linter", room="C0OTHER"), schedule("writer")]
+    _, post = ask(about("delete", "linter"))
+    assert [each in post.text for each in made] == [True, False, False]
+    assert ("Every schedule that names it stops" in post.text, "1 in other rooms" in post.text) == (True, True)

@@ -53,9 +53,9 @@ Rule = Literal["required", "too_long", "too_many", "too_small", "too_large", "ma
 
 class Failure(Problem):
     message: str = Field(description="For people, in English. What a chat would also say follows `Accept-Language`.")
-    field: str | None = Field(None, description="The parameter or the part of the body, such as `definition.people.0`.")
-    rule: Rule | None = Field(None, description="What is wrong with the field, if the code is `invalid`.")
-    limit: int | None = Field(None, description="The length, count or number that the rule allows.")
+    field: str | None = Field(default=None, description="A parameter or a part of the body, such as `definition.card`.")
+    rule: Rule | None = Field(default=None, description="What is wrong with the field, if the code is `invalid`.")
+    limit: int | None = Field(default=None, description="The length, count or number that the rule allows.")
 
 
 class Error(BaseModel):

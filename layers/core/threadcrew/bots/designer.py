@@ -12,6 +12,7 @@ from threadcrew.domain import access
 from threadcrew.domain.allowances import Allowance, Grant
 from threadcrew.domain.bots import VERSIONS_KEPT, Edition
 from threadcrew.domain.intents import Blueprint, Creation, Revision
+from threadcrew.domain.people import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.results import AskBack, Decision, Decline, Result
 from threadcrew.domain.routing import bot_name
@@ -83,7 +84,9 @@ class _Desk:
         if designed.kind in ("create", "question"):
             return self._create(designed)
         if designed.kind == "delete":
-            return presenting.deletion(task.id, rights.to_delete(self._store, task, name))
+            identities = self._store.person(identity(task.address.platform, task.author.id)).identities
+            own = (schedule for each in identities for schedule in self._store.schedules.of(each))
+            return presenting.deletion(task, rights.to_delete(self._store, task, name), own)
         (present,) = self._store.editions.present([rights.to_change(self._store, task, name)])
         if designed.kind == "restore":
             return self._revise(present, self._restored(present, designed.version))

@@ -1,6 +1,6 @@
 """Searching the audit events."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from threadcrew.console.paging import Page, page
@@ -9,19 +9,31 @@ from threadcrew.domain.audit import AuditEvent
 from threadcrew.store import Store
 from threadcrew.store.reading import END_OF_TIME
 
+_ABOUT_A_MEMBER = ("member_set", "member_removed", "guest_invited", "guest_left", "mirror_left")
+_ABOUT_A_PERSON = ("person_", "identity_", "bot_creation_", "account_", "link_", "signed_", "owner_", "invitation_")
+
+
+def person_of(event: AuditEvent) -> str:
+    """The id of whom an event is about: its task's author, a room's member, or its subject. Empty for nobody."""
+    if event.event in _ABOUT_A_MEMBER:
+        return event.reason.partition(" ")[0]
+    is_a_persons = event.event.startswith(_ABOUT_A_PERSON) and event.conversation.count(":") == 1
+    return event.conversation.partition(":")[2] if is_a_persons else event.author
+
 
 class Filter(NamedTuple):
     task: str | None = None
-    person: str | None = None
+    people: Collection[str] | None = None
+    """Ids, of which one is the author's, the actor's or that of whom the event is about."""
     bot: str | None = None
     event: str | None = None
     since: float = 0
     until: float = END_OF_TIME
 
     def admits(self, event: AuditEvent) -> bool:
-        people = (event.author, event.actor, "" if event.task else event.conversation)
+        involved = (person_of(event), event.actor, "" if event.task else event.conversation)
         return (
-            (not self.person or any(is_named(each, self.person) for each in people))
+            (self.people is None or any(is_named(each, id_) for each in involved if each for id_ in self.people))
             and (not self.bot or self.bot.lstrip("@").lower() == event.bot)
             and (not self.event or self.event.lower() in event.event)
         )

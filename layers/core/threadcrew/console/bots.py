@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from threadcrew.console import materials
+from threadcrew.console import known_ids, materials
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.allowances import Grant, Sort
@@ -66,12 +66,14 @@ def tools(settings: Settings) -> list[str]:
 
 def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: Sequence[Contents]) -> Edition:
     if not re.fullmatch(NAME, name):
-        raise Denial("invalid", "bad_bot_name", "A bot's name is one word of up to 40 letters, digits, _ and -.")
+        message = "A bot's name is one word of up to 40 letters, digits, _ and -."
+        raise Denial("invalid", "bad_bot_name", message, field="name")
     blank = Edition(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), by.author)))
 
     def work(transaction: Transaction) -> Edition:
         if name in BUILT_IN or transaction.store.cards_named([name]):
-            raise Denial("conflict", "bot_name_taken", f"There is a bot named {name} already. Choose another name.")
+            message = f"There is a bot named {name} already. Choose another name."
+            raise Denial("conflict", "bot_name_taken", message, field="name")
         return _publish(transaction, by, blank, edit(blank), written)
 
     deployment.refresh()  # the configuration may have been given a model or a tool a moment ago
@@ -128,6 +130,7 @@ def _publish(
     transaction: Transaction, by: Account, before: Edition, after: Edition, written: Sequence[Contents]
 ) -> Edition:
     _check_grants(transaction.settings, before.bot, after.bot)
+    _check_access(transaction.store, before.card, after.card)
     if after.card.host:
         _check_host_can_take(after.card, before.bot, after.bot)
     new = {contents.digest: contents for contents in written}
@@ -187,10 +190,19 @@ def _opens_further(old: Outside, new: Outside) -> bool:
     return new.callable and not (old.callable and admits_no_more)
 
 
+def _check_access(store: Store, before: Card, after: Card) -> None:
+    """It may keep an id that matches nobody, or nothing else about it could be changed."""
+    known_ids.check_rooms(store, set(after.rooms or ()) - set(before.rooms or ()), "definition.rooms")
+    known_ids.check_people(store, set(after.people or ()) - set(before.people or ()), "definition.people")
+    known_ids.check_people(store, set(after.approvers) - set(before.approvers), "definition.approvers")
+
+
 def _check_grants(settings: Settings, before: Bot, after: Bot) -> None:
     """It may keep what the configuration no longer has, or nothing else about it could be changed."""
     if after.model not in (before.model, *models(settings)):
-        raise Denial("invalid", "no_such_model", f"The configuration has no model named {after.model}.")
+        message = f"The configuration has no model named {after.model}."
+        raise Denial("invalid", "no_such_model", message, field="definition.model")
     for tool in after.tools:
         if tool not in (*before.tools, *tools(settings)) and tool.partition(".")[0] not in settings.mcp:
-            raise Denial("invalid", "no_such_tool", f"The configuration has no tool named {tool}.")
+            message = f"The configuration has no tool named {tool}."
+            raise Denial("invalid", "no_such_tool", message, field="definition.tools")

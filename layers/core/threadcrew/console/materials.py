@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from threadcrew.domain.bots import MAX_KNOWLEDGE_CHARS, MAX_MATERIAL_CHARS, SKILL_FILE, Bot, Contents, Material
 from threadcrew.domain.denials import Denial
@@ -22,21 +23,39 @@ def stored(store: Store, digest: str) -> Contents:
 def check(store: Store, before: Bot, after: Bot, written: Mapping[str, Contents]) -> None:
     if len(written) > MOST_WRITTEN:
         raise _refused("too_many_materials", f"Save at most {MOST_WRITTEN} new skills and documents at a time.")
-    for kind in (after.skills, after.knowledge):
-        for name in (name for name, times in Counter(each.name.lower() for each in kind).items() if times > 1):
-            raise _refused("material_name_taken", f"Two skills, or two documents, are named {name}.")
+    for kind, given in (("skills", after.skills), ("knowledge", after.knowledge)):
+        for name in (name for name, times in Counter(each.name.lower() for each in given).items() if times > 1):
+            with _at(kind):
+                raise _refused("material_name_taken", f"Two skills, or two documents, are named {name}.")
     skills = [each for each in after.skills if each not in before.skills]
     documents = [each for each in after.knowledge if each not in before.knowledge]
     weighed = after.knowledge if documents else ()
     known = store.editions.contents({each.digest for each in (*skills, *weighed)} - set(written)) | dict(written)
     for skill in skills:
-        _check_skill(skill, _checked(skill, known, written))
+        with _at(f"skills.{after.skills.index(skill)}"):
+            _check_skill(skill, _checked(skill, known, written))
     for document in documents:
-        if len(_checked(document, known, written).files) != 1:
-            raise _refused("bad_document", f"The document {document.name} has to be one file.")
-    for name in (each.name for each in weighed if _is_a_folder(each.name, (other.name for other in weighed))):
+        with _at(f"knowledge.{after.knowledge.index(document)}"):
+            if len(_checked(document, known, written).files) != 1:
+                raise _refused("bad_document", f"The document {document.name} has to be one file.")
+    with _at("knowledge"):
+        _check_together(weighed, known)
+
+
+@contextmanager
+def _at(field: str) -> Iterator[None]:
+    """Names the part of the definition that a denial is about."""
+    try:
+        yield
+    except Denial as denial:
+        denial.field = f"definition.{field}"
+        raise
+
+
+def _check_together(documents: Sequence[Material], known: Mapping[str, Contents]) -> None:
+    for name in (each.name for each in documents if _is_a_folder(each.name, (other.name for other in documents))):
         raise _refused("bad_path", f"{name} cannot be both a document and a folder of others.")
-    if sum(_size(known[each.digest]) for each in weighed if each.digest in known) > MAX_KNOWLEDGE_CHARS:
+    if sum(_size(known[each.digest]) for each in documents if each.digest in known) > MAX_KNOWLEDGE_CHARS:
         raise _refused("too_much_knowledge", f"A bot's documents may have {MAX_KNOWLEDGE_CHARS:,} characters in all.")
 
 

@@ -1,12 +1,12 @@
 """What an owner does with a bot's memory. The audit says which memory and where, and never what it says."""
 
 import base64
-import secrets
-from collections.abc import Callable
-from itertools import islice
+import hashlib
+from collections.abc import Callable, Collection
+from itertools import count, islice
 from typing import NamedTuple
 
-from threadcrew.console import bots, installations
+from threadcrew.console import bots, installations, known_ids
 from threadcrew.console.paging import MOST_READ, Page, no_such_cursor
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
@@ -28,14 +28,14 @@ class Which(NamedTuple):
 
 
 def search(
-    store: Store, bot: str, room: str | None, person: str | None, cursor: str | None, limit: int
+    store: Store, bot: str, room: str | None, people: Collection[str] | None, cursor: str | None, limit: int
 ) -> Page[Memory]:
     """Room by room, the shared ones first."""
     items: list[Memory] = []
     for read, memory in enumerate(store.memories.after(bots.card_of(store, bot).id, room, _place(cursor)), 1):
         if len(items) == limit:
             return Page(items, _cursor(items[-1]))
-        if not person or is_named(memory.person, person):
+        if people is None or any(is_named(memory.person, each) for each in people):
             items.append(memory)
         if read == MOST_READ:
             return Page(items, _cursor(memory))
@@ -43,15 +43,16 @@ def search(
 
 
 def add(deployment: Deployment, by: Account, bot: str, room: str, person: str, text: str) -> Memory:
-    if room:
-        installations.live(deployment, ":".join(room.split(":")[:2]))
+    """Idempotent: if the room has these words about this person already, that memory is the result."""
 
     def work(transaction: Transaction) -> Memory:
         card = bots.card_of(transaction.store, bot)
-        memory = Memory(card.id, secrets.token_hex(4), text, room, person, transaction.now)
-        _check_space(transaction.store, memory)
-        transaction.also(lambda batch: batch.put_memory(memory))
-        _note(transaction, "memory_added", by, card, memory)
+        known_ids.check_people(transaction.store, filter(None, [person]), "person")
+        if room:
+            _check_room(deployment, room)
+        memory, is_new = _kept(transaction, Memory(card.id, "", text, room, person, transaction.now))
+        if is_new:
+            _note(transaction, "memory_added", by, card, memory)
         return memory
 
     return commit(deployment, work)[0]
@@ -71,11 +72,8 @@ def share(deployment: Deployment, by: Account, which: Which) -> Memory:
     def move(transaction: Transaction, memory: Memory) -> Memory:
         if not memory.room:
             raise Denial("conflict", "shared_already", "All rooms have that memory already.")
-        # Ids are unique only within a room.
-        shared = memory.but(room="", id=secrets.token_hex(4))
-        _check_space(transaction.store, shared)
+        shared, _ = _kept(transaction, memory.but(room=""))
         transaction.also(lambda batch: batch.delete_memory(memory))
-        transaction.also(lambda batch: batch.put_memory(shared))
         return shared
 
     return _act(deployment, by, which, "memory_shared", move)
@@ -106,10 +104,29 @@ def _note(transaction: Transaction, event: str, by: Account, card: Card, memory:
     transaction.note(f"bot:{card.id}", Audit(event, by.id, card.name, reason=f"{memory.id} {memory.room}".strip()))
 
 
-def _check_space(store: Store, new: Memory) -> None:
-    if len(list(islice(store.memories.of(new.bot, new.room), MAX_MEMORIES))) == MAX_MEMORIES:
+def _check_room(deployment: Deployment, key: str) -> None:
+    platform, installation, room, *_ = key.split(":")
+    try:
+        installations.live(deployment, f"{platform}:{installation}")
+    except Denial as denial:
+        denial.field = "room"
+        raise
+    known_ids.check_rooms(deployment.store, [room], "room", platform)
+
+
+def _kept(transaction: Transaction, wanted: Memory) -> tuple[Memory, bool]:
+    """The memory in its room, and whether it is new. Its id follows from its words, so two requests at once agree."""
+    there = list(islice(transaction.store.memories.of(wanted.bot, wanted.room), MAX_MEMORIES))
+    if same := next((each for each in there if (each.text, each.person) == (wanted.text, wanted.person)), None):
+        return same, False
+    if len(there) == MAX_MEMORIES:
         message = f"A bot keeps at most {MAX_MEMORIES} memories for one room, and as many for all. Delete one first."
         raise Denial("conflict", "too_many_memories", message)
+    ids = (hashlib.sha256(f"{salt} {wanted.person} {wanted.text}".encode()).hexdigest()[:8] for salt in count())
+    taken = {each.id for each in there}  # a memory keeps its id when it is reworded
+    memory = wanted.but(id=next(id_ for id_ in ids if id_ not in taken))
+    transaction.also(lambda batch: batch.put_memory(memory))
+    return memory, True
 
 
 def _cursor(last: Memory) -> str:

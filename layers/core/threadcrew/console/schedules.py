@@ -2,13 +2,15 @@
 
 from typing import Literal
 
-from threadcrew.console.paging import Page, page
+from threadcrew.console.bots import card_of
+from threadcrew.console.paging import Page, Part, page
+from threadcrew.delivery.wording import say_plainly
 from threadcrew.deployment import Deployment
 from threadcrew.domain import timetables
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.schedules import Schedule
-from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.settings import CONCIERGE, Language
 from threadcrew.store import Store
 from threadcrew.tasks import schedules
 from threadcrew.tasks.committing import commit
@@ -16,9 +18,15 @@ from threadcrew.tasks.transaction import Transaction
 
 Action = Literal["pause", "resume", "delete"]
 
+_FIELDS = {"timetable.request": "request", "timetable.bots": "request", "timetable.zone": "time_zone"}
+"""Which one a fault is in, unless that is `cron`."""
 
-def listed(store: Store, cursor: str | None, limit: int) -> Page[Schedule]:
-    return page([lambda until: ((each.created_at, each) for each in store.all_schedules(until))], cursor, limit)
+
+def listed(store: Store, bot: str | None, cursor: str | None, limit: int) -> Page[Schedule]:
+    """All, or those that need the bot of this name."""
+    card = card_of(store, bot) if bot else None
+    parts: list[Part[Schedule]] = [lambda until: ((each.created_at, each) for each in store.all_schedules(until))]
+    return page(parts, cursor, limit, lambda schedule: card is None or schedule.needs(card))
 
 
 def known(store: Store, schedule_id: str) -> Schedule:
@@ -34,7 +42,7 @@ def order(deployment: Deployment, by: Account, schedule_id: str, action: Action)
     deployment.send(commit(deployment, work)[1])
 
 
-def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[str, str]) -> None:
+def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[str, str], language: Language) -> None:
     """`changes` has fields of its timetable. Only the names in front of a new request pick its bots."""
 
     def work(transaction: Transaction) -> None:
@@ -43,7 +51,9 @@ def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[st
         timetable = timetables.tidied(schedule.timetable.but(bots=bots, **changes))
         named = set(timetable.bots) - {*schedule.timetable.bots, CONCIERGE}
         if unknown := named - set(transaction.store.cards_named(named)):
-            raise Denial("invalid", "no_such_bot", f"There is no bot named {min(unknown)}.")
+            raise Denial("invalid", "no_such_bot", f"There is no bot named {min(unknown)}.", field="request")
+        if why := timetables.fault(timetable, transaction.now):
+            raise Denial("conflict", "no_schedule", say_plainly(why, language), field=_FIELDS.get(why.key, "cron"))
         schedules.change(transaction, schedule, timetable, by.author)
 
     deployment.send(commit(deployment, work)[1])

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from threadcrew.domain import access
+from threadcrew.domain.catalog import Card
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.messages import Address, Author
 from threadcrew.domain.phrases import Phrase
@@ -60,6 +61,10 @@ class Schedule(Record, frozen=True):
 
     def obeys(self, person: Author) -> bool:
         return access.is_master(person, self.author.id)
+
+    def needs(self, card: Card) -> bool:
+        """Whether it names this very bot, and not an earlier one of the same name."""
+        return card.name in self.timetable.bots and self.bot_ids.get(card.name, card.id) == card.id
 
     def replaced_bot(self, bot_ids: dict[str, str]) -> str | None:
         """The first of these names that now belongs to another bot."""

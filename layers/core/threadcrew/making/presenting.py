@@ -1,14 +1,17 @@
 """What the author is shown before they say yes. It is made from what would be stored, and leaves nothing of it out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import unified_diff
 
+from threadcrew.domain import showing_timetables
 from threadcrew.domain.allowances import Grant, grants_of
 from threadcrew.domain.bots import Edition
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.intents import Blueprint, Creation, Deletion, Revision
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.results import Suggest
+from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.tasks import Task
 
 _LISTED = ("tool", "skill", "knowledge")
 
@@ -42,9 +45,16 @@ def revision(task: str, old: Edition, new: Edition) -> Suggest:
     return Suggest(Revision(new), text, name)
 
 
-def deletion(task: str, card: Card) -> Suggest:
+def deletion(task: Task, card: Card, own: Iterable[Schedule]) -> Suggest:
+    """`own` are the asker's schedules. Those of other rooms are only counted, since no room is shown another's."""
+    stopping = [each for each in own if each.needs(card)]
+    here = [each for each in stopping if each.address.room_key == task.address.room_key]
+    elsewhere = len(stopping) - len(here)
     workspace = phrase("design.and_workspace", host=card.host) if card.host else ""
-    text = phrase("design.deletion", task=task, bot=card.name, workspace=workspace)
+    lines = [phrase("design.schedule", id=each.id, when=showing_timetables.when(each.timetable)) for each in here]
+    lines += [phrase("design.schedules_elsewhere", count=elsewhere)] * bool(elsewhere)
+    yours = phrase("design.your_schedules", schedules=tuple(lines)) if lines else ""
+    text = phrase("design.deletion", task=task.id, bot=card.name, workspace=workspace, schedules=yours)
     return Suggest(Deletion(card.name, card.id), text, card.name)
 
 

@@ -13,6 +13,9 @@ class Rooms(Reader):
     def get(self, room: str) -> Room | None:
         return self._get(keys.room(room), Room)
 
+    def named(self, ids: Iterable[str]) -> Iterator[Room]:
+        return self._get_many(list(map(keys.room, set(ids))), Room)
+
     def of(self, account: str) -> list[Room]:
         """A seat is a hint. The room says who is in it."""
         seats = self._query(keys.seat(account), str, page=1000)

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import an_owners
 from threadcrew.api.fields import Limit, Next
-from threadcrew.api.routes.console.fields import AuditEvent, Cursor, Moment, Word
-from threadcrew.console import audit
+from threadcrew.api.routes.console.fields import AuditEvent, Cursor, Moment, Someone, Word
+from threadcrew.console import audit, names
 from threadcrew.store.reading import END_OF_TIME
 
 router = APIGatewayHttpRouter()
@@ -21,7 +21,7 @@ class AuditEvents(BaseModel):
 @router.get("/audit", summary="Owners: the audit events that match, newest first")
 def search_audit(
     task: Word = None,
-    person: Annotated[str | None, Query(max_length=200, description="An id: of author, actor or subject.")] = None,
+    person: Someone = None,
     bot: Word = None,
     event: Annotated[str | None, Query(max_length=200, description="Its name, or part of that.")] = None,
     since: Moment = 0,
@@ -29,5 +29,7 @@ def search_audit(
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> AuditEvents:
-    page = audit.search(an_owners().store, audit.Filter(task, person, bot, event, since, until), cursor, limit)
+    call = an_owners()
+    wanted = audit.Filter(task, names.meant(call.store, person), bot, event, since, until)
+    page = audit.search(call.store, wanted, cursor, limit)
     return AuditEvents(events=list(map(AuditEvent.of, page.items)), next=page.next)

@@ -7,6 +7,7 @@ from msgspec import structs
 from pydantic import BaseModel, Field
 
 from threadcrew.api.fields import Time
+from threadcrew.console.audit import person_of
 from threadcrew.domain import audit
 from threadcrew.domain.settings import Language
 from threadcrew.domain.spending import Spend
@@ -15,6 +16,7 @@ from threadcrew.store.reading import END_OF_TIME
 Cursor = Annotated[str | None, Query(max_length=64, description="An earlier page's `next`, with the same filters.")]
 Moment = Annotated[float, Query(ge=0, le=END_OF_TIME, description="Seconds since 1970.")]
 Word = Annotated[str | None, Query(max_length=200)]
+Someone = Annotated[str | None, Query(max_length=200, description="A person's id, or their name or a part of it.")]
 Spoken = Annotated[Language, Query(description="Of the reasons, and of other words of ours.")]
 
 
@@ -43,6 +45,7 @@ class AuditEvent(BaseModel):
     task: str = Field(description="Empty if it is about a person, a room or an installation.")
     root_message: str
     conversation: str = Field(description="Without a task, whom or what it is about.")
+    person: str = Field(description="The id of whom it is about. Empty if it is about nobody.")
     author: str
     actor: str
     route: str
@@ -55,4 +58,4 @@ class AuditEvent(BaseModel):
 
     @classmethod
     def of(cls, event: audit.AuditEvent) -> Self:
-        return cls(**structs.asdict(event))
+        return cls(**structs.asdict(event), person=person_of(event))

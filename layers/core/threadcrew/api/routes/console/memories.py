@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import an_owners
 from threadcrew.api.fields import Done, Given, IdInPath, Limit, NameInPath, Next, OneLine, Time
-from threadcrew.api.routes.console.fields import Word
-from threadcrew.console import memories
+from threadcrew.api.routes.console.fields import Someone
+from threadcrew.console import memories, names
 from threadcrew.console.memories import Which
 from threadcrew.domain import bots as records
 from threadcrew.domain.bots import MAX_MEMORY_CHARS
@@ -52,15 +52,16 @@ class NewMemory(Rewording):
 def list_memories(
     bot: NameInPath,
     room: Annotated[str | None, Query(pattern=_ROOM, description=_ROOM_IS)] = None,
-    person: Word = None,
+    person: Someone = None,
     cursor: Annotated[str | None, Query(max_length=400, description="An earlier page's `next`.")] = None,
     limit: Limit = 50,
 ) -> Memories:
-    page = memories.search(an_owners().store, bot, room and _key(room), person, cursor, limit)
+    call = an_owners()
+    page = memories.search(call.store, bot, room and _key(room), names.meant(call.store, person), cursor, limit)
     return Memories(memories=list(map(Memory.of, page.items)), next=page.next)
 
 
-@router.post("/bots/<bot>/memories", summary="Owners: have a bot remember something")
+@router.post("/bots/<bot>/memories", summary="Owners: have a bot remember something, unless it does")
 def add_memory(bot: NameInPath, body: NewMemory) -> Memory:
     call = an_owners()
     return Memory.of(memories.add(call.deployment, call.account, bot, _key(body.room), body.person, body.text))

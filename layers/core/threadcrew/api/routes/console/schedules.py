@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import an_owners
 from threadcrew.api.fields import Done, Given, IdInPath, Limit, Next, Time
-from threadcrew.api.routes.console.fields import Cursor, Spoken
+from threadcrew.api.routes.console.fields import Cursor, Spoken, Word
 from threadcrew.console import schedules
 from threadcrew.delivery.wording import say_plainly
 from threadcrew.domain import schedules as records
@@ -56,17 +56,17 @@ class Rescheduling(Given):
     time_zone: Annotated[str, Field(max_length=200, description="Such as Europe/Berlin.")] | None = None
 
 
-@router.get("/schedules", summary="Owners: everyone's schedules, newest first")
-def list_schedules(language: Spoken = "en", cursor: Cursor = None, limit: Limit = 50) -> Schedules:
+@router.get("/schedules", summary="Owners: everyone's schedules, or those that need a bot, newest first")
+def list_schedules(bot: Word = None, language: Spoken = "en", cursor: Cursor = None, limit: Limit = 50) -> Schedules:
     store = an_owners().store
-    page = schedules.listed(store, cursor, limit)
+    page = schedules.listed(store, bot, cursor, limit)
     return Schedules(schedules=_shown(store, page.items, language), next=page.next)
 
 
 @router.patch("/schedules/<schedule>", summary="Owners: change a schedule, and tell its author")
 def edit_schedule(schedule: IdInPath, body: Rescheduling, language: Spoken = "en") -> Schedule:
     call = an_owners()
-    schedules.edit(call.deployment, call.account, schedule, body.model_dump(exclude_none=True))
+    schedules.edit(call.deployment, call.account, schedule, body.model_dump(exclude_none=True), language)
     return _now(call.store, schedule, language)
 
 

@@ -1,0 +1,79 @@
+"""The names of people, and what an owner may know of rooms, for showing and choosing them by something but an id.
+
+Another platform's people and rooms have no list here, so they are taken from the latest tasks and the schedules.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from threadcrew.console.known_ids import platforms_of_person
+from threadcrew.console.people import is_named
+from threadcrew.domain.messages import Address, Author
+from threadcrew.domain.people import OIDC, Person, identity
+from threadcrew.domain.rooms import RoomKind
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.web import inbound
+from threadcrew.store import Store
+
+_MOST_READ = 200
+"""Of unfinished tasks, of finished ones, and of schedules."""
+
+
+class Place(NamedTuple):
+    """A room in which a bot was asked. The name and the members of a private room are not an owner's to know."""
+
+    key: str
+    asker: Person
+    kind: RoomKind | None
+    """In the web chat."""
+
+
+class Known(NamedTuple):
+    people: list[Person]
+    rooms: list[Place]
+
+
+def known(store: Store) -> Known:
+    asked = list(_requests(store))[::-1]  # the latest name and asker win
+    askers = {room.room_key: Person(identity(room.platform, by.id), by.name) for room, by in asked}
+    names = {identity(room.platform, by.id): by.name for room, by in asked}
+    names |= {account.identity: account.name for account in store.accounts.after("")}
+    people = {each: Person(each) for each in names} | {each.identity: each for _, each in store.people()}
+    ours = store.rooms.named(room.room for room, _ in asked if PLATFORMS[room.platform].own_app)
+    kinds = {inbound.address(room.id).room_key: room.kind for room in ours if room.closed_at is None}
+    return Known(
+        [each.but(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC],
+        [Place(key, by, kinds.get(key)) for key, by in askers.items() if key in kinds or by.platform != "web"],
+    )
+
+
+def look_up(store: Store, ids: Iterable[str]) -> list[Person]:
+    """Those of the ids for which a name can be found, however long ago they last asked."""
+    accounts = store.accounts.named(ids := set(ids))
+    elsewhere = (identity(platform, id_) for id_ in ids - accounts.keys() for platform in platforms_of_person(id_))
+    names = {account.identity: account.name for account in accounts.values()}
+    people = store.persons([*names, *elsewhere]).values()
+    named = (each.but(name=names.get(each.identity) or each.name or _last_name(store, each)) for each in people)
+    return [each for each in named if each.name]
+
+
+def meant(store: Store, text: str | None) -> set[str] | None:
+    """The ids that a filter's text stands for: its person's on every platform, or else those of all whom it names."""
+    if not text:
+        return None
+    people = known(store).people
+    found = [each for each in people if is_named(each.id, text)]
+    found = found or [each for each in people if text.casefold() in each.name.casefold()]
+    return {text, *(id_ for each in found for id_ in (each.id, *each.linked_ids))}
+
+
+def _requests(store: Store) -> Iterator[tuple[Address, Author]]:
+    """Where each was made and by whom, roughly newest first. A call from a peer is left out."""
+    tasks = chain(islice(store.unfinished_tasks(), _MOST_READ), islice(store.finished_tasks(), _MOST_READ))
+    yield from ((task.address, task.author) for task in tasks if task.address.platform in PLATFORMS)
+    yield from ((each.address, each.author) for each in islice(store.all_schedules(), _MOST_READ))
+
+
+def _last_name(store: Store, person: Person) -> str:
+    return next((task.author.name for _, task in islice(store.tasks_of(person.identity), 1) if task), "")
