@@ -38,7 +38,8 @@ def add(identity: Identity, state: State = None, stack: Stack = None, url: Url =
     """Let a guest, an outsider or someone who was removed ask."""
     with connected(state, stack, url) as api:
         person = api.call("PUT", _path(identity))
-    print(f"{person['identity']} may ask.")
+    as_owner = f", and is an owner on: {', '.join(person['owner_on'])}" if person["owner_on"] else ""
+    print(f"{person['identity']} may ask{as_owner}.")
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Making accounts, and changing them."""
 
 import secrets
+from collections.abc import Iterable
 
 from threadcrew.accounts import announcing, verifying
 from threadcrew.deployment import Deployment
@@ -40,6 +41,17 @@ def present(store: Store, account_id: str) -> Account:
     if account is None or store.person(account.identity).removed:
         raise Denial("missing", "no_such_person", "There is no such person.")
     return account
+
+
+def without_access(store: Store, account_ids: Iterable[str]) -> set[str]:
+    """Those who have been removed, or whose access has ended with their origin's and who have not come back."""
+    accounts = store.accounts.named(account_ids).values()
+    persons = store.persons(identity for account in accounts for identity in account.inseparable)
+    return {
+        account.id
+        for account in accounts
+        if persons[account.identity].removed or (account.origin and persons[account.origin].has_lapsed)
+    }
 
 
 def admitted(deployment: Deployment, account: Account, installation: str = "") -> Account | None:

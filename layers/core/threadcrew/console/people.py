@@ -7,9 +7,11 @@ from typing import Literal
 from threadcrew.accounts import announcing
 from threadcrew.console.paging import Page, page
 from threadcrew.deployment import Deployment
+from threadcrew.domain import people
 from threadcrew.domain.accounts import OWNER, Account, account_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.messages import platform_of
 from threadcrew.domain.people import Person
 from threadcrew.domain.spending import month_of
 from threadcrew.store import Batch
@@ -29,8 +31,8 @@ def known(deployment: Deployment, cursor: str | None, limit: int) -> Page[Person
         ranked = [(rank, each) for rank, each in enumerate(identities, 1) if rank <= until]
         while some := ranked[-100:]:
             del ranked[-100:]
-            people = store.persons(each for _, each in some)
-            yield from ((rank, None if people[each].version else people[each]) for rank, each in reversed(some))
+            found = store.persons(each for _, each in some)
+            yield from ((rank, None if found[each].version else found[each]) for rank, each in reversed(some))
 
     return page([store.people, askers], cursor, limit)
 
@@ -83,6 +85,13 @@ def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: 
         return person.but(creates_bots=may)
 
     return commit(deployment, work)[0]
+
+
+def platform_owners(deployment: Deployment) -> set[str]:
+    """The identities that the configuration or an installation names as owners. A removal does not change those."""
+    named = [(platform_of(key), app.owners) for key, app in deployment.settings.apps.items()]
+    named += [(each.platform, each.owners) for each in deployment.store.installations()]
+    return {people.identity(platform, owner) for platform, owners in named for owner in owners}
 
 
 def access(person: Person) -> Access:

@@ -105,9 +105,23 @@ class Pass(Record, frozen=True):
     token: str = ""
     """The digest of the API token with which it was made, and which it does not outlast."""
 
+    @property
+    def is_invitation(self) -> bool:
+        return not (self.account or self.identity)
+
+    @property
+    def subject(self) -> str:
+        """The identity that its audit events are about."""
+        return self.identity or identity("web", self.account or self.issuer)
+
+    @property
+    def purpose(self) -> str:
+        """For its audit events."""
+        return ("invitation" if self.is_invitation else "sign-in") + " as owner" * self.owner
+
     def path(self, code: str) -> str:
         """A fragment is in no log, and a preview of the link does not use it up."""
-        return f"/#/{'enter' if self.account or self.identity else 'join'}/{code}"
+        return f"/#/{'join' if self.is_invitation else 'enter'}/{code}"
 
 
 class Socket(Record, frozen=True):

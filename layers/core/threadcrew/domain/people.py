@@ -61,6 +61,11 @@ class Person(Record, frozen=True):
     def linked_ids(self) -> tuple[str, ...]:
         return tuple(identity.partition(":")[2] for identity in self.linked)
 
+    @property
+    def has_lapsed(self) -> bool:
+        """Of an account's origin: its access was ended, and no platform or provider has admitted it since."""
+        return bool(self.signed_out_at) and not self.verification.source
+
     def without_access(self, now: float) -> "Person":
         return self.but(allowed=False, creates_bots=False, removed=True, signed_out_at=now, verification=Verification())
 

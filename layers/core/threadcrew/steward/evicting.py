@@ -1,6 +1,7 @@
 """Ends what an installation, a person or a peer had under way, once it or they have lost access."""
 
 from threadcrew.accounts import announcing, verifying
+from threadcrew.chat import succession
 from threadcrew.deployment import Deployment
 from threadcrew.domain import calling, orders, people
 from threadcrew.domain.calls import installation_of
@@ -28,6 +29,8 @@ def evict(deployment: Deployment, eviction_id: str) -> None:
             Registry(deployment).set_bound(host.name, installation, bound=False)
     if eviction.installation and not eviction.has_run:
         verifying.review(deployment)
+    for account in eviction.accounts:
+        succession.pass_on(deployment, account)
     if eviction.accounts and not eviction.has_run:
         deployment.send(commit(deployment, announcing.people_changed)[1])
     commit(deployment, lambda transaction: _note_progress(transaction, eviction_id, began))

@@ -31,6 +31,10 @@ class Accounts(Reader):
         found = self._get(keys.pass_(digest), Pass)
         return found if found and now < found.expires_at else None
 
+    def passes(self, since: float, until: float) -> Iterator[Pass]:
+        """Newest first, with those that no longer hold, from a list that may lag."""
+        return self._listed(keys.PASSES, Pass, lambda pass_: pass_.at, since, until)
+
     def socket_ticket(self, digest: str, now: float) -> SocketTicket | None:
         found = self._get(keys.socket_ticket(digest), SocketTicket)
         return found if found and now < found.expires_at else None

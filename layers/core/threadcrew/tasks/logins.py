@@ -24,9 +24,7 @@ def add_pass(transaction: Transaction, lasts_s: float, **about: object) -> Issue
     code = secrets.token_hex(24)
     pass_ = Pass(digest(code), transaction.now, transaction.now + lasts_s).but(**about)
     transaction.also(lambda batch: batch.add_pass(pass_))
-    subject = pass_.identity or people.identity("web", pass_.account or pass_.issuer)
-    kind = "sign-in" if pass_.account or pass_.identity else "invitation"
-    transaction.note(subject, Audit("link_issued", pass_.issuer or None, reason=kind + " as owner" * pass_.owner))
+    transaction.note(pass_.subject, Audit("link_issued", pass_.issuer or None, reason=pass_.purpose))
     return Issued(transaction.settings.url + pass_.path(code), pass_.expires_at)
 
 

@@ -1,7 +1,18 @@
 """Each module has the routes of one subject, with their bodies."""
 
-from threadcrew.api.routes import accounts, console, directory, files, messages, rooms, shared_rooms, signing_in
+from threadcrew.api.routes import (
+    accounts,
+    console,
+    directory,
+    files,
+    first_steps,
+    messages,
+    rooms,
+    shared_rooms,
+    sign_in_links,
+    signing_in,
+)
 
-ROUTERS = [
-    module.router for module in (signing_in, accounts, directory, rooms, shared_rooms, messages, files)
-] + console.ROUTERS
+_SUBJECTS = (signing_in, sign_in_links, accounts, first_steps, directory, rooms, shared_rooms, messages, files)
+
+ROUTERS = [module.router for module in _SUBJECTS] + console.ROUTERS

@@ -9,7 +9,7 @@ from threadcrew.accounts import members, passes, sign_ins
 from threadcrew.api.call import Call, an_owners, an_owners_to_grant_access, anyones
 from threadcrew.api.fields import ADDRESS, OF_A_PEER, Done, Given, IdInPath, NameInPath, Next, OneLine, Time
 from threadcrew.api.routes.directory import Offer
-from threadcrew.chat import contacts
+from threadcrew.chat import contacts, succession
 from threadcrew.domain import accounts
 from threadcrew.domain.accounts import INVITATION_LASTS_S, LONGEST_NAME, OWNER, PASS_LASTS_S, Account
 from threadcrew.domain.denials import Denial
@@ -75,7 +75,11 @@ class Contacts(BaseModel):
 
 @router.get("/me", summary="Who you are")
 def me() -> Person:
-    return Person.of(anyones().account)
+    call = anyones()
+    # A browser asks once on each visit. A room may have lost its admin while nobody in it had access, or before
+    # removals passed the role on.
+    succession.pass_on(call.deployment, call.account.id)
+    return Person.of(call.account)
 
 
 @router.patch("/me", summary="Change your name")

@@ -98,13 +98,15 @@ def list_sign_ins() -> SignIns:
     )
 
 
-@router.delete("/sign-ins/<sign_in>", summary="Revoke one of your browsers or tokens, or `current`")
+@router.delete("/sign-ins/<sign_in>", summary="Revoke one of your browsers or tokens, `current`, or `all` with your links")
 def revoke(sign_in: IdInPath) -> Response[Done]:
     call = anyones()
     meant = call.sign_in.id if sign_in == "current" else sign_in
-    if not sign_ins.revoke(call.deployment, call.account, lambda each: each.id == meant, call.account.id):
+    if meant == "all":
+        sign_ins.revoke_all(call.deployment, call.account, call.account.id)
+    elif not sign_ins.revoke(call.deployment, call.account, lambda each: each.id == meant, call.account.id):
         raise Denial("missing", "no_such_sign_in", "You have no such sign-in.")
-    is_this_browser = meant == call.sign_in.id and call.sign_in.kind == "browser"
+    is_this_browser = meant in ("all", call.sign_in.id) and call.sign_in.kind == "browser"
     clearing = {"set-cookie": cookies.SIGN_IN.clearing(call.deployment.settings.url)} if is_this_browser else {}
     return Response(200, "application/json", Done(), clearing)
 

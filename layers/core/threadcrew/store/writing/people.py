@@ -68,7 +68,8 @@ class PeopleWrites(Writes):
         self._writes += map(Delete, _keys_of(sign_in))
 
     def add_pass(self, pass_: Pass) -> None:
-        self._replace(keys.pass_(pass_.digest), pass_, expires_at=pass_.expires_at)
+        listing = Listing(keys.PASSES, pass_.at)
+        self._replace(keys.pass_(pass_.digest), pass_, listing=listing, expires_at=pass_.expires_at)
 
     def spend_pass(self, pass_: Pass) -> None:
         self._writes.append(Delete(keys.pass_(pass_.digest), pass_.version))

@@ -7,9 +7,9 @@ from threadcrew.api.call import an_owners, an_owners_to_grant_access
 from threadcrew.api.fields import Given, Limit, NameInPath, Next
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.console import identities, people
+from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import account_of
 from threadcrew.domain.people import Person
-from threadcrew.store import Store
 
 router = APIGatewayHttpRouter()
 
@@ -20,6 +20,7 @@ class Identity(BaseModel):
     access: people.Access = Field(description="`role` leaves it to what their platform says that they are.")
     linked: list[str] = Field(description="Their other identities.")
     creates_bots: bool = Field(description="By an owner's word. Owners, and those whom `new_bots` names, may anyway.")
+    owner_on: list[str] = Field(description="The platforms where they are an owner, or will be again once restored.")
 
 
 class Rights(Given):
@@ -35,30 +36,32 @@ class Identities(BaseModel):
 def list_people(cursor: Cursor = None, limit: Limit = 100) -> Identities:
     call = an_owners()
     page = people.known(call.deployment, cursor, limit)
-    return Identities(people=_shown(call.store, page.items), next=page.next)
+    return Identities(people=_shown(call.deployment, page.items), next=page.next)
 
 
 @router.put("/people/<identity>", summary="Owners: let a guest, an outsider or someone who was removed ask")
 def add_person(identity: NameInPath) -> Identity:
     call = an_owners_to_grant_access()
-    return _shown(call.store, [people.add(call.deployment, call.account, identities.parsed(identity))])[0]
+    return _shown(call.deployment, [people.add(call.deployment, call.account, identities.parsed(identity))])[0]
 
 
 @router.patch("/people/<identity>", summary="Owners: say whether a person may create bots by asking, on every platform")
 def change_rights(identity: NameInPath, body: Rights) -> Identity:
     call = an_owners_to_grant_access() if body.creates_bots else an_owners()
     person = people.let_create_bots(call.deployment, call.account, identities.parsed(identity), may=body.creates_bots)
-    return _shown(call.store, [person])[0]
+    return _shown(call.deployment, [person])[0]
 
 
 @router.delete("/people/<identity>", summary="Owners: end a person's access, sign-ins and tasks, on every platform")
 def remove_person(identity: NameInPath) -> Identity:
     call = an_owners()
-    return _shown(call.store, [people.remove(call.deployment, call.account, identities.parsed(identity))])[0]
+    return _shown(call.deployment, [people.remove(call.deployment, call.account, identities.parsed(identity))])[0]
 
 
-def _shown(store: Store, found: Sequence[Person]) -> list[Identity]:
-    names = {id_: each.name for id_, each in store.accounts.named(filter(None, map(account_of, found))).items()}
+def _shown(deployment: Deployment, found: Sequence[Person]) -> list[Identity]:
+    accounts = deployment.store.accounts.named(filter(None, map(account_of, found)))
+    names = {id_: each.name for id_, each in accounts.items()}
+    owners = people.platform_owners(deployment) | {each.identity for each in accounts.values() if each.owner}
     return [
         Identity(
             identity=person.identity,
@@ -66,6 +69,7 @@ def _shown(store: Store, found: Sequence[Person]) -> list[Identity]:
             access=people.access(person),
             linked=list(person.linked),
             creates_bots=person.creates_bots,
+            owner_on=sorted(each.partition(":")[0] for each in person.identities if each in owners),
         )
         for person in found
     ]

@@ -1,0 +1,19 @@
+"""How far a new deployment has been set up."""
+
+from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
+from pydantic import BaseModel, Field
+
+from threadcrew.api.call import an_owners
+
+router = APIGatewayHttpRouter()
+
+
+class FirstSteps(BaseModel):
+    has_model: bool = Field(description="Until it has a default model, the demo model answers.")
+    has_platform: bool = Field(description="Whether Slack, Telegram or Discord is configured.")
+
+
+@router.get("/first-steps", summary="Owners: what a new deployment still lacks")
+def first_steps() -> FirstSteps:
+    settings = an_owners().deployment.settings
+    return FirstSteps(has_model=settings.has_default_model, has_platform=bool(settings.apps))
