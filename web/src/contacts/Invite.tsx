@@ -1,6 +1,7 @@
 import { UserPlus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, ok, type Schemas } from "../api/client";
+import { useLinkMaking } from "../state/links";
 import { fullTime } from "../texts/formats";
 import { t } from "../texts/rooms";
 import { Button, IconButton } from "../ui/Button";
@@ -20,6 +21,7 @@ export function InviteButton() {
 
 function Invite({ onClose }: { onClose: () => void }) {
   const [link, setLink] = useState<Schemas["Link"]>();
+  useLinkMaking();
 
   async function invite(fields: FormData) {
     setLink(await ok(api.POST("/api/v1/account-invitations", { body: { owner: fields.has("owner") } })));

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { ApiError, me } from "../api/client";
 import { redirect } from "../route";
+import { LONGEST_NAME } from "../state/people";
 import { signIn } from "../state/session";
 import { t } from "../texts/entrance";
 import { explain } from "../texts/errors";
@@ -22,6 +23,7 @@ export function Redeem({ code, isNew }: { code: string; isNew: boolean }) {
       await signIn(code, name);
     } catch (failure) {
       if (failure instanceof ApiError && failure.code === "name_needed") setNeedsName(true);
+      else if (failure instanceof ApiError && failure.code === "invalid") throw failure; // the form shows it at its field
       else setError(failure);
     }
   }
@@ -43,7 +45,7 @@ export function Redeem({ code, isNew }: { code: string; isNew: boolean }) {
         </p>
       )}
       <Form onSubmit={(fields) => redeem(fields.get("name")?.toString())}>
-        {needsName && <TextField label={t.yourName} name="name" />}
+        {needsName && <TextField label={t.yourName} name="name" most={LONGEST_NAME} />}
         <Button kind="primary" type="submit">
           {needsName ? t.join : t.enter}
         </Button>

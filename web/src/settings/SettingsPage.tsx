@@ -1,12 +1,10 @@
-import { LogOut } from "lucide-preact";
-import { api, me, ok } from "../api/client";
+import { me } from "../api/client";
 import { Notifications } from "../notifications/Notifications";
 import { chooseLanguage, language } from "../preferences/language";
 import { theme } from "../preferences/theme";
 import { t as shared } from "../shared/texts";
-import { refreshPeople } from "../state/people";
+import { distinctName, hasNamesake, LONGEST_NAME, rename } from "../state/people";
 import { myAddress } from "../state/rooms";
-import { signOut } from "../state/session";
 import { common } from "../texts/common";
 import { t } from "../texts/settings";
 import { Button } from "../ui/Button";
@@ -17,20 +15,17 @@ import { Secret } from "../ui/Secret";
 import { toast } from "../ui/toasts";
 import { OtherPlatforms } from "./OtherPlatforms";
 import { SignIns } from "./SignIns";
+import { SignOut } from "./SignOut";
 
 export function SettingsPage() {
-  const leave = (
-    <Button icon={LogOut} onClick={signOut}>
-      {t.signOut}
-    </Button>
-  );
   return (
-    <Page title={t.title} actions={leave}>
+    <Page title={t.title} actions={<SignOut />}>
       <Section title={t.profile}>
-        <Form class="panel field-row" onSubmit={rename}>
-          <TextField label={t.name} name="name" initial={me.value?.name} />
+        <Form class="panel field-row" onSubmit={save}>
+          <TextField label={t.name} name="name" initial={me.value?.name} most={LONGEST_NAME} />
           <Button type="submit">{common.save}</Button>
         </Form>
+        {me.value && hasNamesake(me.value) && <p class="muted">{t.hasNamesake(distinctName(me.value))}</p>}
       </Section>
       {myAddress.value && (
         <Section title={shared.yourAddress}>
@@ -62,10 +57,9 @@ export function SettingsPage() {
 
 const LANGUAGES = { en: "English", zh: "简体中文" };
 
-async function rename(fields: FormData): Promise<void> {
-  me.value = await ok(api.PATCH("/api/v1/me", { body: { name: String(fields.get("name")) } }));
+async function save(fields: FormData): Promise<void> {
+  await rename(String(fields.get("name")));
   toast(t.saved);
-  await refreshPeople();
 }
 
 function Choice<T extends string>(props: {

@@ -2,6 +2,8 @@ import { KeyRound, Link, MonitorSmartphone, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, ok, type Schemas } from "../api/client";
 import { useLoad } from "../api/useLoad";
+import { useLinkMaking } from "../state/links";
+import { myId } from "../state/people";
 import { fullTime } from "../texts/formats";
 import { t } from "../texts/settings";
 import { Button } from "../ui/Button";
@@ -11,6 +13,8 @@ import { Secret } from "../ui/Secret";
 import { Loaded } from "../ui/states";
 import { browserName } from "./browserName";
 import { NewToken } from "./NewToken";
+import { SignOutEverywhere } from "./SignOut";
+import { UnusedLinks } from "./UnusedLinks";
 
 export function SignIns() {
   const load = useLoad(() => ok(api.GET("/api/v1/sign-ins")));
@@ -35,21 +39,32 @@ export function SignIns() {
             <Section title={t.browsers} action={linkDevice}>
               <Held signIns={sign_ins.filter(({ kind }) => kind === "browser")} onRevoked={load.reload} />
             </Section>
+            <Section title={t.unusedLinks}>
+              <UnusedLinks account={myId()} />
+            </Section>
             <Section title={t.tokens} action={makeToken}>
               <p class="muted">{t.tokensLead}</p>
               <Held signIns={sign_ins.filter(({ kind }) => kind === "token")} onRevoked={load.reload} />
             </Section>
+            <Section title={t.lostDevice} action={<SignOutEverywhere />}>
+              <p class="muted">{t.everywhereLead}</p>
+            </Section>
           </>
         )}
       </Loaded>
-      {link && (
-        <Dialog title={t.linkDevice} onClose={() => setLink(undefined)}>
-          <p class="muted">{t.linkLead(fullTime(link.expires_at))}</p>
-          <Secret label={t.link} value={link.url} />
-        </Dialog>
-      )}
+      {link && <NewLink link={link} onClose={() => setLink(undefined)} />}
       {isMakingToken && <NewToken onMade={load.reload} onClose={() => setMakingToken(false)} />}
     </>
+  );
+}
+
+function NewLink({ link, onClose }: { link: Schemas["Link"]; onClose: () => void }) {
+  useLinkMaking();
+  return (
+    <Dialog title={t.linkDevice} onClose={onClose}>
+      <p class="muted">{t.linkLead(fullTime(link.expires_at))}</p>
+      <Secret label={t.link} value={link.url} />
+    </Dialog>
   );
 }
 

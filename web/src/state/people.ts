@@ -1,11 +1,17 @@
 import { batch, computed, signal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { api, me, ok, type Schemas } from "../api/client";
+import { everyPage } from "../api/everyPage";
 import { coalesced } from "../sync/coalesced";
 import { fullTime } from "../texts/formats";
 import { t } from "../texts/rooms";
 
 export type Person = Schemas["Person"];
+
+/** The account of whoever has the deployment's credentials. */
+export const FIRST_OWNER = "owner";
+
+export const LONGEST_NAME = 60;
 
 export const people = signal<ReadonlyMap<string, Person>>(new Map());
 
@@ -13,13 +19,10 @@ export const people = signal<ReadonlyMap<string, Person>>(new Map());
 const sought = new Set<string>();
 
 export const refreshPeople = coalesced(async () => {
-  const found: Person[] = [];
-  let cursor: string | null = "";
-  while (cursor !== null) {
-    const page: Schemas["Directory"] = await ok(api.GET("/api/v1/accounts", { params: { query: { cursor } } }));
-    found.push(...page.people);
-    cursor = page.next;
-  }
+  const found = await everyPage(async (cursor) => {
+    const page = await ok(api.GET("/api/v1/accounts", { params: { query: { cursor } } }));
+    return { items: page.people, next: page.next };
+  });
   found.sort((one, other) => one.name.localeCompare(other.name));
   batch(() => {
     people.value = new Map(found.map((person) => [person.id, person]));
@@ -79,6 +82,11 @@ export function nameOf(account: string, otherwise = t.formerMember): string {
 /** The name as it is typed in a mention, without a tag. */
 export function bareNameOf(account: string): string {
   return people.value.get(account)?.name ?? t.formerMember;
+}
+
+export async function rename(name: string): Promise<void> {
+  me.value = await ok(api.PATCH("/api/v1/me", { body: { name } }));
+  await refreshPeople();
 }
 
 export function myId(): string {

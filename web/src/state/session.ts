@@ -20,8 +20,8 @@ export async function signIn(code: string, name?: string): Promise<void> {
   startAfresh();
 }
 
-export async function signOut(): Promise<void> {
-  await ok(api.DELETE("/api/v1/sign-ins/{sign_in}", { params: { path: { sign_in: "current" } } }));
+export async function signOut(which: "current" | "all"): Promise<void> {
+  await ok(api.DELETE("/api/v1/sign-ins/{sign_in}", { params: { path: { sign_in: which } } }));
   forgetAll(privately(""));
   startAfresh();
 }

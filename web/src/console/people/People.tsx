@@ -1,36 +1,44 @@
 import { Bot, UserPlus } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { api, me, ok, type Schemas } from "../../api/client";
+import { api, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
+import { UnusedLinks } from "../../settings/UnusedLinks";
+import { distinctName, myId, people, refreshPeople, usePeopleChanges } from "../../state/people";
+import { Form, TextField } from "../../ui/Form";
 import { Avatar } from "../../ui/Avatar";
 import { Button, IconButton } from "../../ui/Button";
 import { Confirm } from "../../ui/Dialog";
 import { Loaded } from "../../ui/states";
-import { attempt, toast } from "../../ui/toasts";
+import { toast } from "../../ui/toasts";
 import { Heading } from "../parts/layout";
-import { allAccounts, allIdentities } from "../parts/lists";
+import { allIdentities } from "../parts/lists";
 import { titles } from "../parts/texts";
 import { Creators } from "./Creators";
 import { Invite, Manage } from "./dialogs";
+import { letIn, RestoreOwner } from "./restoring";
 import { t } from "./texts";
 
 type Identity = Schemas["Identity"];
 type Named = Pick<Identity, "identity" | "name">;
 
-/** Whoever has the deployment's credentials. Nothing here can change their standing. */
-const FIRST_OWNER = "owner";
-
 export function People() {
-  const load = useLoad(() => Promise.all([allAccounts(), allIdentities()]));
+  const load = useLoad(async () => (await Promise.all([allIdentities(), refreshPeople()]))[0]);
+  usePeopleChanges(load.reload);
+  const accounts = [...people.value.values()].map((account) => ({
+    ...account,
+    name: distinctName(account),
+    identity: `web:${account.id}`,
+  }));
   const [isInviting, setInviting] = useState(false);
   const [managedId, manage] = useState<string>();
   const [leaving, askToRemove] = useState<Named>();
-  const managed = load.data?.[0].find((account) => account.id === managedId);
+  const [returning, askToRestore] = useState<Identity>();
+  const managed = accounts.find((account) => account.id === managedId);
 
   async function add(identity: string) {
-    const added = await ok(api.PUT("/api/v1/people/{identity}", { params: { path: { identity } } }));
-    toast(t.mayAsk(nameOf(added)));
+    const added = await letIn(identity);
+    toast((added.owner_on.length ? t.mayAskAsOwner : t.mayAsk)(nameOf(added)));
     load.reload();
   }
 
@@ -54,7 +62,7 @@ export function People() {
         </Button>
       </Heading>
       <Loaded load={load}>
-        {([accounts, identities]) => {
+        {(identities) => {
           const known = new Map(identities.map((person) => [person.identity, person]));
           const inChat = new Set(accounts.map(({ id }) => `web:${id}`));
           const others = byName(identities.filter((person) => isFirstOfTheirs(person, known, inChat)));
@@ -63,23 +71,25 @@ export function People() {
           return (
             <>
               <ul class="console-list">
-                {byName(accounts.map((account) => ({ ...account, identity: `web:${account.id}` }))).map((account) => (
+                {accounts.map((account) => (
                   <Row
                     key={account.id}
                     person={{ ...account, linked: known.get(account.identity)?.linked ?? [] }}
                     badges={[
                       account.owner && t.owner,
-                      account.id === me.value?.id && t.you,
+                      account.id === myId() && t.you,
                       !!known.get(account.identity)?.creates_bots && t.creates,
                     ]}
                   >
                     {!account.owner && creating(account, known.get(account.identity)?.creates_bots)}
-                    {account.id !== FIRST_OWNER && account.id !== me.value?.id && (
-                      <Action text={t.manage} label={t.manageOne(account.name)} onClick={() => manage(account.id)} />
-                    )}
+                    <Action text={t.manage} label={t.manageOne(account.name)} onClick={() => manage(account.id)} />
                   </Row>
                 ))}
               </ul>
+              <Heading title={t.unused} hint={t.unusedHint} />
+              <div class="section">
+                <UnusedLinks />
+              </div>
               <Heading title={t.elsewhere} hint={t.elsewhereHint} />
               <AddForm onAdd={add} />
               {present.length > 0 && (
@@ -101,11 +111,11 @@ export function People() {
                   <Heading title={t.removed} hint={t.removedHint} />
                   <ul class="console-list">
                     {removed.map((person) => (
-                      <Row key={person.identity} person={person} badges={[]}>
+                      <Row key={person.identity} person={person} badges={[person.owner_on.length > 0 && t.wasOwner]}>
                         <Action
                           text={t.restore}
                           label={t.restoreOne(nameOf(person))}
-                          onClick={() => add(person.identity)}
+                          onClick={() => (person.owner_on.length ? askToRestore(person) : add(person.identity))}
                         />
                       </Row>
                     ))}
@@ -124,6 +134,13 @@ export function People() {
           onChange={load.reload}
           onRemove={() => askToRemove({ identity: `web:${managed.id}`, name: managed.name })}
           onClose={() => manage(undefined)}
+        />
+      )}
+      {returning && (
+        <RestoreOwner
+          person={{ ...returning, name: nameOf(returning) }}
+          onChange={load.reload}
+          onClose={() => askToRestore(undefined)}
         />
       )}
       {leaving && (
@@ -178,31 +195,21 @@ function Action({ text, label, onClick }: { text: string; label: string; onClick
 }
 
 function AddForm({ onAdd }: { onAdd: (identity: string) => Promise<void> }) {
-  const [identity, setIdentity] = useState("");
-  async function submit(event: Event) {
-    event.preventDefault();
-    if (await attempt(() => onAdd(identity))) setIdentity("");
+  const [added, setAdded] = useState(0);
+  async function submit(fields: FormData) {
+    await onAdd(String(fields.get("identity")).trim());
+    setAdded(added + 1);
   }
   return (
-    <form class="console-form console-narrow" onSubmit={submit}>
-      <label class="field grow">
-        <span>{t.identity}</span>
-        <input
-          required
-          maxLength={100}
-          autocapitalize="off"
-          placeholder="slack:U012AB3CD"
-          value={identity}
-          onInput={(event) => setIdentity(event.currentTarget.value)}
-        />
-      </label>
+    <Form class="console-form console-narrow" onSubmit={submit}>
+      <TextField key={added} label={t.identity} name="identity" most={100} autocapitalize="off" placeholder="slack:U012AB3CD" />
       <Button type="submit">{t.add}</Button>
-    </form>
+    </Form>
   );
 }
 
 const nameOf = ({ name, identity }: Named) => name || identity;
-const byName = <T extends Named>(people: T[]) => people.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
+const byName = <T extends Named>(named: T[]) => named.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
 
 /** A person with several identities is shown once, and with the web chat's people if they are one of those. */
 function isFirstOfTheirs({ identity, linked }: Identity, known: Map<string, Identity>, inChat: Set<string>): boolean {

@@ -1,8 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { api, ok, type Schemas } from "../../api/client";
+import { SignOutEverywhere } from "../../settings/SignOut";
+import { useLinkMaking } from "../../state/links";
+import { FIRST_OWNER, myId } from "../../state/people";
+import { t as settings } from "../../texts/settings";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
+import { Confirm, Dialog } from "../../ui/Dialog";
 import { Secret } from "../../ui/Secret";
 import { toast } from "../../ui/toasts";
 import { moment } from "../parts/figures";
@@ -13,6 +17,7 @@ type Link = Schemas["Link"];
 export function Invite({ onClose }: { onClose: () => void }) {
   const [owner, setOwner] = useState(false);
   const [link, setLink] = useState<Link>();
+  useLinkMaking();
   const invite = async () => setLink(await ok(api.POST("/api/v1/account-invitations", { body: { owner } })));
   return (
     <Dialog title={t.inviteTitle} onClose={onClose}>
@@ -43,9 +48,14 @@ interface Props {
   onClose: () => void;
 }
 
+/** Oneself and the first owner can only be signed out. */
 export function Manage({ account, onChange, onRemove, onClose }: Props) {
   const params = { path: { account: account.id } };
   const [link, setLink] = useState<Link>();
+  const [isSigningOut, setSigningOut] = useState(false);
+  const [isMe, isFirstOwner] = [account.id === myId(), account.id === FIRST_OWNER];
+  const isChangeable = !isMe && !isFirstOwner;
+  useLinkMaking();
 
   async function changeRole() {
     await ok(api.PATCH("/api/v1/accounts/{account}", { params, body: { owner: !account.owner } }));
@@ -63,29 +73,54 @@ export function Manage({ account, onChange, onRemove, onClose }: Props) {
   }
 
   return (
-    <Dialog title={account.name} onClose={onClose}>
-      <Option title={t.role} hint={t.roleHint}>
-        <Button small onClick={changeRole}>
-          {account.owner ? t.dismiss : t.appoint}
-        </Button>
-      </Option>
-      <Option title={t.signInLink} hint={t.signInHint}>
-        <Button small onClick={makeLink}>
-          {t.makeLink}
-        </Button>
-      </Option>
-      {link && <Shown link={link} />}
-      <Option title={t.signOut} hint={t.signOutHint}>
-        <Button small onClick={signOut}>
-          {t.signOutAction}
-        </Button>
-      </Option>
-      <Option title={t.remove} hint={t.removeHint}>
-        <Button small kind="danger" onClick={onRemove}>
-          {t.remove}
-        </Button>
-      </Option>
-    </Dialog>
+    <>
+      <Dialog title={account.name} onClose={onClose}>
+        {isChangeable && (
+          <>
+            <Option title={t.role} hint={t.roleHint}>
+              <Button small onClick={changeRole}>
+                {account.owner ? t.dismiss : t.appoint}
+              </Button>
+            </Option>
+            <Option title={t.signInLink} hint={t.signInHint}>
+              <Button small onClick={makeLink}>
+                {t.makeLink}
+              </Button>
+            </Option>
+          </>
+        )}
+        {link && <Shown link={link} />}
+        {isMe ? (
+          <>
+            <p class="muted">{settings.everywhereLead}</p>
+            <SignOutEverywhere />
+          </>
+        ) : (
+          <Option title={t.signOut} hint={t.signOutHint}>
+            <Button small onClick={() => setSigningOut(true)}>
+              {t.signOutAction}
+            </Button>
+          </Option>
+        )}
+        {isChangeable && (
+          <Option title={t.remove} hint={t.removeHint}>
+            <Button small kind="danger" onClick={onRemove}>
+              {t.remove}
+            </Button>
+          </Option>
+        )}
+      </Dialog>
+      {isSigningOut && (
+        <Confirm
+          title={t.signOutOne(account.name)}
+          action={t.signOutAction}
+          onConfirm={signOut}
+          onClose={() => setSigningOut(false)}
+        >
+          {t.signOutHint} {isFirstOwner && t.firstOwnersWayBack}
+        </Confirm>
+      )}
+    </>
   );
 }
 
