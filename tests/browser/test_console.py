@@ -81,7 +81,10 @@ def test_an_owner_uses_every_other_page(browsers, visit):
     expect(button(page, f"Restore {name}")).to_be_visible()
     assert (guest.request.get("/api/v1/me").status, serious_findings(page)) == (401, [])
     button(page, f"Restore {name}").click()
+    button(page.get_by_role("dialog").filter(has_text="was an owner"), "Restore as member").click()
+    expect(page.get_by_text(f"{name} may ask.")).to_be_visible()
     expect(button(page, f"Manage {name}")).to_be_visible()
+    assert [each["owner"] for each in call(page, "GET", "/accounts")["people"] if each["name"] == name] == [False]
 
     facts = turn_to(page, "Facts")
     page.get_by_label("New fact").fill("We ship on Fridays.")

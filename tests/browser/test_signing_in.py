@@ -48,6 +48,7 @@ def test_settings_last_and_a_token_works_and_signing_out_leaves_no_draft_behind(
     expect(ada.locator("html")).to_have_css("color-scheme", "dark")
     assert serious_findings(ada) == []
     button(ada, "退出登录").click()
+    button(ada.get_by_role("dialog").filter(has_text="1 份草稿"), "退出登录").click()
     expect(ada.get_by_role("heading", name="登录 Threadcrew")).to_be_visible()
     assert "private" not in str(ada.context.storage_state())
 

@@ -23,7 +23,8 @@ export function Redeem({ code, isNew }: { code: string; isNew: boolean }) {
       await signIn(code, name);
     } catch (failure) {
       if (failure instanceof ApiError && failure.code === "name_needed") setNeedsName(true);
-      else if (failure instanceof ApiError && failure.code === "invalid") throw failure; // the form shows it at its field
+      else if (failure instanceof ApiError && failure.code === "invalid")
+        throw failure; // the form shows it at its field
       else setError(failure);
     }
   }

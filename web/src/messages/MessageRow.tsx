@@ -6,7 +6,7 @@ import { Home } from "../shared/Home";
 import { labelOf, t as shared } from "../shared/texts";
 import { botsOf, isPresent } from "../state/bots";
 import { mentionPattern } from "../state/mentions";
-import { myId, nameOf } from "../state/people";
+import { myId, senderName } from "../state/people";
 import { bareNameIn, type Room } from "../state/rooms";
 import { recallOf, undo } from "../sync/recalls";
 import type { Message } from "../sync/timeline";
@@ -37,7 +37,7 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
   const [isPointedAt, point] = useState(false);
   const recall = recallOf(room.id, message.id);
   const { id, sender, at, quote, removed } = message;
-  const name = sender.kind === "person" ? nameOf(sender.id, sender.name) : sender.name;
+  const name = senderName(sender);
   const isForMe = sender.kind === "person" && message.mentions.includes(myId());
   const marks = { continues, found: isFound, "pointed-at": isPointedAt, "for-me": isForMe };
   const classes = Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));

@@ -3,6 +3,7 @@ import { plain } from "../markdown/render";
 import { href } from "../route";
 import { labelOf } from "../shared/texts";
 import { revise } from "../state/draft";
+import { senderName } from "../state/people";
 import { type Message, timelineOf } from "../sync/timeline";
 import { t } from "../texts/chat";
 
@@ -25,7 +26,7 @@ export function Quote({ room, quote }: { room: string; quote: Schemas["Quoted"] 
   if (!sender) return <p class="quote">{t.gone}</p>;
   return (
     <a class="quote truncated" href={href("rooms", room, id)}>
-      <bdi>{labelOf(sender)}</bdi> {plain(excerpt)}
+      <bdi>{labelOf({ ...sender, name: senderName(sender) })}</bdi> {plain(excerpt)}
     </a>
   );
 }

@@ -14,6 +14,7 @@ import { IconButton } from "../ui/Button";
 import { TopBar } from "../ui/Page";
 import { isCramped } from "../ui/screen";
 import { Failed, Loading } from "../ui/states";
+import { FirstSteps } from "../welcome/FirstSteps";
 import { Conversations } from "./Conversations";
 import { Details } from "./Details";
 import { RoomAvatar } from "./RoomAvatar";
@@ -49,6 +50,7 @@ export function RoomPage({ room, target }: { room: Room; target?: number }) {
       </TopBar>
       <div class="room">
         <DropZone room={room.id}>
+          <FirstSteps room={room} />
           {timeline.span.value ? (
             <MessageList room={room} target={target} isCovered={!!panel && isCramped.value} />
           ) : (

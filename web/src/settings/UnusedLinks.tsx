@@ -36,7 +36,12 @@ function Row({ link }: { link: UnusedLink }) {
   const title = kind === "invitation" ? t.invitation : t.linkFor(account ? nameOf(account) : (name ?? ""));
   const made = made_by ? t.madeBy(nameOf(made_by), fullTime(at)) : t.made(fullTime(at));
   return (
-    <Item picture={<Icon size={20} />} name={title} badge={owner && t.asOwner} detail={t.works(made, fullTime(expires_at))}>
+    <Item
+      picture={<Icon size={20} />}
+      name={title}
+      badge={owner && t.asOwner}
+      detail={t.works(made, fullTime(expires_at))}
+    >
       <Button small kind="danger" onClick={() => withdraw(link)}>
         {t.withdraw}
       </Button>

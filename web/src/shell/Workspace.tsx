@@ -13,6 +13,7 @@ import { t } from "../texts/rooms";
 import { Page } from "../ui/Page";
 import { isNarrow } from "../ui/screen";
 import { Empty, Failed, Loaded, Loading } from "../ui/states";
+import { AskName } from "../welcome/AskName";
 import { Sidebar } from "./Sidebar";
 import { StrandedMessages } from "./Stranded";
 
@@ -38,6 +39,7 @@ export function Workspace() {
           {t.offline}
         </p>
       )}
+      <AskName />
       <div class="workspace">
         {!isNarrow.value && <Sidebar />}
         <main>{isAtHome ? isNarrow.value && <Sidebar /> : <CurrentPage />}</main>

@@ -79,6 +79,9 @@ export function nameOf(account: string, otherwise = t.formerMember): string {
   return person ? distinctName(person) : otherwise;
 }
 
+/** A message has the name that its sender had when it was read. */
+export const senderName = ({ kind, id, name }: Schemas["Sender"]) => (kind === "person" ? nameOf(id, name) : name);
+
 /** The name as it is typed in a mention, without a tag. */
 export function bareNameOf(account: string): string {
   return people.value.get(account)?.name ?? t.formerMember;

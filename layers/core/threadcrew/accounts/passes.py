@@ -6,7 +6,15 @@ from functools import partial
 from threadcrew.accounts import members, sign_ins
 from threadcrew.deployment import Deployment
 from threadcrew.domain import people
-from threadcrew.domain.accounts import BROWSER_LASTS_S, INVITATION_LASTS_S, LONGEST_NAME, PASS_LASTS_S, Account, Pass, account_of
+from threadcrew.domain.accounts import (
+    BROWSER_LASTS_S,
+    INVITATION_LASTS_S,
+    LONGEST_NAME,
+    PASS_LASTS_S,
+    Account,
+    Pass,
+    account_of,
+)
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.codes import digest
 from threadcrew.domain.denials import Denial

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 
 from threadcrew.accounts import members
-from threadcrew.chat import changing, membership
+from threadcrew.chat import changing, membership, succession
 from threadcrew.chat.shared import errands, guests
 from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
@@ -127,7 +127,7 @@ def _manage(
             raise Denial("conflict", "room_is_fixed", "Only a group or a task room can be changed.")
         if room.home:  # none of ours is its admin, so they are leaving
             errands.leave(transaction, room, by)
-        elif (changed := rule(room, transaction)) != room:
+        elif (changed := succession.with_an_admin(transaction.store, rule(room, transaction))) != room:
             changing.write(transaction, changed, also_tell=filter(None, [leaving]))
             transaction.note(inbound.address(room.id).room_key, audit.but(actor=by.id))
 

@@ -1,5 +1,5 @@
 import { api, ok } from "../../api/client";
-import { everyPage } from "./paging";
+import { everyPage } from "../../api/everyPage";
 
 export const allAccounts = () =>
   everyPage(async (cursor) => {

@@ -1,19 +1,13 @@
 import { SearchX } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Fetch, Page } from "../../api/everyPage";
 import { type Load, useLoad } from "../../api/useLoad";
 import { Button } from "../../ui/Button";
 import { Empty, Loaded } from "../../ui/states";
 import { words } from "./texts";
 
 const MOST_EMPTY_PAGES = 5;
-
-interface Page<T> {
-  items: T[];
-  next: string | null;
-}
-
-type Fetch<T> = (cursor?: string) => Promise<Page<T>>;
 
 export interface Pages<T> extends Load<Page<T>> {
   more: () => Promise<void>;
@@ -29,11 +23,6 @@ export function usePages<T>(fetch: Fetch<T>, key: string): Pages<T> {
     setGrown({ from: first.data, to: { items: [...data.items, ...items], next } });
   }
   return { ...first, data, more };
-}
-
-export async function everyPage<T>(fetch: Fetch<T>, cursor?: string): Promise<T[]> {
-  const { items, next } = await fetch(cursor);
-  return next ? [...items, ...(await everyPage(fetch, next))] : items;
 }
 
 interface Props<T> {

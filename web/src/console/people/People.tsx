@@ -5,10 +5,10 @@ import { api, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
 import { UnusedLinks } from "../../settings/UnusedLinks";
 import { distinctName, myId, people, refreshPeople, usePeopleChanges } from "../../state/people";
-import { Form, TextField } from "../../ui/Form";
 import { Avatar } from "../../ui/Avatar";
 import { Button, IconButton } from "../../ui/Button";
 import { Confirm } from "../../ui/Dialog";
+import { Form, TextField } from "../../ui/Form";
 import { Loaded } from "../../ui/states";
 import { toast } from "../../ui/toasts";
 import { Heading } from "../parts/layout";
@@ -202,7 +202,14 @@ function AddForm({ onAdd }: { onAdd: (identity: string) => Promise<void> }) {
   }
   return (
     <Form class="console-form console-narrow" onSubmit={submit}>
-      <TextField key={added} label={t.identity} name="identity" most={100} autocapitalize="off" placeholder="slack:U012AB3CD" />
+      <TextField
+        key={added}
+        label={t.identity}
+        name="identity"
+        most={100}
+        autocapitalize="off"
+        placeholder="slack:U012AB3CD"
+      />
       <Button type="submit">{t.add}</Button>
     </Form>
   );

@@ -25,7 +25,9 @@ export function RestoreOwner({ person: { identity, name, linked, owner_on }, onC
   async function restore(dismissed?: string) {
     await letIn(identity);
     if (dismissed) {
-      await ok(api.PATCH("/api/v1/accounts/{account}", { params: { path: { account: dismissed } }, body: { owner: false } }));
+      await ok(
+        api.PATCH("/api/v1/accounts/{account}", { params: { path: { account: dismissed } }, body: { owner: false } }),
+      );
     }
     toast((dismissed && !platforms.length ? t.mayAsk : t.mayAskAsOwner)(name));
     onChange();

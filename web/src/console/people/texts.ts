@@ -31,7 +31,8 @@ export const t = localised(
     signedOut: (name: string) => `${name} is signed out everywhere.`,
     remove: "Remove",
     removeOne: (name: string) => `Remove ${name}`,
-    removeHint: "Ends their access, sign-ins and unfinished tasks on every platform. A group that only they ran gets another admin. The audit stays.",
+    removeHint:
+      "Ends their access, sign-ins and unfinished tasks on every platform. A group that only they ran gets another admin. The audit stays.",
     restore: "Restore",
     restoreOne: (name: string) => `Restore ${name}`,
     mayAsk: (name: string) => `${name} may ask.`,
@@ -89,7 +90,8 @@ export const t = localised(
     mayAskAsOwner: (name: string) => `${name} 可以提出请求了，并且是所有者。`,
     wasOwner: "曾是所有者",
     wasOwnerHere: (name: string) => `${name} 曾是网页聊天的所有者。所有者可以查看所有人的请求，并决定谁有访问权限。`,
-    ownerAgainOn: (name: string, platforms: string) => `按照配置或安装记录，${name} 恢复后在 ${platforms} 上仍是所有者。`,
+    ownerAgainOn: (name: string, platforms: string) =>
+      `按照配置或安装记录，${name} 恢复后在 ${platforms} 上仍是所有者。`,
     restoreAsOwner: "恢复为所有者",
     restoreAsMember: "恢复为成员",
     elsewhere: "其他平台的访问权限",

@@ -98,7 +98,9 @@ def list_sign_ins() -> SignIns:
     )
 
 
-@router.delete("/sign-ins/<sign_in>", summary="Revoke one of your browsers or tokens, `current`, or `all` with your links")
+@router.delete(
+    "/sign-ins/<sign_in>", summary="Revoke one of your browsers or tokens, `current`, or `all` with your links"
+)
 def revoke(sign_in: IdInPath) -> Response[Done]:
     call = anyones()
     meant = call.sign_in.id if sign_in == "current" else sign_in
