@@ -47,6 +47,9 @@ CASES = {
     "POST /sign-ins": Case("open"),
     "GET /sign-ins": Case("anyone"),
     "DELETE /sign-ins/{sign_in}": Case("holder"),
+    "GET /sign-in-links": Case("anyone"),
+    "DELETE /sign-in-links/{link}": Case("holder"),
+    "GET /first-steps": Case("owner"),
     "POST /tokens": Case("anyone", {"label": "Mine"}),
     "POST /sockets": Case("anyone"),
     "GET /me": Case("anyone"),
@@ -183,6 +186,7 @@ def world(crew, owner, ann, telegram):
         "task": task,
         "sign_in": ann.do("POST", "/tokens", {"label": f"{PRIVATE} script"})["id"],
         "number": owner.do("POST", "/installations/web:home/facts", {"text": f"{PRIVATE} fact"})["number"],
+        "link": _link(ann),
         "installation": "web:home",
         "invited": _invited_chat(crew),
         "account": ann.me["id"],
@@ -204,6 +208,11 @@ def world(crew, owner, ann, telegram):
         "invitation": _invitation(crew, ann),
     }
     return SimpleNamespace(things=things, outsiders=[outsider, script_of(outsider), former])
+
+
+def _link(person):
+    person.do("POST", "/me/links")
+    return person.do("GET", "/sign-in-links")["links"][0]["id"]
 
 
 def _schedule(crew, author):
@@ -310,7 +319,7 @@ def test_the_same_calls_work_for_those_whom_they_are_for(crew, world, owner, ann
 
 
 def test_what_anyone_may_call_shows_nothing_of_another_persons(world):
-    hers = [PRIVATE, *(world.things[name] for name in ("room", "task", "file", "sign_in"))]
+    hers = [PRIVATE, *(world.things[name] for name in ("room", "task", "file", "sign_in", "link"))]
     for caller in world.outsiders:
         for route in routes("anyone"):
             reply = call(caller, route, world.things)
