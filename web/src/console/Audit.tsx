@@ -8,6 +8,7 @@ import { Empty } from "../ui/states";
 import { Events } from "./parts/Events";
 import { asQuery, Filters, Period, Typed } from "./parts/filters";
 import { Heading } from "./parts/layout";
+import { usePeople } from "./parts/names";
 import { Paged, usePages } from "./parts/paging";
 import { titles, words } from "./parts/texts";
 
@@ -33,6 +34,7 @@ const t = localised(
 const filter = signal({ event: "", person: "", bot: "", task: "", period: "" });
 
 export function Audit() {
+  const people = usePeople();
   const key = JSON.stringify(filter.value);
   const given = useMemo(() => asQuery(filter.value), [key]);
   const pages = usePages(async (cursor) => {
@@ -46,7 +48,7 @@ export function Audit() {
       </Heading>
       <Filters>
         <Typed of={filter} name="event" label={t.event} example={t.example} />
-        <Typed of={filter} name="person" label={words.person} example={t.id} />
+        <Typed of={filter} name="person" label={words.person} example={t.name} options={people} />
         <Typed of={filter} name="bot" label={words.bot} example={t.name} />
         <Typed of={filter} name="task" label={words.task} example={t.id} />
         <Period of={filter} />

@@ -1,13 +1,14 @@
 import { Lightbulb, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { api, ok, type Schemas } from "../api/client";
+import { ApiError, api, ok, type Schemas } from "../api/client";
 import { useLoad } from "../api/useLoad";
 import { localised } from "../preferences/language";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
+import { Form } from "../ui/Form";
 import { Empty, Loaded } from "../ui/states";
-import { attempt } from "../ui/toasts";
 import { nameOf } from "./Installations";
+import { Line } from "./parts/fields";
 import { Heading } from "./parts/layout";
 import { allInstallations } from "./parts/lists";
 import { WEB_CHAT } from "./parts/names";
@@ -80,37 +81,31 @@ function FactsOf({ installation }: { installation: string }) {
   const [text, setText] = useState("");
   const [chosen, choose] = useState<Fact>();
 
-  async function remember(event: Event) {
-    event.preventDefault();
-    const add = () => ok(api.POST("/api/v1/installations/{installation}/facts", { params, body: { text } }));
-    if (await attempt(add)) setText("");
-    load.reload();
+  async function remember() {
+    await ok(api.POST("/api/v1/installations/{installation}/facts", { params, body: { text } })).finally(load.reload);
+    setText((typed) => (typed === text ? "" : typed));
   }
 
-  function forget({ number }: Fact) {
-    const path = { installation, number };
-    return ok(api.DELETE("/api/v1/installations/{installation}/facts/{number}", { params: { path } })).finally(
-      load.reload,
-    );
+  /** One that was forgotten elsewhere is gone all the same. */
+  async function forget({ number }: Fact) {
+    const params = { path: { installation, number } };
+    try {
+      await ok(api.DELETE("/api/v1/installations/{installation}/facts/{number}", { params }));
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === "forget_which")) throw error;
+    } finally {
+      load.reload();
+    }
   }
 
   return (
     <>
-      <form class="console-form" onSubmit={remember}>
-        <label class="field grow">
-          <span>{t.fact}</span>
-          <input
-            required
-            maxLength={LONGEST}
-            placeholder={t.example}
-            value={text}
-            onInput={(event) => setText(event.currentTarget.value)}
-          />
-        </label>
+      <Form class="field-row" onSubmit={remember}>
+        <Line required label={t.fact} name="text" example={t.example} most={LONGEST} value={text} onInput={setText} />
         <Button type="submit" kind="primary">
           {t.add}
         </Button>
-      </form>
+      </Form>
       <Loaded load={load}>
         {({ facts, most }) =>
           facts.length ? (

@@ -11,6 +11,7 @@ import { toast } from "../ui/toasts";
 import { ago } from "./parts/figures";
 import { Heading } from "./parts/layout";
 import { allInstallations } from "./parts/lists";
+import { type Names, useNames } from "./parts/names";
 import { platforms, titles } from "./parts/texts";
 
 type Installation = Schemas["Installation"];
@@ -52,6 +53,7 @@ export const nameOf = ({ name, id, platform }: Installation) =>
 export function Installations() {
   const load = useLoad(allInstallations);
   const [chosen, choose] = useState<Installation>();
+  const names = useNames(load.data?.flatMap(({ owners }) => owners));
   async function unlink(installation: Installation) {
     const path = { installation: installation.id };
     await ok(api.DELETE("/api/v1/installations/{installation}", { params: { path } })).finally(load.reload);
@@ -65,7 +67,7 @@ export function Installations() {
           installations.length ? (
             <ul class="console-list">
               {installations.map((each) => (
-                <Row key={each.id} installation={each} onUnlink={() => choose(each)} />
+                <Row key={each.id} installation={each} names={names} onUnlink={() => choose(each)} />
               ))}
             </ul>
           ) : (
@@ -91,9 +93,9 @@ export function Installations() {
   );
 }
 
-function Row({ installation, onUnlink }: { installation: Installation; onUnlink: () => void }) {
+function Row({ installation, names, onUnlink }: { installation: Installation; names: Names; onUnlink: () => void }) {
   const { id, platform, state, since, owners } = installation;
-  const notes = [id, since && ago(since), owners.length && t.owners(owners.join(", "))];
+  const notes = [id, since && ago(since), owners.length && t.owners(owners.map(names.person).join(", "))];
   return (
     <li class="console-row">
       <Avatar id={platform} name={platform} icon={Plug} />

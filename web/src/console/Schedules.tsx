@@ -9,7 +9,7 @@ import { Confirm } from "../ui/Dialog";
 import { Empty } from "../ui/states";
 import { Line, Lines } from "./parts/fields";
 import { Details, Heading, When } from "./parts/layout";
-import { roomName } from "./parts/names";
+import { type Names, useNames } from "./parts/names";
 import { Paged, usePages } from "./parts/paging";
 import { Picker } from "./parts/pickers";
 import { SaveDialog } from "./parts/SaveDialog";
@@ -78,6 +78,7 @@ export function Schedules() {
     const { schedules, next } = await ok(api.GET("/api/v1/schedules", { params: { query } }));
     return { items: schedules, next };
   }, spoken());
+  const names = useNames(pages.data?.items.map(({ author }) => author));
   const empty = (
     <Empty icon={CalendarClock} title={t.empty}>
       <p>{t.emptyHint}</p>
@@ -92,7 +93,7 @@ export function Schedules() {
         {(schedules) => (
           <ul class="console-cards wide">
             {schedules.map((schedule) => (
-              <Card key={schedule.id} schedule={schedule} reload={pages.reload} />
+              <Card key={schedule.id} schedule={schedule} names={names} reload={pages.reload} />
             ))}
           </ul>
         )}
@@ -101,7 +102,7 @@ export function Schedules() {
   );
 }
 
-function Card({ schedule, reload }: { schedule: Schedule; reload: () => void }) {
+function Card({ schedule, names, reload }: { schedule: Schedule; names: Names; reload: () => void }) {
   const { id, request, state, last_run: last } = schedule;
   const [dialog, open] = useState<"edit" | "delete">();
   const [params, verb] = [{ path: { schedule: id } }, state === "active" ? "pause" : "resume"] as const;
@@ -110,7 +111,7 @@ function Card({ schedule, reload }: { schedule: Schedule; reload: () => void }) 
   const remove = () => ok(api.DELETE("/api/v1/schedules/{schedule}", { params })).finally(reload);
 
   async function edit(body: Schemas["Rescheduling"]) {
-    await ok(api.PATCH("/api/v1/schedules/{schedule}", { params, body }));
+    await ok(api.PATCH("/api/v1/schedules/{schedule}", { params: { ...params, query: { language: spoken() } }, body }));
     close();
     reload();
   }
@@ -126,8 +127,8 @@ function Card({ schedule, reload }: { schedule: Schedule; reload: () => void }) 
         <Details
           of={[
             [t.when, schedule.when],
-            [t.author, schedule.authors_name || schedule.author],
-            [t.room, roomName(schedule.room)],
+            [t.author, names.people[schedule.author] ?? (schedule.authors_name || schedule.author)],
+            [t.room, names.room(schedule.room)],
             [t.next, schedule.next_at && fullTime(schedule.next_at)],
             [t.last, last ? <LastRun key="last" run={last} /> : words.none],
             [t.failures, schedule.failures],

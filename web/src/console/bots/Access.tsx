@@ -1,40 +1,37 @@
 import { localised } from "../../preferences/language";
 import { Check } from "../parts/fields";
-import { myRooms, usePeople } from "../parts/names";
+import { personIdIn, roleIdIn, roomIdIn } from "../parts/ids";
+import { useNames } from "../parts/names";
 import { ManyPicker } from "../parts/pickers";
 import type { Editing } from "./definition";
-import { aspects } from "./texts";
+import { aspects, roles } from "./texts";
 
 const t = localised(
   {
     enabledHint: "A disabled bot takes no work in any room.",
     everyRoom: "In every room",
-    roomsHint: "Ids of channels or chats, such as C012AB3CD. Whom a room's admins have added or removed stays so.",
+    roomsHint:
+      "For a channel or chat that is not listed, type its id, such as C012AB3CD. Whom a room's admins have added or removed stays so.",
     anyone: "Anyone may ask it",
     owners: "Only owners and its creator may ask it",
-    peopleHint: "Ids, such as U012AB3CD.",
+    peopleHint: "For someone on Slack, Telegram or Discord who is not listed, type their id, such as U012AB3CD.",
     rolesHint: "Or the id of a Discord role. Either a role or being listed is enough.",
     approversHint: "They approve its actions in the author's place. Owners always can.",
   },
   {
     enabledHint: "停用的机器人在任何房间都不接受工作。",
     everyRoom: "在所有房间",
-    roomsHint: "频道或聊天的 ID，例如 C012AB3CD。房间管理员所做的添加或移除保持不变。",
+    roomsHint: "列表中没有的频道或聊天，请输入其 ID，例如 C012AB3CD。房间管理员所做的添加或移除保持不变。",
     anyone: "所有人都可以使用",
     owners: "仅所有者及其创建者可以使用",
-    peopleHint: "ID，例如 U012AB3CD。",
+    peopleHint: "列表中没有的 Slack、Telegram 或 Discord 用户，请输入其 ID，例如 U012AB3CD。",
     rolesHint: "也可以是 Discord 身份组的 ID。具有角色或在名单中，满足其一即可。",
     approversHint: "由他们代替发起人审批它的操作。所有者始终可以审批。",
   },
 );
 
-const roles = localised(
-  { member: "Members", admin: "Admins", guest: "Guests", outsider: "Outsiders", anonymous: "Anonymous" },
-  { member: "成员", admin: "管理员", guest: "访客", outsider: "外部人员", anonymous: "匿名者" },
-);
-
 export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolean }) {
-  const people = usePeople();
+  const names = useNames([...(value.people ?? []), ...value.approvers]);
   const isOpen = !value.people && !value.roles;
   return (
     <>
@@ -50,8 +47,9 @@ export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolea
           label={aspects.rooms}
           hint={t.roomsHint}
           ids={value.rooms}
-          options={myRooms()}
-          idIn={(text) => text || undefined}
+          name="definition.rooms"
+          options={names.roomsById}
+          idIn={roomIdIn}
           onChange={(rooms) => change({ rooms })}
         />
       )}
@@ -66,15 +64,18 @@ export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolea
             label={aspects.people}
             hint={t.peopleHint}
             ids={value.people ?? []}
-            options={people}
-            idIn={(text) => text || undefined}
+            name="definition.people"
+            options={names.people}
+            idIn={personIdIn}
             onChange={(people) => change({ people })}
           />
           <ManyPicker
             label={aspects.roles}
             hint={t.rolesHint}
             ids={value.roles ?? []}
-            options={roles}
+            name="definition.roles"
+            options={{ ...roles }}
+            idIn={roleIdIn}
             onChange={(roles) => change({ roles })}
           />
         </div>
@@ -83,8 +84,9 @@ export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolea
         label={aspects.approvers}
         hint={t.approversHint}
         ids={value.approvers}
-        options={people}
-        idIn={(text) => text || undefined}
+        name="definition.approvers"
+        options={names.people}
+        idIn={personIdIn}
         onChange={(approvers) => change({ approvers })}
       />
     </>

@@ -6,10 +6,10 @@ import { localised } from "../../preferences/language";
 import { go, href } from "../../route";
 import { BotAvatar } from "../../ui/Avatar";
 import { Button } from "../../ui/Button";
-import { Confirm } from "../../ui/Dialog";
 import { Empty, Loaded } from "../../ui/states";
 import { toast } from "../../ui/toasts";
 import { Back } from "../parts/layout";
+import { Deleting } from "./Deleting";
 import type { Bot } from "./definition";
 import { Editor } from "./Editor";
 import { Memories } from "./Memories";
@@ -30,9 +30,6 @@ const t = localised(
     memory: "Memory",
     versions: "Versions",
     missing: "There is no such bot",
-    deleteOne: (name: string) => `Delete ${name}?`,
-    deleteAction: "Delete the bot",
-    deleteHint: "Its versions, memory and workspace go with it, and it leaves every room. This cannot be undone.",
     deleted: (name: string) => `${name} is deleted.`,
   },
   {
@@ -41,9 +38,6 @@ const t = localised(
     memory: "记忆",
     versions: "版本",
     missing: "没有这个机器人",
-    deleteOne: (name: string) => `删除 ${name}？`,
-    deleteAction: "删除机器人",
-    deleteHint: "它的版本、记忆和工作区会一并删除，并退出所有房间。此操作无法撤销。",
     deleted: (name: string) => `${name} 已删除。`,
   },
 );
@@ -107,16 +101,7 @@ function Title({ bot, reload }: { bot: Bot; reload: () => void }) {
           {shared.delete}
         </Button>
       )}
-      {isAsking && (
-        <Confirm
-          title={t.deleteOne(bot.name)}
-          action={t.deleteAction}
-          onConfirm={remove}
-          onClose={() => setAsking(false)}
-        >
-          {t.deleteHint}
-        </Confirm>
-      )}
+      {isAsking && <Deleting bot={bot.name} onConfirm={remove} onClose={() => setAsking(false)} />}
     </div>
   );
 }

@@ -6,13 +6,13 @@ import { href } from "../../route";
 import { BotAvatar } from "../../ui/Avatar";
 import { Loaded } from "../../ui/states";
 import { Details, Heading } from "../parts/layout";
-import { myRooms, usePeople } from "../parts/names";
+import { type Names, useNames } from "../parts/names";
 import { titles, words } from "../parts/texts";
 import { BotPage } from "./BotPage";
 import { NewBot } from "./NewBot";
 import { summary } from "./Outside";
 import { Provenance } from "./Provenance";
-import { aspects, shared } from "./texts";
+import { aspects, roles, shared } from "./texts";
 import "./bots.css";
 
 /** No bot can have this name. */
@@ -53,7 +53,7 @@ export function Bots({ subject, view }: { subject?: string; view?: string }) {
 
 function List() {
   const load = useLoad(() => ok(api.GET("/api/v1/bots")));
-  const people = usePeople();
+  const names = useNames(load.data?.bots.flatMap(({ people, approvers }) => [...(people ?? []), ...approvers]));
   return (
     <>
       <Heading title={titles.bots} hint={t.hint}>
@@ -66,7 +66,7 @@ function List() {
         {({ bots }) => (
           <ul class="console-cards">
             {[...bots.filter((bot) => !bot.built_in), ...bots.filter((bot) => bot.built_in)].map((bot) => (
-              <Card key={bot.name} bot={bot} people={people} />
+              <Card key={bot.name} bot={bot} names={names} />
             ))}
           </ul>
         )}
@@ -75,9 +75,12 @@ function List() {
   );
 }
 
-function Card({ bot, people }: { bot: Schemas["Bot"]; people: Record<string, string> }) {
+function Card({ bot, names }: { bot: Schemas["Bot"]; names: Names }) {
   const card = bot.built_in ? builtInCards[bot.name] : bot.card;
-  const allowed = (bot.people || bot.roles) && [...(bot.people ?? []), ...(bot.roles ?? [])];
+  const allowed = (bot.people || bot.roles) && [
+    ...(bot.people ?? []).map(names.person),
+    ...named(bot.roles ?? [], roles),
+  ];
   return (
     <li class="panel stack">
       <div class="row">
@@ -94,9 +97,9 @@ function Card({ bot, people }: { bot: Schemas["Bot"]; people: Record<string, str
           bot.host ? [shared.host, <HostLink key="host" name={bot.host} />] : [aspects.model, bot.model ?? shared.demo],
           [titles.hosts, bot.builds_on.length > 0 && <HostLink key="hosts" name={bot.builds_on.join(", ")} />],
           [aspects.tools, bot.tools.join(", ")],
-          [aspects.rooms, bot.rooms ? named(bot.rooms, myRooms()) || words.none : t.everyRoom],
-          [shared.who, allowed ? named(allowed, people) || words.none : shared.anyone],
-          [aspects.approvers, named(bot.approvers, people)],
+          [aspects.rooms, bot.rooms ? named(bot.rooms, names.roomsById).join(", ") || words.none : t.everyRoom],
+          [shared.who, allowed ? allowed.join(", ") || words.none : shared.anyone],
+          [aspects.approvers, bot.approvers.map(names.person).join(", ")],
           [aspects.outside, summary(bot.outside)],
         ]}
       />
@@ -104,7 +107,7 @@ function Card({ bot, people }: { bot: Schemas["Bot"]; people: Record<string, str
   );
 }
 
-const named = (ids: string[], names: Record<string, string>) => ids.map((id) => names[id] ?? id).join(", ");
+const named = (ids: string[], names: Record<string, string>) => ids.map((id) => names[id] ?? id);
 
 function HostLink({ name }: { name: string }) {
   return <a href={href("console", "hosts")}>{name}</a>;

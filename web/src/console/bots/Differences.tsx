@@ -2,6 +2,7 @@ import { api, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
 import { Loaded } from "../../ui/states";
+import { useNames } from "../parts/names";
 import { aspects } from "./texts";
 
 const t = localised(
@@ -15,6 +16,10 @@ export function Differences({ bot, since, version }: { bot: string; since: numbe
     () => ok(api.GET("/api/v1/bots/{bot}/versions/{version}/differences", { params })),
     `${since}-${version}`,
   );
+  const ofPeople = load.data?.differences.filter(({ aspect }) => isOfPeople(aspect)) ?? [];
+  const names = useNames(ofPeople.flatMap(({ lines }) => lines.map(({ text }) => text)));
+  const named = (aspect: string, text: string) =>
+    isOfPeople(aspect) ? names.person(text) : (aspect === "rooms" && names.roomsById[text]) || text;
   return (
     <Loaded load={load}>
       {({ differences }) => (
@@ -23,7 +28,7 @@ export function Differences({ bot, since, version }: { bot: string; since: numbe
             <figure key={aspect + file} class="console-difference">
               <figcaption>{[aspects[aspect], file].filter(Boolean).join(" · ")}</figcaption>
               {lines.map((line, index) => (
-                <Line key={index} {...line} />
+                <Line key={index} mark={line.mark} text={named(aspect, line.text)} />
               ))}
               {cut && <small>{t.cut}</small>}
             </figure>
@@ -34,6 +39,8 @@ export function Differences({ bot, since, version }: { bot: string; since: numbe
     </Loaded>
   );
 }
+
+const isOfPeople = (aspect: string) => aspect === "people" || aspect === "approvers";
 
 function Line({ mark, text }: Schemas["DifferingLine"]) {
   if (mark === "added") return <ins>{text}</ins>;

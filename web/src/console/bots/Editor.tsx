@@ -3,6 +3,7 @@ import { ApiError, api, ok } from "../../api/client";
 import { localised } from "../../preferences/language";
 import { common } from "../../texts/common";
 import { Button } from "../../ui/Button";
+import { submitFields } from "../../ui/Field";
 import { toast } from "../../ui/toasts";
 import { Differences } from "./Differences";
 import { BLANK, type Bot, type Definition, useUnsaved } from "./definition";
@@ -45,6 +46,7 @@ const t = localised(
 export function Editor({ bot: loaded, reload }: { bot: Bot; reload: () => void }) {
   const [saved, setSaved] = useState(loaded);
   const bot = saved.version > loaded.version ? saved : loaded;
+  const fields = useRef<HTMLDivElement>(null);
   const [unsaved, setUnsaved] = useUnsaved<Unsaved>(bot.id);
   const value = { ...BLANK, ...bot.definition, ...unsaved?.changes };
   const isOvertaken = unsaved && unsaved.since < bot.version;
@@ -66,7 +68,7 @@ export function Editor({ bot: loaded, reload }: { bot: Bot; reload: () => void }
   }
 
   return (
-    <>
+    <div class="console-editor" ref={fields}>
       {isOvertaken && <Overtaken key={bot.version} bot={bot} since={unsaved.since} />}
       {bot.provenance.source === "configuration" && <p class="muted">{t.configured}</p>}
       {bot.provenance.source === "asked" && <p class="muted">{bot.lent ? t.lent : t.granted}</p>}
@@ -79,11 +81,11 @@ export function Editor({ bot: loaded, reload }: { bot: Bot; reload: () => void }
       <div class="console-saving actions">
         <p class="grow muted">{unsaved && t.unsaved}</p>
         {unsaved && <Button onClick={() => setUnsaved(() => undefined)}>{t.discard}</Button>}
-        <Button kind="primary" onClick={save}>
+        <Button kind="primary" onClick={() => fields.current && submitFields(fields.current, save)}>
           {isOvertaken ? t.saveOver(bot.version) : common.save}
         </Button>
       </div>
-    </>
+    </div>
   );
 }
 

@@ -3,7 +3,7 @@ import { useId } from "preact/hooks";
 import { api, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
-import { Field } from "../../ui/Field";
+import { Fault, Field } from "../../ui/Field";
 import { Loaded } from "../../ui/states";
 import { Check, Lines } from "../parts/fields";
 import { Access } from "./Access";
@@ -62,6 +62,7 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
         <>
           <Group title={t.what} hint={t.whatHint}>
             <Lines
+              name="definition.card"
               label={aspects.card}
               hint={t.cardHint}
               rows={2}
@@ -70,6 +71,7 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
               onInput={(card) => change({ card })}
             />
             <Lines
+              name="definition.instructions"
               label={aspects.instructions}
               hint={t.personaHint}
               rows={8}
@@ -92,16 +94,16 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
             )}
           </Group>
           {!host && (
-            <Group title={aspects.tools} hint={t.toolsHint}>
+            <Group name="definition.tools" title={aspects.tools} hint={t.toolsHint}>
               <Tools options={tools} {...editing} />
             </Group>
           )}
           {takesMaterials && (
             <>
-              <Group title={aspects.skills} hint={t.skillsHint}>
+              <Group name="definition.skills" title={aspects.skills} hint={t.skillsHint}>
                 <Skills {...editing} />
               </Group>
-              <Group title={aspects.knowledge} hint={t.knowledgeHint}>
+              <Group name="definition.knowledge" title={aspects.knowledge} hint={t.knowledgeHint}>
                 <Knowledge {...editing} />
               </Group>
             </>
@@ -109,7 +111,7 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
           <Group title={t.access} hint={t.accessHint}>
             <Access {...editing} isOnHost={!!host} />
           </Group>
-          <Group title={aspects.outside} hint={t.outsideHint}>
+          <Group name="definition.outside" title={aspects.outside} hint={t.outsideHint}>
             <Outside {...editing} />
           </Group>
         </>
@@ -118,7 +120,15 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
   );
 }
 
-function Group({ title, hint, children }: { title: string; hint: string; children: ComponentChildren }) {
+interface GroupProps {
+  title: string;
+  hint: string;
+  /** Of the part of the definition whose errors stand under it. */
+  name?: string;
+  children: ComponentChildren;
+}
+
+function Group({ title, hint, name, children }: GroupProps) {
   const heading = useId();
   return (
     <section class="panel console-group" aria-labelledby={heading}>
@@ -126,14 +136,17 @@ function Group({ title, hint, children }: { title: string; hint: string; childre
         <h3 id={heading}>{title}</h3>
         <p class="muted">{hint}</p>
       </div>
-      <div class="stack">{children}</div>
+      <div class="stack">
+        {children}
+        {name && <Fault name={name} />}
+      </div>
     </section>
   );
 }
 
 function Model({ models, value, change }: Editing & { models: Schemas["ModelOption"][] }) {
   return (
-    <Field label={aspects.model}>
+    <Field name="definition.model" label={aspects.model}>
       {(ids) => (
         <select {...ids} value={value.model} onChange={(event) => change({ model: event.currentTarget.value })}>
           {models.map(({ name, model }) => (

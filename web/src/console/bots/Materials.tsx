@@ -7,6 +7,7 @@ import { textOf } from "../../files/transfer";
 import { localised } from "../../preferences/language";
 import { explain } from "../../texts/errors";
 import { Button, IconButton } from "../../ui/Button";
+import { Fault } from "../../ui/Field";
 import { Loaded } from "../../ui/states";
 import { toast } from "../../ui/toasts";
 import { Line, Lines, Names } from "../parts/fields";
@@ -15,10 +16,10 @@ import { shared } from "./texts";
 
 type Material = Schemas["Material"];
 type Written = { name: string; description?: string; files: Record<string, string> };
-type Form = FunctionComponent<{ material: Written; onChange: (material: Written) => void }>;
+type Form = FunctionComponent<{ field: string; material: Written; onChange: (material: Written) => void }>;
 
 const SKILL_FILE = "SKILL.md";
-const LONGEST = 1_000_000;
+const [LONGEST, LONGEST_NAME, LONGEST_DESCRIPTION] = [1_000_000, 200, 1024];
 
 const t = localised(
   {
@@ -58,6 +59,7 @@ const t = localised(
 export function Skills({ value, change }: Editing) {
   return (
     <Materials
+      field="definition.skills"
       of={value.skills}
       Form={SkillForm}
       blank={{ name: "", files: { [SKILL_FILE]: "" } }}
@@ -88,6 +90,7 @@ export function Knowledge({ value: { knowledge }, change }: Editing) {
 
   return (
     <Materials
+      field="definition.knowledge"
       of={knowledge}
       Form={DocumentForm}
       blank={documentOf("", "")}
@@ -103,6 +106,8 @@ export function Knowledge({ value: { knowledge }, change }: Editing) {
 }
 
 interface Props {
+  /** As the API calls the list. */
+  field: string;
   of: Material[];
   Form: Form;
   blank: Written;
@@ -112,7 +117,7 @@ interface Props {
   children?: ComponentChildren;
 }
 
-function Materials({ of, Form, blank, adding, onChange, children }: Props) {
+function Materials({ field, of, Form, blank, adding, onChange, children }: Props) {
   const [opened, open] = useState<number>();
 
   function add() {
@@ -140,6 +145,7 @@ function Materials({ of, Form, blank, adding, onChange, children }: Props) {
                       {material.files && <span class="badge">{t.unsaved}</span>}
                     </p>
                     <p class="muted">{material.description}</p>
+                    <Fault name={`${field}.${index}`} />
                   </div>
                   <IconButton
                     icon={isOpen ? ChevronUp : ChevronDown}
@@ -151,6 +157,7 @@ function Materials({ of, Form, blank, adding, onChange, children }: Props) {
                 </div>
                 {isOpen && (
                   <Opened
+                    field={`${field}.${index}`}
                     material={material}
                     Form={Form}
                     onChange={(changed) => onChange(of.map((each, at) => (at === index ? changed : each)))}
@@ -171,7 +178,7 @@ function Materials({ of, Form, blank, adding, onChange, children }: Props) {
   );
 }
 
-function Opened(props: { material: Material; Form: Form; onChange: (material: Written) => void }) {
+function Opened(props: { field: string; material: Material; Form: Form; onChange: (material: Written) => void }) {
   const { name, description, digest, files } = props.material;
   const stored = useLoad(
     async () => (digest ? ok(api.GET("/api/v1/contents/{digest}", { params: { path: { digest } } })) : undefined),
@@ -181,26 +188,38 @@ function Opened(props: { material: Material; Form: Form; onChange: (material: Wr
     <div class="console-opened stack">
       <Loaded load={files ? { reload: stored.reload, data: { files } } : stored}>
         {(contents) =>
-          contents && <props.Form material={{ name, description, files: contents.files }} onChange={props.onChange} />
+          contents && (
+            <props.Form
+              field={props.field}
+              material={{ name, description, files: contents.files }}
+              onChange={props.onChange}
+            />
+          )
         }
       </Loaded>
     </div>
   );
 }
 
-const SkillForm: Form = ({ material, onChange }) => {
+const SkillForm: Form = ({ field, material, onChange }) => {
   const { files } = material;
   const others = Object.keys(files).filter((path) => path !== SKILL_FILE);
   const keep = (paths: string[]) => Object.fromEntries([SKILL_FILE, ...paths].map((path) => [path, files[path] ?? ""]));
   return (
     <>
       <Line
+        required
+        name={`${field}.name`}
+        most={LONGEST_NAME}
         label={t.name}
         hint={t.skillNameHint}
         value={material.name}
         onInput={(name) => onChange({ ...material, name })}
       />
       <Line
+        required
+        name={`${field}.description`}
+        most={LONGEST_DESCRIPTION}
         label={t.description}
         hint={t.descriptionHint}
         value={material.description ?? ""}
@@ -226,11 +245,18 @@ const SkillForm: Form = ({ material, onChange }) => {
   );
 };
 
-const DocumentForm: Form = ({ material: { name, files }, onChange }) => {
+const DocumentForm: Form = ({ field, material: { name, files }, onChange }) => {
   const [text = ""] = Object.values(files);
   return (
     <>
-      <Line label={t.name} value={name} onInput={(name) => onChange(documentOf(name, text))} />
+      <Line
+        required
+        name={`${field}.name`}
+        most={LONGEST_NAME}
+        label={t.name}
+        value={name}
+        onInput={(name) => onChange(documentOf(name, text))}
+      />
       <Lines
         label={t.text}
         rows={12}

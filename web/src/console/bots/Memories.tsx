@@ -6,22 +6,24 @@ import { localised } from "../../preferences/language";
 import { Button, IconButton } from "../../ui/Button";
 import { Confirm } from "../../ui/Dialog";
 import { Empty } from "../../ui/states";
-import { Line, Lines } from "../parts/fields";
+import type { Options } from "../parts/Combobox";
+import { Lines } from "../parts/fields";
 import { Filters, Typed } from "../parts/filters";
+import { personIdIn, roomKeyIn } from "../parts/ids";
 import { When } from "../parts/layout";
-import { myRooms, usePeople, WEB_CHAT } from "../parts/names";
+import { useNames } from "../parts/names";
 import { Paged, usePages } from "../parts/paging";
+import { Picker } from "../parts/pickers";
 import { SaveDialog } from "../parts/SaveDialog";
 import { words } from "../parts/texts";
 import type { Bot } from "./definition";
 import { shared } from "./texts";
 
 type Memory = Schemas["Memory"];
-type Names = Record<string, string>;
 
 const SHARED = "shared";
 const LONGEST = 500;
-const WHOLE_ROOM = /^(shared|[a-z]+:[^:]+(:[^:]+){1,2})$/;
+const WHOLE_ROOM = /^(shared|[a-z]+:[\w@.-]+(:[\w.-]+){1,2})$/;
 
 const t = localised(
   {
@@ -33,8 +35,9 @@ const t = localised(
     delete: "Delete the memory",
     text: "Memory",
     room: "Room",
-    roomHint: "Such as slack:T012AB3CD:C012AB3CD. Write shared for all rooms.",
-    personHint: "The id of whom it is about. Leave it empty for everyone.",
+    name: "Name",
+    roomHint: "Type one that is not listed as platform:installation:room, such as slack:T012AB3CD:C012AB3CD.",
+    personHint: "Whom it is about, or nobody. For someone who is not listed, type their id, such as U012AB3CD.",
     allRooms: "All rooms",
     about: (name: string) => `About ${name}`,
     empty: "No memories here",
@@ -48,8 +51,9 @@ const t = localised(
     delete: "删除记忆",
     text: "记忆",
     room: "房间",
-    roomHint: "例如 slack:T012AB3CD:C012AB3CD。填写 shared 表示所有房间。",
-    personHint: "相关人员的 ID。留空表示适用于所有人。",
+    name: "名称",
+    roomHint: "列表中没有的房间，请按“平台:安装:房间”输入，例如 slack:T012AB3CD:C012AB3CD。",
+    personHint: "这条记忆关于谁，可以留空。列表中没有的人，请输入其 ID，例如 U012AB3CD。",
     allRooms: "所有房间",
     about: (name: string) => `关于 ${name}`,
     empty: "这里没有记忆",
@@ -59,7 +63,7 @@ const t = localised(
 export function Memories({ bot }: { bot: Bot }) {
   const filter = useSignal({ room: "", person: "" });
   const [action, act] = useState<{ verb: "add" } | { verb: "edit" | "share" | "delete"; memory: Memory }>();
-  const [path, people] = [{ bot: bot.name }, usePeople()];
+  const path = { bot: bot.name };
   const room = WHOLE_ROOM.test(filter.value.room) ? filter.value.room : undefined;
   const wanted = { room, person: filter.value.person || undefined };
   const pages = usePages(async (cursor) => {
@@ -67,11 +71,17 @@ export function Memories({ bot }: { bot: Bot }) {
     const { memories, next } = await ok(api.GET("/api/v1/bots/{bot}/memories", { params }));
     return { items: memories, next };
   }, JSON.stringify(wanted));
-  const rooms: Names = {
-    ...Object.fromEntries(pages.data?.items.map(({ room }) => [room, room]) ?? []),
-    ...myRooms(`${WEB_CHAT}:`),
-    [SHARED]: t.allRooms,
-  };
+  const listed = pages.data?.items ?? [];
+  const names = useNames(listed.map(({ person }) => person));
+  const { people } = names;
+  const theirs = listed.flatMap(({ room }) =>
+    room !== SHARED && WHOLE_ROOM.test(room) ? [[room, names.room(room)]] : [],
+  );
+  const rooms: Options = { [SHARED]: t.allRooms, ...Object.fromEntries(theirs), ...names.rooms };
+  const roomName = (key: string) => rooms[key] ?? names.room(key);
+  // A part of a room's name is no key, so it narrows what has been loaded.
+  const isInRoom = (memory: Memory) =>
+    !!room || roomName(memory.room).toLowerCase().includes(filter.value.room.toLowerCase());
 
   const which = ({ id, room }: Memory) => ({ path: { ...path, memory: id }, query: { room } });
   const close = () => act(undefined);
@@ -95,33 +105,37 @@ export function Memories({ bot }: { bot: Bot }) {
       </div>
       {!bot.definition.memory && <p class="console-note">{t.off}</p>}
       <Filters>
-        <Typed of={filter} name="room" label={t.room} example="slack:T012AB3CD:C012AB3CD" options={rooms} />
-        <Typed of={filter} name="person" label={words.person} example="U012AB3CD" options={people} />
+        <Typed of={filter} name="room" label={t.room} example={t.name} options={rooms} />
+        <Typed of={filter} name="person" label={words.person} example={t.name} options={people} />
       </Filters>
       <Paged pages={pages} empty={<Empty icon={Brain} title={t.empty} />}>
-        {(memories) => (
-          <ul class="console-list">
-            {memories.map((memory) => (
-              <li key={memory.room + memory.id} class="console-row wrapping">
-                <div class="grow">
-                  <p>{memory.text}</p>
-                  <p class="console-title muted">
-                    <span class={memory.room === SHARED ? "badge accent" : undefined}>{rooms[memory.room]}</span>
-                    {memory.person && <span class="badge">{t.about(people[memory.person] ?? memory.person)}</span>}
-                    <When at={memory.at} />
-                  </p>
-                </div>
-                <div class="actions">
-                  {memory.room !== SHARED && (
-                    <IconButton icon={Share2} label={t.share} onClick={() => act({ verb: "share", memory })} />
-                  )}
-                  <IconButton icon={Pencil} label={t.edit} onClick={() => act({ verb: "edit", memory })} />
-                  <IconButton icon={Trash2} label={t.delete} onClick={() => act({ verb: "delete", memory })} />
-                </div>
-              </li>
-            ))}
-          </ul>
-        )}
+        {(memories) =>
+          !memories.some(isInRoom) ? (
+            <Empty icon={Brain} title={t.empty} />
+          ) : (
+            <ul class="console-list">
+              {memories.filter(isInRoom).map((memory) => (
+                <li key={memory.room + memory.id} class="console-row wrapping">
+                  <div class="grow">
+                    <p>{memory.text}</p>
+                    <p class="console-title muted">
+                      <span class={memory.room === SHARED ? "badge accent" : undefined}>{roomName(memory.room)}</span>
+                      {memory.person && <span class="badge">{t.about(names.person(memory.person))}</span>}
+                      <When at={memory.at} />
+                    </p>
+                  </div>
+                  <div class="actions">
+                    {memory.room !== SHARED && (
+                      <IconButton icon={Share2} label={t.share} onClick={() => act({ verb: "share", memory })} />
+                    )}
+                    <IconButton icon={Pencil} label={t.edit} onClick={() => act({ verb: "edit", memory })} />
+                    <IconButton icon={Trash2} label={t.delete} onClick={() => act({ verb: "delete", memory })} />
+                  </div>
+                </li>
+              ))}
+            </ul>
+          )
+        }
       </Paged>
       {action?.verb === "add" && (
         <Writing title={t.add} first={{ room: room ?? SHARED }} names={{ rooms, people }} save={add} onClose={close} />
@@ -147,7 +161,7 @@ interface WritingProps {
   title: string;
   first: { room: string; text?: string };
   /** Given if its room and its person are still to be chosen. */
-  names?: { rooms: Names; people: Names };
+  names?: { rooms: Options; people: Options };
   save: (memory: Schemas["NewMemory"]) => unknown;
   onClose: () => void;
 }
@@ -157,12 +171,29 @@ function Writing({ title, first, names, save, onClose }: WritingProps) {
   const [room, setRoom] = useState(first.room);
   const [person, setPerson] = useState("");
   return (
-    <SaveDialog title={title} onSave={() => save({ text, room: room.trim(), person: person.trim() })} onClose={onClose}>
-      <Lines label={t.text} rows={4} most={LONGEST} value={text} onInput={setText} />
+    <SaveDialog title={title} onSave={() => save({ text, room, person })} onClose={onClose}>
+      <Lines required name="text" label={t.text} rows={4} most={LONGEST} value={text} onInput={setText} />
       {names && (
         <>
-          <Line label={t.room} hint={t.roomHint} value={room} onInput={setRoom} />
-          <Line label={words.person} hint={t.personHint} value={person} onInput={setPerson} />
+          <Picker
+            required
+            name="room"
+            options={names.rooms}
+            idIn={roomKeyIn}
+            label={t.room}
+            hint={t.roomHint}
+            value={room}
+            onChange={setRoom}
+          />
+          <Picker
+            name="person"
+            options={names.people}
+            idIn={personIdIn}
+            label={words.person}
+            hint={t.personHint}
+            value={person}
+            onChange={setPerson}
+          />
         </>
       )}
     </SaveDialog>

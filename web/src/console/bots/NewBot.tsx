@@ -1,7 +1,9 @@
+import { useRef } from "preact/hooks";
 import { api, ok } from "../../api/client";
 import { localised } from "../../preferences/language";
 import { go } from "../../route";
 import { Button } from "../../ui/Button";
+import { submitFields } from "../../ui/Field";
 import { toast } from "../../ui/toasts";
 import { Line } from "../parts/fields";
 import { Back, Heading } from "../parts/layout";
@@ -31,6 +33,7 @@ const t = localised(
 );
 
 export function NewBot() {
+  const fields = useRef<HTMLDivElement>(null);
   const [unsaved, setUnsaved] = useUnsaved<Unsaved>("");
   const { name, ...definition } = unsaved ?? UNNAMED;
   const change = (changes: Partial<Unsaved>) => setUnsaved((past) => ({ ...UNNAMED, ...past, ...changes }));
@@ -43,18 +46,18 @@ export function NewBot() {
   }
 
   return (
-    <>
+    <div class="console-editor" ref={fields}>
       <Back to="bots">{shared.all}</Back>
       <Heading title={shared.newBot} hint={t.hint} />
       <div class="panel">
-        <Line label={t.name} hint={t.nameHint} value={name} onInput={(name) => change({ name })} />
+        <Line required name="name" label={t.name} hint={t.nameHint} value={name} onInput={(name) => change({ name })} />
       </div>
       <Fields value={definition} change={change} host={null} takesMaterials />
       <div class="console-saving actions">
-        <Button kind="primary" onClick={create}>
+        <Button kind="primary" onClick={() => fields.current && submitFields(fields.current, create)}>
           {t.create}
         </Button>
       </div>
-    </>
+    </div>
   );
 }

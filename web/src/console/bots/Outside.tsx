@@ -73,7 +73,15 @@ export function Outside({ value: { outside }, change }: Editing) {
           return (
             <div key={list} class="stack">
               <Check label={all} checked={!names} onChange={(isAll) => set({ [list]: isAll ? everyone : [] })} />
-              {names && <Names label={label} hint={hint} names={names} onChange={(given) => set({ [list]: given })} />}
+              {names && (
+                <Names
+                  name={`definition.outside.${list}`}
+                  label={label}
+                  hint={hint}
+                  names={names}
+                  onChange={(given) => set({ [list]: given })}
+                />
+              )}
             </div>
           );
         })}

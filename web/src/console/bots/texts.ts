@@ -62,3 +62,8 @@ export const shared = localised(
     saved: (number: number) => `已保存为版本 ${number}。`,
   },
 );
+
+export const roles = localised<Record<string, string>>(
+  { member: "Members", admin: "Admins", guest: "Guests", outsider: "Outsiders", anonymous: "Anonymous" },
+  { member: "成员", admin: "管理员", guest: "访客", outsider: "外部人员", anonymous: "匿名者" },
+);

@@ -6,7 +6,7 @@ import { localised } from "../../preferences/language";
 import { Empty, Loaded } from "../../ui/states";
 import { dollars } from "../parts/figures";
 import { type Detail, Heading, Tiles } from "../parts/layout";
-import { allAccounts } from "../parts/lists";
+import { useNames } from "../parts/names";
 import { titles, words } from "../parts/texts";
 import { Bar, Bars, Columns, Figure, type Line } from "./charts";
 import { MEASURES, type Measure, monthName, monthsUpTo, NOTHING } from "./measures";
@@ -46,9 +46,7 @@ export function Usage() {
   const [month, setMonth] = useState(thisMonth);
   const [chosen, choose] = useState<Measure>();
   const load = useLoad(() => ok(api.GET("/api/v1/usage", { params: { query: { month } } })), month);
-  const accounts = useLoad(allAccounts).data ?? [];
   const measure = chosen ?? (load.data?.by_month.some((line) => line.dollars) ? "dollars" : "tokens");
-  const names = new Map(accounts.map(({ id, name }) => [`web:${id}`, name]));
   return (
     <>
       <Heading title={titles.usage} hint={t.hint} />
@@ -79,7 +77,7 @@ export function Usage() {
       <Loaded load={load}>
         {(usage) =>
           usage.by_month.length ? (
-            <Report usage={usage} measure={measure} names={names} />
+            <Report usage={usage} measure={measure} />
           ) : (
             <Empty icon={ChartColumn} title={t.empty}>
               <p>{t.emptyHint}</p>
@@ -91,12 +89,16 @@ export function Usage() {
   );
 }
 
-function Report({ usage, measure, names }: { usage: Schemas["Usage"]; measure: Measure; names: Map<string, string> }) {
+/** A peer's caller has no name here, and keeps the whole of their identity. */
+const idOf = (identity: string) => identity.replace(/^(web|slack|telegram|discord):/, "");
+
+function Report({ usage, measure }: { usage: Schemas["Usage"]; measure: Measure }) {
+  const names = useNames(usage.by_person.map(({ person }) => idOf(person)));
   const costOf = (month: string) => usage.by_month.find((line) => line.month === month) ?? NOTHING;
   const total = costOf(usage.month);
   const ranked = (lines: Line[]) => lines.sort((one, other) => (other.cost[measure] ?? 0) - (one.cost[measure] ?? 0));
   const bots = ranked(usage.by_bot.map((cost) => ({ name: cost.bot, cost })));
-  const people = ranked(usage.by_person.map((cost) => ({ name: names.get(cost.person) ?? cost.person, cost })));
+  const people = ranked(usage.by_person.map((cost) => ({ name: names.person(idOf(cost.person)), cost })));
   const months = usage.by_month.map((cost) => ({ name: monthName(cost.month), cost })).reverse();
   const cap = usage.cap_dollars;
   const capped = cap !== null && (
