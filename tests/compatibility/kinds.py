@@ -130,6 +130,7 @@ UNRELEASED_KEYS = [
     keys.daily_usage,
     keys.room_usage,
     keys.deferred,
+    keys.last_fact,
     keys.listener,
     keys.MODELS_CHANGED,
     keys.opens_think,

@@ -77,7 +77,7 @@ def test_there_are_at_most_32_of_500_characters_and_all_can_be_listed(crew, chat
     ):
         assert [fact[:3] for fact in facts if fact not in listed] == []
     crew.tell(chat, "forget 7")
-    assert "Saved as fact 7" in reply(crew, chat, "remember one more")
+    assert "Saved as fact 33" in reply(crew, chat, "remember one more")
 
 
 def test_two_facts_that_are_saved_at_once_are_both_kept_and_the_same_one_once(crew, chat):

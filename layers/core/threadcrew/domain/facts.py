@@ -16,6 +16,13 @@ class Fact(Record, frozen=True):
     version: int = 0
 
 
+class LastFact(Record, frozen=True):
+    """The highest number that an installation's facts have had. No later fact gets it, or a lower one."""
+
+    number: int = 0
+    version: int = 0
+
+
 def flattened(text: str) -> str:
     """One line, with nothing in it that a reader of `memories` would not see."""
     return " ".join("".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf")).split())

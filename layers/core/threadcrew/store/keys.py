@@ -148,6 +148,10 @@ def fact(installation_key: str, number: int | None = None) -> Key:
     return Key(INSTALLATION + installation_key, "FACT#" if number is None else f"FACT#{number:02d}")
 
 
+def last_fact(installation_key: str) -> Key:
+    return Key(INSTALLATION + installation_key, "LAST_FACT")
+
+
 def roster(scope: Scope) -> Key:
     return Key(f"ROOM#{scope.installation}:{scope.room}", "ROSTER")
 

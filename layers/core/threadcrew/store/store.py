@@ -16,7 +16,7 @@ from threadcrew.domain.catalog import Card, Catalog, Roster, TaskRoom
 from threadcrew.domain.codes import Code
 from threadcrew.domain.conversations import Conversation
 from threadcrew.domain.deferred import queue_id
-from threadcrew.domain.facts import Fact
+from threadcrew.domain.facts import Fact, LastFact
 from threadcrew.domain.files import File, Link, Rendition
 from threadcrew.domain.hosts import Host
 from threadcrew.domain.installations import Eviction, Installation, Listener
@@ -184,7 +184,11 @@ class Store(Reader):
         return Catalog(scope, author, self._get(keys.roster(scope), Roster) or Roster())
 
     def facts(self, installation_key: str) -> list[Fact]:
-        return list(self._query(keys.fact(installation_key), Fact))
+        """Oldest first."""
+        return sorted(self._query(keys.fact(installation_key), Fact), key=lambda fact: fact.number)
+
+    def last_fact(self, installation_key: str) -> LastFact:
+        return self._get(keys.last_fact(installation_key), LastFact) or LastFact()
 
     # Files
 

@@ -2,7 +2,7 @@
 
 from threadcrew.domain import access
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.facts import MAX_FACT_CHARS, MAX_FACTS, Fact, flattened
+from threadcrew.domain.facts import MAX_FACT_CHARS, MAX_FACTS, Fact, LastFact, flattened
 from threadcrew.domain.messages import Author
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.redaction import redact
@@ -15,27 +15,35 @@ def keep(transaction: Transaction, installation: str, words: str, by: Author) ->
     text = redact(flattened(words))
     if len(text) > MAX_FACT_CHARS:
         raise Refusal("fact_too_long", length=len(text), limit=MAX_FACT_CHARS)
-    facts = transaction.store.facts(installation)
+    facts, last = _read(transaction, installation)
     if known := next((fact for fact in facts if fact.text == text), None):
         return known
-    number = min(set(range(1, MAX_FACTS + 2)) - {fact.number for fact in facts})
-    if number > MAX_FACTS:
+    if len(facts) >= MAX_FACTS:
         raise Refusal("too_many_facts", limit=MAX_FACTS)
-    fact = Fact(number, text, by.id, by.name)
+    fact = Fact(last.number + 1, text, by.id, by.name)
     transaction.also(lambda batch: batch.add_fact(installation, fact))
-    transaction.note(installation, Audit("fact_added", by.id, reason=str(number)))
+    transaction.also(lambda batch: batch.put_last_fact(installation, last.but(number=fact.number)))
+    transaction.note(installation, Audit("fact_added", by.id, reason=str(fact.number)))
     return fact
 
 
 def drop(transaction: Transaction, installation: str, number: int, by: Author) -> Fact:
-    fact = next((fact for fact in transaction.store.facts(installation) if fact.number == number), None)
+    facts, last = _read(transaction, installation)
+    fact = next((fact for fact in facts if fact.number == number), None)
     if fact is None:
         raise Refusal("forget_which")
     if not access.is_master(by, fact.author):
         raise Refusal("not_your_fact")
     transaction.also(lambda batch: batch.delete_fact(installation, fact))
+    transaction.also(lambda batch: batch.put_last_fact(installation, last))
     transaction.note(installation, Audit("fact_deleted", by.id, reason=str(fact.number)))
     return fact
+
+
+def _read(transaction: Transaction, installation: str) -> tuple[list[Fact], LastFact]:
+    """Every change writes the counter, which is read first, so two changes at once cannot pass the limit."""
+    last, facts = transaction.store.last_fact(installation), transaction.store.facts(installation)
+    return facts, last.but(number=max([last.number, *(fact.number for fact in facts)]))
 
 
 def _remember(transaction: Transaction, asker: Task, command: Command) -> Phrase:
@@ -43,17 +51,20 @@ def _remember(transaction: Transaction, asker: Task, command: Command) -> Phrase
         raise Refusal("remember_what")
     if command.privacy != "public":
         raise Refusal("fact_in_private" if command.privacy else "room_unknown")
-    return phrase("facts.saved", number=keep(transaction, asker.scope.installation, command.text, asker.author).number)
+    fact = keep(transaction, asker.scope.installation, command.text, asker.author)
+    return phrase("facts.saved", number=str(fact.number))
 
 
 def _forget(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     fact = drop(transaction, asker.scope.installation, command.part, asker.author)
-    return phrase("facts.forgotten", number=fact.number, text=fact.text)
+    return phrase("facts.forgotten", number=str(fact.number), text=fact.text)
 
 
 def _list(transaction: Transaction, asker: Task, _: Command) -> Phrase:
     facts = transaction.store.facts(asker.scope.installation)
-    lines = tuple(phrase("facts.line", number=fact.number, text=fact.text, author=fact.authors_name) for fact in facts)
+    lines = tuple(
+        phrase("facts.line", number=str(fact.number), text=fact.text, author=fact.authors_name) for fact in facts
+    )
     return phrase("facts.all", facts=lines) if lines else phrase("facts.none")
 
 

@@ -3,7 +3,7 @@
 from threadcrew.domain.accounts import Account, Contacts, Pass, SignIn, Sockets, SocketTicket
 from threadcrew.domain.catalog import Card, Roster
 from threadcrew.domain.codes import Code
-from threadcrew.domain.facts import Fact
+from threadcrew.domain.facts import Fact, LastFact
 from threadcrew.domain.installations import Eviction, Installation, Listener
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import Person
@@ -47,8 +47,10 @@ class PeopleWrites(Writes):
             self._put(keys.membership(changed.id, scope), scope)
 
     def add_fact(self, installation_key: str, fact: Fact) -> None:
-        """Each number is an item of its own, so there cannot be more facts than numbers."""
         self._replace(keys.fact(installation_key, fact.number), fact)
+
+    def put_last_fact(self, installation_key: str, last: LastFact) -> None:
+        self._replace(keys.last_fact(installation_key), last)
 
     def delete_fact(self, installation_key: str, fact: Fact) -> None:
         self._writes.append(Delete(keys.fact(installation_key, fact.number), fact.version))
