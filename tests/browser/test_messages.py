@@ -15,6 +15,7 @@ from tests.browser.pages import (
     too_small_to_tap,
     watch_clipboard,
 )
+from tests.crews import planned, will_plan
 from tests.markdown_cases import READINGS, WIDE_TABLE, WIDE_TABLE_CELLS
 
 HOSTILE = """\
@@ -234,3 +235,18 @@ def test_a_request_carries_the_browsers_time_zone(stack, visit):
         say(ada, "What day is it?")
     assert stack.deployment.store.task(sent.value.json()["task"]).author.time_zone == "Asia/Tokyo"
     expect(ada.get_by_text("concierge answers: What day is it?").last).to_be_visible()
+
+
+def test_change_quotes_the_plan_and_the_composer_says_who_will_answer(stack, visit):
+    ada = visit("Ada")
+    will_plan(stack.model, planned("researcher", "writer"))
+    say(enter(ada, group(ada)), "@concierge plan it")
+    button(ada.locator(".card.plan"), "Change").click()
+    expect(composer(ada)).to_be_focused()
+    expect(ada.locator(".composer-quote")).to_contain_text("Threadcrew")
+    expect(ada.locator(".composer-hint")).to_contain_text("concierge will answer.")
+
+    enter(ada, ada.account).get_by_placeholder("Message Concierge").fill("@writer a haiku")
+    composer(ada).press("Enter")
+    expect(texts(ada).last).to_contain_text("writer answers")
+    expect(ada.locator(".composer-hint")).to_contain_text("writer will answer.")

@@ -11,6 +11,7 @@ import { t } from "../texts/chat";
 import { IconButton } from "../ui/Button";
 import { isTouch } from "../ui/screen";
 import { toast } from "../ui/toasts";
+import { botsAnswering } from "./answering";
 import { fieldAttributes, Suggestions } from "./Suggestions";
 import { isSendKey, TextArea } from "./TextArea";
 import { useCompletion } from "./useCompletion";
@@ -21,6 +22,7 @@ const LONGEST_MESSAGE = 40_000;
 export function Composer({ room }: { room: Room }) {
   const [field, picker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)];
   const [draft, completion] = [draftOf(room.id).value, useCompletion(room, field)];
+  const answering = botsAnswering(room, draft);
 
   useEffect(() => {
     if (draft.quote || !isTouch.value) field.current?.focus();
@@ -93,7 +95,10 @@ export function Composer({ room }: { room: Room }) {
         </div>
       </div>
       <p class="composer-hint" id="composer-hint">
-        <span>{isShared(room) ? t.sharedHint : t.ownHint}</span>
+        <span>
+          {answering.length > 0 && <strong>{t.willAnswer(answering.join(" → "))} </strong>}
+          {isShared(room) ? answering.length === 0 && t.sharedHint : t.ownHint}
+        </span>
         <span class="composer-keys">{t.keysHint}</span>
       </p>
     </div>

@@ -26,6 +26,7 @@ import { t } from "../texts/chat";
 import { Avatar } from "../ui/Avatar";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/toasts";
+import { replyTo } from "./Quote";
 import "./card.css";
 
 const ICONS = {
@@ -51,6 +52,7 @@ export function Card({ room, message, children }: { room: string; message: Messa
   const Icon = ICONS[kind];
 
   async function press(value: string) {
+    if (value.startsWith("change:")) return replyTo(room, message); // the reply says what is to change
     const [params, body] = [{ path: { room, message: message.id } }, { client_id: crypto.randomUUID(), value }];
     const { notice } = await ok(api.POST("/api/v1/rooms/{room}/messages/{message}/presses", { params, body }));
     if (notice) toast(notice);

@@ -52,6 +52,7 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
       onPointerEnter={({ pointerType }) => pointerType === "mouse" && point(true)}
       onPointerLeave={({ pointerType }) => pointerType === "mouse" && point(false)}
       onClick={() => point(true)}
+      onFocusIn={({ target }) => (target as Element).matches(":focus-visible") && point(true)}
       onFocusOut={({ currentTarget: row, relatedTarget: next }) =>
         row.contains(next as Node) || point(row.matches(":hover") && !isTouch.value)
       }

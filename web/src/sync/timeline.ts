@@ -22,6 +22,8 @@ export class Timeline {
   readonly span = signal<{ from: number; to: number } | undefined>(undefined);
   readonly version = signal(0);
   readonly readBy = signal<Record<string, number>>({});
+  /** The bot that would answer a plain message. Null where people talk to each other. */
+  readonly answering = signal<string | null>(null);
   /** In a mirror, what we have done that it does not show yet. */
   readonly pending = signal<Schemas["Pending"][]>([]);
 
@@ -105,12 +107,13 @@ export class Timeline {
     });
   }
 
-  #apply({ messages, version, read }: Schemas["Changes"]): void {
+  #apply({ messages, version, read, answering }: Schemas["Changes"]): void {
     const newest = messages.at(-1);
     batch(() => {
       this.learn(messages);
       this.version.value = version;
       this.readBy.value = read;
+      this.answering.value = answering;
       if (!newest) return;
       amend(this.room, ({ last, unread }) =>
         newest.id > last ? { last: newest.id, unread: unread + newest.id - last, active_at: newest.at } : {},
