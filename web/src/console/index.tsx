@@ -70,6 +70,8 @@ export default function Console({ path }: { path: string[] }) {
   const [name = "tasks", subject, view] = path;
   const theirs = PAGES.filter((each) => me.value?.owner || FOR_ANYONE.includes(each.name));
   const page = PAGES.find((each) => each.name === name);
+  // What a page has loaded for an owner must not outlast their dismissal.
+  const shown = `${name}/${subject}/${me.value?.owner}`;
   const tab = useRef<HTMLAnchorElement>(null);
   useEffect(() => void tab.current?.scrollIntoView({ block: "nearest", inline: "center" }), [name]);
   return (
@@ -91,7 +93,7 @@ export default function Console({ path }: { path: string[] }) {
         ))}
       </nav>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to scroll a page that has no control */}
-      <section class="console-page" key={`${name}/${subject}`} tabIndex={0} aria-label={page && titles[page.name]}>
+      <section class="console-page" key={shown} tabIndex={0} aria-label={page && titles[page.name]}>
         {me.value?.owner && <Alarms />}
         {page && theirs.includes(page) ? (
           <page.Page subject={subject} view={view} />

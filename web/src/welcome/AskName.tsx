@@ -25,16 +25,14 @@ export function AskName() {
 
   return (
     <section class="ask-name" aria-label={t.welcome}>
-      <Form class="field-row" onSubmit={(fields) => rename(String(fields.get("name"))).then(close)}>
+      <Form class="ask-name-form" onSubmit={(fields) => rename(String(fields.get("name"))).then(close)}>
         <TextField label={t.askName} name="name" most={LONGEST_NAME} />
-        <div class="row">
-          <Button kind="primary" type="submit">
-            {common.save}
-          </Button>
-          <Button kind="quiet" onClick={close}>
-            {t.later}
-          </Button>
-        </div>
+        <Button kind="primary" type="submit">
+          {common.save}
+        </Button>
+        <Button kind="quiet" onClick={close}>
+          {t.later}
+        </Button>
       </Form>
     </section>
   );

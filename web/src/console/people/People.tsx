@@ -18,6 +18,7 @@ import { Creators } from "./Creators";
 import { Invite, Manage } from "./dialogs";
 import { letIn, RestoreOwner } from "./restoring";
 import { t } from "./texts";
+import "./people.css";
 
 type Identity = Schemas["Identity"];
 type Named = Pick<Identity, "identity" | "name">;
@@ -166,7 +167,7 @@ interface RowProps {
 function Row({ person, badges, children }: RowProps) {
   const notes = [person.name && person.identity, ...person.linked].filter(Boolean);
   return (
-    <li class="console-row">
+    <li class="console-row person">
       <Avatar id={person.identity.replace(/^web:/, "")} name={nameOf(person)} />
       <div class="grow">
         <p class="console-title">
@@ -179,7 +180,7 @@ function Row({ person, badges, children }: RowProps) {
         </p>
         <p class="muted">{notes.join(" · ")}</p>
       </div>
-      {children}
+      <div class="row">{children}</div>
     </li>
   );
 }
