@@ -1,4 +1,5 @@
 import { api, ok } from "../../api/client";
+import { everyPage } from "../../api/everyPage";
 import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
 import { common } from "../../texts/common";
@@ -6,7 +7,6 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Loaded } from "../../ui/states";
 import { useNames } from "../parts/names";
-import { everyPage } from "../parts/paging";
 import { spoken } from "../tasks/states";
 
 const t = localised(
