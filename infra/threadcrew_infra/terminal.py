@@ -62,5 +62,7 @@ def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
 
 def _text(client: Client, message: Message) -> str:
     files = [f"{file['name']}: {client.address_of(message, file)}" for file in message["files"]]
-    choices = " | ".join(button["label"].lower() for button in message["buttons"])
+    # A schedule's command needs its id too, and the text says so.
+    typable = (button for button in message["buttons"] if not button["value"].startswith("schedules_"))
+    choices = " | ".join(button["label"].lower() for button in typable)
     return "\n\n".join(filter(None, [message["text"], *files, choices and f"[{choices}]"]))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from threadcrew.domain.commands import parse_bare
 from threadcrew.domain.record import Record
 from threadcrew.platforms.discord.messages import Id, Identified, User
 from threadcrew.platforms.http import ResponseUnreadable, decoded
@@ -43,6 +44,7 @@ class _Quoted(Record, frozen=True):
 
 class _Message(Where, frozen=True):
     author: User | None = None
+    content: str = ""
     mentions: tuple[Identified, ...] = ()
     mention_roles: tuple[str, ...] = ()
     referenced_message: _Quoted | None = None
@@ -100,7 +102,7 @@ class Sieve(NamedTuple):
         """A client offers the bot's role under the bot's own name."""
         if said.is_a_bots:
             return False
-        if said.guild_id is None:
+        if said.guild_id is None or parse_bare(said.content):
             return True
         named = *said.mentions, said.referenced_message and said.referenced_message.author
         return Identified(self.us) in named or self.our_role_in(said.guild_id) in said.mention_roles

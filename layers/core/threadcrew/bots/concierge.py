@@ -96,7 +96,8 @@ def _decision(job: Job, call: BaseModel, asking: dict[str, Task]) -> Decision | 
         case outputs.AnswerQuestion(task=task, answer=verb):
             if task not in asking:
                 return phrase("reason.malformed", detail="no such open question")
-            return Command(verb, task, job.task.may_answer[task], text=leading_names(job.message.text)[1])
+            words = leading_names(job.message.text, job.message.bots)[1]
+            return Command(verb, task, job.task.may_answer[task], text=words)
         case outputs.Personalise(name=name, instructions=instructions):
             name = job.preferences.name if name is None else "-".join(re.findall(NAME, name))
             wishes = job.preferences.instructions if instructions is None else instructions

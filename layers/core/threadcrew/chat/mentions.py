@@ -11,7 +11,8 @@ from threadcrew.domain.catalog import CONCIERGES_CARD
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.literal_text import code_spans
 from threadcrew.domain.rooms import Entry, Room
-from threadcrew.domain.routing import leading_names
+from threadcrew.domain.routing import CONCIERGE_IN_CHINESE, leading_names, with_plain_names
+from threadcrew.domain.settings import CONCIERGE
 from threadcrew.store import Store
 
 _NAMES_LOOKED_UP = 20
@@ -28,7 +29,7 @@ def verified(store: Store, room: Room, author: Account, text: str, claimed: Sequ
     people = _names(store, room, (each.id for each in claimed if each.kind == "person"))
     bots = [each.id for each in claimed if each.kind == "bot"]
     first_person = min((position(name, text) or 0 for name in people.values()), default=None)
-    leading = leading_names(text[:first_person])[0]
+    leading = _leading(store, room, author, text[:first_person])
     names = {Contact("bot", bot): bot for bot in _bots_here(store, room, author, [*bots, *leading])}
     names |= {Contact("person", id_): name for id_, name in people.items()}
     for each in claimed:
@@ -56,7 +57,7 @@ def after_edit(store: Store, room: Room, entry: Entry, text: str) -> tuple[str, 
 def bots_in(store: Store, room: Room, author: Account, text: str) -> list[str]:
     """For a guest, whose mirror knows none of them."""
     names = dict.fromkeys(name.lower().rstrip(".") for name in re.findall(r"[@＠]([\w.-]{1,65})", text))
-    here = _bots_here(store, room, author, [*leading_names(text)[0], *names][:_NAMES_LOOKED_UP])
+    here = _bots_here(store, room, author, [*_leading(store, room, author, text), *names][:_NAMES_LOOKED_UP])
     return [bot for bot in here if position(bot, text, is_bot=True) is not None]
 
 
@@ -66,8 +67,13 @@ def position(name: str, text: str, *, is_bot: bool = False) -> int | None:
     "@writer.globex" does not mention our own writer.
     """
     no_peer = r"(?!\.[a-z])" * is_bot
-    found = re.search(rf"(?<![A-Za-z0-9/])[@＠](?i:{re.escape(name)})(?![A-Za-z0-9_/-]){no_peer}", text)
+    names = f"{CONCIERGE}|{CONCIERGE_IN_CHINESE}" if is_bot and name == CONCIERGE else re.escape(name)
+    found = re.search(rf"(?<![A-Za-z0-9/])[@＠](?i:{names})(?![A-Za-z0-9_/-]){no_peer}", text)
     return found.start() if found else None
+
+
+def _leading(store: Store, room: Room, author: Account, text: str) -> tuple[str, ...]:
+    return leading_names(with_plain_names(text, lambda guesses: _bots_here(store, room, author, guesses)))[0]
 
 
 def _names(store: Store, room: Room, people: Iterable[str]) -> dict[str, str]:

@@ -48,7 +48,7 @@ def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, ho
         kept = words(text, entry.files)
         people = mentions.after_edit(transaction.store, room, entry, kept)
         return entry.but(text=kept, mentions=people, edited_at=transaction.now)
-    if entry.buttons or entry.is_growing:
+    if (entry.buttons and entry.card != "notice") or entry.is_growing:
         raise Denial("conflict", "still_open", "Its task still needs that message. Answer it, or stop the task.")
     return entry.taken_away("recalled" if how == "recall" else "deleted")
 

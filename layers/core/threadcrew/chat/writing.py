@@ -129,9 +129,9 @@ def _receive(deployment: Deployment, transaction: Transaction, room: Room, autho
     reception.decide(deployment, transaction, heard)
     mark = store.rooms.read_mark(room.id, author.id).but(up_to=entry.id)
     transaction.also(lambda batch: batch.put_read_mark(mark))
-    messages.write_new(
-        transaction, room, entry.but(task=transaction.task_asked_by(said) if heard.addressed else ""), said
-    )
+    task = transaction.task_asked_by(said)
+    is_ours = heard.addressed or transaction.has_changed(task)
+    messages.write_new(transaction, room, entry.but(task=task if is_ours else ""), said)
     return entry
 
 

@@ -12,7 +12,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain import access
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.changes import Change, FindAuthor, change
-from threadcrew.domain.commands import outcome
+from threadcrew.domain.commands import obstacle, outcome
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.people import identity
 from threadcrew.domain.phrases import phrase
@@ -79,13 +79,18 @@ def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task
         if verb == "continue" and not (by.owner or _may_go_on(deployment, by, task)):
             raise Denial("forbidden", "not_in_room", "You are no longer in the room of this task.")
         task = commands.order(transaction, task, verb, by.author)
+        if task.state is State.PAUSED:
+            return change(task)
         words = phrase("task.by_an_owner" if by.owner else "task.by_its_author", outcome=outcome(task))
         return change(task, Notice(words))
 
     before = visible(deployment.store, by, task_id)
     if not is_theirs(deployment.store, by, before):
         raise Denial("forbidden", "not_your_task", "Only its author or an owner can do that.")
-    return transition(deployment, before.id, rule) or before
+    after = transition(deployment, before.id, rule) or before
+    if after.state is State.PAUSED:
+        raise obstacle(after)
+    return after
 
 
 def requests(store: Store, tasks: Iterable[Task]) -> dict[str, str]:

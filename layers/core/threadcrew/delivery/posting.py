@@ -44,7 +44,7 @@ def answer(errand: Errand, content: Answer) -> None:
 
 def notice(errand: Errand, content: Notice, *, superseded: bool) -> None:
     post, outbound, known = errand.post, errand.outbound, errand.slot(content.slot)
-    if known and superseded:
+    if (known and superseded) or (content.only_edits and not known):
         return errand.finish()
     try:
         parts, message_id = errand.filter.notice(content.but(phrase=errand.opened(content.phrase))), None
@@ -94,7 +94,7 @@ def _edit(errand: Errand, content: Notice, known: Slot, part: Part) -> bool:
     try:
         errand.call(partial(errand.outbound.edit, errand.post, known.message_id, part))
     except LeftBehind:
-        return questions.is_about_one(content) and not content.digest
+        return content.only_edits or (questions.is_about_one(content) and not content.digest)
     return True
 
 

@@ -42,11 +42,25 @@ def parse_command(text: str, *, asked: Collection[str], has_report: bool) -> Com
     return _COMMANDS.get(words) or (_PARTS.get(words) if has_report else None)
 
 
+def parse_bare(text: str) -> Command | None:
+    """The commands that notices tell people to type. They need no mention from someone whose work they fit."""
+    command = parse_command(text, asked=(), has_report=False)
+    return command if command and command.verb.startswith(("stop", "continue", "schedules")) else None
+
+
+def parse_change(text: str) -> Command | None:
+    """A task's id and what should change in its plan or the like, for where people cannot reply to a post."""
+    if not text[:10].lower().startswith(wordlists.CHANGE_WORDS):  # which spares most cold starts the pattern
+        return None
+    found = re.fullmatch(wordlists.CHANGE, text, re.IGNORECASE | re.DOTALL)
+    return Command("change", found[1].lower(), fits=questions.CHANGEABLE, text=found[2]) if found else None
+
+
 def parse_native(text: str) -> Command:
     """A platform's own command is never a request."""
     if fact := re.fullmatch(wordlists.NATIVE_FACT, text.strip(), re.IGNORECASE | re.DOTALL):
         return Command("remember", text=fact[1])
-    return parse_command(text, asked=(), has_report=False) or Command("help")
+    return parse_command(text, asked=(), has_report=False) or parse_change(text.strip()) or Command("help")
 
 
 def _with_argument(text: str) -> Command | None:
@@ -61,6 +75,9 @@ def _with_argument(text: str) -> Command | None:
 def parse_button(value: str) -> Command:
     if file := re.fullmatch(rf"{DOWNLOAD}:([0-9a-f]{{32}})", value):
         return Command(DOWNLOAD, text=file[1])
+    if order := re.fullmatch(r"(stop|continue|schedules_(?:pause|resume|delete)):([0-9a-z]{1,20})", value):
+        verb, id_ = order.groups()
+        return Command(verb, text=id_) if verb.startswith("schedules") else Command(verb, id_)
     verb, task, digest = value.split(":")
     if verb not in questions.VERBS or not (task.isalnum() and digest.isalnum() and len(value) <= 64):
         raise ValueError("not one of our buttons")
@@ -113,6 +130,13 @@ def outcome(task: Task) -> Phrase:
     if task.active:
         return phrase("task.continued", task=task.id, bot=task.bot)
     return listing([task])
+
+
+def obstacle(task: Task) -> Refusal:
+    """Why `continue` has left a task paused, and the remedy. A cap's reason has most of its remedy in it."""
+    assert task.reason
+    kind = "budget" if task.question else "cap" if task.reason.key.endswith("_cap") else "bot"
+    return Refusal("cannot_continue", task=task.id, reason=task.reason, remedy=phrase(f"remedy.{kind}"))
 
 
 def listing(tasks: Sequence[Task]) -> Phrase:

@@ -1,8 +1,10 @@
 """A conversation takes one turn at a time, and remembers whom it is with."""
 
-from threadcrew.domain.messages import Message
+from threadcrew.domain import access
+from threadcrew.domain.messages import Author, Message
 from threadcrew.domain.plans import Role
 from threadcrew.domain.posts import Posted
+from threadcrew.domain.questions import CHANGEABLE
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
@@ -30,6 +32,9 @@ class Asked(Record, frozen=True):
     digest: str
     is_last_word: bool = True
     """No bot has answered its author since. Afterwards, a bare "yes" could be meant for that bot."""
+
+    def takes_changes_from(self, person: Author) -> bool:
+        return self.kind in CHANGEABLE and access.is_master(person, self.author or "")
 
 
 class Conversation(Record, frozen=True):

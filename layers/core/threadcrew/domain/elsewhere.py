@@ -1,6 +1,6 @@
 """A step that runs on a host or at a peer. Once begun it may have acted, so it never runs again unasked."""
 
-from threadcrew.domain import moves, outcomes
+from threadcrew.domain import moves, outcomes, pauses
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.phrases import Phrase, phrase
@@ -26,7 +26,8 @@ def hand_in(task: Task, result: Result, now: float) -> Change:
     assert returned.task.attempt
     if isinstance(failure := outcomes.outcome(returned.task.attempt, now), Phrase):
         return returned.then(lambda task: fail(task, failure))
-    return returned.then(lambda task: change(task, Notice(phrase("host.result_kept", task=task.id, bot=task.bot))))
+    kept = Notice(phrase("host.result_kept", task=task.id, bot=task.bot), buttons=pauses.buttons(task))
+    return returned.then(lambda task: change(task, kept))
 
 
 def take(task: Task, result: Result, now: float, limits: Limits) -> Change:

@@ -2,11 +2,12 @@
 
 from typing import Literal
 
+from threadcrew.domain import pauses
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Change, Ring, Start, Wake, change
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.plans import Role, Step
-from threadcrew.domain.posts import Notice
+from threadcrew.domain.posts import Button, Notice
 from threadcrew.domain.questions import Question
 from threadcrew.domain.results import Result
 from threadcrew.domain.settings import CONCIERGE
@@ -61,7 +62,7 @@ def pause(task: Task, reason: Phrase, question: Question | None = None) -> Chang
         return turn_down(task, reason)
     paused = change(task.but(state=State.PAUSED, reason=reason, question=question), Audit("paused", reason=reason.key))
     if question is None:
-        paused = paused.then(lambda task: change(task, Notice(phrase("task.paused", task=task.id, reason=reason))))
+        paused = paused.then(lambda task: change(task, pauses.opening(task)))
     return paused.then(wake)
 
 
@@ -69,8 +70,8 @@ def pause_after_acting(task: Task, why: Phrase) -> Change:
     return pause(task, phrase("reason.may_have_acted", bot=task.bot, reason=why))
 
 
-def refuse(task: Task, why: Phrase) -> Change:
-    return change(task.but(state=State.REFUSED), Audit("refused", reason=why.key), Notice(why))
+def refuse(task: Task, why: Phrase, remedies: tuple[Button, ...] = ()) -> Change:
+    return change(task.but(state=State.REFUSED), Audit("refused", reason=why.key), Notice(why, buttons=remedies))
 
 
 def turn_down(task: Task, why: Phrase) -> Change:

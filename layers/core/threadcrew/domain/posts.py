@@ -65,7 +65,7 @@ class Notice(Record, frozen=True, tag="notice"):
     """Of the question that it asks."""
     mention: Author | None = None
     kind: str = ""
-    """Of the question that it shows, open or closed."""
+    """Of the question that it shows, open or closed, or "paused" for a pause that lasts."""
     only_edits: bool = False
     """If its slot has no post, nothing is posted."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadcrew.domain import showing_elsewhere
+from threadcrew.domain import pauses, showing_elsewhere
 from threadcrew.domain.changes import Effect, Elsewhere
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.posts import Answer, Echo, Notice, Reaction, Retraction, Status
@@ -21,6 +21,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     old, new = before and before.open_question, after.open_question
     closing = [old.closing(_fate(after))] if old and old != new else []
     first += {notice.slot: notice for notice in (*closing, *_verdicts(before, after))}.values()
+    first += pauses.closing(before, after)
     if (progress := _progress(after)) and progress != _progress(before):
         last.append(Notice(progress, "status"))
     if new and new != old:

@@ -61,10 +61,15 @@ def wait(
     task = task.but(token=token)
     if move.move != "step":
         return change(task)
-    if spent := _budget_spent(task, limits):
-        asked = phrase("question.budget", task=task.id, reason=spent)
-        return moves.pause(task, spent, Question("budget", f"r{task.run}", asked))
-    return dispatch(task, now, limits)
+    return pause_at_budget(task, limits) or dispatch(task, now, limits)
+
+
+def pause_at_budget(task: Task, limits: Limits) -> Change | None:
+    """None if its next attempt is within its budgets."""
+    if (spent := _budget_spent(task, limits)) is None:
+        return None
+    asked = phrase("question.budget", task=task.id, reason=spent)
+    return moves.pause(task, spent, Question("budget", f"r{task.run}", asked))
 
 
 def recover(task: Task, now: float, limits: Limits) -> Change:

@@ -73,6 +73,8 @@ WITH_TEXT = {
     },
 }
 WITH_NUMBER = {"forget": r"(?:forget\s+|忘记\s*)#?([0-9]{1,4})[.。]?"}
+CHANGE_WORDS = ("change", "修改")
+CHANGE = rf"(?:{'|'.join(CHANGE_WORDS)})\s*`?([0-9][0-9a-z]{{11}})(?![0-9a-z])`?[\s:：,，]*(\S.*)"
 
 NATIVE = {
     "ask": "Ask the crew",
@@ -105,7 +107,7 @@ ANSWERS = (
     ("no", _YES_OR_NO, ("no", "不", "不要")),
     ("no", (*CHANGEABLE, "planner", "budget", "delete_room", "delete_bot"), ("cancel", "取消")),
     ("no", ("next_bot",), ("skip", "跳过")),
-    ("change", CHANGEABLE, ("change", "修改")),
+    ("change", CHANGEABLE, CHANGE_WORDS),
     ("approve", ("approval",), ("approve", "批准")),
     ("allow", ("approval",), ("allow", "allow for this task", "本任务内允许")),
     ("deny", ("approval",), ("deny", "拒绝")),

@@ -11,7 +11,7 @@ from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Message
 from threadcrew.domain.origins import Scope
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.posts import Posted
-from threadcrew.domain.routing import MAX_CHAIN_STEPS, closest, leading_names
+from threadcrew.domain.routing import MAX_CHAIN_STEPS, closest, leading_names, with_plain_names
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import Needs, Task
 from threadcrew.platforms import PLATFORMS
@@ -37,6 +37,16 @@ def scope_of(transaction: Transaction, installation: Installation, address: Addr
     if task_room := transaction.task_room(address):
         return task_room.scope
     return Scope(installation.key, address.room if address.installation == installation.id else installation.id)
+
+
+def with_names_read(store: Store, message: Message, scope: Scope) -> Message:
+    """Finds where its leading Chinese names end: those of the room's bots, and the author's own for their concierge."""
+
+    def known(guesses: list[str]) -> list[str]:
+        catalog, own = store.catalog(scope, message.author), _concierges_name(store, message)
+        return [*(name for name, card in store.cards_named(guesses).items() if catalog.holds(card)), own]
+
+    return message.but(text=with_plain_names(message.text, known))
 
 
 def route(transaction: Transaction, message: Message, scope: Scope, quoted: Posted | None, *, was_asked: bool) -> Route:
@@ -168,6 +178,10 @@ def _checked(store: Store, name: str, card: Card | None, catalog: Catalog, messa
     usable = [other.name for other in catalog.usable([*store.cards_for(catalog), CONCIERGES_CARD])]
     if not usable:
         raise Refusal("no_bots")
-    if CONCIERGE in usable and store.preferences(message.address.platform, message.author.id).name.lower() == name:
+    if CONCIERGE in usable and _concierges_name(store, message) == name:
         return CONCIERGE
     raise Refusal("bot", reason=why, closest=", ".join(f"@{other}" for other in closest(name, usable)))
+
+
+def _concierges_name(store: Store, message: Message) -> str:
+    return store.preferences(message.address.platform, message.author.id).name.lower()

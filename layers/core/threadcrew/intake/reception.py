@@ -8,7 +8,7 @@ from threadcrew.domain import codes, mentions
 from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.changes import Assemble, Nudge, RetryDeferred, Signal, Start
-from threadcrew.domain.commands import is_meant_by_reply, parse_command
+from threadcrew.domain.commands import is_meant_by_reply, parse_change, parse_command
 from threadcrew.domain.conversations import Asked, Conversation
 from threadcrew.domain.deferred import Deferred, DeferredQueue, queue_id
 from threadcrew.domain.files import DOWNLOAD
@@ -20,9 +20,10 @@ from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.posts import Posted
 from threadcrew.domain.redaction import REDACTED, redact_platform_tokens
 from threadcrew.domain.results import Command, Privacy
+from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import Task, task_id
-from threadcrew.intake import admission, bursts, installations, quotations, standing, verdicts
+from threadcrew.intake import admission, bare_commands, bursts, installations, quotations, standing, verdicts
 from threadcrew.intake.recording import Recorder
 from threadcrew.intake.standing import LookupFailed
 from threadcrew.log import log
@@ -127,13 +128,12 @@ class _Reception:
             return self._collect(album)
         self._continues_album = bool(album and album.taken)
         conversation = transaction.conversation(address.conversation)
-        is_for_us = (
-            heard.addressed or bool(self._burst) or (conversation.invites(heard.message) and not heard.for_another)
-        )
+        is_for_us = self._is_for_us(installation, conversation)
         if not is_for_us:
             self._spoil_code()
-        if not is_for_us and conversation.partner is None and self._platform.has_history:
-            return None  # a thread that we have no part in, and can read if we ever do
+        is_followed = conversation.partner is not None and self._platform.hears_everything
+        if not (is_for_us or is_followed) and self._platform.has_history:
+            return None  # we can read it from the platform if a request ever needs it
         if is_for_us and self._is_deferred_already():
             return transaction.signal(RetryDeferred(self._queue.id))  # the first delivery may have ended before its own
         author, objection, failure = self._identify(installation)
@@ -146,10 +146,17 @@ class _Reception:
             return self._recorder.overhear(self._message)
         return self._serve_or_refuse(installation, quoted, objection, failure)
 
+    def _is_for_us(self, installation: Installation, conversation: Conversation) -> bool:
+        heard, message = self._heard, self._message
+        if heard.addressed or self._burst or (conversation.invites(heard.message) and not heard.for_another):
+            return True
+        return bare_commands.fitting(self._transaction, installation, message, message.text) is not None
+
     def _serve_or_refuse(
         self, installation: Installation, quoted: Posted | None, objection: Phrase | None, failure: LookupFailed | None
     ) -> None:
         self._scope = admission.scope_of(self._transaction, installation, self._message.address)
+        self._message = admission.with_names_read(self._transaction.store, self._message, self._scope)
         try:
             return self._serve(installation, quoted, objection, failure)
         except Refusal as refusal:
@@ -182,8 +189,13 @@ class _Reception:
     def _spoil_code(self) -> None:
         self._spoil(self._typed_link())
 
+    def _words(self) -> str:
+        """The message's text without the concierge's name, which changes nothing about a command."""
+        names, rest = leading_names(self._message.text, self._message.bots)
+        return rest if names == (CONCIERGE,) else self._message.text
+
     def _typed_link(self) -> Command | None:
-        command = parse_command(self._with_code(self._message.text), asked=(), has_report=False)
+        command = parse_command(self._with_code(self._words()), asked=(), has_report=False)
         return command if command and command.verb == "link" else None
 
     def _with_code(self, text: str) -> str:
@@ -216,7 +228,7 @@ class _Reception:
         if not message.text and any(quote.is_forward for quote in message.quotations):
             questions = {}  # another's words answer none
         asked = [question.kind for question in questions.values() if question.is_last_word]
-        command = self._command(asked, quoted)
+        command = self._command(asked, quoted) or self._said_to_a_bot(installation)
         if command and command.verb == DOWNLOAD:  # a file is for all who can read its room, whether or not they may ask
             objection = failure = None
         if objection and not failure:
@@ -297,7 +309,15 @@ class _Reception:
         conversation = self._replied_to(quoted)
         answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
         has_report = bool(quoted or conversation.last_report)
-        return self._typed_link() or parse_command(message.text, asked=answerable, has_report=has_report)
+        words = self._words()
+        if (change := parse_change(words)) and self._transaction.task(change.task or ""):  # not just any id
+            return change
+        return self._typed_link() or parse_command(words, asked=answerable, has_report=has_report)
+
+    def _said_to_a_bot(self, installation: Installation) -> Command | None:
+        """`@writer stop` must not wait behind the task that it is about."""
+        names, rest = leading_names(self._message.text, self._message.bots)
+        return bare_commands.fitting(self._transaction, installation, self._message, rest) if len(names) == 1 else None
 
     def _request(self, quoted: Posted | None, questions: dict[str, Asked], *, was_asked: bool) -> None:
         transaction, message = self._transaction, self._message
@@ -306,6 +326,13 @@ class _Reception:
             if bursts.has_room(transaction, self._burst, message):
                 return self._recorder.join(message, self._burst)
             return self._recorder.overflow(message, self._scope, self._burst)
+        if (
+            quoted
+            and quoted.digest
+            and (asked := questions.get(quoted.task))
+            and asked.takes_changes_from(message.author)
+        ):
+            message = message.but(bots=(CONCIERGE,))  # the bots that it names are a part of the change
         route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
         questions = questions if route.bots == (CONCIERGE,) else {}
         waiting = None if questions or self._heard.press else bursts.waiting_for(transaction, message, route)

@@ -74,6 +74,7 @@ class Recorder:
 
     def obey(self, message: Message, scope: Scope, command: Command) -> None:
         self._open(message, self._task(message, scope, (), State.DONE), "command", command)
+        self._claim_as_chatter(message)
 
     def refuse(self, message: Message, scope: Scope, why: Phrase) -> None:
         refused = refuse(self._task(message, scope, (), State.DONE), why)
@@ -98,11 +99,15 @@ class Recorder:
     def _claim_as_part(self, message: Message) -> None:
         """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
         transaction, heard = self._transaction, self._heard
-        if not heard.addressed:
-            transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
+        self._claim_as_chatter(message)
         if heard.album_id:
             album = transaction.store.album(heard.album_id)
             transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
+
+    def _claim_as_chatter(self, message: Message) -> None:
+        """Whether a message without a mention is for us can change between two deliveries, and only one counts."""
+        if not self._heard.addressed:
+            self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
 
     def _remember(self, message: Message, part_of: str | None = None) -> None:
         """While a message was deferred, another request's catching up may have read it from the platform."""

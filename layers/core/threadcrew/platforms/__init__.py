@@ -24,6 +24,7 @@ PLATFORMS = {
         has_history=True,
         grow_every_s=2,
         typing_lasts_s=90,
+        quoting="mention",
     ),
     "telegram": Platform(
         "Telegram",
@@ -54,6 +55,7 @@ PLATFORMS = {
         hears_everything=False,
         grow_every_s=2,
         typing_lasts_s=8,
+        quoting="ask",
     ),
     "web": Platform("Threadcrew's own chat", own_app=APP, shows_kept_files=True, edit_every_s=2, grow_every_s=1),
 }

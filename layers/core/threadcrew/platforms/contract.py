@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import IO, NamedTuple, Protocol
+from typing import IO, Literal, NamedTuple, Protocol
 
 from threadcrew.domain.changes import Signal
 from threadcrew.domain.files import MAX_FILE_BYTES, File
@@ -52,6 +52,8 @@ class Platform(Record, frozen=True):
     typing_lasts_s: float = 0
     press_lasts_s: float = 900
     """How long a button or a native command can still be answered in private."""
+    quoting: Literal["reply", "mention", "ask"] = "reply"
+    """How people can always get words about one of our posts to us. Where that is no reply, they add the task's id."""
     whispers_links: bool = True
     """A private answer to a button can hold a link. Where it cannot, the link goes to the person's direct chat."""
 

@@ -9,13 +9,19 @@ from threadcrew.domain.contracts import Contract
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.messages import Author
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.posts import Notice
 from threadcrew.domain.questions import VERDICTS, Question
 from threadcrew.domain.results import Command
 from threadcrew.domain.tasks import State, Task
+from threadcrew.platforms import platform_at
 from threadcrew.store import Store
 from threadcrew.tasks import casting, projects, task_rooms
 from threadcrew.tasks.transaction import Transaction
+
+_HOW_TO_CHANGE = {
+    "reply": "command.what_to_change",
+    "mention": "command.what_to_change_by_mention",
+    "ask": "command.what_to_change_by_ask",
+}
 
 
 def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
@@ -99,7 +105,9 @@ def _settle(transaction: Transaction, asker: Task, command: Command, task: Task,
         _prepare(transaction, asker, task, question)
         transaction.apply(orders.agree(task, asker.author, now))
         return phrase("command.confirmed", task=task.id)
-    return phrase("command.what_to_change" if question.can_be_changed else "command.other_question", task=task.id)
+    if not question.can_be_changed:
+        return phrase("command.other_question", task=task.id)
+    return phrase(_HOW_TO_CHANGE[platform_at(asker.address).quoting], task=task.id)
 
 
 def _prepare(transaction: Transaction, asker: Task, task: Task, question: Question) -> None:
@@ -112,7 +120,9 @@ def _prepare(transaction: Transaction, asker: Task, task: Task, question: Questi
         case "schedule", Timetable() as timetable:
             from threadcrew.tasks import schedules  # calendars and time zones would slow every other answer
 
-            transaction.apply(change(task, Notice(schedules.make(transaction, task, timetable, asker.author))))
+            transaction.apply(
+                change(task, schedules.notice(schedules.make(transaction, task, timetable, asker.author)))
+            )
         case "plan", _ if task.plan:
             _check_can_work(transaction, task, task.plan.crew)
         case "next_bot", _:

@@ -6,7 +6,7 @@ before it has changed anything.
 
 from collections.abc import Sequence
 
-from threadcrew.domain import commands, orders, questions
+from threadcrew.domain import commands, moves, orders, pauses, questions
 from threadcrew.domain.changes import Change, change
 from threadcrew.domain.deferred import ROUTE
 from threadcrew.domain.files import DOWNLOAD
@@ -18,7 +18,7 @@ from threadcrew.domain.posts import Answer, Notice
 from threadcrew.domain.results import Command
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
-from threadcrew.tasks import answering, deferred, downloads, facts, linking, logins, rosters, task_rooms
+from threadcrew.tasks import answering, continuing, deferred, downloads, facts, linking, logins, rosters, task_rooms
 from threadcrew.tasks.transaction import Transaction
 
 _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | linking.COMMANDS | logins.COMMANDS
@@ -30,7 +30,7 @@ def carry_out(transaction: Transaction, asker: Task, command: Command) -> Change
     if command.verb.startswith("schedules"):
         from threadcrew.tasks import schedules  # calendars and time zones would slow every cold start
 
-        return change(asker, Notice(schedules.obey(transaction, asker, command)))
+        return change(asker, schedules.notice(schedules.obey(transaction, asker, command)))
     if command.verb == DOWNLOAD:
         return downloads.give_link(transaction, asker, command)
     if command.verb == "part":
@@ -42,13 +42,13 @@ def carry_out(transaction: Transaction, asker: Task, command: Command) -> Change
     tasks = _named(transaction, asker, command) if command.task else _meant(transaction, asker, command.verb)
     if isinstance(tasks, Phrase):
         return change(asker, Notice(tasks))
-    return change(asker, *map(Notice, _stop_or_continue(transaction, asker, command, tasks)))
+    return _stop_or_continue(transaction, asker, command, tasks)
 
 
 def order(transaction: Transaction, task: Task, verb: str, by: Author) -> Task:
-    """Stops or continues a task."""
+    """Stops or continues a task. One that cannot go on comes back paused, and `commands.obstacle` says why."""
     if verb == "continue":
-        return transaction.apply(orders.resume(task, by, transaction.now))
+        return continuing.resume(transaction, task, by)
     host = transaction.store.host(task.with_host) if task.with_host else None
     is_missing = task.placement and task.placement.stage is Stage.MISSING
     if host and task.runs_on_host and (host.connection is None or is_missing):
@@ -90,17 +90,19 @@ def _named(transaction: Transaction, asker: Task, command: Command) -> Sequence[
     return [task] if applies[command.verb] else commands.listing([task])
 
 
-def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, tasks: Sequence[Task]) -> list[Phrase]:
+def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, tasks: Sequence[Task]) -> Change:
     waiting = {task.id for task in tasks if task.route == ROUTE}
     ordered = deferred.stop(transaction, asker.address, waiting, asker.author.id)
     # Those that wait go first, or stopping the one that has the turn would start the next.
     for chosen in sorted((task for task in tasks if task.id not in waiting), key=lambda t: t.state is State.RUNNING):
         task = orders.taken_up(transaction.rely_on(chosen), asker.author)
         ordered.append(order(transaction, task, command.verb, asker.author))
+    if held := next((task for task in ordered if task.state is State.PAUSED), None):
+        return moves.refuse(asker, commands.obstacle(held).why, pauses.buttons(held))
     for task in ordered:
         if task.address != asker.address or (task.id in waiting and task.press):
             transaction.apply(change(task, Notice(commands.outcome(task))))
-    return list(map(commands.outcome, ordered))
+    return change(asker, *(Notice(commands.outcome(task)) for task in ordered))
 
 
 def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:

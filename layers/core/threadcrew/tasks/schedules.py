@@ -9,9 +9,10 @@ from threadcrew.domain.catalog import Catalog
 from threadcrew.domain.changes import Elsewhere
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.messages import Address, Author
+from threadcrew.domain.origins import Scope
 from threadcrew.domain.people import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.posts import Notice
+from threadcrew.domain.posts import Button, Notice
 from threadcrew.domain.results import Command
 from threadcrew.domain.schedules import Schedule
 from threadcrew.domain.settings import CONCIERGE, Limits
@@ -22,6 +23,12 @@ from threadcrew.tasks.transaction import Transaction
 
 _MOST_LISTED = 30
 _LONGEST_LISTED_REQUEST = 100
+_OFFERED_AFTER = {
+    "schedule.made": ("pause",),
+    "schedule.resumed": ("pause",),
+    "schedule.paused": ("resume",),
+    "schedule.suspended": ("resume", "delete"),
+}
 
 
 def fault(store: Store, catalog: Catalog, timetable: Timetable, now: float) -> Phrase | None:
@@ -50,7 +57,9 @@ def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author)
     if why := fault(store, store.catalog(task.scope, task.author), timetable, now):
         raise Refusal("no_schedule", reason=why)
     next_at = timetables.next_after(timetable, now)
-    schedule = Schedule(task.id, timetable, task.author, _outlet(task.address), _room(task), now, next_at)
+    schedule = Schedule(
+        task.id, timetable, task.author, _outlet(task.address), room_of(task.scope, task.address), now, next_at
+    )
     schedule = schedule.knowing(bot_ids(store, timetable))
     transaction.also(lambda batch: batch.add_schedule(schedule))
     note(transaction, schedule, Audit("schedule_made", by.id))
@@ -59,13 +68,16 @@ def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author)
 
 def obey(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     """`schedules`, alone or with an action. To each room, another's do not exist."""
-    here = transaction.store.schedules.in_room(_room(asker))
+    here = transaction.store.schedules.in_room(room_of(asker.scope, asker.address))
     if command.verb == "schedules":
         return _listing([schedule for schedule in here if schedule.obeys(asker.author)], asker.address)
     schedule = next((schedule for schedule in here if schedule.id == command.text.lower()), None)
     if schedule is None:
         raise Refusal("no_such_schedule")
-    return _act(transaction, schedule, command.verb.removeprefix("schedules_"), asker.author)
+    outcome = _act(transaction, schedule, command.verb.removeprefix("schedules_"), asker.author)
+    if asker.press is not None:  # the response is private, and the room's last notice would be out of date
+        tell(transaction, schedule, phrase("schedule.by_a_press", person=asker.author.name, outcome=outcome))
+    return outcome
 
 
 def order(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> None:
@@ -115,7 +127,14 @@ def note(transaction: Transaction, schedule: Schedule, audit: Audit) -> None:
 def tell(transaction: Transaction, schedule: Schedule, words: Phrase) -> None:
     """Its author, where its runs are posted."""
     if transaction.installation(schedule.address):
-        transaction.send(Elsewhere(schedule.address, Notice(words, mention=schedule.author)))
+        transaction.send(Elsewhere(schedule.address, notice(words).but(mention=schedule.author)))
+
+
+def notice(words: Phrase) -> Notice:
+    """News of a schedule, with buttons for what can be done to it next."""
+    news = outcome if isinstance(outcome := words.values.get("outcome"), Phrase) else words
+    verbs = (f"schedules_{action}" for action in _OFFERED_AFTER.get(news.key, ()))
+    return Notice(words, buttons=tuple(Button(phrase(f"button.{v}"), f"{v}:{news.values['id']}") for v in verbs))
 
 
 def _act(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> Phrase:
@@ -180,6 +199,6 @@ def _outlet(asked_at: Address) -> Address:
     return asked_at.but(thread="") if PLATFORMS[asked_at.platform].threads_are_replies else asked_at
 
 
-def _room(task: Task) -> str:
+def room_of(scope: Scope, address: Address) -> str:
     """A task room's scope names the room that its task came from, so a task room goes by its address."""
-    return f"{task.scope.installation}:{task.scope.room}" if task.scope.only is None else task.address.room_key
+    return f"{scope.installation}:{scope.room}" if scope.only is None else address.room_key

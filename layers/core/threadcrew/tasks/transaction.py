@@ -33,7 +33,7 @@ class Transaction:
     """Each record is read once, and written on the condition that it is still as it was read."""
 
     def __init__(self, deployment: Deployment) -> None:
-        self._deployment = deployment
+        self.deployment = deployment
         self.store = deployment.store
         self.task_room = deployment.task_room
         self.installation = deployment.installation
@@ -67,6 +67,9 @@ class Transaction:
         """The id of the task that this transaction has opened for a message, or has added it to."""
         joined = (task.id for task in self._tasks.values() if task.joined and task.was_asked_by(message.id))
         return next(joined, task_id(message))
+
+    def has_changed(self, task_id: str) -> bool:
+        return task_id in self._tasks
 
     def conversation(self, key: str) -> Conversation:
         if key not in self._conversations:
@@ -151,7 +154,7 @@ class Transaction:
             log_audit(event)
         for task in self._tasks.values():
             if stored := self._stored_tasks.get(task.id):
-                host_charges.charge(self._deployment, stored, task)
+                host_charges.charge(self.deployment, stored, task)
         return list(dict.fromkeys(signals + self._signals))
 
     def _with_deciders(self, before: Task | None, task: Task) -> Task:

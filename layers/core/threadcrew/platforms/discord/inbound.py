@@ -10,7 +10,7 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from threadcrew.domain.commands import parse_button, parse_native
+from threadcrew.domain.commands import parse_bare, parse_button, parse_native
 from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
@@ -159,7 +159,7 @@ class DiscordInbound:
             edit = Amended(address, said.id, message.sent_at, at or 0, message.text, message.attachments)
             return edit.but(mentions=message.mentions, forwards=message.forwards) if at else None
         if not (said.names(self._us, event.our_role) or where.guild_id is None):
-            return None
+            return Heard(message, addressed=False, for_another=True) if parse_bare(message.text) else None
         # A thread has the id of the message that it hangs under.
         return Heard(message, thread_root=address.thread or None, refusal=_objection(address))
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from threadcrew.domain.commands import parse_button, parse_native
+from threadcrew.domain.commands import parse_bare, parse_button, parse_native
 from threadcrew.domain.inbound import Heard, Press
 from threadcrew.domain.messages import Address, Author, Message
 from threadcrew.domain.record import Record
@@ -150,7 +150,7 @@ class SlackInbound:
         # A mention arrives twice, as `app_mention` and as `message`, in either order. Both must read alike.
         is_mention = (event["type"] == "app_mention" and not said.has_shares) or said.names(bot)
         addressed = (direct or is_mention) and not is_apps
-        if not addressed and said.thread_ts is None:
+        if not addressed and said.thread_ts is None and (is_apps or not parse_bare(said.markup)):
             return None
         message = said.as_message(_conversation(room, said, direct=direct), bot)
         return Heard(

@@ -23,9 +23,11 @@ _CARDS: dict[str, CardKind | None] = {
     "approval": "approval",
     "progress": "progress",
     "host": "progress",
+    "paused": "paused",
+    "task": None,
     "heard": None,
 }
-"""By the kind of a notice's question, or else the section of its words."""
+"""By a notice's kind, or else the section of its words."""
 
 
 class WebOutbound:
