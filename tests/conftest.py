@@ -45,6 +45,7 @@ NO_PARAMETERS = SimpleNamespace(params={})
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--firefox", action="store_true", help="drive Firefox, and not Chromium")
     parser.addoption("--examples", type=int, default=60, help="how many inputs each parser gets in tests/fuzz")
 
 
@@ -69,7 +70,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if group := shared_stack(item):
             item.add_marker(pytest.mark.xdist_group(group))
-        elif "chromium" in item.fixturenames or item.path.name == "test_providers.py":
+        elif "browser" in item.fixturenames or item.path.name == "test_providers.py":
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
     items.sort(key=turn_of)
 

@@ -12,23 +12,28 @@ _QUIET = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 ]
+_LOCAL = {"network.dns.native-is-localhost": True, "network.proxy.type": 0}
 
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def browser(pytestconfig):
     """Not for the session: Playwright keeps an event loop running in this thread, where other tests start their own."""
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+    names = ("firefox-esr", "firefox") if pytestconfig.option.firefox else ("chromium",)
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip(f"{names[-1]} is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+        if pytestconfig.option.firefox:  # an ordinary one, over WebDriver BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=_LOCAL)
+        else:
+            yield playwright.chromium.launch(executable_path=program, args=_QUIET)
 
 
 @pytest.fixture
-def browsers(chromium, stack):
+def browsers(browser, stack):
     """A script error, a breach of the content security policy or a request to another origin fails the test."""
-    with Browsers(chromium, stack) as browsers:
+    with Browsers(browser, stack) as browsers:
         yield browsers
     assert browsers.complaints == []
 

@@ -19,14 +19,16 @@ _NETWORK_NOISE = re.compile(r"Failed to load resource|WebSocket connection to .*
 
 
 class Browsers(ExitStack):
-    def __init__(self, chromium, stack):
+    def __init__(self, browser, stack):
         super().__init__()
-        self.chromium, self.stack, self.complaints = chromium, stack, []
+        self.browser, self.stack, self.complaints = browser, stack, []
         self.began = stack.deployment.clock()
 
     def open(self, *, phone=False, dark=False, locale="en-US", time_zone=None):
         """A blank page in a browser that has never been here."""
-        context = self.chromium.new_context(
+        if phone:
+            self.need_chromium("a touch screen")
+        context = self.browser.new_context(
             base_url=self.stack.url,
             locale=locale,
             timezone_id=time_zone,
@@ -42,6 +44,10 @@ class Browsers(ExitStack):
         page = context.new_page()
         page.watch = self.stack.watch
         return page
+
+    def need_chromium(self, for_what):
+        if self.browser.browser_type.name != "chromium":
+            pytest.skip(f"only Chromium can be made to have {for_what}")
 
     def invitation(self, *, owner=False):
         return passes.issue(self.stack.deployment, 600, owner=owner).url

@@ -211,7 +211,8 @@ def test_on_a_phone_a_wide_table_and_a_long_formula_scroll_and_no_formula_leaves
     assert serious_findings(ada) == []
 
 
-def test_in_chinese_enter_does_not_send_while_an_input_method_is_composing(visit):
+def test_in_chinese_enter_does_not_send_while_an_input_method_is_composing(browsers, visit):
+    browsers.need_chromium("an input method")
     ada = visit("小艾", locale="zh-CN")
     field = enter(ada, room := group(ada)).get_by_placeholder("发送给 Launch")
     field.focus()

@@ -5,8 +5,8 @@ REGISTER = "navigator.serviceWorker.register('worker.js').then(() => 'registered
 START = "new Promise(resolve => new Worker('worker.js').onmessage = event => resolve(event.data))"
 
 
-def test_a_preview_can_start_a_worker_and_cannot_register_a_service_worker(stack, chromium):
-    context = chromium.new_context()
+def test_a_preview_can_start_a_worker_and_cannot_register_a_service_worker(stack, browser):
+    context = browser.new_context()
     try:
         page = context.new_page()
         page.goto(preview_of(stack.deployment, SITE))

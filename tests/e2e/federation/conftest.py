@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.conftest import chromium  # noqa: F401
+from tests.browser.conftest import browser  # noqa: F401
 from tests.fakes.models import Script
 from tests.federation import Federation
 

@@ -9,8 +9,8 @@ from tests.stack import until
 
 
 @pytest.fixture
-def pages(chromium, federation):
-    with Browsers(chromium, federation.acme) as acme, Browsers(chromium, federation.globex) as globex:
+def pages(browser, federation):
+    with Browsers(browser, federation.acme) as acme, Browsers(browser, federation.globex) as globex:
         yield acme.visit("Ada"), globex.visit("Ben")
     assert [
         each for each in acme.complaints + globex.complaints if not each.startswith("a request to http://127")
