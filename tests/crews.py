@@ -1,6 +1,7 @@
 """Scripts for a model that plans, shared by the tests in one process and on the stack."""
 
 from tests.fakes.models import Use
+from threadcrew.domain.questions import VERBS
 
 SPECIALISTS = ("researcher", "analyst", "writer", "editor", "lawyer")
 BOTS = {
@@ -21,5 +22,6 @@ def will_plan(model, *replies):
 
 
 def question(chat, said):
-    """The newest post with buttons in this message's conversation."""
-    return next((post for post in reversed(chat.posts) if post.place == said.place and post.buttons), None)
+    """The newest post in this message's conversation whose buttons answer a question."""
+    asking = (post for post in reversed(chat.posts) if any(each.startswith(VERBS) for each in post.buttons.values()))
+    return next((post for post in asking if post.place == said.place), None)
