@@ -47,7 +47,7 @@ def list_command(
     rows = [
         (
             task["id"],
-            task["state"],
+            _state(task),
             printing.local_time(task["received_at"]),
             task["authors_name"],
             _bots(task),
@@ -66,7 +66,7 @@ def show(task: Named, state: State = None, stack: Stack = None, url: Url = None,
     if as_json:
         return printing.as_json(task=_summary(found), unsent_posts=story["unsent_posts"], events=events)
     heading = {
-        "Task": f"{found['id']}, {found['state']}",
+        "Task": f"{found['id']}, {_state(found)}",
         "Because": found["reason"],
         "Author": f"{found['authors_name']} ({found['author']})",
         "Where": found["conversation"],
@@ -75,6 +75,8 @@ def show(task: Named, state: State = None, stack: Stack = None, url: Url = None,
         "Unsent posts": story["unsent_posts"],
     }
     printing.columns((name, value) for name, value in heading.items() if value)
+    if question := story["question"]:
+        print(f"\n{question['text']}")
     print()
     return printing.columns(tracing.timeline(events))
 
@@ -118,6 +120,10 @@ def _story(method: str, action: str, named: str, state: Path | None, stack: str 
 def _summary(task: dict[str, Any]) -> dict[str, object]:
     fields = ("id", "state", "reason", "received_at", "author", "conversation", "route", "finished_steps")
     return {name: task[name] for name in fields} | {"bots": [step["bot"] for step in task["steps"]]}
+
+
+def _state(task: dict[str, Any]) -> str:
+    return "done, report failed" if task["lacks_report"] else str(task["state"])
 
 
 def _bots(task: dict[str, Any]) -> str:

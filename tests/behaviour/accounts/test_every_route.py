@@ -101,6 +101,7 @@ CASES = {
     "GET /tasks/{task}": Case("holder"),
     "POST /tasks/{task}/stop": Case("holder"),
     "POST /tasks/{task}/continue": Case("holder"),
+    "POST /tasks/{task}/answer": Case("holder", {"verb": "yes", "digest": "r1"}, path={"task": "at_budget"}),
     "GET /builds": Case("anyone"),
     f"GET {VERSION}": Case("holder"),
     f"GET {VERSION}/files/{{file}}": Case("holder", path={"file": "package"}),
@@ -206,6 +207,7 @@ def world(crew, owner, ann, telegram):
         "schedule": _schedule(crew, ann),
         "address": "bob@globex",
         "invitation": _invitation(crew, ann),
+        "at_budget": _task_at_its_budget(crew, ann),
     }
     return SimpleNamespace(things=things, outsiders=[outsider, script_of(outsider), former])
 
@@ -213,6 +215,12 @@ def world(crew, owner, ann, telegram):
 def _link(person):
     person.do("POST", "/me/links")
     return person.do("GET", "/sign-in-links")["links"][0]["id"]
+
+
+def _task_at_its_budget(crew, author):
+    crew.configure(limits={"task_tokens": 100})
+    asking = {"client_id": "f", "text": f"@researcher @editor {PRIVATE} work"}
+    return author.do("POST", f"/rooms/{author.me['id']}/messages", asking)["task"]
 
 
 def _schedule(crew, author):

@@ -14,15 +14,17 @@ from threadcrew.domain.accounts import Account
 from threadcrew.domain.changes import Change, FindAuthor, change
 from threadcrew.domain.commands import obstacle, outcome
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.messages import Author
 from threadcrew.domain.people import identity
-from threadcrew.domain.phrases import phrase
+from threadcrew.domain.phrases import Refusal, phrase
+from threadcrew.domain.plans import Role
 from threadcrew.domain.posts import Notice
 from threadcrew.domain.redaction import redact
 from threadcrew.domain.tasks import State, Task
 from threadcrew.platforms import platform_at
 from threadcrew.store import Store
 from threadcrew.store.reading import END_OF_TIME
-from threadcrew.tasks import casting, commands
+from threadcrew.tasks import answering, commands
 from threadcrew.tasks.committing import transition
 from threadcrew.tasks.transaction import Transaction
 
@@ -58,15 +60,33 @@ def search(store: Store, viewer: Account, wanted: Filter, cursor: str | None, li
 
 
 def visible(store: Store, viewer: Account, task_id: str) -> Task:
-    """Also to a bot's approver while it waits for them: the chat may have had to cut its call short."""
+    """Also to a bot's approver while it waits for them."""
     task = store.task(task_id)
-    if task is None or not (is_theirs(store, viewer, task) or _awaits(store, viewer, task)):
+    if task is None or not (is_theirs(store, viewer, task) or is_awaited(store, viewer, task)):
         raise Denial("missing", "no_such_task", "There is no such task.")
     return task
 
 
 def is_theirs(store: Store, viewer: Account, task: Task) -> bool:
     return access.is_master_anywhere(viewer.author, store.person(viewer.identity), author_of(task))
+
+
+def is_awaited(store: Store, viewer: Account, task: Task) -> bool:
+    """Whether it waits for an approval that they can decide on as an approver or an owner."""
+    if not (task.unfinished and task.open_approval):
+        return False
+    return answering.objection(store, task, _with_links(store, viewer), "deny", is_author=False) is None
+
+
+def objection(store: Store, viewer: Account, task: Task, verb: str) -> Refusal | None:
+    """Why this answer to the task's question is not theirs to give."""
+    is_author = author_of(task) in store.person(viewer.identity).identities
+    return answering.objection(store, task, _with_links(store, viewer), verb, is_author=is_author)
+
+
+def check_is_in_room(deployment: Deployment, author: Account, task: Task) -> None:
+    if not _may_go_on(deployment, author, task):
+        raise Denial("forbidden", "not_in_room", "You are no longer in the room of this task.")
 
 
 def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task:
@@ -76,8 +96,8 @@ def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task
         if not (task.unfinished if verb == "stop" else task.state is State.PAUSED):
             message = f"Task {task.id} is {task.state}, so there is nothing to {verb}."
             raise Denial("conflict", f"nothing_to_{verb}", message)
-        if verb == "continue" and not (by.owner or _may_go_on(deployment, by, task)):
-            raise Denial("forbidden", "not_in_room", "You are no longer in the room of this task.")
+        if verb == "continue" and not by.owner:
+            check_is_in_room(deployment, by, task)
         task = commands.order(transaction, task, verb, by.author)
         if task.state is State.PAUSED:
             return change(task)
@@ -106,6 +126,11 @@ def requests(store: Store, tasks: Iterable[Task]) -> dict[str, str]:
     return {task: redact(text) for task, text in texts.items()}
 
 
+def lacks_report(task: Task) -> bool:
+    """Its steps are done, and every attempt at the report on them has failed."""
+    return task.state is State.DONE and task.current.role is Role.REPORT and task.reason is not None
+
+
 def unsent_posts(store: Store, task: Task) -> int:
     return sum(
         post.task == task.id for place in {task.address, task.outlet} for post in store.outbox(place.conversation)
@@ -124,25 +149,18 @@ def _is_a_message_of_ours(task: Task) -> bool:
     return _is_in_our_chat(task) and not task.schedule
 
 
-def _awaits(store: Store, viewer: Account, task: Task) -> bool:
-    card = casting.card(store, task) if task.unfinished and task.tooling and task.open_approval else None
-    author = viewer.author.but(linked=store.person(viewer.identity).linked_ids)
-    return bool(card and access.may_answer(author, None, card.approvers) and _is_still_in_room(store, viewer, task))
+def _with_links(store: Store, viewer: Account) -> Author:
+    return viewer.author.but(linked=store.person(viewer.identity).linked_ids)
 
 
 def _may_go_on(deployment: Deployment, author: Account, task: Task) -> bool:
     """Whether its author is still in its room. Only the courier can ask another platform."""
     if _is_in_our_chat(task):
-        return _is_still_in_room(deployment.store, author, task)
+        return bool((room := deployment.store.rooms.get(task.address.room)) and room.has(author.id))
     is_there = msgspec.json.decode(deployment.signals.call_courier(FindAuthor(task.id)), type=bool | None)
     if is_there is None:
         raise Denial("unavailable", "unavailable", "Its platform has not said whether you are still in its room.")
     return bool(is_there)
-
-
-def _is_still_in_room(store: Store, account: Account, task: Task) -> bool:
-    """For a task of the web chat. Any other passes."""
-    return not _is_in_our_chat(task) or bool((room := store.rooms.get(task.address.room)) and room.has(account.id))
 
 
 def _is_by(task: Task, person: str) -> bool:

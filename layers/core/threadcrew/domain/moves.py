@@ -71,7 +71,8 @@ def pause_after_acting(task: Task, why: Phrase) -> Change:
 
 
 def refuse(task: Task, why: Phrase, remedies: tuple[Button, ...] = ()) -> Change:
-    return change(task.but(state=State.REFUSED), Audit("refused", reason=why.key), Notice(why, buttons=remedies))
+    refused = task.but(state=State.REFUSED, reason=why)
+    return change(refused, Audit("refused", reason=why.key), Notice(why, buttons=remedies))
 
 
 def turn_down(task: Task, why: Phrase) -> Change:

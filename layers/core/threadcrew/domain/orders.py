@@ -40,7 +40,7 @@ def cut_off(task: Task, why: Phrase) -> Change:
     """Its author or its installation has lost access, so not even a finished result is posted."""
     if not task.unfinished:
         return change(task)
-    told = change(task, Notice(phrase("task.cut_off", task=task.id, reason=why)))
+    told = change(task.but(reason=why), Notice(phrase("task.cut_off", task=task.id, reason=why)))
     return told.then(lambda task: _stop(task, Author(SYSTEM, SYSTEM), why.key))
 
 

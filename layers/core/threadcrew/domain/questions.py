@@ -134,6 +134,11 @@ class Action(Record, frozen=True):
         )
 
 
+def without_reason(approval: Phrase) -> Phrase:
+    """An approval's words for someone outside its conversation, which the bot's reason may repeat."""
+    return approval.but(values=approval.values | {"reason": phrase("approval.reason_withheld")})
+
+
 def slot(digest: str) -> str:
     return f"question-{digest}"
 

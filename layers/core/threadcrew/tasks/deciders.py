@@ -50,11 +50,10 @@ def copies(before: Task | None, task: Task, effects: Iterable[Effect]) -> Iterat
 
 
 def _for_outsiders(task: Task, words: Phrase) -> Phrase:
-    """A bot's reason may repeat its conversation. A peer's call has none."""
+    """A peer's call has no conversation here that its bot's reason could repeat."""
     if task.caller:
         return phrase("approval.for_a_call", peer=task.caller.peer, person=task.author.name, approval=words)
-    bare = words.but(values=words.values | {"reason": phrase("approval.reason_withheld")})
-    return phrase("approval.from_elsewhere", person=task.author.name, approval=bare)
+    return phrase("approval.from_elsewhere", person=task.author.name, approval=questions.without_reason(words))
 
 
 def _approvers(store: Store, settings: Settings, ids: tuple[str, ...]) -> list[Person]:

@@ -11,6 +11,7 @@ import { Found, isMissing } from "../parts/Found";
 import { count, moment } from "../parts/figures";
 import { Back, Details } from "../parts/layout";
 import { platforms, words } from "../parts/texts";
+import { authorOf } from "../tasks/states";
 import { Contract } from "./Contract";
 import { Files, Screenshots } from "./Files";
 import { Findings } from "./Findings";
@@ -36,6 +37,7 @@ const t = localised(
     deleted: "The version is deleted.",
     unverified: "Its host could not tell whether it works.",
     author: "Author",
+    task: "The task that built it",
     delivered: "Delivered",
     mode: "As",
     rounds: "Rounds",
@@ -59,6 +61,7 @@ const t = localised(
     deleted: "版本已删除。",
     unverified: "主机无法判断它能否正常运行。",
     author: "发起人",
+    task: "构建它的任务",
     delivered: "交付时间",
     mode: "交付方式",
     rounds: "轮数",
@@ -130,18 +133,14 @@ export function BuildPage({ project, version }: { project: string; version: numb
 
 function Delivered({ whole }: { whole: Whole }) {
   const { build, contract, preview, publication } = whole;
-  const task = (
-    <a class="mono" href={href("console", "tasks", build.task)}>
-      {build.task}
-    </a>
-  );
+  const task = <a href={href("console", "tasks", build.task)}>{t.task}</a>;
   return (
     <>
       {build.coverage === "none" && <p class="console-note">{t.unverified}</p>}
       <div class="panel">
         <Details
           of={[
-            [t.author, `${build.authors_name || build.author} · ${platforms[build.platform]}`],
+            [t.author, `${authorOf(build)} · ${platforms[build.platform]}`],
             [t.delivered, moment(build.at)],
             [t.mode, modes[build.mode]],
             [words.task, task],

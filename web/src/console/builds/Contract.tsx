@@ -33,6 +33,7 @@ const t = localised(
     test: "Tests",
     start: "Start",
     report: "Report",
+    reportsTask: "The task that wrote it",
     open: (path: string) => `Open /${path}`,
     click: (on: string, _: string) => `click “${on}”`,
     fill: (on: string, text: string) => `type “${text}” into “${on}”`,
@@ -50,6 +51,7 @@ const t = localised(
     test: "测试",
     start: "启动",
     report: "报告",
+    reportsTask: "撰写它的任务",
     open: (path: string) => `打开 /${path}`,
     click: (on: string) => `点击“${on}”`,
     fill: (on: string, text: string) => `在“${on}”中输入“${text}”`,
@@ -75,11 +77,7 @@ export function Contract({ contract, features }: { contract: Terms; features: Sc
       ))}
     </ol>
   );
-  const report = contract.report && (
-    <a class="mono" href={href("console", "tasks", contract.report)}>
-      {contract.report}
-    </a>
-  );
+  const report = contract.report && <a href={href("console", "tasks", contract.report)}>{t.reportsTask}</a>;
   return (
     <div class="panel stack">
       <h3>{t.contract}</h3>

@@ -1,9 +1,10 @@
 import { Play, Square } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { api, me, ok, type Schemas } from "../../api/client";
+import { ApiError, api, me, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
 import { href } from "../../route";
+import { roomOf, titleOf } from "../../state/rooms";
 import { Button } from "../../ui/Button";
 import { Confirm } from "../../ui/Dialog";
 import { toast } from "../../ui/toasts";
@@ -12,10 +13,12 @@ import { Found } from "../parts/Found";
 import { count, dollars, duration, moment } from "../parts/figures";
 import { Back, Details, Tiles } from "../parts/layout";
 import { platforms, words } from "../parts/texts";
+import { Question } from "./Question";
 import { Rounds } from "./Rounds";
-import { isActive, isUnfinished, roles, StateBadge, spoken } from "./states";
-import { Timeline } from "./Timeline";
-import { AwaitedCall, ToolCalls } from "./ToolCalls";
+import { authorOf, isActive, isUnfinished, roles, StateBadge, spoken } from "./states";
+import { isNumbered, Timeline } from "./Timeline";
+import { ToolCalls } from "./ToolCalls";
+import { Why } from "./Why";
 
 type Story = Schemas["TaskStory"];
 
@@ -34,13 +37,12 @@ const t = localised(
     stopped: "The task is stopped.",
     continue: "Continue",
     continued: "The task goes on.",
-    because: "Paused because",
-    lastFailure: "Last failure",
     unsent: (posts: number) => `Posts that are still to be delivered: ${posts}`,
-    room: "Open the room",
+    room: (name: string) => `Open the room “${name}”`,
     author: "Author",
     received: "Received",
-    schedule: "Schedule",
+    startedBy: "Started by",
+    schedule: "A schedule",
     steps: "Steps",
     elapsed: "Elapsed",
     attempts: "Attempts",
@@ -59,12 +61,11 @@ const t = localised(
     stopped: "任务已停止。",
     continue: "继续",
     continued: "任务已继续。",
-    because: "暂停原因",
-    lastFailure: "上次失败",
     unsent: (posts: number) => `尚未送达的消息：${posts} 条`,
-    room: "打开房间",
+    room: (name: string) => `打开房间“${name}”`,
     author: "发起人",
     received: "收到时间",
+    startedBy: "触发方式",
     schedule: "定时任务",
     steps: "步骤",
     elapsed: "耗时",
@@ -79,7 +80,9 @@ export function TaskPage({ id }: { id: string }) {
   const params = { path: { task: id }, query: { language: spoken() } } as const;
   const load = useLoad(() => ok(api.GET("/api/v1/tasks/{task}", { params })), id + spoken());
   const [isAsking, setAsking] = useState(false);
+  const [obstacle, setObstacle] = useState<string>();
   const task = load.data?.task;
+  useEffect(() => setObstacle(undefined), [id, task?.state, spoken()]);
   useEffect(() => {
     if (!task || !(isUnfinished(task) || load.data?.unsent_posts)) return;
     const timer = setInterval(() => document.hidden || load.reload(), isActive(task) ? ACTIVE_POLL_MS : IDLE_POLL_MS);
@@ -89,6 +92,15 @@ export function TaskPage({ id }: { id: string }) {
   async function order(verb: "stop" | "continue") {
     await ok(api.POST(`/api/v1/tasks/{task}/${verb}`, { params })).finally(load.reload);
     toast(verb === "stop" ? t.stopped : t.continued);
+  }
+
+  async function goOn() {
+    try {
+      await order("continue");
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === "cannot_continue")) throw error;
+      setObstacle(error.message);
+    }
   }
 
   return (
@@ -104,7 +116,7 @@ export function TaskPage({ id }: { id: string }) {
           </span>
           <div class="row">
             {load.data?.may_order && task.state === "paused" && (
-              <Button kind="primary" icon={Play} onClick={() => order("continue")}>
+              <Button kind="primary" icon={Play} onClick={goOn}>
                 {t.continue}
               </Button>
             )}
@@ -117,7 +129,13 @@ export function TaskPage({ id }: { id: string }) {
         </div>
       )}
       <Found load={load} texts={t}>
-        {(story) => <Told story={story} />}
+        {(story) => (
+          <>
+            <Why story={story} obstacle={obstacle} />
+            <Question story={story} onDecided={load.reload} />
+            <Told story={story} />
+          </>
+        )}
       </Found>
       {isAsking && (
         <Confirm
@@ -135,7 +153,7 @@ export function TaskPage({ id }: { id: string }) {
 
 function Told({ story }: { story: Story }) {
   const { task, request, spans, cost, events } = story;
-  const attempts = new Set(spans.filter((span) => span.kind === "attempt").map((span) => span.attempt));
+  const attempts = new Set(spans.filter(isNumbered).map((span) => span.attempt));
   const end = Math.max(task.updated_at, ...spans.map((span) => span.end));
   const spent = (
     <>
@@ -147,29 +165,15 @@ function Told({ story }: { story: Story }) {
   );
   return (
     <>
-      {task.reason && isUnfinished(task) && (
-        <div class="console-note">
-          <strong>{task.state === "paused" ? t.because : t.lastFailure}</strong>
-          <p>{task.reason}</p>
-        </div>
-      )}
-      <AwaitedCall calls={story.tool_calls} />
       {story.unsent_posts > 0 && !isActive(task) && <p class="muted">{t.unsent(story.unsent_posts)}</p>}
       <div class="panel stack">
         {request && <blockquote class="console-request">{request}</blockquote>}
         <Details
           of={[
-            [t.author, task.authors_name || task.author],
+            [t.author, authorOf(task)],
             [words.platform, <Place key="place" story={story} />],
             [t.received, moment(task.received_at)],
-            [
-              t.schedule,
-              task.schedule && (
-                <span key="schedule" class="mono">
-                  {task.schedule}
-                </span>
-              ),
-            ],
+            [t.startedBy, task.schedule && <Schedule />],
             [t.steps, task.steps.length > 0 && <Steps story={story} />],
           ]}
         />
@@ -200,13 +204,17 @@ function Told({ story }: { story: Story }) {
 
 /** An owner sees every task, but is not in every room. */
 function Place({ story: { task } }: { story: Story }) {
-  const isMine = task.platform === "web" && task.author === me.value?.id;
+  const room = task.platform === "web" ? roomOf(task.room) : undefined;
   return (
     <span class="row">
       {platforms[task.platform]}
-      {isMine && <a href={href("rooms", task.room)}>{t.room}</a>}
+      {room && <a href={href("rooms", room.id)}>{t.room(titleOf(room))}</a>}
     </span>
   );
+}
+
+function Schedule() {
+  return me.value?.owner ? <a href={href("console", "schedules")}>{t.schedule}</a> : <span>{t.schedule}</span>;
 }
 
 function Steps({ story: { task } }: { story: Story }) {

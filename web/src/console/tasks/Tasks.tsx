@@ -8,9 +8,10 @@ import { IconButton } from "../../ui/Button";
 import { Empty } from "../../ui/states";
 import { asQuery, Choice, Filters, Period, Typed } from "../parts/filters";
 import { Heading, When } from "../parts/layout";
+import { usePeople } from "../parts/names";
 import { Paged, usePages } from "../parts/paging";
 import { platforms, titles, words } from "../parts/texts";
-import { crewOf, StateBadge, spoken, states, type Task, titleOf } from "./states";
+import { authorOf, crewOf, StateBadge, spoken, states, type Task, titleOf } from "./states";
 import { TaskPage } from "./TaskPage";
 import "./tasks.css";
 
@@ -22,7 +23,6 @@ const t = localised(
     any: "All",
     unfinished: "Unfinished",
     name: "Name",
-    nameOrId: "Name or id",
     empty: "No tasks yet",
     emptyHint: "Each request to a bot appears here, with its steps and what it cost.",
     noMatch: "No task matches these filters",
@@ -34,7 +34,6 @@ const t = localised(
     any: "全部",
     unfinished: "未结束",
     name: "名称",
-    nameOrId: "姓名或 ID",
     empty: "还没有任务",
     emptyHint: "对机器人的每个请求都会显示在这里，包括步骤和费用。",
     noMatch: "没有符合筛选条件的任务",
@@ -50,6 +49,7 @@ export function Tasks({ subject }: { subject?: string }) {
 
 function TaskList() {
   const isOwner = me.value?.owner;
+  const people = usePeople();
   const wanted = { ...filter.value, person: isOwner ? filter.value.person : "" };
   const key = JSON.stringify(wanted);
   const given = useMemo(() => asQuery(wanted), [key]);
@@ -75,7 +75,7 @@ function TaskList() {
         <Choice of={filter} name="platform" label={words.platform} options={{ "": t.any, ...platforms }} />
         <Period of={filter} />
         <Typed of={filter} name="bot" label={words.bot} example={t.name} />
-        {isOwner && <Typed of={filter} name="person" label={words.person} example={t.nameOrId} />}
+        {isOwner && <Typed of={filter} name="person" label={words.person} example={t.name} options={people} />}
       </Filters>
       <Paged pages={pages} empty={empty}>
         {(tasks) => (
@@ -98,7 +98,7 @@ function Row({ task }: { task: Task }) {
         <div class="grow">
           <p class="console-name truncated">{titleOf(task)}</p>
           <p class="muted truncated">
-            {[task.authors_name, platforms[task.platform], crewOf(task)].filter(Boolean).join(" · ")}
+            {[authorOf(task), platforms[task.platform], crewOf(task)].filter(Boolean).join(" · ")}
           </p>
         </div>
         <div class="console-aside muted">

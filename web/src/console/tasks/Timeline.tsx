@@ -66,7 +66,7 @@ export function Timeline({ spans, label }: { spans: Span[]; label: string }) {
       <ol class="console-timeline" aria-label={label}>
         {spans.map((span, index) => (
           <li key={index} title={moment(span.start)}>
-            <Name span={span} spans={spans} />
+            <Name span={span} />
             <svg aria-hidden="true">
               {GRID.map((x) => (
                 <line key={x} x1={`${x}%`} x2={`${x}%`} y2="100%" />
@@ -100,18 +100,22 @@ export function Timeline({ spans, label }: { spans: Span[]; label: string }) {
   );
 }
 
-function Name({ span, spans }: { span: Span; spans: Span[] }) {
-  if (span.kind !== "attempt") return <p class="muted">{names[span.kind]}</p>;
-  // The task numbers its attempts over all steps, and fetching takes a number too.
-  const upToIt = spans.filter((each) => each.kind === "attempt" && each.step === span.step && each.start <= span.start);
+/** The task numbers its attempts over all steps, as the audit shows them. Fetching and checking take a number too. */
+export const isNumbered = ({ kind }: Span) => ["attempt", "review", "gathering", "host"].includes(kind);
+
+function Name({ span }: { span: Span }) {
   return (
     <div>
       <p class="row">
-        <span class="console-name truncated">{span.bot}</span>
+        {span.kind === "attempt" ? (
+          <span class="console-name truncated">{span.bot}</span>
+        ) : (
+          <span class="muted">{names[span.kind]}</span>
+        )}
         {toneOf(span) === "failed" && <span class="badge danger">{t.failed}</span>}
-        {span.ended_by === "stopped" && <span class="badge">{t.stopped}</span>}
+        {span.ended_by === "stopped" && toneOf(span) === "work" && <span class="badge">{t.stopped}</span>}
       </p>
-      <small>{t.which(new Set(upToIt.map((each) => each.attempt)).size)}</small>
+      {isNumbered(span) && <small>{t.which(span.attempt)}</small>}
     </div>
   );
 }

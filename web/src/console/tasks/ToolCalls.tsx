@@ -23,13 +23,11 @@ const progress = localised<Record<Call["progress"], string>>(
 const t = localised(
   {
     calls: "Tool calls",
-    awaited: (bot: string, tool: string) => `${bot} asks for permission to call ${tool}`,
-    whole: "This is the whole call. Approve or deny it in the chat.",
+    whole: (tool: string) => `The whole call of ${tool}`,
   },
   {
     calls: "工具调用",
-    awaited: (bot: string, tool: string) => `${bot} 请求调用 ${tool}`,
-    whole: "以下是完整的调用。请在聊天中批准或拒绝。",
+    whole: (tool: string) => `对 ${tool} 的完整调用`,
   },
 );
 
@@ -39,11 +37,10 @@ export function AwaitedCall({ calls }: { calls: Call[] }) {
   const call = calls.find(({ progress }) => progress === "awaits_approval");
   if (!call) return null;
   return (
-    <div class="console-note">
-      <strong>{t.awaited(call.bot, call.tool)}</strong>
-      <p>{t.whole}</p>
+    <details>
+      <summary>{t.whole(call.tool)}</summary>
       <Arguments call={call} />
-    </div>
+    </details>
   );
 }
 

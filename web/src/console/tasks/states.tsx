@@ -1,5 +1,6 @@
 import type { Schemas } from "../../api/client";
 import { language, localised } from "../../preferences/language";
+import { nameOf } from "../../state/people";
 
 export type Task = Schemas["Task"];
 
@@ -67,11 +68,18 @@ const TONES = {
 const t = localised(
   {
     approval: "Needs an approval",
+    lacksReport: "Report failed",
     textless: "A request with no text to show",
     command: "A command",
     refused: "A refused message",
   },
-  { approval: "等待批准", textless: "没有可显示文字的请求", command: "命令", refused: "被拒绝的消息" },
+  {
+    approval: "等待批准",
+    lacksReport: "报告失败",
+    textless: "没有可显示文字的请求",
+    command: "命令",
+    refused: "被拒绝的消息",
+  },
 );
 
 export const isActive = ({ state }: Task) => state === "waiting" || state === "running";
@@ -83,9 +91,13 @@ export const crewOf = (task: Task) =>
     .join(" → ");
 export const titleOf = (task: Task) =>
   task.excerpt?.trim() || (task.steps.length ? t.textless : t[task.state === "refused" ? "refused" : "command"]);
+/** An account has its present name, and a tag if another has that too. */
+export const authorOf = (of: Pick<Task, "platform" | "author" | "authors_name">) =>
+  of.platform === "web" ? nameOf(of.author, of.authors_name) : of.authors_name || of.author;
 export const spoken = () => (language.value === "zh" ? "zh-CN" : "en");
 
 export function StateBadge({ task }: { task: Task }) {
   if (task.awaits_approval) return <span class="badge warning">{t.approval}</span>;
+  if (task.lacks_report) return <span class="badge danger">{t.lacksReport}</span>;
   return <span class={`badge ${TONES[task.state]}`}>{states[task.state]}</span>;
 }

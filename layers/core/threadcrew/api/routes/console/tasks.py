@@ -5,14 +5,16 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.api.call import Call, anyones
-from threadcrew.api.fields import IdInPath, Limit, Next, Time
+from threadcrew.api.fields import Given, IdInPath, Limit, Next, Time
 from threadcrew.api.routes.console.build_fields import Finding, findings
 from threadcrew.api.routes.console.fields import AuditEvent, Cost, Cursor, Moment, Spoken, Word
-from threadcrew.console import builds, tasks, timeline, tool_calls
-from threadcrew.delivery.wording import say_plainly
-from threadcrew.domain import audit, contracts
+from threadcrew.console import answers, builds, tasks, timeline, tool_calls
+from threadcrew.delivery.wording import say, say_plainly
+from threadcrew.domain import audit, contracts, questions
 from threadcrew.domain import tasks as records
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.plans import Role
+from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Language
 from threadcrew.domain.tasks import State
 from threadcrew.store.reading import END_OF_TIME
@@ -35,7 +37,8 @@ class TaskStep(BaseModel):
 class Task(BaseModel):
     id: str
     state: State
-    reason: str | None = Field(description="Why it is paused, or why its last attempt failed.")
+    reason: str | None = Field(description="Why it is paused, was refused or cut off, or why its last attempt failed.")
+    lacks_report: bool = Field(description="Whether its steps are done, and the report on them has failed.")
     excerpt: str | None = Field(description="The start of its request. Null if that went to no bot, or was taken back.")
     received_at: Time
     updated_at: Time
@@ -92,9 +95,28 @@ class TaskBuild(BaseModel):
     delivered: bool = Field(description="Whether its version is stored.")
 
 
+class OfferedAnswer(BaseModel):
+    verb: answers.Verb
+    label: str
+
+
+class TaskQuestion(BaseModel):
+    kind: questions.Kind
+    text: str = Field(description="In Markdown, as its post has it.")
+    digest: str | None = Field(description="Names exactly what is asked. Null if you can give no answer here.")
+    is_cut: bool = Field(description="Whether `text` lacks a part of the action, which can then only be denied.")
+    answers: list[OfferedAnswer] = Field(description="Those that you can give here, to an approval or at a budget.")
+
+
+class GivenAnswer(Given):
+    verb: answers.Verb
+    digest: str = Field(max_length=64, description="Of the task's `question`.")
+
+
 class TaskStory(BaseModel):
     task: Task
     request: str | None
+    question: TaskQuestion | None = Field(description="What it waits for. Only an approval shows without the request.")
     spans: list[Span]
     tool_calls: list[ToolCall]
     build: TaskBuild | None = Field(description="Null if it has no contract, or if the request is not shown.")
@@ -143,14 +165,21 @@ def continue_task(task: IdInPath, language: Spoken = "en") -> TaskStory:
     return _story(call, tasks.order(call.deployment, call.account, task, "continue"), language)
 
 
+@router.post("/tasks/<task>/answer", summary="Approve or deny the action that a task waits with, or raise its budget")
+def answer_task(task: IdInPath, body: GivenAnswer, language: Spoken = "en") -> TaskStory:
+    call = anyones()
+    return _story(call, answers.give(call.deployment, call.account, task, body.verb, body.digest), language)
+
+
 def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
     """An approver is shown the call that they have to decide on, and not what its author wrote."""
     events, is_theirs = call.store.audit(task.id), tasks.is_theirs(call.store, call.account, task)
     request = tasks.requests(call.store, [task]).get(task.id) if is_theirs else None
     spans = timeline.spans(events, call.deployment.clock() if task.unfinished else task.updated_at)
     return TaskStory(
-        task=_shown(task, request, language),
+        task=_shown(task if is_theirs else task.but(reason=None), request, language),
         request=request,
+        question=_question(call, task, request, language),
         spans=list(map(_span, spans)),
         tool_calls=[_tool_call(each, request) for each in tool_calls.of(call.store, task)],
         build=None if request is None else _build(call, task, events, language),
@@ -166,6 +195,7 @@ def _shown(task: records.Task, request: str | None, language: Language) -> Task:
         id=task.id,
         state=task.state,
         reason=say_plainly(task.reason, language) if task.reason else None,
+        lacks_report=tasks.lacks_report(task),
         excerpt=request and request[:_EXCERPT_CHARS],
         received_at=task.created_at,
         updated_at=task.updated_at,
@@ -181,6 +211,24 @@ def _shown(task: records.Task, request: str | None, language: Language) -> Task:
             TaskStep(bot=step.bot, role=step.role, duty=step.duty if request is not None else "") for step in task.steps
         ],
         finished_steps=task.step,
+    )
+
+
+def _question(call: Call, task: records.Task, request: str | None, language: Language) -> TaskQuestion | None:
+    """A plan or the like may repeat a request that has been taken back."""
+    question = task.open_question if task.unfinished else None
+    if question is None or (request is None and question.kind != "approval"):
+        return None
+    text = questions.without_reason(question.text) if request is None else question.text
+    verbs = answers.verbs_of(call.store, call.account, task, call.deployment.clock())
+    return TaskQuestion(
+        kind=question.kind,
+        text=say(text, language) if question.kind == "approval" else redact(say(text, language)),
+        digest=question.digest if verbs else None,
+        is_cut=question.is_cut,
+        answers=[
+            OfferedAnswer(verb=verb, label=say(phrase(f"button.{question.kind}_{verb}"), language)) for verb in verbs
+        ],
     )
 
 
