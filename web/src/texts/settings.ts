@@ -14,7 +14,7 @@ export const t = localised(
     signOutEverywhere: "Sign out everywhere",
     everywhereTitle: "Sign out everywhere?",
     everywhereLead:
-      "This ends all your browsers, API tokens, unused links and invitations, and unlinks the identities you have linked.",
+      "This ends all your browsers, API tokens, unused links and invitations, and unlinks your other identities.",
     wayBack: "To come back, you need a link from an owner, or the platform or provider that your account came from.",
     firstOwnersWayBack:
       "To come back, run “threadcrew login”. On one machine, the other commands need a restart of “threadcrew up”.",

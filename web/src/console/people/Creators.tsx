@@ -8,7 +8,7 @@ import { words } from "../parts/texts";
 const t = localised(
   {
     title: "Who may create bots",
-    hint: "By asking in a chat: owners, those who are marked above, and those whom new_bots names in the configuration.",
+    hint: "By asking in a chat: owners, those marked above, and those whom new_bots names in the configuration.",
     people: "People",
     roles: "Roles",
     model: "Model of a new bot",

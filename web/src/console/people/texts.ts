@@ -32,7 +32,7 @@ export const t = localised(
     remove: "Remove",
     removeOne: (name: string) => `Remove ${name}`,
     removeHint:
-      "Ends their access, sign-ins and unfinished tasks on every platform. A group that only they ran gets another admin. The audit stays.",
+      "Ends their access, sign-ins and tasks on every platform. Their groups keep an admin, and the audit stays.",
     restore: "Restore",
     restoreOne: (name: string) => `Restore ${name}`,
     mayAsk: (name: string) => `${name} may ask.`,
