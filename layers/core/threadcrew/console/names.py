@@ -54,7 +54,9 @@ def look_up(store: Store, ids: Iterable[str]) -> list[Person]:
     elsewhere = (identity(platform, id_) for id_ in ids - accounts.keys() for platform in platforms_of_person(id_))
     names = {account.identity: account.name for account in accounts.values()}
     people = store.persons([*names, *elsewhere]).values()
-    named = (each.but(name=names.get(each.identity) or each.name or _last_name(store, each)) for each in people)
+    named = (
+        each.but(name=names.get(each.identity) or each.name or store.last_name_of(each.identity)) for each in people
+    )
     return [each for each in named if each.name]
 
 
@@ -73,7 +75,3 @@ def _requests(store: Store) -> Iterator[tuple[Address, Author]]:
     tasks = chain(islice(store.unfinished_tasks(), _MOST_READ), islice(store.finished_tasks(), _MOST_READ))
     yield from ((task.address, task.author) for task in tasks if task.address.platform in PLATFORMS)
     yield from ((each.address, each.author) for each in islice(store.all_schedules(), _MOST_READ))
-
-
-def _last_name(store: Store, person: Person) -> str:
-    return next((task.author.name for _, task in islice(store.tasks_of(person.identity), 1) if task), "")

@@ -324,6 +324,11 @@ class Store(Reader):
             tasks = {task.id: task for task in self.tasks({task for _, task in page})}
             yield from ((at, tasks.get(task)) for at, task in page)
 
+    def last_name_of(self, identity: str) -> str:
+        """What their platform called them when they last asked. Empty if that task is no longer kept."""
+        _, task = next(self.tasks_of(identity, at_once=1), (0, None))
+        return task.author.name if task else ""
+
     def audit(self, task_id: str) -> list[AuditEvent]:
         return [event for events in self._query(keys.audit(task_id), list[AuditEvent]) for event in events]
 

@@ -66,10 +66,7 @@ def _approvers(store: Store, settings: Settings, ids: tuple[str, ...]) -> list[P
 
 def _name(store: Store, person: Person) -> str:
     account = (id_ := account_of(person)) and store.accounts.get(id_)
-    if name := account.name if account else person.name:
-        return name
-    _, last_task = next(store.tasks_of(person.identity, at_once=1), (0, None))
-    return last_task.author.name if last_task else person.id
+    return account.name if account else person.name or store.last_name_of(person.identity) or person.id
 
 
 def _places(store: Store, settings: Settings, task: Task, approvers: list[Person]) -> Iterator[Address]:
