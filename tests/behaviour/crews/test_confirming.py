@@ -105,7 +105,7 @@ def test_a_change_is_an_edit_that_keeps_untouched_steps_and_ends_the_old_buttons
     said, old = propose("researcher", "analyst", "writer")
     old_value = old.buttons["Run"]
     crew.press(chat, old, "Change")
-    assert "say what should change" in chat.whispers[0][1]
+    assert "what should change" in chat.whispers[0][1]
     understands(crew, said, "change")
     reworded = {"bot": "researcher", "duty": "Said another way.", "keep": 1}
     crew.model.queue("planner", planned(reworded, {"bot": "writer", "keep": 3}, "editor", goal="", bounds=""))
@@ -205,7 +205,8 @@ def test_a_long_plan_has_its_buttons_at_its_end(crew, chat, propose):
     assert len(chat.posts) > 2
     assert plan is chat.posts[-1]
     crew.press(chat, plan, "Cancel")
-    assert (plan.buttons, plan.versions) == ({}, [plan.text])
+    (before,) = plan.versions
+    assert (plan.buttons, plan.text.removeprefix(before).strip("*\n")) == ({}, "Cancelled.")
 
 
 @pytest.mark.parametrize("value", ["", "stop:1:2", "yes:a:b:c", "yes:../x:y"])

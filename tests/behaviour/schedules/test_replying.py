@@ -26,6 +26,6 @@ def test_a_runs_plan_is_changed_and_confirmed_by_replies_of_its_author(crew, sla
     crew.model.queue("concierge", Use("answer_question", task=first.buttons["Run"].split(":")[1], answer="change"))
     crew.model.queue("planner", planned("researcher", "editor"))
     reply(crew, slack, first, "use the editor")
-    (second,) = [post for post in slack.posts if post.buttons]
+    (second,) = [post for post in slack.posts if "Run" in post.buttons]
     reply(crew, slack, second, "yes")
     assert crew.model.bots[-3:] == ["researcher", "editor", "report"]

@@ -64,7 +64,7 @@ def test_a_run_that_waits_for_a_word_ends_when_the_next_is_due_and_counts(crew, 
         assert crew.store.overdue(crew.clock.now + 3600).schedules == []
     days(crew, sweep_at, 18)
     assert sum("because the next run of its schedule is due" in post.text for post in web.posts) == 3
-    assert not any(post.buttons for post in web.posts)
+    assert [list(post.buttons) for post in web.posts if post.buttons] == [["Pause"], ["Resume", "Delete"]]
     assert (len(runs(web)), state(crew, said)) == (3, "suspended")
 
 
