@@ -2,7 +2,7 @@ from threading import Event
 
 from playwright.sync_api import expect
 
-from tests.browser.pages import button, composer, enter, group, messages, say, serious_findings, texts
+from tests.browser.pages import button, call, composer, enter, group, messages, say, serious_findings, texts
 from tests.crews import planned, will_plan
 from tests.fakes.models import Slowly
 from tests.machine import Machine
@@ -44,6 +44,9 @@ def test_two_people_go_from_an_invitation_through_a_plan_an_approval_and_a_task_
 
         expect(ada.locator(".card.approval pre")).to_have_text("echo ran >> runs")
         assert (serious_findings(ada), (machine.work / "runs").exists()) == ([], False)
+        expect(ben.locator(".room-card")).to_contain_text("Whoever asked can add you")
+        inside = ada.get_by_role("link", name="Open the task room").get_attribute("href").rpartition("/")[2]
+        call(ada, "PUT", f"/rooms/{inside}/members/{call(ben, 'GET', '/me')['id']}", role="member")
         ben.get_by_role("link", name="Open the task room").tap()
         button(ada, "Approve").click()
         expect(messages(ben).last).to_contain_text("writer answers")

@@ -60,7 +60,8 @@ def ask(task: Task, question: Question) -> Change:
 def pause(task: Task, reason: Phrase, question: Question | None = None) -> Change:
     if task.caller:  # nobody here would say `continue`, so it is the caller's task that pauses
         return turn_down(task, reason)
-    paused = change(task.but(state=State.PAUSED, reason=reason, question=question), Audit("paused", reason=reason.key))
+    task = task.but(state=State.PAUSED, reason=reason, question=question, pauses=task.pauses + 1)
+    paused = change(task, Audit("paused", reason=reason.key))
     if question is None:
         paused = paused.then(lambda task: change(task, pauses.opening(task)))
     return paused.then(wake)

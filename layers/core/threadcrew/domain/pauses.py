@@ -19,17 +19,14 @@ def opening(task: Task) -> Notice:
 
 def closing(before: Task | None, after: Task) -> list[Notice]:
     """Takes the buttons from the notice of a pause that is over, and says how it has ended."""
-    if before is None or not _has_notice(before) or _has_notice(after):
+    if before is None or before.state is not State.PAUSED or before.question:
         return []
-    sequel = "stopped" if after.state is State.STOPPED else "asking" if after.state is State.PAUSED else "continued"
+    if (after.state, after.pauses) == (before.state, before.pauses):
+        return []
+    sequel = "stopped" if after.state is State.STOPPED else "again" if after.state is State.PAUSED else "continued"
     words = phrase(f"task.paused_then_{sequel}", task=before.id, reason=before.reason or "")
     return [Notice(words, _slot(before), only_edits=True)]
 
 
-def _has_notice(task: Task) -> bool:
-    return task.state is State.PAUSED and task.question is None
-
-
 def _slot(task: Task) -> str:
-    """Continuing raises the run, so each pause has a post of its own."""
-    return f"paused-{task.run}"
+    return f"paused-{task.pauses}"

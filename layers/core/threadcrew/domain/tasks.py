@@ -191,6 +191,8 @@ class Task(Record, frozen=True):
     reminders: int = 0
     reason: Phrase | None = None
     """Why the last attempt failed, or why the task is paused."""
+    pauses: int = 0
+    """How often it has been paused, also again for another reason. Each time has a notice of its own."""
 
     updated_at: float = 0
     due_at: float | None = None

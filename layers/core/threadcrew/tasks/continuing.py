@@ -21,7 +21,11 @@ def resume(transaction: Transaction, task: Task, by: Author) -> Task:
     paused = _paused_again(transaction, task) if task.state is State.PAUSED and is_at_a_step else None
     if paused is None:
         return transaction.apply(resumed)
-    return task if paused.task == task else transaction.apply(paused)
+    return (
+        task
+        if (paused.task.reason, paused.task.question) == (task.reason, task.question)
+        else transaction.apply(paused)
+    )
 
 
 def _paused_again(transaction: Transaction, task: Task) -> Change | None:
