@@ -76,7 +76,7 @@ def show(task: Named, state: State = None, stack: Stack = None, url: Url = None,
     }
     printing.columns((name, value) for name, value in heading.items() if value)
     if question := story["question"]:
-        print(f"\n{question['text']}")
+        print("", *map(printing.plain, question["text"].split("\n")), sep="\n")
     print()
     return printing.columns(tracing.timeline(events))
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.crews import planned, will_plan
 from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew.accounts import members, sign_ins
@@ -17,6 +18,18 @@ from threadcrew_infra.api import Api
 
 def link(said):
     return f"https://team.slack.com/archives/{said.place.room}/p{said.id.replace('.', '')}"
+
+
+def test_a_task_shows_its_waiting_plan_and_its_failed_report(stack, run):
+    will_plan(stack.model, planned("researcher", "writer", goal="THE-GOAL\x1b[2J"))
+    stack.model.queue("report", BROKEN)
+    said = stack.tell(stack.slack, "plan it")
+    until(lambda: stack.slack.statuses(said)[-1:] == ["asking"])
+    shown = run("tasks", "show", link(said)).out
+    assert ("DUTY-writer" in shown, "\x1b" in shown) == (True, False)
+    stack.tell(stack.slack, "yes", after=said)
+    until(lambda: stack.slack.statuses(said)[-1] == "done")
+    assert all(words in run("tasks", "show", link(said)).out for words in ("done, report failed", "status 409"))
 
 
 def test_an_owner_finds_a_paused_task_by_its_link_sees_why_and_continues_it(stack, run):

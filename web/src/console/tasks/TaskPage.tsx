@@ -38,7 +38,7 @@ const t = localised(
     continue: "Continue",
     continued: "The task goes on.",
     unsent: (posts: number) => `Posts that are still to be delivered: ${posts}`,
-    room: (name: string) => `Open the room “${name}”`,
+    room: "Room",
     author: "Author",
     received: "Received",
     startedBy: "Started by",
@@ -62,7 +62,7 @@ const t = localised(
     continue: "继续",
     continued: "任务已继续。",
     unsent: (posts: number) => `尚未送达的消息：${posts} 条`,
-    room: (name: string) => `打开房间“${name}”`,
+    room: "房间",
     author: "发起人",
     received: "收到时间",
     startedBy: "触发方式",
@@ -153,6 +153,8 @@ export function TaskPage({ id }: { id: string }) {
 
 function Told({ story }: { story: Story }) {
   const { task, request, spans, cost, events } = story;
+  // An owner sees every task, but is not in every room.
+  const room = task.platform === "web" && roomOf(task.room);
   const attempts = new Set(spans.filter(isNumbered).map((span) => span.attempt));
   const end = Math.max(task.updated_at, ...spans.map((span) => span.end));
   const spent = (
@@ -171,7 +173,15 @@ function Told({ story }: { story: Story }) {
         <Details
           of={[
             [t.author, authorOf(task)],
-            [words.platform, <Place key="place" story={story} />],
+            [words.platform, platforms[task.platform]],
+            [
+              t.room,
+              room && (
+                <a key="room" href={href("rooms", room.id)}>
+                  {titleOf(room)}
+                </a>
+              ),
+            ],
             [t.received, moment(task.received_at)],
             [t.startedBy, task.schedule && <Schedule />],
             [t.steps, task.steps.length > 0 && <Steps story={story} />],
@@ -199,17 +209,6 @@ function Told({ story }: { story: Story }) {
         <Events events={events} ofOneTask />
       </details>
     </>
-  );
-}
-
-/** An owner sees every task, but is not in every room. */
-function Place({ story: { task } }: { story: Story }) {
-  const room = task.platform === "web" ? roomOf(task.room) : undefined;
-  return (
-    <span class="row">
-      {platforms[task.platform]}
-      {room && <a href={href("rooms", room.id)}>{t.room(titleOf(room))}</a>}
-    </span>
   );
 }
 
