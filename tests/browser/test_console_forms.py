@@ -1,4 +1,4 @@
-"""The console's pickers, and errors at their fields."""
+"""The console's pickers, its errors at their fields, and its pages on a small phone."""
 
 import re
 import uuid
@@ -7,6 +7,12 @@ from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, enter, fits, post, serious_findings
 from tests.schedules import ASKING, scheduled, will_draft
+
+MISFITS = """() => [...document.querySelectorAll("main *:not(svg, svg *, input, select, thead *, .visually-hidden)")]
+    .filter((each) => each.checkVisibility() && each.clientWidth > 1)
+    .filter((each) => each.scrollWidth > each.clientWidth + 1
+        || (each.matches("a, button, summary") && Math.min(each.offsetWidth, each.offsetHeight) < 44))
+    .map((each) => each.outerHTML.slice(0, 100))"""
 
 
 def field(page, label):
@@ -69,3 +75,15 @@ def test_a_long_paste_is_kept_and_the_servers_error_stands_at_its_field_in_chine
     is_told(room, "没有这个房间")
     expect(room).to_be_focused()
     assert fits(page)
+
+
+def test_no_page_of_the_console_is_cut_off_or_hard_to_tap_at_320_px(stack, visit):
+    page = visit("Alexandria Featherstonehaugh-Smith", owner=True, phone=True)
+    stack.outcome(stack.slack, stack.tell(stack.slack, "@bedrock a request that is too long for one line", "bob"))
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.goto("/#/console")
+    for title in ("Tasks", "Bots", "Schedules", "Hosts", "Installations", "People", "Facts", "Audit", "Usage"):
+        page.get_by_role("combobox", name="Console pages").select_option(title)
+        expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+        expect(page.get_by_role("status", name="Loading…")).to_have_count(0)
+        assert (title, page.evaluate(MISFITS)) == (title, [])

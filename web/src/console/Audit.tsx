@@ -16,7 +16,6 @@ const t = localised(
   {
     hint: "What happened, newest first. Events hold ids and reasons, and never anyone's words.",
     event: "Event",
-    example: "Such as paused",
     name: "Name",
     id: "Id",
     empty: "No event matches",
@@ -24,7 +23,6 @@ const t = localised(
   {
     hint: "发生过的事，最新的在前。事件只包含 ID 和原因，不包含任何人的消息内容。",
     event: "事件",
-    example: "例如 paused",
     name: "名称",
     id: "ID",
     empty: "没有匹配的事件",
@@ -47,7 +45,7 @@ export function Audit() {
         <IconButton icon={RefreshCw} label={words.refresh} onClick={pages.reload} />
       </Heading>
       <Filters>
-        <Typed of={filter} name="event" label={t.event} example={t.example} />
+        <Typed of={filter} name="event" label={t.event} example="paused" />
         <Typed of={filter} name="person" label={words.person} example={t.name} options={people} />
         <Typed of={filter} name="bot" label={words.bot} example={t.name} />
         <Typed of={filter} name="task" label={words.task} example={t.id} />

@@ -98,7 +98,7 @@ function Card({ host }: { host: Host }) {
     <li class="panel stack">
       <div class="row">
         <Avatar id={host.name} name={host.name} icon={Server} />
-        <h3 class="grow truncated">{host.name}</h3>
+        <h3 class="grow">{host.name}</h3>
         <span class={`badge ${TONES[host.state]}`}>{states[host.state]}</span>
       </div>
       <Details

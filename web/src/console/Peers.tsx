@@ -122,7 +122,7 @@ function Card({ peer }: { peer: Peer }) {
     <li class="panel stack">
       <div class="row">
         <Avatar id={peer.name} name={peer.name} icon={Network} />
-        <h3 class="grow truncated">{peer.name}</h3>
+        <h3 class="grow">{peer.name}</h3>
         <span class={`badge ${TONES[peer.state]}`}>{states[peer.state]}</span>
       </div>
       <Details

@@ -132,6 +132,12 @@ function Card({ schedule, names, reload }: { schedule: Schedule; names: Names; r
             [t.next, schedule.next_at && fullTime(schedule.next_at)],
             [t.last, last ? <LastRun key="last" run={last} /> : words.none],
             [t.failures, schedule.failures],
+            [
+              "ID",
+              <span key="id" class="mono">
+                {id}
+              </span>,
+            ],
           ]}
         />
       </div>
@@ -139,7 +145,7 @@ function Card({ schedule, names, reload }: { schedule: Schedule; names: Names; r
         <Button small icon={verb === "pause" ? Pause : Play} onClick={toggle}>
           {t[verb]}
         </Button>
-        <span class="grow mono muted">{id}</span>
+        <span class="grow" />
         <IconButton icon={Pencil} label={t.edit} onClick={() => open("edit")} />
         <IconButton icon={Trash2} label={t.delete} onClick={() => open("delete")} />
       </div>

@@ -12,11 +12,11 @@ import {
   ShieldAlert,
   Users,
 } from "lucide-preact";
-import { useEffect, useRef } from "preact/hooks";
 import { me } from "../api/client";
 import { localised } from "../preferences/language";
-import { href } from "../route";
+import { go, href } from "../route";
 import { TopBar } from "../ui/Page";
+import { isNarrow } from "../ui/screen";
 import { Empty } from "../ui/states";
 import { Alarms } from "./Alarms";
 import { Audit } from "./Audit";
@@ -47,6 +47,7 @@ const PAGES = [
   { name: "usage", icon: ChartColumn, Page: Usage },
 ] as const;
 
+const MOST_TABS_ON_A_PHONE = 3;
 const FOR_ANYONE = ["tasks", "builds"];
 
 const t = localised(
@@ -72,26 +73,34 @@ export default function Console({ path }: { path: string[] }) {
   const page = PAGES.find((each) => each.name === name);
   // What a page has loaded for an owner must not outlast their dismissal.
   const shown = `${name}/${subject}/${me.value?.owner}`;
-  const tab = useRef<HTMLAnchorElement>(null);
-  useEffect(() => void tab.current?.scrollIntoView({ block: "nearest", inline: "center" }), [name]);
   return (
     <>
       <TopBar>
         <h1>{t.console}</h1>
       </TopBar>
-      <nav class="console-tabs" aria-label={t.pages}>
-        {theirs.map(({ name: each, icon: Icon }) => (
-          <a
-            key={each}
-            href={href("console", each)}
-            aria-current={each === name ? "page" : undefined}
-            ref={each === name ? tab : null}
-          >
-            <Icon size={16} />
-            {titles[each]}
-          </a>
-        ))}
-      </nav>
+      {isNarrow.value && theirs.length > MOST_TABS_ON_A_PHONE ? (
+        <select
+          class="console-menu"
+          aria-label={t.pages}
+          value={name}
+          onChange={(event) => go("console", event.currentTarget.value)}
+        >
+          {theirs.map(({ name: each }) => (
+            <option key={each} value={each}>
+              {titles[each]}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <nav class="console-tabs" aria-label={t.pages}>
+          {theirs.map(({ name: each, icon: Icon }) => (
+            <a key={each} href={href("console", each)} aria-current={each === name ? "page" : undefined}>
+              <Icon size={16} />
+              {titles[each]}
+            </a>
+          ))}
+        </nav>
+      )}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to scroll a page that has no control */}
       <section class="console-page" key={shown} tabIndex={0} aria-label={page && titles[page.name]}>
         {me.value?.owner && <Alarms />}

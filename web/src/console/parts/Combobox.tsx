@@ -102,7 +102,10 @@ export function Combobox({ control, label, example, offered, text, onText, onPic
 const folded = (text: string) => text.trim().toLowerCase();
 
 export function fitting(options: Options, text: string): [id: string, name: string][] {
-  return Object.entries(options).filter(([id, name]) => folded(name).includes(folded(text)) || id === text.trim());
+  const found = Object.entries(options).filter(
+    ([id, name]) => folded(name).includes(folded(text)) || id === text.trim(),
+  );
+  return found.sort(([, one], [, other]) => one.localeCompare(other));
 }
 
 /** The id of the one option that has exactly this name or id. */

@@ -202,7 +202,7 @@ function AddForm({ onAdd }: { onAdd: (identity: string) => Promise<void> }) {
     setAdded(added + 1);
   }
   return (
-    <Form class="console-form console-narrow" onSubmit={submit}>
+    <Form class="field-row console-narrow" onSubmit={submit}>
       <TextField
         key={added}
         label={t.identity}

@@ -96,8 +96,8 @@ function Row({ task }: { task: Task }) {
     <li>
       <a class="console-row" href={href("console", "tasks", task.id)}>
         <div class="grow">
-          <p class="console-name truncated">{titleOf(task)}</p>
-          <p class="muted truncated">
+          <p class="console-name">{titleOf(task)}</p>
+          <p class="muted">
             {[authorOf(task), platforms[task.platform], crewOf(task)].filter(Boolean).join(" · ")}
           </p>
         </div>

@@ -69,7 +69,7 @@ export function Bars({ label, heading, lines, measure }: Props & { heading: stri
               <Bar share={(cost[measure] ?? 0) / most} />
             </th>
             {MEASURES.map((each) => (
-              <td key={each}>
+              <td key={each} data-label={words[each]}>
                 <Figure cost={cost} measure={each} />
               </td>
             ))}
