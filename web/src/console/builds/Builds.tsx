@@ -58,7 +58,7 @@ function List({ project }: { project?: string }) {
           latestOfEach(builds).map((latest) => (
             <div key={latest.project} class="console-project">
               <div class="row">
-                <h3 class="grow truncated">{latest.name}</h3>
+                <h3 class="grow console-card">{latest.name}</h3>
                 {!project && <a href={href("console", "builds", latest.project)}>{t.versions}</a>}
               </div>
               <ul class="console-list" aria-label={latest.name}>
@@ -82,7 +82,7 @@ function Row({ build }: { build: Build }) {
       <a class="console-row" href={href("console", "builds", build.project, build.version)}>
         <div class="grow">
           <p class="console-name">{shared.version(build.version)}</p>
-          <p class="muted truncated">{[modes[build.mode], authorOf(build), platforms[build.platform]].join(" · ")}</p>
+          <p class="muted">{[modes[build.mode], authorOf(build), platforms[build.platform]].join(" · ")}</p>
         </div>
         <div class="console-aside muted">
           <Verified build={build} />

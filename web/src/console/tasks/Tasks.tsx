@@ -97,9 +97,7 @@ function Row({ task }: { task: Task }) {
       <a class="console-row" href={href("console", "tasks", task.id)}>
         <div class="grow">
           <p class="console-name">{titleOf(task)}</p>
-          <p class="muted">
-            {[authorOf(task), platforms[task.platform], crewOf(task)].filter(Boolean).join(" · ")}
-          </p>
+          <p class="muted">{[authorOf(task), platforms[task.platform], crewOf(task)].filter(Boolean).join(" · ")}</p>
         </div>
         <div class="console-aside muted">
           <StateBadge task={task} />
