@@ -15,15 +15,13 @@ SVG = f'<svg xmlns="http://www.w3.org/2000/svg">{SCRIPT}</svg>'
 HAND_OVER = """(target, {how, name, type, content}) => {
     const files = new DataTransfer();
     files.items.add(new File([content], name, {type}));
-    const options = {bubbles: true, cancelable: true, dataTransfer: files, clipboardData: files};
-    target.dispatchEvent(how === "drop" ? new DragEvent(how, options) : new ClipboardEvent(how, options));
+    const event = new Event(how, {bubbles: true, cancelable: true});
+    target.dispatchEvent(Object.assign(event, {[how === "drop" ? "dataTransfer" : "clipboardData"]: files}));
 }"""
 
 
 def pick(page, *files):
-    with page.expect_file_chooser() as chooser:
-        button(page, "Attach files").click()
-    chooser.value.set_files(list(files))
+    page.locator(".composer [type=file]").set_input_files(list(files))
 
 
 def send_when_uploaded(page, count):
@@ -44,6 +42,9 @@ def test_an_upload_shows_its_progress_is_tried_again_and_arrives_whole_and_an_im
     ada.on("request", lambda request: asked.append(request.url))
     with (huge := tmp_path / "huge.bin").open("wb") as file:
         file.truncate(MAX_FILE_BYTES + 1)
+    ada.locator(".composer [type=file]").evaluate("input => input.onclick = () => !(window.asked = true)")
+    button(ada, "Attach files").click()
+    assert ada.evaluate("window.asked")
     pick(ada, huge)
     expect(ada.locator(".toast")).to_have_text("huge.bin is over the limit of 100 MB.")
     assert [url for url in asked if "uploads" in url] == []

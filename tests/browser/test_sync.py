@@ -64,7 +64,8 @@ def test_after_an_hour_offline_there_is_no_gap_and_no_duplicate_and_history_can_
     expect(ben.get_by_role("log").get_by_text("written offline")).to_be_in_viewport()
 
 
-def test_a_send_whose_reply_is_lost_keeps_its_text_across_a_reload_and_is_posted_once(visit):
+def test_a_send_whose_reply_is_lost_keeps_its_text_across_a_reload_and_is_posted_once(browsers, visit):
+    browsers.need_chromium("a reply lost")
     ada = visit("Ada")
     enter(ada, room := group(ada))
 

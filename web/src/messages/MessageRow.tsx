@@ -47,12 +47,11 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
     </time>
   );
   return (
-    // biome-ignore lint/a11y/useKeyWithClickEvents: the keyboard's focus shows the same actions
     <article
       onPointerEnter={({ pointerType }) => pointerType === "mouse" && point(true)}
       onPointerLeave={({ pointerType }) => pointerType === "mouse" && point(false)}
       onClick={() => point(true)}
-      onFocusIn={({ target }) => (target as Element).matches(":focus-visible") && point(true)}
+      onKeyUp={() => point(true)}
       onFocusOut={({ currentTarget: row, relatedTarget: next }) =>
         row.contains(next as Node) || point(row.matches(":hover") && !isTouch.value)
       }
