@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.crews import question
+from tests.designs import create, will_design
 from tests.fakes.models import BROKEN
 from tests.fakes.web import TOKEN
 from tests.simulation import BOTS
@@ -74,3 +76,13 @@ def test_a_task_that_a_cap_holds_back_goes_on_by_itself_once_that_is_raised(crew
     crew.configure(limits={})
     crew.wait(60)
     assert crew.task(paused).state == "done"
+
+
+def test_continue_says_that_a_new_bots_name_has_been_taken(crew, web):
+    crew.configure(new_bots={"roles": ["member"]})
+    will_design(crew.model, create("linter"))
+    said = crew.tell(web, "make a linter")
+    crew.configure(bots={"linter": {}})
+    crew.press(web, question(web, said), "Create")
+    crew.tell(web, "continue", after=said)
+    assert "cannot go on: another bot has taken the name" in web.posts[-1].text

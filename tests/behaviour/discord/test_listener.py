@@ -8,6 +8,7 @@ import pytest
 
 from tests.behaviour.discord.listener import Listener
 from tests.fakes.discord import BOTS_ROLE, DIRECT, GUILD, STAFF
+from tests.fakes.models import BROKEN
 from tests.simulation import Clock, Simulation
 from tests.stack import until
 from threadcrew_infra.listening import discord as listening
@@ -109,6 +110,15 @@ def test_an_event_that_the_ingress_could_not_store_is_sent_again(crew, discord, 
         crew.table.before_write = fail
         listener.passes_on(said := discord.say("hello"))
     assert (faults, discord.texts(said)) == ([], ["concierge answers: hello"])
+
+
+def test_a_command_without_a_mention_is_passed_on(crew, discord, listener):
+    crew.configure(limits={"step_attempts": 1})
+    crew.model.queue("writer", BROKEN)
+    said = crew.tell(discord, "@writer a haiku")
+    with listener.running():
+        listener.passes_on(discord.say("stop", after=said, mention=False))
+    assert crew.task(said).state == "stopped"
 
 
 def test_what_is_said_while_the_connection_is_broken_is_not_lost(discord, listener):

@@ -21,7 +21,7 @@ from threadcrew.making import presenting, rights
 from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
-from threadcrew.tasks import casting
+from threadcrew.tasks import casting, new_bots
 
 _ROOM_FOR_BOTS = 20_000
 _ROOM_FOR_ALLOWANCE = 20_000
@@ -107,7 +107,7 @@ class _Desk:
         )
         existing = phrase("design.existing", bot=fits.name, card=fits.text[:300] or "—") if fits else None
         try:
-            rights.check_may_create(self._store, task, len(designed.designs))
+            new_bots.check_may_create(self._store, task, len(designed.designs))
         except Refusal as refusal:
             return Decline(phrase("design.refused", existing=existing or "", reason=refusal.why))
         if fits and existing and not designed.designs:
@@ -118,7 +118,7 @@ class _Desk:
         if not designs:
             raise Fault("undecided")
         for number, each in enumerate(designs):
-            if not rights.is_free(self._store, each.name) or each.name in [other.name for other in designs[:number]]:
+            if not new_bots.is_free(self._store, each.name) or each.name in [other.name for other in designs[:number]]:
                 raise Fault("name", bot=each.name)
         return presenting.creation(task.id, list(map(self._blueprint, designs)), self._before, existing)
 

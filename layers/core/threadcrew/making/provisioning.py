@@ -12,25 +12,10 @@ from threadcrew.domain.posts import Notice
 from threadcrew.domain.tasks import Task
 from threadcrew.making import rights
 from threadcrew.store import Store
-from threadcrew.tasks import casting, editions
+from threadcrew.tasks import editions
 from threadcrew.tasks.transaction import Transaction
 
 _TRIAL_SHOWN = 300
-
-
-def obstacle(store: Store, task: Task) -> Phrase | None:
-    """Why the bot that a task is making can have neither its trial nor its place. Its design may be days old."""
-    if task.newcomer is None:
-        return None
-    edition = task.newcomer.edition
-    try:
-        rights.check_may_create(store, task, 1)
-    except Refusal as refusal:
-        return phrase("reason.not_created", bot=edition.card.name, reason=refusal.why)
-    left = casting.what_is_left(store, edition)
-    if lost := left and left.lacks(grants_of(edition.bot, edition.card)):
-        return phrase("reason.no_longer_allowed", bot=edition.card.name, name=lost.name)
-    return None if rights.is_free(store, edition.card.name) else phrase("reason.name_taken", bot=edition.card.name)
 
 
 def carry_out(transaction: Transaction, task: Task) -> Change:

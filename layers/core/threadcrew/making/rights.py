@@ -1,32 +1,15 @@
 """The rules of `domain/access.py`, held against the stored bots both in drafting and in carrying out."""
 
-import re
-
-from threadcrew.domain import access, people
+from threadcrew.domain import access
 from threadcrew.domain.allowances import Allowance
 from threadcrew.domain.bots import Edition
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.phrases import Refusal
-from threadcrew.domain.routing import NAME, closest
+from threadcrew.domain.routing import closest
 from threadcrew.domain.settings import BUILT_IN
 from threadcrew.domain.tasks import Task
 from threadcrew.store import Store
 from threadcrew.tasks import casting
-
-
-def check_may_create(store: Store, task: Task, count: int) -> None:
-    author, settings = task.author, store.settings()
-    person = store.person(people.identity(task.scope.platform, author.id))
-    if not access.may_create_bots(author, person, settings.new_bots):
-        raise Refusal("may_not_create")
-    if task.scope.only is not None:
-        raise Refusal("task_room_is_fixed")
-    if sum(access.is_creator(author, card.origin) for card in store.cards()) + count > settings.limits.bots_per_author:
-        raise Refusal("too_many_bots", limit=settings.limits.bots_per_author)
-
-
-def is_free(store: Store, name: str) -> bool:
-    return name not in BUILT_IN and bool(re.fullmatch(NAME, name)) and not store.cards_named([name])
 
 
 def to_change(store: Store, task: Task, name: str) -> Card:

@@ -11,7 +11,7 @@ from threadcrew.domain.tasks import State, Task
 from threadcrew.federation import calling, serving
 from threadcrew.hosts import mailbox
 from threadcrew.making import provisioning
-from threadcrew.tasks import casting, endings, ledger
+from threadcrew.tasks import casting, endings, ledger, new_bots
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -20,7 +20,7 @@ def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, li
         return orders.cut_off(task, lapse)
     if task.lacks_request:
         return _nothing_followed(task).then(moves.wake)
-    if why := provisioning.obstacle(at.store, task):
+    if why := new_bots.obstacle(at.store, task):
         return moves.pause(task, why)
     if task.current.role is Role.PROVISION:
         return provisioning.carry_out(at, task)

@@ -10,7 +10,7 @@ from threadcrew.domain.settings import BUILT_IN, CONCIERGE
 from threadcrew.domain.tasks import State, Task
 from threadcrew.domain.timing import next_move
 from threadcrew.store import Store
-from threadcrew.tasks import casting, ledger
+from threadcrew.tasks import casting, ledger, new_bots
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -30,7 +30,7 @@ def resume(transaction: Transaction, task: Task, by: Author) -> Task:
 
 def _paused_again(transaction: Transaction, task: Task) -> Change | None:
     """A missing bot comes first, so that nobody raises a budget in vain."""
-    if why := _bot_out_of_reach(transaction.store, task):
+    if why := new_bots.obstacle(transaction.store, task) or _bot_out_of_reach(transaction.store, task):
         return moves.pause(task, why)
     if at_budget := transitions.pause_at_budget(task, transaction.limits):
         return at_budget

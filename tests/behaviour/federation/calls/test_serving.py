@@ -315,7 +315,7 @@ def test_removing_a_peer_pauses_our_calls_to_it(network, chat, ask, by):
     membership.remove(network.crews[by].deployment, "globex")
     network.settle(hold=Dispatch)
     ask("continue", after=said)
-    assert len(chat.showing("paused: globex is no longer a peer")) == 2
+    assert [len(chat.showing(f"{how}: globex is no longer a peer")) for how in ("paused", "cannot go on")] == [1, 1]
 
 
 def test_when_its_author_loses_access_the_call_is_stopped_at_home(network, acme, globex, ask):
