@@ -70,6 +70,7 @@ def test_people_read_quote_edit_recall_and_delete_and_no_model_is_called(stack, 
     say(ben, "@Ada, yes")
     expect(ada.locator(".for-me .quote")).to_have_text("Ada Lunch at noon?")
 
+    ada.bring_to_front()
     ada.get_by_role("log").focus()
     for key in ("ArrowUp", "ArrowUp", "ArrowUp", "Tab", "Tab", "Tab", "Enter"):
         ada.keyboard.press(key)
