@@ -1,8 +1,8 @@
 import { api, ok, type Schemas } from "../../api/client";
 import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
+import { nameOf } from "../../state/people";
 import { Loaded } from "../../ui/states";
-import { useNames } from "../parts/names";
 import { aspects } from "./texts";
 
 const t = localised(
@@ -16,10 +16,6 @@ export function Differences({ bot, since, version }: { bot: string; since: numbe
     () => ok(api.GET("/api/v1/bots/{bot}/versions/{version}/differences", { params })),
     `${since}-${version}`,
   );
-  const ofPeople = load.data?.differences.filter(({ aspect }) => isOfPeople(aspect)) ?? [];
-  const names = useNames(ofPeople.flatMap(({ lines }) => lines.map(({ text }) => text)));
-  const named = (aspect: string, text: string) =>
-    isOfPeople(aspect) ? names.person(text) : (aspect === "rooms" && names.roomsById[text]) || text;
   return (
     <Loaded load={load}>
       {({ differences }) => (
@@ -28,7 +24,11 @@ export function Differences({ bot, since, version }: { bot: string; since: numbe
             <figure key={aspect + file} class="console-difference">
               <figcaption>{[aspects[aspect], file].filter(Boolean).join(" · ")}</figcaption>
               {lines.map((line, index) => (
-                <Line key={index} mark={line.mark} text={named(aspect, line.text)} />
+                <Line
+                  key={index}
+                  mark={line.mark}
+                  text={isOfPeople(aspect) ? nameOf(line.text, line.text) : line.text}
+                />
               ))}
               {cut && <small>{t.cut}</small>}
             </figure>
