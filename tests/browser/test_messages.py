@@ -239,14 +239,19 @@ def test_a_request_carries_the_browsers_time_zone(stack, visit):
     expect(ada.get_by_text("concierge answers: What day is it?").last).to_be_visible()
 
 
-def test_change_quotes_the_plan_and_the_composer_says_who_will_answer(stack, visit):
+def test_a_bot_named_in_mid_sentence_answers_change_quotes_its_plan_and_the_composer_says_who_is_next(stack, visit):
     ada = visit("Ada")
     will_plan(stack.model, planned("researcher", "writer"))
-    say(enter(ada, group(ada)), "@concierge plan it")
+    say(enter(ada, room := group(ada)), "请@管家安排")
     button(ada.locator(".card.plan"), "Change").click()
     expect(composer(ada)).to_be_focused()
     expect(ada.locator(".composer-quote")).to_contain_text("Threadcrew")
     expect(ada.locator(".composer-hint")).to_contain_text("concierge will answer.")
+
+    call(ada, "PUT", f"/rooms/{room}/bots/editor", action="disable")
+    button(ada, "Remove the quote").click()
+    say(ada, "Have a look, @editor")
+    expect(texts(ada).last).to_contain_text("disabled")
 
     enter(ada, ada.account).get_by_placeholder("Message Concierge").fill("@writer a haiku")
     composer(ada).press("Enter")

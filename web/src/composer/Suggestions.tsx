@@ -32,7 +32,7 @@ export function Suggestions({ completion: { suggestions, active, accept } }: { c
     >
       {suggestions.map((suggestion, at) => (
         <button
-          key={suggestion.who?.id ?? suggestion.text}
+          key={`${suggestion.who?.id} ${suggestion.text}`}
           id={optionId(at)}
           type="button"
           role="option"

@@ -36,7 +36,9 @@ export function NoFile({ code }: { code: string }) {
   return (
     <Gate title={t.title}>
       <p class="muted">{new Map(Object.entries(t.reasons)).get(code) ?? t.gone}</p>
-      <a href={href()}>{t.toChats}</a>
+      <a class="button" href={href()}>
+        {t.toChats}
+      </a>
     </Gate>
   );
 }

@@ -4,7 +4,7 @@ import { Attachments } from "../files/Attachments";
 import { Markdown } from "../markdown/Markdown";
 import { Home } from "../shared/Home";
 import { labelOf, t as shared } from "../shared/texts";
-import { botsOf, isPresent } from "../state/bots";
+import { botsOf, isPresent, namesOf } from "../state/bots";
 import { mentionPattern } from "../state/mentions";
 import { myId, senderName } from "../state/people";
 import { bareNameIn, type Room } from "../state/rooms";
@@ -96,7 +96,7 @@ function Body({ room, message }: { room: Room; message: Message }) {
   if (message.room) return <RoomCard id={message.room} topic={message.text} />;
   const names = [
     ...message.mentions.map((id) => bareNameIn(room, id)),
-    ...botsOf(room.id).value.flatMap((bot) => (isPresent(bot) ? bot.name : [])),
+    ...botsOf(room.id).value.flatMap((bot) => (isPresent(bot) ? namesOf(bot) : [])),
   ];
   const text = <Markdown text={message.text} mentions={mentionPattern(names)} />;
   if (message.card || message.buttons.length) {

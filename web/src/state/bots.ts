@@ -8,6 +8,9 @@ export type Bot = Schemas["RoomBot"];
 
 export const CONCIERGE = "concierge";
 
+/** A text can name the concierge in either language. */
+export const namesOf = ({ name }: Bot) => (name === CONCIERGE ? [name, "管家"] : [name]);
+
 export const botsOf = perRoom(() => signal<Bot[]>([]));
 
 export const isPresent = ({ state }: Bot) => state !== "absent";

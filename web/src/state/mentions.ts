@@ -1,7 +1,8 @@
 import type { Schemas } from "../api/client";
 import { withHome } from "../directory/texts";
 import { anyOf } from "../markdown/marking";
-import { type Bot, botsOf, isPresent } from "./bots";
+import { language } from "../preferences/language";
+import { type Bot, botsOf, isPresent, namesOf } from "./bots";
 import { detailOf, hasNamesake, type Person, people } from "./people";
 import type { Room } from "./rooms";
 
@@ -19,7 +20,10 @@ const NOT_SAID = /(```|~~~)[\s\S]*?(?:\1|$)|`[^`\n]*`|(?<![^\n]) {0,3}>.*|\bhttp
 const AT_A_PEER = /^\.[a-z]/;
 
 /** Whom the composer offers. */
-export const mentionablesIn = (room: Room) => namesIn(room, ({ state }) => state === "usable");
+export function mentionablesIn(room: Room): Mentionable[] {
+  const isOffered = ({ kind, id, name }: Mentionable) => kind === "person" || name === id || language.value === "zh";
+  return namesIn(room, ({ state }) => state === "usable").filter(isOffered);
+}
 
 /** Whom a text can name. A bot that may not work counts too, since its refusal says why. */
 export function namesIn(room: Room, counts: (bot: Bot) => boolean = isPresent): Mentionable[] {
@@ -27,7 +31,9 @@ export function namesIn(room: Room, counts: (bot: Bot) => boolean = isPresent): 
   const members = room.members.flatMap(({ id }) => people.value.get(id) ?? []);
   const others = room.members.flatMap(({ id, name, home }) => (name && home ? { id, name, card: home } : []));
   return [
-    ...bots.map(({ name, card, home }) => ({ kind: "bot" as const, id: name, name, card: withHome(home, card) })),
+    ...bots.flatMap((bot) =>
+      namesOf(bot).map((name) => ({ kind: "bot" as const, id: bot.name, name, card: withHome(bot.home, bot.card) })),
+    ),
     ...members.map((each) => ({ kind: "person" as const, id: each.id, name: each.name, card: cardOf(each) })),
     ...others.map((other) => ({ kind: "person" as const, ...other })),
   ];
