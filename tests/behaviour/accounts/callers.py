@@ -24,7 +24,7 @@ class Reply(NamedTuple):
         """Of any error, which has to have the one shape."""
         always = self.body["error"].keys() - {"field", "rule", "limit"}
         assert (list(self.body), always) == (["error"], {"code", "message"}), self.body
-        assert all(isinstance(value, str) and value for value in self.body["error"].values())
+        assert all(isinstance(value, str) and value for key, value in self.body["error"].items() if key != "limit")
         assert self.headers["content-type"] == "application/json"
         return self.status, self.body["error"]["code"]
 

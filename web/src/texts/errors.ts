@@ -67,6 +67,7 @@ const errors = localised<Record<string, string>>(
     not_an_owner: "只有所有者可以执行此操作。",
     not_in_room: "你或该机器人已不在此房间。",
     not_linked: "该安装尚未连接。",
+    not_with_a_bot: "只有与机器人的聊天才能分成多个对话。",
     not_your_message: "只有消息的作者可以执行此操作。",
     not_your_task: "只有任务的发起人或所有者可以执行此操作。",
     nothing_to_continue: "没有可以继续的任务。",

@@ -54,7 +54,8 @@ def deletion(task: Task, card: Card, own: Iterable[Schedule]) -> Suggest:
     lines = [phrase("design.schedule", id=each.id, when=showing_timetables.when(each.timetable)) for each in here]
     lines += [phrase("design.schedules_elsewhere", count=elsewhere)] * bool(elsewhere)
     yours = phrase("design.your_schedules", schedules=tuple(lines)) if lines else ""
-    text = phrase("design.deletion", task=task.id, bot=card.name, workspace=workspace, schedules=yours)
+    question = phrase("design.deletion", task=task.id, bot=card.name, workspace=workspace)
+    text = phrase("design.and_schedules", deletion=question, schedules=yours)
     return Suggest(Deletion(card.name, card.id), text, card.name)
 
 
