@@ -221,7 +221,7 @@ export interface paths {
         /** Owners: what a bot remembers, room by room */
         get: operations["list_memories_api_v1_bots__bot__memories_get"];
         put?: never;
-        /** Owners: have a bot remember something */
+        /** Owners: have a bot remember something, unless it does */
         post: operations["add_memory_api_v1_bots__bot__memories_post"];
         delete?: never;
         options?: never;
@@ -521,6 +521,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/first-steps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Owners: what a new deployment still lacks */
+        get: operations["first_steps_api_v1_first_steps_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/hosts": {
         parameters: {
             query?: never;
@@ -653,6 +670,23 @@ export interface paths {
         put?: never;
         /** Make a link that signs another browser in as you */
         post: operations["own_link_api_v1_me_links_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/names": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Owners: the people and rooms that can be chosen, or only the people with these ids */
+        get: operations["list_names_api_v1_names_get"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -828,6 +862,24 @@ export interface paths {
         get: operations["changes_api_v1_rooms__room__changes_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rooms/{room}/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** All your conversations with this room's bot */
+        get: operations["list_conversations_api_v1_rooms__room__conversations_get"];
+        put?: never;
+        /** Begin another conversation with this room's bot, in a new room */
+        post: operations["begin_conversation_api_v1_rooms__room__conversations_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1083,7 +1135,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Owners: everyone's schedules, newest first */
+        /** Owners: everyone's schedules, or those that need a bot, newest first */
         get: operations["list_schedules_api_v1_schedules_get"];
         put?: never;
         post?: never;
@@ -1145,6 +1197,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sign-in-links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The unused links to your account. For owners: all, with the invitations */
+        get: operations["list_links_api_v1_sign_in_links_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sign-in-links/{link}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Withdraw an unused link to your account. For owners: any */
+        delete: operations["withdraw_link_api_v1_sign_in_links__link__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sign-ins": {
         parameters: {
             query?: never;
@@ -1173,7 +1259,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Revoke one of your browsers or tokens, or `current` */
+        /** Revoke one of your browsers or tokens, `current`, or `all` with your links */
         delete: operations["revoke_api_v1_sign_ins__sign_in__delete"];
         options?: never;
         head?: never;
@@ -1225,6 +1311,23 @@ export interface paths {
         get: operations["show_task_api_v1_tasks__task__get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/tasks/{task}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve or deny the action that a task waits with, or raise its budget */
+        post: operations["answer_task_api_v1_tasks__task__answer_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1386,6 +1489,11 @@ export interface components {
             dollars: number | null;
             /** Event */
             event: string;
+            /**
+             * Person
+             * @description The id of whom it is about. Empty if it is about nobody.
+             */
+            person: string;
             /** Reason */
             reason: string;
             /** Root Message */
@@ -1623,6 +1731,11 @@ export interface components {
         /** Changes */
         Changes: {
             /**
+             * Answering
+             * @description The bot that would answer your next plain message in `thread`. Null in a room of people.
+             */
+            answering: string | null;
+            /**
              * Messages
              * @description Those that are new or have changed, as they are now. Oldest first.
              */
@@ -1742,6 +1855,29 @@ export interface components {
             test: string;
             /** Usage */
             usage: string;
+        };
+        /** Conversation */
+        Conversation: {
+            /**
+             * Active At
+             * @description Seconds since 1970.
+             */
+            active_at: number;
+            /** Room */
+            room: string;
+            /**
+             * Title
+             * @description The beginning of its first request. Empty if it has none.
+             */
+            title: string;
+        };
+        /** Conversations */
+        Conversations: {
+            /**
+             * Conversations
+             * @description The last to be active first.
+             */
+            conversations: components["schemas"]["Conversation"][];
         };
         /** Cost */
         Cost: {
@@ -1916,7 +2052,7 @@ export interface components {
         };
         /** Error */
         Error: {
-            error: components["schemas"]["Problem"];
+            error: components["schemas"]["Failure"];
         };
         /** Fact */
         Fact: {
@@ -1936,6 +2072,37 @@ export interface components {
              * @description That an installation can have.
              */
             most: number;
+        };
+        /** Failure */
+        Failure: {
+            /**
+             * Code
+             * @description Stays the same in later releases.
+             */
+            code: string;
+            /**
+             * Field
+             * @description A parameter or a part of the body, such as `definition.card`.
+             * @default null
+             */
+            field?: string | null;
+            /**
+             * Limit
+             * @description The length, count or number that the rule allows.
+             * @default null
+             */
+            limit?: number | null;
+            /**
+             * Message
+             * @description For people, in English. What a chat would also say follows `Accept-Language`.
+             */
+            message: string;
+            /**
+             * Rule
+             * @description What is wrong with the field, if the code is `invalid`.
+             * @default null
+             */
+            rule?: ("required" | "too_long" | "too_many" | "too_small" | "too_large" | "malformed" | "unexpected") | null;
         };
         /** Feature */
         Feature: {
@@ -2007,6 +2174,32 @@ export interface components {
              * @description What one of the contract's own checks has proven.
              */
             proof: ("behaviour" | "content" | "none") | null;
+        };
+        /** FirstSteps */
+        FirstSteps: {
+            /**
+             * Has Model
+             * @description Until it has a default model, the demo model answers.
+             */
+            has_model: boolean;
+            /**
+             * Has Platform
+             * @description Whether Slack, Telegram or Discord is configured.
+             */
+            has_platform: boolean;
+        };
+        /** GivenAnswer */
+        GivenAnswer: {
+            /**
+             * Digest
+             * @description Of the task's `question`.
+             */
+            digest: string;
+            /**
+             * Verb
+             * @enum {string}
+             */
+            verb: "approve" | "allow" | "deny" | "yes";
         };
         /** Host */
         Host: {
@@ -2091,6 +2284,11 @@ export interface components {
             linked: string[];
             /** Name */
             name: string;
+            /**
+             * Owner On
+             * @description The platforms where they are an owner, or will be again once restored.
+             */
+            owner_on: string[];
         };
         /** Installation */
         Installation: {
@@ -2143,6 +2341,24 @@ export interface components {
         InvitedGuests: {
             /** Invited */
             invited: components["schemas"]["Invited"][];
+        };
+        /** KnownRoom */
+        KnownRoom: {
+            /**
+             * Asker
+             * @description The id of who last asked a bot there.
+             */
+            asker: string;
+            /**
+             * Key
+             * @description As "platform:installation:room".
+             */
+            key: string;
+            /**
+             * Kind
+             * @description In the web chat.
+             */
+            kind: ("own" | "direct" | "bot" | "group" | "task") | null;
         };
         /** LastRun */
         LastRun: {
@@ -2270,7 +2486,7 @@ export interface components {
             /** Buttons */
             buttons: components["schemas"]["Button"][];
             /** Card */
-            card: ("plan" | "contract" | "question" | "approval" | "progress" | "report" | "delivery" | "room") | null;
+            card: ("plan" | "contract" | "schedule" | "design" | "revision" | "deletion" | "budget" | "question" | "approval" | "paused" | "notice" | "progress" | "report" | "delivery" | "room") | null;
             /** Client Id */
             client_id: string | null;
             /** Edited At */
@@ -2378,6 +2594,27 @@ export interface components {
              */
             tokens: number | null;
         };
+        /** NamedPerson */
+        NamedPerson: {
+            /** Id */
+            id: string;
+            /**
+             * Name
+             * @description Empty for someone who was added by their id, and has not asked since.
+             */
+            name: string;
+            /** Platform */
+            platform: string;
+            /** Removed */
+            removed: boolean;
+        };
+        /** Names */
+        Names: {
+            /** People */
+            people: components["schemas"]["NamedPerson"][];
+            /** Rooms */
+            rooms: components["schemas"]["KnownRoom"][];
+        };
         /** NewBot */
         NewBot: {
             definition: components["schemas"]["Definition"];
@@ -2397,6 +2634,14 @@ export interface components {
             /** Tools */
             tools: string[];
         };
+        /** NewConversation */
+        NewConversation: {
+            /**
+             * Client Id
+             * @description The same one again gives the same room.
+             */
+            client_id: string;
+        };
         /** NewFact */
         NewFact: {
             /** Text */
@@ -2404,6 +2649,12 @@ export interface components {
         };
         /** NewFile */
         NewFile: {
+            /**
+             * Further
+             * @description For a file that was sent in parts, the uploads after the first, in order.
+             * @default []
+             */
+            further?: string[];
             /**
              * Media Type
              * @default
@@ -2540,6 +2791,16 @@ export interface components {
              */
             open: boolean;
         };
+        /** OfferedAnswer */
+        OfferedAnswer: {
+            /** Label */
+            label: string;
+            /**
+             * Verb
+             * @enum {string}
+             */
+            verb: "approve" | "allow" | "deny" | "yes";
+        };
         /** Offers */
         Offers: {
             /**
@@ -2660,10 +2921,20 @@ export interface components {
         Person: {
             /** Id */
             id: string;
+            /**
+             * Joined At
+             * @description Seconds since 1970.
+             */
+            joined_at: number;
             /** Name */
             name: string;
             /** Owner */
             owner: boolean;
+            /**
+             * Tag
+             * @description Show it with the name where two people have the same.
+             */
+            tag: string;
         };
         /** PersonsCost */
         PersonsCost: {
@@ -2840,6 +3111,11 @@ export interface components {
             /** Members */
             members: components["schemas"]["Member"][];
             /**
+             * Mention
+             * @description The newest unread message that mentions you or awaits your approval.
+             */
+            mention: number | null;
+            /**
              * Name
              * @description Of a group or a task room.
              */
@@ -2851,7 +3127,7 @@ export interface components {
             read: number;
             /**
              * Source
-             * @description For a task room, the room that asked.
+             * @description For a task room, the room that asked. For a further conversation, the first.
              */
             source: string | null;
             /** Task */
@@ -2935,6 +3211,11 @@ export interface components {
              * @description Yours, to rooms of other deployments.
              */
             invitations: components["schemas"]["RoomInvitation"][];
+            /**
+             * People Revision
+             * @description When it changes, read `/accounts` again.
+             */
+            people_revision: string;
             /**
              * Rooms
              * @description The last to be active first.
@@ -3163,11 +3444,16 @@ export interface components {
             finished_steps: number;
             /** Id */
             id: string;
+            /**
+             * Lacks Report
+             * @description Whether its steps are done, and the report on them has failed.
+             */
+            lacks_report: boolean;
             /** Platform */
             platform: string;
             /**
              * Reason
-             * @description Why it is paused, or why its last attempt failed.
+             * @description Why it is paused, was refused or cut off, or why its last attempt failed.
              */
             reason: string | null;
             /**
@@ -3212,6 +3498,34 @@ export interface components {
             /** Version */
             version: number;
         };
+        /** TaskQuestion */
+        TaskQuestion: {
+            /**
+             * Answers
+             * @description Those that you can give here, to an approval or at a budget.
+             */
+            answers: components["schemas"]["OfferedAnswer"][];
+            /**
+             * Digest
+             * @description Names exactly what is asked. Null if you can give no answer here.
+             */
+            digest: string | null;
+            /**
+             * Is Cut
+             * @description Whether `text` lacks a part of the action, which can then only be denied.
+             */
+            is_cut: boolean;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "plan" | "planner" | "next_bot" | "budget" | "delete_room" | "design" | "revision" | "delete_bot" | "schedule" | "contract" | "approval";
+            /**
+             * Text
+             * @description In Markdown, as its post has it.
+             */
+            text: string;
+        };
         /** TaskStep */
         TaskStep: {
             /** Bot */
@@ -3232,6 +3546,8 @@ export interface components {
              * @description Whether you may stop and continue it.
              */
             may_order: boolean;
+            /** @description What it waits for. Only an approval shows without the request. */
+            question: components["schemas"]["TaskQuestion"] | null;
             /** Request */
             request: string | null;
             /** Spans */
@@ -3299,6 +3615,62 @@ export interface components {
              * @description An MCP server. `SERVER.TOOL` grants one of its tools.
              */
             server: boolean;
+        };
+        /** UnusedLink */
+        UnusedLink: {
+            /**
+             * Account
+             * @description That it signs in. Null if it makes a new one.
+             */
+            account: string | null;
+            /**
+             * At
+             * @description Seconds since 1970.
+             */
+            at: number;
+            /**
+             * Expires At
+             * @description Seconds since 1970.
+             */
+            expires_at: number;
+            /**
+             * Id
+             * @description It signs nobody in. The link itself is not stored.
+             */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "invitation" | "sign_in";
+            /**
+             * Made By
+             * @description An account. Null for `threadcrew login`, `login` and a provider.
+             */
+            made_by: string | null;
+            /**
+             * Name
+             * @description Of someone from a platform or a provider, who has no account yet.
+             */
+            name: string | null;
+            /**
+             * Owner
+             * @description Whether the account that it makes is an owner's.
+             */
+            owner: boolean;
+        };
+        /** UnusedLinks */
+        UnusedLinks: {
+            /**
+             * Links
+             * @description Newest first. A new one may be missing for a moment.
+             */
+            links: components["schemas"]["UnusedLink"][];
+            /**
+             * Next
+             * @description The `cursor` of the next page, if there may be one.
+             */
+            next: string | null;
         };
         /** UploadForm */
         UploadForm: {
@@ -3659,7 +4031,7 @@ export interface operations {
         parameters: {
             query?: {
                 task?: string | null;
-                /** @description An id: of author, actor or subject. */
+                /** @description A person's id, or their name or a part of it. */
                 person?: string | null;
                 bot?: string | null;
                 /** @description Its name, or part of that. */
@@ -3927,6 +4299,7 @@ export interface operations {
             query?: {
                 /** @description As "platform:installation:room", with ":thread" if that may be private, or `shared` for all rooms. */
                 room?: string | null;
+                /** @description A person's id, or their name or a part of it. */
                 person?: string | null;
                 /** @description An earlier page's `next`. */
                 cursor?: string | null;
@@ -4652,6 +5025,35 @@ export interface operations {
             };
         };
     };
+    first_steps_api_v1_first_steps_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FirstSteps"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     list_hosts_api_v1_hosts_get: {
         parameters: {
             query?: never;
@@ -4950,6 +5352,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_names_api_v1_names_get: {
+        parameters: {
+            query?: {
+                /** @description Up to 50, with commas between. */
+                people?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Names"];
                 };
             };
             /** @description An error */
@@ -5414,6 +5848,7 @@ export interface operations {
         parameters: {
             query: {
                 after: number;
+                thread?: string;
             };
             header?: never;
             path: {
@@ -5430,6 +5865,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Changes"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_conversations_api_v1_rooms__room__conversations_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversations"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    begin_conversation_api_v1_rooms__room__conversations_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewConversation"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Room"];
                 };
             };
             /** @description An error */
@@ -6052,6 +6553,7 @@ export interface operations {
     list_schedules_api_v1_schedules_get: {
         parameters: {
             query?: {
+                bot?: string | null;
                 /** @description Of the reasons, and of other words of ours. */
                 language?: "en" | "zh-CN";
                 /** @description An earlier page's `next`, with the same filters. */
@@ -6208,6 +6710,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_links_api_v1_sign_in_links_get: {
+        parameters: {
+            query?: {
+                /** @description An earlier page's `next`, with the same filters. */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UnusedLinks"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    withdraw_link_api_v1_sign_in_links__link__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                link: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description An error */
@@ -6402,6 +6968,44 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskStory"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    answer_task_api_v1_tasks__task__answer_post: {
+        parameters: {
+            query?: {
+                /** @description Of the reasons, and of other words of ours. */
+                language?: "en" | "zh-CN";
+            };
+            header?: never;
+            path: {
+                task: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GivenAnswer"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
