@@ -1,6 +1,6 @@
 """An import pauses the tasks that were under way, because the stack that exported them may have answered them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain import moves, orders
@@ -25,19 +25,19 @@ def inert(item: Item) -> Item:
 
 def pause(deployment: Deployment, tasks: Iterable[Task]) -> None:
     """Pauses the inert tasks, which tells their authors. Queued ones go first, or a freed turn would start them."""
-    for task in sorted(tasks, key=lambda task: task.state is not State.WAITING):
+    for task in sorted(filter(_is_inert, _stored(deployment, tasks)), key=lambda task: task.state is not State.WAITING):
         transition(deployment, task.id, _paused)
 
 
 def resume(deployment: Deployment, tasks: Iterable[Task]) -> None:
     """Continues the tasks that an import has paused, in the order in which they were asked."""
-    for task in sorted(tasks, key=lambda task: task.created_at):
+    paused = (task for task in _stored(deployment, tasks) if task.reason == _IMPORTED)
+    for task in sorted(paused, key=lambda task: task.created_at):
         transition(deployment, task.id, _resumed)
 
 
 def summary(deployment: Deployment, tasks: Iterable[Task]) -> list[str]:
-    ours = filter(None, (deployment.store.task(task.id) for task in tasks))
-    if not (paused := [task.id for task in ours if task.state is State.PAUSED]):
+    if not (paused := [task.id for task in _stored(deployment, tasks) if task.state is State.PAUSED]):
         return []
     return [
         f"Tasks that were under way and are paused, so that two stacks do not both answer: {', '.join(paused)}. "
@@ -45,8 +45,16 @@ def summary(deployment: Deployment, tasks: Iterable[Task]) -> list[str]:
     ]
 
 
+def _stored(deployment: Deployment, tasks: Iterable[Task]) -> Iterator[Task]:
+    return filter(None, (deployment.store.task(task.id) for task in tasks))
+
+
+def _is_inert(task: Task) -> bool:
+    return task.active and task.due_at is None
+
+
 def _paused(task: Task, _: Transaction) -> Change:
-    if not task.active or task.due_at is not None:
+    if not _is_inert(task):
         return change(task)
     may_have_acted = task.runs_on_host or (task.tooling is not None and task.tooling.acted)
     task = task.but(opening_room=False)  # the post that would open its room is held back
