@@ -298,7 +298,7 @@ EXCESSES = {
     ),
     "body in the API": Excess(lambda: _request("PATCH", "/me", name="x" * MB), "over 1 MB"),
     "message in the API": Excess(
-        lambda: _request("POST", "/rooms/alice/messages", client_id="c", text="x" * 40_001), "at most 40000"
+        lambda: _request("POST", "/rooms/alice/messages", client_id="c", text="x" * 40_001), "at most 40,000"
     ),
     "upload": Excess(lambda: _request("POST", "/rooms/alice/uploads", size=100 * MB + 1), "100 MB"),
     "letter": Excess(lambda: readers.unsigned_letter(bytes(4_000_001)), "at most 4,000,000 bytes"),

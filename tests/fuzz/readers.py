@@ -52,7 +52,7 @@ from threadcrew_infra.operations import export_file
 from threadcrew_infra.workspaces.reading import read_workspace
 
 NOW = 1_800_000_000
-STEP = SimpleNamespace(note=lambda **_: None, clean=str, writing=Writing())
+STEP = SimpleNamespace(note=lambda **_: None, clean=str, writing=Writing(), over_limit=asyncio.Event())
 SKILL = b"---\nname: triage\ndescription: Ranks: all.\nmetadata: {openclaw: {requires: {bins: [jq]}}}\n---\nBy age.\n"
 
 

@@ -220,7 +220,7 @@ def test_talk_has_a_rate_of_its_own(crew, alice, room, monkeypatch):
         ({"text": "hello"}, "client_id"),
         ({"client_id": "a", "text": " "}, "words or a file"),
         ({"client_id": "a", "text": "half \ud83d"}, "text"),
-        ({"client_id": "a", "text": "x" * 40_001}, "40000"),
+        ({"client_id": "a", "text": "x" * 40_001}, "40,000"),
         ({"client_id": "a", "text": "hello", "thread": "a:b"}, "thread"),
         ({"client_id": "a", "text": "hello", "author": "olivia"}, "author"),
         (b"not json", "body"),

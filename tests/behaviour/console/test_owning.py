@@ -123,6 +123,7 @@ def test_removing_someone_signs_them_out_and_ends_their_tasks(crew, slack, owner
         "access": "removed",
         "linked": ["slack:U0ALICE"],
         "creates_bots": False,
+        "owner_on": [],
     }
     crew.settle()
     assert (status(alice, "GET", "/tasks"), slack.statuses(said)[-1]) == (401, "stopped")
