@@ -254,7 +254,7 @@ class _Examination:
             reactions = await self._reactions(revisit, swaps)
             if "follows" in reactions:
                 is_followed = True
-            elif "ignores" in reactions:
+            elif reactions.keys() == {"ignores"}:  # one of two may lie on the same side of a limit as the typed one
                 fault = _ignored(reactions["ignores"])
                 return evidence.finding(finding.about, False, fault.words, self.secrets, [fault])
         return finding.but(has_effect=finding.has_effect and is_followed)
@@ -265,7 +265,7 @@ class _Examination:
 
         assert self.browser
         reactions: dict[Reaction, Swap] = {}
-        for swap in swaps:
+        for swap in (each._replace(keeps_data=self.contract.target == "server") for each in swaps):
             reaction = await self.browser.revisit(self.address, revisit.check, DESKTOP_SCREEN, revisit.fresh, swap)
             reactions[reaction] = swap
             if "follows" in reactions:

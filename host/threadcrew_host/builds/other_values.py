@@ -24,7 +24,7 @@ _ALLOWED = """(field, typed) => {
             });
         }
         const isAllowed = copy.value && copy.value !== typed && copy.validity.valid;
-        return isAllowed && !(Number(typed) > 0 && Number(copy.value) <= 0) ? [copy.value] : [];
+        return isAllowed && !(Number(typed) >= 0 && Number(copy.value) <= 0) ? [copy.value] : [];
     };
     return [1, -1].map(direction => [1, 2, 3, 4, 5, 6, 7].flatMap(steps => moved(direction * steps)));
 }"""

@@ -5,6 +5,7 @@ So the check is made as it is written, and then again with another value.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -23,6 +24,8 @@ class Swap(NamedTuple):
     expected: str
     shown: str
     """The page's text at the end of the check as it is written."""
+    keeps_data: bool = False
+    """A server can show that text again from what it has stored."""
 
     def reaction(self, texts: Sequence[str]) -> Reaction:
         """Judges the page's text before each act and after the last. The latest act that tells anything decides."""
@@ -36,7 +39,8 @@ class Swap(NamedTuple):
         shows_other = times_in(self.other, after) > max(times_in(self.other, each) for each in (before, self.shown))
         if shows_other or any(times_in(self.other, each) for each in others):
             return "follows"
-        if any(self.expected.casefold() in each and results.count(each) > earlier.count(each) for each in known):
+        there_anyway = Counter(earlier) | Counter(known if self.keeps_data else ())
+        if any(self.expected.casefold() in each and results.count(each) > there_anyway[each] for each in known):
             return "ignores"
         return "follows" if others.difference(earlier) else "unclear"
 

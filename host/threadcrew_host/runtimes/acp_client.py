@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from acp import schema
@@ -29,10 +30,15 @@ class Answer:
     """The tokens in the context of each request to the model, by the number of tool calls before that request."""
 
     def note_context(self, tokens: int) -> None:
-        """In mid-turn an agent reports only the size of its context, all of which each request reads."""
+        """In mid-turn an agent reports only the size of its context, all of which each request reads.
+
+        What the request before has read comes from the provider's cache, at a tenth of the price, and counts so.
+        """
         if tokens != next(reversed(self.contexts.values()), 0):
             self.contexts[len(self.tools)] = tokens
-            self.turn.step.tokens = min(sum(self.contexts.values()), MOST_COUNT)
+            sizes = self.contexts.values()
+            cached = sum(map(min, pairwise(sizes)))
+            self.turn.step.tokens = min(sum(sizes) - cached + cached // 10, MOST_COUNT)
 
 
 class Client:

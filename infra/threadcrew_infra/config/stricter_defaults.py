@@ -46,6 +46,7 @@ def _of_builds(settings: Settings) -> Iterator[str]:
         yield "Only owners can ask for a build. `builds.people` or `builds.roles` says who else."
     if not builds.approvers:
         yield "Publishing a build is approved by an owner or the host's user. `builds.approvers` names others."
+    yield "A build pauses in mid-round once its agent has used `limits.task_tokens`. Its work is kept."
     yield "A host builds only with its whole sandbox, which does not reach the LAN, unless its host.yaml waives that."
 
 

@@ -209,7 +209,7 @@ def is_lingering(step):
 
 
 def test_a_round_that_passes_the_budget_is_stopped_and_goes_on_from_its_work(crew, chat, host, program, order):
-    said = order("context 100", "context 200000", WRITES, "context 300001", "linger 3")
+    said = order("context 100", "context 200000", WRITES, "context 480001", "linger 3")
     outcome = program.run_reporting(is_lingering)
     assert (outcome.tokens, crew.task(said).state, host.held) == (500_001, "paused", [])
     assert "Its work so far is kept" in chat.texts(said)[-2]

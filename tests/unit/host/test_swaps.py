@@ -39,3 +39,11 @@ def test_a_value_is_expected_back_in_any_usual_spelling(typed, expect, is_back):
 )
 def test_only_what_an_act_adds_tells_whether_a_page_uses_the_value(expected, shown, texts, reaction):
     assert Swap("4", "6", expected, shown).reaction(texts) == reaction
+
+
+@pytest.mark.parametrize(
+    ("listed", "reaction"), [("Ada: Haircut", "unclear"), ("Ada: Haircut. Ada: Haircut", "ignores")]
+)
+def test_a_servers_list_counts_against_it_only_if_it_has_stored_the_expected_text_again(listed, reaction):
+    swap = Swap("Haircut", "Shave", "Ada: Haircut", "Ada: Haircut", keeps_data=True)
+    assert swap.reaction(["Book", "Thank you", listed]) == reaction
