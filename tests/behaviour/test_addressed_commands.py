@@ -26,6 +26,12 @@ def test_a_commands_word_is_a_request_to_a_bot_that_has_nothing_to_go_on_with(cr
     assert web.texts(crew.tell(web, "@writer continue")) == ["writer answers: continue"]
 
 
+@pytest.mark.parametrize("word", ["continue", "stop"])
+def test_a_commands_word_after_a_bots_name_leaves_another_bots_task_alone(crew, chat, paused, word):
+    said = crew.tell(chat, f"@editor {word}", after=paused)
+    assert (crew.task(paused).state, chat.texts(said)[-1]) == ("paused", f"editor answers: {word}")
+
+
 def test_continue_needs_no_mention_from_the_tasks_author(crew, chat, paused):
     crew.tell(chat, "continue", "bob", paused, mention=False)
     assert (crew.task(paused).state, len(chat.posts)) == ("paused", 1)

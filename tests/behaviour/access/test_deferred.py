@@ -5,7 +5,9 @@ import copy
 import pytest
 
 from tests.behaviour.access.cast import ALICES_DM, is_stored, native, reply, take
+from tests.behaviour.context.test_files_made import WITH_FILE
 from tests.crews import planned, question, will_plan
+from tests.downloads import GET, links_in
 from tests.fakes import discord as discords
 from tests.fakes.chat import Place, Said, Sent
 from tests.fakes.slack import TOKEN
@@ -391,3 +393,16 @@ def test_a_native_request_behind_a_kept_command_is_still_shown_to_the_room(crew,
         True,
     )
     assert chat.thinking == []
+
+
+@pytest.mark.parametrize("chat", ["slack"], indirect=True)
+def test_a_files_link_comes_in_private_at_once_and_not_behind_a_deferred_message(monkeypatch, crew, chat, outage):
+    monkeypatch.setitem(platforms.PLATFORMS, "slack", platforms.PLATFORMS["slack"].but(largest_upload=10))
+    crew.model.reply = WITH_FILE
+    said = crew.tell(chat, "the prices as a file")
+    post, end = chat.posts[-1], outage()
+    crew.tell(chat, "hello", "bob", after=said)
+    crew.press(chat, post, GET, "bob")
+    crew.clock.now += 901
+    end()
+    assert (len(links_in(map(str, chat.whispers))), links_in(each.markup for each in chat.posts)) == (1, [])

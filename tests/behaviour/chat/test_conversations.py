@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.simulation import BOTS
+
 
 def begin(person, room, client_id="new"):
     return person("POST", f"/rooms/{room}/conversations", {"client_id": client_id})["id"]
@@ -36,3 +38,13 @@ def test_a_further_conversation_can_be_deleted_and_takes_nobody_in(alice, bob, r
     alice("DELETE", f"/rooms/{further}")
     assert (further in alice.rooms(), titles(alice, "alice")) == (False, [""])
     assert alice.denied("POST", f"/rooms/{room}/conversations", {"client_id": "new"}) == "not_with_a_bot"
+
+
+def test_a_further_conversation_has_the_bots_of_the_first(crew, alice):
+    crew.configure(bots=BOTS | {"writer": BOTS["writer"] | {"rooms": ["alice"]}})
+    alice("PUT", "/rooms/alice/bots/editor", {"action": "disable"})
+    further = begin(alice, "alice")
+    for text in ("@writer hi", "@editor hi"):
+        alice.send(further, text)
+    _, answer, _, refusal = alice.texts(further)
+    assert (answer, "disabled" in refusal) == ("writer answers: hi", True)

@@ -24,3 +24,14 @@ def test_a_replaced_plan_says_so_and_the_confirmed_one_does_not(crew, chat, prop
     (new,) = chat.showing("version 2")
     crew.press(chat, new, "Run")
     assert ["No longer valid" in post.text for post in (plan, new)] == [True, False]
+
+
+def test_a_question_about_a_change_is_not_marked_as_replaced_by_its_answer(crew, chat, propose):
+    said, _ = propose()
+    change = Use("answer_question", task=crew.task(said).id, answer="change")
+    crew.model.queue("concierge", change, change)
+    crew.model.queue("planner", planned(kind="question", question="Which editor?"), planned("researcher", "editor"))
+    for text in ("use an editor", "the usual one"):
+        crew.tell(chat, text, after=said)
+    (asked,), (_,) = chat.showing("Which editor?"), chat.showing("version 2")
+    assert "No longer valid" not in asked.text

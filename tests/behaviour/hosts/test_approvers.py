@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.behaviour.chat.conftest import Someone
 from tests.behaviour.console.calling import api_of
 from tests.behaviour.tools.conftest import running_tracker, tracker  # noqa: F401
 from tests.crews import question
@@ -154,3 +155,17 @@ def test_an_approver_who_is_in_the_room_gets_no_copy(crew, configure, host, desk
     crew.settle()
     host.ask()
     assert (len(open_posts(ann)), len(open_posts(omar))) == (0, 1)
+
+
+@pytest.mark.parametrize(("approvers", "asked"), [([ANN], [ANN]), ([], ["amy"])])
+def test_an_approval_in_a_group_mentions_the_members_who_are_to_decide(crew, configure, host, approvers, asked):
+    configure({"approvers": approvers})
+    host.sync()
+    amy, *others = people_here = [Someone(crew, name) for name in ("amy", ANN, "sam")]
+    room = amy.group(*others)
+    amy.send(room, "@coder tidy up")
+    host.ask("rm -r build")
+    (decider,) = [each for each in people_here if each.rooms()[room]["mention"]]
+    assert [decider.id] == asked
+    decider.press(room, decider.card(room, "approval"), "Approve")
+    assert decider.rooms()[room]["mention"] is None

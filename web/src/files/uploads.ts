@@ -64,13 +64,13 @@ export class Upload {
 
 export const uploadsOf = perRoom(() => signal<Upload[]>([]));
 
-/** The names of files that the draft was to have, and that this page cannot read, as after a reload. */
+/** The names of files that the draft was to have, and that this tab cannot read, as after a reload. */
 export const missingOf = perRoom((room) => {
   const key = privately("uploads", room);
-  const missing = signal(recall<string[]>(key) ?? []);
+  const missing = signal(recall<string[]>(key, "sessionStorage") ?? []);
   effect(() => {
     const names = [...missing.value, ...uploadsOf(room).value.map(({ file }) => file.name)];
-    remember(key, names.length ? names : undefined);
+    remember(key, names.length ? names : undefined, "sessionStorage");
   });
   return missing;
 });

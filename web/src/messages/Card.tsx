@@ -21,7 +21,7 @@ import { api, ok } from "../api/client";
 import { href } from "../route";
 import { roomOf } from "../state/rooms";
 import { sync } from "../sync/live";
-import type { Message } from "../sync/timeline";
+import { isChange, type Message } from "../sync/timeline";
 import { t } from "../texts/chat";
 import { Avatar } from "../ui/Avatar";
 import { Button } from "../ui/Button";
@@ -52,7 +52,7 @@ export function Card({ room, message, children }: { room: string; message: Messa
   const Icon = ICONS[kind];
 
   async function press(value: string) {
-    if (value.startsWith("change:")) return replyTo(room, message); // the reply says what is to change
+    if (isChange({ value })) return replyTo(room, message); // the reply says what is to change
     const [params, body] = [{ path: { room, message: message.id } }, { client_id: crypto.randomUUID(), value }];
     const { notice } = await ok(api.POST("/api/v1/rooms/{room}/messages/{message}/presses", { params, body }));
     if (notice) toast(notice);

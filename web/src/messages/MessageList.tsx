@@ -5,6 +5,7 @@ import { redirect } from "../route";
 import { PendingRow } from "../shared/PendingRow";
 import { myId } from "../state/people";
 import { type Room, unreadIn } from "../state/rooms";
+import { isOffline } from "../sync/live";
 import { outbox } from "../sync/outbox";
 import { type Message, timelineOf } from "../sync/timeline";
 import { t } from "../texts/chat";
@@ -58,9 +59,12 @@ export function MessageList({ room, target, isCovered }: Props) {
   }
 
   useEffect(() => {
-    if (opening === "loading" && firstUnread)
-      attempt(() => timeline.showAround(firstUnread)).then(() => setOpening("loaded"));
-  }, []);
+    if (opening !== "loading" || !firstUnread) return;
+    timeline.showAround(firstUnread).then(
+      () => setOpening("loaded"),
+      () => {}, // nothing is marked as read, and the next change or connection tries again
+    );
+  }, [room.version, isOffline.value]);
 
   useLayoutEffect(() => {
     if (opening !== "loaded") return;

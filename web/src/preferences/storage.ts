@@ -1,8 +1,10 @@
-/** `localStorage` as JSON. A browser may refuse it, or have no room left; then a value lasts as long as the page. */
+/** The browser's or the tab's storage as JSON. If it is refused or full, a value lasts as long as the page. */
 
-export function recall<T>(key: string): T | undefined {
+type Store = "localStorage" | "sessionStorage";
+
+export function recall<T>(key: string, store: Store = "localStorage"): T | undefined {
   try {
-    return JSON.parse(localStorage.getItem(key) ?? "null") ?? undefined;
+    return JSON.parse(window[store].getItem(key) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }
@@ -13,10 +15,10 @@ export function recallAll<T>(prefix: string): T[] {
 }
 
 /** Returns whether the storage has taken it. */
-export function remember(key: string, value: unknown): boolean {
+export function remember(key: string, value: unknown, store: Store = "localStorage"): boolean {
   try {
-    if (value === undefined) localStorage.removeItem(key);
-    else localStorage.setItem(key, JSON.stringify(value));
+    if (value === undefined) window[store].removeItem(key);
+    else window[store].setItem(key, JSON.stringify(value));
     return true;
   } catch {
     return false;

@@ -4,6 +4,7 @@ import { recallAll } from "../preferences/storage";
 import { FIRST_OWNER, myId } from "../state/people";
 import { privately, signOut } from "../state/session";
 import { outbox } from "../sync/outbox";
+import { recallNow } from "../sync/recalls";
 import { listed } from "../texts/formats";
 import { t } from "../texts/settings";
 import { Button } from "../ui/Button";
@@ -14,14 +15,14 @@ export function SignOut() {
   const [isAsking, setAsking] = useState(false);
   return (
     <>
-      <Button icon={LogOut} onClick={() => (losses() ? setAsking(true) : signOut("current"))}>
+      <Button icon={LogOut} onClick={() => (losses() ? setAsking(true) : leave("current"))}>
         {t.signOut}
       </Button>
       {isAsking && (
         <Confirm
           title={t.signOutTitle}
           action={t.signOut}
-          onConfirm={() => signOut("current")}
+          onConfirm={() => leave("current")}
           onClose={() => setAsking(false)}
         >
           {losses() ?? t.nothingLost}
@@ -42,7 +43,7 @@ export function SignOutEverywhere() {
         <Confirm
           title={t.everywhereTitle}
           action={t.signOutEverywhere}
-          onConfirm={() => signOut("all")}
+          onConfirm={() => leave("all")}
           onClose={() => setAsking(false)}
         >
           {t.everywhereLead} {myId() === FIRST_OWNER ? t.firstOwnersWayBack : t.wayBack} {losses()}
@@ -62,4 +63,9 @@ function losses(): string | undefined {
   ] as const;
   const named = counts.flatMap(([count, name]) => (count ? name(count) : []));
   return named.length ? t.willBeLost(listed(named)) : undefined;
+}
+
+async function leave(which: "current" | "all"): Promise<void> {
+  await recallNow();
+  await signOut(which);
 }

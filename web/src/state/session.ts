@@ -23,6 +23,7 @@ export async function signIn(code: string, name?: string): Promise<void> {
 export async function signOut(which: "current" | "all"): Promise<void> {
   await ok(api.DELETE("/api/v1/sign-ins/{sign_in}", { params: { path: { sign_in: which } } }));
   forgetAll(privately(""));
+  sessionStorage.clear();
   startAfresh();
 }
 

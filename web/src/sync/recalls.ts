@@ -41,5 +41,7 @@ async function carryOut(recall: Recall): Promise<void> {
   });
 }
 
-// Whoever leaves the page has not chosen Undo.
-addEventListener("pagehide", () => waiting.value.forEach(carryOut));
+/** Whoever leaves the page, or signs out, has not chosen Undo. */
+export const recallNow = () => Promise.all(waiting.value.map(carryOut));
+
+addEventListener("pagehide", recallNow);

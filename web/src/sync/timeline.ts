@@ -8,6 +8,8 @@ import { coalesced } from "./coalesced";
 
 export type Message = Schemas["Message"];
 
+export const isChange = ({ value }: { value: string }) => value.startsWith("change:");
+
 const PAGE = 50;
 
 /**

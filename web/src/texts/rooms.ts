@@ -73,7 +73,7 @@ export const t = localised(
     leaveWarning:
       "You will not see its messages until an admin adds you again. If you are its last member, it is deleted.",
     delete: "Delete room",
-    deleteWarning: "The room and its messages are deleted for everyone. This cannot be undone.",
+    deleteWarning: "The room, its messages and its schedules are deleted for everyone. This cannot be undone.",
     search: "Search",
     searchFor: "Search this room",
     find: "Find",
@@ -154,7 +154,7 @@ export const t = localised(
     leave: "退出房间",
     leaveWarning: "退出后将看不到其中的消息，除非管理员再次添加你。如果你是最后一位成员，房间将被删除。",
     delete: "删除房间",
-    deleteWarning: "房间及其消息将对所有人删除，且无法恢复。",
+    deleteWarning: "房间及其消息和定时任务将对所有人删除，且无法恢复。",
     search: "搜索",
     searchFor: "搜索此房间",
     find: "查找",

@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { CircleAlert, Info } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { explain } from "../texts/errors";
+import { WithCode } from "./WithCode";
 import "./toasts.css";
 
 const SHOWN_MS = 6000;
@@ -39,7 +40,9 @@ export function Toasts() {
       {shown.value.map(({ text, tone }) => (
         <p key={text} class={`toast ${tone}`}>
           {tone === "error" ? <CircleAlert size={18} /> : <Info size={18} />}
-          <span>{text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</span>
+          <span>
+            <WithCode text={text} />
+          </span>
         </p>
       ))}
     </div>

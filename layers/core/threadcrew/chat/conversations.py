@@ -20,7 +20,7 @@ def begin(deployment: Deployment, by: Account, room_id: str, client_id: str) -> 
 def titled(store: Store, by: Account, room_id: str) -> list[tuple[Room, str]]:
     """The last to be active first. A title is read from the messages as they are now, so it outlives none."""
     first = _with_a_bot(store, by, room_id).first_conversation
-    found = [room for room in store.rooms.of(by.id) if not room.is_shared and room.first_conversation == first]
+    found = [room for room in store.rooms.of(by.id) if room.first_conversation == first]
     openings = store.rooms.openings(found, _LOOKED_AT)
     return [(room, _title(openings[room.id])) for room in sorted(found, key=lambda room: -room.active_at)]
 

@@ -46,10 +46,7 @@ def open_with_bot(deployment: Deployment, by: Account, bot: str) -> Room:
 def open_further(deployment: Deployment, by: Account, beside: Room, client_id: str) -> Room:
     """Another conversation with the bot that `beside` is with."""
     id_, source = _id("c", by.id, beside.first_conversation, client_id), beside.first_conversation
-    room = Room(id_, beside.kind, {by.id: Member("admin")}, bot=beside.bot, source=source)
-    if "." in room.bot:
-        commit(deployment, lambda transaction: _refer_to_its_bot(transaction, room, by))
-    return _open(deployment, by, room)
+    return _open(deployment, by, Room(id_, beside.kind, {by.id: Member("admin")}, bot=beside.bot, source=source))
 
 
 def rename(deployment: Deployment, by: Account, room_id: str, name: str) -> None:

@@ -10,7 +10,7 @@ class Scope(Record, frozen=True):
     installation: str
     """Its key."""
     room: str
-    """As the configuration knows it. For a task room, the room that its task came from."""
+    """As the configuration knows it. A task room has its task's, and a further conversation with a bot the first's."""
     only: tuple[str, ...] | None = None
 
     @property

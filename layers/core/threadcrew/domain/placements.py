@@ -73,6 +73,8 @@ class Deciders(Record, frozen=True):
     """Of the bot's approvers, or of the author. The owners can decide too."""
     asked_in: tuple[Address, ...] = ()
     """The direct chats and own rooms that have a copy of its post."""
+    present: tuple[str, ...] = ()
+    """Who is asked in the task's own room of the web chat, by account."""
 
 
 class Activity(Record, frozen=True):

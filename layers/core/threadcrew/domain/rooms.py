@@ -120,8 +120,8 @@ class Room(Record, frozen=True):
 
     @property
     def first_conversation(self) -> str:
-        """Of its member with the same bot."""
-        return self.source or self.id
+        """Of its member with the same bot, whose bots and rules it shares. For any other room, that room."""
+        return self.id if self.is_shared else self.source or self.id
 
     @property
     def can_be_deleted(self) -> bool:

@@ -19,7 +19,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     first += [*_retractions(before, after, effects), *showing_elsewhere.updates(before, after)] if before else []
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
-    closing = [old.closing(_fate(after))] if old and old != new else []
+    closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []
     first += {notice.slot: notice for notice in (*closing, *_verdicts(before, after))}.values()
     first += pauses.closing(before, after)
     if (progress := _progress(after)) and progress != _progress(before):
@@ -30,11 +30,11 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     return first + effects + last
 
 
-def _fate(task: Task) -> Fate | None:
+def _fate(task: Task, can_be_changed: bool) -> Fate | None:
     """Of the question that the task has just closed."""
     if task.state is State.STOPPED:
         return "cancelled"
-    return "replaced" if task.edit else None
+    return "replaced" if task.edit and can_be_changed else None
 
 
 def _reactions(before: Task | None, after: Task) -> Iterator[Reaction]:

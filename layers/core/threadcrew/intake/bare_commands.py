@@ -4,18 +4,31 @@ from threadcrew.domain.commands import parse_bare
 from threadcrew.domain.installations import Installation
 from threadcrew.domain.messages import Message
 from threadcrew.domain.results import Command
+from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.tasks import State, Task
 from threadcrew.intake import admission
 from threadcrew.tasks.transaction import Transaction
 
 
-def fitting(transaction: Transaction, installation: Installation, message: Message, words: str) -> Command | None:
-    """The command that these words of the message are, if its author has a task or a schedule here that it fits."""
+def fitting(
+    transaction: Transaction, installation: Installation, message: Message, words: str, said_to: str = CONCIERGE
+) -> Command | None:
+    """The command that these words of the message are, if its author has a task or a schedule here that it fits.
+
+    Said to another bot than the concierge, it fits only a task of that bot's.
+    """
     command = None if message.attachments or message.forwards else parse_bare(words)
     if command is None:
         return None
-    fits = _fits_a_schedule if command.verb.startswith("schedules") else _fits_a_task
-    return command if fits(transaction, installation, message, command) else None
+    if command.verb.startswith("schedules"):
+        return command if _fits_a_schedule(transaction, installation, message, command) else None
+    tasks = _fitted_tasks(transaction, message, command)
+    if said_to == CONCIERGE or command.task:
+        return command if tasks else None
+    its_own = [task for task in tasks if any(step.bot == said_to for step in task.steps)]
+    if not its_own:
+        return None
+    return command if its_own == tasks else command.but(task=min(its_own, key=lambda task: task.order).id)
 
 
 def _fits_a_schedule(transaction: Transaction, installation: Installation, message: Message, command: Command) -> bool:
@@ -28,12 +41,12 @@ def _fits_a_schedule(transaction: Transaction, installation: Installation, messa
     return not message.quote and any(each.author.id == message.author.id for each in here)
 
 
-def _fits_a_task(transaction: Transaction, _installation: Installation, message: Message, command: Command) -> bool:
+def _fitted_tasks(transaction: Transaction, message: Message, command: Command) -> list[Task]:
     unfinished = transaction.store.unfinished_in_room(message.address)
     candidates = [task for task in unfinished if command.verb == "stop" or task.state is State.PAUSED]
     if command.task:
-        return any(task.id == command.task and task.obeys(message.author) for task in candidates)
-    return any(task.author.id == message.author.id and _is_meant(task, message) for task in candidates)
+        return [task for task in candidates if task.id == command.task and task.obeys(message.author)]
+    return [task for task in candidates if task.author.id == message.author.id and _is_meant(task, message)]
 
 
 def _is_meant(task: Task, message: Message) -> bool:

@@ -229,14 +229,15 @@ class _Reception:
             questions = {}  # another's words answer none
         asked = [question.kind for question in questions.values() if question.is_last_word]
         command = self._command(asked, quoted) or self._said_to_a_bot(installation)
-        if command and command.verb == DOWNLOAD:  # a file is for all who can read its room, whether or not they may ask
+        # A file is for all who can read its room. Its link is never deferred, or it could no longer come in private.
+        if is_download := command is not None and command.verb == DOWNLOAD:
             objection = failure = None
         if objection and not failure:
             self._spoil(command)
             return self._refuse_unread(objection)
         # Whoever has sent too much, or cannot be looked up just now, must still be able to stop their own task.
         is_stop = command is not None and command.verb == "stop"
-        if not is_stop and (failure or self._queue.has_any_in(message.address)):
+        if not (is_stop or is_download) and (failure or self._queue.has_any_in(message.address)):
             return self._defer(command, failure)
         if not (is_stop or (command and command.digest) or self._is_counted):
             admission.check_rate(transaction, message)
@@ -317,7 +318,9 @@ class _Reception:
     def _said_to_a_bot(self, installation: Installation) -> Command | None:
         """`@writer stop` must not wait behind the task that it is about."""
         names, rest = leading_names(self._message.text, self._message.bots)
-        return bare_commands.fitting(self._transaction, installation, self._message, rest) if len(names) == 1 else None
+        if len(names) != 1:
+            return None
+        return bare_commands.fitting(self._transaction, installation, self._message, rest, said_to=names[0])
 
     def _request(self, quoted: Posted | None, questions: dict[str, Asked], *, was_asked: bool) -> None:
         transaction, message = self._transaction, self._message

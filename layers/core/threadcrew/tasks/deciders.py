@@ -29,14 +29,16 @@ def of(store: Store, settings: Settings, task: Task, approval: Approval) -> Deci
     approvers = _approvers(store, settings, listed)
     author = None if task.caller or approval.publishes else task.author.id
     names = dict.fromkeys(_name(store, person) for person in approvers)
+    present = _own_rooms_of_members(store, task.address)
     if access.may_answer(task.author, author, listed) and not task.caller:
-        return Deciders(approval.token, tuple(names) if listed or not author else (task.author.name,))
+        named = tuple(names) if listed or not author else (task.author.name,)
+        return Deciders(approval.token, named, present=(task.author.id,) if present else ())
     places = list(_places(store, settings, task, approvers))
     if not (task.caller and places):  # a peer's calls reach the owners only in place of approvers
         places += _owners_places(store, settings, task)
-    present = _own_rooms_of_members(store, task.address)
+    here = tuple(place.room for place in dict.fromkeys(places) if place in present)
     elsewhere = (place for place in dict.fromkeys(places) if place not in present)
-    return Deciders(approval.token, tuple(names), tuple(islice(elsewhere, _MOST_ASKED)))
+    return Deciders(approval.token, tuple(names), tuple(islice(elsewhere, _MOST_ASKED)), here)
 
 
 def copies(before: Task | None, task: Task, effects: Iterable[Effect]) -> Iterator[Elsewhere]:

@@ -200,5 +200,6 @@ def _outlet(asked_at: Address) -> Address:
 
 
 def room_of(scope: Scope, address: Address) -> str:
-    """A task room's scope names the room that its task came from, so a task room goes by its address."""
-    return f"{scope.installation}:{scope.room}" if scope.only is None else address.room_key
+    """A task room, and a further conversation in the web chat, have another room's scope, and go by their address."""
+    has_own_scope = scope.only is None and scope.platform != "web"
+    return f"{scope.installation}:{scope.room}" if has_own_scope else address.room_key

@@ -1,6 +1,7 @@
 import { me, type Schemas } from "../../api/client";
 import { localised } from "../../preferences/language";
 import { href } from "../../route";
+import { WithCode } from "../../ui/WithCode";
 import { titles } from "../parts/texts";
 import type { Task } from "./states";
 
@@ -63,10 +64,6 @@ function Remedy({ story: { spans } }: { story: Story }) {
 }
 
 /** The server's plain words keep the backticks around a command or a setting. */
-function WithCode({ text }: { text: string }) {
-  return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
-}
-
 function headingOf({ state, lacks_report }: Task): string {
   if (state === "paused" || state === "refused" || state === "stopped") return t[state];
   return lacks_report ? t.report : t.lastFailure;

@@ -40,7 +40,7 @@ class WebOutbound:
         return [markdown[start : start + _LONGEST] for start in range(0, len(markdown), _LONGEST)]
 
     def send(self, post: Post, part: Part) -> str:
-        return self._append(post, _entry(post, part), post.part_id)
+        return self._append(post, self._shown(post, part), post.part_id)
 
     def upload(self, post: Post, upload: Upload) -> str:
         raise Refused("a file is shown where it is kept")
@@ -58,7 +58,7 @@ class WebOutbound:
         def replaced(old: Entry) -> Entry:
             if old.removed:
                 raise Refused("message_deleted")
-            return _entry(post, part).but(id=old.id, at=old.at, changed=old.changed, version=old.version)
+            return self._shown(post, part).but(id=old.id, at=old.at, changed=old.changed, version=old.version)
 
         self._change(post, message_id, replaced)
 
@@ -108,6 +108,16 @@ class WebOutbound:
                 self._write(known.but(closed_at=self._now()))
 
         retrying(close)
+
+    def _shown(self, post: Post, part: Part) -> Entry:
+        """An open approval mentions the members who are asked to decide."""
+        entry = _entry(post, part)
+        task = self._store.task(post.task) if entry.card == "approval" and entry.buttons else None
+        return (
+            entry.but(mentions=task.deciders.present)
+            if task and task.deciders and task.address == post.address
+            else entry
+        )
 
     def _append(self, post: Post, new: Entry, sent_as: str) -> str:
         def append() -> int:
