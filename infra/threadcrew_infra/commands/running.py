@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -175,7 +176,7 @@ def _stay_up() -> None:
 def _wait() -> NoReturn:
     signal.signal(signal.SIGINT, _leave)
     while True:
-        signal.pause()
+        time.sleep(0.5)  # a signal that the system gives to another thread would not end `signal.pause`
 
 
 def _leave(*_: object) -> None:

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+WAITS = """
+import signal, sys, threading
+from threadcrew_infra.commands import running
+
+def take_the_signal():
+    while sys._current_frames()[threading.main_thread().ident].f_code is not running._wait.__code__:
+        pass
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+running._stay_up()
+threading.Thread(target=take_the_signal, daemon=True).start()
+running._wait()
+"""
+
+
+def test_a_stack_stops_whichever_of_its_threads_is_given_the_signal():
+    assert subprocess.run([sys.executable, "-c", WAITS], timeout=60).returncode == 0
