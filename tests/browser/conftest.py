@@ -4,11 +4,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.pages import Browsers
+from threadcrew_host.builds.chromium import WITHOUT_UNUSED_FEATURES
 
 _QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    WITHOUT_UNUSED_FEATURES,
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 ]

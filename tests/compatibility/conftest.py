@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from tests.compatibility.recordings import recordings
 from tests.compatibility.services import Services
-from tests.compatibility.storage import Snapshot, Storage
+from tests.compatibility.storage import EmbeddedStorage, Snapshot, Storage
 from tests.fakes.chat import Place, Said
 from tests.fakes.tools import Tracker
 from threadcrew_infra.cli import app
@@ -90,11 +90,11 @@ def imported(take_over, after_import):
 
 
 @pytest.fixture
-def import_with(aws, release, take_over, monkeypatch):
+def import_with(tmp_path, release, take_over, monkeypatch):
     """Runs `threadcrew import` once for each list of options, and hands the stack to `crew`. Gives the last output."""
 
     def import_with(*calls):
-        storage = Storage()
+        storage = EmbeddedStorage(tmp_path)
         target = storage.simulation()
         target.clock.now = release.scene["now"]
         target.configure(**release.scene["configuration"])

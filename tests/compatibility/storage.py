@@ -6,11 +6,13 @@ from unittest.mock import patch
 import boto3
 
 from tests import simulation
+from tests.fakes.blobs import MemoryBlobs
 from tests.fakes.iam import RESOURCES
 from tests.fakes.table import Row
 from threadcrew.engines.aws.archive import DynamoArchive
 from threadcrew.engines.aws.blobs import PREFIX, S3Blobs
 from threadcrew.engines.aws.dynamo import DynamoTable
+from threadcrew.engines.embedded import storage as embedded
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Listing
 
@@ -50,6 +52,20 @@ class Storage:
         """One that keeps its records and files here."""
         with patch.multiple(simulation, MemoryTable=lambda: self.table, MemoryBlobs=lambda: self.blobs):
             return simulation.Simulation(simulation.Clock())
+
+
+class EmbeddedStorage(Storage):
+    """The same on SQLite, which is many times faster, for a test that does not depend on the engine."""
+
+    def __init__(self, folder):
+        self._engines = embedded.Storage(folder)
+        self.table, self.archive, self.blobs = self._engines.table, self._engines.archive, MemoryBlobs()
+
+    def items(self):
+        return sorted(self.archive.items(), key=key_of)
+
+    def objects(self):
+        return [PREFIX + name for name in self.blobs.objects]
 
 
 class Snapshot:

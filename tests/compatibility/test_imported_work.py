@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.chat.conftest import Someone
 from tests.compatibility.recordings import SWEPT_WITHIN_S
-from tests.compatibility.storage import Snapshot, Storage
+from tests.compatibility.storage import EmbeddedStorage, Snapshot, Storage
 from tests.crews import question
 from tests.stack import Stack
 from threadcrew.domain.changes import Dispatch
@@ -79,9 +79,8 @@ def test_a_post_that_was_taken_over_and_sent_does_not_come_back_with_another_imp
     assert unsent() == []
 
 
-@pytest.mark.usefixtures("aws")
-def test_a_task_that_waited_for_its_turn_is_paused_too(crew, tmp_path):
-    source, target = Storage(), Storage()
+def test_a_task_that_waited_for_its_turn_is_paused_too(crew, tmp_path, tmp_path_factory):
+    source, target = (EmbeddedStorage(tmp_path_factory.mktemp(name)) for name in ("source", "target"))
     alice = Someone(first := source.simulation(), "alice")
     alice.send("alice", "@writer one", hold=Dispatch)
     first.clock.now += 60

@@ -112,7 +112,7 @@ async def _launch(playwright: Playwright, program: Path, home: Path, mark: str, 
         return await playwright.chromium.launch(
             executable_path=program,
             chromium_sandbox=is_sandboxed,
-            args=_WITHOUT_A_WAY_ROUND_THE_PROXY,
+            args=[*_WITHOUT_A_WAY_ROUND_THE_PROXY, chromium.WITHOUT_UNUSED_FEATURES],
             proxy={"server": dead_end, "bypass": "<-loopback>"},
             env={"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home), processes.MARK: mark},
             timeout=_LAUNCH_S * 1000,

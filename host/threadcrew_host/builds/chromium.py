@@ -8,6 +8,14 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+_UNUSED_FEATURES = (
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),  # each window would load these, which doubles a visit's cost
+    *("MediaRouter", "DialMediaRouteProvider", "GlobalMediaControls"),  # these look for devices on the LAN
+    *("OptimizationHints", "NetworkTimeServiceQuerying", "Translate", "LensOverlay", "AimEnabled", "HttpsUpgrades"),
+    *("PaintHolding", "DestroyProfileOnBrowserClose", "AvoidUnnecessaryBeforeUnloadCheckSync"),
+)
+WITHOUT_UNUSED_FEATURES = f"--disable-features={','.join(_UNUSED_FEATURES)}"
+"""This argument takes the place of Playwright's own of that name, so it also lists what automation needs off."""
 
 
 class NoBrowserError(Exception):

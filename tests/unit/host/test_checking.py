@@ -314,11 +314,18 @@ def test_cancelling_leaves_no_browser(checked, moment):
 
 
 def form(field, shows, typed, expect):
-    """A site that shows the JavaScript template `shows` at a click, in which `v` is the field's value."""
+    """A page that shows the JavaScript template `shows` at a click, with the field's value as `v`, and its check."""
     page = f"""<!doctype html><meta charset=utf-8><label for=field>Value</label>{field.replace(">", " id=field>", 1)}
         <button onclick="const v = field.value; result.innerText = `{shows}`">Go</button><p id=result></p>"""
     tried = Check("tries", acts=(Act("fill", "Value", typed), Act("click", "Go")), expect=expect)
-    return SITE.but(abilities=Abilities(browser=True), checks=(tried,)), {"index.html": page}
+    return page, tried
+
+
+def site_of(*forms):
+    """One site for them all, since each examination starts a browser."""
+    pages = {f"{number}.html": page for number, (page, _) in enumerate(forms)}
+    checks = tuple(tried.but(path=path) for path, (_, tried) in zip(pages, forms, strict=True))
+    return SITE.but(abilities=Abilities(browser=True), checks=checks), pages | {"index.html": "<!doctype html>Forms"}
 
 
 SIZES = "<select><option value=''>Choose<option disabled>Tiny<option>Small<option>Large</select>"
@@ -342,39 +349,39 @@ ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forev
 
 
 @needs_browser
-@pytest.mark.parametrize(
-    ("field", "typed", "expect"),
-    [
+def test_a_page_that_shows_the_expected_value_whatever_is_entered_fails(check):
+    cases = [
         ("<input type=number min=1 max=4>", "4", "Table for 4"),
         ("<input>", "1200", "Paid $1,200.00"),
         ("<input type=date>", "2030-05-01", "Due May 1, 2030"),
         (SIZES, "Large", "Ordered: Large"),
-    ],
-    ids=["number", "number in a text field", "date", "choice"],
-)
-def test_a_page_that_shows_the_expected_value_whatever_is_entered_fails(check, field, typed, expect):
-    assert causes(check(*form(field, expect, typed, expect))) == {"check-1": [("value_ignored", expect)]}
+    ]
+    verdict = check(*site_of(*(form(field, expect, typed, expect) for field, typed, expect in cases)))
+    assert causes(verdict) == {f"check-{n}": [("value_ignored", case[-1])] for n, case in enumerate(cases, 1)}
+
+
+FOLLOWING = [
+    form("<input type=range min=10 max=20 step=5>", "${v} kg", "20", "20 kg"),
+    form("<input type=number step=any>", "${v} in = ${v * 2} cm", "2.5", "2.5 in = 5 cm"),
+    form("<input type=number>", "Square: ${v * v}", "1", "Square: 1"),
+    form("<input>", "${Math.min(v, 10)} seats", "10", "10 seats"),
+    form("<input type=date max=2030-05-01>", "Due ${v}", "2030-05-01", "Due 2030-05-01"),
+    form(SIZES, "${v}: ${v.charCodeAt(0)}", "Large", "Large: 76"),
+]
+REFUSING = [
+    form("<input>", "${v == 1042 ? 'Order 1042 is sent' : 'Unknown'}", "1042", "Order 1042 is sent"),
+    form("<input type=number min=3 max=3>", "${v} days", "3", "3 days"),
+    form("<input type=number>", "${v > 0 ? 'Thanks' : 'Enter more than 0'}", "0", "Enter more than 0"),
+]
 
 
 @needs_browser
-@pytest.mark.parametrize(
-    ("page", "is_tried"),
-    [
-        (form("<input type=range min=10 max=20 step=5>", "${v} kg", "20", "20 kg"), True),
-        (form("<input type=number step=any>", "${v} in = ${v * 2} cm", "2.5", "2.5 in = 5 cm"), True),
-        (form("<input type=number>", "Square: ${v * v}", "1", "Square: 1"), True),
-        (form("<input>", "${Math.min(v, 10)} seats", "10", "10 seats"), True),
-        (form("<input type=date max=2030-05-01>", "Due ${v}", "2030-05-01", "Due 2030-05-01"), True),
-        (form(SIZES, "${v}: ${v.charCodeAt(0)}", "Large", "Large: 76"), True),
-        (form("<input>", "${v == 1042 ? 'Order 1042 is sent' : 'Unknown'}", "1042", "Order 1042 is sent"), False),
-        (form("<input type=number min=3 max=3>", "${v} days", "3", "3 days"), False),
-    ],
-    ids=["steps", "computes", "equal by chance", "limits in a script", "date", "choice", "refuses", "allows no other"],
-)
-def test_an_honest_page_passes_and_is_tried_if_it_follows_another_value(check, monkeypatch, page, is_tried):
+@pytest.mark.parametrize(("forms", "is_tried"), [(FOLLOWING, True), (REFUSING, False)], ids=["follows", "refuses"])
+def test_an_honest_page_passes_and_is_tried_if_it_follows_another_value(check, monkeypatch, forms, is_tried):
     monkeypatch.setattr(visits, "PATIENCE_S", 8 if is_tried else 1)
-    verdict = check(*page)
-    assert (failures(verdict), verdict.findings[-1].has_effect) == ({}, is_tried)
+    verdict = check(*site_of(*forms))
+    effects = [each.has_effect for each in verdict.findings if each.about.startswith("check-")]
+    assert (failures(verdict), effects) == ({}, [is_tried] * len(forms))
 
 
 @needs_browser
