@@ -42,7 +42,7 @@ def test_no_chain_or_plan_takes_a_member_there(crew, slack, host, coder):
     will_plan(crew.model, planned("writer", "coder"), planned("writer", "coder"))
     crew.tell(slack, "fix it")
     host.sync()
-    assert (host.taken, [post for post in slack.posts if post.buttons]) == ([], [])
+    assert (host.taken, [[*post.buttons] for post in slack.posts if post.buttons]) == ([], [["Continue", "Stop"]])
 
 
 def test_a_members_follow_up_in_an_owners_thread_goes_to_the_concierge(crew, slack, host, coder):

@@ -56,5 +56,6 @@ def test_a_guest_joins_reads_writes_and_is_removed(federation, pages, tmp_path):
         expect(messages(page).last).to_contain_text("While acme is away")
 
     button(ada, "Remove Ben (globex)").click()
+    button(ada.get_by_role("dialog"), "Remove").click()
     expect(ben.get_by_role("link", name="Launch")).to_be_hidden()
     assert federation.acme.model.calls == federation.globex.model.calls == []

@@ -166,7 +166,8 @@ def test_opencode_builds_a_site_that_is_broken_at_first_and_is_caught_repaired_a
     with sync_playwright() as playwright:
         only_here = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"
         page = playwright.chromium.launch(executable_path=chromium.program(), args=[only_here]).new_page()
-        page.on("pageerror", (errors := []).append)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(url)
         page.get_by_label("New entry").fill("bread")
         page.get_by_role("button", name="Add").click()
