@@ -15,6 +15,7 @@ from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import WebClient
 from tests.federation import Federation
 from tests.simulation import Clock, Simulation
+from tests.slow import SLOW
 from tests.stack import Stack
 from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew_infra.emulated.emulators import ROOT_KEY
@@ -68,6 +69,8 @@ def turn_of(item):
 def pytest_collection_modifyitems(items):
     """What shares a costly start goes to one process. The slow tests go first, so that all processes end together."""
     for item in items:
+        if any(part in item.nodeid for part in SLOW):
+            item.add_marker(pytest.mark.slow)
         if group := shared_stack(item):
             item.add_marker(pytest.mark.xdist_group(group))
         elif "browser" in item.fixturenames or item.path.name == "test_providers.py":

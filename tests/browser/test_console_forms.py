@@ -50,6 +50,7 @@ def test_an_owner_picks_an_approver_by_name_and_is_told_which_schedules_stop_wit
     button(page, "Delete").click()
     expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(["Summarise the open incidents"])
     button(page, "Delete the bot").click()
+    expect(page).to_have_url(re.compile("/console/bots$"))
 
     page.goto("/#/console/audit")
     page.get_by_role("combobox", name="Person").fill(name)
