@@ -33,7 +33,7 @@ from threadcrew_host.builds.chromium import NoBrowserError, has_browser
 from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
-from threadcrew_host.builds.swaps import Reaction, Swap
+from threadcrew_host.builds.swaps import Reaction, Swap, overall
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.trash import clear
 
@@ -252,9 +252,9 @@ class _Examination:
         is_followed = fresh.is_in(fresh.applied(check.expect))
         for swaps in revisit.swaps:
             reactions = await self._reactions(revisit, swaps)
-            if "follows" in reactions:
+            if (reaction := overall(reactions)) == "follows":
                 is_followed = True
-            elif reactions.keys() == {"ignores"}:  # one of two may lie on the same side of a limit as the typed one
+            elif reaction == "ignores":
                 fault = _ignored(reactions["ignores"])
                 return evidence.finding(finding.about, False, fault.words, self.secrets, [fault])
         return finding.but(has_effect=finding.has_effect and is_followed)

@@ -1,6 +1,6 @@
 """Other values that a page's field allows, besides the number, date or choice that a check types."""
 
-import secrets
+from random import SystemRandom
 
 from playwright.async_api import Locator
 
@@ -10,7 +10,7 @@ _ALLOWED = """(field, typed) => {
         const options = [...field.options].filter(each => each.value && !each.matches(":disabled, [hidden]"));
         const chosen = options.findIndex(each => [each.value, each.label].includes(typed));
         const names = options.map(each => options[chosen]?.label === typed ? each.label : each.value);
-        return chosen < 0 ? [] : [names.slice(chosen + 1), names.slice(0, chosen)];
+        return chosen < 0 ? [[], []] : [names.slice(chosen + 1), names.slice(0, chosen)];
     }
     const moved = steps => {
         const copy = field.matches("input") ? field.cloneNode() : document.createElement("input");
@@ -31,6 +31,13 @@ _ALLOWED = """(field, typed) => {
 
 
 async def of(field: Locator, typed: str) -> list[str]:
-    """A random one above `typed` and one below, if the field has them: a script may set a limit on either side."""
-    sides: list[list[str]] = await field.evaluate(_ALLOWED, typed)
-    return [str(secrets.choice(values)) for values in sides if values]
+    """Picks a random value on each side of `typed`, since a script may set a limit, or else two on its one side.
+
+    The later of the two comes first, so that a count that rises on the page cannot match both.
+    """
+    above, below = await field.evaluate(_ALLOWED, typed)
+    random = SystemRandom()
+    if above and below:
+        return [random.choice(above), random.choice(below)]
+    values = above or below
+    return sorted(random.sample(values, min(2, len(values))), key=values.index, reverse=True)

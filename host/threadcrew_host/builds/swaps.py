@@ -6,12 +6,16 @@ So the check is made as it is written, and then again with another value.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-Reaction = Literal["follows", "ignores", "unclear"]
-"""The page's result has changed with the value; it is the expected one all the same; or neither, as after a refusal."""
+Reaction = Literal["follows", "ignores", "mentions", "unclear"]
+"""What a page does with another value.
+
+`follows`: its result changes. `ignores`: its result is the expected one all the same. `mentions`: as `ignores`, but the
+value appears elsewhere on the page, perhaps by chance, as a count or a sum. `unclear`: no result, as after a refusal.
+"""
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _DECIMAL = re.compile(r"-?(\d+)(?:\.(\d*?)0*)?")
@@ -37,12 +41,12 @@ class Swap(NamedTuple):
         known, earlier, results = map(self._results, (self.shown, before, after))
         others = {each for each in results if each not in known}
         shows_other = times_in(self.other, after) > max(times_in(self.other, each) for each in (before, self.shown))
-        if shows_other or any(times_in(self.other, each) for each in others):
+        if any(times_in(self.other, each) for each in others):
             return "follows"
         there_anyway = Counter(earlier) | Counter(known if self.keeps_data else ())
         if any(self.expected.casefold() in each and results.count(each) > there_anyway[each] for each in known):
-            return "ignores"
-        return "follows" if others.difference(earlier) else "unclear"
+            return "mentions" if shows_other else "ignores"
+        return "follows" if shows_other or others.difference(earlier) else "unclear"
 
     def _results(self, text: str) -> list[str]:
         """The parts of a text that read like the expected one, with either value and with any numbers."""
@@ -51,6 +55,13 @@ class Swap(NamedTuple):
         is_choice = not re.search(r"\d", self.typed)
         pattern = f"(?:{typed}|{other})".join(parts) if is_choice else _with_any_numbers(self.expected.casefold())
         return re.findall(pattern, text.casefold())
+
+
+def overall(reactions: Collection[Reaction]) -> Reaction:
+    """Judges a page by all the values tried. One that it ignores may lie on the typed value's side of a limit."""
+    if "follows" in reactions or set(reactions) == {"mentions"}:
+        return "follows"
+    return "ignores" if reactions and "unclear" not in reactions else "unclear"
 
 
 def is_expected_back(typed: str, expected: str) -> bool:

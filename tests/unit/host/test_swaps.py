@@ -1,6 +1,6 @@
 import pytest
 
-from threadcrew_host.builds.swaps import Swap, is_expected_back
+from threadcrew_host.builds.swaps import Swap, is_expected_back, overall
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,18 @@ def test_only_what_an_act_adds_tells_whether_a_page_uses_the_value(expected, sho
 def test_a_servers_list_counts_against_it_only_if_it_has_stored_the_expected_text_again(listed, reaction):
     swap = Swap("Haircut", "Shave", "Ada: Haircut", "Ada: Haircut", keeps_data=True)
     assert swap.reaction(["Book", "Thank you", listed]) == reaction
+
+
+@pytest.mark.parametrize("above", range(5, 12))
+@pytest.mark.parametrize("below", range(1, 4))
+def test_a_sum_that_equals_the_other_value_by_chance_does_not_pass_a_server_that_ignores_it(above, below):
+    def page(tables):
+        return "Table for 4 " * tables + f"{4 * tables} in all"
+
+    swaps = [Swap("4", str(other), "Table for 4", page(1), keeps_data=True) for other in (above, below)]
+    assert overall([swap.reaction([page(n), page(n + 1)]) for n, swap in enumerate(swaps, 1)]) == "ignores"
+
+
+def test_a_page_whose_result_is_rightly_the_same_passes_if_it_shows_each_other_value():
+    swaps = [Swap("1", other, "1 item", "1 item: tea x 1") for other in ("5", "3")]
+    assert overall([swap.reaction(["Empty", f"1 item: tea x {swap.other}"]) for swap in swaps]) == "follows"
