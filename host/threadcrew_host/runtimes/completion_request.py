@@ -51,7 +51,7 @@ class Request:
         return tokens_in(self._bytes(), files) <= context_tokens
 
     def _bytes(self) -> int:
-        """Of all that is sent as text."""
+        """The size of all that the request sends as text."""
         earlier, text, follow_ups = self._cut_to(self._most_chars)
         texts = [each for each in follow_ups if isinstance(each["content"], str)]
         return len(msgspec.json.encode([self.turn.work.system, self.tools, earlier, text, texts]))

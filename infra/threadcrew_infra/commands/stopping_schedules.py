@@ -1,4 +1,4 @@
-"""What a command that deletes bots says of their schedules."""
+"""Names the schedules that stop when a command deletes their bots."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING

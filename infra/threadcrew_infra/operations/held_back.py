@@ -21,7 +21,7 @@ from threadcrew_infra.operations import export_file
 
 
 class HeldBack:
-    """What one export has of these. Markers in the target keep a repeated import from releasing or telling twice."""
+    """The held-back items of one export. Markers in the target keep a second import from sending anything twice."""
 
     def __init__(self, target: Archive, path: Path) -> None:
         self._target = target
@@ -45,7 +45,7 @@ class HeldBack:
             self._target.add([self._told])
 
     def conversations(self) -> list[Address]:
-        """Those in which somebody may still be waiting for words."""
+        """The conversations in which somebody may still be waiting for an answer."""
         items = self._items if self._is_pending(self._released) else []
         return list(dict.fromkeys(address for item in items for address in _awaited_in(item)))
 

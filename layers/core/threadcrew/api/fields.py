@@ -13,6 +13,7 @@ from threadcrew.domain.facts import flattened
 ID = r"^[A-Za-z0-9_-]{1,64}$"
 ADDRESS = rf"^[A-Za-z0-9_-]{{1,64}}@{peers.NAME}$"
 OF_A_PEER = rf"(\.{peers.NAME})?"
+_THREAD = r"^[A-Za-z0-9_-]{0,64}$"
 
 
 def _visible(text: str) -> str:
@@ -23,12 +24,13 @@ def _visible(text: str) -> str:
 
 OneLine = AfterValidator(_visible)
 Id = Annotated[str, Field(pattern=ID)]
-Thread = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{0,64}$", description="A conversation of its own in the room.")]
+Thread = Annotated[str, Field(pattern=_THREAD, description="A conversation of its own in the room.")]
 BotName = Annotated[str, Field(pattern=rf"^[\w-]{{1,40}}{OF_A_PEER}$")]
 Time = Annotated[float, Field(description="Seconds since 1970.")]
 Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there may be one.")]
 
 IdInPath = Annotated[str, Path(pattern=ID)]
+ThreadInQuery = Annotated[str, Query(pattern=_THREAD)]
 NameInPath = Annotated[str, Path(max_length=400), AfterValidator(unquote)]
 NumberInPath = Annotated[int, Path(ge=1, lt=10**12)]
 NumberCursor = Annotated[str | None, Query(pattern=r"^[1-9][0-9]{0,10}$", description="An earlier page's `next`.")]

@@ -27,7 +27,7 @@ _WORDS: dict[Rule, str] = {
     "unexpected": "is not a field of this request",
 }
 _BOUNDS = {"max_length": 0, "ge": 0, "le": 0, "gt": 1, "lt": -1}
-"""What to add to each kind of bound for the last whole number that it allows."""
+"""The step from each kind of bound to the last whole number that it allows."""
 
 
 def failure(error: Mapping[str, Any]) -> Failure:

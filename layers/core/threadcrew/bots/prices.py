@@ -1,4 +1,4 @@
-"""What a model's tokens cost: by the configuration's prices, or else by those of genai-prices."""
+"""Prices a model's tokens by the configuration, or else by genai-prices."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from threadcrew.domain.settings import Model
 from threadcrew.domain.spending import Spend
 
 _CACHE_READ_SHARE, _CACHE_WRITE_SHARE = 0.1, 1.25
-"""Of the input price, at Anthropic, Bedrock and for OpenAI's current models."""
+"""Cached tokens' shares of the input price, at Anthropic, Bedrock and for OpenAI's current models."""
 
 
 class Usage(NamedTuple):

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -21,7 +21,7 @@ from threadcrew.store import keys
 from threadcrew.store.table import FORMAT, Key
 
 Item = dict[str, dict[str, Any]]
-
+R = TypeVar("R")
 
 DUE_SHARDS, LIST_SHARDS = 8, 4
 COUNT = "count_"
@@ -87,56 +87,60 @@ def never_due(item: Item, record: Installation | Schedule | Task) -> Item:
 
 def schedule_of(item: Item) -> Schedule | None:
     is_one = key_of(item) == keys.schedule(key_of(item).partition.removeprefix(keys.SCHEDULE))
-    return msgspec.json.decode(item["body"]["S"], type=Schedule) if is_one else None
+    return _body(item, Schedule) if is_one else None
 
 
 def installation_of(item: Item) -> Installation | None:
     is_one = key_of(item) == keys.installation(key_of(item).partition.removeprefix(keys.INSTALLATION))
-    return msgspec.json.decode(item["body"]["S"], type=Installation) if is_one else None
+    return _body(item, Installation) if is_one else None
 
 
 def _person_of(item: Item) -> Person | None:
     is_one = key_of(item) == keys.person(key_of(item).partition.removeprefix(keys.person("").partition))
-    return msgspec.json.decode(item["body"]["S"], type=Person) if is_one else None
+    return _body(item, Person) if is_one else None
 
 
 def room_of(item: Item) -> Room | None:
     is_one = key_of(item) == keys.room(key_of(item).partition.removeprefix(keys.WEB_ROOM))
-    return msgspec.json.decode(item["body"]["S"], type=Room) if is_one else None
+    return _body(item, Room) if is_one else None
 
 
 def edition_of(item: Item) -> Edition | None:
-    return msgspec.json.decode(item["body"]["S"], type=Edition) if keys.is_edition(key_of(item)) else None
+    return _body(item, Edition) if keys.is_edition(key_of(item)) else None
 
 
 def copied_card(item: Item) -> Card | None:
     is_one = key_of(item).partition == keys.card().partition and key_of(item).sort.startswith(keys.RACK)
-    return msgspec.json.decode(item["body"]["S"], type=Card) if is_one else None
+    return _body(item, Card) if is_one else None
 
 
 def file_of(item: Item) -> File | None:
     is_one = key_of(item) == keys.file(key_of(item).partition.removeprefix(keys.FILE))
-    return msgspec.json.decode(item["body"]["S"], type=File) if is_one else None
+    return _body(item, File) if is_one else None
 
 
 def task_of(item: Item) -> Task | None:
     is_one = key_of(item) == keys.task(key_of(item).partition.removeprefix(keys.TASK))
-    return msgspec.json.decode(item["body"]["S"], type=Task) if is_one else None
+    return _body(item, Task) if is_one else None
 
 
 def post_of(item: Item) -> Post | None:
     is_one = key_of(item).partition.startswith(keys.OUTBOX) and key_of(item).sort.startswith(keys.post("").sort)
-    return msgspec.json.decode(item["body"]["S"], type=Post) if is_one else None
+    return _body(item, Post) if is_one else None
 
 
 def album_of(item: Item) -> Album | None:
     is_one = key_of(item) == keys.album(key_of(item).partition.removeprefix(keys.ALBUM))
-    return msgspec.json.decode(item["body"]["S"], type=Album) if is_one else None
+    return _body(item, Album) if is_one else None
 
 
 def deferred_of(item: Item) -> DeferredQueue | None:
     is_one = key_of(item) == keys.deferred(key_of(item).sort.removeprefix(keys.DEFERRED))
-    return msgspec.json.decode(item["body"]["S"], type=DeferredQueue) if is_one else None
+    return _body(item, DeferredQueue) if is_one else None
+
+
+def _body(item: Item, kind: type[R]) -> R:
+    return msgspec.json.decode(item["body"]["S"], type=kind)
 
 
 def marker(name: str) -> Item:

@@ -5,7 +5,18 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.api.call import anyones
-from threadcrew.api.fields import Done, Given, Id, IdInPath, Limit, Next, NumberCursor, NumberInPath, Thread
+from threadcrew.api.fields import (
+    Done,
+    Given,
+    Id,
+    IdInPath,
+    Limit,
+    Next,
+    NumberCursor,
+    NumberInPath,
+    Thread,
+    ThreadInQuery,
+)
 from threadcrew.api.routes.accounts import Contact
 from threadcrew.api.showing import Message, shown
 from threadcrew.chat import membership, reading, writing
@@ -16,7 +27,6 @@ from threadcrew.domain.messages import MAX_MESSAGE_CHARS
 from threadcrew.domain.people import TIME_ZONE
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, description="Markdown.")]
-ThreadInQuery = Annotated[str, Query(pattern=r"^[A-Za-z0-9_-]{0,64}$")]
 
 router = APIGatewayHttpRouter()
 
