@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.behaviour.console.calling import api_of
 from tests.schedules import REQUEST
 from threadcrew.domain.bots import Bot, Edition
 from threadcrew.domain.catalog import Card
@@ -51,3 +52,18 @@ def test_a_schedule_that_has_no_ids_keeps_the_bots_of_its_next_run(crew, web, ma
     create_scout("second")
     sweep_at("2027-01-16 09:00Z")
     assert (requests(crew), crew.store.schedules.get(said.task).state) == ([REQUEST], "suspended")
+
+
+def test_it_is_suspended_from_the_moment_that_its_bot_is_deleted(crew, web, make, sweep_at, create_scout):
+    create_scout("first")
+    said = make(web, bots=["scout"])
+    commit(crew.deployment, lambda at: editions.delete(at, crew.store.cards_named(["scout"])["scout"]))
+    (shown,) = api_of(crew, "olivia", owner=True).call("GET", "/schedules")["schedules"]
+    assert (shown["state"], shown["next_at"], shown["reason"]) == ("suspended", None, "its bot scout no longer exists")
+    crew.tell(web, "schedules")
+    assert "its bot scout no longer exists" in web.posts[-1].text
+    sweep_at("2027-01-15 09:00Z")
+    assert "is suspended, because its bot scout no longer exists" in web.posts[-1].text
+    crew.tell(web, f"schedules resume {said.task}")
+    assert "is suspended, because its bot scout no longer exists" in web.posts[-1].text
+    assert crew.store.schedules.get(said.task).state == "suspended"

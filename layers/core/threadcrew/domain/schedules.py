@@ -1,13 +1,15 @@
 """A request that is made regularly, in its author's name."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from threadcrew.domain import access
 from threadcrew.domain.catalog import Card
 from threadcrew.domain.intents import Timetable
 from threadcrew.domain.messages import Address, Author
-from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
+from threadcrew.domain.settings import BUILT_IN
 
 MOST_FAILURES = 3
 
@@ -66,9 +68,14 @@ class Schedule(Record, frozen=True):
         """Whether it names this very bot, and not an earlier one of the same name."""
         return card.name in self.timetable.bots and self.bot_ids.get(card.name, card.id) == card.id
 
-    def replaced_bot(self, bot_ids: dict[str, str]) -> str | None:
-        """The first of these names that now belongs to another bot."""
-        return next((name for name, id_ in bot_ids.items() if self.bot_ids.get(name, id_) != id_), None)
+    def given(self, cards: Mapping[str, Card]) -> "Schedule":
+        """The schedule with today's bots. It counts as suspended once one of its own is deleted or replaced."""
+        for name in self.timetable.bots if self.state == "active" else ():
+            if name not in cards and name not in BUILT_IN:
+                return self.suspended(phrase("reason.bot_deleted", bot=name))
+            if name in cards and not self.needs(cards[name]):
+                return self.suspended(phrase("reason.bot_replaced", bot=name))
+        return self
 
     def knowing(self, bot_ids: dict[str, str]) -> "Schedule":
         """Adds the bots for which it has no id yet, and forgets those that it no longer names."""

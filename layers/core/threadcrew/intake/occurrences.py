@@ -48,9 +48,8 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     installation = transaction.installation(schedule.address)
     if installation is None:
         return schedules.suspend(transaction, schedule, phrase("reason.uninstalled"))
-    bot_ids = schedules.bot_ids(transaction.store, schedule.timetable)
-    if bot := schedule.replaced_bot(bot_ids):
-        return schedules.suspend(transaction, schedule, phrase("reason.bot_replaced", bot=bot))
+    if why := schedule.given(transaction.store.cards_named(schedule.timetable.bots)).reason:
+        return schedules.suspend(transaction, schedule, why)
     message = _message(deployment, installation, schedule, transaction.now)
     found = standing.of_absent_author(deployment, installation, message)
     if found is None:
@@ -63,6 +62,7 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     if transaction.store.task(task_id(message)) is None:  # an export can hold a run, and its schedule from before it
         _open(transaction, schedule, message, _admitted(transaction, installation, message, found.objection))
     next_at = timetables.next_after(schedule.timetable, now)
+    bot_ids = schedules.bot_ids(transaction.store, schedule.timetable)
     return schedules.save(transaction, schedule.knowing(bot_ids).started(task_id(message), now, next_at))
 
 

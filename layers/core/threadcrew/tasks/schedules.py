@@ -1,6 +1,6 @@
 """Making a schedule, and what people do to one. Each function raises `Refusal` before it has changed anything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from threadcrew.domain import showing_timetables as showing
 from threadcrew.domain import timetables
@@ -43,6 +43,12 @@ def bot_ids(store: Store, timetable: Timetable) -> dict[str, str]:
     return {name: card.id for name, card in store.cards_named(timetable.bots).items()}
 
 
+def as_they_stand(store: Store, stored: Sequence[Schedule]) -> list[Schedule]:
+    """Deleting a bot writes to no schedule, so whatever shows one asks here whether its bots still exist."""
+    cards = store.cards_named(bot for schedule in stored for bot in schedule.timetable.bots)
+    return [schedule.given(cards) for schedule in stored]
+
+
 def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
     limit = limits.schedules_per_author
     has_room = limit > 0 and store.schedules.count(identity(task.address.platform, task.author.id), limit) < limit
@@ -70,7 +76,9 @@ def obey(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     """`schedules`, alone or with an action. To each room, another's do not exist."""
     here = transaction.store.schedules.in_room(room_of(asker.scope, asker.address))
     if command.verb == "schedules":
-        return _listing([schedule for schedule in here if schedule.obeys(asker.author)], asker.address)
+        return _listing(
+            as_they_stand(transaction.store, [each for each in here if each.obeys(asker.author)]), asker.address
+        )
     schedule = next((schedule for schedule in here if schedule.id == command.text.lower()), None)
     if schedule is None:
         raise Refusal("no_such_schedule")
@@ -149,10 +157,15 @@ def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
 
 
 def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
-    """What it has missed meanwhile was meant to be missed. It accepts a new bot that has suspended it."""
+    """Skips the runs that were missed, and accepts a new bot that has suspended it. Without its bot, it stays so."""
+    cards = transaction.store.cards_named(schedule.timetable.bots)
+    schedule = schedule.given(cards)
     if schedule.reason and schedule.reason.key == "reason.bot_replaced":
         schedule = schedule.but(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
     next_at = schedule.next_at or timetables.next_after(schedule.timetable, transaction.now)
+    if why := schedule.resumed(next_at).given(cards).reason:
+        save(transaction, schedule.suspended(why), Audit("schedule_suspended", reason=why.key))
+        return phrase("schedule.suspended", id=schedule.id, reason=why)
     if schedule.state != "active":
         save(transaction, schedule.resumed(next_at), audit)
     return phrase("schedule.resumed", id=schedule.id, next=showing.moment(schedule.timetable, next_at))

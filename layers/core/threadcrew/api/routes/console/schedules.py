@@ -16,6 +16,7 @@ from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Language
 from threadcrew.domain.tasks import State
 from threadcrew.store import Store
+from threadcrew.tasks.schedules import as_they_stand
 
 router = APIGatewayHttpRouter()
 
@@ -96,6 +97,7 @@ def _now(store: Store, schedule_id: str, language: Language) -> Schedule:
 
 
 def _shown(store: Store, found: Sequence[records.Schedule], language: Language) -> list[Schedule]:
+    found = as_they_stand(store, found)
     states = {task.id: task.state for task in store.tasks(each.last_task for each in found if each.last_task)}
     return [
         Schedule(
