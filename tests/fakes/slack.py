@@ -300,6 +300,8 @@ class FakeSlack(FakeChat):
         return {"user_id": self._bot, "team_id": self._team, "bot_id": "B0TEST"}
 
     def _users_info(self, fields):
+        if "NOBODY" in fields["user"]:
+            return "user_not_found"
         name = fields["user"][2:].lower()
         user = {"id": fields["user"], "team_id": self._team, "profile": {"display_name": "", "real_name": name.title()}}
         return {"user": user | {"is_bot": "BOT" in fields["user"]} | self.users.get(name, {})}
@@ -363,7 +365,8 @@ class FakeSlack(FakeChat):
         return {}
 
     def _conversations_info(self, fields):
-        id_ = fields["channel"]
+        if "NOWHERE" in (id_ := fields["channel"]):
+            return "channel_not_found"
         return {"channel": {"id": id_, "name": id_[2:].lower(), "is_private": self._kind(id_) != "channels"}}
 
     def _conversations_open(self, fields):

@@ -114,7 +114,7 @@ def test_of_two_saves_at_one_moment_the_second_is_refused(crew, owner):
     assert refusal(owner, "PUT", "/bots/writer", json=mine) == "stale_version"
 
 
-def test_versions_differ_by_lines_and_a_restored_one_leaves_access_as_it_is(owner):
+def test_versions_differ_by_lines_and_a_restored_one_leaves_access_as_it_is(owner, slack):
     save(owner, instructions="One.\nTwo.", skills=[SKILL])
     save(owner, instructions="One.\n-- Three.", skills=[SKILL | {"files": {"SKILL.md": "Rhyme."}}], people=["U0BOB"])
     found = lines(owner, 3, since=2)
@@ -177,7 +177,7 @@ def test_the_tools_on_offer_say_which_need_approval_and_hold_no_key(crew, owner)
     assert save(owner, card="Still editable.")["definition"]["tools"] == ["tracker.close_incident"]
 
 
-def test_a_bot_on_a_host_takes_no_tools(owner, host):
+def test_a_bot_on_a_host_takes_no_tools(owner, host, slack):
     assert refusal(owner, "PUT", "/bots/coder", json=changed(show(owner, "coder"), tools=["fetch"])) == "runs_on_host"
     assert save(owner, "coder", approvers=["U0BOB"])["host"] == "laptop"
 

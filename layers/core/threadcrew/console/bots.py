@@ -11,7 +11,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.accounts import Account
 from threadcrew.domain.allowances import Grant, Sort
 from threadcrew.domain.bots import FETCH, SEARCH, Bot, Contents, Edition, Material, covers
-from threadcrew.domain.catalog import Card, Outside
+from threadcrew.domain.catalog import EVERY_PEER, Card, Outside
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.origins import Origin
 from threadcrew.domain.routing import NAME
@@ -74,7 +74,9 @@ def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: 
         if name in BUILT_IN or transaction.store.cards_named([name]):
             message = f"There is a bot named {name} already. Choose another name."
             raise Denial("conflict", "bot_name_taken", message, field="name")
-        return _publish(transaction, by, blank, edit(blank), written)
+        made = edit(blank)
+        _check_access(deployment, blank.card, made.card)
+        return _publish(transaction, by, blank, made, written)
 
     deployment.refresh()  # the configuration may have been given a model or a tool a moment ago
     return commit(deployment, work)[0]
@@ -111,6 +113,7 @@ def _change(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written
     def work(transaction: Transaction) -> Edition:
         before = _still(transaction.store, seen)
         after = edit(before)
+        _check_access(deployment, before.card, after.card)
         is_same = (after.bot.but(changed_at=before.bot.changed_at), after.card) == (before.bot, before.card)
         return before if is_same else _publish(transaction, by, before, after, written)
 
@@ -130,7 +133,6 @@ def _publish(
     transaction: Transaction, by: Account, before: Edition, after: Edition, written: Sequence[Contents]
 ) -> Edition:
     _check_grants(transaction.settings, before.bot, after.bot)
-    _check_access(transaction.store, before.card, after.card)
     if after.card.host:
         _check_host_can_take(after.card, before.bot, after.bot)
     new = {contents.digest: contents for contents in written}
@@ -190,11 +192,19 @@ def _opens_further(old: Outside, new: Outside) -> bool:
     return new.callable and not (old.callable and admits_no_more)
 
 
-def _check_access(store: Store, before: Card, after: Card) -> None:
-    """It may keep an id that matches nobody, or nothing else about it could be changed."""
-    known_ids.check_rooms(store, set(after.rooms or ()) - set(before.rooms or ()), "definition.rooms")
-    known_ids.check_people(store, set(after.people or ()) - set(before.people or ()), "definition.people")
-    known_ids.check_people(store, set(after.approvers) - set(before.approvers), "definition.approvers")
+def _check_access(deployment: Deployment, before: Card, after: Card) -> None:
+    """Checks the new ids only. A bot may keep one that matches nobody, or nothing else about it could be changed."""
+    known_ids.check_rooms(deployment, _added(before.rooms, after.rooms), "definition.rooms")
+    known_ids.check_people(deployment, _added(before.people, after.people), "definition.people")
+    known_ids.check_people(deployment, _added(before.approvers, after.approvers), "definition.approvers")
+    for rule in ("peers", "people", "rooms"):
+        added = _added(getattr(before.outside, rule), getattr(after.outside, rule)) - {EVERY_PEER}
+        peers = {each.partition("/")[0] for each in added}
+        known_ids.check_peers(deployment.store, peers, f"definition.outside.{rule}")
+
+
+def _added(before: Sequence[str] | None, after: Sequence[str] | None) -> set[str]:
+    return set(after or ()) - set(before or ())
 
 
 def _check_grants(settings: Settings, before: Bot, after: Bot) -> None:

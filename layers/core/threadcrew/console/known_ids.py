@@ -1,49 +1,83 @@
-"""Refuses an id of a person or a room that could match nobody, such as a name that was typed in its place.
+"""Refuses an id of a person, a room or a peer that matches nobody, such as a name that was typed in its place."""
 
-The web chat's ids can be looked up.
-Another platform's person or room may not have spoken yet, so there the form decides.
-"""
+from collections.abc import Collection, Iterable
+from itertools import islice
 
-import re
-from collections.abc import Iterable
+import msgspec
 
+from threadcrew.deployment import Deployment
+from threadcrew.domain.changes import FindPerson, FindRooms
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.people import identity
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
 
-_WEB = "web"
-_AT_SLACK = r"(?=.*[0-9]|.{8})[A-Z0-9]{2,30}"
-"""After its first letter. A short word in capitals is no id."""
-_PEOPLE = {"slack": f"[UW]{_AT_SLACK}", "telegram": "(chat-)?[1-9][0-9]{0,19}", "discord": "[1-9][0-9]{0,19}"}
-_ROOMS = {"slack": f"[CDG]{_AT_SLACK}", "telegram": "-?[1-9][0-9]{0,19}", "discord": "[1-9][0-9]{0,19}"}
-_ADVICE = "Choose from the list, or give an id of Slack, Telegram or Discord."
+_WEB_CHAT = inbound.address("").installation_key
+_MOST_ASKED = 48
+"""The latest installations, whose platforms are asked about an id that we have not seen."""
+_ADVICE = "Choose from the list, or give an id from a linked workspace, server or chat."
 
 
 def platforms_of_person(id_: str) -> list[str]:
-    """The other platforms on which someone could have this id."""
-    return [platform for platform, form in _PEOPLE.items() if re.fullmatch(form, id_)]
+    """The other platforms on which someone could have this id. Telegram's anonymous admins write as their chat."""
+    return [name for name, platform in PLATFORMS.items() if platform.can_write_to(id_.removeprefix("chat-"))]
 
 
-def check_people(store: Store, ids: Iterable[str], field: str) -> None:
+def check_people(deployment: Deployment, ids: Iterable[str], field: str) -> None:
     for id_ in sorted(ids):
-        if not (platforms_of_person(id_) or _has_an_account(store, id_)):
+        if not (_is_known(deployment.store, id_) or _is_on_a_platform(deployment, id_, field)):
             raise Denial("invalid", "unknown_person", f"Nobody has the id {id_}. {_ADVICE}", field=field)
 
 
-def check_rooms(store: Store, ids: Iterable[str], field: str, platform: str | None = None) -> None:
-    """Without a `platform`, a room of any will do."""
-    platforms = [platform] if platform else [*_ROOMS, _WEB]
+def check_rooms(deployment: Deployment, ids: Iterable[str], field: str, installation: str | None = None) -> None:
+    """Without the key of an `installation`, a room of any will do."""
     for id_ in sorted(ids):
-        if not any(_could_be_a_room(store, each, id_) for each in platforms):
-            raise Denial("invalid", "unknown_room", f"No room has the id {id_}. {_ADVICE}", field=field)
+        places = [installation] if installation else [_WEB_CHAT, *_linked(deployment, PLATFORMS)]
+        if not _is_a_room(deployment, id_, places, field):
+            message = f"No room has the id {id_}, or the bot is not in it. {_ADVICE}"
+            raise Denial("invalid", "unknown_room", message, field=field)
 
 
-def _has_an_account(store: Store, id_: str) -> bool:
-    account = store.accounts.get(id_)
-    return account is not None and not store.person(account.identity).removed
+def check_peers(store: Store, names: Iterable[str], field: str) -> None:
+    for name in sorted(names):
+        if not store.peers.present(name):
+            raise Denial("invalid", "unknown_peer", f"No peer is named {name}.", field=field)
 
 
-def _could_be_a_room(store: Store, platform: str, id_: str) -> bool:
-    if platform != _WEB:
-        return re.fullmatch(_ROOMS[platform], id_) is not None
-    room = store.rooms.get(id_)
-    return room is not None and room.closed_at is None
+def find_rooms(deployment: Deployment, keys: Collection[str]) -> dict[str, str | None]:
+    """Asks the platforms. A private room's name is empty, a missing room's None, and an unanswered room is left out."""
+    reply = deployment.signals.call_courier(FindRooms(tuple(keys))) if keys else b"{}"
+    return msgspec.json.decode(reply, type=dict[str, str | None])
+
+
+def _is_known(store: Store, id_: str) -> bool:
+    if account := store.accounts.get(id_):
+        return not store.person(account.identity).removed
+    return any(store.last_name_of(identity(platform, id_)) for platform in platforms_of_person(id_))
+
+
+def _is_on_a_platform(deployment: Deployment, id_: str, field: str) -> bool:
+    asked = _linked(deployment, [name for name, platform in PLATFORMS.items() if platform.can_write_to(id_)])
+    reply = deployment.signals.call_courier(FindPerson(id_, tuple(asked))) if asked else b"{}"
+    return _is_found(msgspec.json.decode(reply, type=dict[str, bool]).values(), len(asked), id_, field)
+
+
+def _is_a_room(deployment: Deployment, id_: str, installations: Collection[str], field: str) -> bool:
+    elsewhere = [key for key in installations if key != _WEB_CHAT]
+    if _WEB_CHAT in installations and (room := deployment.store.rooms.get(id_)):
+        return room.closed_at is None
+    names = find_rooms(deployment, [f"{key}:{id_}" for key in elsewhere]).values()
+    return _is_found([name is not None for name in names], len(elsewhere), id_, field)
+
+
+def _is_found(answers: Collection[bool], asked: int, id_: str, field: str) -> bool:
+    if len(answers) < asked and not any(answers):
+        message = f"A platform has not said whether it knows {id_}. Try again in a moment."
+        raise Denial("unavailable", "unavailable", message, field=field)
+    return any(answers)
+
+
+def _linked(deployment: Deployment, platforms: Collection[str]) -> list[str]:
+    live = (each for each in deployment.store.installations() if each.is_live(deployment.app(each.app)))
+    return list(islice((each.key for each in live if each.platform in platforms), _MOST_ASKED))

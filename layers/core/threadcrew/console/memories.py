@@ -47,7 +47,7 @@ def add(deployment: Deployment, by: Account, bot: str, room: str, person: str, t
 
     def work(transaction: Transaction) -> Memory:
         card = bots.card_of(transaction.store, bot)
-        known_ids.check_people(transaction.store, filter(None, [person]), "person")
+        known_ids.check_people(deployment, filter(None, [person]), "person")
         if room:
             _check_room(deployment, room)
         memory, is_new = _kept(transaction, Memory(card.id, "", text, room, person, transaction.now))
@@ -111,7 +111,7 @@ def _check_room(deployment: Deployment, key: str) -> None:
     except Denial as denial:
         denial.field = "room"
         raise
-    known_ids.check_rooms(deployment.store, [room], "room", platform)
+    known_ids.check_rooms(deployment, [room], "room", f"{platform}:{installation}")
 
 
 def _kept(transaction: Transaction, wanted: Memory) -> tuple[Memory, bool]:

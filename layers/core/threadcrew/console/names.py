@@ -3,21 +3,27 @@
 Another platform's people and rooms have no list here, so they are taken from the latest tasks and the schedules.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from threadcrew.console.known_ids import platforms_of_person
+from threadcrew.console.known_ids import find_rooms, platforms_of_person
 from threadcrew.console.people import is_named
+from threadcrew.deployment import Deployment
 from threadcrew.domain.messages import Address, Author
 from threadcrew.domain.people import OIDC, Person, identity
 from threadcrew.domain.rooms import RoomKind
+from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
 
 _MOST_READ = 200
 """Of unfinished tasks, of finished ones, and of schedules."""
+_MOST_NAMED = 40
+"""Rooms whose names are asked for. Slack answers about 50 such calls in a minute."""
+_NAMES_LAST_S = 600
 
 
 class Place(NamedTuple):
@@ -46,6 +52,21 @@ def known(store: Store) -> Known:
         [each.but(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC],
         [Place(key, by, kinds.get(key)) for key, by in askers.items() if key in kinds or by.platform != "web"],
     )
+
+
+def of_rooms(deployment: Deployment, rooms: Sequence[Place]) -> Mapping[str, str | None]:
+    """The names of the other platforms' public rooms, by their keys. A failure costs only the names."""
+    keys = frozenset([room.key for room in rooms if room.kind is None][-_MOST_NAMED:])
+    try:
+        return _recent_names(deployment, keys, deployment.clock() // _NAMES_LAST_S)
+    except Exception:
+        log.exception("rooms not named")
+        return {}
+
+
+@lru_cache(maxsize=1)
+def _recent_names(deployment: Deployment, keys: frozenset[str], _period: float) -> Mapping[str, str | None]:
+    return find_rooms(deployment, keys)
 
 
 def look_up(store: Store, ids: Iterable[str]) -> list[Person]:

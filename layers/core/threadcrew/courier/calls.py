@@ -2,11 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from threadcrew.accounts import verifying
-from threadcrew.courier import albums, deferred, history
+from threadcrew.courier import albums, deferred, history, lookups
 from threadcrew.courier.gathering import fetch_earlier, gather
 from threadcrew.deployment import Deployment
 from threadcrew.domain import transitions
@@ -17,6 +17,8 @@ from threadcrew.domain.changes import (
     CourierCall,
     FetchFile,
     FindAuthor,
+    FindPerson,
+    FindRooms,
     ForCourier,
     ForSteward,
     Gather,
@@ -36,7 +38,7 @@ from threadcrew.log import log
 from threadcrew.tasks import attempts
 
 Call = ForCourier | CourierCall
-Reply = CaughtUp | Gathered | str | bool | None
+Reply = CaughtUp | Gathered | Mapping[str, object] | str | bool | None
 
 
 def handle(
@@ -82,6 +84,10 @@ def _reply_to(deployment: Deployment, call: CourierCall) -> Reply:
             return verifying.verify(deployment, identity, installation)
         case FindAuthor(task_id) if task := deployment.store.task(task_id):
             return standing.is_still_in_room(deployment, task)
+        case FindPerson():
+            return lookups.find_person(deployment, call)
+        case FindRooms():
+            return lookups.find_rooms(deployment, call)
         case CatchUp(task_id, attempt, count):
             task = _calling(deployment, task_id, attempt)
             return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)

@@ -131,7 +131,20 @@ class FindAuthor(Record, frozen=True, tag="find_author"):
     task: str
 
 
-CourierCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor
+class FindPerson(Record, frozen=True, tag="find_person"):
+    """The API's call to ask these installations whether they have a person."""
+
+    id: str
+    installations: tuple[str, ...]
+
+
+class FindRooms(Record, frozen=True, tag="find_rooms"):
+    """The API's call to ask the platforms for the names of rooms, by their keys."""
+
+    rooms: tuple[str, ...]
+
+
+CourierCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms
 """Its caller waits for the reply."""
 
 

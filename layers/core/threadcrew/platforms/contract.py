@@ -133,6 +133,9 @@ class Lookups(Protocol):
 
     def privacy(self, address: Address, within_s: float = ...) -> Privacy: ...
 
+    def room_name(self, address: Address, within_s: float = ...) -> str | None:
+        """Empty unless the room is public and has a name of its own. None if the installation shows us no such room."""
+
     def history(self, before: Message, count: int) -> list[Message]:
         """What others than we have written, among the last `count` earlier messages of its conversation.
 

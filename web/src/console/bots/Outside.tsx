@@ -1,12 +1,15 @@
-import type { Schemas } from "../../api/client";
+import { api, ok, type Schemas } from "../../api/client";
+import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
 import { Check, Names } from "../parts/fields";
+import { ManyPicker } from "../parts/pickers";
 import type { Editing } from "./definition";
 
 type Rules = Schemas["OutsideRules"];
 
 const LISTS = ["peers", "people", "rooms"] as const;
 const EVERY_PEER = "*";
+const GONE = ["removed", "withdrawn", "key_mismatch"];
 
 const t = localised(
   {
@@ -25,12 +28,12 @@ const t = localised(
 
 const lists = localised(
   {
-    peers: { all: "By every peer", label: "Peers that may call", hint: "Their names, such as acme." },
+    peers: { all: "By every peer", label: "Peers that may call", hint: "Those that you have paired with." },
     people: { all: "By all their people", label: "Their people who may call", hint: "Such as acme/U012AB3CD." },
     rooms: { all: "From all their rooms", label: "Their rooms that may call", hint: "Such as acme/C012AB3CD." },
   },
   {
-    peers: { all: "所有对等部署", label: "可调用的对等部署", hint: "它们的名称，例如 acme。" },
+    peers: { all: "所有对等部署", label: "可调用的对等部署", hint: "已与你配对的部署。" },
     people: { all: "对方的所有人", label: "对方可调用的人员", hint: "例如 acme/U012AB3CD。" },
     rooms: { all: "对方的所有房间", label: "对方可调用的房间", hint: "例如 acme/C012AB3CD。" },
   },
@@ -52,6 +55,8 @@ export function summary(rules: Rules): string {
 
 export function Outside({ value: { outside }, change }: Editing) {
   const set = (changes: Partial<Rules>) => change({ outside: { ...outside, ...changes } });
+  const peers = useLoad(() => ok(api.GET("/api/v1/peers"))).data?.peers ?? [];
+  const options = Object.fromEntries(peers.flatMap(({ name, state }) => (GONE.includes(state) ? [] : [[name, name]])));
   return (
     <>
       <Check
@@ -70,18 +75,13 @@ export function Outside({ value: { outside }, change }: Editing) {
         LISTS.map((list) => {
           const [{ all, label, hint }, names] = [lists[list], listed(outside, list)];
           const everyone = list === "peers" ? [EVERY_PEER] : null;
+          const onChange = (given: string[]) => set({ [list]: given });
+          const field = { name: `definition.outside.${list}`, label, hint, onChange };
           return (
             <div key={list} class="stack">
               <Check label={all} checked={!names} onChange={(isAll) => set({ [list]: isAll ? everyone : [] })} />
-              {names && (
-                <Names
-                  name={`definition.outside.${list}`}
-                  label={label}
-                  hint={hint}
-                  names={names}
-                  onChange={(given) => set({ [list]: given })}
-                />
-              )}
+              {names && list === "peers" && <ManyPicker {...field} ids={names} options={options} />}
+              {names && list !== "peers" && <Names {...field} names={names} />}
             </div>
           );
         })}

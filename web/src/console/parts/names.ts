@@ -66,9 +66,11 @@ export function useNames(shown: string[] = []): Names {
 
   function roomsName(key: string): string {
     const [platform, place, id = "", ...thread] = key.split(":");
-    if (platform !== "web")
-      return [installation(`${platform}:${place}`), id !== place && id, ...thread].filter(Boolean).join(" · ");
-    const [mine, heard] = [roomOf(id), known?.rooms.find((each) => each.key === `${WEB_CHAT}:${id}`)];
+    const [mine, heard] = [roomOf(id), known?.rooms.find((each) => each.key === `${platform}:${place}:${id}`)];
+    if (platform !== "web") {
+      const room = heard?.name ? `#${heard.name}` : id !== place && id;
+      return [installation(`${platform}:${place}`), room, ...thread].filter(Boolean).join(" · ");
+    }
     if (people.has(id)) return t.own(person(id));
     return mine ? titleOf(mine) : heard?.kind ? t[heard.kind](person(heard.asker)) : `${t.private} ${tagOf(id)}`;
   }

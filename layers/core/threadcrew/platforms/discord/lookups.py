@@ -115,6 +115,15 @@ class DiscordLookups:
                 return "public"
         return "private"
 
+    def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
+        if not address.room.isdecimal():
+            return None
+        with api.harmless(api.UNKNOWN_CHANNEL), api.harmless(api.MISSING_ACCESS):
+            channel = api.call(self._credentials, "GET", f"/channels/{address.room}", within_s).json(_NamedChannel)
+            if channel.guild_id == address.installation:
+                return (channel.name or "") if self.privacy(address, within_s) == "public" else ""
+        return None
+
     def history(self, before: Message, count: int) -> list[Message]:
         address, earlier, fetched, oldest = before.address, list[DiscordMessage](), 0, before.id
         while (limit := min(count - fetched, _PAGE)) > 0:

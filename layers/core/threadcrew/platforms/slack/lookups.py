@@ -173,6 +173,16 @@ class SlackLookups:
         channel = about.json(_AboutChannel).channel
         return "private" if channel.is_private or channel.is_mpim else "public"
 
+    def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
+        try:
+            return self.name(Mention("channel", address.room), address.but(room=""), within_s)
+        except Refused as refusal:
+            if str(refusal) == "channel_not_found":
+                return None
+            if str(refusal) == "missing_scope":  # it exists, and is of a kind that we may not read
+                return ""
+            raise
+
     def history(self, before: Message, count: int) -> list[Message]:
         address, us = before.address, call(self._credentials, "auth.test").json(Identity).user_id
         earlier = self._in_thread(address, before.id, count) if address.thread else self._in_room(before, count)

@@ -88,6 +88,10 @@ class TelegramLookups:
         """A group is the only room of its installation, so nothing in it is kept from another."""
         return "public" if _is_group(address.room) else "direct"
 
+    def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
+        """A chat is the only room of its installation, which has its name."""
+        return "" if address.room == address.installation else None
+
     def history(self, before: Message, count: int) -> list[Message]:
         raise Refused("a bot cannot read a chat")
 

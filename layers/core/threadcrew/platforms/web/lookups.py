@@ -31,6 +31,9 @@ class WebLookups:
     def privacy(self, address: Address, within_s: float = 0) -> Privacy:
         return "private"
 
+    def room_name(self, address: Address, within_s: float = 0) -> str | None:
+        raise Refused("we have all of its rooms")
+
     def history(self, before: Message, count: int) -> list[Message]:
         raise Refused("we have all of it")
 

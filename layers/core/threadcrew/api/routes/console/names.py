@@ -26,6 +26,7 @@ class NamedPerson(BaseModel):
 class KnownRoom(BaseModel):
     key: str = Field(description='As "platform:installation:room".')
     kind: RoomKind | None = Field(description="In the web chat.")
+    name: str = Field(description="Of a public channel. Empty for any other room, or if its platform does not say.")
     asker: str = Field(description="The id of who last asked a bot there.")
 
 
@@ -36,9 +37,14 @@ class Names(BaseModel):
 
 @router.get("/names", summary="Owners: the people and rooms that can be chosen, or only the people with these ids")
 def list_names(people: Ids = None) -> Names:
-    store = an_owners().store
+    call = an_owners()
+    store = call.store
     found = names.Known(names.look_up(store, people.split(",")), []) if people else names.known(store)
+    named = names.of_rooms(call.deployment, found.rooms) if found.rooms else {}
     return Names(
         people=[NamedPerson.model_validate(each, from_attributes=True) for each in found.people],
-        rooms=[KnownRoom(key=each.key, kind=each.kind, asker=each.asker.id) for each in found.rooms],
+        rooms=[
+            KnownRoom(key=each.key, kind=each.kind, name=named.get(each.key) or "", asker=each.asker.id)
+            for each in found.rooms
+        ],
     )
