@@ -1,7 +1,7 @@
 """Calls to the JSON API."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import httpx
@@ -18,11 +18,26 @@ class Denied(Problem):
         self.code = code
 
 
+class RenewedToken(httpx.Auth):
+    """A bearer token that its holder can replace. A request that gets 401 is sent once more, with the new token."""
+
+    def __init__(self, token: str, renew: Callable[[], str]) -> None:
+        self._token, self._renew = token or renew(), renew
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        if (yield request).status_code == httpx.codes.UNAUTHORIZED:
+            self._token = self._renew()
+            request.headers["Authorization"] = f"Bearer {self._token}"
+            yield request
+
+
 class Api:
-    def __init__(self, url: str, token: str, transport: httpx.BaseTransport | None = None) -> None:
+    def __init__(self, url: str, token: str | RenewedToken, transport: httpx.BaseTransport | None = None) -> None:
         self.http = httpx.Client(
             base_url=f"{url}/api/v1",
-            headers={"Authorization": f"Bearer {token}"},
+            headers={"Authorization": f"Bearer {token}"} if isinstance(token, str) else {},
+            auth=None if isinstance(token, str) else token,
             timeout=30,
             trust_env=not is_local(url),
             transport=transport,

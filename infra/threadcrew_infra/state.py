@@ -71,6 +71,13 @@ class StateDirectory:
             finally:
                 self._addresses.unlink(missing_ok=True)
 
+    def read_owner_token(self) -> str:
+        """The token in `owner-token`, which may have been revoked. Empty if there is no such file."""
+        try:
+            return self.owner_token.read_text().strip()
+        except FileNotFoundError:
+            return ""
+
     def private(self, name: str) -> Path:
         folder = self.path.resolve() / name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from enum import StrEnum
 from importlib.util import find_spec
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.api import Api
+from threadcrew_infra.api import Api, RenewedToken
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import USUAL, StateDirectory
 
@@ -136,11 +136,26 @@ def connected(state: Path | None, stack: str | None, url: str | None = None) -> 
     if url := address(state, stack, url):
         yield Api(url, _token_for(url))
     elif stack is None:
-        directory = StateDirectory(state or STATE)
-        yield Api(directory.addresses()["url"], directory.owner_token.read_text().strip())
+        yield local_api(state or STATE)
     else:
         with administering(state, stack) as target, _owners_token(target) as token:
             yield Api(target.url, token)
+
+
+def local_api(state: Path, running: "Administration | None" = None) -> Api:
+    """The API of the stack on this machine, which is `running` if this process is its `threadcrew up`.
+
+    Whoever has the state directory is the first owner, so a revoked `owner-token` is replaced through that directory.
+    """
+    directory = StateDirectory(state)
+
+    def renew() -> str:
+        with nullcontext(running) if running else administering(state, None) as target:
+            from threadcrew_infra.local import owner_token
+
+            return owner_token.ensure(target.deployment, directory)
+
+    return Api(directory.addresses()["url"], RenewedToken(directory.read_owner_token(), renew))
 
 
 def address(state: Path | None, stack: str | None, url: str | None) -> str | None:

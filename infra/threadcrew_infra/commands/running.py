@@ -26,6 +26,7 @@ from threadcrew_infra.commands.options import (
     administering,
     confirm,
     connected,
+    local_api,
     need,
 )
 from threadcrew_infra.config.reading import read_config
@@ -82,14 +83,14 @@ def up(
 def _chat(stack: "Administration", state: Path) -> int:
     login.announce(stack)
     browser.show(lambda: login.owners_link(stack))  # its own, so that the printed one still works
-    with connected(state, None) as api:
-        if sys.stdin.isatty():
-            terminal.chat(Client(api))
-            return 0
-        cards = (each.card for each in stack.store.editions.configured())
-        request = terminal.example_request([card.name for card in cards if card.enabled and not card.host])
-        print(f"you> {request}\n", flush=True)
-        return 0 if terminal.ask(Client(api, f"example-{os.getpid()}"), request) else 1
+    api = local_api(state, stack)
+    if sys.stdin.isatty():
+        terminal.chat(Client(api))
+        return 0
+    cards = (each.card for each in stack.store.editions.configured())
+    request = terminal.example_request([card.name for card in cards if card.enabled and not card.host])
+    print(f"you> {request}\n", flush=True)
+    return 0 if terminal.ask(Client(api, f"example-{os.getpid()}"), request) else 1
 
 
 @contextmanager

@@ -7,12 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Protocol
 
-from threadcrew.accounts import sign_ins
-from threadcrew.deployment import Deployment
-from threadcrew.disk import write_durably
-from threadcrew.domain.accounts import OWNER
 from threadcrew.domain.settings import App
-from threadcrew.tasks.committing import commit
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.config import applying
 from threadcrew_infra.config.differences import cautions
@@ -21,7 +16,7 @@ from threadcrew_infra.config.reading import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.emulated.loopback import refuse_outside_services
 from threadcrew_infra.listening.supervising import listening, prepare
-from threadcrew_infra.local import ports
+from threadcrew_infra.local import owner_token, ports
 from threadcrew_infra.operations import model_checks
 from threadcrew_infra.platforms import setup_of
 from threadcrew_infra.platforms.contract import Outage, Setup
@@ -54,7 +49,7 @@ def local_stack(
         else:
             print("There is no threadcrew.yaml here, so the stored configuration stays.", file=sys.stderr)
             applying.move(stack.deployment, stack.url, stack.preview_url)
-        _issue_owner_token(stack.deployment, state)
+        owner_token.ensure(stack.deployment, state)
         addresses = running.enter_context(engine.serving())
         trials = threading.Thread(target=_try_unknown_models, args=[stack], daemon=True)
         trials.start()
@@ -101,18 +96,3 @@ def _try_unknown_models(stack: Administration) -> None:
     with suppress(Exception):  # the stack may be stopped meanwhile, and `doctor` says what else is wrong
         for name, model in model_checks.unknown_models(stack).items():
             model_checks.try_model(stack, name, model)
-
-
-def _issue_owner_token(deployment: Deployment, state: StateDirectory) -> None:
-    """The token in the state directory may grant access. One that has been revoked never comes back."""
-    issued = state.owner_token.read_text().strip() if state.owner_token.exists() else ""
-    caller = sign_ins.caller(deployment.store, sign_ins.digest(issued), deployment.clock())
-    if caller is None:
-        secret = sign_ins.new_secret()
-        write_durably(state.owner_token, [f"{secret}\n".encode()])
-        commit(
-            deployment, lambda at: sign_ins.add(at, OWNER, secret, "token", "threadcrew up", None, grants_access=True)
-        )
-    elif not caller.sign_in.grants_access:
-        granting = caller.sign_in.but(grants_access=True)
-        commit(deployment, lambda at: at.also(lambda batch: batch.put_sign_in(granting)))

@@ -16,7 +16,7 @@ from threadcrew.domain.changes import Dispatch
 from threadcrew_host import home
 from threadcrew_host.journal import Journal
 from threadcrew_infra.listening.spool import Spool
-from threadcrew_infra.local import ports, stack
+from threadcrew_infra.local import owner_token, ports
 from threadcrew_infra.state import StateDirectory
 
 PROVIDERS = ("openai", "anthropic", "bedrock")
@@ -60,7 +60,7 @@ class Scene:
     def state_directory(self):
         state = StateDirectory(self.folder / "state")
         state.path.mkdir()
-        stack._issue_owner_token(self.crew.deployment, state)
+        owner_token.ensure(self.crew.deployment, state)
         ports.for_previews(state).close()
         with closing(Spool(state.private("listener") / "discord.sqlite")) as spool:
             spool.add("THE-EVENT")
