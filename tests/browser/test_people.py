@@ -5,6 +5,9 @@ from playwright.sync_api import expect
 from tests.browser.pages import button, call, composer, enter, group, messages, post, say, serious_findings
 from threadcrew.accounts import members, passes
 from threadcrew.domain.accounts import OWNER
+from threadcrew.domain.codes import INVITATION_LASTS_S, digest
+from threadcrew.tasks import linking
+from threadcrew.tasks.committing import commit
 
 
 def test_a_new_role_or_name_reaches_open_pages_even_without_a_socket(browsers, visit):
@@ -47,6 +50,22 @@ def test_a_link_is_withdrawn_and_signing_out_names_what_would_be_lost(browsers, 
     button(uma.get_by_role("dialog"), "Sign out everywhere").click()
     expect(uma.get_by_role("heading", name="Sign in to Threadcrew")).to_be_visible()
     assert browsers.stack.request("/api/v1/me", {"authorization": f"Bearer {token}"}, None)[0] == 401
+
+
+def test_an_identity_code_and_an_invitation_to_link_a_chat_are_listed_and_withdrawn(stack, visit):
+    vera = visit("Vera", owner=True)
+    vera.get_by_role("link", name="Settings").click()
+    button(vera, "Link an identity").click()
+    vera.get_by_role("dialog").press("Escape")
+    button(vera.get_by_role("listitem").filter(has_text="Code to link an identity to Vera"), "Withdraw").click()
+    expect(vera.get_by_text("No link is waiting to be used.")).to_be_visible()
+
+    code, _ = commit(stack.deployment, lambda at: linking.issue(at, INVITATION_LASTS_S, app="slack@sales"))
+    vera.goto("/#/console/people")
+    row = vera.get_by_role("listitem").filter(has_text="Invitation to link a workspace or chat (slack@sales)")
+    button(row, "Withdraw").click()
+    expect(row).to_have_count(0)
+    assert stack.deployment.store.code(digest(code), stack.deployment.clock()) is None
 
 
 def test_the_first_visit_asks_the_owners_name_and_shows_the_steps_beside_the_chat(stack, browsers):

@@ -1,7 +1,11 @@
-"""Taking back one's own sign-ins, and links that nobody has used."""
+"""Taking back one's own sign-ins, and links, invitations and codes that nobody has used."""
 
-from tests.behaviour.accounts.callers import SPENT, Caller, browser, invited, login, script_of
-from tests.behaviour.accounts.test_from_chat import link
+from tests.behaviour.access.cast import NEW_GROUP, reply
+from tests.behaviour.access.conftest import oauth, terminal  # noqa: F401
+from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, invited, login, script_of
+from tests.behaviour.accounts.test_from_chat import ask, link
+from tests.behaviour.accounts.test_link_codes import JOINED, code_in
+from threadcrew.domain import codes
 from threadcrew.domain.accounts import INVITATION_LASTS_S, PASS_LASTS_S
 
 
@@ -80,3 +84,71 @@ def test_many_invitations_come_in_pages(crew, owner):
     first = owner.do("GET", "/sign-in-links?limit=2")
     second = owner.do("GET", f"/sign-in-links?limit=2&cursor={first['next']}")
     assert (len(first["links"]), len(second["links"]), second["next"]) == (2, 1, None)
+
+
+def withdraw_newest(caller):
+    caller.do("DELETE", f"/sign-in-links/{unused(caller, 'id')[0][0]}")
+
+
+def test_an_invitation_to_link_a_chat_is_listed_until_it_is_used_or_expires(crew, owner, telegram, terminal):  # noqa: F811
+    used, made_at = terminal.link("telegram", "startgroup"), crew.clock.now
+    terminal.link("telegram", "startgroup")
+    assert unused(owner, "kind", "name", "account", "made_by") == [("installation", "telegram", None, None)] * 2
+    assert used[-20:] not in str(owner.do("GET", "/sign-in-links"))
+    crew.deliver(telegram, telegram.open_link(used, "carol", room=NEW_GROUP))
+    crew.settle()
+    crew.clock.now = made_at + codes.INVITATION_LASTS_S - 1
+    assert unused(owner, "kind") == [("installation",)]
+    crew.clock.now += 1
+    assert unused(owner, "id") == []
+
+
+def test_only_an_owner_withdraws_an_invitation_to_link_a_workspace(crew, owner, ann, oauth, terminal):  # noqa: F811
+    address = terminal.link("slack")
+    ((id_,),) = unused(owner, "id")
+    assert (unused(ann, "id"), ann.call("DELETE", f"/sign-in-links/{id_}").error) == ([], (404, "no_such_link"))
+    withdraw_newest(owner)
+    status, _ = crew.request(oauth.authorize(address, "T0OTHER", "carol"), {}, None)
+    assert (status, crew.store.installation("slack:T0OTHER"), unused(owner, "id")) == (400, None, [])
+    events = [each for each in crew.store.audit_between() if each.event == "link_withdrawn"]
+    assert [(each.actor, each.reason) for each in events] == [("owner", "installation slack")]
+
+
+def test_a_member_sees_and_withdraws_only_their_own_identity_codes(crew, owner, ann, slack):
+    bob, words = invited(owner, "Bob"), code_of(ann)
+    assert unused(ann, "kind", "account") == unused(owner, "kind", "account") == [("identity", ann.me["id"])]
+    assert code_in(words) not in str(ann.do("GET", "/sign-in-links"))
+    path = f"/sign-in-links/{unused(ann, 'id')[0][0]}"
+    assert (unused(bob, "id"), bob.call("DELETE", path).error) == ([], (404, "no_such_link"))
+    ann.do("DELETE", path)
+    assert JOINED not in reply(crew, slack, words)
+    assert JOINED in reply(crew, slack, code_of(ann))
+    assert unused(ann, "id") == []
+
+
+def test_a_code_that_the_bot_gave_is_listed_by_name_and_then_for_the_askers_account(crew, owner, ann, slack):
+    ask(crew, slack, words="link")
+    ((kind, account, name),) = unused(owner, "kind", "account", "name")
+    assert (kind, account, "alice" in name.lower(), unused(ann, "id")) == ("identity", None, True, [])
+    assert JOINED in reply(crew, slack, code_of(ann))
+    assert unused(ann, "kind", "account") == [("identity", ann.me["id"])]
+    withdraw_newest(ann)
+    assert unused(owner, "id") == []
+
+
+def test_an_identity_code_is_not_listed_once_its_holder_has_signed_out_everywhere(crew, owner, ann):
+    code_of(ann)
+    crew.clock.now += 1
+    ann.do("DELETE", "/sign-ins/all")
+    assert unused(owner, "id") == []
+
+
+def test_links_and_codes_come_in_one_order_across_pages(crew, owner, telegram, terminal):  # noqa: F811
+    for make in (lambda: terminal.link("telegram"), lambda: invitation(crew, owner), lambda: code_of(owner)) * 2:
+        crew.clock.now += 1.1
+        make()
+    pages = [owner.do("GET", "/sign-in-links?limit=2")]
+    while cursor := pages[-1]["next"]:
+        pages.append(owner.do("GET", f"/sign-in-links?limit=2&cursor={cursor}"))
+    kinds = [each["kind"] for page in pages for each in page["links"]]
+    assert (len(pages), kinds) == (3, ["identity", "invitation", "installation"] * 2)

@@ -1,6 +1,7 @@
 import { Link } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, ok, type Schemas } from "../api/client";
+import { useLinkMaking } from "../state/links";
 import { fullTime } from "../texts/formats";
 import { t } from "../texts/settings";
 import { Button } from "../ui/Button";
@@ -20,12 +21,17 @@ export function OtherPlatforms() {
       <Section title={t.otherPlatforms} action={makeCode}>
         <p class="muted">{t.otherPlatformsLead}</p>
       </Section>
-      {made && (
-        <Dialog title={t.linkIdentity} onClose={() => setMade(undefined)}>
-          <p class="muted">{t.codeLead(fullTime(made.expires_at))}</p>
-          <Secret label={t.code} value={`link ${made.code}`} />
-        </Dialog>
-      )}
+      {made && <NewCode made={made} onClose={() => setMade(undefined)} />}
     </>
+  );
+}
+
+function NewCode({ made, onClose }: { made: Schemas["LinkCode"]; onClose: () => void }) {
+  useLinkMaking();
+  return (
+    <Dialog title={t.linkIdentity} onClose={onClose}>
+      <p class="muted">{t.codeLead(fullTime(made.expires_at))}</p>
+      <Secret label={t.code} value={`link ${made.code}`} />
+    </Dialog>
   );
 }

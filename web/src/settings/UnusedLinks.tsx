@@ -1,4 +1,4 @@
-import { Link, UserPlus } from "lucide-preact";
+import { Link, MessagesSquare, Network, UserCheck, UserPlus } from "lucide-preact";
 import { useLoad } from "../api/useLoad";
 import { refreshLinks, type UnusedLink, unusedLinks, withdraw } from "../state/links";
 import { nameOf, usePeopleChanges } from "../state/people";
@@ -8,7 +8,15 @@ import { Button } from "../ui/Button";
 import { Item, List } from "../ui/List";
 import { Loaded } from "../ui/states";
 
-/** `account` keeps to the links that sign one account in. */
+const KINDS = {
+  invitation: { Icon: UserPlus, title: () => t.invitation },
+  sign_in: { Icon: Link, title: (name: string) => t.linkFor(name) },
+  identity: { Icon: UserCheck, title: (name: string) => t.codeFor(name) },
+  installation: { Icon: MessagesSquare, title: (app: string) => t.installInvitation(app) },
+  peer: { Icon: Network, title: (name: string) => t.peerInvitation(name) },
+};
+
+/** `account` limits the list to the links and codes of one account. */
 export function UnusedLinks({ account }: { account?: string }) {
   const load = useLoad(() => refreshLinks().then(() => true));
   usePeopleChanges(load.reload);
@@ -32,13 +40,12 @@ export function UnusedLinks({ account }: { account?: string }) {
 
 function Row({ link }: { link: UnusedLink }) {
   const { kind, account, name, owner, made_by, at, expires_at } = link;
-  const Icon = kind === "invitation" ? UserPlus : Link;
-  const title = kind === "invitation" ? t.invitation : t.linkFor(account ? nameOf(account) : (name ?? ""));
+  const { Icon, title } = KINDS[kind];
   const made = made_by ? t.madeBy(nameOf(made_by), fullTime(at)) : t.made(fullTime(at));
   return (
     <Item
       picture={<Icon size={20} />}
-      name={title}
+      name={title(account ? nameOf(account) : (name ?? ""))}
       badge={owner && t.asOwner}
       detail={t.works(made, fullTime(expires_at))}
     >

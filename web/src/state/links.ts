@@ -6,7 +6,7 @@ import { coalesced } from "../sync/coalesced";
 
 export type UnusedLink = Schemas["UnusedLink"];
 
-/** Those to one's own account. An owner has everyone's, and the invitations. */
+/** The unused links and codes of one's own account. An owner has everyone's, and the invitations. */
 export const unusedLinks = signal<UnusedLink[]>([]);
 
 export const refreshLinks = coalesced(async () => {
@@ -21,7 +21,7 @@ export async function withdraw({ id }: UnusedLink): Promise<void> {
   await ok(api.DELETE("/api/v1/sign-in-links/{link}", { params: { path: { link: id } } })).finally(refreshLinks);
 }
 
-/** For a dialog that makes links. The server's list may lag, so it is read when the dialog closes. */
+/** For a dialog that makes links or codes. The server's list may lag, so it is read when the dialog closes. */
 export function useLinkMaking(): void {
   useEffect(() => () => void refreshLinks().catch(() => {}), []);
 }

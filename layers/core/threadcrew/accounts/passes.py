@@ -1,21 +1,11 @@
 """Links that sign a browser in."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from threadcrew.accounts import members, sign_ins
 from threadcrew.deployment import Deployment
 from threadcrew.domain import people
-from threadcrew.domain.accounts import (
-    BROWSER_LASTS_S,
-    INVITATION_LASTS_S,
-    LONGEST_NAME,
-    PASS_LASTS_S,
-    Account,
-    Pass,
-    account_of,
-)
-from threadcrew.domain.audit import Audit
+from threadcrew.domain.accounts import BROWSER_LASTS_S, LONGEST_NAME, Account, Pass, account_of
 from threadcrew.domain.codes import digest
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.facts import flattened
@@ -52,33 +42,9 @@ def redeem(deployment: Deployment, code: str, name: str, secret: str, label: str
     return account
 
 
-def unused(deployment: Deployment, by: Account, until: float) -> Iterator[tuple[float, Pass | None]]:
-    """For a page of the links that `by` may withdraw, newest first. None stands for any other."""
-    store, now = deployment.store, deployment.clock()
-    since = now - (INVITATION_LASTS_S if by.owner else PASS_LASTS_S)
-    for pass_ in store.accounts.passes(min(since, until), until):
-        is_shown = _is_managed_by(pass_, by) and now < pass_.expires_at and _holds(store, pass_, now)
-        yield pass_.at, pass_ if is_shown else None
-
-
-def withdraw(deployment: Deployment, by: Account, digest_: str) -> None:
-    def work(transaction: Transaction) -> None:
-        pass_ = transaction.store.accounts.pass_(digest_, transaction.now)
-        if pass_ is None or not _is_managed_by(pass_, by):
-            raise Denial("missing", "no_such_link", "That link has been used or withdrawn, or has expired.")
-        transaction.also(lambda batch: batch.spend_pass(pass_))
-        transaction.note(pass_.subject, Audit("link_withdrawn", by.id, reason=pass_.purpose))
-
-    commit(deployment, work)
-
-
-def _is_managed_by(pass_: Pass, account: Account) -> bool:
-    return account.owner or pass_.account == account.id
-
-
 def _valid(store: Store, code: str, now: float) -> Pass:
     pass_ = store.accounts.pass_(digest(code), now)
-    if pass_ is None or not _holds(store, pass_, now):
+    if pass_ is None or not holds(store, pass_, now):
         raise Denial("unknown", "link_spent", "This link is wrong, used or expired. Please get a new one.")
     return pass_
 
@@ -94,7 +60,7 @@ def _verify(deployment: Deployment, pass_: Pass) -> None:
         raise Denial("forbidden", "not_admitted", message)
 
 
-def _holds(store: Store, pass_: Pass, now: float) -> bool:
+def holds(store: Store, pass_: Pass, now: float) -> bool:
     if pass_.token and sign_ins.caller(store, pass_.token, now) is None:
         return False
     accounts = filter(None, (pass_.account, pass_.issuer))

@@ -2,7 +2,10 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
+from typing import Literal
 
+from threadcrew.domain.people import Person
 from threadcrew.domain.record import Record
 
 INVITATION_LASTS_S = 24 * 3600
@@ -29,6 +32,24 @@ class Code(Record, frozen=True):
     reserved_for: str = ""
     """The task of a deferred message that has shown it. No other may use it."""
     version: int = 0
+
+    @property
+    def kind(self) -> Literal["identity", "installation", "peer"]:
+        return "identity" if self.holder else "peer" if self.peer else "installation"
+
+    @property
+    def at(self) -> float:
+        """When the code was made."""
+        return self.expires_at - (PERSONS_CODE_LASTS_S if self.holder else INVITATION_LASTS_S)
+
+    @property
+    def purpose(self) -> str:
+        """The reason in the code's audit events."""
+        return f"{self.kind} {self.app or self.peer}".strip()
+
+    def is_void_for(self, persons: Iterable[Person]) -> bool:
+        """A person's code links nobody who is removed, or who has signed out everywhere since it was made."""
+        return any(person.removed or self.at <= person.signed_out_at for person in persons)
 
 
 def digest(code: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.codes import INVITATION_LASTS_S, digest
+from threadcrew.domain.codes import digest
 from threadcrew.domain.letters import Introduction, Join, Letter, Objection, Rejection, Relayed, Returned, Send
 from threadcrew.domain.peers import MOST_PEERS, Identity, Member, Peer, PeerKey, fingerprint
 from threadcrew.federation import addresses, signing
@@ -28,7 +28,7 @@ def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Jo
     code = store.code(digest(join.invitation), transaction.now)
     if code is None and same and not same.removed_by and same.url == join.url:
         return  # our response was lost
-    if code is None or code.peer != name or (known and code.expires_at - INVITATION_LASTS_S < known.removed_at):
+    if code is None or code.peer != name or (known and code.at < known.removed_at):
         raise Rejection("not_allowed", "The invitation has been used, has expired, or is for another name.")
     if known and not same:
         raise Rejection("key_mismatch", f"{identity.name} knows {name} by another key, until its owner forgets that.")

@@ -42,7 +42,7 @@ USAGE_SHARDS = 4
 VERSIONS = "versions"
 AUDIT_EVENTS, MESSAGES, UNFINISHED_TASKS, FINISHED_TASKS = "audit", "messages", "unfinished", "finished"
 INSTALLATIONS, PEOPLE, FILES, SCHEDULES = "installations", "people", "files", "schedules"
-PASSES = "passes"
+PASSES, CODES = "passes", "codes"
 TOMBSTONES = "tombstones"
 """The list of tombstones, by the time at which each is due."""
 ATTACHMENTS = "attachments"

@@ -178,6 +178,10 @@ class Store(Reader):
         code = self._get(keys.code(digest), Code)
         return code if code and now < code.expires_at else None
 
+    def codes(self, since: float, until: float) -> Iterator[Code]:
+        """The codes made between two times, newest first, with expired ones, from a list that may lag."""
+        return self._listed(keys.CODES, Code, lambda code: code.at, since, until)
+
     def catalog(self, scope: Scope, author: Author) -> Catalog:
         if author.linked:  # they may have parted since they asked
             author = author.but(linked=self.person(identity(scope.platform, author.id)).linked_ids)

@@ -93,8 +93,7 @@ def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:
     joined = people.joined([store.person(identity) for identity in identities])
     if joined is None or len(names) == 1:
         raise Refusal("one_identity")
-    issued_at = code.expires_at - PERSONS_CODE_LASTS_S
-    if any(person.removed or issued_at <= person.signed_out_at for person in joined):
+    if code.is_void_for(joined):
         raise Refusal("bad_code")
     if account_of(store.person(_identity(asker))):  # whoever has talked them into this would get their account
         raise Refusal("code_from_account")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.behaviour.console.calling import api_of
 from tests.behaviour.federation.post.pens import Pen, audited, mail, respond
 from threadcrew.domain.changes import Mail
 from threadcrew.domain.codes import INVITATION_LASTS_S
@@ -47,6 +48,22 @@ def test_an_invitation_that_is_old_or_altered_changes_nothing(network, hub, late
     with pytest.raises(Denial, match=words):
         join(crew.deployment, network.carry, invitation)
     assert (states(crew), set(states(hub))) == ({}, {"acme", "globex"})
+
+
+def test_an_owner_of_the_hub_sees_an_unused_invitation_and_withdraws_it(network, hub):
+    invitation, api = invite(hub.deployment, "initech"), api_of(hub, "owner", owner=True)
+    (listed,) = api.pages("/sign-in-links", "links")
+    assert (listed["kind"], listed["name"], invitation.code in str(listed)) == ("peer", "initech", False)
+    api.call("DELETE", f"/sign-in-links/{listed['id']}")
+    with pytest.raises(Denial, match="has been used"):
+        join(network.add("initech").deployment, network.carry, invitation)
+
+
+def test_an_invitation_from_before_a_removal_is_not_listed(network, hub, acme):
+    invite(hub.deployment, "acme")
+    network.clock.now += 1
+    remove(hub.deployment, "acme")
+    assert list(api_of(hub, "owner", owner=True).pages("/sign-in-links", "links")) == []
 
 
 @pytest.mark.parametrize("fault", ["down", "deaf"])

@@ -1,4 +1,4 @@
-"""Invitations and sign-in links that nobody has used yet."""
+"""Sign-in links, invitations and codes that nobody has used yet."""
 
 from functools import partial
 from typing import Literal, Self
@@ -6,7 +6,7 @@ from typing import Literal, Self
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.accounts import passes
+from threadcrew.accounts import unused_links
 from threadcrew.api.call import anyones
 from threadcrew.api.fields import Done, IdInPath, Limit, Next, Time
 from threadcrew.api.routes.console.fields import Cursor
@@ -17,27 +17,28 @@ router = APIGatewayHttpRouter()
 
 
 class UnusedLink(BaseModel):
-    id: str = Field(description="It signs nobody in. The link itself is not stored.")
-    kind: Literal["invitation", "sign_in"]
-    account: str | None = Field(description="That it signs in. Null if it makes a new one.")
-    name: str | None = Field(description="Of someone from a platform or a provider, who has no account yet.")
+    id: str = Field(description="It grants nothing. The link or code itself is not stored.")
+    kind: Literal["invitation", "sign_in", "identity", "installation", "peer"] = Field(
+        description="`invitation` makes an account, `identity` is a code for `link`, `installation` is from "
+        "`threadcrew install`, and `peer` is from `threadcrew peers invite`."
+    )
+    account: str | None = Field(description="The account that it signs in or links an identity to, if there is one.")
+    name: str | None = Field(description="Without an account: the person's name, the app's key or the peer's name.")
     owner: bool = Field(description="Whether the account that it makes is an owner's.")
-    made_by: str | None = Field(description="An account. Null for `threadcrew login`, `login` and a provider.")
+    made_by: str | None = Field(description="An account. Null for a code, a command, `login` and a provider.")
     at: Time
     expires_at: Time
 
     @classmethod
-    def of(cls, pass_: Pass) -> Self:
-        return cls(
-            id=pass_.digest,
-            kind="invitation" if pass_.is_invitation else "sign_in",
-            account=pass_.account or None,
-            name=None if pass_.account else pass_.name or pass_.identity or None,
-            owner=pass_.owner,
-            made_by=pass_.issuer or None,
-            at=pass_.at,
-            expires_at=pass_.expires_at,
-        )
+    def of(cls, link: unused_links.Unused, account: str | None) -> Self:
+        fields = {"id": link.digest, "account": account, "at": link.at, "expires_at": link.expires_at}
+        if isinstance(link, Pass):
+            kind, name = "invitation" if link.is_invitation else "sign_in", link.name or link.identity
+            fields |= {"owner": link.owner, "made_by": link.issuer or None}
+        else:
+            kind, name = link.kind, link.holders_name or link.holder or link.app or link.peer
+            fields |= {"owner": False, "made_by": None}
+        return cls.model_validate(fields | {"kind": kind, "name": None if account else name or None})
 
 
 class UnusedLinks(BaseModel):
@@ -45,15 +46,16 @@ class UnusedLinks(BaseModel):
     next: Next
 
 
-@router.get("/sign-in-links", summary="The unused links to your account. For owners: all, with the invitations")
+@router.get("/sign-in-links", summary="Your account's unused links and codes. For owners: all, with the invitations")
 def list_links(cursor: Cursor = None, limit: Limit = 100) -> UnusedLinks:
     call = anyones()
-    found = page([partial(passes.unused, call.deployment, call.account)], cursor, limit)
-    return UnusedLinks(links=list(map(UnusedLink.of, found.items)), next=found.next)
+    found = page([partial(unused_links.listed, call.deployment, call.account)], cursor, limit)
+    links = [UnusedLink.of(link, unused_links.account_for(call.store, link)) for link in found.items]
+    return UnusedLinks(links=links, next=found.next)
 
 
-@router.delete("/sign-in-links/<link>", summary="Withdraw an unused link to your account. For owners: any")
+@router.delete("/sign-in-links/<link>", summary="Withdraw an unused link or code of your account. For owners: any")
 def withdraw_link(link: IdInPath) -> Done:
     call = anyones()
-    passes.withdraw(call.deployment, call.account, link)
+    unused_links.withdraw(call.deployment, call.account, link)
     return Done()

@@ -35,7 +35,7 @@ class PeopleWrites(Writes):
         self._replace(keys.person(person.identity), person, listing=Listing(keys.PEOPLE, keys.rank(person.identity)))
 
     def add_code(self, code: Code) -> None:
-        self._replace(keys.code(code.digest), code, expires_at=code.expires_at)
+        self._replace(keys.code(code.digest), code, listing=Listing(keys.CODES, code.at), expires_at=code.expires_at)
 
     def spend_code(self, code: Code) -> None:
         """Of two batches that spend one code, one commits."""
