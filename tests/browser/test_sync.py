@@ -153,6 +153,24 @@ def test_a_room_opens_at_its_first_unread_message_and_only_what_was_seen_is_read
     expect(ada).to_have_title("Launch · Threadcrew")
 
 
+def test_unread_messages_that_fail_to_load_stay_unread_and_the_room_still_opens_at_the_first(stack, browsers):
+    ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
+    room, earlier_page = group(ben, ada), re.compile(r"/messages\?cursor=")
+    lines = write_history(stack, room, ben, 60)
+    ada.route(earlier_page, lambda route: route.fulfill(status=503))
+    with ada.expect_response(earlier_page):
+        enter(ada, room)
+    post(ben, room, "Meanwhile")
+    expect(texts(ada).last).to_have_text("Meanwhile")
+    assert call(ada, "GET", f"/rooms/{room}")["unread"] == 61
+
+    ada.unroute_all(behavior="wait")
+    post(ben, room, "Any change has the page try again")
+    expect(ada.locator(".divider.new + article")).to_contain_text(lines[0])
+    expect(ada.locator(".divider.new")).to_be_in_viewport()
+    assert call(ada, "GET", f"/rooms/{room}")["read"] < 30
+
+
 def test_a_mention_elsewhere_is_a_notification_and_a_bot_has_conversations_by_title(browsers):
     ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
     ada.add_init_script(NOTIFICATIONS)

@@ -64,7 +64,7 @@ export function MessageList({ room, target, isCovered }: Props) {
       () => setOpening("loaded"),
       () => {}, // nothing is marked as read, and the next change or connection tries again
     );
-  }, [room.version, isOffline.value]);
+  }, [timeline.version.value, isOffline.value]);
 
   useLayoutEffect(() => {
     if (opening !== "loaded") return;
