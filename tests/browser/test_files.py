@@ -3,7 +3,7 @@ import random
 
 from playwright.sync_api import expect
 
-from tests.browser.pages import button, call, composer, enter, group, messages, serious_findings
+from tests.browser.pages import button, call, composer, enter, group, messages, say, serious_findings, texts
 from threadcrew.domain.files import MAX_FILE_BYTES
 
 PIXEL = base64.b64decode(
@@ -96,6 +96,19 @@ def test_an_upload_goes_on_where_it_broke_off_files_keep_their_order_and_a_reloa
     call(ada, "DELETE", f"/rooms/{room}/messages/1")
     ada.goto(address)
     expect(ada.get_by_text("It has been deleted or recalled")).to_be_visible()
+
+
+def test_an_unfinished_upload_does_not_keep_another_tab_from_sending(browsers):
+    ada = browsers.sign_in(browsers.open(), "Ada")
+    enter(ada, room := group(ada))
+    ada.route("**/uploads", lambda route: route.abort())
+    pick(ada, {"name": "late.txt", "mimeType": "text/plain", "buffer": b"late"})
+    expect(ada.locator(".tray .failed")).to_be_visible()
+
+    other_tab = enter(ada.context.new_page(), room)
+    say(other_tab, "From the other tab")
+    expect(other_tab.locator(".tray")).to_have_count(0)
+    expect(texts(other_tab)).to_have_text(["From the other tab"])
 
 
 def test_dropped_or_pasted_html_and_svg_never_run_whatever_they_are_called(visit):

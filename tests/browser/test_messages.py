@@ -108,6 +108,13 @@ def test_an_admin_changes_a_rooms_bots_and_members_and_whoever_is_removed_loses_
     expect(ben.get_by_role("link", name="Landing")).to_have_count(0)
 
 
+def test_deleting_a_room_warns_that_its_schedules_go_with_it(browsers):
+    ada = browsers.sign_in(browsers.open(), "Ada")
+    button(enter(ada, group(ada)), "Members and bots").click()
+    button(ada, "Delete room").click()
+    expect(ada.get_by_role("dialog")).to_contain_text("its schedules are deleted")
+
+
 def test_hostile_markdown_stays_text_and_loads_nothing(visit):
     ada = visit("<b>Ada</b>", dark=True)
     post(ada, room := group(ada, name="<img src=x>"), HOSTILE + ">" * 5000)
@@ -257,3 +264,15 @@ def test_a_bot_named_in_mid_sentence_answers_change_quotes_its_plan_and_the_comp
     composer(ada).press("Enter")
     expect(texts(ada).last).to_contain_text("writer answers")
     expect(ada.locator(".composer-hint")).to_contain_text("writer will answer.")
+
+
+def test_the_composer_names_the_bot_that_answers_a_reply_to_a_notice(browsers):
+    ada = browsers.sign_in(browsers.open(), "Ada")
+    say(enter(ada, ada.account), "@writer a haiku")
+    expect(texts(ada).last).to_contain_text("writer answers")
+    say(ada, "/schedules")
+    act_on(messages(ada).filter(has_text="no schedule here"), "Reply")
+    expect(ada.locator(".composer-quote")).to_contain_text("Threadcrew")
+    expect(ada.locator(".composer-hint")).to_contain_text("writer will answer.")
+    say(ada, "Another one")
+    expect(texts(ada).filter(has_text="writer answers")).to_have_count(2)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.pages import button, call, composer, serious_findings
+from tests.browser.pages import act_on, button, call, composer, enter, group, messages, post, serious_findings
 from threadcrew.accounts import passes
 from threadcrew.domain.codes import digest
 
@@ -51,6 +51,23 @@ def test_settings_last_and_a_token_works_and_signing_out_leaves_no_draft_behind(
     button(ada.get_by_role("dialog").filter(has_text="1 份草稿"), "退出登录").click()
     expect(ada.get_by_role("heading", name="登录 Threadcrew")).to_be_visible()
     assert "private" not in str(ada.context.storage_state())
+
+
+def test_signing_out_carries_out_a_recall_that_could_still_be_undone(browsers):
+    ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
+    post(ada, room := group(ada, ben), "Wrong room")
+    ada.clock.install()
+    enter(ada, room)
+    ada.clock.pause_at(browsers.began + 3600)  # so that the ten seconds never pass
+    act_on(messages(ada), "Recall")
+    expect(button(ada, "Undo")).to_be_visible()
+    ada.get_by_role("link", name="Settings").click()
+    with ada.expect_event("load"):
+        button(ada, "Sign out").click()
+    ada.clock.resume()
+    expect(ada.get_by_role("heading", name="Sign in to Threadcrew")).to_be_visible()
+    assert [each["removed"] for each in call(ben, "GET", f"/rooms/{room}/messages")["messages"]] == ["recalled"]
+    assert "Wrong room" not in str(ada.context.storage_state())
 
 
 def test_coming_back_from_the_provider_takes_no_click(stack, browsers):
