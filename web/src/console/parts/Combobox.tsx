@@ -1,5 +1,6 @@
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import type { ControlProps } from "../../ui/Field";
+import { isComposing } from "../../ui/keys";
 import "./fields.css";
 
 const MOST_SHOWN = 50;
@@ -45,7 +46,7 @@ export function Combobox({ control, label, example, offered, text, onText, onPic
 
   function onKeyDown(event: KeyboardEvent) {
     const [step, chosen] = [{ ArrowDown: 1, ArrowUp: -1 }[event.key], shown[at]];
-    if (event.isComposing) return;
+    if (isComposing(event)) return;
     if (event.key === "Enter" && !chosen) return settle(event);
     if (event.key === "Enter" && chosen) pick(chosen[0]);
     else if (event.key === "Escape" && shown.length) show(false);

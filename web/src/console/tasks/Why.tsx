@@ -63,7 +63,6 @@ function Remedy({ story: { spans } }: { story: Story }) {
   return page ? <a href={href("console", page)}>{t.open(titles[page])}</a> : null;
 }
 
-/** The server's plain words keep the backticks around a command or a setting. */
 function headingOf({ state, lacks_report }: Task): string {
   if (state === "paused" || state === "refused" || state === "stopped") return t[state];
   return lacks_report ? t.report : t.lastFailure;
