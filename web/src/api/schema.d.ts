@@ -1204,7 +1204,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The unused links to your account. For owners: all, with the invitations */
+        /** Your account's unused links and codes. For owners: all, with the invitations */
         get: operations["list_links_api_v1_sign_in_links_get"];
         put?: never;
         post?: never;
@@ -1224,7 +1224,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Withdraw an unused link to your account. For owners: any */
+        /** Withdraw an unused link or code of your account. For owners: any */
         delete: operations["withdraw_link_api_v1_sign_in_links__link__delete"];
         options?: never;
         head?: never;
@@ -2359,6 +2359,11 @@ export interface components {
              * @description In the web chat.
              */
             kind: ("own" | "direct" | "bot" | "group" | "task") | null;
+            /**
+             * Name
+             * @description Of a public channel. Empty for any other room, or if its platform does not say.
+             */
+            name: string;
         };
         /** LastRun */
         LastRun: {
@@ -3620,7 +3625,7 @@ export interface components {
         UnusedLink: {
             /**
              * Account
-             * @description That it signs in. Null if it makes a new one.
+             * @description The account that it signs in or links an identity to, if there is one.
              */
             account: string | null;
             /**
@@ -3635,22 +3640,23 @@ export interface components {
             expires_at: number;
             /**
              * Id
-             * @description It signs nobody in. The link itself is not stored.
+             * @description It grants nothing. The link or code itself is not stored.
              */
             id: string;
             /**
              * Kind
+             * @description `invitation` makes an account, `identity` is a code for `link`, `installation` is from `threadcrew install`, and `peer` is from `threadcrew peers invite`.
              * @enum {string}
              */
-            kind: "invitation" | "sign_in";
+            kind: "invitation" | "sign_in" | "identity" | "installation" | "peer";
             /**
              * Made By
-             * @description An account. Null for `threadcrew login`, `login` and a provider.
+             * @description An account. Null for a code, a command, `login` and a provider.
              */
             made_by: string | null;
             /**
              * Name
-             * @description Of someone from a platform or a provider, who has no account yet.
+             * @description Without an account: the person's name, the app's key or the peer's name.
              */
             name: string | null;
             /**
