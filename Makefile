@@ -62,7 +62,7 @@ validate: $(READY) .venv-sam/ready .venv-asl/ready  ## Check the template and th
 	done
 
 build: $(READY) .venv-sam/ready  ## Build for AWS; needs python3.13 on the path
-	PATH="$(CURDIR)/.venv-sam/bin:$$PATH" $(BIN)/python -m threadcrew_infra.cloud.building . $(INTO) $(ARCHITECTURE)
+	PATH="$(CURDIR)/.venv-sam/bin:$$PATH" $(BIN)/python -m threadcrew_infra.cloud.sam_build . $(INTO) $(ARCHITECTURE)
 
 artifacts: $(addprefix build-for-,arm64 $(filter x86_64,$(shell uname -m))) .venv-runtime/ready  ## All that tests/artifacts needs; needs python3.13 on the path
 

@@ -3,4 +3,4 @@ FROM python:3.13-slim
 COPY . /source
 RUN pip install --no-cache-dir -c /source/requirements.txt "/source[listener]" && rm -r /source
 USER nobody
-CMD ["python", "-m", "threadcrew_infra.listening"]
+CMD ["python", "-m", "threadcrew_infra.listeners"]

@@ -1,7 +1,7 @@
 """Scripts for a model that plans, shared by the tests in one process and on the stack."""
 
 from tests.fakes.models import Use
-from threadcrew.domain.questions import VERBS
+from threadcrew.domain.task.questions import VERBS
 
 SPECIALISTS = ("researcher", "analyst", "writer", "editor", "lawyer")
 BOTS = {

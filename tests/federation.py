@@ -9,8 +9,8 @@ from jwt.utils import base64url_decode
 
 from tests.fakes.server import Response, Server
 from tests.stack import ENGINES, Stack, until
-from threadcrew.domain.letters import PATH
-from threadcrew.federation import signing
+from threadcrew.domain.federation.peer_messages import PATH
+from threadcrew.features.federation import signatures
 
 OFFERED = {
     "translator": {
@@ -51,7 +51,7 @@ class Wire(Server):
         return self.stack.http.post(self.stack.url + PATH, content=letter, headers={"content-type": "application/jose"})
 
     def last(self, kind):
-        return [each for each in self.letters if signing.read(each.decode()).kind == kind][-1]
+        return [each for each in self.letters if signatures.read(each.decode()).kind == kind][-1]
 
 
 class Federation(ExitStack):

@@ -7,13 +7,13 @@ from collections import defaultdict
 import msgspec
 
 from tests.fakes import discord, oidc, slack, telegram
-from threadcrew.domain.bots import Memory
-from threadcrew.domain.files import File, Rendition
-from threadcrew.domain.lines import Line
-from threadcrew.domain.messages import Address, Attachment, Envelope
-from threadcrew.domain.rooms import Entry, Member, Room
-from threadcrew.domain.routing import leading_names
-from threadcrew.files import keeping
+from threadcrew.domain.bots.bot import Memory
+from threadcrew.domain.files.file import File, Rendition
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import Address, Attachment, Envelope
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.webchat.rooms import Entry, Member, Room
+from threadcrew.files import storage
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.wire.messages import Claimed
@@ -177,8 +177,8 @@ class Watch:
         """A summary, and a file whose bytes are harmless but whose converted text has the marker."""
         deployment, marker = self._stack.deployment, self.marker_of(address)
         attachment = Attachment("private", "private.docx", size=1)
-        file = keeping.keep(deployment, File.of(attachment, address.conversation), [b"-"])
-        text = keeping.keep(deployment, file.derived("text", "private.docx.md", "text/markdown"), [marker.encode()])
+        file = storage.keep(deployment, File.of(attachment, address.conversation), [b"-"])
+        text = storage.keep(deployment, file.derived("text", "private.docx.md", "text/markdown"), [marker.encode()])
         batch.put_rendition(file.id, Rendition("application/zip", text))
         batch.put_line(address, Line("someone", "", attachments=(attachment,), stamp=batch.stamp("file")))
         batch.put_summary(deployment.store.history.summary(address).but(text=marker, through="0"))

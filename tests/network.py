@@ -5,10 +5,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from tests.simulation import Clock, Simulation
-from threadcrew.domain.changes import Mail
-from threadcrew.domain.letters import PATH
-from threadcrew.federation import membership, signing
-from threadcrew.running.sweeper import sweep
+from threadcrew.app.sweeper import sweep
+from threadcrew.domain.federation.peer_messages import PATH
+from threadcrew.domain.task.effects import Mail
+from threadcrew.features.federation import membership, signatures
 
 
 class Request(NamedTuple):
@@ -18,7 +18,7 @@ class Request(NamedTuple):
 
     @property
     def signed(self):
-        return signing.read(self.body.decode())
+        return signatures.read(self.body.decode())
 
 
 class Network:

@@ -20,12 +20,16 @@ from threadcrew import platforms
 from threadcrew.accounts import members, sign_ins
 from threadcrew.api import app as api
 from threadcrew.api.call import Services
-from threadcrew.bots.worker import Worker
-from threadcrew.courier import calls as courier
+from threadcrew.app import execution
+from threadcrew.app.installation_worker import handler as steward
+from threadcrew.app.model_worker import Worker
+from threadcrew.app.platform_worker import handler as courier
+from threadcrew.app.state_machine import StateMachine
+from threadcrew.app.sweeper import sweep
 from threadcrew.delivery.outbox import handle_nudge
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import Account
-from threadcrew.domain.changes import (
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.task.effects import (
     Dispatch,
     ForCourier,
     ForSockets,
@@ -36,21 +40,17 @@ from threadcrew.domain.changes import (
     Summon,
     Wake,
 )
-from threadcrew.federation import receiving
-from threadcrew.hosts.registry import Registry
-from threadcrew.hosts.waking import handle_summons
+from threadcrew.features.builds.previews.server import Previews
+from threadcrew.features.federation import inbox
+from threadcrew.features.hosts.registry import Registry
+from threadcrew.features.hosts.wake import handle_summons
 from threadcrew.intake.webhooks import handle_webhook
 from threadcrew.ports import tell
-from threadcrew.previews.serving import Previews
-from threadcrew.running import execution
-from threadcrew.running.state_machine import StateMachine
-from threadcrew.running.sweeper import sweep
-from threadcrew.steward import calls as steward
 from threadcrew.store import Store
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.config.applying import apply
 from threadcrew_infra.config.schema import Config
+from threadcrew_infra.config.storage import apply
 
 FUNCTIONS = sorted(handler.parent.name for handler in APPLICATION.glob("functions/*/handler.py"))
 STATE_MACHINE = json.loads((APPLICATION / "statemachines/task.asl.json").read_bytes())
@@ -137,7 +137,7 @@ class Simulation:
         return api.handle(self._api, event, None)
 
     def take_letter(self, request):
-        status, reply = receiving.handle(self._as["peers"], request)
+        status, reply = inbox.handle(self._as["peers"], request)
         return status, reply.encode()
 
     def open_preview(self, url, method="GET", headers=None):

@@ -4,12 +4,12 @@ import io
 import uuid
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from threadcrew.builds.sites import open_site
-from threadcrew.domain.contracts import Abilities, Built, Contract
-from threadcrew.domain.files import File
-from threadcrew.domain.messages import Address, Author
-from threadcrew.domain.projects import Version
-from threadcrew.files.keeping import keep
+from threadcrew.domain.builds.contracts import Abilities, Built, Contract
+from threadcrew.domain.builds.project import Version
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.message import Address, Author
+from threadcrew.features.builds.sites import open_site
+from threadcrew.files.storage import keep
 
 
 def zipped(files, compression=ZIP_DEFLATED):

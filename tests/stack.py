@@ -18,7 +18,7 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.markers import Watch
 from tests.simulation import BOTS
-from threadcrew.running.sweeper import sweep
+from threadcrew.app.sweeper import sweep
 from threadcrew_infra.emulated import emulators
 from threadcrew_infra.local import logs
 from threadcrew_infra.local.administration import administration_of

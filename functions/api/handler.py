@@ -5,9 +5,9 @@ from functools import partial
 
 from threadcrew.api import app
 from threadcrew.api.call import Services
+from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.engines.aws.transfers import S3Transfers
-from threadcrew.engines.aws.wiring import on_aws
 
 clients = BotocoreClients(needs=("stepfunctions", "sqs"))
 deployment, transfers = on_aws(clients, os.environ), S3Transfers(clients, os.environ["BUCKET"])

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from threadcrew.documents import function
-from threadcrew.domain.documents import ConversionRequest
+from threadcrew.domain.files.conversions import ConversionRequest
 
 
 def handle(event: dict[str, Any], _context: object) -> object:

@@ -6,8 +6,8 @@ import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.delivery.outbox import handle_nudge
-from threadcrew.domain.changes import Nudge
-from threadcrew.engines.aws.wiring import in_lambda
+from threadcrew.domain.task.effects import Nudge
+from threadcrew.engines.aws.bootstrap import in_lambda
 
 deployment = in_lambda(needs=("secretsmanager",))
 

@@ -2,11 +2,11 @@
 
 import os
 
+from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.engines.aws.sockets import GatewaySockets
 from threadcrew.engines.aws.transfers import S3Transfers
-from threadcrew.engines.aws.wiring import on_aws
-from threadcrew.hosts.routes import Routes
+from threadcrew.features.hosts.routes import Routes
 
 clients = BotocoreClients(needs=("apigatewaymanagementapi", "secretsmanager", "stepfunctions", "sqs"))
 deployment, transfers = on_aws(clients, os.environ), S3Transfers(clients, os.environ["BUCKET"])

@@ -7,7 +7,7 @@ gc.disable()
 
 from typing import Any
 
-from threadcrew.engines.aws.wiring import in_lambda
+from threadcrew.engines.aws.bootstrap import in_lambda
 from threadcrew.intake.webhooks import handle_request
 
 deployment = in_lambda(needs=("secretsmanager", "stepfunctions", "sqs"))

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from threadcrew.bots.worker import Worker
-from threadcrew.engines.aws.wiring import in_lambda
+from threadcrew.app.model_worker import Worker
+from threadcrew.engines.aws.bootstrap import in_lambda
 
 worker = Worker(in_lambda(needs=("secretsmanager", "stepfunctions")))
 

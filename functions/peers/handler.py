@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from threadcrew.engines.aws.wiring import in_lambda
-from threadcrew.federation import receiving
+from threadcrew.engines.aws.bootstrap import in_lambda
+from threadcrew.features.federation import inbox
 
 deployment = in_lambda(needs=("lambda",))
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:
-    return receiving.handle_request(deployment, event)
+    return inbox.handle_request(deployment, event)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from threadcrew.engines.aws.wiring import in_lambda
-from threadcrew.previews.serving import Previews
+from threadcrew.engines.aws.bootstrap import in_lambda
+from threadcrew.features.builds.previews.server import Previews
 
 previews = Previews(in_lambda())
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from threadcrew.engines.aws.wiring import in_lambda
-from threadcrew.steward import calls
+from threadcrew.app.installation_worker import handler
+from threadcrew.engines.aws.bootstrap import in_lambda
 
 deployment = in_lambda(needs=("secretsmanager",))
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any] | None:
-    return calls.handle(deployment, event)
+    return handler.handle(deployment, event)

@@ -4,9 +4,9 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from threadcrew.app.sweeper import sweep
 from threadcrew.engines.aws import alarms
-from threadcrew.engines.aws.wiring import in_lambda
-from threadcrew.running.sweeper import sweep
+from threadcrew.engines.aws.bootstrap import in_lambda
 
 deployment = in_lambda()
 

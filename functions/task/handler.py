@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from threadcrew.engines.aws.wiring import in_lambda
-from threadcrew.running import execution
+from threadcrew.app import execution
+from threadcrew.engines.aws.bootstrap import in_lambda
 
 deployment = in_lambda(needs=("apigatewaymanagementapi", "lambda", "stepfunctions", "sqs"))
 

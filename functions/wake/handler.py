@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from threadcrew.domain.changes import Summon
+from threadcrew.domain.task.effects import Summon
+from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.engines.aws.clients import BotocoreClients
-from threadcrew.engines.aws.wiring import on_aws
-from threadcrew.hosts.switches import Switches
-from threadcrew.hosts.waking import handle_summons
+from threadcrew.features.hosts.switches import Switches
+from threadcrew.features.hosts.wake import handle_summons
 
 clients = BotocoreClients()
 deployment = on_aws(clients, os.environ)

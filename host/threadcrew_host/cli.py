@@ -11,12 +11,12 @@ import msgspec
 import typer
 
 from threadcrew_host import control
+from threadcrew_host.bots.workspaces import Register
+from threadcrew_host.builds.capabilities import described
 from threadcrew_host.builds.folders import build_folders
-from threadcrew_host.builds.promises import described
 from threadcrew_host.home import Home, Identity, load, save
-from threadcrew_host.journal import Journal
+from threadcrew_host.steps.journal import Journal
 from threadcrew_host.trash import KEPT_FOR_DAYS, Trash
-from threadcrew_host.workspaces import Register
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def deny(request: RequestId, folder: HomeOption = HOME) -> None:
 
 def _read(config: Path) -> "HostConfig":
     from threadcrew_host.config import HostConfig
-    from threadcrew_infra.config.reading import read_file
+    from threadcrew_infra.config.reader import read_file
 
     return read_file(config, HostConfig, os.environ, "Write one that lists this machine's bots.")
 

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from threadcrew.domain.routing import NAME
+from threadcrew.domain.messages.routing import NAME
 from threadcrew.domain.settings import Kind
 from threadcrew.wire.messages import MOST_WORKSPACES
-from threadcrew_host.asking.flags import ADVICE, KEY, check_flags
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.fields import Concurrency, Folder
+from threadcrew_host.permissions.flags import ADVICE, KEY, check_flags
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case
 
 RuntimeName = Literal["acp", "openclaw", "openai"]

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from threadcrew.domain.lines import PAGE_OF_LINES
+from threadcrew.domain.messages.lines import PAGE_OF_LINES
 from threadcrew.domain.record import Record
 from threadcrew.wire.messages import LARGEST_MESSAGE, Builder, Request
 from threadcrew_host.home import Home

@@ -12,9 +12,9 @@ from threadcrew_host import control
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home
 from threadcrew_host.link import Declined, Link, Unreachable, dial
-from threadcrew_host.requests import Line
-from threadcrew_host.step import Step
-from threadcrew_host.workshop import Workshop
+from threadcrew_host.steps.requests import Line
+from threadcrew_host.steps.runner import Workshop
+from threadcrew_host.steps.step import Step
 
 _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.5, 20
 _TIDY_EVERY_S = 3600

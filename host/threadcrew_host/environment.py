@@ -3,7 +3,7 @@
 import os
 import re
 
-from threadcrew.domain.redaction import SECRET_NAME, redact_platform_tokens
+from threadcrew.domain.text.redaction import SECRET_NAME, redact_platform_tokens
 
 _PLATFORMS_OWN = re.compile(r"(SLACK|TELEGRAM)_\w*(TOKEN|SECRET)")
 

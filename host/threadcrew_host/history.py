@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from threadcrew.domain.lines import LONGEST_PAGE, PAGE_OF_LINES
+from threadcrew.domain.messages.lines import LONGEST_PAGE, PAGE_OF_LINES
 from threadcrew_host import control
 from threadcrew_host.home import Home
 from threadcrew_host.processes import MARK

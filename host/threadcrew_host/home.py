@@ -10,7 +10,7 @@ import msgspec
 from threadcrew.disk import DRAFT_PREFIX, write_durably
 from threadcrew.domain.record import Record
 from threadcrew.wire.keys import PrivateKeys
-from threadcrew_infra.locking import locked
+from threadcrew_infra.folder_lock import locked
 from threadcrew_infra.problem import Problem
 
 T = TypeVar("T")

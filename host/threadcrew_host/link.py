@@ -14,7 +14,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from threadcrew.bounded_http import bounded
-from threadcrew.domain.files import MAX_FILE_BYTES
+from threadcrew.domain.files.file import MAX_FILE_BYTES
 from threadcrew.wire import messages, proofs
 from threadcrew.wire.messages import Download, Failure, Refused, Ring, Sync, Synced, Upload, Uploaded, UploadForm
 from threadcrew_host.home import Identity

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from threadcrew_host.asking.flags import KEY
 from threadcrew_host.config import HostConfig
+from threadcrew_host.permissions.flags import KEY
 from threadcrew_host.trash import KEPT_FOR_DAYS
 
 _ASKS = (

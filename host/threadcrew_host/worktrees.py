@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from threadcrew.domain.code_blocks import code_block
+from threadcrew.domain.text.code_blocks import code_block
 from threadcrew_host.trash import Trash
 
 KEPT_FOR_S = 24 * 3600

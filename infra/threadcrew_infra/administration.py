@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, contextmanager
 from cryptography.fernet import InvalidToken
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.installations import Installation
+from threadcrew.domain.bots.trials import Trial
+from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.settings import Settings
-from threadcrew.domain.trials import Trial
-from threadcrew.hosts.registry import Registry
+from threadcrew.features.hosts.registry import Registry
 from threadcrew.log import log
 from threadcrew.store import NewerFormat
 from threadcrew.store.archive import Archive

@@ -8,17 +8,17 @@ from threadcrew_host import cli as host
 from threadcrew_infra.commands import (
     audit,
     bots,
-    checking,
     cloud,
     configuration,
     data,
-    evaluating,
+    diagnostics,
+    evaluation,
     hosts,
     installations,
     login,
     peers,
     people,
-    running,
+    runtime,
     tasks,
     usage,
 )
@@ -31,7 +31,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (configuration, running, login, cloud, checking, audit, usage, data, evaluating):
+for commands in (configuration, runtime, login, cloud, diagnostics, audit, usage, data, evaluation):
     app.add_typer(commands.app)
 app.add_typer(installations.inviting)
 for name, commands in {

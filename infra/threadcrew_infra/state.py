@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from threadcrew_infra.locking import locked
+from threadcrew_infra.folder_lock import locked
 from threadcrew_infra.problem import Problem
 
 USUAL = Path(".threadcrew")

@@ -8,7 +8,7 @@ import pytest
 
 from tests.artifacts.builds import files
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.cloud.building import build
+from threadcrew_infra.cloud.sam_build import build
 from threadcrew_infra.problem import Problem
 
 TEMPLATE = """

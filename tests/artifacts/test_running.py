@@ -10,7 +10,7 @@ import pytest
 from tests.artifacts.builds import FUNCTIONS
 from tests.documents import saved
 from tests.fakes.providers import APIS, FakeModels
-from threadcrew.domain.documents import Conversion, ConversionReply, ConversionRequest
+from threadcrew.domain.files.conversions import Conversion, ConversionReply, ConversionRequest
 from threadcrew.platforms import PLATFORMS
 
 PROBES = Path(__file__).parent / "probes"

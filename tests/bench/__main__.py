@@ -19,9 +19,9 @@ from tests.fakes.slack import SECRET, TOKEN
 from tests.machine import Machine
 from tests.stack import Stack, until
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.config.applying import apply
 from threadcrew_infra.config.schema import Config
-from threadcrew_infra.emulated.deploying import deploy
+from threadcrew_infra.config.storage import apply
+from threadcrew_infra.emulated.deployer import deploy
 from threadcrew_infra.emulated.emulators import REGION, ROOT_KEY
 
 HERE = Path(__file__).parent

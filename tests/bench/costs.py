@@ -18,8 +18,8 @@ from tests.fakes.chat import Sent
 from tests.fakes.iam import RESOURCES
 from tests.sites import preview_of
 from tests.stack import Stack, until
-from threadcrew.domain.changes import Check
-from threadcrew.domain.installations import CHECK_EVERY_S
+from threadcrew.domain.people.installations import CHECK_EVERY_S
+from threadcrew.domain.task.effects import Check
 from threadcrew_infra.state import EMULATED
 
 HERE = Path(__file__).parent

@@ -17,13 +17,13 @@ from tests.fakes.table import MemoryTable
 from tests.fakes.telegram import FakeTelegram
 from tests.simulation import Clock, Simulation
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.lines import Line
-from threadcrew.domain.messages import Envelope
-from threadcrew.domain.posts import Posted
-from threadcrew.domain.rooms import Entry
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import Envelope
+from threadcrew.domain.messages.posts import Posted
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.spending import Payer, Spend
-from threadcrew.domain.tasks import State, Task
+from threadcrew.domain.task.task import State, Task
+from threadcrew.domain.usage import Payer, Spend
+from threadcrew.domain.webchat.rooms import Entry
 from threadcrew.log import log
 from threadcrew.platforms.web import timeline
 

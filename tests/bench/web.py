@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from tests.bench import costs
 from tests.stack import Stack
-from threadcrew.domain.rooms import Entry
+from threadcrew.domain.webchat.rooms import Entry
 from threadcrew.platforms.web import timeline
 from threadcrew_infra.api import Api
 

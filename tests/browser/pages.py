@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from threadcrew.accounts import passes
+from threadcrew.accounts import sign_in_links
 
 AXE = Path(__file__).parents[2] / "web/node_modules/axe-core/axe.min.js"
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
@@ -50,7 +50,7 @@ class Browsers(ExitStack):
             pytest.skip(f"only Chromium can be made to have {for_what}")
 
     def invitation(self, *, owner=False):
-        return passes.issue(self.stack.deployment, 600, owner=owner).url
+        return sign_in_links.issue(self.stack.deployment, 600, owner=owner).url
 
     def sign_in(self, page, name, *, owner=False):
         """Through the API, which takes less time than the page."""

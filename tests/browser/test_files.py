@@ -4,7 +4,7 @@ import random
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, composer, enter, group, messages, say, serious_findings, texts
-from threadcrew.domain.files import MAX_FILE_BYTES
+from threadcrew.domain.files.file import MAX_FILE_BYTES
 
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

@@ -3,11 +3,11 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, composer, enter, group, messages, post, say, serious_findings
-from threadcrew.accounts import members, passes
-from threadcrew.domain.accounts import OWNER
-from threadcrew.domain.codes import INVITATION_LASTS_S, digest
-from threadcrew.tasks import linking
-from threadcrew.tasks.committing import commit
+from threadcrew.accounts import members, sign_in_links
+from threadcrew.domain.people.accounts import OWNER
+from threadcrew.domain.people.codes import INVITATION_LASTS_S, digest
+from threadcrew.tasks.commands import links
+from threadcrew.tasks.commits import commit
 
 
 def test_a_new_role_or_name_reaches_open_pages_even_without_a_socket(browsers, visit):
@@ -60,7 +60,7 @@ def test_an_identity_code_and_an_invitation_to_link_a_chat_are_listed_and_withdr
     button(vera.get_by_role("listitem").filter(has_text="Code to link an identity to Vera"), "Withdraw").click()
     expect(vera.get_by_text("No link is waiting to be used.")).to_be_visible()
 
-    code, _ = commit(stack.deployment, lambda at: linking.issue(at, INVITATION_LASTS_S, app="slack@sales"))
+    code, _ = commit(stack.deployment, lambda at: links.issue(at, INVITATION_LASTS_S, app="slack@sales"))
     vera.goto("/#/console/people")
     row = vera.get_by_role("listitem").filter(has_text="Invitation to link a workspace or chat (slack@sales)")
     button(row, "Withdraw").click()
@@ -70,7 +70,7 @@ def test_an_identity_code_and_an_invitation_to_link_a_chat_are_listed_and_withdr
 
 def test_the_first_visit_asks_the_owners_name_and_shows_the_steps_beside_the_chat(stack, browsers):
     """The shared stack has a model, so the reply that says otherwise is stood in for."""
-    page, link = browsers.open(), passes.issue(stack.deployment, 600, account=OWNER.id).url
+    page, link = browsers.open(), sign_in_links.issue(stack.deployment, 600, account=OWNER.id).url
     browsers.callback(members.rename, stack.deployment, OWNER.id, OWNER.name)
     page.route("**/first-steps", lambda route: route.fulfill(json={"has_model": False, "has_platform": False}))
     call(page, "POST", "/sign-ins", code=link.rpartition("/")[2])

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import act_on, button, call, composer, enter, group, messages, post, serious_findings
-from threadcrew.accounts import passes
-from threadcrew.domain.codes import digest
+from threadcrew.accounts import sign_in_links
+from threadcrew.domain.people.codes import digest
 
 
 def test_a_link_takes_a_click_and_works_once_and_a_revoked_browser_is_signed_out(browsers, visit):
@@ -72,7 +72,10 @@ def test_signing_out_carries_out_a_recall_that_could_still_be_undone(browsers):
 
 def test_coming_back_from_the_provider_takes_no_click(stack, browsers):
     """The shared stack has no provider, so its two replies are stood in for. tests/e2e has the real exchange."""
-    page, link = browsers.open(), passes.issue(stack.deployment, 600, name="Ann").url.replace("/join/", "/enter/")
+    page, link = (
+        browsers.open(),
+        sign_in_links.issue(stack.deployment, 600, name="Ann").url.replace("/join/", "/enter/"),
+    )
     page.route("**/entrance", lambda route: route.fulfill(json={"language": "en", "provider": "Example ID"}))
     page.route("**/oidc/start", lambda route: route.fulfill(status=302, headers={"location": link}))
     page.goto("/#/refused/not_allowed")

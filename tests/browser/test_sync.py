@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.pages import button, call, composer, enter, group, messages, post, say, texts
-from threadcrew.domain.rooms import Entry
+from threadcrew.domain.webchat.rooms import Entry
 from threadcrew.platforms.web import timeline
 
 MORE_THAN_A_PAGE_OF_CHANGES = 160

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import inspect
 
-from threadcrew.delivery.wording import say
+from threadcrew.delivery.phrasebook import say
 from threadcrew.domain.phrases import Phrase
 
 _fields = cache(msgspec.structs.fields)

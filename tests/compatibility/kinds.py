@@ -6,32 +6,39 @@ The names on the left are in the recordings, and stay as they are. When code mov
 from collections.abc import Callable
 from typing import NamedTuple
 
-from threadcrew.domain import accounts, bots, catalog, installations, messages, posts, projects, rooms, sharing
-from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import AuditEvent
-from threadcrew.domain.call_letters import Ending
-from threadcrew.domain.codes import Code
-from threadcrew.domain.conversations import Conversation
-from threadcrew.domain.facts import Fact
-from threadcrew.domain.files import File, Link
-from threadcrew.domain.hosts import Host
-from threadcrew.domain.letters import Letter, Verdict
-from threadcrew.domain.lines import Line
-from threadcrew.domain.offers import Page
-from threadcrew.domain.origins import Scope
-from threadcrew.domain.peers import Identity, Peer
-from threadcrew.domain.people import Person
-from threadcrew.domain.results import Report
-from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.bots import bot, catalog
+from threadcrew.domain.bots.facts import Fact
+from threadcrew.domain.builds import project
+from threadcrew.domain.federation import shared_rooms
+from threadcrew.domain.federation.call_messages import Ending
+from threadcrew.domain.federation.offers import Page
+from threadcrew.domain.federation.peer_messages import Letter, Verdict
+from threadcrew.domain.federation.peers import Identity, Peer
+from threadcrew.domain.files.file import File, Link
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.messages import message, posts
+from threadcrew.domain.messages.albums import Album
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.people import accounts, installations
+from threadcrew.domain.people.codes import Code
+from threadcrew.domain.people.person import Person
+from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import Credentials, HostKeys, ModelKey, Preferences, Settings
-from threadcrew.domain.spending import Spend
-from threadcrew.domain.tasks import FinishedStep, Task
-from threadcrew.domain.transcripts import Transcript
+from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import FinishedStep, Task
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.domain.usage import Spend
+from threadcrew.domain.webchat import rooms
 from threadcrew.store import keys
 from threadcrew.store.table import Key
 from threadcrew.wire.messages import Work
-from threadcrew_host import home, journal, workspaces
+from threadcrew_host import home
+from threadcrew_host.bots import workspaces
 from threadcrew_host.runtimes import acp_agent
+from threadcrew_host.steps import journal
 
 
 class Kind(NamedTuple):
@@ -43,8 +50,8 @@ RECORDS = {
     "account": Kind(keys.account, accounts.Account),
     "album": Kind(keys.album, Album),
     "audit": Kind(keys.audit, list[AuditEvent]),
-    "backlog": Kind(keys.backlog, sharing.Backlog),
-    "bot": Kind(keys.bot, bots.Bot),
+    "backlog": Kind(keys.backlog, shared_rooms.Backlog),
+    "bot": Kind(keys.bot, bot.Bot),
     "browser_at": Kind(keys.browser_at, str),
     "call_ending": Kind(keys.call_ending, Ending),
     "call_from": Kind(keys.call_from, str),
@@ -53,14 +60,14 @@ RECORDS = {
     "card_on": Kind(keys.card_on, catalog.Card),
     "claim": Kind(keys.claim, None),
     "code": Kind(keys.code, Code),
-    "configured": Kind(keys.configured, bots.Edition),
+    "configured": Kind(keys.configured, bot.Edition),
     "connection": Kind(keys.connection, str),
     "contacts": Kind(keys.contacts, accounts.Contacts),
-    "contents": Kind(keys.contents, bots.Contents),
+    "contents": Kind(keys.contents, bot.Contents),
     "conversation": Kind(keys.conversation, Conversation),
-    "edition": Kind(keys.edition, bots.Edition),
+    "edition": Kind(keys.edition, bot.Edition),
     "entry": Kind(keys.entry, rooms.Entry),
-    "envelope": Kind(keys.envelope, messages.Envelope),
+    "envelope": Kind(keys.envelope, message.Envelope),
     "erasure": Kind(keys.erasure, float),
     "eviction": Kind(keys.eviction, installations.Eviction),
     "fact": Kind(keys.fact, Fact),
@@ -68,15 +75,15 @@ RECORDS = {
     "host": Kind(keys.host, Host),
     "identity": Kind(keys.IDENTITY, Identity),
     "installation": Kind(keys.installation, installations.Installation),
-    "invitations": Kind(keys.invitations, sharing.Invitations),
+    "invitations": Kind(keys.invitations, shared_rooms.Invitations),
     "letter": Kind(keys.letter, Letter),
     "letter_seen": Kind(keys.letter_seen, Verdict),
     "line": Kind(keys.line, Line),
     "link": Kind(keys.link, Link),
     "mailbox": Kind(keys.mailbox, str),
     "membership": Kind(keys.membership, Scope),
-    "memory": Kind(keys.memory, bots.Memory),
-    "mirror": Kind(keys.mirror, sharing.Mirror),
+    "memory": Kind(keys.memory, bot.Memory),
+    "mirror": Kind(keys.mirror, shared_rooms.Mirror),
     "page": Kind(keys.page, Page),
     "pass": Kind(keys.pass_, accounts.Pass),
     "peer": Kind(keys.peer, Peer),
@@ -86,16 +93,16 @@ RECORDS = {
     "posted": Kind(keys.posted, posts.Posted),
     "predecessor": Kind(keys.predecessor, str),
     "preferences": Kind(keys.preferences, Preferences),
-    "project": Kind(keys.project, projects.Project),
+    "project": Kind(keys.project, project.Project),
     "read_mark": Kind(keys.read_mark, rooms.ReadMark),
     "report": Kind(keys.report, Report),
     "request_of_author": Kind(keys.request_of_author, tuple[float, str] | None),
     "request_of_peer": Kind(keys.request_of_peer, None),
     "room": Kind(keys.room, rooms.Room),
     "room_change": Kind(keys.room_change, rooms.RoomChange),
-    "room_of_task": Kind(keys.room_of_task, messages.Address),
+    "room_of_task": Kind(keys.room_of_task, message.Address),
     "roster": Kind(keys.roster, catalog.Roster),
-    "said": Kind(keys.said, sharing.Said),
+    "said": Kind(keys.said, shared_rooms.Said),
     "schedule": Kind(keys.schedule, Schedule),
     "schedule_in_room": Kind(keys.schedule_in_room, str),
     "schedule_of_author": Kind(keys.schedule_of_author, str),
@@ -103,10 +110,10 @@ RECORDS = {
     "seat": Kind(keys.seat, str),
     "sent": Kind(keys.sent, int),
     "settings": Kind(keys.SETTINGS, Settings),
-    "sharing": Kind(keys.sharing, sharing.Sharing),
+    "sharing": Kind(keys.sharing, shared_rooms.Sharing),
     "sign_in": Kind(keys.sign_in, accounts.SignIn),
     "sign_in_of": Kind(keys.sign_in_of, accounts.SignIn),
-    "site": Kind(keys.site, projects.Site),
+    "site": Kind(keys.site, project.Site),
     "slot": Kind(keys.slot, posts.Slot),
     "socket_ticket": Kind(keys.socket_ticket, accounts.SocketTicket),
     "sockets": Kind(keys.sockets, accounts.Sockets),
@@ -117,7 +124,7 @@ RECORDS = {
     "transcript": Kind(keys.transcript, Transcript),
     "unfinished": Kind(keys.unfinished, str),
     "usage": Kind(keys.usage, Spend),
-    "version": Kind(keys.version, projects.Version),
+    "version": Kind(keys.version, project.Version),
     "waiting_for_bot": Kind(keys.waiting_for_bot, str),
     "waiting_of_author": Kind(keys.waiting_of_author, str),
     "warning": Kind(keys.warning, str),
@@ -146,7 +153,7 @@ HOME_FILES = {
     "contexts/*.json": acp_agent._Session | list[dict[str, str]] | str,
     "builds/*/session.json": acp_agent._Session,
     "workspaces/*.json": workspaces.Made,
-    "workspaces/*/*.json": bots.Contents,
+    "workspaces/*/*.json": bot.Contents,
 }
 
 SECRETS = {"MODEL_KEYS": dict[str, ModelKey], "HOST_KEYS": HostKeys}

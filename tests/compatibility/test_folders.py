@@ -8,20 +8,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.behaviour.hosts.program import Program
+from tests.behaviour.features.hosts.program import Program
 from tests.compatibility.recordings import SWEPT_WITHIN_S
 from tests.fakes.host import FakeHost
-from threadcrew.delivery.wording import say
-from threadcrew.domain.bots import Edition
-from threadcrew.tasks import editions
-from threadcrew.tasks.committing import commit
+from threadcrew.delivery.phrasebook import say
+from threadcrew.domain.bots.bot import Edition
+from threadcrew.tasks import bot_versions
+from threadcrew.tasks.commits import commit
+from threadcrew_host.bots.workspaces import Register
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home
-from threadcrew_host.journal import Journal
-from threadcrew_host.requests import Line
-from threadcrew_host.workshop import Workshop
-from threadcrew_host.workspaces import Register
-from threadcrew_infra.listening.spool import Spool
+from threadcrew_host.steps.journal import Journal
+from threadcrew_host.steps.requests import Line
+from threadcrew_host.steps.runner import Workshop
+from threadcrew_infra.listeners.spool import Spool
 from threadcrew_infra.local import ports
 from threadcrew_infra.state import StateDirectory
 
@@ -52,7 +52,7 @@ def open_to_members(crew, upgraded):
     """The changelog's step for a bot on a host that is not only for owners."""
     for name, card in crew.store.cards_named(["coder", "tester"]).items():
         edition = Edition(crew.store.bot(name), card.but(roles=("member",)))
-        commit(crew.deployment, partial(editions.publish, edition=edition))
+        commit(crew.deployment, partial(bot_versions.publish, edition=edition))
 
 
 def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, release, earlier, program):

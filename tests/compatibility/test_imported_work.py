@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.behaviour.chat.conftest import Someone
+from tests.behaviour.features.webchat.conftest import Someone
 from tests.compatibility.recordings import SWEPT_WITHIN_S
 from tests.compatibility.storage import EmbeddedStorage, Snapshot, Storage
 from tests.crews import question
 from tests.stack import Stack
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 from threadcrew.store import archive
-from threadcrew_infra.operations import moving
+from threadcrew_infra.exports import transfer
 
 PAUSED, HELD_BACK = "may have answered it already", "If an answer is missing"
 
@@ -69,7 +69,7 @@ def test_a_post_that_was_taken_over_and_sent_does_not_come_back_with_another_imp
     target = storage.simulation()
 
     def unsent():
-        moving.import_into(storage.archive, target.deployment, release.path / "export.gz", merge=True, take_over=True)
+        transfer.import_into(storage.archive, target.deployment, release.path / "export.gz", merge=True, take_over=True)
         return [post for post in map(archive.post_of, storage.archive.items()) if post and "UNSENT" in repr(post)]
 
     (post,) = unsent()
@@ -86,8 +86,8 @@ def test_a_task_that_waited_for_its_turn_is_paused_too(crew, tmp_path, tmp_path_
     first.clock.now += 60
     alice.send("alice", "@editor two", hold=Dispatch)
     assert sorted(task.state for task in first.store.unfinished_tasks()) == ["running", "waiting"]
-    moving.export(source.archive, source.blobs, tmp_path / "all.gz")
-    moving.import_into(target.archive, target.simulation().deployment, tmp_path / "all.gz", merge=False)
+    transfer.export(source.archive, source.blobs, tmp_path / "all.gz")
+    transfer.import_into(target.archive, target.simulation().deployment, tmp_path / "all.gz", merge=False)
     Snapshot(target).load_into(crew)
     crew.wait(SWEPT_WITHIN_S)
     assert ([task.state for task in crew.store.unfinished_tasks()], crew.model.calls) == (["paused", "paused"], [])

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from tests.behaviour.chat.conftest import Someone
+from tests.behaviour.features.webchat.conftest import Someone
 from tests.compatibility.storage import Snapshot, Storage
 from tests.fakes.models import Use
-from threadcrew_infra.operations import moving
+from threadcrew_infra.exports import transfer
 
 DAY_S = 24 * 3600
 
@@ -37,7 +37,7 @@ def test_a_file_is_still_kept_and_opened_after_an_import(crew, tmp_path, is_old)
     alice.send("alice", "", files=[alice.file("alice", "notes.txt", b"THE-NOTES")], hold=object)
     if is_old:
         list(first.store.expiry.files(first.clock.now + DAY_S, source.blobs.delete))
-    assert moving.export(source.archive, source.blobs, tmp_path / "all.gz").files == 1
+    assert transfer.export(source.archive, source.blobs, tmp_path / "all.gz").files == 1
     add = target.archive.add
 
     def add_while_the_sweeper_runs(items):
@@ -48,7 +48,7 @@ def test_a_file_is_still_kept_and_opened_after_an_import(crew, tmp_path, is_old)
         return added
 
     target.archive.add = add_while_the_sweeper_runs
-    moving.import_into(target.archive, second.deployment, tmp_path / "all.gz", merge=False)
+    transfer.import_into(target.archive, second.deployment, tmp_path / "all.gz", merge=False)
     Snapshot(target).load_into(crew)
     a_year_passes(crew)
     crew.model.queue("writer", Use("open_file", name="notes"))

@@ -13,10 +13,10 @@ from tests.compatibility.recordings import SEALED_VALUE, recordings
 from tests.compatibility.storage import Storage, counts_in, is_counter, listing_of, number
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Language
+from threadcrew.secret_store import Vault
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Key
-from threadcrew.vault import Vault
 
 LENT = [f"/MODEL_KEYS.aws_{name}" for name in ("access_key_id", "secret_access_key", "session_token")]
 """A local stack copied the user's AWS credentials there at each start. Bedrock is now given them where they are."""

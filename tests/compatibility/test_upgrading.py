@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.chat.conftest import Someone
+from tests.behaviour.features.webchat.conftest import Someone
 
 pytestmark = pytest.mark.usefixtures("upgraded")
 

@@ -5,10 +5,10 @@ import asyncio
 import msgspec
 
 from tests.fakes.models import KEY
-from threadcrew.bots.asking import Prompt
-from threadcrew.bots.models import Models
+from threadcrew.agents.models.client import Models
+from threadcrew.agents.models.request import Prompt
 from threadcrew.domain.settings import Model, ModelKey
-from threadcrew.domain.transcripts import ToolSpec
+from threadcrew.domain.task.transcripts import ToolSpec
 
 PROMPT = Prompt("You are writer, a bot.", "<request>\n你好 🎉\n</request>")
 LOOK_UP = ToolSpec("wiki__look-up", "Finds a page.", {"type": "object", "properties": {"title": {"type": "string"}}})

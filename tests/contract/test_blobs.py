@@ -8,7 +8,7 @@ import pytest
 
 from tests.fakes.blobs import MemoryBlobs
 from tests.stack import ENGINES
-from threadcrew.domain.files import MB
+from threadcrew.domain.files.file import MB
 from threadcrew.engines.embedded.storage import Storage
 from threadcrew.ports import CHUNK_BYTES
 

@@ -8,7 +8,7 @@ from tests.documents import saved, zipped
 from tests.fakes.blobs import MemoryBlobs
 from tests.fakes.converter import InProcessConverter
 from tests.stack import ENGINES
-from threadcrew.domain.documents import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, Origin
 from threadcrew.engines.aws.blobs import S3Blobs
 from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.engines.aws.converter import PREFIX, ConverterFailed, LambdaConverter

@@ -9,9 +9,9 @@ import pytest
 from tests.contract.asking import LOOK_UP, PROMPT, ask
 from tests.fakes.models import Refuse, Use
 from tests.fakes.server import Response
-from threadcrew.bots.asking import Cause
-from threadcrew.bots.outputs import Verdict
-from threadcrew.delivery.wording import say
+from threadcrew.agents.models.request import Cause
+from threadcrew.agents.outputs import Verdict
+from threadcrew.delivery.phrasebook import say
 
 
 @pytest.mark.parametrize("status", [429, 500, 502, 503, 529])
@@ -127,8 +127,11 @@ def test_no_first_token_in_time_is_unavailable(server, api):
 @pytest.mark.parametrize(
     ("api", "limit"),
     [
-        *((api, "bots.providers.LARGEST_COMPLETION") for api in ("openai", "responses", "anthropic", "bedrock")),
-        *((api, "tools.http.MAX_BYTES") for api in ("openai", "responses", "anthropic")),
+        *(
+            (api, "agents.models.providers.LARGEST_COMPLETION")
+            for api in ("openai", "responses", "anthropic", "bedrock")
+        ),
+        *((api, "agents.tools.clients.http.MAX_BYTES") for api in ("openai", "responses", "anthropic")),
     ],
 )
 def test_a_response_past_its_limit_is_a_failure_that_says_so(server, api, streaming, limit, monkeypatch):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.markdown_cases import AS_WRITTEN, WIDE_TABLE, WIDE_TABLE_CELLS
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 from threadcrew.platforms import PLATFORMS
 
 

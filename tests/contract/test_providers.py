@@ -6,10 +6,10 @@ from tests.contract.asking import LOOK_UP, PROMPT, ask
 from tests.fakes.models import KEY, SIGNATURE, THOUGHT, CutOff, Use, Uses
 from tests.fakes.providers import CURRENT
 from tests.fakes.providers.chat import streamed
-from threadcrew.bots import outputs
-from threadcrew.bots.asking import Reply, spec_of
-from threadcrew.domain.files import File
-from threadcrew.domain.transcripts import Exchange, ToolCall, Turn
+from threadcrew.agents import outputs
+from threadcrew.agents.models.request import Reply, spec_of
+from threadcrew.domain.files.file import File
+from threadcrew.domain.task.transcripts import Exchange, ToolCall, Turn
 
 PRICES = {"bedrock": pytest.approx((100 * 0.06 + 20 * 0.24) / 1e6)}  # Nova Lite's. Nobody knows the others' model.
 DECISIONS = spec_of(outputs.HandOver), spec_of(outputs.AskPlanner)

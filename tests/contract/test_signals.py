@@ -9,10 +9,10 @@ from websockets.sync.client import connect
 
 from tests.fakes.models import Gate
 from tests.stack import on_both_engines, until
-from threadcrew.domain.changes import Announce, Dispatch, HangUp, Nudge, Ring, Start, Wake
+from threadcrew.domain.messages.posts import Notice, Post
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.posts import Notice, Post
 from threadcrew.domain.settings import HostKeys
+from threadcrew.domain.task.effects import Announce, Dispatch, HangUp, Nudge, Ring, Start, Wake
 from threadcrew.platforms.web.inbound import address
 
 pytestmark = on_both_engines

@@ -8,7 +8,7 @@ from moto import mock_aws
 
 from tests.fakes.server import Webhook
 from threadcrew.engines.aws.clients import BotocoreClients
-from threadcrew.hosts.switches import NoTaggedInstance, Switches, WebhookRefused
+from threadcrew.features.hosts.switches import NoTaggedInstance, Switches, WebhookRefused
 
 
 def with_wake_action(crew, **action):

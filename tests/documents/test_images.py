@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from tests.documents import picture, saved
 from threadcrew.documents import limits
-from threadcrew.documents.reading import read
+from threadcrew.documents.readers import read
 
 
 def shown(content):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.documents import picture, saved, zipped
 from threadcrew.documents import limits
-from threadcrew.documents.reading import read
+from threadcrew.documents.readers import read
 
 
 def message(body="See the figures.", **options):

@@ -9,8 +9,8 @@ import pytest
 from tests.documents import drawn_pdf, form, picture, saved, workbook, zipped
 from threadcrew.documents import limits
 from threadcrew.documents.media_types import DOCUMENTS, WORKBOOKS
-from threadcrew.documents.reading import read
-from threadcrew.domain.documents import Conversion
+from threadcrew.documents.readers import read
+from threadcrew.domain.files.conversions import Conversion
 
 SALES = """## Sales
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.documents import picture, saved
 from threadcrew.documents import limits
-from threadcrew.documents.reading import read
-from threadcrew.domain.documents import Conversion
+from threadcrew.documents.readers import read
+from threadcrew.domain.files.conversions import Conversion
 
 EXPORTS = {
     "cp1252": "article;prix\r\ncafé crème;3,50 €\r\nthé glacé;4,20 €\r\npâtisserie;2,80 €\r\n",

@@ -8,7 +8,7 @@ from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said
 from tests.fakes.models import Gate, Use
 from tests.stack import Stack, until
-from threadcrew_infra.evaluation.scoring import CASES
+from threadcrew_infra.evaluation.scores import CASES
 
 
 def press(stack, chat, said, label, author="alice"):

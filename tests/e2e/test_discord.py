@@ -1,7 +1,7 @@
 """Discord's commands on the local stack. The other suites send it messages, by the Gateway and the listener."""
 
 from tests.stack import until
-from threadcrew.domain.wordlists import NATIVE
+from threadcrew.domain.task.command_words import NATIVE
 
 
 def shown_in_the_end(stack, asked):

@@ -10,8 +10,8 @@ from tests.downloads import GET, links_in
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
 from tests.stack import on_both_engines, on_the_emulators, until
-from threadcrew.domain.codes import digest
-from threadcrew.domain.files import Link
+from threadcrew.domain.files.file import Link
+from threadcrew.domain.people.codes import digest
 from threadcrew.engines.aws.blobs import S3Blobs
 from threadcrew.engines.aws.transfers import S3Transfers
 

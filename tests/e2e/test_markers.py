@@ -7,7 +7,7 @@ from tests.fakes.chat import Place, Said
 from tests.fakes.prompts import texts_in
 from tests.markers import ROOMS, WEB_GROUP
 from tests.stack import on_both_engines, until
-from threadcrew.domain.lines import Line
+from threadcrew.domain.messages.lines import Line
 from threadcrew.log import log
 
 

@@ -6,7 +6,7 @@ from tests.crews import question
 from tests.fakes.models import Script, Use
 from tests.fakes.tools import ORDERS, FakeSearch, Tracker
 from tests.stack import Stack, until
-from threadcrew.domain.bots import Memory
+from threadcrew.domain.bots.bot import Memory
 
 CLOSE = Use("tracker__close_incident", number=7)
 

@@ -1,6 +1,6 @@
 """The real readers without their child process. It passes the same tests as the function, in `contract/`."""
 
-from threadcrew.documents import reading
+from threadcrew.documents import readers
 
 
 class InProcessConverter:
@@ -11,4 +11,4 @@ class InProcessConverter:
 
     def convert(self, name, source, origin=None):
         self.converted.append(name)
-        return reading.read(b"".join(self._blobs.read(source)) if isinstance(source, str) else source, name, origin)
+        return readers.read(b"".join(self._blobs.read(source)) if isinstance(source, str) else source, name, origin)

@@ -7,7 +7,7 @@ from itertools import count
 
 import msgspec
 
-from threadcrew.domain.contracts import Finding
+from threadcrew.domain.builds.contracts import Finding
 from threadcrew.wire import messages, proofs
 from threadcrew.wire.keys import PrivateKeys
 from threadcrew.wire.messages import Offer, Outcome, Progress, Request, StepReport, Sync, Upload, Uploaded

@@ -2,7 +2,7 @@
 
 import httpx2
 
-from threadcrew.tools import addresses, pages
+from threadcrew.agents.tools.clients import addresses, pages
 
 
 class Internet:

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from tests.fakes.prompts import texts_in
-from threadcrew.bots.asking import Cause, Failure, Reply
+from threadcrew.agents.models.request import Cause, Failure, Reply
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.redaction import redact
-from threadcrew.domain.transcripts import ToolCall
+from threadcrew.domain.task.transcripts import ToolCall
+from threadcrew.domain.text.redaction import redact
 
 KEY = "model-key-of-the-tests"
 THOUGHT, SIGNATURE = "THE-THOUGHT", "THE-SIGNATURE"

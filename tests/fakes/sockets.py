@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from threadcrew.hosts.routes import Routes
+from threadcrew.features.hosts.routes import Routes
 
 LARGEST_FRAME = 32 * 1024
 

@@ -5,17 +5,17 @@ from functools import partial
 
 from tests.faults.chaos import AwsError, Invocation
 from tests.simulation import Simulation
-from threadcrew.domain import changes
-from threadcrew.running.state_machine import InvocationFailed
-from threadcrew.running.sweeper import sweep
+from threadcrew.app.state_machine import InvocationFailed
+from threadcrew.app.sweeper import sweep
+from threadcrew.domain.task import effects
 from threadcrew.store import Conflict, keys
 
 _FUNCTIONS = {
-    changes.Dispatch: "model",
-    changes.Nudge: "deliver",
-    changes.Summon: "wake",
-    **dict.fromkeys((changes.Gather, changes.Mail, changes.Occur), "courier"),
-    **dict.fromkeys((changes.Check, changes.CheckAbsent), "steward"),
+    effects.Dispatch: "model",
+    effects.Nudge: "deliver",
+    effects.Summon: "wake",
+    **dict.fromkeys((effects.Gather, effects.Mail, effects.Occur), "courier"),
+    **dict.fromkeys((effects.Check, effects.CheckAbsent), "steward"),
 }
 
 
@@ -64,7 +64,7 @@ class FaultyDeployment(Simulation):
     def ready(self):
         """All that could start now, each as an invocation and the way to take it off its list."""
         for signal in self.signals:
-            lane = (self, signal.conversation) if isinstance(signal, changes.Nudge) else None
+            lane = (self, signal.conversation) if isinstance(signal, effects.Nudge) else None
             function, again = _FUNCTIONS.get(type(signal), "task"), partial(self._retry, signal)
             invocation = Invocation(function, partial(self.act_on, signal), signal, lane, self, again)
             yield invocation, partial(self.signals.remove, signal)
@@ -101,7 +101,7 @@ class FaultyDeployment(Simulation):
             raise InvocationFailed from error
 
     def act_on(self, signal):
-        if isinstance(signal, changes.Dispatch):  # several may be under way, each in a Lambda of its own
+        if isinstance(signal, effects.Dispatch):  # several may be under way, each in a Lambda of its own
             return self.worker(self).run(signal.task, signal.attempt, lambda: self.time_limit)
         return super().act_on(signal)
 

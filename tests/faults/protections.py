@@ -29,13 +29,17 @@ PROTECTIONS = {
         "alone slack telegram",
     ),
     "an attempt is claimed once": Protection(
-        2, "domain.transitions:claim", "task.attempt.claimed", "False", "queue signal freeze"
+        2, "domain.task.lifecycle:claim", "task.attempt.claimed", "False", "queue signal freeze"
     ),
     "looking for a post in doubt": Protection(
-        2, "delivery.errand:Errand.call", "look() if was_in_doubt else ", "", "slack"
+        2, "delivery.attempt:Errand.call", "look() if was_in_doubt else ", "", "slack"
     ),
     "a host's step is not run again": Protection(
-        2, "domain.hosting:withdraw", "elsewhere.fail(task, why)", "moves.wake(task.but(attempt=None))", "host"
+        2,
+        "domain.hosts.host_steps:withdraw",
+        "remote_steps.fail(task, why)",
+        "basic_rules.wake(task.but(attempt=None))",
+        "host",
     ),
     "the notice of a pause": Protection(
         3,
@@ -44,73 +48,79 @@ PROTECTIONS = {
         "isinstance(effect, Content) and not (task.reason and isinstance(effect, Notice))",
         "alone signal",
     ),
-    "an outage is waited out": Protection(3, "domain.outcomes:fail", "if result.outage:", "if False:", "alone"),
+    "an outage is waited out": Protection(3, "domain.task.attempt_end:fail", "if result.outage:", "if False:", "alone"),
     "a conversation's write condition": Protection(
         4, "store.batch:Batch.put_conversation", "._replace(", "._put(", "queue freeze"
     ),
     "a worker's attempt number": Protection(
-        4, "domain.transitions:holds", "task.attempt.number == number", "True", "queue signal"
+        4, "domain.task.lifecycle:holds", "task.attempt.number == number", "True", "queue signal"
     ),
-    "the sweeper's recovery of tasks": Protection(4, "running.sweeper:sweep", "in overdue.tasks:", "in ():", "signal"),
+    "the sweeper's recovery of tasks": Protection(4, "app.sweeper:sweep", "in overdue.tasks:", "in ():", "signal"),
     "the sweeper's nudge of posts": Protection(
-        4, "running.sweeper:sweep", "*map(Nudge, overdue.conversations), ", "", "signal"
+        4, "app.sweeper:sweep", "*map(Nudge, overdue.conversations), ", "", "signal"
     ),
     "the sweeper's sending of letters": Protection(
-        4, "running.sweeper:sweep", "map(Mail, overdue.peers)", "()", "peer signal"
+        4, "app.sweeper:sweep", "map(Mail, overdue.peers)", "()", "peer signal"
     ),
     "a lease's end": Protection(
         4,
-        "domain.outcomes:outcome",
+        "domain.task.attempt_end:outcome",
         "attempt.lease_until <= now",
         "attempt.peer and attempt.lease_until <= now",
         "alone crash",
     ),
     "a conversation's turn": Protection(
-        4, "domain.conversations:Conversation.following", "queue.pop(0)", "queue.pop()", "queue slack telegram discord"
+        4,
+        "domain.messages.conversations:Conversation.following",
+        "queue.pop(0)",
+        "queue.pop()",
+        "queue slack telegram discord",
     ),
     "history by conversation": Protection(
         5, "store.keys:line", "address.conversation", "address.room_key", "alone slack telegram"
     ),
     "a task obeys its author": Protection(
-        6, "domain.access:is_master", "person.id == author", "True", "alone slack telegram discord"
+        6, "domain.people.access:is_master", "person.id == author", "True", "alone slack telegram discord"
     ),
     "approvals are the author's": Protection(
         6,
-        "domain.access:may_answer",
+        "domain.people.access:may_answer",
         "is_master(person, None if approvers else author)",
         "True",
         "host slack telegram discord",
     ),
     "tokens taken out of messages": Protection(
-        7, "domain.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
+        7, "domain.text.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
     ),
     "a burst's task has not begun": Protection(
-        9, "domain.bursts:is_open", "task.attempts == task.taken_back", "True", "queue"
+        9, "domain.messages.bursts:is_open", "task.attempts == task.taken_back", "True", "queue"
     ),
     "a burst's messages are claimed": Protection(
         2,
-        "intake.recording:Recorder._claim",
+        "intake.recorder:Recorder._claim",
         "batch.add_envelope(",
         "(batch.put_envelope if envelope.joins else batch.add_envelope)(",
         "queue",
     ),
     "a chain sees no other crew's steps": Protection(
-        5, "domain.lines:Line.stood_before", "self.is_deleted or self.is_step", "self.is_deleted", "alone"
+        5, "domain.messages.lines:Line.stood_before", "self.is_deleted or self.is_step", "self.is_deleted", "alone"
     ),
     "pings defused": Protection(8, "delivery.filter:_defuse", '"@\\u200b"', '"@"'),
     "a tool's call is stored first": Protection(
-        2, "bots.calling:Calls._make", "self._store(acts=True)", "pass", "tools doubt"
+        2, "agents.tool_calls:Calls._make", "self._store(acts=True)", "pass", "tools doubt"
     ),
-    "a step that has acted pauses": Protection(2, "domain.outcomes:fail", "task.tooling.acted", "False", "tools doubt"),
+    "a step that has acted pauses": Protection(
+        2, "domain.task.attempt_end:fail", "task.tooling.acted", "False", "tools doubt"
+    ),
     "an allowance covers no repeat": Protection(
-        2, "bots.calling:Calls._require_approval", "each.is_in_doubt", "False", "tools doubt"
+        2, "agents.tool_calls:Calls._require_approval", "each.is_in_doubt", "False", "tools doubt"
     ),
     "a call that was denied is not made": Protection(
-        6, "bots.calling:Calls._require_approval", "not latest.verdict.permits", "False", "tools"
+        6, "agents.tool_calls:Calls._require_approval", "not latest.verdict.permits", "False", "tools"
     ),
     "a failed download fails its attempt": Protection(
         3,
-        "courier.gathering:gather",
+        "app.platform_worker.attachments:gather",
         'error=phrase("reason.fetch_failed", detail=type(error).__name__)',
         "decision=Gathered((), (), False, None)",
         "files",
@@ -122,24 +132,34 @@ PROTECTIONS = {
         3, "platforms.slack.outbound:SlackOutbound._is_an_earlier_file", "bool(ids)", "False", "files slack"
     ),
     "a run waits for its occurrence": Protection(
-        2, "intake.occurrences:receive", "schedule.has_come(transaction.now)", "True", "schedules"
+        2, "features.schedules.occurrences:receive", "schedule.has_come(transaction.now)", "True", "schedules"
     ),
     "missed occurrences run once": Protection(
-        2, "intake.occurrences:_decide", "schedule.timetable, now", "schedule.timetable, schedule.next_at", "schedules"
+        2,
+        "features.schedules.occurrences:_decide",
+        "schedule.timetable, now",
+        "schedule.timetable, schedule.next_at",
+        "schedules",
     ),
     "a schedule obeys its author": Protection(
-        6, "domain.schedules:Schedule.obeys", "access.is_master(person, self.author.id)", "True", "schedules"
+        6, "domain.schedules.schedule:Schedule.obeys", "access.is_master(person, self.author.id)", "True", "schedules"
     ),
-    "a build's findings decide": Protection(3, "domain.building:go_on", "built.meets(contract)", "True", "builds"),
+    "a build's findings decide": Protection(
+        3, "domain.builds.build_rounds:go_on", "built.meets(contract)", "True", "builds"
+    ),
     "a delivery goes on from its last part": Protection(
-        2, "delivery.posting:answer", "parts[errand.post.parts_sent - start :]", "parts", "builds"
+        2, "delivery.messages:answer", "parts[errand.post.parts_sent - start :]", "parts", "builds"
     ),
     "a mirror takes no event beyond a gap": Protection(
-        4, "chat.shared.following:_apply_changes", "changes.after <= mirror.at <=", "mirror.at <=", "rooms"
+        4,
+        "features.webchat.shared.mirror_sync:_apply_changes",
+        "changes.after <= mirror.at <=",
+        "mirror.at <=",
+        "rooms",
     ),
     "a guest's requests go oldest first": Protection(
         1,
-        "chat.shared.mirroring:Mirroring._move_on",
+        "features.webchat.shared.mirror_update:Mirroring._move_on",
         "errands if each.is_waiting",
         "errands[::-1] if each.is_waiting",
         "rooms",

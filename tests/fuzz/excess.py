@@ -28,31 +28,32 @@ from tests.fuzz import readers
 from tests.fuzz.scene import scene
 from threadcrew import platforms
 from threadcrew.accounts import oidc
-from threadcrew.bots import outputs
-from threadcrew.bots.asking import Prompt, Reply
-from threadcrew.bots.models import Models
-from threadcrew.delivery.wording import say
-from threadcrew.domain.files import File
-from threadcrew.domain.messages import Address, Author, Message
-from threadcrew.domain.posts import Post
+from threadcrew.agents import outputs
+from threadcrew.agents.models.client import Models
+from threadcrew.agents.models.request import Prompt, Reply
+from threadcrew.agents.tools.clients import mcp_servers, web_search
+from threadcrew.delivery.phrasebook import say
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.message import Address, Author, Message
+from threadcrew.domain.messages.posts import Post
 from threadcrew.domain.settings import App, Credentials, McpServer, Model, ModelKey, Search
-from threadcrew.federation import membership, transport
-from threadcrew.files import keeping
+from threadcrew.features.federation import membership, transport
+from threadcrew.files import storage
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import Home as Ours
 from threadcrew.platforms.discord import api as discord
 from threadcrew.platforms.slack import api as slack
-from threadcrew.tools import searching, servers
 from threadcrew.wire import messages
 from threadcrew.wire.keys import PrivateKeys
-from threadcrew_host import control, link, openclaw_agents, processes
+from threadcrew_host import control, link, processes
+from threadcrew_host.bots import openclaw_agents
 from threadcrew_host.home import Home, Identity
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.completion_stream import Endpoint
-from threadcrew_infra.config.reading import read_config
-from threadcrew_infra.listening import discord as gateway
-from threadcrew_infra.listening import slack as socket_mode
-from threadcrew_infra.listening import telegram as polling
+from threadcrew_infra.config.reader import read_config
+from threadcrew_infra.listeners import discord as gateway
+from threadcrew_infra.listeners import slack as socket_mode
+from threadcrew_infra.listeners import telegram as polling
 from threadcrew_infra.platforms import applied_setups
 
 MB = 2**20
@@ -204,7 +205,7 @@ def _plan(**fields):
 
 def _download(url):
     file = File("file", "a.bin", "", ())
-    return keeping.keep(scene().rewound().crew.deployment, file, http.chunks(http.download(url, {})))
+    return storage.keep(scene().rewound().crew.deployment, file, http.chunks(http.download(url, {})))
 
 
 async def _model(provider, url, streaming):
@@ -215,7 +216,7 @@ async def _model(provider, url, streaming):
 def _tool_result():
     with Tracker() as tracker:
         tracker.listing = "x" * 3_000_001
-        server = servers.Server(McpServer(tracker.url), ModelKey(tracker.config["api_key"]))
+        server = mcp_servers.Server(McpServer(tracker.url), ModelKey(tracker.config["api_key"]))
         return asyncio.run(server.call("list_incidents", {}))
 
 
@@ -360,10 +361,10 @@ EXCESSES = {
         lambda: readers.page(gzip.compress(bytes(30 * MB), 1), **{"content-encoding": "gzip"}), "than 3,000,000 bytes"
     ),
     "search results": Excess(
-        _from_a_server(lambda url: searching.search(Search("searxng", url), None, "why")), "than 3,000,000 bytes"
+        _from_a_server(lambda url: web_search.search(Search("searxng", url), None, "why")), "than 3,000,000 bytes"
     ),
     "list of MCP tools": Excess(
-        _from_a_server(lambda url: servers.Server(McpServer(url), ModelKey()).tools()), "than 3,000,000 bytes"
+        _from_a_server(lambda url: mcp_servers.Server(McpServer(url), ModelKey()).tools()), "than 3,000,000 bytes"
     ),
     "result of an MCP tool": Excess(_tool_result, "than 3,000,000 bytes"),
     # What a host receives

@@ -17,9 +17,9 @@ from tests.fuzz.mutating import bodies
 from tests.simulation import URL, Clock, Simulation
 from threadcrew import platforms
 from threadcrew.accounts import oidc
-from threadcrew.domain.messages import place_of
+from threadcrew.domain.messages.message import place_of
+from threadcrew.domain.messages.posts import Notice, Post
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.posts import Notice, Post
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import Home, Part
 from threadcrew_infra.platforms.slack import SlackSetup

@@ -22,15 +22,15 @@ from tests.fuzz import pieces, readers
 from tests.fuzz.excess import EXCESSES
 from tests.fuzz.scene import scene
 from tests.fuzz.targets import TARGETS
-from threadcrew.domain.acceptance import MAX_RESULT_CHARS
-from threadcrew.domain.bots import MAX_MATERIAL_CHARS
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS
+from threadcrew.agents.tools.clients.http import MAX_BYTES
+from threadcrew.domain.bots.bot import MAX_MATERIAL_CHARS
+from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS
+from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
 from threadcrew.intake.webhooks import LARGEST_BODY
-from threadcrew.tools.http import MAX_BYTES
 from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT
 from threadcrew_host.builds.cells import MOST_OUTPUT
-from threadcrew_infra.config.reading import LARGEST_FILE
-from threadcrew_infra.workspaces.reading import MOST_MEMORY_LINES
+from threadcrew_infra.config.reader import LARGEST_FILE
+from threadcrew_infra.workspaces.reader import MOST_MEMORY_LINES
 
 SECONDS, MEGABYTES = 5, 512
 WAITING_S = 30

@@ -23,22 +23,22 @@ from tests.fakes.converter import InProcessConverter
 from tests.fuzz.scene import OWNERS_TOKEN, scene
 from threadcrew import platforms
 from threadcrew.accounts import oidc
-from threadcrew.bots import citing
+from threadcrew.agents import citations
+from threadcrew.agents.tools.clients import pages, web_search
 from threadcrew.delivery.filter import Filter
-from threadcrew.delivery.wording import say
-from threadcrew.domain import showing_timetables, timetables
-from threadcrew.domain.files import File
-from threadcrew.domain.intents import Timetable
+from threadcrew.delivery.phrasebook import say
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.posts import Answer, Section
 from threadcrew.domain.phrases import Refusal
-from threadcrew.domain.posts import Answer, Section
+from threadcrew.domain.schedules import timetable_text, timetables
 from threadcrew.domain.settings import App, Credentials, Search
-from threadcrew.domain.transcripts import Source, ToolCall, Transcript, Turn
-from threadcrew.federation import transport
-from threadcrew.files import keeping
-from threadcrew.hosts import frames
+from threadcrew.domain.task.intents import Timetable
+from threadcrew.domain.task.transcripts import Source, ToolCall, Transcript, Turn
+from threadcrew.features.builds.previews.site_cache import OpenSite
+from threadcrew.features.federation import transport
+from threadcrew.features.hosts import frames
+from threadcrew.files import storage
 from threadcrew.platforms import http
-from threadcrew.previews.shelf import OpenSite
-from threadcrew.tools import pages, searching
 from threadcrew.wire.messages import PAIR_PATH, TICKET_PATH, Work
 from threadcrew_host.builds import archives
 from threadcrew_host.config import HostConfig
@@ -46,10 +46,10 @@ from threadcrew_host.link import Link
 from threadcrew_host.runtimes import completion_stream
 from threadcrew_host.runtimes.acp_client import Client
 from threadcrew_host.runtimes.contract import Turn as HostTurn
-from threadcrew_host.writing import Writing
-from threadcrew_infra.config.reading import read_config, read_file
-from threadcrew_infra.operations import export_file
-from threadcrew_infra.workspaces.reading import read_workspace
+from threadcrew_host.steps.draft import Writing
+from threadcrew_infra.config.reader import read_config, read_file
+from threadcrew_infra.exports import export_file
+from threadcrew_infra.workspaces.reader import read_workspace
 
 NOW = 1_800_000_000
 STEP = SimpleNamespace(note=lambda **_: None, clean=str, writing=Writing(), over_limit=asyncio.Event())
@@ -110,14 +110,14 @@ def filtered(text):
 def sources(answer):
     call = ToolCall("1", "search", '{"query": "a"}', output="https://example.com/a " * 700, reaches_out=True)
     transcript = Transcript((Turn("", (call,) * 20),), (Source("A", "https://example.com/a"),))
-    return [say(note, "en") for note in citing.notes(answer, "The request. " * 3_000, transcript)]
+    return [say(note, "en") for note in citations.notes(answer, "The request. " * 3_000, transcript)]
 
 
 def timetable(fields):
     tidy = timetables.tidied(Timetable("Report.", *fields))
     if fault := timetables.fault(tidy, NOW):
         raise Refusal(fault.key)
-    return tidy, say(showing_timetables.presented(tidy, "id", NOW), "en")
+    return tidy, say(timetable_text.presented(tidy, "id", NOW), "en")
 
 
 def page(content, **headers):
@@ -133,7 +133,7 @@ def page(content, **headers):
 
 def search_results(content):
     with patch.object(httpx2, "AsyncHTTPTransport", partial(_serving, content, {})):
-        return asyncio.run(searching.search(Search("searxng", "https://search.invalid"), None, "why"))
+        return asyncio.run(web_search.search(Search("searxng", "https://search.invalid"), None, "why"))
 
 
 def peers_response(content):
@@ -228,7 +228,7 @@ def unpacked(content):
 
 def site(content):
     deployment = scene().rewound().crew.deployment
-    opened = OpenSite(deployment, keeping.keep(deployment, File("site", "a.zip", "", ()), [content]))
+    opened = OpenSite(deployment, storage.keep(deployment, File("site", "a.zip", "", ()), [content]))
     return [len(opened.read(name)) for name in opened.files]
 
 

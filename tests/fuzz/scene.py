@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 import msgspec
 from jwt.utils import base64url_decode
 
-from tests.behaviour.federation.post.pens import Pen
+from tests.behaviour.features.federation.post.pens import Pen
 from tests.fakes.chat import Sent
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.host import FakeHost
@@ -17,8 +17,8 @@ from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import TOKEN
 from tests.network import Network
 from tests.simulation import BOTS
-from threadcrew.domain.letters import Letter
-from threadcrew.federation import signing
+from threadcrew.domain.federation.peer_messages import Letter
+from threadcrew.features.federation import signatures
 from threadcrew.wire import messages, proofs
 from threadcrew_infra.platforms import applied_setups
 
@@ -86,7 +86,7 @@ class Scene(ExitStack):
         identity, hub = self._member.store.peers.identity(), self.crew.store.peers.identity()
         key = self._member.vault.unseal_text(identity.sealed_key, "signing key")
         letters = (Letter("a-new-letter", "hub", body, created_at=0) for body in [*bodies, *_LETTERS])
-        signed = (signing.sign(letter, identity, key, hub.first_key, self.crew.clock()) for letter in letters)
+        signed = (signatures.sign(letter, identity, key, hub.first_key, self.crew.clock()) for letter in letters)
         return [json.loads(base64url_decode(each.split(".")[1])) for each in signed]
 
     def _events(self, chat):

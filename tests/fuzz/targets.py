@@ -25,42 +25,45 @@ from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
 from tests.unit.model_samples import OFFERED
 from threadcrew.accounts import oidc
-from threadcrew.bots import outputs
-from threadcrew.bots.asking import Reply
+from threadcrew.agents import outputs
+from threadcrew.agents.models.request import Reply
+from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.console import memories as memory_pages
-from threadcrew.console import paging
-from threadcrew.delivery.wording import say
-from threadcrew.documents import reading
-from threadcrew.domain import commands, ranking, redaction, routing, timetables, unfinished_text
-from threadcrew.domain.attached_text import detached
-from threadcrew.domain.bots import MAX_CARD_CHARS, MAX_MEMORY_CHARS, Memory
-from threadcrew.domain.contracts import LARGEST_SITE_FILE, MAX_EVIDENCE_CHARS
+from threadcrew.console import pagination
+from threadcrew.delivery.phrasebook import say
+from threadcrew.documents.readers import read
+from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_MEMORY_CHARS, Memory
+from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, MAX_EVIDENCE_CHARS
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.files import safe_name
+from threadcrew.domain.files.file import safe_name
+from threadcrew.domain.messages import routing
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import without_possible_reasoning, without_reasoning_of_each
-from threadcrew.domain.written_calls import written_calls
-from threadcrew.federation.membership import Invitation
+from threadcrew.domain.schedules import timetables
+from threadcrew.domain.task import commands
+from threadcrew.domain.text import redaction, search_index, unfinished_text
+from threadcrew.domain.text.attached_text import detached
+from threadcrew.domain.text.protocol import strip_protocol
+from threadcrew.domain.text.reasoning import without_possible_reasoning, without_reasoning_of_each
+from threadcrew.domain.text.written_calls import written_calls
+from threadcrew.features.builds.previews.pages import reply_to
+from threadcrew.features.builds.previews.site_cache import Unservable
+from threadcrew.features.federation.membership import Invitation
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import RateLimited, Refused
-from threadcrew.platforms.discord import rendering as discord
+from threadcrew.platforms.discord import markup as discord
+from threadcrew.platforms.message_parts import utf16_length
 from threadcrew.platforms.slack.blocks import BlockReader
-from threadcrew.platforms.splitting import utf16_length
-from threadcrew.previews.pages import reply_to
-from threadcrew.previews.shelf import Unservable
 from threadcrew.prompts.fences import fenced
-from threadcrew.tools.failure import ToolFailure
 from threadcrew_host import actions
 from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import finding
 from threadcrew_host.runtimes.contract import AgentFailed
-from threadcrew_infra import terminal_rendering
+from threadcrew_infra.chat import styled_text
 from threadcrew_infra.commands.options import moment
-from threadcrew_infra.listening import telegram as polling
-from threadcrew_infra.listening.discord import frames
+from threadcrew_infra.listeners import telegram as polling
+from threadcrew_infra.listeners.discord import frames
 from threadcrew_infra.problem import Problem
-from threadcrew_infra.workspaces.screening import screened
+from threadcrew_infra.workspaces.secret_filter import screened
 
 
 class Target(NamedTuple):
@@ -330,9 +333,9 @@ TARGETS = {
         readers.admission, _sent("admission"), lambda _, replies: all(_is_no_fault(status) for status, _ in replies)
     ),
     "page cursor": Target(
-        paging._place,
-        spoilt_texts(paging._cursor(0, 1.5e9), paging._cursor(2, float("nan")), paging._cursor(1, 1e-200)),
-        lambda _, place: paging._place(paging._cursor(*place)) == place,
+        pagination._place,
+        spoilt_texts(pagination._cursor(0, 1.5e9), pagination._cursor(2, float("nan")), pagination._cursor(1, 1e-200)),
+        lambda _, place: pagination._place(pagination._cursor(*place)) == place,
         (Denial,),
     ),
     "memory cursor": Target(
@@ -399,10 +402,10 @@ TARGETS = {
         ),
     ),
     "search of knowledge": Target(
-        lambda text: (passages := list(ranking.passages(text)), ranking.Index(passages).best(text, 3)),
+        lambda text: (passages := list(search_index.passages(text)), search_index.Index(passages).best(text, 3)),
         texts(pieces.SHELL).map(lambda text: text * 40),
         lambda text, found: (
-            max(map(len, found[0]), default=0) <= ranking.PASSAGE_CHARS
+            max(map(len, found[0]), default=0) <= search_index.PASSAGE_CHARS
             and _only_drops("".join(found[0]), "".join(text.split()))
         ),
     ),
@@ -439,7 +442,7 @@ TARGETS = {
     ),
     "markdown": Target(discord.render, _markdown, _fits_discord),
     "markdown in a terminal": Target(
-        lambda markdown: terminal_rendering.rendered(markdown, 80).plain,
+        lambda markdown: styled_text.rendered(markdown, 80).plain,
         _markdown,
         lambda _, shown: not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", shown),
     ),
@@ -480,7 +483,7 @@ TARGETS = {
         (ToolFailure,),
     ),
     "file": Target(
-        lambda content: reading.read(content, "file"),
+        lambda content: read(content, "file"),
         spoilt(st.sampled_from(_FILES)),
         lambda _, found: msgspec.json.encode(found) and not (found.problem and (found.text or found.image)),
     ),

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from threadcrew_infra.cli import app
 from threadcrew_infra.config import documents
-from threadcrew_infra.config.reading import EXAMPLE, read_config
+from threadcrew_infra.config.reader import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
 

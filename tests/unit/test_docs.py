@@ -15,11 +15,11 @@ import typer
 
 from tests.manual import DOCS, PAGES, ROOT, SHELLS, blocks, commands, configurations, furnish, lines
 from tests.unit import test_config
-from threadcrew.delivery.wording import texts
-from threadcrew.domain.placements import Verdict
+from threadcrew.delivery.phrasebook import texts
+from threadcrew.domain.task.placements import Verdict
 from threadcrew_host.config import HostConfig
 from threadcrew_infra.cli import app
-from threadcrew_infra.config.reading import read_file
+from threadcrew_infra.config.reader import read_file
 from threadcrew_infra.problem import Problem
 
 CORE, BEHAVIOUR = ROOT / "layers/core/threadcrew", ROOT / "tests/behaviour"

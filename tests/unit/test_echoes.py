@@ -1,6 +1,6 @@
 import pytest
 
-from threadcrew.domain.echoes import echoed, with_suffix
+from threadcrew.domain.builds.echoes import echoed, with_suffix
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from threadcrew.delivery.filter import Filter
-from threadcrew.domain.posts import Answer, Section
+from threadcrew.domain.messages.posts import Answer, Section
 from threadcrew.platforms import PLATFORMS
 
 

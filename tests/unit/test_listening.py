@@ -15,9 +15,9 @@ from tests.fakes.server import Response, Server
 from tests.fakes.socket_mode import APP_TOKEN, SocketModeSlack
 from tests.simulation import Clock, Simulation
 from tests.stack import until
-from threadcrew_infra.listening import ingress as forwarding
-from threadcrew_infra.listening import supervising
-from threadcrew_infra.listening.slack import connection, web_api
+from threadcrew_infra.listeners import ingress as forwarding
+from threadcrew_infra.listeners import supervisor
+from threadcrew_infra.listeners.slack import connection, web_api
 
 
 class RunningClock(Clock):
@@ -81,12 +81,12 @@ def ingress(crew):
 def listen(crew, ingress, tmp_path, monkeypatch, caplog):
     """Starts the listeners, and returns what stops them."""
     caplog.set_level(logging.INFO, "threadcrew_infra")
-    for module, name in ((supervising, "LOOK_EVERY_S"), (supervising, "FIRST_PAUSE_S"), (forwarding, "FIRST_PAUSE_S")):
+    for module, name in ((supervisor, "LOOK_EVERY_S"), (supervisor, "FIRST_PAUSE_S"), (forwarding, "FIRST_PAUSE_S")):
         monkeypatch.setattr(module, name, 0.02)
     with ExitStack() as running:
 
         def listen():
-            running.enter_context(supervising.listening(crew.deployment, ingress.url, tmp_path))
+            running.enter_context(supervisor.listening(crew.deployment, ingress.url, tmp_path))
             return running.close
 
         yield listen
@@ -171,7 +171,7 @@ def test_an_unreadable_configuration_stops_no_listener_and_is_said_once(crew, sl
     listen()
     until(lambda: slack.sockets)
     tries = []
-    monkeypatch.setattr(supervising, "applied_setups", lambda _: tries.append(1) or 1 / 0)
+    monkeypatch.setattr(supervisor, "applied_setups", lambda _: tries.append(1) or 1 / 0)
     until(lambda: len(tries) > 2)
     assert is_answered_once(crew, slack, slack.push(slack.say("hello")))
     assert caplog.text.count("Going on with the configuration as it was") == 1

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from threadcrew_infra.listening.spool import Spool
+from threadcrew_infra.listeners.spool import Spool
 from threadcrew_infra.problem import Problem
 
 

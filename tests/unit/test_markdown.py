@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.markdown_cases import READINGS
-from threadcrew.delivery.wording import say, say_plainly
+from threadcrew.delivery.phrasebook import say, say_plainly
 from threadcrew.domain.phrases import phrase
 from threadcrew.platforms.spans import parse
 

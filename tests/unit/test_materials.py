@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from tests.behaviour.configuring.folders import skill, write
+from tests.behaviour.config.folders import skill, write
 from tests.documents import saved
-from threadcrew_infra.config.reading import read_config
+from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.problem import Problem
 
 CONFIG = "bots:\n  oncall:\n    skills: [skills]\n    knowledge:\n    -\n    - docs\n"

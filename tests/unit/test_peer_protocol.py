@@ -6,14 +6,14 @@ from typing import get_args
 
 import pytest
 
-from threadcrew.domain.letters import Cause, Join
-from threadcrew.federation import kinds
-from threadcrew.federation.signing import Claims
+from threadcrew.domain.federation.peer_messages import Cause, Join
+from threadcrew.features.federation import message_kinds
+from threadcrew.features.federation.signatures import Claims
 
 DOCS = Path(__file__).parents[2] / "docs"
 PROTOCOL = (DOCS / "peer-protocol.md").read_text()
 PAGES = PROTOCOL + "".join((DOCS / name).read_text() for name in re.findall(r"\(([\w-]+\.md)#letters\)", PROTOCOL))
-BODIES = {body.kind(): body for body in (Join, *(kind.body for kind in kinds._KINDS.values()))}
+BODIES = {body.kind(): body for body in (Join, *(kind.body for kind in message_kinds._KINDS.values()))}
 
 
 @pytest.mark.parametrize("kind", BODIES)

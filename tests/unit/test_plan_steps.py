@@ -2,9 +2,9 @@
 
 import pytest
 
-from threadcrew.bots.outputs import PlannedStep
-from threadcrew.bots.plan_steps import in_order, replaces_all_for_one
-from threadcrew.domain.plans import Plan, Role, Step
+from threadcrew.agents.outputs import PlannedStep
+from threadcrew.agents.plan_steps import in_order, replaces_all_for_one
+from threadcrew.domain.task.plans import Plan, Role, Step
 
 
 def steps(*bots, round_of=lambda _: 1):

@@ -8,13 +8,13 @@ import pytest
 
 from tests.fakes.samples import DISCORD, SLACK, TELEGRAM, mrkdwn, paragraph, rich_text, section
 from threadcrew import platforms
-from threadcrew.domain import mentions
-from threadcrew.domain.messages import Address, Attachment, Mention, Quote
-from threadcrew.domain.routing import leading_names
+from threadcrew.domain.messages import mentions
+from threadcrew.domain.messages.message import Address, Attachment, Mention, Quote
+from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.content import LONGEST_TEXT
 from threadcrew.platforms.discord.messages import DiscordMessage
-from threadcrew.platforms.naming import NameSearch
+from threadcrew.platforms.name_search import NameSearch
 from threadcrew.platforms.slack.messages import SlackMessage
 
 ROOM = Address("slack", "T1", "C1")

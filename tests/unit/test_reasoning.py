@@ -1,14 +1,14 @@
 import pytest
 
 from tests.unit.model_samples import REASONED
-from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import (
+from threadcrew.domain.text.protocol import strip_protocol
+from threadcrew.domain.text.reasoning import (
     opens_think,
     without_possible_reasoning,
     without_reasoning,
     without_reasoning_of_each,
 )
-from threadcrew.domain.unfinished_text import showable
+from threadcrew.domain.text.unfinished_text import showable
 
 ANSWER = "The ferry leaves at noon. Be early."
 OPENED = [

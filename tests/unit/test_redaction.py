@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from threadcrew.delivery.wording import say
+from threadcrew.delivery.phrasebook import say
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.redaction import REDACTED, redact, redact_platform_tokens
+from threadcrew.domain.text.redaction import REDACTED, redact, redact_platform_tokens
 
 DIGITS, HEX, BASE32 = string.digits, "0123456789abcdef", string.ascii_uppercase + "234567"
 BASE62 = string.ascii_letters + DIGITS

@@ -1,7 +1,7 @@
 import pytest
 
-from threadcrew.platforms.slack import rendering as slack
-from threadcrew.platforms.telegram import rendering as telegram
+from threadcrew.platforms.slack import markup as slack
+from threadcrew.platforms.telegram import markup as telegram
 
 CASES = {
     "styles": (

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.fakes.telegram import Entities, units
-from threadcrew.platforms.slack import rendering as slack
+from threadcrew.platforms.message_parts import split
+from threadcrew.platforms.slack import markup as slack
 from threadcrew.platforms.spans import Span, parse
-from threadcrew.platforms.splitting import split
-from threadcrew.platforms.telegram import rendering as telegram
+from threadcrew.platforms.telegram import markup as telegram
 
 CHARACTERS = ["a", "word", " ", "\n", "\n\n", "很", "。", "👩‍👩‍👧", "🇩🇪", "e\u0301", "<", "&"]
 MARKDOWN = [*CHARACTERS, "**", "*", "_", "`", "```", "```py\n", "~~", "> ", "- ", "1. ", "# ", "|a|b|\n|-|-|\n", "\\"]

@@ -1,7 +1,7 @@
 import asyncio
 from contextlib import closing
 
-from threadcrew_infra.listening.spool import Spool
+from threadcrew_infra.listeners.spool import Spool
 
 
 def test_while_the_disk_takes_no_write_events_keep_their_order_and_none_is_lost(tmp_path, caplog):

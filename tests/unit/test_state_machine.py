@@ -3,7 +3,7 @@
 from itertools import count, pairwise
 
 from tests.simulation import STATE_MACHINE
-from threadcrew.running.state_machine import InvocationFailed, StateMachine
+from threadcrew.app.state_machine import InvocationFailed, StateMachine
 
 FAILS = "fails"
 

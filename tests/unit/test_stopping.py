@@ -3,16 +3,16 @@ import sys
 
 WAITS = """
 import signal, sys, threading
-from threadcrew_infra.commands import running
+from threadcrew_infra.commands import runtime
 
 def take_the_signal():
-    while sys._current_frames()[threading.main_thread().ident].f_code is not running._wait.__code__:
+    while sys._current_frames()[threading.main_thread().ident].f_code is not runtime._wait.__code__:
         pass
     signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
 
-running._stay_up()
+runtime._stay_up()
 threading.Thread(target=take_the_signal, daemon=True).start()
-running._wait()
+runtime._wait()
 """
 
 

@@ -10,12 +10,12 @@ from tests.fakes import iam
 from tests.fakes.iam import RESOURCES
 from tests.simulation import FUNCTIONS
 from threadcrew.documents import limits
-from threadcrew.domain import letters
-from threadcrew.domain.changes import Wake
+from threadcrew.domain.federation import peer_messages
+from threadcrew.domain.task.effects import Wake
 from threadcrew.engines.aws.clients import PATIENT_LAMBDA, BotocoreClients
 from threadcrew.platforms import PLATFORMS
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.cloud.deleting import KEPT
+from threadcrew_infra.cloud.data_deletion import KEPT
 from threadcrew_infra.emulated.template import routes, translate
 from threadcrew_infra.operations.queries import QUERIES
 
@@ -165,7 +165,7 @@ def test_the_routes_are_the_platforms_webhooks_the_api_the_hosts_the_peers_the_b
     hosts = {"POST /hosts/v1/pair", "POST /hosts/v1/ticket"}
     browsers = {"GET /slack/oauth", "GET /files/{token}", "GET /oidc/start", "GET /oidc/callback"}
     browsers |= {"GET /", "GET /assets/{name}"}
-    others = {f"POST {letters.PATH}", "GET /health", "ANY /api/v1/{proxy+}"}
+    others = {f"POST {peer_messages.PATH}", "GET /health", "ANY /api/v1/{proxy+}"}
     assert set(routes(template)) == webhooks | hosts | browsers | others
 
 
@@ -295,7 +295,7 @@ def test_lambda_never_retries_the_model_function(resources):
 
 
 def test_the_state_machine_has_a_way_for_every_move():
-    source = (APPLICATION / "layers/core/threadcrew/domain/timing.py").read_text()
+    source = (APPLICATION / "layers/core/threadcrew/domain/task/deadlines.py").read_text()
     moves = set(re.findall(r'"(\w+)"', re.search(r"move: Literal\[(.*?)\]", source)[1]))
     news = set(get_args(Wake.__annotations__["move"]))
     assert {choice["StringEquals"] for choice in MACHINE["WhatNext"]["Choices"]} == moves - {"stale"} | news

@@ -10,7 +10,7 @@ import pytest
 
 from tests.markdown_cases import AS_WRITTEN, READINGS, WIDE_TABLE, WIDE_TABLE_CELLS
 from threadcrew_infra import cli
-from threadcrew_infra.commands import printing, running
+from threadcrew_infra.commands import listings, runtime
 from threadcrew_infra.problem import Problem
 
 OUR_STYLES = re.compile(r"\x1b\[(?:0|1|3|4|9|3[0-79]|49|9[0-7]|;)+m")
@@ -48,8 +48,8 @@ def ask(run, monkeypatch):
 
         for name, value in {"TTY_COMPATIBLE": int(is_terminal), "COLUMNS": columns, "TERM": "xterm"}.items():
             monkeypatch.setenv(name, str(value))
-        monkeypatch.setattr(running, "connected", lambda *_: nullcontext())
-        monkeypatch.setattr(running, "Client", lambda *_: Answering())
+        monkeypatch.setattr(runtime, "connected", lambda *_: nullcontext())
+        monkeypatch.setattr(runtime, "Client", lambda *_: Answering())
         return run("ask", "hello")
 
     return ask
@@ -58,7 +58,7 @@ def ask(run, monkeypatch):
 @pytest.fixture
 def run_as_a_command(run, monkeypatch):
     def run_as_a_command(work):
-        monkeypatch.setattr(running, "connected", lambda *_: work() or sys.exit())
+        monkeypatch.setattr(runtime, "connected", lambda *_: work() or sys.exit())
         return run("chat")
 
     return run_as_a_command
@@ -93,7 +93,7 @@ def test_nothing_that_a_command_prints_logs_or_fails_with_steers_the_terminal(ru
 
 
 def test_json_steers_nothing_and_loses_nothing(run_as_a_command):
-    shown = run_as_a_command(lambda: printing.as_json(name=STEERING))
+    shown = run_as_a_command(lambda: listings.as_json(name=STEERING))
     assert (CONTROL.findall(shown), json.loads(shown)) == ([], {"name": STEERING})
 
 

@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 import threadcrew
-from threadcrew.delivery.wording import say, texts
+from threadcrew.delivery.phrasebook import say, texts
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Language
 

@@ -3,10 +3,10 @@ from itertools import islice
 import pytest
 
 from tests.schedules import at
-from threadcrew.delivery.wording import say
-from threadcrew.domain.intents import Timetable
-from threadcrew.domain.showing_timetables import when
-from threadcrew.domain.timetables import occurrences
+from threadcrew.delivery.phrasebook import say
+from threadcrew.domain.schedules.timetable_text import when
+from threadcrew.domain.schedules.timetables import occurrences
+from threadcrew.domain.task.intents import Timetable
 
 
 @pytest.mark.parametrize(

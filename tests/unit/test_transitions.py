@@ -4,18 +4,18 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from threadcrew.domain import moves, orders, transitions
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import Dispatch, Elsewhere, Start
-from threadcrew.domain.messages import Address, Author, Message
-from threadcrew.domain.origins import Scope
+from threadcrew.domain.messages.message import Address, Author, Message
+from threadcrew.domain.messages.posts import Answer, Notice
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.plans import Plan, Role, steps_for
-from threadcrew.domain.posts import Answer, Notice
-from threadcrew.domain.results import AskFor, PassOn, Propose, Result
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.tasks import State, Task
-from threadcrew.domain.timing import due_at, next_move
+from threadcrew.domain.task import basic_rules, lifecycle, user_actions
+from threadcrew.domain.task.attempt_results import AskFor, PassOn, Propose, Result
+from threadcrew.domain.task.deadlines import due_at, next_move
+from threadcrew.domain.task.effects import Dispatch, Elsewhere, Start
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.plans import Plan, Role, steps_for
+from threadcrew.domain.task.task import State, Task
 
 AUTHOR = Author("alice", "Alice")
 MESSAGE = Message("key", "1", Address("web", "home", "alice"), AUTHOR, "hello", 0, "1")
@@ -57,19 +57,19 @@ class Walk(RuleBasedStateMachine):
     @rule()
     def execution_moves(self):
         if self.task.state is State.WAITING:
-            self.apply(moves.take_turn(self.task, self.now))
-        self.apply(transitions.advance(self.task, self.now, self.limits))
-        self.apply(transitions.wait(self.task, f"token {self.now}", self.now, self.limits))
+            self.apply(basic_rules.take_turn(self.task, self.now))
+        self.apply(lifecycle.advance(self.task, self.now, self.limits))
+        self.apply(lifecycle.wait(self.task, f"token {self.now}", self.now, self.limits))
 
     @rule()
     def execution_only_advances(self):
-        self.apply(transitions.advance(self.task, self.now, self.limits))
+        self.apply(lifecycle.advance(self.task, self.now, self.limits))
 
     @rule()
     def sweeper_comes(self):
-        self.apply(transitions.recover(self.task, self.now, self.limits))
+        self.apply(lifecycle.recover(self.task, self.now, self.limits))
 
-    @rule(age=st.integers(0, 2), act=st.sampled_from([transitions.claim, transitions.renew]))
+    @rule(age=st.integers(0, 2), act=st.sampled_from([lifecycle.claim, lifecycle.renew]))
     def worker_calls(self, age, act):
         change = act(self.task, self.task.attempts - age, self.now, self.limits)
         assert not age or change.task == self.task, "a stale worker changes nothing"
@@ -83,23 +83,23 @@ class Walk(RuleBasedStateMachine):
             result = Result(decision=AskFor(Role.PLAN))
         elif result.text == "fine" and self.task.bot == "a":
             result = Result("fine", decision=PassOn("d"))
-        change = transitions.finish(self.task, self.task.attempts - age, result, self.now)
+        change = lifecycle.finish(self.task, self.task.attempts - age, result, self.now)
         assert not age or change.task == self.task, "a stale worker changes nothing"
         self.apply(change)
 
     @rule(really=st.integers(0, 5))
     def author_stops(self, really):
         if not really:
-            self.apply(orders.stop(self.task, AUTHOR, self.now, self.limits))
+            self.apply(user_actions.stop(self.task, AUTHOR, self.now, self.limits))
             assert not self.task.unfinished
 
-    @rule(answer=st.sampled_from([orders.agree, orders.agree, orders.decline]))
+    @rule(answer=st.sampled_from([user_actions.agree, user_actions.agree, user_actions.decline]))
     def author_answers(self, answer):
         self.apply(answer(self.task, AUTHOR, self.now))
 
     @rule()
     def author_continues(self):
-        self.apply(orders.resume(self.task, AUTHOR, self.now))
+        self.apply(user_actions.resume(self.task, AUTHOR, self.now))
 
     @invariant()
     def each_finished_step_was_posted_once_and_in_order(self):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadcrew.domain.unfinished_text import showable
+from threadcrew.domain.text.unfinished_text import showable
 
 KNOWN = "HIDDEN with spaces in it"
 HIDDEN = [

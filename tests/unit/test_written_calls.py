@@ -4,10 +4,10 @@ import re
 import pytest
 
 from tests.unit.model_samples import ARGUMENTS, BARE_CALLS, MARKED_CALLS, OFFERED
-from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reasoning import without_reasoning
-from threadcrew.domain.unfinished_text import showable
-from threadcrew.domain.written_calls import written_calls
+from threadcrew.domain.text.protocol import strip_protocol
+from threadcrew.domain.text.reasoning import without_reasoning
+from threadcrew.domain.text.unfinished_text import showable
+from threadcrew.domain.text.written_calls import written_calls
 
 NOTE = ("note", ARGUMENTS)
 HERMES = MARKED_CALLS["Hermes"]

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from threadcrew.domain.contracts import ARCHIVE, Contract, Finding
-from threadcrew.domain.files import MAX_FILE_BYTES, MB
+from threadcrew.domain.builds.contracts import ARCHIVE, Contract, Finding
+from threadcrew.domain.files.file import MAX_FILE_BYTES, MB
 from threadcrew_host.builds.contents import LONGEST_PATH, SOURCE, Entry, Listing, Rules, Unfit, vetted
 from threadcrew_host.builds.evidence import Fault, finding
 from threadcrew_host.builds.leaks import Sieve

@@ -15,9 +15,9 @@ from urllib.parse import urlsplit
 from playwright import async_api
 from playwright.async_api import Error, Playwright, async_playwright
 
-from threadcrew.domain.contracts import Check
+from threadcrew.domain.builds.contracts import Check
 from threadcrew_host import processes
-from threadcrew_host.builds import chromium, serving
+from threadcrew_host.builds import chromium, servers
 from threadcrew_host.builds.cells import Cell
 from threadcrew_host.builds.chromium import NoBrowserError
 from threadcrew_host.builds.fresh_values import FreshValues
@@ -86,7 +86,7 @@ async def launched(cell: Cell, port: int, scratch: Path) -> AsyncIterator[Browse
     try:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         command = await stack.enter_async_context(cell.browser(Path(program), [port], home))
-        dead_end = stack.enter_context(serving.dead_end())
+        dead_end = stack.enter_context(servers.dead_end())
         stack.push_async_callback(asyncio.to_thread, processes.end, mark)
         # Playwright cannot stop a driver whose start was cancelled.
         starting = asyncio.create_task(async_playwright().start())

@@ -8,8 +8,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from threadcrew_host.asking.flags import check_flags
 from threadcrew_host.fields import Command, Concurrency, whole_path
+from threadcrew_host.permissions.flags import check_flags
 from threadcrew_infra.config.fields import Section, check
 
 # In a variable, or in settings of any format.

@@ -3,11 +3,11 @@
 import stat
 from collections.abc import Collection, Iterable, Mapping
 
-from threadcrew.domain.contracts import LARGEST_SITE, LARGEST_SITE_FILE, CauseKind
-from threadcrew.domain.files import MB
+from threadcrew.domain.builds.contracts import LARGEST_SITE, LARGEST_SITE_FILE, CauseKind
+from threadcrew.domain.files.file import MB
 from threadcrew.domain.record import Record
-from threadcrew_host import trays
 from threadcrew_host.builds.evidence import Fault
+from threadcrew_host.steps import step_directories
 
 MOST_ENTRIES = 50_000
 LARGEST_UNPACKED = 500 * MB
@@ -82,7 +82,7 @@ PREVIEW = SITE.but(largest=LARGEST_SITE, largest_file=LARGEST_SITE_FILE)
 
 
 def is_litter(name: str) -> bool:
-    return name in _VERSION_CONTROL or name in _CACHES or name.startswith(trays.PREFIX)
+    return name in _VERSION_CONTROL or name in _CACHES or name.startswith(step_directories.PREFIX)
 
 
 def holds_dependencies(folder: str, names: Collection[str]) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from threadcrew.domain.contracts import MAX_CAUSES, MAX_EVIDENCE_CHARS, Cause, CauseKind, Finding
-from threadcrew.domain.redaction import redact
+from threadcrew.domain.builds.contracts import MAX_CAUSES, MAX_EVIDENCE_CHARS, Cause, CauseKind, Finding
+from threadcrew.domain.text.redaction import redact
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from threadcrew.domain.files import safe_name
+from threadcrew.domain.files.file import safe_name
 from threadcrew_host.builds.contents import SOURCE
 from threadcrew_host.home import Home
 from threadcrew_host.trash import clear

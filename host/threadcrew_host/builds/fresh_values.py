@@ -2,7 +2,7 @@
 
 import secrets
 
-from threadcrew.domain import echoes
+from threadcrew.domain.builds import echoes
 
 _LETTERS = "bcdfghjklmnpqrstvwxz"  # which spell no word
 _LENGTH = 5

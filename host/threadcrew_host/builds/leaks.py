@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import zip_longest
 
-from threadcrew.domain.redaction import redact
+from threadcrew.domain.text.redaction import redact
 from threadcrew_host.builds.contents import Entry
 from threadcrew_host.builds.evidence import Fault
 

@@ -5,23 +5,24 @@ import logging
 import shlex
 from pathlib import Path
 
-from threadcrew.domain import proofs
-from threadcrew.domain.contracts import Built
-from threadcrew.domain.files import MAX_FILES
+from threadcrew.domain.builds import proofs
+from threadcrew.domain.builds.contracts import Built
+from threadcrew.domain.files.file import MAX_FILES
 from threadcrew.wire.messages import Checked, Outcome, Work
-from threadcrew_host import actions, processes, trays
+from threadcrew_host import actions, processes
 from threadcrew_host.actions import Action
-from threadcrew_host.asking.sessions import Asking
-from threadcrew_host.builds import archives, evidence, promises, publishing
-from threadcrew_host.builds.checking import Verdict, check
+from threadcrew_host.builds import archives, capabilities, evidence, publisher
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
+from threadcrew_host.builds.examination import Verdict, check
 from threadcrew_host.builds.folders import BuildFolder
 from threadcrew_host.builds.sandboxes import Sandbox
 from threadcrew_host.link import Declined
+from threadcrew_host.permissions.sessions import Asking
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import OverLimit, Turn
-from threadcrew_host.step import Step
+from threadcrew_host.steps import step_directories
+from threadcrew_host.steps.step import Step
 from threadcrew_host.trash import clear
 
 _UNCONFINED = "This host has no sandbox. The check would run the agent's code with the rights of the host's user."
@@ -77,7 +78,7 @@ class Round:
     async def _have_it_written(self) -> Outcome:
         """None of the agent's processes outlives this."""
         folder = self._folder
-        its_trays = trays.Trays(folder.source, self._work.step, self._step.requests)
+        its_trays = step_directories.Trays(folder.source, self._work.step, self._step.requests)
         try:
             await its_trays.fill(file for file in self._work.files if file != self._contract.previous)
             with folder.lending(self._config.agent_files):
@@ -101,7 +102,7 @@ class Round:
         packed = await archives.pack_source(self._folder.source, self._source, secrets)
         if not packed.passed:
             return Verdict((packed,), None, [])
-        if not self._sandbox.name and (commands := promises.commands(self._contract)):
+        if not self._sandbox.name and (commands := capabilities.commands(self._contract)):
             asking = Action(actions.UNCONFINED, "\n".join(commands), str(self._folder.source), _UNCONFINED)
             if not await self._step.ask(asking):
                 raise Declined("it has no sandbox, and running the agent's code for the check was not approved")
@@ -133,7 +134,7 @@ class Round:
         assert command
         proven = [*proofs.of_features(contract, Built(checked.findings)).values()]
         reason = (
-            f"Publishes {package.name} as {publishing.slug(contract)}. It has passed its checks. Features: "
+            f"Publishes {package.name} as {publisher.slug(contract)}. It has passed its checks. Features: "
             f"{proven.count('behaviour')} tried, {proven.count('content')} checked only for content, "
             f"{proven.count('none')} unchecked."
         )
@@ -141,8 +142,8 @@ class Round:
             return checked
         self._note("Publishing")
         try:
-            url = await publishing.publish(command, contract, package, self._folder.scratch / "published", self._mark)
-        except publishing.UnpublishedError as error:
+            url = await publisher.publish(command, contract, package, self._folder.scratch / "published", self._mark)
+        except publisher.UnpublishedError as error:
             reason, _, output = evidence.cleaned(str(error), self._step.secrets).partition("\n")
             log.warning("%s is not published. %s It last said: %r", package.name, reason, output[-10_000:])
             return checked.but(unpublished=f"{reason}\n{output[-_LAST_WORDS:]}".strip())

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
-from threadcrew.domain.contracts import SANDBOX, SHARED_NETWORK
+from threadcrew.domain.builds.contracts import SANDBOX, SHARED_NETWORK
 from threadcrew_host.builds import networks
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network

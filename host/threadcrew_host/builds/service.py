@@ -4,14 +4,15 @@ import asyncio
 import logging
 from collections import defaultdict
 
-from threadcrew.domain.contracts import Abilities
+from threadcrew.domain.builds.contracts import Abilities
 from threadcrew.wire.messages import Builder, Offer, Outcome, Work
-from threadcrew_host import processes, trays
-from threadcrew_host.builds import promises
+from threadcrew_host import processes
+from threadcrew_host.builds import capabilities
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.folders import BuildFolder, build_folders
 from threadcrew_host.home import Home
-from threadcrew_host.step import Step
+from threadcrew_host.steps import step_directories
+from threadcrew_host.steps.step import Step
 from threadcrew_host.trash import clear
 from threadcrew_infra.problem import Problem
 
@@ -35,13 +36,13 @@ class Builds:
         """Finds out what it can offer."""
         if self._config is None:
             return
-        from threadcrew_host.builds.surveying import cautions, survey
+        from threadcrew_host.builds.capability_survey import cautions, survey
 
         found = await survey(self._home, self._config, processes.mark_of(self._home, "", ""))
         if found.shortfall and self._config.require_sandbox:
             raise Problem(f"This host does not start, as {_NO_SANDBOX.format(found.shortfall)}.")
         self._abilities = found.abilities
-        log.info("Takes builds. %s", promises.described(found.abilities))
+        log.info("Takes builds. %s", capabilities.described(found.abilities))
         for caution in cautions(found, self._config):
             log.warning("%s.", caution)
 
@@ -54,15 +55,15 @@ class Builds:
         """One round, on the machine as it is now."""
         if self._config is None:
             return Outcome(error="it no longer takes builds: its host.yaml has no builder")
+        from threadcrew_host.builds.capability_survey import survey
         from threadcrew_host.builds.rounds import Round
-        from threadcrew_host.builds.surveying import survey
 
         assert work.order
         folder = BuildFolder.of(self._home, work.context)
         async with self._locks[folder]:  # a round that was cancelled may still be ending
             found = await survey(self._home, self._config, mark)
             self._abilities = found.abilities
-            if lost := promises.lost(work.order.contract, found.abilities):
+            if lost := capabilities.lost(work.order.contract, found.abilities):
                 return Outcome(error=f"it no longer has what the contract promised: {', '.join(lost)}")
             if found.shortfall and self._config.require_sandbox:
                 return Outcome(error=_NO_SANDBOX.format(found.shortfall))
@@ -71,7 +72,7 @@ class Builds:
     def clear_after(self, context: str) -> None:
         """A round that a crash has cut off."""
         folder = BuildFolder.of(self._home, context)
-        for left in (folder.scratch, *folder.source.glob(f"{trays.PREFIX}*")):
+        for left in (folder.scratch, *folder.source.glob(f"{step_directories.PREFIX}*")):
             clear(left)
         folder.take_back(self._config.agent_files if self._config else ())
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from threadcrew.domain.contracts import CauseKind
-from threadcrew.domain.files import MB
+from threadcrew.domain.builds.contracts import CauseKind
+from threadcrew.domain.files.file import MB
 from threadcrew_host.builds.contents import Entry, Listing, Rules, Unfit, holds_dependencies, is_litter, vetted
 from threadcrew_host.builds.evidence import Fault
 

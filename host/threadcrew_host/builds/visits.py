@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from playwright.async_api import BrowserContext, Dialog, Error, Locator, Page
 
-from threadcrew.domain.contracts import Act, CauseKind, Check
-from threadcrew_host.builds import other_values, sight
-from threadcrew_host.builds.complaints import Complaints
+from threadcrew.domain.builds.contracts import Act, CauseKind, Check
+from threadcrew_host.builds import other_values, page_content
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.page_errors import Complaints
 from threadcrew_host.builds.swaps import Reaction, Swap, is_expected_back
 
 VISIT_S = 90.0
@@ -77,7 +77,7 @@ class Visit:
             faults.append(Fault("hung", words, f"{VISIT_S:g}"))
         if not self._screenshot:
             with suppress(Error, TimeoutError, _Failed):
-                self._screenshot = await asyncio.wait_for(sight.screenshot(self._page), LAST_LOOK_S)
+                self._screenshot = await asyncio.wait_for(page_content.screenshot(self._page), LAST_LOOK_S)
         return Seen([*faults, *self._complaints.all], self._screenshot, self._has_effect, self._links, self._swaps)
 
     async def make_with(self, swap: Swap) -> Reaction:
@@ -106,7 +106,7 @@ class Visit:
         await self._settle()
         if untouched:
             await self._disconnect(untouched)
-        self._links = await sight.links(self._page)
+        self._links = await page_content.links(self._page)
         self._complaints.allows_refusals = expects_effect
         before_each_act = []
         for act in self._check.acts:
@@ -137,7 +137,7 @@ class Visit:
             shown = await self._shown()
             if swap.reaction([texts[-1], shown]) != "unclear":
                 break
-            await sight.scroll_to(self._page, swap.expected)
+            await page_content.scroll_to(self._page, swap.expected)
         return swap.reaction([*texts, shown])
 
     async def _open(self, context: BrowserContext) -> Page:
@@ -162,7 +162,7 @@ class Visit:
 
     async def _element_for(self, act: Act) -> Locator:
         async for _ in _patiently():
-            if element := await sight.element_for(self._page, act):
+            if element := await page_content.element_for(self._page, act):
                 return element
         raise await self._missing("no_element", f'There is nothing visible called "{act.on}" to {act.do}.', act.on)
 
@@ -190,7 +190,7 @@ class Visit:
         async for _ in _patiently():
             if self._holds_in(await self._shown()):
                 return
-            await sight.scroll_to(self._page, expected)
+            await page_content.scroll_to(self._page, expected)
         hint = " The text that the check types was given random letters." * self._fresh.is_in(expected)
         raise await self._missing("not_shown", f'"{expected}" is not visible on the page.{hint}', expected)
 
@@ -208,21 +208,21 @@ class Visit:
     async def _comes_by_itself(self, untouched: Page) -> bool:
         if self._fresh.is_in(self._expected):
             return False
-        await sight.scroll_to(untouched, self._expected)
+        await page_content.scroll_to(untouched, self._expected)
         await asyncio.sleep(QUIET_S)
-        return self._holds_in(await sight.text(untouched))
+        return self._holds_in(await page_content.text(untouched))
 
     def _holds_in(self, shown: str) -> bool:
         return self._expected.casefold() in shown.casefold()
 
     async def _shown(self) -> str:
-        return f"{await sight.text(self._page)} {self._dialog}"
+        return f"{await page_content.text(self._page)} {self._dialog}"
 
     async def _find_anything(self) -> None:
         async for _ in _patiently():
             try:
-                self._screenshot = await sight.screenshot(self._page)
-                if not await sight.is_blank(self._page, self._screenshot):
+                self._screenshot = await page_content.screenshot(self._page)
+                if not await page_content.is_blank(self._page, self._screenshot):
                     return
                 fault: Exception = _Failed(_BLANK)
             except Error as error:  # it may be on its way to another page
@@ -232,7 +232,7 @@ class Visit:
         raise fault
 
     async def _missing(self, kind: CauseKind, words: str, subject: str) -> _Failed:
-        shown = (await sight.text(self._page))[:_QUOTED]
+        shown = (await page_content.text(self._page))[:_QUOTED]
         return _Failed(Fault(kind, f"{words} The page shows: {shown or 'no text'}", subject, shown))
 
     async def _agree(self, dialog: Dialog) -> None:

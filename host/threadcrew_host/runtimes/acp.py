@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from threadcrew.wire.messages import Outcome
-from threadcrew_host.asking.sessions import Asking
 from threadcrew_host.config import BotConfig
+from threadcrew_host.permissions.sessions import Asking
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import Turn
 

@@ -10,18 +10,18 @@ from pathlib import Path
 import acp
 from acp import schema
 
-from threadcrew.domain.reasoning import opens_think
 from threadcrew.domain.record import Record
+from threadcrew.domain.text.reasoning import opens_think
 from threadcrew.prompts.attachments import listed
 from threadcrew.prompts.fences import joined
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import MOST_DOLLARS, Outcome
 from threadcrew_host import processes
-from threadcrew_host.asking.sessions import Asking, Session, WillNotAsk
 from threadcrew_host.home import load, save
+from threadcrew_host.permissions.sessions import Asking, Session, WillNotAsk
 from threadcrew_host.runtimes.acp_client import LONGEST_LINE, Client, Lines
 from threadcrew_host.runtimes.contract import AgentFailed, OverLimit, Turn
-from threadcrew_host.step import Step
+from threadcrew_host.steps.step import Step
 
 _PROTOCOL = 1
 _READY_WITHIN_S = 120

@@ -11,7 +11,7 @@ from typing import Any
 from acp import schema
 
 from threadcrew.wire.messages import LONGEST_RESULT, MOST_COUNT
-from threadcrew_host.asking.sessions import Asking, WillNotAsk, mode_of
+from threadcrew_host.permissions.sessions import Asking, WillNotAsk, mode_of
 from threadcrew_host.runtimes.acp_tool_calls import ToolCall
 from threadcrew_host.runtimes.contract import TOO_LONG, Turn
 

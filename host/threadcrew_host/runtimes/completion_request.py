@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from threadcrew.domain.files import File, kind_of
-from threadcrew.domain.reading import Reading
+from threadcrew.domain.files.file import File, kind_of
+from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
-from threadcrew.prompts.shortening import LEAST_CHARS, material_cut, room_in, tokens_in
+from threadcrew.prompts.truncation import LEAST_CHARS, material_cut, room_in, tokens_in
 from threadcrew_host.runtimes.completion_stream import Json
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Tool

@@ -12,15 +12,15 @@ import httpx_sse
 import msgspec
 
 from threadcrew.bounded_http import TooLarge
-from threadcrew.domain.acceptance import LARGEST_COMPLETION
 from threadcrew.domain.record import Record
+from threadcrew.domain.task.result_checks import LARGEST_COMPLETION
 from threadcrew.ollama import PossibleOllama
-from threadcrew.prompts.shortening import TOO_LONG_WORDS
+from threadcrew.prompts.truncation import TOO_LONG_WORDS
 from threadcrew.wire.messages import LONGEST_RESULT
 from threadcrew_host.link import http_client
 from threadcrew_host.runtimes.contract import TOO_LONG, AgentFailed
 from threadcrew_host.runtimes.retries import Unavailable
-from threadcrew_host.step import Step
+from threadcrew_host.steps.step import Step
 
 Json = Mapping[str, object]
 

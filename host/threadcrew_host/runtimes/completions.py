@@ -6,11 +6,11 @@ from functools import partial
 
 import msgspec
 
-from threadcrew.domain import reading
-from threadcrew.domain.contents import Contents
-from threadcrew.domain.files import File
-from threadcrew.domain.protocol import strip_protocol
-from threadcrew.domain.reading import Reading
+from threadcrew.domain.files import model_inputs
+from threadcrew.domain.files.contents import Contents
+from threadcrew.domain.files.file import File
+from threadcrew.domain.files.model_inputs import Reading
+from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
@@ -20,7 +20,7 @@ from threadcrew_host.runtimes.completion_request import Request, with_media
 from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.model import Model, Tool, Understood, as_message
-from threadcrew_host.writing import Writing
+from threadcrew_host.steps.draft import Writing
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _HISTORY = Tool(
@@ -96,7 +96,7 @@ class Completions:
 
     def _readings(self, turn: Turn, files: list[File]) -> Iterator[Reading]:
         """The files as they are, and then in ever plainer forms."""
-        read = partial(reading.read, files, self._reads, Contents(turn.trays.chunks))
+        read = partial(model_inputs.read, files, self._reads, Contents(turn.trays.chunks))
         yield (whole := read())
         yield from (read(refused=ids) for ids in whole.plainer())
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 from threadcrew.wire.messages import LONGEST_RESULT, Outcome, Work
 from threadcrew_host.config import BotConfig
-from threadcrew_host.step import Step
-from threadcrew_host.trays import Trays
+from threadcrew_host.steps.step import Step
+from threadcrew_host.steps.step_directories import Trays
 
 TOO_LONG = f"its answer was longer than {LONGEST_RESULT:,} characters"
 

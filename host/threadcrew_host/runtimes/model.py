@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from threadcrew.domain import reasoning
 from threadcrew.domain.record import Record
-from threadcrew.domain.written_calls import written_calls
+from threadcrew.domain.text import reasoning
+from threadcrew.domain.text.written_calls import written_calls
 from threadcrew.prompts import trial
 from threadcrew.prompts.texts import TEXTS
 from threadcrew_host.runtimes.completion_stream import Endpoint, Json, Reply, ToolCall
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.retries import with_retries
-from threadcrew_host.writing import Writing
+from threadcrew_host.steps.draft import Writing
 
 
 class Tool(NamedTuple):

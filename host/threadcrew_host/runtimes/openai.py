@@ -1,6 +1,6 @@
 """A model server. It remembers nothing, so the context's turns are kept here."""
 
-from threadcrew.domain.reasoning import opens_think
+from threadcrew.domain.text.reasoning import opens_think
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.home import load, save

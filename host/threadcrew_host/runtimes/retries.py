@@ -10,9 +10,9 @@ from email.utils import parsedate_to_datetime
 from time import monotonic, time
 from typing import TypeVar
 
-from threadcrew.domain.outages import LONGEST_BACKOFF_S, TELL_AFTER_S
+from threadcrew.domain.task.outages import LONGEST_BACKOFF_S, TELL_AFTER_S
 from threadcrew_host.runtimes.contract import AgentFailed
-from threadcrew_host.step import Step
+from threadcrew_host.steps.step import Step
 
 T = TypeVar("T")
 

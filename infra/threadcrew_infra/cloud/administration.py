@@ -10,9 +10,9 @@ from typing import Any, Protocol
 import msgspec
 from botocore.exceptions import BotoCoreError, ClientError
 
-from threadcrew.domain.trials import Trial
+from threadcrew.domain.bots.trials import Trial
 from threadcrew.engines.aws.archive import DynamoArchive
-from threadcrew.engines.aws.wiring import on_aws
+from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.log import log
 from threadcrew_infra.administration import Administration, logging_to
 from threadcrew_infra.cloud.stacks import Stacks

@@ -8,12 +8,12 @@ import msgspec
 import typer
 
 from threadcrew.domain.audit import AuditEvent
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Limit, Stack, State, Url, address, administering, connected, moment
 from threadcrew_infra.commands.tasks import task_named
 from threadcrew_infra.operations import queries
 from threadcrew_infra.operations.queries import QUERIES
-from threadcrew_infra.operations.tracing import details
+from threadcrew_infra.operations.traces import details
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
@@ -61,26 +61,26 @@ def audit(
         matching = api.pages("/audit", "events", task=task, person=person, bot=bot, since=start, until=until, limit=100)
         found = msgspec.convert(list(islice(matching, limit))[::-1], list[AuditEvent])
     if as_json:
-        return printing.as_json(events=found)
+        return listings.as_json(events=found)
     rows = [
-        (printing.local_time(event.at), event.task or _subject(event), event.author, event.event, details(event))
+        (listings.local_time(event.at), event.task or _subject(event), event.author, event.event, details(event))
         for event in found
     ]
-    return printing.columns([("TIME", "ABOUT", "AUTHOR", "EVENT", ""), *rows]) if rows else print("No event matches.")
+    return listings.columns([("TIME", "ABOUT", "AUTHOR", "EVENT", ""), *rows]) if rows else print("No event matches.")
 
 
 @app.command()
 def redrive(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
     """Have posts that are stuck sent again. On AWS this empties the dead-letter queue."""
     with administering(state, stack) as target:
-        from threadcrew_infra.operations import redriving
+        from threadcrew_infra.operations import stuck_posts
 
-        waiting = redriving.redrive(target)
+        waiting = stuck_posts.redrive(target)
     if as_json:
-        return printing.as_json(unsent_posts=waiting)
+        return listings.as_json(unsent_posts=waiting)
     if not waiting:
         return print("No post is stuck.")
-    printing.columns([("CONVERSATION", "UNSENT POSTS"), *waiting.items()])
+    listings.columns([("CONVERSATION", "UNSENT POSTS"), *waiting.items()])
     return print("Each is tried again within five minutes.")
 
 
@@ -101,7 +101,7 @@ def _run(
 
 def _print_rows(rows: list[dict[str, Any]], *, as_json: bool) -> None:
     if as_json:
-        return printing.as_json(rows=rows)
+        return listings.as_json(rows=rows)
     names = list(dict.fromkeys(name for row in rows for name in row))
     lines: list[list[object]] = [[name.upper() for name in names], *([row.get(name) for name in names] for row in rows)]
-    return printing.columns(lines) if rows else print("No event matches.")
+    return listings.columns(lines) if rows else print("No event matches.")

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
-from threadcrew.domain.accounts import OWNER
-from threadcrew.domain.bots import MAX_MEMORIES, Bot
-from threadcrew.domain.catalog import Card
+from threadcrew.domain.bots.bot import MAX_MEMORIES, Bot
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.people.accounts import OWNER
 from threadcrew.domain.settings import Settings
-from threadcrew_infra.commands import printing, stopping_schedules
+from threadcrew_infra.commands import listings, schedule_warnings
 from threadcrew_infra.commands.options import Json, Stack, State, Yes, administering, confirm
 from threadcrew_infra.config.fields import Mistake
-from threadcrew_infra.config.reading import first_mistake
+from threadcrew_infra.config.reader import first_mistake
 from threadcrew_infra.config.schema import BotSection, check_model, check_tools, objection_to_name
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew.store import Store
-    from threadcrew_infra.workspaces.importing import Import
-    from threadcrew_infra.workspaces.reading import Workspace
+    from threadcrew_infra.workspaces.importer import Import
+    from threadcrew_infra.workspaces.reader import Workspace
 
 Name = Annotated[str, typer.Argument(metavar="NAME", parser=lambda name: name.lower().removeprefix("@"))]
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
@@ -39,9 +39,9 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
         bots = {bot.name: bot for bot in target.store.bots()}
         rows = [_row(card, bots.get(card.name) or Bot(card.name)) for card in target.store.cards()]
     if as_json:
-        printing.as_json(bots=rows)
+        listings.as_json(bots=rows)
     elif rows:
-        printing.table([{key: value for key, value in row.items() if key != "card"} for row in rows])
+        listings.table([{key: value for key, value in row.items() if key != "card"} for row in rows])
     else:
         print("There are no bots but the built-in ones.")
 
@@ -66,19 +66,19 @@ def import_command(
     stack: Stack = None,
 ) -> None:
     """Make a bot from an OpenClaw workspace, and name what cannot run in Lambda."""
-    from threadcrew_infra.workspaces.reading import read_workspace
+    from threadcrew_infra.workspaces.reader import read_workspace
 
     workspace = read_workspace(folder, with_memory=not no_memory, share_memory=share_memory, keep_secrets=keep_secrets)
     name = (name or re.sub(r"\W+", "-", folder.resolve().name).strip("-")).strip().lower().removeprefix("@")
     if why := objection_to_name(name):
         raise Problem(f"{name!r}: {why}. --name gives it one.")
     with administering(state, stack) as target:
-        from threadcrew_infra.workspaces import importing
+        from threadcrew_infra.workspaces import importer
 
         given = _checked(target.deployment.settings, card=card, model=model, tools=tool, rooms=room, people=person)
-        prepared = importing.prepare(target.deployment, name, workspace, given, replace=replace)
+        prepared = importer.prepare(target.deployment, name, workspace, given, replace=replace)
         if not dry_run:
-            importing.carry_out(target.deployment, prepared)
+            importer.carry_out(target.deployment, prepared)
     _report(prepared, workspace, "Would import" if dry_run else "Imported")
     taken = "kept, and whoever may use the bot can have it repeated" if keep_secrets else "replaced with [redacted]"
     _section(f"What looks like a secret is {taken}:", workspace.secrets)
@@ -97,10 +97,10 @@ def export(
 ) -> None:
     """Write a bot as an OpenClaw workspace."""
     with administering(state, stack) as target:
-        from threadcrew_infra.workspaces import exporting
+        from threadcrew_infra.workspaces import exporter
 
-        files, private = exporting.prepare(target.store, _card(target.store, name), all_memories=all_memories)
-    exporting.write(folder, files, force=force)
+        files, private = exporter.prepare(target.store, _card(target.store, name), all_memories=all_memories)
+    exporter.write(folder, files, force=force)
     print(f"Wrote {name} to {folder}: {_count(len(files), 'file', 'files')}.")
     if private:
         done = "In MEMORY.md, for all who use the workspace" if all_memories else "Left out, without --all-memories"
@@ -111,19 +111,19 @@ def export(
 def delete(name: Name, state: State = None, stack: Stack = None, yes: Yes = False) -> None:
     """Delete a created or imported bot, with its versions, memory, workspace and memberships."""
     with administering(state, stack) as target:
-        from threadcrew.tasks import editions
-        from threadcrew.tasks.committing import commit
+        from threadcrew.tasks import bot_versions
+        from threadcrew.tasks.commits import commit
         from threadcrew.tasks.transaction import Transaction
         from threadcrew_infra.config import contents
 
         def work(transaction: Transaction) -> None:
             if (present := _card(transaction.store, name)).id != card.id:
                 raise Problem(f"Another bot has just been named {name}. Nothing was changed.")
-            editions.delete(transaction, present, OWNER.id)
+            bot_versions.delete(transaction, present, OWNER.id)
 
         if (card := _card(target.store, name)).origin is None:
             raise Problem(f"The configuration names {name}. Take it out there, and run {target.command('apply')}.")
-        stopping_schedules.warn(target.store, [card])
+        schedule_warnings.warn(target.store, [card])
         confirm(f"Delete {name} and all that it remembers?", yes=yes)
         target.deployment.send(commit(target.deployment, work)[1])
         contents.drop_unused(target.deployment)
@@ -132,7 +132,7 @@ def delete(name: Name, state: State = None, stack: Stack = None, yes: Yes = Fals
 
 def _card(store: "Store", name: str) -> Card:
     if (card := store.cards_named([name]).get(name)) is None or card.home:
-        raise Problem(f"There is no bot named {printing.plain(name)}. `threadcrew bots list` shows them.")
+        raise Problem(f"There is no bot named {listings.plain(name)}. `threadcrew bots list` shows them.")
     return card
 
 
@@ -165,15 +165,15 @@ def _checked(settings: Settings, **options: object) -> BotSection:
 
 
 def _report(prepared: "Import", workspace: "Workspace", verb: str) -> None:
-    from threadcrew_infra.workspaces.reading import ONLY_IF_SHARED
+    from threadcrew_infra.workspaces.reader import ONLY_IF_SHARED
 
     bot, card = prepared.edition.bot, prepared.edition.card
     where = "every room" if card.rooms is None else ", ".join(card.rooms)
     has = _count(len(bot.skills), "skill", "skills"), _count(len(bot.knowledge), "document", "documents")
     print(f"{verb} {bot.name} as version {card.version + 1}, in {where}, with {' and '.join(has)}.")
-    print(f"Its card, which --card sets: {printing.plain(card.text)}")
+    print(f"Its card, which --card sets: {listings.plain(card.text)}")
     if ungranted := [tool for tool in workspace.tools if tool not in bot.tools]:
-        print(f"It had these tools, which only --tool grants: {printing.plain(', '.join(ungranted))}")
+        print(f"It had these tools, which only --tool grants: {listings.plain(', '.join(ungranted))}")
     shared, personal = (sum(bool(each.person) is is_own for each in prepared.added) for is_own in (False, True))
     anyone = "Anyone who may use the bot can read this, in all of its rooms"
     readers, overflow = anyone, f"are in a document. {anyone}"
@@ -193,7 +193,7 @@ def _report(prepared: "Import", workspace: "Workspace", verb: str) -> None:
 
 
 def _section(title: str, lines: Iterable[str]) -> None:
-    if shown := [printing.plain(line) for line in lines]:
+    if shown := [listings.plain(line) for line in lines]:
         print(f"\n{title}", *shown, sep="\n  ")
 
 

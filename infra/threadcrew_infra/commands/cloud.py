@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.commands import login, printing
+from threadcrew_infra.commands import listings, login
 from threadcrew_infra.commands.configuration import attach_platforms, bring_to, detach_platforms, try_unknown_models
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, Yes, administering, can_ask, confirm, need, stack_name
-from threadcrew_infra.config.reading import read_config
+from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
 
@@ -64,9 +64,9 @@ def deploy(
     """Create or update a stack in your AWS account, and apply the configuration. Options are remembered."""
     settings = read_config(config, os.environ)
     need("pynamodb")
-    from threadcrew_infra.cloud import deploying
+    from threadcrew_infra.cloud import stack_update
     from threadcrew_infra.cloud.account import Account, explained
-    from threadcrew_infra.config import applying
+    from threadcrew_infra.config import storage
 
     given = {
         "AlarmEmail": alarm_email,
@@ -75,15 +75,15 @@ def deploy(
         "ListenerImage": listener_image,
     }
     given["WithDashboard"] = None if dashboard is None else str(dashboard).lower()
-    parameters = deploying.checked({name: str(value) for name, value in given.items() if value is not None})
+    parameters = stack_update.checked({name: str(value) for name, value in given.items() if value is not None})
     with explained():
         account = Account()
         identity = account.client("sts").get_caller_identity()
-        wanted = applying.wanted(settings)
+        wanted = storage.wanted(settings)
         can_ask(yes=yes)
         print(f"Deploying {stack} to the account {identity['Account']} in {account.region}, as {identity['Arn']}.")
         _warn_of_local_models(settings)
-        deploying.deploy(account, stack, parameters, ask=not yes)
+        stack_update.deploy(account, stack, parameters, ask=not yes)
     with administering(None, stack) as deployed:
         bring_to(deployed, wanted.at(deployed.url, deployed.preview_url), yes=yes)
         print(f"\n{stack} is at {deployed.url}\n")
@@ -102,7 +102,7 @@ def delete(
     """Delete a stack on AWS. Its table and bucket stay, unless you ask otherwise."""
     need("pynamodb")
     from threadcrew_infra.cloud.account import Account, explained
-    from threadcrew_infra.cloud.deleting import KEPT, delete_data
+    from threadcrew_infra.cloud.data_deletion import KEPT, delete_data
     from threadcrew_infra.cloud.stacks import Stacks
 
     with explained():
@@ -128,7 +128,7 @@ def delete(
 @contextmanager
 def _detaching_platforms(name: str) -> Iterator[None]:
     """Afterwards, and if that can be done: a revoked token must not keep a stack alive."""
-    from threadcrew_infra.config.applying import stored
+    from threadcrew_infra.config.storage import stored
 
     url, setups = "", {}
     with suppress(Problem), administering(None, name) as stack:
@@ -151,7 +151,7 @@ def _print_next_steps(stack: "Administration", config: Config, alarm_email: str 
     assert isinstance(stack, AwsAdministration)
     for found in aws_checks.quota(stack):
         if found.fix:
-            printing.finding(found)
+            listings.finding(found)
     dials_out = any(section.app.dials_out for section in config.platforms.values())
     if stack.has_listener and not dials_out:
         print(

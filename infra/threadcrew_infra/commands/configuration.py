@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadcrew_infra.commands import stopping_schedules
+from threadcrew_infra.commands import schedule_warnings
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, Json, Stack, State, Yes, administering, confirm
 from threadcrew_infra.config.examples import copy_example
-from threadcrew_infra.config.reading import EXAMPLE, read_config
+from threadcrew_infra.config.reader import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.config.summary import summary
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
-    from threadcrew_infra.config.applying import Applied
+    from threadcrew_infra.config.storage import Applied
     from threadcrew_infra.platforms.contract import Setup
 
 app = typer.Typer()
@@ -66,7 +66,7 @@ def apply(
     with administering(state, stack) as target:
         wanted = wanted_in(target, settings)
         if target.is_local and not dry_run:
-            from threadcrew_infra.listening.supervising import prepare
+            from threadcrew_infra.listeners.supervisor import prepare
 
             prepare(wanted.setups.values())
         bring_to(target, wanted, yes=yes, dry_run=dry_run)
@@ -77,22 +77,22 @@ def apply(
 
 
 def wanted_in(stack: "Administration", config: Config) -> "Applied":
-    from threadcrew_infra.config import applying
+    from threadcrew_infra.config import storage
     from threadcrew_infra.emulated.loopback import refuse_outside_services
 
     if stack.is_emulated:
         refuse_outside_services(config)
-    return applying.wanted(config).at(stack.url, stack.preview_url)
+    return storage.wanted(config).at(stack.url, stack.preview_url)
 
 
 def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: bool = False) -> None:
-    from threadcrew_infra.config import applying, contents
+    from threadcrew_infra.config import contents, storage
     from threadcrew_infra.config.differences import cautions, differences
     from threadcrew_infra.config.moved_chats import under_first_ids
 
-    stored, wanted = applying.stored(stack.deployment), under_first_ids(wanted, stack.store)
-    applying.refuse_taken_names(stored, wanted)
-    applying.refuse_stranding_peers(wanted.settings.federation, stack.store)
+    stored, wanted = storage.stored(stack.deployment), under_first_ids(wanted, stack.store)
+    storage.refuse_taken_names(stored, wanted)
+    storage.refuse_stranding_peers(wanted.settings.federation, stack.store)
     if stored == wanted:
         if not dry_run:
             contents.drop_unused(stack.deployment)
@@ -100,12 +100,12 @@ def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
     print("The configuration changes:", *differences(stored, wanted), sep="\n  ", flush=True)
     for caution in cautions(stored, wanted):
         print(caution, flush=True)
-    stopping_schedules.warn(stack.store, [card for name, (_, card) in stored.bots.items() if name not in wanted.bots])
+    schedule_warnings.warn(stack.store, [card for name, (_, card) in stored.bots.items() if name not in wanted.bots])
     if unlinked := [each.key for each in stack.unlinked_by(wanted.settings) if each.invited_to]:
         print(f"That unlinks these, and each would need a new invitation: {', '.join(unlinked)}.", flush=True)
     if not dry_run:
         confirm("Apply this?", yes=yes)
-        applying.write(stored, wanted, stack.deployment, stack.write_secret)
+        storage.write(stored, wanted, stack.deployment, stack.write_secret)
         bots = {(key, app.user_id) for key, app in wanted.settings.apps.items()}
         detach_platforms(stack.url, [old for key, old in stored.setups.items() if (key, old.app.user_id) not in bots])
         print(f"Applied. {stack.refresh()}")

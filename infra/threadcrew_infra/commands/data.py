@@ -26,10 +26,10 @@ def export(file: Path, state: State = None, stack: Stack = None, table: Kept = N
     if bool(table) != bool(bucket) or (table and (state or stack)):
         raise Problem("Give --table and --bucket together, and then neither --state nor --stack.")
     need("pynamodb")
-    from threadcrew_infra.operations import moving
+    from threadcrew_infra.exports import transfer
 
     with _kept(table, bucket) if table and bucket else _of_stack(state, stack) as (archive, blobs):
-        exported = moving.export(archive, blobs, file)
+        exported = transfer.export(archive, blobs, file)
     print(f"Wrote {exported.records:,} records and {exported.files:,} files to {file}.")
     if exported.due:
         print(
@@ -82,10 +82,10 @@ def import_command(
 ) -> None:
     """Add an export's data to a stack. Nothing is overwritten."""
     with administering(state, stack) as target:
-        from threadcrew_infra.operations import export_file, imported_schedules, imported_tasks, moving
-        from threadcrew_infra.operations.held_back import HeldBack
+        from threadcrew_infra.exports import export_file, imported_schedules, imported_tasks, transfer
+        from threadcrew_infra.exports.held_back import HeldBack
 
-        counts = moving.import_into(
+        counts = transfer.import_into(
             target.archive(),
             target.deployment,
             file,
@@ -94,10 +94,10 @@ def import_command(
             take_over=take_over,
         )
         about_work = imported_schedules.summary(target.deployment, export_file.items(file))
-        about_work += imported_tasks.summary(target.deployment, moving.tasks_under_way(file))
+        about_work += imported_tasks.summary(target.deployment, transfer.tasks_under_way(file))
         waiting = HeldBack(target.archive(), file).conversations()
-        moving.carry_over_versions(target.deployment, file)
-        strangers = moving.strangers(target.deployment, file)
+        transfer.carry_over_versions(target.deployment, file)
+        strangers = transfer.strangers(target.deployment, file)
     print(f"Added {counts[True]:,} records. The stack had {counts[False]:,} already, and keeps its own.")
     for line in about_work:
         print(line)

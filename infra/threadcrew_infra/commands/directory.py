@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 import typer
 
-from threadcrew.domain.routing import REFERENCE
+from threadcrew.domain.messages.routing import REFERENCE
 from threadcrew_infra.api import Api
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Stack, State, Url, connected
 from threadcrew_infra.problem import Problem
 
@@ -31,9 +31,9 @@ def search(
     with connected(state, stack, url) as api:
         found = api.call("GET", "/directory", params={"q": " ".join(words or ())} | ({"room": room} if room else {}))
     if as_json:
-        printing.as_json(**found)
+        listings.as_json(**found)
     elif found["offers"]:
-        printing.table(list(map(_row, found["offers"])))
+        listings.table(list(map(_row, found["offers"])))
         if found["more"]:
             print(f"… and {found['more']} more.")
     else:
@@ -45,7 +45,7 @@ def add_bot(name: Reference, room: Room = None, state: State = None, stack: Stac
     """Add another deployment's bot to your contacts, or to a room."""
     with connected(state, stack, url) as api:
         _keep(api, name, room, wanted=True)
-    print(f"{printing.plain(name)} is in {'that room' if room else 'your contacts'}.")
+    print(f"{listings.plain(name)} is in {'that room' if room else 'your contacts'}.")
 
 
 @app.command()
@@ -53,7 +53,7 @@ def remove_bot(name: Reference, room: Room = None, state: State = None, stack: S
     """Take another deployment's bot out of your contacts, or out of a room."""
     with connected(state, stack, url) as api:
         _keep(api, name, room, wanted=False)
-    print(f"{printing.plain(name)} is no longer in {'that room' if room else 'your contacts'}.")
+    print(f"{listings.plain(name)} is no longer in {'that room' if room else 'your contacts'}.")
 
 
 def _keep(api: Api, name: str, room: str | None, *, wanted: bool) -> None:

@@ -8,9 +8,9 @@ import msgspec
 import typer
 
 from threadcrew.console.hosts import presence
-from threadcrew.domain.calls import installation_of
-from threadcrew.domain.hosts import NAME, Host
-from threadcrew_infra.commands import printing
+from threadcrew.domain.federation.calls import installation_of
+from threadcrew.domain.hosts.host import NAME, Host
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Stack, State, administering
 from threadcrew_infra.problem import Problem
 
@@ -37,7 +37,7 @@ def add(name: Name, state: State = None, stack: Stack = None, as_json: Json = Fa
             f"{name} is paired. To pair another machine as it, first run {target.command(f'hosts remove {name}')}."
         )
     if as_json:
-        return printing.as_json(host=name, url=target.url, pairing_code=code)
+        return listings.as_json(host=name, url=target.url, pairing_code=code)
     print(f"Within ten minutes, run this on the machine:\n\n    threadcrew host pair {target.url} {code}")
     if not host.offered:
         print(f"\nNo bot runs there yet. Give one `host: {name}` in the configuration.")
@@ -55,7 +55,7 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
             for host in store.hosts()
         ]
     if as_json:
-        return printing.as_json(hosts=hosts)
+        return listings.as_json(hosts=hosts)
     for host in hosts:
         print(f"{host.pop('name')}: {host.pop('state')}, with {host.pop('steps')} in its mailbox")
         for title, names in host.items():

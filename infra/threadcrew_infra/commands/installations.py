@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 import typer
 
-from threadcrew.domain.codes import INVITATION_LASTS_S
+from threadcrew.domain.people.codes import INVITATION_LASTS_S
 from threadcrew_infra.api import Denied
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import (
     Json,
     PlatformName,
@@ -36,8 +36,8 @@ def install(
     """Print a link that adds one workspace, server or chat. Whoever uses it becomes an owner there."""
     with administering(state, stack) as target:
         from threadcrew.platforms import PLATFORMS
-        from threadcrew.tasks import linking
-        from threadcrew.tasks.committing import commit
+        from threadcrew.tasks.commands import links
+        from threadcrew.tasks.commits import commit
         from threadcrew_infra.platforms import applied_setups
 
         key, path = f"{platform}@{app_name.lower()}".removesuffix("@"), PLATFORMS[platform].oauth_path
@@ -49,9 +49,7 @@ def install(
             advice = f"Name one of: {others}" if others else "Leave out --app"
             raise Problem(f"The stack has no {platform.title()} app named {app_name}. {advice}.")
         back = (url or target.url) + path if path else ""
-        code, _ = commit(
-            target.deployment, lambda at: linking.issue(at, INVITATION_LASTS_S, app=key, redirect_url=back)
-        )
+        code, _ = commit(target.deployment, lambda at: links.issue(at, INVITATION_LASTS_S, app=key, redirect_url=back))
     print(setups[key].invitation(code, back))
     print(f"\nIt works once, within {INVITATION_LASTS_S // 3600} hours. Whoever uses it becomes an owner there.")
 
@@ -62,8 +60,8 @@ def list_command(state: State = None, stack: Stack = None, url: Url = None, as_j
     with connected(state, stack, url) as api:
         rows = list(map(_row, api.pages("/installations", "installations")))
     if as_json:
-        return printing.as_json(installations=rows)
-    return printing.table(rows) if rows else print("Nothing is linked. Begin with `threadcrew connect`.")
+        return listings.as_json(installations=rows)
+    return listings.table(rows) if rows else print("Nothing is linked. Begin with `threadcrew connect`.")
 
 
 @app.command()
@@ -91,7 +89,7 @@ def _row(installation: dict[str, Any]) -> dict[str, object]:
     return {
         "installation": installation["id"],
         "state": state if state in ("configured", "invited") else f"ended: {state}",
-        "since": printing.local_time(installation["since"]),
+        "since": listings.local_time(installation["since"]),
         "name": installation["name"],
         "owners": tuple(installation["owners"]),
     }

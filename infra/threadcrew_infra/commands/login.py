@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from threadcrew.domain.accounts import OWNER, PASS_LASTS_S
+from threadcrew.domain.people.accounts import OWNER, PASS_LASTS_S
 from threadcrew_infra.commands.options import Stack, State, administering
 from threadcrew_infra.problem import Problem
 
@@ -27,12 +27,12 @@ def login(state: State = None, stack: Stack = None) -> None:
 
 
 def owners_link(stack: "Administration") -> str:
-    from threadcrew.accounts import members, passes
+    from threadcrew.accounts import members, sign_in_links
 
     if not stack.deployment.settings.url:
         raise Problem(f"{stack.name} has no configuration yet. Run {stack.command('apply')}.")
     members.add_first_owner(stack.deployment)  # an earlier release may have applied the configuration
-    return passes.issue(stack.deployment, PASS_LASTS_S, account=OWNER.id).url
+    return sign_in_links.issue(stack.deployment, PASS_LASTS_S, account=OWNER.id).url
 
 
 def announce(stack: "Administration") -> None:

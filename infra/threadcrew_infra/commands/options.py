@@ -180,8 +180,8 @@ def _token_for(url: str) -> str:
 @contextmanager
 def _owners_token(target: "Administration") -> Iterator[str]:
     from threadcrew.accounts import sign_ins
-    from threadcrew.domain.accounts import OWNER
-    from threadcrew.tasks.committing import commit
+    from threadcrew.domain.people.accounts import OWNER
+    from threadcrew.tasks.commits import commit
 
     deployment, secret = target.deployment, sign_ins.new_secret()
     made, _ = commit(

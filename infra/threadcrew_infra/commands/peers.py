@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.peers import Identity, Peer, fingerprint
-from threadcrew_infra.commands import directory, printing
+from threadcrew.domain.federation.peers import Identity, Peer, fingerprint
+from threadcrew_infra.commands import directory, listings
 from threadcrew_infra.commands.options import Json, PublicUrl, Stack, State, administering
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
-    from threadcrew.federation.standing import Standing
+    from threadcrew.features.federation.peer_status import Standing
     from threadcrew_infra.administration import Administration
 
 Name = Annotated[str, typer.Argument(metavar="NAME", parser=lambda name: name.strip().lower())]
@@ -28,12 +28,12 @@ app.add_typer(directory.app)
 def invite(name: Name, state: State = None, stack: Stack = None, url: PublicUrl = None, as_json: Json = False) -> None:
     """On a hub, print an invitation for a deployment of this name. It works once, and for a day."""
     with _administering(state, stack) as target:
-        from threadcrew.federation import membership
+        from threadcrew.features.federation import membership
 
         invitation = membership.invite(target.deployment, name, url)
     ours = fingerprint(invitation.first_key)
     if as_json:
-        return printing.as_json(name=name, hub=invitation.hub, fingerprint=ours, invitation=invitation.text)
+        return listings.as_json(name=name, hub=invitation.hub, fingerprint=ours, invitation=invitation.text)
     print(f"Give this to its owner in private. Within a day, they apply `federation: {{name: {name}}}` and run:")
     return print(f"\n    threadcrew peers join {invitation.text}\n\nThis hub's fingerprint is {ours}.")
 
@@ -44,8 +44,8 @@ def join(
 ) -> None:
     """Join the hub that has written this invitation."""
     with _administering(state, stack) as target:
-        from threadcrew.federation import directory as pages
-        from threadcrew.federation import membership, transport
+        from threadcrew.features.federation import directory as pages
+        from threadcrew.features.federation import membership, transport
 
         deployment, read = target.deployment, membership.Invitation.read(invitation)
         membership.join(deployment, partial(transport.over_http, deployment.settings.url), read, url)
@@ -54,7 +54,7 @@ def join(
     assert identity
     ours, theirs = fingerprint(identity.first_key), fingerprint(read.first_key)
     if as_json:
-        return printing.as_json(name=read.name, fingerprint=ours, hub=read.hub, hub_fingerprint=theirs)
+        return listings.as_json(name=read.name, fingerprint=ours, hub=read.hub, hub_fingerprint=theirs)
     return print(f"{read.name} ({ours}) has joined {read.hub} ({theirs}) at {read.url}.")
 
 
@@ -62,23 +62,23 @@ def join(
 def list_command(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
     """Show each peer's state and fingerprint, and the letters that wait for it."""
     with _administering(state, stack) as target:
-        from threadcrew.federation import standing
+        from threadcrew.features.federation import peer_status
 
         federation, identity = target.deployment.settings.federation, target.store.peers.identity()
-        peers = standing.of_all(target.store)
+        peers = peer_status.of_all(target.store)
     if as_json:
         ours = _keys(identity) if identity else {"fingerprint": None, "current_key": None}
-        return printing.as_json(name=federation.name or None, hub=federation.hub, **ours, peers=list(map(_json, peers)))
+        return listings.as_json(name=federation.name or None, hub=federation.hub, **ours, peers=list(map(_json, peers)))
     if not federation.name:
         print("Federation is off. To turn it on, set federation.name.")
     elif identity:
         print(f"This is {'the hub ' * federation.hub}{federation.name}, with fingerprint {_shown(identity)}.")
     if not peers:
         return print("There are no peers. A hub runs `threadcrew peers invite NAME`, and the other joins.")
-    printing.table(list(map(_row, peers)))
+    listings.table(list(map(_row, peers)))
     for each in peers:
         if (letter := each.oldest) and letter.delay:
-            since, why = printing.local_time(letter.created_at), printing.plain(letter.delay.words)
+            since, why = listings.local_time(letter.created_at), listings.plain(letter.delay.words)
             print(f"Letters for {each.peer.name} wait since {since} ({letter.delay.cause}). {why}")
     return None
 
@@ -92,8 +92,8 @@ def remove(
 ) -> None:
     """Take no more letters from a peer, and send it none. Removing your hub leaves its federation."""
     with _administering(state, stack) as target:
-        from threadcrew.federation import directory as pages
-        from threadcrew.federation import membership
+        from threadcrew.features.federation import directory as pages
+        from threadcrew.features.federation import membership
 
         membership.remove(target.deployment, name, forget=forget)
         pages.publish(target.deployment)
@@ -110,11 +110,11 @@ def remove(
 def rotate_key(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
     """Replace the key that signs letters. The fingerprint stays."""
     with _administering(state, stack) as target:
-        from threadcrew.federation import membership
+        from threadcrew.features.federation import membership
 
         new = membership.rotate(target.deployment)
     if as_json:
-        return printing.as_json(current_key=new)
+        return listings.as_json(current_key=new)
     return print(f"The key is now {new}. Each peer refuses the old one as soon as it has heard of this.")
 
 
@@ -124,7 +124,7 @@ def _administering(state: Path | None, stack: str | None) -> Iterator["Administr
         with administering(state, stack) as target:
             yield target
     except Denial as denial:
-        raise Problem(printing.plain(denial.message)) from None  # it may quote the hub
+        raise Problem(listings.plain(denial.message)) from None  # it may quote the hub
 
 
 def _keys(holder: Identity | Peer) -> dict[str, str]:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import typer
 
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Stack, State, Url, connected
 
 Identity = Annotated[str, typer.Argument(metavar="PLATFORM:ID")]
@@ -29,8 +29,8 @@ def list_command(state: State = None, stack: Stack = None, url: Url = None, as_j
         for person in people
     ]
     if as_json:
-        return printing.as_json(people=rows)
-    return printing.table(rows) if rows else print("Nobody has asked this month. Full members need no adding.")
+        return listings.as_json(people=rows)
+    return listings.table(rows) if rows else print("Nobody has asked this month. Full members need no adding.")
 
 
 @app.command()

@@ -9,7 +9,7 @@ import typer
 
 from threadcrew.domain.audit import AuditEvent
 from threadcrew_infra.api import Denied
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import (
     Json,
     Limit,
@@ -21,7 +21,7 @@ from threadcrew_infra.commands.options import (
     connected,
     pasteable,
 )
-from threadcrew_infra.operations import tracing
+from threadcrew_infra.operations import traces
 from threadcrew_infra.problem import Problem
 
 Named = Annotated[str, typer.Argument(metavar="TASK", help="Its id, or the link to its message.")]
@@ -43,19 +43,19 @@ def list_command(
         listed = api.pages("/tasks", "tasks", state="unfinished" if unfinished else None, limit=min(limit, 100))
         found = list(islice(listed, limit))
     if as_json:
-        return printing.as_json(tasks=list(map(_summary, found)))
+        return listings.as_json(tasks=list(map(_summary, found)))
     rows = [
         (
             task["id"],
             _state(task),
-            printing.local_time(task["received_at"]),
+            listings.local_time(task["received_at"]),
             task["authors_name"],
             _bots(task),
             task["conversation"],
         )
         for task in found
     ]
-    return printing.columns([("TASK", "STATE", "RECEIVED", "AUTHOR", "BOTS", "CONVERSATION"), *rows])
+    return listings.columns([("TASK", "STATE", "RECEIVED", "AUTHOR", "BOTS", "CONVERSATION"), *rows])
 
 
 @app.command()
@@ -64,21 +64,21 @@ def show(task: Named, state: State = None, stack: Stack = None, url: Url = None,
     story = _story("GET", "", task, state, stack, url)
     found, events = story["task"], msgspec.convert(story["events"], list[AuditEvent])
     if as_json:
-        return printing.as_json(task=_summary(found), unsent_posts=story["unsent_posts"], events=events)
+        return listings.as_json(task=_summary(found), unsent_posts=story["unsent_posts"], events=events)
     heading = {
         "Task": f"{found['id']}, {_state(found)}",
         "Because": found["reason"],
         "Author": f"{found['authors_name']} ({found['author']})",
         "Where": found["conversation"],
-        "Received": printing.local_time(found["received_at"]),
+        "Received": listings.local_time(found["received_at"]),
         "Bots": f"{_bots(found)} ({found['route']})" if found["steps"] else found["route"],
         "Unsent posts": story["unsent_posts"],
     }
-    printing.columns((name, value) for name, value in heading.items() if value)
+    listings.columns((name, value) for name, value in heading.items() if value)
     if question := story["question"]:
-        print("", *map(printing.plain, question["text"].split("\n")), sep="\n")
+        print("", *map(listings.plain, question["text"].split("\n")), sep="\n")
     print()
-    return printing.columns(tracing.timeline(events))
+    return listings.columns(traces.timeline(events))
 
 
 @app.command()
@@ -95,12 +95,12 @@ def continue_command(task: Named, state: State = None, stack: Stack = None, url:
 
 def task_named(named: str, state: Path | None, stack: str | None, url: str | None) -> str:
     """Following a link can take a platform's token, which the API's function cannot read."""
-    if task := tracing.as_id(named):
+    if task := traces.as_id(named):
         return task
     if address(state, stack, url):
         raise Problem("Give a task's id. A link works only with --state or --stack.")
     with administering(state, stack) as target:
-        return tracing.task_named(target.deployment, named)
+        return traces.task_named(target.deployment, named)
 
 
 def _story(method: str, action: str, named: str, state: Path | None, stack: str | None, url: str | None) -> Any:

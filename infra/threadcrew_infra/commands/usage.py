@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from threadcrew_infra.commands import printing
+from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Stack, State, Url, connected
 from threadcrew_infra.problem import Problem
 
@@ -26,7 +26,7 @@ def usage(
     with connected(state, stack, url) as api:
         used = api.call("GET", "/usage", params={"month": month} if month else {})
     if as_json:
-        return printing.as_json(**used)
+        return listings.as_json(**used)
     month, cap = used["month"], used["cap_dollars"]
     rows: list[tuple[object, ...]] = []
     for by in ("bot", "person", "month"):
@@ -36,7 +36,7 @@ def usage(
             *((row[by], *_cells(row)) for row in used[f"by_{by}"]),
             ("",) * 4,
         ]
-    printing.columns(rows if used["by_month"] else [(f"No model was called in the twelve months up to {month}.",)])
+    listings.columns(rows if used["by_month"] else [(f"No model was called in the twelve months up to {month}.",)])
     return print(
         "There is no monthly cap." if cap is None else f"The monthly cap is ${cap:,.2f}. Only known costs count."
     )

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.bots import Contents, Edition
-from threadcrew.domain.intents import Creation, Intent, Revision
+from threadcrew.domain.bots.bot import Contents, Edition
+from threadcrew.domain.task.intents import Creation, Intent, Revision
 from threadcrew.store import Store
 
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from threadcrew.domain.bots import FETCH, SEARCH, Bot, Edition, Material
-from threadcrew.domain.messages import platform_of
+from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, Edition, Material
+from threadcrew.domain.messages.message import platform_of
 from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
-from threadcrew.domain.web_settings import Web
-from threadcrew_infra.config.applying import Applied
+from threadcrew.domain.webchat.web_settings import Web
+from threadcrew_infra.config.storage import Applied
 from threadcrew_infra.config.stricter_defaults import stricter_defaults
 from threadcrew_infra.platforms import SETUPS
 

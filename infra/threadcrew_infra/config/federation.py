@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from threadcrew.domain import peers
-from threadcrew.domain.catalog import Outside
-from threadcrew.domain.letters import LARGEST_LETTER
+from threadcrew.domain.bots.catalog import Outside
+from threadcrew.domain.federation import peers
+from threadcrew.domain.federation.peer_messages import LARGEST_LETTER
 from threadcrew.domain.settings import Federation, PeerRules
 from threadcrew_infra.config.fields import Mistake, Section, check
 from threadcrew_infra.config.people import PersonId, Role

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import yaml
 
-from threadcrew.domain.bots import (
+from threadcrew.domain.bots.bot import (
     MAX_DOCUMENTS,
     MAX_KNOWLEDGE_CHARS,
     MAX_MATERIAL_CHARS,
@@ -21,7 +21,7 @@ from threadcrew.domain.bots import (
     Contents,
     Material,
 )
-from threadcrew.domain.documents import PROBLEMS
+from threadcrew.domain.files.conversions import PROBLEMS
 from threadcrew_infra.config.documents import compose
 
 MOST_FILES = 1_000

@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from threadcrew import platforms
-from threadcrew.domain.messages import platform_of
+from threadcrew.domain.messages.message import platform_of
 from threadcrew.platforms.http import USUAL_S
 from threadcrew.store import Store
 from threadcrew.tasks import chat_moves
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
-    from threadcrew_infra.config.applying import Applied
+    from threadcrew_infra.config.storage import Applied
 
 
 def under_first_ids(wanted: "Applied", store: Store) -> "Applied":

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from threadcrew.domain.people import ADMIN, ANONYMOUS, GUEST, MEMBER, OUTSIDER
+from threadcrew.domain.people.person import ADMIN, ANONYMOUS, GUEST, MEMBER, OUTSIDER
 from threadcrew_infra.config.fields import check
 
 _ACCOUNT = "owner|p[0-9a-f]{10}"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from threadcrew.domain.people import ANONYMOUS, GUEST, OUTSIDER
+from threadcrew.domain.people.person import ANONYMOUS, GUEST, OUTSIDER
 from threadcrew.domain.settings import App, Credentials
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, check
 

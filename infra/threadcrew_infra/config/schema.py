@@ -13,10 +13,10 @@ from zoneinfo import available_timezones
 import msgspec
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from threadcrew.domain import hosts
-from threadcrew.domain.bots import FETCH, MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, SEARCH, Bot, Contents
-from threadcrew.domain.catalog import Card
-from threadcrew.domain.routing import NAME
+from threadcrew.domain.bots.bot import FETCH, MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, SEARCH, Bot, Contents
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.hosts import host as hosts
+from threadcrew.domain.messages.routing import NAME
 from threadcrew.domain.settings import (
     BUILT_IN,
     DEFAULT_MODEL,

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from threadcrew.domain import caps
-from threadcrew.domain.bots import FETCH, Bot
-from threadcrew.domain.catalog import Card
+from threadcrew.domain.bots.bot import FETCH, Bot
+from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.settings import Limits, Settings
-from threadcrew.domain.web_settings import GOOGLE
+from threadcrew.domain.webchat.web_settings import GOOGLE
 
 DEFAULTS = 1
 """For `Settings.defaults`. Raise it with a release that changes some, and rewrite these lines for that release."""

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from threadcrew.domain.settings import Credentials
-from threadcrew.domain.web_settings import GOOGLE, Oidc, Web
+from threadcrew.domain.webchat.web_settings import GOOGLE, Oidc, Web
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, check
 

@@ -16,11 +16,11 @@ from aiohttp import ClientError, ClientSession, ClientWebSocketResponse, DummyCo
 from aiohttp.client_exceptions import WSServerHandshakeError
 from yarl import URL
 
-from threadcrew.domain.files import MAX_FILE_BYTES
+from threadcrew.domain.files.file import MAX_FILE_BYTES
 from threadcrew.engines.aws import blobs
 from threadcrew.engines.aws.transfers import PREFIX
-from threadcrew.previews.serving import TOKEN, UNKNOWN
-from threadcrew_infra.emulated.deploying import Deployed
+from threadcrew.features.builds.previews.server import TOKEN, UNKNOWN
+from threadcrew_infra.emulated.deployer import Deployed
 from threadcrew_infra.emulated.emulators import Emulators
 from threadcrew_infra.emulated.template import SOCKET_PATH, TRANSFERS_PATH
 from threadcrew_infra.local.ports import HOST, PREVIEW_HOST

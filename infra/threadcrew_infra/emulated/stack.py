@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from threadcrew.running.resuming import resume
+from threadcrew.app.restart import resume
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud.account import explained
 from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.emulated import emulators, front
-from threadcrew_infra.emulated.deploying import deploy
+from threadcrew_infra.emulated.deployer import deploy
 from threadcrew_infra.local.ports import Sites
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
-from threadcrew.domain.trials import Trial
+from threadcrew.domain.bots.trials import Trial
 from threadcrew.engines.embedded.archive import SqliteArchive
 from threadcrew.engines.embedded.control import RemoteEngine, Unreachable
 from threadcrew.engines.embedded.storage import DATABASE, KEY_FILE, Storage, WrongKey
 from threadcrew.ports import Signals
-from threadcrew.store.reading import END_OF_TIME
+from threadcrew.store.reader import END_OF_TIME
 from threadcrew_infra import administration
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.local import logs

@@ -73,6 +73,6 @@ def _prepare_process() -> None:
 def _import_for(models: Iterable[Model]) -> None:
     """These take a second, which the first answer need not wait for."""
     for provider in {model.provider for model in models}:
-        import_module("threadcrew.bots.models")
+        import_module("threadcrew.agents.models.client")
         import_module(f"pydantic_ai.models.{provider}")
     gc.freeze()

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from threadcrew.accounts import sign_ins
 from threadcrew.deployment import Deployment
 from threadcrew.disk import write_durably
-from threadcrew.domain.accounts import OWNER
-from threadcrew.tasks.committing import commit
+from threadcrew.domain.people.accounts import OWNER
+from threadcrew.tasks.commits import commit
 from threadcrew_infra.state import StateDirectory
 
 

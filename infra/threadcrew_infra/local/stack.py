@@ -9,13 +9,13 @@ from typing import Protocol
 
 from threadcrew.domain.settings import App
 from threadcrew_infra.administration import Administration
-from threadcrew_infra.config import applying
+from threadcrew_infra.config import storage
 from threadcrew_infra.config.differences import cautions
 from threadcrew_infra.config.moved_chats import under_first_ids
-from threadcrew_infra.config.reading import EXAMPLE, read_config
+from threadcrew_infra.config.reader import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.emulated.loopback import refuse_outside_services
-from threadcrew_infra.listening.supervising import listening, prepare
+from threadcrew_infra.listeners.supervisor import listening, prepare
 from threadcrew_infra.local import owner_token, ports
 from threadcrew_infra.operations import model_checks
 from threadcrew_infra.platforms import setup_of
@@ -48,7 +48,7 @@ def local_stack(
             _configure(stack, config or read_config(EXAMPLE, os.environ), confirm)
         else:
             print("There is no threadcrew.yaml here, so the stored configuration stays.", file=sys.stderr)
-            applying.move(stack.deployment, stack.url, stack.preview_url)
+            storage.move(stack.deployment, stack.url, stack.preview_url)
         owner_token.ensure(stack.deployment, state)
         addresses = running.enter_context(engine.serving())
         trials = threading.Thread(target=_try_unknown_models, args=[stack], daemon=True)
@@ -70,7 +70,7 @@ def _engine(state: StateDirectory, sites: ports.Sites, *, emulated: bool) -> Eng
 
 
 def _configure(stack: Administration, config: Config, confirm: Callable[[str], None]) -> None:
-    stored, apps = applying.stored(stack.deployment), stack.deployment.settings.apps
+    stored, apps = storage.stored(stack.deployment), stack.deployment.settings.apps
 
     def identify(key: str, setup: Setup) -> App:
         """One platform's outage must not keep the others from being served."""
@@ -83,13 +83,13 @@ def _configure(stack: Administration, config: Config, confirm: Callable[[str], N
             return setup.identified_as(apps[key])
         return setup.app
 
-    wanted = under_first_ids(applying.wanted(config, identify), stack.store)
+    wanted = under_first_ids(storage.wanted(config, identify), stack.store)
     if unlinked := stack.unlinked_by(wanted.settings):
         print(f"This configuration unlinks {', '.join(each.key for each in unlinked)}.", file=sys.stderr)
         confirm("Start with it?")
     for caution in cautions(stored, wanted):
         print(f"warning: {caution}", file=sys.stderr)
-    applying.write(stored, wanted.at(stack.url, stack.preview_url), stack.deployment, stack.write_secret)
+    storage.write(stored, wanted.at(stack.url, stack.preview_url), stack.deployment, stack.write_secret)
 
 
 def _try_unknown_models(stack: Administration) -> None:

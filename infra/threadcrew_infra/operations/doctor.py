@@ -8,14 +8,14 @@ from typing import Any
 import httpx
 
 from threadcrew.accounts import oidc
-from threadcrew.delivery.wording import say_plainly
+from threadcrew.app.cap_warnings import WARNING_SHARE
+from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.documents import confinement
 from threadcrew.domain import caps
-from threadcrew.domain.files import MB
-from threadcrew.domain.messages import platform_of
-from threadcrew.domain.spending import month_of
-from threadcrew.previews.serving import UNKNOWN
-from threadcrew.running.cap import WARNING_SHARE
+from threadcrew.domain.files.file import MB
+from threadcrew.domain.messages.message import platform_of
+from threadcrew.domain.usage import month_of
+from threadcrew.features.builds.previews.server import UNKNOWN
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.cloud.account import explained

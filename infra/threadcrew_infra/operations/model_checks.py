@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from threadcrew.bots.model_session import known_to_open_think
-from threadcrew.delivery.wording import say_plainly
+from threadcrew.agents.models.session import known_to_open_think
+from threadcrew.delivery.phrasebook import say_plainly
+from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.settings import TRANSCRIPTION, Model
-from threadcrew.domain.trials import Trial
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.findings import Finding, failed, ok, warning
 from threadcrew_infra.problem import Problem

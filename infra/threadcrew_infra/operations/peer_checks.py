@@ -5,11 +5,11 @@ from itertools import product
 
 from cryptography.fernet import InvalidToken
 
-from threadcrew.domain.calls import installation_of
-from threadcrew.domain.catalog import Card
-from threadcrew.domain.offers import Offer
-from threadcrew.federation import standing
-from threadcrew.federation.standing import Standing
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.federation.calls import installation_of
+from threadcrew.domain.federation.offers import Offer
+from threadcrew.features.federation import peer_status
+from threadcrew.features.federation.peer_status import Standing
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.findings import Finding, failed, ok, warning
 
@@ -27,7 +27,7 @@ _UNTRIED = "The sweeper or the courier is failing: see the runbook's SweeperSile
 def examine(stack: Administration) -> Iterator[Finding]:
     if not stack.deployment.settings.federation.name:
         return
-    identity, peers = stack.store.peers.identity(), standing.of_all(stack.store)
+    identity, peers = stack.store.peers.identity(), peer_status.of_all(stack.store)
     try:
         if identity:
             stack.deployment.vault.signing_key(identity)

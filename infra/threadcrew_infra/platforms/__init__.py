@@ -1,7 +1,7 @@
 """Setting up and checking each outside platform."""
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages import platform_of
+from threadcrew.domain.messages.message import platform_of
 from threadcrew.domain.settings import App, Credentials
 from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.platforms.discord import DiscordSetup

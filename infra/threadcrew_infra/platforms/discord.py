@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App
-from threadcrew.domain.wordlists import NATIVE, SCHEDULE_WORDS
+from threadcrew.domain.task.command_words import NATIVE, SCHEDULE_WORDS
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.inbound import READ_HISTORY, SEND_IN_THREADS, SEND_MESSAGES, VIEW_CHANNEL
 from threadcrew.platforms.discord.messages import User

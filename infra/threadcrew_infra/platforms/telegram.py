@@ -6,7 +6,7 @@ from typing import TypeVar
 from telegram import Bot, error
 
 from threadcrew.domain.settings import App
-from threadcrew.domain.wordlists import NATIVE
+from threadcrew.domain.task.command_words import NATIVE
 from threadcrew.platforms.contract import Unauthorized
 from threadcrew.platforms.telegram.outbound import bot_for
 from threadcrew_infra.findings import Finding, failed, ok, warning

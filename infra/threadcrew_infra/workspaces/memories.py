@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from threadcrew.domain.bots import MAX_MEMORY_CHARS
+from threadcrew.domain.bots.bot import MAX_MEMORY_CHARS
 
 _LONGEST_HEADINGS = 150
 _TITLE = re.compile(r"(MEMORY|USER)\.md\b.*|(long.term )?memor(y|ies)|(长期)?记忆", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from threadcrew.domain.bots import SKILL_FILE
+from threadcrew.domain.bots.bot import SKILL_FILE
 from threadcrew_infra.config.materials import Loaded, front_matter
 
 _SCHEDULE = 'Make a schedule instead, with a message such as "@concierge every weekday at 9, …"'

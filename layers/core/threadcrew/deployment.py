@@ -5,18 +5,18 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from threadcrew import platforms
-from threadcrew.domain.catalog import Card, TaskRoom
-from threadcrew.domain.changes import Signal
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Address, platform_of
+from threadcrew.domain.bots.catalog import Card, TaskRoom
+from threadcrew.domain.messages.message import Address, platform_of
+from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.settings import App, Credentials, Model, Settings
+from threadcrew.domain.task.effects import Signal
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups
 from threadcrew.platforms.events import Moved
 from threadcrew.ports import Blobs, Converter, Signals
+from threadcrew.secret_store import Vault
 from threadcrew.store import Store
-from threadcrew.vault import Vault
 
 T = TypeVar("T")
 

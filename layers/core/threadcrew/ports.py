@@ -5,8 +5,8 @@ from typing import Protocol
 
 import msgspec
 
-from threadcrew.domain.changes import Announce, CourierCall, HangUp, Nudge, Ring, Signal, Summon
-from threadcrew.domain.documents import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, Origin
+from threadcrew.domain.task.effects import Announce, CourierCall, HangUp, Nudge, Ring, Signal, Summon
 
 CHUNK_BYTES = 256 * 1024
 TRANSFER_LASTS_S = 600

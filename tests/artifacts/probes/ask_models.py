@@ -6,8 +6,8 @@ import sys
 
 import msgspec
 
-from threadcrew.bots.asking import Prompt
-from threadcrew.bots.models import Models
+from threadcrew.agents.models.client import Models
+from threadcrew.agents.models.request import Prompt
 from threadcrew.domain.settings import Model, ModelKey
 
 prompt = Prompt("You are writer, a bot.", "<request>\nhello\n</request>")

@@ -5,7 +5,7 @@ import pytest
 from tests.behaviour.access.cast import INSTALLATION, NEW_GROUP, reply, take
 from tests.crews import planned, will_plan
 from tests.fakes import telegram as telegram_fake
-from threadcrew.domain.changes import Check
+from threadcrew.domain.task.effects import Check
 
 MINUTE = 60
 INVITED = f"telegram:{NEW_GROUP}"

@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from tests.behaviour.access.cast import ALICES_DM, is_stored, native, reply, take
-from tests.behaviour.context.test_files_made import WITH_FILE
+from tests.behaviour.agents.context.test_files_made import WITH_FILE
 from tests.crews import planned, question, will_plan
 from tests.downloads import GET, links_in
 from tests.fakes import discord as discords
@@ -14,8 +14,8 @@ from tests.fakes.slack import TOKEN
 from tests.fakes.telegram import GROUP
 from tests.simulation import BOTS
 from threadcrew import platforms
-from threadcrew.domain.changes import Dispatch, RetryDeferred
-from threadcrew.domain.deferred import MOST_DEFERRED
+from threadcrew.domain.messages.deferred import MOST_DEFERRED
+from threadcrew.domain.task.effects import Dispatch, RetryDeferred
 from threadcrew.platforms import http
 
 WAITING = "Your message is kept"

@@ -4,10 +4,10 @@ import pytest
 
 from tests.crews import planned, will_plan
 from tests.simulation import BOTS
-from threadcrew.delivery.wording import say
-from threadcrew.domain.messages import Author
-from threadcrew.domain.origins import Scope
-from threadcrew.tasks import casting
+from threadcrew.delivery.phrasebook import say
+from threadcrew.domain.messages.message import Author
+from threadcrew.domain.task.origins import Scope
+from threadcrew.tasks import bot_resolution
 
 
 @pytest.fixture
@@ -56,5 +56,5 @@ def test_a_members_follow_up_in_an_owners_thread_goes_to_the_concierge(crew, sla
 def test_a_member_cannot_ask_for_a_build(crew, slack, host):
     crew.configure(builds={"hosts": ["laptop"]})
     catalog = crew.store.catalog(Scope("slack:T0TEST", "C0GENERAL"), Author("U0ALICE", "Alice", roles=("member",)))
-    why = catalog.objection("builder", casting.builder(crew.store, "laptop"))
+    why = catalog.objection("builder", bot_resolution.builder(crew.store, "laptop"))
     assert "`builds.people` or `builds.roles`" in say(why, "en")

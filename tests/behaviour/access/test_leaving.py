@@ -5,7 +5,7 @@ import pytest
 from tests.behaviour.access.cast import INSTALLATION, NEW_GROUP, reply, take
 from tests.crews import planned, question, will_plan
 from tests.fakes.slack import TEAM
-from threadcrew.domain.changes import Dispatch, Evict, Nudge
+from threadcrew.domain.task.effects import Dispatch, Evict, Nudge
 from threadcrew_infra.problem import Problem
 
 INVITED = f"telegram:{NEW_GROUP}"

@@ -7,7 +7,7 @@ import pytest
 from tests.behaviour.access.cast import is_stored, reply, take
 from tests.fakes.chat import Place
 from tests.fakes.slack import TEAM, FakeSlack, worded
-from threadcrew.domain.changes import Check, Dispatch
+from threadcrew.domain.task.effects import Check, Dispatch
 from threadcrew.log import log
 from threadcrew_infra.problem import Problem
 

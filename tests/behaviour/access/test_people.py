@@ -10,7 +10,7 @@ from tests.fakes import web as web_fake
 from tests.fakes.slack import TEAM
 from tests.simulation import BOTS
 from threadcrew.accounts import members
-from threadcrew.domain.changes import Dispatch, Evict
+from threadcrew.domain.task.effects import Dispatch, Evict
 
 ANSWER = "concierge answers: hello"
 JOINED = "are now one person"

@@ -6,7 +6,7 @@ from tests.behaviour.access.cast import OTHER_ROOM, id_of, native, reply
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said
 from tests.simulation import BOTS
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 
 ANSWER = "writer answers: hi"
 

@@ -7,7 +7,7 @@ from tests.crews import planned, question, will_plan
 from tests.fakes import discord
 from tests.fakes.models import Use
 from tests.simulation import BOTS
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 
 FORBIDDEN = "you may not use @lawyer"
 

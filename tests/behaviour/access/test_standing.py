@@ -8,7 +8,7 @@ from tests.fakes.chat import Sent
 from tests.fakes.slack import TEAM
 from tests.fakes.telegram import FORUM, GROUP
 from tests.simulation import BOTS
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 
 ANSWER = "concierge answers: hello"
 GUEST, OUTSIDER = {"is_restricted": True}, {"team_id": "T0PARTNER"}

@@ -14,9 +14,9 @@ from tests.fakes.supergroups import SUPERGROUP, UpgradingTelegram
 from tests.fakes.telegram import FORUM, GROUP
 from tests.schedules import ASKING, REQUEST, runs, scheduled, will_draft
 from tests.simulation import BOTS
-from threadcrew.domain.changes import Dispatch, Nudge
+from threadcrew.domain.task.effects import Dispatch, Nudge
 from threadcrew.intake import webhooks
-from threadcrew_infra.operations.tracing import task_named
+from threadcrew_infra.operations.traces import task_named
 from threadcrew_infra.problem import Problem
 
 THERE = Said("", Place(str(SUPERGROUP)), {})

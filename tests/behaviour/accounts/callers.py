@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.simulation import URL
-from threadcrew.steward import calls as steward
+from threadcrew.app.installation_worker import handler as steward
 from threadcrew_infra.commands.login import owners_link
 
 OWN_PAGE = {"x-threadcrew": "1", "sec-fetch-site": "same-origin", "user-agent": "A Browser"}

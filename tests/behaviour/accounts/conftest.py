@@ -1,7 +1,7 @@
 import pytest
 
 from tests.behaviour.accounts.callers import browser, invited, login
-from tests.behaviour.operating.conftest import host, lines  # noqa: F401
+from tests.behaviour.operations.conftest import host, lines  # noqa: F401
 from tests.fakes.oidc import FakeProvider
 from tests.simulation import URL
 

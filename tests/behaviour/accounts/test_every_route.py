@@ -15,9 +15,9 @@ from tests.fakes.models import BROKEN
 from tests.schedules import ASKING, scheduled, will_draft
 from tests.sites import delivered
 from threadcrew.api import app
-from threadcrew.chat.shared import invitations
-from threadcrew.domain.peers import Peer, PeerKey
-from threadcrew.domain.sharing import Invitation, Invitations, Party
+from threadcrew.domain.federation.peers import Peer, PeerKey
+from threadcrew.domain.federation.shared_rooms import Invitation, Invitations, Party
+from threadcrew.features.webchat.shared import invitations
 
 PRIVATE, CONTENT = "PRIVATE", b"PRIVATE bytes"
 DOCUMENT = app.description()

@@ -7,7 +7,7 @@ import pytest
 from tests.behaviour.access.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, id_of, identity, native, reply
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, meanwhile
 from tests.fakes import telegram as telegram_fake
-from threadcrew.domain.changes import Nudge
+from threadcrew.domain.task.effects import Nudge
 
 LINK = re.compile(r"https://\S+/#/enter/[0-9a-f]{48}")
 

@@ -9,7 +9,7 @@ from tests.behaviour.access.conftest import terminal  # noqa: F401
 from tests.behaviour.accounts.callers import code_of
 from tests.behaviour.accounts.test_from_chat import ask, tell
 from threadcrew import platforms
-from threadcrew.domain.changes import RetryDeferred
+from threadcrew.domain.task.effects import RetryDeferred
 
 JOINED = "are now one person"
 

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from tests.behaviour.accounts.callers import SPENT, START, Caller, browser, round_trip, signed_in
 from tests.fakes.oidc import ANN, CLIENT_ID, CLIENT_SECRET, key
 from tests.simulation import URL
-from threadcrew.domain import web_settings
-from threadcrew_infra.config import applying
+from threadcrew.domain.webchat import web_settings
+from threadcrew_infra.config import storage
 from threadcrew_infra.config.differences import differences
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.operations import doctor
@@ -232,8 +232,8 @@ def test_nothing_that_the_provider_has_issued_is_stored_or_logged(crew, traces, 
 def test_applying_shows_that_the_secret_has_changed_and_not_the_secret(crew, provider):
     def changes(**keys):
         config = Config.model_validate({"web": {"oidc": provider.config(**keys)}})
-        wanted = applying.wanted(config).at(URL)
-        return [line for line in differences(applying.stored(crew.deployment), wanted) if "web" in line]
+        wanted = storage.wanted(config).at(URL)
+        return [line for line in differences(storage.stored(crew.deployment), wanted) if "web" in line]
 
     assert changes() == []
     assert changes(client_secret="new", allow=["*"]) == [

@@ -12,9 +12,9 @@ from tests.fakes import telegram as telegram_fake
 from tests.fakes.oidc import ANN
 from tests.fakes.server import Response
 from tests.schedules import ASKING, scheduled, will_draft
-from threadcrew.domain import web_settings
-from threadcrew.domain.changes import Dispatch, Verify
-from threadcrew.domain.people import Verification
+from threadcrew.domain.people.person import Verification
+from threadcrew.domain.task.effects import Dispatch, Verify
+from threadcrew.domain.webchat import web_settings
 from threadcrew.store import archive, keys
 
 HOUR, DAY = 3600, 24 * 3600

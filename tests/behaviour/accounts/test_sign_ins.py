@@ -7,7 +7,7 @@ import pytest
 
 from tests.behaviour.access.cast import native, take
 from tests.behaviour.accounts.callers import SIGNED_OUT, Caller, browser, code_of, invited, login, meanwhile, script_of
-from threadcrew.domain.changes import HangUp
+from threadcrew.domain.task.effects import HangUp
 
 DAY = 24 * 3600
 COOKIE = "__Host-threadcrew"

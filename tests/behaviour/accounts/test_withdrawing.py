@@ -5,8 +5,8 @@ from tests.behaviour.access.conftest import oauth, terminal  # noqa: F401
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, invited, login, script_of
 from tests.behaviour.accounts.test_from_chat import ask, link
 from tests.behaviour.accounts.test_link_codes import JOINED, code_in
-from threadcrew.domain import codes
-from threadcrew.domain.accounts import INVITATION_LASTS_S, PASS_LASTS_S
+from threadcrew.domain.people import codes
+from threadcrew.domain.people.accounts import INVITATION_LASTS_S, PASS_LASTS_S
 
 
 def unused(caller, *fields):

@@ -5,7 +5,7 @@ from tests.crews import question
 from tests.designs import create, design, will_design
 from tests.simulation import BOTS
 from threadcrew.console import bots, materials
-from threadcrew.tasks import editions
+from threadcrew.tasks import bot_versions
 from threadcrew.tasks.transaction import Transaction
 
 TRACKER = {"url": "https://tracker.invalid/mcp", "about": "Incidents.", "api_key": "THE-TRACKERS-KEY"}
@@ -107,7 +107,7 @@ def test_whatever_is_done_to_a_version_that_is_no_longer_the_present_one_is_refu
 def test_of_two_saves_at_one_moment_the_second_is_refused(crew, owner):
     def overtake(_):
         crew.table.before_write = lambda _: None
-        editions.publish(transaction := Transaction(crew.deployment), bots.present(crew.store, "writer"))
+        bot_versions.publish(transaction := Transaction(crew.deployment), bots.present(crew.store, "writer"))
         transaction.commit()
 
     mine, crew.table.before_write = changed(show(owner), card="Mine."), overtake

@@ -3,11 +3,11 @@ import hashlib
 
 import pytest
 
-from tests.behaviour.builds.conftest import ask, build, chat, host, report  # noqa: F401
 from tests.behaviour.console.calling import api_of, refusal, status
+from tests.behaviour.features.builds.conftest import ask, build, chat, host, report  # noqa: F401
 from tests.builds import ADDING, PROGRAM, contracted
 from tests.sites import delivered
-from threadcrew.domain.contracts import LARGEST_SITE_FILE, Cause
+from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, Cause
 
 DAY_S = 24 * 3600
 

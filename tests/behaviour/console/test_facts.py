@@ -1,5 +1,5 @@
 from tests.behaviour.console.calling import refusal
-from threadcrew.domain.facts import Fact
+from threadcrew.domain.bots.facts import Fact
 
 FACTS = "/installations/web:home/facts"
 

@@ -5,8 +5,8 @@ import pytest
 from tests.behaviour.console.calling import status
 from tests.fakes import slack as slack_fake
 from tests.simulation import BOTS, MODEL
-from threadcrew.console import paging
-from threadcrew.domain.facts import MAX_FACTS
+from threadcrew.console import pagination
+from threadcrew.domain.bots.facts import MAX_FACTS
 
 WEB_FACTS = "/installations/web:home/facts"
 LISTS = [
@@ -103,7 +103,7 @@ def test_only_a_linked_installation_has_facts(owner, slack, installation):
 
 
 def test_people_are_each_listed_once_over_many_pages(crew, slack, owner, monkeypatch):
-    monkeypatch.setattr(paging, "MOST_READ", 2)
+    monkeypatch.setattr(pagination, "MOST_READ", 2)
     for author in ("alice", "bob", "carol", "dave"):
         crew.tell(slack, "hi", author)
     added = ["slack:U0BOB", *(f"telegram:{n}" for n in range(1, 6))]

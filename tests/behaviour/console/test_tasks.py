@@ -3,8 +3,8 @@ import pytest
 from tests.behaviour.console.calling import api_of, status, tasks
 from tests.crews import planned, question, will_plan
 from tests.fakes.models import BROKEN
-from threadcrew.console import paging
-from threadcrew.domain.changes import Dispatch
+from threadcrew.console import pagination
+from threadcrew.domain.task.effects import Dispatch
 
 
 def story(api, crew, said):
@@ -50,7 +50,7 @@ def test_pages_have_no_gap_and_no_duplicate_while_tasks_arrive(crew, web, reques
 
 
 def test_a_narrow_filter_reads_only_so_much_and_its_cursor_leads_on(crew, web, owner, monkeypatch):
-    monkeypatch.setattr(paging, "MOST_READ", 3)
+    monkeypatch.setattr(pagination, "MOST_READ", 3)
     wanted = crew.tell(web, "@editor hi").task
     for _ in range(7):
         crew.tell(web, "hi")

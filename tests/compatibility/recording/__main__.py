@@ -27,9 +27,9 @@ from tests.compatibility.services import Services
 from tests.compatibility.storage import Storage, is_counter
 from tests.fakes.tools import Tracker
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS
+from threadcrew.secret_store import Purpose
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Delete, Key, Put
-from threadcrew.vault import Purpose
 from threadcrew_infra.cli import app
 
 SCRATCH = Path(tempfile.gettempdir(), "threadcrew-recording")

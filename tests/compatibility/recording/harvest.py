@@ -12,9 +12,9 @@ import msgspec
 
 from tests.compatibility.kinds import HOME_FILES, RECORDS
 from tests.fakes.table import MemoryTable
+from threadcrew.secret_store import Vault
 from threadcrew.store import keys
 from threadcrew.store.table import Key, Put
-from threadcrew.vault import Vault
 from threadcrew.wire.keys import seal
 from threadcrew_host.home import save
 

@@ -3,8 +3,8 @@
 from contextlib import closing
 from unittest.mock import patch
 
-from tests.behaviour.chat.conftest import Someone
-from tests.behaviour.hosts.program import Program
+from tests.behaviour.features.hosts.program import Program
+from tests.behaviour.features.webchat.conftest import Someone
 from tests.crews import planned, will_plan
 from tests.fakes.host import FakeHost
 from tests.fakes.models import Use, Uses
@@ -12,10 +12,10 @@ from tests.fakes.tools import SEARCH_KEY
 from tests.fakes.web import WebClient
 from tests.schedules import ASKING, REQUEST, scheduled, will_draft
 from tests.simulation import BOTS, MODEL, URL
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 from threadcrew_host import home
-from threadcrew_host.journal import Journal
-from threadcrew_infra.listening.spool import Spool
+from threadcrew_host.steps.journal import Journal
+from threadcrew_infra.listeners.spool import Spool
 from threadcrew_infra.local import owner_token, ports
 from threadcrew_infra.state import StateDirectory
 

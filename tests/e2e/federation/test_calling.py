@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.behaviour.federation.post.pens import Pen
+from tests.behaviour.features.federation.post.pens import Pen
 from tests.fakes.models import Gate
 from tests.stack import until
-from threadcrew.domain.letters import Hello
-from threadcrew.federation import signing
+from threadcrew.domain.federation.peer_messages import Hello
+from threadcrew.features.federation import signatures
 
 CHAIN = "@researcher @translator.globex @writer the contract"
 
@@ -93,7 +93,7 @@ def test_forged_replayed_and_revoked_signatures_start_nothing(federation):
     hub, acme, globex = (stack.deployment for stack in federation.stacks.values())
     at_hub, at_globex = federation.wires["hub"], federation.wires["globex"]
     assert federation.acme.outcome(federation.acme.slack, federation.ask("@translator.globex this")) == "done"
-    start = json.loads(bytes(signing.read(at_hub.last("calls.start").decode()).claims.body))
+    start = json.loads(bytes(signatures.read(at_hub.last("calls.start").decode()).claims.body))
     call = start | {"key": start["key"].rpartition("-")[0] + "-9"}
 
     forged = Pen(globex).letter(globex, call, iss="acme")

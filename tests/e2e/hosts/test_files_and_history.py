@@ -6,7 +6,7 @@ from tests.fakes import slack
 from tests.fakes.chat import Sent
 from tests.fakes.files import png
 from tests.stack import on_both_engines, until
-from threadcrew.domain.files import MB
+from threadcrew.domain.files.file import MB
 
 
 @on_both_engines

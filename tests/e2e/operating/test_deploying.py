@@ -13,10 +13,10 @@ from tests.fakes import slack as slack_fake
 from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.cloud import building
+from threadcrew_infra.cloud import sam_build
 from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.emulated import template
-from threadcrew_infra.emulated.deploying import copy_state_machine, uploader
+from threadcrew_infra.emulated.deployer import copy_state_machine, uploader
 
 OTHER_TOKEN, OTHER_BOT = "xoxb-3333-4444-theOtherStacksToken", "U0OTHERBOT"
 FAULTY = {"Type": "AWS::Lambda::EventInvokeConfig", "Properties": {"FunctionName": "missing", "Qualifier": "$LATEST"}}
@@ -39,7 +39,7 @@ def built(account, tmp_path, monkeypatch):
         (into / "template.yaml").write_text(json.dumps(translated))
         return (into / "template.yaml").resolve()
 
-    monkeypatch.setattr(building, "build", build)
+    monkeypatch.setattr(sam_build, "build", build)
     return translated
 
 
@@ -162,7 +162,7 @@ def test_no_credentials_no_region_and_a_denied_call_are_each_one_message(run, ac
 
 
 def test_a_deployment_that_cannot_work_is_refused_before_the_build(stack, run, account, monkeypatch):
-    monkeypatch.delattr(building, "build")
+    monkeypatch.delattr(sam_build, "build")
     assert "slack.bot_token" in run("deploy", "--yes", slack=stack.config["slack"] | {"bot_token": "wrong"}).error
     assert "Give one of: 1, 3" in run("deploy", "--yes", "--log-days", 4).error
     assert "Add --yes" in run("deploy").error

@@ -22,7 +22,7 @@ from tests.stack import COMMAND, Stack, until
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.emulated import template
-from threadcrew_infra.emulated.deploying import copy_state_machine, uploader
+from threadcrew_infra.emulated.deployer import copy_state_machine, uploader
 
 DOCKERFILE = (APPLICATION / "infra/listener.Dockerfile").read_text()
 

@@ -8,11 +8,11 @@ from tests.crews import planned, will_plan
 from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
 from threadcrew.accounts import members, sign_ins
-from threadcrew.domain.accounts import Account
+from threadcrew.domain.messages.posts import Notice, Post
+from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.posts import Notice, Post
 from threadcrew.platforms.web.inbound import address
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew_infra.api import Api
 
 

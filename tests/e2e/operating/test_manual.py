@@ -15,10 +15,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.behaviour.builds.conftest import ask, chat, host, report  # noqa: F401
-from tests.behaviour.builds.test_on_a_host import WRITES, delivered, order, program  # noqa: F401
-from tests.behaviour.configuring.folders import files_in, skill, write
-from tests.behaviour.federation.post.test_peers_command import administered
+from tests.behaviour.config.folders import files_in, skill, write
+from tests.behaviour.features.builds.conftest import ask, chat, host, report  # noqa: F401
+from tests.behaviour.features.builds.test_on_a_host import WRITES, delivered, order, program  # noqa: F401
+from tests.behaviour.features.federation.post.test_peers_command import administered
 from tests.e2e.operating.test_deploying import built  # noqa: F401
 from tests.e2e.operating.test_looking import link
 from tests.fakes.models import BROKEN
@@ -28,18 +28,18 @@ from tests.machine import AGENT, git
 from tests.manual import PAGES, ROOT, commands, configurations, lines
 from tests.network import Network
 from tests.stack import Stack, until
-from threadcrew.federation import transport
+from threadcrew.features.federation import transport
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.commands import peers
-from threadcrew_infra.operations import tracing
+from threadcrew_infra.operations import traces
 
 RUN_ELSEWHERE = {
     "make test$|make build": ".ci/run",
     "make run$|threadcrew up --chat$": (
         "tests/e2e/test_lifecycle.py::test_make_run_has_a_wheel_run_the_example_outside_the_checkout"
     ),
-    "export ANTHROPIC_API_KEY=": "tests/behaviour/configuring/test_examples.py",
+    "export ANTHROPIC_API_KEY=": "tests/behaviour/config/test_examples.py",
     r"threadcrew deploy( --listener-image \S+)?$": (
         "tests/e2e/operating/test_deploying.py::test_a_stacks_life_beside_another"
     ),
@@ -299,7 +299,7 @@ def test_a_stack_is_deployed_at_a_terminal_connected_examined_and_given_data(pag
     assert "slack token" in threadcrew(readme.take("threadcrew doctor", named))
 
     said = stack.tell(stack.slack, "status")
-    task = tracing.task_named(stack.deployment, link(said))
+    task = traces.task_named(stack.deployment, link(said))
     until(lambda: stack.slack.texts(said))
     threadcrew(page.take("threadcrew export"))
     threadcrew(page.take("threadcrew import", named))

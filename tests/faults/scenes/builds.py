@@ -13,7 +13,7 @@ from tests.faults import bots
 from tests.faults.scenes.files import shared_files
 from tests.faults.scenes.scene import Scene
 from tests.simulation import PREVIEW_URL
-from threadcrew.domain.contracts import Abilities, Finding
+from threadcrew.domain.builds.contracts import Abilities, Finding
 from threadcrew.wire import messages
 
 BUILD = "mark0x0"

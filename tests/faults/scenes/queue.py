@@ -1,7 +1,7 @@
 """Plain requests in quick succession, which contend for their conversation's turn, and dispatches that come again."""
 
 from tests.faults.scenes.scene import Scene
-from threadcrew.domain.changes import Dispatch
+from threadcrew.domain.task.effects import Dispatch
 
 
 class Queue(Scene):

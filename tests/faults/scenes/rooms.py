@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tests.behaviour.federation.rooms.people import Person
+from tests.behaviour.features.federation.rooms.people import Person
 from tests.fakes.slack import TOKEN
 from tests.faults.chaos import Invocation
 from tests.faults.scenes.peer import Federated

@@ -7,7 +7,7 @@ from tests.crews import question
 from tests.faults.bots import MARK, Turn, answer
 from tests.faults.scenes.scene import Scene
 from tests.schedules import ASKING, runs, scheduled, will_draft
-from threadcrew.domain.changes import Occur
+from threadcrew.domain.task.effects import Occur
 from threadcrew.store import keys
 
 EVERY_S = 900

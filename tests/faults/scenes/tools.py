@@ -9,13 +9,13 @@ from unittest.mock import patch
 
 import httpx2
 
-import threadcrew.tools.servers  # noqa: F401  before the schedule, as an import may use up randomness
+import threadcrew.agents.tools.clients.mcp_servers  # noqa: F401  before the schedule, as an import may use up randomness
 from tests.fakes.models import Use, Uses
 from tests.fakes.slack import TOKEN
 from tests.faults.chaos import Crash
 from tests.faults.scenes.scene import Scene
 from tests.simulation import BOTS
-from threadcrew.tools import http
+from threadcrew.agents.tools.clients import http
 
 KEY = "tracker-key-of-the-faults"
 IN_DOUBT = "nobody knows whether"

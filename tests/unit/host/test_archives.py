@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from threadcrew.domain.files import MB
+from threadcrew.domain.files.file import MB
 from threadcrew_host.builds import archives, contents
 from threadcrew_host.builds.trees import Tree
 

@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from threadcrew.domain.contracts import Act, Check
-from threadcrew_host.builds import browser, serving, visits
+from threadcrew.domain.builds.contracts import Act, Check
+from threadcrew_host.builds import browser, servers, visits
 from threadcrew_host.builds.chromium import has_browser
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
@@ -43,7 +43,7 @@ def visit(chromium, tmp_path, monkeypatch):
         with zipfile.ZipFile(tmp_path / "site.zip", "w") as zipped:
             for name, content in ({"index.html": f"<!doctype html>{html}", "a.svg": PICTURE} | (files or {})).items():
                 zipped.writestr(name, content)
-        with serving.site(tmp_path / "site.zip") as address:
+        with servers.site(tmp_path / "site.zip") as address:
             seen = chromium(address, check, screen, FreshValues())
         return seen._replace(faults=[each.words for each in seen.faults])
 

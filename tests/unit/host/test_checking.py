@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from tests.sandbox import WHOLE, best
-from threadcrew.domain.contracts import MAX_EVIDENCE_CHARS, Abilities, Act, Check, Contract
-from threadcrew_host.builds import archives, checking, chromium, visits
+from threadcrew.domain.builds.contracts import MAX_EVIDENCE_CHARS, Abilities, Act, Check, Contract
+from threadcrew_host.builds import archives, chromium, examination, visits
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
@@ -73,7 +73,7 @@ def checked(tmp_path, monkeypatch):
         config = BuilderConfig.model_construct(command=["agent"])
         sandbox = Bubblewrap(Home(tmp_path / "host"), config, has_own_network=True) if is_confined else Unconfined()
         async with enclosure(sandbox, config, tmp_path / "cell", str(tmp_path)) as cell:
-            return await checking.check(contract, source, tmp_path / "check", cell, note, [SECRET])
+            return await examination.check(contract, source, tmp_path / "check", cell, note, [SECRET])
 
     return checked
 
@@ -118,7 +118,7 @@ def test_a_failed_build_ends_the_check_with_both_ends_of_its_output_and_no_secre
 
 
 def test_failed_tests_and_checks_do_not_hide_each_other(check, monkeypatch):
-    monkeypatch.setattr(checking, "TESTS_S", 0.1)
+    monkeypatch.setattr(examination, "TESTS_S", 0.1)
     checks = (Check("sum", "sh app.sh", expect="4"), Check("code", "echo 4; false", expect="4"), Check("page"))
     assert failures(check(PROGRAM.but(test="exec sleep 60", checks=checks), {"app.sh": "echo 5"})) == {
         "tests": "$ exec sleep 60\nIt was stopped after 0.1 s.",
@@ -226,7 +226,9 @@ def test_a_browser_that_is_gone_is_the_hosts_fault_and_no_finding(check, monkeyp
 
 
 def test_an_idle_host_imports_no_playwright():
-    code = "import sys, threadcrew_host.builds.checking as c; c.has_browser(); assert 'playwright' not in sys.modules"
+    code = (
+        "import sys, threadcrew_host.builds.examination as c; c.has_browser(); assert 'playwright' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -13,7 +13,7 @@ from threadcrew_host.cli import app
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home, Identity, save
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.config.reading import read_file
+from threadcrew_infra.config.reader import read_file
 from threadcrew_infra.problem import Problem
 
 AWS_AND_PLATFORMS = ("aws_lambda_powertools", "boto3", "botocore", "chalice", "pynamodb", "slack_sdk", "telegram")

@@ -3,16 +3,16 @@
 import secrets
 from collections.abc import Iterable
 
-from threadcrew.accounts import announcing, verifying
+from threadcrew.accounts import broadcast, verification
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import MOST_GRANTS_A_MINUTE, OWNER, Account
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.codes import PERSONS_CODE_LASTS_S
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.rooms import Member, Room
+from threadcrew.domain.people.accounts import MOST_GRANTS_A_MINUTE, OWNER, Account
+from threadcrew.domain.people.codes import PERSONS_CODE_LASTS_S
+from threadcrew.domain.webchat.rooms import Member, Room
 from threadcrew.store import Store
-from threadcrew.tasks import linking
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commands import links
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -28,7 +28,7 @@ def add(transaction: Transaction, account: Account, actor: str | None = None) ->
     transaction.also(lambda batch: batch.put_room(own))
     transaction.also(lambda batch: batch.put_seat(account.id, own.id))
     transaction.note(joined.identity, Audit("account_made", actor, reason="owner" if joined.owner else ""))
-    announcing.people_changed(transaction)
+    broadcast.people_changed(transaction)
     return joined
 
 
@@ -59,14 +59,14 @@ def admitted(deployment: Deployment, account: Account, installation: str = "") -
     if not account.origin:
         return account
     return (
-        verifying.update_ownership(deployment, account)
+        verification.update_ownership(deployment, account)
         if is_admitted(deployment, account.origin, installation)
         else None
     )
 
 
 def is_admitted(deployment: Deployment, origin: str, installation: str = "") -> bool:
-    if (status := verifying.status(deployment, origin, installation)) == "unknown":
+    if (status := verification.status(deployment, origin, installation)) == "unknown":
         message = "The platform or provider that this account comes from has not confirmed it. Try again in a minute."
         raise Denial("unavailable", "unverified", message)
     return status == "valid"
@@ -86,7 +86,7 @@ def new_link_code(deployment: Deployment, account: Account) -> str:
 
     def work(transaction: Transaction) -> str:
         count_grant(transaction, account.id)
-        return linking.issue(transaction, PERSONS_CODE_LASTS_S, holder=account.identity, holders_name=account.name)
+        return links.issue(transaction, PERSONS_CODE_LASTS_S, holder=account.identity, holders_name=account.name)
 
     return commit(deployment, work)[0]
 
@@ -95,7 +95,7 @@ def rename(deployment: Deployment, account_id: str, name: str) -> Account:
     def work(transaction: Transaction) -> Account:
         renamed = present(transaction.store, account_id).but(name=name)
         transaction.also(lambda batch: batch.put_account(renamed))
-        announcing.people_changed(transaction)
+        broadcast.people_changed(transaction)
         return renamed
 
     renamed, signals = commit(deployment, work)
@@ -111,7 +111,7 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         account = present(transaction.store, account_id).but(owner=owner, configured_owner=False, former_owners=None)
         transaction.also(lambda batch: batch.put_account(account))
         transaction.note(account.identity, Audit("owner_appointed" if owner else "owner_dismissed", by.id))
-        announcing.people_changed(transaction)
+        broadcast.people_changed(transaction)
         return account
 
     appointed, signals = commit(deployment, work)
@@ -127,10 +127,10 @@ def detach(deployment: Deployment, by: Account, account_id: str) -> None:
     def work(transaction: Transaction) -> None:
         account = present(transaction.store, account_id)
         if account.origin:
-            kept = verifying.as_configured(deployment, account).but(origin="", configured_owner=False)
+            kept = verification.as_configured(deployment, account).but(origin="", configured_owner=False)
             transaction.also(lambda batch: batch.put_account(kept))
             transaction.note(account.identity, Audit("account_detached", by.id, reason=account.origin))
             if kept.owner != account.owner:
-                announcing.people_changed(transaction)
+                broadcast.people_changed(transaction)
 
     deployment.send(commit(deployment, work)[1])

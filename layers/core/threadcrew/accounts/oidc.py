@@ -9,9 +9,10 @@ from urllib.parse import quote_plus, urlencode
 import msgspec
 import urllib3
 
-from threadcrew.domain import people, web_settings
+from threadcrew.domain.people import person as people
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
+from threadcrew.domain.webchat import web_settings
 from threadcrew.platforms import http
 
 T = TypeVar("T")

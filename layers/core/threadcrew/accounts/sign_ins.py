@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 
 from threadcrew.accounts import members
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import MOST_SIGN_INS, Account, SignIn
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.people.accounts import MOST_SIGN_INS, Account, SignIn
 from threadcrew.store import Batch, Store
-from threadcrew.tasks.committing import commit
-from threadcrew.tasks.endings import hang_up, sign_out
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.revocation import hang_up, sign_out
 from threadcrew.tasks.transaction import Transaction
 
 _A_TRANSACTION = 20

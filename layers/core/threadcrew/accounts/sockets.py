@@ -4,9 +4,9 @@ import secrets
 
 from threadcrew.accounts import sign_ins
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import SignIn, Socket, SocketTicket
-from threadcrew.domain.codes import digest
-from threadcrew.tasks.committing import commit
+from threadcrew.domain.people.accounts import SignIn, Socket, SocketTicket
+from threadcrew.domain.people.codes import digest
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _TICKET_LASTS_S = 60

@@ -4,14 +4,14 @@ import heapq
 from collections.abc import Iterator
 from functools import partial
 
-from threadcrew.accounts import passes
+from threadcrew.accounts import sign_in_links
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import INVITATION_LASTS_S, OWNER, PASS_LASTS_S, Account, Pass, account_of
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.codes import Code
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.people.accounts import INVITATION_LASTS_S, OWNER, PASS_LASTS_S, Account, Pass, account_of
+from threadcrew.domain.people.codes import Code
 from threadcrew.store import Batch, Store
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 Unused = Pass | Code
@@ -57,7 +57,7 @@ def _is_managed_by(store: Store, link: Unused, account: Account) -> bool:
 
 def _still_works(store: Store, link: Unused, now: float) -> bool:
     if isinstance(link, Pass):
-        return passes.holds(store, link, now)
+        return sign_in_links.holds(store, link, now)
     if link.holder:
         return not link.is_void_for(store.persons(store.person(link.holder).identities).values())
     peer = store.peers.get(link.peer) if link.peer else None

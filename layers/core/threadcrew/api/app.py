@@ -16,12 +16,12 @@ from threadcrew.api.description import described
 from threadcrew.api.fields import Failure
 from threadcrew.api.resolver import Resolver
 from threadcrew.api.routes import ROUTERS
-from threadcrew.delivery.wording import say_plainly
+from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial, Reason
-from threadcrew.domain.files import LINK_PATH
+from threadcrew.domain.files.file import LINK_PATH
 from threadcrew.domain.phrases import Refusal
-from threadcrew.federation import grants
+from threadcrew.features.federation import file_grants
 from threadcrew.files import links
 from threadcrew.http_events import raw_body
 from threadcrew.intake.webhooks import LARGEST_BODY
@@ -72,7 +72,7 @@ def _respond(services: Services, event: Event, context: LambdaContext | None) ->
         raise Denial("too_large", "body_too_large", "The body is over 1 MB.")
     if event["rawPath"].startswith(LINK_PATH):
         token = event["rawPath"].removeprefix(LINK_PATH)
-        if address := (grants if "." in token else links).address_behind(deployment, token):
+        if address := (file_grants if "." in token else links).address_behind(deployment, token):
             return {"statusCode": 302, "headers": {"location": address}, "body": ""}
         raise Denial("missing", "link_spent", "This link has expired, or is not one of ours.")
     caller = None if (method, event["rawPath"]) in OPEN else _caller(deployment, event)

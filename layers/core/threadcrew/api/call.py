@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from threadcrew.accounts.sign_ins import Caller
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import Account, SignIn
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.people.accounts import Account, SignIn
 from threadcrew.domain.settings import Language
 from threadcrew.ports import Transfers
 from threadcrew.store import Store

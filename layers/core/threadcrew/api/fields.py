@@ -7,8 +7,8 @@ from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic_core import PydanticKnownError
 
-from threadcrew.domain import peers
-from threadcrew.domain.facts import flattened
+from threadcrew.domain.bots.facts import flattened
+from threadcrew.domain.federation import peers
 
 ID = r"^[A-Za-z0-9_-]{1,64}$"
 ADDRESS = rf"^[A-Za-z0-9_-]{{1,64}}@{peers.NAME}$"

@@ -4,15 +4,15 @@ from typing import Literal
 
 from threadcrew.console import tasks
 from threadcrew.deployment import Deployment
-from threadcrew.domain import approvals, orders
-from threadcrew.domain.accounts import Account
-from threadcrew.domain.changes import Change
+from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.phrases import Refusal
-from threadcrew.domain.questions import VERDICTS, Kind
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.task import approvals, user_actions
+from threadcrew.domain.task.effects import Change
+from threadcrew.domain.task.questions import VERDICTS, Kind
+from threadcrew.domain.task.task import Task
 from threadcrew.store import Store
-from threadcrew.tasks import answering
-from threadcrew.tasks.committing import transition
+from threadcrew.tasks.commands import answers
+from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
 
 Verb = Literal["approve", "allow", "deny", "yes"]
@@ -38,13 +38,13 @@ def give(deployment: Deployment, by: Account, task_id: str, verb: Verb, digest: 
     def rule(task: Task, transaction: Transaction) -> Change:
         if refusal := tasks.objection(store, by, task, verb):
             raise refusal
-        if verb not in _VERBS.get(answering.still_open(task, verb, digest, transaction.now).kind, ()):
+        if verb not in _VERBS.get(answers.still_open(task, verb, digest, transaction.now).kind, ()):
             raise Refusal("answered_in_the_chat")
         if verb != "deny" and not (by.owner or tasks.is_awaited(store, by, task)):
             tasks.check_is_in_room(deployment, by, task)
         if verb in VERDICTS:
             return approvals.answer(task, VERDICTS[verb], by.author, transaction.now)
-        return orders.agree(task, by.author, transaction.now)
+        return user_actions.agree(task, by.author, transaction.now)
 
     before = tasks.visible(store, by, task_id)
     return transition(deployment, before.id, rule) or before

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from threadcrew.console.paging import Page, page
+from threadcrew.console.pagination import Page, page
 from threadcrew.console.people import is_named
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.store import Store
-from threadcrew.store.reading import END_OF_TIME
+from threadcrew.store.reader import END_OF_TIME
 
 _ABOUT_A_MEMBER = ("member_set", "member_removed", "guest_invited", "guest_left", "mirror_left")
 _ABOUT_A_PERSON = ("person_", "identity_", "bot_creation_", "account_", "link_", "signed_", "owner_", "invitation_")

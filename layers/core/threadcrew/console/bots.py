@@ -8,17 +8,17 @@ from typing import Literal, NamedTuple
 
 from threadcrew.console import known_ids, materials
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import Account
-from threadcrew.domain.allowances import Grant, Sort
-from threadcrew.domain.bots import FETCH, SEARCH, Bot, Contents, Edition, Material, covers
-from threadcrew.domain.catalog import EVERY_PEER, Card, Outside
+from threadcrew.domain.bots.allowances import Grant, Sort
+from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, Contents, Edition, Material, covers
+from threadcrew.domain.bots.catalog import EVERY_PEER, Card, Outside
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.origins import Origin
-from threadcrew.domain.routing import NAME
+from threadcrew.domain.messages.routing import NAME
+from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, Settings
+from threadcrew.domain.task.origins import Origin
 from threadcrew.store import Batch, Store
-from threadcrew.tasks import casting, editions
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks import bot_resolution, bot_versions
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 Source = Literal["built_in", "configuration", "owner", "asked"]
@@ -102,7 +102,7 @@ def delete(deployment: Deployment, by: Account, seen: Seen) -> None:
         if card.origin is None:
             message = f"The configuration names {card.name}. Take it out there, or disable it here."
             raise Denial("conflict", "configured_bot", message)
-        editions.delete(transaction, card, by.id)
+        bot_versions.delete(transaction, card, by.id)
 
     deployment.send(commit(deployment, work)[1])
 
@@ -139,12 +139,12 @@ def _publish(
     materials.check(transaction.store, before.bot, after.bot, new)
     for contents in new.values():
         transaction.also(partial(Batch.put_contents, contents=contents))
-    return editions.publish(transaction, after.but(by=by.name), by.id)
+    return bot_versions.publish(transaction, after.but(by=by.name), by.id)
 
 
 def _as_its_own(store: Store, before: Edition, bot: Bot) -> Bot:
     """What it had borrowed has followed its source since it was stored, and must not fall back to that text."""
-    left = casting.what_is_left(store, before)
+    left = bot_resolution.what_is_left(store, before)
 
     def latest(sort: Sort, given: tuple[Material, ...], had: tuple[Material, ...]) -> tuple[Material, ...]:
         sources = {each: left.material(Grant(sort, each.name)) for each in had} if left else {}

@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from threadcrew.builds import sites
-from threadcrew.console.paging import Page, page
+from threadcrew.console.pagination import Page, page
 from threadcrew.deployment import Deployment
-from threadcrew.domain import access
-from threadcrew.domain.accounts import Account
 from threadcrew.domain.audit import Audit, AuditEvent
+from threadcrew.domain.builds.project import Version
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.files import File
-from threadcrew.domain.people import identity
-from threadcrew.domain.projects import Version
-from threadcrew.domain.tasks import Task
-from threadcrew.previews.pages import INDEX
-from threadcrew.previews.shelf import OpenSite, Unservable
+from threadcrew.domain.files.file import File
+from threadcrew.domain.people import access
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.task.task import Task
+from threadcrew.features.builds import sites
+from threadcrew.features.builds.previews.pages import INDEX
+from threadcrew.features.builds.previews.site_cache import OpenSite, Unservable
 from threadcrew.store import Store
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _ADDRESS_LASTS_S = 3600  # in which a download can be resumed

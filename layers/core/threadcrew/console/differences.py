@@ -5,8 +5,8 @@ from difflib import unified_diff
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from threadcrew.domain.bots import Contents, Edition, Material
-from threadcrew.domain.catalog import Outside
+from threadcrew.domain.bots.bot import Contents, Edition, Material
+from threadcrew.domain.bots.catalog import Outside
 from threadcrew.store import Store
 
 Aspect = Literal[

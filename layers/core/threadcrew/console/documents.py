@@ -2,11 +2,11 @@
 
 import secrets
 
-from threadcrew.domain.accounts import Account
-from threadcrew.domain.bots import MAX_MATERIAL_CHARS
+from threadcrew.domain.bots.bot import MAX_MATERIAL_CHARS
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.documents import PROBLEMS, Conversion
-from threadcrew.domain.files import MB
+from threadcrew.domain.files.conversions import PROBLEMS, Conversion
+from threadcrew.domain.files.file import MB
+from threadcrew.domain.people.accounts import Account
 from threadcrew.ports import Converter, Transfers
 
 MAX_BYTES = 20 * MB

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from threadcrew.domain.hosts import Host
+from threadcrew.domain.hosts.host import Host
 
 Presence = Literal["not paired", "connected", "asleep", "away"]
 

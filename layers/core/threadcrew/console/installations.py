@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from threadcrew.console.paging import Page, page
+from threadcrew.console.pagination import Page, page
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Address
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.people.installations import Installation
 from threadcrew.platforms import PLATFORMS
-from threadcrew.tasks import endings
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks import revocation
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 Standing = Literal["configured", "invited", "left", "revoked", "unlinked"]
@@ -50,7 +50,7 @@ def unlink(deployment: Deployment, by: Account, key: str) -> None:
             raise _not_linked(key)
         if app and known.id in app.installations:
             raise Denial("conflict", "configured", f"The configuration links {key}.")
-        endings.end(transaction, known, "unlinked", by.id)
+        revocation.end(transaction, known, "unlinked", by.id)
 
     deployment.refresh()  # the configuration may have let go of it a moment ago
     deployment.send(commit(deployment, work)[1])

@@ -6,9 +6,9 @@ from itertools import islice
 import msgspec
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.changes import FindPerson, FindRooms
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.people import identity
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.task.effects import FindPerson, FindRooms
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.web import inbound
 from threadcrew.store import Store

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from threadcrew.domain.bots import MAX_KNOWLEDGE_CHARS, MAX_MATERIAL_CHARS, SKILL_FILE, Bot, Contents, Material
+from threadcrew.domain.bots.bot import MAX_KNOWLEDGE_CHARS, MAX_MATERIAL_CHARS, SKILL_FILE, Bot, Contents, Material
 from threadcrew.domain.denials import Denial
 from threadcrew.store import Store
 

@@ -7,16 +7,16 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from threadcrew.console import bots, installations, known_ids
-from threadcrew.console.paging import MOST_READ, Page, no_such_cursor
+from threadcrew.console.pagination import MOST_READ, Page, no_such_cursor
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import Account
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.bots import MAX_MEMORIES, Memory
-from threadcrew.domain.catalog import Card
+from threadcrew.domain.bots.bot import MAX_MEMORIES, Memory
+from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.people.accounts import Account
 from threadcrew.store import Store
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from threadcrew.console.known_ids import find_rooms, platforms_of_person
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages import Address, Author
-from threadcrew.domain.people import OIDC, Person, identity
-from threadcrew.domain.rooms import RoomKind
+from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.people.person import OIDC, Person, identity
+from threadcrew.domain.webchat.rooms import RoomKind
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.web import inbound

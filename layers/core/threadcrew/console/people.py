@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
-from threadcrew.accounts import announcing
-from threadcrew.console.paging import Page, page
+from threadcrew.accounts import broadcast
+from threadcrew.console.pagination import Page, page
 from threadcrew.deployment import Deployment
-from threadcrew.domain import people
-from threadcrew.domain.accounts import OWNER, Account, account_of
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.messages import platform_of
-from threadcrew.domain.people import Person
-from threadcrew.domain.spending import month_of
+from threadcrew.domain.messages.message import platform_of
+from threadcrew.domain.people import person as people
+from threadcrew.domain.people.accounts import OWNER, Account, account_of
+from threadcrew.domain.people.person import Person
+from threadcrew.domain.usage import month_of
 from threadcrew.store import Batch
-from threadcrew.tasks import endings
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks import revocation
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 Access = Literal["role", "added", "removed"]
@@ -47,7 +47,7 @@ def add(deployment: Deployment, by: Account, identity: str) -> Person:
             transaction.also(partial(Batch.put_person, person=each.but(removed=False)))
         transaction.note(identity, Audit("person_added", by.id))
         if stored.removed and account_of(person):
-            announcing.people_changed(transaction)
+            broadcast.people_changed(transaction)
         return person
 
     person, signals = commit(deployment, work)
@@ -64,7 +64,7 @@ def remove(deployment: Deployment, by: Account, identity: str) -> Person:
         if OWNER.identity in person.linked:
             message = f"{identity} is linked to the first owner, who cannot be removed. They have to unlink it first."
             raise Denial("conflict", "first_owner", message)
-        endings.remove(transaction, person, "by an owner", by.id)
+        revocation.remove(transaction, person, "by an owner", by.id)
         return person.without_access(transaction.now)
 
     person, signals = commit(deployment, work)

@@ -3,17 +3,17 @@
 from typing import Literal
 
 from threadcrew.console.bots import card_of
-from threadcrew.console.paging import Page, Part, page
-from threadcrew.delivery.wording import say_plainly
+from threadcrew.console.pagination import Page, Part, page
+from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.deployment import Deployment
-from threadcrew.domain import timetables
-from threadcrew.domain.accounts import Account
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.schedules import timetables
+from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import CONCIERGE, Language
+from threadcrew.features.schedules import operations
 from threadcrew.store import Store
-from threadcrew.tasks import schedules
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 Action = Literal["pause", "resume", "delete"]
@@ -37,7 +37,7 @@ def known(store: Store, schedule_id: str) -> Schedule:
 
 def order(deployment: Deployment, by: Account, schedule_id: str, action: Action) -> None:
     def work(transaction: Transaction) -> None:
-        schedules.order(transaction, known(transaction.store, schedule_id), action, by.author)
+        operations.order(transaction, known(transaction.store, schedule_id), action, by.author)
 
     deployment.send(commit(deployment, work)[1])
 
@@ -54,6 +54,6 @@ def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[st
             raise Denial("invalid", "no_such_bot", f"There is no bot named {min(unknown)}.", field="request")
         if why := timetables.fault(timetable, transaction.now):
             raise Denial("conflict", "no_schedule", say_plainly(why, language), field=_FIELDS.get(why.key, "cron"))
-        schedules.change(transaction, schedule, timetable, by.author)
+        operations.change(transaction, schedule, timetable, by.author)
 
     deployment.send(commit(deployment, work)[1])

@@ -6,26 +6,26 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from threadcrew.console.paging import Page, Part, page
+from threadcrew.console.pagination import Page, Part, page
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
-from threadcrew.domain import access
-from threadcrew.domain.accounts import Account
-from threadcrew.domain.changes import Change, FindAuthor, change
-from threadcrew.domain.commands import obstacle, outcome
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.messages import Author
-from threadcrew.domain.people import identity
+from threadcrew.domain.messages.message import Author
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.people import access
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Refusal, phrase
-from threadcrew.domain.plans import Role
-from threadcrew.domain.posts import Notice
-from threadcrew.domain.redaction import redact
-from threadcrew.domain.tasks import State, Task
+from threadcrew.domain.task.commands import obstacle, outcome
+from threadcrew.domain.task.effects import Change, FindAuthor, change
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import State, Task
+from threadcrew.domain.text.redaction import redact
 from threadcrew.platforms import platform_at
 from threadcrew.store import Store
-from threadcrew.store.reading import END_OF_TIME
-from threadcrew.tasks import answering, commands
-from threadcrew.tasks.committing import transition
+from threadcrew.store.reader import END_OF_TIME
+from threadcrew.tasks.commands import answers, executor
+from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
 
 Verb = Literal["stop", "continue"]
@@ -75,13 +75,13 @@ def is_awaited(store: Store, viewer: Account, task: Task) -> bool:
     """Whether it waits for an approval that they can decide on as an approver or an owner."""
     if not (task.unfinished and task.open_approval):
         return False
-    return answering.objection(store, task, _with_links(store, viewer), "deny", is_author=False) is None
+    return answers.objection(store, task, _with_links(store, viewer), "deny", is_author=False) is None
 
 
 def objection(store: Store, viewer: Account, task: Task, verb: str) -> Refusal | None:
     """Why this answer to the task's question is not theirs to give."""
     is_author = author_of(task) in store.person(viewer.identity).identities
-    return answering.objection(store, task, _with_links(store, viewer), verb, is_author=is_author)
+    return answers.objection(store, task, _with_links(store, viewer), verb, is_author=is_author)
 
 
 def check_is_in_room(deployment: Deployment, author: Account, task: Task) -> None:
@@ -98,7 +98,7 @@ def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task
             raise Denial("conflict", f"nothing_to_{verb}", message)
         if verb == "continue" and not by.owner:
             check_is_in_room(deployment, by, task)
-        task = commands.order(transaction, task, verb, by.author)
+        task = executor.order(transaction, task, verb, by.author)
         if task.state is State.PAUSED:
             return change(task)
         words = phrase("task.by_an_owner" if by.owner else "task.by_its_author", outcome=outcome(task))

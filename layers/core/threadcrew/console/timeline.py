@@ -5,7 +5,7 @@ from typing import Literal
 
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.record import Record
-from threadcrew.domain.spending import Spend
+from threadcrew.domain.usage import Spend
 
 Kind = Literal["attempt", "review", "provision", "gathering", "turn", "retry", "host", "approval", "question", "pause"]
 """A bot works, its result is checked, a bot is made, changed or deleted, or the task waits for something."""

@@ -3,9 +3,9 @@
 import json
 from typing import Literal, NamedTuple
 
-from threadcrew.domain.redaction import redact_command
-from threadcrew.domain.tasks import Task
-from threadcrew.domain.transcripts import ToolCall
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.task.transcripts import ToolCall
+from threadcrew.domain.text.redaction import redact_command
 from threadcrew.store import Store
 
 Progress = Literal["pending", "awaits_approval", "not_permitted", "started", "returned"]

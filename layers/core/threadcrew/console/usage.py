@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from threadcrew.domain.spending import Spend, Usage
+from threadcrew.domain.usage import Spend, Usage
 from threadcrew.store import Store
 
 _MONTHS_SHOWN = 12

@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from threadcrew.delivery.wording import say
-from threadcrew.domain.mentions import spell_out
-from threadcrew.domain.messages import Mention
+from threadcrew.delivery.phrasebook import say
+from threadcrew.domain.messages.mentions import spell_out
+from threadcrew.domain.messages.message import Mention
+from threadcrew.domain.messages.posts import Answer, Notice, Preview, Section
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.posts import Answer, Notice, Preview, Section
-from threadcrew.domain.protocol import outside_code, strip_protocol
-from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Language
+from threadcrew.domain.text.protocol import outside_code, strip_protocol
+from threadcrew.domain.text.redaction import redact
 from threadcrew.platforms.contract import Outbound, Part, Platform, Refused, Upload
 
 MOST_POSTS = 6

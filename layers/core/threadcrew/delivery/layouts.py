@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 
-from threadcrew.delivery.errand import Errand
-from threadcrew.domain.acceptance import MAX_RESULT_CHARS
+from threadcrew.delivery.attempt import Errand
+from threadcrew.domain.messages.posts import Answer, Layout, Notice
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.posts import Answer, Layout, Notice
+from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
 from threadcrew.platforms.contract import Part, Upload
 
 Parts = Sequence[Part | Upload]

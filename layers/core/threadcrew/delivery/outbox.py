@@ -4,12 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from math import ceil
 
-from threadcrew.delivery import gestures, growing, posting, rooms
-from threadcrew.delivery.errand import Channel, Closed, Errand, NotYet, commit_about
+from threadcrew.delivery import messages, reactions, rooms, streaming
+from threadcrew.delivery.attempt import Channel, Closed, Errand, NotYet, commit_about
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import Nudge
-from threadcrew.domain.posts import (
+from threadcrew.domain.messages.posts import (
     Answer,
     CloseRoom,
     Echo,
@@ -21,6 +20,7 @@ from threadcrew.domain.posts import (
     Retraction,
     Whisper,
 )
+from threadcrew.domain.task.effects import Nudge
 from threadcrew.log import log
 
 _LONGEST_WAIT_S = 900
@@ -30,7 +30,7 @@ _BRIEF_WAIT_S = 1
 def handle_nudge(deployment: Deployment, nudge: Nudge, receipt: str, seconds_left: Callable[[], float]) -> bool:
     """Returns whether the nudge is spent. If not, it has been told when to come again."""
     if nudge.typing:
-        gestures.show_typing(deployment, nudge.typing)
+        reactions.show_typing(deployment, nudge.typing)
         return True
     try:
         _deliver(deployment, nudge.conversation, seconds_left)
@@ -69,20 +69,20 @@ def _run(errand: Errand, latest: Post) -> None:
     superseded = latest.id != errand.post.id
     match content := errand.post.content:
         case Answer():
-            posting.answer(errand, content)
+            messages.answer(errand, content)
         case Notice():
-            posting.notice(errand, content, superseded=superseded)
+            messages.notice(errand, content, superseded=superseded)
         case Echo():
-            posting.echo(errand, content)
+            messages.echo(errand, content)
         case Preview():
-            growing.preview(errand, content, superseded=superseded)
+            streaming.preview(errand, content, superseded=superseded)
         case Retraction():
-            growing.retract(errand, content)
+            streaming.retract(errand, content)
         case Reaction():
             assert isinstance(latest.content, Reaction)
-            gestures.react(errand, content, latest=latest.content)
+            reactions.react(errand, content, latest=latest.content)
         case Whisper():
-            gestures.whisper(errand, content)
+            reactions.whisper(errand, content)
         case OpenRoom():
             rooms.open_room(errand, content)
         case CloseRoom():

@@ -3,24 +3,24 @@
 from contextlib import suppress
 from functools import partial
 
-from threadcrew.delivery.errand import Errand
-from threadcrew.domain import transitions
+from threadcrew.delivery.attempt import Errand
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.catalog import TaskRoom
-from threadcrew.domain.messages import Address
+from threadcrew.domain.bots.catalog import TaskRoom
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import CloseRoom, Notice, OpenRoom
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.posts import CloseRoom, Notice, OpenRoom
+from threadcrew.domain.task import lifecycle
 from threadcrew.log import log
 from threadcrew.platforms import as_task_room
 from threadcrew.platforms.contract import Refused
-from threadcrew.tasks.committing import transition
+from threadcrew.tasks.commits import transition
 
 
 def open_room(errand: Errand, wanted: OpenRoom) -> None:
     task = errand.deployment.store.task(errand.post.task)
     if task and task.unfinished and task.opening_room:
         room = _open(errand, wanted)
-        transition(errand.deployment, task.id, lambda task, at: transitions.room_opened(task, room, at.now))
+        transition(errand.deployment, task.id, lambda task, at: lifecycle.room_opened(task, room, at.now))
     errand.finish()
 
 

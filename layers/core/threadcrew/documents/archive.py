@@ -9,7 +9,7 @@ from threadcrew.documents import text
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.media_types import ZIP
 from threadcrew.documents.members import Member, Members
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _MACOS_METADATA = "__MACOSX/"

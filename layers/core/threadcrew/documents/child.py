@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import msgspec
 
-from threadcrew.documents import confinement, limits, media_types, reading
-from threadcrew.domain.documents import Origin
+from threadcrew.documents import confinement, limits, media_types, readers
+from threadcrew.domain.files.conversions import Origin
 
 _RESOURCE_LIMITS = {
     resource.RLIMIT_AS: 2 * limits.MAX_MEMORY_BYTES,  # threads and libraries reserve more than they use
@@ -34,6 +34,6 @@ def main(job: str) -> None:
     media_type = media_types.detect(content, origin)
     output.write(f"{media_type}\n".encode())
     output.flush()
-    output.write(msgspec.msgpack.encode(reading.read_as(media_type, content, name, origin)))
+    output.write(msgspec.msgpack.encode(readers.read_as(media_type, content, name, origin)))
     output.flush()
     os._exit(0)  # without the time that it takes to free everything

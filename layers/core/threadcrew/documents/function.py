@@ -8,7 +8,7 @@ from urllib.request import Request, urlopen
 import msgspec
 
 from threadcrew.documents.sandbox import convert
-from threadcrew.domain.documents import MAX_INLINE_BYTES, ConversionReply, ConversionRequest
+from threadcrew.domain.files.conversions import MAX_INLINE_BYTES, ConversionReply, ConversionRequest
 
 _TIMEOUT_S = 15
 

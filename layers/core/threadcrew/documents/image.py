@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 from threadcrew.documents import limits
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.media_types import IMAGES
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 _TAKEN = ("GIF", "JPEG", "PNG", "WEBP")
 _PHOTOS = ("AVIF", "HEIF", "JPEG")

@@ -1,6 +1,6 @@
 """The limits of one conversion. `docs/documents.md` lists them."""
 
-from threadcrew.domain.documents import Conversion, Problem
+from threadcrew.domain.files.conversions import Conversion, Problem
 
 MB = 2**20
 

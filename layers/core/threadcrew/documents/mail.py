@@ -8,7 +8,7 @@ from typing import cast
 from threadcrew.documents import text
 from threadcrew.documents.media_types import HTML, MAIL, TEXT
 from threadcrew.documents.members import Member, Members
-from threadcrew.domain.documents import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, Origin
 
 _HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
 

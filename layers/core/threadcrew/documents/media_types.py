@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from threadcrew.domain.documents import UNKNOWN_TYPE, Origin
+from threadcrew.domain.files.conversions import UNKNOWN_TYPE, Origin
 
 TEXT, HTML, MAIL = "text/plain", "text/html", "message/rfc822"
 PDF, ZIP, RTF = "application/pdf", "application/zip", "application/rtf"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadcrew.documents import limits
 from threadcrew.documents.limits import Unreadable
-from threadcrew.domain.documents import PROBLEMS, UNKNOWN_TYPE, Conversion
+from threadcrew.domain.files.conversions import PROBLEMS, UNKNOWN_TYPE, Conversion
 
 _LONGEST_PATH = 300
 _LONGEST_SOURCE = 30_000

@@ -10,7 +10,7 @@ import anydoc
 from threadcrew.documents import office_parts, packages, rtf
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.media_types import COMPOUND_FILE, DOCUMENTS
-from threadcrew.domain.documents import Conversion, Problem
+from threadcrew.domain.files.conversions import Conversion, Problem
 
 _FORMATS = {media_type: cast(anydoc.Format, name) for name, media_type in DOCUMENTS.items()}
 _SLIDE = re.compile(rf"^.*{office_parts.SLIDE_MARK}.*$", re.MULTILINE)

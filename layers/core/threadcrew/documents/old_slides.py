@@ -7,7 +7,7 @@ from office_oxide import Document, OfficeOxideError
 
 from threadcrew.documents import office, web_page
 from threadcrew.documents.limits import Unreadable
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 _NUMBER_AS_TITLE = re.compile(r"\A\s*<h2>Slide \d+</h2>")
 _COMMENT = re.compile(rb"\x0f\x00\xe0\x2e.{4}(?:\x00\x00\xba\x0f.{4}(.{0,104}?))?\x10\x00\xba\x0f(.{4})", re.DOTALL)

@@ -13,7 +13,7 @@ from office_oxide import Document
 from threadcrew.documents import office
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.superscripts import raised
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 Node = dict[str, Any]
 Paragraph = list[tuple[str, bool]]

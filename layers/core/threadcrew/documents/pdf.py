@@ -10,7 +10,7 @@ from pypdfium2 import raw
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.media_types import PDF
 from threadcrew.documents.pdf_superscripts import with_superscripts
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 _NO_TEXT = "(This page has no text. It may be a scan or a picture.)"
 _NO_COMMENTS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET)

@@ -17,7 +17,7 @@ import psutil
 
 from threadcrew.documents import limits
 from threadcrew.documents.limits import Unreadable
-from threadcrew.domain.documents import UNKNOWN_TYPE, Conversion, Origin, Problem
+from threadcrew.domain.files.conversions import UNKNOWN_TYPE, Conversion, Origin, Problem
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from threadcrew.documents.child import main; main(sys.argv[1])"
 _LOADER_PATH = "LD_LIBRARY_PATH"  # Lambda's Python may need it to find its own shared library

@@ -7,7 +7,7 @@ import charset_normalizer
 
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.media_types import TEXT
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
 _MOST_CHAOS, _KEEPS_EVERY_CANDIDATE = 0.2, 100

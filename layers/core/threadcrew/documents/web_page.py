@@ -10,7 +10,7 @@ from markdownify import MarkdownConverter
 
 from threadcrew.documents import html_superscripts, limits, text
 from threadcrew.documents.media_types import HTML
-from threadcrew.domain.documents import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, Origin
 
 _NOT_CONTENT = ("title", "script", "style", "noscript", "template", "svg", "iframe", "nav")
 _CELLS = ("td", "th")

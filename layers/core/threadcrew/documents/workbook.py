@@ -19,7 +19,7 @@ from python_calamine import (
 
 from threadcrew.documents import packages, sheet_notes
 from threadcrew.documents.limits import Unreadable
-from threadcrew.domain.documents import Conversion
+from threadcrew.domain.files.conversions import Conversion
 
 Row = Sequence[object]
 

@@ -1,7 +1,7 @@
 """What happened to a task. It holds ids and reason keys, never anyone's text."""
 
 from threadcrew.domain.record import Record
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.task.task import Task
 
 SYSTEM = "threadcrew"
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.spending import Payer, Spend
+from threadcrew.domain.usage import Payer, Spend
 
 MONTHLY_DOLLARS = 100
 TOKENS_A_DOLLAR = 200_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from threadcrew.domain.record import Record
-from threadcrew.domain.web_settings import Web
+from threadcrew.domain.webchat.web_settings import Web
 
 Language = Literal["en", "zh-CN"]
 Provider = Literal["openai", "anthropic", "bedrock"]

@@ -1,7 +1,7 @@
 """An address that S3 signs dies with the function's credentials, so a link is ours, and leads to a fresh one."""
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.codes import digest
+from threadcrew.domain.people.codes import digest
 
 TIME_TO_BEGIN_S = 300
 

@@ -3,8 +3,8 @@
 import hashlib
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.files import File, Form, Rendition
-from threadcrew.files import keeping
+from threadcrew.domain.files.file import File, Form, Rendition
+from threadcrew.files import storage
 
 
 def rendered(deployment: Deployment, file: File) -> File:
@@ -37,7 +37,7 @@ def _part(deployment: Deployment, file: File, form: Form, media_type: str, conte
     if hashlib.sha256(content).hexdigest() == file.sha256:
         return file.but(media_type=media_type, readers=(), attachment="", rendition=None)
     suffix = "md" if form == "text" else media_type.rpartition("/")[2]
-    return keeping.keep(deployment, file.derived(form, f"{file.name}.{suffix}", media_type), [content])
+    return storage.keep(deployment, file.derived(form, f"{file.name}.{suffix}", media_type), [content])
 
 
 def _keep(deployment: Deployment, file: File, rendition: Rendition) -> File:

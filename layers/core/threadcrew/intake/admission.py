@@ -3,17 +3,17 @@
 import re
 from typing import NamedTuple
 
-from threadcrew.domain.catalog import CONCIERGES_CARD, Card, Catalog
-from threadcrew.domain.conversations import Conversation
-from threadcrew.domain.files import MAX_FILES, MB, Unread, named_in
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS, Address, Message
-from threadcrew.domain.origins import Scope
+from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Card, Catalog
+from threadcrew.domain.files.file import MAX_FILES, MB, Unread, named_in
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Address, Message
+from threadcrew.domain.messages.posts import Posted
+from threadcrew.domain.messages.routing import MAX_CHAIN_STEPS, closest, leading_names, with_plain_names
+from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Refusal
-from threadcrew.domain.posts import Posted
-from threadcrew.domain.routing import MAX_CHAIN_STEPS, closest, leading_names, with_plain_names
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.tasks import Needs, Task
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import Needs, Task
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.content import unreadable_kinds
 from threadcrew.store import Store

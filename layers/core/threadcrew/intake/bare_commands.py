@@ -1,11 +1,11 @@
 """`stop`, `continue` and a schedule's commands, where their words could also be meant for a colleague or a bot."""
 
-from threadcrew.domain.commands import parse_bare
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Message
-from threadcrew.domain.results import Command
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.tasks import State, Task
+from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.commands import parse_bare
+from threadcrew.domain.task.task import State, Task
 from threadcrew.intake import admission
 from threadcrew.tasks.transaction import Transaction
 
@@ -32,9 +32,9 @@ def fitting(
 
 
 def _fits_a_schedule(transaction: Transaction, installation: Installation, message: Message, command: Command) -> bool:
-    from threadcrew.tasks import schedules  # calendars and time zones would slow every cold start
+    from threadcrew.features.schedules import operations  # calendars and time zones would slow every cold start
 
-    room = schedules.room_of(admission.scope_of(transaction, installation, message.address), message.address)
+    room = operations.room_of(admission.scope_of(transaction, installation, message.address), message.address)
     here = transaction.store.schedules.in_room(room)
     if command.text:
         return any(each.id == command.text.lower() and each.obeys(message.author) for each in here)

@@ -1,10 +1,10 @@
 """Finds the task that a message belongs to, if it is a later message of a burst."""
 
-from threadcrew.domain import bursts
-from threadcrew.domain.albums import Album
-from threadcrew.domain.messages import Message
-from threadcrew.domain.routing import leading_names
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.messages import bursts
+from threadcrew.domain.messages.albums import Album
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.task.task import Task
 from threadcrew.intake.admission import Route
 from threadcrew.platforms import PLATFORMS
 from threadcrew.tasks.transaction import Transaction

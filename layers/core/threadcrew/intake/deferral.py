@@ -1,19 +1,20 @@
-"""Keeps a message whose look-up has failed, with its edits. `courier/deferred.py` looks again."""
+"""Keeps a message whose look-up has failed, with its edits. `app/platform_worker/deferred.py` looks again."""
 
-from threadcrew.domain import erasure
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import RetryDeferred
-from threadcrew.domain.deferred import MOST_DEFERRED, Deferred, DeferredQueue
-from threadcrew.domain.inbound import Heard
+from threadcrew.domain.messages import erasure
+from threadcrew.domain.messages.deferred import MOST_DEFERRED, Deferred, DeferredQueue
+from threadcrew.domain.messages.inbound import Heard
 from threadcrew.domain.phrases import Refusal
-from threadcrew.domain.redaction import redact_platform_tokens
-from threadcrew.domain.results import Command
+from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.effects import RetryDeferred
+from threadcrew.domain.text.redaction import redact_platform_tokens
 from threadcrew.intake import admission
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.events import Amended
 from threadcrew.store import Taken
-from threadcrew.tasks import deferred, linking
+from threadcrew.tasks import deferred
+from threadcrew.tasks.commands import links
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -28,7 +29,7 @@ def defer(
     admission.check_size(message)
     if len(queue.messages) >= MOST_DEFERRED:
         raise Refusal("too_many_deferred", limit=MOST_DEFERRED, platform=PLATFORMS[message.address.platform].title)
-    linking.reserve(transaction, command, new.id)
+    links.reserve(transaction, command, new.id)
     log.info("deferred", task=new.id, conversation=message.address.conversation)
     deferred.put(
         transaction, queue.adding(new.but(heard=_redacted(new.heard))).postponed(transaction.now, retry_after_s)

@@ -1,12 +1,12 @@
 """What a platform's events do to its installations, and to their people."""
 
-from threadcrew.domain import people
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import CheckAbsent
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Address, Message, platform_of
+from threadcrew.domain.messages.message import Address, Message, platform_of
+from threadcrew.domain.people.installations import Installation
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.task.effects import CheckAbsent
 from threadcrew.platforms.events import Checkpoint, CheckpointQuery, Deactivated, Left, Moved, Roll
-from threadcrew.tasks import chat_moves, endings
+from threadcrew.tasks import chat_moves, revocation
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -41,10 +41,10 @@ def take(
         case Left(id_, at, by):
             installation = transaction.store.installation(f"{platform}:{id_}")
             if installation and installation.is_ended_by_word_from(id_, at):
-                endings.end(transaction, installation, by, at=at + 1)  # it is given in whole seconds
+                revocation.end(transaction, installation, by, at=at + 1)  # it is given in whole seconds
         case Deactivated(id_, who) if transaction.installation(Address(platform, id_, "")):
-            if not (person := transaction.store.person(people.identity(platform, who))).removed:
-                endings.remove(transaction, person, "deactivated")
+            if not (person := transaction.store.person(identity(platform, who))).removed:
+                revocation.remove(transaction, person, "deactivated")
         case Roll(present):
             transaction.signal(CheckAbsent(app, present))
             return str(transaction.store.listener(app).heard_until)

@@ -1,9 +1,9 @@
 """Completes what a message quotes or forwards from our own records."""
 
-from threadcrew.domain.albums import with_its_album
-from threadcrew.domain.messages import Address, Quote
-from threadcrew.domain.posts import Posted
-from threadcrew.domain.redaction import redact_platform_tokens
+from threadcrew.domain.messages.albums import with_its_album
+from threadcrew.domain.messages.message import Address, Quote
+from threadcrew.domain.messages.posts import Posted
+from threadcrew.domain.text.redaction import redact_platform_tokens
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Store
 

@@ -4,36 +4,45 @@ from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import codes, mentions
-from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import Assemble, Nudge, RetryDeferred, Signal, Start
-from threadcrew.domain.commands import is_meant_by_reply, parse_change, parse_command
-from threadcrew.domain.conversations import Asked, Conversation
-from threadcrew.domain.deferred import Deferred, DeferredQueue, queue_id
-from threadcrew.domain.files import DOWNLOAD
-from threadcrew.domain.inbound import Heard
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Message, Quote
-from threadcrew.domain.origins import Scope
+from threadcrew.domain.files.file import DOWNLOAD
+from threadcrew.domain.messages import mentions
+from threadcrew.domain.messages.albums import Album
+from threadcrew.domain.messages.conversations import Asked, Conversation
+from threadcrew.domain.messages.deferred import Deferred, DeferredQueue, queue_id
+from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.message import Message, Quote
+from threadcrew.domain.messages.posts import Posted
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.people import codes
+from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.posts import Posted
-from threadcrew.domain.redaction import REDACTED, redact_platform_tokens
-from threadcrew.domain.results import Command, Privacy
-from threadcrew.domain.routing import leading_names
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.tasks import Task, task_id
-from threadcrew.intake import admission, bare_commands, bursts, installations, quotations, standing, verdicts
-from threadcrew.intake.recording import Recorder
-from threadcrew.intake.standing import LookupFailed
+from threadcrew.domain.task.attempt_results import Command, Privacy
+from threadcrew.domain.task.commands import is_meant_by_reply, parse_change, parse_command
+from threadcrew.domain.task.effects import Assemble, Nudge, RetryDeferred, Signal, Start
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import Task, task_id
+from threadcrew.domain.text.redaction import REDACTED, redact_platform_tokens
+from threadcrew.intake import (
+    admission,
+    authorization,
+    bare_commands,
+    bursts,
+    direct_approvals,
+    installations,
+    quotations,
+)
+from threadcrew.intake.authorization import LookupFailed
+from threadcrew.intake.recorder import Recorder
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.content import unreadable_kind
 from threadcrew.platforms.http import BRIEF_S, USUAL_S
-from threadcrew.platforms.naming import IN_THE_INGRESS_S, NameSearch
+from threadcrew.platforms.name_search import IN_THE_INGRESS_S, NameSearch
 from threadcrew.store import Batch, Taken
 from threadcrew.tasks import ledger
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _UNLINKED_HEARS_AGAIN_AFTER_S = 24 * 3600
@@ -63,7 +72,7 @@ def receive(deployment: Deployment, heard: Heard) -> Receipt:
 
 def decide(deployment: Deployment, transaction: Transaction, heard: Heard) -> bool:
     """Returns whether the room will be shown an echo of it."""
-    reception = _Reception(deployment, transaction, verdicts.readdressed(transaction, heard))
+    reception = _Reception(deployment, transaction, direct_approvals.readdressed(transaction, heard))
     reception.decide()
     return reception.is_echoed
 
@@ -163,14 +172,14 @@ class _Reception:
             self._spoil_code()
             return self._recorder.refuse(self._message, self._scope, refusal.why)
 
-    def _identify(self, installation: Installation) -> standing.Standing:
+    def _identify(self, installation: Installation) -> authorization.Standing:
         """Looks up the author and, at the same time, the names that the message mentions."""
         message, search = self._message, None
         if not all(mention.name for mention in message.mentions):
             within_s = USUAL_S if self._deferred else IN_THE_INGRESS_S
             with suppress(Exception):  # without credentials, the author's look-up fails too, and says why
                 search = NameSearch(self._deployment.lookups(installation), message.address, message.mentions, within_s)
-        known = standing.of_author(self._deployment, installation, message, self._look_within_s)
+        known = authorization.of_author(self._deployment, installation, message, self._look_within_s)
         self._message = mentions.named(message.but(author=known.author), search.found() if search else {})
         return known
 
@@ -206,9 +215,9 @@ class _Reception:
         return text.replace(REDACTED, kept or codes.shown_in(self._heard.message.text) or _NO_CODE)
 
     def _spoil(self, refused: Command | None) -> None:
-        from threadcrew.tasks import linking  # a request's cold start does without it
+        from threadcrew.tasks.commands import links  # a request's cold start does without it
 
-        linking.spoil(self._transaction, refused)
+        links.spoil(self._transaction, refused)
 
     def _resolve_quotations(self, *, opens_conversation: bool) -> Posted | None:
         """Completes the message's quotations from our own records. Returns the post that it replies to, if ours."""
@@ -257,7 +266,7 @@ class _Reception:
     def _privacy(self, installation: Installation) -> Privacy:
         if self._heard.is_direct:
             return "direct"
-        return standing.of_room(self._deployment, installation, self._message.address, self._look_within_s)
+        return authorization.of_room(self._deployment, installation, self._message.address, self._look_within_s)
 
     def _defer(self, command: Command | None, failure: LookupFailed | None) -> None:
         """Without a failure of its own, it waits behind an earlier message of its author's."""
@@ -285,7 +294,9 @@ class _Reception:
         quote = self._quote
         if command.verb not in ("stop", "continue") or not (quote and quote.message_id):
             return command
-        from threadcrew.tasks.commands import task_of_message  # a request's cold start does without all the commands
+        from threadcrew.tasks.commands.executor import (
+            task_of_message,
+        )  # a request's cold start does without all the commands
 
         task = task_of_message(self._transaction, self._message.address, quote.message_id)
         is_meant = task and is_meant_by_reply(command.verb, task, quotes_notice=bool(quoted and not quoted.bot))
@@ -369,7 +380,7 @@ class _Reception:
         return None
 
     def _try_invitation(self, command: Command) -> None:
-        if objection := standing.of_author(self._deployment, None, self._message).objection:
+        if objection := authorization.of_author(self._deployment, None, self._message).objection:
             self._spoil(command)
             self._refuse_unread(objection)
         elif self._counts_within_rate():

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from threadcrew import platforms
 from threadcrew.deployment import Deployment
-from threadcrew.domain.changes import Signal
-from threadcrew.domain.inbound import Heard
-from threadcrew.domain.messages import platform_of
+from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.message import platform_of
+from threadcrew.domain.task.effects import Signal
 from threadcrew.http_events import raw_body
 from threadcrew.intake import installations
 from threadcrew.intake.reception import receive
@@ -18,7 +18,7 @@ from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Handshake
 from threadcrew.tasks import chat_moves
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 
 LARGEST_BODY = 1024 * 1024
 STORE_WITHIN_S = 2.5
@@ -97,7 +97,7 @@ def _take(
             receipt = receive(deployment, event)
             return inbound.acknowledge(event, in_private=not receipt.is_echoed), receipt.signals
         case Amended():
-            from threadcrew.intake.amendments import amend  # a request's cold start does without it
+            from threadcrew.intake.edits import amend  # a request's cold start does without it
 
             return "", commit(deployment, lambda transaction: amend(transaction, event, deployment))[1]
         case _:

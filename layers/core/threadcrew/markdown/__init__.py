@@ -5,7 +5,7 @@
 
 from markdown_it import MarkdownIt
 
-from threadcrew.markdown import addresses, emphasis, formulas, numbering, paths, tables
+from threadcrew.markdown import addresses, emphasis, formulas, list_numbers, paths, tables
 
 DEEPEST_NESTING = 40
 
@@ -22,6 +22,6 @@ def standard_parser() -> MarkdownIt:
 def new_parser() -> MarkdownIt:
     parser = standard_parser().disable("lheading")  # a line of "=" or "-" is text or a rule, and never an underline
     parser.linkify = addresses.AddressesBesideCjk()
-    for plugin in (emphasis.plugin, formulas.plugin, paths.plugin, numbering.plugin, tables.plugin):
+    for plugin in (emphasis.plugin, formulas.plugin, paths.plugin, list_numbers.plugin, tables.plugin):
         parser.use(plugin)
     return parser

@@ -4,9 +4,9 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from threadcrew.domain.calls import PEER
-from threadcrew.domain.files import MB
-from threadcrew.domain.messages import Address
+from threadcrew.domain.federation.calls import PEER
+from threadcrew.domain.files.file import MB
+from threadcrew.domain.messages.message import Address
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Deletions, Grants, Home, Inbound, Lookups, Outbound, Platform

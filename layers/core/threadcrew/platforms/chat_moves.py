@@ -5,7 +5,7 @@ Our records go on using the chat's first id, and the adapter translates in both 
 
 from typing import Protocol
 
-from threadcrew.domain.messages import Message
+from threadcrew.domain.messages.message import Message
 from threadcrew.platforms.contract import Lookups, Outbound, RateLimited, Refused
 from threadcrew.platforms.events import Amended, Moved
 

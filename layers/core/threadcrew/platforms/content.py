@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from threadcrew.domain.messages import Mention, MentionKind
+from threadcrew.domain.messages.message import Mention, MentionKind
 from threadcrew.platforms import http
 
 T = TypeVar("T")

@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, Literal, NamedTuple, Protocol
 
-from threadcrew.domain.changes import Signal
-from threadcrew.domain.files import MAX_FILE_BYTES, File
-from threadcrew.domain.inbound import Heard
-from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.files.file import MAX_FILE_BYTES, File
+from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.messages.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.record import Record
-from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App
+from threadcrew.domain.task.attempt_results import Privacy
+from threadcrew.domain.task.effects import Signal
 from threadcrew.platforms.events import Event
 from threadcrew.store import Store
 

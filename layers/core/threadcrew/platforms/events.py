@@ -1,8 +1,8 @@
 """What a platform can tell us."""
 
-from threadcrew.domain.inbound import Heard
-from threadcrew.domain.installations import Ending, Installation
-from threadcrew.domain.messages import Address, Attachment, Mention, Quote
+from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.message import Address, Attachment, Mention, Quote
+from threadcrew.domain.people.installations import Ending, Installation
 from threadcrew.domain.record import Record
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from threadcrew.domain.messages import Mention
+from threadcrew.domain.messages.message import Mention
 from threadcrew.platforms.spans import Span
 
 _PERSON = "person:"

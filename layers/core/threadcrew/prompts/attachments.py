@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from threadcrew.domain.files import File, Unread
-from threadcrew.domain.reading import Reading
+from threadcrew.domain.files.file import File, Unread
+from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced, group, joined, quoted_name
 from threadcrew.prompts.texts import TEXTS

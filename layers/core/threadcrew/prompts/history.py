@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from threadcrew.domain.files import tag_of
-from threadcrew.domain.lines import Line
+from threadcrew.domain.files.file import tag_of
+from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.transcripts import Exchange
+from threadcrew.domain.task.transcripts import Exchange
 from threadcrew.prompts.fences import fenced, group, joined
 from threadcrew.prompts.texts import TEXTS
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from threadcrew.domain.acceptance import MAX_RESULT_CHARS
-from threadcrew.domain.facts import Fact
-from threadcrew.domain.messages import Message
-from threadcrew.domain.plans import Plan
-from threadcrew.domain.routing import leading_names
+from threadcrew.domain.bots.facts import Fact
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.settings import Preferences
-from threadcrew.domain.tasks import FinishedStep
+from threadcrew.domain.task.plans import Plan
+from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
+from threadcrew.domain.task.task import FinishedStep
 from threadcrew.platforms import platform_at
 from threadcrew.prompts.fences import fenced, group, joined, quoted_name
 from threadcrew.prompts.texts import TEXTS

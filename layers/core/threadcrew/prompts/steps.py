@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from threadcrew.domain.bots import Bot
-from threadcrew.domain.calls import Caller
-from threadcrew.domain.catalog import Card
-from threadcrew.domain.messages import Message
-from threadcrew.domain.plans import Role
-from threadcrew.domain.tasks import FinishedStep, Task
+from threadcrew.domain.bots.bot import Bot
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.federation.calls import Caller
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS

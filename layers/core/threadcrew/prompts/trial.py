@@ -1,6 +1,6 @@
 """The requests with which a model is tried. A host sends these too."""
 
-from threadcrew.domain.transcripts import ToolCall, ToolSpec
+from threadcrew.domain.task.transcripts import ToolCall, ToolSpec
 from threadcrew.prompts.fences import fenced
 from threadcrew.prompts.texts import TEXTS
 

@@ -1,7 +1,7 @@
 """The truth, in one table. This is the only code that knows its keys."""
 
 from threadcrew.store.batch import Batch
-from threadcrew.store.retrying import retrying
+from threadcrew.store.retries import retrying
 from threadcrew.store.store import Store
 from threadcrew.store.table import Conflict, NewerFormat, Taken
 

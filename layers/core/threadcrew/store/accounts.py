@@ -1,8 +1,8 @@
 from collections.abc import Iterable, Iterator
 
-from threadcrew.domain.accounts import Account, Contacts, Pass, SignIn, Sockets, SocketTicket
+from threadcrew.domain.people.accounts import Account, Contacts, Pass, SignIn, Sockets, SocketTicket
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 
 class Accounts(Reader):

@@ -1,6 +1,6 @@
 from threadcrew.domain.alarms import Alarm, Name
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 
 class Alarms(Reader):

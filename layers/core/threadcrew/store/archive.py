@@ -6,17 +6,17 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from threadcrew.domain.albums import Album
-from threadcrew.domain.bots import Edition
-from threadcrew.domain.catalog import Card
-from threadcrew.domain.deferred import DeferredQueue
-from threadcrew.domain.files import File
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.people import Person
-from threadcrew.domain.posts import Post
-from threadcrew.domain.rooms import Room
-from threadcrew.domain.schedules import Schedule
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.albums import Album
+from threadcrew.domain.messages.deferred import DeferredQueue
+from threadcrew.domain.messages.posts import Post
+from threadcrew.domain.people.installations import Installation
+from threadcrew.domain.people.person import Person
+from threadcrew.domain.schedules.schedule import Schedule
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.webchat.rooms import Room
 from threadcrew.store import keys
 from threadcrew.store.table import FORMAT, Key
 

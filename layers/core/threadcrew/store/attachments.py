@@ -5,8 +5,8 @@ from functools import cache
 
 import msgspec
 
-from threadcrew.domain.files import File
-from threadcrew.domain.rooms import Entry
+from threadcrew.domain.files.file import File
+from threadcrew.domain.webchat.rooms import Entry
 from threadcrew.store import keys
 from threadcrew.store.table import Key, Table
 

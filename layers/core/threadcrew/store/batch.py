@@ -1,11 +1,11 @@
-from threadcrew.store.writing.alarms import AlarmWrites
-from threadcrew.store.writing.bots import BotWrites
-from threadcrew.store.writing.files import FileWrites
-from threadcrew.store.writing.outboxes import OutboxWrites
-from threadcrew.store.writing.peers import PeerWrites
-from threadcrew.store.writing.people import PeopleWrites
-from threadcrew.store.writing.rooms import RoomWrites
-from threadcrew.store.writing.tasks import TaskWrites
+from threadcrew.store.writes.alarms import AlarmWrites
+from threadcrew.store.writes.bots import BotWrites
+from threadcrew.store.writes.files import FileWrites
+from threadcrew.store.writes.outboxes import OutboxWrites
+from threadcrew.store.writes.peers import PeerWrites
+from threadcrew.store.writes.people import PeopleWrites
+from threadcrew.store.writes.rooms import RoomWrites
+from threadcrew.store.writes.tasks import TaskWrites
 
 
 class Batch(AlarmWrites, BotWrites, FileWrites, OutboxWrites, PeerWrites, PeopleWrites, RoomWrites, TaskWrites):

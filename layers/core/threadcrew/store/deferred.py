@@ -1,7 +1,7 @@
-from threadcrew.domain.deferred import DeferredQueue, queue_id
-from threadcrew.domain.messages import Address
+from threadcrew.domain.messages.deferred import DeferredQueue, queue_id
+from threadcrew.domain.messages.message import Address
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 
 class DeferredQueues(Reader):

@@ -1,12 +1,12 @@
 from collections.abc import Collection
 
-from threadcrew.domain import offers
-from threadcrew.domain.catalog import Card, Catalog
-from threadcrew.domain.offers import Listed, Page
+from threadcrew.domain.bots.catalog import Card, Catalog
+from threadcrew.domain.federation import offers
+from threadcrew.domain.federation.offers import Listed, Page
 from threadcrew.domain.settings import Settings
 from threadcrew.store import keys
 from threadcrew.store.peers import Peers
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 
 class Directory(Reader):

@@ -6,19 +6,19 @@ from typing import get_args
 
 import msgspec
 
-from threadcrew.domain.catalog import Roster
-from threadcrew.domain.files import File, Form, derived_id
-from threadcrew.domain.messages import Address
-from threadcrew.domain.origins import Scope
+from threadcrew.domain.bots.catalog import Roster
+from threadcrew.domain.files.file import File, Form, derived_id
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.tombstones import Copy, Tombstone
 from threadcrew.domain.record import Record
-from threadcrew.domain.rooms import Entry, Room
-from threadcrew.domain.tasks import Joined
-from threadcrew.domain.tombstones import Copy, Tombstone
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import Joined
+from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.store import keys
 from threadcrew.store.attachments import Attachments
 from threadcrew.store.projects import Projects
-from threadcrew.store.reading import END_OF_TIME
-from threadcrew.store.retrying import retrying
+from threadcrew.store.reader import END_OF_TIME
+from threadcrew.store.retries import retrying
 from threadcrew.store.schedules import Schedules
 from threadcrew.store.table import Delete, Key, Listing, Put, Table
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from threadcrew.domain.lines import PAGE_OF_LINES, Line
-from threadcrew.domain.messages import Address
-from threadcrew.domain.summaries import Summary
-from threadcrew.domain.tombstones import Copy, Tombstone
+from threadcrew.domain.messages.lines import PAGE_OF_LINES, Line
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.summaries import Summary
+from threadcrew.domain.messages.tombstones import Copy, Tombstone
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 _CLOCK_SKEWS_S = (1, 60)
 _LINES_SEARCHED = 500

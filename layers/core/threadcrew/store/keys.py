@@ -3,13 +3,13 @@
 import hashlib
 import zlib
 
-from threadcrew.domain.files import derived_id
-from threadcrew.domain.messages import Address
-from threadcrew.domain.origins import Scope
-from threadcrew.domain.people import identity
-from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.files.file import derived_id
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.tombstones import Tombstone
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import Model
-from threadcrew.domain.tombstones import Tombstone
+from threadcrew.domain.task.origins import Scope
 from threadcrew.store.table import Key
 
 TASK = "TASK#"

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from threadcrew.domain.letters import Letter, Verdict
-from threadcrew.domain.peers import Identity, Peer
+from threadcrew.domain.federation.peer_messages import Letter, Verdict
+from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 
 class Peers(Reader):

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from threadcrew.domain.projects import Project, Site, Version
+from threadcrew.domain.builds.project import Project, Site, Version
 from threadcrew.store import keys
-from threadcrew.store.reading import END_OF_TIME, Reader
+from threadcrew.store.reader import END_OF_TIME, Reader
 
 
 class Projects(Reader):

@@ -2,9 +2,9 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from threadcrew.domain.rooms import Entry, ReadMark, Room, RoomChange
+from threadcrew.domain.webchat.rooms import Entry, ReadMark, Room, RoomChange
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 
 
 class Rooms(Reader):

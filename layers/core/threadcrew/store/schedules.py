@@ -1,6 +1,6 @@
-from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 from threadcrew.store.table import Key
 
 

@@ -8,49 +8,49 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from threadcrew.domain import bursts
-from threadcrew.domain.albums import Album
 from threadcrew.domain.audit import AuditEvent
-from threadcrew.domain.bots import Bot
-from threadcrew.domain.catalog import Card, Catalog, Roster, TaskRoom
-from threadcrew.domain.codes import Code
-from threadcrew.domain.conversations import Conversation
-from threadcrew.domain.deferred import queue_id
-from threadcrew.domain.facts import Fact, LastFact
-from threadcrew.domain.files import File, Link, Rendition
-from threadcrew.domain.hosts import Host
-from threadcrew.domain.installations import Eviction, Installation, Listener
-from threadcrew.domain.messages import Address, Author, Envelope, Message
-from threadcrew.domain.origins import Scope
-from threadcrew.domain.people import Person, identity
-from threadcrew.domain.posts import Post, Posted, Slot
-from threadcrew.domain.results import Report
-from threadcrew.domain.rooms import Entry, Room
-from threadcrew.domain.routing import REFERENCE
-from threadcrew.domain.schedules import Schedule
+from threadcrew.domain.bots.bot import Bot
+from threadcrew.domain.bots.catalog import Card, Catalog, Roster, TaskRoom
+from threadcrew.domain.bots.facts import Fact, LastFact
+from threadcrew.domain.files.file import File, Link, Rendition
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.messages import bursts
+from threadcrew.domain.messages.albums import Album
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.deferred import queue_id
+from threadcrew.domain.messages.message import Address, Author, Envelope, Message
+from threadcrew.domain.messages.posts import Post, Posted, Slot
+from threadcrew.domain.messages.routing import REFERENCE
+from threadcrew.domain.people.codes import Code
+from threadcrew.domain.people.installations import Eviction, Installation, Listener
+from threadcrew.domain.people.person import Person, identity
+from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import Model, Preferences, Settings
-from threadcrew.domain.tasks import FinishedStep, Task, task_id
-from threadcrew.domain.transcripts import Transcript
+from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import FinishedStep, Task, task_id
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.store import keys
 from threadcrew.store.accounts import Accounts
 from threadcrew.store.alarms import Alarms
 from threadcrew.store.batch import Batch
+from threadcrew.store.bot_versions import Editions, Memories
 from threadcrew.store.deferred import DeferredQueues
 from threadcrew.store.directory import Directory
-from threadcrew.store.editions import Editions, Memories
 from threadcrew.store.expiry import Expiry
 from threadcrew.store.history import Histories
 from threadcrew.store.peers import Peers
 from threadcrew.store.projects import Projects
-from threadcrew.store.reading import END_OF_TIME, Reader
+from threadcrew.store.reader import END_OF_TIME, Reader
 from threadcrew.store.rooms import Rooms
 from threadcrew.store.schedules import Schedules
-from threadcrew.store.sharing import SharedRooms
+from threadcrew.store.shared_rooms import SharedRooms
 from threadcrew.store.table import Table
 from threadcrew.store.usage import Usages
 
 if TYPE_CHECKING:
-    from threadcrew.domain.call_letters import Ending
+    from threadcrew.domain.federation.call_messages import Ending
 
 _LAST_SORTABLE = 1e10 - 1
 
@@ -273,7 +273,9 @@ class Store(Reader):
         return self._get(keys.callers_steps(task_id), list[FinishedStep]) or []
 
     def call_ending(self, task_id: str) -> "Ending | None":
-        from threadcrew.domain.call_letters import Ending  # its patterns stay out of the ingress's cold start
+        from threadcrew.domain.federation.call_messages import (
+            Ending,
+        )  # its patterns stay out of the ingress's cold start
 
         body = self._table.get(keys.call_ending(task_id))
         return None if body is None else msgspec.json.decode(body, type=Ending)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from threadcrew.domain.spending import Payer, Spend, Usage, day_of, month_of
+from threadcrew.domain.usage import Payer, Spend, Usage, day_of, month_of
 from threadcrew.store import keys
-from threadcrew.store.reading import Reader
+from threadcrew.store.reader import Reader
 from threadcrew.store.table import Key
 
 _SHARDS = range(keys.USAGE_SHARDS)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import transitions
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.results import Result
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.task import lifecycle
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.task import Task
 from threadcrew.log import log
-from threadcrew.tasks.committing import commit, transition
+from threadcrew.tasks.commits import commit, transition
 from threadcrew.tasks.transaction import Transaction
 
 _TIME_TO_HAND_IN_S = 15
@@ -21,7 +21,7 @@ def claim(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
 
     def work(transaction: Transaction) -> Task | None:
         task = transaction.task(task_id)
-        claimed = task and transaction.apply(transitions.claim(task, attempt, transaction.now, transaction.limits))
+        claimed = task and transaction.apply(lifecycle.claim(task, attempt, transaction.now, transaction.limits))
         return claimed if claimed != task else None
 
     if (task := commit(deployment, work)[0]) is None:
@@ -54,15 +54,15 @@ async def see_through(
         running.cancel()
         await asyncio.wait([running], timeout=1)
     result = result.but(tokens=max(result.tokens, tokens()))
-    transition(deployment, task.id, lambda stored, at: transitions.finish(stored, task.attempts, result, at.now))
+    transition(deployment, task.id, lambda stored, at: lifecycle.finish(stored, task.attempts, result, at.now))
     return None
 
 
 def _renew(deployment: Deployment, claimed: Task) -> bool:
     number = claimed.attempts
     try:
-        task = transition(deployment, claimed.id, lambda task, at: transitions.renew(task, number, at.now, at.limits))
+        task = transition(deployment, claimed.id, lambda task, at: lifecycle.renew(task, number, at.now, at.limits))
     except Exception:
         log.exception("lease not renewed", task=claimed.id, attempt=number)
         return True  # it lasts three renewals
-    return task is not None and transitions.holds(task, number)
+    return task is not None and lifecycle.holds(task, number)

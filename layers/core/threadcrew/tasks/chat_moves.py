@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.inbound import Heard
-from threadcrew.domain.installations import Installation
-from threadcrew.domain.messages import Address
+from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.people.installations import Installation
 from threadcrew.log import log
 from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.events import Amended, Moved
-from threadcrew.tasks.committing import commit
+from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _ASK_WITHIN_S = 0.8

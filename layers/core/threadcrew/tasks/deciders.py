@@ -3,20 +3,22 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from threadcrew.domain import access, people, questions, verification
-from threadcrew.domain.accounts import Account, account_of
-from threadcrew.domain.changes import Effect, Elsewhere
-from threadcrew.domain.messages import Address, platform_of
-from threadcrew.domain.people import Person
+from threadcrew.domain.messages.message import Address, platform_of
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.people import access, origin_rules
+from threadcrew.domain.people import person as people
+from threadcrew.domain.people.accounts import Account, account_of
+from threadcrew.domain.people.person import Person
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.placements import Approval, Deciders
-from threadcrew.domain.posts import Notice
 from threadcrew.domain.settings import Settings
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.task import questions
+from threadcrew.domain.task.effects import Effect, Elsewhere
+from threadcrew.domain.task.placements import Approval, Deciders
+from threadcrew.domain.task.task import Task
 from threadcrew.platforms import PLATFORMS, direct_chat
 from threadcrew.platforms.web import inbound as web
 from threadcrew.store import Store
-from threadcrew.tasks import casting
+from threadcrew.tasks import bot_resolution
 
 _MOST_ASKED = 10
 """Each gets up to two posts in one transaction."""
@@ -24,7 +26,7 @@ _MOST_ASKED = 10
 
 def of(store: Store, settings: Settings, task: Task, approval: Approval) -> Deciders:
     """Nobody else is asked while the author can approve."""
-    card = casting.card(store, task)
+    card = bot_resolution.card(store, task)
     listed = card.approvers if card else ()
     approvers = _approvers(store, settings, listed)
     author = None if task.caller or approval.publishes else task.author.id
@@ -98,7 +100,7 @@ def _owners_places(store: Store, settings: Settings, task: Task) -> list[Address
 
 def _is_owner(store: Store, settings: Settings, account: Account) -> bool:
     if account.owner and account.origin:
-        return verification.with_ownership(settings, account, store.person(account.origin)).owner
+        return origin_rules.with_ownership(settings, account, store.person(account.origin)).owner
     return account.owner
 
 

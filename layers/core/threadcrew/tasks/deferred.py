@@ -4,10 +4,10 @@ from collections.abc import Collection
 from functools import partial
 
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.changes import change
-from threadcrew.domain.deferred import Deferred, DeferredQueue
-from threadcrew.domain.messages import Address, Envelope
-from threadcrew.domain.tasks import State, Task
+from threadcrew.domain.messages.deferred import Deferred, DeferredQueue
+from threadcrew.domain.messages.message import Address, Envelope
+from threadcrew.domain.task.effects import change
+from threadcrew.domain.task.task import State, Task
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Batch, Conflict
 from threadcrew.tasks.transaction import Transaction

@@ -1,18 +1,18 @@
 """An attempt on a host is charged as its host reports, also after it has ended, since it may never hand in a result."""
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import hosting
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.host_usage import HostUsage
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host_usage import HostUsage
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.spending import Spend
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.usage import Spend
 from threadcrew.tasks import ledger
 
 
 def charge(deployment: Deployment, before: Task, after: Task) -> None:
     """For a change to a task that has just been committed. The audit hears of it once the attempt has left its host."""
-    if (known := hosting.usage_of(before)) is None:
+    if (known := host_steps.usage_of(before)) is None:
         return
     usage = after.host_usage if after.host_usage and after.host_usage.attempt == known.attempt else known
     charged, total = _due(deployment, before, known), _due(deployment, after, usage)
@@ -27,7 +27,7 @@ def charge(deployment: Deployment, before: Task, after: Task) -> None:
 
 def reached_cap(deployment: Deployment, task: Task) -> Phrase | None:
     """Why the task's attempt on a host has to stop. One that is not seen to cost anything runs on."""
-    usage = hosting.usage_of(task)
+    usage = host_steps.usage_of(task)
     if usage is None or not usage.is_reported or _is_free(deployment, usage):
         return None
     return ledger.reached_cap(deployment, ledger.payer(task))

@@ -4,8 +4,8 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
 from threadcrew.domain.audit import Audit, AuditEvent
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.spending import Payer, Spend, month_of
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.usage import Payer, Spend, month_of
 from threadcrew.log import log, log_audit
 
 

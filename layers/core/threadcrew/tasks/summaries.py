@@ -1,7 +1,7 @@
 """Has a conversation's summary written."""
 
-from threadcrew.domain.summaries import Commission, Summary
-from threadcrew.domain.tasks import Task
+from threadcrew.domain.messages.summaries import Commission, Summary
+from threadcrew.domain.task.task import Task
 from threadcrew.tasks import ledger
 from threadcrew.tasks.transaction import Transaction
 

@@ -5,23 +5,23 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain import moves
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.bots import Forget, Memory
-from threadcrew.domain.changes import Change, Effect, Elsewhere, Kept, Signal
-from threadcrew.domain.conversations import Conversation
-from threadcrew.domain.letters import Send
-from threadcrew.domain.lines import Line
-from threadcrew.domain.messages import Address, Message
+from threadcrew.domain.bots.bot import Forget, Memory
+from threadcrew.domain.builds.project import Project, Version
+from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import Address, Message
+from threadcrew.domain.messages.posts import Answer, Content, Notice, Post, Reaction
+from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.posts import Answer, Content, Notice, Post, Reaction
-from threadcrew.domain.projects import Project, Version
-from threadcrew.domain.results import Command, Personalise, Report, Spoken
-from threadcrew.domain.showing import with_updates
-from threadcrew.domain.tasks import FinishedStep, State, Task, task_id
-from threadcrew.domain.timing import due_at
-from threadcrew.domain.tombstones import Copy
-from threadcrew.domain.transcripts import Transcript
+from threadcrew.domain.task import basic_rules
+from threadcrew.domain.task.attempt_results import Command, Personalise, Report, Spoken
+from threadcrew.domain.task.deadlines import due_at
+from threadcrew.domain.task.effects import Change, Effect, Elsewhere, Kept, Signal
+from threadcrew.domain.task.status_posts import with_updates
+from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
+from threadcrew.domain.task.transcripts import Transcript
 from threadcrew.log import log_audit
 from threadcrew.store import Batch, Conflict, Store, Taken
 from threadcrew.tasks import host_charges
@@ -125,7 +125,7 @@ class Transaction:
             if conversation.turn and not (holder and holder.needs_turn):
                 raise Conflict  # two reads can see half of another transaction
             if holder and holder.state is State.WAITING:
-                self.apply(moves.take_turn(holder, self.now))
+                self.apply(basic_rules.take_turn(holder, self.now))
         return self._tasks[task.id]
 
     def commit(self) -> list[Signal]:
@@ -199,7 +199,7 @@ class Transaction:
         """Records which message a task has taken words from, so that deleting the message erases them."""
         if before is None or (before.edit, before.exchange) == (task.edit, task.exchange):
             return
-        from threadcrew.domain import erasure  # a request's cold start does without it
+        from threadcrew.domain.messages import erasure  # a request's cold start does without it
 
         answer = erasure.new_answer(before, task)
         for source in self._tasks.values() if answer else ():
@@ -232,9 +232,9 @@ def _routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]
     """A peer's call has no room, and an approval may be put to people outside the room."""
     if not (task.caller or task.deciders):
         return effects
-    from threadcrew.tasks import called, deciders  # a request's cold start does without them
+    from threadcrew.tasks import deciders, peer_replies  # a request's cold start does without them
 
-    own = called.redirected(batch, before, task, effects) if task.caller else effects
+    own = peer_replies.redirected(batch, before, task, effects) if task.caller else effects
     return [*own, *deciders.copies(before, task, effects)]
 
 

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from threadcrew.domain.bots import Contents, Material
-from threadcrew.domain.contracts import MAX_CHECKS, Abilities, Contract, Finding
-from threadcrew.domain.files import MAX_FILE_BYTES, MAX_FILES, File, Unread
+from threadcrew.domain.bots.bot import Contents, Material
+from threadcrew.domain.builds.contracts import MAX_CHECKS, Abilities, Contract, Finding
+from threadcrew.domain.files.file import MAX_FILE_BYTES, MAX_FILES, File, Unread
 from threadcrew.domain.record import Record
 
 PROTOCOL = 1

@@ -9,10 +9,10 @@ from threadcrew.api.routes import (
     messages,
     rooms,
     shared_rooms,
+    sign_in,
     sign_in_links,
-    signing_in,
 )
 
-_SUBJECTS = (signing_in, sign_in_links, accounts, first_steps, directory, rooms, shared_rooms, messages, files)
+_SUBJECTS = (sign_in, sign_in_links, accounts, first_steps, directory, rooms, shared_rooms, messages, files)
 
 ROUTERS = [module.router for module in _SUBJECTS] + console.ROUTERS

@@ -5,15 +5,15 @@ from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.accounts import members, passes, sign_ins
+from threadcrew.accounts import members, sign_in_links, sign_ins
 from threadcrew.api.call import Call, an_owners, an_owners_to_grant_access, anyones
 from threadcrew.api.fields import ADDRESS, OF_A_PEER, Done, Given, IdInPath, NameInPath, Next, OneLine, Time
 from threadcrew.api.routes.directory import Offer
-from threadcrew.chat import contacts, succession
-from threadcrew.domain import accounts
-from threadcrew.domain.accounts import INVITATION_LASTS_S, LONGEST_NAME, OWNER, PASS_LASTS_S, Account
 from threadcrew.domain.denials import Denial
-from threadcrew.tasks.logins import Issued
+from threadcrew.domain.people import accounts
+from threadcrew.domain.people.accounts import INVITATION_LASTS_S, LONGEST_NAME, OWNER, PASS_LASTS_S, Account
+from threadcrew.features.webchat import contacts, succession
+from threadcrew.tasks.commands.logins import Issued
 
 _A_PAGE = 200
 
@@ -162,4 +162,4 @@ def remove_contact(kind: Kind, contact: NameInPath) -> Done:
 
 def _link(call: Call, lasts_s: float, **about: object) -> Link:
     token = call.sign_in.digest if call.sign_in.kind == "token" else ""
-    return Link.of(passes.issue(call.deployment, lasts_s, call.account.id, token=token, **about))
+    return Link.of(sign_in_links.issue(call.deployment, lasts_s, call.account.id, token=token, **about))

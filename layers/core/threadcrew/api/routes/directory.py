@@ -8,16 +8,18 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import anyones
 from threadcrew.api.fields import ID
-from threadcrew.chat import contacts, membership
-from threadcrew.domain import access
-from threadcrew.domain.catalog import Card, Catalog
+from threadcrew.domain.bots.catalog import Card, Catalog
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.offers import Listed, short_id
-from threadcrew.tasks import finding
+from threadcrew.domain.federation.offers import Listed, short_id
+from threadcrew.domain.people import access
+from threadcrew.features.webchat import contacts, membership
+from threadcrew.tasks.commands import peer_directory
 
 _MOST_SHOWN = 50
 
-Words = Annotated[str, Query(max_length=finding.LONGEST_QUERY, description="A name, a short id, or what it can do.")]
+Words = Annotated[
+    str, Query(max_length=peer_directory.LONGEST_QUERY, description="A name, a short id, or what it can do.")
+]
 InRoom = Annotated[str | None, Query(pattern=ID, description="One of yours, in which you would call it.")]
 
 router = APIGatewayHttpRouter()
@@ -50,6 +52,6 @@ def search_directory(q: Words = "", room: InRoom = None) -> Offers:
         raise Denial("forbidden", "may_not_search", "You may not search for other deployments' bots.")
     if room:
         catalog = membership.catalog(store, membership.joined(store, room, account), account)
-    found = finding.search(store, q)
+    found = peer_directory.search(store, q)
     shown = [Offer.of(each.card.name, each, catalog) for each in found[:_MOST_SHOWN]]
     return Offers(offers=shown, more=len(found) - len(shown))

@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import anyones
 from threadcrew.api.fields import Given, IdInPath, NumberInPath, Thread
-from threadcrew.api.showing import File
-from threadcrew.chat import uploads
-from threadcrew.federation import file_copies
+from threadcrew.api.message_fields import File
+from threadcrew.features.federation import file_copies
+from threadcrew.features.webchat import uploads
 
 UploadId = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 

@@ -17,14 +17,14 @@ from threadcrew.api.fields import (
     Thread,
     ThreadInQuery,
 )
+from threadcrew.api.message_fields import Message, shown
 from threadcrew.api.routes.accounts import Contact
-from threadcrew.api.showing import Message, shown
-from threadcrew.chat import membership, reading, writing
-from threadcrew.delivery.wording import say_plainly
-from threadcrew.domain import accounts
-from threadcrew.domain.files import MAX_FILES
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS
-from threadcrew.domain.people import TIME_ZONE
+from threadcrew.delivery.phrasebook import say_plainly
+from threadcrew.domain.files.file import MAX_FILES
+from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS
+from threadcrew.domain.people import accounts
+from threadcrew.domain.people.person import TIME_ZONE
+from threadcrew.features.webchat import membership, message_pages, message_writes
 
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, description="Markdown.")]
 
@@ -78,7 +78,7 @@ class Changes(BaseModel):
 def history(room: IdInPath, cursor: NumberCursor = None, limit: Limit = 50) -> Messages:
     call = anyones()
     found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
-    return _messages(room, reading.history(call.store, found, before, limit, call.deployment.clock()))
+    return _messages(room, message_pages.history(call.store, found, before, limit, call.deployment.clock()))
 
 
 @router.get("/rooms/<room>/search", summary="The messages that have all of some words. A page may be empty")
@@ -90,14 +90,14 @@ def search(
 ) -> Messages:
     call = anyones()
     found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
-    return _messages(room, reading.search(call.store, found, q, before, limit, call.deployment.clock()))
+    return _messages(room, message_pages.search(call.store, found, q, before, limit, call.deployment.clock()))
 
 
 @router.get("/rooms/<room>/changes", summary="What has happened in a room after a version")
 def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], thread: ThreadInQuery = "") -> Changes:
     call = anyones()
     found = membership.joined(call.store, room, call.account)
-    page = reading.changes(call.store, found, after, call.deployment.clock())
+    page = message_pages.changes(call.store, found, after, call.deployment.clock())
     marks = call.store.rooms.read_marks_in(room)
     return Changes(
         version=page.version,
@@ -106,47 +106,47 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], threa
         room_changed=page.has_room_changed,
         reset=page.is_lost,
         read={account: up_to for account, up_to in marks.items() if found.has(account)},
-        answering=writing.answering(call.store, found, call.account, thread),
+        answering=message_writes.answering(call.store, found, call.account, thread),
     )
 
 
 @router.post("/rooms/<room>/messages", summary="Send a message")
 def send(room: IdInPath, body: NewMessage) -> Message:
     call, mentions = anyones(), tuple(accounts.Contact(each.kind, each.id) for each in body.mentions)
-    draft = writing.Draft(
+    draft = message_writes.Draft(
         body.client_id, body.text, body.thread, mentions, body.quote, tuple(body.files), body.time_zone
     )
-    return shown(call.store, room, [writing.send(call.deployment, call.account, room, draft)])[0]
+    return shown(call.store, room, [message_writes.send(call.deployment, call.account, room, draft)])[0]
 
 
 @router.patch("/rooms/<room>/messages/<message>", summary="Edit a message of yours")
 def edit(room: IdInPath, message: NumberInPath, body: Edit) -> Done:
     call = anyones()
-    writing.amend(call.deployment, call.account, room, message, "edit", body.text)
+    message_writes.amend(call.deployment, call.account, room, message, "edit", body.text)
     return Done()
 
 
 @router.post("/rooms/<room>/messages/<message>/recall", summary="Take back a message of yours, leaving a mark")
 def recall(room: IdInPath, message: NumberInPath) -> Done:
     call = anyones()
-    writing.amend(call.deployment, call.account, room, message, "recall")
+    message_writes.amend(call.deployment, call.account, room, message, "recall")
     return Done()
 
 
 @router.delete("/rooms/<room>/messages/<message>", summary="Delete a message of yours, or as an admin anyone's")
 def delete(room: IdInPath, message: NumberInPath) -> Done:
     call = anyones()
-    writing.amend(call.deployment, call.account, room, message, "delete")
+    message_writes.amend(call.deployment, call.account, room, message, "delete")
     return Done()
 
 
 @router.post("/rooms/<room>/messages/<message>/presses", summary="Press one of a message's buttons")
 def press(room: IdInPath, message: NumberInPath, body: Press) -> Pressed:
     call = anyones()
-    notices = writing.press(call.deployment, call.account, room, message, body.client_id, body.value)
+    notices = message_writes.press(call.deployment, call.account, room, message, body.client_id, body.value)
     return Pressed(notice="\n".join(say_plainly(each, call.deployment.settings.language) for each in notices))
 
 
-def _messages(room: str, page: reading.Page) -> Messages:
+def _messages(room: str, page: message_pages.Page) -> Messages:
     messages = shown(anyones().store, room, page.entries)
     return Messages(version=page.version, messages=messages, next=str(page.next) if page.next else None)

@@ -6,11 +6,11 @@ from pydantic import BaseModel, Field
 from threadcrew.api.call import Call, anyones
 from threadcrew.api.fields import BotName, Done, Given, Id, IdInPath, NameInPath, OneLine, Time
 from threadcrew.api.routes.shared_rooms import RoomInvitation, invitations_of
-from threadcrew.chat import conversations, membership, reading, rooms
-from threadcrew.domain import access
-from threadcrew.domain import rooms as records
-from threadcrew.domain.catalog import CONCIERGES_CARD, Catalog
-from threadcrew.domain.rooms import LONGEST_NAME, MOST_MEMBERS, Role, RoomKind
+from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Catalog
+from threadcrew.domain.people import access
+from threadcrew.domain.webchat import rooms as records
+from threadcrew.domain.webchat.rooms import LONGEST_NAME, MOST_MEMBERS, Role, RoomKind
+from threadcrew.features.webchat import conversations, membership, message_pages, rooms
 
 _LONGEST_CARD = 500
 
@@ -192,7 +192,7 @@ def remove_member(room: IdInPath, account: IdInPath) -> Done:
 @router.put("/rooms/<room>/read", summary="Say how far you have read")
 def mark_read(room: IdInPath, body: Reading) -> Done:
     call = anyones()
-    reading.mark_read(call.deployment, call.account, room, body.up_to)
+    message_pages.mark_read(call.deployment, call.account, room, body.up_to)
     return Done()
 
 

@@ -7,11 +7,11 @@ from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from threadcrew.api.call import Call, anyones
 from threadcrew.api.fields import ADDRESS, Done, IdInPath, NumberInPath, Problem, Time
-from threadcrew.api.showing import Message, shown
-from threadcrew.chat import membership
-from threadcrew.chat.shared import errands, guests, invitations
-from threadcrew.domain.letters import Objection
-from threadcrew.domain.sharing import Action
+from threadcrew.api.message_fields import Message, shown
+from threadcrew.domain.federation.peer_messages import Objection
+from threadcrew.domain.federation.shared_rooms import Action
+from threadcrew.features.webchat import membership
+from threadcrew.features.webchat.shared import guest_requests, guests, invitations
 
 _address = TypeAdapter[str](Annotated[str, Field(pattern=ADDRESS)])
 
@@ -94,7 +94,7 @@ def decline_invitation(invitation: IdInPath) -> Done:
 @router.get("/rooms/<room>/pending", summary="What you have done in a mirror that it does not show yet")
 def list_pending(room: IdInPath) -> Pendings:
     call = anyones()
-    waiting = errands.of(call.store, membership.joined(call.store, room, call.account), call.account)
+    waiting = guest_requests.of(call.store, membership.joined(call.store, room, call.account), call.account)
     messages = shown(call.store, room, [each.entry for each in waiting])
     return Pendings(
         pending=[
@@ -107,7 +107,7 @@ def list_pending(room: IdInPath) -> Pendings:
 @router.delete("/rooms/<room>/pending/<number>", summary="Discard one that has failed")
 def discard_pending(room: IdInPath, number: NumberInPath) -> Done:
     call = anyones()
-    errands.discard(call.deployment, call.account, room, number)
+    guest_requests.discard(call.deployment, call.account, room, number)
     return Done()
 
 

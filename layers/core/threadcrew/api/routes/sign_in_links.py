@@ -10,8 +10,8 @@ from threadcrew.accounts import unused_links
 from threadcrew.api.call import anyones
 from threadcrew.api.fields import Done, IdInPath, Limit, Next, Time
 from threadcrew.api.routes.console.fields import Cursor
-from threadcrew.console.paging import page
-from threadcrew.domain.accounts import Pass
+from threadcrew.console.pagination import page
+from threadcrew.domain.people.accounts import Pass
 
 router = APIGatewayHttpRouter()
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from threadcrew.app import alarms
 from threadcrew.deployment import Deployment
 from threadcrew.domain.alarms import Name
-from threadcrew.running import alarms
 
 STATE_CHANGE = "CloudWatch Alarm State Change"
 

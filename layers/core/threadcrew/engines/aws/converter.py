@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import msgspec
 
-from threadcrew.domain.documents import MAX_INLINE_BYTES, Conversion, ConversionReply, ConversionRequest, Origin
+from threadcrew.domain.files.conversions import MAX_INLINE_BYTES, Conversion, ConversionReply, ConversionRequest, Origin
 from threadcrew.engines.aws.clients import PATIENT_LAMBDA, Clients
 from threadcrew.ports import Blobs
 

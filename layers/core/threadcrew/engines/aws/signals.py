@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 from botocore.exceptions import ClientError
 
-from threadcrew.domain.changes import (
+from threadcrew.domain.record import Record
+from threadcrew.domain.task.effects import (
     CourierCall,
     ForCourier,
     ForModel,
@@ -21,7 +22,6 @@ from threadcrew.domain.changes import (
     Summon,
     Wake,
 )
-from threadcrew.domain.record import Record
 from threadcrew.engines.aws.clients import Clients
 from threadcrew.engines.aws.sockets import GatewaySockets
 from threadcrew.ports import tell

@@ -3,9 +3,9 @@
 import logging
 import time
 
+from threadcrew.app import alarms
 from threadcrew.deployment import Deployment
 from threadcrew.domain.alarms import Name
-from threadcrew.running import alarms
 
 _PERIOD_S = 300
 

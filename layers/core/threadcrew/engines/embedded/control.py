@@ -11,9 +11,9 @@ from typing import Any, NoReturn, get_args
 import httpx
 import msgspec
 
-from threadcrew.domain.changes import Signal
+from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.record import Record
-from threadcrew.domain.trials import Trial
+from threadcrew.domain.task.effects import Signal
 
 _SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
 

@@ -2,7 +2,7 @@
 
 import threading
 
-from threadcrew.domain.documents import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, Origin
 from threadcrew.engines.embedded.files import FolderBlobs
 
 _AT_ONCE = 4

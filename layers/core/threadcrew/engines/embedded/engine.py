@@ -8,10 +8,15 @@ from typing import Any
 
 import msgspec
 
-from threadcrew.bots.worker import Worker
-from threadcrew.courier import calls as courier
+from threadcrew.app import execution, restart
+from threadcrew.app.installation_worker import handler as steward
+from threadcrew.app.model_worker import Worker
+from threadcrew.app.platform_worker import handler as courier
+from threadcrew.app.state_machine import InvocationFailed, StateMachine
+from threadcrew.app.sweeper import sweep
 from threadcrew.delivery.outbox import handle_nudge
-from threadcrew.domain.changes import (
+from threadcrew.domain.bots.trials import Trial
+from threadcrew.domain.task.effects import (
     Dispatch,
     ForCourier,
     ForModel,
@@ -23,22 +28,17 @@ from threadcrew.domain.changes import (
     Summon,
     Wake,
 )
-from threadcrew.domain.trials import Trial
 from threadcrew.engines.embedded.alarms import LogWatch
 from threadcrew.engines.embedded.models import SharedModels
 from threadcrew.engines.embedded.sockets import OpenSockets
 from threadcrew.engines.embedded.storage import Storage
 from threadcrew.engines.embedded.timers import ThreadTimers
 from threadcrew.engines.embedded.workers import Workers
-from threadcrew.hosts.switches import Switches
-from threadcrew.hosts.waking import handle_summons
+from threadcrew.features.hosts.switches import Switches
+from threadcrew.features.hosts.wake import handle_summons
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.ports import tell
-from threadcrew.running import execution, resuming
-from threadcrew.running.state_machine import InvocationFailed, StateMachine
-from threadcrew.running.sweeper import sweep
-from threadcrew.steward import calls as steward
 
 SECRET_OF = {
     **dict.fromkeys(("ingress", "deliver", "courier", "steward"), "PLATFORM_KEY"),
@@ -75,7 +75,7 @@ class Engine:
 
     def start(self) -> None:
         log.addFilter(self._log_watch)
-        resuming.resume(self.deployments["sweeper"])
+        restart.resume(self.deployments["sweeper"])
         held, self._held = self._held or [], None
         for signal in held:
             self.send(signal)

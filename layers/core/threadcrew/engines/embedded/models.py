@@ -5,8 +5,8 @@ from functools import partial
 
 from anyio import to_thread
 
-from threadcrew.bots.asking import Listener, Prompt, Reply
-from threadcrew.bots.worker import RealModels
+from threadcrew.agents.models.request import Listener, Prompt, Reply
+from threadcrew.app.model_worker import RealModels
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.loop_thread import LoopThread
 

@@ -9,15 +9,15 @@ from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from threadcrew.accounts import oidc
-from threadcrew.domain import letters
+from threadcrew.app.installation_worker import handler as steward
+from threadcrew.domain.federation import peer_messages
 from threadcrew.engines.embedded import files, sockets, transfer_routes
 from threadcrew.engines.embedded.engine import Engine
 from threadcrew.engines.embedded.gateway import Function, Handler
-from threadcrew.federation import receiving
+from threadcrew.features.builds.previews.server import Previews
+from threadcrew.features.federation import inbox
 from threadcrew.intake import webhooks
 from threadcrew.platforms import PLATFORMS
-from threadcrew.previews.serving import Previews
-from threadcrew.steward import calls as steward
 from threadcrew.web_page import WebPage
 from threadcrew.wire.messages import PAIR_PATH, TICKET_PATH
 
@@ -59,7 +59,10 @@ def _chat_routes(engine: Engine, static: Path) -> Iterator[BaseRoute]:
             Function("steward", lambda: partial(steward.handle, of["steward"]), _AT_ONCE),
             [f"GET {path}" for path in returns],
         ),
-        (Function("peers", lambda: partial(receiving.handle_request, of["peers"]), _AT_ONCE), [f"POST {letters.PATH}"]),
+        (
+            Function("peers", lambda: partial(inbox.handle_request, of["peers"]), _AT_ONCE),
+            [f"POST {peer_messages.PATH}"],
+        ),
         (hosts, [f"POST {PAIR_PATH}", f"POST {TICKET_PATH}"]),
     ):
         yield from map(function.route, keys)
@@ -78,7 +81,7 @@ def _api(engine: Engine) -> Handler:
 
 
 def _hosts(engine: Engine) -> Handler:
-    from threadcrew.hosts.routes import Routes
+    from threadcrew.features.hosts.routes import Routes
 
     routes = Routes(engine.deployments["hosts"], engine.storage.transfers, engine.sockets.send, sockets.PATH)
     return partial(routes.handle, context=None)

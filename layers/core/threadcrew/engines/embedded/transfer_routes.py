@@ -9,7 +9,7 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from threadcrew.disk import write_durably
-from threadcrew.domain.files import MAX_FILE_BYTES, MB
+from threadcrew.domain.files.file import MAX_FILE_BYTES, MB
 from threadcrew.engines.embedded.files import PATH, Folders, Permit
 from threadcrew.log import log
 from threadcrew.ports import CHUNK_BYTES

@@ -1,6 +1,6 @@
 """Asks Discord whether a message has been deleted, since the listener can miss that event."""
 
-from threadcrew.domain.messages import Address
+from threadcrew.domain.messages.message import Address
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.discord import api
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from threadcrew.domain.messages import MentionKind
+from threadcrew.domain.messages.message import MentionKind
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, items, labelled, lines, link, node, nodes, string
 

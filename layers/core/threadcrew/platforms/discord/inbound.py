@@ -10,12 +10,12 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from threadcrew.domain.commands import parse_bare, parse_button, parse_native
-from threadcrew.domain.inbound import Heard, Press
-from threadcrew.domain.messages import Address, Author, Message
+from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task.commands import parse_bare, parse_button, parse_native
 from threadcrew.platforms import content
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.embeds import EmbedReader

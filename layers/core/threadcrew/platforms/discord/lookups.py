@@ -2,11 +2,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from threadcrew.domain import mentions
-from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.results import Privacy
+from threadcrew.domain.messages import mentions
+from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused, Unauthorized
 from threadcrew.platforms.discord import api, permissions
@@ -21,7 +21,7 @@ from threadcrew.platforms.discord.messages import (
     snowflake_at,
 )
 from threadcrew.platforms.discord.permissions import Guild, Room
-from threadcrew.platforms.naming import MOST_FOR_A_HISTORY, NameSearch
+from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 
 _PAGE = 100
 _OPENING = 5

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import msgspec
 
-from threadcrew.domain.messages import Address, Attachment, Author, Message, Quote
-from threadcrew.domain.people import GUEST, MEMBER
+from threadcrew.domain.messages.message import Address, Attachment, Author, Message, Quote
+from threadcrew.domain.people.person import GUEST, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, node, nodes, string

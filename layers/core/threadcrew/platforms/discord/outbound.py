@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
-from threadcrew.domain.messages import Address
-from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Upload
-from threadcrew.platforms.discord import api, rendering
+from threadcrew.platforms.discord import api, markup
 from threadcrew.platforms.discord.inbound import EPHEMERAL
 from threadcrew.platforms.discord.messages import PRIVATE_THREAD, Channel, Id, Identified, made_at
 
@@ -55,7 +55,7 @@ class _Active(Record, frozen=True):
 
 
 class DiscordOutbound:
-    render = staticmethod(rendering.render)
+    render = staticmethod(markup.render)
 
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
         self._app = app

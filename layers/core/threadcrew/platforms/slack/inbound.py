@@ -9,11 +9,11 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from threadcrew.domain.commands import parse_bare, parse_button, parse_native
-from threadcrew.domain.inbound import Heard, Press
-from threadcrew.domain.messages import Address, Author, Message
+from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task.commands import parse_bare, parse_button, parse_native
 from threadcrew.platforms import content
 from threadcrew.platforms.events import Amended, Checkpoint, CheckpointQuery, Deactivated, Event, Handshake, Left
 from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp

@@ -7,15 +7,16 @@ from itertools import islice
 
 import msgspec
 
-from threadcrew.domain import mentions, people
-from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message, place_of
+from threadcrew.domain.messages import mentions
+from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message, place_of
+from threadcrew.domain.people.installations import Ending
+from threadcrew.domain.people.person import ADMIN, DEACTIVATED, GUEST, MEMBER, OUTSIDER, TIME_ZONE
 from threadcrew.domain.record import Record
-from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused, Unauthorized
-from threadcrew.platforms.naming import MOST_FOR_A_HISTORY, NameSearch
+from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 from threadcrew.platforms.slack.api import GONE, Identity, call
 from threadcrew.platforms.slack.messages import SlackMessage, as_attachment
 
@@ -53,12 +54,12 @@ class _User(Record, frozen=True):
 
     def roles(self, team: str) -> tuple[str, ...]:
         if self.deleted:
-            return (people.DEACTIVATED,)
+            return (DEACTIVATED,)
         if self.is_stranger or team not in (self.team_id, *self.enterprise_user.teams):  # the flag misses some
-            return (people.OUTSIDER,)
+            return (OUTSIDER,)
         if self.is_restricted or self.is_ultra_restricted:
-            return (people.GUEST,)
-        return (people.MEMBER, people.ADMIN) if self.is_admin else (people.MEMBER,)
+            return (GUEST,)
+        return (MEMBER, ADMIN) if self.is_admin else (MEMBER,)
 
 
 class _AboutUser(Record, frozen=True):
@@ -114,7 +115,7 @@ class SlackLookups:
         if author.is_app:
             return author
         user = self._user(author.id, _period(), within_s)
-        zone = user.tz if user.tz and re.fullmatch(people.TIME_ZONE, user.tz) else ""
+        zone = user.tz if user.tz and re.fullmatch(TIME_ZONE, user.tz) else ""
         roles = user.roles(place_of(address.installation))
         return author.but(name=user.shown_name or author.name, roles=roles, time_zone=zone, is_app=user.is_bot)
 

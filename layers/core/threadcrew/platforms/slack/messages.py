@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message, Quote
+from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message, Quote
 from threadcrew.domain.record import Record
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, node, nodes, paragraphs, string

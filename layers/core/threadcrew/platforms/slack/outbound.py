@@ -10,12 +10,12 @@ from urllib.request import Request
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from threadcrew.domain.messages import Address, Mention, place_of
-from threadcrew.domain.posts import Answer, Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.message import Address, Mention, place_of
+from threadcrew.domain.messages.posts import Answer, Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
-from threadcrew.platforms.slack import api, rendering
+from threadcrew.platforms.slack import api, markup
 
 EMOJI = {
     Status.RECEIVED: "eyes",
@@ -49,9 +49,9 @@ class SlackOutbound:
 
     def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
         """Any part may have to take a preview's place, so each fits an edit: as its text, or else as one block."""
-        parts = rendering.render(markdown, live=live, people=people)
+        parts = markup.render(markdown, live=live, people=people)
         fit = live or all(len(part.encode()) <= _LONGEST_EDIT_BYTES for part in parts)
-        return parts if fit else rendering.render(markdown, live=True, people=people)
+        return parts if fit else markup.render(markdown, live=True, people=people)
 
     def send(self, post: Post, part: Part) -> str:
         with _translated():
@@ -130,8 +130,8 @@ class SlackOutbound:
         An edit cannot turn unfurling off. So an answer that has links is posted anew, and any other edit has none.
         """
         if not isinstance(post.content, Answer):
-            part = part.but(text=rendering.without_addresses(part.text))
-        elif rendering.has_address(part.text):
+            part = part.but(text=markup.without_addresses(part.text))
+        elif markup.has_address(part.text):
             raise Refused("an edit could unfurl its links")
         text = part.text.encode()[:_LONGEST_EDIT_BYTES].decode(errors="ignore")
         blocks = _blocks(part) or ([] if text == part.text else [_section(part)])
@@ -146,7 +146,7 @@ class SlackOutbound:
 
     def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
         """A slash command can come from a room that we are not in, and brings an address to respond to."""
-        room, thread, parts = post.address.room, post.address.thread or None, rendering.render(markdown)
+        room, thread, parts = post.address.room, post.address.thread or None, markup.render(markdown)
         if not http.is_at(whisper.press, self._client.base_url, "slack.com"):
             with _translated():
                 self._client.chat_postEphemeral(channel=room, thread_ts=thread, user=whisper.person, text=parts[0])
@@ -166,9 +166,9 @@ class SlackOutbound:
 
     def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
         """Slack streams only in threads, and can only append."""
-        if not rendering.can_stream(preview.text):
+        if not markup.can_stream(preview.text):
             return None
-        address, text = post.address, rendering.inert_markdown(preview.text)
+        address, text = post.address, markup.inert_markdown(preview.text)
         if slot is None and address.thread:
             with suppress(Refused, RateLimited), _translated():  # streams begin at a far lower rate than posts
                 started = self._client.chat_startStream(
@@ -181,7 +181,7 @@ class SlackOutbound:
                 return Slot(str(started["ts"]), self.order(str(started["ts"])), preview.text)
         elif slot and slot.streamed is not None and preview.text.startswith(slot.streamed):
             with suppress(Refused), _translated():
-                if added := text[len(rendering.inert_markdown(slot.streamed)) :]:
+                if added := text[len(markup.inert_markdown(slot.streamed)) :]:
                     self._client.chat_appendStream(channel=address.room, ts=slot.message_id, markdown_text=added)
                 return slot.but(streamed=preview.text)
         return None

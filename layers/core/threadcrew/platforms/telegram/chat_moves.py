@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from threadcrew.domain.messages import Address, Message
+from threadcrew.domain.messages.message import Address, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http

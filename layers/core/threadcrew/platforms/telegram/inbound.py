@@ -7,14 +7,14 @@ from typing import Annotated
 
 import msgspec
 
-from threadcrew.domain.codes import CODE
-from threadcrew.domain.commands import parse_button
-from threadcrew.domain.inbound import Heard, Press
-from threadcrew.domain.messages import Address, Author, Message
-from threadcrew.domain.people import ANONYMOUS, MEMBER
+from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.message import Address, Author, Message
+from threadcrew.domain.people.codes import CODE
+from threadcrew.domain.people.person import ANONYMOUS, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.domain.wordlists import NATIVE
+from threadcrew.domain.task.command_words import NATIVE
+from threadcrew.domain.task.commands import parse_button
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, node, nodes, string
 from threadcrew.platforms.events import Amended, Event, Left, Moved

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.people import ADMIN, ANONYMOUS, GUEST, MEMBER
+from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.people.installations import Ending
+from threadcrew.domain.people.person import ADMIN, ANONYMOUS, GUEST, MEMBER
 from threadcrew.domain.record import Record
-from threadcrew.domain.results import Privacy
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
 from threadcrew.platforms.telegram.inbound import GONE

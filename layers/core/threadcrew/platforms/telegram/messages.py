@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from threadcrew.domain.messages import Attachment, Quote
+from threadcrew.domain.messages.message import Attachment, Quote
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, integer, items, lines, link, node, nodes, string
 from threadcrew.platforms.telegram.rich_text import TextReader, location

@@ -18,15 +18,15 @@ from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
 from threadcrew.bounded_http import bounded
-from threadcrew.domain.messages import Address
-from threadcrew.domain.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import Echo, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.loop_thread import LoopThread
 from threadcrew.platforms.chat_moves import ChatMoved
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.events import Moved
 from threadcrew.platforms.http import LARGEST_RESPONSE
-from threadcrew.platforms.telegram import rendering
+from threadcrew.platforms.telegram import markup
 from threadcrew.platforms.telegram.chat_moves import Chat
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ def bot_for(credentials: Credentials) -> Bot:
 
 
 class TelegramOutbound:
-    render = staticmethod(rendering.render)
+    render = staticmethod(markup.render)
 
     def __init__(self, credentials: Credentials, move: Moved | None = None) -> None:
         self._bot, self._move = bot_for(credentials), move
@@ -62,7 +62,7 @@ class TelegramOutbound:
             reply = ReplyParameters(chat.their_id(post.request_id), allow_sending_without_reply=True)
         sending = self._bot.send_message(
             chat.id,
-            f"{rendering.mention(part.mention)}\n{part.text}" if part.mention else part.text,
+            f"{markup.mention(part.mention)}\n{part.text}" if part.mention else part.text,
             parse_mode="HTML",
             reply_markup=_keyboard(part),
             message_thread_id=chat.topic(post.address),
@@ -108,7 +108,7 @@ class TelegramOutbound:
         self._once(self._bot.delete_message(chat.id, chat.their_id(message_id)), harmless="not found")
 
     def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
-        self._once(self._bot.answer_callback_query(whisper.press, rendering.plain(markdown)[:_LONGEST_ALERT]))
+        self._once(self._bot.answer_callback_query(whisper.press, markup.plain(markdown)[:_LONGEST_ALERT]))
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
         return self.send(post, part)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from threadcrew.domain.messages import Mention
+from threadcrew.domain.messages.message import Mention
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, integer, items, lines, link, node, nodes, string
 

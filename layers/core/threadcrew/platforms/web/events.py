@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
-from threadcrew.domain import room_letters
-from threadcrew.domain.letters import Send
-from threadcrew.domain.room_letters import Changes, Message, State
-from threadcrew.domain.rooms import Entry, Room, home_of
+from threadcrew.domain.federation import room_messages
+from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.federation.room_messages import Changes, Message, State
+from threadcrew.domain.webchat.rooms import Entry, Room, home_of
 from threadcrew.store import Store
 
 
 def of_change(store: Store, room: Room, entry: Entry | None, before: Entry | None) -> tuple[Room, list[Send]]:
     """For a change that is about to be written. An event says which one it follows, as not every change has one."""
-    if entry and before and room_letters.told(entry) == room_letters.told(before):
+    if entry and before and room_messages.told(entry) == room_messages.told(before):
         return room.but(untold=room.untold + 1), []
     version = room.version + 1
     event = Changes(room.id, version, {}, room.last, after=room.version - room.untold, version=version)
@@ -20,13 +20,13 @@ def of_change(store: Store, room: Room, entry: Entry | None, before: Entry | Non
     else:
         event = event.but(state=state(store, room))
     peers = dict.fromkeys(map(home_of, room.guests))
-    return room.but(untold=0), [Send(peer, event.but(seats=room_letters.seats(room, peer))) for peer in peers]
+    return room.but(untold=0), [Send(peer, event.but(seats=room_messages.seats(room, peer))) for peer in peers]
 
 
 def messages(store: Store, entries: Iterable[Entry]) -> tuple[Message, ...]:
     entries = list(entries)
     ours = store.accounts.named(each.author for each in entries if each.sender == "person" and not each.name)
-    return tuple(room_letters.told(each, ours[each.author].name if each.author in ours else "") for each in entries)
+    return tuple(room_messages.told(each, ours[each.author].name if each.author in ours else "") for each in entries)
 
 
 def state(store: Store, room: Room) -> State:

@@ -1,15 +1,15 @@
 import re
 from collections.abc import Sequence
 
-from threadcrew.domain import wordlists
-from threadcrew.domain.accounts import Account
-from threadcrew.domain.commands import parse_button, parse_command
-from threadcrew.domain.files import File
-from threadcrew.domain.inbound import Heard, Press
-from threadcrew.domain.messages import Address, Attachment, Message, Quote
-from threadcrew.domain.rooms import Entry, Room
-from threadcrew.domain.routing import leading_names
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.message import Address, Attachment, Message, Quote
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.settings import App
+from threadcrew.domain.task import command_words
+from threadcrew.domain.task.commands import parse_button, parse_command
+from threadcrew.domain.webchat.rooms import Entry, Room
 
 APP = App("threadcrew", installations=("home",))
 
@@ -55,7 +55,7 @@ def _without_slash(text: str) -> tuple[str, bool]:
     """A path such as /etc/hosts is no command."""
     if asked := re.match(r"/ask\s+", text):
         return text[asked.end() :], True
-    kinds = [kind for _, fits, _ in wordlists.ANSWERS for kind in fits]
+    kinds = [kind for _, fits, _ in command_words.ANSWERS for kind in fits]
     is_command = text.startswith("/") and parse_command(text[1:], asked=kinds, has_report=True)
     return (text[1:], True) if is_command else (text, False)
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from threadcrew.domain.installations import Ending
-from threadcrew.domain.messages import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.results import Privacy
+from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms.contract import Refused
 
 

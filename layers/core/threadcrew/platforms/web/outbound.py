@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from threadcrew.domain.messages import Address, Mention
-from threadcrew.domain.posts import Answer, Content, Echo, Notice, Post, Preview, Slot, Status, Whisper
-from threadcrew.domain.rooms import CardKind, Entry, Room
+from threadcrew.domain.messages.message import Address, Mention
+from threadcrew.domain.messages.posts import Answer, Content, Echo, Notice, Post, Preview, Slot, Status, Whisper
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.webchat.rooms import CardKind, Entry, Room
 from threadcrew.platforms.contract import Home, Part, Refused, Upload
 from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import retrying

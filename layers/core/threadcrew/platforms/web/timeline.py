@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from threadcrew.domain.changes import Announce
-from threadcrew.domain.letters import Send
-from threadcrew.domain.rooms import Entry, Room
+from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.task.effects import Announce
+from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.platforms.web import events
 from threadcrew.store import Store, retrying
 

@@ -8,7 +8,7 @@ from threadcrew.api.call import an_owners
 from threadcrew.api.fields import Limit, Next
 from threadcrew.api.routes.console.fields import AuditEvent, Cursor, Moment, Someone, Word
 from threadcrew.console import audit, names
-from threadcrew.store.reading import END_OF_TIME
+from threadcrew.store.reader import END_OF_TIME
 
 router = APIGatewayHttpRouter()
 

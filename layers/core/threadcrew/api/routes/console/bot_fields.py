@@ -6,12 +6,19 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from threadcrew.api.fields import Given, Id, OneLine
 from threadcrew.console import bots
-from threadcrew.domain import bots as records
-from threadcrew.domain import peers
-from threadcrew.domain.bots import MAX_CARD_CHARS, MAX_DOCUMENTS, MAX_INSTRUCTIONS_CHARS, MAX_SKILLS, Contents, Edition
-from threadcrew.domain.catalog import Card, Outside
-from threadcrew.domain.facts import flattened
-from threadcrew.domain.people import ADMIN, ANONYMOUS, GUEST, MEMBER, OUTSIDER
+from threadcrew.domain.bots import bot as records
+from threadcrew.domain.bots.bot import (
+    MAX_CARD_CHARS,
+    MAX_DOCUMENTS,
+    MAX_INSTRUCTIONS_CHARS,
+    MAX_SKILLS,
+    Contents,
+    Edition,
+)
+from threadcrew.domain.bots.catalog import Card, Outside
+from threadcrew.domain.bots.facts import flattened
+from threadcrew.domain.federation import peers
+from threadcrew.domain.people.person import ADMIN, ANONYMOUS, GUEST, MEMBER, OUTSIDER
 from threadcrew.domain.settings import DEFAULT_MODEL
 
 DIGEST = r"^[0-9a-f]{32}$"

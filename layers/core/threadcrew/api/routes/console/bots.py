@@ -11,12 +11,12 @@ from threadcrew.api.call import Call, an_owners
 from threadcrew.api.fields import Done, Given, NameInPath, NumberInPath, Time
 from threadcrew.api.routes.console.bot_fields import DIGEST, Definition, OutsideRules, Provenance, listed
 from threadcrew.console import bots, differences, materials
-from threadcrew.domain import bots as records
-from threadcrew.domain.bots import Edition
-from threadcrew.domain.catalog import Card
+from threadcrew.domain.bots import bot as records
+from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.settings import BUILDER, BUILT_IN, Settings
-from threadcrew.federation import directory
-from threadcrew.tasks import casting
+from threadcrew.features.federation import directory
+from threadcrew.tasks import bot_resolution
 
 router = APIGatewayHttpRouter()
 
@@ -139,7 +139,7 @@ class BotOptions(BaseModel):
 def list_bots() -> Bots:
     store = an_owners().store
     settings, known = store.settings(), {bot.name: bot for bot in store.bots()}
-    builder = casting.builder(store, next(iter(settings.builds.hosts), "")).but(host=None)
+    builder = bot_resolution.builder(store, next(iter(settings.builds.hosts), "")).but(host=None)
     cards = (*(builder if name == BUILDER else Card(name) for name in BUILT_IN), *store.cards())
     return Bots(bots=[_listed(card, known.get(card.name, records.Bot(card.name)), settings) for card in cards])
 

@@ -5,12 +5,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from threadcrew.delivery.wording import say_plainly
-from threadcrew.domain import contracts, finding_phrases, proofs
-from threadcrew.domain.contracts import Target
-from threadcrew.domain.proofs import Proof
-from threadcrew.domain.redaction import redact
+from threadcrew.delivery.phrasebook import say_plainly
+from threadcrew.domain.builds import contracts, finding_phrases, proofs
+from threadcrew.domain.builds.contracts import Target
+from threadcrew.domain.builds.proofs import Proof
 from threadcrew.domain.settings import Language
+from threadcrew.domain.text.redaction import redact
 
 
 class Abilities(BaseModel):

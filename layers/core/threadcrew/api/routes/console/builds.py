@@ -7,13 +7,14 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import Call, an_owners, anyones
 from threadcrew.api.fields import ID, Done, IdInPath, Limit, Next, NumberInPath, Time
+from threadcrew.api.message_fields import File
 from threadcrew.api.routes.console.build_fields import Contract, Feature, Finding, features, findings
 from threadcrew.api.routes.console.fields import Cursor
-from threadcrew.api.showing import File
 from threadcrew.console import builds
-from threadcrew.domain import files, proofs
-from threadcrew.domain.contracts import Mode
-from threadcrew.domain.projects import Version
+from threadcrew.domain.builds import proofs
+from threadcrew.domain.builds.contracts import Mode
+from threadcrew.domain.builds.project import Version
+from threadcrew.domain.files import file as files
 
 _VERSION = "/builds/<project>/versions/<version>"
 

@@ -10,8 +10,8 @@ from threadcrew.api.fields import Time
 from threadcrew.console.audit import person_of
 from threadcrew.domain import audit
 from threadcrew.domain.settings import Language
-from threadcrew.domain.spending import Spend
-from threadcrew.store.reading import END_OF_TIME
+from threadcrew.domain.usage import Spend
+from threadcrew.store.reader import END_OF_TIME
 
 Cursor = Annotated[str | None, Query(max_length=64, description="An earlier page's `next`, with the same filters.")]
 Moment = Annotated[float, Query(ge=0, le=END_OF_TIME, description="Seconds since 1970.")]

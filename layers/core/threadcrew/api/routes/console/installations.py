@@ -7,10 +7,10 @@ from threadcrew.api.call import an_owners
 from threadcrew.api.fields import Done, Given, Limit, NameInPath, Next, NumberInPath, OneLine, Time
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.console import installations
-from threadcrew.domain import facts as records
-from threadcrew.domain.facts import MAX_FACT_CHARS, MAX_FACTS
-from threadcrew.tasks import facts
-from threadcrew.tasks.committing import commit
+from threadcrew.domain.bots import facts as records
+from threadcrew.domain.bots.facts import MAX_FACT_CHARS, MAX_FACTS
+from threadcrew.tasks.commands import facts
+from threadcrew.tasks.commits import commit
 
 router = APIGatewayHttpRouter()
 

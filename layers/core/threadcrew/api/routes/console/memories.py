@@ -9,8 +9,8 @@ from threadcrew.api.fields import Done, Given, IdInPath, Limit, NameInPath, Next
 from threadcrew.api.routes.console.fields import Someone
 from threadcrew.console import memories, names
 from threadcrew.console.memories import Which
-from threadcrew.domain import bots as records
-from threadcrew.domain.bots import MAX_MEMORY_CHARS
+from threadcrew.domain.bots import bot as records
+from threadcrew.domain.bots.bot import MAX_MEMORY_CHARS
 
 _SHARED = "shared"
 _ROOM = rf"^({_SHARED}|[a-z]{{1,20}}:[A-Za-z0-9_@.-]{{1,100}}(:[A-Za-z0-9_.-]{{1,64}}){{1,2}})$"

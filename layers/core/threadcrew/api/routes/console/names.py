@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import an_owners
 from threadcrew.console import names
-from threadcrew.domain.rooms import RoomKind
+from threadcrew.domain.webchat.rooms import RoomKind
 
 Ids = Annotated[
     str | None,

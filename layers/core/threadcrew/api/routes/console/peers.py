@@ -5,9 +5,9 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import Call, an_owners
 from threadcrew.api.fields import Time
-from threadcrew.domain.peers import fingerprint
-from threadcrew.domain.spending import month_of
-from threadcrew.federation import directory, standing
+from threadcrew.domain.federation.peers import fingerprint
+from threadcrew.domain.usage import month_of
+from threadcrew.features.federation import directory, peer_status
 
 router = APIGatewayHttpRouter()
 
@@ -15,9 +15,9 @@ router = APIGatewayHttpRouter()
 class Peer(BaseModel):
     name: str
     fingerprint: str = Field(description="Of its first key, to which its name is bound.")
-    state: standing.State
+    state: peer_status.State
     joined_at: Time
-    waiting: int = Field(description=f"Letters for it in our outbox, counted up to {standing.MOST_COUNTED}.")
+    waiting: int = Field(description=f"Letters for it in our outbox, counted up to {peer_status.MOST_COUNTED}.")
     delay: str | None = Field(description="Why the oldest has not been taken. The peer may have written it.")
     tokens: int | None = Field(description="That its calls of our bots have used this month. Null if unknown.")
     dollars: float | None
@@ -39,12 +39,12 @@ def list_peers() -> Peers:
         name=federation.name or None,
         fingerprint=fingerprint(identity.first_key) if identity else None,
         hub=federation.hub,
-        peers=[_peer(call, each) for each in standing.of_all(call.store)],
+        peers=[_peer(call, each) for each in peer_status.of_all(call.store)],
         unlisted=directory.offered(call.store.cards())[1],
     )
 
 
-def _peer(call: Call, known: standing.Standing) -> Peer:
+def _peer(call: Call, known: peer_status.Standing) -> Peer:
     peer, state, waiting, oldest = known
     spend = call.store.usage.of_peer(peer.name, month_of(call.deployment.clock()))
     return Peer(

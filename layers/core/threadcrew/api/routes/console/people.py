@@ -8,8 +8,8 @@ from threadcrew.api.fields import Given, Limit, NameInPath, Next
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.console import identities, people
 from threadcrew.deployment import Deployment
-from threadcrew.domain.accounts import account_of
-from threadcrew.domain.people import Person
+from threadcrew.domain.people.accounts import account_of
+from threadcrew.domain.people.person import Person
 
 router = APIGatewayHttpRouter()
 

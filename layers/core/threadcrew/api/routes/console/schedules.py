@@ -8,15 +8,15 @@ from threadcrew.api.call import an_owners
 from threadcrew.api.fields import Done, Given, IdInPath, Limit, Next, Time
 from threadcrew.api.routes.console.fields import Cursor, Spoken, Word
 from threadcrew.console import schedules
-from threadcrew.delivery.wording import say_plainly
-from threadcrew.domain import schedules as records
-from threadcrew.domain import showing_timetables as showing
-from threadcrew.domain.messages import MAX_MESSAGE_CHARS
-from threadcrew.domain.redaction import redact
+from threadcrew.delivery.phrasebook import say_plainly
+from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS
+from threadcrew.domain.schedules import schedule as records
+from threadcrew.domain.schedules import timetable_text as showing
 from threadcrew.domain.settings import Language
-from threadcrew.domain.tasks import State
+from threadcrew.domain.task.task import State
+from threadcrew.domain.text.redaction import redact
+from threadcrew.features.schedules.operations import as_they_stand
 from threadcrew.store import Store
-from threadcrew.tasks.schedules import as_they_stand
 
 router = APIGatewayHttpRouter()
 

@@ -9,15 +9,17 @@ from threadcrew.api.fields import Given, IdInPath, Limit, Next, Time
 from threadcrew.api.routes.console.build_fields import Finding, findings
 from threadcrew.api.routes.console.fields import AuditEvent, Cost, Cursor, Moment, Spoken, Word
 from threadcrew.console import answers, builds, tasks, timeline, tool_calls
-from threadcrew.delivery.wording import say, say_plainly
-from threadcrew.domain import audit, contracts, questions
-from threadcrew.domain import tasks as records
+from threadcrew.delivery.phrasebook import say, say_plainly
+from threadcrew.domain import audit
+from threadcrew.domain.builds import contracts
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.plans import Role
-from threadcrew.domain.redaction import redact
 from threadcrew.domain.settings import Language
-from threadcrew.domain.tasks import State
-from threadcrew.store.reading import END_OF_TIME
+from threadcrew.domain.task import questions
+from threadcrew.domain.task import task as records
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import State
+from threadcrew.domain.text.redaction import redact
+from threadcrew.store.reader import END_OF_TIME
 
 _EXCERPT_CHARS = 200
 

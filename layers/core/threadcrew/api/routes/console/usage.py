@@ -8,7 +8,7 @@ from threadcrew.api.call import an_owners
 from threadcrew.api.routes.console.fields import Cost
 from threadcrew.console import usage
 from threadcrew.domain import caps
-from threadcrew.domain.spending import month_of
+from threadcrew.domain.usage import month_of
 
 Month = Annotated[str | None, Query(pattern=r"^2[0-9]{3}-(0[1-9]|1[0-2])$", description="Default: this one, in UTC.")]
 

@@ -1,0 +1,1 @@
+"""The bots that people create on this host, and their workspaces."""

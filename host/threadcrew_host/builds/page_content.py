@@ -1,0 +1,132 @@
+"""What a person would see on a page, and what they would take a word to mean there."""
+
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from playwright.async_api import Error, Locator, Page
+
+from threadcrew.domain.builds.contracts import Act
+
+_SCREENS_KEPT = 3
+_ROLES: dict[str, tuple[Any, ...]] = {
+    "click": ("button", "link", "tab", "menuitem", "checkbox", "radio", "switch", "option"),
+    "fill": ("textbox", "searchbox", "spinbutton", "combobox", "slider"),
+}
+
+# An editable field's value is left out: a check would find there what it has typed itself.
+_VISIBLE_TEXT = """() => {
+    const read = (node, isShown) => {
+        if (node.nodeType === Node.TEXT_NODE) return isShown ? node.data : "";
+        if (node.nodeType !== Node.ELEMENT_NODE || node.isContentEditable) return "";
+        const {display, visibility} = getComputedStyle(node);
+        if (display !== "contents" && !node.checkVisibility({opacityProperty: true})) return "";
+        isShown = visibility === "visible";
+        if (node.matches("input, textarea, select, br")) {
+            const isOutput = node.matches("[readonly], :disabled, [type=submit], [type=button]");
+            return ` ${isShown && isOutput && node.value || ""} `;
+        }
+        const slotted = node.assignedNodes?.() ?? [];
+        const children = node.matches("details:not([open])") ? node.querySelectorAll(":scope > summary")
+            : slotted.length ? slotted : (node.shadowRoot ?? node).childNodes;
+        const text = [...children].map(child => read(child, isShown)).join("");
+        return display === "inline" ? text : ` ${text} `;
+    };
+    return read(document.documentElement, true).replace(/\\s+/g, " ").slice(0, 1e6);
+}"""
+
+# A fragment matters only as a route: one that names no place in this page, or that begins as a path does.
+_LINKS = """links => links.flatMap(link => {
+    try {
+        const url = new URL(link.getAttribute("href"), document.baseURI), name = decodeURIComponent(url.hash.slice(1));
+        const isHere = url.href.split("#")[0] === location.href.split("#")[0];
+        const isRoute = /^[!/]/.test(name) || (isHere && name && !document.getElementById(name));
+        return [isRoute ? url.href : url.href.split("#")[0]];
+    } catch {
+        return [];
+    }
+})"""
+
+# Text and pictures go, and every box stays where it is. A constructed sheet passes any content security policy.
+_WITHOUT_CONTENT = """() => {
+    const sheet = new CSSStyleSheet(), marked = [], roots = [document];
+    sheet.replaceSync(`
+        *, ::before, ::after { -webkit-text-fill-color: transparent !important; text-shadow: none !important }
+        img, canvas, video { object-position: -99999px -99999px !important }
+        svg *, input, textarea, select, embed, object { visibility: hidden !important }
+        [data-threadcrew-picture] { background-image: none !important }`);
+    for (const root of roots) {
+        for (const element of root.querySelectorAll("*")) {
+            const {backgroundImage, backgroundClip} = getComputedStyle(element);
+            if (backgroundImage.includes("url(") || backgroundClip === "text") marked.push(element);
+            if (element.shadowRoot) roots.push(element.shadowRoot);
+        }
+    }
+    marked.forEach(element => element.toggleAttribute("data-threadcrew-picture", true));
+    roots.forEach(root => root.adoptedStyleSheets.push(sheet));
+    return () => {
+        marked.forEach(element => element.removeAttribute("data-threadcrew-picture"));
+        roots.forEach(root => root.adoptedStyleSheets = root.adoptedStyleSheets.filter(each => each !== sheet));
+    };
+}"""
+
+
+async def screenshot(page: Page) -> bytes:
+    size = page.viewport_size
+    assert size
+    # A phone lays out a page that has no viewport tag 980 pixels wide.
+    width = min(await page.evaluate("innerWidth"), size["width"] * _SCREENS_KEPT)
+    return await page.screenshot(
+        full_page=True,
+        clip={"x": 0, "y": 0, "width": width, "height": size["height"] * _SCREENS_KEPT},
+        animations="disabled",
+    )
+
+
+async def is_blank(page: Page, shown: bytes) -> bool:
+    """Whether it looks the same without its text and pictures.
+
+    That goes for what is hidden, covered, white on white or never drawn, none of which the document tells.
+    """
+    undoings = [await frame.evaluate_handle(_WITHOUT_CONTENT) for frame in page.frames]
+    try:
+        return await screenshot(page) == shown
+    finally:
+        for undo in undoings:
+            await undo.evaluate("undo => undo()")
+
+
+async def text(page: Page) -> str:
+    texts = []
+    for frame in page.frames:
+        with suppress(Error):  # it is on its way to another page
+            if frame is page.main_frame or await (await frame.frame_element()).is_visible():
+                texts.append(str(await frame.evaluate(_VISIBLE_TEXT)))
+    return " ".join(" ".join(texts).split())
+
+
+async def links(page: Page) -> list[str]:
+    """Hidden ones too, as those of a closed menu."""
+    found: list[str] = []
+    for frame in page.frames:
+        with suppress(Error):  # it is on its way to another page
+            found += map(str, await frame.locator("a[href], area[href]").evaluate_all(_LINKS))
+    return found
+
+
+async def scroll_to(page: Page, words: str) -> None:
+    """Some pages fade a part in once it is scrolled to."""
+    with suppress(Error):
+        await page.get_by_text(words).evaluate_all("found => found[0]?.scrollIntoView()")
+
+
+async def element_for(page: Page, act: Act) -> Locator | None:
+    """The whole name before a part of one, and a control before mere text."""
+    for exact in (True, False):
+        controls = reduce(Locator.or_, [page.get_by_role(role, name=act.on, exact=exact) for role in _ROLES[act.do]])
+        named = page.get_by_label(act.on, exact=exact).or_(page.get_by_placeholder(act.on, exact=exact))
+        others = [page.get_by_text(act.on, exact=exact)] if act.do == "click" else []
+        for candidates in (controls, named, *others):
+            if await (visible := candidates.filter(visible=True)).count():
+                return visible.first
+    return None

@@ -1,0 +1,1 @@
+"""Running a step on this host, from its claim until the deployment has its outcome."""

@@ -1,0 +1,97 @@
+"""A step's own calls to the deployment. They outlast a lost connection."""
+
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import httpx
+from websockets.exceptions import WebSocketException
+
+from threadcrew.domain.bots.bot import Contents
+from threadcrew.domain.files.file import File, safe_name
+from threadcrew.domain.messages.lines import LONGEST_PAGE
+from threadcrew.wire.messages import Fetch, History, Keep, Kept, Located, OpenFile, ReadHistory, ReadMaterial, Supplied
+from threadcrew_host.control import LookUp
+from threadcrew_host.link import Declined, Link, Unreachable
+from threadcrew_host.steps.journal import Entry
+
+T = TypeVar("T")
+
+_TRIES = 5
+
+
+class Line:
+    """The link of the moment."""
+
+    def __init__(self) -> None:
+        self._link: Link | None = None
+        self._is_up = asyncio.Event()
+
+    def set(self, link: Link | None) -> None:
+        self._link = link
+        (self._is_up.set if link else self._is_up.clear)()
+
+    async def use(self, act: Callable[[Link], Awaitable[T]]) -> T:
+        """Raises `Declined` if it does not come off."""
+        for tries in range(_TRIES):
+            await asyncio.sleep(tries)
+            while self._link is None:
+                await self._is_up.wait()
+            with suppress(Unreachable, httpx.HTTPError, WebSocketException, TimeoutError):
+                return await act(self._link)
+        raise Declined("the deployment could not be reached")
+
+
+class Requests:
+    def __init__(self, line: Line, entry: Entry) -> None:
+        self._line = line
+        self._step = 0, "", entry.task, entry.attempt
+
+    async def look_up(self, asked: LookUp) -> History:
+        """More of the step's conversation: its earlier messages, or one of its files."""
+        search, start = asked.search[:400], min(max(asked.start, 0), 2**31)
+        call: OpenFile | ReadHistory = OpenFile(*self._step, asked.name[:400], start, search)
+        if not asked.name:
+            call = ReadHistory(*self._step, min(max(asked.count, 1), LONGEST_PAGE), asked.until[:100], search)
+        return await self._line.use(lambda link: link.ask(call, History))
+
+    async def material(self, digest: str) -> Contents:
+        return (await self._line.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents
+
+    async def fetch(self, file: File, path: Path) -> None:
+        """It is at its path only once it is whole and checked."""
+
+        async def act(link: Link) -> None:
+            located, digest = await link.ask(Fetch(*self._step, file.id), Located), hashlib.sha256()
+            with partial.open("wb") as content:
+                async for chunk in link.download(located.url):
+                    digest.update(chunk)
+                    content.write(chunk)
+            if digest.hexdigest() != file.sha256:
+                raise Unreachable("the file was damaged on its way")
+
+        partial = path.with_name(f".{file.id}")
+        try:
+            await self._line.use(act)
+            partial.rename(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    async def send(self, path: Path, number: int, name: str = "") -> str:
+        """Returns the file's id. `name` takes the place of its own."""
+
+        async def act(link: Link) -> str:
+            with path.open("rb") as content:
+                digest, size = await asyncio.to_thread(hashlib.file_digest, content, "sha256"), content.tell()
+                content.seek(0)
+                upload = await link.upload(content, size)
+            return (
+                await link.ask(
+                    Keep(*self._step, upload, number, safe_name(name or path.name), digest.hexdigest()), Kept
+                )
+            ).file
+
+        return await self._line.use(act)

@@ -1,0 +1,1 @@
+"""`threadcrew ask` and `chat`: the web chat in a terminal."""

@@ -1,0 +1,89 @@
+"""One conversation in a person's own room, by the JSON API."""
+
+import hashlib
+import os
+import re
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from threadcrew.domain.people.person import TIME_ZONE
+from threadcrew_infra.addresses import is_local
+from threadcrew_infra.api import Api
+from threadcrew_infra.chat.attachments import Attached
+from threadcrew_infra.problem import Problem
+
+_POLL_EVERY_S = (0.1, 0.1, 0.2, 0.3, 0.5)
+_LOCALTIME = Path("/etc/localtime")
+
+Message = dict[str, Any]
+
+
+def local_time_zone() -> str:
+    """The machine's IANA name, if it has one. UTC counts only from `TZ`: it is what a server has when nobody chose."""
+    chosen = os.environ.get("TZ", "").removeprefix(":")
+    name = re.sub(r".*/zoneinfo[^/]*/", "", chosen or str(_LOCALTIME.resolve()))
+    is_unchosen = not chosen and name.removeprefix("Etc/") == "UTC"
+    return name if re.fullmatch(TIME_ZONE, name) and not is_unchosen else ""
+
+
+class Client:
+    def __init__(self, api: Api, thread: str = "") -> None:
+        self._api, self._thread = api, thread
+        room = next(room for room in self._api.call("GET", "/rooms")["rooms"] if room["kind"] == "own")
+        self._room, self._version, self._shown = f"/rooms/{room['id']}", room["version"], set[int]()
+        self._first = room["last"] + 1
+
+    def send(self, text: str, files: Sequence[Attached] = ()) -> str:
+        """Returns the task's id."""
+        body = {"client_id": uuid.uuid4().hex, "text": text, "thread": self._thread, "time_zone": local_time_zone()}
+        uploaded = [self._upload(file) for file in files]
+        return str(self._api.call("POST", f"{self._room}/messages", json={**body, "files": uploaded})["task"])
+
+    def follow(self, tasks: set[str]) -> Iterator[Message]:
+        """The posts of these tasks, and of any that is set going meanwhile, and each one's request as it changes.
+
+        It ends when each task has ended or asks. A post comes once, when it is whole.
+        """
+        quiet = 0
+        while tasks:
+            page = self._api.call("GET", f"{self._room}/changes", params={"after": self._version})
+            requests = [each for each in page["messages"] if each["statuses"] and each["thread"] == self._thread]
+            tasks |= {each["task"] for each in requests if "received" in each["statuses"][1:]}
+            for post in (each for each in page["messages"] if each["task"] in tasks and self._is_new(each)):
+                self._shown.add(post["id"])
+                yield post
+            for request in (each for each in requests if each["task"] in tasks):
+                if request["statuses"][-1] != "received" and request["version"] <= page["version"]:
+                    tasks.discard(request["task"])
+                yield request
+            self._version, quiet = page["version"], 0 if page["messages"] else min(quiet + 1, len(_POLL_EVERY_S) - 1)
+            time.sleep(_POLL_EVERY_S[quiet] if tasks else 0)
+
+    def address_of(self, message: Message, file: Message) -> str:
+        """It needs no sign-in, and lasts an hour."""
+        response = self._api.http.get(f"{self._room}/messages/{message['id']}/files/{file['id']}")
+        return str(response.url.join(response.headers.get("location", "")))
+
+    def _upload(self, file: Attached) -> str:
+        """Returns its id. The bucket is another host than the API, and is sent no token."""
+        form = self._api.call("POST", f"{self._room}/uploads", json={"size": len(file.content)})
+        url = str(self._api.http.base_url.join(form["url"]))
+        try:
+            sent = httpx.post(
+                url, data=form["fields"], files={"file": file.content}, timeout=300, trust_env=not is_local(url)
+            )
+        except httpx.TransportError as error:
+            raise Problem(f"{file.name} could not be uploaded ({type(error).__name__}). Nothing was asked.") from None
+        if not sent.is_success:
+            raise Problem(f"{file.name} could not be uploaded (status {sent.status_code}). Nothing was asked.")
+        about = {"upload": form["upload"], "name": file.name, "sha256": hashlib.sha256(file.content).hexdigest()}
+        return str(self._api.call("POST", f"{self._room}/files", json=about | {"thread": self._thread})["id"])
+
+    def _is_new(self, message: Message) -> bool:
+        is_whole = message["sender"]["kind"] != "person" and not (message["growing"] or message["removed"])
+        return is_whole and message["id"] >= self._first and message["id"] not in self._shown

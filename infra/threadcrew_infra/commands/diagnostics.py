@@ -1,0 +1,82 @@
+"""`threadcrew connect` and `doctor`."""
+
+import os
+import time
+from typing import Annotated
+
+import typer
+
+from threadcrew_infra.commands import listings
+from threadcrew_infra.commands.configuration import bring_to, wanted_in
+from threadcrew_infra.commands.options import (
+    CONFIG,
+    ConfigFile,
+    Json,
+    PlatformName,
+    PublicUrl,
+    Stack,
+    State,
+    Yes,
+    administering,
+)
+from threadcrew_infra.config.reader import read_config
+from threadcrew_infra.problem import Problem
+
+app = typer.Typer()
+
+
+@app.command()
+def connect(
+    platform: PlatformName,
+    config: ConfigFile = CONFIG,
+    state: State = None,
+    stack: Stack = None,
+    url: PublicUrl = None,
+    take_over: Annotated[bool, typer.Option("--take-over", help="Move a webhook that points elsewhere.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Walk through a platform's set-up. Once the configuration has its section, apply that and verify it."""
+    settings = read_config(config, os.environ)
+    with administering(state, stack) as target:
+        from threadcrew_infra.operations import doctor as checks
+        from threadcrew_infra.platforms import SETUPS
+
+        public = url or target.public_url or ""
+        if platform not in settings.platforms:
+            return print(SETUPS[platform].guide(url=public, config=str(config)), end="")
+        if not (public or settings.platforms[platform].app.dials_out):
+            raise Problem(
+                f"{platform.title()} needs a public address. Point a tunnel at {target.url} and give its address as "
+                f"--url, or do without one: see docs/{platform}.md."
+            )
+        wanted, refresh_s = wanted_in(target, settings), target.deployment.settings.limits.refresh_s
+        bring_to(target, wanted, yes=yes)
+        deadline = time.monotonic() + refresh_s + 1  # until then, a function may still have the old secrets
+        setups = {key: setup for key, setup in wanted.setups.items() if setup.name == platform}
+        left_to_do = [setup.attach(public, take_over=take_over) for setup in setups.values()]
+        while True:
+            findings = [found for key in setups for found in checks.platform(target, key, public or None)]
+            has_failed = any(found.status == "failed" for found in findings)
+            if not has_failed or time.monotonic() > deadline:
+                break
+            time.sleep(2)
+    for found in findings:
+        listings.finding(found)
+    print(*left_to_do, sep="\n")
+    raise typer.Exit(has_failed)
+
+
+@app.command()
+def doctor(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
+    """Check a running stack, and say how to mend what fails. This puts four short requests to each model."""
+    findings = []
+    with administering(state, stack) as target:
+        from threadcrew_infra.operations.doctor import examine
+
+        for found in examine(target):
+            findings.append(found)
+            if not as_json:
+                listings.finding(found)
+    if as_json:
+        listings.as_json(findings=[found._asdict() for found in findings])
+    raise typer.Exit(any(found.status == "failed" for found in findings))

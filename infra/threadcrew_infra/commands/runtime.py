@@ -1,0 +1,187 @@
+"""`threadcrew up`, `listen`, `ask` and `chat`."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from threadcrew_infra import browser
+from threadcrew_infra.chat import attachments, terminal
+from threadcrew_infra.chat.client import Client
+from threadcrew_infra.commands import login
+from threadcrew_infra.commands.options import (
+    CONFIG,
+    STATE,
+    Stack,
+    State,
+    Url,
+    Yes,
+    administering,
+    confirm,
+    connected,
+    local_api,
+    need,
+)
+from threadcrew_infra.config.reader import read_config
+from threadcrew_infra.folder_lock import locked
+from threadcrew_infra.problem import Problem
+from threadcrew_infra.state import StateDirectory
+
+if TYPE_CHECKING:
+    from threadcrew_infra.administration import Administration
+
+Thread = Annotated[str, typer.Option(metavar="NAME", help="A conversation with a history of its own.")]
+
+LISTENER = STATE / "listener"
+
+app = typer.Typer()
+
+
+@app.command()
+def up(
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Default: threadcrew.yaml. Without one, the stored one, or an example crew."),
+    ] = None,
+    state: Annotated[Path, typer.Option(metavar="DIR", help="Where it keeps its data.")] = STATE,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 8720 if free. 0 takes any.")] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where it listens. Needs --public-url.")] = "127.0.0.1",
+    public_url: Annotated[str | None, typer.Option(metavar="URL", help="Its address behind a reverse proxy.")] = None,
+    preview_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="That of previews. Default: previews. before the public name")
+    ] = None,
+    chat: Annotated[bool, typer.Option("--chat", help="Chat here and in the browser, until you leave.")] = False,
+    emulate_aws: Annotated[
+        bool, typer.Option("--emulate-aws", help="Run the AWS template on emulators, to test it.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Run the whole stack on this machine, until Ctrl-C."""
+    settings = read_config(config or CONFIG, os.environ) if config or CONFIG.exists() else None
+    need(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
+    if emulate_aws and public_url:
+        raise Problem("The emulators serve only this machine. Leave out --public-url or --emulate-aws.")
+    _stay_up()
+    from threadcrew_infra.local import ports, watchdog
+    from threadcrew_infra.local.stack import local_stack
+
+    watchdog.end_when_a_thread_dies()
+    where, asking = ports.Where(port, host, public_url, preview_url), partial(confirm, yes=yes)
+    with _ending_at_once(), local_stack(settings, StateDirectory(state), where, asking, emulated=emulate_aws) as stack:
+        signal.signal(signal.SIGINT, signal.default_int_handler if chat else _leave)
+        print(f"ready: {stack.url}", flush=True)
+        sys.exit(_chat(stack, state) if chat else _wait())
+
+
+def _chat(stack: "Administration", state: Path) -> int:
+    login.announce(stack)
+    browser.show(lambda: login.owners_link(stack))  # its own, so that the printed one still works
+    api = local_api(state, stack)
+    if sys.stdin.isatty():
+        terminal.chat(Client(api))
+        return 0
+    cards = (each.card for each in stack.store.editions.configured())
+    request = terminal.example_request([card.name for card in cards if card.enabled and not card.host])
+    print(f"you> {request}\n", flush=True)
+    return 0 if terminal.ask(Client(api, f"example-{os.getpid()}"), request) else 1
+
+
+@contextmanager
+def _ending_at_once() -> Iterator[None]:
+    """Python would wait for each thread that is still in a slow call. All that matters is on the disk."""
+    try:
+        yield
+    except Problem as problem:
+        print(f"error: {problem}", file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = 130
+    except SystemExit as exit_:
+        status = int(exit_.code or 0)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
+
+
+@app.command()
+def listen(
+    stack: Stack = None,
+    folder: Annotated[Path, typer.Option(metavar="DIR", help="Where events wait until they are stored.")] = LISTENER,
+) -> None:
+    """Pass Discord's mentions and replies on to a stack on AWS, until Ctrl-C. Also does Socket Mode and polling."""
+    if stack is None:
+        raise Problem("Name a stack on AWS with --stack. A local one listens by itself.")
+    need("discord", extra="listener")
+    _stay_up()
+    with administering(None, stack) as target:
+        from threadcrew_infra.cloud.account import explained
+        from threadcrew_infra.listeners.supervisor import dialling, listening, prepare
+
+        if not (setups := dialling(target.deployment)):
+            raise Problem(
+                f"{stack} has nothing to listen to. Add discord, slack.app_token or telegram.polling to its "
+                f"configuration, and run {target.command('apply')}."
+            )
+        if target.has_listener:
+            print(f"warning: {stack} has a listener on Fargate too, and Telegram takes only one.", file=sys.stderr)
+        with locked(folder, holder="A listener is already running", option="--folder"):
+            prepare(setups.values())
+            with listening(target.deployment, target.url, folder, explained):
+                _wait()
+
+
+@app.command()
+def ask(
+    text: Annotated[list[str] | None, typer.Argument(metavar="TEXT")] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="FILE", help="Attach it. Can be repeated.")
+    ] = None,
+    state: State = None,
+    stack: Stack = None,
+    url: Url = None,
+    thread: Thread = "",
+) -> None:
+    """Send one request as the owner, and print the answer. Exits with 1 if it is refused, paused or stopped.
+
+    Piped input is attached as a file. Without TEXT it is the request.
+    """
+    words, files = attachments.request_of(" ".join(text or ()), file or [])
+    with connected(state, stack, url) as api:
+        raise typer.Exit(0 if terminal.ask(Client(api, thread), words, files) else 1)
+
+
+@app.command("chat")
+def chat_command(state: State = None, stack: Stack = None, url: Url = None, thread: Thread = "") -> None:
+    """Talk to the crew as the owner."""
+    with connected(state, stack, url) as api:
+        terminal.chat(Client(api, thread))
+
+
+def _stay_up() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _leave)
+    listeners = logging.getLogger("threadcrew_infra.listeners")
+    listeners.setLevel(logging.INFO)
+    listeners.addHandler(logging.StreamHandler())
+
+
+def _wait() -> NoReturn:
+    signal.signal(signal.SIGINT, _leave)
+    while True:
+        time.sleep(0.5)  # a signal that the system gives to another thread would not end `signal.pause`
+
+
+def _leave(*_: object) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)  # a second one would cut the stopping short
+    sys.exit(0)

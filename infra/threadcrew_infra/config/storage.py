@@ -1,0 +1,298 @@
+"""Writes a configuration into a stack's table and secrets, and reads back what is there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+from cryptography.fernet import InvalidToken
+
+from threadcrew.accounts import members, verification
+from threadcrew.deployment import Deployment
+from threadcrew.domain import caps
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.bots.bot import Bot, Contents, Edition
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.hosts.host import WakeAction
+from threadcrew.domain.messages.message import Address, platform_of
+from threadcrew.domain.people.installations import Installation
+from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Federation, Model, ModelKey, Settings
+from threadcrew.domain.webchat.web_settings import Web
+from threadcrew.features.federation import directory
+from threadcrew.features.hosts.registry import Registry
+from threadcrew.platforms.web import inbound as web
+from threadcrew.store import Store
+from threadcrew.tasks import auto_resume, bot_versions, revocation
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+from threadcrew_infra.config import contents
+from threadcrew_infra.config.moved_chats import under_first_ids
+from threadcrew_infra.config.schema import Config
+from threadcrew_infra.config.stricter_defaults import DEFAULTS
+from threadcrew_infra.platforms import setup_of
+from threadcrew_infra.platforms.contract import Setup
+from threadcrew_infra.problem import Problem
+
+Models = dict[str, tuple[Model, ModelKey]]
+
+
+class HostSetting(NamedTuple):
+    offered: tuple[str, ...] = ()
+    wake: WakeAction | None = None
+
+
+@dataclass(frozen=True)
+class Applied:
+    """A configuration in the stack's terms, with its secrets in the clear."""
+
+    settings: Settings
+    credentials: dict[str, Credentials]
+    model_keys: dict[str, ModelKey]
+    bots: dict[str, tuple[Bot, Card]]
+    hosts: dict[str, HostSetting]
+    wake_secrets: dict[str, str]
+    oidc_credentials: Credentials
+    contents: list[Contents] = field(default_factory=list, compare=False)
+    """Of a configuration's skills and knowledge."""
+    own: dict[str, Edition] = field(default_factory=dict, compare=False)
+    """A stack's bots that are not as its configuration has them: created, imported, or changed since."""
+
+    def at(self, url: str, preview_url: str = "") -> "Applied":
+        return replace(self, settings=self.settings.but(url=url, preview_url=preview_url))
+
+    @property
+    def setups(self) -> dict[str, Setup]:
+        return {key: setup_of(key, app, self.credentials[key]) for key, app in self.settings.apps.items()}
+
+
+def models_of(config: Config) -> Models:
+    return {name: (section.settings, ModelKey(section.api_key)) for name, section in config.models.items()}
+
+
+def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, setup: setup.identify()) -> Applied:
+    """Asks the platforms who we are. That comes before any write, so a bad token changes nothing."""
+    models, credentials, apps = models_of(config), {}, {}
+    for key, section in config.platforms.items():
+        credentials[key], app = (
+            section.credentials,
+            section.app.but(name=key.partition("@")[2], needs_roles=config.needs_roles),
+        )
+        apps[key] = identify(key, setup_of(key, app, credentials[key]))
+    # A host that a bot, `new_bots` or `builds` names is bound to all of these.
+    installations = tuple(
+        f"{platform_of(key)}:{id_}" for key, app in (apps | {"web": web.APP}).items() for id_ in app.installations
+    )
+    wakes = {name: WakeAction(host.url) for name, host in config.hosts.items()}
+    named = {name: model for name, (model, _) in models.items()}
+    settings = Settings(
+        config.language,
+        config.limits,
+        named,
+        apps,
+        config.retention,
+        web=config.web.settings,
+        search=config.search.settings if config.search else None,
+        mcp={name: server.settings for name, server in config.mcp.items()},
+        new_bots=config.new_bots.settings,
+        builds=config.builds.settings,
+        time_zone=config.time_zone,
+        federation=config.federation.settings if config.federation else Federation(),
+        defaults=DEFAULTS,
+    )
+    return Applied(
+        settings,
+        credentials,
+        {name: key.but(destination=model.destination) for name, (model, key) in models.items()} | _tool_keys(config),
+        {name: bot.named(name) for name, bot in config.bots.items()},
+        {host: HostSetting(installations, wakes.get(host)) for host in config.hosts_in_use},
+        {name: host.secret for name, host in config.hosts.items() if host.secret},
+        config.web.credentials,
+        [each for bot in config.bots.values() for each in bot.contents],
+    )
+
+
+def stored(deployment: Deployment) -> Applied:
+    deployment.refresh()
+    store, settings = deployment.store, deployment.settings
+    apps = {key: _as_it_stands(deployment, key, app) for key, app in settings.apps.items()}
+    configured = {each.bot.name: (each.bot, each.card) for each in store.editions.configured()}
+    has_keys = settings.models or settings.search or settings.mcp  # until then, the secret has no value
+    return Applied(
+        settings.but(apps=apps, web=_holding(settings.web, "")),
+        {name: _unsealed(deployment, app.sealed_credentials) for name, app in settings.apps.items()},
+        deployment.vault.model_keys() if has_keys else {},
+        configured,
+        {host.name: HostSetting(host.offered, host.wake) for host in store.hosts() if host.offered or host.wake},
+        deployment.vault.host_keys().webhooks,
+        _unsealed(deployment, settings.web.oidc.sealed_credentials if settings.web.oidc else ""),
+        own=_own_bots(deployment, configured),
+    )
+
+
+def refuse_taken_names(old: Applied, new: Applied) -> None:
+    for name in new.bots.keys() & old.own.keys():
+        _refuse_if_created(old.own[name].card)
+
+
+def refuse_stranding_peers(wanted: Federation, store: Store) -> None:
+    """Turning federation off is always allowed, and keeps the keys and the peers for later."""
+    identity = store.peers.identity() if wanted.name else None
+    if identity is None or not (peers := [peer.name for peer in store.peers.all() if not peer.removed_by]):
+        return
+    advice = f"First run `threadcrew peers remove` for {identity.hub or ', '.join(peers)}."
+    if wanted.name != identity.name:
+        raise Problem(f"federation.name: its peers know this deployment as {identity.name}. {advice}")
+    if wanted.hub == bool(identity.hub):
+        why = "a hub cannot be a member of another" if wanted.hub else "this hub still has members"
+        raise Problem(f"federation.hub: {why}. {advice}")
+
+
+def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Callable[[str, str], object]) -> None:
+    """Only what differs. If it is cut short, what is left still differs."""
+    refuse_taken_names(old, new)
+    refuse_stranding_peers(new.settings.federation, deployment.store)
+    store, vault, now = deployment.store, deployment.vault, deployment.clock()
+    verification.record_owners(deployment)
+    if changes_models := _models_in_use(new) != _models_in_use(old):
+        _note_models_changed(deployment)  # also now, so that the sweeper resumes tasks if this is cut short
+    if new.model_keys != old.model_keys:
+        write_secret("MODEL_KEYS", msgspec.json.encode(new.model_keys).decode())
+    if new.wake_secrets != old.wake_secrets:
+        write_secret("HOST_KEYS", msgspec.json.encode(vault.host_keys().but(webhooks=new.wake_secrets)).decode())
+    if (new.settings, new.credentials, new.oidc_credentials) != (old.settings, old.credentials, old.oidc_credentials):
+        apps = {
+            name: app.but(sealed_credentials=vault.seal(new.credentials[name]))
+            for name, app in new.settings.apps.items()
+        }
+        batch = store.batch(now)
+        batch.put_settings(
+            new.settings.but(apps=apps, web=_holding(new.settings.web, vault.seal(new.oidc_credentials)))
+        )
+        batch.commit()
+    unversioned = {name: each for name, each in old.own.items() if not each.number}  # an earlier release wrote them
+    with contents.stocking(deployment, new.contents):
+        for name in old.bots | new.bots | unversioned:
+            if new.bots.get(name) != old.bots.get(name) or name in unversioned:
+                commit(deployment, partial(_write_bot, name, Edition(*new.bots[name]) if name in new.bots else None))
+    deployment.refresh()
+    if changes_models:
+        _note_models_changed(deployment)
+        auto_resume.resume_mended(deployment)
+    for name in old.hosts | new.hosts:
+        Registry(deployment).configure(name, *new.hosts.get(name, HostSetting()))
+    _link(deployment, new.settings)
+    verification.review(deployment)
+    members.add_first_owner(deployment)
+    contents.drop_unused(deployment)
+    directory.publish(deployment)
+
+
+def apply(
+    config: Config, urls: tuple[str, str], deployment: Deployment, write_secret: Callable[[str, str], object]
+) -> None:
+    """`urls` are the web chat's and the previews'."""
+    write(stored(deployment), under_first_ids(wanted(config), deployment.store).at(*urls), deployment, write_secret)
+
+
+def move(deployment: Deployment, url: str, preview_url: str) -> None:
+    """Changes only the addresses of the stored configuration."""
+    settings = deployment.store.settings()
+    if (settings.url, settings.preview_url) != (url, preview_url):
+        batch = deployment.store.batch(deployment.clock())
+        batch.put_settings(settings.but(url=url, preview_url=preview_url))
+        batch.commit()
+        deployment.refresh()
+
+
+def _note_models_changed(deployment: Deployment) -> None:
+    batch = deployment.store.batch(deployment.clock())
+    batch.note_models_changed()
+    batch.commit()
+
+
+def _models_in_use(applied: Applied) -> tuple[object, ...]:
+    """With their caps: all that a paused task may be waiting for."""
+    keys = {name: applied.model_keys.get(name) for name in applied.settings.models}
+    models = applied.settings.models, keys, {name: bot.model for name, (bot, _) in applied.bots.items()}
+    limits = applied.settings.limits
+    return (
+        *models,
+        caps.monthly(limits),
+        limits.person_daily_share,
+        limits.bot_monthly_dollars,
+        limits.room_monthly_dollars,
+    )
+
+
+def _tool_keys(config: Config) -> dict[str, ModelKey]:
+    keys = {MCP_KEY + name: ModelKey(server.api_key, destination=server.url) for name, server in config.mcp.items()}
+    if search := config.search:
+        keys[SEARCH_KEY] = ModelKey(search.api_key, destination=search.settings.url)
+    return keys
+
+
+def _own_bots(deployment: Deployment, configured: dict[str, tuple[Bot, Card]]) -> dict[str, Edition]:
+    bots = {bot.name: bot.but(changed_at=0) for bot in deployment.store.bots()}
+    return {
+        card.name: Edition(bots[card.name], card)
+        for card in deployment.store.cards()
+        if card.name in bots and (bots[card.name], card.but(version=0)) != configured.get(card.name)
+    }
+
+
+def _refuse_if_created(card: Card | None) -> None:
+    if card and card.origin:
+        raise Problem(
+            f"bots.{card.name}: the stack has a bot of this name that was created or imported. "
+            f"Choose another name, or delete that bot first: threadcrew bots delete {card.name}"
+        )
+
+
+def _write_bot(name: str, edition: Edition | None, transaction: Transaction) -> None:
+    present = transaction.store.cards_named([name]).get(name)
+    if edition:
+        _refuse_if_created(present)
+        bot_versions.publish(transaction, edition.but(card=edition.card.but(version=present.version if present else 0)))
+        transaction.also(lambda batch: batch.put_configured(edition))
+    elif present and not present.origin:
+        bot_versions.delete(transaction, present)
+
+
+def _link(deployment: Deployment, settings: Settings) -> None:
+    """Gives each configured installation a live record, and ends those that no longer belong to an app."""
+
+    def link(platform: str, id_: str, transaction: Transaction) -> None:
+        known = transaction.store.installation(f"{platform}:{id_}")
+        if known is None or known.ended_by or known.id != id_:
+            linked = (known if known and known.id == id_ else Installation(platform, id_)).linked(transaction.now)
+            transaction.also(lambda batch: batch.put_installation(linked))
+            transaction.note(linked.key, Audit("installed", reason="configured"))
+
+    def unlink(key: str, transaction: Transaction) -> None:
+        if (known := transaction.store.installation(key)) and not known.ended_by:
+            revocation.end(transaction, known, "unlinked")
+
+    for key, app in settings.apps.items():
+        for id_ in app.installations:
+            commit(deployment, partial(link, platform_of(key), id_))
+    for installation in list(deployment.store.installations()):
+        if not installation.belongs_to(settings.apps.get(installation.app)):
+            deployment.send(commit(deployment, partial(unlink, installation.key))[1])
+
+
+def _as_it_stands(deployment: Deployment, key: str, app: App) -> App:
+    """A configured installation that has ended shows as a difference, and applying links it again."""
+    linked = (id_ for id_ in app.installations if deployment.installation(Address(platform_of(key), id_, "")))
+    return app.but(sealed_credentials="", installations=tuple(linked))
+
+
+def _holding(web_: Web, sealed: str) -> Web:
+    return web_.but(oidc=web_.oidc and web_.oidc.but(sealed_credentials=sealed))
+
+
+def _unsealed(deployment: Deployment, sealed: str) -> Credentials:
+    try:
+        return deployment.vault.unseal(sealed) if sealed else Credentials()
+    except InvalidToken:
+        return Credentials()  # the platform key has been changed, so they differ and are sealed again

@@ -1,0 +1,1 @@
+"""`threadcrew export` and `import`: moving a stack's data through a file."""

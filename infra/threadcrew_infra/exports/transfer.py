@@ -1,0 +1,170 @@
+"""Moves a stack's records and files into an export, and out of one."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, compress, islice
+from pathlib import Path
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.bot import Bot, Edition
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.files.file import File
+from threadcrew.domain.task.task import Task
+from threadcrew.files import storage
+from threadcrew.ports import CHUNK_BYTES, Blobs
+from threadcrew.store import archive
+from threadcrew.store.archive import Archive, Item
+from threadcrew.tasks import bot_versions
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+from threadcrew_infra.exports import export_file, imported_schedules, imported_tasks
+from threadcrew_infra.exports.export_file import Piece
+from threadcrew_infra.exports.held_back import HeldBack, is_held_back
+from threadcrew_infra.problem import Problem
+
+
+@dataclass
+class Exported:
+    records: int = 0
+    due: int = 0
+    files: int = 0
+    files_gone: int = 0
+    """Deleted meanwhile, or lost."""
+    tokens_left: list[str] = field(default_factory=list)
+    """The installations that have one of their own."""
+
+
+def export(source: Archive, blobs: Blobs, path: Path) -> Exported:
+    exported, files = Exported(), list[File]()
+    export_file.write(path, chain(_portable(source, exported, files), _pieces(blobs, files, exported)))
+    return exported
+
+
+def import_into(
+    target: Archive,
+    deployment: Deployment,
+    path: Path,
+    *,
+    merge: bool,
+    run_schedules: bool = False,
+    take_over: bool = False,
+) -> Counter[bool]:
+    """Counts the records that were added (True), and those that the target had. Running it again adds the rest.
+
+    `take_over` says that the old stack has done nothing since the export, so that its work under way goes on here.
+    """
+    store, carried = deployment.store, export_file.checked_files(path)  # before anything is written
+    tasks = {task.id for task in filter(None, map(archive.task_of, export_file.items(path)))}
+    if not merge and any(task.id not in tasks for task in chain(store.unfinished_tasks(), store.finished_tasks())):
+        raise Problem(
+            "This stack has tasks of its own. With --merge it keeps its own record wherever both have one, "
+            "such as for a month's usage or the terminal's room."
+        )
+    for file_id, chunks in export_file.files(path):
+        if store.file(file_id) is None:
+            deployment.blobs.write(file_id, chunks)
+    counts, cards = Counter[bool](), {card.name: card for card in store.cards()}
+    new_schedules = list[Item]()
+    for stage in range(3):
+        items = (item for item in export_file.items(path) if _stage_of(item) == stage)
+        items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
+        items = (item if take_over else imported_tasks.inert(item) for item in items if not is_held_back(item))
+        items = items if run_schedules else (imported_schedules.suspended(item) for item in items)
+        while some := list(islice(items, 200)):
+            counts.update(added := archive.add(target, some))
+            new_schedules += filter(archive.schedule_of, compress(some, added))
+    held_back, under_way = HeldBack(target, path), tasks_under_way(path)
+    imported_tasks.pause(deployment, under_way)  # also those that an interrupted import has left inert
+    if take_over:
+        counts.update(held_back.release())
+        imported_tasks.resume(deployment, under_way)
+    else:
+        held_back.tell_conversations(deployment)
+    if run_schedules:
+        imported_schedules.resume(deployment, export_file.items(path))
+    else:
+        imported_schedules.tell_authors(deployment, new_schedules)  # by now their rooms are there
+    return counts
+
+
+def tasks_under_way(path: Path) -> list[Task]:
+    return [task for task in map(archive.task_of, export_file.items(path)) if task and task.active]
+
+
+def carry_over_versions(deployment: Deployment, path: Path) -> None:
+    """The stack has its configured bots already. What has become of one since, in a chat or the console, follows it."""
+    histories = defaultdict[str, list[Edition]](list)
+    for edition in sorted(
+        filter(None, map(archive.edition_of, export_file.items(path))), key=lambda each: -each.number
+    ):
+        histories[edition.card.id].append(edition)
+
+    def carry_over(history: list[Edition], transaction: Transaction) -> None:
+        latest, name = history[0], history[0].card.name
+        card = transaction.store.cards_named([name]).get(name)
+        ours = transaction.store.editions.get(card.id, card.version) if card and card.id == latest.card.id else None
+        if ours and not ours.by and _gist(next((each for each in history if not each.by), ours)) == _gist(ours):
+            bot_versions.publish(transaction, latest.but(card=latest.card.but(version=ours.number)))
+
+    for history in (history for history in histories.values() if history[0].by):
+        commit(deployment, partial(carry_over, history))
+
+
+def strangers(deployment: Deployment, path: Path) -> list[str]:
+    """The file's installations that the stack cannot serve, because it has another app or none."""
+    installations = filter(None, map(archive.installation_of, export_file.items(path)))
+    return sorted(
+        each.key for each in installations if not (each.ended_by or each.belongs_to(deployment.app(each.app)))
+    )
+
+
+def _stage_of(item: Item) -> int:
+    """The sweeper must not find an old file before its message is there, nor a task before its envelope and files."""
+    return 2 if archive.is_due(item) else 1 if archive.file_of(item) else 0
+
+
+def _is_foreign(item: Item, cards: dict[str, Card]) -> bool:
+    """Of a bot that the stack has: a copy of another card, or a version that its own has yet to reach."""
+    if copy := archive.copied_card(item):
+        return cards.get(copy.name, copy) != copy
+    edition = archive.edition_of(item)
+    ours = cards.get(edition.card.name) if edition else None
+    return bool(edition and ours and ours.id == edition.card.id and edition.number > ours.version)
+
+
+def _gist(edition: Edition) -> tuple[Bot, Card]:
+    return edition.bot.but(changed_at=0), edition.card.but(version=0)
+
+
+def _lacks_bytes(item: Item, carried: set[str]) -> bool:
+    """Without its record, a platform's file is fetched again. A peer's is fetched by its record."""
+    file = archive.file_of(item)
+    return bool(file and file.id not in carried and not file.home)
+
+
+def _portable(source: Archive, exported: Exported, files: list[File]) -> Iterator[Item]:
+    """Adds to `files` as it goes."""
+    for item in source.items():
+        if (file := archive.file_of(item)) and file.sha256:
+            files.append(file)
+        if (installation := archive.installation_of(item)) and installation.sealed_credentials:
+            exported.tokens_left += [] if installation.ended_by else [installation.key]
+        if portable := archive.portable(item, time.time()):
+            exported.records += 1
+            exported.due += archive.is_due(portable) and not archive.schedule_of(portable)
+            yield portable
+
+
+def _pieces(blobs: Blobs, files: list[File], exported: Exported) -> Iterator[Piece]:
+    for file in files:
+        try:
+            with storage.checked_copy(blobs, file) as content:
+                yield from (Piece(file.id, chunk) for chunk in iter(partial(content.read, CHUNK_BYTES), b""))
+        except (KeyError, storage.Damaged):
+            exported.files_gone += not file.home
+        else:
+            exported.files += 1
+            yield Piece(file.id, b"")

@@ -1,0 +1,163 @@
+"""Discord's Gateway. It takes no acknowledgement and sends nothing twice, so an event goes to the disk first.
+
+A new session also catches up on what was said since the last checkpoint.
+"""
+
+import asyncio
+import json
+import logging
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import discord
+import msgspec
+from yarl import URL
+
+from threadcrew.platforms.discord import api
+from threadcrew.platforms.discord.inbound import CHECKPOINT, signature
+from threadcrew.platforms.discord.messages import Channel
+from threadcrew_infra.listeners.catch_up_rules import Backlog, CatchUp
+from threadcrew_infra.listeners.discord.checkpoints import Checkpoints
+from threadcrew_infra.listeners.discord.connection import logged_in
+from threadcrew_infra.listeners.discord.frames import Sieve, Where
+from threadcrew_infra.listeners.discord.missed import MissedMessages
+from threadcrew_infra.listeners.ingress import Ingress
+from threadcrew_infra.listeners.spool import Spool
+from threadcrew_infra.listeners.tokens import Tokens
+from threadcrew_infra.platforms.discord import DiscordSetup
+from threadcrew_infra.problem import Problem
+
+ASK_AGAIN_AFTER_S = 5.0
+
+_PATH = "/discord/events"
+
+log = logging.getLogger(__name__)
+
+
+async def listen(setup: DiscordSetup, ingress: Ingress, folder: Path, _tokens: Tokens) -> None:
+    # The library takes no address as an argument.
+    discord.gateway.DiscordWebSocket.DEFAULT_GATEWAY = URL(await asyncio.to_thread(setup.gateway_url))
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+    logging.getLogger("discord.client").setLevel(logging.ERROR)  # it warns that interactions go to the stack
+    reads_content = await asyncio.to_thread(setup.reads_content)
+    with closing(Spool(folder / f"discord-{setup.app.id}.sqlite")) as spool:
+        client = _Client(setup, ingress, spool, reads_content=reads_content)
+        async with logged_in(client, setup.credentials):
+            running = [
+                asyncio.create_task(work) for work in (client.connect(), client.forward(), client.catch_up.run())
+            ]
+            try:
+                await next(asyncio.as_completed(running))
+            except discord.ConnectionClosed as closed:
+                raise Problem(f"Its Gateway refused the app, with code {closed.code}. Check the token.") from None
+            finally:
+                for task in running:
+                    task.cancel()
+
+
+class _Client(discord.Client):
+    def __init__(self, setup: DiscordSetup, ingress: Ingress, spool: Spool, *, reads_content: bool) -> None:
+        intents = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=reads_content)
+        super().__init__(intents=intents, enable_debug_events=True, max_messages=None, guild_ready_timeout=0.5)
+        self._setup = setup
+        self._ingress = ingress
+        self._spool = spool
+        self._sieve = Sieve(setup.app.user_id, self._our_role)
+        self._checkpoints = Checkpoints()
+        self._guild_ids: list[str] = []
+        """As the last session began."""
+        self.catch_up = CatchUp(setup.title, self._backlog_since, self._store_checkpoint)
+
+    async def on_socket_raw_receive(self, frame: str) -> None:
+        for kind, data in self._sieve.events_in(frame):
+            if kind == "INTERACTION_CREATE":
+                await self._respond(data)
+            else:
+                self._spool.add(json.dumps({"t": kind, "d": data, "at": time.time()}))
+        if self._checkpoints.is_due(frame, now := time.time()):
+            self._spool.add(json.dumps({"t": CHECKPOINT, "d": {}, "at": now}))
+
+    async def forward(self) -> None:
+        await self.wait_until_ready()
+        while True:
+            event = json.loads(await self._spool.oldest())
+            if event["t"] == "READY":
+                self._guild_ids = [guild["id"] for guild in event["d"]["guilds"]]
+                self.catch_up.after_gap(float(await self._pass_on(event) or 0), event["at"])
+            elif event["t"] == CHECKPOINT:
+                self.catch_up.reach(event["at"])
+            else:
+                await self._pass_on(event)
+            self._spool.drop_oldest()
+
+    async def _store_checkpoint(self, at: float) -> None:
+        await self._pass_on({"t": CHECKPOINT, "d": {}, "at": at})
+
+    async def _pass_on(self, event: dict[str, Any]) -> bytes:
+        event |= await self._whereabouts(msgspec.convert(event["d"], Where))
+        return await self._ingress.insist(_PATH, self._signed, json.dumps(event).encode())
+
+    def _backlog_since(self, since: float) -> Backlog:
+        unread = {guild_id: MissedMessages(self._setup.credentials, guild_id, since) for guild_id in self._guild_ids}
+
+        async def pass_on() -> bool:
+            for guild_id, missed in list(unread.items()):
+                if await self._pass_on_missed(guild_id, missed):
+                    del unread[guild_id]
+            return not unread
+
+        return pass_on
+
+    async def _pass_on_missed(self, guild_id: str, missed: MissedMessages) -> bool:
+        """Returns whether that guild is done with: all is read, or we are no longer in it."""
+        if (guild := self.get_guild(int(guild_id))) is None or guild.unavailable:
+            return guild is None
+        try:
+            async for message in missed.read(self._sieve.passes):
+                await self._pass_on({"t": "MESSAGE_CREATE", "d": message, "at": time.time()})
+        except Exception as error:
+            log.warning("Missed messages wait, because Discord did not list them (%s).", type(error).__name__)
+            return False
+        return True
+
+    def _our_role(self, guild_id: str) -> str | None:
+        guild = self.get_guild(int(guild_id))
+        return str(guild.self_role.id) if guild and guild.self_role else None
+
+    async def _whereabouts(self, where: Where) -> dict[str, str | None]:
+        if not (where.guild_id and where.channel_id):
+            return {}
+        return {"parent_id": await self._parent(where.channel_id), "our_role": self._our_role(where.guild_id)}
+
+    async def _parent(self, channel_id: str) -> str | None:
+        """To give up would close the connection, and lose what is said meanwhile."""
+        if known := self.get_channel(int(channel_id)):
+            return str(known.parent_id) if isinstance(known, discord.Thread) else None
+        while True:
+            try:
+                described = await asyncio.to_thread(api.call, self._setup.credentials, "GET", f"/channels/{channel_id}")
+                return described.json(Channel).parent
+            except Exception as error:
+                if isinstance(error, api.Declined) and error.status in (403, 404):
+                    return None
+                log.warning("An event waits, because Discord did not describe its channel (%s).", type(error).__name__)
+                await asyncio.sleep(ASK_AGAIN_AFTER_S)
+
+    async def _respond(self, interaction: dict[str, Any]) -> None:
+        """It comes this way only if the app has no address. It cannot wait: Discord gives it three seconds."""
+        body, path = (
+            json.dumps(interaction).encode(),
+            f"/interactions/{interaction['id']}/{interaction['token']}/callback",
+        )
+        if response := await self._ingress.offer(_PATH, self._signed(body), body):
+            with suppress(Exception):  # Discord itself shows that there was no response
+                await asyncio.to_thread(api.call, self._setup.credentials, "POST", path, json=json.loads(response))
+
+    def _signed(self, body: bytes) -> dict[str, str]:
+        now = str(int(time.time()))
+        return {
+            "x-signature-timestamp": now,
+            "x-threadcrew-signature": signature(self._setup.credentials.token, now, body),
+        }

@@ -1,0 +1,134 @@
+"""Makes a workspace a bot of a stack: all of it, or none."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.bot import MAX_MEMORIES, Bot, Contents, Edition, Memory
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.people.accounts import OWNER
+from threadcrew.domain.task.origins import Origin
+from threadcrew.platforms.web.inbound import address
+from threadcrew.store import Batch, Store
+from threadcrew.tasks import bot_versions
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+from threadcrew_infra.config import contents, materials
+from threadcrew_infra.config.materials import Loaded
+from threadcrew_infra.config.schema import BotSection
+from threadcrew_infra.problem import Problem
+from threadcrew_infra.workspaces import memories
+from threadcrew_infra.workspaces.layout import MEMORY, USER
+from threadcrew_infra.workspaces.reader import Workspace
+
+OWNERS_ROOM = address(OWNER.id).room_key
+_IN_ONE_BATCH = 50
+
+
+class Import(NamedTuple):
+    edition: Edition
+    """With the number of the version that it replaces."""
+    contents: list[Contents]
+    added: list[Memory]
+    outdated: list[Memory]
+    overflow: int
+    """How many entries of MEMORY.md do not fit. If the memory is shared, they have become a document."""
+
+
+def prepare(deployment: Deployment, name: str, workspace: Workspace, given: BotSection, *, replace: bool) -> Import:
+    """Writes nothing. What `given` does not set stays as it is in a bot that is replaced."""
+    before = _starting_point(deployment.store, name, replace=replace)
+    added, outdated, overflow = _memories(deployment, before.card.id, workspace)
+    knowledge = [*workspace.knowledge, *_as_document(overflow if workspace.shares_memory else [], workspace.knowledge)]
+    options = {key: getattr(given, key) for key in given.model_fields_set}
+    bot = before.bot.but(
+        instructions=workspace.instructions,
+        skills=tuple(each.material for each in workspace.skills),
+        knowledge=tuple(each.material for each in knowledge),
+        **{key: options[key] for key in options.keys() & {"model", "tools"}},
+    )
+    card = before.card.but(
+        text=given.card or before.card.text or workspace.card,
+        **{key: options[key] for key in options.keys() & {"rooms", "people"}},
+    )
+    stock = [each.contents for each in workspace.skills + knowledge]
+    return Import(Edition(bot, card, OWNER.name), stock, added, outdated, len(overflow))
+
+
+def carry_out(deployment: Deployment, prepared: Import) -> Edition:
+    """Memories are too many for the bot's transaction. They go first: until it has a card, nothing reads them."""
+    card = prepared.edition.card
+
+    def publish(transaction: Transaction) -> Edition:
+        present = transaction.store.cards_named([card.name]).get(card.name)
+        if ((present.id, present.version) if present else (card.id, 0)) != (card.id, card.version):
+            raise Problem(f"Someone has just made or changed a bot named {card.name}. Nothing was imported.")
+        return bot_versions.publish(transaction, prepared.edition, OWNER.id)
+
+    try:
+        with contents.stocking(deployment, prepared.contents):
+            _in_batches(deployment, Batch.put_memory, prepared.added)
+            published, _ = commit(deployment, publish)
+    except BaseException:
+        if deployment.store.editions.get(card.id, card.version + 1) is None:
+            _in_batches(deployment, Batch.delete_memory, prepared.added)
+            contents.drop_unused(deployment)
+        raise
+    _in_batches(deployment, Batch.delete_memory, prepared.outdated)
+    return published
+
+
+def _starting_point(store: Store, name: str, *, replace: bool) -> Edition:
+    if (card := store.cards_named([name]).get(name)) is None:
+        return Edition(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), OWNER.author)))
+    if card.origin is None or card.origin.scope or card.host:
+        whose = "that was made elsewhere" if card.origin else "in the configuration"
+        raise Problem(f"There is a bot named {name} {whose}. Choose another --name.")
+    if not replace:
+        raise Problem(f"There is a bot named {name}. Choose another --name, or make a new version with --replace.")
+    return Edition(store.bot(name) or Bot(name), card)
+
+
+def _memories(deployment: Deployment, bot: str, workspace: Workspace) -> tuple[list[Memory], list[Memory], list[str]]:
+    """Those to add, those that an earlier import gave and the files no longer have, and the texts that do not fit."""
+    room = "" if workspace.shares_memory else OWNERS_ROOM
+    entries = [(room, person, text) for person, text in workspace.memories]
+    stored = (each for place in ("", OWNERS_ROOM) for each in deployment.store.memories.of(bot, place))
+    known = {(each.room, each.person, each.text): each for each in stored}
+    outdated = [known[entry] for entry in known.keys() - set(entries) if known[entry].id == _id(*entry[1:])]
+    kept = [each for each in known.values() if each not in outdated]
+    ids = {each.id for each in kept}  # one that an owner has edited since is not brought back
+    new = [entry[1:] for entry in entries if entry not in known and _id(*entry[1:]) not in ids]
+    space, now = max(MAX_MEMORIES - sum(each.room == room for each in kept), 0), deployment.clock()
+    if any(person for person, _ in new[space:]):
+        raise Problem(f"{USER} has more entries than the {space} that the bot has room for. Nothing was imported.")
+    added = [
+        Memory(bot, _id(person, text), text, room, person, at=now + index / 1000)
+        for index, (person, text) in enumerate(new[:space])
+    ]
+    return added, outdated, [text for _, text in new[space:]]
+
+
+def _id(person: str, text: str) -> str:
+    """So a later import knows its own memories, and that nobody has edited them."""
+    return hashlib.sha256(f"{person} {text}".encode()).hexdigest()[:10]
+
+
+def _as_document(overflow: list[str], knowledge: list[Loaded]) -> list[Loaded]:
+    taken = {each.material.name.lower() for each in knowledge}
+    name = next(name for name in map("MEMORY-{}.md".format, count(2)) if name.lower() not in taken)
+    documents = list(materials.documents([(name, memories.write(overflow))]))
+    if documents and (why := materials.objection_to_document(documents[0], knowledge)):
+        raise Problem(f"{MEMORY} has more entries than a bot has memories, and {why}. Nothing was imported.")
+    return documents
+
+
+def _in_batches(deployment: Deployment, write: Callable[[Batch, Memory], None], some: Sequence[Memory]) -> None:
+    for start in range(0, len(some), _IN_ONE_BATCH):
+        batch = deployment.store.batch(deployment.clock())
+        for memory in some[start : start + _IN_ONE_BATCH]:
+            write(batch, memory)
+        batch.commit()

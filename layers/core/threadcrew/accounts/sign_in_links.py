@@ -1,0 +1,90 @@
+"""Links that sign a browser in."""
+
+from functools import partial
+
+from threadcrew.accounts import members, sign_ins
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.facts import flattened
+from threadcrew.domain.denials import Denial
+from threadcrew.domain.people.accounts import BROWSER_LASTS_S, LONGEST_NAME, Account, Pass, account_of
+from threadcrew.domain.people.codes import digest
+from threadcrew.domain.people.person import identity, joined
+from threadcrew.store import Batch, Store
+from threadcrew.tasks.commands.logins import Issued, add_pass
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+
+def issue(deployment: Deployment, lasts_s: float, issuer: str = "", **about: object) -> Issued:
+    """`about` has the fields of a `Pass` that say whom it lets in."""
+
+    def work(transaction: Transaction) -> Issued:
+        if issuer:
+            members.count_grant(transaction, issuer)
+        return add_pass(transaction, lasts_s, issuer=issuer, **about)
+
+    return commit(deployment, work)[0]
+
+
+def redeem(deployment: Deployment, code: str, name: str, secret: str, label: str) -> Account:
+    """A denial leaves the link as it was."""
+    _verify(deployment, _valid(deployment.store, code, deployment.clock()))
+
+    def work(transaction: Transaction) -> Account:
+        pass_ = _valid(transaction.store, code, transaction.now)
+        account = _holder(transaction, pass_, name)
+        transaction.also(lambda batch: batch.spend_pass(pass_))
+        sign_ins.add(transaction, account, secret, "browser", label, BROWSER_LASTS_S)
+        return account
+
+    account, signals = commit(deployment, work)
+    deployment.send(signals)
+    return account
+
+
+def _valid(store: Store, code: str, now: float) -> Pass:
+    pass_ = store.accounts.pass_(digest(code), now)
+    if pass_ is None or not holds(store, pass_, now):
+        raise Denial("unknown", "link_spent", "This link is wrong, used or expired. Please get a new one.")
+    return pass_
+
+
+def _verify(deployment: Deployment, pass_: Pass) -> None:
+    """Whoever it lets in, and whoever has made it, must still be admitted where their accounts came from."""
+    store = deployment.store
+    holder = pass_.account or (account_of(store.person(pass_.identity)) if pass_.identity else None)
+    accounts = store.accounts.named(filter(None, (holder, pass_.issuer))).values()
+    is_refused = pass_.identity and not (holder or members.is_admitted(deployment, pass_.identity, pass_.installation))
+    if is_refused or not all(members.admitted(deployment, each, pass_.installation) for each in accounts):
+        message = "You, or whoever made this link, are no longer admitted by the workspace, group or provider."
+        raise Denial("forbidden", "not_admitted", message)
+
+
+def holds(store: Store, pass_: Pass, now: float) -> bool:
+    if pass_.token and sign_ins.caller(store, pass_.token, now) is None:
+        return False
+    accounts = filter(None, (pass_.account, pass_.issuer))
+    concerned = store.persons(filter(None, [pass_.identity, *(identity("web", each) for each in accounts)]))
+    if any(person.removed or pass_.at <= person.signed_out_at for person in concerned.values()):
+        return False
+    if pass_.identity and pass_.account and account_of(concerned[pass_.identity]) != pass_.account:
+        return False
+    issuer = store.accounts.get(pass_.issuer) if pass_.issuer else None
+    return not pass_.issuer or pass_.issuer == pass_.account or bool(issuer and issuer.owner)
+
+
+def _holder(transaction: Transaction, pass_: Pass, name: str) -> Account:
+    store = transaction.store
+    person = store.person(pass_.identity) if pass_.identity else None
+    if known := pass_.account or (person and account_of(person)):
+        return members.present(store, str(known))
+    if not (name := name or flattened(pass_.name)[:LONGEST_NAME].strip() or pass_.identity[:LONGEST_NAME]):
+        raise Denial("invalid", "name_needed", "Say what name you go by.")
+    new = members.new_account(name, pass_.identity, owner=pass_.owner)
+    account = members.add(transaction, new, pass_.issuer or None)
+    if person:
+        # The record that had no account is the one that is replaced, so two first links make one account.
+        known_as = [person, *map(store.person, (*person.linked, account.identity))]
+        for each in joined(known_as) or ():
+            transaction.also(partial(Batch.put_person, person=each.but(name=each.name or name)))
+    return account

@@ -1,0 +1,156 @@
+"""Checks an account against its origin whenever it is used, and ends its access once that is no longer admitted."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from threadcrew.accounts import broadcast
+from threadcrew.deployment import Deployment
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.people import origin_rules
+from threadcrew.domain.people.accounts import Account, account_of
+from threadcrew.domain.people.origin_rules import RETRY_AFTER_S, Status
+from threadcrew.domain.people.person import OIDC, Person
+from threadcrew.domain.task.effects import HangUp, Verify
+from threadcrew.log import log
+from threadcrew.store import Batch
+from threadcrew.tasks import revocation
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+if TYPE_CHECKING:
+    from threadcrew.accounts.origin_checks import Finding
+
+_LEASE_S = 30
+_WAIT_S, _POLL_S = 10, 0.2
+
+
+def status(deployment: Deployment, identity: str, installation: str = "") -> Status:
+    """For the API, which has no platform's token, and so has the courier ask when that is due."""
+    origin = deployment.store.person(identity)
+    if known := _known(deployment, origin):
+        return known
+    try:
+        reply = deployment.signals.call_courier(Verify(identity, installation))
+        said: Status = msgspec.json.decode(reply, type=Status)
+    except Exception:
+        log.exception("verification failed", identity=identity)
+        return _without_answer(deployment, origin)
+    return said
+
+
+def verify(deployment: Deployment, identity: str, installation: str = "") -> Status:
+    """For a function with the platform key. It asks the platform or provider if that is due."""
+    from threadcrew.accounts import origin_checks  # the API's cold start does without it
+
+    if known := _known(deployment, deployment.store.person(identity)):
+        return known
+    deployment.refresh()  # the configuration may have admitted them a moment ago
+    if (origin := commit(deployment, partial(_lease, deployment, identity))[0]) is None:
+        return _await_other(deployment, identity)
+    finding = origin_checks.ask(deployment, origin, installation)
+    outcome, signals = commit(deployment, partial(_conclude, deployment, origin, finding))
+    deployment.send(each for each in signals if isinstance(each, HangUp))  # the sweeper takes up an eviction
+    return outcome
+
+
+def review(deployment: Deployment) -> None:
+    """After a change of rules or an installation's end, verifies each account that rested on what has gone."""
+    store = deployment.store
+    accounts = [account for account in store.accounts.after("") if account.origin]
+    for origin in store.persons(account.origin for account in accounts).values():
+        if origin.verification.source and not _is_admitted(deployment, origin):
+            verify(deployment, origin.identity)
+
+
+def record_owners(deployment: Deployment) -> None:
+    """Before the configuration changes, marks the owners whom it names. An earlier release's accounts lack the mark."""
+    for account in deployment.store.accounts.after(""):
+        if not account.configured_owner:
+            update_ownership(deployment, account)
+
+
+def as_configured(deployment: Deployment, account: Account) -> Account:
+    """Without an ownership that the configuration has taken back."""
+    if not (account.origin and account.owner):
+        return account
+    return origin_rules.with_ownership(deployment.settings, account, deployment.store.person(account.origin))
+
+
+def update_ownership(deployment: Deployment, account: Account) -> Account:
+    """Stores `as_configured`, which of the functions only the API may do."""
+
+    def work(transaction: Transaction) -> Account:
+        stored = transaction.store.accounts.get(account.id) or account
+        if (ruled := as_configured(deployment, stored)) != stored:
+            transaction.also(lambda batch: batch.put_account(ruled))
+        if stored.owner and not ruled.owner:
+            transaction.note(account.identity, Audit("owner_dismissed", reason="configuration"))
+            broadcast.people_changed(transaction)
+        return ruled
+
+    if as_configured(deployment, account) == account:
+        return account
+    deployment.refresh()  # the configuration may have named them a moment ago
+    ruled, signals = commit(deployment, work)
+    deployment.send(signals)
+    return ruled
+
+
+def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> Person | None:
+    """None if another caller is asking, or just has."""
+    origin = transaction.store.person(identity)
+    if _known(deployment, origin) or transaction.now < origin.verification.asking_until:
+        return None
+    leased = origin.but(verification=origin.verification.but(asking_until=transaction.now + _LEASE_S))
+    transaction.also(lambda batch: batch.put_person(leased))
+    return leased
+
+
+def _await_other(deployment: Deployment, identity: str) -> Status:
+    """A page's requests come together, and none should fail because its twin is asking."""
+    deadline = deployment.clock() + _WAIT_S
+    while True:
+        origin = deployment.store.person(identity)
+        said, now = _known(deployment, origin) or _without_answer(deployment, origin), deployment.clock()
+        if said != "unknown" or now >= min(deadline, origin.verification.asking_until):
+            return said
+        deployment.sleep(_POLL_S)
+
+
+def _conclude(deployment: Deployment, leased: Person, finding: "Finding", transaction: Transaction) -> Status:
+    store, origin = transaction.store, transaction.store.person(leased.identity)
+    if origin.verification != leased.verification:  # they have signed in again meanwhile, or been removed
+        return _known(deployment, origin) or _without_answer(deployment, origin)
+    if finding.outcome == "deactivated":
+        revocation.remove(transaction, origin, "deactivated")
+        return "ended"
+    retry_at = transaction.now + RETRY_AFTER_S if finding.outcome == "no_answer" else 0
+    origin = origin.but(verification=finding.verification.but(asking_until=0, retry_at=retry_at))
+    account = store.accounts.get(account_id) if (account_id := account_of(origin)) else None
+    account = account if account and account.origin == origin.identity else None
+    outcome = "ended" if finding.outcome == "not_admitted" else _known(deployment, origin) or "unknown"
+    if account and outcome == "ended":
+        revocation.sign_out(transaction, account, is_admitted=False)
+    else:
+        transaction.also(partial(Batch.put_person, person=origin))
+    if account and outcome != "valid":
+        sockets = store.accounts.sockets(account.id)
+        revocation.hang_up(transaction, sockets, sockets.open)
+    return outcome
+
+
+def _known(deployment: Deployment, origin: Person) -> Status | None:
+    if origin.removed:
+        return "ended"
+    return origin_rules.known_status(origin, deployment.clock(), admitted=_is_admitted(deployment, origin))
+
+
+def _without_answer(deployment: Deployment, origin: Person) -> Status:
+    return origin_rules.without_answer(origin, deployment.clock(), admitted=_is_admitted(deployment, origin))
+
+
+def _is_admitted(deployment: Deployment, origin: Person) -> bool:
+    key = origin.verification.source if origin.platform != OIDC else ""
+    return origin_rules.is_admitted(deployment.settings, origin, deployment.store.installation(key) if key else None)

@@ -1,0 +1,153 @@
+"""One bot's turn with its model: it is given its files and its tools, and asked until it answers.
+
+Within a step a request only ever grows at its end. Its opening is stored with the transcript, so that holds across an
+approval or an outage too.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from threadcrew.agents import citations
+from threadcrew.agents.context import window
+from threadcrew.agents.job import Job
+from threadcrew.agents.models.request import Failure, Prompt, Reply, spec_of, tool_name
+from threadcrew.agents.tool_calls import Calls
+from threadcrew.agents.tools import conversation, files, memory, outputs
+from threadcrew.agents.tools.tool import Interrupted, Kit
+from threadcrew.domain.settings import DEFAULT_MODEL
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.transcripts import Opening, Turn
+from threadcrew.prompts import prompt, steps
+from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.fences import joined
+from threadcrew.prompts.history import History
+from threadcrew.prompts.texts import TEXTS
+
+
+class Agent(NamedTuple):
+    system: str
+    model: str = DEFAULT_MODEL
+    kit: Kit = Kit()
+    decisions: tuple[type[BaseModel], ...] = ()
+    """Tools that end the loop. The caller carries them out."""
+    background: str = ""
+    """Fenced data that seldom changes, for before the history."""
+    context: str = ""
+    """Fenced data about this request, for after the history."""
+
+
+async def run(job: Job, agent: Agent) -> Reply | Result:
+    """Returns the reply that calls one of the agent's decisions, or else the result."""
+    given, history = await asyncio.to_thread(lambda: (job.reading(agent.model), job.history(agent.model)))
+    earlier = conversation.kit(job, history, window.room_for(job.model(agent.model)))
+    agent = agent._replace(kit=Kit.joined(earlier, files.kit(job, history, given), agent.kit, outputs.kit(agent.kit)))
+    try:
+        return await _Loop(job, agent, history).run()
+    except Interrupted as interruption:
+        return interruption.result
+
+
+class _Loop:
+    def __init__(self, job: Job, agent: Agent, history: History) -> None:
+        self._job, self._agent, self._history = job, agent, history
+        self._reading = cache(partial(job.reading, agent.model))
+        self._calls = Calls(job, agent.kit)
+        self._opening = self._calls.transcript.opening or self._open((), has_tools=True)
+
+    async def run(self) -> Reply | Result:
+        await self._carry_out()
+        self._tell_the_news()
+        while True:
+            reply = await self._ask()
+            if reply.failure or not reply.calls:
+                self._calls.keep()
+                return self._result(reply)
+            names = [tool_name(decision) for decision in self._agent.decisions]
+            if decisions := tuple(call for call in reply.calls if call.tool in names):
+                return reply._replace(calls=decisions)
+            self._calls.add(reply)
+            await self._carry_out()
+
+    async def _carry_out(self) -> None:
+        self._calls.transcript = self._calls.transcript.but(opening=self._opening)
+        await self._calls.carry_out()
+
+    def _tell_the_news(self) -> None:
+        """What has changed since an earlier attempt goes after its turns, and never into the opening."""
+        job, transcript = self._job, self._calls.transcript
+        told = self._opening.request, *(turn.note for turn in transcript.turns)
+        last, why = job.task.sent_back, steps.sent_back(job.task)
+        if last and not any(why in each for each in told):
+            transcript = transcript.with_turn(Turn(last.text, (), note=why))
+        if transcript.turns and job.now.timestamp() > self._opening.told_time + prompt.STALE_AFTER_S:
+            self._opening = self._opening.but(told_time=job.now.timestamp())
+            transcript = transcript.with_note(TEXTS["setting"]["later"].format(now=prompt.time_told(job.now)))
+        self._calls.transcript = transcript
+
+    async def _ask(self) -> Reply:
+        turns = self._calls.turns
+        reply = await self._ask_with(self._opening, turns)
+        if reply.failure and not self._calls.transcript.calls:
+            for plainer in self._plainer_openings(reply.failure):
+                if reply.failure and reply.failure.may_object_to_content:
+                    self._opening, reply = plainer, await self._ask_with(plainer, turns)
+        transcript = self._calls.transcript.but(opening=self._opening)
+        if asked := reply.asked:
+            transcript = transcript.but(turns=transcript.turns + asked.turns[len(turns) :], trim=asked.trim)
+        self._calls.transcript = transcript
+        return reply
+
+    async def _ask_with(self, opening: Opening, turns: tuple[Turn, ...]) -> Reply:
+        shown = Prompt(
+            opening.system,
+            opening.request,
+            opening.tools,
+            media=self._reading(opening.refused).media,
+            history=opening.history,
+            turns=turns,
+            trim=self._calls.transcript.trim,
+        )
+        return await self._job.ask(shown, self._agent.model)
+
+    def _plainer_openings(self, failure: Failure) -> Iterator[Opening]:
+        """A provider does not say beforehand what its model takes, so what it may object to is left out in turn."""
+        agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
+        yield from (self._open(each, has_tools=True) for each in refused)
+        may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.kit.tools)
+        if may_do_without and not agent.kit.is_needed:
+            yield from (self._open(each, has_tools=False) for each in ((), *refused))
+
+    def _open(self, refused: tuple[str, ...], *, has_tools: bool) -> Opening:
+        job, agent, task, given = self._job, self._agent, self._job.task, self._reading(refused)
+        tools = (*map(spec_of, agent.decisions), *(tool.spec for tool in agent.kit.tools)) if has_tools else ()
+        system = joined(agent.system, *agent.kit.instructions, agent.decisions and not tools and TEXTS["no_tools"])
+        history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.kit.context))
+        chain = task.stands_alone and steps.in_chain(task, job.earlier)
+        attached = attachments(given._replace(unread=given.unread + task.missing))
+        request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), agent.context, attached)
+        return Opening(system, history, request, tools, refused, job.now.timestamp())
+
+    @property
+    def _given(self) -> str:
+        opening = self._opening
+        return joined(
+            opening.system, *(joined(each.messages, each.answer) for each in opening.history), opening.request
+        )
+
+    @property
+    def _turns_since_sent_back(self) -> tuple[Turn, ...]:
+        turns, why = self._calls.transcript.turns, steps.sent_back(self._job.task)
+        return turns[max((n for n, turn in enumerate(turns) if why and why in turn.note), default=0) :]
+
+    def _result(self, reply: Reply) -> Result:
+        transcript = self._calls.transcript
+        if not reply.failure:
+            reply = reply._replace(text=memory.with_words_beside(self._turns_since_sent_back, reply.text))
+        result = reply.as_result()
+        self._job.tell(*(file.note for file in self._reading(self._opening.refused).unread))
+        notes = *result.notes, *citations.notes(reply.text, self._given, transcript), *memory.notes(transcript.learnt)
+        return result.but(notes=notes, learnt=transcript.learnt, sources=citations.cited_urls(reply.text, transcript))

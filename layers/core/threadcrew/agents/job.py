@@ -1,0 +1,132 @@
+"""One attempt's view of the deployment."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime
+from functools import cached_property, partial
+
+from threadcrew.agents.context import window
+from threadcrew.agents.display import Display
+from threadcrew.agents.models import demo
+from threadcrew.agents.models.failover import Failover, Sleep
+from threadcrew.agents.models.meter import Meter
+from threadcrew.agents.models.request import Asker, Prompt, Reply
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.catalog import Card, Catalog
+from threadcrew.domain.files import model_inputs
+from threadcrew.domain.files.contents import Contents
+from threadcrew.domain.files.file import File
+from threadcrew.domain.files.model_inputs import Reading
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.schedules.time_zones import local_time
+from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Model, ModelKey, Preferences
+from threadcrew.domain.task.task import FinishedStep, Task
+from threadcrew.domain.usage import Spend
+from threadcrew.features.builds.handover import Fetch
+from threadcrew.files import storage
+from threadcrew.prompts import prompt
+from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.history import History
+from threadcrew.tasks import bot_resolution, ledger
+
+
+class Job:
+    def __init__(self, deployment: Deployment, task: Task, models: Asker, fetch: Fetch, sleep: Sleep) -> None:
+        self.deployment = deployment
+        self.store = deployment.store
+        self.task = task
+        self.display = Display(deployment, task)
+        self.notes: list[Phrase] = []
+        """For the room, under the answer."""
+        self.summarises_with: str | None = None
+        """Set to a model's name if the history has outgrown that model's prompt."""
+        self.fetch = fetch
+        self._contents = Contents(partial(storage.chunks, deployment, task))
+        self.meter = Meter(deployment, models, ledger.payer(task), sleep)
+        self._failover = Failover(deployment, self.meter, self.display, sleep, is_in_outage=task.outage is not None)
+
+    @property
+    def spend(self) -> Spend:
+        return self.meter.spend
+
+    def tell(self, *notes: Phrase | None) -> None:
+        """Adds to the notes under the answer, each once."""
+        for note in filter(None, notes):
+            self.notes += [] if note in self.notes else [note]
+
+    @cached_property
+    def now(self) -> datetime:
+        """When the attempt began, in the author's time zone."""
+        return local_time(self.deployment.clock(), self.task.author, self.deployment.settings)
+
+    @cached_property
+    def message(self) -> Message:
+        return bot_resolution.request(self.task, self.store.request_of(self.task))
+
+    @cached_property
+    def earlier(self) -> list[FinishedStep]:
+        return bot_resolution.earlier(self.store, self.task)
+
+    @cached_property
+    def files(self) -> list[File]:
+        return storage.for_step(self.store, self.task)
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        return self.store.preferences(self.task.address.platform, self.task.author.id)
+
+    @cached_property
+    def facts(self) -> str:
+        return prompt.facts(bot_resolution.facts(self.store, self.task))
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return self.store.catalog(self.task.scope, self.task.author)
+
+    def model(self, name: str = DEFAULT_MODEL) -> Model | None:
+        settings = self.deployment.settings
+        return settings.models.get(settings.model_name(name))
+
+    def history(self, model_name: str = DEFAULT_MODEL) -> History:
+        model = self.model(model_name)
+        history = window.history_for(self.store, self.task, self.message, self.now.tzinfo, window.room_for(model))
+        if history.wants_summary and model:
+            self.summarises_with = model_name
+        self.tell(history.note)
+        return history
+
+    def reading(self, model_name: str = DEFAULT_MODEL, refused: Collection[str] = ()) -> Reading:
+        """The step's files, as this model can take them."""
+        model = self.model(model_name)
+        return model_inputs.read(
+            self.files, model.reads if model else (), self._contents, window.room_for_files(model), refused
+        )
+
+    async def ask_with_files(self, prompt_with: Callable[[str], Prompt]) -> Reply:
+        """For a bot that drafts, and has no tools. `prompt_with` takes the fenced attachments."""
+        for refused in (frozenset[str](), *self.reading().plainer()):
+            given = self.reading(refused=refused)
+            shown = prompt_with(attachments(given._replace(unread=given.unread + self.task.missing)))
+            reply = await self.ask(shown._replace(media=given.media))
+            if not (reply.failure and reply.failure.may_object_to_content):
+                break
+        self.tell(*(file.note for file in given.unread))
+        return reply
+
+    def card(self, bot: str) -> Card | None:
+        return self.store.cards_planned([bot], self.catalog).get(bot)
+
+    def objection(self, bot: str) -> Phrase | None:
+        return self.catalog.objection(bot, None if bot == CONCIERGE else self.card(bot))
+
+    def tool_key(self, name: str, url: str) -> ModelKey | None:
+        """None while the configuration changes, so that a key never goes to an address that is not its own."""
+        if (key := self.deployment.vault.tool_key(name, url)) is None:
+            self.deployment.refresh()
+        return key or self.deployment.vault.tool_key(name, url)
+
+    async def ask(self, shown: Prompt, model_name: str = DEFAULT_MODEL) -> Reply:
+        settings = self.deployment.settings
+        if model_name == DEFAULT_MODEL and not settings.has_default_model:
+            return Reply(demo.answer(self.task.bot, self.message, self.earlier, settings.language))
+        return await self._failover.ask(shown, model_name)

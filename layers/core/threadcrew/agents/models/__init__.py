@@ -1,0 +1,1 @@
+"""Requests to language models: providers, failover, metering and errors."""

@@ -1,0 +1,89 @@
+"""Counts what the requests of one attempt cost, and sends none past a cap.
+
+A cost is known only afterwards. So a request that may be dear is booked by an estimate before it is sent, where other
+attempts see it and a crash cannot lose it, and the estimate is corrected at the end.
+"""
+
+import asyncio
+
+from threadcrew.agents.models import context_fit, prices
+from threadcrew.agents.models.failover import Sleep
+from threadcrew.agents.models.request import Asker, Cause, Failure, Listener, Prompt, Reply
+from threadcrew.deployment import Deployment
+from threadcrew.domain import caps
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.settings import Model, ModelKey
+from threadcrew.domain.usage import Payer, Spend
+from threadcrew.tasks import ledger
+
+_DEAR_FROM = 0.01
+"""The share of a cap that an attempt may have in flight without booking it."""
+_EXPECTED_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS = 4_000, 32_000
+_CHARS_A_TOKEN, _TOKENS_A_SECOND = 3, 50
+_LOOKS, _LOOK_EVERY_S = 60, 5
+
+
+class Meter:
+    def __init__(self, deployment: Deployment, models: Asker, payer: Payer, sleep: Sleep) -> None:
+        self._deployment, self._models, self._payer, self._sleep = deployment, models, payer, sleep
+        self._began = deployment.clock()
+        self._booked = Spend()
+        self.spend = Spend()
+
+    async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        sent, heard = context_fit.estimated_tokens(prompt), 0
+        most = min(model.max_tokens or _MOST_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS)
+        if why := await self._admit(prices.spend(model, sent, most if model.max_tokens else _EXPECTED_OUTPUT_TOKENS)):
+            return Reply(failure=Failure(why, Cause.CAPPED))
+        began = self._deployment.clock()
+
+        def until_cut_off() -> Spend:
+            """We hear neither reasoning nor a call's arguments, so the time that it took counts too."""
+            unheard = min(int((self._deployment.clock() - began) * _TOKENS_A_SECOND), most)
+            return prices.spend(model, sent, max(heard // _CHARS_A_TOKEN, unheard))
+
+        def hear(piece: str, *, has_thoughts: bool = False) -> None:
+            nonlocal heard
+            heard += len(piece)
+            if listener:
+                listener(piece, has_thoughts=has_thoughts)
+
+        try:
+            reply = await self._models.ask(model, key, prompt, hear)
+        except asyncio.CancelledError:
+            self.spend += until_cut_off()
+            raise
+        if reply.tokens:
+            self.spend += Spend.of_call(reply.tokens, reply.dollars)
+        elif reply.failure is None:
+            written = len(reply.text) + sum(len(call.arguments) for call in reply.calls)
+            self.spend += prices.spend(model, sent, written // _CHARS_A_TOKEN)
+        elif reply.failure.was_cut_off or heard:
+            self.spend += until_cut_off()
+        elif not reply.failure.was_turned_away:
+            self.spend += Spend.of_call()
+        return reply
+
+    def close(self) -> None:
+        self._book(self.spend)
+
+    async def _admit(self, estimate: Spend) -> Phrase | None:
+        """Where only others' estimates fill a cap, it waits for them to be corrected."""
+        deployment, payer = self._deployment, self._payer
+        unbooked = self.spend + estimate - self._booked
+        if all(cap.share(unbooked) < _DEAR_FROM for cap in caps.caps_of(payer, deployment.settings.limits)):
+            return None
+        self._book(self.spend)
+        for _ in range(_LOOKS):
+            if (why := ledger.reached_cap(deployment, payer, with_pending=True)) is None:
+                self._book(self.spend + estimate.as_pending)
+                return None
+            if ledger.reached_cap(deployment, payer):
+                break
+            await self._sleep(_LOOK_EVERY_S)
+        return why
+
+    def _book(self, total: Spend) -> None:
+        if total != self._booked:
+            ledger.add_usage(self._deployment, self._payer, total - self._booked, self._began)
+            self._booked = total

@@ -1,0 +1,107 @@
+"""A prompt as pydantic-ai's messages, and the reasoning that has to go back with a tool's output."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_ai import ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
+from pydantic_ai.messages import (
+    BinaryContent,
+    CachePoint,
+    ModelMessage,
+    ModelResponsePart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserContent,
+)
+
+from threadcrew.agents.models.request import Prompt, spec_of
+from threadcrew.domain.settings import Model
+from threadcrew.domain.task.transcripts import ToolCall, Turn
+from threadcrew.prompts.fences import joined
+from threadcrew.prompts.texts import TEXTS
+
+_MARKS = ("id", "provider_name", "provider_details")
+"""What a provider puts on a part of its response, and wants back."""
+
+
+def of(prompt: Prompt, model: Model) -> Iterator[ModelMessage]:
+    system = [SystemPromptPart(joined(prompt.system, _how_to_answer(prompt, model)))]
+    for exchange in prompt.history:
+        # The next request of this conversation begins like this one up to here.
+        is_cached = exchange is prompt.history[-1] and model.provider != "openai"
+        messages: list[UserContent] | str = [exchange.messages, CachePoint()] if is_cached else exchange.messages
+        yield ModelRequest([*system, UserPromptPart(messages)])
+        yield ModelResponse([TextPart(exchange.answer)])
+        system = []
+    media = [BinaryContent(content, media_type=file.media_type) for file, content in prompt.media]
+    yield ModelRequest([*system, UserPromptPart([prompt.user, *media] if media else prompt.user)])
+    for turn in prompt.turns:
+        yield _as_said(turn, model)
+        yield _in_return(turn)
+
+
+def reasoning_of(response: ModelResponse, model: Model) -> str:
+    """What led to its calls: OpenAI's reasoning items, Claude's and DeepSeek's thoughts, and Gemini's signatures."""
+    kept: dict[str, Any] = {"by": _identity(model), "thoughts": [], "places": [], "words": {}, "marks": []}
+    for part in response.parts:
+        marks = {name: getattr(part, name, None) for name in _MARKS}
+        if isinstance(part, ThinkingPart):
+            kept["places"].append(len(kept["thoughts"]) + bool(kept["words"]) + len(kept["marks"]))
+            kept["thoughts"].append(marks | {"content": part.content, "signature": part.signature})
+        elif isinstance(part, TextPart) and part.content.strip():
+            kept["words"] = marks
+        elif isinstance(part, ToolCallPart):
+            kept["marks"].append(marks)
+    if not (kept["marks"] and (kept["thoughts"] or any(marks["provider_details"] for marks in kept["marks"]))):
+        return ""
+    return json.dumps(kept, ensure_ascii=False, default=str).encode(errors="replace").decode()
+
+
+def name_of(call: ToolCall) -> str:
+    """A provider would refuse to be reminded of some names that its model makes up."""
+    return re.sub("[^A-Za-z0-9_-]", "_", call.tool)[:64] or "unnamed"
+
+
+def _how_to_answer(prompt: Prompt, model: Model) -> str:
+    """Some models cannot be forced to call a tool, and some servers hold a model to a schema that it never sees."""
+    if prompt.output is None:
+        return ""
+    form, texts = spec_of(prompt.output), TEXTS["replies"]
+    if model.structured_output == "tool":
+        return str(texts["by_tool"].format(tool=form.name))
+    return str(texts["by_json"].format(schema=json.dumps(form.schema, separators=(",", ":"))))
+
+
+def _as_said(turn: Turn, model: Model) -> ModelResponse:
+    """Reasoning goes back only to the model that it came from."""
+    kept: dict[str, Any] = json.loads(turn.reasoning or "{}")
+    if kept.get("by") != _identity(model):
+        kept = {"thoughts": [], "marks": [{}] * len(turn.calls)}
+    parts: list[ModelResponsePart] = [TextPart(turn.text, **kept.get("words", {}))] if turn.text.strip() else []
+    parts += [
+        ToolCallPart(name_of(call), call.parsed or {}, call.id, **marks)
+        for call, marks in zip(turn.calls, kept["marks"], strict=False)  # calls past the limit were dropped
+    ]
+    places = kept.get("places", range(len(kept["thoughts"])))  # release 0.1.0 stored none, and put thoughts first
+    for place, thought in zip(places, kept["thoughts"], strict=True):
+        if place < len(parts):
+            parts.insert(place, ThinkingPart(**thought))
+    return ModelResponse(parts or [TextPart("…")])
+
+
+def _in_return(turn: Turn) -> ModelRequest:
+    """After calls, a note joins the last output: some servers take no user's message after a tool's."""
+    if not turn.calls:
+        return ModelRequest([UserPromptPart(turn.note)])
+    outputs = (joined(call.output, call is turn.calls[-1] and turn.note) for call in turn.calls)
+    return ModelRequest(
+        [ToolReturnPart(name_of(call), output, call.id) for call, output in zip(turn.calls, outputs, strict=True)]
+    )
+
+
+def _identity(model: Model) -> str:
+    return f"{model.provider} {model.name}"

@@ -1,0 +1,51 @@
+"""Prices a model's tokens by the configuration, or else by genai-prices."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from threadcrew.domain.settings import Model
+from threadcrew.domain.usage import Spend
+
+_CACHE_READ_SHARE, _CACHE_WRITE_SHARE = 0.1, 1.25
+"""Cached tokens' shares of the input price, at Anthropic, Bedrock and for OpenAI's current models."""
+
+
+class Usage(NamedTuple):
+    input_tokens: int
+    """With those that are read from the cache or written to it."""
+    output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+def spend(model: Model, input_tokens: int, output_tokens: int) -> Spend:
+    """For a request whose tokens the provider has not counted."""
+    return Spend.of_call(input_tokens + output_tokens, dollars(model, Usage(input_tokens, output_tokens)))
+
+
+def dollars(model: Model, usage: Usage, served_as: str | None = None) -> float | None:
+    """None for a model without a price. `served_as` is the reply's name for the model, which resolves an alias."""
+    if model.input_price is None or model.output_price is None:
+        return _as_published(model, usage, served_as or model.name)
+    cached_price = model.cached_input_price
+    priced = (
+        (usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, model.input_price),
+        (usage.cache_read_tokens, model.input_price * _CACHE_READ_SHARE if cached_price is None else cached_price),
+        (usage.cache_write_tokens, model.input_price * _CACHE_WRITE_SHARE),
+        (usage.output_tokens, model.output_price),
+    )
+    return sum(tokens * price for tokens, price in priced) / 1e6
+
+
+def _as_published(model: Model, usage: Usage, name: str) -> float | None:
+    """The price at the model's `base_url`, or else at its provider, for which a proxy may stand."""
+    import genai_prices
+
+    counts = genai_prices.Usage(**usage._asdict())
+    if model.base_url:
+        with suppress(LookupError, ValueError):
+            return float(genai_prices.calc_price(counts, name, provider_api_url=model.base_url).total_price)
+    with suppress(LookupError, ValueError):
+        provider = model.provider.replace("bedrock", "aws")
+        return float(genai_prices.calc_price(counts, name, provider_id=provider).total_price)
+    return None

@@ -1,0 +1,70 @@
+"""A bot's own work: a plain answer, or a step of a chain. What a bot did elsewhere is only reviewed here."""
+
+from threadcrew.agents import agent_loop, outputs
+from threadcrew.agents.agent_loop import Agent
+from threadcrew.agents.job import Job
+from threadcrew.agents.models.request import Prompt
+from threadcrew.agents.tools.registry import assemble
+from threadcrew.agents.tools.tool import Kit
+from threadcrew.domain.bots.bot import Bot
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task.attempt_results import PassOn, Result
+from threadcrew.domain.task.result_checks import judge
+from threadcrew.log import log
+from threadcrew.prompts import prompt, steps
+from threadcrew.prompts.fences import fenced, joined
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.tasks import bot_resolution
+
+_JUDGED_CHARS = 8_000
+
+
+async def work(job: Job) -> Result:
+    result = job.task.draft or await _answer(job)
+    if job.task.tooling and job.task.tooling.denied:  # an outcome: sent back, the bot would only ask again
+        return result.but(denied=True)
+    accepted = judge(result)
+    if isinstance(accepted, Phrase) or accepted.decision:
+        return result
+    if job.task.is_checked:
+        verdict = await _check(job, accepted)
+        if isinstance(verdict, Phrase):  # the result gets the benefit of the doubt
+            log.warning("result not checked", task=job.task.id, bot=job.task.bot)
+            job.notes.append(phrase("note.unchecked", bot=job.task.bot))
+        elif verdict.finding != "done":
+            return accepted.but(fault=verdict.reason or verdict.finding)
+    called, _ = leading_names(accepted.text)
+    if called and not result.peer and called[0] != CONCIERGE and not job.objection(called[0]):
+        return result.but(decision=PassOn(called[0]))
+    return result
+
+
+async def _answer(job: Job) -> Result:
+    task, card = job.task, bot_resolution.card(job.store, job.task)
+    if why := bot_resolution.objection(job.store, task, card):
+        return Result(error=phrase("reason.permission", reason=why), final=True)
+    if card and (card.host or card.home):  # it could not be sent there a moment ago
+        return Result(error=phrase("reason.moved_to_host" if card.host else "reason.never_started", bot=task.bot))
+    bot = (
+        bot_resolution.bot(job.store, task, card)
+        if card
+        else Bot(CONCIERGE, prompt.wishes(job.preferences), memory=False)
+    )
+    kit = await assemble(job, bot, card) if card else Kit()
+    reply = await agent_loop.run(job, Agent(steps.system(task, job.message, bot, card), bot.model, kit))
+    return reply if isinstance(reply, Result) else reply.as_result()
+
+
+async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
+    """Whether a result does its duty, or why the check itself has failed."""
+    task, files = job.task, (TEXTS["files"]["earlier"].format(name=file.name) for file in result.files)
+    text = joined(*files, result.text)
+    duty = task.current.duty or (task.plan.goal if task.plan else "")
+    shown = joined(
+        fenced("setting", prompt.time_told(job.now)),
+        fenced("duty", duty),
+        fenced("result", text[:_JUDGED_CHARS], task.bot),
+    )
+    return (await job.ask(Prompt(TEXTS["checker"], shown, output=outputs.Verdict))).parsed(outputs.Verdict)

@@ -1,0 +1,110 @@
+"""Brings a conversation's summary up to date. No answer waits for this."""
+
+from datetime import tzinfo
+from functools import partial
+from itertools import takewhile
+from zoneinfo import ZoneInfo
+
+from threadcrew.agents.context import window
+from threadcrew.agents.models.failover import session_with
+from threadcrew.agents.models.request import Asker, Prompt
+from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.summaries import Commission, Summary
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.text.protocol import strip_protocol
+from threadcrew.log import log
+from threadcrew.prompts.fences import fenced, joined
+from threadcrew.prompts.history import History
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.prompts.truncation import cut
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+_WORDS = TEXTS["summariser"]
+_MOST_PORTIONS = 25
+"""In one run, each as long as a prompt's history. Of a longer backlog, the oldest part is left out."""
+_CHARS_A_WORD = 7
+_LONGEST = 16_000
+_DAY_S = 24 * 3600
+
+
+async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summary, commission: Commission) -> None:
+    """Stores the summary after each portion. If a model fails, it stays due."""
+    backlog, has_gap = _backlog(deployment, summary, commission.room)
+    zone = ZoneInfo(deployment.settings.time_zone)
+    session = session_with(deployment, models, deployment.settings.model_name(commission.model))
+    while backlog and not isinstance(session, Phrase):
+        portion = window.fitting(backlog, commission.room)[0] or backlog[:1]
+        reply = await session.ask(_prompt(summary, portion, commission.room, zone, has_gap=has_gap))
+        if reply.failure or not (text := strip_protocol(reply.text)):
+            return log.warning("summary not written", conversation=summary.address.conversation)
+        text = cut(text, _longest(commission.room))
+        extended = summary.but(text=text, through=portion[-1].stamp, since=summary.since or portion[0].stored_at)
+        extended = extended.but(lacks_older=summary.lacks_older or has_gap)
+        if not commit(deployment, partial(_replace, old=summary, new=extended, read=portion))[0]:
+            return None
+        summary, backlog, has_gap = extended, backlog[len(portion) :], False
+    return commit(deployment, partial(_finish, summary=summary))[0]
+
+
+def _backlog(deployment: Deployment, summary: Summary, room: int) -> tuple[list[Line], bool]:
+    """The lines that the summary has yet to cover, oldest first, and whether any were left out.
+
+    The newest third of the room stays as it was written. With retention, a new summary begins well short of the oldest
+    messages, or it would be deleted with them and written again every day.
+    """
+    days = deployment.settings.retention.messages_days
+    since = deployment.clock() - days * _DAY_S * 3 / 4 if days and not summary.through else 0
+    lines = deployment.store.history.newest_first(summary.address)
+    news = takewhile(lambda line: line.stamp > summary.through, lines)
+    within_reach, beyond = window.fitting(filter(_counts, news), room * _MOST_PORTIONS)
+    uncovered = [line for line in within_reach if line.stored_at > since]
+    kept = window.fitting(uncovered, room // 3)[0]
+    return uncovered[len(kept) :][::-1], beyond is not None or len(uncovered) < len(within_reach)
+
+
+def _counts(line: Line) -> bool:
+    """Chains are given the summary too, and see no other crew's steps."""
+    return not (line.is_deleted or line.is_step)
+
+
+def _prompt(summary: Summary, portion: list[Line], room: int, zone: tzinfo, *, has_gap: bool) -> Prompt:
+    lines = (line if window.size_of(line) <= room else window.without_its_middle(line, room) for line in portion)
+    request = _WORDS["request"].format(words=_longest(room) // _CHARS_A_WORD)
+    material = (
+        summary.text and fenced("summary", summary.text),
+        has_gap and _WORDS["gap"],
+        History(tuple(lines), zone).text,
+    )
+    return Prompt(_WORDS["system"], joined(*material, fenced("request", request)))
+
+
+def _longest(room: int) -> int:
+    return min(room // 6, _LONGEST)
+
+
+def _replace(transaction: Transaction, old: Summary, new: Summary, read: list[Line]) -> bool:
+    """False if another run was quicker, or a message has changed meanwhile.
+
+    An edit after these reads raises the summary's version, so this write then conflicts and is judged again.
+    """
+    history = transaction.store.history
+    stored = history.summary(old.address)
+    lines = takewhile(lambda line: line.stamp >= read[0].stamp, history.newest_first(old.address, new.through))
+    is_unchanged = History(tuple(filter(_counts, lines))[::-1]).text == History(tuple(read)).text
+    if stored.commission is None or (stored.text, stored.through) != (old.text, old.through):
+        return False
+    changed = stored.but(text=new.text, through=new.through, since=new.since, lacks_older=new.lacks_older)
+    transaction.also(
+        lambda batch: batch.put_summary(
+            changed if is_unchanged else stored.but(due_at=stored.due_at and transaction.now)
+        )
+    )
+    return is_unchanged
+
+
+def _finish(transaction: Transaction, summary: Summary) -> None:
+    stored = transaction.store.history.summary(summary.address)
+    if stored.due_at and stored.through == summary.through:
+        transaction.also(lambda batch: batch.put_summary(stored.but(due_at=None, tries=0)))

@@ -1,0 +1,91 @@
+"""Page fetch."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import httpx2
+
+from threadcrew.agents.tools.clients import addresses, http
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.domain.bots.bot import is_on_a_host
+from threadcrew.domain.files.conversions import PROBLEMS, Origin
+from threadcrew.log import log
+from threadcrew.ports import Converter
+
+WITHIN_S = 20
+MAX_REDIRECTS = 5
+_ADDRESSES_TRIED = 3
+_LONGEST_LABEL = 100
+
+
+class Page(NamedTuple):
+    url: str
+    """Where the redirects ended."""
+    title: str
+    text: str
+
+
+async def fetch(url: str, converter: Converter, only_on: Sequence[str] | None = None) -> Page:
+    """`only_on` has the hosts that a redirect may lead to. `WITHIN_S` is for the download, without the converter."""
+    try:
+        async with asyncio.timeout(WITHIN_S):
+            last, response = await _follow(httpx2.URL(url), only_on)
+    except TimeoutError:
+        raise ToolFailure(f"The page took longer than {WITHIN_S} seconds.") from None
+    except (httpx2.InvalidURL, UnicodeError):
+        raise ToolFailure("That is not a valid URL.") from None
+    except httpx2.HTTPError as error:
+        raise ToolFailure(f"The page could not be fetched ({type(error).__name__}).") from None
+    return await asyncio.to_thread(_page, last, response, converter)
+
+
+def transport() -> httpx2.AsyncBaseTransport:
+    return httpx2.AsyncHTTPTransport()
+
+
+async def _follow(url: httpx2.URL, only_on: Sequence[str] | None) -> tuple[httpx2.URL, httpx2.Response]:
+    for _ in range(MAX_REDIRECTS + 1):
+        response = await _get(url)
+        if not response.has_redirect_location:
+            return url, response
+        url = url.join(response.headers["location"])
+        if only_on is not None and not is_on_a_host(str(url), only_on):
+            raise ToolFailure("The page redirects to another host, where you may not fetch addresses of your own.")
+    raise ToolFailure(f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+async def _get(url: httpx2.URL) -> httpx2.Response:
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or not 0 < (url.port or 1) < 2**16:
+        raise ToolFailure("Only a whole http or https URL, with no credentials in it, can be fetched.")
+    *first, last = (await addresses.public(url.raw_host.decode()))[:_ADDRESSES_TRIED]
+    for address in first:
+        with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
+            return await _get_from(address, url)
+    return await _get_from(last, url)
+
+
+async def _get_from(address: str, url: httpx2.URL) -> httpx2.Response:
+    """Connects to the address that was checked, so there is no second lookup. TLS still verifies the name."""
+    async with http.client({"Host": url.netloc.decode()}, transport()) as client:
+        return await client.get(url.copy_with(host=address), extensions={"sni_hostname": url.raw_host.decode()})
+
+
+def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> Page:
+    if not response.is_success:
+        raise ToolFailure(f"The site answered with status {response.status_code}.")
+    media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    origin = Origin(str(url), media_type[:_LONGEST_LABEL], (response.charset_encoding or "")[:_LONGEST_LABEL] or None)
+    try:
+        page = converter.convert(url.path.rpartition("/")[2] or url.host, response.content, origin)
+    except Exception:
+        log.exception("page not converted")
+        raise ToolFailure("The page was fetched, but cannot be read just now.") from None
+    if page.problem == "damaged":
+        raise ToolFailure("The page is malformed, and cannot be read.")
+    if page.problem not in (None, "type"):
+        raise ToolFailure(f"The page cannot be read: {PROBLEMS[page.problem]}.")
+    if page.text is None:
+        raise ToolFailure("Only HTML, other text, PDFs and Office files can be read.")
+    return Page(origin.url, page.title, page.text)

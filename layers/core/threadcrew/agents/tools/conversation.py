@@ -1,0 +1,39 @@
+"""More of a step's own conversation. The docstring of the form is sent to the model."""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from threadcrew.agents.context.messages import Earlier
+from threadcrew.agents.job import Job
+from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.domain.messages.lines import PAGE_OF_LINES
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.prompts.history import History
+
+
+class ReadHistory(BaseModel):
+    """Read this conversation's earlier messages whole, or search all of it. Each call reads on from the last."""
+
+    count: Annotated[int, Field(description="At most 100")] = PAGE_OF_LINES
+    until: Annotated[str, Field(max_length=100, description="A mark that this tool gave, to read from there")] = ""
+    search: Annotated[str, Field(max_length=400, description="Keywords, in the conversation's language")] = ""
+
+
+def kit(job: Job, history: History, room: int) -> Kit:
+    """The tool is offered only when it could bring something, so a model without tools gets on well otherwise."""
+    if not (job.task.sees_conversation and (history.has_more or job.task.has_gap)):
+        return Kit()
+    earlier, seen = Earlier(job.deployment, job.task, job.message, room), history.seen
+
+    async def read(call: ReadHistory, _: Transcript) -> Output:
+        if call.search.strip():
+            page = await asyncio.to_thread(earlier.search, call.search)
+        else:
+            page = await asyncio.to_thread(earlier.page, call.count, call.until, () if call.until else seen)
+        seen.update(page.stamps)
+        job.tell(page.note)
+        return Output(page.text)
+
+    return Kit((Tool.of(ReadHistory, read),), (WORDS["partial_history"],))

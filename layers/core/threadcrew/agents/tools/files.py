@@ -1,0 +1,51 @@
+"""The files of a step's own conversation. The docstring of the form is sent to the model."""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from threadcrew.agents.context.files import open_file
+from threadcrew.agents.job import Job
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.agents.tools.tool import WORDS, Interrupted, Kit, Output, Tool
+from threadcrew.domain.files.file import MAX_FILES, File
+from threadcrew.domain.files.model_inputs import Reading
+from threadcrew.domain.task.attempt_results import NeedFiles, Result
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.prompts.history import History
+
+
+class OpenFile(BaseModel):
+    """Read or search a file of this conversation: one that <history> names, or the rest of one in <attachments>."""
+
+    name: Annotated[str, Field(max_length=300, description="With its #tag, if several have that name")]
+    start: Annotated[int, Field(ge=0, description="A position in characters")] = 0
+    search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
+
+
+def kit(job: Job, history: History, given: Reading) -> Kit:
+    """The tool is offered only when it could bring something."""
+
+    async def run(call: OpenFile, transcript: Transcript) -> Output:
+        opened = await asyncio.to_thread(
+            open_file, job.deployment, job.task, job.message, call.name, call.start, call.search
+        )
+        if opened.to_attach:
+            _attach(job, opened.to_attach, transcript)
+        job.tell(*(file.note for file in opened.unread))
+        return Output(opened.text)
+
+    is_useful = history.may_have_files or given.pages or any(file.why == "cut" for file in given.unread)
+    return Kit((Tool.of(OpenFile, run),), (WORDS["files"],)) if is_useful else Kit()
+
+
+def _attach(job: Job, file: File, transcript: Transcript) -> None:
+    """An output is only text, so the step begins again with this file. It must not repeat a call that writes."""
+    if file.id in (*job.task.opened, *(each.id for each in job.files)):
+        raise ToolFailure(WORDS["is_attached"])
+    if len(job.task.opened) >= MAX_FILES:
+        raise ToolFailure(WORDS["too_many_files"])
+    if any(call.approval for call in transcript.calls):
+        raise ToolFailure(WORDS["files_too_late"])
+    raise Interrupted(Result(decision=NeedFiles((file,))))

@@ -1,0 +1,30 @@
+"""The rest of a long output of a tool. The docstring of the form is sent to the model."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.prompts.excerpts import excerpt
+
+
+class ReadOutput(BaseModel):
+    """Read or search the middle of an output that was too long to show whole."""
+
+    call: str
+    start: Annotated[int, Field(ge=0, description="A position in characters")] = 0
+    search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
+
+
+def kit(others: Kit) -> Kit:
+    """A step's tools never change, so this one is there from the start wherever an output could be long."""
+    return Kit((Tool.of(ReadOutput, _read),)) if any(tool.grant for tool in others.tools) else Kit()
+
+
+async def _read(call: ReadOutput, transcript: Transcript) -> Output:
+    output = next((each.output for each in transcript.calls if each.id == call.call and each.reaches_out), None)
+    if output is None:
+        raise ToolFailure(WORDS["no_such_call"])
+    return Output(excerpt(output, call.start, call.search))

@@ -1,0 +1,76 @@
+"""What all tools have in common."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from threadcrew.agents.models.request import spec_of
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.domain.bots.bot import Forget, Memory
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.transcripts import Source, ToolSpec, Transcript
+from threadcrew.prompts.texts import TEXTS
+
+Form = TypeVar("Form", bound=BaseModel)
+
+WORDS = TEXTS["tools"]
+MAX_OUTPUT_CHARS = 16_000
+"""In a prompt. Of a longer output the model is shown the two ends."""
+MOST_KEPT_CHARS = 2_000_000
+
+
+class Interrupted(Exception):
+    """The attempt ends here, with this result."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
+class Output(NamedTuple):
+    text: str
+    sources: tuple[Source, ...] = ()
+    learnt: tuple[Memory | Forget, ...] | None = None
+    """All of the step's changes to its memory, if this call has altered them."""
+
+
+class Tool(NamedTuple):
+    spec: ToolSpec
+    run: Callable[[dict[str, Any], Transcript], Awaitable[Output]]
+    """The call belongs to the transcript's last turn."""
+    grant: str = ""
+    """What `Bot.tools` has to cover, for a tool that reaches outside."""
+    may_write: bool = False
+    needs_approval: Callable[[dict[str, Any], Transcript], bool] = lambda *_: False
+    """For a call of a tool that only reads. One that may write always does."""
+
+    @classmethod
+    def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]], grant: str = "") -> "Tool":
+        async def checked(arguments: dict[str, Any], transcript: Transcript) -> Output:
+            try:
+                call = form.model_validate(arguments)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                raise ToolFailure(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+            return await run(call, transcript)
+
+        return cls(spec_of(form), checked, grant)
+
+
+class Kit(NamedTuple):
+    tools: tuple[Tool, ...] = ()
+    instructions: tuple[str, ...] = ()
+    """For the system prompt."""
+    context: tuple[str, ...] = ()
+    """Fenced data, for before the history."""
+    is_needed: bool = False
+    """A model that takes no tools cannot do this bot's work."""
+
+    @classmethod
+    def joined(cls, *kits: "Kit") -> "Kit":
+        return cls(
+            tuple(tool for kit in kits for tool in kit.tools),
+            tuple(dict.fromkeys(text for kit in kits for text in kit.instructions)),
+            tuple(text for kit in kits for text in kit.context),
+            any(kit.is_needed for kit in kits),
+        )

@@ -1,0 +1,85 @@
+"""Web search and page fetch. The docstrings of the forms are sent to the model."""
+
+from itertools import chain
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from threadcrew.agents import provenance
+from threadcrew.agents.context import peoples_words
+from threadcrew.agents.job import Job
+from threadcrew.agents.models.request import tool_name
+from threadcrew.agents.tools.lazy_import import load
+from threadcrew.agents.tools.materials import LoadSkill, SearchKnowledge
+from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, covers, is_on_a_host
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.settings import SEARCH_KEY
+from threadcrew.domain.task.transcripts import Source, ToolCall, Transcript
+from threadcrew.domain.text.redaction import redact
+from threadcrew.prompts.fences import joined
+
+
+class WebSearch(BaseModel):
+    """Search the web."""
+
+    query: Annotated[str, Field(min_length=1, max_length=400)]
+
+
+class FetchPage(BaseModel):
+    """Read a public web page. Give its URL exactly as you found it."""
+
+    url: Annotated[str, Field(max_length=2_000)]
+
+
+def search(job: Job, bot: Bot) -> Kit:
+    if not covers(bot.tools, SEARCH):
+        return Kit()
+    provider = job.deployment.settings.search
+    key = job.tool_key(SEARCH_KEY, provider.url) if provider else None
+    if provider is None or key is None:
+        job.notes.append(phrase("tool.not_configured", name=SEARCH))
+        return Kit()
+
+    async def run(call: WebSearch, _: Transcript) -> Output:
+        await load("web_search")
+        from threadcrew.agents.tools.clients import web_search
+
+        found = await web_search.search(provider, key.api_key, call.query)
+        hits = [web_search.Hit(*(redact(text, key.secrets) for text in hit)) for hit in found]
+        sources = tuple(Source(hit.title, hit.url) for hit in hits)
+        return Output(joined(*map("\n".join, hits)) or WORDS["nothing_found"], sources)
+
+    return Kit((Tool.of(WebSearch, run, SEARCH),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
+
+
+def fetch(job: Job, bot: Bot) -> Kit:
+    """A model can be talked into carrying what it knows away in a URL, so one of its own needs an approval."""
+    if not covers(bot.tools, FETCH):
+        return Kit()
+
+    def is_no_models_writing(call: ToolCall) -> bool:
+        """A page can repeat its address in any encoding, and on a listed host the model may have written that."""
+        if call.tool == tool_name(FetchPage):
+            return not is_on_a_host(str((call.parsed or {}).get("url")), bot.fetch_hosts)
+        return call.reaches_out or call.tool in (tool_name(LoadSkill), tool_name(SearchKnowledge))
+
+    def was_given(url: str, transcript: Transcript) -> bool:
+        texts = chain([bot.instructions], peoples_words.texts(job.deployment, job.task, job.message))
+        return provenance.was_given(url, texts, transcript, is_no_models_writing)
+
+    def needs_approval(arguments: dict[str, Any], transcript: Transcript) -> bool:
+        url = arguments.get("url")
+        return isinstance(url, str) and not (is_on_a_host(url, bot.fetch_hosts) or was_given(url, transcript))
+
+    async def run(call: FetchPage, transcript: Transcript) -> Output:
+        await load("pages")
+        from threadcrew.agents.tools.clients import pages
+
+        is_composed = is_on_a_host(call.url, bot.fetch_hosts) and not was_given(call.url, transcript)
+        page = await pages.fetch(call.url, job.deployment.converter, bot.fetch_hosts if is_composed else None)
+        return Output(joined(page.url, page.title, page.text), (Source(page.title, call.url, was_read=True),))
+
+    hosts = WORDS["fetch_hosts"].format(hosts=", ".join(bot.fetch_hosts)) if bot.fetch_hosts else ""
+    told = WORDS["data"], WORDS["cite_pages"], f"{WORDS['fetch']} {hosts}".strip()
+    return Kit((Tool.of(FetchPage, run, FETCH)._replace(needs_approval=needs_approval),), told, is_needed=True)

@@ -1,0 +1,1 @@
+"""The entry points that the functions run. They wire the features into the engine."""

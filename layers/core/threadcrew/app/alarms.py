@@ -1,0 +1,65 @@
+"""Keeps the alarms' state for the console, and tells the owners in their chats when one rings."""
+
+from threadcrew.app import owners
+from threadcrew.deployment import Deployment
+from threadcrew.domain.alarms import Name
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.task.effects import Elsewhere
+from threadcrew.log import log
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+_LISTENER_SILENT_S = 600
+"""Two of its checkpoints."""
+_LISTENER_GRACE_S = 300
+"""After the whole stack has been off, its listener needs time to catch up."""
+
+
+def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: float = 0, tells: bool = True) -> bool:
+    """Returns whether the alarm has just begun to ring."""
+
+    def work(transaction: Transaction) -> bool:
+        before = transaction.store.alarms.get(name)
+        if (after := before.after(transaction.now, has_cause=has_cause, grace_s=grace_s)) != before:
+            transaction.also(lambda batch: batch.put_alarm(after))
+        if tells and after.told_at != before.told_at:
+            notice = Notice(phrase("alarm.rings", name=name, what=phrase(f"alarm.{name}")))
+            for address in owners.direct_chats(transaction.store, transaction.settings):
+                transaction.send(Elsewhere(address, notice))
+        return after.is_on and not before.is_on
+
+    has_rung, signals = commit(deployment, work)
+    deployment.send(signals)
+    return has_rung
+
+
+def tell_untold(deployment: Deployment) -> None:
+    """CloudWatch says nothing more of an alarm that stays on."""
+    now = deployment.clock()
+    for alarm in deployment.store.alarms.shown(now):
+        if alarm.is_untold(now):
+            report(deployment, alarm.name, has_cause=True)
+
+
+def watch_listeners(deployment: Deployment) -> None:
+    """An app that has never had a listener needs none, and nor does one that has moved to webhooks."""
+    is_away = False
+    for key, app in deployment.settings.apps.items():
+        heard_until = deployment.store.listener(key).heard_until
+        if heard_until and not app.dials_out:
+            _forget_checkpoint(deployment, key)
+        elif 0 < heard_until < deployment.clock() - _LISTENER_SILENT_S:
+            is_away = True
+    if report(deployment, "ListenerAway", has_cause=is_away, grace_s=_LISTENER_GRACE_S):
+        log.warning("listener away")
+
+
+def _forget_checkpoint(deployment: Deployment, app: str) -> None:
+    """Webhooks bring this app's events now. If it dials out again, its listener has missed nothing."""
+
+    def work(transaction: Transaction) -> None:
+        listener = transaction.store.listener(app)
+        transaction.also(lambda batch: batch.put_listener(listener.but(heard_until=0)))
+
+    commit(deployment, work)

@@ -1,0 +1,45 @@
+"""Sends a step on its way: to the model function, into a host's mailbox, or to a peer."""
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.settings import BUILT_IN, Limits
+from threadcrew.domain.task import basic_rules, lifecycle, user_actions
+from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import State, Task
+from threadcrew.features.bot_design import changes, new_bots
+from threadcrew.features.federation import incoming_calls, peer_calls
+from threadcrew.features.hosts import mailbox
+from threadcrew.tasks import bot_resolution, ledger, revocation
+from threadcrew.tasks.transaction import Transaction
+
+
+def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, limits: Limits) -> Change:
+    if lapse := revocation.lapse(at, task):
+        return user_actions.cut_off(task, lapse)
+    if task.lacks_request:
+        return _nothing_followed(task).then(basic_rules.wake)
+    if why := new_bots.obstacle(at.store, task):
+        return basic_rules.pause(task, why)
+    if task.current.role is Role.PROVISION:
+        return changes.carry_out(at, task)
+    why = ledger.reached_cap(deployment, ledger.payer(task))
+    why = why or (incoming_calls.over_limit(at, task.caller.peer) if task.caller else None)
+    return basic_rules.pause(task, why) if why else _send(at, task, now, limits)
+
+
+def _nothing_followed(task: Task) -> Change:
+    """As on a platform that waits for nothing: bots' names alone are refused, and a mention alone gets help."""
+    if task.route == "named":
+        return basic_rules.refuse(task, phrase("refusal.empty"))
+    return change(task.but(state=State.DONE), Command("help"))
+
+
+def _send(at: Transaction, task: Task, now: float, limits: Limits) -> Change:
+    """The model function also reviews a result from elsewhere, and says why a bot may not work."""
+    is_ours = task.draft or task.needs or (task.bot in BUILT_IN and task.current.role is not Role.BUILD)
+    card = None if is_ours else bot_resolution.card(at.store, task)
+    if card is None or not (card.host or card.home) or bot_resolution.objection(at.store, task, card):
+        return lifecycle.to_function(task, now, limits)
+    return mailbox.send(at, task, card) if card.host else peer_calls.send(at, task, card)

@@ -1,0 +1,54 @@
+"""The end of an OAuth install link: the state is spent, the code exchanged, and the token sealed."""
+
+from collections.abc import Mapping
+
+from threadcrew import platforms
+from threadcrew.app.installation_worker.checks import holding
+from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.message import Address, Author, platform_of
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.people.codes import Code, digest
+from threadcrew.domain.people.person import MEMBER
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task.effects import Elsewhere
+from threadcrew.log import log
+from threadcrew.platforms.contract import Grant, Refused
+from threadcrew.tasks.commands import links
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+
+def complete(deployment: Deployment, platform: str, query: Mapping[str, str]) -> tuple[int, Phrase]:
+    """Returns the status and the words for the browser."""
+    if not query.get("code"):
+        return 400, phrase("install.cancelled")
+    deployment.refresh()
+    state = commit(deployment, lambda transaction: _spend(transaction, platform, query.get("state", "")))[0]
+    app = state and deployment.app(state.app)
+    if not (state and app):
+        return 400, phrase("install.bad_link")
+    try:
+        grant = platforms.grants(platform, app, deployment.credentials(state.app)).exchange(
+            query["code"], state.redirect_url
+        )
+    except Exception as error:
+        detail = str(error) if isinstance(error, Refused) else type(error).__name__
+        log.warning("not installed", platform=platform, reason=detail)
+        return 502, phrase("install.failed", detail=detail)
+    deployment.send(commit(deployment, lambda transaction: _install(deployment, transaction, platform, grant))[1])
+    return 200, phrase("install.done", name=grant.name)
+
+
+def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
+    code = transaction.store.code(digest(state), transaction.now)
+    if code is None or platform_of(code.app) != platform:
+        return None
+    transaction.also(lambda batch: batch.spend_code(code))
+    return code
+
+
+def _install(deployment: Deployment, transaction: Transaction, platform: str, grant: Grant) -> None:
+    installer = Author(grant.installer, grant.installer, owner=True, roles=(MEMBER,))
+    details = holding(deployment, grant) | {"name": grant.name}
+    welcome = Notice(links.accept(transaction, platform, grant.installation, installer, **details))
+    transaction.send(Elsewhere(Address(platform, grant.installation, grant.installer), welcome))

@@ -1,0 +1,130 @@
+"""Runs one attempt of a step against a model."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+
+from threadcrew.agents import concierge, planner, report, specialist, summariser
+from threadcrew.agents.context import window
+from threadcrew.agents.job import Job
+from threadcrew.agents.models import trial
+from threadcrew.agents.models.failover import Sleep
+from threadcrew.agents.models.meter import Meter
+from threadcrew.agents.models.request import Asker, Listener, Prompt, Reply
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.trials import Trial
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.settings import CONCIERGE, TRANSCRIPTION, Model, ModelKey
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.usage import Payer
+from threadcrew.features.bot_design import designer
+from threadcrew.features.builds import builder, handover
+from threadcrew.features.schedules import scheduler
+from threadcrew.files.bot_files import with_written_files
+from threadcrew.tasks import attempts, ledger, summaries
+from threadcrew.tasks.commits import commit
+
+_TIME_TO_CHARGE_S = 15
+_BUILT_IN = {
+    Role.PLAN: planner.plan,
+    Role.DESIGN: designer.design,
+    Role.SCHEDULE: scheduler.draft,
+    Role.CONTRACT: builder.draft,
+    Role.BUILD: builder.stand_in,
+    Role.HANDOVER: builder.hand_over,
+    Role.REPORT: report.write,
+}
+
+
+class RealModels:
+    @cached_property
+    def _models(self) -> Asker:
+        from threadcrew.agents.models.client import Models  # the demo model does without
+
+        return Models()
+
+    async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
+        # On a fraction of a processor the import takes many seconds, in which the lease has to be renewed.
+        models = await asyncio.to_thread(lambda: self._models)
+        return await models.ask(model, key, prompt, listener)
+
+
+class Worker:
+    def __init__(
+        self,
+        deployment: Deployment,
+        models: Asker | None = None,
+        fetch: handover.Fetch = handover.fetch,
+        sleep: Sleep = asyncio.sleep,
+    ) -> None:
+        self._deployment = deployment
+        self._models = models or RealModels()
+        self._fetch, self._sleep = fetch, sleep
+        self._loop = asyncio.new_event_loop()
+
+    def run(self, task_id: str, attempt: int, seconds_left: Callable[[], float]) -> None:
+        if (task := attempts.claim(self._deployment, task_id, attempt)) is None:
+            return
+        job = Job(self._deployment, task, self._models, self._fetch, self._sleep)
+        too_slow = phrase("reason.model_timeout")
+        try:
+            self._loop.run_until_complete(
+                attempts.see_through(
+                    self._deployment, task, _work(job), seconds_left, too_slow, lambda: job.spend.tokens
+                )
+            )
+        finally:
+            job.meter.close()
+            if job.spend.calls:
+                ledger.note_charge(self._deployment, task, job.spend)
+        if model := job.summarises_with:
+            wanted = partial(summaries.commission, task=task, model=model, room=window.room_for(job.model(model)))
+            if commit(self._deployment, wanted)[0]:
+                self.summarise(task.address.conversation, seconds_left)
+
+    def summarise(self, conversation: str, seconds_left: Callable[[], float]) -> None:
+        summary = commit(self._deployment, partial(summaries.begin, conversation=conversation))[0]
+        if summary is None or (commission := summary.commission) is None:
+            return
+        payer = Payer(commission.bot, commission.person, summary.address.room)
+        if ledger.reached_cap(self._deployment, payer):
+            return
+        meter = Meter(self._deployment, self._models, payer, self._sleep)
+        work = summariser.bring_up_to_date(self._deployment, meter, summary, commission)
+        try:
+            with suppress(TimeoutError):  # it stays due, and goes on from the last portion
+                self._loop.run_until_complete(asyncio.wait_for(work, seconds_left() - _TIME_TO_CHARGE_S))
+        finally:
+            meter.close()
+
+    def close(self) -> None:
+        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+        self._loop.close()
+
+    def try_model(self, name: str) -> Trial:
+        """A trial runs here, since it is this function's role, keys and network that count."""
+        self._deployment.refresh()
+        if name == TRANSCRIPTION:
+            from threadcrew.agents.models import audio
+
+            return self._loop.run_until_complete(audio.try_out(self._deployment))
+        return self._loop.run_until_complete(trial.run(self._deployment, self._models, name))
+
+
+async def _work(job: Job) -> Result:
+    if job.task.needs:
+        from threadcrew.agents import transcription  # a plain answer does without its HTTP client
+
+        return await transcription.transcribe(job)
+    step, showing = job.task.current, asyncio.create_task(job.display.keep_up())
+    try:
+        if step.role is Role.ANSWER and step.bot == CONCIERGE:
+            result = await concierge.answer(job)
+        else:
+            result = await _BUILT_IN.get(step.role, specialist.work)(job)
+    finally:
+        showing.cancel()
+    result = result.but(notes=(*result.notes, *job.notes))
+    return with_written_files(job.deployment, job.task, result)

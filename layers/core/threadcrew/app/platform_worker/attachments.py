@@ -1,0 +1,111 @@
+"""Fetches and converts what a task's next step has to see. It is an attempt like a bot's, with a lease and retries."""
+
+import threading
+from collections.abc import Iterator
+from itertools import islice
+
+from threadcrew.agents.context.files import earlier_files
+from threadcrew.app.platform_worker import follow_ups
+from threadcrew.app.platform_worker.history import catch_up
+from threadcrew.deployment import Deployment
+from threadcrew.domain.files.file import MAX_FILES, File, Unread, named_in
+from threadcrew.domain.messages.lines import LONGEST_PAGE, MOST_CAUGHT_UP
+from threadcrew.domain.messages.message import Attachment, Message
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.task.attempt_results import Decline, Gathered, Result
+from threadcrew.domain.task.task import Needs, Task
+from threadcrew.files import renditions, storage
+from threadcrew.log import log
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.contract import Refused
+from threadcrew.store import Store
+
+_MOST_FILES = 3 * MAX_FILES
+
+
+class _Abandoned(Exception):
+    pass
+
+
+def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Result:
+    store, needs = deployment.store, task.needs or Needs()
+    message, can_hear = store.request_of(task), deployment.settings.transcription is not None
+    if needs.follow_ups:
+        follow_ups.recover(deployment, task)
+    if message.is_only_spoken and not (can_hear or needs.made_files):
+        return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
+    count = LONGEST_PAGE if store.conversation(task.address.conversation).is_whole else MOST_CAUGHT_UP
+    caught = catch_up(deployment, task, count) if needs.history else None
+    why_not = caught.note(PLATFORMS[task.address.platform].title) if caught else None
+    meant = [] if needs.made_files else _meant(store, task, message, needs)
+    given = {file.attachment for file in task.files}  # a burst that a host has not claimed is gathered again
+    meant = [each for each in meant if not (each.is_voice and each.id in given)]
+    try:
+        fetched = [_fetch(deployment, task, attachment, abandoned) for attachment in meant[:_MOST_FILES]]
+        for made in storage.for_step(store, task):
+            if storage.readable(store, task, made.id):
+                renditions.rendered(deployment, made)
+    except Exception as error:
+        log.warning("file not fetched", task=task.id, error=type(error).__name__)  # its words could hold a token
+        return Result(error=phrase("reason.fetch_failed", detail=type(error).__name__))
+    files = [each for each in fetched if isinstance(each, File)]
+    missing = [each for each in fetched if isinstance(each, Unread)]
+    if message.is_only_spoken and meant and not files:
+        return Result(decision=Decline(missing[0].note))
+    missing += [Unread(attachment.name, "size") for attachment in meant[_MOST_FILES:]]
+    has_audio = can_hear and any(file.rendition and file.rendition.awaits_transcript for file in files)
+    has_caught_up = needs.history and not why_not
+    every_file, all_missing = dict.fromkeys((*task.files, *files)), dict.fromkeys((*task.missing, *missing))
+    return Result(decision=Gathered(tuple(every_file), tuple(all_missing), has_caught_up, why_not, has_audio))
+
+
+def fetch_earlier(deployment: Deployment, task: Task, attachment_id: str) -> Gathered:
+    """For the file tool. Empty if the step may see no such file."""
+    known = earlier_files(deployment.store, task, deployment.store.request_of(task))
+    if (attachment := next((each for each in known if each.id == attachment_id), None)) is None:
+        return Gathered()
+    fetched = _fetch(deployment, task, attachment, threading.Event())
+    return Gathered(files=(fetched,)) if isinstance(fetched, File) else Gathered(missing=(fetched,))
+
+
+def _meant(store: Store, task: Task, message: Message, needs: Needs) -> list[Attachment]:
+    """The files that the request is about. A bot opens any other by itself."""
+    own = list(message.all_attachments)
+    newest = islice(store.history.newest_first(task.address), MOST_CAUGHT_UP)
+    with_files = [line for line in newest if line.files and line.precedes(message)]
+    names = {attachment.name.lower() for attachment in own}
+    own += (each for each in named_in(message.text, with_files) if each.name.lower() not in names)
+    # To begin under a message that has files is to quote it.
+    root = next((line for line in with_files if needs.history and line.id == message.address.thread), None)
+    return own or (list(root.files) if root and len(with_files) == 1 else [])
+
+
+def _fetch(deployment: Deployment, task: Task, attachment: Attachment, abandoned: threading.Event) -> File | Unread:
+    kept = storage.readable(deployment.store, task, File.of(attachment, task.address.conversation).id)
+    file = kept or _download(deployment, task, attachment, abandoned)
+    if isinstance(file, Unread):
+        return file
+    return renditions.as_recording(file) if attachment.is_voice else renditions.rendered(deployment, file)
+
+
+def _download(deployment: Deployment, task: Task, attachment: Attachment, abandoned: threading.Event) -> File | Unread:
+    reader, installation = task.address.conversation, deployment.installation(task.address)
+    if not (attachment.source and installation):
+        return Unread(attachment.name, "unfetched" if attachment.size else "type")
+
+    def until_abandoned(chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            if abandoned.is_set():
+                raise _Abandoned
+            yield chunk
+
+    try:
+        if attachment.size > PLATFORMS[task.address.platform].largest_download:
+            raise storage.TooLarge
+        described, chunks = deployment.lookups(installation).download(attachment)
+        return storage.keep(deployment, File.of(described, reader), until_abandoned(chunks))
+    except storage.TooLarge:
+        return Unread(attachment.name, "size")
+    except Refused as refusal:
+        log.warning("file refused", task=task.id, reason=str(refusal))
+        return Unread(attachment.name, "unfetched")

@@ -1,0 +1,113 @@
+"""What the courier function is called for."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from threadcrew.accounts import verification
+from threadcrew.app.platform_worker import albums, deferred, history, lookups
+from threadcrew.app.platform_worker.attachments import fetch_earlier, gather
+from threadcrew.deployment import Deployment
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.task import lifecycle
+from threadcrew.domain.task.attempt_results import CaughtUp, Gathered
+from threadcrew.domain.task.effects import (
+    Assemble,
+    CatchUp,
+    CopyFile,
+    CourierCall,
+    FetchFile,
+    FindAuthor,
+    FindPerson,
+    FindRooms,
+    ForCourier,
+    ForSteward,
+    Gather,
+    Mail,
+    Occur,
+    RetryDeferred,
+    Signal,
+    SignGrant,
+    Verify,
+)
+from threadcrew.domain.task.task import Task
+from threadcrew.features.federation import file_copies, file_grants, outbox, transport
+from threadcrew.features.schedules import occurrences
+from threadcrew.intake import authorization
+from threadcrew.log import log
+from threadcrew.tasks import attempts
+
+Call = ForCourier | CourierCall
+Reply = CaughtUp | Gathered | Mapping[str, object] | str | bool | None
+
+
+def handle(
+    deployment: Deployment,
+    call: Call,
+    seconds_left: Callable[[], float],
+    sleep: Callable[[float], None],
+    carry: transport.Carry | None = None,
+) -> Reply:
+    log.info("courier called", call=type(call).__name__)
+    if isinstance(call, CourierCall):
+        return _reply_to(deployment, call)
+    send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, carry))
+    match call:
+        case Assemble(album):
+            albums.assemble(deployment, album, sleep, send)
+        case RetryDeferred(queue):
+            deferred.retry(deployment, queue, sleep, send)
+        case Occur(schedule):
+            occurrences.receive(deployment, schedule)
+        case Mail():
+            outbox.send(deployment, carry or partial(transport.over_http, deployment.settings.url), call)
+        case Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
+            abandoned = threading.Event()
+            work = asyncio.to_thread(gather, deployment, task, abandoned)
+            with asyncio.Runner() as runner:
+                try:
+                    runner.run(
+                        attempts.see_through(deployment, task, work, seconds_left, phrase("reason.fetch_timeout"))
+                    )
+                finally:
+                    abandoned.set()
+    return None
+
+
+def _reply_to(deployment: Deployment, call: CourierCall) -> Reply:
+    match call:
+        case SignGrant():
+            return file_grants.sign(deployment, call)
+        case CopyFile():
+            return file_copies.make(deployment, call)
+        case Verify(identity, installation):
+            return verification.verify(deployment, identity, installation)
+        case FindAuthor(task_id) if task := deployment.store.task(task_id):
+            return authorization.is_still_in_room(deployment, task)
+        case FindPerson():
+            return lookups.find_person(deployment, call)
+        case FindRooms():
+            return lookups.find_rooms(deployment, call)
+        case CatchUp(task_id, attempt, count):
+            task = _calling(deployment, task_id, attempt)
+            return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)
+        case FetchFile(task_id, attempt, attachment):
+            task = _calling(deployment, task_id, attempt)
+            return fetch_earlier(deployment, task, attachment) if task else Gathered()
+    return None
+
+
+def _calling(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
+    """None unless this attempt is still wanted, and its step may see its conversation."""
+    task = deployment.store.task(task_id)
+    return task if task and lifecycle.holds(task, attempt) and task.sees_conversation else None
+
+
+def _send(deployment: Deployment, do: Callable[[ForCourier], object], signals: Iterable[Signal]) -> None:
+    """The courier can invoke neither itself nor the steward: it does its own work, and the sweeper does the rest."""
+    signals = list(signals)
+    deployment.send(signal for signal in signals if not isinstance(signal, ForCourier | ForSteward))
+    for signal in signals:
+        if isinstance(signal, ForCourier):
+            do(signal)

@@ -1,0 +1,37 @@
+"""Takes up at once all that was interrupted, where every worker and socket is known to have ended.
+
+That is so when a single process starts. Without this, the sweeper would come to each in time.
+"""
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.task import lifecycle
+from threadcrew.domain.task.effects import Assemble, Mail, Nudge, RetryDeferred
+from threadcrew.features.hosts.records import update
+from threadcrew.store.reader import END_OF_TIME
+from threadcrew.tasks.commits import transition
+
+_LANDS_WITHIN_S = 2
+"""A post that was on its way is looked for after this, as after any other lost response."""
+
+
+def resume(deployment: Deployment) -> None:
+    """Must end before any worker begins."""
+    for host in deployment.store.hosts():
+        if host.connection:
+            update(deployment, host.name, lambda host, _: host.but(connection=None))
+    unfinished = deployment.store.overdue(END_OF_TIME)
+    for conversation in unfinished.conversations:
+        _release_posts(deployment, conversation)
+    for task_id in unfinished.tasks:
+        transition(deployment, task_id, lambda task, at: lifecycle.resume(task, at.now, at.limits))
+    deployment.send([*map(Nudge, unfinished.conversations), *map(Assemble, unfinished.albums)])
+    deployment.send([*map(RetryDeferred, unfinished.deferred), *map(Mail, unfinished.peers)])
+
+
+def _release_posts(deployment: Deployment, conversation: str) -> None:
+    now = deployment.clock()
+    for post in deployment.store.outbox(conversation):
+        if post.in_doubt and post.not_before > now + _LANDS_WITHIN_S:
+            batch = deployment.store.batch(now)
+            batch.put_outgoing(post.deferred(now, _LANDS_WITHIN_S))
+            batch.commit()

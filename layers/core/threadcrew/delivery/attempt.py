@@ -1,0 +1,175 @@
+"""One outbox record on its way: how a call to a platform is made so that a crash at any point is safe."""
+
+from collections.abc import Callable
+from typing import NoReturn, TypeVar
+
+from cryptography.fernet import InvalidToken
+
+from threadcrew import platforms
+from threadcrew.delivery.filter import Filter
+from threadcrew.deployment import Deployment
+from threadcrew.domain.audit import Audit, AuditEvent
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Reaction, Slot
+from threadcrew.domain.people.installations import Installation
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.task.effects import Check
+from threadcrew.log import log, log_audit
+from threadcrew.platforms.chat_moves import ChatMoved
+from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.events import Moved
+from threadcrew.store import Batch, retrying
+from threadcrew.tasks import chat_moves
+
+T = TypeVar("T")
+
+_TIME_FOR_ONE_CALL_S = 20
+
+
+class Closed(Exception):
+    """We have no token for this conversation any more."""
+
+
+class NotYet(Exception):
+    """This post has to wait, and those behind it with it."""
+
+    def __init__(self, wait_s: float) -> None:
+        self.wait_s = wait_s
+
+
+class Channel:
+    """The way to one conversation, as it is just now."""
+
+    def __init__(self, deployment: Deployment, address: Address) -> None:
+        self.platform, app = platforms.PLATFORMS[address.platform], deployment.app(address.app)
+        linked = deployment.installation(address)
+        known = linked or deployment.store.installation(address.installation_key)
+        credentials = deployment.credentials(address.app, known or Installation(address.platform, address.installation))
+        self.installation = linked
+        if app is None or not (credentials.token or self.platform.own_app):
+            raise Closed
+        home = Home(deployment.store, deployment.send, deployment.clock, deployment.sleep)
+        self.outbound = platforms.outbound(address.platform, app, credentials, home, Moved.of(known))
+        self.filter = Filter(self.platform, self.outbound, deployment.settings.language, credentials.secrets)
+
+    @property
+    def is_linked(self) -> bool:
+        return self.installation is not None
+
+
+class Errand:
+    def __init__(self, deployment: Deployment, channel: Channel, post: Post, seconds_left: Callable[[], float]) -> None:
+        self.deployment = deployment
+        self.channel, self.outbound, self.filter = channel, channel.outbound, channel.filter
+        self.post = post
+        self._now = deployment.clock
+        self._seconds_left = seconds_left
+        self._batch: Batch | None = None
+        if post.echoed and post.request_id:
+            echo = self.slot(ECHO_SLOT)
+            self.post = post.but(request_id=echo.message_id if echo else "", echoed=False)
+
+    def slot(self, name: str | None) -> Slot | None:
+        return self.deployment.store.slot(self.post.task, name) if name else None
+
+    def opened(self, words: Phrase) -> Phrase:
+        try:
+            values = {name: self.deployment.vault.unseal_text(value, "post") for name, value in words.sealed.items()}
+        except InvalidToken:
+            raise Refused("sealed_under_another_key") from None
+        return Phrase(words.key, words.values | values)
+
+    @property
+    def batch(self) -> Batch:
+        """What is added here is committed with the record's next change."""
+        self._batch = self._batch or self.deployment.store.batch(self._now())
+        return self._batch
+
+    @property
+    def wait_s(self) -> float:
+        return max(self.post.not_before - self._now(), 0)
+
+    def check_time(self) -> None:
+        if self._seconds_left() < _TIME_FOR_ONE_CALL_S:
+            self.save(self.post)
+            raise NotYet(0)
+
+    def call(self, act: Callable[[], T], look: Callable[[], T | None] = lambda: None) -> T:
+        """Stores that the call may happen, and then makes it. If it may have happened before, `look`s first."""
+        if self.wait_s:
+            raise NotYet(self.wait_s)
+        if self.post.tries >= MOST_TRIES and not self._must_arrive():
+            raise Refused("too_many_tries")
+        self.check_time()
+        was_in_doubt = self.post.in_doubt
+        self.save(self.post.sending(self._now()))
+        try:
+            outcome = look() if was_in_doubt else None
+            was_in_doubt = False
+            outcome = act() if outcome is None else outcome
+        except Exception as error:
+            if isinstance(error, Refused) and not (isinstance(error, Unauthorized) and self.channel.is_linked):
+                self.post = self.post.but(in_doubt=False, not_before=0)
+                raise
+            if isinstance(error, ChatMoved) and not self.channel.is_linked:
+                raise Refused("chat_moved") from None
+            self.postpone(error, in_doubt=was_in_doubt or not isinstance(error, RateLimited | Unauthorized))
+            if isinstance(error, Unauthorized) and self.channel.installation:  # only Slack announces a revocation
+                self.deployment.send([Check(self.channel.installation.key)])
+            raise NotYet(self.wait_s) from None
+        self.post = self.post.part_sent()
+        return outcome
+
+    def send(self, part: Part | Upload) -> str:
+        """The post's next part."""
+        if isinstance(part, Upload):
+            return self.call(lambda: self.outbound.upload(self.post, part), lambda: self.outbound.find(self.post, part))
+        return self.call(lambda: self.outbound.send(self.post, part), lambda: self.outbound.find(self.post, part))
+
+    def postpone(self, error: Exception, *, in_doubt: bool = False) -> None:
+        if isinstance(error, ChatMoved):
+            chat_moves.follow(self.deployment, self.post.address.platform, Moved(self.post.address.room, error.new_id))
+        # Only the error's type is kept: an SDK's message can hold a URL with the token in it.
+        audit = Audit("delivery_postponed", reason=type(error).__name__)
+        post, now = self.post.but(in_doubt=in_doubt), self._now()
+        later = post.deferred(now, error.retry_after_s) if isinstance(error, RateLimited) else post.failed(now)
+        self.save(later, audit)
+
+    def save(self, post: Post, audit: Audit | None = None) -> None:
+        self.post = self.batch.put_outgoing(post)
+        self._commit(audit)
+
+    def finish(self, audit: Audit | None = None) -> None:
+        self.batch.delete_outgoing(self.post)
+        self._commit(audit)
+
+    def give_up(self, refusal: Refused, *instead: Content) -> NoReturn:
+        """Guarantee 3: the platform will never do this, so say that in its place."""
+        post, is_linked = self.post, self.channel.is_linked
+        for content in instead if is_linked else ():
+            id_ = self.batch.stamp(post.task)
+            request = (isinstance(content, Reaction) and content.message_id) or post.request_id
+            self.batch.enqueue(Post(id_, post.task, post.address, request, content, created_at=self._now()))
+        self.finish(Audit("undeliverable" if is_linked else "discarded", reason=str(refusal)))
+        raise NotYet(0)  # the outbox has changed
+
+    def _must_arrive(self) -> bool:
+        """Guarantee 3: an answer or a new notice is tried without end. Previews, edits and rooms are not."""
+        content = self.post.content
+        return self.slot(content.slot) is None if isinstance(content, Notice) else isinstance(content, Answer | Echo)
+
+    def _commit(self, audit: Audit | None) -> None:
+        batch, self._batch = self.batch, None
+        commit_about(self.deployment, self.post, batch, audit)
+
+
+def commit_about(deployment: Deployment, post: Post, batch: Batch, audit: Audit | None) -> None:
+    task = deployment.store.task(post.task) if audit and post.task else None
+    event = AuditEvent.of(audit, task, deployment.clock()) if audit and task else None
+    if event:
+        batch.add_audit([event])
+    retrying(batch.commit)
+    if event:
+        log_audit(event)
+    elif audit:
+        log.info(audit.event, event=audit.event, conversation=post.address.conversation, reason=audit.reason)

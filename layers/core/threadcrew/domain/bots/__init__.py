@@ -1,0 +1,1 @@
+"""Bots, their cards, and the catalog of a room."""

@@ -1,0 +1,158 @@
+"""Which bots a request may use."""
+
+from collections.abc import Iterable
+
+from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.people import access
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import BUILDER, CONCIERGE
+from threadcrew.domain.task.origins import Origin, Scope
+
+EVERY_ROOM = ""
+EVERY_PEER = "*"
+_MOST_RACKS = 20
+"""They are written in one transaction."""
+
+
+class Outside(Record, frozen=True):
+    """What other deployments may do with one of our bots. Each setting is apart from the others."""
+
+    discoverable: bool = False
+    callable: bool = False
+    peers: tuple[str, ...] | None = None
+    people: tuple[str, ...] | None = None
+    rooms: tuple[str, ...] | None = None
+    """Each is a peer's name, a slash and an id. In an offer, a list that is None allows all."""
+
+    @property
+    def as_offered(self) -> "Outside":
+        """A bot of ours is open only to the peers that one of its lists names, unless `peers` has `EVERY_PEER`."""
+        if self.peers is None:
+            named = (each.partition("/")[0] for each in (*(self.people or ()), *(self.rooms or ())))
+            return self.but(peers=tuple(dict.fromkeys(named)))
+        return self.but(peers=None) if EVERY_PEER in self.peers else self
+
+    def admits(self, peer: str, person: str, room: str) -> bool:
+        rules = (self.peers, peer), (self.people, f"{peer}/{person}"), (self.rooms, f"{peer}/{room}")
+        return self.callable and all(allowed is None or name in allowed for allowed, name in rules)
+
+
+class Card(Record, frozen=True):
+    """All that is known about a bot outside its own prompt."""
+
+    name: str
+    text: str = ""
+    enabled: bool = True
+    rooms: tuple[str, ...] | None = None
+    host: str | None = None
+    approvers: tuple[str, ...] = ()
+    people: tuple[str, ...] | None = None
+    roles: tuple[str, ...] | None = None
+    origin: Origin | None = None
+    version: int = 0
+    outside: Outside = Outside()
+    home: str | None = None
+    """The peer whose bot it is. Such a card is only a reference."""
+
+    @classmethod
+    def referring_to(cls, name: str, text: str = "") -> "Card":
+        """Another deployment's bot is named `bot.peer`, and is in no room until it is added."""
+        return cls(name, text, rooms=(), home=name.rpartition(".")[2])
+
+    @property
+    def is_for_owners(self) -> bool:
+        """It runs on someone's machine, and no rule says who else may use it."""
+        return self.host is not None and self.people is None and self.roles is None
+
+    @property
+    def name_at_home(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def id(self) -> str:
+        """Its memory, workspace and memberships go by this, so a later bot of the same name inherits none of them."""
+        return f"{self.name}-{self.origin.serial}" if self.origin else self.name
+
+    @property
+    def racks(self) -> tuple[str, ...]:
+        """Where a copy of it lies, for lists that must not read all cards: by room, or with those of every room."""
+        if not self.enabled:
+            return ()
+        return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_RACKS else tuple(set(self.rooms))
+
+    def is_at_home_in(self, scope: Scope) -> bool:
+        """Two installations can have a room of the same id."""
+        is_foreign = self.origin and self.origin.scope and self.origin.scope.installation != scope.installation
+        return not is_foreign and (self.rooms is None or scope.room in self.rooms)
+
+
+class TaskRoom(Record, frozen=True):
+    """A room that we made for one plan."""
+
+    address: Address
+    task: str
+    author: str
+    scope: Scope
+
+
+class Roster(Record, frozen=True):
+    """What the owners have changed about one room's bots, by their ids."""
+
+    members: dict[str, bool] = {}
+    """True for a bot that was added, False for one that was removed."""
+    disabled: tuple[str, ...] = ()
+    version: int = 0
+
+    @property
+    def references(self) -> list[str]:
+        """To other deployments' bots."""
+        return sorted(name for name, is_in in self.members.items() if is_in and "." in name)
+
+    @property
+    def guesses(self) -> list[str]:
+        """At the names of our bots that were added. An id is a name, or a name, a dash and a serial."""
+        added = (id_ for id_, is_in in self.members.items() if is_in and "." not in id_)
+        return [name for id_ in added for name in (id_, id_.rpartition("-")[0]) if name]
+
+    def after(self, action: str, bot: str) -> "Roster":
+        others = tuple(name for name in self.disabled if name != bot)
+        if action in ("add", "remove"):
+            return self.but(members=self.members | {bot: action == "add"}, disabled=others)
+        return self.but(disabled=(*others, bot) if action == "disable" else others)
+
+    def without(self, bot: str) -> "Roster":
+        return self.after("enable", bot).but(members={id_: is_in for id_, is_in in self.members.items() if id_ != bot})
+
+
+class Catalog(Record, frozen=True):
+    """The bots of one room, for one author."""
+
+    scope: Scope
+    author: Author
+    roster: Roster = Roster()
+
+    def holds(self, card: Card) -> bool:
+        is_listed = self.roster.members.get(card.id, card.is_at_home_in(self.scope))
+        return is_listed and (self.scope.only is None or card.name in (*self.scope.only, CONCIERGE))
+
+    def objection(self, name: str, card: Card | None) -> Phrase | None:
+        """Why this bot cannot work for them here. Asked at intake, of a plan, on confirming, and before a step."""
+        card = CONCIERGES_CARD if name == CONCIERGE else card
+        if card is None or not self.holds(card):
+            return phrase("objection.unknown", bot=name)
+        if not card.enabled or card.id in self.roster.disabled:
+            return phrase("objection.disabled", bot=name)
+        if card.is_for_owners and not (self.author.owner or access.is_creator(self.author, card.origin)):
+            return phrase("objection.builds_for_owners" if name == BUILDER else "objection.for_owners", bot=name)
+        if access.is_listed(self.author, card.people, card.roles):
+            return None
+        if card.home:
+            return phrase("objection.not_offered", bot=name, home=card.home)
+        return phrase("objection.forbidden", bot=name)
+
+    def usable(self, cards: Iterable[Card]) -> list[Card]:
+        return [card for card in cards if not self.objection(card.name, card)]
+
+
+CONCIERGES_CARD = Card(CONCIERGE)

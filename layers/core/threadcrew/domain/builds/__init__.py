@@ -1,0 +1,1 @@
+"""A build's contract, rounds and results."""

@@ -1,0 +1,1 @@
+"""Peers, and the messages that deployments exchange."""

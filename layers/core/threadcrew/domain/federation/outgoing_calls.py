@@ -1,0 +1,105 @@
+"""A step whose bot is a peer's, as the caller sees it. The peer's letters come in any order, and may be days late."""
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.federation.call_messages import Answered, Ending, Failed, Refused, Started, Stop, TimedOut
+from threadcrew.domain.federation.call_notes import from_the_home
+from threadcrew.domain.federation.calls import Call
+from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.task import basic_rules, remote_steps
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.task import Attempt, State, Task
+
+CAUSES = (
+    *("not_open", "busy", "too_late", "over_limit", "cycle", "bad_quote"),
+    *("model", "no_answer", "only_files", "tool", "host", "agent", "budget", "too_large"),
+    *("stopped", "forgotten", "internal"),
+)
+_PASSING = ("busy", "too_late")
+
+
+def task_of(key: str) -> str:
+    return key.partition("-")[0]
+
+
+def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
+    """An open call keeps its key, so the home takes it up again and does not run it twice."""
+    attempt = Attempt(task.attempts + 1, now + limits.call_window_s, peer=peer)
+    call = task.open_call or Call(peer, f"{task.id}-{attempt.number}", now)
+    return remote_steps.send(task.but(call=call), attempt, f"peer:{peer}", now)
+
+
+def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
+    """No peer can keep a step waiting for longer than `call_s`."""
+    call = task.open_call
+    assert call
+    if word.number <= call.heard:
+        return change(task)
+    task = task.but(call=call.but(heard=word.number, awaits_approval=word.awaits_approval))
+    if not task.awaits_peer:
+        return change(task)
+    until = min(now + limits.call_window_s, task.dispatched_at + limits.call_s)
+    return change(task.attempted(claimed=True, lease_until=until).but(progress_at=now, reminders=0))
+
+
+def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Phrase, ...] = ()) -> Change:
+    """Nothing of the peer's becomes a decision, a file or a memory here."""
+    call = task.open_call
+    assert call
+    task, about = task.but(call=call.but(is_open=False, awaits_approval=False)), {"bot": task.bot, "peer": call.peer}
+    match ending:
+        case Answered():
+            notes = *from_the_home(ending.notes, call.peer), *unsent
+            result = Result(ending.text, denied=ending.denied, tokens=ending.tokens, notes=notes, peer=call.peer)
+            return remote_steps.hand_in(task.but(attempt=Attempt(task.attempts, now, peer=call.peer)), result, now)
+        case Refused(cause=cause) if cause in _PASSING:
+            return _try_again(task, _reason(cause, about), now, limits)
+        case Refused(cause=cause):
+            return remote_steps.fail(task, _reason(cause, about), may_have_acted=False)
+        case Failed(cause=cause, may_have_acted=may_have_acted):
+            return remote_steps.fail(task, _reason(cause, about), may_have_acted=may_have_acted)
+        case TimedOut(may_have_acted=may_have_acted):
+            return remote_steps.fail(task, phrase("reason.call_timed_out", **about), may_have_acted=may_have_acted)
+
+
+def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> Change:
+    attempt = task.attempt
+    assert attempt
+    if isinstance(outcome, Result):
+        return remote_steps.take(task, outcome, now, limits)
+    if attempt.result:
+        return remote_steps.fail(task, outcome)
+    is_too_long = attempt.claimed and attempt.lease_until >= task.dispatched_at + limits.call_s
+    key = "reason.call_too_long" if is_too_long else "reason.peer_lost" if attempt.claimed else "reason.peer_away"
+    return give_up(task, phrase(key, bot=task.bot, peer=attempt.peer or ""))
+
+
+def give_up(task: Task, why: Phrase) -> Change:
+    """The call stays open: nobody here knows whether the bot has run."""
+    return remote_steps.fail(task, why, may_have_acted=False) if task.awaits_peer else change(task)
+
+
+def hang_up(task: Task) -> Change:
+    if (call := task.open_call) is None:
+        return change(task)
+    return change(task.but(call=None), Send(call.peer, Stop(call.key), call.key))
+
+
+def _try_again(task: Task, why: Phrase, now: float, limits: Limits) -> Change:
+    """The bot has not run. A task that is paused already stays so, with nothing new to say."""
+    if task.state is State.PAUSED:
+        return change(task.but(attempt=None))
+    task = task.but(attempt=None, failures=task.failures + 1, reason=why)
+    if task.failures >= limits.step_attempts:
+        return remote_steps.fail(task, why, may_have_acted=False)
+    retry_at = now + limits.call_retry_s * task.failures
+    waiting = task.but(retry_at=retry_at, progress_at=retry_at, reminders=0)
+    return change(waiting, Audit("retried", bot=task.bot, attempt=task.attempts, reason=why.key)).then(basic_rules.wake)
+
+
+def _reason(cause: str, about: dict[str, str]) -> Phrase:
+    if cause in CAUSES:
+        return phrase(f"reason.call_{cause}", **about)
+    return phrase("reason.call_other", cause=cause, **about)

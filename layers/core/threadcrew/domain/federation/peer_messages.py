@@ -1,0 +1,151 @@
+"""What deployments send each other. `docs/peer-protocol.md` describes it, and every later release has to keep to it."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from threadcrew.domain.federation.peers import MOST_PEERS, Member, Name, PublicKey, Serial
+from threadcrew.domain.messages.outgoing import Outgoing
+from threadcrew.domain.record import Record
+
+PROTOCOL = 1
+PATH = "/peers/v1/letters"
+LETTER_LASTS_S = 30 * 24 * 3600
+"""In an outbox. Then it is undeliverable."""
+OLDEST_RETURN_S = 2 * LETTER_LASTS_S
+"""A hub may hold a letter, and then word of its failure."""
+CLOCK_SKEW_S = 300
+LARGEST_LETTER = 2_000_000
+LARGEST_REQUEST = 4_000_000
+"""The hub wraps a letter in one of its own."""
+_LONGEST_WORDS = 500
+_BLAMES_BEFORE_A_REST, _REST_S = 5, 900
+
+Reference = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_.:-]{0,100}\Z")]
+
+Cause = Literal[
+    "malformed",
+    "unknown_version",
+    "unknown_capability",
+    "unknown_sender",
+    "bad_signature",
+    "old_key",
+    "revoked_key",
+    "key_mismatch",
+    "stale",
+    "removed",
+    "no_route",
+    "too_large",
+    "too_often",
+    "not_allowed",
+    "unreachable",
+    "expired",
+]
+_PASSING = ("old_key", "stale", "too_often", "unreachable")
+
+
+class Objection(Record, frozen=True):
+    """Why a letter was not taken."""
+
+    cause: Reference
+    """A `Cause`, or one of a later release's."""
+    words: Annotated[str, Meta(max_length=_LONGEST_WORDS)]
+
+    @property
+    def may_pass(self) -> bool:
+        return self.cause in _PASSING
+
+
+class Rejection(Exception):
+    def __init__(self, cause: Cause, words: str) -> None:
+        super().__init__(words)
+        self.objection = Objection(cause, words[:_LONGEST_WORDS])
+
+
+class Verdict(Record, frozen=True):
+    """What we have done with a letter, for good."""
+
+    objection: Objection | None = None
+
+
+class Body(Record, frozen=True, tag_field="type"):
+    """What a letter says. Its tag is a capability, a dot and a verb. Letters arrive once each, and in any order."""
+
+    @classmethod
+    def kind(cls) -> str:
+        return str(cls.__struct_config__.tag)
+
+
+class Send(Record, frozen=True):
+    """A rule's effect: a letter for the outbox."""
+
+    to: str
+    body: Body
+    about: str = ""
+    """Given this reference, the sender, the hub and the recipient each audit the letter under it."""
+
+
+class Letter(Outgoing, frozen=True):
+    """It is signed afresh for each try."""
+
+    id: str
+    to: str
+    body: dict[str, Any]
+    about: str = ""
+    delay: Objection | None = None
+    """Why the last try failed."""
+    blames: int = 0
+    """Tries that failed while the other side took other letters."""
+
+    @classmethod
+    def of(cls, send: Send, id_: str, now: float) -> "Letter":
+        return cls(id_, send.to, msgspec.to_builtins(send.body), send.about, created_at=now)
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["type"])
+
+    @property
+    def lane(self) -> str:
+        """The letters of one lane count against the same rate at their recipient."""
+        if self.kind == Relayed.kind():
+            return f"from {self.body['sender']}"
+        return "hub" if self.kind in (Introduction.kind(), Returned.kind()) else "own"
+
+    def blamed(self, now: float) -> "Letter":
+        """One that keeps failing rests between tries, so that a round has time for those behind it."""
+        blamed = self.but(blames=self.blames + 1)
+        return blamed.deferred(now, _REST_S) if blamed.blames >= _BLAMES_BEFORE_A_REST else blamed
+
+
+class Join(Body, frozen=True, tag="peers.join"):
+    invitation: Annotated[str, Meta(max_length=100)]
+    first_key: PublicKey
+    url: Annotated[str, Meta(max_length=300)]
+
+
+class Hello(Body, frozen=True, tag="peers.hello"):
+    """Says nothing, and so makes known the key that has signed it, or finds out whether its recipient is up."""
+
+
+class Introduction(Body, frozen=True, tag="hub.introduction"):
+    """All of a hub's members. It replaces any with a lower serial."""
+
+    members: Annotated[tuple[Member, ...], Meta(max_length=MOST_PEERS)]
+    serial: Serial
+
+
+class Relayed(Body, frozen=True, tag="hub.relayed"):
+    letter: str
+    """As its sender has signed it."""
+    sender: Name
+    first_key: PublicKey
+    serial: Serial
+
+
+class Returned(Body, frozen=True, tag="hub.returned"):
+    """The hub had taken this letter of ours, and cannot deliver it."""
+
+    letter: str
+    objection: Objection

@@ -1,0 +1,139 @@
+"""A call at its home. It is a task with one step, whose state decides what the caller is told."""
+
+from collections.abc import Iterator
+
+from threadcrew.domain.federation.call_messages import (
+    LONGEST_ANSWER,
+    MOST_TOKENS,
+    Answered,
+    Begin,
+    Ending,
+    Failed,
+    Refused,
+    Started,
+    TimedOut,
+)
+from threadcrew.domain.federation.call_notes import for_the_caller
+from threadcrew.domain.federation.calls import PEER, Caller, Place
+from threadcrew.domain.files.file import Unread
+from threadcrew.domain.messages.message import Address, Author, Message, Quote
+from threadcrew.domain.messages.posts import Answer
+from threadcrew.domain.people.person import OUTSIDER
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.plans import Step
+from threadcrew.domain.task.task import State, Task
+from threadcrew.domain.text.redaction import redact
+
+_REFUSALS = {
+    "reason.permission": "not_open",
+    "reason.too_many_calls": "busy",
+    "reason.late_call": "too_late",
+    "reason.peer_limit": "over_limit",
+    "reason.circular_call": "cycle",
+    "reason.changed_quote": "bad_quote",
+}
+_TIMEOUTS = ("reason.slow", "reason.model_timeout", "reason.model_silent", "reason.host_slow", "reason.host_busy")
+_FAILURES = {
+    "model": ("model_",),
+    "no_answer": ("empty", "only_protocol", "cut_off", "too_long"),
+    "tool": ("tool_",),
+    "host": ("host_",),
+    "agent": ("agent_",),
+    "budget": ("budget_", "monthly_cap"),
+    "forgotten": ("forgotten_call",),
+}
+"""By how their reasons' names begin. A reason's values stay here: they name our hosts, models and servers."""
+
+
+def bare_message(peer: str, key: str, now: float) -> Message:
+    """All that a key alone tells, which is enough for the id of its task."""
+    return Message(f"{peer}:{key}", "", Address(PEER, peer, "", key), Author(f"{peer}/", peer), "", now, "")
+
+
+def message(peer: str, call: Begin, now: float) -> Message:
+    """No id of ours has a peer's name in front, and no role of theirs counts here."""
+    source, quote = call.source, None if call.quotations else call.quote
+    quotations = [Quote(redact(each.text), each.author, is_forward=each.is_forward) for each in call.quotations]
+    return bare_message(peer, call.key, now).but(
+        address=Address(PEER, peer, f"{source.platform}/{source.room}/{source.circle}", call.key),
+        author=Author(f"{peer}/{source.person}", source.name, roles=(OUTSIDER,), time_zone=source.time_zone),
+        text=redact(call.request),
+        quote=Quote(redact(quote.text), quote.author) if quote else None,
+        bots=(call.bot,),
+        forwards=tuple(quotations),
+    )
+
+
+def task_for(asked: Message, call: Begin, now: float, limits: Limits) -> Task:
+    """It waits for no turn, and its room holds no other bot that it could call on."""
+    address, chain = asked.address, call.chain
+    place = Place(chain.step, chain.steps, chain.plan, chain.is_proposal) if chain else None
+    caller = Caller(address.installation, call.key, call.source.person, call.source.room, place)
+    return Task.of(asked, Scope(address.installation_key, address.room, only=()), (), State.RUNNING, now).but(
+        steps=(Step(call.bot, duty=chain.duty if chain else ""),),
+        sent_back=Result(chain.sent_back.text, fault=chain.sent_back.fault) if chain and chain.sent_back else None,
+        missing=(Unread("attachments", "unfetched"),) if call.has_files else (),
+        caller=listening(caller, call, limits),
+        queues=False,
+        route="call",
+    )
+
+
+def listening(caller: Caller, call: Begin, limits: Limits) -> Caller:
+    """A quick step sends its result and nothing else."""
+    every_s = max(call.window_s / 2, limits.lease_s)
+    return caller.but(word_every_s=every_s, word_at=call.deadline - call.window_s / 2)
+
+
+def news(before: Task | None, after: Task, answer: Answer | None) -> Started | Ending | None:
+    """What its caller has to hear of a change."""
+    caller = after.caller
+    assert caller
+    if after.unfinished:
+        has_news = before and (before.caller != caller or bool(before.open_approval) != bool(after.open_approval))
+        return Started(caller.key, after.version + 1, bool(after.open_approval)) if has_news else None
+    if caller.has_stopped or (before and not before.unfinished):
+        return None
+    if answer:
+        return _answered(caller.key, answer, after.tokens)
+    may_have_acted = before is not None and _may_have_acted(before)
+    if after.state is State.REFUSED and after.reason:
+        return _given_up(caller.key, [each.key for each in _unfolded(after.reason)], may_have_acted=may_have_acted)
+    return Failed(caller.key, "stopped", may_have_acted)
+
+
+def _may_have_acted(task: Task) -> bool:
+    is_begun_on_host = task.placement and task.attempt and task.attempt.claimed
+    return bool(is_begun_on_host or (task.tooling and task.tooling.acted))
+
+
+def _answered(key: str, answer: Answer, tokens: int) -> Ending:
+    text, notes = redact(answer.text), [section.label for section in answer.sections if section.label]
+    if len(text) > LONGEST_ANSWER:
+        return Failed(key, "too_large", may_have_acted=True)
+    denied = any(note.key == "host.not_permitted" for note in notes)
+    if answer.files and not (text.strip() or denied):
+        return Failed(key, "only_files", may_have_acted=True)
+    return Answered(key, text, for_the_caller(notes, answer.files), denied, min(tokens, MOST_TOKENS))
+
+
+def _given_up(key: str, reasons: list[str], *, may_have_acted: bool) -> Ending:
+    may_have_acted = may_have_acted or not {"reason.may_have_acted", "reason.forgotten_call"}.isdisjoint(reasons)
+    if refusal := next((_REFUSALS[each] for each in reasons if each in _REFUSALS), None):
+        return Failed(key, refusal, may_have_acted) if may_have_acted else Refused(key, refusal)
+    if reasons[-1] in _TIMEOUTS:
+        return TimedOut(key, may_have_acted)
+    name = reasons[-1].removeprefix("reason.")
+    cause = next((cause for cause, beginnings in _FAILURES.items() if name.startswith(beginnings)), "internal")
+    return Failed(key, cause, may_have_acted)
+
+
+def _unfolded(reason: Phrase) -> Iterator[Phrase]:
+    """A reason, and those that it is made of. The deepest comes last."""
+    yield reason
+    for value in reason.values.values():
+        if isinstance(value, Phrase):
+            yield from _unfolded(value)

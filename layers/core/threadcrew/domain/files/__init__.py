@@ -1,0 +1,1 @@
+"""Files, their conversions, and the form in which a model gets them."""

@@ -1,0 +1,1 @@
+"""Hosts, and the rules for steps that run on them."""

@@ -1,0 +1,174 @@
+"""An attempt's way through a host. It has begun once the host has claimed it."""
+
+import hashlib
+from collections.abc import Collection
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.hosts.host_usage import HostUsage, UsageReport
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.task import basic_rules, remote_steps
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.effects import Change, Summon, change
+from threadcrew.domain.task.placements import Activity, Placement, Stage
+from threadcrew.domain.task.task import Attempt, Task
+
+# Before the claim
+
+
+def obstacle(host: Host, installation: str) -> Phrase | None:
+    if host.keys is None:
+        return phrase("reason.host_unpaired", host=host.name)
+    return None if installation in host.installations else phrase("reason.host_unbound", host=host.name)
+
+
+def context_of(task: Task) -> str:
+    """A bot's plain answers in one conversation share a context. A chain has one of its own."""
+    return _digest(task.id) if task.stands_alone else plain_context(task.address, task.bot)
+
+
+def plain_context(address: Address, bot: str) -> str:
+    return _digest(f"{address.conversation}\n{bot}")
+
+
+def send(task: Task, card: Card, host: Host, installation: str, now: float, limits: Limits) -> Change:
+    """A host that seems present gets a moment to show that it is."""
+    placement = Placement(host.name, installation, Stage.SENT, bool(card.approvers), host.connection)
+    attempt = Attempt(task.attempts + 1, now + limits.wake_window_s, placement=placement)
+    sent = remote_steps.send(task, attempt, f"host:{host.name}", now)
+    if host.is_present(now):
+        return sent.then(basic_rules.ring).then(lambda task: summon(task, after_s=limits.lease_s // 3))
+    return sent.then(lambda task: found_away(task, host, now)).then(summon)
+
+
+def summon(task: Task, after_s: int = 0) -> Change:
+    if not (task.awaits_host and task.placement):
+        return change(task)
+    return change(task, Summon(task.placement.host, task.id, task.attempts, after_s))
+
+
+def found_away(task: Task, host: Host, now: float) -> Change:
+    if not (task.attempt and task.awaits_host and task.placement and task.placement.stage is not Stage.AWAY):
+        return change(task)
+    minutes = max(round((task.attempt.lease_until - now) / 60), 1)
+    words = phrase("host.waking" if host.wake else "host.away", bot=task.bot, host=host.name, minutes=minutes)
+    told = [] if task.knows_host_is_away else [Notice(words)]
+    return change(task.placed(stage=Stage.AWAY).but(knows_host_is_away=False), Audit("host_away", bot=task.bot), *told)
+
+
+def has_waited_out(task: Task, now: float) -> bool:
+    """The queue forgets a reference without a word, so the window's end is the task's own."""
+    return bool(task.attempt and task.awaits_host and task.attempt.lease_until <= now)
+
+
+def give_up(task: Task) -> Change:
+    assert task.placement
+    return basic_rules.pause(task.but(attempt=None), phrase("reason.host_stayed_away", host=task.placement.host))
+
+
+def queue(task: Task, now: float, limits: Limits) -> Change:
+    """Its host is there and busy, so the window for a host that is away does not run out."""
+    if not (task.attempt and task.awaits_host):
+        return change(task)
+    return change(_leased(task, now, limits.wake_window_s).placed(stage=Stage.QUEUED))
+
+
+def claim(
+    task: Task, process: str, connection: str | None, able: Collection[str], now: float, limits: Limits
+) -> Change:
+    if not (task.with_host and task.awaits_host):
+        return change(task)
+    claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
+    claimed = claimed.but(host_usage=_nothing_used(task))
+    claimed = claimed.placed(stage=Stage.RUNNING, process=process, connection=connection)
+    claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able)
+    return change(
+        claimed.but(progress_at=now, reminders=0, knows_host_is_away=False),
+        Audit("claimed", bot=task.bot, attempt=task.attempts),
+    )
+
+
+# After it
+
+
+def renew(task: Task, connection: str | None, now: float, limits: Limits) -> Change:
+    return change(_leased(task, now, limits.host_lease_s).placed(stage=Stage.RUNNING, connection=connection))
+
+
+def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_outage: bool = False) -> Change:
+    """What comes too soon is dropped: the host says it again with its next sync."""
+    placement = task.placement
+    if placement is None or activity.events <= placement.activity.events or now < placement.shown_at + every_s:
+        return change(task)
+    shown = task.placed(activity=activity, shown_at=now)
+    if is_in_outage:
+        words = phrase("host.model_unavailable", bot=task.bot, host=placement.host, detail=activity.doing)
+        return change(shown, Notice(words))
+    return change(shown.but(progress_at=max(task.progress_at, now), reminders=0))
+
+
+def usage_of(task: Task) -> HostUsage | None:
+    """An attempt that was claimed under an earlier release has no record until its host reports."""
+    usage = task.host_usage
+    if task.with_host and task.runs_on_host and not (usage and usage.attempt == task.attempts):
+        return _nothing_used(task)
+    return usage
+
+
+def note_usage(task: Task, host: str, attempt: int, report: UsageReport) -> Change:
+    usage = usage_of(task)
+    if usage is None or (usage.host, usage.attempt) != (host, attempt):
+        return change(task)
+    return change(task.but(host_usage=usage.raised_to(report)))
+
+
+def hand_in(task: Task, result: Result, now: float) -> Change:
+    assert task.placement
+    result = result.but(denied=task.placement.denied)
+    return remote_steps.hand_in(task.placed(approval=None) if task.open_approval else task, result, now)
+
+
+def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> Change:
+    attempt, placement = task.attempt, task.placement
+    assert attempt
+    assert placement
+    if isinstance(outcome, Result):
+        return remote_steps.take(task, outcome, now, limits)
+    if attempt.result and attempt.result.is_capped and task.contract:
+        return build_rounds.stop_round(task, now)
+    if attempt.result:
+        return remote_steps.fail(task, outcome)
+    if not attempt.claimed:
+        return give_up(task)
+    if placement.stage is not Stage.MISSING:
+        return change(task.attempted(lease_until=now + limits.host_lease_s).placed(stage=Stage.MISSING))
+    return basic_rules.pause_after_acting(task, phrase("reason.host_lost", host=placement.host))
+
+
+def withdraw(task: Task, why: Phrase) -> Change:
+    """Takes the attempt from its host."""
+    if not (task.attempt and task.with_host):
+        return change(task)
+    return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.but(attempt=None), why)
+
+
+def _nothing_used(task: Task) -> HostUsage:
+    assert task.placement
+    return HostUsage(task.placement.host, task.attempts, task.bot, prompt_bytes=task.placement.prompt_bytes)
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:20]
+
+
+def _leased(task: Task, now: float, seconds: float) -> Task:
+    """A lease that is still fresh costs no write."""
+    assert task.attempt
+    if task.attempt.lease_until - now > seconds * 0.75:
+        return task
+    return task.attempted(lease_until=now + seconds)

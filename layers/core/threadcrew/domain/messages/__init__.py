@@ -1,0 +1,1 @@
+"""Messages that come in, posts that go out, and the conversations that hold them."""

@@ -1,0 +1,96 @@
+"""Messages that one author sends together become one request, as long as its task has not begun."""
+
+from collections.abc import Sequence
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.files.file import MAX_FILES
+from threadcrew.domain.messages import mentions
+from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Envelope, Message, Quote
+from threadcrew.domain.messages.routing import NOT_A_BOT, leading_names
+from threadcrew.domain.task import basic_rules
+from threadcrew.domain.task.attempt_results import Spoken
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.placements import Stage
+from threadcrew.domain.task.task import Joined, Task, task_id
+
+MOST_MESSAGES = 20
+"""In one request. Each has a reaction, and a transaction writes at most 100 items."""
+_MOST_CHARS = 200_000
+
+
+def is_open(task: Task) -> bool:
+    """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
+    is_unclaimed = task.awaits_host and task.step == 0 and not (task.plan or task.intent)
+    return _is_plain(task) and (is_unclaimed or task.attempts == task.taken_back)
+
+
+def is_fetching(task: Task) -> bool:
+    """Whether all that has begun is the fetching of its files. A late part of an album can still join it."""
+    return _is_plain(task) and task.attempts == task.taken_back + 1 and task.needs is not None
+
+
+def _is_plain(task: Task) -> bool:
+    return task.active and bool(task.steps) and not (task.may_answer or task.echoed or task.schedule or task.caller)
+
+
+def is_held(task: Task, now: float) -> bool:
+    """Whether it waits for the rest of what its platform may have split."""
+    return is_open(task) and now < task.held_until
+
+
+def has_room(task: Task, messages: Sequence[Message]) -> bool:
+    """`messages` includes the new one. A peer takes no more than one message could have."""
+    most = MAX_MESSAGE_CHARS if any("." in step.bot for step in task.steps) else _MOST_CHARS
+    chars = sum(len(each.text) + 1 + sum(len(quote.text) for quote in each.quotations) for each in messages)
+    files = sum(len(each.all_attachments) for each in messages)
+    return len(messages) <= MOST_MESSAGES and chars <= most and files <= 2 * MAX_FILES
+
+
+def join(task: Task, message: Message, held_until: float) -> Change:
+    """An attempt that is under way is taken back, and made again with this message in it."""
+    task = task.but(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
+    joined = change(task.but(lacks_request=False), Audit("joined", actor=message.author.id))
+    if task.attempts == task.taken_back:
+        return joined
+    was_away = task.knows_host_is_away or bool(task.placement and task.placement.stage is Stage.AWAY)
+    return joined.then(
+        lambda task: basic_rules.wake(task.but(attempt=None, taken_back=task.attempts, knows_host_is_away=was_away))
+    )
+
+
+def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
+    """The request that they make, in their platform's order. It follows all that was said between them."""
+    messages = [_as_heard(each.message, spoken) for each in envelopes]
+    if len(messages) == 1:
+        return messages[0]
+    messages = mentions.told_apart(messages)
+    opening, ordered = messages[0], sorted(messages, key=lambda each: each.order)
+    worded = next((each for each in messages if each.text or each.bots), opening)
+    names, _ = leading_names(worded.text, worded.bots)
+
+    def words(message: Message) -> str:
+        named, rest = leading_names(message.text, message.bots)
+        return rest if named in (names, envelopes[0].target) else message.text.removeprefix(NOT_A_BOT)
+
+    text = "\n".join(filter(None, map(words, ordered)))
+    quotations = list[Quote]()
+    for quote in (quote for each in ordered for quote in each.quotations if quote is not opening.quote):
+        if quote.is_forward or quote not in (opening.quote, *quotations):  # someone may have said "yes" twice
+            quotations.append(quote)
+    return opening.but(
+        text="".join(f"@{name} " for name in names) + (NOT_A_BOT if leading_names(text)[0] else "") + text,
+        id=ordered[-1].id,
+        order=ordered[-1].order,
+        parts=tuple(each.order for each in ordered),
+        attachments=tuple(attachment for each in ordered for attachment in each.attachments),
+        forwards=tuple(quotations),
+        mentions=tuple(dict.fromkeys(mention for each in ordered for mention in each.mentions)),
+    )
+
+
+def _as_heard(message: Message, spoken: Sequence[Spoken]) -> Message:
+    """With its words in place of its voice notes."""
+    if not (words := [each.words for each in spoken if each.message_id == message.id]):
+        return message
+    others = tuple(each for each in message.attachments if each not in message.voice_notes)
+    return message.but(text="\n\n".join(filter(None, [message.text, *words])), attachments=others)

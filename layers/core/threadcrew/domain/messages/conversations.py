@@ -1,0 +1,144 @@
+"""A conversation takes one turn at a time, and remembers whom it is with."""
+
+from threadcrew.domain.messages.message import Author, Message
+from threadcrew.domain.messages.posts import Posted
+from threadcrew.domain.people import access
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.questions import CHANGEABLE
+from threadcrew.domain.task.task import State, Task
+
+_MOST_PROJECTS = 20
+ANSWERS_KEPT = 2
+
+
+class Place(Record, frozen=True, array_like=True):
+    """A task's place in the queue."""
+
+    order: str
+    task: str
+    bot: str | None
+    """The bot that follow-ups go to once it has answered. None for a chain or a scheduled run."""
+    author: str = ""
+
+
+class Asked(Record, frozen=True):
+    """An open question."""
+
+    author: str | None
+    """None for an approval, which is put to the room: its bot's approvers may be anyone."""
+    kind: str
+    digest: str
+    is_last_word: bool = True
+    """No bot has answered its author since. Afterwards, a bare "yes" could be meant for that bot."""
+
+    def takes_changes_from(self, person: Author) -> bool:
+        return self.kind in CHANGEABLE and access.is_master(person, self.author or "")
+
+
+class Conversation(Record, frozen=True):
+    key: str
+    turn: Place | None = None
+    queue: tuple[Place, ...] = ()
+    last_bot: str | None = None
+    last_caller: str | None = None
+    """Who last asked a peer's bot for a plain answer here."""
+    questions: dict[str, Asked] = {}
+    """By task."""
+    crews: dict[str, str] = {}
+    """The unfinished chains that were asked for here, each with its author."""
+    last_report: str | None = None
+    projects: dict[str, str] = {}
+    """For each of the last authors to get a report or a delivery here, its project. The latest comes last."""
+    partner: str | None = None
+    """The first person who talked to us here."""
+    crowded_from: str | None = None
+    """The order of the first message by anyone else."""
+    refused_at: float | None = None
+    """When we last said that this room is not linked."""
+    is_whole: bool = False
+    """Its history begins with its thread's first message, or has been caught up."""
+    lacks_older: bool = False
+    """Its platform has more earlier messages than we catch up on."""
+    last_answers: tuple[str, ...] = ()
+    """The stamps of its newest answers and reports, which a bot sees however much has been said since."""
+    version: int = 0
+
+    @property
+    def follow_up_bot(self) -> str | None:
+        """The bot that will have given the last plain answer by the time a new message has its turn."""
+        ahead = [place.bot for place in (self.turn, *self.queue) if place and place.bot]
+        return ahead[-1] if ahead else self.last_bot
+
+    def last_task_of(self, author: str) -> str | None:
+        """Among those that have the turn or wait for it."""
+        return next((place.task for place in (*self.queue[::-1], self.turn) if place and place.author == author), None)
+
+    def questions_about(self, author: str, quoted: Posted | None) -> dict[str, Asked]:
+        """The open questions that a message could answer: the version that it quotes, or else its author's."""
+        if quoted and quoted.bot:
+            return {}
+        if quoted and quoted.digest and (asked := self.questions.get(quoted.task)) and asked.author:
+            return {quoted.task: asked.but(digest=quoted.digest, is_last_word=True)}
+        return {task: asked for task, asked in self.questions.items() if asked.author == author}
+
+    def tasks_asking(self, author: str | None) -> list[str]:
+        return [task for task, asked in self.questions.items() if asked.author == author]
+
+    def having_shown(self, task: Task) -> "Conversation":
+        """A report or a delivery. If the concierge was asked for it, a follow-up is the concierge's too."""
+        takes_over = (task.plan or task.contract) and not task.schedule
+        author, last_bot = task.author.id, CONCIERGE if takes_over else self.last_bot
+        others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
+        return self.but(projects=dict([*others, (author, task.project)]), last_bot=last_bot)
+
+    def having_answered(self, stamp: str) -> "Conversation":
+        return self.but(last_answers=(*self.last_answers, stamp)[-ANSWERS_KEPT:])
+
+    def invites(self, message: Message) -> bool:
+        """Whether this message is for us without a mention."""
+        return message.author.id == self.partner and (self.crowded_from is None or message.order < self.crowded_from)
+
+    def having_heard(self, message: Message, *, others_present: bool = False) -> "Conversation":
+        partner = self.partner or message.author.id
+        heard = self.but(partner=partner, is_whole=self.is_whole or message.id == message.address.thread)
+        if message.author.id == partner and not others_present:
+            return heard
+        return heard.but(crowded_from=min(self.crowded_from or message.order, message.order))
+
+    def following(self, task: Task) -> "Conversation":
+        """Queues a task that needs the turn, or drops one that no longer does. A free turn goes to the oldest."""
+        turn = None if self.turn and self.turn.task == task.id else self.turn
+        queue = [place for place in self.queue if place.task != task.id]
+        bot = _follow_up_bot_after(task)
+        if task.needs_turn:
+            queue = sorted([*queue, Place(task.order, task.id, bot, task.author.id)], key=lambda place: place.order)
+        if turn is None and queue:
+            turn = queue.pop(0)
+        has_left = task.awaits_host or task.awaits_peer or task.open_approval or (task.question and bot == CONCIERGE)
+        last_bot = bot if bot and task.steps and (task.state is State.DONE or has_left) else self.last_bot
+        crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
+        if task.is_chain and task.unfinished and not task.schedule:
+            crews[task.id] = task.author.id
+        updated = self.but(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
+        last_caller = task.author.id if bot and task.awaits_peer else self.last_caller
+        return updated.but(questions=self._questions(task), last_caller=last_caller)
+
+    def _questions(self, task: Task) -> dict[str, Asked]:
+        has_answered = bool(task.steps) and task.state is State.DONE
+        questions = {
+            id_: asked.but(is_last_word=False) if has_answered and asked.author == task.author.id else asked
+            for id_, asked in self.questions.items()
+            if id_ != task.id
+        }
+        if question := task.open_question:
+            questions[task.id] = Asked(task.author.id if task.question else None, question.kind, question.digest)
+        return questions
+
+
+def _follow_up_bot_after(task: Task) -> str | None:
+    """Nobody has just asked for a scheduled run, so it does not change whom the conversation is with."""
+    if task.is_chain or task.schedule:
+        return None
+    return task.bot if task.current.role is Role.ANSWER else CONCIERGE

@@ -1,0 +1,109 @@
+"""Pure rules that take a deleted message's words out of other records."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+
+from threadcrew.domain.messages import bursts
+from threadcrew.domain.messages.message import Envelope, Message, Quote
+from threadcrew.domain.messages.posts import Notice, Retraction
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.task import basic_rules, user_actions
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.placements import Stage
+from threadcrew.domain.task.task import State, Task
+
+
+def resealed(envelope: Envelope, message: Message) -> Envelope:
+    """The hash is made anew too, since a short text can be guessed from its hash."""
+    return Envelope.seal(envelope.task, message, envelope.target, envelope.route).but(joins=envelope.joins)
+
+
+def quotations_of(message_id: str, quotations: Sequence[Quote]) -> tuple[Quote, ...]:
+    return tuple(quote for quote in quotations if quote.message_id == message_id)
+
+
+def without_quotations(message: Message, message_id: str) -> Message:
+    """A forward's files may be among the message's own attachments, and go with the forward."""
+    gone = quotations_of(message_id, message.quotations)
+    files = {file for quote in gone for file in quote.attachments}
+    return message.but(
+        quote=None if message.quote in gone else message.quote,
+        forwards=tuple(quote for quote in message.forwards if quote not in gone),
+        attachments=tuple(file for file in message.attachments if file not in files),
+    )
+
+
+def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change:
+    """One of the task's own messages was deleted. Only a burst that no bot has begun goes on, with the `rest`."""
+    if not task.unfinished or message_id in task.deleted:
+        return change(task)
+    task = task.but(deleted=(*task.deleted, message_id))
+    if not any(map(_asks_something, rest)):
+        return user_actions.withdraw(task)
+    if bursts.is_open(task):
+        return take_back(task)
+    told = Notice(phrase("task.cut_off", task=task.id, reason=phrase("reason.part_deleted")))
+    return change(task, told).then(user_actions.withdraw)
+
+
+def lose_quotation(task: Task, rest: Sequence[Message]) -> Change:
+    """A message that the task's request quotes was deleted. The task goes on if the `rest` still asks something."""
+    return take_back(task) if any(map(_asks_something, rest)) else user_actions.withdraw(task)
+
+
+def take_back(task: Task) -> Change:
+    """Takes unclaimed work out of its host's mailbox, so that the next attempt builds it from what is stored now."""
+    if not (task.awaits_host and task.placement):
+        return change(task)
+    taken_back = task.attempts if bursts.is_open(task) else task.taken_back
+    was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
+    return basic_rules.wake(task.but(attempt=None, taken_back=taken_back, knows_host_is_away=was_away))
+
+
+def without_files(task: Task, files: Collection[str]) -> Task:
+    kept = tuple(file for file in task.files if file.id not in files)
+    return task.but(files=kept, opened=tuple(id_ for id_ in task.opened if id_ not in files))
+
+
+def without_words_of(task: Task, message_id: str, files: Collection[str], names: Collection[str]) -> Task:
+    """Takes out what the task has copied from a message. An ended task also loses what models have drafted from it."""
+    task = without_files(task, files).but(
+        spoken=tuple(each for each in task.spoken if each.message_id != message_id),
+        missing=tuple(each for each in task.missing if each.name not in names),
+    )
+    if task.unfinished:
+        return task
+    steps = tuple(step.but(duty="") for step in task.steps)
+    plan = task.plan and task.plan.but(
+        goal="", bounds="", topic="", steps=tuple(step.but(duty="") for step in task.plan.steps)
+    )
+    delivered = task.suggestion if task.state is State.DONE and task.contract else None
+    task = task.but(steps=steps, plan=plan, suggestion=delivered, edit="", exchange=())
+    return task.but(sent_back=None, built=None, reason=None, missing=())
+
+
+def retract_heard(task: Task) -> Change:
+    """Deletes our posts of what was heard in the task's audio."""
+    return change(task.but(heard_in=()), *map(Retraction, task.heard_in))
+
+
+def new_answer(before: Task, after: Task) -> str:
+    """The digest of the words that the author has just given the task's drafter. Empty if there are none."""
+    if len(after.exchange) > len(before.exchange):
+        return _digest(after.exchange[-1][1])
+    return _digest(after.edit) if after.edit not in ("", before.edit) else ""
+
+
+def without_answer(task: Task, digest: str) -> Task:
+    exchange = tuple((asked, "" if _digest(answer) == digest else answer) for asked, answer in task.exchange)
+    return task.but(edit="" if _digest(task.edit) == digest else task.edit, exchange=exchange)
+
+
+def _digest(words: str) -> str:
+    """So short that it only tells a task's answers apart."""
+    return hashlib.sha256(words.encode()).hexdigest()[:4]
+
+
+def _asks_something(message: Message) -> bool:
+    return bool(leading_names(message.text, message.bots)[1] or message.quotations or message.attachments)

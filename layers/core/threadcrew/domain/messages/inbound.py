@@ -1,0 +1,46 @@
+"""A person's new message, as its platform has delivered it."""
+
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.task.attempt_results import Command
+
+
+class Press(Record, frozen=True):
+    """A button or a native command. Nobody else in the room has seen it."""
+
+    handle: str
+    """What the platform gives us to respond with. It is a secret. Empty where none is needed."""
+    command: Command | None = None
+    """None for a request."""
+
+
+class Heard(Record, frozen=True):
+    """A person's new message."""
+
+    message: Message
+    addressed: bool = True
+    """False for one that does not mention us: its conversation decides."""
+    for_another: bool = False
+    """It is no follow-up, as when it opens with a mention of another stack's bot."""
+    alias: str | None = None
+    """A second identity, where a platform can deliver one message under two."""
+    thread_root: str | None = None
+    """The id of the message that its thread hangs under, if that is one of ours."""
+    others_present: bool = False
+    """Someone else is known to have written in this conversation."""
+    press: Press | None = None
+    album: str | None = None
+    """The same for all parts of one."""
+    is_complete: bool = False
+    """We have already waited for the rest of it."""
+    is_direct: bool = False
+    """Known to be so, where the address does not show it."""
+    refusal: Phrase | None = None
+    """Why nothing can be asked here, whoever asks."""
+    through_app: bool = False
+    """An app posted it, as its bot or for a person. Only a look-up of the author tells which."""
+
+    @property
+    def album_id(self) -> str | None:
+        return self.album and f"{self.message.address.room_key}:{self.album}"

@@ -1,0 +1,104 @@
+"""A conversation's history, as it is stored."""
+
+from threadcrew.domain.messages.message import Attachment, Message, Quote
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import CONCIERGE
+
+PAGE_OF_LINES = 30
+LONGEST_PAGE = 100
+MOST_CAUGHT_UP = 1_000
+"""Of the messages that a platform has from before we were called."""
+
+
+class Line(Record, frozen=True):
+    """One entry of a conversation's history: a person's message, or a bot's answer."""
+
+    speaker: str
+    text: str
+    order: str | None = None
+    """The message's order. A bot's answer has none."""
+    answers: str | None = None
+    """For a plain answer, the order of its request."""
+    id: str = ""
+    """The platform's, for a person's message."""
+    attachments: tuple[Attachment, ...] = ()
+    edited_at: float = 0
+    stamp: str = ""
+    """Its place in the history, once it is stored. It begins with the time at which that happened."""
+    sent_at: float = 0
+    forwards: tuple[Quote, ...] = ()
+    spoken: str = ""
+    """What was heard in its voice notes."""
+    part_of: str | None = None
+    """For a later message of a burst, the order of the request that it joined."""
+    sources: tuple[str, ...] = ()
+    """The addresses in a bot's answer that a tool gave it."""
+    ends_a_chain: bool = False
+    """No report follows this result, so it is its crew's outcome."""
+
+    @classmethod
+    def of(cls, message: Message) -> "Line":
+        forwards = tuple(quote for quote in message.quotations if quote.is_forward)
+        line = cls(message.author.name, message.text, message.order, id=message.id)
+        return line.but(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards)
+
+    @property
+    def stored_at(self) -> float:
+        return time_of(self.stamp)
+
+    @property
+    def owner(self) -> str:
+        """The id in its stamp: of a message's envelope, whether it has one or not, or of an answer's task."""
+        return self.stamp.split("-", 2)[-1]
+
+    @property
+    def written_at(self) -> float:
+        """A bot's answer has no time from the platform, and nor has a line that release 0.1.0 stored."""
+        return self.sent_at or self.stored_at
+
+    @property
+    def files(self) -> tuple[Attachment, ...]:
+        return tuple(dict.fromkeys((*self.attachments, *(file for each in self.forwards for file in each.attachments))))
+
+    @property
+    def is_step(self) -> bool:
+        """A result within a chain, which its report sums up."""
+        return self.order is None and self.answers is None and self.speaker != CONCIERGE and not self.ends_a_chain
+
+    @property
+    def is_deleted(self) -> bool:
+        return not (self.text or self.attachments or self.forwards)
+
+    def is_answer_of(self, bot: str) -> bool:
+        """False for a person or another app that goes by the bot's name."""
+        return self.order is None and self.speaker == bot
+
+    def precedes(self, message: Message) -> bool:
+        """Not the message itself or a part of it, nor a later one that waits behind it."""
+        is_earlier = self.order is None or (self.order < message.order and self.order not in message.parts)
+        return is_earlier and not self.is_deleted
+
+    def stood_before(self, message: Message, asked_at: float) -> bool:
+        """What every step of a chain sees, however long it runs. Its turn came after those of earlier requests."""
+        if self.order is None and self.answers is None:
+            return not (self.is_deleted or self.is_step) and self.stored_at < asked_at
+        return self.precedes(message) and (self.answers is None or self.answers < message.order)
+
+    def amended(
+        self,
+        text: str | None,
+        at: float,
+        attachments: tuple[Attachment, ...],
+        forwards: tuple[Quote, ...] | None = None,
+    ) -> "Line":
+        """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
+        if text is None:
+            return self.but(text="", attachments=(), forwards=(), spoken="", sources=())
+        if self.is_deleted or at < self.edited_at:
+            return self
+        spoken, kept = self.spoken if attachments else "", self.forwards if forwards is None else forwards
+        return self.but(text=text, attachments=attachments, forwards=kept, edited_at=at, spoken=spoken)
+
+
+def time_of(stamp: str) -> float:
+    return float(stamp.partition("-")[0] or 0)

@@ -1,0 +1,194 @@
+"""What goes out to a chat, and its way through the outbox."""
+
+from enum import StrEnum
+
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.message import Address, Author, Citation
+from threadcrew.domain.messages.outgoing import Outgoing
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.task.origins import Scope
+
+SENDING_WINDOW_S = 30
+"""No other worker touches a post for this long after one began to send it."""
+LONGEST_BACKOFF_S = 300
+MOST_TRIES = 10
+"""Of a call that need not succeed, such as a reaction or an edit. With the backoff they span about 15 minutes."""
+ECHO_SLOT = "request"
+
+
+class Status(StrEnum):
+    """What a request shows as a reaction."""
+
+    RECEIVED = "received"
+    ASKING = "asking"
+    DONE = "done"
+    FAILED = "failed"
+    STOPPED = "stopped"
+
+
+class Section(Record, frozen=True):
+    text: str
+    label: Phrase | None = None
+
+
+class Answer(Record, frozen=True, tag="answer"):
+    """A bot's words. They count as history."""
+
+    bot: str
+    sections: tuple[Section, ...]
+    mention: Author | None = None
+    files: tuple[File, ...] = ()
+    slot: str | None = None
+    """Of the preview whose place it takes."""
+    cites: Citation | None = None
+    sources: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(section.text for section in self.sections if section.text)
+
+
+class Button(Record, frozen=True):
+    label: Phrase
+    value: str
+
+
+class Notice(Record, frozen=True, tag="notice"):
+    """Our own words. No bot sees them."""
+
+    phrase: Phrase
+    slot: str | None = None
+    """A task's first notice for a slot is posted, and each later one edits that post."""
+    buttons: tuple[Button, ...] = ()
+    digest: str | None = None
+    """Of the question that it asks."""
+    mention: Author | None = None
+    kind: str = ""
+    """Of the question that it shows, open or closed, or "paused" for a pause that lasts."""
+    only_edits: bool = False
+    """If its slot has no post, nothing is posted."""
+
+
+class Whisper(Record, frozen=True, tag="whisper"):
+    """The response to a button or a native command, for its user alone."""
+
+    phrase: Phrase
+    person: str
+    press: str
+
+
+class Echo(Record, frozen=True, tag="echo"):
+    """Shows a request that came as a native command or from a schedule, and so is no message that others could see."""
+
+    phrase: Phrase
+    press: str = ""
+    """Empty for a schedule's."""
+
+
+class Preview(Record, frozen=True, tag="preview"):
+    """The beginning of an answer that is still being written."""
+
+    text: str
+    slot: str
+    author: str
+    bot: str
+
+
+class Retraction(Record, frozen=True, tag="retraction"):
+    """Takes away a preview that no answer has followed."""
+
+    slot: str
+
+
+class OpenRoom(Record, frozen=True, tag="open_room"):
+    topic: str
+    author: str
+    scope: Scope
+
+
+class CloseRoom(Record, frozen=True, tag="close_room"):
+    room: Address
+
+
+class Reaction(Record, frozen=True, tag="reaction"):
+    status: Status
+    replaces: Status | None = None
+    message_id: str = ""
+    """For a later message of a burst. Otherwise it is for the task's request."""
+
+
+Content = Answer | Notice | Whisper | Echo | Preview | Retraction | Reaction | OpenRoom | CloseRoom
+
+
+class Layout(Record, frozen=True):
+    """How an answer is cut into parts."""
+
+    digest: str
+    start: int = 0
+    """How many parts of an earlier layout were sent before its first."""
+
+
+class Post(Outgoing, frozen=True):
+    id: str
+    """Sorts the posts of a conversation in the order of their causes."""
+    task: str
+    """Empty for a word to the owners, or about a schedule."""
+    address: Address
+    request_id: str
+    """The platform's id of the message that this responds to. Empty in another conversation."""
+    content: Content
+    parts_sent: int = 0
+    layout: Layout | None = None
+    in_doubt: bool = False
+    """The next part may already be on the platform."""
+    tries: int = 0
+    """At the next part, whatever came of them."""
+    echoed: bool = False
+    """The message that it responds to is its task's echo."""
+
+    @property
+    def part_id(self) -> str:
+        """Names the next part, for platforms that let us recognise it later."""
+        return f"{self.id}-{self.parts_sent}"
+
+    def sending(self, now: float) -> "Post":
+        return self.but(in_doubt=True, not_before=now + SENDING_WINDOW_S, tries=self.tries + 1)
+
+    def part_sent(self) -> "Post":
+        return self.but(parts_sent=self.parts_sent + 1, in_doubt=False, not_before=0, failures=0, tries=0)
+
+    def failed(self, now: float) -> "Post":
+        failures = self.failures + 1
+        return self.but(failures=failures).deferred(now, min(2**failures, LONGEST_BACKOFF_S))
+
+
+class Posted(Record, frozen=True):
+    """One of our messages on a platform, kept so that a reply to it can be understood."""
+
+    task: str
+    bot: str | None = None
+    """None for a notice."""
+    text: str = ""
+    digest: str | None = None
+    """Of the question that it asks."""
+    line: str = ""
+    """The stamp of an answer's line in the history."""
+    cites: Citation | None = None
+    words: str | None = None
+    """The part of the answer's text that this message shows, in its platform's markup. None if it has all of it."""
+    attachment: str = ""
+    """The id of the answer's attachment that this message carries."""
+    parts: tuple[str, ...] = ()
+    """The ids of an answer's messages, if it has several. Only a record under the answer's `line` has them."""
+
+
+class Slot(Record, frozen=True):
+    """The post that a task edits."""
+
+    message_id: str
+    order: str
+    """Comparable with the order of people's messages."""
+    streamed: str | None = None
+    """All that has been sent, while the platform itself streams it."""
+    not_before: float = 0

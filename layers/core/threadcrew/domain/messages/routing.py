@@ -1,0 +1,80 @@
+"""Which bots a message is for."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+
+from threadcrew.domain.federation import peers
+from threadcrew.domain.settings import CONCIERGE
+
+MAX_CHAIN_STEPS = 20
+NOT_A_BOT = "\u2060"
+"""An invisible mark before a mention of a person or a group, where the bots' names would otherwise run on into it."""
+CONCIERGE_IN_CHINESE = "管家"
+
+_HAN = r"\u3400-\u9fff"
+# Chinese is written without spaces, so a name in another script ends where Chinese begins.
+NAME = rf"[{_HAN}][\w-]{{0,39}}|[^\W{_HAN}](?:[^\W{_HAN}]|-){{0,39}}"
+REFERENCE = rf"(?:{NAME})\.{peers.NAME}"
+"""To another deployment's bot. A peer's name has no capitals, so "@writer.Please" is none."""
+# Compiled on first use: ranges this wide take a thirtieth of the ingress's cold start.
+_LEADING_NAME = rf"[@＠]((?:{NAME})(?:\.{peers.NAME})?)(?:(?:[\s,，、:：!?;！？；。]|\.(?!\S))+|$|(?=[@＠{_HAN}]))"
+
+
+def leading_names(text: str, among: Collection[str] = ()) -> tuple[tuple[str, ...], str]:
+    """Splits "@researcher @writer do this" into the names and the request. `among` has the only names, if any."""
+    text, names, position = text.strip(), [], 0
+    while text.startswith(("@", "＠"), position) and (name := _name_at(text, position)):
+        if among and name[1].lower() not in among:
+            break
+        names.append(name[1].lower())
+        position = name.end()
+    return tuple(names), text[position:].removeprefix(NOT_A_BOT)
+
+
+def with_plain_names(text: str, known: Callable[[list[str]], Collection[str]]) -> str:
+    """Makes "@写手写一首诗" into "@写手 写一首诗", and "@管家" into "@concierge", for `leading_names` to read.
+
+    Chinese has no spaces, so only the names that exist say where one ends. `known` picks those out of some guesses.
+    """
+    position = 0
+    for _ in range(MAX_CHAIN_STEPS + 1):
+        if not text.startswith(("@", "＠"), position):
+            break
+        written = name[1].lower() if (name := _name_at(text, position)) else ""
+        if _is_han(text[position + 1 : position + 2]) and "." not in written:
+            text = text[: position + 1] + _split_off(text[position + 1 :], written, known)
+        if (name := _name_at(text, position)) is None:
+            break
+        position = name.end()
+    return text
+
+
+def _name_at(text: str, position: int) -> re.Match[str] | None:
+    return re.compile(_LEADING_NAME).match(text, position)
+
+
+def _split_off(text: str, written: str, known: Callable[[list[str]], Collection[str]]) -> str:
+    """The text with a space after the longest name that it begins with, unless that is the name as it is written."""
+    run = re.split(r"[^\w-]", text[:41])[0].lower()
+    ends = (end for end in range(len(run), 0, -1) if end == len(run) or any(map(_is_han, run[end - 1 : end + 1])))
+    guesses = [run[:end] for end in ends]
+    names = {CONCIERGE_IN_CHINESE: CONCIERGE} | {name: name for name in known(guesses)}
+    name = next((guess for guess in guesses if guess in names), None)
+    if name is None or names[name] == written:
+        return text
+    return f"{names[name]} {text[len(name) :].lstrip(' ')}".rstrip()
+
+
+def _is_han(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff"
+
+
+def bot_name(written: str) -> str:
+    """As a model writes one."""
+    return written.strip().removeprefix("@").lower()[:80]
+
+
+def closest(name: str, names: Iterable[str], count: int = 3) -> list[str]:
+    from difflib import get_close_matches  # only a refusal pays for the import
+
+    return get_close_matches(name, list(names), count, cutoff=0)

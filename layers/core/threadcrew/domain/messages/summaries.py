@@ -1,0 +1,52 @@
+"""The rolling summary of what no longer fits into a conversation's prompts."""
+
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.record import Record
+
+_TAKES_AT_MOST_S = 900
+_MOST_TRIES = 3
+
+
+class Commission(Record, frozen=True):
+    """What a summary is written with, and who pays: all as for the step that last found the history too long."""
+
+    model: str
+    bot: str
+    person: str
+    room: int
+    """The characters that the history may take in that step's prompt."""
+
+
+class Summary(Record, frozen=True):
+    address: Address
+    text: str = ""
+    through: str = ""
+    """The stamp of the last line that it covers."""
+    since: float = 0
+    """When the first line that it covers was stored. Retention deletes the two together."""
+    commission: Commission | None = None
+    due_at: float | None = None
+    """Set while it has to be brought up to date."""
+    tries: int = 0
+    lacks_older: bool = False
+    """There are earlier messages than it covers."""
+    was_dropped: bool = False
+    """An edit has cost it its text since a step last asked for it."""
+    version: int = 0
+
+    def commissioned(self, commission: Commission, now: float) -> "Summary":
+        return self.but(commission=commission, due_at=now + _TAKES_AT_MOST_S, tries=0, was_dropped=False)
+
+    def begun(self, now: float) -> "Summary":
+        """After its last try it waits for the next step that needs it."""
+        return self.but(tries=self.tries + 1, due_at=now + _TAKES_AT_MOST_S if self.tries + 1 < _MOST_TRIES else None)
+
+    def without(self, stamp: str, now: float) -> "Summary":
+        """After the line with this stamp has changed. A text cannot be patched, so it goes, and is written anew.
+
+        That happens at once only the first time. After another change it waits for a step that needs it.
+        """
+        if stamp > self.through:
+            return self
+        dropped = self.but(text="", through="", since=0, lacks_older=False, was_dropped=True)
+        return dropped.but(due_at=None if self.was_dropped else now, tries=0)

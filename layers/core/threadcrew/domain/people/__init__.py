@@ -1,0 +1,1 @@
+"""People, their accounts and installations, and who may do what."""

@@ -1,0 +1,95 @@
+"""A request that is made regularly, in its author's name."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.people import access
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import BUILT_IN
+from threadcrew.domain.task.intents import Timetable
+
+MOST_FAILURES = 3
+
+
+class Run(Record, frozen=True):
+    """The task of one occurrence, for as long as it may be unfinished."""
+
+    task: str
+    is_watched: bool = True
+    """False once it waits for a person's word, which may never come."""
+    has_failed: bool = False
+    """It has been counted as a failure."""
+
+
+class Schedule(Record, frozen=True):
+    id: str
+    """That of the task that made it."""
+    timetable: Timetable
+    author: Author
+    """As they were. Each run finds out what they are by then."""
+    address: Address
+    """Where its runs are posted."""
+    room: str
+    """The key of the room that lists it."""
+    created_at: float
+    next_at: float | None
+    """The oldest occurrence that has not been started. None unless it is active."""
+    state: Literal["active", "paused", "suspended"] = "active"
+    """A person pauses it, and we suspend it."""
+    reason: Phrase | None = None
+    """Why it is suspended."""
+    run: Run | None = None
+    last_task: str | None = None
+    last_at: float | None = None
+    """When its last run was started."""
+    failures: int = 0
+    """In a row."""
+    doubts: int = 0
+    """How often, for this occurrence, its platform has not said who its author is."""
+    bot_ids: dict[str, str] = {}
+    """By name, the bots that were agreed to. A later bot of the same name does not get the request."""
+    version: int = 0
+
+    @property
+    def due_at(self) -> float | None:
+        """While a run is under way, every sweep looks at it."""
+        return self.last_at if self.state == "active" and self.run and self.run.is_watched else self.next_at
+
+    def has_come(self, now: float) -> bool:
+        return self.next_at is not None and self.next_at <= now
+
+    def obeys(self, person: Author) -> bool:
+        return access.is_master(person, self.author.id)
+
+    def needs(self, card: Card) -> bool:
+        """Whether it names this very bot, and not an earlier one of the same name."""
+        return card.name in self.timetable.bots and self.bot_ids.get(card.name, card.id) == card.id
+
+    def given(self, cards: Mapping[str, Card]) -> "Schedule":
+        """The schedule with today's bots. It counts as suspended once one of its own is deleted or replaced."""
+        for name in self.timetable.bots if self.state == "active" else ():
+            if name not in cards and name not in BUILT_IN:
+                return self.suspended(phrase("reason.bot_deleted", bot=name))
+            if name in cards and not self.needs(cards[name]):
+                return self.suspended(phrase("reason.bot_replaced", bot=name))
+        return self
+
+    def knowing(self, bot_ids: dict[str, str]) -> "Schedule":
+        """Adds the bots for which it has no id yet, and forgets those that it no longer names."""
+        known = bot_ids | self.bot_ids
+        return self.but(bot_ids={name: known[name] for name in self.timetable.bots if name in known})
+
+    def started(self, task: str, now: float, next_at: float) -> "Schedule":
+        return self.but(run=Run(task), last_task=task, last_at=now, next_at=next_at, doubts=0)
+
+    def paused(self) -> "Schedule":
+        return self.but(state="paused", next_at=None, reason=None)
+
+    def suspended(self, why: Phrase) -> "Schedule":
+        return self.but(state="suspended", next_at=None, reason=why)
+
+    def resumed(self, next_at: float) -> "Schedule":
+        return self.but(state="active", next_at=next_at, reason=None, failures=0, doubts=0)

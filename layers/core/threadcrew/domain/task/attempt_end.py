@@ -1,0 +1,235 @@
+"""What becomes of a task when an attempt has ended."""
+
+from functools import partial
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.builds.project import SHOWN_DIGEST
+from threadcrew.domain.messages.message import Citation
+from threadcrew.domain.messages.posts import Answer, Notice, Section
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import BUILDER, CONCIERGE, DESIGNER, PLANNER, Limits
+from threadcrew.domain.task import basic_rules, outages
+from threadcrew.domain.task.attempt_results import (
+    AskBack,
+    AskFor,
+    Command,
+    Decision,
+    Decline,
+    Gathered,
+    HandOver,
+    NeedFiles,
+    PassOn,
+    Personalise,
+    Propose,
+    Report,
+    Result,
+    Suggest,
+    Transcribed,
+)
+from threadcrew.domain.task.effects import Change, Effect, Elsewhere, change
+from threadcrew.domain.task.plans import Plan, Role, Step, presented
+from threadcrew.domain.task.questions import Question
+from threadcrew.domain.task.result_checks import judge
+from threadcrew.domain.task.task import Attempt, FinishedStep, Needs, State, Task
+
+_DRAFTING_ATTEMPTS = 2
+_SENT_BACK_CHARS = 4_000
+_DRAFTERS = {Role.PLAN: PLANNER, Role.DESIGN: DESIGNER, Role.SCHEDULE: CONCIERGE, Role.CONTRACT: BUILDER}
+_WITHOUT_A_TOOL = ("tool.unreachable", "tool.not_configured")
+
+
+def outcome(attempt: Attempt, now: float) -> Result | Phrase | None:
+    """An accepted result, the reason for a failure, or None while the worker is at it."""
+    if attempt.result:
+        return judge(attempt.result)
+    if attempt.lease_until <= now:
+        return phrase("reason.worker_lost" if attempt.claimed else "reason.never_started")
+    return None
+
+
+def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
+    audit = Audit("accepted", bot=task.bot, attempt=task.attempts)
+    result = result.but(denied=True) if task.tooling and task.tooling.denied else result
+    accepted = change(basic_rules.progressed(task, now).but(attempt=None, tooling=None, call=None), audit)
+    if task.current.role is Role.TRIAL:  # nobody hears of the bot yet
+        if note := next((note for note in result.notes if note.key in _WITHOUT_A_TOOL), None):
+            return fail(task, phrase("reason.trial_without_tool", name=note.values["name"]), now, limits)
+        finished = FinishedStep(task.step, task.bot, result.text)
+        unchecked = (Notice(note) for note in result.notes if note.key == "note.unchecked")
+        return accepted.then(lambda task: change(task.but(step=task.step + 1), finished, *unchecked))
+    if task.contract:
+        return accepted.then(lambda task: build_rounds.go_on(task, result, now, limits))
+    preview = task.attempt.preview if task.attempt else None
+    accepted = accepted.then(lambda task: change(task, *result.learnt))
+    return accepted.then(lambda task: _act_on(task, result) or _post(task, result, preview, limits))
+
+
+def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
+    result = (task.attempt and task.attempt.result) or Result()
+    audit = Audit("failed", bot=task.bot, attempt=task.attempts, reason=reason.key)
+    # After these the step goes on from its transcript, so it does not matter whether it has acted.
+    if result.outage:
+        return outages.back_off(task, result.outage, reason, now, limits)
+    task = task.but(outage=None)
+    if result.misconfiguration or result.is_capped:
+        waiting = task.but(attempt=None, misconfiguration=result.misconfiguration)
+        return change(waiting, audit).then(lambda task: basic_rules.pause(task, reason))
+    sent_back = None if result.fault is None else Result(result.text[:_SENT_BACK_CHARS], fault=result.fault)
+    task = task.but(attempt=None, failures=task.failures + 1, reason=reason, sent_back=sent_back or task.sent_back)
+    task = task.but(draft=None) if sent_back else task  # until a review finds fault, it is the review that is retried
+    if task.tooling and task.tooling.acted and not sent_back:
+        return change(task, audit).then(lambda task: basic_rules.pause_after_acting(task, reason))
+    attempts = _DRAFTING_ATTEMPTS if task.current.role.drafts else limits.step_attempts
+    if task.failures < min(attempts, limits.step_attempts) and not result.final:
+        return change(task.but(retry_at=now + limits.retry_delay_s * task.failures), audit.but(event="retried"))
+    if task.current.role is Role.REPORT:  # the work itself is done, and posted
+        where = phrase("report.in_room" if task.workplace else "report.above")
+        return _end(task, audit, Notice(phrase("report.failed", task=task.id, reason=reason, where=where)))
+    why = reason if result.final else phrase("reason.attempts", bot=task.bot, attempts=task.failures, last=reason)
+    if task.current.role.drafts and (task.plan or task.suggestion):
+        return change(task, audit).then(lambda task: _give_up_on(task, phrase("plan.not_changed", reason=why)))
+    if task.current.role is Role.TRIAL:
+        why = phrase("reason.trial_failed", bot=task.bot, reason=why)
+    return change(task, audit).then(lambda task: basic_rules.pause(task, why))
+
+
+def report_sections(report: Report) -> tuple[Section, ...]:
+    if not any(report.parts[1:]):  # its model has kept to no form
+        return (Section(report.parts[0]),)
+    return tuple(Section(text, phrase(f"report.part_{n}")) for n, text in enumerate(report.parts, 1) if text)
+
+
+def _act_on(task: Task, result: Result) -> Change | None:
+    """None for words to post."""
+    if isinstance(result.decision, Suggest):  # no answer follows under which its notes could stand
+        notes = (*result.notes, *(file.note for file in task.missing))
+        return change(task, *map(Notice, notes)).then(partial(_suggest, suggestion=result.decision))
+    return _on_the_way(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
+
+
+def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
+    match decision:
+        case Gathered(files, missing, has_caught_up, why_not, has_audio):
+            needs, note = Needs(transcripts=True) if has_audio else None, why_not or task.history_note
+            gathered = task.but(needs=needs, files=files, missing=missing, history_note=note)
+            return change(gathered.but(has_gap=task.has_gap and not has_caught_up))
+        case Transcribed(files, missing, spoken, shown):
+            heard = task.but(needs=None, files=files, missing=missing, spoken=(*task.spoken, *spoken))
+            slots = tuple(f"heard-{task.attempts}-{number}" for number in range(len(shown)))
+            return change(heard.but(heard_in=(*task.heard_in, *slots)), *spoken, *map(Notice, shown, slots))
+        case NeedFiles(files):
+            has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
+            task = task.but(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
+            return change(task.but(needs=Needs(transcripts=True) if has_audio else None))
+        case HandOver(bot):
+            return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot))
+    return None
+
+
+def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
+    match decision:
+        case AskFor(role) if task.schedule and role is not Role.PLAN:
+            return basic_rules.refuse(task, phrase("refusal.not_from_a_schedule"))
+        case AskFor(role):
+            drafting = _given_to(task.but(plan=None, suggestion=None), Step(_DRAFTERS[role], role))
+            return change(drafting, Audit("handed_over", bot=drafting.bot))
+        case Propose(plan):
+            return _propose(task, plan)
+        case Decline(why):
+            return _give_up_on(task, why)
+        case AskBack(question, subject):
+            return basic_rules.ask(task, Question("planner", f"q{task.run}", question, subject))
+    return None
+
+
+def _at_the_end(task: Task, result: Result) -> Change | None:
+    match result.decision:
+        case Personalise(preferences) as personalise:
+            saved = phrase(
+                "concierge.saved", name=preferences.name or CONCIERGE, wishes=preferences.instructions or "—"
+            )
+            return _end(task, personalise, Notice(saved))
+        case Command() as command:
+            return _end(task, command)
+        case Report() as report:
+            return _end(task, report, _reported(task, report, _notes(result)))
+    return None
+
+
+def _reported(task: Task, report: Report, notes: tuple[Phrase, ...]) -> Answer:
+    """One that is likely to be built says how, and which report it is."""
+    sections, plan = (*report_sections(report), *(Section("", note) for note in notes)), task.plan
+    if plan and (plan.for_software or plan.revises or plan.kind == "proposal"):
+        key = "build.can_begin" if plan.for_software else "build.report_is"
+        sections += (Section("", phrase(key, task=task.id, digest=report.digest[:SHOWN_DIGEST])),)
+    return Answer(CONCIERGE, sections, mention=task.author, cites=Citation(task.project, report.digest))
+
+
+def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Change:
+    step, text, called = task.current, result.text, result.decision
+    next_bot = called.bot if isinstance(called, PassOn) and _may_be_called(task, called.bot, limits) else None
+    denied = [phrase("host.not_permitted", bot=step.bot)] if result.denied else []
+    unseen = [task.history_note] if task.history_note and task.history_note not in result.notes else []
+    unread = (file.note for file in task.missing)
+    notes = [Section("", note) for note in (*denied, *_notes(result), *unread, *([] if task.is_chain else unseen))]
+    origin = phrase("call.label", bot=step.bot, peer=result.peer) if result.peer else None
+    answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=preview, sources=result.sources)
+    if step.role is not Role.WORK and next_bot is None:
+        return _end(task, answer.but(mention=task.author if task.is_chain else None))
+    steps = task.steps if step.role is Role.WORK else (step.but(role=Role.WORK),)
+    after = task.but(steps=steps, step=task.step + 1)
+    if next_bot and task.plan is None:
+        after = basic_rules.with_called_bot(after, next_bot)
+    key = "task.round_label" if task.plan else "task.label"
+    label = phrase(key, bot=step.bot, round=step.round, step=after.step, steps=len(after.working_steps))
+    if result.files and (after.step < len(after.steps) or next_bot):  # the courier converts them for the later steps
+        after = after.but(needs=Needs(made_files=True))
+    label = phrase("call.step_label", label=label, peer=result.peer) if result.peer else label
+    labelled = Elsewhere(task.outlet, answer.but(sections=(Section(text, label), *notes)))
+    posted = change(after, labelled, FinishedStep(task.step, step.bot, text, result.files, result.sources))
+    if next_bot and task.plan:  # the plan is locked
+        asked = phrase("question.next_bot", task=task.id, caller=step.bot, bot=next_bot)
+        return posted.then(lambda task: basic_rules.ask(task, Question("next_bot", f"b{task.step}", asked, next_bot)))
+    return posted.then(basic_rules.proceed)
+
+
+def _notes(result: Result) -> tuple[Phrase, ...]:
+    return (phrase("note.cut_off"), *result.notes) if result.cut_off else result.notes
+
+
+def _may_be_called(task: Task, bot: str, limits: Limits) -> bool:
+    """Bots cannot loop: none is called that has had a step, or has the next one anyway."""
+    hops = sum(step.called_by is not None for step in task.steps)
+    return hops < limits.task_hops and bot not in [step.bot for step in task.steps[: task.step + 2]]
+
+
+def _given_to(task: Task, step: Step) -> Task:
+    """What passed the queue as a possible answer to a question, and is none, takes its place there after all."""
+    return task.but(steps=(step,)) if task.queues else task.but(steps=(step,), queues=True, state=State.WAITING)
+
+
+def _propose(task: Task, plan: Plan) -> Change:
+    plan = plan.but(version=task.plan.version + 1 if task.plan else 1)
+    return basic_rules.ask(
+        task.but(plan=plan, edit=""), Question("plan", plan.digest, presented(plan, task.id, task.plan))
+    )
+
+
+def _suggest(task: Task, suggestion: Suggest) -> Change:
+    """Each change starts a new run, so the run names exactly what was asked."""
+    question = Question(suggestion.intent.kind, f"s{task.run}", suggestion.text, suggestion.outline)
+    return basic_rules.ask(task.but(suggestion=suggestion, edit=""), question)
+
+
+def _give_up_on(task: Task, why: Phrase) -> Change:
+    """If it is an edit that has come to nothing, what stood before is offered again."""
+    if plan := task.plan:
+        return change(task, Notice(why)).then(lambda task: _propose(task, plan))
+    if suggestion := task.suggestion:
+        return change(task, Notice(why)).then(lambda task: _suggest(task, suggestion))
+    return basic_rules.refuse(task, why)
+
+
+def _end(task: Task, *effects: Effect) -> Change:
+    return change(task.but(state=State.DONE, step=task.step + 1), *effects)

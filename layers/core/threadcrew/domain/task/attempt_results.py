@@ -1,0 +1,219 @@
+"""What an attempt comes back with: words, a decision, or a failure."""
+
+import hashlib
+from math import ceil
+from typing import Literal
+
+import msgspec
+
+from threadcrew.domain.bots.bot import Forget, Memory
+from threadcrew.domain.builds.contracts import Built, Delivered
+from threadcrew.domain.files.file import File, Unread
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import Preferences
+from threadcrew.domain.task.intents import Intent
+from threadcrew.domain.task.placements import Approval
+from threadcrew.domain.task.plans import Plan, Role
+
+Privacy = Literal["public", "private", "direct"]
+
+
+class Command(Record, frozen=True, tag="command"):
+    """Typed, pressed as a button, or understood by the concierge: all three are carried out alike."""
+
+    verb: str
+    """`wordlists.py` has them all."""
+    task: str | None = None
+    digest: str | None = None
+    """The version of the question that it answers, where that is known."""
+    fits: tuple[str, ...] | None = None
+    """The kinds of question that its words can answer."""
+    text: str = ""
+    """What follows the verb: what to change or remember, a bot's name, a code."""
+    part: int = 0
+    """The number of a report's part, or of a fact."""
+    privacy: Privacy | None = None
+    """Of its room, for the verbs that depend on it. None if we could not tell."""
+
+
+class HandOver(Record, frozen=True, tag="hand_over"):
+    """This bot answers instead."""
+
+    bot: str
+
+
+class PassOn(Record, frozen=True, tag="pass_on"):
+    """The result calls for this bot as the next step."""
+
+    bot: str
+
+
+class AskFor(Record, frozen=True, tag="ask_for"):
+    """A plan, designs or a schedule has to be drafted."""
+
+    role: Role
+
+
+class Propose(Record, frozen=True, tag="propose"):
+    plan: Plan
+
+
+class Suggest(Record, frozen=True, tag="suggest"):
+    intent: Intent
+    text: Phrase
+    outline: str
+    """The same in short, as a model will be reminded of it."""
+
+
+class NeedApproval(Record, frozen=True, tag="need_approval"):
+    """The step goes on from its transcript, once there is a verdict."""
+
+    approval: Approval
+
+
+class Decline(Record, frozen=True, tag="decline"):
+    why: Phrase
+
+
+class AskBack(Record, frozen=True, tag="ask_back"):
+    question: Phrase
+    subject: str
+    """The same, as whoever asks will be reminded of it."""
+
+
+class Personalise(Record, frozen=True, tag="personalise"):
+    preferences: Preferences
+
+
+class Report(Record, frozen=True, tag="report"):
+    """The result, the conflicts, the contributions, and then the next steps."""
+
+    parts: tuple[str, str, str, str]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, self.parts))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self.parts)).hexdigest()
+
+
+class NeedFiles(Record, frozen=True, tag="need_files"):
+    """The step has to begin again with these files from earlier in the conversation."""
+
+    files: tuple[File, ...] = ()
+
+
+class Spoken(Record, frozen=True):
+    """What was heard in a message's voice notes."""
+
+    message_id: str
+    sent_at: float
+    words: str
+
+
+class Transcribed(Record, frozen=True, tag="transcribed"):
+    """A task's files once its audio has been heard. Its author's own voice notes have become words of the request."""
+
+    files: tuple[File, ...]
+    missing: tuple[Unread, ...]
+    spoken: tuple[Spoken, ...]
+    shown: tuple[Phrase, ...]
+
+
+class Gathered(Record, frozen=True, tag="gathered"):
+    """What the courier has fetched for a task."""
+
+    files: tuple[File, ...] = ()
+    missing: tuple[Unread, ...] = ()
+    has_caught_up: bool = False
+    why_not: Phrase | None = None
+    has_audio: bool = False
+    """Some of the files are to be transcribed."""
+
+
+Decision = (
+    Command
+    | HandOver
+    | PassOn
+    | AskFor
+    | Propose
+    | Suggest
+    | Decline
+    | AskBack
+    | Personalise
+    | Report
+    | NeedFiles
+    | NeedApproval
+    | Gathered
+    | Transcribed
+    | Built
+    | Delivered
+)
+
+
+class CaughtUp(Record, frozen=True):
+    """The courier's reply to a call for history."""
+
+    failed: bool
+    retry_after_s: float | None = None
+
+    def note(self, platform: str) -> Phrase | None:
+        if self.retry_after_s is not None:
+            return phrase("history.rate_limited", platform=platform, seconds=ceil(self.retry_after_s))
+        return phrase("history.failed", platform=platform) if self.failed else None
+
+
+class Outage(Record, frozen=True):
+    """A model's provider is failing in a way that passes by itself."""
+
+    since: float
+    """When the first request that failed was made."""
+    retry_after_s: float = 0
+    """How long the provider last asked us to wait."""
+    tries: int = 0
+    saves: int = 0
+    """How often the step's transcript had been stored by then."""
+    is_told: bool = False
+    """The thread has been told about it."""
+
+
+class Misconfiguration(Record, frozen=True):
+    """A model cannot be used until its configuration is mended."""
+
+    models_changed_at: float
+    """Identifies the configuration that failed."""
+
+
+class Result(Record, frozen=True):
+    """Acceptance decides whether it counts."""
+
+    text: str = ""
+    cut_off: bool = False
+    """The words end at the model's token limit."""
+    error: Phrase | None = None
+    outage: Outage | None = None
+    misconfiguration: Misconfiguration | None = None
+    is_capped: bool = False
+    """A cap on spending, or a build's budget, was reached in mid-step."""
+    final: bool = False
+    """Another attempt would fail alike."""
+    fault: str | None = None
+    """Why it does not do its duty, to be told to its bot."""
+    denied: bool = False
+    """An action was not permitted on the way. That is an outcome, even with no words."""
+    decision: Decision | None = None
+    tokens: int = 0
+    dollars: float | None = None
+    """What a host says that it cost."""
+    files: tuple[File, ...] = ()
+    notes: tuple[Phrase, ...] = ()
+    """Our own words under the answer, such as which file the bot could not read."""
+    sources: tuple[str, ...] = ()
+    """The addresses among its words that a tool gave."""
+    learnt: tuple[Memory | Forget, ...] = ()
+    """Its bot's memory changes only if the result is accepted."""
+    peer: str = ""
+    """The deployment that it comes from. Then it is words and nothing else, whatever they say."""

@@ -1,0 +1,98 @@
+"""The small changes that the rules are made of."""
+
+from typing import Literal
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.messages.posts import Button, Notice
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task import pauses
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.effects import Change, Ring, Start, Wake, change
+from threadcrew.domain.task.plans import Role, Step
+from threadcrew.domain.task.questions import Question
+from threadcrew.domain.task.task import State, Task
+
+
+def progressed(task: Task, now: float) -> Task:
+    task = task.but(failures=0, retry_at=0, outage=None, misconfiguration=None, reason=None)
+    return task.but(progress_at=now, reminders=0, sent_back=None, draft=None)
+
+
+def take_turn(task: Task, now: float) -> Change:
+    return change(progressed(task, now).but(state=State.RUNNING), Audit("started")).then(wake)
+
+
+def returned(task: Task, result: Result, now: float) -> Change:
+    finished = task.attempted(result=result).but(tokens=task.tokens + result.tokens)
+    audit = Audit("returned", bot=task.bot, seconds=round(now - task.dispatched_at, 3))
+    is_words = result.text and not (result.decision or result.error)
+    is_answer = is_words and task.current.role is Role.ANSWER
+    return change(finished, audit).then(lambda task: wake(task, "finish" if is_answer else "accept"))
+
+
+def proceed(task: Task) -> Change:
+    """After a step: the next one, the report on two or more or on a proposal, or the end."""
+    if task.step < len(task.steps):
+        return change(task)
+    is_proposal = task.plan is not None and task.plan.kind == "proposal"
+    if (len(task.working_steps) > 1 or is_proposal) and task.current.role is not Role.REPORT:
+        return change(task.but(steps=(*task.steps, Step(CONCIERGE, Role.REPORT))))
+    return change(task.but(state=State.DONE))
+
+
+def with_called_bot(task: Task, bot: str) -> Task:
+    """Adds, as the next step, the bot that the last result called for."""
+    caller = task.steps[task.step - 1]
+    called = Step(bot, Role.WORK, round=caller.round, called_by=caller.bot)
+    return task.but(steps=(*task.steps[: task.step], called, *task.steps[task.step :]))
+
+
+def ask(task: Task, question: Question) -> Change:
+    """The task now holds no turn, execution or due time."""
+    asking = task.but(state=State.UNCONFIRMED, question=question, queues=False)
+    audit = (
+        Audit("planned", reason=question.digest) if question.kind == "plan" else Audit("asked", reason=question.kind)
+    )
+    return change(asking, audit).then(wake)
+
+
+def pause(task: Task, reason: Phrase, question: Question | None = None) -> Change:
+    if task.caller:  # nobody here would say `continue`, so it is the caller's task that pauses
+        return turn_down(task, reason)
+    task = task.but(state=State.PAUSED, reason=reason, question=question, pauses=task.pauses + 1)
+    paused = change(task, Audit("paused", reason=reason.key))
+    if question is None:
+        paused = paused.then(lambda task: change(task, pauses.opening(task)))
+    return paused.then(wake)
+
+
+def pause_after_acting(task: Task, why: Phrase) -> Change:
+    return pause(task, phrase("reason.may_have_acted", bot=task.bot, reason=why))
+
+
+def refuse(task: Task, why: Phrase, remedies: tuple[Button, ...] = ()) -> Change:
+    refused = task.but(state=State.REFUSED, reason=why)
+    return change(refused, Audit("refused", reason=why.key), Notice(why, buttons=remedies))
+
+
+def turn_down(task: Task, why: Phrase) -> Change:
+    """Ends a call from a peer without a result."""
+    ended = task.but(state=State.REFUSED, reason=why, attempt=None, tooling=None, draft=None)
+    return change(ended, Audit("refused", reason=why.key), *ring(task).effects).then(wake)
+
+
+def wake(task: Task, move: Literal["accept", "finish"] = "accept") -> Change:
+    return change(task.but(token=None), Wake(task.token, move)) if task.token else change(task)
+
+
+def ring(task: Task) -> Change:
+    connection = task.placement and task.placement.connection
+    return change(task, Ring(connection)) if connection else change(task)
+
+
+def restart(task: Task) -> Change:
+    """Raises the run. The old execution, if it still waits, is woken to find itself stale and exit."""
+    if not task.active:
+        return wake(task)
+    return change(task.but(run=task.run + 1), Start(task.id, task.run + 1)).then(wake)

@@ -1,0 +1,122 @@
+"""Whole messages that are commands, in each language. All of them work whatever the deployment's language.
+
+Any other wording goes to a bot: code never guesses what a sentence means.
+"""
+
+from threadcrew.domain.people.codes import CODE
+from threadcrew.domain.task.questions import CHANGEABLE
+
+ROSTER_WORDS = {"add": "添加机器人", "remove": "移除机器人", "enable": "启用机器人", "disable": "停用机器人"}
+SEARCH_WORD = "搜索机器人"
+SCHEDULE_WORDS = {"pause": "暂停定时任务", "resume": "恢复定时任务", "delete": "删除定时任务"}
+
+COMMANDS = {
+    "stop": (
+        *("stop", "stop it", "please stop", "stop the task", "stop this task", "stop the current task"),
+        *("停止", "停下", "停止任务", "停止当前任务", "终止当前任务"),
+    ),
+    "continue": (
+        *("continue", "resume", "continue the task", "continue the previous task", "resume the task"),
+        *("继续", "继续任务", "继续之前任务", "继续之前的任务"),
+    ),
+    "status": ("status", "task status", "状态", "任务状态", "当前进度"),
+    "delete_room": ("delete this room", "archive this room", "删除这个房间", "删除此房间"),
+    "help": ("help", "帮助", *(f"bots {verb}" for verb in ROSTER_WORDS)),
+    "bots": ("bots", "机器人列表"),
+    "bots_search": ("bots search", SEARCH_WORD),
+    "schedules": (
+        *("schedules", *(f"schedules {verb}" for verb in SCHEDULE_WORDS)),
+        *("定时任务", "定时任务列表", *SCHEDULE_WORDS.values()),
+    ),
+    "memories": ("memories", "记忆列表"),
+    "remember": ("remember", "记住"),
+    "forget": ("forget", "忘记"),
+    "link": ("link", "关联"),
+    "login": ("login", "log in", "sign in", "登录"),
+    "unlink_me": ("unlink me", "取消我的关联"),
+    "unlink": ("unlink", "取消关联"),
+}
+
+# What follows "remember" is no fact for everyone if it asks, is about its author, or opens like a request. Without a
+# colon, it also has to be one plain statement.
+_ASKS = r"？|\?\s|\?\Z"
+_OF_ONESELF = (
+    r"(?<![./\w])(?<!phase )(?<!part )(?<!type )(?:i(?:['’]|\s+[*_]*(?-i:[a-z]))|(?:im|me|my|mine|myself)\b(?!\.\w))"
+    r"|我(?!们|方|司|国)"
+)
+_OPENS_A_REQUEST = r"\W*(?:not\s+)?to\s|先|帮|请"
+_OPENS_A_RULE = r"(?:that|when|how|what|why|who|where|which|don['’]?t|do\s+not|always|never)\b|[要别]|不要|记得|以后"
+_GOES_ON = (
+    r"\n|```|(?<!\bdr)(?<!\bm[rs])(?<!\bmrs)[.!;:]\s+\S|,\s|[。！；：，]\s*\S"
+    r"|\b(?:please|then|you|your|this)\b|[你您]|然后|这个"
+    r"|\b(?:and|so)\s+(?:write|draft|make|create|give|tell|send|show|list|find|explain|sum\w*|review|check|fix)\b"
+)
+_FACT = (
+    rf"(?:remember\s*:|记住[:：]|(?:remember(?:\s+that)?\s|记住[，,\s])(?!\s*(?:{_OPENS_A_RULE})|.*(?:{_GOES_ON})))"
+    rf"(?!\s*(?:{_OPENS_A_REQUEST})|.*(?:{_ASKS}|{_OF_ONESELF}))\s*(.*\S)"
+)
+NATIVE_FACT = r"remember\s+(?:that\s+)?(.*\S)"
+"""A platform's own command says what it does, whatever its words."""
+
+# These take something after them: the first group of each pattern.
+WITH_TEXT = {
+    "remember": _FACT,
+    "bots_search": rf"(?:bots\s+search\s|{SEARCH_WORD}[:：\s])\s*(.*\S)",
+    "link": rf"(?:link|关联)\s+`?({CODE})`?",
+    **{
+        f"bots_{verb}": rf"(?:bots\s+{verb}\s|{words})\s*[@＠]?([\w-]{{1,40}}(?:\.[a-z0-9-]{{1,24}})?)[.。]?"
+        for verb, words in ROSTER_WORDS.items()
+    },
+    **{
+        f"schedules_{verb}": rf"(?:schedules?\s+{verb}\s|{words})\s*`?([0-9a-z]{{1,20}})`?[.。]?"
+        for verb, words in SCHEDULE_WORDS.items()
+    },
+}
+WITH_NUMBER = {"forget": r"(?:forget\s+|忘记\s*)#?([0-9]{1,4})[.。]?"}
+CHANGE_WORDS = ("change", "修改")
+CHANGE = rf"(?:{'|'.join(CHANGE_WORDS)})\s*`?([0-9][0-9a-z]{{11}})(?![0-9a-z])`?[\s:：,，]*(\S.*)"
+
+NATIVE = {
+    "ask": "Ask the crew",
+    "help": "What you can say",
+    "bots": "This room's bots, or search other deployments'. Owners: add, remove, enable or disable one",
+    "status": "Your tasks here",
+    "stop": "Stop your task",
+    "continue": "Go on with your paused task",
+    "schedules": "Your schedules here. Pause, resume or delete one",
+    "remember": "Save a fact for all bots",
+    "forget": "Drop a fact, by its number",
+    "memories": "The saved facts",
+    "link": "Link your identities, or use a code",
+    "login": "Your link to the web chat",
+}
+"""Registered as the platforms' own commands."""
+
+# These are commands only where a question of a kind that they fit is open: "delete" never runs a plan.
+_YES_OR_NO = (*CHANGEABLE, "next_bot", "budget", "delete_room", "delete_bot")
+ANSWERS = (
+    ("yes", _YES_OR_NO, ("yes", "ok", "go ahead", "confirm", "是", "好", "好的", "确认")),
+    ("yes", ("design",), ("create", "create it", "创建")),
+    ("yes", ("contract",), ("build", "build it", "构建", "开始构建")),
+    ("yes", ("revision",), ("apply", "应用")),
+    ("yes", ("schedule",), ("schedule", "schedule it", "启用")),
+    ("yes", ("plan",), ("run", "run it", "运行", "执行", "开始")),
+    ("yes", ("next_bot",), ("add", "加入")),
+    ("yes", ("budget",), ("raise", "raise the budget", "提高预算")),
+    ("yes", ("delete_room", "delete_bot"), ("delete", "删除")),
+    ("no", _YES_OR_NO, ("no", "不", "不要")),
+    ("no", (*CHANGEABLE, "planner", "budget", "delete_room", "delete_bot"), ("cancel", "取消")),
+    ("no", ("next_bot",), ("skip", "跳过")),
+    ("change", CHANGEABLE, CHANGE_WORDS),
+    ("approve", ("approval",), ("approve", "批准")),
+    ("allow", ("approval",), ("allow", "allow for this task", "本任务内允许")),
+    ("deny", ("approval",), ("deny", "拒绝")),
+)
+
+PARTS = {
+    number: (
+        *(f"{ask} part {name}" for ask in ("send only", "only send", "send", "resend") for name in (number, english)),
+        *(f"{ask}第{name}部分" for ask in ("只发", "只发送", "重发") for name in (number, chinese)),
+    )
+    for number, english, chinese in ((1, "one", "一"), (2, "two", "二"), (3, "three", "三"))
+}

@@ -1,0 +1,213 @@
+"""What a rule returns: the new task, and what has to happen because of it."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.bots.bot import Forget, Memory
+from threadcrew.domain.builds.project import Version
+from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import Content
+from threadcrew.domain.record import Record
+from threadcrew.domain.task.attempt_results import Command, Personalise, Report, Spoken
+from threadcrew.domain.task.task import FinishedStep, Task
+from threadcrew.domain.task.transcripts import Transcript
+
+
+class Start(Record, frozen=True):
+    task: str
+    run: int
+
+
+class Wake(Record, frozen=True):
+    token: str
+    move: Literal["accept", "finish"] = "accept"
+    """`finish` is only a guess that the news ends the task, which spares a plain answer a state."""
+
+
+class Dispatch(Record, frozen=True):
+    task: str
+    attempt: int
+
+
+class Summarise(Record, frozen=True, tag="summarise"):
+    """Has the model function bring a conversation's summary up to date."""
+
+    conversation: str
+
+
+class Gather(Record, frozen=True, tag="gather"):
+    """Has the courier fetch what a task's first step has to see."""
+
+    task: str
+    attempt: int
+
+
+class Assemble(Record, frozen=True, tag="assemble"):
+    album: str
+
+
+class RetryDeferred(Record, frozen=True, tag="retry_deferred"):
+    """Has the courier look again for what a queue of deferred messages waits for."""
+
+    queue: str
+
+
+class Occur(Record, frozen=True, tag="occur"):
+    """Has the courier start the run of a schedule that is due."""
+
+    schedule: str
+
+
+class Mail(Record, frozen=True, tag="mail"):
+    """Has the courier take one letter to a peer, or else all that wait for it."""
+
+    peer: str
+    letter: str = ""
+
+
+class Check(Record, frozen=True, tag="check"):
+    """Has the steward compare an installation with its platform."""
+
+    installation: str
+
+
+class CheckAbsent(Record, frozen=True, tag="check_absent"):
+    """The same, for each of an app's installations but these."""
+
+    app: str
+    present: tuple[str, ...]
+
+
+class Evict(Record, frozen=True, tag="evict"):
+    eviction: str
+
+
+class CatchUp(Record, frozen=True, tag="catch_up"):
+    """A step's call for more history. The courier takes the place from the task, never from the caller."""
+
+    task: str
+    attempt: int
+    count: int
+
+
+class FetchFile(Record, frozen=True, tag="fetch_file"):
+    """A step's call for an earlier file. The courier looks for it only in what that step may see."""
+
+    task: str
+    attempt: int
+    attachment: str
+
+
+class SignGrant(Record, frozen=True, tag="sign_grant"):
+    """The API's call for a signature, for a file that a peer has."""
+
+    to: str
+    grant: dict[str, str | int]
+
+
+class CopyFile(Record, frozen=True, tag="copy_file"):
+    """The API's call to fetch and check a peer's file for a member. As a signal, it goes on with a slow one."""
+
+    room: str
+    message: int
+    file: str
+    account: str
+    within_s: float
+
+
+class Verify(Record, frozen=True, tag="verify"):
+    """The API's call to ask a platform or a provider whether an account's origin is still admitted."""
+
+    identity: str
+    installation: str = ""
+    """Where to look first."""
+
+
+class FindAuthor(Record, frozen=True, tag="find_author"):
+    """The API's call to ask a platform whether a task's author is still in its room."""
+
+    task: str
+
+
+class FindPerson(Record, frozen=True, tag="find_person"):
+    """The API's call to ask these installations whether they have a person."""
+
+    id: str
+    installations: tuple[str, ...]
+
+
+class FindRooms(Record, frozen=True, tag="find_rooms"):
+    """The API's call to ask the platforms for the names of rooms, by their keys."""
+
+    rooms: tuple[str, ...]
+
+
+CourierCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms
+"""Its caller waits for the reply."""
+
+
+class Nudge(Record, frozen=True):
+    conversation: str
+    typing: str | None = None
+    """The task for which to show that a bot is at work."""
+
+
+class Ring(Record, frozen=True):
+    """Tells a host to sync."""
+
+    connection: str
+
+
+class Announce(Record, frozen=True):
+    """Tells browsers that a room has changed. Without a room, it is their invitations or the list of people."""
+
+    connections: tuple[str, ...]
+    room: str
+    version: int
+
+
+class HangUp(Record, frozen=True):
+    connection: str
+
+
+class Summon(Record, frozen=True):
+    """A reference in the wake buffer: to work that waits, or without a task, to a host that may be idle."""
+
+    host: str
+    task: str | None = None
+    attempt: int = 0
+    after_s: int = 0
+
+
+ForModel = Dispatch | Summarise
+ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail | CopyFile
+ForSteward = Check | CheckAbsent | Evict
+ForSockets = Ring | Announce | HangUp
+Signal = Start | Wake | Nudge | Summon | ForModel | ForCourier | ForSteward | ForSockets
+"""Sent after the commit. A signal carries ids only, and may vanish or arrive twice."""
+
+
+class Elsewhere(Record, frozen=True):
+    """A post for a conversation that need not be the one that asked."""
+
+    address: Address
+    content: Content
+
+
+Kept = Spoken | FinishedStep | Report | Personalise | Transcript | Memory | Forget | Version
+Effect = Audit | Content | Elsewhere | Send | Kept | Command | Signal
+
+
+class Change(Record, frozen=True):
+    task: Task
+    effects: tuple[Effect, ...] = ()
+
+    def then(self, rule: Callable[[Task], "Change"]) -> "Change":
+        following = rule(self.task)
+        return Change(following.task, self.effects + following.effects)
+
+
+def change(task: Task, *effects: Effect) -> Change:
+    return Change(task, effects)

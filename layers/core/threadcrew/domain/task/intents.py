@@ -1,0 +1,59 @@
+"""What a task will do, other than run a plan, once its author has said yes."""
+
+from typing import ClassVar, Literal
+
+from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.builds.contracts import Contract
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import DESIGNER
+from threadcrew.domain.task.plans import Role, Step
+
+_PROVISION = Step(DESIGNER, Role.PROVISION)
+
+
+class Blueprint(Record, frozen=True):
+    """A bot that does not exist yet. It lives in its task alone until it has passed its trial."""
+
+    edition: Edition
+    trial: str
+    design: str
+    """As the designer wrote it, in JSON, to be shown to it again for a change."""
+
+
+class Creation(Record, frozen=True, tag="creation"):
+    kind: ClassVar[Literal["design"]] = "design"
+    blueprints: tuple[Blueprint, ...]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        trials = (Step(each.edition.card.name, Role.TRIAL, each.trial) for each in self.blueprints)
+        return tuple(step for trial in trials for step in (trial, _PROVISION))
+
+    def at(self, step: int) -> Blueprint | None:
+        return self.blueprints[step // 2] if step < 2 * len(self.blueprints) else None
+
+
+class Revision(Record, frozen=True, tag="revision"):
+    kind: ClassVar[Literal["revision"]] = "revision"
+    steps: ClassVar[tuple[Step, ...]] = (_PROVISION,)
+    edition: Edition
+    """It has the number of the version that it would replace."""
+
+
+class Deletion(Record, frozen=True, tag="deletion"):
+    kind: ClassVar[Literal["delete_bot"]] = "delete_bot"
+    steps: ClassVar[tuple[Step, ...]] = (_PROVISION,)
+    name: str
+    id: str
+
+
+class Timetable(Record, frozen=True, tag="timetable"):
+    kind: ClassVar[Literal["schedule"]] = "schedule"
+    steps: ClassVar[tuple[Step, ...]] = ()
+    request: str
+    cron: str
+    time_zone: str
+    bots: tuple[str, ...] = ()
+
+
+Intent = Creation | Revision | Deletion | Timetable | Contract

@@ -1,0 +1,217 @@
+"""What executions, workers and the sweeper do to a task. A rule that does not apply returns the task as it was."""
+
+from collections.abc import Callable, Sequence
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.files.file import File, Unread
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.task import approvals, attempt_end, basic_rules, outages
+from threadcrew.domain.task.attempt_results import NeedApproval, Result
+from threadcrew.domain.task.deadlines import next_move, patience_spent, reminder_times
+from threadcrew.domain.task.effects import Change, Dispatch, Gather, Wake, change
+from threadcrew.domain.task.placements import Stage, Tooling
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.questions import Question
+from threadcrew.domain.task.result_checks import bounded
+from threadcrew.domain.task.task import Attempt, State, Task
+from threadcrew.domain.task.transcripts import Transcript
+
+_MOST_UNREAD = 100
+_MOST_INTERRUPTIONS = 10
+
+# The execution and the sweeper
+
+
+def advance(task: Task, now: float, limits: Limits) -> Change:
+    """Acts on whatever has happened by now: a result, a lapsed lease or approval, or too long without progress."""
+    settled = approvals.expire(task, now).then(lambda task: _settle_attempt(task, now, limits))
+    return settled.then(lambda task: outages.tell(task, now)).then(lambda task: remind(task, now, limits))
+
+
+def to_function(task: Task, now: float, limits: Limits) -> Change:
+    """To the courier while the task needs something from its platform, and then to the model function."""
+    number = task.attempts + 1
+    attempt = Attempt(number, lease_until=now + 2 * limits.lease_s)  # the worker may have to start cold
+    return change(
+        task.but(attempt=attempt, attempts=number, dispatched_at=now),
+        Audit("gathering" if task.needs else "dispatched", bot=task.bot, attempt=number),
+        (Gather if task.needs and not task.needs.transcripts else Dispatch)(task.id, number),
+    )
+
+
+def wait(
+    task: Task,
+    token: str,
+    now: float,
+    limits: Limits,
+    timeout_s: int = 0,
+    dispatch: Callable[[Task, float, Limits], Change] = to_function,
+) -> Change:
+    """An execution starts to wait. If a step is ready it is sent off; if there is news already, the wait ends.
+
+    A wait that had to fix its `timeout_s` before it knew the task also ends if it would sleep through a reminder.
+    """
+    move = next_move(task, now, limits)
+    has_result = task.state is State.RUNNING and task.attempt and task.attempt.result
+    if has_result or move.move not in ("turn", "step", "await") or move.wait_s < timeout_s:
+        return change(task, Wake(token))
+    task = task.but(token=token)
+    if move.move != "step":
+        return change(task)
+    return pause_at_budget(task, limits) or dispatch(task, now, limits)
+
+
+def pause_at_budget(task: Task, limits: Limits) -> Change | None:
+    """None if its next attempt is within its budgets."""
+    if (spent := _budget_spent(task, limits)) is None:
+        return None
+    asked = phrase("question.budget", task=task.id, reason=spent)
+    return basic_rules.pause(task, spent, Question("budget", f"r{task.run}", asked))
+
+
+def recover(task: Task, now: float, limits: Limits) -> Change:
+    """Gives an overdue task a new run. The time by which we were late does not count against it."""
+    if task.due_at is None or task.due_at > now:
+        return change(task)
+    excused = task.but(progress_at=min(task.progress_at + now - task.due_at, max(task.progress_at, now)))
+    advanced = change(excused, Audit("recovered")).then(lambda task: advance(task, now, limits))
+    return advanced.then(host_steps.summon).then(basic_rules.restart)
+
+
+def resume(task: Task, now: float, limits: Limits) -> Change:
+    """After an outage that no execution or worker has survived. A host may have worked on, and gets time to say so."""
+    if task.due_at is None:
+        return change(task)
+    due = task.but(due_at=min(task.due_at, now))
+    return _after_outage(due, now, limits).then(lambda task: recover(task, now, limits))
+
+
+def _after_outage(task: Task, now: float, limits: Limits) -> Change:
+    """An interruption is no failure of the step, unless it has acted, or is interrupted so often that it may be why."""
+    attempt = task.attempt
+    if attempt is None or attempt.result or attempt.peer:
+        return change(task)
+    if attempt.placement:
+        return change(task.attempted(lease_until=max(attempt.lease_until, now + limits.host_lease_s)))
+    if (task.tooling and task.tooling.acted) or task.interruptions >= _MOST_INTERRUPTIONS:
+        return change(task.attempted(lease_until=now))
+    retried = Audit("retried", bot=task.bot, attempt=attempt.number, reason="reason.worker_lost")
+    return change(task.but(attempt=None, interruptions=task.interruptions + 1), retried)
+
+
+# Workers
+
+
+def holds(task: Task, number: int) -> bool:
+    """Whether attempt `number` is still wanted. It is during a pause: its result is kept for `continue`."""
+    return bool(task.unfinished and task.attempt and task.attempt.number == number and not task.attempt.result)
+
+
+def claim(task: Task, number: int, now: float, limits: Limits) -> Change:
+    if task.attempt and task.attempt.claimed:
+        return change(task)
+    return renew(task, number, now, limits)
+
+
+def renew(task: Task, number: int, now: float, limits: Limits) -> Change:
+    if not holds(task, number):
+        return change(task)
+    return change(task.attempted(lease_until=now + limits.lease_s, claimed=True))
+
+
+def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -> Change:
+    """`acts` comes before a tool that may write is called, and the tool is called only if it has applied."""
+    if not holds(task, number):
+        return change(task)
+    tooling = task.tooling or Tooling()
+    noted = task.but(tooling=tooling.but(acted=tooling.acted or acts, saves=tooling.saves + 1))
+    return change(noted, transcript, *([Audit("acted", bot=task.bot, attempt=number)] if acts else []))
+
+
+def note_unread(task: Task, files: Sequence[Unread]) -> Change:
+    """For the notes under the answer of a step that runs elsewhere."""
+    return change(task.but(missing=tuple(dict.fromkeys((*task.missing, *files)))[:_MOST_UNREAD]))
+
+
+def note_opened(task: Task, file: File) -> Change:
+    """Gives a step that runs elsewhere an earlier file of its conversation."""
+    if file.id in (each.id for each in task.files):
+        return change(task)
+    return change(task.but(files=(*task.files, file), opened=(*task.opened, file.id)))
+
+
+def finish(task: Task, number: int, result: Result, now: float) -> Change:
+    if not holds(task, number):
+        return change(task)
+    return basic_rules.returned(task, result if task.draft else bounded(result), now)
+
+
+def room_opened(task: Task, room: Address | None, now: float) -> Change:
+    """With no room, the crew works in the conversation that asked."""
+    if not (task.opening_room and task.unfinished and task.plan):
+        return change(task)
+    note = phrase("room.opened" if room else "room.impossible", topic=task.plan.topic)
+    opened = task.but(opening_room=False, workplace=room, progress_at=now, reminders=0)
+    return change(opened, Audit("task_room_opened" if room else "no_task_room"), Notice(note)).then(basic_rules.wake)
+
+
+def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
+    outcome = attempt_end.outcome(task.attempt, now) if task.state is State.RUNNING and task.attempt else None
+    if outcome and task.placement:
+        return host_steps.settle(task, outcome, now, limits)
+    if outcome and task.attempt and task.attempt.peer:
+        return outgoing_calls.settle(task, outcome, now, limits)
+    if isinstance(outcome, Phrase):
+        return attempt_end.fail(task, outcome, now, limits)
+    if outcome and isinstance(outcome.decision, NeedApproval):  # no function runs while the step waits
+        approval = outcome.decision.approval.but(expires_at=now + limits.approval_s)
+        return approvals.request(task.but(attempt=None, failures=0, outage=None), approval, now)
+    return attempt_end.accept(task, outcome, now, limits) if outcome else change(task)
+
+
+def remind(task: Task, now: float, limits: Limits) -> Change:
+    if task.active and (caller := task.caller) and caller.word_at <= now:  # which `serving.news` passes on
+        task = task.but(caller=caller.but(word_at=now + caller.word_every_s))
+    spent, total = patience_spent(task, now, limits), len(reminder_times(task, limits))
+    if not task.active or spent <= min(task.reminders, total):
+        return change(task)
+    why = _delay(task)
+    if spent > total:
+        return basic_rules.pause(task, why)
+    return change(
+        task.but(reminders=spent),
+        Audit("reminded", reason=why.key),
+        Notice(phrase("task.reminder", task=task.id, count=spent, total=total, reason=why)),
+    )
+
+
+def _delay(task: Task) -> Phrase:
+    if placement := task.placement:
+        keys = {Stage.QUEUED: "reason.host_busy", Stage.RUNNING: "reason.host_slow"}
+        return phrase(keys.get(placement.stage, "reason.host_away"), bot=task.bot, host=placement.host)
+    if call := task.open_call:
+        return phrase("reason.peer_slow", bot=task.bot, peer=call.peer)
+    if task.outage and task.reason:
+        return task.reason
+    key = "reason.busy" if task.state is State.WAITING else "reason.no_room_yet" if task.opening_room else "reason.slow"
+    return phrase(key, bot=task.bot)
+
+
+def _budget_spent(task: Task, limits: Limits) -> Phrase | None:
+    """Which of its budgets the next attempt would go past. Handing a build over calls no model."""
+    if task.current.role is Role.HANDOVER:
+        return None
+    working = task.current.role is Role.WORK
+    for name, used, limit in (
+        ("tokens", task.tokens, limits.task_tokens),
+        ("steps", task.step if working else 0, limits.task_steps),
+        ("rounds", task.current.round - 1, limits.task_rounds),
+    ):
+        if used >= limit * task.budgets:
+            return phrase(f"reason.budget_{name}", limit=limit * task.budgets)
+    return None

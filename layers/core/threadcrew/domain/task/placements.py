@@ -1,0 +1,118 @@
+"""What a task knows of a step that can act: on a host, or with tools in Lambda."""
+
+from enum import StrEnum
+
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.record import Record
+
+_ALWAYS_ASKED = ("screen", "publish", "fetch")
+
+
+class Stage(StrEnum):
+    SENT = "sent"
+    AWAY = "away"
+    """The thread has been told that the host is away."""
+    QUEUED = "queued"
+    """The host knows of it, and is busy."""
+    RUNNING = "running"
+    MISSING = "missing"
+    """Its lease has lapsed once. It may be we who were down, so the host gets one more."""
+
+
+class Verdict(StrEnum):
+    APPROVED = "approved"
+    ALLOWED = "allowed"
+    """Approved, with all others of its kind in this task."""
+    COVERED = "covered"
+    """By an earlier `ALLOWED`."""
+    DENIED = "denied"
+    EXPIRED = "expired"
+    REFUSED = "refused"
+    """It needs more than a chat can show."""
+    WITHDRAWN = "withdrawn"
+    """The agent has stopped waiting."""
+
+    @property
+    def permits(self) -> bool:
+        return self in (Verdict.APPROVED, Verdict.ALLOWED, Verdict.COVERED)
+
+
+class Approval(Record, frozen=True):
+    number: int
+    token: str
+    """Random. Its buttons carry it, and it is good until there is a verdict."""
+    kind: str
+    command: str
+    directory: str
+    reason: str
+    cut: bool
+    """A chat cannot show all of it, and so cannot approve it."""
+    room: str
+    expires_at: float
+    verdict: Verdict | None = None
+    by: str | None = None
+    """The name of who gave the verdict in the chat."""
+    may_repeat: bool = False
+    """Nobody knows what came of an earlier action of its kind."""
+
+    @property
+    def always_asks(self) -> bool:
+        return self.may_repeat or self.kind in _ALWAYS_ASKED
+
+    @property
+    def publishes(self) -> bool:
+        return self.kind == "publish"
+
+
+class Deciders(Record, frozen=True):
+    """Who could decide on an approval when it was asked. A verdict is checked against the rights of its own time."""
+
+    token: str
+    """The approval's."""
+    names: tuple[str, ...] = ()
+    """Of the bot's approvers, or of the author. The owners can decide too."""
+    asked_in: tuple[Address, ...] = ()
+    """The direct chats and own rooms that have a copy of its post."""
+    present: tuple[str, ...] = ()
+    """Who is asked in the task's own room of the web chat, by account."""
+
+
+class Activity(Record, frozen=True):
+    events: int = 0
+    actions: int = 0
+    characters: int = 0
+    doing: str = ""
+
+
+class Placement(Record, frozen=True):
+    host: str
+    installation: str
+    stage: Stage
+    has_approvers: bool = False
+    connection: str | None = None
+    summoned: bool = False
+    """The wake buffer has its reference."""
+    process: str | None = None
+    """The run of the host's program that claimed it."""
+    can_cancel: bool = True
+    takes_files: bool = True
+    activity: Activity = Activity()
+    shown_at: float = 0
+    approval: Approval | None = None
+    """The latest."""
+    denied: bool = False
+    """An action of this attempt was not permitted."""
+    prompt_bytes: int = 0
+    """The size of the work's texts and files, for an estimate of its tokens."""
+
+
+class Tooling(Record, frozen=True):
+    """Of a step in Lambda that has a stored transcript. It outlasts the step's attempts."""
+
+    approval: Approval | None = None
+    """The latest."""
+    denied: bool = False
+    acted: bool = False
+    """A tool that may write has been called."""
+    saves: int = 0
+    """Each changes the task too, so a transcript is written only while its attempt holds."""

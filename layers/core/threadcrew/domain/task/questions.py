@@ -1,0 +1,147 @@
+"""What a task needs a person's word on: a plan or the like to confirm, or an action to approve."""
+
+import hmac
+from typing import Literal
+
+from threadcrew.domain.messages.posts import Button, Notice
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.task.placements import Approval, Deciders, Verdict
+
+Kind = Literal[
+    "plan",
+    "planner",
+    "next_bot",
+    "budget",
+    "delete_room",
+    "design",
+    "revision",
+    "delete_bot",
+    "schedule",
+    "contract",
+    "approval",
+]
+Fate = Literal["cancelled", "replaced"]
+"""What has become of a question that got no yes."""
+CHANGEABLE = ("plan", "design", "revision", "schedule", "contract")
+VERDICTS = {"approve": Verdict.APPROVED, "allow": Verdict.ALLOWED, "deny": Verdict.DENIED}
+"""The verbs that answer an approval. They answer nothing else, and no other verb answers one."""
+VERBS = ("yes", "change", "no", *VERDICTS)
+
+
+class Question(Record, frozen=True):
+    kind: Kind
+    digest: str
+    """Names exactly what was asked. A button that carries another one does nothing."""
+    text: Phrase
+    subject: str = ""
+    """The bot that is called for, what the planner asked, or an intent's outline."""
+    is_once: bool = False
+    """Its answer cannot stand for later ones."""
+    expires_at: float | None = None
+    afterwards: Phrase | None = None
+    """What its post says once it is closed, if not the same."""
+    is_cut: bool = False
+    """Not all of it is shown, so it can only be denied."""
+
+    @property
+    def can_be_changed(self) -> bool:
+        return self.kind in CHANGEABLE
+
+    @property
+    def verbs(self) -> list[str]:
+        if self.is_cut:
+            return ["deny"]
+        if self.kind == "approval":
+            return [verb for verb in VERDICTS if not (verb == "allow" and self.is_once)]
+        return ["yes"] * (self.kind != "planner") + ["change"] * self.can_be_changed + ["no"]
+
+    def takes(self, verb: str, digest: str | None, now: float) -> bool:
+        is_meant = digest is None or hmac.compare_digest(digest.encode(), self.digest.encode())
+        is_in_time = self.expires_at is None or now < self.expires_at
+        return is_meant and is_in_time and (self.kind == "approval") == (verb in VERDICTS)
+
+    def buttons(self, task: str) -> tuple[Button, ...]:
+        return tuple(
+            Button(phrase(f"button.{self.kind}_{verb}"), f"{verb}:{task}:{self.digest}") for verb in self.verbs
+        )
+
+    def opening(self, task: str) -> Notice:
+        return Notice(self.text, slot(self.digest), self.buttons(task), self.digest, kind=self.kind)
+
+    def closing(self, fate: Fate | None) -> Notice:
+        """The fate stands at the end, because only the last part of a long post is edited."""
+        words = phrase(f"question.{fate}", question=self.text) if fate else self.text
+        return Notice(self.afterwards or words, slot(self.digest), kind=self.kind)
+
+
+class Action(Record, frozen=True):
+    """An approval, with whose it is."""
+
+    approval: Approval
+    task: str
+    bot: str
+    host: str | None
+    deciders: Deciders | None
+
+    @property
+    def question(self) -> Question:
+        approval = self.approval
+        key = f"approval.open_{approval.kind}" if approval.always_asks else "approval.open"
+        asking = phrase("approval.open_repeat" if approval.may_repeat else key, kind=approval.kind, room=approval.room)
+        if approval.cut:
+            asking = phrase("approval.open_cut" if self.host else "approval.open_cut_call")
+        return Question(
+            "approval",
+            approval.token,
+            self._words(self._with_deciders(asking)),
+            is_once=approval.always_asks,
+            expires_at=approval.expires_at,
+            afterwards=self._words(phrase("approval.withdrawn")),
+            is_cut=approval.cut,
+        )
+
+    @property
+    def verdict(self) -> Notice | None:
+        """It takes the place of the question's post. A host may also have decided without asking."""
+        approval = self.approval
+        if approval.verdict in (None, Verdict.COVERED):
+            return None
+        who = approval.by or phrase("approval.the_hosts_user")
+        given = phrase(f"approval.{approval.verdict}", who=who, kind=approval.kind)
+        return Notice(self._words(given), slot(approval.token))
+
+    def _with_deciders(self, asking: Phrase) -> Phrase:
+        if self.deciders is None:
+            return asking
+        names = ", ".join(self.deciders.names)
+        who = phrase("approval.these_or_an_owner", names=names) if names else phrase("approval.an_owner")
+        told = phrase("approval.asked_directly") if self.deciders.asked_in else ""
+        return phrase("approval.with_deciders", who=who, told=told, asking=asking)
+
+    def _words(self, closing: Phrase) -> Phrase:
+        approval = self.approval
+        return phrase(
+            "approval.whole" if self.host else "approval.of_tool",
+            bot=self.bot,
+            host=self.host or "",
+            task=self.task,
+            command=approval.command,
+            cut=phrase("approval.cut" if self.host else "approval.cut_call") if approval.cut else "",
+            directory=approval.directory or phrase("approval.no_directory"),
+            reason=approval.reason or "—",
+            closing=closing,
+        )
+
+
+def without_reason(approval: Phrase) -> Phrase:
+    """An approval's words for someone outside its conversation, which the bot's reason may repeat."""
+    return approval.but(values=approval.values | {"reason": phrase("approval.reason_withheld")})
+
+
+def slot(digest: str) -> str:
+    return f"question-{digest}"
+
+
+def is_about_one(notice: Notice) -> bool:
+    return (notice.slot or "").startswith(slot(""))

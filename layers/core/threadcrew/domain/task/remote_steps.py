@@ -1,0 +1,45 @@
+"""A step that runs on a host or at a peer. Once begun it may have acted, so it never runs again unasked."""
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.task import attempt_end, basic_rules, pauses
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.task import Attempt, State, Task
+
+
+def send(task: Task, attempt: Attempt, where: str, now: float) -> Change:
+    """The task leaves its conversation's turn."""
+    return change(
+        task.but(attempt=attempt, attempts=attempt.number, dispatched_at=now, queues=False, tooling=None),
+        Audit("dispatched", bot=task.bot, attempt=attempt.number, reason=where),
+    )
+
+
+def hand_in(task: Task, result: Result, now: float) -> Change:
+    """A result that comes during a pause is kept for `continue`."""
+    returned = basic_rules.returned(task, result, now)
+    if task.state is not State.PAUSED:
+        return returned
+    assert returned.task.attempt
+    if isinstance(failure := attempt_end.outcome(returned.task.attempt, now), Phrase):
+        return returned.then(lambda task: fail(task, failure))
+    kept = Notice(phrase("host.result_kept", task=task.id, bot=task.bot), buttons=pauses.buttons(task))
+    return returned.then(lambda task: change(task, kept))
+
+
+def take(task: Task, result: Result, now: float, limits: Limits) -> Change:
+    """The model function checks a planned result against its duty, and looks up a bot that a result calls for."""
+    may_call_a_bot = result.text.startswith(("@", "＠")) and not (result.peer or task.caller)
+    if not result.denied and (task.is_checked or may_call_a_bot):
+        return change(task.but(attempt=None, draft=result, progress_at=now, reminders=0))
+    return attempt_end.accept(task, result, now, limits)
+
+
+def fail(task: Task, why: Phrase, *, may_have_acted: bool = True) -> Change:
+    failed = change(task.but(attempt=None), Audit("failed", bot=task.bot, attempt=task.attempts, reason=why.key))
+    return failed.then(
+        lambda task: (basic_rules.pause_after_acting if may_have_acted else basic_rules.pause)(task, why)
+    )

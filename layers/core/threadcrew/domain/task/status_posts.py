@@ -1,0 +1,85 @@
+"""What a task shows of itself: its reaction, its status post and its question. Each follows from its state alone."""
+
+from collections.abc import Iterator
+
+from threadcrew.domain.messages.posts import Answer, Echo, Notice, Reaction, Retraction, Status
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task import pauses, remote_status_posts
+from threadcrew.domain.task.effects import Effect, Elsewhere
+from threadcrew.domain.task.questions import Fate
+from threadcrew.domain.task.task import State, Task
+
+_STEPS_SHOWN = 20  # the status post has to stay one message
+
+
+def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> list[Effect]:
+    """A rule's effects, between what opens a stretch of work and what closes it."""
+    first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
+    effects = [effect for effect in effects if not isinstance(effect, Echo)]
+    first += [*_retractions(before, after, effects), *remote_status_posts.updates(before, after)] if before else []
+    last: list[Effect] = []
+    old, new = before and before.open_question, after.open_question
+    closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []
+    first += {notice.slot: notice for notice in (*closing, *_verdicts(before, after))}.values()
+    first += pauses.closing(before, after)
+    if (progress := _progress(after)) and progress != _progress(before):
+        last.append(Notice(progress, "status"))
+    if new and new != old:
+        last.append(new.opening(after.id))
+    (first if after.status is Status.RECEIVED else last).extend(_reactions(before, after))
+    return first + effects + last
+
+
+def _fate(task: Task, can_be_changed: bool) -> Fate | None:
+    """Of the question that the task has just closed."""
+    if task.state is State.STOPPED:
+        return "cancelled"
+    return "replaced" if task.edit and can_be_changed else None
+
+
+def _reactions(before: Task | None, after: Task) -> Iterator[Reaction]:
+    """Every message of a burst shows its task's status."""
+    old = before.status if before else None
+    if after.request_id and after.status is not old:
+        yield Reaction(after.status, old)
+    for joined in after.joined:
+        shown = old if before and joined in before.joined else None
+        if after.status is not shown:
+            yield Reaction(after.status, shown, joined.request_id)
+
+
+def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsewhere]:
+    old, new = (task.attempt and task.attempt.preview for task in (before, after))
+    contents = (effect.content if isinstance(effect, Elsewhere) else effect for effect in effects)
+    if not old or old == new or any(isinstance(content, Answer) and content.slot == old for content in contents):
+        return []
+    return [Elsewhere(before.outlet, Retraction(old))]
+
+
+def _verdicts(before: Task | None, after: Task) -> list[Notice]:
+    action = after.action if before and before.approval != after.approval else None
+    return [verdict] if action and (verdict := action.verdict) else []
+
+
+def _progress(task: Task | None) -> Phrase | None:
+    if task is None or not task.is_chain:
+        return None
+    steps = task.working_steps
+    start = max(min(task.step - _STEPS_SHOWN // 2, len(steps) - _STEPS_SHOWN), 0)
+    lines = tuple(
+        phrase(_mark(task, index), number=index + 1, bot=step.bot)
+        for index, step in enumerate(steps[start : start + _STEPS_SHOWN], start)
+    )
+    reporting = task.state is State.RUNNING and task.step >= len(steps)
+    state = phrase("progress.reporting" if reporting else f"progress.{task.state}")
+    if task.state is State.PAUSED and task.reason:
+        state = phrase("progress.paused", reason=task.reason)
+    return phrase(
+        "progress.whole", task=task.id, state=state, done=min(task.step, len(steps)), of=len(steps), steps=lines
+    )
+
+
+def _mark(task: Task, index: int) -> str:
+    if index < task.step:
+        return "progress.finished_step"
+    return "progress.current_step" if index == task.step and task.state is State.RUNNING else "progress.later_step"

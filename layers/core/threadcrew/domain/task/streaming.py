@@ -1,0 +1,55 @@
+"""An answer that grows in place, and the sign that one is coming."""
+
+import zlib
+
+from threadcrew.domain.messages.posts import Preview
+from threadcrew.domain.task.effects import Change, Elsewhere, Nudge, change
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import State, Task
+
+FIRST_AFTER_S = 2
+"""A faster answer is one post."""
+STALLED_AFTER_S = 20
+"""A preview that has not grown for so long no longer shows that a bot is at work."""
+_SLOWS_EVERY_S, _SLOWEST = 15, 4
+
+
+def is_wanted(task: Task) -> bool:
+    """A planned result is shown only once it has been checked."""
+    return task.current.role in (Role.ANSWER, Role.WORK) and not task.is_checked
+
+
+def pause_s(task: Task, now: float, every_s: float) -> float:
+    """All of a room's or a workspace's answers share its rate limit, so a long one grows ever less often."""
+    return every_s * min(1 + max(now - task.dispatched_at, 0) // _SLOWS_EVERY_S, _SLOWEST)
+
+
+def show(task: Task, text: str, now: float, every_s: float) -> Change:
+    """What comes too soon is dropped: each preview has all the words of the one before."""
+    attempt = task.attempt
+    if not (text and attempt and every_s and task.state is State.RUNNING and is_wanted(task)) or task.open_approval:
+        return change(task)
+    if now < max(
+        attempt.previewed_at + pause_s(task, attempt.previewed_at, every_s), task.dispatched_at + FIRST_AFTER_S
+    ):
+        return change(task)
+    if attempt.preview and attempt.previewed == zlib.crc32(text.encode()):
+        return change(task)
+    slot = attempt.preview or f"preview-{task.version}"
+    preview = Elsewhere(task.outlet, Preview(text, slot, task.author.id, task.bot))
+    return change(task.attempted(preview=slot, previewed_at=now, previewed=zlib.crc32(text.encode())), preview)
+
+
+def typing(task: Task) -> Nudge:
+    return Nudge(task.outlet.conversation, typing=task.id)
+
+
+def shows_typing(task: Task, now: float) -> bool:
+    attempt = task.attempt
+    if not (task.state is State.RUNNING and attempt) or attempt.result or task.open_approval:
+        return False
+    return not attempt.preview or now >= attempt.previewed_at + STALLED_AFTER_S
+
+
+def withdrawn(task: Task) -> Task:
+    return task.attempted(preview=None) if task.attempt else task

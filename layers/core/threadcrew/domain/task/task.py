@@ -1,0 +1,369 @@
+"""A task: one request from start to end."""
+
+import hashlib
+from enum import StrEnum
+
+from threadcrew.domain.builds.contracts import Built, Contract
+from threadcrew.domain.federation.calls import Call, Caller
+from threadcrew.domain.files.file import File, Unread
+from threadcrew.domain.hosts.host_usage import HostUsage
+from threadcrew.domain.messages.message import Address, Author, Message
+from threadcrew.domain.messages.posts import Content, Notice, Status, Whisper
+from threadcrew.domain.people import access
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task.attempt_results import Misconfiguration, Outage, Result, Spoken, Suggest
+from threadcrew.domain.task.intents import Blueprint, Creation, Intent
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.placements import Approval, Deciders, Placement, Tooling
+from threadcrew.domain.task.plans import Plan, Role, Step, steps_for
+from threadcrew.domain.task.questions import Action, Question
+
+_ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+
+
+def task_id(message: Message) -> str:
+    """Twelve characters that the message's identity decides. The first is a digit, so no word looks like an id."""
+    first, *rest = hashlib.sha256(message.identity.encode()).digest()[:12]
+    return str(first % 10) + "".join(_ID_ALPHABET[byte % 32] for byte in rest)
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    UNCONFIRMED = "unconfirmed"
+    PAUSED = "paused"
+    DONE = "done"
+    REFUSED = "refused"
+    STOPPED = "stopped"
+
+
+_STATUS = {
+    State.WAITING: Status.RECEIVED,
+    State.RUNNING: Status.RECEIVED,
+    State.UNCONFIRMED: Status.ASKING,
+    State.PAUSED: Status.FAILED,
+    State.DONE: Status.DONE,
+    State.REFUSED: Status.FAILED,
+    State.STOPPED: Status.STOPPED,
+}
+
+
+class Attempt(Record, frozen=True):
+    number: int
+    lease_until: float
+    claimed: bool = False
+    result: Result | None = None
+    placement: Placement | None = None
+    """On a host."""
+    peer: str | None = None
+    """The deployment whose bot it has called."""
+    preview: str | None = None
+    """The slot in which its words show as they come."""
+    previewed_at: float = 0
+    previewed: int = 0
+    """A checksum of the words that were last shown."""
+
+
+class FinishedStep(Record, frozen=True):
+    index: int
+    bot: str
+    text: str
+    files: tuple[File, ...] = ()
+    sources: tuple[str, ...] = ()
+
+
+class Joined(Record, frozen=True):
+    """A later message of the burst that a task began with."""
+
+    envelope: str
+    request_id: str
+
+
+class Needs(Record, frozen=True):
+    """What comes before the next step: the courier fetches and converts, or the model function transcribes."""
+
+    history: bool = False
+    earlier_files: bool = False
+    """Only in a task that release 0.1.0 stored. It changes nothing now: its bot asks for a file by name."""
+    made_files: bool = False
+    """Only the files that steps have made are to be converted. The request's are there already."""
+    transcripts: bool = False
+    follow_ups: bool = False
+    """The request came late to a thread that we had no part in, so follow-ups may have overtaken it."""
+
+
+class Task(Record, frozen=True):
+    id: str
+    address: Address
+    author: Author
+    request_id: str
+    order: str
+    scope: Scope
+    steps: tuple[Step, ...]
+    """A decision replaces them: the concierge's step gives way to the planner's, and that to the plan's."""
+    state: State
+    created_at: float
+    progress_at: float
+    """Reminders count from here."""
+    route: str = ""
+    """The rule that chose its first bot, as in its envelope."""
+    joined: tuple[Joined, ...] = ()
+    deleted: tuple[str, ...] = ()
+    """The ids of its messages that were deleted before it had ended."""
+    held_until: float = 0
+    """Its first step waits until then for the rest of what its platform may have split."""
+    lacks_request: bool = False
+    """So far its author has only mentioned us or named its bots, as in a comment whose forward is still to come."""
+    taken_back: int = 0
+    """The last attempt that was taken back because a later message of its burst came."""
+    knows_host_is_away: bool = False
+    """The room was told so about that attempt."""
+    host_usage: HostUsage | None = None
+    """Of the last attempt that a host has claimed."""
+    dispatched_at: float = 0
+    queues: bool = True
+    """False for what answers an open question, which never waits for the turn, and once it has gone elsewhere."""
+    may_answer: dict[str, str] = {}
+    """The open questions that its message could be about: their tasks, and their digests at the time."""
+    press: str | None = None
+    """If it is a button press or a native command: what the platform gave us to respond with, sealed."""
+    echoed: bool = False
+    """Its request is a message only as our echo of it."""
+    needs: Needs | None = None
+    has_gap: bool = False
+    """The platform may have earlier messages that our history lacks."""
+    files: tuple[File, ...] = ()
+    opened: tuple[str, ...] = ()
+    """The ids of those among them that a bot has opened from its conversation."""
+    missing: tuple[Unread, ...] = ()
+    spoken: tuple[Spoken, ...] = ()
+    """What its author's voice notes say. It is a part of the request."""
+    heard_in: tuple[str, ...] = ()
+    """The slots of the notices that show what was heard in its audio."""
+    schedule: str | None = None
+    """The id of the one that started it."""
+    caller: Caller | None = None
+    history_note: Phrase | None = None
+    """Why the earlier messages could not be read."""
+
+    plan: Plan | None = None
+    suggestion: Suggest | None = None
+    question: Question | None = None
+    """One that holds the whole task up. An approval is its step's, and holds up only that."""
+    confirmed_at: float = 0
+    edit: str = ""
+    """The change that the author asked for in the plan or the suggestion."""
+    exchange: tuple[tuple[str, str], ...] = ()
+    """The planner's questions, and the author's answers."""
+    opening_room: bool = False
+    workplace: Address | None = None
+    """The task room, if the crew works in one."""
+    tokens: int = 0
+    budgets: int = 1
+    """How many times the configured budget it may use."""
+    allowed: tuple[str, ...] = ()
+    """The kinds of action that need no more approval, each as "bot:kind"."""
+    deciders: Deciders | None = None
+    """Of the last approval that people were asked for."""
+
+    run: int = 1
+    token: str | None = None
+    """The task token of the execution that waits for this task to change."""
+    step: int = 0
+    attempt: Attempt | None = None
+    tooling: Tooling | None = None
+    call: Call | None = None
+    attempts: int = 0
+    """Counts over all steps, so that an attempt's number is never used twice."""
+    failures: int = 0
+    sent_back: Result | None = None
+    draft: Result | None = None
+    """A host's or a peer's result, which the next attempt only reviews."""
+    built: Built | None = None
+    """What came of its build's last round."""
+    retry_at: float = 0
+    outage: Outage | None = None
+    """What its step is waiting out."""
+    misconfiguration: Misconfiguration | None = None
+    """Set while it is paused until `apply` changes the models."""
+    reminders: int = 0
+    reason: Phrase | None = None
+    """Why the last attempt failed, or why the task is paused."""
+    pauses: int = 0
+    """How often it has been paused, also again for another reason. Each time has a notice of its own."""
+
+    updated_at: float = 0
+    due_at: float | None = None
+    version: int = 0
+
+    @classmethod
+    def of(cls, message: Message, scope: Scope, bots: tuple[str, ...], state: State, now: float) -> "Task":
+        origin = message.address, message.author, message.id, message.order, scope
+        return cls(task_id(message), *origin, steps_for(bots), state, now, now)
+
+    interruptions: int = 0
+    """How many of its attempts a restart has cut short."""
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.WAITING, State.RUNNING)
+
+    @property
+    def unfinished(self) -> bool:
+        return self.active or self.state in (State.PAUSED, State.UNCONFIRMED)
+
+    @property
+    def current(self) -> Step:
+        """The step that is next or under way, or the last one when all are finished."""
+        return self.steps[min(self.step, len(self.steps) - 1)] if self.steps else Step(CONCIERGE)
+
+    @property
+    def bot(self) -> str:
+        return self.current.bot
+
+    @property
+    def working_steps(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.role is Role.WORK)
+
+    @property
+    def is_chain(self) -> bool:
+        return bool(self.working_steps)
+
+    @property
+    def sees_conversation(self) -> bool:
+        """A peer's call has none, a trial is for a bot that nobody knows yet, and a build may be published."""
+        return self.caller is None and self.current.role not in (Role.TRIAL, Role.BUILD)
+
+    @property
+    def stands_alone(self) -> bool:
+        """Its step is no turn in the conversation: it is told its part, and an agent has a context for this task."""
+        return self.is_chain or not self.sees_conversation
+
+    @property
+    def files_given(self) -> tuple[File, ...]:
+        """A step that does not see the conversation gets none of the files that were opened from it."""
+        return tuple(file for file in self.files if self.sees_conversation or file.id not in self.opened)
+
+    @property
+    def is_checked(self) -> bool:
+        """Its step's result is held against its duty."""
+        return (self.plan is not None and self.is_chain) or self.current.role is Role.TRIAL
+
+    @property
+    def intent(self) -> Intent | None:
+        return self.suggestion.intent if self.suggestion else None
+
+    @property
+    def contract(self) -> Contract | None:
+        """Once it is confirmed."""
+        return self.intent if self.confirmed_at and isinstance(self.intent, Contract) else None
+
+    @property
+    def project(self) -> str:
+        return self.contract.project if self.contract else (self.plan and self.plan.revises) or self.id
+
+    @property
+    def newcomer(self) -> Blueprint | None:
+        """The bot that it is making just now."""
+        is_making = self.current.role in (Role.TRIAL, Role.PROVISION)
+        return self.intent.at(self.step) if is_making and isinstance(self.intent, Creation) else None
+
+    @property
+    def needs_turn(self) -> bool:
+        """A chain leaves the turn when it starts, so that people can keep talking."""
+        return self.active and self.queues and not (self.is_chain and self.attempts)
+
+    @property
+    def status(self) -> Status:
+        return Status.ASKING if self.active and self.open_approval else _STATUS[self.state]
+
+    @property
+    def placement(self) -> Placement | None:
+        return self.attempt.placement if self.attempt else None
+
+    @property
+    def with_host(self) -> str | None:
+        """The host whose mailbox holds its work. A pause takes back only what has not been claimed."""
+        attempt = self.attempt
+        if attempt and attempt.placement and not attempt.result and (self.active or attempt.claimed):
+            return attempt.placement.host
+        return None
+
+    @property
+    def awaits_host(self) -> bool:
+        return bool(self.with_host and self.attempt and not self.attempt.claimed)
+
+    @property
+    def runs_on_host(self) -> bool:
+        return bool(self.with_host) and not self.awaits_host
+
+    @property
+    def open_call(self) -> Call | None:
+        return self.call if self.call and self.call.is_open else None
+
+    @property
+    def awaits_peer(self) -> bool:
+        return bool(self.active and self.attempt and self.attempt.peer and not self.attempt.result)
+
+    @property
+    def approval(self) -> Approval | None:
+        acting = self.placement or self.tooling
+        return acting.approval if acting else None
+
+    @property
+    def open_approval(self) -> Approval | None:
+        return self.approval if self.approval and self.approval.verdict is None else None
+
+    @property
+    def action(self) -> Action | None:
+        host = self.placement.host if self.placement else None
+        return Action(self.approval, self.id, self.bot, host, self.deciders) if self.approval else None
+
+    @property
+    def open_question(self) -> Question | None:
+        return action.question if self.open_approval and (action := self.action) else self.question
+
+    @property
+    def outlet(self) -> Address:
+        """Where its steps' results are posted."""
+        return self.workplace or self.address
+
+    def attempted(self, **changes: object) -> "Task":
+        assert self.attempt
+        return self.but(attempt=self.attempt.but(**changes))
+
+    def placed(self, **changes: object) -> "Task":
+        assert self.placement
+        return self.attempted(placement=self.placement.but(**changes))
+
+    def with_approval(self, approval: Approval) -> "Task":
+        acting = self.placement or self.tooling or Tooling()
+        is_denied = approval.verdict is not None and not approval.verdict.permits
+        acting = acting.but(approval=approval, denied=acting.denied or is_denied)
+        return self.attempted(placement=acting) if self.placement else self.but(tooling=acting)
+
+    def is_at(self, address: Address) -> bool:
+        """In the conversation that asked, or anywhere in the task room."""
+        return address == self.address or self.workplace in (address, address.but(thread=""))
+
+    def is_in_room_of(self, address: Address) -> bool:
+        return address.room_key == self.address.room_key or self.is_at(address)
+
+    def occupies(self, room: Address) -> bool:
+        """Whether deleting this task room would take anything from it."""
+        is_there = room in (self.workplace, self.address, self.address.but(thread=""))
+        return is_there and self.unfinished and not (self.question and self.question.kind == "delete_room")
+
+    def as_said(self, content: Content) -> Content:
+        """Whoever presses a button or uses a native command is answered in private."""
+        if self.press is not None and isinstance(content, Notice) and content.slot is None:
+            return Whisper(content.phrase, self.author.id, self.press)
+        return content
+
+    def was_asked_by(self, message_id: str) -> bool:
+        return message_id in (self.request_id, *(each.request_id for each in self.joined))
+
+    def obeys(self, person: Author) -> bool:
+        return access.is_master(person, self.author.id)

@@ -1,0 +1,146 @@
+"""What a step in Lambda has done with its tools, kept so that a later attempt can go on from there."""
+
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+
+from threadcrew.domain.bots.bot import Forget, Memory
+from threadcrew.domain.record import Record
+
+
+class Source(Record, frozen=True):
+    title: str
+    url: str = ""
+    """Empty for a document of its knowledge."""
+    was_read: bool = False
+    """Fetched, and not only found."""
+
+
+class ToolCall(Record, frozen=True):
+    id: str
+    tool: str
+    arguments: str
+    """In JSON."""
+    approval: int = 0
+    """The number of the one that was asked for it."""
+    started: bool = False
+    """Stored before a tool that may write is called. With no output, nobody knows what came of it."""
+    output: str | None = None
+    reaches_out: bool = False
+    """Its output is outside content."""
+    changed_memory: bool = False
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.started and self.output is None
+
+    @property
+    def parsed(self) -> dict[str, Any] | None:
+        try:
+            return msgspec.json.decode(self.arguments or "{}", type=dict[str, Any])
+        except (msgspec.DecodeError, RecursionError):
+            return None
+
+
+class Turn(Record, frozen=True):
+    """One reply of the model, with what it was told in return."""
+
+    text: str
+    calls: tuple[ToolCall, ...]
+    reasoning: str = ""
+    """Some providers refuse a call's output unless they get this back. Nobody else reads it."""
+    note: str = ""
+    """Our own words to the model, after the outputs of its calls or in place of them."""
+
+
+class ToolSpec(Record, frozen=True):
+    """A tool, as a model is told of it."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class Exchange(Record, frozen=True):
+    """Earlier messages of the conversation, fenced, and what this bot answered to them."""
+
+    messages: str
+    answer: str
+
+
+class Opening(Record, frozen=True):
+    """What a step's model was shown at its first turn.
+
+    Every later turn repeats it exactly: a provider's cache and Claude's signed reasoning both depend on that.
+    """
+
+    system: str
+    history: tuple[Exchange, ...]
+    request: str
+    tools: tuple[ToolSpec, ...]
+    refused: tuple[str, ...]
+    """The ids of the files that the provider would not take as they are."""
+    told_time: float
+    """The time that the model has last been given as the present one."""
+
+
+class Trim(Record, frozen=True):
+    """What is left out of a request so that the model takes it. It stays the same until more has to go."""
+
+    most_chars: int | None = None
+    """The longest that a piece of fenced material may be."""
+    turns: int = 0
+    """How many turns there were when `most_chars` was chosen. Later ones are whole."""
+    reasoning_from: int = 0
+    """The first turn whose reasoning is sent back."""
+
+
+class Transcript(Record, frozen=True):
+    turns: tuple[Turn, ...] = ()
+    sources: tuple[Source, ...] = ()
+    learnt: tuple[Memory | Forget, ...] = ()
+    opening: Opening | None = None
+    trim: Trim = Trim()
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for turn in self.turns for call in turn.calls]
+
+    @property
+    def calls_only(self) -> "Transcript":
+        """What the console shows of a step that has ended. It has no copy of a message that may yet be deleted."""
+        turns = (tuple(call.but(output=call.output and "") for call in turn.calls) for turn in self.turns)
+        return Transcript(tuple(Turn("", calls) for calls in turns if calls))
+
+    @property
+    def tools_only(self) -> "Transcript":
+        """What is left of an ended step whose request was deleted: which tools it called, and not with what."""
+        turns = self.calls_only.turns
+        return Transcript(tuple(Turn("", tuple(call.but(arguments="") for call in turn.calls)) for turn in turns))
+
+    def without_readings(self, tools: Collection[str], instead: str) -> "Transcript":
+        """Drops what the step has read of its conversation: its opening, and the outputs of these tools.
+
+        The reasoning goes too. It may repeat what was read, and its signature holds only for the same opening.
+        """
+
+        def cleared(call: ToolCall) -> ToolCall:
+            return call.but(output=instead) if call.tool in tools and call.output else call
+
+        turns = tuple(turn.but(reasoning="", calls=tuple(map(cleared, turn.calls))) for turn in self.turns)
+        return self.but(turns=turns, opening=None)
+
+    def with_turn(self, turn: Turn) -> "Transcript":
+        return self.but(turns=(*self.turns, turn))
+
+    def with_note(self, note: str) -> "Transcript":
+        """Adds to the note of the last turn."""
+        *earlier, last = self.turns
+        return self.but(turns=(*earlier, last.but(note=f"{last.note}\n\n{note}".strip())))
+
+    def with_call(self, call_id: str, **changes: object) -> "Transcript":
+        """Changes a call of the last turn."""
+        *earlier, last = self.turns
+        calls = tuple(call.but(**changes) if call.id == call_id else call for call in last.calls)
+        return self.but(turns=(*earlier, last.but(calls=calls)))

@@ -1,0 +1,144 @@
+"""What people do to a task: stop it, continue it, and answer its question."""
+
+from typing import assert_never
+
+from threadcrew.domain.audit import SYSTEM, Audit
+from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.messages.message import Author
+from threadcrew.domain.messages.posts import CloseRoom, Notice, OpenRoom
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import Limits
+from threadcrew.domain.task import attempt_end, basic_rules
+from threadcrew.domain.task.attempt_results import PassOn, Result
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.plans import Plan, Role
+from threadcrew.domain.task.questions import Question
+from threadcrew.domain.task.task import State, Task
+
+
+def taken_up(task: Task, by: Author) -> Task:
+    """It may have waited for days, and goes on with the roles that its author has now. An owner lends it none."""
+    if by.id != task.author.id or not by.roles:
+        return task
+    return task.but(author=by.but(time_zone=by.time_zone or task.author.time_zone))  # a button brings no zone
+
+
+def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
+    """A bot's words that were committed before the stop are finished work, and are kept. A decision is dropped."""
+    result = attempt_end.outcome(task.attempt, now) if task.unfinished and task.attempt else None
+    if task.unfinished and task.draft and not isinstance(result, Result):
+        result = task.draft
+    is_work = task.current.role in (Role.ANSWER, Role.WORK)
+    kept = change(task)
+    if is_work and isinstance(result, Result) and isinstance(result.decision, PassOn | None):
+        kept = attempt_end.accept(task, result.but(decision=None), now, limits)
+    elif task.unfinished and task.contract:
+        kept = build_rounds.before_a_stop(task, result if isinstance(result, Result) else None, now)
+    return kept.then(lambda task: _stop(task, by))
+
+
+def cut_off(task: Task, why: Phrase) -> Change:
+    """Its author or its installation has lost access, so not even a finished result is posted."""
+    if not task.unfinished:
+        return change(task)
+    told = change(task.but(reason=why), Notice(phrase("task.cut_off", task=task.id, reason=why)))
+    return told.then(lambda task: _stop(task, Author(SYSTEM, SYSTEM), why.key))
+
+
+def withdraw(task: Task) -> Change:
+    """The task's request was deleted, so not even a finished result is posted."""
+    return _stop(task, Author(SYSTEM, SYSTEM), "message_deleted")
+
+
+def resume(task: Task, by: Author, now: float) -> Change:
+    if task.state is not State.PAUSED:
+        return change(task)
+    attempt = task.attempt
+    if attempt and isinstance(attempt_end.outcome(attempt, now), Phrase):
+        attempt = None  # it failed during the pause, and costs the fresh start nothing
+    if attempt and attempt.placement and not attempt.claimed:
+        attempt = None  # the pause took it out of the mailbox
+    if attempt and attempt.peer and not attempt.result:
+        attempt = None  # the next asks the peer what has become of its call
+    resumed = _going(task, now).but(attempt=attempt, sent_back=task.sent_back, draft=task.draft)
+    return change(resumed, Audit("continued", actor=by.id)).then(basic_rules.restart)
+
+
+def agree(task: Task, by: Author, now: float) -> Change:
+    question = task.question
+    if question is None or (agreed := _agreed(task, question, now)) is None:
+        return change(task)
+    confirmed = Audit("confirmed", actor=by.id, reason=f"{question.kind}:{question.digest}")
+    return change(agreed.task, confirmed, *agreed.effects).then(basic_rules.restart)
+
+
+def decline(task: Task, by: Author, now: float) -> Change:
+    """Without the bot that was called for, the plan goes on as it was confirmed. Any other no ends the task."""
+    if task.question is None:
+        return change(task)
+    if task.question.kind != "next_bot":
+        return _stop(task, by)
+    return change(_going(task, now), Audit("declined", actor=by.id)).then(basic_rules.proceed).then(basic_rules.restart)
+
+
+def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
+    """A change to what the task's step has drafted, or the answer to its question. That step then runs again."""
+    question = task.question
+    if question is None or not (question.can_be_changed or question.kind == "planner"):
+        return change(task)
+    told = (
+        task.but(edit=words)
+        if question.can_be_changed
+        else task.but(exchange=(*task.exchange, (question.subject, words)))
+    )
+    return change(_going(told, now), Audit("change_asked", actor=by.id)).then(basic_rules.restart)
+
+
+def _agreed(task: Task, question: Question, now: float) -> Change | None:
+    """What a yes does. None if the question takes no yes, or the task lacks what it was about."""
+    going, intent = _going(task, now), task.intent
+    match question.kind:
+        case "plan":
+            return _lock(going.but(confirmed_at=now), task.plan) if task.plan else None
+        case "design" | "revision" | "delete_bot" | "schedule" | "contract":
+            if intent is None or intent.kind != question.kind:
+                return None
+            bound = going.but(steps=intent.steps, step=0, confirmed_at=now)
+            return basic_rules.proceed(bound.but(files=(), missing=()) if bound.newcomer else bound)
+        case "next_bot":
+            return change(basic_rules.with_called_bot(going, question.subject))
+        case "budget":
+            return change(going.but(budgets=task.budgets + 1, draft=task.draft))
+        case "delete_room":
+            return change(going.but(state=State.DONE), CloseRoom(task.address))
+        case "planner" | "approval":
+            return None
+        case _:
+            assert_never(question.kind)
+
+
+def _lock(task: Task, plan: Plan) -> Change:
+    task = task.but(steps=plan.steps, step=0, opening_room=plan.wants_room)
+    if not plan.wants_room:
+        return change(task)
+    return change(task, OpenRoom(plan.topic, task.author.id, task.scope.but(only=plan.crew)))
+
+
+def _going(task: Task, now: float) -> Task:
+    task = basic_rules.progressed(task, now).but(state=State.WAITING, question=None)
+    return task if task.needs_turn else task.but(state=State.RUNNING)
+
+
+def _stop(task: Task, by: Author, reason: str | None = None) -> Change:
+    if not task.unfinished:
+        return change(task)
+    told = basic_rules.ring(task).effects
+    if task.with_host and task.placement and not task.placement.can_cancel:
+        told += (Notice(phrase("host.cannot_cancel", bot=task.bot, host=task.placement.host)),)
+    stopped = task.but(state=State.STOPPED, attempt=None, tooling=None, question=None, draft=None)
+    return (
+        change(stopped, Audit("stopped", actor=by.id, reason=reason), *told)
+        .then(outgoing_calls.hang_up)
+        .then(basic_rules.wake)
+    )

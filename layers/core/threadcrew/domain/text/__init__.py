@@ -1,0 +1,1 @@
+"""Pure functions on text, most of it written by models."""

@@ -1,0 +1,236 @@
+"""Rooms of the web chat, and what is written in them. We are that platform, so these are records of our own."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.posts import Status
+from threadcrew.domain.record import Record
+
+MOST_MEMBERS = 200
+MOST_ROOMS = 500
+"""Of one account."""
+LONGEST_NAME = 80
+CHANGES_LAST_S = 30 * 24 * 3600
+
+_STATUSES_KEPT = 20
+_DELETIONS_KEPT = 50
+_MENTIONS_KEPT = 3
+
+RoomKind = Literal["own", "direct", "bot", "group", "task"]
+Role = Literal["admin", "member"]
+CardKind = Literal[
+    "plan",
+    "contract",
+    "schedule",
+    "design",
+    "revision",
+    "deletion",
+    "budget",
+    "question",
+    "approval",
+    "paused",
+    "notice",
+    "progress",
+    "report",
+    "delivery",
+    "room",
+]
+
+
+def address(account: str, home: str) -> str:
+    """Stands for the account of a person of another deployment. No id of ours has an @."""
+    return f"{account}@{home}"
+
+
+def account_at(person: str) -> str:
+    return person.partition("@")[0]
+
+
+def home_of(person: str) -> str:
+    """Empty for one of ours."""
+    return person.partition("@")[2]
+
+
+def with_home(name: str, person: str) -> str:
+    return f"{name} ({home_of(person)})" if home_of(person) else name
+
+
+class Member(Record, frozen=True, array_like=True):
+    role: Role = "member"
+    since: int = 0
+    """The room's last message when they joined. It and the earlier ones are not unread."""
+    name: str = ""
+    """Of a person of another deployment."""
+    invitation: str = ""
+    """That has let in a guest."""
+
+
+class Room(Record, frozen=True):
+    id: str
+    kind: RoomKind
+    members: dict[str, Member]
+    """By account or address, the earliest first."""
+    name: str = ""
+    bot: str = ""
+    source: str = ""
+    """For a task room, the room that asked. For a further conversation with a bot, the first."""
+    task: str = ""
+    last: int = 0
+    """The id of its newest message. Ids count from 1, without gaps."""
+    active_at: float = 0
+    changed_at: float = 0
+    deleted: tuple[int, ...] = ()
+    """The newest of the deleted messages, which nobody has to read."""
+    mentions: dict[str, tuple[int, ...]] = {}
+    """For each account, the newest messages that call on it."""
+    home: str = ""
+    """For a mirror, the peer whose room it is."""
+    origin: str = ""
+    """And its id there."""
+    untold: int = 0
+    """How many changes there have been since the last one that its guests were told of."""
+    closed_at: float | None = None
+    """From then on it has no members, and the sweeper erases all but this record, which keeps its id taken."""
+    version: int = 0
+    """Every change to the room or to a message of it raises this by one."""
+
+    def has(self, account: str) -> bool:
+        return self.closed_at is None and account in self.members
+
+    @property
+    def accounts(self) -> list[str]:
+        """The members who are our own people."""
+        return [id_ for id_ in self.members if not home_of(id_)]
+
+    @property
+    def guests(self) -> dict[str, Member]:
+        """People of other deployments, in a room of ours."""
+        return {id_: member for id_, member in self.members.items() if member.invitation}
+
+    @property
+    def is_shared(self) -> bool:
+        """People talk to each other here, so a message is for a bot only if it says so."""
+        return self.kind not in ("own", "bot")
+
+    @property
+    def is_managed(self) -> bool:
+        """Its name and members can change."""
+        return self.kind in ("group", "task")
+
+    @property
+    def first_conversation(self) -> str:
+        """Of its member with the same bot, whose bots and rules it shares. For any other room, that room."""
+        return self.id if self.is_shared else self.source or self.id
+
+    @property
+    def can_be_deleted(self) -> bool:
+        return self.is_managed or bool(self.source)
+
+    def unread(self, read: int) -> int:
+        return max(self.last - read - sum(number > read for number in self.deleted), 0)
+
+    def changed(self, now: float, entries: Sequence["Entry"]) -> "Room":
+        deleted = sorted({*self.deleted, *(entry.id for entry in entries if entry.removed == "deleted")})
+        mentions = {account: ids for account in self.accounts if (ids := self._mentions_after(account, entries))}
+        return self.but(changed_at=now, deleted=tuple(deleted[-_DELETIONS_KEPT:]), mentions=mentions)
+
+    def _mentions_after(self, account: str, entries: Sequence["Entry"]) -> tuple[int, ...]:
+        """An approval that is open in someone's chat with a bot is for them, whomever it names."""
+        ids = set(self.mentions.get(account, ())).difference(entry.id for entry in entries)
+        for entry in entries:
+            is_theirs_to_decide = entry.card == "approval" and entry.buttons and not self.is_shared
+            if is_theirs_to_decide or (account in entry.mentions and account != entry.author):
+                ids.add(entry.id)
+        return tuple(sorted(ids)[-_MENTIONS_KEPT:])
+
+    def is_run_by(self, account: str) -> bool:
+        return self.has(account) and self.members[account].role == "admin"
+
+    def with_member(self, account: str, role: Role) -> "Room":
+        since = self.members[account].since if account in self.members else self.last
+        return self.but(members=self.members | {account: Member(role, since)})._with_an_admin()
+
+    def without(self, account: str) -> "Room":
+        return self.but(members={id_: each for id_, each in self.members.items() if id_ != account})._with_an_admin()
+
+    def _with_an_admin(self) -> "Room":
+        if not self.accounts or any(member.role == "admin" for member in self.members.values()):
+            return self
+        earliest = self.accounts[0]
+        return self.but(members=self.members | {earliest: self.members[earliest].but(role="admin")})
+
+
+class Entry(Record, frozen=True):
+    """A message as it is now."""
+
+    sender: Literal["person", "bot", "threadcrew"]
+    author: str = ""
+    """An account's id, or a bot's name. For another deployment, a person's address, or "@deployment" for a bot."""
+    text: str = ""
+    thread: str = ""
+    task: str = ""
+    """That it has started, or that it belongs to."""
+    client_id: str = ""
+    mentions: tuple[str, ...] = ()
+    """Accounts."""
+    quote: int | None = None
+    files: tuple[File, ...] = ()
+    card: CardKind | None = None
+    buttons: tuple[tuple[str, str], ...] = ()
+    """Labels and values."""
+    room: str = ""
+    """The task room that it leads to."""
+    is_growing: bool = False
+    statuses: tuple[Status, ...] = ()
+    edited_at: float | None = None
+    removed: Literal["recalled", "deleted"] | None = None
+    name: str = ""
+    """Of an author of another deployment."""
+    is_unheeded: bool = False
+    """A guest has meant it for a bot."""
+    revision: int = 0
+    """In a mirror, its `changed` at the room's home."""
+    id: int = 0
+    at: float = 0
+    changed: int = 0
+    """The room's version after its last change."""
+    version: int = 0
+
+    @property
+    def summary(self) -> str:
+        """Its text, or else its files' names."""
+        return self.text or ", ".join(file.name for file in self.files)
+
+    @property
+    def is_for_guests(self) -> bool:
+        """Our notices and cards can tell of tasks, hosts and settings, and hold links that need no sign-in."""
+        return self.sender != "threadcrew" and self.card != "delivery" and self.removed != "deleted"
+
+    def showing(self, status: Status) -> "Entry":
+        return (
+            self if self.statuses[-1:] == (status,) else self.but(statuses=(*self.statuses, status)[-_STATUSES_KEPT:])
+        )
+
+    def taken_away(self, how: Literal["recalled", "deleted"]) -> "Entry":
+        return self.but(removed=how, text="", mentions=(), quote=None, files=(), buttons=(), is_growing=False)
+
+
+class RoomChange(Record, frozen=True):
+    version: int
+    at: float
+    entry: int | None = None
+    """None if it was the room itself that changed."""
+    along: tuple[int, ...] = ()
+    """The messages that a mirror has taken at once."""
+
+    @property
+    def entries(self) -> tuple[int, ...]:
+        return (self.entry,) if self.entry else self.along
+
+
+class ReadMark(Record, frozen=True):
+    room: str
+    account: str
+    up_to: int = 0
+    version: int = 0

@@ -1,0 +1,1 @@
+"""Bot design: creating, changing and deleting bots at a person's request."""

@@ -1,0 +1,105 @@
+"""From what the designer says to a bot. Code decides what it gets: the designer only chooses among what is allowed."""
+
+from threadcrew.domain.bots.allowances import Allowance, Grant, Sort, grants_of
+from threadcrew.domain.bots.bot import MAX_INSTRUCTIONS_CHARS, Bot, Edition, Material, covers
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.bots.facts import flattened
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.settings import Language
+from threadcrew.domain.task.intents import Blueprint
+from threadcrew.domain.task.origins import Origin
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.text.redaction import redact
+from threadcrew.features.bot_design.designs import Alteration, Design
+from threadcrew.prompts.texts import TEXTS
+
+_NEEDED = ("duty", "persona", "card", "bounds", "inputs", "deliverables", "trial")
+_PARTS = ("duty", "persona", "bounds", "teamwork", "inputs", "deliverables")
+
+
+class Fault(Exception):
+    """Goes back to the designer once, and then to the author."""
+
+    def __init__(self, key: str, **values: str | int) -> None:
+        self.why = phrase(f"fault.{key}", **values)
+
+
+def blueprint(design: Design, task: Task, allowance: Allowance, language: Language) -> Blueprint:
+    name, labels = design.name, TEXTS["designer"]["labels"][language]
+    if missing := [field for field in _NEEDED if not getattr(design, field).strip()]:
+        raise Fault("incomplete", bot=name, fields=", ".join(missing))
+    if design.host and design.tools:
+        raise Fault("tools_on_host", bot=name)
+    parts = (f"{labels[part]}{flattened(text)}" for part in _PARTS if (text := getattr(design, part).strip()))
+    bot = Bot(name, redact("\n".join(parts)), design.model or allowance.offered.model, lenders=())
+    bot = _given(bot, allowance, design.tools, design.skills, design.knowledge)
+    origin = Origin(task.id, task.author, task.scope)
+    card = Card(name, _one_line(design.card), rooms=(task.scope.room,), host=design.host or None, origin=origin)
+    grants = list(grants_of(bot, card))
+    _check(allowance, grants)
+    card = allowance.guarded(card, grants)
+    if lost := allowance.to(card).lacks(grants):  # its lenders have no approver in common
+        raise Fault("not_together", bot=name, name=lost.name)
+    edition = Edition(_with_lenders(bot, card, allowance.to(card)), card, task.author.name)
+    return Blueprint(edition, _one_line(design.trial), design.model_dump_json(exclude_defaults=True))
+
+
+def altered(present: Edition, alteration: Alteration, allowance: Allowance) -> Edition:
+    """What the bot has, it may keep. `allowance` is asked only for what it gains."""
+    instructions = present.bot.instructions
+    for each in alteration.instructions:
+        if each.old and instructions.count(each.old) != 1:
+            raise Fault("not_once", text=each.old[:100])
+        new = redact(each.new)
+        instructions = instructions.replace(each.old, new) if each.old else f"{instructions}\n{new}".strip()
+    if len(instructions) > MAX_INSTRUCTIONS_CHARS:
+        raise Fault("too_long", limit=MAX_INSTRUCTIONS_CHARS)
+    has_no_place_for_them = present.card.origin is None and (alteration.skills or alteration.knowledge)
+    if present.card.host and (alteration.tools or has_no_place_for_them):
+        raise Fault("tools_on_host", bot=present.card.name)
+    bot = _given(present.bot, allowance, alteration.tools, alteration.skills, alteration.knowledge)
+    card = present.card if alteration.card is None else present.card.but(text=_one_line(alteration.card))
+    return Edition(_with_lenders(bot.but(instructions=instructions), card, allowance), card)
+
+
+def restored(present: Edition, earlier: Edition, allowance: Allowance) -> Edition:
+    """For whoever may not simply give a bot anything: an owner may have taken a tool from it since."""
+    bot = earlier.bot
+    skills, knowledge = ([each.name for each in materials] for materials in (bot.skills, bot.knowledge))
+    given = _given(present.bot, allowance, list(bot.tools), skills, knowledge).but(instructions=bot.instructions)
+    return Edition(_with_lenders(given, present.card, allowance), present.card.but(text=earlier.card.text))
+
+
+def _given(
+    bot: Bot, allowance: Allowance, tools: list[str] | None, skills: list[str] | None, knowledge: list[str] | None
+) -> Bot:
+    def materials(sort: Sort, names: list[str] | None, had: tuple[Material, ...]) -> tuple[Material, ...]:
+        if names is None:
+            return had
+        kept = {each.name: each for each in had}
+        _check(allowance, [Grant(sort, name) for name in names if name not in kept])
+        return tuple(
+            filter(None, (kept.get(name) or allowance.material(Grant(sort, name)) for name in dict.fromkeys(names)))
+        )
+
+    _check(allowance, [Grant("tool", tool) for tool in tools or () if not covers(bot.tools, tool)])
+    return bot.but(
+        tools=bot.tools if tools is None else tuple(dict.fromkeys(tools)),
+        skills=materials("skill", skills, bot.skills),
+        knowledge=materials("knowledge", knowledge, bot.knowledge),
+    )
+
+
+def _with_lenders(bot: Bot, card: Card, allowance: Allowance) -> Bot:
+    if bot.lenders is None:
+        return bot
+    return bot.but(lenders=tuple(lender.name for lender in allowance.behind(grants_of(bot, card))))
+
+
+def _check(allowance: Allowance, grants: list[Grant]) -> None:
+    if lacking := allowance.lacks(grants):
+        raise Fault("not_allowed", name=lacking.name[:100])
+
+
+def _one_line(text: str) -> str:
+    return redact(flattened(text))

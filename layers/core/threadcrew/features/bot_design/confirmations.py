@@ -1,0 +1,111 @@
+"""What the author is shown before they say yes. It is made from what would be stored, and leaves nothing of it out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import unified_diff
+
+from threadcrew.domain.bots.allowances import Grant, grants_of
+from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.schedules import timetable_text
+from threadcrew.domain.schedules.schedule import Schedule
+from threadcrew.domain.task.attempt_results import Suggest
+from threadcrew.domain.task.intents import Blueprint, Creation, Deletion, Revision
+from threadcrew.domain.task.task import Task
+
+_LISTED = ("tool", "skill", "knowledge")
+
+
+def creation(
+    task: str, blueprints: Sequence[Blueprint], before: Sequence[Blueprint], existing: Phrase | None
+) -> Suggest:
+    designs: Phrase | str = ""
+    for number, blueprint in reversed(list(enumerate(blueprints, 1))):
+        designs = _design(blueprint, phrase("design.heading", number=number, count=len(blueprints)), designs)
+    text = phrase("design.whole", task=task, existing=existing or "", designs=designs)
+    if before:
+        text = phrase(
+            "plan.edited", plan=text, changes=tuple(_changes(before, blueprints)) or (phrase("plan.unchanged"),)
+        )
+    outline = "\n".join(f"{each.edition.card.name}: {each.edition.card.text[:200]}" for each in blueprints)
+    return Suggest(Creation(tuple(blueprints)), text, outline)
+
+
+def revision(task: str, old: Edition, new: Edition) -> Suggest:
+    name, is_configured = old.card.name, old.card.origin is None
+    text = phrase(
+        "design.revision",
+        task=task,
+        bot=name,
+        old=old.number,
+        new=old.number + 1,
+        difference=difference(old, new),
+        note=phrase("design.configured") if is_configured else "",
+    )
+    return Suggest(Revision(new), text, name)
+
+
+def deletion(task: Task, card: Card, own: Iterable[Schedule]) -> Suggest:
+    """`own` are the asker's schedules. Those of other rooms are only counted, since no room is shown another's."""
+    stopping = [each for each in own if each.needs(card)]
+    here = [each for each in stopping if each.address.room_key == task.address.room_key]
+    elsewhere = len(stopping) - len(here)
+    workspace = phrase("design.and_workspace", host=card.host) if card.host else ""
+    lines = [phrase("design.schedule", id=each.id, when=timetable_text.when(each.timetable)) for each in here]
+    lines += [phrase("design.schedules_elsewhere", count=elsewhere)] * bool(elsewhere)
+    yours = phrase("design.your_schedules", schedules=tuple(lines)) if lines else ""
+    question = phrase("design.deletion", task=task.id, bot=card.name, workspace=workspace)
+    text = phrase("design.and_schedules", deletion=question, schedules=yours)
+    return Suggest(Deletion(card.name, card.id), text, card.name)
+
+
+def difference(old: Edition, new: Edition) -> str:
+    """Empty if they are alike."""
+    lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]  # without its headings
+    return "\n".join("…" if line.startswith("@@") else line for line in lines)
+
+
+def _lines(edition: Edition) -> list[str]:
+    """Named as in the configuration."""
+    bot = edition.bot
+    materials = {"skills": bot.skills, "knowledge": bot.knowledge}
+    return [
+        f"card: {' '.join(edition.card.text.split())}",
+        f"model: {bot.model}",
+        f"memory: {str(bot.memory).lower()}",
+        *(f"tools: {tool}" for tool in bot.tools),
+        *(f"{key}: {each.name} ({each.digest[:6]})" for key, listed in materials.items() for each in listed),
+        "instructions:",
+        *(f"  {line}" for line in bot.instructions.split("\n")),
+    ]
+
+
+def _design(blueprint: Blueprint, heading: Phrase, rest: Phrase | str) -> Phrase:
+    bot, card = blueprint.edition.bot, blueprint.edition.card
+    grants = list(grants_of(bot, card))
+    return phrase(
+        "design.one",
+        heading=heading,
+        bot=card.name,
+        card=card.text,
+        instructions=bot.instructions,
+        **{sort: _names(grants, sort) for sort in _LISTED},
+        place=phrase("design.on_host", host=card.host) if card.host else phrase("design.in_lambda", model=bot.model),
+        users=phrase("design.for_the_room" if card.people is None else "design.for_you"),
+        approvers=phrase("design.approvers", people=", ".join(card.approvers)) if card.approvers else "",
+        trial=blueprint.trial,
+        rest=rest,
+    )
+
+
+def _names(grants: Sequence[Grant], sort: str) -> str | Phrase:
+    return ", ".join(grant.name for grant in grants if grant.sort == sort) or phrase("design.none")
+
+
+def _changes(before: Sequence[Blueprint], after: Sequence[Blueprint]) -> Iterator[Phrase]:
+    old, new = ({each.edition.card.name: each for each in blueprints} for blueprints in (before, after))
+    for name in old | new:
+        if name not in old or name not in new:
+            yield phrase("plan.added" if name in new else "plan.removed", step=f"@{name}")
+        elif old[name] != new[name]:
+            yield phrase("design.changed", bot=name)

@@ -1,0 +1,178 @@
+"""The designer: from a request to new bots, or a change to one, for the author to confirm."""
+
+import json
+from functools import cached_property, partial
+
+from threadcrew.agents import card_index
+from threadcrew.agents.job import Job
+from threadcrew.agents.models.request import Prompt
+from threadcrew.domain.bots.allowances import Allowance, Grant
+from threadcrew.domain.bots.bot import VERSIONS_KEPT, Edition
+from threadcrew.domain.messages.routing import bot_name
+from threadcrew.domain.people import access
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.settings import DESIGNER
+from threadcrew.domain.task.attempt_results import AskBack, Decision, Decline, Result
+from threadcrew.domain.task.intents import Blueprint, Creation, Revision
+from threadcrew.features.bot_design import blueprints, confirmations, new_bots, rights
+from threadcrew.features.bot_design.blueprints import Fault
+from threadcrew.features.bot_design.designs import Design, Designed
+from threadcrew.prompts import prompt
+from threadcrew.prompts.fences import fenced, joined
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.tasks import bot_resolution
+
+_ROOM_FOR_BOTS = 20_000
+_ROOM_FOR_ALLOWANCE = 20_000
+
+
+async def design(job: Job) -> Result:
+    """It may have one bot opened, and a fault goes back to it once."""
+    desk, sent_back = _Desk(job), ""
+    while True:
+        reply = await job.ask_with_files(partial(desk.prompt, sent_back))
+        if reply.failure:
+            return reply.as_result()
+        designed = reply.parsed(Designed)
+        try:
+            if isinstance(designed, Phrase):
+                raise Fault("malformed", detail=str(designed.values["detail"]))
+            if decision := desk.decide(designed):
+                return Result(decision=decision)
+        except Refusal as refusal:
+            return Result(decision=Decline(refusal.why))
+        except Fault as fault:
+            if sent_back:
+                return Result(decision=Decline(phrase("refusal.no_design", reason=fault.why)))
+            told = TEXTS["designer"]["faults"][fault.why.key.partition(".")[2]].format_map(fault.why.values)
+            sent_back = fenced("sent_back", f"{(reply.arguments or reply.text)[:20_000]}\n\n{told}")
+
+
+class _Desk:
+    def __init__(self, job: Job) -> None:
+        self._job, self._task, self._store = job, job.task, job.store
+        self._cards = rights.within_sight(job.store, job.task)
+        intent = job.task.intent
+        self._before = intent.blueprints if isinstance(intent, Creation) else ()
+        self._open = intent.edition if isinstance(intent, Revision) else None
+        """The bot that is being changed, with what has been suggested for it so far."""
+        self._has_opened = False
+
+    def prompt(self, sent_back: str, attached: str) -> Prompt:
+        job, task, texts = self._job, self._task, TEXTS["designer"]
+        asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
+        cards = [card.but(text="") if job.catalog.objection(card.name, card) else card for card in self._cards]
+        context = (
+            fenced("bots", card_index.index(cards, _ROOM_FOR_BOTS)[0]),
+            fenced("allowance", card_index.first_lines(self._on_offer(), _ROOM_FOR_ALLOWANCE)),
+            joined(job.facts, job.history().text, attached),
+            self._before and fenced("designs", "\n".join(each.design for each in self._before)),
+            self._open and fenced("definition", _definition(self._open), self._open.card.name),
+            task.edit and fenced("edit", task.edit),
+            asked and fenced("questions", asked),
+            sent_back,
+        )
+        system = prompt.system(DESIGNER, job.message, texts["task"], task.edit and texts["edit"])
+        return Prompt(system, prompt.request(job.message, job.now, *context), output=Designed)
+
+    def decide(self, designed: Designed) -> Decision | None:
+        """None if a bot has been opened, to be shown to the designer."""
+        task, name = self._task, bot_name(designed.bot)
+        if designed.kind == "question" and designed.question:
+            return AskBack(phrase("question.planner", question=designed.question), designed.question)
+        if designed.kind in ("create", "question"):
+            return self._create(designed)
+        if designed.kind == "delete":
+            identities = self._store.person(identity(task.address.platform, task.author.id)).identities
+            own = (schedule for each in identities for schedule in self._store.schedules.of(each))
+            return confirmations.deletion(task, rights.to_delete(self._store, task, name), own)
+        (present,) = self._store.editions.present([rights.to_change(self._store, task, name)])
+        if designed.kind == "restore":
+            return self._revise(present, self._restored(present, designed.version))
+        if designed.kind == "change" and self._open and self._open.card.id == present.card.id:
+            if self._open.number != present.number:
+                raise Refusal("changed_meanwhile", bot=name)
+            allowance = rights.to_give(self._store, task, present)
+            return self._revise(present, blueprints.altered(self._open, designed.alteration, allowance))
+        if self._has_opened:
+            raise Fault("undecided")
+        self._open, self._has_opened = present, True
+        return None
+
+    def _create(self, designed: Designed) -> Decision:
+        job, task = self._job, self._task
+        fits = next(
+            (card for card in job.catalog.usable(self._cards) if card.name == bot_name(designed.existing)), None
+        )
+        existing = phrase("design.existing", bot=fits.name, card=fits.text[:300] or "—") if fits else None
+        try:
+            new_bots.check_may_create(self._store, task, len(designed.designs))
+        except Refusal as refusal:
+            return Decline(phrase("design.refused", existing=existing or "", reason=refusal.why))
+        if fits and existing and not designed.designs:
+            return AskBack(
+                phrase("design.only_existing", existing=existing), TEXTS["designer"]["fits"].format(bot=fits.name)
+            )
+        designs = [each.model_copy(update={"name": bot_name(each.name)}) for each in designed.designs]
+        if not designs:
+            raise Fault("undecided")
+        for number, each in enumerate(designs):
+            if not new_bots.is_free(self._store, each.name) or each.name in [other.name for other in designs[:number]]:
+                raise Fault("name", bot=each.name)
+        return confirmations.creation(task.id, list(map(self._blueprint, designs)), self._before, existing)
+
+    def _blueprint(self, design: Design) -> Blueprint:
+        """One that is kept is copied, so that the model cannot reword it."""
+        if design.keep and (
+            kept := next((each for each in self._before if each.edition.card.name == design.name), None)
+        ):
+            return kept
+        if design.host and design.host not in self._hosts:
+            raise Fault("not_allowed", name=design.host[:100])
+        return blueprints.blueprint(design, self._task, self._allowance, self._job.deployment.settings.language)
+
+    def _restored(self, present: Edition, version: int | None) -> Edition:
+        number = version or present.number - 1
+        if (earlier := self._store.editions.get(present.card.id, number)) is None:
+            oldest = max(present.number - VERSIONS_KEPT + 1, 1)
+            raise Refusal("no_such_version", bot=present.card.name, oldest=oldest, present=present.number)
+        if access.runs_the_deployment(self._task.author):
+            return present.with_contents_of(earlier)
+        try:
+            return blueprints.restored(present, earlier, rights.to_give(self._store, self._task, present))
+        except Fault as fault:
+            raise Refusal("cannot_restore", reason=fault.why) from None
+
+    def _revise(self, present: Edition, new: Edition) -> Decision:
+        if not confirmations.difference(present, new):
+            raise Refusal("no_difference", bot=present.card.name)
+        return confirmations.revision(self._task.id, present, new.but(by=self._task.author.name))
+
+    @cached_property
+    def _allowance(self) -> Allowance:
+        return bot_resolution.allowance(self._store, self._task.scope, self._task.author, self._cards)
+
+    @cached_property
+    def _hosts(self) -> list[str]:
+        """Those that take new bots for this installation."""
+        installation = self._task.scope.installation
+        return [host.name for host in self._store.hosts() if host.takes_bots and installation in host.installations]
+
+    def _on_offer(self) -> list[str]:
+        grants = sorted(self._allowance.grants, key=lambda grant: grant.sort == "knowledge")  # there can be very many
+        return [self._line(grant) for grant in grants if grant.sort != "host" or grant.name in self._hosts]
+
+    def _line(self, grant: Grant) -> str:
+        server = self._job.deployment.settings.mcp.get(grant.name.partition(".")[0]) if grant.sort == "tool" else None
+        skill = self._allowance.material(grant) if grant.sort == "skill" else None
+        about = server.about if server else skill.description if skill else ""
+        return f"{grant.sort} {json.dumps(grant.name, ensure_ascii=False)} {' '.join(about[:200].split())}".strip()
+
+
+def _definition(edition: Edition) -> str:
+    bot = edition.bot
+    skills, knowledge = ([each.name for each in materials] for materials in (bot.skills, bot.knowledge))
+    fields = {"version": edition.number, "card": edition.card.text, "tools": bot.tools}
+    listed = json.dumps(fields | {"skills": skills, "knowledge": knowledge}, ensure_ascii=False)
+    return f"{listed}\ninstructions:\n{bot.instructions}"

@@ -1,0 +1,66 @@
+"""What the builder is shown: to draft a contract, and on its host."""
+
+import json
+from datetime import datetime
+
+import msgspec
+
+from threadcrew.domain.builds.build_rounds import failures
+from threadcrew.domain.builds.contracts import Contract, about_check
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.settings import BUILDER
+from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.task import Task
+from threadcrew.prompts import prompt
+from threadcrew.prompts.fences import fenced, group, joined
+from threadcrew.prompts.texts import TEXTS
+
+_TERMS = ("name", "mode", "target", "features", "bounds", "build", "test", "start", "folder", "usage", "checks")
+_LONGEST_REPORT = 100_000
+
+
+def terms(contract: Contract) -> str:
+    return json.dumps(
+        {name: msgspec.to_builtins(getattr(contract, name)) for name in _TERMS}, ensure_ascii=False, indent=1
+    )
+
+
+def report(written: Report | None) -> str:
+    return fenced("report", written.text[:_LONGEST_REPORT]) if written else ""
+
+
+def without_report(message: Message) -> Message:
+    """A report or a delivery that it quotes is given from our own records, and not as a platform shows it."""
+    kept = tuple(quote for quote in message.quotations if not quote.cites)
+    return message.but(quote=None, forwards=kept)
+
+
+def system(message: Message, contract: Contract) -> str:
+    texts = TEXTS["builder"]
+    return prompt.system(
+        BUILDER,
+        message,
+        texts["agent"],
+        texts["targets"].get(contract.target),
+        contract.previous and texts["next_version"],
+    )
+
+
+def request(
+    task: Task, message: Message, now: datetime, contract: Contract, written: Report | None, *context: str
+) -> str:
+    """Each round has all of it, as an agent may have lost its memory."""
+    names = {about_check(index): check.name for index, check in enumerate(contract.checks)}
+    failed = failures(contract, task.built) if task.built else []
+    evidence = group(
+        "findings", [fenced("finding", each.evidence, names.get(each.about, each.about)) for each in failed]
+    )
+    sent_back = evidence and joined(evidence, TEXTS["builder"]["sent_back"])
+    return prompt.request(
+        without_report(message),
+        now,
+        *context,
+        report(written),
+        fenced("contract", terms(contract)),
+        sent_back,
+    )

@@ -1,0 +1,89 @@
+"""A member gets another deployment's file from our own copy, which is kept only if it has the message's SHA-256."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import msgspec
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.denials import Denial
+from threadcrew.domain.files.file import File
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.task.effects import CopyFile
+from threadcrew.domain.webchat.rooms import Entry
+from threadcrew.features.federation import file_grants, transport
+from threadcrew.features.webchat import membership, uploads
+from threadcrew.files import storage
+from threadcrew.log import log
+
+_WHILE_A_BROWSER_WAITS_S = 15
+_IN_THE_BACKGROUND_S = 600
+"""Erasure's last pass comes later than this, and so finds a copy that was on its way."""
+
+Failure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
+
+_DENIALS: dict[Failure, tuple[Literal["missing", "conflict", "unavailable"], str]] = {
+    "no_such_file": ("missing", "The deployment that had that file no longer gives it out."),
+    "file_damaged": ("conflict", "The other deployment sent something else than the file in this message."),
+    "file_unreachable": ("unavailable", "The deployment that has that file does not answer. Try again later."),
+    "file_on_its_way": ("unavailable", "That file is still being fetched and checked. Try again in a minute."),
+}
+
+
+def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int, file_id: str) -> str:
+    """Where in our bucket a member's browser gets a message's file."""
+    room = membership.joined(deployment.store, room_id, by)
+    file = _file_of(membership.shown(deployment.store, room, entry_id), file_id)
+    if not (file and file.home):
+        return uploads.address(deployment, file)
+    if deployment.store.file(_copy_of(file).id) is None:
+        _have_copied(deployment, CopyFile(room.id, entry_id, file.id, by.id, _WHILE_A_BROWSER_WAITS_S))
+    return uploads.address(deployment, _copy_of(file))
+
+
+def make(deployment: Deployment, call: CopyFile) -> Failure | None:
+    """Runs in the courier, which can sign the grant. Returns None once the copy is kept."""
+    room, entry = deployment.store.rooms.get(call.room), deployment.store.rooms.entry(call.room, call.message)
+    file = _file_of(entry, call.file) if entry else None
+    if not (room and entry and file and (url := file_grants.first_stop(deployment, call.account, room, entry, file))):
+        return "no_such_file"
+    try:
+        if deployment.store.file(_copy_of(file).id) is None:
+            chunks = transport.download(deployment.settings.url, url, call.within_s)
+            storage.keep(deployment, _copy_of(file), _at_most(file.size, chunks), file.sha256)
+    except storage.Damaged:
+        log.warning("file damaged", peer=file.home, file=file.id)
+        return "file_damaged"
+    except FileNotFoundError:
+        return "no_such_file"
+    except TimeoutError:
+        return "file_on_its_way"
+    except ConnectionError as error:
+        log.warning("file not fetched", peer=file.home, file=file.id, reason=str(error))
+        return "file_unreachable"
+    return None
+
+
+def _have_copied(deployment: Deployment, call: CopyFile) -> None:
+    failure: Failure | None = msgspec.json.decode(deployment.signals.call_courier(call), type=Failure | None)
+    if failure == "file_on_its_way":
+        deployment.send([call.but(within_s=_IN_THE_BACKGROUND_S)])
+    if failure:
+        reason, words = _DENIALS[failure]
+        raise Denial(reason, failure, words)
+
+
+def _file_of(entry: Entry, file_id: str) -> File | None:
+    return next((each for each in entry.files if each.id == file_id), None)
+
+
+def _copy_of(file: File) -> File:
+    """A copy has no readers, so no bot is given it, and it is deleted with its message or after `files_days`."""
+    return file.derived("copy", file.name, file.media_type)
+
+
+def _at_most(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        if (size := size - len(chunk)) < 0:
+            raise storage.Damaged
+        yield chunk

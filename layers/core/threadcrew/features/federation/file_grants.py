@@ -1,0 +1,117 @@
+"""A shared room's file is in the bucket that it was sent to. A peer's courier is led there, by way of the room's home.
+
+Each deployment on the way signs a grant for the next, and that checks it against its own records when it is used.
+"""
+
+import secrets
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.federation.peer_messages import Letter, Rejection, Send
+from threadcrew.domain.federation.peers import Peer
+from threadcrew.domain.federation.room_messages import Grant
+from threadcrew.domain.federation.shared_rooms import Party
+from threadcrew.domain.files.file import LINK_PATH, File
+from threadcrew.domain.task.effects import SignGrant
+from threadcrew.domain.webchat.rooms import Entry, Room, account_at, address
+from threadcrew.features.federation import signatures
+from threadcrew.features.webchat import membership, uploads
+from threadcrew.features.webchat.shared import guests, parties
+from threadcrew.files import links
+
+GRANT_LASTS_S = 60
+
+_CLOCK_SKEW_S = 30
+_SUCCESSIONS_SENT = 3
+"""An address has to be short. A peer has been told of the earlier keys, so only their number matters."""
+
+
+def first_stop(deployment: Deployment, account: str, room: Room, entry: Entry, file: File) -> str | None:
+    """Where the courier asks for a peer's file on a member's behalf. None if that peer has left the room."""
+    if room.home:
+        mirror = deployment.store.shared.mirror(room.home, room.origin)
+        party, grant = mirror.home if mirror else None, Grant(room.origin, account, file.sha256, entry.id)
+    else:
+        party, grant = _for_its_author(deployment, room, entry, file)
+    return _granted(deployment, party, grant, partial(sign, deployment))
+
+
+def address_behind(deployment: Deployment, token: str) -> str | None:
+    """None unless the grant is authentic and fresh, and the room bears it out now."""
+    try:
+        signed = signatures.read(token)
+        claims, peer = signed.claims, deployment.store.peers.present(signed.claims.iss)
+        age_s = deployment.clock() - claims.iat
+        is_fresh = -_CLOCK_SKEW_S <= age_s <= GRANT_LASTS_S + _CLOCK_SKEW_S
+        we = deployment.store.peers.identity() if deployment.settings.federation.name else None
+        if not (peer and we and is_fresh and signed.is_for(we.name, we.first_key)):
+            return None
+        if signatures.superseded_at(signed, signatures.verify(signed, peer.keys, signatures.GRANT)) is not None:
+            return None
+        grant = msgspec.json.decode(claims.body, type=Grant)
+    except (Rejection, msgspec.MsgspecError):
+        return None
+    return _as_its_home(deployment, peer, grant) if grant.message else _as_a_mirror(deployment, peer, grant)
+
+
+def sign(deployment: Deployment, call: SignGrant) -> str:
+    """In the courier, which has the key. What it signs here is good for no letter."""
+    identity, peer, now = deployment.store.peers.identity(), deployment.store.peers.get(call.to), deployment.clock()
+    assert identity
+    assert peer
+    proofs = identity.successions[-_SUCCESSIONS_SENT:]
+    brief = identity.but(successions=("",) * (len(identity.successions) - len(proofs)) + proofs)
+    letter = Letter.of(Send(call.to, msgspec.convert(call.grant, Grant)), secrets.token_hex(8), now)
+    return signatures.sign(
+        letter,
+        brief,
+        deployment.vault.signing_key(identity),
+        peer.first_key,
+        now,
+        signatures.GRANT,
+    )
+
+
+def _as_its_home(deployment: Deployment, peer: Peer, grant: Grant) -> str | None:
+    store = deployment.store
+    room = store.rooms.get(grant.room)
+    guest = room.guests.get(address(grant.account, peer.name)) if room else None
+    room, _ = guests.seated(store, peer, grant.room, {grant.account: guest.invitation} if guest else {})
+    if room is None:
+        return None
+    entry = membership.shown(store, room, grant.message, to_a_guest=True)
+    file = next((each for each in entry.files if each.sha256 == grant.sha256), None)
+    if file and file.home:
+        party, onward = _for_its_author(deployment, room, entry, file)
+        return _granted(deployment, party, onward, partial(_signed_by_the_courier, deployment))
+    return uploads.address(deployment, file, links.TIME_TO_BEGIN_S)
+
+
+def _as_a_mirror(deployment: Deployment, peer: Peer, grant: Grant) -> str | None:
+    """Only what one of ours has sent to that peer's room."""
+    shared = deployment.store.shared
+    mirror = shared.mirror(peer.name, grant.room)
+    sent = shared.said(grant.account, peer.name, grant.room, grant.client_id).files
+    file = next((each for each in reversed(sent) if each.sha256 == grant.sha256), None)
+    is_shared = mirror and parties.is_same(mirror.home, peer)
+    return uploads.address(deployment, file if is_shared else None, links.TIME_TO_BEGIN_S)
+
+
+def _for_its_author(deployment: Deployment, room: Room, entry: Entry, file: File) -> tuple[Party | None, Grant]:
+    party = deployment.store.shared.sharing(room.id).parties.get(file.home)
+    return party, Grant(room.id, account_at(entry.author), file.sha256, 0, entry.client_id)
+
+
+def _granted(
+    deployment: Deployment, party: Party | None, grant: Grant, signed: Callable[[SignGrant], str]
+) -> str | None:
+    if not (party and party.url and parties.is_present(deployment.store, party)):
+        return None
+    return party.url + LINK_PATH + signed(SignGrant(party.name, msgspec.to_builtins(grant)))
+
+
+def _signed_by_the_courier(deployment: Deployment, call: SignGrant) -> str:
+    return msgspec.json.decode(deployment.signals.call_courier(call), type=str)

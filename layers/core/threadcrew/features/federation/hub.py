@@ -1,0 +1,98 @@
+"""A hub registers deployments, and relays between them. It acts on no more of a letter than its claims and kind."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.federation.peer_messages import (
+    Introduction,
+    Join,
+    Letter,
+    Objection,
+    Rejection,
+    Relayed,
+    Returned,
+    Send,
+)
+from threadcrew.domain.federation.peers import MOST_PEERS, Identity, Member, Peer, PeerKey, fingerprint
+from threadcrew.domain.people.codes import digest
+from threadcrew.features.federation import addresses, signatures
+from threadcrew.features.federation.arrivals import Arrival, Failure, Kind
+from threadcrew.features.federation.signatures import Signed
+from threadcrew.store.peers import Peers
+from threadcrew.tasks.transaction import Transaction
+
+
+def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Join) -> None:
+    """Whoever has no invitation learns nothing of the members."""
+    store, name = transaction.store, signed.claims.iss
+    if not (transaction.settings.federation.hub and signed.is_for(identity.name, identity.first_key)):
+        raise Rejection("no_route", f"This is not the hub {signed.claims.aud}.")
+    known = store.peers.get(name)
+    same = known if known and known.first_key == join.first_key else None
+    keys = signatures.verify(signed, same.keys if same else (PeerKey(join.first_key),))
+    if signatures.superseded_at(signed, keys) is not None:
+        raise Rejection("revoked_key", f"{name} has replaced the key that signed this letter.")
+    code = store.code(digest(join.invitation), transaction.now)
+    if code is None and same and not same.removed_by and same.url == join.url:
+        return  # our response was lost
+    if code is None or code.peer != name or (known and code.at < known.removed_at):
+        raise Rejection("not_allowed", "The invitation has been used, has expired, or is for another name.")
+    if known and not same:
+        raise Rejection("key_mismatch", f"{identity.name} knows {name} by another key, until its owner forgets that.")
+    if not addresses.is_fit(join.url, transaction.settings.url):
+        raise Rejection("not_allowed", addresses.RULE)
+    if len(others := members_but(transaction, name)) >= MOST_PEERS:
+        raise Rejection("not_allowed", f"A hub has at most {MOST_PEERS} members.")
+    peer = (same or Peer(name, keys)).but(keys=keys, url=join.url, joined_at=transaction.now, removed_by=None)
+    transaction.also(lambda batch: batch.spend_code(code))
+    transaction.also(lambda batch: batch.put_peer(peer))
+    transaction.note(peer.subject, Audit("peer_joined", reason=fingerprint(peer.first_key)))
+    introduce(transaction, identity, [*others, peer])
+
+
+def members_but(transaction: Transaction, name: str) -> list[Peer]:
+    return [peer for peer in transaction.store.peers.all() if peer.url and not peer.removed_by and peer.name != name]
+
+
+def introduce(transaction: Transaction, identity: Identity, members: Sequence[Peer]) -> None:
+    """Tells the members who they are now. The identity must have been read before them: it orders such changes."""
+    word = Introduction(tuple(Member(peer.name, peer.first_key) for peer in members), identity.serial + 1)
+    transaction.also(lambda batch: batch.put_identity(identity.but(serial=word.serial)))
+    for peer in members:
+        transaction.send(Send(peer.name, word))
+
+
+def relay(arrival: Arrival, signed: Signed) -> None:
+    transaction, sender, to = arrival.transaction, arrival.sender, signed.claims.aud
+    federation, recipient = transaction.settings.federation, transaction.store.peers.present(to)
+    if not (federation.hub and recipient and federation.has_route(sender.name, to)):
+        raise Rejection("no_route", f"{federation.name} has no route from {sender.name} to {to}.")
+    if not signed.is_for(to, recipient.first_key):
+        raise Rejection("key_mismatch", f"{federation.name} knows {to} by another key.")
+    relayed = Relayed(signed.text, sender.name, sender.first_key, arrival.identity.serial)
+    transaction.send(Send(to, relayed, signed.claims.about))
+
+
+def objection_to(peers: Peers, letter: Letter, recipient: Peer) -> Objection | None:
+    """While a letter waited here, its sender may have been removed, or its recipient's name have passed to another."""
+    relayed = msgspec.convert(letter.body, Relayed)
+    if not peers.is_present(relayed.sender, relayed.first_key):
+        return Objection("removed", f"{relayed.sender} has been removed from the hub.")
+    if not signatures.read(relayed.letter).is_for(recipient.name, recipient.first_key):
+        return Objection("key_mismatch", f"The hub now knows {recipient.name} by another key.")
+    return None
+
+
+def _out_of_place(arrival: Arrival, _: Relayed | Returned) -> None:
+    raise Rejection("not_allowed", f"{arrival.sender.name} is not the hub of {arrival.identity.name}.")
+
+
+def _return(failure: Failure, relayed: Relayed) -> None:
+    if failure.transaction.store.peers.is_present(relayed.sender, relayed.first_key):
+        about = signatures.read(relayed.letter).claims.about
+        failure.transaction.send(Send(relayed.sender, Returned(relayed.letter, failure.objection), about))
+
+
+KINDS = (Kind(Relayed, _out_of_place, _return), Kind(Returned, _out_of_place))

@@ -1,0 +1,207 @@
+"""A request from another deployment. It is accepted only once all that follows from it is stored."""
+
+from collections.abc import Mapping
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.federation.peer_messages import (
+    CLOCK_SKEW_S,
+    LARGEST_REQUEST,
+    LETTER_LASTS_S,
+    Introduction,
+    Join,
+    Objection,
+    Rejection,
+    Relayed,
+    Returned,
+)
+from threadcrew.domain.federation.peers import Identity, Peer
+from threadcrew.domain.settings import PeerRules
+from threadcrew.features.federation import audit_events, failures, hub, introductions, message_kinds, signatures
+from threadcrew.features.federation.arrivals import Arrival
+from threadcrew.features.federation.signatures import Signed
+from threadcrew.http_events import raw_body
+from threadcrew.log import log
+from threadcrew.store import Taken
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+_STATUSES = {
+    "malformed": HTTPStatus.BAD_REQUEST,
+    "too_large": HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    "too_often": HTTPStatus.TOO_MANY_REQUESTS,
+    **dict.fromkeys(("unknown_sender", "bad_signature", "old_key", "revoked_key"), HTTPStatus.UNAUTHORIZED),
+    **dict.fromkeys(("stale", "expired"), HTTPStatus.UNAUTHORIZED),
+    **dict.fromkeys(("unknown_version", "unknown_capability"), HTTPStatus.UNPROCESSABLE_ENTITY),
+}
+_FOR_THE_HUBS_WORDS = PeerRules(request_bytes=LARGEST_REQUEST)
+"""What an owner allows the hub as a peer must not hold up word of a removal, or of a letter that has failed."""
+
+
+def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
+    """Takes and gives API Gateway's form of a request."""
+    try:
+        status, body = handle(deployment, raw_body(event))
+    except Exception:  # Lambda's own report would have the exception's message, which may quote the letter
+        log.exception("letter not stored")
+        status, body = HTTPStatus.SERVICE_UNAVAILABLE, "{}"
+    return {"statusCode": int(status), "headers": {"content-type": "application/json"}, "body": body}
+
+
+def handle(deployment: Deployment, request: bytes) -> tuple[int, str]:
+    """A letter that we have had before gets the same response again, and does nothing."""
+    try:
+        if len(request) > LARGEST_REQUEST:
+            raise Rejection("too_large", f"A request has at most {LARGEST_REQUEST:,} bytes.")
+        objection = _Reception(deployment, signatures.read(request.decode("latin-1"))).take()
+    except Rejection as rejection:
+        objection = rejection.objection
+    if objection is None:
+        return HTTPStatus.ACCEPTED, "{}"
+    log.warning("letter refused", cause=objection.cause)
+    return _STATUSES.get(objection.cause, HTTPStatus.FORBIDDEN), msgspec.json.encode(objection).decode()
+
+
+class _Reception:
+    def __init__(self, deployment: Deployment, signed: Signed) -> None:
+        self._deployment = deployment
+        self._request = signed
+        self._authentic: tuple[Peer, Signed] | None = None
+        """The innermost letter whose signature has passed."""
+
+    def take(self) -> Objection | None:
+        if not self._deployment.settings.federation.name or self._request.kind == Join.kind():
+            self._deployment.refresh()  # the owner may have applied the setting a moment ago
+        try:
+            return self._accept_or_refuse()
+        except Taken:
+            assert self._authentic, "nothing is claimed for a stranger"
+            sender, signed = self._authentic
+            log.info("letter heard again", peer=sender.name)
+            verdict = self._deployment.store.peers.verdict(sender.name, signed.claims.jti)
+            return verdict.objection if verdict else None
+
+    def _accept_or_refuse(self) -> Objection | None:
+        try:
+            self._deployment.send(commit(self._deployment, self._accept)[1])
+        except Rejection as rejection:
+            if self._authentic is None:  # a stranger cannot make us write
+                raise
+            return commit(self._deployment, partial(_refuse, *self._authentic, rejection.objection))[0]
+        return None
+
+    def _accept(self, transaction: Transaction) -> None:
+        self._authentic = None
+        signed, identity = self._request, transaction.store.peers.identity()
+        if identity is None or identity.name != transaction.settings.federation.name:
+            raise Rejection("no_route", "This deployment has no peers.")
+        if signed.kind == Join.kind():
+            _check_is_recent(signed, transaction.now)
+            return hub.admit(transaction, identity, signed, message_kinds.decoded(signed.claims.body, Join))
+        sender = self._direct_sender(transaction, signed)
+        if (signed.kind, sender.name, signed.claims.aud) == (Relayed.kind(), identity.hub, identity.name):
+            relayed = message_kinds.decoded(signed.claims.body, Relayed)
+            signed = signatures.read(relayed.letter)
+            sender = self._relayed_sender(transaction, identity, relayed, signed)
+        arrival = Arrival(self._deployment, transaction, identity, sender)
+        _admit(arrival, signed)
+        return _act_on(arrival, signed)
+
+    def _direct_sender(self, transaction: Transaction, signed: Signed) -> Peer:
+        """It signs each try afresh, so these two refusals pass."""
+        known = transaction.store.peers.get(signed.claims.iss)
+        if known is None or not known.url:
+            raise Rejection("unknown_sender", f"{signed.claims.iss} is not registered here.")
+        sender = self._authenticated(transaction, known, signed)
+        if signatures.superseded_at(signed, sender.keys) is not None:
+            raise Rejection("old_key", f"{sender.name} has replaced the key that signed this letter.")
+        _check_is_recent(signed, transaction.now)
+        return sender
+
+    def _relayed_sender(self, transaction: Transaction, identity: Identity, relayed: Relayed, signed: Signed) -> Peer:
+        """The hub may have held the letter while its sender changed keys. It cannot sign it afresh, so these last."""
+        claims, now = signed.claims, transaction.now
+        is_between_others = relayed.sender not in (identity.name, identity.hub)
+        if (claims.iss, claims.aud) != (relayed.sender, identity.name) or not is_between_others:
+            raise Rejection("no_route", "The letter is not from the peer that the hub names, or not for us.")
+        sender = self._authenticated(transaction, introductions.vouched_for(transaction, identity, relayed), signed)
+        superseded_at = signatures.superseded_at(signed, sender.keys)
+        if superseded_at is not None and claims.iat > superseded_at + CLOCK_SKEW_S:  # a courier can race a rotation
+            raise Rejection("revoked_key", f"{sender.name} had replaced the key that signed this letter.")
+        if not now - LETTER_LASTS_S - 2 * CLOCK_SKEW_S <= claims.iat <= now + 2 * CLOCK_SKEW_S:
+            raise Rejection("expired", "The letter is too old, or from the future.")
+        return sender
+
+    def _authenticated(self, transaction: Transaction, claimed: Peer, signed: Signed) -> Peer:
+        peers, sender = transaction.store.peers, claimed.but(keys=signatures.verify(signed, claimed.keys))
+        self._authentic = sender, signed
+        if peers.verdict(sender.name, signed.claims.jti):
+            raise Taken
+        if sender.removed_by:
+            raise Rejection("removed", f"{sender.name} has been removed from {transaction.settings.federation.name}.")
+        if sender != peers.get(sender.name):
+            transaction.also(lambda batch: batch.put_peer(sender))
+        return sender
+
+
+def _check_is_recent(signed: Signed, now: float) -> None:
+    if abs(signed.claims.iat - now) > CLOCK_SKEW_S:
+        raise Rejection("stale", "The letter is too old, or one of our clocks is wrong.")
+
+
+def _admit(arrival: Arrival, signed: Signed) -> None:
+    transaction, name = arrival.transaction, arrival.sender.name
+    meter, rules = name, transaction.settings.federation.rules_for(name)
+    if arrival.is_from_our_hub and signed.kind in (Introduction.kind(), Returned.kind()):
+        meter, rules = f"{name}/words", _FOR_THE_HUBS_WORDS
+    if len(signed.text) > rules.request_bytes:
+        raise Rejection("too_large", f"A letter from {name} has at most {rules.request_bytes:,} bytes.")
+    if not _counted(transaction, meter, rules):
+        raise Rejection("too_often", f"{name} may send {rules.requests_per_minute:,} letters a minute.")
+    transaction.also(lambda batch: batch.see_letter(name, signed.claims.jti))
+
+
+def _act_on(arrival: Arrival, signed: Signed) -> None:
+    identity, claims = arrival.identity, signed.claims
+    is_ours = claims.aud == identity.name
+    if claims.about:
+        event = audit_events.of_letter("received" if is_ours else "relayed", signed.kind, claims.about, claims.tries)
+        arrival.transaction.note(arrival.sender.subject, event)
+    if not is_ours:
+        hub.relay(arrival, signed)
+    elif not signed.is_for(identity.name, identity.first_key):
+        raise Rejection("key_mismatch", f"The letter is for another deployment named {identity.name}.")
+    elif signed.kind == Returned.kind() and arrival.is_from_our_hub:
+        failures.take_back(arrival, message_kinds.decoded(claims.body, Returned))
+    else:
+        kind = message_kinds.named(signed.kind)
+        kind.receive(arrival, message_kinds.decoded(claims.body, kind.body))
+
+
+def _refuse(sender: Peer, signed: Signed, objection: Objection, transaction: Transaction) -> Objection:
+    """A refusal that lasts is stored, so no late copy is taken after its sender has given the letter up.
+
+    Refusals have a count of their own, or whoever has an old key could use up the rate of the new one.
+    """
+    claims, rules = signed.claims, transaction.settings.federation.rules_for(sender.name)
+    if not _counted(transaction, f"{sender.name if sender.version else ''}/refused", rules):
+        waiting = Objection("too_often", f"Too many letters from {sender.name} have been refused in the last minute.")
+        return objection if objection.may_pass else waiting
+    transaction.note(
+        sender.subject, audit_events.of_letter("refused", signed.kind, claims.about, claims.tries, objection)
+    )
+    if not objection.may_pass:
+        transaction.also(lambda batch: batch.see_letter(sender.name, claims.jti, objection))
+    return objection
+
+
+def _counted(transaction: Transaction, meter: str, rules: PeerRules) -> bool:
+    """False if the minute is full."""
+    limit = rules.requests_per_minute
+    if has_room := transaction.store.peers.requests(meter, transaction.now - 60, limit) < limit:
+        transaction.also(lambda batch: batch.count_letter(meter))
+    return has_room

@@ -1,0 +1,105 @@
+"""Takes a peer's call. Each key becomes one task, even if it is refused or stopped first, and so has one ending."""
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.federation import call_messages as wire
+from threadcrew.domain.federation import served_calls
+from threadcrew.domain.federation.calls import Caller
+from threadcrew.domain.federation.peer_messages import Rejection, Send
+from threadcrew.domain.messages.message import Envelope, Message
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task import basic_rules, user_actions
+from threadcrew.domain.task.effects import Change, Start, change
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
+from threadcrew.domain.usage import month_of
+from threadcrew.features.federation.arrivals import Arrival, Failure
+from threadcrew.tasks import bot_resolution
+from threadcrew.tasks.transaction import Transaction
+
+_DAY_S = 24 * 3600
+
+
+def begin(arrival: Arrival, call: wire.Begin) -> None:
+    at, peer = arrival.transaction, arrival.sender.name
+    if call.path[-1] != peer:
+        raise Rejection("malformed", "A call's path ends with its sender.")
+    if known := _known(at, peer, call.key):
+        return _take_up(at, known, call)
+    asked = served_calls.message(peer, call, at.now)
+    task = served_calls.task_for(asked, call, at.now, at.limits)
+    received = change(task, Audit("received", task.author.id, reason=f"call:{call.key}"))
+    if why := _objection(arrival, task, call):
+        return _open(at, asked.without_content(), received.then(lambda task: basic_rules.turn_down(task, why)))
+    if call.chain and call.chain.earlier:
+        earlier = [FinishedStep(index, each.bot, each.text) for index, each in enumerate(call.chain.earlier)]
+        at.also(lambda batch: batch.put_callers_steps(task.id, earlier))
+    return _open(at, asked, received.then(lambda task: change(task, Start(task.id, task.run))))
+
+
+def stop(arrival: Arrival, letter: wire.Stop) -> None:
+    """One that has overtaken its start leaves a stopped task for the start to find."""
+    at, peer = arrival.transaction, arrival.sender.name
+    asked, task = served_calls.bare_message(peer, letter.key, at.now), _known(at, peer, letter.key)
+    if task is None:
+        task = Task.of(asked, Scope(asked.address.installation_key, ""), (), State.STOPPED, at.now)
+        caller = Caller(peer, letter.key, has_stopped=True)
+        _open(at, asked, change(task.but(route="call", caller=caller), Audit("stopped", asked.author.id)))
+    elif task.unfinished and task.caller:
+        at.apply(user_actions.stop(task.but(caller=task.caller.but(has_stopped=True)), task.author, at.now, at.limits))
+
+
+def undeliverable(failure: Failure, answer: wire.Answered) -> None:
+    """The caller would otherwise ask for ever for a result that cannot reach it."""
+    if failure.objection.cause == "too_large":
+        failed = wire.Failed(answer.key, "too_large", may_have_acted=True)
+        failure.transaction.send(Send(failure.to, failed, answer.key))
+
+
+def over_limit(transaction: Transaction, peer: str) -> Phrase | None:
+    """Asked of each call, and before each of its attempts."""
+    rules = transaction.settings.federation.rules_for(peer)
+    spent = transaction.store.usage.of_peer(peer, month_of(transaction.now))
+    is_reached = spent.dollars >= rules.monthly_dollars or spent.tokens >= rules.monthly_tokens
+    return phrase("reason.peer_limit", peer=peer) if is_reached else None
+
+
+def _known(at: Transaction, peer: str, key: str) -> Task | None:
+    task = at.task(task_id(served_calls.bare_message(peer, key, at.now)))
+    if task and not (task.caller and (task.caller.peer, task.caller.key) == (peer, key)):
+        raise Rejection("not_allowed", "That key cannot be used here.")
+    return task
+
+
+def _take_up(at: Transaction, task: Task, call: wire.Begin) -> None:
+    """The caller has not heard how its call ended, and asks again."""
+    assert task.caller
+    if task.unfinished:
+        caller = served_calls.listening(task.caller, call, at.limits)
+        asked_again = task.but(caller=caller.but(word_at=at.now + caller.word_every_s))
+        at.apply(change(asked_again, Audit("duplicate", task.author.id)).then(basic_rules.wake))
+    elif ending := at.store.call_ending(task.id):
+        at.send(Send(task.caller.peer, ending, call.key))
+
+
+def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
+    """Whoever may not call a bot learns nothing else, not even whether there is one."""
+    at, peer = arrival.transaction, arrival.sender.name
+    kept_days, most = at.settings.retention.messages_days, at.limits.calls_per_peer
+    if kept_days and call.since < at.now - kept_days * _DAY_S:  # its task may have run, and been deleted since
+        return phrase("reason.forgotten_call")
+    if arrival.identity.name in call.path:
+        return phrase("reason.circular_call")
+    if why := bot_resolution.objection(at.store, task, bot_resolution.card(at.store, task)):
+        return phrase("reason.permission", reason=why)
+    if call.quote and not call.quote.is_whole:
+        return phrase("reason.changed_quote")
+    if at.now >= call.deadline:
+        return phrase("reason.late_call")
+    is_busy = at.store.calls_from(peer, most) >= most
+    return over_limit(at, peer) or (phrase("reason.too_many_calls", peer=peer, limit=most) if is_busy else None)
+
+
+def _open(at: Transaction, asked: Message, opened: Change) -> None:
+    envelope = Envelope.seal(opened.task.id, asked, asked.bots, opened.task.route)
+    at.also(lambda batch: batch.put_envelope(envelope))
+    at.apply(opened)

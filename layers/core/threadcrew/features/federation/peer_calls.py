@@ -1,0 +1,147 @@
+"""Calls a peer's bot for a step, and takes the peer's replies."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.federation import call_messages as wire
+from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.messages.message import Quote
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.schedules.time_zones import zone_of
+from threadcrew.domain.settings import Settings
+from threadcrew.domain.task import basic_rules
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.task import FinishedStep, Task
+from threadcrew.domain.text.redaction import redact
+from threadcrew.features.federation.arrivals import Arrival, Failure
+from threadcrew.files import storage
+from threadcrew.platforms import circle_of
+from threadcrew.prompts import prompt
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.store import Store
+from threadcrew.tasks import bot_resolution
+from threadcrew.tasks.transaction import Transaction
+
+
+def send(transaction: Transaction, task: Task, card: Card) -> Change:
+    """The peer gets what a step of a chain may see, but for our facts and files."""
+    store, now, limits, peer = transaction.store, transaction.now, transaction.limits, card.home
+    assert peer
+    if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
+        return basic_rules.pause(task, phrase("reason.peer_removed", peer=peer))
+    sent, asked = outgoing_calls.send(task, peer, now, limits), bot_resolution.request(task, store.request_of(task))
+    call = sent.task.call
+    assert call
+    quotations = [quote for quote in asked.quotations if quote.text]
+    letter = (wire.Retry if task.call else wire.Begin)(
+        call.key,
+        card.name_at_home,
+        _source(task, transaction.settings),
+        (identity.name,),
+        _fit(leading_names(asked.text, asked.bots)[1], wire.LONGEST_REQUEST),
+        call.since,
+        now + limits.call_window_s,
+        limits.call_window_s,
+        _quoted(quotations),
+        _chain(store, task) if task.is_chain else None,
+        _quotations(quotations),
+        has_files=bool(storage.for_step(store, task)),
+    )
+    return sent.then(lambda task: change(task, Send(peer, letter, call.key)))
+
+
+def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
+    yield from (phrase("call.file_not_sent", name=file.name, peer=peer) for file in storage.for_step(store, task))
+    texts = [
+        redact(quote.text) for quote in bot_resolution.request(task, store.request_of(task)).quotations if quote.text
+    ]
+    if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
+        yield phrase("call.quotations_cut", peer=peer)
+
+
+def _source(task: Task, settings: Settings) -> wire.Source:
+    circle = hashlib.sha256(circle_of(task.outlet).encode()).hexdigest()[:20]
+    name, zone = _fit(task.author.name, wire.LONGEST_LINE), zone_of(task.author, settings)
+    return wire.Source(task.id, task.address.platform, task.scope.room, circle, task.author.id, name, zone.key)
+
+
+def _quoted(quotations: Sequence[Quote]) -> wire.Quoted | None:
+    """The quotations as one short quote, which is all that a home of release 0.1.0 reads."""
+    if not quotations:
+        return None
+    if len(quotations) > 1:
+        joined = "\n\n".join(f"{quote.author}:\n{quote.text}" if quote.author else quote.text for quote in quotations)
+        return wire.Quoted.of(_fit(joined, wire.LONGEST_PASSAGE), "")
+    return wire.Quoted.of(_fit(quotations[0].text, wire.LONGEST_PASSAGE), _fit(quotations[0].author, wire.LONGEST_LINE))
+
+
+def _quotations(quotations: Sequence[Quote]) -> tuple[wire.Quotation, ...]:
+    if len(quotations) <= 1 and all(len(redact(quote.text)) <= wire.LONGEST_PASSAGE for quote in quotations):
+        return ()
+    sent = quotations[: wire.MOST_QUOTATIONS]
+    texts = _fit_together([quote.text for quote in sent], wire.LONGEST_QUOTATIONS)
+    return tuple(
+        wire.Quotation(text, _fit(quote.author, wire.LONGEST_LINE), quote.is_forward)
+        for quote, text in zip(sent, texts, strict=True)
+    )
+
+
+def _chain(store: Store, task: Task) -> wire.Chain:
+    plan, last = task.plan, task.sent_back
+    return wire.Chain(
+        task.step + 1,
+        len(task.working_steps),
+        _earlier(bot_resolution.earlier(store, task)[-wire.MOST_EARLIER :]),
+        _fit(prompt.outline(plan), wire.LONGEST_PLAN) if plan else "",
+        bool(plan and plan.kind == "proposal"),
+        _fit(task.current.duty, wire.LONGEST_PASSAGE),
+        wire.SentBack(*(_fit(text or "", wire.LONGEST_PASSAGE) for text in (last.text, last.fault))) if last else None,
+    )
+
+
+def _earlier(steps: Sequence[FinishedStep]) -> tuple[wire.Earlier, ...]:
+    texts = _fit_together([step.text for step in steps], wire.LONGEST_EARLIER)
+    return tuple(wire.Earlier(step.bot, text) for step, text in zip(steps, texts, strict=True))
+
+
+def _fit_together(texts: Sequence[str], room: int) -> list[str]:
+    """The texts share one letter's room, and the short ones leave theirs to the long."""
+    fitted = list(texts)
+    for left, index in enumerate(sorted(range(len(texts)), key=lambda index: len(texts[index])), -len(texts)):
+        fitted[index] = _fit(texts[index], room // -left)
+        room -= len(fitted[index])
+    return fitted
+
+
+def _fit(text: str, room: int) -> str:
+    text, cut = redact(text), str(TEXTS["cut"])
+    return text if len(text) <= room else text[: room - len(cut)] + cut
+
+
+def _waiting(transaction: Transaction, peer: str, key: str) -> Task | None:
+    """Only the peer that was called can answer, and only the call that is open."""
+    task = transaction.task(outgoing_calls.task_of(key))
+    call = task.open_call if task else None
+    return task if call and (call.peer, call.key) == (peer, key) else None
+
+
+def heard(arrival: Arrival, word: wire.Started) -> None:
+    at = arrival.transaction
+    if task := _waiting(at, arrival.sender.name, word.key):
+        at.apply(outgoing_calls.hear(task, word, at.now, at.limits))
+
+
+def ended(arrival: Arrival, ending: wire.Ending) -> None:
+    at = arrival.transaction
+    if task := _waiting(at, arrival.sender.name, ending.key):
+        unsent = tuple(_not_sent(at.store, task, arrival.sender.name))
+        at.apply(outgoing_calls.end(task, ending, at.now, at.limits, unsent))
+
+
+def undeliverable(failure: Failure, letter: wire.Begin) -> None:
+    if task := _waiting(failure.transaction, failure.to, letter.key):
+        why = phrase("reason.call_undeliverable", peer=failure.to, detail=failure.objection.words.rstrip("."))
+        failure.transaction.apply(outgoing_calls.give_up(task, why))

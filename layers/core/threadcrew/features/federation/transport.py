@@ -1,0 +1,135 @@
+"""Requests to another deployment: a letter, or a download."""
+
+import asyncio
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from http import HTTPStatus
+from http.client import HTTPException
+from urllib.parse import urljoin, urlsplit
+
+import msgspec
+from urllib3 import BaseHTTPResponse
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import HTTPError
+
+from threadcrew.agents.tools.clients.addresses import public
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.domain.federation.peer_messages import PATH, Objection
+from threadcrew.features.federation import addresses
+from threadcrew.ports import CHUNK_BYTES
+
+Carry = Callable[[str, bytes], tuple[int, bytes]]
+"""Posts to an address, and returns the status and the body. Raises `OSError` if no response comes."""
+
+CONNECT_WITHIN_S, REPLY_WITHIN_S = 5, 20
+_LONGEST_REPLY = 8192
+_MOST_STOPS = 4
+"""Of a download: a room's home, the author's deployment and its bucket, with one to spare."""
+
+_tls = cache(ssl.create_default_context)
+
+
+def over_http(our_url: str, url: str, body: bytes) -> tuple[int, bytes]:
+    """Each request has a connection of its own, to an address that has just been checked. No redirect is followed."""
+    parts = urlsplit(url)
+    headers = {"Host": parts.netloc, "Content-Type": "application/jose"}
+    try:
+        with closing(_connection(url.removesuffix(parts.path), our_url)) as connection:
+            connection.connect()
+            connection.timeout = REPLY_WITHIN_S
+            with _cut_off(connection.sock, REPLY_WITHIN_S):
+                connection.request("POST", parts.path, body, headers, preload_content=False, decode_content=False)
+                with connection.getresponse() as response:
+                    return response.status, response.read(_LONGEST_REPLY)
+    except ToolFailure:
+        raise OSError("its name stands for no public address") from None
+    except (OSError, HTTPError, HTTPException, ValueError) as error:
+        raise OSError(type(error).__name__) from None
+
+
+def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
+    """Checks each redirect like a peer's own address. Only a stop on loopback may lead to another one there.
+
+    Raises `FileNotFoundError` at a 404, `TimeoutError` once the time is up, and for all else `ConnectionError`.
+    """
+    until, came_from = time.monotonic() + within_s, our_url
+    try:
+        for _ in range(_MOST_STOPS):
+            with _get(url, came_from, until) as response:
+                if (status := response.status) == HTTPStatus.OK:
+                    yield from response.stream(CHUNK_BYTES, decode_content=False)
+                    if time.monotonic() >= until:  # a body without a length just ends when it is cut off
+                        raise TimeoutError
+                    return
+                if not (location := response.get_redirect_location()):
+                    break
+                came_from, url = _origin(url), urljoin(url, location)
+    except (ToolFailure, OSError, HTTPError, HTTPException, ValueError) as error:
+        raise (TimeoutError if time.monotonic() >= until else ConnectionError)(type(error).__name__) from None
+    raise (FileNotFoundError if status == HTTPStatus.NOT_FOUND else ConnectionError)(f"status {status}")
+
+
+def hand_over(carry: Carry, url: str, signed: str) -> Objection | None:
+    """None once the other side has stored it. A refusal that is not in the protocol's form is some gateway's."""
+    try:
+        status, reply = carry(url + PATH, signed.encode())
+    except OSError as error:
+        return Objection("unreachable", f"No response: {error}.")
+    if status == HTTPStatus.ACCEPTED:
+        return None
+    try:
+        return msgspec.json.decode(reply, type=Objection)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return Objection("unreachable", f"The response has status {status}.")
+
+
+@contextmanager
+def _get(url: str, came_from: str, until: float) -> Iterator[BaseHTTPResponse]:
+    if not addresses.is_fit(origin := _origin(url), came_from):
+        raise ValueError(addresses.RULE)
+    parts = urlsplit(url)
+    target = parts._replace(scheme="", netloc="", fragment="").geturl()
+    with closing(_connection(origin, came_from)) as connection:
+        connection.connect()
+        connection.timeout = REPLY_WITHIN_S
+        with _cut_off(connection.sock, until - time.monotonic()):
+            connection.request("GET", target, None, {"Host": parts.netloc}, preload_content=False, decode_content=False)
+            with connection.getresponse() as response:
+                yield response
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def _connection(url: str, our_url: str) -> HTTPConnection:
+    """A peer names its own address, so it must not be able to aim us at a private one."""
+    parts = urlsplit(url)
+    if addresses.are_local(url, our_url):
+        return HTTPConnection("127.0.0.1", parts.port, timeout=CONNECT_WITHIN_S)
+    address, *_ = asyncio.run(public(parts.hostname or ""))
+    return HTTPSConnection(
+        address, parts.port or 443, timeout=CONNECT_WITHIN_S, server_hostname=parts.hostname, ssl_context=_tls()
+    )
+
+
+@contextmanager
+def _cut_off(line: socket.socket, after_s: float) -> Iterator[None]:
+    """A socket's timeout begins again with each byte, so a peer that trickles would hold the courier."""
+
+    def cut() -> None:
+        with suppress(OSError):
+            socket.socket.shutdown(line, socket.SHUT_RDWR)  # under TLS, whose state another thread is using
+
+    timer = threading.Timer(after_s, cut)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

@@ -1,0 +1,140 @@
+"""Seals a step into its host's mailbox."""
+
+from datetime import datetime
+
+from threadcrew.agents.context import window
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.builds.contracts import Contract
+from threadcrew.domain.files import model_inputs
+from threadcrew.domain.files.file import File
+from threadcrew.domain.files.model_inputs import Reading
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.schedules.time_zones import local_time
+from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
+from threadcrew.domain.task import basic_rules, streaming
+from threadcrew.domain.task.effects import Change, Summarise, change
+from threadcrew.domain.task.task import Task
+from threadcrew.features.builds import prompts
+from threadcrew.files import storage
+from threadcrew.platforms import platform_at
+from threadcrew.prompts import prompt, steps
+from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.history import History
+from threadcrew.store import Store
+from threadcrew.tasks import bot_resolution, summaries
+from threadcrew.tasks.transaction import Transaction
+from threadcrew.wire.keys import seal
+from threadcrew.wire.messages import Order, Work, Workspace
+
+
+def send(transaction: Transaction, task: Task, card: Card) -> Change:
+    store, now, limits = transaction.store, transaction.now, transaction.limits
+    assert card.host
+    host = store.host(card.host) or Host(card.host)
+    installation = task.scope.installation
+    if why := host_steps.obstacle(host, installation):
+        return basic_rules.pause(task, why)
+    assert host.keys
+    time, message = (
+        local_time(now, task.author, transaction.settings),
+        bot_resolution.request(task, store.request_of(task)),
+    )
+    earlier = window.history_for(store, task, message, time.tzinfo)
+    if earlier.wants_summary:
+        _have_summarised(transaction, task)
+    sent = host_steps.send(
+        task.but(history_note=task.history_note or earlier.note), card, host, installation, now, limits
+    )
+    if task.contract:
+        work = _round(store, task, message, task.contract, limits, time)
+    else:
+        work = _work(transaction, task, card, message, earlier, time)
+    sealed = seal(work, host.keys.sealing, task.id, sent.task.attempts)
+    transaction.also(lambda batch: batch.put_work(host.name, task.id, sealed))
+    return sent.then(lambda task: change(task.placed(prompt_bytes=_prompt_bytes(work))))
+
+
+def room_name(task: Task) -> str:
+    room = task.workplace or task.address
+    return f"{platform_at(room).title}, {room.room}"
+
+
+def _work(transaction: Transaction, task: Task, card: Card, message: Message, earlier: History, now: datetime) -> Work:
+    store = transaction.store
+    envelope, bot = store.envelope(task.id), bot_resolution.bot(store, task, card)
+    context, files = host_steps.context_of(task), storage.for_step(store, task)
+    # A plain answer that has called for another bot has left its changes in the conversation's worktree.
+    began_plain = task.plan is None and task.intent is None and len(envelope.target) == 1
+    facts = prompt.facts(bot_resolution.facts(store, task))
+    chain = task.stands_alone and steps.in_chain(task, bot_resolution.earlier(store, task))
+    return Work(
+        bot.name,
+        context,
+        host_steps.plain_context(task.address, task.steps[0].bot) if began_plain else context,
+        f"{task.id}-{task.step}",
+        steps.system(task, message, bot, card),
+        prompt.request(message, now, facts, chain, steps.sent_back(task), attachments(Reading(unread=task.missing))),
+        earlier.text,
+        "" if task.is_chain else earlier.since_answer_of(bot.name).text,
+        room_name(task),
+        transaction.limits.approval_s,
+        tuple(map(for_host, files)),
+        streaming.is_wanted(task) and bool(platform_at(task.address).grow_every_s),
+        task.sees_conversation,
+        task.sees_conversation and (earlier.has_more or task.has_gap),
+        Workspace(card.id, bot.skills, bot.knowledge) if card.origin else None,
+        has_files=earlier.may_have_files or _have_more(files),
+    )
+
+
+def _have_summarised(transaction: Transaction, task: Task) -> None:
+    """A host's bot has no model here. The default one stands in only where the concierge may see all this anyway."""
+    settings = transaction.settings
+    if not settings.has_default_model or transaction.store.catalog(task.scope, task.author).objection(CONCIERGE, None):
+        return
+    room = min(window.room_for(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
+    if summaries.commission(transaction, task, DEFAULT_MODEL, room):
+        transaction.signal(Summarise(task.address.conversation))
+
+
+def _round(store: Store, task: Task, message: Message, contract: Contract, limits: Limits, now: datetime) -> Work:
+    """A build sees no history and no workspace facts: what it writes may be published."""
+    context = host_steps.context_of(task)
+    report = store.report(contract.report) if contract.report else None
+    return Work(
+        task.bot,
+        context,
+        context,
+        f"{task.id}-{task.step}",
+        prompts.system(message, contract),
+        prompts.request(task, message, now, contract, report, attachments(Reading(unread=task.missing))),
+        room=room_name(task),
+        approval_s=limits.approval_s,
+        files=tuple(map(for_host, task.files_given)),
+        order=Order(
+            contract.but(previous=contract.previous and for_host(contract.previous)),
+            build_rounds.next_round(task),
+            limits.build_round_s,
+        ),
+    )
+
+
+def _prompt_bytes(work: Work) -> int:
+    """A prompt has only so much room for files, however large they are."""
+    texts = work.system + work.history + work.request
+    return len(texts.encode(errors="replace")) + min(sum(file.size for file in work.files), model_inputs.DEFAULT_ROOM)
+
+
+def _have_more(files: list[File]) -> bool:
+    """Whether these files have more than a prompt shows of them."""
+    renditions = [file.rendition for file in files if file.rendition]
+    size = sum(each.text.size for each in renditions if each.text)
+    return size > model_inputs.DEFAULT_ROOM or any(each.source for each in renditions)
+
+
+def for_host(file: File) -> File:
+    media_type = file.rendition.media_type if file.rendition else file.media_type
+    return file.but(media_type=media_type, readers=(), attachment="")

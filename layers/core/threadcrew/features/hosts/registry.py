@@ -1,0 +1,76 @@
+"""What an owner does to hosts. Whatever takes something from a host takes it at once."""
+
+import hashlib
+import secrets
+from collections.abc import Callable
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import Host, WakeAction
+from threadcrew.domain.task.effects import Change, HangUp, change
+from threadcrew.domain.task.task import Task
+from threadcrew.features.hosts.records import update
+from threadcrew.tasks.commits import transition
+from threadcrew.tasks.transaction import Transaction
+
+CODE_LASTS_S = 600
+
+
+def code_digest(code: str) -> str:
+    return hashlib.sha256(code.encode()).hexdigest()
+
+
+class Registry:
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+
+    def add(self, name: str) -> str | None:
+        """A pairing code, in place of any earlier one. None if the host is paired."""
+        code, expires_at = f"{name}-{secrets.token_hex(16)}", self._deployment.clock() + CODE_LASTS_S
+        _, host = update(
+            self._deployment,
+            name,
+            lambda host, _: host if host.keys else host.but(code_digest=code_digest(code), code_expires_at=expires_at),
+        )
+        return None if host.keys else code
+
+    def remove(self, name: str) -> None:
+        """Its bindings stay, for the next machine of that name, and one that is awake is still put to sleep."""
+
+        def rule(host: Host) -> Host:
+            bound = Host(name, host.offered, host.unbound, host.wake, host.granted)
+            return bound.but(serial=host.serial, busy_at=host.busy_at, version=host.version)
+
+        self._revoking(name, rule)
+        self._drop_if_blank(name)
+
+    def set_bound(self, name: str, installation: str, *, bound: bool) -> None:
+        self._revoking(name, lambda host: host.bound(installation) if bound else host.without(installation))
+
+    def configure(self, name: str, offered: tuple[str, ...], wake: WakeAction | None) -> None:
+        self._revoking(name, lambda host: host.but(offered=offered, wake=wake))
+        self._drop_if_blank(name)
+
+    def _revoking(self, name: str, rule: Callable[[Host], Host]) -> None:
+        def revoking(host: Host) -> Host:
+            after = rule(host)
+            has_lost = after.keys and set(host.installations) - set(after.installations)
+            return after.but(epoch=secrets.token_hex(8), connection=None) if has_lost else after
+
+        before, after = update(self._deployment, name, lambda host, _: revoking(host))
+        if before.connection and not after.connection:
+            self._deployment.send([HangUp(before.connection)])
+
+        def withdraw(task: Task, _: Transaction) -> Change:
+            why = task.with_host == name and task.placement and host_steps.obstacle(after, task.placement.installation)
+            return host_steps.withdraw(task, why) if why else change(task)
+
+        for task_id in self._deployment.store.mailbox(name):
+            transition(self._deployment, task_id, withdraw)
+
+    def _drop_if_blank(self, name: str) -> None:
+        host = self._deployment.store.host(name)
+        if host and host.but(unbound=(), serial="", busy_at=None, version=0) == Host(name):
+            batch = self._deployment.store.batch(self._deployment.clock())
+            batch.delete_host(host)
+            batch.commit()

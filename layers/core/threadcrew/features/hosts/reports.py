@@ -1,0 +1,149 @@
+"""Takes what a host says about one of its steps."""
+
+import secrets
+from functools import partial
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.files.file import safe_name
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.hosts.host_usage import UsageReport
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.task import approvals, lifecycle, streaming
+from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.placements import Activity, Approval, Verdict
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.text.reasoning import without_possible_reasoning, without_reasoning_of_each
+from threadcrew.domain.text.redaction import redact, redact_command
+from threadcrew.domain.text.unfinished_text import LONGEST
+from threadcrew.features.hosts import checks
+from threadcrew.features.hosts.mailbox import room_name
+from threadcrew.files import storage
+from threadcrew.files.bot_files import is_made_by, with_written_files
+from threadcrew.platforms import platform_at
+from threadcrew.tasks import host_charges
+from threadcrew.tasks.commits import transition
+from threadcrew.tasks.transaction import Transaction
+from threadcrew.wire.messages import Checked, Outcome, Request, StepReport, Wanted
+
+_LONGEST_LINE = 200
+_HOSTS_VERDICTS = {each.value: each for each in (Verdict.APPROVED, Verdict.EXPIRED, Verdict.REFUSED, Verdict.WITHDRAWN)}
+
+
+def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | None:
+    """None if the step is over."""
+    for request in report.requests:  # each has a transaction, and so a post, of its own
+        transition(deployment, report.task, partial(_request, host, report, request))
+    result = _result(deployment, host, report) if report.outcome else None
+    task = transition(deployment, report.task, partial(_step, host, report, result))
+    if task is None or not is_its_own(host, report.attempt, task):
+        return None
+    if streaming.shows_typing(task, deployment.clock()) and platform_at(task.address).typing_lasts_s:
+        deployment.send([streaming.typing(task)])
+    wanted = Wanted(task.id, report.attempt, is_over_limit=_is_over_limit(deployment, task, report))
+    if (approval := task.approval) and approval.verdict:
+        return wanted.but(request=approval.number, approved=approval.verdict.permits)
+    return wanted
+
+
+def take_late(deployment: Deployment, host: Host, report: StepReport) -> None:
+    """Of a step that has left the host's mailbox, only what it has cost still counts."""
+    transition(deployment, report.task, lambda task, _: _note_usage(host, report, task))
+
+
+def is_its_own(host: Host, attempt: int, task: Task) -> bool:
+    is_claimed = task.with_host == host.name and task.runs_on_host and task.attempts == attempt
+    return bool(is_claimed and task.placement and task.placement.installation in host.installations)
+
+
+def _request(host: Host, report: StepReport, request: Request, task: Task, at: Transaction) -> Change:
+    if not is_its_own(host, report.attempt, task):
+        return change(task)
+    approval = Approval(
+        request.number,
+        secrets.token_hex(16),
+        request.kind,
+        request.command,
+        request.directory,
+        request.reason,
+        request.cut,
+        room_name(task),
+        at.now + at.limits.approval_s,
+        _HOSTS_VERDICTS.get(request.verdict, Verdict.DENIED) if request.verdict else None,
+    )
+    return approvals.request(task, approvals.shown(approval), at.now)
+
+
+def _step(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
+    return _note_usage(host, report, task).then(lambda task: _advance(host, report, result, task, at))
+
+
+def _note_usage(host: Host, report: StepReport, task: Task) -> Change:
+    return host_steps.note_usage(task, host.name, report.attempt, _used(report))
+
+
+def _used(report: StepReport) -> UsageReport:
+    progress, outcome = report.progress, report.outcome or Outcome(tokens=report.tokens, dollars=report.dollars)
+    return UsageReport(outcome.tokens, outcome.dollars, max(progress.characters, len(outcome.text)), progress.actions)
+
+
+def _is_over_limit(deployment: Deployment, task: Task, report: StepReport) -> bool:
+    is_over_budget = build_rounds.is_over_budget(task, report.tokens, deployment.settings.limits)
+    return is_over_budget or host_charges.reached_cap(deployment, task) is not None
+
+
+def _advance(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
+    if not is_its_own(host, report.attempt, task):
+        return change(task)
+    if result:
+        return host_steps.hand_in(task, result, at.now)
+    progress, platform = report.progress, platform_at(task.address)
+    doing = redact_command(progress.doing)[:_LONGEST_LINE]
+    activity = Activity(progress.events, progress.actions, progress.characters, doing)
+    preview = progress.text[:LONGEST] if progress.is_filtered else ""
+    return (
+        host_steps.renew(task, host.connection, at.now, at.limits)
+        .then(
+            lambda task: host_steps.show(
+                task, activity, at.now, platform.edit_every_s, is_in_outage=progress.is_in_outage
+            )
+        )
+        .then(lambda task: streaming.show(task, preview, at.now, platform.grow_every_s))
+        .then(lambda task: approvals.expire(task, at.now))
+        # Each renewal puts the sweeper off, so reminders cannot be left to it if the execution is lost.
+        .then(lambda task: lifecycle.remind(task, at.now, at.limits))
+    )
+
+
+def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | None:
+    outcome, task = report.outcome, deployment.store.task(report.task)
+    if not (outcome and task and task.placement and is_its_own(host, report.attempt, task)):
+        return None
+    if outcome.interrupted:
+        return Result(error=phrase("reason.host_interrupted", host=host.name), tokens=outcome.tokens)
+    if outcome.is_over_limit:
+        why = host_charges.reached_cap(deployment, task) or phrase("host.over_limit", host=host.name)
+        return Result(error=why, is_capped=True, tokens=outcome.tokens, dollars=outcome.dollars)
+    if outcome.error is not None and not outcome.is_cut_off:
+        error = phrase("reason.agent_failed", host=host.name, detail=redact(outcome.error)[: 2 * _LONGEST_LINE])
+        return Result(error=error, tokens=outcome.tokens, dollars=outcome.dollars)
+    if task.contract:  # what the agent says of its work counts for nothing
+        built = checks.built(deployment.store, task, task.contract, outcome.checked or Checked())
+        return Result(decision=built, tokens=outcome.tokens, dollars=outcome.dollars)
+    named = map(deployment.store.file, dict.fromkeys(outcome.files))
+    files = tuple(file for file in named if file and is_made_by(task, file))
+    not_given = [] if task.placement.takes_files else storage.for_step(deployment.store, task)
+    notes = [file.but(name=safe_name(file.name)).note for file in outcome.unread]
+    notes += [phrase("host.takes_no_files", name=file.name, host=host.name) for file in not_given]
+    notes += [phrase("host.file_unsent", name=safe_name(name)) for name in outcome.unsent]
+    notes += [phrase("note.shortened")] if outcome.is_shortened else []
+    if not outcome.is_filtered:
+        text = without_possible_reasoning(outcome.text)
+        outcome = outcome.but(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
+    if outcome.is_withheld and not (outcome.text.strip() or files):
+        return Result(error=phrase("reason.withheld"), final=True, tokens=outcome.tokens, dollars=outcome.dollars)
+    notes += [phrase("note.withheld")] if outcome.is_withheld else []
+    result = Result(outcome.text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars)
+    return with_written_files(deployment, task, result.but(files=files, notes=tuple(notes)))

@@ -1,0 +1,102 @@
+"""What a host asks for on behalf of a step: its files and materials, a place for new files, and more history."""
+
+from threadcrew.agents.context import window
+from threadcrew.agents.context.files import open_file
+from threadcrew.agents.context.messages import Earlier, Page
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.bot import Contents
+from threadcrew.domain.files.file import MAX_FILES, File
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.task import lifecycle
+from threadcrew.domain.task.task import Task
+from threadcrew.features.hosts.mailbox import for_host
+from threadcrew.features.hosts.reports import is_its_own
+from threadcrew.files import storage
+from threadcrew.files.bot_files import made_by
+from threadcrew.ports import Transfers
+from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.store import Store
+from threadcrew.tasks import bot_resolution
+from threadcrew.tasks.commits import transition
+from threadcrew.wire.messages import (
+    Fetch,
+    History,
+    Keep,
+    Kept,
+    Located,
+    OpenFile,
+    ReadHistory,
+    ReadMaterial,
+    Refused,
+    Reply,
+    StepCall,
+    Supplied,
+)
+
+_ADDRESS_LASTS_S = 600
+
+
+def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepCall) -> Reply:
+    store, task = deployment.store, deployment.store.task(call.task)
+    if task is None or not is_its_own(host, call.attempt, task):
+        return Refused(call.id, "This host does not hold that step.", final=True)
+    match call:
+        case Fetch():
+            if file := _given(store, task, call.file):
+                return Located(call.id, deployment.blobs.address(file.id, file.name, _ADDRESS_LASTS_S))
+            return Refused(call.id, "That step has no such file.", final=True)
+        case Keep():
+            file = made_by(task, f"{call.number}-{call.sha256[:16]}", call.name)
+            try:
+                kept = storage.keep_upload(deployment, file, transfers, [f"{host.name}/{call.upload}"], call.sha256)
+            except storage.Damaged:
+                return Refused(call.id, "The upload does not have that SHA-256.")
+            return Kept(call.id, kept.id)
+        case ReadMaterial():
+            if contents := _granted(store, task, call.digest):
+                return Supplied(call.id, contents)
+            return Refused(call.id, "That step's bot has no such skill or document.", final=True)
+        case OpenFile():
+            return _opened(deployment, task, call)
+        case ReadHistory() if task.sees_conversation:
+            return History(call.id, _earlier(deployment, task, call).text)
+    return Refused(call.id, "This step does not see the conversation.", final=True)
+
+
+def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
+    opened = open_file(deployment, task, deployment.store.request_of(task), call.name, call.start, call.search)
+    if any(file not in task.missing for file in opened.unread):
+        transition(deployment, task.id, lambda task, _: lifecycle.note_unread(task, opened.unread))
+    file = opened.to_attach
+    if file is None or (file.rendition and file.rendition.awaits_transcript) or len(task.opened) >= MAX_FILES:
+        return History(call.id, fenced("tool_output", opened.text))
+    transition(deployment, task.id, lambda task, _: lifecycle.note_opened(task, file))
+    return History(call.id, TEXTS["files"]["handed_over"], for_host(file))
+
+
+def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:
+    """Where we have not heard everything, catching up changes what a prompt would show, so nothing counts as seen."""
+    message = deployment.store.request_of(task)
+    earlier = Earlier(deployment, task, message)
+    if call.search.strip():
+        return earlier.search(call.search)
+    seen = () if call.until or task.has_gap else window.history_for(deployment.store, task, message, None).seen
+    return earlier.page(call.count, call.until, seen)
+
+
+def _granted(store: Store, task: Task, digest: str) -> Contents | None:
+    card = bot_resolution.card(store, task)
+    bot = bot_resolution.bot(store, task, card) if card and card.origin else None
+    is_granted = bot and digest in [material.digest for material in bot.skills + bot.knowledge]
+    return store.editions.contents([digest]).get(digest) if is_granted else None
+
+
+def _given(store: Store, task: Task, file_id: str) -> File | None:
+    """A build's last version may have been delivered in another of the room's conversations."""
+    if task.contract and task.contract.previous and task.contract.previous.id == file_id:
+        return store.file(file_id)
+    given = (
+        file for file in storage.for_step(store, task) if file_id in [each.id for each in file.with_its_renditions]
+    )
+    return store.file(file_id) if any(storage.readable(store, task, file.id) for file in given) else None

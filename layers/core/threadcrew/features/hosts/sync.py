@@ -1,0 +1,131 @@
+"""Answers a host's sync: stores what it reports, and claims what it has room for."""
+
+import secrets
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import BUILDER
+from threadcrew.domain.task import user_actions
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.task import Task
+from threadcrew.features.hosts import reports, workspaces
+from threadcrew.features.hosts.admission import connected_host
+from threadcrew.features.hosts.records import update
+from threadcrew.store import Store
+from threadcrew.tasks import bot_resolution, revocation
+from threadcrew.tasks.commits import transition
+from threadcrew.tasks.transaction import Transaction
+from threadcrew.wire.messages import MOST_STEPS, Claimed, Offer, Sync, Synced
+
+IDLE_SYNC_S = 240  # API Gateway closes a socket that is silent for ten minutes
+
+
+def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
+    # The mailbox is read before the host, and `waking` writes the host before it reads the mailbox. So work is never
+    # handed to a host that is then put to sleep.
+    mailbox = deployment.store.mailbox(call.host)
+    host = connected_host(deployment, call.host, connection)
+    serial = _note(deployment, host, call).serial
+    taken = [reports.take(deployment, host, report) for report in call.steps if report.task in mailbox]
+    for report in (report for report in call.steps if report.task not in mailbox):
+        reports.take_late(deployment, host, report)
+    wanted = tuple(filter(None, taken))
+    others = set(mailbox) - {step.task for step in wanted}
+    claimed = tuple(_claims(deployment, host, call, others)) if others and host.is_present(deployment.clock()) else ()
+    limits = deployment.settings.limits
+    review = workspaces.review(deployment.store, host.name, call.workspaces)
+    is_idle = not (wanted or claimed or others or review.is_open)
+    again_s = IDLE_SYNC_S if is_idle else min(limits.host_lease_s, limits.wake_window_s, IDLE_SYNC_S) / 3
+    return Synced(call.id, again_s, wanted, claimed, serial, review.unwanted)
+
+
+def _note(deployment: Deployment, host: Host, call: Sync) -> Host:
+    bots, now = {name: offer.capabilities for name, offer in call.bots.items()}, deployment.clock()
+
+    def noted(host: Host) -> Host:
+        if not host.keys:
+            return host
+        if call.new_bots and not host.serial:
+            host = host.but(serial=secrets.token_hex(16))
+        host = host.but(bots=bots, takes_bots=call.new_bots is not None, builds=call.builder and call.builder.abilities)
+        return host.needed(now) if call.steps else host
+
+    return host if noted(host) == host else update(deployment, host.name, lambda host, _: noted(host))[1]
+
+
+def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) -> Iterator[Claimed]:
+    """Oldest first, with one step at a time in each context, in its conversation's order.
+
+    What the host has claimed without hearing of it comes before all, because it gets that whether or not it has room.
+    """
+    tasks = [task for task in deployment.store.tasks(task_ids) if task.with_host == host.name]
+    tasks.sort(key=lambda task: task.awaits_host)
+    taken: Counter[str] = Counter()
+    busy = [report.context for report in call.steps if report.outcome is None]
+    for task in tasks:
+        context = host_steps.context_of(task)
+        is_next = all(other.order >= task.order for other in tasks if host_steps.context_of(other) == context)
+        offer = _offer_for(call, bot_resolution.card(deployment.store, task))
+        is_free = offer is not None and offer.free > taken[task.bot]
+        has_room = is_next and is_free and context not in busy and len(busy) < MOST_STEPS
+        offered = transition(deployment, task.id, partial(_offer, host, call, task.attempts, has_room))
+        if offered is None or offered.attempts != task.attempts or offered.awaits_host:
+            continue
+        if sealed := offered.with_host and deployment.store.sealed_work(host.name, task.id):
+            taken[task.bot] += 1
+            busy.append(context)
+            yield Claimed(task.id, task.attempts, sealed)
+
+
+def _offer_for(call: Sync, card: Card | None) -> Offer | None:
+    """A created bot is never taken for one of the same name in the host's own file."""
+    if card and card.name == BUILDER:
+        return call.builder.offer if call.builder else None
+    if card is None or card.origin is None:
+        return call.bots.get(card.name) if card else None
+    if call.new_bots is None:
+        return None
+    running = sum(report.workspace == card.id and report.outcome is None for report in call.steps)
+    return Offer(max(call.new_bots.concurrency - running, 0), call.new_bots.capabilities)
+
+
+def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: Offer | None) -> Phrase | None:
+    """A rule may have changed while the work waited."""
+    if why := bot_resolution.objection(store, task, card):
+        return phrase("reason.permission", reason=why)
+    if offer is None:
+        why_not = "reason.host_takes_no_bots" if card and card.origin else "reason.host_lacks_bot"
+        return phrase("reason.host_builds_no_more" if task.contract else why_not, bot=task.bot, host=host.name)
+    if task.placement and task.placement.has_approvers and not offer.capabilities.get("approvals"):
+        return phrase("reason.host_lacks_approvals", bot=task.bot, host=host.name)
+    return None
+
+
+def _offer(host: Host, call: Sync, attempt: int, has_room: bool, task: Task, at: Transaction) -> Change:
+    placement = task.placement
+    if placement is None or task.with_host != host.name or task.attempts != attempt:
+        return change(task)
+    if lapse := revocation.lapse(at, task):
+        return user_actions.cut_off(task, lapse)
+    if why := host_steps.obstacle(host, placement.installation):
+        return host_steps.withdraw(task, why)
+    if host_steps.has_waited_out(task, at.now):
+        return host_steps.give_up(task)
+    if placement.process == call.process and task.active:  # it missed the reply to its claim
+        return host_steps.renew(task, host.connection, at.now, at.limits)
+    if placement.process:
+        return host_steps.withdraw(task, phrase("reason.host_interrupted", host=host.name))
+    card = bot_resolution.card(at.store, task)
+    offer = _offer_for(call, card)
+    if why := _objection(at.store, task, card, host, offer):
+        return host_steps.withdraw(task, why)
+    if not (offer and has_room):
+        return host_steps.queue(task, at.now, at.limits)
+    able = [name for name, version in offer.capabilities.items() if version]
+    return host_steps.claim(task, call.process, host.connection, able, at.now, at.limits)

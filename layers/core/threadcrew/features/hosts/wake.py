@@ -1,0 +1,104 @@
+"""Reads the wake buffer: rings or wakes a host for work that waits, and puts an idle one to sleep."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.task.effects import Change, Ring, Summon, change
+from threadcrew.domain.task.placements import Stage
+from threadcrew.domain.task.task import Task
+from threadcrew.features.hosts.records import update
+from threadcrew.log import log
+from threadcrew.store import Batch
+from threadcrew.tasks.commits import transition
+from threadcrew.tasks.transaction import Transaction
+
+AGAIN_AFTER_S = 30
+TIME_TO_GO_DOWN_S = 90
+
+Switch = Callable[[Host, Literal["wake", "sleep"]], None]
+
+
+def handle_summons(deployment: Deployment, switch: Switch, summon: Summon, receipt: str) -> bool:
+    """Returns whether the summons is spent. If not, it has been told when to come again."""
+    log.info("summoned", host=summon.host, task=summon.task)
+    try:
+        if summon.task is None:
+            _sleep_if_idle(deployment, switch, summon.host)
+        if summon.task is None or not _call_for(deployment, switch, summon.host, summon.task, summon.attempt):
+            return True
+    except Exception as error:
+        # Only the error's type is logged: a webhook's address may hold a secret.
+        log.error("host not switched", host=summon.host, error=type(error).__name__)
+        if summon.task is None:
+            return True  # the host is still due
+    deployment.signals.repeat(summon, receipt, AGAIN_AFTER_S)
+    return False
+
+
+def _call_for(deployment: Deployment, switch: Switch, name: str, task_id: str, attempt: int) -> bool:
+    """Returns whether the work still waits."""
+    host = deployment.store.host(name) or Host(name)
+
+    def waits(task: Task) -> bool:
+        return task.awaits_host and task.attempts == attempt
+
+    def has_answered(task: Task) -> bool:
+        return bool(task.placement and task.placement.stage is Stage.QUEUED and host.is_present(deployment.clock()))
+
+    def rule(task: Task, at: Transaction) -> Change:
+        if host_steps.has_waited_out(task, at.now):
+            return host_steps.give_up(task)
+        if not waits(task):
+            return change(task)
+        task = task.placed(summoned=True)
+        return change(task) if has_answered(task) else host_steps.found_away(task, host, at.now)
+
+    task = transition(deployment, task_id, rule)
+    if task is None or not waits(task):
+        return False
+    deployment.send([Ring(host.connection)] if host.connection else [])
+    if host.wake and not has_answered(task):
+        _wake_once(deployment, switch, name)
+    return True
+
+
+def _wake_once(deployment: Deployment, switch: Switch, name: str) -> None:
+    now, window_s = deployment.clock(), deployment.settings.limits.wake_window_s
+
+    def rule(host: Host, _: Batch) -> Host:
+        has_come = host.woken_at is not None and host.woken_at <= host.connected_at < now - AGAIN_AFTER_S
+        is_on_its_way = host.woken_at is not None and now < host.woken_at + window_s and not has_come
+        return host if is_on_its_way or now < host.resting_until else host.needed(now).but(woken_at=now)
+
+    before, after = update(deployment, name, rule)
+    if after.woken_at != before.woken_at:
+        try:
+            switch(after, "wake")
+        except Exception:
+            update(deployment, name, lambda host, _: host.but(woken_at=None))
+            raise
+        log.info("host woken", host=name)
+
+
+def _sleep_if_idle(deployment: Deployment, switch: Switch, name: str) -> None:
+    now, idle_s = deployment.clock(), deployment.settings.limits.host_idle_s
+
+    def rule(host: Host, _: Batch) -> Host:
+        due_at = host.sleep_due_at(idle_s)
+        is_due = due_at is not None and due_at <= now and host.resting_until <= now
+        return host.but(resting_until=now + TIME_TO_GO_DOWN_S) if is_due else host
+
+    before, resting = update(deployment, name, rule)
+    if resting.resting_until == before.resting_until:
+        return
+    tasks = deployment.store.tasks(deployment.store.mailbox(name))
+    if any(task.attempt and (task.active or task.attempt.lease_until > now) for task in tasks):
+        _, host = update(deployment, name, lambda host, _: host.needed(now).but(resting_until=0))
+        deployment.send([Ring(host.connection)] if host.connection else [])
+        return
+    switch(resting, "sleep")
+    update(deployment, name, lambda host, _: host.but(busy_at=None, woken_at=None))
+    log.info("host put to sleep", host=name)

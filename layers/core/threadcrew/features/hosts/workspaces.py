@@ -1,0 +1,35 @@
+"""Which of a host's workspaces are still wanted. Each belongs to one created bot, and goes by its card's id."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import Task
+from threadcrew.store import Store
+
+
+class Review(NamedTuple):
+    unwanted: tuple[str, ...] = ()
+    is_open: bool = False
+    """A bot is being made, and nothing will ring the host if that fails."""
+
+
+def review(store: Store, host: str, workspaces: Collection[str]) -> Review:
+    cardless = _without_card(store, host, workspaces)
+    if not cardless:
+        return Review()
+    # One transaction publishes a bot and moves its task on. So cards are read after tasks: one of them shows it.
+    tasks = store.tasks({bot.rpartition("-")[2] for bot in cardless})
+    makers = {task.newcomer.edition.card.id: task for task in tasks if task.newcomer and _needs_workspace(task)}
+    unwanted = _without_card(store, host, cardless - makers.keys())
+    return Review(tuple(sorted(unwanted)), any(task.active for task in makers.values()))
+
+
+def _without_card(store: Store, host: str, bots: Collection[str]) -> set[str]:
+    return set(bots) - {card.id for card in store.cards() if card.host == host} if bots else set()
+
+
+def _needs_workspace(task: Task) -> bool:
+    """After a pause, `continue` makes it again with a new trial, unless the trial still runs or its result is kept."""
+    has_trial = (task.attempt and task.attempt.claimed) or task.draft or task.current.role is Role.PROVISION
+    return task.active or (task.unfinished and bool(has_trial))

@@ -1,0 +1,1 @@
+"""Schedules: drafting one, managing it, and starting and supervising its runs."""

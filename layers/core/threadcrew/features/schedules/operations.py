@@ -1,0 +1,218 @@
+"""Making a schedule, and what people do to one. Each function raises `Refusal` before it has changed anything."""
+
+from collections.abc import Callable, Sequence
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.bots.catalog import Catalog
+from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.messages.posts import Button, Notice
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.schedules import timetable_text as showing
+from threadcrew.domain.schedules import timetables
+from threadcrew.domain.schedules.schedule import Schedule
+from threadcrew.domain.settings import CONCIERGE, Limits
+from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.effects import Elsewhere
+from threadcrew.domain.task.intents import Timetable
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.task import Task
+from threadcrew.platforms import PLATFORMS
+from threadcrew.store import Store
+from threadcrew.tasks.transaction import Transaction
+
+_MOST_LISTED = 30
+_LONGEST_LISTED_REQUEST = 100
+_OFFERED_AFTER = {
+    "schedule.made": ("pause",),
+    "schedule.resumed": ("pause",),
+    "schedule.paused": ("resume",),
+    "schedule.suspended": ("resume", "delete"),
+}
+
+
+def fault(store: Store, catalog: Catalog, timetable: Timetable, now: float) -> Phrase | None:
+    if why := timetables.fault(timetable, now):
+        return why
+    cards = store.cards_named(timetable.bots)
+    return next(filter(None, (catalog.objection(bot, cards.get(bot)) for bot in timetable.bots or (CONCIERGE,))), None)
+
+
+def bot_ids(store: Store, timetable: Timetable) -> dict[str, str]:
+    """Of the bots that have its names now."""
+    return {name: card.id for name, card in store.cards_named(timetable.bots).items()}
+
+
+def as_they_stand(store: Store, stored: Sequence[Schedule]) -> list[Schedule]:
+    """Deleting a bot writes to no schedule, so whatever shows one asks here whether its bots still exist."""
+    cards = store.cards_named(bot for schedule in stored for bot in schedule.timetable.bots)
+    return [schedule.given(cards) for schedule in stored]
+
+
+def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
+    limit = limits.schedules_per_author
+    has_room = limit > 0 and store.schedules.count(identity(task.address.platform, task.author.id), limit) < limit
+    return None if has_room else Refusal("too_many_schedules", limit=limit)
+
+
+def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author) -> Phrase:
+    """On a yes to the task's question. What was true when we asked may no longer be."""
+    store, now = transaction.store, transaction.now
+    if refusal := too_many(store, task, transaction.limits):
+        raise refusal
+    if why := fault(store, store.catalog(task.scope, task.author), timetable, now):
+        raise Refusal("no_schedule", reason=why)
+    next_at = timetables.next_after(timetable, now)
+    schedule = Schedule(
+        task.id, timetable, task.author, _outlet(task.address), room_of(task.scope, task.address), now, next_at
+    )
+    schedule = schedule.knowing(bot_ids(store, timetable))
+    transaction.also(lambda batch: batch.add_schedule(schedule))
+    note(transaction, schedule, Audit("schedule_made", by.id))
+    return phrase("schedule.made", id=schedule.id, next=showing.moment(timetable, next_at))
+
+
+def obey(transaction: Transaction, asker: Task, command: Command) -> Phrase:
+    """`schedules`, alone or with an action. To each room, another's do not exist."""
+    here = transaction.store.schedules.in_room(room_of(asker.scope, asker.address))
+    if command.verb == "schedules":
+        return _listing(
+            as_they_stand(transaction.store, [each for each in here if each.obeys(asker.author)]), asker.address
+        )
+    schedule = next((schedule for schedule in here if schedule.id == command.text.lower()), None)
+    if schedule is None:
+        raise Refusal("no_such_schedule")
+    outcome = _act(transaction, schedule, command.verb.removeprefix("schedules_"), asker.author)
+    if asker.press is not None:  # the response is private, and the room's last notice would be out of date
+        tell(transaction, schedule, phrase("schedule.by_a_press", person=asker.author.name, outcome=outcome))
+    return outcome
+
+
+def order(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> None:
+    """Pauses, resumes or deletes it from outside its room, which is told."""
+    outcome = _act(transaction, schedule, action, by)
+    tell(transaction, schedule, phrase("schedule.from_outside", person=by.name, outcome=outcome))
+
+
+def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, by: Author) -> Schedule:
+    """It goes on running in its author's name, so they are shown what it has become."""
+    _check_may(schedule, by)
+    timetable, now = timetables.tidied(timetable), transaction.now
+    if why := timetables.fault(timetable, now):
+        raise Refusal("no_schedule", reason=why)
+    old = schedule.timetable
+    if timetable == old:
+        return schedule
+    changed = schedule.but(timetable=timetable).knowing(bot_ids(transaction.store, timetable))
+    if schedule.state == "active" and (timetable.cron, timetable.time_zone) != (old.cron, old.time_zone):
+        changed = changed.but(next_at=timetables.next_after(timetable, now))
+    save(transaction, changed, Audit("schedule_changed", by.id))
+    when, request = showing.when(timetable), showing.request(timetable)
+    tell(transaction, changed, phrase("schedule.changed", id=schedule.id, person=by.name, when=when, request=request))
+    return changed
+
+
+def suspend(transaction: Transaction, schedule: Schedule, why: Phrase) -> None:
+    save(transaction, schedule.suspended(why))
+    announce_suspension(transaction, schedule, why)
+
+
+def announce_suspension(transaction: Transaction, schedule: Schedule, why: Phrase) -> None:
+    note(transaction, schedule, Audit("schedule_suspended", reason=why.key))
+    tell(transaction, schedule, phrase("schedule.suspended", id=schedule.id, reason=why))
+
+
+def save(transaction: Transaction, schedule: Schedule, audit: Audit | None = None) -> None:
+    transaction.also(lambda batch: batch.put_schedule(schedule))
+    if audit:
+        note(transaction, schedule, audit)
+
+
+def note(transaction: Transaction, schedule: Schedule, audit: Audit) -> None:
+    transaction.note(f"schedule:{schedule.id}", audit)
+
+
+def tell(transaction: Transaction, schedule: Schedule, words: Phrase) -> None:
+    """Its author, where its runs are posted."""
+    if transaction.installation(schedule.address):
+        transaction.send(Elsewhere(schedule.address, notice(words).but(mention=schedule.author)))
+
+
+def notice(words: Phrase) -> Notice:
+    """News of a schedule, with buttons for what can be done to it next."""
+    news = outcome if isinstance(outcome := words.values.get("outcome"), Phrase) else words
+    verbs = (f"schedules_{action}" for action in _OFFERED_AFTER.get(news.key, ()))
+    return Notice(words, buttons=tuple(Button(phrase(f"button.{v}"), f"{v}:{news.values['id']}") for v in verbs))
+
+
+def _act(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> Phrase:
+    _check_may(schedule, by)
+    return _ACTIONS[action](transaction, schedule, Audit(f"schedule_{action}d", by.id))
+
+
+def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
+    if schedule.state != "paused":
+        save(transaction, schedule.paused(), audit)
+    return phrase("schedule.paused", id=schedule.id)
+
+
+def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
+    """Skips the runs that were missed, and accepts a new bot that has suspended it. Without its bot, it stays so."""
+    cards = transaction.store.cards_named(schedule.timetable.bots)
+    schedule = schedule.given(cards)
+    if schedule.reason and schedule.reason.key == "reason.bot_replaced":
+        schedule = schedule.but(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
+    next_at = schedule.next_at or timetables.next_after(schedule.timetable, transaction.now)
+    if why := schedule.resumed(next_at).given(cards).reason:
+        save(transaction, schedule.suspended(why), Audit("schedule_suspended", reason=why.key))
+        return phrase("schedule.suspended", id=schedule.id, reason=why)
+    if schedule.state != "active":
+        save(transaction, schedule.resumed(next_at), audit)
+    return phrase("schedule.resumed", id=schedule.id, next=showing.moment(schedule.timetable, next_at))
+
+
+def _delete(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
+    transaction.also(lambda batch: batch.delete_schedule(schedule))
+    note(transaction, schedule, audit)
+    return phrase("schedule.deleted", id=schedule.id)
+
+
+_ACTIONS: dict[str, Callable[[Transaction, Schedule, Audit], Phrase]] = {
+    "pause": _pause,
+    "resume": resume,
+    "delete": _delete,
+}
+
+
+def _check_may(schedule: Schedule, person: Author) -> None:
+    if not schedule.obeys(person):
+        raise Refusal("not_your_schedule")
+
+
+def _listing(schedules: list[Schedule], where: Address) -> Phrase:
+    lines = [_line(schedule, where) for schedule in schedules[:_MOST_LISTED]]
+    if more := len(schedules) - len(lines):
+        lines.append(phrase("command.more", count=more))
+    return phrase("schedule.all", schedules=tuple(lines)) if lines else phrase("schedule.none")
+
+
+def _line(schedule: Schedule, where: Address) -> Phrase:
+    timetable, thread = schedule.timetable, schedule.address.thread
+    if schedule.next_at:
+        state = phrase("schedule.next", next=showing.moment(timetable, schedule.next_at))
+    else:
+        state = phrase(f"schedule.is_{schedule.state}", reason=schedule.reason or "")
+    is_hidden = PLATFORMS[where.platform].has_private_threads and thread not in ("", where.thread)
+    request = phrase("schedule.elsewhere") if is_hidden else showing.request(timetable, _LONGEST_LISTED_REQUEST)
+    author, when = schedule.author.name, showing.when(timetable)
+    return phrase("schedule.line", id=schedule.id, author=author, when=when, request=request, state=state)
+
+
+def _outlet(asked_at: Address) -> Address:
+    return asked_at.but(thread="") if PLATFORMS[asked_at.platform].threads_are_replies else asked_at
+
+
+def room_of(scope: Scope, address: Address) -> str:
+    """A task room, and a further conversation in the web chat, have another room's scope, and go by their address."""
+    has_own_scope = scope.only is None and scope.platform != "web"
+    return f"{scope.installation}:{scope.room}" if has_own_scope else address.room_key

@@ -1,0 +1,65 @@
+"""The sweeper's part in a schedule: it judges the last run, and clears the way for the next.
+
+Only the courier can start one, because only it can ask the platform who the author is by now.
+"""
+
+from threadcrew.domain.messages.posts import ECHO_SLOT
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.schedules.schedule import MOST_FAILURES, Schedule
+from threadcrew.domain.task import user_actions
+from threadcrew.domain.task.effects import Occur
+from threadcrew.domain.task.task import State, Task
+from threadcrew.features.schedules import operations
+from threadcrew.store import Store
+from threadcrew.tasks.transaction import Transaction
+
+
+def supervise(transaction: Transaction, schedule_id: str) -> None:
+    stored = transaction.store.schedules.get(schedule_id)
+    if stored is None or stored.state != "active":
+        return
+    schedule, failure = _judged(transaction, stored)
+    if failure and schedule.failures >= MOST_FAILURES:
+        operations.suspend(transaction, schedule, phrase("reason.failures", count=schedule.failures, last=failure))
+        return
+    if schedule != stored:
+        operations.save(transaction, schedule)
+    if schedule.run is None and schedule.has_come(transaction.now):
+        transaction.signal(Occur(schedule.id))
+
+
+def _judged(transaction: Transaction, schedule: Schedule) -> tuple[Schedule, Phrase | None]:
+    """Also says how the run has failed, if that is news."""
+    run, is_next_due = schedule.run, schedule.has_come(transaction.now)
+    task = transaction.task(run.task) if run else None
+    if run is None or task is None:
+        return schedule.but(run=None), None
+    if task.active:
+        return schedule, None
+    failure = _failure(transaction.store, task, is_next_due=is_next_due)
+    if task.unfinished and is_next_due:
+        task = transaction.apply(user_actions.cut_off(task, phrase("reason.next_run")))
+    is_news = bool(failure) and not run.has_failed
+    failures = 0 if task.state is State.DONE and not failure else schedule.failures + is_news
+    waiting = run.but(is_watched=False, has_failed=run.has_failed or is_news) if task.unfinished else None
+    return schedule.but(run=waiting, failures=failures), failure if is_news else None
+
+
+def _failure(store: Store, task: Task, *, is_next_due: bool) -> Phrase | None:
+    """A run that someone has stopped is neither a failure nor a success."""
+    match task.state:
+        case State.PAUSED:
+            return phrase("reason.run_paused", reason=task.reason or "")
+        case State.REFUSED:
+            return phrase("reason.run_refused")
+        case State.UNCONFIRMED if is_next_due:
+            return phrase("reason.run_unanswered")
+        case State.DONE if _was_never_shown(store, task):
+            return phrase("reason.run_unseen")
+    return None
+
+
+def _was_never_shown(store: Store, task: Task) -> bool:
+    """Some platforms tell us in no other way that a thread has gone, or that we may no longer post in a room."""
+    is_pending = any(post.task == task.id for post in store.outbox(task.address.conversation))
+    return not is_pending and store.slot(task.id, ECHO_SLOT) is None

@@ -1,0 +1,43 @@
+from threadcrew.accounts import members
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.catalog import Catalog
+from threadcrew.domain.denials import Denial
+from threadcrew.domain.people.accounts import MOST_CONTACTS, Account, Contact
+from threadcrew.domain.webchat.rooms import Room
+from threadcrew.features.webchat import membership
+from threadcrew.store import Store
+from threadcrew.tasks.commands import peer_directory
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+
+def of(store: Store, account: Account) -> list[Contact]:
+    """Without the bots that have been deleted."""
+    entries = store.accounts.contacts(account.id).entries
+    bots = store.cards_named(each.id for each in entries if each.kind == "bot")
+    return [each for each in entries if each.kind != "bot" or each.id in bots]
+
+
+def own_catalog(store: Store, account: Account) -> Catalog:
+    """For what concerns no room in particular. It holds no reference."""
+    return membership.catalog(store, Room("", "bot", {}), account)
+
+
+def keep(deployment: Deployment, by: Account, contact: Contact, *, wanted: bool) -> None:
+    """A contact is a bookmark. It allows nothing."""
+    store = deployment.store
+    if wanted and contact.kind == "person":
+        members.present(store, contact.id)
+    elif wanted and "." in contact.id:
+        peer_directory.check_may_refer(store, own_catalog(store, by), contact.id)
+    elif wanted and not store.cards_named([contact.id]):
+        raise Denial("missing", "no_such_bot", "There is no such bot.")
+
+    def work(transaction: Transaction) -> None:
+        known = store.accounts.contacts(by.id)
+        entries = (*(each for each in of(store, by) if each != contact), *[contact] * wanted)
+        if len(entries) > MOST_CONTACTS:
+            raise Denial("conflict", "too_many_contacts", f"You can have at most {MOST_CONTACTS} contacts.")
+        transaction.also(lambda batch: batch.put_contacts(known.but(entries=entries)))
+
+    commit(deployment, work)

@@ -1,0 +1,142 @@
+"""Sending, changing and taking back messages. A message and whatever it starts are one transaction."""
+
+from typing import NamedTuple
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.denials import Denial
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.people.accounts import Account, Contact
+from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.task.task import task_id
+from threadcrew.domain.webchat.rooms import Entry, Room, with_home
+from threadcrew.features.webchat import membership, mentions, message_rules, uploads
+from threadcrew.features.webchat.shared import guest_requests
+from threadcrew.intake import admission, reception
+from threadcrew.platforms.web import inbound, timeline
+from threadcrew.store import Store, Taken
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+
+class Draft(NamedTuple):
+    client_id: str
+    text: str
+    thread: str = ""
+    mentions: tuple[Contact, ...] = ()
+    quote: int | None = None
+    files: tuple[str, ...] = ()
+    time_zone: str = ""
+
+
+class _Checked(NamedTuple):
+    entry: Entry
+    quoted: Entry | None
+    bots: tuple[str, ...]
+    time_zone: str
+
+
+def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) -> Entry:
+    """In a mirror, it has no id yet."""
+    store = deployment.store
+
+    def work(transaction: Transaction) -> tuple[Entry, Message | None]:
+        room = membership.joined(store, room_id, author)
+        if known := store.rooms.sent(room.id, f"{author.id}:{draft.client_id}"):
+            again = Entry("person", thread=draft.thread, client_id=draft.client_id, id=known)
+            return again, inbound.message(room, author, again.but(id=0))
+        checked = _check(transaction, room, author, draft)
+        if not room.home:
+            return _receive(deployment, transaction, room, author, checked), None
+        guest_requests.give(transaction, room, "send", pending := checked.entry.but(at=transaction.now))
+        return pending, None
+
+    try:
+        (entry, again), signals = commit(deployment, work)
+    except Taken:  # by a twin of this request, whose message is there now
+        (entry, again), signals = commit(deployment, work)
+    deployment.send(reception.heard_again(deployment, again).signals if again else signals)
+    if not entry.id:
+        return entry
+    return store.rooms.entry(room_id, entry.id) or Entry("person", id=entry.id, removed="deleted")
+
+
+def answering(store: Store, room: Room, author: Account, thread: str) -> str | None:
+    """The bot that would answer their plain message now. None where such a message is for the other people."""
+    if room.is_shared:
+        return None
+    conversation = inbound.address(room.id, thread).conversation
+    return room.bot or admission.answering(
+        store, store.conversation(conversation), membership.catalog(store, room, author)
+    )
+
+
+def press(
+    deployment: Deployment, author: Account, room_id: str, entry_id: int, client_id: str, value: str
+) -> list[Phrase]:
+    """Returns what they alone are told. The task checks the button, which may be one of an earlier version."""
+
+    def work(transaction: Transaction) -> list[Phrase]:
+        room = membership.ours(membership.joined(transaction.store, room_id, author))
+        entry = membership.shown(transaction.store, room, entry_id)
+        try:
+            heard = inbound.pressed(room, author, entry, client_id, value, transaction.now)
+        except ValueError:
+            raise Denial("invalid", "no_such_button", "That is not one of our buttons.") from None
+        reception.decide(deployment, transaction, heard)
+        return transaction.notices(task_id(heard.message))
+
+    try:
+        notices, signals = commit(deployment, work)
+    except Taken:
+        return []
+    deployment.send(signals)
+    return notices
+
+
+def amend(
+    deployment: Deployment, by: Account, room_id: str, entry_id: int, how: message_rules.Amendment, text: str = ""
+) -> None:
+    """An edit starts no task."""
+
+    def work(transaction: Transaction) -> None:
+        room = membership.joined(transaction.store, room_id, by)
+        entry = message_rules.amended(transaction, room, by, entry_id, how, text)
+        if room.home:
+            guest_requests.give(transaction, room, how, entry)
+        else:
+            message_rules.write_amended(transaction, room, entry)
+
+    deployment.send(commit(deployment, work)[1])
+
+
+def _check(transaction: Transaction, room: Room, author: Account, draft: Draft) -> _Checked:
+    store, text = transaction.store, message_rules.words(draft.text, draft.files)
+    message_rules.check_rate(transaction, author)
+    quoted = membership.shown(store, room, draft.quote) if draft.quote else None
+    mentioned = mentions.verified(store, room, author, text, draft.mentions)
+    files = tuple(uploads.complete(store, author, room, draft.thread, file) for file in dict.fromkeys(draft.files))
+    entry = Entry("person", author.id, text, draft.thread, "", draft.client_id, mentioned.people, draft.quote, files)
+    return _Checked(entry, quoted, mentioned.bots, draft.time_zone)
+
+
+def _receive(deployment: Deployment, transaction: Transaction, room: Room, author: Account, checked: _Checked) -> Entry:
+    store, quoted = transaction.store, checked.quoted
+    room, entry = timeline.appended(room, checked.entry, transaction.now)
+    said = inbound.message(room, author, entry).but(author=author.author.but(time_zone=checked.time_zone))
+    if quoted:
+        said = said.but(quote=inbound.quote(quoted, _authors_name(store, quoted)))
+    heard = inbound.heard(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
+    reception.decide(deployment, transaction, heard)
+    mark = store.rooms.read_mark(room.id, author.id).but(up_to=entry.id)
+    transaction.also(lambda batch: batch.put_read_mark(mark))
+    task = transaction.task_asked_by(said)
+    is_ours = heard.addressed or transaction.has_changed(task)
+    message_rules.write_new(transaction, room, entry.but(task=task if is_ours else ""), said)
+    return entry
+
+
+def _authors_name(store: Store, entry: Entry) -> str:
+    if entry.name:
+        return with_home(entry.name, entry.author)
+    writer = store.accounts.get(entry.author) if entry.sender == "person" else None
+    return writer.name if writer else entry.author

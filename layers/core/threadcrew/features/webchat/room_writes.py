@@ -1,0 +1,21 @@
+from collections.abc import Iterable, Sequence
+
+from threadcrew.domain.webchat.rooms import Entry, Room
+from threadcrew.platforms.web import timeline
+from threadcrew.tasks.transaction import Transaction
+
+
+def write(
+    transaction: Transaction,
+    room: Room,
+    entry: Entry | None = None,
+    *,
+    along: Sequence[Entry] = (),
+    also_tell: Iterable[str] = (),
+) -> None:
+    change = timeline.write(transaction.store, room, transaction.now, entry, also=also_tell)
+    transaction.also(lambda batch: batch.put_room(change.room, entry, along))
+    for letter in change.letters:
+        transaction.send(letter)
+    for signal in change.announcements:
+        transaction.signal(signal)

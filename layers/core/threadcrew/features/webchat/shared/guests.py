@@ -1,0 +1,217 @@
+"""At a room's home: who of other deployments is invited to it, and who is in it."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.denials import Denial
+from threadcrew.domain.federation.peer_messages import Objection, Send
+from threadcrew.domain.federation.peers import Peer
+from threadcrew.domain.federation.room_messages import Accept, Ended, Invite, Leave
+from threadcrew.domain.federation.shared_rooms import MOST_GUESTS_OF_A_PEER, Decided, Invited
+from threadcrew.domain.people.accounts import INVITATION_LASTS_S, Account
+from threadcrew.domain.webchat.rooms import MOST_MEMBERS, Member, Room, account_at, address, home_of
+from threadcrew.features.webchat import membership, room_writes
+from threadcrew.features.webchat.shared import parties
+from threadcrew.platforms.web import inbound
+from threadcrew.store import Store
+from threadcrew.tasks.commits import commit
+from threadcrew.tasks.transaction import Transaction
+
+MOST_PEERS_OF_A_ROOM = 10
+
+
+def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> None:
+    """Asking again sends the same invitation again."""
+
+    def work(transaction: Transaction) -> None:
+        store, now = transaction.store, transaction.now
+        room = membership.run_by(store, room_id, by)
+        if room.kind != "group":
+            raise Denial("conflict", "not_a_group", "Only a group can have people of other deployments.")
+        if (peer := store.peers.present(home_of(guest))) is None:
+            raise Denial("missing", "no_such_peer", f"There is no peer named {home_of(guest)}.")
+        visitors = Visitors(transaction, room)
+        visitors.tidy()
+        if not visitors.room.has(guest):
+            invited = visitors.invite(peer, guest, Invited(secrets.token_hex(12), now + INVITATION_LASTS_S), by)
+            about = account_at(guest), invited.id, room.name, by.name, invited.expires_at, transaction.settings.url
+            transaction.send(Send(peer.name, Invite(room.id, *about)))
+        visitors.save()
+
+    deployment.send(commit(deployment, work)[1])
+
+
+def remove(deployment: Deployment, by: Account, room_id: str, guest: str) -> None:
+    """Or withdraws their invitation."""
+
+    def work(transaction: Transaction) -> None:
+        visitors = Visitors(transaction, membership.run_by(transaction.store, room_id, by))
+        visitors.see_off([guest], "removed", by.id)
+        visitors.save()
+
+    deployment.send(commit(deployment, work)[1])
+
+
+def invited(store: Store, room: Room, now: float) -> dict[str, Invited]:
+    return {guest: each for guest, each in store.shared.sharing(room.id).invited.items() if now < each.expires_at}
+
+
+def before_closing(transaction: Transaction, room: Room) -> None:
+    """Whoever closes it writes the room."""
+    if room.kind == "group" and transaction.settings.federation.name:
+        visitors = Visitors(transaction, room.but(closed_at=transaction.now))
+        visitors.tidy()
+        visitors.save()
+
+
+def tend(transaction: Transaction, room_id: str) -> None:
+    if room := transaction.store.rooms.get(room_id):
+        visitors = Visitors(transaction, room)
+        visitors.tidy()
+        visitors.save()
+
+
+def accepted(transaction: Transaction, peer: Peer, accept: Accept) -> None:
+    guest = address(accept.account, peer.name)
+    if room := transaction.store.rooms.get(accept.room):
+        visitors = Visitors(transaction, room)
+        visitors.tidy()
+        is_in = visitors.admit(peer, guest, accept)
+        if is_in or visitors.has_changed:
+            visitors.save()
+        if is_in:
+            return
+    transaction.send(Send(peer.name, Ended(accept.room, {accept.account: accept.invitation})))
+
+
+def left(transaction: Transaction, peer: str, leave: Leave, why: str = "left") -> None:
+    """Or have declined."""
+    if room := transaction.store.rooms.get(leave.room):
+        visitors = Visitors(transaction, room)
+        if gone := visitors.holding(peer, leave.seats):
+            visitors.drop(gone, why)
+            visitors.save()
+
+
+def not_reached(transaction: Transaction, peer: str, invite: Invite, why: Objection) -> None:
+    sharing, guest = transaction.store.shared.sharing(invite.room), address(invite.account, peer)
+    if (known := sharing.invited.get(guest)) and known.id == invite.invitation:
+        failed = sharing.but(invited=sharing.invited | {guest: known.but(failure=why)})
+        transaction.also(lambda batch: batch.put_sharing(failed))
+
+
+def seated(store: Store, peer: Peer | None, room_id: str, seats: Mapping[str, str]) -> tuple[Room | None, set[str]]:
+    """The room, if any of these accounts is a member of it now by that invitation, and those who are."""
+    room = store.rooms.get(room_id)
+    if not (peer and room) or room.closed_at:
+        return None, set()
+    guests = {account: room.guests.get(address(account, peer.name)) for account in seats}
+    present = {account for account, guest in guests.items() if guest and guest.invitation == seats[account]}
+    is_theirs = present and parties.is_same(store.shared.sharing(room.id).parties.get(peer.name), peer)
+    return (room, present) if is_theirs else (None, set())
+
+
+class Visitors:
+    """One change to a room's guests and invitations."""
+
+    def __init__(self, transaction: Transaction, room: Room) -> None:
+        self._transaction = transaction
+        self._sharing = transaction.store.shared.sharing(room.id)
+        self._stored = room, self._sharing
+        self._is_news = False
+        self.room = room
+
+    @property
+    def has_changed(self) -> bool:
+        return (self.room, self._sharing) != self._stored
+
+    def holding(self, peer: str, seats: Mapping[str, str]) -> list[str]:
+        held = self._invitations()
+        return [guest for account, id_ in seats.items() if held.get(guest := address(account, peer)) == id_]
+
+    def tidy(self) -> None:
+        sharing, store, now = self._sharing, self._transaction.store, self._transaction.now
+        lost = {name for name, party in sharing.parties.items() if not parties.is_present(store, party)}
+        self.drop([guest for guest in self._invitations() if home_of(guest) in lost], "peer_removed")
+        self._sharing = self._sharing.but(
+            invited={g: i for g, i in self._sharing.invited.items() if now < i.expires_at}
+        )
+        if self.room.closed_at and sharing.version:
+            self.see_off(self._invitations(), "room_closed")
+
+    def invite(self, peer: Peer, guest: str, new: Invited, by: Account) -> Invited:
+        sharing, everyone = self._sharing, {*self._invitations(), guest}
+        if sum(home_of(each) == peer.name for each in everyone) > MOST_GUESTS_OF_A_PEER:
+            limit = f"A room has at most {MOST_GUESTS_OF_A_PEER} people of one peer, with those who are invited."
+            raise Denial("conflict", "too_many_guests", limit)
+        if len(set(map(home_of, everyone))) > MOST_PEERS_OF_A_ROOM:
+            raise Denial("conflict", "too_many_peers", f"A room is shared with at most {MOST_PEERS_OF_A_ROOM} peers.")
+        if len(everyone | self.room.members.keys()) > MOST_MEMBERS:
+            raise Denial("conflict", "too_many_members", f"A room has at most {MOST_MEMBERS} members.")
+        known = sharing.parties.get(peer.name)
+        party = known if parties.is_same(known, peer) else parties.of(peer)
+        invitation = sharing.invited.get(guest, new).but(failure=None)
+        self._sharing = sharing.but(
+            parties={**sharing.parties, peer.name: party}, invited=sharing.invited | {guest: invitation}
+        )
+        self._note(Audit("guest_invited", by.id, reason=guest))
+        return invitation
+
+    def admit(self, peer: Peer, guest: str, accept: Accept) -> bool:
+        """One who is in already has missed the event that said so, and gets another."""
+        room, sharing = self.room, self._sharing
+        if room.closed_at or not self.holding(peer.name, {accept.account: accept.invitation}):
+            return False
+        if not room.has(guest):
+            if len(room.members) >= MOST_MEMBERS:
+                self.drop([guest], "room_full")
+                return False
+            member = Member("member", room.last, parties.name(accept.name), accept.invitation)
+            self.room = room.but(members=room.members | {guest: member})
+            self._sharing = sharing.but(
+                parties=sharing.parties | {peer.name: parties.of(peer, accept.url)},
+                invited={each: invited for each, invited in sharing.invited.items() if each != guest},
+                decided=sharing.decided | {guest: Decided()},
+            )
+            self._note(Audit("guest_joined", guest))
+        self._is_news = True
+        return True
+
+    def see_off(self, guests: Iterable[str], why: str, actor: str | None = None) -> None:
+        held = self._invitations()
+        leaving = {guest: held[guest] for guest in guests if guest in held}
+        for peer in dict.fromkeys(map(home_of, leaving)):
+            seats = {account_at(guest): id_ for guest, id_ in leaving.items() if home_of(guest) == peer}
+            self._transaction.send(Send(peer, Ended(self.room.id, seats)))
+        self.drop(leaving, why, actor)
+
+    def drop(self, guests: Iterable[str], why: str, actor: str | None = None) -> None:
+        gone, room, sharing = list(guests), self.room, self._sharing
+        self._is_news |= any(map(room.has, gone))
+        self.room = room.but(members={id_: each for id_, each in room.members.items() if id_ not in gone})
+        self._sharing = sharing.but(invited={id_: each for id_, each in sharing.invited.items() if id_ not in gone})
+        for guest in gone:
+            self._note(
+                Audit("guest_left" if guest in room.members else "invitation_ended", actor, reason=f"{guest} {why}")
+            )
+
+    def save(self) -> None:
+        held, sharing = self._invitations(), self._sharing
+        peers = set(map(home_of, held))
+        kept = sharing.but(
+            parties={name: party for name, party in sharing.parties.items() if name in peers},
+            decided={guest: each for guest, each in sharing.decided.items() if guest in held},
+        )
+        self._transaction.also(lambda batch: batch.put_sharing(kept))
+        if self._is_news:
+            room_writes.write(self._transaction, self.room)
+
+    def _invitations(self) -> dict[str, str]:
+        """Of members, and of those who are invited."""
+        invited = {guest: each.id for guest, each in self._sharing.invited.items()}
+        return invited | {guest: member.invitation for guest, member in self.room.guests.items()}
+
+    def _note(self, audit: Audit) -> None:
+        self._transaction.note(inbound.address(self.room.id).room_key, audit)

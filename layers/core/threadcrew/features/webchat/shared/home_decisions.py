@@ -1,0 +1,69 @@
+"""At a room's home: what a guest asks for, decided by the rules that hold for our own people. No bot hears of it."""
+
+from threadcrew.domain.denials import Denial
+from threadcrew.domain.federation.peer_messages import Objection, Send
+from threadcrew.domain.federation.peers import Peer
+from threadcrew.domain.federation.room_messages import Ended, Outcome, Request
+from threadcrew.domain.federation.shared_rooms import Decided
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.task.task import task_id
+from threadcrew.domain.webchat.rooms import Entry, Room, address, home_of, with_home
+from threadcrew.features.webchat import membership, mentions, message_rules
+from threadcrew.features.webchat.shared import guests, parties
+from threadcrew.platforms.web import inbound, timeline
+from threadcrew.tasks.transaction import Transaction
+
+
+def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
+    """One that comes again gets the same outcome. One that a later one has overtaken, its sender has given up."""
+    seat, guest = {request.account: request.invitation}, address(request.account, peer.name)
+    room, _ = guests.seated(transaction.store, peer, request.room, seat)
+    if room is None:
+        return transaction.send(Send(peer.name, Ended(request.room, seat)))
+    sharing = transaction.store.shared.sharing(room.id)
+    decided = sharing.decided.get(guest, Decided())
+    if request.number < decided.number:
+        return None
+    if request.number > decided.number:
+        try:
+            decided = Decided(request.number, _carry_out(transaction, room, guest, request))
+        except Denial as denial:
+            decided = Decided(request.number, refusal=Objection(denial.code, denial.message))
+        transaction.also(lambda batch: batch.put_sharing(sharing.but(decided=sharing.decided | {guest: decided})))
+    outcome = Outcome(room.id, request.account, request.invitation, request.number, decided.version, decided.refusal)
+    return transaction.send(Send(peer.name, outcome))
+
+
+def _carry_out(transaction: Transaction, room: Room, guest: str, request: Request) -> int:
+    """Returns the version that shows it. A denial comes before any write."""
+    name = parties.name(request.name or room.members[guest].name)
+    author = Account(guest, with_home(name, guest))
+    if request.action == "send":
+        if transaction.store.rooms.sent(room.id, f"{guest}:{request.client_id}"):
+            return room.version
+        _send(transaction, room, author, name, request)
+    else:
+        wanted = message_rules.amended(transaction, room, author, request.message, request.action, request.text)
+        message_rules.write_amended(transaction, room, wanted)
+    return room.version + 1
+
+
+def _send(transaction: Transaction, room: Room, author: Account, name: str, request: Request) -> None:
+    store, thread = transaction.store, request.thread
+    if not request.client_id:
+        raise Denial("invalid", "invalid", "A message needs a client id.")
+    files = tuple(parties.file(each, home_of(author.id), room.id, thread) for each in dict.fromkeys(request.files))
+    text = message_rules.words(request.text, files)
+    message_rules.check_rate(transaction, author)
+    quoted = membership.shown(store, room, request.quote, to_a_guest=True) if request.quote else None
+    # Their mirror has checked the text, against names that may have changed since.
+    people = tuple(filter(room.has, dict.fromkeys(request.mentions)))
+    entry = Entry("person", author.id, text, thread, "", request.client_id, people, request.quote or None, files)
+    room = room.but(members=room.members | {author.id: room.members[author.id].but(name=name)})
+    room, entry = timeline.appended(room, entry.but(name=name), transaction.now)
+    said = inbound.message(room, author, entry)
+    bots = mentions.bots_in(store, room, author, text)
+    is_for_a_bot = inbound.heard(room, said, bots, replies_to_us=bool(quoted and quoted.sender != "person")).addressed
+    transaction.also(lambda batch: batch.put_line(said.address, Line.of(said).but(stamp=batch.stamp(task_id(said)))))
+    message_rules.write_new(transaction, room, entry.but(is_unheeded=is_for_a_bot), said)

@@ -1,0 +1,166 @@
+"""One change to a mirror, with the letters that follow from it."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import partial
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.federation.peer_messages import Body, Send
+from threadcrew.domain.federation.room_messages import Fetch, Leave
+from threadcrew.domain.federation.shared_rooms import TENDED_EVERY_S, Backlog, Invitation, Mirror, Seat, patience_s
+from threadcrew.domain.messages.tombstones import Tombstone
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.task.effects import Announce
+from threadcrew.domain.webchat.rooms import Entry, Member, Room, home_of
+from threadcrew.features.webchat import room_writes
+from threadcrew.features.webchat.shared.translator import Translator
+from threadcrew.platforms.web import inbound
+from threadcrew.store import Batch, Conflict
+from threadcrew.tasks.eraser import Eraser
+from threadcrew.tasks.transaction import Transaction
+
+_QUIET_S = 3600
+"""No gap shows that the last event was lost, so a mirror that hears nothing asks this often."""
+_SOON_S = 55
+
+
+class Mirroring:
+    """`save` always writes the mirror's record, so all that was decided here holds only if that is as it was read."""
+
+    def __init__(self, transaction: Transaction, mirror: Mirror) -> None:
+        room = transaction.store.rooms.get(mirror.room) if mirror.room else Room("", "group", {})
+        if room is None or room.closed_at:
+            raise Conflict  # two reads can see half of another transaction
+        self._transaction = transaction
+        self._stored = room
+        self._backlogs: dict[str, tuple[Backlog, Backlog]] = {}
+        """As stored, and as they are to be."""
+        self._removed: set[tuple[str, str]] = set()
+        """Authors and client ids. A home can show one message under several ids."""
+        self.mirror, self.room = mirror, room
+        self.entries: list[Entry] = []
+
+    @classmethod
+    def of(cls, transaction: Transaction, room: Room, account: str) -> "Mirroring":
+        mirror = transaction.store.shared.mirror(room.home, room.origin)
+        if mirror is None or mirror.room != room.id or account not in mirror.seats:
+            raise Conflict
+        return cls(transaction, mirror)
+
+    @property
+    def translator(self) -> Translator:
+        return Translator(self._transaction, self.mirror)
+
+    def mail(self, body: Body) -> None:
+        self._transaction.send(Send(self.mirror.home.name, body))
+
+    def admit(self, account: str, invitation: Invitation, since: int, last: int) -> None:
+        """An erased mirror keeps its id taken, so one that is begun again has another."""
+        mirror, now = self.mirror.but(home=invitation.home), self._transaction.now
+        if not mirror.room:
+            begun_by = "\n".join((mirror.home.name, mirror.origin, account, invitation.id, repr(now)))
+            mirror = mirror.but(room="m" + hashlib.sha256(begun_by.encode()).hexdigest()[:20])
+            self.room = Room(mirror.room, "group", {}, invitation.name, home=mirror.home.name, origin=mirror.origin)
+        self.mirror = mirror.but(seats=mirror.seats | {account: Seat(invitation.id, since)})
+        self.room = self.room.but(members=self.room.members | {account: Member(since=last)}, active_at=now)
+        self._note(Audit("mirror_joined", account, reason=f"{mirror.home.name} {mirror.origin}"))
+
+    def drop(self, accounts: Iterable[str], why: str, actor: str | None = None) -> None:
+        gone, mirror, room = list(accounts), self.mirror, self.room
+        self.mirror = mirror.but(seats={id_: seat for id_, seat in mirror.seats.items() if id_ not in gone})
+        self.room = room.but(members={id_: member for id_, member in room.members.items() if id_ not in gone})
+        for account in gone:
+            self._note(Audit("mirror_left", actor, reason=f"{account} {why}"))
+
+    def leave(self, accounts: list[str], why: str, actor: str | None = None) -> None:
+        """It holds here at once. If the letter is lost, the next event that names them brings another."""
+        if accounts:
+            self.mail(Leave(self.mirror.origin, {each: self.mirror.seats[each].invitation for each in accounts}))
+            self.drop(accounts, why, actor)
+
+    def leave_for_the_removed(self) -> None:
+        people = self._transaction.store.persons(identity("web", account) for account in self.mirror.seats)
+        self.leave([each for each in self.mirror.seats if people[identity("web", each)].removed], "access_lost")
+
+    def backlog(self, account: str, stored: Backlog | None = None) -> Backlog:
+        """Empty if it is left from an earlier membership."""
+        if account not in self._backlogs:
+            stored, seat = (
+                stored or self._transaction.store.shared.backlog(self.room.id, account),
+                self.mirror.seats.get(account),
+            )
+            is_theirs = seat and seat.invitation == stored.invitation
+            fresh = stored.but(errands=(), invitation=seat.invitation if seat else "")
+            self._backlogs[account] = stored, stored if is_theirs else fresh
+        return self._backlogs[account][1]
+
+    def update(self, backlog: Backlog) -> None:
+        self._backlogs[backlog.account] = self._backlogs[backlog.account][0], backlog
+
+    def erase(self, removed: Entry) -> None:
+        """The room's home has removed a message. Our bucket may have its files, or copies of them."""
+        transaction, now = self._transaction, self._transaction.now
+        if not home_of(removed.author):
+            self._removed.add((removed.author, removed.client_id))
+        if removed.files:
+            where = inbound.address(self.room.id, removed.thread)
+            eraser = Eraser(transaction, Tombstone(where, str(removed.id), removed.at, now, due_at=now))
+            eraser.add_file_ids(file.id for file in removed.files)
+            eraser.save()
+
+    def save(self) -> None:
+        now = self._transaction.now
+        if self.mirror.seats:
+            waiting = [backlog for stored, backlog in self._backlogs.values() if self._move_on(stored, backlog)]
+            self._fetch()
+            due_at = now + (_SOON_S if waiting or self.mirror.unanswered else TENDED_EVERY_S)
+            self.mirror = self.mirror.but(due_at=min(self.mirror.due_at or due_at, due_at))
+        for author, client_id in self._removed:
+            self.translator.forget(author, client_id)
+        self._transaction.also(partial(Batch.put_mirror, mirror=self.mirror))
+        if self.room != self._stored or self.entries:
+            self._write_room()
+
+    def _write_room(self) -> None:
+        transaction, room, stored = self._transaction, self.room, self._stored
+        before, after = set(stored.accounts), set(room.accounts)
+        for account in before ^ after:
+            write = Batch.put_seat if account in after else Batch.delete_seat
+            transaction.also(partial(write, account=account, room=room.id))
+        if not after:
+            room_writes.write(transaction, room.but(closed_at=transaction.now), also_tell=before)
+        elif len(self.entries) == 1 and (room.name, room.members) == (stored.name, stored.members):
+            room_writes.write(transaction, room, self.entries[0])
+        else:
+            room_writes.write(transaction, room, also_tell=before - after, along=self.entries)
+
+    def _move_on(self, stored: Backlog, backlog: Backlog) -> bool:
+        """Returns whether the sweeper has to look at it again."""
+        transaction, now = self._transaction, self._transaction.now
+        backlog = backlog.unseen_at(self.mirror.at) if backlog.account in self.mirror.seats else backlog.but(errands=())
+        first = next((each for each in backlog.errands if each.is_waiting), None)
+        if first and (not first.tries or now >= first.tried_at + patience_s(first.tries)):
+            self.mail(self.translator.request(first, backlog.invitation))
+            backlog = backlog.changing(first.number, tries=first.tries + 1, tried_at=now)
+        if backlog.errands != stored.errands:
+            transaction.also(partial(Batch.put_backlog, backlog=backlog))
+            if connections := transaction.store.accounts.connections([backlog.account], now):
+                transaction.signal(Announce(connections, self.room.id, self.room.version))
+        return any(not each.failure for each in backlog.errands)
+
+    def _fetch(self) -> None:
+        """One at a time."""
+        mirror, now = self.mirror, self._transaction.now
+        is_wanting = mirror.is_behind or bool(mirror.before)
+        pause_s = patience_s(mirror.unanswered) if mirror.unanswered else 0 if is_wanting else _QUIET_S
+        if pause_s and now < mirror.fetched_at + pause_s:
+            return
+        number, seats = mirror.fetches + 1, {account: seat.invitation for account, seat in mirror.seats.items()}
+        self.mail(Fetch(mirror.origin, seats, number, mirror.at, 0 if mirror.is_behind else mirror.before))
+        position = (mirror.at, mirror.before) if is_wanting else None
+        self.mirror = mirror.but(
+            fetches=number, fetched_at=now, fetched_from=position, unanswered=mirror.unanswered + 1
+        )
+
+    def _note(self, audit: Audit) -> None:
+        self._transaction.note(inbound.address(self.room.id).room_key, audit)

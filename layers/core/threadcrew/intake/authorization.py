@@ -1,0 +1,107 @@
+"""Who an author is, and whether they may ask."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.message import Address, Author, Message
+from threadcrew.domain.people import access
+from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.people.installations import Installation
+from threadcrew.domain.people.person import identity
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task.attempt_results import Privacy
+from threadcrew.domain.task.task import Task
+from threadcrew.log import log
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.contract import RateLimited, Refused
+from threadcrew.platforms.http import USUAL_S, Unavailable
+
+
+class LookupFailed(Exception):
+    """The platform did not say `what`. It may if it is asked again."""
+
+    def __init__(self, what: Phrase, error: Exception) -> None:
+        self.what = what
+        self.detail = str(error) if isinstance(error, Refused) else type(error).__name__  # others could hold a token
+        self.retry_after_s = error.retry_after_s if isinstance(error, RateLimited) else 0
+
+
+class Standing(NamedTuple):
+    author: Author
+    objection: Phrase | None
+    failure: LookupFailed | None = None
+    """Set if the only objection is that the platform did not say who they are."""
+
+
+def of_author(
+    deployment: Deployment, installation: Installation | None, message: Message, within_s: float = USUAL_S
+) -> Standing:
+    """Where we are not linked, an event's own word is all that there is."""
+    author, app, failure = message.author, deployment.app(message.address.app), None
+    assert app
+    if installation:
+        is_appointed = author.appointed or author.id in app.owners
+        try:
+            with _asking(phrase("lookup.author")):
+                author = deployment.lookups(installation).describe(author, message.address, within_s)
+        except LookupFailed as error:
+            author, failure = author.but(roles=()), error
+        author = author.but(owner=is_appointed or author.id in installation.owners, appointed=is_appointed)
+    person = deployment.store.person(identity(message.address.platform, author.id))
+    author = author.but(linked=person.linked_ids)
+    return Standing(author, access.objection(author, person, app), None if person.removed else failure)
+
+
+def of_absent_author(deployment: Deployment, installation: Installation, message: Message) -> Standing | None:
+    """For a message that is made in their name, and that no event vouches for. None if they are not in its room."""
+    store, author, address = deployment.store, message.author, message.address
+    if PLATFORMS[address.platform].own_app:
+        account, room = store.accounts.get(author.id), store.rooms.get(address.room)
+        is_member = account and room and room.has(account.id)
+        return _of_account(deployment, installation, message, account) if account and is_member else None
+    where = address.but(room=installation.moved_to or address.room)
+    try:
+        with _asking(phrase("lookup.author")):
+            member = deployment.lookups(installation).find_member(author, where)
+    except LookupFailed as failure:
+        return Standing(author, phrase("refusal.unidentified"), failure)
+    return of_author(deployment, installation, message.but(author=member)) if member else None
+
+
+def is_still_in_room(deployment: Deployment, task: Task) -> bool | None:
+    """Whether a task's author could still ask where they asked for it. None if their platform does not say."""
+    installation = deployment.installation(task.address)
+    message = Message("", "", task.address, task.author, "", deployment.clock(), "")
+    found = of_absent_author(deployment, installation, message) if installation else None
+    return None if found and found.objection and found.failure else bool(found and not found.objection)
+
+
+def _of_account(deployment: Deployment, installation: Installation, message: Message, account: Account) -> Standing:
+    from threadcrew.accounts import verification  # a request's cold start does without it
+
+    status = verification.verify(deployment, account.origin) if account.origin else "valid"
+    if status == "unknown":
+        failure = LookupFailed(phrase("lookup.author"), Unavailable())
+        return Standing(message.author, phrase("refusal.unidentified"), failure)
+    if status != "valid":
+        return Standing(message.author, phrase("refusal.removed"))
+    member = verification.as_configured(deployment, account).author.but(time_zone=message.author.time_zone)
+    return of_author(deployment, installation, message.but(author=member))
+
+
+def of_room(deployment: Deployment, installation: Installation, address: Address, within_s: float) -> Privacy:
+    """Raises `LookupFailed`."""
+    with _asking(phrase("lookup.room")):
+        return deployment.lookups(installation).privacy(address, within_s)
+
+
+@contextmanager
+def _asking(what: Phrase) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        failure = LookupFailed(what, error)
+        log.warning("platform did not say", error=failure.detail)
+        raise failure from None

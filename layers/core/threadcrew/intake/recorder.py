@@ -1,0 +1,152 @@
+"""Stores what reception has made of a message: a task, a part of another's, a refusal, or a line of history."""
+
+from functools import partial
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.messages.bursts import join
+from threadcrew.domain.messages.conversations import Asked
+from threadcrew.domain.messages.deferred import Deferred
+from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Envelope, Message, Quote
+from threadcrew.domain.messages.posts import Echo
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.messages.tombstones import Copy
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.basic_rules import refuse
+from threadcrew.domain.task.effects import Effect, Start, change
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.plans import steps_for
+from threadcrew.domain.task.task import State, Task, task_id
+from threadcrew.intake import admission, bursts
+from threadcrew.platforms import PLATFORMS
+from threadcrew.store import Batch
+from threadcrew.tasks.commits import apply
+from threadcrew.tasks.transaction import Transaction
+
+_LONGEST_ECHO = 900
+_MOST_COPIES = 20
+"""A transaction writes at most 100 items."""
+
+
+class Recorder:
+    """Guarantee 2: each method claims the message's identity, so a second delivery raises `Taken`."""
+
+    def __init__(
+        self, deployment: Deployment, transaction: Transaction, heard: Heard, deferred: Deferred | None
+    ) -> None:
+        self._deployment, self._transaction, self._heard, self._deferred = deployment, transaction, heard, deferred
+
+    def start(self, message: Message, scope: Scope, route: admission.Route, questions: dict[str, Asked]) -> None:
+        transaction = self._transaction
+        task = admission.with_needs(transaction, message, self._task(message, scope, route.bots, State.WAITING))
+        task = task.but(may_answer={id_: asked.digest for id_, asked in questions.items()})
+        if any(asked.is_last_word for asked in questions.values()):
+            task = task.but(state=State.RUNNING, queues=False)
+        elif not self._deferred:
+            admission.check_waiting(transaction, message, route)
+        task = task.but(held_until=0 if questions else self._held_until(message))
+        task = task.but(lacks_request=admission.is_empty(message))
+        effects: list[Effect] = [Start(task.id, task.run)]
+        if self._heard.press:
+            effects.append(Echo(_echo(message), task.press or ""))
+            task = task.but(press=None, request_id=message.id, echoed=True)
+        self._remember(message)
+        self._open(message, task, route.rule, *effects)
+
+    def join(self, message: Message, task: Task) -> None:
+        """An album's caption may come last, and then says whom it is for."""
+        if self._heard.album and leading_names(message.text)[0]:
+            route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
+            task = task.but(steps=steps_for(route.bots), route=route.rule)
+        self._claim(Envelope.seal(task_id(message), message, bursts.bots_of(task), "burst").but(joins=task.id))
+        self._claim_as_part(message)
+        self._remember(message, part_of=task.order)
+        needing = admission.with_needs(self._transaction, message, task)
+        apply(self._transaction, join(needing, message, self._held_until(message)))
+
+    def overflow(self, message: Message, scope: Scope, full: Task) -> None:
+        """The rest of a burst is the next request to the same bots."""
+        self.start(message, scope, admission.Route(bursts.bots_of(full), "burst", None), {})
+        self._claim_as_part(message)
+
+    def obey(self, message: Message, scope: Scope, command: Command) -> None:
+        self._open(message, self._task(message, scope, (), State.DONE), "command", command)
+        self._claim_as_chatter(message)
+
+    def refuse(self, message: Message, scope: Scope, why: Phrase) -> None:
+        refused = refuse(self._task(message, scope, (), State.DONE), why)
+        self._open(message, refused.task, "refusal", *refused.effects)
+
+    def overhear(self, message: Message) -> None:
+        """This uses a separate idempotency key, so that a later mention event is not dropped as a duplicate."""
+        self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
+        self._remember(message)
+        self._note_copies(message, Line.of(message).forwards)
+
+    def handle(self) -> str | None:
+        """The sealed handle with which we respond to a button or a native command."""
+        if self._deferred:
+            lasts_s = PLATFORMS[self._heard.message.address.platform].press_lasts_s
+            return self._deferred.handle(self._transaction.now, lasts_s)
+        return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
+
+    def _held_until(self, message: Message) -> float:
+        return 0 if self._heard.is_complete else bursts.held_until(message, self._transaction.now)
+
+    def _claim_as_part(self, message: Message) -> None:
+        """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
+        transaction, heard = self._transaction, self._heard
+        self._claim_as_chatter(message)
+        if heard.album_id:
+            album = transaction.store.album(heard.album_id)
+            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
+
+    def _claim_as_chatter(self, message: Message) -> None:
+        """Whether a message without a mention is for us can change between two deliveries, and only one counts."""
+        if not self._heard.addressed:
+            self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
+
+    def _remember(self, message: Message, part_of: str | None = None) -> None:
+        """While a message was deferred, another request's catching up may have read it from the platform."""
+        transaction, address = self._transaction, message.address
+        if not (self._deferred and transaction.store.history.line_of(address, message.id, message.sent_at)):
+            line = Line.of(message).but(id="" if self._heard.press else message.id, part_of=part_of)
+            transaction.also(lambda batch: batch.put_line(address, line.but(stamp=batch.stamp(task_id(message)))))
+
+    def _hard_to_find(self, envelope: Envelope) -> tuple[Quote, ...]:
+        """A platform's reply is in the conversation of what it quotes, where erasure finds it by its line."""
+        message = envelope.message
+        has_own_line = bool(envelope.target) and not self._deferred
+        is_found = has_own_line and not PLATFORMS[message.address.platform].own_app
+        return Line.of(message).forwards if is_found else message.quotations
+
+    def _note_copies(self, message: Message, quotations: tuple[Quote, ...]) -> None:
+        """Lets the deletion of a quoted message find this one, which may be in any thread of their room."""
+        address, copy = message.address, Copy(message.address, task_id(message))
+        quoted = dict.fromkeys(quote.message_id for quote in quotations if quote.message_id)
+        for message_id in list(quoted)[:_MOST_COPIES]:
+            self._transaction.also(partial(Batch.add_copy, room=address, message_id=message_id, copy=copy))
+
+    def _task(self, message: Message, scope: Scope, bots: tuple[str, ...], state: State) -> Task:
+        task = Task.of(message, scope, bots, state, self._transaction.now)
+        return task.but(press=self.handle(), request_id="") if self._heard.press else task
+
+    def _open(self, message: Message, task: Task, route: str, *effects: Effect) -> None:
+        message = message.but(text=message.text[:MAX_MESSAGE_CHARS])
+        self._claim(Envelope.seal(task.id, message, bursts.bots_of(task), route))
+        apply(self._transaction, change(task.but(route=route), Audit("received", actor=message.author.id), *effects))
+
+    def _claim(self, envelope: Envelope) -> None:
+        self._transaction.also(lambda batch: batch.add_envelope(envelope))
+        self._note_copies(envelope.message, self._hard_to_find(envelope))
+        if alias := self._heard.alias:
+            self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
+
+
+def _echo(message: Message) -> Phrase:
+    text = message.text if len(message.text) <= _LONGEST_ECHO else message.text[:_LONGEST_ECHO] + "…"
+    files = "".join(f" [{attachment.name}]" for attachment in message.attachments)
+    return phrase("task.echo", author=message.author.name, text=text + files)

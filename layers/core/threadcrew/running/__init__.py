@@ -1,1 +1,0 @@
-"""What drives a task: the steps of the state machine, and the sweeper."""

@@ -1,0 +1,54 @@
+"""Guarantee 7: three secrets, and IAM lets no function read more than one."""
+
+import base64
+import hmac
+from collections.abc import Callable
+from typing import Literal
+
+import msgspec
+from cryptography.fernet import Fernet
+
+from threadcrew.domain.federation.peers import Identity
+from threadcrew.domain.settings import Credentials, HostKeys, Model, ModelKey
+
+Purpose = Literal["credentials", "signing key", "sign-in", "press", "post", "code"]
+"""Each has a key of its own, so whoever can write a post cannot have any other sealed value opened into it."""
+
+
+class Vault:
+    def __init__(self, read_secret: Callable[[str], str]) -> None:
+        self._read_secret = read_secret
+
+    def seal(self, credentials: Credentials) -> str:
+        return self.seal_text(msgspec.json.encode(credentials).decode(), "credentials")
+
+    def unseal(self, sealed: str) -> Credentials:
+        return msgspec.json.decode(self.unseal_text(sealed, "credentials"), type=Credentials)
+
+    def seal_text(self, text: str, purpose: Purpose) -> str:
+        return text and self._key_for(purpose).encrypt(text.encode()).decode()
+
+    def unseal_text(self, sealed: str, purpose: Purpose) -> str:
+        return sealed and self._key_for(purpose).decrypt(sealed).decode()
+
+    def signing_key(self, identity: Identity) -> str:
+        return self.unseal_text(identity.sealed_key, "signing key")
+
+    def model_key(self, name: str, model: Model) -> ModelKey | None:
+        key = self.model_keys().get(name)
+        return key if key and key.destination == model.destination else None
+
+    def tool_key(self, name: str, url: str) -> ModelKey | None:
+        """Every search provider and MCP server has an entry, if only an empty one."""
+        key = self.model_keys().get(name)
+        return key if key and key.destination == url else None
+
+    def model_keys(self) -> dict[str, ModelKey]:
+        return msgspec.json.decode(self._read_secret("MODEL_KEYS"), type=dict[str, ModelKey])
+
+    def host_keys(self) -> HostKeys:
+        return msgspec.json.decode(self._read_secret("HOST_KEYS"), type=HostKeys)
+
+    def _key_for(self, purpose: Purpose) -> Fernet:
+        random_text = self._read_secret("PLATFORM_KEY")
+        return Fernet(base64.urlsafe_b64encode(hmac.digest(random_text.encode(), purpose.encode(), "sha256")))

@@ -1,0 +1,48 @@
+from collections.abc import Iterable, Iterator, Sequence
+
+from threadcrew.domain.bots.bot import Bot, Contents, Edition, Memory
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.store import keys
+from threadcrew.store.reader import Reader
+
+
+class Editions(Reader):
+    """Bots as they are and were, with their materials."""
+
+    def of(self, bot_id: str) -> Iterator[Edition]:
+        """Newest first."""
+        return self._query(keys.edition(bot_id), Edition, newest_first=True, page=2)
+
+    def get(self, bot_id: str, number: int) -> Edition | None:
+        return self._get(keys.edition(bot_id, number), Edition)
+
+    def present(self, cards: Sequence[Card]) -> list[Edition]:
+        bots = {bot.name: bot for bot in self._get_many([keys.bot(card.name) for card in cards], Bot)}
+        return [Edition(bots[card.name], card) for card in cards if card.name in bots]
+
+    def configured(self) -> list[Edition]:
+        """As the configuration last gave them, whatever has been changed since."""
+        return list(self._query(keys.configured(), Edition, page=1000))
+
+    def contents(self, digests: Iterable[str]) -> dict[str, Contents]:
+        return {each.digest: each for each in self._get_many(list(map(keys.contents, set(digests))), Contents)}
+
+    def digests(self) -> set[str]:
+        """Of all contents that are stored."""
+        partition, prefix = keys.contents()
+        return {key.sort.removeprefix(prefix) for key in self._table.keys(partition) if key.sort.startswith(prefix)}
+
+
+class Memories(Reader):
+    def of(self, bot_id: str, room: str | None = None) -> Iterator[Memory]:
+        """All, or those of one room. The shared ones have an empty room."""
+        return self._query(keys.memory(bot_id, room), Memory, page=1000)
+
+    def after(self, bot_id: str, room: str | None, last: tuple[str, str] | None) -> Iterator[Memory]:
+        """The same, from behind the room and the id in `last`."""
+        prefix = keys.memory(bot_id, room)
+        after = keys.memory(bot_id, *last).sort.removeprefix(prefix.sort) if last else ""
+        return self._query(prefix, Memory, after=after)
+
+    def get(self, bot_id: str, room: str, memory_id: str) -> Memory | None:
+        return self._get(keys.memory(bot_id, room, memory_id), Memory)

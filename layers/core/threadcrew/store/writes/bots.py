@@ -1,0 +1,57 @@
+"""The settings, and bots with what they have learnt."""
+
+from collections.abc import Iterable
+
+from threadcrew.domain.bots.bot import VERSIONS_KEPT, Contents, Edition, Memory
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.settings import Model, Preferences, Settings
+from threadcrew.store import keys
+from threadcrew.store.table import Delete, Put
+from threadcrew.store.writes.base import Writes, encode
+
+
+class BotWrites(Writes):
+    def put_settings(self, settings: Settings) -> None:
+        self._put(keys.SETTINGS, settings)
+
+    def note_models_changed(self) -> None:
+        self._put(keys.MODELS_CHANGED, self._now)
+
+    def put_opens_think(self, model: Model, *, opens: bool) -> None:
+        self._put(keys.opens_think(model), opens)
+
+    def put_edition(self, edition: Edition, replaced: Card | None) -> None:
+        card = self._replace(keys.card(edition.card.name), edition.card)
+        left = set(replaced.racks if replaced else ()) - set(card.racks)
+        self._writes += [Delete(keys.card_on(rack, card.name)) for rack in left]
+        self._writes += [Put(keys.card_on(rack, card.name), encode(card)) for rack in card.racks]
+        self._put(keys.bot(card.name), edition.bot)
+        self._put(keys.edition(card.id, card.version), edition.but(card=card))
+        if card.version > VERSIONS_KEPT:
+            self._writes.append(Delete(keys.edition(card.id, card.version - VERSIONS_KEPT)))
+
+    def put_configured(self, edition: Edition) -> None:
+        self._put(keys.configured(edition.card.name), edition)
+
+    def put_contents(self, contents: Contents) -> None:
+        self._put(keys.contents(contents.digest), contents)
+
+    def delete_contents(self, digest: str) -> None:
+        self._writes.append(Delete(keys.contents(digest)))
+
+    def delete_bot(self, card: Card, versions: Iterable[int]) -> None:
+        """A configured bot's memory stays, for when it is named again."""
+        self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
+        self._writes += [Delete(keys.edition(card.id, number)) for number in versions]
+        self._writes += [Delete(keys.card_on(rack, card.name)) for rack in card.racks]
+        erasure = Put(keys.erasure(card.id), encode(self._now), due_at=self._now)
+        self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))
+
+    def put_memory(self, memory: Memory) -> None:
+        self._put(keys.memory(memory.bot, memory.room, memory.id), memory)
+
+    def delete_memory(self, memory: Memory) -> None:
+        self._writes.append(Delete(keys.memory(memory.bot, memory.room, memory.id)))
+
+    def put_preferences(self, platform: str, person: str, preferences: Preferences) -> None:
+        self._put(keys.preferences(platform, person), preferences)

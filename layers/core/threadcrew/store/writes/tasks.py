@@ -1,0 +1,140 @@
+"""Tasks, the schedules that start them and the hosts that run them."""
+
+from collections.abc import Sequence
+
+from threadcrew.domain.audit import AuditEvent
+from threadcrew.domain.bots.catalog import TaskRoom
+from threadcrew.domain.federation.peer_messages import Body
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.messages.deferred import DeferredQueue
+from threadcrew.domain.messages.message import Envelope, Message
+from threadcrew.domain.messages.posts import Slot
+from threadcrew.domain.schedules.schedule import Schedule
+from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.store import keys
+from threadcrew.store.table import Delete, Key, Listing, Put
+from threadcrew.store.writes.base import CLAIMS_LAST_S, CONNECTIONS_LAST_S, MESSAGES_COUNT_S, Writes, encode
+
+_REQUESTS_LISTED_S = 400 * 24 * 3600
+
+
+class TaskWrites(Writes):
+    # Tasks
+
+    def add_envelope(self, envelope: Envelope) -> None:
+        """Guarantee 2: the task's id comes from the message's identity, so a second delivery raises `Taken`."""
+        self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True))
+
+    def reserve_envelope(self, envelope: Envelope) -> None:
+        """Takes the place of a deleted message's envelope, for as long as its platform may still deliver that."""
+        expires_at = self._now + CLAIMS_LAST_S
+        self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True, expires_at=expires_at))
+
+    def reserve_claim(self, name: str) -> None:
+        """Makes every later `claim` of this name fail. It succeeds whether or not there was an earlier one."""
+        self._writes.append(Put(keys.claim(name), b"null", expires_at=self._now + CLAIMS_LAST_S))
+
+    def put_deferred(self, queue: DeferredQueue) -> None:
+        self._replace(keys.deferred(queue.id), queue, queue.due_at, expires_at=self._now + CLAIMS_LAST_S)
+
+    def count_request(self, message: Message) -> None:
+        """The same entries list a person's tasks, so that this costs no write of its own."""
+        self._count(message, (self._now, task_id(message)), _REQUESTS_LISTED_S)
+
+    def count_message(self, message: Message) -> None:
+        self._count(message, None, MESSAGES_COUNT_S)
+
+    def put_task(self, stored: Task | None, task: Task) -> None:
+        """Also keeps the entries by which tasks are listed and counted. Each belongs to one task, so none is hot."""
+        listing = (keys.UNFINISHED_TASKS, task.created_at) if task.unfinished else (keys.FINISHED_TASKS, self._now)
+        self._replace(keys.task(task.id), task, task.due_at, Listing(*listing))
+        old, new = _entries(stored), _entries(task)
+        self._writes += [Put(key, encode(task.id)) for key in new if key not in old]
+        self._writes += [Delete(key) for key in old if key not in new]
+        if stored and stored.with_host and stored.with_host != task.with_host:
+            self._writes.append(Delete(keys.sealed_work(stored.with_host, task.id)))
+
+    def add_step(self, task_id: str, step: FinishedStep) -> None:
+        self._put(keys.step(task_id, step.index), step)
+
+    def put_envelope(self, envelope: Envelope) -> None:
+        """For a writer that, if it loses a race, has to conflict on the task and try again, and not be `Taken`."""
+        self._put(keys.envelope(envelope.task), envelope)
+
+    def put_callers_steps(self, task_id: str, steps: Sequence[FinishedStep]) -> None:
+        self._put(keys.callers_steps(task_id), steps)
+
+    def put_call_ending(self, task_id: str, ending: Body) -> None:
+        self._put(keys.call_ending(task_id), ending)
+
+    def put_transcript(self, task_id: str, step: int, transcript: Transcript) -> None:
+        self._put(keys.transcript(task_id, step), transcript)
+
+    def put_report(self, task_id: str, report: Report) -> None:
+        self._put(keys.report(task_id), report)
+
+    def put_slot(self, task_id: str, name: str, slot: Slot) -> None:
+        self._put(keys.slot(task_id, name), slot)
+
+    def add_task_room(self, room: TaskRoom) -> None:
+        """Raises `Taken` if the room is another task's."""
+        self._writes.append(Put(keys.task_room(room.address), encode(room), claim=True))
+        self._put(keys.room_of_task(room.task), room.address)
+
+    def add_audit(self, events: Sequence[AuditEvent]) -> None:
+        """Of one moment, and of one task or other subject."""
+        key = keys.audit(events[0].task or events[0].conversation, self.stamp(events[0].event))
+        self._writes.append(Put(key, encode(events), listing=Listing(keys.AUDIT_EVENTS, events[0].at)))
+
+    def add_warning(self, month: str, name: str) -> None:
+        """Raises `Taken` if it has been given."""
+        self._writes.append(Put(keys.warning(month, name), encode(name), claim=True))
+
+    # Schedules
+
+    def add_schedule(self, schedule: Schedule) -> None:
+        self.put_schedule(schedule)
+        self._writes += [Put(key, encode(schedule.id)) for key in keys.entries_of_schedule(schedule)]
+
+    def put_schedule(self, schedule: Schedule) -> None:
+        listing = Listing(keys.SCHEDULES, schedule.created_at)
+        self._replace(keys.schedule(schedule.id), schedule, schedule.due_at, listing)
+
+    def delete_schedule(self, schedule: Schedule) -> None:
+        self._writes.append(Delete(keys.schedule(schedule.id), schedule.version))
+        self._writes += map(Delete, keys.entries_of_schedule(schedule))
+
+    # Hosts
+
+    def put_host(self, host: Host, idle_s: float) -> Host:
+        return self._replace(keys.host(host.name), host, host.sleep_due_at(idle_s))
+
+    def delete_host(self, host: Host) -> None:
+        self._writes.append(Delete(keys.host(host.name), host.version))
+
+    def put_connection(self, connection: str, host: str) -> None:
+        self._writes.append(Put(keys.connection(connection), encode(host), expires_at=self._now + CONNECTIONS_LAST_S))
+
+    def put_work(self, host: str, task_id: str, sealed: bytes) -> None:
+        """It goes when its task leaves the mailbox."""
+        self._put(keys.sealed_work(host, task_id), sealed)
+
+    def _count(self, message: Message, value: object, lasts_s: float) -> None:
+        key = keys.request_of_author(message.address.platform, message.author.id, self.stamp(task_id(message)))
+        self._writes.append(Put(key, encode(value), expires_at=self._now + lasts_s))
+
+
+def _entries(task: Task | None) -> list[Key]:
+    if task is None or not task.unfinished:
+        return []
+    entries = list(dict.fromkeys(keys.unfinished(room, task.id) for room in (task.address, task.workplace) if room))
+    if task.caller:
+        entries.append(keys.call_from(task.caller.peer, task.id))
+    if task.with_host:
+        entries.append(keys.mailbox(task.with_host, task.id))
+    if (task.state is State.WAITING or task.awaits_host) and not task.caller:  # a peer has a limit of its own
+        entries.append(keys.waiting_for_bot(task.bot, task.id))
+        entries.append(keys.waiting_of_author(task.address.platform, task.author.id, task.id))
+    return entries

@@ -1,0 +1,99 @@
+"""Who does a task's present step, and with what."""
+
+from collections.abc import Iterable
+
+from threadcrew.domain.bots.allowances import Allowance, Grant
+from threadcrew.domain.bots.bot import Bot, Edition, as_of
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.bots.facts import Fact
+from threadcrew.domain.messages.message import Author, Message
+from threadcrew.domain.people import person
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import BUILDER, CONCIERGE, NewBots
+from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import FinishedStep, Task
+from threadcrew.store import Store
+
+
+def card(store: Store, task: Task) -> Card | None:
+    """As it is now: a rule on who may use a bot holds at once."""
+    if task.contract:
+        return builder(store, task.contract.host)
+    return task.newcomer.edition.card if task.newcomer else store.cards_named([task.bot]).get(task.bot)
+
+
+def builder(store: Store, host: str) -> Card:
+    """It is enabled only while the configuration lets this host build."""
+    rules = store.settings().builds
+    return Card(BUILDER, "", host in rules.hosts, rules.rooms, host, rules.approvers, rules.people, rules.roles)
+
+
+def objection(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
+    """Why the step may not run."""
+    if why := _barred(store, task, its_card):
+        return why
+    if not (its_card and its_card.host and its_card.origin):
+        return None
+    left = what_is_left(store, Edition(_present(store, task), its_card))
+    is_lost = left and left.lacks([Grant("host", its_card.host)])
+    return phrase("objection.host_not_lent", bot=task.bot, host=its_card.host) if is_lost else None
+
+
+def bot(store: Store, task: Task, its_card: Card) -> Bot:
+    began = task.confirmed_at or task.created_at
+    then = as_of(began, _present(store, task), lambda: store.editions.of(its_card.id))
+    left = what_is_left(store, Edition(then, its_card))
+    return left.applied_to(then) if left else then
+
+
+def request(task: Task, asked: Message) -> Message:
+    """A bot on trial is given its trial, and nothing of the request that it comes from."""
+    if task.current.role is not Role.TRIAL:
+        return asked
+    return asked.but(text=task.current.duty, quote=None, forwards=(), attachments=(), bots=())
+
+
+def earlier(store: Store, task: Task) -> list[FinishedStep]:
+    """The results that a step builds on. A plan that revises a report begins with that report."""
+    if task.caller:
+        return store.callers_steps(task.id) if task.caller.place else []
+    project = store.projects.get(task.plan.revises) if task.plan and task.plan.revises else None
+    report = store.report(project.report) if project else None
+    revised = [FinishedStep(-1, CONCIERGE, report.text)] if report else []
+    return [*revised, *(store.finished_steps(task.id) if task.step else [])]
+
+
+def facts(store: Store, task: Task) -> list[Fact]:
+    """The installation's facts, unless people of another deployment would read the answer."""
+    known = store.facts(task.scope.installation)
+    room = store.rooms.get(task.scope.room) if known and task.scope.platform == "web" else None
+    return [] if room and room.guests else known
+
+
+def allowance(store: Store, scope: Scope, creator: Author, among: Iterable[Card]) -> Allowance:
+    if store.person(person.identity(scope.platform, creator.id)).removed:
+        return Allowance(creator.id, NewBots())
+    usable = store.catalog(scope, creator).usable(among)
+    return Allowance.of(creator.id, store.settings().new_bots, store.editions.present(usable))
+
+
+def what_is_left(store: Store, edition: Edition) -> Allowance | None:
+    """A bot that was made by asking never has more than its creator may use now. None for any other."""
+    origin, lenders = edition.card.origin, edition.bot.lenders
+    if origin is None or origin.scope is None or lenders is None:
+        return None
+    return allowance(store, origin.scope, origin.author, store.cards_named(lenders).values()).to(edition.card)
+
+
+def _barred(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
+    """A bot's rules for our own people and rooms say nothing about a peer's."""
+    if (caller := task.caller) is None:
+        return store.catalog(task.scope, task.author).objection(task.bot, its_card)
+    rules = its_card.outside.as_offered if its_card and its_card.enabled else None
+    is_open = rules and rules.admits(caller.peer, caller.person, caller.room)
+    return None if is_open else phrase("objection.closed_to_calls", bot=task.bot)
+
+
+def _present(store: Store, task: Task) -> Bot:
+    return task.newcomer.edition.bot if task.newcomer else store.bot(task.bot) or Bot(task.bot)

@@ -1,0 +1,142 @@
+"""An answer to a task's question, whether it confirms or approves, and whether it is typed, pressed or understood.
+
+`asker` is the task of the answer's own message. Each function raises `Refusal` before it has changed anything.
+"""
+
+from threadcrew.domain.builds.contracts import Contract
+from threadcrew.domain.messages.message import Author
+from threadcrew.domain.people import access
+from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.task import approvals, commands, questions, user_actions
+from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.effects import change
+from threadcrew.domain.task.intents import Timetable
+from threadcrew.domain.task.questions import VERDICTS, Question
+from threadcrew.domain.task.task import State, Task
+from threadcrew.features.builds import projects
+from threadcrew.platforms import platform_at
+from threadcrew.store import Store
+from threadcrew.tasks import bot_resolution
+from threadcrew.tasks.commands import task_rooms
+from threadcrew.tasks.transaction import Transaction
+
+_HOW_TO_CHANGE = {
+    "reply": "command.what_to_change",
+    "mention": "command.what_to_change_by_mention",
+    "ask": "command.what_to_change_by_ask",
+}
+
+
+def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
+    tasks = _meant(transaction, asker, command)
+    if len(tasks) != 1:
+        return commands.which(command.verb, tasks) if tasks else phrase("command.no_question")
+    (task,) = tasks
+    _check_is_theirs(transaction, asker, command, task)
+    question = still_open(task, command.verb, command.digest, transaction.now)
+    _check_seen(transaction, asker, command, task, question)
+    if command.fits is not None and question.kind not in command.fits:
+        return phrase("command.other_question", task=task.id)
+    if verdict := VERDICTS.get(command.verb):
+        transaction.apply(approvals.answer(task, verdict, asker.author, transaction.now))
+        return phrase("command.approved" if verdict.permits else "command.denied", task=task.id)
+    return _settle(transaction, asker, command, user_actions.taken_up(task, asker.author), question)
+
+
+def still_open(task: Task, verb: str, digest: str | None, now: float) -> Question:
+    question = task.open_question
+    if question and question.takes(verb, digest, now):
+        return question
+    raise Refusal("approval_closed" if verb in VERDICTS else "question_closed", task=task.id)
+
+
+def objection(store: Store, task: Task, person: Author, verb: str, *, is_author: bool) -> Refusal | None:
+    """Why this answer is not this person's to give, by the bot's rules as they are now."""
+    card = bot_resolution.card(store, task) if verb in VERDICTS else None
+    approvers = card.approvers if card else ()
+    if not access.may_answer(person, person.id if is_author else None, approvers):
+        return Refusal("not_an_approver" if approvers else "not_yours")
+    publishes = verb in ("approve", "allow") and task.open_approval and task.open_approval.publishes
+    return Refusal("not_a_publisher") if publishes and not access.may_approve_publishing(person, approvers) else None
+
+
+def _meant(transaction: Transaction, asker: Task, command: Command) -> list[Task]:
+    if not command.task:
+        conversation = transaction.conversation(asker.address.conversation)
+        asking = conversation.tasks_asking(None if command.verb in VERDICTS else asker.author.id)
+        return list(filter(None, map(transaction.task, asking)))
+    task = transaction.task(command.task)
+    if task and (task.is_in_room_of(asker.address) or _answers_a_copy(command, task)):
+        return [task]
+    raise Refusal("no_such_task", task=command.task)
+
+
+def _answers_a_copy(command: Command, task: Task) -> bool:
+    """The digest shows that they have one of the approval's posts before them."""
+    has_copies = task.caller or (task.deciders and task.deciders.asked_in)
+    return bool(has_copies and command.verb in VERDICTS and command.digest is not None)
+
+
+def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, task: Task) -> None:
+    """Whoever owns an installation only through its invitation is no owner of another's tasks."""
+    person, is_in_room = asker.author, task.is_in_room_of(asker.address)
+    if asker.address.installation_key != task.address.installation_key:
+        person = person.but(owner=access.runs_the_deployment(person))
+    is_author = is_in_room and person.id == task.author.id
+    if refusal := objection(transaction.store, task, person, command.verb, is_author=is_author):
+        raise refusal
+
+
+def _check_seen(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> None:
+    """A typed answer counts only for a post that was there when it was written. One with no order is never late."""
+    if command.digest and (asker.press is not None or not task.is_in_room_of(asker.address)):
+        return
+    post = transaction.store.slot(task.id, questions.slot(question.digest))
+    if post is None or "" < asker.order < post.order:
+        raise Refusal("question_unseen", task=task.id)
+
+
+def _settle(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> Phrase:
+    now = transaction.now
+    if command.text and (question.kind == "planner" or (question.can_be_changed and command.verb == "change")):
+        transaction.apply(user_actions.tell_drafter(task, asker.author, command.text, now))
+        return phrase("command.planning", task=task.id)
+    if command.verb == "no":
+        task = transaction.apply(user_actions.decline(task, asker.author, now))
+        return commands.outcome(task) if task.state is State.STOPPED else phrase("command.skipped", task=task.id)
+    if command.verb == "yes":
+        _prepare(transaction, asker, task, question)
+        transaction.apply(user_actions.agree(task, asker.author, now))
+        return phrase("command.confirmed", task=task.id)
+    if not question.can_be_changed:
+        return phrase("command.other_question", task=task.id)
+    return phrase(_HOW_TO_CHANGE[platform_at(asker.address).quoting], task=task.id)
+
+
+def _prepare(transaction: Transaction, asker: Task, task: Task, question: Question) -> None:
+    """What a yes needs of other records. What was true of them when we asked may no longer be."""
+    match question.kind, task.intent:
+        case "delete_room", _:
+            task_rooms.check_can_go(transaction, asker, task.address)
+        case "contract", Contract() as contract:
+            projects.begin(transaction, task, contract)
+        case "schedule", Timetable() as timetable:
+            from threadcrew.features.schedules import (
+                operations,
+            )  # calendars and time zones would slow every other answer
+
+            transaction.apply(
+                change(task, operations.notice(operations.make(transaction, task, timetable, asker.author)))
+            )
+        case "plan", _ if task.plan:
+            _check_can_work(transaction, task, task.plan.crew)
+        case "next_bot", _:
+            _check_can_work(transaction, task, (question.subject,))
+
+
+def _check_can_work(transaction: Transaction, task: Task, bots: tuple[str, ...]) -> None:
+    catalog = transaction.store.catalog(task.scope, task.author)
+    cards = transaction.store.cards_planned(bots, catalog)
+    for bot in bots:
+        if why := catalog.objection(bot, cards.get(bot)):
+            raise Refusal("cannot_run", reason=why)

@@ -1,0 +1,56 @@
+"""Continues a paused task, unless its next step would pause it again at once."""
+
+from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.messages.message import Author
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import BUILT_IN, CONCIERGE
+from threadcrew.domain.task import basic_rules, lifecycle, user_actions
+from threadcrew.domain.task.deadlines import next_move
+from threadcrew.domain.task.effects import Change
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import State, Task
+from threadcrew.features.bot_design import new_bots
+from threadcrew.store import Store
+from threadcrew.tasks import bot_resolution, ledger
+from threadcrew.tasks.transaction import Transaction
+
+
+def resume(transaction: Transaction, task: Task, by: Author) -> Task:
+    """A task that cannot go on stays paused, and its reason becomes what stands in the way now."""
+    resumed = user_actions.resume(task, by, transaction.now)
+    is_at_a_step = next_move(resumed.task.but(state=State.RUNNING), transaction.now, transaction.limits).move == "step"
+    paused = _paused_again(transaction, task) if task.state is State.PAUSED and is_at_a_step else None
+    if paused is None:
+        return transaction.apply(resumed)
+    return (
+        task
+        if (paused.task.reason, paused.task.question) == (task.reason, task.question)
+        else transaction.apply(paused)
+    )
+
+
+def _paused_again(transaction: Transaction, task: Task) -> Change | None:
+    """A missing bot comes first, so that nobody raises a budget in vain."""
+    if why := new_bots.obstacle(transaction.store, task) or _bot_out_of_reach(transaction.store, task):
+        return basic_rules.pause(task, why)
+    if at_budget := lifecycle.pause_at_budget(task, transaction.limits):
+        return at_budget
+    is_free = task.current.role is Role.PROVISION
+    why = None if is_free else ledger.reached_cap(transaction.deployment, ledger.payer(task))
+    return basic_rules.pause(task, why) if why else None
+
+
+def _bot_out_of_reach(store: Store, task: Task) -> Phrase | None:
+    """The planner and the designer are always there, and a result that is only to be reviewed needs no bot."""
+    is_ours = task.bot in BUILT_IN and task.current.role is not Role.BUILD
+    if task.draft or (is_ours and (task.bot, task.current.role) != (CONCIERGE, Role.ANSWER)):
+        return None
+    card = bot_resolution.card(store, task)
+    if why := bot_resolution.objection(store, task, card):
+        return phrase("reason.permission", reason=why)
+    if card and card.home and store.peers.present(card.home) is None:
+        return phrase("reason.peer_removed", peer=card.home)
+    if card and card.host:
+        return host_steps.obstacle(store.host(card.host) or Host(card.host), task.scope.installation)
+    return None

@@ -1,0 +1,88 @@
+"""Taking access away. It holds from the commit, and the steward then clears up what was under way."""
+
+import secrets
+from collections.abc import Sequence
+from functools import partial
+from math import inf
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.people.accounts import OWNER, Account, Socket, Sockets, account_of
+from threadcrew.domain.people.installations import Ending, Eviction, Installation
+from threadcrew.domain.people.person import Person, Verification, identity, parted
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task.effects import Evict, HangUp
+from threadcrew.domain.task.task import Task
+from threadcrew.store import Batch
+from threadcrew.tasks.transaction import Transaction
+
+
+def end(
+    transaction: Transaction, installation: Installation, by: Ending, actor: str | None = None, *, at: float = inf
+) -> None:
+    """`at` is when it happened, if we hear of it late."""
+    transaction.also(lambda batch: batch.put_installation(installation.ended(by, min(at, transaction.now))))
+    transaction.note(installation.key, Audit("uninstalled", actor, reason=by))
+    _evict(transaction, installation=installation.key)
+
+
+def remove(transaction: Transaction, person: Person, reason: str, actor: str | None = None) -> None:
+    """With all their identities. The first owner's account is only signed out and parted: it is the way back in."""
+    identities = tuple(each for each in person.identities if each != OWNER.identity)
+    for each in (person, *map(transaction.store.person, person.linked)):
+        ended = each.without_access(transaction.now).but(linked=tuple(i for i in each.linked if i in identities))
+        kept = each.but(linked=(), signed_out_at=transaction.now)
+        transaction.also(partial(Batch.put_person, person=ended if each.identity in identities else kept))
+    if account := account_of(person):
+        sockets = transaction.store.accounts.sockets(account)
+        hang_up(transaction, sockets, sockets.open)
+    transaction.note(person.identity, Audit("person_removed", actor, reason=reason))
+    _evict(transaction, identities=identities)
+
+
+def sign_out(transaction: Transaction, account: Account, *, is_admitted: bool = True) -> None:
+    """Voids its sign-ins, tokens, links and codes, and unlinks every identity but its origin.
+
+    If its origin is no longer admitted, its tasks end too. It can come back once its origin is admitted again.
+    """
+    store = transaction.store
+    known_as = list(map(store.person, store.person(account.identity).identities))
+    for person in parted(known_as, account.inseparable):
+        verification = person.verification if is_admitted else Verification()
+        signed_out = person.but(signed_out_at=transaction.now, verification=verification)
+        transaction.also(partial(Batch.put_person, person=signed_out))
+    if not is_admitted:
+        transaction.note(account.identity, Audit("signed_out", reason="not admitted"))
+        _evict(transaction, identities=(account.identity,))
+
+
+def part_from(transaction: Transaction, peers: Sequence[str]) -> None:
+    """Their calls are stopped, ours to them pause, and their hosts are unbound. It takes one write, however many."""
+    if peers:
+        _evict(transaction, peers=tuple(peers))
+
+
+def hang_up(transaction: Transaction, sockets: Sockets, closing: Sequence[Socket]) -> None:
+    """They are told nothing from the commit on, even if the signal is lost.
+
+    The record is written even if none closes, so that this conflicts with a socket that opens just now.
+    """
+    rest = sockets.but(open=tuple(socket for socket in sockets.open if socket not in closing))
+    transaction.also(lambda batch: batch.put_sockets(rest))
+    for socket in closing:
+        transaction.signal(HangUp(socket.connection))
+
+
+def lapse(transaction: Transaction, task: Task) -> Phrase | None:
+    """Why no more of this task may run, even if the steward has not come to it yet."""
+    if caller := task.caller:
+        return None if transaction.store.peers.present(caller.peer) else phrase("reason.peer_removed", peer=caller.peer)
+    if transaction.installation(task.address) is None:
+        return phrase("reason.uninstalled")
+    is_removed = transaction.store.person(identity(task.address.platform, task.author.id)).removed
+    return phrase("reason.removed") if is_removed else None
+
+
+def _evict(transaction: Transaction, **whom: object) -> None:
+    eviction = Eviction(secrets.token_hex(8), transaction.now).but(**whom)
+    transaction.also(lambda batch: batch.put_eviction(eviction))
+    transaction.signal(Evict(eviction.id))
