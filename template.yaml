@@ -306,8 +306,8 @@ Resources:
       Environment:
         Variables:
           PLATFORM_KEY: !GetAtt PlatformKey.Id
-          COURIER_FUNCTION: !Ref CourierFunction
-          STEWARD_FUNCTION: !Ref StewardFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
+          INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
         Slack:
           Type: HttpApi
@@ -340,8 +340,8 @@ Resources:
         Variables:
           CONVERTER_FUNCTION: !Ref ConverterFunction
           SOCKET_URL: &socket-url !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/v1
-          COURIER_FUNCTION: !Ref CourierFunction
-          STEWARD_FUNCTION: !Ref StewardFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
+          INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
         Api:
           Type: HttpApi
@@ -391,7 +391,7 @@ Resources:
       Environment:
         Variables:
           MODEL_FUNCTION: !Ref ModelFunction
-          COURIER_FUNCTION: !Ref CourierFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
 
   ModelFunction:
     Type: AWS::Serverless::Function
@@ -407,12 +407,12 @@ Resources:
         Variables:
           MODEL_KEYS: !GetAtt ModelKeys.Id
           CONVERTER_FUNCTION: !Ref ConverterFunction
-          COURIER_FUNCTION: !Ref CourierFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
 
   CourierFunction:
     Type: AWS::Serverless::Function
     Properties:
-      CodeUri: functions/courier
+      CodeUri: functions/platform_worker
       Role: !GetAtt CourierRole.Arn
       Timeout: 900
       EventInvokeConfig: *no-retries
@@ -433,14 +433,14 @@ Resources:
   StewardFunction:
     Type: AWS::Serverless::Function
     Properties:
-      CodeUri: functions/steward
+      CodeUri: functions/installation_worker
       Role: !GetAtt StewardRole.Arn
       Timeout: 300
       EventInvokeConfig: *no-retries
       Environment:
         Variables:
           PLATFORM_KEY: !GetAtt PlatformKey.Id
-          COURIER_FUNCTION: !Ref CourierFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
       Events:
         SlackOAuth:
           Type: HttpApi
@@ -463,8 +463,8 @@ Resources:
       Environment:
         Variables:
           PLATFORM_KEY: !GetAtt PlatformKey.Id
-          COURIER_FUNCTION: !Ref CourierFunction
-          STEWARD_FUNCTION: !Ref StewardFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
+          INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
         Nudges:
           Type: SQS
@@ -483,7 +483,7 @@ Resources:
       Environment:
         Variables:
           HOST_KEYS: !GetAtt HostKeys.Id
-          COURIER_FUNCTION: !Ref CourierFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
           SOCKET_URL: *socket-url
       Events:
         Pair:
@@ -501,8 +501,8 @@ Resources:
       Timeout: 19
       Environment:
         Variables:
-          COURIER_FUNCTION: !Ref CourierFunction
-          STEWARD_FUNCTION: !Ref StewardFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
+          INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
         Letters:
           Type: HttpApi
@@ -517,7 +517,7 @@ Resources:
       Environment:
         Variables:
           HOST_KEYS: !GetAtt HostKeys.Id
-          COURIER_FUNCTION: !Ref CourierFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
           STACK: !Ref AWS::StackName
       Events:
         Summonses:
@@ -536,8 +536,8 @@ Resources:
       Environment:
         Variables:
           MODEL_FUNCTION: !Ref ModelFunction
-          COURIER_FUNCTION: !Ref CourierFunction
-          STEWARD_FUNCTION: !Ref StewardFunction
+          PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
+          INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
         EveryMinute:
           Type: Schedule
@@ -659,8 +659,8 @@ Resources:
                 Resource: &state-machine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-task
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - &read-platform-key {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt PlatformKey.Id}
-              - &call-courier {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt CourierFunction.Arn}
-              - &call-steward {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt StewardFunction.Arn}
+              - &call-platform-worker {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt CourierFunction.Arn}
+              - &call-installation-worker {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt StewardFunction.Arn}
 
   ApiRole:
     Type: AWS::IAM::Role
@@ -675,8 +675,8 @@ Resources:
               - &read-files {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/files/*"}
               - &write-files {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${Bucket.Arn}/files/*"}
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
-              - *call-courier
-              - *call-steward
+              - *call-platform-worker
+              - *call-installation-worker
               - &call-converter {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ConverterFunction.Arn}
               - &pass-conversions
                 Effect: Allow
@@ -754,7 +754,7 @@ Resources:
                   ForAllValues:StringNotLike:
                     dynamodb:LeadingKeys: [SETTINGS, HOSTS, PEERS, ACCOUNTS, "TOKEN*"]
               - &call-model {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ModelFunction.Arn}
-              - *call-courier
+              - *call-platform-worker
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt WakeBuffer.Arn}
               - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
 
@@ -776,7 +776,7 @@ Resources:
                     dynamodb:LeadingKeys: ["TASK#*", "FILE#*", "OUTBOX#*", "SUMMARY#*"]
               - *read-files
               - *write-files
-              - *call-courier
+              - *call-platform-worker
               - *call-converter
               - *pass-conversions
               - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt ModelKeys.Id}
@@ -802,8 +802,8 @@ Resources:
                 Resource: !GetAtt Outbox.Arn
               - *read-platform-key
               - *read-files
-              - *call-courier
-              - *call-steward
+              - *call-platform-worker
+              - *call-installation-worker
 
   CourierRole:
     Type: AWS::IAM::Role
@@ -834,7 +834,7 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - *read-platform-key
-              - *call-courier
+              - *call-platform-worker
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - Effect: Allow
                 Action: dynamodb:PutItem
@@ -856,7 +856,7 @@ Resources:
               - *transfer
               - *read-files
               - *write-files
-              - *call-courier
+              - *call-platform-worker
 
   PeersRole:
     Type: AWS::IAM::Role
@@ -874,8 +874,8 @@ Resources:
                 Condition:
                   ForAllValues:StringNotLike:
                     dynamodb:LeadingKeys: [SETTINGS, BOTS, HOSTS, ACCOUNTS, "TOKEN*"]
-              - *call-courier
-              - *call-steward
+              - *call-platform-worker
+              - *call-installation-worker
               - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
 
   WakeRole:
@@ -888,7 +888,7 @@ Resources:
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - *call-courier
+              - *call-platform-worker
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
                 Resource: !GetAtt WakeBuffer.Arn
@@ -916,8 +916,8 @@ Resources:
               - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt Bucket.Arn}
               - {Effect: Allow, Action: s3:DeleteObject, Resource: [!Sub "${Bucket.Arn}/records/*", !Sub "${Bucket.Arn}/files/*"]}
               - *call-model
-              - *call-courier
-              - *call-steward
+              - *call-platform-worker
+              - *call-installation-worker
               - {Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt WakeBuffer.Arn}
               - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
 

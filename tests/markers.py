@@ -98,7 +98,7 @@ class Watch:
         ).search("Items[].pk.S")
 
     def mark_web_room(self, room):
-        self._mark(WEB_GROUP.but(room=room), self._writer)
+        self._mark(WEB_GROUP.replace(room=room), self._writer)
 
     def collect(self):
         """While the stack still runs."""
@@ -113,7 +113,7 @@ class Watch:
         for item in owner.archive().items():
             key, body = key_of(item), item.get("body", {}).get("S")
             if key.partition.startswith(entries):
-                own = self.marker_of(WEB_GROUP.but(room=key.partition.removeprefix(entries)))
+                own = self.marker_of(WEB_GROUP.replace(room=key.partition.removeprefix(entries)))
                 self.outlets["a web room or mirror"].append(body.replace(own, ""))
             elif key == keys.envelope(key.partition.removeprefix(keys.TASK)):
                 envelope = msgspec.json.decode(body, type=Envelope)
@@ -124,7 +124,7 @@ class Watch:
     def collect_host(self, private_keys, heard, *texts):
         """A host's work is sealed on its way, so it is opened here."""
         self.secrets |= {base64.b64encode(key).decode() for key in (private_keys.signing, private_keys.sealing)}
-        work = [private_keys.unseal(msgspec.json.decode(each, type=Claimed)) for each in _CLAIMED.findall(heard)]
+        work = [private_keys.decrypt(msgspec.json.decode(each, type=Claimed)) for each in _CLAIMED.findall(heard)]
         self.outlets["a host"] += [repr(heard), *texts]
         self.outlets["a host's work"] += [_texts_in(msgspec.to_builtins(each)) for each in work]
 
@@ -166,8 +166,8 @@ class Watch:
         self._marked.add(address)
         batch = self._stack.deployment.store.batch(now := self._stack.deployment.clock())
         batch.put_line(address, Line("someone", self.marker_of(address), stamp=batch.stamp("private")))
-        aside = self.marker_of(address.but(room=f"{address.room}/aside"))
-        batch.put_line(address.but(thread="aside"), Line("someone", aside, stamp=batch.stamp("aside")))
+        aside = self.marker_of(address.replace(room=f"{address.room}/aside"))
+        batch.put_line(address.replace(thread="aside"), Line("someone", aside, stamp=batch.stamp("aside")))
         self._mark_what_is_derived(batch, address)
         for card in cards():
             batch.put_memory(Memory(card.id, "private", self.marker_of(address), address.room_key, at=now))
@@ -181,7 +181,7 @@ class Watch:
         text = storage.keep(deployment, file.derived("text", "private.docx.md", "text/markdown"), [marker.encode()])
         batch.put_rendition(file.id, Rendition("application/zip", text))
         batch.put_line(address, Line("someone", "", attachments=(attachment,), stamp=batch.stamp("file")))
-        batch.put_summary(deployment.store.history.summary(address).but(text=marker, through="0"))
+        batch.put_summary(deployment.store.history.summary(address).replace(text=marker, through="0"))
 
     def _writer(self):
         return [card for card in self._stack.deployment.store.cards() if card.name == "writer"]
@@ -189,9 +189,9 @@ class Watch:
     def _note_keys(self):
         """At the start and at the end, since tests replace some."""
         stack = self._stack
-        vault, identity = stack.deployment.vault, stack.deployment.store.peers.identity()
-        self.secrets |= {stack.secret("PLATFORM_KEY"), vault.host_keys().tickets}
-        self.secrets |= {vault.unseal_text(identity.sealed_key, "signing key")} if identity else set()
+        secret_store, identity = stack.deployment.secret_store, stack.deployment.store.peers.identity()
+        self.secrets |= {stack.secret("PLATFORM_KEY"), secret_store.host_keys().tickets}
+        self.secrets |= {secret_store.decrypt_text(identity.sealed_key, "signing key")} if identity else set()
 
 
 def _found(text, secrets):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from tests.simulation import Clock, Simulation
 from threadcrew.app.sweeper import sweep
 from threadcrew.domain.federation.peer_messages import PATH
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import membership, signatures
 
 
@@ -88,7 +88,7 @@ class Network:
         self.down.discard(name)
 
     def settle(self, hold=()):
-        held = (hold, Mail) if self._random else hold
+        held = (hold, FlushPeerOutbox) if self._random else hold
         while True:
             while busy := [crew for crew in self._up() if any(not isinstance(each, held) for each in crew.signals)]:
                 for crew in busy:
@@ -125,7 +125,7 @@ class Network:
         return True
 
     def _deliver(self, name, body):
-        status, reply = self.crews[name].take_letter(body)
+        status, reply = self.crews[name].take_peer_message(body)
         self.requests.append(Request(name, body, status))
         return status, reply
 

@@ -21,29 +21,29 @@ from threadcrew.accounts import members, sign_ins
 from threadcrew.api import app as api
 from threadcrew.api.call import Services
 from threadcrew.app import execution
-from threadcrew.app.installation_worker import handler as steward
+from threadcrew.app.installation_worker import handler as installation_worker
 from threadcrew.app.model_worker import Worker
-from threadcrew.app.platform_worker import handler as courier
+from threadcrew.app.platform_worker import handler as platform_worker
 from threadcrew.app.state_machine import StateMachine
 from threadcrew.app.sweeper import sweep
-from threadcrew.delivery.outbox import handle_nudge
+from threadcrew.delivery.outbox import flush_outbox
 from threadcrew.deployment import Deployment
 from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.task.effects import (
     Dispatch,
-    ForCourier,
+    FlushOutbox,
+    ForInstallationWorker,
+    ForPlatformWorker,
     ForSockets,
-    ForSteward,
-    Nudge,
     Start,
     Summarise,
-    Summon,
     Wake,
+    WakeHost,
 )
 from threadcrew.features.builds.previews.server import Previews
 from threadcrew.features.federation import inbox
 from threadcrew.features.hosts.registry import Registry
-from threadcrew.features.hosts.wake import handle_summons
+from threadcrew.features.hosts.wake import wake_hosts
 from threadcrew.intake.webhooks import handle_webhook
 from threadcrew.ports import tell
 from threadcrew.store import Store
@@ -83,7 +83,7 @@ class Simulation:
         self.deployment = Deployment(
             Store(self.table), self.blobs, self, self.converter, self.secrets.__getitem__, clock
         )
-        self.store, self.vault = self.deployment.store, self.deployment.vault
+        self.store, self.secret_store = self.deployment.store, self.deployment.secret_store
         self.roles = {function: Role(function, self) for function in FUNCTIONS}
         self._as = {function: role.deployment for function, role in self.roles.items()}
         self.signals = []
@@ -118,7 +118,7 @@ class Simulation:
         url = urlsplit(path)
         if url.path.endswith("/oauth"):
             event = {"routeKey": f"GET {url.path}", "queryStringParameters": dict(parse_qsl(url.query))}
-            return itemgetter("statusCode", "body")(steward.handle(self._as["steward"], event))
+            return itemgetter("statusCode", "body")(installation_worker.handle(self._as["installation_worker"], event))
         if not url.path.startswith(("/api/", "/files/")):
             return tuple(handle_webhook(self._as["ingress"], path.split("/")[1], headers, body))[:2]
         response = self.call_api("GET" if body is None else "POST", path, headers, body)
@@ -136,7 +136,7 @@ class Simulation:
         }
         return api.handle(self._api, event, None)
 
-    def take_letter(self, request):
+    def take_peer_message(self, request):
         status, reply = inbox.handle(self._as["peers"], request)
         return status, reply.encode()
 
@@ -222,16 +222,18 @@ class Simulation:
     # Step Functions, Lambda, SQS and the wake actions
 
     def send(self, signal):
-        if isinstance(signal, Summon) and signal.after_s:
-            self.repeat(signal.but(after_s=0), "", signal.after_s)
+        if isinstance(signal, WakeHost) and signal.after_s:
+            self.repeat(signal.replace(after_s=0), "", signal.after_s)
         else:
             self.signals.append(signal)
 
     def repeat(self, signal, _receipt, after_s):
         self.after(after_s, lambda: self.send(signal))
 
-    def call_courier(self, call):
-        reply = courier.handle(self._as["courier"], call, lambda: self.time_limit, self._sleep, self.carry)
+    def call_platform_worker(self, call):
+        reply = platform_worker.handle(
+            self._as["platform_worker"], call, lambda: self.time_limit, self._sleep, self.carry
+        )
         return msgspec.json.encode(reply)
 
     def _sleep(self, seconds):
@@ -250,14 +252,14 @@ class Simulation:
                 self._worker.run(task, attempt, lambda: self.time_limit)
             case Summarise(conversation):
                 self._worker.summarise(conversation, lambda: self.time_limit)
-            case Nudge():
-                handle_nudge(self._as["deliver"], signal, "", lambda: 40)
-            case _ if isinstance(signal, ForCourier):
-                self.call_courier(signal)
-            case _ if isinstance(signal, ForSteward):
-                steward.handle(self._as["steward"], msgspec.to_builtins(signal))
-            case Summon():
-                handle_summons(self._as["wake"], self.switch, signal, "")
+            case FlushOutbox():
+                flush_outbox(self._as["deliver"], signal, "", lambda: 40)
+            case _ if isinstance(signal, ForPlatformWorker):
+                self.call_platform_worker(signal)
+            case _ if isinstance(signal, ForInstallationWorker):
+                installation_worker.handle(self._as["installation_worker"], msgspec.to_builtins(signal))
+            case WakeHost():
+                wake_hosts(self._as["wake"], self.switch, signal, "")
             case _ if isinstance(signal, ForSockets):
                 tell(self.sockets, signal)
 
@@ -288,7 +290,7 @@ class Simulation:
         """What a piece of an answer causes is delivered before the next one comes."""
         if listener:
             listener(piece)
-        for nudge in [signal for signal in self.signals if isinstance(signal, Nudge)]:
+        for nudge in [signal for signal in self.signals if isinstance(signal, FlushOutbox)]:
             self.signals.remove(nudge)
             self.act_on(nudge)
         return piece

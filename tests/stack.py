@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from tests.fakes.discord import FakeDiscord
+from tests.fakes.iam import logical_id
 from tests.fakes.providers import FakeModels
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
@@ -182,7 +183,7 @@ class Stack(ExitStack):
         return pages.search("events[].message")
 
     def invoke(self, function, event):
-        name = self.resources[f"{function.title()}Function"]
+        name = self.resources[logical_id(function)]
         reply = self._functions.invoke(FunctionName=name, Payload=json.dumps(event))
         payload = reply["Payload"].read()
         assert "FunctionError" not in reply, payload

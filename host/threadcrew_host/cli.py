@@ -48,7 +48,7 @@ def pair(url: str, code: str, folder: HomeOption = HOME) -> None:
             name = asyncio.run(link.pair(identity, code))
         except link.Unreachable as error:
             raise Problem(f"{url} did not pair this machine: {error}. Check the address, and try again.") from None
-        save(home.identity_file, identity.but(host=name))
+        save(home.identity_file, identity.replace(host=name))
     print(f"Paired as {name}. Next: threadcrew host run --config host.yaml" + (f" --home {folder}" * (folder != HOME)))
 
 

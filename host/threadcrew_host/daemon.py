@@ -79,16 +79,16 @@ class Daemon:
         offers, created = self._workshop.offers(), self._workshop.created
         new_bots, builder = created.offer, self._workshop.builder()
         if self._is_leaving:
-            offers = {name: offer.but(free=0) for name, offer in offers.items()}
-            new_bots = new_bots.but(concurrency=0) if new_bots else None
-            builder = builder.but(offer=builder.offer.but(free=0)) if builder else None
+            offers = {name: offer.replace(free=0) for name, offer in offers.items()}
+            new_bots = new_bots.replace(concurrency=0) if new_bots else None
+            builder = builder.replace(offer=builder.offer.replace(free=0)) if builder else None
         return Sync(0, self._identity.host, self._process, offers, reports, new_bots, created.ids, builder)
 
     def _reports(self) -> dict[Step, StepReport]:
         """One outcome at a time, so that a message stays within its limit however many are large."""
         reports = {step: step.report() for step in self._workshop.steps}
         for step in [step for step, report in reports.items() if report.outcome][1:]:
-            reports[step] = reports[step].but(outcome=None)
+            reports[step] = reports[step].replace(outcome=None)
             self._news.set()
         return reports
 

@@ -16,7 +16,7 @@ from websockets.exceptions import WebSocketException
 from threadcrew.bounded_http import bounded
 from threadcrew.domain.files.file import MAX_FILE_BYTES
 from threadcrew.wire import messages, proofs
-from threadcrew.wire.messages import Download, Failure, Refused, Ring, Sync, Synced, Upload, Uploaded, UploadForm
+from threadcrew.wire.messages import Download, Failure, NotifyHost, Refused, Sync, Synced, Upload, Uploaded, UploadForm
 from threadcrew_host.home import Identity
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.problem import Problem
@@ -96,7 +96,7 @@ class Link:
             async for frame in self._socket:
                 with suppress(*_UNREADABLE):  # API Gateway's own, or a later version's
                     message = msgspec.json.decode(frame, type=messages.ToHost)
-                    on_news() if isinstance(message, Ring) else self._replies.put_nowait(message)
+                    on_news() if isinstance(message, NotifyHost) else self._replies.put_nowait(message)
         except WebSocketException as error:
             self._ending = f"the socket was closed: {error}"
         self._replies.put_nowait(None)
@@ -109,11 +109,11 @@ class Link:
                 call = Uploaded(0, sync.host, await self.upload(body, len(body)))
             except httpx.HTTPError as error:  # the other steps go on, and the next sync tries again
                 log.warning("A large result could not be uploaded to S3 (%s)", type(error).__name__)
-                call = sync.but(steps=tuple(step.but(outcome=None) for step in sync.steps))
+                call = sync.replace(steps=tuple(step.replace(outcome=None) for step in sync.steps))
         return await self.ask(call, Synced)
 
     async def ask(self, call: messages.FromHost, kind: type[T]) -> T:
-        reply: object = await self._call(call.but(host=self._identity.host))
+        reply: object = await self._call(call.replace(host=self._identity.host))
         if isinstance(reply, Download):
             response = await self._http.get(self._address(reply.url))
             reply = msgspec.json.decode(response.raise_for_status().content, type=messages.Reply)
@@ -136,7 +136,7 @@ class Link:
                 yield chunk
 
     async def _call(self, call: messages.FromHost) -> messages.Reply:
-        call = call.but(id=next(self._ids))
+        call = call.replace(id=next(self._ids))
         async with self._one_at_a_time, asyncio.timeout(_REPLY_WITHIN_S):
             await self._socket.send(msgspec.json.encode(call), text=True)
             while reply := await self._replies.get():

@@ -137,14 +137,14 @@ def answer_in_slack(stack, files=()):
 
 
 def answer_in(stack, chat):
-    """In Discord, the courier first reads what we have not heard of the thread."""
+    """In Discord, the platform worker first reads what we have not heard of the thread."""
     assert stack.outcome(chat, stack.tell(chat, "What is new?")) == "done"
     until(lambda: not stack.deployment.store.overdue(time.time() + 600).conversations)
 
 
 def _check(stack, installations):
     for installation in installations:
-        stack.invoke("steward", msgspec.to_builtins(Check(installation.key)))
+        stack.invoke("installation_worker", msgspec.to_builtins(Check(installation.key)))
 
 
 def _times(used, factor):

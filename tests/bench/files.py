@@ -62,14 +62,14 @@ def _rows(stack, machine):
         _posted(stack, chat, SMALL)
     for content in (_text(SMALL), _pdf(SMALL)):
         _to_the_model(stack, content)
-    courier, hosts, deliver, model = (
+    worker, hosts, deliver, model = (
         memory.Growth(lambda name=name: memory.workers(stack, name))
         for name in ("Courier", "Hosts", "Deliver", "Model")
     )
     host = memory.Growth(lambda: [machine.process.pid])
 
     _through_a_host(stack, MAX_FILE_BYTES)
-    yield "100 MB file adds to courier, MB", courier.so_far(), TARGET_MB, "Slack to S3"
+    yield "100 MB file adds to the platform worker, MB", worker.so_far(), TARGET_MB, "Slack to S3"
     yield "  to hosts", hosts.so_far(), TARGET_MB, "a host's upload to S3"
     yield "  to the host's own program", host.so_far(), None, "both ways"
     for chat in chats:

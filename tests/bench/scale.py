@@ -126,12 +126,12 @@ def fill(crew, platform, telegram, size, long_conversation):
     )
     said = crew.tell(platform, "hello")
     first = crew.task(said)
-    asked, began = crew.store.envelope(first.id).message.but(text=TEXT), crew.clock() - 7 * 24 * 3600
+    asked, began = crew.store.envelope(first.id).message.replace(text=TEXT), crew.clock() - 7 * 24 * 3600
 
     def message_in(conversation, n):
         room = asked.address.room + str(conversation % size.rooms or "")
-        address = asked.address.but(room=room, thread=f"past-{conversation}") if conversation else asked.address
-        return asked.but(key=f"{first.id}-{n}", id=str(n + 1), address=address)
+        address = asked.address.replace(room=room, thread=f"past-{conversation}") if conversation else asked.address
+        return asked.replace(key=f"{first.id}-{n}", id=str(n + 1), address=address)
 
     for n in range(size.tasks):
         state = State.DONE if n % 21 else State.PAUSED
@@ -139,7 +139,7 @@ def fill(crew, platform, telegram, size, long_conversation):
     for n in range(size.messages):
         _add_line(crew.store, message_in(0 if n < long_conversation else n % size.tasks + 1, n), began + n)
     for n in range(1, size.rooms):
-        scope, batch = first.scope.but(room=f"{first.scope.room}{n}"), crew.store.batch(began)
+        scope, batch = first.scope.replace(room=f"{first.scope.room}{n}"), crew.store.batch(began)
         roster = crew.store.catalog(scope, asked.author).roster
         batch.put_roster(scope, roster.after("disable", "writer"), crew.store.cards_named(["writer"])["writer"])
         batch.commit()
@@ -150,7 +150,7 @@ def fill(crew, platform, telegram, size, long_conversation):
 
 def _add_task(store, message, scope, bot, state, at):
     task, batch = Task.of(message, scope, (bot,), state, at), store.batch(at)
-    batch.add_envelope(Envelope.seal(task.id, message, (bot,), "named"))
+    batch.add_envelope(Envelope.of(task.id, message, (bot,), "named"))
     batch.count_request(message)
     batch.put_task(None, task)
     batch.add_audit([AuditEvent.of(Audit("received"), task, at)])
@@ -163,7 +163,7 @@ def _add_task(store, message, scope, bot, state, at):
 
 def _add_line(store, message, at):
     batch = store.batch(at)
-    batch.put_line(message.address, Line.of(message).but(stamp=batch.stamp(message.id)))
+    batch.put_line(message.address, Line.of(message).replace(stamp=batch.stamp(message.id)))
     if message.address.platform == "web" and (room := store.rooms.get(message.address.room)):
         batch.put_room(*timeline.appended(room, Entry("person", message.author.id, TEXT), at))
     batch.commit()

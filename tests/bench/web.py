@@ -37,7 +37,7 @@ def filled(store, api, messages):
         batch = store.batch(time.time())
         batch.put_room(room, entry)
         batch.commit()
-        room = room.but(version=room.version + 1)
+        room = room.replace(version=room.version + 1)
     return room
 
 

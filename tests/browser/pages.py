@@ -72,7 +72,7 @@ class Browsers(ExitStack):
         batch = deployment.store.batch(deployment.clock())
         for account in deployment.store.accounts.after(""):
             if account.name == name and account.joined_at < self.began:
-                batch.put_account(account.but(name=account.id))
+                batch.put_account(account.replace(name=account.id))
         batch.commit()
 
     def _on_console(self, message):

@@ -13,7 +13,7 @@ from threadcrew.domain.builds import project
 from threadcrew.domain.federation import shared_rooms
 from threadcrew.domain.federation.call_messages import Ending
 from threadcrew.domain.federation.offers import Page
-from threadcrew.domain.federation.peer_messages import Letter, Verdict
+from threadcrew.domain.federation.peer_messages import Disposition, PeerMessage
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.domain.files.file import File, Link
 from threadcrew.domain.hosts.host import Host
@@ -60,12 +60,12 @@ RECORDS = {
     "card_on": Kind(keys.card_on, catalog.Card),
     "claim": Kind(keys.claim, None),
     "code": Kind(keys.code, Code),
-    "configured": Kind(keys.configured, bot.Edition),
+    "configured": Kind(keys.configured, bot.BotVersion),
     "connection": Kind(keys.connection, str),
     "contacts": Kind(keys.contacts, accounts.Contacts),
     "contents": Kind(keys.contents, bot.Contents),
     "conversation": Kind(keys.conversation, Conversation),
-    "edition": Kind(keys.edition, bot.Edition),
+    "edition": Kind(keys.edition, bot.BotVersion),
     "entry": Kind(keys.entry, rooms.Entry),
     "envelope": Kind(keys.envelope, message.Envelope),
     "erasure": Kind(keys.erasure, float),
@@ -76,8 +76,8 @@ RECORDS = {
     "identity": Kind(keys.IDENTITY, Identity),
     "installation": Kind(keys.installation, installations.Installation),
     "invitations": Kind(keys.invitations, shared_rooms.Invitations),
-    "letter": Kind(keys.letter, Letter),
-    "letter_seen": Kind(keys.letter_seen, Verdict),
+    "letter": Kind(keys.letter, PeerMessage),
+    "letter_seen": Kind(keys.peer_message_seen, Disposition),
     "line": Kind(keys.line, Line),
     "link": Kind(keys.link, Link),
     "mailbox": Kind(keys.mailbox, str),

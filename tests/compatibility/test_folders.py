@@ -12,7 +12,7 @@ from tests.behaviour.features.hosts.program import Program
 from tests.compatibility.recordings import SWEPT_WITHIN_S
 from tests.fakes.host import FakeHost
 from threadcrew.delivery.phrasebook import say
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.tasks import bot_versions
 from threadcrew.tasks.commits import commit
 from threadcrew_host.bots.workspaces import Register
@@ -51,7 +51,7 @@ def test_a_result_in_the_journal_is_posted(crew, web, release, earlier, program)
 def open_to_members(crew, upgraded):
     """The changelog's step for a bot on a host that is not only for owners."""
     for name, card in crew.store.cards_named(["coder", "tester"]).items():
-        edition = Edition(crew.store.bot(name), card.but(roles=("member",)))
+        edition = BotVersion(crew.store.bot(name), card.replace(roles=("member",)))
         commit(crew.deployment, partial(bot_versions.publish, edition=edition))
 
 

@@ -13,7 +13,7 @@ from tests.compatibility.recordings import SEALED_VALUE, recordings
 from tests.compatibility.storage import Storage, counts_in, is_counter, listing_of, number
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Language
-from threadcrew.secret_store import Vault
+from threadcrew.secret_store import SecretStore
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Key
@@ -84,11 +84,11 @@ def test_each_secret_sealed_value_and_file_of_a_host_keeps_every_field_and_value
 
 
 def test_each_sealed_value_opens_with_the_stacks_key(release):
-    vault, purposes = Vault(release.secrets.__getitem__), set()
+    secret_store, purposes = SecretStore(release.secrets.__getitem__), set()
     for line in release.records:
         sealed_values = SEALED_VALUE.findall(stored_body(line["item"], release.bucket))
         for sealed, opened in zip(sealed_values, line.get("sealed", []), strict=True):
-            assert vault.unseal_text(sealed, opened["purpose"]) == opened["text"]
+            assert secret_store.decrypt_text(sealed, opened["purpose"]) == opened["text"]
             purposes.add(opened["purpose"])
     assert purposes >= {"credentials", "signing key", "press", "post"}
 

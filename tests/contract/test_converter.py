@@ -8,7 +8,7 @@ from tests.documents import saved, zipped
 from tests.fakes.blobs import MemoryBlobs
 from tests.fakes.converter import InProcessConverter
 from tests.stack import ENGINES
-from threadcrew.domain.files.conversions import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, PageSource
 from threadcrew.engines.aws.blobs import S3Blobs
 from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.engines.aws.converter import PREFIX, ConverterFailed, LambdaConverter
@@ -51,7 +51,9 @@ def test_a_file_and_a_text_may_both_be_past_lambdas_payload(ports):
 
 
 def test_a_page_has_its_title_and_absolute_links(ports):
-    page = ports[0].convert("a", b"<title>A</title><a href=b>more</a>", Origin("https://site.example/a", "text/html"))
+    page = ports[0].convert(
+        "a", b"<title>A</title><a href=b>more</a>", PageSource("https://site.example/a", "text/html")
+    )
     assert (page.title, page.text) == ("A", "[more](https://site.example/b)")
 
 

@@ -185,7 +185,7 @@ def test_earlier_calls_go_out_with_their_outputs_even_if_malformed_or_no_longer_
         ToolCall("a", LOOK_UP.name, '{"title": "x"}', output="一"),
         ToolCall("b", "no such.tool", "{", output="2"),
     )
-    turns = Turn("Looking.", (good, bad)), Turn(" ", (good.but(id="c", output="3"),))
+    turns = Turn("Looking.", (good, bad)), Turn(" ", (good.replace(id="c", output="3"),))
     assert not ask(server, api, prompt=PROMPT._replace(tools=tools, turns=turns)).failure
     assert server.script.calls[0].outputs == ("一", "2", "3")
 
@@ -206,7 +206,7 @@ def test_reasoning_goes_back_to_its_own_model_and_to_no_other(server, api, name,
 
     server.script.queue("writer", Uses(Use(LOOK_UP.name), Use(LOOK_UP.name), text="Looking."))
     reply, _ = ask_after()
-    turn = Turn(reply.text, (reply.calls[0].but(id="call00000", output="seen"),), reply.reasoning)
+    turn = Turn(reply.text, (reply.calls[0].replace(id="call00000", output="seen"),), reply.reasoning)
     assert (reply.text, reply.has_thoughts) == ("Looking.", True)
     assert (ask_after(turn)[1], ask_after(turn, name=f"{name}-2")[1]) == ([api != "responses", True], [False, False])
     assert server.refusals == []

@@ -12,7 +12,7 @@ from tests.stack import on_both_engines, until
 from threadcrew.domain.messages.posts import Notice, Post
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import HostKeys
-from threadcrew.domain.task.effects import Announce, Dispatch, HangUp, Nudge, Ring, Start, Wake
+from threadcrew.domain.task.effects import Announce, Dispatch, FlushOutbox, HangUp, NotifyHost, Start, Wake
 from threadcrew.platforms.web.inbound import address
 
 pytestmark = on_both_engines
@@ -28,7 +28,7 @@ def test_a_signal_that_comes_twice_or_for_what_has_gone_does_no_harm(stack):
         Start(task.id, task.run),
         Dispatch(task.id, task.attempts),
         Wake("spent"),
-        Ring("gone"),
+        NotifyHost("gone"),
         HangUp("gone"),
     ):
         signals.send(signal)
@@ -44,7 +44,7 @@ def test_a_nudge_has_a_post_delivered_that_no_sweeper_comes_to(stack):
     room, batch = address("owner", uuid.uuid4().hex), stack.deployment.store.batch(0)
     batch.enqueue(Post("1-00-a", "", room, "", Notice(phrase("command.status_none")), created_at=4e9))
     batch.commit()
-    stack.deployment.signals.send(Nudge(room.conversation))
+    stack.deployment.signals.send(FlushOutbox(room.conversation))
     assert until(lambda: not stack.deployment.store.outbox(room.conversation))
 
 
@@ -72,7 +72,7 @@ def test_a_secret_is_read_as_it_was_last_written(stack):
     try:
         stack.owner.write_secret("HOST_KEYS", json.dumps(json.loads(usual) | {"webhooks": {"很": "new"}}))
         deployment.refresh()
-        assert deployment.vault.host_keys() == HostKeys(json.loads(usual)["tickets"], {"很": "new"})
+        assert deployment.secret_store.host_keys() == HostKeys(json.loads(usual)["tickets"], {"很": "new"})
     finally:
         stack.owner.write_secret("HOST_KEYS", usual)
         deployment.refresh()

@@ -14,7 +14,7 @@ from tests.stack import ENGINES
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS, Altered
 from threadcrew.engines.aws.dynamo import DynamoTable
 from threadcrew.engines.embedded.storage import Storage
-from threadcrew.store.table import Conflict, Delete, Key, Listing, NewerFormat, Put, Taken
+from threadcrew.store.table import Conflict, Delete, DuplicateWrite, Key, Listing, NewerFormat, Put
 
 FAR_FUTURE = 4e9  # the stack's own sweeper leaves these items alone
 
@@ -53,7 +53,7 @@ def company(request, key):
 
 def test_a_claim_succeeds_once(table, key, company):
     table.write([Put(key("a"), b"1", claim=True), *company])
-    with pytest.raises(Taken):
+    with pytest.raises(DuplicateWrite):
         table.write([Put(key("a"), b"2", claim=True), *company])
     assert table.get(key("a")) == b"1"
 

@@ -57,8 +57,8 @@ def provider(stack):
 
     with FakeProvider(stack.url) as fake:
         web, settings = WebSection(oidc=fake.config()), stack.deployment.store.settings()
-        sealed = web.settings.oidc.but(sealed_credentials=stack.deployment.vault.seal(web.credentials))
-        put(settings.but(web=web.settings.but(oidc=sealed)))
+        sealed = web.settings.oidc.replace(sealed_credentials=stack.deployment.secret_store.encrypt(web.credentials))
+        put(settings.replace(web=web.settings.replace(oidc=sealed)))
         yield fake
         stack.watch.secrets.update(fake.issued)
         put(settings)
@@ -86,7 +86,7 @@ def test_a_token_works_until_the_provider_has_deactivated_its_holder(stack, prov
     def an_hour_passes():
         store = stack.deployment.store
         origin, batch = store.person(store.accounts.get(account).origin), store.batch(stack.deployment.clock())
-        batch.put_person(origin.but(verification=origin.verification.but(at=origin.verification.at - 3600)))
+        batch.put_person(origin.replace(verification=origin.verification.replace(at=origin.verification.at - 3600)))
         batch.commit()
 
     provider.offer_refresh_tokens()

@@ -27,7 +27,7 @@ def ask(stack, address, text):
 
 
 def test_a_private_rooms_marker_is_in_its_own_prompts_and_in_no_others(stack):
-    made = WEB_GROUP.but(room=post_as_owner(stack, "/rooms", name="Made by a test")["id"])
+    made = WEB_GROUP.replace(room=post_as_owner(stack, "/rooms", name="Made by a test")["id"])
     stack.watch.mark_new_rooms()
     for address in (rooms := [*ROOMS, made]):
         ask(stack, address, f"@writer {(question := uuid.uuid4().hex)}")
@@ -36,7 +36,7 @@ def test_a_private_rooms_marker_is_in_its_own_prompts_and_in_no_others(stack):
 
 
 def test_a_summary_and_a_converted_file_reach_their_own_rooms_prompts_and_no_others(stack):
-    made = [WEB_GROUP.but(room=post_as_owner(stack, "/rooms", name=name)["id"]) for name in ("One", "Two")]
+    made = [WEB_GROUP.replace(room=post_as_owner(stack, "/rooms", name=name)["id"]) for name in ("One", "Two")]
     stack.watch.mark_new_rooms()
     for address in made:
         batch = stack.deployment.store.batch(stack.deployment.clock())

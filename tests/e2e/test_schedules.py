@@ -19,7 +19,7 @@ def test_a_schedule_at_a_time_that_the_clocks_skip_runs_once_late_and_is_next_du
     (schedule,) = until(lambda: store.schedules.of("slack:U0ALICE"))
 
     batch = store.batch(time.time())
-    batch.put_schedule(schedule.but(next_at=at("2024-03-31 01:00Z")))  # as if the stack had been down since
+    batch.put_schedule(schedule.replace(next_at=at("2024-03-31 01:00Z")))  # as if the stack had been down since
     batch.commit()
 
     def swept():

@@ -40,7 +40,7 @@ def test_a_storm_of_duplicates_is_answered_once(stack):
 
 
 @on_both_engines
-def test_a_message_whose_look_up_fails_is_answered_by_way_of_the_courier(stack):
+def test_a_message_whose_look_up_fails_is_answered_by_way_of_the_platform_worker(stack):
     stack.slack.fail("who", "500")
     said = stack.tell(stack.slack, "hello", "newcomer")
     assert (stack.outcome(stack.slack, said), stack.slack.texts(said)) == ("done", ["concierge answers: hello"])

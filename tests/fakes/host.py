@@ -10,7 +10,7 @@ import msgspec
 from threadcrew.domain.builds.contracts import Finding
 from threadcrew.wire import messages, proofs
 from threadcrew.wire.keys import PrivateKeys
-from threadcrew.wire.messages import Offer, Outcome, Progress, Request, StepReport, Sync, Upload, Uploaded
+from threadcrew.wire.messages import HostedBot, Outcome, Progress, Request, StepReport, Sync, Upload, Uploaded
 
 ABLE = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1}
 
@@ -85,7 +85,7 @@ class FakeHost:
         files |= {"desktop.png": b"wide", "phone.png": b"narrow"}
         source, package, sums, *screenshots = (self.keep(*file, n).file for n, file in enumerate(files.items()))
         whole = messages.Checked(tuple(findings), source, package, sums, tuple(screenshots))
-        self.finish(says, checked=whole.but(**checked), tokens=tokens)
+        self.finish(says, checked=whole.replace(**checked), tokens=tokens)
 
     def progress(self, **progress):
         self.report(progress=Progress(self.held[0].report.progress.events + 1, **progress))
@@ -112,7 +112,7 @@ class FakeHost:
         return self.call(kind(next(self._ids), self.name, report.task, report.attempt, *fields))
 
     def report(self, **changes):
-        self.held[0].report = self.held[0].report.but(**changes)
+        self.held[0].report = self.held[0].report.replace(**changes)
         self.sync()
 
     # The protocol
@@ -124,10 +124,10 @@ class FakeHost:
 
     def state(self):
         busy = [step.work.bot for step in self.held if not (step.report.outcome or step.work.workspace)]
-        offers = {bot: Offer(self.concurrency - busy.count(bot), self.capabilities) for bot in self.bots}
+        offers = {bot: HostedBot(self.concurrency - busy.count(bot), self.capabilities) for bot in self.bots}
         reports = tuple(step.report for step in self.held)
         new_bots = messages.NewBots(self.concurrency, self.capabilities) if self.takes_bots else None
-        building = Offer(self.concurrency - busy.count("builder"), self.capabilities)
+        building = HostedBot(self.concurrency - busy.count("builder"), self.capabilities)
         builder = self.builds and messages.Builder(building, self.builds)
         return Sync(
             next(self._ids), self.name, self.process, offers, reports, new_bots, tuple(self.workspaces), builder
@@ -156,7 +156,7 @@ class FakeHost:
             if (each := wanted.get(step.report.task)) and each.request:
                 step.verdicts[each.request] = each.approved
             step.cancelled = not (each or step.report.outcome)
-        claimed = [Held(each, self.keys.unseal(each)) for each in reply.claimed]
+        claimed = [Held(each, self.keys.decrypt(each)) for each in reply.claimed]
         self.held = [*(step for step in self.held if step.report.task in wanted), *claimed]
         self.taken += claimed
         self.reply = reply
@@ -170,4 +170,4 @@ class FakeHost:
 
     def hear(self, frame):
         message = msgspec.json.decode(frame, type=messages.ToHost)
-        self.sync() if isinstance(message, messages.Ring) else self._replies.append(message)
+        self.sync() if isinstance(message, messages.NotifyHost) else self._replies.append(message)

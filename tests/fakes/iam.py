@@ -19,8 +19,8 @@ NAMES = {
     "WAKE_QUEUE": "WakeBuffer",
     "STATE_MACHINE": "-task",
     "MODEL_FUNCTION": "ModelFunction",
-    "COURIER_FUNCTION": "CourierFunction",
-    "STEWARD_FUNCTION": "StewardFunction",
+    "PLATFORM_WORKER_FUNCTION": "CourierFunction",
+    "INSTALLATION_WORKER_FUNCTION": "StewardFunction",
 }
 ACTIONS = {
     "start_execution": "states:StartExecution",
@@ -33,6 +33,11 @@ ACTIONS = {
 }
 
 
+def logical_id(function, kind="Function"):
+    """A logical id is data, so two functions keep those of their earlier names."""
+    return {"platform_worker": "Courier", "installation_worker": "Steward"}.get(function, function.title()) + kind
+
+
 class Denied(BaseException):
     """No `except Exception` hides it."""
 
@@ -41,7 +46,7 @@ class Grant(NamedTuple):
     action: str
     resource: str
     only: tuple = ("*",)
-    but: tuple = ()
+    excluded: tuple = ()
 
     def covers(self, action, resource, key):
         is_index = "/index/" in self.resource
@@ -49,13 +54,13 @@ class Grant(NamedTuple):
             (self.action, is_index) == (action, "/index/" in resource)
             and (resource in self.resource or self.resource == '"*"')
             and any(fnmatchcase(key, pattern) for pattern in self.only)
-            and not any(fnmatchcase(key, pattern) for pattern in self.but)
+            and not any(fnmatchcase(key, pattern) for pattern in self.excluded)
         )
 
 
 @cache
 def grants(function):
-    role = RESOURCES[f"{function.title()}Role"]["Properties"]
+    role = RESOURCES[logical_id(function, "Role")]["Properties"]
     policies = role.get("Policies", []) + [RESOURCES[each["Ref"]]["Properties"] for each in role["ManagedPolicyArns"]]
 
     def listed(value):
@@ -111,9 +116,9 @@ class Role:
     def transfers(self, bucket):
         return _Transfers(self, bucket)
 
-    def call_courier(self, call):
+    def call_platform_worker(self, call):
         self.check("lambda:InvokeFunction", "CourierFunction")
-        return self._crew.call_courier(call)
+        return self._crew.call_platform_worker(call)
 
     def convert(self, name, source, origin=None):
         """A presigned URL has the rights of the role that signed it."""

@@ -4,7 +4,7 @@ import threading
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from threadcrew.store.table import Conflict, Delete, Listing, Put, Taken
+from threadcrew.store.table import Conflict, Delete, DuplicateWrite, Listing, Put
 
 
 @dataclass
@@ -66,7 +66,7 @@ class MemoryTable:
         self.before_write(writes)
         with self._lock:
             if any(isinstance(write, Put) and write.claim and write.key in self.rows for write in writes):
-                raise Taken
+                raise DuplicateWrite
             for write in writes:
                 expected = write.version if isinstance(write, Delete) else write.replaces
                 if expected not in (None, (self.rows[write.key].version or 0) if write.key in self.rows else 0):

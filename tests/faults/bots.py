@@ -107,10 +107,10 @@ class Host(FakeHost):
         for step in (step for step in self.held if not step.report.outcome):
             turn = self._turn(step)
             if not step.report.requests:
-                step.report = step.report.but(requests=(messages.Request(1, "execute", f"touch {turn.mark}."),))
+                step.report = step.report.replace(requests=(messages.Request(1, "execute", f"touch {turn.mark}."),))
             elif step.verdicts or step.cancelled:
                 self.permitted += [turn.mark] * step.verdicts.get(1, False)
-                step.report = step.report.but(requests=(), outcome=messages.Outcome(answer(turn)))
+                step.report = step.report.replace(requests=(), outcome=messages.Outcome(answer(turn)))
             else:
                 continue
             self.syncs_at = 0
@@ -128,7 +128,7 @@ class Host(FakeHost):
         self.is_away = False
 
     def hear(self, frame):
-        if isinstance(msgspec.json.decode(frame, type=messages.ToHost), messages.Ring):
+        if isinstance(msgspec.json.decode(frame, type=messages.ToHost), messages.NotifyHost):
             self.syncs_at = 0
         else:
             super().hear(frame)

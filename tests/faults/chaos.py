@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from dataclasses import dataclass
 
-from tests.fakes.iam import RESOURCES
+from tests.fakes.iam import RESOURCES, logical_id
 
 MOST_CALLS = 2000
 
@@ -89,7 +89,7 @@ class Chaos:
 
     def start(self, invocation):
         """Returns once it has ended or is frozen."""
-        function = RESOURCES[f"{invocation.function.title()}Function"]
+        function = RESOURCES[logical_id(invocation.function)]
         invocation.dies_at = self._clock.now + function["Properties"]["Timeout"]
         invocation.go = _baton()
         threading.Thread(target=self._run, args=[invocation], daemon=True).start()

@@ -12,10 +12,10 @@ from threadcrew.store import Conflict, keys
 
 _FUNCTIONS = {
     effects.Dispatch: "model",
-    effects.Nudge: "deliver",
-    effects.Summon: "wake",
-    **dict.fromkeys((effects.Gather, effects.Mail, effects.Occur), "courier"),
-    **dict.fromkeys((effects.Check, effects.CheckAbsent), "steward"),
+    effects.FlushOutbox: "deliver",
+    effects.WakeHost: "wake",
+    **dict.fromkeys((effects.Gather, effects.FlushPeerOutbox, effects.RunSchedule), "platform_worker"),
+    **dict.fromkeys((effects.Check, effects.CheckAbsent), "installation_worker"),
 }
 
 
@@ -64,7 +64,7 @@ class FaultyDeployment(Simulation):
     def ready(self):
         """All that could start now, each as an invocation and the way to take it off its list."""
         for signal in self.signals:
-            lane = (self, signal.conversation) if isinstance(signal, effects.Nudge) else None
+            lane = (self, signal.conversation) if isinstance(signal, effects.FlushOutbox) else None
             function, again = _FUNCTIONS.get(type(signal), "task"), partial(self._retry, signal)
             invocation = Invocation(function, partial(self.act_on, signal), signal, lane, self, again)
             yield invocation, partial(self.signals.remove, signal)

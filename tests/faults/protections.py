@@ -25,20 +25,20 @@ PROTECTIONS = {
         1,
         "intake.reception:receive",
         "return _duplicate_of(deployment, known, message)",
-        "raise Taken",
+        "raise DuplicateWrite",
         "alone slack telegram",
     ),
     "an attempt is claimed once": Protection(
         2, "domain.task.lifecycle:claim", "task.attempt.claimed", "False", "queue signal freeze"
     ),
     "looking for a post in doubt": Protection(
-        2, "delivery.attempt:Errand.call", "look() if was_in_doubt else ", "", "slack"
+        2, "delivery.attempt:DeliveryAttempt.call", "look() if was_in_doubt else ", "", "slack"
     ),
     "a host's step is not run again": Protection(
         2,
         "domain.hosts.host_steps:withdraw",
         "remote_steps.fail(task, why)",
-        "basic_rules.wake(task.but(attempt=None))",
+        "basic_rules.wake(task.replace(attempt=None))",
         "host",
     ),
     "the notice of a pause": Protection(
@@ -57,10 +57,10 @@ PROTECTIONS = {
     ),
     "the sweeper's recovery of tasks": Protection(4, "app.sweeper:sweep", "in overdue.tasks:", "in ():", "signal"),
     "the sweeper's nudge of posts": Protection(
-        4, "app.sweeper:sweep", "*map(Nudge, overdue.conversations), ", "", "signal"
+        4, "app.sweeper:sweep", "*map(FlushOutbox, overdue.conversations), ", "", "signal"
     ),
     "the sweeper's sending of letters": Protection(
-        4, "app.sweeper:sweep", "map(Mail, overdue.peers)", "()", "peer signal"
+        4, "app.sweeper:sweep", "map(FlushPeerOutbox, overdue.peers)", "()", "peer signal"
     ),
     "a lease's end": Protection(
         4,
@@ -148,7 +148,7 @@ PROTECTIONS = {
         3, "domain.builds.build_rounds:go_on", "built.meets(contract)", "True", "builds"
     ),
     "a delivery goes on from its last part": Protection(
-        2, "delivery.messages:answer", "parts[errand.post.parts_sent - start :]", "parts", "builds"
+        2, "delivery.messages:answer", "parts[attempt.post.parts_sent - start :]", "parts", "builds"
     ),
     "a mirror takes no event beyond a gap": Protection(
         4,

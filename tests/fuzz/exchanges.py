@@ -109,14 +109,14 @@ def _with_a_platform(name):
         first = crew.tell(chat, "hello", files=[Sent("notes.txt", b"notes")])
         message = crew.store.envelope(crew.task(crew.tell(chat, "again", after=first)).id).message
         file = crew.store.envelope(crew.task(first).id).message.attachments[0]
-        author, address = message.author.but(roles=("member",)), message.address
-        app, credentials = crew.deployment.app(name).but(needs_roles=True), crew.deployment.credentials(name)
+        author, address = message.author.replace(roles=("member",)), message.address
+        app, credentials = crew.deployment.app(name).replace(needs_roles=True), crew.deployment.credentials(name)
         lookups = partial(platforms.lookups.__wrapped__, name, app, credentials)  # a new one remembers nobody
         questions = {
             "describe": lambda: lookups().describe(author, address),
             "find_member": lambda: lookups().find_member(author, address),
             "privacy": lambda: lookups().privacy(address),
-            "download": lambda: lookups().download(file.but(source=file.id) if name == "slack" else file)[0],
+            "download": lambda: lookups().download(file.replace(source=file.id) if name == "slack" else file)[0],
             "ending": lambda: lookups().ending(place_of(address.installation)),
         }
         if platforms.PLATFORMS[name].has_history:

@@ -88,7 +88,7 @@ def letter(claims):
 
 
 def unsigned_letter(request):
-    return scene().rewound().crew.take_letter(request)
+    return scene().rewound().crew.take_peer_message(request)
 
 
 def frame(body):

@@ -17,7 +17,7 @@ from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import TOKEN
 from tests.network import Network
 from tests.simulation import BOTS
-from threadcrew.domain.federation.peer_messages import Letter
+from threadcrew.domain.federation.peer_messages import PeerMessage
 from threadcrew.features.federation import signatures
 from threadcrew.wire import messages, proofs
 from threadcrew_infra.platforms import applied_setups
@@ -84,8 +84,8 @@ class Scene(ExitStack):
         self.network.wait(60)
         bodies = [json.loads(bytes(each.signed.claims.body)) for each in self.network.requests]
         identity, hub = self._member.store.peers.identity(), self.crew.store.peers.identity()
-        key = self._member.vault.unseal_text(identity.sealed_key, "signing key")
-        letters = (Letter("a-new-letter", "hub", body, created_at=0) for body in [*bodies, *_LETTERS])
+        key = self._member.secret_store.decrypt_text(identity.sealed_key, "signing key")
+        letters = (PeerMessage("a-new-letter", "hub", body, created_at=0) for body in [*bodies, *_LETTERS])
         signed = (signatures.sign(letter, identity, key, hub.first_key, self.crew.clock()) for letter in letters)
         return [json.loads(base64url_decode(each.split(".")[1])) for each in signed]
 
@@ -116,12 +116,12 @@ class Scene(ExitStack):
         report = host.held[0].report
         step = 1, host.name, report.task, report.attempt
         reports = [
-            report.but(progress=messages.Progress(1, 1, 5, "reading", "So far", is_filtered=True)),
-            report.but(requests=(messages.Request(1, "execute", "rm -r build", "/src", "to clean"),)),
-            report.but(outcome=messages.Outcome("Done.", tokens=5, dollars=0.5, unsent=("big.zip",))),
+            report.replace(progress=messages.Progress(1, 1, 5, "reading", "So far", is_filtered=True)),
+            report.replace(requests=(messages.Request(1, "execute", "rm -r build", "/src", "to clean"),)),
+            report.replace(outcome=messages.Outcome("Done.", tokens=5, dollars=0.5, unsent=("big.zip",))),
         ]
         calls = [
-            *(host.state().but(steps=(each,)) for each in reports),
+            *(host.state().replace(steps=(each,)) for each in reports),
             messages.Upload(1, host.name, 5),
             messages.Fetch(*step, "a" * 32),
             messages.ReadMaterial(*step, "a" * 32),

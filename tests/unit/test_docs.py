@@ -16,7 +16,7 @@ import typer
 from tests.manual import DOCS, PAGES, ROOT, SHELLS, blocks, commands, configurations, furnish, lines
 from tests.unit import test_config
 from threadcrew.delivery.phrasebook import texts
-from threadcrew.domain.task.placements import Verdict
+from threadcrew.domain.task.placements import ApprovalState
 from threadcrew_host.config import HostConfig
 from threadcrew_infra.cli import app
 from threadcrew_infra.config.reader import read_file
@@ -110,8 +110,8 @@ def test_the_way_of_a_message_names_only_audit_events_that_are_written():
         | strings(
             *(word.value for name, call in calls() for word in call.keywords if (name, word.arg) == ("but", "event"))
         )
-        | {f"letter_{event}" for event in first_arguments("of_letter")}
-        | {f"approval_{verdict}" for verdict in Verdict}
+        | {f"letter_{event}" for event in first_arguments("of_peer_message")}
+        | {f"approval_{verdict}" for verdict in ApprovalState}
     )
     assert {"received", "delivered"} <= named
     assert named - written == set()

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.fakes.iam import RESOURCES
+from tests.fakes.iam import RESOURCES, logical_id
 from tests.simulation import FUNCTIONS, STATE_MACHINE
 from tests.stack import until
 from threadcrew.engines.embedded import routes
@@ -27,7 +27,7 @@ def storage(tmp_path):
 
 
 def of(function):
-    return RESOURCES[f"{function.title()}Function"]["Properties"]
+    return RESOURCES[logical_id(function)]["Properties"]
 
 
 def test_it_has_the_templates_routes(storage):
@@ -44,7 +44,7 @@ def test_each_function_has_the_templates_secret_and_time(storage):
     }
     assert {function: of(function)["Timeout"] for function in TIMEOUT_S} == TIMEOUT_S
     with pytest.raises(PermissionError):
-        Engine(storage, STATE_MACHINE).deployments["model"].vault.seal_text("a token", "credentials")
+        Engine(storage, STATE_MACHINE).deployments["model"].secret_store.encrypt_text("a token", "credentials")
 
 
 def test_a_commit_waits_for_the_disk(storage):

@@ -69,4 +69,4 @@ def test_an_edit_may_replace_everything_unless_it_names_one_step(edit, names_one
     old = Plan("crew", "The report", steps("researcher", "writer"))
     assert replaces_all_for_one(old, Plan("crew", "Other", steps("lawyer")), edit) is names_one
     assert not replaces_all_for_one(old, Plan("crew", "Other", steps("lawyer", "writer")), edit)
-    assert not replaces_all_for_one(old, old.but(steps=steps("lawyer")), edit)
+    assert not replaces_all_for_one(old, old.replace(steps=steps("lawyer")), edit)

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 from tests.fakes import iam
-from tests.fakes.iam import RESOURCES
+from tests.fakes.iam import RESOURCES, logical_id
 from tests.simulation import FUNCTIONS
 from threadcrew.documents import limits
 from threadcrew.domain.federation import peer_messages
@@ -35,7 +35,7 @@ def resources(template):
 
 def grants(resources, function):
     """The function's role, as pairs of an action and a resource."""
-    role = resources[resources[f"{function.title()}Function"]["Role"]["Fn::GetAtt"][0]]
+    role = resources[resources[logical_id(function)]["Role"]["Fn::GetAtt"][0]]
     policies = role["Policies"] + [resources[policy["Ref"]] for policy in role["ManagedPolicyArns"]]
     return {
         (action, json.dumps(statement["Resource"]))
@@ -57,8 +57,8 @@ def test_no_function_that_runs_a_model_can_read_the_platform_key(resources):
     assert allowed(resources, "secretsmanager:GetSecretValue", "PlatformKey") == {
         "ingress",
         "deliver",
-        "courier",
-        "steward",
+        "platform_worker",
+        "installation_worker",
     }
     assert allowed(resources, "secretsmanager:GetSecretValue", "ModelKeys") == {"model"}
     assert allowed(resources, "secretsmanager:GetSecretValue", "HostKeys") == {"hosts", "wake"}
@@ -66,28 +66,35 @@ def test_no_function_that_runs_a_model_can_read_the_platform_key(resources):
 
 
 def test_each_function_may_signal_what_it_has_to_and_no_more(resources):
-    assert allowed(resources, "states:StartExecution") == {"ingress", "api", "sweeper", "task", "courier", "peers"}
+    assert allowed(resources, "states:StartExecution") == {
+        "ingress",
+        "api",
+        "sweeper",
+        "task",
+        "platform_worker",
+        "peers",
+    }
     assert allowed(resources, "states:SendTaskSuccess") == WORKERS
     assert allowed(resources, "sqs:SendMessage", "Outbox") == WORKERS
     assert allowed(resources, "sqs:SendMessage", "WakeBuffer") == {"task", "sweeper"}
     assert allowed(resources, "execute-api:ManageConnections") == WORKERS - {"model"}
     assert allowed(resources, "lambda:InvokeFunction", "ModelFunction") == {"task", "sweeper"}
-    assert allowed(resources, "lambda:InvokeFunction", "CourierFunction") == WORKERS - {"courier"}
-    assert allowed(resources, "lambda:InvokeFunction", "ConverterFunction") == {"model", "courier", "api"}
+    assert allowed(resources, "lambda:InvokeFunction", "CourierFunction") == WORKERS - {"platform_worker"}
+    assert allowed(resources, "lambda:InvokeFunction", "ConverterFunction") == {"model", "platform_worker", "api"}
     evicting = {"ingress", "sweeper", "deliver", "api", "peers"}
     assert allowed(resources, "lambda:InvokeFunction", "StewardFunction") == evicting
 
 
-@pytest.mark.parametrize("called", ["Model", "Courier", "Steward", "Converter"])
+@pytest.mark.parametrize("called", ["model", "platform_worker", "installation_worker", "converter"])
 def test_a_function_is_told_the_name_of_each_one_that_it_may_invoke(resources, called):
-    variables = {name: resources[f"{name.title()}Function"]["Environment"]["Variables"] for name in FUNCTIONS}
+    variables = {name: resources[logical_id(name)]["Environment"]["Variables"] for name in FUNCTIONS}
     told = {name for name in FUNCTIONS if f"{called.upper()}_FUNCTION" in variables[name]}
-    assert told == allowed(resources, "lambda:InvokeFunction", f"{called}Function")
+    assert told == allowed(resources, "lambda:InvokeFunction", logical_id(called))
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_each_function_has_a_role_of_its_own_without_wildcards(resources, function):
-    assert resources[f"{function.title()}Function"]["Role"]["Fn::GetAtt"][0] == f"{function.title()}Role"
+    assert resources[logical_id(function)]["Role"]["Fn::GetAtt"][0] == logical_id(function, "Role")
     wide = [action for action, resource in grants(resources, function) if "*" in action or resource == '"*"']
     # AWS has no narrower resource for these.
     assert set(wide) <= {"states:SendTaskSuccess", *["ec2:DescribeInstances"] * (function == "wake")}

@@ -28,7 +28,7 @@ class Walk(RuleBasedStateMachine):
         self.now, self.limits = 0, Limits(step_attempts=attempts, reminders_s=(100, 150, 200), task_steps=2)
         self.task = Task.of(MESSAGE, Scope("", ""), bots, State.WAITING, 0)
         self.effects = []
-        self.task = self.task.but(due_at=due_at(self.task, 0, self.limits))
+        self.task = self.task.replace(due_at=due_at(self.task, 0, self.limits))
 
     def apply(self, change):
         before, after = self.task, change.task
@@ -45,7 +45,7 @@ class Walk(RuleBasedStateMachine):
         if (before.state, before.step, before.run) != (after.state, after.step, after.run):
             assert any(isinstance(effect, Audit) for effect in effects), "every transition is audited"
         self.effects += effects
-        self.task = after if after == before else after.but(due_at=due_at(after, self.now, self.limits))
+        self.task = after if after == before else after.replace(due_at=due_at(after, self.now, self.limits))
 
     def sent(self, kind):
         return [effect for effect in self.effects if isinstance(effect, kind)]

@@ -76,7 +76,9 @@ class CreatedBots:
             raise AgentFailed(f"its workspace could not be made: {error}") from None
         if made.id not in self._runners:
             self._runners[made.id] = runtimes.start(made.name, allowed.bot(directory))
-        return self._runners[made.id], work.but(system=joined(work.system, materials.described(directory, workspace)))
+        return self._runners[made.id], work.replace(
+            system=joined(work.system, materials.described(directory, workspace))
+        )
 
     def remove(self, bot: str, steps: Iterable[asyncio.Task[messages.Outcome]]) -> None:
         """In the background, once these steps have ended. What fails stays on record, and so is asked for again."""
@@ -102,18 +104,18 @@ class CreatedBots:
     async def _add_agent(self, allowed: NewBots, made: Made) -> None:
         assert allowed.url
         assert allowed.token
-        made = self._note(made.but(openclaw=allowed.command or ("openclaw",)))
+        made = self._note(made.replace(openclaw=allowed.command or ("openclaw",)))
         async with self._openclaw:
             await openclaw_agents.add(made.openclaw, made.name, Path(made.directory))
         await openclaw_agents.until_served(allowed.url, allowed.token, made.name)
-        self._note(made.but(has_agent=True))
+        self._note(made.replace(has_agent=True))
 
     async def _remove(self, bot: str, steps: list[asyncio.Task[messages.Outcome]]) -> None:
         try:
             await asyncio.gather(*steps, return_exceptions=True)
             if runner := self._runners.pop(bot, None):
                 await runner.runtime.close()
-            await self._erase(self._note(self._made[bot].but(has_agent=False)))
+            await self._erase(self._note(self._made[bot].replace(has_agent=False)))
             log.info("The workspace of %s is removed", self._made.pop(bot).bot)
         except (AgentFailed, OSError) as error:
             self._retry_at[bot] = time.monotonic() + _RETRY_AFTER_S

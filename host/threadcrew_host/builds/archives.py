@@ -153,7 +153,7 @@ def _entry(zipped: ZipFile, info: ZipInfo) -> Entry:
     if not entry.is_link:
         return entry
     with zipped.open(info) as member:
-        return entry.but(target=member.read(LONGEST_PATH + 1).decode())
+        return entry.replace(target=member.read(LONGEST_PATH + 1).decode())
 
 
 def _sums(archive: Path) -> Iterator[str]:

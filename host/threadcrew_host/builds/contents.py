@@ -78,7 +78,7 @@ class Rules(Record, frozen=True):
 SOURCE = Rules()
 PACKAGE = Rules(keeps_installed=True)
 SITE = Rules(keeps_links=False)
-PREVIEW = SITE.but(largest=LARGEST_SITE, largest_file=LARGEST_SITE_FILE)
+PREVIEW = SITE.replace(largest=LARGEST_SITE, largest_file=LARGEST_SITE_FILE)
 
 
 def is_litter(name: str) -> bool:

@@ -57,7 +57,7 @@ _FAILED_TESTS = "Its output reports tests that failed. Make them pass."
 _README = re.compile(r"(?i)readme(?:\.(?:md|markdown|txt|rst))?")
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     findings: tuple[Finding, ...]
     """Among them a failed one about ARCHIVE if the package is unfit."""
     package: Path | None
@@ -80,7 +80,7 @@ async def check(
     cell: Cell,
     note: Callable[[str], None],
     secrets: Collection[str] = (),
-) -> Verdict:
+) -> CheckResult:
     """Commands run in two directories in `scratch`. What they must not change is beside those."""
     async with AsyncExitStack() as running:
         return await _Examination(contract, scratch, cell, note, secrets, running).of(source)
@@ -105,7 +105,7 @@ class _Examination:
     server: Server | None = None
     browser: "Browser | None" = None
 
-    async def of(self, source: Path) -> Verdict:
+    async def of(self, source: Path) -> CheckResult:
         try:
             if (directory := await self._build(source)) and await self._start(directory):
                 await self._try_out(directory)
@@ -113,7 +113,9 @@ class _Examination:
             words = f"The package cannot be made from what was built.\n{unfit}"
             self.findings.append(evidence.finding(ARCHIVE, False, words, self.secrets, unfit.faults))
             self.package = None
-        return Verdict(tuple(self.findings), None if self.contract.mode == "source" else self.package, self.screenshots)
+        return CheckResult(
+            tuple(self.findings), None if self.contract.mode == "source" else self.package, self.screenshots
+        )
 
     async def _build(self, source: Path) -> Path | None:
         """Gives the directory in which the result is, as its user would have it."""
@@ -257,7 +259,7 @@ class _Examination:
             elif reaction == "ignores":
                 fault = _ignored(reactions["ignores"])
                 return evidence.finding(finding.about, False, fault.words, self.secrets, [fault])
-        return finding.but(has_effect=finding.has_effect and is_followed)
+        return finding.replace(has_effect=finding.has_effect and is_followed)
 
     async def _reactions(self, revisit: _Revisit, swaps: list[Swap]) -> dict[Reaction, Swap]:
         """Tries other values for one that was typed, until the page follows one."""

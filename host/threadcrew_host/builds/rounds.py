@@ -14,7 +14,7 @@ from threadcrew_host.actions import Action
 from threadcrew_host.builds import archives, capabilities, evidence, publisher
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
-from threadcrew_host.builds.examination import Verdict, check
+from threadcrew_host.builds.examination import CheckResult, check
 from threadcrew_host.builds.folders import BuildFolder
 from threadcrew_host.builds.sandboxes import Sandbox
 from threadcrew_host.link import Declined
@@ -55,14 +55,14 @@ class Round:
             try:
                 async with limit:
                     await self._lay_out()
-                    outcome = (await self._have_it_written()).but(text="")
+                    outcome = (await self._have_it_written()).replace(text="")
                     verdict = await self._check()
-                return outcome.but(checked=await self._hand_in(verdict))
+                return outcome.replace(checked=await self._hand_in(verdict))
             except OverLimit:
                 raise
             except Exception as error:
                 too_long = f"the round took longer than its {self._seconds:,} s. Its work so far is kept"
-                return outcome.but(error=too_long if limit.expired() else str(error) or type(error).__name__)
+                return outcome.replace(error=too_long if limit.expired() else str(error) or type(error).__name__)
 
     async def _lay_out(self) -> None:
         """The directory is there only once it is whole."""
@@ -78,9 +78,9 @@ class Round:
     async def _have_it_written(self) -> Outcome:
         """None of the agent's processes outlives this."""
         folder = self._folder
-        its_trays = step_directories.Trays(folder.source, self._work.step, self._step.requests)
+        directories = step_directories.StepDirectories(folder.source, self._work.step, self._step.requests)
         try:
-            await its_trays.fill(file for file in self._work.files if file != self._contract.previous)
+            await directories.fill(file for file in self._work.files if file != self._contract.previous)
             with folder.lending(self._config.agent_files):
                 async with enclosure(self._sandbox, self._config, folder.scratch / "agent", self._mark) as its_own:
                     launcher, command, environment = its_own.agent(folder.source, folder.home)
@@ -88,20 +88,20 @@ class Round:
                     asking = Asking(command, folder.source, environment) if must_ask else None
                     agent = Agent(command, folder.source, environment, launcher, asking=asking)
                     try:
-                        turn = Turn(self._step, self._work, folder.memory, folder.source, environment, its_trays)
+                        turn = Turn(self._step, self._work, folder.memory, folder.source, environment, directories)
                         outcome = await agent.take(turn)
                     finally:
                         await processes.regardless(agent.close())
         finally:
-            clear(its_trays.folder)
-        return outcome.but(unread=tuple(its_trays.unfetched))
+            clear(directories.folder)
+        return outcome.replace(unread=tuple(directories.unfetched))
 
-    async def _check(self) -> Verdict:
+    async def _check(self) -> CheckResult:
         self._note("Packing the source")
         scratch, secrets = self._folder.scratch, self._step.secrets
         packed = await archives.pack_source(self._folder.source, self._source, secrets)
         if not packed.passed:
-            return Verdict((packed,), None, [])
+            return CheckResult((packed,), None, [])
         if not self._sandbox.name and (commands := capabilities.commands(self._contract)):
             asking = Action(actions.UNCONFINED, "\n".join(commands), str(self._folder.source), _UNCONFINED)
             if not await self._step.ask(asking):
@@ -110,9 +110,9 @@ class Round:
         async with enclosure(self._sandbox, self._config, scratch / "cell", self._mark) as cell:
             verdict = await check(self._contract, self._source, scratch / "check", cell, self._note, secrets)
         findings = {each.about: each for each in (packed, *verdict.findings)}  # the package can fail as an archive too
-        return Verdict(tuple(findings.values()), verdict.package, verdict.screenshots)
+        return CheckResult(tuple(findings.values()), verdict.package, verdict.screenshots)
 
-    async def _hand_in(self, verdict: Verdict) -> Checked:
+    async def _hand_in(self, verdict: CheckResult) -> Checked:
         """Of a round that has failed, only the screenshots."""
         self._note("Sending the results")
         screenshots = [await self._send(path) for path in verdict.screenshots[: MAX_FILES - 3]]
@@ -122,11 +122,11 @@ class Round:
             return checked
         sums = self._folder.scratch / "SHA256SUMS"
         sums.write_text(await archives.sums(*filter(None, (verdict.package, self._source))), encoding="utf-8")
-        checked = checked.but(source=await self._send(self._source), sums=await self._send(sums))
+        checked = checked.replace(source=await self._send(self._source), sums=await self._send(sums))
         self._folder.passed.touch()
         if verdict.package is None:
             return checked
-        checked = checked.but(package=await self._send(verdict.package))
+        checked = checked.replace(package=await self._send(verdict.package))
         return await self._publish(checked, verdict.package) if self._contract.mode == "publication" else checked
 
     async def _publish(self, checked: Checked, package: Path) -> Checked:
@@ -146,8 +146,8 @@ class Round:
         except publisher.UnpublishedError as error:
             reason, _, output = evidence.cleaned(str(error), self._step.secrets).partition("\n")
             log.warning("%s is not published. %s It last said: %r", package.name, reason, output[-10_000:])
-            return checked.but(unpublished=f"{reason}\n{output[-_LAST_WORDS:]}".strip())
-        return checked.but(url=url)
+            return checked.replace(unpublished=f"{reason}\n{output[-_LAST_WORDS:]}".strip())
+        return checked.replace(url=url)
 
     async def _send(self, path: Path) -> str:
         self._sent += 1

@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 
 from threadcrew.domain.builds.contracts import Abilities
-from threadcrew.wire.messages import Builder, Offer, Outcome, Work
+from threadcrew.wire.messages import Builder, HostedBot, Outcome, Work
 from threadcrew_host import processes
 from threadcrew_host.builds import capabilities
 from threadcrew_host.builds.config import BuilderConfig
@@ -49,7 +49,7 @@ class Builds:
     def offer(self, busy: int) -> Builder | None:
         if self._config is None or self._abilities is None:
             return None
-        return Builder(Offer(max(self._config.concurrency - busy, 0), _CAPABILITIES), self._abilities)
+        return Builder(HostedBot(max(self._config.concurrency - busy, 0), _CAPABILITIES), self._abilities)
 
     async def run(self, step: Step, work: Work, mark: str) -> Outcome:
         """One round, on the machine as it is now."""

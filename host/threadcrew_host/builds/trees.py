@@ -31,7 +31,7 @@ class Tree:
 
         def walk(parent: str, names: list[str], is_dependency: bool) -> Iterator[Entry]:
             for path, name in ((parent + name, name) for name in names if not is_litter(name)):
-                entry = self._entry(path).but(is_dependency=is_dependency)
+                entry = self._entry(path).replace(is_dependency=is_dependency)
                 inside = self._names(path) if entry.is_folder else []
                 is_special = not (entry.is_file or entry.is_folder or entry.is_link)
                 if is_special or (entry.is_folder and rules.leaves_out(name, inside)):

@@ -131,7 +131,9 @@ class Visit:
             is_swapped = act.text.strip() == swap.typed
             if texts or is_swapped:
                 texts.append(await self._shown())
-            await self._perform(act.but(text=act.text.replace(swap.typed, swap.other)) if is_swapped else act, element)
+            await self._perform(
+                act.replace(text=act.text.replace(swap.typed, swap.other)) if is_swapped else act, element
+            )
             await self._settle()
         async for _ in _patiently():
             shown = await self._shown()

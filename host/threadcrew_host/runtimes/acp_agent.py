@@ -191,7 +191,7 @@ class Agent:
         """An agent says 0 where it knows no price, and may count anew after a restart."""
         if session == self._session.id and 0 < total <= MOST_DOLLARS:
             turn.step.dollars = total - before_turn if total >= before_turn else total
-            self._session = self._session.but(dollars=total)
+            self._session = self._session.replace(dollars=total)
             save(turn.memory, self._session)
 
     async def _listen(self, stderr: asyncio.StreamReader) -> None:
@@ -223,9 +223,9 @@ def _model_of(session: Session) -> str:
 
 def _means(turn: Turn) -> str:
     """An agent has a shell, so files and history reach it as paths and a command."""
-    texts, trays = TEXTS["files"], turn.trays
-    given = listed((file.name, trays.places(file)) for file in trays.given)
-    out = not turn.work.order and texts["out"].format(path=trays.out)  # a build hands in its directory
+    texts, directories = TEXTS["files"], turn.trays
+    given = listed((file.name, directories.places(file)) for file in directories.given)
+    out = not turn.work.order and texts["out"].format(path=directories.out)  # a build hands in its directory
     return joined(
         out, turn.work.has_history and TEXTS["history"]["command"], turn.work.has_files and texts["command"], given
     )

@@ -9,7 +9,7 @@ from threadcrew.domain.files.file import File, kind_of
 from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
-from threadcrew.prompts.truncation import LEAST_CHARS, material_cut, room_in, tokens_in
+from threadcrew.prompts.truncation import LEAST_CHARS, capacity_of, material_cut, tokens_in
 from threadcrew_host.runtimes.completion_stream import Json
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Tool
@@ -46,7 +46,7 @@ class Request:
     def fit_into(self, context_tokens: int) -> bool:
         """Shortens the request as far as that takes. One that cannot be shortened may use the answer's share too."""
         files = len(self._files.media)
-        while self._bytes() > room_in(context_tokens, files) and self.shorten():
+        while self._bytes() > capacity_of(context_tokens, files) and self.shorten():
             pass
         return tokens_in(self._bytes(), files) <= context_tokens
 

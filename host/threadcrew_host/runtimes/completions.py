@@ -58,7 +58,7 @@ class Completions:
                     request.follow_ups += await _follow_up(turn, reply)
                     reply, opened = await self._ask_on(request, list(turn.trays.given)[given:], headers)
                     tokens, unread = tokens + reply.tokens, unread + opened.unread
-            return _outcome(reply).but(tokens=tokens, unread=unread, is_shortened=request.is_shortened)
+            return _outcome(reply).replace(tokens=tokens, unread=unread, is_shortened=request.is_shortened)
         raise objection
 
     async def close(self) -> None:

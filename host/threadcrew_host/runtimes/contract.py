@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from threadcrew.wire.messages import LONGEST_RESULT, Outcome, Work
 from threadcrew_host.config import BotConfig
 from threadcrew_host.steps.step import Step
-from threadcrew_host.steps.step_directories import Trays
+from threadcrew_host.steps.step_directories import StepDirectories
 
 TOO_LONG = f"its answer was longer than {LONGEST_RESULT:,} characters"
 
@@ -18,7 +18,7 @@ class Turn(NamedTuple):
     """The runtime's own file for this bot in this context."""
     directory: Path | None
     environment: dict[str, str]
-    trays: Trays
+    trays: StepDirectories
 
     def message(self, *, is_first: bool) -> str:
         """The request, after as much of the conversation as the agent has not seen."""

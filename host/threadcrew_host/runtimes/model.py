@@ -60,7 +60,7 @@ class Model:
             return self._read(await ask_once())
         reply = await with_retries(turn.step, ask_once)
         if self._needs_trial(reply):
-            reply = reply.but(
+            reply = reply.replace(
                 tokens=reply.tokens + await self._trial(turn, after_a_tool=messages[-1]["role"] == "tool")
             )
         return _with_written_calls(self._read(reply), tools)
@@ -133,8 +133,8 @@ def _with_written_calls(reply: Understood, tools: Sequence[Tool]) -> Understood:
     offered = {tool.name: tool.parameters for tool in tools}
     written = written_calls(reply.text, offered)
     if reply.calls or reply.is_cut_off:
-        return reply.but(text=written.text)
+        return reply.replace(text=written.text)
     if written.is_broken or any(call.tool not in offered for call in written.calls):
-        return reply.but(objection=TEXTS["replies"]["call_broken" if written.is_broken else "no_such_tool"])
+        return reply.replace(objection=TEXTS["replies"]["call_broken" if written.is_broken else "no_such_tool"])
     calls = tuple(ToolCall(call.id, call.tool, call.arguments) for call in written.calls)
-    return reply.but(text=written.text, calls=calls)
+    return reply.replace(text=written.text, calls=calls)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 
-from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT, Builder, Claimed, Offer, Order, Outcome, Work
+from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT, Builder, Claimed, HostedBot, Order, Outcome, Work
 from threadcrew_host import environment, gate, history, processes, runtimes, worktrees
 from threadcrew_host.bots.created import CreatedBots
 from threadcrew_host.builds.service import Builds
@@ -48,10 +48,10 @@ class Workshop:
         self._worktree_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.steps = [self._recovered(entry) for entry in self._journal.entries()]
 
-    def offers(self) -> dict[str, Offer]:
+    def offers(self) -> dict[str, HostedBot]:
         busy = [step.entry.bot for step in self.steps if not (step.entry.outcome or step.entry.workspace)]
         return {
-            name: Offer(max(bot.concurrency - busy.count(name), 0), runtime.capabilities)
+            name: HostedBot(max(bot.concurrency - busy.count(name), 0), runtime.capabilities)
             for name, bot, runtime in self._runners.values()
         }
 
@@ -72,7 +72,7 @@ class Workshop:
 
     def begin(self, claimed: Claimed) -> None:
         try:
-            work = self._keys.unseal(claimed)
+            work = self._keys.decrypt(claimed)
             workspace = work.workspace.id if work.workspace else ""
             build = _round_in_words(work.order) if work.order else ""
             entry = Entry(claimed.task, claimed.attempt, work.bot, work.context, workspace=workspace, build=build)
@@ -130,15 +130,15 @@ class Workshop:
 
         async def run_in(directory: Path | None) -> Outcome:
             place = directory if directory and os.access(directory, os.W_OK) else self._home.folder("files")
-            its_trays = step.trays = step_directories.Trays(place, work.step, step.requests)
-            step.entry = step.entry.but(trays=str(its_trays.folder))
+            directories = step.trays = step_directories.StepDirectories(place, work.step, step.requests)
+            step.entry = step.entry.replace(trays=str(directories.folder))
             self._journal.write(step.entry)
             try:
-                await its_trays.fill(work.files)
-                turn = Turn(step, work, memory, directory, self._environment | {processes.MARK: mark}, its_trays)
-                return await its_trays.hand_in(await runner.runtime.run(turn), step.secrets)
+                await directories.fill(work.files)
+                turn = Turn(step, work, memory, directory, self._environment | {processes.MARK: mark}, directories)
+                return await directories.hand_in(await runner.runtime.run(turn), step.secrets)
             finally:
-                self._put_trays_away(step.entry, its_trays.sent)
+                self._put_directories_away(step.entry, directories.sent)
 
         if bot.repo is None:
             return await run_in(bot.workspace)
@@ -150,7 +150,7 @@ class Workshop:
                 changes = await asyncio.to_thread(worktree.changes)
             except (worktrees.GitFailed, OSError) as error:  # the answer is worth having without them
                 changes = f"({error})"
-        return outcome.but(text="\n\n".join(filter(None, (outcome.text, changes))))
+        return outcome.replace(text="\n\n".join(filter(None, (outcome.text, changes))))
 
     def _ended(self, step: Step, running: "asyncio.Task[Outcome]") -> None:
         if running.cancelled():
@@ -160,10 +160,10 @@ class Workshop:
         elif len((outcome := running.result()).text) > LONGEST_RESULT:
             outcome = Outcome(error=TOO_LONG)
         error_text = outcome.error and step.clean(outcome.error)[:LONGEST_DETAIL]
-        outcome = outcome.but(text=step.clean(outcome.text), error=error_text, is_filtered=True)
-        outcome = outcome.but(tokens=outcome.tokens or step.tokens, dollars=outcome.dollars or step.dollars)
+        outcome = outcome.replace(text=step.clean(outcome.text), error=error_text, is_filtered=True)
+        outcome = outcome.replace(tokens=outcome.tokens or step.tokens, dollars=outcome.dollars or step.dollars)
         step.settle("withdrawn")
-        step.entry = step.entry.but(outcome=outcome)
+        step.entry = step.entry.replace(outcome=outcome)
         with suppress(OSError):  # it can still be sent
             self._journal.write(step.entry)
         log.info("%s has ended task %s%s", step.entry.bot, step.entry.task, f": {error_text!r}" if error_text else "")
@@ -174,12 +174,12 @@ class Workshop:
         if entry.outcome is None:
             processes.end(self._mark(entry))
             if entry.trays:
-                self._put_trays_away(entry)
+                self._put_directories_away(entry)
             if entry.build:
                 self.builds.clear_after(entry.context)
-        return self._step(entry.but(outcome=entry.outcome or Outcome(interrupted=True)))
+        return self._step(entry.replace(outcome=entry.outcome or Outcome(interrupted=True)))
 
-    def _put_trays_away(self, entry: Entry, sent: Iterable[Path] = ()) -> None:
+    def _put_directories_away(self, entry: Entry, sent: Iterable[Path] = ()) -> None:
         try:
             step_directories.put_away(Path(entry.trays), self._trash, f"{entry.bot}-files-{entry.task}", sent)
         except OSError as error:

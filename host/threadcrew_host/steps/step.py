@@ -14,7 +14,7 @@ from threadcrew_host.control import LookUp
 from threadcrew_host.steps.draft import Writing
 from threadcrew_host.steps.journal import Entry
 from threadcrew_host.steps.requests import Requests
-from threadcrew_host.steps.step_directories import Trays
+from threadcrew_host.steps.step_directories import StepDirectories
 
 PROGRESS_EVERY_S = 3
 _MOST_REQUESTS = 50
@@ -35,7 +35,7 @@ class Step:
         self.request_in_full = ""
         """The latest, for the host's own user."""
         self.requests = requests
-        self.trays: Trays | None = None
+        self.trays: StepDirectories | None = None
         self.secrets = list(secrets)
         self.writing = Writing()
         self.tokens = 0
@@ -73,7 +73,7 @@ class Step:
         """Its model server is being asked again. The thread is told once in a step."""
         if not self._has_told_of_outage:
             self.note(doing=reason)
-            self._progress, self._has_told_of_outage = self._progress.but(is_in_outage=True), True
+            self._progress, self._has_told_of_outage = self._progress.replace(is_in_outage=True), True
 
     async def ask(self, action: Action) -> bool:
         """Whether the action is permitted."""
@@ -126,7 +126,7 @@ class Step:
 
     def settle(self, verdict: str) -> None:
         if self.open_request:
-            self._settled_here = [*self._settled_here, self.open_request.but(verdict=verdict)][1 - _MOST_REQUESTS :]
+            self._settled_here = [*self._settled_here, self.open_request.replace(verdict=verdict)][1 - _MOST_REQUESTS :]
             self._resolve(permitted=verdict == "approved")
             self._on_news()
 
@@ -137,9 +137,9 @@ class Step:
         entry = self.entry
         is_shown = self.work and self.work.wants_preview and not entry.outcome
         text = showable(self.writing.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
-        progress = self._progress.but(text=text, is_filtered=bool(text))
+        progress = self._progress.replace(text=text, is_filtered=bool(text))
         report = StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome)
-        return report.but(workspace=entry.workspace, dollars=self.dollars, tokens=self.tokens)
+        return report.replace(workspace=entry.workspace, dollars=self.dollars, tokens=self.tokens)
 
     def hear(self, reported: StepReport, wanted: Wanted) -> None:
         self._settled_here = [request for request in self._settled_here if request not in reported.requests]

@@ -20,7 +20,7 @@ from threadcrew_host.trash import Trash, clear
 PREFIX = ".threadcrew-"
 
 
-class Trays:
+class StepDirectories:
     """They are inside the agent's directory, where it needs no permission, and go with the step."""
 
     def __init__(self, directory: Path, step: str, requests: Requests) -> None:
@@ -79,7 +79,7 @@ class Trays:
                     sent.append(await self._send(path, len(sent), secrets))
                     continue
             unsent.append(safe_name(redact(path.name, secrets)))
-        return outcome.but(
+        return outcome.replace(
             files=tuple(sent), unread=(*outcome.unread, *self.unfetched), unsent=tuple(unsent[:MAX_FILES])
         )
 

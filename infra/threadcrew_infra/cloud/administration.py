@@ -25,8 +25,8 @@ _RESOURCES = {
     "WAKE_QUEUE": "WakeBuffer",
     "STATE_MACHINE": "StateMachine",
     "MODEL_FUNCTION": "ModelFunction",
-    "COURIER_FUNCTION": "CourierFunction",
-    "STEWARD_FUNCTION": "StewardFunction",
+    "PLATFORM_WORKER_FUNCTION": "CourierFunction",
+    "INSTALLATION_WORKER_FUNCTION": "StewardFunction",
     "PLATFORM_KEY": "PlatformKey",
     "MODEL_KEYS": "ModelKeys",
     "HOST_KEYS": "HostKeys",
@@ -91,9 +91,9 @@ class AwsAdministration(Administration):
         sqs, queue = self["sqs"], self.resources["OutboxDeadLetters"]
         # Without a wait, SQS asks only some of its servers and may find nothing.
         while letters := sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10, WaitTimeSeconds=1).get("Messages"):
-            for letter in letters:
-                yield json.loads(letter["Body"])["conversation"]
-                sqs.delete_message(QueueUrl=queue, ReceiptHandle=letter["ReceiptHandle"])
+            for dead_letter in letters:
+                yield json.loads(dead_letter["Body"])["conversation"]
+                sqs.delete_message(QueueUrl=queue, ReceiptHandle=dead_letter["ReceiptHandle"])
 
     @contextmanager
     def logging(self) -> Iterator[None]:

@@ -89,7 +89,7 @@ def bind(name: Name, installation: Installation, state: State = None, stack: Sta
 def rotate_key(state: State = None, stack: Stack = None) -> None:
     """Replace the key that signs tickets. Open sockets stay open."""
     with administering(state, stack) as target:
-        keys = target.deployment.vault.host_keys().but(tickets=secrets.token_hex(32))
+        keys = target.deployment.secret_store.host_keys().replace(tickets=secrets.token_hex(32))
         target.write_secret("HOST_KEYS", msgspec.json.encode(keys).decode())
     print("Rotated. Within a minute, the old key's tickets are refused.")
 

@@ -15,7 +15,7 @@ from threadcrew_infra.commands.options import Json, PublicUrl, Stack, State, adm
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
-    from threadcrew.features.federation.peer_status import Standing
+    from threadcrew.features.federation.peer_status import PeerStatus
     from threadcrew_infra.administration import Administration
 
 Name = Annotated[str, typer.Argument(metavar="NAME", parser=lambda name: name.strip().lower())]
@@ -77,9 +77,9 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
         return print("There are no peers. A hub runs `threadcrew peers invite NAME`, and the other joins.")
     listings.table(list(map(_row, peers)))
     for each in peers:
-        if (letter := each.oldest) and letter.delay:
-            since, why = listings.local_time(letter.created_at), listings.plain(letter.delay.words)
-            print(f"Letters for {each.peer.name} wait since {since} ({letter.delay.cause}). {why}")
+        if (peer_message := each.oldest) and peer_message.delay:
+            since, why = listings.local_time(peer_message.created_at), listings.plain(peer_message.delay.words)
+            print(f"Letters for {each.peer.name} wait since {since} ({peer_message.delay.cause}). {why}")
     return None
 
 
@@ -136,13 +136,13 @@ def _shown(holder: Identity | Peer) -> str:
     return first if first == current else f"{first} (key now {current})"
 
 
-def _row(standing: "Standing") -> dict[str, object]:
+def _row(standing: "PeerStatus") -> dict[str, object]:
     peer = standing.peer
     described = {"name": peer.name, "state": standing.state, "fingerprint": _shown(peer)}
     return described | {"waiting": standing.waiting, "address": peer.url}
 
 
-def _json(standing: "Standing") -> dict[str, object]:
+def _json(standing: "PeerStatus") -> dict[str, object]:
     peer, oldest = standing.peer, standing.oldest
     waiting = {"waiting": standing.waiting, "since": oldest and oldest.created_at, "delay": oldest and oldest.delay}
     return {"name": peer.name, "state": standing.state, "url": peer.url or None, **_keys(peer), **waiting}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.bots.bot import Contents, Edition
+from threadcrew.domain.bots.bot import BotVersion, Contents
 from threadcrew.domain.task.intents import Creation, Intent, Revision
 from threadcrew.store import Store
 
@@ -21,7 +21,9 @@ def stocking(deployment: Deployment, contents: Iterable[Contents]) -> Iterator[N
 def drop_unused(deployment: Deployment) -> None:
     """It looks again afterwards, and puts back what a bot has taken up meanwhile."""
     store = deployment.store
-    if not (stored := store.editions.digests()) or not (unused := store.editions.contents(stored - _in_use(store))):
+    if not (stored := store.bot_versions.digests()) or not (
+        unused := store.bot_versions.contents(stored - _in_use(store))
+    ):
         return
     for digest in unused:
         batch = store.batch(deployment.clock())
@@ -32,7 +34,7 @@ def drop_unused(deployment: Deployment) -> None:
 
 def _put_missing(deployment: Deployment, by_digest: dict[str, Contents]) -> None:
     """One at a time: together they can be more than a transaction holds."""
-    for digest in by_digest.keys() - deployment.store.editions.digests() if by_digest else ():
+    for digest in by_digest.keys() - deployment.store.bot_versions.digests() if by_digest else ():
         batch = deployment.store.batch(deployment.clock())
         batch.put_contents(by_digest[digest])
         batch.commit()
@@ -40,13 +42,13 @@ def _put_missing(deployment: Deployment, by_digest: dict[str, Contents]) -> None
 
 def _in_use(store: Store) -> set[str]:
     """Tasks are read first: a bot passes from its task to the table, and never the other way."""
-    editions = [edition for task in store.unfinished_tasks() for edition in _proposed(task.intent)]
-    editions += [edition for card in store.cards() for edition in store.editions.of(card.id)]
-    editions += store.editions.configured()
-    return {material.digest for each in editions for material in each.bot.skills + each.bot.knowledge}
+    bot_versions = [bot_version for task in store.unfinished_tasks() for bot_version in _proposed(task.intent)]
+    bot_versions += [bot_version for card in store.cards() for bot_version in store.bot_versions.of(card.id)]
+    bot_versions += store.bot_versions.configured()
+    return {material.digest for each in bot_versions for material in each.bot.skills + each.bot.knowledge}
 
 
-def _proposed(intent: Intent | None) -> list[Edition]:
+def _proposed(intent: Intent | None) -> list[BotVersion]:
     if isinstance(intent, Creation):
         return [blueprint.edition for blueprint in intent.blueprints]
     return [intent.edition] if isinstance(intent, Revision) else []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, Edition, Material
+from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, BotVersion, Material
 from threadcrew.domain.messages.message import platform_of
 from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
 from threadcrew.domain.webchat.web_settings import Web
@@ -49,10 +49,10 @@ def lacks(bot: Bot, settings: Settings) -> list[str]:
     return tools if bot.model in (DEFAULT_MODEL, *settings.chat_models) else [f"the model {bot.model}", *tools]
 
 
-def _unmet(edition: Edition, applied: Applied) -> list[str]:
-    if host := edition.card.host:
+def _unmet(bot_version: BotVersion, applied: Applied) -> list[str]:
+    if host := bot_version.card.host:
         return [] if host in applied.hosts else [f"the host {host}"]
-    return lacks(edition.bot, applied.settings)
+    return lacks(bot_version.bot, applied.settings)
 
 
 def _tree(applied: Applied) -> dict[str, object]:
@@ -64,7 +64,7 @@ def _tree(applied: Applied) -> dict[str, object]:
     }
     bots = {
         name: structs.asdict(bot)
-        | structs.asdict(card.but(text=""))
+        | structs.asdict(card.replace(text=""))
         | {"outside": structs.asdict(card.outside)}
         | {"card": card.text, "skills": _materials(bot.skills), "knowledge": _materials(bot.knowledge)}
         for name, (bot, card) in applied.bots.items()

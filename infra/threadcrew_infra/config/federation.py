@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from threadcrew.domain.bots.catalog import Outside
 from threadcrew.domain.federation import peers
-from threadcrew.domain.federation.peer_messages import LARGEST_LETTER
+from threadcrew.domain.federation.peer_messages import LARGEST_PEER_MESSAGE
 from threadcrew.domain.settings import Federation, PeerRules
 from threadcrew_infra.config.fields import Mistake, Section, check
 from threadcrew_infra.config.people import PersonId, Role
@@ -47,12 +47,12 @@ class OutsideSection(Section):
 
 class LimitsSection(Section):
     requests_per_minute: Annotated[int, Field(ge=1, le=6000)] | None = None
-    request_bytes: Annotated[int, Field(ge=50_000, le=LARGEST_LETTER)] | None = None
+    request_bytes: Annotated[int, Field(ge=50_000, le=LARGEST_PEER_MESSAGE)] | None = None
     monthly_dollars: Annotated[float, Field(ge=0, le=50_000_000)] | None = None
     monthly_tokens: Annotated[int, Field(ge=0)] | None = None
 
     def over(self, rules: PeerRules) -> PeerRules:
-        return rules.but(**{name: value for name, value in self if value is not None})
+        return rules.replace(**{name: value for name, value in self if value is not None})
 
 
 class PeerSection(LimitsSection):

@@ -30,13 +30,14 @@ def under_first_ids(wanted: "Applied", store: Store) -> "Applied":
     caps = {renamed.get(room, room): most for room, most in highest_first}
     return replace(
         wanted,
-        settings=settings.but(
-            apps={key: app.but(installations=first(app.installations)) for key, app in settings.apps.items()},
+        settings=settings.replace(
+            apps={key: app.replace(installations=first(app.installations)) for key, app in settings.apps.items()},
             limits=replace(settings.limits, room_monthly_dollars=caps),
-            builds=settings.builds.but(rooms=settings.builds.rooms and first(settings.builds.rooms)),
+            builds=settings.builds.replace(rooms=settings.builds.rooms and first(settings.builds.rooms)),
         ),
         bots={
-            name: (bot, card.but(rooms=card.rooms and first(card.rooms))) for name, (bot, card) in wanted.bots.items()
+            name: (bot, card.replace(rooms=card.rooms and first(card.rooms)))
+            for name, (bot, card) in wanted.bots.items()
         },
         hosts={name: host._replace(offered=first(host.offered, keys)) for name, host in wanted.hosts.items()},
     )

@@ -70,7 +70,7 @@ class SlackApp(PlatformSection):
 
     @property
     def app(self) -> App:
-        return super().app.but(id=self.client_id or "", dials_out=bool(self.app_token))
+        return super().app.replace(id=self.client_id or "", dials_out=bool(self.app_token))
 
     @model_validator(mode="after")
     def _can_hear_and_answer(self) -> Self:
@@ -120,7 +120,7 @@ class TelegramSection(PlatformSection):
 
     @property
     def app(self) -> App:
-        return super().app.but(installations=self.chats, dials_out=self.polling)
+        return super().app.replace(installations=self.chats, dials_out=self.polling)
 
     @model_validator(mode="after")
     def _can_hear(self) -> Self:
@@ -142,4 +142,4 @@ class DiscordSection(PlatformSection):
 
     @property
     def app(self) -> App:
-        return super().app.but(installations=self.guilds, dials_out=True)
+        return super().app.replace(installations=self.guilds, dials_out=True)

@@ -163,7 +163,7 @@ class BotSection(Section):
         skills, knowledge = (tuple(each.material for each in kind) for kind in (self._skills, self._knowledge))
         bot = Bot(name, self.instructions, self.model, self.tools, skills, knowledge, self.memory)
         card = Card(name, self.card, self.enabled, self.rooms, self.host, self.approvers, self.people, self.roles)
-        return bot.but(fetch_hosts=self.fetch_hosts), card.but(outside=self.outside.settings)
+        return bot.replace(fetch_hosts=self.fetch_hosts), card.replace(outside=self.outside.settings)
 
     @model_validator(mode="after")
     def _reads_its_files(self, info: ValidationInfo) -> Self:

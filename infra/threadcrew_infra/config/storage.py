@@ -12,7 +12,7 @@ from threadcrew.accounts import members, verification
 from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.bots.bot import Bot, Contents, Edition
+from threadcrew.domain.bots.bot import Bot, BotVersion, Contents
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.hosts.host import WakeAction
 from threadcrew.domain.messages.message import Address, platform_of
@@ -55,11 +55,11 @@ class Applied:
     oidc_credentials: Credentials
     contents: list[Contents] = field(default_factory=list, compare=False)
     """Of a configuration's skills and knowledge."""
-    own: dict[str, Edition] = field(default_factory=dict, compare=False)
+    own: dict[str, BotVersion] = field(default_factory=dict, compare=False)
     """A stack's bots that are not as its configuration has them: created, imported, or changed since."""
 
     def at(self, url: str, preview_url: str = "") -> "Applied":
-        return replace(self, settings=self.settings.but(url=url, preview_url=preview_url))
+        return replace(self, settings=self.settings.replace(url=url, preview_url=preview_url))
 
     @property
     def setups(self) -> dict[str, Setup]:
@@ -76,7 +76,7 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
     for key, section in config.platforms.items():
         credentials[key], app = (
             section.credentials,
-            section.app.but(name=key.partition("@")[2], needs_roles=config.needs_roles),
+            section.app.replace(name=key.partition("@")[2], needs_roles=config.needs_roles),
         )
         apps[key] = identify(key, setup_of(key, app, credentials[key]))
     # A host that a bot, `new_bots` or `builds` names is bound to all of these.
@@ -103,7 +103,8 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
     return Applied(
         settings,
         credentials,
-        {name: key.but(destination=model.destination) for name, (model, key) in models.items()} | _tool_keys(config),
+        {name: key.replace(destination=model.destination) for name, (model, key) in models.items()}
+        | _tool_keys(config),
         {name: bot.named(name) for name, bot in config.bots.items()},
         {host: HostSetting(installations, wakes.get(host)) for host in config.hosts_in_use},
         {name: host.secret for name, host in config.hosts.items() if host.secret},
@@ -116,15 +117,15 @@ def stored(deployment: Deployment) -> Applied:
     deployment.refresh()
     store, settings = deployment.store, deployment.settings
     apps = {key: _as_it_stands(deployment, key, app) for key, app in settings.apps.items()}
-    configured = {each.bot.name: (each.bot, each.card) for each in store.editions.configured()}
+    configured = {each.bot.name: (each.bot, each.card) for each in store.bot_versions.configured()}
     has_keys = settings.models or settings.search or settings.mcp  # until then, the secret has no value
     return Applied(
-        settings.but(apps=apps, web=_holding(settings.web, "")),
+        settings.replace(apps=apps, web=_holding(settings.web, "")),
         {name: _unsealed(deployment, app.sealed_credentials) for name, app in settings.apps.items()},
-        deployment.vault.model_keys() if has_keys else {},
+        deployment.secret_store.model_keys() if has_keys else {},
         configured,
         {host.name: HostSetting(host.offered, host.wake) for host in store.hosts() if host.offered or host.wake},
-        deployment.vault.host_keys().webhooks,
+        deployment.secret_store.host_keys().webhooks,
         _unsealed(deployment, settings.web.oidc.sealed_credentials if settings.web.oidc else ""),
         own=_own_bots(deployment, configured),
     )
@@ -152,29 +153,31 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
     """Only what differs. If it is cut short, what is left still differs."""
     refuse_taken_names(old, new)
     refuse_stranding_peers(new.settings.federation, deployment.store)
-    store, vault, now = deployment.store, deployment.vault, deployment.clock()
+    store, secret_store, now = deployment.store, deployment.secret_store, deployment.clock()
     verification.record_owners(deployment)
     if changes_models := _models_in_use(new) != _models_in_use(old):
         _note_models_changed(deployment)  # also now, so that the sweeper resumes tasks if this is cut short
     if new.model_keys != old.model_keys:
         write_secret("MODEL_KEYS", msgspec.json.encode(new.model_keys).decode())
     if new.wake_secrets != old.wake_secrets:
-        write_secret("HOST_KEYS", msgspec.json.encode(vault.host_keys().but(webhooks=new.wake_secrets)).decode())
+        write_secret(
+            "HOST_KEYS", msgspec.json.encode(secret_store.host_keys().replace(webhooks=new.wake_secrets)).decode()
+        )
     if (new.settings, new.credentials, new.oidc_credentials) != (old.settings, old.credentials, old.oidc_credentials):
         apps = {
-            name: app.but(sealed_credentials=vault.seal(new.credentials[name]))
+            name: app.replace(sealed_credentials=secret_store.encrypt(new.credentials[name]))
             for name, app in new.settings.apps.items()
         }
         batch = store.batch(now)
         batch.put_settings(
-            new.settings.but(apps=apps, web=_holding(new.settings.web, vault.seal(new.oidc_credentials)))
+            new.settings.replace(apps=apps, web=_holding(new.settings.web, secret_store.encrypt(new.oidc_credentials)))
         )
         batch.commit()
     unversioned = {name: each for name, each in old.own.items() if not each.number}  # an earlier release wrote them
     with contents.stocking(deployment, new.contents):
         for name in old.bots | new.bots | unversioned:
             if new.bots.get(name) != old.bots.get(name) or name in unversioned:
-                commit(deployment, partial(_write_bot, name, Edition(*new.bots[name]) if name in new.bots else None))
+                commit(deployment, partial(_write_bot, name, BotVersion(*new.bots[name]) if name in new.bots else None))
     deployment.refresh()
     if changes_models:
         _note_models_changed(deployment)
@@ -200,7 +203,7 @@ def move(deployment: Deployment, url: str, preview_url: str) -> None:
     settings = deployment.store.settings()
     if (settings.url, settings.preview_url) != (url, preview_url):
         batch = deployment.store.batch(deployment.clock())
-        batch.put_settings(settings.but(url=url, preview_url=preview_url))
+        batch.put_settings(settings.replace(url=url, preview_url=preview_url))
         batch.commit()
         deployment.refresh()
 
@@ -232,12 +235,12 @@ def _tool_keys(config: Config) -> dict[str, ModelKey]:
     return keys
 
 
-def _own_bots(deployment: Deployment, configured: dict[str, tuple[Bot, Card]]) -> dict[str, Edition]:
-    bots = {bot.name: bot.but(changed_at=0) for bot in deployment.store.bots()}
+def _own_bots(deployment: Deployment, configured: dict[str, tuple[Bot, Card]]) -> dict[str, BotVersion]:
+    bots = {bot.name: bot.replace(changed_at=0) for bot in deployment.store.bots()}
     return {
-        card.name: Edition(bots[card.name], card)
+        card.name: BotVersion(bots[card.name], card)
         for card in deployment.store.cards()
-        if card.name in bots and (bots[card.name], card.but(version=0)) != configured.get(card.name)
+        if card.name in bots and (bots[card.name], card.replace(version=0)) != configured.get(card.name)
     }
 
 
@@ -249,12 +252,14 @@ def _refuse_if_created(card: Card | None) -> None:
         )
 
 
-def _write_bot(name: str, edition: Edition | None, transaction: Transaction) -> None:
+def _write_bot(name: str, bot_version: BotVersion | None, transaction: Transaction) -> None:
     present = transaction.store.cards_named([name]).get(name)
-    if edition:
+    if bot_version:
         _refuse_if_created(present)
-        bot_versions.publish(transaction, edition.but(card=edition.card.but(version=present.version if present else 0)))
-        transaction.also(lambda batch: batch.put_configured(edition))
+        bot_versions.publish(
+            transaction, bot_version.replace(card=bot_version.card.replace(version=present.version if present else 0))
+        )
+        transaction.also(lambda batch: batch.put_configured(bot_version))
     elif present and not present.origin:
         bot_versions.delete(transaction, present)
 
@@ -284,15 +289,15 @@ def _link(deployment: Deployment, settings: Settings) -> None:
 def _as_it_stands(deployment: Deployment, key: str, app: App) -> App:
     """A configured installation that has ended shows as a difference, and applying links it again."""
     linked = (id_ for id_ in app.installations if deployment.installation(Address(platform_of(key), id_, "")))
-    return app.but(sealed_credentials="", installations=tuple(linked))
+    return app.replace(sealed_credentials="", installations=tuple(linked))
 
 
 def _holding(web_: Web, sealed: str) -> Web:
-    return web_.but(oidc=web_.oidc and web_.oidc.but(sealed_credentials=sealed))
+    return web_.replace(oidc=web_.oidc and web_.oidc.replace(sealed_credentials=sealed))
 
 
 def _unsealed(deployment: Deployment, sealed: str) -> Credentials:
     try:
-        return deployment.vault.unseal(sealed) if sealed else Credentials()
+        return deployment.secret_store.decrypt(sealed) if sealed else Credentials()
     except InvalidToken:
         return Credentials()  # the platform key has been changed, so they differ and are sealed again

@@ -25,7 +25,7 @@ def summary(config: Config) -> Iterator[str]:
         yield f'No model is named "{DEFAULT_MODEL}", so the built-in demo model will answer in its place.'
     models = {name: section.settings for name, section in config.models.items()}
     settings = Settings(limits=config.limits, models=models, web=config.web.settings, builds=config.builds.settings)
-    settings = settings.but(apps={key: section.app for key, section in config.platforms.items()})
+    settings = settings.replace(apps={key: section.app for key, section in config.platforms.items()})
     yield from stricter_defaults(settings, (bot.named(name) for name, bot in config.bots.items()))
     yield "Keys and addresses were not tried: `threadcrew doctor` does that, on a running stack."
 

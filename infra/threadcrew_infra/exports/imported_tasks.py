@@ -20,7 +20,7 @@ _IMPORTED = phrase("reason.imported_task")
 def inert(item: Item) -> Item:
     """Takes an active task's due time and execution away before it is added, so that nothing runs it until `pause`."""
     task = archive.task_of(item)
-    return archive.never_due(item, task.but(due_at=None, token=None)) if task and task.active else item
+    return archive.never_due(item, task.replace(due_at=None, token=None)) if task and task.active else item
 
 
 def pause(deployment: Deployment, tasks: Iterable[Task]) -> None:
@@ -57,7 +57,7 @@ def _paused(task: Task, _: Transaction) -> Change:
     if not _is_inert(task):
         return change(task)
     may_have_acted = task.runs_on_host or (task.tooling is not None and task.tooling.acted)
-    task = task.but(opening_room=False)  # the post that would open its room is held back
+    task = task.replace(opening_room=False)  # the post that would open its room is held back
     return basic_rules.pause_after_acting(task, _IMPORTED) if may_have_acted else basic_rules.pause(task, _IMPORTED)
 
 

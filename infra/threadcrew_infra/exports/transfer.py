@@ -9,7 +9,7 @@ from itertools import chain, compress, islice
 from pathlib import Path
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.bots.bot import Bot, Edition
+from threadcrew.domain.bots.bot import Bot, BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.files.file import File
 from threadcrew.domain.task.task import Task
@@ -96,18 +96,18 @@ def tasks_under_way(path: Path) -> list[Task]:
 
 def carry_over_versions(deployment: Deployment, path: Path) -> None:
     """The stack has its configured bots already. What has become of one since, in a chat or the console, follows it."""
-    histories = defaultdict[str, list[Edition]](list)
-    for edition in sorted(
-        filter(None, map(archive.edition_of, export_file.items(path))), key=lambda each: -each.number
+    histories = defaultdict[str, list[BotVersion]](list)
+    for bot_version in sorted(
+        filter(None, map(archive.bot_version_of, export_file.items(path))), key=lambda each: -each.number
     ):
-        histories[edition.card.id].append(edition)
+        histories[bot_version.card.id].append(bot_version)
 
-    def carry_over(history: list[Edition], transaction: Transaction) -> None:
+    def carry_over(history: list[BotVersion], transaction: Transaction) -> None:
         latest, name = history[0], history[0].card.name
         card = transaction.store.cards_named([name]).get(name)
-        ours = transaction.store.editions.get(card.id, card.version) if card and card.id == latest.card.id else None
+        ours = transaction.store.bot_versions.get(card.id, card.version) if card and card.id == latest.card.id else None
         if ours and not ours.by and _gist(next((each for each in history if not each.by), ours)) == _gist(ours):
-            bot_versions.publish(transaction, latest.but(card=latest.card.but(version=ours.number)))
+            bot_versions.publish(transaction, latest.replace(card=latest.card.replace(version=ours.number)))
 
     for history in (history for history in histories.values() if history[0].by):
         commit(deployment, partial(carry_over, history))
@@ -130,13 +130,13 @@ def _is_foreign(item: Item, cards: dict[str, Card]) -> bool:
     """Of a bot that the stack has: a copy of another card, or a version that its own has yet to reach."""
     if copy := archive.copied_card(item):
         return cards.get(copy.name, copy) != copy
-    edition = archive.edition_of(item)
-    ours = cards.get(edition.card.name) if edition else None
-    return bool(edition and ours and ours.id == edition.card.id and edition.number > ours.version)
+    bot_version = archive.bot_version_of(item)
+    ours = cards.get(bot_version.card.name) if bot_version else None
+    return bool(bot_version and ours and ours.id == bot_version.card.id and bot_version.number > ours.version)
 
 
-def _gist(edition: Edition) -> tuple[Bot, Card]:
-    return edition.bot.but(changed_at=0), edition.card.but(version=0)
+def _gist(bot_version: BotVersion) -> tuple[Bot, Card]:
+    return bot_version.bot.replace(changed_at=0), bot_version.card.replace(version=0)
 
 
 def _lacks_bytes(item: Item, carried: set[str]) -> bool:

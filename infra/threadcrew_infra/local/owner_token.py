@@ -26,7 +26,7 @@ def ensure(deployment: Deployment, state: StateDirectory) -> str:
                 lambda at: sign_ins.add(at, OWNER, secret, "token", "threadcrew up", None, grants_access=True),
             )
         elif not caller.sign_in.grants_access:
-            granting = caller.sign_in.but(grants_access=True)
+            granting = caller.sign_in.replace(grants_access=True)
             commit(deployment, lambda at: at.also(lambda batch: batch.put_sign_in(granting)))
         return secret
 

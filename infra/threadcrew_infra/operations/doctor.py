@@ -112,7 +112,7 @@ def _provider(stack: Administration) -> Iterator[Finding]:
     """Only a sign-in can show whether the client's secret is right."""
     if configured := stack.deployment.settings.web.oidc:
         try:
-            provider = oidc.discover(stack.deployment.vault.unseal(configured.sealed_credentials).api_url)
+            provider = oidc.discover(stack.deployment.secret_store.decrypt(configured.sealed_credentials).api_url)
             yield ok("openid connect", f"{provider.issuer} answers. It has to know {stack.url}{oidc.CALLBACK_PATH}")
         except Exception as error:
             why = error if isinstance(error, oidc.Unusable) else type(error).__name__

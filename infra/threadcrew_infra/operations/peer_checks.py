@@ -9,7 +9,7 @@ from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.federation.calls import installation_of
 from threadcrew.domain.federation.offers import Offer
 from threadcrew.features.federation import peer_status
-from threadcrew.features.federation.peer_status import Standing
+from threadcrew.features.federation.peer_status import PeerStatus
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.findings import Finding, failed, ok, warning
 
@@ -21,7 +21,7 @@ _FIXES = {
     "old_key": "It knows a later key than ours. Either our table was restored, or our key was stolen: see the runbook.",
 }
 _UNREACHABLE = "They go out when it is back. If it is gone for good, run {remove}."
-_UNTRIED = "The sweeper or the courier is failing: see the runbook's SweeperSilent and Errors."
+_UNTRIED = "The sweeper or the platform worker is failing: see the runbook's SweeperSilent and Errors."
 
 
 def examine(stack: Administration) -> Iterator[Finding]:
@@ -30,7 +30,7 @@ def examine(stack: Administration) -> Iterator[Finding]:
     identity, peers = stack.store.peers.identity(), peer_status.of_all(stack.store)
     try:
         if identity:
-            stack.deployment.vault.signing_key(identity)
+            stack.deployment.secret_store.signing_key(identity)
     except InvalidToken:
         yield failed("peer key", "the platform key has changed, so no letter can be signed", "Restore its last value.")
     findings = [found for each in peers for found in _of_peer(stack, each)]
@@ -54,18 +54,18 @@ def _may_call(peer: str, card: Card) -> bool:
     return card.enabled and offer is not None and offer.outside.callable
 
 
-def _of_peer(stack: Administration, standing: Standing) -> Iterator[Finding]:
-    name, letter = standing.peer.name, standing.oldest
+def _of_peer(stack: Administration, standing: PeerStatus) -> Iterator[Finding]:
+    name, peer_message = standing.peer.name, standing.oldest
     check, remove = f"peer {name}", f"peers remove {name}"
     if standing.state == "joining":
         yield warning(check, "we have not heard that it has let us join", f"Run {stack.command('peers join …')} again.")
     if standing.state == "key_mismatch":
         fix = f"If its owner confirms that they have started anew, run {stack.command(f'{remove} --forget')}."
         yield warning(check, "the hub has given its name to another key", fix)
-    if letter and (age_s := stack.deployment.clock() - letter.created_at) > STUCK_AFTER_S:
-        detail = f"{standing.waiting} waiting, the oldest letter ({letter.kind}) for {age_s // 60:,.0f} minutes"
-        if letter.delay is None:
+    if peer_message and (age_s := stack.deployment.clock() - peer_message.created_at) > STUCK_AFTER_S:
+        detail = f"{standing.waiting} waiting, the oldest letter ({peer_message.kind}) for {age_s // 60:,.0f} minutes"
+        if peer_message.delay is None:
             yield failed(check, f"{detail}, untried", _UNTRIED)
         else:
-            fix = _FIXES.get(letter.delay.cause) or _UNREACHABLE.format(remove=stack.command(remove))
-            yield warning(check, f"{detail}. {letter.delay.words}", fix)
+            fix = _FIXES.get(peer_message.delay.cause) or _UNREACHABLE.format(remove=stack.command(remove))
+            yield warning(check, f"{detail}. {peer_message.delay.words}", fix)

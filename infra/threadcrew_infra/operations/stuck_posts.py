@@ -1,6 +1,6 @@
 """Has the posts of conversations that are stuck sent again."""
 
-from threadcrew.domain.task.effects import Nudge
+from threadcrew.domain.task.effects import FlushOutbox
 from threadcrew_infra.administration import Administration
 
 
@@ -10,5 +10,5 @@ def redrive(stack: Administration) -> dict[str, int]:
     for conversation in stack.stuck_conversations():
         if conversation not in waiting:
             waiting[conversation] = len(stack.store.outbox(conversation))
-            stack.deployment.signals.send(Nudge(conversation))
+            stack.deployment.signals.send(FlushOutbox(conversation))
     return waiting

@@ -53,7 +53,7 @@ def _as_stored(deployment: "Deployment", key: str, app: App, message: Message) -
 
 
 def _with_all(deployment: "Deployment", key: str, app: App) -> App:
-    return app.but(installations=tuple(each.id for each in deployment.store.installations() if each.app == key))
+    return app.replace(installations=tuple(each.id for each in deployment.store.installations() if each.app == key))
 
 
 def timeline(events: list[AuditEvent]) -> Iterator[tuple[str, ...]]:

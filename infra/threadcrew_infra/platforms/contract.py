@@ -51,7 +51,7 @@ class Setup(ABC):
     def identified_as(self, known: App) -> App:
         """What `identify` gives if the platform says the same as it did for `known`."""
         identity = {name: getattr(known, name) for name in self.identified}
-        return self.app.but(**identity)
+        return self.app.replace(**identity)
 
     @abstractmethod
     def invitation(self, code: str, redirect_url: str) -> str:

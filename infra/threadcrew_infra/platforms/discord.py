@@ -82,7 +82,9 @@ class DiscordSetup(Setup):
     def identify(self) -> App:
         application = self._application()
         bot = self._call("GET", "/users/@me", User)
-        return self.app.but(id=application.id, public_key=application.verify_key, user_id=bot.id, username=bot.username)
+        return self.app.replace(
+            id=application.id, public_key=application.verify_key, user_id=bot.id, username=bot.username
+        )
 
     def invitation(self, code: str, redirect_url: str) -> str:
         query = f"client_id={self.app.id}&scope=bot+applications.commands&permissions={_PERMISSIONS}"

@@ -54,7 +54,7 @@ class SlackSetup(Setup):
             return self.app
         with self._explained():
             identity = api.call(self.credentials, "auth.test").json(api.Identity)
-        return self.app.but(user_id=identity.user_id, installations=(self.app.installation(identity.team_id),))
+        return self.app.replace(user_id=identity.user_id, installations=(self.app.installation(identity.team_id),))
 
     def invitation(self, code: str, redirect_url: str) -> str:
         if not self.app.id:
@@ -77,7 +77,7 @@ class SlackSetup(Setup):
         """It is good for one connection."""
         with self._explained():
             try:
-                opened = api.call(self.credentials.but(token=self.credentials.app_token), "apps.connections.open")
+                opened = api.call(self.credentials.replace(token=self.credentials.app_token), "apps.connections.open")
             except Refused as refusal:
                 raise Problem(
                     f"{self.section}.app_token: Slack refused it ({refusal}). "

@@ -28,7 +28,7 @@ class TelegramSetup(Setup):
 
     def identify(self) -> App:
         me = self._call(lambda bot: bot.get_me())
-        return self.app.but(id=str(me.id), user_id=str(me.id), username=me.username or "")
+        return self.app.replace(id=str(me.id), user_id=str(me.id), username=me.username or "")
 
     def invitation(self, code: str, redirect_url: str) -> str:
         link = f"https://t.me/{self.app.username}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import yaml
 
-from threadcrew.domain.bots.bot import SKILL_FILE, Bot, Edition, Material, Memory
+from threadcrew.domain.bots.bot import SKILL_FILE, Bot, BotVersion, Material, Memory
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.people.accounts import OWNER
 from threadcrew.store import Store
@@ -33,7 +33,7 @@ class Export(NamedTuple):
 
 def prepare(store: Store, card: Card, *, all_memories: bool) -> Export:
     bot = store.bot(card.name) or Bot(card.name)
-    if left := bot_resolution.what_is_left(store, Edition(bot, card)):
+    if left := bot_resolution.what_is_left(store, BotVersion(bot, card)):
         bot = left.applied_to(bot)
     known = sorted(store.memories.of(card.id), key=attrgetter("room", "person", "at"))
     groups = {place: list(group) for place, group in groupby(known, _place)}
@@ -74,7 +74,7 @@ def write(folder: Path, files: dict[str, str], *, force: bool) -> None:
 
 
 def _materials(store: Store, bot: Bot) -> Iterator[tuple[str, str]]:
-    stored = store.editions.contents(each.digest for each in bot.skills + bot.knowledge)
+    stored = store.bot_versions.contents(each.digest for each in bot.skills + bot.knowledge)
     for lost in (each for each in bot.skills + bot.knowledge if each.digest not in stored):
         raise Problem(f"The text of {lost.name} is no longer kept. Take it from the bot in the console.")
     for skill in bot.skills:

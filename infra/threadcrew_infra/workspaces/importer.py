@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.bots.bot import MAX_MEMORIES, Bot, Contents, Edition, Memory
+from threadcrew.domain.bots.bot import MAX_MEMORIES, Bot, BotVersion, Contents, Memory
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.people.accounts import OWNER
 from threadcrew.domain.task.origins import Origin
@@ -29,7 +29,7 @@ _IN_ONE_BATCH = 50
 
 
 class Import(NamedTuple):
-    edition: Edition
+    edition: BotVersion
     """With the number of the version that it replaces."""
     contents: list[Contents]
     added: list[Memory]
@@ -44,25 +44,25 @@ def prepare(deployment: Deployment, name: str, workspace: Workspace, given: BotS
     added, outdated, overflow = _memories(deployment, before.card.id, workspace)
     knowledge = [*workspace.knowledge, *_as_document(overflow if workspace.shares_memory else [], workspace.knowledge)]
     options = {key: getattr(given, key) for key in given.model_fields_set}
-    bot = before.bot.but(
+    bot = before.bot.replace(
         instructions=workspace.instructions,
         skills=tuple(each.material for each in workspace.skills),
         knowledge=tuple(each.material for each in knowledge),
         **{key: options[key] for key in options.keys() & {"model", "tools"}},
     )
-    card = before.card.but(
+    card = before.card.replace(
         text=given.card or before.card.text or workspace.card,
         **{key: options[key] for key in options.keys() & {"rooms", "people"}},
     )
     stock = [each.contents for each in workspace.skills + knowledge]
-    return Import(Edition(bot, card, OWNER.name), stock, added, outdated, len(overflow))
+    return Import(BotVersion(bot, card, OWNER.name), stock, added, outdated, len(overflow))
 
 
-def carry_out(deployment: Deployment, prepared: Import) -> Edition:
+def carry_out(deployment: Deployment, prepared: Import) -> BotVersion:
     """Memories are too many for the bot's transaction. They go first: until it has a card, nothing reads them."""
     card = prepared.edition.card
 
-    def publish(transaction: Transaction) -> Edition:
+    def publish(transaction: Transaction) -> BotVersion:
         present = transaction.store.cards_named([card.name]).get(card.name)
         if ((present.id, present.version) if present else (card.id, 0)) != (card.id, card.version):
             raise Problem(f"Someone has just made or changed a bot named {card.name}. Nothing was imported.")
@@ -73,7 +73,7 @@ def carry_out(deployment: Deployment, prepared: Import) -> Edition:
             _in_batches(deployment, Batch.put_memory, prepared.added)
             published, _ = commit(deployment, publish)
     except BaseException:
-        if deployment.store.editions.get(card.id, card.version + 1) is None:
+        if deployment.store.bot_versions.get(card.id, card.version + 1) is None:
             _in_batches(deployment, Batch.delete_memory, prepared.added)
             contents.drop_unused(deployment)
         raise
@@ -81,15 +81,15 @@ def carry_out(deployment: Deployment, prepared: Import) -> Edition:
     return published
 
 
-def _starting_point(store: Store, name: str, *, replace: bool) -> Edition:
+def _starting_point(store: Store, name: str, *, replace: bool) -> BotVersion:
     if (card := store.cards_named([name]).get(name)) is None:
-        return Edition(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), OWNER.author)))
+        return BotVersion(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), OWNER.author)))
     if card.origin is None or card.origin.scope or card.host:
         whose = "that was made elsewhere" if card.origin else "in the configuration"
         raise Problem(f"There is a bot named {name} {whose}. Choose another --name.")
     if not replace:
         raise Problem(f"There is a bot named {name}. Choose another --name, or make a new version with --replace.")
-    return Edition(store.bot(name) or Bot(name), card)
+    return BotVersion(store.bot(name) or Bot(name), card)
 
 
 def _memories(deployment: Deployment, bot: str, workspace: Workspace) -> tuple[list[Memory], list[Memory], list[str]]:

@@ -15,7 +15,7 @@ from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups
 from threadcrew.platforms.events import Moved
 from threadcrew.ports import Blobs, Converter, Signals
-from threadcrew.secret_store import Vault
+from threadcrew.secret_store import SecretStore
 from threadcrew.store import Store
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Deployment:
         self.converter = converter
         self.clock = clock
         self.sleep = sleep
-        self.vault = Vault(lambda name: self._recent(name, lambda: read_secret(name)))
+        self.secret_store = SecretStore(lambda name: self._recent(name, lambda: read_secret(name)))
         self.seen_to_open_think: set[Model] = set()
         self.first_ids: dict[str, str] = {}
         """For the key of a chat that may have moved, the id that our records use."""
@@ -53,9 +53,9 @@ class Deployment:
     def settings(self) -> Settings:
         return self._recent(Settings, self.store.settings)
 
-    def recent_cards(self, rack: str, most: int) -> list[Card]:
+    def recent_cards(self, room_index: str, most: int) -> list[Card]:
         """For a list. What decides whether a bot may work is read afresh."""
-        return self._recent((Card, rack, most), lambda: self.store.cards_on(rack, most))
+        return self._recent((Card, room_index, most), lambda: self.store.cards_on(room_index, most))
 
     def opens_think(self, model: Model) -> bool | None:
         """Whether the model begins inside its reasoning, by the stored trial or this process's. None if unknown."""
@@ -86,13 +86,17 @@ class Deployment:
     def credentials(self, app_key: str, installation: Installation | None = None) -> Credentials:
         """An app's, for one installation. Where each has a token of its own, the configured one is for no other."""
         app = self.app(app_key)
-        shared = self.vault.unseal(app.sealed_credentials) if app and app.sealed_credentials else Credentials()
+        shared = self.secret_store.decrypt(app.sealed_credentials) if app and app.sealed_credentials else Credentials()
         if not (app and installation and PLATFORMS[installation.platform].oauth_path):
             return shared
         if installation.id in app.installations and not installation.sealed_credentials:
             return shared
-        own = self.vault.unseal(installation.sealed_credentials) if installation.sealed_credentials else Credentials()
-        return shared.but(token=own.token, refresh_token=own.refresh_token)
+        own = (
+            self.secret_store.decrypt(installation.sealed_credentials)
+            if installation.sealed_credentials
+            else Credentials()
+        )
+        return shared.replace(token=own.token, refresh_token=own.refresh_token)
 
     def lookups(self, installation: Installation) -> Lookups:
         app = self.app(installation.app)

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import msgspec
 
-from threadcrew.domain.files.conversions import Conversion, Origin
-from threadcrew.domain.task.effects import Announce, CourierCall, HangUp, Nudge, Ring, Signal, Summon
+from threadcrew.domain.files.conversions import Conversion, PageSource
+from threadcrew.domain.task.effects import Announce, FlushOutbox, HangUp, NotifyHost, PlatformCall, Signal, WakeHost
 
 CHUNK_BYTES = 256 * 1024
 TRANSFER_LASTS_S = 600
@@ -43,17 +43,17 @@ class Transfers(Protocol):
 
 
 class Converter(Protocol):
-    def convert(self, name: str, source: str | bytes, origin: Origin | None = None) -> Conversion:
+    def convert(self, name: str, source: str | bytes, origin: PageSource | None = None) -> Conversion:
         """`source` is the file's content, or the name of its blob. Raises only for a fault that may pass."""
 
 
 class Signals(Protocol):
     def send(self, signal: Signal) -> None: ...
 
-    def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
+    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
         """Has its queue deliver a signal that is in hand once more, later."""
 
-    def call_courier(self, call: CourierCall) -> bytes:
+    def call_platform_worker(self, call: PlatformCall) -> bytes:
         """Waits for its reply."""
 
 
@@ -67,9 +67,9 @@ class Sockets(Protocol):
     def close(self, connection: str) -> None: ...
 
 
-def tell(sockets: Sockets, signal: Ring | Announce | HangUp) -> None:
+def tell(sockets: Sockets, signal: NotifyHost | Announce | HangUp) -> None:
     match signal:
-        case Ring(connection):
+        case NotifyHost(connection):
             sockets.send(connection, b'{"type":"ring"}')
         case Announce(connections, room, version):
             sockets.send_to_all(connections, msgspec.json.encode({"room": room, "version": version}))

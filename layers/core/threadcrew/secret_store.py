@@ -15,24 +15,24 @@ Purpose = Literal["credentials", "signing key", "sign-in", "press", "post", "cod
 """Each has a key of its own, so whoever can write a post cannot have any other sealed value opened into it."""
 
 
-class Vault:
+class SecretStore:
     def __init__(self, read_secret: Callable[[str], str]) -> None:
         self._read_secret = read_secret
 
-    def seal(self, credentials: Credentials) -> str:
-        return self.seal_text(msgspec.json.encode(credentials).decode(), "credentials")
+    def encrypt(self, credentials: Credentials) -> str:
+        return self.encrypt_text(msgspec.json.encode(credentials).decode(), "credentials")
 
-    def unseal(self, sealed: str) -> Credentials:
-        return msgspec.json.decode(self.unseal_text(sealed, "credentials"), type=Credentials)
+    def decrypt(self, sealed: str) -> Credentials:
+        return msgspec.json.decode(self.decrypt_text(sealed, "credentials"), type=Credentials)
 
-    def seal_text(self, text: str, purpose: Purpose) -> str:
+    def encrypt_text(self, text: str, purpose: Purpose) -> str:
         return text and self._key_for(purpose).encrypt(text.encode()).decode()
 
-    def unseal_text(self, sealed: str, purpose: Purpose) -> str:
+    def decrypt_text(self, sealed: str, purpose: Purpose) -> str:
         return sealed and self._key_for(purpose).decrypt(sealed).decode()
 
     def signing_key(self, identity: Identity) -> str:
-        return self.unseal_text(identity.sealed_key, "signing key")
+        return self.decrypt_text(identity.sealed_key, "signing key")
 
     def model_key(self, name: str, model: Model) -> ModelKey | None:
         key = self.model_keys().get(name)

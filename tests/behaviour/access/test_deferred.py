@@ -49,7 +49,7 @@ def outage(crew, chat):
 
 
 def keep(crew, chat, *words, **details):
-    """A message that the courier has not come to yet."""
+    """A message that the platform worker has not come to yet."""
     return crew.tell(chat, *words, hold=RetryDeferred, **details)
 
 
@@ -78,7 +78,7 @@ def test_it_is_stored_before_the_200_and_outlives_its_signal_and_a_long_outage(c
     assert (WAITING in notice, answer, crew.unfinished()) == (True, "concierge answers: THE-REQUEST [redacted]", [])
 
 
-def test_no_courier_is_held_for_long_and_the_thread_is_told_after_15_seconds(crew, chat, outage):
+def test_no_platform_worker_is_held_for_long_and_the_thread_is_told_after_15_seconds(crew, chat, outage):
     outage("missing_scope")
     began, said = crew.clock.now, crew.tell(chat, "hello")
     assert 15 <= crew.clock.now - began < 20
@@ -99,7 +99,7 @@ def test_after_an_hour_it_is_refused_with_the_reason_and_its_text_is_gone(crew, 
     assert crew.model.calls == []
 
 
-def test_a_platform_that_is_too_slow_for_a_webhook_gets_more_time_from_the_courier(crew, chat, monkeypatch):
+def test_a_platform_that_is_too_slow_for_a_webhook_gets_more_time_from_the_platform_worker(crew, chat, monkeypatch):
     request = http.request
 
     def slow(method, url, within_s=http.USUAL_S, **details):
@@ -155,7 +155,7 @@ def test_a_follow_up_that_was_answered_is_not_kept_when_it_comes_again(crew, cha
 
 @pytest.mark.parametrize("when", ["before_write", "after_write"])
 @pytest.mark.parametrize("write", range(1, 4))
-def test_a_crash_of_the_courier_at_any_write_loses_and_doubles_nothing(crew, chat, outage, when, write):
+def test_a_crash_of_the_platform_worker_at_any_write_loses_and_doubles_nothing(crew, chat, outage, when, write):
     end, writes = outage(), []
     keep(crew, chat, "two", after=keep(crew, chat, "one"))
     chat.recover()
@@ -263,7 +263,7 @@ def test_stop_elsewhere_in_the_room_finds_it_and_only_its_author_or_an_owner_may
     assert (crew.model.calls, chat.statuses(bobs)) == ([], ["stopped"])
 
 
-def test_a_stop_that_races_with_the_courier_stops_the_task(crew, chat, outage):
+def test_a_stop_that_races_with_the_platform_worker_stops_the_task(crew, chat, outage):
     outage()
     said = keep(crew, chat, "hello")
     chat.recover()
@@ -334,7 +334,7 @@ def test_the_rate_limit_counts_it_once_and_an_unknown_author_is_told_of_it_once(
     assert len(requests(crew)) == 2
 
 
-def test_a_kept_command_reaches_the_steward_by_way_of_the_sweeper(crew, chat, install):
+def test_a_kept_command_reaches_the_installation_worker_by_way_of_the_sweeper(crew, chat, install):
     install("T0NORTH")
     said = crew.tell(chat, "hello", "carol", team="T0NORTH", hold=Dispatch)
     platforms.lookups.cache_clear()
@@ -397,7 +397,7 @@ def test_a_native_request_behind_a_kept_command_is_still_shown_to_the_room(crew,
 
 @pytest.mark.parametrize("chat", ["slack"], indirect=True)
 def test_a_files_link_comes_in_private_at_once_and_not_behind_a_deferred_message(monkeypatch, crew, chat, outage):
-    monkeypatch.setitem(platforms.PLATFORMS, "slack", platforms.PLATFORMS["slack"].but(largest_upload=10))
+    monkeypatch.setitem(platforms.PLATFORMS, "slack", platforms.PLATFORMS["slack"].replace(largest_upload=10))
     crew.model.reply = WITH_FILE
     said = crew.tell(chat, "the prices as a file")
     post, end = chat.posts[-1], outage()

@@ -5,7 +5,7 @@ import pytest
 from tests.behaviour.access.cast import INSTALLATION, NEW_GROUP, reply, take
 from tests.crews import planned, question, will_plan
 from tests.fakes.slack import TEAM
-from threadcrew.domain.task.effects import Dispatch, Evict, Nudge
+from threadcrew.domain.task.effects import Dispatch, Evict, FlushOutbox
 from threadcrew_infra.problem import Problem
 
 INVITED = f"telegram:{NEW_GROUP}"
@@ -143,7 +143,7 @@ def test_an_unlinked_workspace_is_told_and_then_neither_heard_nor_written_to(cre
 
 def test_an_answer_that_is_on_its_way_is_not_posted_after_an_unlink(crew, telegram, terminal, invite):
     invite()
-    crew.tell(telegram, "hello", room=NEW_GROUP, hold=Nudge)
+    crew.tell(telegram, "hello", room=NEW_GROUP, hold=FlushOutbox)
     terminal(f"installations remove {INVITED}")
     assert (crew.model.bots, telegram.showing("answers")) == (["concierge"], [])
 
@@ -172,9 +172,9 @@ def test_what_the_configuration_links_is_unlinked_only_there(crew, chat, termina
 
 def test_an_answer_that_is_dropped_for_want_of_a_token_is_audited(crew, oauth, install):
     install("T0NORTH")
-    said = crew.tell(oauth, "hello", team="T0NORTH", hold=Nudge)
-    take(crew, oauth, oauth.leave("T0NORTH"), hold=Nudge)
-    crew.wait(3600, hold=Nudge)
+    said = crew.tell(oauth, "hello", team="T0NORTH", hold=FlushOutbox)
+    take(crew, oauth, oauth.leave("T0NORTH"), hold=FlushOutbox)
+    crew.wait(3600, hold=FlushOutbox)
     crew.settle()
     events = [event.event for event in crew.store.audit_between() if event.task == crew.task(said).id]
     assert (events.count("discarded"), oauth.texts(said)) == (1, [])

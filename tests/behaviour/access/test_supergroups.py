@@ -14,7 +14,7 @@ from tests.fakes.supergroups import SUPERGROUP, UpgradingTelegram
 from tests.fakes.telegram import FORUM, GROUP
 from tests.schedules import ASKING, REQUEST, runs, scheduled, will_draft
 from tests.simulation import BOTS
-from threadcrew.domain.task.effects import Dispatch, Nudge
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox
 from threadcrew.intake import webhooks
 from threadcrew_infra.operations.traces import task_named
 from threadcrew_infra.problem import Problem
@@ -206,7 +206,7 @@ def test_an_answer_that_began_to_grow_in_the_group_is_posted_whole(crew, telegra
 
 
 def test_a_refusal_for_an_unlinked_group_that_has_moved_is_given_up(crew, telegram):
-    crew.tell(telegram, "hello", room=NEW_GROUP, hold=Nudge)
+    crew.tell(telegram, "hello", room=NEW_GROUP, hold=FlushOutbox)
     telegram.upgrade(NEW_GROUP)
     crew.wait(60)
     assert (telegram.posts, crew.unfinished()) == ([], [])
@@ -331,7 +331,7 @@ def test_a_link_to_a_post_in_the_supergroup_finds_its_task(crew, telegram, befor
 
 def test_a_group_that_release_0_1_0_has_moved_keeps_what_is_stored_under_its_new_id(crew, telegram, ask):
     announcements, batch = telegram.upgrade(), crew.store.batch(crew.clock())
-    batch.put_installation(crew.store.installation(f"telegram:{GROUP}").but(moved_to=str(SUPERGROUP)))
+    batch.put_installation(crew.store.installation(f"telegram:{GROUP}").replace(moved_to=str(SUPERGROUP)))
     batch.put_predecessor(f"telegram:{SUPERGROUP}", f"telegram:{GROUP}")
     batch.commit()
     crew.model.reply = lambda _: BROKEN

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.simulation import URL
-from threadcrew.app.installation_worker import handler as steward
+from threadcrew.app.installation_worker import handler as installation_worker
 from threadcrew_infra.commands.login import owners_link
 
 OWN_PAGE = {"x-threadcrew": "1", "sec-fetch-site": "same-origin", "user-agent": "A Browser"}
@@ -56,12 +56,12 @@ class Caller:
         return self.call("POST", "/sign-ins", {"code": link.rpartition("/")[2], "name": name})
 
     def visit(self, address):
-        """One of the steward's addresses. Returns where it leads."""
+        """One of the installation worker's addresses. Returns where it leads."""
         url = urlsplit(address)
         event = {"routeKey": f"GET {url.path}", "headers": {}}
         event |= {"queryStringParameters": dict(parse_qsl(url.query))} if url.query else {}
         event |= {"cookies": self._cookies} if self.cookies else {}
-        response = steward.handle(self.crew.roles["steward"].deployment, event)
+        response = installation_worker.handle(self.crew.roles["installation_worker"].deployment, event)
         assert (response["statusCode"], response["headers"]["cache-control"]) == (302, "no-store")
         self._keep(*response["cookies"])
         return response["headers"]["location"]

@@ -234,8 +234,10 @@ def _schedule(crew, author):
 
 def _version(crew, author):
     made = delivered(crew.deployment, {"index.html": CONTENT})
-    version = made.but(
-        author=made.author.but(id=author.me["id"]), contract=made.contract.but(name=PRIVATE, project="hers"), version=0
+    version = made.replace(
+        author=made.author.replace(id=author.me["id"]),
+        contract=made.contract.replace(name=PRIVATE, project="hers"),
+        version=0,
     )
     batch = crew.store.batch(crew.clock())
     batch.add_version(version)
@@ -256,7 +258,7 @@ def _invitation(crew, person):
 
 def _invited_chat(crew):
     batch = crew.store.batch(crew.clock())
-    chat = next(crew.store.installations()).but(id="-777", invited_to=crew.deployment.app("telegram").id, version=0)
+    chat = next(crew.store.installations()).replace(id="-777", invited_to=crew.deployment.app("telegram").id, version=0)
     batch.put_installation(chat)
     batch.commit()
     return chat.key

@@ -7,7 +7,7 @@ import pytest
 from tests.behaviour.access.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, id_of, identity, native, reply
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, meanwhile
 from tests.fakes import telegram as telegram_fake
-from threadcrew.domain.task.effects import Nudge
+from threadcrew.domain.task.effects import FlushOutbox
 
 LINK = re.compile(r"https://\S+/#/enter/[0-9a-f]{48}")
 
@@ -76,7 +76,7 @@ def test_no_model_sees_a_link_even_one_that_is_quoted_or_pasted(crew, traces, re
 
 
 def test_a_link_that_can_no_longer_be_unsealed_holds_nothing_up(crew, slack):
-    asked = crew.tell(slack, "login", room="D0ALICE", hold=Nudge)
+    asked = crew.tell(slack, "login", room="D0ALICE", hold=FlushOutbox)
     crew.secrets["PLATFORM_KEY"] = "another key"
     crew.configure()
     assert reply(crew, slack, "hello", after=asked) == "concierge answers: hello"
@@ -98,7 +98,7 @@ def test_a_configured_owner_gets_an_owners_account_and_stays_dismissed(crew, own
 
 def test_whoever_owns_only_an_installation_does_not_own_the_deployment(crew, slack):
     batch = crew.store.batch(crew.clock())
-    batch.put_installation(next(crew.store.installations()).but(owners=("U0BOB",)))
+    batch.put_installation(next(crew.store.installations()).replace(owners=("U0BOB",)))
     batch.commit()
     assert "Only an owner" not in reply(crew, slack, "bots disable writer", "bob")
     assert browser(crew, link(crew, slack, "bob")).me["owner"] is False

@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.accounts.callers import invited, script_of
 
-NUDGE = {"room": "", "version": 0}
+FLUSH_OUTBOX = {"room": "", "version": 0}
 CHANGES = {
     "a new name": lambda owner, ann, id_: ann.do("PATCH", "/me", {"name": "Anna"}),
     "a new role": lambda owner, ann, id_: owner.do("PATCH", f"/accounts/{id_}", {"owner": True}),
@@ -23,7 +23,7 @@ def test_a_change_to_people_reaches_someone_who_shares_no_room_with_them(crew, o
     frames, before = bob.listen(), revision(bob)
     CHANGES[change](owner, ann, ann.me["id"])
     crew.settle()
-    assert (frames, revision(bob) != before) == ([NUDGE], True)
+    assert (frames, revision(bob) != before) == ([FLUSH_OUTBOX], True)
 
 
 def test_someone_who_is_restored_is_back_in_open_browsers(owner, ann):
@@ -31,7 +31,7 @@ def test_someone_who_is_restored_is_back_in_open_browsers(owner, ann):
     owner.do("DELETE", path)
     frames, before = owner.listen(), revision(owner)
     owner.do("PUT", path)
-    assert (frames, revision(owner) != before) == ([NUDGE], True)
+    assert (frames, revision(owner) != before) == ([FLUSH_OUTBOX], True)
 
 
 def test_nobody_reads_the_people_again_for_a_token_or_a_link(owner, ann):

@@ -77,15 +77,15 @@ def next_run(crew, schedule_id, waiting_s=120):
 def as_last_release_stored(crew, account_id):
     account = crew.store.accounts.get(account_id)
     batch = crew.store.batch(crew.clock())
-    batch.put_account(account.but(configured_owner=False))
-    batch.put_person(crew.store.person(account.origin).but(verification=Verification()))
+    batch.put_account(account.replace(configured_owner=False))
+    batch.put_person(crew.store.person(account.origin).replace(verification=Verification()))
     batch.commit()
 
 
 def test_a_member_who_stays_keeps_their_token_and_is_asked_about_once_an_hour(crew, chat, monkeypatch):
     _, script = with_script(browser(crew, link(crew, chat)))
-    calls, call = [], crew.call_courier
-    monkeypatch.setattr(crew, "call_courier", lambda each: calls.append(each) or call(each))
+    calls, call = [], crew.call_platform_worker
+    monkeypatch.setattr(crew, "call_platform_worker", lambda each: calls.append(each) or call(each))
     crew.clock.now += 400 * DAY
     assert [asks(script).status, script.call("GET", "/me").status] == [200, 200]
     assert calls == [Verify(identity(chat, "alice"))]
@@ -177,9 +177,9 @@ def test_an_outage_is_borne_for_a_day_and_then_holds_access_back_without_ending_
     assert (asks(alice).status, script.me["id"]) == (200, alice.room)
 
 
-def test_a_courier_that_fails_is_an_outage_too(crew, slack, monkeypatch):
+def test_a_platform_worker_that_fails_is_an_outage_too(crew, slack, monkeypatch):
     alice = browser(crew, link(crew, slack))
-    monkeypatch.setattr(crew, "call_courier", lambda _: b'{"errorMessage": "Task timed out"}')
+    monkeypatch.setattr(crew, "call_platform_worker", lambda _: b'{"errorMessage": "Task timed out"}')
     crew.clock.now += HOUR
     assert alice.me["name"] == "Alice"
     crew.clock.now += DAY

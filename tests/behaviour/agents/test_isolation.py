@@ -186,7 +186,7 @@ def test_a_new_key_never_goes_to_the_old_address_while_a_change_is_half_applied(
 def test_a_post_that_the_model_function_forges_opens_no_stored_secret(crew, slack, web):
     said, stolen = crew.tell(web, "hello"), crew.store.settings().apps["slack"].sealed_credentials
     task, batch = crew.task(said), crew.roles["model"].deployment.store.batch(crew.clock())
-    words = phrase("link.login", minutes=1).but(sealed={"url": stolen})
+    words = phrase("link.login", minutes=1).replace(sealed={"url": stolen})
     batch.enqueue(Post(batch.stamp(task.id), task.id, task.address, "", Notice(words), created_at=0))
     batch.commit()
     crew.wait(120)

@@ -8,7 +8,7 @@ from threadcrew.app import execution
 from threadcrew.app.sweeper import sweep
 from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.effects import Dispatch, Nudge, Start, Wake
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, Start, Wake
 from threadcrew.tasks.commits import transition
 
 CHAIN = "@researcher @writer @editor the report"
@@ -22,7 +22,7 @@ def die(_call):
     raise Killed
 
 
-@pytest.mark.parametrize("lost", [Start, Dispatch, Wake, Nudge], ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("lost", [Start, Dispatch, Wake, FlushOutbox], ids=lambda kind: kind.__name__)
 def test_the_sweeper_makes_up_for_a_lost_signal(crew, chat, lost):
     said = crew.tell(chat, "hello", hold=lost)
     crew.signals.clear()
@@ -150,7 +150,7 @@ def test_a_state_change_its_audit_event_and_its_posts_are_one_transaction(crew, 
     said = crew.tell(web, "hello", hold=Wake)
     transactions = []
     crew.table.after_write = transactions.append
-    crew.settle(hold=Nudge)
+    crew.settle(hold=FlushOutbox)
     (writes,) = transactions
     assert {"STATE", "AUDIT", "POST"} <= {write.key.sort.split("#")[0] for write in writes}
     crew.settle()

@@ -5,7 +5,7 @@ import pytest
 from tests.fakes.host import FakeHost
 from tests.simulation import BOTS
 from threadcrew.app.restart import resume
-from threadcrew.domain.task.effects import Dispatch, Nudge
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox
 from threadcrew.tasks import attempts
 
 
@@ -27,7 +27,7 @@ def test_restarts_use_up_no_attempts_until_the_step_may_be_their_cause(crew, sla
 
 
 def test_an_answer_that_was_not_posted_yet_is_posted_once(crew, slack):
-    said = crew.tell(slack, "hello", hold=Nudge)
+    said = crew.tell(slack, "hello", hold=FlushOutbox)
     restart(crew)
     assert (slack.texts(said), len(crew.model.calls)) == (["concierge answers: hello"], 1)
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.simulation import MODEL, PREVIEW_URL, URL
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.tasks import bot_versions
 from threadcrew.tasks.commits import commit
 from threadcrew_infra.cli import app
@@ -59,7 +59,7 @@ def revise(crew):
     """As a chat or the console does."""
 
     def revise(name, **changes):
-        edition = Edition(crew.store.bot(name).but(**changes), crew.store.cards_named([name])[name], "Olivia")
+        edition = BotVersion(crew.store.bot(name).replace(**changes), crew.store.cards_named([name])[name], "Olivia")
         commit(crew.deployment, lambda transaction: bot_versions.publish(transaction, edition))
 
     return revise

@@ -8,7 +8,7 @@ from tests.behaviour.config.folders import skill, write
 from tests.fakes.host import FakeHost
 from tests.fakes.models import Use
 from tests.simulation import BOTS, MODEL, PREVIEW_URL, Clock, Simulation
-from threadcrew.domain.bots.bot import VERSIONS_KEPT, Bot, Contents, Edition
+from threadcrew.domain.bots.bot import VERSIONS_KEPT, Bot, BotVersion, Contents
 from threadcrew.domain.bots.catalog import EVERY_ROOM, Card
 from threadcrew.domain.builds.contracts import Abilities
 from threadcrew.domain.people.accounts import OWNER
@@ -34,7 +34,7 @@ TOOLS = {
 
 
 def texts(crew):
-    stored = crew.store.editions.contents(crew.store.editions.digests())
+    stored = crew.store.bot_versions.contents(crew.store.bot_versions.digests())
     return sorted(text for each in stored.values() for text in each.files.values())
 
 
@@ -58,7 +58,7 @@ def test_each_key_is_stored_with_its_address_and_no_difference_shows_either(crew
     shown = apply(bots=BOTS | {"writer": BOTS["writer"] | {"knowledge": ["a.md"]}}, **TOOLS)
     assert shown.split("\n  ")[1:3] == ["+ bots.writer.knowledge.a.md", "+ mcp.tracker"]
     for name, section in {SEARCH_KEY: TOOLS["search"], MCP_KEY + "tracker": TOOLS["mcp"]["tracker"]}.items():
-        assert crew.deployment.vault.tool_key(name, section["url"]).api_key == SECRET
+        assert crew.deployment.secret_store.tool_key(name, section["url"]).api_key == SECRET
     assert SECRET not in shown + run("check")
 
     write(tmp_path, {"a.md": "One, anew."})
@@ -136,7 +136,7 @@ def test_apply_says_what_it_takes_from_a_bot_that_it_does_not_name(apply, import
 
 def test_apply_says_that_it_unbinds_the_host_of_a_created_bot(crew, apply):
     apply(new_bots={"hosts": ["laptop"]})
-    edition = Edition(Bot("scout"), Card("scout", host="laptop", origin=Origin("1", OWNER.author)))
+    edition = BotVersion(Bot("scout"), Card("scout", host="laptop", origin=Origin("1", OWNER.author)))
     commit(crew.deployment, lambda transaction: bot_versions.publish(transaction, edition))
     assert "scout" not in apply(new_bots={"hosts": ["laptop", "desk"]})
     assert "scout still uses the host laptop, which this configuration no longer has." in apply()
@@ -147,7 +147,7 @@ def test_a_later_version_stays_until_that_bots_own_configuration_changes(crew, a
     assert "editor" not in apply(bots=BOTS | {"writer": {"card": "Writes."}})
     assert crew.store.bot("editor").instructions == "Be strict."
     assert "replaces version 2 of editor" in apply(bots=BOTS | {"editor": {"instructions": "Be kind."}})
-    history = [edition.bot.instructions for edition in crew.store.editions.of("editor")]
+    history = [edition.bot.instructions for edition in crew.store.bot_versions.of("editor")]
     assert history == ["Be kind.", "Be strict.", "Be the editor."]
     assert "replaces" not in apply(bots=BOTS)
 
@@ -177,9 +177,9 @@ def test_text_is_deleted_once_no_kept_version_has_it(crew, apply, revise, tmp_pa
 def test_text_stays_for_a_bot_that_is_being_made(crew, web, apply, tmp_path):
     write(tmp_path, {"notes.md": "Lent."})
     apply(bots={"writer": {"knowledge": ["notes.md"]}})
-    blueprint = Blueprint(Edition(crew.store.bot("writer").but(name="heir"), Card("heir")), "Try.", "{}")
+    blueprint = Blueprint(BotVersion(crew.store.bot("writer").replace(name="heir"), Card("heir")), "Try.", "{}")
     task, batch = crew.task(crew.tell(web, "hello", hold=Dispatch)), crew.store.batch(crew.clock())
-    batch.put_task(task, task.but(suggestion=Suggest(Creation((blueprint,)), phrase("task.design"), "")))
+    batch.put_task(task, task.replace(suggestion=Suggest(Creation((blueprint,)), phrase("task.design"), "")))
     batch.commit()
     apply(bots={})
     assert texts(crew) == ["Lent."]
@@ -225,6 +225,9 @@ def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, re
             merge=False,
         )
         transfer.carry_over_versions(target.deployment, file)
-    assert [each.bot.instructions for each in target.store.editions.of("editor")] == ["Be strict.", "Be the editor."]
+    assert [each.bot.instructions for each in target.store.bot_versions.of("editor")] == [
+        "Be strict.",
+        "Be the editor.",
+    ]
     assert target.store.bot("writer").instructions == "Be new."
     assert [card.name for card in target.store.cards_on(EVERY_ROOM, 16)] == ["editor", "researcher"]

@@ -57,7 +57,7 @@ def test_applying_names_them_once_to_a_stack_of_the_last_release(crew):
     wanted = storage.wanted(Config.model_validate({"bots": {"coder": {"host": "laptop"}}}))
     assert list(cautions(storage.stored(crew.deployment), wanted)) == []
     batch = crew.store.batch(crew.clock())
-    batch.put_settings(crew.store.settings().but(defaults=0))
+    batch.put_settings(crew.store.settings().replace(defaults=0))
     batch.commit()
     (caution,) = cautions(storage.stored(crew.deployment), wanted)
     assert "coder runs on a host, and serves only owners" in caution

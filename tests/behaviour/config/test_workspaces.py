@@ -214,7 +214,7 @@ def test_replacing_makes_a_version_and_keeps_its_grants_and_what_it_has_learnt(c
     with pytest.raises(Problem, match="--replace"):
         bring()
     bring("--replace", **{"SOUL.md": "Be new.", "MEMORY.md": "## Beds\n- Roses are pruned in March.\n- It drains."})
-    new, old = crew.store.editions.of(card.id)
+    new, old = crew.store.bot_versions.of(card.id)
     assert ("Be new." in new.bot.instructions, "Be new." in old.bot.instructions) == (True, False)
     assert (new.bot.tools, new.card.rooms) == (("fetch",), ("C0GARDEN",))
     shared = [text for person, text in remembered(crew) if not person]
@@ -245,8 +245,8 @@ def test_an_export_imports_as_the_same_bot_but_grants_no_tool(crew, run, bring, 
     bring("--tool", "fetch")
     run("bots", "export", "Garden-Bot", "twin")
     assert "only --tool grants: fetch" in run("bots", "import", "twin")
-    first, twin = (crew.store.bot(name).but(name="", changed_at=0) for name in ("garden-bot", "twin"))
-    assert twin == first.but(tools=())
+    first, twin = (crew.store.bot(name).replace(name="", changed_at=0) for name in ("garden-bot", "twin"))
+    assert twin == first.replace(tools=())
     assert remembered(crew, "twin") == remembered(crew)
     assert len({card.text for card in crew.store.cards() if card.origin}) == 1
 

@@ -71,7 +71,7 @@ def test_an_earlier_version_stays_with_its_contract_checks_files_and_preview(cre
 def test_a_version_is_verified_only_if_each_feature_was_seen_to_work(
     owner, host, build, features, is_strict, coverage, proofs
 ):
-    host.builds = host.builds.but(is_strict=is_strict)
+    host.builds = host.builds.replace(is_strict=is_strict)
     host.sync()
     build(features=features, checks=[ADDING])
     host.check()

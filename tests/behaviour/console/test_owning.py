@@ -133,7 +133,7 @@ def test_removing_someone_signs_them_out_and_ends_their_tasks(crew, slack, owner
 
 def test_the_first_owner_cannot_be_removed_under_any_identity(crew, owner):
     batch = crew.store.batch(crew.clock())
-    batch.put_person(crew.store.person("slack:U0OLIVIA").but(linked=("web:owner",)))
+    batch.put_person(crew.store.person("slack:U0OLIVIA").replace(linked=("web:owner",)))
     batch.commit()
     assert [status(owner, "DELETE", f"/people/{each}") for each in ("web:owner", "slack:U0OLIVIA")] == [409] * 2
 

@@ -5,9 +5,9 @@ import pytest
 from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.discord import GENERAL
 from tests.fakes.models import Slowly
-from threadcrew.delivery.outbox import handle_nudge
+from threadcrew.delivery.outbox import flush_outbox
 from threadcrew.domain.messages.posts import MOST_TRIES
-from threadcrew.domain.task.effects import Dispatch, Nudge
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox
 from threadcrew.platforms.slack import markup
 
 
@@ -27,7 +27,7 @@ def parts(chat):
 def test_a_429_is_waited_out_and_ends_in_one_post(crew, chat):
     chat.fail("post", "429")
     said = crew.tell(chat, "hello")
-    crew.send(Nudge(crew.task(said).address.conversation))
+    crew.send(FlushOutbox(crew.task(said).address.conversation))
     crew.wait(2.5)
     assert chat.calls.count(chat.METHODS["post"]) == 1
     crew.wait(1)
@@ -93,12 +93,12 @@ def test_a_worker_killed_between_posting_and_noting_it_posts_once(crew, slack):
 
 
 def test_two_workers_at_once_post_once(crew, chat, monkeypatch):
-    said = crew.tell(chat, "hello", hold=Nudge)
+    said = crew.tell(chat, "hello", hold=FlushOutbox)
     conversation = crew.task(said).address.conversation
     both_read = crew.store.outbox(conversation)
     monkeypatch.setattr(crew.store, "outbox", lambda _: [post for post in both_read if hasattr(post.content, "text")])
     for _ in range(2):
-        handle_nudge(crew.deployment, Nudge(conversation), "receipt", lambda: 40)
+        flush_outbox(crew.deployment, FlushOutbox(conversation), "receipt", lambda: 40)
     assert len(chat.posts) == 1
 
 
@@ -243,9 +243,9 @@ def test_reactions_that_are_not_allowed_cost_no_answer(crew, chat):
 
 def test_a_worker_that_runs_out_of_time_hands_over_between_parts(crew, chat):
     crew.model.reply = five_parts(chat)
-    said = crew.tell(chat, "hello", hold=Nudge)
+    said = crew.tell(chat, "hello", hold=FlushOutbox)
     conversation = crew.task(said).address.conversation
-    assert not handle_nudge(crew.deployment, Nudge(conversation), conversation, lambda: 40 - 12 * len(chat.posts))
+    assert not flush_outbox(crew.deployment, FlushOutbox(conversation), conversation, lambda: 40 - 12 * len(chat.posts))
     assert parts(chat) == [0, 1]
     crew.wait(1)
     assert parts(chat) == [0, 1, 2, 3, 4]

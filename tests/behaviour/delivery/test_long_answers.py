@@ -6,7 +6,7 @@ from tests.fakes.models import Slowly
 from threadcrew.delivery.filter import MOST_POSTS
 from threadcrew.domain.messages.posts import Answer, Layout, Section
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task.effects import Nudge
+from threadcrew.domain.task.effects import FlushOutbox
 
 LONG = "\n\n".join(f"Paragraph {n}. " + "word " * 90 + "end." for n in range(400))
 
@@ -47,8 +47,10 @@ def test_the_mention_the_label_and_our_notes_stay_in_the_chat(crew, chat):
     label, note = phrase("task.label", bot="writer", step=1, steps=2), phrase("unread.type", name="a.bin")
     sections = Section(f"```\n{LONG}\n```", label), Section("", note)
     author = crew.task(crew.tell(chat, "hello")).author
-    said = crew.tell(chat, "write", hold=Nudge)
-    change_answer(crew, said, lambda post: post.but(content=post.content.but(sections=sections, mention=author)))
+    said = crew.tell(chat, "write", hold=FlushOutbox)
+    change_answer(
+        crew, said, lambda post: post.replace(content=post.content.replace(sections=sections, mention=author))
+    )
     crew.settle()
     beginning, notes = [post for post in chat.posts if post.text][-2:]
     assert (author.id in beginning.markup, "writer" in beginning.text, len(beginning.code)) == (True, True, 1)
@@ -94,7 +96,7 @@ def half_sent(crew, chat, reply, fault="429", **changes):
     crew.model.reply = reply
     chat.fail("post", None, None, fault)
     said = crew.tell(chat, "write")
-    change_answer(crew, said, lambda post: post.but(**changes))
+    change_answer(crew, said, lambda post: post.replace(**changes))
     crew.wait(120)
     return said
 

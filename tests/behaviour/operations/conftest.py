@@ -8,7 +8,7 @@ from tests.fakes.chat import Said
 from tests.fakes.host import FakeHost
 from tests.fakes.models import BROKEN, Use
 from tests.simulation import BOTS
-from threadcrew.domain.task.effects import Dispatch, Nudge, Wake
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, Wake
 from threadcrew.log import log
 
 TEXT = "PRIVATE-WORDS"
@@ -41,10 +41,10 @@ def busy_day(lines, crew, slack, web, host):
     crew.deliver(slack, crew.tell(slack, TEXT))
     crew.tell(slack, f"@nobody {TEXT}")
     will_plan(crew.model, planned("researcher", "writer", place="room"))
-    crew.press(slack, question(slack, crew.tell(slack, TEXT)), "Run", hold=Nudge)
+    crew.press(slack, question(slack, crew.tell(slack, TEXT)), "Run", hold=FlushOutbox)
     crew.settle()
     inside = Said("", *slack.rooms, {})
-    crew.press(slack, question(slack, crew.tell(slack, "delete this room", after=inside)), "Delete", hold=Nudge)
+    crew.press(slack, question(slack, crew.tell(slack, "delete this room", after=inside)), "Delete", hold=FlushOutbox)
     crew.tell(slack, "@writer one more thing", after=inside, hold=Dispatch)
     crew.settle()
     crew.model.queue("writer", BROKEN, lambda _: {}[TEXT], BROKEN)

@@ -66,7 +66,7 @@ def last_day(crew, slack, telegram, host, busy_day, monkeypatch):
     crew.sockets.listen(call("POST", "/sockets")["url"])
 
     crew.configure(web={"sign_in_from_invited": True})
-    crew.call_courier(Verify("discord:1"))
+    crew.call_platform_worker(Verify("discord:1"))
 
     crew.configure(bots=crew._config["bots"] | {"reader": {"tools": ["fetch"]}})
     Internet(monkeypatch).pages["site.example/"] = "hello"

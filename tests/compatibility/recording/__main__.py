@@ -39,13 +39,13 @@ SCRATCH = Path(tempfile.gettempdir(), "threadcrew-recording")
 class Recorder:
     def __init__(self, folder, harvest):
         self.folder, self.harvest, self.sampler = folder, harvest, Sampler()
-        self.vault = None
+        self.secret_store = None
 
     def record_stack(self):
         storage, folder = Storage(), self.folder / "stack"
         folder.mkdir(parents=True)
         crew = storage.simulation()
-        self.vault = crew.vault
+        self.secret_store = crew.secret_store
         with Tracker() as tracker, Services(crew, tracker) as services, tempfile.TemporaryDirectory() as scratch:
             scene = Scene(crew, services, Path(scratch)).play()
             for name in ("home", "state"):  # a host writes `bin` anew at each start
@@ -85,7 +85,7 @@ class Recorder:
     def _opened(self, sealed):
         for purpose in get_args(Purpose):
             with suppress(InvalidToken):
-                return {"purpose": purpose, "text": self.vault.unseal_text(sealed, purpose)}
+                return {"purpose": purpose, "text": self.secret_store.decrypt_text(sealed, purpose)}
         return None
 
     def _line(self, item, kind, arguments):

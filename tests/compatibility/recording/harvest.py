@@ -12,7 +12,7 @@ import msgspec
 
 from tests.compatibility.kinds import HOME_FILES, RECORDS
 from tests.fakes.table import MemoryTable
-from threadcrew.secret_store import Vault
+from threadcrew.secret_store import SecretStore
 from threadcrew.store import keys
 from threadcrew.store.table import Key, Put
 from threadcrew.wire.keys import seal
@@ -39,7 +39,11 @@ class Harvest(ExitStack):
                 self._watch(keys, kind.key.__name__, self._key_noter(name, kind.key))
         self._watch(MemoryTable, "write", self._note_writes)
         self._watch(MemoryTable, "add", self._note_counts)
-        self._watch(Vault, "seal", lambda _result, _vault, credentials: self._note_value("credentials", credentials))
+        self._watch(
+            SecretStore,
+            "seal",
+            lambda _result, _secret_store, credentials: self._note_value("credentials", credentials),
+        )
         self._watch_everywhere(seal, lambda _result, work, *_: self._note_value("work", work))
         self._watch_everywhere(save, self._note_file)
         return self

@@ -42,7 +42,7 @@ class Builder(bots.Host):
 
     def _hand_in(self, step):
         if step.cancelled:
-            step.report = step.report.but(outcome=messages.Outcome("Cancelled."))
+            step.report = step.report.replace(outcome=messages.Outcome("Cancelled."))
             return
         attempt = step.claimed.attempt
         files, kept = _files(attempt), self._kept.setdefault(attempt, [])
@@ -52,7 +52,9 @@ class Builder(bots.Host):
             kept.append(file)
         failing = self._chaos.chance.choice([None, None, "check-1"])
         findings = tuple(Finding(about, about != failing) for about in step.work.order.contract.required)
-        step.report = step.report.but(outcome=messages.Outcome("All pass!", checked=messages.Checked(findings, *kept)))
+        step.report = step.report.replace(
+            outcome=messages.Outcome("All pass!", checked=messages.Checked(findings, *kept))
+        )
         if not failing:
             self.passed[attempt] = files
 

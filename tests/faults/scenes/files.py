@@ -1,4 +1,4 @@
-"""Every request comes with a file, which the courier fetches, and every answer has one."""
+"""Every request comes with a file, which the platform worker fetches, and every answer has one."""
 
 import re
 from collections import Counter

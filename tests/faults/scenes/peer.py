@@ -32,7 +32,7 @@ class Federated(Scene):
         if request.to not in self.network.down:
             self.chaos.note("letter replayed")
             crew = self.network.crews[request.to]
-            self.chaos.start(Invocation("peers", lambda: crew.take_letter(request.body), request.to, owner=crew))
+            self.chaos.start(Invocation("peers", lambda: crew.take_peer_message(request.body), request.to, owner=crew))
 
 
 class Peer(Federated):

@@ -7,7 +7,7 @@ from tests.crews import question
 from tests.faults.bots import MARK, Turn, answer
 from tests.faults.scenes.scene import Scene
 from tests.schedules import ASKING, runs, scheduled, will_draft
-from threadcrew.domain.task.effects import Occur
+from threadcrew.domain.task.effects import RunSchedule
 from threadcrew.store import keys
 
 EVERY_S = 900
@@ -85,7 +85,7 @@ class Schedules(Scene):
         self.schedule.go_to((self.crew.clock.now // EVERY_S + self.chance.choice([1, 1, 1, 3])) * EVERY_S)
 
     def _signal_again(self):
-        self.chaos.note("signal doubled", signal := Occur(self._id))
+        self.chaos.note("signal doubled", signal := RunSchedule(self._id))
         self.crew.signals.append(signal)
 
     def _meddle(self):

@@ -20,8 +20,8 @@ needs_browser = pytest.mark.skipif(not chromium.has_browser(), reason="Chromium 
 
 SECRET = "s3cret-of-the-host-1234"
 PROGRAM = Contract("app", "package", "program", (), (), "", "laptop", Abilities(), start="sh app.sh")
-SITE = PROGRAM.but(mode="preview", target="site", start="")
-SERVER = PROGRAM.but(target="server", start=f"{sys.executable} -S server.py")
+SITE = PROGRAM.replace(mode="preview", target="site", start="")
+SERVER = PROGRAM.replace(target="server", start=f"{sys.executable} -S server.py")
 README, STRICT = {"README.md": "# App\n\nRun it.\n"}, Abilities(browser=True, is_strict=True)
 NOTES_PY = """
 import os, threading
@@ -98,7 +98,7 @@ def packed(verdict):
 
 
 def test_a_program_is_built_tested_and_checked_in_its_package(check):
-    contract = PROGRAM.but(
+    contract = PROGRAM.replace(
         build="mkdir node_modules && echo 'echo hello $1' > node_modules/greet && chmod +x node_modules/greet",
         test="sh app.sh > left-by-tests && echo 1 passed",
         checks=(Check("greets", "sh app.sh Ann", expect="hello Ann"), Check("clean", "! ls left-by-tests")),
@@ -110,7 +110,7 @@ def test_a_program_is_built_tested_and_checked_in_its_package(check):
 
 def test_a_failed_build_ends_the_check_with_both_ends_of_its_output_and_no_secret(check):
     script = f"printf '\\033[31mfirst error\\n'; seq 20000; echo {SECRET} last; exit 3"
-    verdict = check(PROGRAM.but(build="sh build.sh", test="true"), {"build.sh": script})
+    verdict = check(PROGRAM.replace(build="sh build.sh", test="true"), {"build.sh": script})
     (finding,) = verdict.findings
     assert finding.evidence.startswith("$ sh build.sh\nIt exited with 3.\nfirst error\n")
     assert finding.evidence.endswith("[redacted] last")
@@ -120,7 +120,7 @@ def test_a_failed_build_ends_the_check_with_both_ends_of_its_output_and_no_secre
 def test_failed_tests_and_checks_do_not_hide_each_other(check, monkeypatch):
     monkeypatch.setattr(examination, "TESTS_S", 0.1)
     checks = (Check("sum", "sh app.sh", expect="4"), Check("code", "echo 4; false", expect="4"), Check("page"))
-    assert failures(check(PROGRAM.but(test="exec sleep 60", checks=checks), {"app.sh": "echo 5"})) == {
+    assert failures(check(PROGRAM.replace(test="exec sleep 60", checks=checks), {"app.sh": "echo 5"})) == {
         "tests": "$ exec sleep 60\nIt was stopped after 0.1 s.",
         "check-1": '$ sh app.sh\nIt exited with 0. Its output lacks "4".\n5',
         "check-2": "$ echo 4; false\nIt exited with 1.\n4",
@@ -130,18 +130,20 @@ def test_failed_tests_and_checks_do_not_hide_each_other(check, monkeypatch):
 
 @pytest.mark.parametrize("command", ["true", "echo tests pass", f"{sys.executable} -m unittest; true"])
 def test_a_run_of_no_tests_fails(check, command):
-    assert causes(check(PROGRAM.but(test=command), {"app.sh": "true"})) == {"tests": [("no_tests", "")]}
+    assert causes(check(PROGRAM.replace(test=command), {"app.sh": "true"})) == {"tests": [("no_tests", "")]}
 
 
 def test_failed_tests_fail_though_the_command_exits_with_0(check):
     test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): self.fail()\n"
-    verdict = check(PROGRAM.but(test=f"{sys.executable} -m unittest || true"), {"app.sh": "true", "test_a.py": test})
+    verdict = check(
+        PROGRAM.replace(test=f"{sys.executable} -m unittest || true"), {"app.sh": "true", "test_a.py": test}
+    )
     assert causes(verdict) == {"tests": [("failed_tests", "")]}
 
 
 @pytest.mark.parametrize(("files", "passes"), [({}, False), ({"README.md": "# App\n\n"}, False), (README, True)])
 def test_a_delivery_needs_a_readme_that_says_something(check, files, passes):
-    verdict = check(PROGRAM.but(abilities=Abilities(is_strict=True)), {"app.sh": "true"} | files)
+    verdict = check(PROGRAM.replace(abilities=Abilities(is_strict=True)), {"app.sh": "true"} | files)
     assert causes(verdict) == ({} if passes else {"readme": [("no_readme", "")]})
 
 
@@ -153,12 +155,12 @@ def test_a_commands_input_gets_a_fresh_value_which_later_checks_find(check, scri
         Check("adds", "sh app.sh add milk", expect="Added milk", input="milk"),
         Check("lists", "sh app.sh", expect="milk"),
     )
-    verdict = check(PROGRAM.but(checks=checks), {"app.sh": script})
+    verdict = check(PROGRAM.replace(checks=checks), {"app.sh": script})
     assert [(each.passed, each.has_effect) for each in verdict.findings[1:]] == [(works, works), (works, False)]
 
 
 def test_a_package_that_works_only_where_it_was_built_does_not_start(check):
-    contract = PROGRAM.but(build='echo "cat $PWD/data" > app.sh', checks=(Check("never", "true"),))
+    contract = PROGRAM.replace(build='echo "cat $PWD/data" > app.sh', checks=(Check("never", "true"),))
     verdict = check(contract, {"data": "1"})
     assert [(each.about, each.passed) for each in verdict.findings] == [("build", True), ("start", False)]
 
@@ -166,7 +168,7 @@ def test_a_package_that_works_only_where_it_was_built_does_not_start(check):
 @pytest.mark.parametrize("mode", ["package", "source"])
 def test_a_virtual_environment_serves_a_source_but_is_in_no_package(check, mode):
     build = "mkdir .venv && touch .venv/pyvenv.cfg && ln -s /bin/sh .venv/python"
-    verdict = check(PROGRAM.but(mode=mode, build=build, start=".venv/python app.sh"), {"app.sh": "true"})
+    verdict = check(PROGRAM.replace(mode=mode, build=build, start=".venv/python app.sh"), {"app.sh": "true"})
     if mode == "source":
         assert (failures(verdict), verdict.package) == ({}, None)
     else:
@@ -176,13 +178,13 @@ def test_a_virtual_environment_serves_a_source_but_is_in_no_package(check, mode)
 @pytest.mark.parametrize(
     ("contract", "reason"),
     [
-        (PROGRAM.but(build=f"echo {SECRET} > bundle.js"), "bundle.js has a secret"),
-        (PROGRAM.but(build="ln -s ../../project shared"), "shared is a link that leaves"),
-        (SITE.but(build="ln -s ../../project dist", folder="dist"), "dist cannot be read. It is a link"),
-        (SITE.but(folder="dist"), "dist cannot be read. No such file"),
-        (SITE.but(folder="../../project"), "is outside the directory"),
-        (SITE.but(build="ln -s index.html home.html"), "which a site cannot serve"),
-        (SITE.but(build="head -c 5000000 /dev/zero > a.mp4"), "a.mp4 is over the limit of 4 MB"),
+        (PROGRAM.replace(build=f"echo {SECRET} > bundle.js"), "bundle.js has a secret"),
+        (PROGRAM.replace(build="ln -s ../../project shared"), "shared is a link that leaves"),
+        (SITE.replace(build="ln -s ../../project dist", folder="dist"), "dist cannot be read. It is a link"),
+        (SITE.replace(folder="dist"), "dist cannot be read. No such file"),
+        (SITE.replace(folder="../../project"), "is outside the directory"),
+        (SITE.replace(build="ln -s index.html home.html"), "which a site cannot serve"),
+        (SITE.replace(build="head -c 5000000 /dev/zero > a.mp4"), "a.mp4 is over the limit of 4 MB"),
     ],
 )
 def test_a_package_that_is_unfit_fails_as_an_archive_and_is_not_kept(check, tmp_path, contract, reason):
@@ -196,7 +198,7 @@ def test_a_site_needs_an_index_page(check):
 
 
 def test_what_has_no_checker_is_packed_but_never_started(check):
-    verdict = check(PROGRAM.but(target="other", start="false"), {"app.wxml": "<view/>"})
+    verdict = check(PROGRAM.replace(target="other", start="false"), {"app.wxml": "<view/>"})
     assert (verdict.findings, packed(verdict)) == ((), ["app.wxml"])
 
 
@@ -204,7 +206,7 @@ def test_a_servers_checks_run_while_it_does_and_show_what_it_has_printed(check):
     def fetching(path):
         return Check(path, f"curl -fsS http://127.0.0.1:$PORT{path}", expect="Sign in")
 
-    contract = SERVER.but(checks=(fetching("/"), fetching("/broken")))
+    contract = SERVER.replace(checks=(fetching("/"), fetching("/broken")))
     ((about, evidence),) = failures(check(contract, {"server.py": f"STATUS = 200{SERVER_PY}"})).items()
     assert about == "check-2"
     assert '"GET /broken HTTP/1.1" 500' in evidence
@@ -222,7 +224,7 @@ def test_a_server_has_to_answer(check, server, reason):
 def test_a_browser_that_is_gone_is_the_hosts_fault_and_no_finding(check, monkeypatch):
     monkeypatch.setattr(chromium, "program", lambda: None)
     with pytest.raises(chromium.NoBrowserError):
-        check(SITE.but(abilities=Abilities(browser=True)), {"index.html": "Hello"})
+        check(SITE.replace(abilities=Abilities(browser=True)), {"index.html": "Hello"})
 
 
 def test_an_idle_host_imports_no_playwright():
@@ -235,7 +237,7 @@ def test_an_idle_host_imports_no_playwright():
 @needs_browser
 def test_a_servers_pages_are_opened_at_both_sizes_and_may_refuse_what_a_check_expects_them_to(check):
     refused = Check("refused", acts=(Act("click", "Sign in"),), expect="Wrong password")
-    contract = SERVER.but(abilities=Abilities(browser=True), checks=(refused, Check("broken", path="/broken")))
+    contract = SERVER.replace(abilities=Abilities(browser=True), checks=(refused, Check("broken", path="/broken")))
     verdict = check(contract, {"server.py": f"STATUS = 200{SERVER_PY}"})
     assert [each.about for each in verdict.findings] == contract.required[1:]
     assert list(failures(verdict)) == ["check-2"]
@@ -258,7 +260,7 @@ def test_a_sites_own_links_are_followed_and_no_others(check):
             "about.html": "<a href=./>Up</a><a hidden href=gone.html></a><a href=/>Root</a><script>boom()</script>",
             "notes.txt": "",
         }
-        verdict = check(SITE.but(abilities=STRICT), files | README)
+        verdict = check(SITE.replace(abilities=STRICT), files | README)
         elsewhere.setblocking(False)
         with pytest.raises(BlockingIOError):
             elsewhere.accept()
@@ -269,7 +271,7 @@ def test_a_sites_own_links_are_followed_and_no_others(check):
 @needs_browser
 def test_a_server_may_push_news_to_every_page_and_have_a_link_that_deletes(check):
     adding = Check("adds", acts=(Act("click", "Add"),), expect="1 note")
-    verdict = check(SERVER.but(abilities=STRICT, checks=(adding,)), {"server.py": NOTES_PY} | README)
+    verdict = check(SERVER.replace(abilities=STRICT, checks=(adding,)), {"server.py": NOTES_PY} | README)
     *_, added, followed = verdict.findings
     assert (failures(verdict), added.has_effect, followed.count) == ({}, True, 3)
 
@@ -287,7 +289,7 @@ def test_the_browser_has_no_interface_but_loopback_and_none_of_the_hosts_files(c
                 seen.append(([line.split(":")[0].strip() for line in devices], has_files))
                 return
 
-    contract = SITE.but(abilities=Abilities(browser=True))
+    contract = SITE.replace(abilities=Abilities(browser=True))
     verdict = asyncio.run(checked(contract, {"index.html": "Hello"}, look, is_confined=True))
     assert (failures(verdict), seen) == ({}, [(["lo"], False)])
 
@@ -299,7 +301,7 @@ def test_cancelling_leaves_no_browser(checked, moment):
 
     async def cancelled():
         reached = asyncio.Event()
-        contract = SITE.but(abilities=Abilities(browser=True))
+        contract = SITE.replace(abilities=Abilities(browser=True))
         task = asyncio.create_task(
             checked(contract, {"index.html": "Hi"}, lambda doing: moment in doing and reached.set())
         )
@@ -326,8 +328,10 @@ def form(field, shows, typed, expect):
 def site_of(*forms):
     """One site for them all, since each examination starts a browser."""
     pages = {f"{number}.html": page for number, (page, _) in enumerate(forms)}
-    checks = tuple(tried.but(path=path) for path, (_, tried) in zip(pages, forms, strict=True))
-    return SITE.but(abilities=Abilities(browser=True), checks=checks), pages | {"index.html": "<!doctype html>Forms"}
+    checks = tuple(tried.replace(path=path) for path, (_, tried) in zip(pages, forms, strict=True))
+    return SITE.replace(abilities=Abilities(browser=True), checks=checks), pages | {
+        "index.html": "<!doctype html>Forms"
+    }
 
 
 SIZES = "<select><option value=''>Choose<option disabled>Tiny<option>Small<option>Large</select>"
@@ -390,5 +394,5 @@ def test_an_honest_page_passes_and_is_tried_if_it_follows_another_value(check, m
 @pytest.mark.parametrize(("stored", "failed"), [("typed", []), ("4", ["check-1"])])
 def test_a_server_has_to_store_the_number_and_later_checks_find_no_other_value(check, stored, failed):
     books = Check("books", acts=(Act("fill", "Guests", "4\n"),), expect="Table for 4")
-    contract = SERVER.but(abilities=Abilities(browser=True), checks=(books, Check("sums", expect="for 4 4 in all")))
+    contract = SERVER.replace(abilities=Abilities(browser=True), checks=(books, Check("sums", expect="for 4 4 in all")))
     assert list(failures(check(contract, {"server.py": GUESTS_PY.replace("STORED", stored)}))) == failed

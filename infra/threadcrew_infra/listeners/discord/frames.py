@@ -95,7 +95,7 @@ class Sieve(NamedTuple):
                 yield Event(kind, data)
             case "MESSAGE_DELETE_BULK":
                 deleted = msgspec.convert(data, _Deleted)
-                where = msgspec.to_builtins(deleted.but(ids=()))
+                where = msgspec.to_builtins(deleted.replace(ids=()))
                 yield from (Event("MESSAGE_DELETE", where | {"id": id_}) for id_ in deleted.ids)
 
     def _may_be_for_us(self, said: _Message) -> bool:

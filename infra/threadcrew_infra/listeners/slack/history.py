@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.content import Node, items, nodes, string
 from threadcrew.platforms.contract import Refused
@@ -58,8 +58,8 @@ class RoomHistory:
         takes_part, last = False, 0.0
         async for page in self._pages("conversations.replies", ts=thread):
             for said in page:
-                if _time(said) > last and (heard := self._heard(said)):  # each page repeats the root
-                    takes_part, last = takes_part or heard.addressed, _time(said)
+                if _time(said) > last and (incoming := self._heard(said)):  # each page repeats the root
+                    takes_part, last = takes_part or incoming.addressed, _time(said)
                     if takes_part and _is_reply(said) and last > self._since:
                         yield said
 
@@ -79,7 +79,7 @@ class RoomHistory:
             return wanted
         join = max(joins, key=_time)
         inviters = [said for said in wanted if _time(said) < _time(join) and said.get("user") == join.get("inviter")]
-        mentions = [said for said in inviters if (heard := self._heard(said)) and heard.addressed]
+        mentions = [said for said in inviters if (incoming := self._heard(said)) and incoming.addressed]
         return mentions[-1:] + [said for said in wanted if _time(said) > _time(join)]
 
     def _was_answered(self, said: Node) -> bool:
@@ -88,13 +88,13 @@ class RoomHistory:
         ]
         return any(EMOJI[status] in ours for status in ANSWERED)
 
-    def _heard(self, said: Node) -> Heard | None:
+    def _heard(self, said: Node) -> InboundMessage | None:
         """What the ingress would make of a message."""
         try:
             event = self._inbound.read(self._event(said))
         except (ValueError, RecursionError):
             return None
-        return event if isinstance(event, Heard) else None
+        return event if isinstance(event, InboundMessage) else None
 
     def _event(self, said: Node) -> bytes:
         """A message as if it were new: with its present words, and before anyone replied to it."""

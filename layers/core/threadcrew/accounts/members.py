@@ -22,7 +22,7 @@ def new_account(name: str, origin: str, *, owner: bool) -> Account:
 
 def add(transaction: Transaction, account: Account, actor: str | None = None) -> Account:
     """With the room in which they talk to their concierge."""
-    joined = account.but(joined_at=transaction.now)
+    joined = account.replace(joined_at=transaction.now)
     own = Room(account.id, "own", {account.id: Member("admin")}, active_at=transaction.now)
     transaction.also(lambda batch: batch.put_account(joined))
     transaction.also(lambda batch: batch.put_room(own))
@@ -78,7 +78,7 @@ def count_grant(transaction: Transaction, account_id: str) -> None:
     recent = [at for at in account.granted_at if at > now - 60]
     if len(recent) >= MOST_GRANTS_A_MINUTE:
         raise Denial("too_often", "too_many_grants", "You have made too many links and tokens. Wait a minute.")
-    transaction.also(lambda batch: batch.put_account(account.but(granted_at=(*recent, now))))
+    transaction.also(lambda batch: batch.put_account(account.replace(granted_at=(*recent, now))))
 
 
 def new_link_code(deployment: Deployment, account: Account) -> str:
@@ -93,7 +93,7 @@ def new_link_code(deployment: Deployment, account: Account) -> str:
 
 def rename(deployment: Deployment, account_id: str, name: str) -> Account:
     def work(transaction: Transaction) -> Account:
-        renamed = present(transaction.store, account_id).but(name=name)
+        renamed = present(transaction.store, account_id).replace(name=name)
         transaction.also(lambda batch: batch.put_account(renamed))
         broadcast.people_changed(transaction)
         return renamed
@@ -108,7 +108,9 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         raise Denial("conflict", "first_owner", "Whoever has the deployment's credentials is always an owner.")
 
     def work(transaction: Transaction) -> Account:
-        account = present(transaction.store, account_id).but(owner=owner, configured_owner=False, former_owners=None)
+        account = present(transaction.store, account_id).replace(
+            owner=owner, configured_owner=False, former_owners=None
+        )
         transaction.also(lambda batch: batch.put_account(account))
         transaction.note(account.identity, Audit("owner_appointed" if owner else "owner_dismissed", by.id))
         broadcast.people_changed(transaction)
@@ -127,7 +129,7 @@ def detach(deployment: Deployment, by: Account, account_id: str) -> None:
     def work(transaction: Transaction) -> None:
         account = present(transaction.store, account_id)
         if account.origin:
-            kept = verification.as_configured(deployment, account).but(origin="", configured_owner=False)
+            kept = verification.as_configured(deployment, account).replace(origin="", configured_owner=False)
             transaction.also(lambda batch: batch.put_account(kept))
             transaction.note(account.identity, Audit("account_detached", by.id, reason=account.origin))
             if kept.owner != account.owner:

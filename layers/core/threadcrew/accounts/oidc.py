@@ -230,7 +230,7 @@ class Client(NamedTuple):
         told = _call("GET", self.provider.userinfo_endpoint, _Claims, headers=headers)
         if told.sub != claims.sub:
             raise Unusable("it describes another person than the ID token")
-        return told.but(name=told.name or claims.name)
+        return told.replace(name=told.name or claims.name)
 
     def _matches(self, claims: _Claims) -> tuple[str, ...]:
         """A personal Google account can have any address, and keeps it when its holder has left the organisation."""

@@ -15,7 +15,7 @@ from threadcrew.domain.people.person import DEACTIVATED, MEMBER, OIDC, Person, V
 from threadcrew.domain.settings import Credentials
 from threadcrew.log import log
 
-_CALL_S, _SEARCH_S = 5, 10  # the API waits 20 seconds for the courier
+_CALL_S, _SEARCH_S = 5, 10  # the API waits 20 seconds for the platform worker
 
 
 class Finding(NamedTuple):
@@ -94,24 +94,24 @@ def _ask_provider(deployment: Deployment, origin: Person) -> Finding:
     if not ((configured := settings.web.oidc) and is_admitted(settings, origin, None)):
         return Finding("not_admitted", Verification())
     try:
-        credentials, held = map(deployment.vault.unseal, (configured.sealed_credentials, last.sealed_token))
+        credentials, held = map(deployment.secret_store.decrypt, (configured.sealed_credentials, last.sealed_token))
         if held.api_url != credentials.api_url:  # a token goes only to the provider that gave it
             return Finding("not_admitted", Verification())
         client = oidc.Client.of(configured.client_id, credentials, settings.url)
         tokens = client.refresh(held.refresh_token)
-        last = last.but(sealed_token=_sealed(deployment, held.api_url, tokens) or last.sealed_token)
+        last = last.replace(sealed_token=_sealed(deployment, held.api_url, tokens) or last.sealed_token)
         vouched = client.vouched_by(tokens, None) if tokens.id_token else None
         if vouched and vouched.identity != origin.identity:
             raise oidc.Unusable("the ID token is another person's")
     except (oidc.GrantRefused, InvalidToken):
-        return Finding("refused", last.but(at=0, sealed_token=""))
+        return Finding("refused", last.replace(at=0, sealed_token=""))
     except Exception as error:
         log.warning("account not verified", reason=oidc.reason_for(error))
         return Finding("no_answer", last)
     matches = _matches_now(vouched, last)
     if not configured.admits(matches):
         return Finding("not_admitted", Verification())
-    return Finding("admitted", last.but(at=deployment.clock(), matches=matches))
+    return Finding("admitted", last.replace(at=deployment.clock(), matches=matches))
 
 
 def _matches_now(vouched: oidc.Vouched | None, last: Verification) -> tuple[str, ...]:
@@ -125,4 +125,4 @@ def _matches_now(vouched: oidc.Vouched | None, last: Verification) -> tuple[str,
 def _sealed(deployment: Deployment, issuer: str, tokens: oidc.Tokens) -> str:
     if not tokens.refresh_token:
         return ""
-    return deployment.vault.seal(Credentials(api_url=issuer, refresh_token=tokens.refresh_token))
+    return deployment.secret_store.encrypt(Credentials(api_url=issuer, refresh_token=tokens.refresh_token))

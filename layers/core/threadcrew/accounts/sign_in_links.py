@@ -86,5 +86,5 @@ def _holder(transaction: Transaction, pass_: Pass, name: str) -> Account:
         # The record that had no account is the one that is replaced, so two first links make one account.
         known_as = [person, *map(store.person, (*person.linked, account.identity))]
         for each in joined(known_as) or ():
-            transaction.also(partial(Batch.put_person, person=each.but(name=each.name or name)))
+            transaction.also(partial(Batch.put_person, person=each.replace(name=each.name or name)))
     return account

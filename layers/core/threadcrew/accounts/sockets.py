@@ -45,7 +45,7 @@ def disconnect(deployment: Deployment, connection: str) -> bool:
     def work(transaction: Transaction) -> None:
         sockets = transaction.store.accounts.sockets(account)
         if (rest := tuple(socket for socket in sockets.open if socket.connection != connection)) != sockets.open:
-            transaction.also(lambda batch: batch.put_sockets(sockets.but(open=rest)))
+            transaction.also(lambda batch: batch.put_sockets(sockets.replace(open=rest)))
 
     commit(deployment, work)
     return True

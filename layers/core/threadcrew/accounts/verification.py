@@ -27,12 +27,12 @@ _WAIT_S, _POLL_S = 10, 0.2
 
 
 def status(deployment: Deployment, identity: str, installation: str = "") -> Status:
-    """For the API, which has no platform's token, and so has the courier ask when that is due."""
+    """For the API, which has no platform's token, and so has the platform worker ask when that is due."""
     origin = deployment.store.person(identity)
     if known := _known(deployment, origin):
         return known
     try:
-        reply = deployment.signals.call_courier(Verify(identity, installation))
+        reply = deployment.signals.call_platform_worker(Verify(identity, installation))
         said: Status = msgspec.json.decode(reply, type=Status)
     except Exception:
         log.exception("verification failed", identity=identity)
@@ -103,7 +103,7 @@ def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> P
     origin = transaction.store.person(identity)
     if _known(deployment, origin) or transaction.now < origin.verification.asking_until:
         return None
-    leased = origin.but(verification=origin.verification.but(asking_until=transaction.now + _LEASE_S))
+    leased = origin.replace(verification=origin.verification.replace(asking_until=transaction.now + _LEASE_S))
     transaction.also(lambda batch: batch.put_person(leased))
     return leased
 
@@ -127,7 +127,7 @@ def _conclude(deployment: Deployment, leased: Person, finding: "Finding", transa
         revocation.remove(transaction, origin, "deactivated")
         return "ended"
     retry_at = transaction.now + RETRY_AFTER_S if finding.outcome == "no_answer" else 0
-    origin = origin.but(verification=finding.verification.but(asking_until=0, retry_at=retry_at))
+    origin = origin.replace(verification=finding.verification.replace(asking_until=0, retry_at=retry_at))
     account = store.accounts.get(account_id) if (account_id := account_of(origin)) else None
     account = account if account and account.origin == origin.identity else None
     outcome = "ended" if finding.outcome == "not_admitted" else _known(deployment, origin) or "unknown"

@@ -43,7 +43,7 @@ class Agent(NamedTuple):
 async def run(job: Job, agent: Agent) -> Reply | Result:
     """Returns the reply that calls one of the agent's decisions, or else the result."""
     given, history = await asyncio.to_thread(lambda: (job.reading(agent.model), job.history(agent.model)))
-    earlier = conversation.kit(job, history, window.room_for(job.model(agent.model)))
+    earlier = conversation.kit(job, history, window.history_capacity(job.model(agent.model)))
     agent = agent._replace(kit=Kit.joined(earlier, files.kit(job, history, given), agent.kit, outputs.kit(agent.kit)))
     try:
         return await _Loop(job, agent, history).run()
@@ -73,7 +73,7 @@ class _Loop:
             await self._carry_out()
 
     async def _carry_out(self) -> None:
-        self._calls.transcript = self._calls.transcript.but(opening=self._opening)
+        self._calls.transcript = self._calls.transcript.replace(opening=self._opening)
         await self._calls.carry_out()
 
     def _tell_the_news(self) -> None:
@@ -84,7 +84,7 @@ class _Loop:
         if last and not any(why in each for each in told):
             transcript = transcript.with_turn(Turn(last.text, (), note=why))
         if transcript.turns and job.now.timestamp() > self._opening.told_time + prompt.STALE_AFTER_S:
-            self._opening = self._opening.but(told_time=job.now.timestamp())
+            self._opening = self._opening.replace(told_time=job.now.timestamp())
             transcript = transcript.with_note(TEXTS["setting"]["later"].format(now=prompt.time_told(job.now)))
         self._calls.transcript = transcript
 
@@ -95,9 +95,9 @@ class _Loop:
             for plainer in self._plainer_openings(reply.failure):
                 if reply.failure and reply.failure.may_object_to_content:
                     self._opening, reply = plainer, await self._ask_with(plainer, turns)
-        transcript = self._calls.transcript.but(opening=self._opening)
+        transcript = self._calls.transcript.replace(opening=self._opening)
         if asked := reply.asked:
-            transcript = transcript.but(turns=transcript.turns + asked.turns[len(turns) :], trim=asked.trim)
+            transcript = transcript.replace(turns=transcript.turns + asked.turns[len(turns) :], trim=asked.trim)
         self._calls.transcript = transcript
         return reply
 
@@ -150,4 +150,6 @@ class _Loop:
         result = reply.as_result()
         self._job.tell(*(file.note for file in self._reading(self._opening.refused).unread))
         notes = *result.notes, *citations.notes(reply.text, self._given, transcript), *memory.notes(transcript.learnt)
-        return result.but(notes=notes, learnt=transcript.learnt, sources=citations.cited_urls(reply.text, transcript))
+        return result.replace(
+            notes=notes, learnt=transcript.learnt, sources=citations.cited_urls(reply.text, transcript)
+        )

@@ -65,7 +65,7 @@ def _bots_at_hand(job: Job) -> str:
     scope, roster = job.catalog.scope, job.catalog.roster
     names = [name for name in scope.only or roster.guesses if "." not in name]
     chosen = sorted(job.store.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
-    own, common = (job.deployment.recent_cards(rack, _MOST_OF_A_KIND) for rack in (scope.room, EVERY_ROOM))
+    own, common = (job.deployment.recent_cards(room_index, _MOST_OF_A_KIND) for room_index in (scope.room, EVERY_ROOM))
     cards = *own, *chosen, *job.store.directory.references(job.catalog), *common
     listed = card_index.index(list({card.name: card for card in job.catalog.usable(cards)}.values()), _ROOM_FOR_BOTS)[0]
     is_partial = max(len(own), len(chosen), len(common)) >= _MOST_OF_A_KIND

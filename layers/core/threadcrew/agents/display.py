@@ -34,8 +34,8 @@ class _UnfinishedReply:
         """Nothing of a model that may, for all we know, be in the middle of its reasoning."""
         if self.opens_think is None:
             return ""
-        heard = "".join(self.pieces).encode(errors="replace").decode()
-        return showable(self.so_far + without_reasoning(heard, self.opens_think, is_whole=False), self.secrets)
+        received = "".join(self.pieces).encode(errors="replace").decode()
+        return showable(self.so_far + without_reasoning(received, self.opens_think, is_whole=False), self.secrets)
 
 
 class Display:
@@ -55,7 +55,7 @@ class Display:
             self._reply = _UnfinishedReply(secrets, opens_think, so_far)
             return self._hear
 
-        return listen if self._platform.grow_every_s and streaming.is_wanted(self._task) else None
+        return listen if self._platform.stream_every_s and streaming.is_wanted(self._task) else None
 
     async def keep_up(self) -> None:
         """Until it is cancelled."""
@@ -76,7 +76,7 @@ class Display:
             if text and text != self._shown:
                 self._show(text)
             now = self._deployment.clock()
-            self._preview_at = now + streaming.pause_s(self._task, now, platform.grow_every_s)
+            self._preview_at = now + streaming.pause_s(self._task, now, platform.stream_every_s)
         if platform.typing_lasts_s and now >= self._typing_at:
             self._typing_at = now + platform.typing_lasts_s
             self._deployment.send([streaming.typing(self._task)])
@@ -84,7 +84,7 @@ class Display:
     def _show(self, text: str) -> None:
         def rule(task: Task, at: Transaction) -> Change:
             is_ours = lifecycle.holds(task, self._task.attempts)
-            return streaming.show(task, text, at.now, self._platform.grow_every_s) if is_ours else change(task)
+            return streaming.show(task, text, at.now, self._platform.stream_every_s) if is_ours else change(task)
 
         try:
             transition(self._deployment, self._task.id, rule)

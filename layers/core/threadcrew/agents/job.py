@@ -89,7 +89,9 @@ class Job:
 
     def history(self, model_name: str = DEFAULT_MODEL) -> History:
         model = self.model(model_name)
-        history = window.history_for(self.store, self.task, self.message, self.now.tzinfo, window.room_for(model))
+        history = window.history_for(
+            self.store, self.task, self.message, self.now.tzinfo, window.history_capacity(model)
+        )
         if history.wants_summary and model:
             self.summarises_with = model_name
         self.tell(history.note)
@@ -99,7 +101,7 @@ class Job:
         """The step's files, as this model can take them."""
         model = self.model(model_name)
         return model_inputs.read(
-            self.files, model.reads if model else (), self._contents, window.room_for_files(model), refused
+            self.files, model.reads if model else (), self._contents, window.file_capacity(model), refused
         )
 
     async def ask_with_files(self, prompt_with: Callable[[str], Prompt]) -> Reply:
@@ -121,9 +123,9 @@ class Job:
 
     def tool_key(self, name: str, url: str) -> ModelKey | None:
         """None while the configuration changes, so that a key never goes to an address that is not its own."""
-        if (key := self.deployment.vault.tool_key(name, url)) is None:
+        if (key := self.deployment.secret_store.tool_key(name, url)) is None:
             self.deployment.refresh()
-        return key or self.deployment.vault.tool_key(name, url)
+        return key or self.deployment.secret_store.tool_key(name, url)
 
     async def ask(self, shown: Prompt, model_name: str = DEFAULT_MODEL) -> Reply:
         settings = self.deployment.settings

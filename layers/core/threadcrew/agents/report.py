@@ -32,7 +32,7 @@ async def write(job: Job) -> Result:
     if not all(parts[name] for name in _REQUIRED):
         parts = dict.fromkeys(parts, "") | {"result": max(written, key=len)}
     report = Report((parts["result"], parts["conflicts"], parts["contributions"], parts["next_steps"]))
-    return reply.as_result().but(text="", decision=report) if report.text else Result()
+    return reply.as_result().replace(text="", decision=report) if report.text else Result()
 
 
 async def _ask(job: Job, sent_back: str = "") -> Reply:

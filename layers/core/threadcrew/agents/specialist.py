@@ -24,7 +24,7 @@ _JUDGED_CHARS = 8_000
 async def work(job: Job) -> Result:
     result = job.task.draft or await _answer(job)
     if job.task.tooling and job.task.tooling.denied:  # an outcome: sent back, the bot would only ask again
-        return result.but(denied=True)
+        return result.replace(denied=True)
     accepted = judge(result)
     if isinstance(accepted, Phrase) or accepted.decision:
         return result
@@ -34,10 +34,10 @@ async def work(job: Job) -> Result:
             log.warning("result not checked", task=job.task.id, bot=job.task.bot)
             job.notes.append(phrase("note.unchecked", bot=job.task.bot))
         elif verdict.finding != "done":
-            return accepted.but(fault=verdict.reason or verdict.finding)
+            return accepted.replace(fault=verdict.reason or verdict.finding)
     called, _ = leading_names(accepted.text)
     if called and not result.peer and called[0] != CONCIERGE and not job.objection(called[0]):
-        return result.but(decision=PassOn(called[0]))
+        return result.replace(decision=PassOn(called[0]))
     return result
 
 

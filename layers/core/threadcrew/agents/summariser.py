@@ -40,8 +40,8 @@ async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summa
         if reply.failure or not (text := strip_protocol(reply.text)):
             return log.warning("summary not written", conversation=summary.address.conversation)
         text = cut(text, _longest(commission.room))
-        extended = summary.but(text=text, through=portion[-1].stamp, since=summary.since or portion[0].stored_at)
-        extended = extended.but(lacks_older=summary.lacks_older or has_gap)
+        extended = summary.replace(text=text, through=portion[-1].stamp, since=summary.since or portion[0].stored_at)
+        extended = extended.replace(lacks_older=summary.lacks_older or has_gap)
         if not commit(deployment, partial(_replace, old=summary, new=extended, read=portion))[0]:
             return None
         summary, backlog, has_gap = extended, backlog[len(portion) :], False
@@ -95,10 +95,10 @@ def _replace(transaction: Transaction, old: Summary, new: Summary, read: list[Li
     is_unchanged = History(tuple(filter(_counts, lines))[::-1]).text == History(tuple(read)).text
     if stored.commission is None or (stored.text, stored.through) != (old.text, old.through):
         return False
-    changed = stored.but(text=new.text, through=new.through, since=new.since, lacks_older=new.lacks_older)
+    changed = stored.replace(text=new.text, through=new.through, since=new.since, lacks_older=new.lacks_older)
     transaction.also(
         lambda batch: batch.put_summary(
-            changed if is_unchanged else stored.but(due_at=stored.due_at and transaction.now)
+            changed if is_unchanged else stored.replace(due_at=stored.due_at and transaction.now)
         )
     )
     return is_unchanged
@@ -107,4 +107,4 @@ def _replace(transaction: Transaction, old: Summary, new: Summary, read: list[Li
 def _finish(transaction: Transaction, summary: Summary) -> None:
     stored = transaction.store.history.summary(summary.address)
     if stored.due_at and stored.through == summary.through:
-        transaction.also(lambda batch: batch.put_summary(stored.but(due_at=None, tries=0)))
+        transaction.also(lambda batch: batch.put_summary(stored.replace(due_at=None, tries=0)))

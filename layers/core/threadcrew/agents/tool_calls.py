@@ -36,7 +36,7 @@ class Calls:
     @property
     def turns(self) -> tuple[Turn, ...]:
         """As the model is shown them."""
-        return tuple(turn.but(calls=tuple(map(_fenced, turn.calls))) for turn in self.transcript.turns)
+        return tuple(turn.replace(calls=tuple(map(_fenced, turn.calls))) for turn in self.transcript.turns)
 
     def add(self, reply: Reply) -> None:
         """Past a limit, the model is told to answer, and has one more turn to do so."""
@@ -47,7 +47,7 @@ class Calls:
         left = max(limits.step_tool_calls - len(done), 0) if has_tokens else 0
         # Ours are unique and suit every provider, which a server's ids need not.
         calls = [
-            call.but(id=f"call{len(done) + n:05d}", output=None if n < left else WORDS["no_more_calls"])
+            call.replace(id=f"call{len(done) + n:05d}", output=None if n < left else WORDS["no_more_calls"])
             for n, call in enumerate(reply.calls[: left + 1])
         ]
         self.transcript = self.transcript.with_turn(Turn(reply.text, tuple(calls), reply.reasoning))
@@ -91,7 +91,7 @@ class Calls:
         text = cut(output.text, MOST_KEPT_CHARS).encode(errors="replace").decode()
         known = self.transcript.with_call(call.id, output=text, changed_memory=output.learnt is not None)
         learnt = known.learnt if output.learnt is None else output.learnt
-        self.transcript = known.but(sources=tuple(dict.fromkeys(known.sources + output.sources)), learnt=learnt)
+        self.transcript = known.replace(sources=tuple(dict.fromkeys(known.sources + output.sources)), learnt=learnt)
         if any(each.id == call.id and each.started for each in known.calls):
             self._store(acts=False)
 
@@ -156,7 +156,7 @@ def _fence_of(call: ToolCall) -> str | None:
 def _fenced(call: ToolCall) -> ToolCall:
     output, tag = WORDS["in_doubt"] if call.output is None else call.output, _fence_of(call)
     if call.reaches_out and len(output) > MAX_OUTPUT_CHARS:
-        return call.but(
+        return call.replace(
             output=fenced("tool_output", ends(output, MAX_OUTPUT_CHARS)) + WORDS["cut"].format(call=call.id)
         )
-    return call.but(output=fenced(tag, output) if tag else output)
+    return call.replace(output=fenced(tag, output) if tag else output)

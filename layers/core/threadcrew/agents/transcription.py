@@ -17,7 +17,7 @@ from threadcrew.files import renditions, storage
 _SHOWN_CHARS = 1_500
 
 
-class _Heard(NamedTuple):
+class _Transcribed(NamedTuple):
     file: File
     words: str
 
@@ -27,12 +27,12 @@ async def transcribe(job: Job) -> Result:
     began, settings = job.deployment.clock(), Misconfiguration(job.store.models_changed_at())
     job.deployment.refresh()
     recordings = [file for file in job.task.files if file.rendition and file.rendition.awaits_transcript]
-    heard: list[_Heard] = []
+    transcribed: list[_Transcribed] = []
     missing = list(job.task.missing)
     for file in recordings:
         match await _hear(job, file):
-            case _Heard() as one:
-                heard.append(one)
+            case _Transcribed() as one:
+                transcribed.append(one)
             case Unread() as unread:
                 missing.append(unread)
             case Failure(cause=Cause.UNAVAILABLE) as failure:
@@ -41,37 +41,39 @@ async def transcribe(job: Job) -> Result:
                 what = phrase("mend.key" if failure.cause is Cause.BAD_KEY else "mend.name")
                 reason = phrase("reason.model_misconfigured", model=TRANSCRIPTION, what=what, reason=failure.reason)
                 return Result(error=reason, misconfiguration=settings)
-    if job.message.is_only_spoken and not heard and missing:
+    if job.message.is_only_spoken and not transcribed and missing:
         return Result(decision=Decline(missing[-1].note))
     others = tuple(file for file in job.task.files if file not in recordings)
-    return Result(decision=_sorted_out(job, heard, Transcribed(others, tuple(missing), (), ())))
+    return Result(decision=_sorted_out(job, transcribed, Transcribed(others, tuple(missing), (), ())))
 
 
-def _sorted_out(job: Job, heard: list[_Heard], others: Transcribed) -> Transcribed:
+def _sorted_out(job: Job, transcribed: list[_Transcribed], others: Transcribed) -> Transcribed:
     """Anyone else's voice, and any other audio, stays an attachment: it is data, and gives no orders."""
-    spoken, own = [], list[_Heard]()
+    spoken, own = [], list[_Transcribed]()
     for message in job.store.messages_of(job.task):
         voices = {attachment.id for attachment in message.voice_notes}
-        said = [each for each in heard if each.file.attachment in voices and len(each.words) <= MAX_MESSAGE_CHARS]
+        said = [each for each in transcribed if each.file.attachment in voices and len(each.words) <= MAX_MESSAGE_CHARS]
         spoken += [Spoken(message.id, message.sent_at, "\n\n".join(each.words for each in said))] if said else []
         own += said
-    files = (*others.files, *(each.file for each in heard if each not in own))
-    return others.but(
-        files=files, spoken=tuple(spoken), shown=tuple(_shown(each, is_own=each in own) for each in heard)
+    files = (*others.files, *(each.file for each in transcribed if each not in own))
+    return others.replace(
+        files=files, spoken=tuple(spoken), shown=tuple(_shown(each, is_own=each in own) for each in transcribed)
     )
 
 
-def _shown(heard: _Heard, *, is_own: bool) -> Phrase:
-    words = " ".join(heard.words[:_SHOWN_CHARS].split()) + ("…" if len(heard.words) > _SHOWN_CHARS else "")
-    return phrase("heard.voice", words=words) if is_own else phrase("heard.file", name=heard.file.name, words=words)
+def _shown(transcribed: _Transcribed, *, is_own: bool) -> Phrase:
+    words = " ".join(transcribed.words[:_SHOWN_CHARS].split()) + ("…" if len(transcribed.words) > _SHOWN_CHARS else "")
+    return (
+        phrase("heard.voice", words=words) if is_own else phrase("heard.file", name=transcribed.file.name, words=words)
+    )
 
 
-async def _hear(job: Job, file: File) -> _Heard | Unread | Failure:
+async def _hear(job: Job, file: File) -> _Transcribed | Unread | Failure:
     """A `Failure` if the endpoint would take no other audio either."""
     assert file.rendition
     deployment, stored = job.deployment, job.store.rendition(file.id)
     if stored and stored.text and (kept := storage.content(deployment, job.task, file, stored.text)):
-        return _Heard(file.but(rendition=stored), kept.decode())
+        return _Transcribed(file.replace(rendition=stored), kept.decode())
     if deployment.settings.transcription is None or file.size > audio.LARGEST:
         return Unread(file.name, "size" if deployment.settings.transcription else "unheard")
     if (content := await asyncio.to_thread(storage.content, deployment, job.task, file, file)) is None:
@@ -82,4 +84,8 @@ async def _hear(job: Job, file: File) -> _Heard | Unread | Failure:
     # Most endpoints count no tokens for audio. A minute of speech has about 900 characters, and costs as much.
     job.meter.spend += prices.spend(deployment.settings.transcription, reply.tokens or len(reply.text), 0)
     words = redact_platform_tokens(reply.text)
-    return _Heard(renditions.with_transcript(deployment, file, words), words) if words else Unread(file.name, "silent")
+    return (
+        _Transcribed(renditions.with_transcript(deployment, file, words), words)
+        if words
+        else Unread(file.name, "silent")
+    )

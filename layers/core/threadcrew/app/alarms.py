@@ -60,6 +60,6 @@ def _forget_checkpoint(deployment: Deployment, app: str) -> None:
 
     def work(transaction: Transaction) -> None:
         listener = transaction.store.listener(app)
-        transaction.also(lambda batch: batch.put_listener(listener.but(heard_until=0)))
+        transaction.also(lambda batch: batch.put_listener(listener.replace(heard_until=0)))
 
     commit(deployment, work)

@@ -10,7 +10,7 @@ from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.domain.usage import month_of
 from threadcrew.log import log
-from threadcrew.store import Taken
+from threadcrew.store import DuplicateWrite
 
 WARNING_SHARE = 0.8
 
@@ -34,8 +34,8 @@ def warn_owners(deployment: Deployment) -> None:
             continue
         batch = store.batch(now)
         batch.add_warning(month, warning)
-        nudge = batch.send(Elsewhere(address, notice))
-        with suppress(Taken):
+        flush = batch.send(Elsewhere(address, notice))
+        with suppress(DuplicateWrite):
             batch.commit()
             log.warning("monthly cap", stage=stage, conversation=address.conversation)
-            deployment.send([nudge])
+            deployment.send([flush])

@@ -33,7 +33,7 @@ def _nothing_followed(task: Task) -> Change:
     """As on a platform that waits for nothing: bots' names alone are refused, and a mention alone gets help."""
     if task.route == "named":
         return basic_rules.refuse(task, phrase("refusal.empty"))
-    return change(task.but(state=State.DONE), Command("help"))
+    return change(task.replace(state=State.DONE), Command("help"))
 
 
 def _send(at: Transaction, task: Task, now: float, limits: Limits) -> Change:

@@ -71,9 +71,11 @@ def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
 def _drop_calls(transaction: Transaction, task: Task) -> None:
     """A call that still waits for its peer to come back carries the request. The letter that stops it stays."""
     peers = {Card.referring_to(step.bot).home for step in task.steps if "." in step.bot}
-    for letter in (letter for peer in filter(None, peers) for letter in transaction.store.peers.letters(peer)):
-        if outgoing_calls.task_of(letter.about) == task.id and letter.kind in (Begin.kind(), Retry.kind()):
-            transaction.also(partial(Batch.delete_outgoing, outgoing=letter))
+    for peer_message in (
+        peer_message for peer in filter(None, peers) for peer_message in transaction.store.peers.letters(peer)
+    ):
+        if outgoing_calls.task_of(peer_message.about) == task.id and peer_message.kind in (Begin.kind(), Retry.kind()):
+            transaction.also(partial(Batch.delete_outgoing, outgoing=peer_message))
 
 
 def _erase_tool_calls(deployment: Deployment, task: Task) -> None:
@@ -165,7 +167,7 @@ class _Pass:
         cleared = stored.without_readings(_READING_TOOLS, TEXTS["erasure"]["output_dropped"])
         if task.tooling is None or cleared == stored:
             return change(task)
-        return change(task.but(tooling=task.tooling.but(saves=task.tooling.saves + 1)), cleared)
+        return change(task.replace(tooling=task.tooling.replace(saves=task.tooling.saves + 1)), cleared)
 
     def _follow_edit(self, eraser: Eraser, transaction: Transaction) -> None:
         """A request runs as it was first written, so its envelope takes the edit only once its task has ended."""
@@ -175,23 +177,23 @@ class _Pass:
         self._awaits_task = bool(task and task.unfinished)
         if envelope and task and not task.unfinished:
             line = store.history.line_of(tombstone.address, tombstone.message_id, tombstone.sent_at) or Line("", "")
-            message = envelope.message.but(text=line.text, attachments=line.attachments)
+            message = envelope.message.replace(text=line.text, attachments=line.attachments)
             transaction.also(partial(Batch.put_envelope, envelope=erasure.resealed(envelope, message)))
             spoken = tuple(each for each in task.spoken if line.spoken or each.message_id != message.id)
-            transaction.apply(change(erasure.without_files(task, tombstone.files).but(spoken=spoken)))
+            transaction.apply(change(erasure.without_files(task, tombstone.files).replace(spoken=spoken)))
 
     def _change(self, task_id: str, rule: Callable[[Task], Task]) -> Task | None:
         return transition(self._deployment, task_id, lambda task, _: change(rule(task)))
 
     def _update(self, **changes: object) -> None:
         def update(eraser: Eraser, _: Transaction) -> None:
-            eraser.tombstone = eraser.tombstone.but(**changes)
+            eraser.tombstone = eraser.tombstone.replace(**changes)
 
         self._commit(update)
 
     def _commit(self, step: Callable[[Eraser, Transaction], None]) -> None:
         def work(transaction: Transaction) -> Tombstone:
-            eraser = Eraser(transaction, self._tombstone.but(version=0))
+            eraser = Eraser(transaction, self._tombstone.replace(version=0))
             step(eraser, transaction)
             eraser.save()
             return eraser.tombstone

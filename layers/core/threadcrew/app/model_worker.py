@@ -80,7 +80,9 @@ class Worker:
             if job.spend.calls:
                 ledger.note_charge(self._deployment, task, job.spend)
         if model := job.summarises_with:
-            wanted = partial(summaries.commission, task=task, model=model, room=window.room_for(job.model(model)))
+            wanted = partial(
+                summaries.commission, task=task, model=model, room=window.history_capacity(job.model(model))
+            )
             if commit(self._deployment, wanted)[0]:
                 self.summarise(task.address.conversation, seconds_left)
 
@@ -126,5 +128,5 @@ async def _work(job: Job) -> Result:
             result = await _BUILT_IN.get(step.role, specialist.work)(job)
     finally:
         showing.cancel()
-    result = result.but(notes=(*result.notes, *job.notes))
+    result = result.replace(notes=(*result.notes, *job.notes))
     return with_written_files(job.deployment, job.task, result)

@@ -5,7 +5,7 @@ That is so when a single process starts. Without this, the sweeper would come to
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.task import lifecycle
-from threadcrew.domain.task.effects import Assemble, Mail, Nudge, RetryDeferred
+from threadcrew.domain.task.effects import Assemble, FlushOutbox, FlushPeerOutbox, RetryDeferred
 from threadcrew.features.hosts.records import update
 from threadcrew.store.reader import END_OF_TIME
 from threadcrew.tasks.commits import transition
@@ -18,14 +18,14 @@ def resume(deployment: Deployment) -> None:
     """Must end before any worker begins."""
     for host in deployment.store.hosts():
         if host.connection:
-            update(deployment, host.name, lambda host, _: host.but(connection=None))
+            update(deployment, host.name, lambda host, _: host.replace(connection=None))
     unfinished = deployment.store.overdue(END_OF_TIME)
     for conversation in unfinished.conversations:
         _release_posts(deployment, conversation)
     for task_id in unfinished.tasks:
         transition(deployment, task_id, lambda task, at: lifecycle.resume(task, at.now, at.limits))
-    deployment.send([*map(Nudge, unfinished.conversations), *map(Assemble, unfinished.albums)])
-    deployment.send([*map(RetryDeferred, unfinished.deferred), *map(Mail, unfinished.peers)])
+    deployment.send([*map(FlushOutbox, unfinished.conversations), *map(Assemble, unfinished.albums)])
+    deployment.send([*map(RetryDeferred, unfinished.deferred), *map(FlushPeerOutbox, unfinished.peers)])
 
 
 def _release_posts(deployment: Deployment, conversation: str) -> None:

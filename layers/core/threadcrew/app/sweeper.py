@@ -6,7 +6,16 @@ from functools import partial
 from threadcrew.app import alarms, cap_warnings, retention
 from threadcrew.deployment import Deployment
 from threadcrew.domain.task import lifecycle
-from threadcrew.domain.task.effects import Assemble, Check, Evict, Mail, Nudge, RetryDeferred, Summarise, Summon
+from threadcrew.domain.task.effects import (
+    Assemble,
+    Check,
+    Evict,
+    FlushOutbox,
+    FlushPeerOutbox,
+    RetryDeferred,
+    Summarise,
+    WakeHost,
+)
 from threadcrew.features.federation import directory
 from threadcrew.features.schedules.supervisor import supervise
 from threadcrew.features.webchat.shared import guests, mirror_sync
@@ -30,10 +39,10 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
             transition(deployment, task_id, lambda task, at: lifecycle.recover(task, at.now, at.limits))
         except Exception:
             log.exception("recovery failed", task=task_id)
-    deployment.send([*map(Evict, overdue.evictions), *map(Assemble, overdue.albums), *map(Summon, overdue.hosts)])
-    deployment.send([*map(Nudge, overdue.conversations), *map(Check, overdue.installations[:_CHECKS_A_MINUTE])])
+    deployment.send([*map(Evict, overdue.evictions), *map(Assemble, overdue.albums), *map(WakeHost, overdue.hosts)])
+    deployment.send([*map(FlushOutbox, overdue.conversations), *map(Check, overdue.installations[:_CHECKS_A_MINUTE])])
     deployment.send(map(RetryDeferred, overdue.deferred))
-    deployment.send(map(Mail, overdue.peers))
+    deployment.send(map(FlushPeerOutbox, overdue.peers))
     deployment.send(map(Summarise, overdue.summaries))
     for schedule_id in overdue.schedules:
         if seconds_left() < 15:

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from threadcrew.console import known_ids, materials
 from threadcrew.deployment import Deployment
-from threadcrew.domain.bots.allowances import Grant, Sort
-from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, Contents, Edition, Material, covers
+from threadcrew.domain.bots.allowances import Permission, Sort
+from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, BotVersion, Contents, Material, covers
 from threadcrew.domain.bots.catalog import EVERY_PEER, Card, Outside
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages.routing import NAME
@@ -22,7 +22,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 Source = Literal["built_in", "configuration", "owner", "asked"]
-Edit = Callable[[Edition], Edition]
+Edit = Callable[[BotVersion], BotVersion]
 
 
 class Seen(NamedTuple):
@@ -45,15 +45,15 @@ def card_of(store: Store, name: str) -> Card:
     return card
 
 
-def present(store: Store, name: str) -> Edition:
+def present(store: Store, name: str) -> BotVersion:
     card = card_of(store, name)
-    return store.editions.get(card.id, card.version) or Edition(store.bot(name) or Bot(name), card)
+    return store.bot_versions.get(card.id, card.version) or BotVersion(store.bot(name) or Bot(name), card)
 
 
-def earlier(store: Store, card: Card, number: int) -> Edition:
-    if (edition := store.editions.get(card.id, number)) is None:
+def earlier(store: Store, card: Card, number: int) -> BotVersion:
+    if (bot_version := store.bot_versions.get(card.id, number)) is None:
         raise Denial("missing", "no_such_version", f"Version {number} of {card.name} is not kept.")
-    return edition
+    return bot_version
 
 
 def models(settings: Settings) -> list[str]:
@@ -64,13 +64,13 @@ def tools(settings: Settings) -> list[str]:
     return [*[SEARCH] * bool(settings.search), FETCH, *settings.mcp]
 
 
-def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: Sequence[Contents]) -> Edition:
+def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: Sequence[Contents]) -> BotVersion:
     if not re.fullmatch(NAME, name):
         message = "A bot's name is one word of up to 40 letters, digits, _ and -."
         raise Denial("invalid", "bad_bot_name", message, field="name")
-    blank = Edition(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), by.author)))
+    blank = BotVersion(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), by.author)))
 
-    def work(transaction: Transaction) -> Edition:
+    def work(transaction: Transaction) -> BotVersion:
         if name in BUILT_IN or transaction.store.cards_named([name]):
             message = f"There is a bot named {name} already. Choose another name."
             raise Denial("conflict", "bot_name_taken", message, field="name")
@@ -82,17 +82,19 @@ def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: 
     return commit(deployment, work)[0]
 
 
-def save(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents]) -> Edition:
+def save(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents]) -> BotVersion:
     """A bot keeps to what its creator may use only until an owner gives it more."""
 
-    def granted(before: Edition) -> Edition:
+    def granted(before: BotVersion) -> BotVersion:
         after = edit(before)
-        return after.but(bot=_as_its_own(deployment.store, before, after.bot)) if _gives_more(before, after) else after
+        return (
+            after.replace(bot=_as_its_own(deployment.store, before, after.bot)) if _gives_more(before, after) else after
+        )
 
     return _change(deployment, by, seen, granted, written)
 
 
-def restore(deployment: Deployment, by: Account, seen: Seen, number: int) -> Edition:
+def restore(deployment: Deployment, by: Account, seen: Seen, number: int) -> BotVersion:
     return _change(deployment, by, seen, lambda now: now.with_contents_of(earlier(deployment.store, now.card, number)))
 
 
@@ -107,31 +109,35 @@ def delete(deployment: Deployment, by: Account, seen: Seen) -> None:
     deployment.send(commit(deployment, work)[1])
 
 
-def _change(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents] = ()) -> Edition:
+def _change(
+    deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents] = ()
+) -> BotVersion:
     """Saving what is so already makes no version."""
 
-    def work(transaction: Transaction) -> Edition:
+    def work(transaction: Transaction) -> BotVersion:
         before = _still(transaction.store, seen)
         after = edit(before)
         _check_access(deployment, before.card, after.card)
-        is_same = (after.bot.but(changed_at=before.bot.changed_at), after.card) == (before.bot, before.card)
+        is_same = (after.bot.replace(changed_at=before.bot.changed_at), after.card) == (before.bot, before.card)
         return before if is_same else _publish(transaction, by, before, after, written)
 
     deployment.refresh()
     return commit(deployment, work)[0]
 
 
-def _still(store: Store, seen: Seen) -> Edition:
-    edition = present(store, seen.name)
-    if (edition.card.id, edition.number) != (seen.id, seen.version):
-        message = f"{seen.name} has been changed meanwhile, and is now at version {edition.number}. Nothing was done."
+def _still(store: Store, seen: Seen) -> BotVersion:
+    bot_version = present(store, seen.name)
+    if (bot_version.card.id, bot_version.number) != (seen.id, seen.version):
+        message = (
+            f"{seen.name} has been changed meanwhile, and is now at version {bot_version.number}. Nothing was done."
+        )
         raise Denial("conflict", "stale_version", message)
-    return edition
+    return bot_version
 
 
 def _publish(
-    transaction: Transaction, by: Account, before: Edition, after: Edition, written: Sequence[Contents]
-) -> Edition:
+    transaction: Transaction, by: Account, before: BotVersion, after: BotVersion, written: Sequence[Contents]
+) -> BotVersion:
     _check_grants(transaction.settings, before.bot, after.bot)
     if after.card.host:
         _check_host_can_take(after.card, before.bot, after.bot)
@@ -139,18 +145,18 @@ def _publish(
     materials.check(transaction.store, before.bot, after.bot, new)
     for contents in new.values():
         transaction.also(partial(Batch.put_contents, contents=contents))
-    return bot_versions.publish(transaction, after.but(by=by.name), by.id)
+    return bot_versions.publish(transaction, after.replace(by=by.name), by.id)
 
 
-def _as_its_own(store: Store, before: Edition, bot: Bot) -> Bot:
+def _as_its_own(store: Store, before: BotVersion, bot: Bot) -> Bot:
     """What it had borrowed has followed its source since it was stored, and must not fall back to that text."""
     left = bot_resolution.what_is_left(store, before)
 
     def latest(sort: Sort, given: tuple[Material, ...], had: tuple[Material, ...]) -> tuple[Material, ...]:
-        sources = {each: left.material(Grant(sort, each.name)) for each in had} if left else {}
+        sources = {each: left.material(Permission(sort, each.name)) for each in had} if left else {}
         return tuple(sources.get(each) or each for each in given)
 
-    return bot.but(
+    return bot.replace(
         skills=latest("skill", bot.skills, before.bot.skills),
         knowledge=latest("knowledge", bot.knowledge, before.bot.knowledge),
         lenders=None,
@@ -159,7 +165,7 @@ def _as_its_own(store: Store, before: Edition, bot: Bot) -> Bot:
 
 def _check_host_can_take(card: Card, before: Bot, after: Bot) -> None:
     """Only a created bot has a workspace of ours, to which its materials can go."""
-    judged = after.but(skills=(), knowledge=()) if card.origin else after
+    judged = after.replace(skills=(), knowledge=()) if card.origin else after
     if _has_more(before, judged):
         raise Denial("invalid", "runs_on_host", f"{card.name} has what its agent on the host {card.host} has.")
 
@@ -172,7 +178,7 @@ def _has_more(before: Bot, after: Bot) -> bool:
     )
 
 
-def _gives_more(before: Edition, after: Edition) -> bool:
+def _gives_more(before: BotVersion, after: BotVersion) -> bool:
     """To the bot, or of the bot to people."""
     old, new = before.card, after.card
     was_kept, is_kept = (card.is_for_owners or (card.people, card.roles) != (None, None) for card in (old, new))

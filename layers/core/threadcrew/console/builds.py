@@ -66,9 +66,9 @@ def renew_preview(deployment: Deployment, by: Account, project: str, number: int
         version = visible(transaction.store, by, project, number)
         if transaction.now < version.delivered.expires_at:
             return version
-        transaction.also(lambda batch: batch.add_version(version.but(delivered=fresh)))
+        transaction.also(lambda batch: batch.add_version(version.replace(delivered=fresh)))
         _note(transaction, "preview_opened", by, version)
-        return version.but(delivered=fresh)
+        return version.replace(delivered=fresh)
 
     version, signals = commit(deployment, work)
     deployment.send(signals)

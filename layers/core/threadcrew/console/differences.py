@@ -5,7 +5,7 @@ from difflib import unified_diff
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from threadcrew.domain.bots.bot import Contents, Edition, Material
+from threadcrew.domain.bots.bot import BotVersion, Contents, Material
 from threadcrew.domain.bots.catalog import Outside
 from threadcrew.store import Store
 
@@ -38,7 +38,7 @@ class Difference(NamedTuple):
     cut: bool
 
 
-def between(store: Store, old: Edition, new: Edition) -> list[Difference]:
+def between(store: Store, old: BotVersion, new: BotVersion) -> list[Difference]:
     before, after = _aspects(old), _aspects(new)
     return [
         *(_compared(each, "", before[each], after[each]) for each in changed(old, new)),
@@ -47,14 +47,14 @@ def between(store: Store, old: Edition, new: Edition) -> list[Difference]:
     ]
 
 
-def changed(old: Edition, new: Edition) -> list[Aspect]:
+def changed(old: BotVersion, new: BotVersion) -> list[Aspect]:
     before, after = _aspects(old), _aspects(new)
     return [each for each in after if before[each] != after[each]]
 
 
-def _aspects(edition: Edition) -> dict[Aspect, list[str]]:
+def _aspects(bot_version: BotVersion) -> dict[Aspect, list[str]]:
     """As the configuration would have them."""
-    bot, card = edition.bot, edition.card
+    bot, card = bot_version.bot, bot_version.card
     return {
         "card": card.text.splitlines(),
         "instructions": bot.instructions.splitlines(),
@@ -89,7 +89,7 @@ def _in_files(store: Store, aspect: Aspect, old: Iterable[Material], new: Iterab
     """Of the materials that both versions have, with other contents."""
     digests = {each.name: each.digest for each in old}
     edited = [each for each in new if digests.get(each.name, each.digest) != each.digest][:_MOST_FILES]
-    known = store.editions.contents(digest for each in edited for digest in (each.digest, digests[each.name]))
+    known = store.bot_versions.contents(digest for each in edited for digest in (each.digest, digests[each.name]))
     pairs = ((each.name, _files(known, digests[each.name]), _files(known, each.digest)) for each in edited)
     found = (
         _compared(aspect, f"{name}/{path}" if aspect == "skills" else name, before.get(path, []), after.get(path, []))

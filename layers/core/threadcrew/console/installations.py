@@ -13,7 +13,7 @@ from threadcrew.tasks import revocation
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
-Standing = Literal["configured", "invited", "left", "revoked", "unlinked"]
+InstallationState = Literal["configured", "invited", "left", "revoked", "unlinked"]
 
 
 def listed(deployment: Deployment, cursor: str | None, limit: int) -> Page[Installation]:
@@ -30,7 +30,7 @@ def live(deployment: Deployment, key: str) -> Installation:
     return found
 
 
-def standing(deployment: Deployment, installation: Installation) -> Standing:
+def standing(deployment: Deployment, installation: Installation) -> InstallationState:
     app = deployment.app(installation.app)
     if app is None or not installation.is_live(app):
         return installation.ended_by or "unlinked"

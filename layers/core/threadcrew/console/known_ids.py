@@ -47,7 +47,7 @@ def check_peers(store: Store, names: Iterable[str], field: str) -> None:
 
 def find_rooms(deployment: Deployment, keys: Collection[str]) -> dict[str, str | None]:
     """Asks the platforms. A private room's name is empty, a missing room's None, and an unanswered room is left out."""
-    reply = deployment.signals.call_courier(FindRooms(tuple(keys))) if keys else b"{}"
+    reply = deployment.signals.call_platform_worker(FindRooms(tuple(keys))) if keys else b"{}"
     return msgspec.json.decode(reply, type=dict[str, str | None])
 
 
@@ -59,7 +59,7 @@ def _is_known(store: Store, id_: str) -> bool:
 
 def _is_on_a_platform(deployment: Deployment, id_: str, field: str) -> bool:
     asked = _linked(deployment, [name for name, platform in PLATFORMS.items() if platform.can_write_to(id_)])
-    reply = deployment.signals.call_courier(FindPerson(id_, tuple(asked))) if asked else b"{}"
+    reply = deployment.signals.call_platform_worker(FindPerson(id_, tuple(asked))) if asked else b"{}"
     return _is_found(msgspec.json.decode(reply, type=dict[str, bool]).values(), len(asked), id_, field)
 
 

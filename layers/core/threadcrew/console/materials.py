@@ -15,7 +15,7 @@ _SKILL_NAME = r"\w[\w.-]{0,63}"
 
 
 def stored(store: Store, digest: str) -> Contents:
-    if (contents := store.editions.contents([digest]).get(digest)) is None:
+    if (contents := store.bot_versions.contents([digest]).get(digest)) is None:
         raise Denial("missing", "no_such_contents", "That text is no longer kept.")
     return contents
 
@@ -30,7 +30,7 @@ def check(store: Store, before: Bot, after: Bot, written: Mapping[str, Contents]
     skills = [each for each in after.skills if each not in before.skills]
     documents = [each for each in after.knowledge if each not in before.knowledge]
     weighed = after.knowledge if documents else ()
-    known = store.editions.contents({each.digest for each in (*skills, *weighed)} - set(written)) | dict(written)
+    known = store.bot_versions.contents({each.digest for each in (*skills, *weighed)} - set(written)) | dict(written)
     for skill in skills:
         with _at(f"skills.{after.skills.index(skill)}"):
             _check_skill(skill, _checked(skill, known, written))

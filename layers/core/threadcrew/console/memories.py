@@ -60,8 +60,8 @@ def add(deployment: Deployment, by: Account, bot: str, room: str, person: str, t
 
 def edit(deployment: Deployment, by: Account, which: Which, text: str) -> Memory:
     def rewrite(transaction: Transaction, memory: Memory) -> Memory:
-        transaction.also(lambda batch: batch.put_memory(memory.but(text=text)))
-        return memory.but(text=text)
+        transaction.also(lambda batch: batch.put_memory(memory.replace(text=text)))
+        return memory.replace(text=text)
 
     return _act(deployment, by, which, "memory_edited", rewrite)
 
@@ -72,7 +72,7 @@ def share(deployment: Deployment, by: Account, which: Which) -> Memory:
     def move(transaction: Transaction, memory: Memory) -> Memory:
         if not memory.room:
             raise Denial("conflict", "shared_already", "All rooms have that memory already.")
-        shared, _ = _kept(transaction, memory.but(room=""))
+        shared, _ = _kept(transaction, memory.replace(room=""))
         transaction.also(lambda batch: batch.delete_memory(memory))
         return shared
 
@@ -124,7 +124,7 @@ def _kept(transaction: Transaction, wanted: Memory) -> tuple[Memory, bool]:
         raise Denial("conflict", "too_many_memories", message)
     ids = (hashlib.sha256(f"{salt} {wanted.person} {wanted.text}".encode()).hexdigest()[:8] for salt in count())
     taken = {each.id for each in there}  # a memory keeps its id when it is reworded
-    memory = wanted.but(id=next(id_ for id_ in ids if id_ not in taken))
+    memory = wanted.replace(id=next(id_ for id_ in ids if id_ not in taken))
     transaction.also(lambda batch: batch.put_memory(memory))
     return memory, True
 

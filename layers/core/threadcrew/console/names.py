@@ -26,7 +26,7 @@ _MOST_NAMED = 40
 _NAMES_LAST_S = 600
 
 
-class Place(NamedTuple):
+class AskedRoom(NamedTuple):
     """A room in which a bot was asked. The name and the members of a private room are not an owner's to know."""
 
     key: str
@@ -37,7 +37,7 @@ class Place(NamedTuple):
 
 class Known(NamedTuple):
     people: list[Person]
-    rooms: list[Place]
+    rooms: list[AskedRoom]
 
 
 def known(store: Store) -> Known:
@@ -49,12 +49,12 @@ def known(store: Store) -> Known:
     ours = store.rooms.named(room.room for room, _ in asked if PLATFORMS[room.platform].own_app)
     kinds = {inbound.address(room.id).room_key: room.kind for room in ours if room.closed_at is None}
     return Known(
-        [each.but(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC],
-        [Place(key, by, kinds.get(key)) for key, by in askers.items() if key in kinds or by.platform != "web"],
+        [each.replace(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC],
+        [AskedRoom(key, by, kinds.get(key)) for key, by in askers.items() if key in kinds or by.platform != "web"],
     )
 
 
-def of_rooms(deployment: Deployment, rooms: Sequence[Place]) -> Mapping[str, str | None]:
+def of_rooms(deployment: Deployment, rooms: Sequence[AskedRoom]) -> Mapping[str, str | None]:
     """The names of the other platforms' public rooms, by their keys. A failure costs only the names."""
     keys = frozenset([room.key for room in rooms if room.kind is None][-_MOST_NAMED:])
     try:
@@ -76,7 +76,7 @@ def look_up(store: Store, ids: Iterable[str]) -> list[Person]:
     names = {account.identity: account.name for account in accounts.values()}
     people = store.persons([*names, *elsewhere]).values()
     named = (
-        each.but(name=names.get(each.identity) or each.name or store.last_name_of(each.identity)) for each in people
+        each.replace(name=names.get(each.identity) or each.name or store.last_name_of(each.identity)) for each in people
     )
     return [each for each in named if each.name]
 

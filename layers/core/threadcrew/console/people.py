@@ -42,9 +42,9 @@ def add(deployment: Deployment, by: Account, identity: str) -> Person:
 
     def work(transaction: Transaction) -> Person:
         stored = transaction.store.person(identity)
-        person = stored.but(allowed=True, removed=False)
+        person = stored.replace(allowed=True, removed=False)
         for each in (person, *map(transaction.store.person, person.linked)):
-            transaction.also(partial(Batch.put_person, person=each.but(removed=False)))
+            transaction.also(partial(Batch.put_person, person=each.replace(removed=False)))
         transaction.note(identity, Audit("person_added", by.id))
         if stored.removed and account_of(person):
             broadcast.people_changed(transaction)
@@ -80,9 +80,9 @@ def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: 
         if may and person.removed:
             raise Denial("conflict", "person_removed", f"{identity} has been removed. Restore them first.")
         for each in (person, *map(transaction.store.person, person.linked)):
-            transaction.also(partial(Batch.put_person, person=each.but(creates_bots=may)))
+            transaction.also(partial(Batch.put_person, person=each.replace(creates_bots=may)))
         transaction.note(identity, Audit("bot_creation_granted" if may else "bot_creation_revoked", by.id))
-        return person.but(creates_bots=may)
+        return person.replace(creates_bots=may)
 
     return commit(deployment, work)[0]
 

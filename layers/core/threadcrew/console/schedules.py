@@ -48,7 +48,7 @@ def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[st
     def work(transaction: Transaction) -> None:
         schedule = known(transaction.store, schedule_id)
         bots = () if "request" in changes else schedule.timetable.bots
-        timetable = timetables.tidied(schedule.timetable.but(bots=bots, **changes))
+        timetable = timetables.tidied(schedule.timetable.replace(bots=bots, **changes))
         named = set(timetable.bots) - {*schedule.timetable.bots, CONCIERGE}
         if unknown := named - set(transaction.store.cards_named(named)):
             raise Denial("invalid", "no_such_bot", f"There is no bot named {min(unknown)}.", field="request")

@@ -150,14 +150,14 @@ def _is_a_message_of_ours(task: Task) -> bool:
 
 
 def _with_links(store: Store, viewer: Account) -> Author:
-    return viewer.author.but(linked=store.person(viewer.identity).linked_ids)
+    return viewer.author.replace(linked=store.person(viewer.identity).linked_ids)
 
 
 def _may_go_on(deployment: Deployment, author: Account, task: Task) -> bool:
-    """Whether its author is still in its room. Only the courier can ask another platform."""
+    """Whether its author is still in its room. Only the platform worker can ask another platform."""
     if _is_in_our_chat(task):
         return bool((room := deployment.store.rooms.get(task.address.room)) and room.has(author.id))
-    is_there = msgspec.json.decode(deployment.signals.call_courier(FindAuthor(task.id)), type=bool | None)
+    is_there = msgspec.json.decode(deployment.signals.call_platform_worker(FindAuthor(task.id)), type=bool | None)
     if is_there is None:
         raise Denial("unavailable", "unavailable", "Its platform has not said whether you are still in its room.")
     return bool(is_there)

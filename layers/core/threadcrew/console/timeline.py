@@ -58,16 +58,16 @@ def spans(events: Sequence[AuditEvent], until: float) -> list[Span]:
             sent_elsewhere.add(step)
         ends_work = event.event in _ENDS_WORK and current and current.kind not in ("pause", "question")
         if current and (kind or ends_work or event.event in _BEGINS):
-            found[-1] = current.but(end=max(event.at, current.start), ended_by=event.event)
+            found[-1] = current.replace(end=max(event.at, current.start), ended_by=event.event)
             if current.kind == "turn" and event.event == "returned":  # the attempt had outlasted a pause
-                found[-1] = found[-1].but(kind="attempt")
+                found[-1] = found[-1].replace(kind="attempt")
         if event.event in _FAULTS and found and found[-1].attempt == event.attempt:  # a result may be rejected later
-            found[-1] = found[-1].but(ended_by=event.event, reason=event.reason)
+            found[-1] = found[-1].replace(ended_by=event.event, reason=event.reason)
         if kind:
             reason = event.reason if kind == "pause" else ""
             found.append(Span(kind, event.at, max(until, event.at), step, event.bot, event.attempt, reason=reason))
         if kind == "provision":  # it is one transaction
-            found[-1] = found[-1].but(end=event.at, ended_by=event.event)
+            found[-1] = found[-1].replace(end=event.at, ended_by=event.event)
         step += event.event in ("accepted", "provisioned")
         step -= event.event == "checks_failed"  # a build's next round is the same step
     worth_showing = [span for span in found if span.kind != "turn" or span.end - span.start >= _SHORTEST_TURN_S]
@@ -93,5 +93,5 @@ def _with_costs(found: list[Span], events: Sequence[AuditEvent]) -> list[Span]:
     """An approval cuts an attempt in two. Its cost goes with the last piece."""
     last_pieces = {span.attempt: index for index, span in enumerate(found) if span.kind in ("attempt", "review")}
     for attempt, index in last_pieces.items():
-        found[index] = found[index].but(spend=spent([event for event in events if event.attempt == attempt]))
+        found[index] = found[index].replace(spend=spent([event for event in events if event.attempt == attempt]))
     return found

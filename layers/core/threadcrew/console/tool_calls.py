@@ -22,7 +22,7 @@ def of(store: Store, task: Task) -> list[Shown]:
     awaited = (task.step, task.open_approval.number) if task.unfinished and task.open_approval else None
     return [
         Shown(
-            task.but(step=step).bot,
+            task.replace(step=step).bot,
             call.tool,
             _readable(call),
             _progress(call, (step, call.approval) == awaited),

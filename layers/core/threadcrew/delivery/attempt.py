@@ -57,7 +57,7 @@ class Channel:
         return self.installation is not None
 
 
-class Errand:
+class DeliveryAttempt:
     def __init__(self, deployment: Deployment, channel: Channel, post: Post, seconds_left: Callable[[], float]) -> None:
         self.deployment = deployment
         self.channel, self.outbound, self.filter = channel, channel.outbound, channel.filter
@@ -67,14 +67,16 @@ class Errand:
         self._batch: Batch | None = None
         if post.echoed and post.request_id:
             echo = self.slot(ECHO_SLOT)
-            self.post = post.but(request_id=echo.message_id if echo else "", echoed=False)
+            self.post = post.replace(request_id=echo.message_id if echo else "", echoed=False)
 
     def slot(self, name: str | None) -> Slot | None:
         return self.deployment.store.slot(self.post.task, name) if name else None
 
     def opened(self, words: Phrase) -> Phrase:
         try:
-            values = {name: self.deployment.vault.unseal_text(value, "post") for name, value in words.sealed.items()}
+            values = {
+                name: self.deployment.secret_store.decrypt_text(value, "post") for name, value in words.sealed.items()
+            }
         except InvalidToken:
             raise Refused("sealed_under_another_key") from None
         return Phrase(words.key, words.values | values)
@@ -109,7 +111,7 @@ class Errand:
             outcome = act() if outcome is None else outcome
         except Exception as error:
             if isinstance(error, Refused) and not (isinstance(error, Unauthorized) and self.channel.is_linked):
-                self.post = self.post.but(in_doubt=False, not_before=0)
+                self.post = self.post.replace(in_doubt=False, not_before=0)
                 raise
             if isinstance(error, ChatMoved) and not self.channel.is_linked:
                 raise Refused("chat_moved") from None
@@ -131,7 +133,7 @@ class Errand:
             chat_moves.follow(self.deployment, self.post.address.platform, Moved(self.post.address.room, error.new_id))
         # Only the error's type is kept: an SDK's message can hold a URL with the token in it.
         audit = Audit("delivery_postponed", reason=type(error).__name__)
-        post, now = self.post.but(in_doubt=in_doubt), self._now()
+        post, now = self.post.replace(in_doubt=in_doubt), self._now()
         later = post.deferred(now, error.retry_after_s) if isinstance(error, RateLimited) else post.failed(now)
         self.save(later, audit)
 

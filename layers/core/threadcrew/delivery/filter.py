@@ -8,7 +8,7 @@ from functools import partial
 from threadcrew.delivery.phrasebook import say
 from threadcrew.domain.messages.mentions import spell_out
 from threadcrew.domain.messages.message import Mention
-from threadcrew.domain.messages.posts import Answer, Notice, Preview, Section
+from threadcrew.domain.messages.posts import Answer, Notice, PartialAnswer, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.text.protocol import outside_code, strip_protocol
@@ -66,16 +66,16 @@ class Filter:
         markdown = self._markdown(answer.sections)
         return [] if answer.files and not markdown else self._mentioning(answer, markdown)
 
-    def preview(self, preview: Preview) -> tuple[Preview, Part]:
+    def preview(self, preview: PartialAnswer) -> tuple[PartialAnswer, Part]:
         """For a platform's own streaming, and as its first message."""
         text = self.clean(strip_protocol(preview.text))
-        return preview.but(text=text), self._rendered(text, live=False)[0]
+        return preview.replace(text=text), self._rendered(text, live=False)[0]
 
     def notice(self, content: Notice) -> list[Part]:
         buttons = tuple((self.words(button.label), button.value) for button in content.buttons)
         first, *later = self._rendered(say(content.phrase, self._language), live=content.slot is not None)
-        *rest, last = first.but(mention=content.mention), *later
-        return [*rest, last.but(buttons=buttons)]
+        *rest, last = first.replace(mention=content.mention), *later
+        return [*rest, last.replace(buttons=buttons)]
 
     def words(self, words: Phrase) -> str:
         return self.clean(say(words, self._language))
@@ -85,7 +85,7 @@ class Filter:
 
     def _mentioning(self, answer: Answer, markdown: str) -> list[Part]:
         first, *rest = self._rendered(markdown, live=False)
-        return [first.but(mention=answer.mention), *rest]
+        return [first.replace(mention=answer.mention), *rest]
 
     def _notes(self, answer: Answer) -> list[Part]:
         """In a post of their own, since a beginning can end inside a code block."""

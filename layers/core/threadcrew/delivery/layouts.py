@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
-from threadcrew.delivery.attempt import Errand
+from threadcrew.delivery.attempt import DeliveryAttempt
 from threadcrew.domain.messages.posts import Answer, Layout, Notice
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
@@ -12,59 +12,59 @@ from threadcrew.platforms.contract import Part, Upload
 Parts = Sequence[Part | Upload]
 
 
-def chosen(errand: Errand, answer: Answer) -> tuple[Parts, int]:
+def chosen(attempt: DeliveryAttempt, answer: Answer) -> tuple[Parts, int]:
     """The parts for the answer's words, and the value of `parts_sent` at the first of them.
 
     An upgrade or a new setting can change how a half-sent answer is cut. Going on by number would then skip or repeat
     some of it, so it is attached whole.
     """
-    post = errand.post
-    if not errand.channel.platform.largest_upload:  # the web chat, whose parts are the Markdown itself
-        return _usual(errand, answer), 0
-    if not _has_begun(errand, answer):
-        return _adopt(errand, _usual(errand, answer), post.parts_sent)
+    post = attempt.post
+    if not attempt.channel.platform.largest_upload:  # the web chat, whose parts are the Markdown itself
+        return _usual(attempt, answer), 0
+    if not _has_begun(attempt, answer):
+        return _adopt(attempt, _usual(attempt, answer), post.parts_sent)
     if post.layout:
         for layout in (_usual, _in_full, _after_refusal, _as_a_file):
-            if _digest(parts := layout(errand, answer)) == post.layout.digest:
+            if _digest(parts := layout(attempt, answer)) == post.layout.digest:
                 return parts, post.layout.start
-    elif _is_cut_as_ever(answer, parts := _in_full(errand, answer)):
-        return _adopt(errand, parts, 0)
+    elif _is_cut_as_ever(answer, parts := _in_full(attempt, answer)):
+        return _adopt(attempt, parts, 0)
     if post.in_doubt:  # that part's number may be taken
-        errand.post = post.part_sent()
-    return _adopt(errand, _as_a_file(errand, answer), errand.post.parts_sent)
+        attempt.post = post.part_sent()
+    return _adopt(attempt, _as_a_file(attempt, answer), attempt.post.parts_sent)
 
 
-def do_without_a_file(errand: Errand, answer: Answer) -> bool:
+def do_without_a_file(attempt: DeliveryAttempt, answer: Answer) -> bool:
     """Lays the answer out in posts after all, if it is not too long for that."""
-    if parts := _after_refusal(errand, answer):
-        _adopt(errand, parts, errand.post.parts_sent)
-        errand.save(errand.post)
+    if parts := _after_refusal(attempt, answer):
+        _adopt(attempt, parts, attempt.post.parts_sent)
+        attempt.save(attempt.post)
     return bool(parts)
 
 
-def _usual(errand: Errand, answer: Answer) -> Parts:
-    return errand.filter.answer(answer)
+def _usual(attempt: DeliveryAttempt, answer: Answer) -> Parts:
+    return attempt.filter.answer(answer)
 
 
-def _in_full(errand: Errand, answer: Answer) -> Parts:
-    return [] if len(answer.text) > MAX_RESULT_CHARS else errand.filter.in_full(answer)
+def _in_full(attempt: DeliveryAttempt, answer: Answer) -> Parts:
+    return [] if len(answer.text) > MAX_RESULT_CHARS else attempt.filter.in_full(answer)
 
 
-def _after_refusal(errand: Errand, answer: Answer) -> Parts:
-    parts = _in_full(errand, answer.but(mention=None))
-    return parts and [*errand.filter.notice(Notice(phrase("task.not_attached"))), *parts]
+def _after_refusal(attempt: DeliveryAttempt, answer: Answer) -> Parts:
+    parts = _in_full(attempt, answer.replace(mention=None))
+    return parts and [*attempt.filter.notice(Notice(phrase("task.not_attached"))), *parts]
 
 
-def _as_a_file(errand: Errand, answer: Answer) -> Parts:
-    return [*errand.filter.notice(Notice(phrase("task.attached_whole"))), errand.filter.attached(answer)]
+def _as_a_file(attempt: DeliveryAttempt, answer: Answer) -> Parts:
+    return [*attempt.filter.notice(Notice(phrase("task.attached_whole"))), attempt.filter.attached(answer)]
 
 
-def _has_begun(errand: Errand, answer: Answer) -> bool:
+def _has_begun(attempt: DeliveryAttempt, answer: Answer) -> bool:
     """Whether a part may have been posted. One in doubt that only replaces a preview is safe to repeat, and is none."""
-    post = errand.post
+    post = attempt.post
     if post.parts_sent or not post.in_doubt:
         return post.parts_sent > 0
-    preview = errand.slot(answer.slot)
+    preview = attempt.slot(answer.slot)
     return not (preview and preview.message_id)
 
 
@@ -78,9 +78,9 @@ def _is_cut_as_ever(answer: Answer, parts: Parts) -> bool:
     return bool(parts) and (len(parts) == 1 or is_ascii) and is_standard(answer.text)
 
 
-def _adopt(errand: Errand, parts: Parts, start: int) -> tuple[Parts, int]:
+def _adopt(attempt: DeliveryAttempt, parts: Parts, start: int) -> tuple[Parts, int]:
     """It is stored before the next part is sent."""
-    errand.post = errand.post.but(layout=Layout(_digest(parts), start))
+    attempt.post = attempt.post.replace(layout=Layout(_digest(parts), start))
     return parts, start
 
 

@@ -5,43 +5,43 @@ from contextlib import suppress
 from math import ceil
 
 from threadcrew.delivery import messages, reactions, rooms, streaming
-from threadcrew.delivery.attempt import Channel, Closed, Errand, NotYet, commit_about
+from threadcrew.delivery.attempt import Channel, Closed, DeliveryAttempt, NotYet, commit_about
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages.posts import (
     Answer,
     CloseRoom,
     Echo,
+    EphemeralMessage,
     Notice,
     OpenRoom,
+    PartialAnswer,
     Post,
-    Preview,
     Reaction,
     Retraction,
-    Whisper,
 )
-from threadcrew.domain.task.effects import Nudge
+from threadcrew.domain.task.effects import FlushOutbox
 from threadcrew.log import log
 
 _LONGEST_WAIT_S = 900
 _BRIEF_WAIT_S = 1
 
 
-def handle_nudge(deployment: Deployment, nudge: Nudge, receipt: str, seconds_left: Callable[[], float]) -> bool:
+def flush_outbox(deployment: Deployment, flush: FlushOutbox, receipt: str, seconds_left: Callable[[], float]) -> bool:
     """Returns whether the nudge is spent. If not, it has been told when to come again."""
-    if nudge.typing:
-        reactions.show_typing(deployment, nudge.typing)
+    if flush.typing:
+        reactions.show_typing(deployment, flush.typing)
         return True
     try:
-        _deliver(deployment, nudge.conversation, seconds_left)
+        _deliver(deployment, flush.conversation, seconds_left)
     except NotYet as held_up:
         wait_s = held_up.wait_s
     except Exception:
-        log.exception("delivery failed", conversation=nudge.conversation)
+        log.exception("delivery failed", conversation=flush.conversation)
         wait_s = 2
     else:
         return True
-    deployment.signals.repeat(nudge, receipt, min(max(ceil(wait_s), 0), _LONGEST_WAIT_S))
+    deployment.signals.repeat(flush, receipt, min(max(ceil(wait_s), 0), _LONGEST_WAIT_S))
     return False
 
 
@@ -56,37 +56,37 @@ def _deliver(deployment: Deployment, conversation: str, seconds_left: Callable[[
         return _discard(deployment, pending)
     latest, waits = {_subject(post): post for post in pending}, []
     for post in pending:
-        errand = Errand(deployment, channel, post, seconds_left)
-        _run(errand, latest[_subject(post)])
-        waits.append(errand.wait_s)
+        attempt = DeliveryAttempt(deployment, channel, post, seconds_left)
+        _run(attempt, latest[_subject(post)])
+        waits.append(attempt.wait_s)
     if brief := [wait_s for wait_s in waits if 0 < wait_s <= _BRIEF_WAIT_S]:
         raise NotYet(max(brief))
     return None
 
 
-def _run(errand: Errand, latest: Post) -> None:
+def _run(attempt: DeliveryAttempt, latest: Post) -> None:
     """`latest` is the newest pending post about the same subject."""
-    superseded = latest.id != errand.post.id
-    match content := errand.post.content:
+    superseded = latest.id != attempt.post.id
+    match content := attempt.post.content:
         case Answer():
-            messages.answer(errand, content)
+            messages.answer(attempt, content)
         case Notice():
-            messages.notice(errand, content, superseded=superseded)
+            messages.notice(attempt, content, superseded=superseded)
         case Echo():
-            messages.echo(errand, content)
-        case Preview():
-            streaming.preview(errand, content, superseded=superseded)
+            messages.echo(attempt, content)
+        case PartialAnswer():
+            streaming.preview(attempt, content, superseded=superseded)
         case Retraction():
-            streaming.retract(errand, content)
+            streaming.retract(attempt, content)
         case Reaction():
             assert isinstance(latest.content, Reaction)
-            reactions.react(errand, content, latest=latest.content)
-        case Whisper():
-            reactions.whisper(errand, content)
+            reactions.react(attempt, content, latest=latest.content)
+        case EphemeralMessage():
+            reactions.send_ephemeral(attempt, content)
         case OpenRoom():
-            rooms.open_room(errand, content)
+            rooms.open_room(attempt, content)
         case CloseRoom():
-            rooms.close_room(errand, content)
+            rooms.close_room(attempt, content)
 
 
 def _discard(deployment: Deployment, posts: list[Post]) -> None:
@@ -105,5 +105,5 @@ def _discard(deployment: Deployment, posts: list[Post]) -> None:
 def _subject(post: Post) -> tuple[str, str]:
     """A later post about the same subject supersedes an earlier one."""
     content = post.content
-    slot = content.slot if isinstance(content, Notice | Answer | Preview | Retraction) else None
+    slot = content.slot if isinstance(content, Notice | Answer | PartialAnswer | Retraction) else None
     return post.task, f"reaction {post.request_id}" if isinstance(content, Reaction) else slot or post.id

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from threadcrew.delivery.attempt import Errand
+from threadcrew.delivery.attempt import DeliveryAttempt
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.catalog import TaskRoom
 from threadcrew.domain.messages.message import Address
@@ -16,48 +16,48 @@ from threadcrew.platforms.contract import Refused
 from threadcrew.tasks.commits import transition
 
 
-def open_room(errand: Errand, wanted: OpenRoom) -> None:
-    task = errand.deployment.store.task(errand.post.task)
+def open_room(attempt: DeliveryAttempt, wanted: OpenRoom) -> None:
+    task = attempt.deployment.store.task(attempt.post.task)
     if task and task.unfinished and task.opening_room:
-        room = _open(errand, wanted)
-        transition(errand.deployment, task.id, lambda task, at: lifecycle.room_opened(task, room, at.now))
-    errand.finish()
+        room = _open(attempt, wanted)
+        transition(attempt.deployment, task.id, lambda task, at: lifecycle.room_opened(task, room, at.now))
+    attempt.finish()
 
 
-def close_room(errand: Errand, closing: CloseRoom) -> None:
+def close_room(attempt: DeliveryAttempt, closing: CloseRoom) -> None:
     """Closes only a task room, and only while it is free: a task may have begun there since the confirmation."""
-    store = errand.deployment.store
+    store = attempt.deployment.store
     if (room := store.task_room(as_task_room(closing.room))) is None:
-        errand.give_up(Refused("not_a_task_room"), Notice(phrase("refusal.not_our_room")))
+        attempt.give_up(Refused("not_a_task_room"), Notice(phrase("refusal.not_our_room")))
     if user := next((task for task in store.unfinished_in_room(room.address) if task.occupies(room.address)), None):
-        errand.give_up(Refused("room_in_use"), Notice(phrase("refusal.room_in_use", task=user.id)))
+        attempt.give_up(Refused("room_in_use"), Notice(phrase("refusal.room_in_use", task=user.id)))
     try:
-        errand.call(lambda: errand.outbound.close_room(room.address))
+        attempt.call(lambda: attempt.outbound.close_room(room.address))
     except Refused as refusal:
-        errand.give_up(refusal, Notice(phrase("room.not_closed", detail=str(refusal))))
-    errand.finish(Audit("task_room_closed"))
+        attempt.give_up(refusal, Notice(phrase("room.not_closed", detail=str(refusal))))
+    attempt.finish(Audit("task_room_closed"))
 
 
-def _open(errand: Errand, wanted: OpenRoom) -> Address | None:
-    room = errand.deployment.store.room_of_task(errand.post.task)
+def _open(attempt: DeliveryAttempt, wanted: OpenRoom) -> Address | None:
+    room = attempt.deployment.store.room_of_task(attempt.post.task)
     try:
-        room = room or _create(errand, wanted)
-        errand.call(partial(errand.outbound.invite, room, wanted.author))
+        room = room or _create(attempt, wanted)
+        attempt.call(partial(attempt.outbound.invite, room, wanted.author))
     except Refused as refusal:
-        log.warning("no task room", task=errand.post.task, reason=str(refusal))
+        log.warning("no task room", task=attempt.post.task, reason=str(refusal))
         if room:  # its author cannot get in, even to have it deleted
             with suppress(Exception):
-                errand.outbound.close_room(room)
+                attempt.outbound.close_room(room)
         return None
     return room
 
 
-def _create(errand: Errand, wanted: OpenRoom) -> Address:
-    post, store, topic = errand.post, errand.deployment.store, errand.filter.clean(wanted.topic)
+def _create(attempt: DeliveryAttempt, wanted: OpenRoom) -> Address:
+    post, store, topic = attempt.post, attempt.deployment.store, attempt.filter.clean(wanted.topic)
 
     def look() -> Address | None:
-        return next((room for room in errand.outbound.find_rooms(post, topic) if not store.task_room(room)), None)
+        return next((room for room in attempt.outbound.find_rooms(post, topic) if not store.task_room(room)), None)
 
-    room = errand.call(lambda: errand.outbound.open_room(post, topic), look)
-    errand.batch.add_task_room(TaskRoom(room, post.task, wanted.author, wanted.scope))
+    room = attempt.call(lambda: attempt.outbound.open_room(post, topic), look)
+    attempt.batch.add_task_room(TaskRoom(room, post.task, wanted.author, wanted.scope))
     return room

@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 
 from threadcrew.documents import confinement, limits, media_types, readers
-from threadcrew.domain.files.conversions import Origin
+from threadcrew.domain.files.conversions import PageSource
 
 _RESOURCE_LIMITS = {
     resource.RLIMIT_AS: 2 * limits.MAX_MEMORY_BYTES,  # threads and libraries reserve more than they use
@@ -27,7 +27,7 @@ def main(job: str) -> None:
             resource.setrlimit(kind, (most, most))
     confinement.confine()
     gc.set_threshold(100_000)  # a workbook's rows would be searched for cycles again and again
-    name, origin = msgspec.json.decode(bytes.fromhex(job), type=tuple[str, Origin | None])
+    name, origin = msgspec.json.decode(bytes.fromhex(job), type=tuple[str, PageSource | None])
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library may print
     content = sys.stdin.buffer.read(limits.MAX_SOURCE_BYTES + 1)

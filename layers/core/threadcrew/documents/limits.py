@@ -35,4 +35,4 @@ def cut(conversion: Conversion, most: int) -> Conversion:
     if text is None or len(text) <= most:
         return conversion
     end = most // 10
-    return conversion.but(text=text[: max(most - end - len(_GAP), 0)] + _GAP + text[len(text) - end :], is_cut=True)
+    return conversion.replace(text=text[: max(most - end - len(_GAP), 0)] + _GAP + text[len(text) - end :], is_cut=True)

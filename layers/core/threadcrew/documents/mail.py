@@ -8,7 +8,7 @@ from typing import cast
 from threadcrew.documents import text
 from threadcrew.documents.media_types import HTML, MAIL, TEXT
 from threadcrew.documents.members import Member, Members
-from threadcrew.domain.files.conversions import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, PageSource
 
 _HEADERS = ("From", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
 
@@ -28,7 +28,7 @@ def read(content: bytes, members: Members) -> Conversion:
     is_cut, has_pictures = (
         any(getattr(each, name) for each in (whole, *bodies)) for name in ("is_cut", "has_pictures")
     )
-    return whole.but(encoding=encoding, is_cut=is_cut, has_pictures=has_pictures)
+    return whole.replace(encoding=encoding, is_cut=is_cut, has_pictures=has_pictures)
 
 
 def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
@@ -49,7 +49,7 @@ def _body(part: EmailMessage) -> Conversion:
         return text.read(_content(part), part.get_content_charset())
     from threadcrew.documents import web_page
 
-    return web_page.read(_content(part), Origin("", HTML, part.get_content_charset()))
+    return web_page.read(_content(part), PageSource("", HTML, part.get_content_charset()))
 
 
 def _attachment(part: EmailMessage) -> Member:

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from threadcrew.domain.files.conversions import UNKNOWN_TYPE, Origin
+from threadcrew.domain.files.conversions import UNKNOWN_TYPE, PageSource
 
 TEXT, HTML, MAIL = "text/plain", "text/html", "message/rfc822"
 PDF, ZIP, RTF = "application/pdf", "application/zip", "application/rtf"
@@ -60,7 +60,7 @@ _TRACKS = {
 """The marks of a sound track and of a video track, in containers whose signature is the same for both."""
 
 
-def detect(content: bytes, origin: Origin | None = None) -> str:
+def detect(content: bytes, origin: PageSource | None = None) -> str:
     """What a site says of a page only decides whether a text is HTML."""
     head = content[:HEAD_BYTES]
     if head.startswith((*_ZIP_START, _COMPOUND_START)):
@@ -115,7 +115,7 @@ def _by_signature(content: bytes) -> str | None:
     return best
 
 
-def _of_text(head: bytes, origin: Origin | None) -> str:
+def _of_text(head: bytes, origin: PageSource | None) -> str:
     if origin and origin.media_type:
         return HTML if origin.media_type in (HTML, "application/xhtml+xml") else TEXT
     start = head.decode("utf-16" if head.startswith(_WIDE_MARKS) else "utf-8-sig", "replace")

@@ -62,8 +62,8 @@ class Members:
             return Conversion(UNKNOWN_TYPE, problem=unreadable.problem)
         read = self._read(content, member.path)
         if read.source and len(read.source) <= _LONGEST_SOURCE:  # a member's HTML cannot be opened apart
-            read = read.but(text=f"{read.text}\n\n### Its HTML\n\n{read.source}")
-        return limits.cut(read.but(source=None), limits.MAX_TEXT_CHARS)
+            read = read.replace(text=f"{read.text}\n\n### Its HTML\n\n{read.source}")
+        return limits.cut(read.replace(source=None), limits.MAX_TEXT_CHARS)
 
 
 def _remark(member: Conversion) -> str:

@@ -5,15 +5,15 @@ from functools import partial
 from threadcrew.documents import limits, media_types
 from threadcrew.documents.limits import Unreadable
 from threadcrew.documents.members import Budget, Members
-from threadcrew.domain.files.conversions import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, PageSource
 
 
-def read(content: bytes, name: str, origin: Origin | None = None) -> Conversion:
+def read(content: bytes, name: str, origin: PageSource | None = None) -> Conversion:
     """Converts in this process, with no limit of time or memory. Use `sandbox.convert` for anybody's files."""
     return read_as(media_types.detect(content, origin), content, name, origin)
 
 
-def read_as(media_type: str, content: bytes, name: str, origin: Origin | None) -> Conversion:
+def read_as(media_type: str, content: bytes, name: str, origin: PageSource | None) -> Conversion:
     return limits.cut(_guarded(media_type, content, name, origin, Budget(), 0), limits.MAX_TEXT_CHARS)
 
 
@@ -27,7 +27,7 @@ def _read_member(budget: Budget, depth: int, content: bytes, name: str) -> Conve
 
 
 def _guarded(
-    media_type: str, content: bytes, name: str, origin: Origin | None, budget: Budget, depth: int
+    media_type: str, content: bytes, name: str, origin: PageSource | None, budget: Budget, depth: int
 ) -> Conversion:
     if len(content) > limits.MAX_SOURCE_BYTES:
         return Conversion(media_type, problem="too_large")
@@ -43,7 +43,7 @@ def _guarded(
         return Conversion(media_type, problem="damaged")
 
 
-def _read(media_type: str, content: bytes, name: str, origin: Origin | None, members: Members) -> Conversion:
+def _read(media_type: str, content: bytes, name: str, origin: PageSource | None, members: Members) -> Conversion:
     if media_type == media_types.TEXT:
         from threadcrew.documents import text
 

@@ -17,7 +17,7 @@ import psutil
 
 from threadcrew.documents import limits
 from threadcrew.documents.limits import Unreadable
-from threadcrew.domain.files.conversions import UNKNOWN_TYPE, Conversion, Origin, Problem
+from threadcrew.domain.files.conversions import UNKNOWN_TYPE, Conversion, PageSource, Problem
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from threadcrew.documents.child import main; main(sys.argv[1])"
 _LOADER_PATH = "LD_LIBRARY_PATH"  # Lambda's Python may need it to find its own shared library
@@ -30,7 +30,7 @@ _BY_SIGNAL: dict[int, Problem] = {
 }
 
 
-def convert(source: bytes | Path, name: str, origin: Origin | None = None) -> Conversion:
+def convert(source: bytes | Path, name: str, origin: PageSource | None = None) -> Conversion:
     """Whatever is wrong with the file becomes the conversion's `problem`. Only a fault of this machine raises."""
     output = bytearray()
     with _opened(source) as file, _child(file, name, origin) as child:
@@ -56,7 +56,7 @@ def _opened(source: bytes | Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _child(file: IO[bytes], name: str, origin: Origin | None) -> Iterator["subprocess.Popen[bytes]"]:
+def _child(file: IO[bytes], name: str, origin: PageSource | None) -> Iterator["subprocess.Popen[bytes]"]:
     job = msgspec.json.encode((name[:255].encode(errors="replace").decode(), origin)).hex()
     with subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _PROGRAM, job, *(str(Path(each).absolute()) for each in sys.path)],

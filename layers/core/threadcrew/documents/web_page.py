@@ -10,7 +10,7 @@ from markdownify import MarkdownConverter
 
 from threadcrew.documents import html_superscripts, limits, text
 from threadcrew.documents.media_types import HTML
-from threadcrew.domain.files.conversions import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, PageSource
 
 _NOT_CONTENT = ("title", "script", "style", "noscript", "template", "svg", "iframe", "nav")
 _CELLS = ("td", "th")
@@ -18,7 +18,7 @@ _LONGEST_TITLE = 200
 _LONGEST_REPEATED = 200
 
 
-def read(content: bytes, origin: Origin | None = None) -> Conversion:
+def read(content: bytes, origin: PageSource | None = None) -> Conversion:
     """An attached page that shows nothing, such as an application's, is given as source code."""
     declared = (origin and origin.charset) or EncodingDetector.find_declared_encoding(content, is_html=True)
     source = text.read(content, None if EncodingDetector.strip_byte_order_mark(content)[1] else declared)
@@ -30,8 +30,8 @@ def read(content: bytes, origin: Origin | None = None) -> Conversion:
     title = text.well_formed(" ".join(soup.title.get_text().split()) if soup.title else "")[:_LONGEST_TITLE]
     markdown = text.well_formed(_markdown(soup, origin.url if origin else ""))
     shown = markdown if markdown or origin else source.text
-    page = source.but(media_type=HTML, text=shown, title=title, is_cut=bool(excess), has_pictures=has_pictures)
-    return page.but(source=limits.cut(source, limits.MAX_TEXT_CHARS).text) if markdown and not origin else page
+    page = source.replace(media_type=HTML, text=shown, title=title, is_cut=bool(excess), has_pictures=has_pictures)
+    return page.replace(source=limits.cut(source, limits.MAX_TEXT_CHARS).text) if markdown and not origin else page
 
 
 def markdown_of(html: str) -> str:

@@ -39,12 +39,12 @@ class Alarm(Record, frozen=True):
     def after(self, now: float, *, has_cause: bool, grace_s: float = 0) -> "Alarm":
         """One that keeps coming back is told once a day."""
         if not has_cause:
-            return self.but(began_at=0, ended_at=now if self.is_on else self.ended_at)
-        seen = self.but(began_at=self.began_at or now)
+            return self.replace(began_at=0, ended_at=now if self.is_on else self.ended_at)
+        seen = self.replace(began_at=self.began_at or now)
         if now < seen.began_at + grace_s:
             return seen
-        rung = seen if self.is_on else seen.but(rang_at=now)
-        return rung.but(told_at=now) if rung.is_untold(now) else rung
+        rung = seen if self.is_on else seen.replace(rang_at=now)
+        return rung.replace(told_at=now) if rung.is_untold(now) else rung
 
     def is_untold(self, now: float) -> bool:
         """It came back on a day on which the owners had been told, and that day is over."""

@@ -9,5 +9,5 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     A field at its default is left out of the stored form, so changing a default changes the format.
     """
 
-    def but(self, **changes: object) -> Self:
+    def replace(self, **changes: object) -> Self:
         return msgspec.structs.replace(self, **changes)

@@ -34,7 +34,7 @@ class Spend(Record, frozen=True):
 
     @property
     def as_pending(self) -> "Spend":
-        return self.but(pending_microdollars=self.microdollars, pending_tokens=self.unpriced_tokens)
+        return self.replace(pending_microdollars=self.microdollars, pending_tokens=self.unpriced_tokens)
 
     @property
     def settled(self) -> "Spend":

@@ -36,7 +36,7 @@ def with_written_files(deployment: Deployment, task: Task, result: Result) -> Re
         keep(deployment, made_by(task, f"written-{number}", name), [redact(content).encode()])
         for number, (name, content) in enumerate(written)
     )
-    return result.but(text=text, files=(*result.files, *files))
+    return result.replace(text=text, files=(*result.files, *files))
 
 
 def _prefix(task: Task) -> str:

@@ -14,7 +14,7 @@ from threadcrew.domain.files.file import MAX_FILE_BYTES, File
 from threadcrew.domain.task.task import Task
 from threadcrew.log import log
 from threadcrew.ports import Blobs, Transfers
-from threadcrew.store import Store, Taken
+from threadcrew.store import DuplicateWrite, Store
 
 
 class TooLarge(Exception):
@@ -45,11 +45,11 @@ class _Measured:
 
 def keep(deployment: Deployment, file: File, chunks: Iterable[bytes], sha256: str = "") -> File:
     """The record comes first, as yet invisible, so that retention finds the bytes of one that is never completed."""
-    with suppress(Taken):  # an attempt that is no longer wanted must not hide what its successor has completed
+    with suppress(DuplicateWrite):  # an attempt that is no longer wanted must not hide what its successor has completed
         _record(deployment, file, is_first=True)
     measured = _Measured(chunks, sha256)
     deployment.blobs.write(file.id, measured)
-    return _record(deployment, file.but(size=measured.size, sha256=measured.hash.hexdigest()))
+    return _record(deployment, file.replace(size=measured.size, sha256=measured.hash.hexdigest()))
 
 
 def keep_upload(deployment: Deployment, file: File, transfers: Transfers, parts: Sequence[str], sha256: str) -> File:
@@ -75,7 +75,8 @@ def for_step(store: Store, task: Task) -> list[File]:
     """The request's, and those that earlier steps have made, each with its rendition if it has one by now."""
     made = [file for step in store.finished_steps(task.id) for file in step.files] if task.step else []
     return [
-        file if file.rendition else file.but(rendition=store.rendition(file.id)) for file in (*task.files_given, *made)
+        file if file.rendition else file.replace(rendition=store.rendition(file.id))
+        for file in (*task.files_given, *made)
     ]
 
 

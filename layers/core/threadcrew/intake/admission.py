@@ -48,7 +48,7 @@ def with_names_read(store: Store, message: Message, scope: Scope) -> Message:
         catalog, own = store.catalog(scope, message.author), _concierges_name(store, message)
         return [*(name for name, card in store.cards_named(guesses).items() if catalog.holds(card)), own]
 
-    return message.but(text=with_plain_names(message.text, known))
+    return message.replace(text=with_plain_names(message.text, known))
 
 
 def route(transaction: Transaction, message: Message, scope: Scope, quoted: Posted | None, *, was_asked: bool) -> Route:
@@ -102,7 +102,7 @@ def is_empty(message: Message) -> bool:
 
 
 def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
-    """Adds what the courier has to fetch for this message, and the parts of it that could not be read."""
+    """Adds what the platform worker has to fetch for this message, and the parts of it that could not be read."""
     address, platform = message.address, PLATFORMS[message.address.platform]
     is_known = platform.hears_everything and transaction.conversation(address.conversation).is_whole
     catches_up = platform.has_history and bool(address.thread) and not is_known
@@ -112,7 +112,7 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     needs = Needs(history=catches_up, follow_ups=follow_ups) if has_needs else None
     kinds = unreadable_kinds("\n".join([message.text, *(quote.text for quote in message.quotations)]))
     missing = tuple(dict.fromkeys((*task.missing, *(Unread(kind, "part") for kind in kinds[:MAX_FILES]))))
-    return task.but(
+    return task.replace(
         needs=needs or task.needs,
         missing=missing,
         has_gap=catches_up or (platform.has_history and not platform.hears_everything),

@@ -28,7 +28,7 @@ class LookupFailed(Exception):
         self.retry_after_s = error.retry_after_s if isinstance(error, RateLimited) else 0
 
 
-class Standing(NamedTuple):
+class Authorization(NamedTuple):
     author: Author
     objection: Phrase | None
     failure: LookupFailed | None = None
@@ -37,7 +37,7 @@ class Standing(NamedTuple):
 
 def of_author(
     deployment: Deployment, installation: Installation | None, message: Message, within_s: float = USUAL_S
-) -> Standing:
+) -> Authorization:
     """Where we are not linked, an event's own word is all that there is."""
     author, app, failure = message.author, deployment.app(message.address.app), None
     assert app
@@ -47,27 +47,27 @@ def of_author(
             with _asking(phrase("lookup.author")):
                 author = deployment.lookups(installation).describe(author, message.address, within_s)
         except LookupFailed as error:
-            author, failure = author.but(roles=()), error
-        author = author.but(owner=is_appointed or author.id in installation.owners, appointed=is_appointed)
+            author, failure = author.replace(roles=()), error
+        author = author.replace(owner=is_appointed or author.id in installation.owners, appointed=is_appointed)
     person = deployment.store.person(identity(message.address.platform, author.id))
-    author = author.but(linked=person.linked_ids)
-    return Standing(author, access.objection(author, person, app), None if person.removed else failure)
+    author = author.replace(linked=person.linked_ids)
+    return Authorization(author, access.objection(author, person, app), None if person.removed else failure)
 
 
-def of_absent_author(deployment: Deployment, installation: Installation, message: Message) -> Standing | None:
+def of_absent_author(deployment: Deployment, installation: Installation, message: Message) -> Authorization | None:
     """For a message that is made in their name, and that no event vouches for. None if they are not in its room."""
     store, author, address = deployment.store, message.author, message.address
     if PLATFORMS[address.platform].own_app:
         account, room = store.accounts.get(author.id), store.rooms.get(address.room)
         is_member = account and room and room.has(account.id)
         return _of_account(deployment, installation, message, account) if account and is_member else None
-    where = address.but(room=installation.moved_to or address.room)
+    where = address.replace(room=installation.moved_to or address.room)
     try:
         with _asking(phrase("lookup.author")):
             member = deployment.lookups(installation).find_member(author, where)
     except LookupFailed as failure:
-        return Standing(author, phrase("refusal.unidentified"), failure)
-    return of_author(deployment, installation, message.but(author=member)) if member else None
+        return Authorization(author, phrase("refusal.unidentified"), failure)
+    return of_author(deployment, installation, message.replace(author=member)) if member else None
 
 
 def is_still_in_room(deployment: Deployment, task: Task) -> bool | None:
@@ -78,17 +78,19 @@ def is_still_in_room(deployment: Deployment, task: Task) -> bool | None:
     return None if found and found.objection and found.failure else bool(found and not found.objection)
 
 
-def _of_account(deployment: Deployment, installation: Installation, message: Message, account: Account) -> Standing:
+def _of_account(
+    deployment: Deployment, installation: Installation, message: Message, account: Account
+) -> Authorization:
     from threadcrew.accounts import verification  # a request's cold start does without it
 
     status = verification.verify(deployment, account.origin) if account.origin else "valid"
     if status == "unknown":
         failure = LookupFailed(phrase("lookup.author"), Unavailable())
-        return Standing(message.author, phrase("refusal.unidentified"), failure)
+        return Authorization(message.author, phrase("refusal.unidentified"), failure)
     if status != "valid":
-        return Standing(message.author, phrase("refusal.removed"))
-    member = verification.as_configured(deployment, account).author.but(time_zone=message.author.time_zone)
-    return of_author(deployment, installation, message.but(author=member))
+        return Authorization(message.author, phrase("refusal.removed"))
+    member = verification.as_configured(deployment, account).author.replace(time_zone=message.author.time_zone)
+    return of_author(deployment, installation, message.replace(author=member))
 
 
 def of_room(deployment: Deployment, installation: Installation, address: Address, within_s: float) -> Privacy:

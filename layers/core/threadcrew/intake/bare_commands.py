@@ -28,7 +28,7 @@ def fitting(
     its_own = [task for task in tasks if any(step.bot == said_to for step in task.steps)]
     if not its_own:
         return None
-    return command if its_own == tasks else command.but(task=min(its_own, key=lambda task: task.order).id)
+    return command if its_own == tasks else command.replace(task=min(its_own, key=lambda task: task.order).id)
 
 
 def _fits_a_schedule(transaction: Transaction, installation: Installation, message: Message, command: Command) -> bool:
@@ -54,5 +54,5 @@ def _is_meant(task: Task, message: Message) -> bool:
     address, quote = message.address, message.quote
     if quote and quote.message_id and not task.was_asked_by(quote.message_id):
         return False
-    top_level = address.but(thread="") if address.thread == message.id else address  # on Slack it opens a thread
+    top_level = address.replace(thread="") if address.thread == message.id else address  # on Slack it opens a thread
     return task.is_at(top_level) and task.order < message.order

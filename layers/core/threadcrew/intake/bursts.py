@@ -37,11 +37,11 @@ def waiting_for(transaction: Transaction, message: Message, route: Route) -> Tas
     task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
     if task is None or not bursts.is_open(task) or bots_of(task) != route.bots:
         return None
-    return task if has_room(transaction, task, message) else None
+    return task if has_capacity(transaction, task, message) else None
 
 
-def has_room(transaction: Transaction, task: Task, message: Message) -> bool:
-    return bursts.has_room(task, [*transaction.store.messages_of(task), message])
+def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool:
+    return bursts.has_capacity(task, [*transaction.store.messages_of(task), message])
 
 
 def held_until(message: Message, now: float) -> float:

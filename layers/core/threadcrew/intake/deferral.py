@@ -3,7 +3,7 @@
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages import erasure
 from threadcrew.domain.messages.deferred import MOST_DEFERRED, Deferred, DeferredQueue
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import RetryDeferred
@@ -12,7 +12,7 @@ from threadcrew.intake import admission
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.events import Amended
-from threadcrew.store import Taken
+from threadcrew.store import DuplicateWrite
 from threadcrew.tasks import deferred
 from threadcrew.tasks.commands import links
 from threadcrew.tasks.transaction import Transaction
@@ -24,7 +24,7 @@ def defer(
     """Its author may be anyone, so a `Refusal` bounds what they can make us store."""
     message = new.message
     if transaction.store.envelopes([new.id]):
-        raise Taken
+        raise DuplicateWrite
     admission.check_rate(transaction, message)
     admission.check_size(message)
     if len(queue.messages) >= MOST_DEFERRED:
@@ -32,7 +32,7 @@ def defer(
     links.reserve(transaction, command, new.id)
     log.info("deferred", task=new.id, conversation=message.address.conversation)
     deferred.put(
-        transaction, queue.adding(new.but(heard=_redacted(new.heard))).postponed(transaction.now, retry_after_s)
+        transaction, queue.adding(new.replace(heard=_redacted(new.heard))).postponed(transaction.now, retry_after_s)
     )
     transaction.signal(RetryDeferred(queue.id))
 
@@ -49,7 +49,7 @@ def withdraw(transaction: Transaction, event: Amended) -> bool:
     """Takes a deleted message out of its queue, and out of deferred messages that quote it. True if it was deferred."""
     was_deferred = False
     for queue in transaction.store.deferred.in_room(event.address):
-        rest = queue.but(messages=tuple(_without_quotations(each, event.id) for each in queue.messages))
+        rest = queue.replace(messages=tuple(_without_quotations(each, event.id) for each in queue.messages))
         if deleted := _find(queue, event.id):
             was_deferred, rest = True, rest.without(deleted.id)
             _end(transaction, deleted)
@@ -63,17 +63,19 @@ def _find(queue: DeferredQueue, message_id: str) -> Deferred | None:
 
 
 def _without_quotations(kept: Deferred, message_id: str) -> Deferred:
-    return kept.but(heard=kept.heard.but(message=erasure.without_quotations(kept.message, message_id)))
+    return kept.replace(heard=kept.heard.replace(message=erasure.without_quotations(kept.message, message_id)))
 
 
-def _redacted(heard: Heard) -> Heard:
-    message, press = heard.message, heard.press
+def _redacted(incoming: InboundMessage) -> InboundMessage:
+    message, press = incoming.message, incoming.press
     if press and press.command:
-        press = press.but(command=press.command.but(text=redact_platform_tokens(press.command.text)))
-    return heard.but(message=message.with_texts(redact_platform_tokens), press=press)
+        press = press.replace(command=press.command.replace(text=redact_platform_tokens(press.command.text)))
+    return incoming.replace(message=message.with_texts(redact_platform_tokens), press=press)
 
 
 def _end(transaction: Transaction, deleted: Deferred) -> None:
     if transaction.store.task(deleted.id) is None:
-        gone = deleted.but(heard=deleted.heard.but(message=deleted.message.but(id="")))  # it can show no reaction
+        gone = deleted.replace(
+            heard=deleted.heard.replace(message=deleted.message.replace(id=""))
+        )  # it can show no reaction
         deferred.end(transaction, gone, Audit("stopped", actor=deleted.message.author.id, reason="message_deleted"))

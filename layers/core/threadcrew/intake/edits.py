@@ -55,7 +55,7 @@ def _edit(transaction: Transaction, event: Amended, deployment: Deployment | Non
     deferral.edit(transaction, event)
     if (line := store.history.line_of(address, event.id, event.sent_at)) is None:
         return
-    said = _blank(event).but(text=event.text, forwards=event.forwards or (), mentions=event.mentions)
+    said = _blank(event).replace(text=event.text, forwards=event.forwards or (), mentions=event.mentions)
     said = said.with_texts(redact_platform_tokens)
     if event.mentions and deployment and (installation := transaction.installation(address)):
         found = NameSearch(deployment.lookups(installation), address, event.mentions, IN_THE_INGRESS_S).found()
@@ -65,13 +65,13 @@ def _edit(transaction: Transaction, event: Amended, deployment: Deployment | Non
     edited = line.amended(said.text, event.at, attachments, None if event.forwards is None else shared)
     if edited != line:
         transaction.amend(address, [edited])
-        follow_edit(transaction, _tombstone(transaction, event, line.owner).but(edited_at=event.at), line, edited)
+        follow_edit(transaction, _tombstone(transaction, event, line.owner).replace(edited_at=event.at), line, edited)
 
 
 def _forestall(transaction: Transaction, message: Message) -> None:
     """Takes the idempotency keys of a message that may yet arrive, so that it counts as a duplicate."""
     transaction.retry_if_taken()
-    transaction.also(partial(Batch.reserve_envelope, envelope=Envelope.seal(task_id(message), message, (), "deleted")))
+    transaction.also(partial(Batch.reserve_envelope, envelope=Envelope.of(task_id(message), message, (), "deleted")))
     transaction.also(partial(Batch.reserve_claim, name=f"overheard:{message.identity}"))
 
 
@@ -79,7 +79,7 @@ def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> Non
     """Someone has deleted a bot's post. What the answer's other posts still show stays."""
     store, address = transaction.store, event.address
     summary = store.history.summary(address)  # read first and always written, so that two deletions at once conflict
-    emptied = posted.but(text="", words="", attachment="")
+    emptied = posted.replace(text="", words="", attachment="")
     transaction.also(lambda batch: batch.put_posted(address, event.id, emptied))
     if (line := store.history.line(address, posted.line)) is None or line.is_deleted:
         return
@@ -95,21 +95,21 @@ def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> Non
     for id_, other in others.items():
         if other.text:
             transaction.also(
-                partial(Batch.put_posted, address=address, message_id=id_, posted=other.but(text=left.text))
+                partial(Batch.put_posted, address=address, message_id=id_, posted=other.replace(text=left.text))
             )
     steps = (step for step in store.finished_steps(posted.task) if step.bot == posted.bot and step.text == line.text)
     if step := next(steps, None):
-        cut = step.but(text=left.text, sources=left.sources)
+        cut = step.replace(text=left.text, sources=left.sources)
         transaction.also(partial(Batch.add_step, task_id=posted.task, step=cut))
 
 
 def _without_post(line: Line, posted: Posted, others: Iterable[Posted]) -> Line:
-    line = line.but(attachments=tuple(each for each in line.attachments if each.id != posted.attachment))
+    line = line.replace(attachments=tuple(each for each in line.attachments if each.id != posted.attachment))
     shown = [other.words for other in others]
     if posted.words == "" or None in shown:
         return line
     text = "\n\n".join(filter(None, shown))
-    return line.but(text=text, sources=tuple(source for source in line.sources if source in text))
+    return line.replace(text=text, sources=tuple(source for source in line.sources if source in text))
 
 
 def _echoed_by(transaction: Transaction, event: Amended, posted: Posted) -> str:

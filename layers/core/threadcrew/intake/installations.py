@@ -51,5 +51,5 @@ def take(
         case CheckpointQuery():
             return str(transaction.store.listener(app).heard_until)
         case Checkpoint(at) if (listener := transaction.store.listener(app)).heard_until < at:
-            transaction.also(lambda batch: batch.put_listener(listener.but(heard_until=min(at, transaction.now))))
+            transaction.also(lambda batch: batch.put_listener(listener.replace(heard_until=min(at, transaction.now))))
     return ""

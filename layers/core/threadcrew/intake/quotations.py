@@ -16,7 +16,9 @@ def resolve(store: Store, address: Address, quote: Quote | None) -> tuple[Quote 
     if posted and not posted.bot:  # guarantee 5: no bot sees our notices, even by way of a quote
         return None, posted
     if posted:
-        quote = quote.but(text=quote.text or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites)
+        quote = quote.replace(
+            text=quote.text or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites
+        )
     if len(quote.attachments) == 1 and not (quote.is_forward or PLATFORMS[address.platform].has_history):
-        quote = quote.but(attachments=with_its_album(quote.attachments[0], store.history.recent(address)))
+        quote = quote.replace(attachments=with_its_album(quote.attachments[0], store.history.recent(address)))
     return quote if quote.text or quote.attachments or quote.cites else None, posted

@@ -10,7 +10,7 @@ from threadcrew.domain.messages import mentions
 from threadcrew.domain.messages.albums import Album
 from threadcrew.domain.messages.conversations import Asked, Conversation
 from threadcrew.domain.messages.deferred import Deferred, DeferredQueue, queue_id
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.posts import Posted
 from threadcrew.domain.messages.routing import leading_names
@@ -20,7 +20,7 @@ from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Command, Privacy
 from threadcrew.domain.task.commands import is_meant_by_reply, parse_change, parse_command
-from threadcrew.domain.task.effects import Assemble, Nudge, RetryDeferred, Signal, Start
+from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred, Signal, Start
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import REDACTED, redact_platform_tokens
@@ -40,7 +40,7 @@ from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.content import unreadable_kind
 from threadcrew.platforms.http import BRIEF_S, USUAL_S
 from threadcrew.platforms.name_search import IN_THE_INGRESS_S, NameSearch
-from threadcrew.store import Batch, Taken
+from threadcrew.store import Batch, DuplicateWrite
 from threadcrew.tasks import ledger
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -56,23 +56,23 @@ class Receipt(NamedTuple):
     is_echoed: bool = False
 
 
-def receive(deployment: Deployment, heard: Heard) -> Receipt:
+def receive(deployment: Deployment, incoming: InboundMessage) -> Receipt:
     """Returns once the message is stored."""
-    store, message = deployment.store, heard.message
+    store, message = deployment.store, incoming.message
     try:
-        with store.expecting(message, as_task_room(message.address)) if heard.addressed else nullcontext():
+        with store.expecting(message, as_task_room(message.address)) if incoming.addressed else nullcontext():
             # Slack sends a mention twice, and DynamoDB charges for a transaction that it refuses.
-            if not (known := heard.addressed and store.task(task_id(message))):
-                is_echoed, signals = commit(deployment, lambda transaction: decide(deployment, transaction, heard))
+            if not (known := incoming.addressed and store.task(task_id(message))):
+                is_echoed, signals = commit(deployment, lambda transaction: decide(deployment, transaction, incoming))
                 return Receipt(signals, is_echoed)
-    except Taken:
-        return heard_again(deployment, message)
+    except DuplicateWrite:
+        return receive_duplicate(deployment, message)
     return _duplicate_of(deployment, known, message)
 
 
-def decide(deployment: Deployment, transaction: Transaction, heard: Heard) -> bool:
+def decide(deployment: Deployment, transaction: Transaction, incoming: InboundMessage) -> bool:
     """Returns whether the room will be shown an echo of it."""
-    reception = _Reception(deployment, transaction, direct_approvals.readdressed(transaction, heard))
+    reception = _Reception(deployment, transaction, direct_approvals.readdressed(transaction, incoming))
     reception.decide()
     return reception.is_echoed
 
@@ -82,7 +82,7 @@ def decide_deferred(deployment: Deployment, transaction: Transaction, deferred: 
     _Reception(deployment, transaction, deferred.heard, deferred).decide()
 
 
-def heard_again(deployment: Deployment, message: Message) -> Receipt:
+def receive_duplicate(deployment: Deployment, message: Message) -> Receipt:
     task = deployment.store.task(task_id(message))
     if task is None:
         log.info("heard again", conversation=message.address.conversation)
@@ -96,28 +96,32 @@ def _duplicate_of(deployment: Deployment, task: Task, message: Message) -> Recei
         return Receipt([], task.echoed)
     # Nothing has happened since the first delivery, which may have ended between its commit and its signals.
     return Receipt(
-        [*([Start(task.id, task.run)] if task.active else []), Nudge(task.address.conversation)], task.echoed
+        [*([Start(task.id, task.run)] if task.active else []), FlushOutbox(task.address.conversation)], task.echoed
     )
 
 
 class _Reception:
     def __init__(
-        self, deployment: Deployment, transaction: Transaction, heard: Heard, deferred: Deferred | None = None
+        self,
+        deployment: Deployment,
+        transaction: Transaction,
+        incoming: InboundMessage,
+        deferred: Deferred | None = None,
     ) -> None:
         self._deployment = deployment
         self._transaction = transaction
-        self._heard = heard
-        self._recorder = Recorder(deployment, transaction, heard, deferred)
-        self._message = heard.message.with_texts(redact_platform_tokens)
-        self._platform = PLATFORMS[heard.message.address.platform]
-        self._scope = Scope(heard.message.address.installation_key, heard.message.address.room)
+        self._incoming = incoming
+        self._recorder = Recorder(deployment, transaction, incoming, deferred)
+        self._message = incoming.message.with_texts(redact_platform_tokens)
+        self._platform = PLATFORMS[incoming.message.address.platform]
+        self._scope = Scope(incoming.message.address.installation_key, incoming.message.address.room)
         self._quote: Quote | None = None
         """As the platform gave it, before our own records completed it."""
         self._deferred = deferred
-        """Set if the courier has come back to it. It passed the limits when it was deferred."""
+        """Set if the platform worker has come back to it. It passed the limits when it was deferred."""
         self._is_counted = deferred is not None
         self._look_within_s = USUAL_S if deferred else BRIEF_S
-        self._queue = DeferredQueue(queue_id(heard.message.address, heard.message.author.id))
+        self._queue = DeferredQueue(queue_id(incoming.message.address, incoming.message.author.id))
         self._burst: Task | None = None
         """The task that is held for it, if its platform has split it from an earlier message."""
         self._continues_album = False
@@ -125,14 +129,14 @@ class _Reception:
         self.is_echoed = False
 
     def decide(self) -> None:
-        transaction, heard, address = self._transaction, self._heard, self._message.address
-        if heard.refusal:
-            return self._refuse_unread(heard.refusal)
+        transaction, incoming, address = self._transaction, self._incoming, self._message.address
+        if incoming.refusal:
+            return self._refuse_unread(incoming.refusal)
         installation = installations.heard_in(transaction, self._message)
         if installation is None:
             return self._meet_stranger()
-        album = transaction.store.album(heard.album_id) if heard.album_id else None
-        self._burst = None if heard.press else bursts.continued_by(transaction, self._message, album)
+        album = transaction.store.album(incoming.album_id) if incoming.album_id else None
+        self._burst = None if incoming.press else bursts.continued_by(transaction, self._message, album)
         if album and not self._burst:
             return self._collect(album)
         self._continues_album = bool(album and album.taken)
@@ -146,18 +150,18 @@ class _Reception:
         if is_for_us and self._is_deferred_already():
             return transaction.signal(RetryDeferred(self._queue.id))  # the first delivery may have ended before its own
         author, objection, failure = self._identify(installation)
-        if author.is_app or (heard.through_app and failure and not is_for_us):
+        if author.is_app or (incoming.through_app and failure and not is_for_us):
             return self._overhear_app(conversation)
-        if not (heard.press and heard.press.command):
-            transaction.update(conversation.having_heard(heard.message, others_present=heard.others_present))
+        if not (incoming.press and incoming.press.command):
+            transaction.update(conversation.having_heard(incoming.message, others_present=incoming.others_present))
         quoted = self._resolve_quotations(opens_conversation=conversation.partner is None)
-        if not is_for_us or (objection and author.roles and not heard.addressed):
+        if not is_for_us or (objection and author.roles and not incoming.addressed):
             return self._recorder.overhear(self._message)
         return self._serve_or_refuse(installation, quoted, objection, failure)
 
     def _is_for_us(self, installation: Installation, conversation: Conversation) -> bool:
-        heard, message = self._heard, self._message
-        if heard.addressed or self._burst or (conversation.invites(heard.message) and not heard.for_another):
+        incoming, message = self._incoming, self._message
+        if incoming.addressed or self._burst or (conversation.invites(incoming.message) and not incoming.for_another):
             return True
         return bare_commands.fitting(self._transaction, installation, message, message.text) is not None
 
@@ -172,7 +176,7 @@ class _Reception:
             self._spoil_code()
             return self._recorder.refuse(self._message, self._scope, refusal.why)
 
-    def _identify(self, installation: Installation) -> authorization.Standing:
+    def _identify(self, installation: Installation) -> authorization.Authorization:
         """Looks up the author and, at the same time, the names that the message mentions."""
         message, search = self._message, None
         if not all(mention.name for mention in message.mentions):
@@ -180,7 +184,7 @@ class _Reception:
             with suppress(Exception):  # without credentials, the author's look-up fails too, and says why
                 search = NameSearch(self._deployment.lookups(installation), message.address, message.mentions, within_s)
         known = authorization.of_author(self._deployment, installation, message, self._look_within_s)
-        self._message = mentions.named(message.but(author=known.author), search.found() if search else {})
+        self._message = mentions.named(message.replace(author=known.author), search.found() if search else {})
         return known
 
     def _overhear_app(self, conversation: Conversation) -> None:
@@ -193,7 +197,7 @@ class _Reception:
         """Also reads its author's queue. Our own chat looks nothing up, and so has none."""
         if not (self._deferred or self._platform.own_app):
             self._queue = self._transaction.store.deferred.get(self._queue.id)
-        return self._queue.has(self._heard)
+        return self._queue.has(self._incoming)
 
     def _spoil_code(self) -> None:
         self._spoil(self._typed_link())
@@ -211,8 +215,8 @@ class _Reception:
         """Puts back the code for `link`, which is redacted in all that we store. The web chat passes none on."""
         if REDACTED not in text:
             return text
-        kept = self._deployment.vault.unseal_text(self._deferred.sealed_code, "code") if self._deferred else ""
-        return text.replace(REDACTED, kept or codes.shown_in(self._heard.message.text) or _NO_CODE)
+        kept = self._deployment.secret_store.decrypt_text(self._deferred.sealed_code, "code") if self._deferred else ""
+        return text.replace(REDACTED, kept or codes.shown_in(self._incoming.message.text) or _NO_CODE)
 
     def _spoil(self, refused: Command | None) -> None:
         from threadcrew.tasks.commands import links  # a request's cold start does without it
@@ -221,12 +225,12 @@ class _Reception:
 
     def _resolve_quotations(self, *, opens_conversation: bool) -> Posted | None:
         """Completes the message's quotations from our own records. Returns the post that it replies to, if ours."""
-        message, root, store = self._message, self._heard.thread_root, self._transaction.store
+        message, root, store = self._message, self._incoming.thread_root, self._transaction.store
         implied = Quote("", message_id=root) if root and opens_conversation else None
-        self._quote = self._heard.message.quote or implied
+        self._quote = self._incoming.message.quote or implied
         quote, quoted = quotations.resolve(store, message.address, message.quote or implied)
         forwards = (quotations.resolve(store, message.address, each)[0] for each in message.forwards)
-        self._message = message.but(quote=quote, forwards=tuple(filter(None, forwards)))
+        self._message = message.replace(quote=quote, forwards=tuple(filter(None, forwards)))
         return quoted
 
     def _serve(
@@ -257,14 +261,16 @@ class _Reception:
         if not command.task:
             command = self._aimed(command, quoted)
         try:
-            command = command.but(privacy=self._privacy(installation)) if command.verb in _TURN_ON_PRIVACY else command
+            command = (
+                command.replace(privacy=self._privacy(installation)) if command.verb in _TURN_ON_PRIVACY else command
+            )
         except LookupFailed as failure:
             if command.verb == "remember":  # the others ask only whether the room is direct, which needs no look-up
                 return self._defer(command, failure)
         return self._recorder.obey(self._message, self._scope, command)
 
     def _privacy(self, installation: Installation) -> Privacy:
-        if self._heard.is_direct:
+        if self._incoming.is_direct:
             return "direct"
         return authorization.of_room(self._deployment, installation, self._message.address, self._look_within_s)
 
@@ -272,12 +278,12 @@ class _Reception:
         """Without a failure of its own, it waits behind an earlier message of its author's."""
         from threadcrew.intake import deferral  # a request's cold start does without it
 
-        transaction, heard = self._transaction, self._heard
+        transaction, incoming = self._transaction, self._incoming
         if self._deferred and failure:
             raise failure
-        press = heard.press and heard.press.but(handle=self._recorder.handle())
-        kept = heard.but(message=heard.message.but(quote=self._quote), press=press)
-        sealed_code = transaction.seal(command.text, "code") if command and command.verb == "link" else ""
+        press = incoming.press and incoming.press.replace(handle=self._recorder.handle())
+        kept = incoming.replace(message=incoming.message.replace(quote=self._quote), press=press)
+        sealed_code = transaction.encrypt(command.text, "code") if command and command.verb == "link" else ""
         deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None, sealed_code=sealed_code)
         try:
             deferral.defer(transaction, self._queue, deferred, command, failure.retry_after_s if failure else 0)
@@ -290,7 +296,7 @@ class _Reception:
     def _aimed(self, command: Command, quoted: Posted | None) -> Command:
         """Gives a command the task whose post or request it replies to."""
         if quoted and (quoted.digest or command.verb == "part"):
-            return command.but(task=quoted.task, digest=quoted.digest)
+            return command.replace(task=quoted.task, digest=quoted.digest)
         quote = self._quote
         if command.verb not in ("stop", "continue") or not (quote and quote.message_id):
             return command
@@ -300,7 +306,7 @@ class _Reception:
 
         task = task_of_message(self._transaction, self._message.address, quote.message_id)
         is_meant = task and is_meant_by_reply(command.verb, task, quotes_notice=bool(quoted and not quoted.bot))
-        return command.but(task=task.id) if task and is_meant else command
+        return command.replace(task=task.id) if task and is_meant else command
 
     def _replied_to(self, quoted: Posted | None) -> Conversation:
         """A thread under a question in a channel is a conversation of its own, and still answers that question."""
@@ -308,11 +314,11 @@ class _Reception:
         return self._transaction.conversation((asking or self._message).address.conversation)
 
     def _command(self, asked: list[str], quoted: Posted | None) -> Command | None:
-        message, press = self._message, self._heard.press
+        message, press = self._message, self._incoming.press
         if press and press.command and press.command.verb == "link":
-            return press.command.but(text=self._with_code(press.command.text))
+            return press.command.replace(text=self._with_code(press.command.text))
         if press and press.command:
-            return press.command.but(text=mentions.spell_out(press.command.text, message.mentions))
+            return press.command.replace(text=mentions.spell_out(press.command.text, message.mentions))
         if message.attachments:
             return None
         if not message.text:
@@ -337,7 +343,7 @@ class _Reception:
         transaction, message = self._transaction, self._message
         if self._burst and (self._continues_album or not (quoted or was_asked)):
             admission.check_size(message)
-            if bursts.has_room(transaction, self._burst, message):
+            if bursts.has_capacity(transaction, self._burst, message):
                 return self._recorder.join(message, self._burst)
             return self._recorder.overflow(message, self._scope, self._burst)
         if (
@@ -346,20 +352,20 @@ class _Reception:
             and (asked := questions.get(quoted.task))
             and asked.takes_changes_from(message.author)
         ):
-            message = message.but(bots=(CONCIERGE,))  # the bots that it names are a part of the change
+            message = message.replace(bots=(CONCIERGE,))  # the bots that it names are a part of the change
         route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
         questions = questions if route.bots == (CONCIERGE,) else {}
-        waiting = None if questions or self._heard.press else bursts.waiting_for(transaction, message, route)
+        waiting = None if questions or self._incoming.press else bursts.waiting_for(transaction, message, route)
         if waiting:
             return self._recorder.join(message, waiting)
         self._recorder.start(message, self._scope, route, questions)
-        self.is_echoed = bool(self._heard.press)
+        self.is_echoed = bool(self._incoming.press)
         return None
 
     def _collect(self, known: Album) -> None:
-        """The courier makes one message of an album, once no more of it comes."""
+        """The platform worker makes one message of an album, once no more of it comes."""
         transaction, message = self._transaction, self._message
-        if (album := known.with_part(message, addressed=self._heard.addressed, now=transaction.now)) != known:
+        if (album := known.with_part(message, addressed=self._incoming.addressed, now=transaction.now)) != known:
             transaction.also(lambda batch: batch.put_album(album))
         if not known.parts:
             transaction.signal(Assemble(known.id))
@@ -368,14 +374,14 @@ class _Reception:
         """One refusal, and then silence: a stranger can make us neither post at will nor keep their text."""
         transaction, message = self._transaction, self._message
         log.info("not linked", conversation=message.address.conversation)
-        if not (self._heard.addressed and self._platform.reaches_strangers):
+        if not (self._incoming.addressed and self._platform.reaches_strangers):
             return None
         if (command := self._command([], None)) and command.verb == "link" and command.text:
             return self._try_invitation(command)
-        room = transaction.conversation(message.address.but(thread="").conversation)
+        room = transaction.conversation(message.address.replace(thread="").conversation)
         is_due = room.refused_at is None or transaction.now > room.refused_at + _UNLINKED_HEARS_AGAIN_AFTER_S
-        if is_due or self._heard.press:
-            transaction.update(room.but(refused_at=transaction.now))
+        if is_due or self._incoming.press:
+            transaction.update(room.replace(refused_at=transaction.now))
             self._refuse_unread(phrase("refusal.not_linked", room=message.address.installation))
         return None
 

@@ -7,7 +7,7 @@ from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages.bursts import join
 from threadcrew.domain.messages.conversations import Asked
 from threadcrew.domain.messages.deferred import Deferred
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Envelope, Message, Quote
 from threadcrew.domain.messages.posts import Echo
@@ -32,36 +32,41 @@ _MOST_COPIES = 20
 
 
 class Recorder:
-    """Guarantee 2: each method claims the message's identity, so a second delivery raises `Taken`."""
+    """Guarantee 2: each method claims the message's identity, so a second delivery raises `DuplicateWrite`."""
 
     def __init__(
-        self, deployment: Deployment, transaction: Transaction, heard: Heard, deferred: Deferred | None
+        self, deployment: Deployment, transaction: Transaction, incoming: InboundMessage, deferred: Deferred | None
     ) -> None:
-        self._deployment, self._transaction, self._heard, self._deferred = deployment, transaction, heard, deferred
+        self._deployment, self._transaction, self._incoming, self._deferred = (
+            deployment,
+            transaction,
+            incoming,
+            deferred,
+        )
 
     def start(self, message: Message, scope: Scope, route: admission.Route, questions: dict[str, Asked]) -> None:
         transaction = self._transaction
         task = admission.with_needs(transaction, message, self._task(message, scope, route.bots, State.WAITING))
-        task = task.but(may_answer={id_: asked.digest for id_, asked in questions.items()})
+        task = task.replace(may_answer={id_: asked.digest for id_, asked in questions.items()})
         if any(asked.is_last_word for asked in questions.values()):
-            task = task.but(state=State.RUNNING, queues=False)
+            task = task.replace(state=State.RUNNING, queues=False)
         elif not self._deferred:
             admission.check_waiting(transaction, message, route)
-        task = task.but(held_until=0 if questions else self._held_until(message))
-        task = task.but(lacks_request=admission.is_empty(message))
+        task = task.replace(held_until=0 if questions else self._held_until(message))
+        task = task.replace(lacks_request=admission.is_empty(message))
         effects: list[Effect] = [Start(task.id, task.run)]
-        if self._heard.press:
+        if self._incoming.press:
             effects.append(Echo(_echo(message), task.press or ""))
-            task = task.but(press=None, request_id=message.id, echoed=True)
+            task = task.replace(press=None, request_id=message.id, echoed=True)
         self._remember(message)
         self._open(message, task, route.rule, *effects)
 
     def join(self, message: Message, task: Task) -> None:
         """An album's caption may come last, and then says whom it is for."""
-        if self._heard.album and leading_names(message.text)[0]:
+        if self._incoming.album and leading_names(message.text)[0]:
             route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
-            task = task.but(steps=steps_for(route.bots), route=route.rule)
-        self._claim(Envelope.seal(task_id(message), message, bursts.bots_of(task), "burst").but(joins=task.id))
+            task = task.replace(steps=steps_for(route.bots), route=route.rule)
+        self._claim(Envelope.of(task_id(message), message, bursts.bots_of(task), "burst").replace(joins=task.id))
         self._claim_as_part(message)
         self._remember(message, part_of=task.order)
         needing = admission.with_needs(self._transaction, message, task)
@@ -89,32 +94,38 @@ class Recorder:
     def handle(self) -> str | None:
         """The sealed handle with which we respond to a button or a native command."""
         if self._deferred:
-            lasts_s = PLATFORMS[self._heard.message.address.platform].press_lasts_s
+            lasts_s = PLATFORMS[self._incoming.message.address.platform].press_lasts_s
             return self._deferred.handle(self._transaction.now, lasts_s)
-        return self._deployment.vault.seal_text(self._heard.press.handle, "press") if self._heard.press else None
+        return (
+            self._deployment.secret_store.encrypt_text(self._incoming.press.handle, "press")
+            if self._incoming.press
+            else None
+        )
 
     def _held_until(self, message: Message) -> float:
-        return 0 if self._heard.is_complete else bursts.held_until(message, self._transaction.now)
+        return 0 if self._incoming.is_complete else bursts.held_until(message, self._transaction.now)
 
     def _claim_as_part(self, message: Message) -> None:
         """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
-        transaction, heard = self._transaction, self._heard
+        transaction, incoming = self._transaction, self._incoming
         self._claim_as_chatter(message)
-        if heard.album_id:
-            album = transaction.store.album(heard.album_id)
-            transaction.also(lambda batch: batch.put_album(album.but(taken=(*album.taken, message.id), addressed=True)))
+        if incoming.album_id:
+            album = transaction.store.album(incoming.album_id)
+            transaction.also(
+                lambda batch: batch.put_album(album.replace(taken=(*album.taken, message.id), addressed=True))
+            )
 
     def _claim_as_chatter(self, message: Message) -> None:
         """Whether a message without a mention is for us can change between two deliveries, and only one counts."""
-        if not self._heard.addressed:
+        if not self._incoming.addressed:
             self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
 
     def _remember(self, message: Message, part_of: str | None = None) -> None:
         """While a message was deferred, another request's catching up may have read it from the platform."""
         transaction, address = self._transaction, message.address
         if not (self._deferred and transaction.store.history.line_of(address, message.id, message.sent_at)):
-            line = Line.of(message).but(id="" if self._heard.press else message.id, part_of=part_of)
-            transaction.also(lambda batch: batch.put_line(address, line.but(stamp=batch.stamp(task_id(message)))))
+            line = Line.of(message).replace(id="" if self._incoming.press else message.id, part_of=part_of)
+            transaction.also(lambda batch: batch.put_line(address, line.replace(stamp=batch.stamp(task_id(message)))))
 
     def _hard_to_find(self, envelope: Envelope) -> tuple[Quote, ...]:
         """A platform's reply is in the conversation of what it quotes, where erasure finds it by its line."""
@@ -132,17 +143,19 @@ class Recorder:
 
     def _task(self, message: Message, scope: Scope, bots: tuple[str, ...], state: State) -> Task:
         task = Task.of(message, scope, bots, state, self._transaction.now)
-        return task.but(press=self.handle(), request_id="") if self._heard.press else task
+        return task.replace(press=self.handle(), request_id="") if self._incoming.press else task
 
     def _open(self, message: Message, task: Task, route: str, *effects: Effect) -> None:
-        message = message.but(text=message.text[:MAX_MESSAGE_CHARS])
-        self._claim(Envelope.seal(task.id, message, bursts.bots_of(task), route))
-        apply(self._transaction, change(task.but(route=route), Audit("received", actor=message.author.id), *effects))
+        message = message.replace(text=message.text[:MAX_MESSAGE_CHARS])
+        self._claim(Envelope.of(task.id, message, bursts.bots_of(task), route))
+        apply(
+            self._transaction, change(task.replace(route=route), Audit("received", actor=message.author.id), *effects)
+        )
 
     def _claim(self, envelope: Envelope) -> None:
         self._transaction.also(lambda batch: batch.add_envelope(envelope))
         self._note_copies(envelope.message, self._hard_to_find(envelope))
-        if alias := self._heard.alias:
+        if alias := self._incoming.alias:
             self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from threadcrew import platforms
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import platform_of
 from threadcrew.domain.task.effects import Signal
 from threadcrew.http_events import raw_body
@@ -86,14 +86,14 @@ def _take(
         # A retry would fail alike, and on Telegram it would hold up the whole chat.
         log.warning("unusable body", app=app, error=type(error).__name__)
         return "", []
-    if moves and isinstance(event, Heard | Amended):
+    if moves and isinstance(event, InboundMessage | Amended):
         event = chat_moves.readdressed(deployment, moves, event)
     match event:
         case None:
             return "", []
         case Handshake(reply):
             return reply, []
-        case Heard():
+        case InboundMessage():
             receipt = receive(deployment, event)
             return inbound.acknowledge(event, in_private=not receipt.is_echoed), receipt.signals
         case Amended():

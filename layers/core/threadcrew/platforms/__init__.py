@@ -22,7 +22,7 @@ PLATFORMS = {
         person_ids="[UW][A-Z0-9]+",
         largest_upload=50 * MB,  # Slack takes more, but a post has to be sent within seconds
         has_history=True,
-        grow_every_s=2,
+        stream_every_s=2,
         typing_lasts_s=90,
         quoting="mention",
     ),
@@ -36,10 +36,10 @@ PLATFORMS = {
         largest_upload=50 * 1000**2,
         splits_within_s=0.45,
         edit_every_s=10,
-        grow_every_s=4,
+        stream_every_s=4,
         typing_lasts_s=4,
         press_lasts_s=10,
-        whispers_links=False,
+        has_ephemeral_links=False,
     ),
     "discord": Platform(
         "Discord",
@@ -53,11 +53,11 @@ PLATFORMS = {
         largest_upload=10 * MB,
         has_history=True,
         hears_everything=False,
-        grow_every_s=2,
+        stream_every_s=2,
         typing_lasts_s=8,
         quoting="ask",
     ),
-    "web": Platform("Threadcrew's own chat", own_app=APP, shows_kept_files=True, edit_every_s=2, grow_every_s=1),
+    "web": Platform("Threadcrew's own chat", own_app=APP, shows_kept_files=True, edit_every_s=2, stream_every_s=1),
 }
 _AT_A_PEER = Platform("another team's chat")
 _WITH_CHAT_MOVES = ("telegram",)
@@ -76,7 +76,7 @@ def direct_chat(platform: str, app: App, person: str, preferred: str = "") -> Ad
 
 
 def as_task_room(place: Address) -> Address:
-    return place if platform_at(place).task_rooms_are_threads else place.but(thread="")
+    return place if platform_at(place).task_rooms_are_threads else place.replace(thread="")
 
 
 def circle_of(place: Address) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, Literal, NamedTuple, Protocol
 
 from threadcrew.domain.files.file import MAX_FILE_BYTES, File
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.messages.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
 from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App
@@ -47,14 +47,14 @@ class Platform(Record, frozen=True):
     """If its clients split what a person sends at once into several messages, how long we wait for the next."""
     edit_every_s: float = 5
     """How often one task may edit its progress post, and leave room for others."""
-    grow_every_s: float = 0
+    stream_every_s: float = 0
     """The same for a preview. 0 for no previews."""
     typing_lasts_s: float = 0
     press_lasts_s: float = 900
     """How long a button or a native command can still be answered in private."""
     quoting: Literal["reply", "mention", "ask"] = "reply"
     """How people can always get words about one of our posts to us. Where that is no reply, they add the task's id."""
-    whispers_links: bool = True
+    has_ephemeral_links: bool = True
     """A private answer to a button can hold a link. Where it cannot, the link goes to the person's direct chat."""
 
     def can_write_to(self, person: str) -> bool:
@@ -89,7 +89,7 @@ class Upload(NamedTuple):
     content: IO[bytes]
 
 
-class Grant(Record, frozen=True):
+class OAuthToken(Record, frozen=True):
     """What a workspace has given an app."""
 
     token: str
@@ -106,7 +106,7 @@ class Inbound(Protocol):
     def read(self, body: bytes) -> Event | None:
         """None if it is nothing to us. Raises `ValueError` for a body that we cannot use."""
 
-    def acknowledge(self, heard: Heard, *, in_private: bool) -> str:
+    def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
         """The body of our 200."""
 
     def locate(self, link: str) -> Iterator[Message]:
@@ -161,9 +161,9 @@ class Grants(Protocol):
 
     def link(self, state: str, redirect_url: str, scopes: Sequence[str]) -> str: ...
 
-    def exchange(self, code: str, redirect_url: str) -> Grant: ...
+    def exchange(self, code: str, redirect_url: str) -> OAuthToken: ...
 
-    def renew(self) -> Grant:
+    def renew(self) -> OAuthToken:
         """Raises `Unauthorized` if it never can be."""
 
 
@@ -199,14 +199,14 @@ class Outbound(Protocol):
 
     def delete(self, post: Post, message_id: str) -> None: ...
 
-    def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None: ...
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None: ...
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
         """Makes this part the response to a native command, for all to see. Returns its id."""
 
     def show_typing(self, address: Address, words: str) -> None: ...
 
-    def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
+    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
         """Begins or extends a preview in the platform's own way. None where there is none, and edits have to do."""
 
     def end_stream(self, post: Post, slot: Slot) -> None:

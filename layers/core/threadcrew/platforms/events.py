@@ -1,6 +1,6 @@
 """What a platform can tell us."""
 
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address, Attachment, Mention, Quote
 from threadcrew.domain.people.installations import Ending, Installation
 from threadcrew.domain.record import Record
@@ -65,4 +65,4 @@ class Handshake(Record, frozen=True):
     reply: str
 
 
-Event = Heard | Amended | Moved | Left | Deactivated | Roll | Checkpoint | CheckpointQuery | Handshake
+Event = InboundMessage | Amended | Moved | Left | Deactivated | Roll | Checkpoint | CheckpointQuery | Handshake

@@ -23,7 +23,7 @@ def tokens_in(text_bytes: int, files: int) -> int:
     return text_bytes // _BYTES_A_TOKEN + files * _TOKENS_A_FILE
 
 
-def room_in(context_tokens: int, files: int, max_tokens: int | None = None) -> int:
+def capacity_of(context_tokens: int, files: int, max_tokens: int | None = None) -> int:
     """The bytes that a context has for a prompt's text, beside its files and the answer."""
     for_the_answer = min(max_tokens or _TOKENS_FOR_THE_ANSWER, context_tokens // 4)
     return (context_tokens - for_the_answer - files * _TOKENS_A_FILE) * _BYTES_A_TOKEN

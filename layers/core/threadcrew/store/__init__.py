@@ -3,6 +3,6 @@
 from threadcrew.store.batch import Batch
 from threadcrew.store.retries import retrying
 from threadcrew.store.store import Store
-from threadcrew.store.table import Conflict, NewerFormat, Taken
+from threadcrew.store.table import Conflict, DuplicateWrite, NewerFormat
 
-__all__ = ["Batch", "Conflict", "NewerFormat", "Store", "Taken", "retrying"]
+__all__ = ["Batch", "Conflict", "DuplicateWrite", "NewerFormat", "Store", "retrying"]

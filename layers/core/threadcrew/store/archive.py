@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.albums import Album
@@ -51,7 +51,7 @@ def add(archive: Archive, items: Sequence[Item]) -> list[bool]:
 def _make_way(archive: Archive, coming: Room) -> None:
     """Both stacks have the owner's room. Ours has to count the messages that come, or its next id is taken."""
     if (item := archive.get(keys.room(coming.id))) and (ours := room_of(item)):
-        both = ours.but(last=max(ours.last, coming.last), version=max(ours.version, coming.version))
+        both = ours.replace(last=max(ours.last, coming.last), version=max(ours.version, coming.version))
         changed = {"body": {"S": msgspec.json.encode(both).decode()}, "version": {"N": str(both.version)}}
         archive.replace(item | changed, int(item["version"]["N"]))
 
@@ -72,9 +72,9 @@ def portable(item: Item, now: float) -> Item | None:
     """As much of it as is good in another stack. No token is, so an installation with one of its own ends."""
     if (installation := installation_of(item)) and installation.sealed_credentials:
         ended = installation if installation.ended_by else installation.ended("revoked", now)
-        return never_due(item, ended.but(sealed_credentials=""))
+        return never_due(item, ended.replace(sealed_credentials=""))
     if (person := _person_of(item)) and person.verification.sealed_token:
-        body = msgspec.json.encode(person.but(verification=person.verification.but(sealed_token=""))).decode()
+        body = msgspec.json.encode(person.replace(verification=person.verification.replace(sealed_token=""))).decode()
         return item | {"body": {"S": body}}
     return None if keys.stays_with_its_stack(key_of(item)) else item
 
@@ -105,12 +105,12 @@ def room_of(item: Item) -> Room | None:
     return _body(item, Room) if is_one else None
 
 
-def edition_of(item: Item) -> Edition | None:
-    return _body(item, Edition) if keys.is_edition(key_of(item)) else None
+def bot_version_of(item: Item) -> BotVersion | None:
+    return _body(item, BotVersion) if keys.is_bot_version(key_of(item)) else None
 
 
 def copied_card(item: Item) -> Card | None:
-    is_one = key_of(item).partition == keys.card().partition and key_of(item).sort.startswith(keys.RACK)
+    is_one = key_of(item).partition == keys.card().partition and key_of(item).sort.startswith(keys.ROOM_INDEX)
     return _body(item, Card) if is_one else None
 
 

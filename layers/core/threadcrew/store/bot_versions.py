@@ -1,28 +1,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 
-from threadcrew.domain.bots.bot import Bot, Contents, Edition, Memory
+from threadcrew.domain.bots.bot import Bot, BotVersion, Contents, Memory
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.store import keys
 from threadcrew.store.reader import Reader
 
 
-class Editions(Reader):
+class BotVersions(Reader):
     """Bots as they are and were, with their materials."""
 
-    def of(self, bot_id: str) -> Iterator[Edition]:
+    def of(self, bot_id: str) -> Iterator[BotVersion]:
         """Newest first."""
-        return self._query(keys.edition(bot_id), Edition, newest_first=True, page=2)
+        return self._query(keys.edition(bot_id), BotVersion, newest_first=True, page=2)
 
-    def get(self, bot_id: str, number: int) -> Edition | None:
-        return self._get(keys.edition(bot_id, number), Edition)
+    def get(self, bot_id: str, number: int) -> BotVersion | None:
+        return self._get(keys.edition(bot_id, number), BotVersion)
 
-    def present(self, cards: Sequence[Card]) -> list[Edition]:
+    def present(self, cards: Sequence[Card]) -> list[BotVersion]:
         bots = {bot.name: bot for bot in self._get_many([keys.bot(card.name) for card in cards], Bot)}
-        return [Edition(bots[card.name], card) for card in cards if card.name in bots]
+        return [BotVersion(bots[card.name], card) for card in cards if card.name in bots]
 
-    def configured(self) -> list[Edition]:
+    def configured(self) -> list[BotVersion]:
         """As the configuration last gave them, whatever has been changed since."""
-        return list(self._query(keys.configured(), Edition, page=1000))
+        return list(self._query(keys.configured(), BotVersion, page=1000))
 
     def contents(self, digests: Iterable[str]) -> dict[str, Contents]:
         return {each.digest: each for each in self._get_many(list(map(keys.contents, set(digests))), Contents)}

@@ -30,7 +30,7 @@ class Directory(Reader):
             sender = peers.get(identity.hub or page.home)
             if page.home in peers and sender and sender.first_key == page.source:
                 for offer in page.for_peer(identity.name):
-                    card = Card.referring_to(f"{offer.bot}.{page.home}", offer.text).but(outside=offer.outside)
+                    card = Card.referring_to(f"{offer.bot}.{page.home}", offer.text).replace(outside=offer.outside)
                     found[card.name] = Listed(card, identity.name)
         return found
 

@@ -121,7 +121,7 @@ class Expiry:
             entry = msgspec.json.decode(body, type=Entry)
             if entry.thread not in threads:
                 threads.add(entry.thread)
-                thread = address.but(thread=entry.thread)
+                thread = address.replace(thread=entry.thread)
                 yield from map(
                     self._delete, [*self._table.keys(keys.line(thread).partition), keys.summary(thread.conversation)]
                 )
@@ -180,7 +180,7 @@ class Expiry:
     def _leave(self, key: Key, bot_id: str) -> None:
         if body := self._table.get(key):
             roster = msgspec.json.decode(body, type=Roster)
-            rest = roster.without(bot_id).but(version=roster.version + 1)
+            rest = roster.without(bot_id).replace(version=roster.version + 1)
             self._table.write([Put(key, msgspec.json.encode(rest), roster.version)])
 
     def _delete(self, key: Key) -> Key:

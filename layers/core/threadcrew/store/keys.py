@@ -22,7 +22,7 @@ ALBUM = "ALBUM#"
 DEFERRED = "DEFERRED#"
 FILE = "FILE#"
 BOT = "OF_BOT#"
-RACK = "RACK#"
+ROOM_INDEX = "RACK#"
 SUMMARY = "SUMMARY#"
 SCHEDULE = "SCHEDULE#"
 LETTERS = "LETTERS#"
@@ -76,15 +76,15 @@ def card(name: str = "") -> Key:
     return Key("BOTS", f"CARD#{name}")
 
 
-def card_on(rack: str, name: str = "") -> Key:
-    return Key("BOTS", f"{RACK}{rack}#{name}")
+def card_on(room_index: str, name: str = "") -> Key:
+    return Key("BOTS", f"{ROOM_INDEX}{room_index}#{name}")
 
 
 def edition(bot_id: str, number: int | None = None) -> Key:
     return Key("BOTS", f"EDITION#{bot_id}#" + ("" if number is None else f"{number:09d}"))
 
 
-def is_edition(key: Key) -> bool:
+def is_bot_version(key: Key) -> bool:
     return key.partition == bot().partition and key.sort.startswith("EDITION#")
 
 
@@ -361,12 +361,12 @@ def page(home: str = "") -> Key:
     return Key(DIRECTORY, f"PAGE#{home}")
 
 
-def letter(to: str, letter_id: str = "") -> Key:
-    return Key(LETTERS + to, f"LETTER#{letter_id}")
+def letter(to: str, message_id: str = "") -> Key:
+    return Key(LETTERS + to, f"LETTER#{message_id}")
 
 
-def letter_seen(sender: str, letter_id: str) -> Key:
-    return claim(f"letter:{sender}:{letter_id}")
+def peer_message_seen(sender: str, message_id: str) -> Key:
+    return claim(f"letter:{sender}:{message_id}")
 
 
 def call_from(name: str, task_id: str = "") -> Key:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from threadcrew.domain.federation.peer_messages import Letter, Verdict
+from threadcrew.domain.federation.peer_messages import Disposition, PeerMessage
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.store import keys
 from threadcrew.store.reader import Reader
@@ -26,20 +26,20 @@ class Peers(Reader):
     def all(self) -> list[Peer]:
         return list(self._query(keys.peer(), Peer))
 
-    def letter(self, to: str, letter_id: str) -> Letter | None:
-        return self._get(keys.letter(to, letter_id), Letter)
+    def letter(self, to: str, message_id: str) -> PeerMessage | None:
+        return self._get(keys.letter(to, message_id), PeerMessage)
 
-    def letters(self, to: str) -> Iterator[Letter]:
+    def letters(self, to: str) -> Iterator[PeerMessage]:
         """Oldest first."""
-        return self._query(keys.letter(to), Letter, page=25)
+        return self._query(keys.letter(to), PeerMessage, page=25)
 
-    def waiting(self, to: str, up_to: int) -> tuple[int, Letter | None]:
+    def waiting(self, to: str, up_to: int) -> tuple[int, PeerMessage | None]:
         """How many letters wait, and the oldest. No other's body is fetched."""
         count = sum(1 for _ in islice(self._table.keys(keys.letter(to).partition), up_to))
-        return count, next(self._query(keys.letter(to), Letter, page=1), None)
+        return count, next(self._query(keys.letter(to), PeerMessage, page=1), None)
 
-    def verdict(self, sender: str, letter_id: str) -> Verdict | None:
-        return self._get(keys.letter_seen(sender, letter_id), Verdict)
+    def verdict(self, sender: str, message_id: str) -> Disposition | None:
+        return self._get(keys.peer_message_seen(sender, message_id), Disposition)
 
     def requests(self, meter: str, since: float, up_to: int) -> int:
         return self._count(keys.request_of_peer(meter), up_to, after=keys.sortable(since))

@@ -35,7 +35,7 @@ from threadcrew.store import keys
 from threadcrew.store.accounts import Accounts
 from threadcrew.store.alarms import Alarms
 from threadcrew.store.batch import Batch
-from threadcrew.store.bot_versions import Editions, Memories
+from threadcrew.store.bot_versions import BotVersions, Memories
 from threadcrew.store.deferred import DeferredQueues
 from threadcrew.store.directory import Directory
 from threadcrew.store.expiry import Expiry
@@ -86,7 +86,7 @@ class Store(Reader):
         self.accounts = Accounts(table)
         self.alarms = Alarms(table)
         self.rooms = Rooms(table)
-        self.editions = Editions(table)
+        self.bot_versions = BotVersions(table)
         self.memories = Memories(table)
         self.schedules = Schedules(table)
         self.projects = Projects(table)
@@ -122,8 +122,8 @@ class Store(Reader):
     def cards(self) -> list[Card]:
         return list(self._query(keys.card(), Card, page=1000))
 
-    def cards_on(self, rack: str, most: int) -> list[Card]:
-        return list(islice(self._query(keys.card_on(rack), Card, page=most), most))
+    def cards_on(self, room_index: str, most: int) -> list[Card]:
+        return list(islice(self._query(keys.card_on(room_index), Card, page=most), most))
 
     def cards_for(self, catalog: Catalog) -> list[Card]:
         """Ours, and this room's references as the directory has them."""
@@ -184,7 +184,7 @@ class Store(Reader):
 
     def catalog(self, scope: Scope, author: Author) -> Catalog:
         if author.linked:  # they may have parted since they asked
-            author = author.but(linked=self.person(identity(scope.platform, author.id)).linked_ids)
+            author = author.replace(linked=self.person(identity(scope.platform, author.id)).linked_ids)
         return Catalog(scope, author, self._get(keys.roster(scope), Roster) or Roster())
 
     def facts(self, installation_key: str) -> list[Fact]:

@@ -12,7 +12,7 @@ class Conflict(Exception):
     """Something that the write relied on has changed, or was changing. Read again and retry."""
 
 
-class Taken(Exception):
+class DuplicateWrite(Exception):
     """A claim in the write was made before: this is a duplicate."""
 
 
@@ -77,7 +77,7 @@ class Table(Protocol):
         """Adds to an item's counts. It needs no read, and conflicts with nothing."""
 
     def write(self, writes: Sequence[Put | Delete]) -> None:
-        """All or nothing. Raises `Taken` or `Conflict`."""
+        """All or nothing. Raises `DuplicateWrite` or `Conflict`."""
 
     def overdue(self, now: float) -> Iterator[Key]:
         """From an index that may lag: each key is a hint."""

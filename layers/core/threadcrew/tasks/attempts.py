@@ -53,7 +53,7 @@ async def see_through(
     finally:
         running.cancel()
         await asyncio.wait([running], timeout=1)
-    result = result.but(tokens=max(result.tokens, tokens()))
+    result = result.replace(tokens=max(result.tokens, tokens()))
     transition(deployment, task.id, lambda stored, at: lifecycle.finish(stored, task.attempts, result, at.now))
     return None
 

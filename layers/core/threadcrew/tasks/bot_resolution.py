@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from threadcrew.domain.bots.allowances import Allowance, Grant
-from threadcrew.domain.bots.bot import Bot, Edition, as_of
+from threadcrew.domain.bots.allowances import Allowance, Permission
+from threadcrew.domain.bots.bot import Bot, BotVersion, as_of
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.bots.facts import Fact
 from threadcrew.domain.messages.message import Author, Message
@@ -35,15 +35,15 @@ def objection(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
         return why
     if not (its_card and its_card.host and its_card.origin):
         return None
-    left = what_is_left(store, Edition(_present(store, task), its_card))
-    is_lost = left and left.lacks([Grant("host", its_card.host)])
+    left = what_is_left(store, BotVersion(_present(store, task), its_card))
+    is_lost = left and left.lacks([Permission("host", its_card.host)])
     return phrase("objection.host_not_lent", bot=task.bot, host=its_card.host) if is_lost else None
 
 
 def bot(store: Store, task: Task, its_card: Card) -> Bot:
     began = task.confirmed_at or task.created_at
-    then = as_of(began, _present(store, task), lambda: store.editions.of(its_card.id))
-    left = what_is_left(store, Edition(then, its_card))
+    then = as_of(began, _present(store, task), lambda: store.bot_versions.of(its_card.id))
+    left = what_is_left(store, BotVersion(then, its_card))
     return left.applied_to(then) if left else then
 
 
@@ -51,7 +51,7 @@ def request(task: Task, asked: Message) -> Message:
     """A bot on trial is given its trial, and nothing of the request that it comes from."""
     if task.current.role is not Role.TRIAL:
         return asked
-    return asked.but(text=task.current.duty, quote=None, forwards=(), attachments=(), bots=())
+    return asked.replace(text=task.current.duty, quote=None, forwards=(), attachments=(), bots=())
 
 
 def earlier(store: Store, task: Task) -> list[FinishedStep]:
@@ -75,15 +75,15 @@ def allowance(store: Store, scope: Scope, creator: Author, among: Iterable[Card]
     if store.person(person.identity(scope.platform, creator.id)).removed:
         return Allowance(creator.id, NewBots())
     usable = store.catalog(scope, creator).usable(among)
-    return Allowance.of(creator.id, store.settings().new_bots, store.editions.present(usable))
+    return Allowance.of(creator.id, store.settings().new_bots, store.bot_versions.present(usable))
 
 
-def what_is_left(store: Store, edition: Edition) -> Allowance | None:
+def what_is_left(store: Store, bot_version: BotVersion) -> Allowance | None:
     """A bot that was made by asking never has more than its creator may use now. None for any other."""
-    origin, lenders = edition.card.origin, edition.bot.lenders
+    origin, lenders = bot_version.card.origin, bot_version.bot.lenders
     if origin is None or origin.scope is None or lenders is None:
         return None
-    return allowance(store, origin.scope, origin.author, store.cards_named(lenders).values()).to(edition.card)
+    return allowance(store, origin.scope, origin.author, store.cards_named(lenders).values()).to(bot_version.card)
 
 
 def _barred(store: Store, task: Task, its_card: Card | None) -> Phrase | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.people.installations import Installation
 from threadcrew.log import log
@@ -29,7 +29,7 @@ def record(transaction: Transaction, platform: str, move: Moved) -> None:
     """Safe to repeat."""
     known = transaction.store.installation(f"{platform}:{move.old}")
     if known and known.moved_to is None:
-        moved = known.but(moved_to=move.new, keeps_its_address=True)
+        moved = known.replace(moved_to=move.new, keeps_its_address=True)
         transaction.also(lambda batch: batch.put_installation(moved))
         transaction.also(lambda batch: batch.put_predecessor(f"{platform}:{move.new}", moved.key))
         transaction.note(moved.key, Audit("installation_moved", reason=move.new))
@@ -39,13 +39,13 @@ def follow(deployment: Deployment, platform: str, move: Moved) -> None:
     commit(deployment, lambda transaction: record(transaction, platform, move))
 
 
-def readdressed(deployment: Deployment, moves: ChatMoves, event: Heard | Amended) -> Heard | Amended:
+def readdressed(deployment: Deployment, moves: ChatMoves, event: InboundMessage | Amended) -> InboundMessage | Amended:
     """The event as our records know its chat."""
-    address = event.message.address if isinstance(event, Heard) else event.address
+    address = event.message.address if isinstance(event, InboundMessage) else event.address
     if (first := _first_id(deployment, moves, address)) == address.installation:
         return event
-    if isinstance(event, Heard):
-        return event.but(message=moves.readdressed(event.message, first))
+    if isinstance(event, InboundMessage):
+        return event.replace(message=moves.readdressed(event.message, first))
     return moves.readdressed_edit(event, first)
 
 

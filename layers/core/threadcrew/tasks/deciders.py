@@ -50,7 +50,7 @@ def copies(before: Task | None, task: Task, effects: Iterable[Effect]) -> Iterat
     for notice in (effect for effect in effects if isinstance(effect, Notice)):
         for address in places.get(notice.slot or "", ()):
             slot = f"{notice.slot}:{address.room_key}"
-            yield Elsewhere(address, notice.but(phrase=_for_outsiders(task, notice.phrase), slot=slot))
+            yield Elsewhere(address, notice.replace(phrase=_for_outsiders(task, notice.phrase), slot=slot))
 
 
 def _for_outsiders(task: Task, words: Phrase) -> Phrase:
@@ -92,7 +92,7 @@ def _owners_places(store: Store, settings: Settings, task: Task) -> list[Address
         places += [(people.identity(platform, id_), chat) for id_, chat in chats]
     if installation := store.installation(task.address.installation_key):
         prefix = PLATFORMS[installation.platform].direct_chat_prefix
-        chats = ((id_, task.address.but(room=prefix + id_, thread="")) for id_ in installation.owners)
+        chats = ((id_, task.address.replace(room=prefix + id_, thread="")) for id_ in installation.owners)
         places += [(people.identity(installation.platform, id_), chat) for id_, chat in chats]
     known = store.persons(identity for identity, _ in places)
     return [place for identity, place in places if not known[identity].removed]

@@ -41,8 +41,8 @@ def stop(transaction: Transaction, room: Address, ids: Collection[str], actor: s
 
 def end(transaction: Transaction, deferred: Deferred, why: Audit) -> Task:
     """Stores it as a stopped task without its text, so that a later delivery of it is a duplicate."""
-    task = as_task(transaction, deferred).but(state=State.STOPPED)
-    envelope = Envelope.seal(task.id, deferred.message.without_content(), (), task.route)
+    task = as_task(transaction, deferred).replace(state=State.STOPPED)
+    envelope = Envelope.of(task.id, deferred.message.without_content(), (), task.route)
     transaction.also(partial(Batch.put_envelope, envelope=envelope))
     return transaction.apply(change(task, Audit("received", actor=task.author.id), why))
 

@@ -43,7 +43,7 @@ class Eraser:
         if left == message:
             return
         if is_own and message.sent_at:  # an echo is posted after its request was stored
-            self.tombstone = self.tombstone.but(sent_at=min(self.tombstone.sent_at, message.sent_at))
+            self.tombstone = self.tombstone.replace(sent_at=min(self.tombstone.sent_at, message.sent_at))
         gone = [file for file in message.all_attachments if file not in left.all_attachments]
         self.add_files(message.address, message.attachments if is_own else gone)
         self._transaction.also(partial(Batch.put_envelope, envelope=erasure.resealed(envelope, left)))
@@ -54,7 +54,7 @@ class Eraser:
         self.add_file_ids(File.of(each, address.conversation).id for each in attachments)
 
     def add_file_ids(self, ids: Iterable[str]) -> None:
-        self.tombstone = self.tombstone.but(files=tuple(dict.fromkeys((*self.tombstone.files, *ids))))
+        self.tombstone = self.tombstone.replace(files=tuple(dict.fromkeys((*self.tombstone.files, *ids))))
 
     def save(self) -> None:
         if self.tombstone != self._stored:
@@ -68,7 +68,7 @@ class Eraser:
         gone = erasure.quotations_of(tombstone.message_id, line.forwards)
         files = [file for quote in gone for file in quote.attachments]
         self.add_files(address, files)
-        return line.but(
+        return line.replace(
             forwards=tuple(quote for quote in line.forwards if quote not in gone),
             attachments=tuple(file for file in line.attachments if file not in files),
         )

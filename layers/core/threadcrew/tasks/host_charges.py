@@ -17,7 +17,7 @@ def charge(deployment: Deployment, before: Task, after: Task) -> None:
     usage = after.host_usage if after.host_usage and after.host_usage.attempt == known.attempt else known
     charged, total = _due(deployment, before, known), _due(deployment, after, usage)
     if total != charged:
-        ledger.add_usage(deployment, ledger.payer(before).but(bot=usage.bot), total - charged, deployment.clock())
+        ledger.add_usage(deployment, ledger.payer(before).replace(bot=usage.bot), total - charged, deployment.clock())
     reported = _reported(deployment, usage)
     untold = reported if _is_running(before, known) else reported - _reported(deployment, known)
     if untold != Spend() and not _is_running(after, usage):

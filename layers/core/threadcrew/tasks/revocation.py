@@ -1,4 +1,4 @@
-"""Taking access away. It holds from the commit, and the steward then clears up what was under way."""
+"""Taking access away. It holds from the commit, and the installation worker then clears up what was under way."""
 
 import secrets
 from collections.abc import Sequence
@@ -29,8 +29,8 @@ def remove(transaction: Transaction, person: Person, reason: str, actor: str | N
     """With all their identities. The first owner's account is only signed out and parted: it is the way back in."""
     identities = tuple(each for each in person.identities if each != OWNER.identity)
     for each in (person, *map(transaction.store.person, person.linked)):
-        ended = each.without_access(transaction.now).but(linked=tuple(i for i in each.linked if i in identities))
-        kept = each.but(linked=(), signed_out_at=transaction.now)
+        ended = each.without_access(transaction.now).replace(linked=tuple(i for i in each.linked if i in identities))
+        kept = each.replace(linked=(), signed_out_at=transaction.now)
         transaction.also(partial(Batch.put_person, person=ended if each.identity in identities else kept))
     if account := account_of(person):
         sockets = transaction.store.accounts.sockets(account)
@@ -48,7 +48,7 @@ def sign_out(transaction: Transaction, account: Account, *, is_admitted: bool = 
     known_as = list(map(store.person, store.person(account.identity).identities))
     for person in parted(known_as, account.inseparable):
         verification = person.verification if is_admitted else Verification()
-        signed_out = person.but(signed_out_at=transaction.now, verification=verification)
+        signed_out = person.replace(signed_out_at=transaction.now, verification=verification)
         transaction.also(partial(Batch.put_person, person=signed_out))
     if not is_admitted:
         transaction.note(account.identity, Audit("signed_out", reason="not admitted"))
@@ -66,14 +66,14 @@ def hang_up(transaction: Transaction, sockets: Sockets, closing: Sequence[Socket
 
     The record is written even if none closes, so that this conflicts with a socket that opens just now.
     """
-    rest = sockets.but(open=tuple(socket for socket in sockets.open if socket not in closing))
+    rest = sockets.replace(open=tuple(socket for socket in sockets.open if socket not in closing))
     transaction.also(lambda batch: batch.put_sockets(rest))
     for socket in closing:
         transaction.signal(HangUp(socket.connection))
 
 
 def lapse(transaction: Transaction, task: Task) -> Phrase | None:
-    """Why no more of this task may run, even if the steward has not come to it yet."""
+    """Why no more of this task may run, even if the installation worker has not come to it yet."""
     if caller := task.caller:
         return None if transaction.store.peers.present(caller.peer) else phrase("reason.peer_removed", peer=caller.peer)
     if transaction.installation(task.address) is None:
@@ -83,6 +83,6 @@ def lapse(transaction: Transaction, task: Task) -> Phrase | None:
 
 
 def _evict(transaction: Transaction, **whom: object) -> None:
-    eviction = Eviction(secrets.token_hex(8), transaction.now).but(**whom)
+    eviction = Eviction(secrets.token_hex(8), transaction.now).replace(**whom)
     transaction.also(lambda batch: batch.put_eviction(eviction))
     transaction.signal(Evict(eviction.id))

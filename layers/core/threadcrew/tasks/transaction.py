@@ -23,7 +23,7 @@ from threadcrew.domain.task.status_posts import with_updates
 from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
 from threadcrew.domain.task.transcripts import Transcript
 from threadcrew.log import log_audit
-from threadcrew.store import Batch, Conflict, Store, Taken
+from threadcrew.store import Batch, Conflict, DuplicateWrite, Store
 from threadcrew.tasks import host_charges
 
 _TICK_S = 1e-5
@@ -38,7 +38,7 @@ class Transaction:
         self.task_room = deployment.task_room
         self.installation = deployment.installation
         self.app = deployment.app
-        self.seal = deployment.vault.seal_text
+        self.encrypt = deployment.secret_store.encrypt_text
         self.settings = deployment.settings
         self.limits = self.settings.limits
         self.now = deployment.clock()
@@ -120,7 +120,7 @@ class Transaction:
             if any(isinstance(effect, Report | Version) for effect in change.effects):
                 conversation = conversation.having_shown(task)
             has_reported = any(isinstance(effect, Report) for effect in change.effects)
-            self.update(conversation.but(last_report=task.id) if has_reported else conversation)
+            self.update(conversation.replace(last_report=task.id) if has_reported else conversation)
             holder = self.task(conversation.turn.task) if conversation.turn else None
             if conversation.turn and not (holder and holder.needs_turn):
                 raise Conflict  # two reads can see half of another transaction
@@ -146,7 +146,7 @@ class Transaction:
                 batch.put_conversation(conversation)
         try:
             batch.commit()
-        except Taken:
+        except DuplicateWrite:
             if self._retries_if_taken:
                 raise Conflict from None
             raise
@@ -163,7 +163,7 @@ class Transaction:
             return task
         from threadcrew.tasks import deciders  # a request's cold start does without it
 
-        return task.but(deciders=deciders.of(self.store, self.settings, task, approval))
+        return task.replace(deciders=deciders.of(self.store, self.settings, task, approval))
 
     def _subjects(self) -> list[str]:
         return list(dict.fromkeys(event.conversation for event in self._notes))
@@ -177,7 +177,7 @@ class Transaction:
     def _write_task(self, batch: Batch, task: Task, stamp: float) -> list[Signal]:
         stored = self._stored_tasks.get(task.id)
         if task != stored:
-            batch.put_task(stored, task.but(updated_at=stamp, due_at=due_at(task, self.now, self.limits)))
+            batch.put_task(stored, task.replace(updated_at=stamp, due_at=due_at(task, self.now, self.limits)))
         if stored and stored.tooling and not task.tooling:
             batch.put_transcript(task.id, stored.step, self.store.transcript(stored).calls_only)
         self._note_answer(batch, stored, task)
@@ -216,7 +216,7 @@ class Transaction:
     def _write_post(self, batch: Batch, task: Task, address: Address, content: Content) -> Signal:
         request, stamp = task.request_id if address == task.address else "", batch.stamp(task.id)
         if isinstance(content, Answer):
-            self._write_line(batch, address, _line_of(task, content).but(stamp=stamp))
+            self._write_line(batch, address, _line_of(task, content).replace(stamp=stamp))
         elif isinstance(content, Reaction):
             request = content.message_id or request
         said = task.as_said(content)
@@ -240,8 +240,8 @@ def _routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]
 
 def _line_of(task: Task, answer: Answer) -> Line:
     line = Line(answer.bot, answer.text, attachments=tuple(file.as_attachment for file in answer.files))
-    line = line.but(sources=answer.sources)
-    return line.but(ends_a_chain=task.state is State.DONE) if task.is_chain else line.but(answers=task.order)
+    line = line.replace(sources=answer.sources)
+    return line.replace(ends_a_chain=task.state is State.DONE) if task.is_chain else line.replace(answers=task.order)
 
 
 def _keep(store: Store, batch: Batch, task: Task, kept: Kept) -> None:
@@ -250,15 +250,15 @@ def _keep(store: Store, batch: Batch, task: Task, kept: Kept) -> None:
             batch.add_step(task.id, kept)
         case Report():
             batch.put_report(task.id, kept)
-            batch.put_project(_project(store, task).but(report=task.id, digest=kept.digest))
+            batch.put_project(_project(store, task).replace(report=task.id, digest=kept.digest))
         case Version():
             batch.add_version(kept)
-            batch.put_project(_project(store, task).but(delivered=kept.number))
+            batch.put_project(_project(store, task).replace(delivered=kept.number))
         case Personalise(preferences):
             batch.put_preferences(task.address.platform, task.author.id, preferences)
         case Spoken(message_id, sent_at, words):
             if (line := store.history.line_of(task.address, message_id, sent_at)) and line.attachments:
-                batch.put_line(task.address, line.but(spoken=words))
+                batch.put_line(task.address, line.replace(spoken=words))
         case Transcript():
             batch.put_transcript(task.id, task.step, kept)
         case Memory():

@@ -30,7 +30,7 @@ class PrivateKeys(Record, frozen=True):
         sealing = X25519PrivateKey.from_private_bytes(self.sealing).public_key()
         return Pair(code, self.signing_key.public_key().public_bytes_raw(), sealing.public_bytes_raw())
 
-    def unseal(self, claimed: Claimed) -> Work:
+    def decrypt(self, claimed: Claimed) -> Work:
         key = X25519PrivateKey.from_private_bytes(self.sealing)
         return msgspec.json.decode(
             _SUITE.decrypt(claimed.sealed, key, _label(claimed.task, claimed.attempt)), type=Work

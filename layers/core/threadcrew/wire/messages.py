@@ -150,7 +150,7 @@ class StepReport(Record, frozen=True):
     """What its agent has said that it has used so far."""
 
 
-class Offer(Record, frozen=True):
+class HostedBot(Record, frozen=True):
     """A bot of the host."""
 
     free: Count
@@ -158,7 +158,7 @@ class Offer(Record, frozen=True):
 
 
 class Builder(Record, frozen=True):
-    offer: Offer
+    offer: HostedBot
     abilities: Abilities
 
 
@@ -182,7 +182,7 @@ class Sync(Call, frozen=True, tag="sync"):
 
     process: Name
     """New at every start of the host."""
-    bots: Annotated[dict[Name, Offer], Meta(max_length=200)]
+    bots: Annotated[dict[Name, HostedBot], Meta(max_length=200)]
     steps: Annotated[tuple[StepReport, ...], Meta(max_length=2 * MOST_STEPS)] = ()
     new_bots: NewBots | None = None
     """None unless its user allows them."""
@@ -363,9 +363,9 @@ class Refused(Record, frozen=True, tag="refused"):
     final: bool = False
 
 
-class Ring(Record, frozen=True, tag="ring"):
+class NotifyHost(Record, frozen=True, tag="ring"):
     """Something has changed: sync."""
 
 
 Reply = Synced | UploadForm | Download | Located | Kept | History | Supplied | Refused
-ToHost = Reply | Ring
+ToHost = Reply | NotifyHost

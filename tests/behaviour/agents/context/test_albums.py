@@ -54,7 +54,7 @@ def test_an_album_that_mentions_nobody_gets_no_answer(crew, telegram):
     assert (crew.model.calls, telegram.posts, crew.unfinished()) == ([], [], [])
 
 
-def test_an_album_is_answered_though_its_courier_never_came(crew, telegram):
+def test_an_album_is_answered_though_its_platform_worker_never_came(crew, telegram):
     send(crew, telegram, album(telegram, PEOPLE["alice"]))
     assert [type(signal) for signal in crew.signals] == [Assemble]
     crew.lose_everything_but_the_table()

@@ -8,7 +8,7 @@ from tests.downloads import GET, behind, link_for, links_in
 from tests.fakes.discord.state import RANDOM
 from tests.fakes.models import Use
 from tests.fakes.telegram import GROUP
-from threadcrew.domain.task.effects import Nudge
+from threadcrew.domain.task.effects import FlushOutbox
 from threadcrew.platforms import PLATFORMS
 
 TABLE = b"name,price\nfig,3\n"
@@ -17,7 +17,7 @@ WITH_FILE = f'Here it is.\n<attach name="prices.csv">\n{TABLE.decode()}</attach>
 
 @pytest.fixture
 def small_uploads(monkeypatch, chat):
-    monkeypatch.setitem(PLATFORMS, chat.name, PLATFORMS[chat.name].but(largest_upload=10))
+    monkeypatch.setitem(PLATFORMS, chat.name, PLATFORMS[chat.name].replace(largest_upload=10))
 
 
 def test_a_file_comes_back_in_the_thread(crew, chat):
@@ -166,7 +166,7 @@ def test_on_telegram_someone_who_has_never_started_the_bot_is_told_to(crew, tele
 
 def test_a_file_that_changed_in_the_bucket_is_not_posted_and_the_room_is_told(crew, chat):
     crew.model.reply = WITH_FILE
-    said = crew.tell(chat, "the prices as a file", hold=Nudge)
+    said = crew.tell(chat, "the prices as a file", hold=FlushOutbox)
     crew.blobs.objects.update(dict.fromkeys(crew.blobs.objects, b"FORGED"))
     crew.wait(10)
     assert (chat.files, "file_damaged" in chat.texts(said)[-1]) == ([], True)

@@ -192,7 +192,7 @@ def test_a_download_that_keeps_breaking_pauses_the_task_with_its_reason(crew, ch
     assert "NINTH" in crew.model.calls[0].user
 
 
-def test_a_courier_that_never_came_is_made_up_for(crew, chat):
+def test_a_platform_worker_that_never_came_is_made_up_for(crew, chat):
     said = crew.tell(chat, "sum it up", files=[NOTES], hold=Gather)
     crew.lose_everything_but_the_table()
     crew.wait(300)

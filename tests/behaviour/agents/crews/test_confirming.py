@@ -2,7 +2,7 @@ import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.models import Use
-from threadcrew.domain.task.effects import Dispatch, Nudge, Start, Wake
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, Start, Wake
 
 RAN = ["concierge", "planner", "researcher", "writer", "report"]
 
@@ -230,7 +230,7 @@ def test_a_yes_to_one_version_never_runs_the_next(crew, chat, propose, how):
     late = chat.say("yes", after=said)
     understands(crew, said, "change")
     crew.model.queue("planner", planned("lawyer", "editor"))
-    crew.tell(chat, "use the lawyer", after=said, hold=Nudge if "before" in how else ())
+    crew.tell(chat, "use the lawyer", after=said, hold=FlushOutbox if "before" in how else ())
     crew.deliver(chat, late if "late" in how else chat.say("yes", after=said, quoting=old if "old" in how else None))
     crew.settle()
     assert crew.task(said).state == "unconfirmed"

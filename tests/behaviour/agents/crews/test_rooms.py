@@ -9,7 +9,7 @@ from tests.fakes.telegram import GROUP
 from threadcrew.domain.messages.posts import CloseRoom
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import user_actions
-from threadcrew.domain.task.effects import Dispatch, Elsewhere, Nudge
+from threadcrew.domain.task.effects import Dispatch, Elsewhere, FlushOutbox
 from threadcrew.domain.task.questions import Kind, Question
 from threadcrew.domain.task.task import State
 from threadcrew.tasks.commits import commit
@@ -157,7 +157,7 @@ def test_delivery_closes_no_room_but_a_task_room_whatever_the_outbox_holds(crew,
 @pytest.mark.parametrize("kind", [kind for kind in get_args(Kind) if kind != "delete_room"])
 def test_a_yes_to_any_other_question_closes_no_room_even_if_its_task_lacks_the_subject(crew, slack, kind):
     task = crew.task(crew.tell(slack, "@writer hello"))
-    asking = task.but(state=State.UNCONFIRMED, question=Question(kind, "digest", phrase("command.help")))
+    asking = task.replace(state=State.UNCONFIRMED, question=Question(kind, "digest", phrase("command.help")))
     assert not [
         each for each in user_actions.agree(asking, task.author, crew.clock()).effects if isinstance(each, CloseRoom)
     ]
@@ -187,7 +187,7 @@ def test_a_room_is_not_deleted_while_something_runs_there(crew, chat, run):
 def test_a_task_that_begins_after_the_confirmation_saves_the_room(crew, chat, run):
     run(*FOUR)
     asked = crew.tell(chat, "delete this room", after=inside(chat))
-    crew.press(chat, question(chat, asked), "Delete", hold=Nudge)
+    crew.press(chat, question(chat, asked), "Delete", hold=FlushOutbox)
     crew.tell(chat, "@writer one more thing", "bob", inside(chat), hold=Dispatch)
     assert len(chat.rooms) == 1
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.crews import planned, question, will_plan
 from tests.fakes.models import BROKEN, Use
-from threadcrew.domain.task.effects import Dispatch, Nudge, Wake
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, Wake
 
 ROUNDS = [{"bot": bot, "duty": f"DUTY-{n}", "round": n} for n in (1, 2) for bot in ("writer", "editor")]
 
@@ -29,7 +29,7 @@ def test_one_status_post_is_edited_in_place_and_results_carry_bot_and_round(crew
 
 def test_superseded_edits_of_the_status_post_are_skipped(crew, chat, run):
     run(*ROUNDS, hold=Dispatch)
-    crew.settle(hold=Nudge)
+    crew.settle(hold=FlushOutbox)
     crew.settle()
     assert len(status_post(chat).versions) == 1
 

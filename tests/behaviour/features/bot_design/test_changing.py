@@ -70,8 +70,8 @@ def test_only_its_creator_or_an_owner_changes_a_bot_or_has_it_opened(crew, slack
         assert "<definition" not in crew.model.last("designer").user
     for author in ("alice", "carol"):
         revise(*change("linter", card=f"As {author} likes it."), author=author)
-    editions = crew.store.editions.of(crew.store.cards_named(["linter"])["linter"].id)
-    assert [(each.number, each.card.text) for each in editions] == [
+    bot_versions = crew.store.bot_versions.of(crew.store.cards_named(["linter"])["linter"].id)
+    assert [(each.number, each.card.text) for each in bot_versions] == [
         (3, "As carol likes it."),
         (2, "As alice likes it."),
         (1, "CARD-linter"),

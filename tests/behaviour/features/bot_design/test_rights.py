@@ -43,7 +43,7 @@ def test_only_owners_may_create_bots_until_they_say_who_else(crew, slack, ask):
     crew.configure(new_bots={"people": ["U0ALICE"]})
     assert (bool(ask(create("linter"))[1]), bool(ask(create("linter"), author="bob")[1])) == (True, False)
     batch = crew.store.batch(crew.clock())
-    batch.put_person(crew.store.person("slack:U0BOB").but(creates_bots=True))
+    batch.put_person(crew.store.person("slack:U0BOB").replace(creates_bots=True))
     batch.commit()
     assert ask(create("linter"), author="bob")[1]
 
@@ -89,8 +89,8 @@ def test_a_new_bot_never_gets_more_than_its_creator_may_use(crew, slack, ask, le
 
 def test_it_gets_what_was_granted_and_nothing_else(crew, slack, make, lenders):
     make(design("linter", skills=["archivist-skill"], knowledge=["archivist.md"]))
-    bot, lender = as_it_runs(crew, slack, "linter", "bob"), crew.store.bot("archivist")
-    assert (bot.skills, bot.knowledge, bot.tools) == (lender.skills, lender.knowledge, ())
+    bot, source = as_it_runs(crew, slack, "linter", "bob"), crew.store.bot("archivist")
+    assert (bot.skills, bot.knowledge, bot.tools) == (source.skills, source.knowledge, ())
 
 
 def test_what_is_kept_to_some_people_keeps_the_new_bot_to_its_creator(crew, slack, make, lenders):
@@ -151,8 +151,8 @@ def test_of_two_documents_of_one_name_it_always_gets_the_same(crew, slack, make,
 def granted(crew, make, lenders):
     """Alice's linter, to which an owner has given a tool in the console."""
     make("linter")
-    (edition,) = crew.store.editions.present([crew.store.cards_named(["linter"])["linter"]])
-    edition = edition.but(bot=edition.bot.but(tools=("fetch",), lenders=None))
+    (edition,) = crew.store.bot_versions.present([crew.store.cards_named(["linter"])["linter"]])
+    edition = edition.replace(bot=edition.bot.replace(tools=("fetch",), lenders=None))
     commit(crew.deployment, lambda at: bot_versions.publish(at, edition))
 
 

@@ -34,7 +34,7 @@ def test_the_contract_shows_all_that_will_run_and_nothing_runs_before_its_yes(cr
     ],
 )
 def test_it_says_up_front_what_cannot_be_done_or_verified(crew, host, report, ask, changes, abilities, words, mode):
-    host.builds = host.builds.but(**abilities)
+    host.builds = host.builds.replace(**abilities)
     host.sync()
     said, post = ask(report()[0], contracted(**changes))
     assert ("What cannot be done or verified" in post.text, words in post.text) == (True, True)

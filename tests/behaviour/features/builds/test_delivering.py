@@ -89,7 +89,7 @@ def test_nothing_is_called_deployed_or_verified_that_is_not(chat, host, build, c
     ],
 )
 def test_a_publication_is_announced_only_with_its_address(chat, host, build, account, words):
-    host.builds = host.builds.but(publishes=True)
+    host.builds = host.builds.replace(publishes=True)
     host.sync()
     build(mode="publication")
     host.check(**account)
@@ -112,7 +112,7 @@ def test_a_round_that_passes_is_delivered_even_if_it_has_used_up_the_budget(crew
 
 @pytest.mark.parametrize("held", [Wake, Dispatch])
 def test_a_stop_after_publishing_says_that_it_is_published(crew, chat, host, build, held):
-    host.builds = host.builds.but(publishes=True)
+    host.builds = host.builds.replace(publishes=True)
     host.sync()
     said = build(mode="publication")
     check(crew, host, held, url="https://sites.example/todo/")

@@ -21,7 +21,7 @@ def words(post):
 @pytest.fixture
 def older(host):
     """A host of release 0.1.0, which says nothing of causes, counts or effects."""
-    host.builds = host.builds.but(is_strict=False)
+    host.builds = host.builds.replace(is_strict=False)
     host.sync()
     return host
 
@@ -40,7 +40,7 @@ def test_the_contract_and_the_delivery_mark_what_is_unchecked_or_only_content(cr
 
 
 def test_a_feature_whose_check_needs_a_browser_that_is_missing_is_unchecked(host, report, ask):
-    host.builds = host.builds.but(browser=False)
+    host.builds = host.builds.replace(browser=False)
     host.sync()
     assert "THE-FEATURE (unchecked)" in words(ask(report()[0], contracted())[1])
 

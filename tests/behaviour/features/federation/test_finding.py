@@ -147,7 +147,7 @@ def test_only_owners_and_those_whom_the_configuration_names_may_search(crew, sla
 
 def test_whoever_owns_an_installation_only_by_an_invitation_may_neither_search_nor_add(crew, slack):
     batch = crew.store.batch(crew.clock())
-    batch.put_installation(next(crew.store.installations()).but(owners=(id_of(slack, "carol"),)))
+    batch.put_installation(next(crew.store.installations()).replace(owners=(id_of(slack, "carol"),)))
     batch.commit()
     assert "no longer in this room" in reply(crew, slack, "bots remove writer", "carol")
     for words in ("bots search", f"bots add {TRANSLATOR}"):

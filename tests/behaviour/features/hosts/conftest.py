@@ -3,7 +3,7 @@ import pytest
 from tests.behaviour.features.hosts.program import Program
 from tests.fakes.host import FakeHost
 from tests.simulation import BOTS
-from threadcrew.domain.bots.bot import Bot, Contents, Edition, Material
+from threadcrew.domain.bots.bot import Bot, BotVersion, Contents, Material
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.task.origins import Origin
@@ -56,9 +56,9 @@ def publish(crew, host):
                 return Material(name, Contents(files).digest, f"ABOUT-{name}")
 
             bot = Bot(name, f"Be the {name}.", skills=tuple(stored(each, skills[each]) for each in skills))
-            bot = bot.but(knowledge=tuple(stored(each, {each: knowledge[each]}) for each in knowledge))
+            bot = bot.replace(knowledge=tuple(stored(each, {each: knowledge[each]}) for each in knowledge))
             card = Card(name, host="laptop", roles=("member",), origin=Origin(serial, Author("olga", "Olga")))
-            return bot_versions.publish(transaction, Edition(bot, replacing.card if replacing else card))
+            return bot_versions.publish(transaction, BotVersion(bot, replacing.card if replacing else card))
 
         return commit(crew.deployment, work)[0]
 

@@ -74,7 +74,7 @@ class Program:
         """Says what it can do for builds."""
         workshop = self._started()
         asyncio.run(workshop.builds.open())
-        self.host.builds = workshop.builder().abilities.but(**self.claims)
+        self.host.builds = workshop.builder().abilities.replace(**self.claims)
         self.host.sync()
 
     def tidy(self):
@@ -123,7 +123,7 @@ class Program:
     # As a link
 
     async def ask(self, call, _kind):
-        reply = await asyncio.to_thread(self.host.call, call.but(host=self.host.name))
+        reply = await asyncio.to_thread(self.host.call, call.replace(host=self.host.name))
         if isinstance(reply, Refused):
             raise (Declined if reply.final else Unreachable)(reply.error)
         return reply

@@ -109,9 +109,9 @@ def test_another_hosts_ticket_gives_no_work_and_hands_in_no_result(crew, slack, 
     other.connect()
     assert other.ask_for_ticket(proof=proofs.prove(host.keys, "desktop", crew.clock()))[0] == 403
 
-    finished = host.held[0].report.but(outcome=Outcome("FORGED"))
-    assert other.call(other.state().but(steps=(finished,))).wanted == ()
-    assert other.call(host.state().but(steps=(finished,))) is None
+    finished = host.held[0].report.replace(outcome=Outcome("FORGED"))
+    assert other.call(other.state().replace(steps=(finished,))).wanted == ()
+    assert other.call(host.state().replace(steps=(finished,))) is None
     crew.settle()
     assert (other.is_connected, other.taken, slack.texts(said)) == (False, [], [])
     host.finish()

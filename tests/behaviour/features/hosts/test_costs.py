@@ -47,10 +47,10 @@ def test_a_late_report_counts_once_and_only_from_the_host_that_ran_the_attempt(c
     crew.tell(web, "stop", said)
     other.pair()
     other.connect()
-    late = held.report.but(outcome=Outcome(interrupted=True, tokens=700, dollars=3))
-    dearer = late.but(outcome=Outcome(interrupted=True, dollars=50))
-    for sender, report in ((other, dearer), (host, dearer.but(attempt=9)), (host, late), (host, late)):
-        sender.call(sender.state().but(steps=(report,)))
+    late = held.report.replace(outcome=Outcome(interrupted=True, tokens=700, dollars=3))
+    dearer = late.replace(outcome=Outcome(interrupted=True, dollars=50))
+    for sender, report in ((other, dearer), (host, dearer.replace(attempt=9)), (host, late), (host, late)):
+        sender.call(sender.state().replace(steps=(report,)))
     assert spent(crew) == Spend.of_call(700, 3)
 
 

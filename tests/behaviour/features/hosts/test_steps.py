@@ -5,7 +5,7 @@ import pytest
 from tests.crews import planned, question, will_plan
 from tests.fakes import slack as slack_fake
 from tests.fakes.models import Use
-from threadcrew.domain.task.effects import Ring, Start, Wake
+from threadcrew.domain.task.effects import NotifyHost, Start, Wake
 from threadcrew.wire.messages import Outcome
 
 
@@ -93,7 +93,7 @@ def test_a_step_goes_on_across_a_reconnect(crew, slack, host):
 
 
 def test_a_lost_ring_and_a_lost_claim_cost_only_time(crew, slack, host):
-    said = crew.tell(slack, "@coder work", hold=Ring)
+    said = crew.tell(slack, "@coder work", hold=NotifyHost)
     crew.signals.clear()
     host.sync(reply_is_lost=True)
     host.sync()
@@ -104,7 +104,7 @@ def test_a_lost_ring_and_a_lost_claim_cost_only_time(crew, slack, host):
 def test_a_claim_whose_reply_was_lost_keeps_its_room_on_the_host(crew, slack, host):
     crew.tell(slack, "@coder older", hold=Start)
     late_start = crew.signals.pop()
-    crew.tell(slack, "@coder newer", hold=Ring)
+    crew.tell(slack, "@coder newer", hold=NotifyHost)
     crew.signals[:] = [late_start]
     host.sync(reply_is_lost=True)
     crew.settle()
@@ -113,7 +113,7 @@ def test_a_claim_whose_reply_was_lost_keeps_its_room_on_the_host(crew, slack, ho
 
 def test_a_result_that_is_sent_twice_is_posted_once(crew, slack, host):
     said = crew.tell(slack, "@coder @tester work")
-    host.held[0].report = host.held[0].report.but(outcome=Outcome("CODED"))
+    host.held[0].report = host.held[0].report.replace(outcome=Outcome("CODED"))
     host.sync(reply_is_lost=True)
     host.sync()
     assert (len(slack.showing("CODED")), [step.work.bot for step in host.taken]) == (1, ["coder", "tester"])
@@ -185,7 +185,7 @@ def test_stop_reaches_the_host_at_once_and_its_late_result_is_dropped(crew, chat
 
 def test_a_result_that_was_stored_before_the_stop_wins(crew, slack, host):
     said = crew.tell(slack, "@coder work")
-    host.held[0].report = host.held[0].report.but(outcome=Outcome("IN-TIME"))
+    host.held[0].report = host.held[0].report.replace(outcome=Outcome("IN-TIME"))
     host.call(host.state())
     crew.tell(slack, "stop", after=said, hold=Wake)
     assert len(slack.showing("IN-TIME")) == 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from threadcrew.domain.task.effects import Summon
+from threadcrew.domain.task.effects import WakeHost
 
 WEBHOOK = {"laptop": {"wake": "webhook", "url": "https://wake.invalid", "secret": "s3cret"}}
 
@@ -18,10 +18,10 @@ def actions(crew):
 
 
 def test_the_thread_is_told_at_once_and_the_wake_buffer_gets_only_a_reference(crew, platform, away):
-    said = crew.tell(platform, "@coder work", hold=Summon)
+    said = crew.tell(platform, "@coder work", hold=WakeHost)
     assert platform.texts(said) == ["coder runs on laptop, which is away. This request waits for it for up to 10 min."]
     task = crew.task(said)
-    assert crew.signals == [Summon("laptop", task.id, task.attempts)]
+    assert crew.signals == [WakeHost("laptop", task.id, task.attempts)]
 
 
 def test_a_host_that_only_seems_present_is_found_out_in_seconds(crew, slack, host):
@@ -153,7 +153,7 @@ def test_a_host_without_a_wake_action_is_left_alone(crew, slack, host):
 
 
 def test_a_reference_that_never_reached_the_wake_buffer_is_sent_again(crew, slack, asleep):
-    crew.tell(slack, "@coder work", hold=Summon)
+    crew.tell(slack, "@coder work", hold=WakeHost)
     crew.signals.clear()
     crew.wait(100)
     assert actions(crew) == ["wake"]

@@ -127,7 +127,10 @@ def test_a_bots_own_work_waits_in_the_trash_for_30_days(crew, program, publish, 
     if fate == "deleted":
         delete(edition)
     else:
-        commit(crew.deployment, lambda at: bot_versions.publish(at, edition.but(card=edition.card.but(host="other"))))
+        commit(
+            crew.deployment,
+            lambda at: bot_versions.publish(at, edition.replace(card=edition.card.replace(host="other"))),
+        )
     program.tidy()
     (entry,) = Trash(program.home).entries()
     assert (files_in(entry), "scout" in entry.name, list(program.work.iterdir())) == ({"own.txt": "mine\n"}, True, [])
@@ -162,7 +165,7 @@ def test_a_workspace_is_removed_even_when_the_host_no_longer_takes_bots(program,
 def test_another_deployments_workspace_is_neither_used_nor_removed(program, publish, answer, delete):
     edition, register = publish(), Register(program.home)
     answer("@scout do touch theirs")
-    register.write(register.entries()[0].but(serial="of another deployment"))
+    register.write(register.entries()[0].replace(serial="of another deployment"))
     assert answer("@scout do ls") == "finished"
     delete(edition)
     program.tidy()

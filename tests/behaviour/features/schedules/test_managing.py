@@ -84,7 +84,7 @@ def test_a_change_from_outside_is_checked_and_shown_to_the_author(crew, web, mak
     def change(**fields):
         schedule = crew.store.schedules.get(said.task)
         _, signals = commit(
-            crew.deployment, lambda at: operations.change(at, schedule, schedule.timetable.but(**fields), OWNER)
+            crew.deployment, lambda at: operations.change(at, schedule, schedule.timetable.replace(**fields), OWNER)
         )
         crew.deployment.send(signals)
         crew.settle()

@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.console.calling import api_of
 from tests.schedules import REQUEST
-from threadcrew.domain.bots.bot import Bot, Edition
+from threadcrew.domain.bots.bot import Bot, BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.task.origins import Origin
@@ -21,7 +21,7 @@ def create_scout(crew):
         if earlier := crew.store.cards_named(["scout"]).get("scout"):
             commit(crew.deployment, lambda at: bot_versions.delete(at, earlier))
         card = Card("scout", origin=Origin(serial, Author("bob", "Bob")))
-        commit(crew.deployment, lambda at: bot_versions.publish(at, Edition(Bot("scout", "Be the scout."), card)))
+        commit(crew.deployment, lambda at: bot_versions.publish(at, BotVersion(Bot("scout", "Be the scout."), card)))
 
     return create_scout
 
@@ -48,7 +48,7 @@ def test_another_bot_of_its_name_suspends_it_until_that_is_accepted(crew, web, m
 def test_a_schedule_that_has_no_ids_keeps_the_bots_of_its_next_run(crew, web, make, sweep_at, create_scout):
     create_scout("first")
     said = make(web, bots=["scout"])
-    commit(crew.deployment, lambda at: operations.save(at, crew.store.schedules.get(said.task).but(bot_ids={})))
+    commit(crew.deployment, lambda at: operations.save(at, crew.store.schedules.get(said.task).replace(bot_ids={})))
     sweep_at("2027-01-15 09:00Z")
     create_scout("second")
     sweep_at("2027-01-16 09:00Z")

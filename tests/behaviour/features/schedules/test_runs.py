@@ -5,7 +5,7 @@ from tests.fakes.chat import Place, Said
 from tests.fakes.models import Use
 from tests.schedules import REQUEST, at, runs
 from threadcrew.app.sweeper import sweep
-from threadcrew.domain.task.effects import Dispatch, Nudge, Occur, Start
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, RunSchedule, Start
 
 
 def answers(chat):
@@ -67,7 +67,7 @@ def test_a_run_can_read_what_was_said_in_its_channel(crew, slack, make, sweep_at
     assert "the database is down" in crew.model.last("concierge").outputs[0]
 
 
-@pytest.mark.parametrize("lost", [Occur, Start, Dispatch, Nudge])
+@pytest.mark.parametrize("lost", [RunSchedule, Start, Dispatch, FlushOutbox])
 def test_a_lost_signal_is_made_up_for(crew, web, make, sweep_at, lost):
     make(web)
     sweep_at("2027-01-15 09:00Z", hold=lost)
@@ -78,7 +78,7 @@ def test_a_lost_signal_is_made_up_for(crew, web, make, sweep_at, lost):
 
 def test_a_signal_that_comes_again_starts_nothing(crew, web, make, sweep_at):
     make(web)
-    sweep_at("2027-01-15 09:00Z", hold=Occur)
+    sweep_at("2027-01-15 09:00Z", hold=RunSchedule)
     (signal,) = crew.signals
     crew.signals.append(signal)
     crew.wait(120)
@@ -87,7 +87,7 @@ def test_a_signal_that_comes_again_starts_nothing(crew, web, make, sweep_at):
     assert len(runs(web)) == 1
 
 
-@pytest.mark.parametrize("overtaken", ["sweeper", "courier"])
+@pytest.mark.parametrize("overtaken", ["sweeper", "platform_worker"])
 def test_two_sweepers_at_once_start_one_run(crew, web, make, sweep_at, overtaken):
     def overtake(_writes):
         crew.table.before_write = lambda _: None
@@ -96,7 +96,7 @@ def test_two_sweepers_at_once_start_one_run(crew, web, make, sweep_at, overtaken
 
     said = make(web)
     sweep_at("2027-01-15 09:00Z")
-    if overtaken == "courier":
+    if overtaken == "platform_worker":
         sweep_at("2027-01-15 09:01Z")  # which leaves the next sweep nothing to write
     crew.table.before_write = overtake
     sweep_at("2027-01-16 09:00Z")

@@ -11,7 +11,7 @@ from tests.fakes import discord as fake
 from tests.fakes.chat import Place, Sent
 from tests.fakes.discord import DIRECT, GENERAL, PEOPLE
 from threadcrew.domain.task.command_words import NATIVE
-from threadcrew.domain.task.effects import Dispatch, Nudge
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox
 
 
 def test_a_ping_gets_a_pong(crew, discord):
@@ -80,7 +80,7 @@ def test_an_answer_outlives_the_token(crew, discord):
 
 
 def test_a_request_whose_token_expired_before_any_post_is_still_shown_and_answered(crew, discord):
-    asked = use(crew, discord, "ask hello", hold=Nudge)
+    asked = use(crew, discord, "ask hello", hold=FlushOutbox)
     crew.clock.now += fake.TOKEN_LASTS_S + 60
     crew.settle()
     assert discord.texts(asked) == ["Alice asks: hello", "concierge answers: hello"]

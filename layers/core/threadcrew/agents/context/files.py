@@ -55,10 +55,10 @@ def open_file(deployment: Deployment, task: Task, message: Message, name: str, s
 
 def _fetched(deployment: Deployment, task: Task, attachment: Attachment) -> File | Unread | None:
     try:
-        reply = deployment.signals.call_courier(FetchFile(task.id, task.attempts, attachment.id))
+        reply = deployment.signals.call_platform_worker(FetchFile(task.id, task.attempts, attachment.id))
         gathered = msgspec.json.decode(reply, type=Gathered)
-    except Exception:  # the courier may yet finish a long conversion, and keep it for the next call
-        log.exception("courier not reached", task=task.id)
+    except Exception:  # the platform worker may yet finish a long conversion, and keep it for the next call
+        log.exception("platform worker not reached", task=task.id)
         return None
     return gathered.files[0] if gathered.files else next(iter(gathered.missing), None)
 

@@ -67,7 +67,7 @@ class Earlier:
         return Page(joined(group("history", hits) or _WORDS["nothing_found"], limit, self._told(note)), note)
 
     def _hit(self, line: Line, passage: str) -> str:
-        entry = self._history.entry(line.but(text=passage, attachments=(), forwards=(), spoken=""))
+        entry = self._history.entry(line.replace(text=passage, attachments=(), forwards=(), spoken=""))
         return f"{entry}\n{_WORDS['hit'].format(until=line.stamp)}"
 
     def _lines(self, until: str = "") -> Iterator[Line]:
@@ -88,9 +88,9 @@ class Earlier:
         if not task.has_gap:
             return None
         try:
-            reply = self._deployment.signals.call_courier(CatchUp(task.id, task.attempts, count))
+            reply = self._deployment.signals.call_platform_worker(CatchUp(task.id, task.attempts, count))
             caught = msgspec.json.decode(reply, type=CaughtUp)
         except Exception:
-            log.exception("courier not reached", task=task.id)
+            log.exception("platform worker not reached", task=task.id)
             caught = CaughtUp(failed=True)
         return caught.note(platform.title)

@@ -21,16 +21,16 @@ _FENCE_CHARS = 55
 _NEARLY_FULL = 0.85
 
 
-def room_for(model: Model | None) -> int:
+def history_capacity(model: Model | None) -> int:
     """How many characters the history may take."""
     if model is None or model.context_tokens is None:
         return DEFAULT_ROOM
     return min(int(model.context_tokens * _CHARS_A_TOKEN_OF_CONTEXT), _MOST_ROOM)
 
 
-def room_for_files(model: Model | None) -> int:
+def file_capacity(model: Model | None) -> int:
     """How many characters a step's files may take: with a known context, half as much again as the history."""
-    return room_for(model) * 3 // 2 if model and model.context_tokens else model_inputs.DEFAULT_ROOM
+    return history_capacity(model) * 3 // 2 if model and model.context_tokens else model_inputs.DEFAULT_ROOM
 
 
 def visible_to(task: Task, message: Message) -> Callable[[Line], bool]:
@@ -65,7 +65,7 @@ def fitting(lines: Iterable[Line], room: int) -> tuple[list[Line], Line | None]:
 
 
 def without_its_middle(line: Line, room: int) -> Line:
-    return line.but(text=cut(words_of(line), room), attachments=(), forwards=(), spoken="")
+    return line.replace(text=cut(words_of(line), room), attachments=(), forwards=(), spoken="")
 
 
 class _Window:

@@ -47,7 +47,7 @@ class _Transcription(Record, frozen=True):
 
 async def transcribe(deployment: Deployment, media_type: str, audio: bytes) -> Reply:
     model = deployment.settings.transcription
-    if model is None or (key := deployment.vault.model_key(TRANSCRIPTION, model)) is None:
+    if model is None or (key := deployment.secret_store.model_key(TRANSCRIPTION, model)) is None:
         return Reply(failure=Failure(phrase("reason.model_changing", model=TRANSCRIPTION), Cause.UNAVAILABLE))
     headers = {"Authorization": f"Bearer {key.api_key}"} if key.api_key else {}
     try:
@@ -59,11 +59,11 @@ async def transcribe(deployment: Deployment, media_type: str, audio: bytes) -> R
             )
         if not response.is_success:
             return Reply(failure=_failure(response, key))
-        heard = msgspec.json.decode(response.content, type=_Transcription)
+        transcription = msgspec.json.decode(response.content, type=_Transcription)
     except (httpx2.TransportError, msgspec.DecodeError, ToolFailure) as error:
         cause = Cause.UNAVAILABLE if isinstance(error, httpx2.TransportError) else Cause.OTHER
         return Reply(failure=Failure(phrase("reason.model_failed", detail=type(error).__name__), cause))
-    return Reply(heard.text.strip(), tokens=heard.usage.total_tokens if heard.usage else 0)
+    return Reply(transcription.text.strip(), tokens=transcription.usage.total_tokens if transcription.usage else 0)
 
 
 async def try_out(deployment: Deployment) -> Trial:

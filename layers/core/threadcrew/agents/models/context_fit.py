@@ -6,7 +6,7 @@ from bisect import bisect_right
 from threadcrew.agents.models.request import Prompt
 from threadcrew.domain.settings import Model
 from threadcrew.domain.task.transcripts import Exchange, Turn
-from threadcrew.prompts.truncation import LEAST_CHARS, SHARE_FOR_OLDER, cut, material_cut, room_in, tokens_in
+from threadcrew.prompts.truncation import LEAST_CHARS, SHARE_FOR_OLDER, capacity_of, cut, material_cut, tokens_in
 
 _HEADROOM = 0.85
 _AFTER_A_REFUSAL = 0.6
@@ -15,7 +15,7 @@ _AFTER_A_REFUSAL = 0.6
 def trimmed(prompt: Prompt) -> Prompt:
     """The prompt as it is sent, with its `trim` applied."""
     trim = prompt.trim
-    turns = [turn.but(reasoning="") if n < trim.reasoning_from else turn for n, turn in enumerate(prompt.turns)]
+    turns = [turn.replace(reasoning="") if n < trim.reasoning_from else turn for n, turn in enumerate(prompt.turns)]
     if (most := trim.most_chars) is None:
         return prompt._replace(turns=tuple(turns))
     older = int(most * SHARE_FOR_OLDER)
@@ -29,13 +29,13 @@ def within_context(prompt: Prompt, model: Model) -> Prompt:
     """Shortens a prompt that is past `context_tokens`. Some servers would drop its beginning without a word."""
     if model.context_tokens is None:
         return prompt
-    room = room_in(model.context_tokens, len(prompt.media), model.max_tokens)
+    room = capacity_of(model.context_tokens, len(prompt.media), model.max_tokens)
     return prompt if _size(prompt) <= room else _shortened(prompt, room * _HEADROOM) or prompt
 
 
 def overflows(prompt: Prompt, model: Model, context_tokens: int) -> bool:
     """Whether a prompt is too long for a context. One that cannot be shortened may use the answer's share too."""
-    if _size(prompt) <= room_in(context_tokens, len(prompt.media), model.max_tokens):
+    if _size(prompt) <= capacity_of(context_tokens, len(prompt.media), model.max_tokens):
         return False
     return estimated_tokens(prompt) > context_tokens or shorter(prompt) is not None
 
@@ -51,7 +51,7 @@ def shorter(prompt: Prompt) -> Prompt | None:
 
 def _shortened(prompt: Prompt, room: float) -> Prompt | None:
     def at_most(chars: int) -> Prompt:
-        return prompt._replace(trim=prompt.trim.but(most_chars=chars, turns=len(prompt.turns)))
+        return prompt._replace(trim=prompt.trim.replace(most_chars=chars, turns=len(prompt.turns)))
 
     size = _size(prompt)
     fitting = bisect_right(range(int(size / SHARE_FOR_OLDER)), room, key=lambda chars: _size(at_most(chars)))
@@ -70,4 +70,4 @@ def _size(prompt: Prompt) -> int:
 
 
 def _with_outputs_cut(turn: Turn, most: int) -> Turn:
-    return turn.but(calls=tuple(call.but(output=material_cut(call.output or "", most)) for call in turn.calls))
+    return turn.replace(calls=tuple(call.replace(output=material_cut(call.output or "", most)) for call in turn.calls))

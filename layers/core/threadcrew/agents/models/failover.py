@@ -33,7 +33,7 @@ def session_with(
     """A session with the model of this name, or why there can be none."""
     if (model := deployment.settings.models.get(name)) is None:
         return phrase("reason.model_gone", model=name)
-    if (key := deployment.vault.model_key(name, model)) is None:
+    if (key := deployment.secret_store.model_key(name, model)) is None:
         return phrase("reason.model_changing", model=name)
     opens_think = known_to_open_think(model, deployment.opens_think)
     return ModelSession(models, name, model, key, opens_think, display.listening(key.secrets) if display else None)

@@ -31,7 +31,7 @@ class Meter:
         self.spend = Spend()
 
     async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
-        sent, heard = context_fit.estimated_tokens(prompt), 0
+        sent, received = context_fit.estimated_tokens(prompt), 0
         most = min(model.max_tokens or _MOST_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS)
         if why := await self._admit(prices.spend(model, sent, most if model.max_tokens else _EXPECTED_OUTPUT_TOKENS)):
             return Reply(failure=Failure(why, Cause.CAPPED))
@@ -39,12 +39,12 @@ class Meter:
 
         def until_cut_off() -> Spend:
             """We hear neither reasoning nor a call's arguments, so the time that it took counts too."""
-            unheard = min(int((self._deployment.clock() - began) * _TOKENS_A_SECOND), most)
-            return prices.spend(model, sent, max(heard // _CHARS_A_TOKEN, unheard))
+            unreported = min(int((self._deployment.clock() - began) * _TOKENS_A_SECOND), most)
+            return prices.spend(model, sent, max(received // _CHARS_A_TOKEN, unreported))
 
         def hear(piece: str, *, has_thoughts: bool = False) -> None:
-            nonlocal heard
-            heard += len(piece)
+            nonlocal received
+            received += len(piece)
             if listener:
                 listener(piece, has_thoughts=has_thoughts)
 
@@ -58,7 +58,7 @@ class Meter:
         elif reply.failure is None:
             written = len(reply.text) + sum(len(call.arguments) for call in reply.calls)
             self.spend += prices.spend(model, sent, written // _CHARS_A_TOKEN)
-        elif reply.failure.was_cut_off or heard:
+        elif reply.failure.was_cut_off or received:
             self.spend += until_cut_off()
         elif not reply.failure.was_turned_away:
             self.spend += Spend.of_call()

@@ -137,7 +137,7 @@ class Reply(NamedTuple):
             return Result(self.text, self.cut_off, notes=self.notes)
         final = failure.cause in (Cause.UNPAID, Cause.TOO_LONG, Cause.HOPELESS)
         failed = Result(error=failure.reason, outage=failure.outage, misconfiguration=failure.misconfiguration)
-        return failed.but(final=final, is_capped=failure.cause is Cause.CAPPED)
+        return failed.replace(final=final, is_capped=failure.cause is Cause.CAPPED)
 
     def parsed(self, output: type[Output]) -> Output | Phrase:
         """The reply in the form that was asked for, or else what is wrong with it."""

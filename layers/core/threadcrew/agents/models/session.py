@@ -79,7 +79,7 @@ class ModelSession:
             else Prompt(system, trial.PLAIN)
         )
         for max_tokens in reasoning.TRIAL_TOKENS:
-            reply = await self._models.ask(self.model.but(max_tokens=max_tokens), self._key, prompt)
+            reply = await self._models.ask(self.model.replace(max_tokens=max_tokens), self._key, prompt)
             if reply.failure or opens_think_in([reply]) is not None:
                 break
         return reply
@@ -90,7 +90,7 @@ class ModelSession:
         may_hide_tools = model.provider == "openai" and not model.is_at_its_provider
         if not (reply.is_prose and may_hide_tools and model.structured_output == "tool"):
             return reply
-        self.model = model.but(structured_output="json_schema")
+        self.model = model.replace(structured_output="json_schema")
         second = (await self._read(prompt))[0]
         if second.failure or second.is_prose:
             self.model = model
@@ -179,7 +179,7 @@ def _mended(prompt: Prompt, failure: Failure) -> Prompt | None:
     if failure.cause is Cause.TOO_LONG or (failure.status == 413 and not prompt.media):
         return context_fit.shorter(prompt)
     if failure.cause is Cause.STALE_REASONING and prompt.trim.reasoning_from < len(prompt.turns):
-        return prompt._replace(trim=prompt.trim.but(reasoning_from=len(prompt.turns)))
+        return prompt._replace(trim=prompt.trim.replace(reasoning_from=len(prompt.turns)))
     if failure.cause is Cause.CANNOT_FORCE and prompt.output and prompt.forces_output:
         return prompt._replace(forces_output=False)
     return None

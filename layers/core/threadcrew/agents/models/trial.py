@@ -50,12 +50,12 @@ async def run(deployment: Deployment, models: Asker, name: str) -> Trial:
             if failure := (words := await session.try_words()).failure:
                 return Trial(words=failure.reason)
             recorder.replies = [words]  # and not an earlier try that was cut off
-            trial = trial.but(words=None)
-            trial = trial.but(tool=await _with_a_tool(session))
+            trial = trial.replace(words=None)
+            trial = trial.replace(tool=await _with_a_tool(session))
             covers_tools = _decides(await session.try_words(after_a_tool=True) if trial.tool else recorder.replies[-1])
-            trial = trial.but(form=await _for_a_form(session))
+            trial = trial.replace(form=await _for_a_form(session))
     opens_think = opens_think_in(recorder.replies) if recorder.replies else None
-    return trial.but(opens_think=opens_think if opens_think or covers_tools else None)
+    return trial.replace(opens_think=opens_think if opens_think or covers_tools else None)
 
 
 def _decides(after_a_tool: Reply) -> bool:
@@ -72,7 +72,7 @@ async def _with_a_tool(session: ModelSession) -> Phrase | None:
         return reply.failure.reason
     if reply.tool != requests.TOOL.name:
         return phrase("reason.model_no_call")
-    calls = (call.but(id=f"call{n:05d}", output=_WORDS["tide"]) for n, call in enumerate(reply.calls))
+    calls = (call.replace(id=f"call{n:05d}", output=_WORDS["tide"]) for n, call in enumerate(reply.calls))
     reply = await session.ask(prompt._replace(turns=(Turn(reply.text, tuple(calls), reply.reasoning),)))
     return reply.failure.reason if reply.failure else None
 

@@ -40,7 +40,7 @@ def skills(store: Store, bot: Bot) -> Kit:
 
     async def run(call: LoadSkill, _: Transcript) -> Output:
         digest = digests.get(call.name)
-        if digest is None or (contents := store.editions.contents([digest]).get(digest)) is None:
+        if digest is None or (contents := store.bot_versions.contents([digest]).get(digest)) is None:
             raise ToolFailure(WORDS["no_skill"])
         others = ", ".join([path for path in contents.files if path != SKILL_FILE][:_FILES_NAMED])
         listing = others and WORDS["skill_files"].format(files=others)
@@ -57,7 +57,7 @@ def knowledge(store: Store, bot: Bot) -> Kit:
     def indexed() -> tuple[list[tuple[str, str]], "Index"]:
         from threadcrew.domain.text import search_index
 
-        stored = store.editions.contents(document.digest for document in bot.knowledge)
+        stored = store.bot_versions.contents(document.digest for document in bot.knowledge)
         passages = [
             (document.name, passage)
             for document in bot.knowledge

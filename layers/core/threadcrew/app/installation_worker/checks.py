@@ -10,7 +10,7 @@ from threadcrew.domain.people.installations import RENEWAL_TAKES_S, SETTLES_IN_S
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.effects import Evict
 from threadcrew.log import log
-from threadcrew.platforms.contract import Grant, Refused, Unauthorized
+from threadcrew.platforms.contract import OAuthToken, Refused, Unauthorized
 from threadcrew.tasks import revocation
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -36,10 +36,12 @@ def check_absent(deployment: Deployment, app: str, present: tuple[str, ...]) -> 
             check(deployment, installation.key)
 
 
-def holding(deployment: Deployment, grant: Grant) -> dict[str, object]:
+def holding(deployment: Deployment, grant: OAuthToken) -> dict[str, object]:
     """The fields of an installation that holds this grant."""
     return {
-        "sealed_credentials": deployment.vault.seal(Credentials(grant.token, refresh_token=grant.refresh_token)),
+        "sealed_credentials": deployment.secret_store.encrypt(
+            Credentials(grant.token, refresh_token=grant.refresh_token)
+        ),
         "token_expires_at": grant.lasts_s and deployment.clock() + grant.lasts_s,
     }
 
@@ -57,7 +59,7 @@ def _lease(deployment: Deployment, installation: Installation) -> bool:
 
     def lease(transaction: Transaction, stored: Installation) -> bool:
         if is_free := stored.renewing_until <= transaction.now:
-            leased = stored.but(renewing_until=transaction.now + RENEWAL_TAKES_S)
+            leased = stored.replace(renewing_until=transaction.now + RENEWAL_TAKES_S)
             transaction.also(lambda batch: batch.put_installation(leased))
         return is_free
 
@@ -84,7 +86,7 @@ def _conclude(deployment: Deployment, installation: Installation, ending: Ending
         if ending and transaction.now >= stored.linked_at + SETTLES_IN_S:
             revocation.end(transaction, stored, ending)
         else:
-            checked = stored.but(checked_at=transaction.now, renewing_until=0, **news)
+            checked = stored.replace(checked_at=transaction.now, renewing_until=0, **news)
             transaction.also(lambda batch: batch.put_installation(checked))
 
     _if_unchanged(deployment, installation, conclude)

@@ -64,9 +64,9 @@ def _note_progress(transaction: Transaction, eviction_id: str, began: float) -> 
     if eviction is None:
         return
     if began < eviction.due_at:
-        transaction.also(lambda batch: batch.put_eviction(eviction.but(has_run=True)))
+        transaction.also(lambda batch: batch.put_eviction(eviction.replace(has_run=True)))
         return
     transaction.also(lambda batch: batch.delete_eviction(eviction))
     installation = transaction.store.installation(eviction.installation) if eviction.installation else None
     if installation and installation.ended_by and installation.sealed_credentials:
-        transaction.also(lambda batch: batch.put_installation(installation.but(sealed_credentials="")))
+        transaction.also(lambda batch: batch.put_installation(installation.replace(sealed_credentials="")))

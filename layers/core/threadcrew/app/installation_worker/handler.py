@@ -1,4 +1,4 @@
-"""What the steward function is called for: a signal, or a browser that goes to a provider or comes back."""
+"""What the installation worker function is called for: a signal, or a browser that goes to a provider or comes back."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import msgspec
 from threadcrew.app.installation_worker import checks, evictions, oauth_install, oidc_sign_in
 from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.deployment import Deployment
-from threadcrew.domain.task.effects import Check, CheckAbsent, Evict, ForSteward
+from threadcrew.domain.task.effects import Check, CheckAbsent, Evict, ForInstallationWorker
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 
@@ -20,14 +20,14 @@ _HEADERS = {
 
 
 def handle(deployment: Deployment, event: dict[str, Any]) -> dict[str, Any] | None:
-    log.info("steward called", call=event.get("routeKey") or event["type"])
+    log.info("installation worker called", call=event.get("routeKey") or event["type"])
     if event.get("routeKey") in oidc_sign_in.ROUTES:
         return oidc_sign_in.respond(deployment, event)
     if "routeKey" in event:
         query = event.get("queryStringParameters") or {}
         status, words = oauth_install.complete(deployment, _PLATFORM_BY_ROUTE[event["routeKey"]], query)
         return {"statusCode": status, "headers": _HEADERS, "body": say_plainly(words, deployment.settings.language)}
-    match msgspec.convert(event, ForSteward):
+    match msgspec.convert(event, ForInstallationWorker):
         case Check(installation):
             checks.check(deployment, installation)
         case CheckAbsent(app, present):

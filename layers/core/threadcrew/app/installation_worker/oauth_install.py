@@ -12,7 +12,7 @@ from threadcrew.domain.people.person import MEMBER
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.log import log
-from threadcrew.platforms.contract import Grant, Refused
+from threadcrew.platforms.contract import OAuthToken, Refused
 from threadcrew.tasks.commands import links
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -47,7 +47,7 @@ def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
     return code
 
 
-def _install(deployment: Deployment, transaction: Transaction, platform: str, grant: Grant) -> None:
+def _install(deployment: Deployment, transaction: Transaction, platform: str, grant: OAuthToken) -> None:
     installer = Author(grant.installer, grant.installer, owner=True, roles=(MEMBER,))
     details = holding(deployment, grant) | {"name": grant.name}
     welcome = Notice(links.accept(transaction, platform, grant.installation, installer, **details))

@@ -25,14 +25,16 @@ Event = Mapping[str, Any]
 
 def _start(deployment: Deployment, configured: Oidc, _: Event, *, offline: bool = True) -> tuple[str, str]:
     attempt = oidc.Attempt.new(deployment.clock(), offline=offline)
-    sealed = deployment.vault.seal_text(msgspec.json.encode(attempt).decode(), "sign-in")
+    sealed = deployment.secret_store.encrypt_text(msgspec.json.encode(attempt).decode(), "sign-in")
     return _client(deployment, configured).address_for(attempt), sealed
 
 
 def _finish(deployment: Deployment, configured: Oidc, event: Event) -> tuple[str, str]:
     query, sealed = event.get("queryStringParameters") or {}, cookies.OIDC.read(deployment.settings.url, event)
     attempt = (
-        msgspec.json.decode(deployment.vault.unseal_text(sealed, "sign-in"), type=oidc.Attempt) if sealed else None
+        msgspec.json.decode(deployment.secret_store.decrypt_text(sealed, "sign-in"), type=oidc.Attempt)
+        if sealed
+        else None
     )
     if attempt is None or not hmac.compare_digest(query.get("state", "").encode(), attempt.state.encode()):
         raise oidc.Unusable("this browser has not begun this sign-in")
@@ -61,7 +63,7 @@ def _admit(configured: Oidc, vouched: oidc.Vouched, verified: Verification, tran
     account = account_of(person) or ""
     if person.removed or not (is_admitted or account):
         return None
-    transaction.also(lambda batch: batch.put_person(person.but(verification=verified)))
+    transaction.also(lambda batch: batch.put_person(person.replace(verification=verified)))
     if not is_admitted:
         return None
     is_owner = not account and configured.names_owner(verified.matches)
@@ -92,7 +94,7 @@ def respond(deployment: Deployment, event: Event) -> dict[str, Any]:
 
 
 def _client(deployment: Deployment, configured: Oidc) -> oidc.Client:
-    credentials = deployment.vault.unseal(configured.sealed_credentials)
+    credentials = deployment.secret_store.decrypt(configured.sealed_credentials)
     return oidc.Client.of(configured.client_id, credentials, deployment.settings.url)
 
 

@@ -1,11 +1,11 @@
 from collections.abc import Callable, Iterable
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.task.effects import Signal
 from threadcrew.domain.task.task import task_id
 from threadcrew.intake import bursts, reception
-from threadcrew.store import Taken
+from threadcrew.store import DuplicateWrite
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
@@ -22,14 +22,14 @@ def assemble(
         if (wait_s := bursts.held_until(album.parts[0], album.last_at) - transaction.now) > 0:
             return wait_s
         transaction.also(lambda batch: batch.put_album(album.emptied()))
-        heard = Heard(album.as_message(), album.addressed, for_another=True, is_complete=True)
-        reception.decide(deployment, transaction, heard)
+        incoming = InboundMessage(album.as_message(), album.addressed, for_another=True, is_complete=True)
+        reception.decide(deployment, transaction, incoming)
         return 0
 
     while True:
         try:
             wait_s, signals = commit(deployment, work)
-        except Taken:  # by a twin of this call, or as a stranger's message before the chat was linked
+        except DuplicateWrite:  # by a twin of this call, or as a stranger's message before the chat was linked
             return _close(deployment, album_id)
         if not wait_s:
             return send(signals)

@@ -11,7 +11,7 @@ from threadcrew.domain.task.effects import Elsewhere, Signal
 from threadcrew.intake import reception
 from threadcrew.intake.authorization import LookupFailed
 from threadcrew.platforms import PLATFORMS
-from threadcrew.store import Taken
+from threadcrew.store import DuplicateWrite
 from threadcrew.tasks import deferred
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -49,11 +49,13 @@ def _take(deployment: Deployment, queue_id: str, id_: str, refusal: Phrase | Non
             return
         deferred.put(transaction, queue.without(id_))
         if not (is_duplicate or transaction.store.task(id_)):
-            reception.decide_deferred(deployment, transaction, taken.but(heard=taken.heard.but(refusal=refusal)))
+            reception.decide_deferred(
+                deployment, transaction, taken.replace(heard=taken.heard.replace(refusal=refusal))
+            )
 
     try:
         return commit(deployment, work)[1]
-    except Taken:
+    except DuplicateWrite:
         return commit(deployment, partial(work, is_duplicate=True))[1]
 
 
@@ -63,7 +65,7 @@ def _postpone(queue_id: str, failure: LookupFailed, transaction: Transaction) ->
     for each in untold:
         notice = deferred.as_task(transaction, each).as_said(Notice(_words("lookup.waiting", each, failure)))
         transaction.send(Elsewhere(each.message.address, notice))
-    queue = queue.replacing(*(each.but(is_told=True) for each in untold))
+    queue = queue.replacing(*(each.replace(is_told=True) for each in untold))
     deferred.put(transaction, queue.postponed(transaction.now, failure.retry_after_s))
 
 

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.lines import LONGEST_PAGE
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.messages.routing import NOT_A_BOT
@@ -17,7 +17,7 @@ def recover(deployment: Deployment, task: Task) -> None:
     try:
         for message in _follow_ups(deployment, task):
             if deployment.store.task(task_id(message)) is None:
-                deployment.send(reception.receive(deployment, Heard(message, addressed=False)).signals)
+                deployment.send(reception.receive(deployment, InboundMessage(message, addressed=False)).signals)
     except Exception as error:
         log.warning("follow-ups not read", task=task.id, error=type(error).__name__)  # its words could hold a token
 
@@ -28,7 +28,7 @@ def _follow_ups(deployment: Deployment, task: Task) -> list[Message]:
         return []
     lookups, request = deployment.lookups(installation), deployment.store.request_of(task)
     conversation = deployment.store.conversation(task.address.conversation)
-    thread = lookups.history(request.but(id=lookups.id_at(deployment.clock())), LONGEST_PAGE)
+    thread = lookups.history(request.replace(id=lookups.id_at(deployment.clock())), LONGEST_PAGE)
     later = (each for each in thread if each.order > task.order and not each.author.is_app)
     return [each for each in takewhile(conversation.invites, later) if not _is_for_another(each)]
 

@@ -1,4 +1,4 @@
-"""What the courier function is called for."""
+"""What the platform worker function is called for."""
 
 import asyncio
 import threading
@@ -16,17 +16,17 @@ from threadcrew.domain.task.effects import (
     Assemble,
     CatchUp,
     CopyFile,
-    CourierCall,
     FetchFile,
     FindAuthor,
     FindPerson,
     FindRooms,
-    ForCourier,
-    ForSteward,
+    FlushPeerOutbox,
+    ForInstallationWorker,
+    ForPlatformWorker,
     Gather,
-    Mail,
-    Occur,
+    PlatformCall,
     RetryDeferred,
+    RunSchedule,
     Signal,
     SignGrant,
     Verify,
@@ -38,7 +38,7 @@ from threadcrew.intake import authorization
 from threadcrew.log import log
 from threadcrew.tasks import attempts
 
-Call = ForCourier | CourierCall
+Call = ForPlatformWorker | PlatformCall
 Reply = CaughtUp | Gathered | Mapping[str, object] | str | bool | None
 
 
@@ -49,8 +49,8 @@ def handle(
     sleep: Callable[[float], None],
     carry: transport.Carry | None = None,
 ) -> Reply:
-    log.info("courier called", call=type(call).__name__)
-    if isinstance(call, CourierCall):
+    log.info("platform worker called", call=type(call).__name__)
+    if isinstance(call, PlatformCall):
         return _reply_to(deployment, call)
     send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, carry))
     match call:
@@ -58,9 +58,9 @@ def handle(
             albums.assemble(deployment, album, sleep, send)
         case RetryDeferred(queue):
             deferred.retry(deployment, queue, sleep, send)
-        case Occur(schedule):
+        case RunSchedule(schedule):
             occurrences.receive(deployment, schedule)
-        case Mail():
+        case FlushPeerOutbox():
             outbox.send(deployment, carry or partial(transport.over_http, deployment.settings.url), call)
         case Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
             abandoned = threading.Event()
@@ -75,7 +75,7 @@ def handle(
     return None
 
 
-def _reply_to(deployment: Deployment, call: CourierCall) -> Reply:
+def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
     match call:
         case SignGrant():
             return file_grants.sign(deployment, call)
@@ -104,10 +104,10 @@ def _calling(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
     return task if task and lifecycle.holds(task, attempt) and task.sees_conversation else None
 
 
-def _send(deployment: Deployment, do: Callable[[ForCourier], object], signals: Iterable[Signal]) -> None:
-    """The courier can invoke neither itself nor the steward: it does its own work, and the sweeper does the rest."""
+def _send(deployment: Deployment, do: Callable[[ForPlatformWorker], object], signals: Iterable[Signal]) -> None:
+    """This worker may invoke neither worker, so it does its own signals now and leaves the others to the sweeper."""
     signals = list(signals)
-    deployment.send(signal for signal in signals if not isinstance(signal, ForCourier | ForSteward))
+    deployment.send(signal for signal in signals if not isinstance(signal, ForPlatformWorker | ForInstallationWorker))
     for signal in signals:
-        if isinstance(signal, ForCourier):
+        if isinstance(signal, ForPlatformWorker):
             do(signal)

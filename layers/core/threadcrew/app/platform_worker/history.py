@@ -42,8 +42,8 @@ def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
         log.warning("history not read", task=task.id, error=type(error).__name__)
         return CaughtUp(True, error.retry_after_s if isinstance(error, RateLimited) else None)
     # A command or a refused request has a task with no steps, and was left out of the history on purpose.
-    heard = store.tasks(task_id(each) for each in fetched if each.id not in known)
-    left_out = {each.id for each in heard if not each.steps or each.address == address}
+    tasks = store.tasks(task_id(each) for each in fetched if each.id not in known)
+    left_out = {each.id for each in tasks if not each.steps or each.address == address}
     misses_events = not platforms.PLATFORMS[address.platform].hears_everything
     lines = chain(
         _differences(known, [each for each in fetched if task_id(each) not in left_out], with_edits=misses_events),
@@ -55,7 +55,7 @@ def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
     def note_whole(transaction: Transaction) -> None:
         conversation = transaction.conversation(address.conversation)
         lacks_older = len(fetched) >= count if count == MOST_CAUGHT_UP else conversation.lacks_older
-        transaction.update(conversation.but(is_whole=True, lacks_older=lacks_older))
+        transaction.update(conversation.replace(is_whole=True, lacks_older=lacks_older))
 
     commit(deployment, note_whole)
     return CaughtUp(failed=False)
@@ -84,7 +84,7 @@ def _store(transaction: Transaction, address: Address, lines: list[Line], known:
             eraser.add_files(address, known[line.id].attachments)
             eraser.save()
         else:
-            follow_edit(transaction, tombstone.but(edited_at=now), known[line.id], line)
+            follow_edit(transaction, tombstone.replace(edited_at=now), known[line.id], line)
     if reworded:
         transaction.amend(address, reworded)
     transaction.also(lambda batch: batch.put_lines(address, [line for line in lines if line not in reworded]))
@@ -97,7 +97,7 @@ def _differences(known: dict[str, Line], fetched: list[Message], *, with_edits: 
         if new.is_deleted:  # an app may not be shown what a message holds
             continue
         if line is None:
-            yield new.but(stamp=Batch.stamp_of(message))
+            yield new.replace(stamp=Batch.stamp_of(message))
         elif with_edits and (amended := line.amended(new.text, line.edited_at, new.attachments)) != line:
             yield amended
 

@@ -59,7 +59,7 @@ class Bot(Record, frozen=True):
     """Where it may fetch addresses of its own making. "*." before a name stands for all hosts under it."""
 
 
-class Edition(Record, frozen=True):
+class BotVersion(Record, frozen=True):
     """One version of a bot. Its number is its card's."""
 
     bot: Bot
@@ -71,9 +71,9 @@ class Edition(Record, frozen=True):
     def number(self) -> int:
         return self.card.version
 
-    def with_contents_of(self, other: "Edition") -> "Edition":
+    def with_contents_of(self, other: "BotVersion") -> "BotVersion":
         """A way back restores what a bot is, and leaves where it runs and who may use it as they are."""
-        return self.but(bot=other.bot, card=self.card.but(text=other.card.text))
+        return self.replace(bot=other.bot, card=self.card.replace(text=other.card.text))
 
 
 class Memory(Record, frozen=True, tag="memory"):
@@ -106,10 +106,10 @@ def covers(granted: Iterable[str], tool: str) -> bool:
     return not {tool, tool.partition(".")[0]}.isdisjoint(granted)
 
 
-def as_of(moment: float, present: Bot, editions: Callable[[], Iterator[Edition]]) -> Bot:
+def as_of(moment: float, present: Bot, bot_versions: Callable[[], Iterator[BotVersion]]) -> Bot:
     """The version that a task began with. A tool that has been taken away is gone at once, and so is a model."""
     if present.changed_at <= moment:
         return present
-    then = next((edition.bot for edition in editions() if edition.bot.changed_at <= moment), present)
+    then = next((bot_version.bot for bot_version in bot_versions() if bot_version.bot.changed_at <= moment), present)
     kept = (tool for tool in then.tools + present.tools if covers(then.tools, tool) and covers(present.tools, tool))
-    return then.but(model=present.model, tools=tuple(dict.fromkeys(kept)))
+    return then.replace(model=present.model, tools=tuple(dict.fromkeys(kept)))

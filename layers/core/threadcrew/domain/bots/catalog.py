@@ -11,7 +11,7 @@ from threadcrew.domain.task.origins import Origin, Scope
 
 EVERY_ROOM = ""
 EVERY_PEER = "*"
-_MOST_RACKS = 20
+_MOST_ROOM_INDEXES = 20
 """They are written in one transaction."""
 
 
@@ -30,8 +30,8 @@ class Outside(Record, frozen=True):
         """A bot of ours is open only to the peers that one of its lists names, unless `peers` has `EVERY_PEER`."""
         if self.peers is None:
             named = (each.partition("/")[0] for each in (*(self.people or ()), *(self.rooms or ())))
-            return self.but(peers=tuple(dict.fromkeys(named)))
-        return self.but(peers=None) if EVERY_PEER in self.peers else self
+            return self.replace(peers=tuple(dict.fromkeys(named)))
+        return self.replace(peers=None) if EVERY_PEER in self.peers else self
 
     def admits(self, peer: str, person: str, room: str) -> bool:
         rules = (self.peers, peer), (self.people, f"{peer}/{person}"), (self.rooms, f"{peer}/{room}")
@@ -75,11 +75,11 @@ class Card(Record, frozen=True):
         return f"{self.name}-{self.origin.serial}" if self.origin else self.name
 
     @property
-    def racks(self) -> tuple[str, ...]:
+    def room_indexes(self) -> tuple[str, ...]:
         """Where a copy of it lies, for lists that must not read all cards: by room, or with those of every room."""
         if not self.enabled:
             return ()
-        return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_RACKS else tuple(set(self.rooms))
+        return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_ROOM_INDEXES else tuple(set(self.rooms))
 
     def is_at_home_in(self, scope: Scope) -> bool:
         """Two installations can have a room of the same id."""
@@ -118,11 +118,13 @@ class Roster(Record, frozen=True):
     def after(self, action: str, bot: str) -> "Roster":
         others = tuple(name for name in self.disabled if name != bot)
         if action in ("add", "remove"):
-            return self.but(members=self.members | {bot: action == "add"}, disabled=others)
-        return self.but(disabled=(*others, bot) if action == "disable" else others)
+            return self.replace(members=self.members | {bot: action == "add"}, disabled=others)
+        return self.replace(disabled=(*others, bot) if action == "disable" else others)
 
     def without(self, bot: str) -> "Roster":
-        return self.after("enable", bot).but(members={id_: is_in for id_, is_in in self.members.items() if id_ != bot})
+        return self.after("enable", bot).replace(
+            members={id_: is_in for id_, is_in in self.members.items() if id_ != bot}
+        )
 
 
 class Catalog(Record, frozen=True):

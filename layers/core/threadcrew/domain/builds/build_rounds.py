@@ -32,10 +32,10 @@ def go_on(task: Task, result: Result, now: float, limits: Limits) -> Change:
     assert contract
     if isinstance(result.decision, Delivered):
         return _deliver(task, contract, result.decision, now)
-    built = (result.decision if isinstance(result.decision, Built) else Built()).but(round=next_round(task))
-    task = task.but(built=built)
+    built = (result.decision if isinstance(result.decision, Built) else Built()).replace(round=next_round(task))
+    task = task.replace(built=built)
     if built.meets(contract):
-        return change(task.but(step=task.step + 1), Audit("checks_passed"))
+        return change(task.replace(step=task.step + 1), Audit("checks_passed"))
     failed = change(task, Audit("checks_failed", reason=" ".join(each.about for each in failures(contract, built))))
     if built.round % limits.build_rounds and not result.denied:
         causes = finding_phrases.paragraphs(*_causes(contract, built, 2, _EVIDENCE_SHOWN_BETWEEN_ROUNDS))
@@ -58,7 +58,7 @@ def stop_round(task: Task, now: float) -> Change:
     """
     failed = Audit("failed", bot=task.bot, attempt=task.attempts, reason="build.round_stopped")
     told = Notice(phrase("build.round_stopped", task=task.id, round=next_round(task)))
-    return change(basic_rules.progressed(task, now).but(attempt=None), failed, told)
+    return change(basic_rules.progressed(task, now).replace(attempt=None), failed, told)
 
 
 def before_a_stop(task: Task, result: Result | None, now: float) -> Change:
@@ -66,7 +66,7 @@ def before_a_stop(task: Task, result: Result | None, now: float) -> Change:
     contract, decision = task.contract, result and result.decision
     assert contract
     if isinstance(decision, Delivered):
-        return _deliver(task.but(attempt=None), contract, decision, now)
+        return _deliver(task.replace(attempt=None), contract, decision, now)
     built = decision if isinstance(decision, Built) else task.built
     if built and built.url:
         return change(task, Notice(phrase("build.published_anyway", name=contract.name, url=built.url)))
@@ -112,7 +112,7 @@ def _deliver(task: Task, contract: Contract, delivered: Delivered, now: float) -
         cites=Citation(contract.project, version=contract.version),
     )
     version = Version(task.id, task.author, task.address, now, contract, built, delivered)
-    done = task.but(state=State.DONE, step=task.step + 1)
+    done = task.replace(state=State.DONE, step=task.step + 1)
     return change(done, Audit("handed_in", reason=f"{contract.mode}:{contract.version}"), version, answer)
 
 

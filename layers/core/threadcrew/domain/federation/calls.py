@@ -25,7 +25,7 @@ class Call(Record, frozen=True):
     awaits_approval: bool = False
 
 
-class Place(Record, frozen=True):
+class ChainPosition(Record, frozen=True):
     """Of a called step in its caller's chain."""
 
     step: int
@@ -41,7 +41,7 @@ class Caller(Record, frozen=True):
     key: str
     person: str = ""
     room: str = ""
-    place: Place | None = None
+    place: ChainPosition | None = None
     word_every_s: float = 0
     word_at: float = 0
     """When the caller next has to hear that its call is under way."""

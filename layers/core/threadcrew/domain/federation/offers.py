@@ -29,8 +29,8 @@ class Offer(Record, frozen=True):
         rules = self.outside
         people, rooms = _of_peer(peer, rules.people), _of_peer(peer, rules.rooms)
         if rules.callable and (rules.peers is None or peer in rules.peers) and () not in (people, rooms):
-            return self.but(outside=rules.but(peers=None, people=people, rooms=rooms))
-        return self.but(outside=Outside(discoverable=True)) if rules.discoverable else None
+            return self.replace(outside=rules.replace(peers=None, people=people, rooms=rooms))
+        return self.replace(outside=Outside(discoverable=True)) if rules.discoverable else None
 
 
 class Told(Record, frozen=True):
@@ -58,7 +58,7 @@ class Page(Record, frozen=True):
     """When the offers lapse, unless their home renews them. 0 if the home names no end."""
 
     def as_of(self, now: float) -> "Page":
-        return self.but(offers=(), until=0) if 0 < self.until <= now else self
+        return self.replace(offers=(), until=0) if 0 < self.until <= now else self
 
     def for_peer(self, peer: str) -> tuple[Offer, ...]:
         return tuple(filter(None, (offer.for_peer(peer) for offer in self.offers)))
@@ -91,7 +91,7 @@ def references(names: Iterable[str], listed: dict[str, Listed], catalog: Catalog
     for name in names:
         entry = listed.get(name)
         card = entry.card if entry else Card.referring_to(name)
-        cards.append(card if entry and entry.is_open_to(catalog) else card.but(people=()))
+        cards.append(card if entry and entry.is_open_to(catalog) else card.replace(people=()))
     return cards
 
 

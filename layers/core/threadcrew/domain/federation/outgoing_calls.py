@@ -28,7 +28,7 @@ def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
     """An open call keeps its key, so the home takes it up again and does not run it twice."""
     attempt = Attempt(task.attempts + 1, now + limits.call_window_s, peer=peer)
     call = task.open_call or Call(peer, f"{task.id}-{attempt.number}", now)
-    return remote_steps.send(task.but(call=call), attempt, f"peer:{peer}", now)
+    return remote_steps.send(task.replace(call=call), attempt, f"peer:{peer}", now)
 
 
 def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
@@ -37,23 +37,26 @@ def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
     assert call
     if word.number <= call.heard:
         return change(task)
-    task = task.but(call=call.but(heard=word.number, awaits_approval=word.awaits_approval))
+    task = task.replace(call=call.replace(heard=word.number, awaits_approval=word.awaits_approval))
     if not task.awaits_peer:
         return change(task)
     until = min(now + limits.call_window_s, task.dispatched_at + limits.call_s)
-    return change(task.attempted(claimed=True, lease_until=until).but(progress_at=now, reminders=0))
+    return change(task.attempted(claimed=True, lease_until=until).replace(progress_at=now, reminders=0))
 
 
 def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Phrase, ...] = ()) -> Change:
     """Nothing of the peer's becomes a decision, a file or a memory here."""
     call = task.open_call
     assert call
-    task, about = task.but(call=call.but(is_open=False, awaits_approval=False)), {"bot": task.bot, "peer": call.peer}
+    task, about = (
+        task.replace(call=call.replace(is_open=False, awaits_approval=False)),
+        {"bot": task.bot, "peer": call.peer},
+    )
     match ending:
         case Answered():
             notes = *from_the_home(ending.notes, call.peer), *unsent
             result = Result(ending.text, denied=ending.denied, tokens=ending.tokens, notes=notes, peer=call.peer)
-            return remote_steps.hand_in(task.but(attempt=Attempt(task.attempts, now, peer=call.peer)), result, now)
+            return remote_steps.hand_in(task.replace(attempt=Attempt(task.attempts, now, peer=call.peer)), result, now)
         case Refused(cause=cause) if cause in _PASSING:
             return _try_again(task, _reason(cause, about), now, limits)
         case Refused(cause=cause):
@@ -84,18 +87,18 @@ def give_up(task: Task, why: Phrase) -> Change:
 def hang_up(task: Task) -> Change:
     if (call := task.open_call) is None:
         return change(task)
-    return change(task.but(call=None), Send(call.peer, Stop(call.key), call.key))
+    return change(task.replace(call=None), Send(call.peer, Stop(call.key), call.key))
 
 
 def _try_again(task: Task, why: Phrase, now: float, limits: Limits) -> Change:
     """The bot has not run. A task that is paused already stays so, with nothing new to say."""
     if task.state is State.PAUSED:
-        return change(task.but(attempt=None))
-    task = task.but(attempt=None, failures=task.failures + 1, reason=why)
+        return change(task.replace(attempt=None))
+    task = task.replace(attempt=None, failures=task.failures + 1, reason=why)
     if task.failures >= limits.step_attempts:
         return remote_steps.fail(task, why, may_have_acted=False)
     retry_at = now + limits.call_retry_s * task.failures
-    waiting = task.but(retry_at=retry_at, progress_at=retry_at, reminders=0)
+    waiting = task.replace(retry_at=retry_at, progress_at=retry_at, reminders=0)
     return change(waiting, Audit("retried", bot=task.bot, attempt=task.attempts, reason=why.key)).then(basic_rules.wake)
 
 

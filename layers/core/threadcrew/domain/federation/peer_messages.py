@@ -11,12 +11,12 @@ from threadcrew.domain.record import Record
 
 PROTOCOL = 1
 PATH = "/peers/v1/letters"
-LETTER_LASTS_S = 30 * 24 * 3600
+MESSAGE_LASTS_S = 30 * 24 * 3600
 """In an outbox. Then it is undeliverable."""
-OLDEST_RETURN_S = 2 * LETTER_LASTS_S
+OLDEST_RETURN_S = 2 * MESSAGE_LASTS_S
 """A hub may hold a letter, and then word of its failure."""
 CLOCK_SKEW_S = 300
-LARGEST_LETTER = 2_000_000
+LARGEST_PEER_MESSAGE = 2_000_000
 LARGEST_REQUEST = 4_000_000
 """The hub wraps a letter in one of its own."""
 _LONGEST_WORDS = 500
@@ -63,7 +63,7 @@ class Rejection(Exception):
         self.objection = Objection(cause, words[:_LONGEST_WORDS])
 
 
-class Verdict(Record, frozen=True):
+class Disposition(Record, frozen=True):
     """What we have done with a letter, for good."""
 
     objection: Objection | None = None
@@ -86,7 +86,7 @@ class Send(Record, frozen=True):
     """Given this reference, the sender, the hub and the recipient each audit the letter under it."""
 
 
-class Letter(Outgoing, frozen=True):
+class PeerMessage(Outgoing, frozen=True):
     """It is signed afresh for each try."""
 
     id: str
@@ -99,7 +99,7 @@ class Letter(Outgoing, frozen=True):
     """Tries that failed while the other side took other letters."""
 
     @classmethod
-    def of(cls, send: Send, id_: str, now: float) -> "Letter":
+    def of(cls, send: Send, id_: str, now: float) -> "PeerMessage":
         return cls(id_, send.to, msgspec.to_builtins(send.body), send.about, created_at=now)
 
     @property
@@ -113,9 +113,9 @@ class Letter(Outgoing, frozen=True):
             return f"from {self.body['sender']}"
         return "hub" if self.kind in (Introduction.kind(), Returned.kind()) else "own"
 
-    def blamed(self, now: float) -> "Letter":
+    def blamed(self, now: float) -> "PeerMessage":
         """One that keeps failing rests between tries, so that a round has time for those behind it."""
-        blamed = self.but(blames=self.blames + 1)
+        blamed = self.replace(blames=self.blames + 1)
         return blamed.deferred(now, _REST_S) if blamed.blames >= _BLAMES_BEFORE_A_REST else blamed
 
 

@@ -18,7 +18,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.webchat import rooms
 from threadcrew.domain.webchat.rooms import MOST_MEMBERS, Entry, Room
 
-MESSAGES_A_LETTER = 20
+MESSAGES_A_PAGE = 20
 """A mirror writes them in one transaction."""
 LONGEST_TEXT = 100_000
 """Of a bot's answer. Whatever its script, it then fits a letter."""
@@ -70,7 +70,7 @@ class Message(Record, frozen=True):
     is_unheeded: bool = False
 
 
-Messages = Annotated[tuple[Message, ...], Meta(max_length=MESSAGES_A_LETTER)]
+Messages = Annotated[tuple[Message, ...], Meta(max_length=MESSAGES_A_PAGE)]
 
 
 class State(Record, frozen=True):
@@ -176,7 +176,7 @@ class Leave(Body, frozen=True, tag="rooms.leave"):
 # In a browser's address
 
 
-class Grant(Body, frozen=True, tag="rooms.grant"):
+class FileGrant(Body, frozen=True, tag="rooms.grant"):
     """A mirror names the member who asks, and the message. The room's home names the author, and their client id."""
 
     room: Id
@@ -202,7 +202,7 @@ def told(entry: Entry, name: str = "") -> Message:
         return gone
     is_persons = entry.sender == "person"
     text = entry.text if len(entry.text) <= LONGEST_TEXT else entry.text[: LONGEST_TEXT - 1] + "…"
-    return gone.but(
+    return gone.replace(
         removed=entry.removed,
         person=entry.author if is_persons else None,
         name=(entry.name or name) if is_persons else entry.author,

@@ -14,7 +14,7 @@ from threadcrew.domain.federation.call_messages import (
     TimedOut,
 )
 from threadcrew.domain.federation.call_notes import for_the_caller
-from threadcrew.domain.federation.calls import PEER, Caller, Place
+from threadcrew.domain.federation.calls import PEER, Caller, ChainPosition
 from threadcrew.domain.files.file import Unread
 from threadcrew.domain.messages.message import Address, Author, Message, Quote
 from threadcrew.domain.messages.posts import Answer
@@ -57,7 +57,7 @@ def message(peer: str, call: Begin, now: float) -> Message:
     """No id of ours has a peer's name in front, and no role of theirs counts here."""
     source, quote = call.source, None if call.quotations else call.quote
     quotations = [Quote(redact(each.text), each.author, is_forward=each.is_forward) for each in call.quotations]
-    return bare_message(peer, call.key, now).but(
+    return bare_message(peer, call.key, now).replace(
         address=Address(PEER, peer, f"{source.platform}/{source.room}/{source.circle}", call.key),
         author=Author(f"{peer}/{source.person}", source.name, roles=(OUTSIDER,), time_zone=source.time_zone),
         text=redact(call.request),
@@ -70,9 +70,9 @@ def message(peer: str, call: Begin, now: float) -> Message:
 def task_for(asked: Message, call: Begin, now: float, limits: Limits) -> Task:
     """It waits for no turn, and its room holds no other bot that it could call on."""
     address, chain = asked.address, call.chain
-    place = Place(chain.step, chain.steps, chain.plan, chain.is_proposal) if chain else None
+    place = ChainPosition(chain.step, chain.steps, chain.plan, chain.is_proposal) if chain else None
     caller = Caller(address.installation, call.key, call.source.person, call.source.room, place)
-    return Task.of(asked, Scope(address.installation_key, address.room, only=()), (), State.RUNNING, now).but(
+    return Task.of(asked, Scope(address.installation_key, address.room, only=()), (), State.RUNNING, now).replace(
         steps=(Step(call.bot, duty=chain.duty if chain else ""),),
         sent_back=Result(chain.sent_back.text, fault=chain.sent_back.fault) if chain and chain.sent_back else None,
         missing=(Unread("attachments", "unfetched"),) if call.has_files else (),
@@ -85,7 +85,7 @@ def task_for(asked: Message, call: Begin, now: float, limits: Limits) -> Task:
 def listening(caller: Caller, call: Begin, limits: Limits) -> Caller:
     """A quick step sends its result and nothing else."""
     every_s = max(call.window_s / 2, limits.lease_s)
-    return caller.but(word_every_s=every_s, word_at=call.deadline - call.window_s / 2)
+    return caller.replace(word_every_s=every_s, word_at=call.deadline - call.window_s / 2)
 
 
 def news(before: Task | None, after: Task, answer: Answer | None) -> Started | Ending | None:

@@ -81,13 +81,13 @@ class Invitations(Record, frozen=True):
     version: int = 0
 
     def at(self, now: float) -> "Invitations":
-        return self.but(entries=tuple(each for each in self.entries if now < each.expires_at))
+        return self.replace(entries=tuple(each for each in self.entries if now < each.expires_at))
 
     def named(self, peer: str, room: str, id_: str) -> Invitation | None:
         return next((each for each in self.entries if (each.home.name, each.room, each.id) == (peer, room, id_)), None)
 
     def replacing(self, old: Invitation | None, new: Invitation | None) -> "Invitations":
-        return self.but(entries=(*(each for each in self.entries if each != old), *filter(None, [new])))
+        return self.replace(entries=(*(each for each in self.entries if each != old), *filter(None, [new])))
 
 
 class Seat(Record, frozen=True):
@@ -130,7 +130,7 @@ class Mirror(Record, frozen=True):
         return self.at < self.heard or not self.at
 
 
-class Errand(Record, frozen=True):
+class GuestRequest(Record, frozen=True):
     """What a member of a mirror has asked the room's home to do."""
 
     number: int
@@ -155,18 +155,22 @@ class Backlog(Record, frozen=True):
     room: str
     account: str
     invitation: str = ""
-    errands: tuple[Errand, ...] = ()
+    errands: tuple[GuestRequest, ...] = ()
     version: int = 0
 
     def unseen_at(self, version: int) -> "Backlog":
-        return self.but(errands=tuple(each for each in self.errands if each.done_in is None or each.done_in > version))
+        return self.replace(
+            errands=tuple(each for each in self.errands if each.done_in is None or each.done_in > version)
+        )
 
     def changing(self, number: int, **changes: object) -> "Backlog":
-        return self.but(errands=tuple(each.but(**changes) if each.number == number else each for each in self.errands))
+        return self.replace(
+            errands=tuple(each.replace(**changes) if each.number == number else each for each in self.errands)
+        )
 
     def without_send(self, client_id: str) -> "Backlog":
         rest = (each for each in self.errands if (each.action, each.entry.client_id) != ("send", client_id))
-        return self.but(errands=tuple(rest))
+        return self.replace(errands=tuple(rest))
 
 
 class Said(Record, frozen=True):

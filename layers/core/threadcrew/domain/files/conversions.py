@@ -24,7 +24,7 @@ MAX_INLINE_BYTES = 4_000_000
 """What fits into a request to Lambda or its reply, in base64."""
 
 
-class Origin(Record, frozen=True):
+class PageSource(Record, frozen=True):
     """Where a page was fetched, and what the site said of it."""
 
     url: str
@@ -62,7 +62,7 @@ class ConversionRequest(Record, frozen=True):
     source_url: str = ""
     content: bytes = b""
     """The file itself, where there is no `source_url`."""
-    origin: Origin | None = None
+    origin: PageSource | None = None
 
 
 class ConversionReply(Record, frozen=True):

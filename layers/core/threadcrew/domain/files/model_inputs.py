@@ -53,7 +53,7 @@ def read(
         rendition = file.rendition or Rendition.by_label(file)
         native = _as_it_is(file, rendition, kinds)
         if native and file.id not in refused and _has_room(media, native) and (found := contents.whole(file, native)):
-            media.append((file.but(media_type=native.media_type), found))
+            media.append((file.replace(media_type=native.media_type), found))
         elif isinstance(text := _as_text(file, rendition, kinds, contents, room), Ends):
             texts.append((file, text))
             unread += remarks(file, rendition)
@@ -83,7 +83,7 @@ def _as_it_is(file: File, rendition: Rendition, kinds: Collection[str]) -> File 
         return rendition.image
     is_sound = rendition.problem not in ("damaged", "locked") and rendition.pages <= MOST_PDF_PAGES
     is_taken = kind_of(rendition.media_type) == "pdf" and "pdf" in kinds and is_sound
-    return file.but(media_type=rendition.media_type) if is_taken else None
+    return file.replace(media_type=rendition.media_type) if is_taken else None
 
 
 def _has_room(media: list[tuple[File, bytes]], more: File) -> bool:

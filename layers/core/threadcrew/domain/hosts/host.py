@@ -57,18 +57,18 @@ class Host(Record, frozen=True):
 
     def bound(self, installation: str) -> "Host":
         granted = self.granted if installation in self.offered + self.granted else (*self.granted, installation)
-        return self.but(unbound=tuple(each for each in self.unbound if each != installation), granted=granted)
+        return self.replace(unbound=tuple(each for each in self.unbound if each != installation), granted=granted)
 
     def without(self, installation: str) -> "Host":
         is_new = installation in self.offered and installation not in self.unbound
         granted = tuple(each for each in self.granted if each != installation)
-        return self.but(unbound=(*self.unbound, installation) if is_new else self.unbound, granted=granted)
+        return self.replace(unbound=(*self.unbound, installation) if is_new else self.unbound, granted=granted)
 
     def is_present(self, now: float) -> bool:
         return self.connection is not None and now >= self.resting_until
 
     def needed(self, now: float) -> "Host":
-        return self.but(busy_at=now) if self.wake else self
+        return self.replace(busy_at=now) if self.wake else self
 
     def sleep_due_at(self, idle_s: float) -> float | None:
         return None if self.wake is None or self.busy_at is None else self.busy_at + idle_s

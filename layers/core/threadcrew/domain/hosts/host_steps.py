@@ -14,7 +14,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import basic_rules, remote_steps
 from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.effects import Change, Summon, change
+from threadcrew.domain.task.effects import Change, WakeHost, change
 from threadcrew.domain.task.placements import Activity, Placement, Stage
 from threadcrew.domain.task.task import Attempt, Task
 
@@ -42,14 +42,14 @@ def send(task: Task, card: Card, host: Host, installation: str, now: float, limi
     attempt = Attempt(task.attempts + 1, now + limits.wake_window_s, placement=placement)
     sent = remote_steps.send(task, attempt, f"host:{host.name}", now)
     if host.is_present(now):
-        return sent.then(basic_rules.ring).then(lambda task: summon(task, after_s=limits.lease_s // 3))
-    return sent.then(lambda task: found_away(task, host, now)).then(summon)
+        return sent.then(basic_rules.notify_host).then(lambda task: wake_host(task, after_s=limits.lease_s // 3))
+    return sent.then(lambda task: found_away(task, host, now)).then(wake_host)
 
 
-def summon(task: Task, after_s: int = 0) -> Change:
+def wake_host(task: Task, after_s: int = 0) -> Change:
     if not (task.awaits_host and task.placement):
         return change(task)
-    return change(task, Summon(task.placement.host, task.id, task.attempts, after_s))
+    return change(task, WakeHost(task.placement.host, task.id, task.attempts, after_s))
 
 
 def found_away(task: Task, host: Host, now: float) -> Change:
@@ -58,7 +58,9 @@ def found_away(task: Task, host: Host, now: float) -> Change:
     minutes = max(round((task.attempt.lease_until - now) / 60), 1)
     words = phrase("host.waking" if host.wake else "host.away", bot=task.bot, host=host.name, minutes=minutes)
     told = [] if task.knows_host_is_away else [Notice(words)]
-    return change(task.placed(stage=Stage.AWAY).but(knows_host_is_away=False), Audit("host_away", bot=task.bot), *told)
+    return change(
+        task.placed(stage=Stage.AWAY).replace(knows_host_is_away=False), Audit("host_away", bot=task.bot), *told
+    )
 
 
 def has_waited_out(task: Task, now: float) -> bool:
@@ -68,7 +70,7 @@ def has_waited_out(task: Task, now: float) -> bool:
 
 def give_up(task: Task) -> Change:
     assert task.placement
-    return basic_rules.pause(task.but(attempt=None), phrase("reason.host_stayed_away", host=task.placement.host))
+    return basic_rules.pause(task.replace(attempt=None), phrase("reason.host_stayed_away", host=task.placement.host))
 
 
 def queue(task: Task, now: float, limits: Limits) -> Change:
@@ -84,11 +86,11 @@ def claim(
     if not (task.with_host and task.awaits_host):
         return change(task)
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
-    claimed = claimed.but(host_usage=_nothing_used(task))
+    claimed = claimed.replace(host_usage=_nothing_used(task))
     claimed = claimed.placed(stage=Stage.RUNNING, process=process, connection=connection)
     claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able)
     return change(
-        claimed.but(progress_at=now, reminders=0, knows_host_is_away=False),
+        claimed.replace(progress_at=now, reminders=0, knows_host_is_away=False),
         Audit("claimed", bot=task.bot, attempt=task.attempts),
     )
 
@@ -109,7 +111,7 @@ def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_ou
     if is_in_outage:
         words = phrase("host.model_unavailable", bot=task.bot, host=placement.host, detail=activity.doing)
         return change(shown, Notice(words))
-    return change(shown.but(progress_at=max(task.progress_at, now), reminders=0))
+    return change(shown.replace(progress_at=max(task.progress_at, now), reminders=0))
 
 
 def usage_of(task: Task) -> HostUsage | None:
@@ -124,12 +126,12 @@ def note_usage(task: Task, host: str, attempt: int, report: UsageReport) -> Chan
     usage = usage_of(task)
     if usage is None or (usage.host, usage.attempt) != (host, attempt):
         return change(task)
-    return change(task.but(host_usage=usage.raised_to(report)))
+    return change(task.replace(host_usage=usage.raised_to(report)))
 
 
 def hand_in(task: Task, result: Result, now: float) -> Change:
     assert task.placement
-    result = result.but(denied=task.placement.denied)
+    result = result.replace(denied=task.placement.denied)
     return remote_steps.hand_in(task.placed(approval=None) if task.open_approval else task, result, now)
 
 
@@ -154,7 +156,7 @@ def withdraw(task: Task, why: Phrase) -> Change:
     """Takes the attempt from its host."""
     if not (task.attempt and task.with_host):
         return change(task)
-    return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.but(attempt=None), why)
+    return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.replace(attempt=None), why)
 
 
 def _nothing_used(task: Task) -> HostUsage:

@@ -41,7 +41,7 @@ class HostUsage(Record, frozen=True):
 
     def raised_to(self, report: UsageReport) -> "HostUsage":
         """A report only ever raises the record, so one may come twice."""
-        return self.but(
+        return self.replace(
             tokens=max(report.tokens, self.tokens),
             dollars=self.dollars if report.dollars is None else max(report.dollars, self.dollars or 0),
             characters=max(report.characters, self.characters),

@@ -31,12 +31,12 @@ class Album(Record, frozen=True):
         if self.has(part):
             return self
         parts = tuple(sorted((*self.parts, part), key=lambda each: each.order))
-        return self.but(parts=parts, addressed=self.addressed or addressed, last_at=now)
+        return self.replace(parts=parts, addressed=self.addressed or addressed, last_at=now)
 
     def as_message(self) -> Message:
         """Any part may have the caption."""
         main = next((part for part in self.parts if part.text), self.parts[0])
-        return main.but(
+        return main.replace(
             text="\n\n".join(dict.fromkeys(part.text for part in self.parts if part.text)),
             attachments=(*self.unasked, *self._files) if self.addressed else self._files,
             forwards=tuple(forward for part in self.parts for forward in part.forwards),
@@ -45,7 +45,7 @@ class Album(Record, frozen=True):
 
     def emptied(self) -> "Album":
         unasked = () if self.addressed else (*self.unasked, *self._files)
-        return self.but(parts=(), taken=(*self.taken, *(part.id for part in self.parts)), unasked=unasked)
+        return self.replace(parts=(), taken=(*self.taken, *(part.id for part in self.parts)), unasked=unasked)
 
     @property
     def _files(self) -> tuple[Attachment, ...]:

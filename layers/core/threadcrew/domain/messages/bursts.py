@@ -38,7 +38,7 @@ def is_held(task: Task, now: float) -> bool:
     return is_open(task) and now < task.held_until
 
 
-def has_room(task: Task, messages: Sequence[Message]) -> bool:
+def has_capacity(task: Task, messages: Sequence[Message]) -> bool:
     """`messages` includes the new one. A peer takes no more than one message could have."""
     most = MAX_MESSAGE_CHARS if any("." in step.bot for step in task.steps) else _MOST_CHARS
     chars = sum(len(each.text) + 1 + sum(len(quote.text) for quote in each.quotations) for each in messages)
@@ -48,19 +48,19 @@ def has_room(task: Task, messages: Sequence[Message]) -> bool:
 
 def join(task: Task, message: Message, held_until: float) -> Change:
     """An attempt that is under way is taken back, and made again with this message in it."""
-    task = task.but(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
-    joined = change(task.but(lacks_request=False), Audit("joined", actor=message.author.id))
+    task = task.replace(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
+    joined = change(task.replace(lacks_request=False), Audit("joined", actor=message.author.id))
     if task.attempts == task.taken_back:
         return joined
     was_away = task.knows_host_is_away or bool(task.placement and task.placement.stage is Stage.AWAY)
     return joined.then(
-        lambda task: basic_rules.wake(task.but(attempt=None, taken_back=task.attempts, knows_host_is_away=was_away))
+        lambda task: basic_rules.wake(task.replace(attempt=None, taken_back=task.attempts, knows_host_is_away=was_away))
     )
 
 
 def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
     """The request that they make, in their platform's order. It follows all that was said between them."""
-    messages = [_as_heard(each.message, spoken) for each in envelopes]
+    messages = [_as_inbound(each.message, spoken) for each in envelopes]
     if len(messages) == 1:
         return messages[0]
     messages = mentions.told_apart(messages)
@@ -77,7 +77,7 @@ def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
     for quote in (quote for each in ordered for quote in each.quotations if quote is not opening.quote):
         if quote.is_forward or quote not in (opening.quote, *quotations):  # someone may have said "yes" twice
             quotations.append(quote)
-    return opening.but(
+    return opening.replace(
         text="".join(f"@{name} " for name in names) + (NOT_A_BOT if leading_names(text)[0] else "") + text,
         id=ordered[-1].id,
         order=ordered[-1].order,
@@ -88,9 +88,9 @@ def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
     )
 
 
-def _as_heard(message: Message, spoken: Sequence[Spoken]) -> Message:
+def _as_inbound(message: Message, spoken: Sequence[Spoken]) -> Message:
     """With its words in place of its voice notes."""
     if not (words := [each.words for each in spoken if each.message_id == message.id]):
         return message
     others = tuple(each for each in message.attachments if each not in message.voice_notes)
-    return message.but(text="\n\n".join(filter(None, [message.text, *words])), attachments=others)
+    return message.replace(text="\n\n".join(filter(None, [message.text, *words])), attachments=others)

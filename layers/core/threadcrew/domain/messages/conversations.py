@@ -13,7 +13,7 @@ _MOST_PROJECTS = 20
 ANSWERS_KEPT = 2
 
 
-class Place(Record, frozen=True, array_like=True):
+class QueueEntry(Record, frozen=True, array_like=True):
     """A task's place in the queue."""
 
     order: str
@@ -39,8 +39,8 @@ class Asked(Record, frozen=True):
 
 class Conversation(Record, frozen=True):
     key: str
-    turn: Place | None = None
-    queue: tuple[Place, ...] = ()
+    turn: QueueEntry | None = None
+    queue: tuple[QueueEntry, ...] = ()
     last_bot: str | None = None
     last_caller: str | None = None
     """Who last asked a peer's bot for a plain answer here."""
@@ -80,7 +80,7 @@ class Conversation(Record, frozen=True):
         if quoted and quoted.bot:
             return {}
         if quoted and quoted.digest and (asked := self.questions.get(quoted.task)) and asked.author:
-            return {quoted.task: asked.but(digest=quoted.digest, is_last_word=True)}
+            return {quoted.task: asked.replace(digest=quoted.digest, is_last_word=True)}
         return {task: asked for task, asked in self.questions.items() if asked.author == author}
 
     def tasks_asking(self, author: str | None) -> list[str]:
@@ -91,10 +91,10 @@ class Conversation(Record, frozen=True):
         takes_over = (task.plan or task.contract) and not task.schedule
         author, last_bot = task.author.id, CONCIERGE if takes_over else self.last_bot
         others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
-        return self.but(projects=dict([*others, (author, task.project)]), last_bot=last_bot)
+        return self.replace(projects=dict([*others, (author, task.project)]), last_bot=last_bot)
 
     def having_answered(self, stamp: str) -> "Conversation":
-        return self.but(last_answers=(*self.last_answers, stamp)[-ANSWERS_KEPT:])
+        return self.replace(last_answers=(*self.last_answers, stamp)[-ANSWERS_KEPT:])
 
     def invites(self, message: Message) -> bool:
         """Whether this message is for us without a mention."""
@@ -102,10 +102,10 @@ class Conversation(Record, frozen=True):
 
     def having_heard(self, message: Message, *, others_present: bool = False) -> "Conversation":
         partner = self.partner or message.author.id
-        heard = self.but(partner=partner, is_whole=self.is_whole or message.id == message.address.thread)
+        updated = self.replace(partner=partner, is_whole=self.is_whole or message.id == message.address.thread)
         if message.author.id == partner and not others_present:
-            return heard
-        return heard.but(crowded_from=min(self.crowded_from or message.order, message.order))
+            return updated
+        return updated.replace(crowded_from=min(self.crowded_from or message.order, message.order))
 
     def following(self, task: Task) -> "Conversation":
         """Queues a task that needs the turn, or drops one that no longer does. A free turn goes to the oldest."""
@@ -113,7 +113,9 @@ class Conversation(Record, frozen=True):
         queue = [place for place in self.queue if place.task != task.id]
         bot = _follow_up_bot_after(task)
         if task.needs_turn:
-            queue = sorted([*queue, Place(task.order, task.id, bot, task.author.id)], key=lambda place: place.order)
+            queue = sorted(
+                [*queue, QueueEntry(task.order, task.id, bot, task.author.id)], key=lambda place: place.order
+            )
         if turn is None and queue:
             turn = queue.pop(0)
         has_left = task.awaits_host or task.awaits_peer or task.open_approval or (task.question and bot == CONCIERGE)
@@ -121,14 +123,14 @@ class Conversation(Record, frozen=True):
         crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
         if task.is_chain and task.unfinished and not task.schedule:
             crews[task.id] = task.author.id
-        updated = self.but(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
+        updated = self.replace(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
         last_caller = task.author.id if bot and task.awaits_peer else self.last_caller
-        return updated.but(questions=self._questions(task), last_caller=last_caller)
+        return updated.replace(questions=self._questions(task), last_caller=last_caller)
 
     def _questions(self, task: Task) -> dict[str, Asked]:
         has_answered = bool(task.steps) and task.state is State.DONE
         questions = {
-            id_: asked.but(is_last_word=False) if has_answered and asked.author == task.author.id else asked
+            id_: asked.replace(is_last_word=False) if has_answered and asked.author == task.author.id else asked
             for id_, asked in self.questions.items()
             if id_ != task.id
         }

@@ -1,6 +1,6 @@
 """Messages that are stored, and wait until their platform says who wrote them or whether their room is private."""
 
-from threadcrew.domain.messages.inbound import Heard
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Address, Attachment, Mention, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.origins import Scope
@@ -24,7 +24,7 @@ def queue_id(address: Address, author: str = "") -> str:
 
 
 class Deferred(Record, frozen=True):
-    heard: Heard
+    heard: InboundMessage
     """Without platform tokens, and with its press's handle sealed."""
     scope: Scope
     since: float
@@ -55,8 +55,8 @@ class Deferred(Record, frozen=True):
 
     def as_task(self, now: float, press_lasts_s: float) -> Task:
         """Stands for it in `status` and `stop`. It is stored only once it has ended."""
-        task = Task.of(self.message, self.scope, (), State.WAITING, self.since).but(route=ROUTE)
-        return task.but(press=self.handle(now, press_lasts_s), request_id="") if self.heard.press else task
+        task = Task.of(self.message, self.scope, (), State.WAITING, self.since).replace(route=ROUTE)
+        return task.replace(press=self.handle(now, press_lasts_s), request_id="") if self.heard.press else task
 
     def edited(
         self, text: str, at: float, attachments: tuple[Attachment, ...] | None, mentions: tuple[Mention, ...]
@@ -66,8 +66,8 @@ class Deferred(Record, frozen=True):
             return self
         files = self.message.attachments if attachments is None else attachments
         mentioned = tuple(dict.fromkeys((*mentions, *self.message.mentions)))  # its quotations keep theirs
-        message = self.message.but(text=text[: MAX_MESSAGE_CHARS + 1], attachments=files, mentions=mentioned)
-        return self.but(heard=self.heard.but(message=message), edited_at=at)
+        message = self.message.replace(text=text[: MAX_MESSAGE_CHARS + 1], attachments=files, mentions=mentioned)
+        return self.replace(heard=self.heard.replace(message=message), edited_at=at)
 
 
 class DeferredQueue(Record, frozen=True):
@@ -88,9 +88,9 @@ class DeferredQueue(Record, frozen=True):
     def get(self, id_: str) -> Deferred | None:
         return next((each for each in self.messages if each.id == id_), None)
 
-    def has(self, heard: Heard) -> bool:
-        is_alias = heard.alias is not None and any(each.heard.alias == heard.alias for each in self.messages)
-        return is_alias or self.get(task_id(heard.message)) is not None
+    def has(self, incoming: InboundMessage) -> bool:
+        is_alias = incoming.alias is not None and any(each.heard.alias == incoming.alias for each in self.messages)
+        return is_alias or self.get(task_id(incoming.message)) is not None
 
     def has_any_in(self, conversation: Address) -> bool:
         return any(each.message.address == conversation for each in self.messages)
@@ -99,20 +99,20 @@ class DeferredQueue(Record, frozen=True):
         """Before the first that was written later. One without an order, as some presses are, goes last."""
         later = (n for n, each in enumerate(self.messages) if "" < new.message.order < each.message.order)
         place = next(later, len(self.messages))
-        return self.but(messages=(*self.messages[:place], new, *self.messages[place:]))
+        return self.replace(messages=(*self.messages[:place], new, *self.messages[place:]))
 
     def replacing(self, *changed: Deferred) -> "DeferredQueue":
         by_id = {each.id: each for each in changed}
-        return self.but(messages=tuple(by_id.get(each.id, each) for each in self.messages))
+        return self.replace(messages=tuple(by_id.get(each.id, each) for each in self.messages))
 
     def without(self, *ids: str) -> "DeferredQueue":
-        return self.but(messages=tuple(each for each in self.messages if each.id not in ids))
+        return self.replace(messages=tuple(each for each in self.messages if each.id not in ids))
 
     def postponed(self, now: float, retry_after_s: float) -> "DeferredQueue":
         """Exponential backoff: the next look waits as long as the newest message already has."""
         age_s = now - max((each.since for each in self.messages), default=now)
         backoff_s = min(max(age_s, _FIRST_BACKOFF_S), _LONGEST_BACKOFF_S)
-        return self.but(look_at=now + max(backoff_s, min(retry_after_s, COMMANDS_WAIT_S)))
+        return self.replace(look_at=now + max(backoff_s, min(retry_after_s, COMMANDS_WAIT_S)))
 
     def untold(self, now: float) -> list[Deferred]:
         """The first of each conversation, if it has waited so long that its author should hear why."""

@@ -16,7 +16,7 @@ from threadcrew.domain.task.task import State, Task
 
 def resealed(envelope: Envelope, message: Message) -> Envelope:
     """The hash is made anew too, since a short text can be guessed from its hash."""
-    return Envelope.seal(envelope.task, message, envelope.target, envelope.route).but(joins=envelope.joins)
+    return Envelope.of(envelope.task, message, envelope.target, envelope.route).replace(joins=envelope.joins)
 
 
 def quotations_of(message_id: str, quotations: Sequence[Quote]) -> tuple[Quote, ...]:
@@ -27,7 +27,7 @@ def without_quotations(message: Message, message_id: str) -> Message:
     """A forward's files may be among the message's own attachments, and go with the forward."""
     gone = quotations_of(message_id, message.quotations)
     files = {file for quote in gone for file in quote.attachments}
-    return message.but(
+    return message.replace(
         quote=None if message.quote in gone else message.quote,
         forwards=tuple(quote for quote in message.forwards if quote not in gone),
         attachments=tuple(file for file in message.attachments if file not in files),
@@ -38,7 +38,7 @@ def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change
     """One of the task's own messages was deleted. Only a burst that no bot has begun goes on, with the `rest`."""
     if not task.unfinished or message_id in task.deleted:
         return change(task)
-    task = task.but(deleted=(*task.deleted, message_id))
+    task = task.replace(deleted=(*task.deleted, message_id))
     if not any(map(_asks_something, rest)):
         return user_actions.withdraw(task)
     if bursts.is_open(task):
@@ -58,34 +58,34 @@ def take_back(task: Task) -> Change:
         return change(task)
     taken_back = task.attempts if bursts.is_open(task) else task.taken_back
     was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
-    return basic_rules.wake(task.but(attempt=None, taken_back=taken_back, knows_host_is_away=was_away))
+    return basic_rules.wake(task.replace(attempt=None, taken_back=taken_back, knows_host_is_away=was_away))
 
 
 def without_files(task: Task, files: Collection[str]) -> Task:
     kept = tuple(file for file in task.files if file.id not in files)
-    return task.but(files=kept, opened=tuple(id_ for id_ in task.opened if id_ not in files))
+    return task.replace(files=kept, opened=tuple(id_ for id_ in task.opened if id_ not in files))
 
 
 def without_words_of(task: Task, message_id: str, files: Collection[str], names: Collection[str]) -> Task:
     """Takes out what the task has copied from a message. An ended task also loses what models have drafted from it."""
-    task = without_files(task, files).but(
+    task = without_files(task, files).replace(
         spoken=tuple(each for each in task.spoken if each.message_id != message_id),
         missing=tuple(each for each in task.missing if each.name not in names),
     )
     if task.unfinished:
         return task
-    steps = tuple(step.but(duty="") for step in task.steps)
-    plan = task.plan and task.plan.but(
-        goal="", bounds="", topic="", steps=tuple(step.but(duty="") for step in task.plan.steps)
+    steps = tuple(step.replace(duty="") for step in task.steps)
+    plan = task.plan and task.plan.replace(
+        goal="", bounds="", topic="", steps=tuple(step.replace(duty="") for step in task.plan.steps)
     )
     delivered = task.suggestion if task.state is State.DONE and task.contract else None
-    task = task.but(steps=steps, plan=plan, suggestion=delivered, edit="", exchange=())
-    return task.but(sent_back=None, built=None, reason=None, missing=())
+    task = task.replace(steps=steps, plan=plan, suggestion=delivered, edit="", exchange=())
+    return task.replace(sent_back=None, built=None, reason=None, missing=())
 
 
 def retract_heard(task: Task) -> Change:
     """Deletes our posts of what was heard in the task's audio."""
-    return change(task.but(heard_in=()), *map(Retraction, task.heard_in))
+    return change(task.replace(heard_in=()), *map(Retraction, task.heard_in))
 
 
 def new_answer(before: Task, after: Task) -> str:
@@ -97,7 +97,7 @@ def new_answer(before: Task, after: Task) -> str:
 
 def without_answer(task: Task, digest: str) -> Task:
     exchange = tuple((asked, "" if _digest(answer) == digest else answer) for asked, answer in task.exchange)
-    return task.but(edit="" if _digest(task.edit) == digest else task.edit, exchange=exchange)
+    return task.replace(edit="" if _digest(task.edit) == digest else task.edit, exchange=exchange)
 
 
 def _digest(words: str) -> str:

@@ -15,7 +15,7 @@ class Press(Record, frozen=True):
     """None for a request."""
 
 
-class Heard(Record, frozen=True):
+class InboundMessage(Record, frozen=True):
     """A person's new message."""
 
     message: Message

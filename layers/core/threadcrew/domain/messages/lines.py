@@ -40,7 +40,7 @@ class Line(Record, frozen=True):
     def of(cls, message: Message) -> "Line":
         forwards = tuple(quote for quote in message.quotations if quote.is_forward)
         line = cls(message.author.name, message.text, message.order, id=message.id)
-        return line.but(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards)
+        return line.replace(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards)
 
     @property
     def stored_at(self) -> float:
@@ -93,11 +93,11 @@ class Line(Record, frozen=True):
     ) -> "Line":
         """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
         if text is None:
-            return self.but(text="", attachments=(), forwards=(), spoken="", sources=())
+            return self.replace(text="", attachments=(), forwards=(), spoken="", sources=())
         if self.is_deleted or at < self.edited_at:
             return self
         spoken, kept = self.spoken if attachments else "", self.forwards if forwards is None else forwards
-        return self.but(text=text, attachments=attachments, forwards=kept, edited_at=at, spoken=spoken)
+        return self.replace(text=text, attachments=attachments, forwards=kept, edited_at=at, spoken=spoken)
 
 
 def time_of(stamp: str) -> float:

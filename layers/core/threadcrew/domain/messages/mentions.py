@@ -18,14 +18,14 @@ def with_names(mentions: Iterable[Mention], found: Mapping[str, str]) -> tuple[M
     named = list[Mention]()
     for token, mention in {each.token: each for each in mentions}.items():
         name = " ".join((mention.name or found.get(token, "")).split())[:_LONGEST_NAME] or _UNKNOWN[mention.kind]
-        named.append(_apart_from(named, mention.but(name=name)))
+        named.append(_apart_from(named, mention.replace(name=name)))
     return tuple(named)
 
 
 def _apart_from(others: Iterable[Mention], mention: Mention) -> Mention:
     """The mention, with a number if another has its label. A quotation's writer needs none."""
     taken = {each.label for each in others if "writer" not in (each.kind, mention.kind)}
-    numbered = (mention.but(name=f"{mention.name} ({number})") for number in count(2))
+    numbered = (mention.replace(name=f"{mention.name} ({number})") for number in count(2))
     return next(each for each in chain([mention], numbered) if each.label not in taken)
 
 
@@ -50,9 +50,9 @@ def named(message: Message, found: Mapping[str, str]) -> Message:
     if not (mentions := with_names(message.mentions, found)):
         return message
     message = message.with_quotations(
-        lambda quote: quote.but(text=spell_out(quote.text, mentions), author=spell_out(quote.author, mentions))
+        lambda quote: quote.replace(text=spell_out(quote.text, mentions), author=spell_out(quote.author, mentions))
     )
-    return message.but(text=spell_out_request(message.text, mentions), mentions=mentions)
+    return message.replace(text=spell_out_request(message.text, mentions), mentions=mentions)
 
 
 def told_apart(messages: Iterable[Message]) -> list[Message]:
@@ -63,7 +63,7 @@ def told_apart(messages: Iterable[Message]) -> list[Message]:
         for mention in (each for each in own if each.token not in known):
             known[mention.token] = _apart_from(known.values(), mention)
         relabelled = message.with_texts(partial(_relabel, {each.label: known[each.token].label for each in own}))
-        result.append(relabelled.but(mentions=tuple(known.get(each.token, each) for each in message.mentions)))
+        result.append(relabelled.replace(mentions=tuple(known.get(each.token, each) for each in message.mentions)))
     return result
 
 

@@ -171,14 +171,16 @@ class Message(Record, frozen=True):
         return tuple(dict.fromkeys((*self.attachments, *quoted)))
 
     def with_quotations(self, changed: Callable[[Quote], Quote]) -> "Message":
-        return self.but(quote=self.quote and changed(self.quote), forwards=tuple(map(changed, self.forwards)))
+        return self.replace(quote=self.quote and changed(self.quote), forwards=tuple(map(changed, self.forwards)))
 
     def with_texts(self, changed: Callable[[str], str]) -> "Message":
         """Changes its own words and those of its quotations alike."""
-        return self.with_quotations(lambda quote: quote.but(text=changed(quote.text))).but(text=changed(self.text))
+        return self.with_quotations(lambda quote: quote.replace(text=changed(quote.text))).replace(
+            text=changed(self.text)
+        )
 
     def without_content(self) -> "Message":
-        return self.but(text="", quote=None, attachments=(), forwards=(), mentions=())
+        return self.replace(text="", quote=None, attachments=(), forwards=(), mentions=())
 
 
 class Envelope(Record, frozen=True):
@@ -193,5 +195,5 @@ class Envelope(Record, frozen=True):
     """For a later message of a burst, the task that it is a part of. `task` is then only the envelope's own id."""
 
     @classmethod
-    def seal(cls, task: str, message: Message, target: tuple[str, ...], route: str) -> "Envelope":
+    def of(cls, task: str, message: Message, target: tuple[str, ...], route: str) -> "Envelope":
         return cls(task, message, target, route, hashlib.sha256(message.text.encode()).hexdigest())

@@ -21,4 +21,4 @@ class Outgoing(Record, frozen=True, kw_only=True):
         return max(self.created_at, self.not_before) + GRACE_S
 
     def deferred(self, now: float, seconds: float) -> Self:
-        return self.but(not_before=now + seconds)
+        return self.replace(not_before=now + seconds)

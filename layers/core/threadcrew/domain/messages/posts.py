@@ -70,7 +70,7 @@ class Notice(Record, frozen=True, tag="notice"):
     """If its slot has no post, nothing is posted."""
 
 
-class Whisper(Record, frozen=True, tag="whisper"):
+class EphemeralMessage(Record, frozen=True, tag="whisper"):
     """The response to a button or a native command, for its user alone."""
 
     phrase: Phrase
@@ -86,7 +86,7 @@ class Echo(Record, frozen=True, tag="echo"):
     """Empty for a schedule's."""
 
 
-class Preview(Record, frozen=True, tag="preview"):
+class PartialAnswer(Record, frozen=True, tag="preview"):
     """The beginning of an answer that is still being written."""
 
     text: str
@@ -118,7 +118,7 @@ class Reaction(Record, frozen=True, tag="reaction"):
     """For a later message of a burst. Otherwise it is for the task's request."""
 
 
-Content = Answer | Notice | Whisper | Echo | Preview | Retraction | Reaction | OpenRoom | CloseRoom
+Content = Answer | Notice | EphemeralMessage | Echo | PartialAnswer | Retraction | Reaction | OpenRoom | CloseRoom
 
 
 class Layout(Record, frozen=True):
@@ -153,14 +153,14 @@ class Post(Outgoing, frozen=True):
         return f"{self.id}-{self.parts_sent}"
 
     def sending(self, now: float) -> "Post":
-        return self.but(in_doubt=True, not_before=now + SENDING_WINDOW_S, tries=self.tries + 1)
+        return self.replace(in_doubt=True, not_before=now + SENDING_WINDOW_S, tries=self.tries + 1)
 
     def part_sent(self) -> "Post":
-        return self.but(parts_sent=self.parts_sent + 1, in_doubt=False, not_before=0, failures=0, tries=0)
+        return self.replace(parts_sent=self.parts_sent + 1, in_doubt=False, not_before=0, failures=0, tries=0)
 
     def failed(self, now: float) -> "Post":
         failures = self.failures + 1
-        return self.but(failures=failures).deferred(now, min(2**failures, LONGEST_BACKOFF_S))
+        return self.replace(failures=failures).deferred(now, min(2**failures, LONGEST_BACKOFF_S))
 
 
 class Posted(Record, frozen=True):

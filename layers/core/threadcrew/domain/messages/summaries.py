@@ -35,11 +35,13 @@ class Summary(Record, frozen=True):
     version: int = 0
 
     def commissioned(self, commission: Commission, now: float) -> "Summary":
-        return self.but(commission=commission, due_at=now + _TAKES_AT_MOST_S, tries=0, was_dropped=False)
+        return self.replace(commission=commission, due_at=now + _TAKES_AT_MOST_S, tries=0, was_dropped=False)
 
     def begun(self, now: float) -> "Summary":
         """After its last try it waits for the next step that needs it."""
-        return self.but(tries=self.tries + 1, due_at=now + _TAKES_AT_MOST_S if self.tries + 1 < _MOST_TRIES else None)
+        return self.replace(
+            tries=self.tries + 1, due_at=now + _TAKES_AT_MOST_S if self.tries + 1 < _MOST_TRIES else None
+        )
 
     def without(self, stamp: str, now: float) -> "Summary":
         """After the line with this stamp has changed. A text cannot be patched, so it goes, and is written anew.
@@ -48,5 +50,5 @@ class Summary(Record, frozen=True):
         """
         if stamp > self.through:
             return self
-        dropped = self.but(text="", through="", since=0, lacks_older=False, was_dropped=True)
-        return dropped.but(due_at=None if self.was_dropped else now, tries=0)
+        dropped = self.replace(text="", through="", since=0, lacks_older=False, was_dropped=True)
+        return dropped.replace(due_at=None if self.was_dropped else now, tries=0)

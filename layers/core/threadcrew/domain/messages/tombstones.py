@@ -26,7 +26,7 @@ class Tombstone(Record, frozen=True):
     @property
     def conversations(self) -> list[Address]:
         """A thread's first message is also a line of that thread. In the web chat no thread hangs under a message."""
-        under = () if self.address.platform == "web" else (self.address.but(thread=self.message_id),)
+        under = () if self.address.platform == "web" else (self.address.replace(thread=self.message_id),)
         return list(dict.fromkeys((self.address, *under)))
 
 

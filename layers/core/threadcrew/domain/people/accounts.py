@@ -143,7 +143,7 @@ class Sockets(Record, frozen=True):
 
     def with_(self, socket: Socket) -> "Sockets":
         """One that is crowded out still polls."""
-        return self.but(open=(*self.at(socket.at), socket)[-_MOST_SOCKETS:])
+        return self.replace(open=(*self.at(socket.at), socket)[-_MOST_SOCKETS:])
 
 
 class SocketTicket(Record, frozen=True):

@@ -73,12 +73,12 @@ class Installation(Record, frozen=True):
 
     def linked(self, now: float) -> "Installation":
         """No token of an earlier stay carries over."""
-        return self.but(linked_at=now, ended_at=0, ended_by=None, sealed_credentials="", renewing_until=0)
+        return self.replace(linked_at=now, ended_at=0, ended_by=None, sealed_credentials="", renewing_until=0)
 
     def ended(self, by: Ending, now: float) -> "Installation":
         """Its invitation and its owners go too, unless all that went wrong is the token that the whole app shares."""
-        ended = self.but(ended_at=now, ended_by=by, token_expires_at=None, renewing_until=0)
-        return ended if by == "revoked" and not self.sealed_credentials else ended.but(invited_to=None, owners=())
+        ended = self.replace(ended_at=now, ended_by=by, token_expires_at=None, renewing_until=0)
+        return ended if by == "revoked" and not self.sealed_credentials else ended.replace(invited_to=None, owners=())
 
 
 class Eviction(Record, frozen=True):

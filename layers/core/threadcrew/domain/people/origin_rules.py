@@ -56,7 +56,7 @@ def with_ownership(settings: Settings, account: Account, origin: Person) -> Acco
     provider, last = settings.web.oidc, origin.verification
     if origin.platform == OIDC and not (last.source or account.configured_owner):
         if account.former_owners is None and provider and provider.owners:
-            return account.but(former_owners=tuple(map(digest, provider.owners)))
+            return account.replace(former_owners=tuple(map(digest, provider.owners)))
         return account
     if origin.platform == OIDC:
         is_named = bool(provider and provider.names_owner(last.matches))
@@ -65,4 +65,4 @@ def with_ownership(settings: Settings, account: Account, origin: Person) -> Acco
         is_named = any(origin.id in app.owners for app in apps)
     was_named = account.configured_owner or any(each in last.matches for each in account.former_owners or ())
     is_owner = account.owner and (is_named or not was_named)
-    return account.but(owner=is_owner, configured_owner=is_owner and is_named, former_owners=None)
+    return account.replace(owner=is_owner, configured_owner=is_owner and is_named, former_owners=None)

@@ -67,7 +67,9 @@ class Person(Record, frozen=True):
         return bool(self.signed_out_at) and not self.verification.source
 
     def without_access(self, now: float) -> "Person":
-        return self.but(allowed=False, creates_bots=False, removed=True, signed_out_at=now, verification=Verification())
+        return self.replace(
+            allowed=False, creates_bots=False, removed=True, signed_out_at=now, verification=Verification()
+        )
 
 
 def identity(platform: str, person: str) -> str:
@@ -79,12 +81,14 @@ def joined(people: list[Person]) -> list[Person] | None:
     identities = sorted(person.identity for person in people)
     if len({each.partition(":")[0] for each in identities}) < len(identities):
         return None
-    return [person.but(linked=tuple(each for each in identities if each != person.identity)) for person in people]
+    return [person.replace(linked=tuple(each for each in identities if each != person.identity)) for person in people]
 
 
 def parted(people: list[Person], leaving: tuple[str, ...]) -> list[Person]:
     """One person's identities as two people's: those that leave, and the rest."""
     return [
-        person.but(linked=tuple(each for each in person.linked if (each in leaving) == (person.identity in leaving)))
+        person.replace(
+            linked=tuple(each for each in person.linked if (each in leaving) == (person.identity in leaving))
+        )
         for person in people
     ]

@@ -80,16 +80,16 @@ class Schedule(Record, frozen=True):
     def knowing(self, bot_ids: dict[str, str]) -> "Schedule":
         """Adds the bots for which it has no id yet, and forgets those that it no longer names."""
         known = bot_ids | self.bot_ids
-        return self.but(bot_ids={name: known[name] for name in self.timetable.bots if name in known})
+        return self.replace(bot_ids={name: known[name] for name in self.timetable.bots if name in known})
 
     def started(self, task: str, now: float, next_at: float) -> "Schedule":
-        return self.but(run=Run(task), last_task=task, last_at=now, next_at=next_at, doubts=0)
+        return self.replace(run=Run(task), last_task=task, last_at=now, next_at=next_at, doubts=0)
 
     def paused(self) -> "Schedule":
-        return self.but(state="paused", next_at=None, reason=None)
+        return self.replace(state="paused", next_at=None, reason=None)
 
     def suspended(self, why: Phrase) -> "Schedule":
-        return self.but(state="suspended", next_at=None, reason=why)
+        return self.replace(state="suspended", next_at=None, reason=why)
 
     def resumed(self, next_at: float) -> "Schedule":
-        return self.but(state="active", next_at=next_at, reason=None, failures=0, doubts=0)
+        return self.replace(state="active", next_at=next_at, reason=None, failures=0, doubts=0)

@@ -8,7 +8,7 @@ from threadcrew.domain.messages.message import Author
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.task import basic_rules, streaming
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.placements import Approval, Verdict
+from threadcrew.domain.task.placements import Approval, ApprovalState
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.text.redaction import redact, redact_command
 
@@ -20,7 +20,7 @@ def shown(approval: Approval) -> Approval:
     whole = redact_command(approval.command), redact(approval.directory), redact(approval.reason)
     command, directory, reason = map(_clipped, whole, (_LONGEST_COMMAND, _LONGEST_LINE, _LONGEST_LINE))
     cut = approval.cut or (command, directory, reason) != whole
-    return approval.but(command=command, directory=directory, reason=reason, cut=cut)
+    return approval.replace(command=command, directory=directory, reason=reason, cut=cut)
 
 
 def request(task: Task, approval: Approval, now: float) -> Change:
@@ -28,40 +28,40 @@ def request(task: Task, approval: Approval, now: float) -> Change:
     latest = task.approval
     if latest and approval.number <= latest.number:
         is_news = approval.number == latest.number and approval.verdict and not _agree(approval, latest)
-        return _decide(task, latest.but(verdict=approval.verdict, by=None), now) if is_news else change(task)
+        return _decide(task, latest.replace(verdict=approval.verdict, by=None), now) if is_news else change(task)
     asked = Audit("approval_asked", bot=task.bot, attempt=task.attempts, reason=approval.kind)
     if approval.verdict is None and not approval.always_asks and _allowance(task, approval) in task.allowed:
-        approval = approval.but(verdict=Verdict.COVERED)
+        approval = approval.replace(verdict=ApprovalState.COVERED)
     if approval.verdict:
         return change(task, asked).then(lambda task: _decide(task, approval, now))
     # Reminders count from the time of the last progress, so they wait while that lies ahead.
-    waiting = task.with_approval(approval).but(progress_at=approval.expires_at, reminders=0, queues=False)
+    waiting = task.with_approval(approval).replace(progress_at=approval.expires_at, reminders=0, queues=False)
     return change(streaming.withdrawn(waiting), asked)  # or the answer would end up above the approval
 
 
-def answer(task: Task, verdict: Verdict, by: Author, now: float) -> Change:
+def answer(task: Task, verdict: ApprovalState, by: Author, now: float) -> Change:
     approval = task.open_approval
     assert approval
     if approval.cut and verdict.permits:
         raise Refusal("approval_cut")
-    if verdict is Verdict.ALLOWED and approval.always_asks:
-        verdict = Verdict.APPROVED
-    if verdict is Verdict.ALLOWED:
-        task = task.but(allowed=(*task.allowed, _allowance(task, approval)))
-    decided = _decide(task, approval.but(verdict=verdict, by=by.name), now, by.id)
-    return decided.then(basic_rules.ring if task.placement else basic_rules.wake)
+    if verdict is ApprovalState.ALLOWED and approval.always_asks:
+        verdict = ApprovalState.APPROVED
+    if verdict is ApprovalState.ALLOWED:
+        task = task.replace(allowed=(*task.allowed, _allowance(task, approval)))
+    decided = _decide(task, approval.replace(verdict=verdict, by=by.name), now, by.id)
+    return decided.then(basic_rules.notify_host if task.placement else basic_rules.wake)
 
 
 def expire(task: Task, now: float) -> Change:
     approval = task.open_approval
     if approval is None or now < approval.expires_at:
         return change(task)
-    return _decide(task, approval.but(verdict=Verdict.EXPIRED), now)
+    return _decide(task, approval.replace(verdict=ApprovalState.EXPIRED), now)
 
 
 def _decide(task: Task, approval: Approval, now: float, actor: str | None = None) -> Change:
     audit = Audit(f"approval_{approval.verdict}", actor, task.bot, task.attempts, approval.kind)
-    return change(task.with_approval(approval).but(progress_at=now, reminders=0), audit)
+    return change(task.with_approval(approval).replace(progress_at=now, reminders=0), audit)
 
 
 def _agree(one: Approval, other: Approval) -> bool:

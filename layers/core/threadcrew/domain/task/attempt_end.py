@@ -50,14 +50,14 @@ def outcome(attempt: Attempt, now: float) -> Result | Phrase | None:
 
 def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
     audit = Audit("accepted", bot=task.bot, attempt=task.attempts)
-    result = result.but(denied=True) if task.tooling and task.tooling.denied else result
-    accepted = change(basic_rules.progressed(task, now).but(attempt=None, tooling=None, call=None), audit)
+    result = result.replace(denied=True) if task.tooling and task.tooling.denied else result
+    accepted = change(basic_rules.progressed(task, now).replace(attempt=None, tooling=None, call=None), audit)
     if task.current.role is Role.TRIAL:  # nobody hears of the bot yet
         if note := next((note for note in result.notes if note.key in _WITHOUT_A_TOOL), None):
             return fail(task, phrase("reason.trial_without_tool", name=note.values["name"]), now, limits)
         finished = FinishedStep(task.step, task.bot, result.text)
         unchecked = (Notice(note) for note in result.notes if note.key == "note.unchecked")
-        return accepted.then(lambda task: change(task.but(step=task.step + 1), finished, *unchecked))
+        return accepted.then(lambda task: change(task.replace(step=task.step + 1), finished, *unchecked))
     if task.contract:
         return accepted.then(lambda task: build_rounds.go_on(task, result, now, limits))
     preview = task.attempt.preview if task.attempt else None
@@ -71,18 +71,20 @@ def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     # After these the step goes on from its transcript, so it does not matter whether it has acted.
     if result.outage:
         return outages.back_off(task, result.outage, reason, now, limits)
-    task = task.but(outage=None)
+    task = task.replace(outage=None)
     if result.misconfiguration or result.is_capped:
-        waiting = task.but(attempt=None, misconfiguration=result.misconfiguration)
+        waiting = task.replace(attempt=None, misconfiguration=result.misconfiguration)
         return change(waiting, audit).then(lambda task: basic_rules.pause(task, reason))
     sent_back = None if result.fault is None else Result(result.text[:_SENT_BACK_CHARS], fault=result.fault)
-    task = task.but(attempt=None, failures=task.failures + 1, reason=reason, sent_back=sent_back or task.sent_back)
-    task = task.but(draft=None) if sent_back else task  # until a review finds fault, it is the review that is retried
+    task = task.replace(attempt=None, failures=task.failures + 1, reason=reason, sent_back=sent_back or task.sent_back)
+    task = (
+        task.replace(draft=None) if sent_back else task
+    )  # until a review finds fault, it is the review that is retried
     if task.tooling and task.tooling.acted and not sent_back:
         return change(task, audit).then(lambda task: basic_rules.pause_after_acting(task, reason))
     attempts = _DRAFTING_ATTEMPTS if task.current.role.drafts else limits.step_attempts
     if task.failures < min(attempts, limits.step_attempts) and not result.final:
-        return change(task.but(retry_at=now + limits.retry_delay_s * task.failures), audit.but(event="retried"))
+        return change(task.replace(retry_at=now + limits.retry_delay_s * task.failures), audit.replace(event="retried"))
     if task.current.role is Role.REPORT:  # the work itself is done, and posted
         where = phrase("report.in_room" if task.workplace else "report.above")
         return _end(task, audit, Notice(phrase("report.failed", task=task.id, reason=reason, where=where)))
@@ -112,16 +114,16 @@ def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
     match decision:
         case Gathered(files, missing, has_caught_up, why_not, has_audio):
             needs, note = Needs(transcripts=True) if has_audio else None, why_not or task.history_note
-            gathered = task.but(needs=needs, files=files, missing=missing, history_note=note)
-            return change(gathered.but(has_gap=task.has_gap and not has_caught_up))
+            gathered = task.replace(needs=needs, files=files, missing=missing, history_note=note)
+            return change(gathered.replace(has_gap=task.has_gap and not has_caught_up))
         case Transcribed(files, missing, spoken, shown):
-            heard = task.but(needs=None, files=files, missing=missing, spoken=(*task.spoken, *spoken))
+            transcribed = task.replace(needs=None, files=files, missing=missing, spoken=(*task.spoken, *spoken))
             slots = tuple(f"heard-{task.attempts}-{number}" for number in range(len(shown)))
-            return change(heard.but(heard_in=(*task.heard_in, *slots)), *spoken, *map(Notice, shown, slots))
+            return change(transcribed.replace(heard_in=(*task.heard_in, *slots)), *spoken, *map(Notice, shown, slots))
         case NeedFiles(files):
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
-            task = task.but(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
-            return change(task.but(needs=Needs(transcripts=True) if has_audio else None))
+            task = task.replace(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
+            return change(task.replace(needs=Needs(transcripts=True) if has_audio else None))
         case HandOver(bot):
             return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot))
     return None
@@ -132,7 +134,7 @@ def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
         case AskFor(role) if task.schedule and role is not Role.PLAN:
             return basic_rules.refuse(task, phrase("refusal.not_from_a_schedule"))
         case AskFor(role):
-            drafting = _given_to(task.but(plan=None, suggestion=None), Step(_DRAFTERS[role], role))
+            drafting = _given_to(task.replace(plan=None, suggestion=None), Step(_DRAFTERS[role], role))
             return change(drafting, Audit("handed_over", bot=drafting.bot))
         case Propose(plan):
             return _propose(task, plan)
@@ -176,17 +178,19 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
     origin = phrase("call.label", bot=step.bot, peer=result.peer) if result.peer else None
     answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=preview, sources=result.sources)
     if step.role is not Role.WORK and next_bot is None:
-        return _end(task, answer.but(mention=task.author if task.is_chain else None))
-    steps = task.steps if step.role is Role.WORK else (step.but(role=Role.WORK),)
-    after = task.but(steps=steps, step=task.step + 1)
+        return _end(task, answer.replace(mention=task.author if task.is_chain else None))
+    steps = task.steps if step.role is Role.WORK else (step.replace(role=Role.WORK),)
+    after = task.replace(steps=steps, step=task.step + 1)
     if next_bot and task.plan is None:
         after = basic_rules.with_called_bot(after, next_bot)
     key = "task.round_label" if task.plan else "task.label"
     label = phrase(key, bot=step.bot, round=step.round, step=after.step, steps=len(after.working_steps))
-    if result.files and (after.step < len(after.steps) or next_bot):  # the courier converts them for the later steps
-        after = after.but(needs=Needs(made_files=True))
+    if result.files and (
+        after.step < len(after.steps) or next_bot
+    ):  # the platform worker converts them for the later steps
+        after = after.replace(needs=Needs(made_files=True))
     label = phrase("call.step_label", label=label, peer=result.peer) if result.peer else label
-    labelled = Elsewhere(task.outlet, answer.but(sections=(Section(text, label), *notes)))
+    labelled = Elsewhere(task.outlet, answer.replace(sections=(Section(text, label), *notes)))
     posted = change(after, labelled, FinishedStep(task.step, step.bot, text, result.files, result.sources))
     if next_bot and task.plan:  # the plan is locked
         asked = phrase("question.next_bot", task=task.id, caller=step.bot, bot=next_bot)
@@ -206,20 +210,20 @@ def _may_be_called(task: Task, bot: str, limits: Limits) -> bool:
 
 def _given_to(task: Task, step: Step) -> Task:
     """What passed the queue as a possible answer to a question, and is none, takes its place there after all."""
-    return task.but(steps=(step,)) if task.queues else task.but(steps=(step,), queues=True, state=State.WAITING)
+    return task.replace(steps=(step,)) if task.queues else task.replace(steps=(step,), queues=True, state=State.WAITING)
 
 
 def _propose(task: Task, plan: Plan) -> Change:
-    plan = plan.but(version=task.plan.version + 1 if task.plan else 1)
+    plan = plan.replace(version=task.plan.version + 1 if task.plan else 1)
     return basic_rules.ask(
-        task.but(plan=plan, edit=""), Question("plan", plan.digest, presented(plan, task.id, task.plan))
+        task.replace(plan=plan, edit=""), Question("plan", plan.digest, presented(plan, task.id, task.plan))
     )
 
 
 def _suggest(task: Task, suggestion: Suggest) -> Change:
     """Each change starts a new run, so the run names exactly what was asked."""
     question = Question(suggestion.intent.kind, f"s{task.run}", suggestion.text, suggestion.outline)
-    return basic_rules.ask(task.but(suggestion=suggestion, edit=""), question)
+    return basic_rules.ask(task.replace(suggestion=suggestion, edit=""), question)
 
 
 def _give_up_on(task: Task, why: Phrase) -> Change:
@@ -232,4 +236,4 @@ def _give_up_on(task: Task, why: Phrase) -> Change:
 
 
 def _end(task: Task, *effects: Effect) -> Change:
-    return change(task.but(state=State.DONE, step=task.step + 1), *effects)
+    return change(task.replace(state=State.DONE, step=task.step + 1), *effects)

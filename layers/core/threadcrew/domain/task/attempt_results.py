@@ -124,7 +124,7 @@ class Transcribed(Record, frozen=True, tag="transcribed"):
 
 
 class Gathered(Record, frozen=True, tag="gathered"):
-    """What the courier has fetched for a task."""
+    """What the platform worker has fetched for a task."""
 
     files: tuple[File, ...] = ()
     missing: tuple[Unread, ...] = ()
@@ -155,7 +155,7 @@ Decision = (
 
 
 class CaughtUp(Record, frozen=True):
-    """The courier's reply to a call for history."""
+    """The platform worker's reply to a call for history."""
 
     failed: bool
     retry_after_s: float | None = None

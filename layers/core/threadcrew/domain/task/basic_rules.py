@@ -8,23 +8,23 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task import pauses
 from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.effects import Change, Ring, Start, Wake, change
+from threadcrew.domain.task.effects import Change, NotifyHost, Start, Wake, change
 from threadcrew.domain.task.plans import Role, Step
 from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.task import State, Task
 
 
 def progressed(task: Task, now: float) -> Task:
-    task = task.but(failures=0, retry_at=0, outage=None, misconfiguration=None, reason=None)
-    return task.but(progress_at=now, reminders=0, sent_back=None, draft=None)
+    task = task.replace(failures=0, retry_at=0, outage=None, misconfiguration=None, reason=None)
+    return task.replace(progress_at=now, reminders=0, sent_back=None, draft=None)
 
 
 def take_turn(task: Task, now: float) -> Change:
-    return change(progressed(task, now).but(state=State.RUNNING), Audit("started")).then(wake)
+    return change(progressed(task, now).replace(state=State.RUNNING), Audit("started")).then(wake)
 
 
 def returned(task: Task, result: Result, now: float) -> Change:
-    finished = task.attempted(result=result).but(tokens=task.tokens + result.tokens)
+    finished = task.attempted(result=result).replace(tokens=task.tokens + result.tokens)
     audit = Audit("returned", bot=task.bot, seconds=round(now - task.dispatched_at, 3))
     is_words = result.text and not (result.decision or result.error)
     is_answer = is_words and task.current.role is Role.ANSWER
@@ -37,20 +37,20 @@ def proceed(task: Task) -> Change:
         return change(task)
     is_proposal = task.plan is not None and task.plan.kind == "proposal"
     if (len(task.working_steps) > 1 or is_proposal) and task.current.role is not Role.REPORT:
-        return change(task.but(steps=(*task.steps, Step(CONCIERGE, Role.REPORT))))
-    return change(task.but(state=State.DONE))
+        return change(task.replace(steps=(*task.steps, Step(CONCIERGE, Role.REPORT))))
+    return change(task.replace(state=State.DONE))
 
 
 def with_called_bot(task: Task, bot: str) -> Task:
     """Adds, as the next step, the bot that the last result called for."""
     caller = task.steps[task.step - 1]
     called = Step(bot, Role.WORK, round=caller.round, called_by=caller.bot)
-    return task.but(steps=(*task.steps[: task.step], called, *task.steps[task.step :]))
+    return task.replace(steps=(*task.steps[: task.step], called, *task.steps[task.step :]))
 
 
 def ask(task: Task, question: Question) -> Change:
     """The task now holds no turn, execution or due time."""
-    asking = task.but(state=State.UNCONFIRMED, question=question, queues=False)
+    asking = task.replace(state=State.UNCONFIRMED, question=question, queues=False)
     audit = (
         Audit("planned", reason=question.digest) if question.kind == "plan" else Audit("asked", reason=question.kind)
     )
@@ -60,7 +60,7 @@ def ask(task: Task, question: Question) -> Change:
 def pause(task: Task, reason: Phrase, question: Question | None = None) -> Change:
     if task.caller:  # nobody here would say `continue`, so it is the caller's task that pauses
         return turn_down(task, reason)
-    task = task.but(state=State.PAUSED, reason=reason, question=question, pauses=task.pauses + 1)
+    task = task.replace(state=State.PAUSED, reason=reason, question=question, pauses=task.pauses + 1)
     paused = change(task, Audit("paused", reason=reason.key))
     if question is None:
         paused = paused.then(lambda task: change(task, pauses.opening(task)))
@@ -72,27 +72,27 @@ def pause_after_acting(task: Task, why: Phrase) -> Change:
 
 
 def refuse(task: Task, why: Phrase, remedies: tuple[Button, ...] = ()) -> Change:
-    refused = task.but(state=State.REFUSED, reason=why)
+    refused = task.replace(state=State.REFUSED, reason=why)
     return change(refused, Audit("refused", reason=why.key), Notice(why, buttons=remedies))
 
 
 def turn_down(task: Task, why: Phrase) -> Change:
     """Ends a call from a peer without a result."""
-    ended = task.but(state=State.REFUSED, reason=why, attempt=None, tooling=None, draft=None)
-    return change(ended, Audit("refused", reason=why.key), *ring(task).effects).then(wake)
+    ended = task.replace(state=State.REFUSED, reason=why, attempt=None, tooling=None, draft=None)
+    return change(ended, Audit("refused", reason=why.key), *notify_host(task).effects).then(wake)
 
 
 def wake(task: Task, move: Literal["accept", "finish"] = "accept") -> Change:
-    return change(task.but(token=None), Wake(task.token, move)) if task.token else change(task)
+    return change(task.replace(token=None), Wake(task.token, move)) if task.token else change(task)
 
 
-def ring(task: Task) -> Change:
+def notify_host(task: Task) -> Change:
     connection = task.placement and task.placement.connection
-    return change(task, Ring(connection)) if connection else change(task)
+    return change(task, NotifyHost(connection)) if connection else change(task)
 
 
 def restart(task: Task) -> Change:
     """Raises the run. The old execution, if it still waits, is woken to find itself stale and exit."""
     if not task.active:
         return wake(task)
-    return change(task.but(run=task.run + 1), Start(task.id, task.run + 1)).then(wake)
+    return change(task.replace(run=task.run + 1), Start(task.id, task.run + 1)).then(wake)

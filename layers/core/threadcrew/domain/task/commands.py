@@ -37,7 +37,7 @@ def parse_command(text: str, *, asked: Collection[str], has_report: bool) -> Com
     if len(words) > _LONGEST_COMMAND:
         return None
     if (with_id := _WITH_ID.fullmatch(words)) and (command := (_COMMANDS | _ANSWERS).get(with_id[1])):
-        return command.but(task=with_id[2])
+        return command.replace(task=with_id[2])
     if (answer := _ANSWERS.get(words)) and set(answer.fits or ()).intersection(asked):
         return answer
     return _COMMANDS.get(words) or (_PARTS.get(words) if has_report else None)

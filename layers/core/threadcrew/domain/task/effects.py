@@ -38,7 +38,7 @@ class Summarise(Record, frozen=True, tag="summarise"):
 
 
 class Gather(Record, frozen=True, tag="gather"):
-    """Has the courier fetch what a task's first step has to see."""
+    """Has the platform worker fetch what a task's first step has to see."""
 
     task: str
     attempt: int
@@ -49,26 +49,26 @@ class Assemble(Record, frozen=True, tag="assemble"):
 
 
 class RetryDeferred(Record, frozen=True, tag="retry_deferred"):
-    """Has the courier look again for what a queue of deferred messages waits for."""
+    """Has the platform worker look again for what a queue of deferred messages waits for."""
 
     queue: str
 
 
-class Occur(Record, frozen=True, tag="occur"):
-    """Has the courier start the run of a schedule that is due."""
+class RunSchedule(Record, frozen=True, tag="occur"):
+    """Has the platform worker start the run of a schedule that is due."""
 
     schedule: str
 
 
-class Mail(Record, frozen=True, tag="mail"):
-    """Has the courier take one letter to a peer, or else all that wait for it."""
+class FlushPeerOutbox(Record, frozen=True, tag="mail"):
+    """Has the platform worker take one letter to a peer, or else all that wait for it."""
 
     peer: str
     letter: str = ""
 
 
 class Check(Record, frozen=True, tag="check"):
-    """Has the steward compare an installation with its platform."""
+    """Has the installation worker compare an installation with its platform."""
 
     installation: str
 
@@ -85,7 +85,7 @@ class Evict(Record, frozen=True, tag="evict"):
 
 
 class CatchUp(Record, frozen=True, tag="catch_up"):
-    """A step's call for more history. The courier takes the place from the task, never from the caller."""
+    """A step's call for more history. The platform worker takes the place from the task, never from the caller."""
 
     task: str
     attempt: int
@@ -93,7 +93,7 @@ class CatchUp(Record, frozen=True, tag="catch_up"):
 
 
 class FetchFile(Record, frozen=True, tag="fetch_file"):
-    """A step's call for an earlier file. The courier looks for it only in what that step may see."""
+    """A step's call for an earlier file. The platform worker looks for it only in what that step may see."""
 
     task: str
     attempt: int
@@ -144,17 +144,17 @@ class FindRooms(Record, frozen=True, tag="find_rooms"):
     rooms: tuple[str, ...]
 
 
-CourierCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms
+PlatformCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms
 """Its caller waits for the reply."""
 
 
-class Nudge(Record, frozen=True):
+class FlushOutbox(Record, frozen=True):
     conversation: str
     typing: str | None = None
     """The task for which to show that a bot is at work."""
 
 
-class Ring(Record, frozen=True):
+class NotifyHost(Record, frozen=True):
     """Tells a host to sync."""
 
     connection: str
@@ -172,7 +172,7 @@ class HangUp(Record, frozen=True):
     connection: str
 
 
-class Summon(Record, frozen=True):
+class WakeHost(Record, frozen=True):
     """A reference in the wake buffer: to work that waits, or without a task, to a host that may be idle."""
 
     host: str
@@ -182,10 +182,10 @@ class Summon(Record, frozen=True):
 
 
 ForModel = Dispatch | Summarise
-ForCourier = Gather | Assemble | RetryDeferred | Occur | Mail | CopyFile
-ForSteward = Check | CheckAbsent | Evict
-ForSockets = Ring | Announce | HangUp
-Signal = Start | Wake | Nudge | Summon | ForModel | ForCourier | ForSteward | ForSockets
+ForPlatformWorker = Gather | Assemble | RetryDeferred | RunSchedule | FlushPeerOutbox | CopyFile
+ForInstallationWorker = Check | CheckAbsent | Evict
+ForSockets = NotifyHost | Announce | HangUp
+Signal = Start | Wake | FlushOutbox | WakeHost | ForModel | ForPlatformWorker | ForInstallationWorker | ForSockets
 """Sent after the commit. A signal carries ids only, and may vanish or arrive twice."""
 
 

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.builds.contracts import Contract
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import DESIGNER
@@ -14,7 +14,7 @@ _PROVISION = Step(DESIGNER, Role.PROVISION)
 class Blueprint(Record, frozen=True):
     """A bot that does not exist yet. It lives in its task alone until it has passed its trial."""
 
-    edition: Edition
+    edition: BotVersion
     trial: str
     design: str
     """As the designer wrote it, in JSON, to be shown to it again for a change."""
@@ -36,7 +36,7 @@ class Creation(Record, frozen=True, tag="creation"):
 class Revision(Record, frozen=True, tag="revision"):
     kind: ClassVar[Literal["revision"]] = "revision"
     steps: ClassVar[tuple[Step, ...]] = (_PROVISION,)
-    edition: Edition
+    edition: BotVersion
     """It has the number of the version that it would replace."""
 
 

@@ -34,11 +34,11 @@ def advance(task: Task, now: float, limits: Limits) -> Change:
 
 
 def to_function(task: Task, now: float, limits: Limits) -> Change:
-    """To the courier while the task needs something from its platform, and then to the model function."""
+    """To the platform worker while the task needs something from its platform, and then to the model function."""
     number = task.attempts + 1
     attempt = Attempt(number, lease_until=now + 2 * limits.lease_s)  # the worker may have to start cold
     return change(
-        task.but(attempt=attempt, attempts=number, dispatched_at=now),
+        task.replace(attempt=attempt, attempts=number, dispatched_at=now),
         Audit("gathering" if task.needs else "dispatched", bot=task.bot, attempt=number),
         (Gather if task.needs and not task.needs.transcripts else Dispatch)(task.id, number),
     )
@@ -60,7 +60,7 @@ def wait(
     has_result = task.state is State.RUNNING and task.attempt and task.attempt.result
     if has_result or move.move not in ("turn", "step", "await") or move.wait_s < timeout_s:
         return change(task, Wake(token))
-    task = task.but(token=token)
+    task = task.replace(token=token)
     if move.move != "step":
         return change(task)
     return pause_at_budget(task, limits) or dispatch(task, now, limits)
@@ -78,16 +78,16 @@ def recover(task: Task, now: float, limits: Limits) -> Change:
     """Gives an overdue task a new run. The time by which we were late does not count against it."""
     if task.due_at is None or task.due_at > now:
         return change(task)
-    excused = task.but(progress_at=min(task.progress_at + now - task.due_at, max(task.progress_at, now)))
+    excused = task.replace(progress_at=min(task.progress_at + now - task.due_at, max(task.progress_at, now)))
     advanced = change(excused, Audit("recovered")).then(lambda task: advance(task, now, limits))
-    return advanced.then(host_steps.summon).then(basic_rules.restart)
+    return advanced.then(host_steps.wake_host).then(basic_rules.restart)
 
 
 def resume(task: Task, now: float, limits: Limits) -> Change:
     """After an outage that no execution or worker has survived. A host may have worked on, and gets time to say so."""
     if task.due_at is None:
         return change(task)
-    due = task.but(due_at=min(task.due_at, now))
+    due = task.replace(due_at=min(task.due_at, now))
     return _after_outage(due, now, limits).then(lambda task: recover(task, now, limits))
 
 
@@ -101,7 +101,7 @@ def _after_outage(task: Task, now: float, limits: Limits) -> Change:
     if (task.tooling and task.tooling.acted) or task.interruptions >= _MOST_INTERRUPTIONS:
         return change(task.attempted(lease_until=now))
     retried = Audit("retried", bot=task.bot, attempt=attempt.number, reason="reason.worker_lost")
-    return change(task.but(attempt=None, interruptions=task.interruptions + 1), retried)
+    return change(task.replace(attempt=None, interruptions=task.interruptions + 1), retried)
 
 
 # Workers
@@ -129,20 +129,20 @@ def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -
     if not holds(task, number):
         return change(task)
     tooling = task.tooling or Tooling()
-    noted = task.but(tooling=tooling.but(acted=tooling.acted or acts, saves=tooling.saves + 1))
+    noted = task.replace(tooling=tooling.replace(acted=tooling.acted or acts, saves=tooling.saves + 1))
     return change(noted, transcript, *([Audit("acted", bot=task.bot, attempt=number)] if acts else []))
 
 
 def note_unread(task: Task, files: Sequence[Unread]) -> Change:
     """For the notes under the answer of a step that runs elsewhere."""
-    return change(task.but(missing=tuple(dict.fromkeys((*task.missing, *files)))[:_MOST_UNREAD]))
+    return change(task.replace(missing=tuple(dict.fromkeys((*task.missing, *files)))[:_MOST_UNREAD]))
 
 
 def note_opened(task: Task, file: File) -> Change:
     """Gives a step that runs elsewhere an earlier file of its conversation."""
     if file.id in (each.id for each in task.files):
         return change(task)
-    return change(task.but(files=(*task.files, file), opened=(*task.opened, file.id)))
+    return change(task.replace(files=(*task.files, file), opened=(*task.opened, file.id)))
 
 
 def finish(task: Task, number: int, result: Result, now: float) -> Change:
@@ -156,7 +156,7 @@ def room_opened(task: Task, room: Address | None, now: float) -> Change:
     if not (task.opening_room and task.unfinished and task.plan):
         return change(task)
     note = phrase("room.opened" if room else "room.impossible", topic=task.plan.topic)
-    opened = task.but(opening_room=False, workplace=room, progress_at=now, reminders=0)
+    opened = task.replace(opening_room=False, workplace=room, progress_at=now, reminders=0)
     return change(opened, Audit("task_room_opened" if room else "no_task_room"), Notice(note)).then(basic_rules.wake)
 
 
@@ -169,14 +169,14 @@ def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
     if isinstance(outcome, Phrase):
         return attempt_end.fail(task, outcome, now, limits)
     if outcome and isinstance(outcome.decision, NeedApproval):  # no function runs while the step waits
-        approval = outcome.decision.approval.but(expires_at=now + limits.approval_s)
-        return approvals.request(task.but(attempt=None, failures=0, outage=None), approval, now)
+        approval = outcome.decision.approval.replace(expires_at=now + limits.approval_s)
+        return approvals.request(task.replace(attempt=None, failures=0, outage=None), approval, now)
     return attempt_end.accept(task, outcome, now, limits) if outcome else change(task)
 
 
 def remind(task: Task, now: float, limits: Limits) -> Change:
     if task.active and (caller := task.caller) and caller.word_at <= now:  # which `serving.news` passes on
-        task = task.but(caller=caller.but(word_at=now + caller.word_every_s))
+        task = task.replace(caller=caller.replace(word_at=now + caller.word_every_s))
     spent, total = patience_spent(task, now, limits), len(reminder_times(task, limits))
     if not task.active or spent <= min(task.reminders, total):
         return change(task)
@@ -184,7 +184,7 @@ def remind(task: Task, now: float, limits: Limits) -> Change:
     if spent > total:
         return basic_rules.pause(task, why)
     return change(
-        task.but(reminders=spent),
+        task.replace(reminders=spent),
         Audit("reminded", reason=why.key),
         Notice(phrase("task.reminder", task=task.id, count=spent, total=total, reason=why)),
     )

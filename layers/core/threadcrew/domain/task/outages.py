@@ -22,9 +22,9 @@ def back_off(task: Task, outage: Outage, reason: Phrase, now: float, limits: Lim
     """
     last, saves = task.outage or outage, task.tooling.saves if task.tooling else 0
     same = last if last.saves == saves else outage
-    outage = outage.but(since=same.since, tries=same.tries + 1, saves=saves, is_told=last.is_told)
+    outage = outage.replace(since=same.since, tries=same.tries + 1, saves=saves, is_told=last.is_told)
     wait_s = max(outage.retry_after_s, _backoff_s(task, outage.tries, limits))
-    waiting = task.but(attempt=None, outage=outage, reason=reason, retry_at=now + wait_s)
+    waiting = task.replace(attempt=None, outage=outage, reason=reason, retry_at=now + wait_s)
     return change(waiting, Audit("retried", bot=task.bot, attempt=task.attempts, reason=reason.key))
 
 
@@ -38,7 +38,7 @@ def tell(task: Task, now: float) -> Change:
     if not (task.active and task.outage and tell_at(task) <= now):
         return change(task)
     notice = Notice(phrase("task.outage", task=task.id, reason=task.reason or ""))
-    return change(task.but(outage=task.outage.but(is_told=True)), notice)
+    return change(task.replace(outage=task.outage.replace(is_told=True)), notice)
 
 
 def _backoff_s(task: Task, tries: int, limits: Limits) -> float:

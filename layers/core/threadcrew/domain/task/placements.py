@@ -19,7 +19,7 @@ class Stage(StrEnum):
     """Its lease has lapsed once. It may be we who were down, so the host gets one more."""
 
 
-class Verdict(StrEnum):
+class ApprovalState(StrEnum):
     APPROVED = "approved"
     ALLOWED = "allowed"
     """Approved, with all others of its kind in this task."""
@@ -34,7 +34,7 @@ class Verdict(StrEnum):
 
     @property
     def permits(self) -> bool:
-        return self in (Verdict.APPROVED, Verdict.ALLOWED, Verdict.COVERED)
+        return self in (ApprovalState.APPROVED, ApprovalState.ALLOWED, ApprovalState.COVERED)
 
 
 class Approval(Record, frozen=True):
@@ -49,7 +49,7 @@ class Approval(Record, frozen=True):
     """A chat cannot show all of it, and so cannot approve it."""
     room: str
     expires_at: float
-    verdict: Verdict | None = None
+    verdict: ApprovalState | None = None
     by: str | None = None
     """The name of who gave the verdict in the chat."""
     may_repeat: bool = False

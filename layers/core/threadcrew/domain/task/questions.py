@@ -6,7 +6,7 @@ from typing import Literal
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
-from threadcrew.domain.task.placements import Approval, Deciders, Verdict
+from threadcrew.domain.task.placements import Approval, ApprovalState, Deciders
 
 Kind = Literal[
     "plan",
@@ -24,7 +24,7 @@ Kind = Literal[
 Fate = Literal["cancelled", "replaced"]
 """What has become of a question that got no yes."""
 CHANGEABLE = ("plan", "design", "revision", "schedule", "contract")
-VERDICTS = {"approve": Verdict.APPROVED, "allow": Verdict.ALLOWED, "deny": Verdict.DENIED}
+VERDICTS = {"approve": ApprovalState.APPROVED, "allow": ApprovalState.ALLOWED, "deny": ApprovalState.DENIED}
 """The verbs that answer an approval. They answer nothing else, and no other verb answers one."""
 VERBS = ("yes", "change", "no", *VERDICTS)
 
@@ -105,7 +105,7 @@ class Action(Record, frozen=True):
     def verdict(self) -> Notice | None:
         """It takes the place of the question's post. A host may also have decided without asking."""
         approval = self.approval
-        if approval.verdict in (None, Verdict.COVERED):
+        if approval.verdict in (None, ApprovalState.COVERED):
             return None
         who = approval.by or phrase("approval.the_hosts_user")
         given = phrase(f"approval.{approval.verdict}", who=who, kind=approval.kind)
@@ -136,7 +136,7 @@ class Action(Record, frozen=True):
 
 def without_reason(approval: Phrase) -> Phrase:
     """An approval's words for someone outside its conversation, which the bot's reason may repeat."""
-    return approval.but(values=approval.values | {"reason": phrase("approval.reason_withheld")})
+    return approval.replace(values=approval.values | {"reason": phrase("approval.reason_withheld")})
 
 
 def slot(digest: str) -> str:

@@ -32,5 +32,5 @@ def judge(result: Result) -> Result | Phrase:
         return phrase("reason.malformed", detail="a command that only a person can give")
     text = strip_protocol(result.text)
     if text or result.files or result.denied or (result.decision and not isinstance(result.decision, PassOn)):
-        return result.but(text=with_code_closed(text) if result.cut_off else text)
+        return result.replace(text=with_code_closed(text) if result.cut_off else text)
     return phrase("reason.only_protocol" if result.text.strip() else "reason.empty")

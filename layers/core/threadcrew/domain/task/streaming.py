@@ -2,8 +2,8 @@
 
 import zlib
 
-from threadcrew.domain.messages.posts import Preview
-from threadcrew.domain.task.effects import Change, Elsewhere, Nudge, change
+from threadcrew.domain.messages.posts import PartialAnswer
+from threadcrew.domain.task.effects import Change, Elsewhere, FlushOutbox, change
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import State, Task
 
@@ -36,12 +36,12 @@ def show(task: Task, text: str, now: float, every_s: float) -> Change:
     if attempt.preview and attempt.previewed == zlib.crc32(text.encode()):
         return change(task)
     slot = attempt.preview or f"preview-{task.version}"
-    preview = Elsewhere(task.outlet, Preview(text, slot, task.author.id, task.bot))
+    preview = Elsewhere(task.outlet, PartialAnswer(text, slot, task.author.id, task.bot))
     return change(task.attempted(preview=slot, previewed_at=now, previewed=zlib.crc32(text.encode())), preview)
 
 
-def typing(task: Task) -> Nudge:
-    return Nudge(task.outlet.conversation, typing=task.id)
+def typing(task: Task) -> FlushOutbox:
+    return FlushOutbox(task.outlet.conversation, typing=task.id)
 
 
 def shows_typing(task: Task, now: float) -> bool:

@@ -8,7 +8,7 @@ from threadcrew.domain.federation.calls import Call, Caller
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.hosts.host_usage import HostUsage
 from threadcrew.domain.messages.message import Address, Author, Message
-from threadcrew.domain.messages.posts import Content, Notice, Status, Whisper
+from threadcrew.domain.messages.posts import Content, EphemeralMessage, Notice, Status
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
@@ -82,7 +82,7 @@ class Joined(Record, frozen=True):
 
 
 class Needs(Record, frozen=True):
-    """What comes before the next step: the courier fetches and converts, or the model function transcribes."""
+    """What comes before the next step: the platform worker fetches and converts, or the model function transcribes."""
 
     history: bool = False
     earlier_files: bool = False
@@ -332,34 +332,34 @@ class Task(Record, frozen=True):
 
     def attempted(self, **changes: object) -> "Task":
         assert self.attempt
-        return self.but(attempt=self.attempt.but(**changes))
+        return self.replace(attempt=self.attempt.replace(**changes))
 
     def placed(self, **changes: object) -> "Task":
         assert self.placement
-        return self.attempted(placement=self.placement.but(**changes))
+        return self.attempted(placement=self.placement.replace(**changes))
 
     def with_approval(self, approval: Approval) -> "Task":
         acting = self.placement or self.tooling or Tooling()
         is_denied = approval.verdict is not None and not approval.verdict.permits
-        acting = acting.but(approval=approval, denied=acting.denied or is_denied)
-        return self.attempted(placement=acting) if self.placement else self.but(tooling=acting)
+        acting = acting.replace(approval=approval, denied=acting.denied or is_denied)
+        return self.attempted(placement=acting) if self.placement else self.replace(tooling=acting)
 
     def is_at(self, address: Address) -> bool:
         """In the conversation that asked, or anywhere in the task room."""
-        return address == self.address or self.workplace in (address, address.but(thread=""))
+        return address == self.address or self.workplace in (address, address.replace(thread=""))
 
     def is_in_room_of(self, address: Address) -> bool:
         return address.room_key == self.address.room_key or self.is_at(address)
 
     def occupies(self, room: Address) -> bool:
         """Whether deleting this task room would take anything from it."""
-        is_there = room in (self.workplace, self.address, self.address.but(thread=""))
+        is_there = room in (self.workplace, self.address, self.address.replace(thread=""))
         return is_there and self.unfinished and not (self.question and self.question.kind == "delete_room")
 
     def as_said(self, content: Content) -> Content:
         """Whoever presses a button or uses a native command is answered in private."""
         if self.press is not None and isinstance(content, Notice) and content.slot is None:
-            return Whisper(content.phrase, self.author.id, self.press)
+            return EphemeralMessage(content.phrase, self.author.id, self.press)
         return content
 
     def was_asked_by(self, message_id: str) -> bool:

@@ -110,14 +110,14 @@ class Transcript(Record, frozen=True):
     @property
     def calls_only(self) -> "Transcript":
         """What the console shows of a step that has ended. It has no copy of a message that may yet be deleted."""
-        turns = (tuple(call.but(output=call.output and "") for call in turn.calls) for turn in self.turns)
+        turns = (tuple(call.replace(output=call.output and "") for call in turn.calls) for turn in self.turns)
         return Transcript(tuple(Turn("", calls) for calls in turns if calls))
 
     @property
     def tools_only(self) -> "Transcript":
         """What is left of an ended step whose request was deleted: which tools it called, and not with what."""
         turns = self.calls_only.turns
-        return Transcript(tuple(Turn("", tuple(call.but(arguments="") for call in turn.calls)) for turn in turns))
+        return Transcript(tuple(Turn("", tuple(call.replace(arguments="") for call in turn.calls)) for turn in turns))
 
     def without_readings(self, tools: Collection[str], instead: str) -> "Transcript":
         """Drops what the step has read of its conversation: its opening, and the outputs of these tools.
@@ -126,21 +126,21 @@ class Transcript(Record, frozen=True):
         """
 
         def cleared(call: ToolCall) -> ToolCall:
-            return call.but(output=instead) if call.tool in tools and call.output else call
+            return call.replace(output=instead) if call.tool in tools and call.output else call
 
-        turns = tuple(turn.but(reasoning="", calls=tuple(map(cleared, turn.calls))) for turn in self.turns)
-        return self.but(turns=turns, opening=None)
+        turns = tuple(turn.replace(reasoning="", calls=tuple(map(cleared, turn.calls))) for turn in self.turns)
+        return self.replace(turns=turns, opening=None)
 
     def with_turn(self, turn: Turn) -> "Transcript":
-        return self.but(turns=(*self.turns, turn))
+        return self.replace(turns=(*self.turns, turn))
 
     def with_note(self, note: str) -> "Transcript":
         """Adds to the note of the last turn."""
         *earlier, last = self.turns
-        return self.but(turns=(*earlier, last.but(note=f"{last.note}\n\n{note}".strip())))
+        return self.replace(turns=(*earlier, last.replace(note=f"{last.note}\n\n{note}".strip())))
 
     def with_call(self, call_id: str, **changes: object) -> "Transcript":
         """Changes a call of the last turn."""
         *earlier, last = self.turns
-        calls = tuple(call.but(**changes) if call.id == call_id else call for call in last.calls)
-        return self.but(turns=(*earlier, last.but(calls=calls)))
+        calls = tuple(call.replace(**changes) if call.id == call_id else call for call in last.calls)
+        return self.replace(turns=(*earlier, last.replace(calls=calls)))

@@ -21,7 +21,7 @@ def taken_up(task: Task, by: Author) -> Task:
     """It may have waited for days, and goes on with the roles that its author has now. An owner lends it none."""
     if by.id != task.author.id or not by.roles:
         return task
-    return task.but(author=by.but(time_zone=by.time_zone or task.author.time_zone))  # a button brings no zone
+    return task.replace(author=by.replace(time_zone=by.time_zone or task.author.time_zone))  # a button brings no zone
 
 
 def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
@@ -32,7 +32,7 @@ def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
     is_work = task.current.role in (Role.ANSWER, Role.WORK)
     kept = change(task)
     if is_work and isinstance(result, Result) and isinstance(result.decision, PassOn | None):
-        kept = attempt_end.accept(task, result.but(decision=None), now, limits)
+        kept = attempt_end.accept(task, result.replace(decision=None), now, limits)
     elif task.unfinished and task.contract:
         kept = build_rounds.before_a_stop(task, result if isinstance(result, Result) else None, now)
     return kept.then(lambda task: _stop(task, by))
@@ -42,7 +42,7 @@ def cut_off(task: Task, why: Phrase) -> Change:
     """Its author or its installation has lost access, so not even a finished result is posted."""
     if not task.unfinished:
         return change(task)
-    told = change(task.but(reason=why), Notice(phrase("task.cut_off", task=task.id, reason=why)))
+    told = change(task.replace(reason=why), Notice(phrase("task.cut_off", task=task.id, reason=why)))
     return told.then(lambda task: _stop(task, Author(SYSTEM, SYSTEM), why.key))
 
 
@@ -61,7 +61,7 @@ def resume(task: Task, by: Author, now: float) -> Change:
         attempt = None  # the pause took it out of the mailbox
     if attempt and attempt.peer and not attempt.result:
         attempt = None  # the next asks the peer what has become of its call
-    resumed = _going(task, now).but(attempt=attempt, sent_back=task.sent_back, draft=task.draft)
+    resumed = _going(task, now).replace(attempt=attempt, sent_back=task.sent_back, draft=task.draft)
     return change(resumed, Audit("continued", actor=by.id)).then(basic_rules.restart)
 
 
@@ -88,9 +88,9 @@ def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
     if question is None or not (question.can_be_changed or question.kind == "planner"):
         return change(task)
     told = (
-        task.but(edit=words)
+        task.replace(edit=words)
         if question.can_be_changed
-        else task.but(exchange=(*task.exchange, (question.subject, words)))
+        else task.replace(exchange=(*task.exchange, (question.subject, words)))
     )
     return change(_going(told, now), Audit("change_asked", actor=by.id)).then(basic_rules.restart)
 
@@ -100,18 +100,18 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
     going, intent = _going(task, now), task.intent
     match question.kind:
         case "plan":
-            return _lock(going.but(confirmed_at=now), task.plan) if task.plan else None
+            return _lock(going.replace(confirmed_at=now), task.plan) if task.plan else None
         case "design" | "revision" | "delete_bot" | "schedule" | "contract":
             if intent is None or intent.kind != question.kind:
                 return None
-            bound = going.but(steps=intent.steps, step=0, confirmed_at=now)
-            return basic_rules.proceed(bound.but(files=(), missing=()) if bound.newcomer else bound)
+            bound = going.replace(steps=intent.steps, step=0, confirmed_at=now)
+            return basic_rules.proceed(bound.replace(files=(), missing=()) if bound.newcomer else bound)
         case "next_bot":
             return change(basic_rules.with_called_bot(going, question.subject))
         case "budget":
-            return change(going.but(budgets=task.budgets + 1, draft=task.draft))
+            return change(going.replace(budgets=task.budgets + 1, draft=task.draft))
         case "delete_room":
-            return change(going.but(state=State.DONE), CloseRoom(task.address))
+            return change(going.replace(state=State.DONE), CloseRoom(task.address))
         case "planner" | "approval":
             return None
         case _:
@@ -119,24 +119,24 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
 
 
 def _lock(task: Task, plan: Plan) -> Change:
-    task = task.but(steps=plan.steps, step=0, opening_room=plan.wants_room)
+    task = task.replace(steps=plan.steps, step=0, opening_room=plan.wants_room)
     if not plan.wants_room:
         return change(task)
-    return change(task, OpenRoom(plan.topic, task.author.id, task.scope.but(only=plan.crew)))
+    return change(task, OpenRoom(plan.topic, task.author.id, task.scope.replace(only=plan.crew)))
 
 
 def _going(task: Task, now: float) -> Task:
-    task = basic_rules.progressed(task, now).but(state=State.WAITING, question=None)
-    return task if task.needs_turn else task.but(state=State.RUNNING)
+    task = basic_rules.progressed(task, now).replace(state=State.WAITING, question=None)
+    return task if task.needs_turn else task.replace(state=State.RUNNING)
 
 
 def _stop(task: Task, by: Author, reason: str | None = None) -> Change:
     if not task.unfinished:
         return change(task)
-    told = basic_rules.ring(task).effects
+    told = basic_rules.notify_host(task).effects
     if task.with_host and task.placement and not task.placement.can_cancel:
         told += (Notice(phrase("host.cannot_cancel", bot=task.bot, host=task.placement.host)),)
-    stopped = task.but(state=State.STOPPED, attempt=None, tooling=None, question=None, draft=None)
+    stopped = task.replace(state=State.STOPPED, attempt=None, tooling=None, question=None, draft=None)
     return (
         change(stopped, Audit("stopped", actor=by.id, reason=reason), *told)
         .then(outgoing_calls.hang_up)

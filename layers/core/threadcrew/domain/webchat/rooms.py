@@ -133,7 +133,7 @@ class Room(Record, frozen=True):
     def changed(self, now: float, entries: Sequence["Entry"]) -> "Room":
         deleted = sorted({*self.deleted, *(entry.id for entry in entries if entry.removed == "deleted")})
         mentions = {account: ids for account in self.accounts if (ids := self._mentions_after(account, entries))}
-        return self.but(changed_at=now, deleted=tuple(deleted[-_DELETIONS_KEPT:]), mentions=mentions)
+        return self.replace(changed_at=now, deleted=tuple(deleted[-_DELETIONS_KEPT:]), mentions=mentions)
 
     def _mentions_after(self, account: str, entries: Sequence["Entry"]) -> tuple[int, ...]:
         """An approval that is open in someone's chat with a bot is for them, whomever it names."""
@@ -149,16 +149,18 @@ class Room(Record, frozen=True):
 
     def with_member(self, account: str, role: Role) -> "Room":
         since = self.members[account].since if account in self.members else self.last
-        return self.but(members=self.members | {account: Member(role, since)})._with_an_admin()
+        return self.replace(members=self.members | {account: Member(role, since)})._with_an_admin()
 
     def without(self, account: str) -> "Room":
-        return self.but(members={id_: each for id_, each in self.members.items() if id_ != account})._with_an_admin()
+        return self.replace(
+            members={id_: each for id_, each in self.members.items() if id_ != account}
+        )._with_an_admin()
 
     def _with_an_admin(self) -> "Room":
         if not self.accounts or any(member.role == "admin" for member in self.members.values()):
             return self
         earliest = self.accounts[0]
-        return self.but(members=self.members | {earliest: self.members[earliest].but(role="admin")})
+        return self.replace(members=self.members | {earliest: self.members[earliest].replace(role="admin")})
 
 
 class Entry(Record, frozen=True):
@@ -209,11 +211,13 @@ class Entry(Record, frozen=True):
 
     def showing(self, status: Status) -> "Entry":
         return (
-            self if self.statuses[-1:] == (status,) else self.but(statuses=(*self.statuses, status)[-_STATUSES_KEPT:])
+            self
+            if self.statuses[-1:] == (status,)
+            else self.replace(statuses=(*self.statuses, status)[-_STATUSES_KEPT:])
         )
 
     def taken_away(self, how: Literal["recalled", "deleted"]) -> "Entry":
-        return self.but(removed=how, text="", mentions=(), quote=None, files=(), buttons=(), is_growing=False)
+        return self.replace(removed=how, text="", mentions=(), quote=None, files=(), buttons=(), is_growing=False)
 
 
 class RoomChange(Record, frozen=True):

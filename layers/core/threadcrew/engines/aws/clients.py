@@ -26,7 +26,7 @@ _S3 = Config(signature_version="s3v4", s3={"addressing_style": "virtual", "us_ea
 
 _OWN = {
     "s3": _S3,
-    "lambda": Config(read_timeout=20),  # a step waits for the courier
+    "lambda": Config(read_timeout=20),  # a step waits for the platform worker
     PATIENT_LAMBDA: Config(read_timeout=110, retries={"mode": "standard", "total_max_attempts": 1}),
 }
 _USUAL_ENDPOINT = {"hostname": "{service}.{region}.{dnsSuffix}", "protocols": ["https"], "signatureVersions": ["v4"]}

@@ -6,7 +6,13 @@ from contextlib import ExitStack
 
 import msgspec
 
-from threadcrew.domain.files.conversions import MAX_INLINE_BYTES, Conversion, ConversionReply, ConversionRequest, Origin
+from threadcrew.domain.files.conversions import (
+    MAX_INLINE_BYTES,
+    Conversion,
+    ConversionReply,
+    ConversionRequest,
+    PageSource,
+)
 from threadcrew.engines.aws.clients import PATIENT_LAMBDA, Clients
 from threadcrew.ports import Blobs
 
@@ -24,18 +30,18 @@ class LambdaConverter:
         self._blobs = blobs
         self._environment = environment
 
-    def convert(self, name: str, source: str | bytes, origin: Origin | None = None) -> Conversion:
+    def convert(self, name: str, source: str | bytes, origin: PageSource | None = None) -> Conversion:
         s3, result = self._clients["s3"], self._scratch()
         request = ConversionRequest(name, s3.generate_presigned_url("put_object", result, _LASTS_S), origin=origin)
         with ExitStack() as cleanup:
             if isinstance(source, str):
-                request = request.but(source_url=self._blobs.address(source, "source", _LASTS_S))
+                request = request.replace(source_url=self._blobs.address(source, "source", _LASTS_S))
             elif len(source) <= MAX_INLINE_BYTES:
-                request = request.but(content=source)
+                request = request.replace(content=source)
             else:
                 cleanup.callback(s3.delete_object, **(copy := self._scratch()))
                 s3.put_object(**copy, Body=source)
-                request = request.but(source_url=s3.generate_presigned_url("get_object", copy, _LASTS_S))
+                request = request.replace(source_url=s3.generate_presigned_url("get_object", copy, _LASTS_S))
             cleanup.callback(s3.delete_object, **result)  # also after a fault, which may come after the upload
             encoded = self._invoke(request).result or s3.get_object(**result)["Body"].read()
         return msgspec.msgpack.decode(encoded, type=Conversion)

@@ -13,7 +13,7 @@ from pynamodb.transactions import TransactWrite
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS, Bodies
 from threadcrew.engines.aws.clients import Clients
 from threadcrew.store.archive import COUNT, DUE_SHARDS, LIST_SHARDS, due_shard, list_shard
-from threadcrew.store.table import AFTER_EVERY_KEY, FORMAT, Conflict, Delete, Key, NewerFormat, Put, Taken
+from threadcrew.store.table import AFTER_EVERY_KEY, FORMAT, Conflict, Delete, DuplicateWrite, Key, NewerFormat, Put
 
 _CONDITION_FAILED = {"ConditionalCheckFailed", "ConditionalCheckFailedException"}
 _TRY_AGAIN = _CONDITION_FAILED | {"TransactionConflict", "TransactionConflictException", "ThrottlingError"}
@@ -199,5 +199,5 @@ def _explained(writes: Sequence[Put | Delete], reasons: Sequence[str | None]) ->
     """Only a claim's failed condition means a duplicate. A conflict between transactions never does."""
     for write, reason in zip(writes, reasons, strict=False):
         if isinstance(write, Put) and write.claim and reason in _CONDITION_FAILED:
-            return Taken(write.key.partition)
+            return DuplicateWrite(write.key.partition)
     return Conflict(reasons) if _TRY_AGAIN.intersection(reasons) else None

@@ -11,16 +11,16 @@ from botocore.exceptions import ClientError
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.effects import (
-    CourierCall,
-    ForCourier,
+    FlushOutbox,
+    ForInstallationWorker,
     ForModel,
+    ForPlatformWorker,
     ForSockets,
-    ForSteward,
-    Nudge,
+    PlatformCall,
     Signal,
     Start,
-    Summon,
     Wake,
+    WakeHost,
 )
 from threadcrew.engines.aws.clients import Clients
 from threadcrew.engines.aws.sockets import GatewaySockets
@@ -41,12 +41,12 @@ class AwsSignals:
             if error.response["Error"]["Code"] not in _NOTHING_LEFT_TO_DO:
                 raise
 
-    def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
-        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, Nudge) else "WAKE_QUEUE"]
+    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
+        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, FlushOutbox) else "WAKE_QUEUE"]
         self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
 
-    def call_courier(self, call: CourierCall) -> bytes:
-        reply: bytes = self._invoke("COURIER_FUNCTION", call, "RequestResponse")["Payload"].read()
+    def call_platform_worker(self, call: PlatformCall) -> bytes:
+        reply: bytes = self._invoke("PLATFORM_WORKER_FUNCTION", call, "RequestResponse")["Payload"].read()
         return reply
 
     def _invoke(self, function: str, event: Record, how: str = "Event") -> Any:
@@ -65,18 +65,18 @@ class AwsSignals:
                 self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
             case _ if isinstance(signal, ForModel):
                 self._invoke("MODEL_FUNCTION", signal)
-            case _ if isinstance(signal, ForCourier):
-                self._invoke("COURIER_FUNCTION", signal)
-            case _ if isinstance(signal, ForSteward):
-                self._invoke("STEWARD_FUNCTION", signal)
-            case Nudge(conversation):
+            case _ if isinstance(signal, ForPlatformWorker):
+                self._invoke("PLATFORM_WORKER_FUNCTION", signal)
+            case _ if isinstance(signal, ForInstallationWorker):
+                self._invoke("INSTALLATION_WORKER_FUNCTION", signal)
+            case FlushOutbox(conversation):
                 self._clients["sqs"].send_message(
                     QueueUrl=self._environment["OUTBOX_QUEUE"],
                     MessageBody=msgspec.json.encode(signal).decode(),
                     MessageGroupId=hashlib.sha256(conversation.encode()).hexdigest(),  # at most 128 of ASCII
                     MessageDeduplicationId=uuid.uuid4().hex,
                 )
-            case Summon(host, task, attempt, after_s):
+            case WakeHost(host, task, attempt, after_s):
                 self._clients["sqs"].send_message(
                     QueueUrl=self._environment["WAKE_QUEUE"],
                     MessageBody=json.dumps({"host": host, "task": task, "attempt": attempt}),

@@ -48,7 +48,7 @@ class RemoteEngine:
     def repeat(self, *_: object) -> NoReturn:
         raise NotImplementedError("a command holds no signal")
 
-    def call_courier(self, *_: object) -> NoReturn:
+    def call_platform_worker(self, *_: object) -> NoReturn:
         raise NotImplementedError("a command runs no step")
 
     def _call(self, call: Call, within_s: int = 20) -> bytes:

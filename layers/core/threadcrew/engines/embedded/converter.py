@@ -2,7 +2,7 @@
 
 import threading
 
-from threadcrew.domain.files.conversions import Conversion, Origin
+from threadcrew.domain.files.conversions import Conversion, PageSource
 from threadcrew.engines.embedded.files import FolderBlobs
 
 _AT_ONCE = 4
@@ -14,7 +14,7 @@ class ChildConverter:
         self._blobs = blobs
         self._turns = threading.BoundedSemaphore(_AT_ONCE)
 
-    def convert(self, name: str, source: str | bytes, origin: Origin | None = None) -> Conversion:
+    def convert(self, name: str, source: str | bytes, origin: PageSource | None = None) -> Conversion:
         from threadcrew.documents import sandbox
 
         with self._turns:

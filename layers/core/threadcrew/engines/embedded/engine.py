@@ -9,24 +9,24 @@ from typing import Any
 import msgspec
 
 from threadcrew.app import execution, restart
-from threadcrew.app.installation_worker import handler as steward
+from threadcrew.app.installation_worker import handler as installation_worker
 from threadcrew.app.model_worker import Worker
-from threadcrew.app.platform_worker import handler as courier
+from threadcrew.app.platform_worker import handler as platform_worker
 from threadcrew.app.state_machine import InvocationFailed, StateMachine
 from threadcrew.app.sweeper import sweep
-from threadcrew.delivery.outbox import handle_nudge
+from threadcrew.delivery.outbox import flush_outbox
 from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.task.effects import (
     Dispatch,
-    ForCourier,
+    FlushOutbox,
+    ForInstallationWorker,
     ForModel,
+    ForPlatformWorker,
     ForSockets,
-    ForSteward,
-    Nudge,
     Signal,
     Start,
-    Summon,
     Wake,
+    WakeHost,
 )
 from threadcrew.engines.embedded.alarms import LogWatch
 from threadcrew.engines.embedded.models import SharedModels
@@ -35,20 +35,20 @@ from threadcrew.engines.embedded.storage import Storage
 from threadcrew.engines.embedded.timers import ThreadTimers
 from threadcrew.engines.embedded.workers import Workers
 from threadcrew.features.hosts.switches import Switches
-from threadcrew.features.hosts.wake import handle_summons
+from threadcrew.features.hosts.wake import wake_hosts
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.ports import tell
 
 SECRET_OF = {
-    **dict.fromkeys(("ingress", "deliver", "courier", "steward"), "PLATFORM_KEY"),
+    **dict.fromkeys(("ingress", "deliver", "platform_worker", "installation_worker"), "PLATFORM_KEY"),
     **dict.fromkeys(("hosts", "wake"), "HOST_KEYS"),
     "model": "MODEL_KEYS",
     **dict.fromkeys(("api", "peers", "preview", "sweeper", "task"), ""),
 }
-TIMEOUT_S = {"model": 900, "courier": 900, "deliver": 40, "sweeper": 55}
+TIMEOUT_S = {"model": 900, "platform_worker": 900, "deliver": 40, "sweeper": 55}
 """As in the template. These functions end their work in time by themselves."""
-AT_ONCE = {"model": 256, "courier": 64, "task": 64, "steward": 16, "wake": 16, "sweeper": 1}
+AT_ONCE = {"model": 256, "platform_worker": 64, "task": 64, "installation_worker": 16, "wake": 16, "sweeper": 1}
 POSTS_AT_ONCE = 64
 """For each platform, so that one that hangs holds up no other."""
 STACK = "threadcrew"
@@ -70,7 +70,7 @@ class Engine:
         self._models = SharedModels(AT_ONCE["model"])
         self._switch = Switches(self.deployments["wake"], _ec2, STACK)
         self._log_watch = LogWatch()
-        self._repeats: dict[Nudge | Summon, str] = {}
+        self._repeats: dict[FlushOutbox | WakeHost, str] = {}
         self._held: list[Signal] | None = []
 
     def start(self) -> None:
@@ -110,22 +110,24 @@ class Engine:
                 self._workers["task"].submit(partial(self._machine.wake, token, move))
             case _ if isinstance(signal, ForModel):
                 self._workers["model"].submit(partial(self._run_model, signal), signal)
-            case _ if isinstance(signal, ForCourier):
-                self._workers["courier"].submit(partial(self.call_courier, signal), signal)
-            case _ if isinstance(signal, ForSteward):
+            case _ if isinstance(signal, ForPlatformWorker):
+                self._workers["platform_worker"].submit(partial(self.call_platform_worker, signal), signal)
+            case _ if isinstance(signal, ForInstallationWorker):
                 event = msgspec.to_builtins(signal)
-                self._workers["steward"].submit(partial(steward.handle, self.deployments["steward"], event), signal)
-            case Nudge(conversation):
+                self._workers["installation_worker"].submit(
+                    partial(installation_worker.handle, self.deployments["installation_worker"], event), signal
+                )
+            case FlushOutbox(conversation):
                 self._posters[conversation.partition(":")[0]].submit(
                     partial(self._deliver, signal), conversation, signal
                 )
-            case Summon():
-                self._summon(signal)
+            case WakeHost():
+                self._wake_host(signal)
             case _ if isinstance(signal, ForSockets):
                 tell(self.sockets, signal)
         return None
 
-    def repeat(self, signal: Nudge | Summon, receipt: str, after_s: int) -> None:
+    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
         """It takes the place of an earlier repeat of the same signal."""
 
         def again() -> None:
@@ -135,8 +137,10 @@ class Engine:
         self._timers.cancel(self._repeats.get(signal, ""))
         self._repeats[signal] = self._timers.after(after_s, again)
 
-    def call_courier(self, call: courier.Call) -> bytes:
-        return msgspec.json.encode(courier.handle(self.deployments["courier"], call, _countdown("courier"), time.sleep))
+    def call_platform_worker(self, call: platform_worker.Call) -> bytes:
+        return msgspec.json.encode(
+            platform_worker.handle(self.deployments["platform_worker"], call, _countdown("platform_worker"), time.sleep)
+        )
 
     # The functions
 
@@ -157,15 +161,15 @@ class Engine:
             else:
                 worker.summarise(signal.conversation, _countdown("model"))
 
-    def _deliver(self, nudge: Nudge) -> None:
-        handle_nudge(self.deployments["deliver"], nudge, "", _countdown("deliver"))
+    def _deliver(self, flush: FlushOutbox) -> None:
+        flush_outbox(self.deployments["deliver"], flush, "", _countdown("deliver"))
 
-    def _summon(self, summon: Summon) -> None:
-        if summon.after_s:
-            self.repeat(summon.but(after_s=0), "", summon.after_s)
+    def _wake_host(self, wake: WakeHost) -> None:
+        if wake.after_s:
+            self.repeat(wake.replace(after_s=0), "", wake.after_s)
         else:
-            work = partial(handle_summons, self.deployments["wake"], self._switch, summon, "")
-            self._workers["wake"].submit(work, summon)
+            work = partial(wake_hosts, self.deployments["wake"], self._switch, wake, "")
+            self._workers["wake"].submit(work, wake)
 
     def _each_minute(self) -> None:
         self._timers.after(60.1 - time.time() % 60, self._each_minute)

@@ -87,7 +87,7 @@ class FolderTransfers:
 
     def upload_form(self, name: str, largest: int) -> tuple[str, dict[str, str]]:
         """The permit is in the address, so that it is checked before any of the body is read."""
-        return self._folders.address(_permit_for(name).but(largest_upload=largest)), {}
+        return self._folders.address(_permit_for(name).replace(largest_upload=largest)), {}
 
     def read(self, name: str) -> Iterator[bytes]:
         return _chunks(self._path(name))

@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from threadcrew.accounts import oidc
-from threadcrew.app.installation_worker import handler as steward
+from threadcrew.app.installation_worker import handler as installation_worker
 from threadcrew.domain.federation import peer_messages
 from threadcrew.engines.embedded import files, sockets, transfer_routes
 from threadcrew.engines.embedded.engine import Engine
@@ -56,7 +56,9 @@ def _chat_routes(engine: Engine, static: Path) -> Iterator[BaseRoute]:
             ["GET /", "GET /assets/{name}"],
         ),
         (
-            Function("steward", lambda: partial(steward.handle, of["steward"]), _AT_ONCE),
+            Function(
+                "installation_worker", lambda: partial(installation_worker.handle, of["installation_worker"]), _AT_ONCE
+            ),
             [f"GET {path}" for path in returns],
         ),
         (

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from threadcrew.engines.embedded.database import Database
-from threadcrew.store.table import AFTER_EVERY_KEY, FORMAT, Conflict, Delete, Key, NewerFormat, Put, Taken
+from threadcrew.store.table import AFTER_EVERY_KEY, FORMAT, Conflict, Delete, DuplicateWrite, Key, NewerFormat, Put
 
 PUT = "INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
@@ -129,7 +129,7 @@ def _check(connection: sqlite3.Connection, writes: Sequence[Put | Delete]) -> No
     versions = {Key(partition, sort): version or 0 for partition, sort, version in rows}
     for write in writes:
         if _claims(write) and write.key in versions:
-            raise Taken(write.key.partition)
+            raise DuplicateWrite(write.key.partition)
     if any(write.required_version not in (None, versions.get(write.key, 0)) for write in writes):
         raise Conflict
 

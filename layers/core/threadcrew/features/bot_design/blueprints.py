@@ -1,7 +1,7 @@
 """From what the designer says to a bot. Code decides what it gets: the designer only chooses among what is allowed."""
 
-from threadcrew.domain.bots.allowances import Allowance, Grant, Sort, grants_of
-from threadcrew.domain.bots.bot import MAX_INSTRUCTIONS_CHARS, Bot, Edition, Material, covers
+from threadcrew.domain.bots.allowances import Allowance, Permission, Sort, grants_of
+from threadcrew.domain.bots.bot import MAX_INSTRUCTIONS_CHARS, Bot, BotVersion, Material, covers
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.phrases import phrase
@@ -40,11 +40,11 @@ def blueprint(design: Design, task: Task, allowance: Allowance, language: Langua
     card = allowance.guarded(card, grants)
     if lost := allowance.to(card).lacks(grants):  # its lenders have no approver in common
         raise Fault("not_together", bot=name, name=lost.name)
-    edition = Edition(_with_lenders(bot, card, allowance.to(card)), card, task.author.name)
-    return Blueprint(edition, _one_line(design.trial), design.model_dump_json(exclude_defaults=True))
+    bot_version = BotVersion(_with_permission_sources(bot, card, allowance.to(card)), card, task.author.name)
+    return Blueprint(bot_version, _one_line(design.trial), design.model_dump_json(exclude_defaults=True))
 
 
-def altered(present: Edition, alteration: Alteration, allowance: Allowance) -> Edition:
+def altered(present: BotVersion, alteration: Alteration, allowance: Allowance) -> BotVersion:
     """What the bot has, it may keep. `allowance` is asked only for what it gains."""
     instructions = present.bot.instructions
     for each in alteration.instructions:
@@ -58,16 +58,18 @@ def altered(present: Edition, alteration: Alteration, allowance: Allowance) -> E
     if present.card.host and (alteration.tools or has_no_place_for_them):
         raise Fault("tools_on_host", bot=present.card.name)
     bot = _given(present.bot, allowance, alteration.tools, alteration.skills, alteration.knowledge)
-    card = present.card if alteration.card is None else present.card.but(text=_one_line(alteration.card))
-    return Edition(_with_lenders(bot.but(instructions=instructions), card, allowance), card)
+    card = present.card if alteration.card is None else present.card.replace(text=_one_line(alteration.card))
+    return BotVersion(_with_permission_sources(bot.replace(instructions=instructions), card, allowance), card)
 
 
-def restored(present: Edition, earlier: Edition, allowance: Allowance) -> Edition:
+def restored(present: BotVersion, earlier: BotVersion, allowance: Allowance) -> BotVersion:
     """For whoever may not simply give a bot anything: an owner may have taken a tool from it since."""
     bot = earlier.bot
     skills, knowledge = ([each.name for each in materials] for materials in (bot.skills, bot.knowledge))
-    given = _given(present.bot, allowance, list(bot.tools), skills, knowledge).but(instructions=bot.instructions)
-    return Edition(_with_lenders(given, present.card, allowance), present.card.but(text=earlier.card.text))
+    given = _given(present.bot, allowance, list(bot.tools), skills, knowledge).replace(instructions=bot.instructions)
+    return BotVersion(
+        _with_permission_sources(given, present.card, allowance), present.card.replace(text=earlier.card.text)
+    )
 
 
 def _given(
@@ -77,26 +79,28 @@ def _given(
         if names is None:
             return had
         kept = {each.name: each for each in had}
-        _check(allowance, [Grant(sort, name) for name in names if name not in kept])
+        _check(allowance, [Permission(sort, name) for name in names if name not in kept])
         return tuple(
-            filter(None, (kept.get(name) or allowance.material(Grant(sort, name)) for name in dict.fromkeys(names)))
+            filter(
+                None, (kept.get(name) or allowance.material(Permission(sort, name)) for name in dict.fromkeys(names))
+            )
         )
 
-    _check(allowance, [Grant("tool", tool) for tool in tools or () if not covers(bot.tools, tool)])
-    return bot.but(
+    _check(allowance, [Permission("tool", tool) for tool in tools or () if not covers(bot.tools, tool)])
+    return bot.replace(
         tools=bot.tools if tools is None else tuple(dict.fromkeys(tools)),
         skills=materials("skill", skills, bot.skills),
         knowledge=materials("knowledge", knowledge, bot.knowledge),
     )
 
 
-def _with_lenders(bot: Bot, card: Card, allowance: Allowance) -> Bot:
+def _with_permission_sources(bot: Bot, card: Card, allowance: Allowance) -> Bot:
     if bot.lenders is None:
         return bot
-    return bot.but(lenders=tuple(lender.name for lender in allowance.behind(grants_of(bot, card))))
+    return bot.replace(lenders=tuple(source.name for source in allowance.behind(grants_of(bot, card))))
 
 
-def _check(allowance: Allowance, grants: list[Grant]) -> None:
+def _check(allowance: Allowance, grants: list[Permission]) -> None:
     if lacking := allowance.lacks(grants):
         raise Fault("not_allowed", name=lacking.name[:100])
 

@@ -2,7 +2,7 @@
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.allowances import grants_of
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.people import access
@@ -22,15 +22,15 @@ _TRIAL_SHOWN = 300
 def carry_out(transaction: Transaction, task: Task) -> Change:
     try:
         match task.intent:
-            case Revision(edition):
-                news = _revise(transaction, task, edition)
+            case Revision(version):
+                news = _revise(transaction, task, version)
             case Deletion() as deletion:
                 news = _delete(transaction, task, deletion)
             case _:
                 news = _create(transaction, task)
     except Refusal as refusal:
         return basic_rules.refuse(task, refusal.why).then(basic_rules.wake)
-    done = basic_rules.progressed(task, transaction.now).but(step=task.step + 1)
+    done = basic_rules.progressed(task, transaction.now).replace(step=task.step + 1)
     return change(done, Audit("provisioned"), Notice(news)).then(basic_rules.proceed).then(basic_rules.wake)
 
 
@@ -49,21 +49,21 @@ def _create(transaction: Transaction, task: Task) -> Phrase:
     )
 
 
-def _revise(transaction: Transaction, task: Task, edition: Edition) -> Phrase:
-    card = rights.to_change(transaction.store, task, edition.card.name)
-    if (card.id, card.version) != (edition.card.id, edition.number):
+def _revise(transaction: Transaction, task: Task, version: BotVersion) -> Phrase:
+    card = rights.to_change(transaction.store, task, version.card.name)
+    if (card.id, card.version) != (version.card.id, version.number):
         raise Refusal("changed_meanwhile", bot=card.name)
     if not access.runs_the_deployment(task.author):
-        _check_gains(transaction.store, task, card, edition)
-    new = bot_versions.publish(transaction, edition, task.author.id)
-    return phrase("design.revised", bot=card.name, new=new.number, old=edition.number)
+        _check_gains(transaction.store, task, card, version)
+    new = bot_versions.publish(transaction, version, task.author.id)
+    return phrase("design.revised", bot=card.name, new=new.number, old=version.number)
 
 
-def _check_gains(store: Store, task: Task, card: Card, edition: Edition) -> None:
+def _check_gains(store: Store, task: Task, card: Card, version: BotVersion) -> None:
     """The difference may be days old. What the bot has, it may keep."""
-    (present,) = store.editions.present([card])
+    (present,) = store.bot_versions.present([card])
     allowance = rights.to_give(store, task, present)
-    if lost := allowance.but(lenders=(present, *allowance.lenders)).lacks(grants_of(edition.bot, edition.card)):
+    if lost := allowance.replace(lenders=(present, *allowance.lenders)).lacks(grants_of(version.bot, version.card)):
         raise Refusal("no_longer_allowed", bot=card.name, name=lost.name)
 
 

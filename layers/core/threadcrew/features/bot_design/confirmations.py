@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import unified_diff
 
-from threadcrew.domain.bots.allowances import Grant, grants_of
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.allowances import Permission, grants_of
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.schedules import timetable_text
@@ -31,7 +31,7 @@ def creation(
     return Suggest(Creation(tuple(blueprints)), text, outline)
 
 
-def revision(task: str, old: Edition, new: Edition) -> Suggest:
+def revision(task: str, old: BotVersion, new: BotVersion) -> Suggest:
     name, is_configured = old.card.name, old.card.origin is None
     text = phrase(
         "design.revision",
@@ -59,18 +59,18 @@ def deletion(task: Task, card: Card, own: Iterable[Schedule]) -> Suggest:
     return Suggest(Deletion(card.name, card.id), text, card.name)
 
 
-def difference(old: Edition, new: Edition) -> str:
+def difference(old: BotVersion, new: BotVersion) -> str:
     """Empty if they are alike."""
     lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]  # without its headings
     return "\n".join("…" if line.startswith("@@") else line for line in lines)
 
 
-def _lines(edition: Edition) -> list[str]:
+def _lines(bot_version: BotVersion) -> list[str]:
     """Named as in the configuration."""
-    bot = edition.bot
+    bot = bot_version.bot
     materials = {"skills": bot.skills, "knowledge": bot.knowledge}
     return [
-        f"card: {' '.join(edition.card.text.split())}",
+        f"card: {' '.join(bot_version.card.text.split())}",
         f"model: {bot.model}",
         f"memory: {str(bot.memory).lower()}",
         *(f"tools: {tool}" for tool in bot.tools),
@@ -98,7 +98,7 @@ def _design(blueprint: Blueprint, heading: Phrase, rest: Phrase | str) -> Phrase
     )
 
 
-def _names(grants: Sequence[Grant], sort: str) -> str | Phrase:
+def _names(grants: Sequence[Permission], sort: str) -> str | Phrase:
     return ", ".join(grant.name for grant in grants if grant.sort == sort) or phrase("design.none")
 
 

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from threadcrew.agents import card_index
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
-from threadcrew.domain.bots.allowances import Allowance, Grant
-from threadcrew.domain.bots.bot import VERSIONS_KEPT, Edition
+from threadcrew.domain.bots.allowances import Allowance, Permission
+from threadcrew.domain.bots.bot import VERSIONS_KEPT, BotVersion
 from threadcrew.domain.messages.routing import bot_name
 from threadcrew.domain.people import access
 from threadcrew.domain.people.person import identity
@@ -62,7 +62,7 @@ class _Desk:
     def prompt(self, sent_back: str, attached: str) -> Prompt:
         job, task, texts = self._job, self._task, TEXTS["designer"]
         asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
-        cards = [card.but(text="") if job.catalog.objection(card.name, card) else card for card in self._cards]
+        cards = [card.replace(text="") if job.catalog.objection(card.name, card) else card for card in self._cards]
         context = (
             fenced("bots", card_index.index(cards, _ROOM_FOR_BOTS)[0]),
             fenced("allowance", card_index.first_lines(self._on_offer(), _ROOM_FOR_ALLOWANCE)),
@@ -87,7 +87,7 @@ class _Desk:
             identities = self._store.person(identity(task.address.platform, task.author.id)).identities
             own = (schedule for each in identities for schedule in self._store.schedules.of(each))
             return confirmations.deletion(task, rights.to_delete(self._store, task, name), own)
-        (present,) = self._store.editions.present([rights.to_change(self._store, task, name)])
+        (present,) = self._store.bot_versions.present([rights.to_change(self._store, task, name)])
         if designed.kind == "restore":
             return self._revise(present, self._restored(present, designed.version))
         if designed.kind == "change" and self._open and self._open.card.id == present.card.id:
@@ -132,9 +132,9 @@ class _Desk:
             raise Fault("not_allowed", name=design.host[:100])
         return blueprints.blueprint(design, self._task, self._allowance, self._job.deployment.settings.language)
 
-    def _restored(self, present: Edition, version: int | None) -> Edition:
+    def _restored(self, present: BotVersion, version: int | None) -> BotVersion:
         number = version or present.number - 1
-        if (earlier := self._store.editions.get(present.card.id, number)) is None:
+        if (earlier := self._store.bot_versions.get(present.card.id, number)) is None:
             oldest = max(present.number - VERSIONS_KEPT + 1, 1)
             raise Refusal("no_such_version", bot=present.card.name, oldest=oldest, present=present.number)
         if access.runs_the_deployment(self._task.author):
@@ -144,10 +144,10 @@ class _Desk:
         except Fault as fault:
             raise Refusal("cannot_restore", reason=fault.why) from None
 
-    def _revise(self, present: Edition, new: Edition) -> Decision:
+    def _revise(self, present: BotVersion, new: BotVersion) -> Decision:
         if not confirmations.difference(present, new):
             raise Refusal("no_difference", bot=present.card.name)
-        return confirmations.revision(self._task.id, present, new.but(by=self._task.author.name))
+        return confirmations.revision(self._task.id, present, new.replace(by=self._task.author.name))
 
     @cached_property
     def _allowance(self) -> Allowance:
@@ -163,16 +163,16 @@ class _Desk:
         grants = sorted(self._allowance.grants, key=lambda grant: grant.sort == "knowledge")  # there can be very many
         return [self._line(grant) for grant in grants if grant.sort != "host" or grant.name in self._hosts]
 
-    def _line(self, grant: Grant) -> str:
+    def _line(self, grant: Permission) -> str:
         server = self._job.deployment.settings.mcp.get(grant.name.partition(".")[0]) if grant.sort == "tool" else None
         skill = self._allowance.material(grant) if grant.sort == "skill" else None
         about = server.about if server else skill.description if skill else ""
         return f"{grant.sort} {json.dumps(grant.name, ensure_ascii=False)} {' '.join(about[:200].split())}".strip()
 
 
-def _definition(edition: Edition) -> str:
-    bot = edition.bot
+def _definition(bot_version: BotVersion) -> str:
+    bot = bot_version.bot
     skills, knowledge = ([each.name for each in materials] for materials in (bot.skills, bot.knowledge))
-    fields = {"version": edition.number, "card": edition.card.text, "tools": bot.tools}
+    fields = {"version": bot_version.number, "card": bot_version.card.text, "tools": bot.tools}
     listed = json.dumps(fields | {"skills": skills, "knowledge": knowledge}, ensure_ascii=False)
     return f"{listed}\ninstructions:\n{bot.instructions}"

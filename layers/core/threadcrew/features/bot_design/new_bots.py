@@ -32,12 +32,12 @@ def obstacle(store: Store, task: Task) -> Phrase | None:
     """Why the bot that a task is making can have neither its trial nor its place. Its design may be days old."""
     if task.newcomer is None:
         return None
-    edition = task.newcomer.edition
+    bot_version = task.newcomer.edition
     try:
         check_may_create(store, task, 1)
     except Refusal as refusal:
-        return phrase("reason.not_created", bot=edition.card.name, reason=refusal.why)
-    left = bot_resolution.what_is_left(store, edition)
-    if lost := left and left.lacks(grants_of(edition.bot, edition.card)):
-        return phrase("reason.no_longer_allowed", bot=edition.card.name, name=lost.name)
-    return None if is_free(store, edition.card.name) else phrase("reason.name_taken", bot=edition.card.name)
+        return phrase("reason.not_created", bot=bot_version.card.name, reason=refusal.why)
+    left = bot_resolution.what_is_left(store, bot_version)
+    if lost := left and left.lacks(grants_of(bot_version.bot, bot_version.card)):
+        return phrase("reason.no_longer_allowed", bot=bot_version.card.name, name=lost.name)
+    return None if is_free(store, bot_version.card.name) else phrase("reason.name_taken", bot=bot_version.card.name)

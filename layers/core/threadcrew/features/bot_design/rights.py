@@ -1,7 +1,7 @@
 """The rules of `domain/people/access.py`, held against the stored bots both in drafting and in carrying out."""
 
 from threadcrew.domain.bots.allowances import Allowance
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.messages.routing import closest
 from threadcrew.domain.people import access
@@ -19,15 +19,15 @@ def to_change(store: Store, task: Task, name: str) -> Card:
     return card
 
 
-def to_give(store: Store, task: Task, edition: Edition) -> Allowance:
+def to_give(store: Store, task: Task, bot_version: BotVersion) -> Allowance:
     """A bot that was made by asking gains only what its creator may use in its room, wherever the change is asked for.
 
     Once it holds an owner's grant, an owner of the deployment can add to that.
     """
-    origin, scope, giver = edition.card.origin, task.scope, task.author
-    if origin and origin.scope and not (edition.bot.lenders is None and access.runs_the_deployment(task.author)):
+    origin, scope, giver = bot_version.card.origin, task.scope, task.author
+    if origin and origin.scope and not (bot_version.bot.lenders is None and access.runs_the_deployment(task.author)):
         scope, giver = origin.scope, origin.author
-    return bot_resolution.allowance(store, scope, giver, store.cards()).to(edition.card)
+    return bot_resolution.allowance(store, scope, giver, store.cards()).to(bot_version.card)
 
 
 def to_delete(store: Store, task: Task, name: str) -> Card:

@@ -32,7 +32,7 @@ def report(written: Report | None) -> str:
 def without_report(message: Message) -> Message:
     """A report or a delivery that it quotes is given from our own records, and not as a platform shows it."""
     kept = tuple(quote for quote in message.quotations if not quote.cites)
-    return message.but(quote=None, forwards=kept)
+    return message.replace(quote=None, forwards=kept)
 
 
 def system(message: Message, contract: Contract) -> str:

@@ -22,7 +22,7 @@ def hosts_for(store: Store, catalog: Catalog) -> list[Host]:
 
 def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, list[Phrase]]:
     """On the host that can do most of it, with what cannot be done or verified there."""
-    offers = [wanted.but(host=host.name, abilities=host.builds) for host in hosts]
+    offers = [wanted.replace(host=host.name, abilities=host.builds) for host in hosts]
     present = {host.name for host in hosts if host.is_present(now)}
     contract = max(
         offers,
@@ -49,7 +49,7 @@ def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, l
     if not contract.abilities.is_strict:
         cautions.append(phrase("contract.not_strict", host=contract.host))
     has_browser = contract.has_pages and contract.abilities.browser
-    return contract.but(
+    return contract.replace(
         mode=mode, checks=tuple(each for each in contract.checks if each.command or has_browser)
     ), cautions
 

@@ -123,7 +123,7 @@ def _publish_ours(identity: Identity, transaction: Transaction) -> None:
     stored = store.directory.page(identity.name)
     is_on = store.settings().federation.name  # read afresh and after the page, or a withdrawal could be undone
     offers = offered(store.cards())[0] if is_on else ()
-    page = stored.but(offers=offers, source="", until=lease_end(transaction.now) if offers else 0)
+    page = stored.replace(offers=offers, source="", until=lease_end(transaction.now) if offers else 0)
     if identity.hub:
         hub = store.peers.present(identity.hub)
         views = [(hub, page.offers)] if hub and hub.joined_at else []
@@ -146,7 +146,7 @@ def _pass_on(transaction: Transaction, stored: Page, page: Page) -> None:
 def _passed_on(page: Page, known: Sequence[Peer], federation: Federation, now: float) -> tuple[Page, list[Send]]:
     members, page = list(filter(_is_member, known)), page.as_of(now)
     if not any((peer.name, peer.first_key) == (page.home, page.source) for peer in members):
-        page = page.but(offers=())
+        page = page.replace(offers=())
     reached = {peer.name for peer in members if federation.name and federation.has_route(page.home, peer.name)}
     return _told(page, [(peer, page.for_peer(peer.name) if peer.name in reached else ()) for peer in members], now)
 
@@ -160,7 +160,7 @@ def _told(page: Page, views: Iterable[tuple[Peer, tuple[Offer, ...]]], now: floa
         if last.is_outdated(digest, now) if last else offers:
             told[peer.name] = Told(digest, max(now, last.at + _TICK_S) if last else now)
             sends.append(Send(peer.name, Listing(page.home, told[peer.name].at, tuple(map(Entry.of, offers)), until)))
-    return page.but(told=told), sends
+    return page.replace(told=told), sends
 
 
 def _write(transaction: Transaction, stored: Page, page: Page, sends: Iterable[Send] = ()) -> None:
@@ -206,7 +206,7 @@ def _receive(arrival: Arrival, listing: Listing) -> None:
     if stored.source == sender.first_key and listing.at <= stored.written_at:
         return
     offers = tuple({entry.bot: entry.offer for entry in listing.offers}.values())
-    page = stored.but(offers=offers, source=sender.first_key, written_at=listing.at, until=listing.until)
+    page = stored.replace(offers=offers, source=sender.first_key, written_at=listing.at, until=listing.until)
     page = page.as_of(transaction.now)
     if is_hub and all(told.at + _QUIET_S <= transaction.now for told in stored.told.values()):
         _pass_on(transaction, stored, page)
@@ -219,8 +219,8 @@ def _come_back(failure: Failure, listing: Listing) -> None:
     transaction = failure.transaction
     page = transaction.store.directory.page(listing.home)
     if (last := page.told.get(failure.to)) and last.at == listing.at:
-        again = last.but(again_at=transaction.now + _AGAIN_AFTER_S)
-        _write(transaction, page, page.but(told=page.told | {failure.to: again}))
+        again = last.replace(again_at=transaction.now + _AGAIN_AFTER_S)
+        _write(transaction, page, page.replace(told=page.told | {failure.to: again}))
 
 
 KINDS = (Kind(Listing, _receive, _come_back, is_withdrawal=lambda listing: not listing.offers),)

@@ -11,7 +11,7 @@ from threadcrew.features.federation.arrivals import Arrival, Failure
 
 
 def give_up(failure: Failure, name: str, body: msgspec.Raw, about: str, tries: int) -> None:
-    audit = audit_events.of_letter("undeliverable", name, about, tries, failure.objection)
+    audit = audit_events.of_peer_message("undeliverable", name, about, tries, failure.objection)
     failure.transaction.note(subject_of(failure.to), audit)
     with suppress(Rejection):  # a later release has written it, before a rollback
         kind = message_kinds.named(name)
@@ -25,5 +25,5 @@ def take_back(arrival: Arrival, returned: Returned) -> None:
     claims = ours.claims
     if claims.iss != arrival.identity.name or claims.iat < transaction.now - OLDEST_RETURN_S:
         raise Rejection("not_allowed", "We have sent no such letter lately.")
-    transaction.also(lambda batch: batch.see_letter(claims.iss, claims.jti))
+    transaction.also(lambda batch: batch.see_peer_message(claims.iss, claims.jti))
     give_up(Failure(transaction, claims.aud, returned.objection), ours.kind, claims.body, claims.about, claims.tries)

@@ -42,7 +42,7 @@ def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int
 
 
 def make(deployment: Deployment, call: CopyFile) -> Failure | None:
-    """Runs in the courier, which can sign the grant. Returns None once the copy is kept."""
+    """Runs in the platform worker, which can sign the grant. Returns None once the copy is kept."""
     room, entry = deployment.store.rooms.get(call.room), deployment.store.rooms.entry(call.room, call.message)
     file = _file_of(entry, call.file) if entry else None
     if not (room and entry and file and (url := file_grants.first_stop(deployment, call.account, room, entry, file))):
@@ -65,9 +65,9 @@ def make(deployment: Deployment, call: CopyFile) -> Failure | None:
 
 
 def _have_copied(deployment: Deployment, call: CopyFile) -> None:
-    failure: Failure | None = msgspec.json.decode(deployment.signals.call_courier(call), type=Failure | None)
+    failure: Failure | None = msgspec.json.decode(deployment.signals.call_platform_worker(call), type=Failure | None)
     if failure == "file_on_its_way":
-        deployment.send([call.but(within_s=_IN_THE_BACKGROUND_S)])
+        deployment.send([call.replace(within_s=_IN_THE_BACKGROUND_S)])
     if failure:
         reason, words = _DENIALS[failure]
         raise Denial(reason, failure, words)

@@ -1,4 +1,4 @@
-"""A shared room's file is in the bucket that it was sent to. A peer's courier is led there, by way of the room's home.
+"""A shared room's file stays in the bucket that it was sent to. The room's home redirects a peer there.
 
 Each deployment on the way signs a grant for the next, and that checks it against its own records when it is used.
 """
@@ -10,9 +10,9 @@ from functools import partial
 import msgspec
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.federation.peer_messages import Letter, Rejection, Send
+from threadcrew.domain.federation.peer_messages import PeerMessage, Rejection, Send
 from threadcrew.domain.federation.peers import Peer
-from threadcrew.domain.federation.room_messages import Grant
+from threadcrew.domain.federation.room_messages import FileGrant
 from threadcrew.domain.federation.shared_rooms import Party
 from threadcrew.domain.files.file import LINK_PATH, File
 from threadcrew.domain.task.effects import SignGrant
@@ -30,10 +30,10 @@ _SUCCESSIONS_SENT = 3
 
 
 def first_stop(deployment: Deployment, account: str, room: Room, entry: Entry, file: File) -> str | None:
-    """Where the courier asks for a peer's file on a member's behalf. None if that peer has left the room."""
+    """Where the platform worker asks for a peer's file on a member's behalf. None if that peer has left the room."""
     if room.home:
         mirror = deployment.store.shared.mirror(room.home, room.origin)
-        party, grant = mirror.home if mirror else None, Grant(room.origin, account, file.sha256, entry.id)
+        party, grant = mirror.home if mirror else None, FileGrant(room.origin, account, file.sha256, entry.id)
     else:
         party, grant = _for_its_author(deployment, room, entry, file)
     return _granted(deployment, party, grant, partial(sign, deployment))
@@ -51,31 +51,31 @@ def address_behind(deployment: Deployment, token: str) -> str | None:
             return None
         if signatures.superseded_at(signed, signatures.verify(signed, peer.keys, signatures.GRANT)) is not None:
             return None
-        grant = msgspec.json.decode(claims.body, type=Grant)
+        grant = msgspec.json.decode(claims.body, type=FileGrant)
     except (Rejection, msgspec.MsgspecError):
         return None
     return _as_its_home(deployment, peer, grant) if grant.message else _as_a_mirror(deployment, peer, grant)
 
 
 def sign(deployment: Deployment, call: SignGrant) -> str:
-    """In the courier, which has the key. What it signs here is good for no letter."""
+    """In the platform worker, which has the key. What it signs here is good for no letter."""
     identity, peer, now = deployment.store.peers.identity(), deployment.store.peers.get(call.to), deployment.clock()
     assert identity
     assert peer
     proofs = identity.successions[-_SUCCESSIONS_SENT:]
-    brief = identity.but(successions=("",) * (len(identity.successions) - len(proofs)) + proofs)
-    letter = Letter.of(Send(call.to, msgspec.convert(call.grant, Grant)), secrets.token_hex(8), now)
+    brief = identity.replace(successions=("",) * (len(identity.successions) - len(proofs)) + proofs)
+    peer_message = PeerMessage.of(Send(call.to, msgspec.convert(call.grant, FileGrant)), secrets.token_hex(8), now)
     return signatures.sign(
-        letter,
+        peer_message,
         brief,
-        deployment.vault.signing_key(identity),
+        deployment.secret_store.signing_key(identity),
         peer.first_key,
         now,
         signatures.GRANT,
     )
 
 
-def _as_its_home(deployment: Deployment, peer: Peer, grant: Grant) -> str | None:
+def _as_its_home(deployment: Deployment, peer: Peer, grant: FileGrant) -> str | None:
     store = deployment.store
     room = store.rooms.get(grant.room)
     guest = room.guests.get(address(grant.account, peer.name)) if room else None
@@ -86,11 +86,11 @@ def _as_its_home(deployment: Deployment, peer: Peer, grant: Grant) -> str | None
     file = next((each for each in entry.files if each.sha256 == grant.sha256), None)
     if file and file.home:
         party, onward = _for_its_author(deployment, room, entry, file)
-        return _granted(deployment, party, onward, partial(_signed_by_the_courier, deployment))
+        return _granted(deployment, party, onward, partial(_signed_by_the_platform_worker, deployment))
     return uploads.address(deployment, file, links.TIME_TO_BEGIN_S)
 
 
-def _as_a_mirror(deployment: Deployment, peer: Peer, grant: Grant) -> str | None:
+def _as_a_mirror(deployment: Deployment, peer: Peer, grant: FileGrant) -> str | None:
     """Only what one of ours has sent to that peer's room."""
     shared = deployment.store.shared
     mirror = shared.mirror(peer.name, grant.room)
@@ -100,18 +100,18 @@ def _as_a_mirror(deployment: Deployment, peer: Peer, grant: Grant) -> str | None
     return uploads.address(deployment, file if is_shared else None, links.TIME_TO_BEGIN_S)
 
 
-def _for_its_author(deployment: Deployment, room: Room, entry: Entry, file: File) -> tuple[Party | None, Grant]:
+def _for_its_author(deployment: Deployment, room: Room, entry: Entry, file: File) -> tuple[Party | None, FileGrant]:
     party = deployment.store.shared.sharing(room.id).parties.get(file.home)
-    return party, Grant(room.id, account_at(entry.author), file.sha256, 0, entry.client_id)
+    return party, FileGrant(room.id, account_at(entry.author), file.sha256, 0, entry.client_id)
 
 
 def _granted(
-    deployment: Deployment, party: Party | None, grant: Grant, signed: Callable[[SignGrant], str]
+    deployment: Deployment, party: Party | None, grant: FileGrant, signed: Callable[[SignGrant], str]
 ) -> str | None:
     if not (party and party.url and parties.is_present(deployment.store, party)):
         return None
     return party.url + LINK_PATH + signed(SignGrant(party.name, msgspec.to_builtins(grant)))
 
 
-def _signed_by_the_courier(deployment: Deployment, call: SignGrant) -> str:
-    return msgspec.json.decode(deployment.signals.call_courier(call), type=str)
+def _signed_by_the_platform_worker(deployment: Deployment, call: SignGrant) -> str:
+    return msgspec.json.decode(deployment.signals.call_platform_worker(call), type=str)

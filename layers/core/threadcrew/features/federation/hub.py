@@ -8,8 +8,8 @@ from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation.peer_messages import (
     Introduction,
     Join,
-    Letter,
     Objection,
+    PeerMessage,
     Rejection,
     Relayed,
     Returned,
@@ -45,7 +45,7 @@ def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Jo
         raise Rejection("not_allowed", addresses.RULE)
     if len(others := members_but(transaction, name)) >= MOST_PEERS:
         raise Rejection("not_allowed", f"A hub has at most {MOST_PEERS} members.")
-    peer = (same or Peer(name, keys)).but(keys=keys, url=join.url, joined_at=transaction.now, removed_by=None)
+    peer = (same or Peer(name, keys)).replace(keys=keys, url=join.url, joined_at=transaction.now, removed_by=None)
     transaction.also(lambda batch: batch.spend_code(code))
     transaction.also(lambda batch: batch.put_peer(peer))
     transaction.note(peer.subject, Audit("peer_joined", reason=fingerprint(peer.first_key)))
@@ -59,7 +59,7 @@ def members_but(transaction: Transaction, name: str) -> list[Peer]:
 def introduce(transaction: Transaction, identity: Identity, members: Sequence[Peer]) -> None:
     """Tells the members who they are now. The identity must have been read before them: it orders such changes."""
     word = Introduction(tuple(Member(peer.name, peer.first_key) for peer in members), identity.serial + 1)
-    transaction.also(lambda batch: batch.put_identity(identity.but(serial=word.serial)))
+    transaction.also(lambda batch: batch.put_identity(identity.replace(serial=word.serial)))
     for peer in members:
         transaction.send(Send(peer.name, word))
 
@@ -75,9 +75,9 @@ def relay(arrival: Arrival, signed: Signed) -> None:
     transaction.send(Send(to, relayed, signed.claims.about))
 
 
-def objection_to(peers: Peers, letter: Letter, recipient: Peer) -> Objection | None:
+def objection_to(peers: Peers, peer_message: PeerMessage, recipient: Peer) -> Objection | None:
     """While a letter waited here, its sender may have been removed, or its recipient's name have passed to another."""
-    relayed = msgspec.convert(letter.body, Relayed)
+    relayed = msgspec.convert(peer_message.body, Relayed)
     if not peers.is_present(relayed.sender, relayed.first_key):
         return Objection("removed", f"{relayed.sender} has been removed from the hub.")
     if not signatures.read(relayed.letter).is_for(recipient.name, recipient.first_key):

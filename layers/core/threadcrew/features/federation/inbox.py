@@ -11,7 +11,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.federation.peer_messages import (
     CLOCK_SKEW_S,
     LARGEST_REQUEST,
-    LETTER_LASTS_S,
+    MESSAGE_LASTS_S,
     Introduction,
     Join,
     Objection,
@@ -26,7 +26,7 @@ from threadcrew.features.federation.arrivals import Arrival
 from threadcrew.features.federation.signatures import Signed
 from threadcrew.http_events import raw_body
 from threadcrew.log import log
-from threadcrew.store import Taken
+from threadcrew.store import DuplicateWrite
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
@@ -78,7 +78,7 @@ class _Reception:
             self._deployment.refresh()  # the owner may have applied the setting a moment ago
         try:
             return self._accept_or_refuse()
-        except Taken:
+        except DuplicateWrite:
             assert self._authentic, "nothing is claimed for a stranger"
             sender, signed = self._authentic
             log.info("letter heard again", peer=sender.name)
@@ -130,17 +130,19 @@ class _Reception:
             raise Rejection("no_route", "The letter is not from the peer that the hub names, or not for us.")
         sender = self._authenticated(transaction, introductions.vouched_for(transaction, identity, relayed), signed)
         superseded_at = signatures.superseded_at(signed, sender.keys)
-        if superseded_at is not None and claims.iat > superseded_at + CLOCK_SKEW_S:  # a courier can race a rotation
+        if (
+            superseded_at is not None and claims.iat > superseded_at + CLOCK_SKEW_S
+        ):  # a platform worker can race a rotation
             raise Rejection("revoked_key", f"{sender.name} had replaced the key that signed this letter.")
-        if not now - LETTER_LASTS_S - 2 * CLOCK_SKEW_S <= claims.iat <= now + 2 * CLOCK_SKEW_S:
+        if not now - MESSAGE_LASTS_S - 2 * CLOCK_SKEW_S <= claims.iat <= now + 2 * CLOCK_SKEW_S:
             raise Rejection("expired", "The letter is too old, or from the future.")
         return sender
 
     def _authenticated(self, transaction: Transaction, claimed: Peer, signed: Signed) -> Peer:
-        peers, sender = transaction.store.peers, claimed.but(keys=signatures.verify(signed, claimed.keys))
+        peers, sender = transaction.store.peers, claimed.replace(keys=signatures.verify(signed, claimed.keys))
         self._authentic = sender, signed
         if peers.verdict(sender.name, signed.claims.jti):
-            raise Taken
+            raise DuplicateWrite
         if sender.removed_by:
             raise Rejection("removed", f"{sender.name} has been removed from {transaction.settings.federation.name}.")
         if sender != peers.get(sender.name):
@@ -162,14 +164,16 @@ def _admit(arrival: Arrival, signed: Signed) -> None:
         raise Rejection("too_large", f"A letter from {name} has at most {rules.request_bytes:,} bytes.")
     if not _counted(transaction, meter, rules):
         raise Rejection("too_often", f"{name} may send {rules.requests_per_minute:,} letters a minute.")
-    transaction.also(lambda batch: batch.see_letter(name, signed.claims.jti))
+    transaction.also(lambda batch: batch.see_peer_message(name, signed.claims.jti))
 
 
 def _act_on(arrival: Arrival, signed: Signed) -> None:
     identity, claims = arrival.identity, signed.claims
     is_ours = claims.aud == identity.name
     if claims.about:
-        event = audit_events.of_letter("received" if is_ours else "relayed", signed.kind, claims.about, claims.tries)
+        event = audit_events.of_peer_message(
+            "received" if is_ours else "relayed", signed.kind, claims.about, claims.tries
+        )
         arrival.transaction.note(arrival.sender.subject, event)
     if not is_ours:
         hub.relay(arrival, signed)
@@ -192,16 +196,16 @@ def _refuse(sender: Peer, signed: Signed, objection: Objection, transaction: Tra
         waiting = Objection("too_often", f"Too many letters from {sender.name} have been refused in the last minute.")
         return objection if objection.may_pass else waiting
     transaction.note(
-        sender.subject, audit_events.of_letter("refused", signed.kind, claims.about, claims.tries, objection)
+        sender.subject, audit_events.of_peer_message("refused", signed.kind, claims.about, claims.tries, objection)
     )
     if not objection.may_pass:
-        transaction.also(lambda batch: batch.see_letter(sender.name, claims.jti, objection))
+        transaction.also(lambda batch: batch.see_peer_message(sender.name, claims.jti, objection))
     return objection
 
 
 def _counted(transaction: Transaction, meter: str, rules: PeerRules) -> bool:
     """False if the minute is full."""
     limit = rules.requests_per_minute
-    if has_room := transaction.store.peers.requests(meter, transaction.now - 60, limit) < limit:
-        transaction.also(lambda batch: batch.count_letter(meter))
-    return has_room
+    if has_capacity := transaction.store.peers.requests(meter, transaction.now - 60, limit) < limit:
+        transaction.also(lambda batch: batch.count_peer_message(meter))
+    return has_capacity

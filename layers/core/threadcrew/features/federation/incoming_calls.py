@@ -36,16 +36,20 @@ def begin(arrival: Arrival, call: wire.Begin) -> None:
     return _open(at, asked, received.then(lambda task: change(task, Start(task.id, task.run))))
 
 
-def stop(arrival: Arrival, letter: wire.Stop) -> None:
+def stop(arrival: Arrival, peer_message: wire.Stop) -> None:
     """One that has overtaken its start leaves a stopped task for the start to find."""
     at, peer = arrival.transaction, arrival.sender.name
-    asked, task = served_calls.bare_message(peer, letter.key, at.now), _known(at, peer, letter.key)
+    asked, task = served_calls.bare_message(peer, peer_message.key, at.now), _known(at, peer, peer_message.key)
     if task is None:
         task = Task.of(asked, Scope(asked.address.installation_key, ""), (), State.STOPPED, at.now)
-        caller = Caller(peer, letter.key, has_stopped=True)
-        _open(at, asked, change(task.but(route="call", caller=caller), Audit("stopped", asked.author.id)))
+        caller = Caller(peer, peer_message.key, has_stopped=True)
+        _open(at, asked, change(task.replace(route="call", caller=caller), Audit("stopped", asked.author.id)))
     elif task.unfinished and task.caller:
-        at.apply(user_actions.stop(task.but(caller=task.caller.but(has_stopped=True)), task.author, at.now, at.limits))
+        at.apply(
+            user_actions.stop(
+                task.replace(caller=task.caller.replace(has_stopped=True)), task.author, at.now, at.limits
+            )
+        )
 
 
 def undeliverable(failure: Failure, answer: wire.Answered) -> None:
@@ -75,7 +79,7 @@ def _take_up(at: Transaction, task: Task, call: wire.Begin) -> None:
     assert task.caller
     if task.unfinished:
         caller = served_calls.listening(task.caller, call, at.limits)
-        asked_again = task.but(caller=caller.but(word_at=at.now + caller.word_every_s))
+        asked_again = task.replace(caller=caller.replace(word_at=at.now + caller.word_every_s))
         at.apply(change(asked_again, Audit("duplicate", task.author.id)).then(basic_rules.wake))
     elif ending := at.store.call_ending(task.id):
         at.send(Send(task.caller.peer, ending, call.key))
@@ -100,6 +104,6 @@ def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
 
 
 def _open(at: Transaction, asked: Message, opened: Change) -> None:
-    envelope = Envelope.seal(opened.task.id, asked, asked.bots, opened.task.route)
+    envelope = Envelope.of(opened.task.id, asked, asked.bots, opened.task.route)
     at.also(lambda batch: batch.put_envelope(envelope))
     at.apply(opened)

@@ -22,7 +22,7 @@ def vouched_for(transaction: Transaction, identity: Identity, relayed: Relayed) 
     if known.first_key != relayed.first_key:
         raise Rejection("key_mismatch", f"{identity.name} knows {known.name} by another key.")
     is_back = known.removed_by == "hub" and relayed.serial > identity.serial
-    return known.but(removed_by=None, serial=relayed.serial) if is_back else known
+    return known.replace(removed_by=None, serial=relayed.serial) if is_back else known
 
 
 def named_by_hub(identity: Identity, name: str, now: float) -> Peer | None:
@@ -33,7 +33,7 @@ def named_by_hub(identity: Identity, name: str, now: float) -> Peer | None:
 def withdraw_all(transaction: Transaction) -> None:
     """When we leave the hub."""
     introduced = [peer for peer in transaction.store.peers.all() if not (peer.url or peer.removed_by)]
-    _put(transaction, [peer.but(removed_by="hub") for peer in introduced])
+    _put(transaction, [peer.replace(removed_by="hub") for peer in introduced])
 
 
 def _introduced(arrival: Arrival, introduction: Introduction) -> None:
@@ -42,7 +42,7 @@ def _introduced(arrival: Arrival, introduction: Introduction) -> None:
         raise Rejection("not_allowed", f"{arrival.sender.name} is not the hub of {before.name}.")
     if introduction.serial <= before.serial:
         return
-    identity = before.but(members=introduction.members, serial=introduction.serial)
+    identity = before.replace(members=introduction.members, serial=introduction.serial)
     transaction.also(lambda batch: batch.put_identity(identity))
     changes = list(_changes(transaction.store.peers.all(), identity, before.members, transaction.now))
     for event, name, _ in changes:
@@ -67,9 +67,9 @@ def _changes(
         if member and not is_named and member not in named_before:
             yield "peer_key_mismatch", peer.name, None
         if is_named and peer.removed_by == "hub":
-            yield "peer_introduced", peer.name, peer.but(removed_by=None, serial=serial)
+            yield "peer_introduced", peer.name, peer.replace(removed_by=None, serial=serial)
         elif not (is_named or peer.url or peer.removed_by) and peer.serial <= serial:
-            yield "peer_withdrawn", peer.name, peer.but(removed_by="hub")
+            yield "peer_withdrawn", peer.name, peer.replace(removed_by="hub")
     for count, member in enumerate(named.values(), len(known)):
         if count < MOST_KNOWN:
             yield "peer_introduced", member.name, _new(member, serial, now)

@@ -10,7 +10,7 @@ from jwt.utils import base64url_decode, base64url_encode
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.federation.peer_messages import Hello, Join, Letter, Send
+from threadcrew.domain.federation.peer_messages import Hello, Join, PeerMessage, Send
 from threadcrew.domain.federation.peers import (
     MOST_ROTATIONS,
     NAME,
@@ -25,7 +25,7 @@ from threadcrew.domain.federation.peers import (
 from threadcrew.domain.people.accounts import OWNER
 from threadcrew.domain.people.codes import INVITATION_LASTS_S
 from threadcrew.domain.record import Record
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import addresses, hub, introductions, signatures, transport
 from threadcrew.store import Batch
 from threadcrew.tasks import revocation
@@ -78,8 +78,12 @@ def join(deployment: Deployment, carry: transport.Carry, invitation: Invitation,
     url, identity, now = _address(deployment, our_url), _identity(deployment), deployment.clock()
     before = deployment.store.peers.get(invitation.hub)
     commit(deployment, partial(_take_as_hub, invitation))
-    letter = Letter.of(Send(invitation.hub, Join(invitation.code, identity.first_key, url)), secrets.token_hex(16), now)
-    signed = signatures.sign(letter, identity, deployment.vault.signing_key(identity), invitation.first_key, now)
+    peer_message = PeerMessage.of(
+        Send(invitation.hub, Join(invitation.code, identity.first_key, url)), secrets.token_hex(16), now
+    )
+    signed = signatures.sign(
+        peer_message, identity, deployment.secret_store.signing_key(identity), invitation.first_key, now
+    )
     objection = transport.hand_over(carry, invitation.url, signed)
     if objection and objection.may_pass:
         raise Denial("conflict", objection.cause, f"{invitation.hub} was not reached. {objection.words} Try again.")
@@ -99,10 +103,10 @@ def rotate(deployment: Deployment) -> str:
         if len(identity.successions) >= MOST_ROTATIONS:
             raise Denial("conflict", "too_many_keys", f"A deployment can change its key {MOST_ROTATIONS} times.")
         private, public = signatures.new_key()
-        key, old = PeerKey(public, transaction.now), deployment.vault.signing_key(identity)
+        key, old = PeerKey(public, transaction.now), deployment.secret_store.signing_key(identity)
         successions = (*identity.successions, signatures.succession(key, old))
-        rotated = identity.but(
-            keys=(*identity.keys, key), sealed_key=transaction.seal(private, "signing key"), successions=successions
+        rotated = identity.replace(
+            keys=(*identity.keys, key), sealed_key=transaction.encrypt(private, "signing key"), successions=successions
         )
         transaction.also(lambda batch: batch.put_identity(rotated))
         transaction.note(subject_of(identity.name), Audit("key_rotated", OWNER.id, reason=fingerprint(public)))
@@ -124,17 +128,19 @@ def remove(deployment: Deployment, name: str, *, forget: bool = False) -> None:
         if identity is None or known is None:
             raise Denial("missing", "no_such_peer", f"There is no peer named {name}.")
         if not forget:
-            removed = known.but(removed_by="owner", removed_at=transaction.now)
+            removed = known.replace(removed_by="owner", removed_at=transaction.now)
             transaction.also(partial(Batch.put_peer, peer=removed))
         elif successor := introductions.named_by_hub(identity, name, transaction.now):
-            transaction.also(partial(Batch.put_peer, peer=successor.but(version=known.version)))
+            transaction.also(partial(Batch.put_peer, peer=successor.replace(version=known.version)))
         else:
             transaction.also(partial(Batch.delete_peer, peer=known))
         transaction.note(known.subject, Audit("peer_forgotten" if forget else "peer_removed", OWNER.id))
         revocation.part_from(transaction, [] if known.removed_by else [name])
-        transaction.signal(Mail(name))  # what waits for it comes back now, and cannot reach the name's next holder
+        transaction.signal(
+            FlushPeerOutbox(name)
+        )  # what waits for it comes back now, and cannot reach the name's next holder
         if name == identity.hub:
-            transaction.also(lambda batch: batch.put_identity(identity.but(hub="", members=(), serial=0)))
+            transaction.also(lambda batch: batch.put_identity(identity.replace(hub="", members=(), serial=0)))
             introductions.withdraw_all(transaction)
         elif known.url and not known.removed_by:
             hub.introduce(transaction, identity, hub.members_but(transaction, name))
@@ -149,9 +155,9 @@ def _identity(deployment: Deployment) -> Identity:
         known, name = transaction.store.peers.identity(), transaction.settings.federation.name
         if known is None:
             private, public = signatures.new_key()
-            identity = Identity(name, (PeerKey(public),), transaction.seal(private, "signing key"))
+            identity = Identity(name, (PeerKey(public),), transaction.encrypt(private, "signing key"))
         else:
-            identity = known.but(name=name)
+            identity = known.replace(name=name)
         if identity != known:
             transaction.also(lambda batch: batch.put_identity(identity))
         return identity
@@ -187,11 +193,11 @@ def _take_as_hub(invitation: Invitation, transaction: Transaction) -> None:
     assert identity
     if identity.hub != invitation.hub:
         known = transaction.store.peers.get(invitation.hub) or Peer(invitation.hub, (PeerKey(invitation.first_key),))
-        transaction.also(lambda batch: batch.put_peer(known.but(url=invitation.url, joined_at=0, removed_by=None)))
-        transaction.also(lambda batch: batch.put_identity(identity.but(hub=invitation.hub, serial=0)))
+        transaction.also(lambda batch: batch.put_peer(known.replace(url=invitation.url, joined_at=0, removed_by=None)))
+        transaction.also(lambda batch: batch.put_identity(identity.replace(hub=invitation.hub, serial=0)))
 
 
 def _be_let_in(invitation: Invitation, transaction: Transaction) -> None:
     if peer := transaction.store.peers.present(invitation.hub):
-        transaction.also(lambda batch: batch.put_peer(peer.but(url=invitation.url, joined_at=transaction.now)))
+        transaction.also(lambda batch: batch.put_peer(peer.replace(url=invitation.url, joined_at=transaction.now)))
         transaction.note(peer.subject, Audit("hub_joined", OWNER.id, reason=fingerprint(peer.first_key)))

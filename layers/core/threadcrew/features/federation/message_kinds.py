@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
-from threadcrew.domain.federation.peer_messages import Body, Letter, Rejection
+from threadcrew.domain.federation.peer_messages import Body, PeerMessage, Rejection
 from threadcrew.features.federation import call_kinds, directory, hub, introductions, room_kinds
 from threadcrew.features.federation.arrivals import Kind
 from threadcrew.store import Store
@@ -28,16 +28,16 @@ def named(name: str) -> Kind:
     return _KINDS[name]
 
 
-def as_it_may_leave(store: Store, letter: Letter) -> Letter | None:
-    if (kind := _KINDS.get(letter.kind)) is None or kind.as_it_may_leave is None:
-        return letter
-    body = kind.as_it_may_leave(store, letter.to, msgspec.convert(letter.body, kind.body))
-    return letter.but(body=msgspec.to_builtins(body)) if body else None
+def as_it_may_leave(store: Store, peer_message: PeerMessage) -> PeerMessage | None:
+    if (kind := _KINDS.get(peer_message.kind)) is None or kind.as_it_may_leave is None:
+        return peer_message
+    body = kind.as_it_may_leave(store, peer_message.to, msgspec.convert(peer_message.body, kind.body))
+    return peer_message.replace(body=msgspec.to_builtins(body)) if body else None
 
 
-def is_withdrawal(letter: Letter) -> bool:
-    kind = _KINDS.get(letter.kind)
-    return kind is not None and kind.is_withdrawal(msgspec.convert(letter.body, kind.body))
+def is_withdrawal(peer_message: PeerMessage) -> bool:
+    kind = _KINDS.get(peer_message.kind)
+    return kind is not None and kind.is_withdrawal(msgspec.convert(peer_message.body, kind.body))
 
 
 def decoded(body: msgspec.Raw, kind: type[B]) -> B:

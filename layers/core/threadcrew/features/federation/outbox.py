@@ -1,4 +1,4 @@
-"""The courier takes letters out of the outbox. One stays there, and due, until the other side has stored it."""
+"""The platform worker takes letters out of the outbox. One stays there, and due, until the other side has stored it."""
 
 import secrets
 from functools import partial
@@ -7,17 +7,17 @@ import msgspec
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.federation.peer_messages import (
-    LARGEST_LETTER,
-    LETTER_LASTS_S,
+    LARGEST_PEER_MESSAGE,
+    MESSAGE_LASTS_S,
     Hello,
-    Letter,
     Objection,
+    PeerMessage,
     Relayed,
     Returned,
     Send,
 )
 from threadcrew.domain.federation.peers import subject_of
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import audit_events, failures, hub, message_kinds, signatures, transport
 from threadcrew.features.federation.arrivals import Failure
 from threadcrew.log import log
@@ -28,15 +28,15 @@ _ROUND_S = 50
 """The sweeper starts the next after a minute. Two that overlap only send some letters twice."""
 
 
-def send(deployment: Deployment, carry: transport.Carry, mail: Mail) -> None:
-    courier = _Courier(deployment, carry)
+def send(deployment: Deployment, carry: transport.Carry, mail: FlushPeerOutbox) -> None:
+    sender = _Sender(deployment, carry)
     if not mail.letter:
-        courier.make_round(mail.peer)
-    elif letter := deployment.store.peers.letter(mail.peer, mail.letter):
-        courier.settle(letter, courier.attempt(letter))
+        sender.make_round(mail.peer)
+    elif peer_message := deployment.store.peers.letter(mail.peer, mail.letter):
+        sender.settle(peer_message, sender.attempt(peer_message))
 
 
-class _Courier:
+class _Sender:
     def __init__(self, deployment: Deployment, carry: transport.Carry) -> None:
         self._deployment, self._carry = deployment, carry
         self._peers, self._clock = deployment.store.peers, deployment.clock
@@ -46,85 +46,94 @@ class _Courier:
         until, is_gone = self._clock() + _ROUND_S, self._peers.present(name) is None
         full: set[str] = set()
         fault = None
-        for letter in self._peers.letters(name):
+        for peer_message in self._peers.letters(name):
             if self._clock() > until:
                 break
-            if letter.lane in full or (letter.not_before > self._clock() and not is_gone):
+            if peer_message.lane in full or (peer_message.not_before > self._clock() and not is_gone):
                 continue
             try:
-                if not self._goes_on_after(letter, full):
+                if not self._goes_on_after(peer_message, full):
                     break
             except Exception as error:
                 fault = error
         if fault:
             raise fault
 
-    def attempt(self, letter: Letter) -> Objection | None:
+    def attempt(self, peer_message: PeerMessage) -> Objection | None:
         peers, now = self._peers, self._clock()
-        identity, recipient = peers.identity(), peers.present(letter.to)
+        identity, recipient = peers.identity(), peers.present(peer_message.to)
         if identity is None or recipient is None:
-            return Objection("no_route", f"{letter.to} is not, or no longer, a peer.")
+            return Objection("no_route", f"{peer_message.to} is not, or no longer, a peer.")
         if (first_stop := recipient if recipient.url else peers.present(identity.hub)) is None:
-            return Objection("no_route", f"{identity.name} has left the hub through which it reached {letter.to}.")
+            return Objection(
+                "no_route", f"{identity.name} has left the hub through which it reached {peer_message.to}."
+            )
         is_on = self._deployment.settings.federation.name or self._deployment.store.settings().federation.name
-        if not (is_on or message_kinds.is_withdrawal(letter)):
+        if not (is_on or message_kinds.is_withdrawal(peer_message)):
             return Objection("no_route", f"{identity.name} has turned federation off.")
-        if letter.kind == Relayed.kind() and (objection := hub.objection_to(peers, letter, recipient)):
+        if peer_message.kind == Relayed.kind() and (objection := hub.objection_to(peers, peer_message, recipient)):
             return objection
-        if now > letter.created_at + LETTER_LASTS_S:
-            days = LETTER_LASTS_S // 86400
+        if now > peer_message.created_at + MESSAGE_LASTS_S:
+            days = MESSAGE_LASTS_S // 86400
             return Objection("expired", f"{first_stop.name} has not taken the letter in {days} days.")
-        if (current := message_kinds.as_it_may_leave(self._deployment.store, letter)) is None:
+        if (current := message_kinds.as_it_may_leave(self._deployment.store, peer_message)) is None:
             return None
-        key = self._deployment.vault.signing_key(identity)
+        key = self._deployment.secret_store.signing_key(identity)
         signed = signatures.sign(current, identity, key, recipient.first_key, now)
-        if len(signed) > LARGEST_LETTER and letter.kind not in (Relayed.kind(), Returned.kind()):
-            return Objection("too_large", f"A letter has at most {LARGEST_LETTER:,} bytes.")
+        if len(signed) > LARGEST_PEER_MESSAGE and peer_message.kind not in (Relayed.kind(), Returned.kind()):
+            return Objection("too_large", f"A letter has at most {LARGEST_PEER_MESSAGE:,} bytes.")
         return transport.hand_over(self._carry, first_stop.url, signed)
 
-    def settle(self, letter: Letter, objection: Objection | None, *, is_at_fault: bool = False) -> None:
-        _, signals = commit(self._deployment, partial(_settle, letter, objection, is_at_fault))
-        self._deployment.send(signal for signal in signals if not isinstance(signal, Mail))
-        for mail in (signal for signal in signals if isinstance(signal, Mail)):  # the courier cannot call itself
+    def settle(self, peer_message: PeerMessage, objection: Objection | None, *, is_at_fault: bool = False) -> None:
+        _, signals = commit(self._deployment, partial(_settle, peer_message, objection, is_at_fault))
+        self._deployment.send(signal for signal in signals if not isinstance(signal, FlushPeerOutbox))
+        for mail in (
+            signal for signal in signals if isinstance(signal, FlushPeerOutbox)
+        ):  # the platform worker cannot call itself
             send(self._deployment, self._carry, mail)
 
-    def _goes_on_after(self, letter: Letter, full: set[str]) -> bool:
-        objection = self.attempt(letter)
+    def _goes_on_after(self, peer_message: PeerMessage, full: set[str]) -> bool:
+        objection = self.attempt(peer_message)
         if objection is None or not objection.may_pass:
-            self.settle(letter, objection)
+            self.settle(peer_message, objection)
             return True
         if objection.cause == "too_often":
-            self.settle(letter, objection)
-            full.add(letter.lane)
+            self.settle(peer_message, objection)
+            full.add(peer_message.lane)
             return self._deployment.settings.federation.hub  # all of a member's letters count against one rate
-        is_up = self._takes_a_hello(letter.to)
-        self.settle(letter, objection, is_at_fault=is_up)
+        is_up = self._takes_a_hello(peer_message.to)
+        self.settle(peer_message, objection, is_at_fault=is_up)
         return is_up
 
     def _takes_a_hello(self, name: str) -> bool:
         """That tells an outage at the first stop from a letter that it cannot digest."""
         identity = self._peers.identity()
         assert identity
-        hello = Letter.of(Send(identity.hub or name, Hello()), secrets.token_hex(16), self._clock())
+        hello = PeerMessage.of(Send(identity.hub or name, Hello()), secrets.token_hex(16), self._clock())
         return self.attempt(hello) is None
 
 
-def _settle(tried: Letter, objection: Objection | None, is_at_fault: bool, transaction: Transaction) -> None:
-    letter = transaction.store.peers.letter(tried.to, tried.id)
-    if letter is None:  # another courier has had it too
+def _settle(tried: PeerMessage, objection: Objection | None, is_at_fault: bool, transaction: Transaction) -> None:
+    peer_message = transaction.store.peers.letter(tried.to, tried.id)
+    if peer_message is None:  # another platform worker has had it too
         return
-    subject, tries = subject_of(letter.to), letter.failures + 1
+    subject, tries = subject_of(peer_message.to), peer_message.failures + 1
     if objection and objection.may_pass:
-        log.warning("letter delayed", peer=letter.to, cause=objection.cause, tries=tries)
-        delayed = letter.but(failures=tries, delay=objection)
+        log.warning("letter delayed", peer=peer_message.to, cause=objection.cause, tries=tries)
+        delayed = peer_message.replace(failures=tries, delay=objection)
         delayed = delayed.blamed(transaction.now) if is_at_fault else delayed
         transaction.also(lambda batch: batch.put_outgoing(delayed))
-        if letter.about and not letter.failures:
-            transaction.note(subject, audit_events.of_letter("delayed", letter.kind, letter.about, tries, objection))
+        if peer_message.about and not peer_message.failures:
+            transaction.note(
+                subject,
+                audit_events.of_peer_message("delayed", peer_message.kind, peer_message.about, tries, objection),
+            )
         return
-    transaction.also(lambda batch: batch.delete_outgoing(letter))
+    transaction.also(lambda batch: batch.delete_outgoing(peer_message))
     if objection:
-        body = msgspec.Raw(msgspec.json.encode(letter.body))
-        failures.give_up(Failure(transaction, letter.to, objection), letter.kind, body, letter.about, tries)
-    elif letter.about:
-        transaction.note(subject, audit_events.of_letter("sent", letter.kind, letter.about, tries))
+        body = msgspec.Raw(msgspec.json.encode(peer_message.body))
+        failures.give_up(
+            Failure(transaction, peer_message.to, objection), peer_message.kind, body, peer_message.about, tries
+        )
+    elif peer_message.about:
+        transaction.note(subject, audit_events.of_peer_message("sent", peer_message.kind, peer_message.about, tries))

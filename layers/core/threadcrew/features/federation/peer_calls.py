@@ -36,7 +36,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     call = sent.task.call
     assert call
     quotations = [quote for quote in asked.quotations if quote.text]
-    letter = (wire.Retry if task.call else wire.Begin)(
+    peer_message = (wire.Retry if task.call else wire.Begin)(
         call.key,
         card.name_at_home,
         _source(task, transaction.settings),
@@ -50,7 +50,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         _quotations(quotations),
         has_files=bool(storage.for_step(store, task)),
     )
-    return sent.then(lambda task: change(task, Send(peer, letter, call.key)))
+    return sent.then(lambda task: change(task, Send(peer, peer_message, call.key)))
 
 
 def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
@@ -141,7 +141,7 @@ def ended(arrival: Arrival, ending: wire.Ending) -> None:
         at.apply(outgoing_calls.end(task, ending, at.now, at.limits, unsent))
 
 
-def undeliverable(failure: Failure, letter: wire.Begin) -> None:
-    if task := _waiting(failure.transaction, failure.to, letter.key):
+def undeliverable(failure: Failure, peer_message: wire.Begin) -> None:
+    if task := _waiting(failure.transaction, failure.to, peer_message.key):
         why = phrase("reason.call_undeliverable", peer=failure.to, detail=failure.objection.words.rstrip("."))
         failure.transaction.apply(outgoing_calls.give_up(task, why))

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from threadcrew.domain.federation.peer_messages import Letter
+from threadcrew.domain.federation.peer_messages import PeerMessage
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.store import Store
 
@@ -11,19 +11,19 @@ MOST_COUNTED = 1000
 State = Literal["hub", "joining", "member", "introduced", "removed", "withdrawn", "key_mismatch"]
 
 
-class Standing(NamedTuple):
+class PeerStatus(NamedTuple):
     peer: Peer
     state: State
     waiting: int
     """Letters in our outbox, up to `MOST_COUNTED`."""
-    oldest: Letter | None
+    oldest: PeerMessage | None
 
 
-def of_all(store: Store) -> list[Standing]:
+def of_all(store: Store) -> list[PeerStatus]:
     if (identity := store.peers.identity()) is None:
         return []
     return [
-        Standing(peer, _state(identity, peer), *store.peers.waiting(peer.name, MOST_COUNTED))
+        PeerStatus(peer, _state(identity, peer), *store.peers.waiting(peer.name, MOST_COUNTED))
         for peer in store.peers.all()
     ]
 

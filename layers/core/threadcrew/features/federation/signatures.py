@@ -9,7 +9,7 @@ from jwt import api_jws
 from jwt.utils import base64url_decode, base64url_encode
 from msgspec import Meta
 
-from threadcrew.domain.federation.peer_messages import PROTOCOL, Letter, Reference, Rejection
+from threadcrew.domain.federation.peer_messages import PROTOCOL, PeerMessage, Reference, Rejection
 from threadcrew.domain.federation.peers import MOST_ROTATIONS, Identity, Name, PeerKey, PublicKey
 from threadcrew.domain.record import Record
 
@@ -62,11 +62,20 @@ def new_key() -> tuple[str, str]:
 
 
 def sign(
-    letter: Letter, identity: Identity, private_key: str, recipients_key: str, now: float, purpose: str = _LETTER
+    peer_message: PeerMessage,
+    identity: Identity,
+    private_key: str,
+    recipients_key: str,
+    now: float,
+    purpose: str = _LETTER,
 ) -> str:
-    body = msgspec.Raw(msgspec.json.encode(letter.body))
-    claims = Claims(PROTOCOL, identity.name, letter.to, recipients_key, now, letter.id, body, letter.about)
-    return _sign(claims.but(tries=letter.failures + 1, successions=identity.successions), purpose, private_key)
+    body = msgspec.Raw(msgspec.json.encode(peer_message.body))
+    claims = Claims(
+        PROTOCOL, identity.name, peer_message.to, recipients_key, now, peer_message.id, body, peer_message.about
+    )
+    return _sign(
+        claims.replace(tries=peer_message.failures + 1, successions=identity.successions), purpose, private_key
+    )
 
 
 def succession(successor: PeerKey, private_key: str) -> str:

@@ -121,7 +121,7 @@ def _connection(url: str, our_url: str) -> HTTPConnection:
 
 @contextmanager
 def _cut_off(line: socket.socket, after_s: float) -> Iterator[None]:
-    """A socket's timeout begins again with each byte, so a peer that trickles would hold the courier."""
+    """A socket's timeout begins again with each byte, so a peer that trickles would hold the platform worker."""
 
     def cut() -> None:
         with suppress(OSError):

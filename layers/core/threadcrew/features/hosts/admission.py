@@ -10,7 +10,7 @@ from threadcrew.features.hosts import tickets
 from threadcrew.features.hosts.records import update
 from threadcrew.features.hosts.registry import code_digest
 from threadcrew.log import log
-from threadcrew.store import Batch, Taken
+from threadcrew.store import Batch, DuplicateWrite
 from threadcrew.wire import keys, proofs
 from threadcrew.wire.messages import PROTOCOL, Pair, Paired, TicketRequest
 
@@ -32,7 +32,7 @@ def pair(deployment: Deployment, request: Pair) -> Paired:
         is_good = hmac.compare_digest(host.code_digest, code_digest(code)) and deployment.clock() < host.code_expires_at
         if not is_good or host.keys not in (None, offered):
             raise NotAdmitted("The pairing code is wrong, used or over ten minutes old. Get a new one: `hosts add`.")
-        return host if host.keys else host.but(keys=offered, epoch=secrets.token_hex(8))
+        return host if host.keys else host.replace(keys=offered, epoch=secrets.token_hex(8))
 
     _, host = update(deployment, code.rpartition("-")[0][:64], rule)
     log.info("host paired", host=host.name)
@@ -54,15 +54,15 @@ def ticket(deployment: Deployment, request: TicketRequest) -> str:
     batch.claim(f"proof:{host.name}:{proof_id}")
     try:
         batch.commit()
-    except Taken:
+    except DuplicateWrite:
         raise NotAdmitted("That proof has been used.", final=False) from None
-    return tickets.issue(deployment.vault.host_keys().tickets, host, now)
+    return tickets.issue(deployment.secret_store.host_keys().tickets, host, now)
 
 
 def connect(deployment: Deployment, shown: str, connection: str) -> None:
     """A host has one socket. A new one takes the old one's place."""
     now = deployment.clock()
-    claims = tickets.verified(deployment.vault.host_keys().tickets, shown, now)
+    claims = tickets.verified(deployment.secret_store.host_keys().tickets, shown, now)
     if claims is None:
         raise NotAdmitted("The ticket is forged or has expired.")
 
@@ -72,11 +72,11 @@ def connect(deployment: Deployment, shown: str, connection: str) -> None:
         batch.claim(f"ticket:{claims.jti}")
         batch.put_connection(connection, host.name)
         # Reconnecting is no work, and does not keep a host awake.
-        return (host if host.busy_at else host.needed(now)).but(connection=connection, connected_at=now)
+        return (host if host.busy_at else host.needed(now)).replace(connection=connection, connected_at=now)
 
     try:
         before, _ = update(deployment, claims.sub, rule)
-    except Taken:
+    except DuplicateWrite:
         raise NotAdmitted("The ticket has been used.") from None
     log.info("host connected", host=claims.sub)
     deployment.send([HangUp(before.connection)] if before.connection else [])
@@ -86,7 +86,9 @@ def disconnect(deployment: Deployment, connection: str) -> None:
     name = deployment.store.host_at(connection)
     log.info("host disconnected", host=name)
     if name:
-        update(deployment, name, lambda host, _: host.but(connection=None) if host.connection == connection else host)
+        update(
+            deployment, name, lambda host, _: host.replace(connection=None) if host.connection == connection else host
+        )
 
 
 def connected_host(deployment: Deployment, name: str, connection: str) -> Host:

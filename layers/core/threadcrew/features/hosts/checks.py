@@ -45,7 +45,7 @@ def built(store: Store, task: Task, contract: Contract, checked: Checked) -> Bui
 
 def _bounded(finding: Finding) -> Finding:
     if finding.passed:
-        return finding.but(evidence="", causes=(), count=max(0, min(finding.count, _LARGEST_COUNT)))
+        return finding.replace(evidence="", causes=(), count=max(0, min(finding.count, _LARGEST_COUNT)))
     known = [each for each in finding.causes if each.kind in get_args(CauseKind)][:MAX_CAUSES]
     causes = (
         Cause(each.kind, _cut(each.subject, _LONGEST_REASON), _cut(each.output, MAX_EVIDENCE_CHARS // len(known)))

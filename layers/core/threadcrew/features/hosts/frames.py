@@ -62,7 +62,7 @@ def _reply(deployment: Deployment, transfers: Transfers, connection: str, call: 
         return step_calls.answer(deployment, transfers, host, call)
     body = _whole(transfers.read(transfer := f"{host.name}/{call.name}"))
     transfers.delete(transfer)  # a host uploads anew for each sync, also for one that it repeats
-    return sync(deployment, connection, msgspec.json.decode(body, type=Sync).but(id=call.id))
+    return sync(deployment, connection, msgspec.json.decode(body, type=Sync).replace(id=call.id))
 
 
 def _whole(chunks: Iterator[bytes]) -> bytearray:

@@ -46,7 +46,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     if earlier.wants_summary:
         _have_summarised(transaction, task)
     sent = host_steps.send(
-        task.but(history_note=task.history_note or earlier.note), card, host, installation, now, limits
+        task.replace(history_note=task.history_note or earlier.note), card, host, installation, now, limits
     )
     if task.contract:
         work = _round(store, task, message, task.contract, limits, time)
@@ -82,7 +82,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         room_name(task),
         transaction.limits.approval_s,
         tuple(map(for_host, files)),
-        streaming.is_wanted(task) and bool(platform_at(task.address).grow_every_s),
+        streaming.is_wanted(task) and bool(platform_at(task.address).stream_every_s),
         task.sees_conversation,
         task.sees_conversation and (earlier.has_more or task.has_gap),
         Workspace(card.id, bot.skills, bot.knowledge) if card.origin else None,
@@ -95,7 +95,7 @@ def _have_summarised(transaction: Transaction, task: Task) -> None:
     settings = transaction.settings
     if not settings.has_default_model or transaction.store.catalog(task.scope, task.author).objection(CONCIERGE, None):
         return
-    room = min(window.room_for(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
+    room = min(window.history_capacity(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
     if summaries.commission(transaction, task, DEFAULT_MODEL, room):
         transaction.signal(Summarise(task.address.conversation))
 
@@ -115,7 +115,7 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
         approval_s=limits.approval_s,
         files=tuple(map(for_host, task.files_given)),
         order=Order(
-            contract.but(previous=contract.previous and for_host(contract.previous)),
+            contract.replace(previous=contract.previous and for_host(contract.previous)),
             build_rounds.next_round(task),
             limits.build_round_s,
         ),
@@ -137,4 +137,4 @@ def _have_more(files: list[File]) -> bool:
 
 def for_host(file: File) -> File:
     media_type = file.rendition.media_type if file.rendition else file.media_type
-    return file.but(media_type=media_type, readers=(), attachment="")
+    return file.replace(media_type=media_type, readers=(), attachment="")

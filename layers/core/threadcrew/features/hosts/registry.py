@@ -30,7 +30,9 @@ class Registry:
         _, host = update(
             self._deployment,
             name,
-            lambda host, _: host if host.keys else host.but(code_digest=code_digest(code), code_expires_at=expires_at),
+            lambda host, _: (
+                host if host.keys else host.replace(code_digest=code_digest(code), code_expires_at=expires_at)
+            ),
         )
         return None if host.keys else code
 
@@ -39,7 +41,7 @@ class Registry:
 
         def rule(host: Host) -> Host:
             bound = Host(name, host.offered, host.unbound, host.wake, host.granted)
-            return bound.but(serial=host.serial, busy_at=host.busy_at, version=host.version)
+            return bound.replace(serial=host.serial, busy_at=host.busy_at, version=host.version)
 
         self._revoking(name, rule)
         self._drop_if_blank(name)
@@ -48,14 +50,14 @@ class Registry:
         self._revoking(name, lambda host: host.bound(installation) if bound else host.without(installation))
 
     def configure(self, name: str, offered: tuple[str, ...], wake: WakeAction | None) -> None:
-        self._revoking(name, lambda host: host.but(offered=offered, wake=wake))
+        self._revoking(name, lambda host: host.replace(offered=offered, wake=wake))
         self._drop_if_blank(name)
 
     def _revoking(self, name: str, rule: Callable[[Host], Host]) -> None:
         def revoking(host: Host) -> Host:
             after = rule(host)
             has_lost = after.keys and set(host.installations) - set(after.installations)
-            return after.but(epoch=secrets.token_hex(8), connection=None) if has_lost else after
+            return after.replace(epoch=secrets.token_hex(8), connection=None) if has_lost else after
 
         before, after = update(self._deployment, name, lambda host, _: revoking(host))
         if before.connection and not after.connection:
@@ -70,7 +72,7 @@ class Registry:
 
     def _drop_if_blank(self, name: str) -> None:
         host = self._deployment.store.host(name)
-        if host and host.but(unbound=(), serial="", busy_at=None, version=0) == Host(name):
+        if host and host.replace(unbound=(), serial="", busy_at=None, version=0) == Host(name):
             batch = self._deployment.store.batch(self._deployment.clock())
             batch.delete_host(host)
             batch.commit()

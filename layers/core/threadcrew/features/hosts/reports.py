@@ -13,7 +13,7 @@ from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import approvals, lifecycle, streaming
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.placements import Activity, Approval, Verdict
+from threadcrew.domain.task.placements import Activity, Approval, ApprovalState
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.text.reasoning import without_possible_reasoning, without_reasoning_of_each
 from threadcrew.domain.text.redaction import redact, redact_command
@@ -29,7 +29,10 @@ from threadcrew.tasks.transaction import Transaction
 from threadcrew.wire.messages import Checked, Outcome, Request, StepReport, Wanted
 
 _LONGEST_LINE = 200
-_HOSTS_VERDICTS = {each.value: each for each in (Verdict.APPROVED, Verdict.EXPIRED, Verdict.REFUSED, Verdict.WITHDRAWN)}
+_HOSTS_VERDICTS = {
+    each.value: each
+    for each in (ApprovalState.APPROVED, ApprovalState.EXPIRED, ApprovalState.REFUSED, ApprovalState.WITHDRAWN)
+}
 
 
 def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | None:
@@ -44,7 +47,7 @@ def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | Non
         deployment.send([streaming.typing(task)])
     wanted = Wanted(task.id, report.attempt, is_over_limit=_is_over_limit(deployment, task, report))
     if (approval := task.approval) and approval.verdict:
-        return wanted.but(request=approval.number, approved=approval.verdict.permits)
+        return wanted.replace(request=approval.number, approved=approval.verdict.permits)
     return wanted
 
 
@@ -71,7 +74,7 @@ def _request(host: Host, report: StepReport, request: Request, task: Task, at: T
         request.cut,
         room_name(task),
         at.now + at.limits.approval_s,
-        _HOSTS_VERDICTS.get(request.verdict, Verdict.DENIED) if request.verdict else None,
+        _HOSTS_VERDICTS.get(request.verdict, ApprovalState.DENIED) if request.verdict else None,
     )
     return approvals.request(task, approvals.shown(approval), at.now)
 
@@ -110,7 +113,7 @@ def _advance(host: Host, report: StepReport, result: Result | None, task: Task, 
                 task, activity, at.now, platform.edit_every_s, is_in_outage=progress.is_in_outage
             )
         )
-        .then(lambda task: streaming.show(task, preview, at.now, platform.grow_every_s))
+        .then(lambda task: streaming.show(task, preview, at.now, platform.stream_every_s))
         .then(lambda task: approvals.expire(task, at.now))
         # Each renewal puts the sweeper off, so reminders cannot be left to it if the execution is lost.
         .then(lambda task: lifecycle.remind(task, at.now, at.limits))
@@ -135,15 +138,15 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     named = map(deployment.store.file, dict.fromkeys(outcome.files))
     files = tuple(file for file in named if file and is_made_by(task, file))
     not_given = [] if task.placement.takes_files else storage.for_step(deployment.store, task)
-    notes = [file.but(name=safe_name(file.name)).note for file in outcome.unread]
+    notes = [file.replace(name=safe_name(file.name)).note for file in outcome.unread]
     notes += [phrase("host.takes_no_files", name=file.name, host=host.name) for file in not_given]
     notes += [phrase("host.file_unsent", name=safe_name(name)) for name in outcome.unsent]
     notes += [phrase("note.shortened")] if outcome.is_shortened else []
     if not outcome.is_filtered:
         text = without_possible_reasoning(outcome.text)
-        outcome = outcome.but(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
+        outcome = outcome.replace(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
     if outcome.is_withheld and not (outcome.text.strip() or files):
         return Result(error=phrase("reason.withheld"), final=True, tokens=outcome.tokens, dollars=outcome.dollars)
     notes += [phrase("note.withheld")] if outcome.is_withheld else []
     result = Result(outcome.text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars)
-    return with_written_files(deployment, task, result.but(files=files, notes=tuple(notes)))
+    return with_written_files(deployment, task, result.replace(files=files, notes=tuple(notes)))

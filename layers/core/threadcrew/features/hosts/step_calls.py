@@ -89,7 +89,7 @@ def _granted(store: Store, task: Task, digest: str) -> Contents | None:
     card = bot_resolution.card(store, task)
     bot = bot_resolution.bot(store, task, card) if card and card.origin else None
     is_granted = bot and digest in [material.digest for material in bot.skills + bot.knowledge]
-    return store.editions.contents([digest]).get(digest) if is_granted else None
+    return store.bot_versions.contents([digest]).get(digest) if is_granted else None
 
 
 def _given(store: Store, task: Task, file_id: str) -> File | None:

@@ -49,7 +49,7 @@ class Switches:
 
     def _call_webhook(self, host: str, url: str, action: str) -> None:
         body, timestamp = json.dumps({"host": host, "action": action}).encode(), int(self._deployment.clock())
-        secret = self._deployment.vault.host_keys().webhooks[host]
+        secret = self._deployment.secret_store.host_keys().webhooks[host]
         signature = hmac.new(secret.encode(), b"%d.%s" % (timestamp, body), "sha256").hexdigest()
         headers = {
             "Content-Type": "application/json",

@@ -21,7 +21,7 @@ from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution, revocation
 from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
-from threadcrew.wire.messages import MOST_STEPS, Claimed, Offer, Sync, Synced
+from threadcrew.wire.messages import MOST_STEPS, Claimed, HostedBot, Sync, Synced
 
 IDLE_SYNC_S = 240  # API Gateway closes a socket that is silent for ten minutes
 
@@ -52,8 +52,10 @@ def _note(deployment: Deployment, host: Host, call: Sync) -> Host:
         if not host.keys:
             return host
         if call.new_bots and not host.serial:
-            host = host.but(serial=secrets.token_hex(16))
-        host = host.but(bots=bots, takes_bots=call.new_bots is not None, builds=call.builder and call.builder.abilities)
+            host = host.replace(serial=secrets.token_hex(16))
+        host = host.replace(
+            bots=bots, takes_bots=call.new_bots is not None, builds=call.builder and call.builder.abilities
+        )
         return host.needed(now) if call.steps else host
 
     return host if noted(host) == host else update(deployment, host.name, lambda host, _: noted(host))[1]
@@ -73,8 +75,8 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
         is_next = all(other.order >= task.order for other in tasks if host_steps.context_of(other) == context)
         offer = _offer_for(call, bot_resolution.card(deployment.store, task))
         is_free = offer is not None and offer.free > taken[task.bot]
-        has_room = is_next and is_free and context not in busy and len(busy) < MOST_STEPS
-        offered = transition(deployment, task.id, partial(_offer, host, call, task.attempts, has_room))
+        has_capacity = is_next and is_free and context not in busy and len(busy) < MOST_STEPS
+        offered = transition(deployment, task.id, partial(_offer, host, call, task.attempts, has_capacity))
         if offered is None or offered.attempts != task.attempts or offered.awaits_host:
             continue
         if sealed := offered.with_host and deployment.store.sealed_work(host.name, task.id):
@@ -83,7 +85,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
             yield Claimed(task.id, task.attempts, sealed)
 
 
-def _offer_for(call: Sync, card: Card | None) -> Offer | None:
+def _offer_for(call: Sync, card: Card | None) -> HostedBot | None:
     """A created bot is never taken for one of the same name in the host's own file."""
     if card and card.name == BUILDER:
         return call.builder.offer if call.builder else None
@@ -92,10 +94,10 @@ def _offer_for(call: Sync, card: Card | None) -> Offer | None:
     if call.new_bots is None:
         return None
     running = sum(report.workspace == card.id and report.outcome is None for report in call.steps)
-    return Offer(max(call.new_bots.concurrency - running, 0), call.new_bots.capabilities)
+    return HostedBot(max(call.new_bots.concurrency - running, 0), call.new_bots.capabilities)
 
 
-def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: Offer | None) -> Phrase | None:
+def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: HostedBot | None) -> Phrase | None:
     """A rule may have changed while the work waited."""
     if why := bot_resolution.objection(store, task, card):
         return phrase("reason.permission", reason=why)
@@ -107,7 +109,7 @@ def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: O
     return None
 
 
-def _offer(host: Host, call: Sync, attempt: int, has_room: bool, task: Task, at: Transaction) -> Change:
+def _offer(host: Host, call: Sync, attempt: int, has_capacity: bool, task: Task, at: Transaction) -> Change:
     placement = task.placement
     if placement is None or task.with_host != host.name or task.attempts != attempt:
         return change(task)
@@ -125,7 +127,7 @@ def _offer(host: Host, call: Sync, attempt: int, has_room: bool, task: Task, at:
     offer = _offer_for(call, card)
     if why := _objection(at.store, task, card, host, offer):
         return host_steps.withdraw(task, why)
-    if not (offer and has_room):
+    if not (offer and has_capacity):
         return host_steps.queue(task, at.now, at.limits)
     able = [name for name, version in offer.capabilities.items() if version]
     return host_steps.claim(task, call.process, host.connection, able, at.now, at.limits)

@@ -6,7 +6,7 @@ from typing import Literal
 from threadcrew.deployment import Deployment
 from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host
-from threadcrew.domain.task.effects import Change, Ring, Summon, change
+from threadcrew.domain.task.effects import Change, NotifyHost, WakeHost, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts.records import update
@@ -21,20 +21,20 @@ TIME_TO_GO_DOWN_S = 90
 Switch = Callable[[Host, Literal["wake", "sleep"]], None]
 
 
-def handle_summons(deployment: Deployment, switch: Switch, summon: Summon, receipt: str) -> bool:
+def wake_hosts(deployment: Deployment, switch: Switch, wake: WakeHost, receipt: str) -> bool:
     """Returns whether the summons is spent. If not, it has been told when to come again."""
-    log.info("summoned", host=summon.host, task=summon.task)
+    log.info("summoned", host=wake.host, task=wake.task)
     try:
-        if summon.task is None:
-            _sleep_if_idle(deployment, switch, summon.host)
-        if summon.task is None or not _call_for(deployment, switch, summon.host, summon.task, summon.attempt):
+        if wake.task is None:
+            _sleep_if_idle(deployment, switch, wake.host)
+        if wake.task is None or not _call_for(deployment, switch, wake.host, wake.task, wake.attempt):
             return True
     except Exception as error:
         # Only the error's type is logged: a webhook's address may hold a secret.
-        log.error("host not switched", host=summon.host, error=type(error).__name__)
-        if summon.task is None:
+        log.error("host not switched", host=wake.host, error=type(error).__name__)
+        if wake.task is None:
             return True  # the host is still due
-    deployment.signals.repeat(summon, receipt, AGAIN_AFTER_S)
+    deployment.signals.repeat(wake, receipt, AGAIN_AFTER_S)
     return False
 
 
@@ -59,7 +59,7 @@ def _call_for(deployment: Deployment, switch: Switch, name: str, task_id: str, a
     task = transition(deployment, task_id, rule)
     if task is None or not waits(task):
         return False
-    deployment.send([Ring(host.connection)] if host.connection else [])
+    deployment.send([NotifyHost(host.connection)] if host.connection else [])
     if host.wake and not has_answered(task):
         _wake_once(deployment, switch, name)
     return True
@@ -71,14 +71,14 @@ def _wake_once(deployment: Deployment, switch: Switch, name: str) -> None:
     def rule(host: Host, _: Batch) -> Host:
         has_come = host.woken_at is not None and host.woken_at <= host.connected_at < now - AGAIN_AFTER_S
         is_on_its_way = host.woken_at is not None and now < host.woken_at + window_s and not has_come
-        return host if is_on_its_way or now < host.resting_until else host.needed(now).but(woken_at=now)
+        return host if is_on_its_way or now < host.resting_until else host.needed(now).replace(woken_at=now)
 
     before, after = update(deployment, name, rule)
     if after.woken_at != before.woken_at:
         try:
             switch(after, "wake")
         except Exception:
-            update(deployment, name, lambda host, _: host.but(woken_at=None))
+            update(deployment, name, lambda host, _: host.replace(woken_at=None))
             raise
         log.info("host woken", host=name)
 
@@ -89,16 +89,16 @@ def _sleep_if_idle(deployment: Deployment, switch: Switch, name: str) -> None:
     def rule(host: Host, _: Batch) -> Host:
         due_at = host.sleep_due_at(idle_s)
         is_due = due_at is not None and due_at <= now and host.resting_until <= now
-        return host.but(resting_until=now + TIME_TO_GO_DOWN_S) if is_due else host
+        return host.replace(resting_until=now + TIME_TO_GO_DOWN_S) if is_due else host
 
     before, resting = update(deployment, name, rule)
     if resting.resting_until == before.resting_until:
         return
     tasks = deployment.store.tasks(deployment.store.mailbox(name))
     if any(task.attempt and (task.active or task.attempt.lease_until > now) for task in tasks):
-        _, host = update(deployment, name, lambda host, _: host.needed(now).but(resting_until=0))
-        deployment.send([Ring(host.connection)] if host.connection else [])
+        _, host = update(deployment, name, lambda host, _: host.needed(now).replace(resting_until=0))
+        deployment.send([NotifyHost(host.connection)] if host.connection else [])
         return
     switch(resting, "sleep")
-    update(deployment, name, lambda host, _: host.but(busy_at=None, woken_at=None))
+    update(deployment, name, lambda host, _: host.replace(busy_at=None, woken_at=None))
     log.info("host put to sleep", host=name)

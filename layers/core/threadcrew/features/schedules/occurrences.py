@@ -21,7 +21,7 @@ from threadcrew.features.schedules import operations
 from threadcrew.intake import admission, authorization
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
-from threadcrew.store import Taken
+from threadcrew.store import DuplicateWrite
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
@@ -40,7 +40,7 @@ def receive(deployment: Deployment, schedule_id: str) -> None:
 
     try:
         deployment.send(commit(deployment, work)[1])
-    except Taken:
+    except DuplicateWrite:
         log.info("heard again", schedule=schedule_id)
 
 
@@ -57,8 +57,8 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     if found.objection and not found.failure:
         return operations.suspend(transaction, schedule, phrase("reason.removed"))
     if found.objection and schedule.doubts < _MOST_DOUBTS:
-        return operations.save(transaction, schedule.but(doubts=schedule.doubts + 1))
-    message, now = message.but(author=found.author), transaction.now
+        return operations.save(transaction, schedule.replace(doubts=schedule.doubts + 1))
+    message, now = message.replace(author=found.author), transaction.now
     if transaction.store.task(task_id(message)) is None:  # an export can hold a run, and its schedule from before it
         _open(transaction, schedule, message, _admitted(transaction, installation, message, found.objection))
     next_at = timetables.next_after(schedule.timetable, now)
@@ -91,14 +91,14 @@ def _admitted(
     task = admission.with_needs(
         transaction, message, Task.of(message, scope, route.bots, State.WAITING, transaction.now)
     )
-    line = Line.of(message).but(id="")
-    transaction.also(lambda batch: batch.put_line(message.address, line.but(stamp=batch.stamp(task.id))))
-    return change(task.but(has_gap=PLATFORMS[message.address.platform].has_history), Start(task.id, task.run))
+    line = Line.of(message).replace(id="")
+    transaction.also(lambda batch: batch.put_line(message.address, line.replace(stamp=batch.stamp(task.id))))
+    return change(task.replace(has_gap=PLATFORMS[message.address.platform].has_history), Start(task.id, task.run))
 
 
 def _open(transaction: Transaction, schedule: Schedule, message: Message, admitted: Change) -> None:
-    task = admitted.task.but(route="schedule", schedule=schedule.id, request_id=message.key, echoed=True)
-    envelope = Envelope.seal(task.id, message, tuple(step.bot for step in task.steps), task.route)
+    task = admitted.task.replace(route="schedule", schedule=schedule.id, request_id=message.key, echoed=True)
+    envelope = Envelope.of(task.id, message, tuple(step.bot for step in task.steps), task.route)
     transaction.also(lambda batch: batch.add_envelope(envelope))
     transaction.also(lambda batch: batch.count_request(message))
     received = Audit("received", reason=f"schedule:{schedule.id}")

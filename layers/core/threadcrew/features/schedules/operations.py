@@ -51,8 +51,8 @@ def as_they_stand(store: Store, stored: Sequence[Schedule]) -> list[Schedule]:
 
 def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
     limit = limits.schedules_per_author
-    has_room = limit > 0 and store.schedules.count(identity(task.address.platform, task.author.id), limit) < limit
-    return None if has_room else Refusal("too_many_schedules", limit=limit)
+    has_capacity = limit > 0 and store.schedules.count(identity(task.address.platform, task.author.id), limit) < limit
+    return None if has_capacity else Refusal("too_many_schedules", limit=limit)
 
 
 def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author) -> Phrase:
@@ -103,9 +103,9 @@ def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, b
     old = schedule.timetable
     if timetable == old:
         return schedule
-    changed = schedule.but(timetable=timetable).knowing(bot_ids(transaction.store, timetable))
+    changed = schedule.replace(timetable=timetable).knowing(bot_ids(transaction.store, timetable))
     if schedule.state == "active" and (timetable.cron, timetable.time_zone) != (old.cron, old.time_zone):
-        changed = changed.but(next_at=timetables.next_after(timetable, now))
+        changed = changed.replace(next_at=timetables.next_after(timetable, now))
     save(transaction, changed, Audit("schedule_changed", by.id))
     when, request = showing.when(timetable), showing.request(timetable)
     tell(transaction, changed, phrase("schedule.changed", id=schedule.id, person=by.name, when=when, request=request))
@@ -135,7 +135,7 @@ def note(transaction: Transaction, schedule: Schedule, audit: Audit) -> None:
 def tell(transaction: Transaction, schedule: Schedule, words: Phrase) -> None:
     """Its author, where its runs are posted."""
     if transaction.installation(schedule.address):
-        transaction.send(Elsewhere(schedule.address, notice(words).but(mention=schedule.author)))
+        transaction.send(Elsewhere(schedule.address, notice(words).replace(mention=schedule.author)))
 
 
 def notice(words: Phrase) -> Notice:
@@ -161,7 +161,7 @@ def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
     cards = transaction.store.cards_named(schedule.timetable.bots)
     schedule = schedule.given(cards)
     if schedule.reason and schedule.reason.key == "reason.bot_replaced":
-        schedule = schedule.but(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
+        schedule = schedule.replace(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
     next_at = schedule.next_at or timetables.next_after(schedule.timetable, transaction.now)
     if why := schedule.resumed(next_at).given(cards).reason:
         save(transaction, schedule.suspended(why), Audit("schedule_suspended", reason=why.key))
@@ -209,7 +209,7 @@ def _line(schedule: Schedule, where: Address) -> Phrase:
 
 
 def _outlet(asked_at: Address) -> Address:
-    return asked_at.but(thread="") if PLATFORMS[asked_at.platform].threads_are_replies else asked_at
+    return asked_at.replace(thread="") if PLATFORMS[asked_at.platform].threads_are_replies else asked_at
 
 
 def room_of(scope: Scope, address: Address) -> str:

@@ -1,13 +1,13 @@
 """The sweeper's part in a schedule: it judges the last run, and clears the way for the next.
 
-Only the courier can start one, because only it can ask the platform who the author is by now.
+Only the platform worker can start one, because only it can ask the platform who the author is by now.
 """
 
 from threadcrew.domain.messages.posts import ECHO_SLOT
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.schedules.schedule import MOST_FAILURES, Schedule
 from threadcrew.domain.task import user_actions
-from threadcrew.domain.task.effects import Occur
+from threadcrew.domain.task.effects import RunSchedule
 from threadcrew.domain.task.task import State, Task
 from threadcrew.features.schedules import operations
 from threadcrew.store import Store
@@ -25,7 +25,7 @@ def supervise(transaction: Transaction, schedule_id: str) -> None:
     if schedule != stored:
         operations.save(transaction, schedule)
     if schedule.run is None and schedule.has_come(transaction.now):
-        transaction.signal(Occur(schedule.id))
+        transaction.signal(RunSchedule(schedule.id))
 
 
 def _judged(transaction: Transaction, schedule: Schedule) -> tuple[Schedule, Phrase | None]:
@@ -33,7 +33,7 @@ def _judged(transaction: Transaction, schedule: Schedule) -> tuple[Schedule, Phr
     run, is_next_due = schedule.run, schedule.has_come(transaction.now)
     task = transaction.task(run.task) if run else None
     if run is None or task is None:
-        return schedule.but(run=None), None
+        return schedule.replace(run=None), None
     if task.active:
         return schedule, None
     failure = _failure(transaction.store, task, is_next_due=is_next_due)
@@ -41,8 +41,8 @@ def _judged(transaction: Transaction, schedule: Schedule) -> tuple[Schedule, Phr
         task = transaction.apply(user_actions.cut_off(task, phrase("reason.next_run")))
     is_news = bool(failure) and not run.has_failed
     failures = 0 if task.state is State.DONE and not failure else schedule.failures + is_news
-    waiting = run.but(is_watched=False, has_failed=run.has_failed or is_news) if task.unfinished else None
-    return schedule.but(run=waiting, failures=failures), failure if is_news else None
+    waiting = run.replace(is_watched=False, has_failed=run.has_failed or is_news) if task.unfinished else None
+    return schedule.replace(run=waiting, failures=failures), failure if is_news else None
 
 
 def _failure(store: Store, task: Task, *, is_next_due: bool) -> Phrase | None:

@@ -38,6 +38,6 @@ def keep(deployment: Deployment, by: Account, contact: Contact, *, wanted: bool)
         entries = (*(each for each in of(store, by) if each != contact), *[contact] * wanted)
         if len(entries) > MOST_CONTACTS:
             raise Denial("conflict", "too_many_contacts", f"You can have at most {MOST_CONTACTS} contacts.")
-        transaction.also(lambda batch: batch.put_contacts(known.but(entries=entries)))
+        transaction.also(lambda batch: batch.put_contacts(known.replace(entries=entries)))
 
     commit(deployment, work)

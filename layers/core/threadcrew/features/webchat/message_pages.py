@@ -105,7 +105,7 @@ def mark_read(deployment: Deployment, by: Account, room_id: str, up_to: int) -> 
         room = membership.joined(store, room_id, by)
         mark, reached = store.rooms.read_mark(room.id, by.id), min(up_to, room.last)
         if reached > mark.up_to:
-            transaction.also(lambda batch: batch.put_read_mark(mark.but(up_to=reached)))
+            transaction.also(lambda batch: batch.put_read_mark(mark.replace(up_to=reached)))
             entry = store.rooms.entry(room.id, reached)
             told = [by.id, *([entry.author] if entry and entry.sender == "person" and room.has(entry.author) else [])]
             if connections := store.accounts.connections(told, transaction.now):

@@ -34,7 +34,9 @@ def check_rate(transaction: Transaction, author: Account) -> None:
 
 
 def write_new(transaction: Transaction, room: Room, entry: Entry, said: Message) -> None:
-    transaction.also(lambda batch: batch.count_message(said.but(address=said.address.but(platform=_COUNTED_AS))))
+    transaction.also(
+        lambda batch: batch.count_message(said.replace(address=said.address.replace(platform=_COUNTED_AS)))
+    )
     transaction.also(lambda batch: batch.add_sent(room.id, f"{entry.author}:{entry.client_id}", entry.id))
     room_writes.write(transaction, room, entry)
 
@@ -47,7 +49,7 @@ def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, ho
     if how == "edit":
         kept = words(text, entry.files)
         people = mentions.after_edit(transaction.store, room, entry, kept)
-        return entry.but(text=kept, mentions=people, edited_at=transaction.now)
+        return entry.replace(text=kept, mentions=people, edited_at=transaction.now)
     if (entry.buttons and entry.card != "notice") or entry.is_growing:
         raise Denial("conflict", "still_open", "Its task still needs that message. Answer it, or stop the task.")
     return entry.taken_away("recalled" if how == "recall" else "deleted")
@@ -57,7 +59,7 @@ def write_amended(transaction: Transaction, room: Room, entry: Entry) -> None:
     event = Amended(inbound.address(room.id, entry.thread), str(entry.id), entry.at, transaction.now)
     if entry.removed:
         files = (transaction.store.rooms.entry(room.id, entry.id) or entry).files
-        delete(transaction, event.but(key=inbound.key(room.id, entry)), (file.id for file in files))
+        delete(transaction, event.replace(key=inbound.key(room.id, entry)), (file.id for file in files))
     else:
-        amend(transaction, event.but(text=entry.text))
+        amend(transaction, event.replace(text=entry.text))
     room_writes.write(transaction, room, entry)

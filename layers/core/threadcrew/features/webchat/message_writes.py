@@ -13,7 +13,7 @@ from threadcrew.features.webchat import membership, mentions, message_rules, upl
 from threadcrew.features.webchat.shared import guest_requests
 from threadcrew.intake import admission, reception
 from threadcrew.platforms.web import inbound, timeline
-from threadcrew.store import Store, Taken
+from threadcrew.store import DuplicateWrite, Store
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
@@ -43,18 +43,18 @@ def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) ->
         room = membership.joined(store, room_id, author)
         if known := store.rooms.sent(room.id, f"{author.id}:{draft.client_id}"):
             again = Entry("person", thread=draft.thread, client_id=draft.client_id, id=known)
-            return again, inbound.message(room, author, again.but(id=0))
+            return again, inbound.message(room, author, again.replace(id=0))
         checked = _check(transaction, room, author, draft)
         if not room.home:
             return _receive(deployment, transaction, room, author, checked), None
-        guest_requests.give(transaction, room, "send", pending := checked.entry.but(at=transaction.now))
+        guest_requests.give(transaction, room, "send", pending := checked.entry.replace(at=transaction.now))
         return pending, None
 
     try:
         (entry, again), signals = commit(deployment, work)
-    except Taken:  # by a twin of this request, whose message is there now
+    except DuplicateWrite:  # by a twin of this request, whose message is there now
         (entry, again), signals = commit(deployment, work)
-    deployment.send(reception.heard_again(deployment, again).signals if again else signals)
+    deployment.send(reception.receive_duplicate(deployment, again).signals if again else signals)
     if not entry.id:
         return entry
     return store.rooms.entry(room_id, entry.id) or Entry("person", id=entry.id, removed="deleted")
@@ -79,15 +79,15 @@ def press(
         room = membership.ours(membership.joined(transaction.store, room_id, author))
         entry = membership.shown(transaction.store, room, entry_id)
         try:
-            heard = inbound.pressed(room, author, entry, client_id, value, transaction.now)
+            incoming = inbound.pressed(room, author, entry, client_id, value, transaction.now)
         except ValueError:
             raise Denial("invalid", "no_such_button", "That is not one of our buttons.") from None
-        reception.decide(deployment, transaction, heard)
-        return transaction.notices(task_id(heard.message))
+        reception.decide(deployment, transaction, incoming)
+        return transaction.notices(task_id(incoming.message))
 
     try:
         notices, signals = commit(deployment, work)
-    except Taken:
+    except DuplicateWrite:
         return []
     deployment.send(signals)
     return notices
@@ -122,16 +122,16 @@ def _check(transaction: Transaction, room: Room, author: Account, draft: Draft) 
 def _receive(deployment: Deployment, transaction: Transaction, room: Room, author: Account, checked: _Checked) -> Entry:
     store, quoted = transaction.store, checked.quoted
     room, entry = timeline.appended(room, checked.entry, transaction.now)
-    said = inbound.message(room, author, entry).but(author=author.author.but(time_zone=checked.time_zone))
+    said = inbound.message(room, author, entry).replace(author=author.author.replace(time_zone=checked.time_zone))
     if quoted:
-        said = said.but(quote=inbound.quote(quoted, _authors_name(store, quoted)))
-    heard = inbound.heard(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
-    reception.decide(deployment, transaction, heard)
-    mark = store.rooms.read_mark(room.id, author.id).but(up_to=entry.id)
+        said = said.replace(quote=inbound.quote(quoted, _authors_name(store, quoted)))
+    incoming = inbound.heard(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
+    reception.decide(deployment, transaction, incoming)
+    mark = store.rooms.read_mark(room.id, author.id).replace(up_to=entry.id)
     transaction.also(lambda batch: batch.put_read_mark(mark))
     task = transaction.task_asked_by(said)
-    is_ours = heard.addressed or transaction.has_changed(task)
-    message_rules.write_new(transaction, room, entry.but(task=task if is_ours else ""), said)
+    is_ours = incoming.addressed or transaction.has_changed(task)
+    message_rules.write_new(transaction, room, entry.replace(task=task if is_ours else ""), said)
     return entry
 
 

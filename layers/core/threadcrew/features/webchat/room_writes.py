@@ -15,7 +15,7 @@ def write(
 ) -> None:
     change = timeline.write(transaction.store, room, transaction.now, entry, also=also_tell)
     transaction.also(lambda batch: batch.put_room(change.room, entry, along))
-    for letter in change.letters:
-        transaction.send(letter)
+    for peer_message in change.letters:
+        transaction.send(peer_message)
     for signal in change.announcements:
         transaction.signal(signal)

@@ -50,7 +50,7 @@ def open_further(deployment: Deployment, by: Account, beside: Room, client_id: s
 
 
 def rename(deployment: Deployment, by: Account, room_id: str, name: str) -> None:
-    _manage(deployment, by, room_id, lambda room, _: room.but(name=name), Audit("room_renamed"))
+    _manage(deployment, by, room_id, lambda room, _: room.replace(name=name), Audit("room_renamed"))
 
 
 def close(deployment: Deployment, by: Account, room_id: str) -> None:
@@ -102,7 +102,7 @@ def _open(deployment: Deployment, by: Account, room: Room) -> Room:
 
     def work(transaction: Transaction) -> None:
         if store.rooms.get(room.id) is None:
-            room_writes.write(transaction, room.but(active_at=transaction.now))
+            room_writes.write(transaction, room.replace(active_at=transaction.now))
             transaction.note(inbound.address(room.id).room_key, Audit("room_opened", by.id, reason=room.kind))
 
     deployment.send(commit(deployment, work)[1])
@@ -126,7 +126,7 @@ def _manage(
             guest_requests.leave(transaction, room, by)
         elif (changed := succession.with_an_admin(transaction.store, rule(room, transaction))) != room:
             room_writes.write(transaction, changed, also_tell=filter(None, [leaving]))
-            transaction.note(inbound.address(room.id).room_key, audit.but(actor=by.id))
+            transaction.note(inbound.address(room.id).room_key, audit.replace(actor=by.id))
 
     deployment.send(commit(deployment, work)[1])
 
@@ -135,7 +135,7 @@ def _closed(room: Room, transaction: Transaction) -> Room:
     if tasks := transaction.store.unfinished_in_room(inbound.address(room.id)):
         raise Refusal("room_in_use", task=tasks[0].id)
     guests.before_closing(transaction, room)
-    return room.but(closed_at=transaction.now)
+    return room.replace(closed_at=transaction.now)
 
 
 def _within_size(room: Room) -> Room:

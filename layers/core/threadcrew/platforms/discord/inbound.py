@@ -10,7 +10,7 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.inbound import InboundMessage, Press
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
@@ -133,9 +133,9 @@ class DiscordInbound:
                 return Roll(tuple(guild.id for guild in msgspec.convert(sent.d.get("guilds"), list[_Guild])))
         return Checkpoint(sent.at) if sent.t == CHECKPOINT else None
 
-    def acknowledge(self, heard: Heard, *, in_private: bool) -> str:
+    def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
         """Discord shows that we are thinking, until the echo or the whisper takes that place."""
-        return _response(type=_DEFERRED, data={"flags": EPHEMERAL if in_private else 0}) if heard.press else ""
+        return _response(type=_DEFERRED, data={"flags": EPHEMERAL if in_private else 0}) if incoming.press else ""
 
     def locate(self, link: str) -> Iterator[Message]:
         """A link into a thread does not name its channel. Without that, only a request can be found."""
@@ -145,7 +145,7 @@ class DiscordInbound:
                 parent = api.call(self._credentials, "GET", f"/channels/{channel}").json(Channel).parent
             yield Message(id_, id_, _address(guild, channel, parent), Author("", ""), "", 0, "")
 
-    def _about_message(self, event: _Body) -> Heard | Amended | None:
+    def _about_message(self, event: _Body) -> InboundMessage | Amended | None:
         where = msgspec.convert(event.d, _Where)
         address = _address(where.guild_id, where.channel_id, event.parent_id)
         if event.t == "MESSAGE_DELETE":
@@ -157,14 +157,14 @@ class DiscordInbound:
         if event.t == "MESSAGE_UPDATE":  # a link's preview comes as one too
             at = said.edited_timestamp.timestamp() if said.edited_timestamp else None
             edit = Amended(address, said.id, message.sent_at, at or 0, message.text, message.attachments)
-            return edit.but(mentions=message.mentions, forwards=message.forwards) if at else None
+            return edit.replace(mentions=message.mentions, forwards=message.forwards) if at else None
         if not (said.names(self._us, event.our_role) or where.guild_id is None):
-            return Heard(message, addressed=False, for_another=True) if parse_bare(message.text) else None
+            return InboundMessage(message, addressed=False, for_another=True) if parse_bare(message.text) else None
         # A thread has the id of the message that it hangs under.
-        return Heard(message, thread_root=address.thread or None, refusal=_objection(address))
+        return InboundMessage(message, thread_root=address.thread or None, refusal=_objection(address))
 
 
-def _interacted(interaction: _Interaction) -> Heard:
+def _interacted(interaction: _Interaction) -> InboundMessage:
     channel, data, member = interaction.channel, interaction.data, interaction.member
     address = _address(interaction.guild_id, channel.id, channel.parent)
     if (user := member.user if member else interaction.user) is None:
@@ -178,12 +178,12 @@ def _interacted(interaction: _Interaction) -> Heard:
     message = Message(id_, "", address, author, "", made_at(id_), id_.zfill(20), mentions=reader.mentions)
     if data.name != "ask":
         command = parse_button(data.custom_id) if interaction.type == _BUTTON else parse_native(f"{data.name} {words}")
-        return Heard(message, press=Press(interaction.token, command), refusal=_objection(address))
+        return InboundMessage(message, press=Press(interaction.token, command), refusal=_objection(address))
     files = files_of(list(data.resolved.attachments.values()))
     needed = VIEW_CHANNEL | READ_HISTORY | (SEND_IN_THREADS if address.thread else SEND_MESSAGES)
     cannot_post = None if int(interaction.app_permissions) & needed == needed else phrase("refusal.cannot_post")
-    request = message.but(id=id_, text=words, attachments=files)
-    return Heard(request, press=Press(interaction.token), refusal=_objection(address) or cannot_post)
+    request = message.replace(id=id_, text=words, attachments=files)
+    return InboundMessage(request, press=Press(interaction.token), refusal=_objection(address) or cannot_post)
 
 
 def _address(guild: str | None, channel: str, parent: str | None) -> Address:

@@ -63,7 +63,7 @@ class DiscordLookups:
         """Whether all who can read the conversation can see this channel too."""
         if channel.id in (address.room, address.thread):
             return True
-        place = address.but(room=channel.parent or channel.id, thread=channel.id if channel.parent else "")
+        place = address.replace(room=channel.parent or channel.id, thread=channel.id if channel.parent else "")
         return channel.guild_id == address.installation and self.privacy(place, within_s) == "public"
 
     def find_member(self, author: Author, address: Address) -> Author | None:

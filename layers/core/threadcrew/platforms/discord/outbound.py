@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
@@ -104,8 +104,8 @@ class DiscordOutbound:
         with api.harmless(api.UNKNOWN_MESSAGE):
             self._call("DELETE", f"{self._messages(post.address)}/{message_id}")
 
-    def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
-        webhook, messages = self._webhook(whisper.press), [_message(Part(text)) for text in self.render(markdown)]
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
+        webhook, messages = self._webhook(ephemeral.press), [_message(Part(text)) for text in self.render(markdown)]
         with _once_deferred(post):
             if self._call("GET", f"{webhook}/messages/@original").json(_Flagged).flags & _LOADING:
                 self._call("PATCH", f"{webhook}/messages/@original", json=messages.pop(0))
@@ -120,7 +120,7 @@ class DiscordOutbound:
     def show_typing(self, address: Address, words: str) -> None:
         self._call("POST", f"/channels/{address.thread or address.room}/typing")
 
-    def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
+    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
         return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
@@ -132,12 +132,12 @@ class DiscordOutbound:
         if asked_in and asked_in.type == PRIVATE_THREAD:
             raise Refused("asked_in_a_private_thread")
         thread = {"name": topic[:_LONGEST_TOPIC], "type": _PUBLIC_THREAD}
-        return post.address.but(thread=self._make("POST", f"/channels/{post.address.room}/threads", json=thread))
+        return post.address.replace(thread=self._make("POST", f"/channels/{post.address.room}/threads", json=thread))
 
     def find_rooms(self, post: Post, topic: str) -> list[Address]:
         wanted = topic[:_LONGEST_TOPIC], post.address.room, self._app.user_id
         return [
-            post.address.but(thread=thread.id)
+            post.address.replace(thread=thread.id)
             for thread in self._call("GET", f"/guilds/{post.address.installation}/threads/active").json(_Active).threads
             if (thread.name, thread.parent_id, thread.owner_id) == wanted
             and made_at(thread.id) >= post.created_at - _CLOCK_SKEW_S

@@ -3,7 +3,7 @@ from urllib.parse import urlencode, urljoin
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms.contract import Grant, Refused, Unauthorized
+from threadcrew.platforms.contract import OAuthToken, Refused, Unauthorized
 from threadcrew.platforms.slack import api
 
 
@@ -30,10 +30,10 @@ class SlackGrants:
         query = {"client_id": self._app.id, "scope": ",".join(scopes), "redirect_uri": redirect_url, "state": state}
         return urljoin(self._credentials.api_url, f"/oauth/v2/authorize?{urlencode(query)}")
 
-    def exchange(self, code: str, redirect_url: str) -> Grant:
+    def exchange(self, code: str, redirect_url: str) -> OAuthToken:
         return self._access(code=code, redirect_uri=redirect_url)
 
-    def renew(self) -> Grant:
+    def renew(self) -> OAuthToken:
         try:
             return self._access(grant_type="refresh_token", refresh_token=self._credentials.refresh_token)
         except Unauthorized as refusal:
@@ -41,13 +41,13 @@ class SlackGrants:
                 raise
             raise Refused(str(refusal)) from None
 
-    def _access(self, **fields: str) -> Grant:
+    def _access(self, **fields: str) -> OAuthToken:
         client = {"client_id": self._app.id, "client_secret": self._credentials.client_secret}
-        granted = api.call(self._credentials.but(token=""), "oauth.v2.access", **client, **fields).json(_Granted)
+        granted = api.call(self._credentials.replace(token=""), "oauth.v2.access", **client, **fields).json(_Granted)
         if granted.is_enterprise_install:
             raise Refused("install it to one workspace, not to the organisation")
         team = granted.team or _Named()
-        return Grant(
+        return OAuthToken(
             granted.access_token,
             granted.refresh_token or "",
             granted.expires_in,

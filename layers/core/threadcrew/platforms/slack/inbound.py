@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.inbound import InboundMessage, Press
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
@@ -125,7 +125,7 @@ class SlackInbound:
                 return Deactivated(installation, user.id)
         return None
 
-    def acknowledge(self, heard: Heard, *, in_private: bool) -> str:
+    def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
         return ""
 
     def locate(self, link: str) -> Iterator[Message]:
@@ -133,7 +133,7 @@ class SlackInbound:
             for installation in self._app.installations:
                 yield SlackMessage(f"{found[2]}.{found[3]}").as_message(Address("slack", installation, found[1]), "")
 
-    def _in_channel(self, event: dict[str, object], installation: str, bot: str) -> Heard | Amended | None:
+    def _in_channel(self, event: dict[str, object], installation: str, bot: str) -> InboundMessage | Amended | None:
         subtype = event.get("subtype")
         if subtype not in (*_NEW_INPUT, "message_changed", "message_deleted"):
             return None
@@ -153,8 +153,8 @@ class SlackInbound:
         if not addressed and said.thread_ts is None and (is_apps or not parse_bare(said.markup)):
             return None
         message = said.as_message(_conversation(room, said, direct=direct), bot)
-        return Heard(
-            message.but(author=message.author.but(is_app=is_apps)),
+        return InboundMessage(
+            message.replace(author=message.author.replace(is_app=is_apps)),
             addressed,
             for_another=said.markup.startswith("<@"),
             through_app=bool(said.bot_id),
@@ -163,24 +163,24 @@ class SlackInbound:
             others_present=said.parent_user_id not in (None, said.user, bot, *_SYSTEM_USERS),
         )
 
-    def _press(self, pressed: _Interaction) -> Heard:
+    def _press(self, pressed: _Interaction) -> InboundMessage:
         (action,), user = pressed.actions, pressed.user.id
         installation, at = self._app.installation(pressed.team.id), action.action_ts
         address = Address("slack", installation, pressed.channel.id, pressed.message.thread_ts or "")
         key = f"{installation}:{address.room}:{at}:{user}"
         message = Message(key, "", address, Author(user, user), "", float(at), at.zfill(20))
-        return Heard(message, press=Press(at, parse_button(action.value)))
+        return InboundMessage(message, press=Press(at, parse_button(action.value)))
 
-    def _command(self, command: _SlashCommand) -> Heard:
+    def _command(self, command: _SlashCommand) -> InboundMessage:
         address, user = Address("slack", self._app.installation(command.team_id), command.channel_id), command.user_id
         message = Message(f"{address.installation}:{command.trigger_id}", "", address, Author(user, user), "", 0, "")
-        return Heard(message, press=Press(command.response_url, parse_native(command.text)))
+        return InboundMessage(message, press=Press(command.response_url, parse_native(command.text)))
 
 
 def _conversation(room: Address, said: SlackMessage, *, direct: bool) -> Address:
     """A message that has replies names itself as its thread."""
     is_reply = said.thread_ts not in (None, said.ts)
-    return room.but(thread=said.thread_ts if is_reply else "" if direct else said.ts)
+    return room.replace(thread=said.thread_ts if is_reply else "" if direct else said.ts)
 
 
 def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Amended | None:
@@ -190,13 +190,13 @@ def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Ame
         return None
     gone = Amended(_conversation(room, said, direct=direct), said.ts, float(said.ts), float(event.ts))
     if new is None or new.subtype == "tombstone":  # what is left of a deleted message that has replies
-        return gone.but(key=SlackMessage(said.ts).as_message(room, bot).key)
+        return gone.replace(key=SlackMessage(said.ts).as_message(room, bot).key)
     message, old = new.as_message(room, bot), (event.previous_message or new).as_message(room, bot)
     is_changed = new.edited or (message.text, message.quotations) != (old.text, old.quotations)
     is_changed = is_changed or len(message.attachments) < len(old.attachments)
     if not is_changed or new.user == bot:
         return None
-    return gone.but(
+    return gone.replace(
         text=message.text, attachments=message.attachments, mentions=message.mentions, forwards=message.quotations
     )
 

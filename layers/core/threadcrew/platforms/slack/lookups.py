@@ -117,7 +117,7 @@ class SlackLookups:
         user = self._user(author.id, _period(), within_s)
         zone = user.tz if user.tz and re.fullmatch(TIME_ZONE, user.tz) else ""
         roles = user.roles(place_of(address.installation))
-        return author.but(name=user.shown_name or author.name, roles=roles, time_zone=zone, is_app=user.is_bot)
+        return author.replace(name=user.shown_name or author.name, roles=roles, time_zone=zone, is_app=user.is_bot)
 
     def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
         if mention.kind == "group":
@@ -176,7 +176,7 @@ class SlackLookups:
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         try:
-            return self.name(Mention("channel", address.room), address.but(room=""), within_s)
+            return self.name(Mention("channel", address.room), address.replace(room=""), within_s)
         except Refused as refusal:
             if str(refusal) == "channel_not_found":
                 return None
@@ -195,7 +195,7 @@ class SlackLookups:
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         if attachment.source == attachment.id:
             described = call(self._credentials, "files.info", file=attachment.id).json(_AboutFile).file
-            attachment = as_attachment(described).but(id=attachment.id)
+            attachment = as_attachment(described).replace(id=attachment.id)
         if not http.is_at(attachment.source, self._credentials.api_url, "slack.com"):
             raise Refused("it is not kept at Slack")
         response = http.download(attachment.source, {"Authorization": f"Bearer {self._credentials.token}"})
@@ -256,7 +256,7 @@ def _named(message: Message, found: dict[str, str]) -> Message:
     """An id in place of its author's name is no reason to do without the words."""
     author = message.author
     name = found.get(Mention("person", author.id).token) or author.name
-    return mentions.named(message.but(author=author.but(name=name)), found)
+    return mentions.named(message.replace(author=author.replace(name=name)), found)
 
 
 connect = SlackLookups

@@ -11,7 +11,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from threadcrew.domain.messages.message import Address, Mention, place_of
-from threadcrew.domain.messages.posts import Answer, Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.posts import Answer, Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
@@ -130,7 +130,7 @@ class SlackOutbound:
         An edit cannot turn unfurling off. So an answer that has links is posted anew, and any other edit has none.
         """
         if not isinstance(post.content, Answer):
-            part = part.but(text=markup.without_addresses(part.text))
+            part = part.replace(text=markup.without_addresses(part.text))
         elif markup.has_address(part.text):
             raise Refused("an edit could unfurl its links")
         text = part.text.encode()[:_LONGEST_EDIT_BYTES].decode(errors="ignore")
@@ -144,13 +144,13 @@ class SlackOutbound:
             channel, ts = self._locate(post.address, message_id)
             self._client.chat_delete(channel=channel, ts=ts)
 
-    def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         """A slash command can come from a room that we are not in, and brings an address to respond to."""
         room, thread, parts = post.address.room, post.address.thread or None, markup.render(markdown)
-        if not http.is_at(whisper.press, self._client.base_url, "slack.com"):
+        if not http.is_at(ephemeral.press, self._client.base_url, "slack.com"):
             with _translated():
-                self._client.chat_postEphemeral(channel=room, thread_ts=thread, user=whisper.person, text=parts[0])
-        elif (sent := http.request("POST", whisper.press, json={"text": "\n".join(parts)})).status != 200:
+                self._client.chat_postEphemeral(channel=room, thread_ts=thread, user=ephemeral.person, text=parts[0])
+        elif (sent := http.request("POST", ephemeral.press, json={"text": "\n".join(parts)})).status != 200:
             raise Refused(f"status {sent.status}")
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
@@ -164,7 +164,7 @@ class SlackOutbound:
                     channel_id=address.room, thread_ts=address.thread, status=words
                 )
 
-    def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
+    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
         """Slack streams only in threads, and can only append."""
         if not markup.can_stream(preview.text):
             return None
@@ -183,7 +183,7 @@ class SlackOutbound:
             with suppress(Refused), _translated():
                 if added := text[len(markup.inert_markdown(slot.streamed)) :]:
                     self._client.chat_appendStream(channel=address.room, ts=slot.message_id, markdown_text=added)
-                return slot.but(streamed=preview.text)
+                return slot.replace(streamed=preview.text)
         return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
@@ -194,7 +194,7 @@ class SlackOutbound:
         for name in _channel_names(topic):
             with _optional(), _translated(harmless="name_taken"):
                 channel = self._client.conversations_create(name=name, is_private=True)["channel"]
-                return post.address.but(room=channel["id"], thread="")
+                return post.address.replace(room=channel["id"], thread="")
         raise Refused("name_taken")
 
     def find_rooms(self, post: Post, topic: str) -> list[Address]:
@@ -203,7 +203,7 @@ class SlackOutbound:
             us = self._client.auth_test()["user_id"]
             pages = self._client.users_conversations(types="private_channel", exclude_archived=True, limit=999)
             return [
-                post.address.but(room=channel["id"], thread="")
+                post.address.replace(room=channel["id"], thread="")
                 for page in islice(pages, _MOST_PAGES)
                 for channel in page["channels"]
                 if channel["name"] in names and channel["creator"] == us and channel["created"] >= since
@@ -230,7 +230,7 @@ def _is(message: dict[str, Any], post: Post, part: Part | Upload) -> bool:
         return False
     if isinstance(part, Upload):
         return any((file.get("name"), file.get("size")) == (part.name, part.size) for file in message.get("files", ()))
-    return isinstance(post.content, Preview) and _opening(message.get("text", "")) == _opening(part.text)
+    return isinstance(post.content, PartialAnswer) and _opening(message.get("text", "")) == _opening(part.text)
 
 
 def _opening(text: str) -> list[str]:

@@ -74,11 +74,13 @@ class TelegramChatMoves:
     def readdressed(self, message: Message, first_id: str) -> Message:
         """A message's key stays as it is: it has the supergroup's id, and so is like none of the group's."""
         id_ = _our_id(message.id)
-        message = message.with_quotations(lambda quote: quote.but(message_id=_our_id(quote.message_id)))
-        return message.but(address=_address(message.address, first_id), id=id_, order=message.order and id_.zfill(20))
+        message = message.with_quotations(lambda quote: quote.replace(message_id=_our_id(quote.message_id)))
+        return message.replace(
+            address=_address(message.address, first_id), id=id_, order=message.order and id_.zfill(20)
+        )
 
     def readdressed_edit(self, edit: Amended, first_id: str) -> Amended:
-        return edit.but(address=_address(edit.address, first_id), id=_our_id(edit.id))
+        return edit.replace(address=_address(edit.address, first_id), id=_our_id(edit.id))
 
     def lookups(self, move: Moved) -> Lookups:
         return _SupergroupLookups(self._app, self._credentials, move)
@@ -101,7 +103,7 @@ class _SupergroupLookups(TelegramLookups):
 
 
 def _address(address: Address, first_id: str) -> Address:
-    return address.but(installation=first_id, room=first_id, thread=_our_id(address.thread))
+    return address.replace(installation=first_id, room=first_id, thread=_our_id(address.thread))
 
 
 def _our_id(their_id: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.inbound import InboundMessage, Press
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.people.codes import CODE
 from threadcrew.domain.people.person import ANONYMOUS, MEMBER
@@ -105,12 +105,12 @@ class TelegramInbound:
         if message.migrate_to_chat_id or message.migrate_from_chat_id:
             chat = message.chat.id
             return Moved(str(message.migrate_from_chat_id or chat), str(message.migrate_to_chat_id or chat))
-        return self._heard(message, update.message)
+        return self._incoming(message, update.message)
 
-    def acknowledge(self, heard: Heard, *, in_private: bool) -> str:
+    def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
         return ""
 
-    def _heard(self, message: _Message, fields: Node) -> Heard | None:
+    def _incoming(self, message: _Message, fields: Node) -> InboundMessage | None:
         author = _author(message)
         if author is None or messages.is_service(fields):
             return None
@@ -121,9 +121,9 @@ class TelegramInbound:
             text, is_ours = self._obeyed(command, said.text)
             if text is None:
                 return None
-            said, names_us = said.but(text=text), names_us or is_ours
+            said, names_us = said.replace(text=text), names_us or is_ours
         replies_to_us = node(_replied(fields).get("from")).get("id") == self._user_id
-        return Heard(
+        return InboundMessage(
             said,
             addressed=names_us or replies_to_us or message.chat.type == "private",
             for_another=True,  # a group is too busy for follow-ups without a mention
@@ -165,10 +165,10 @@ class TelegramInbound:
     def _key(self, chat: object, message_id: object) -> str:
         return f"{self._user_id}:{chat}:{message_id}"
 
-    def _press(self, query: _CallbackQuery) -> Heard:
+    def _press(self, query: _CallbackQuery) -> InboundMessage:
         author, shown = Author(str(query.sender.id), _name(query.sender), roles=(MEMBER,)), query.message
         message = Message(f"{self._user_id}:press:{query.id}", "", _address(shown), author, "", shown.date, order="")
-        return Heard(message, press=Press(query.id, parse_button(query.data)))
+        return InboundMessage(message, press=Press(query.id, parse_button(query.data)))
 
     def _obeyed(self, written: str, text: str) -> tuple[str | None, bool]:
         """The text with our word for the command that begins it, and whether that is ours. None for another bot's."""

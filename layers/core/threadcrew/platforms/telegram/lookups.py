@@ -56,7 +56,7 @@ class TelegramLookups:
             member = self._member(address.room, author.id, within_s)
         except Refused:  # only a bot that is an admin itself is sure to be told
             return author
-        return author.but(roles=(MEMBER, ADMIN)) if member.status in ("creator", "administrator") else author
+        return author.replace(roles=(MEMBER, ADMIN)) if member.status in ("creator", "administrator") else author
 
     def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
         """Each update has the names that it mentions."""
@@ -65,12 +65,12 @@ class TelegramLookups:
     def find_member(self, author: Author, address: Address) -> Author | None:
         """Raises `Refused` if Telegram will not say. Only a bot that is an admin itself is sure to be told."""
         if not author.id.isdigit():
-            return author.but(roles=(ANONYMOUS,))
+            return author.replace(roles=(ANONYMOUS,))
         if self.privacy(address) != "direct":
             member = self._member(address.room, author.id)
             if member.status in GONE or not member.is_member:
                 return None
-        return author.but(roles=(MEMBER,))
+        return author.replace(roles=(MEMBER,))
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
         """Nobody can leave their own chat with the bot, so it makes a full member only where no group is configured."""

@@ -19,7 +19,7 @@ from telegram.warnings import PTBDeprecationWarning
 
 from threadcrew.bounded_http import bounded
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.posts import Echo, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.loop_thread import LoopThread
 from threadcrew.platforms.chat_moves import ChatMoved
@@ -107,8 +107,8 @@ class TelegramOutbound:
         chat = self._chat(post.address)
         self._once(self._bot.delete_message(chat.id, chat.their_id(message_id)), harmless="not found")
 
-    def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
-        self._once(self._bot.answer_callback_query(whisper.press, markup.plain(markdown)[:_LONGEST_ALERT]))
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
+        self._once(self._bot.answer_callback_query(ephemeral.press, markup.plain(markdown)[:_LONGEST_ALERT]))
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
         return self.send(post, part)
@@ -117,7 +117,7 @@ class TelegramOutbound:
         chat = self._chat(address)
         self._once(self._bot.send_chat_action(chat.id, "typing", message_thread_id=chat.topic(address)))
 
-    def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
+    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
         """Edits have to do: on Android a draft blocks the send button, so nobody could say `stop`."""
         return None
 
@@ -127,7 +127,7 @@ class TelegramOutbound:
     def open_room(self, post: Post, topic: str) -> Address:
         chat = self._chat(post.address)
         created = self._call(self._bot.create_forum_topic(chat.id, topic[:_LONGEST_TOPIC]))
-        return post.address.but(thread=chat.our_id(created.message_thread_id))
+        return post.address.replace(thread=chat.our_id(created.message_thread_id))
 
     def find_rooms(self, post: Post, topic: str) -> list[Address]:
         raise Refused("a bot cannot list topics")

@@ -12,15 +12,15 @@ from threadcrew.store import Store
 def of_change(store: Store, room: Room, entry: Entry | None, before: Entry | None) -> tuple[Room, list[Send]]:
     """For a change that is about to be written. An event says which one it follows, as not every change has one."""
     if entry and before and room_messages.told(entry) == room_messages.told(before):
-        return room.but(untold=room.untold + 1), []
+        return room.replace(untold=room.untold + 1), []
     version = room.version + 1
     event = Changes(room.id, version, {}, room.last, after=room.version - room.untold, version=version)
     if entry:
-        event = event.but(messages=messages(store, [entry.but(changed=version)]))
+        event = event.replace(messages=messages(store, [entry.replace(changed=version)]))
     else:
-        event = event.but(state=state(store, room))
+        event = event.replace(state=state(store, room))
     peers = dict.fromkeys(map(home_of, room.guests))
-    return room.but(untold=0), [Send(peer, event.but(seats=room_messages.seats(room, peer))) for peer in peers]
+    return room.replace(untold=0), [Send(peer, event.replace(seats=room_messages.seats(room, peer))) for peer in peers]
 
 
 def messages(store: Store, entries: Iterable[Entry]) -> tuple[Message, ...]:

@@ -2,7 +2,7 @@ import re
 from collections.abc import Sequence
 
 from threadcrew.domain.files.file import File
-from threadcrew.domain.messages.inbound import Heard, Press
+from threadcrew.domain.messages.inbound import InboundMessage, Press
 from threadcrew.domain.messages.message import Address, Attachment, Message, Quote
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.accounts import Account
@@ -28,27 +28,29 @@ def key(room: str, entry: Entry) -> str:
 
 
 def message(room: Room, author: Account, entry: Entry) -> Message:
-    identity, where = key(room.id, entry.but(author=author.id)), address(room.id, entry.thread)
+    identity, where = key(room.id, entry.replace(author=author.id)), address(room.id, entry.thread)
     said = Message(identity, str(entry.id), where, author.author, entry.text, entry.at, order(entry.id))
-    return said.but(attachments=tuple(map(_attachment, entry.files)))
+    return said.replace(attachments=tuple(map(_attachment, entry.files)))
 
 
 def quote(quoted: Entry, authors_name: str) -> Quote:
     return Quote(quoted.text, authors_name, str(quoted.id), tuple(map(_attachment, quoted.files)))
 
 
-def heard(room: Room, said: Message, bots: Sequence[str], *, replies_to_us: bool) -> Heard:
+def heard(room: Room, said: Message, bots: Sequence[str], *, replies_to_us: bool) -> InboundMessage:
     """Where people talk to each other, only a bot's name, a reply to us or a slash makes a message ours."""
     text, is_command = _without_slash(said.text)
     if room.bot and not (bots or leading_names(text)[0]):
         bots = (room.bot,)
     is_ours = not room.is_shared or is_command or replies_to_us or bool(bots)
-    return Heard(said.but(text=text, bots=tuple(bots)), is_ours, for_another=True, is_direct=not room.is_shared)
+    return InboundMessage(
+        said.replace(text=text, bots=tuple(bots)), is_ours, for_another=True, is_direct=not room.is_shared
+    )
 
 
-def pressed(room: Room, author: Account, entry: Entry, client_id: str, value: str, now: float) -> Heard:
+def pressed(room: Room, author: Account, entry: Entry, client_id: str, value: str, now: float) -> InboundMessage:
     key, where = f"{room.id}:{author.id}:press:{client_id}", address(room.id, entry.thread)
-    return Heard(Message(key, "", where, author.author, "", now, ""), press=Press("", parse_button(value)))
+    return InboundMessage(Message(key, "", where, author.author, "", now, ""), press=Press("", parse_button(value)))
 
 
 def _without_slash(text: str) -> tuple[str, bool]:
@@ -61,4 +63,4 @@ def _without_slash(text: str) -> tuple[str, bool]:
 
 
 def _attachment(file: File) -> Attachment:
-    return file.as_attachment.but(source=file.id)
+    return file.as_attachment.replace(source=file.id)

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from threadcrew.domain.messages.message import Address, Mention
-from threadcrew.domain.messages.posts import Answer, Content, Echo, Notice, Post, Preview, Slot, Status, Whisper
+from threadcrew.domain.messages.posts import (
+    Answer,
+    Content,
+    Echo,
+    EphemeralMessage,
+    Notice,
+    PartialAnswer,
+    Post,
+    Slot,
+    Status,
+)
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.webchat.rooms import CardKind, Entry, Room
 from threadcrew.platforms.contract import Home, Part, Refused, Upload
@@ -58,14 +68,14 @@ class WebOutbound:
         def replaced(old: Entry) -> Entry:
             if old.removed:
                 raise Refused("message_deleted")
-            return self._shown(post, part).but(id=old.id, at=old.at, changed=old.changed, version=old.version)
+            return self._shown(post, part).replace(id=old.id, at=old.at, changed=old.changed, version=old.version)
 
         self._change(post, message_id, replaced)
 
     def delete(self, post: Post, message_id: str) -> None:
         self._change(post, message_id, lambda entry: entry.taken_away("deleted"))
 
-    def whisper(self, post: Post, whisper: Whisper, markdown: str) -> None:
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         """Whoever has pressed got it as the API's response."""
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
@@ -74,7 +84,7 @@ class WebOutbound:
     def show_typing(self, address: Address, words: str) -> None:
         """A request's status shows that."""
 
-    def stream(self, post: Post, preview: Preview, slot: Slot | None) -> Slot | None:
+    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
         return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
@@ -105,7 +115,7 @@ class WebOutbound:
     def close_room(self, room: Address) -> None:
         def close() -> None:
             if (known := self._store.rooms.get(room.room)) and not known.closed_at:
-                self._write(known.but(closed_at=self._now()))
+                self._write(known.replace(closed_at=self._now()))
 
         retrying(close)
 
@@ -114,7 +124,7 @@ class WebOutbound:
         entry = _entry(post, part)
         task = self._store.task(post.task) if entry.card == "approval" and entry.buttons else None
         return (
-            entry.but(mentions=task.deciders.present)
+            entry.replace(mentions=task.deciders.present)
             if task and task.deciders and task.address == post.address
             else entry
         )
@@ -159,7 +169,7 @@ class WebOutbound:
 
 def _entry(post: Post, part: Part) -> Entry:
     content = post.content
-    bot = content.bot if isinstance(content, Answer | Preview) else ""
+    bot = content.bot if isinstance(content, Answer | PartialAnswer) else ""
     return Entry(
         "bot" if bot else "threadcrew",
         bot,
@@ -170,7 +180,7 @@ def _entry(post: Post, part: Part) -> Entry:
         files=(part.file,) if part.file else (),
         card=None if part.file else _card(content),
         buttons=part.buttons,
-        is_growing=isinstance(content, Preview),
+        is_growing=isinstance(content, PartialAnswer),
     )
 
 

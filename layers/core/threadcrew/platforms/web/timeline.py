@@ -13,7 +13,7 @@ _SEATS_A_BATCH = 50
 
 
 def appended(room: Room, entry: Entry, now: float) -> tuple[Room, Entry]:
-    return room.but(last=room.last + 1, active_at=now), entry.but(id=room.last + 1, at=now)
+    return room.replace(last=room.last + 1, active_at=now), entry.replace(id=room.last + 1, at=now)
 
 
 class Write(NamedTuple):
@@ -31,7 +31,7 @@ def write(
     connections = store.accounts.connections([*room.accounts, *also], now)
     announcements = [Announce(connections, room.id, room.version + 1)] if connections else []
     if not room.guests or room.closed_at:
-        return Write(room.but(untold=0), [], announcements)
+        return Write(room.replace(untold=0), [], announcements)
     return Write(*events.of_change(store, room, entry, before), announcements)
 
 

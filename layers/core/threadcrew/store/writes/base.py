@@ -13,7 +13,7 @@ class HasVersion(Protocol):
     @property
     def version(self) -> int: ...
 
-    def but(self, **changes: object) -> Self: ...
+    def replace(self, **changes: object) -> Self: ...
 
 
 Versioned = TypeVar("Versioned", bound=HasVersion)
@@ -62,6 +62,6 @@ class Writes:
         expires_at: float | None = None,
     ) -> Versioned:
         """Commits only if nobody has written the record since it was read."""
-        successor = record.but(version=record.version + 1)
+        successor = record.replace(version=record.version + 1)
         self._writes.append(Put(key, encode(successor), record.version, False, due_at, expires_at, listing))
         return successor

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from threadcrew.domain.bots.bot import VERSIONS_KEPT, Contents, Edition, Memory
+from threadcrew.domain.bots.bot import VERSIONS_KEPT, BotVersion, Contents, Memory
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.settings import Model, Preferences, Settings
 from threadcrew.store import keys
@@ -20,18 +20,18 @@ class BotWrites(Writes):
     def put_opens_think(self, model: Model, *, opens: bool) -> None:
         self._put(keys.opens_think(model), opens)
 
-    def put_edition(self, edition: Edition, replaced: Card | None) -> None:
-        card = self._replace(keys.card(edition.card.name), edition.card)
-        left = set(replaced.racks if replaced else ()) - set(card.racks)
-        self._writes += [Delete(keys.card_on(rack, card.name)) for rack in left]
-        self._writes += [Put(keys.card_on(rack, card.name), encode(card)) for rack in card.racks]
-        self._put(keys.bot(card.name), edition.bot)
-        self._put(keys.edition(card.id, card.version), edition.but(card=card))
+    def put_bot_version(self, bot_version: BotVersion, replaced: Card | None) -> None:
+        card = self._replace(keys.card(bot_version.card.name), bot_version.card)
+        left = set(replaced.room_indexes if replaced else ()) - set(card.room_indexes)
+        self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in left]
+        self._writes += [Put(keys.card_on(room_index, card.name), encode(card)) for room_index in card.room_indexes]
+        self._put(keys.bot(card.name), bot_version.bot)
+        self._put(keys.edition(card.id, card.version), bot_version.replace(card=card))
         if card.version > VERSIONS_KEPT:
             self._writes.append(Delete(keys.edition(card.id, card.version - VERSIONS_KEPT)))
 
-    def put_configured(self, edition: Edition) -> None:
-        self._put(keys.configured(edition.card.name), edition)
+    def put_configured(self, bot_version: BotVersion) -> None:
+        self._put(keys.configured(bot_version.card.name), bot_version)
 
     def put_contents(self, contents: Contents) -> None:
         self._put(keys.contents(contents.digest), contents)
@@ -43,7 +43,7 @@ class BotWrites(Writes):
         """A configured bot's memory stays, for when it is named again."""
         self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
         self._writes += [Delete(keys.edition(card.id, number)) for number in versions]
-        self._writes += [Delete(keys.card_on(rack, card.name)) for rack in card.racks]
+        self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in card.room_indexes]
         erasure = Put(keys.erasure(card.id), encode(self._now), due_at=self._now)
         self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))
 

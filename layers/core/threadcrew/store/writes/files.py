@@ -45,7 +45,9 @@ class FileWrites(Writes):
         """Its files are listed as old, so the sweeper soon deletes them."""
         self._writes.append(Delete(keys.version(version.contract.project, version.number)))
         for file in version.built.files:
-            self._writes.append(Put(keys.file(file.id), encode(file.but(sha256="")), listing=Listing(keys.FILES, 1)))
+            self._writes.append(
+                Put(keys.file(file.id), encode(file.replace(sha256="")), listing=Listing(keys.FILES, 1))
+            )
 
     def add_site(self, site: Site) -> None:
         self._writes.append(Put(keys.site(site.file, site.digest), encode(site), expires_at=site.expires_at))

@@ -3,14 +3,16 @@
 import secrets
 
 from threadcrew.domain.federation.offers import Page
-from threadcrew.domain.federation.peer_messages import LETTER_LASTS_S, Objection, Verdict
+from threadcrew.domain.federation.peer_messages import MESSAGE_LASTS_S, Disposition, Objection
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.domain.federation.shared_rooms import TENDED_EVERY_S, Backlog, Invitations, Mirror, Said, Sharing
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key, Put
 from threadcrew.store.writes.base import CLAIMS_LAST_S, MESSAGES_COUNT_S, HasVersion, Writes, encode
 
-_LETTERS_SEEN_S = 2 * LETTER_LASTS_S + CLAIMS_LAST_S  # one may wait in its sender's outbox, and then in the hub's
+_PEER_MESSAGES_SEEN_S = (
+    2 * MESSAGE_LASTS_S + CLAIMS_LAST_S
+)  # one may wait in its sender's outbox, and then in the hub's
 
 
 class PeerWrites(Writes):
@@ -28,14 +30,14 @@ class PeerWrites(Writes):
     def put_page(self, page: Page) -> None:
         """An empty one that we pass to nobody only has to outlast the letters that it has overtaken."""
         is_needed = page.offers or page.told
-        self._replace(keys.page(page.home), page, expires_at=None if is_needed else self._now + _LETTERS_SEEN_S)
+        self._replace(keys.page(page.home), page, expires_at=None if is_needed else self._now + _PEER_MESSAGES_SEEN_S)
 
-    def see_letter(self, sender: str, letter_id: str, objection: Objection | None = None) -> None:
-        """Raises `Taken` if it has had its verdict."""
-        verdict, until = encode(Verdict(objection)), self._now + _LETTERS_SEEN_S
-        self._writes.append(Put(keys.letter_seen(sender, letter_id), verdict, claim=True, expires_at=until))
+    def see_peer_message(self, sender: str, message_id: str, objection: Objection | None = None) -> None:
+        """Raises `DuplicateWrite` if it has had its verdict."""
+        verdict, until = encode(Disposition(objection)), self._now + _PEER_MESSAGES_SEEN_S
+        self._writes.append(Put(keys.peer_message_seen(sender, message_id), verdict, claim=True, expires_at=until))
 
-    def count_letter(self, meter: str) -> None:
+    def count_peer_message(self, meter: str) -> None:
         key = keys.request_of_peer(meter, self.stamp(secrets.token_hex(4)))
         self._writes.append(Put(key, b"null", expires_at=self._now + MESSAGES_COUNT_S))
 

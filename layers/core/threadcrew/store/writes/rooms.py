@@ -51,7 +51,7 @@ class RoomWrites(Writes):
         self._writes.append(Put(keys.room_change(room.id, version), change, expires_at=self._now + CHANGES_LAST_S))
         for each in entries:
             listing = Listing(keys.MESSAGES, each.at)
-            self._replace(keys.entry(room.id, each.id), each.but(changed=version), listing=listing)
+            self._replace(keys.entry(room.id, each.id), each.replace(changed=version), listing=listing)
 
     def add_sent(self, room: str, name: str, entry: int) -> None:
         self._put_message(keys.sent(room, name), entry, replaces=0)

@@ -24,7 +24,7 @@ class TaskWrites(Writes):
     # Tasks
 
     def add_envelope(self, envelope: Envelope) -> None:
-        """Guarantee 2: the task's id comes from the message's identity, so a second delivery raises `Taken`."""
+        """Guarantee 2: the task's id is the message's idempotency key, so a repeat raises `DuplicateWrite`."""
         self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True))
 
     def reserve_envelope(self, envelope: Envelope) -> None:
@@ -60,7 +60,7 @@ class TaskWrites(Writes):
         self._put(keys.step(task_id, step.index), step)
 
     def put_envelope(self, envelope: Envelope) -> None:
-        """For a writer that, if it loses a race, has to conflict on the task and try again, and not be `Taken`."""
+        """Writes without a condition, so that losing a race raises `Conflict` on the task, which is retried."""
         self._put(keys.envelope(envelope.task), envelope)
 
     def put_callers_steps(self, task_id: str, steps: Sequence[FinishedStep]) -> None:
@@ -79,7 +79,7 @@ class TaskWrites(Writes):
         self._put(keys.slot(task_id, name), slot)
 
     def add_task_room(self, room: TaskRoom) -> None:
-        """Raises `Taken` if the room is another task's."""
+        """Raises `DuplicateWrite` if the room is another task's."""
         self._writes.append(Put(keys.task_room(room.address), encode(room), claim=True))
         self._put(keys.room_of_task(room.task), room.address)
 
@@ -89,7 +89,7 @@ class TaskWrites(Writes):
         self._writes.append(Put(key, encode(events), listing=Listing(keys.AUDIT_EVENTS, events[0].at)))
 
     def add_warning(self, month: str, name: str) -> None:
-        """Raises `Taken` if it has been given."""
+        """Raises `DuplicateWrite` if it has been given."""
         self._writes.append(Put(keys.warning(month, name), encode(name), claim=True))
 
     # Schedules

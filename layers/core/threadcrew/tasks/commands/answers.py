@@ -81,7 +81,7 @@ def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, ta
     """Whoever owns an installation only through its invitation is no owner of another's tasks."""
     person, is_in_room = asker.author, task.is_in_room_of(asker.address)
     if asker.address.installation_key != task.address.installation_key:
-        person = person.but(owner=access.runs_the_deployment(person))
+        person = person.replace(owner=access.runs_the_deployment(person))
     is_author = is_in_room and person.id == task.author.id
     if refusal := objection(transaction.store, task, person, command.verb, is_author=is_author):
         raise refusal

@@ -22,7 +22,7 @@ def keep(transaction: Transaction, installation: str, words: str, by: Author) ->
         raise Refusal("too_many_facts", limit=MAX_FACTS)
     fact = Fact(last.number + 1, text, by.id, by.name)
     transaction.also(lambda batch: batch.add_fact(installation, fact))
-    transaction.also(lambda batch: batch.put_last_fact(installation, last.but(number=fact.number)))
+    transaction.also(lambda batch: batch.put_last_fact(installation, last.replace(number=fact.number)))
     transaction.note(installation, Audit("fact_added", by.id, reason=str(fact.number)))
     return fact
 
@@ -43,7 +43,7 @@ def drop(transaction: Transaction, installation: str, number: int, by: Author) -
 def _read(transaction: Transaction, installation: str) -> tuple[list[Fact], LastFact]:
     """Every change writes the counter, which is read first, so two changes at once cannot pass the limit."""
     last, facts = transaction.store.last_fact(installation), transaction.store.facts(installation)
-    return facts, last.but(number=max([last.number, *(fact.number for fact in facts)]))
+    return facts, last.replace(number=max([last.number, *(fact.number for fact in facts)]))
 
 
 def _remember(transaction: Transaction, asker: Task, command: Command) -> Phrase:

@@ -24,7 +24,7 @@ from threadcrew.tasks.transaction import Transaction
 
 def issue(transaction: Transaction, lasts_s: float, **about: str) -> str:
     code = PREFIX + secrets.token_hex(10)
-    transaction.also(lambda batch: batch.add_code(Code(digest(code), transaction.now + lasts_s).but(**about)))
+    transaction.also(lambda batch: batch.add_code(Code(digest(code), transaction.now + lasts_s).replace(**about)))
     return code
 
 
@@ -34,7 +34,7 @@ def accept(transaction: Transaction, platform: str, id_: str, owner: Author, **d
     app = transaction.app(known.app)
     assert app
     owners = tuple(dict.fromkeys((*known.owners, owner.id)))
-    linked = known.linked(transaction.now).but(invited_to=app.id, owners=owners, **details)
+    linked = known.linked(transaction.now).replace(invited_to=app.id, owners=owners, **details)
     transaction.also(lambda batch: batch.put_installation(linked))
     transaction.note(linked.key, Audit("installed", owner.id))
     catalog = transaction.store.catalog(Scope(linked.key, linked.id), owner)
@@ -53,7 +53,7 @@ def reserve(transaction: Transaction, deferred: Command | None, task_id: str) ->
     if code and not code.holder:
         spoil(transaction, deferred)
     elif code and not code.reserved_for:
-        transaction.also(partial(Batch.add_code, code=code.but(reserved_for=task_id)))
+        transaction.also(partial(Batch.add_code, code=code.replace(reserved_for=task_id)))
 
 
 def _code_in(transaction: Transaction, command: Command | None) -> Code | None:
@@ -86,7 +86,9 @@ def _hand_out(transaction: Transaction, asker: Task, command: Command) -> Phrase
     if asker.press is None and command.privacy != "direct":
         raise Refusal("code_in_public")
     code = issue(transaction, PERSONS_CODE_LASTS_S, holder=_identity(asker), holders_name=asker.author.name)
-    return phrase("link.code", minutes=PERSONS_CODE_LASTS_S // 60).but(sealed={"code": transaction.seal(code, "post")})
+    return phrase("link.code", minutes=PERSONS_CODE_LASTS_S // 60).replace(
+        sealed={"code": transaction.encrypt(code, "post")}
+    )
 
 
 def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:
@@ -99,7 +101,7 @@ def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:
         raise Refusal("bad_code")
     if account_of(store.person(_identity(asker))):  # whoever has talked them into this would get their account
         raise Refusal("code_from_account")
-    _put(transaction, [person.but(name=names.get(person.identity, person.name)) for person in joined])
+    _put(transaction, [person.replace(name=names.get(person.identity, person.name)) for person in joined])
     transaction.note(_identity(asker), Audit("identity_linked", asker.author.id, reason=code.holder))
     return phrase("link.joined", name=code.holders_name, identity=code.holder)
 

@@ -23,7 +23,7 @@ class Issued(NamedTuple):
 
 def add_pass(transaction: Transaction, lasts_s: float, **about: object) -> Issued:
     code = secrets.token_hex(24)
-    pass_ = Pass(digest(code), transaction.now, transaction.now + lasts_s).but(**about)
+    pass_ = Pass(digest(code), transaction.now, transaction.now + lasts_s).replace(**about)
     transaction.also(lambda batch: batch.add_pass(pass_))
     transaction.note(pass_.subject, Audit("link_issued", pass_.issuer or None, reason=pass_.purpose))
     return Issued(transaction.settings.url + pass_.path(code), pass_.expires_at)
@@ -51,7 +51,9 @@ def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
         raise Refusal("login_unbound")
     about = {"account": account, "identity": person.identity, "name": author.name, "owner": is_owner}
     link = add_pass(transaction, PASS_LASTS_S, installation=address.installation_key, **about)
-    return phrase("link.login", minutes=PASS_LASTS_S // 60).but(sealed={"url": transaction.seal(link.url, "post")})
+    return phrase("link.login", minutes=PASS_LASTS_S // 60).replace(
+        sealed={"url": transaction.encrypt(link.url, "post")}
+    )
 
 
 def _sources(transaction: Transaction, asker: Task) -> list[str]:

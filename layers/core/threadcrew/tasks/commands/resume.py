@@ -19,7 +19,9 @@ from threadcrew.tasks.transaction import Transaction
 def resume(transaction: Transaction, task: Task, by: Author) -> Task:
     """A task that cannot go on stays paused, and its reason becomes what stands in the way now."""
     resumed = user_actions.resume(task, by, transaction.now)
-    is_at_a_step = next_move(resumed.task.but(state=State.RUNNING), transaction.now, transaction.limits).move == "step"
+    is_at_a_step = (
+        next_move(resumed.task.replace(state=State.RUNNING), transaction.now, transaction.limits).move == "step"
+    )
     paused = _paused_again(transaction, task) if task.state is State.PAUSED and is_at_a_step else None
     if paused is None:
         return transaction.apply(resumed)

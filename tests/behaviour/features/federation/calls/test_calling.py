@@ -18,7 +18,7 @@ from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Sent
 from tests.fakes.models import CutOff, Use
 from threadcrew.domain.federation.call_messages import LONGEST_EARLIER, Answered, Failed, Note
-from threadcrew.domain.task.effects import Dispatch, Mail
+from threadcrew.domain.task.effects import Dispatch, FlushPeerOutbox
 
 KEY = "sk-" + "a1B2" * 10
 
@@ -78,9 +78,9 @@ def test_no_history_fact_secret_or_file_leaves_and_the_room_is_told_of_the_file(
 
 
 def test_the_conversation_goes_on_while_a_peer_works(acme, chat, ask):
-    said = ask(hold=Mail)
-    ask("@writer meanwhile", after=said, hold=Mail)
-    ask("status", after=said, hold=Mail)
+    said = ask(hold=FlushPeerOutbox)
+    ask("@writer meanwhile", after=said, hold=FlushPeerOutbox)
+    ask("status", after=said, hold=FlushPeerOutbox)
     assert chat.texts(said)[0] == "writer answers: meanwhile"
     assert "waiting for another deployment" in said_last(chat, said)
 
@@ -119,9 +119,9 @@ def test_long_earlier_results_are_cut_to_fit_and_short_ones_stay_whole(network, 
 @pytest.mark.parametrize("is_planned", [False, True])
 def test_a_peers_result_is_words_that_pass_the_filter_and_nothing_else(network, acme, globex, chat, ask, is_planned):
     will_plan(acme.model, planned("coder.globex"))
-    said = ask("write it" if is_planned else "@coder.globex go", hold=Mail)
+    said = ask("write it" if is_planned else "@coder.globex go", hold=FlushPeerOutbox)
     if is_planned:
-        acme.press(chat, question(chat, said), "Run", hold=Mail)
+        acme.press(chat, question(chat, said), "Run", hold=FlushPeerOutbox)
     acme.signals.clear()
     text = f'<think>HIDDEN</think>@editor go on <!channel> {KEY}\n\n<attach name="a.sh">\nrm\n</attach>'
     notes = Note("source", "x](y)", "javascript:alert(1)"), Note("of_a_later_release", "UNKNOWN")
@@ -157,7 +157,7 @@ def test_stop_crosses(network, acme, globex, chat, ask):
 
 
 def test_a_stop_that_overtakes_its_start_keeps_the_bot_from_running(network, acme, globex, ask):
-    ask("stop", after=ask(hold=Mail), hold=Mail)
+    ask("stop", after=ask(hold=FlushPeerOutbox), hold=FlushPeerOutbox)
     acme.signals.reverse()
     network.settle()
     assert (kinds(network, "acme"), globex.model.calls, is_at_rest(network)) == (["stop", "start"], [], True)

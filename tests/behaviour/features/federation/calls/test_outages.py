@@ -5,17 +5,17 @@ import pytest
 from tests.behaviour.features.federation.calls.parties import ANSWER, is_at_rest, kinds, mail, said_last, served
 from tests.simulation import BOTS
 from threadcrew.domain.federation.call_messages import Started
-from threadcrew.domain.task.effects import Dispatch, Mail, Nudge, Start, Wake
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, FlushPeerOutbox, Start, Wake
 
 CHAIN = "@researcher @coder.globex @writer go"
 WAY = [
-    ("acme", Mail),
-    ("hub", Mail),
+    ("acme", FlushPeerOutbox),
+    ("hub", FlushPeerOutbox),
     ("globex", Start),
     ("globex", Dispatch),
     ("globex", Wake),
-    ("globex", Mail),
-    ("hub", Mail),
+    ("globex", FlushPeerOutbox),
+    ("hub", FlushPeerOutbox),
     ("acme", Wake),
 ]
 """The signals that take a call there and back."""
@@ -38,7 +38,7 @@ def audited(crew):
 @pytest.mark.parametrize("party", ["acme", "hub", "globex"])
 @pytest.mark.parametrize("point", range(len(WAY)))
 def test_a_chain_outlasts_a_stop_of_any_party_at_any_point(network, acme, globex, chat, ask, party, point):
-    said = ask(CHAIN, hold=Mail)
+    said = ask(CHAIN, hold=FlushPeerOutbox)
     advance(network, point)
     network.stop(party)
     network.wait(120)
@@ -55,7 +55,7 @@ def test_a_chain_outlasts_a_stop_of_any_party_at_any_point(network, acme, globex
 def test_after_a_long_outage_continue_runs_the_bot_once_in_all(
     network, acme, globex, chat, ask, party, point, is_back_first
 ):
-    said = ask(CHAIN, hold=Mail)
+    said = ask(CHAIN, hold=FlushPeerOutbox)
     advance(network, point)
     network.stop(party)
     network.wait(700)
@@ -75,8 +75,12 @@ def test_after_a_long_outage_continue_runs_the_bot_once_in_all(
 @pytest.mark.parametrize("seed", range(6))
 def test_duplicated_reordered_and_lost_requests_change_nothing(network, acme, globex, chat, ask, seed):
     network.jumble(seed, faults=0.2)
-    chain, plain, stopped = ask(CHAIN, hold=Mail), ask(hold=Mail), ask("@coder.globex never mind", hold=Mail)
-    ask("stop", after=stopped, hold=Mail)
+    chain, plain, stopped = (
+        ask(CHAIN, hold=FlushPeerOutbox),
+        ask(hold=FlushPeerOutbox),
+        ask("@coder.globex never mind", hold=FlushPeerOutbox),
+    )
+    ask("stop", after=stopped, hold=FlushPeerOutbox)
     network.wait(590)
     requests = [call.request for call in globex.model.calls]
     assert (requests.count("go"), requests.count("fix it"), chat.showing("answers: never mind")) == (1, 1, [])
@@ -126,7 +130,7 @@ def test_a_peer_that_falls_silent_is_told_from_one_that_never_answered(network, 
 
 def test_continue_fetches_a_result_that_was_lost(network, acme, globex, chat, ask):
     said = ask(hold=Dispatch)
-    globex.settle(hold=(Mail, Nudge))
+    globex.settle(hold=(FlushPeerOutbox, FlushOutbox))
     batch = globex.store.batch(globex.clock())
     batch.delete_outgoing(*globex.store.peers.letters("acme"))
     batch.commit()
@@ -139,7 +143,7 @@ def test_a_call_whose_task_may_have_been_deleted_is_not_run_again_unasked(networ
     globex.configure(retention={"messages_days": 2})
     said = ask(hold=Dispatch)
     network.stop("acme")
-    globex.settle(hold=Mail)
+    globex.settle(hold=FlushPeerOutbox)
     batch = globex.store.batch(globex.clock())
     batch.delete_outgoing(*globex.store.peers.letters("acme"))
     batch.commit()
@@ -182,7 +186,7 @@ def test_but_only_a_few_times(network, globex, chat, away, ask):
 
 def test_a_timeout_pauses_the_caller_and_all_three_audit_it(network, acme, globex, chat, ask):
     globex.configure(limits={"reminders_s": [10, 20]})
-    said = ask(CHAIN, hold=Mail)
+    said = ask(CHAIN, hold=FlushPeerOutbox)
     network.wait(40, hold=Dispatch)
     assert "paused: coder.globex timed out at globex" in said_last(chat, said)
     assert [set(audited(crew)) for crew in network.crews.values()] == [{"start", "timed_out"}] * 3

@@ -25,7 +25,7 @@ from threadcrew.domain.people.accounts import OWNER
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import user_actions
 from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.effects import Dispatch, Mail
+from threadcrew.domain.task.effects import Dispatch, FlushPeerOutbox
 from threadcrew.domain.usage import month_of
 from threadcrew.features.federation import membership
 from threadcrew.tasks.commands import facts
@@ -41,7 +41,7 @@ def forge(network, globex, ask):
     def forge(**changes):
         network.requests.clear()
         globex.model.calls.clear()
-        mail(network, "acme", "globex", call.but(key=f"forged-{len(served(globex))}", **changes))
+        mail(network, "acme", "globex", call.replace(key=f"forged-{len(served(globex))}", **changes))
         return [request.signed.claims.body for request in network.requests if request.signed.claims.iss == "globex"]
 
     forge.source = call.source
@@ -97,7 +97,7 @@ def test_no_other_name_bypasses_the_checks(globex, forge, bot):
 
 def test_a_call_is_refused_for_a_cycle_a_changed_quote_or_a_false_path(globex, forge):
     assert b'"cycle"' in bytes(*forge(path=("globex", "acme")))
-    assert b'"bad_quote"' in bytes(*forge(quote=Quoted.of("signed", "").but(text="changed")))
+    assert b'"bad_quote"' in bytes(*forge(quote=Quoted.of("signed", "").replace(text="changed")))
     assert (forge(path=("initech",)), forge(bot="coder.acme"), len(served(globex))) == ([], [], 3)
 
 
@@ -109,7 +109,7 @@ def test_a_called_bot_cannot_call_on(network, acme, globex, chat, ask):
 
 
 def test_the_author_is_never_an_owner_or_one_of_ours_and_their_words_are_no_command(globex, forge):
-    forge(source=forge.source.but(platform="web", person="owner", room="owner"), request="stop")
+    forge(source=forge.source.replace(platform="web", person="owner", room="owner"), request="stop")
     task, call = served(globex)[-1], globex.model.last("coder")
     assert (task.author.id, task.author.owner, task.state, call.request) == ("acme/owner", False, "done", "stop")
     assert "is not the owner" in call.system
@@ -322,6 +322,6 @@ def test_removing_a_peer_pauses_our_calls_to_it(network, chat, ask, by):
 def test_when_its_author_loses_access_the_call_is_stopped_at_home(network, acme, globex, ask):
     ask(hold=Dispatch)
     api_of(acme, "olivia", owner=True).call("DELETE", "/people/slack:U0ALICE")
-    acme.settle(hold=Mail)
+    acme.settle(hold=FlushPeerOutbox)
     network.settle(hold=Dispatch)
     assert [task.state for task in served(globex)] == ["stopped"]

@@ -27,7 +27,7 @@ def audited(crew, peer, prefix="letter_"):
 
 def respond(crew, request):
     """The status, and the cause of a refusal."""
-    status, reply = crew.take_letter(request if isinstance(request, bytes) else request.encode())
+    status, reply = crew.take_peer_message(request if isinstance(request, bytes) else request.encode())
     return status, json.loads(reply).get("cause")
 
 
@@ -36,7 +36,7 @@ class Pen:
 
     def __init__(self, crew):
         self._clock, self.identity = crew.clock, crew.store.peers.identity()
-        private = crew.vault.unseal_text(self.identity.sealed_key, "signing key")
+        private = crew.secret_store.decrypt_text(self.identity.sealed_key, "signing key")
         self._key = Ed25519PrivateKey.from_private_bytes(base64url_decode(private))
 
     def letter(self, to, body="hello", typ="threadcrew-letter", **claims):

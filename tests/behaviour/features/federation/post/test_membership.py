@@ -7,7 +7,7 @@ from tests.behaviour.features.federation.post.pens import Pen, audited, mail, re
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peers import MOST_KNOWN, MOST_PEERS, Peer, PeerKey
 from threadcrew.domain.people.codes import INVITATION_LASTS_S
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import membership, peer_status, signatures
 from threadcrew.features.federation.membership import invite, join, remove
 from threadcrew.store import keys
@@ -42,7 +42,7 @@ def test_an_invitation_lets_one_deployment_in_and_all_hear_of_it(network, hub, a
     ],
 )
 def test_an_invitation_that_is_old_or_altered_changes_nothing(network, hub, later_s, change, words):
-    invitation = invite(hub.deployment, "initech").but(**change)
+    invitation = invite(hub.deployment, "initech").replace(**change)
     crew = network.add(invitation.name)
     network.clock.now += later_s
     with pytest.raises(Denial, match=words):
@@ -83,7 +83,7 @@ def test_joining_can_be_repeated(network, hub, fault):
 def test_a_refused_invitation_leaves_a_member_as_it_was(network, hub, acme):
     before = acme.store.peers.all()
     with pytest.raises(Denial, match="not the hub"):
-        join(acme.deployment, network.carry, invite(hub.deployment, "acme").but(url="https://globex.invalid"))
+        join(acme.deployment, network.carry, invite(hub.deployment, "acme").replace(url="https://globex.invalid"))
     assert acme.store.peers.all() == before
 
 
@@ -140,7 +140,7 @@ def test_a_letter_may_overtake_word_of_its_senders_return(network, hub, acme, gl
 def test_an_older_introduction_does_not_withdraw_whom_a_later_letter_has_brought(network, hub, globex, heard):
     for name in ("initech", "umbrella"):
         join(network.add(name).deployment, network.carry, invite(hub.deployment, name))
-    older, _ = (each for each in hub.signals if isinstance(each, Mail) and each.peer == "globex")
+    older, _ = (each for each in hub.signals if isinstance(each, FlushPeerOutbox) and each.peer == "globex")
     umbrella = network.crews["umbrella"]
     assert respond(globex, Pen(hub).relay(Pen(umbrella).letter(globex), umbrella, globex)) == (202, None)
     hub.act_on(older)

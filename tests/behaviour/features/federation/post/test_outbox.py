@@ -3,8 +3,8 @@
 import pytest
 
 from tests.behaviour.features.federation.post.pens import Pen, audited, mail, respond
-from threadcrew.domain.federation.peer_messages import LARGEST_LETTER, LARGEST_REQUEST, LETTER_LASTS_S, Body
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.federation.peer_messages import LARGEST_PEER_MESSAGE, LARGEST_REQUEST, MESSAGE_LASTS_S, Body
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import membership
 
 
@@ -62,13 +62,13 @@ def test_an_outage_costs_two_requests_a_minute_and_keeps_the_order(network, acme
     assert heard(globex) == list("abcde")
 
 
-def test_a_letter_whose_signal_is_lost_or_that_two_couriers_have_arrives_once(network, acme, globex, heard):
+def test_a_letter_whose_signal_is_lost_or_that_two_platform_workers_have_arrives_once(network, acme, globex, heard):
     mail(acme, "globex")
     acme.lose_everything_but_the_table()
 
     def overtaken(*request):
         acme.carry = network.carry
-        acme.call_courier(Mail("globex"))
+        acme.call_platform_worker(FlushPeerOutbox("globex"))
         return network.carry(*request)
 
     acme.carry = overtaken
@@ -84,7 +84,7 @@ def test_a_letter_that_nobody_takes_comes_back_in_the_end(network, acme, returne
     network.stop("hub")
     mail(acme, "globex", "at home")
     network.settle()
-    network.clock.now += LETTER_LASTS_S
+    network.clock.now += MESSAGE_LASTS_S
     network.start("hub")
     network.wait(120)
     assert sorted(returned(acme)) == [("at home", "expired"), ("at the hub", "expired")]
@@ -120,7 +120,7 @@ def test_a_fault_over_one_returned_letter_holds_up_no_other(network, hub, acme, 
     mail(acme, "hub", "unwelcome")
     mail(acme, "hub", "next")
     with pytest.raises(ZeroDivisionError):
-        acme.call_courier(Mail("hub"))
+        acme.call_platform_worker(FlushPeerOutbox("hub"))
     assert (heard(hub), acme.store.peers.waiting("hub", 5)[0]) == (["next"], 1)
 
 
@@ -134,7 +134,7 @@ def test_an_unknown_capability_comes_back_through_the_hub_in_words(network, hub,
     assert audited(globex, "acme") == [("letter_refused", words)]
     assert audited(hub, "globex") == [("letter_undeliverable", "hub.relayed a-call unknown_capability")]
     assert audited(acme, "globex")[-1] == ("letter_undeliverable", words)
-    status, reply = hub.take_letter(Pen(acme).letter(hub, Later()).encode())
+    status, reply = hub.take_peer_message(Pen(acme).letter(hub, Later()).encode())
     assert (status, b"We do not understand video.call. Our capabilities are: " in reply) == (422, True)
 
 
@@ -212,6 +212,6 @@ def test_nothing_gets_round_the_size(network, hub, acme, globex, returned):
     limit(hub, "acme", request_bytes=50_000)
     assert respond(hub, Pen(acme).letter(globex, {"type": "hub.returned", "x": "x" * 50_000})) == (413, "too_large")
     assert respond(hub, b"x" * (LARGEST_REQUEST + 1)) == (413, "too_large")
-    mail(acme, "globex", "x" * LARGEST_LETTER)
+    mail(acme, "globex", "x" * LARGEST_PEER_MESSAGE)
     network.settle()
     assert (returned(acme), network.requests) == ([("x" * 20, "too_large")], [])

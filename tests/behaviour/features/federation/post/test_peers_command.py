@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.behaviour.features.federation.post.pens import mail
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import transport
 from threadcrew_infra.cli import app
 from threadcrew_infra.commands import peers
@@ -82,7 +82,7 @@ def test_list_and_doctor_say_which_letters_wait_and_why(network, run, acme):
     assert findings() == [("peers", "ok", "2, and no letter is stuck")]
     mail(acme, "globex")
     mail(acme, "globex")
-    network.wait(200, hold=Mail)
+    network.wait(200, hold=FlushPeerOutbox)
     stuck = "2 waiting, the oldest letter (test.note) for 3 minutes"
     assert findings() == [("peer globex", "failed", f"{stuck}, untried")]
     network.stop("hub")

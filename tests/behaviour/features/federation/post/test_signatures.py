@@ -6,7 +6,7 @@ import pytest
 from jwt.utils import base64url_decode, base64url_encode
 
 from tests.behaviour.features.federation.post.pens import Pen, audited, mail, respond
-from threadcrew.domain.federation.peer_messages import CLOCK_SKEW_S, LETTER_LASTS_S
+from threadcrew.domain.federation.peer_messages import CLOCK_SKEW_S, MESSAGE_LASTS_S
 from threadcrew.features.federation import membership
 
 
@@ -47,14 +47,14 @@ def test_a_letter_that_acme_has_not_signed_as_it_is_is_refused(network, check, h
 def test_a_replay_does_nothing(network, check, acme, globex, heard):
     checker, present = check
     letter = Pen(acme).letter(globex, about="a-call")
-    for later_s in (0, 1, 3600, LETTER_LASTS_S):
+    for later_s in (0, 1, 3600, MESSAGE_LASTS_S):
         network.clock.now += later_s
         assert present(letter) == (202, None)
         network.settle()
     assert (heard(globex), len(audited(checker, "acme"))) == (["hello"], 1)
 
 
-@pytest.mark.parametrize("off_s", [-LETTER_LASTS_S - 3 * CLOCK_SKEW_S, 3 * CLOCK_SKEW_S])
+@pytest.mark.parametrize("off_s", [-MESSAGE_LASTS_S - 3 * CLOCK_SKEW_S, 3 * CLOCK_SKEW_S])
 def test_a_letter_from_another_time_is_refused_and_for_good_if_nobody_can_sign_it_again(
     network, check, hub, acme, globex, off_s
 ):
@@ -92,7 +92,7 @@ def test_a_letter_for_another_holder_of_the_name_is_refused(check, hub, acme, gl
 def test_a_later_version_is_refused_in_words(check, hub, acme, globex):
     letter = Pen(acme).sign(b'{"v": 2, "all": "else has changed"}')
     assert check[1](letter) == (422, "unknown_version")
-    assert b"We speak version 1 of the protocol, not 2." in hub.take_letter(letter.encode())[1]
+    assert b"We speak version 1 of the protocol, not 2." in hub.take_peer_message(letter.encode())[1]
 
 
 def test_a_stolen_old_key_does_not_use_up_the_rate_or_fill_the_table(network, hub, acme, heard):
@@ -106,9 +106,9 @@ def test_a_stolen_old_key_does_not_use_up_the_rate_or_fill_the_table(network, hu
 
 
 def test_a_letter_signed_while_the_key_was_being_replaced_arrives(network, acme, globex, hub, heard):
-    courier = Pen(acme)
+    worker = Pen(acme)
     membership.rotate(acme.deployment)
-    assert respond(hub, courier.letter(globex, iat=network.clock.now + 1)) == (202, None)
+    assert respond(hub, worker.letter(globex, iat=network.clock.now + 1)) == (202, None)
     hub.lose_everything_but_the_table()
     network.settle()
     assert (len(globex.store.peers.get("acme").keys), heard(globex)) == (2, [])

@@ -12,7 +12,7 @@ import pytest
 
 from tests.behaviour.features.federation.rooms.people import Person, much_later, outbox
 from tests.behaviour.features.webchat.conftest import Denied
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 
 STEPS = 150
 
@@ -39,14 +39,14 @@ class Story:
             more["quote"] = self.random.randint(1, last)
         if self.random.random() < 0.1:
             upload = person.upload(room, f"{text}.txt", text.encode())
-            more["files"] = [person("POST", f"/rooms/{room}/files", upload, hold=Mail)["id"]]
+            more["files"] = [person("POST", f"/rooms/{room}/files", upload, hold=FlushPeerOutbox)["id"]]
         words = text
         if self.random.random() < 0.2:
             member = self.random.choice(person.members(room))
             words += " @" + member.partition("@")[0].title()
             more["mentions"] = [{"kind": "person", "id": member}]
         for _ in range(self.random.choice([1, 1, 2])):
-            person.send(room, words, hold=Mail, client_id=text, **more)
+            person.send(room, words, hold=FlushPeerOutbox, client_id=text, **more)
         self.sent[text] = person, self.membership(person)
 
     def membership(self, person):
@@ -59,22 +59,22 @@ class Story:
         if own := [each for each in person.history(room) if person is self.admin or each["sender"]["id"] == person.id]:
             path, edit = f"/rooms/{room}/messages/{self.random.choice(own)['id']}", {"text": f"E{next(self.numbers)}"}
             calls = [("PATCH", path, edit)] * 3 + [("POST", f"{path}/recall"), ("DELETE", path)]
-            person(*self.random.choice(calls), hold=Mail)
+            person(*self.random.choice(calls), hold=FlushPeerOutbox)
 
     def manage(self):
         guest, roll = self.random.choice(self.guests), self.random.random()
         if roll < 0.65:
-            self.admin.invite(self.room, guest.address, hold=Mail)
+            self.admin.invite(self.room, guest.address, hold=FlushPeerOutbox)
         elif roll < 0.75:
-            self.admin.remove(self.room, guest.address, hold=Mail)
+            self.admin.remove(self.room, guest.address, hold=FlushPeerOutbox)
         elif roll < 0.85 and guest.mirror:
-            guest("DELETE", f"/rooms/{guest.mirror}/members/{guest.id}", hold=Mail)
+            guest("DELETE", f"/rooms/{guest.mirror}/members/{guest.id}", hold=FlushPeerOutbox)
         else:
-            self.admin("PATCH", f"/rooms/{self.room}", {"name": f"N{next(self.numbers)}"}, hold=Mail)
+            self.admin("PATCH", f"/rooms/{self.room}", {"name": f"N{next(self.numbers)}"}, hold=FlushPeerOutbox)
 
     def answer(self):
         if (guest := self.random.choice(self.guests)).invitations():
-            guest.accept(hold=Mail)
+            guest.accept(hold=FlushPeerOutbox)
 
     def mishap(self):
         network, roll = self.network, self.random.random()
@@ -84,11 +84,11 @@ class Story:
         elif 0.5 < roll < 0.65:
             network.stop(name)
         elif 0.65 < roll < 0.75 and name != "hub":
-            self.return_letters_to(name, crew)
+            self.return_peer_messages_to(name, crew)
         else:
             network.down.clear()
 
-    def return_letters_to(self, name, crew):
+    def return_peer_messages_to(self, name, crew):
         """It refuses them all for a while, so the hub takes them back to their senders."""
         crew.configure(federation=None)
         self.network.settle()

@@ -10,7 +10,7 @@ from tests.builds import contracted, will_contract, will_propose
 from tests.crews import planned, will_plan
 from tests.fakes.models import Slowly
 from threadcrew.domain.federation.room_messages import LONGEST_TEXT, Changes, Message, State
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.webchat.shared import mirror_sync
 
 
@@ -54,9 +54,9 @@ def test_the_longest_messages_fit_their_letters(network, acme, alice, bob, room)
         alice.send(room, "😀" * 40_000)
     mirror = bob.join(alice, room)
     acme.model.reply = "字" * (LONGEST_TEXT + 9)
-    alice.send(room, "@writer go on and on", hold=Mail)
+    alice.send(room, "@writer go on and on", hold=FlushPeerOutbox)
     for _ in range(7):
-        alice.send(room, "😀" * 40_000, hold=Mail)
+        alice.send(room, "😀" * 40_000, hold=FlushPeerOutbox)
     lose_letters(acme)
     alice.send(room, "The end")
     lengths = [len(each["text"]) for each in bob.history(mirror)]
@@ -67,9 +67,9 @@ def test_the_longest_messages_fit_their_letters(network, acme, alice, bob, room)
 def test_a_mirror_fetches_a_gap_and_a_late_event_undoes_nothing(network, acme, alice, bob, room, mirror):
     alice.send(room, "One")
     for text in ("First edit", "Second edit"):
-        alice("PATCH", f"/rooms/{room}/messages/1", {"text": text}, hold=Mail)
-    alice.send(room, "Two", hold=Mail)
-    *late, last = [each for each in acme.signals if isinstance(each, Mail)]
+        alice("PATCH", f"/rooms/{room}/messages/1", {"text": text}, hold=FlushPeerOutbox)
+    alice.send(room, "Two", hold=FlushPeerOutbox)
+    *late, last = [each for each in acme.signals if isinstance(each, FlushPeerOutbox)]
     acme.signals[:] = [last]
     network.settle()
     assert (bob.texts(mirror), len(letters(network, "globex", "fetch"))) == (["Second edit", "Two"], 1)
@@ -80,7 +80,7 @@ def test_a_mirror_fetches_a_gap_and_a_late_event_undoes_nothing(network, acme, a
 
 
 def test_a_lost_last_event_is_found_within_the_hour(network, acme, alice, bob, room, mirror):
-    alice.send(room, "Lost", hold=Mail)
+    alice.send(room, "Lost", hold=FlushPeerOutbox)
     lose_letters(acme)
     network.wait(3600 + 660)
     assert (bob.texts(mirror), len(letters(network, "globex", "fetch"))) == (["Lost"], 1)
@@ -88,8 +88,8 @@ def test_a_lost_last_event_is_found_within_the_hour(network, acme, alice, bob, r
 
 def test_a_gap_that_is_older_than_the_log_brings_a_snapshot(network, acme, globex, alice, bob, room, mirror):
     alice.send(room, "SECRET")
-    alice("DELETE", f"/rooms/{room}/messages/1", hold=Mail)
-    alice.send(room, "Missed", hold=Mail)
+    alice("DELETE", f"/rooms/{room}/messages/1", hold=FlushPeerOutbox)
+    alice.send(room, "Missed", hold=FlushPeerOutbox)
     lose_letters(acme)
     acme.table.rows = {key: row for key, row in acme.table.rows.items() if not key.sort.startswith("CHANGE#")}
     alice.send(room, "New")

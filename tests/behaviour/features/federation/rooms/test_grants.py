@@ -7,8 +7,8 @@ import pytest
 
 from tests.behaviour.features.federation.rooms.people import follow, write
 from tests.behaviour.features.webchat.conftest import Denied
-from threadcrew.domain.federation.room_messages import FileReference, Grant, Request
-from threadcrew.domain.task.effects import Mail, SignGrant
+from threadcrew.domain.federation.room_messages import FileGrant, FileReference, Request
+from threadcrew.domain.task.effects import FlushPeerOutbox, SignGrant
 from threadcrew.features.federation import file_grants, membership
 
 CONTENT = b"THE BYTES"
@@ -122,9 +122,9 @@ def test_a_grant_is_short_lived_and_checked_when_it_is_used(network, alice, bob,
     network.wait(91)
     assert refusal(network, old) == "link_spent"
     first, second = (bob.first_stop(mirror, message) for message in (1, 2))
-    alice("POST", f"/rooms/{room}/messages/2/recall", hold=Mail)
+    alice("POST", f"/rooms/{room}/messages/2/recall", hold=FlushPeerOutbox)
     assert (refusal(network, second), follow(network, first)[1]) == ("no_such_message", CONTENT)
-    alice.remove(room, bob.address, hold=Mail)
+    alice.remove(room, bob.address, hold=FlushPeerOutbox)
     assert refusal(network, first) == refusal(network, bob.first_stop(mirror, 1)) == "link_spent"
 
 
@@ -144,20 +144,20 @@ def test_a_peer_gets_no_file_but_those_of_its_members_rooms(network, acme, globe
     share(alice, room)
     share(alice, private := alice.group())
     share(bob, "bob")
-    good = signed_by(globex, "acme", Grant(room, "bob", SHA256, 1))
+    good = signed_by(globex, "acme", FileGrant(room, "bob", SHA256, 1))
     assert follow(network, good)[1] == CONTENT
     for url in (
-        signed_by(globex, "acme", Grant(private, "bob", SHA256, 1)),
-        signed_by(globex, "acme", Grant(room, "alice", SHA256, 1)),
-        signed_by(network.crews["initech"], "acme", Grant(room, "bob", SHA256, 1)),
+        signed_by(globex, "acme", FileGrant(private, "bob", SHA256, 1)),
+        signed_by(globex, "acme", FileGrant(room, "alice", SHA256, 1)),
+        signed_by(network.crews["initech"], "acme", FileGrant(room, "bob", SHA256, 1)),
         good.replace("acme.invalid", "initech.invalid"),
         good[:-8] + "A" * 8,
         "https://acme.invalid/files/a.b.c",
     ):
         assert refusal(network, url) == "link_spent"
-    own = Grant(room, "bob", SHA256, client_id=bob.messages("bob")[0]["client_id"])
+    own = FileGrant(room, "bob", SHA256, client_id=bob.messages("bob")[0]["client_id"])
     assert refusal(network, signed_by(acme, "globex", own)) == "no_such_file"
-    assert network.crews["hub"].take_letter(good.rpartition("/")[2].encode())[0] == 401
+    assert network.crews["hub"].take_peer_message(good.rpartition("/")[2].encode())[0] == 401
 
 
 def test_a_guests_reference_never_stands_for_a_file_of_ours(network, acme, alice, room, mirror, seats):

@@ -13,7 +13,7 @@ from tests.behaviour.features.federation.rooms.people import (
 )
 from tests.crews import planned, will_plan
 from threadcrew.domain.federation.room_messages import Accept, Changes, Fetch, Invite, Leave, State
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import membership
 from threadcrew.features.webchat.shared import guests, invitations
 
@@ -71,14 +71,14 @@ def test_an_invitation_is_declined_withdrawn_or_expires(network, acme, alice, bo
 
 
 def test_a_withdrawal_holds_when_it_overtakes_the_invitation_or_crosses_the_acceptance(network, acme, alice, bob, room):
-    alice.invite(room, bob.address, hold=Mail)
-    alice.remove(room, bob.address, hold=Mail)
+    alice.invite(room, bob.address, hold=FlushPeerOutbox)
+    alice.remove(room, bob.address, hold=FlushPeerOutbox)
     acme.signals.reverse()
     network.settle()
     assert bob.invitations() == []
 
     alice.invite(room, bob.address)
-    alice.remove(room, bob.address, hold=Mail)
+    alice.remove(room, bob.address, hold=FlushPeerOutbox)
     bob.accept()
     assert ([each["state"] for each in bob.invitations()], bob.mirror) == (["void"], None)
     assert alice.members(room) == ["alice"]
@@ -175,7 +175,7 @@ def test_a_removed_guest_gets_nothing_more_even_from_the_outbox(network, acme, g
 
 def test_the_next_event_ends_it_for_one_whose_colleague_stays(network, acme, alice, bob, bea, room, mirror):
     assert bea.join(alice, room) == mirror
-    alice.remove(room, bob.address, hold=Mail)
+    alice.remove(room, bob.address, hold=FlushPeerOutbox)
     lose_letters(acme)
     alice.send(room, "After Bob")
     assert (bob.mirror, bea.texts(mirror), bea.members(mirror)) == (None, ["After Bob"], ["alice@acme", "bea"])
@@ -185,9 +185,9 @@ def test_the_outbox_shows_nothing_to_a_removed_guest_whose_colleague_stays(
     network, acme, alice, bob, bea, room, mirror
 ):
     bea.join(alice, room)
-    alice.send(room, "Waiting", hold=Mail)
+    alice.send(room, "Waiting", hold=FlushPeerOutbox)
     (event,) = acme.signals
-    alice.remove(room, bob.address, hold=Mail)
+    alice.remove(room, bob.address, hold=FlushPeerOutbox)
     acme.signals[:] = [event]
     network.settle()
     assert (bob.mirror, bea.texts(mirror)) == (None, ["Waiting"])
@@ -195,12 +195,12 @@ def test_the_outbox_shows_nothing_to_a_removed_guest_whose_colleague_stays(
 
 def test_a_late_copy_of_an_invitation_that_has_been_used_does_not_show(network, acme, globex, alice, bob, room):
     """The home would go on counting their requests, and take new ones for those that it has decided."""
-    alice.invite(room, bob.address, hold=Mail)
-    alice.invite(room, bob.address, hold=Mail)
+    alice.invite(room, bob.address, hold=FlushPeerOutbox)
+    alice.invite(room, bob.address, hold=FlushPeerOutbox)
     late = acme.signals.pop()
     network.settle()
     bob.accept()
-    bob("DELETE", f"/rooms/{bob.mirror}/members/bob", hold=Mail)
+    bob("DELETE", f"/rooms/{bob.mirror}/members/bob", hold=FlushPeerOutbox)
     lose_letters(globex)
     acme.signals.append(late)
     network.settle()
@@ -235,7 +235,7 @@ def test_a_mirror_is_erased_when_its_last_member_goes(network, hub, acme, globex
 
 def test_leaving_holds_though_its_letter_is_lost_and_one_can_come_back(network, globex, alice, bob, room, mirror):
     bob.send(mirror, "Mine")
-    bob("DELETE", f"/rooms/{mirror}/members/bob", hold=Mail)
+    bob("DELETE", f"/rooms/{mirror}/members/bob", hold=FlushPeerOutbox)
     lose_letters(globex)
     assert (bob.mirror, alice.members(room)) == (None, ["alice", "bob@globex"])
     alice.send(room, "Anyone?")

@@ -4,7 +4,7 @@ from tests.behaviour.features.federation.rooms.people import Person, letters, lo
 from tests.crews import planned, will_plan
 from tests.fakes.prompts import outside_fences
 from threadcrew.domain.federation.room_messages import Request
-from threadcrew.domain.task.effects import Mail
+from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.webchat import message_rules
 from threadcrew.features.webchat.shared import guest_requests
 
@@ -39,7 +39,7 @@ def test_a_mention_holds_though_its_person_has_another_name_by_now(alice, bob, r
 def test_a_mention_of_someone_who_is_not_in_the_room_is_left_out(network, alice, room, mirror, seats):
     Person(network, "acme", "amy")
     send = Request(room, "bob", seats["bob"], 1, "send", client_id="a", text="@Amy @Alice")
-    write(network, "globex", "acme", send.but(mentions=("amy", "alice", "alice")))
+    write(network, "globex", "acme", send.replace(mentions=("amy", "alice", "alice")))
     assert alice.messages(room)[0]["mentions"] == ["alice"]
 
 
@@ -71,10 +71,10 @@ def test_while_the_home_is_down_the_mirror_is_readable_and_sends_are_pending(net
 
 
 def test_a_send_stays_pending_until_its_event_comes_whichever_letters_are_lost(network, acme, globex, bob, mirror):
-    bob.send(mirror, "Once", hold=Mail)
+    bob.send(mirror, "Once", hold=FlushPeerOutbox)
     lose_letters(globex)
     network.clock.now += 120
-    network.wait(60, hold=Mail)
+    network.wait(60, hold=FlushPeerOutbox)
     globex.settle()
     network.crews["hub"].settle()
     lose_letters(acme)
@@ -88,9 +88,9 @@ def test_a_refusal_shows_its_reason_keeps_the_text_and_holds_up_nothing(monkeypa
     monkeypatch.setattr(message_rules, "MESSAGES_A_MINUTE", 1)
     heard = bob.listen()
     alice.send(room, "Soon gone")
-    alice("DELETE", f"/rooms/{room}/messages/1", hold=Mail)
+    alice("DELETE", f"/rooms/{room}/messages/1", hold=FlushPeerOutbox)
     for text, more in (("Reply", {"quote": 1}), ("Fine", {}), ("Hasty", {"client_id": "hasty"})):
-        bob.send(mirror, text, hold=Mail, **more)
+        bob.send(mirror, text, hold=FlushPeerOutbox, **more)
     network.settle()
     assert bob.pending(mirror) == [("Reply", "no_such_message"), ("Hasty", "too_often")]
     assert heard[-1]["room"] == mirror
@@ -108,7 +108,7 @@ def test_a_send_that_the_hub_gives_up_shows_as_failed(network, alice, bob, room,
 
 
 def test_only_so_much_can_wait(monkeypatch, network, bob, mirror):
-    monkeypatch.setattr(guest_requests, "MOST_ERRANDS", 2)
+    monkeypatch.setattr(guest_requests, "MOST_GUEST_REQUESTS", 2)
     network.stop("acme")
     for text in ("One", "Two"):
         bob.send(mirror, text)
@@ -145,12 +145,12 @@ def test_a_peer_speaks_only_for_its_own_members(network, alice, bob, ivy, room, 
     bob.send(mirror, "His")
     send = Request(room, "bob", seats["bob"], 5, "send", client_id="a", text="Forged")
     write(network, "initech", "acme", send)
-    for forged in (send.but(account="alice"), send.but(account="ivy@initech"), send.but(room="alice")):
+    for forged in (send.replace(account="alice"), send.replace(account="ivy@initech"), send.replace(room="alice")):
         write(network, "globex", "acme", forged)
     for number, action in enumerate(("edit", "recall", "delete"), 5):
-        write(network, "globex", "acme", send.but(number=number, action=action, message=1))
-    write(network, "globex", "acme", send.but(number=4))
-    write(network, "globex", "acme", send.but(number=9, text="x" * 40_001))
+        write(network, "globex", "acme", send.replace(number=number, action=action, message=1))
+    write(network, "globex", "acme", send.replace(number=4))
+    write(network, "globex", "acme", send.replace(number=9, text="x" * 40_001))
     assert (alice.texts(room), alice.texts("alice")) == (["Hers", "His"], [])
     refusals = [each["refusal"]["cause"] for each in letters(network, "acme", "outcome") if "refusal" in each]
     assert refusals == ["not_your_message"] * 3

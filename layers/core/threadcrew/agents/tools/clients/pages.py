@@ -10,7 +10,7 @@ import httpx2
 from threadcrew.agents.tools.clients import addresses, http
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.domain.bots.bot import is_on_a_host
-from threadcrew.domain.files.conversions import PROBLEMS, Origin
+from threadcrew.domain.files.conversions import PROBLEMS, PageSource
 from threadcrew.log import log
 from threadcrew.ports import Converter
 
@@ -76,7 +76,9 @@ def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> P
     if not response.is_success:
         raise ToolFailure(f"The site answered with status {response.status_code}.")
     media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
-    origin = Origin(str(url), media_type[:_LONGEST_LABEL], (response.charset_encoding or "")[:_LONGEST_LABEL] or None)
+    origin = PageSource(
+        str(url), media_type[:_LONGEST_LABEL], (response.charset_encoding or "")[:_LONGEST_LABEL] or None
+    )
     try:
         page = converter.convert(url.path.rpartition("/")[2] or url.host, response.content, origin)
     except Exception:

@@ -12,8 +12,8 @@ from threadcrew.domain.bots.bot import (
     MAX_DOCUMENTS,
     MAX_INSTRUCTIONS_CHARS,
     MAX_SKILLS,
+    BotVersion,
     Contents,
-    Edition,
 )
 from threadcrew.domain.bots.catalog import Card, Outside
 from threadcrew.domain.bots.facts import flattened
@@ -50,7 +50,7 @@ class Material(Given):
     def record(self, had: tuple[records.Material, ...]) -> records.Material:
         """One that comes back as it was shown is the same one, though reading it has tidied its words."""
         given = records.Material(self.name, self.digest or Contents(self.files or {}).digest, self.description)
-        shown = {each.but(name=flattened(each.name), description=flattened(each.description)): each for each in had}
+        shown = {each.replace(name=flattened(each.name), description=flattened(each.description)): each for each in had}
         return shown.get(given, given)
 
 
@@ -98,9 +98,9 @@ class Definition(Given):
     outside: OutsideRules = OutsideRules()
 
     @classmethod
-    def of(cls, edition: Edition) -> Self:
+    def of(cls, bot_version: BotVersion) -> Self:
         """What is stored is shown as it is, even if it came by other rules than a form's."""
-        bot, card = edition.bot, edition.card
+        bot, card = bot_version.bot, bot_version.card
         return cls.model_construct(
             card=card.text,
             instructions=bot.instructions,
@@ -117,16 +117,16 @@ class Definition(Given):
             outside=OutsideRules.of(card.outside),
         )
 
-    def applied_to(self, edition: Edition) -> Edition:
-        bot = edition.bot.but(
+    def applied_to(self, bot_version: BotVersion) -> BotVersion:
+        bot = bot_version.bot.replace(
             instructions=self.instructions,
             model=self.model,
             tools=_once_each(self.tools),
-            skills=tuple(each.record(edition.bot.skills) for each in self.skills),
-            knowledge=tuple(each.record(edition.bot.knowledge) for each in self.knowledge),
+            skills=tuple(each.record(bot_version.bot.skills) for each in self.skills),
+            knowledge=tuple(each.record(bot_version.bot.knowledge) for each in self.knowledge),
             memory=self.memory,
         )
-        card = edition.card.but(
+        card = bot_version.card.replace(
             text=self.card,
             enabled=self.enabled,
             rooms=_once_each(self.rooms),
@@ -135,7 +135,7 @@ class Definition(Given):
             approvers=_once_each(self.approvers),
             outside=self.outside.record,
         )
-        return edition.but(bot=bot, card=card)
+        return bot_version.replace(bot=bot, card=card)
 
     def written(self) -> list[Contents]:
         return [Contents(each.files) for each in (*self.skills, *self.knowledge) if each.files is not None]

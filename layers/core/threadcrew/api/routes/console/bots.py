@@ -12,7 +12,7 @@ from threadcrew.api.fields import Done, Given, NameInPath, NumberInPath, Time
 from threadcrew.api.routes.console.bot_fields import DIGEST, Definition, OutsideRules, Provenance, listed
 from threadcrew.console import bots, differences, materials
 from threadcrew.domain.bots import bot as records
-from threadcrew.domain.bots.bot import Edition
+from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.settings import BUILDER, BUILT_IN, Settings
 from threadcrew.features.federation import directory
@@ -52,15 +52,15 @@ class WholeBot(BaseModel):
     definition: Definition
 
     @classmethod
-    def of(cls, edition: Edition) -> Self:
+    def of(cls, bot_version: BotVersion) -> Self:
         return cls(
-            name=edition.card.name,
-            id=edition.card.id,
-            version=edition.number,
-            provenance=Provenance.of(edition.card),
-            host=edition.card.host,
-            lent=edition.bot.lenders is not None,
-            definition=Definition.of(edition),
+            name=bot_version.card.name,
+            id=bot_version.card.id,
+            version=bot_version.number,
+            provenance=Provenance.of(bot_version.card),
+            host=bot_version.card.host,
+            lent=bot_version.bot.lenders is not None,
+            definition=Definition.of(bot_version),
         )
 
 
@@ -139,7 +139,7 @@ class BotOptions(BaseModel):
 def list_bots() -> Bots:
     store = an_owners().store
     settings, known = store.settings(), {bot.name: bot for bot in store.bots()}
-    builder = bot_resolution.builder(store, next(iter(settings.builds.hosts), "")).but(host=None)
+    builder = bot_resolution.builder(store, next(iter(settings.builds.hosts), "")).replace(host=None)
     cards = (*(builder if name == BUILDER else Card(name) for name in BUILT_IN), *store.cards())
     return Bots(bots=[_listed(card, known.get(card.name, records.Bot(card.name)), settings) for card in cards])
 
@@ -183,7 +183,7 @@ def delete_bot(bot: NameInPath, id: Annotated[str, Query(max_length=200)], versi
 @router.get("/bots/<bot>/versions", summary="Owners: the versions of a bot that are kept")
 def list_versions(bot: NameInPath) -> Versions:
     store = an_owners().store
-    kept = list(store.editions.of(bots.card_of(store, bot).id))
+    kept = list(store.bot_versions.of(bots.card_of(store, bot).id))
     return Versions(versions=[_version(new, old) for new, old in zip_longest(kept, kept[1:])])
 
 
@@ -207,9 +207,9 @@ def show_contents(digest: Annotated[str, Path(pattern=DIGEST)]) -> Contents:
     return Contents(files=materials.stored(an_owners().store, digest).files)
 
 
-def _published(call: Call, edition: Edition) -> WholeBot:
+def _published(call: Call, bot_version: BotVersion) -> WholeBot:
     directory.publish(call.deployment)
-    return WholeBot.of(edition)
+    return WholeBot.of(bot_version)
 
 
 def _listed(card: Card, bot: records.Bot, settings: Settings) -> Bot:
@@ -241,9 +241,9 @@ def _tool(settings: Settings, name: str) -> ToolOption:
     return ToolOption(name=name, server=False, about="", read_only=[])
 
 
-def _version(edition: Edition, before: Edition | None) -> Version:
-    changed = differences.changed(before, edition) if before else []
-    return Version(number=edition.number, at=edition.bot.changed_at, by=edition.by, changed=changed)
+def _version(bot_version: BotVersion, before: BotVersion | None) -> Version:
+    changed = differences.changed(before, bot_version) if before else []
+    return Version(number=bot_version.number, at=bot_version.bot.changed_at, by=bot_version.by, changed=changed)
 
 
 def _difference(found: differences.Difference) -> Difference:

@@ -19,7 +19,7 @@ class Installation(BaseModel):
     id: str = Field(description='As "platform:id".')
     platform: str
     name: str
-    state: installations.Standing = Field(description="How it is linked, or how it ended.")
+    state: installations.InstallationState = Field(description="How it is linked, or how it ended.")
     since: Time
     owners: list[str]
 

@@ -44,7 +44,7 @@ def list_peers() -> Peers:
     )
 
 
-def _peer(call: Call, known: peer_status.Standing) -> Peer:
+def _peer(call: Call, known: peer_status.PeerStatus) -> Peer:
     peer, state, waiting, oldest = known
     spend = call.store.usage.of_peer(peer.name, month_of(call.deployment.clock()))
     return Peer(

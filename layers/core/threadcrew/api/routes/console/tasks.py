@@ -179,7 +179,7 @@ def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
     request = tasks.requests(call.store, [task]).get(task.id) if is_theirs else None
     spans = timeline.spans(events, call.deployment.clock() if task.unfinished else task.updated_at)
     return TaskStory(
-        task=_shown(task if is_theirs else task.but(reason=None), request, language),
+        task=_shown(task if is_theirs else task.replace(reason=None), request, language),
         request=request,
         question=_question(call, task, request, language),
         spans=list(map(_span, spans)),

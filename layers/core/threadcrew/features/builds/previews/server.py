@@ -9,7 +9,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.features.builds import sites
 from threadcrew.features.builds.previews import pages
 from threadcrew.features.builds.previews.pages import Reply, notice
-from threadcrew.features.builds.previews.site_cache import Shelf, Unservable
+from threadcrew.features.builds.previews.site_cache import SiteCache, Unservable
 from threadcrew.log import log
 
 TOKEN = "[0-9a-f]{64}"
@@ -23,7 +23,7 @@ _UNAVAILABLE = notice(503, "Try again", "This preview could not be read just now
 class Previews:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
-        self._shelf = Shelf(deployment)
+        self._site_cache = SiteCache(deployment)
 
     def handle(self, event: Mapping[str, Any]) -> dict[str, Any]:
         method = event["requestContext"]["http"]["method"]
@@ -48,7 +48,7 @@ class Previews:
         token, now = path.removeprefix("/").partition("/")[0], self._deployment.clock()
         if not (re.fullmatch(TOKEN, token) and (archive := sites.archive_behind(self._deployment.store, token, now))):
             return UNKNOWN
-        site, tag = self._shelf.site_in(archive), f'"{archive.sha256}"'
+        site, tag = self._site_cache.site_in(archive), f'"{archive.sha256}"'
         reply = pages.reply_to(path, query, token, site.files)
         if reply.file is None:
             return reply

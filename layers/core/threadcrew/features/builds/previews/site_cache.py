@@ -47,7 +47,7 @@ class OpenSite:
             raise Unservable("a file in its archive cannot be read") from None
 
 
-class Shelf:
+class SiteCache:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
         self._sites: dict[str, OpenSite] = {}

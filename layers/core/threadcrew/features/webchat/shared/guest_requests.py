@@ -4,7 +4,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peer_messages import Objection
 from threadcrew.domain.federation.room_messages import Outcome
-from threadcrew.domain.federation.shared_rooms import Action, Errand
+from threadcrew.domain.federation.shared_rooms import Action, GuestRequest
 from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.features.webchat import membership
@@ -14,7 +14,7 @@ from threadcrew.store import Store
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
-MOST_ERRANDS = 50
+MOST_GUEST_REQUESTS = 50
 MOST_CHARS = 200_000
 """Of all that one person has waiting or refused in one mirror."""
 
@@ -30,17 +30,17 @@ def give(transaction: Transaction, room: Room, action: Action, entry: Entry) -> 
         if any(not each.failure for each in backlog.errands if each not in others.errands):
             return
         backlog = others
-    errands = (*backlog.errands, Errand(seat.errands + 1, action, entry, transaction.now))
-    if len(errands) > MOST_ERRANDS or sum(len(each.entry.text) for each in errands) > MOST_CHARS:
+    errands = (*backlog.errands, GuestRequest(seat.errands + 1, action, entry, transaction.now))
+    if len(errands) > MOST_GUEST_REQUESTS or sum(len(each.entry.text) for each in errands) > MOST_CHARS:
         raise Denial("conflict", "too_much_pending", f"Too much of yours is waiting for {room.home}, or has failed.")
-    copy.mirror = copy.mirror.but(seats=copy.mirror.seats | {entry.author: seat.but(errands=seat.errands + 1)})
-    copy.update(backlog.but(errands=errands))
+    copy.mirror = copy.mirror.replace(seats=copy.mirror.seats | {entry.author: seat.replace(errands=seat.errands + 1)})
+    copy.update(backlog.replace(errands=errands))
     if not entry.removed:
         copy.translator.remember(entry)
     copy.save()
 
 
-def of(store: Store, room: Room, account: Account) -> tuple[Errand, ...]:
+def of(store: Store, room: Room, account: Account) -> tuple[GuestRequest, ...]:
     mirror = store.shared.mirror(room.home, room.origin) if room.home else None
     if mirror is None or account.id not in mirror.seats:
         return ()
@@ -56,7 +56,7 @@ def discard(deployment: Deployment, by: Account, room_id: str, number: int) -> N
         backlog = copy.backlog(by.id)
         if any(each.number == number and not each.failure for each in backlog.errands):
             raise Denial("conflict", "on_its_way", "That may have arrived already.")
-        copy.update(backlog.but(errands=tuple(each for each in backlog.errands if each.number != number)))
+        copy.update(backlog.replace(errands=tuple(each for each in backlog.errands if each.number != number)))
         copy.save()
 
     deployment.send(commit(deployment, work)[1])

@@ -61,7 +61,7 @@ def invited(store: Store, room: Room, now: float) -> dict[str, Invited]:
 def before_closing(transaction: Transaction, room: Room) -> None:
     """Whoever closes it writes the room."""
     if room.kind == "group" and transaction.settings.federation.name:
-        visitors = Visitors(transaction, room.but(closed_at=transaction.now))
+        visitors = Visitors(transaction, room.replace(closed_at=transaction.now))
         visitors.tidy()
         visitors.save()
 
@@ -98,7 +98,7 @@ def left(transaction: Transaction, peer: str, leave: Leave, why: str = "left") -
 def not_reached(transaction: Transaction, peer: str, invite: Invite, why: Objection) -> None:
     sharing, guest = transaction.store.shared.sharing(invite.room), address(invite.account, peer)
     if (known := sharing.invited.get(guest)) and known.id == invite.invitation:
-        failed = sharing.but(invited=sharing.invited | {guest: known.but(failure=why)})
+        failed = sharing.replace(invited=sharing.invited | {guest: known.replace(failure=why)})
         transaction.also(lambda batch: batch.put_sharing(failed))
 
 
@@ -135,7 +135,7 @@ class Visitors:
         sharing, store, now = self._sharing, self._transaction.store, self._transaction.now
         lost = {name for name, party in sharing.parties.items() if not parties.is_present(store, party)}
         self.drop([guest for guest in self._invitations() if home_of(guest) in lost], "peer_removed")
-        self._sharing = self._sharing.but(
+        self._sharing = self._sharing.replace(
             invited={g: i for g, i in self._sharing.invited.items() if now < i.expires_at}
         )
         if self.room.closed_at and sharing.version:
@@ -152,8 +152,8 @@ class Visitors:
             raise Denial("conflict", "too_many_members", f"A room has at most {MOST_MEMBERS} members.")
         known = sharing.parties.get(peer.name)
         party = known if parties.is_same(known, peer) else parties.of(peer)
-        invitation = sharing.invited.get(guest, new).but(failure=None)
-        self._sharing = sharing.but(
+        invitation = sharing.invited.get(guest, new).replace(failure=None)
+        self._sharing = sharing.replace(
             parties={**sharing.parties, peer.name: party}, invited=sharing.invited | {guest: invitation}
         )
         self._note(Audit("guest_invited", by.id, reason=guest))
@@ -169,8 +169,8 @@ class Visitors:
                 self.drop([guest], "room_full")
                 return False
             member = Member("member", room.last, parties.name(accept.name), accept.invitation)
-            self.room = room.but(members=room.members | {guest: member})
-            self._sharing = sharing.but(
+            self.room = room.replace(members=room.members | {guest: member})
+            self._sharing = sharing.replace(
                 parties=sharing.parties | {peer.name: parties.of(peer, accept.url)},
                 invited={each: invited for each, invited in sharing.invited.items() if each != guest},
                 decided=sharing.decided | {guest: Decided()},
@@ -190,8 +190,8 @@ class Visitors:
     def drop(self, guests: Iterable[str], why: str, actor: str | None = None) -> None:
         gone, room, sharing = list(guests), self.room, self._sharing
         self._is_news |= any(map(room.has, gone))
-        self.room = room.but(members={id_: each for id_, each in room.members.items() if id_ not in gone})
-        self._sharing = sharing.but(invited={id_: each for id_, each in sharing.invited.items() if id_ not in gone})
+        self.room = room.replace(members={id_: each for id_, each in room.members.items() if id_ not in gone})
+        self._sharing = sharing.replace(invited={id_: each for id_, each in sharing.invited.items() if id_ not in gone})
         for guest in gone:
             self._note(
                 Audit("guest_left" if guest in room.members else "invitation_ended", actor, reason=f"{guest} {why}")
@@ -200,7 +200,7 @@ class Visitors:
     def save(self) -> None:
         held, sharing = self._invitations(), self._sharing
         peers = set(map(home_of, held))
-        kept = sharing.but(
+        kept = sharing.replace(
             parties={name: party for name, party in sharing.parties.items() if name in peers},
             decided={guest: each for guest, each in sharing.decided.items() if guest in held},
         )

@@ -30,7 +30,7 @@ def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
             decided = Decided(request.number, _carry_out(transaction, room, guest, request))
         except Denial as denial:
             decided = Decided(request.number, refusal=Objection(denial.code, denial.message))
-        transaction.also(lambda batch: batch.put_sharing(sharing.but(decided=sharing.decided | {guest: decided})))
+        transaction.also(lambda batch: batch.put_sharing(sharing.replace(decided=sharing.decided | {guest: decided})))
     outcome = Outcome(room.id, request.account, request.invitation, request.number, decided.version, decided.refusal)
     return transaction.send(Send(peer.name, outcome))
 
@@ -60,10 +60,12 @@ def _send(transaction: Transaction, room: Room, author: Account, name: str, requ
     # Their mirror has checked the text, against names that may have changed since.
     people = tuple(filter(room.has, dict.fromkeys(request.mentions)))
     entry = Entry("person", author.id, text, thread, "", request.client_id, people, request.quote or None, files)
-    room = room.but(members=room.members | {author.id: room.members[author.id].but(name=name)})
-    room, entry = timeline.appended(room, entry.but(name=name), transaction.now)
+    room = room.replace(members=room.members | {author.id: room.members[author.id].replace(name=name)})
+    room, entry = timeline.appended(room, entry.replace(name=name), transaction.now)
     said = inbound.message(room, author, entry)
     bots = mentions.bots_in(store, room, author, text)
     is_for_a_bot = inbound.heard(room, said, bots, replies_to_us=bool(quoted and quoted.sender != "person")).addressed
-    transaction.also(lambda batch: batch.put_line(said.address, Line.of(said).but(stamp=batch.stamp(task_id(said)))))
-    message_rules.write_new(transaction, room, entry.but(is_unheeded=is_for_a_bot), said)
+    transaction.also(
+        lambda batch: batch.put_line(said.address, Line.of(said).replace(stamp=batch.stamp(task_id(said))))
+    )
+    message_rules.write_new(transaction, room, entry.replace(is_unheeded=is_for_a_bot), said)

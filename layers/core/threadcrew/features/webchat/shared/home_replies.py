@@ -7,7 +7,7 @@ import msgspec
 from threadcrew.domain.federation import room_messages
 from threadcrew.domain.federation.peer_messages import Send
 from threadcrew.domain.federation.peers import Peer
-from threadcrew.domain.federation.room_messages import MESSAGES_A_LETTER, Changes, Ended, Fetch, History, Message, News
+from threadcrew.domain.federation.room_messages import MESSAGES_A_PAGE, Changes, Ended, Fetch, History, Message, News
 from threadcrew.domain.webchat.rooms import Room
 from threadcrew.features.webchat import message_pages
 from threadcrew.features.webchat.shared import guests
@@ -25,7 +25,9 @@ def answer(transaction: Transaction, peer: Peer, fetch: Fetch) -> None:
         transaction.send(Send(peer.name, Ended(fetch.room, gone)))
     if room:
         news = _history(store, room, fetch.before) if fetch.before else _changes(transaction, room, fetch.after)
-        transaction.send(Send(peer.name, news.but(seats=room_messages.seats(room, peer.name), answers=fetch.number)))
+        transaction.send(
+            Send(peer.name, news.replace(seats=room_messages.seats(room, peer.name), answers=fetch.number))
+        )
 
 
 def as_it_may_leave(store: Store, peer: str, news: News) -> News | None:
@@ -36,7 +38,7 @@ def as_it_may_leave(store: Store, peer: str, news: News) -> News | None:
     current = store.rooms.entries(room.id, (each.id for each in news.messages))
     removed = {each.id: each for each in events.messages(store, (e for e in current.values() if e.removed))}
     seats = {account: id_ for account, id_ in news.seats.items() if account in present}
-    return news.but(seats=seats, messages=tuple(removed.get(each.id, each) for each in news.messages))
+    return news.replace(seats=seats, messages=tuple(removed.get(each.id, each) for each in news.messages))
 
 
 def _changes(transaction: Transaction, room: Room, after: int) -> Changes:
@@ -45,16 +47,16 @@ def _changes(transaction: Transaction, room: Room, after: int) -> Changes:
     if not after:
         return snapshot
     page = message_pages.changes(
-        store, room, after, transaction.now, message_pages.Size(MESSAGES_A_LETTER, _BYTES_A_LETTER)
+        store, room, after, transaction.now, message_pages.Size(MESSAGES_A_PAGE, _BYTES_A_LETTER)
     )
     if page.is_lost:
         return snapshot
-    return snapshot.but(after=after, version=page.version, messages=events.messages(store, page.entries))
+    return snapshot.replace(after=after, version=page.version, messages=events.messages(store, page.entries))
 
 
 def _history(store: Store, room: Room, before: int) -> History:
     """With those that are deleted, as a mirror may still have them."""
-    entries = islice(store.rooms.back_from(room.id, min(before - 1, room.last), MESSAGES_A_LETTER), MESSAGES_A_LETTER)
+    entries = islice(store.rooms.back_from(room.id, min(before - 1, room.last), MESSAGES_A_PAGE), MESSAGES_A_PAGE)
     page, size = list[Message](), 0
     for message in events.messages(store, entries):
         if (size := size + len(msgspec.json.encode(message))) > _BYTES_A_LETTER and page:

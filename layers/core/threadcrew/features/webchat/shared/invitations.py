@@ -6,7 +6,7 @@ from collections.abc import Callable
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.federation.peer_messages import LETTER_LASTS_S, Objection, Send
+from threadcrew.domain.federation.peer_messages import MESSAGE_LASTS_S, Objection, Send
 from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import Accept, Invite, Leave
 from threadcrew.domain.federation.shared_rooms import Invitation, Invitations
@@ -42,7 +42,7 @@ def accept(deployment: Deployment, by: Account, invitation_id: str) -> None:
             raise Denial("conflict", "too_many_rooms", f"You are in {MOST_ROOMS} rooms, and have to leave one first.")
         acceptance = Accept(invitation.room, by.id, invitation.id, by.name, transaction.settings.url)
         transaction.send(Send(invitation.home.name, acceptance))
-        return invitation.but(state="accepted", failure=None, expires_at=transaction.now + LETTER_LASTS_S)
+        return invitation.replace(state="accepted", failure=None, expires_at=transaction.now + MESSAGE_LASTS_S)
 
     _answer(deployment, by, invitation_id, "invitation_accepted", rule)
 
@@ -73,13 +73,13 @@ def ended(transaction: Transaction, peer: Peer, room: str, account: str, id_: st
         until = transaction.now + INVITATION_LASTS_S
         _add(transaction, account, Invitation(id_, parties.of(peer), room, until, state="spent"))
     elif old.state in ("open", "accepted"):
-        write(transaction, known.replacing(old, old.spent() if old.state == "open" else old.but(state="void")))
+        write(transaction, known.replacing(old, old.spent() if old.state == "open" else old.replace(state="void")))
 
 
 def not_reached(transaction: Transaction, peer: str, acceptance: Accept, why: Objection) -> None:
     known = transaction.store.shared.invitations(acceptance.account, transaction.now)
     if old := known.named(peer, acceptance.room, acceptance.invitation):
-        write(transaction, known.replacing(old, old.but(failure=why)))
+        write(transaction, known.replacing(old, old.replace(failure=why)))
 
 
 def write(transaction: Transaction, invitations: Invitations) -> None:

@@ -23,7 +23,7 @@ def hear(transaction: Transaction, peer: Peer, news: News) -> None:
     else:
         copy.drop(copy.mirror.seats, "peer_removed")
     if copy.mirror.seats:
-        copy.mirror = copy.mirror.but(heard=max(copy.mirror.heard, news.latest))
+        copy.mirror = copy.mirror.replace(heard=max(copy.mirror.heard, news.latest))
         if isinstance(news, Changes):
             _apply_changes(transaction, copy, news)
         elif isinstance(news, History):
@@ -54,7 +54,7 @@ def tend(transaction: Transaction, name: str) -> None:
     store, (peer, _, origin) = transaction.store, name.partition(":")
     if (mirror := store.shared.mirror(peer, origin)) is None or transaction.now < mirror.due_at:
         return
-    copy = Mirroring(transaction, mirror.but(due_at=0))
+    copy = Mirroring(transaction, mirror.replace(due_at=0))
     if parties.is_present(store, mirror.home):
         copy.leave_for_the_removed()
     else:
@@ -62,7 +62,7 @@ def tend(transaction: Transaction, name: str) -> None:
     backlogs = sorted(store.shared.backlogs(mirror.room), key=lambda each: each.account not in copy.mirror.seats)
     for stored in backlogs[: MOST_GUESTS_OF_A_PEER + _ORPHANS_A_ROUND]:
         done = (each.done_in or 0 for each in copy.backlog(stored.account, stored).errands)
-        copy.mirror = copy.mirror.but(heard=max([copy.mirror.heard, *done]))
+        copy.mirror = copy.mirror.replace(heard=max([copy.mirror.heard, *done]))
     copy.save()
 
 
@@ -102,16 +102,16 @@ def _apply_changes(transaction: Transaction, copy: Mirroring, changes: Changes) 
     if changes.state and (changes.after is None or not mirror.at) and changes.latest > mirror.at:
         floor = mirror.floor if mirror.at else max(changes.last - MOST_BACK_FILLED, 0)
         before = changes.last + 1 if changes.last > floor else 0
-        copy.mirror = mirror.but(at=changes.latest, snapshot_at=changes.latest, floor=floor, before=before)
-        copy.mirror = copy.mirror.but(fetched_at=mirror.fetched_at or transaction.now)
-        copy.room = copy.room.but(last=max(copy.room.last, changes.last))
+        copy.mirror = mirror.replace(at=changes.latest, snapshot_at=changes.latest, floor=floor, before=before)
+        copy.mirror = copy.mirror.replace(fetched_at=mirror.fetched_at or transaction.now)
+        copy.room = copy.room.replace(last=max(copy.room.last, changes.last))
     elif mirror.at and changes.after is not None and changes.after <= mirror.at <= changes.version:
-        copy.mirror = mirror.but(at=changes.version)
+        copy.mirror = mirror.replace(at=changes.version)
         _keep(transaction, copy, changes)
     else:
         return
     if changes.state and changes.latest >= mirror.state_at:
-        copy.mirror = copy.mirror.but(state_at=changes.latest)
+        copy.mirror = copy.mirror.replace(state_at=changes.latest)
         _apply_state(copy, changes.state)
 
 
@@ -120,7 +120,7 @@ def _apply_state(copy: Mirroring, state: State) -> None:
     others = {
         person(id_): Member(name=parties.name(name)) for id_, name in state.members.items() if home_of(person(id_))
     }
-    copy.room = room.but(
+    copy.room = room.replace(
         name=parties.name(state.name), members=others | {id_: room.members[id_] for id_ in room.accounts}
     )
 
@@ -128,7 +128,7 @@ def _apply_state(copy: Mirroring, state: State) -> None:
 def _back_fill(transaction: Transaction, copy: Mirroring, history: History) -> None:
     mirror = copy.mirror
     if mirror.before and history.before == mirror.before and history.latest >= mirror.snapshot_at:
-        copy.mirror = mirror.but(before=history.next if mirror.floor + 1 < history.next < mirror.before else 0)
+        copy.mirror = mirror.replace(before=history.next if mirror.floor + 1 < history.next < mirror.before else 0)
         _keep(transaction, copy, history)
 
 
@@ -139,12 +139,12 @@ def _keep(transaction: Transaction, copy: Mirroring, news: News) -> None:
     for message in messages.values():
         if (old := known.get(message.id)) and old.revision >= message.revision:
             continue
-        entry = copy.translator.entry(message).but(version=old.version if old else 0)
+        entry = copy.translator.entry(message).replace(version=old.version if old else 0)
         copy.entries.append(entry)
         if old and entry.removed and not old.removed:
             copy.erase(old)
         if entry.id > copy.room.last:
-            copy.room = copy.room.but(last=entry.id, active_at=transaction.now)
+            copy.room = copy.room.replace(last=entry.id, active_at=transaction.now)
         if entry.author in copy.mirror.seats:
             copy.update(copy.backlog(entry.author).without_send(entry.client_id))
 
@@ -153,4 +153,4 @@ def _count_answer(copy: Mirroring, news: News) -> None:
     """One that gets us no further is left to count as lost, or the two sides would write to each other without end."""
     mirror = copy.mirror
     if news.answers == mirror.fetches and (mirror.at, mirror.before) != mirror.fetched_from:
-        copy.mirror = mirror.but(unanswered=0)
+        copy.mirror = mirror.replace(unanswered=0)

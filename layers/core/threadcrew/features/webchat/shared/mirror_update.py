@@ -56,19 +56,19 @@ class Mirroring:
 
     def admit(self, account: str, invitation: Invitation, since: int, last: int) -> None:
         """An erased mirror keeps its id taken, so one that is begun again has another."""
-        mirror, now = self.mirror.but(home=invitation.home), self._transaction.now
+        mirror, now = self.mirror.replace(home=invitation.home), self._transaction.now
         if not mirror.room:
             begun_by = "\n".join((mirror.home.name, mirror.origin, account, invitation.id, repr(now)))
-            mirror = mirror.but(room="m" + hashlib.sha256(begun_by.encode()).hexdigest()[:20])
+            mirror = mirror.replace(room="m" + hashlib.sha256(begun_by.encode()).hexdigest()[:20])
             self.room = Room(mirror.room, "group", {}, invitation.name, home=mirror.home.name, origin=mirror.origin)
-        self.mirror = mirror.but(seats=mirror.seats | {account: Seat(invitation.id, since)})
-        self.room = self.room.but(members=self.room.members | {account: Member(since=last)}, active_at=now)
+        self.mirror = mirror.replace(seats=mirror.seats | {account: Seat(invitation.id, since)})
+        self.room = self.room.replace(members=self.room.members | {account: Member(since=last)}, active_at=now)
         self._note(Audit("mirror_joined", account, reason=f"{mirror.home.name} {mirror.origin}"))
 
     def drop(self, accounts: Iterable[str], why: str, actor: str | None = None) -> None:
         gone, mirror, room = list(accounts), self.mirror, self.room
-        self.mirror = mirror.but(seats={id_: seat for id_, seat in mirror.seats.items() if id_ not in gone})
-        self.room = room.but(members={id_: member for id_, member in room.members.items() if id_ not in gone})
+        self.mirror = mirror.replace(seats={id_: seat for id_, seat in mirror.seats.items() if id_ not in gone})
+        self.room = room.replace(members={id_: member for id_, member in room.members.items() if id_ not in gone})
         for account in gone:
             self._note(Audit("mirror_left", actor, reason=f"{account} {why}"))
 
@@ -90,7 +90,7 @@ class Mirroring:
                 self.mirror.seats.get(account),
             )
             is_theirs = seat and seat.invitation == stored.invitation
-            fresh = stored.but(errands=(), invitation=seat.invitation if seat else "")
+            fresh = stored.replace(errands=(), invitation=seat.invitation if seat else "")
             self._backlogs[account] = stored, stored if is_theirs else fresh
         return self._backlogs[account][1]
 
@@ -114,7 +114,7 @@ class Mirroring:
             waiting = [backlog for stored, backlog in self._backlogs.values() if self._move_on(stored, backlog)]
             self._fetch()
             due_at = now + (_SOON_S if waiting or self.mirror.unanswered else TENDED_EVERY_S)
-            self.mirror = self.mirror.but(due_at=min(self.mirror.due_at or due_at, due_at))
+            self.mirror = self.mirror.replace(due_at=min(self.mirror.due_at or due_at, due_at))
         for author, client_id in self._removed:
             self.translator.forget(author, client_id)
         self._transaction.also(partial(Batch.put_mirror, mirror=self.mirror))
@@ -128,7 +128,7 @@ class Mirroring:
             write = Batch.put_seat if account in after else Batch.delete_seat
             transaction.also(partial(write, account=account, room=room.id))
         if not after:
-            room_writes.write(transaction, room.but(closed_at=transaction.now), also_tell=before)
+            room_writes.write(transaction, room.replace(closed_at=transaction.now), also_tell=before)
         elif len(self.entries) == 1 and (room.name, room.members) == (stored.name, stored.members):
             room_writes.write(transaction, room, self.entries[0])
         else:
@@ -137,7 +137,9 @@ class Mirroring:
     def _move_on(self, stored: Backlog, backlog: Backlog) -> bool:
         """Returns whether the sweeper has to look at it again."""
         transaction, now = self._transaction, self._transaction.now
-        backlog = backlog.unseen_at(self.mirror.at) if backlog.account in self.mirror.seats else backlog.but(errands=())
+        backlog = (
+            backlog.unseen_at(self.mirror.at) if backlog.account in self.mirror.seats else backlog.replace(errands=())
+        )
         first = next((each for each in backlog.errands if each.is_waiting), None)
         if first and (not first.tries or now >= first.tried_at + patience_s(first.tries)):
             self.mail(self.translator.request(first, backlog.invitation))
@@ -158,7 +160,7 @@ class Mirroring:
         number, seats = mirror.fetches + 1, {account: seat.invitation for account, seat in mirror.seats.items()}
         self.mail(Fetch(mirror.origin, seats, number, mirror.at, 0 if mirror.is_behind else mirror.before))
         position = (mirror.at, mirror.before) if is_wanting else None
-        self.mirror = mirror.but(
+        self.mirror = mirror.replace(
             fetches=number, fetched_at=now, fetched_from=position, unanswered=mirror.unanswered + 1
         )
 

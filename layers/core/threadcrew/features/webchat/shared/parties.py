@@ -30,4 +30,4 @@ def file(reference: FileReference, peer: str, room: str, thread: str) -> File:
     """We make its id, and from a name that no upload of ours has, so it never stands for bytes in our bucket."""
     attachment = Attachment(f"@{peer}:{reference.sha256}:{reference.name}", reference.name, reference.media_type)
     known = File.of(attachment, inbound.address(room, thread).conversation)
-    return known.but(size=reference.size, sha256=reference.sha256, home=peer)
+    return known.replace(size=reference.size, sha256=reference.sha256, home=peer)

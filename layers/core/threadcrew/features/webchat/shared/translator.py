@@ -6,7 +6,7 @@ import msgspec
 
 from threadcrew.domain.federation import room_messages
 from threadcrew.domain.federation.room_messages import FileReference, Message, Request
-from threadcrew.domain.federation.shared_rooms import Errand, Mirror, Said
+from threadcrew.domain.federation.shared_rooms import GuestRequest, Mirror, Said
 from threadcrew.domain.webchat.rooms import Entry, account_at, address, home_of
 from threadcrew.features.webchat.shared import parties
 from threadcrew.tasks.transaction import Transaction
@@ -31,7 +31,7 @@ class Translator:
         gone = Entry("threadcrew", id=message.id, at=min(message.at, now), removed="deleted", revision=message.revision)
         if message.removed == "deleted":
             return gone
-        entry = gone.but(
+        entry = gone.replace(
             sender="person" if message.person else "bot",
             author=self.person(message.person) if message.person else address("", self._they),
             name=parties.name(message.name),
@@ -46,15 +46,15 @@ class Translator:
             removed=None,
         )
         if not home_of(entry.author):
-            entry = self._ours(entry, message) or entry.but(author=address(entry.author, self._they))
+            entry = self._ours(entry, message) or entry.replace(author=address(entry.author, self._they))
         return entry.taken_away("recalled") if message.removed else entry
 
-    def request(self, errand: Errand, invitation: str) -> Request:
-        entry, account = errand.entry, self._transaction.store.accounts.get(errand.entry.author)
-        request = Request(self._mirror.origin, entry.author, invitation, errand.number, errand.action)
-        if errand.action != "send":
-            return request.but(message=entry.id, text=entry.text)
-        return request.but(
+    def request(self, asked: GuestRequest, invitation: str) -> Request:
+        entry, account = asked.entry, self._transaction.store.accounts.get(asked.entry.author)
+        request = Request(self._mirror.origin, entry.author, invitation, asked.number, asked.action)
+        if asked.action != "send":
+            return request.replace(message=entry.id, text=entry.text)
+        return request.replace(
             name=account.name if account else "",
             client_id=entry.client_id,
             text=entry.text,
@@ -86,7 +86,7 @@ class Translator:
             return None
         kept = {(file.name, file.sha256): file for file in said.files}
         files = filter(None, (kept.get((each.name, each.sha256)) for each in dict.fromkeys(message.files)))
-        return entry.but(name="", client_id=message.client_id, files=tuple(files))
+        return entry.replace(name="", client_id=message.client_id, files=tuple(files))
 
 
 def _seen_from(there: str, person: str, here: str) -> str:
