@@ -6,8 +6,6 @@ from itertools import chain
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.bots.bot import Forget, Memory
-from threadcrew.domain.builds.project import Project, Version
 from threadcrew.domain.federation.peer_messages import Send
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.lines import Line
@@ -16,15 +14,14 @@ from threadcrew.domain.messages.posts import Answer, Content, Notice, Post, Reac
 from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.task import basic_rules
-from threadcrew.domain.task.attempt_results import Command, Personalise, Report, Spoken
+from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.deadlines import due_at
 from threadcrew.domain.task.effects import Change, Effect, Elsewhere, Kept, Signal
 from threadcrew.domain.task.status_posts import with_updates
-from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
-from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.log import log_audit
-from threadcrew.store import Batch, Conflict, DuplicateWrite, Store
-from threadcrew.tasks import host_charges
+from threadcrew.store import Batch, Conflict, DuplicateWrite
+from threadcrew.tasks import feature_hooks, kept_records
 
 _TICK_S = 1e-5
 
@@ -86,7 +83,7 @@ class Transaction:
         self._also.append(write)
 
     def retry_if_taken(self) -> None:
-        """For work that claims a key which it has found free. Losing that race is a conflict, and no duplicate."""
+        """Treats a lost race for a key as a conflict, to be retried. Call it after finding that key free."""
         self._retries_if_taken = True
 
     def amend(self, address: Address, lines: Sequence[Line]) -> None:
@@ -96,20 +93,20 @@ class Transaction:
         self.also(lambda batch: batch.put_lines(address, lines))
 
     def note(self, subject: str, audit: Audit) -> None:
-        """For what happens to an installation or a person."""
+        """Audits an event that belongs to no task, such as one about an installation or a person."""
         self._notes.append(AuditEvent.about(subject, audit, self.now))
 
     def signal(self, signal: Signal) -> None:
         self._signals.append(signal)
 
     def send(self, what: Send | Elsewhere) -> None:
-        """A letter, or a post of no task's."""
+        """Queues a peer message, or a post that belongs to no task."""
         self._outgoing.append(what)
 
     def apply(self, change: Change) -> Task:
         """Takes a rule's outcome, and keeps the task's conversation in step with it."""
         before = self._known(change.task.id)
-        task = self._with_deciders(before, change.task)
+        task = feature_hooks.before_change(self.deployment, before, change.task)
         # The task that was changed last posts last: a command's response follows what the command did.
         self._tasks.pop(task.id, None)
         self._tasks[task.id] = task
@@ -117,10 +114,7 @@ class Transaction:
         if _presence(task) != _presence(before):
             conversation = self.conversation(task.address.conversation).following(task)
             self._followed.add(conversation.key)
-            if any(isinstance(effect, Report | Version) for effect in change.effects):
-                conversation = conversation.having_shown(task)
-            has_reported = any(isinstance(effect, Report) for effect in change.effects)
-            self.update(conversation.replace(last_report=task.id) if has_reported else conversation)
+            self.update(feature_hooks.on_conversation(conversation, task, change.effects))
             holder = self.task(conversation.turn.task) if conversation.turn else None
             if conversation.turn and not (holder and holder.needs_turn):
                 raise Conflict  # two reads can see half of another transaction
@@ -154,16 +148,8 @@ class Transaction:
             log_audit(event)
         for task in self._tasks.values():
             if stored := self._stored_tasks.get(task.id):
-                host_charges.charge(self.deployment, stored, task)
+                feature_hooks.after_commit(self.deployment, stored, task)
         return list(dict.fromkeys(signals + self._signals))
-
-    def _with_deciders(self, before: Task | None, task: Task) -> Task:
-        approval = task.open_approval or (before and before.open_approval)
-        if not approval or (task.deciders and task.deciders.token == approval.token):
-            return task
-        from threadcrew.tasks import deciders  # a request's cold start does without it
-
-        return task.replace(deciders=deciders.of(self.store, self.settings, task, approval))
 
     def _subjects(self) -> list[str]:
         return list(dict.fromkeys(event.conversation for event in self._notes))
@@ -182,15 +168,15 @@ class Transaction:
             batch.put_transcript(task.id, stored.step, self.store.transcript(stored).calls_only)
         self._note_answer(batch, stored, task)
         signals: list[Signal] = []
-        for effect in _routed(batch, stored, task, with_updates(stored, task, self._effects[task.id])):
+        for effect in feature_hooks.routed(batch, stored, task, with_updates(stored, task, self._effects[task.id])):
             if isinstance(effect, Content):
                 signals.append(self._write_post(batch, task, task.address, effect))
             elif isinstance(effect, Elsewhere):
                 signals.append(self._write_post(batch, task, effect.address, effect.content))
             elif isinstance(effect, Send):
                 self.send(effect)
-            elif isinstance(effect, Kept) and not self._is_orphan(effect, stored):
-                _keep(self.store, batch, task, effect)
+            elif isinstance(effect, Kept):
+                kept_records.write(self.store, batch, stored, task, effect)
             elif isinstance(effect, Signal):
                 signals.append(effect)
         return signals
@@ -205,13 +191,6 @@ class Transaction:
         for source in self._tasks.values() if answer else ():
             if source.request_id and any(isinstance(effect, Command) for effect in self._effects[source.id]):
                 batch.add_copy(source.address, source.request_id, Copy(task.address, task.id, answer))
-
-    def _is_orphan(self, kept: Kept, before: Task | None) -> bool:
-        """A bot that was deleted while it worked gets no new memory, nor does a later one of its name."""
-        if not (isinstance(kept, Memory) and before):
-            return False
-        card = self.store.cards_named([before.bot]).get(before.bot)
-        return card is None or card.id != kept.bot
 
     def _write_post(self, batch: Batch, task: Task, address: Address, content: Content) -> Signal:
         request, stamp = task.request_id if address == task.address else "", batch.stamp(task.id)
@@ -228,47 +207,10 @@ class Transaction:
             self.update(self.conversation(address.conversation).having_answered(line.stamp))
 
 
-def _routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]) -> list[Effect]:
-    """A peer's call has no room, and an approval may be put to people outside the room."""
-    if not (task.caller or task.deciders):
-        return effects
-    from threadcrew.tasks import deciders, peer_replies  # a request's cold start does without them
-
-    own = peer_replies.redirected(batch, before, task, effects) if task.caller else effects
-    return [*own, *deciders.copies(before, task, effects)]
-
-
 def _line_of(task: Task, answer: Answer) -> Line:
     line = Line(answer.bot, answer.text, attachments=tuple(file.as_attachment for file in answer.files))
     line = line.replace(sources=answer.sources)
     return line.replace(ends_a_chain=task.state is State.DONE) if task.is_chain else line.replace(answers=task.order)
-
-
-def _keep(store: Store, batch: Batch, task: Task, kept: Kept) -> None:
-    match kept:
-        case FinishedStep():
-            batch.add_step(task.id, kept)
-        case Report():
-            batch.put_report(task.id, kept)
-            batch.put_project(_project(store, task).replace(report=task.id, digest=kept.digest))
-        case Version():
-            batch.add_version(kept)
-            batch.put_project(_project(store, task).replace(delivered=kept.number))
-        case Personalise(preferences):
-            batch.put_preferences(task.address.platform, task.author.id, preferences)
-        case Spoken(message_id, sent_at, words):
-            if (line := store.history.line_of(task.address, message_id, sent_at)) and line.attachments:
-                batch.put_line(task.address, line.replace(spoken=words))
-        case Transcript():
-            batch.put_transcript(task.id, task.step, kept)
-        case Memory():
-            batch.put_memory(kept)
-        case Forget(memory):
-            batch.delete_memory(memory)
-
-
-def _project(store: Store, task: Task) -> Project:
-    return store.projects.get(task.project) or Project(task.project, task.author, "", "")
 
 
 def _presence(task: Task | None) -> tuple[object, ...]:

@@ -1,0 +1,44 @@
+"""The points at which features take part in every transaction. Late imports keep them out of a cold start."""
+
+from collections.abc import Sequence
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.builds.project import Version
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.effects import Effect
+from threadcrew.domain.task.task import Task
+from threadcrew.store import Batch
+from threadcrew.tasks import host_charges
+
+
+def before_change(deployment: Deployment, before: Task | None, task: Task) -> Task:
+    """Records on the task who can decide on its open approval."""
+    approval = task.open_approval or (before and before.open_approval)
+    if not approval or (task.deciders and task.deciders.token == approval.token):
+        return task
+    from threadcrew.tasks import deciders
+
+    return task.replace(deciders=deciders.of(deployment.store, deployment.settings, task, approval))
+
+
+def on_conversation(conversation: Conversation, task: Task, effects: Sequence[Effect]) -> Conversation:
+    """Lets a conversation remember its latest report and build, which a later request may refer to."""
+    if any(isinstance(effect, Report | Version) for effect in effects):
+        conversation = conversation.having_shown(task)
+    has_reported = any(isinstance(effect, Report) for effect in effects)
+    return conversation.replace(last_report=task.id) if has_reported else conversation
+
+
+def routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]) -> list[Effect]:
+    """Turns the posts of a peer's call into peer messages, and copies an approval to deciders outside the room."""
+    if not (task.caller or task.deciders):
+        return effects
+    from threadcrew.tasks import deciders, peer_replies
+
+    own = peer_replies.redirected(batch, before, task, effects) if task.caller else effects
+    return [*own, *deciders.copies(before, task, effects)]
+
+
+def after_commit(deployment: Deployment, before: Task, after: Task) -> None:
+    host_charges.charge(deployment, before, after)
