@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import SYSTEM
+from threadcrew.domain.hosts.host import runs_on_host
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import basic_rules, user_actions
@@ -56,7 +57,7 @@ def _is_inert(task: Task) -> bool:
 def _paused(task: Task, _: Transaction) -> Change:
     if not _is_inert(task):
         return change(task)
-    may_have_acted = task.runs_on_host or (task.tooling is not None and task.tooling.acted)
+    may_have_acted = runs_on_host(task) or (task.tooling is not None and task.tooling.acted)
     task = task.replace(opening_room=False)  # the post that would open its room is held back
     return basic_rules.pause_after_acting(task, _IMPORTED) if may_have_acted else basic_rules.pause(task, _IMPORTED)
 

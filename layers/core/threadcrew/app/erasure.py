@@ -12,6 +12,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.federation import outgoing_calls
 from threadcrew.domain.federation.call_messages import Begin, Retry
+from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages import erasure
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import Address, Author, Envelope, Message
@@ -161,7 +162,7 @@ class _Pass:
 
     def _reread(self, task: Task, transaction: Transaction) -> Change:
         """An unfinished step holds the history as it first saw it. Its next attempt has to read that anew."""
-        if task.dispatched_at < self._tombstone.deleted_at + _WRITE_TAKES_S and task.awaits_host:
+        if task.dispatched_at < self._tombstone.deleted_at + _WRITE_TAKES_S and awaits_host(task):
             return erasure.take_back(task)
         stored = transaction.store.transcript(task)
         cleared = stored.without_readings(_READING_TOOLS, TEXTS["erasure"]["output_dropped"])

@@ -6,10 +6,12 @@ from threadcrew.domain.bots.allowances import Allowance, Permission
 from threadcrew.domain.bots.bot import Bot, BotVersion, as_of
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.bots.facts import Fact
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.messages.message import Author, Message
 from threadcrew.domain.people import person
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import BUILDER, CONCIERGE, NewBots
+from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import FinishedStep, Task
@@ -18,9 +20,9 @@ from threadcrew.store import Store
 
 def card(store: Store, task: Task) -> Card | None:
     """As it is now: a rule on who may use a bot holds at once."""
-    if task.contract:
-        return builder(store, task.contract.host)
-    return task.newcomer.edition.card if task.newcomer else store.cards_named([task.bot]).get(task.bot)
+    if contract := contract_of(task):
+        return builder(store, contract.host)
+    return new.edition.card if (new := new_bot_of(task)) else store.cards_named([task.bot]).get(task.bot)
 
 
 def builder(store: Store, host: str) -> Card:
@@ -96,4 +98,4 @@ def _barred(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
 
 
 def _present(store: Store, task: Task) -> Bot:
-    return task.newcomer.edition.bot if task.newcomer else store.bot(task.bot) or Bot(task.bot)
+    return new.edition.bot if (new := new_bot_of(task)) else store.bot(task.bot) or Bot(task.bot)

@@ -3,6 +3,7 @@
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.hosts import host_steps
+from threadcrew.domain.hosts.host import runs_on_host
 from threadcrew.domain.hosts.host_usage import HostUsage
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.task.task import Task
@@ -51,4 +52,4 @@ def _is_free(deployment: Deployment, usage: HostUsage) -> bool:
 
 
 def _is_running(task: Task, usage: HostUsage) -> bool:
-    return task.runs_on_host and task.attempts == usage.attempt
+    return runs_on_host(task) and task.attempts == usage.attempt

@@ -3,7 +3,7 @@
 from typing import assert_never
 
 from threadcrew.domain.bots.bot import Forget, Memory
-from threadcrew.domain.builds.project import Project, Version
+from threadcrew.domain.builds.project import Project, Version, project_of
 from threadcrew.domain.task.attempt_results import Personalise, Report, Spoken
 from threadcrew.domain.task.effects import Kept
 from threadcrew.domain.task.task import FinishedStep, Task
@@ -37,7 +37,7 @@ def write(store: Store, batch: Batch, before: Task | None, task: Task, kept: Kep
 
 
 def _project(store: Store, task: Task) -> Project:
-    return store.projects.get(task.project) or Project(task.project, task.author, "", "")
+    return store.projects.get(project_of(task)) or Project(project_of(task), task.author, "", "")
 
 
 def _add_to_history(store: Store, batch: Batch, task: Task, spoken: Spoken) -> None:

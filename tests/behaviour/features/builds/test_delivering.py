@@ -3,6 +3,7 @@ import hashlib
 import pytest
 
 from tests.builds import PROGRAM, contracted
+from threadcrew.domain.builds.project import project_of
 from threadcrew.domain.task.effects import Dispatch, Wake
 
 DAY_S = 24 * 3600
@@ -146,7 +147,7 @@ def test_a_change_makes_the_next_version_from_the_last_and_earlier_ones_stay(cre
     assert pages == [b"<h1>THE-PAGE</h1>", b"BLUE"]
     crew.clock.now += 40 * DAY_S
     crew.wait(700)
-    versions = list(crew.store.projects.versions(crew.task(said).project))
+    versions = list(crew.store.projects.versions(project_of(crew.task(said))))
     assert [version.number for version in versions] == [2, 1]
     assert all(file.id in crew.blobs.objects for version in versions for file in version.built.files)
     assert crew.open_preview(address(delivery(chat))).status_code == 404

@@ -5,6 +5,7 @@ import pytest
 from tests.builds import contracted, will_propose
 from tests.crews import planned, question, will_plan
 from tests.fakes.models import Use
+from threadcrew.domain.builds.project import project_of
 from threadcrew.domain.task.effects import Dispatch
 
 LONG = "We propose a single page that keeps its list in the browser, with one field and one button to add an entry."
@@ -122,4 +123,4 @@ def test_in_a_slack_thread_the_last_report_is_meant_and_the_planner_says_what_re
 
     first, said = reported()
     second, _ = reported(after=said, fields={"revises": True})
-    assert (second.project, crew.store.projects.get(first.id).report) == (first.id, second.id)
+    assert (project_of(second), crew.store.projects.get(first.id).report) == (first.id, second.id)

@@ -6,6 +6,7 @@ from tests.behaviour.features.builds.test_delivering import DAY_S, delivery
 from tests.builds import contracted
 from tests.crews import planned, question
 from tests.fakes.models import Use
+from threadcrew.domain.builds.project import project_of
 
 OLD = "We propose a single page that keeps its list in the browser, with one field and one button to add an entry."
 NEW = "On second thoughts it should be a program for the terminal, which writes every entry into a plain text file."
@@ -75,7 +76,7 @@ def test_other_software_is_no_next_version_and_gets_a_proposal_of_its_own(crew, 
     host.check()
     crew.model.queue("planner", planned("writer", kind="software"))
     other, _ = ask(said, Use("contracted", unrelated=True), words="now build me a snake game")
-    assert ("Run" in question(chat, other).buttons, crew.task(other).project) == (True, crew.task(other).id)
+    assert ("Run" in question(chat, other).buttons, project_of(crew.task(other))) == (True, crew.task(other).id)
 
 
 @pytest.mark.parametrize("chat", ["telegram"], indirect=True)
@@ -91,7 +92,7 @@ def test_a_reply_to_a_delivery_works_once_retention_has_taken_our_record_of_the_
 def test_a_report_that_revises_after_retention_leads_to_the_next_number(crew, chat, host, build, report, ask):
     said = build()
     host.check()
-    project = crew.task(said).project
+    project = project_of(crew.task(said))
     crew.configure(retention={"messages_days": 2})
     crew.clock.now += 3 * DAY_S
     crew.wait(120)

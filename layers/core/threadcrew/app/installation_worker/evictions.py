@@ -3,7 +3,7 @@
 from threadcrew.accounts import broadcast, verification
 from threadcrew.deployment import Deployment
 from threadcrew.domain.federation import outgoing_calls
-from threadcrew.domain.federation.calls import installation_of
+from threadcrew.domain.federation.calls import installation_of, open_call
 from threadcrew.domain.people import person
 from threadcrew.domain.people.installations import Eviction
 from threadcrew.domain.phrases import phrase
@@ -44,14 +44,14 @@ def _installations(eviction: Eviction) -> set[str]:
 
 def _is_concerned(eviction: Eviction, task: Task) -> bool:
     is_theirs = person.identity(task.address.platform, task.author.id) in eviction.identities
-    has_called = bool(task.open_call and task.open_call.peer in eviction.peers and task.dispatched_at <= eviction.at)
+    has_called = bool((call := open_call(task)) and call.peer in eviction.peers and task.dispatched_at <= eviction.at)
     return task.created_at <= eviction.at and (
         is_theirs or has_called or task.scope.installation in _installations(eviction)
     )
 
 
 def _evicted(eviction: Eviction, task: Task) -> Change:
-    if eviction.peers and (call := task.caller or task.open_call):
+    if eviction.peers and (call := task.caller or open_call(task)):
         why = phrase("reason.peer_removed", peer=call.peer)
         return user_actions.cut_off(task, why) if task.caller else outgoing_calls.give_up(task, why)
     if eviction.peers:  # its call has ended since it was listed

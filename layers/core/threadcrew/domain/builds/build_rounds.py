@@ -7,7 +7,7 @@ from typing import get_args
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.builds import finding_phrases, proofs
 from threadcrew.domain.builds.contracts import MAX_CAUSES, Built, Contract, Delivered, Finding
-from threadcrew.domain.builds.project import Version
+from threadcrew.domain.builds.project import Version, contract_of
 from threadcrew.domain.messages.message import Citation
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
@@ -28,7 +28,7 @@ def next_round(task: Task) -> int:
 
 
 def go_on(task: Task, result: Result, now: float, limits: Limits) -> Change:
-    contract = task.contract
+    contract = contract_of(task)
     assert contract
     if isinstance(result.decision, Delivered):
         return _deliver(task, contract, result.decision, now)
@@ -48,7 +48,7 @@ def go_on(task: Task, result: Result, now: float, limits: Limits) -> Change:
 
 
 def is_over_budget(task: Task, tokens_of_round: int, limits: Limits) -> bool:
-    return task.contract is not None and task.tokens + tokens_of_round >= limits.task_tokens * task.budgets
+    return contract_of(task) is not None and task.tokens + tokens_of_round >= limits.task_tokens * task.budgets
 
 
 def stop_round(task: Task, now: float) -> Change:
@@ -63,7 +63,7 @@ def stop_round(task: Task, now: float) -> Change:
 
 def before_a_stop(task: Task, result: Result | None, now: float) -> Change:
     """A delivery that is ready has come first. So has a publication, which no stop takes back."""
-    contract, decision = task.contract, result and result.decision
+    contract, decision = contract_of(task), result and result.decision
     assert contract
     if isinstance(decision, Delivered):
         return _deliver(task.replace(attempt=None), contract, decision, now)

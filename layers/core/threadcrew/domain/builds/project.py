@@ -3,6 +3,7 @@
 from threadcrew.domain.builds.contracts import Built, Contract, Delivered
 from threadcrew.domain.messages.message import Address, Author
 from threadcrew.domain.record import Record
+from threadcrew.domain.task.task import Task
 
 SHOWN_DIGEST = 8
 
@@ -45,3 +46,13 @@ class Site(Record, frozen=True):
     digest: str
     """Of the token's secret."""
     expires_at: float
+
+
+def contract_of(task: Task) -> Contract | None:
+    """The contract of a build that its author has confirmed."""
+    return task.intent if task.confirmed_at and isinstance(task.intent, Contract) else None
+
+
+def project_of(task: Task) -> str:
+    contract = contract_of(task)
+    return contract.project if contract else (task.plan and task.plan.revises) or task.id

@@ -1,6 +1,11 @@
 """What a task knows of a call between deployments. `calling.py` has the caller's rules, and `serving.py` the home's."""
 
+from typing import TYPE_CHECKING
+
 from threadcrew.domain.record import Record
+
+if TYPE_CHECKING:
+    from threadcrew.domain.task.task import Task
 
 PEER = "peer"
 """Stands for the platform in the address of a task that a peer has called for. Its installation is that peer."""
@@ -46,3 +51,11 @@ class Caller(Record, frozen=True):
     word_at: float = 0
     """When the caller next has to hear that its call is under way."""
     has_stopped: bool = False
+
+
+def open_call(task: "Task") -> Call | None:
+    return task.call if task.call and task.call.is_open else None
+
+
+def awaits_peer(task: "Task") -> bool:
+    return bool(task.active and task.attempt and task.attempt.peer and not task.attempt.result)

@@ -3,7 +3,7 @@
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation.call_messages import Answered, Ending, Failed, Refused, Started, Stop, TimedOut
 from threadcrew.domain.federation.call_notes import from_the_home
-from threadcrew.domain.federation.calls import Call
+from threadcrew.domain.federation.calls import Call, awaits_peer, open_call
 from threadcrew.domain.federation.peer_messages import Send
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
@@ -27,18 +27,18 @@ def task_of(key: str) -> str:
 def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
     """An open call keeps its key, so the home takes it up again and does not run it twice."""
     attempt = Attempt(task.attempts + 1, now + limits.call_window_s, peer=peer)
-    call = task.open_call or Call(peer, f"{task.id}-{attempt.number}", now)
+    call = open_call(task) or Call(peer, f"{task.id}-{attempt.number}", now)
     return remote_steps.send(task.replace(call=call), attempt, f"peer:{peer}", now)
 
 
 def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
     """No peer can keep a step waiting for longer than `call_s`."""
-    call = task.open_call
+    call = open_call(task)
     assert call
     if word.number <= call.heard:
         return change(task)
     task = task.replace(call=call.replace(heard=word.number, awaits_approval=word.awaits_approval))
-    if not task.awaits_peer:
+    if not awaits_peer(task):
         return change(task)
     until = min(now + limits.call_window_s, task.dispatched_at + limits.call_s)
     return change(task.attempted(claimed=True, lease_until=until).replace(progress_at=now, reminders=0))
@@ -46,7 +46,7 @@ def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
 
 def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Phrase, ...] = ()) -> Change:
     """Nothing of the peer's becomes a decision, a file or a memory here."""
-    call = task.open_call
+    call = open_call(task)
     assert call
     task, about = (
         task.replace(call=call.replace(is_open=False, awaits_approval=False)),
@@ -81,11 +81,11 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
 
 def give_up(task: Task, why: Phrase) -> Change:
     """The call stays open: nobody here knows whether the bot has run."""
-    return remote_steps.fail(task, why, may_have_acted=False) if task.awaits_peer else change(task)
+    return remote_steps.fail(task, why, may_have_acted=False) if awaits_peer(task) else change(task)
 
 
 def hang_up(task: Task) -> Change:
-    if (call := task.open_call) is None:
+    if (call := open_call(task)) is None:
         return change(task)
     return change(task.replace(call=None), Send(call.peer, Stop(call.key), call.key))
 

@@ -2,6 +2,7 @@
 
 from threadcrew.domain.builds.contracts import Abilities
 from threadcrew.domain.record import Record
+from threadcrew.domain.task.task import Task
 
 NAME = "[a-z0-9][a-z0-9_-]{0,39}"
 
@@ -72,3 +73,19 @@ class Host(Record, frozen=True):
 
     def sleep_due_at(self, idle_s: float) -> float | None:
         return None if self.wake is None or self.busy_at is None else self.busy_at + idle_s
+
+
+def host_of(task: Task) -> str | None:
+    """The host whose mailbox holds the task's work. A pause takes back only what has not been claimed."""
+    attempt = task.attempt
+    if attempt and attempt.placement and not attempt.result and (task.active or attempt.claimed):
+        return attempt.placement.host
+    return None
+
+
+def awaits_host(task: Task) -> bool:
+    return bool(host_of(task) and task.attempt and not task.attempt.claimed)
+
+
+def runs_on_host(task: Task) -> bool:
+    return bool(host_of(task)) and not awaits_host(task)

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.builds import build_rounds
-from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.builds.project import contract_of
+from threadcrew.domain.hosts.host import Host, awaits_host, host_of, runs_on_host
 from threadcrew.domain.hosts.host_usage import HostUsage, UsageReport
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Notice
@@ -47,13 +48,13 @@ def send(task: Task, card: Card, host: Host, installation: str, now: float, limi
 
 
 def wake_host(task: Task, after_s: int = 0) -> Change:
-    if not (task.awaits_host and task.placement):
+    if not (awaits_host(task) and task.placement):
         return change(task)
     return change(task, WakeHost(task.placement.host, task.id, task.attempts, after_s))
 
 
 def found_away(task: Task, host: Host, now: float) -> Change:
-    if not (task.attempt and task.awaits_host and task.placement and task.placement.stage is not Stage.AWAY):
+    if not (task.attempt and awaits_host(task) and task.placement and task.placement.stage is not Stage.AWAY):
         return change(task)
     minutes = max(round((task.attempt.lease_until - now) / 60), 1)
     words = phrase("host.waking" if host.wake else "host.away", bot=task.bot, host=host.name, minutes=minutes)
@@ -65,7 +66,7 @@ def found_away(task: Task, host: Host, now: float) -> Change:
 
 def has_waited_out(task: Task, now: float) -> bool:
     """The queue forgets a reference without a word, so the window's end is the task's own."""
-    return bool(task.attempt and task.awaits_host and task.attempt.lease_until <= now)
+    return bool(task.attempt and awaits_host(task) and task.attempt.lease_until <= now)
 
 
 def give_up(task: Task) -> Change:
@@ -75,7 +76,7 @@ def give_up(task: Task) -> Change:
 
 def queue(task: Task, now: float, limits: Limits) -> Change:
     """Its host is there and busy, so the window for a host that is away does not run out."""
-    if not (task.attempt and task.awaits_host):
+    if not (task.attempt and awaits_host(task)):
         return change(task)
     return change(_leased(task, now, limits.wake_window_s).placed(stage=Stage.QUEUED))
 
@@ -83,7 +84,7 @@ def queue(task: Task, now: float, limits: Limits) -> Change:
 def claim(
     task: Task, process: str, connection: str | None, able: Collection[str], now: float, limits: Limits
 ) -> Change:
-    if not (task.with_host and task.awaits_host):
+    if not (host_of(task) and awaits_host(task)):
         return change(task)
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
     claimed = claimed.replace(host_usage=_nothing_used(task))
@@ -117,7 +118,7 @@ def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_ou
 def usage_of(task: Task) -> HostUsage | None:
     """An attempt that was claimed under an earlier release has no record until its host reports."""
     usage = task.host_usage
-    if task.with_host and task.runs_on_host and not (usage and usage.attempt == task.attempts):
+    if host_of(task) and runs_on_host(task) and not (usage and usage.attempt == task.attempts):
         return _nothing_used(task)
     return usage
 
@@ -141,7 +142,7 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
     assert placement
     if isinstance(outcome, Result):
         return remote_steps.take(task, outcome, now, limits)
-    if attempt.result and attempt.result.is_capped and task.contract:
+    if attempt.result and attempt.result.is_capped and contract_of(task):
         return build_rounds.stop_round(task, now)
     if attempt.result:
         return remote_steps.fail(task, outcome)
@@ -154,7 +155,7 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
 
 def withdraw(task: Task, why: Phrase) -> Change:
     """Takes the attempt from its host."""
-    if not (task.attempt and task.with_host):
+    if not (task.attempt and host_of(task)):
         return change(task)
     return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.replace(attempt=None), why)
 

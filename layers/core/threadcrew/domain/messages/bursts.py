@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files.file import MAX_FILES
+from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages import mentions
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Envelope, Message, Quote
 from threadcrew.domain.messages.routing import NOT_A_BOT, leading_names
@@ -20,7 +21,7 @@ _MOST_CHARS = 200_000
 
 def is_open(task: Task) -> bool:
     """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
-    is_unclaimed = task.awaits_host and task.step == 0 and not (task.plan or task.intent)
+    is_unclaimed = awaits_host(task) and task.step == 0 and not (task.plan or task.intent)
     return _is_plain(task) and (is_unclaimed or task.attempts == task.taken_back)
 
 

@@ -1,5 +1,8 @@
 """A conversation takes one turn at a time, and remembers whom it is with."""
 
+from threadcrew.domain.builds.project import contract_of, project_of
+from threadcrew.domain.federation.calls import awaits_peer
+from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages.message import Author, Message
 from threadcrew.domain.messages.posts import Posted
 from threadcrew.domain.people import access
@@ -88,10 +91,10 @@ class Conversation(Record, frozen=True):
 
     def having_shown(self, task: Task) -> "Conversation":
         """A report or a delivery. If the concierge was asked for it, a follow-up is the concierge's too."""
-        takes_over = (task.plan or task.contract) and not task.schedule
+        takes_over = (task.plan or contract_of(task)) and not task.schedule
         author, last_bot = task.author.id, CONCIERGE if takes_over else self.last_bot
         others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
-        return self.replace(projects=dict([*others, (author, task.project)]), last_bot=last_bot)
+        return self.replace(projects=dict([*others, (author, project_of(task))]), last_bot=last_bot)
 
     def having_answered(self, stamp: str) -> "Conversation":
         return self.replace(last_answers=(*self.last_answers, stamp)[-ANSWERS_KEPT:])
@@ -118,13 +121,13 @@ class Conversation(Record, frozen=True):
             )
         if turn is None and queue:
             turn = queue.pop(0)
-        has_left = task.awaits_host or task.awaits_peer or task.open_approval or (task.question and bot == CONCIERGE)
+        has_left = awaits_host(task) or awaits_peer(task) or task.open_approval or (task.question and bot == CONCIERGE)
         last_bot = bot if bot and task.steps and (task.state is State.DONE or has_left) else self.last_bot
         crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
         if task.is_chain and task.unfinished and not task.schedule:
             crews[task.id] = task.author.id
         updated = self.replace(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
-        last_caller = task.author.id if bot and task.awaits_peer else self.last_caller
+        last_caller = task.author.id if bot and awaits_peer(task) else self.last_caller
         return updated.replace(questions=self._questions(task), last_caller=last_caller)
 
     def _questions(self, task: Task) -> dict[str, Asked]:

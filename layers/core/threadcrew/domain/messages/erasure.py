@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Collection, Sequence
 
+from threadcrew.domain.builds.project import contract_of
+from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages import bursts
 from threadcrew.domain.messages.message import Envelope, Message, Quote
 from threadcrew.domain.messages.posts import Notice, Retraction
@@ -54,7 +56,7 @@ def lose_quotation(task: Task, rest: Sequence[Message]) -> Change:
 
 def take_back(task: Task) -> Change:
     """Takes unclaimed work out of its host's mailbox, so that the next attempt builds it from what is stored now."""
-    if not (task.awaits_host and task.placement):
+    if not (awaits_host(task) and task.placement):
         return change(task)
     taken_back = task.attempts if bursts.is_open(task) else task.taken_back
     was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
@@ -78,7 +80,7 @@ def without_words_of(task: Task, message_id: str, files: Collection[str], names:
     plan = task.plan and task.plan.replace(
         goal="", bounds="", topic="", steps=tuple(step.replace(duty="") for step in task.plan.steps)
     )
-    delivered = task.suggestion if task.state is State.DONE and task.contract else None
+    delivered = task.suggestion if task.state is State.DONE and contract_of(task) else None
     task = task.replace(steps=steps, plan=plan, suggestion=delivered, edit="", exchange=())
     return task.replace(sent_back=None, built=None, reason=None, missing=())
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.builds import build_rounds
-from threadcrew.domain.builds.project import SHOWN_DIGEST
+from threadcrew.domain.builds.project import SHOWN_DIGEST, contract_of, project_of
 from threadcrew.domain.messages.message import Citation
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
@@ -58,7 +58,7 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
         finished = FinishedStep(task.step, task.bot, result.text)
         unchecked = (Notice(note) for note in result.notes if note.key == "note.unchecked")
         return accepted.then(lambda task: change(task.replace(step=task.step + 1), finished, *unchecked))
-    if task.contract:
+    if contract_of(task):
         return accepted.then(lambda task: build_rounds.go_on(task, result, now, limits))
     preview = task.attempt.preview if task.attempt else None
     accepted = accepted.then(lambda task: change(task, *result.learnt))
@@ -165,7 +165,7 @@ def _reported(task: Task, report: Report, notes: tuple[Phrase, ...]) -> Answer:
     if plan and (plan.for_software or plan.revises or plan.kind == "proposal"):
         key = "build.can_begin" if plan.for_software else "build.report_is"
         sections += (Section("", phrase(key, task=task.id, digest=report.digest[:SHOWN_DIGEST])),)
-    return Answer(CONCIERGE, sections, mention=task.author, cites=Citation(task.project, report.digest))
+    return Answer(CONCIERGE, sections, mention=task.author, cites=Citation(project_of(task), report.digest))
 
 
 def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Change:

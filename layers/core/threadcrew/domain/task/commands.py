@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
+from threadcrew.domain.federation.calls import awaits_peer
 from threadcrew.domain.files.file import DOWNLOAD
+from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages import deferred
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.task import command_words, questions
@@ -165,9 +167,9 @@ def _lines(tasks: Sequence[Task]) -> tuple[Phrase, ...]:
 def _state(task: Task) -> str:
     if task.active and task.route == deferred.ROUTE:
         return "state.for_lookup"
-    if task.active and (task.awaits_host or task.open_approval):
-        return "state.for_host" if task.awaits_host else "state.for_approval"
-    return "state.for_peer" if task.awaits_peer else f"state.{task.state}"
+    if task.active and (awaits_host(task) or task.open_approval):
+        return "state.for_host" if awaits_host(task) else "state.for_approval"
+    return "state.for_peer" if awaits_peer(task) else f"state.{task.state}"
 
 
 def _own(asker: Task, tasks: Sequence[Task]) -> list[Task]:

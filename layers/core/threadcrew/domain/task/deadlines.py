@@ -4,6 +4,7 @@ from bisect import bisect_right
 from math import ceil, inf
 from typing import Literal
 
+from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import outages
@@ -50,7 +51,7 @@ def due_at(task: Task, now: float, limits: Limits) -> float | None:
     reminder = max(_reminder_at(task, limits), now) + limits.lease_s
     if task.state is State.WAITING or task.opening_room:  # what they wait for has a due time of its own
         return reminder
-    if task.awaits_host and task.placement and not task.placement.summoned:
+    if awaits_host(task) and task.placement and not task.placement.summoned:
         return now + limits.lease_s
     if task.attempt and not task.attempt.result:
         return min(task.attempt.lease_until, reminder)

@@ -1,12 +1,15 @@
 """What a task will do, other than run a plan, once its author has said yes."""
 
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.builds.contracts import Contract
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import DESIGNER
 from threadcrew.domain.task.plans import Role, Step
+
+if TYPE_CHECKING:
+    from threadcrew.domain.task.task import Task
 
 _PROVISION = Step(DESIGNER, Role.PROVISION)
 
@@ -57,3 +60,9 @@ class Timetable(Record, frozen=True, tag="timetable"):
 
 
 Intent = Creation | Revision | Deletion | Timetable | Contract
+
+
+def new_bot_of(task: "Task") -> Blueprint | None:
+    """The bot that the task's current step tries out or makes."""
+    is_making = task.current.role in (Role.TRIAL, Role.PROVISION)
+    return task.intent.at(task.step) if is_making and isinstance(task.intent, Creation) else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.federation.calls import open_call
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.messages.message import Address
@@ -194,7 +195,7 @@ def _delay(task: Task) -> Phrase:
     if placement := task.placement:
         keys = {Stage.QUEUED: "reason.host_busy", Stage.RUNNING: "reason.host_slow"}
         return phrase(keys.get(placement.stage, "reason.host_away"), bot=task.bot, host=placement.host)
-    if call := task.open_call:
+    if call := open_call(task):
         return phrase("reason.peer_slow", bot=task.bot, peer=call.peer)
     if task.outage and task.reason:
         return task.reason

@@ -3,7 +3,7 @@
 import hashlib
 from enum import StrEnum
 
-from threadcrew.domain.builds.contracts import Built, Contract
+from threadcrew.domain.builds.contracts import Built
 from threadcrew.domain.federation.calls import Call, Caller
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.hosts.host_usage import HostUsage
@@ -14,7 +14,7 @@ from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Misconfiguration, Outage, Result, Spoken, Suggest
-from threadcrew.domain.task.intents import Blueprint, Creation, Intent
+from threadcrew.domain.task.intents import Intent
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.placements import Approval, Deciders, Placement, Tooling
 from threadcrew.domain.task.plans import Plan, Role, Step, steps_for
@@ -197,14 +197,13 @@ class Task(Record, frozen=True):
     updated_at: float = 0
     due_at: float | None = None
     version: int = 0
+    interruptions: int = 0
+    """How many of its attempts a restart has cut short."""
 
     @classmethod
     def of(cls, message: Message, scope: Scope, bots: tuple[str, ...], state: State, now: float) -> "Task":
         origin = message.address, message.author, message.id, message.order, scope
         return cls(task_id(message), *origin, steps_for(bots), state, now, now)
-
-    interruptions: int = 0
-    """How many of its attempts a restart has cut short."""
 
     @property
     def active(self) -> bool:
@@ -256,21 +255,6 @@ class Task(Record, frozen=True):
         return self.suggestion.intent if self.suggestion else None
 
     @property
-    def contract(self) -> Contract | None:
-        """Once it is confirmed."""
-        return self.intent if self.confirmed_at and isinstance(self.intent, Contract) else None
-
-    @property
-    def project(self) -> str:
-        return self.contract.project if self.contract else (self.plan and self.plan.revises) or self.id
-
-    @property
-    def newcomer(self) -> Blueprint | None:
-        """The bot that it is making just now."""
-        is_making = self.current.role in (Role.TRIAL, Role.PROVISION)
-        return self.intent.at(self.step) if is_making and isinstance(self.intent, Creation) else None
-
-    @property
     def needs_turn(self) -> bool:
         """A chain leaves the turn when it starts, so that people can keep talking."""
         return self.active and self.queues and not (self.is_chain and self.attempts)
@@ -282,30 +266,6 @@ class Task(Record, frozen=True):
     @property
     def placement(self) -> Placement | None:
         return self.attempt.placement if self.attempt else None
-
-    @property
-    def with_host(self) -> str | None:
-        """The host whose mailbox holds its work. A pause takes back only what has not been claimed."""
-        attempt = self.attempt
-        if attempt and attempt.placement and not attempt.result and (self.active or attempt.claimed):
-            return attempt.placement.host
-        return None
-
-    @property
-    def awaits_host(self) -> bool:
-        return bool(self.with_host and self.attempt and not self.attempt.claimed)
-
-    @property
-    def runs_on_host(self) -> bool:
-        return bool(self.with_host) and not self.awaits_host
-
-    @property
-    def open_call(self) -> Call | None:
-        return self.call if self.call and self.call.is_open else None
-
-    @property
-    def awaits_peer(self) -> bool:
-        return bool(self.active and self.attempt and self.attempt.peer and not self.attempt.result)
 
     @property
     def approval(self) -> Approval | None:

@@ -4,7 +4,9 @@ from typing import assert_never
 
 from threadcrew.domain.audit import SYSTEM, Audit
 from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.hosts.host import host_of
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.messages.posts import CloseRoom, Notice, OpenRoom
 from threadcrew.domain.phrases import Phrase, phrase
@@ -12,6 +14,7 @@ from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import attempt_end, basic_rules
 from threadcrew.domain.task.attempt_results import PassOn, Result
 from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.plans import Plan, Role
 from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.task import State, Task
@@ -33,7 +36,7 @@ def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
     kept = change(task)
     if is_work and isinstance(result, Result) and isinstance(result.decision, PassOn | None):
         kept = attempt_end.accept(task, result.replace(decision=None), now, limits)
-    elif task.unfinished and task.contract:
+    elif task.unfinished and contract_of(task):
         kept = build_rounds.before_a_stop(task, result if isinstance(result, Result) else None, now)
     return kept.then(lambda task: _stop(task, by))
 
@@ -105,7 +108,7 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
             if intent is None or intent.kind != question.kind:
                 return None
             bound = going.replace(steps=intent.steps, step=0, confirmed_at=now)
-            return basic_rules.proceed(bound.replace(files=(), missing=()) if bound.newcomer else bound)
+            return basic_rules.proceed(bound.replace(files=(), missing=()) if new_bot_of(bound) else bound)
         case "next_bot":
             return change(basic_rules.with_called_bot(going, question.subject))
         case "budget":
@@ -134,7 +137,7 @@ def _stop(task: Task, by: Author, reason: str | None = None) -> Change:
     if not task.unfinished:
         return change(task)
     told = basic_rules.notify_host(task).effects
-    if task.with_host and task.placement and not task.placement.can_cancel:
+    if host_of(task) and task.placement and not task.placement.can_cancel:
         told += (Notice(phrase("host.cannot_cancel", bot=task.bot, host=task.placement.host)),)
     stopped = task.replace(state=State.STOPPED, attempt=None, tooling=None, question=None, draft=None)
     return (

@@ -9,7 +9,7 @@ from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.intents import Creation, Deletion, Revision
+from threadcrew.domain.task.intents import Creation, Deletion, Revision, new_bot_of
 from threadcrew.domain.task.task import Task
 from threadcrew.features.bot_design import rights
 from threadcrew.store import Store
@@ -35,9 +35,10 @@ def carry_out(transaction: Transaction, task: Task) -> Change:
 
 
 def _create(transaction: Transaction, task: Task) -> Phrase:
-    assert task.newcomer
+    new = new_bot_of(task)
+    assert new
     assert isinstance(task.intent, Creation)
-    card = bot_versions.publish(transaction, task.newcomer.edition, task.author.id).card
+    card = bot_versions.publish(transaction, new.edition, task.author.id).card
     answer = transaction.store.finished_steps(task.id)[-1].text
     return phrase(
         "design.created",

@@ -8,6 +8,7 @@ from threadcrew.domain.people import access
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import BUILT_IN
+from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.task import Task
 from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution
@@ -30,9 +31,9 @@ def is_free(store: Store, name: str) -> bool:
 
 def obstacle(store: Store, task: Task) -> Phrase | None:
     """Why the bot that a task is making can have neither its trial nor its place. Its design may be days old."""
-    if task.newcomer is None:
+    if (new := new_bot_of(task)) is None:
         return None
-    bot_version = task.newcomer.edition
+    bot_version = new.edition
     try:
         check_may_create(store, task, 1)
     except Refusal as refusal:

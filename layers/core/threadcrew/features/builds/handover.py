@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, Delivered
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.files.file import File
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.attempt_results import Result
@@ -19,7 +20,7 @@ _FETCHED_WITHIN_S = 30
 
 async def hand_over(deployment: Deployment, task: Task, get: Fetch) -> Result:
     """A publication's address has been fetched by its host, which may be alone in reaching it."""
-    contract, built = task.contract, task.built
+    contract, built = contract_of(task), task.built
     assert contract
     assert built
     if any(deployment.store.file(file.id) is None for file in built.files):

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from threadcrew.domain.builds.contracts import Contract
-from threadcrew.domain.builds.project import SHOWN_DIGEST, Project, Version
+from threadcrew.domain.builds.project import SHOWN_DIGEST, Project, Version, contract_of, project_of
 from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
@@ -129,7 +129,7 @@ def _reports_at_hand(store: Store, task: Task) -> dict[str, str]:
     """Tasks with their projects: the author's recent chains anywhere, and what the others last had here."""
     recent = islice(store.tasks_of(identity(task.address.platform, task.author.id)), _REQUESTS_SEARCHED)
     here = map(store.projects.get, store.conversation(task.address.conversation).projects.values())
-    theirs = {each.id: each.project for _, each in recent if each and each.is_chain}
+    theirs = {each.id: project_of(each) for _, each in recent if each and each.is_chain}
     return theirs | {project.report: project.id for project in here if project and project.report}
 
 
@@ -145,14 +145,14 @@ def _check_crews(store: Store, task: Task, project: str | None, *, is_named: boo
     """A discussion and its report finish first. Without a quote, any that the author has here could be meant."""
     for other in store.unfinished_in_room(task.address):
         is_theirs_here = not is_named and other.address == task.address and other.author.id == task.author.id
-        if other.id != task.id and (other.plan or other.is_chain) and (is_theirs_here or other.project == project):
+        if other.id != task.id and (other.plan or other.is_chain) and (is_theirs_here or project_of(other) == project):
             raise Refusal("report_comes_first", task=other.id)
 
 
 def _check_idle(store: Store, task: Task, project: Project) -> None:
     """A project's posts can be quoted only in their room, so all its builds are there."""
     for other in store.unfinished_in_room(task.address):
-        if other.id != task.id and other.contract and other.project == project.id:
+        if other.id != task.id and contract_of(other) and project_of(other) == project.id:
             raise Refusal("already_building", task=other.id)
 
 

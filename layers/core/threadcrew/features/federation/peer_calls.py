@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.federation.calls import open_call
 from threadcrew.domain.federation.peer_messages import Send
 from threadcrew.domain.messages.message import Quote
 from threadcrew.domain.messages.routing import leading_names
@@ -124,7 +125,7 @@ def _fit(text: str, room: int) -> str:
 def _waiting(transaction: Transaction, peer: str, key: str) -> Task | None:
     """Only the peer that was called can answer, and only the call that is open."""
     task = transaction.task(outgoing_calls.task_of(key))
-    call = task.open_call if task else None
+    call = open_call(task) if task else None
     return task if call and (call.peer, call.key) == (peer, key) else None
 
 

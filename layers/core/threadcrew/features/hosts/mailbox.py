@@ -6,6 +6,7 @@ from threadcrew.agents.context import window
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.contracts import Contract
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.files import model_inputs
 from threadcrew.domain.files.file import File
 from threadcrew.domain.files.model_inputs import Reading
@@ -48,8 +49,8 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     sent = host_steps.send(
         task.replace(history_note=task.history_note or earlier.note), card, host, installation, now, limits
     )
-    if task.contract:
-        work = _round(store, task, message, task.contract, limits, time)
+    if contract := contract_of(task):
+        work = _round(store, task, message, contract, limits, time)
     else:
         work = _work(transaction, task, card, message, earlier, time)
     sealed = seal(work, host.keys.sealing, task.id, sent.task.attempts)

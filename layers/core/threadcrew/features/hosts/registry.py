@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.hosts import host_steps
-from threadcrew.domain.hosts.host import Host, WakeAction
+from threadcrew.domain.hosts.host import Host, WakeAction, host_of
 from threadcrew.domain.task.effects import Change, HangUp, change
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts.records import update
@@ -64,7 +64,7 @@ class Registry:
             self._deployment.send([HangUp(before.connection)])
 
         def withdraw(task: Task, _: Transaction) -> Change:
-            why = task.with_host == name and task.placement and host_steps.obstacle(after, task.placement.installation)
+            why = host_of(task) == name and task.placement and host_steps.obstacle(after, task.placement.installation)
             return host_steps.withdraw(task, why) if why else change(task)
 
         for task_id in self._deployment.store.mailbox(name):

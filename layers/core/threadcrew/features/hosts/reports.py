@@ -5,9 +5,10 @@ from functools import partial
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds import build_rounds
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.files.file import safe_name
 from threadcrew.domain.hosts import host_steps
-from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.hosts.host import Host, host_of, runs_on_host
 from threadcrew.domain.hosts.host_usage import UsageReport
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import approvals, lifecycle, streaming
@@ -57,7 +58,7 @@ def take_late(deployment: Deployment, host: Host, report: StepReport) -> None:
 
 
 def is_its_own(host: Host, attempt: int, task: Task) -> bool:
-    is_claimed = task.with_host == host.name and task.runs_on_host and task.attempts == attempt
+    is_claimed = host_of(task) == host.name and runs_on_host(task) and task.attempts == attempt
     return bool(is_claimed and task.placement and task.placement.installation in host.installations)
 
 
@@ -132,8 +133,8 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     if outcome.error is not None and not outcome.is_cut_off:
         error = phrase("reason.agent_failed", host=host.name, detail=redact(outcome.error)[: 2 * _LONGEST_LINE])
         return Result(error=error, tokens=outcome.tokens, dollars=outcome.dollars)
-    if task.contract:  # what the agent says of its work counts for nothing
-        built = checks.built(deployment.store, task, task.contract, outcome.checked or Checked())
+    if contract := contract_of(task):  # what the agent says of its work counts for nothing
+        built = checks.built(deployment.store, task, contract, outcome.checked or Checked())
         return Result(decision=built, tokens=outcome.tokens, dollars=outcome.dollars)
     named = map(deployment.store.file, dict.fromkeys(outcome.files))
     files = tuple(file for file in named if file and is_made_by(task, file))

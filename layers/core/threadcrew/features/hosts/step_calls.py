@@ -5,6 +5,7 @@ from threadcrew.agents.context.files import open_file
 from threadcrew.agents.context.messages import Earlier, Page
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.bot import Contents
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.files.file import MAX_FILES, File
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.task import lifecycle
@@ -94,7 +95,7 @@ def _granted(store: Store, task: Task, digest: str) -> Contents | None:
 
 def _given(store: Store, task: Task, file_id: str) -> File | None:
     """A build's last version may have been delivered in another of the room's conversations."""
-    if task.contract and task.contract.previous and task.contract.previous.id == file_id:
+    if (contract := contract_of(task)) and contract.previous and contract.previous.id == file_id:
         return store.file(file_id)
     given = (
         file for file in storage.for_step(store, task) if file_id in [each.id for each in file.with_its_renditions]

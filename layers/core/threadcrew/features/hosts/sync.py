@@ -7,8 +7,9 @@ from functools import partial
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.hosts import host_steps
-from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.hosts.host import Host, awaits_host, host_of
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import BUILDER
 from threadcrew.domain.task import user_actions
@@ -66,8 +67,8 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
 
     What the host has claimed without hearing of it comes before all, because it gets that whether or not it has room.
     """
-    tasks = [task for task in deployment.store.tasks(task_ids) if task.with_host == host.name]
-    tasks.sort(key=lambda task: task.awaits_host)
+    tasks = [task for task in deployment.store.tasks(task_ids) if host_of(task) == host.name]
+    tasks.sort(key=lambda task: awaits_host(task))
     taken: Counter[str] = Counter()
     busy = [report.context for report in call.steps if report.outcome is None]
     for task in tasks:
@@ -77,9 +78,9 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
         is_free = offer is not None and offer.free > taken[task.bot]
         has_capacity = is_next and is_free and context not in busy and len(busy) < MOST_STEPS
         offered = transition(deployment, task.id, partial(_offer, host, call, task.attempts, has_capacity))
-        if offered is None or offered.attempts != task.attempts or offered.awaits_host:
+        if offered is None or offered.attempts != task.attempts or awaits_host(offered):
             continue
-        if sealed := offered.with_host and deployment.store.sealed_work(host.name, task.id):
+        if sealed := host_of(offered) and deployment.store.sealed_work(host.name, task.id):
             taken[task.bot] += 1
             busy.append(context)
             yield Claimed(task.id, task.attempts, sealed)
@@ -103,7 +104,7 @@ def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: H
         return phrase("reason.permission", reason=why)
     if offer is None:
         why_not = "reason.host_takes_no_bots" if card and card.origin else "reason.host_lacks_bot"
-        return phrase("reason.host_builds_no_more" if task.contract else why_not, bot=task.bot, host=host.name)
+        return phrase("reason.host_builds_no_more" if contract_of(task) else why_not, bot=task.bot, host=host.name)
     if task.placement and task.placement.has_approvers and not offer.capabilities.get("approvals"):
         return phrase("reason.host_lacks_approvals", bot=task.bot, host=host.name)
     return None
@@ -111,7 +112,7 @@ def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: H
 
 def _offer(host: Host, call: Sync, attempt: int, has_capacity: bool, task: Task, at: Transaction) -> Change:
     placement = task.placement
-    if placement is None or task.with_host != host.name or task.attempts != attempt:
+    if placement is None or host_of(task) != host.name or task.attempts != attempt:
         return change(task)
     if lapse := revocation.lapse(at, task):
         return user_actions.cut_off(task, lapse)

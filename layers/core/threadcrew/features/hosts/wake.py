@@ -5,7 +5,7 @@ from typing import Literal
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.hosts import host_steps
-from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.hosts.host import Host, awaits_host
 from threadcrew.domain.task.effects import Change, NotifyHost, WakeHost, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import Task
@@ -43,7 +43,7 @@ def _call_for(deployment: Deployment, switch: Switch, name: str, task_id: str, a
     host = deployment.store.host(name) or Host(name)
 
     def waits(task: Task) -> bool:
-        return task.awaits_host and task.attempts == attempt
+        return awaits_host(task) and task.attempts == attempt
 
     def has_answered(task: Task) -> bool:
         return bool(task.placement and task.placement.stage is Stage.QUEUED and host.is_present(deployment.clock()))

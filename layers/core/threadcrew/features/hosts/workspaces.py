@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import Task
 from threadcrew.store import Store
@@ -20,7 +21,7 @@ def review(store: Store, host: str, workspaces: Collection[str]) -> Review:
         return Review()
     # One transaction publishes a bot and moves its task on. So cards are read after tasks: one of them shows it.
     tasks = store.tasks({bot.rpartition("-")[2] for bot in cardless})
-    makers = {task.newcomer.edition.card.id: task for task in tasks if task.newcomer and _needs_workspace(task)}
+    makers = {new.edition.card.id: task for task in tasks if (new := new_bot_of(task)) and _needs_workspace(task)}
     unwanted = _without_card(store, host, cardless - makers.keys())
     return Review(tuple(sorted(unwanted)), any(task.active for task in makers.values()))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.bots.catalog import TaskRoom
 from threadcrew.domain.federation.peer_messages import Body
-from threadcrew.domain.hosts.host import Host
+from threadcrew.domain.hosts.host import Host, awaits_host, host_of
 from threadcrew.domain.messages.deferred import DeferredQueue
 from threadcrew.domain.messages.message import Envelope, Message
 from threadcrew.domain.messages.posts import Slot
@@ -53,8 +53,8 @@ class TaskWrites(Writes):
         old, new = _entries(stored), _entries(task)
         self._writes += [Put(key, encode(task.id)) for key in new if key not in old]
         self._writes += [Delete(key) for key in old if key not in new]
-        if stored and stored.with_host and stored.with_host != task.with_host:
-            self._writes.append(Delete(keys.sealed_work(stored.with_host, task.id)))
+        if stored and (host := host_of(stored)) and host != host_of(task):
+            self._writes.append(Delete(keys.sealed_work(host, task.id)))
 
     def add_step(self, task_id: str, step: FinishedStep) -> None:
         self._put(keys.step(task_id, step.index), step)
@@ -132,9 +132,9 @@ def _entries(task: Task | None) -> list[Key]:
     entries = list(dict.fromkeys(keys.unfinished(room, task.id) for room in (task.address, task.workplace) if room))
     if task.caller:
         entries.append(keys.call_from(task.caller.peer, task.id))
-    if task.with_host:
-        entries.append(keys.mailbox(task.with_host, task.id))
-    if (task.state is State.WAITING or task.awaits_host) and not task.caller:  # a peer has a limit of its own
+    if host := host_of(task):
+        entries.append(keys.mailbox(host, task.id))
+    if (task.state is State.WAITING or awaits_host(task)) and not task.caller:  # a peer has a limit of its own
         entries.append(keys.waiting_for_bot(task.bot, task.id))
         entries.append(keys.waiting_of_author(task.address.platform, task.author.id, task.id))
     return entries

@@ -6,7 +6,9 @@ before it has changed anything.
 
 from collections.abc import Sequence
 
+from threadcrew.domain.builds.project import project_of
 from threadcrew.domain.files.file import DOWNLOAD
+from threadcrew.domain.hosts.host import host_of, runs_on_host
 from threadcrew.domain.messages.deferred import ROUTE
 from threadcrew.domain.messages.message import Address, Author, Citation
 from threadcrew.domain.messages.posts import Answer, Notice
@@ -50,9 +52,9 @@ def order(transaction: Transaction, task: Task, verb: str, by: Author) -> Task:
     """Stops or continues a task. One that cannot go on comes back paused, and `commands.obstacle` says why."""
     if verb == "continue":
         return resume.resume(transaction, task, by)
-    host = transaction.store.host(task.with_host) if task.with_host else None
+    host = transaction.store.host(name) if (name := host_of(task)) else None
     is_missing = task.placement and task.placement.stage is Stage.MISSING
-    if host and task.runs_on_host and (host.connection is None or is_missing):
+    if host and runs_on_host(task) and (host.connection is None or is_missing):
         transaction.apply(change(task, Notice(phrase("host.out_of_reach", bot=task.bot, host=host.name))))
     return transaction.apply(user_actions.stop(task, by, transaction.now, transaction.limits))
 
@@ -113,6 +115,6 @@ def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:
             if not report.parts[command.part - 1]:
                 break
             reported = transaction.store.task(task)
-            cites = Citation(reported.project) if reported else None
+            cites = Citation(project_of(reported)) if reported else None
             return change(asker, Answer(CONCIERGE, (report_sections(report)[command.part - 1],), cites=cites))
     raise Refusal("no_report")

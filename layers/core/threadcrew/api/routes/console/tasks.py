@@ -12,6 +12,7 @@ from threadcrew.console import answers, builds, tasks, timeline, tool_calls
 from threadcrew.delivery.phrasebook import say, say_plainly
 from threadcrew.domain import audit
 from threadcrew.domain.builds import contracts
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.task import questions
@@ -235,7 +236,7 @@ def _question(call: Call, task: records.Task, request: str | None, language: Lan
 
 
 def _build(call: Call, task: records.Task, events: list[audit.AuditEvent], language: Language) -> TaskBuild | None:
-    if (contract := task.contract) is None:
+    if (contract := contract_of(task)) is None:
         return None
     version = call.store.projects.version(contract.project, contract.version)
     return TaskBuild(
