@@ -11,7 +11,7 @@ INSTALL = $(@D)/bin/pip install -q
 WEB_READY := web/node_modules/.package-lock.json
 SAM := SAM_CLI_TELEMETRY=0 AWS_EC2_METADATA_DISABLED=true .venv-sam/bin/sam
 
-.PHONY: run demo-federation test bytecode lint web web-check bench faults soak fuzz validate build artifacts lock
+.PHONY: run demo-federation test bytecode lint docs web web-check bench faults soak fuzz validate build artifacts lock
 
 run: $(READY)  ## Start the local stack and chat with it
 	@$(BIN)/threadcrew up --chat
@@ -30,6 +30,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)  ## Generate the manual's reference pages from the code
+	$(BIN)/python -m scripts.reference
 
 web: $(READY) $(WEB_READY)  ## Build the front end into functions/web/static; needs npm
 	cd web && npm run --silent schema && npm run --silent build

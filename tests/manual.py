@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from scripts.reference import GENERATORS, TEMPLATES
+
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+GENERATED = [DOCS / name for name in GENERATORS]
 SHELLS = "sh", "console", "text"
 """In the last two, a command follows a prompt, and the other lines are its output."""
 HOSTS_FILE = "# host.yaml"
@@ -27,6 +30,12 @@ class Line(NamedTuple):
 @cache
 def blocks(page):
     return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def hand_written_words():
+    """The words of each page in `docs/`, as `wc -w` counts them. Of a generated page, its template's count."""
+    sources = {page.name: TEMPLATES / page.name if page in GENERATED else page for page in sorted(DOCS.glob("*.md"))}
+    return {name: len(source.read_text(encoding="utf-8").split()) for name, source in sources.items()}
 
 
 def fences(page, *languages):

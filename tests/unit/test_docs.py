@@ -13,7 +13,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 import typer
 
-from tests.manual import DOCS, PAGES, ROOT, SHELLS, blocks, commands, configurations, furnish, lines
+from scripts import reference
+from tests.manual import DOCS, GENERATED, PAGES, ROOT, SHELLS, blocks, commands, configurations, furnish, lines
 from tests.unit import test_config
 from threadcrew.delivery.phrasebook import texts
 from threadcrew.domain.task.placements import ApprovalState
@@ -60,6 +61,11 @@ def each_page(test):
 def test_every_link_leads_to_a_file_and_a_heading(page):
     assert [file for file, _ in links(page) if not file.exists()] == []
     assert [(file.name, anchor) for file, anchor in links(page) if anchor and anchor not in anchors(file)] == []
+
+
+@pytest.mark.parametrize("page", GENERATED, ids=lambda page: page.name)
+def test_a_generated_page_is_current(page):
+    assert page.read_text(encoding="utf-8") == reference.page(page.name), "Run `make docs`, and commit the result."
 
 
 def test_the_index_lists_every_page():

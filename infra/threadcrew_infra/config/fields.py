@@ -41,4 +41,4 @@ Secret = Annotated[str, check(re.compile("[!-~]+").fullmatch, "this holds a spac
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True, use_attribute_docstrings=True)

@@ -1,9 +1,8 @@
-"""What a configuration may say. `docs/configuration.md` describes each key."""
+"""The schema of `threadcrew.yaml`. `make docs` writes the keys' docstrings into `docs/configuration.md`."""
 
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -34,17 +33,15 @@ from threadcrew.domain.settings import (
     Provider,
     Retention,
 )
-from threadcrew_infra.config import caps, materials
+from threadcrew_infra.config import materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
+from threadcrew_infra.config.limits import LARGEST, checked_limits, checked_retention
 from threadcrew_infra.config.materials import Loaded, Unusable
 from threadcrew_infra.config.people import PersonId, Role
 from threadcrew_infra.config.platforms import DiscordSection, PlatformSection, SlackSection, TelegramSection
 from threadcrew_infra.config.tools import SERVER_NAME, FetchHost, McpSection, SearchSection, Tools
 from threadcrew_infra.config.web import WebSection
-
-_LARGEST_LIMIT = 50_000_000
-_LONGEST_RETENTION_DAYS = 10_000
 
 
 def _time_zone(name: str) -> str:
@@ -104,7 +101,7 @@ class ModelSection(Section):
     streaming: bool = True
     api: Annotated[OpenAIApi, any_case(OpenAIApi)] | None = None
     reasoning_effort: Annotated[Effort, any_case(Effort)] | None = None
-    context_tokens: Annotated[int, Field(ge=1_000, le=_LARGEST_LIMIT)] | None = None
+    context_tokens: Annotated[int, Field(ge=1_000, le=LARGEST)] | None = None
     fallback: ModelName | None = None
     first_token_s: Annotated[int, Field(ge=1, le=840)] = 120
     cached_input_price: Price | None = None
@@ -253,8 +250,8 @@ class Config(Section):
     discord: DiscordSection | None = None
     web: WebSection = WebSection()
     federation: FederationSection | None = None
-    limits: Limits = Limits()
-    retention: Retention = Retention()
+    limits: Annotated[Limits, AfterValidator(checked_limits)] = Limits()
+    retention: Annotated[Retention, AfterValidator(checked_retention)] = Retention()
 
     @property
     def platforms(self) -> dict[str, PlatformSection]:
@@ -316,33 +313,6 @@ class Config(Section):
             if not re.fullmatch(SERVER_NAME, name):
                 raise Mistake("a server's name is one word of up to 24 letters a to z, digits, _ and -", name)
         return servers
-
-    @field_validator("limits")
-    @classmethod
-    def _limits_make_sense(cls, limits: Limits) -> Limits:
-        for name, value in asdict(limits).items():
-            if name in caps.KEYS:
-                continue
-            numbers = list(value) if isinstance(value, tuple) else [value]
-            if not numbers or numbers != sorted(set(numbers)):
-                raise Mistake("list one or more times in seconds, each later than the one before", name)
-            least = {"retry_delay_s": 0, "task_hops": 0, "lease_s": 3, "host_lease_s": 3}.get(name, 1)
-            if numbers[0] < least or numbers[-1] > _LARGEST_LIMIT:
-                raise Mistake(f"write a whole number from {least} to {_LARGEST_LIMIT:,}", name)
-        if limits.wake_window_s > 600:
-            raise Mistake("the wake buffer keeps work for 600 seconds. Write at most that", "wake_window_s")
-        if limits.refresh_s > 60:
-            raise Mistake("a change has to reach the functions within a minute. Write at most 60", "refresh_s")
-        return caps.checked(limits)
-
-    @field_validator("retention")
-    @classmethod
-    def _outlasts_redelivery(cls, retention: Retention) -> Retention:
-        """A platform may deliver a message again for a day, and only its stored task shows that to be a duplicate."""
-        for name, days in asdict(retention).items():
-            if days is not None and not 2 <= days <= _LONGEST_RETENTION_DAYS:
-                raise Mistake(f"write a number of days from 2 to {_LONGEST_RETENTION_DAYS:,}", name)
-        return retention
 
     @model_validator(mode="after")
     def _bots_can_be_called(self) -> Self:
