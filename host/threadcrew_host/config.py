@@ -1,4 +1,4 @@
-"""What `host.yaml` may say. `docs/hosts.md` describes each key."""
+"""The schema of `host.yaml`. `make docs` writes the keys' docstrings into `docs/host-configuration.md`."""
 
 import re
 from pathlib import Path
@@ -42,24 +42,41 @@ def _check_asks(runtime: str, command: tuple[str, ...]) -> None:
 
 class BotConfig(Section):
     runtime: Annotated[RuntimeName, any_case(RuntimeName)]
+    """What runs the bot: an Agent Client Protocol agent, an OpenClaw gateway, or a Chat Completions server."""
     concurrency: Concurrency = 1
+    """How many steps the bot runs at once. A host runs up to 32 in all."""
     opens_think: bool | None = None
+    """Whether the model's chat template opens `<think>` itself. Unset, the model's name decides, if it is known. If
+    answers do not stream and the model does not begin inside its reasoning, set `false`."""
     acts_without_asking: bool = False
+    """Whether an `acp` or `openclaw` agent may act without approvals, as its own settings have it. An agent that is
+    known not to ask, such as OpenClaw or one with `--yolo`, runs only with this key."""
 
     command: tuple[str, ...] = ()
+    """`acp` needs the command that starts the agent, such as OpenCode, Gemini CLI, or an adapter for Claude Code."""
     workspace: Folder | None = None
+    """`acp` needs either this folder, in which the agent works, or `repo`."""
     repo: Folder | None = None
+    """A git repository, of which each context gets a worktree on the branch `threadcrew/CONTEXT`, from `HEAD`."""
 
     url: Url | None = None
+    """`openclaw` needs the address of the gateway, whose Chat Completions endpoint has to be switched on."""
     token: Secret | None = None
+    """`openclaw` needs the gateway's token, which stays on the host."""
     agent: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] = "main"
+    """The agent that `openclaw` asks."""
 
     base_url: Url | None = None
+    """`openai` needs the server's address."""
     model: str | None = None
+    """`openai` needs the server's name for the model."""
     api_key: Secret | None = None
+    """The key of the `openai` server, if it has one."""
     first_token_s: Annotated[int, Field(ge=1)] = 120
+    """The seconds that `openai` waits for a first token before it asks again."""
 
     reads: Kinds = get_args(Kind)
+    """The kinds of file that `openclaw` or `openai` is given. Set it if the server fails on others, or ignores them."""
 
     @property
     def secrets(self) -> list[str]:
@@ -81,15 +98,26 @@ class NewBots(Section):
     """How every bot runs that is created on this host."""
 
     runtime: Annotated[AgentRuntime, any_case(AgentRuntime)]
+    """What runs the created bots."""
     folder: Folder
+    """An existing folder, in which each bot gets the workspace `threadcrew-NAME-RANDOM`. That is no sandbox."""
     max_bots: Annotated[int, Field(ge=1, le=MOST_WORKSPACES)] = 10
+    """How many created bots the host takes. One more fails at its first step, with that reason."""
     concurrency: Concurrency = 1
+    """How many steps each bot runs at once."""
     opens_think: bool | None = None
+    """This key works as under `bots`."""
     acts_without_asking: bool = False
+    """This key works as under `bots`."""
     command: tuple[str, ...] = ()
+    """`acp` needs the command that starts the agent, which runs in the bot's workspace. For `openclaw` this is the
+    gateway's own command, by default `[openclaw]`, by which each bot gets an agent named after its workspace."""
     url: Url | None = None
+    """`openclaw` needs the address of the gateway, which has to run on this machine."""
     token: Secret | None = None
+    """`openclaw` needs the gateway's token."""
     reads: Kinds = get_args(Kind)
+    """The kinds of file that `openclaw` is given."""
 
     def bot(self, directory: Path) -> BotConfig:
         """Of the one whose workspace this is. Its OpenClaw agent has the directory's name."""
@@ -122,8 +150,11 @@ class NewBots(Section):
 
 class HostConfig(Section):
     bots: Annotated[dict[str, BotConfig], Field(max_length=100)] = {}
+    """This section lists the bots that the host runs, by their names in `threadcrew.yaml`."""
     new_bots: NewBots | None = None
+    """This section lets the host run bots made in a chat or the console. The deployment chooses no command or path."""
     builder: BuilderConfig | None = None
+    """This section lets the host build. A build gets an empty home, and no variable, login or setting but these."""
 
     @property
     def agents(self) -> list[tuple[str, BotConfig]]:

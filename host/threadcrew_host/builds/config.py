@@ -1,4 +1,4 @@
-"""The `builder` section of `host.yaml`. `docs/build-hosts.md` describes each key."""
+"""The `builder` section of `host.yaml`."""
 
 import re
 from contextlib import suppress
@@ -38,16 +38,31 @@ class BuilderConfig(Section):
     """How builds run on this host. A build gets nothing of the machine's user that is not named here."""
 
     command: Command
+    """The command that starts the coding agent, which speaks the Agent Client Protocol."""
     agent_environment: tuple[Variable, ...] = ()
+    """`NAME=value` entries for the agent alone. It can read them and reach the internet, so give it a key of its own,
+    with a spending limit."""
     agent_files: tuple[Annotated[Path, AfterValidator(_own_file)], ...] = ()
+    """Files in your home, such as `~/.local/share/opencode/auth.json`, of which the agent has copies during its turn.
+    Its changes are dropped, so prefer a key to a login that it has to renew."""
     environment: tuple[Variable, ...] = ()
+    """`NAME=value` entries for the agent and the check, such as a proxy or a package mirror."""
     readable: tuple[Annotated[Path, AfterValidator(_existing)], ...] = ()
+    """More paths that a build may read, such as `~/.nvm` or `/etc/pip.conf`. Name toolchains in your home or `/opt`,
+    and an agent that is more than one file. A folder that a build cannot see is dropped from its `PATH`."""
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    """The ports of this machine's loopback that a build may reach, such as `11434` for a local model."""
     lan: tuple[IPv4Network, ...] = ()
+    """The addresses or networks on your LAN that a build may reach, such as a package mirror's. Add `198.18.0.0/15` if
+    a proxy answers every name with such an address."""
     concurrency: Concurrency = 1
+    """How many builds run at once."""
     require_sandbox: bool = True
+    """Whether the host refuses to start and build without the whole sandbox. If not, it takes the best that works."""
     acts_without_asking: bool = False
+    """Whether the agent may act without approvals where there is no sandbox."""
     publish: Command | None = None
+    """The command that publishes a site or a server, after its check and an approval. It runs outside the sandbox."""
 
     @property
     def must_ask(self) -> bool:

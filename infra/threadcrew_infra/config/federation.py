@@ -35,10 +35,15 @@ AtPeer = Annotated[
 
 class OutsideSection(Section):
     discoverable: bool = False
+    """Whether peers find the bot by searching."""
     callable: bool = False
+    """Whether peers may call the bot."""
     peers: tuple[Caller, ...] | None = None
+    """The peers that may call the bot, by default those in `people` and `rooms`. `"*"` allows every peer."""
     people: tuple[AtPeer, ...] | None = None
+    """Only these people may call the bot, by default all of those peers'. Write one as `acme/U012AB3CD`."""
     rooms: tuple[AtPeer, ...] | None = None
+    """Only these rooms may call the bot, by default all of those peers'. Write one as `acme/C012AB3CD`."""
 
     @property
     def settings(self) -> Outside:
@@ -47,9 +52,13 @@ class OutsideSection(Section):
 
 class LimitsSection(Section):
     requests_per_minute: Annotated[int, Field(ge=1, le=6000)] | None = None
+    """How many messages the peer may send in a minute. Further ones wait."""
     request_bytes: Annotated[int, Field(ge=50_000, le=LARGEST_PEER_MESSAGE)] | None = None
+    """The size of the peer's largest message. A larger one comes back. Signing makes a text a third larger."""
     monthly_dollars: Annotated[float, Field(ge=0, le=50_000_000)] | None = None
+    """The dollars that the peer's calls may cost here in a month."""
     monthly_tokens: Annotated[int, Field(ge=0)] | None = None
+    """The tokens of models without a price that the peer's calls may use here in a month."""
 
     def over(self, rules: PeerRules) -> PeerRules:
         return rules.replace(**{name: value for name, value in self if value is not None})
@@ -57,19 +66,27 @@ class LimitsSection(Section):
 
 class PeerSection(LimitsSection):
     reaches: tuple[PeerName, ...] | None = None
+    """On a hub, the only members that this peer can exchange messages with."""
 
 
 class SearchersSection(Section):
     people: tuple[PersonId, ...] = ()
+    """The people who may search."""
     roles: tuple[Role, ...] = ()
+    """The roles that may search."""
 
 
 class FederationSection(Section):
     name: PeerName
+    """What peers call this deployment: a letter, and up to 23 of a–z, digits and `-`. Having peers fixes it."""
     hub: bool = False
+    """Whether this deployment invites others and relays between them. That is fixed while it has peers."""
     search: SearchersSection = SearchersSection()
+    """Who may search the directory of peers' bots besides the owners."""
     limits: LimitsSection = LimitsSection()
+    """The limits for each peer."""
     peers: dict[PeerName, PeerSection] = {}
+    """The limits that differ for one peer, by its name."""
 
     @property
     def settings(self) -> Federation:

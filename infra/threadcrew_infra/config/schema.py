@@ -89,23 +89,46 @@ Wake = Literal["ec2", "webhook"]
 
 class ModelSection(Section):
     provider: Annotated[Provider, any_case(Provider)]
+    """The provider whose API is called. `openai` also stands for any other server with that API. Bedrock is called with
+    the model function's role, or by `threadcrew up` with your own AWS credentials, which it never stores."""
     name: str
+    """The provider's name for the model. On Bedrock it is the id of a model or an inference profile."""
     base_url: Url | None = None
+    """The address of a proxy or of your own server, in place of the provider's."""
     api_key: Secret | None = None
+    """The provider's key. It is needed unless there is a `base_url`, and Bedrock takes none."""
     region: str | None = None
+    """Bedrock's region. The default is the stack's, or on one machine your AWS profile's."""
     max_tokens: Annotated[int, Field(gt=0)] | None = None
+    """The longest answer, with its reasoning. One that reaches it is posted with a note. Unset, the server decides, and
+    Anthropic gets the model's maximum. Bedrock reserves quota for the longest answer, so it gets 4,096, or for a model
+    that reasons 16,000, 24,000 at the effort `high`, and 48,000 above that."""
     structured_output: Literal["tool", "json_schema"] = "tool"
+    """How plans and reports are asked for. `json_schema` suits a server that constrains output but calls no tools."""
     input_price: Price | None = None
+    """The dollars for a million input tokens, where no published price applies. Give both prices. 0 makes the model
+    free, while the tokens of a model without a price count against `limits.monthly_tokens`."""
     output_price: Price | None = None
+    """The dollars for a million output tokens."""
     reads: tuple[Annotated[Kind, any_case(Kind)], ...] = get_args(Kind)
+    """The kinds of file that the model is given. Without `pdf`, a PDF goes as text. The answer names unread files."""
     streaming: bool = True
+    """Turn this off for a server that cannot stream. Its answers then appear whole, and `first_token_s` is not used."""
     api: Annotated[OpenAIApi, any_case(OpenAIApi)] | None = None
+    """Which of its APIs `openai` is called by. The default is `responses` at OpenAI, and `chat` elsewhere."""
     reasoning_effort: Annotated[Effort, any_case(Effort)] | None = None
+    """How long the model reasons. The default is the model's own."""
     context_tokens: Annotated[int, Field(ge=1_000, le=LARGEST)] | None = None
+    """The size of the model's context. History gets a quarter of it, up to 400,000 characters, and files three eighths.
+    A longer request is shortened before it is sent. Unset, it is shortened after a refusal, or by Ollama's report."""
     fallback: ModelName | None = None
+    """The name of another model, which answers while this one's provider fails or has no credit left."""
     first_token_s: Annotated[int, Field(ge=1, le=840)] = 120
+    """The seconds without a first token after which a request counts as failed."""
     cached_input_price: Price | None = None
+    """The dollars for a million tokens that are read from a cache. The default is a tenth of `input_price`."""
     opens_think: bool | None = None
+    """Whether the chat template opens `<think>` itself. Unset, a trial, the provider or the model's name decides."""
 
     @property
     def settings(self) -> Model:
@@ -128,20 +151,38 @@ class ModelSection(Section):
 
 class BotSection(Section):
     card: Annotated[str, Field(max_length=MAX_CARD_CHARS)] = ""
+    """What the bot is good at, for the planner. Aim for 60–120 English words or 100–200 Chinese characters."""
     instructions: Annotated[str, Field(max_length=MAX_INSTRUCTIONS_CHARS)] = ""
+    """The bot's persona, which goes into its system prompt."""
     model: ModelName = DEFAULT_MODEL
+    """The bot's model, by its name under `models`."""
     host: HostName | None = None
+    """The host that runs the bot, which is then bound to all configured installations. Its name has up to 40 of a–z,
+    digits, `_` and `-`. The bot has what its agent there has, and takes no `tools`, `skills` or `knowledge`."""
     approvers: tuple[PersonId, ...] = ()
+    """Who answers the bot's approvals in place of the author, who cannot approve publishing. Owners always may."""
     enabled: bool = True
+    """Whether the bot works. A request for a disabled bot is refused."""
     rooms: tuple[RoomId, ...] | None = None
+    """The rooms that the bot is in, by default all. An owner can add or remove it in any room."""
     people: tuple[PersonId, ...] | None = None
+    """Who may use the bot. With this key or `roles`, even an owner has to match one of the two. With neither, everyone
+    may use it, or on a host only owners."""
     roles: tuple[Role, ...] | None = None
+    """The roles that may use the bot, besides `people`."""
     tools: Tools = ()
+    """The bot's [tools](tools.md): `search`, `fetch`, a server under `mcp`, or one of its tools as `server.tool`."""
     fetch_hosts: tuple[FetchHost, ...] = ()
+    """The hosts, such as `*.example.com`, on which the bot may fetch any address without an approval. List only hosts
+    whose logs strangers cannot read."""
     skills: tuple[str, ...] = ()
+    """The bot's skills, as folders with a `SKILL.md`, or folders of such folders."""
     knowledge: tuple[str, ...] = ()
+    """The [documents](documents.md), or folders of them, that the bot can search and cite."""
     memory: bool = True
+    """Whether the bot keeps a long-term memory."""
     outside: OutsideSection = OutsideSection()
+    """What peers may do with the bot. Only a peer that one of the three lists names can call it."""
 
     _skills: tuple[Loaded, ...] = PrivateAttr(())
     _knowledge: tuple[Loaded, ...] = PrivateAttr(())
@@ -198,10 +239,15 @@ class BotSection(Section):
 
 class NewBotsSection(Section):
     people: tuple[PersonId, ...] = ()
+    """Who may create bots besides the owners."""
     roles: tuple[Role, ...] = ()
+    """The roles that may create bots."""
     model: ModelName = DEFAULT_MODEL
+    """The model of a created bot."""
     tools: Tools = ()
+    """The tools that a created bot may be given, written as for a bot."""
     hosts: tuple[HostName, ...] = ()
+    """The hosts that created bots may run on. Each is bound like a bot's `host`, and needs `new_bots` in its file."""
 
     @property
     def settings(self) -> NewBots:
@@ -210,10 +256,15 @@ class NewBotsSection(Section):
 
 class BuildsSection(Section):
     hosts: tuple[HostName, ...] = ()
+    """The hosts that may build. Each is bound like a bot's `host`, and needs `builder` in its `host.yaml`."""
     rooms: tuple[RoomId, ...] | None = None
+    """The rooms in which a build may be asked for, by default all."""
     people: tuple[PersonId, ...] | None = None
+    """Who may ask for a build. Without this key and `roles`, only owners may."""
     roles: tuple[Role, ...] | None = None
+    """The roles that may ask for a build."""
     approvers: tuple[PersonId, ...] = ()
+    """Who answers a build's approvals in place of the author. Owners always may, and so may the host's user."""
 
     @property
     def settings(self) -> Builds:
@@ -222,8 +273,15 @@ class BuildsSection(Section):
 
 class HostSection(Section):
     wake: Annotated[Wake, any_case(Wake)]
+    """How the host is woken and put to sleep. `ec2` starts and stops the instances in the stack's account and region
+    whose tag `threadcrew-host` is `STACK/HOST`. A disk under your own KMS key needs that key to allow the stack's wake
+    role `kms:CreateGrant`. On one machine, `STACK` is `threadcrew`, and your AWS credentials are used."""
     url: Url | None = None
+    """The webhook's address. It is posted `{"host": "NAME", "action": "wake"}`, or `"sleep"`, and has 5 s to answer
+    with a 2xx. A failed call is repeated, so make it idempotent."""
     secret: Secret | None = None
+    """The key that signs the webhook's calls. `X-Threadcrew-Signature` is `v1=` and the hex HMAC-SHA256 of
+    `X-Threadcrew-Timestamp`, a dot and the body. Refuse old timestamps."""
 
     @model_validator(mode="after")
     def _has_the_right_keys(self) -> Self:
@@ -237,21 +295,36 @@ class HostSection(Section):
 
 class Config(Section):
     language: Annotated[Language, any_case(Language)] = "en"
+    """The language of what Threadcrew itself says in a chat. Bots answer in the request's language."""
     time_zone: Annotated[str, Field(max_length=100), AfterValidator(_time_zone)] = "UTC"
+    """The zone, such as `Europe/Berlin`, for the prompts and schedules of an author whose platform gives none."""
     models: dict[str, ModelSection] = {}
+    """The concierge, the planner and the check of planned results use the model named `default`, or the only one, or
+    else a built-in demo model. The model named `transcription` hears audio, and no bot can use it."""
     bots: dict[str, BotSection] = {}
+    """A bot's name is one word of up to 40 letters, digits, `_` and `-`. `concierge`, `planner`, `designer` and
+    `builder` are taken, and so are the names of created and imported bots."""
     search: SearchSection | None = None
+    """The section `search` names the provider behind the tool `search`."""
     mcp: dict[str, McpSection] = {}
+    """The section `mcp` lists remote MCP servers. A name has up to 24 of a–z, digits, `_` and `-`."""
     new_bots: NewBotsSection = NewBotsSection()
+    """These keys say who may [create bots](bots.md), and what those may get beyond what their creator's bots have."""
     builds: BuildsSection = BuildsSection()
+    """These keys say where software is [built](builds.md), and for whom. Without a host here, nothing is built."""
     hosts: dict[str, HostSection] = {}
+    """Only a [host](hosts.md) that sleeps between requests needs an entry."""
     slack: SlackSection | None = None
     telegram: TelegramSection | None = None
     discord: DiscordSection | None = None
     web: WebSection = WebSection()
+    """The web chat works without this section, which chooses how people sign in to it."""
     federation: FederationSection | None = None
+    """Without this section, a deployment has no [peers](federation.md) and accepts no messages from any."""
     limits: Annotated[Limits, AfterValidator(checked_limits)] = Limits()
+    """A key that ends in `_s` is in seconds. Days and months are in UTC."""
     retention: Annotated[Retention, AfterValidator(checked_retention)] = Retention()
+    """The sweeper deletes what is older than these periods, so a change also applies to what is stored already."""
 
     @property
     def platforms(self) -> dict[str, PlatformSection]:

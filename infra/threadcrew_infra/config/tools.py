@@ -45,8 +45,11 @@ HiddenKey = Annotated[Secret | None, Field(exclude=True)]
 
 class SearchSection(Section):
     provider: Annotated[SearchProvider, any_case(SearchProvider)]
+    """The search service."""
     api_key: HiddenKey = None
+    """The provider's key, which only `searxng` does without."""
     url: Annotated[Url | None, Field(exclude=True)] = None
+    """The whole endpoint, such as `https://searx.example.com/search`. Only `searxng` has no default."""
 
     @property
     def settings(self) -> Search:
@@ -63,10 +66,15 @@ class SearchSection(Section):
 
 class McpSection(Section):
     url: Annotated[Url, Field(exclude=True)]
+    """The server's Streamable HTTP endpoint. Addresses are stored unencrypted, so keep keys out of them."""
     about: Annotated[str, Field(max_length=500)] = ""
+    """What the server is for. The bots that have it are told this."""
     api_key: HiddenKey = None
+    """The server's key, stored with the models' keys. `check` and `apply` print no tool's key or address."""
     header: Header = "Authorization"
+    """The header that carries the key. `Authorization` carries `Bearer KEY`, and any other the key as it is."""
     read_only: tuple[ServersTool, ...] = ()
+    """The tools that need no approval, as the server spells them. All others need one, whatever the server says."""
 
     @property
     def settings(self) -> McpServer:

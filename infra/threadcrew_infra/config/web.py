@@ -40,11 +40,18 @@ Rule = Annotated[
 
 class OidcSection(Section):
     name: Annotated[str, Field(max_length=40)] = ""
+    """The label of the sign-in button. The default is the issuer's host."""
     issuer: Issuer
+    """The provider's issuer. It needs `https://`, except on loopback."""
     client_id: Secret
+    """The id of the client that you have registered with the provider."""
     client_secret: Annotated[Secret, Field(exclude=True)]
+    """The secret of that client."""
     allow: tuple[Rule, ...] = ()
+    """Who may sign in: addresses, `"@example.com"` for a domain without its subdomains, or `"*"` for all the provider's
+    users, which is refused where anyone can sign up. YAML needs the quotes."""
     owners: tuple[Address, ...] = ()
+    """The addresses that may sign in, and are owners while they are listed. This key or `allow` is needed."""
 
     @model_validator(mode="after")
     def _lets_someone_in(self) -> Self:
@@ -66,8 +73,11 @@ class OidcSection(Section):
 
 class WebSection(Section):
     sign_in_from_chat: bool = True
+    """Whether the command `login` in Slack, Telegram or Discord hands out sign-in links."""
     sign_in_from_invited: bool = False
+    """Whether members of invited installations get accounts too. Everyone shares one web chat."""
     oidc: OidcSection | None = None
+    """An OpenID Connect provider that people sign in with."""
 
     @property
     def settings(self) -> Web:

@@ -28,50 +28,86 @@ TRANSCRIPTION = "transcription"
 @dataclass(frozen=True)  # not a Record, so that pydantic can read it from the configuration file too
 class Limits:
     waiting_per_bot: int = 20
+    """How many requests may wait for a turn with one bot, over all conversations."""
     waiting_per_author: int = 2
+    """How many requests of one author may wait for a turn."""
     requests_per_author_per_minute: int = 30
+    """How many requests one author may make in a minute. Refusals do not count, and `stop` is never refused."""
     reminders_s: tuple[int, ...] = (480, 720, 960)
+    """The times without progress at which a task gets reminders. It pauses one more interval after the last."""
     step_attempts: int = 3
+    """How often a step is tried before its task pauses. Attempts during a provider's outage do not count."""
     retry_delay_s: int = 1
+    """The wait before a step's next attempt, times its failures so far. An outage's backoff starts from it too."""
     lease_s: int = 30
+    """How long a silent worker keeps its attempt, and how late a task may be before the sweeper steps in."""
     planning_reminders_s: tuple[int, ...] = (900, 1200, 1500)
+    """The times that replace `reminders_s` while the planner works."""
     report_reminders_s: tuple[int, ...] = (900, 1200, 1500)
+    """The times that replace `reminders_s` while the report is written."""
     task_tokens: int = 500_000
+    """The tokens in a task's budget."""
     task_steps: int = 20
+    """The steps in a task's budget."""
     task_rounds: int = 5
+    """The rounds in a task's budget."""
     task_hops: int = 3
+    """How many steps bots may add to one task by calling each other."""
     step_tool_calls: int = 20
+    """How many tool calls a step may make, except on a host. The model then has to answer with what it has."""
     schedules_per_author: int = 10
+    """How many schedules one person may have on one platform. Paused and suspended ones count."""
     bots_per_author: int = 20
+    """How many bots one person may create by asking."""
     build_rounds: int = 3
+    """How often a build may fail its check before its task pauses. `continue` gives it as many rounds again."""
     build_round_s: int = 7200
+    """The time for one round of a build, with its check. After it the round is stopped, and the task pauses."""
     build_reminders_s: tuple[int, ...] = (1800, 2700, 3600)
+    """The times that replace `reminders_s` during a build."""
     preview_days: int = 7
+    """How long a built site's preview stays open. A change applies to later previews."""
     wake_window_s: int = 600
+    """How long work waits for a host that is away, before its task pauses."""
     host_lease_s: int = 60
+    """How long a silent host keeps its attempt. The task pauses after twice this time."""
     host_idle_s: int = 900
+    """The time without work after which a host under `hosts` is put to sleep."""
     approval_s: int = 600
+    """The time to answer an approval. No answer counts as a denial."""
     call_window_s: int = 600
+    """How soon a peer has to begin a call, and how long it may stay silent about it before the task pauses."""
     call_s: int = 7200
+    """The longest wait for one attempt at a peer. The task then pauses, and a later result is kept."""
     call_retry_s: int = 20
+    """The wait before a busy peer is called again, times its refusals so far."""
     calls_per_peer: int = 10
+    """How many calls from one peer may be under way here."""
     refresh_s: int = 30
+    """How long a function keeps using the settings and secrets that it has read."""
     monthly_dollars: float | None = None
+    """The [cap](spending.md) on what all models cost in a month."""
     monthly_tokens: int | None = None
-    """Without these two, `domain/caps.py` has the defaults."""
+    """The cap on the tokens of models without a price in a month."""
     person_daily_share: float = 0.25
+    """The share of both monthly caps that one person may use in a day, under all their linked identities."""
     bot_monthly_dollars: dict[str, float] = field(default_factory=dict)
+    """The monthly caps of single bots, as in `{auditor: 20}`."""
     room_monthly_dollars: dict[str, float] = field(default_factory=dict)
+    """The monthly caps of single rooms, as in `{C012AB3CD: 20}`."""
     free_hosts: tuple[str, ...] = ()
+    """The hosts whose steps cost you nothing, and count against no cap."""
 
 
 @dataclass(frozen=True)
 class Retention:
-    """None keeps for good."""
-
     messages_days: int | None = None
+    """How long ended tasks, history, and the web chat's messages and their files are kept. Unset means for good."""
     audit_days: int | None = None
+    """How long audit events are kept. Unset, they stay for good. Their log lines follow `deploy --log-days`."""
     files_days: int = 35
+    """How long copies of platforms' files, renditions, unsent uploads and replaced bodies of records over 32 KB are
+    kept. A file stays while an unfinished task or a message of the web chat has it."""
 
 
 class Model(Record, frozen=True):
