@@ -59,7 +59,9 @@ class Walk(RuleBasedStateMachine):
         if self.task.state is State.WAITING:
             self.apply(basic_rules.take_turn(self.task, self.now))
         self.apply(lifecycle.advance(self.task, self.now, self.limits))
-        self.apply(lifecycle.wait(self.task, f"token {self.now}", self.now, self.limits))
+        outcome = lifecycle.wait(self.task, f"token {self.now}", self.now, self.limits)
+        is_ready = isinstance(outcome, lifecycle.StepReady)
+        self.apply(lifecycle.to_function(outcome.task, self.now, self.limits) if is_ready else outcome)
 
     @rule()
     def execution_only_advances(self):

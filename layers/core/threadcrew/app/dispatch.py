@@ -1,8 +1,6 @@
 """Sends a step on its way: to the model function, into a host's mailbox, or to a peer."""
 
-from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.settings import BUILT_IN, Limits
 from threadcrew.domain.task import basic_rules, lifecycle, user_actions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
@@ -15,18 +13,18 @@ from threadcrew.tasks import bot_resolution, ledger, revocation
 from threadcrew.tasks.transaction import Transaction
 
 
-def dispatch(deployment: Deployment, at: Transaction, task: Task, now: float, limits: Limits) -> Change:
-    if lapse := revocation.lapse(at, task):
+def dispatch(transaction: Transaction, task: Task) -> Change:
+    if lapse := revocation.lapse(transaction, task):
         return user_actions.cut_off(task, lapse)
     if task.lacks_request:
         return _nothing_followed(task).then(basic_rules.wake)
-    if why := new_bots.obstacle(at.store, task):
+    if why := new_bots.obstacle(transaction.store, task):
         return basic_rules.pause(task, why)
     if task.current.role is Role.PROVISION:
-        return changes.carry_out(at, task)
-    why = ledger.reached_cap(deployment, ledger.payer(task))
-    why = why or (incoming_calls.over_limit(at, task.caller.peer) if task.caller else None)
-    return basic_rules.pause(task, why) if why else _send(at, task, now, limits)
+        return changes.carry_out(transaction, task)
+    why = ledger.reached_cap(transaction.deployment, ledger.payer(task))
+    why = why or (incoming_calls.over_limit(transaction, task.caller.peer) if task.caller else None)
+    return basic_rules.pause(task, why) if why else _send(transaction, task)
 
 
 def _nothing_followed(task: Task) -> Change:
@@ -36,10 +34,10 @@ def _nothing_followed(task: Task) -> Change:
     return change(task.replace(state=State.DONE), Command("help"))
 
 
-def _send(at: Transaction, task: Task, now: float, limits: Limits) -> Change:
+def _send(transaction: Transaction, task: Task) -> Change:
     """The model function also reviews a result from elsewhere, and says why a bot may not work."""
-    is_ours = task.draft or task.needs or (task.bot in BUILT_IN and task.current.role is not Role.BUILD)
-    card = None if is_ours else bot_resolution.card(at.store, task)
-    if card is None or not (card.host or card.home) or bot_resolution.objection(at.store, task, card):
-        return lifecycle.to_function(task, now, limits)
-    return mailbox.send(at, task, card) if card.host else peer_calls.send(at, task, card)
+    is_ours = task.draft or task.needs or bot_resolution.is_built_in(task)
+    card = None if is_ours else bot_resolution.card(transaction.store, task)
+    if card is None or not (card.host or card.home) or bot_resolution.objection(transaction.store, task, card):
+        return lifecycle.to_function(task, transaction.now, transaction.limits)
+    return mailbox.send(transaction, task, card) if card.host else peer_calls.send(transaction, task, card)

@@ -1,7 +1,6 @@
 """The two things that the state machine asks of a task. An execution whose run is stale changes nothing."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from threadcrew.app.dispatch import dispatch
@@ -12,7 +11,7 @@ from threadcrew.domain.task.deadlines import Next, next_move
 from threadcrew.domain.task.effects import Change, Wake, change
 from threadcrew.domain.task.task import State, Task
 from threadcrew.log import log
-from threadcrew.tasks.commits import apply, commit, transition
+from threadcrew.tasks.commits import commit, transition
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -29,10 +28,10 @@ def handle(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
 def advance(deployment: Deployment, task_id: str, run: int, *, closes: bool = False) -> Next:
     """Accept and Remind: act on what has happened, and say what comes next. `closes` if this execution ends anyway."""
 
-    def rule(task: Task, at: Transaction) -> Change:
+    def rule(task: Task, transaction: Transaction) -> Change:
         if task.run != run:
             return change(task)
-        advanced = lifecycle.advance(task, at.now, at.limits)
+        advanced = lifecycle.advance(task, transaction.now, transaction.limits)
         return advanced.then(basic_rules.restart) if closes else advanced
 
     task = transition(deployment, task_id, rule)
@@ -46,16 +45,19 @@ def advance(deployment: Deployment, task_id: str, run: int, *, closes: bool = Fa
 def wait(deployment: Deployment, task_id: str, run: int, token: str, timeout_s: int = 0) -> None:
     """Admit, AwaitTurn, RunStep and AwaitStep: leave the token with the task, for whoever has news."""
 
-    def work(at: Transaction) -> float:
+    def work(transaction: Transaction) -> float:
         """Returns how long the task is still held for the rest of a burst."""
-        if (task := at.task(task_id)) is None:
+        if (task := transaction.task(task_id)) is None:
             return 0
         if task.run != run:
-            apply(at, change(task, Wake(token)))
-        elif bursts.is_held(task, at.now) and task.state is State.RUNNING:
-            return task.held_until - at.now
+            transaction.apply(change(task, Wake(token)))
+        elif bursts.is_held(task, transaction.now) and task.state is State.RUNNING:
+            return task.held_until - transaction.now
         else:
-            apply(at, lifecycle.wait(task, token, at.now, at.limits, timeout_s, partial(dispatch, deployment, at)))
+            outcome = lifecycle.wait(task, token, transaction.now, transaction.limits, timeout_s)
+            if isinstance(outcome, lifecycle.StepReady):
+                outcome = dispatch(transaction, outcome.task)
+            transaction.apply(outcome)
         return 0
 
     while True:

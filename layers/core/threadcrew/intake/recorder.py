@@ -23,7 +23,6 @@ from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.intake import admission, bursts
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Batch
-from threadcrew.tasks.commits import apply
 from threadcrew.tasks.transaction import Transaction
 
 _LONGEST_ECHO = 900
@@ -70,7 +69,7 @@ class Recorder:
         self._claim_as_part(message)
         self._remember(message, part_of=task.order)
         needing = admission.with_needs(self._transaction, message, task)
-        apply(self._transaction, join(needing, message, self._held_until(message)))
+        self._transaction.apply(join(needing, message, self._held_until(message)))
 
     def overflow(self, message: Message, scope: Scope, full: Task) -> None:
         """The rest of a burst is the next request to the same bots."""
@@ -148,9 +147,7 @@ class Recorder:
     def _open(self, message: Message, task: Task, route: str, *effects: Effect) -> None:
         message = message.replace(text=message.text[:MAX_MESSAGE_CHARS])
         self._claim(Envelope.of(task.id, message, bursts.bots_of(task), route))
-        apply(
-            self._transaction, change(task.replace(route=route), Audit("received", actor=message.author.id), *effects)
-        )
+        self._transaction.apply(change(task.replace(route=route), Audit("received", actor=message.author.id), *effects))
 
     def _claim(self, envelope: Envelope) -> None:
         self._transaction.also(lambda batch: batch.add_envelope(envelope))

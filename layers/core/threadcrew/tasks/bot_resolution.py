@@ -10,12 +10,17 @@ from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.messages.message import Author, Message
 from threadcrew.domain.people import person
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.settings import BUILDER, CONCIERGE, NewBots
+from threadcrew.domain.settings import BUILDER, BUILT_IN, CONCIERGE, NewBots
 from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.store import Store
+
+
+def is_built_in(task: Task) -> bool:
+    """Whether a built-in bot does the step in the model function. A build's round runs on a host."""
+    return task.bot in BUILT_IN and task.current.role is not Role.BUILD
 
 
 def card(store: Store, task: Task) -> Card | None:

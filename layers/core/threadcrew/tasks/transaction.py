@@ -12,7 +12,7 @@ from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import Address, Message
 from threadcrew.domain.messages.posts import Answer, Content, Notice, Post, Reaction
 from threadcrew.domain.messages.tombstones import Copy
-from threadcrew.domain.phrases import Phrase
+from threadcrew.domain.phrases import Phrase, Refusal
 from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.deadlines import due_at
@@ -104,7 +104,19 @@ class Transaction:
         self._outgoing.append(what)
 
     def apply(self, change: Change) -> Task:
-        """Takes a rule's outcome, and keeps the task's conversation in step with it."""
+        """Takes a rule's outcome, and carries out each command among its effects."""
+        task = self._record(change)
+        for command in (effect for effect in change.effects if isinstance(effect, Command)):
+            from threadcrew.tasks.commands import executor  # a request's cold start does without all the commands
+
+            try:
+                task = self.apply(executor.carry_out(self, task, command))
+            except Refusal as refusal:
+                task = self.apply(basic_rules.refuse(task, refusal.why))
+        return task
+
+    def _record(self, change: Change) -> Task:
+        """Notes a change for the commit, and keeps the task's conversation in step with it."""
         before = self._known(change.task.id)
         task = feature_hooks.before_change(self.deployment, before, change.task)
         # The task that was changed last posts last: a command's response follows what the command did.

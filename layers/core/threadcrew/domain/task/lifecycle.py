@@ -1,6 +1,7 @@
 """What executions, workers and the sweeper do to a task. A rule that does not apply returns the task as it was."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation import outgoing_calls
@@ -45,15 +46,14 @@ def to_function(task: Task, now: float, limits: Limits) -> Change:
     )
 
 
-def wait(
-    task: Task,
-    token: str,
-    now: float,
-    limits: Limits,
-    timeout_s: int = 0,
-    dispatch: Callable[[Task, float, Limits], Change] = to_function,
-) -> Change:
-    """An execution starts to wait. If a step is ready it is sent off; if there is news already, the wait ends.
+class StepReady(NamedTuple):
+    """The task's next step may be dispatched. The caller decides where it goes, since that takes other records."""
+
+    task: Task
+
+
+def wait(task: Task, token: str, now: float, limits: Limits, timeout_s: int = 0) -> Change | StepReady:
+    """An execution starts to wait. If there is news already, the wait ends.
 
     A wait that had to fix its `timeout_s` before it knew the task also ends if it would sleep through a reminder.
     """
@@ -64,7 +64,7 @@ def wait(
     task = task.replace(token=token)
     if move.move != "step":
         return change(task)
-    return pause_at_budget(task, limits) or dispatch(task, now, limits)
+    return pause_at_budget(task, limits) or StepReady(task)
 
 
 def pause_at_budget(task: Task, limits: Limits) -> Change | None:

@@ -4,7 +4,7 @@ from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.settings import BUILT_IN, CONCIERGE
+from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task import basic_rules, lifecycle, user_actions
 from threadcrew.domain.task.deadlines import next_move
 from threadcrew.domain.task.effects import Change
@@ -45,8 +45,7 @@ def _paused_again(transaction: Transaction, task: Task) -> Change | None:
 
 def _bot_out_of_reach(store: Store, task: Task) -> Phrase | None:
     """The planner and the designer are always there, and a result that is only to be reviewed needs no bot."""
-    is_ours = task.bot in BUILT_IN and task.current.role is not Role.BUILD
-    if task.draft or (is_ours and (task.bot, task.current.role) != (CONCIERGE, Role.ANSWER)):
+    if task.draft or (bot_resolution.is_built_in(task) and (task.bot, task.current.role) != (CONCIERGE, Role.ANSWER)):
         return None
     card = bot_resolution.card(store, task)
     if why := bot_resolution.objection(store, task, card):
