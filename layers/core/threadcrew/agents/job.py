@@ -1,6 +1,6 @@
 """One attempt's view of the deployment."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
 from functools import cached_property, partial
 
@@ -22,12 +22,14 @@ from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Model, ModelKey, Preferences
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.usage import Spend
-from threadcrew.features.builds.handover import Fetch
 from threadcrew.files import storage
 from threadcrew.prompts import prompt
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.history import History
 from threadcrew.tasks import bot_resolution, ledger
+
+Fetch = Callable[[str], Awaitable[tuple[int, bytes]]]
+"""Gets a URL, and returns the status and the body."""
 
 
 class Job:

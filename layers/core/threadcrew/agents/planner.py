@@ -15,11 +15,11 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE, PLANNER
 from threadcrew.domain.task.attempt_results import AskBack, AskFor, Decision, Decline, HandOver, Propose, Result
 from threadcrew.domain.task.plans import Kind, Plan, Role, Step
-from threadcrew.features.builds import projects
 from threadcrew.prompts import prompt
 from threadcrew.prompts.attachments import by_name
 from threadcrew.prompts.fences import fenced, joined, wire_size
 from threadcrew.prompts.texts import TEXTS
+from threadcrew.tasks import kinds
 
 LARGEST_REQUEST = 100_000
 _ROOM_FOR_FETCHED_CARDS = 25_000
@@ -54,7 +54,7 @@ class Brief:
 
 async def plan(job: Job) -> Result:
     cards = {card.name: card for card in job.store.cards_for(job.catalog)}
-    project = projects.own(job.store, job.task, projects.meant(job.store, job.task, job.message))
+    project = kinds.project_to_revise(job.store, job.task, job.message)
     brief = Brief(
         job.message,
         job.now,

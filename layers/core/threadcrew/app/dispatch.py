@@ -4,12 +4,10 @@ from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import basic_rules, lifecycle, user_actions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import State, Task
-from threadcrew.features.bot_design import changes, new_bots
 from threadcrew.features.federation import incoming_calls, peer_calls
 from threadcrew.features.hosts import mailbox
-from threadcrew.tasks import bot_resolution, ledger, revocation
+from threadcrew.tasks import bot_resolution, kinds, ledger, revocation
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -18,10 +16,11 @@ def dispatch(transaction: Transaction, task: Task) -> Change:
         return user_actions.cut_off(task, lapse)
     if task.lacks_request:
         return _nothing_followed(task).then(basic_rules.wake)
-    if why := new_bots.obstacle(transaction.store, task):
+    kind = kinds.STEPS[task.current.role]
+    if kind.obstacle and (why := kind.obstacle(transaction.store, task)):
         return basic_rules.pause(task, why)
-    if task.current.role is Role.PROVISION:
-        return changes.carry_out(transaction, task)
+    if kind.carry_out:
+        return kind.carry_out(transaction, task)
     why = ledger.reached_cap(transaction.deployment, ledger.payer(task))
     why = why or (incoming_calls.over_limit(transaction, task.caller.peer) if task.caller else None)
     return basic_rules.pause(task, why) if why else _send(transaction, task)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 
-from threadcrew.agents import concierge, planner, report, specialist, summariser
+from threadcrew.agents import concierge, summariser
 from threadcrew.agents.context import window
-from threadcrew.agents.job import Job
+from threadcrew.agents.job import Fetch, Job
 from threadcrew.agents.models import trial
 from threadcrew.agents.models.failover import Sleep
 from threadcrew.agents.models.meter import Meter
@@ -19,23 +19,13 @@ from threadcrew.domain.settings import CONCIERGE, TRANSCRIPTION, Model, ModelKey
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.usage import Payer
-from threadcrew.features.bot_design import designer
-from threadcrew.features.builds import builder, handover
-from threadcrew.features.schedules import scheduler
+from threadcrew.features.builds import handover
 from threadcrew.files.bot_files import with_written_files
-from threadcrew.tasks import attempts, ledger, summaries
+from threadcrew.tasks import attempts, kinds, ledger, summaries
 from threadcrew.tasks.commits import commit
 
 _TIME_TO_CHARGE_S = 15
-_BUILT_IN = {
-    Role.PLAN: planner.plan,
-    Role.DESIGN: designer.design,
-    Role.SCHEDULE: scheduler.draft,
-    Role.CONTRACT: builder.draft,
-    Role.BUILD: builder.stand_in,
-    Role.HANDOVER: builder.hand_over,
-    Role.REPORT: report.write,
-}
+_WORK = {role: kind.work.load() for role, kind in kinds.STEPS.items()}  # no import may hold up a lease's renewal
 
 
 class RealModels:
@@ -56,7 +46,7 @@ class Worker:
         self,
         deployment: Deployment,
         models: Asker | None = None,
-        fetch: handover.Fetch = handover.fetch,
+        fetch: Fetch = handover.fetch,
         sleep: Sleep = asyncio.sleep,
     ) -> None:
         self._deployment = deployment
@@ -125,7 +115,7 @@ async def _work(job: Job) -> Result:
         if step.role is Role.ANSWER and step.bot == CONCIERGE:
             result = await concierge.answer(job)
         else:
-            result = await _BUILT_IN.get(step.role, specialist.work)(job)
+            result = await _WORK[step.role](job)
     finally:
         showing.cancel()
     result = result.replace(notes=(*result.notes, *job.notes))

@@ -20,8 +20,11 @@ def fitting(
     command = None if message.attachments or message.forwards else parse_bare(words)
     if command is None:
         return None
-    if command.verb.startswith("schedules"):
-        return command if _fits_a_schedule(transaction, installation, message, command) else None
+    from threadcrew.tasks import kinds  # a request's cold start does without it
+
+    if kind := kinds.COMMANDS.get(command.family):
+        scope = admission.scope_of(transaction, installation, message.address)
+        return command if kind.fits(transaction.store, scope, message, command) else None
     tasks = _fitted_tasks(transaction, message, command)
     if said_to == CONCIERGE or command.task:
         return command if tasks else None
@@ -29,16 +32,6 @@ def fitting(
     if not its_own:
         return None
     return command if its_own == tasks else command.replace(task=min(its_own, key=lambda task: task.order).id)
-
-
-def _fits_a_schedule(transaction: Transaction, installation: Installation, message: Message, command: Command) -> bool:
-    from threadcrew.features.schedules import operations  # calendars and time zones would slow every cold start
-
-    room = operations.room_of(admission.scope_of(transaction, installation, message.address), message.address)
-    here = transaction.store.schedules.in_room(room)
-    if command.text:
-        return any(each.id == command.text.lower() and each.obeys(message.author) for each in here)
-    return not message.quote and any(each.author.id == message.author.id for each in here)
 
 
 def _fitted_tasks(transaction: Transaction, message: Message, command: Command) -> list[Task]:

@@ -8,7 +8,7 @@ from threadcrew.domain.builds.project import SHOWN_DIGEST, contract_of, project_
 from threadcrew.domain.messages.message import Citation
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.settings import BUILDER, CONCIERGE, DESIGNER, PLANNER, Limits
+from threadcrew.domain.settings import CONCIERGE, Limits
 from threadcrew.domain.task import basic_rules, outages
 from threadcrew.domain.task.attempt_results import (
     AskBack,
@@ -28,14 +28,13 @@ from threadcrew.domain.task.attempt_results import (
     Transcribed,
 )
 from threadcrew.domain.task.effects import Change, Effect, Elsewhere, change
-from threadcrew.domain.task.plans import Plan, Role, Step, presented
+from threadcrew.domain.task.plans import DRAFTERS, Plan, Role, Step, presented
 from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.result_checks import judge
 from threadcrew.domain.task.task import Attempt, FinishedStep, Needs, State, Task
 
 _DRAFTING_ATTEMPTS = 2
 _SENT_BACK_CHARS = 4_000
-_DRAFTERS = {Role.PLAN: PLANNER, Role.DESIGN: DESIGNER, Role.SCHEDULE: CONCIERGE, Role.CONTRACT: BUILDER}
 _WITHOUT_A_TOOL = ("tool.unreachable", "tool.not_configured")
 
 
@@ -134,7 +133,7 @@ def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
         case AskFor(role) if task.schedule and role is not Role.PLAN:
             return basic_rules.refuse(task, phrase("refusal.not_from_a_schedule"))
         case AskFor(role):
-            drafting = _given_to(task.replace(plan=None, suggestion=None), Step(_DRAFTERS[role], role))
+            drafting = _given_to(task.replace(plan=None, suggestion=None), Step(DRAFTERS[role], role))
             return change(drafting, Audit("handed_over", bot=drafting.bot))
         case Propose(plan):
             return _propose(task, plan)

@@ -23,7 +23,7 @@ class Command(Record, frozen=True, tag="command"):
     """Typed, pressed as a button, or understood by the concierge: all three are carried out alike."""
 
     verb: str
-    """`wordlists.py` has them all."""
+    """`command_words.py` has them all."""
     task: str | None = None
     digest: str | None = None
     """The version of the question that it answers, where that is known."""
@@ -35,6 +35,11 @@ class Command(Record, frozen=True, tag="command"):
     """The number of a report's part, or of a fact."""
     privacy: Privacy | None = None
     """Of its room, for the verbs that depend on it. None if we could not tell."""
+
+    @property
+    def family(self) -> str:
+        """The verb's first word, as "schedules" of "schedules_pause"."""
+        return self.verb.partition("_")[0]
 
 
 class HandOver(Record, frozen=True, tag="hand_over"):

@@ -4,7 +4,7 @@ Any other wording goes to a bot: code never guesses what a sentence means.
 """
 
 from threadcrew.domain.people.codes import CODE
-from threadcrew.domain.task.questions import CHANGEABLE
+from threadcrew.domain.task.questions import CHANGEABLE, Kind, offering
 
 ROSTER_WORDS = {"add": "添加机器人", "remove": "移除机器人", "enable": "启用机器人", "disable": "停用机器人"}
 SEARCH_WORD = "搜索机器人"
@@ -93,8 +93,8 @@ NATIVE = {
 """Registered as the platforms' own commands."""
 
 # These are commands only where a question of a kind that they fit is open: "delete" never runs a plan.
-_YES_OR_NO = (*CHANGEABLE, "next_bot", "budget", "delete_room", "delete_bot")
-ANSWERS = (
+_YES_OR_NO = offering("yes")
+ANSWERS: tuple[tuple[str, tuple[Kind, ...], tuple[str, ...]], ...] = (
     ("yes", _YES_OR_NO, ("yes", "ok", "go ahead", "confirm", "是", "好", "好的", "确认")),
     ("yes", ("design",), ("create", "create it", "创建")),
     ("yes", ("contract",), ("build", "build it", "构建", "开始构建")),
@@ -105,7 +105,7 @@ ANSWERS = (
     ("yes", ("budget",), ("raise", "raise the budget", "提高预算")),
     ("yes", ("delete_room", "delete_bot"), ("delete", "删除")),
     ("no", _YES_OR_NO, ("no", "不", "不要")),
-    ("no", (*CHANGEABLE, "planner", "budget", "delete_room", "delete_bot"), ("cancel", "取消")),
+    ("no", tuple(kind for kind in offering("no") if kind != "next_bot"), ("cancel", "取消")),
     ("no", ("next_bot",), ("skip", "跳过")),
     ("change", CHANGEABLE, CHANGE_WORDS),
     ("approve", ("approval",), ("approve", "批准")),

@@ -8,7 +8,7 @@ import msgspec
 
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
-from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.settings import BUILDER, CONCIERGE, DESIGNER, PLANNER
 
 Kind = Literal["discussion", "proposal", "crew"]
 
@@ -34,7 +34,10 @@ class Role(StrEnum):
     @property
     def drafts(self) -> bool:
         """It ends in something for the author to confirm or change."""
-        return self in (Role.PLAN, Role.DESIGN, Role.SCHEDULE, Role.CONTRACT)
+        return self in DRAFTERS
+
+
+DRAFTERS = {Role.PLAN: PLANNER, Role.DESIGN: DESIGNER, Role.SCHEDULE: CONCIERGE, Role.CONTRACT: BUILDER}
 
 
 class Step(Record, frozen=True):

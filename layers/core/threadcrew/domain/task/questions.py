@@ -1,12 +1,13 @@
 """What a task needs a person's word on: a plan or the like to confirm, or an action to approve."""
 
 import hmac
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.placements import Approval, ApprovalState, Deciders
+from threadcrew.domain.webchat.rooms import CardKind
 
 Kind = Literal[
     "plan",
@@ -23,10 +24,38 @@ Kind = Literal[
 ]
 Fate = Literal["cancelled", "replaced"]
 """What has become of a question that got no yes."""
-CHANGEABLE = ("plan", "design", "revision", "schedule", "contract")
 VERDICTS = {"approve": ApprovalState.APPROVED, "allow": ApprovalState.ALLOWED, "deny": ApprovalState.DENIED}
 """The verbs that answer an approval. They answer nothing else, and no other verb answers one."""
 VERBS = ("yes", "change", "no", *VERDICTS)
+
+
+class Form(NamedTuple):
+    """How a kind of question is put: the answers that it offers, and its card in the web chat."""
+
+    verbs: tuple[str, ...]
+    card: CardKind
+
+
+FORMS: dict[Kind, Form] = {
+    "plan": Form(("yes", "change", "no"), "plan"),
+    "planner": Form(("no",), "question"),
+    "next_bot": Form(("yes", "no"), "question"),
+    "budget": Form(("yes", "no"), "budget"),
+    "delete_room": Form(("yes", "no"), "deletion"),
+    "design": Form(("yes", "change", "no"), "design"),
+    "revision": Form(("yes", "change", "no"), "revision"),
+    "delete_bot": Form(("yes", "no"), "deletion"),
+    "schedule": Form(("yes", "change", "no"), "schedule"),
+    "contract": Form(("yes", "change", "no"), "contract"),
+    "approval": Form(tuple(VERDICTS), "approval"),
+}
+
+
+def offering(verb: str) -> tuple[Kind, ...]:
+    return tuple(kind for kind, form in FORMS.items() if verb in form.verbs)
+
+
+CHANGEABLE = offering("change")
 
 
 class Question(Record, frozen=True):
@@ -52,9 +81,7 @@ class Question(Record, frozen=True):
     def verbs(self) -> list[str]:
         if self.is_cut:
             return ["deny"]
-        if self.kind == "approval":
-            return [verb for verb in VERDICTS if not (verb == "allow" and self.is_once)]
-        return ["yes"] * (self.kind != "planner") + ["change"] * self.can_be_changed + ["no"]
+        return [verb for verb in FORMS[self.kind].verbs if not (verb == "allow" and self.is_once)]
 
     def takes(self, verb: str, digest: str | None, now: float) -> bool:
         is_meant = digest is None or hmac.compare_digest(digest.encode(), self.digest.encode())

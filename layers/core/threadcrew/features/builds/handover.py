@@ -1,8 +1,8 @@
 """The last step of a build: its address is fetched before anyone is told of it."""
 
 import zipfile
-from collections.abc import Awaitable, Callable
 
+from threadcrew.agents.job import Fetch
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, Delivered
 from threadcrew.domain.builds.project import contract_of
@@ -12,8 +12,6 @@ from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.task import Task
 from threadcrew.features.builds import sites
 from threadcrew.files import storage
-
-Fetch = Callable[[str], Awaitable[tuple[int, bytes]]]
 
 _FETCHED_WITHIN_S = 30
 

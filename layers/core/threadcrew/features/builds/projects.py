@@ -42,6 +42,11 @@ def own(store: Store, task: Task, project_id: str | None) -> Project | None:
     return project if project and task.author.is_among((project.author.id,)) else None
 
 
+def to_revise(store: Store, task: Task, message: Message) -> Project | None:
+    """The author's own project, whose report a request for a plan may be about."""
+    return own(store, task, meant(store, task, message))
+
+
 def basis(store: Store, task: Task, message: Message) -> Basis | None:
     """None if nobody has had a report here, so that a proposal has to come first."""
     quote, project_id = _quote(store, task, message), meant(store, task, message)
@@ -62,9 +67,11 @@ def basis(store: Store, task: Task, message: Message) -> Basis | None:
     return Basis(project, report, last)
 
 
-def begin(transaction: Transaction, task: Task, contract: Contract) -> None:
+def begin(transaction: Transaction, _asker: Task, task: Task) -> None:
     """Writing the project makes two confirmations at once conflict."""
-    store = transaction.store
+    store, contract = transaction.store, task.intent
+    if not isinstance(contract, Contract):
+        return
     project, last = store.projects.get(contract.project), _last(store, contract.project)
     if project is None or (project.digest or contract.report_digest) != contract.report_digest:
         raise Refusal("contract_outdated", pointer=_pointer(store, project))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.catalog import Catalog
-from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
@@ -13,7 +13,7 @@ from threadcrew.domain.schedules import timetables
 from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import CONCIERGE, Limits
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.effects import Elsewhere
+from threadcrew.domain.task.effects import Change, Elsewhere
 from threadcrew.domain.task.intents import Timetable
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task
@@ -55,9 +55,11 @@ def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
     return None if has_capacity else Refusal("too_many_schedules", limit=limit)
 
 
-def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author) -> Phrase:
+def make(transaction: Transaction, asker: Task, task: Task) -> None:
     """On a yes to the task's question. What was true when we asked may no longer be."""
-    store, now = transaction.store, transaction.now
+    store, now, timetable = transaction.store, transaction.now, task.intent
+    if not isinstance(timetable, Timetable):
+        return
     if refusal := too_many(store, task, transaction.limits):
         raise refusal
     if why := fault(store, store.catalog(task.scope, task.author), timetable, now):
@@ -68,24 +70,32 @@ def make(transaction: Transaction, task: Task, timetable: Timetable, by: Author)
     )
     schedule = schedule.knowing(bot_ids(store, timetable))
     transaction.also(lambda batch: batch.add_schedule(schedule))
-    note(transaction, schedule, Audit("schedule_made", by.id))
-    return phrase("schedule.made", id=schedule.id, next=showing.moment(timetable, next_at))
+    note(transaction, schedule, Audit("schedule_made", asker.author.id))
+    made = phrase("schedule.made", id=schedule.id, next=showing.moment(timetable, next_at))
+    transaction.apply(Change(task, (notice(made),)))
 
 
-def obey(transaction: Transaction, asker: Task, command: Command) -> Phrase:
+def fits(store: Store, scope: Scope, message: Message, command: Command) -> bool:
+    """Whether the message's author has a schedule in this room that the command could be about."""
+    here = store.schedules.in_room(room_of(scope, message.address))
+    if command.text:
+        return any(each.id == command.text.lower() and each.obeys(message.author) for each in here)
+    return not message.quote and any(each.author.id == message.author.id for each in here)
+
+
+def obey(transaction: Transaction, asker: Task, command: Command) -> Change:
     """`schedules`, alone or with an action. To each room, another's do not exist."""
     here = transaction.store.schedules.in_room(room_of(asker.scope, asker.address))
     if command.verb == "schedules":
-        return _listing(
-            as_they_stand(transaction.store, [each for each in here if each.obeys(asker.author)]), asker.address
-        )
+        theirs = as_they_stand(transaction.store, [each for each in here if each.obeys(asker.author)])
+        return Change(asker, (notice(_listing(theirs, asker.address)),))
     schedule = next((schedule for schedule in here if schedule.id == command.text.lower()), None)
     if schedule is None:
         raise Refusal("no_such_schedule")
     outcome = _act(transaction, schedule, command.verb.removeprefix("schedules_"), asker.author)
     if asker.press is not None:  # the response is private, and the room's last notice would be out of date
         tell(transaction, schedule, phrase("schedule.by_a_press", person=asker.author.name, outcome=outcome))
-    return outcome
+    return Change(asker, (notice(outcome),))
 
 
 def order(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> None:

@@ -15,6 +15,7 @@ from threadcrew.domain.messages.posts import (
     Status,
 )
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.task import questions
 from threadcrew.domain.webchat.rooms import CardKind, Entry, Room
 from threadcrew.platforms.contract import Home, Part, Refused, Upload
 from threadcrew.platforms.web import inbound, timeline
@@ -22,15 +23,7 @@ from threadcrew.store import retrying
 
 _LONGEST = 250_000  # a message has to fit one page of the API
 _CARDS: dict[str, CardKind | None] = {
-    "plan": "plan",
-    "contract": "contract",
-    "schedule": "schedule",
-    "design": "design",
-    "revision": "revision",
-    "delete_bot": "deletion",
-    "delete_room": "deletion",
-    "budget": "budget",
-    "approval": "approval",
+    **{kind: form.card for kind, form in questions.FORMS.items()},
     "progress": "progress",
     "host": "progress",
     "paused": "paused",

@@ -3,21 +3,16 @@
 `asker` is the task of the answer's own message. Each function raises `Refusal` before it has changed anything.
 """
 
-from threadcrew.domain.builds.contracts import Contract
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.task import approvals, commands, questions, user_actions
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.effects import change
-from threadcrew.domain.task.intents import Timetable
 from threadcrew.domain.task.questions import VERDICTS, Question
 from threadcrew.domain.task.task import State, Task
-from threadcrew.features.builds import projects
 from threadcrew.platforms import platform_at
 from threadcrew.store import Store
-from threadcrew.tasks import bot_resolution
-from threadcrew.tasks.commands import task_rooms
+from threadcrew.tasks import bot_resolution, kinds
 from threadcrew.tasks.transaction import Transaction
 
 _HOW_TO_CHANGE = {
@@ -105,7 +100,8 @@ def _settle(transaction: Transaction, asker: Task, command: Command, task: Task,
         task = transaction.apply(user_actions.decline(task, asker.author, now))
         return commands.outcome(task) if task.state is State.STOPPED else phrase("command.skipped", task=task.id)
     if command.verb == "yes":
-        _prepare(transaction, asker, task, question)
+        if on_yes := kinds.QUESTIONS[question.kind].on_yes:
+            on_yes(transaction, asker, task)
         transaction.apply(user_actions.agree(task, asker.author, now))
         return phrase("command.confirmed", task=task.id)
     if not question.can_be_changed:
@@ -113,25 +109,12 @@ def _settle(transaction: Transaction, asker: Task, command: Command, task: Task,
     return phrase(_HOW_TO_CHANGE[platform_at(asker.address).quoting], task=task.id)
 
 
-def _prepare(transaction: Transaction, asker: Task, task: Task, question: Question) -> None:
-    """What a yes needs of other records. What was true of them when we asked may no longer be."""
-    match question.kind, task.intent:
-        case "delete_room", _:
-            task_rooms.check_can_go(transaction, asker, task.address)
-        case "contract", Contract() as contract:
-            projects.begin(transaction, task, contract)
-        case "schedule", Timetable() as timetable:
-            from threadcrew.features.schedules import (
-                operations,
-            )  # calendars and time zones would slow every other answer
+def check_crew(transaction: Transaction, _asker: Task, task: Task) -> None:
+    _check_can_work(transaction, task, task.plan.crew if task.plan else ())
 
-            transaction.apply(
-                change(task, operations.notice(operations.make(transaction, task, timetable, asker.author)))
-            )
-        case "plan", _ if task.plan:
-            _check_can_work(transaction, task, task.plan.crew)
-        case "next_bot", _:
-            _check_can_work(transaction, task, (question.subject,))
+
+def check_next_bot(transaction: Transaction, _asker: Task, task: Task) -> None:
+    _check_can_work(transaction, task, (task.question.subject,) if task.question else ())
 
 
 def _check_can_work(transaction: Transaction, task: Task, bots: tuple[str, ...]) -> None:

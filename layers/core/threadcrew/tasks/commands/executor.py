@@ -20,7 +20,7 @@ from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import State, Task
-from threadcrew.tasks import deferred
+from threadcrew.tasks import deferred, kinds
 from threadcrew.tasks.commands import answers, downloads, facts, links, logins, resume, rosters, task_rooms
 from threadcrew.tasks.transaction import Transaction
 
@@ -30,10 +30,8 @@ _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | links.COMMANDS | logins.COM
 def carry_out(transaction: Transaction, asker: Task, command: Command) -> Change:
     if respond := _ABOUT_NO_TASK.get(command.verb):
         return change(asker, Notice(respond(transaction, asker, command)))
-    if command.verb.startswith("schedules"):
-        from threadcrew.features.schedules import operations  # calendars and time zones would slow every cold start
-
-        return change(asker, operations.notice(operations.obey(transaction, asker, command)))
+    if kind := kinds.COMMANDS.get(command.family):
+        return kind.carry_out(transaction, asker, command)
     if command.verb == DOWNLOAD:
         return downloads.give_link(transaction, asker, command)
     if command.verb == "part":

@@ -10,9 +10,8 @@ from threadcrew.domain.task.deadlines import next_move
 from threadcrew.domain.task.effects import Change
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import State, Task
-from threadcrew.features.bot_design import new_bots
 from threadcrew.store import Store
-from threadcrew.tasks import bot_resolution, ledger
+from threadcrew.tasks import bot_resolution, kinds, ledger
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -34,12 +33,12 @@ def resume(transaction: Transaction, task: Task, by: Author) -> Task:
 
 def _paused_again(transaction: Transaction, task: Task) -> Change | None:
     """A missing bot comes first, so that nobody raises a budget in vain."""
-    if why := new_bots.obstacle(transaction.store, task) or _bot_out_of_reach(transaction.store, task):
+    kind = kinds.STEPS[task.current.role]
+    if why := (kind.obstacle and kind.obstacle(transaction.store, task)) or _bot_out_of_reach(transaction.store, task):
         return basic_rules.pause(task, why)
     if at_budget := lifecycle.pause_at_budget(task, transaction.limits):
         return at_budget
-    is_free = task.current.role is Role.PROVISION
-    why = None if is_free else ledger.reached_cap(transaction.deployment, ledger.payer(task))
+    why = None if kind.carry_out else ledger.reached_cap(transaction.deployment, ledger.payer(task))
     return basic_rules.pause(task, why) if why else None
 
 

@@ -1,6 +1,5 @@
 """`delete this room`."""
 
-from threadcrew.domain.messages.message import Address
 from threadcrew.domain.phrases import Refusal, phrase
 from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.effects import Change
@@ -10,12 +9,12 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def ask_to_delete(transaction: Transaction, asker: Task) -> Change:
-    check_can_go(transaction, asker, asker.address)
+    check_can_go(transaction, asker, asker)
     return basic_rules.ask(asker, Question("delete_room", "room", phrase("question.delete_room", task=asker.id)))
 
 
-def check_can_go(transaction: Transaction, asker: Task, where: Address) -> None:
-    room = transaction.task_room(where)
+def check_can_go(transaction: Transaction, asker: Task, asking: Task) -> None:
+    room = transaction.task_room(asking.address)
     if room is None:
         raise Refusal("not_our_room")
     if room.author != asker.author.id:  # not even an owner
