@@ -46,8 +46,6 @@ class AwsAdministration(Administration):
         if not self.stack.outputs:
             raise Problem(f"{name} is not deployed ({self.stack.status}). Run `threadcrew deploy --stack {name}`.")
         self.resources = stacks.resources()
-        if {*_RESOURCES.values(), "PreviewApi", "PeersFunction"} - self.resources.keys():
-            raise Problem(f"An earlier release deployed {name}. Run `threadcrew deploy --stack {name}` to upgrade it.")
         deployment = on_aws(self, {name: self.resources[id_] for name, id_ in _RESOURCES.items()})
         urls = local_urls or (self.stack.outputs["Url"], self.stack.outputs["PreviewUrl"])
         super().__init__(name, deployment, *urls, option=option)

@@ -27,11 +27,10 @@ def login(state: State = None, stack: Stack = None) -> None:
 
 
 def owners_link(stack: "Administration") -> str:
-    from threadcrew.accounts import members, sign_in_links
+    from threadcrew.accounts import sign_in_links
 
     if not stack.deployment.settings.url:
         raise Problem(f"{stack.name} has no configuration yet. Run {stack.command('apply')}.")
-    members.add_first_owner(stack.deployment)  # an earlier release may have applied the configuration
     return sign_in_links.issue(stack.deployment, PASS_LASTS_S, account=OWNER.id).url
 
 

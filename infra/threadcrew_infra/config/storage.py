@@ -173,10 +173,9 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
             new.settings.replace(apps=apps, web=_holding(new.settings.web, secret_store.encrypt(new.oidc_credentials)))
         )
         batch.commit()
-    unversioned = {name: each for name, each in old.own.items() if not each.number}  # an earlier release wrote them
     with contents.stocking(deployment, new.contents):
-        for name in old.bots | new.bots | unversioned:
-            if new.bots.get(name) != old.bots.get(name) or name in unversioned:
+        for name in old.bots | new.bots:
+            if new.bots.get(name) != old.bots.get(name):
                 commit(deployment, partial(_write_bot, name, BotVersion(*new.bots[name]) if name in new.bots else None))
     deployment.refresh()
     if changes_models:

@@ -18,7 +18,7 @@ from threadcrew.domain.task.attempt_results import Suggest
 from threadcrew.domain.task.effects import Dispatch
 from threadcrew.domain.task.intents import Blueprint, Creation
 from threadcrew.domain.task.origins import Origin
-from threadcrew.store import archive, keys
+from threadcrew.store import archive
 from threadcrew.store.table import Put
 from threadcrew.tasks import bot_versions
 from threadcrew.tasks.commits import commit
@@ -150,14 +150,6 @@ def test_a_later_version_stays_until_that_bots_own_configuration_changes(crew, a
     history = [edition.bot.instructions for edition in crew.store.bot_versions.of("editor")]
     assert history == ["Be kind.", "Be strict.", "Be the editor."]
     assert "replaces" not in apply(bots=BOTS)
-
-
-def test_bots_that_an_earlier_release_wrote_get_a_version_or_go(crew):
-    for name in ("poet", "gone"):
-        records = {keys.card(name): Card(name), keys.bot(name): Bot(name)}
-        crew.table.write([Put(key, msgspec.json.encode(record)) for key, record in records.items()])
-    crew.configure(bots={"poet": {}})
-    assert [(card.name, card.version) for card in crew.store.cards()] == [("poet", 1)]
 
 
 def test_text_is_deleted_once_no_kept_version_has_it(crew, apply, revise, tmp_path):
