@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from botocore.awsrequest import AWSResponse
-from pynamodb.exceptions import TransactWriteError
+from botocore.exceptions import ClientError
 
 from tests.fakes.table import MemoryTable
 from tests.stack import ENGINES
@@ -154,7 +154,7 @@ def test_every_read_that_decides_something_is_strongly_consistent(dynamo, client
 
 @pytest.mark.parametrize(
     ("reason", "raised"),
-    [("TransactionConflict", Conflict), ("ThrottlingError", Conflict), ("ValidationError", TransactWriteError)],
+    [("TransactionConflict", Conflict), ("ThrottlingError", Conflict), ("ValidationError", ClientError)],
 )
 def test_a_claim_that_is_cancelled_for_another_reason_is_no_duplicate(dynamo, client, key, reason, raised):
     error = {"Code": "TransactionCanceledException", "Message": "cancelled"}

@@ -8,7 +8,6 @@ from typing import Any
 import botocore.session
 from botocore import exceptions
 from botocore.config import Config
-from pynamodb.exceptions import PynamoDBException
 
 from threadcrew_infra import administration
 from threadcrew_infra.problem import Problem
@@ -48,11 +47,10 @@ def explained(*, is_local: bool = False) -> Iterator[None]:
     try:
         with administration.explained():
             yield
-    except (exceptions.BotoCoreError, exceptions.ClientError, PynamoDBException) as error:
-        cause = error.cause if isinstance(error, PynamoDBException) and error.cause else error
-        if is_local and isinstance(cause, exceptions.ConnectionError):
+    except (exceptions.BotoCoreError, exceptions.ClientError) as error:
+        if is_local and isinstance(error, exceptions.ConnectionError):
             raise Problem(NOT_ANSWERING) from None
-        raise Problem(_words(cause)) from None
+        raise Problem(_words(error)) from None
 
 
 def _words(error: Exception) -> str:

@@ -11,7 +11,7 @@ from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 
 from threadcrew.domain.audit import AuditEvent
 
-_QUOTE_NO_INPUT = ("botocore", "pynamodb", "sqlite3")
+_QUOTE_NO_INPUT = ("botocore", "sqlite3")
 
 
 def cause_of(error: BaseException) -> str:

@@ -1,40 +1,26 @@
-"""The table on DynamoDB, with large bodies in S3."""
+"""The table on DynamoDB, with large bodies in S3.
+
+PynamoDB maps the items and builds the writes and conditions. Our own client sends them, because PynamoDB accepts no
+client, and its own would have neither our timeouts nor a command's credentials.
+"""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from botocore.exceptions import ClientError
 from pynamodb.attributes import NumberAttribute, UnicodeAttribute
-from pynamodb.exceptions import DeleteError, PutError, TransactWriteError
 from pynamodb.expressions.condition import Condition
-from pynamodb.indexes import GlobalSecondaryIndex, KeysOnlyProjection
 from pynamodb.models import Model
-from pynamodb.transactions import TransactWrite
 
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS, Bodies
 from threadcrew.engines.aws.clients import Clients
-from threadcrew.store.archive import COUNT, DUE_SHARDS, LIST_SHARDS, due_shard, list_shard
+from threadcrew.store.archive import COUNT, DUE_SHARDS, LIST_SHARDS, due_shard, key_of, list_shard
 from threadcrew.store.table import AFTER_EVERY_KEY, FORMAT, Conflict, Delete, DuplicateWrite, Key, NewerFormat, Put
 
+_KEYS_A_BATCH = 100
 _CONDITION_FAILED = {"ConditionalCheckFailed", "ConditionalCheckFailedException"}
 _TRY_AGAIN = _CONDITION_FAILED | {"TransactionConflict", "TransactionConflictException", "ThrottlingError"}
-
-
-class DueIndex(GlobalSecondaryIndex["Item"]):
-    class Meta:
-        index_name = "due"
-        projection = KeysOnlyProjection()
-
-    due_shard = NumberAttribute(hash_key=True)
-    due_at = NumberAttribute(range_key=True)
-
-
-class ListIndex(GlobalSecondaryIndex["Item"]):
-    class Meta:
-        index_name = "lists"
-        projection = KeysOnlyProjection()
-
-    listed_in = UnicodeAttribute(hash_key=True)
-    listed_at = NumberAttribute(range_key=True)
 
 
 class Item(Model):
@@ -57,70 +43,54 @@ class DynamoTable:
             class Meta:
                 table_name = table
 
-            due = DueIndex()
-            lists = ListIndex()
-
         self._items = TableItem
         self._name = table
         self._client = clients["dynamodb"]
         self._bodies = Bodies(clients, bucket)
-        # PynamoDB takes no client, and a session of its own would load botocore's data a second time.
-        self._connection = TableItem._get_connection().connection
-        self._connection._client = self._client
 
     def get(self, key: Key) -> bytes | None:
         item = self._read(key)
         return None if item is None else self._body(item)
 
     def get_many(self, keys: Sequence[Key]) -> dict[Key, bytes]:
-        return {Key(item.pk, item.sk): self._body(item) for item in self._items.batch_get(keys, consistent_read=True)}
+        found, unread = {}, [_named(key) for key in set(keys)]
+        while unread:
+            batch, unread = {"Keys": unread[:_KEYS_A_BATCH], "ConsistentRead": True}, unread[_KEYS_A_BATCH:]
+            reply = self._client.batch_get_item(RequestItems={self._name: batch})
+            unread += reply.get("UnprocessedKeys", {}).get(self._name, {}).get("Keys", [])
+            for raw in reply["Responses"].get(self._name, []):
+                found[key_of(raw)] = self._body(Item.from_raw_data(raw))
+        return found
 
     def query(
         self, prefix: Key, *, after: str = "", before: str = "", newest_first: bool = False, page: int = 100
     ) -> Iterator[bytes]:
-        first = prefix.sort + (after and after + AFTER_EVERY_KEY)
-        items = self._items.query(
-            prefix.partition,
-            Item.sk.between(first, prefix.sort + (before or AFTER_EVERY_KEY)),
-            consistent_read=True,
-            scan_index_forward=not newest_first,
-            page_size=page,
-        )
-        return map(self._body, items)
+        first, last = prefix.sort + (after and after + AFTER_EVERY_KEY), prefix.sort + (before or AFTER_EVERY_KEY)
+        wanted = (Item.pk == prefix.partition) & Item.sk.between(first, last)
+        items = self._query(wanted, ConsistentRead=True, ScanIndexForward=not newest_first, Limit=page)
+        return (self._body(Item.from_raw_data(raw)) for raw in items)
 
     def overdue(self, now: float) -> Iterator[Key]:
         for shard in range(DUE_SHARDS):
-            for item in self._items.due.query(shard, Item.due_at <= now):
-                yield Key(item.pk, item.sk)
+            yield from map(key_of, self._query((Item.due_shard == shard) & (Item.due_at <= now), IndexName="due"))
 
     def listed(self, name: str, since: float, until: float) -> Iterator[Key]:
-        shards = (
-            self._items.lists.query(
-                f"{name}#{shard}", Item.listed_at.between(since, until), scan_index_forward=False, page_size=200
-            )
-            for shard in range(LIST_SHARDS)
-        )
-        return (Key(item.pk, item.sk) for item in heapq.merge(*shards, key=lambda item: -item.listed_at))
+        wanted = ((Item.listed_in == f"{name}#{n}") & Item.listed_at.between(since, until) for n in range(LIST_SHARDS))
+        shards = (self._query(each, IndexName="lists", ScanIndexForward=False, Limit=200) for each in wanted)
+        return map(key_of, heapq.merge(*shards, key=lambda raw: -float(raw["listed_at"]["N"])))
 
     def keys(self, partition: str) -> Iterator[Key]:
-        return (Key(item.pk, item.sk) for item in self._items.query(partition, consistent_read=True))
+        return map(key_of, self._query(Item.pk == partition, ConsistentRead=True))
 
     def counts(self, prefix: Key) -> Iterator[tuple[Key, dict[str, int]]]:
-        """The counts' names are the caller's, so PynamoDB's model does not know them."""
-        pages = self._client.get_paginator("query").paginate(
-            TableName=self._name,
-            KeyConditionExpression="pk = :pk AND begins_with(sk, :sk)",
-            ExpressionAttributeValues={":pk": {"S": prefix.partition}, ":sk": {"S": prefix.sort}},
-            ConsistentRead=True,
-        )
-        for item in (item for page in pages for item in page["Items"]):
-            counts = {name.removeprefix(COUNT): int(item[name]["N"]) for name in item if name.startswith(COUNT)}
-            yield Key(prefix.partition, item["sk"]["S"]), counts
+        """The caller names the counts, so they are not attributes of `Item`."""
+        for raw in self._query((Item.pk == prefix.partition) & Item.sk.startswith(prefix.sort), ConsistentRead=True):
+            yield key_of(raw), {name.removeprefix(COUNT): int(raw[name]["N"]) for name in raw if name.startswith(COUNT)}
 
     def add(self, key: Key, counts: Mapping[str, int]) -> None:
         self._client.update_item(
             TableName=self._name,
-            Key={"pk": {"S": key.partition}, "sk": {"S": key.sort}},
+            Key=_named(key),
             UpdateExpression="SET #format = :format ADD " + ", ".join(f"{COUNT}{name} :{name}" for name in counts),
             ExpressionAttributeNames={"#format": "format"},
             ExpressionAttributeValues={f":{name}": {"N": str(n)} for name, n in {**counts, "format": FORMAT}.items()},
@@ -134,38 +104,42 @@ class DynamoTable:
                 yield key
 
     def write(self, writes: Sequence[Put | Delete]) -> None:
-        # PynamoDB sends a transaction's deletes first, and DynamoDB gives its reasons in the order sent.
-        writes = sorted(writes, key=lambda write: isinstance(write, Put))
+        requests = [self._request(write) for write in writes]
         try:
-            if len(writes) == 1:  # half the price of a transaction
-                self._write_one(writes[0])
-            else:
-                self._transact(writes)
-        except TransactWriteError as error:
-            reasons = [reason.code if reason else None for reason in error.cancellation_reasons]
-            raise _explained(writes, reasons) or error from error
-        except (PutError, DeleteError) as error:
-            raise _explained(writes, [error.cause_response_code]) or error from error
+            if len(writes) > 1:
+                self._client.transact_write_items(TransactItems=requests)
+            elif writes and isinstance(writes[0], Put):  # a single write costs half as much as a transaction
+                self._client.put_item(**requests[0]["Put"])
+            elif writes:
+                self._client.delete_item(**requests[0]["Delete"])
+        except ClientError as error:
+            reasons = error.response.get("CancellationReasons", []) if len(writes) > 1 else [error.response["Error"]]
+            if known := _explained(writes, [reason.get("Code") for reason in reasons]):
+                raise known from error
+            raise
 
     def _read(self, key: Key) -> Item | None:
-        try:
-            return self._items.get(*key, consistent_read=True)
-        except self._items.DoesNotExist:
-            return None
+        raw = self._client.get_item(TableName=self._name, Key=_named(key), ConsistentRead=True).get("Item")
+        return Item.from_raw_data(raw) if raw else None
 
-    def _write_one(self, write: Put | Delete) -> None:
+    def _query(self, condition: Condition, **options: Any) -> Iterator[dict[str, Any]]:
+        names, values = dict[str, str](), dict[str, Any]()
+        options |= {
+            "KeyConditionExpression": condition.serialize(names, values),
+            "ExpressionAttributeNames": {placeholder: name for name, placeholder in names.items()},
+            "ExpressionAttributeValues": values,
+        }
+        while True:  # a paginator would load another file of botocore's during a request
+            page = self._client.query(TableName=self._name, **options)
+            yield from page["Items"]
+            if not page.get("LastEvaluatedKey"):
+                return
+            options["ExclusiveStartKey"] = page["LastEvaluatedKey"]
+
+    def _request(self, write: Put | Delete) -> dict[str, Any]:
         if isinstance(write, Put):
-            self._item(write).save(_condition(write))
-        else:
-            self._items(*write.key).delete(_condition(write))
-
-    def _transact(self, writes: Sequence[Put | Delete]) -> None:
-        with TransactWrite(connection=self._connection) as transaction:
-            for write in writes:
-                if isinstance(write, Put):
-                    transaction.save(self._item(write), _condition(write))
-                else:
-                    transaction.delete(self._items(*write.key), _condition(write))
+            return {"Put": self._item(write).get_save_kwargs_from_instance(_condition(write))}
+        return {"Delete": self._items(*write.key).get_delete_kwargs_from_instance(_condition(write))}
 
     def _item(self, put: Put) -> Item:
         item = self._items(*put.key, format=FORMAT, expires_at=put.expires_at and int(put.expires_at))
@@ -185,6 +159,10 @@ class DynamoTable:
         if item.format > FORMAT:
             raise NewerFormat
         return item.body.encode() if item.body_object is None else self._bodies.get(item.body_object)
+
+
+def _named(key: Key) -> dict[str, Any]:
+    return {"pk": {"S": key.partition}, "sk": {"S": key.sort}}
 
 
 def _condition(write: Put | Delete) -> Condition | None:
