@@ -1,13 +1,10 @@
-import json
 import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
-from urllib.request import Request
 
-from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from threadcrew.domain.messages.message import Address, Mention, place_of
@@ -16,6 +13,7 @@ from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS, http
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.slack import api, markup
+from threadcrew.platforms.slack.client import Client
 
 EMOJI = {
     Status.RECEIVED: "eyes",
@@ -33,19 +31,10 @@ _LONGEST_EDIT_BYTES = 4000  # of `text` in `chat.update`, as UTF-8
 warnings.filterwarnings("ignore", "assistant.threads.setStatus")  # it would be printed among a server's errors
 
 
-class _Client(WebClient):
-    def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
-        """The SDK would read a response of any size."""
-        response = http.request("POST", url, body=req.data, headers=req.headers)
-        answer = response.json(dict[str, Any]) if response.status == 200 else {}
-        return {"status": response.status, "headers": response.headers, "body": json.dumps(answer)}
-
-
 class SlackOutbound:
     def __init__(self, credentials: Credentials, home: Home) -> None:
         self._store = home.store
-        # The SDK would repeat a call whose connection broke, and post twice.
-        self._client = _Client(credentials.token, base_url=credentials.api_url, retry_handlers=[])
+        self._client = Client(credentials.token, base_url=credentials.api_url)
 
     def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
         """Any part may have to take a preview's place, so each fits an edit: as its text, or else as one block."""
