@@ -41,7 +41,7 @@ class Declined(Exception):
 def http_client(
     url: str, timeout: float | None = _REPLY_WITHIN_S, most: int = messages.LARGEST_MESSAGE
 ) -> httpx.AsyncClient:
-    return httpx.AsyncClient(timeout=timeout, trust_env=not is_local(url), **bounded(most))
+    return httpx.AsyncClient(timeout=timeout, trust_env=not is_local(url), **bounded(httpx, most))
 
 
 async def pair(identity: Identity, code: str) -> str:

@@ -11,7 +11,6 @@ import httpx
 import httpx_sse
 import msgspec
 
-from threadcrew.bounded_http import TooLarge
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.result_checks import LARGEST_COMPLETION
 from threadcrew.ollama import PossibleOllama
@@ -139,8 +138,7 @@ class Endpoint:
         except TimeoutError:
             raise Unavailable(f"its server sent nothing for {self._first_token_s} s") from None
         except httpx.HTTPError as error:
-            may_pass = isinstance(error, _BROKEN_CONNECTION) and not isinstance(error, TooLarge)
-            failure = Unavailable if may_pass else AgentFailed
+            failure = Unavailable if isinstance(error, _BROKEN_CONNECTION) else AgentFailed
             raise failure(f"its server did not answer: {str(error) or type(error).__name__}") from None
         except (msgspec.DecodeError, RecursionError) as error:
             raise AgentFailed(f"its server's answer is no chat completion: {error}") from None

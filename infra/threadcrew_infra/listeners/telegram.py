@@ -38,7 +38,7 @@ async def listen(setup: TelegramSetup, ingress: Ingress, _folder: Path, _tokens:
     secret = {"x-telegram-bot-api-secret-token": credentials.webhook_secret}
     url = f"{credentials.api_url.rstrip('/')}/bot{credentials.token}/getUpdates"
     async with httpx.AsyncClient(
-        timeout=_POLL_S + 10, trust_env=not is_local(url), **bounded(LARGEST_RESPONSE)
+        timeout=_POLL_S + 10, trust_env=not is_local(url), **bounded(httpx, LARGEST_RESPONSE)
     ) as http:
         while True:
             updates, offset = read(await _poll(http, url, offset))

@@ -12,9 +12,8 @@ from tests.fakes.server import Response, Server, Webhook
 from tests.simulation import URL, Clock
 from threadcrew.accounts import oidc
 from threadcrew.agents.tools.clients import web_search
-from threadcrew.connection_pools import POOL_LASTS_S
 from threadcrew.domain.settings import Search
-from threadcrew.engines.aws.clients import BotocoreClients
+from threadcrew.engines.aws.clients import POOL_LASTS_S, BotocoreClients
 from threadcrew.features.builds import handover
 from threadcrew.features.federation import transport
 from threadcrew.features.hosts.switches import Switches
@@ -45,8 +44,7 @@ def test_the_next_request_on_a_platform_is_answered_at_once_and_once(crew, chat,
 
 
 @pytest.mark.parametrize("streaming", [False, True])
-def test_a_model_is_reached_again_at_once(crew, web, server, api, how, streaming, monkeypatch):
-    monkeypatch.setattr("threadcrew.connection_pools.POOL_LASTS_S", 0)  # as after a freeze
+def test_a_model_is_reached_again_at_once(crew, web, server, api, how, streaming):
     server.keeps_alive = True
     crew.use_providers(server)
     crew.configure(models={"default": server.config(api) | {"streaming": streaming, "first_token_s": 20}})

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import msgspec
 import urllib3
 
+from threadcrew.bounded_http import limited
 from threadcrew.platforms.contract import RateLimited, Refused
 from threadcrew.ports import CHUNK_BYTES
 
@@ -62,11 +63,9 @@ def decoded(content: bytes | str, shape: type[T]) -> T:
 def request(method: str, url: str, within_s: float = USUAL_S, **details: Any) -> Response:
     timeout = urllib3.Timeout(total=within_s)
     with _open(method, url, timeout=timeout, **details) as response:
-        data = response.read(LARGEST_RESPONSE + 1)
-    if response.status >= 500:
-        raise Unavailable(response.status)
-    if len(data) > LARGEST_RESPONSE:
-        raise ResponseTooLarge(f"the response is larger than {LARGEST_RESPONSE:,} bytes")
+        if response.status >= 500:
+            raise Unavailable(response.status)
+        data = b"".join(limited(response.stream(), LARGEST_RESPONSE, ResponseTooLarge))
     return Response(response.status, response.headers, data)
 
 

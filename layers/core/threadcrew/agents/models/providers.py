@@ -1,7 +1,7 @@
 """A connection to each kind of model provider. Each is imported when first used, and none retries by itself."""
 
+import os
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import httpx2
@@ -10,7 +10,7 @@ from pydantic_ai.models import Model as Connection
 from threadcrew.agents.models import event_streams
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.clients.http import bounded
-from threadcrew.connection_pools import recycle_connections
+from threadcrew.bounded_http import limited
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.task.result_checks import LARGEST_COMPLETION
 
@@ -78,32 +78,34 @@ def _anthropic(model: Model, key: ModelKey) -> Connection:
 
 
 def _bedrock(model: Model, _key: ModelKey) -> Connection:
-    import boto3
+    import botocore.session
+    from botocore.awsrequest import AWSResponse
     from botocore.config import Config
+    from botocore.httpsession import URLLib3Session
+    from botocore.utils import get_environ_proxies
     from pydantic_ai.models.bedrock import BedrockConverseModel
     from pydantic_ai.providers.bedrock import BedrockProvider
 
-    session = boto3.Session(region_name=model.region)
-    config = Config(read_timeout=_silence_s(model), connect_timeout=_CONNECT_S, retries={"total_max_attempts": 1})
-    client = session.client("bedrock-runtime", endpoint_url=model.base_url, config=config)
-    recycle_connections(client)
-    client.meta.events.register("before-send", partial(_send_bounded, client._endpoint.http_session))
+    session = botocore.session.get_session()
+    config = Config(retries={"total_max_attempts": 1})
+    client = session.create_client("bedrock-runtime", model.region, endpoint_url=model.base_url, config=config)
+    verify = session.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE", True)
+
+    def send(request: Any, **_: object) -> Any:
+        """Sends in botocore's place, which would read a body of any size and keep its connection."""
+        request.stream_output = True
+        http = URLLib3Session(verify, get_environ_proxies(request.url), timeout=(_CONNECT_S, _silence_s(model)))
+        response = http.send(request)
+        return AWSResponse(response.url, response.status_code, response.headers, _LimitedBody(response.raw))
+
+    client.meta.events.register("before-send", send)
     return BedrockConverseModel(model.name, provider=BedrockProvider(bedrock_client=client))
 
 
-def _send_bounded(session: Any, request: Any, **_: object) -> Any:
-    """botocore would read a body of any size."""
-    request.stream_output = True
-    response = session.send(request)
-    chunks = response.raw.stream()
+class _LimitedBody:
+    def __init__(self, raw: Any) -> None:
+        self._raw, self.close = raw, raw.close
 
-    def bounded_chunks() -> Iterator[bytes]:
-        size = 0
-        for chunk in chunks:
-            if (size := size + len(chunk)) > LARGEST_COMPLETION:
-                response.raw.close()
-                raise ToolFailure(f"The response is larger than {LARGEST_COMPLETION:,} bytes.")
-            yield chunk
-
-    response.raw.stream = bounded_chunks
-    return response
+    def stream(self) -> Iterator[bytes]:
+        with self._raw:
+            yield from limited(self._raw.stream(), LARGEST_COMPLETION, ToolFailure)

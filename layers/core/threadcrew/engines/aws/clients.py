@@ -1,15 +1,19 @@
+"""The AWS clients of the Lambda functions, trimmed for cold starts.
+
+Only the functions use them, with the version of botocore that the core layer pins. Commands make ordinary clients.
+"""
+
+import gzip
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import IO, Any, Protocol
+from typing import Any, Protocol
 
 import msgspec
 from botocore.config import Config
 from botocore.loaders import JSONFileLoader, Loader
 from botocore.session import Session
-
-from threadcrew.connection_pools import recycle_connections
 
 PATIENT_LAMBDA = "lambda:patient"
 """Names a client of Lambda that outwaits the converter function, and never runs it a second time."""
@@ -31,6 +35,7 @@ _OWN = {
 }
 _USUAL_ENDPOINT = {"hostname": "{service}.{region}.{dnsSuffix}", "protocols": ["https"], "signatureVersions": ["v4"]}
 _SERVICES = ["apigatewaymanagementapi", "dynamodb", "ec2", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions"]
+POOL_LASTS_S = 5
 _IN_EVENTS = {*_SERVICES, "secrets-manager", "sfn", "*"}
 
 
@@ -43,10 +48,11 @@ class _Session(Session):  # type: ignore[misc]
 
 
 class _Files(JSONFileLoader):  # type: ignore[misc]
-    def _load_file(self, full_path: str, open_method: Callable[[str, str], IO[bytes]]) -> Any:
+    def load_file(self, file_path: str) -> Any:
         """botocore's own parser makes ordered dictionaries, which costs a cold start some 4 ms."""
-        with suppress(FileNotFoundError), open_method(full_path, "rb") as file:
-            return msgspec.json.decode(file.read())
+        for suffix, open_file in ((".json", open), (".json.gz", gzip.open)):
+            with suppress(FileNotFoundError), open_file(file_path + suffix, "rb") as file:
+                return msgspec.json.decode(file.read())
         return None
 
 
@@ -94,3 +100,21 @@ class BotocoreClients:
                 self._clients[service] = self._session.create_client(service.partition(":")[0], config=config)
                 recycle_connections(self._clients[service], self._clock)
             return self._clients[service]
+
+
+def recycle_connections(client: Any, clock: Callable[[], float] = time.time) -> None:
+    """Has a botocore client close its pooled connections before a request, once they may be a few seconds old.
+
+    Lambda drops idle connections while a function is frozen, and a request on one can wait out its whole timeout.
+    The age is by the wall clock, because the monotonic clock may stop during a freeze. It counts from the pool's
+    start and not from its last use, because a busy pool can hold idle connections too.
+    """
+    started_at = clock()
+
+    def before_send(**_: object) -> None:
+        nonlocal started_at
+        if not 0 <= clock() - started_at < POOL_LASTS_S:
+            client.close()  # requests under way are not disturbed
+            started_at = clock()
+
+    client.meta.events.register("before-send", before_send)

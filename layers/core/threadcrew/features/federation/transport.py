@@ -36,16 +36,9 @@ _tls = cache(ssl.create_default_context)
 
 def over_http(our_url: str, url: str, body: bytes) -> tuple[int, bytes]:
     """Each request has a connection of its own, to an address that has just been checked. No redirect is followed."""
-    parts = urlsplit(url)
-    headers = {"Host": parts.netloc, "Content-Type": "application/jose"}
     try:
-        with closing(_connection(url.removesuffix(parts.path), our_url)) as connection:
-            connection.connect()
-            connection.timeout = REPLY_WITHIN_S
-            with _cut_off(connection.sock, REPLY_WITHIN_S):
-                connection.request("POST", parts.path, body, headers, preload_content=False, decode_content=False)
-                with connection.getresponse() as response:
-                    return response.status, response.read(_LONGEST_REPLY)
+        with _request(url, our_url, lambda: REPLY_WITHIN_S, body) as response:
+            return response.status, response.read(_LONGEST_REPLY)
     except ToolFailure:
         raise OSError("its name stands for no public address") from None
     except (OSError, HTTPError, HTTPException, ValueError) as error:
@@ -60,7 +53,9 @@ def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
     until, came_from = time.monotonic() + within_s, our_url
     try:
         for _ in range(_MOST_STOPS):
-            with _get(url, came_from, until) as response:
+            if not addresses.is_fit(_origin(url), came_from):
+                raise ValueError(addresses.RULE)
+            with _request(url, came_from, lambda: until - time.monotonic()) as response:
                 if (status := response.status) == HTTPStatus.OK:
                     yield from response.stream(CHUNK_BYTES, decode_content=False)
                     if time.monotonic() >= until:  # a body without a length just ends when it is cut off
@@ -89,16 +84,20 @@ def hand_over(carry: Carry, url: str, signed: str) -> Objection | None:
 
 
 @contextmanager
-def _get(url: str, came_from: str, until: float) -> Iterator[BaseHTTPResponse]:
-    if not addresses.is_fit(origin := _origin(url), came_from):
-        raise ValueError(addresses.RULE)
+def _request(
+    url: str, came_from: str, time_left_s: Callable[[], float], body: bytes | None = None
+) -> Iterator[BaseHTTPResponse]:
+    """A GET, or with a `body` a POST. `time_left_s` is asked once the connection is open."""
     parts = urlsplit(url)
     target = parts._replace(scheme="", netloc="", fragment="").geturl()
-    with closing(_connection(origin, came_from)) as connection:
+    method, headers = ("GET", {}) if body is None else ("POST", {"Content-Type": "application/jose"})
+    with closing(_connection(_origin(url), came_from)) as connection:
         connection.connect()
         connection.timeout = REPLY_WITHIN_S
-        with _cut_off(connection.sock, until - time.monotonic()):
-            connection.request("GET", target, None, {"Host": parts.netloc}, preload_content=False, decode_content=False)
+        with _cut_off(connection.sock, time_left_s()):
+            connection.request(
+                method, target, body, {"Host": parts.netloc} | headers, preload_content=False, decode_content=False
+            )
             with connection.getresponse() as response:
                 yield response
 

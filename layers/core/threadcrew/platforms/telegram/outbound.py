@@ -43,7 +43,7 @@ warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)  # bot
 
 def bot_for(credentials: Credentials) -> Bot:
     """It keeps no connection between calls: httpx judges one's age by a clock that may stop while Lambda is frozen."""
-    client = bounded(LARGEST_RESPONSE) | {"limits": httpx.Limits(max_keepalive_connections=0)}
+    client = bounded(httpx, LARGEST_RESPONSE) | {"limits": httpx.Limits(max_keepalive_connections=0)}
     request = HTTPXRequest(connect_timeout=3, read_timeout=8, media_write_timeout=10, httpx_kwargs=client)
     base_url = credentials.api_url.rstrip("/") + "/bot"
     return Bot(credentials.token, base_url, request=request, get_updates_request=request)
