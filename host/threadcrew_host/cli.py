@@ -24,16 +24,19 @@ if TYPE_CHECKING:
 
 HOME = Path("~/.threadcrew-host")
 
-HomeOption = Annotated[Path, typer.Option("--home", metavar="DIR", help="Holds the host's keys and journal.")]
-ConfigOption = Annotated[Path, typer.Option(metavar="FILE", help="Its bots.")]
-RequestId = Annotated[str, typer.Argument(metavar="ID", help="From `threadcrew host status`.")]
+HomeOption = Annotated[Path, typer.Option("--home", metavar="DIR", help="The host's keys, journal and work.")]
+ConfigOption = Annotated[Path, typer.Option(metavar="FILE", help="The host's configuration file.")]
+Url = Annotated[str, typer.Argument(metavar="URL", help="The deployment's address. Only loopback may be http://.")]
+Code = Annotated[str, typer.Argument(metavar="CODE", help="The pairing code from `threadcrew hosts add`.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RequestId = Annotated[str, typer.Argument(metavar="ID", help="An approval, from `threadcrew host status`.")]
 
 app = typer.Typer(help="Run bots on this machine.", no_args_is_help=True)
 
 
 @app.command()
-def pair(url: str, code: str, folder: HomeOption = HOME) -> None:
-    """Pair this machine with the deployment at URL, by a code from `threadcrew hosts add`."""
+def pair(url: Url, code: Code, folder: HomeOption = HOME) -> None:
+    """Make this machine's keys, and pair it with a deployment."""
     from threadcrew.wire.keys import PrivateKeys
     from threadcrew_host import link
 
@@ -63,7 +66,7 @@ def check(config: ConfigOption = Path("host.yaml")) -> None:
 
 @app.command()
 def run(config: ConfigOption = Path("host.yaml"), folder: HomeOption = HOME) -> None:
-    """Take work from the deployment, until Ctrl-C."""
+    """Take work from the deployment, until Ctrl-C or SIGTERM. Exits with 2 for a bad host.yaml or a removed host."""
     from threadcrew_host.daemon import Daemon
     from threadcrew_host.notes import notes
 
@@ -79,7 +82,7 @@ def run(config: ConfigOption = Path("host.yaml"), folder: HomeOption = HOME) -> 
 
 
 @app.command()
-def status(folder: HomeOption = HOME, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
+def status(folder: HomeOption = HOME, as_json: Json = False) -> None:
     """Show the pairing, the connection, the created bots, the builds, the trash, the steps and their approvals."""
     home = _home(folder)
     identity, live = home.identity(), control.call(home, control.Look(), control.Status)

@@ -29,6 +29,7 @@ app = typer.Typer(
     help="A crew of AI agents behind one chat bot.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode="markdown",
     pretty_exceptions_enable=False,
 )
 for commands in (configuration, runtime, login, cloud, diagnostics, audit, usage, data, evaluation):

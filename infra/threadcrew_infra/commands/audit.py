@@ -19,7 +19,7 @@ from threadcrew_infra.problem import Problem
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
 
-Moment = Annotated[float | None, typer.Option(metavar="TIME", parser=moment, help="Such as 2h, 7d or 2026-12-01.")]
+Moment = Annotated[float | None, typer.Option(metavar="TIME", parser=moment, help="A time such as 2h or 2026-12-01.")]
 
 _QUERIED_S = 7 * 24 * 3600
 
@@ -29,10 +29,10 @@ app = typer.Typer()
 @app.command()
 def audit(
     task: Annotated[
-        str | None, typer.Option("--task", "--link", metavar="ID|LINK", help="One task or message.")
+        str | None, typer.Option("--task", "--link", metavar="ID|LINK", help="Only the events of this task or message.")
     ] = None,
-    person: Annotated[str | None, typer.Option(metavar="ID", help="As author, actor or subject.")] = None,
-    bot: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    person: Annotated[str | None, typer.Option(metavar="ID", help="Only events by or about this person.")] = None,
+    bot: Annotated[str | None, typer.Option(metavar="NAME", help="Only the events of this bot.")] = None,
     since: Moment = None,
     until: Moment = None,
     query: Annotated[str | None, typer.Option(metavar="NAME", help=f"A saved query: {', '.join(QUERIES)}.")] = None,
@@ -42,7 +42,10 @@ def audit(
     url: Url = None,
     as_json: Json = False,
 ) -> None:
-    """Show the latest audit events that match, oldest first. Or run a saved query, by default over seven days."""
+    """Show the latest audit events that match, oldest first. Or run a saved query, by default over seven days.
+
+    A message's link and a saved query need --stack or --state. The query task-story needs --task.
+    """
     if query and (query := query.lower()) not in QUERIES:
         raise Problem(f"There is no such query. Name one of: {', '.join(QUERIES)}.")
     if query and (person or bot or bool(task) == bool(QUERIES[query].events)):

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from threadcrew_infra.workspaces.importer import Import
     from threadcrew_infra.workspaces.reader import Workspace
 
-Name = Annotated[str, typer.Argument(metavar="NAME", parser=lambda name: name.lower().removeprefix("@"))]
-Folder = Annotated[Path, typer.Argument(metavar="DIR")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A bot.", parser=lambda name: name.lower().removeprefix("@"))]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The workspace's folder.")]
 
 _OPTIONS = {"tools": "--tool", "rooms": "--room", "people": "--person", "card": "--card", "model": "--model"}
 
@@ -49,8 +49,8 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
 @app.command("import")
 def import_command(
     folder: Folder,
-    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: the folder's.")] = None,
-    card: Annotated[str | None, typer.Option(metavar="TEXT", help="What it is good at, for the planner.")] = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: the folder's name")] = None,
+    card: Annotated[str | None, typer.Option(metavar="TEXT", help="What the bot is good at, for the planner.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="One of the configured models.")] = None,
     tool: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Grant a tool. Repeatable.")] = None,
     room: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only in this room. Repeatable.")] = None,
@@ -65,7 +65,15 @@ def import_command(
     state: State = None,
     stack: Stack = None,
 ) -> None:
-    """Make a bot from an OpenClaw workspace, and name what cannot run in Lambda."""
+    """Make a bot from an OpenClaw workspace, and name what cannot run in Lambda.
+
+    The bot is in every room, and has only the tools that --tool grants. Its memories are read only in the owner's own
+    room. With --share-memory, USER.md is read for the owner's requests in any room.
+
+    With --replace, the persona, skills and knowledge become the workspace's, even if an owner has edited them. The bot
+    keeps its card and grants unless options set them, and its learnt or edited memories. Memories from an earlier
+    import go if the files lack them, or with --no-memory, and are shared only with --share-memory.
+    """
     from threadcrew_infra.workspaces.reader import read_workspace
 
     workspace = read_workspace(folder, with_memory=not no_memory, share_memory=share_memory, keep_secrets=keep_secrets)
@@ -95,7 +103,7 @@ def export(
     state: State = None,
     stack: Stack = None,
 ) -> None:
-    """Write a bot as an OpenClaw workspace."""
+    """Write a bot as an OpenClaw workspace that only you can read, without its model, rooms and people."""
     with administering(state, stack) as target:
         from threadcrew_infra.workspaces import exporter
 

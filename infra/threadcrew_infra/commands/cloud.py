@@ -46,7 +46,7 @@ def _image(name: str) -> str:
 
 
 ListenerImage = Annotated[
-    str | None, typer.Option(metavar="IMAGE", parser=_image, help='Runs the listener on Fargate. "" for none.')
+    str | None, typer.Option(metavar="IMAGE", parser=_image, help='Run the listener on Fargate. "" stops it.')
 ]
 
 
@@ -54,14 +54,24 @@ ListenerImage = Annotated[
 def deploy(
     config: ConfigFile = CONFIG,
     stack: Name = "threadcrew",
-    alarm_email: Annotated[str | None, typer.Option(metavar="ADDRESS", parser=_email, help="Gets the alarms.")] = None,
-    dashboard: Annotated[bool | None, typer.Option(help="A CloudWatch dashboard, for $3 a month.")] = None,
-    log_days: Annotated[int | None, typer.Option(metavar="N", help="How long logs are kept. At first: 30.")] = None,
-    architecture: Annotated[Architecture | None, typer.Option(help="Of the functions. At first: arm64.")] = None,
+    alarm_email: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", parser=_email, help='Also mail alarms there. "" stops it.')
+    ] = None,
+    dashboard: Annotated[bool | None, typer.Option(help="Keep a CloudWatch dashboard, for $3 a month.")] = None,
+    log_days: Annotated[int | None, typer.Option(metavar="N", help="The days to keep logs. At first: 30.")] = None,
+    architecture: Annotated[Architecture | None, typer.Option(help="The functions' CPU. At first: arm64.")] = None,
     listener_image: ListenerImage = None,
     yes: Yes = False,
 ) -> None:
-    """Create or update a stack in your AWS account, and apply the configuration. Options are remembered."""
+    """Create or update a stack in your AWS account, and apply the configuration.
+
+    AWS_PROFILE and AWS_REGION choose the account and the region. It builds, shows the change set and asks, deploys, and
+    registers with Telegram and Discord. If it fails or is interrupted, run it again.
+
+    Options keep their values until you give others. They set the template's parameters AlarmEmail, WithDashboard,
+    LogDays, Architecture and ListenerImage. --log-days takes the numbers that CloudWatch does, --alarm-email works once
+    AWS's mail is confirmed, and --listener-image takes an arm64 image.
+    """
     settings = read_config(config, os.environ)
     need("pynamodb")
     from threadcrew_infra.cloud import stack_update
@@ -99,7 +109,11 @@ def delete(
     with_data: Annotated[bool, typer.Option("--with-data", help="Also delete the table and the bucket.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Delete a stack on AWS. Its table and bucket stay, unless you ask otherwise."""
+    """Delete a stack on AWS, with its previews and its addresses at Telegram and Discord.
+
+    The table, the bucket and the platform key stay, and it prints the export command that reads them. --with-data
+    deletes them, also up to 90 days later. AWS keeps a backup of a deleted table for 35 days.
+    """
     need("pynamodb")
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.cloud.data_deletion import KEPT, delete_data

@@ -26,12 +26,17 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    config: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = CONFIG,
+    config: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = CONFIG,
     example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A whole crew instead: research, code-review or incidents.")
+        str | None, typer.Option(metavar="NAME", help="Write a whole crew: research, code-review or incidents.")
     ] = None,
 ) -> None:
-    """Write a commented configuration with an example crew."""
+    """Write a commented configuration with an example crew. It never overwrites a file.
+
+    The example research has a researcher, a writer and an editor, and needs keys for a model and for search.
+    code-review has a reviewer, a tester and a fixer on a host, and needs a coding agent and a git repository. incidents
+    writes summaries and postmortems from GitHub issues, and needs a model's key and a GitHub token.
+    """
     if example is not None:
         readme = copy_example(example.strip().lower(), config)
         return print(f"Wrote {config} and its files. {readme} says how to start it.")
@@ -61,7 +66,11 @@ def apply(
     yes: Yes = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the difference.")] = False,
 ) -> None:
-    """Change a running stack's bots, limits and secrets. Shows the difference first."""
+    """Change a running stack's bots, limits and secrets. It shows the difference first.
+
+    It names each chat that it would unlink, and each bot's version from a chat or the console that it would replace. It
+    leaves created and imported bots alone, but names any that loses its model or a tool.
+    """
     settings = read_config(config, os.environ)
     with administering(state, stack) as target:
         wanted = wanted_in(target, settings)

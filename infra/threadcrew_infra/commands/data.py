@@ -15,14 +15,18 @@ if TYPE_CHECKING:
     from threadcrew.ports import Blobs
     from threadcrew.store.archive import Archive
 
-Kept = Annotated[str | None, typer.Option(metavar="NAME", help="What a deleted stack has left, instead.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The export, as gzipped JSON lines.")]
+Kept = Annotated[str | None, typer.Option(metavar="NAME", help="Read what a deleted stack has left. Give both.")]
 
 app = typer.Typer()
 
 
 @app.command()
-def export(file: Path, state: State = None, stack: Stack = None, table: Kept = None, bucket: Kept = None) -> None:
-    """Write a stack's records and files to one file. It holds everyone's messages, and no token or key."""
+def export(file: File, state: State = None, stack: Stack = None, table: Kept = None, bucket: Kept = None) -> None:
+    """Write a stack's records and files to one file. It holds everyone's messages, and no token or key.
+
+    On one machine the file is a snapshot. On AWS it is not, so export while nobody writes to the bot.
+    """
     if bool(table) != bool(bucket) or (table and (state or stack)):
         raise Problem("Give --table and --bucket together, and then neither --state nor --stack.")
     need("pynamodb")
@@ -68,10 +72,10 @@ def _of_stack(state: Path | None, stack: str | None) -> Iterator[tuple["Archive"
 
 @app.command("import")
 def import_command(
-    file: Path,
+    file: File,
     state: State = None,
     stack: Stack = None,
-    merge: Annotated[bool, typer.Option("--merge", help="Also into a stack that has tasks of its own.")] = False,
+    merge: Annotated[bool, typer.Option("--merge", help="Import even if the stack has tasks.")] = False,
     run_schedules: Annotated[
         bool, typer.Option("--run-schedules", help="No other stack runs its schedules, so do not suspend them.")
     ] = False,
@@ -80,7 +84,11 @@ def import_command(
         typer.Option("--take-over", help="The old stack has not run since the export, so all its work goes on here."),
     ] = False,
 ) -> None:
-    """Add an export's data to a stack. Nothing is overwritten."""
+    """Add an export's data to a stack on either engine. It overwrites nothing, and can be run again.
+
+    So that two stacks do not both answer, tasks under way are paused, unsent posts held back and schedules suspended.
+    --run-schedules and --take-over lift that, also after an import without them.
+    """
     with administering(state, stack) as target:
         from threadcrew_infra.exports import export_file, imported_schedules, imported_tasks, transfer
         from threadcrew_infra.exports.held_back import HeldBack

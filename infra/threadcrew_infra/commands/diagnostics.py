@@ -68,7 +68,12 @@ def connect(
 
 @app.command()
 def doctor(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Check a running stack, and say how to mend what fails. This puts four short requests to each model."""
+    """Check a running stack, and say how to mend what fails. This puts four short requests to each model.
+
+    It checks the address, Lambda's quota or the free disk, platforms, installations, refused signatures, the OpenID
+    provider, models, the monthly cap, hosts, peers, overdue work and dead letters. It exits with 1 if any of them
+    fails. It cannot tell whether a listener runs.
+    """
     findings = []
     with administering(state, stack) as target:
         from threadcrew_infra.operations.doctor import examine

@@ -12,7 +12,9 @@ from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Stack, State, Url, connected
 from threadcrew_infra.problem import Problem
 
-Reference = Annotated[str, typer.Argument(metavar="BOT.PEER", parser=lambda name: name.lower().removeprefix("@"))]
+Reference = Annotated[
+    str, typer.Argument(metavar="BOT.PEER", help="A peer's bot.", parser=lambda name: name.lower().removeprefix("@"))
+]
 Room = Annotated[str | None, typer.Option(metavar="ID", help="One of your rooms in the web chat.")]
 
 app = typer.Typer()
@@ -20,7 +22,7 @@ app = typer.Typer()
 
 @app.command()
 def search(
-    words: Annotated[list[str] | None, typer.Argument(help="A name, a short id, or what it can do.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(help="A bot's name, short id or abilities.")] = None,
     room: Room = None,
     state: State = None,
     stack: Stack = None,

@@ -17,7 +17,7 @@ from threadcrew_infra.problem import Problem
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
 
-Name = Annotated[str, typer.Argument(metavar="NAME", parser=str.lower)]
+Name = Annotated[str, typer.Argument(metavar="NAME", parser=str.lower, help="The host's name in the configuration.")]
 Installation = Annotated[
     str, typer.Argument(metavar="INSTALLATION", help="As `threadcrew installations list` shows it, or peer:NAME.")
 ]
@@ -27,7 +27,7 @@ app = typer.Typer(help="Manage the machines that run bots.", no_args_is_help=Tru
 
 @app.command()
 def add(name: Name, state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Print a pairing code for a host. It works once, and for ten minutes."""
+    """Print a pairing code for a host, in place of any earlier one. It works once, and for ten minutes."""
     if not re.fullmatch(NAME, name):
         raise Problem("A host's name is one word of up to 40 letters a to z, digits, _ and -.")
     with administering(state, stack) as target:
@@ -65,7 +65,7 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
 
 @app.command()
 def remove(name: Name, state: State = None, stack: Stack = None) -> None:
-    """Forget a host's key, cut it off, and pause its tasks."""
+    """Forget a host's key or unused pairing code, close its socket, and pause its tasks."""
     with administering(state, stack) as target:
         target.hosts.remove(_host(target, name).name)
     print(f"Removed {name}.")

@@ -28,12 +28,14 @@ app = typer.Typer(help="See and unlink workspaces, servers and chats.", no_args_
 @inviting.command()
 def install(
     platform: PlatformName,
-    app_name: Annotated[str, typer.Option("--app", metavar="NAME", help="One of slack.apps.")] = "",
+    app_name: Annotated[
+        str, typer.Option("--app", metavar="NAME", help="The Slack app, by its name in slack.apps.")
+    ] = "",
     state: State = None,
     stack: Stack = None,
     url: PublicUrl = None,
 ) -> None:
-    """Print a link that adds one workspace, server or chat. Whoever uses it becomes an owner there."""
+    """Print a link that adds one workspace, server or chat within 24 hours. Its user becomes an owner there."""
     with administering(state, stack) as target:
         from threadcrew.platforms import PLATFORMS
         from threadcrew.tasks.commands import links
@@ -66,12 +68,12 @@ def list_command(state: State = None, stack: Stack = None, url: Url = None, as_j
 
 @app.command()
 def remove(
-    installation: Annotated[str, typer.Argument(metavar="INSTALLATION", help="As the list shows it.")],
+    installation: Annotated[str, typer.Argument(metavar="INSTALLATION", help="Its id, as the list shows it.")],
     state: State = None,
     stack: Stack = None,
     url: Url = None,
 ) -> None:
-    """Unlink one, end its tasks, and take it from every host."""
+    """Unlink an installation, end its tasks, and take it from every host."""
     advice = {
         "not_linked": f"{pasteable('installations list', state, stack)} shows what is.",
         "configured": f"Take it out, and run {pasteable('apply', state, stack)}.",

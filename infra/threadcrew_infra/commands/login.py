@@ -19,7 +19,7 @@ app = typer.Typer()
 
 @app.command()
 def login(state: State = None, stack: Stack = None) -> None:
-    """Print a link that signs a browser in to the web chat and the console, as the owner."""
+    """Print a link that signs one browser in to the web chat and the console as the owner, within 15 minutes."""
     with administering(state, stack) as target:
         link = owners_link(target)
     print(f"Open this to sign in as the owner. {TERMS}.", file=sys.stderr)

@@ -57,12 +57,14 @@ def moment(text: str) -> float:
         ) from None
 
 
-ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The configuration.")]
+ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The configuration file.")]
 State = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A local stack's state directory. Default: .threadcrew")
 ]
-Stack = Annotated[str | None, typer.Option(metavar="NAME", parser=stack_name, help="A stack on AWS, instead.")]
-PlatformName = Annotated[Platform, typer.Argument(case_sensitive=False)]
+Stack = Annotated[
+    str | None, typer.Option(metavar="NAME", parser=stack_name, help="A stack on AWS, in place of a local one.")
+]
+PlatformName = Annotated[Platform, typer.Argument(case_sensitive=False, help="The chat platform.")]
 PublicUrl = Annotated[
     str | None,
     typer.Option(metavar="URL", parser=public_url, help="A local stack's public address, such as a tunnel's."),
@@ -73,12 +75,12 @@ Url = Annotated[
         "--url",
         metavar="URL",
         parser=public_url,
-        help="A stack's address, instead, with an API token in THREADCREW_TOKEN. Default: THREADCREW_URL",
+        help="Reach a stack by its address and the API token in THREADCREW_TOKEN. Default: THREADCREW_URL",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="At most this many.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. This is needed where there is no terminal.")]
+Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Show at most this many.")]
 
 
 def need(module: str, extra: str = "local") -> None:

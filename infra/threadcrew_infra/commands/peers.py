@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from threadcrew.features.federation.peer_status import PeerStatus
     from threadcrew_infra.administration import Administration
 
-Name = Annotated[str, typer.Argument(metavar="NAME", parser=lambda name: name.strip().lower())]
+Invitation = Annotated[str, typer.Argument(metavar="INVITATION", help="What `threadcrew peers invite` has printed.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A peer.", parser=lambda name: name.strip().lower())]
 
 app = typer.Typer(help="Work with other deployments, through a hub.", no_args_is_help=True)
 app.add_typer(directory.app)
@@ -40,9 +41,9 @@ def invite(name: Name, state: State = None, stack: Stack = None, url: PublicUrl 
 
 @app.command()
 def join(
-    invitation: str, state: State = None, stack: Stack = None, url: PublicUrl = None, as_json: Json = False
+    invitation: Invitation, state: State = None, stack: Stack = None, url: PublicUrl = None, as_json: Json = False
 ) -> None:
-    """Join the hub that has written this invitation."""
+    """Join the hub that has written this invitation. A deployment has one hub, and a hub has none."""
     with _administering(state, stack) as target:
         from threadcrew.features.federation import directory as pages
         from threadcrew.features.federation import membership, transport
@@ -60,7 +61,7 @@ def join(
 
 @app.command("list")
 def list_command(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Show each peer's state and fingerprint, and the letters that wait for it."""
+    """Show each peer's state and fingerprint, and the messages that wait for it."""
     with _administering(state, stack) as target:
         from threadcrew.features.federation import peer_status
 
@@ -90,7 +91,10 @@ def remove(
     state: State = None,
     stack: Stack = None,
 ) -> None:
-    """Take no more letters from a peer, and send it none. Removing your hub leaves its federation."""
+    """Take no more messages from a peer, and send it none. Removing your hub leaves its federation.
+
+    A hub tells all its members. At a member, --forget lets the hub introduce that name again.
+    """
     with _administering(state, stack) as target:
         from threadcrew.features.federation import directory as pages
         from threadcrew.features.federation import membership
@@ -108,7 +112,7 @@ def remove(
 
 @app.command("rotate-key")
 def rotate_key(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Replace the key that signs letters. The fingerprint stays."""
+    """Replace the key that signs messages to peers. The fingerprint stays."""
     with _administering(state, stack) as target:
         from threadcrew.features.federation import membership
 

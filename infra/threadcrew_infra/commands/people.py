@@ -9,7 +9,7 @@ import typer
 from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Stack, State, Url, connected
 
-Identity = Annotated[str, typer.Argument(metavar="PLATFORM:ID")]
+Identity = Annotated[str, typer.Argument(metavar="PLATFORM:ID", help="A person, such as slack:U012AB3CD.")]
 
 app = typer.Typer(help="Decide who may ask.", no_args_is_help=True)
 
@@ -35,7 +35,7 @@ def list_command(state: State = None, stack: Stack = None, url: Url = None, as_j
 
 @app.command()
 def add(identity: Identity, state: State = None, stack: Stack = None, url: Url = None) -> None:
-    """Let a guest, an outsider or someone who was removed ask."""
+    """Let a guest, an outsider or someone who was removed ask. With --url, the token has to grant access."""
     with connected(state, stack, url) as api:
         person = api.call("PUT", _path(identity))
     as_owner = f", and is an owner on: {', '.join(person['owner_on'])}" if person["owner_on"] else ""

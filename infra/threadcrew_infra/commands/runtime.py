@@ -51,12 +51,12 @@ def up(
         Path | None,
         typer.Option(metavar="FILE", help="Default: threadcrew.yaml. Without one, the stored one, or an example crew."),
     ] = None,
-    state: Annotated[Path, typer.Option(metavar="DIR", help="Where it keeps its data.")] = STATE,
-    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 8720 if free. 0 takes any.")] = None,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where it listens. Needs --public-url.")] = "127.0.0.1",
-    public_url: Annotated[str | None, typer.Option(metavar="URL", help="Its address behind a reverse proxy.")] = None,
+    state: Annotated[Path, typer.Option(metavar="DIR", help="The state directory.")] = STATE,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="0 takes any. Default: 8720 if free")] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Listen there, with --public-url.")] = "127.0.0.1",
+    public_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of its reverse proxy.")] = None,
     preview_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="That of previews. Default: previews. before the public name")
+        str | None, typer.Option(metavar="URL", help="The address of previews. Default: previews.PUBLIC-NAME")
     ] = None,
     chat: Annotated[bool, typer.Option("--chat", help="Chat here and in the browser, until you leave.")] = False,
     emulate_aws: Annotated[
@@ -64,7 +64,12 @@ def up(
     ] = False,
     yes: Yes = False,
 ) -> None:
-    """Run the whole stack on this machine, until Ctrl-C."""
+    """Run the whole stack on this machine, until Ctrl-C. It prints `ready: URL` once it serves.
+
+    It applies the configuration, and asks first if that would unlink a chat. --public-url takes no path, goes into
+    links and webhooks, and makes cookies Secure. Previews need a host name of their own. --host has no TLS. --chat also
+    opens a sign-in link. Without a terminal it sends one example request, and stops.
+    """
     settings = read_config(config or CONFIG, os.environ) if config or CONFIG.exists() else None
     need(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
     if emulate_aws and public_url:
@@ -117,7 +122,10 @@ def listen(
     stack: Stack = None,
     folder: Annotated[Path, typer.Option(metavar="DIR", help="Where events wait until they are stored.")] = LISTENER,
 ) -> None:
-    """Pass Discord's mentions and replies on to a stack on AWS, until Ctrl-C. Also does Socket Mode and polling."""
+    """Pass Discord's events, Slack's Socket Mode and Telegram's polling on to a stack on AWS, until Ctrl-C.
+
+    It needs the extra `listener`, and credentials that can describe the stack and read its table and platform key.
+    """
     if stack is None:
         raise Problem("Name a stack on AWS with --stack. A local one listens by itself.")
     need("discord", extra="listener")
@@ -141,9 +149,9 @@ def listen(
 
 @app.command()
 def ask(
-    text: Annotated[list[str] | None, typer.Argument(metavar="TEXT")] = None,
+    text: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="The request.")] = None,
     file: Annotated[
-        list[Path] | None, typer.Option("--file", metavar="FILE", help="Attach it. Can be repeated.")
+        list[Path] | None, typer.Option("--file", metavar="FILE", help="Attach this file. Repeatable.")
     ] = None,
     state: State = None,
     stack: Stack = None,
@@ -152,7 +160,8 @@ def ask(
 ) -> None:
     """Send one request as the owner, and print the answer. Exits with 1 if it is refused, paused or stopped.
 
-    Piped input is attached as a file. Without TEXT it is the request.
+    Piped input is attached as a file. Without TEXT and --file it is the request. Ctrl-C stops the task. Answer a
+    question with the next `ask`. What was posted while the command was not running is not shown.
     """
     words, files = attachments.request_of(" ".join(text or ()), file or [])
     with connected(state, stack, url) as api:

@@ -24,7 +24,7 @@ from threadcrew_infra.commands.options import (
 from threadcrew_infra.operations import traces
 from threadcrew_infra.problem import Problem
 
-Named = Annotated[str, typer.Argument(metavar="TASK", help="Its id, or the link to its message.")]
+Named = Annotated[str, typer.Argument(metavar="TASK", help="A task's id, or the link to its message.")]
 
 app = typer.Typer(help="See, stop and continue tasks.", no_args_is_help=True)
 
@@ -60,7 +60,7 @@ def list_command(
 
 @app.command()
 def show(task: Named, state: State = None, stack: Stack = None, url: Url = None, as_json: Json = False) -> None:
-    """Draw a task's timeline."""
+    """Show a task's state, why it is paused, its unsent posts and its timeline."""
     story = _story("GET", "", task, state, stack, url)
     found, events = story["task"], msgspec.convert(story["events"], list[AuditEvent])
     if as_json:

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def usage(
-    month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Default: this one, in UTC.")] = None,
+    month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="The month, in UTC. Default: this one")] = None,
     state: State = None,
     stack: Stack = None,
     url: Url = None,

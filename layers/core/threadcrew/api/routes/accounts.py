@@ -153,7 +153,7 @@ def add_contact(kind: Kind, contact: NameInPath) -> Done:
     return Done()
 
 
-@router.delete("/contacts/<kind>/<contact>", summary="Take one out of your contacts")
+@router.delete("/contacts/<kind>/<contact>", summary="Remove a contact")
 def remove_contact(kind: Kind, contact: NameInPath) -> Done:
     call = anyones()
     contacts.keep(call.deployment, call.account, accounts.Contact(kind, contact), wanted=False)

@@ -18,7 +18,7 @@ router = APIGatewayHttpRouter()
 
 
 class NewUpload(Given):
-    size: Annotated[int, Field(ge=1, description="In bytes.")]
+    size: Annotated[int, Field(ge=1, description="The size in bytes. More than 100 MB is refused.")]
 
 
 class UploadForm(BaseModel):
@@ -38,13 +38,13 @@ class NewFile(Given):
     thread: Thread = ""
 
 
-@router.post("/rooms/<room>/uploads", summary="Get a form with which to send a file to the bucket")
+@router.post("/rooms/<room>/uploads", summary="Get an upload form. Post the file with it, and then call `files`")
 def begin_upload(room: IdInPath, body: NewUpload) -> UploadForm:
     call = anyones()
     return UploadForm(**uploads.begin(call.deployment, call.transfers, call.account, room, body.size)._asdict())
 
 
-@router.post("/rooms/<room>/files", summary="Have an upload verified, so that a message can carry it")
+@router.post("/rooms/<room>/files", summary="Verify an upload by its hash, for a message to carry its id")
 def finish_upload(room: IdInPath, body: NewFile) -> File:
     call, uploaded = anyones(), uploads.Uploaded(**body.model_dump())
     return File.of(uploads.finish(call.deployment, call.transfers, call.account, room, uploaded))
@@ -53,6 +53,7 @@ def finish_upload(room: IdInPath, body: NewFile) -> File:
 @router.get(
     "/rooms/<room>/messages/<message>/files/<file>",
     summary="Download a file",
+    description="It comes as an `application/octet-stream` attachment, until its message is recalled or deleted.",
     responses={302: {"description": "To an address that lasts an hour, and takes ranges"}},
 )
 def download(room: IdInPath, message: NumberInPath, file: IdInPath) -> Response[str]:

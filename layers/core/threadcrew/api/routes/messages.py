@@ -48,7 +48,7 @@ class Edit(Given):
 
 
 class Press(Given):
-    client_id: Id
+    client_id: Id = Field(description="The same one again does nothing more.")
     value: Annotated[str, Field(max_length=64)]
 
 
@@ -63,11 +63,11 @@ class Messages(BaseModel):
 
 
 class Changes(BaseModel):
-    version: int = Field(description="Up to which this page goes.")
+    version: int = Field(description="The room's version up to which this page goes.")
     messages: list[Message] = Field(description="Those that are new or have changed, as they are now. Oldest first.")
     more: bool = Field(description="There are later changes.")
-    room_changed: bool = Field(description="Its name, members or bots.")
-    reset: bool = Field(description="That version is too old. Drop what you have, and read the newest page.")
+    room_changed: bool = Field(description="The room's name, members or bots have changed.")
+    reset: bool = Field(description="That version is over 30 days old. Start again from the newest page.")
     read: dict[str, int] = Field(description="The last message that each member has read.")
     answering: str | None = Field(
         description="The bot that would answer your next plain message in `thread`. Null in a room of people."
@@ -110,7 +110,15 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], threa
     )
 
 
-@router.post("/rooms/<room>/messages", summary="Send a message")
+@router.post(
+    "/rooms/<room>/messages",
+    summary="Send a message",
+    description="In your own room and in a chat with a bot, every message is a request. Elsewhere it is one only if "
+    "it names a bot, quotes a bot or a notice, or is a command such as `/stop`. Bots' names at the start "
+    "of the text count as they are, and so does `@管家` anywhere. Any other mention has to be in "
+    "`mentions`, and in the room. Several bots work in the order of their names. In a mirror, the message "
+    "is pending until the room's home has it.",
+)
 def send(room: IdInPath, body: NewMessage) -> Message:
     call, mentions = anyones(), tuple(accounts.Contact(each.kind, each.id) for each in body.mentions)
     draft = message_writes.Draft(

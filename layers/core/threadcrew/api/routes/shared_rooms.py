@@ -84,7 +84,7 @@ def accept_invitation(invitation: IdInPath) -> Done:
     return Done()
 
 
-@router.delete("/room-invitations/<invitation>", summary="Decline one")
+@router.delete("/room-invitations/<invitation>", summary="Decline your invitation to a room")
 def decline_invitation(invitation: IdInPath) -> Done:
     call = anyones()
     invitations.decline(call.deployment, call.account, invitation)
@@ -104,7 +104,7 @@ def list_pending(room: IdInPath) -> Pendings:
     )
 
 
-@router.delete("/rooms/<room>/pending/<number>", summary="Discard one that has failed")
+@router.delete("/rooms/<room>/pending/<number>", summary="Discard a pending action that has failed")
 def discard_pending(room: IdInPath, number: NumberInPath) -> Done:
     call = anyones()
     guest_requests.discard(call.deployment, call.account, room, number)

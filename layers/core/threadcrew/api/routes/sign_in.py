@@ -113,7 +113,13 @@ def revoke(sign_in: IdInPath) -> Response[Done]:
     return Response(200, "application/json", Done(), clearing)
 
 
-@router.post("/tokens", summary="Make an API token, which acts as you")
+@router.post(
+    "/tokens",
+    summary="Make an API token, which acts as you",
+    description="Only a browser can make one, up to 50 for an account. Without `grants_access`, a token gets 403 "
+    "`cannot_grant_access` when it invites, appoints, links, detaches or adds someone, or lets them "
+    "create bots.",
+)
 def new_token(body: NewToken) -> Token:
     call, secret, lasts_s = _a_browsers(), sign_ins.new_secret(), body.days and body.days * 24 * 3600
     if body.grants_access:
@@ -137,7 +143,12 @@ def new_link_code() -> LinkCode:
     return LinkCode(code=members.new_link_code(call.deployment, call.account), expires_at=expires_at)
 
 
-@router.post("/sockets", summary="Get the address of a WebSocket that tells you when a room of yours changes")
+@router.post(
+    "/sockets",
+    summary="Get the address of a WebSocket that tells you when a room of yours changes",
+    description="Your eight newest sockets are sent the `room` and its `version`. An empty `room` means that people "
+    "or your invitations have changed. API Gateway closes a socket after ten idle minutes or two hours.",
+)
 def socket_address() -> SocketAddress:
     call = anyones()
     return SocketAddress(url=f"{call.socket_url}?ticket={sockets.new_ticket(call.deployment, call.sign_in)}")

@@ -166,7 +166,13 @@ def show_bot(bot: NameInPath) -> WholeBot:
     return WholeBot.of(bots.present(an_owners().store, bot))
 
 
-@router.put("/bots/<bot>", summary="Owners: save a new version of a bot. What is left out gets its default")
+@router.put(
+    "/bots/<bot>",
+    summary="Owners: save a new version of a bot. What is left out gets its default",
+    description="Send the `id` and `version` that you have read, as for restoring and deleting. If the bot has "
+    "changed since, the reply is 409 `stale_version`. A new id of a person, room or peer that matches "
+    "none is 422 `unknown_person`, `unknown_room` or `unknown_peer`, or 503 if a platform does not say.",
+)
 def change_bot(bot: NameInPath, body: ChangedBot) -> WholeBot:
     call, seen, given = an_owners(), bots.Seen(bot, body.id, body.version), body.definition
     return _published(call, bots.save(call.deployment, call.account, seen, given.applied_to, given.written()))

@@ -30,7 +30,7 @@ def begin_document_upload(body: NewUpload) -> UploadForm:
     return UploadForm(upload=upload, url=url, fields=fields)
 
 
-@router.post("/documents/texts", summary="Owners: the text of an uploaded document, for a bot's knowledge")
+@router.post("/documents/texts", summary="Owners: the text of an uploaded document of up to 20 MB, for knowledge")
 def convert_document(body: UploadedDocument) -> DocumentText:
     call = an_owners()
     conversion = documents.convert(call.deployment.converter, call.transfers, call.account, body.upload, body.name)

@@ -67,7 +67,7 @@ def list_installations(cursor: Cursor = None, limit: Limit = 100) -> Installatio
     return Installations(installations=shown, next=page.next)
 
 
-@router.delete("/installations/<installation>", summary="Owners: unlink one, end its tasks, and take it from hosts")
+@router.delete("/installations/<installation>", summary="Owners: unlink an installation, and end its tasks")
 def unlink(installation: NameInPath) -> Done:
     call = an_owners()
     installations.unlink(call.deployment, call.account, installation)
@@ -88,7 +88,7 @@ def remember(installation: NameInPath, body: NewFact) -> Fact:
     return Fact.of(commit(call.deployment, lambda at: facts.keep(at, key, body.text, call.account.author))[0])
 
 
-@router.delete("/installations/<installation>/facts/<number>", summary="Owners: have them forget it")
+@router.delete("/installations/<installation>/facts/<number>", summary="Owners: delete a fact")
 def forget(installation: NameInPath, number: NumberInPath) -> Done:
     call = an_owners()
     key = installations.live(call.deployment, installation).key

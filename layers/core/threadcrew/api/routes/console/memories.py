@@ -61,7 +61,7 @@ def list_memories(
     return Memories(memories=list(map(Memory.of, page.items)), next=page.next)
 
 
-@router.post("/bots/<bot>/memories", summary="Owners: have a bot remember something, unless it does")
+@router.post("/bots/<bot>/memories", summary="Owners: add a memory, or get the same one that its room has")
 def add_memory(bot: NameInPath, body: NewMemory) -> Memory:
     call = an_owners()
     return Memory.of(memories.add(call.deployment, call.account, bot, _key(body.room), body.person, body.text))
@@ -73,7 +73,7 @@ def edit_memory(bot: NameInPath, memory: IdInPath, room: ItsRoom, body: Rewordin
     return Memory.of(memories.edit(call.deployment, call.account, Which(bot, _key(room), memory), body.text))
 
 
-@router.post("/bots/<bot>/memories/<memory>/share", summary="Owners: move a memory from its room to all rooms")
+@router.post("/bots/<bot>/memories/<memory>/share", summary="Owners: move a memory to all rooms, with a new id")
 def share_memory(bot: NameInPath, memory: IdInPath, room: ItsRoom) -> Memory:
     call = an_owners()
     return Memory.of(memories.share(call.deployment, call.account, Which(bot, _key(room), memory)))

@@ -78,7 +78,7 @@ def pause_schedule(schedule: IdInPath, language: Spoken = "en") -> Schedule:
     return _now(call.store, schedule, language)
 
 
-@router.post("/schedules/<schedule>/resume", summary="Owners: resume a paused or suspended one, and tell its author")
+@router.post("/schedules/<schedule>/resume", summary="Owners: resume a schedule, and tell its author")
 def resume_schedule(schedule: IdInPath, language: Spoken = "en") -> Schedule:
     call = an_owners()
     schedules.order(call.deployment, call.account, schedule, "resume")
