@@ -12,7 +12,7 @@ from tests.simulation import FUNCTIONS
 from threadcrew.documents import limits
 from threadcrew.domain.federation import peer_messages
 from threadcrew.domain.task.effects import Wake
-from threadcrew.engines.aws.clients import PATIENT_LAMBDA, BotocoreClients
+from threadcrew.engines.aws.clients import CONVERTER_CLIENT, BotocoreClients
 from threadcrew.platforms import PLATFORMS
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud.data_deletion import KEPT
@@ -107,7 +107,7 @@ def test_the_functions_that_serve_the_page_and_that_parse_files_may_only_log(res
 
 def test_the_converter_outlasts_its_child_and_its_callers_wait_for_it_once(resources, monkeypatch):
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-    function, client = resources["ConverterFunction"], BotocoreClients()[PATIENT_LAMBDA].meta.config
+    function, client = resources["ConverterFunction"], BotocoreClients()[CONVERTER_CLIENT].meta.config
     assert limits.MAX_SECONDS < function["Timeout"] < client.read_timeout
     assert function["MemorySize"] * limits.MB >= 2 * limits.MAX_MEMORY_BYTES
     assert client.retries["total_max_attempts"] == 1

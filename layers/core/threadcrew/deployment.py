@@ -1,4 +1,4 @@
-"""What a function has to work with. An engine makes one from its ports."""
+"""`Deployment`: the store, ports, secrets and cached settings that a function uses. Each engine builds one."""
 
 import time
 from collections.abc import Callable, Hashable, Iterable
@@ -43,8 +43,8 @@ class Deployment:
         self.secret_store = SecretStore(lambda name: self._recent(name, lambda: read_secret(name)))
         self.seen_to_open_think: set[Model] = set()
         self.first_ids: dict[str, str] = {}
-        """For the key of a chat that may have moved, the id that our records use."""
-        self.strange_chats: set[str] = set()
+        """Maps the key of a chat that may have moved to the id that our records use for it."""
+        self.unknown_chats: set[str] = set()
         """The keys of unknown chats for which we have asked the platform whether one of ours has moved there."""
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0
@@ -54,11 +54,11 @@ class Deployment:
         return self._recent(Settings, self.store.settings)
 
     def recent_cards(self, room_index: str, most: int) -> list[Card]:
-        """For a list. What decides whether a bot may work is read afresh."""
+        """Cached bot cards, for listing only. Permission checks read the cards afresh."""
         return self._recent((Card, room_index, most), lambda: self.store.cards_on(room_index, most))
 
     def opens_think(self, model: Model) -> bool | None:
-        """Whether the model begins inside its reasoning, by the stored trial or this process's. None if unknown."""
+        """Whether the model's output starts inside its reasoning, as a trial found. None if unknown."""
         if model in self.seen_to_open_think:
             return True
         found = self._recent(model, lambda: self.store.opens_think(model))
@@ -67,7 +67,7 @@ class Deployment:
         return found
 
     def task_room(self, address: Address) -> TaskRoom | None:
-        """A task room's record is there before anyone is let in, and never changes."""
+        """The task room's record. It can be cached: it exists before anyone joins, and never changes."""
         room = platforms.as_task_room(address)
         return self._recent(room, lambda: self.store.task_room(room))
 
@@ -75,7 +75,7 @@ class Deployment:
         return self.settings.apps.get(key) or PLATFORMS[platform_of(key)].own_app
 
     def installation(self, address: Address) -> Installation | None:
-        """None if it is not linked. It is read afresh, so that an ending holds at once."""
+        """The installation, or None if it is not linked. It is never cached, so an uninstall applies at once."""
         if PLATFORMS[address.platform].own_app:
             return Installation(address.platform, address.installation)
         installation = self.store.installation(address.installation_key)
@@ -84,7 +84,7 @@ class Deployment:
         return installation if installation and installation.is_live(self.app(address.app)) else None
 
     def credentials(self, app_key: str, installation: Installation | None = None) -> Credentials:
-        """An app's, for one installation. Where each has a token of its own, the configured one is for no other."""
+        """An app's credentials for one installation. One installed by OAuth never gets the configured token."""
         app = self.app(app_key)
         shared = self.secret_store.decrypt(app.sealed_credentials) if app and app.sealed_credentials else Credentials()
         if not (app and installation and PLATFORMS[installation.platform].oauth_path):
@@ -105,7 +105,7 @@ class Deployment:
         return platforms.lookups(installation.platform, app, credentials, Moved.of(installation))
 
     def send(self, signals: Iterable[Signal]) -> None:
-        """Guarantee 4: the records are committed by now, so the sweeper makes up for a signal that fails."""
+        """Sends signals and logs failures. Guarantee 4: the records are committed, so the sweeper will retry."""
         for signal in signals:
             try:
                 self.signals.send(signal)
@@ -113,7 +113,7 @@ class Deployment:
                 log.exception("signal lost", signal=type(signal).__name__)
 
     def refresh(self) -> None:
-        """Forgets the settings and secrets that it has read."""
+        """Clears the cache of settings and secrets."""
         self._cache, self._cached_at = {}, self.clock()
 
     def _recent(self, key: Hashable, read: Callable[[], T]) -> T:

@@ -9,7 +9,7 @@ DRAFT_PREFIX = ".draft-"
 
 
 def write_durably(path: Path, chunks: Iterable[bytes]) -> None:
-    """Only this user can read it."""
+    """Writes a file atomically. Only the current user can read it."""
     draft = path.with_name(DRAFT_PREFIX + secrets.token_hex(8))
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:

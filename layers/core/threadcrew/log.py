@@ -15,7 +15,7 @@ _QUOTE_NO_INPUT = ("botocore", "sqlite3")
 
 
 def cause_of(error: BaseException) -> str:
-    """An exception's message may quote what it stumbled over, so only those of storage and the system are kept."""
+    """Describes an error. A message may quote the input, so only those of storage and system errors are kept."""
     if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return f"{type(error).__name__}: {os.strerror(error.errno)}"
     return type(error).__name__ + (f": {error}" if type(error).__module__.startswith(_QUOTE_NO_INPUT) else "")

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class LoopThread:
-    """For an asynchronous client that several threads share. The thread starts with the first call."""
+    """An event loop on which several threads share an asynchronous client. It starts at the first call."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -30,14 +30,14 @@ class _Listing(msgspec.Struct):
 
 
 class PossibleOllama:
-    """A server with OpenAI's API. It is asked only once whether it is Ollama."""
+    """An OpenAI-compatible server that may be Ollama. That is checked only once."""
 
     def __init__(self, base_url: str) -> None:
         self._url = base_url.rstrip("/").removesuffix("/v1")
         self.is_ollama: bool | None = None
 
     async def context_tokens(self, client: Client, model: str, load_within_s: float | None) -> int | None:
-        """None for another server, or if Ollama does not say. Raises the client's errors, and `TimeoutError`."""
+        """The model's context size, or None if unknown. Raises the client's errors, and `TimeoutError`."""
         if self.is_ollama is None:
             self.is_ollama = await self._loaded(client) is not None
         if not self.is_ollama:
@@ -49,7 +49,7 @@ class PossibleOllama:
         return sizes.get(_full_name(model))
 
     async def _loaded(self, client: Client) -> list[_Loaded] | None:
-        """None if the server is not Ollama. Raises an error if it is only unwell."""
+        """The loaded models, or None if the server is not Ollama. Raises if it is temporarily unavailable."""
         async with asyncio.timeout(_LISTS_WITHIN_S):
             response = await client.get(f"{self._url}/api/ps")
         if response.status_code in (429, 502, 503, 504):

@@ -13,22 +13,22 @@ TRANSFER_LASTS_S = 600
 
 
 class Blobs(Protocol):
-    """The bytes of files."""
+    """Storage for the content of files."""
 
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
-        """All or nothing: if `chunks` raises, there is no object."""
+        """Writes atomically: if `chunks` raises, no object is created."""
 
     def read(self, name: str) -> Iterator[bytes]:
-        """Raises `KeyError` if there is none."""
+        """Raises `KeyError` if the object does not exist."""
 
     def address(self, name: str, saved_as: str, lasts_s: int) -> str:
-        """A browser that opens it saves the file, and never shows or runs it."""
+        """Returns a signed URL that makes a browser save the file, and never show or run it."""
 
     def delete(self, name: str) -> None: ...
 
 
 class Transfers(Protocol):
-    """What a browser uploads, and what is too large for a host's socket. One that is left is deleted after a day."""
+    """Temporary storage for browsers' uploads, and messages too large for a host's socket. They last a day."""
 
     def upload_form(self, name: str, largest: int) -> tuple[str, dict[str, str]]: ...
 
@@ -36,29 +36,29 @@ class Transfers(Protocol):
         """Raises `KeyError` if nothing has been uploaded."""
 
     def share(self, name: str, body: bytes) -> str:
-        """Returns an address at which it can be fetched for a few minutes."""
+        """Stores `body`, and returns a URL that serves it for a few minutes."""
 
     def delete(self, name: str) -> None:
-        """One that is not there is no error."""
+        """Deletes a transfer. A missing one is not an error."""
 
 
 class Converter(Protocol):
     def convert(self, name: str, source: str | bytes, origin: PageSource | None = None) -> Conversion:
-        """`source` is the file's content, or the name of its blob. Raises only for a fault that may pass."""
+        """`source` is the file's content, or the name of its blob. Raises only for a transient failure."""
 
 
 class Signals(Protocol):
     def send(self, signal: Signal) -> None: ...
 
     def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
-        """Has its queue deliver a signal that is in hand once more, later."""
+        """Makes the queue deliver the signal that is being handled again, after a delay."""
 
     def call_platform_worker(self, call: PlatformCall) -> bytes:
-        """Waits for its reply."""
+        """Invokes the platform worker, and waits for its reply."""
 
 
 class Sockets(Protocol):
-    """The sockets of hosts and browsers. One that has gone is no error."""
+    """The sockets of hosts and browsers. Sending to a closed one is not an error."""
 
     def send(self, connection: str, frame: bytes) -> None: ...
 

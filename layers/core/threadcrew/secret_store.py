@@ -1,4 +1,4 @@
-"""Guarantee 7: three secrets, and IAM lets no function read more than one."""
+"""Reads the three secrets, and encrypts stored values. Guarantee 7: IAM lets no function read more than one."""
 
 import base64
 import hmac
@@ -12,7 +12,7 @@ from threadcrew.domain.federation.peers import Identity
 from threadcrew.domain.settings import Credentials, HostKeys, Model, ModelKey
 
 Purpose = Literal["credentials", "signing key", "sign-in", "press", "post", "code"]
-"""Each has a key of its own, so whoever can write a post cannot have any other sealed value opened into it."""
+"""Each purpose has its own key, so a value encrypted for one purpose cannot be decrypted into, say, a post."""
 
 
 class SecretStore:
@@ -22,14 +22,14 @@ class SecretStore:
     def encrypt(self, credentials: Credentials) -> str:
         return self.encrypt_text(msgspec.json.encode(credentials).decode(), "credentials")
 
-    def decrypt(self, sealed: str) -> Credentials:
-        return msgspec.json.decode(self.decrypt_text(sealed, "credentials"), type=Credentials)
+    def decrypt(self, encrypted: str) -> Credentials:
+        return msgspec.json.decode(self.decrypt_text(encrypted, "credentials"), type=Credentials)
 
     def encrypt_text(self, text: str, purpose: Purpose) -> str:
         return text and self._key_for(purpose).encrypt(text.encode()).decode()
 
-    def decrypt_text(self, sealed: str, purpose: Purpose) -> str:
-        return sealed and self._key_for(purpose).decrypt(sealed).decode()
+    def decrypt_text(self, encrypted: str, purpose: Purpose) -> str:
+        return encrypted and self._key_for(purpose).decrypt(encrypted).decode()
 
     def signing_key(self, identity: Identity) -> str:
         return self.decrypt_text(identity.sealed_key, "signing key")
@@ -39,7 +39,7 @@ class SecretStore:
         return key if key and key.destination == model.destination else None
 
     def tool_key(self, name: str, url: str) -> ModelKey | None:
-        """Every search provider and MCP server has an entry, if only an empty one."""
+        """The key of a search provider or MCP server, which may be empty. None if it was stored for another URL."""
         key = self.model_keys().get(name)
         return key if key and key.destination == url else None
 

@@ -44,7 +44,7 @@ class WebPage:
 
 
 def _origin(url: str) -> str:
-    """On one machine an address is a bare path, which 'self' covers."""
+    """The origin of a URL for the Content-Security-Policy. A bare path needs none, since 'self' covers it."""
     address = urlsplit(url)
     return f"{address.scheme}://{address.netloc}" if address.netloc else ""
 

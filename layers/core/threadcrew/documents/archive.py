@@ -28,7 +28,7 @@ def read(content: bytes, name: str, members: Members) -> Conversion:
 
 
 def _paths(files: list[ZipInfo]) -> list[str]:
-    """Windows and macOS write names in the system's encoding without saying so. All of them together show which."""
+    """Decodes the members' names. Windows and macOS do not declare their encoding, so it is guessed from all names."""
     paths = {each: each.filename for each in files}
     unmarked = [each for each in files if not (each.flag_bits & _UTF8_NAME or each.filename.isascii())]
     with suppress(Unreadable, ValueError):
@@ -42,10 +42,10 @@ def _unpacked(archive: ZipFile, member: ZipInfo) -> bytes:
         raise Unreadable("locked")
     try:
         with archive.open(member) as file:
-            return file.read(member.file_size + 1)  # without a size, all would be unpacked before the size is checked
+            return file.read(member.file_size + 1)  # an unlimited read would unpack everything first
     except NotImplementedError:
         raise Unreadable("type") from None
     except MemoryError:
         raise Unreadable("too_large") from None
-    except Exception:  # each method of packing has errors of its own
+    except Exception:  # each compression method has errors of its own
         raise Unreadable("damaged") from None

@@ -15,7 +15,7 @@ _RESOURCE_LIMITS = {
     resource.RLIMIT_AS: 2 * limits.MAX_MEMORY_BYTES,  # threads and libraries reserve more than they use
     resource.RLIMIT_CPU: 2 * limits.MAX_SECONDS,  # this ends a child whose parent has gone
     resource.RLIMIT_CORE: 0,
-    resource.RLIMIT_FSIZE: limits.MB,  # where it is not confined, Python writes bytecode
+    resource.RLIMIT_FSIZE: limits.MB,  # an unconfined Python writes bytecode
     resource.RLIMIT_NOFILE: 64,
 }
 
@@ -26,7 +26,7 @@ def main(job: str) -> None:
         with suppress(ValueError, OSError):  # a lower limit holds already, or macOS refuses this kind
             resource.setrlimit(kind, (most, most))
     confinement.confine()
-    gc.set_threshold(100_000)  # a workbook's rows would be searched for cycles again and again
+    gc.set_threshold(100_000)  # or the collector would keep rescanning a workbook's rows
     name, origin = msgspec.json.decode(bytes.fromhex(job), type=tuple[str, PageSource | None])
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library may print
@@ -36,4 +36,4 @@ def main(job: str) -> None:
     output.flush()
     output.write(msgspec.msgpack.encode(readers.read_as(media_type, content, name, origin)))
     output.flush()
-    os._exit(0)  # without the time that it takes to free everything
+    os._exit(0)  # skips the slow clean-up at exit

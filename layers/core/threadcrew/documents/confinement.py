@@ -1,4 +1,4 @@
-"""Has the kernel take from this process all but the reading of its own code: no other file, and no connection."""
+"""Makes the kernel deny this process the network, and every file except for reading its own code."""
 
 import ctypes
 import json
@@ -24,7 +24,7 @@ _SEATBELT = (
 
 
 def confine() -> None:
-    """Call it before a thread is started."""
+    """Confines this process. It must be called before any thread starts."""
     readable = [path.resolve() for path in (*map(Path, _SYSTEM), *_code()) if path.exists()]
     (_with_seatbelt if sys.platform == "darwin" else _with_landlock)(readable)
 
@@ -53,7 +53,7 @@ def _with_seatbelt(readable: list[Path]) -> None:
 
 
 def _code() -> set[Path]:
-    """Not all of `sys.path`, which can include a working directory with a state directory in it.
+    """The paths of our code and libraries. `sys.path` is too wide: it may include a folder with the stack's state.
 
     An installer may have linked each file of a package to a folder in its cache.
     """

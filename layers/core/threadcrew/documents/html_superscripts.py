@@ -10,7 +10,7 @@ _CLASS_RULE = re.compile(r"(?:^|[},])\s*+(?:span)?\.([\w-]++)\s*+(?=\{([^{}]*+)\
 
 
 def raise_in(soup: BeautifulSoup, css: str = "") -> bool:
-    """Makes them ordinary text, and returns whether there were any. A footnote's link stays as it is."""
+    """Rewrites superscripts as plain text, except footnote links. Returns whether there were any."""
     sheets = "}".join([css, *(style.string or "" for style in soup.find_all("style"))])
     classes = {name for name, rules in _CLASS_RULE.findall(sheets) if _raises(rules)}
 

@@ -1,4 +1,4 @@
-"""An image as every provider takes it: upright, and within the limits of size."""
+"""Converts an image to a form that every model provider accepts: upright, and within their size limits."""
 
 import io
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ _TAKEN = ("GIF", "JPEG", "PNG", "WEBP")
 _PHOTOS = ("AVIF", "HEIF", "JPEG")
 _QUALITIES = (85, 70, 50, 30)
 
-Image.MAX_IMAGE_PIXELS = None  # ours is checked once a JPEG has been told to decode at a smaller size
+Image.MAX_IMAGE_PIXELS = None  # we check our own limit, after asking a JPEG to decode at a smaller size
 
 
 def read(content: bytes, media_type: str) -> Conversion:
-    """Of an animation or a TIFF of several pages, the first picture."""
+    """Reads an image. For an animation or a multi-page TIFF, it reads only the first frame."""
     kind = next(kind for kind, each in IMAGES.items() if each == media_type)
     if kind == "HEIF":
         import pi_heif
@@ -44,12 +44,12 @@ def read(content: bytes, media_type: str) -> Conversion:
 
 
 def _has_location(image: Image.Image) -> bool:
-    """Whoever shares a photo does not see where it was taken, and does not mean to tell a model's provider."""
+    """Whether the image has GPS data, which the sender cannot see and does not mean to give to a model's provider."""
     return ExifTags.IFD.GPSInfo in image.getexif() or "GPSLatitude" in str(image.info.get("xmp", ""))
 
 
 def _prepared(image: Image.Image) -> Image.Image:
-    """Upright, scaled, in 8-bit colour and without metadata."""
+    """The image upright, scaled, in 8-bit colour and without metadata."""
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):
         image = image.convert("I").point(lambda value: value / 256).convert("L")
@@ -60,7 +60,7 @@ def _prepared(image: Image.Image) -> Image.Image:
 
 
 def _encodings(image: Image.Image, *, is_photo: bool) -> Iterator[tuple[bytes, str]]:
-    """From the best to the smallest. PNG keeps a screenshot's text sharp."""
+    """Yields encodings from the best quality to the smallest size. PNG keeps a screenshot's text sharp."""
     if not is_photo:
         image.save(buffer := io.BytesIO(), "PNG")
         yield buffer.getvalue(), "PNG"

@@ -10,7 +10,7 @@ MAX_SOURCE_BYTES = 100 * MB
 MAX_UNPACKED_BYTES = 500 * MB
 MAX_TEXT_CHARS = 20_000_000
 MAX_TAGS = 50_000
-"""Of HTML, whose parsing takes time and memory by the tag."""
+"""The limit on HTML tags. Parsing takes time and memory for each tag."""
 MAX_MEMBERS = 2_000
 """How many members of archives and attachments of e-mails are read. The others are only listed."""
 MAX_MEMBERS_SECONDS = 40
@@ -19,7 +19,7 @@ MAX_DEPTH = 3
 MAX_PIXELS = 100_000_000
 MAX_IMAGE_SIDE = 2_000
 MAX_IMAGE_BYTES = 3_750_000
-"""This is 5,000,000 in base64."""
+"""An image of this size takes 5,000,000 bytes in base64."""
 
 _GAP = "\n\n[… too long: the middle is left out …]\n\n"
 
@@ -30,7 +30,7 @@ class Unreadable(Exception):
 
 
 def cut(conversion: Conversion, most: int) -> Conversion:
-    """The conversion with a text of at most `most` characters: its beginning, and a tenth for its end."""
+    """Shortens the text to `most` characters. It keeps the beginning, and gives a tenth of the space to the end."""
     text = conversion.text
     if text is None or len(text) <= most:
         return conversion

@@ -32,7 +32,7 @@ def read(content: bytes, members: Members) -> Conversion:
 
 
 def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
-    """Of alternatives only the last that can be read, which is the one that a mail program shows."""
+    """Yields a message's parts. Among alternatives it takes the last readable one, as a mail program does."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
         yield part
         return

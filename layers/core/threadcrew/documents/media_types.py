@@ -33,7 +33,7 @@ IMAGES = {
     "WEBP": "image/webp",
 }
 HEAD_BYTES = 8_192
-"""Enough to tell whether a file is plain text."""
+"""This many bytes are enough to tell whether a file is plain text."""
 
 _SIGNATURE_BYTES = 32
 _ZIP_START, _COMPOUND_START = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -61,7 +61,7 @@ _TRACKS = {
 
 
 def detect(content: bytes, origin: PageSource | None = None) -> str:
-    """What a site says of a page only decides whether a text is HTML."""
+    """Finds the media type from the bytes. A site's declared type only decides whether a text is HTML."""
     head = content[:HEAD_BYTES]
     if head.startswith((*_ZIP_START, _COMPOUND_START)):
         return _of_container(content)
@@ -71,7 +71,7 @@ def detect(content: bytes, origin: PageSource | None = None) -> str:
         return RTF
     if not head.startswith(_WIDE_MARKS):
         is_binary = len(_CONTROL.findall(head)) > max(len(head) * _MOST_CONTROL_IN_TEXT, 2)
-        # Signatures are not looked up for a plain beginning, because a text may begin with "BM" or "ID3".
+        # Skip signatures if the file starts as plain text, because a text may begin with "BM" or "ID3".
         if (is_binary or _CONTROL.search(head[:_SIGNATURE_BYTES])) and (found := _by_signature(content)):
             return found
         if is_binary:
@@ -80,7 +80,7 @@ def detect(content: bytes, origin: PageSource | None = None) -> str:
 
 
 def is_plain_text(head: bytes) -> bool:
-    """Without any library, so that it is safe outside the sandbox. It may deny what `detect` takes for text."""
+    """A cautious check that uses no library, so it is safe outside the sandbox. `detect` accepts more as text."""
     is_unusual = not head.startswith(_WIDE_MARKS) and _CONTROL.search(head)
     return not is_unusual and detect(head) == TEXT
 

@@ -19,7 +19,7 @@ class Member(NamedTuple):
 
 
 class Budget:
-    """What is left for the members of one file, at every depth together."""
+    """The remaining limits, shared by all members of one file at every depth."""
 
     def __init__(self) -> None:
         self._members, self._bytes = limits.MAX_MEMBERS, limits.MAX_UNPACKED_BYTES
@@ -38,7 +38,7 @@ class Members:
         self._read, self._budget = read, budget
 
     def after(self, media_type: str, opening: str, members: Sequence[Member]) -> Conversion:
-        """`opening`, a list of all members, and then the text of each readable one under its path."""
+        """Converts to a text: `opening`, the list of members, and each readable member's text under its path."""
         found = [self._converted(member) for member in members]
         paths = [" ".join(member.path.split())[:_LONGEST_PATH] for member in members]
         listing = "\n".join(
@@ -61,7 +61,7 @@ class Members:
         except Unreadable as unreadable:
             return Conversion(UNKNOWN_TYPE, problem=unreadable.problem)
         read = self._read(content, member.path)
-        if read.source and len(read.source) <= _LONGEST_SOURCE:  # a member's HTML cannot be opened apart
+        if read.source and len(read.source) <= _LONGEST_SOURCE:  # a member's HTML cannot be opened separately
             read = read.replace(text=f"{read.text}\n\n### Its HTML\n\n{read.source}")
         return limits.cut(read.replace(source=None), limits.MAX_TEXT_CHARS)
 

@@ -37,7 +37,7 @@ def read(content: bytes, media_type: str) -> Conversion:
 
 def markdown_of(content: bytes, kind: anydoc.Format) -> str:
     try:
-        return anydoc.to_markdown_bytes(content, kind, ocr="reject")  # its other choice uploads the file
+        return anydoc.to_markdown_bytes(content, kind, ocr="reject")  # the other OCR mode uploads the file
     except anydoc.EncryptedError:
         raise Unreadable("locked") from None
     except anydoc.ResourceLimitError:
@@ -47,7 +47,7 @@ def markdown_of(content: bytes, kind: anydoc.Format) -> str:
 
 
 def _problem_of_unknown(compound_file: bytes) -> Problem:
-    """One that is cut short has lost its directory, whose sector the header names."""
+    """Says why a compound file is unreadable. A truncated one lacks the directory sector that its header names."""
     if "EncryptedPackage".encode("utf-16-le") in compound_file:
         return "locked"
     size_shift, directory = struct.unpack_from("<30xH16xI", compound_file)

@@ -10,7 +10,7 @@ from threadcrew.documents import packages
 from threadcrew.documents.superscripts import raised_in_xml
 
 SLIDE_MARK = "ThreadcrewSlideMark"
-"""Stands in the Markdown where a slide begins."""
+"""A placeholder in the Markdown for the start of a slide."""
 
 _PPTX_SHAPE = (
     b'<p:sp><p:nvSpPr><p:cNvPr id="0" name=""/><p:cNvSpPr/><p:nvPr>%s</p:nvPr></p:nvSpPr><p:spPr/>'
@@ -70,7 +70,7 @@ def _epub_page(page: bytes, css: str) -> bytes:
 
 
 def _slide_comments(package: ZipFile, slide: str) -> Iterator[bytes]:
-    """Of both the older kind and the threaded one, with its replies."""
+    """Yields a slide's comments, both legacy and threaded, with their replies."""
     for part in (name for kind, name in packages.related(package, slide).values() if kind == "comments"):
         lists = (name for name in package.namelist() if name in ("ppt/commentAuthors.xml", "ppt/authors.xml"))
         authors = {

@@ -17,12 +17,12 @@ from threadcrew.domain.files.conversions import Conversion
 
 Node = dict[str, Any]
 Paragraph = list[tuple[str, bool]]
-"""Its runs, each with whether it is a superscript."""
+"""A paragraph's runs of text, each with whether it is a superscript."""
 
 _DELETION = re.compile(rb"\x00\x08[\x01\x81].{0,200}?\x63\x48..\x64\x68", re.DOTALL)
 """Deleted text has sprmCFRMarkDel, an author and a date. anydoc would read it as if it still stood."""
 _CHARACTER = re.compile(r"\]\([^()\s]*\)|\[\^\d+\]|<br>|([^\s*_~`|\\\[\]<>#])")
-"""Its group has a character of the text itself, and nothing for Markdown's own marks."""
+"""Group 1 captures a character of the text, and is empty for Markdown syntax."""
 
 
 def read(content: bytes, media_type: str) -> Conversion:
@@ -48,7 +48,7 @@ def read(content: bytes, media_type: str) -> Conversion:
 
 
 def _label(element: Node) -> str:
-    """Only what stands beside the text has one."""
+    """The label of an element outside the main text, such as a comment. Other elements have none."""
     if element.get("marker") == "comment":
         return f"Comment by {element.get('author') or 'someone'}"
     return "Text box" if element["type"] == "text_box" else ""
@@ -80,7 +80,7 @@ def _words(element: object) -> str:
 
 
 def _with_superscripts(markdown: str, paragraphs: list[Paragraph]) -> list[str]:
-    """Finds each paragraph in the Markdown. One with a superscript that is not found follows it."""
+    """Adds superscripts to the Markdown. A paragraph that has one and cannot be matched is appended instead."""
     if not any(is_raised for paragraph in paragraphs for _, is_raised in paragraph):
         return [markdown]
     places = [found.start() for found in _CHARACTER.finditer(markdown) if found[1]]

@@ -16,7 +16,7 @@ _CHARTS = ("xl/charts/", "Object ")
 
 
 def opened(content: bytes) -> ZipFile | None:
-    """None for the older formats. One that is locked or unpacks to too much is refused before a library reads it."""
+    """Opens the zip, or returns None for the older formats. Refuses one that is locked or unpacks to too much."""
     if not content.startswith(b"PK"):
         return None
     package = ZipFile(io.BytesIO(content))
@@ -28,7 +28,7 @@ def opened(content: bytes) -> ZipFile | None:
 
 
 def copied(package: ZipFile, part_of: Callable[[str], bytes]) -> bytes:
-    """A package of other parts under the same names. Its pictures are empty, since no reader looks at them."""
+    """Copies a package, taking each part from `part_of`. Pictures are left empty, since no reader uses them."""
     with ZipFile(copy := io.BytesIO(), "w") as writing:
         for name in dict.fromkeys(package.namelist()):
             writing.writestr(name, b"" if _is_picture(name) else part_of(name))
@@ -36,7 +36,7 @@ def copied(package: ZipFile, part_of: Callable[[str], bytes]) -> bytes:
 
 
 def has_pictures(package: ZipFile) -> bool:
-    """Or charts that no reader takes."""
+    """Whether the package has pictures, or charts that no reader converts."""
     names = [name for name in package.namelist() if not name.startswith(_THUMBNAILS)]
     return any(_is_picture(name) or name.startswith(_CHARTS) for name in names)
 
@@ -46,7 +46,7 @@ def _is_picture(name: str) -> bool:
 
 
 def related(package: ZipFile, name: str) -> dict[str, tuple[str, str]]:
-    """By their ids, the kinds and names of the parts that this one refers to."""
+    """Maps each relationship id of a part to the kind and name of the part that it refers to."""
     folder, file, names = *posixpath.split(name), set(package.namelist())
     if (relations := f"{folder}/_rels/{file}.rels") not in names:
         return {}

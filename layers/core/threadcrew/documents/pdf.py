@@ -15,7 +15,7 @@ from threadcrew.domain.files.conversions import Conversion
 _NO_TEXT = "(This page has no text. It may be a scan or a picture.)"
 _NO_COMMENTS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET)
 _IMAGE = re.compile(rb"/Subtype\s*/Image\b")
-"""A stream's dictionary is never packed or encrypted."""
+"""Finds images in the raw file. This works because a stream's dictionary is never compressed or encrypted."""
 
 
 def read(content: bytes) -> Conversion:
@@ -37,7 +37,7 @@ def _text_of(document: pypdfium2.PdfDocument, index: int) -> str:
     page = document[index]
     comments = "".join(_comments(page))
     if document.formenv and raw.FPDFPage_GetAnnotCount(page):
-        page.flatten()  # what was filled into a form is no part of the page until then
+        page.flatten()  # makes the values of form fields part of the page
         page.close()
         page = document[index]
     text = with_superscripts(page.get_textpage())

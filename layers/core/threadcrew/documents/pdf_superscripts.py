@@ -1,4 +1,4 @@
-"""A PDF does not mark superscripts. They are the digits that are smaller than what they follow, and stand higher."""
+"""Finds superscripts, which a PDF does not mark: digits that are smaller and higher than the text before them."""
 
 import re
 
@@ -7,7 +7,7 @@ from pypdfium2 import PdfTextPage, raw
 from threadcrew.documents.superscripts import raised
 
 _NUMBER = re.compile(r"(\S)(?:\r\n)?(?:[-+\N{MINUS SIGN}\N{EN DASH}\d.]{0,40}\d)(?:\r\n)?")
-"""With the character before it, or its own first. PDFium may take a change of height for the end of a line."""
+"""Matches a number and the character before it, if any. PDFium may report a change of height as a line break."""
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 

@@ -9,7 +9,7 @@ from threadcrew.domain.files.conversions import Conversion, PageSource
 
 
 def read(content: bytes, name: str, origin: PageSource | None = None) -> Conversion:
-    """Converts in this process, with no limit of time or memory. Use `sandbox.convert` for anybody's files."""
+    """Converts in this process, with no limit of time or memory. Use `sandbox.convert` for untrusted files."""
     return read_as(media_types.detect(content, origin), content, name, origin)
 
 

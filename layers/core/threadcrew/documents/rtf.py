@@ -5,7 +5,7 @@ import re
 from threadcrew.documents.superscripts import SUPERSCRIPTS, raised
 
 _RUN = re.compile(rb"\\.|\{(?:[^{}\\]|\\.)*+\}", re.DOTALL)
-"""An escape, or a group with no other in it."""
+"""Matches an escape, or a group with no nested group."""
 _SUPERSCRIPT = re.compile(rb"(\\super(?![a-z])(?:\s*\\[a-z]+-?\d*){0,50}+\s*)([^\\}]+)")
 _EN_DASH = re.compile(rb"\\u8211 ?\\'96|\\'96|\\endash ?")
 _DELETED = re.compile(rb"(?<!\\)\\deleted(?![a-z0])")

@@ -31,7 +31,7 @@ _BY_SIGNAL: dict[int, Problem] = {
 
 
 def convert(source: bytes | Path, name: str, origin: PageSource | None = None) -> Conversion:
-    """Whatever is wrong with the file becomes the conversion's `problem`. Only a fault of this machine raises."""
+    """Converts a file. A bad file gives a conversion with a `problem`; only a failure of this machine raises."""
     output = bytearray()
     with _opened(source) as file, _child(file, name, origin) as child:
         try:

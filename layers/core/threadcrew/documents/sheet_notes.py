@@ -26,19 +26,19 @@ _XLS_RAISED_FONT = re.compile(rb"\x31\x00.\x00.{6}(?:\x90\x01|\xbc\x02)\x01\x00"
 class Notes(NamedTuple):
     by_sheet: Mapping[str, Sequence[str]]
     raised_cells: Mapping[tuple[str, int, int], str]
-    """By sheet, row and column: the texts of an `xls` that have superscripts."""
+    """The texts of an `xls` file's cells that have superscripts, by sheet, row and column."""
     has_drawings: bool
 
 
 def with_superscripts(package: ZipFile) -> bytes | None:
-    """A copy of the package in which they are ordinary text, if it has any."""
+    """A copy of the package with its superscripts as plain text, or None if it has none."""
     names = [name for name in package.namelist() if _HAS_CELLS.fullmatch(name) and _may_raise(package, name)]
     changed = {name: new for name in names if (new := raised_in_xml(old := package.read(name))) != old}
     return packages.copied(package, lambda name: changed.get(name) or package.read(name)) if changed else None
 
 
 def _may_raise(package: ZipFile, name: str) -> bool:
-    """Never holds a whole sheet in memory."""
+    """Whether a part may contain superscripts. It never holds a whole sheet in memory."""
     with package.open(name) as part:
         tail = b""
         while chunk := tail + part.read(MB):
@@ -116,7 +116,7 @@ def _in_ods_row(cells: Element, row: int) -> Iterator[str]:
 
 
 def _of_xls(content: bytes) -> Notes:
-    """xlrd is slow, so it reads only a file that has something for it."""
+    """Reads the notes of an `xls` file. xlrd is slow, so it runs only if a quick search finds some."""
     kinds = set(_XLS_OBJECT.findall(content))
     comments, cells = dict[str, list[str]](), dict[tuple[str, int, int], str]()
     if _XLS_COMMENT in kinds or _XLS_RAISED_FONT.search(content):
@@ -133,7 +133,7 @@ def _of_xls(content: bytes) -> Notes:
 
 
 def _with_raised_runs(text: str, runs: Sequence[tuple[int, int]], raised_fonts: set[int]) -> str:
-    """Each run is its start and its font."""
+    """Rewrites the superscript runs of a text. Each run is a start offset and a font."""
     end = len(text)
     for start, font in reversed(runs):
         if font in raised_fonts and start < end:

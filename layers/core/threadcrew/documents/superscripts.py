@@ -1,4 +1,4 @@
-"""Markdown has no superscripts, and without them 10⁶ would read as 106."""
+"""Writes superscripts as Unicode characters. Markdown has none, and 10⁶ would otherwise read as 106."""
 
 import re
 
@@ -15,14 +15,14 @@ _ODF_SPAN = re.compile(rb'(<text:span text:style-name="([^"]+)">)([^<]+)')
 
 
 def raised(text: str) -> str:
-    """What is no number, as in "1st" or "[2]", stays as it is."""
+    """Writes a number in superscript characters. Other text, such as the "st" of "1st" or "[2]", is unchanged."""
     if re.fullmatch(rf"[{SUPERSCRIPTS}\s]*", translated := text.translate(_RAISED)):
         return translated
     return f"^({text})" if text[0] not in "[(&" and any(each in SUPERSCRIPTS for each in translated) else text
 
 
 def raised_in_xml(part: bytes, word_styles: bytes = b"") -> bytes:
-    """For a part of an Office or OpenDocument file. In Word, a style of another part may raise a run."""
+    """Rewrites the superscripts in an Office or OpenDocument part. In Word, a style can also make a run one."""
 
     def lifted(start: bytes, text: bytes) -> bytes:
         return start + raised(text.decode(errors="replace")).encode()

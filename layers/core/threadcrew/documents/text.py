@@ -11,9 +11,9 @@ from threadcrew.domain.files.conversions import Conversion
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
 _MOST_CHAOS, _KEEPS_EVERY_CANDIDATE = 0.2, 100
-"""By the library's own threshold, a short UTF-8 text with a symbol in it, such as "5 €", would be no candidate."""
+"""The library's default threshold would rule out UTF-8 for a short text with a symbol, such as "5 €"."""
 _WIDER = {"iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
-"""What browsers take these names to mean."""
+"""The wider encodings that browsers use for these charset names."""
 
 
 def read(content: bytes, declared: str | None = None) -> Conversion:
@@ -21,7 +21,7 @@ def read(content: bytes, declared: str | None = None) -> Conversion:
     if codec := _codec(declared):
         return Conversion(TEXT, well_formed(content.decode(codec, "replace")).removeprefix("\ufeff"))
     matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_KEEPS_EVERY_CANDIDATE)
-    # It may rank "cafÃ©" in cp1252 above "café" in UTF-8, although other text is hardly ever valid UTF-8.
+    # The library may rank "cafÃ©" in cp1252 above "café" in UTF-8, though other text is rarely valid UTF-8.
     match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None or (match.encoding != "utf_8" and match.chaos >= _MOST_CHAOS):
         raise Unreadable("encoding")
@@ -29,15 +29,15 @@ def read(content: bytes, declared: str | None = None) -> Conversion:
 
 
 def well_formed(text: str) -> str:
-    """Without lone surrogates, which can be neither stored nor sent."""
+    """The text without lone surrogates, which can be neither stored nor sent."""
     return text.encode(errors="replace").decode()
 
 
 def _codec(declared: str | None) -> str | None:
-    """None for a name that says nothing: an unknown one, or ASCII, which programs write by default."""
+    """The codec for a declared charset. None if it is unknown, or ASCII, which programs declare by default."""
     with suppress(LookupError, ValueError):
         name = codecs.lookup(declared or "ascii").name
-        if name in ("punycode", "idna"):  # these are for host names, and take time by the square of the length
+        if name in ("punycode", "idna"):  # these are for host names, and take quadratic time
             raise Unreadable("damaged")
         return None if name == "ascii" else _WIDER.get(name, name)
     return None

@@ -19,7 +19,7 @@ _LONGEST_REPEATED = 200
 
 
 def read(content: bytes, origin: PageSource | None = None) -> Conversion:
-    """An attached page that shows nothing, such as an application's, is given as source code."""
+    """Converts a page. An attached one with no visible text, such as a web app, is given as source code."""
     declared = (origin and origin.charset) or EncodingDetector.find_declared_encoding(content, is_html=True)
     source = text.read(content, None if EncodingDetector.strip_byte_order_mark(content)[1] else declared)
     html = source.text or ""
@@ -57,7 +57,7 @@ def _markdown(soup: BeautifulSoup, url: str) -> str:
 
 
 def _repeat_tall_cells(soup: BeautifulSoup) -> None:
-    """Markdown has no `rowspan`, and without such a cell the rest of a row would move under the wrong headers."""
+    """Repeats a cell in each row that it spans. Markdown has no `rowspan`, so the columns would shift."""
     room = limits.MAX_TAGS
     for row in soup.find_all("tr"):
         column = 0

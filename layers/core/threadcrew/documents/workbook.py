@@ -26,7 +26,7 @@ Row = Sequence[object]
 _HEADER_WITHIN_ROWS = 10
 _NUMBER = "%.15g"  # as many digits as Excel shows
 _CELL_END, _ROW_END = "\x1f", "\x1e"
-"""These stand for the table's own bars and line breaks until those within cells have been escaped."""
+"""Placeholders for the table's own bars and line breaks, until those within cells have been escaped."""
 
 
 def read(content: bytes, media_type: str) -> Conversion:
@@ -91,12 +91,12 @@ def _filled(row: Row) -> int:
 
 
 def _is_title(row: Row, widest: int) -> bool:
-    """A row with gaps between its cells is kept in the table, where each stays above its column."""
+    """Whether a row is a title above the table. A row with gaps is not: its cells must stay in their columns."""
     return 2 * _filled(row) <= widest and "" not in row[: _filled(row)]
 
 
 def _line(row: Row) -> str:
-    """One format for the whole row takes half the time of one for each cell."""
+    """Formats a whole row in one operation, which takes half the time of formatting each cell."""
     template = _template(tuple(map(type, row)))
     if template is None or "e+" in (line := template % tuple(row)):
         line = _CELL_END.join(map(_shown, row))

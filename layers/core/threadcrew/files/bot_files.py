@@ -14,7 +14,7 @@ from threadcrew.files.storage import keep
 
 
 def made_by(task: Task, number: str, name: str) -> File:
-    """The record of a file of the task's present attempt, before it has any bytes."""
+    """The record for a file that the task's current attempt makes, before its content is stored."""
     guessed, compression = mimetypes.guess_type(f"/{name}", strict=False)
     media_type = guessed if guessed and not compression else "application/octet-stream"
     attachment = Attachment(_prefix(task) + number, redact(name), media_type)
@@ -26,11 +26,11 @@ def is_made_by(task: Task, file: File) -> bool:
 
 
 def with_written_files(deployment: Deployment, task: Task, result: Result) -> Result:
-    """Turns what the result has written as attachments into files."""
+    """Turns the `<attach>` blocks in a result's text into stored files."""
     if result.error or result.fault or result.peer or "<attach " not in result.text:
         return result
     text, written = detached(strip_protocol(result.text), MAX_FILES - len(result.files))
-    if text and strip_protocol(text) != text:  # a tag after a leading file must not pass for the reply's start
+    if text and strip_protocol(text) != text:  # or a tag after a leading file would be read as the reply's start
         text = f"\N{ZERO WIDTH SPACE}{text}"
     files = (
         keep(deployment, made_by(task, f"written-{number}", name), [redact(content).encode()])

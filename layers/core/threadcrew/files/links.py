@@ -1,4 +1,4 @@
-"""An address that S3 signs dies with the function's credentials, so a link is ours, and leads to a fresh one."""
+"""Download links. A URL that S3 signs expires with the function's credentials, so ours redirect to a fresh one."""
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.people.codes import digest

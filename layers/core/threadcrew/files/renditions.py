@@ -1,4 +1,4 @@
-"""Turns a kept file into what a model can take, once."""
+"""Converts a stored file into a form that a model can read, and stores that rendition for reuse."""
 
 import hashlib
 
@@ -20,7 +20,7 @@ def rendered(deployment: Deployment, file: File) -> File:
 
 
 def as_recording(file: File) -> File:
-    """For what a platform has recorded as a voice note. No converter is needed to tell that it is audio."""
+    """Marks a platform's voice note as audio, without calling the converter."""
     media_type = file.media_type if file.media_type.startswith("audio/") else "audio/mp4"
     return file.replace(rendition=Rendition(media_type))
 
@@ -33,7 +33,7 @@ def with_transcript(deployment: Deployment, file: File, words: str) -> File:
 
 
 def _part(deployment: Deployment, file: File, form: Form, media_type: str, content: bytes) -> File:
-    """What the converter has left as it was is not kept twice."""
+    """Stores one part of a rendition. Content that the converter left unchanged is not stored twice."""
     if hashlib.sha256(content).hexdigest() == file.sha256:
         return file.replace(media_type=media_type, readers=(), attachment="", rendition=None)
     suffix = "md" if form == "text" else media_type.rpartition("/")[2]

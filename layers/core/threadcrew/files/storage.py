@@ -1,4 +1,4 @@
-"""A file is hashed on its way in and on its way out. It is whole in memory only for a model."""
+"""Stores and reads files as streams, checking their SHA-256. Only a file for a model is held whole in memory."""
 
 import hashlib
 import tempfile
@@ -22,7 +22,7 @@ class TooLarge(Exception):
 
 
 class Damaged(Exception):
-    """The bytes are not those that the SHA-256 stands for."""
+    """The content does not match its SHA-256."""
 
 
 class _Measured:
@@ -44,8 +44,8 @@ class _Measured:
 
 
 def keep(deployment: Deployment, file: File, chunks: Iterable[bytes], sha256: str = "") -> File:
-    """The record comes first, as yet invisible, so that retention finds the bytes of one that is never completed."""
-    with suppress(DuplicateWrite):  # an attempt that is no longer wanted must not hide what its successor has completed
+    """Stores a file. A hidden record is written first, so that retention can delete an unfinished upload."""
+    with suppress(DuplicateWrite):  # a stale attempt must not hide the file that a later attempt completed
         _record(deployment, file, is_first=True)
     measured = _Measured(chunks, sha256)
     deployment.blobs.write(file.id, measured)
@@ -72,7 +72,7 @@ def readable(store: Store, task: Task, file_id: str) -> File | None:
 
 
 def for_step(store: Store, task: Task) -> list[File]:
-    """The request's, and those that earlier steps have made, each with its rendition if it has one by now."""
+    """The files of the request and of earlier steps, each with its rendition if it has one yet."""
     made = [file for step in store.finished_steps(task.id) for file in step.files] if task.step else []
     return [
         file if file.rendition else file.replace(rendition=store.rendition(file.id))
@@ -81,12 +81,12 @@ def for_step(store: Store, task: Task) -> list[File]:
 
 
 def content(deployment: Deployment, task: Task, file: File, part: File) -> bytes | None:
-    """None if it is gone."""
+    """The whole content of a file or of a part of its rendition, or None if it is gone."""
     return Contents(partial(chunks, deployment, task)).whole(file, part)
 
 
 def chunks(deployment: Deployment, task: Task, file: File, part: File) -> Iterator[bytes]:
-    """Of a file, or of a part of its rendition. Damage shows only after the last."""
+    """Streams a file, or a part of its rendition. Damage is detected only after the last chunk."""
     if not (readable(deployment.store, task, file.id) and (part.id == file.id or deployment.store.file(part.id))):
         raise Gone
     try:
@@ -98,7 +98,7 @@ def chunks(deployment: Deployment, task: Task, file: File, part: File) -> Iterat
 
 @contextmanager
 def checked_copy(blobs: Blobs, file: File) -> Iterator[IO[bytes]]:
-    """On the disk, so that it is checked before its first byte goes out."""
+    """Copies a file to disk, so that its hash is checked before any of it is sent."""
     with tempfile.TemporaryFile() as content:
         content.writelines(_Measured(blobs.read(file.id), file.sha256))
         content.seek(0)

@@ -1,4 +1,4 @@
-"""Finds the addresses in running text."""
+"""Finds the URLs in running text."""
 
 import re
 from typing import Any
@@ -25,12 +25,12 @@ class Addresses(LinkifyIt):  # type: ignore[misc]
 
 
 class AddressesBesideCjk(Addresses):
-    """No space parts an address from the Chinese or Japanese that follows it."""
+    """Finds URLs in Chinese or Japanese text, where no space separates a URL from what follows."""
 
     def match_at_start(self, text: str) -> Any:
         address = _ADDRESS.match(text, 0, _LOOKED_AT) if _CJK.search(text, 0, _LOOKED_AT) else None
         return super().match_at_start(address[0] if address and address.end() < _LOOKED_AT else text)
 
     def match(self, text: str) -> Any:
-        """For what has no "://", such as mailto:."""
+        """Matches URLs without "://", such as mailto: links."""
         return super().match(_CJK.sub(" ", text))

@@ -5,4 +5,4 @@ LETTERS = (
 )
 PUNCTUATION = "\u3000-\u3004\u3008-\u303f\u30fb\ufe10-\ufe6f\uff00-\uffef"
 STOPS = PUNCTUATION + "“”‘’…—"
-"""What ends an address or a path in a text that has no spaces."""
+"""The characters that end a URL or a path in text without spaces."""

@@ -86,7 +86,7 @@ def _line(state: StateBlock, number: int) -> str:
 
 
 def _lines_from(state: StateBlock, start: int, end: int) -> list[str]:
-    """As far as a formula could reach: within the present list item or quote."""
+    """The lines that a formula could span: up to the end of the current list item or quote."""
     lines = [_line(state, start)]
     for number in range(start + 1, min(end, start + _MOST_LINES)):
         if state.sCount[number] < state.blkIndent and not state.isEmpty(number):

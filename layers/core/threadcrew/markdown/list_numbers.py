@@ -13,7 +13,7 @@ def plugin(parser: MarkdownIt) -> None:
 
 def _number(state: StateCore) -> None:
     """Items that are all numbered 1 count up, also past code, a table or bullets. Other numbers stay as written."""
-    counted: dict[int, int] = {}  # by the level of a list, how far the 1s before it have got
+    counted: dict[int, int] = {}  # for each nesting level, the count reached by items numbered 1
     lists: list[tuple[Token, list[Token]]] = []
     for token in state.tokens:
         if token.type == "ordered_list_open":

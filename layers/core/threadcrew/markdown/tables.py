@@ -1,4 +1,4 @@
-"""Keeps all that a table's rows hold. The parser cuts a row at every pipe, and drops the cells that the head lacks."""
+"""Keeps table content that the parser would drop: it splits at every pipe, and ignores cells beyond the header's."""
 
 import re
 

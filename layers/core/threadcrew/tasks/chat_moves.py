@@ -76,12 +76,12 @@ def _first_id(deployment: Deployment, moves: ChatMoves, address: Address) -> str
 def _moved_unannounced(deployment: Deployment, moves: ChatMoves, address: Address) -> Installation | None:
     """A chat's first message can overtake the announcement, or outlast it. A process asks once for each stranger."""
     store, key = deployment.store, address.installation_key
-    if key in deployment.strange_chats or moves.can_move(address.installation):  # a chat moves only once
+    if key in deployment.unknown_chats or moves.can_move(address.installation):  # a chat moves only once
         return None
     found = unannounced(moves, (each for each in store.installations() if each.app == address.app), _ASK_WITHIN_S)
     if not found.is_complete:
         log.warning("platform did not say which chats have moved", installation=key)
     for move in found.moves:
         follow(deployment, address.platform, move)
-    deployment.strange_chats.add(key)
+    deployment.unknown_chats.add(key)
     return store.installation(key)

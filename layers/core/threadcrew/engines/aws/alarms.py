@@ -1,4 +1,4 @@
-"""Reads EventBridge's word that one of the stack's CloudWatch alarms has changed its state."""
+"""Reads the EventBridge event that says that one of the stack's CloudWatch alarms has changed state."""
 
 from collections.abc import Mapping
 from typing import Any

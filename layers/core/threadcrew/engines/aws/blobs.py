@@ -31,7 +31,7 @@ class S3Blobs:
             return
         where["UploadId"] = s3.create_multipart_upload(**where, ChecksumAlgorithm="SHA256")["UploadId"]
         sent = []
-        for number, part in enumerate(filter(None, chain([first], parts)), 1):  # the bucket clears what is left open
+        for number, part in enumerate(filter(None, chain([first], parts)), 1):  # the bucket expires unfinished uploads
             about = {"PartNumber": number, "ChecksumSHA256": _checksum(part)}
             sent.append(about | {"ETag": s3.upload_part(**where, **about, Body=part)["ETag"]})
         s3.complete_multipart_upload(**where, MultipartUpload={"Parts": sent})
@@ -66,7 +66,7 @@ def chunks_of(s3: Any, where: dict[str, Any], if_missing: Collection[str] = ("No
 
 
 def _parts(chunks: Iterable[bytes]) -> Iterator[bytearray]:
-    """The last may be empty."""
+    """Regroups the chunks into the parts of a multipart upload. The last part may be empty."""
     part = bytearray()
     for chunk in chunks:
         part += chunk

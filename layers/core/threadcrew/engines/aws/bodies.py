@@ -14,7 +14,7 @@ PARTS = 16
 
 
 class Altered(Exception):
-    """The file is not the one that its item was written with."""
+    """The object's content does not match the hash in its name."""
 
 
 class Bodies:
@@ -23,10 +23,10 @@ class Bodies:
         self._bucket = bucket
 
     def put(self, owner: Key, body: bytes) -> str:
-        """Returns its name.
+        """Stores a body and returns the object's name.
 
-        The content is in the name, so a write that then fails its condition has changed nothing that is in use. The
-        day is, so that no write takes up an old file just as that is being deleted.
+        The name includes the content's hash, so a write that then fails its condition overwrites nothing in use. It
+        includes the day, so that no write reuses an old object just as the sweeper deletes it.
         """
         digest, item = hashlib.sha256(body).hexdigest(), base64.urlsafe_b64encode(json.dumps(owner).encode())
         name = f"records/{digest[0]}/{item.decode().rstrip('=')}/{time.strftime('%Y%m%d', time.gmtime())}-{digest}"
@@ -34,7 +34,7 @@ class Bodies:
         return name
 
     def get(self, name: str) -> bytes:
-        """IAM says who may write an item by its key, but lets even the model function write any of these files."""
+        """Reads a body and checks its hash, because IAM lets even the model function overwrite these objects."""
         body: bytes = self._clients["s3"].get_object(Bucket=self._bucket, Key=name)["Body"].read()
         if not name.endswith(hashlib.sha256(body).hexdigest()):
             raise Altered(name)
@@ -44,7 +44,7 @@ class Bodies:
         self._clients["s3"].delete_object(Bucket=self._bucket, Key=name)
 
     def written_between(self, since: float, before: float, part: int) -> Iterator[tuple[str, Key]]:
-        """The names in one of the `PARTS`, each with the item that it was written for."""
+        """Yields the name of each object in one of the `PARTS`, with the key of its item."""
         paginator = self._clients["s3"].get_paginator("list_objects_v2")
         for page in paginator.paginate(Bucket=self._bucket, Prefix=f"records/{part % PARTS:x}/"):
             for file in page.get("Contents", ()):

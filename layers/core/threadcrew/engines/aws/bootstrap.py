@@ -1,4 +1,4 @@
-"""A deployment on AWS's ports."""
+"""Builds a `Deployment` from the AWS implementations of the ports."""
 
 import os
 from collections.abc import Iterable, Mapping

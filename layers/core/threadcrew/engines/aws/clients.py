@@ -15,8 +15,8 @@ from botocore.config import Config
 from botocore.loaders import JSONFileLoader, Loader
 from botocore.session import Session
 
-PATIENT_LAMBDA = "lambda:patient"
-"""Names a client of Lambda that outwaits the converter function, and never runs it a second time."""
+CONVERTER_CLIENT = "lambda:converter"
+"""The name of a Lambda client that waits longer than the converter function can run, and never retries."""
 
 _CONFIG = Config(
     connect_timeout=2,
@@ -31,7 +31,7 @@ _S3 = Config(signature_version="s3v4", s3={"addressing_style": "virtual", "us_ea
 _OWN = {
     "s3": _S3,
     "lambda": Config(read_timeout=20),  # a step waits for the platform worker
-    PATIENT_LAMBDA: Config(read_timeout=110, retries={"mode": "standard", "total_max_attempts": 1}),
+    CONVERTER_CLIENT: Config(read_timeout=110, retries={"mode": "standard", "total_max_attempts": 1}),
 }
 _USUAL_ENDPOINT = {"hostname": "{service}.{region}.{dnsSuffix}", "protocols": ["https"], "signatureVersions": ["v4"]}
 _SERVICES = ["apigatewaymanagementapi", "dynamodb", "ec2", "lambda", "s3", "secretsmanager", "sqs", "stepfunctions"]
@@ -41,7 +41,7 @@ _IN_EVENTS = {*_SERVICES, "secrets-manager", "sfn", "*"}
 
 class _Session(Session):  # type: ignore[misc]
     def register(self, event_name: str, *arguments: Any, **options: Any) -> None:
-        """Most of botocore's handlers are for other services or for its manual, and each client would copy them."""
+        """Skips the handlers for other services and for botocore's documentation, which each client would copy."""
         event, service, *_ = *event_name.split("."), "*"
         if event != "docs" and service in _IN_EVENTS:
             super().register(event_name, *arguments, **options)
@@ -49,7 +49,7 @@ class _Session(Session):  # type: ignore[misc]
 
 class _Files(JSONFileLoader):  # type: ignore[misc]
     def load_file(self, file_path: str) -> Any:
-        """botocore's own parser makes ordered dictionaries, which costs a cold start some 4 ms."""
+        """Parses with msgspec. botocore's parser makes ordered dictionaries, which adds 4 ms to a cold start."""
         for suffix, open_file in ((".json", open), (".json.gz", gzip.open)):
             with suppress(FileNotFoundError), open_file(file_path + suffix, "rb") as file:
                 return msgspec.json.decode(file.read())
@@ -58,11 +58,11 @@ class _Files(JSONFileLoader):  # type: ignore[misc]
 
 class _Loader(Loader):  # type: ignore[misc]
     def list_available_services(self, type_name: str) -> list[str]:
-        """botocore would look into the folders of all 400 services, twice, which is a twentieth of a cold start."""
+        """Lists only our services. botocore would scan the folders of all 400, which is 5% of a cold start."""
         return _SERVICES
 
     def load_data_with_path(self, name: str) -> tuple[Any, str]:
-        """The old table of every service's endpoints is another twentieth. Each service's own rules overrule it."""
+        """Skips the legacy table of endpoints, which is 5% of a cold start. Each service's rules override it."""
         if name != "endpoints":
             return super().load_data_with_path(name)  # type: ignore[no-any-return]
         partitions, path = super().load_data_with_path("partitions")

@@ -1,4 +1,4 @@
-"""Has the converter function read a file. What is too large for Lambda's payloads passes through the bucket."""
+"""Converts a file by invoking the converter function. Data too large for a Lambda payload goes through S3."""
 
 import uuid
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from threadcrew.domain.files.conversions import (
     ConversionRequest,
     PageSource,
 )
-from threadcrew.engines.aws.clients import PATIENT_LAMBDA, Clients
+from threadcrew.engines.aws.clients import CONVERTER_CLIENT, Clients
 from threadcrew.ports import Blobs
 
 PREFIX = "conversions/"
@@ -42,7 +42,7 @@ class LambdaConverter:
                 cleanup.callback(s3.delete_object, **(copy := self._scratch()))
                 s3.put_object(**copy, Body=source)
                 request = request.replace(source_url=s3.generate_presigned_url("get_object", copy, _LASTS_S))
-            cleanup.callback(s3.delete_object, **result)  # also after a fault, which may come after the upload
+            cleanup.callback(s3.delete_object, **result)  # even on failure, since the upload may have happened
             encoded = self._invoke(request).result or s3.get_object(**result)["Body"].read()
         return msgspec.msgpack.decode(encoded, type=Conversion)
 
@@ -51,7 +51,7 @@ class LambdaConverter:
 
     def _invoke(self, request: ConversionRequest) -> ConversionReply:
         function, payload = self._environment["CONVERTER_FUNCTION"], msgspec.json.encode(request)
-        response = self._clients[PATIENT_LAMBDA].invoke(FunctionName=function, Payload=payload)
+        response = self._clients[CONVERTER_CLIENT].invoke(FunctionName=function, Payload=payload)
         reply = response["Payload"].read()
         if "FunctionError" in response:
             raise ConverterFailed

@@ -174,7 +174,7 @@ def _condition(write: Put | Delete) -> Condition | None:
 
 
 def _explained(writes: Sequence[Put | Delete], reasons: Sequence[str | None]) -> Exception | None:
-    """Only a claim's failed condition means a duplicate. A conflict between transactions never does."""
+    """Maps DynamoDB's reasons to our errors. Only a failed condition on an idempotency key means a duplicate."""
     for write, reason in zip(writes, reasons, strict=False):
         if isinstance(write, Put) and write.claim and reason in _CONDITION_FAILED:
             return DuplicateWrite(write.key.partition)

@@ -73,7 +73,7 @@ class AwsSignals:
                 self._clients["sqs"].send_message(
                     QueueUrl=self._environment["OUTBOX_QUEUE"],
                     MessageBody=msgspec.json.encode(signal).decode(),
-                    MessageGroupId=hashlib.sha256(conversation.encode()).hexdigest(),  # at most 128 of ASCII
+                    MessageGroupId=hashlib.sha256(conversation.encode()).hexdigest(),  # SQS allows 128 ASCII characters
                     MessageDeduplicationId=uuid.uuid4().hex,
                 )
             case WakeHost(host, task, attempt, after_s):

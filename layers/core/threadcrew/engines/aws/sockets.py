@@ -16,7 +16,7 @@ class GatewaySockets:
         self._call("post_to_connection", ConnectionId=connection, Data=frame)
 
     def send_to_all(self, connections: Iterable[str], frame: bytes) -> None:
-        with ThreadPoolExecutor(max_workers=10) as threads:  # as many as botocore keeps connections
+        with ThreadPoolExecutor(max_workers=10) as threads:  # the size of botocore's connection pool
             list(threads.map(lambda connection: self.send(connection, frame), connections))
 
     def close(self, connection: str) -> None:

@@ -1,4 +1,4 @@
-"""What a browser uploads, and what is too large for a host's socket. The bucket deletes them after a day."""
+"""Temporary objects in S3: browsers' uploads, and messages too large for a host's socket. They last a day."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ class S3Transfers:
         return form["url"], form["fields"]
 
     def read(self, name: str) -> Iterator[bytes]:
-        """To a role that may not list the bucket, what is missing is denied."""
+        """S3 reports a missing object as "access denied" to a role that may not list the bucket."""
         where = {"Bucket": self._bucket, "Key": PREFIX + name}
         return chunks_of(self._clients["s3"], where, if_missing=("NoSuchKey", "AccessDenied"))
 

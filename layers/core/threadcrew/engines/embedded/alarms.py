@@ -1,4 +1,4 @@
-"""Rings the alarms that CloudWatch reads off the log on AWS."""
+"""Raises alarms from the log's records, as CloudWatch does on AWS."""
 
 import logging
 import time

@@ -19,7 +19,7 @@ _SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
 
 
 class Call(Record, frozen=True):
-    """Without a signal or a model, it has the engine read its settings again."""
+    """A command's request. One with neither a signal nor a model makes the engine reload its settings."""
 
     signal: str = ""
     fields: dict[str, Any] = {}
@@ -31,7 +31,7 @@ class Unreachable(Exception):
 
 
 class RemoteEngine:
-    """The command's side, and its port for signals."""
+    """The client by which a command calls the running engine. It also implements the `Signals` port."""
 
     def __init__(self, url: str, token: str) -> None:
         self._http = httpx.Client(base_url=url, headers={"authorization": token}, trust_env=False)
@@ -61,7 +61,7 @@ class RemoteEngine:
 def handler(
     token: str, send: Callable[[Signal], None], refresh: Callable[[], None], try_model: Callable[[str], Trial]
 ) -> Callable[[dict[str, Any]], dict[str, Any]]:
-    """The engine's side."""
+    """Makes the handler with which the engine answers commands."""
 
     def handle(event: dict[str, Any]) -> dict[str, Any]:
         if not hmac.compare_digest(event["headers"].get("authorization", "").encode(), token.encode()):

@@ -6,7 +6,7 @@ from threadcrew.domain.files.conversions import Conversion, PageSource
 from threadcrew.engines.embedded.files import FolderBlobs
 
 _AT_ONCE = 4
-"""Each may take a gigabyte."""
+"""Each conversion may use a gigabyte of memory."""
 
 
 class ChildConverter:

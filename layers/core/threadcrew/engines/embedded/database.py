@@ -56,7 +56,7 @@ class Database:
             return self._reader.execute(statement, values).fetchall()
 
     def write(self, work: Work[T]) -> T:
-        """Runs it atomically, and returns once that is on the disk. Writers that wait together share one commit."""
+        """Runs `work` atomically, and returns once it is on disk. Concurrent writers share one commit."""
         outcome = Future[T]()
         self._pending.append((work, outcome))
         with self._writing:
@@ -72,13 +72,13 @@ class Database:
             yield connection
 
     def empty_log(self) -> None:
-        """Afterwards the main file has everything. Closing would try the same, and ignore a full disk."""
+        """Moves the write-ahead log into the main file. Closing would do that too, but ignore a full disk."""
         with self._writing:
             if self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("another process is reading it")
 
     def try_emptying_log(self) -> None:
-        """Does nothing while a snapshot or another process uses the log: to wait would hold up every writer."""
+        """Empties the write-ahead log unless a snapshot or a process is using it: waiting would block all writers."""
         with self._reading, self._writing:
             self._writer.execute("PRAGMA busy_timeout = 0")
             try:
@@ -95,7 +95,7 @@ class Database:
         return sqlite3.connect(self._path, _WAIT_FOR_OTHERS_S, isolation_level=None, check_same_thread=False)
 
     def _commit(self, group: list[tuple[Work[Any], Future[Any]]]) -> None:
-        """No outcome is told before the commit. Even a refusal may rest on an earlier write of the group."""
+        """Reports results only after the commit, since even a conflict may depend on another write in the group."""
         try:
             with self._writer:
                 self._writer.execute("BEGIN IMMEDIATE")

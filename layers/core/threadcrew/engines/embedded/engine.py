@@ -47,18 +47,18 @@ SECRET_OF = {
     **dict.fromkeys(("api", "peers", "preview", "sweeper", "task"), ""),
 }
 TIMEOUT_S = {"model": 900, "platform_worker": 900, "deliver": 40, "sweeper": 55}
-"""As in the template. These functions end their work in time by themselves."""
+"""The functions' timeouts, as in the template. Each function watches its own deadline."""
 AT_ONCE = {"model": 256, "platform_worker": 64, "task": 64, "installation_worker": 16, "wake": 16, "sweeper": 1}
 POSTS_AT_ONCE = 64
-"""For each platform, so that one that hangs holds up no other."""
+"""The limit is per platform, so that a platform that hangs blocks no other."""
 STACK = "threadcrew"
-"""The name in the tag of an EC2 instance that is woken."""
+"""The stack name with which an EC2 instance must be tagged for us to wake it."""
 
 _FINISH_POSTS_WITHIN_S = 5
 
 
 class Engine:
-    """It holds all signals back until `start`."""
+    """Runs the functions on worker threads. Signals wait until `start` is called."""
 
     def __init__(self, storage: Storage, state_machine: Mapping[str, Any]) -> None:
         self.storage, self.sockets = storage, OpenSockets()
@@ -82,7 +82,7 @@ class Engine:
         self._each_minute()
 
     def stop(self) -> None:
-        """Only posts are waited for, since Telegram cannot say afterwards whether one has arrived."""
+        """Waits only for posts in flight, because Telegram cannot tell afterwards whether one arrived."""
         log.removeFilter(self._log_watch)
         deadline = time.monotonic() + _FINISH_POSTS_WITHIN_S
         for workers in (*self._workers.values(), *self._posters.values()):
@@ -98,7 +98,7 @@ class Engine:
         with self._worker() as worker:
             return worker.try_model(name)
 
-    # As the port for signals
+    # The `Signals` port
 
     def send(self, signal: Signal) -> None:
         if self._held is not None:
@@ -128,7 +128,7 @@ class Engine:
         return None
 
     def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
-        """It takes the place of an earlier repeat of the same signal."""
+        """Sends the signal again after a delay, replacing any pending repeat of the same signal."""
 
         def again() -> None:
             self._repeats.pop(signal, None)
@@ -176,7 +176,7 @@ class Engine:
         self._workers["sweeper"].submit(self._sweep, "sweep")
 
     def _sweep(self) -> None:
-        """Deleting comes first, since it may make room on a full disk."""
+        """Deletes old files before sweeping, which may free space on a full disk."""
         self.storage.folders.drop_old(time.time())
         try:
             sweep(self.deployments["sweeper"], _countdown("sweeper"))
@@ -192,7 +192,7 @@ def _countdown(function: str) -> Callable[[], float]:
 
 @cache
 def _ec2() -> Any:
-    """With the user's own credentials and region."""
+    """An EC2 client with the user's own credentials and region."""
     import boto3
 
     return boto3.Session().client("ec2")

@@ -1,4 +1,4 @@
-"""Files and transfers in folders. A client reaches one at an address that is its own permission, as with S3."""
+"""Files and transfers in folders. A client reaches one by a signed URL, as with S3."""
 
 import hashlib
 import re
@@ -21,14 +21,14 @@ _KEPT_S = 24 * 3600
 
 
 class Permit(Record, frozen=True):
-    """What an address allows."""
+    """The download or upload that a signed URL allows."""
 
     folder: Literal["files", "transfers"]
     name: str
     until: float
     saved_as: str = "transfer"
     largest_upload: int = 0
-    """0 for a download."""
+    """The upload's size limit, or 0 for a download."""
 
 
 class Folders:
@@ -47,14 +47,14 @@ class Folders:
         return f"{PATH}/{self._key.encrypt(msgspec.json.encode(permit)).decode()}"
 
     def permit(self, token: str) -> Permit | None:
-        """None unless it is one of ours, and has not expired."""
+        """The permit in a token, or None if we did not issue it or it has expired."""
         with suppress(InvalidToken, ValueError):
             permit = msgspec.json.decode(self._key.decrypt(token), type=Permit)
             return permit if time.time() < permit.until else None
         return None
 
     def drop_old(self, now: float) -> None:
-        """Transfers, and what a crash has left half written."""
+        """Deletes expired transfers, and files that a crash left half written."""
         for path in (*self._root.glob("transfers/*"), *self._root.glob(f"files/{DRAFT_PREFIX}*")):
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < now - _KEPT_S:
@@ -86,7 +86,7 @@ class FolderTransfers:
         self._folders = folders
 
     def upload_form(self, name: str, largest: int) -> tuple[str, dict[str, str]]:
-        """The permit is in the address, so that it is checked before any of the body is read."""
+        """Puts the permit in the URL, so that it is checked before any of the body is read."""
         return self._folders.address(_permit_for(name).replace(largest_upload=largest)), {}
 
     def read(self, name: str) -> Iterator[bytes]:

@@ -17,7 +17,7 @@ Event = dict[str, Any]
 Handler = Callable[[Event], Event | None]
 
 LARGEST_BODY = 6_000_000
-"""What Lambda takes. Each function has a lower limit of its own."""
+"""Lambda's limit on a request. Each function has a lower limit of its own."""
 
 _BEGIN_TOGETHER, _TURN_S = 16, 0.2
 _EVERY_METHOD = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
@@ -25,21 +25,21 @@ _UNAVAILABLE = {"statusCode": 503, "headers": {"content-type": "text/plain"}, "b
 
 
 class Function:
-    """Its code is imported with its first request, which keeps the start short."""
+    """A function behind the gateway. Its code is imported at the first request, to keep start-up short."""
 
     def __init__(self, name: str, load: Callable[[], Handler], at_once: int) -> None:
         self._name, self._load, self._limiter = name, load, CapacityLimiter(at_once)
         self._turns = asyncio.Semaphore(_BEGIN_TOGETHER)
 
     async def __call__(self, event: Event) -> Event:
-        """A burst is let in a few at a time, so that each is quick. One that waits for something makes way."""
+        """Starts only a few requests at a time, to keep each fast. A slow request gives its slot to the next."""
         async with self._turns:
             running = asyncio.ensure_future(to_thread.run_sync(self._handle, event, limiter=self._limiter))
             await asyncio.wait([running], timeout=_TURN_S)
         return await running
 
     def route(self, key: str) -> Route:
-        """`key` is API Gateway's, such as `GET /files/{token}`."""
+        """Makes a route from an API Gateway route key, such as `GET /files/{token}`."""
 
         async def respond(request: Request) -> Response:
             return _response(await self(_event(key, request, await request.body())))

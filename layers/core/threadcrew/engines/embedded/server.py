@@ -24,7 +24,7 @@ _STOP_WITHIN_S = 3
 class Site(NamedTuple):
     listener: socket.socket
     url: str
-    """At which its users reach it."""
+    """The URL at which users reach the site."""
 
     @property
     def port(self) -> int:
@@ -43,7 +43,7 @@ def serving(engine: Engine, static: Path, chat: Site, previews: Site, commands: 
         ws_per_message_deflate=False,
         lifespan="off",
         log_config=None,
-        access_log=False,  # a path may be a permission
+        access_log=False,  # a path may contain a token
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=75,  # longer than a proxy keeps an idle connection
@@ -77,7 +77,7 @@ class _Origins:
         await self._application_for(scope)(scope, receive, send)
 
     def _application_for(self, scope: Scope) -> ASGIApp:
-        """A site's scripts are a model's work, so it never shares a name, and with that cookies, with the chat."""
+        """Chooses by host name. A model wrote a preview's scripts, so they must not share the chat's cookies."""
         port, headers, (chat, previews, commands) = scope["server"][1], Headers(scope=scope), self._ports
         if port == commands:
             return self._for_commands

@@ -12,7 +12,7 @@ PATH = "/hosts/v1/socket"
 LARGEST_FRAME = 32 * 1024
 
 _LASTS_S = 2 * 3600
-"""As at API Gateway. The record of a connection counts on it, and clients connect again."""
+"""A socket's lifetime, as at API Gateway. Connection records rely on it, and clients reconnect."""
 _MOST_UNSENT, _MOST_UNANSWERED = 1_000, 8
 
 Handle = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
@@ -21,7 +21,7 @@ Handle = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
 class OpenSockets:
     def __init__(self) -> None:
         self._senders: dict[str, Callable[[bytes | None], object]] = {}
-        """Any thread may call one. None closes its socket."""
+        """For each connection, a thread-safe function that sends a frame. Passing None closes the socket."""
 
     def send(self, connection: str, frame: bytes | None) -> None:
         if sender := self._senders.get(connection):
@@ -55,15 +55,15 @@ class OpenSockets:
             del self._senders[connection]
 
 
-async def _relay(socket: WebSocket, unsent: asyncio.Queue[bytes | None], hear: Callable[[str], Any]) -> None:
-    """Until either side ends it. Frames are heard side by side, so that a slow call holds up no heartbeat."""
-    turns, hearing = asyncio.Semaphore(_MOST_UNANSWERED), set[asyncio.Task[Any]]()
+async def _relay(socket: WebSocket, unsent: asyncio.Queue[bytes | None], handle: Callable[[str], Any]) -> None:
+    """Relays frames until either side closes. They are handled concurrently, so a slow call delays no heartbeat."""
+    turns, handling = asyncio.Semaphore(_MOST_UNANSWERED), set[asyncio.Task[Any]]()
 
     async def receive() -> None:
         while (frame := (await socket.receive()).get("text")) is not None:
             await turns.acquire()
-            hearing.add(task := asyncio.create_task(hear(frame)))
-            task.add_done_callback(hearing.discard)
+            handling.add(task := asyncio.create_task(handle(frame)))
+            task.add_done_callback(handling.discard)
             task.add_done_callback(lambda _: turns.release())
 
     async def send() -> None:

@@ -29,7 +29,7 @@ class WrongKey(Exception):
 
 class Storage:
     def __init__(self, folder: Path, database: str = DATABASE) -> None:
-        """Makes whatever is not there yet."""
+        """Opens the folder's contents, and creates any that are missing."""
         if not (folder / KEY_FILE).exists():
             if (folder / database).exists():
                 raise WrongKey
@@ -74,6 +74,6 @@ class Storage:
         first_values = secrets.token_hex(32), "{}", json.dumps({"tickets": secrets.token_hex(32)})
         for name, value in zip(SECRETS, first_values, strict=True):
             if name in stored:
-                self.read_secret(name)  # a wrong key shows now, and not at the first message
+                self.read_secret(name)  # fail on a wrong key at start-up, not at the first message
             else:
                 self.write_secret(name, value)

@@ -79,12 +79,12 @@ class SqliteTable:
             last = rows[-1]
 
     def drop_unused_bodies(self, before: float, turn: int | None, since: float = 0) -> Iterator[Key]:
-        """Every body is in its row, but the write-ahead log has earlier ones."""
+        """Bodies are stored in their rows, so only the write-ahead log holds old ones."""
         self._database.try_emptying_log()
         return iter(())
 
     def drop_expired(self, now: float) -> None:
-        """What DynamoDB's time to live does."""
+        """Deletes expired rows, as DynamoDB's time to live does."""
         expired = f"SELECT rowid FROM items WHERE expires_at < ? LIMIT {_EXPIRED_AT_ONCE}"
         while self._database.read(expired, [now]):
             self._database.write(
@@ -94,7 +94,7 @@ class SqliteTable:
     def _between(
         self, columns: str, partition: str, first: str, last: str, newest_first: bool = False, page: int = _PAGE
     ) -> Iterator[Any]:
-        """Rows of the sort key and these columns. No read stays open between two pages."""
+        """Yields each row's sort key and the given columns. No read transaction stays open between pages."""
         condition, order = "sk >= ? AND sk <= ?", "DESC" if newest_first else "ASC"
         while True:
             statement = f"SELECT sk, {columns} FROM items WHERE pk = ? AND {condition} ORDER BY sk {order} LIMIT ?"

@@ -1,4 +1,4 @@
-"""What S3 does for a signed address: it takes one upload, or gives one download."""
+"""The routes behind signed URLs. As with S3, each URL allows one upload or one download."""
 
 from urllib.parse import quote
 
@@ -15,7 +15,7 @@ from threadcrew.log import log
 from threadcrew.ports import CHUNK_BYTES
 
 _NEVER_RUN = {"content-security-policy": "sandbox", "x-content-type-options": "nosniff"}
-"""On AWS the bucket has an origin of its own."""
+"""These headers stop a file from running as a page. On AWS, the bucket's separate origin isolates it."""
 
 
 def route(folders: Folders) -> Route:

@@ -12,7 +12,7 @@ _IDLE_S = 10
 
 
 class Workers:
-    """Work in one lane is done in order, a piece at a time. A piece that already waits there is not added again."""
+    """A thread pool with lanes. Each lane runs its jobs in order, and ignores a job that it has already queued."""
 
     def __init__(self, name: str, most: int) -> None:
         self._name, self._most = name, most
@@ -25,7 +25,7 @@ class Workers:
         self._has_work, self._has_rest = threading.Condition(self._lock), threading.Condition(self._lock)
 
     def submit(self, work: Work, lane: Hashable = None, name: Hashable = None) -> None:
-        """Without a lane, it has one of its own."""
+        """Queues a job. A job without a lane gets a lane of its own."""
         lane = object() if lane is None else lane
         with self._lock:
             if lane not in self._lanes:
@@ -38,12 +38,12 @@ class Workers:
             self._threads += 1
         try:
             threading.Thread(target=self._serve, name=self._name, daemon=True).start()
-        except RuntimeError:  # the system allows no more, and the others will come to it
+        except RuntimeError:  # the system is out of threads; an existing one will take the job
             with self._lock:
                 self._threads -= 1
 
     def stop(self, within_s: float) -> None:
-        """Begins no more work, and waits that long for what has begun."""
+        """Starts no more jobs, and waits up to `within_s` for the running ones."""
         with self._lock:
             self._is_stopped = True
             self._has_rest.wait_for(lambda: not self._busy, within_s)
@@ -53,7 +53,7 @@ class Workers:
             lane, work = taken
             try:
                 work()
-            except Exception:  # guarantee 4: its record is still due
+            except Exception:  # guarantee 4: the record is still due, so the sweeper retries
                 log.exception("work failed", function=self._name)
             with self._lock:
                 self._busy -= 1
