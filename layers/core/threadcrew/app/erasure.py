@@ -7,6 +7,7 @@ repeats it once every function that had read the message has ended, since such a
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card
@@ -186,7 +187,7 @@ class _Pass:
     def _change(self, task_id: str, rule: Callable[[Task], Task]) -> Task | None:
         return transition(self._deployment, task_id, lambda task, _: change(rule(task)))
 
-    def _update(self, **changes: object) -> None:
+    def _update(self, **changes: Any) -> None:
         def update(eraser: Eraser, _: Transaction) -> None:
             eraser.tombstone = eraser.tombstone.replace(**changes)
 

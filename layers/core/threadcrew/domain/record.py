@@ -10,4 +10,5 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     """
 
     def replace(self, **changes: object) -> Self:
+        """Returns a copy with these fields changed. `tests/mypy_plugin.py` checks their names and types."""
         return msgspec.structs.replace(self, **changes)

@@ -26,7 +26,7 @@ def amend(transaction: Transaction, event: Amended, deployment: Deployment | Non
     if event.text is None:
         delete(transaction, event)
     else:
-        _edit(transaction, event, deployment)
+        _edit(transaction, event, event.text, deployment)
 
 
 def delete(transaction: Transaction, event: Amended, files: Iterable[str] = ()) -> None:
@@ -50,12 +50,12 @@ def delete(transaction: Transaction, event: Amended, files: Iterable[str] = ()) 
     eraser.save()
 
 
-def _edit(transaction: Transaction, event: Amended, deployment: Deployment | None) -> None:
+def _edit(transaction: Transaction, event: Amended, text: str, deployment: Deployment | None) -> None:
     store, address = transaction.store, event.address
     deferral.edit(transaction, event)
     if (line := store.history.line_of(address, event.id, event.sent_at)) is None:
         return
-    said = _blank(event).replace(text=event.text, forwards=event.forwards or (), mentions=event.mentions)
+    said = _blank(event).replace(text=text, forwards=event.forwards or (), mentions=event.mentions)
     said = said.with_texts(redact_platform_tokens)
     if event.mentions and deployment and (installation := transaction.installation(address)):
         found = NameSearch(deployment.lookups(installation), address, event.mentions, IN_THE_INGRESS_S).found()

@@ -15,7 +15,7 @@ def resolve(store: Store, address: Address, quote: Quote | None) -> tuple[Quote 
     posted = store.posted(address, quote.message_id) if quote.message_id else None
     if posted and not posted.bot:  # guarantee 5: no bot sees our notices, even by way of a quote
         return None, posted
-    if posted:
+    if posted and posted.bot:
         quote = quote.replace(
             text=quote.text or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites
         )

@@ -281,7 +281,7 @@ class _Reception:
         transaction, incoming = self._transaction, self._incoming
         if self._deferred and failure:
             raise failure
-        press = incoming.press and incoming.press.replace(handle=self._recorder.handle())
+        press = incoming.press and incoming.press.replace(handle=self._recorder.handle() or "")
         kept = incoming.replace(message=incoming.message.replace(quote=self._quote), press=press)
         sealed_code = transaction.encrypt(command.text, "code") if command and command.verb == "link" else ""
         deferred = Deferred(kept, self._scope, transaction.now, is_request=command is None, sealed_code=sealed_code)

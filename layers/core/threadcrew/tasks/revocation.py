@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from functools import partial
 from math import inf
+from typing import Any
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.people.accounts import OWNER, Account, Socket, Sockets, account_of
@@ -82,7 +83,7 @@ def lapse(transaction: Transaction, task: Task) -> Phrase | None:
     return phrase("reason.removed") if is_removed else None
 
 
-def _evict(transaction: Transaction, **whom: object) -> None:
+def _evict(transaction: Transaction, **whom: Any) -> None:
     eviction = Eviction(secrets.token_hex(8), transaction.now).replace(**whom)
     transaction.also(lambda batch: batch.put_eviction(eviction))
     transaction.signal(Evict(eviction.id))

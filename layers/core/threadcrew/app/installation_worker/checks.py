@@ -1,6 +1,7 @@
 """Compares an installation with its platform, and renews its token. An outage or a doubt drops nothing."""
 
 from collections.abc import Callable
+from typing import Any
 
 from threadcrew import platforms
 from threadcrew.app.installation_worker.evictions import evict
@@ -81,7 +82,7 @@ def _renew(deployment: Deployment, app: App, installation: Installation) -> None
         log.info("token renewed", installation=installation.key)
 
 
-def _conclude(deployment: Deployment, installation: Installation, ending: Ending | None, **news: object) -> None:
+def _conclude(deployment: Deployment, installation: Installation, ending: Ending | None, **news: Any) -> None:
     def conclude(transaction: Transaction, stored: Installation) -> None:
         if ending and transaction.now >= stored.linked_at + SETTLES_IN_S:
             revocation.end(transaction, stored, ending)

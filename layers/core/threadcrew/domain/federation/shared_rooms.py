@@ -1,6 +1,6 @@
 """What is kept beside a room that deployments share: at its home, and where it is mirrored."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from threadcrew.domain.federation.peer_messages import Objection
 from threadcrew.domain.files.file import File
@@ -163,7 +163,7 @@ class Backlog(Record, frozen=True):
             errands=tuple(each for each in self.errands if each.done_in is None or each.done_in > version)
         )
 
-    def changing(self, number: int, **changes: object) -> "Backlog":
+    def changing(self, number: int, **changes: Any) -> "Backlog":
         return self.replace(
             errands=tuple(each.replace(**changes) if each.number == number else each for each in self.errands)
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 from enum import StrEnum
+from typing import Any
 
 from threadcrew.domain.builds.contracts import Built
 from threadcrew.domain.federation.calls import Call, Caller
@@ -290,19 +291,20 @@ class Task(Record, frozen=True):
         """Where its steps' results are posted."""
         return self.workplace or self.address
 
-    def attempted(self, **changes: object) -> "Task":
+    def attempted(self, **changes: Any) -> "Task":
         assert self.attempt
         return self.replace(attempt=self.attempt.replace(**changes))
 
-    def placed(self, **changes: object) -> "Task":
+    def placed(self, **changes: Any) -> "Task":
         assert self.placement
         return self.attempted(placement=self.placement.replace(**changes))
 
     def with_approval(self, approval: Approval) -> "Task":
-        acting = self.placement or self.tooling or Tooling()
         is_denied = approval.verdict is not None and not approval.verdict.permits
-        acting = acting.replace(approval=approval, denied=acting.denied or is_denied)
-        return self.attempted(placement=acting) if self.placement else self.replace(tooling=acting)
+        if self.placement:
+            return self.placed(approval=approval, denied=self.placement.denied or is_denied)
+        tooling = self.tooling or Tooling()
+        return self.replace(tooling=tooling.replace(approval=approval, denied=tooling.denied or is_denied))
 
     def is_at(self, address: Address) -> bool:
         """In the conversation that asked, or anywhere in the task room."""

@@ -139,7 +139,7 @@ class Transcript(Record, frozen=True):
         *earlier, last = self.turns
         return self.replace(turns=(*earlier, last.replace(note=f"{last.note}\n\n{note}".strip())))
 
-    def with_call(self, call_id: str, **changes: object) -> "Transcript":
+    def with_call(self, call_id: str, **changes: Any) -> "Transcript":
         """Changes a call of the last turn."""
         *earlier, last = self.turns
         calls = tuple(call.replace(**changes) if call.id == call_id else call for call in last.calls)

@@ -22,7 +22,7 @@ def hosts_for(store: Store, catalog: Catalog) -> list[Host]:
 
 def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, list[Phrase]]:
     """On the host that can do most of it, with what cannot be done or verified there."""
-    offers = [wanted.replace(host=host.name, abilities=host.builds) for host in hosts]
+    offers = [wanted.replace(host=host.name, abilities=host.builds) for host in hosts if host.builds]
     present = {host.name for host in hosts if host.is_present(now)}
     contract = max(
         offers,

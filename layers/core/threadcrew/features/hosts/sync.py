@@ -55,7 +55,7 @@ def _note(deployment: Deployment, host: Host, call: Sync) -> Host:
         if call.new_bots and not host.serial:
             host = host.replace(serial=secrets.token_hex(16))
         host = host.replace(
-            bots=bots, takes_bots=call.new_bots is not None, builds=call.builder and call.builder.abilities
+            bots=bots, takes_bots=call.new_bots is not None, builds=call.builder.abilities if call.builder else None
         )
         return host.needed(now) if call.steps else host
 

@@ -179,8 +179,9 @@ class SlackInbound:
 
 def _conversation(room: Address, said: SlackMessage, *, direct: bool) -> Address:
     """A message that has replies names itself as its thread."""
-    is_reply = said.thread_ts not in (None, said.ts)
-    return room.replace(thread=said.thread_ts if is_reply else "" if direct else said.ts)
+    if said.thread_ts is not None and said.thread_ts != said.ts:
+        return room.replace(thread=said.thread_ts)
+    return room.replace(thread="" if direct else said.ts)
 
 
 def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Amended | None:

@@ -2,6 +2,7 @@
 
 import secrets
 from functools import partial
+from typing import Any
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages.message import Author
@@ -22,13 +23,13 @@ from threadcrew.tasks.commands import rosters
 from threadcrew.tasks.transaction import Transaction
 
 
-def issue(transaction: Transaction, lasts_s: float, **about: str) -> str:
+def issue(transaction: Transaction, lasts_s: float, **about: Any) -> str:
     code = PREFIX + secrets.token_hex(10)
     transaction.also(lambda batch: batch.add_code(Code(digest(code), transaction.now + lasts_s).replace(**about)))
     return code
 
 
-def accept(transaction: Transaction, platform: str, id_: str, owner: Author, **details: object) -> Phrase:
+def accept(transaction: Transaction, platform: str, id_: str, owner: Author, **details: Any) -> Phrase:
     """Links an installation on an invitation, and returns the welcome for whoever has used that."""
     known = transaction.store.installation(f"{platform}:{id_}") or Installation(platform, id_)
     app = transaction.app(known.app)

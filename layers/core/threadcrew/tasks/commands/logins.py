@@ -1,7 +1,7 @@
 """Making links to the web chat, and `login`, by which someone on another platform asks for theirs."""
 
 import secrets
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.people import access, origin_rules
@@ -21,7 +21,7 @@ class Issued(NamedTuple):
     expires_at: float
 
 
-def add_pass(transaction: Transaction, lasts_s: float, **about: object) -> Issued:
+def add_pass(transaction: Transaction, lasts_s: float, **about: Any) -> Issued:
     code = secrets.token_hex(24)
     pass_ = Pass(digest(code), transaction.now, transaction.now + lasts_s).replace(**about)
     transaction.also(lambda batch: batch.add_pass(pass_))

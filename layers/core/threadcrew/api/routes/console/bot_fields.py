@@ -121,7 +121,7 @@ class Definition(Given):
         bot = bot_version.bot.replace(
             instructions=self.instructions,
             model=self.model,
-            tools=_once_each(self.tools),
+            tools=_once_each(self.tools) or (),
             skills=tuple(each.record(bot_version.bot.skills) for each in self.skills),
             knowledge=tuple(each.record(bot_version.bot.knowledge) for each in self.knowledge),
             memory=self.memory,
@@ -132,7 +132,7 @@ class Definition(Given):
             rooms=_once_each(self.rooms),
             people=_once_each(self.people),
             roles=_once_each(self.roles),
-            approvers=_once_each(self.approvers),
+            approvers=_once_each(self.approvers) or (),
             outside=self.outside.record,
         )
         return bot_version.replace(bot=bot, card=card)

@@ -151,7 +151,7 @@ class Visitors:
         if len(everyone | self.room.members.keys()) > MOST_MEMBERS:
             raise Denial("conflict", "too_many_members", f"A room has at most {MOST_MEMBERS} members.")
         known = sharing.parties.get(peer.name)
-        party = known if parties.is_same(known, peer) else parties.of(peer)
+        party = known if known and parties.is_same(known, peer) else parties.of(peer)
         invitation = sharing.invited.get(guest, new).replace(failure=None)
         self._sharing = sharing.replace(
             parties={**sharing.parties, peer.name: party}, invited=sharing.invited | {guest: invitation}
