@@ -165,7 +165,7 @@ def _checked(settings: Settings, **options: object) -> BotSection:
     try:
         given = BotSection.model_validate({key: value for key, value in options.items() if value})
         check_model(given.model, settings.chat_models)
-        check_tools(given.tools, settings.search is not None, settings.mcp)
+        check_tools(given.tools, settings)
     except (ValidationError, Mistake) as error:
         mistake = error if isinstance(error, Mistake) else first_mistake(error, BotSection)
         raise Problem(f"{_OPTIONS[mistake.path[0]]}: {mistake}.") from None

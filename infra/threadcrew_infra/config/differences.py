@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, BotVersion, Material
+from threadcrew.domain.bots.bot import Bot, BotVersion, Material
+from threadcrew.domain.bots.built_in_tools import grantable
 from threadcrew.domain.messages.message import platform_of
 from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
 from threadcrew.domain.webchat.web_settings import Web
@@ -44,7 +45,7 @@ def cautions(old: Applied, new: Applied) -> Iterator[str]:
 
 
 def lacks(bot: Bot, settings: Settings) -> list[str]:
-    offered = {FETCH, *settings.mcp, *([SEARCH] if settings.search else [])}
+    offered = grantable(settings)
     tools = [name for name in dict.fromkeys(tool.partition(".")[0] for tool in bot.tools) if name not in offered]
     return tools if bot.model in (DEFAULT_MODEL, *settings.chat_models) else [f"the model {bot.model}", *tools]
 

@@ -12,7 +12,8 @@ from zoneinfo import available_timezones
 import msgspec
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from threadcrew.domain.bots.bot import FETCH, MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, SEARCH, Bot, Contents
+from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, Bot, Contents
+from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS, FETCH
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.hosts import host as hosts
 from threadcrew.domain.messages.routing import NAME
@@ -32,6 +33,7 @@ from threadcrew.domain.settings import (
     OpenAIApi,
     Provider,
     Retention,
+    Settings,
 )
 from threadcrew_infra.config import materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
@@ -64,12 +66,12 @@ def check_model(model: str, models: Collection[str], *path: str) -> None:
         raise Mistake(f"there is no model named {model!r}. {advice}", *path, "model")
 
 
-def check_tools(tools: Iterable[str], has_search: bool, servers: Collection[str], *path: str) -> None:
+def check_tools(tools: Iterable[str], config: "Config | Settings", *path: str) -> None:
     for index, tool in enumerate(tools):
-        if tool == SEARCH and not has_search:
-            raise Mistake("search needs a provider. Add the section `search`", *path, "tools", str(index))
-        if tool not in (SEARCH, FETCH) and (server := tool.partition(".")[0]) not in servers:
-            advice = f"Add it under mcp, or use one of: {', '.join([SEARCH, FETCH, *servers])}"
+        if (built_in := BUILT_IN_TOOLS.get(tool)) and not built_in.is_configured(config):
+            raise Mistake(f"{tool} needs a provider. Add the section `{built_in.section}`", *path, "tools", str(index))
+        if not built_in and (server := tool.partition(".")[0]) not in config.mcp:
+            advice = f"Add it under mcp, or use one of: {', '.join([*BUILT_IN_TOOLS, *config.mcp])}"
             raise Mistake(f"there is no tool or server named {server!r}. {advice}", *path, "tools", str(index))
 
 
@@ -381,7 +383,7 @@ class Config(Section):
     @classmethod
     def _servers_can_be_granted(cls, servers: dict[str, McpSection]) -> dict[str, McpSection]:
         for name in servers:
-            if name in (SEARCH, FETCH):
+            if name in BUILT_IN_TOOLS:
                 raise Mistake("this is a built-in tool's name. Choose another", name)
             if not re.fullmatch(SERVER_NAME, name):
                 raise Mistake("a server's name is one word of up to 24 letters a to z, digits, _ and -", name)
@@ -404,4 +406,4 @@ class Config(Section):
 
     def _check_grants(self, section: BotSection | NewBotsSection, *path: str) -> None:
         check_model(section.model, self.chat_models, *path)
-        check_tools(section.tools, self.search is not None, self.mcp, *path)
+        check_tools(section.tools, self, *path)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from threadcrew.domain import caps
-from threadcrew.domain.bots.bot import FETCH, Bot
+from threadcrew.domain.bots.bot import Bot
+from threadcrew.domain.bots.built_in_tools import FETCH
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.settings import Limits, Settings
 from threadcrew.domain.webchat.web_settings import GOOGLE

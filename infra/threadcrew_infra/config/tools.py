@@ -5,12 +5,14 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS
 from threadcrew.domain.settings import McpServer, Search, SearchProvider
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
 
 SERVER_NAME = "[a-z0-9][a-z0-9_-]{0,23}"
 
 _TOOL_NAME = r"[\w./-]{1,128}"
+_HOW_TO_NAME = f"write {', '.join(BUILT_IN_TOOLS)}, a server's name, or server.tool"
 _ENDPOINTS = {"brave": "https://api.search.brave.com/res/v1/web/search", "tavily": "https://api.tavily.com/search"}
 
 
@@ -23,7 +25,7 @@ def spelt(tool: str) -> str:
 Tool = Annotated[
     str,
     AfterValidator(spelt),
-    check(re.compile(rf"[^.]+(\.{_TOOL_NAME})?").fullmatch, "write search, fetch, a server's name, or server.tool"),
+    check(re.compile(rf"[^.]+(\.{_TOOL_NAME})?").fullmatch, _HOW_TO_NAME),
 ]
 Tools = Annotated[tuple[Tool, ...], AfterValidator(lambda tools: tuple(dict.fromkeys(tools)))]
 FetchHost = Annotated[

@@ -169,7 +169,7 @@ def test_a_bot_that_makes_no_sense_is_refused_and_nothing_is_stored(crew, owner,
 def test_the_tools_on_offer_say_which_need_approval_and_hold_no_key(crew, owner):
     crew.configure(mcp={"tracker": TRACKER | {"read_only": ["list_incidents"]}})
     assert owner.call("GET", "/bot-options")["tools"] == [
-        {"name": "fetch", "server": False, "about": "", "read_only": []},
+        {"name": "fetch", "server": False, "about": "Reads a public web page. Needs no approval.", "read_only": []},
         {"name": "tracker", "server": True, "about": "Incidents.", "read_only": ["list_incidents"]},
     ]
     save(owner, tools=["tracker.close_incident"])

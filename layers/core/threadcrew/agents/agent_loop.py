@@ -17,7 +17,7 @@ from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Failure, Prompt, Reply, spec_of, tool_name
 from threadcrew.agents.tool_calls import Calls
 from threadcrew.agents.tools import conversation, files, memory, outputs
-from threadcrew.agents.tools.tool import Interrupted, Kit
+from threadcrew.agents.tools.tool import Interrupted, Toolset
 from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.transcripts import Opening, Turn
@@ -31,7 +31,7 @@ from threadcrew.prompts.texts import TEXTS
 class Agent(NamedTuple):
     system: str
     model: str = DEFAULT_MODEL
-    kit: Kit = Kit()
+    toolset: Toolset = Toolset()
     decisions: tuple[type[BaseModel], ...] = ()
     """Tools that end the loop. The caller carries them out."""
     background: str = ""
@@ -43,8 +43,12 @@ class Agent(NamedTuple):
 async def run(job: Job, agent: Agent) -> Reply | Result:
     """Returns the reply that calls one of the agent's decisions, or else the result."""
     given, history = await asyncio.to_thread(lambda: (job.reading(agent.model), job.history(agent.model)))
-    earlier = conversation.kit(job, history, window.history_capacity(job.model(agent.model)))
-    agent = agent._replace(kit=Kit.joined(earlier, files.kit(job, history, given), agent.kit, outputs.kit(agent.kit)))
+    earlier = conversation.toolset(job, history, window.history_capacity(job.model(agent.model)))
+    agent = agent._replace(
+        toolset=Toolset.joined(
+            earlier, files.toolset(job, history, given), agent.toolset, outputs.toolset(agent.toolset)
+        )
+    )
     try:
         return await _Loop(job, agent, history).run()
     except Interrupted as interruption:
@@ -55,7 +59,7 @@ class _Loop:
     def __init__(self, job: Job, agent: Agent, history: History) -> None:
         self._job, self._agent, self._history = job, agent, history
         self._reading = cache(partial(job.reading, agent.model))
-        self._calls = Calls(job, agent.kit)
+        self._calls = Calls(job, agent.toolset)
         self._opening = self._calls.transcript.opening or self._open((), has_tools=True)
 
     async def run(self) -> Reply | Result:
@@ -117,15 +121,15 @@ class _Loop:
         """A provider does not say beforehand what its model takes, so what it may object to is left out in turn."""
         agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
         yield from (self._open(each, has_tools=True) for each in refused)
-        may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.kit.tools)
-        if may_do_without and not agent.kit.is_needed:
+        may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.toolset.tools)
+        if may_do_without and not agent.toolset.is_needed:
             yield from (self._open(each, has_tools=False) for each in ((), *refused))
 
     def _open(self, refused: tuple[str, ...], *, has_tools: bool) -> Opening:
         job, agent, task, given = self._job, self._agent, self._job.task, self._reading(refused)
-        tools = (*map(spec_of, agent.decisions), *(tool.spec for tool in agent.kit.tools)) if has_tools else ()
-        system = joined(agent.system, *agent.kit.instructions, agent.decisions and not tools and TEXTS["no_tools"])
-        history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.kit.context))
+        tools = (*map(spec_of, agent.decisions), *(tool.spec for tool in agent.toolset.tools)) if has_tools else ()
+        system = joined(agent.system, *agent.toolset.instructions, agent.decisions and not tools and TEXTS["no_tools"])
+        history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.toolset.context))
         chain = task.stands_alone and steps.in_chain(task, job.earlier)
         attached = attachments(given._replace(unread=given.unread + task.missing))
         request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), agent.context, attached)

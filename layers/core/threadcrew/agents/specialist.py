@@ -5,7 +5,7 @@ from threadcrew.agents.agent_loop import Agent
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.agents.tools.registry import assemble
-from threadcrew.agents.tools.tool import Kit
+from threadcrew.agents.tools.tool import Toolset
 from threadcrew.domain.bots.bot import Bot
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import Phrase, phrase
@@ -52,8 +52,8 @@ async def _answer(job: Job) -> Result:
         if card
         else Bot(CONCIERGE, prompt.wishes(job.preferences), memory=False)
     )
-    kit = await assemble(job, bot, card) if card else Kit()
-    reply = await agent_loop.run(job, Agent(steps.system(task, job.message, bot, card), bot.model, kit))
+    toolset = await assemble(job, bot, card) if card else Toolset()
+    reply = await agent_loop.run(job, Agent(steps.system(task, job.message, bot, card), bot.model, toolset))
     return reply if isinstance(reply, Result) else reply.as_result()
 
 

@@ -10,7 +10,7 @@ from threadcrew.agents.models.request import Reply, tool_name
 from threadcrew.agents.tools.clients.failure import NoAnswer, ToolFailure
 from threadcrew.agents.tools.conversation import ReadHistory
 from threadcrew.agents.tools.materials import LoadSkill
-from threadcrew.agents.tools.tool import MAX_OUTPUT_CHARS, MOST_KEPT_CHARS, WORDS, Interrupted, Kit, Output, Tool
+from threadcrew.agents.tools.tool import MAX_OUTPUT_CHARS, MOST_KEPT_CHARS, WORDS, Interrupted, Output, Tool, Toolset
 from threadcrew.domain.bots.bot import covers
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import approvals, lifecycle
@@ -28,9 +28,9 @@ from threadcrew.tasks.commits import transition
 
 
 class Calls:
-    def __init__(self, job: Job, kit: Kit) -> None:
+    def __init__(self, job: Job, toolset: Toolset) -> None:
         self._job = job
-        self._tools = {tool.spec.name: tool for tool in kit.tools}
+        self._tools = {tool.spec.name: tool for tool in toolset.tools}
         self.transcript = self._stored = job.store.transcript(job.task)
 
     @property

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from threadcrew.console import known_ids, materials
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.allowances import Permission, Sort
-from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, BotVersion, Contents, Material, covers
+from threadcrew.domain.bots.bot import Bot, BotVersion, Contents, Material, covers
+from threadcrew.domain.bots.built_in_tools import grantable
 from threadcrew.domain.bots.catalog import EVERY_PEER, Card, Outside
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages.routing import NAME
@@ -58,10 +59,6 @@ def earlier(store: Store, card: Card, number: int) -> BotVersion:
 
 def models(settings: Settings) -> list[str]:
     return list(dict.fromkeys([DEFAULT_MODEL, *settings.chat_models]))
-
-
-def tools(settings: Settings) -> list[str]:
-    return [*[SEARCH] * bool(settings.search), FETCH, *settings.mcp]
 
 
 def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: Sequence[Contents]) -> BotVersion:
@@ -219,6 +216,6 @@ def _check_grants(settings: Settings, before: Bot, after: Bot) -> None:
         message = f"The configuration has no model named {after.model}."
         raise Denial("invalid", "no_such_model", message, field="definition.model")
     for tool in after.tools:
-        if tool not in (*before.tools, *tools(settings)) and tool.partition(".")[0] not in settings.mcp:
+        if tool not in (*before.tools, *grantable(settings)) and tool.partition(".")[0] not in settings.mcp:
             message = f"The configuration has no tool named {tool}."
             raise Denial("invalid", "no_such_tool", message, field="definition.tools")

@@ -8,16 +8,15 @@ type Tool = Schemas["ToolOption"];
 
 const t = localised(
   {
-    search: "Searches the web. Needs no approval.",
-    fetch: "Reads a public web page. Needs no approval.",
+    // The API describes each built-in tool in English. Another language may translate that, by the tool's name.
+    builtIn: {} as Record<string, string>,
     allAsk: "Each call needs an approval.",
     someAsk: (tools: string) => `Each call needs an approval, except those of ${tools}.`,
     only: (server: string) => `Or only these tools of ${server}`,
     gone: "The configuration no longer has it.",
   },
   {
-    search: "搜索网络，无需审批。",
-    fetch: "读取公开网页，无需审批。",
+    builtIn: { search: "搜索网络，无需审批。", fetch: "读取公开网页，无需审批。" },
     allAsk: "每次调用都需要审批。",
     someAsk: (tools: string) => `除 ${tools} 外，每次调用都需要审批。`,
     only: (server: string) => `或仅限 ${server} 的这些工具`,
@@ -72,6 +71,6 @@ export function Tools({ options, value: { tools }, change }: Editing & { options
 }
 
 function about({ name, server, about, read_only }: Tool): string {
-  if (!server) return name === "search" ? t.search : t.fetch;
+  if (!server) return t.builtIn[name] ?? about;
   return [about, read_only.length ? t.someAsk(listed(read_only)) : t.allAsk].filter(Boolean).join(" ");
 }

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from threadcrew.agents.context.messages import Earlier
 from threadcrew.agents.job import Job
-from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.messages.lines import PAGE_OF_LINES
 from threadcrew.domain.task.transcripts import Transcript
 from threadcrew.prompts.history import History
@@ -21,10 +21,10 @@ class ReadHistory(BaseModel):
     search: Annotated[str, Field(max_length=400, description="Keywords, in the conversation's language")] = ""
 
 
-def kit(job: Job, history: History, room: int) -> Kit:
+def toolset(job: Job, history: History, room: int) -> Toolset:
     """The tool is offered only when it could bring something, so a model without tools gets on well otherwise."""
     if not (job.task.sees_conversation and (history.has_more or job.task.has_gap)):
-        return Kit()
+        return Toolset()
     earlier, seen = Earlier(job.deployment, job.task, job.message, room), history.seen
 
     async def read(call: ReadHistory, _: Transcript) -> Output:
@@ -36,4 +36,4 @@ def kit(job: Job, history: History, room: int) -> Kit:
         job.tell(page.note)
         return Output(page.text)
 
-    return Kit((Tool.of(ReadHistory, read),), (WORDS["partial_history"],))
+    return Toolset((Tool.of(ReadHistory, read),), (WORDS["partial_history"],))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from threadcrew.agents.context.files import open_file
 from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
-from threadcrew.agents.tools.tool import WORDS, Interrupted, Kit, Output, Tool
+from threadcrew.agents.tools.tool import WORDS, Interrupted, Output, Tool, Toolset
 from threadcrew.domain.files.file import MAX_FILES, File
 from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.domain.task.attempt_results import NeedFiles, Result
@@ -24,7 +24,7 @@ class OpenFile(BaseModel):
     search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
 
 
-def kit(job: Job, history: History, given: Reading) -> Kit:
+def toolset(job: Job, history: History, given: Reading) -> Toolset:
     """The tool is offered only when it could bring something."""
 
     async def run(call: OpenFile, transcript: Transcript) -> Output:
@@ -37,7 +37,7 @@ def kit(job: Job, history: History, given: Reading) -> Kit:
         return Output(opened.text)
 
     is_useful = history.may_have_files or given.pages or any(file.why == "cut" for file in given.unread)
-    return Kit((Tool.of(OpenFile, run),), (WORDS["files"],)) if is_useful else Kit()
+    return Toolset((Tool.of(OpenFile, run),), (WORDS["files"],)) if is_useful else Toolset()
 
 
 def _attach(job: Job, file: File, transcript: Transcript) -> None:

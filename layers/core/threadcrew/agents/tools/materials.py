@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import BaseModel, Field
 
 from threadcrew.agents.tools.clients.failure import ToolFailure
-from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.bots.bot import SKILL_FILE, Bot
 from threadcrew.domain.task.transcripts import Source, Transcript
 from threadcrew.prompts.excerpts import part
@@ -35,7 +35,7 @@ class SearchKnowledge(BaseModel):
     query: Annotated[str, Field(min_length=1, max_length=400)]
 
 
-def skills(store: Store, bot: Bot) -> Kit:
+def skills(store: Store, bot: Bot) -> Toolset:
     digests = {skill.name: skill.digest for skill in bot.skills}
 
     async def run(call: LoadSkill, _: Transcript) -> Output:
@@ -49,10 +49,10 @@ def skills(store: Store, bot: Bot) -> Kit:
         return Output(joined(part(text, call.start), call.file == SKILL_FILE and listing))
 
     listed = group("skills", [fenced("skill", skill.description, skill.name) for skill in bot.skills])
-    return Kit((Tool.of(LoadSkill, run),), (WORDS["skills"], listed), is_needed=True) if digests else Kit()
+    return Toolset((Tool.of(LoadSkill, run),), (WORDS["skills"], listed), is_needed=True) if digests else Toolset()
 
 
-def knowledge(store: Store, bot: Bot) -> Kit:
+def knowledge(store: Store, bot: Bot) -> Toolset:
     @cache
     def indexed() -> tuple[list[tuple[str, str]], "Index"]:
         from threadcrew.domain.text import search_index
@@ -75,4 +75,4 @@ def knowledge(store: Store, bot: Bot) -> Kit:
 
     names = ", ".join(document.name for document in bot.knowledge[:_DOCUMENTS_NAMED])
     told = WORDS["data"], WORDS["knowledge"].format(count=len(bot.knowledge), names=names)
-    return Kit((Tool.of(SearchKnowledge, run),), told, is_needed=True) if bot.knowledge else Kit()
+    return Toolset((Tool.of(SearchKnowledge, run),), told, is_needed=True) if bot.knowledge else Toolset()

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.lazy_import import load
-from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
-from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, covers
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
+from threadcrew.domain.bots.bot import Bot, covers
+from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import MCP_KEY, McpServer
 from threadcrew.domain.task.transcripts import ToolSpec, Transcript
@@ -24,16 +25,16 @@ _LONGEST_DESCRIPTION = 1_024
 _TAKEN_BY_PROVIDERS = re.compile("[A-Za-z][A-Za-z0-9_-]{0,63}")
 
 
-async def kit(job: Job, bot: Bot) -> Kit:
-    names = dict.fromkeys(grant.partition(".")[0] for grant in bot.tools if grant not in (SEARCH, FETCH))
-    whole = Kit.joined(*await asyncio.gather(*(_of_server(job, bot, name) for name in names)))
+async def toolset(job: Job, bot: Bot) -> Toolset:
+    names = dict.fromkeys(grant.partition(".")[0] for grant in bot.tools if grant not in BUILT_IN_TOOLS)
+    whole = Toolset.joined(*await asyncio.gather(*(_of_server(job, bot, name) for name in names)))
     tools = tuple({tool.spec.name: tool for tool in whole.tools}.values())
     if len(tools) > MAX_TOOLS:
         job.notes.append(phrase("tool.too_many", limit=MAX_TOOLS))
     return whole._replace(tools=tools[:MAX_TOOLS])
 
 
-async def _of_server(job: Job, bot: Bot, name: str) -> Kit:
+async def _of_server(job: Job, bot: Bot, name: str) -> Toolset:
     config = job.deployment.settings.mcp.get(name)
     key = job.tool_key(MCP_KEY + name, config.url) if config else None
     if config is None or key is None:
@@ -50,12 +51,12 @@ async def _of_server(job: Job, bot: Bot, name: str) -> Kit:
     tools = tuple(_tool(name, config, server, each) for each in listed if covers(bot.tools, f"{name}.{each.name}"))
     about = (WORDS["server"].format(name=name, about=config.about),) if config.about else ()
     asking = (WORDS["approvals"],) if any(tool.may_write for tool in tools) else ()
-    return Kit(tools, (WORDS["data"], *about, *asking), is_needed=True)
+    return Toolset(tools, (WORDS["data"], *about, *asking), is_needed=True)
 
 
-def _without(job: Job, name: str, note: Phrase) -> Kit:
+def _without(job: Job, name: str, note: Phrase) -> Toolset:
     job.notes.append(note)
-    return Kit(instructions=(WORDS["unreachable"].format(name=name),))
+    return Toolset(instructions=(WORDS["unreachable"].format(name=name),))
 
 
 def _tool(name: str, config: McpServer, server: "Server", remote: "RemoteTool") -> Tool:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, StringConstraints
 
 from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
-from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.bots import bot as bots
 from threadcrew.domain.bots.bot import MAX_MEMORIES, MAX_MEMORY_CHARS, Bot, Memory
 from threadcrew.domain.bots.catalog import Card
@@ -48,9 +48,9 @@ class Recall(BaseModel):
     query: str
 
 
-def kit(job: Job, bot: Bot, card: Card) -> Kit:
+def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
     if not bot.memory or job.task.current.role is Role.TRIAL:
-        return Kit()
+        return Toolset()
     mind = _Mind(job, card)
     shown = _fitting(mind.readable)
     offered = (
@@ -59,7 +59,7 @@ def kit(job: Job, bot: Bot, card: Card) -> Kit:
         (Tool.of(Recall, mind.recall), len(shown) < len(mind.readable)),
     )
     tools = tuple(tool for tool, is_useful in offered if is_useful)
-    return Kit(tools, (WORDS["memories"],), (fenced("memories", "\n".join(shown)),)) if shown else Kit(tools)
+    return Toolset(tools, (WORDS["memories"],), (fenced("memories", "\n".join(shown)),)) if shown else Toolset(tools)
 
 
 def notes(learnt: Learnt) -> list[Phrase]:

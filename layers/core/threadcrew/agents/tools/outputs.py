@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from threadcrew.agents.tools.clients.failure import ToolFailure
-from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.task.transcripts import Transcript
 from threadcrew.prompts.excerpts import excerpt
 
@@ -18,9 +18,9 @@ class ReadOutput(BaseModel):
     search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
 
 
-def kit(others: Kit) -> Kit:
+def toolset(others: Toolset) -> Toolset:
     """A step's tools never change, so this one is there from the start wherever an output could be long."""
-    return Kit((Tool.of(ReadOutput, _read),)) if any(tool.grant for tool in others.tools) else Kit()
+    return Toolset((Tool.of(ReadOutput, _read),)) if any(tool.grant for tool in others.tools) else Toolset()
 
 
 async def _read(call: ReadOutput, transcript: Transcript) -> Output:

@@ -45,7 +45,7 @@ class Tool(NamedTuple):
     """For a call of a tool that only reads. One that may write always does."""
 
     @classmethod
-    def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]], grant: str = "") -> "Tool":
+    def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]]) -> "Tool":
         async def checked(arguments: dict[str, Any], transcript: Transcript) -> Output:
             try:
                 call = form.model_validate(arguments)
@@ -54,10 +54,10 @@ class Tool(NamedTuple):
                 raise ToolFailure(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
             return await run(call, transcript)
 
-        return cls(spec_of(form), checked, grant)
+        return cls(spec_of(form), checked)
 
 
-class Kit(NamedTuple):
+class Toolset(NamedTuple):
     tools: tuple[Tool, ...] = ()
     instructions: tuple[str, ...] = ()
     """For the system prompt."""
@@ -66,11 +66,14 @@ class Kit(NamedTuple):
     is_needed: bool = False
     """A model that takes no tools cannot do this bot's work."""
 
+    def granted_as(self, name: str) -> "Toolset":
+        return self._replace(tools=tuple(tool._replace(grant=name) for tool in self.tools))
+
     @classmethod
-    def joined(cls, *kits: "Kit") -> "Kit":
+    def joined(cls, *toolsets: "Toolset") -> "Toolset":
         return cls(
-            tuple(tool for kit in kits for tool in kit.tools),
-            tuple(dict.fromkeys(text for kit in kits for text in kit.instructions)),
-            tuple(text for kit in kits for text in kit.context),
-            any(kit.is_needed for kit in kits),
+            tuple(tool for toolset in toolsets for tool in toolset.tools),
+            tuple(dict.fromkeys(text for toolset in toolsets for text in toolset.instructions)),
+            tuple(text for toolset in toolsets for text in toolset.context),
+            any(toolset.is_needed for toolset in toolsets),
         )

@@ -11,8 +11,9 @@ from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import tool_name
 from threadcrew.agents.tools.lazy_import import load
 from threadcrew.agents.tools.materials import LoadSkill, SearchKnowledge
-from threadcrew.agents.tools.tool import WORDS, Kit, Output, Tool
-from threadcrew.domain.bots.bot import FETCH, SEARCH, Bot, covers, is_on_a_host
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
+from threadcrew.domain.bots.bot import Bot, is_on_a_host
+from threadcrew.domain.bots.built_in_tools import SEARCH
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import SEARCH_KEY
 from threadcrew.domain.task.transcripts import Source, ToolCall, Transcript
@@ -32,14 +33,12 @@ class FetchPage(BaseModel):
     url: Annotated[str, Field(max_length=2_000)]
 
 
-def search(job: Job, bot: Bot) -> Kit:
-    if not covers(bot.tools, SEARCH):
-        return Kit()
+def search(job: Job, bot: Bot) -> Toolset:
     provider = job.deployment.settings.search
     key = job.tool_key(SEARCH_KEY, provider.url) if provider else None
     if provider is None or key is None:
         job.notes.append(phrase("tool.not_configured", name=SEARCH))
-        return Kit()
+        return Toolset()
 
     async def run(call: WebSearch, _: Transcript) -> Output:
         await load("web_search")
@@ -50,13 +49,11 @@ def search(job: Job, bot: Bot) -> Kit:
         sources = tuple(Source(hit.title, hit.url) for hit in hits)
         return Output(joined(*map("\n".join, hits)) or WORDS["nothing_found"], sources)
 
-    return Kit((Tool.of(WebSearch, run, SEARCH),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
+    return Toolset((Tool.of(WebSearch, run),), (WORDS["data"], WORDS["cite_pages"]), is_needed=True)
 
 
-def fetch(job: Job, bot: Bot) -> Kit:
+def fetch(job: Job, bot: Bot) -> Toolset:
     """A model can be talked into carrying what it knows away in a URL, so one of its own needs an approval."""
-    if not covers(bot.tools, FETCH):
-        return Kit()
 
     def is_no_models_writing(call: ToolCall) -> bool:
         """A page can repeat its address in any encoding, and on a listed host the model may have written that."""
@@ -82,4 +79,4 @@ def fetch(job: Job, bot: Bot) -> Kit:
 
     hosts = WORDS["fetch_hosts"].format(hosts=", ".join(bot.fetch_hosts)) if bot.fetch_hosts else ""
     told = WORDS["data"], WORDS["cite_pages"], f"{WORDS['fetch']} {hosts}".strip()
-    return Kit((Tool.of(FetchPage, run, FETCH)._replace(needs_approval=needs_approval),), told, is_needed=True)
+    return Toolset((Tool.of(FetchPage, run)._replace(needs_approval=needs_approval),), told, is_needed=True)

@@ -12,7 +12,6 @@ from threadcrew.domain.messages.message import Author
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import DEFAULT_MODEL
 
-SEARCH, FETCH = "search", "fetch"
 SKILL_FILE = "SKILL.md"
 VERSIONS_KEPT = 20
 MAX_CARD_CHARS = 2_000
@@ -48,7 +47,7 @@ class Bot(Record, frozen=True):
     instructions: str = ""
     model: str = DEFAULT_MODEL
     tools: tuple[str, ...] = ()
-    """Each is `SEARCH`, `FETCH`, an MCP server's name, or that with a dot and one of its tools."""
+    """Each is the name of a built-in tool or of an MCP server, or `server.tool`."""
     skills: tuple[Material, ...] = ()
     knowledge: tuple[Material, ...] = ()
     memory: bool = True

@@ -13,6 +13,7 @@ from threadcrew.api.routes.console.bot_fields import DIGEST, Definition, Outside
 from threadcrew.console import bots, differences, materials
 from threadcrew.domain.bots import bot as records
 from threadcrew.domain.bots.bot import BotVersion
+from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS, grantable
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.settings import BUILDER, BUILT_IN, Settings
 from threadcrew.features.federation import directory
@@ -150,7 +151,7 @@ def bot_options() -> BotOptions:
     rules = settings.new_bots
     return BotOptions(
         models=[ModelOption(name=name, model=_model(settings, name)) for name in bots.models(settings)],
-        tools=[_tool(settings, name) for name in bots.tools(settings)],
+        tools=[_tool(settings, name) for name in grantable(settings)],
         new_bots=NewBotRules.model_validate(rules, from_attributes=True),
     )
 
@@ -244,7 +245,7 @@ def _model(settings: Settings, name: str) -> str | None:
 def _tool(settings: Settings, name: str) -> ToolOption:
     if server := settings.mcp.get(name):
         return ToolOption(name=name, server=True, about=server.about, read_only=list(server.read_only))
-    return ToolOption(name=name, server=False, about="", read_only=[])
+    return ToolOption(name=name, server=False, about=BUILT_IN_TOOLS[name].about, read_only=[])
 
 
 def _version(bot_version: BotVersion, before: BotVersion | None) -> Version:
