@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from threadcrew.agents import card_index, plan_steps
+from threadcrew.agents.draft_loop import DraftLoop, answered_questions, ask_author
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Ask, Prompt
 from threadcrew.agents.outputs import Planned
@@ -72,28 +73,25 @@ async def plan(job: Job) -> Result:
 
 
 async def consult(brief: Brief, ask: Ask) -> tuple[Planned | None, Result]:
-    """Fetches cards for the planner, and sends a failed plan back once. Also returns its last word."""
-    show = _prompter(brief)
+    """Runs the planner, showing it the cards that it asks for. Returns its last draft and the result."""
+    show, loop = _prompter(brief), DraftLoop(Planned, {}, quoted_chars=600)
     fetched: list[str] = []
-    fetches, sent_back = 0, ""
-    while True:
-        reply = await ask(show(fetched, sent_back))
-        if reply.failure:
-            return None, reply.as_result()
-        parsed = reply.parsed(Planned)
-        planned = parsed if isinstance(parsed, Planned) else None
-        if planned and planned.kind == "need_cards" and fetches < _FETCHES:
+    fetches = 0
+
+    def decide(planned: Planned) -> Decision | Phrase | None:
+        nonlocal fetches, fetched
+        if planned.kind == "need_cards" and fetches < _FETCHES:
             fetches, fetched = fetches + 1, [*map(bot_name, planned.cards), *fetched]
-            continue
-        decision = parsed if isinstance(parsed, Phrase) else _decide(parsed, brief)
-        if not sent_back and _goes_too_far(decision, brief):  # if the planner insists, the author sees the changes
-            decision = phrase("reason.edit_too_wide")
-        if not isinstance(decision, Phrase):
-            return planned, Result(decision=decision)
-        if sent_back:
-            return planned, Result(error=phrase("reason.no_plan", reason=decision), final=True)
-        fault = TEXTS["faults"][decision.key].format_map(decision.values)
-        sent_back = fenced("sent_back", f"{(reply.arguments or reply.text)[:600]}\n\n{fault}")
+            return None
+        decision = _decide(planned, brief)
+        if not loop.sent_back and _goes_too_far(decision, brief):  # if the planner insists, the author sees the changes
+            return phrase("reason.edit_too_wide")
+        return decision
+
+    outcome = await loop.run(lambda: ask(show(fetched, loop.sent_back)), decide)
+    if isinstance(outcome, Phrase):
+        outcome = Result(error=phrase("reason.no_plan", reason=outcome), final=True)
+    return loop.draft, outcome
 
 
 def _goes_too_far(decision: Decision | Phrase, brief: Brief) -> bool:
@@ -104,8 +102,7 @@ def _goes_too_far(decision: Decision | Phrase, brief: Brief) -> bool:
 def _prompter(brief: Brief) -> Callable[[Sequence[str], str], Prompt]:
     texts, cards = TEXTS["planner"], {card.name: card for card in brief.cards}
     editing = brief.current and joined(fenced("plan", prompt.outline(brief.current)), fenced("edit", brief.edit))
-    asked = "\n".join(texts["exchange"].format(question=q, answer=a) for q, a in brief.exchange)
-    told = joined(editing, asked and fenced("questions", asked))
+    told = joined(editing, answered_questions(brief.exchange))
     taken = wire_size(prompt.request(brief.message, brief.now, brief.background, told, brief.wishes))
     room = LARGEST_REQUEST - _ROOM_FOR_FETCHED_CARDS - _ROOM_FOR_THE_REST - 4_000 - taken
     index, whole = card_index.index(brief.cards, max(room, _LEAST_ROOM_FOR_INDEX))
@@ -129,7 +126,7 @@ def _decide(planned: Planned, brief: Brief) -> Decision | Phrase:
         case "new_bot":
             return Decline(phrase("refusal.new_bot"))
         case "question" if planned.question:
-            return AskBack(phrase("question.planner", question=planned.question), planned.question)
+            return ask_author(planned.question)
         case "question" | "need_cards":
             return phrase("reason.undecided")
     steps = _steps(planned, brief.current)

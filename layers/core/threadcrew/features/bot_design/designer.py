@@ -4,6 +4,7 @@ import json
 from functools import cached_property, partial
 
 from threadcrew.agents import card_index
+from threadcrew.agents.draft_loop import DraftLoop, answered_questions, ask_author
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.domain.bots.allowances import Allowance, Permission
@@ -25,31 +26,19 @@ from threadcrew.tasks import bot_resolution
 
 _ROOM_FOR_BOTS = 20_000
 _ROOM_FOR_ALLOWANCE = 20_000
+_FAULTS = {f"fault.{key}": text for key, text in TEXTS["designer"]["faults"].items()}
 
 
 async def design(job: Job) -> Result:
-    """It may have one bot opened, and a fault goes back to it once."""
-    desk, sent_back = _Desk(job), ""
-    while True:
-        reply = await job.ask_with_files(partial(desk.prompt, sent_back))
-        if reply.failure:
-            return reply.as_result()
-        designed = reply.parsed(Designed)
-        try:
-            if isinstance(designed, Phrase):
-                raise Fault("malformed", detail=str(designed.values["detail"]))
-            if decision := desk.decide(designed):
-                return Result(decision=decision)
-        except Refusal as refusal:
-            return Result(decision=Decline(refusal.why))
-        except Fault as fault:
-            if sent_back:
-                return Result(decision=Decline(phrase("refusal.no_design", reason=fault.why)))
-            told = TEXTS["designer"]["faults"][fault.why.key.partition(".")[2]].format_map(fault.why.values)
-            sent_back = fenced("sent_back", f"{(reply.arguments or reply.text)[:20_000]}\n\n{told}")
+    designer, loop = _Designer(job), DraftLoop(Designed, _FAULTS, quoted_chars=20_000)
+    outcome = await loop.run(lambda: job.ask_with_files(partial(designer.prompt, loop.sent_back)), designer.decide)
+    if isinstance(outcome, Phrase):
+        fault = outcome if loop.draft else phrase("fault.malformed", **outcome.values)
+        return Result(decision=Decline(phrase("refusal.no_design", reason=fault)))
+    return outcome
 
 
-class _Desk:
+class _Designer:
     def __init__(self, job: Job) -> None:
         self._job, self._task, self._store = job, job.task, job.store
         self._cards = rights.within_sight(job.store, job.task)
@@ -61,7 +50,6 @@ class _Desk:
 
     def prompt(self, sent_back: str, attached: str) -> Prompt:
         job, task, texts = self._job, self._task, TEXTS["designer"]
-        asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
         cards = [card.replace(text="") if job.catalog.objection(card.name, card) else card for card in self._cards]
         context = (
             fenced("bots", card_index.index(cards, _ROOM_FOR_BOTS)[0]),
@@ -70,17 +58,25 @@ class _Desk:
             self._before and fenced("designs", "\n".join(each.design for each in self._before)),
             self._open and fenced("definition", _definition(self._open), self._open.card.name),
             task.edit and fenced("edit", task.edit),
-            asked and fenced("questions", asked),
+            answered_questions(task.exchange),
             sent_back,
         )
         system = prompt.system(DESIGNER, job.message, texts["task"], task.edit and texts["edit"])
         return Prompt(system, prompt.request(job.message, job.now, *context), output=Designed)
 
-    def decide(self, designed: Designed) -> Decision | None:
-        """None if a bot has been opened, to be shown to the designer."""
+    def decide(self, designed: Designed) -> Decision | Phrase | None:
+        """Returns None after opening a bot, which the next prompt shows. A request may open one bot."""
+        try:
+            return self._decide(designed)
+        except Refusal as refusal:
+            return Decline(refusal.why)
+        except Fault as fault:
+            return fault.why
+
+    def _decide(self, designed: Designed) -> Decision | None:
         task, name = self._task, bot_name(designed.bot)
         if designed.kind == "question" and designed.question:
-            return AskBack(phrase("question.planner", question=designed.question), designed.question)
+            return ask_author(designed.question)
         if designed.kind in ("create", "question"):
             return self._create(designed)
         if designed.kind == "delete":

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from threadcrew.agents.draft_loop import DraftLoop, answered_questions, ask_author
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.agents.outputs import Text
@@ -15,7 +16,7 @@ from threadcrew.domain.builds.contracts import MAX_CHECKS, Abilities, Act, Check
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import BUILDER
-from threadcrew.domain.task.attempt_results import AskBack, AskFor, Decision, Decline, Result
+from threadcrew.domain.task.attempt_results import AskFor, Decision, Decline, Result
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.text.redaction import redact
 from threadcrew.features.builds import confirmation, handover, projects, prompts, terms
@@ -68,7 +69,6 @@ class Contracted(BaseModel):
 
 
 async def draft(job: Job) -> Result:
-    """Sends a faulty contract back once."""
     try:
         basis = projects.basis(job.store, job.task, job.message)
         if basis is None:
@@ -77,24 +77,16 @@ async def draft(job: Job) -> Result:
     except Refusal as refusal:
         return Result(decision=Decline(refusal.why))
     system, context = _briefing(job, basis, hosts)
-    sent_back = ""
+    loop = DraftLoop(Contracted, TEXTS["builder"]["faults"], quoted_chars=20_000)
 
     def prompt_with(attached: str) -> Prompt:
-        shown = prompt.request(prompts.without_report(job.message), job.now, context, attached, sent_back)
+        shown = prompt.request(prompts.without_report(job.message), job.now, context, attached, loop.sent_back)
         return Prompt(system, shown, output=Contracted)
 
-    while True:
-        reply = await job.ask_with_files(prompt_with)
-        if reply.failure:
-            return reply.as_result()
-        parsed = reply.parsed(Contracted)
-        decision = parsed if isinstance(parsed, Phrase) else _decide(job, parsed, basis, hosts)
-        if not isinstance(decision, Phrase):
-            return Result(decision=decision)
-        if sent_back:
-            return Result(decision=Decline(phrase("refusal.no_contract", reason=decision)))
-        fault = (TEXTS["faults"] | TEXTS["builder"]["faults"])[decision.key].format_map(decision.values)
-        sent_back = fenced("sent_back", f"{(reply.arguments or reply.text)[:20_000]}\n\n{fault}")
+    outcome = await loop.run(lambda: job.ask_with_files(prompt_with), lambda draft: _decide(job, draft, basis, hosts))
+    if isinstance(outcome, Phrase):
+        return Result(decision=Decline(phrase("refusal.no_contract", reason=outcome)))
+    return outcome
 
 
 async def stand_in(job: Job) -> Result:
@@ -111,14 +103,13 @@ async def hand_over(job: Job) -> Result:
 def _briefing(job: Job, basis: Basis, hosts: list[Host]) -> tuple[str, str]:
     task, texts = job.task, TEXTS["builder"]
     present = _before(job, basis)
-    asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
     machines = {host.name: [host.builds.system, *host.builds.programs] for host in hosts if host.builds}
     context = joined(
         fenced("hosts", json.dumps(machines, ensure_ascii=False)[:5_000]),
         prompts.report(basis.report),
         present and fenced("contract", prompts.terms(present)),
         task.edit and fenced("edit", task.edit),
-        asked and fenced("questions", asked),
+        answered_questions(task.exchange),
     )
     occasion = texts["edit"] if task.edit else basis.last and texts["change"]
     return prompt.system(BUILDER, job.message, texts["draft"], *texts["targets"].values(), occasion), context
@@ -128,7 +119,7 @@ def _decide(job: Job, drafted: Contracted, basis: Basis, hosts: list[Host]) -> D
     if drafted.unrelated and not job.task.suggestion:
         return AskFor(Role.PLAN)
     if drafted.question and not drafted.features:
-        return AskBack(phrase("question.planner", question=drafted.question), drafted.question)
+        return ask_author(drafted.question)
     wanted = _contract(drafted, basis)
     if lacking := _lacks(wanted):
         return phrase("reason.contract_lacks", term=lacking)

@@ -1,17 +1,19 @@
 """Drafts a schedule: from a request to typed output, which code checks and puts into words."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from threadcrew.agents import card_index
+from threadcrew.agents.draft_loop import DraftLoop, answered_questions, ask_author
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.agents.outputs import Text
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.schedules import timetable_text, timetables
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.task.attempt_results import AskBack, Decision, Decline, Result, Suggest
+from threadcrew.domain.task.attempt_results import Decision, Decline, Result, Suggest
 from threadcrew.domain.task.intents import Timetable
 from threadcrew.features.schedules import operations
 from threadcrew.prompts import prompt
@@ -19,7 +21,6 @@ from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 
 _ROOM_FOR_BOTS = 8_000
-_FAULTS = TEXTS["faults"] | TEXTS["scheduler"]["faults"]
 
 
 class Scheduled(BaseModel):
@@ -34,36 +35,28 @@ class Scheduled(BaseModel):
 
 
 async def draft(job: Job) -> Result:
-    """Sends a faulty one back once."""
     if refusal := operations.too_many(job.store, job.task, job.deployment.settings.limits):
         return Result(decision=Decline(refusal.why))
     system, context = _briefing(job)
-    sent_back = ""
-    while True:
-        reply = await job.ask(
-            Prompt(system, prompt.request(job.message, job.now, context, sent_back), output=Scheduled)
-        )
-        if reply.failure:
-            return reply.as_result()
-        parsed = reply.parsed(Scheduled)
-        decision = parsed if isinstance(parsed, Phrase) else _decide(job, parsed)
-        if not isinstance(decision, Phrase):
-            return Result(decision=decision)
-        if sent_back:
-            return Result(decision=Decline(phrase("refusal.no_schedule", reason=decision)))
-        fault = _FAULTS[decision.key].format_map(decision.values)
-        sent_back = fenced("sent_back", f"{(reply.arguments or reply.text)[:600]}\n\n{fault}")
+    loop = DraftLoop(Scheduled, TEXTS["scheduler"]["faults"], quoted_chars=600)
+
+    def shown() -> Prompt:
+        return Prompt(system, prompt.request(job.message, job.now, context, loop.sent_back), output=Scheduled)
+
+    outcome = await loop.run(lambda: job.ask(shown()), partial(_decide, job))
+    if isinstance(outcome, Phrase):
+        return Result(decision=Decline(phrase("refusal.no_schedule", reason=outcome)))
+    return outcome
 
 
 def _briefing(job: Job) -> tuple[str, str]:
     task, texts = job.task, TEXTS["scheduler"]
     duty = texts["task"].format(minutes=timetables.LEAST_INTERVAL_MINUTES)
     editing = task.suggestion and joined(fenced("schedule", task.suggestion.outline), fenced("edit", task.edit))
-    asked = "\n".join(TEXTS["planner"]["exchange"].format(question=q, answer=a) for q, a in task.exchange)
     bots = card_index.index(job.catalog.usable(job.store.cards_for(job.catalog)), _ROOM_FOR_BOTS)[0]
     system = prompt.system(CONCIERGE, job.message, duty, editing and texts["edit"], prompt.wishes(job.preferences))
     history = job.history().text
-    return system, joined(fenced("bots", bots), job.facts, history, editing, asked and fenced("questions", asked))
+    return system, joined(fenced("bots", bots), job.facts, history, editing, answered_questions(task.exchange))
 
 
 def _decide(job: Job, scheduled: Scheduled) -> Decision | Phrase:
@@ -71,7 +64,7 @@ def _decide(job: Job, scheduled: Scheduled) -> Decision | Phrase:
         case "other":
             return Decline(phrase("refusal.not_regular"))
         case "question" if scheduled.question:
-            return AskBack(phrase("question.planner", question=scheduled.question), scheduled.question)
+            return ask_author(scheduled.question)
         case "question":
             return phrase("reason.undecided")
     zone, now = scheduled.time_zone or _usual_zone(job), job.deployment.clock()
