@@ -6,6 +6,9 @@ from msgspec.structs import astuple
 
 from threadcrew.domain.record import Record
 
+BYTES_PER_TOKEN = 3
+"""Right for Chinese and code, and safe for English. Where only characters are counted, each is taken as a byte."""
+
 
 class Spend(Record, frozen=True):
     calls: int = 0

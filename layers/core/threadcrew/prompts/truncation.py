@@ -1,5 +1,6 @@
 """Shortens the material in a prompt that is too long for its model."""
 
+from threadcrew.domain.usage import BYTES_PER_TOKEN
 from threadcrew.prompts.fences import edit_material
 from threadcrew.prompts.texts import TEXTS
 
@@ -12,21 +13,19 @@ SHARE_FOR_OLDER = 0.25
 LEAST_CHARS = 400
 """With less of the newest material than this, an answer would be a guess."""
 _CUT: str = TEXTS["replies"]["shortened"]
-_BYTES_A_TOKEN = 3
-"""Right for Chinese and code, and on the safe side for English."""
 _TOKENS_A_FILE = 1_600
 _TOKENS_FOR_THE_ANSWER = 4_096
 
 
 def tokens_in(text_bytes: int, files: int) -> int:
     """An estimate for a prompt with so many images and PDFs."""
-    return text_bytes // _BYTES_A_TOKEN + files * _TOKENS_A_FILE
+    return text_bytes // BYTES_PER_TOKEN + files * _TOKENS_A_FILE
 
 
 def capacity_of(context_tokens: int, files: int, max_tokens: int | None = None) -> int:
     """The bytes that a context has for a prompt's text, beside its files and the answer."""
     for_the_answer = min(max_tokens or _TOKENS_FOR_THE_ANSWER, context_tokens // 4)
-    return (context_tokens - for_the_answer - files * _TOKENS_A_FILE) * _BYTES_A_TOKEN
+    return (context_tokens - for_the_answer - files * _TOKENS_A_FILE) * BYTES_PER_TOKEN
 
 
 def material_cut(text: str, most: int) -> str:

@@ -13,13 +13,13 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Model, ModelKey
-from threadcrew.domain.usage import Payer, Spend
+from threadcrew.domain.usage import BYTES_PER_TOKEN, Payer, Spend
 from threadcrew.tasks import ledger
 
 _DEAR_FROM = 0.01
 """The share of a cap that an attempt may have in flight without booking it."""
 _EXPECTED_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS = 4_000, 32_000
-_CHARS_A_TOKEN, _TOKENS_A_SECOND = 3, 50
+_TOKENS_A_SECOND = 50
 _LOOKS, _LOOK_EVERY_S = 60, 5
 
 
@@ -40,7 +40,7 @@ class Meter:
         def until_cut_off() -> Spend:
             """We hear neither reasoning nor a call's arguments, so the time that it took counts too."""
             unreported = min(int((self._deployment.clock() - began) * _TOKENS_A_SECOND), most)
-            return prices.spend(model, sent, max(received // _CHARS_A_TOKEN, unreported))
+            return prices.spend(model, sent, max(received // BYTES_PER_TOKEN, unreported))
 
         def hear(piece: str, *, has_thoughts: bool = False) -> None:
             nonlocal received
@@ -57,7 +57,7 @@ class Meter:
             self.spend += Spend.of_call(reply.tokens, reply.dollars)
         elif reply.failure is None:
             written = len(reply.text) + sum(len(call.arguments) for call in reply.calls)
-            self.spend += prices.spend(model, sent, written // _CHARS_A_TOKEN)
+            self.spend += prices.spend(model, sent, written // BYTES_PER_TOKEN)
         elif reply.failure.was_cut_off or received:
             self.spend += until_cut_off()
         elif not reply.failure.was_turned_away:

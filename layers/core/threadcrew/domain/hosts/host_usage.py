@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from threadcrew.domain.record import Record
+from threadcrew.domain.usage import BYTES_PER_TOKEN
 
-_BYTES_A_TOKEN = 3
 _TOKENS_A_TOOL_CALL = 20_000
 """After each tool call the model reads its whole context again, which we do not see."""
 
@@ -37,7 +37,7 @@ class HostUsage(Record, frozen=True):
 
     @property
     def estimated_tokens(self) -> int:
-        return (self.prompt_bytes + self.characters) // _BYTES_A_TOKEN + self.tool_calls * _TOKENS_A_TOOL_CALL
+        return (self.prompt_bytes + self.characters) // BYTES_PER_TOKEN + self.tool_calls * _TOKENS_A_TOOL_CALL
 
     def raised_to(self, report: UsageReport) -> "HostUsage":
         """A report only ever raises the record, so one may come twice."""
