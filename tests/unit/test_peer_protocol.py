@@ -1,4 +1,4 @@
-"""Another implementation has only the docs to go by."""
+"""Another implementation goes by the protocol's page."""
 
 import re
 from pathlib import Path
@@ -10,15 +10,13 @@ from threadcrew.domain.federation.peer_messages import Cause, Join
 from threadcrew.features.federation import message_kinds
 from threadcrew.features.federation.signatures import Claims
 
-DOCS = Path(__file__).parents[2] / "docs"
-PROTOCOL = (DOCS / "peer-protocol.md").read_text()
-PAGES = PROTOCOL + "".join((DOCS / name).read_text() for name in re.findall(r"\(([\w-]+\.md)#letters\)", PROTOCOL))
+PROTOCOL = (Path(__file__).parents[2] / "docs/peer-protocol.md").read_text()
 BODIES = {body.kind(): body for body in (Join, *(kind.body for kind in message_kinds._KINDS.values()))}
 
 
 @pytest.mark.parametrize("kind", BODIES)
 def test_each_kind_of_letter_has_a_row_with_its_fields(kind):
-    (row,) = re.findall(rf"^\| `{re.escape(kind)}` \|.*", PAGES, re.MULTILINE)
+    (row,) = re.findall(rf"^\| `{re.escape(kind)}` \|.*", PROTOCOL, re.MULTILINE)
     assert [field for field in BODIES[kind].__struct_fields__ if f"`{field}`" not in row] == []
 
 

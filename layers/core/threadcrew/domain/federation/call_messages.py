@@ -1,4 +1,4 @@
-"""The letters of a call. `docs/peer-bots.md` describes them, and every later release has to keep to that."""
+"""The letters of a call. `docs/peer-protocol.md` describes them, and every later release has to keep to that."""
 
 import hashlib
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The letters of shared rooms. `docs/shared-rooms.md` describes them, and every later release has to keep to it.
+"""The letters of shared rooms. `docs/peer-protocol.md` describes them, and every later release must keep to it.
 
 A room and its people are named as the room's home knows them: its own people by their ids, others by their addresses.
 """
