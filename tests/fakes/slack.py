@@ -12,7 +12,7 @@ import yaml
 
 from tests.fakes.chat import FakeChat, Place, Said, Shown
 from tests.fakes.server import Response
-from threadcrew_infra.platforms.slack import SlackSetup
+from threadcrew_infra.platforms.slack.setup import SlackSetup
 
 TEAM, BOT = "T0TEST", "U0BOT"
 TOKEN, SECRET = "xoxb-1111-2222-slackTokenOfTheTests", "slack-signing-secret-of-the-tests"

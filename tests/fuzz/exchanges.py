@@ -22,7 +22,7 @@ from threadcrew.domain.messages.posts import Notice, Post
 from threadcrew.domain.phrases import phrase
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import Home, Part
-from threadcrew_infra.platforms.slack import SlackSetup
+from threadcrew_infra.platforms.slack.setup import SlackSetup
 
 _FAILURES = [
     {"ok": False, "error": "channel_not_found"},

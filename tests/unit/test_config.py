@@ -157,7 +157,10 @@ def test_an_app_that_only_a_listener_hears_gets_a_secret_of_its_own_that_is_not_
         (OIDC + "https://id.example\n    allow:\n      - *\n", "Put a value that starts with @ or * in quotes"),
         (OIDC + "https://id.example\n    owners: ['@example.com']", "web.oidc.owners.0: write one person's address"),
         (OIDC + "https://id.example\n    owner: [a@example.com]", "web.oidc.owner: unknown key. Write owners"),
-        ("bots: {writer: {people: ['@alice']}}", "bots.writer.people.0: write a Slack member id"),
+        (
+            "bots: {writer: {people: ['@alice']}}",
+            "bots.writer.people.0: write a person's id, such as U012AB3CD on Slack",
+        ),
         ("bots: {writer: {roles: [Moderators]}}", "bots.writer.roles.0: write member, admin"),
         ("bots: {writer: {rooms: ['#general']}}", "bots.writer.rooms.0: write the channel's or chat's id"),
         ("bots:\n  writer:\n    people:\n    # - U012AB3CD", "bots.writer.people: this is empty. List some"),

@@ -170,8 +170,9 @@ def test_each_function_has_a_sample_event(function):
 def test_the_routes_are_the_platforms_webhooks_the_api_the_hosts_the_peers_the_browsers_and_the_health_check(template):
     webhooks = {f"POST {path}" for platform in PLATFORMS.values() for path in platform.webhooks}
     hosts = {"POST /hosts/v1/pair", "POST /hosts/v1/ticket"}
-    browsers = {"GET /slack/oauth", "GET /files/{token}", "GET /oidc/start", "GET /oidc/callback"}
+    browsers = {"GET /files/{token}", "GET /oidc/start", "GET /oidc/callback"}
     browsers |= {"GET /", "GET /assets/{name}"}
+    browsers |= {f"GET {platform.oauth_path}" for platform in PLATFORMS.values() if platform.oauth_path}
     others = {f"POST {peer_messages.PATH}", "GET /health", "ANY /api/v1/{proxy+}"}
     assert set(routes(template)) == webhooks | hosts | browsers | others
 

@@ -158,9 +158,9 @@ def _warn_of_local_models(config: Config) -> None:
 
 
 def _print_next_steps(stack: "Administration", config: Config, alarm_email: str | None) -> None:
+    from threadcrew.platforms import EXTERNAL
     from threadcrew_infra.cloud.administration import AwsAdministration
     from threadcrew_infra.operations import aws_checks
-    from threadcrew_infra.platforms import SETUPS
 
     assert isinstance(stack, AwsAdministration)
     for found in aws_checks.quota(stack):
@@ -177,7 +177,11 @@ def _print_next_steps(stack: "Administration", config: Config, alarm_email: str 
         f"Check everything: {stack.command('doctor')}",
         *([f"Keep a listener running: {stack.command('listen')}"] if dials_out and not stack.has_listener else []),
         f"Talk to the crew: {stack.command('chat')}",
-        *(f"Add {name.title()}: {stack.command(f'connect {name}')}" for name in SETUPS if name not in config.platforms),
+        *(
+            f"Add {name.title()}: {stack.command(f'connect {name}')}"
+            for name in EXTERNAL
+            if name not in config.platforms
+        ),
         *(
             f"Pair {host.name}: {stack.command(f'hosts add {host.name}')}"
             for host in stack.store.hosts()

@@ -39,11 +39,11 @@ def connect(
     settings = read_config(config, os.environ)
     with administering(state, stack) as target:
         from threadcrew_infra.operations import doctor as checks
-        from threadcrew_infra.platforms import SETUPS
+        from threadcrew_infra.platforms import setup_type
 
         public = url or target.public_url or ""
         if platform not in settings.platforms:
-            return print(SETUPS[platform].guide(url=public, config=str(config)), end="")
+            return print(setup_type(platform).guide(url=public, config=str(config)), end="")
         if not (public or settings.platforms[platform].app.dials_out):
             raise Problem(
                 f"{platform.title()} needs a public address. Point a tunnel at {target.url} and give its address as "

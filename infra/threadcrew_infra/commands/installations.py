@@ -28,9 +28,7 @@ app = typer.Typer(help="See and unlink workspaces, servers and chats.", no_args_
 @inviting.command()
 def install(
     platform: PlatformName,
-    app_name: Annotated[
-        str, typer.Option("--app", metavar="NAME", help="The Slack app, by its name in slack.apps.")
-    ] = "",
+    app_name: Annotated[str, typer.Option("--app", metavar="NAME", help="One of the platform's `apps`, by name.")] = "",
     state: State = None,
     stack: Stack = None,
     url: PublicUrl = None,

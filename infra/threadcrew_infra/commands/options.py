@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.api import Api, RenewedToken
 from threadcrew_infra.problem import Problem
@@ -39,12 +40,6 @@ def public_url(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-class Platform(StrEnum):
-    SLACK = "slack"
-    TELEGRAM = "telegram"
-    DISCORD = "discord"
-
-
 def moment(text: str) -> float:
     """How long ago, or a date with or without a time. That is local time, unless it names a zone."""
     if ago := re.fullmatch(r"(\d{1,5}) ?([smhd])", text.strip().lower()):
@@ -64,6 +59,7 @@ State = Annotated[
 Stack = Annotated[
     str | None, typer.Option(metavar="NAME", parser=stack_name, help="A stack on AWS, in place of a local one.")
 ]
+Platform = StrEnum("Platform", list(EXTERNAL))  # type: ignore[misc]
 PlatformName = Annotated[Platform, typer.Argument(case_sensitive=False, help="The chat platform.")]
 PublicUrl = Annotated[
     str | None,

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from threadcrew.domain.text.lists import one_of
+from threadcrew.platforms import EXTERNAL
 from threadcrew_infra import browser
 from threadcrew_infra.chat import attachments, terminal
 from threadcrew_infra.chat.client import Client
@@ -122,7 +124,7 @@ def listen(
     stack: Stack = None,
     folder: Annotated[Path, typer.Option(metavar="DIR", help="Where events wait until they are stored.")] = LISTENER,
 ) -> None:
-    """Pass Discord's events, Slack's Socket Mode and Telegram's polling on to a stack on AWS, until Ctrl-C.
+    """Pass the events that come by a socket or by polling on to a stack on AWS, until Ctrl-C.
 
     It needs the extra `listener`, and credentials that can describe the stack and read its table and platform key.
     """
@@ -133,14 +135,15 @@ def listen(
     with administering(None, stack) as target:
         from threadcrew_infra.cloud.account import explained
         from threadcrew_infra.listeners.supervisor import dialling, listening, prepare
+        from threadcrew_infra.platforms import setup_type
 
         if not (setups := dialling(target.deployment)):
+            keys = one_of(filter(None, (setup_type(name).listens_with for name in EXTERNAL)))
             raise Problem(
-                f"{stack} has nothing to listen to. Add discord, slack.app_token or telegram.polling to its "
-                f"configuration, and run {target.command('apply')}."
+                f"{stack} has nothing to listen to. Add {keys} to its configuration, and run {target.command('apply')}."
             )
         if target.has_listener:
-            print(f"warning: {stack} has a listener on Fargate too, and Telegram takes only one.", file=sys.stderr)
+            print(f"warning: {stack} has a listener on Fargate too, and polling allows only one.", file=sys.stderr)
         with locked(folder, holder="A listener is already running", option="--folder"):
             prepare(setups.values())
             with listening(target.deployment, target.url, folder, explained):

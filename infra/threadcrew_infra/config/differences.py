@@ -14,7 +14,7 @@ from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_
 from threadcrew.domain.webchat.web_settings import Web
 from threadcrew_infra.config.storage import Applied
 from threadcrew_infra.config.stricter_defaults import stricter_defaults
-from threadcrew_infra.platforms import SETUPS
+from threadcrew_infra.platforms import setup_type
 
 _LONGEST_SHOWN = 60
 
@@ -126,7 +126,7 @@ def _web(web: Web, credentials: Credentials) -> dict[str, object]:
 
 
 def _secrets(app: str, credentials: Credentials) -> dict[str, _Hidden]:
-    words = {"token": "bot_token", "webhook_secret": SETUPS[platform_of(app)].secret_key}
+    words = {"token": "bot_token", "webhook_secret": setup_type(platform_of(app)).secret_key}
     return {words.get(name, name): _Hidden(value) for name, value in structs.asdict(credentials).items()}
 
 

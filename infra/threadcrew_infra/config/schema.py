@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
 import msgspec
-from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, create_model, field_validator, model_validator
 
 from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, Bot, Contents
 from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS, FETCH
@@ -35,13 +35,14 @@ from threadcrew.domain.settings import (
     Retention,
     Settings,
 )
+from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.config import materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
 from threadcrew_infra.config.limits import LARGEST, checked_limits, checked_retention
 from threadcrew_infra.config.materials import Loaded, Unusable
 from threadcrew_infra.config.people import PersonId, Role
-from threadcrew_infra.config.platforms import DiscordSection, PlatformSection, SlackSection, TelegramSection
+from threadcrew_infra.config.platforms import PlatformSection, section_type
 from threadcrew_infra.config.tools import SERVER_NAME, FetchHost, McpSection, SearchSection, Tools
 from threadcrew_infra.config.web import WebSection
 
@@ -295,7 +296,14 @@ class HostSection(Section):
         return self
 
 
-class Config(Section):
+_PLATFORM_FIELDS: dict[str, Any] = {
+    name: (section_type(name) | None, Field(None, description=f"Connects {each.title}."))
+    for name, each in EXTERNAL.items()
+}
+_PlatformSections = create_model("PlatformSections", __base__=Section, **_PLATFORM_FIELDS)
+
+
+class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     language: Annotated[Language, any_case(Language)] = "en"
     """The language of what Threadcrew itself says in a chat. Bots answer in the request's language."""
     time_zone: Annotated[str, Field(max_length=100), AfterValidator(_time_zone)] = "UTC"
@@ -316,9 +324,6 @@ class Config(Section):
     """These keys say where software is [built](builds.md), and for whom. Without a host here, nothing is built."""
     hosts: dict[str, HostSection] = {}
     """Only a [host](hosts.md) that sleeps between requests needs an entry."""
-    slack: SlackSection | None = None
-    telegram: TelegramSection | None = None
-    discord: DiscordSection | None = None
     web: WebSection = WebSection()
     """The web chat works without this section, which chooses how people sign in to it."""
     federation: FederationSection | None = None
@@ -332,7 +337,7 @@ class Config(Section):
     def platforms(self) -> dict[str, PlatformSection]:
         """Each app's section, by its key."""
         first = {name: section for name, section in self if isinstance(section, PlatformSection)}
-        return first | {f"slack@{name}": app for name, app in (self.slack.apps if self.slack else {}).items()}
+        return first | {f"{key}@{name}": app for key in first for name, app in first[key].further_apps.items()}
 
     @property
     def hosts_in_use(self) -> list[str]:

@@ -21,7 +21,7 @@ from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Fe
 from threadcrew.domain.webchat.web_settings import Web
 from threadcrew.features.federation import directory
 from threadcrew.features.hosts.registry import Registry
-from threadcrew.platforms.web import inbound as web
+from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Store
 from threadcrew.tasks import auto_resume, bot_versions, revocation
 from threadcrew.tasks.commits import commit
@@ -33,6 +33,8 @@ from threadcrew_infra.config.stricter_defaults import DEFAULTS
 from threadcrew_infra.platforms import setup_of
 from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
+
+_OWN_APPS = {name: each.own_app for name, each in PLATFORMS.items() if each.own_app}
 
 Models = dict[str, tuple[Model, ModelKey]]
 
@@ -81,7 +83,7 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
         apps[key] = identify(key, setup_of(key, app, credentials[key]))
     # A host that a bot, `new_bots` or `builds` names is bound to all of these.
     installations = tuple(
-        f"{platform_of(key)}:{id_}" for key, app in (apps | {"web": web.APP}).items() for id_ in app.installations
+        f"{platform_of(key)}:{id_}" for key, app in (apps | _OWN_APPS).items() for id_ in app.installations
     )
     wakes = {name: WakeAction(host.url) for name, host in config.hosts.items()}
     named = {name: model for name, (model, _) in models.items()}

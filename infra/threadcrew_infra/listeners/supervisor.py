@@ -23,7 +23,7 @@ from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
 
 LOOK_EVERY_S = 1.0
-"""At the deployment's own copy of the settings, which it reads again only after `limits.refresh_s`."""
+"""How often the settings are checked. They are cached, and read again only after `limits.refresh_s`."""
 FIRST_PAUSE_S = 0.5
 
 _LONGEST_PAUSE_S = 100  # Discord resets a token that connects a thousand times in a day
@@ -101,10 +101,10 @@ async def _keep_up(setup: Setup, ingress: Ingress, folder: Path, tokens: Tokens)
 
 
 def _key_of(setup: Setup) -> str:
-    """Its app's key in the settings."""
+    """The key of a set-up's app in the settings."""
     return f"{setup.name}@{setup.app.name}" if setup.app.name else setup.name
 
 
 def _words(error: Exception) -> str:
-    """An SDK's own can hold the token."""
+    """Describes an error without an SDK's message, which can hold the token."""
     return str(error) if isinstance(error, Problem) else f"It failed with {type(error).__name__}."

@@ -18,7 +18,7 @@ from threadcrew.platforms.telegram.lookups import Outcome
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.listeners.ingress import Ingress
 from threadcrew_infra.listeners.tokens import Tokens
-from threadcrew_infra.platforms.telegram import PATH, UPDATES, TelegramSetup
+from threadcrew_infra.platforms.telegram.setup import PATH, UPDATES, TelegramSetup
 from threadcrew_infra.problem import Problem
 
 _POLL_S = 25

@@ -14,8 +14,10 @@ from threadcrew.documents import confinement
 from threadcrew.domain import caps
 from threadcrew.domain.files.file import MB
 from threadcrew.domain.messages.message import platform_of
+from threadcrew.domain.text.lists import one_of
 from threadcrew.domain.usage import month_of
 from threadcrew.features.builds.previews.server import UNKNOWN
+from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.cloud.account import explained
@@ -23,7 +25,7 @@ from threadcrew_infra.config.differences import lacks
 from threadcrew_infra.findings import Finding, failed, ok, warning
 from threadcrew_infra.local.administration import EmbeddedAdministration
 from threadcrew_infra.operations import aws_checks, model_checks, peer_checks
-from threadcrew_infra.platforms import applied_setups
+from threadcrew_infra.platforms import applied_setups, setup_type
 from threadcrew_infra.problem import Problem
 
 LATE_AFTER_S = 180
@@ -141,8 +143,8 @@ def _installations(stack: Administration) -> Iterator[Finding]:
 def _signatures(stack: Administration) -> Iterator[Finding]:
     """No platform tells us which secret it signs with, so a wrong one shows only in what the ingress turns away."""
     if stack.has_logged("not authentic", stack.deployment.clock() - _RECENT_S):
-        fix = "If messages go unanswered, check slack.signing_secret (it is not the Client Secret), "
-        fix += f"and run {stack.command('apply')}."
+        secrets = one_of(filter(None, (setup_type(name).secret_advice for name in EXTERNAL)))
+        fix = f"If messages go unanswered, check {secrets}, and run {stack.command('apply')}."
         yield warning("signatures", f"webhooks with a wrong one came in the last {_RECENT_S // 60} minutes", fix)
     else:
         yield ok("signatures", "no webhook has been turned away lately")

@@ -38,8 +38,8 @@ def task_named(deployment: "Deployment", link: str) -> str:
     if tasks:  # a Slack link does not say which workspace or app it is for
         return next((task for task in tasks if deployment.store.audit(task)), tasks[0])
     raise Problem(
-        "Give a task's id, or the link to a message in Slack, Discord or a private Telegram group of this stack. "
-        "`threadcrew audit --person ID` finds any other."
+        "Give a task's id, or the link to a message in one of this stack's chats. "
+        "`threadcrew audit --person ID` finds a task that no link leads to."
     )
 
 

@@ -1,19 +1,28 @@
-"""Setting up and checking each outside platform."""
+"""Configuring, setting up and checking the external platforms.
 
-from threadcrew.deployment import Deployment
+Each has a folder named for its row in `threadcrew.platforms.PLATFORMS`, with `section.py`, `setup.py` and `guide.txt`.
+A set-up may import its platform's SDK, so it is imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from threadcrew.domain.messages.message import platform_of
 from threadcrew.domain.settings import App, Credentials
 from threadcrew_infra.platforms.contract import Setup
-from threadcrew_infra.platforms.discord import DiscordSetup
-from threadcrew_infra.platforms.slack import SlackSetup
-from threadcrew_infra.platforms.telegram import TelegramSetup
 
-SETUPS: dict[str, type[Setup]] = {setup.name: setup for setup in (SlackSetup, TelegramSetup, DiscordSetup)}
+if TYPE_CHECKING:
+    from threadcrew.deployment import Deployment  # a host reads the configuration, and has no AWS library
+
+
+def setup_type(platform: str) -> type[Setup]:
+    setup: type[Setup] = import_module(f"{__name__}.{platform}.setup").SETUP
+    return setup
 
 
 def setup_of(key: str, app: App, credentials: Credentials) -> Setup:
-    return SETUPS[platform_of(key)](app, credentials)
+    return setup_type(platform_of(key))(app, credentials)
 
 
-def applied_setups(deployment: Deployment) -> dict[str, Setup]:
+def applied_setups(deployment: "Deployment") -> dict[str, Setup]:
     return {key: setup_of(key, app, deployment.credentials(key)) for key, app in deployment.settings.apps.items()}

@@ -25,6 +25,10 @@ class Setup(ABC):
     """The fields of the app that `identify` fills."""
     secret_key: ClassVar[str] = "webhook_secret"
     """The configuration's word for what authenticates a webhook."""
+    secret_advice: ClassVar[str] = ""
+    """What to check after wrong signatures, where a person copies that secret by hand."""
+    listens_with: ClassVar[str] = ""
+    """The key of the configuration that turns on its listener, `threadcrew_infra.listeners.<name>`, if it has one."""
 
     def __init__(self, app: App, credentials: Credentials) -> None:
         self.app = app
@@ -32,7 +36,7 @@ class Setup(ABC):
 
     @property
     def section(self) -> str:
-        """Of the configuration."""
+        """The path of this app's section in the configuration."""
         return f"{self.name}.apps.{self.app.name}" if self.app.name else self.name
 
     @property
@@ -42,7 +46,7 @@ class Setup(ABC):
     @classmethod
     def guide(cls, **values: str) -> str:
         """The steps that only a person can take, until the configuration has the platform's section."""
-        return cls._text(f"{cls.name}-guide.txt", **values)
+        return cls._text("guide.txt", **values)
 
     @abstractmethod
     def identify(self) -> App:
@@ -57,7 +61,6 @@ class Setup(ABC):
     def invitation(self, code: str, redirect_url: str) -> str:
         """What to do with a one-use code, to link a workspace or chat."""
 
-    @abstractmethod
     def prepare_to_listen(self) -> None:
         """Raises `Problem` if a listener cannot have this app's events."""
 
@@ -65,8 +68,8 @@ class Setup(ABC):
     def attach(self, url: str, *, take_over: bool = False) -> str:
         """Has the platform send its events to `url`, as far as its API allows. Returns what is left to do."""
 
-    @abstractmethod
-    def detach(self, url: str) -> None: ...
+    def detach(self, url: str) -> None:
+        """Stops the platform from sending events to `url`. Default: nothing, where only a person can do that."""
 
     @abstractmethod
     def examine(self, url: str | None, connect: str) -> Iterator[Finding]:
@@ -74,7 +77,7 @@ class Setup(ABC):
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """An SDK's own message can hold the token."""
+        """Turns any error into a `Problem`, without the SDK's message, which can hold the token."""
         title, section = PLATFORMS[self.name].title, self.section
         try:
             yield
@@ -90,6 +93,6 @@ class Setup(ABC):
                 f"({type(error).__name__}). Check the address and your network, and try again."
             ) from None
 
-    @staticmethod
-    def _text(file: str, **values: str) -> str:
-        return Template(files(__package__).joinpath(file).read_text(encoding="utf-8")).substitute(values)
+    @classmethod
+    def _text(cls, file: str, **values: str) -> str:
+        return Template(files(__package__).joinpath(cls.name, file).read_text(encoding="utf-8")).substitute(values)

@@ -26,7 +26,7 @@ from threadcrew_infra.listeners.discord.missed import MissedMessages
 from threadcrew_infra.listeners.ingress import Ingress
 from threadcrew_infra.listeners.spool import Spool
 from threadcrew_infra.listeners.tokens import Tokens
-from threadcrew_infra.platforms.discord import DiscordSetup
+from threadcrew_infra.platforms.discord.setup import DiscordSetup
 from threadcrew_infra.problem import Problem
 
 ASK_AGAIN_AFTER_S = 5.0

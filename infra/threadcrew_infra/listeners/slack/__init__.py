@@ -20,7 +20,7 @@ from threadcrew_infra.listeners.slack.checkpoints import Checkpoints
 from threadcrew_infra.listeners.slack.connection import Connection
 from threadcrew_infra.listeners.slack.missed import MissedMessages
 from threadcrew_infra.listeners.tokens import Tokens
-from threadcrew_infra.platforms.slack import SlackSetup
+from threadcrew_infra.platforms.slack.setup import SlackSetup
 
 HEALTHY_AFTER_S = 100
 """A socket that has lasted so long is replaced at once. After any other, the supervisor backs off."""

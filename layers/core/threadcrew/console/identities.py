@@ -3,14 +3,14 @@
 import re
 
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.text.lists import one_of
+from threadcrew.platforms import EXTERNAL, PLATFORMS
 
 _FORMS = (
-    "slack:[UW][A-Z0-9]{1,30}",
-    "telegram:(chat-)?[1-9][0-9]{0,19}",
-    "discord:[1-9][0-9]{0,19}",
-    "web:[a-z0-9_-]{1,64}",
+    *(f"{name}:({each.anonymous_prefix})?({each.typed_person_ids})" for name, each in PLATFORMS.items()),
     "oidc:[0-9a-f]{32}",
 )
+_EXAMPLES = one_of(f"{name}:{each.example_person_id}" for name, each in EXTERNAL.items())
 
 
 def parsed(text: str) -> str:
@@ -19,5 +19,5 @@ def parsed(text: str) -> str:
     for identity in (f"{platform}:{id_}", f"{platform}:{id_.upper()}"):
         if re.fullmatch("|".join(_FORMS), identity):
             return identity
-    message = f"{text!r} is not an identity. Write one such as slack:U012AB3CD, telegram:1234 or discord:1234."
+    message = f"{text!r} is not an identity. Write one such as {_EXAMPLES}."
     raise Denial("invalid", "not_an_identity", message)

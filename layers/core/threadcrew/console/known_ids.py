@@ -20,8 +20,8 @@ _ADVICE = "Choose from the list, or give an id from a linked workspace, server o
 
 
 def platforms_of_person(id_: str) -> list[str]:
-    """The other platforms on which someone could have this id. Telegram's anonymous admins write as their chat."""
-    return [name for name, platform in PLATFORMS.items() if platform.can_write_to(id_.removeprefix("chat-"))]
+    """The external platforms on which an author, named or anonymous, could have this id."""
+    return [name for name, each in PLATFORMS.items() if each.can_write_to(id_.removeprefix(each.anonymous_prefix))]
 
 
 def check_people(deployment: Deployment, ids: Iterable[str], field: str) -> None:

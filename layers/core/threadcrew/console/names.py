@@ -50,7 +50,11 @@ def known(store: Store) -> Known:
     kinds = {inbound.address(room.id).room_key: room.kind for room in ours if room.closed_at is None}
     return Known(
         [each.replace(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC],
-        [AskedRoom(key, by, kinds.get(key)) for key, by in askers.items() if key in kinds or by.platform != "web"],
+        [
+            AskedRoom(key, by, kinds.get(key))
+            for key, by in askers.items()
+            if key in kinds or not PLATFORMS[by.platform].own_app
+        ],
     )
 
 

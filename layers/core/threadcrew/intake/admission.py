@@ -36,7 +36,7 @@ class Route(NamedTuple):
 def scope_of(transaction: Transaction, installation: Installation, address: Address) -> Scope:
     if task_room := transaction.task_room(address):
         return task_room.scope
-    if address.platform == "web" and (room := transaction.store.rooms.get(address.room)):
+    if PLATFORMS[address.platform].own_app and (room := transaction.store.rooms.get(address.room)):
         return Scope(installation.key, room.first_conversation)
     return Scope(installation.key, address.room if address.installation == installation.id else installation.id)
 

@@ -1,9 +1,13 @@
-"""What every platform's adapter provides. `tests/contract/` holds each one to it."""
+"""What a platform provides: a manifest and three adapters. `tests/contract/` checks every platform against it.
+
+An adapter must implement the abstract methods. Every other method is optional, and its default is the fallback.
+"""
 
 import re
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import IO, Literal, NamedTuple, Protocol
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from threadcrew.domain.files.file import MAX_FILE_BYTES, File
 from threadcrew.domain.messages.inbound import InboundMessage
@@ -15,47 +19,62 @@ from threadcrew.domain.settings import App
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.domain.task.effects import Signal
 from threadcrew.platforms.events import Event
-from threadcrew.store import Store
+
+if TYPE_CHECKING:
+    from threadcrew.store import Store  # the command line reads the manifests at every start
+
+_UNSUPPORTED = "not_supported"
 
 
 class Platform(Record, frozen=True):
+    """A platform's manifest: its routes, the forms of its ids, its abilities and its limits."""
+
     title: str
     own_app: App | None = None
-    """For one that needs no configuration."""
+    """Set only for the built-in chat, which needs no configuration and whose rooms are records in the store."""
     webhooks: tuple[str, ...] = ()
+    """The paths that the platform posts its events to. Each needs a route in `template.yaml`."""
     replies_in: str = "text/plain; charset=utf-8"
     oauth_path: str | None = None
+    """Where an OAuth install returns. A platform that has one also has a `grants` module."""
+    person_ids: str = ""
+    """A pattern that fits its people's ids and no other platform's. The configuration names people by id alone."""
+    typed_person_ids: str = ""
+    """A looser pattern, which catches mistakes where an owner types a person's id."""
+    example_person_id: str = ""
+    anonymous_prefix: str = ""
+    """Begins the id of an author who writes in a chat's name."""
+    direct_chat_prefix: str = ""
+    """This prefix and a person's id make the room id of their direct chat with us."""
     task_rooms_are_threads: bool = False
     threads_are_replies: bool = False
     """A thread hangs under one message, where nobody would see a post that comes days later."""
     has_private_threads: bool = False
-    direct_chat_prefix: str = ""
-    """A person's id, after this prefix, names their direct chat with us as a room."""
-    person_ids: str = ""
-    """What a person's id looks like, if it can be told apart. The configuration names people without their platform."""
+    has_chat_moves: bool = False
+    """A chat can get a new id. Such a platform has a `chat_moves` module."""
     reaches_strangers: bool = False
-    """We can post where we are not linked, to say so."""
+    """We can post in a chat that is not linked, to say that it is not."""
     largest_download: int = MAX_FILE_BYTES
     largest_upload: int = 0
     shows_kept_files: bool = False
     """A post can refer to a file in our bucket, whatever its size."""
     has_history: bool = False
-    """Without it, all that we hear in a linked room is kept."""
+    """`Lookups.history` works. Otherwise we store every message that we receive from a linked room."""
     hears_everything: bool = True
-    """In a conversation that we have a part in."""
+    """We get every event of a conversation that we take part in. Otherwise the platform has a `deletions` module."""
     splits_within_s: float = 0
-    """If its clients split what a person sends at once into several messages, how long we wait for the next."""
+    """How long to wait for the next piece, where clients split one long message into several."""
     edit_every_s: float = 5
-    """How often one task may edit its progress post, and leave room for others."""
+    """How often one task may edit its progress post. This leaves some of the rate limit to other tasks."""
     stream_every_s: float = 0
-    """The same for a preview. 0 for no previews."""
+    """How often a streamed answer is updated. 0 turns streaming off."""
     typing_lasts_s: float = 0
     press_lasts_s: float = 900
     """How long a button or a native command can still be answered in private."""
     quoting: Literal["reply", "mention", "ask"] = "reply"
-    """How people can always get words about one of our posts to us. Where that is no reply, they add the task's id."""
+    """The sure way for people to respond to one of our posts. Unless it is a reply, they add the task's id."""
     has_ephemeral_links: bool = True
-    """A private answer to a button can hold a link. Where it cannot, the link goes to the person's direct chat."""
+    """An ephemeral message can hold a link. Where it cannot, the link goes to the person's direct chat."""
 
     def can_write_to(self, person: str) -> bool:
         return re.fullmatch(self.person_ids, person) is not None
@@ -64,7 +83,7 @@ class Platform(Record, frozen=True):
 class Home(NamedTuple):
     """What an outbound adapter may use of the deployment."""
 
-    store: Store
+    store: "Store"
     send: Callable[[Iterable[Signal]], None]
     clock: Callable[[], float]
     sleep: Callable[[float], None] = time.sleep
@@ -76,7 +95,7 @@ class Part(Record, frozen=True):
     text: str
     mention: Author | None = None
     buttons: tuple[tuple[str, str], ...] = ()
-    """Labels and values."""
+    """Each button's label and value."""
     file: File | None = None
     may_ping: tuple[str, ...] = ()
     """The ids of the people whom its text may mention."""
@@ -90,7 +109,7 @@ class Upload(NamedTuple):
 
 
 class OAuthToken(Record, frozen=True):
-    """What a workspace has given an app."""
+    """The token that a workspace has granted to an app."""
 
     token: str
     refresh_token: str = ""
@@ -100,57 +119,77 @@ class OAuthToken(Record, frozen=True):
     installer: str = ""
 
 
-class Inbound(Protocol):
+class Inbound(ABC):
+    """Verifies and parses a platform's webhooks."""
+
+    @abstractmethod
     def is_authentic(self, headers: Mapping[str, str], body: bytes, now: float) -> bool: ...
 
+    @abstractmethod
     def read(self, body: bytes) -> Event | None:
-        """None if it is nothing to us. Raises `ValueError` for a body that we cannot use."""
+        """The event in a webhook's body, or None if we ignore its kind. Raises `ValueError` if it is malformed."""
 
     def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
-        """The body of our 200."""
+        """The body of our 200 response. Default: empty."""
+        return ""
 
     def locate(self, link: str) -> Iterator[Message]:
-        """What a link tells of the message that it may lead to: its identity, id and room."""
+        """The messages that a link may lead to, with only their key, id and address. Default: none."""
+        return iter(())
 
 
-class Lookups(Protocol):
-    """Questions to a platform. They need no SDK, are tried once, and raise what `Outbound`'s calls raise."""
+class Lookups:
+    """Questions to a platform. They import no SDK, are tried once, and raise the same errors as `Outbound`."""
 
-    def describe(self, author: Author, address: Address, within_s: float = ...) -> Author:
-        """The author with their present name and roles, and their time zone if the platform has one."""
+    def describe(self, author: Author, address: Address, within_s: float = 0) -> Author:
+        """The author with their current name, roles and time zone. Default: as the event gave them."""
+        return author
 
-    def name(self, mention: Mention, address: Address, within_s: float = ...) -> str:
-        """What to call it in that conversation. Empty if not everyone there may know."""
+    def name(self, mention: Mention, address: Address, within_s: float = 0) -> str:
+        """A mention's name, or "" if some in the conversation may not know it. Default: as the event gave it."""
+        return mention.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
-        """What an event of theirs would say of them now. None if we know that they, or the room, have gone."""
+        """The author as an event would give them now, or None if they or the room have gone.
 
-    def roles_in(self, installation: str, person: str, within_s: float = ...) -> tuple[str, ...]:
-        """Someone's roles in a workspace, server or chat just now. Empty only if they are certainly not in it."""
+        Default: refused, so nothing runs in their name without a new message, such as a schedule.
+        """
+        raise Refused(_UNSUPPORTED)
+
+    def roles_in(self, installation: str, person: str, within_s: float = 0) -> tuple[str, ...]:
+        """A person's current roles, empty only if they are certainly no member. Default: refused, so unverified."""
+        raise Refused(_UNSUPPORTED)
 
     def id_at(self, moment: float) -> str:
-        """Of a message that was written then. Empty where ids do not tell the time."""
+        """The id that a message written at `moment` would have. Default: "", for ids that do not encode the time."""
+        return ""
 
-    def privacy(self, address: Address, within_s: float = ...) -> Privacy: ...
+    def privacy(self, address: Address, within_s: float = 0) -> Privacy:
+        """Who can read a room. Default: it is private."""
+        return "private"
 
-    def room_name(self, address: Address, within_s: float = ...) -> str | None:
-        """Empty unless the room is public and has a name of its own. None if the installation shows us no such room."""
+    def room_name(self, address: Address, within_s: float = 0) -> str | None:
+        """A public room's name, "" for any other room, or None if there is no such room. Default: refused."""
+        raise Refused(_UNSUPPORTED)
 
     def history(self, before: Message, count: int) -> list[Message]:
-        """What others than we have written, among the last `count` earlier messages of its conversation.
+        """Other people's messages among the last `count` before this one. Needed with `Platform.has_history`.
 
-        The oldest comes first, and mentions are names. A thread's first message is there even if it is older.
+        The oldest comes first, and mentions are names. A thread's first message is included even if it is older.
         """
+        raise Refused(_UNSUPPORTED)
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
-        """Also gives what the platform now says about it."""
+        """An attachment's current description and its content. Default: refused, so the file counts as unread."""
+        raise Refused(_UNSUPPORTED)
 
     def ending(self, installation: str) -> Ending | None:
-        """Only if it is gone for certain."""
+        """How an installation ended, if it certainly has. Default: None."""
+        return None
 
 
 class Deletions(Protocol):
-    """For a platform from which we do not hear everything. It raises what `Lookups` raises."""
+    """Checks for deletions, on a platform that may not report them. Raises the same errors as `Lookups`."""
 
     def is_deleted(self, address: Address, message_id: str) -> bool:
         """True only if the platform says that it has no such message."""
@@ -164,68 +203,88 @@ class Grants(Protocol):
     def exchange(self, code: str, redirect_url: str) -> OAuthToken: ...
 
     def renew(self) -> OAuthToken:
-        """Raises `Unauthorized` if it never can be."""
+        """Refreshes the token. Raises `Unauthorized` if that can never succeed."""
 
 
-class Outbound(Protocol):
-    """Each call is tried once. It raises `RateLimited` or `Refused`; any other error leaves the outcome unknown."""
+class Outbound(ABC):
+    """Posts to a platform. Each call is tried once.
 
+    It raises `RateLimited` or `Refused` if nothing was sent. Any other error leaves the outcome unknown.
+    """
+
+    @abstractmethod
     def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
-        """In parts that each fit a message, with a mention, and with buttons if `live`. Always the same parts.
+        """Splits Markdown, always alike, into parts that each fit a message with a mention, and buttons if `live`.
 
         The names of `people` become mentions, and nothing else pings anyone.
         """
 
+    @abstractmethod
     def send(self, post: Post, part: Part) -> str:
         """Sends the post's next part. Returns the new message's id."""
 
+    @abstractmethod
+    def edit(self, post: Post, message_id: str, part: Part) -> None:
+        """Replaces one of our messages. Idempotent."""
+
+    def delete(self, post: Post, message_id: str) -> None:
+        """Deletes one of our messages. Default: refused, so a partial answer that is withdrawn stays visible."""
+        raise Refused(_UNSUPPORTED)
+
     def upload(self, post: Post, upload: Upload) -> str:
-        """The same, for a part that is a file."""
+        """Sends a file as the post's next part. Default: refused, so a download button is posted instead."""
+        raise Refused(_UNSUPPORTED)
 
     def order(self, message_id: str) -> str:
-        """Where a message of ours falls among the orders of people's messages."""
+        """A sort key for a message of ours, comparable with `Message.order`. Default: the id, padded with zeros."""
+        return message_id.zfill(20)
 
     def find(self, post: Post, part: Part | Upload) -> str | None:
-        """The id of the post's next part if it is there after all. None if it is not, or if nobody can tell."""
+        """The id of a part that was posted although its response was lost. Default: None, so it is sent again."""
+        return None
 
     def add_reaction(self, post: Post, status: Status) -> None:
-        """Safe to repeat."""
+        """Marks the request with a status. Idempotent. Default: no mark."""
 
     def remove_reaction(self, post: Post, status: Status) -> None:
-        """Safe to repeat. It does nothing where a new reaction replaces the old one."""
+        """Removes an old status. Idempotent. Default: nothing, as where a new reaction replaces the old one."""
 
-    def edit(self, post: Post, message_id: str, part: Part) -> None:
-        """Safe to repeat."""
-
-    def delete(self, post: Post, message_id: str) -> None: ...
-
-    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None: ...
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
+        """Shows a message to one person alone. Default: refused, which is logged."""
+        raise Refused(_UNSUPPORTED)
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
-        """Makes this part the response to a native command, for all to see. Returns its id."""
+        """Posts the public response to a native command, and returns its id. Default: an ordinary message."""
+        return self.send(post, part)
 
-    def show_typing(self, address: Address, words: str) -> None: ...
+    def show_typing(self, address: Address, words: str) -> None:
+        """Shows a typing indicator. Default: none."""
 
-    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
-        """Begins or extends a preview in the platform's own way. None where there is none, and edits have to do."""
+    def stream(self, post: Post, partial: PartialAnswer, slot: Slot | None) -> Slot | None:
+        """Begins or extends a native stream. Default: None, so the answer is streamed by editing a message."""
+        return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
-        """Safe to repeat."""
+        """Ends what `stream` began. Idempotent."""
 
-    def open_room(self, post: Post, topic: str) -> Address: ...
+    def open_room(self, post: Post, topic: str) -> Address:
+        """Creates a task room. Default: refused, so the crew works in the conversation that asked."""
+        raise Refused(_UNSUPPORTED)
 
     def find_rooms(self, post: Post, topic: str) -> list[Address]:
-        """The rooms that an earlier `open_room` for this post may have made. `Refused` if nobody can tell."""
+        """The rooms that an `open_room` with a lost response may have made. Default: refused, so none is made twice."""
+        raise Refused(_UNSUPPORTED)
 
     def invite(self, room: Address, person: str) -> None:
-        """Safe to repeat."""
+        """Lets a person into a task room. Idempotent. Default: nothing, for rooms that are open to all."""
 
     def close_room(self, room: Address) -> None:
-        """Safe to repeat."""
+        """Deletes or archives a task room. Idempotent. Needed with `open_room`."""
+        raise Refused(_UNSUPPORTED)
 
 
 class RateLimited(Exception):
-    """Nothing was sent."""
+    """Nothing was sent, and the call can be repeated after `retry_after_s`."""
 
     def __init__(self, retry_after_s: float) -> None:
         self.retry_after_s = retry_after_s

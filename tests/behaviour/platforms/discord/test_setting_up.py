@@ -5,7 +5,7 @@ import pytest
 from tests.fakes import discord as fake
 from tests.simulation import URL
 from threadcrew_infra.platforms import applied_setups
-from threadcrew_infra.platforms import discord as setting_up
+from threadcrew_infra.platforms.discord import setup as setting_up
 from threadcrew_infra.problem import Problem
 
 

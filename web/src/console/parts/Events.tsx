@@ -2,6 +2,7 @@ import type { Schemas } from "../../api/client";
 import { localised } from "../../preferences/language";
 import { href } from "../../route";
 import { count, dollars, duration, moment } from "./figures";
+import { ANY_EXTERNAL } from "./ids";
 import { Table } from "./layout";
 import { type Names, useNames } from "./names";
 import { words } from "./texts";
@@ -9,7 +10,7 @@ import { words } from "./texts";
 type AuditEvent = Schemas["AuditEvent"];
 
 const SYSTEM = "threadcrew";
-const ROOM_KEY = /^(web|slack|telegram|discord):[^:]+:./;
+const ROOM_KEY = new RegExp(`^(web|${ANY_EXTERNAL}):[^:]+:.`);
 
 const t = localised(
   {

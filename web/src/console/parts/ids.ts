@@ -1,14 +1,23 @@
-/** The forms of other platforms' ids, by which an owner names someone or somewhere that has not spoken yet. */
+/** The external platforms and the forms of their ids, which an owner types for a person or room not yet seen. */
 
-const AT_SLACK = "(?=.*\\d|.{8})[A-Z\\d]{2,30}";
+export const EXTERNAL = {
+  slack: { title: "Slack", person: /[UW](?=.*\d|.{8})[A-Z\d]{2,30}/, room: /[CDG](?=.*\d|.{8})[A-Z\d]{2,30}/ },
+  telegram: { title: "Telegram", person: /(?:chat-)?[1-9]\d{0,19}/, room: /-?[1-9]\d{0,19}/ },
+  discord: { title: "Discord", person: /[1-9]\d{0,19}/, room: /[1-9]\d{0,19}/ },
+};
+
+/** A pattern for the name of any of them. */
+export const ANY_EXTERNAL = Object.keys(EXTERNAL).join("|");
 
 /** A platform's name in front is dropped, since People shows an identity with it. */
-const idOfForm = (form: string) => (text: string) => text.match(`^(?:(?:slack|telegram|discord):)?(${form})$`)?.[1];
+const idOfForm = (form: string) => (text: string) => text.match(`^(?:(?:${ANY_EXTERNAL}):)?(${form})$`)?.[1];
 
-export const personIdIn = idOfForm(`[UW]${AT_SLACK}|(?:chat-)?[1-9]\\d{0,19}`);
+const anyForm = (kind: "person" | "room") => Object.values(EXTERNAL).map((each) => each[kind].source);
 
-export const roomIdIn = idOfForm(`[CDG]${AT_SLACK}|-?[1-9]\\d{0,19}`);
+export const personIdIn = idOfForm(anyForm("person").join("|"));
+
+export const roomIdIn = idOfForm(anyForm("room").join("|"));
 
 export const roleIdIn = idOfForm("[1-9]\\d{0,19}");
 
-export const roomKeyIn = (text: string) => text.match(/^(?:slack|telegram|discord):[\w@.-]+(?::[\w.-]+){1,2}$/)?.[0];
+export const roomKeyIn = (text: string) => text.match(`^(?:${ANY_EXTERNAL}):[\\w@.-]+(?::[\\w.-]+){1,2}$`)?.[0];

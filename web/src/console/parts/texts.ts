@@ -1,4 +1,5 @@
 import { localised } from "../../preferences/language";
+import { EXTERNAL } from "./ids";
 
 export const titles = localised(
   {
@@ -64,7 +65,7 @@ export const words = localised(
   },
 );
 
-const outside = { slack: "Slack", telegram: "Telegram", discord: "Discord" };
+const outside = Object.fromEntries(Object.entries(EXTERNAL).map(([name, { title }]) => [name, title]));
 
 export const platforms = localised<Record<string, string>>(
   { web: "Web chat", ...outside },

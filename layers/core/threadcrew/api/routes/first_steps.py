@@ -4,13 +4,15 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.api.call import an_owners
+from threadcrew.domain.text.lists import one_of
+from threadcrew.platforms import EXTERNAL
 
 router = APIGatewayHttpRouter()
 
 
 class FirstSteps(BaseModel):
     has_model: bool = Field(description="Until it has a default model, the demo model answers.")
-    has_platform: bool = Field(description="Whether Slack, Telegram or Discord is configured.")
+    has_platform: bool = Field(description=f"Whether {one_of(each.title for each in EXTERNAL.values())} is configured.")
 
 
 @router.get("/first-steps", summary="Owners: what a new deployment still lacks")

@@ -17,7 +17,7 @@ from threadcrew.domain.task.effects import Change, Elsewhere
 from threadcrew.domain.task.intents import Timetable
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task
-from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms import PLATFORMS, platform_at
 from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
@@ -224,5 +224,5 @@ def _outlet(asked_at: Address) -> Address:
 
 def room_of(scope: Scope, address: Address) -> str:
     """A task room, and a further conversation in the web chat, have another room's scope, and go by their address."""
-    has_own_scope = scope.only is None and scope.platform != "web"
+    has_own_scope = scope.only is None and not platform_at(address).own_app
     return f"{scope.installation}:{scope.room}" if has_own_scope else address.room_key

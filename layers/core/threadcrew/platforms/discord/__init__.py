@@ -1,1 +1,23 @@
 """Discord, through signed interactions, what our listener passes on from its Gateway, and its HTTP API."""
+
+from threadcrew.domain.files.file import MB
+from threadcrew.platforms.contract import Platform
+
+MANIFEST = Platform(
+    "Discord",
+    webhooks=("/discord/interactions", "/discord/events"),
+    replies_in="application/json",
+    task_rooms_are_threads=True,
+    reaches_strangers=True,
+    has_private_threads=True,
+    direct_chat_prefix="@",
+    person_ids="[1-9][0-9]{16,19}",
+    typed_person_ids="[1-9][0-9]{0,19}",
+    example_person_id="1234",
+    largest_upload=10 * MB,
+    has_history=True,
+    hears_everything=False,
+    stream_every_s=2,
+    typing_lasts_s=8,
+    quoting="ask",
+)

@@ -17,6 +17,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.commands import parse_bare, parse_button, parse_native
 from threadcrew.platforms import content
+from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.embeds import EmbedReader
 from threadcrew.platforms.discord.messages import (
@@ -99,7 +100,7 @@ def signature(token: str, timestamp: str, body: bytes) -> str:
     return hmac.new(token.encode(), f"threadcrew listener:{timestamp}:".encode() + body, "sha256").hexdigest()
 
 
-class DiscordInbound:
+class DiscordInbound(Inbound):
     def __init__(self, app: App, credentials: Credentials) -> None:
         self._us = app.user_id
         self._public_key = app.public_key

@@ -8,7 +8,7 @@ from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
-from threadcrew.platforms.contract import Refused, Unauthorized
+from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
 from threadcrew.platforms.discord import api, permissions
 from threadcrew.platforms.discord.inbound import VIEW_CHANNEL
 from threadcrew.platforms.discord.messages import (
@@ -33,14 +33,10 @@ class _NamedChannel(Channel, frozen=True):
     guild_id: str | None = None
 
 
-class DiscordLookups:
+class DiscordLookups(Lookups):
     def __init__(self, app: App, credentials: Credentials) -> None:
         self._us = app.user_id
         self._credentials = credentials
-
-    def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
-        """Each event says it all."""
-        return author
 
     def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
         """The id of a forward's writer is that of the original's channel, a slash, and the original's own."""

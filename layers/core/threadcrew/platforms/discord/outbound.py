@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import quote
 
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
+from threadcrew.domain.messages.posts import Echo, EphemeralMessage, Post, Status
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import PLATFORMS, http
-from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Upload
-from threadcrew.platforms.discord import api, markup
+from threadcrew.platforms import http
+from threadcrew.platforms.contract import Home, Outbound, Part, RateLimited, Refused, Upload
+from threadcrew.platforms.discord import MANIFEST, api, markup
 from threadcrew.platforms.discord.inbound import EPHEMERAL
 from threadcrew.platforms.discord.messages import PRIVATE_THREAD, Channel, Id, Identified, made_at
 
@@ -54,7 +54,7 @@ class _Active(Record, frozen=True):
     threads: tuple[_Thread, ...]
 
 
-class DiscordOutbound:
+class DiscordOutbound(Outbound):
     render = staticmethod(markup.render)
 
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
@@ -77,9 +77,6 @@ class DiscordOutbound:
         file = upload.name, upload.content.read(), upload.media_type or "application/octet-stream"
         fields = {"payload_json": json.dumps(message), "files[0]": file}
         return self._make("POST", self._messages(post.address), within_s=_UPLOAD_WITHIN_S, fields=fields)
-
-    def order(self, message_id: str) -> str:
-        return message_id.zfill(20)
 
     def find(self, post: Post, part: Part | Upload) -> str | None:
         """A nonce lasts only minutes, and cannot be read back. So this looks for a like message that we do not know."""
@@ -119,12 +116,6 @@ class DiscordOutbound:
 
     def show_typing(self, address: Address, words: str) -> None:
         self._call("POST", f"/channels/{address.thread or address.room}/typing")
-
-    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
-        return None
-
-    def end_stream(self, post: Post, slot: Slot) -> None:
-        """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
         """Refuses a crew of a private thread, whose work the whole channel could read in a public one."""
@@ -167,7 +158,7 @@ class DiscordOutbound:
 
     def _channel(self, room: str) -> str:
         """A direct chat has an id of its own, which Discord gives again each time that it is opened."""
-        person = room.removeprefix(PLATFORMS["discord"].direct_chat_prefix)
+        person = room.removeprefix(MANIFEST.direct_chat_prefix)
         return room if person == room else self._make("POST", "/users/@me/channels", json={"recipient_id": person})
 
     def _webhook(self, token: str) -> str:

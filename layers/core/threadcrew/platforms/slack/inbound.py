@@ -15,6 +15,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.commands import parse_bare, parse_button, parse_native
 from threadcrew.platforms import content
+from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Checkpoint, CheckpointQuery, Deactivated, Event, Handshake, Left
 from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp
 
@@ -89,7 +90,7 @@ def signature(secret: str, timestamp: str, body: bytes) -> str:
     return "v0=" + hmac.new(secret.encode(), f"v0:{timestamp}:".encode() + body, "sha256").hexdigest()
 
 
-class SlackInbound:
+class SlackInbound(Inbound):
     def __init__(self, app: App, credentials: Credentials) -> None:
         self._app = app
         self._secret = credentials.webhook_secret
@@ -124,9 +125,6 @@ class SlackInbound:
             case "user_change" if (user := msgspec.convert(event.get("user"), _Named)).deleted:
                 return Deactivated(installation, user.id)
         return None
-
-    def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
-        return ""
 
     def locate(self, link: str) -> Iterator[Message]:
         if found := re.match(r"https://[\w.-]+/archives/(\w+)/p(\d{1,12})(\d{6})\b", link):

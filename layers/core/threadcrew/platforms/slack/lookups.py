@@ -15,7 +15,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
-from threadcrew.platforms.contract import Refused, Unauthorized
+from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 from threadcrew.platforms.slack.api import GONE, Identity, call
 from threadcrew.platforms.slack.messages import SlackMessage, as_attachment
@@ -105,7 +105,7 @@ class _Messages(Record, frozen=True):
     response_metadata: _Onward = _Onward()
 
 
-class SlackLookups:
+class SlackLookups(Lookups):
     def __init__(self, _app: App, credentials: Credentials) -> None:
         self._credentials = credentials
         self._user = lru_cache(maxsize=1024)(self._look_up_user)

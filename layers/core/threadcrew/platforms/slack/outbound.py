@@ -8,11 +8,11 @@ from typing import Any
 from slack_sdk.errors import SlackApiError
 
 from threadcrew.domain.messages.message import Address, Mention, place_of
-from threadcrew.domain.messages.posts import Answer, Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
+from threadcrew.domain.messages.posts import Answer, EphemeralMessage, PartialAnswer, Post, Slot, Status
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import PLATFORMS, http
-from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
-from threadcrew.platforms.slack import api, markup
+from threadcrew.platforms import http
+from threadcrew.platforms.contract import Home, Outbound, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.slack import MANIFEST, api, markup
 from threadcrew.platforms.slack.client import Client
 
 EMOJI = {
@@ -31,7 +31,7 @@ _LONGEST_EDIT_BYTES = 4000  # of `text` in `chat.update`, as UTF-8
 warnings.filterwarnings("ignore", "assistant.threads.setStatus")  # it would be printed among a server's errors
 
 
-class SlackOutbound:
+class SlackOutbound(Outbound):
     def __init__(self, credentials: Credentials, home: Home) -> None:
         self._store = home.store
         self._client = Client(credentials.token, base_url=credentials.api_url)
@@ -142,9 +142,6 @@ class SlackOutbound:
         elif (sent := http.request("POST", ephemeral.press, json={"text": "\n".join(parts)})).status != 200:
             raise Refused(f"status {sent.status}")
 
-    def echo(self, post: Post, echo: Echo, part: Part) -> str:
-        return self.send(post, part)
-
     def show_typing(self, address: Address, words: str) -> None:
         """The SDK calls this method deprecated, but its successor can answer `feature_disabled`."""
         if address.thread:
@@ -153,26 +150,26 @@ class SlackOutbound:
                     channel_id=address.room, thread_ts=address.thread, status=words
                 )
 
-    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
+    def stream(self, post: Post, partial: PartialAnswer, slot: Slot | None) -> Slot | None:
         """Slack streams only in threads, and can only append."""
-        if not markup.can_stream(preview.text):
+        if not markup.can_stream(partial.text):
             return None
-        address, text = post.address, markup.inert_markdown(preview.text)
+        address, text = post.address, markup.inert_markdown(partial.text)
         if slot is None and address.thread:
             with suppress(Refused, RateLimited), _translated():  # streams begin at a far lower rate than posts
                 started = self._client.chat_startStream(
                     channel=address.room,
                     thread_ts=address.thread,
                     markdown_text=text,
-                    recipient_user_id=preview.author,
+                    recipient_user_id=partial.author,
                     recipient_team_id=place_of(address.installation),
                 )
-                return Slot(str(started["ts"]), self.order(str(started["ts"])), preview.text)
-        elif slot and slot.streamed is not None and preview.text.startswith(slot.streamed):
+                return Slot(str(started["ts"]), self.order(str(started["ts"])), partial.text)
+        elif slot and slot.streamed is not None and partial.text.startswith(slot.streamed):
             with suppress(Refused), _translated():
                 if added := text[len(markup.inert_markdown(slot.streamed)) :]:
                     self._client.chat_appendStream(channel=address.room, ts=slot.message_id, markdown_text=added)
-                return slot.replace(streamed=preview.text)
+                return slot.replace(streamed=partial.text)
         return None
 
     def end_stream(self, post: Post, slot: Slot) -> None:
@@ -208,7 +205,7 @@ class SlackOutbound:
 
 
 def _is_person(address: Address) -> bool:
-    return PLATFORMS["slack"].can_write_to(address.room)
+    return MANIFEST.can_write_to(address.room)
 
 
 def _is(message: dict[str, Any], post: Post, part: Part | Upload) -> bool:

@@ -1,1 +1,24 @@
 """Telegram, through its webhook and Bot API."""
+
+from threadcrew.domain.files.file import MB
+from threadcrew.platforms.contract import Platform
+
+MANIFEST = Platform(
+    "Telegram",
+    webhooks=("/telegram/webhook",),
+    task_rooms_are_threads=True,
+    person_ids="[1-9][0-9]{0,15}",  # at most 52 bits, and so shorter than any of Discord's
+    typed_person_ids="[1-9][0-9]{0,19}",
+    example_person_id="1234",
+    anonymous_prefix="chat-",
+    has_chat_moves=True,
+    reaches_strangers=True,
+    largest_download=20 * MB,
+    largest_upload=50 * 1000**2,
+    splits_within_s=0.45,
+    edit_every_s=10,
+    stream_every_s=4,
+    typing_lasts_s=4,
+    press_lasts_s=10,
+    has_ephemeral_links=False,
+)

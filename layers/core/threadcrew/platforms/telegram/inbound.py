@@ -17,6 +17,7 @@ from threadcrew.domain.task.command_words import NATIVE
 from threadcrew.domain.task.commands import parse_button
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, node, nodes, string
+from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Event, Left, Moved
 from threadcrew.platforms.telegram import messages
 from threadcrew.platforms.telegram.rich_text import TextReader
@@ -82,7 +83,7 @@ class _Update(Record, frozen=True):
     message: Node | None = None
 
 
-class TelegramInbound:
+class TelegramInbound(Inbound):
     def __init__(self, app: App, credentials: Credentials) -> None:
         self._user_id = int(app.user_id)
         self._username = app.username.lower()
@@ -106,9 +107,6 @@ class TelegramInbound:
             chat = message.chat.id
             return Moved(str(message.migrate_from_chat_id or chat), str(message.migrate_to_chat_id or chat))
         return self._incoming(message, update.message)
-
-    def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
-        return ""
 
     def _incoming(self, message: _Message, fields: Node) -> InboundMessage | None:
         author = _author(message)

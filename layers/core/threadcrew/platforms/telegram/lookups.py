@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.messages.message import Address, Attachment, Author
 from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.people.person import ADMIN, ANONYMOUS, GUEST, MEMBER
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
+from threadcrew.platforms.contract import Lookups, RateLimited, Refused, Unauthorized
 from threadcrew.platforms.telegram.inbound import GONE
 
 _NO_LONGER_THERE = ("was kicked", "was blocked", "is not a member", "chat not found", "was deleted", "is deactivated")
@@ -42,7 +42,7 @@ class _AboutFile(Record, frozen=True):
     result: _File
 
 
-class TelegramLookups:
+class TelegramLookups(Lookups):
     def __init__(self, app: App, credentials: Credentials) -> None:
         self._app = app
         self._token = credentials.token
@@ -57,10 +57,6 @@ class TelegramLookups:
         except Refused:  # only a bot that is an admin itself is sure to be told
             return author
         return author.replace(roles=(MEMBER, ADMIN)) if member.status in ("creator", "administrator") else author
-
-    def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
-        """Each update has the names that it mentions."""
-        return mention.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         """Raises `Refused` if Telegram will not say. Only a bot that is an admin itself is sure to be told."""
@@ -81,9 +77,6 @@ class TelegramLookups:
             return ()
         return (GUEST,) if any(map(_is_group, self._app.installations)) else (MEMBER,)
 
-    def id_at(self, moment: float) -> str:
-        return ""
-
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """A group is the only room of its installation, so nothing in it is kept from another."""
         return "public" if _is_group(address.room) else "direct"
@@ -91,9 +84,6 @@ class TelegramLookups:
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         """A chat is the only room of its installation, which has its name."""
         return "" if address.room == address.installation else None
-
-    def history(self, before: Message, count: int) -> list[Message]:
-        raise Refused("a bot cannot read a chat")
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         path = quote(self._call("getFile", http.USUAL_S, file_id=attachment.source).json(_AboutFile).result.file_path)

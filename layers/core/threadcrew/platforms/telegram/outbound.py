@@ -19,11 +19,11 @@ from telegram.warnings import PTBDeprecationWarning
 
 from threadcrew.bounded_http import bounded
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
+from threadcrew.domain.messages.posts import EphemeralMessage, Post, Status
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.loop_thread import LoopThread
 from threadcrew.platforms.chat_moves import ChatMoved
-from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.contract import Home, Outbound, Part, RateLimited, Refused, Unauthorized, Upload
 from threadcrew.platforms.events import Moved
 from threadcrew.platforms.http import LARGEST_RESPONSE
 from threadcrew.platforms.telegram import markup
@@ -49,7 +49,12 @@ def bot_for(credentials: Credentials) -> Bot:
     return Bot(credentials.token, base_url, request=request, get_updates_request=request)
 
 
-class TelegramOutbound:
+class TelegramOutbound(Outbound):
+    """A bot cannot read a chat or list its topics, and there is no idempotency key, so nothing can be found again.
+
+    Answers are streamed by edits: on Android a native draft blocks the send button, so nobody could say `stop`.
+    """
+
     render = staticmethod(markup.render)
 
     def __init__(self, credentials: Credentials, move: Moved | None = None) -> None:
@@ -77,19 +82,9 @@ class TelegramOutbound:
         sending = self._bot.send_document(chat.id, file, message_thread_id=chat.topic(post.address))
         return chat.our_id(self._call(sending).message_id)
 
-    def order(self, message_id: str) -> str:
-        return message_id.zfill(20)
-
-    def find(self, post: Post, part: Part | Upload) -> str | None:
-        """Telegram has neither an idempotency key nor a way to read a chat."""
-        return None
-
     def add_reaction(self, post: Post, status: Status) -> None:
         chat = self._chat(post.address)
         self._once(self._bot.set_message_reaction(chat.id, chat.their_id(post.request_id), _EMOJI[status]))
-
-    def remove_reaction(self, post: Post, status: Status) -> None:
-        """A bot has one reaction on a message, so the new one has replaced it."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         chat = self._chat(post.address)
@@ -110,30 +105,14 @@ class TelegramOutbound:
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         self._once(self._bot.answer_callback_query(ephemeral.press, markup.plain(markdown)[:_LONGEST_ALERT]))
 
-    def echo(self, post: Post, echo: Echo, part: Part) -> str:
-        return self.send(post, part)
-
     def show_typing(self, address: Address, words: str) -> None:
         chat = self._chat(address)
         self._once(self._bot.send_chat_action(chat.id, "typing", message_thread_id=chat.topic(address)))
-
-    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
-        """Edits have to do: on Android a draft blocks the send button, so nobody could say `stop`."""
-        return None
-
-    def end_stream(self, post: Post, slot: Slot) -> None:
-        """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
         chat = self._chat(post.address)
         created = self._call(self._bot.create_forum_topic(chat.id, topic[:_LONGEST_TOPIC]))
         return post.address.replace(thread=chat.our_id(created.message_thread_id))
-
-    def find_rooms(self, post: Post, topic: str) -> list[Address]:
-        raise Refused("a bot cannot list topics")
-
-    def invite(self, room: Address, person: str) -> None:
-        """A topic is open to its whole group."""
 
     def close_room(self, room: Address) -> None:
         chat = self._chat(room)

@@ -6,12 +6,9 @@ from threadcrew.domain.messages.inbound import InboundMessage, Press
 from threadcrew.domain.messages.message import Address, Attachment, Message, Quote
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.accounts import Account
-from threadcrew.domain.settings import App
 from threadcrew.domain.task import command_words
 from threadcrew.domain.task.commands import parse_button, parse_command
 from threadcrew.domain.webchat.rooms import Entry, Room
-
-APP = App("threadcrew", installations=("home",))
 
 
 def address(room: str, thread: str = "") -> Address:

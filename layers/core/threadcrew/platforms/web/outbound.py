@@ -6,18 +6,16 @@ from threadcrew.domain.messages.message import Address, Mention
 from threadcrew.domain.messages.posts import (
     Answer,
     Content,
-    Echo,
     EphemeralMessage,
     Notice,
     PartialAnswer,
     Post,
-    Slot,
     Status,
 )
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task import questions
 from threadcrew.domain.webchat.rooms import CardKind, Entry, Room
-from threadcrew.platforms.contract import Home, Part, Refused, Upload
+from threadcrew.platforms.contract import Home, Outbound, Part, Refused
 from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import retrying
 
@@ -33,9 +31,7 @@ _CARDS: dict[str, CardKind | None] = {
 """By a notice's kind, or else the section of its words."""
 
 
-class WebOutbound:
-    order = staticmethod(inbound.order)
-
+class WebOutbound(Outbound):
     def __init__(self, _app: App, _credentials: Credentials, home: Home) -> None:
         self._store, self._send, self._now = home.store, home.send, home.clock
 
@@ -45,17 +41,8 @@ class WebOutbound:
     def send(self, post: Post, part: Part) -> str:
         return self._append(post, self._shown(post, part), post.part_id)
 
-    def upload(self, post: Post, upload: Upload) -> str:
-        raise Refused("a file is shown where it is kept")
-
-    def find(self, post: Post, part: Part | Upload) -> str | None:
-        return None
-
     def add_reaction(self, post: Post, status: Status) -> None:
         self._change(post, post.request_id, lambda entry: entry.showing(status))
-
-    def remove_reaction(self, post: Post, status: Status) -> None:
-        """A message shows only its last status."""
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         def replaced(old: Entry) -> Entry:
@@ -70,18 +57,6 @@ class WebOutbound:
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         """Whoever has pressed got it as the API's response."""
-
-    def echo(self, post: Post, echo: Echo, part: Part) -> str:
-        return self.send(post, part)
-
-    def show_typing(self, address: Address, words: str) -> None:
-        """A request's status shows that."""
-
-    def stream(self, post: Post, preview: PartialAnswer, slot: Slot | None) -> Slot | None:
-        return None
-
-    def end_stream(self, post: Post, slot: Slot) -> None:
-        """None is ever begun."""
 
     def open_room(self, post: Post, topic: str) -> Address:
         """It has no members until its author is invited."""

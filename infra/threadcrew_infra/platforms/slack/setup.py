@@ -29,11 +29,13 @@ class SlackSetup(Setup):
     name = "slack"
     identified = ("user_id", "installations")
     secret_key = "signing_secret"
+    secret_advice = "slack.signing_secret (it is not the Client Secret)"
+    listens_with = "slack.app_token"
 
     @classmethod
     def manifest(cls, url: str) -> str:
         """Without an address, for Socket Mode."""
-        manifest = yaml.safe_load(cls._text("slack-manifest.yaml", url=url))
+        manifest = yaml.safe_load(cls._text("app-manifest.yaml", url=url))
         if not url:
             settings = manifest["settings"]
             del settings["interactivity"]["request_url"], settings["event_subscriptions"]["request_url"]
@@ -94,9 +96,6 @@ class SlackSetup(Setup):
         then = "invite the bot to a channel and mention it" if self.credentials.token else install
         return f"{self.title}: {before} Then {then}."
 
-    def detach(self, url: str) -> None:
-        """Only a person can change an app's address."""
-
     def examine(self, url: str | None, connect: str) -> Iterator[Finding]:
         if self.credentials.token:
             yield from self._token()
@@ -134,3 +133,6 @@ class SlackSetup(Setup):
             fix = f"Check the address and this machine's clock, and run {connect}."
             return failed(check, f"{url} answers a signed event with status {reply.status_code}", fix)
         return ok(check, f"{url} accepts a signed event. Only Slack's own verification proves the secret")
+
+
+SETUP = SlackSetup

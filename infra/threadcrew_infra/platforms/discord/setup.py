@@ -78,6 +78,7 @@ class _Gateway(Record, frozen=True):
 class DiscordSetup(Setup):
     name = "discord"
     identified = ("id", "public_key", "user_id", "username")
+    listens_with = "discord"
 
     def identify(self) -> App:
         application = self._application()
@@ -160,3 +161,6 @@ class DiscordSetup(Setup):
                 return api.call(self.credentials, method, path, **request).json(shape)
             except api.Declined as refusal:
                 raise Problem(f"Discord refused {method} {path}: {refusal}.") from None
+
+
+SETUP = DiscordSetup

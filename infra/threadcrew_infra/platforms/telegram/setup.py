@@ -25,6 +25,7 @@ _FREE_IT = "Give this stack a bot of its own, or remove the webhook with the Bot
 class TelegramSetup(Setup):
     name = "telegram"
     identified = ("id", "user_id", "username")
+    listens_with = "telegram.polling"
 
     def identify(self) -> App:
         me = self._call(lambda bot: bot.get_me())
@@ -102,3 +103,6 @@ class TelegramSetup(Setup):
 
         with self._explained():
             return asyncio.run(calling())
+
+
+SETUP = TelegramSetup

@@ -1,0 +1,1 @@
+"""Discord's section of the configuration, and its set-up."""

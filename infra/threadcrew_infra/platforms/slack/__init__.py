@@ -1,0 +1,1 @@
+"""Slack's section of the configuration, and its set-up."""

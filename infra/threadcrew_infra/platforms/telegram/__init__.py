@@ -1,0 +1,1 @@
+"""Telegram's section of the configuration, and its set-up."""
