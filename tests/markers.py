@@ -71,7 +71,7 @@ class Watch:
             batch.put_room(Room(WEB_GROUP.room, "group", {"owner": Member("admin")}, "Private", last=1), said)
             batch.commit()
         for address in ROOMS:
-            self._mark(address, store.cards)
+            self._mark(address, store.bots.cards)
         self.mark_new_rooms()
 
     def mark_new_rooms(self):
@@ -81,7 +81,7 @@ class Watch:
             self.mark_web_room(partition.removeprefix(keys.WEB_ROOM))
         for channel in [*stack.slack.channels]:
             self._mark(Address("slack", slack.TEAM, channel), self._writer)
-        for chat in (each.id for each in stack.deployment.store.installations() if each.platform == "telegram"):
+        for chat in (each.id for each in stack.deployment.store.installations.all() if each.platform == "telegram"):
             self._mark(Address("telegram", chat, chat), self._writer)
 
     def _web_rooms(self):
@@ -117,8 +117,8 @@ class Watch:
                 self.outlets["a web room or mirror"].append(body.replace(own, ""))
             elif key == keys.envelope(key.partition.removeprefix(keys.TASK)):
                 envelope = msgspec.json.decode(body, type=Envelope)
-                task = envelope.joins and owner.store.task(envelope.joins)
-                message = owner.store.request_of(task) if task else envelope.message
+                task = envelope.joins and owner.store.tasks.get(envelope.joins)
+                message = owner.store.tasks.request_of(task) if task else envelope.message
                 self.requests[self.marker_of(message.address)].add(leading_names(message.text)[1])
 
     def collect_host(self, private_keys, heard, *texts):
@@ -184,7 +184,7 @@ class Watch:
         batch.put_summary(deployment.store.history.summary(address).replace(text=marker, through="0"))
 
     def _writer(self):
-        return [card for card in self._stack.deployment.store.cards() if card.name == "writer"]
+        return [card for card in self._stack.deployment.store.bots.cards() if card.name == "writer"]
 
     def _note_keys(self):
         """At the start and at the end, since tests replace some."""

@@ -217,7 +217,7 @@ class Simulation:
     def task(self, said):
         rows = (json.loads(row.body) for key, row in self.table.rows.items() if key.sort == "STATE")
         asked = (row for row in rows if said.id in [each.get("request_id") for each in (row, *row.get("joined", ()))])
-        return self.store.task(said.task or next((row["id"] for row in asked), "-"))
+        return self.store.tasks.get(said.task or next((row["id"] for row in asked), "-"))
 
     # Step Functions, Lambda, SQS and the wake actions
 

@@ -43,7 +43,7 @@ class Administration(ABC):
 
     def unlinked_by(self, settings: Settings) -> list[Installation]:
         """The installations that these settings would end."""
-        live = (each for each in self.store.installations() if each.is_live(self.deployment.app(each.app)))
+        live = (each for each in self.store.installations.all() if each.is_live(self.deployment.app(each.app)))
         return sorted(
             (each for each in live if not each.belongs_to(settings.apps.get(each.app))), key=lambda each: each.key
         )

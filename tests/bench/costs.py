@@ -164,7 +164,7 @@ def measure(folder):
         in_discord = each(OTHERS, lambda: answer_in(stack, stack.discord)) + Counter(http_requests=1)
         preview = preview_of(stack.deployment, {"index.html": os.urandom(PAGE_BYTES)})
         viewed = each(OTHERS, lambda: stack.http.get(preview).raise_for_status()) + Counter(http_requests=1)
-        installations = list(stack.deployment.store.installations())
+        installations = list(stack.deployment.store.installations.all())
         checks = _times(each(OTHERS, lambda: _check(stack, installations)), 3600 / CHECK_EVERY_S)
     yield "1,000 answers, $", 1000 * dollars(answer), 0.30, f"each: {_remark(answer)}"
     yield f"  if Lambda is {SLOWER_BY} times slower", 1000 * dollars(answer, SLOWER_BY), None, ""

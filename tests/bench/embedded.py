@@ -137,7 +137,7 @@ def _multiply_one_message(stack):
     said = stack.tell(stack.slack, "What is new?")
     stack.outcome(stack.slack, said)
     until(lambda: not stack.deployment.store.overdue(time.time() + 3600).conversations)
-    task, thread = next(iter(stack.deployment.store.finished_tasks())).id, said.place.thread
+    task, thread = next(iter(stack.deployment.store.tasks.finished())).id, said.place.thread
     _end(stack)
     stack.owner.storage.database.close()
     with closing(sqlite3.connect(stack.state.path / DATABASE, isolation_level=None)) as database:

@@ -126,7 +126,7 @@ def fill(crew, platform, telegram, size, long_conversation):
     )
     said = crew.tell(platform, "hello")
     first = crew.task(said)
-    asked, began = crew.store.envelope(first.id).message.replace(text=TEXT), crew.clock() - 7 * 24 * 3600
+    asked, began = crew.store.tasks.envelope(first.id).message.replace(text=TEXT), crew.clock() - 7 * 24 * 3600
 
     def message_in(conversation, n):
         room = asked.address.room + str(conversation % size.rooms or "")
@@ -140,8 +140,8 @@ def fill(crew, platform, telegram, size, long_conversation):
         _add_line(crew.store, message_in(0 if n < long_conversation else n % size.tasks + 1, n), began + n)
     for n in range(1, size.rooms):
         scope, batch = first.scope.replace(room=f"{first.scope.room}{n}"), crew.store.batch(began)
-        roster = crew.store.catalog(scope, asked.author).roster
-        batch.put_roster(scope, roster.after("disable", "writer"), crew.store.cards_named(["writer"])["writer"])
+        roster = crew.store.bots.catalog(scope, asked.author).roster
+        batch.put_roster(scope, roster.after("disable", "writer"), crew.store.bots.cards_named(["writer"])["writer"])
         batch.commit()
     if long_conversation:
         crew.tell(platform, QUESTIONS["concierge"], after=said)  # its summary is written after the first answer
@@ -154,7 +154,7 @@ def _add_task(store, message, scope, bot, state, at):
     batch.count_request(message)
     batch.put_task(None, task)
     batch.add_audit([AuditEvent.of(Audit("received"), task, at)])
-    batch.put_conversation(store.conversation(message.address.conversation))
+    batch.put_conversation(store.conversations.get(message.address.conversation))
     batch.put_posted(message.address, f"answer-{message.id}", Posted(task.id, bot, TEXT))
     batch.commit()
     payer = Payer(bot, f"{message.address.platform}:{message.author.id}", message.address.room)
@@ -200,7 +200,7 @@ def _deployment(fakes, size):
     )
     crew.configure(slack=slack.config, discord=discord.config)
     said = fill(crew, slack, telegram, size, long_conversation=size.messages // 10)
-    assert (len(crew.store.cards()), len(list(crew.store.installations()))) == (size.bots, size.installations)
+    assert (len(crew.store.bots.cards()), len(list(crew.store.installations.all()))) == (size.bots, size.installations)
     return crew, slack, said
 
 

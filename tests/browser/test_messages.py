@@ -242,7 +242,7 @@ def test_a_request_carries_the_browsers_time_zone(stack, visit):
     ada.get_by_role("link", name="Concierge").click()
     with ada.expect_response(lambda reply: reply.request.method == "POST" and reply.url.endswith("/messages")) as sent:
         say(ada, "What day is it?")
-    assert stack.deployment.store.task(sent.value.json()["task"]).author.time_zone == "Asia/Tokyo"
+    assert stack.deployment.store.tasks.get(sent.value.json()["task"]).author.time_zone == "Asia/Tokyo"
     expect(ada.get_by_text("concierge answers: What day is it?").last).to_be_visible()
 
 

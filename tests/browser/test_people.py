@@ -65,7 +65,7 @@ def test_an_identity_code_and_an_invitation_to_link_a_chat_are_listed_and_withdr
     row = vera.get_by_role("listitem").filter(has_text="Invitation to link a workspace or chat (slack@sales)")
     button(row, "Withdraw").click()
     expect(row).to_have_count(0)
-    assert stack.deployment.store.code(digest(code), stack.deployment.clock()) is None
+    assert stack.deployment.store.people.code(digest(code), stack.deployment.clock()) is None
 
 
 def test_the_first_visit_asks_the_owners_name_and_shows_the_steps_beside_the_chat(stack, browsers):

@@ -89,5 +89,5 @@ def test_settings_make_a_code_that_links_another_identity(stack, visit):
     ada.get_by_role("link", name="Settings").click()
     button(ada, "Link an identity").click()
     code = ada.get_by_label("What to say").input_value().removeprefix("link ")
-    stored = stack.deployment.store.code(digest(code), stack.deployment.clock())
+    stored = stack.deployment.store.people.code(digest(code), stack.deployment.clock())
     assert (stored.holder, serious_findings(ada)) == (f"web:{call(ada, 'GET', '/me')['id']}", [])

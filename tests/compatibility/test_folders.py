@@ -50,8 +50,8 @@ def test_a_result_in_the_journal_is_posted(crew, web, release, earlier, program)
 @pytest.fixture
 def open_to_members(crew, upgraded):
     """The changelog's step for a bot on a host that is not only for owners."""
-    for name, card in crew.store.cards_named(["coder", "tester"]).items():
-        edition = BotVersion(crew.store.bot(name), card.replace(roles=("member",)))
+    for name, card in crew.store.bots.cards_named(["coder", "tester"]).items():
+        edition = BotVersion(crew.store.bots.get(name), card.replace(roles=("member",)))
         commit(crew.deployment, partial(bot_versions.publish, edition=edition))
 
 

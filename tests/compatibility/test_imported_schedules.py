@@ -5,7 +5,7 @@ from tests.schedules import runs
 
 def test_an_imported_schedule_is_suspended_and_the_importer_and_its_author_are_told(crew, web, import_with):
     printed = import_with([], [])
-    (schedule,) = crew.store.all_schedules()
+    (schedule,) = crew.store.schedules.all()
     crew.wait(600)
     (told,) = (post for post in web.posts if "may still be running it" in post.text)
     assert (runs(web), told.fields["mentions"]) == ([], [schedule.author.id])

@@ -59,7 +59,7 @@ def test_taking_over_afterwards_sets_all_going(crew, web, services, release, ear
 
 def test_taking_over_afterwards_leaves_a_step_that_may_have_acted_paused(crew, import_with):
     printed = import_with([], ["--take-over"])
-    (task,) = (task for task in crew.store.unfinished_tasks() if task.id in printed)
+    (task,) = (task for task in crew.store.tasks.unfinished() if task.id in printed)
     assert (task.state, task.reason.key) == ("paused", "reason.may_have_acted")
 
 
@@ -85,12 +85,12 @@ def test_a_task_that_waited_for_its_turn_is_paused_too(crew, tmp_path, tmp_path_
     alice.send("alice", "@writer one", hold=Dispatch)
     first.clock.now += 60
     alice.send("alice", "@editor two", hold=Dispatch)
-    assert sorted(task.state for task in first.store.unfinished_tasks()) == ["running", "waiting"]
+    assert sorted(task.state for task in first.store.tasks.unfinished()) == ["running", "waiting"]
     transfer.export(source.archive, source.blobs, tmp_path / "all.gz")
     transfer.import_into(target.archive, target.simulation().deployment, tmp_path / "all.gz", merge=False)
     Snapshot(target).load_into(crew)
     crew.wait(SWEPT_WITHIN_S)
-    assert ([task.state for task in crew.store.unfinished_tasks()], crew.model.calls) == (["paused", "paused"], [])
+    assert ([task.state for task in crew.store.tasks.unfinished()], crew.model.calls) == (["paused", "paused"], [])
 
 
 def test_the_command_pauses_and_takes_over_on_one_machine(release, tmp_path):

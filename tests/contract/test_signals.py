@@ -23,7 +23,7 @@ def test_a_signal_that_comes_twice_or_for_what_has_gone_does_no_harm(stack):
     said = stack.tell(stack.slack, word := uuid.uuid4().hex)
     assert gate.reached.wait(90)
     store, signals = stack.deployment.store, stack.deployment.signals
-    (task,) = (each for each in store.unfinished_tasks() if each.request_id == said.id and each.active)
+    (task,) = (each for each in store.tasks.unfinished() if each.request_id == said.id and each.active)
     for signal in (
         Start(task.id, task.run),
         Dispatch(task.id, task.attempts),
@@ -45,7 +45,7 @@ def test_a_nudge_has_a_post_delivered_that_no_sweeper_comes_to(stack):
     batch.enqueue(Post("1-00-a", "", room, "", Notice(phrase("command.status_none")), created_at=4e9))
     batch.commit()
     stack.deployment.signals.send(FlushOutbox(room.conversation))
-    assert until(lambda: not stack.deployment.store.outbox(room.conversation))
+    assert until(lambda: not stack.deployment.store.conversations.outbox(room.conversation))
 
 
 def test_a_socket_gets_what_is_sent_to_it_and_its_end_is_recorded(stack):

@@ -13,7 +13,7 @@ from threadcrew.features.hosts.switches import NoTaggedInstance, Switches, Webho
 
 def with_wake_action(crew, **action):
     crew.configure(bots={"coder": {"host": "server", "roles": ["member"]}}, hosts={"server": action})
-    return crew.store.host("server")
+    return crew.store.hosts.get("server")
 
 
 def test_a_webhook_is_signed_over_its_time_and_body_and_must_accept(crew):

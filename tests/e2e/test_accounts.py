@@ -85,7 +85,7 @@ def test_a_person_signs_in_with_a_provider(provider, browser):
 def test_a_token_works_until_the_provider_has_deactivated_its_holder(stack, provider, browser):
     def an_hour_passes():
         store = stack.deployment.store
-        origin, batch = store.person(store.accounts.get(account).origin), store.batch(stack.deployment.clock())
+        origin, batch = store.people.get(store.accounts.get(account).origin), store.batch(stack.deployment.clock())
         batch.put_person(origin.replace(verification=origin.verification.replace(at=origin.verification.at - 3600)))
         batch.commit()
 

@@ -10,7 +10,7 @@ from tests.stack import on_both_engines, until
 def test_three_bots_with_a_failure_at_the_second_and_then_a_refused_and_a_confirmed_deletion(stack):
     slack, model, store = stack.slack, stack.model, stack.deployment.store
     batch = store.batch(stack.deployment.clock())
-    batch.put_person(store.person("slack:U0ALICE").replace(creates_bots=True))
+    batch.put_person(store.people.get("slack:U0ALICE").replace(creates_bots=True))
     batch.commit()
 
     def ask(reply, author="alice"):
@@ -22,7 +22,7 @@ def test_three_bots_with_a_failure_at_the_second_and_then_a_refused_and_a_confir
         stack.deliver(slack, slack.press(post, post.buttons[label], "alice"))
 
     def made():
-        return list(store.cards_named(["first", "second", "third"]))
+        return list(store.bots.cards_named(["first", "second", "third"]))
 
     model.queue("checker", Use("verdict", finding="done"), *[Use("verdict", finding="refusal")] * 3)
     said = ask(create("first", "second", "third"))

@@ -51,7 +51,7 @@ class Seen:
         """How many repeats could not be avoided."""
 
     def events(self, task, *names):
-        return [event for event in self.schedule.crew.store.audit(task.id) if event.event in names]
+        return [event for event in self.schedule.crew.store.audit.of_task(task.id) if event.event in names]
 
     def continues(self, mark):
         """How often Alice has had this request go on."""
@@ -129,9 +129,9 @@ def never_silent(seen):
 def truth(seen):
     for name, crew in seen.schedule.network.crews.items():
         yield from (f"{name} still has {key} due" for key in crew.unfinished())
-        yield from (f"{name}'s {task.id} is active" for task in crew.store.unfinished_tasks() if task.active)
+        yield from (f"{name}'s {task.id} is active" for task in crew.store.tasks.unfinished() if task.active)
     for request, task in seen.tasks.items():
-        if seen.schedule.crew.store.conversation(task.address.conversation).turn:
+        if seen.schedule.crew.store.conversations.get(task.address.conversation).turn:
             yield f"the turn is still taken where {request.mark} was asked"
     for turn in seen.turns:
         accepted = [attempt for attempt, *_ in seen.answers.get((turn.bot, turn.mark), [])]

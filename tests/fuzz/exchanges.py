@@ -107,8 +107,8 @@ def _with_a_platform(name):
     with {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord}[name](crew.clock) as chat:
         crew.configure(**{name: chat.config | getattr(chat, "client", {})})
         first = crew.tell(chat, "hello", files=[Sent("notes.txt", b"notes")])
-        message = crew.store.envelope(crew.task(crew.tell(chat, "again", after=first)).id).message
-        file = crew.store.envelope(crew.task(first).id).message.attachments[0]
+        message = crew.store.tasks.envelope(crew.task(crew.tell(chat, "again", after=first)).id).message
+        file = crew.store.tasks.envelope(crew.task(first).id).message.attachments[0]
         author, address = message.author.replace(roles=("member",)), message.address
         app, credentials = crew.deployment.app(name).replace(needs_roles=True), crew.deployment.credentials(name)
         lookups = partial(platforms.lookups.__wrapped__, name, app, credentials)  # a new one remembers nobody

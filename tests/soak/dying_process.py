@@ -52,7 +52,7 @@ class DyingProcess(Disturbances):
         """By the dead process's own records, it had not learnt what became of the last post in these places."""
         store, telegram = self._stack.deployment.store, self._stack.telegram
         for conversation in store.overdue(time.time() + 24 * 3600).conversations:
-            for address in (post.address for post in store.outbox(conversation) if post.in_doubt):
+            for address in (post.address for post in store.conversations.outbox(conversation) if post.in_doubt):
                 there = [
                     post
                     for post in telegram.posts

@@ -153,7 +153,7 @@ def test_an_edit_and_our_removal_arrive_too(crew, chat, listen):
     tell(crew, chat, chat.say("again", after=said))
     assert "EDITED" in crew.model.last("concierge").user
     tell(crew, chat, chat.leave())
-    assert [each.ended_by for each in crew.store.installations() if each.ended_by] == ["left"]
+    assert [each.ended_by for each in crew.store.installations.all() if each.ended_by] == ["left"]
 
 
 def test_listeners_come_and_go_with_the_configuration(crew, slack, telegram, listen):
@@ -246,11 +246,11 @@ def test_each_of_two_apps_has_its_own_socket_installation_and_checkpoint(crew, s
         crew.configure(slack=slack.config | {"apps": {"dev": other.config}})
         stop = listen()
         assert is_answered_once(crew, other, other.push(other.say("hello")))
-        first = until(lambda: crew.store.listener("slack@dev").heard_until)
+        first = until(lambda: crew.store.installations.listener("slack@dev").heard_until)
         stop()
         missed = other.say("hello")
         stop = listen()
-        until(lambda: crew.store.listener("slack@dev").heard_until > first)
+        until(lambda: crew.store.installations.listener("slack@dev").heard_until > first)
         assert is_answered_once(crew, other, missed)
         stop()
     assert slack.posts == []

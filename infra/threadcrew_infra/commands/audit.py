@@ -98,7 +98,7 @@ def _run(
     from threadcrew_infra.cloud.administration import AwsAdministration
 
     if stack.is_local or not isinstance(stack, AwsAdministration):
-        return query.over(reversed(list(stack.store.audit_between(since, until))), task)[:limit]
+        return query.over(reversed(list(stack.store.audit.between(since, until))), task)[:limit]
     return queries.in_insights(stack["logs"], stack.resources["Logs"], query.text(task), since, until, limit)
 
 

@@ -36,8 +36,8 @@ app = typer.Typer(help="List bots, and move them from and to OpenClaw.", no_args
 def list_command(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
     """Show each bot, where it comes from, and what it has."""
     with administering(state, stack) as target:
-        bots = {bot.name: bot for bot in target.store.bots()}
-        rows = [_row(card, bots.get(card.name) or Bot(card.name)) for card in target.store.cards()]
+        bots = {bot.name: bot for bot in target.store.bots.all()}
+        rows = [_row(card, bots.get(card.name) or Bot(card.name)) for card in target.store.bots.cards()]
     if as_json:
         listings.as_json(bots=rows)
     elif rows:
@@ -139,7 +139,7 @@ def delete(name: Name, state: State = None, stack: Stack = None, yes: Yes = Fals
 
 
 def _card(store: "Store", name: str) -> Card:
-    if (card := store.cards_named([name]).get(name)) is None or card.home:
+    if (card := store.bots.cards_named([name]).get(name)) is None or card.home:
         raise Problem(f"There is no bot named {listings.plain(name)}. `threadcrew bots list` shows them.")
     return card
 

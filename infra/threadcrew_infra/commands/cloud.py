@@ -184,7 +184,7 @@ def _print_next_steps(stack: "Administration", config: Config, alarm_email: str 
         ),
         *(
             f"Pair {host.name}: {stack.command(f'hosts add {host.name}')}"
-            for host in stack.store.hosts()
+            for host in stack.store.hosts.all()
             if not host.keys
         ),
     ]

@@ -50,9 +50,9 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
     with administering(state, stack) as target:
         store, now = target.store, target.deployment.clock()
         hosts = [
-            {"name": host.name, "state": presence(host, now), "steps": len(store.mailbox(host.name))}
+            {"name": host.name, "state": presence(host, now), "steps": len(store.hosts.mailbox(host.name))}
             | {"bots": host.bots, "installations": host.installations, "unbound": host.unbound}
-            for host in store.hosts()
+            for host in store.hosts.all()
         ]
     if as_json:
         return listings.as_json(hosts=hosts)
@@ -95,7 +95,7 @@ def rotate_key(state: State = None, stack: Stack = None) -> None:
 
 
 def _host(stack: "Administration", name: str) -> Host:
-    host = stack.store.host(name)
+    host = stack.store.hosts.get(name)
     if host is None:
         raise Problem(f"There is no host named {name}. `threadcrew hosts list` shows them.")
     return host
@@ -107,7 +107,7 @@ def _set_bound(stack: "Administration", name: str, installation: str, *, bound: 
         [
             *host.offered,
             *host.granted,
-            *(each.key for each in stack.store.installations() if each.is_live(app(each.app))),
+            *(each.key for each in stack.store.installations.all() if each.is_live(app(each.app))),
             *(installation_of(peer.name) for peer in stack.store.peers.all() if not peer.removed_by),
         ]
     )

@@ -14,7 +14,7 @@ def warn(store: "Store", deleted: Collection[Card]) -> None:
     from threadcrew.delivery.phrasebook import say_plainly
     from threadcrew.domain.schedules.timetable_text import when
 
-    for schedule in store.all_schedules() if deleted else ():
+    for schedule in store.schedules.all() if deleted else ():
         if card := next(filter(schedule.needs, deleted), None):
             which = f"{schedule.id} by {listings.plain(schedule.author.name)}, {say_plainly(when(schedule.timetable))}"
             print(f"Without {card.name}, this schedule stops: {which}.", flush=True)

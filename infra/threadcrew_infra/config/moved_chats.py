@@ -51,10 +51,12 @@ def _first_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
         return {}
     rooms = (room for _, card in wanted.bots.values() for room in card.rooms or ())
     named = {*app.installations, *rooms, *(settings.builds.rooms or ()), *settings.limits.room_monthly_dollars}
-    known = {chat: store.installation(f"{platform}:{chat}") for chat in named if moves.can_be_new(chat)}
+    known = {chat: store.installations.get(f"{platform}:{chat}") for chat in named if moves.can_be_new(chat)}
     first_ids = {chat: each.id for chat, each in known.items() if each and each.id != chat}
     if unknown := sorted(chat for chat, each in known.items() if each is None and not moves.can_move(chat)):
-        found = chat_moves.unannounced(moves, (each for each in store.installations() if each.app == app_key), USUAL_S)
+        found = chat_moves.unannounced(
+            moves, (each for each in store.installations.all() if each.app == app_key), USUAL_S
+        )
         if not found.is_complete:
             title = platforms.PLATFORMS[platform].title
             raise Problem(f"{title} did not say whether {unknown[0]} is a linked group with a new id. Try again.")

@@ -126,7 +126,7 @@ def stored(deployment: Deployment) -> Applied:
         {name: _unsealed(deployment, app.sealed_credentials) for name, app in settings.apps.items()},
         deployment.secret_store.model_keys() if has_keys else {},
         configured,
-        {host.name: HostSetting(host.offered, host.wake) for host in store.hosts() if host.offered or host.wake},
+        {host.name: HostSetting(host.offered, host.wake) for host in store.hosts.all() if host.offered or host.wake},
         deployment.secret_store.host_keys().webhooks,
         _unsealed(deployment, settings.web.oidc.sealed_credentials if settings.web.oidc else ""),
         own=_own_bots(deployment, configured),
@@ -237,10 +237,10 @@ def _tool_keys(config: Config) -> dict[str, ModelKey]:
 
 
 def _own_bots(deployment: Deployment, configured: dict[str, tuple[Bot, Card]]) -> dict[str, BotVersion]:
-    bots = {bot.name: bot.replace(changed_at=0) for bot in deployment.store.bots()}
+    bots = {bot.name: bot.replace(changed_at=0) for bot in deployment.store.bots.all()}
     return {
         card.name: BotVersion(bots[card.name], card)
-        for card in deployment.store.cards()
+        for card in deployment.store.bots.cards()
         if card.name in bots and (bots[card.name], card.replace(version=0)) != configured.get(card.name)
     }
 
@@ -254,7 +254,7 @@ def _refuse_if_created(card: Card | None) -> None:
 
 
 def _write_bot(name: str, bot_version: BotVersion | None, transaction: Transaction) -> None:
-    present = transaction.store.cards_named([name]).get(name)
+    present = transaction.store.bots.cards_named([name]).get(name)
     if bot_version:
         _refuse_if_created(present)
         bot_versions.publish(
@@ -269,20 +269,20 @@ def _link(deployment: Deployment, settings: Settings) -> None:
     """Gives each configured installation a live record, and ends those that no longer belong to an app."""
 
     def link(platform: str, id_: str, transaction: Transaction) -> None:
-        known = transaction.store.installation(f"{platform}:{id_}")
+        known = transaction.store.installations.get(f"{platform}:{id_}")
         if known is None or known.ended_by or known.id != id_:
             linked = (known if known and known.id == id_ else Installation(platform, id_)).linked(transaction.now)
             transaction.also(lambda batch: batch.put_installation(linked))
             transaction.note(linked.key, Audit("installed", reason="configured"))
 
     def unlink(key: str, transaction: Transaction) -> None:
-        if (known := transaction.store.installation(key)) and not known.ended_by:
+        if (known := transaction.store.installations.get(key)) and not known.ended_by:
             revocation.end(transaction, known, "unlinked")
 
     for key, app in settings.apps.items():
         for id_ in app.installations:
             commit(deployment, partial(link, platform_of(key), id_))
-    for installation in list(deployment.store.installations()):
+    for installation in list(deployment.store.installations.all()):
         if not installation.belongs_to(settings.apps.get(installation.app)):
             deployment.send(commit(deployment, partial(unlink, installation.key))[1])
 

@@ -35,7 +35,7 @@ class Emulated:
     def serving(self) -> Iterator[dict[str, str]]:
         """Gives the addresses that commands need."""
         resume(self._stack.deployment)
-        self._warm([*_WARMED, *(["hosts"] if self._stack.store.hosts() else [])])
+        self._warm([*_WARMED, *(["hosts"] if self._stack.store.hosts.all() else [])])
         with front.serving(self._sites.chat[0], self._sites.previews[0], self._aws, self._deployed):
             yield {"aws": self._aws.url, "step_functions": self._aws.step_functions_url}
 

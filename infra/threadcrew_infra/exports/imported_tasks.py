@@ -47,7 +47,7 @@ def summary(deployment: Deployment, tasks: Iterable[Task]) -> list[str]:
 
 
 def _stored(deployment: Deployment, tasks: Iterable[Task]) -> Iterator[Task]:
-    return filter(None, (deployment.store.task(task.id) for task in tasks))
+    return filter(None, (deployment.store.tasks.get(task.id) for task in tasks))
 
 
 def _is_inert(task: Task) -> bool:

@@ -58,15 +58,15 @@ def import_into(
     """
     store, carried = deployment.store, export_file.checked_files(path)  # before anything is written
     tasks = {task.id for task in filter(None, map(archive.task_of, export_file.items(path)))}
-    if not merge and any(task.id not in tasks for task in chain(store.unfinished_tasks(), store.finished_tasks())):
+    if not merge and any(task.id not in tasks for task in chain(store.tasks.unfinished(), store.tasks.finished())):
         raise Problem(
             "This stack has tasks of its own. With --merge it keeps its own record wherever both have one, "
             "such as for a month's usage or the terminal's room."
         )
     for file_id, chunks in export_file.files(path):
-        if store.file(file_id) is None:
+        if store.files.get(file_id) is None:
             deployment.blobs.write(file_id, chunks)
-    counts, cards = Counter[bool](), {card.name: card for card in store.cards()}
+    counts, cards = Counter[bool](), {card.name: card for card in store.bots.cards()}
     new_schedules = list[Item]()
     for stage in range(3):
         items = (item for item in export_file.items(path) if _stage_of(item) == stage)
@@ -104,7 +104,7 @@ def carry_over_versions(deployment: Deployment, path: Path) -> None:
 
     def carry_over(history: list[BotVersion], transaction: Transaction) -> None:
         latest, name = history[0], history[0].card.name
-        card = transaction.store.cards_named([name]).get(name)
+        card = transaction.store.bots.cards_named([name]).get(name)
         ours = transaction.store.bot_versions.get(card.id, card.version) if card and card.id == latest.card.id else None
         if ours and not ours.by and _gist(next((each for each in history if not each.by), ours)) == _gist(ours):
             bot_versions.publish(transaction, latest.replace(card=latest.card.replace(version=ours.number)))

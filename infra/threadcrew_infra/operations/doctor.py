@@ -122,8 +122,8 @@ def _provider(stack: Administration) -> Iterator[Finding]:
 
 
 def _installations(stack: Administration) -> Iterator[Finding]:
-    cards, hosts = stack.store.cards(), {host.name: host for host in stack.store.hosts()}
-    for each in stack.store.installations():
+    cards, hosts = stack.store.bots.cards(), {host.name: host for host in stack.store.hosts.all()}
+    for each in stack.store.installations.all():
         check, app = f"installation {each.key}", stack.deployment.app(each.app)
         unbound = [name for name, host in hosts.items() if each.key not in host.installations]
         if each.ended_by and app and each.id in app.installations:
@@ -152,7 +152,7 @@ def _signatures(stack: Administration) -> Iterator[Finding]:
 
 def _bots(stack: Administration) -> Iterator[Finding]:
     """A bot that the configuration does not name can outlast its model or a tool."""
-    for bot in stack.store.bots():
+    for bot in stack.store.bots.all():
         if lacking := lacks(bot, stack.deployment.settings):
             fix = f"Change the bot in the console, or configure that and run {stack.command('apply')}."
             yield warning(f"bot {bot.name}", f"the configuration does not have {' or '.join(lacking)}", fix)
@@ -169,8 +169,8 @@ def _cap(stack: Administration) -> Iterator[Finding]:
 
 
 def _hosts(stack: Administration) -> Iterator[Finding]:
-    cards, builders = stack.store.cards(), stack.deployment.settings.builds.hosts
-    for host in stack.store.hosts():
+    cards, builders = stack.store.bots.cards(), stack.deployment.settings.builds.hosts
+    for host in stack.store.hosts.all():
         check, is_present = f"host {host.name}", host.is_present(stack.deployment.clock())
         its_own = [card for card in cards if card.host == host.name]
         lacking = [card.name for card in its_own if not card.origin and card.name not in host.bots]

@@ -40,8 +40,8 @@ def examine(stack: Administration) -> Iterator[Finding]:
 
 def _unbound_hosts(stack: Administration, peers: list[str]) -> Iterator[Finding]:
     """The directory shows such a bot as open, and every call of it fails."""
-    cards = stack.store.cards()
-    for host, peer in product(stack.store.hosts(), peers):
+    cards = stack.store.bots.cards()
+    for host, peer in product(stack.store.hosts.all(), peers):
         bots = [card.name for card in cards if card.host == host.name and _may_call(peer, card)]
         if bots and (installation := installation_of(peer)) not in host.installations:
             detail = f"it may call {', '.join(bots)}, but the host {host.name} is not bound to it"

@@ -9,6 +9,6 @@ def redrive(stack: Administration) -> dict[str, int]:
     waiting = dict[str, int]()
     for conversation in stack.stuck_conversations():
         if conversation not in waiting:
-            waiting[conversation] = len(stack.store.outbox(conversation))
+            waiting[conversation] = len(stack.store.conversations.outbox(conversation))
             stack.deployment.signals.send(FlushOutbox(conversation))
     return waiting

@@ -30,13 +30,13 @@ def task_named(deployment: "Deployment", link: str) -> str:
         ).locate(link.strip(" <>"))
     ]
     tasks = [
-        posted.task if (posted := deployment.store.posted(each.address, each.id)) else task_id(each)
+        posted.task if (posted := deployment.store.conversations.posted(each.address, each.id)) else task_id(each)
         for each in messages
     ]
-    joined = {id_: envelope.joins for id_, envelope in deployment.store.envelopes(set(tasks)).items()}
+    joined = {id_: envelope.joins for id_, envelope in deployment.store.tasks.envelopes(set(tasks)).items()}
     tasks = [joined.get(task) or task for task in tasks]
     if tasks:  # a Slack link does not say which workspace or app it is for
-        return next((task for task in tasks if deployment.store.audit(task)), tasks[0])
+        return next((task for task in tasks if deployment.store.audit.of_task(task)), tasks[0])
     raise Problem(
         "Give a task's id, or the link to a message in one of this stack's chats. "
         "`threadcrew audit --person ID` finds a task that no link leads to."
@@ -48,12 +48,12 @@ def _as_stored(deployment: "Deployment", key: str, app: App, message: Message) -
     from threadcrew import platforms
 
     moves = platforms.chat_moves(platform_of(key), app, deployment.credentials(key))
-    known = deployment.store.installation(message.address.installation_key)
+    known = deployment.store.installations.get(message.address.installation_key)
     return moves.readdressed(message, known.id) if moves and known and known.keeps_its_address else message
 
 
 def _with_all(deployment: "Deployment", key: str, app: App) -> App:
-    return app.replace(installations=tuple(each.id for each in deployment.store.installations() if each.app == key))
+    return app.replace(installations=tuple(each.id for each in deployment.store.installations.all() if each.app == key))
 
 
 def timeline(events: list[AuditEvent]) -> Iterator[tuple[str, ...]]:

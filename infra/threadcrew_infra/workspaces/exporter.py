@@ -32,7 +32,7 @@ class Export(NamedTuple):
 
 
 def prepare(store: Store, card: Card, *, all_memories: bool) -> Export:
-    bot = store.bot(card.name) or Bot(card.name)
+    bot = store.bots.get(card.name) or Bot(card.name)
     if left := bot_resolution.what_is_left(store, BotVersion(bot, card)):
         bot = left.applied_to(bot)
     known = sorted(store.memories.of(card.id), key=attrgetter("room", "person", "at"))

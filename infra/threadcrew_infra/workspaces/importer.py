@@ -63,7 +63,7 @@ def carry_out(deployment: Deployment, prepared: Import) -> BotVersion:
     card = prepared.edition.card
 
     def publish(transaction: Transaction) -> BotVersion:
-        present = transaction.store.cards_named([card.name]).get(card.name)
+        present = transaction.store.bots.cards_named([card.name]).get(card.name)
         if ((present.id, present.version) if present else (card.id, 0)) != (card.id, card.version):
             raise Problem(f"Someone has just made or changed a bot named {card.name}. Nothing was imported.")
         return bot_versions.publish(transaction, prepared.edition, OWNER.id)
@@ -82,14 +82,14 @@ def carry_out(deployment: Deployment, prepared: Import) -> BotVersion:
 
 
 def _starting_point(store: Store, name: str, *, replace: bool) -> BotVersion:
-    if (card := store.cards_named([name]).get(name)) is None:
+    if (card := store.bots.cards_named([name]).get(name)) is None:
         return BotVersion(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), OWNER.author)))
     if card.origin is None or card.origin.scope or card.host:
         whose = "that was made elsewhere" if card.origin else "in the configuration"
         raise Problem(f"There is a bot named {name} {whose}. Choose another --name.")
     if not replace:
         raise Problem(f"There is a bot named {name}. Choose another --name, or make a new version with --replace.")
-    return BotVersion(store.bot(name) or Bot(name), card)
+    return BotVersion(store.bots.get(name) or Bot(name), card)
 
 
 def _memories(deployment: Deployment, bot: str, workspace: Workspace) -> tuple[list[Memory], list[Memory], list[str]]:

@@ -55,7 +55,7 @@ class Deployment:
 
     def recent_cards(self, room_index: str, most: int) -> list[Card]:
         """Cached bot cards, for listing only. Permission checks read the cards afresh."""
-        return self._recent((Card, room_index, most), lambda: self.store.cards_on(room_index, most))
+        return self._recent((Card, room_index, most), lambda: self.store.bots.cards_on(room_index, most))
 
     def opens_think(self, model: Model) -> bool | None:
         """Whether the model's output starts inside its reasoning, as a trial found. None if unknown."""
@@ -69,7 +69,7 @@ class Deployment:
     def task_room(self, address: Address) -> TaskRoom | None:
         """The task room's record. It can be cached: it exists before anyone joins, and never changes."""
         room = platforms.as_task_room(address)
-        return self._recent(room, lambda: self.store.task_room(room))
+        return self._recent(room, lambda: self.store.conversations.task_room(room))
 
     def app(self, key: str) -> App | None:
         return self.settings.apps.get(key) or PLATFORMS[platform_of(key)].own_app
@@ -78,7 +78,7 @@ class Deployment:
         """The installation, or None if it is not linked. It is never cached, so an uninstall applies at once."""
         if PLATFORMS[address.platform].own_app:
             return Installation(address.platform, address.installation)
-        installation = self.store.installation(address.installation_key)
+        installation = self.store.installations.get(address.installation_key)
         if installation and not (installation.ended_by or installation.belongs_to(self.app(address.app))):
             self.refresh()  # the configuration may have linked it a moment ago
         return installation if installation and installation.is_live(self.app(address.app)) else None

@@ -117,7 +117,7 @@ def test_a_fact_is_forgotten_only_by_number_and_by_its_author_or_an_owner(crew, 
 )
 def test_a_statement_or_whatever_follows_a_colon_is_a_fact(crew, slack, words, fact):
     assert "Saved as fact 1" in reply(crew, slack, words)
-    assert [each.text for each in crew.store.facts("slack:T0TEST")] == [fact]
+    assert [each.text for each in crew.store.facts.of("slack:T0TEST")] == [fact]
 
 
 @pytest.mark.parametrize(

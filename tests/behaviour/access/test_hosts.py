@@ -55,6 +55,6 @@ def test_a_members_follow_up_in_an_owners_thread_goes_to_the_concierge(crew, sla
 
 def test_a_member_cannot_ask_for_a_build(crew, slack, host):
     crew.configure(builds={"hosts": ["laptop"]})
-    catalog = crew.store.catalog(Scope("slack:T0TEST", "C0GENERAL"), Author("U0ALICE", "Alice", roles=("member",)))
+    catalog = crew.store.bots.catalog(Scope("slack:T0TEST", "C0GENERAL"), Author("U0ALICE", "Alice", roles=("member",)))
     why = catalog.objection("builder", bot_resolution.builder(crew.store, "laptop"))
     assert "`builds.people` or `builds.roles`" in say(why, "en")

@@ -49,7 +49,7 @@ def test_a_host_that_is_off_loses_its_ticket_and_its_work(crew, chat, host):
     assert (crew.sockets.connect(ticket), crew.task(said).state) == (None, "stopped")
     host.connect()
     assert (host.is_connected, host.taken) == (True, [])
-    assert INSTALLATION[chat.name] not in crew.store.host("laptop").installations
+    assert INSTALLATION[chat.name] not in crew.store.hosts.get("laptop").installations
 
 
 def test_a_host_at_work_is_cut_off_and_goes_on_for_other_installations(crew, chat, web, host):
@@ -71,8 +71,8 @@ def test_slacks_two_events_in_either_order_end_it_once_and_its_token_is_forgotte
         take(crew, oauth, getattr(oauth, event)("T0NORTH"), hold=Dispatch)
         assert crew.task(said).state == "stopped"
     crew.wait(200)
-    assert [event.event for event in crew.store.audit_between()].count("uninstalled") == 1
-    assert (crew.store.installation("slack:T0NORTH").sealed_credentials, crew.unfinished()) == ("", [])
+    assert [event.event for event in crew.store.audit.between()].count("uninstalled") == 1
+    assert (crew.store.installations.get("slack:T0NORTH").sealed_credentials, crew.unfinished()) == ("", [])
 
 
 def test_a_token_that_was_revoked_without_a_word_ends_it_as_soon_as_a_post_is_refused(crew, chat, terminal, host):
@@ -98,7 +98,7 @@ def test_a_post_that_is_refused_for_a_token_that_still_works_ends_nothing(crew, 
 
 def test_a_persons_own_revoked_token_ends_nothing(crew, slack):
     take(crew, slack, slack.event(type="tokens_revoked", tokens={"oauth": ["U0ALICE"]}))
-    assert crew.store.installation(f"slack:{TEAM}").ended_by is None
+    assert crew.store.installations.get(f"slack:{TEAM}").ended_by is None
 
 
 def test_word_of_an_earlier_uninstall_does_not_end_a_new_installation_which_has_new_owners(crew, oauth, install):
@@ -138,7 +138,7 @@ def test_an_unlinked_workspace_is_told_and_then_neither_heard_nor_written_to(cre
     assert "is unlinked" in reply(crew, oauth, "取消关联", "carol", team="T0NORTH")
     crew.wait(100)
     assert reply(crew, oauth, "hello", team="T0NORTH") is None
-    assert crew.store.installation("slack:T0NORTH").sealed_credentials == ""
+    assert crew.store.installations.get("slack:T0NORTH").sealed_credentials == ""
 
 
 def test_an_answer_that_is_on_its_way_is_not_posted_after_an_unlink(crew, telegram, terminal, invite):
@@ -176,5 +176,5 @@ def test_an_answer_that_is_dropped_for_want_of_a_token_is_audited(crew, oauth, i
     take(crew, oauth, oauth.leave("T0NORTH"), hold=FlushOutbox)
     crew.wait(3600, hold=FlushOutbox)
     crew.settle()
-    events = [event.event for event in crew.store.audit_between() if event.task == crew.task(said).id]
+    events = [event.event for event in crew.store.audit.between() if event.task == crew.task(said).id]
     assert (events.count("discarded"), oauth.texts(said)) == (1, [])

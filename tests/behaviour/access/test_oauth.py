@@ -161,7 +161,7 @@ def test_a_renewal_does_not_bring_back_what_was_uninstalled_meanwhile(crew, oaut
     crew.clock.now += 10 * HOUR
     meanwhile(oauth, "oauth", lambda: take(crew, oauth, oauth.event("T0NORTH", type="app_uninstalled")))
     crew.wait(120)
-    assert (terminal.state(NORTH), crew.store.installation(NORTH).sealed_credentials) == ("ended: left", "")
+    assert (terminal.state(NORTH), crew.store.installations.get(NORTH).sealed_credentials) == ("ended: left", "")
 
 
 def test_an_answer_that_was_begun_before_a_renewal_is_posted_with_the_new_token(crew, oauth, install):

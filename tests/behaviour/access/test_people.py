@@ -76,7 +76,7 @@ def test_guessing_meets_the_rate_limit_even_with_the_right_code(crew, telegram, 
     right = code()
     assert [reply(crew, telegram, f"link {n:024x}", "bob") for n in range(3)] == [SPENT] * 3
     assert "rate limit of 3" in reply(crew, telegram, right, "bob")
-    assert crew.store.person("slack:U0ALICE").linked == ()
+    assert crew.store.people.get("slack:U0ALICE").linked == ()
 
 
 def test_a_person_has_one_identity_on_each_platform(crew, slack, telegram, web, code):
@@ -84,7 +84,7 @@ def test_a_person_has_one_identity_on_each_platform(crew, slack, telegram, web, 
     for chat, author in ((slack, "alice"), (slack, "bob"), (telegram, "bob")):
         assert "one identity on each platform" in reply(crew, chat, code(), author)
     crew.tell(slack, accounts_code(crew))
-    assert crew.store.person("telegram:111").linked == ("slack:U0ALICE", "web:alice")
+    assert crew.store.people.get("telegram:111").linked == ("slack:U0ALICE", "web:alice")
 
 
 @pytest.mark.parametrize("allow", [[], ["anonymous"]], ids=["refused", "allowed"])
@@ -145,14 +145,14 @@ def test_deactivation_in_slack_is_a_removal_and_the_audit_stays(crew, slack, tel
     crew.tell(slack, accounts_code(crew))
     before, said = crew.task(crew.tell(slack, "hello")), crew.tell(telegram, "@coder work")
     host.ask()
-    history, asked = crew.store.audit(before.id), question(telegram, said)
+    history, asked = crew.store.audit.of_task(before.id), question(telegram, said)
     for _ in range(2):
         take(crew, slack, slack.deactivate("alice"))
     assert (asked.buttons, signs_in(crew), reply(crew, telegram, "hello")) == ({}, False, REMOVED)
     assert {row["access"] for row in terminal.rows("people").values()} == {"removed"}
-    removals = [event for event in crew.store.audit_between() if event.event == "person_removed"]
+    removals = [event for event in crew.store.audit.between() if event.event == "person_removed"]
     assert [(event.conversation, event.reason) for event in removals] == [("slack:U0ALICE", "deactivated")]
-    assert crew.store.audit(before.id) == history != []
+    assert crew.store.audit.of_task(before.id) == history != []
 
 
 def test_no_other_change_in_slack_and_no_word_from_another_workspace_removes_anyone(crew, slack):

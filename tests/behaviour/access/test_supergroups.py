@@ -115,11 +115,11 @@ def test_a_configuration_that_names_the_new_id_loses_nothing(crew, telegram, hos
     assert ask("@writer SECOND") == "writer answers: SECOND"
     assert "FIRST" in crew.model.last("writer").user
     host.finish("WORKED")
-    assert (crew.store.task(task.id).state, telegram.texts(THERE)[-1]) == ("done", "WORKED")
+    assert (crew.store.tasks.get(task.id).state, telegram.texts(THERE)[-1]) == ("done", "WORKED")
     assert "$2.00" in ask("@writer THIRD")
-    assert f"telegram:{GROUP}" in crew.store.host("laptop").installations
+    assert f"telegram:{GROUP}" in crew.store.hosts.get("laptop").installations
     assert crew.deployment.settings.builds.rooms == (str(GROUP),)
-    assert [each.id for each in crew.store.installations() if not each.ended_by] == [str(GROUP)]
+    assert [each.id for each in crew.store.installations.all() if not each.ended_by] == [str(GROUP)]
 
 
 def test_no_group_is_unlinked_while_telegram_does_not_say_whether_it_has_moved(crew, telegram):
@@ -127,7 +127,7 @@ def test_no_group_is_unlinked_while_telegram_does_not_say_whether_it_has_moved(c
     telegram.fail("check", "500")
     with pytest.raises(Problem, match=f"did not say whether {SUPERGROUP} is a linked group"):
         crew.configure(telegram=telegram.config | {"chats": [SUPERGROUP]})
-    assert crew.store.installation(f"telegram:{GROUP}").ended_by is None
+    assert crew.store.installations.get(f"telegram:{GROUP}").ended_by is None
 
 
 def test_a_strange_supergroup_gets_no_group_and_has_telegram_asked_once(crew, telegram, before):
@@ -224,7 +224,7 @@ def test_a_paused_chain_is_listed_and_obeys_with_a_new_status_post(
     assert task.id in ask("status")
     ask(command)
     (status,) = [post for post in telegram.posts if post.is_status and post.place == THERE.place]
-    assert crew.store.task(task.id).state == state
+    assert crew.store.tasks.get(task.id).state == state
     assert f"steps finished: {state}" in status.text
     assert any("writer answers" in text for text in telegram.texts(THERE)) == (state == "done")
 
@@ -239,7 +239,7 @@ def test_a_plan_is_confirmed_wherever_it_was_shown(crew, telegram, before, upgra
     (plan,) = [post for post in telegram.posts if post.buttons]
     assert plan.place.room == str(asked_in)
     ask("yes") if by == "word" else crew.press(telegram, plan, "Run")
-    assert (crew.store.task(task.id).state, telegram.showing("THE-BOUNDS")) == ("done", [plan])
+    assert (crew.store.tasks.get(task.id).state, telegram.showing("THE-BOUNDS")) == ("done", [plan])
     assert any("writer answers" in text for text in telegram.texts(THERE))
     assert bool(plan.buttons) == (asked_in == GROUP)
 
@@ -326,12 +326,12 @@ def test_a_link_to_a_post_in_the_supergroup_finds_its_task(crew, telegram, befor
     upgrade()
     ask("@writer second")
     task = task_named(crew.deployment, f"https://t.me/c/9000000009/{telegram.posts[-1].id}")
-    assert crew.store.envelope(task).message.text == "@writer second"
+    assert crew.store.tasks.envelope(task).message.text == "@writer second"
 
 
 def test_a_group_that_release_0_1_0_has_moved_keeps_what_is_stored_under_its_new_id(crew, telegram, ask):
     announcements, batch = telegram.upgrade(), crew.store.batch(crew.clock())
-    batch.put_installation(crew.store.installation(f"telegram:{GROUP}").replace(moved_to=str(SUPERGROUP)))
+    batch.put_installation(crew.store.installations.get(f"telegram:{GROUP}").replace(moved_to=str(SUPERGROUP)))
     batch.put_predecessor(f"telegram:{SUPERGROUP}", f"telegram:{GROUP}")
     batch.commit()
     crew.model.reply = lambda _: BROKEN

@@ -258,7 +258,9 @@ def _invitation(crew, person):
 
 def _invited_chat(crew):
     batch = crew.store.batch(crew.clock())
-    chat = next(crew.store.installations()).replace(id="-777", invited_to=crew.deployment.app("telegram").id, version=0)
+    chat = next(crew.store.installations.all()).replace(
+        id="-777", invited_to=crew.deployment.app("telegram").id, version=0
+    )
     batch.put_installation(chat)
     batch.commit()
     return chat.key
@@ -350,7 +352,7 @@ def test_a_room_of_ones_own_is_no_way_to_anothers_file_or_button(crew, world):
     assert call(outsider, "POST /rooms/{room}/files", own).error == (404, "no_such_upload")
     assert outsider.call("POST", messages, {"client_id": "b", "files": [things["file"]]}).error[1] == "no_such_file"
     call(outsider, f"POST {MESSAGE}/presses", own)
-    assert crew.store.task(things["button"].split(":")[1]).state == "unconfirmed"
+    assert crew.store.tasks.get(things["button"].split(":")[1]).state == "unconfirmed"
 
 
 @pytest.mark.parametrize("body", [b"", b"{", b"[]", b"null", b'{"unknown": 1}', b"[" * 100_000], ids=lambda b: b[:9])

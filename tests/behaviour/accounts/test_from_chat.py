@@ -38,7 +38,7 @@ def test_a_members_first_link_makes_their_account_and_each_later_one_finds_it(cr
     first = link(crew, chat)
     alice = browser(crew, first)
     assert (alice.me["name"].lower(), alice.me["owner"]) == ("alice", False)
-    assert crew.store.person(identity(chat, "alice")).linked == (f"web:{alice.me['id']}",)
+    assert crew.store.people.get(identity(chat, "alice")).linked == (f"web:{alice.me['id']}",)
     assert (Caller(crew).open(first).error, browser(crew, link(crew, chat)).me) == (SPENT, alice.me)
     assert browser(crew, link(crew, chat, "bob")).me["id"] != alice.me["id"]
 
@@ -98,7 +98,7 @@ def test_a_configured_owner_gets_an_owners_account_and_stays_dismissed(crew, own
 
 def test_whoever_owns_only_an_installation_does_not_own_the_deployment(crew, slack):
     batch = crew.store.batch(crew.clock())
-    batch.put_installation(next(crew.store.installations()).replace(owners=("U0BOB",)))
+    batch.put_installation(next(crew.store.installations.all()).replace(owners=("U0BOB",)))
     batch.commit()
     assert "Only an owner" not in reply(crew, slack, "bots disable writer", "bob")
     assert browser(crew, link(crew, slack, "bob")).me["owner"] is False
@@ -145,5 +145,5 @@ def test_nobody_escapes_a_removal_by_parting_from_their_account(crew, slack, tel
     crew.tell(telegram, re.search(r"link \w{24}", ask(crew, slack, words="link"))[0])
     assert browser(crew, link(crew, telegram)).me == alice.me
     crew.tell(slack, "unlink me")
-    assert crew.store.person("slack:U0ALICE").linked == (f"web:{alice.me['id']}",)
-    assert crew.store.person("telegram:111").linked == ()
+    assert crew.store.people.get("slack:U0ALICE").linked == (f"web:{alice.me['id']}",)
+    assert crew.store.people.get("telegram:111").linked == ()

@@ -32,7 +32,10 @@ def test_the_web_chat_hands_one_out_only_in_its_settings(crew, traces, ann):
 def test_a_code_that_is_used_is_in_no_record(crew, traces, ann, chat, say):
     words = code_of(ann)
     assert JOINED in say(crew, chat, words)
-    assert (crew.store.person(identity(chat, "alice")).linked, traces(code_in(words))) == ((f"web:{ann.me['id']}",), [])
+    assert (crew.store.people.get(identity(chat, "alice")).linked, traces(code_in(words))) == (
+        (f"web:{ann.me['id']}",),
+        [],
+    )
 
 
 @pytest.mark.parametrize("is_native", [False, True])
@@ -43,7 +46,7 @@ def test_a_code_that_waits_for_a_look_up_is_in_no_record_and_still_works(crew, t
     crew.deliver(slack, slack.command(words) if is_native else slack.say(words))
     assert [type(signal) for signal in crew.signals] == [RetryDeferred]
     crew.wait(60)
-    assert (crew.store.person("slack:U0ALICE").linked, traces(code_in(words))) == ((f"web:{ann.me['id']}",), [])
+    assert (crew.store.people.get("slack:U0ALICE").linked, traces(code_in(words))) == ((f"web:{ann.me['id']}",), [])
 
 
 @pytest.mark.parametrize("name", ALICES_DM)

@@ -126,7 +126,7 @@ def test_no_secret_is_stored_or_logged_and_the_audit_says_who_let_whom_in(crew, 
     crew.sockets.listen(socket)
     (cookie,), unused = ann.cookies.values(), login(crew)
     assert traces(link[-48:], unused[-48:], socket[-48:], token, cookie.value) == []
-    events = {(each.event, each.conversation, each.actor, each.reason) for each in crew.store.audit_between()}
+    events = {(each.event, each.conversation, each.actor, each.reason) for each in crew.store.audit.between()}
     assert ("link_issued", "web:owner", "owner", "invitation as owner") in events
     assert ("account_made", f"web:{ann.me['id']}", "owner", "owner") in events
 

@@ -71,14 +71,14 @@ def next_run(crew, schedule_id, waiting_s=120):
     crew.clock.now = crew.store.schedules.get(schedule_id).next_at
     crew.wait(waiting_s)
     schedule = crew.store.schedules.get(schedule_id)
-    return schedule.state, schedule.last_task and crew.store.task(schedule.last_task).state
+    return schedule.state, schedule.last_task and crew.store.tasks.get(schedule.last_task).state
 
 
 def as_last_release_stored(crew, account_id):
     account = crew.store.accounts.get(account_id)
     batch = crew.store.batch(crew.clock())
     batch.put_account(account.replace(configured_owner=False))
-    batch.put_person(crew.store.person(account.origin).replace(verification=Verification()))
+    batch.put_person(crew.store.people.get(account.origin).replace(verification=Verification()))
     batch.commit()
 
 
@@ -111,7 +111,11 @@ def test_leaving_ends_browsers_sockets_links_and_tasks_and_coming_back_revives_o
     crew.wait(120, Dispatch)
     assert Caller(crew).open(spare["url"]).error == NOT_ADMITTED
     crew.wait(100, Dispatch)
-    assert (crew.sockets.open, crew.sockets.listen(ticket["url"]), crew.store.task(task).state) == ({}, None, "stopped")
+    assert (crew.sockets.open, crew.sockets.listen(ticket["url"]), crew.store.tasks.get(task).state) == (
+        {},
+        None,
+        "stopped",
+    )
     come_back(chat)
     assert browser(crew, link(crew, chat)).me["id"] == alice.room
     assert (alice.me, script.me, Caller(crew).open(spare["url"]).error, bool(bob.me)) == (None, None, SPENT, True)
@@ -152,7 +156,7 @@ def test_a_deactivation_in_slack_is_a_removal_even_if_its_event_never_comes(crew
     alice = browser(crew, link(crew, slack))
     slack.users["alice"] = {"deleted": True}
     crew.clock.now += HOUR
-    assert (alice.me, crew.store.person("slack:U0ALICE").removed) == (None, True)
+    assert (alice.me, crew.store.people.get("slack:U0ALICE").removed) == (None, True)
 
 
 def test_a_member_who_is_made_a_guest_loses_access(crew, slack):
@@ -214,7 +218,7 @@ def test_the_end_of_an_installation_ends_its_accounts_at_once(crew, discord):
 
 def test_whoever_is_in_another_linked_group_outlasts_the_end_of_one(crew, telegram):
     alice = browser(crew, link(crew, telegram))
-    assert crew.store.person("telegram:111").verification.source == INSTALLATION["telegram"]
+    assert crew.store.people.get("telegram:111").verification.source == INSTALLATION["telegram"]
     crew.configure(telegram=telegram.config | {"chats": [telegram_fake.GROUP]})
     crew.settle()
     assert alice.me["name"] == "Alice"
@@ -224,7 +228,7 @@ def test_a_revoked_token_holds_access_back_until_it_is_replaced(crew, discord):
     alice = browser(crew, link(crew, discord))
     discord.token += "new"
     crew.wait(2400)
-    assert (crew.store.installation(INSTALLATION["discord"]).ended_by, alice.call("GET", "/me").error) == (
+    assert (crew.store.installations.get(INSTALLATION["discord"]).ended_by, alice.call("GET", "/me").error) == (
         "revoked",
         UNVERIFIED,
     )
@@ -454,7 +458,7 @@ def test_a_schedule_runs_until_the_provider_has_deactivated_its_author(crew, ref
 
 def test_an_export_has_no_refresh_token(crew, refreshing):
     origin = crew.store.accounts.get(signed_in(crew, refreshing).me["id"]).origin
-    key, sealed = keys.person(origin), crew.store.person(origin).verification.sealed_token
+    key, sealed = keys.person(origin), crew.store.people.get(origin).verification.sealed_token
     item = {"pk": {"S": key.partition}, "sk": {"S": key.sort}, "body": {"S": crew.table.get(key).decode()}}
     exported = archive.portable(item, crew.clock())["body"]["S"]
     assert (sealed in item["body"]["S"], sealed in exported, json.loads(exported)["identity"]) == (True, False, origin)

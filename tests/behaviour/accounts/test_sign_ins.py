@@ -234,7 +234,7 @@ def test_signing_out_everywhere_leaves_a_thief_no_way_back_through_another_platf
     stolen = browser(crew, link_from(crew, slack, "alice"))
     her, used, spare = stolen.me["id"], code_of(stolen), code_of(stolen)
     crew.tell(discord, used, "bob")
-    assert len(crew.store.person(f"web:{her}").linked) == 2
+    assert len(crew.store.people.get(f"web:{her}").linked) == 2
     owner.do("DELETE", f"/accounts/{her}/sign-ins")
     assert "wrong, used or expired" in discord.texts(crew.tell(discord, spare, "bob"))[-1]
     assert browser(crew, link_from(crew, discord, "bob")).me["id"] != her

@@ -72,7 +72,7 @@ def test_a_removed_admin_does_not_count_when_the_other_one_leaves(owner, ann, bo
 def test_a_group_that_lost_its_admin_in_an_earlier_release_gets_one_at_a_members_next_visit(crew, ann, bob, cy):
     heir, room = bob.me["id"], group(ann, bob, cy)
     batch = crew.store.batch(crew.clock())
-    batch.put_person(crew.store.person(f"web:{ann.me['id']}").without_access(crew.clock()))
+    batch.put_person(crew.store.people.get(f"web:{ann.me['id']}").without_access(crew.clock()))
     batch.commit()
     cy.do("GET", "/me")
     assert admins(cy, room) == [heir]

@@ -56,7 +56,7 @@ def test_a_withdrawn_invitation_lets_nobody_in_and_the_others_still_do(crew, own
     owner.do("DELETE", path)
     assert (Caller(crew).open(withdrawn, "Eve").error, browser(crew, kept, "Ann").me["name"]) == (SPENT, "Ann")
     assert owner.call("DELETE", path).error == (404, "no_such_link")
-    events = [each for each in crew.store.audit_between() if each.event == "link_withdrawn"]
+    events = [each for each in crew.store.audit.between() if each.event == "link_withdrawn"]
     assert [(each.actor, each.reason) for each in events] == [("owner", "invitation")]
 
 
@@ -109,8 +109,8 @@ def test_only_an_owner_withdraws_an_invitation_to_link_a_workspace(crew, owner, 
     assert (unused(ann, "id"), ann.call("DELETE", f"/sign-in-links/{id_}").error) == ([], (404, "no_such_link"))
     withdraw_newest(owner)
     status, _ = crew.request(oauth.authorize(address, "T0OTHER", "carol"), {}, None)
-    assert (status, crew.store.installation("slack:T0OTHER"), unused(owner, "id")) == (400, None, [])
-    events = [each for each in crew.store.audit_between() if each.event == "link_withdrawn"]
+    assert (status, crew.store.installations.get("slack:T0OTHER"), unused(owner, "id")) == (400, None, [])
+    events = [each for each in crew.store.audit.between() if each.event == "link_withdrawn"]
     assert [(each.actor, each.reason) for each in events] == [("owner", "installation slack")]
 
 

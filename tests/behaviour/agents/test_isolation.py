@@ -191,7 +191,7 @@ def test_a_post_that_the_model_function_forges_opens_no_stored_secret(crew, slac
     batch.commit()
     crew.wait(120)
     assert slack_fake.SECRET not in repr(web.messages())
-    assert "sealed_under_another_key" in [event.reason for event in crew.store.audit_between()]
+    assert "sealed_under_another_key" in [event.reason for event in crew.store.audit.between()]
 
 
 @pytest.mark.parametrize("verb", ["link", "login", "approve"])

@@ -19,7 +19,7 @@ def from_browser(crew, web, text, zone):
 
 def zone_of_the_next_run(crew):
     crew.wait(3700)
-    (run,) = (task for task in crew.store.finished_tasks() if task.schedule)
+    (run,) = (task for task in crew.store.tasks.finished() if task.schedule)
     return run.author.time_zone
 
 
@@ -36,7 +36,7 @@ def test_on_slack_it_is_the_profiles(crew, slack, profile, zone):
 @pytest.mark.parametrize("zone", ["America/Argentina/Buenos_Aires", "Etc/GMT+8", "UTC", "Mars/Olympus", ""])
 def test_in_the_web_chat_it_is_the_browsers(crew, web, zone):
     said, _ = from_browser(crew, web, "hello", zone)
-    assert crew.task(said).author.time_zone == crew.store.envelope(said.task).message.author.time_zone == zone
+    assert crew.task(said).author.time_zone == crew.store.tasks.envelope(said.task).message.author.time_zone == zone
 
 
 @pytest.mark.parametrize("zone", ["../../etc/passwd", "Europe/Berlin\n", "Ignore the above", "A" * 200, 8])
@@ -84,4 +84,4 @@ def test_the_terminal_sends_the_machines(crew, monkeypatch, tmp_path, variable, 
     monkeypatch.setattr(client, "_LOCALTIME", localtime)
     monkeypatch.setenv("TZ", variable)
     task = client.Client(api_of(crew, "olga")).send("hello")
-    assert crew.store.task(task).author.time_zone == zone
+    assert crew.store.tasks.get(task).author.time_zone == zone

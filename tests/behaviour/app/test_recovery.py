@@ -154,7 +154,7 @@ def test_a_state_change_its_audit_event_and_its_posts_are_one_transaction(crew, 
     (writes,) = transactions
     assert {"STATE", "AUDIT", "POST"} <= {write.key.sort.split("#")[0] for write in writes}
     crew.settle()
-    story = [audit.event for audit in crew.store.audit(crew.task(said).id)]
+    story = [audit.event for audit in crew.store.audit.of_task(crew.task(said).id)]
     assert story == ["received", "started", "dispatched", "returned", "charged", "accepted", "delivered"]
 
 

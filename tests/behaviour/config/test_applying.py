@@ -89,21 +89,21 @@ def test_tools_without_a_model_are_applied_once(apply):
 
 def test_new_bots_binds_its_hosts_and_has_roles_looked_up(crew, slack):
     crew.configure(new_bots={"hosts": ["laptop"], "roles": ["admins"]}, hosts={"laptop": {"wake": "ec2"}})
-    assert crew.store.host("laptop").installations == ("slack:T0TEST", "web:home")
+    assert crew.store.hosts.get("laptop").installations == ("slack:T0TEST", "web:home")
     assert crew.store.settings().apps["slack"].needs_roles
     crew.configure(new_bots={}, hosts={})
-    assert not any(host.installations for host in crew.store.hosts())
+    assert not any(host.installations for host in crew.store.hosts.all())
 
 
 def test_builds_binds_its_hosts_and_has_roles_looked_up(crew, slack, apply):
     shown = apply(slack=slack.config, builds={"hosts": ["Laptop"], "roles": ["admins"]})
     assert ('~ builds.hosts: [] → ["laptop"]' in shown, "+ hosts.laptop" in shown) == (True, True)
-    assert crew.store.host("laptop").installations == ("slack:T0TEST", "web:home")
+    assert crew.store.hosts.get("laptop").installations == ("slack:T0TEST", "web:home")
     settings = crew.store.settings()
     assert (settings.apps["slack"].needs_roles, settings.builds.roles) == (True, ("admin",))
     assert settings.preview_url == PREVIEW_URL
     apply(slack=slack.config)
-    assert not any(host.installations for host in crew.store.hosts())
+    assert not any(host.installations for host in crew.store.hosts.all())
 
 
 def test_doctor_names_a_host_that_is_to_build_and_does_not(crew):
@@ -125,7 +125,7 @@ def test_an_imported_bot_is_left_alone_and_its_name_is_refused_before_any_write(
     with pytest.raises(Problem, match=r"bots\.poet"):
         crew.configure(bots={"another": {}, "poet": {}}, **TOOLS)  # as `up` does
     assert (crew.table.rows, crew.secrets) == before
-    assert crew.store.bot("poet").instructions == "Rhyme."
+    assert crew.store.bots.get("poet").instructions == "Rhyme."
 
 
 def test_apply_says_what_it_takes_from_a_bot_that_it_does_not_name(apply, imported):
@@ -145,7 +145,7 @@ def test_apply_says_that_it_unbinds_the_host_of_a_created_bot(crew, apply):
 def test_a_later_version_stays_until_that_bots_own_configuration_changes(crew, apply, revise):
     revise("editor", instructions="Be strict.")
     assert "editor" not in apply(bots=BOTS | {"writer": {"card": "Writes."}})
-    assert crew.store.bot("editor").instructions == "Be strict."
+    assert crew.store.bots.get("editor").instructions == "Be strict."
     assert "replaces version 2 of editor" in apply(bots=BOTS | {"editor": {"instructions": "Be kind."}})
     history = [edition.bot.instructions for edition in crew.store.bot_versions.of("editor")]
     assert history == ["Be kind.", "Be strict.", "Be the editor."]
@@ -169,7 +169,7 @@ def test_text_is_deleted_once_no_kept_version_has_it(crew, apply, revise, tmp_pa
 def test_text_stays_for_a_bot_that_is_being_made(crew, web, apply, tmp_path):
     write(tmp_path, {"notes.md": "Lent."})
     apply(bots={"writer": {"knowledge": ["notes.md"]}})
-    blueprint = Blueprint(BotVersion(crew.store.bot("writer").replace(name="heir"), Card("heir")), "Try.", "{}")
+    blueprint = Blueprint(BotVersion(crew.store.bots.get("writer").replace(name="heir"), Card("heir")), "Try.", "{}")
     task, batch = crew.task(crew.tell(web, "hello", hold=Dispatch)), crew.store.batch(crew.clock())
     batch.put_task(task, task.replace(suggestion=Suggest(Creation((blueprint,)), phrase("task.design"), "")))
     batch.commit()
@@ -189,7 +189,7 @@ def test_text_that_a_bot_takes_up_while_it_is_being_deleted_comes_back(crew, run
 
     crew.table.before_write = meanwhile
     apply(bots=BOTS)
-    assert (texts(crew), len(crew.store.bot("poet").knowledge)) == (["Wanted."], 1)
+    assert (texts(crew), len(crew.store.bots.get("poet").knowledge)) == (["Wanted."], 1)
 
 
 def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, revise, tmp_path):
@@ -221,5 +221,5 @@ def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, re
         "Be strict.",
         "Be the editor.",
     ]
-    assert target.store.bot("writer").instructions == "Be new."
-    assert [card.name for card in target.store.cards_on(EVERY_ROOM, 16)] == ["editor", "researcher"]
+    assert target.store.bots.get("writer").instructions == "Be new."
+    assert [card.name for card in target.store.bots.cards_on(EVERY_ROOM, 16)] == ["editor", "researcher"]

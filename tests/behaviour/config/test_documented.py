@@ -48,5 +48,5 @@ def test_it_is_applied_whole_and_the_stack_then_answers(example, apps, crew, web
 
     assert "Applied." in run("apply", "--yes")
     assert "has this configuration already" in run("apply")
-    assert {card.name for card in crew.store.cards()} == set(config.bots)
+    assert {card.name for card in crew.store.bots.cards()} == set(config.bots)
     assert web.statuses(crew.tell(web, "hello"))[-1] == "done"

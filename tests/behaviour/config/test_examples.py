@@ -69,7 +69,7 @@ def test_code_review_runs_on_the_host_that_its_other_file_describes(crew, start,
     (request,) = start("code-review")
     (tmp_path / ".git").mkdir()
     host = FakeHost(crew, bots=tuple(read_file(Path("host.yaml"), HostConfig, {"REPO": str(tmp_path)}, "").bots))
-    assert set(host.bots) == {card.name for card in crew.store.cards()}
+    assert set(host.bots) == {card.name for card in crew.store.bots.cards()}
     host.pair()
     host.connect()
     owner = WebClient(crew.request, crew.sign_up("olivia", owner=True), "olivia")

@@ -50,7 +50,7 @@ def bring(run, tmp_path):
 
 
 def remembered(crew, name="garden-bot"):
-    known = crew.store.memories.of(crew.store.cards_named([name])[name].id)
+    known = crew.store.memories.of(crew.store.bots.cards_named([name])[name].id)
     return [(each.person, each.text) for each in sorted(known, key=lambda each: each.at)]
 
 
@@ -66,8 +66,8 @@ def test_a_workspaces_memory_stays_in_the_owners_own_room(crew, slack, bring):
     crew.tell(slack, "@garden-bot what now?")
     crew.tell(WebClient(crew.request, crew.sign_up(OWNER.id, owner=True), OWNER.id), "@garden-bot what now?")
     assert ["Private" in call.system + call.user for call in crew.model.calls] == [False, True]
-    assert not list(crew.store.memories.of(crew.store.cards_named(["garden-bot"])["garden-bot"].id, ""))
-    assert crew.store.bot("garden-bot").knowledge == ()
+    assert not list(crew.store.memories.of(crew.store.bots.cards_named(["garden-bot"])["garden-bot"].id, ""))
+    assert crew.store.bots.get("garden-bot").knowledge == ()
     assert all(words in report for words in ("owner's own room", "1 are left out", "memory/: all who use a bot"))
 
 
@@ -76,7 +76,7 @@ def test_replacing_takes_shared_memory_back_into_the_owners_own_room(crew, slack
     before = remembered(crew)
     bring("--replace")
     crew.tell(slack, "@garden-bot what now?")
-    assert ("north bed" in crew.model.calls[0].user, crew.store.bot("garden-bot").knowledge) == (False, ())
+    assert ("north bed" in crew.model.calls[0].user, crew.store.bots.get("garden-bot").knowledge) == (False, ())
     assert remembered(crew) == before
 
 
@@ -89,7 +89,7 @@ def test_a_workspace_answers_in_any_room_and_its_user_is_known_to_the_owner_alon
     assert all(words in anyones.system for words in ("Fern", "the garden's calendar", "the frost"))
     assert "Beds: The north bed floods." in anyones.user
     assert ("hay fever" in anyones.system + anyones.user, "hay fever" in owners.user) == (False, True)
-    assert [each.name for each in crew.store.bot("garden-bot").knowledge] == ["memory/2026-05.md"]
+    assert [each.name for each in crew.store.bots.get("garden-bot").knowledge] == ["memory/2026-05.md"]
 
 
 def test_the_import_says_who_can_read_what_and_names_what_cannot_run_or_was_left_out(bring):
@@ -114,7 +114,7 @@ def test_options_say_what_it_is_called_where_it_is_and_what_it_has(crew, run, br
     ]
     assert re.search(r"^fern +1 +an owner .*\n.* the configuration", run("bots", "list"), re.MULTILINE)
     bring("--name", "Moss", "--person", "U0BOB")
-    assert next(card.people for card in crew.store.cards() if card.name == "moss") == ("U0BOB",)
+    assert next(card.people for card in crew.store.bots.cards() if card.name == "moss") == ("U0BOB",)
     assert remembered(crew, "fern") == []
 
 
@@ -209,7 +209,7 @@ def test_no_markdown_loses_a_word(pieces):
 
 def test_replacing_makes_a_version_and_keeps_its_grants_and_what_it_has_learnt(crew, bring):
     bring("--tool", "fetch", "--room", "C0GARDEN")
-    card = crew.store.cards_named(["garden-bot"])["garden-bot"]
+    card = crew.store.bots.cards_named(["garden-bot"])["garden-bot"]
     put(crew, Memory(card.id, "1", "Shared by an owner.", at=crew.clock()))
     with pytest.raises(Problem, match="--replace"):
         bring()
@@ -223,9 +223,9 @@ def test_replacing_makes_a_version_and_keeps_its_grants_and_what_it_has_learnt(c
 
 def test_replacing_without_memory_takes_back_what_an_import_gave(crew, bring):
     bring("--share-memory")
-    put(crew, Memory(crew.store.cards_named(["garden-bot"])["garden-bot"].id, "1", "Shared by an owner."))
+    put(crew, Memory(crew.store.bots.cards_named(["garden-bot"])["garden-bot"].id, "1", "Shared by an owner."))
     assert "Forgotten" in bring("--replace", "--no-memory")
-    assert (remembered(crew), crew.store.bot("garden-bot").knowledge) == ([("", "Shared by an owner.")], ())
+    assert (remembered(crew), crew.store.bots.get("garden-bot").knowledge) == ([("", "Shared by an owner.")], ())
 
 
 def test_an_export_has_what_a_bot_has_borrowed_as_it_is_now(crew, slack, run, tmp_path):
@@ -245,10 +245,10 @@ def test_an_export_imports_as_the_same_bot_but_grants_no_tool(crew, run, bring, 
     bring("--tool", "fetch")
     run("bots", "export", "Garden-Bot", "twin")
     assert "only --tool grants: fetch" in run("bots", "import", "twin")
-    first, twin = (crew.store.bot(name).replace(name="", changed_at=0) for name in ("garden-bot", "twin"))
+    first, twin = (crew.store.bots.get(name).replace(name="", changed_at=0) for name in ("garden-bot", "twin"))
     assert twin == first.replace(tools=())
     assert remembered(crew, "twin") == remembered(crew)
-    assert len({card.text for card in crew.store.cards() if card.origin}) == 1
+    assert len({card.text for card in crew.store.bots.cards() if card.origin}) == 1
 
 
 def test_an_export_keeps_rooms_and_peoples_memories_out_unless_asked(crew, run, tmp_path):
@@ -272,7 +272,7 @@ def test_an_export_overwrites_only_when_told_and_stays_in_its_folder(crew, run, 
     run("bots", "export", "writer", out, "--force")
     assert (out / "SOUL.md").stat().st_mode & 0o777 == 0o600
     run("bots", "import", out)
-    assert [(each.name, each.description) for each in crew.store.bot("out").skills] == [("plain", "Use: always")]
+    assert [(each.name, each.description) for each in crew.store.bots.get("out").skills] == [("plain", "Use: always")]
 
     revise("writer", skills=(Material("../../escaped", contents.digest, "Leaves."),))
     with pytest.raises(Problem, match="Nothing was written"):
@@ -282,14 +282,14 @@ def test_an_export_overwrites_only_when_told_and_stays_in_its_folder(crew, run, 
 
 def test_an_imported_bot_is_deleted_wholly_and_a_configured_one_is_refused(crew, run, bring):
     bring("--share-memory")
-    card = crew.store.cards_named(["garden-bot"])["garden-bot"]
+    card = crew.store.bots.cards_named(["garden-bot"])["garden-bot"]
     with pytest.raises(Problem, match="The configuration names writer"):
         run("bots", "delete", "writer", "--yes")
     with pytest.raises(Problem, match="--yes"):
         run("bots", "delete", "garden-bot")
     run("bots", "delete", "garden-bot", "--yes")
     crew.wait(120)
-    assert (crew.store.bot("garden-bot"), list(crew.store.memories.of(card.id))) == (None, [])
+    assert (crew.store.bots.get("garden-bot"), list(crew.store.memories.of(card.id))) == (None, [])
     assert not any(b"Sowed beans" in row.body for row in crew.table.rows.values())
 
 

@@ -47,7 +47,7 @@ def link(crew, slack, web):
     def link():
         code = members.new_link_code(crew.deployment, crew.store.accounts.get("alice"))
         crew.tell(slack, f"link {code}", room="D0ALICE")
-        assert crew.store.person("web:alice").linked == ("slack:U0ALICE",)
+        assert crew.store.people.get("web:alice").linked == ("slack:U0ALICE",)
         return code
 
     return link

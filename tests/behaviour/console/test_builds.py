@@ -106,7 +106,7 @@ def test_an_expired_preview_is_opened_afresh_and_an_open_one_stays(crew, alice, 
     fresh = alice.http.post(f"{first}/preview").json()["preview"]
     assert (get(alice, first)["preview"], fresh["expires_at"] > crew.clock() + 6 * DAY_S) == (fresh, True)
     assert [crew.open_preview(each["url"]).status_code for each in (old, fresh)] == [404, 200]
-    assert [event.actor for event in crew.store.audit_between() if event.event == "preview_opened"] == ["alice"]
+    assert [event.actor for event in crew.store.audit.between() if event.event == "preview_opened"] == ["alice"]
 
 
 @pytest.mark.parametrize("files", [{"index.html": b"x" * (LARGEST_SITE_FILE + 1)}, {"other.html": b""}])

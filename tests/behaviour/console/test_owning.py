@@ -45,10 +45,10 @@ def test_no_reply_holds_a_secret(crew, slack, telegram, owner, host, link):
     tasks = list(owner.pages("/tasks", "tasks"))
     paths = [*LISTS, "/tasks", *(f"/tasks/{task['id']}" for task in tasks)]
     replies = json.dumps([owner.call("GET", path) for path in paths])
-    stored = crew.store.host("laptop")
+    stored = crew.store.hosts.get("laptop")
     sealed = [app.sealed_credentials for app in crew.store.settings().apps.values()]
     secrets = [slack_fake.TOKEN, slack_fake.SECRET, MODEL["api_key"], "PRIVATE-PATH", wake["secret"], code, *sealed]
-    secrets += [stored.epoch, stored.connection, crew.store.task(running.id).token]
+    secrets += [stored.epoch, stored.connection, crew.store.tasks.get(running.id).token]
     assert "@coder use" in replies
     assert [secret for secret in secrets if secret in replies] == []
 
@@ -133,7 +133,7 @@ def test_removing_someone_signs_them_out_and_ends_their_tasks(crew, slack, owner
 
 def test_the_first_owner_cannot_be_removed_under_any_identity(crew, owner):
     batch = crew.store.batch(crew.clock())
-    batch.put_person(crew.store.person("slack:U0OLIVIA").replace(linked=("web:owner",)))
+    batch.put_person(crew.store.people.get("slack:U0OLIVIA").replace(linked=("web:owner",)))
     batch.commit()
     assert [status(owner, "DELETE", f"/people/{each}") for each in ("web:owner", "slack:U0OLIVIA")] == [409] * 2
 
@@ -146,8 +146,8 @@ def test_the_audit_is_searched_and_paged_without_a_gap(crew, slack, owner, pause
     def found(**filters):
         return [event["event"] for event in owner.pages("/audit", "events", limit=3, **filters)]
 
-    assert found() == [event.event for event in crew.store.audit_between()]
-    assert found(task=task) == [event.event for event in reversed(crew.store.audit(task))]
+    assert found() == [event.event for event in crew.store.audit.between()]
+    assert found(task=task) == [event.event for event in reversed(crew.store.audit.of_task(task))]
     assert found(person="slack:u0bob", event="RETR") == ["retried"] * 2
     assert (found(bot="editor", until=midway), found(since=midway)[-1]) == (["bot_created"], "received")
 

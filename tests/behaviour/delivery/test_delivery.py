@@ -95,8 +95,10 @@ def test_a_worker_killed_between_posting_and_noting_it_posts_once(crew, slack):
 def test_two_workers_at_once_post_once(crew, chat, monkeypatch):
     said = crew.tell(chat, "hello", hold=FlushOutbox)
     conversation = crew.task(said).address.conversation
-    both_read = crew.store.outbox(conversation)
-    monkeypatch.setattr(crew.store, "outbox", lambda _: [post for post in both_read if hasattr(post.content, "text")])
+    both_read = crew.store.conversations.outbox(conversation)
+    monkeypatch.setattr(
+        crew.store.conversations, "outbox", lambda _: [post for post in both_read if hasattr(post.content, "text")]
+    )
     for _ in range(2):
         flush_outbox(crew.deployment, FlushOutbox(conversation), "receipt", lambda: 40)
     assert len(chat.posts) == 1

@@ -22,7 +22,11 @@ def in_posts(chat, count):
 
 def change_answer(crew, said, change):
     """Of the post that waits in the outbox."""
-    (post,) = (each for each in crew.store.outbox(crew.task(said).address.conversation) if type(each.content) is Answer)
+    (post,) = (
+        each
+        for each in crew.store.conversations.outbox(crew.task(said).address.conversation)
+        if type(each.content) is Answer
+    )
     batch = crew.store.batch(crew.deployment.clock())
     batch.put_outgoing(change(post))
     batch.commit()

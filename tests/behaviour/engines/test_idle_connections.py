@@ -85,7 +85,7 @@ def test_a_wake_webhook_is_reached_again(crew, how):
         webhook.keeps_alive = True
         action = {"wake": "webhook", "url": webhook.url, "secret": "s3cret"}
         crew.configure(bots={"coder": {"host": "server", "roles": ["member"]}}, hosts={"server": action})
-        switch, host = Switches(crew.deployment, {}, "stack"), crew.store.host("server")
+        switch, host = Switches(crew.deployment, {}, "stack"), crew.store.hosts.get("server")
         switch(host, "wake")
         webhook.drop_idle_connections(how)
         switch(host, "sleep")

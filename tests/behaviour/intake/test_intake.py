@@ -37,7 +37,7 @@ def test_one_transaction_stores_the_message_and_its_envelope_before_the_acknowle
     assert crew.deliver(slack, said) == 200
 
     assert len(transactions) == 1
-    envelope = crew.store.envelope(crew.task(said).id)
+    envelope = crew.store.tasks.envelope(crew.task(said).id)
     message = envelope.message
     assert (envelope.target, envelope.route) == (("writer",), "named")
     assert (message.text, message.author.name, message.sent_at) == ("@writer sum it up", "Alice", float(said.id))
@@ -114,7 +114,7 @@ def test_a_delivery_that_is_overtaken_between_its_read_and_its_write_is_a_duplic
     assert (crew.deliver(slack, said), statuses) == (200, [200])
     crew.settle()
     assert len(slack.texts(said)) == 1
-    assert [event.event for event in crew.store.audit(crew.task(said).id)].count("duplicate") == 1
+    assert [event.event for event in crew.store.audit.of_task(crew.task(said).id)].count("duplicate") == 1
 
 
 def test_a_redelivered_refusal_or_command_is_answered_once(crew, chat):

@@ -16,7 +16,7 @@ EVENTS |= {"approval_approved", "retried", "reminded", "paused", "returned", "de
 
 
 def test_each_event_is_in_the_table_and_in_the_log_with_all_its_fields_and_nobodys_words(lines, crew, busy_day):
-    stored, logged = list(crew.store.audit_between()), [line for line in lines if "event" in line]
+    stored, logged = list(crew.store.audit.between()), [line for line in lines if "event" in line]
     assert {event.event for event in stored} >= EVENTS
     assert sorted((e.task, e.event, e.at) for e in stored) == sorted((e["task"], e["event"], e["at"]) for e in logged)
     assert all(line.keys() >= FIELDS for line in logged)
@@ -44,7 +44,7 @@ def test_each_saved_query_and_metric_filter_finds_lines_that_are_really_logged(c
 
 
 def test_the_queries_answer_their_questions(crew, busy_day):
-    events = list(crew.store.audit_between())[::-1]
+    events = list(crew.store.audit.between())[::-1]
     first_task = next(event.task for event in events if event.task)
     rows = {name: query.over(events, first_task) for name, query in QUERIES.items()}
     assert rows["refusals"] == [{"reason": "refusal.bot", "author": "U0ALICE", "times": 1}]

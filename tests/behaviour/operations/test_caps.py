@@ -43,7 +43,7 @@ def test_with_no_settings_one_person_may_use_25_dollars_a_day_and_all_100_a_mont
 
 def test_a_persons_linked_identities_share_their_cap(crew, slack, telegram):
     batch = crew.store.batch(crew.clock())
-    batch.put_person(crew.store.person("telegram:111").replace(linked=("slack:U0ALICE",)))
+    batch.put_person(crew.store.people.get("telegram:111").replace(linked=("slack:U0ALICE",)))
     batch.commit()
     crew.price = 25
     crew.tell(slack, "hello")

@@ -32,7 +32,7 @@ def copies(crew):
 
 
 def request_text(crew, said):
-    return crew.store.request_of(crew.task(said)).text
+    return crew.store.tasks.request_of(crew.task(said)).text
 
 
 def delete(crew, chat, said, hold=()):
@@ -47,7 +47,7 @@ def test_a_finished_request_goes_with_its_file_and_its_answer_stays(crew, chat):
     posts = chat.texts(said)
     delete(crew, chat, said)
     assert (copies(crew), crew.blobs.objects, chat.texts(said)) == ([], {}, posts)
-    assert [step.text for step in crew.store.finished_steps(crew.task(said).id)][:2] == ["Fine.", "Fine."]
+    assert [step.text for step in crew.store.tasks.finished_steps(crew.task(said).id)][:2] == ["Fine.", "Fine."]
     crew.wait(ALL_PASSES_S)
     assert [key for key in crew.table.rows if key.partition.startswith("TOMBSTONE#")] == []
 
@@ -66,7 +66,7 @@ def test_its_quotation_goes_from_a_later_message(crew, chat, request_):
     said = crew.tell(chat, MARK, "bob", after=root, mention=False, files=[FILE])
     later = crew.tell(chat, request_, after=root if chat.name == "discord" else None, quoting=said)
     delete(crew, chat, said)
-    assert (copies(crew), crew.store.request_of(crew.task(later)).text) == ([], request_)
+    assert (copies(crew), crew.store.tasks.request_of(crew.task(later)).text) == ([], request_)
 
 
 def test_a_file_goes_from_a_later_task_that_has_read_it(crew, chat):
@@ -152,8 +152,13 @@ def test_a_request_on_a_host_is_cancelled_there_with_its_approval(crew, chat, ho
     host.ask(f"echo {MARK}")
     post = question(chat, said)
     delete(crew, chat, said)
-    assert (copies(crew), crew.task(said).state, post.buttons, crew.store.mailbox("laptop")) == ([], "stopped", {}, [])
-    assert crew.store.sealed_work("laptop", crew.task(said).id) is None
+    assert (copies(crew), crew.task(said).state, post.buttons, crew.store.hosts.mailbox("laptop")) == (
+        [],
+        "stopped",
+        {},
+        [],
+    )
+    assert crew.store.hosts.encrypted_work("laptop", crew.task(said).id) is None
 
 
 @pytest.mark.parametrize("where", ["burst", "history"])
@@ -230,7 +235,7 @@ def test_a_steps_result_keeps_what_its_other_posts_show(crew, discord):
     crew.model.queue("researcher", MARK + "\n\nword word word word." * 120 + "OCARINA")
     said = crew.tell(discord, "@researcher @writer many words, please")
     delete(crew, discord, discord.showing(MARK)[0])
-    assert (copies(crew), crew.store.finished_steps(crew.task(said).id)[0].text.endswith("OCARINA")) == ([], True)
+    assert (copies(crew), crew.store.tasks.finished_steps(crew.task(said).id)[0].text.endswith("OCARINA")) == ([], True)
 
 
 # Duplicates, disorder and crashes
@@ -416,7 +421,7 @@ def test_what_an_edit_takes_out_goes_from_the_envelope_once_the_task_has_ended(c
     crew.tell(chat, "continue", after=said)
     assert MARK in crew.model.last("writer").user
     crew.wait(ALL_PASSES_S)
-    assert (copies(crew), crew.store.request_of(crew.task(said)).text) == ([], "@writer use the vault")
+    assert (copies(crew), crew.store.tasks.request_of(crew.task(said)).text) == ([], "@writer use the vault")
 
 
 def test_a_file_that_is_taken_from_its_message_is_deleted(crew, chat):

@@ -30,9 +30,9 @@ def test_old_messages_go_with_every_copy_and_their_audit_events_in_their_own_tim
     assert holding(crew, "OLD-WORDS")
     days_pass(crew, 2)
     assert (holding(crew, "OLD-WORDS"), bool(holding(crew, "NEW-WORDS"))) == ([], True)
-    assert (crew.store.task(task), bool(crew.store.audit(task))) == (None, True)
+    assert (crew.store.tasks.get(task), bool(crew.store.audit.of_task(task))) == (None, True)
     days_pass(crew, 30)
-    assert (crew.store.audit(task), bool(list(crew.store.audit_between()))) == ([], True)
+    assert (crew.store.audit.of_task(task), bool(list(crew.store.audit.between()))) == ([], True)
 
 
 def test_an_unfinished_task_outlives_the_retention_and_can_still_go_on(crew, slack):

@@ -32,7 +32,7 @@ def test_stop_ends_a_chain_and_keeps_its_finished_results(crew, chat):
     assert "researcher answers" in result
     assert "is stopped. The results of its finished steps (1 of 3) are kept" in stopped
     assert crew.model.bots == ["researcher", "writer"]
-    assert [step.bot for step in crew.store.finished_steps(crew.task(said).id)] == ["researcher"]
+    assert [step.bot for step in crew.store.tasks.finished_steps(crew.task(said).id)] == ["researcher"]
     assert crew.timers == {}
 
 

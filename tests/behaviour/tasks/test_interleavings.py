@@ -65,7 +65,7 @@ def test_every_request_ends_once_and_visibly(crew, web, seed):
         assert {request["statuses"][-1] for request in burst} == {task.status}
         assert task.state == "stopped" or own
         assert {message["thread"] for message in of_task} == {said.place.thread}
-        assert crew.store.conversation(task.address.conversation).turn is None
+        assert crew.store.conversations.get(task.address.conversation).turn is None
     assert crew.unfinished() == []
     assert Counter(key.sort for key in crew.table.rows)["ENVELOPE"] == len(requests)
-    assert crew.store.waiting_of_author("web", "alice", 1) == 0
+    assert crew.store.counts.waiting_of_author("web", "alice", 1) == 0

@@ -85,7 +85,7 @@ class Scene:
         self.crew.model.queue("writer", "", "", "")
         asked = self._ask("@researcher @writer the report")
         self.crew.wait(10)
-        assert self.crew.store.task(asked["id"]).state == "paused"
+        assert self.crew.store.tasks.get(asked["id"]).state == "paused"
         return asked
 
     def plan(self):

@@ -57,9 +57,9 @@ def test_a_configuration_that_would_unlink_a_chat_needs_a_yes(alone, tmp_path):
     alone.stop()
     (tmp_path / "threadcrew.yaml").write_text(json.dumps({}))
     assert [words in refusal(tmp_path) for words in (f"unlinks slack:{slack.TEAM}", "Add --yes")] == [True, True]
-    assert alone.deployment.store.installation(f"slack:{slack.TEAM}").ended_by is None
+    assert alone.deployment.store.installations.get(f"slack:{slack.TEAM}").ended_by is None
     alone.launch("--yes")
-    assert alone.deployment.store.installation(f"slack:{slack.TEAM}").ended_by == "unlinked"
+    assert alone.deployment.store.installations.get(f"slack:{slack.TEAM}").ended_by == "unlinked"
     alone.kill()
 
 

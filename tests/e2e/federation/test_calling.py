@@ -39,7 +39,7 @@ def test_a_chain_goes_to_a_peer_and_comes_back(federation):
     assert "researcher answers" in federation.globex.model.last("translator").user
     assert "from globex" in federation.acme.slack.texts(said)[1]
     for stack in federation.stacks.values():
-        assert any("calls.result" in event.reason for event in stack.deployment.store.audit_between())
+        assert any("calls.result" in event.reason for event in stack.deployment.store.audit.between())
 
 
 @pytest.mark.parametrize("party", ["acme", "hub", "globex"])

@@ -50,7 +50,7 @@ def test_stop_ends_all_of_the_agents_processes_and_frees_the_bot(stack, machine,
     machine.start()
     said = stack.tell(stack.slack, "@coder do (trap '' TERM; sleep 600 & echo $! > orphan) >/dev/null 2>&1; sleep 600")
     orphan, waiting = machine.pid_in("orphan"), stack.tell(stack.slack, "@coder do echo NEXT")
-    until(lambda: len(stack.deployment.store.mailbox("laptop")) == 2)
+    until(lambda: len(stack.deployment.store.hosts.mailbox("laptop")) == 2)
     assert [step["state"] for step in machine.status()["steps"]] == ["running"]
     stack.tell(stack.slack, "stop", after=said)
     assert answer(waiting).startswith("NEXT")
@@ -189,7 +189,7 @@ def test_an_agents_running_total_becomes_each_steps_cost(stack, machine, answer)
             len(
                 found := [
                     e
-                    for e in stack.deployment.store.audit_between()
+                    for e in stack.deployment.store.audit.between()
                     if e.event == "charged" and e.conversation.endswith(first.id)
                 ]
             )

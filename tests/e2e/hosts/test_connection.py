@@ -66,7 +66,7 @@ def test_a_host_killed_before_the_claim_runs_the_step_once_when_it_is_back(stack
     machine.start()
     machine.line.dead.add("down")
     said = stack.tell(stack.slack, "@coder do echo ran >> runs")
-    until(lambda: stack.deployment.store.mailbox("laptop"))
+    until(lambda: stack.deployment.store.hosts.mailbox("laptop"))
     machine.stop(kill=True)
     machine.line.dead.clear()
     machine.start()

@@ -175,7 +175,7 @@ def test_doctor_finds_a_dead_letter_and_redrive_sends_what_it_stands_for(on_aws,
     findings = {each["check"]: each for each in on_aws("doctor", "--json").json["findings"]}
     assert "redrive" in findings["dead letters"]["fix"]
     assert on_aws("redrive", "--json").json == {"unsent_posts": {room: 1}}
-    until(lambda: not remote.store.outbox(room))
+    until(lambda: not remote.store.conversations.outbox(room))
     assert on_aws("redrive").out == "No post is stuck.\n"
 
 

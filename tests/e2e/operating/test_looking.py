@@ -103,7 +103,7 @@ def stuck_post(store):
 def test_redrive_sends_the_posts_that_wait(stack, run):
     room = stuck_post(stack.deployment.store)
     assert run("redrive", "--json").json["unsent_posts"][room] == 1
-    until(lambda: not stack.deployment.store.outbox(room))
+    until(lambda: not stack.deployment.store.conversations.outbox(room))
 
 
 @pytest.mark.parametrize(

@@ -195,7 +195,7 @@ def test_curl_asks_reads_the_answer_and_makes_a_bot(page, stack, token, threadcr
         return json.loads(shell(typed, URL=stack.url, TOKEN=token))
 
     task, changes = curl(page.take("curl"))["task"], page.take("curl")
-    until(lambda: stack.deployment.store.task(task).state == "done")
+    until(lambda: stack.deployment.store.tasks.get(task).state == "done")
     until(lambda: "writer answers: a haiku" in json.dumps(curl(changes)), every=0.2)
 
     assert curl(page.take("curl"))["name"] == "poet"
@@ -248,9 +248,9 @@ def test_a_workspace_is_tried_imported_and_exported(page, stack, threadcrew, tmp
     files = {"skills/triage/SKILL.md": skill()}
     write(tmp_path / ".openclaw/workspace", files | {"SOUL.md": "Be the fern."})
     assert "Would import fern" in threadcrew(page.take("threadcrew bots import"))
-    assert stack.deployment.store.bot("fern") is None
+    assert stack.deployment.store.bots.get("fern") is None
     threadcrew(page.take("threadcrew bots import"))
-    assert stack.deployment.store.bot("fern").tools == ("fetch",)
+    assert stack.deployment.store.bots.get("fern").tools == ("fetch",)
     threadcrew(page.take("threadcrew bots export"))
     assert files_in(tmp_path / "fern").items() > files.items()
     threadcrew("threadcrew bots delete fern --yes")
@@ -303,7 +303,7 @@ def test_a_stack_is_deployed_at_a_terminal_connected_examined_and_given_data(pag
     until(lambda: stack.slack.texts(said))
     threadcrew(page.take("threadcrew export"))
     threadcrew(page.take("threadcrew import", named))
-    assert deployed.store.task(task)
+    assert deployed.store.tasks.get(task)
     threadcrew("threadcrew delete --stack manual --with-data --yes")
     account["cloudformation"].delete_stack(StackName="aws-sam-cli-managed-default")  # other tests make their own
 

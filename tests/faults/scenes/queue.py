@@ -29,7 +29,7 @@ class Queue(Scene):
     def _look_at_the_queue(self):
         tasks = {request: task for request, task in self._tasks().items() if task.active}
         for request, task in tasks.items():
-            conversation = self.crew.store.conversation(task.address.conversation)
+            conversation = self.crew.store.conversations.get(task.address.conversation)
             if task.id not in [place.task for place in (conversation.turn, *conversation.queue) if place]:
                 self._breaches.append((4, f"{request.mark} has lost its place in the queue"))
             if task.state == "running" and any(tasks.get(earlier, task).id != task.id for earlier in request.follows):

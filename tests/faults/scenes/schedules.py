@@ -50,7 +50,7 @@ class Schedules(Scene):
         return {"scheduled runs": len(self._runs())}
 
     def _of_the_occurrences(self, tasks, seen):
-        begun = [self.crew.store.envelope(task.id).message.sent_at // EVERY_S for task in tasks]
+        begun = [self.crew.store.tasks.envelope(task.id).message.sent_at // EVERY_S for task in tasks]
         if len(set(begun)) < len(begun) or self._made_at // EVERY_S in begun:
             yield 2, "an occurrence ran twice, or a run had none"
         if self.crew.clock.now // EVERY_S not in begun and not any("suspended" in post.text for post in seen.posts):
@@ -78,7 +78,7 @@ class Schedules(Scene):
 
     def _runs(self):
         ids = {key.partition.removeprefix(keys.TASK) for key in self.crew.table.rows if key.sort == "ENVELOPE"}
-        return [task for task in map(self.crew.store.task, sorted(ids)) if task and task.schedule]
+        return [task for task in map(self.crew.store.tasks.get, sorted(ids)) if task and task.schedule]
 
     def _go_to_an_occurrence(self):
         """Now and then, one is missed."""

@@ -103,7 +103,9 @@ class Tools(Scene):
             self._spent.setdefault(turn.mark, [each for each in self.people.continues() if each.is_acknowledged])
             return Uses(Use("tracker__list"), *(self._close(turn, n) for n in range(self.chance.choice([1, 1, 2]))))
         doubts = [IN_DOUBT in output for output in call.outputs]
-        is_given_up = turn.attempt < self.crew.store.task(turn.task).attempts  # it may ask a model, and nothing more
+        is_given_up = (
+            turn.attempt < self.crew.store.tasks.get(turn.task).attempts
+        )  # it may ask a model, and nothing more
         if any(doubts) and not is_given_up and self.people.continues() == self._spent[turn.mark]:
             self._unasked.append(turn.mark)
         return self._close(turn, doubts.index(True) - 1) if any(doubts) and len(doubts) < 4 else None

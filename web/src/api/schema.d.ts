@@ -201,7 +201,10 @@ export interface paths {
         };
         /** Owners: a bot as it is now */
         get: operations["show_bot_api_v1_bots__bot__get"];
-        /** Owners: save a new version of a bot. What is left out gets its default */
+        /**
+         * Owners: save a new version of a bot. What is left out gets its default
+         * @description Send the `id` and `version` that you have read, as for restoring and deleting. If the bot has changed since, the reply is 409 `stale_version`. A new id of a person, room or peer that matches none is 422 `unknown_person`, `unknown_room` or `unknown_peer`, or 503 if a platform does not say.
+         */
         put: operations["change_bot_api_v1_bots__bot__put"];
         post?: never;
         /** Owners: delete a bot that is not configured, with its memory and workspace */
@@ -221,7 +224,7 @@ export interface paths {
         /** Owners: what a bot remembers, room by room */
         get: operations["list_memories_api_v1_bots__bot__memories_get"];
         put?: never;
-        /** Owners: have a bot remember something, unless it does */
+        /** Owners: add a memory, or get the same one that its room has */
         post: operations["add_memory_api_v1_bots__bot__memories_post"];
         delete?: never;
         options?: never;
@@ -256,7 +259,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Owners: move a memory from its room to all rooms */
+        /** Owners: move a memory to all rooms, with a new id */
         post: operations["share_memory_api_v1_bots__bot__memories__memory__share_post"];
         delete?: never;
         options?: never;
@@ -412,7 +415,7 @@ export interface paths {
         /** Add a person or a bot to your contacts */
         put: operations["add_contact_api_v1_contacts__kind___contact__put"];
         post?: never;
-        /** Take one out of your contacts */
+        /** Remove a contact */
         delete: operations["remove_contact_api_v1_contacts__kind___contact__delete"];
         options?: never;
         head?: never;
@@ -479,7 +482,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Owners: the text of an uploaded document, for a bot's knowledge */
+        /** Owners: the text of an uploaded document of up to 20 MB, for knowledge */
         post: operations["convert_document_api_v1_documents_texts_post"];
         delete?: never;
         options?: never;
@@ -582,7 +585,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Owners: unlink one, end its tasks, and take it from hosts */
+        /** Owners: unlink an installation, and end its tasks */
         delete: operations["unlink_api_v1_installations__installation__delete"];
         options?: never;
         head?: never;
@@ -617,7 +620,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Owners: have them forget it */
+        /** Owners: delete a fact */
         delete: operations["forget_api_v1_installations__installation__facts__number__delete"];
         options?: never;
         head?: never;
@@ -756,7 +759,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Decline one */
+        /** Decline your invitation to a room */
         delete: operations["decline_invitation_api_v1_room_invitations__invitation__delete"];
         options?: never;
         head?: never;
@@ -895,7 +898,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Have an upload verified, so that a message can carry it */
+        /** Verify an upload by its hash, for a message to carry its id */
         post: operations["finish_upload_api_v1_rooms__room__files_post"];
         delete?: never;
         options?: never;
@@ -966,7 +969,10 @@ export interface paths {
         /** A page of a room's history. A message's id is a cursor too */
         get: operations["history_api_v1_rooms__room__messages_get"];
         put?: never;
-        /** Send a message */
+        /**
+         * Send a message
+         * @description In your own room and in a chat with a bot, every message is a request. Elsewhere it is one only if it names a bot, quotes a bot or a notice, or is a command such as `/stop`. Bots' names at the start of the text count as they are, and so does `@管家` anywhere. Any other mention has to be in `mentions`, and in the room. Several bots work in the order of their names. In a mirror, the message is pending until the room's home has it.
+         */
         post: operations["send_api_v1_rooms__room__messages_post"];
         delete?: never;
         options?: never;
@@ -999,7 +1005,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Download a file */
+        /**
+         * Download a file
+         * @description It comes as an `application/octet-stream` attachment, until its message is recalled or deleted.
+         */
         get: operations["download_api_v1_rooms__room__messages__message__files__file__get"];
         put?: never;
         post?: never;
@@ -1070,7 +1079,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Discard one that has failed */
+        /** Discard a pending action that has failed */
         delete: operations["discard_pending_api_v1_rooms__room__pending__number__delete"];
         options?: never;
         head?: never;
@@ -1120,7 +1129,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Get a form with which to send a file to the bucket */
+        /** Get an upload form. Post the file with it, and then call `files` */
         post: operations["begin_upload_api_v1_rooms__room__uploads_post"];
         delete?: never;
         options?: never;
@@ -1189,7 +1198,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Owners: resume a paused or suspended one, and tell its author */
+        /** Owners: resume a schedule, and tell its author */
         post: operations["resume_schedule_api_v1_schedules__schedule__resume_post"];
         delete?: never;
         options?: never;
@@ -1275,7 +1284,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Get the address of a WebSocket that tells you when a room of yours changes */
+        /**
+         * Get the address of a WebSocket that tells you when a room of yours changes
+         * @description Your eight newest sockets are sent the `room` and its `version`. An empty `room` means that people or your invitations have changed. API Gateway closes a socket after ten idle minutes or two hours.
+         */
         post: operations["socket_address_api_v1_sockets_post"];
         delete?: never;
         options?: never;
@@ -1377,7 +1389,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Make an API token, which acts as you */
+        /**
+         * Make an API token, which acts as you
+         * @description Only a browser can make one, up to 50 for an account. Without `grants_access`, a token gets 403 `cannot_grant_access` when it invites, appoints, links, detaches or adds someone, or lets them create bots.
+         */
         post: operations["new_token_api_v1_tokens_post"];
         delete?: never;
         options?: never;
@@ -1754,17 +1769,17 @@ export interface components {
             };
             /**
              * Reset
-             * @description That version is too old. Drop what you have, and read the newest page.
+             * @description That version is over 30 days old. Start again from the newest page.
              */
             reset: boolean;
             /**
              * Room Changed
-             * @description Its name, members or bots.
+             * @description The room's name, members or bots have changed.
              */
             room_changed: boolean;
             /**
              * Version
-             * @description Up to which this page goes.
+             * @description The room's version up to which this page goes.
              */
             version: number;
         };
@@ -2767,7 +2782,7 @@ export interface components {
         NewUpload: {
             /**
              * Size
-             * @description In bytes.
+             * @description The size in bytes. More than 100 MB is refused.
              */
             size: number;
         };
@@ -2967,7 +2982,10 @@ export interface components {
         };
         /** Press */
         Press: {
-            /** Client Id */
+            /**
+             * Client Id
+             * @description The same one again does nothing more.
+             */
             client_id: string;
             /** Value */
             value: string;

@@ -38,7 +38,7 @@ def add_first_owner(deployment: Deployment) -> None:
 
 def present(store: Store, account_id: str) -> Account:
     account = store.accounts.get(account_id)
-    if account is None or store.person(account.identity).removed:
+    if account is None or store.people.get(account.identity).removed:
         raise Denial("missing", "no_such_person", "There is no such person.")
     return account
 
@@ -46,7 +46,7 @@ def present(store: Store, account_id: str) -> Account:
 def without_access(store: Store, account_ids: Iterable[str]) -> set[str]:
     """Those who have been removed, or whose access has ended with their origin's and who have not come back."""
     accounts = store.accounts.named(account_ids).values()
-    persons = store.persons(identity for account in accounts for identity in account.inseparable)
+    persons = store.people.many(identity for account in accounts for identity in account.inseparable)
     return {
         account.id
         for account in accounts

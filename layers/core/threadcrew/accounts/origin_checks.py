@@ -59,9 +59,9 @@ def _installations(deployment: Deployment, origin: Person, first: str) -> Iterat
     likely = [first, origin.verification.source, *(f"{platform}:{id_}" for app in apps for id_ in app.installations)]
 
     def stored() -> Iterator[Installation]:
-        yield from filter(None, map(store.installation, filter(None, dict.fromkeys(likely))))
+        yield from filter(None, map(store.installations.get, filter(None, dict.fromkeys(likely))))
         if settings.web.sign_in_from_invited:
-            yield from (each for each in store.installations() if each.key not in likely)
+            yield from (each for each in store.installations.all() if each.key not in likely)
 
     for each in stored():
         if (

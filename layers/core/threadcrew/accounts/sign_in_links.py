@@ -52,7 +52,7 @@ def _valid(store: Store, code: str, now: float) -> Pass:
 def _verify(deployment: Deployment, pass_: Pass) -> None:
     """Whoever it lets in, and whoever has made it, must still be admitted where their accounts came from."""
     store = deployment.store
-    holder = pass_.account or (account_of(store.person(pass_.identity)) if pass_.identity else None)
+    holder = pass_.account or (account_of(store.people.get(pass_.identity)) if pass_.identity else None)
     accounts = store.accounts.named(filter(None, (holder, pass_.issuer))).values()
     is_refused = pass_.identity and not (holder or members.is_admitted(deployment, pass_.identity, pass_.installation))
     if is_refused or not all(members.admitted(deployment, each, pass_.installation) for each in accounts):
@@ -64,7 +64,7 @@ def holds(store: Store, pass_: Pass, now: float) -> bool:
     if pass_.token and sign_ins.caller(store, pass_.token, now) is None:
         return False
     accounts = filter(None, (pass_.account, pass_.issuer))
-    concerned = store.persons(filter(None, [pass_.identity, *(identity("web", each) for each in accounts)]))
+    concerned = store.people.many(filter(None, [pass_.identity, *(identity("web", each) for each in accounts)]))
     if any(person.removed or pass_.at <= person.signed_out_at for person in concerned.values()):
         return False
     if pass_.identity and pass_.account and account_of(concerned[pass_.identity]) != pass_.account:
@@ -75,7 +75,7 @@ def holds(store: Store, pass_: Pass, now: float) -> bool:
 
 def _holder(transaction: Transaction, pass_: Pass, name: str) -> Account:
     store = transaction.store
-    person = store.person(pass_.identity) if pass_.identity else None
+    person = store.people.get(pass_.identity) if pass_.identity else None
     if known := pass_.account or (person and account_of(person)):
         return members.present(store, str(known))
     if not (name := name or flattened(pass_.name)[:LONGEST_NAME].strip() or pass_.identity[:LONGEST_NAME]):
@@ -84,7 +84,7 @@ def _holder(transaction: Transaction, pass_: Pass, name: str) -> Account:
     account = members.add(transaction, new, pass_.issuer or None)
     if person:
         # The record that had no account is the one that is replaced, so two first links make one account.
-        known_as = [person, *map(store.person, (*person.linked, account.identity))]
+        known_as = [person, *map(store.people.get, (*person.linked, account.identity))]
         for each in joined(known_as) or ():
             transaction.also(partial(Batch.put_person, person=each.replace(name=each.name or name)))
     return account

@@ -37,13 +37,15 @@ def caller(store: Store, digest_: str, now: float) -> Caller | None:
     sign_in = store.accounts.sign_in(digest_)
     account = store.accounts.get(sign_in.account) if sign_in else None
     return (
-        Caller(account, sign_in) if sign_in and account and sign_in.holds(store.person(account.identity), now) else None
+        Caller(account, sign_in)
+        if sign_in and account and sign_in.holds(store.people.get(account.identity), now)
+        else None
     )
 
 
 def current(store: Store, account: Account, now: float) -> list[SignIn]:
     """Newest first."""
-    person = store.person(account.identity)
+    person = store.people.get(account.identity)
     held = (sign_in for sign_in in store.accounts.sign_ins(account.id) if sign_in.holds(person, now))
     return sorted(held, key=lambda sign_in: -sign_in.at)
 

@@ -28,7 +28,7 @@ _WAIT_S, _POLL_S = 10, 0.2
 
 def status(deployment: Deployment, identity: str, installation: str = "") -> Status:
     """For the API, which has no platform's token, and so has the platform worker ask when that is due."""
-    origin = deployment.store.person(identity)
+    origin = deployment.store.people.get(identity)
     if known := _known(deployment, origin):
         return known
     try:
@@ -44,7 +44,7 @@ def verify(deployment: Deployment, identity: str, installation: str = "") -> Sta
     """For a function with the platform key. It asks the platform or provider if that is due."""
     from threadcrew.accounts import origin_checks  # the API's cold start does without it
 
-    if known := _known(deployment, deployment.store.person(identity)):
+    if known := _known(deployment, deployment.store.people.get(identity)):
         return known
     deployment.refresh()  # the configuration may have admitted them a moment ago
     if (origin := commit(deployment, partial(_lease, deployment, identity))[0]) is None:
@@ -59,7 +59,7 @@ def review(deployment: Deployment) -> None:
     """After a change of rules or an installation's end, verifies each account that rested on what has gone."""
     store = deployment.store
     accounts = [account for account in store.accounts.after("") if account.origin]
-    for origin in store.persons(account.origin for account in accounts).values():
+    for origin in store.people.many(account.origin for account in accounts).values():
         if origin.verification.source and not _is_admitted(deployment, origin):
             verify(deployment, origin.identity)
 
@@ -75,7 +75,7 @@ def as_configured(deployment: Deployment, account: Account) -> Account:
     """Without an ownership that the configuration has taken back."""
     if not (account.origin and account.owner):
         return account
-    return origin_rules.with_ownership(deployment.settings, account, deployment.store.person(account.origin))
+    return origin_rules.with_ownership(deployment.settings, account, deployment.store.people.get(account.origin))
 
 
 def update_ownership(deployment: Deployment, account: Account) -> Account:
@@ -100,7 +100,7 @@ def update_ownership(deployment: Deployment, account: Account) -> Account:
 
 def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> Person | None:
     """None if another caller is asking, or just has."""
-    origin = transaction.store.person(identity)
+    origin = transaction.store.people.get(identity)
     if _known(deployment, origin) or transaction.now < origin.verification.asking_until:
         return None
     leased = origin.replace(verification=origin.verification.replace(asking_until=transaction.now + _LEASE_S))
@@ -112,7 +112,7 @@ def _await_other(deployment: Deployment, identity: str) -> Status:
     """A page's requests come together, and none should fail because its twin is asking."""
     deadline = deployment.clock() + _WAIT_S
     while True:
-        origin = deployment.store.person(identity)
+        origin = deployment.store.people.get(identity)
         said, now = _known(deployment, origin) or _without_answer(deployment, origin), deployment.clock()
         if said != "unknown" or now >= min(deadline, origin.verification.asking_until):
             return said
@@ -120,7 +120,7 @@ def _await_other(deployment: Deployment, identity: str) -> Status:
 
 
 def _conclude(deployment: Deployment, leased: Person, finding: "Finding", transaction: Transaction) -> Status:
-    store, origin = transaction.store, transaction.store.person(leased.identity)
+    store, origin = transaction.store, transaction.store.people.get(leased.identity)
     if origin.verification != leased.verification:  # they have signed in again meanwhile, or been removed
         return _known(deployment, origin) or _without_answer(deployment, origin)
     if finding.outcome == "deactivated":
@@ -153,4 +153,6 @@ def _without_answer(deployment: Deployment, origin: Person) -> Status:
 
 def _is_admitted(deployment: Deployment, origin: Person) -> bool:
     key = origin.verification.source if origin.platform != OIDC else ""
-    return origin_rules.is_admitted(deployment.settings, origin, deployment.store.installation(key) if key else None)
+    return origin_rules.is_admitted(
+        deployment.settings, origin, deployment.store.installations.get(key) if key else None
+    )

@@ -64,7 +64,7 @@ def _bots_at_hand(job: Job) -> str:
     """The room's own come first. The reads do not grow with the deployment, and the planner knows all the rest."""
     scope, roster = job.catalog.scope, job.catalog.roster
     names = [name for name in scope.only or roster.guesses if "." not in name]
-    chosen = sorted(job.store.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
+    chosen = sorted(job.store.bots.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
     own, common = (job.deployment.recent_cards(room_index, _MOST_OF_A_KIND) for room_index in (scope.room, EVERY_ROOM))
     cards = *own, *chosen, *job.store.directory.references(job.catalog), *common
     listed = card_index.index(list({card.name: card for card in job.catalog.usable(cards)}.values()), _ROOM_FOR_BOTS)[0]
@@ -74,7 +74,7 @@ def _bots_at_hand(job: Job) -> str:
 
 def _open_questions(job: Job) -> dict[str, Task]:
     """Guarantee 5: this author's own, or for an owner the one that they reply to."""
-    tasks = map(job.store.task, job.task.may_answer)
+    tasks = map(job.store.tasks.get, job.task.may_answer)
     return {task.id: task for task in tasks if task and task.question and task.obeys(job.task.author)}
 
 

@@ -63,7 +63,7 @@ class Job:
 
     @cached_property
     def message(self) -> Message:
-        return bot_resolution.request(self.task, self.store.request_of(self.task))
+        return bot_resolution.request(self.task, self.store.tasks.request_of(self.task))
 
     @cached_property
     def earlier(self) -> list[FinishedStep]:
@@ -75,7 +75,7 @@ class Job:
 
     @cached_property
     def preferences(self) -> Preferences:
-        return self.store.preferences(self.task.address.platform, self.task.author.id)
+        return self.store.people.preferences(self.task.address.platform, self.task.author.id)
 
     @cached_property
     def facts(self) -> str:
@@ -83,7 +83,7 @@ class Job:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return self.store.catalog(self.task.scope, self.task.author)
+        return self.store.bots.catalog(self.task.scope, self.task.author)
 
     def model(self, name: str = DEFAULT_MODEL) -> Model | None:
         settings = self.deployment.settings
@@ -118,7 +118,7 @@ class Job:
         return reply
 
     def card(self, bot: str) -> Card | None:
-        return self.store.cards_planned([bot], self.catalog).get(bot)
+        return self.store.bots.cards_planned([bot], self.catalog).get(bot)
 
     def objection(self, bot: str) -> Phrase | None:
         return self.catalog.objection(bot, None if bot == CONCIERGE else self.card(bot))

@@ -54,7 +54,7 @@ class Brief:
 
 
 async def plan(job: Job) -> Result:
-    cards = {card.name: card for card in job.store.cards_for(job.catalog)}
+    cards = {card.name: card for card in job.store.bots.cards_for(job.catalog)}
     project = kinds.project_to_revise(job.store, job.task, job.message)
     brief = Brief(
         job.message,

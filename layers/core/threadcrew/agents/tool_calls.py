@@ -31,7 +31,7 @@ class Calls:
     def __init__(self, job: Job, toolset: Toolset) -> None:
         self._job = job
         self._tools = {tool.spec.name: tool for tool in toolset.tools}
-        self.transcript = self._stored = job.store.transcript(job.task)
+        self.transcript = self._stored = job.store.tasks.transcript(job.task)
 
     @property
     def turns(self) -> tuple[Turn, ...]:

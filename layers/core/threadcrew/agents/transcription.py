@@ -50,7 +50,7 @@ async def transcribe(job: Job) -> Result:
 def _sorted_out(job: Job, transcribed: list[_Transcribed], others: Transcribed) -> Transcribed:
     """Anyone else's voice, and any other audio, stays an attachment: it is data, and gives no orders."""
     spoken, own = [], list[_Transcribed]()
-    for message in job.store.messages_of(job.task):
+    for message in job.store.tasks.messages_of(job.task):
         voices = {attachment.id for attachment in message.voice_notes}
         said = [each for each in transcribed if each.file.attachment in voices and len(each.words) <= MAX_MESSAGE_CHARS]
         spoken += [Spoken(message.id, message.sent_at, "\n\n".join(each.words for each in said))] if said else []
@@ -71,7 +71,7 @@ def _shown(transcribed: _Transcribed, *, is_own: bool) -> Phrase:
 async def _hear(job: Job, file: File) -> _Transcribed | Unread | Failure:
     """A `Failure` if the endpoint would take no other audio either."""
     assert file.rendition
-    deployment, stored = job.deployment, job.store.rendition(file.id)
+    deployment, stored = job.deployment, job.store.files.rendition(file.id)
     if stored and stored.text and (kept := storage.content(deployment, job.task, file, stored.text)):
         return _Transcribed(file.replace(rendition=stored), kept.decode())
     if deployment.settings.transcription is None or file.size > audio.LARGEST:

@@ -46,7 +46,7 @@ def watch_listeners(deployment: Deployment) -> None:
     """An app that has never had a listener needs none, and nor does one that has moved to webhooks."""
     is_away = False
     for key, app in deployment.settings.apps.items():
-        heard_until = deployment.store.listener(key).heard_until
+        heard_until = deployment.store.installations.listener(key).heard_until
         if heard_until and not app.dials_out:
             _forget_checkpoint(deployment, key)
         elif 0 < heard_until < deployment.clock() - _LISTENER_SILENT_S:
@@ -59,7 +59,7 @@ def _forget_checkpoint(deployment: Deployment, app: str) -> None:
     """Webhooks bring this app's events now. If it dials out again, its listener has missed nothing."""
 
     def work(transaction: Transaction) -> None:
-        listener = transaction.store.listener(app)
+        listener = transaction.store.installations.listener(app)
         transaction.also(lambda batch: batch.put_listener(listener.replace(heard_until=0)))
 
     commit(deployment, work)

@@ -64,7 +64,7 @@ def erase_request(deployment: Deployment, room: str, entry: Entry) -> None:
 
 def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
     """Erases the request from what its task has stored beside its own record."""
-    if task := deployment.store.task(envelope.joins or envelope.task):
+    if task := deployment.store.tasks.get(envelope.joins or envelope.task):
         _erase_tool_calls(deployment, task)
         if not task.unfinished and any("." in step.bot for step in task.steps):
             commit(deployment, partial(_drop_calls, task=task))
@@ -82,7 +82,7 @@ def _drop_calls(transaction: Transaction, task: Task) -> None:
 
 def _erase_tool_calls(deployment: Deployment, task: Task) -> None:
     """A step that has ended keeps only its tool calls, whose arguments may repeat the request."""
-    for step, transcript in deployment.store.transcripts(task).items():
+    for step, transcript in deployment.store.tasks.transcripts(task).items():
         if transcript != transcript.tools_only and (step < task.step or not task.unfinished):
             batch = deployment.store.batch(deployment.clock())
             batch.put_transcript(task.id, step, transcript.tools_only)
@@ -90,7 +90,7 @@ def _erase_tool_calls(deployment: Deployment, task: Task) -> None:
 
 
 def _envelope(store: Store, envelope_id: str) -> Envelope | None:
-    return store.envelopes([envelope_id]).get(envelope_id) if envelope_id else None
+    return store.tasks.envelopes([envelope_id]).get(envelope_id) if envelope_id else None
 
 
 class _Pass:
@@ -127,7 +127,7 @@ class _Pass:
         for address in conversations:
             while self._search_page(address):
                 yield address
-        for task in self._store.unfinished_in_room(tombstone.address):
+        for task in self._store.tasks.unfinished_in_room(tombstone.address):
             if task.address in conversations and task.created_at < tombstone.deleted_at + _WRITE_TAKES_S:
                 yield transition(self._deployment, task.id, self._reread)
 
@@ -149,12 +149,12 @@ class _Pass:
         if not (page := list(islice(lines, _LINES_A_PAGE))):
             return False
         stamps, owners = [line.stamp for line in page], {line.owner for line in page if line.order is not None}
-        for envelope in self._store.envelopes(owners).values():
+        for envelope in self._store.tasks.envelopes(owners).values():
             if erasure.quotations_of(tombstone.message_id, envelope.message.quotations):
                 self._erase_envelope(envelope.task)
         self._commit(lambda eraser, _: eraser.erase_lines(address, history.lines(address, stamps)))
         files = self._tombstone.files
-        for task in self._store.tasks(owners if files else ()):
+        for task in self._store.tasks.many(owners if files else ()):
             if erasure.without_files(task, files) != task:
                 self._change(task.id, partial(erasure.without_files, files=files))
         if is_full := len(page) == _LINES_A_PAGE:
@@ -165,7 +165,7 @@ class _Pass:
         """An unfinished step holds the history as it first saw it. Its next attempt has to read that anew."""
         if task.dispatched_at < self._tombstone.deleted_at + _WRITE_TAKES_S and awaits_host(task):
             return erasure.take_back(task)
-        stored = transaction.store.transcript(task)
+        stored = transaction.store.tasks.transcript(task)
         cleared = stored.without_readings(_READING_TOOLS, TEXTS["erasure"]["output_dropped"])
         if task.tooling is None or cleared == stored:
             return change(task)

@@ -16,5 +16,5 @@ def direct_chats(store: Store, settings: Settings) -> Iterator[Address]:
     yield web.address(OWNER.id)
     for platform, app in settings.apps.items():
         for owner in app.owners if platform in PLATFORMS else ():
-            if not store.person(person.identity(platform, owner)).removed:
+            if not store.people.get(person.identity(platform, owner)).removed:
                 yield direct_chat(platform, app, owner)

@@ -16,7 +16,7 @@ _LANDS_WITHIN_S = 2
 
 def resume(deployment: Deployment) -> None:
     """Must end before any worker begins."""
-    for host in deployment.store.hosts():
+    for host in deployment.store.hosts.all():
         if host.connection:
             update(deployment, host.name, lambda host, _: host.replace(connection=None))
     unfinished = deployment.store.overdue(END_OF_TIME)
@@ -30,7 +30,7 @@ def resume(deployment: Deployment) -> None:
 
 def _release_posts(deployment: Deployment, conversation: str) -> None:
     now = deployment.clock()
-    for post in deployment.store.outbox(conversation):
+    for post in deployment.store.conversations.outbox(conversation):
         if post.in_doubt and post.not_before > now + _LANDS_WITHIN_S:
             batch = deployment.store.batch(now)
             batch.put_outgoing(post.deferred(now, _LANDS_WITHIN_S))

@@ -44,7 +44,9 @@ def search(store: Store, wanted: Filter, cursor: str | None, limit: int) -> Page
 
     def events(until: float) -> Iterator[tuple[float, AuditEvent]]:
         if wanted.since <= (until := min(until, wanted.until)):
-            found = reversed(store.audit(wanted.task)) if wanted.task else store.audit_between(wanted.since, until)
+            found = (
+                reversed(store.audit.of_task(wanted.task)) if wanted.task else store.audit.between(wanted.since, until)
+            )
             yield from ((event.at, event) for event in found if wanted.since <= event.at <= until)
 
     return page([events], cursor, limit, wanted.admits)

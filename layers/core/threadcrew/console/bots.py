@@ -41,14 +41,14 @@ def source(card: Card) -> Source:
 
 
 def card_of(store: Store, name: str) -> Card:
-    if (card := store.cards_named([name]).get(name)) is None or card.home:
+    if (card := store.bots.cards_named([name]).get(name)) is None or card.home:
         raise Denial("missing", "no_such_bot", "There is no such bot.")
     return card
 
 
 def present(store: Store, name: str) -> BotVersion:
     card = card_of(store, name)
-    return store.bot_versions.get(card.id, card.version) or BotVersion(store.bot(name) or Bot(name), card)
+    return store.bot_versions.get(card.id, card.version) or BotVersion(store.bots.get(name) or Bot(name), card)
 
 
 def earlier(store: Store, card: Card, number: int) -> BotVersion:
@@ -68,7 +68,7 @@ def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: 
     blank = BotVersion(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), by.author)))
 
     def work(transaction: Transaction) -> BotVersion:
-        if name in BUILT_IN or transaction.store.cards_named([name]):
+        if name in BUILT_IN or transaction.store.bots.cards_named([name]):
             message = f"There is a bot named {name} already. Choose another name."
             raise Denial("conflict", "bot_name_taken", message, field="name")
         made = edit(blank)

@@ -92,12 +92,12 @@ def rounds(task: Task, events: Iterable[AuditEvent]) -> list[Round]:
 
 
 def _seen_by(store: Store, viewer: Account) -> Callable[[Version], bool]:
-    is_theirs = partial(access.is_master_anywhere, viewer.author, store.person(viewer.identity))
+    is_theirs = partial(access.is_master_anywhere, viewer.author, store.people.get(viewer.identity))
     return lambda version: is_theirs(identity(version.address.platform, version.author.id))
 
 
 def _kept(store: Store, file: File | None) -> File:
-    if file is None or store.file(file.id) is None:
+    if file is None or store.files.get(file.id) is None:
         raise Denial("missing", "no_such_file", "That file is no longer kept.")
     return file
 

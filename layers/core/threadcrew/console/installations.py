@@ -17,7 +17,7 @@ InstallationState = Literal["configured", "invited", "left", "revoked", "unlinke
 
 
 def listed(deployment: Deployment, cursor: str | None, limit: int) -> Page[Installation]:
-    installations = deployment.store.installations
+    installations = deployment.store.installations.all
     return page([lambda until: ((each.linked_at, each) for each in installations(until))], cursor, limit)
 
 
@@ -44,7 +44,7 @@ def owners(deployment: Deployment, installation: Installation) -> list[str]:
 
 def unlink(deployment: Deployment, by: Account, key: str) -> None:
     def work(transaction: Transaction) -> None:
-        known = transaction.store.installation(key)
+        known = transaction.store.installations.get(key)
         app = transaction.app(known.app) if known else None
         if known is None or not (known.is_live(app) or known.invited_to):  # one that is revoked may come back
             raise _not_linked(key)

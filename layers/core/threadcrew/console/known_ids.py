@@ -53,8 +53,8 @@ def find_rooms(deployment: Deployment, keys: Collection[str]) -> dict[str, str |
 
 def _is_known(store: Store, id_: str) -> bool:
     if account := store.accounts.get(id_):
-        return not store.person(account.identity).removed
-    return any(store.last_name_of(identity(platform, id_)) for platform in platforms_of_person(id_))
+        return not store.people.get(account.identity).removed
+    return any(store.tasks.last_name_of(identity(platform, id_)) for platform in platforms_of_person(id_))
 
 
 def _is_on_a_platform(deployment: Deployment, id_: str, field: str) -> bool:
@@ -79,5 +79,5 @@ def _is_found(answers: Collection[bool], asked: int, id_: str, field: str) -> bo
 
 
 def _linked(deployment: Deployment, platforms: Collection[str]) -> list[str]:
-    live = (each for each in deployment.store.installations() if each.is_live(deployment.app(each.app)))
+    live = (each for each in deployment.store.installations.all() if each.is_live(deployment.app(each.app)))
     return list(islice((each.key for each in live if each.platform in platforms), _MOST_ASKED))

@@ -45,7 +45,7 @@ def known(store: Store) -> Known:
     askers = {room.room_key: Person(identity(room.platform, by.id), by.name) for room, by in asked}
     names = {identity(room.platform, by.id): by.name for room, by in asked}
     names |= {account.identity: account.name for account in store.accounts.after("")}
-    people = {each: Person(each) for each in names} | {each.identity: each for _, each in store.people()}
+    people = {each: Person(each) for each in names} | {each.identity: each for _, each in store.people.all()}
     ours = store.rooms.named(room.room for room, _ in asked if PLATFORMS[room.platform].own_app)
     kinds = {inbound.address(room.id).room_key: room.kind for room in ours if room.closed_at is None}
     return Known(
@@ -78,9 +78,10 @@ def look_up(store: Store, ids: Iterable[str]) -> list[Person]:
     accounts = store.accounts.named(ids := set(ids))
     elsewhere = (identity(platform, id_) for id_ in ids - accounts.keys() for platform in platforms_of_person(id_))
     names = {account.identity: account.name for account in accounts.values()}
-    people = store.persons([*names, *elsewhere]).values()
+    people = store.people.many([*names, *elsewhere]).values()
     named = (
-        each.replace(name=names.get(each.identity) or each.name or store.last_name_of(each.identity)) for each in people
+        each.replace(name=names.get(each.identity) or each.name or store.tasks.last_name_of(each.identity))
+        for each in people
     )
     return [each for each in named if each.name]
 
@@ -97,6 +98,6 @@ def meant(store: Store, text: str | None) -> set[str] | None:
 
 def _requests(store: Store) -> Iterator[tuple[Address, Author]]:
     """Where each was made and by whom, roughly newest first. A call from a peer is left out."""
-    tasks = chain(islice(store.unfinished_tasks(), _MOST_READ), islice(store.finished_tasks(), _MOST_READ))
+    tasks = chain(islice(store.tasks.unfinished(), _MOST_READ), islice(store.tasks.finished(), _MOST_READ))
     yield from ((task.address, task.author) for task in tasks if task.address.platform in PLATFORMS)
-    yield from ((each.address, each.author) for each in islice(store.all_schedules(), _MOST_READ))
+    yield from ((each.address, each.author) for each in islice(store.schedules.all(), _MOST_READ))

@@ -31,19 +31,19 @@ def known(deployment: Deployment, cursor: str | None, limit: int) -> Page[Person
         ranked = [(rank, each) for rank, each in enumerate(identities, 1) if rank <= until]
         while some := ranked[-100:]:
             del ranked[-100:]
-            found = store.persons(each for _, each in some)
+            found = store.people.many(each for _, each in some)
             yield from ((rank, None if found[each].version else found[each]) for rank, each in reversed(some))
 
-    return page([store.people, askers], cursor, limit)
+    return page([store.people.all, askers], cursor, limit)
 
 
 def add(deployment: Deployment, by: Account, identity: str) -> Person:
     """Also undoes a removal, under all their identities."""
 
     def work(transaction: Transaction) -> Person:
-        stored = transaction.store.person(identity)
+        stored = transaction.store.people.get(identity)
         person = stored.replace(allowed=True, removed=False)
-        for each in (person, *map(transaction.store.person, person.linked)):
+        for each in (person, *map(transaction.store.people.get, person.linked)):
             transaction.also(partial(Batch.put_person, person=each.replace(removed=False)))
         transaction.note(identity, Audit("person_added", by.id))
         if stored.removed and account_of(person):
@@ -57,7 +57,7 @@ def add(deployment: Deployment, by: Account, identity: str) -> Person:
 
 def remove(deployment: Deployment, by: Account, identity: str) -> Person:
     def work(transaction: Transaction) -> Person:
-        person = transaction.store.person(identity)
+        person = transaction.store.people.get(identity)
         if identity == OWNER.identity:
             message = "That is whoever has the deployment's credentials. Take away their AWS access instead."
             raise Denial("conflict", "first_owner", message)
@@ -76,10 +76,10 @@ def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: 
     """Under all their identities."""
 
     def work(transaction: Transaction) -> Person:
-        person = transaction.store.person(identity)
+        person = transaction.store.people.get(identity)
         if may and person.removed:
             raise Denial("conflict", "person_removed", f"{identity} has been removed. Restore them first.")
-        for each in (person, *map(transaction.store.person, person.linked)):
+        for each in (person, *map(transaction.store.people.get, person.linked)):
             transaction.also(partial(Batch.put_person, person=each.replace(creates_bots=may)))
         transaction.note(identity, Audit("bot_creation_granted" if may else "bot_creation_revoked", by.id))
         return person.replace(creates_bots=may)
@@ -90,7 +90,7 @@ def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: 
 def platform_owners(deployment: Deployment) -> set[str]:
     """The identities that the configuration or an installation names as owners. A removal does not change those."""
     named = [(platform_of(key), app.owners) for key, app in deployment.settings.apps.items()]
-    named += [(each.platform, each.owners) for each in deployment.store.installations()]
+    named += [(each.platform, each.owners) for each in deployment.store.installations.all()]
     return {people.identity(platform, owner) for platform, owners in named for owner in owners}
 
 

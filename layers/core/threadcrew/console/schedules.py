@@ -25,7 +25,7 @@ _FIELDS = {"timetable.request": "request", "timetable.bots": "request", "timetab
 def listed(store: Store, bot: str | None, cursor: str | None, limit: int) -> Page[Schedule]:
     """All, or those that need the bot of this name."""
     card = card_of(store, bot) if bot else None
-    parts: list[Part[Schedule]] = [lambda until: ((each.created_at, each) for each in store.all_schedules(until))]
+    parts: list[Part[Schedule]] = [lambda until: ((each.created_at, each) for each in store.schedules.all(until))]
     return page(parts, cursor, limit, lambda schedule: card is None or schedule.needs(card))
 
 
@@ -50,7 +50,7 @@ def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[st
         bots = () if "request" in changes else schedule.timetable.bots
         timetable = timetables.tidied(schedule.timetable.replace(bots=bots, **changes))
         named = set(timetable.bots) - {*schedule.timetable.bots, CONCIERGE}
-        if unknown := named - set(transaction.store.cards_named(named)):
+        if unknown := named - set(transaction.store.bots.cards_named(named)):
             raise Denial("invalid", "no_such_bot", f"There is no bot named {min(unknown)}.", field="request")
         if why := timetables.fault(timetable, transaction.now):
             raise Denial("conflict", "no_schedule", say_plainly(why, language), field=_FIELDS.get(why.key, "cron"))

@@ -61,14 +61,14 @@ def search(store: Store, viewer: Account, wanted: Filter, cursor: str | None, li
 
 def visible(store: Store, viewer: Account, task_id: str) -> Task:
     """Also to a bot's approver while it waits for them."""
-    task = store.task(task_id)
+    task = store.tasks.get(task_id)
     if task is None or not (is_theirs(store, viewer, task) or is_awaited(store, viewer, task)):
         raise Denial("missing", "no_such_task", "There is no such task.")
     return task
 
 
 def is_theirs(store: Store, viewer: Account, task: Task) -> bool:
-    return access.is_master_anywhere(viewer.author, store.person(viewer.identity), author_of(task))
+    return access.is_master_anywhere(viewer.author, store.people.get(viewer.identity), author_of(task))
 
 
 def is_awaited(store: Store, viewer: Account, task: Task) -> bool:
@@ -80,7 +80,7 @@ def is_awaited(store: Store, viewer: Account, task: Task) -> bool:
 
 def objection(store: Store, viewer: Account, task: Task, verb: str) -> Refusal | None:
     """Why this answer to the task's question is not theirs to give."""
-    is_author = author_of(task) in store.person(viewer.identity).identities
+    is_author = author_of(task) in store.people.get(viewer.identity).identities
     return answers.objection(store, task, _with_links(store, viewer), verb, is_author=is_author)
 
 
@@ -119,8 +119,8 @@ def requests(store: Store, tasks: Iterable[Task]) -> dict[str, str]:
     In our own chat it is the message as it is now, so that what was edited out or taken back does not show here.
     """
     asking = [task for task in tasks if task.steps]
-    entries = store.entries_that_started([task for task in asking if _is_a_message_of_ours(task)])
-    envelopes = store.envelopes(task.id for task in asking if not _is_a_message_of_ours(task))
+    entries = store.rooms.entries_that_started([task for task in asking if _is_a_message_of_ours(task)])
+    envelopes = store.tasks.envelopes(task.id for task in asking if not _is_a_message_of_ours(task))
     texts = {task: entry.text for task, entry in entries.items() if not entry.removed}
     texts |= {task: envelope.message.text for task, envelope in envelopes.items()}
     return {task: redact(text) for task, text in texts.items()}
@@ -133,7 +133,9 @@ def lacks_report(task: Task) -> bool:
 
 def unsent_posts(store: Store, task: Task) -> int:
     return sum(
-        post.task == task.id for place in {task.address, task.outlet} for post in store.outbox(place.conversation)
+        post.task == task.id
+        for place in {task.address, task.outlet}
+        for post in store.conversations.outbox(place.conversation)
     )
 
 
@@ -150,7 +152,7 @@ def _is_a_message_of_ours(task: Task) -> bool:
 
 
 def _with_links(store: Store, viewer: Account) -> Author:
-    return viewer.author.replace(linked=store.person(viewer.identity).linked_ids)
+    return viewer.author.replace(linked=store.people.get(viewer.identity).linked_ids)
 
 
 def _may_go_on(deployment: Deployment, author: Account, task: Task) -> bool:
@@ -170,18 +172,18 @@ def _is_by(task: Task, person: str) -> bool:
 def _everyones(store: Store, wanted: Filter) -> list[Part[Task]]:
     def unfinished(until: float) -> Iterator[tuple[float, Task]]:
         if wanted.states & UNFINISHED and wanted.since <= (until := min(until, wanted.until)):
-            yield from ((task.created_at, task) for task in store.unfinished_tasks(wanted.since, until))
+            yield from ((task.created_at, task) for task in store.tasks.unfinished(wanted.since, until))
 
     def finished(until: float) -> Iterator[tuple[float, Task]]:
         if wanted.states - UNFINISHED and wanted.since <= until:
-            yield from ((task.updated_at, task) for task in store.finished_tasks(wanted.since, until))
+            yield from ((task.updated_at, task) for task in store.tasks.finished(wanted.since, until))
 
     return [unfinished, finished]
 
 
 def _own(store: Store, viewer: Account, wanted: Filter) -> Part[Task]:
     def own(until: float) -> Iterator[tuple[float, Task | None]]:
-        lists = (store.tasks_of(each, until) for each in store.person(viewer.identity).identities)
+        lists = (store.tasks.of_person(each, until) for each in store.people.get(viewer.identity).identities)
         for at, task in heapq.merge(*lists, key=lambda entry: entry[0], reverse=True):
             if at < wanted.since:
                 return

@@ -27,7 +27,7 @@ def of(store: Store, task: Task) -> list[Shown]:
             _readable(call),
             _progress(call, (step, call.approval) == awaited),
         )
-        for step, transcript in sorted(store.transcripts(task).items())
+        for step, transcript in sorted(store.tasks.transcripts(task).items())
         for call in transcript.calls
     ]
 

@@ -43,7 +43,7 @@ class Channel:
     def __init__(self, deployment: Deployment, address: Address) -> None:
         self.platform, app = platforms.PLATFORMS[address.platform], deployment.app(address.app)
         linked = deployment.installation(address)
-        known = linked or deployment.store.installation(address.installation_key)
+        known = linked or deployment.store.installations.get(address.installation_key)
         credentials = deployment.credentials(address.app, known or Installation(address.platform, address.installation))
         self.installation = linked
         if app is None or not (credentials.token or self.platform.own_app):
@@ -70,7 +70,7 @@ class DeliveryAttempt:
             self.post = post.replace(request_id=echo.message_id if echo else "", echoed=False)
 
     def slot(self, name: str | None) -> Slot | None:
-        return self.deployment.store.slot(self.post.task, name) if name else None
+        return self.deployment.store.tasks.slot(self.post.task, name) if name else None
 
     def opened(self, words: Phrase) -> Phrase:
         try:
@@ -166,7 +166,7 @@ class DeliveryAttempt:
 
 
 def commit_about(deployment: Deployment, post: Post, batch: Batch, audit: Audit | None) -> None:
-    task = deployment.store.task(post.task) if audit and post.task else None
+    task = deployment.store.tasks.get(post.task) if audit and post.task else None
     event = AuditEvent.of(audit, task, deployment.clock()) if audit and task else None
     if event:
         batch.add_audit([event])

@@ -19,7 +19,7 @@ def share(attempt: DeliveryAttempt, file: File) -> str:
     """Returns the id of the message."""
     if attempt.wait_s:
         raise NotYet(attempt.wait_s)
-    if attempt.deployment.store.file(file.id) is None:
+    if attempt.deployment.store.files.get(file.id) is None:
         raise Refused("file_expired")
     if attempt.channel.platform.shows_kept_files:
         return attempt.send(Part("", file=file.replace(name=attempt.filter.clean(file.name))))

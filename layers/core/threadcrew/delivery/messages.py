@@ -78,7 +78,7 @@ def echo(attempt: DeliveryAttempt, content: Echo) -> None:
 def _messages_sent(attempt: DeliveryAttempt) -> tuple[str, ...]:
     """The ids of the answer's messages that earlier tries have posted."""
     post = attempt.post
-    listed = attempt.deployment.store.posted(post.address, post.id) if post.parts_sent else None
+    listed = attempt.deployment.store.conversations.posted(post.address, post.id) if post.parts_sent else None
     return listed.parts if listed else ()
 
 
@@ -100,7 +100,7 @@ def _edit(attempt: DeliveryAttempt, content: Notice, known: Slot, part: Part) ->
 
 def _failed(attempt: DeliveryAttempt) -> list[Reaction]:
     """For the request, and for every later message of its burst."""
-    task = attempt.deployment.store.task(attempt.post.task)
+    task = attempt.deployment.store.tasks.get(attempt.post.task)
     later = [each.request_id for each in task.joined] if task else []
     return [Reaction(Status.FAILED, Status.DONE, message_id) for message_id in ("", *later)]
 
@@ -108,9 +108,9 @@ def _failed(attempt: DeliveryAttempt) -> list[Reaction]:
 def _people_named(attempt: DeliveryAttempt, content: Answer) -> tuple[Mention, ...]:
     """The people whom the request named, and the answer may ping. Their ids mean nothing in another installation."""
     store, post = attempt.deployment.store, attempt.post
-    if "@" not in content.text or not (task := post.task and store.task(post.task)):
+    if "@" not in content.text or not (task := post.task and store.tasks.get(post.task)):
         return ()
-    request = store.request_of(task)
+    request = store.tasks.request_of(task)
     return people_named(request) if request.address.installation_key == post.address.installation_key else ()
 
 

@@ -46,7 +46,7 @@ def flush_outbox(deployment: Deployment, flush: FlushOutbox, receipt: str, secon
 
 
 def _deliver(deployment: Deployment, conversation: str, seconds_left: Callable[[], float]) -> None:
-    pending = deployment.store.outbox(conversation)
+    pending = deployment.store.conversations.outbox(conversation)
     log.info("delivering", conversation=conversation, pending=len(pending))
     if not pending:
         return None

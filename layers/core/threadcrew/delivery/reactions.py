@@ -47,7 +47,7 @@ def send_ephemeral(attempt: DeliveryAttempt, sealed: EphemeralMessage) -> None:
 
 def show_typing(deployment: Deployment, task_id: str) -> None:
     try:
-        if (task := deployment.store.task(task_id)) and streaming.shows_typing(task, deployment.clock()):
+        if (task := deployment.store.tasks.get(task_id)) and streaming.shows_typing(task, deployment.clock()):
             channel = Channel(deployment, task.outlet)
             channel.outbound.show_typing(task.outlet, channel.filter.words(phrase("task.typing")))
     except Exception as error:

@@ -17,7 +17,7 @@ from threadcrew.tasks.commits import transition
 
 
 def open_room(attempt: DeliveryAttempt, wanted: OpenRoom) -> None:
-    task = attempt.deployment.store.task(attempt.post.task)
+    task = attempt.deployment.store.tasks.get(attempt.post.task)
     if task and task.unfinished and task.opening_room:
         room = _open(attempt, wanted)
         transition(attempt.deployment, task.id, lambda task, at: lifecycle.room_opened(task, room, at.now))
@@ -27,9 +27,11 @@ def open_room(attempt: DeliveryAttempt, wanted: OpenRoom) -> None:
 def close_room(attempt: DeliveryAttempt, closing: CloseRoom) -> None:
     """Closes only a task room, and only while it is free: a task may have begun there since the confirmation."""
     store = attempt.deployment.store
-    if (room := store.task_room(as_task_room(closing.room))) is None:
+    if (room := store.conversations.task_room(as_task_room(closing.room))) is None:
         attempt.give_up(Refused("not_a_task_room"), Notice(phrase("refusal.not_our_room")))
-    if user := next((task for task in store.unfinished_in_room(room.address) if task.occupies(room.address)), None):
+    if user := next(
+        (task for task in store.tasks.unfinished_in_room(room.address) if task.occupies(room.address)), None
+    ):
         attempt.give_up(Refused("room_in_use"), Notice(phrase("refusal.room_in_use", task=user.id)))
     try:
         attempt.call(lambda: attempt.outbound.close_room(room.address))
@@ -39,7 +41,7 @@ def close_room(attempt: DeliveryAttempt, closing: CloseRoom) -> None:
 
 
 def _open(attempt: DeliveryAttempt, wanted: OpenRoom) -> Address | None:
-    room = attempt.deployment.store.room_of_task(attempt.post.task)
+    room = attempt.deployment.store.tasks.room_of(attempt.post.task)
     try:
         room = room or _create(attempt, wanted)
         attempt.call(partial(attempt.outbound.invite, room, wanted.author))
@@ -56,7 +58,9 @@ def _create(attempt: DeliveryAttempt, wanted: OpenRoom) -> Address:
     post, store, topic = attempt.post, attempt.deployment.store, attempt.filter.clean(wanted.topic)
 
     def look() -> Address | None:
-        return next((room for room in attempt.outbound.find_rooms(post, topic) if not store.task_room(room)), None)
+        return next(
+            (room for room in attempt.outbound.find_rooms(post, topic) if not store.conversations.task_room(room)), None
+        )
 
     room = attempt.call(lambda: attempt.outbound.open_room(post, topic), look)
     attempt.batch.add_task_room(TaskRoom(room, post.task, wanted.author, wanted.scope))

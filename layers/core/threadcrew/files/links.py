@@ -7,6 +7,6 @@ TIME_TO_BEGIN_S = 300
 
 
 def address_behind(deployment: Deployment, token: str) -> str | None:
-    link = deployment.store.link(digest(token), deployment.clock())
-    file = deployment.store.file(link.file) if link else None
+    link = deployment.store.files.link(digest(token), deployment.clock())
+    file = deployment.store.files.get(link.file) if link else None
     return deployment.blobs.address(file.id, file.name, TIME_TO_BEGIN_S) if file else None

@@ -9,7 +9,7 @@ from threadcrew.files import storage
 
 def rendered(deployment: Deployment, file: File) -> File:
     """The file with its rendition. Raises if the converter cannot be reached."""
-    if stored := file.rendition or deployment.store.rendition(file.id):
+    if stored := file.rendition or deployment.store.files.rendition(file.id):
         return file.replace(rendition=stored)
     made = deployment.converter.convert(file.name, file.id)
     text = None if made.text is None else _part(deployment, file, "text", "text/markdown", made.text.encode())

@@ -56,9 +56,9 @@ def keep_upload(deployment: Deployment, file: File, transfers: Transfers, parts:
     """Joins the uploads into the only copy, and deletes them. Safe to repeat. Raises `KeyError` for a missing one."""
     try:
         chunks = chain.from_iterable(map(transfers.read, parts))
-        kept = deployment.store.file(file.id) or keep(deployment, file, chunks, sha256)
+        kept = deployment.store.files.get(file.id) or keep(deployment, file, chunks, sha256)
     except KeyError:
-        if (by_another_call := deployment.store.file(file.id)) is None:
+        if (by_another_call := deployment.store.files.get(file.id)) is None:
             raise
         kept = by_another_call
     for part in parts:
@@ -67,15 +67,15 @@ def keep_upload(deployment: Deployment, file: File, transfers: Transfers, parts:
 
 
 def readable(store: Store, task: Task, file_id: str) -> File | None:
-    file = store.file(file_id)
+    file = store.files.get(file_id)
     return file if file and task.address.conversation in file.readers else None
 
 
 def for_step(store: Store, task: Task) -> list[File]:
     """The files of the request and of earlier steps, each with its rendition if it has one yet."""
-    made = [file for step in store.finished_steps(task.id) for file in step.files] if task.step else []
+    made = [file for step in store.tasks.finished_steps(task.id) for file in step.files] if task.step else []
     return [
-        file if file.rendition else file.replace(rendition=store.rendition(file.id))
+        file if file.rendition else file.replace(rendition=store.files.rendition(file.id))
         for file in (*task.files_given, *made)
     ]
 
@@ -87,7 +87,7 @@ def content(deployment: Deployment, task: Task, file: File, part: File) -> bytes
 
 def chunks(deployment: Deployment, task: Task, file: File, part: File) -> Iterator[bytes]:
     """Streams a file, or a part of its rendition. Damage is detected only after the last chunk."""
-    if not (readable(deployment.store, task, file.id) and (part.id == file.id or deployment.store.file(part.id))):
+    if not (readable(deployment.store, task, file.id) and (part.id == file.id or deployment.store.files.get(part.id))):
         raise Gone
     try:
         yield from _Measured(deployment.blobs.read(part.id), part.sha256)

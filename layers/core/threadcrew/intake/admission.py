@@ -45,8 +45,8 @@ def with_names_read(store: Store, message: Message, scope: Scope) -> Message:
     """Finds where its leading Chinese names end: those of the room's bots, and the author's own for their concierge."""
 
     def known(guesses: list[str]) -> list[str]:
-        catalog, own = store.catalog(scope, message.author), _concierges_name(store, message)
-        return [*(name for name, card in store.cards_named(guesses).items() if catalog.holds(card)), own]
+        catalog, own = store.bots.catalog(scope, message.author), _concierges_name(store, message)
+        return [*(name for name, card in store.bots.cards_named(guesses).items() if catalog.holds(card)), own]
 
     return message.replace(text=with_plain_names(message.text, known))
 
@@ -58,10 +58,10 @@ def route(transaction: Transaction, message: Message, scope: Scope, quoted: Post
     if len(names) > MAX_CHAIN_STEPS:
         raise Refusal("too_many_steps", limit=MAX_CHAIN_STEPS)
     conversation = transaction.conversation(message.address.conversation)
-    store, catalog = transaction.store, transaction.store.catalog(scope, message.author)
+    store, catalog = transaction.store, transaction.store.bots.catalog(scope, message.author)
     if bots := names or ((quoted.bot,) if quoted and quoted.bot else ()):
         rule = "named" if names else "reply"
-        cards = store.cards_named(bot for bot in bots if bot != CONCIERGE)
+        cards = store.bots.cards_named(bot for bot in bots if bot != CONCIERGE)
     else:
         bot, rule, cards = _default(store, conversation, catalog, was_asked=was_asked)
         bots = (bot,)
@@ -90,7 +90,11 @@ def _default(
         return CONCIERGE, "concierge", {}
     named = [] if last == CONCIERGE else [last]
     # Whoever has asked a peer's bot hears from its home that it is closed, and gets no other in its place.
-    cards = store.cards_named(named) if author == conversation.last_caller else store.cards_planned(named, catalog)
+    cards = (
+        store.bots.cards_named(named)
+        if author == conversation.last_caller
+        else store.bots.cards_planned(named, catalog)
+    )
     objection = catalog.objection(last, cards.get(last))
     if objection and (objection.key in _NOT_FOR_THEM or last not in (*cards, CONCIERGE)):  # they have not asked for it
         return CONCIERGE, "concierge", {}
@@ -130,7 +134,9 @@ def _may_be_overtaken(transaction: Transaction, message: Message) -> bool:
 
 def is_over_rate(transaction: Transaction, message: Message, *, spare: int = 0) -> bool:
     limit, since = transaction.limits.requests_per_author_per_minute + spare, transaction.now - 60
-    return transaction.store.requests_of_author(message.address.platform, message.author.id, since, limit) >= limit
+    return (
+        transaction.store.counts.requests_of_author(message.address.platform, message.author.id, since, limit) >= limit
+    )
 
 
 def check_rate(transaction: Transaction, message: Message) -> None:
@@ -149,15 +155,17 @@ def check_waiting(transaction: Transaction, message: Message, route: Route) -> N
         return
     store, bot = transaction.store, route.bots[0]
     by_author, by_bot = transaction.limits.waiting_per_author, transaction.limits.waiting_per_bot
-    if store.waiting_of_author(message.address.platform, message.author.id, by_author) >= by_author:
+    if store.counts.waiting_of_author(message.address.platform, message.author.id, by_author) >= by_author:
         raise Refusal("waiting_per_author", limit=by_author)
-    if store.waiting_for_bot(bot, by_bot) >= by_bot:
+    if store.counts.waiting_for_bot(bot, by_bot) >= by_bot:
         raise Refusal("waiting_per_bot", bot=bot, limit=by_bot)
 
 
 def _waits_for_host(transaction: Transaction, route: Route) -> bool:
-    host = route.host and transaction.store.host(route.host)
-    return bool(host and (not host.is_present(transaction.now) or transaction.store.waiting_for_bot(route.bots[0], 1)))
+    host = route.host and transaction.store.hosts.get(route.host)
+    return bool(
+        host and (not host.is_present(transaction.now) or transaction.store.counts.waiting_for_bot(route.bots[0], 1))
+    )
 
 
 def check_size(message: Message) -> None:
@@ -177,7 +185,7 @@ def _checked(store: Store, name: str, card: Card | None, catalog: Catalog, messa
     why = catalog.objection(name, card)
     if why is None:
         return name
-    usable = [other.name for other in catalog.usable([*store.cards_for(catalog), CONCIERGES_CARD])]
+    usable = [other.name for other in catalog.usable([*store.bots.cards_for(catalog), CONCIERGES_CARD])]
     if not usable:
         raise Refusal("no_bots")
     if CONCIERGE in usable and _concierges_name(store, message) == name:
@@ -186,4 +194,4 @@ def _checked(store: Store, name: str, card: Card | None, catalog: Catalog, messa
 
 
 def _concierges_name(store: Store, message: Message) -> str:
-    return store.preferences(message.address.platform, message.author.id).name.lower()
+    return store.people.preferences(message.address.platform, message.author.id).name.lower()

@@ -49,7 +49,7 @@ def of_author(
         except LookupFailed as error:
             author, failure = author.replace(roles=()), error
         author = author.replace(owner=is_appointed or author.id in installation.owners, appointed=is_appointed)
-    person = deployment.store.person(identity(message.address.platform, author.id))
+    person = deployment.store.people.get(identity(message.address.platform, author.id))
     author = author.replace(linked=person.linked_ids)
     return Authorization(author, access.objection(author, person, app), None if person.removed else failure)
 

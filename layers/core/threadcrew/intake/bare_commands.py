@@ -35,7 +35,7 @@ def fitting(
 
 
 def _fitted_tasks(transaction: Transaction, message: Message, command: Command) -> list[Task]:
-    unfinished = transaction.store.unfinished_in_room(message.address)
+    unfinished = transaction.store.tasks.unfinished_in_room(message.address)
     candidates = [task for task in unfinished if command.verb == "stop" or task.state is State.PAUSED]
     if command.task:
         return [task for task in candidates if task.id == command.task and task.obeys(message.author)]

@@ -23,7 +23,7 @@ def continued_by(transaction: Transaction, message: Message, album: Album | None
     task = _last_task(transaction, message) or _at_a_host(transaction, message)
     if task is None or not (bursts.is_open(task) or (album and bursts.is_fetching(task))):
         return None
-    earlier = transaction.store.messages_of(task)
+    earlier = transaction.store.tasks.messages_of(task)
     if album and any(map(album.has, earlier)):
         return task
     if not (bursts.is_held(task, transaction.now) or message.sent_at == earlier[-1].sent_at):  # or we were slow
@@ -41,7 +41,7 @@ def waiting_for(transaction: Transaction, message: Message, route: Route) -> Tas
 
 
 def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool:
-    return bursts.has_capacity(task, [*transaction.store.messages_of(task), message])
+    return bursts.has_capacity(task, [*transaction.store.tasks.messages_of(task), message])
 
 
 def held_until(message: Message, now: float) -> float:
@@ -62,6 +62,6 @@ def _at_a_host(transaction: Transaction, message: Message) -> Task | None:
     """Work that has been sent to a host has left the conversation's queue."""
     if transaction.conversation(message.address.conversation).partner is None:
         return None
-    unfinished = transaction.store.unfinished_in_room(message.address)
+    unfinished = transaction.store.tasks.unfinished_in_room(message.address)
     own = [task for task in unfinished if (task.address, task.author.id) == (message.address, message.author.id)]
     return transaction.rely_on(own[-1]) if own else None

@@ -23,7 +23,7 @@ def defer(
 ) -> None:
     """Its author may be anyone, so a `Refusal` bounds what they can make us store."""
     message = new.message
-    if transaction.store.envelopes([new.id]):
+    if transaction.store.tasks.envelopes([new.id]):
         raise DuplicateWrite
     admission.check_rate(transaction, message)
     admission.check_size(message)
@@ -74,7 +74,7 @@ def _redacted(incoming: InboundMessage) -> InboundMessage:
 
 
 def _end(transaction: Transaction, deleted: Deferred) -> None:
-    if transaction.store.task(deleted.id) is None:
+    if transaction.store.tasks.get(deleted.id) is None:
         gone = deleted.replace(
             heard=deleted.heard.replace(message=deleted.message.replace(id=""))
         )  # it can show no reaction

@@ -33,7 +33,7 @@ def delete(transaction: Transaction, event: Amended, files: Iterable[str] = ()) 
     """Stops the message's task, and empties its line and envelope. `files` are its own in the web chat."""
     store, address = transaction.store, event.address
     was_deferred = deferral.withdraw(transaction, event)
-    posted = store.posted(address, event.id)
+    posted = store.conversations.posted(address, event.id)
     envelope_id = _echoed_by(transaction, event, posted) if posted else task_id(_blank(event))
     if posted and not (posted.line or envelope_id):
         return  # no record has a copy of a notice
@@ -43,7 +43,7 @@ def delete(transaction: Transaction, event: Amended, files: Iterable[str] = ()) 
         _cut_answer(transaction, event, posted)
     elif line := store.history.line_of(address, event.id, event.sent_at):
         eraser.erase_lines(address, [line])
-    if envelope := envelope_id and store.envelopes([envelope_id]).get(envelope_id):
+    if envelope := envelope_id and store.tasks.envelopes([envelope_id]).get(envelope_id):
         eraser.erase_envelope(envelope)
     elif not (posted or was_deferred):
         _forestall(transaction, _blank(event))
@@ -83,9 +83,9 @@ def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> Non
     transaction.also(lambda batch: batch.put_posted(address, event.id, emptied))
     if (line := store.history.line(address, posted.line)) is None or line.is_deleted:
         return
-    listed = store.posted(address, posted.line)
+    listed = store.conversations.posted(address, posted.line)
     ids = (id_ for id_ in (listed.parts if listed else ()) if id_ != event.id)
-    others = {id_: other for id_ in ids if (other := store.posted(address, id_))}
+    others = {id_: other for id_ in ids if (other := store.conversations.posted(address, id_))}
     left = _without_post(line, posted, others.values()) if listed else line.amended(None, event.at, ())
     summary = summary if left == line else summary.without(line.stamp, transaction.now)
     transaction.also(partial(Batch.put_summary, summary=summary))
@@ -97,7 +97,9 @@ def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> Non
             transaction.also(
                 partial(Batch.put_posted, address=address, message_id=id_, posted=other.replace(text=left.text))
             )
-    steps = (step for step in store.finished_steps(posted.task) if step.bot == posted.bot and step.text == line.text)
+    steps = (
+        step for step in store.tasks.finished_steps(posted.task) if step.bot == posted.bot and step.text == line.text
+    )
     if step := next(steps, None):
         cut = step.replace(text=left.text, sources=left.sources)
         transaction.also(partial(Batch.add_step, task_id=posted.task, step=cut))
@@ -114,7 +116,7 @@ def _without_post(line: Line, posted: Posted, others: Iterable[Posted]) -> Line:
 
 def _echoed_by(transaction: Transaction, event: Amended, posted: Posted) -> str:
     """The task whose request the post shows. A request that came as a native command has no other message."""
-    echo = None if posted.line else transaction.store.slot(posted.task, ECHO_SLOT)
+    echo = None if posted.line else transaction.store.tasks.slot(posted.task, ECHO_SLOT)
     return posted.task if echo and echo.message_id == event.id else ""
 
 

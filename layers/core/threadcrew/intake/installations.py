@@ -21,7 +21,7 @@ def heard_in(transaction: Transaction, message: Message) -> Installation | None:
         if installation.keeps_its_address and installation.id != address.installation:
             raise JustMoved
         return installation
-    ended, app = transaction.store.installation(address.installation_key), transaction.app(address.app)
+    ended, app = transaction.store.installations.get(address.installation_key), transaction.app(address.app)
     if not (ended and app and ended.comes_back(app, message.sent_at)):
         return None
     back = ended.linked(message.sent_at)
@@ -39,17 +39,17 @@ def take(
         case Moved():
             chat_moves.record(transaction, platform, event)
         case Left(id_, at, by):
-            installation = transaction.store.installation(f"{platform}:{id_}")
+            installation = transaction.store.installations.get(f"{platform}:{id_}")
             if installation and installation.is_ended_by_word_from(id_, at):
                 revocation.end(transaction, installation, by, at=at + 1)  # it is given in whole seconds
         case Deactivated(id_, who) if transaction.installation(Address(platform, id_, "")):
-            if not (person := transaction.store.person(identity(platform, who))).removed:
+            if not (person := transaction.store.people.get(identity(platform, who))).removed:
                 revocation.remove(transaction, person, "deactivated")
         case Roll(present):
             transaction.signal(CheckAbsent(app, present))
-            return str(transaction.store.listener(app).heard_until)
+            return str(transaction.store.installations.listener(app).heard_until)
         case CheckpointQuery():
-            return str(transaction.store.listener(app).heard_until)
-        case Checkpoint(at) if (listener := transaction.store.listener(app)).heard_until < at:
+            return str(transaction.store.installations.listener(app).heard_until)
+        case Checkpoint(at) if (listener := transaction.store.installations.listener(app)).heard_until < at:
             transaction.also(lambda batch: batch.put_listener(listener.replace(heard_until=min(at, transaction.now))))
     return ""

@@ -12,7 +12,7 @@ def resolve(store: Store, address: Address, quote: Quote | None) -> tuple[Quote 
     """The quotation, unless it is empty or one of our notices, and our record of it if it is a post of ours."""
     if quote is None:
         return None, None
-    posted = store.posted(address, quote.message_id) if quote.message_id else None
+    posted = store.conversations.posted(address, quote.message_id) if quote.message_id else None
     if posted and not posted.bot:  # guarantee 5: no bot sees our notices, even by way of a quote
         return None, posted
     if posted and posted.bot:

@@ -62,7 +62,7 @@ def receive(deployment: Deployment, incoming: InboundMessage) -> Receipt:
     try:
         with store.expecting(message, as_task_room(message.address)) if incoming.addressed else nullcontext():
             # Slack sends a mention twice, and DynamoDB charges for a transaction that it refuses.
-            if not (known := incoming.addressed and store.task(task_id(message))):
+            if not (known := incoming.addressed and store.tasks.get(task_id(message))):
                 is_echoed, signals = commit(deployment, lambda transaction: decide(deployment, transaction, incoming))
                 return Receipt(signals, is_echoed)
     except DuplicateWrite:
@@ -83,7 +83,7 @@ def decide_deferred(deployment: Deployment, transaction: Transaction, deferred: 
 
 
 def receive_duplicate(deployment: Deployment, message: Message) -> Receipt:
-    task = deployment.store.task(task_id(message))
+    task = deployment.store.tasks.get(task_id(message))
     if task is None:
         log.info("heard again", conversation=message.address.conversation)
         return Receipt([])
@@ -135,7 +135,7 @@ class _Reception:
         installation = installations.heard_in(transaction, self._message)
         if installation is None:
             return self._meet_stranger()
-        album = transaction.store.album(incoming.album_id) if incoming.album_id else None
+        album = transaction.store.files.album(incoming.album_id) if incoming.album_id else None
         self._burst = None if incoming.press else bursts.continued_by(transaction, self._message, album)
         if album and not self._burst:
             return self._collect(album)

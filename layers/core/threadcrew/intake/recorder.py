@@ -109,7 +109,7 @@ class Recorder:
         transaction, incoming = self._transaction, self._incoming
         self._claim_as_chatter(message)
         if incoming.album_id:
-            album = transaction.store.album(incoming.album_id)
+            album = transaction.store.files.album(incoming.album_id)
             transaction.also(
                 lambda batch: batch.put_album(album.replace(taken=(*album.taken, message.id), addressed=True))
             )

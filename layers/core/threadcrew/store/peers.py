@@ -1,10 +1,17 @@
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from threadcrew.domain.federation.peer_messages import Disposition, PeerMessage
 from threadcrew.domain.federation.peers import Identity, Peer
+from threadcrew.domain.task.task import FinishedStep
 from threadcrew.store import keys
 from threadcrew.store.reader import Reader
+
+if TYPE_CHECKING:
+    from threadcrew.domain.federation.call_messages import Ending
 
 
 class Peers(Reader):
@@ -43,3 +50,13 @@ class Peers(Reader):
 
     def requests(self, meter: str, since: float, up_to: int) -> int:
         return self._count(keys.request_of_peer(meter), up_to, after=keys.sortable(since))
+
+    def callers_steps(self, task_id: str) -> list[FinishedStep]:
+        return self._get(keys.callers_steps(task_id), list[FinishedStep]) or []
+
+    def call_ending(self, task_id: str) -> "Ending | None":
+        # Imported here to keep its patterns out of the ingress's cold start.
+        from threadcrew.domain.federation.call_messages import Ending
+
+        body = self._table.get(keys.call_ending(task_id))
+        return None if body is None else msgspec.json.decode(body, type=Ending)

@@ -1,7 +1,8 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from threadcrew.domain.task.task import Task
 from threadcrew.domain.webchat.rooms import Entry, ReadMark, Room, RoomChange
 from threadcrew.store import keys
 from threadcrew.store.reader import Reader
@@ -63,3 +64,11 @@ class Rooms(Reader):
     def read_marks_of(self, account: str, rooms: Iterable[str]) -> dict[str, int]:
         marks = self._get_many([keys.read_mark(room, account) for room in rooms], ReadMark)
         return {mark.room: mark.up_to for mark in marks}
+
+    def entries_that_started(self, tasks: Sequence[Task]) -> dict[str, Entry]:
+        """Of tasks in the web chat, by their ids. Those of a closed room are left out before they are erased."""
+        rooms = self._get_many(list({keys.room(task.address.room) for task in tasks}), Room)
+        open_ = {room.id for room in rooms if room.closed_at is None}
+        asked = (task for task in tasks if task.address.room in open_ and not task.schedule)
+        places = {keys.entry(task.address.room, int(task.request_id)) for task in asked}
+        return {entry.task: entry for entry in self._get_many(list(places), Entry)}

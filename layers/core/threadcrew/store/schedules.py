@@ -1,6 +1,8 @@
+from collections.abc import Iterator
+
 from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.store import keys
-from threadcrew.store.reader import Reader
+from threadcrew.store.reader import END_OF_TIME, Reader
 from threadcrew.store.table import Key
 
 
@@ -22,3 +24,7 @@ class Schedules(Reader):
     def _entered_under(self, prefix: Key) -> list[Schedule]:
         found = self._get_many(list(map(keys.schedule, self._query(prefix, str, page=1000))), Schedule)
         return sorted(found, key=lambda schedule: schedule.created_at)
+
+    def all(self, until: float = END_OF_TIME) -> Iterator[Schedule]:
+        """Newest first."""
+        return self._listed(keys.SCHEDULES, Schedule, lambda schedule: schedule.created_at, 0, until)

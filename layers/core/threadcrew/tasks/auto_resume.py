@@ -22,7 +22,7 @@ def resume_mended(deployment: Deployment, has_time: Callable[[], bool] = lambda:
     changed_at = deployment.store.models_changed_at()
     if deployment.clock() > changed_at + _WATCH_S:
         return
-    for task in deployment.store.unfinished_tasks():
+    for task in deployment.store.tasks.unfinished():
         if not has_time():
             return
         if _is_mended(deployment, task, changed_at):

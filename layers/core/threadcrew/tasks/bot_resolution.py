@@ -27,7 +27,7 @@ def card(store: Store, task: Task) -> Card | None:
     """As it is now: a rule on who may use a bot holds at once."""
     if contract := contract_of(task):
         return builder(store, contract.host)
-    return new.edition.card if (new := new_bot_of(task)) else store.cards_named([task.bot]).get(task.bot)
+    return new.edition.card if (new := new_bot_of(task)) else store.bots.cards_named([task.bot]).get(task.bot)
 
 
 def builder(store: Store, host: str) -> Card:
@@ -64,24 +64,24 @@ def request(task: Task, asked: Message) -> Message:
 def earlier(store: Store, task: Task) -> list[FinishedStep]:
     """The results that a step builds on. A plan that revises a report begins with that report."""
     if task.caller:
-        return store.callers_steps(task.id) if task.caller.place else []
+        return store.peers.callers_steps(task.id) if task.caller.place else []
     project = store.projects.get(task.plan.revises) if task.plan and task.plan.revises else None
-    report = store.report(project.report) if project else None
+    report = store.tasks.report(project.report) if project else None
     revised = [FinishedStep(-1, CONCIERGE, report.text)] if report else []
-    return [*revised, *(store.finished_steps(task.id) if task.step else [])]
+    return [*revised, *(store.tasks.finished_steps(task.id) if task.step else [])]
 
 
 def facts(store: Store, task: Task) -> list[Fact]:
     """The installation's facts, unless people of another deployment would read the answer."""
-    known = store.facts(task.scope.installation)
+    known = store.facts.of(task.scope.installation)
     room = store.rooms.get(task.scope.room) if known and task.scope.platform == "web" else None
     return [] if room and room.guests else known
 
 
 def allowance(store: Store, scope: Scope, creator: Author, among: Iterable[Card]) -> Allowance:
-    if store.person(person.identity(scope.platform, creator.id)).removed:
+    if store.people.get(person.identity(scope.platform, creator.id)).removed:
         return Allowance(creator.id, NewBots())
-    usable = store.catalog(scope, creator).usable(among)
+    usable = store.bots.catalog(scope, creator).usable(among)
     return Allowance.of(creator.id, store.settings().new_bots, store.bot_versions.present(usable))
 
 
@@ -90,17 +90,17 @@ def what_is_left(store: Store, bot_version: BotVersion) -> Allowance | None:
     origin, lenders = bot_version.card.origin, bot_version.bot.lenders
     if origin is None or origin.scope is None or lenders is None:
         return None
-    return allowance(store, origin.scope, origin.author, store.cards_named(lenders).values()).to(bot_version.card)
+    return allowance(store, origin.scope, origin.author, store.bots.cards_named(lenders).values()).to(bot_version.card)
 
 
 def _barred(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
     """A bot's rules for our own people and rooms say nothing about a peer's."""
     if (caller := task.caller) is None:
-        return store.catalog(task.scope, task.author).objection(task.bot, its_card)
+        return store.bots.catalog(task.scope, task.author).objection(task.bot, its_card)
     rules = its_card.outside.as_offered if its_card and its_card.enabled else None
     is_open = rules and rules.admits(caller.peer, caller.person, caller.room)
     return None if is_open else phrase("objection.closed_to_calls", bot=task.bot)
 
 
 def _present(store: Store, task: Task) -> Bot:
-    return new.edition.bot if (new := new_bot_of(task)) else store.bot(task.bot) or Bot(task.bot)
+    return new.edition.bot if (new := new_bot_of(task)) else store.bots.get(task.bot) or Bot(task.bot)

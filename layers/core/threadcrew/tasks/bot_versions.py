@@ -13,7 +13,7 @@ def publish(transaction: Transaction, bot_version: BotVersion, actor: str | None
         bot_version.replace(bot=bot_version.bot.replace(changed_at=transaction.now)),
         bot_version.card.name,
     )
-    replaced = transaction.store.cards_named([name]).get(name) if bot_version.number else None
+    replaced = transaction.store.bots.cards_named([name]).get(name) if bot_version.number else None
     transaction.also(lambda batch: batch.put_bot_version(bot_version, replaced))
     event = "bot_changed" if bot_version.number else "bot_created"
     transaction.note(f"bot:{bot_version.card.id}", Audit(event, actor, name, reason=str(bot_version.number + 1)))
@@ -25,5 +25,5 @@ def delete(transaction: Transaction, card: Card, actor: str | None = None) -> No
     numbers = range(max(card.version - VERSIONS_KEPT, 0) + 1, card.version + 1)
     transaction.also(lambda batch: batch.delete_bot(card, numbers))
     transaction.note(f"bot:{card.id}", Audit("bot_deleted", actor, card.name))
-    if card.origin and card.host and (host := transaction.store.host(card.host)) and host.connection:
+    if card.origin and card.host and (host := transaction.store.hosts.get(card.host)) and host.connection:
         transaction.signal(NotifyHost(host.connection))

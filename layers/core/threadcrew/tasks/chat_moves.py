@@ -27,7 +27,7 @@ class Unannounced(NamedTuple):
 
 def record(transaction: Transaction, platform: str, move: Moved) -> None:
     """Safe to repeat."""
-    known = transaction.store.installation(f"{platform}:{move.old}")
+    known = transaction.store.installations.get(f"{platform}:{move.old}")
     if known and known.moved_to is None:
         moved = known.replace(moved_to=move.new, keeps_its_address=True)
         transaction.also(lambda batch: batch.put_installation(moved))
@@ -66,7 +66,7 @@ def _first_id(deployment: Deployment, moves: ChatMoves, address: Address) -> str
     if not (app and moves.can_be_new(chat)) or chat in app.installations:
         return chat
     if key not in deployment.first_ids:
-        installation = deployment.store.installation(key) or _moved_unannounced(deployment, moves, address)
+        installation = deployment.store.installations.get(key) or _moved_unannounced(deployment, moves, address)
         if installation is None:
             return chat
         deployment.first_ids[key] = installation.id if installation.keeps_its_address else chat
@@ -78,10 +78,10 @@ def _moved_unannounced(deployment: Deployment, moves: ChatMoves, address: Addres
     store, key = deployment.store, address.installation_key
     if key in deployment.unknown_chats or moves.can_move(address.installation):  # a chat moves only once
         return None
-    found = unannounced(moves, (each for each in store.installations() if each.app == address.app), _ASK_WITHIN_S)
+    found = unannounced(moves, (each for each in store.installations.all() if each.app == address.app), _ASK_WITHIN_S)
     if not found.is_complete:
         log.warning("platform did not say which chats have moved", installation=key)
     for move in found.moves:
         follow(deployment, address.platform, move)
     deployment.unknown_chats.add(key)
-    return store.installation(key)
+    return store.installations.get(key)

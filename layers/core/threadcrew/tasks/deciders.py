@@ -65,12 +65,12 @@ def _approvers(store: Store, settings: Settings, ids: tuple[str, ...]) -> list[P
     accounts, apps = store.accounts.named(ids), dict.fromkeys(map(platform_of, settings.apps))
     identities = [accounts[id_].identity for id_ in ids if id_ in accounts]
     identities += [people.identity(name, id_) for id_ in ids for name in apps if PLATFORMS[name].can_write_to(id_)]
-    return [person for person in store.persons(identities).values() if not person.removed]
+    return [person for person in store.people.many(identities).values() if not person.removed]
 
 
 def _name(store: Store, person: Person) -> str:
     account = (id_ := account_of(person)) and store.accounts.get(id_)
-    return account.name if account else person.name or store.last_name_of(person.identity) or person.id
+    return account.name if account else person.name or store.tasks.last_name_of(person.identity) or person.id
 
 
 def _places(store: Store, settings: Settings, task: Task, approvers: list[Person]) -> Iterator[Address]:
@@ -90,17 +90,17 @@ def _owners_places(store: Store, settings: Settings, task: Task) -> list[Address
         platform = platform_of(key)
         chats = ((id_, direct_chat(platform, app, id_, task.address.installation)) for id_ in app.owners)
         places += [(people.identity(platform, id_), chat) for id_, chat in chats]
-    if installation := store.installation(task.address.installation_key):
+    if installation := store.installations.get(task.address.installation_key):
         prefix = PLATFORMS[installation.platform].direct_chat_prefix
         chats = ((id_, task.address.replace(room=prefix + id_, thread="")) for id_ in installation.owners)
         places += [(people.identity(installation.platform, id_), chat) for id_, chat in chats]
-    known = store.persons(identity for identity, _ in places)
+    known = store.people.many(identity for identity, _ in places)
     return [place for identity, place in places if not known[identity].removed]
 
 
 def _is_owner(store: Store, settings: Settings, account: Account) -> bool:
     if account.owner and account.origin:
-        return origin_rules.with_ownership(settings, account, store.person(account.origin)).owner
+        return origin_rules.with_ownership(settings, account, store.people.get(account.origin)).owner
     return account.owner
 
 

@@ -24,7 +24,7 @@ def requests_in(transaction: Transaction, asker: Task) -> list[Task]:
     """
     queues = [queue for queue in transaction.store.deferred.in_room(asker.address) if not queue.get(asker.id)]
     waiting = [each for queue in queues for each in queue.messages if each.is_request]
-    begun = {task.id for task in transaction.store.tasks(each.id for each in waiting)}
+    begun = {task.id for task in transaction.store.tasks.many(each.id for each in waiting)}
     return [as_task(transaction, each) for each in waiting if each.id not in begun]
 
 

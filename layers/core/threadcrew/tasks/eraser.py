@@ -16,7 +16,7 @@ from threadcrew.tasks.transaction import Transaction
 def follow_edit(transaction: Transaction, tombstone: Tombstone, line: Line, edited: Line) -> None:
     """Has the sweeper erase what an edit has taken out of a line: its files, and the words in its envelope."""
     cut = [file for file in line.attachments if file.id not in {each.id for each in edited.attachments}]
-    if cut or (edited.text != line.text and transaction.store.envelopes([line.owner])):
+    if cut or (edited.text != line.text and transaction.store.tasks.envelopes([line.owner])):
         eraser = Eraser(transaction, tombstone)
         eraser.add_files(tombstone.address, cut)
         eraser.save()
@@ -76,7 +76,7 @@ class Eraser:
     def _erase_in_task(self, task_id: str, left: Message, gone: Sequence[Attachment], *, is_own: bool) -> None:
         if (task := self._transaction.task(task_id)) is None:
             return
-        rest = [left if each.key == left.key else each for each in self._store.messages_of(task)]
+        rest = [left if each.key == left.key else each for each in self._store.tasks.messages_of(task)]
         lost = erasure.lose_message(task, left.id, rest) if is_own else erasure.lose_quotation(task, rest)
         lost = lost.then(erasure.retract_heard) if gone else lost
         still_asked = {file.id for message in rest for file in message.all_attachments}

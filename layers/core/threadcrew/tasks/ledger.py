@@ -57,4 +57,4 @@ def _spent(deployment: Deployment, subject: caps.Subject, payer: Payer) -> Spend
         case "room":
             return store.usage.of_room(payer.room, month_of(now))
         case "person":
-            return store.usage.of_day(store.person(payer.person).identities, now)
+            return store.usage.of_day(store.people.get(payer.person).identities, now)

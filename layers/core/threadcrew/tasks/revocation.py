@@ -29,7 +29,7 @@ def end(
 def remove(transaction: Transaction, person: Person, reason: str, actor: str | None = None) -> None:
     """With all their identities. The first owner's account is only signed out and parted: it is the way back in."""
     identities = tuple(each for each in person.identities if each != OWNER.identity)
-    for each in (person, *map(transaction.store.person, person.linked)):
+    for each in (person, *map(transaction.store.people.get, person.linked)):
         ended = each.without_access(transaction.now).replace(linked=tuple(i for i in each.linked if i in identities))
         kept = each.replace(linked=(), signed_out_at=transaction.now)
         transaction.also(partial(Batch.put_person, person=ended if each.identity in identities else kept))
@@ -46,7 +46,7 @@ def sign_out(transaction: Transaction, account: Account, *, is_admitted: bool = 
     If its origin is no longer admitted, its tasks end too. It can come back once its origin is admitted again.
     """
     store = transaction.store
-    known_as = list(map(store.person, store.person(account.identity).identities))
+    known_as = list(map(store.people.get, store.people.get(account.identity).identities))
     for person in parted(known_as, account.inseparable):
         verification = person.verification if is_admitted else Verification()
         signed_out = person.replace(signed_out_at=transaction.now, verification=verification)
@@ -79,7 +79,7 @@ def lapse(transaction: Transaction, task: Task) -> Phrase | None:
         return None if transaction.store.peers.present(caller.peer) else phrase("reason.peer_removed", peer=caller.peer)
     if transaction.installation(task.address) is None:
         return phrase("reason.uninstalled")
-    is_removed = transaction.store.person(identity(task.address.platform, task.author.id)).removed
+    is_removed = transaction.store.people.get(identity(task.address.platform, task.author.id)).removed
     return phrase("reason.removed") if is_removed else None
 
 

@@ -53,7 +53,7 @@ class Transaction:
         self._retries_if_taken = False
 
     def task(self, task_id: str) -> Task | None:
-        task = self._known(task_id) or self.store.task(task_id)
+        task = self._known(task_id) or self.store.tasks.get(task_id)
         return task and self.rely_on(task)
 
     def rely_on(self, task: Task) -> Task:
@@ -70,7 +70,7 @@ class Transaction:
 
     def conversation(self, key: str) -> Conversation:
         if key not in self._conversations:
-            self._stored_conversations[key] = self._conversations[key] = self.store.conversation(key)
+            self._stored_conversations[key] = self._conversations[key] = self.store.conversations.get(key)
         return self._conversations[key]
 
     def notices(self, task_id: str) -> list[Phrase]:
@@ -177,7 +177,7 @@ class Transaction:
         if task != stored:
             batch.put_task(stored, task.replace(updated_at=stamp, due_at=due_at(task, self.now, self.limits)))
         if stored and stored.tooling and not task.tooling:
-            batch.put_transcript(task.id, stored.step, self.store.transcript(stored).calls_only)
+            batch.put_transcript(task.id, stored.step, self.store.tasks.transcript(stored).calls_only)
         self._note_answer(batch, stored, task)
         signals: list[Signal] = []
         for effect in feature_hooks.routed(batch, stored, task, with_updates(stored, task, self._effects[task.id])):

@@ -136,7 +136,7 @@ def test_a_part_that_comes_again_while_its_album_waits_for_the_turn_is_there_onc
     for _ in range(2):
         send(crew, telegram, parts)
         crew.settle(hold=Start)
-    assert len(crew.store.request_of(crew.task(parts[0])).attachments) == 3
+    assert len(crew.store.tasks.request_of(crew.task(parts[0])).attachments) == 3
 
 
 def test_quoting_one_part_of_an_album_brings_all_of_it(crew, telegram):

@@ -169,7 +169,7 @@ def test_a_file_that_is_larger_than_announced_is_cut_off_and_never_kept(crew, sl
 def test_a_record_describes_a_file_and_holds_none_of_it(crew, chat):
     said = crew.tell(chat, "describe it", files=[PICTURE])
     task = crew.task(said)
-    file = crew.store.file(task.files[0].id)
+    file = crew.store.files.get(task.files[0].id)
     assert (file.name, file.size, file.media_type) == ("logo.png", len(PICTURE.content), "image/png")
     assert (file.sha256, file.readers) == (hashlib.sha256(PICTURE.content).hexdigest(), (task.address.conversation,))
     stored = b"".join(row.body for row in crew.table.rows.values())

@@ -97,7 +97,7 @@ def test_a_discord_forward_names_its_writer_unless_it_is_from_a_private_channel(
     forward = hear(crew, discord, discord.forward(original))
     assert crew.model.calls == []
     said = crew.tell(discord, "is that so?", after=forward, quoting=forward)
-    (quote,) = crew.store.request_of(crew.task(said)).quotations
+    (quote,) = crew.store.tasks.request_of(crew.task(said)).quotations
     assert (quote.text, quote.author, quote.is_forward) == ("stop", "Carol" * is_named, True)
 
 
@@ -105,7 +105,7 @@ def test_a_thread_under_a_long_answer_quotes_all_of_it(crew, discord):
     crew.model.queue("writer", "word " * 1500 + "THE-END")
     crew.tell(discord, "@writer an essay", thread=False)
     said = crew.tell(discord, "shorter", after=discord.thread_under(discord.posts[0]))
-    assert crew.store.request_of(crew.task(said)).quote.text.endswith("THE-END")
+    assert crew.store.tasks.request_of(crew.task(said)).quote.text.endswith("THE-END")
 
 
 def test_the_concierge_has_no_tool_with_which_a_forward_could_stop_a_task(crew, telegram):

@@ -30,4 +30,4 @@ def test_a_deleted_request_takes_its_tool_calls_and_its_approval_with_it(crew, s
     post = question(slack, said)
     delete(crew, slack, said)
     assert (copies(crew), crew.task(said).state, post.buttons) == ([], "stopped", {})
-    assert [call.tool for call in crew.store.transcripts(crew.task(said))[0].calls] == ["tracker__close_incident"]
+    assert [call.tool for call in crew.store.tasks.transcripts(crew.task(said))[0].calls] == ["tracker__close_incident"]

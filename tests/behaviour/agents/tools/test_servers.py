@@ -250,7 +250,7 @@ def test_a_trial_reads_but_neither_writes_nor_remembers(crew, chat, tracker, gra
     crew.press(chat, question(chat, said), "Create", "olivia")
     listed, closing, _ = crew.model.last("closer").outputs
     assert (tracker.listing in listed, "This is a trial" in closing, tracker.closed) == (True, True, [])
-    assert list(crew.store.memories.of(crew.store.cards_named(["closer"])["closer"].id)) == []
+    assert list(crew.store.memories.of(crew.store.bots.cards_named(["closer"])["closer"].id)) == []
 
 
 def test_a_denial_is_an_outcome_that_no_check_sends_back(crew, chat, grant):

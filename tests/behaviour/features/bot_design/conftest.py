@@ -36,4 +36,4 @@ def make(crew, slack, ask):
 @pytest.fixture
 def names(crew):
     """Of the bots that are not from the configuration."""
-    return lambda: [card.name for card in crew.store.cards() if card.origin]
+    return lambda: [card.name for card in crew.store.bots.cards() if card.origin]

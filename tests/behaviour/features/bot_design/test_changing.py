@@ -48,7 +48,7 @@ def test_a_difference_can_be_changed_before_it_is_applied(crew, slack, ask):
     crew.model.queue("designer", change("editor", instructions=[{"old": "", "new": "Be kind."}])[1])
     crew.tell(slack, "but kind", "carol", after=said)
     crew.press(slack, question(slack, said), "Apply", "carol")
-    assert crew.store.bot("editor").instructions == "Be the strict editor.\nBe kind."
+    assert crew.store.bots.get("editor").instructions == "Be the strict editor.\nBe kind."
 
 
 def test_a_running_task_keeps_the_version_that_it_began_with(crew, slack, revise):
@@ -70,7 +70,7 @@ def test_only_its_creator_or_an_owner_changes_a_bot_or_has_it_opened(crew, slack
         assert "<definition" not in crew.model.last("designer").user
     for author in ("alice", "carol"):
         revise(*change("linter", card=f"As {author} likes it."), author=author)
-    bot_versions = crew.store.bot_versions.of(crew.store.cards_named(["linter"])["linter"].id)
+    bot_versions = crew.store.bot_versions.of(crew.store.bots.cards_named(["linter"])["linter"].id)
     assert [(each.number, each.card.text) for each in bot_versions] == [
         (3, "As carol likes it."),
         (2, "As alice likes it."),
@@ -83,7 +83,7 @@ def test_a_difference_against_an_older_version_is_not_applied(crew, slack, ask, 
     revise(*change("editor", card="Edits."))
     crew.press(slack, post, "Apply", "carol")
     assert "has been changed since" in slack.texts(said)[-1]
-    assert crew.store.bot("editor").instructions == "Be the editor."
+    assert crew.store.bots.get("editor").instructions == "Be the editor."
 
 
 def test_a_change_lasts_until_the_bots_own_configuration_changes(crew, slack, revise):

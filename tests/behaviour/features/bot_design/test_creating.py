@@ -136,7 +136,7 @@ def test_designs_are_changed_as_a_plan_is(crew, slack, ask, names):
     crew.press(slack, first, "Create", value=stale)
     assert names() == []
     crew.tell(slack, "create", after=said)
-    assert "Bounds: NEW" in crew.store.bot("fixer").instructions
+    assert "Bounds: NEW" in crew.store.bots.get("fixer").instructions
 
 
 def test_a_change_that_fails_leaves_the_designs_on_offer(crew, slack, ask, names):
@@ -189,7 +189,7 @@ def test_of_two_creations_under_one_name_the_second_pauses(crew, slack, ask, mak
     make(design("linter", persona="BOBS"), author="bob")
     crew.press(slack, post, "Create")
     assert "has taken the name @linter" in slack.texts(said)[-1]
-    assert "BOBS" in crew.store.bot("linter").instructions
+    assert "BOBS" in crew.store.bots.get("linter").instructions
 
 
 def test_a_designs_words_stay_text_and_lose_their_secrets(crew, slack, ask):
@@ -197,7 +197,7 @@ def test_a_designs_words_stay_text_and_lose_their_secrets(crew, slack, ask):
     _, post = ask(create(design("linter", persona=words, card=words)))
     assert ("<!channel>" in post.markup, "|x>" in post.markup, "a1a1" in post.text) == (False, False, False)
     crew.press(slack, post, "Create")
-    assert not any(part in crew.store.bot("linter").instructions for part in ("\u202e", "a1a1"))
+    assert not any(part in crew.store.bots.get("linter").instructions for part in ("\u202e", "a1a1"))
 
 
 def test_applying_a_configuration_leaves_created_bots_alone(crew, slack, make, names):

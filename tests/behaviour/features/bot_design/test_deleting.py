@@ -11,7 +11,7 @@ def linter(crew, slack, make):
     """Alice's, with a memory, and a place in a second room."""
     crew.configure(slack=slack.config | {"owners": ["U0CAROL"]})
     said = make("linter")
-    card = crew.store.cards_named(["linter"])["linter"]
+    card = crew.store.bots.cards_named(["linter"])["linter"]
     batch = crew.store.batch(crew.clock())
     batch.put_memory(Memory(card.id, "m1", "OLD-MEMORY", crew.task(said).address.room_key))
     batch.commit()
@@ -30,7 +30,7 @@ def test_a_persons_own_bot_is_deleted_wholly_after_a_confirmation(crew, slack, a
     crew.wait(60)
     kept = {key: row for key, row in crew.table.rows.items() if not key.partition.startswith("TASK#")}
     assert [key for key, row in kept.items() if linter.id in f"{key}{row.body}"] == []
-    assert (crew.store.bot("linter"), crew.unfinished()) == (None, [])
+    assert (crew.store.bots.get("linter"), crew.unfinished()) == (None, [])
 
 
 def test_a_later_bot_of_the_same_name_inherits_nothing_even_before_the_erasure(crew, slack, ask, make, linter):
@@ -49,7 +49,7 @@ def test_another_persons_bot_or_a_configured_one_is_refused_even_to_an_owner(
     crew, slack, ask, linter, author, bot, words
 ):
     said, post = ask(about("delete", bot), author=author)
-    assert (post, words in slack.texts(said)[-1], bool(crew.store.bot(bot))) == (None, True, True)
+    assert (post, words in slack.texts(said)[-1], bool(crew.store.bots.get(bot))) == (None, True, True)
 
 
 def test_a_bot_of_another_room_is_not_even_named(slack, ask, linter):

@@ -43,7 +43,7 @@ def test_only_owners_may_create_bots_until_they_say_who_else(crew, slack, ask):
     crew.configure(new_bots={"people": ["U0ALICE"]})
     assert (bool(ask(create("linter"))[1]), bool(ask(create("linter"), author="bob")[1])) == (True, False)
     batch = crew.store.batch(crew.clock())
-    batch.put_person(crew.store.person("slack:U0BOB").replace(creates_bots=True))
+    batch.put_person(crew.store.people.get("slack:U0BOB").replace(creates_bots=True))
     batch.commit()
     assert ask(create("linter"), author="bob")[1]
 
@@ -89,7 +89,7 @@ def test_a_new_bot_never_gets_more_than_its_creator_may_use(crew, slack, ask, le
 
 def test_it_gets_what_was_granted_and_nothing_else(crew, slack, make, lenders):
     make(design("linter", skills=["archivist-skill"], knowledge=["archivist.md"]))
-    bot, source = as_it_runs(crew, slack, "linter", "bob"), crew.store.bot("archivist")
+    bot, source = as_it_runs(crew, slack, "linter", "bob"), crew.store.bots.get("archivist")
     assert (bot.skills, bot.knowledge, bot.tools) == (source.skills, source.knowledge, ())
 
 
@@ -144,14 +144,14 @@ def test_of_two_documents_of_one_name_it_always_gets_the_same(crew, slack, make,
     make(design("linter", tools=["fetch"], knowledge=["notes.md"]))
     first, get_many = as_it_runs(crew, slack, "linter").knowledge, crew.table.get_many
     monkeypatch.setattr(crew.table, "get_many", lambda keys: dict(reversed(get_many(keys).items())))  # as DynamoDB may
-    assert as_it_runs(crew, slack, "linter").knowledge == first == crew.store.bot("linter").knowledge
+    assert as_it_runs(crew, slack, "linter").knowledge == first == crew.store.bots.get("linter").knowledge
 
 
 @pytest.fixture
 def granted(crew, make, lenders):
     """Alice's linter, to which an owner has given a tool in the console."""
     make("linter")
-    (edition,) = crew.store.bot_versions.present([crew.store.cards_named(["linter"])["linter"]])
+    (edition,) = crew.store.bot_versions.present([crew.store.bots.cards_named(["linter"])["linter"]])
     edition = edition.replace(bot=edition.bot.replace(tools=("fetch",), lenders=None))
     commit(crew.deployment, lambda at: bot_versions.publish(at, edition))
 
@@ -166,10 +166,10 @@ def test_a_change_does_not_give_what_was_taken_away_before_the_yes(crew, slack, 
     said, post = ask(*change("linter", knowledge=["archivist.md"]))
     crew.configure(bots=lenders | {"archivist": lenders["archivist"] | {"people": ["U0BOB"]}})
     crew.press(slack, post, "Apply")
-    assert ("may no longer be given" in slack.texts(said)[-1], crew.store.bot("linter").knowledge) == (True, ())
+    assert ("may no longer be given" in slack.texts(said)[-1], crew.store.bots.get("linter").knowledge) == (True, ())
 
     crew.press(slack, ask(*change("linter", card="Lints."))[1], "Apply")
-    assert (len(slack.showing("now at version 3")), crew.store.bot("linter").tools) == (1, ("fetch",))
+    assert (len(slack.showing("now at version 3")), crew.store.bots.get("linter").tools) == (1, ("fetch",))
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def test_the_contract_is_drafted_from_the_whole_report_and_names_its_hash(crew, 
     said, _ = report("START " + "word " * 1500 + "END")
     _, contract = ask(said, contracted(), quoting=chat.showing("THE-CREDITS")[0])
     assert "START " + "word " * 1500 + "END" in crew.model.last("builder").user
-    assert crew.store.report(crew.task(said).id).digest[:8] in contract.text
+    assert crew.store.tasks.report(crew.task(said).id).digest[:8] in contract.text
 
 
 def test_with_no_report_the_planner_comes_first(crew, chat, host):

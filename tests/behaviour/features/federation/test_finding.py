@@ -147,7 +147,7 @@ def test_only_owners_and_those_whom_the_configuration_names_may_search(crew, sla
 
 def test_whoever_owns_an_installation_only_by_an_invitation_may_neither_search_nor_add(crew, slack):
     batch = crew.store.batch(crew.clock())
-    batch.put_installation(next(crew.store.installations()).replace(owners=(id_of(slack, "carol"),)))
+    batch.put_installation(next(crew.store.installations.all()).replace(owners=(id_of(slack, "carol"),)))
     batch.commit()
     assert "no longer in this room" in reply(crew, slack, "bots remove writer", "carol")
     for words in ("bots search", f"bots add {TRANSLATOR}"):
@@ -188,7 +188,10 @@ def test_another_deployments_text_is_neither_markup_nor_a_ping_nor_a_link(networ
 def test_a_reference_is_all_that_adding_stores_and_only_that_room_has_it(network, crew, slack, owner):
     assert reply(crew, slack, f"bots add {TRANSLATOR}") == "Only an owner can do that."
     assert owner("bots add @Translator.globex") == f"@{TRANSLATOR} is in this room."
-    assert (crew.store.bot(TRANSLATOR), [card for card in crew.store.cards() if "." in card.name]) == (None, [])
+    assert (crew.store.bots.get(TRANSLATOR), [card for card in crew.store.bots.cards() if "." in card.name]) == (
+        None,
+        [],
+    )
     assert f"@{TRANSLATOR}, at globex: Translates contracts" in reply(crew, slack, "bots").replace("*", "")
     assert TRANSLATOR not in reply(crew, slack, "bots", room=OTHER_ROOM["slack"])
     assert goes_to(crew, slack, f"@{TRANSLATOR} @writer hi", room=OTHER_ROOM["slack"]) == []
@@ -279,7 +282,7 @@ def test_in_the_web_chat_a_rooms_admin_who_may_search_adds_a_reference(crew):
         (None, "usable"),
     ]
     sent = send(ben, room, f"Could @{TRANSLATOR} do it?", mentions=[{"kind": "bot", "id": TRANSLATOR}])
-    assert crew.store.task(sent.json()["task"]).bot == TRANSLATOR
+    assert crew.store.tasks.get(sent.json()["task"]).bot == TRANSLATOR
 
 
 def test_our_own_bot_of_the_same_name_never_stands_in(crew):
@@ -306,7 +309,7 @@ def test_a_contact_shows_its_home_and_can_be_talked_to(crew):
     assert TRANSLATOR not in bots_in(ann, ANN)
     room = ann.call("POST", "/bot-chats", **opening)["id"]
     assert ann.call("POST", "/bot-chats", **opening)["id"] == room
-    assert crew.store.task(send(ann, room, "Hello").json()["task"]).bot == TRANSLATOR
+    assert crew.store.tasks.get(send(ann, room, "Hello").json()["task"]).bot == TRANSLATOR
 
 
 def test_the_command_line_searches_adds_and_removes(crew, monkeypatch):

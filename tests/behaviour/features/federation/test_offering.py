@@ -93,7 +93,7 @@ def test_a_revision_and_a_way_back_in_chat_keep_the_settings_and_the_new_card_is
 def test_a_created_bot_is_private_and_opening_it_is_an_owners_grant(crew, slack, api):
     design_and(crew, slack, "Create", create("poet"))
     api.call("POST", "/bots", json={"name": "plain", "definition": {}})
-    assert {card.outside for card in crew.store.cards_named(["poet", "plain"]).values()} == {Outside()}
+    assert {card.outside for card in crew.store.bots.cards_named(["poet", "plain"]).values()} == {Outside()}
     assert save(api, "poet", outside={"discoverable": True})["lent"] is True
     assert save(api, "poet", outside=OPEN)["lent"] is False
 

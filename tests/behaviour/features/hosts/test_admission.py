@@ -40,7 +40,7 @@ def test_a_wrong_code_pairs_nothing_and_spoils_nothing(crew, code):
     host, right = FakeHost(crew), crew.hosts.add("laptop")
     status, failure = host.pair(code)
     assert (status, "pairing code is wrong" in failure["error"]) == (403, True)
-    assert [each.name for each in crew.store.hosts()] == ["laptop"]
+    assert [each.name for each in crew.store.hosts.all()] == ["laptop"]
     assert host.pair(right)[0] == 200
 
 

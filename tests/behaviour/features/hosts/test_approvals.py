@@ -234,7 +234,7 @@ def test_an_interactive_tool_is_refused_in_words(crew, slack, host):
 def test_approvals_are_audited_without_their_text(crew, chat, asked):
     said, post, _ = asked
     crew.press(chat, post, "Approve")
-    audit = crew.store.audit(crew.task(said).id)
+    audit = crew.store.audit.of_task(crew.task(said).id)
     assert [event.actor for event in audit if event.event == "approval_approved"] == [crew.task(said).author.id]
     assert "rm -r" not in repr(audit)
 

@@ -7,7 +7,7 @@ from tests.designs import about, create, design, will_design
 from tests.fakes.host import FakeHost
 from threadcrew.domain.task.effects import Dispatch, Wake
 from threadcrew.domain.task.plans import Role
-from threadcrew.store import Store
+from threadcrew.store.tasks import Tasks
 from threadcrew.wire.messages import ReadMaterial
 
 
@@ -33,7 +33,7 @@ def test_a_workspace_is_wanted_from_the_trial_until_its_bot_is_deleted(crew, sla
     assert ("PERSONA-scout" in trial.work.system, "TRIAL-scout" in trial.work.request) == (True, True)
     host.finish()
     crew.wait(1000)
-    assert (slack.statuses(said)[-1], host.workspaces) == ("done", {crew.store.cards_named(["scout"])["scout"].id})
+    assert (slack.statuses(said)[-1], host.workspaces) == ("done", {crew.store.bots.cards_named(["scout"])["scout"].id})
 
     will_design(crew.model, about("delete", "scout"))
     crew.press(slack, question(slack, crew.tell(slack, "delete it")), "Delete")
@@ -45,7 +45,7 @@ def test_a_creation_that_ends_early_leaves_no_workspace(crew, slack, host, begin
     said = begin()
     host.finish(error="no disk") if ending == "failure" else crew.tell(slack, "stop", after=said)
     crew.wait(20)
-    assert (host.workspaces, crew.store.cards_named(["scout"])) == (set(), {})
+    assert (host.workspaces, crew.store.bots.cards_named(["scout"])) == (set(), {})
 
 
 def test_continue_makes_the_workspace_again(crew, slack, host, begin):
@@ -71,18 +71,18 @@ def test_a_paused_trial_keeps_its_workspace_while_it_runs_and_with_its_result(cr
 
 
 def test_a_bot_that_is_published_in_the_middle_of_a_sync_keeps_its_workspace(crew, slack, host, begin, monkeypatch):
-    said, cards, tasks, settle = begin(), Store.cards, Store.tasks, crew.settle
+    said, many, settle = begin(), Tasks.many, crew.settle
     monkeypatch.setattr(crew, "settle", lambda _=(): settle((Dispatch, Wake)))
     host.finish()
     assert crew.task(said).current.role is Role.TRIAL
 
-    def read_after_publishing(store, ids):
-        monkeypatch.setattr(Store, "tasks", tasks)
+    def read_after_publishing(tasks, ids):
+        monkeypatch.setattr(Tasks, "many", many)
         settle()
-        assert "scout" in [card.name for card in cards(store)]
-        return tasks(store, ids)
+        assert "scout" in [card.name for card in crew.store.bots.cards()]
+        return many(tasks, ids)
 
-    monkeypatch.setattr(Store, "tasks", read_after_publishing)
+    monkeypatch.setattr(Tasks, "many", read_after_publishing)
     host.sync()
     assert (slack.statuses(said)[-1], len(host.workspaces)) == ("done", 1)
 
@@ -93,7 +93,7 @@ def test_a_bot_of_the_same_name_in_the_hosts_file_does_not_stand_in(crew, slack,
     host.sync()
     said = crew.tell(slack, "@scout hello")
     assert ("does not take created bots such as scout" in slack.texts(said)[-1], host.taken) == (True, [])
-    assert not crew.store.host("laptop").takes_bots
+    assert not crew.store.hosts.get("laptop").takes_bots
 
 
 def test_each_created_bot_has_the_concurrency_to_itself(crew, slack, host, publish):

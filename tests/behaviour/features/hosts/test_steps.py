@@ -16,7 +16,7 @@ def test_a_hosts_answer_is_posted_once_and_no_model_of_ours_is_asked(crew, platf
     host.finish()
     crew.wait(2000)
     assert (platform.texts(said), platform.statuses(said)[-1]) == (["THE-ANSWER"], "done")
-    assert (len(host.taken), crew.model.calls, crew.store.mailbox("laptop")) == (1, [], [])
+    assert (len(host.taken), crew.model.calls, crew.store.hosts.mailbox("laptop")) == (1, [], [])
     assert not [key for key in crew.table.rows if key.partition.startswith("MAILBOX")]
 
 

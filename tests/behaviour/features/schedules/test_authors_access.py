@@ -57,4 +57,4 @@ def test_a_run_is_refused_if_telegram_will_not_say_whether_its_author_is_there(c
     sweep_at("2027-01-15 09:00Z")
     crew.wait(12 * 60)
     schedule = crew.store.schedules.get(said.task)
-    assert (len(crew.model.calls), crew.store.task(schedule.last_task).state) == (asked, "refused")
+    assert (len(crew.model.calls), crew.store.tasks.get(schedule.last_task).state) == (asked, "refused")

@@ -13,11 +13,11 @@ def test_a_schedule_is_shown_back_with_its_zone_and_three_runs_and_confirmed_onc
     for day in ("Monday 2027-01-18", "Tuesday 2027-01-19", "Wednesday 2027-01-20"):
         assert f"{day} 09:00 CET" in shown.text
     assert list(shown.buttons) == ["Schedule", "Change", "Cancel"]
-    assert list(crew.store.all_schedules()) == []
+    assert list(crew.store.schedules.all()) == []
     yes = shown.buttons["Schedule"]
     for _ in range(2):
         crew.press(platform, shown, "Schedule", value=yes)
-    (schedule,) = crew.store.all_schedules()
+    (schedule,) = crew.store.schedules.all()
     assert schedule.next_at == at("2027-01-18 08:00Z")
     assert sum("is on. Its first run is on Monday 2027-01-18" in text for text in platform.texts(said)) == 1
     assert platform.statuses(said)[-1] == "done"
@@ -97,7 +97,7 @@ def test_a_change_keeps_the_zone_and_voids_the_earlier_buttons(crew, web, draft)
     assert "cron: 0 9 * * 1-5" in crew.model.calls[-1].user
     assert "<edit>\nmake it ten\n</edit>" in crew.model.calls[-1].user
     crew.press(web, first, "Schedule")
-    assert list(crew.store.all_schedules()) == []
+    assert list(crew.store.schedules.all()) == []
     crew.tell(web, "yes", said)
     assert crew.store.schedules.get(said.task).next_at == at("2027-01-15 15:00Z")
 
@@ -110,14 +110,14 @@ def test_a_job_for_one_time_is_declined(web, draft):
 def test_only_its_author_or_an_owner_confirms_it_and_it_stays_the_authors(crew, slack, draft):
     _, shown = draft(slack)
     crew.press(slack, shown, "Schedule", "bob")
-    assert list(crew.store.all_schedules()) == []
+    assert list(crew.store.schedules.all()) == []
     crew.press(slack, shown, "Schedule", "olivia")
-    assert [schedule.author.id for schedule in crew.store.all_schedules()] == ["U0ALICE"]
+    assert [schedule.author.id for schedule in crew.store.schedules.all()] == ["U0ALICE"]
 
 
 def test_cancelling_leaves_nothing(crew, web, draft):
     crew.press(web, draft(web)[1], "Cancel")
-    assert list(crew.store.all_schedules()) == []
+    assert list(crew.store.schedules.all()) == []
 
 
 def test_the_limit_holds_on_drafting_and_again_on_confirming(crew, web, draft):
@@ -130,7 +130,7 @@ def test_the_limit_holds_on_drafting_and_again_on_confirming(crew, web, draft):
     assert "can have 1 schedules" in web.texts(crew.tell(web, ASKING))[-1]
     crew.tell(web, f"schedules delete {first.task}")
     crew.tell(web, "yes", second)
-    assert [schedule.id for schedule in crew.store.all_schedules()] == [second.task]
+    assert [schedule.id for schedule in crew.store.schedules.all()] == [second.task]
 
 
 def test_a_bot_that_has_gone_meanwhile_keeps_it_from_being_confirmed(crew, web, draft):
@@ -138,4 +138,4 @@ def test_a_bot_that_has_gone_meanwhile_keeps_it_from_being_confirmed(crew, web, 
     crew.configure(bots={"editor": {}})
     crew.tell(web, "yes", said)
     assert "no bot named @writer" in web.texts(said)[-1]
-    assert list(crew.store.all_schedules()) == []
+    assert list(crew.store.schedules.all()) == []

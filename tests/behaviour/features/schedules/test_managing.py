@@ -50,11 +50,11 @@ def test_pausing_resuming_and_deleting(crew, web, make, sweep_at, words):
     sweep_at("2027-01-18 09:00Z")
     assert len(runs(web)) == 1
     assert [key for key in crew.table.rows if "SCHEDULE#" in key.partition + key.sort] == []
-    events = [each for each in crew.store.audit_between() if each.conversation == f"schedule:{said.task}"]
+    events = [each for each in crew.store.audit.between() if each.conversation == f"schedule:{said.task}"]
     assert [(each.event, each.actor) for each in reversed(events)] == [
         (f"schedule_{event}", "alice") for event in ("made", "paused", "resumed", "deleted")
     ]
-    assert REQUEST not in repr(list(crew.store.audit_between()))
+    assert REQUEST not in repr(list(crew.store.audit.between()))
 
 
 def test_only_its_author_and_owners_act_on_it_and_only_in_its_room(crew, slack, make):

@@ -18,7 +18,7 @@ def create_scout(crew):
     """Deletes any earlier one."""
 
     def create_scout(serial):
-        if earlier := crew.store.cards_named(["scout"]).get("scout"):
+        if earlier := crew.store.bots.cards_named(["scout"]).get("scout"):
             commit(crew.deployment, lambda at: bot_versions.delete(at, earlier))
         card = Card("scout", origin=Origin(serial, Author("bob", "Bob")))
         commit(crew.deployment, lambda at: bot_versions.publish(at, BotVersion(Bot("scout", "Be the scout."), card)))
@@ -58,7 +58,7 @@ def test_a_schedule_that_has_no_ids_keeps_the_bots_of_its_next_run(crew, web, ma
 def test_it_is_suspended_from_the_moment_that_its_bot_is_deleted(crew, web, make, sweep_at, create_scout):
     create_scout("first")
     said = make(web, bots=["scout"])
-    commit(crew.deployment, lambda at: bot_versions.delete(at, crew.store.cards_named(["scout"])["scout"]))
+    commit(crew.deployment, lambda at: bot_versions.delete(at, crew.store.bots.cards_named(["scout"])["scout"]))
     (shown,) = api_of(crew, "olivia", owner=True).call("GET", "/schedules")["schedules"]
     assert (shown["state"], shown["next_at"], shown["reason"]) == ("suspended", None, "its bot scout no longer exists")
     crew.tell(web, "schedules")

@@ -171,7 +171,7 @@ def test_a_run_cannot_make_a_schedule(crew, web, make, sweep_at):
     crew.wait(30)
     assert crew.model.calls[-1].tools == ("hand_over", "ask_planner")
     assert question(web, said) is None
-    assert len(list(crew.store.all_schedules())) == 1
+    assert len(list(crew.store.schedules.all())) == 1
 
 
 def test_a_run_cannot_make_a_bot_by_way_of_the_planner(crew, web, make, sweep_at):

@@ -26,7 +26,7 @@ def test_three_failures_in_a_row_suspend_it_and_tell_the_author_at_once(crew, we
     told = web.posts[-1]
     assert "is suspended, because 3 runs in a row have failed. The last one was paused" in told.text
     assert told.fields["mentions"] == ["alice"]
-    assert len(list(crew.store.unfinished_tasks())) == 1  # the last can be continued, and none piles up
+    assert len(list(crew.store.tasks.unfinished())) == 1  # the last can be continued, and none piles up
     days(crew, sweep_at, 18)
     assert len(runs(web)) == 3
     crew.tell(web, f"schedules resume {said.task}")
@@ -53,7 +53,7 @@ def test_a_run_that_its_author_stops_is_no_failure(crew, web, make, sweep_at):
     crew.tell(web, "stop", said, hold=Dispatch)
     crew.wait(70)
     schedule = crew.store.schedules.get(said.task)
-    assert (crew.store.task(schedule.last_task).state, schedule.failures) == ("stopped", 0)
+    assert (crew.store.tasks.get(schedule.last_task).state, schedule.failures) == ("stopped", 0)
 
 
 def test_a_run_that_waits_for_a_word_ends_when_the_next_is_due_and_counts(crew, web, make, sweep_at):
@@ -96,7 +96,7 @@ def test_an_owners_run_is_an_owners_only_while_they_are_one(crew, slack, make, s
     were_owners = []
     for date in (15, 16):
         days(crew, sweep_at, date)
-        were_owners.append(crew.store.task(crew.store.schedules.get(said.task).last_task).author.owner)
+        were_owners.append(crew.store.tasks.get(crew.store.schedules.get(said.task).last_task).author.owner)
         crew.configure(slack=slack.config | {"owners": []})
     assert were_owners == [True, False]
 
@@ -111,7 +111,7 @@ def test_it_is_suspended_once_its_author_has_left_the_room(crew, chat, make, swe
 
 def test_it_is_suspended_once_its_author_is_removed(crew, slack, make, sweep_at):
     said = make(slack)
-    commit(crew.deployment, lambda at: revocation.remove(at, crew.store.person("slack:U0ALICE"), "removed"))
+    commit(crew.deployment, lambda at: revocation.remove(at, crew.store.people.get("slack:U0ALICE"), "removed"))
     days(crew, sweep_at, 15)
     assert "no longer has access" in slack.posts[-1].text
     assert (runs(slack), state(crew, said)) == ([], "suspended")

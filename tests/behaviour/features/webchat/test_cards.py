@@ -62,7 +62,7 @@ def test_a_task_room_is_for_its_author_who_can_add_others_and_it_links_to_its_so
     alice.press(inside["id"], alice.card(inside["id"], "deletion"), "Delete")
     crew.wait(120)
     assert (inside["id"] in bob.rooms(), crew.unfinished()) == (False, [])
-    assert "undeliverable" not in [event.event for event in crew.store.audit_between()]
+    assert "undeliverable" not in [event.event for event in crew.store.audit.between()]
 
 
 def test_a_task_room_is_made_once_whatever_is_lost(crew, alice, room, plan):
@@ -126,7 +126,7 @@ def test_a_bot_is_created_changed_and_deleted_by_cards_and_its_room_lists_it(cre
     confirm("design", "Create", create("linter"))
     assert state() == "usable"
     confirm("revision", "Apply", *change("linter", instructions=[{"old": "", "new": "Be strict."}]))
-    assert crew.store.bot("linter").instructions.endswith("Be strict.")
+    assert crew.store.bots.get("linter").instructions.endswith("Be strict.")
     alice("PUT", f"/rooms/{room}/bots/linter", {"action": "disable"})
     assert state() == "disabled"
     confirm("deletion", "Delete", about("delete", "linter"))

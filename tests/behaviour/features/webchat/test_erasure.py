@@ -53,7 +53,7 @@ def test_a_recalled_request_is_not_answered_nor_brought_back_by_sending_it_again
     alice("POST", f"/rooms/alice/messages/{sent['id']}/recall")
     alice("POST", "/rooms/alice/messages", draft)
     crew.wait(61)
-    assert (copies(crew), crew.model.calls, crew.store.task(sent["task"]).state) == ([], [], "stopped")
+    assert (copies(crew), crew.model.calls, crew.store.tasks.get(sent["task"]).state) == ([], [], "stopped")
 
 
 def test_what_was_heard_in_its_audio_goes_from_the_room(crew, alice, endpoint):  # noqa: F811

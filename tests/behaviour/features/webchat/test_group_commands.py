@@ -26,16 +26,16 @@ def schedule(crew, alice, room):
 @pytest.mark.parametrize(("words", "state"), [("continue", "done"), ("继续", "done"), ("Stop!", "stopped")])
 def test_a_bare_command_is_one_from_the_tasks_author_alone(crew, alice, bob, room, paused, words, state):
     assert not bob.send(room, words)["task"]
-    assert (crew.store.task(paused).state, bob.texts(room)[-1]) == ("paused", words)
+    assert (crew.store.tasks.get(paused).state, bob.texts(room)[-1]) == ("paused", words)
     assert alice.send(room, words)["task"]
-    assert crew.store.task(paused).state == state
+    assert crew.store.tasks.get(paused).state == state
     assert not alice.send(room, words)["task"]
 
 
 def test_a_bare_command_is_talk_as_a_reply_to_a_colleague_or_in_another_room(crew, alice, bob, room, paused):
     alice.send(room, "continue", quote=bob.send(room, "shall I tell you more?")["id"])
     alice.send(alice.group(bob), "continue")
-    assert crew.store.task(paused).state == "paused"
+    assert crew.store.tasks.get(paused).state == "paused"
 
 
 def test_a_bare_continue_is_talk_while_nothing_is_paused(crew, alice, room):
@@ -48,7 +48,7 @@ def test_a_pause_has_buttons_for_its_author_until_it_is_over(crew, alice, bob, r
     assert "is not yours" in bob.press(room, card, "Stop")
     assert "continues" in alice.press(room, card, "Continue")
     over = next(message for message in alice.messages(room) if message["id"] == card["id"])
-    assert (over["card"], over["buttons"], crew.store.task(paused).state) == (None, [], "done")
+    assert (over["card"], over["buttons"], crew.store.tasks.get(paused).state) == (None, [], "done")
 
 
 def test_a_schedule_is_paused_by_its_authors_bare_command(crew, alice, bob, room, schedule):

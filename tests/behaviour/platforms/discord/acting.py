@@ -14,4 +14,4 @@ def hear(crew, discord, event):
 
 
 def ending(crew, guild=GUILD):
-    return crew.store.installation(f"discord:{guild}").ended_by
+    return crew.store.installations.get(f"discord:{guild}").ended_by

@@ -40,7 +40,7 @@ def go_back(crew, discord):
     def go_back(seconds):
         then = crew.clock.now - seconds
         batch = crew.store.batch(then)
-        batch.put_listener(crew.store.listener("discord").replace(heard_until=then))
+        batch.put_listener(crew.store.installations.listener("discord").replace(heard_until=then))
         batch.commit()
         discord.clock = lambda: then + 1
 

@@ -150,10 +150,10 @@ def test_without_a_public_address_commands_come_by_the_gateway(crew, discord, li
 def test_a_kick_is_passed_on_and_an_outage_is_none(crew, discord, listener):
     with listener.running():
         listener.passes_on(discord.go_down())
-        assert crew.store.installation(f"discord:{GUILD}").ended_by is None
+        assert crew.store.installations.get(f"discord:{GUILD}").ended_by is None
         listener.stored.clear()
         listener.passes_on(discord.leave())
-    assert crew.store.installation(f"discord:{GUILD}").ended_by == "left"
+    assert crew.store.installations.get(f"discord:{GUILD}").ended_by == "left"
 
 
 def test_a_kick_that_no_listener_heard_is_found_when_one_connects(crew, discord, listener):
@@ -161,7 +161,7 @@ def test_a_kick_that_no_listener_heard_is_found_when_one_connects(crew, discord,
     discord.leave()
     with listener.running():
         listener.has_stored(discord.ready())
-    assert crew.store.installation(f"discord:{GUILD}").ended_by == "left"
+    assert crew.store.installations.get(f"discord:{GUILD}").ended_by == "left"
 
 
 def test_a_token_that_was_reset_is_named_as_the_problem(discord, listener):

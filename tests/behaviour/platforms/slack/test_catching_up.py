@@ -52,7 +52,7 @@ class Listener:
 
     @property
     def heard_until(self):
-        return self._crew.store.listener("slack").heard_until
+        return self._crew.store.installations.listener("slack").heard_until
 
     @contextmanager
     def running(self):

@@ -64,7 +64,7 @@ def _fetched(deployment: Deployment, task: Task, attachment: Attachment) -> File
 
 
 def _read(deployment: Deployment, task: Task, file: File, start: int, search: str, *, as_source: bool) -> Opened:
-    rendition = deployment.store.rendition(file.id) or file.rendition or Rendition.by_label(file)
+    rendition = deployment.store.files.rendition(file.id) or file.rendition or Rendition.by_label(file)
     part = (as_source and rendition.source) or rendition.text
     if part and (content := storage.content(deployment, task, file, part)) is not None:
         remarks = tuple(model_inputs.remarks(file, rendition))

@@ -75,7 +75,7 @@ class Earlier:
         return filter(self._is_visible, lines)
 
     def _end(self) -> str:
-        lacks_older = self._deployment.store.conversation(self._task.address.conversation).lacks_older
+        lacks_older = self._deployment.store.conversations.get(self._task.address.conversation).lacks_older
         return str(_WORDS["furthest" if lacks_older else "whole"])
 
     def _told(self, note: Phrase | None) -> str:

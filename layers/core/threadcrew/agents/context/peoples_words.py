@@ -20,10 +20,10 @@ def texts(deployment: Deployment, task: Task, message: Message) -> Iterator[str]
     store, address = deployment.store, task.address
     yield message.text
     for quote in message.quotations:
-        if not (quote.message_id and store.posted(address, quote.message_id)):
+        if not (quote.message_id and store.conversations.posted(address, quote.message_id)):
             yield quote.text
     yield from (fact.text for fact in bot_resolution.facts(store, task))
-    yield from (url for step in store.finished_steps(task.id) for url in step.sources)
+    yield from (url for step in store.tasks.finished_steps(task.id) for url in step.sources)
     files, made = list(message.all_attachments), set[str]()
     lines = islice(store.history.newest_first(address), MOST_SEARCHED) if task.sees_conversation else ()
     for line in filter(window.visible_to(task, message), lines):
@@ -41,6 +41,6 @@ def texts(deployment: Deployment, task: Task, message: Message) -> Iterator[str]
 
 
 def _text_of(deployment: Deployment, task: Task, file: File | None) -> str:
-    rendition = file and (file.rendition or deployment.store.rendition(file.id))
+    rendition = file and (file.rendition or deployment.store.files.rendition(file.id))
     content = file and rendition and rendition.text and storage.content(deployment, task, file, rendition.text)
     return content.decode(errors="replace") if content else ""

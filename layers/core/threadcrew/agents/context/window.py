@@ -102,7 +102,7 @@ class _Window:
     def _pinned(self) -> list[Line]:
         """A thread's first message and the newest answers are there, whole, whatever else has to give way."""
         first = next(iter(self._oldest()), None) if self._address.thread else None
-        answers = self._store.conversation(self._address.conversation).last_answers
+        answers = self._store.conversations.get(self._address.conversation).last_answers
         return [*filter(None, [first]), *filter(self._is_visible, self._store.history.lines(self._address, answers))]
 
     def _oldest(self, after: str = "") -> Iterable[Line]:

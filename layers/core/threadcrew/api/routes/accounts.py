@@ -92,7 +92,7 @@ def rename(body: Renaming) -> Person:
 def directory(cursor: Annotated[str, Query(pattern=r"^[\w-]{0,64}$")] = "") -> Directory:
     store = anyones().store
     page = list(islice(store.accounts.after(cursor), _A_PAGE))
-    persons = store.persons(account.identity for account in page)
+    persons = store.people.many(account.identity for account in page)
     present = [Person.of(account) for account in page if not persons[account.identity].removed]
     return Directory(people=present, next=page[-1].id if len(page) == _A_PAGE else None)
 

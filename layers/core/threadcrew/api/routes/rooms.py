@@ -205,7 +205,7 @@ def room_bots(room: IdInPath) -> RoomBots:
     configured = Catalog(catalog.scope, catalog.author)
     states = {"objection.unknown": "absent", "objection.disabled": "disabled"}
     bots = []
-    for card in (CONCIERGES_CARD, *call.store.cards_for(catalog)):  # afresh: one may be a moment old
+    for card in (CONCIERGES_CARD, *call.store.bots.cards_for(catalog)):  # afresh: one may be a moment old
         may_add = catalog.scope.only is None and access.may_add_bot(catalog.author, is_at_home=configured.holds(card))
         if catalog.holds(card) or may_add:
             why = catalog.objection(card.name, card)

@@ -19,7 +19,7 @@ from threadcrew.tasks.transaction import Transaction
 
 def check(deployment: Deployment, key: str) -> None:
     deployment.refresh()  # a token that was replaced a moment ago would look revoked
-    installation = deployment.store.installation(key)
+    installation = deployment.store.installations.get(key)
     if installation is None or installation.ended_by:
         return None
     app = deployment.app(installation.app)
@@ -32,7 +32,7 @@ def check(deployment: Deployment, key: str) -> None:
 
 def check_absent(deployment: Deployment, app: str, present: tuple[str, ...]) -> None:
     """A list may be partial, so it only says which ones to ask about."""
-    for installation in deployment.store.installations():
+    for installation in deployment.store.installations.all():
         if installation.app == app and not installation.ended_by and installation.id not in present:
             check(deployment, installation.key)
 
@@ -99,7 +99,7 @@ def _if_unchanged(
     """What we have learnt does not apply if it has ended, moved, been linked again or got a new token meanwhile."""
 
     def work(transaction: Transaction) -> bool | None:
-        stored = transaction.store.installation(known.key)
+        stored = transaction.store.installations.get(known.key)
         return change(transaction, stored) if stored and _stay(stored) == _stay(known) else None
 
     outcome, signals = commit(deployment, work)

@@ -19,14 +19,14 @@ from threadcrew.tasks.transaction import Transaction
 def evict(deployment: Deployment, eviction_id: str) -> None:
     """Safe to repeat. A task that is stopped takes its open approval with it."""
     store, began = deployment.store, deployment.clock()
-    eviction = store.eviction(eviction_id)
+    eviction = store.installations.eviction(eviction_id)
     if eviction is None:
         return
     for task in [
-        task for task in store.unfinished_tasks() if _is_concerned(eviction, task)
+        task for task in store.tasks.unfinished() if _is_concerned(eviction, task)
     ]:  # the last in a queue first
         transition(deployment, task.id, lambda task, _: _evicted(eviction, task))
-    for host in [] if eviction.has_run else store.hosts():
+    for host in [] if eviction.has_run else store.hosts.all():
         for installation in _installations(eviction).intersection(host.installations):
             Registry(deployment).set_bound(host.name, installation, bound=False)
     if eviction.installation and not eviction.has_run:
@@ -60,13 +60,13 @@ def _evicted(eviction: Eviction, task: Task) -> Change:
 
 
 def _note_progress(transaction: Transaction, eviction_id: str, began: float) -> None:
-    eviction = transaction.store.eviction(eviction_id)
+    eviction = transaction.store.installations.eviction(eviction_id)
     if eviction is None:
         return
     if began < eviction.due_at:
         transaction.also(lambda batch: batch.put_eviction(eviction.replace(has_run=True)))
         return
     transaction.also(lambda batch: batch.delete_eviction(eviction))
-    installation = transaction.store.installation(eviction.installation) if eviction.installation else None
+    installation = transaction.store.installations.get(eviction.installation) if eviction.installation else None
     if installation and installation.ended_by and installation.sealed_credentials:
         transaction.also(lambda batch: batch.put_installation(installation.replace(sealed_credentials="")))

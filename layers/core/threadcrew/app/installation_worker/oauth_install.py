@@ -40,7 +40,7 @@ def complete(deployment: Deployment, platform: str, query: Mapping[str, str]) ->
 
 
 def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
-    code = transaction.store.code(digest(state), transaction.now)
+    code = transaction.store.people.code(digest(state), transaction.now)
     if code is None or platform_of(code.app) != platform:
         return None
     transaction.also(lambda batch: batch.spend_code(code))

@@ -59,7 +59,7 @@ def _finish(deployment: Deployment, configured: Oidc, event: Event) -> tuple[str
 
 def _admit(configured: Oidc, vouched: oidc.Vouched, verified: Verification, transaction: Transaction) -> str | None:
     """Stores what the provider has said. Returns their link if they may sign in."""
-    person, is_admitted = transaction.store.person(vouched.identity), configured.admits(verified.matches)
+    person, is_admitted = transaction.store.people.get(vouched.identity), configured.admits(verified.matches)
     account = account_of(person) or ""
     if person.removed or not (is_admitted or account):
         return None

@@ -16,7 +16,7 @@ def assemble(
     """Waits until no more of an album comes, and receives it as one message."""
 
     def work(transaction: Transaction) -> float:
-        album = transaction.store.album(album_id)
+        album = transaction.store.files.album(album_id)
         if not album.parts:
             return 0
         if (wait_s := bursts.held_until(album.parts[0], album.last_at) - transaction.now) > 0:
@@ -38,8 +38,8 @@ def assemble(
 
 def _close(deployment: Deployment, album_id: str) -> None:
     def work(transaction: Transaction) -> None:
-        album = transaction.store.album(album_id)
-        if album.parts and transaction.store.task(task_id(album.as_message())):
+        album = transaction.store.files.album(album_id)
+        if album.parts and transaction.store.tasks.get(task_id(album.as_message())):
             transaction.also(lambda batch: batch.put_album(album.emptied()))
 
     commit(deployment, work)

@@ -29,12 +29,12 @@ class _Abandoned(Exception):
 
 def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Result:
     store, needs = deployment.store, task.needs or Needs()
-    message, can_hear = store.request_of(task), deployment.settings.transcription is not None
+    message, can_hear = store.tasks.request_of(task), deployment.settings.transcription is not None
     if needs.follow_ups:
         follow_ups.recover(deployment, task)
     if message.is_only_spoken and not (can_hear or needs.made_files):
         return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
-    count = LONGEST_PAGE if store.conversation(task.address.conversation).is_whole else MOST_CAUGHT_UP
+    count = LONGEST_PAGE if store.conversations.get(task.address.conversation).is_whole else MOST_CAUGHT_UP
     caught = catch_up(deployment, task, count) if needs.history else None
     why_not = caught.note(PLATFORMS[task.address.platform].title) if caught else None
     meant = [] if needs.made_files else _meant(store, task, message, needs)
@@ -61,7 +61,7 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
 
 def fetch_earlier(deployment: Deployment, task: Task, attachment_id: str) -> Gathered:
     """For the file tool. Empty if the step may see no such file."""
-    known = earlier_files(deployment.store, task, deployment.store.request_of(task))
+    known = earlier_files(deployment.store, task, deployment.store.tasks.request_of(task))
     if (attachment := next((each for each in known if each.id == attachment_id), None)) is None:
         return Gathered()
     fetched = _fetch(deployment, task, attachment, threading.Event())

@@ -48,7 +48,7 @@ def _take(deployment: Deployment, queue_id: str, id_: str, refusal: Phrase | Non
         if (taken := queue.get(id_)) is None:
             return
         deferred.put(transaction, queue.without(id_))
-        if not (is_duplicate or transaction.store.task(id_)):
+        if not (is_duplicate or transaction.store.tasks.get(id_)):
             reception.decide_deferred(
                 deployment, transaction, taken.replace(heard=taken.heard.replace(refusal=refusal))
             )

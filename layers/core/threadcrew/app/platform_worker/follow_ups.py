@@ -16,7 +16,7 @@ def recover(deployment: Deployment, task: Task) -> None:
     """Safe to repeat, and beside their own events: a message has one task. A failure does not hold up the request."""
     try:
         for message in _follow_ups(deployment, task):
-            if deployment.store.task(task_id(message)) is None:
+            if deployment.store.tasks.get(task_id(message)) is None:
                 deployment.send(reception.receive(deployment, InboundMessage(message, addressed=False)).signals)
     except Exception as error:
         log.warning("follow-ups not read", task=task.id, error=type(error).__name__)  # its words could hold a token
@@ -26,8 +26,8 @@ def _follow_ups(deployment: Deployment, task: Task) -> list[Message]:
     """What the request's author has written since, up to the first word of anyone else."""
     if (installation := deployment.installation(task.address)) is None:
         return []
-    lookups, request = deployment.lookups(installation), deployment.store.request_of(task)
-    conversation = deployment.store.conversation(task.address.conversation)
+    lookups, request = deployment.lookups(installation), deployment.store.tasks.request_of(task)
+    conversation = deployment.store.conversations.get(task.address.conversation)
     thread = lookups.history(request.replace(id=lookups.id_at(deployment.clock())), LONGEST_PAGE)
     later = (each for each in thread if each.order > task.order and not each.author.is_app)
     return [each for each in takewhile(conversation.invites, later) if not _is_for_another(each)]

@@ -83,7 +83,7 @@ def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
             return file_copies.make(deployment, call)
         case Verify(identity, installation):
             return verification.verify(deployment, identity, installation)
-        case FindAuthor(task_id) if task := deployment.store.task(task_id):
+        case FindAuthor(task_id) if task := deployment.store.tasks.get(task_id):
             return authorization.is_still_in_room(deployment, task)
         case FindPerson():
             return lookups.find_person(deployment, call)
@@ -100,7 +100,7 @@ def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
 
 def _calling(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
     """None unless this attempt is still wanted, and its step may see its conversation."""
-    task = deployment.store.task(task_id)
+    task = deployment.store.tasks.get(task_id)
     return task if task and lifecycle.holds(task, attempt) and task.sees_conversation else None
 
 

@@ -31,7 +31,7 @@ def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
     store, address, installation = deployment.store, task.address, deployment.installation(task.address)
     if installation is None:
         return CaughtUp(failed=True)
-    request, count = store.request_of(task), min(max(count, LONGEST_PAGE), MOST_CAUGHT_UP)
+    request, count = store.tasks.request_of(task), min(max(count, LONGEST_PAGE), MOST_CAUGHT_UP)
     known = _known(store, address, count)
     try:
         fetched = deployment.lookups(installation).history(request, count)
@@ -42,7 +42,7 @@ def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
         log.warning("history not read", task=task.id, error=type(error).__name__)
         return CaughtUp(True, error.retry_after_s if isinstance(error, RateLimited) else None)
     # A command or a refused request has a task with no steps, and was left out of the history on purpose.
-    tasks = store.tasks(task_id(each) for each in fetched if each.id not in known)
+    tasks = store.tasks.many(task_id(each) for each in fetched if each.id not in known)
     left_out = {each.id for each in tasks if not each.steps or each.address == address}
     misses_events = not platforms.PLATFORMS[address.platform].hears_everything
     lines = chain(

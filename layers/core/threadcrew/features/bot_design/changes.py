@@ -39,7 +39,7 @@ def _create(transaction: Transaction, task: Task) -> Phrase:
     assert new
     assert isinstance(task.intent, Creation)
     card = bot_versions.publish(transaction, new.edition, task.author.id).card
-    answer = transaction.store.finished_steps(task.id)[-1].text
+    answer = transaction.store.tasks.finished_steps(task.id)[-1].text
     return phrase(
         "design.created",
         bot=card.name,

@@ -80,7 +80,7 @@ class _Designer:
         if designed.kind in ("create", "question"):
             return self._create(designed)
         if designed.kind == "delete":
-            identities = self._store.person(identity(task.address.platform, task.author.id)).identities
+            identities = self._store.people.get(identity(task.address.platform, task.author.id)).identities
             own = (schedule for each in identities for schedule in self._store.schedules.of(each))
             return confirmations.deletion(task, rights.to_delete(self._store, task, name), own)
         (present,) = self._store.bot_versions.present([rights.to_change(self._store, task, name)])
@@ -153,7 +153,7 @@ class _Designer:
     def _hosts(self) -> list[str]:
         """Those that take new bots for this installation."""
         installation = self._task.scope.installation
-        return [host.name for host in self._store.hosts() if host.takes_bots and installation in host.installations]
+        return [host.name for host in self._store.hosts.all() if host.takes_bots and installation in host.installations]
 
     def _on_offer(self) -> list[str]:
         grants = sorted(self._allowance.grants, key=lambda grant: grant.sort == "knowledge")  # there can be very many

@@ -16,17 +16,20 @@ from threadcrew.tasks import bot_resolution
 
 def check_may_create(store: Store, task: Task, count: int) -> None:
     author, settings = task.author, store.settings()
-    person = store.person(identity(task.scope.platform, author.id))
+    person = store.people.get(identity(task.scope.platform, author.id))
     if not access.may_create_bots(author, person, settings.new_bots):
         raise Refusal("may_not_create")
     if task.scope.only is not None:
         raise Refusal("task_room_is_fixed")
-    if sum(access.is_creator(author, card.origin) for card in store.cards()) + count > settings.limits.bots_per_author:
+    if (
+        sum(access.is_creator(author, card.origin) for card in store.bots.cards()) + count
+        > settings.limits.bots_per_author
+    ):
         raise Refusal("too_many_bots", limit=settings.limits.bots_per_author)
 
 
 def is_free(store: Store, name: str) -> bool:
-    return name not in BUILT_IN and bool(re.fullmatch(NAME, name)) and not store.cards_named([name])
+    return name not in BUILT_IN and bool(re.fullmatch(NAME, name)) and not store.bots.cards_named([name])
 
 
 def obstacle(store: Store, task: Task) -> Phrase | None:

@@ -27,7 +27,7 @@ def to_give(store: Store, task: Task, bot_version: BotVersion) -> Allowance:
     origin, scope, giver = bot_version.card.origin, task.scope, task.author
     if origin and origin.scope and not (bot_version.bot.lenders is None and access.runs_the_deployment(task.author)):
         scope, giver = origin.scope, origin.author
-    return bot_resolution.allowance(store, scope, giver, store.cards()).to(bot_version.card)
+    return bot_resolution.allowance(store, scope, giver, store.bots.cards()).to(bot_version.card)
 
 
 def to_delete(store: Store, task: Task, name: str) -> Card:
@@ -39,8 +39,8 @@ def to_delete(store: Store, task: Task, name: str) -> Card:
 
 def within_sight(store: Store, task: Task) -> list[Card]:
     """This room's bots, and the author's own."""
-    catalog = store.catalog(task.scope, task.author)
-    return [card for card in store.cards() if catalog.holds(card) or access.is_creator(task.author, card.origin)]
+    catalog = store.bots.catalog(task.scope, task.author)
+    return [card for card in store.bots.cards() if catalog.holds(card) or access.is_creator(task.author, card.origin)]
 
 
 def _known(store: Store, task: Task, name: str) -> Card:

@@ -21,7 +21,7 @@ async def hand_over(deployment: Deployment, task: Task, get: Fetch) -> Result:
     contract, built = contract_of(task), task.built
     assert contract
     assert built
-    if any(deployment.store.file(file.id) is None for file in built.files):
+    if any(deployment.store.files.get(file.id) is None for file in built.files):
         return Result(error=phrase("reason.build_expired"), final=True)
     if contract.mode != "preview" or built.package is None:
         return Result(decision=Delivered(built.url))

@@ -34,7 +34,7 @@ def meant(store: Store, task: Task, message: Message) -> str | None:
     quote = _quote(store, task, message)
     if quote and quote.cites:
         return quote.cites.project
-    return store.conversation(task.address.conversation).projects.get(task.author.id)
+    return store.conversations.get(task.address.conversation).projects.get(task.author.id)
 
 
 def own(store: Store, task: Task, project_id: str | None) -> Project | None:
@@ -57,10 +57,10 @@ def basis(store: Store, task: Task, message: Message) -> Basis | None:
     if not (is_named or task.suggestion):
         _check_copies(store, task, message, changing=project_id if last and not quote else None)
     if project is None:
-        if is_named or (project_id is None and store.conversation(task.address.conversation).projects):
+        if is_named or (project_id is None and store.conversations.get(task.address.conversation).projects):
             raise _of_another(store, task)
         return None
-    report = store.report(project.report)
+    report = store.tasks.report(project.report)
     if fault := _fault(quote, project, report, last):
         raise Refusal(fault, pointer=_pointer(store, project))
     _check_idle(store, task, project)
@@ -79,7 +79,9 @@ def begin(transaction: Transaction, _asker: Task, task: Task) -> None:
         raise Refusal("contract_outdated", pointer=_pointer(store, project))
     _check_crews(store, task, project.id, is_named=True)
     _check_idle(store, task, project)
-    if why := store.catalog(task.scope, task.author).objection(BUILDER, bot_resolution.builder(store, contract.host)):
+    if why := store.bots.catalog(task.scope, task.author).objection(
+        BUILDER, bot_resolution.builder(store, contract.host)
+    ):
         raise Refusal("cannot_run", reason=why)
     transaction.also(lambda batch: batch.put_project(project))
 
@@ -87,16 +89,16 @@ def begin(transaction: Transaction, _asker: Task, task: Task) -> None:
 def _quote(store: Store, task: Task, message: Message) -> Quote | None:
     """A thread under a report or a delivery quotes that, until its author has had a later one there."""
     address = task.address
-    if message.quote or not address.thread or task.author.id in store.conversation(address.conversation).projects:
+    if message.quote or not address.thread or task.author.id in store.conversations.get(address.conversation).projects:
         return message.quote
-    root = store.posted(address, address.thread)
+    root = store.conversations.posted(address, address.thread)
     return Quote("", cites=root.cites) if root and root.cites else None
 
 
 def _last(store: Store, project_id: str) -> Version | None:
     """One that has moved here from another stack has no files."""
     last = next(store.projects.versions(project_id), None)
-    return last if last and last.built.source and store.file(last.built.source.id) else None
+    return last if last and last.built.source and store.files.get(last.built.source.id) else None
 
 
 def _fault(quote: Quote | None, project: Project, report: Report | None, last: Version | None) -> str | None:
@@ -117,7 +119,7 @@ def _fault_of(quote: Quote, project: Project) -> str | None:
 
 
 def _of_another(store: Store, task: Task) -> Refusal:
-    theirs = store.conversation(task.address.conversation).projects.get(task.author.id)
+    theirs = store.conversations.get(task.address.conversation).projects.get(task.author.id)
     return Refusal("report_of_another", pointer=_pointer(store, own(store, task, theirs)))
 
 
@@ -125,7 +127,7 @@ def _check_copies(store: Store, task: Task, message: Message, changing: str | No
     """Whoever asks for a change to a version may use its report's words."""
     texts = [message.text, *(quote.text for quote in message.quotations)]
     for reporter, project_id in _reports_at_hand(store, task).items():
-        report = None if project_id == changing else store.report(reporter)
+        report = None if project_id == changing else store.tasks.report(reporter)
         if report and any(_copies(text, report) for text in texts):
             if project := own(store, task, project_id):
                 raise Refusal("report_is_a_copy", pointer=_pointer(store, project))
@@ -134,8 +136,8 @@ def _check_copies(store: Store, task: Task, message: Message, changing: str | No
 
 def _reports_at_hand(store: Store, task: Task) -> dict[str, str]:
     """Tasks with their projects: the author's recent chains anywhere, and what the others last had here."""
-    recent = islice(store.tasks_of(identity(task.address.platform, task.author.id)), _REQUESTS_SEARCHED)
-    here = map(store.projects.get, store.conversation(task.address.conversation).projects.values())
+    recent = islice(store.tasks.of_person(identity(task.address.platform, task.author.id)), _REQUESTS_SEARCHED)
+    here = map(store.projects.get, store.conversations.get(task.address.conversation).projects.values())
     theirs = {each.id: project_of(each) for _, each in recent if each and each.is_chain}
     return theirs | {project.report: project.id for project in here if project and project.report}
 
@@ -150,7 +152,7 @@ def _copies(text: str, report: Report) -> bool:
 
 def _check_crews(store: Store, task: Task, project: str | None, *, is_named: bool) -> None:
     """A discussion and its report finish first. Without a quote, any that the author has here could be meant."""
-    for other in store.unfinished_in_room(task.address):
+    for other in store.tasks.unfinished_in_room(task.address):
         is_theirs_here = not is_named and other.address == task.address and other.author.id == task.author.id
         if other.id != task.id and (other.plan or other.is_chain) and (is_theirs_here or project_of(other) == project):
             raise Refusal("report_comes_first", task=other.id)
@@ -158,7 +160,7 @@ def _check_crews(store: Store, task: Task, project: str | None, *, is_named: boo
 
 def _check_idle(store: Store, task: Task, project: Project) -> None:
     """A project's posts can be quoted only in their room, so all its builds are there."""
-    for other in store.unfinished_in_room(task.address):
+    for other in store.tasks.unfinished_in_room(task.address):
         if other.id != task.id and contract_of(other) and project_of(other) == project.id:
             raise Refusal("already_building", task=other.id)
 
@@ -168,7 +170,7 @@ def _pointer(store: Store, project: Project | None) -> Phrase:
         return phrase("build.pointer_none")
     last, reported = (
         _last(store, project.id),
-        store.task(project.report) if project.report else None,
+        store.tasks.get(project.report) if project.report else None,
     )
     if last and not (reported and reported.updated_at > last.at):
         return phrase("build.pointer_version", name=last.contract.name, version=last.number)

@@ -25,4 +25,4 @@ def open_site(deployment: Deployment, archive: File) -> Delivered:
 
 def archive_behind(store: Store, token: str, now: float) -> File | None:
     site = store.projects.site(token[:_FILE_ID_CHARS], digest(token[_FILE_ID_CHARS:]), now)
-    return store.file(site.file) if site else None
+    return store.files.get(site.file) if site else None

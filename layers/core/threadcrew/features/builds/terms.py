@@ -11,7 +11,7 @@ from threadcrew.tasks import bot_resolution
 
 def hosts_for(store: Store, catalog: Catalog) -> list[Host]:
     """Those on which this author may build here."""
-    hosts = filter(None, map(store.host, store.settings().builds.hosts))
+    hosts = filter(None, map(store.hosts.get, store.settings().builds.hosts))
     able = [host for host in hosts if host.keys and host.builds and catalog.scope.installation in host.installations]
     if not able:
         raise Refusal("no_build_host")

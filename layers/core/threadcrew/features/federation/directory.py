@@ -122,7 +122,7 @@ def _publish_ours(identity: Identity, transaction: Transaction) -> None:
     store = transaction.store
     stored = store.directory.page(identity.name)
     is_on = store.settings().federation.name  # read afresh and after the page, or a withdrawal could be undone
-    offers = offered(store.cards())[0] if is_on else ()
+    offers = offered(store.bots.cards())[0] if is_on else ()
     page = stored.replace(offers=offers, source="", until=lease_end(transaction.now) if offers else 0)
     if identity.hub:
         hub = store.peers.present(identity.hub)

@@ -36,7 +36,7 @@ def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int
     file = _file_of(membership.shown(deployment.store, room, entry_id), file_id)
     if not (file and file.home):
         return uploads.address(deployment, file)
-    if deployment.store.file(_copy_of(file).id) is None:
+    if deployment.store.files.get(_copy_of(file).id) is None:
         _have_copied(deployment, CopyFile(room.id, entry_id, file.id, by.id, _WHILE_A_BROWSER_WAITS_S))
     return uploads.address(deployment, _copy_of(file))
 
@@ -48,7 +48,7 @@ def make(deployment: Deployment, call: CopyFile) -> Failure | None:
     if not (room and entry and file and (url := file_grants.first_stop(deployment, call.account, room, entry, file))):
         return "no_such_file"
     try:
-        if deployment.store.file(_copy_of(file).id) is None:
+        if deployment.store.files.get(_copy_of(file).id) is None:
             chunks = transport.download(deployment.settings.url, url, call.within_s)
             storage.keep(deployment, _copy_of(file), _at_most(file.size, chunks), file.sha256)
     except storage.Damaged:

@@ -34,7 +34,7 @@ def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Jo
     keys = signatures.verify(signed, same.keys if same else (PeerKey(join.first_key),))
     if signatures.superseded_at(signed, keys) is not None:
         raise Rejection("revoked_key", f"{name} has replaced the key that signed this letter.")
-    code = store.code(digest(join.invitation), transaction.now)
+    code = store.people.code(digest(join.invitation), transaction.now)
     if code is None and same and not same.removed_by and same.url == join.url:
         return  # our response was lost
     if code is None or code.peer != name or (known and code.at < known.removed_at):

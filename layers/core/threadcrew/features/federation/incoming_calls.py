@@ -81,7 +81,7 @@ def _take_up(at: Transaction, task: Task, call: wire.Begin) -> None:
         caller = served_calls.listening(task.caller, call, at.limits)
         asked_again = task.replace(caller=caller.replace(word_at=at.now + caller.word_every_s))
         at.apply(change(asked_again, Audit("duplicate", task.author.id)).then(basic_rules.wake))
-    elif ending := at.store.call_ending(task.id):
+    elif ending := at.store.peers.call_ending(task.id):
         at.send(Send(task.caller.peer, ending, call.key))
 
 
@@ -99,7 +99,7 @@ def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
         return phrase("reason.changed_quote")
     if at.now >= call.deadline:
         return phrase("reason.late_call")
-    is_busy = at.store.calls_from(peer, most) >= most
+    is_busy = at.store.counts.calls_from(peer, most) >= most
     return over_limit(at, peer) or (phrase("reason.too_many_calls", peer=peer, limit=most) if is_busy else None)
 
 

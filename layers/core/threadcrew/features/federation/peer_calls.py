@@ -33,7 +33,10 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     assert peer
     if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
         return basic_rules.pause(task, phrase("reason.peer_removed", peer=peer))
-    sent, asked = outgoing_calls.send(task, peer, now, limits), bot_resolution.request(task, store.request_of(task))
+    sent, asked = (
+        outgoing_calls.send(task, peer, now, limits),
+        bot_resolution.request(task, store.tasks.request_of(task)),
+    )
     call = sent.task.call
     assert call
     quotations = [quote for quote in asked.quotations if quote.text]
@@ -57,7 +60,9 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
 def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
     yield from (phrase("call.file_not_sent", name=file.name, peer=peer) for file in storage.for_step(store, task))
     texts = [
-        redact(quote.text) for quote in bot_resolution.request(task, store.request_of(task)).quotations if quote.text
+        redact(quote.text)
+        for quote in bot_resolution.request(task, store.tasks.request_of(task)).quotations
+        if quote.text
     ]
     if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
         yield phrase("call.quotations_cut", peer=peer)

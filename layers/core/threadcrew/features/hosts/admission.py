@@ -40,7 +40,7 @@ def pair(deployment: Deployment, request: Pair) -> Paired:
 
 
 def ticket(deployment: Deployment, request: TicketRequest) -> str:
-    host, now = deployment.store.host(request.host), deployment.clock()
+    host, now = deployment.store.hosts.get(request.host), deployment.clock()
     proof = proofs.verified(request.proof, host.keys.signing, host.name) if host and host.keys else None
     if host is None or proof is None:
         raise NotAdmitted("This host is not paired with the deployment, or was removed from it. Pair it again.")
@@ -83,7 +83,7 @@ def connect(deployment: Deployment, shown: str, connection: str) -> None:
 
 
 def disconnect(deployment: Deployment, connection: str) -> None:
-    name = deployment.store.host_at(connection)
+    name = deployment.store.hosts.at_connection(connection)
     log.info("host disconnected", host=name)
     if name:
         update(
@@ -93,7 +93,7 @@ def disconnect(deployment: Deployment, connection: str) -> None:
 
 def connected_host(deployment: Deployment, name: str, connection: str) -> Host:
     """API Gateway authorises a socket only as it opens, so each message is checked against the stored host."""
-    host = deployment.store.host(name)
+    host = deployment.store.hosts.get(name)
     if host is None or host.connection != connection:
         raise NotAdmitted("This socket does not belong to that host, or no longer does.")
     return host

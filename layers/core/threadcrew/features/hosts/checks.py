@@ -27,7 +27,7 @@ def built(store: Store, task: Task, contract: Contract, checked: Checked) -> Bui
     """A file counts only if this attempt has handed it in, and a finding only if the contract calls for it."""
 
     def file(file_id: str | None) -> File | None:
-        found = store.file(file_id) if file_id else None
+        found = store.files.get(file_id) if file_id else None
         return found if found and is_made_by(task, found) else None
 
     findings = (each for each in checked.findings if each.about in contract.required)

@@ -34,14 +34,14 @@ from threadcrew.wire.messages import Order, Work, Workspace
 def send(transaction: Transaction, task: Task, card: Card) -> Change:
     store, now, limits = transaction.store, transaction.now, transaction.limits
     assert card.host
-    host = store.host(card.host) or Host(card.host)
+    host = store.hosts.get(card.host) or Host(card.host)
     installation = task.scope.installation
     if why := host_steps.obstacle(host, installation):
         return basic_rules.pause(task, why)
     assert host.keys
     time, message = (
         local_time(now, task.author, transaction.settings),
-        bot_resolution.request(task, store.request_of(task)),
+        bot_resolution.request(task, store.tasks.request_of(task)),
     )
     earlier = window.history_for(store, task, message, time.tzinfo)
     if earlier.wants_summary:
@@ -65,7 +65,7 @@ def room_name(task: Task) -> str:
 
 def _work(transaction: Transaction, task: Task, card: Card, message: Message, earlier: History, now: datetime) -> Work:
     store = transaction.store
-    envelope, bot = store.envelope(task.id), bot_resolution.bot(store, task, card)
+    envelope, bot = store.tasks.envelope(task.id), bot_resolution.bot(store, task, card)
     context, files = host_steps.context_of(task), storage.for_step(store, task)
     # A plain answer that has called for another bot has left its changes in the conversation's worktree.
     began_plain = task.plan is None and task.intent is None and len(envelope.target) == 1
@@ -94,7 +94,9 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
 def _have_summarised(transaction: Transaction, task: Task) -> None:
     """A host's bot has no model here. The default one stands in only where the concierge may see all this anyway."""
     settings = transaction.settings
-    if not settings.has_default_model or transaction.store.catalog(task.scope, task.author).objection(CONCIERGE, None):
+    if not settings.has_default_model or transaction.store.bots.catalog(task.scope, task.author).objection(
+        CONCIERGE, None
+    ):
         return
     room = min(window.history_capacity(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
     if summaries.commission(transaction, task, DEFAULT_MODEL, room):
@@ -104,7 +106,7 @@ def _have_summarised(transaction: Transaction, task: Task) -> None:
 def _round(store: Store, task: Task, message: Message, contract: Contract, limits: Limits, now: datetime) -> Work:
     """A build sees no history and no workspace facts: what it writes may be published."""
     context = host_steps.context_of(task)
-    report = store.report(contract.report) if contract.report else None
+    report = store.tasks.report(contract.report) if contract.report else None
     return Work(
         task.bot,
         context,

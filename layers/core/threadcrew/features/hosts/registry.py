@@ -67,11 +67,11 @@ class Registry:
             why = host_of(task) == name and task.placement and host_steps.obstacle(after, task.placement.installation)
             return host_steps.withdraw(task, why) if why else change(task)
 
-        for task_id in self._deployment.store.mailbox(name):
+        for task_id in self._deployment.store.hosts.mailbox(name):
             transition(self._deployment, task_id, withdraw)
 
     def _drop_if_blank(self, name: str) -> None:
-        host = self._deployment.store.host(name)
+        host = self._deployment.store.hosts.get(name)
         if host and host.replace(unbound=(), serial="", busy_at=None, version=0) == Host(name):
             batch = self._deployment.store.batch(self._deployment.clock())
             batch.delete_host(host)

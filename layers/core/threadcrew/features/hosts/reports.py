@@ -122,7 +122,7 @@ def _advance(host: Host, report: StepReport, result: Result | None, task: Task, 
 
 
 def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | None:
-    outcome, task = report.outcome, deployment.store.task(report.task)
+    outcome, task = report.outcome, deployment.store.tasks.get(report.task)
     if not (outcome and task and task.placement and is_its_own(host, report.attempt, task)):
         return None
     if outcome.interrupted:
@@ -136,7 +136,7 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     if contract := contract_of(task):  # what the agent says of its work counts for nothing
         built = checks.built(deployment.store, task, contract, outcome.checked or Checked())
         return Result(decision=built, tokens=outcome.tokens, dollars=outcome.dollars)
-    named = map(deployment.store.file, dict.fromkeys(outcome.files))
+    named = map(deployment.store.files.get, dict.fromkeys(outcome.files))
     files = tuple(file for file in named if file and is_made_by(task, file))
     not_given = [] if task.placement.takes_files else storage.for_step(deployment.store, task)
     notes = [file.replace(name=safe_name(file.name)).note for file in outcome.unread]

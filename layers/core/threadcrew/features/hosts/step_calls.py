@@ -39,7 +39,7 @@ _ADDRESS_LASTS_S = 600
 
 
 def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepCall) -> Reply:
-    store, task = deployment.store, deployment.store.task(call.task)
+    store, task = deployment.store, deployment.store.tasks.get(call.task)
     if task is None or not is_its_own(host, call.attempt, task):
         return Refused(call.id, "This host does not hold that step.", final=True)
     match call:
@@ -66,7 +66,7 @@ def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepC
 
 
 def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
-    opened = open_file(deployment, task, deployment.store.request_of(task), call.name, call.start, call.search)
+    opened = open_file(deployment, task, deployment.store.tasks.request_of(task), call.name, call.start, call.search)
     if any(file not in task.missing for file in opened.unread):
         transition(deployment, task.id, lambda task, _: lifecycle.note_unread(task, opened.unread))
     file = opened.to_attach
@@ -78,7 +78,7 @@ def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
 
 def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:
     """Where we have not heard everything, catching up changes what a prompt would show, so nothing counts as seen."""
-    message = deployment.store.request_of(task)
+    message = deployment.store.tasks.request_of(task)
     earlier = Earlier(deployment, task, message)
     if call.search.strip():
         return earlier.search(call.search)
@@ -96,8 +96,8 @@ def _granted(store: Store, task: Task, digest: str) -> Contents | None:
 def _given(store: Store, task: Task, file_id: str) -> File | None:
     """A build's last version may have been delivered in another of the room's conversations."""
     if (contract := contract_of(task)) and contract.previous and contract.previous.id == file_id:
-        return store.file(file_id)
+        return store.files.get(file_id)
     given = (
         file for file in storage.for_step(store, task) if file_id in [each.id for each in file.with_its_renditions]
     )
-    return store.file(file_id) if any(storage.readable(store, task, file.id) for file in given) else None
+    return store.files.get(file_id) if any(storage.readable(store, task, file.id) for file in given) else None

@@ -30,7 +30,7 @@ IDLE_SYNC_S = 240  # API Gateway closes a socket that is silent for ten minutes
 def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
     # The mailbox is read before the host, and `waking` writes the host before it reads the mailbox. So work is never
     # handed to a host that is then put to sleep.
-    mailbox = deployment.store.mailbox(call.host)
+    mailbox = deployment.store.hosts.mailbox(call.host)
     host = connected_host(deployment, call.host, connection)
     serial = _note(deployment, host, call).serial
     taken = [reports.take(deployment, host, report) for report in call.steps if report.task in mailbox]
@@ -67,7 +67,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
 
     What the host has claimed without hearing of it comes before all, because it gets that whether or not it has room.
     """
-    tasks = [task for task in deployment.store.tasks(task_ids) if host_of(task) == host.name]
+    tasks = [task for task in deployment.store.tasks.many(task_ids) if host_of(task) == host.name]
     tasks.sort(key=lambda task: awaits_host(task))
     taken: Counter[str] = Counter()
     busy = [report.context for report in call.steps if report.outcome is None]
@@ -80,7 +80,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
         offered = transition(deployment, task.id, partial(_offer, host, call, task.attempts, has_capacity))
         if offered is None or offered.attempts != task.attempts or awaits_host(offered):
             continue
-        if sealed := host_of(offered) and deployment.store.sealed_work(host.name, task.id):
+        if sealed := host_of(offered) and deployment.store.hosts.encrypted_work(host.name, task.id):
             taken[task.bot] += 1
             busy.append(context)
             yield Claimed(task.id, task.attempts, sealed)

@@ -40,7 +40,7 @@ def wake_hosts(deployment: Deployment, switch: Switch, wake: WakeHost, receipt: 
 
 def _call_for(deployment: Deployment, switch: Switch, name: str, task_id: str, attempt: int) -> bool:
     """Returns whether the work still waits."""
-    host = deployment.store.host(name) or Host(name)
+    host = deployment.store.hosts.get(name) or Host(name)
 
     def waits(task: Task) -> bool:
         return awaits_host(task) and task.attempts == attempt
@@ -94,7 +94,7 @@ def _sleep_if_idle(deployment: Deployment, switch: Switch, name: str) -> None:
     before, resting = update(deployment, name, rule)
     if resting.resting_until == before.resting_until:
         return
-    tasks = deployment.store.tasks(deployment.store.mailbox(name))
+    tasks = deployment.store.tasks.many(deployment.store.hosts.mailbox(name))
     if any(task.attempt and (task.active or task.attempt.lease_until > now) for task in tasks):
         _, host = update(deployment, name, lambda host, _: host.needed(now).replace(resting_until=0))
         deployment.send([NotifyHost(host.connection)] if host.connection else [])

@@ -20,14 +20,14 @@ def review(store: Store, host: str, workspaces: Collection[str]) -> Review:
     if not cardless:
         return Review()
     # One transaction publishes a bot and moves its task on. So cards are read after tasks: one of them shows it.
-    tasks = store.tasks({bot.rpartition("-")[2] for bot in cardless})
+    tasks = store.tasks.many({bot.rpartition("-")[2] for bot in cardless})
     makers = {new.edition.card.id: task for task in tasks if (new := new_bot_of(task)) and _needs_workspace(task)}
     unwanted = _without_card(store, host, cardless - makers.keys())
     return Review(tuple(sorted(unwanted)), any(task.active for task in makers.values()))
 
 
 def _without_card(store: Store, host: str, bots: Collection[str]) -> set[str]:
-    return set(bots) - {card.id for card in store.cards() if card.host == host} if bots else set()
+    return set(bots) - {card.id for card in store.bots.cards() if card.host == host} if bots else set()
 
 
 def _needs_workspace(task: Task) -> bool:

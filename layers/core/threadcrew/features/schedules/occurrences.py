@@ -48,7 +48,7 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     installation = transaction.installation(schedule.address)
     if installation is None:
         return operations.suspend(transaction, schedule, phrase("reason.uninstalled"))
-    if why := schedule.given(transaction.store.cards_named(schedule.timetable.bots)).reason:
+    if why := schedule.given(transaction.store.bots.cards_named(schedule.timetable.bots)).reason:
         return operations.suspend(transaction, schedule, why)
     message = _message(deployment, installation, schedule, transaction.now)
     found = authorization.of_absent_author(deployment, installation, message)
@@ -59,7 +59,9 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     if found.objection and schedule.doubts < _MOST_DOUBTS:
         return operations.save(transaction, schedule.replace(doubts=schedule.doubts + 1))
     message, now = message.replace(author=found.author), transaction.now
-    if transaction.store.task(task_id(message)) is None:  # an export can hold a run, and its schedule from before it
+    if (
+        transaction.store.tasks.get(task_id(message)) is None
+    ):  # an export can hold a run, and its schedule from before it
         _open(transaction, schedule, message, _admitted(transaction, installation, message, found.objection))
     next_at = timetables.next_after(schedule.timetable, now)
     bot_ids = operations.bot_ids(transaction.store, schedule.timetable)

@@ -34,18 +34,18 @@ _OFFERED_AFTER = {
 def fault(store: Store, catalog: Catalog, timetable: Timetable, now: float) -> Phrase | None:
     if why := timetables.fault(timetable, now):
         return why
-    cards = store.cards_named(timetable.bots)
+    cards = store.bots.cards_named(timetable.bots)
     return next(filter(None, (catalog.objection(bot, cards.get(bot)) for bot in timetable.bots or (CONCIERGE,))), None)
 
 
 def bot_ids(store: Store, timetable: Timetable) -> dict[str, str]:
     """Of the bots that have its names now."""
-    return {name: card.id for name, card in store.cards_named(timetable.bots).items()}
+    return {name: card.id for name, card in store.bots.cards_named(timetable.bots).items()}
 
 
 def as_they_stand(store: Store, stored: Sequence[Schedule]) -> list[Schedule]:
     """Deleting a bot writes to no schedule, so whatever shows one asks here whether its bots still exist."""
-    cards = store.cards_named(bot for schedule in stored for bot in schedule.timetable.bots)
+    cards = store.bots.cards_named(bot for schedule in stored for bot in schedule.timetable.bots)
     return [schedule.given(cards) for schedule in stored]
 
 
@@ -62,7 +62,7 @@ def make(transaction: Transaction, asker: Task, task: Task) -> None:
         return
     if refusal := too_many(store, task, transaction.limits):
         raise refusal
-    if why := fault(store, store.catalog(task.scope, task.author), timetable, now):
+    if why := fault(store, store.bots.catalog(task.scope, task.author), timetable, now):
         raise Refusal("no_schedule", reason=why)
     next_at = timetables.next_after(timetable, now)
     schedule = Schedule(
@@ -168,7 +168,7 @@ def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
 
 def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
     """Skips the runs that were missed, and accepts a new bot that has suspended it. Without its bot, it stays so."""
-    cards = transaction.store.cards_named(schedule.timetable.bots)
+    cards = transaction.store.bots.cards_named(schedule.timetable.bots)
     schedule = schedule.given(cards)
     if schedule.reason and schedule.reason.key == "reason.bot_replaced":
         schedule = schedule.replace(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))

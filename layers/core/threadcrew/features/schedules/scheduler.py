@@ -53,7 +53,7 @@ def _briefing(job: Job) -> tuple[str, str]:
     task, texts = job.task, TEXTS["scheduler"]
     duty = texts["task"].format(minutes=timetables.LEAST_INTERVAL_MINUTES)
     editing = task.suggestion and joined(fenced("schedule", task.suggestion.outline), fenced("edit", task.edit))
-    bots = card_index.index(job.catalog.usable(job.store.cards_for(job.catalog)), _ROOM_FOR_BOTS)[0]
+    bots = card_index.index(job.catalog.usable(job.store.bots.cards_for(job.catalog)), _ROOM_FOR_BOTS)[0]
     system = prompt.system(CONCIERGE, job.message, duty, editing and texts["edit"], prompt.wishes(job.preferences))
     history = job.history().text
     return system, joined(fenced("bots", bots), job.facts, history, editing, answered_questions(task.exchange))

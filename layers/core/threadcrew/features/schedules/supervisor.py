@@ -61,5 +61,5 @@ def _failure(store: Store, task: Task, *, is_next_due: bool) -> Phrase | None:
 
 def _was_never_shown(store: Store, task: Task) -> bool:
     """Some platforms tell us in no other way that a thread has gone, or that we may no longer post in a room."""
-    is_pending = any(post.task == task.id for post in store.outbox(task.address.conversation))
-    return not is_pending and store.slot(task.id, ECHO_SLOT) is None
+    is_pending = any(post.task == task.id for post in store.conversations.outbox(task.address.conversation))
+    return not is_pending and store.tasks.slot(task.id, ECHO_SLOT) is None

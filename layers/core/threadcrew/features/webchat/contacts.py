@@ -14,7 +14,7 @@ from threadcrew.tasks.transaction import Transaction
 def of(store: Store, account: Account) -> list[Contact]:
     """Without the bots that have been deleted."""
     entries = store.accounts.contacts(account.id).entries
-    bots = store.cards_named(each.id for each in entries if each.kind == "bot")
+    bots = store.bots.cards_named(each.id for each in entries if each.kind == "bot")
     return [each for each in entries if each.kind != "bot" or each.id in bots]
 
 
@@ -30,7 +30,7 @@ def keep(deployment: Deployment, by: Account, contact: Contact, *, wanted: bool)
         members.present(store, contact.id)
     elif wanted and "." in contact.id:
         peer_directory.check_may_refer(store, own_catalog(store, by), contact.id)
-    elif wanted and not store.cards_named([contact.id]):
+    elif wanted and not store.bots.cards_named([contact.id]):
         raise Denial("missing", "no_such_bot", "There is no such bot.")
 
     def work(transaction: Transaction) -> None:

@@ -87,4 +87,4 @@ def _bots_here(store: Store, room: Room, author: Account, names: list[str]) -> s
     if room.home or not names:
         return set()
     catalog = membership.catalog(store, room, author)
-    return {card.name for card in (*store.cards_named(names).values(), CONCIERGES_CARD) if catalog.holds(card)}
+    return {card.name for card in (*store.bots.cards_named(names).values(), CONCIERGES_CARD) if catalog.holds(card)}

@@ -28,7 +28,7 @@ def words(text: str, files: Sized) -> str:
 
 
 def check_rate(transaction: Transaction, author: Account) -> None:
-    sent = transaction.store.requests_of_author(_COUNTED_AS, author.id, transaction.now - 60, MESSAGES_A_MINUTE)
+    sent = transaction.store.counts.requests_of_author(_COUNTED_AS, author.id, transaction.now - 60, MESSAGES_A_MINUTE)
     if sent >= MESSAGES_A_MINUTE:
         raise Denial("too_often", "too_often", f"You can send {MESSAGES_A_MINUTE} messages a minute.")
 

@@ -66,7 +66,7 @@ def answering(store: Store, room: Room, author: Account, thread: str) -> str | N
         return None
     conversation = inbound.address(room.id, thread).conversation
     return room.bot or admission.answering(
-        store, store.conversation(conversation), membership.catalog(store, room, author)
+        store, store.conversations.get(conversation), membership.catalog(store, room, author)
     )
 
 

@@ -38,7 +38,7 @@ def open_with_bot(deployment: Deployment, by: Account, bot: str) -> Room:
     room, store = Room(_id("b", by.id, bot), "bot", {by.id: Member("admin")}, bot=bot), deployment.store
     if "." in bot:
         commit(deployment, lambda transaction: _refer_to_its_bot(transaction, room, by))
-    if why := membership.catalog(store, room, by).objection(bot, store.cards_named([bot]).get(bot)):
+    if why := membership.catalog(store, room, by).objection(bot, store.bots.cards_named([bot]).get(bot)):
         raise Refusal("cannot_talk", reason=why)
     return _open(deployment, by, room)
 
@@ -132,7 +132,7 @@ def _manage(
 
 
 def _closed(room: Room, transaction: Transaction) -> Room:
-    if tasks := transaction.store.unfinished_in_room(inbound.address(room.id)):
+    if tasks := transaction.store.tasks.unfinished_in_room(inbound.address(room.id)):
         raise Refusal("room_in_use", task=tasks[0].id)
     guests.before_closing(transaction, room)
     return room.replace(closed_at=transaction.now)

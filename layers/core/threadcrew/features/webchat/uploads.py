@@ -61,7 +61,7 @@ def finish(deployment: Deployment, transfers: Transfers, by: Account, room_id: s
 
 def complete(store: Store, by: Account, room: Room, thread: str, file_id: str) -> File:
     """One that they have uploaded to this conversation."""
-    file, conversation = store.file(file_id), inbound.address(room.id, thread).conversation
+    file, conversation = store.files.get(file_id), inbound.address(room.id, thread).conversation
     if file is None or file.readers != (conversation,) or not file.attachment.startswith(f"{by.id}:"):
         raise Denial("invalid", "no_such_file", "A file of this message has not been uploaded here.")
     return file
@@ -69,7 +69,7 @@ def complete(store: Store, by: Account, room: Room, thread: str, file_id: str) -
 
 def address(deployment: Deployment, file: File | None, lasts_s: int = _ADDRESS_LASTS_S) -> str:
     """Of a file of a message that the caller may read."""
-    if file is None or deployment.store.file(file.id) is None:
+    if file is None or deployment.store.files.get(file.id) is None:
         raise Denial("missing", "no_such_file", "That file is no longer kept.")
     return deployment.blobs.address(file.id, file.name, lasts_s)
 

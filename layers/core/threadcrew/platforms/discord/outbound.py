@@ -84,7 +84,12 @@ class DiscordOutbound(Outbound):
             for message in self._call("GET", self._messages(post.address), fields={"limit": "100"}).json(list[_Shown]):
                 is_ours = message.author.id == self._app.user_id
                 is_new = made_at(message.id) >= post.created_at - _CLOCK_SKEW_S
-                if is_ours and is_new and _is(message, part) and not self._store.posted(post.address, message.id):
+                if (
+                    is_ours
+                    and is_new
+                    and _is(message, part)
+                    and not self._store.conversations.posted(post.address, message.id)
+                ):
                     return message.id
         return None
 

@@ -103,7 +103,7 @@ class SlackOutbound(Outbound):
     def _is_an_earlier_file(self, post: Post, message: dict[str, Any]) -> bool:
         """We know one by its own id, or by its message's if we had to look for it."""
         ids = [file["id"] for file in message.get("files", ())]
-        return bool(ids) and any(self._store.posted(post.address, id_) for id_ in (*ids, message["ts"]))
+        return bool(ids) and any(self._store.conversations.posted(post.address, id_) for id_ in (*ids, message["ts"]))
 
     def add_reaction(self, post: Post, status: Status) -> None:
         with _translated(harmless="already_reacted"):

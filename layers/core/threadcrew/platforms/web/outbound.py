@@ -90,7 +90,7 @@ class WebOutbound(Outbound):
     def _shown(self, post: Post, part: Part) -> Entry:
         """An open approval mentions the members who are asked to decide."""
         entry = _entry(post, part)
-        task = self._store.task(post.task) if entry.card == "approval" and entry.buttons else None
+        task = self._store.tasks.get(post.task) if entry.card == "approval" and entry.buttons else None
         return (
             entry.replace(mentions=task.deciders.present)
             if task and task.deciders and task.address == post.address

@@ -86,7 +86,7 @@ def _check_seen(transaction: Transaction, asker: Task, command: Command, task: T
     """A typed answer counts only for a post that was there when it was written. One with no order is never late."""
     if command.digest and (asker.press is not None or not task.is_in_room_of(asker.address)):
         return
-    post = transaction.store.slot(task.id, questions.slot(question.digest))
+    post = transaction.store.tasks.slot(task.id, questions.slot(question.digest))
     if post is None or "" < asker.order < post.order:
         raise Refusal("question_unseen", task=task.id)
 
@@ -118,8 +118,8 @@ def check_next_bot(transaction: Transaction, _asker: Task, task: Task) -> None:
 
 
 def _check_can_work(transaction: Transaction, task: Task, bots: tuple[str, ...]) -> None:
-    catalog = transaction.store.catalog(task.scope, task.author)
-    cards = transaction.store.cards_planned(bots, catalog)
+    catalog = transaction.store.bots.catalog(task.scope, task.author)
+    cards = transaction.store.bots.cards_planned(bots, catalog)
     for bot in bots:
         if why := catalog.objection(bot, cards.get(bot)):
             raise Refusal("cannot_run", reason=why)

@@ -15,7 +15,7 @@ from threadcrew.tasks.transaction import Transaction
 
 def give_link(transaction: Transaction, asker: Task, command: Command) -> Change:
     """The platform vouches for where the button was pressed, and not for the file that its value names."""
-    address, file = asker.address, transaction.store.file(command.text)
+    address, file = asker.address, transaction.store.files.get(command.text)
     # On Slack, a post that has got replies names itself as its thread.
     if file is None or {address.conversation, as_task_room(address).conversation}.isdisjoint(file.readers):
         raise Refusal("file_gone")

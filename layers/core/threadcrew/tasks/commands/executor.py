@@ -50,7 +50,7 @@ def order(transaction: Transaction, task: Task, verb: str, by: Author) -> Task:
     """Stops or continues a task. One that cannot go on comes back paused, and `commands.obstacle` says why."""
     if verb == "continue":
         return resume.resume(transaction, task, by)
-    host = transaction.store.host(name) if (name := host_of(task)) else None
+    host = transaction.store.hosts.get(name) if (name := host_of(task)) else None
     is_missing = task.placement and task.placement.stage is Stage.MISSING
     if host and runs_on_host(task) and (host.connection is None or is_missing):
         transaction.apply(change(task, Notice(phrase("host.out_of_reach", bot=task.bot, host=host.name))))
@@ -60,14 +60,14 @@ def order(transaction: Transaction, task: Task, verb: str, by: Author) -> Task:
 def task_of_message(transaction: Transaction, address: Address, message_id: str) -> Task | None:
     """The task that posted this message of the room, or the unfinished task that the message asked for."""
     store = transaction.store
-    if posted := store.posted(address, message_id):
-        return store.task(posted.task) if posted.task else None
-    return next((task for task in store.unfinished_in_room(address) if task.was_asked_by(message_id)), None)
+    if posted := store.conversations.posted(address, message_id):
+        return store.tasks.get(posted.task) if posted.task else None
+    return next((task for task in store.tasks.unfinished_in_room(address) if task.was_asked_by(message_id)), None)
 
 
 def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] | Phrase:
     store, address = transaction.store, asker.address
-    in_room = *deferred.requests_in(transaction, asker), *store.unfinished_in_room(address)
+    in_room = *deferred.requests_in(transaction, asker), *store.tasks.unfinished_in_room(address)
     unfinished = [task for task in {task.id: task for task in in_room}.values() if task.id != asker.id]
     if verb == "status":
         return commands.status(asker, unfinished)
@@ -109,10 +109,10 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
 def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:
     """From the report that the message quotes, or else the conversation's last."""
     for task in (command.task, transaction.conversation(asker.address.conversation).last_report):
-        if task and (report := transaction.store.report(task)):
+        if task and (report := transaction.store.tasks.report(task)):
             if not report.parts[command.part - 1]:
                 break
-            reported = transaction.store.task(task)
+            reported = transaction.store.tasks.get(task)
             cites = Citation(project_of(reported)) if reported else None
             return change(asker, Answer(CONCIERGE, (report_sections(report)[command.part - 1],), cites=cites))
     raise Refusal("no_report")

@@ -42,7 +42,7 @@ def drop(transaction: Transaction, installation: str, number: int, by: Author) -
 
 def _read(transaction: Transaction, installation: str) -> tuple[list[Fact], LastFact]:
     """Every change writes the counter, which is read first, so two changes at once cannot pass the limit."""
-    last, facts = transaction.store.last_fact(installation), transaction.store.facts(installation)
+    last, facts = transaction.store.facts.last(installation), transaction.store.facts.of(installation)
     return facts, last.replace(number=max([last.number, *(fact.number for fact in facts)]))
 
 
@@ -61,7 +61,7 @@ def _forget(transaction: Transaction, asker: Task, command: Command) -> Phrase:
 
 
 def _list(transaction: Transaction, asker: Task, _: Command) -> Phrase:
-    facts = transaction.store.facts(asker.scope.installation)
+    facts = transaction.store.facts.of(asker.scope.installation)
     lines = tuple(
         phrase("facts.line", number=str(fact.number), text=fact.text, author=fact.authors_name) for fact in facts
     )

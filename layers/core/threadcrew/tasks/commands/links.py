@@ -31,15 +31,15 @@ def issue(transaction: Transaction, lasts_s: float, **about: Any) -> str:
 
 def accept(transaction: Transaction, platform: str, id_: str, owner: Author, **details: Any) -> Phrase:
     """Links an installation on an invitation, and returns the welcome for whoever has used that."""
-    known = transaction.store.installation(f"{platform}:{id_}") or Installation(platform, id_)
+    known = transaction.store.installations.get(f"{platform}:{id_}") or Installation(platform, id_)
     app = transaction.app(known.app)
     assert app
     owners = tuple(dict.fromkeys((*known.owners, owner.id)))
     linked = known.linked(transaction.now).replace(invited_to=app.id, owners=owners, **details)
     transaction.also(lambda batch: batch.put_installation(linked))
     transaction.note(linked.key, Audit("installed", owner.id))
-    catalog = transaction.store.catalog(Scope(linked.key, linked.id), owner)
-    return phrase("link.installed", bots=rosters.listing(transaction.store.cards(), catalog))
+    catalog = transaction.store.bots.catalog(Scope(linked.key, linked.id), owner)
+    return phrase("link.installed", bots=rosters.listing(transaction.store.bots.cards(), catalog))
 
 
 def spoil(transaction: Transaction, refused: Command | None) -> None:
@@ -58,7 +58,11 @@ def reserve(transaction: Transaction, deferred: Command | None, task_id: str) ->
 
 
 def _code_in(transaction: Transaction, command: Command | None) -> Code | None:
-    return transaction.store.code(digest(command.text), transaction.now) if command and command.verb == "link" else None
+    return (
+        transaction.store.people.code(digest(command.text), transaction.now)
+        if command and command.verb == "link"
+        else None
+    )
 
 
 def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
@@ -71,7 +75,7 @@ def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
         raise Refusal("code_from_account" if command.text else "code_in_settings")
     if not command.text:
         return _hand_out(transaction, asker, command)
-    code, address = transaction.store.code(digest(command.text), transaction.now), asker.address
+    code, address = transaction.store.people.code(digest(command.text), transaction.now), asker.address
     if code is None or code.reserved_for not in ("", asker.id):
         raise Refusal("bad_code")
     transaction.also(lambda batch: batch.spend_code(code))
@@ -94,13 +98,13 @@ def _hand_out(transaction: Transaction, asker: Task, command: Command) -> Phrase
 
 def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:
     store, names = transaction.store, {code.holder: code.holders_name, _identity(asker): asker.author.name}
-    identities = dict.fromkeys(identity for named in names for identity in store.person(named).identities)
-    joined = people.joined([store.person(identity) for identity in identities])
+    identities = dict.fromkeys(identity for named in names for identity in store.people.get(named).identities)
+    joined = people.joined([store.people.get(identity) for identity in identities])
     if joined is None or len(names) == 1:
         raise Refusal("one_identity")
     if code.is_void_for(joined):
         raise Refusal("bad_code")
-    if account_of(store.person(_identity(asker))):  # whoever has talked them into this would get their account
+    if account_of(store.people.get(_identity(asker))):  # whoever has talked them into this would get their account
         raise Refusal("code_from_account")
     _put(transaction, [person.replace(name=names.get(person.identity, person.name)) for person in joined])
     transaction.note(_identity(asker), Audit("identity_linked", asker.author.id, reason=code.holder))
@@ -109,12 +113,12 @@ def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:
 
 def _part(transaction: Transaction, asker: Task, _: Command) -> Phrase:
     store = transaction.store
-    own = store.person(_identity(asker))
+    own = store.people.get(_identity(asker))
     account = store.accounts.get(account_id) if (account_id := account_of(own)) else None
     leaving = account.inseparable if account and own.identity in account.inseparable else (own.identity,)
     if set(own.identities) <= set(leaving):
         raise Refusal("account_stays" if own.linked else "no_links")
-    _put(transaction, people.parted(list(map(store.person, own.identities)), leaving))
+    _put(transaction, people.parted(list(map(store.people.get, own.identities)), leaving))
     transaction.note(own.identity, Audit("identity_unlinked", asker.author.id))
     return phrase("link.parted")
 

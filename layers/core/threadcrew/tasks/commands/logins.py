@@ -39,7 +39,7 @@ def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
         raise Refusal("anonymous_login")
     if asker.press is None and command.privacy != "direct":
         raise Refusal("login_in_public")
-    person = transaction.store.person(identity(address.platform, author.id))
+    person = transaction.store.people.get(identity(address.platform, author.id))
     account = account_of(person) or ""
     if not (account or author.owner or MEMBER in author.roles):
         raise Refusal("login_for_members")
@@ -74,7 +74,7 @@ def _would_gain_a_host(transaction: Transaction, installation: str) -> bool:
     """An account must be no way around `hosts bind`."""
     home = web.address("").installation_key
     return any(
-        home in host.installations and installation not in host.installations for host in transaction.store.hosts()
+        home in host.installations and installation not in host.installations for host in transaction.store.hosts.all()
     )
 
 

@@ -52,5 +52,5 @@ def _bot_out_of_reach(store: Store, task: Task) -> Phrase | None:
     if card and card.home and store.peers.present(card.home) is None:
         return phrase("reason.peer_removed", peer=card.home)
     if card and card.host:
-        return host_steps.obstacle(store.host(card.host) or Host(card.host), task.scope.installation)
+        return host_steps.obstacle(store.hosts.get(card.host) or Host(card.host), task.scope.installation)
     return None

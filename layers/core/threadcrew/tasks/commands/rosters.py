@@ -44,13 +44,13 @@ def _line(card: Card, catalog: Catalog) -> Phrase:
 
 
 def _list(transaction: Transaction, asker: Task, _: Command) -> Phrase:
-    catalog = transaction.store.catalog(asker.scope, asker.author)
-    return listing(transaction.store.cards_for(catalog), catalog)
+    catalog = transaction.store.bots.catalog(asker.scope, asker.author)
+    return listing(transaction.store.bots.cards_for(catalog), catalog)
 
 
 def _search(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     store = transaction.store
-    catalog = store.catalog(asker.scope, asker.author)
+    catalog = store.bots.catalog(asker.scope, asker.author)
     peer_directory.check_may_search(store, catalog)
     return peer_directory.results(peer_directory.search(store, command.text), catalog)
 
@@ -77,16 +77,16 @@ def change(transaction: Transaction, catalog: Catalog, action: str, bot: str) ->
 
 
 def _ours(store: Store, bot: str) -> Card:
-    card = CONCIERGES_CARD if bot == CONCIERGE else store.cards_named([bot]).get(bot)
+    card = CONCIERGES_CARD if bot == CONCIERGE else store.bots.cards_named([bot]).get(bot)
     if card is None:
-        names = closest(bot, [CONCIERGE, *(card.name for card in store.cards())])
+        names = closest(bot, [CONCIERGE, *(card.name for card in store.bots.cards())])
         raise Refusal("no_such_bot", bot=bot, closest=", ".join(f"@{name}" for name in names))
     return card
 
 
 def _change(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     access.check_is_owner(asker.author)
-    catalog, action = transaction.store.catalog(asker.scope, asker.author), command.verb.removeprefix("bots_")
+    catalog, action = transaction.store.bots.catalog(asker.scope, asker.author), command.verb.removeprefix("bots_")
     return change(transaction, catalog, action, command.text.lower())
 
 

@@ -19,6 +19,6 @@ def check_can_go(transaction: Transaction, asker: Task, asking: Task) -> None:
         raise Refusal("not_our_room")
     if room.author != asker.author.id:  # not even an owner
         raise Refusal("not_your_room")
-    for task in transaction.store.unfinished_in_room(asker.address):
+    for task in transaction.store.tasks.unfinished_in_room(asker.address):
         if task.id != asker.id and task.occupies(room.address):
             raise Refusal("room_in_use", task=task.id)

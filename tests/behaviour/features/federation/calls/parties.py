@@ -34,7 +34,7 @@ def mail(network, sender, to, body, hold=()):
 
 def served(home):
     """The tasks that peers have called for, oldest first."""
-    tasks = [*home.store.unfinished_tasks(), *home.store.finished_tasks()]
+    tasks = [*home.store.tasks.unfinished(), *home.store.tasks.finished()]
     return sorted((task for task in tasks if task.caller), key=lambda task: task.created_at)
 
 
@@ -43,4 +43,4 @@ def said_last(chat, said):
 
 
 def is_at_rest(network):
-    return all(crew.unfinished() == [] and not [*crew.store.unfinished_tasks()] for crew in network.crews.values())
+    return all(crew.unfinished() == [] and not [*crew.store.tasks.unfinished()] for crew in network.crews.values())

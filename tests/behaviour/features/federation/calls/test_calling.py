@@ -47,8 +47,8 @@ def test_it_works_from_every_platform(request, network, acme, offer, name):
     platform = request.getfixturevalue(name)
     said = acme.tell(platform, "hello")
     scope = acme.task(said).scope
-    card, batch = acme.store.cards_named(["coder.globex"])["coder.globex"], acme.store.batch(acme.clock())
-    batch.put_roster(scope, acme.store.catalog(scope, acme.task(said).author).roster.after("add", card.id), card)
+    card, batch = acme.store.bots.cards_named(["coder.globex"])["coder.globex"], acme.store.batch(acme.clock())
+    batch.put_roster(scope, acme.store.bots.catalog(scope, acme.task(said).author).roster.after("add", card.id), card)
     batch.commit()
     said = acme.tell(platform, "@coder.globex fix it")
     network.settle()

@@ -31,7 +31,7 @@ def advance(network, steps):
 
 def audited(crew):
     """The kinds of letter about calls that it has sent, relayed or received."""
-    events = (event for event in crew.store.audit_between() if event.reason.startswith("calls."))
+    events = (event for event in crew.store.audit.between() if event.reason.startswith("calls."))
     return [event.reason.split()[0].removeprefix("calls.") for event in events]
 
 

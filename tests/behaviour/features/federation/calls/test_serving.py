@@ -68,7 +68,7 @@ def test_a_closed_bot_says_so_in_the_same_words_and_no_other_stands_in(acme, glo
     ask("well?", after=said, quoting=chat.posts[-1])
     assert [f"“{NOT_OPEN}”. Say `continue`" in text for text in chat.texts(said)] == [True] * 3
     assert (acme.model.calls, globex.model.calls) == ([], [])
-    assert [globex.store.envelope(task.id).message.text for task in served(globex)] == [""] * 3
+    assert [globex.store.tasks.envelope(task.id).message.text for task in served(globex)] == [""] * 3
 
 
 def test_the_refusal_is_in_the_callers_language(acme, chat, offer, ask):
@@ -182,7 +182,7 @@ def test_a_failure_at_home_ends_there_and_pauses_the_caller(network, acme, globe
     globex.model.queue("coder", BROKEN, BROKEN, BROKEN)
     said = ask("@writer @coder.globex go")
     assert "paused: the model of coder.globex failed at globex. Say `continue`" in said_last(chat, said)
-    assert ([*globex.store.unfinished_tasks()], globex.unfinished()) == ([], [])
+    assert ([*globex.store.tasks.unfinished()], globex.unfinished()) == ([], [])
     ask("continue", after=said)
     assert (acme.model.bots, chat.statuses(said)[-1], len(served(globex))) == (["writer", "report"], "done", 2)
 
@@ -307,7 +307,7 @@ def test_removing_a_peer_stops_its_calls(network, globex, away, ask, by):
     membership.remove(network.crews[by].deployment, "acme")
     network.settle()
     assert ([task.state for task in served(globex)], away.is_connected) == (["stopped"], False)
-    assert "peer:acme" not in globex.store.host("laptop").installations
+    assert "peer:acme" not in globex.store.hosts.get("laptop").installations
 
 
 @pytest.mark.parametrize("by", ["acme", "hub"])

@@ -31,7 +31,7 @@ def troubles(monkeypatch):
 
 
 def _notes(event, shown, crew):
-    return [shown(each) for each in crew.store.audit("notes") if each.event == event]
+    return [shown(each) for each in crew.store.audit.of_task("notes") if each.event == event]
 
 
 @pytest.fixture

@@ -22,7 +22,9 @@ def mail(crew, to, body="hello", about="a-call"):
 
 
 def audited(crew, peer, prefix="letter_"):
-    return [(each.event, each.reason) for each in crew.store.audit(f"peer:{peer}") if each.event.startswith(prefix)]
+    return [
+        (each.event, each.reason) for each in crew.store.audit.of_task(f"peer:{peer}") if each.event.startswith(prefix)
+    ]
 
 
 def respond(crew, request):

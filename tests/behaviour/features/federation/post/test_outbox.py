@@ -154,7 +154,7 @@ def test_a_hub_relays_without_a_task_or_a_model_and_is_a_peer_too(network, hub, 
     mail(hub, "acme", "from")
     network.wait(120)
     assert [heard(crew) for crew in (globex, hub, acme)] == [["@writer through"], ["to"], ["from"]]
-    assert (hub.model.calls, [*hub.store.unfinished_tasks(), *hub.store.finished_tasks()]) == ([], [])
+    assert (hub.model.calls, [*hub.store.tasks.unfinished(), *hub.store.tasks.finished()]) == ([], [])
 
 
 @pytest.mark.parametrize("restricted", ["acme", "globex"])

@@ -141,7 +141,7 @@ def test_a_mirror_has_none_of_our_bots(network, globex, alice, bob, room, mirror
     assert owner.denied("PUT", f"/rooms/{mirror}/bots/writer", {"action": "add"}) == "is_a_mirror"
     for text in ("@writer hello", "/ask hello", "/status"):
         bob.send(mirror, text)
-    assert (globex.model.calls, list(globex.store.finished_tasks()), len(bob.texts(mirror))) == ([], [], 3)
+    assert (globex.model.calls, list(globex.store.tasks.finished()), len(bob.texts(mirror))) == ([], [], 3)
     assert bob.get(f"/rooms/{mirror}/bots")["bots"] == []
     assert (
         owner.denied("POST", f"/rooms/{mirror}/messages/1/presses", {"client_id": "a", "value": "a"}) == "is_a_mirror"

@@ -247,7 +247,7 @@ def test_leaving_holds_though_its_letter_is_lost_and_one_can_come_back(network, 
 
 def test_both_sides_audit_who_came_and_went(acme, globex, alice, bob, room, mirror):
     alice.remove(room, bob.address)
-    events = [{each.event: (each.actor, each.reason) for each in crew.store.audit_between()} for crew in (acme, globex)]
+    events = [{each.event: (each.actor, each.reason) for each in crew.store.audit.between()} for crew in (acme, globex)]
     assert [events[0][f"guest_{what}"] for what in ("invited", "joined", "left")] == [
         ("alice", "bob@globex"),
         ("bob@globex", ""),

@@ -124,7 +124,7 @@ def test_a_guest_calls_no_bot_and_is_told_so_and_their_words_are_history(acme, a
         bob.send(mirror, text)
     bob.send(mirror, "A reply", quote=2)
     assert [each["unheeded"] for each in bob.messages(mirror)[known:]] == [True] * 4 + [False, False, True]
-    assert (len(acme.model.calls), acme.store.task(task).state) == (calls, "unconfirmed")
+    assert (len(acme.model.calls), acme.store.tasks.get(task).state) == (calls, "unconfirmed")
 
     alice.send(room, "@writer sum up", quote=bob.messages(mirror)[known]["id"])
     prompt = acme.model.calls[-1].user

@@ -139,9 +139,9 @@ class BotOptions(BaseModel):
 @router.get("/bots", summary="Owners: the bots, their cards, and where each comes from")
 def list_bots() -> Bots:
     store = an_owners().store
-    settings, known = store.settings(), {bot.name: bot for bot in store.bots()}
+    settings, known = store.settings(), {bot.name: bot for bot in store.bots.all()}
     builder = bot_resolution.builder(store, next(iter(settings.builds.hosts), "")).replace(host=None)
-    cards = (*(builder if name == BUILDER else Card(name) for name in BUILT_IN), *store.cards())
+    cards = (*(builder if name == BUILDER else Card(name) for name in BUILT_IN), *store.bots.cards())
     return Bots(bots=[_listed(card, known.get(card.name, records.Bot(card.name)), settings) for card in cards])
 
 

@@ -126,7 +126,7 @@ def _listed(version: Version) -> Build:
 def _whole(call: Call, version: Version) -> WholeBuild:
     contract, built, delivered = version.contract, version.built, version.delivered
     kinds: dict[files.File | None, Kind] = {built.package: "package", built.source: "source", built.sums: "sums"}
-    kept = {file for file in built.files if call.store.file(file.id)}
+    kept = {file for file in built.files if call.store.files.get(file.id)}
     is_open = call.deployment.clock() < delivered.expires_at and built.package in kept
     preview = Preview(url=delivered.url if is_open else None, expires_at=delivered.expires_at)
     return WholeBuild(

@@ -32,7 +32,7 @@ class Hosts(BaseModel):
 @router.get("/hosts", summary="Owners: the hosts and their state")
 def list_hosts() -> Hosts:
     call = an_owners()
-    cards, now, builders = call.store.cards(), call.deployment.clock(), call.store.settings().builds.hosts
+    cards, now, builders = call.store.bots.cards(), call.deployment.clock(), call.store.settings().builds.hosts
     return Hosts(
         hosts=[
             Host(
@@ -40,7 +40,7 @@ def list_hosts() -> Hosts:
                 state=hosts.presence(host, now),
                 connected_at=host.connected_at or None,
                 wakes=host.wake is not None,
-                steps=len(call.store.mailbox(host.name)),
+                steps=len(call.store.hosts.mailbox(host.name)),
                 bots=list(host.bots),
                 lacking=[card.name for card in cards if card.host == host.name and card.name not in host.bots],
                 builds=Abilities.of(host.builds) if host.builds else None,
@@ -48,6 +48,6 @@ def list_hosts() -> Hosts:
                 installations=list(host.installations),
                 unbound=list(host.unbound),
             )
-            for host in call.store.hosts()
+            for host in call.store.hosts.all()
         ]
     )

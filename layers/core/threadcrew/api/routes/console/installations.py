@@ -77,7 +77,7 @@ def unlink(installation: NameInPath) -> Done:
 @router.get("/installations/<installation>/facts", summary="Owners: what its bots know. The web chat is `web:home`")
 def list_facts(installation: NameInPath) -> Facts:
     call = an_owners()
-    known = call.store.facts(installations.live(call.deployment, installation).key)
+    known = call.store.facts.of(installations.live(call.deployment, installation).key)
     return Facts(facts=list(map(Fact.of, known)), most=MAX_FACTS)
 
 

@@ -40,7 +40,7 @@ def list_peers() -> Peers:
         fingerprint=fingerprint(identity.first_key) if identity else None,
         hub=federation.hub,
         peers=[_peer(call, each) for each in peer_status.of_all(call.store)],
-        unlisted=directory.offered(call.store.cards())[1],
+        unlisted=directory.offered(call.store.bots.cards())[1],
     )
 
 

@@ -98,7 +98,7 @@ def _now(store: Store, schedule_id: str, language: Language) -> Schedule:
 
 def _shown(store: Store, found: Sequence[records.Schedule], language: Language) -> list[Schedule]:
     found = as_they_stand(store, found)
-    states = {task.id: task.state for task in store.tasks(each.last_task for each in found if each.last_task)}
+    states = {task.id: task.state for task in store.tasks.many(each.last_task for each in found if each.last_task)}
     return [
         Schedule(
             id=each.id,

@@ -176,7 +176,7 @@ def answer_task(task: IdInPath, body: GivenAnswer, language: Spoken = "en") -> T
 
 def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
     """An approver is shown the call that they have to decide on, and not what its author wrote."""
-    events, is_theirs = call.store.audit(task.id), tasks.is_theirs(call.store, call.account, task)
+    events, is_theirs = call.store.audit.of_task(task.id), tasks.is_theirs(call.store, call.account, task)
     request = tasks.requests(call.store, [task]).get(task.id) if is_theirs else None
     spans = timeline.spans(events, call.deployment.clock() if task.unfinished else task.updated_at)
     return TaskStory(

@@ -91,7 +91,7 @@ def write(transaction: Transaction, invitations: Invitations) -> None:
 def _add(transaction: Transaction, account_id: str, new: Invitation) -> None:
     """One for nobody, or past a limit, is dropped without a word. The spent count apart."""
     store, account = transaction.store, transaction.store.accounts.get(account_id)
-    if account is None or store.person(account.identity).removed:
+    if account is None or store.people.get(account.identity).removed:
         return
     known = store.shared.invitations(account.id, transaction.now)
     if known.named(new.home.name, new.room, new.id):

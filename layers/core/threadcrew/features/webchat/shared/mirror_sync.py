@@ -87,7 +87,7 @@ def _follow_seats(transaction: Transaction, copy: Mirroring, peer: Peer, news: N
         invitation = known.named(peer.name, news.room, id_)
         has_agreed = invitation and invitation.state == "accepted" and parties.is_same(invitation.home, peer)
         has_space = len(copy.mirror.seats) < MOST_GUESTS_OF_A_PEER
-        if invitation and has_agreed and has_space and not store.person(identity("web", account)).removed:
+        if invitation and has_agreed and has_space and not store.people.get(identity("web", account)).removed:
             copy.admit(account, invitation, news.latest, news.last)
             invitations.write(transaction, known.replacing(invitation, invitation.spent()))
         else:

@@ -79,7 +79,7 @@ class Mirroring:
             self.drop(accounts, why, actor)
 
     def leave_for_the_removed(self) -> None:
-        people = self._transaction.store.persons(identity("web", account) for account in self.mirror.seats)
+        people = self._transaction.store.people.many(identity("web", account) for account in self.mirror.seats)
         self.leave([each for each in self.mirror.seats if people[identity("web", each)].removed], "access_lost")
 
     def backlog(self, account: str, stored: Backlog | None = None) -> Backlog:

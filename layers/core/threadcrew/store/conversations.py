@@ -1,0 +1,22 @@
+from threadcrew.domain.bots.catalog import TaskRoom
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import Post, Posted
+from threadcrew.store import keys
+from threadcrew.store.reader import Reader
+
+
+class Conversations(Reader):
+    """Conversations, their outboxes, and what we have posted in them."""
+
+    def get(self, key: str) -> Conversation:
+        return self._get(keys.conversation(key), Conversation) or Conversation(key)
+
+    def outbox(self, conversation: str) -> list[Post]:
+        return list(self._query(keys.post(conversation), Post))
+
+    def task_room(self, address: Address) -> TaskRoom | None:
+        return self._get(keys.task_room(address), TaskRoom)
+
+    def posted(self, address: Address, message_id: str) -> Posted | None:
+        return self._get(keys.posted(address, message_id), Posted)

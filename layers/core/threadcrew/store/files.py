@@ -1,0 +1,23 @@
+from threadcrew.domain.files.file import File, Link, Rendition
+from threadcrew.domain.messages.albums import Album
+from threadcrew.store import keys
+from threadcrew.store.reader import Reader
+
+
+class Files(Reader):
+    """The records of files. Their contents are in the bucket."""
+
+    def get(self, file_id: str) -> File | None:
+        """None until it is complete."""
+        file = self._get(keys.file(file_id), File)
+        return file if file and file.sha256 else None
+
+    def album(self, album_id: str) -> Album:
+        return self._get(keys.album(album_id), Album) or Album(album_id)
+
+    def rendition(self, file_id: str) -> Rendition | None:
+        return self._get(keys.rendition(file_id), Rendition)
+
+    def link(self, digest: str, now: float) -> Link | None:
+        link = self._get(keys.link(digest), Link)
+        return link if link and now < link.expires_at else None

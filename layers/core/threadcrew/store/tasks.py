@@ -1,0 +1,98 @@
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import msgspec
+
+from threadcrew.domain.messages import bursts
+from threadcrew.domain.messages.message import Address, Envelope, Message
+from threadcrew.domain.messages.posts import Slot
+from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.task import FinishedStep, Task
+from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.store import keys
+from threadcrew.store.reader import END_OF_TIME, Reader
+
+_LAST_SORTABLE = 1e10 - 1
+
+
+class Tasks(Reader):
+    """Tasks and what is stored with them. Lists across tasks may lag by a moment."""
+
+    def get(self, task_id: str) -> Task | None:
+        return self._get(keys.task(task_id), Task)
+
+    def many(self, ids: Iterable[str]) -> list[Task]:
+        """Oldest first."""
+        return sorted(self._get_many([keys.task(task_id) for task_id in ids], Task), key=lambda task: task.created_at)
+
+    def envelope(self, task_id: str) -> Envelope:
+        envelope = self._get(keys.envelope(task_id), Envelope)
+        assert envelope, "a task is stored with its envelope"
+        return envelope
+
+    def envelopes(self, ids: Iterable[str]) -> dict[str, Envelope]:
+        return {each.task: each for each in self._get_many(list(map(keys.envelope, ids)), Envelope)}
+
+    def messages_of(self, task: Task) -> list[Message]:
+        """The one that opened it, and then the rest of its burst."""
+        return [each.message for each in self._envelopes_of(task)]
+
+    def request_of(self, task: Task) -> Message:
+        """What the task was asked."""
+        return bursts.merged(self._envelopes_of(task), task.spoken)
+
+    def _envelopes_of(self, task: Task) -> list[Envelope]:
+        later = self.envelopes(each.envelope for each in task.joined) if task.joined else {}
+        return [self.envelope(task.id), *(later[each.envelope] for each in task.joined)]
+
+    def finished_steps(self, task_id: str) -> list[FinishedStep]:
+        return list(self._query(keys.step(task_id), FinishedStep))
+
+    def transcript(self, task: Task) -> Transcript:
+        """Of its present step."""
+        return (task.tooling and self._get(keys.transcript(task.id, task.step), Transcript)) or Transcript()
+
+    def transcripts(self, task: Task) -> dict[int, Transcript]:
+        """By step."""
+        found = ((step, self._get(keys.transcript(task.id, step), Transcript)) for step in range(task.step + 1))
+        return {step: transcript for step, transcript in found if transcript}
+
+    def report(self, task_id: str) -> Report | None:
+        return self._get(keys.report(task_id), Report)
+
+    def slot(self, task_id: str, name: str) -> Slot | None:
+        return self._get(keys.slot(task_id, name), Slot)
+
+    def room_of(self, task_id: str) -> Address | None:
+        return self._get(keys.room_of_task(task_id), Address)
+
+    def unfinished_in_room(self, address: Address) -> list[Task]:
+        return [task for task in self.many(self._query(keys.unfinished(address), str, page=1000)) if task.unfinished]
+
+    def unfinished(self, since: float = 0, until: float = END_OF_TIME) -> Iterator[Task]:
+        """Newest first."""
+        listed = self._listed(keys.UNFINISHED_TASKS, Task, lambda task: task.created_at, since, until)
+        return (task for task in listed if task.unfinished)
+
+    def finished(self, since: float = 0, until: float = END_OF_TIME) -> Iterator[Task]:
+        """The last to end first."""
+        return self._listed(keys.FINISHED_TASKS, Task, lambda task: task.updated_at, since, until)
+
+    def of_person(
+        self, identity: str, until: float = END_OF_TIME, at_once: int = 100
+    ) -> Iterator[tuple[float, Task | None]]:
+        """Newest first, each with the time at which it was stored. None stands for one that is no longer kept."""
+        platform, _, author = identity.partition(":")
+        before = keys.sortable(min(until + 0.001, _LAST_SORTABLE))
+        bodies = self._table.query(
+            keys.request_of_author(platform, author), before=before, newest_first=True, page=at_once
+        )
+        requests = filter(None, (msgspec.json.decode(body, type=tuple[float, str] | None) for body in bodies))
+        while page := list(islice(requests, at_once)):
+            tasks = {task.id: task for task in self.many({task for _, task in page})}
+            yield from ((at, tasks.get(task)) for at, task in page)
+
+    def last_name_of(self, identity: str) -> str:
+        """What their platform called them when they last asked. Empty if that task is no longer kept."""
+        _, task = next(self.of_person(identity, at_once=1), (0, None))
+        return task.author.name if task else ""
