@@ -15,10 +15,15 @@ DiscordId = Annotated[
 
 class DiscordSection(PlatformSection):
     api_url: Annotated[Url, AfterValidator(lambda url: url.rstrip("/"))] = "https://discord.com/api/v10"
+    """The address of the HTTP API. Change it only for a proxy or a fake."""
     bot_token: Annotated[Secret, Field(exclude=True)]
+    """The token from the application's Bot page."""
     owners: tuple[DiscordId, ...] = ()
+    """The user ids of the [owners](access.md)."""
     guilds: tuple[DiscordId, ...] = ()
+    """The ids of servers that are linked without `/link`."""
     allow: tuple[Annotated[str, roles(guests=GUEST)], ...] = ()
+    """Who may ask besides members: `guests`, who came by a guest invite."""
 
     @property
     def credentials(self) -> Credentials:

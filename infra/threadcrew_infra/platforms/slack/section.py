@@ -17,13 +17,21 @@ SlackId = Annotated[
 
 class SlackApp(PlatformSection):
     api_url: Annotated[Url, AfterValidator(lambda url: url.rstrip("/") + "/")] = "https://slack.com/api/"
+    """The address of the Web API. Change it only for a proxy or a fake."""
     signing_secret: Hidden = None
+    """Verifies Slack's webhooks. Needed unless `app_token` is set."""
     bot_token: Hidden = None
+    """The `xoxb-` token of one workspace, which it links. Needed unless `client_id` is set."""
     app_token: Hidden = None
+    """An `xapp-` token with `connections:write`. It turns on Socket Mode."""
     client_id: Secret | None = None
+    """With `client_secret`, lets `threadcrew install slack` add workspaces by OAuth."""
     client_secret: Hidden = None
+    """The secret that belongs to `client_id`."""
     owners: tuple[SlackId, ...] = ()
+    """The member ids of the [owners](access.md)."""
     allow: tuple[Annotated[str, roles(guests=GUEST, outsiders=OUTSIDER)], ...] = ()
+    """Who may ask besides full members: `guests`, and `outsiders` from other organisations."""
 
     @property
     def credentials(self) -> Credentials:
@@ -47,6 +55,7 @@ class SlackApp(PlatformSection):
 
 class SlackSection(SlackApp):
     apps: dict[str, SlackApp] = {}
+    """More Slack apps, each with secrets of its own. A name has up to 20 of `a-z`, `0-9`, `_` and `-`."""
 
     @property
     def further_apps(self) -> dict[str, SlackApp]:
