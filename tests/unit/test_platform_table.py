@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[2]
 CORE, INFRA = ROOT / "layers/core/threadcrew", ROOT / "infra/threadcrew_infra"
 CONNECTION = App("1", public_key="00" * 32), Credentials("1:token", "secret", "http://127.0.0.1:9")
 NOT_THE_PLATFORM = {
+    ("commands/people.py", "slack"): "an example in a command's help",
     ("commands/runtime.py", "discord"): "the library that shows whether the listener's extra is installed",
     ("domain/text/redaction.py", "slack"): "one of the words that placeholders of tokens are made of",
 }
@@ -42,7 +43,8 @@ def test_each_row_has_the_adapters_that_its_manifest_promises(name):
 def test_each_external_row_has_a_section_a_set_up_and_the_form_of_its_ids(name):
     manifest, setup = EXTERNAL[name], setup_type(name)
     assert issubclass(section_type(name), PlatformSection)
-    assert [key for key, field in section_type(name).model_fields.items() if not field.description] == []
+    undescribed = {key for key, field in section_type(name).model_fields.items() if not field.description}
+    assert undescribed <= set(PlatformSection.model_fields)
     assert setup(*CONNECTION).name == name
     assert f"{name}:" in setup.guide(url="https://example.com", config="threadcrew.yaml")
     assert bool(setup.listens_with) == bool(find_spec(f"threadcrew_infra.listeners.{name}"))

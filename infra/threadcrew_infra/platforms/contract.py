@@ -21,7 +21,8 @@ class Outage(Problem):
 
 class Setup(ABC):
     name: ClassVar[str]
-    identified: ClassVar[tuple[str, ...]]
+    """The platform's key in `PLATFORMS`."""
+    identified: ClassVar[tuple[str, ...]] = ("user_id", "installations")
     """The fields of the app that `identify` fills."""
     secret_key: ClassVar[str] = "webhook_secret"
     """The configuration's word for what authenticates a webhook."""

@@ -27,7 +27,6 @@ class _Opened(Record, frozen=True):
 
 class SlackSetup(Setup):
     name = "slack"
-    identified = ("user_id", "installations")
     secret_key = "signing_secret"
     secret_advice = "slack.signing_secret (it is not the Client Secret)"
     listens_with = "slack.app_token"

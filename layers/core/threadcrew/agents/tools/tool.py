@@ -45,7 +45,9 @@ class Tool(NamedTuple):
     """For a call of a tool that only reads. One that may write always does."""
 
     @classmethod
-    def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]]) -> "Tool":
+    def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]], **options: Any) -> "Tool":
+        """Make a tool from a pydantic model, which gives its name, description and arguments, and validates calls."""
+
         async def checked(arguments: dict[str, Any], transcript: Transcript) -> Output:
             try:
                 call = form.model_validate(arguments)
@@ -54,7 +56,7 @@ class Tool(NamedTuple):
                 raise ToolFailure(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
             return await run(call, transcript)
 
-        return cls(spec_of(form), checked)
+        return cls(spec_of(form), checked, **options)
 
 
 class Toolset(NamedTuple):

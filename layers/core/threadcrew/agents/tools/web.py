@@ -79,4 +79,4 @@ def fetch(job: Job, bot: Bot) -> Toolset:
 
     hosts = WORDS["fetch_hosts"].format(hosts=", ".join(bot.fetch_hosts)) if bot.fetch_hosts else ""
     told = WORDS["data"], WORDS["cite_pages"], f"{WORDS['fetch']} {hosts}".strip()
-    return Toolset((Tool.of(FetchPage, run)._replace(needs_approval=needs_approval),), told, is_needed=True)
+    return Toolset((Tool.of(FetchPage, run, needs_approval=needs_approval),), told, is_needed=True)
