@@ -1,4 +1,18 @@
-"""`make bench`: each figure beside its target. `docs/performance.md` has the method."""
+"""`make bench`: prints each figure beside its target, and fails on a miss. `docs/performance.md` has the results.
+
+This module holds the part `speed`, which runs on the emulated stack:
+
+- Mention to answer runs from sending a signed Slack webhook to the post's arrival at the fake, with an instant model.
+  The baseline in `bare/` runs on the same emulators: a webhook, one transaction, three empty Lambda tasks, one task
+  token, one queue message and one post. ministack waits 50 ms for the output of a function that prints nothing, which
+  slows the baseline and not us. So a second baseline prints a line in each function.
+- A step on a host uses the host's `openai` runtime, and the same model as the bot in Lambda. The idle host's memory is
+  its resident size after an `openai` step and an `acp` step.
+- `cold_start.py` describes the cold start.
+- Planning uses Chinese cards of about 150 characters. Above 10 bots, the planner fetches cards once.
+- A function's memory is its largest worker's peak resident size, after Slack, Telegram and all three model providers
+  have been used.
+"""
 
 import compileall
 import json

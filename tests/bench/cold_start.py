@@ -1,4 +1,11 @@
-"""Run in a fresh interpreter: prints the seconds from here to the end of a first signed event."""
+"""Times a cold start: a fresh interpreter's imports, clients and first signed event, with bytecode.
+
+Our ingress reads its settings and key, looks the author up, stores the message, starts the execution and signals the
+outbox. Bolt's Lambda adapter calls `auth.test`, acknowledges, and invokes a function for its lazy listener.
+
+The ratio varies by about 0.06 between runs. Half of our time is botocore's import, which Bolt pays too, and a tenth is
+the import of our own modules.
+"""
 
 import time
 

@@ -1,4 +1,15 @@
-"""Counts and prices what an answer and an idle hour use. `docs/performance.md` has the method."""
+"""Estimates the cost on AWS: counts what the emulated stack uses, and multiplies it by `prices.toml`.
+
+- A hook in botocore (`meter/`) counts the calls of answers in Slack, and of sweeps. Each mention is delivered twice,
+  and settings and secrets are read afresh for each answer.
+- Lambda's time is what the emulator reports.
+- An execution takes as many transitions as it enters states, plus two.
+- A write to an index counts twice, and a deleted item is taken to be 2 KB.
+- Lambda is taken to keep five long polls open on each queue.
+
+The estimates leave out the model's price and the time spent waiting for it, cold starts, storage, free tiers and the
+listener on Fargate. The run prints what each is made of. Most of an idle month is secrets and alarms.
+"""
 
 import json
 import os

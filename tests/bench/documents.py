@@ -1,4 +1,11 @@
-"""Reading a large workbook and a long PDF, beside their libraries alone. `docs/performance.md` has the method."""
+"""Times the conversion of a large workbook and a long PDF, against their libraries alone.
+
+Our time runs from the call of `convert` to its result, and includes the start of its child process. The library alone
+is a fresh interpreter that reads all cells or all pages' text, and formats nothing. Both files are generated.
+
+To show that the time grows linearly, a tenth of each file is compared with the whole, both less the time for a single
+row or page. Memory is the child's peak resident size.
+"""
 
 import random
 import subprocess

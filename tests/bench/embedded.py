@@ -1,4 +1,13 @@
-"""The embedded engine: beside the emulators, in a burst, and with a million messages. See `docs/performance.md`."""
+"""Measures the embedded engine: against the emulators, in a burst, and with a million stored messages.
+
+Starts are timed on a state directory that exists. Idle memory is the proportional set size of all of a stack's
+processes, after it has answered. The burst's memory is the peak resident size; its client and the fakes share the
+stack's cores. The million messages are copies of the rows that one answered message leaves.
+
+The comparison with OpenClaw in `docs/performance.md` is no part of this program. Both ran in turns against the same
+fake Slack and model, for 3 starts and 15 answers. Ours against OpenClaw's, with the target for the ratio: a start 0.9 s
+against 16.7 s (0.07), an answer 24 ms against 425 ms (0.15), and idle memory 155 MB against 929 MB (0.25).
+"""
 
 import sqlite3
 import subprocess

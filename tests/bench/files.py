@@ -1,4 +1,11 @@
-"""What moving a large file adds to a function's memory. `docs/performance.md` has the method."""
+"""Measures how much memory a large file adds to each function that moves it.
+
+Each figure is a worker's peak resident size less its size before, on a stack that was warmed with small files. 100 MB
+goes from Slack through a host and back behind a link, and each platform is then sent the largest upload that it takes.
+The model function gets a 100 MB log, of which it keeps the two ends, and the largest PDF that it sends whole.
+
+The page cache of the deliver function's temporary file is not counted.
+"""
 
 import hashlib
 import random

@@ -1,4 +1,4 @@
-"""Resident sizes in MB, as Linux reports them."""
+"""Reads processes' resident sizes in MB, as Linux reports them."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""A step of another deployment's bot, against one of our own."""
+"""Times a step of a peer's bot against a step of a local bot, from a mention in Slack to its answer.
+
+Three emulated stacks share the machine: the caller, a hub and the bot's home. Both bots use the same instant model.
+"""
 
 import time
 

@@ -1,4 +1,8 @@
-"""A calculation: what an answer uses, held against the default quotas. `docs/scale.md` has the method."""
+"""Calculates which limit binds first as the rate of answers rises. This is no load test.
+
+It counts what one answer uses, as `costs.py` does, while the model streams for ten seconds. It then divides each limit
+by that count. The limits are AWS's defaults in us-east-1, and have not been compared with an account's.
+"""
 
 from collections import Counter
 from functools import partial

@@ -1,4 +1,4 @@
-"""Timing several things fairly."""
+"""Times several contenders in alternating rounds, and takes each one's median."""
 
 import time
 from statistics import median

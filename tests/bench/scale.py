@@ -1,4 +1,16 @@
-"""One answer in a usual deployment, and in one ten times its size. `docs/scale.md` has the method."""
+"""Compares one answer in a simulated deployment of the usual `Size` with one in a deployment ten times as large.
+
+One question goes to a named bot, and one to the concierge. New threads alternate with a thread that holds a tenth of
+all messages, which is more than a prompt takes at either size. No function has anything in its cache, and reads are
+counted as DynamoDB bills them. Each figure is a ratio of medians.
+
+Until a conversation fills the prompt, its length does count. A thread of 500 messages in place of 50 takes up to 1.6
+times the read units, 3.2 times the items and 1.4 times the memory. In a Discord thread, catching up reads 200 lines
+more.
+
+`tests/behaviour/operations/test_scale.py` checks that no role may scan the table, and that no partition is written by
+every answer. Requests that wait for one bot do share a partition, and the threads of a web room share its record.
+"""
 
 import gc
 import time

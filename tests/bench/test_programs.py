@@ -1,4 +1,4 @@
-"""CI does not run the long programs, and so would not notice that one no longer starts."""
+"""Checks that the long-running programs still start, since CI does not run them."""
 
 import subprocess
 import sys

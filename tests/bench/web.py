@@ -1,4 +1,8 @@
-"""The web chat: what a first visit downloads, and what a room costs as it grows."""
+"""Measures the web chat: what a first visit downloads, and whether a long room costs more to open than a short one.
+
+The first load leaves out the highlighter and the console, which are fetched when needed. A room is compared both in
+read units and in time.
+"""
 
 import os
 import re

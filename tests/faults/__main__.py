@@ -1,4 +1,28 @@
-"""`make faults`. `docs/reliability.md` has the method."""
+"""`make faults`: runs seeded schedules of faults against the guarantees, and then removes each protection in turn.
+
+A schedule runs the real handlers and state machine in one process, on a simulated clock. Its table is the fake that
+`tests/contract/test_table.py` holds to DynamoDB's behaviour. The seed picks a scene from `scenes/`, a platform, and how
+often each fault strikes. Each invocation is a thread, and only one runs at a time. For 260 moves the seed picks what
+happens next. Then the faults end, all work runs to its end, and `guarantees.py` and the scene check the outcome.
+
+The faults, with their counts in the run that `docs/reliability.md` reports:
+
+- At a read, a write, a signal, or a call to a model, a tool or the bucket, a function freezes while others run, perhaps
+  past its lease or timeout (169,244), or crashes (23,050).
+- The table or a signal is throttled or times out (48,666), meets a conflict (3,243) or loses its response (10,063).
+- Signals come late and in any order, and are lost (9,981) or doubled (16,056).
+- The sweeper's index misses what is due, and names what is not (9,682).
+- All executions, queues and running functions are lost at once (3,564).
+- The platform delivers again (21,173), or a call is set to meet a 429, a 500, a cut or a lost response (19,779).
+- The model's provider answers 529 or 429 for 4 s, 40 s or five minutes (3,599), or fails one call (1,033).
+- A host vanishes (5,656), or a hub or a peer does (3,139). A peer message is replayed (6,850).
+
+A scheduled request, a build's report and contract, and a guest's membership are made before the faults begin. The
+scenes leave out a second author's plan, search and page fetch, albums, files and builds in the web chat, files of
+hosts' bots and of shared rooms, and publishing.
+
+A failure prints its seed. `--replay` prints that schedule's trace, which stays the same until the code changes.
+"""
 
 import argparse
 import faulthandler

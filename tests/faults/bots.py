@@ -1,4 +1,4 @@
-"""A model and a host that leave a record of all that they were shown and did."""
+"""A fake model and a fake host, which record all that they were shown and did."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A simulated deployment whose table, signals and model calls are at the mercy of a `Chaos`."""
+"""A simulated deployment in which a `Chaos` injects faults into the table, the signals and the model calls."""
 
 from contextlib import suppress
 from functools import partial

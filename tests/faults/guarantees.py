@@ -1,4 +1,8 @@
-"""The guarantees, held against what people, models, the host and the peer saw in one schedule."""
+"""Checks the guarantees against what the platform, the model, the host and the peer saw in one schedule.
+
+Every post has to be one that we have a record of. Only Telegram may have others: as many as responses were lost and
+deliveries failed. Each of those, or a file, excuses one repeat.
+"""
 
 import re
 from collections import Counter, defaultdict

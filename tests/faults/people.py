@@ -1,4 +1,8 @@
-"""Alice asks, stops, continues and presses buttons. Bob asks nothing, and tries all the rest on her tasks."""
+"""The people in a schedule.
+
+Alice makes about four requests, some in bursts, and stops, continues and presses buttons. Bob makes no request, and
+tries the same commands and buttons on her tasks.
+"""
 
 from collections import Counter
 from dataclasses import dataclass

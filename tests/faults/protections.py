@@ -1,4 +1,8 @@
-"""Takes one protection out of the running code, to show that the schedules notice."""
+"""Removes one protection from the running code, to show that the schedules notice.
+
+A protection is cut out of its function's source. Schedules then run until the guarantee that it serves breaks: at most
+1,000, and only those with the scene, platform and faults that it names.
+"""
 
 import inspect
 from contextlib import contextmanager

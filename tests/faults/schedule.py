@@ -1,4 +1,4 @@
-"""One seed's story: a stormy time in which people ask and things break, and then calm until all is at rest."""
+"""Runs one seed's schedule: first requests with faults, and then no faults until all work has ended."""
 
 from collections import Counter
 from contextlib import ExitStack

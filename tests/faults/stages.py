@@ -1,4 +1,4 @@
-"""What a seed settles before its schedule runs, so that seeds can be chosen without running them."""
+"""Derives a seed's scene, platform and fault rates, so that seeds can be chosen without running them."""
 
 from itertools import count
 from random import Random

@@ -1,4 +1,4 @@
-"""Inputs past their limits, with words that show what becomes of each. A sender that can go on for good does."""
+"""Inputs past each limit, with the words of the expected outcome. A sender that could go on for ever does so."""
 
 import asyncio
 import gzip

@@ -1,4 +1,4 @@
-"""What we ask of platforms and of an identity provider, recorded from the fakes and replayed with a spoilt response."""
+"""Records our calls to the fake platforms and identity provider, and replays them with a corrupted response."""
 
 import json
 from functools import cache, partial

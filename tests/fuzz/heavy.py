@@ -1,6 +1,7 @@
-"""Each parser on the largest and deepest inputs that can reach it, and then on those past its limit.
+"""Runs each parser on the largest and deepest inputs that can reach it, and then on those of `excess.py`.
 
-All of it runs under a cap on memory and on time.
+The inputs repeat each language's slowest pieces up to the limit, and add deep nesting, YAML aliases and archives of
+zeros. Each case runs under a cap on memory and on time.
 """
 
 import gc

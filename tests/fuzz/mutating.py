@@ -1,4 +1,4 @@
-"""Strategies that begin with something valid, or with a language's own pieces, and spoil it a little."""
+"""Hypothesis strategies that mutate a valid input, or put one together from a language's own pieces."""
 
 import copy
 import json

@@ -1,4 +1,4 @@
-"""What each language of text is made of. Inputs are put together from these, so that they get past its first rule."""
+"""The tokens of each text format. Inputs are built from them, so that they get past a parser's first rule."""
 
 PLAIN = (
     "a",

@@ -1,6 +1,7 @@
-"""Every parser of ours: what it is given, what holds of its result, and the errors by which it may refuse.
+"""`make fuzz`: lists each parser with its inputs, a property of its result, and the errors by which it may refuse.
 
-`unit/` has the properties of the splitter, of Slack's and Telegram's markup, and of what unfinished text hides.
+Hypothesis gives each parser seeded inputs from `mutating.py`, and `heavy.py` then gives it the largest.
+`tests/unit/` has the properties of the splitter, of Slack's and Telegram's markup, and of what unfinished text hides.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""A seeded sample of each target. `make fuzz` runs more of them."""
+"""Runs each fuzz target on a few seeded inputs. `make fuzz` runs more."""
 
 import stat
 

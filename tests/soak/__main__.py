@@ -1,4 +1,11 @@
-"""`make soak`: many messages through a local stack that is being disturbed. `docs/reliability.md` has the method."""
+"""`make soak`: sends many messages through a local stack that is being disturbed, and checks every answer.
+
+By default each engine gets 2,000 messages in 100 conversations on all four platforms. Eight conversations are active at
+a time, each with up to five unanswered messages, which join in bursts. A tenth of the messages are delivered again.
+Each outside platform gives 20 429s and loses 20 responses. `dying_process.py` and `dying_functions.py` add the kills.
+
+Nobody writes in Discord around a restart, because its Gateway does not redeliver.
+"""
 
 import argparse
 import shutil

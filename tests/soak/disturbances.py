@@ -1,4 +1,4 @@
-"""What goes wrong, and when. Each disturbance is counted as it takes effect, not as it is planned."""
+"""Plans and injects the faults of a soak. Each is counted when it takes effect, not when it is planned."""
 
 from collections import deque
 from functools import partial

@@ -1,4 +1,7 @@
-"""On the emulators, the functions' workers are killed, and the stack is stopped and started again."""
+"""Disturbs the emulated stack: kills the functions' workers, and restarts the stack twice, cleanly.
+
+About half of the kills come in the middle of a post.
+"""
 
 from collections import deque
 from contextlib import suppress

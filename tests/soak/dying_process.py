@@ -1,4 +1,8 @@
-"""On the embedded engine, the whole process is killed without warning, and started again."""
+"""Disturbs the embedded engine: kills the whole process without warning, and starts it again.
+
+Of five kills, one comes in a model call, two in the middle of a post, and two at any moment. A kill leaves the system's
+page cache intact, so this does not test a power cut.
+"""
 
 import threading
 import time

@@ -1,4 +1,7 @@
-"""Holds what the platforms show against what was sent."""
+"""Compares the platforms' posts with the messages that were sent.
+
+A repeat counts as unavoidable only on Telegram, and only after a copy that it took without our learning so.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""People who write on four platforms and do not wait for each answer, and platforms that deliver again."""
+"""Generates a soak's traffic: people write on four platforms without waiting, and the platforms redeliver."""
 
 import threading
 import time

@@ -1,4 +1,4 @@
-"""On the functions' path, this notes each AWS call that they make, in a file in their home directory."""
+"""Logs each AWS call of a function to a file in its home directory. Python loads this module from `PYTHONPATH`."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Plain answers, chains and plans."""
+"""The scene of plain answers, chains and plans, with no host or peer."""
 
 from tests.faults.people import PLAN
 from tests.faults.scenes.scene import Scene

@@ -1,4 +1,7 @@
-"""A contract that waits for its author's word, rounds on a host that comes and goes, and the delivery."""
+"""The scene of a build: Alice confirms a contract, its host comes and goes, and a third of the rounds fail.
+
+No round may run unconfirmed, or twice unasked. The one delivery must have the preview and files of a round that passed.
+"""
 
 import hashlib
 import io

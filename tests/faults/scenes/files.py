@@ -1,4 +1,8 @@
-"""Every request comes with a file, which the platform worker fetches, and every answer has one."""
+"""The scene in which every request and every answer has a file.
+
+A bot must see its request's file. An answer's file must be shared once, in its conversation, from the attempt that was
+accepted, and without secrets.
+"""
 
 import re
 from collections import Counter

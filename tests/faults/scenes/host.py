@@ -1,4 +1,4 @@
-"""A bot on a host that comes and goes, and asks for approvals."""
+"""The scene of a bot that asks for approvals, on a host that comes and goes."""
 
 from tests.faults import bots
 from tests.faults.scenes.scene import Scene

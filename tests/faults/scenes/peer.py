@@ -1,4 +1,4 @@
-"""A bot of another deployment, called through a hub."""
+"""The scene of another deployment's bot, which is called through a hub."""
 
 from tests.faults.chaos import Invocation
 from tests.faults.scenes.scene import Scene

@@ -1,4 +1,7 @@
-"""Plain requests in quick succession, which contend for their conversation's turn, and dispatches that come again."""
+"""The scene in which requests contend for one conversation's turn, and old dispatches arrive again.
+
+No request may lose its place, or overtake an earlier one.
+"""
 
 from tests.faults.scenes.scene import Scene
 from threadcrew.domain.task.effects import Dispatch

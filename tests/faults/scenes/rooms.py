@@ -1,4 +1,8 @@
-"""A group of acme's that is shared with Gus of globex. Alice asks bots there, and both write, edit and recall."""
+"""The scene of a shared room, in which Alice of acme and her guest Gus of globex write, edit and recall.
+
+Alice also asks bots there, and may remove Gus. Each message must be there once and in order, and the mirror must end up
+equal to the room. Gus may start no bot, and globex may get nothing from another room or from after his removal.
+"""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What one kind of schedule adds to the rest: its set-up, its requests, its moves and its own checks."""
+"""The base class of scenes. A scene adds its own set-up, requests, moves and checks to a schedule."""
 
 
 class Scene:

@@ -1,4 +1,8 @@
-"""A request that runs each quarter of an hour. Bob tries to pause it."""
+"""The scene of a request that runs every quarter of an hour. Some occurrences are missed, and Bob tries to pause it.
+
+No occurrence may have two runs, and the last must have one unless the schedule is suspended. Each run must be announced
+and answered once.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,8 @@
-"""A bot in Lambda whose tools may write, and so need approvals."""
+"""The scene of a bot in Lambda that calls a tool which writes, and repeats a call whose answer was lost.
+
+The server must get each call once, and only if Alice has approved it. A repeat needs her `continue` and an approval of
+its own. The tool's key must not leak. The MCP client is the real one, and its server a stand-in without a socket.
+"""
 
 import json
 from collections import Counter
