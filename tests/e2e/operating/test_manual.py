@@ -180,6 +180,38 @@ def test_every_excuse_is_needed_and_names_what_exists():
         assert (test and f"def {test}(") in (ROOT / file).read_text()
 
 
+# First steps
+
+
+@following("docs/first-steps.md")
+def test_the_first_steps_lead_from_init_to_a_poet_and_a_telegram_link(page, threadcrew, tmp_path):
+    _, poet, telegram = (yaml.safe_load(fence.content) for fence in configurations(page.path))
+    threadcrew(page.take("threadcrew init"))
+    config = Path("threadcrew.yaml")
+    with Stack(tmp_path) as stack:
+
+        def having_added(start, **sections):
+            stack.config |= sections
+            config.write_text(json.dumps(stack.config))
+            with agreeing(1):
+                return threadcrew(page.take(start))
+
+        stack.config = yaml.safe_load(config.read_text())
+        assert page.take("threadcrew up") == "threadcrew up"
+        stack.start()
+        assert threadcrew(page.take("threadcrew login")).startswith(f"{stack.url}/#/enter/")
+
+        assert "Applied." in having_added("threadcrew apply", models={"default": stack.models.config("anthropic")})
+        assert "model default" in threadcrew(page.take("threadcrew doctor"))
+
+        assert "+ bots.poet" in having_added("threadcrew apply", bots=stack.config["bots"] | poet["bots"])
+        assert "poet answers: the first snow" in threadcrew(page.take("threadcrew ask"))
+
+        fake = {key: stack.telegram.config[key] for key in ("api_url", "bot_token")}
+        assert "telegram token" in having_added("threadcrew connect", telegram=telegram["telegram"] | fake)
+        assert f"{USERNAME}?start=" in threadcrew(page.take("threadcrew install"))
+
+
 # The API
 
 
