@@ -1,4 +1,4 @@
-"""The manual, held against the repository."""
+"""Checks the manual's links, paths, names and commands against the repository."""
 
 import ast
 import re
@@ -6,8 +6,7 @@ import shlex
 import tomllib
 from collections import Counter
 from functools import cache
-from itertools import dropwhile, groupby, pairwise
-from pathlib import Path
+from itertools import dropwhile, pairwise
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -23,8 +22,10 @@ from threadcrew_infra.cli import app
 from threadcrew_infra.config.reader import read_file
 from threadcrew_infra.problem import Problem
 
-CORE, BEHAVIOUR = ROOT / "layers/core/threadcrew", ROOT / "tests/behaviour"
+CORE = ROOT / "layers/core/threadcrew"
 MESSAGE, ARCHITECTURE = DOCS / "message.md", DOCS / "architecture.md"
+ABOUT_THE_CODE = {"architecture", "development", "extending", "message", "performance", "reliability"}
+SOURCE_FOLDERS = {"events", "examples", "functions", "host", "infra", "layers", "scripts", "statemachines", "tests"}
 PLACEHOLDERS = {"N": "1", "TIME": "2h", "YYYY-MM": "2026-12", "URL": "https://example.com", "IMAGE": "example.com/a:1"}
 
 
@@ -57,7 +58,7 @@ def each_page(test):
     return pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))(test)
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_to_a_file_and_a_heading(page):
     assert [file for file, _ in links(page) if not file.exists()] == []
     assert [(file.name, anchor) for file, anchor in links(page) if anchor and anchor not in anchors(file)] == []
@@ -72,21 +73,54 @@ def test_the_index_lists_every_page():
     assert set(DOCS.glob("*.md")) - {file for file, _ in links(DOCS / "README.md")} == {DOCS / "README.md"}
 
 
-@pytest.mark.parametrize(
-    ("page", "roots"),
-    [(MESSAGE, (ROOT, CORE)), (ARCHITECTURE, (ROOT, CORE, BEHAVIOUR))],
-    ids=["message", "architecture"],
-)
-def test_every_file_that_is_named_exists(page, roots):
-    paths = [span for span in spans(blocks(page)) if span.endswith((".py", ".json"))]
-    assert paths
-    assert [path for path in paths if not any(any(root.glob(path)) for root in roots)] == []
+def is_source_path(span, page):
+    """Every path in a page about the code is one. Other pages also name files on the reader's machine."""
+    if not re.fullmatch(r"[\w.*-]+/[\w.*/-]*|\w+\.py", span):
+        return False
+    return page.stem in ABOUT_THE_CODE or span.endswith(".py") or span.partition("/")[0] in SOURCE_FOLDERS
 
 
-def test_each_guarantee_names_tests():
-    rows = [list(row) for is_end, row in groupby(blocks(ARCHITECTURE), lambda t: t.type == "tr_open") if not is_end]
-    tested = [inline(row)[0].content for row in rows if any(Path(span).match("test_*.py") for span in spans(row))]
-    assert tested == list("123456789")
+def missing_paths(page):
+    """`NAME` in a path stands for what the reader adds, so only the folder before it has to exist."""
+    paths = [span for span in spans(blocks(page)) if is_source_path(span, page) and not span.startswith("NAME")]
+    patterns = {path: path.partition("NAME")[0].rstrip("/") for path in paths}
+    return [path for path, pattern in patterns.items() if not any(any(root.glob(pattern)) for root in (ROOT, CORE))]
+
+
+@each_page
+def test_every_source_path_that_is_named_exists(page):
+    assert missing_paths(page) == []
+
+
+def test_the_check_of_paths_finds_mistakes(tmp_path):
+    (page := tmp_path / "page.md").write_text(
+        "`app/sweeper.py`, `app/broom.py`, `tests/gone/`, `platforms/NAME/inbound.py`, `gone/NAME.py`, `Europe/Berlin`"
+    )
+    assert missing_paths(page) == ["app/broom.py", "tests/gone/", "gone/NAME.py"]
+
+
+def test_every_page_that_the_source_names_exists():
+    named = {
+        (DOCS / name, anchor)
+        for text in sources()
+        for name, anchor in re.findall(r"(?<![\w/])docs/([\w-]+\.md)(?:#([\w-]+))?", text)
+    }
+    assert named
+    assert [page.name for page, _ in named if not page.exists()] == []
+    assert [(page.name, anchor) for page, anchor in named if anchor and anchor not in anchors(page)] == []
+
+
+@cache
+def sources():
+    patterns = ("layers/**/*.py", "infra/**/*.py", "host/**/*.py", "infra/*.*", "template.yaml", "tests/bench/*.py")
+    return [file.read_text(encoding="utf-8") for pattern in patterns for file in ROOT.glob(pattern) if file.is_file()]
+
+
+def test_each_guarantee_names_tests_that_exist():
+    numbers = re.findall(r"(?m)^(\d+)\. \*\*", ARCHITECTURE.read_text(encoding="utf-8"))
+    tests = tomllib.loads((ROOT / "tests/guarantees.toml").read_text())
+    assert numbers == [number for number, paths in tests.items() if paths] == list("123456789")
+    assert [path for paths in tests.values() for path in paths if not (ROOT / path).is_file()] == []
 
 
 @cache
@@ -114,7 +148,12 @@ def test_the_way_of_a_message_names_only_audit_events_that_are_written():
     written = (
         first_arguments("Audit")
         | strings(
-            *(word.value for name, call in calls() for word in call.keywords if (name, word.arg) == ("but", "event"))
+            *(
+                word.value
+                for name, call in calls()
+                for word in call.keywords
+                if (name, word.arg) == ("replace", "event")
+            )
         )
         | {f"letter_{event}" for event in first_arguments("of_peer_message")}
         | {f"approval_{verdict}" for verdict in ApprovalState}
