@@ -42,7 +42,7 @@ async def answer(job: Job) -> Result:
     if why := job.objection(CONCIERGE):
         return Result(error=phrase("reason.permission", reason=why), final=True)
     asking = _open_questions(job)
-    is_authors_word = job.message.text and not job.task.schedule  # a forward alone can stop or change nothing
+    is_authors_word = job.message.text and not job.task.is_unattended  # a forward alone can command nothing
     tools = _UNATTENDED_TOOLS if not is_authors_word else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["answering"], prompt.wishes(job.preferences)

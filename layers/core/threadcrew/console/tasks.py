@@ -148,7 +148,7 @@ def _is_in_our_chat(task: Task) -> bool:
 
 
 def _is_a_message_of_ours(task: Task) -> bool:
-    return _is_in_our_chat(task) and not task.schedule
+    return _is_in_our_chat(task) and task.has_message
 
 
 def _with_links(store: Store, viewer: Account) -> Author:

@@ -69,6 +69,6 @@ class Rooms(Reader):
         """Of tasks in the web chat, by their ids. Those of a closed room are left out before they are erased."""
         rooms = self._get_many(list({keys.room(task.address.room) for task in tasks}), Room)
         open_ = {room.id for room in rooms if room.closed_at is None}
-        asked = (task for task in tasks if task.address.room in open_ and not task.schedule)
+        asked = (task for task in tasks if task.address.room in open_ and task.has_message)
         places = {keys.entry(task.address.room, int(task.request_id)) for task in asked}
         return {entry.task: entry for entry in self._get_many(list(places), Entry)}

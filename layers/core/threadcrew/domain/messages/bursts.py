@@ -31,7 +31,7 @@ def is_fetching(task: Task) -> bool:
 
 
 def _is_plain(task: Task) -> bool:
-    return task.active and bool(task.steps) and not (task.may_answer or task.echoed or task.schedule or task.caller)
+    return task.active and bool(task.steps) and task.has_message and not (task.may_answer or task.echoed)
 
 
 def is_held(task: Task, now: float) -> bool:

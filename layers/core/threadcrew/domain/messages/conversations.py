@@ -91,7 +91,7 @@ class Conversation(Record, frozen=True):
 
     def having_shown(self, task: Task) -> "Conversation":
         """A report or a delivery. If the concierge was asked for it, a follow-up is the concierge's too."""
-        takes_over = (task.plan or contract_of(task)) and not task.schedule
+        takes_over = (task.plan or contract_of(task)) and not task.is_unattended
         author, last_bot = task.author.id, CONCIERGE if takes_over else self.last_bot
         others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
         return self.replace(projects=dict([*others, (author, project_of(task))]), last_bot=last_bot)
@@ -124,7 +124,7 @@ class Conversation(Record, frozen=True):
         has_left = awaits_host(task) or awaits_peer(task) or task.open_approval or (task.question and bot == CONCIERGE)
         last_bot = bot if bot and task.steps and (task.state is State.DONE or has_left) else self.last_bot
         crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
-        if task.is_chain and task.unfinished and not task.schedule:
+        if task.is_chain and task.unfinished and not task.is_unattended:
             crews[task.id] = task.author.id
         updated = self.replace(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
         last_caller = task.author.id if bot and awaits_peer(task) else self.last_caller
@@ -144,6 +144,6 @@ class Conversation(Record, frozen=True):
 
 def _follow_up_bot_after(task: Task) -> str | None:
     """Nobody has just asked for a scheduled run, so it does not change whom the conversation is with."""
-    if task.is_chain or task.schedule:
+    if task.is_chain or task.is_unattended:
         return None
     return task.bot if task.current.role is Role.ANSWER else CONCIERGE

@@ -130,7 +130,7 @@ def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
 
 def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
     match decision:
-        case AskFor(role) if task.schedule and role is not Role.PLAN:
+        case AskFor(role) if task.is_unattended and role is not Role.PLAN:
             return basic_rules.refuse(task, phrase("refusal.not_from_a_schedule"))
         case AskFor(role):
             drafting = _given_to(task.replace(plan=None, suggestion=None), Step(DRAFTERS[role], role))

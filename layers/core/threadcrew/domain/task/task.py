@@ -20,6 +20,7 @@ from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.placements import Approval, Deciders, Placement, Tooling
 from threadcrew.domain.task.plans import Plan, Role, Step, steps_for
 from threadcrew.domain.task.questions import Action, Question
+from threadcrew.domain.task.sources import source_of
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -93,6 +94,10 @@ class Needs(Record, frozen=True):
     transcripts: bool = False
     follow_ups: bool = False
     """The request came late to a thread that we had no part in, so follow-ups may have overtaken it."""
+
+
+class FeatureState(Record, frozen=True):
+    """What features store on a task. A new feature adds one optional field here, and none to `Task`."""
 
 
 class Task(Record, frozen=True):
@@ -200,6 +205,7 @@ class Task(Record, frozen=True):
     version: int = 0
     interruptions: int = 0
     """How many of its attempts a restart has cut short."""
+    features: FeatureState = FeatureState()
 
     @classmethod
     def of(cls, message: Message, scope: Scope, bots: tuple[str, ...], state: State, now: float) -> "Task":
@@ -213,6 +219,16 @@ class Task(Record, frozen=True):
     @property
     def unfinished(self) -> bool:
         return self.active or self.state in (State.PAUSED, State.UNCONFIRMED)
+
+    @property
+    def is_unattended(self) -> bool:
+        """An unattended task cannot give commands or make bots or schedules, and follow-ups ignore it."""
+        return source_of(self.route).is_unattended
+
+    @property
+    def has_message(self) -> bool:
+        """Whether a person wrote the request in one of our rooms, unlike a schedule's run or a peer's call."""
+        return source_of(self.route).has_message
 
     @property
     def current(self) -> Step:
