@@ -100,11 +100,7 @@ PROTECTIONS = {
         9, "domain.messages.bursts:is_open", "task.attempts == task.taken_back", "True", "queue"
     ),
     "a burst's messages are claimed": Protection(
-        2,
-        "intake.recorder:Recorder._claim",
-        "batch.add_envelope(",
-        "(batch.put_envelope if envelope.joins else batch.add_envelope)(",
-        "queue",
+        2, "intake.recorder:Recorder.join", "batch.add_envelope(", "batch.put_envelope(", "queue"
     ),
     "a chain sees no other crew's steps": Protection(
         5, "domain.messages.lines:Line.stood_before", "self.is_deleted or self.is_step", "self.is_deleted", "alone"

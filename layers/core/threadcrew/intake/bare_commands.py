@@ -1,6 +1,7 @@
 """`stop`, `continue` and a schedule's commands, where their words could also be meant for a colleague or a bot."""
 
 from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Command
@@ -32,6 +33,12 @@ def fitting(
     if not its_own:
         return None
     return command if its_own == tasks else command.replace(task=min(its_own, key=lambda task: task.order).id)
+
+
+def to_a_bot(transaction: Transaction, installation: Installation, message: Message) -> Command | None:
+    """Reads a command such as `@writer stop`, which must not wait behind the task that it is about."""
+    names, rest = leading_names(message.text, message.bots)
+    return fitting(transaction, installation, message, rest, said_to=names[0]) if len(names) == 1 else None
 
 
 def _fitted_tasks(transaction: Transaction, message: Message, command: Command) -> list[Task]:

@@ -35,7 +35,7 @@ def continued_by(transaction: Transaction, message: Message, album: Album | None
 def waiting_for(transaction: Transaction, message: Message, route: Route) -> Task | None:
     """This author's latest task here, if it is for the same bots and has not begun."""
     task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
-    if task is None or not bursts.is_open(task) or bots_of(task) != route.bots:
+    if task is None or not bursts.is_open(task) or task.bots != route.bots:
         return None
     return task if has_capacity(transaction, task, message) else None
 
@@ -47,10 +47,6 @@ def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool
 def held_until(message: Message, now: float) -> float:
     wait_s = PLATFORMS[message.address.platform].splits_within_s
     return now + wait_s if wait_s else 0
-
-
-def bots_of(task: Task) -> tuple[str, ...]:
-    return tuple(step.bot for step in task.steps)
 
 
 def _last_task(transaction: Transaction, message: Message) -> Task | None:

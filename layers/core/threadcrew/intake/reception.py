@@ -13,17 +13,14 @@ from threadcrew.domain.messages.deferred import Deferred, DeferredQueue, queue_i
 from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.posts import Posted
-from threadcrew.domain.messages.routing import leading_names
-from threadcrew.domain.people import codes
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Command, Privacy
-from threadcrew.domain.task.commands import is_meant_by_reply, parse_change, parse_command
 from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred, Signal, Start
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task, task_id
-from threadcrew.domain.text.redaction import REDACTED, redact_platform_tokens
+from threadcrew.domain.text.redaction import redact_platform_tokens
 from threadcrew.intake import (
     admission,
     authorization,
@@ -34,20 +31,20 @@ from threadcrew.intake import (
     quotations,
 )
 from threadcrew.intake.authorization import LookupFailed
+from threadcrew.intake.command_reader import CommandReader
 from threadcrew.intake.recorder import Recorder
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS, as_task_room
 from threadcrew.platforms.content import unreadable_kind
 from threadcrew.platforms.http import BRIEF_S, USUAL_S
 from threadcrew.platforms.name_search import IN_THE_INGRESS_S, NameSearch
-from threadcrew.store import Batch, DuplicateWrite
+from threadcrew.store import DuplicateWrite
 from threadcrew.tasks import ledger
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _UNLINKED_HEARS_AGAIN_AFTER_S = 24 * 3600
-_TURN_ON_PRIVACY = ("remember", "link", "login")
-_NO_CODE = "0" * 24
+_NEED_PRIVACY = ("remember", "link", "login")
 
 
 class Receipt(NamedTuple):
@@ -111,7 +108,8 @@ class _Reception:
         self._deployment = deployment
         self._transaction = transaction
         self._incoming = incoming
-        self._recorder = Recorder(deployment, transaction, incoming, deferred)
+        self._recorder = Recorder(transaction, incoming, deferred)
+        self._commands = CommandReader(transaction, incoming, deferred)
         self._message = incoming.message.with_texts(redact_platform_tokens)
         self._platform = PLATFORMS[incoming.message.address.platform]
         self._scope = Scope(incoming.message.address.installation_key, incoming.message.address.room)
@@ -119,11 +117,10 @@ class _Reception:
         """As the platform gave it, before our own records completed it."""
         self._deferred = deferred
         """Set if the platform worker has come back to it. It passed the limits when it was deferred."""
-        self._is_counted = deferred is not None
         self._look_within_s = USUAL_S if deferred else BRIEF_S
         self._queue = DeferredQueue(queue_id(incoming.message.address, incoming.message.author.id))
         self._burst: Task | None = None
-        """The task that is held for it, if its platform has split it from an earlier message."""
+        """The task that waits for this message, if the platform has split it from an earlier one."""
         self._continues_album = False
         """Each part of an album repeats what the album replies to."""
         self.is_echoed = False
@@ -143,7 +140,7 @@ class _Reception:
         conversation = transaction.conversation(address.conversation)
         is_for_us = self._is_for_us(installation, conversation)
         if not is_for_us:
-            self._spoil_code()
+            self._revoke_code(self._commands.typed_link(self._message))
         is_followed = conversation.partner is not None and self._platform.hears_everything
         if not (is_for_us or is_followed) and self._platform.has_history:
             return None  # we can read it from the platform if a request ever needs it
@@ -173,7 +170,7 @@ class _Reception:
         try:
             return self._serve(installation, quoted, objection, failure)
         except Refusal as refusal:
-            self._spoil_code()
+            self._revoke_code(self._commands.typed_link(self._message))
             return self._recorder.refuse(self._message, self._scope, refusal.why)
 
     def _identify(self, installation: Installation) -> authorization.Authorization:
@@ -199,26 +196,8 @@ class _Reception:
             self._queue = self._transaction.store.deferred.get(self._queue.id)
         return self._queue.has(self._incoming)
 
-    def _spoil_code(self) -> None:
-        self._spoil(self._typed_link())
-
-    def _words(self) -> str:
-        """The message's text without the concierge's name, which changes nothing about a command."""
-        names, rest = leading_names(self._message.text, self._message.bots)
-        return rest if names == (CONCIERGE,) else self._message.text
-
-    def _typed_link(self) -> Command | None:
-        command = parse_command(self._with_code(self._words()), asked=(), has_report=False)
-        return command if command and command.verb == "link" else None
-
-    def _with_code(self, text: str) -> str:
-        """Puts back the code for `link`, which is redacted in all that we store. The web chat passes none on."""
-        if REDACTED not in text:
-            return text
-        kept = self._deployment.secret_store.decrypt_text(self._deferred.sealed_code, "code") if self._deferred else ""
-        return text.replace(REDACTED, kept or codes.shown_in(self._incoming.message.text) or _NO_CODE)
-
-    def _spoil(self, refused: Command | None) -> None:
+    def _revoke_code(self, refused: Command | None) -> None:
+        """Revokes the code of a `link` command that is not carried out, since others may have read it."""
         from threadcrew.tasks.commands import links  # a request's cold start does without it
 
         links.spoil(self._transaction, refused)
@@ -237,33 +216,36 @@ class _Reception:
         self, installation: Installation, quoted: Posted | None, objection: Phrase | None, failure: LookupFailed | None
     ) -> None:
         transaction, message = self._transaction, self._message
-        questions = self._replied_to(quoted).questions_about(message.author.id, quoted)
+        questions = self._commands.conversation_answered(message, quoted).questions_about(message.author.id, quoted)
         if not message.text and any(quote.is_forward for quote in message.quotations):
             questions = {}  # another's words answer none
         asked = [question.kind for question in questions.values() if question.is_last_word]
-        command = self._command(asked, quoted) or self._said_to_a_bot(installation)
+        command = self._commands.read(message, asked, quoted)
+        command = command or bare_commands.to_a_bot(transaction, installation, message)
         # A file is for all who can read its room. Its link is never deferred, or it could no longer come in private.
         if is_download := command is not None and command.verb == DOWNLOAD:
             objection = failure = None
         if objection and not failure:
-            self._spoil(command)
+            self._revoke_code(command)
             return self._refuse_unread(objection)
         # Whoever has sent too much, or cannot be looked up just now, must still be able to stop their own task.
         is_stop = command is not None and command.verb == "stop"
         if not (is_stop or is_download) and (failure or self._queue.has_any_in(message.address)):
             return self._defer(command, failure)
-        if not (is_stop or (command and command.digest) or self._is_counted):
+        if not (is_stop or (command and command.digest) or self._recorder.is_counted):
             admission.check_rate(transaction, message)
-            self._count()
+            self._recorder.count(self._message)
         if command is None:
             _check_readable(message)
             return self._request(quoted, questions, was_asked=bool(asked))
+        return self._obey(installation, command, quoted)
+
+    def _obey(self, installation: Installation, command: Command, quoted: Posted | None) -> None:
         if not command.task:
-            command = self._aimed(command, quoted)
+            command = self._commands.with_task(command, self._message.address, self._quote, quoted)
         try:
-            command = (
-                command.replace(privacy=self._privacy(installation)) if command.verb in _TURN_ON_PRIVACY else command
-            )
+            if command.verb in _NEED_PRIVACY:
+                command = command.replace(privacy=self._privacy(installation))
         except LookupFailed as failure:
             if command.verb == "remember":  # the others ask only whether the room is direct, which needs no look-up
                 return self._defer(command, failure)
@@ -288,56 +270,10 @@ class _Reception:
         try:
             deferral.defer(transaction, self._queue, deferred, command, failure.retry_after_s if failure else 0)
         except Refusal as refusal:
-            self._spoil(command)
+            self._revoke_code(command)
             return self._refuse_unread(refusal.why, spare=1)  # so that the first over the rate limit is told
         self.is_echoed = bool(press) and command is None
-        return self._count()
-
-    def _aimed(self, command: Command, quoted: Posted | None) -> Command:
-        """Gives a command the task whose post or request it replies to."""
-        if quoted and (quoted.digest or command.verb == "part"):
-            return command.replace(task=quoted.task, digest=quoted.digest)
-        quote = self._quote
-        if command.verb not in ("stop", "continue") or not (quote and quote.message_id):
-            return command
-        from threadcrew.tasks.commands.executor import (
-            task_of_message,
-        )  # a request's cold start does without all the commands
-
-        task = task_of_message(self._transaction, self._message.address, quote.message_id)
-        is_meant = task and is_meant_by_reply(command.verb, task, quotes_notice=bool(quoted and not quoted.bot))
-        return command.replace(task=task.id) if task and is_meant else command
-
-    def _replied_to(self, quoted: Posted | None) -> Conversation:
-        """A thread under a question in a channel is a conversation of its own, and still answers that question."""
-        asking = self._transaction.task(quoted.task) if quoted and quoted.digest else None
-        return self._transaction.conversation((asking or self._message).address.conversation)
-
-    def _command(self, asked: list[str], quoted: Posted | None) -> Command | None:
-        message, press = self._message, self._incoming.press
-        if press and press.command and press.command.verb == "link":
-            return press.command.replace(text=self._with_code(press.command.text))
-        if press and press.command:
-            return press.command.replace(text=mentions.spell_out(press.command.text, message.mentions))
-        if message.attachments:
-            return None
-        if not message.text:
-            may_go_on = self._platform.splits_within_s and not press
-            return None if message.quotations or may_go_on else Command("help")
-        conversation = self._replied_to(quoted)
-        answerable = [*asked, "approval"] if conversation.tasks_asking(None) else asked
-        has_report = bool(quoted or conversation.last_report)
-        words = self._words()
-        if (change := parse_change(words)) and self._transaction.task(change.task or ""):  # not just any id
-            return change
-        return self._typed_link() or parse_command(words, asked=answerable, has_report=has_report)
-
-    def _said_to_a_bot(self, installation: Installation) -> Command | None:
-        """`@writer stop` must not wait behind the task that it is about."""
-        names, rest = leading_names(self._message.text, self._message.bots)
-        if len(names) != 1:
-            return None
-        return bare_commands.fitting(self._transaction, installation, self._message, rest, said_to=names[0])
+        return self._recorder.count(self._message)
 
     def _request(self, quoted: Posted | None, questions: dict[str, Asked], *, was_asked: bool) -> None:
         transaction, message = self._transaction, self._message
@@ -346,12 +282,8 @@ class _Reception:
             if bursts.has_capacity(transaction, self._burst, message):
                 return self._recorder.join(message, self._burst)
             return self._recorder.overflow(message, self._scope, self._burst)
-        if (
-            quoted
-            and quoted.digest
-            and (asked := questions.get(quoted.task))
-            and asked.takes_changes_from(message.author)
-        ):
+        asked = questions.get(quoted.task) if quoted and quoted.digest else None
+        if asked and asked.takes_changes_from(message.author):
             message = message.replace(bots=(CONCIERGE,))  # the bots that it names are a part of the change
         route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
         questions = questions if route.bots == (CONCIERGE,) else {}
@@ -376,7 +308,7 @@ class _Reception:
         log.info("not linked", conversation=message.address.conversation)
         if not (self._incoming.addressed and self._platform.reaches_strangers):
             return None
-        if (command := self._command([], None)) and command.verb == "link" and command.text:
+        if (command := self._commands.read(message, [], None)) and command.verb == "link" and command.text:
             return self._try_invitation(command)
         room = transaction.conversation(message.address.replace(thread="").conversation)
         is_due = room.refused_at is None or transaction.now > room.refused_at + _UNLINKED_HEARS_AGAIN_AFTER_S
@@ -387,31 +319,13 @@ class _Reception:
 
     def _try_invitation(self, command: Command) -> None:
         if objection := authorization.of_author(self._deployment, None, self._message).objection:
-            self._spoil(command)
+            self._revoke_code(command)
             self._refuse_unread(objection)
-        elif self._counts_within_rate():
+        elif self._recorder.count_within_rate(self._message):
             self._recorder.obey(self._message, self._scope, command)
 
     def _refuse_unread(self, why: Phrase, *, spare: int = 0) -> None:
-        self._message = self._message.without_content()
-        if self._counts_within_rate(spare):
-            self._recorder.refuse(self._message, self._scope, why)
-
-    def _counts_within_rate(self, spare: int = 0) -> bool:
-        if not self._is_counted and admission.is_over_rate(self._transaction, self._message, spare=spare):
-            return False
-        self._count()
-        return True
-
-    def _count(self) -> None:
-        if not self._is_counted:
-            self._transaction.also(self._write_count)
-            self._is_counted = True
-
-    def _write_count(self, batch: Batch) -> None:
-        """A later message of a burst counts against the rate, and is no task of its author's."""
-        has_joined = self._transaction.task_asked_by(self._message) != task_id(self._message)
-        (batch.count_message if has_joined else batch.count_request)(self._message)
+        self._recorder.refuse_unread(self._message, self._scope, why, spare=spare)
 
 
 def _check_readable(message: Message) -> None:

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages.bursts import join
 from threadcrew.domain.messages.conversations import Asked
@@ -21,6 +20,7 @@ from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.plans import steps_for
 from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.intake import admission, bursts
+from threadcrew.intake.opening import open_task
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Batch
 from threadcrew.tasks.transaction import Transaction
@@ -33,15 +33,10 @@ _MOST_COPIES = 20
 class Recorder:
     """Guarantee 2: each method claims the message's identity, so a second delivery raises `DuplicateWrite`."""
 
-    def __init__(
-        self, deployment: Deployment, transaction: Transaction, incoming: InboundMessage, deferred: Deferred | None
-    ) -> None:
-        self._deployment, self._transaction, self._incoming, self._deferred = (
-            deployment,
-            transaction,
-            incoming,
-            deferred,
-        )
+    def __init__(self, transaction: Transaction, incoming: InboundMessage, deferred: Deferred | None) -> None:
+        self._transaction, self._incoming, self._deferred = transaction, incoming, deferred
+        self.is_counted = deferred is not None
+        """Whether the message has been counted against its author's rate limit, as a deferred one already was."""
 
     def start(self, message: Message, scope: Scope, route: admission.Route, questions: dict[str, Asked]) -> None:
         transaction = self._transaction
@@ -65,7 +60,9 @@ class Recorder:
         if self._incoming.album and leading_names(message.text)[0]:
             route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
             task = task.replace(steps=steps_for(route.bots), route=route.rule)
-        self._claim(Envelope.of(task_id(message), message, bursts.bots_of(task), "burst").replace(joins=task.id))
+        envelope = Envelope.of(task_id(message), message, task.bots, "burst").replace(joins=task.id)
+        self._transaction.also(lambda batch: batch.add_envelope(envelope))
+        self._index(message, task)
         self._claim_as_part(message)
         self._remember(message, part_of=task.order)
         needing = admission.with_needs(self._transaction, message, task)
@@ -73,7 +70,7 @@ class Recorder:
 
     def overflow(self, message: Message, scope: Scope, full: Task) -> None:
         """The rest of a burst is the next request to the same bots."""
-        self.start(message, scope, admission.Route(bursts.bots_of(full), "burst", None), {})
+        self.start(message, scope, admission.Route(full.bots, "burst", None), {})
         self._claim_as_part(message)
 
     def obey(self, message: Message, scope: Scope, command: Command) -> None:
@@ -83,6 +80,27 @@ class Recorder:
     def refuse(self, message: Message, scope: Scope, why: Phrase) -> None:
         refused = refuse(self._task(message, scope, (), State.DONE), why)
         self._open(message, refused.task, "refusal", *refused.effects)
+
+    def refuse_unread(self, message: Message, scope: Scope, why: Phrase, *, spare: int = 0) -> None:
+        """Refuses a message without storing its content. Over the rate limit, it is dropped silently."""
+        if self.count_within_rate(message, spare):
+            self.refuse(message.without_content(), scope, why)
+
+    def count_within_rate(self, message: Message, spare: int = 0) -> bool:
+        if not self.is_counted and admission.is_over_rate(self._transaction, message, spare=spare):
+            return False
+        self.count(message)
+        return True
+
+    def count(self, message: Message) -> None:
+        def write(batch: Batch) -> None:
+            # A later message of a burst counts against the rate limit, but is not listed as a task.
+            has_joined = self._transaction.task_asked_by(message) != task_id(message)
+            (batch.count_message if has_joined else batch.count_request)(message)
+
+        if not self.is_counted:
+            self._transaction.also(write)
+            self.is_counted = True
 
     def overhear(self, message: Message) -> None:
         """This uses a separate idempotency key, so that a later mention event is not dropped as a duplicate."""
@@ -95,11 +113,7 @@ class Recorder:
         if self._deferred:
             lasts_s = PLATFORMS[self._incoming.message.address.platform].press_lasts_s
             return self._deferred.handle(self._transaction.now, lasts_s)
-        return (
-            self._deployment.secret_store.encrypt_text(self._incoming.press.handle, "press")
-            if self._incoming.press
-            else None
-        )
+        return self._transaction.encrypt(self._incoming.press.handle, "press") if self._incoming.press else None
 
     def _held_until(self, message: Message) -> float:
         return 0 if self._incoming.is_complete else bursts.held_until(message, self._transaction.now)
@@ -126,13 +140,6 @@ class Recorder:
             line = Line.of(message).replace(id="" if self._incoming.press else message.id, part_of=part_of)
             transaction.also(lambda batch: batch.put_line(address, line.replace(stamp=batch.stamp(task_id(message)))))
 
-    def _hard_to_find(self, envelope: Envelope) -> tuple[Quote, ...]:
-        """A platform's reply is in the conversation of what it quotes, where erasure finds it by its line."""
-        message = envelope.message
-        has_own_line = bool(envelope.target) and not self._deferred
-        is_found = has_own_line and not PLATFORMS[message.address.platform].own_app
-        return Line.of(message).forwards if is_found else message.quotations
-
     def _note_copies(self, message: Message, quotations: tuple[Quote, ...]) -> None:
         """Lets the deletion of a quoted message find this one, which may be in any thread of their room."""
         address, copy = message.address, Copy(message.address, task_id(message))
@@ -146,12 +153,15 @@ class Recorder:
 
     def _open(self, message: Message, task: Task, route: str, *effects: Effect) -> None:
         message = message.replace(text=message.text[:MAX_MESSAGE_CHARS])
-        self._claim(Envelope.of(task.id, message, bursts.bots_of(task), route))
-        self._transaction.apply(change(task.replace(route=route), Audit("received", actor=message.author.id), *effects))
+        open_task(self._transaction, message, change(task, *effects), route, Audit("received", message.author.id))
+        self._index(message, task)
 
-    def _claim(self, envelope: Envelope) -> None:
-        self._transaction.also(lambda batch: batch.add_envelope(envelope))
-        self._note_copies(envelope.message, self._hard_to_find(envelope))
+    def _index(self, message: Message, task: Task) -> None:
+        """Claims the message's alias, and records the quotations that erasure would not find through its line."""
+        has_line = bool(task.steps) and not self._deferred
+        # Only in our own chat can a reply be in another conversation than the message that it quotes.
+        is_found = has_line and not PLATFORMS[message.address.platform].own_app
+        self._note_copies(message, Line.of(message).forwards if is_found else message.quotations)
         if alias := self._incoming.alias:
             self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))
 

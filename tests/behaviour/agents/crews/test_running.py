@@ -95,6 +95,13 @@ def test_in_a_locked_plan_a_call_needs_the_authors_word(crew, chat, run, button,
     assert crew.model.bots[3:] == [*then, "report"]
 
 
+def test_a_called_bot_reports_to_its_caller(crew, chat, run):
+    crew.model.queue("researcher", "@lawyer is this allowed?")
+    crew.press(chat, question(chat, run()), "Add")
+    assert "you report to the researcher" in crew.model.last("lawyer").system
+    assert "you report to the concierge" in crew.model.last("writer").system
+
+
 def test_reminders_come_at_8_12_and_16_minutes_and_then_the_post_says_paused_and_why(crew, chat, run):
     crew.configure(limits={"lease_s": 3600})
     said = run(hold=Dispatch)

@@ -196,4 +196,11 @@ class Envelope(Record, frozen=True):
 
     @classmethod
     def of(cls, task: str, message: Message, target: tuple[str, ...], route: str) -> "Envelope":
-        return cls(task, message, target, route, hashlib.sha256(message.text.encode()).hexdigest())
+        return cls(task, message, target, route, _hash(message.text))
+
+    def has_text(self, text: str) -> bool:
+        return self.content_hash == _hash(text)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

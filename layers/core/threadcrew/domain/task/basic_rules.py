@@ -44,7 +44,7 @@ def proceed(task: Task) -> Change:
 def with_called_bot(task: Task, bot: str) -> Task:
     """Adds, as the next step, the bot that the last result called for."""
     caller = task.steps[task.step - 1]
-    called = Step(bot, Role.WORK, round=caller.round, called_by=caller.bot)
+    called = Step(bot, Role.WORK, round=caller.round, reports_to=caller.bot, called_by=caller.bot)
     return task.replace(steps=(*task.steps[: task.step], called, *task.steps[task.step :]))
 
 

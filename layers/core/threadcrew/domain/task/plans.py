@@ -48,6 +48,7 @@ class Step(Record, frozen=True):
     duty: str = ""
     round: int = 1
     reports_to: str = CONCIERGE
+    """Whom its bot is told to write for: the concierge, or the bot that called it in."""
     called_by: str | None = None
     """The bot whose result added this step."""
 

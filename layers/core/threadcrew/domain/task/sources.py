@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Source(NamedTuple):
+class TaskSource(NamedTuple):
     has_message: bool = False
     """A person wrote the request in one of our rooms. Otherwise code made up the task's `Message`."""
     is_unattended: bool = False
@@ -13,12 +13,12 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    "message": Source(has_message=True),
-    "schedule": Source(is_unattended=True),
-    "call": Source(answers_repeats=True),
+    "message": TaskSource(has_message=True),
+    "schedule": TaskSource(is_unattended=True),
+    "call": TaskSource(answers_repeats=True),
 }
 
 
-def source_of(route: str) -> Source:
+def source_of(route: str) -> TaskSource:
     """A task's route is its source's name, except that a message's route is the rule that chose its bot."""
     return SOURCES.get(route, SOURCES["message"])

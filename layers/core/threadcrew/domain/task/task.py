@@ -240,6 +240,10 @@ class Task(Record, frozen=True):
         return self.current.bot
 
     @property
+    def bots(self) -> tuple[str, ...]:
+        return tuple(step.bot for step in self.steps)
+
+    @property
     def working_steps(self) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.role is Role.WORK)
 

@@ -5,14 +5,14 @@ from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation import served_calls
 from threadcrew.domain.federation.calls import Caller
 from threadcrew.domain.federation.peer_messages import Rejection, Send
-from threadcrew.domain.messages.message import Envelope, Message
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task import basic_rules, user_actions
-from threadcrew.domain.task.effects import Change, Start, change
+from threadcrew.domain.task.effects import Start, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
 from threadcrew.domain.usage import month_of
 from threadcrew.features.federation.arrivals import Arrival, Failure
+from threadcrew.intake.opening import open_task
 from threadcrew.tasks import bot_resolution
 from threadcrew.tasks.transaction import Transaction
 
@@ -27,13 +27,13 @@ def begin(arrival: Arrival, call: wire.Begin) -> None:
         return _take_up(at, known, call)
     asked = served_calls.message(peer, call, at.now)
     task = served_calls.task_for(asked, call, at.now, at.limits)
-    received = change(task, Audit("received", task.author.id, reason=f"call:{call.key}"))
+    received = Audit("received", task.author.id, reason=f"call:{call.key}")
     if why := _objection(arrival, task, call):
-        return _open(at, asked.without_content(), received.then(lambda task: basic_rules.turn_down(task, why)))
+        return open_task(at, asked.without_content(), basic_rules.turn_down(task, why), "call", received)
     if call.chain and call.chain.earlier:
         earlier = [FinishedStep(index, each.bot, each.text) for index, each in enumerate(call.chain.earlier)]
         at.also(lambda batch: batch.put_callers_steps(task.id, earlier))
-    return _open(at, asked, received.then(lambda task: change(task, Start(task.id, task.run))))
+    return open_task(at, asked, change(task, Start(task.id, task.run)), "call", received)
 
 
 def stop(arrival: Arrival, peer_message: wire.Stop) -> None:
@@ -43,7 +43,7 @@ def stop(arrival: Arrival, peer_message: wire.Stop) -> None:
     if task is None:
         task = Task.of(asked, Scope(asked.address.installation_key, ""), (), State.STOPPED, at.now)
         caller = Caller(peer, peer_message.key, has_stopped=True)
-        _open(at, asked, change(task.replace(route="call", caller=caller), Audit("stopped", asked.author.id)))
+        open_task(at, asked, change(task.replace(caller=caller)), "call", Audit("stopped", asked.author.id))
     elif task.unfinished and task.caller:
         at.apply(
             user_actions.stop(
@@ -101,9 +101,3 @@ def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
         return phrase("reason.late_call")
     is_busy = at.store.counts.calls_from(peer, most) >= most
     return over_limit(at, peer) or (phrase("reason.too_many_calls", peer=peer, limit=most) if is_busy else None)
-
-
-def _open(at: Transaction, asked: Message, opened: Change) -> None:
-    envelope = Envelope.of(opened.task.id, asked, asked.bots, opened.task.route)
-    at.also(lambda batch: batch.put_envelope(envelope))
-    at.apply(opened)

@@ -1,0 +1,55 @@
+"""Prepares a request that code makes in a person's name. Its words go to a bot: they are never a command."""
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import Address, Author, Message
+from threadcrew.domain.messages.posts import Echo
+from threadcrew.domain.people.installations import Installation
+from threadcrew.domain.phrases import Phrase, Refusal
+from threadcrew.domain.task.basic_rules import refuse
+from threadcrew.domain.task.effects import Change, Start, change
+from threadcrew.domain.task.task import State, Task
+from threadcrew.intake import admission
+from threadcrew.platforms import PLATFORMS
+from threadcrew.tasks.transaction import Transaction
+
+
+def blank_message(
+    deployment: Deployment, installation: Installation, address: Address, author: Author, key: str
+) -> Message:
+    """Returns a message without text that sorts as if it were written now. `key` is its idempotency key."""
+    now = deployment.clock()
+    id_ = deployment.lookups(installation).id_at(now)
+    earlier = (line.order.partition("+")[0] for line in deployment.store.history.recent(address) if line.order)
+    order = id_.zfill(20) if id_ else f"{max(earlier, default='')}+{now:.0f}"
+    return Message(key, id_, address, Author(author.id, author.name, time_zone=author.time_zone), "", now, order)
+
+
+def admit(
+    transaction: Transaction, installation: Installation, message: Message, objection: Phrase | None, echo: Phrase
+) -> Change:
+    """Returns the task for `open_task`, started or refused. The room is shown `echo` in place of a message.
+
+    No limit on the rate or on waiting tasks applies, so the caller has to bound how many it starts.
+    """
+    transaction.also(lambda batch: batch.count_request(message))
+    admitted = _started_or_refused(transaction, installation, message, objection)
+    return change(admitted.task.replace(request_id=message.key, echoed=True), Echo(echo), *admitted.effects)
+
+
+def _started_or_refused(
+    transaction: Transaction, installation: Installation, message: Message, objection: Phrase | None
+) -> Change:
+    scope = admission.scope_of(transaction, installation, message.address)
+    task = Task.of(message, scope, (), State.DONE, transaction.now)
+    if objection:
+        return refuse(task, objection)
+    try:
+        route = admission.route(transaction, message, scope, None, was_asked=False)
+    except Refusal as refusal:
+        return refuse(task, refusal.why)
+    task = Task.of(message, scope, route.bots, State.WAITING, transaction.now)
+    task = admission.with_needs(transaction, message, task)
+    line = Line.of(message).replace(id="")
+    transaction.also(lambda batch: batch.put_line(message.address, line.replace(stamp=batch.stamp(task.id))))
+    return change(task.replace(has_gap=PLATFORMS[message.address.platform].has_history), Start(task.id, task.run))
