@@ -1,1 +1,1 @@
-"""Threadcrew's core: everything that the Lambda functions run."""
+"""Threadcrew's core: everything that the Lambda functions and the embedded engine run."""

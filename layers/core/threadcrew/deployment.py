@@ -40,7 +40,7 @@ class Deployment:
         self.converter = converter
         self.clock = clock
         self.sleep = sleep
-        self.secret_store = SecretStore(lambda name: self._recent(name, lambda: read_secret(name)))
+        self.secret_store = SecretStore(lambda name: self._cached(name, lambda: read_secret(name)))
         self.seen_to_open_think: set[Model] = set()
         self.first_ids: dict[str, str] = {}
         """Maps the key of a chat that may have moved to the id that our records use for it."""
@@ -51,17 +51,17 @@ class Deployment:
 
     @property
     def settings(self) -> Settings:
-        return self._recent(Settings, self.store.settings)
+        return self._cached(Settings, self.store.settings)
 
     def recent_cards(self, room_index: str, most: int) -> list[Card]:
         """Cached bot cards, for listing only. Permission checks read the cards afresh."""
-        return self._recent((Card, room_index, most), lambda: self.store.bots.cards_on(room_index, most))
+        return self._cached((Card, room_index, most), lambda: self.store.bots.cards_on(room_index, most))
 
     def opens_think(self, model: Model) -> bool | None:
         """Whether the model's output starts inside its reasoning, as a trial found. None if unknown."""
         if model in self.seen_to_open_think:
             return True
-        found = self._recent(model, lambda: self.store.opens_think(model))
+        found = self._cached(model, lambda: self.store.opens_think(model))
         if found is None:
             self._cache.pop(model, None)
         return found
@@ -69,7 +69,7 @@ class Deployment:
     def task_room(self, address: Address) -> TaskRoom | None:
         """The task room's record. It can be cached: it exists before anyone joins, and never changes."""
         room = platforms.as_task_room(address)
-        return self._recent(room, lambda: self.store.conversations.task_room(room))
+        return self._cached(room, lambda: self.store.conversations.task_room(room))
 
     def app(self, key: str) -> App | None:
         return self.settings.apps.get(key) or PLATFORMS[platform_of(key)].own_app
@@ -86,16 +86,12 @@ class Deployment:
     def credentials(self, app_key: str, installation: Installation | None = None) -> Credentials:
         """An app's credentials for one installation. One installed by OAuth never gets the configured token."""
         app = self.app(app_key)
-        shared = self.secret_store.decrypt(app.sealed_credentials) if app and app.sealed_credentials else Credentials()
+        shared = self._decrypted(app.sealed_credentials if app else "")
         if not (app and installation and PLATFORMS[installation.platform].oauth_path):
             return shared
         if installation.id in app.installations and not installation.sealed_credentials:
             return shared
-        own = (
-            self.secret_store.decrypt(installation.sealed_credentials)
-            if installation.sealed_credentials
-            else Credentials()
-        )
+        own = self._decrypted(installation.sealed_credentials)
         return shared.replace(token=own.token, refresh_token=own.refresh_token)
 
     def lookups(self, installation: Installation) -> Lookups:
@@ -116,7 +112,10 @@ class Deployment:
         """Clears the cache of settings and secrets."""
         self._cache, self._cached_at = {}, self.clock()
 
-    def _recent(self, key: Hashable, read: Callable[[], T]) -> T:
+    def _decrypted(self, credentials: str) -> Credentials:
+        return self.secret_store.decrypt(credentials) if credentials else Credentials()
+
+    def _cached(self, key: Hashable, read: Callable[[], T]) -> T:
         if self.clock() >= self._cached_at + self._cache.get(Settings, _DEFAULTS).limits.refresh_s:
             self.refresh()
         cache = self._cache

@@ -1,4 +1,4 @@
-"""One JSON line for each thing that happens. A line holds ids and reasons, never a message's text or a secret."""
+"""Structured JSON logging. A line holds ids and reasons, never a message's text or a secret."""
 
 import errno
 import os

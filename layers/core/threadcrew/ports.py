@@ -1,4 +1,4 @@
-"""What the core asks of an engine, beside the table of `store/table.py`."""
+"""The ports that an engine implements for the core. One more, `Table`, is in `store/table.py`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Protocol

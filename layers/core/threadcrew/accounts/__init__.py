@@ -1,1 +1,1 @@
-"""Who is in the web chat: accounts, the links that let them in, their sign-ins and their sockets."""
+"""The web chat's accounts, with their sign-in links, sign-ins and sockets."""

@@ -7,17 +7,17 @@ from urllib.parse import urlsplit
 from threadcrew.domain.denials import Denial
 
 HEADER = "x-threadcrew"
-"""Another site's page cannot set it, since we allow no cross-origin request."""
+"""The header that guards against CSRF. Another site's page cannot set it, since we allow no cross-origin request."""
 
 
 class Cookie(NamedTuple):
-    """`url` is the deployment's own."""
+    """One of our cookies. In each method, `url` is the deployment's own address."""
 
     stem: str
     same_site: Literal["Strict", "Lax"]
 
     def name(self, url: str) -> str:
-        """Without TLS, which is only on loopback, a browser shares cookies among all ports."""
+        """The cookie's name. Without TLS (on loopback) it has the port, since browsers share cookies among ports."""
         parts = urlsplit(url)
         return f"__Host-{self.stem}" if parts.scheme == "https" else f"{self.stem}-{parts.port}"
 
@@ -29,7 +29,7 @@ class Cookie(NamedTuple):
         return self.setting(url, "", 0)
 
     def read(self, url: str, event: Mapping[str, Any]) -> str:
-        """API Gateway takes cookies out of their header, and its emulator leaves them in."""
+        """Returns the cookie's value. API Gateway moves cookies out of their header, and its emulator does not."""
         sent = event.get("cookies") or event["headers"].get("cookie", "").split(";")
         pairs = (pair.strip().partition("=") for pair in sent)
         return next((value for key, _, value in pairs if key == self.name(url)), "")

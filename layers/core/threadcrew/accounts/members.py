@@ -1,4 +1,4 @@
-"""Making accounts, and changing them."""
+"""Creates and changes accounts, and checks that they still have access."""
 
 import secrets
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from threadcrew.accounts import broadcast, verification
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.people.accounts import MOST_GRANTS_A_MINUTE, OWNER, Account
+from threadcrew.domain.people.accounts import MOST_ISSUED_A_MINUTE, OWNER, Account
 from threadcrew.domain.people.codes import PERSONS_CODE_LASTS_S
 from threadcrew.domain.webchat.rooms import Member, Room
 from threadcrew.store import Store
@@ -21,7 +21,7 @@ def new_account(name: str, origin: str, *, owner: bool) -> Account:
 
 
 def add(transaction: Transaction, account: Account, actor: str | None = None) -> Account:
-    """With the room in which they talk to their concierge."""
+    """Stores a new account, with the room in which its user talks to the concierge."""
     joined = account.replace(joined_at=transaction.now)
     own = Room(account.id, "own", {account.id: Member("admin")}, active_at=transaction.now)
     transaction.also(lambda batch: batch.put_account(joined))
@@ -44,7 +44,7 @@ def present(store: Store, account_id: str) -> Account:
 
 
 def without_access(store: Store, account_ids: Iterable[str]) -> set[str]:
-    """Those who have been removed, or whose access has ended with their origin's and who have not come back."""
+    """The ids of the accounts that are removed, or that lost access with their origin and have not returned."""
     accounts = store.accounts.named(account_ids).values()
     persons = store.people.many(identity for account in accounts for identity in account.inseparable)
     return {
@@ -58,11 +58,9 @@ def admitted(deployment: Deployment, account: Account, installation: str = "") -
     """The account with the rights that it has now. None if its origin is no longer admitted."""
     if not account.origin:
         return account
-    return (
-        verification.update_ownership(deployment, account)
-        if is_admitted(deployment, account.origin, installation)
-        else None
-    )
+    if not is_admitted(deployment, account.origin, installation):
+        return None
+    return verification.update_ownership(deployment, account)
 
 
 def is_admitted(deployment: Deployment, origin: str, installation: str = "") -> bool:
@@ -72,20 +70,20 @@ def is_admitted(deployment: Deployment, origin: str, installation: str = "") -> 
     return status == "valid"
 
 
-def count_grant(transaction: Transaction, account_id: str) -> None:
-    """Of a link or a token. It writes the account, so two that come at once cannot both slip under a limit."""
+def count_issue(transaction: Transaction, account_id: str) -> None:
+    """Rate-limits new links and tokens. Writing the account keeps concurrent requests from both passing the limit."""
     account, now = present(transaction.store, account_id), transaction.now
     recent = [at for at in account.granted_at if at > now - 60]
-    if len(recent) >= MOST_GRANTS_A_MINUTE:
+    if len(recent) >= MOST_ISSUED_A_MINUTE:
         raise Denial("too_often", "too_many_grants", "You have made too many links and tokens. Wait a minute.")
     transaction.also(lambda batch: batch.put_account(account.replace(granted_at=(*recent, now))))
 
 
 def new_link_code(deployment: Deployment, account: Account) -> str:
-    """The code with which an identity on another platform is linked to this account."""
+    """Issues the code that links an identity on another platform to this account."""
 
     def work(transaction: Transaction) -> str:
-        count_grant(transaction, account.id)
+        count_issue(transaction, account.id)
         return links.issue(transaction, PERSONS_CODE_LASTS_S, holder=account.identity, holders_name=account.name)
 
     return commit(deployment, work)[0]
@@ -108,9 +106,8 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         raise Denial("conflict", "first_owner", "Whoever has the deployment's credentials is always an owner.")
 
     def work(transaction: Transaction) -> Account:
-        account = present(transaction.store, account_id).replace(
-            owner=owner, configured_owner=False, former_owners=None
-        )
+        stored = present(transaction.store, account_id)
+        account = stored.replace(owner=owner, configured_owner=False, former_owners=None)
         transaction.also(lambda batch: batch.put_account(account))
         transaction.note(account.identity, Audit("owner_appointed" if owner else "owner_dismissed", by.id))
         broadcast.people_changed(transaction)

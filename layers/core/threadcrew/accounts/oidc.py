@@ -21,29 +21,29 @@ START_PATH, CALLBACK_PATH = "/oidc/start", "/oidc/callback"
 
 _ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-_CALL_S = 5  # a callback makes up to five, within API Gateway's 30 seconds
+_CALL_S = 5  # a callback makes up to five calls, within API Gateway's 30 seconds
 _CLOCKS_DIFFER_S = 60
 _GMAIL = ("gmail.com", "googlemail.com")
 _TRUE = (True, "true", "1")  # Cognito and Apple write "true", and Entra ID has written "1"
 
 
 class Unusable(Exception):
-    """What the provider has said will not do. The message is ours, so it may be logged."""
+    """The provider's response is not acceptable. We write the message, so it is safe to log."""
 
 
 class GrantRefused(Unusable):
-    """The provider no longer takes a code or a refresh token."""
+    """The provider rejected an authorization code or a refresh token."""
 
 
 class Attempt(Record, frozen=True):
-    """One browser's way to the provider and back."""
+    """The state of one browser's sign-in, kept from the redirect to the provider until the callback."""
 
     state: str
     nonce: str
     verifier: str
     at: float
     offline: bool = False
-    """It asks for a refresh token."""
+    """Whether the sign-in asks for a refresh token."""
 
     @classmethod
     def new(cls, now: float, *, offline: bool) -> "Attempt":
@@ -60,7 +60,7 @@ class Vouched(NamedTuple):
 
     @property
     def address(self) -> str:
-        """Empty unless the provider vouches for it."""
+        """The verified email address, or "" if there is none."""
         return self.matches[0] if self.matches else ""
 
 
@@ -80,7 +80,7 @@ class Provider(Record, frozen=True):
 
 class Tokens(Record, frozen=True):
     id_token: str = ""
-    """The answer to a refresh token need not have one."""
+    """May be empty in the response to a refresh token."""
     access_token: str = ""
     refresh_token: str | None = None
 
@@ -100,19 +100,19 @@ class _Claims(Record, frozen=True):
     email: str | None = None
     email_verified: bool | str | None = None
     xms_edov: bool | str | int | None = None
-    """Entra ID's word that the owner of the address's domain is verified. It sends no `email_verified`."""
+    """Entra ID's claim that the address's domain is verified. Entra ID sends no `email_verified`."""
     hd: str | None = None
     """The domain of the Google Workspace organisation that manages the account."""
 
     @property
     def is_verified(self) -> bool | None:
-        """None if the provider does not say."""
+        """Whether the email address is verified, or None if the provider does not say."""
         said = self.xms_edov if self.email_verified is None else self.email_verified
         return None if said is None or self.email is None else said in _TRUE
 
 
 def reason_for(error: Exception) -> str:
-    """For the log. A library's own message may quote a token."""
+    """Describes an error for the log, without a library's message, which may quote a token."""
     return str(error) if isinstance(error, Unusable) else type(error).__name__
 
 
@@ -142,7 +142,7 @@ class Client(NamedTuple):
 
     @classmethod
     def of(cls, client_id: str, credentials: Credentials, url: str) -> "Client":
-        """Reads the provider's description. `url` is the deployment's own."""
+        """Builds a client from the provider's discovery document. `url` is the deployment's own address."""
         return cls(discover(credentials.api_url), client_id, credentials.client_secret, url + CALLBACK_PATH)
 
     def address_for(self, attempt: Attempt) -> str:
@@ -172,7 +172,7 @@ class Client(NamedTuple):
         return self._tokens({"grant_type": "refresh_token", "refresh_token": refresh_token})
 
     def vouched_by(self, tokens: Tokens, nonce: str | None) -> Vouched:
-        """`nonce` is None for the answer to a refresh token, which belongs to no browser's attempt."""
+        """Verifies the ID token, and returns whom it identifies. `nonce` is None after a token refresh."""
         claims = self._verified(tokens.id_token, nonce)
         if claims.is_verified is None:  # a provider may keep the address out of the ID token
             claims = self._asked_about(claims, tokens)
@@ -182,7 +182,7 @@ class Client(NamedTuple):
         return Vouched(people.identity(people.OIDC, subject), name, self._matches(claims), undecided)
 
     def _tokens(self, form: dict[str, str]) -> Tokens:
-        """A provider may offer both ways to show the secret and allow a client one, or misread the header's."""
+        """Calls the token endpoint. A provider may offer Basic auth and a posted secret, yet allow only one of them."""
         offered = self.provider.token_endpoint_auth_methods_supported
 
         def post(fields: dict[str, str], headers: dict[str, str]) -> Tokens:
@@ -202,7 +202,7 @@ class Client(NamedTuple):
         return post({"client_id": self.id, "client_secret": self.secret}, {})
 
     def _verified(self, id_token: str, nonce: str | None) -> _Claims:
-        import jwt  # most calls of a function do without it
+        import jwt  # imported here because most requests do not need it
 
         published = _call("GET", self.provider.jwks_uri, _Published).keys
         try:
@@ -216,8 +216,8 @@ class Client(NamedTuple):
                 issuer=self.provider.issuer,
                 leeway=_CLOCKS_DIFFER_S,
             )
-            person = msgspec.json.decode(msgspec.json.encode(claims), type=_Claims)  # refuses half a character
-        except (jwt.PyJWTError, ValueError, TypeError) as error:  # its own words may quote the token
+            person = msgspec.json.decode(msgspec.json.encode(claims), type=_Claims)  # rejects lone surrogates
+        except (jwt.PyJWTError, ValueError, TypeError) as error:  # their messages may quote the token
             raise Unusable(f"the ID token is refused with {type(error).__name__}") from None
         if nonce not in (None, claims.get("nonce")) or claims.get("azp", self.id) != self.id or not person.sub:
             raise Unusable("the ID token is for another sign-in")
@@ -233,7 +233,7 @@ class Client(NamedTuple):
         return told.replace(name=told.name or claims.name)
 
     def _matches(self, claims: _Claims) -> tuple[str, ...]:
-        """A personal Google account can have any address, and keeps it when its holder has left the organisation."""
+        """The rules that a verified address matches. Google must manage it: a personal account can have any address."""
         email = claims.email or ""
         # In lower case, some letters outside ASCII become another person's.
         if not (claims.is_verified and email.isascii() and "@" in email):
@@ -255,7 +255,7 @@ def _key_for(header: dict[str, Any], published: list[dict[str, Any]]) -> dict[st
 
 
 def _call(method: str, url: str, shape: type[T], **details: Any) -> T:
-    """No redirect is followed."""
+    """Calls the provider and decodes its JSON, without following redirects."""
     response, path = http.request(method, url, _CALL_S, **details), urllib3.util.parse_url(url).path
     if response.status != 200:
         raise (GrantRefused if _refuses_grant(response) else Unusable)(f"{path} answers {response.status}")

@@ -1,4 +1,4 @@
-"""Links that sign a browser in."""
+"""Issues and redeems the links that sign a browser in."""
 
 from functools import partial
 
@@ -16,18 +16,18 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def issue(deployment: Deployment, lasts_s: float, issuer: str = "", **about: object) -> Issued:
-    """`about` has the fields of a `Pass` that say whom it lets in."""
+    """Issues a sign-in link. `about` has the fields of a `Pass` that say whom it lets in."""
 
     def work(transaction: Transaction) -> Issued:
         if issuer:
-            members.count_grant(transaction, issuer)
+            members.count_issue(transaction, issuer)
         return add_pass(transaction, lasts_s, issuer=issuer, **about)
 
     return commit(deployment, work)[0]
 
 
 def redeem(deployment: Deployment, code: str, name: str, secret: str, label: str) -> Account:
-    """A denial leaves the link as it was."""
+    """Uses a link to sign a browser in. A denied attempt does not use the link up."""
     _verify(deployment, _valid(deployment.store, code, deployment.clock()))
 
     def work(transaction: Transaction) -> Account:
@@ -50,7 +50,7 @@ def _valid(store: Store, code: str, now: float) -> Pass:
 
 
 def _verify(deployment: Deployment, pass_: Pass) -> None:
-    """Whoever it lets in, and whoever has made it, must still be admitted where their accounts came from."""
+    """Checks that the link's user and its issuer are both still admitted where their accounts came from."""
     store = deployment.store
     holder = pass_.account or (account_of(store.people.get(pass_.identity)) if pass_.identity else None)
     accounts = store.accounts.named(filter(None, (holder, pass_.issuer))).values()
@@ -83,7 +83,7 @@ def _holder(transaction: Transaction, pass_: Pass, name: str) -> Account:
     new = members.new_account(name, pass_.identity, owner=pass_.owner)
     account = members.add(transaction, new, pass_.issuer or None)
     if person:
-        # The record that had no account is the one that is replaced, so two first links make one account.
+        # Writing the person as it was read makes two concurrent first links conflict, so only one account is made.
         known_as = [person, *map(store.people.get, (*person.linked, account.identity))]
         for each in joined(known_as) or ():
             transaction.also(partial(Batch.put_person, person=each.replace(name=each.name or name)))

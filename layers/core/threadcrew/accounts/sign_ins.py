@@ -1,4 +1,4 @@
-"""A browser's sign-in and a script's token are alike: a secret, of which we keep the digest."""
+"""Browser sign-ins and API tokens. Each is a secret, of which only the digest is stored."""
 
 import hashlib
 import secrets
@@ -16,7 +16,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.revocation import hang_up, sign_out
 from threadcrew.tasks.transaction import Transaction
 
-_A_TRANSACTION = 20
+_REVOKED_PER_TRANSACTION = 20
 
 
 class Caller(NamedTuple):
@@ -33,18 +33,16 @@ def digest(secret: str) -> str:
 
 
 def caller(store: Store, digest_: str, now: float) -> Caller | None:
-    """All is read afresh, so that a revocation, a removal or a change of role holds from the next request."""
+    """Authenticates a request. Nothing is cached, so a revocation, removal or new role applies to the next request."""
     sign_in = store.accounts.sign_in(digest_)
     account = store.accounts.get(sign_in.account) if sign_in else None
-    return (
-        Caller(account, sign_in)
-        if sign_in and account and sign_in.holds(store.people.get(account.identity), now)
-        else None
-    )
+    if sign_in and account and sign_in.holds(store.people.get(account.identity), now):
+        return Caller(account, sign_in)
+    return None
 
 
 def current(store: Store, account: Account, now: float) -> list[SignIn]:
-    """Newest first."""
+    """The account's valid sign-ins, newest first."""
     person = store.people.get(account.identity)
     held = (sign_in for sign_in in store.accounts.sign_ins(account.id) if sign_in.holds(person, now))
     return sorted(held, key=lambda sign_in: -sign_in.at)
@@ -60,7 +58,7 @@ def add(
     *,
     grants_access: bool = False,
 ) -> SignIn:
-    """A browser takes the place of the oldest. A token that a script relies on never makes way."""
+    """Stores a sign-in. At the limit a browser replaces the oldest, but a token is refused, as scripts rely on them."""
     now = transaction.now
     sign_in = SignIn(digest(secret), account.id, kind, label, now, lasts_s and now + lasts_s, grants_access)
     alike = [each for each in current(transaction.store, account, now) if each.kind == kind]
@@ -76,14 +74,14 @@ def add_token(
     deployment: Deployment, account: Account, secret: str, label: str, lasts_s: float | None, *, grants_access: bool
 ) -> SignIn:
     def work(transaction: Transaction) -> SignIn:
-        members.count_grant(transaction, account.id)
+        members.count_issue(transaction, account.id)
         return add(transaction, account, secret, "token", label, lasts_s, grants_access=grants_access)
 
     return commit(deployment, work)[0]
 
 
 def revoke_all(deployment: Deployment, account: Account, actor: str) -> None:
-    """With all that a thief could have made with one: links, codes, and ties to further identities."""
+    """Revokes every sign-in, and all that a thief could have made with one: links, codes and linked identities."""
 
     def work(transaction: Transaction) -> float:
         sign_out(transaction, account)
@@ -94,7 +92,7 @@ def revoke_all(deployment: Deployment, account: Account, actor: str) -> None:
 
 
 def revoke(deployment: Deployment, account: Account, is_meant: Callable[[SignIn], bool], actor: str) -> int:
-    """Returns how many there were."""
+    """Revokes the account's sign-ins for which `is_meant` is true, and returns their number."""
     meant = list(filter(is_meant, deployment.store.accounts.sign_ins(account.id)))
 
     def work(some: list[SignIn], transaction: Transaction) -> None:
@@ -102,8 +100,8 @@ def revoke(deployment: Deployment, account: Account, is_meant: Callable[[SignIn]
         for sign_in in some:
             transaction.note(account.identity, Audit("signed_out", actor, reason=f"{sign_in.kind} {sign_in.id}"))
 
-    for start in range(0, len(meant), _A_TRANSACTION):
-        deployment.send(commit(deployment, partial(work, meant[start : start + _A_TRANSACTION]))[1])
+    for start in range(0, len(meant), _REVOKED_PER_TRANSACTION):
+        deployment.send(commit(deployment, partial(work, meant[start : start + _REVOKED_PER_TRANSACTION]))[1])
     return len(meant)
 
 

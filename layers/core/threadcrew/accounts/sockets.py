@@ -1,4 +1,4 @@
-"""A browser's socket is told which of its rooms have changed, and nothing else."""
+"""Browsers' WebSocket connections. A socket is told only which of its rooms have changed."""
 
 import secrets
 
@@ -26,7 +26,7 @@ def connect(deployment: Deployment, shown: str, connection: str) -> bool:
         ticket = store.accounts.socket_ticket(digest(shown), now)
         if ticket is None:
             return False
-        # In this order, a revocation either shows in the sign-in or has changed the sockets since they were read.
+        # Read the sockets first: a concurrent revocation then shows in the sign-in, or conflicts with this write.
         sockets = store.accounts.sockets(ticket.account).with_(Socket(connection, ticket.sign_in, now))
         if sign_ins.caller(store, ticket.sign_in, now) is None:
             return False
@@ -38,7 +38,7 @@ def connect(deployment: Deployment, shown: str, connection: str) -> bool:
 
 
 def disconnect(deployment: Deployment, connection: str) -> bool:
-    """Returns whether it was a browser's."""
+    """Forgets a closed socket, and returns whether it was a browser's."""
     if (account := deployment.store.accounts.browser_at(connection)) is None:
         return False
 

@@ -20,14 +20,14 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 if TYPE_CHECKING:
-    from threadcrew.accounts.origin_checks import Finding
+    from threadcrew.accounts.origin_checks import OriginCheck
 
 _LEASE_S = 30
 _WAIT_S, _POLL_S = 10, 0.2
 
 
 def status(deployment: Deployment, identity: str, installation: str = "") -> Status:
-    """For the API, which has no platform's token, and so has the platform worker ask when that is due."""
+    """An origin's status, for the API. It has no platform tokens, so the platform worker does any check that is due."""
     origin = deployment.store.people.get(identity)
     if known := _known(deployment, origin):
         return known
@@ -41,22 +41,22 @@ def status(deployment: Deployment, identity: str, installation: str = "") -> Sta
 
 
 def verify(deployment: Deployment, identity: str, installation: str = "") -> Status:
-    """For a function with the platform key. It asks the platform or provider if that is due."""
-    from threadcrew.accounts import origin_checks  # the API's cold start does without it
+    """An origin's status, for a function with the platform key. It asks the platform or provider if a check is due."""
+    from threadcrew.accounts import origin_checks  # imported here to keep it out of the API's cold start
 
     if known := _known(deployment, deployment.store.people.get(identity)):
         return known
     deployment.refresh()  # the configuration may have admitted them a moment ago
     if (origin := commit(deployment, partial(_lease, deployment, identity))[0]) is None:
         return _await_other(deployment, identity)
-    finding = origin_checks.ask(deployment, origin, installation)
-    outcome, signals = commit(deployment, partial(_conclude, deployment, origin, finding))
-    deployment.send(each for each in signals if isinstance(each, HangUp))  # the sweeper takes up an eviction
+    check = origin_checks.ask(deployment, origin, installation)
+    outcome, signals = commit(deployment, partial(_conclude, deployment, origin, check))
+    deployment.send(each for each in signals if isinstance(each, HangUp))  # the sweeper runs any eviction
     return outcome
 
 
 def review(deployment: Deployment) -> None:
-    """After a change of rules or an installation's end, verifies each account that rested on what has gone."""
+    """Verifies again each account whose origin is no longer admitted, after new rules or the end of an installation."""
     store = deployment.store
     accounts = [account for account in store.accounts.after("") if account.origin]
     for origin in store.people.many(account.origin for account in accounts).values():
@@ -72,14 +72,14 @@ def record_owners(deployment: Deployment) -> None:
 
 
 def as_configured(deployment: Deployment, account: Account) -> Account:
-    """Without an ownership that the configuration has taken back."""
+    """Returns the account without any ownership that the configuration has withdrawn."""
     if not (account.origin and account.owner):
         return account
     return origin_rules.with_ownership(deployment.settings, account, deployment.store.people.get(account.origin))
 
 
 def update_ownership(deployment: Deployment, account: Account) -> Account:
-    """Stores `as_configured`, which of the functions only the API may do."""
+    """Stores the result of `as_configured`. Among the Lambda functions, only the API may write accounts."""
 
     def work(transaction: Transaction) -> Account:
         stored = transaction.store.accounts.get(account.id) or account
@@ -99,7 +99,7 @@ def update_ownership(deployment: Deployment, account: Account) -> Account:
 
 
 def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> Person | None:
-    """None if another caller is asking, or just has."""
+    """Takes the lease on checking an origin. Returns None if another caller holds it, or has just checked."""
     origin = transaction.store.people.get(identity)
     if _known(deployment, origin) or transaction.now < origin.verification.asking_until:
         return None
@@ -109,7 +109,7 @@ def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> P
 
 
 def _await_other(deployment: Deployment, identity: str) -> Status:
-    """A page's requests come together, and none should fail because its twin is asking."""
+    """Waits for the lease holder's result. A page sends several requests at once, and none should fail for that."""
     deadline = deployment.clock() + _WAIT_S
     while True:
         origin = deployment.store.people.get(identity)
@@ -119,18 +119,18 @@ def _await_other(deployment: Deployment, identity: str) -> Status:
         deployment.sleep(_POLL_S)
 
 
-def _conclude(deployment: Deployment, leased: Person, finding: "Finding", transaction: Transaction) -> Status:
+def _conclude(deployment: Deployment, leased: Person, check: "OriginCheck", transaction: Transaction) -> Status:
     store, origin = transaction.store, transaction.store.people.get(leased.identity)
     if origin.verification != leased.verification:  # they have signed in again meanwhile, or been removed
         return _known(deployment, origin) or _without_answer(deployment, origin)
-    if finding.outcome == "deactivated":
+    if check.outcome == "deactivated":
         revocation.remove(transaction, origin, "deactivated")
         return "ended"
-    retry_at = transaction.now + RETRY_AFTER_S if finding.outcome == "no_answer" else 0
-    origin = origin.replace(verification=finding.verification.replace(asking_until=0, retry_at=retry_at))
+    retry_at = transaction.now + RETRY_AFTER_S if check.outcome == "no_answer" else 0
+    origin = origin.replace(verification=check.verification.replace(asking_until=0, retry_at=retry_at))
     account = store.accounts.get(account_id) if (account_id := account_of(origin)) else None
     account = account if account and account.origin == origin.identity else None
-    outcome = "ended" if finding.outcome == "not_admitted" else _known(deployment, origin) or "unknown"
+    outcome = "ended" if check.outcome == "not_admitted" else _known(deployment, origin) or "unknown"
     if account and outcome == "ended":
         revocation.sign_out(transaction, account, is_admitted=False)
     else:
@@ -153,6 +153,5 @@ def _without_answer(deployment: Deployment, origin: Person) -> Status:
 
 def _is_admitted(deployment: Deployment, origin: Person) -> bool:
     key = origin.verification.source if origin.platform != OIDC else ""
-    return origin_rules.is_admitted(
-        deployment.settings, origin, deployment.store.installations.get(key) if key else None
-    )
+    source = deployment.store.installations.get(key) if key else None
+    return origin_rules.is_admitted(deployment.settings, origin, source)

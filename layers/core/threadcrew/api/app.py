@@ -1,19 +1,20 @@
-"""The JSON API. Every route but the few in `OPEN` needs a sign-in, which is checked before its body is parsed."""
+"""The JSON API. Every route outside `PUBLIC_ROUTES` needs a sign-in, which is checked before its body is parsed."""
 
 import json
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.accounts import cookies, members, sign_ins
-from threadcrew.api import call, dead_links, validation
+from threadcrew.api import call, validation
 from threadcrew.api.call import PREFIX, Call, Services
-from threadcrew.api.description import described
-from threadcrew.api.fields import Failure
+from threadcrew.api.description import openapi_document
+from threadcrew.api.fields import Failure, from_record
 from threadcrew.api.resolver import Resolver
 from threadcrew.api.routes import ROUTERS
 from threadcrew.delivery.phrasebook import say_plainly
@@ -27,7 +28,7 @@ from threadcrew.http_events import raw_body
 from threadcrew.intake.webhooks import LARGEST_BODY
 from threadcrew.log import log
 
-OPEN = {("GET", f"{PREFIX}/entrance"), ("POST", f"{PREFIX}/sign-ins"), ("GET", f"{PREFIX}/openapi.json")}
+PUBLIC_ROUTES = {("GET", f"{PREFIX}/entrance"), ("POST", f"{PREFIX}/sign-ins"), ("GET", f"{PREFIX}/openapi.json")}
 
 _STATUSES: dict[Reason, int] = {
     "unknown": 401,
@@ -53,17 +54,17 @@ def handle(services: Services, event: Event, context: LambdaContext | None = Non
     try:
         response = _respond(services, event, context)
     except Exception as error:
-        status, body = _explained(error, event.get("headers", {}))
+        status, body = _error_response(error, event.get("headers", {}))
         response = {"statusCode": status, "headers": {"content-type": "application/json"}, "body": json.dumps(body)}
-    if response["statusCode"] >= 400 and dead_links.is_followed(event):
-        page = dead_links.page_for(json.loads(response["body"])["error"]["code"])
+    if response["statusCode"] >= 400 and _is_browser_download(event):
+        page = "/#/no-file/" + quote(json.loads(response["body"])["error"]["code"])
         response = {"statusCode": 303, "headers": {"location": page}, "body": ""}
     return response | {"headers": _HEADERS | response["headers"]}
 
 
-@cache  # a stranger may ask for it
+@cache  # the route is public
 def description() -> dict[str, Any]:
-    return described(_app, OPEN)
+    return openapi_document(_app, PUBLIC_ROUTES)
 
 
 def _respond(services: Services, event: Event, context: LambdaContext | None) -> Event:
@@ -75,14 +76,20 @@ def _respond(services: Services, event: Event, context: LambdaContext | None) ->
         if address := (file_grants if "." in token else links).address_behind(deployment, token):
             return {"statusCode": 302, "headers": {"location": address}, "body": ""}
         raise Denial("missing", "link_spent", "This link has expired, or is not one of ours.")
-    caller = None if (method, event["rawPath"]) in OPEN else _caller(deployment, event)
+    caller = None if (method, event["rawPath"]) in PUBLIC_ROUTES else _caller(deployment, event)
     has_or_gets_cookie = caller.sign_in.kind == "browser" if caller else method != "GET"
     if has_or_gets_cookie:
         cookies.check_origin(method, event["headers"])
     if raw_body(event) and not event["headers"].get("content-type", "application/json").startswith("application/json"):
         raise Denial("invalid", "not_json", "Send the body as `Content-Type: application/json`.")
-    call.current.set(Call(*services, event["headers"], caller))
+    call.CURRENT.set(Call(*services, event["headers"], caller))
     return _app.resolve(event, context)
+
+
+def _is_browser_download(event: Event) -> bool:
+    """Whether a person followed a file's link, and so needs an error page. An embedded image does not accept HTML."""
+    is_to_a_file = event["requestContext"]["http"]["method"] == "GET" and "/files/" in event["rawPath"]
+    return is_to_a_file and "text/html" in event["headers"].get("accept", "")
 
 
 def _caller(deployment: Deployment, event: Mapping[str, Any]) -> sign_ins.Caller:
@@ -108,17 +115,14 @@ def _no_route(_: Exception) -> Response[Any]:
 
 
 def _failure(error: Exception) -> Response[Any]:
-    status, body = _explained(error, _app.current_event.headers)
+    status, body = _error_response(error, _app.current_event.headers)
     return Response(status, "application/json", body)
 
 
-def _explained(error: Exception, headers: Mapping[str, str]) -> tuple[int, dict[str, Any]]:
+def _error_response(error: Exception, headers: Mapping[str, str]) -> tuple[int, dict[str, Any]]:
     match error:
         case Denial():
-            status, failure = (
-                _STATUSES[error.reason],
-                Failure(code=error.code, message=error.message, field=error.field),
-            )
+            status, failure = _STATUSES[error.reason], from_record(Failure, error, rule=None, limit=None)
         case Refusal():
             message = say_plainly(error.why, call.language_of(headers))
             status, failure = 409, Failure(code=error.why.key.partition(".")[2], message=message)

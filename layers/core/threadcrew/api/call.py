@@ -1,4 +1,4 @@
-"""What a route knows of the request that it serves."""
+"""The context of the request that a route serves, and the checks of its caller's rights."""
 
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -27,7 +27,7 @@ class Call(NamedTuple):
     socket_url: str
     headers: dict[str, str]
     caller: Caller | None
-    """None only on a route that is open to strangers."""
+    """The authenticated caller. It is None only on a public route."""
 
     @property
     def store(self) -> Store:
@@ -44,26 +44,26 @@ class Call(NamedTuple):
         return self.caller.sign_in
 
 
-current: ContextVar[Call] = ContextVar("call")
+CURRENT: ContextVar[Call] = ContextVar("call")
 
 
 def language_of(headers: Mapping[str, str]) -> Language:
     return "zh-CN" if headers.get("accept-language", "").lower().startswith("zh") else "en"
 
 
-def anyones() -> Call:
-    return current.get()
+def current_call() -> Call:
+    return CURRENT.get()
 
 
-def an_owners() -> Call:
-    if not (call := current.get()).account.owner:
+def require_owner() -> Call:
+    if not (call := CURRENT.get()).account.owner:
         raise Denial("forbidden", "not_an_owner", "Only an owner can do that.")
     return call
 
 
-def an_owners_to_grant_access() -> Call:
-    """For a route that lets someone in or raises their rights, which a leaked token must not do."""
-    if (call := an_owners()).sign_in.kind == "token" and not call.sign_in.grants_access:
+def require_access_granting() -> Call:
+    """Guards a route that admits someone or raises their rights, which a leaked ordinary token must not do."""
+    if (call := require_owner()).sign_in.kind == "token" and not call.sign_in.grants_access:
         message = "This token cannot grant access. Use the web chat, or make a token there that may."
         raise Denial("forbidden", "cannot_grant_access", message)
     return call

@@ -21,8 +21,8 @@ _SIGN_INS = {
 }
 
 
-def described(app: APIGatewayHttpResolver, open_to_strangers: Collection[tuple[str, str]]) -> dict[str, Any]:
-    """Powertools would promise its own shape of error."""
+def openapi_document(app: APIGatewayHttpResolver, public_routes: Collection[tuple[str, str]]) -> dict[str, Any]:
+    """Builds the OpenAPI document, with our error schema in place of Powertools' own."""
     document: dict[str, Any] = json.loads(app.get_openapi_json_schema(title="Threadcrew", version="1"))
     schemas, error = document["components"]["schemas"], Error.model_json_schema(ref_template=_SCHEMAS + "{model}")
     for name in ("HTTPValidationError", "ValidationError", "ResponseValidationError"):
@@ -33,7 +33,7 @@ def described(app: APIGatewayHttpResolver, open_to_strangers: Collection[tuple[s
         for method, operation in operations.items():
             operation["responses"].pop("422", None)
             operation["responses"]["default"] = failure
-            if (method.upper(), path) in open_to_strangers:
+            if (method.upper(), path) in public_routes:
                 operation["security"] = []
     document["components"]["securitySchemes"] = _SIGN_INS
     return document | {"security": [{name: []} for name in _SIGN_INS]}

@@ -1,6 +1,6 @@
-"""What the API's bodies and parameters have in common."""
+"""The types and helpers that the API's bodies and parameters share."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import unquote
 
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
@@ -10,10 +10,18 @@ from pydantic_core import PydanticKnownError
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.federation import peers
 
+Body = TypeVar("Body", bound=BaseModel)
+
 ID = r"^[A-Za-z0-9_-]{1,64}$"
 ADDRESS = rf"^[A-Za-z0-9_-]{{1,64}}@{peers.NAME}$"
-OF_A_PEER = rf"(\.{peers.NAME})?"
+_PEER_SUFFIX = rf"(\.{peers.NAME})?"
+CONTACT = rf"^[\w-]{{1,64}}{_PEER_SUFFIX}$|{ADDRESS}"
 _THREAD = r"^[A-Za-z0-9_-]{0,64}$"
+
+
+def from_record(model: type[Body], record: object, /, **others: object) -> Body:
+    """Builds a response body. Each of its fields that is not in `others` is the record's attribute of that name."""
+    return model.model_validate({name: getattr(record, name) for name in model.model_fields.keys() - others} | others)
 
 
 def _visible(text: str) -> str:
@@ -25,7 +33,7 @@ def _visible(text: str) -> str:
 OneLine = AfterValidator(_visible)
 Id = Annotated[str, Field(pattern=ID)]
 Thread = Annotated[str, Field(pattern=_THREAD, description="A conversation of its own in the room.")]
-BotName = Annotated[str, Field(pattern=rf"^[\w-]{{1,40}}{OF_A_PEER}$")]
+BotName = Annotated[str, Field(pattern=rf"^[\w-]{{1,40}}{_PEER_SUFFIX}$")]
 Time = Annotated[float, Field(description="Seconds since 1970.")]
 Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there may be one.")]
 
@@ -33,16 +41,15 @@ IdInPath = Annotated[str, Path(pattern=ID)]
 ThreadInQuery = Annotated[str, Query(pattern=_THREAD)]
 NameInPath = Annotated[str, Path(max_length=400), AfterValidator(unquote)]
 NumberInPath = Annotated[int, Path(ge=1, lt=10**12)]
-NumberCursor = Annotated[str | None, Query(pattern=r"^[1-9][0-9]{0,10}$", description="An earlier page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=100)]
 
 
-class Given(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
 class Done(BaseModel):
-    """It is so now, whether or not it was before."""
+    """The action succeeded, or had already been done."""
 
 
 class Problem(BaseModel):

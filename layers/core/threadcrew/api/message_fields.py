@@ -1,11 +1,11 @@
-"""A message as the API gives it."""
+"""The API's representation of a message."""
 
 from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from threadcrew.api.fields import Time
+from threadcrew.api.fields import Time, from_record
 from threadcrew.domain.files import file as files
 from threadcrew.domain.messages.posts import Status
 from threadcrew.domain.people.accounts import Account
@@ -25,7 +25,7 @@ class Sender(BaseModel):
 class File(BaseModel):
     id: str
     name: str
-    media_type: str = Field(description="As its sender gave it.")
+    media_type: str = Field(description="The type that the file's sender declared.")
     size: int
     sha256: str
     is_elsewhere: bool = Field(
@@ -34,14 +34,7 @@ class File(BaseModel):
 
     @classmethod
     def of(cls, file: files.File) -> Self:
-        return cls(
-            id=file.id,
-            name=file.name,
-            media_type=file.media_type,
-            size=file.size,
-            sha256=file.sha256,
-            is_elsewhere=bool(file.home),
-        )
+        return from_record(cls, file, is_elsewhere=bool(file.home))
 
 
 class Quoted(BaseModel):
@@ -63,8 +56,8 @@ class Message(BaseModel):
     text: str = Field(description="Markdown, from anyone: sanitise it.")
     thread: str
     client_id: str | None
-    task: str | None = Field(description="That it has started, or that it belongs to.")
-    statuses: list[Status] = Field(description="Those that a request has shown, in order.")
+    task: str | None = Field(description="The task that the message started, or belongs to.")
+    statuses: list[Status] = Field(description="The statuses that a request has shown, in order.")
     mentions: list[str] = Field(description="Accounts and addresses.")
     quote: Quoted | None
     files: list[File]
@@ -78,33 +71,26 @@ class Message(BaseModel):
 
 
 def shown(store: Store, room: str, entries: list[Entry]) -> list[Message]:
-    """Names and quotes are looked up now, so that none outlives a change."""
+    """Converts entries to messages. Names and quotes are looked up now, so that they are never stale."""
     quoted = store.rooms.entries(room, (entry.quote for entry in entries if entry.quote))
     people = store.accounts.named(each.author for each in (*entries, *quoted.values()) if each.sender == "person")
     return [_message(entry, quoted.get(entry.quote or 0), people) for entry in entries]
 
 
 def _message(entry: Entry, quoted: Entry | None, people: Mapping[str, Account]) -> Message:
-    return Message(
-        id=entry.id,
+    return from_record(
+        Message,
+        entry,
         version=entry.changed,
-        at=entry.at,
         sender=_sender(entry, people),
-        text=entry.text,
-        thread=entry.thread,
         client_id=entry.client_id or None,
         task=entry.task or None,
-        statuses=list(entry.statuses),
-        mentions=list(entry.mentions),
         quote=_quoted(entry.quote, quoted, people) if entry.quote else None,
         files=list(map(File.of, entry.files)),
-        card=entry.card,
         buttons=[Button(label=label, value=value) for label, value in entry.buttons],
         room=entry.room or None,
         growing=entry.is_growing,
         unheeded=entry.is_unheeded,
-        edited_at=entry.edited_at,
-        removed=entry.removed,
     )
 
 

@@ -1,4 +1,4 @@
-"""Powertools' resolver for requests in several threads. It is written for a Lambda, which serves one at a time."""
+"""Makes Powertools' resolver thread-safe. It is written for Lambda, which serves one request at a time."""
 
 import threading
 from collections.abc import Mapping
@@ -10,8 +10,8 @@ from aws_lambda_powertools.event_handler.middlewares import NextMiddleware
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
 
-class _OfThisThread:
-    """An attribute that has a value of its own in each thread."""
+class _ThreadLocal:
+    """A descriptor that has a separate value in each thread."""
 
     def __init__(self) -> None:
         self._local = threading.local()
@@ -24,23 +24,23 @@ class _OfThisThread:
 
 
 class Resolver(APIGatewayHttpResolver):
-    current_event: Any = _OfThisThread()
-    context: Any = _OfThisThread()
-    processed_stack_frames: Any = _OfThisThread()
-    _routing: Any = _OfThisThread()
+    current_event: Any = _ThreadLocal()
+    context: Any = _ThreadLocal()
+    processed_stack_frames: Any = _ThreadLocal()
+    _routing: Any = _ThreadLocal()
 
     def __init__(self) -> None:
         super().__init__(enable_validation=True)
         self._lock = threading.Lock()
-        self.use([self._let_the_next_in])
+        self.use([self._release_routing_lock])
 
     def resolve(self, event: Mapping[str, Any], context: Any) -> dict[str, Any]:
-        """A route sets itself up at its first request, so requests are routed one at a time, and then run together."""
+        """Routes under a lock, since a route initialises itself at its first request. Handlers run concurrently."""
         self.current_event, self.context, self.processed_stack_frames = APIGatewayProxyEventV2(dict(event)), {}, []
         with ExitStack() as self._routing:
             self._routing.enter_context(self._lock)
             return super().resolve(event, context)
 
-    def _let_the_next_in(self, app: Any, next_middleware: NextMiddleware) -> Response[Any]:
+    def _release_routing_lock(self, app: Any, next_middleware: NextMiddleware) -> Response[Any]:
         self._routing.close()
         return next_middleware(app)

@@ -1,4 +1,4 @@
-"""Turns what pydantic has against a request into an error that a person can read and a form can place."""
+"""Turns a pydantic validation error into one that a person can read, and a form can show at its field."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -27,7 +27,7 @@ _WORDS: dict[Rule, str] = {
     "unexpected": "is not a field of this request",
 }
 _BOUNDS = {"max_length": 0, "ge": 0, "le": 0, "gt": 1, "lt": -1}
-"""The step from each kind of bound to the last whole number that it allows."""
+"""What to add to each kind of pydantic bound to get the last whole number that it allows."""
 
 
 def failure(error: Mapping[str, Any]) -> Failure:

@@ -1,1 +1,1 @@
-"""What the console and the command line show of a deployment, and what they do to it."""
+"""The queries and actions behind the console and the command line."""

@@ -1,4 +1,4 @@
-"""Deciding on an approval or raising a budget outside the chat, by the same rules as in it."""
+"""Answers an approval or a budget question from the console, by the same rules as in the chat."""
 
 from typing import Literal
 
@@ -18,11 +18,11 @@ from threadcrew.tasks.transaction import Transaction
 Verb = Literal["approve", "allow", "deny", "yes"]
 
 _VERBS: dict[Kind, tuple[Verb, ...]] = {"approval": ("approve", "allow", "deny"), "budget": ("yes",)}
-"""Any other question is answered in its conversation, where it can also be changed."""
+"""The answers that the console can give. Other questions are answered in the chat, which can also ask for changes."""
 
 
 def verbs_of(store: Store, viewer: Account, task: Task, now: float) -> list[Verb]:
-    """The answers that are theirs to give."""
+    """The answers that the viewer may give to the task's open question."""
     if (question := task.open_question) is None:
         return []
     verbs = (verb for verb in _VERBS.get(question.kind, ()) if verb in question.verbs)
@@ -32,7 +32,7 @@ def verbs_of(store: Store, viewer: Account, task: Task, now: float) -> list[Verb
 
 
 def give(deployment: Deployment, by: Account, task_id: str, verb: Verb, digest: str) -> Task:
-    """`digest` names the question that they have seen."""
+    """Answers the task's question. `digest` identifies the question that the person saw."""
     store = deployment.store
 
     def rule(task: Task, transaction: Transaction) -> Change:

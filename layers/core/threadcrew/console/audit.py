@@ -1,5 +1,3 @@
-"""Searching the audit events."""
-
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -24,7 +22,7 @@ def person_of(event: AuditEvent) -> str:
 class Filter(NamedTuple):
     task: str | None = None
     people: Collection[str] | None = None
-    """Ids, of which one is the author's, the actor's or that of whom the event is about."""
+    """Matches an event whose author, actor or subject has one of these ids."""
     bot: str | None = None
     event: str | None = None
     since: float = 0
@@ -40,13 +38,12 @@ class Filter(NamedTuple):
 
 
 def search(store: Store, wanted: Filter, cursor: str | None, limit: int) -> Page[AuditEvent]:
-    """Newest first."""
+    """A page of the matching audit events, newest first."""
 
     def events(until: float) -> Iterator[tuple[float, AuditEvent]]:
         if wanted.since <= (until := min(until, wanted.until)):
-            found = (
-                reversed(store.audit.of_task(wanted.task)) if wanted.task else store.audit.between(wanted.since, until)
-            )
+            task, audit = wanted.task, store.audit
+            found = reversed(audit.of_task(task)) if task else audit.between(wanted.since, until)
             yield from ((event.at, event) for event in found if wanted.since <= event.at <= until)
 
     return page([events], cursor, limit, wanted.admits)

@@ -1,4 +1,4 @@
-"""Making, changing, restoring and deleting bots. Each change names the version that its owner had before them."""
+"""Creates, changes, restores and deletes bots. Optimistic locking: each change names the version it is based on."""
 
 import re
 import secrets
@@ -27,7 +27,7 @@ Edit = Callable[[BotVersion], BotVersion]
 
 
 class Seen(NamedTuple):
-    """A deleted bot's name can be taken again, so a version's number alone would not say which was meant."""
+    """The bot version that an owner has read. It has the bot's id, because a deleted bot's name can be reused."""
 
     name: str
     id: str
@@ -75,18 +75,18 @@ def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: 
         _check_access(deployment, blank.card, made.card)
         return _publish(transaction, by, blank, made, written)
 
-    deployment.refresh()  # the configuration may have been given a model or a tool a moment ago
+    deployment.refresh()  # the configuration may have gained a model or a tool a moment ago
     return commit(deployment, work)[0]
 
 
 def save(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents]) -> BotVersion:
-    """A bot keeps to what its creator may use only until an owner gives it more."""
+    """Saves a new version. Once an owner grants a bot more, it is no longer limited to its creator's permissions."""
 
     def granted(before: BotVersion) -> BotVersion:
         after = edit(before)
-        return (
-            after.replace(bot=_as_its_own(deployment.store, before, after.bot)) if _gives_more(before, after) else after
-        )
+        if _gives_more(before, after):
+            return after.replace(bot=_without_permission_sources(deployment.store, before, after.bot))
+        return after
 
     return _change(deployment, by, seen, granted, written)
 
@@ -97,7 +97,7 @@ def restore(deployment: Deployment, by: Account, seen: Seen, number: int) -> Bot
 
 def delete(deployment: Deployment, by: Account, seen: Seen) -> None:
     def work(transaction: Transaction) -> None:
-        card = _still(transaction.store, seen).card
+        card = _check_unchanged(transaction.store, seen).card
         if card.origin is None:
             message = f"The configuration names {card.name}. Take it out there, or disable it here."
             raise Denial("conflict", "configured_bot", message)
@@ -109,10 +109,10 @@ def delete(deployment: Deployment, by: Account, seen: Seen) -> None:
 def _change(
     deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents] = ()
 ) -> BotVersion:
-    """Saving what is so already makes no version."""
+    """Applies an edit as a new version, unless it changes nothing."""
 
     def work(transaction: Transaction) -> BotVersion:
-        before = _still(transaction.store, seen)
+        before = _check_unchanged(transaction.store, seen)
         after = edit(before)
         _check_access(deployment, before.card, after.card)
         is_same = (after.bot.replace(changed_at=before.bot.changed_at), after.card) == (before.bot, before.card)
@@ -122,20 +122,18 @@ def _change(
     return commit(deployment, work)[0]
 
 
-def _still(store: Store, seen: Seen) -> BotVersion:
-    bot_version = present(store, seen.name)
-    if (bot_version.card.id, bot_version.number) != (seen.id, seen.version):
-        message = (
-            f"{seen.name} has been changed meanwhile, and is now at version {bot_version.number}. Nothing was done."
-        )
+def _check_unchanged(store: Store, seen: Seen) -> BotVersion:
+    current = present(store, seen.name)
+    if (current.card.id, current.number) != (seen.id, seen.version):
+        message = f"{seen.name} has been changed meanwhile, and is now at version {current.number}. Nothing was done."
         raise Denial("conflict", "stale_version", message)
-    return bot_version
+    return current
 
 
 def _publish(
     transaction: Transaction, by: Account, before: BotVersion, after: BotVersion, written: Sequence[Contents]
 ) -> BotVersion:
-    _check_grants(transaction.settings, before.bot, after.bot)
+    _check_permissions(transaction.settings, before.bot, after.bot)
     if after.card.host:
         _check_host_can_take(after.card, before.bot, after.bot)
     new = {contents.digest: contents for contents in written}
@@ -145,8 +143,8 @@ def _publish(
     return bot_versions.publish(transaction, after.replace(by=by.name), by.id)
 
 
-def _as_its_own(store: Store, before: BotVersion, bot: Bot) -> Bot:
-    """What it had borrowed has followed its source since it was stored, and must not fall back to that text."""
+def _without_permission_sources(store: Store, before: BotVersion, bot: Bot) -> Bot:
+    """Makes a bot's borrowed materials its own, in their sources' current text and not the text that was stored."""
     left = bot_resolution.what_is_left(store, before)
 
     def latest(sort: Sort, given: tuple[Material, ...], had: tuple[Material, ...]) -> tuple[Material, ...]:
@@ -161,7 +159,7 @@ def _as_its_own(store: Store, before: BotVersion, bot: Bot) -> Bot:
 
 
 def _check_host_can_take(card: Card, before: Bot, after: Bot) -> None:
-    """Only a created bot has a workspace of ours, to which its materials can go."""
+    """Refuses new permissions for a bot on a host. A created bot may get materials, since we manage its workspace."""
     judged = after.replace(skills=(), knowledge=()) if card.origin else after
     if _has_more(before, judged):
         raise Denial("invalid", "runs_on_host", f"{card.name} has what its agent on the host {card.host} has.")
@@ -176,14 +174,14 @@ def _has_more(before: Bot, after: Bot) -> bool:
 
 
 def _gives_more(before: BotVersion, after: BotVersion) -> bool:
-    """To the bot, or of the bot to people."""
+    """Whether a change gives the bot more permissions, or opens it to more people."""
     old, new = before.card, after.card
-    was_kept, is_kept = (card.is_for_owners or (card.people, card.roles) != (None, None) for card in (old, new))
+    was_limited, is_limited = (card.is_for_owners or (card.people, card.roles) != (None, None) for card in (old, new))
     admits_no_more = set(new.people or ()) <= set(old.people or ()) and set(new.roles or ()) <= set(old.roles or ())
     keeps_its_approvers = bool(new.approvers) and set(new.approvers) <= set(old.approvers)
     return (
         _has_more(before.bot, after.bot)
-        or (was_kept and not (is_kept and admits_no_more))
+        or (was_limited and not (is_limited and admits_no_more))
         or (bool(old.approvers) and not keeps_its_approvers)
         or _opens_further(old.outside.as_offered, new.outside.as_offered)
     )
@@ -196,7 +194,7 @@ def _opens_further(old: Outside, new: Outside) -> bool:
 
 
 def _check_access(deployment: Deployment, before: Card, after: Card) -> None:
-    """Checks the new ids only. A bot may keep one that matches nobody, or nothing else about it could be changed."""
+    """Checks the ids that a change adds. Existing ones are skipped, or one stale id would block every edit."""
     known_ids.check_rooms(deployment, _added(before.rooms, after.rooms), "definition.rooms")
     known_ids.check_people(deployment, _added(before.people, after.people), "definition.people")
     known_ids.check_people(deployment, _added(before.approvers, after.approvers), "definition.approvers")
@@ -210,8 +208,8 @@ def _added(before: Sequence[str] | None, after: Sequence[str] | None) -> set[str
     return set(after or ()) - set(before or ())
 
 
-def _check_grants(settings: Settings, before: Bot, after: Bot) -> None:
-    """It may keep what the configuration no longer has, or nothing else about it could be changed."""
+def _check_permissions(settings: Settings, before: Bot, after: Bot) -> None:
+    """Checks the model and tools that a change adds. Existing ones are skipped, or a stale one would block edits."""
     if after.model not in (before.model, *models(settings)):
         message = f"The configuration has no model named {after.model}."
         raise Denial("invalid", "no_such_model", message, field="definition.model")

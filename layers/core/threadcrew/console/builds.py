@@ -28,7 +28,7 @@ class Round(NamedTuple):
     number: int
     at: float
     failed: list[str]
-    """What its failed findings were about."""
+    """The names of the findings that failed."""
 
 
 def listed(store: Store, viewer: Account, project: str | None, cursor: str | None, limit: int) -> Page[Version]:
@@ -56,7 +56,7 @@ def is_a_site(version: Version) -> bool:
 
 
 def renew_preview(deployment: Deployment, by: Account, project: str, number: int) -> Version:
-    """A version has one preview at a time, so one that still opens stays as it is."""
+    """Opens a new preview, unless the version's last one is still open."""
     seen = visible(deployment.store, by, project, number)
     if deployment.clock() < seen.delivered.expires_at:
         return seen
@@ -85,14 +85,14 @@ def delete(deployment: Deployment, by: Account, project: str, number: int) -> No
 
 
 def rounds(task: Task, events: Iterable[AuditEvent]) -> list[Round]:
-    """Oldest first. They are counted from the last, since retention may have taken the first ones' events."""
+    """A build's checked rounds, oldest first. They are numbered from the last, as retention may delete early ones."""
     checks = [event for event in events if event.event in ("checks_passed", "checks_failed")]
     first = max((task.built.round if task.built else 0) - len(checks), 0) + 1
     return [Round(number, event.at, event.reason.split()) for number, event in enumerate(checks, first)]
 
 
 def _seen_by(store: Store, viewer: Account) -> Callable[[Version], bool]:
-    is_theirs = partial(access.is_master_anywhere, viewer.author, store.people.get(viewer.identity))
+    is_theirs = partial(access.is_owner_or_linked_author, viewer.author, store.people.get(viewer.identity))
     return lambda version: is_theirs(identity(version.address.platform, version.author.id))
 
 
@@ -103,7 +103,7 @@ def _kept(store: Store, file: File | None) -> File:
 
 
 def _servable(deployment: Deployment, version: Version) -> File:
-    """A host holds a site to a preview's limits only if its contract was for a preview."""
+    """Returns a site's package if it can be previewed. The host checks that only if the contract has a preview."""
     if not is_a_site(version):
         raise Denial("conflict", "not_a_site", "Only a static site that was packaged can have a preview.")
     package = _kept(deployment.store, version.built.package)

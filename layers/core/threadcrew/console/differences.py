@@ -27,7 +27,7 @@ Aspect = Literal[
 Mark = Literal["added", "removed", "same", "gap"]
 
 _MOST_LINES, _LONGEST_LINE, _MOST_FILES = 300, 2_000, 8
-_MOST_COMPARED = 3_000  # the time that it takes can grow with the square of the lines
+_MOST_COMPARED = 3_000  # lines, since a diff can take quadratic time
 _MARKS: dict[str, Mark] = {"+": "added", "-": "removed", " ": "same", "@": "gap"}
 
 
@@ -53,7 +53,7 @@ def changed(old: BotVersion, new: BotVersion) -> list[Aspect]:
 
 
 def _aspects(bot_version: BotVersion) -> dict[Aspect, list[str]]:
-    """As the configuration would have them."""
+    """Each aspect of a bot version, as lines of text in the configuration's notation."""
     bot, card = bot_version.bot, bot_version.card
     return {
         "card": card.text.splitlines(),
@@ -86,7 +86,7 @@ def _summary(material: Material) -> str:
 
 
 def _in_files(store: Store, aspect: Aspect, old: Iterable[Material], new: Iterable[Material]) -> Iterator[Difference]:
-    """Of the materials that both versions have, with other contents."""
+    """The differences inside the materials that both versions have."""
     digests = {each.name: each.digest for each in old}
     edited = [each for each in new if digests.get(each.name, each.digest) != each.digest][:_MOST_FILES]
     known = store.bot_versions.contents(digest for each in edited for digest in (each.digest, digests[each.name]))
@@ -105,7 +105,7 @@ def _files(known: Mapping[str, Contents], digest: str) -> dict[str, list[str]]:
 
 
 def _compared(aspect: Aspect, file: str, before: list[str], after: list[str]) -> Difference:
-    # Its first three lines are headings.
+    # The diff's first three lines are headers.
     whole = list(islice(unified_diff(before[:_MOST_COMPARED], after[:_MOST_COMPARED], n=2), 3, None))
     lines = [(_MARKS[line[0]], "" if line[0] == "@" else line[1:][:_LONGEST_LINE]) for line in whole[:_MOST_LINES]]
     is_cut = len(whole) > _MOST_LINES or any(len(line) > _LONGEST_LINE + 1 for line in whole)

@@ -1,4 +1,4 @@
-"""An owner's file, sent straight to the bucket and converted into text for a bot's knowledge."""
+"""Converts a file that an owner uploads into text for a bot's knowledge."""
 
 import secrets
 
@@ -13,7 +13,7 @@ MAX_BYTES = 20 * MB
 
 
 def begin_upload(transfers: Transfers, by: Account, size: int) -> tuple[str, str, dict[str, str]]:
-    """The upload's id, and the URL and fields of its form."""
+    """Returns a new upload's id, and the URL and fields of its form."""
     if size > MAX_BYTES:
         raise Denial("too_large", "file_too_large", f"A document can have at most {MAX_BYTES // MB} MB.")
     upload = secrets.token_hex(16)

@@ -1,4 +1,4 @@
-"""An identity as someone types it."""
+"""Parses an identity that someone has typed."""
 
 import re
 
@@ -14,7 +14,7 @@ _EXAMPLES = one_of(f"{name}:{each.example_person_id}" for name, each in EXTERNAL
 
 
 def parsed(text: str) -> str:
-    """In whichever case its platform has it."""
+    """Returns the identity in the letter case that its platform uses."""
     platform, _, id_ = text.strip().lower().partition(":")
     for identity in (f"{platform}:{id_}", f"{platform}:{id_.upper()}"):
         if re.fullmatch("|".join(_FORMS), identity):

@@ -1,4 +1,4 @@
-"""The workspaces, servers and chats that are linked, or were."""
+"""Lists and unlinks installations: the workspaces, servers and chats that are or were linked."""
 
 from typing import Literal
 
@@ -22,7 +22,7 @@ def listed(deployment: Deployment, cursor: str | None, limit: int) -> Page[Insta
 
 
 def live(deployment: Deployment, key: str) -> Installation:
-    """The web chat is one too."""
+    """Returns the linked installation with this key, which may be the web chat's, or raises `Denial`."""
     platform, _, id_ = key.partition(":")
     found = deployment.installation(Address(platform, id_, "")) if platform in PLATFORMS else None
     if found is None or not found.is_live(deployment.app(found.app)):
@@ -30,7 +30,7 @@ def live(deployment: Deployment, key: str) -> Installation:
     return found
 
 
-def standing(deployment: Deployment, installation: Installation) -> InstallationState:
+def state_of(deployment: Deployment, installation: Installation) -> InstallationState:
     app = deployment.app(installation.app)
     if app is None or not installation.is_live(app):
         return installation.ended_by or "unlinked"
@@ -46,13 +46,13 @@ def unlink(deployment: Deployment, by: Account, key: str) -> None:
     def work(transaction: Transaction) -> None:
         known = transaction.store.installations.get(key)
         app = transaction.app(known.app) if known else None
-        if known is None or not (known.is_live(app) or known.invited_to):  # one that is revoked may come back
+        if known is None or not (known.is_live(app) or known.invited_to):  # a revoked one could still come back
             raise _not_linked(key)
         if app and known.id in app.installations:
             raise Denial("conflict", "configured", f"The configuration links {key}.")
         revocation.end(transaction, known, "unlinked", by.id)
 
-    deployment.refresh()  # the configuration may have let go of it a moment ago
+    deployment.refresh()  # the configuration may have dropped it a moment ago
     deployment.send(commit(deployment, work)[1])
 
 

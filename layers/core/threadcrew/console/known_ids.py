@@ -15,7 +15,7 @@ from threadcrew.store import Store
 
 _WEB_CHAT = inbound.address("").installation_key
 _MOST_ASKED = 48
-"""The latest installations, whose platforms are asked about an id that we have not seen."""
+"""How many of the newest installations are asked about an id that we have not seen."""
 _ADVICE = "Choose from the list, or give an id from a linked workspace, server or chat."
 
 
@@ -31,7 +31,7 @@ def check_people(deployment: Deployment, ids: Iterable[str], field: str) -> None
 
 
 def check_rooms(deployment: Deployment, ids: Iterable[str], field: str, installation: str | None = None) -> None:
-    """Without the key of an `installation`, a room of any will do."""
+    """Refuses the id of a room that is not in `installation`, or in any installation if that is None."""
     for id_ in sorted(ids):
         places = [installation] if installation else [_WEB_CHAT, *_linked(deployment, PLATFORMS)]
         if not _is_a_room(deployment, id_, places, field):
@@ -46,7 +46,7 @@ def check_peers(store: Store, names: Iterable[str], field: str) -> None:
 
 
 def find_rooms(deployment: Deployment, keys: Collection[str]) -> dict[str, str | None]:
-    """Asks the platforms. A private room's name is empty, a missing room's None, and an unanswered room is left out."""
+    """Asks the platforms for rooms' names: "" if private, None if missing. A room with no answer is left out."""
     reply = deployment.signals.call_platform_worker(FindRooms(tuple(keys))) if keys else b"{}"
     return msgspec.json.decode(reply, type=dict[str, str | None])
 

@@ -1,4 +1,4 @@
-"""What a bot's skills and knowledge have to be before they are stored."""
+"""Validates a bot's skills and knowledge before they are stored."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from threadcrew.domain.denials import Denial
 from threadcrew.store import Store
 
 MOST_WRITTEN = 50
-"""With one version, which is one transaction."""
+"""How many new materials one version may have, since they are written in one transaction."""
 _SKILL_NAME = r"\w[\w.-]{0,63}"
 
 
@@ -60,7 +60,7 @@ def _check_together(documents: Sequence[Material], known: Mapping[str, Contents]
 
 
 def _checked(material: Material, known: Mapping[str, Contents], written: Mapping[str, Contents]) -> Contents:
-    """The paths in stored contents may be those of real files, which can have names that a form cannot give."""
+    """Validates a material's contents. Stored paths are not checked again: real files may break the form's rules."""
     if (contents := known.get(material.digest)) is None:
         raise _refused("no_such_contents", f"The text of {material.name} is no longer kept.")
     if _size(contents) > MAX_MATERIAL_CHARS:
@@ -83,7 +83,7 @@ def _is_a_folder(path: str, paths: Iterable[str]) -> bool:
 
 
 def _stays_in_its_folder(path: str) -> bool:
-    """An export writes these as files."""
+    """Whether a path is safe for an export to write as a file."""
     return path.isprintable() and not {"\\", ":"} & set(path) and not {"", ".", ".."} & set(path.split("/"))
 
 

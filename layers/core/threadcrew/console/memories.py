@@ -1,4 +1,4 @@
-"""What an owner does with a bot's memory. The audit says which memory and where, and never what it says."""
+"""Lists and edits a bot's memories for an owner. Audit events have a memory's id and room, never its text."""
 
 import base64
 import hashlib
@@ -7,7 +7,7 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from threadcrew.console import bots, installations, known_ids
-from threadcrew.console.pagination import MOST_READ, Page, no_such_cursor
+from threadcrew.console.pagination import MOST_READ, Page, cursor_of, no_such_cursor
 from threadcrew.console.people import is_named
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
@@ -22,7 +22,7 @@ from threadcrew.tasks.transaction import Transaction
 
 class Which(NamedTuple):
     bot: str
-    """Its name."""
+    """The bot's name."""
     room: str
     id: str
 
@@ -30,27 +30,27 @@ class Which(NamedTuple):
 def search(
     store: Store, bot: str, room: str | None, people: Collection[str] | None, cursor: str | None, limit: int
 ) -> Page[Memory]:
-    """Room by room, the shared ones first."""
+    """A page of a bot's memories, grouped by room, with the shared ones first."""
     items: list[Memory] = []
     for read, memory in enumerate(store.memories.after(bots.card_of(store, bot).id, room, _place(cursor)), 1):
         if len(items) == limit:
-            return Page(items, _cursor(items[-1]))
+            return Page(items, cursor_of(items[-1].room, items[-1].id))
         if people is None or any(is_named(memory.person, each) for each in people):
             items.append(memory)
         if read == MOST_READ:
-            return Page(items, _cursor(memory))
+            return Page(items, cursor_of(memory.room, memory.id))
     return Page(items, None)
 
 
 def add(deployment: Deployment, by: Account, bot: str, room: str, person: str, text: str) -> Memory:
-    """Idempotent: if the room has these words about this person already, that memory is the result."""
+    """Adds a memory. If the room already has one with this text and person, that one is returned instead."""
 
     def work(transaction: Transaction) -> Memory:
         card = bots.card_of(transaction.store, bot)
         known_ids.check_people(deployment, filter(None, [person]), "person")
         if room:
             _check_room(deployment, room)
-        memory, is_new = _kept(transaction, Memory(card.id, "", text, room, person, transaction.now))
+        memory, is_new = _find_or_add(transaction, Memory(card.id, "", text, room, person, transaction.now))
         if is_new:
             _note(transaction, "memory_added", by, card, memory)
         return memory
@@ -67,12 +67,12 @@ def edit(deployment: Deployment, by: Account, which: Which, text: str) -> Memory
 
 
 def share(deployment: Deployment, by: Account, which: Which) -> Memory:
-    """One about a person is still read for that person alone."""
+    """Moves a memory to all rooms. A memory about a person is still read only for that person."""
 
     def move(transaction: Transaction, memory: Memory) -> Memory:
         if not memory.room:
             raise Denial("conflict", "shared_already", "All rooms have that memory already.")
-        shared, _ = _kept(transaction, memory.replace(room=""))
+        shared, _ = _find_or_add(transaction, memory.replace(room=""))
         transaction.also(lambda batch: batch.delete_memory(memory))
         return shared
 
@@ -114,8 +114,8 @@ def _check_room(deployment: Deployment, key: str) -> None:
     known_ids.check_rooms(deployment, [room], "room", f"{platform}:{installation}")
 
 
-def _kept(transaction: Transaction, wanted: Memory) -> tuple[Memory, bool]:
-    """The memory in its room, and whether it is new. Its id follows from its words, so two requests at once agree."""
+def _find_or_add(transaction: Transaction, wanted: Memory) -> tuple[Memory, bool]:
+    """Returns the memory, and whether it is new. Its id is a hash of its text, so concurrent requests store one."""
     there = list(islice(transaction.store.memories.of(wanted.bot, wanted.room), MAX_MEMORIES))
     if same := next((each for each in there if (each.text, each.person) == (wanted.text, wanted.person)), None):
         return same, False
@@ -127,10 +127,6 @@ def _kept(transaction: Transaction, wanted: Memory) -> tuple[Memory, bool]:
     memory = wanted.replace(id=next(id_ for id_ in ids if id_ not in taken))
     transaction.also(lambda batch: batch.put_memory(memory))
     return memory, True
-
-
-def _cursor(last: Memory) -> str:
-    return base64.urlsafe_b64encode(f"{last.room} {last.id}".encode()).decode().rstrip("=")
 
 
 def _place(cursor: str | None) -> tuple[str, str] | None:

@@ -20,19 +20,19 @@ from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
 
 _MOST_READ = 200
-"""Of unfinished tasks, of finished ones, and of schedules."""
+"""How many unfinished tasks, finished tasks and schedules are each read for names."""
 _MOST_NAMED = 40
-"""Rooms whose names are asked for. Slack answers about 50 such calls in a minute."""
+"""How many rooms' names are looked up. Slack answers about 50 such calls a minute."""
 _NAMES_LAST_S = 600
 
 
 class AskedRoom(NamedTuple):
-    """A room in which a bot was asked. The name and the members of a private room are not an owner's to know."""
+    """A room in which a bot was asked. It has no name or members, which an owner may not see for a private room."""
 
     key: str
     asker: Person
     kind: RoomKind | None
-    """In the web chat."""
+    """The room's kind, if it is in the web chat."""
 
 
 class Known(NamedTuple):
@@ -48,14 +48,9 @@ def known(store: Store) -> Known:
     people = {each: Person(each) for each in names} | {each.identity: each for _, each in store.people.all()}
     ours = store.rooms.named(room.room for room, _ in asked if PLATFORMS[room.platform].own_app)
     kinds = {inbound.address(room.id).room_key: room.kind for room in ours if room.closed_at is None}
-    return Known(
-        [each.replace(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC],
-        [
-            AskedRoom(key, by, kinds.get(key))
-            for key, by in askers.items()
-            if key in kinds or not PLATFORMS[by.platform].own_app
-        ],
-    )
+    named = [each.replace(name=names.get(key, each.name)) for key, each in people.items() if each.platform != OIDC]
+    rooms = (AskedRoom(key, by, kinds.get(key)) for key, by in askers.items())
+    return Known(named, [room for room in rooms if room.kind or not PLATFORMS[room.asker.platform].own_app])
 
 
 def of_rooms(deployment: Deployment, rooms: Sequence[AskedRoom]) -> Mapping[str, str | None]:
@@ -74,20 +69,17 @@ def _recent_names(deployment: Deployment, keys: frozenset[str], _period: float) 
 
 
 def look_up(store: Store, ids: Iterable[str]) -> list[Person]:
-    """Those of the ids for which a name can be found, however long ago they last asked."""
+    """Finds the people with these ids, however long ago they last asked. Those with no known name are left out."""
     accounts = store.accounts.named(ids := set(ids))
     elsewhere = (identity(platform, id_) for id_ in ids - accounts.keys() for platform in platforms_of_person(id_))
     names = {account.identity: account.name for account in accounts.values()}
     people = store.people.many([*names, *elsewhere]).values()
-    named = (
-        each.replace(name=names.get(each.identity) or each.name or store.tasks.last_name_of(each.identity))
-        for each in people
-    )
-    return [each for each in named if each.name]
+    found = ((one, names.get(one.identity) or one.name or store.tasks.last_name_of(one.identity)) for one in people)
+    return [one.replace(name=name) for one, name in found if name]
 
 
 def meant(store: Store, text: str | None) -> set[str] | None:
-    """The ids that a filter's text stands for: its person's on every platform, or else those of all whom it names."""
+    """Resolves a filter to ids: those of the person with that id, or else of everyone whose name contains it."""
     if not text:
         return None
     people = known(store).people
@@ -97,7 +89,7 @@ def meant(store: Store, text: str | None) -> set[str] | None:
 
 
 def _requests(store: Store) -> Iterator[tuple[Address, Author]]:
-    """Where each was made and by whom, roughly newest first. A call from a peer is left out."""
+    """The address and author of recent tasks and schedules, roughly newest first. Peers' calls are left out."""
     tasks = chain(islice(store.tasks.unfinished(), _MOST_READ), islice(store.tasks.finished(), _MOST_READ))
     yield from ((task.address, task.author) for task in tasks if task.address.platform in PLATFORMS)
     yield from ((each.address, each.author) for each in islice(store.schedules.all(), _MOST_READ))

@@ -1,4 +1,4 @@
-"""Pages of lists that are ordered by time. A page reads only so much, however little its filter lets through."""
+"""Cursor pagination of lists ordered by time. A page reads a bounded number of records, however few of them match."""
 
 import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ T = TypeVar("T")
 MOST_READ = 500
 
 Part = Callable[[float], Iterable[tuple[float, T | None]]]
-"""Gives records with their times, newest first from a given time. None stands for one that was read in vain."""
+"""Yields records with their times, newest first from a given time. None stands for a record that was skipped."""
 
 
 class Page(NamedTuple, Generic[T]):
@@ -24,16 +24,20 @@ class Page(NamedTuple, Generic[T]):
 def page(
     parts: Sequence[Part[T]], cursor: str | None, limit: int, wanted: Callable[[T], bool] | None = None
 ) -> Page[T]:
-    """Goes through the parts in turn. Records of one moment stay together, so a page may hold more than `limit`."""
+    """Reads a page from the parts in turn. Records with the same time stay together, so it may exceed `limit`."""
     items: list[T] = []
     last = None
     for read, (part, at, item) in enumerate(_from(parts, *_place(cursor))):
         if last and last != (part, at) and (len(items) >= limit or read >= MOST_READ):
-            return Page(items, _cursor(part, nextafter(last[1], 0) if part == last[0] else END_OF_TIME))
+            return Page(items, cursor_of(part, nextafter(last[1], 0) if part == last[0] else END_OF_TIME))
         last = part, at
         if item is not None and (wanted is None or wanted(item)):
             items.append(item)
     return Page(items, None)
+
+
+def cursor_of(*place: object) -> str:
+    return base64.urlsafe_b64encode(" ".join(map(str, place)).encode()).decode().rstrip("=")
 
 
 def no_such_cursor() -> Denial:
@@ -45,10 +49,6 @@ def _from(parts: Sequence[Part[T]], first: int, until: float) -> Iterator[tuple[
         latest = until if part == first else END_OF_TIME
         # An index may still list a record at the time that it had before a change.
         yield from ((part, at, item) for at, item in parts[part](latest) if at <= latest)
-
-
-def _cursor(part: int, until: float) -> str:
-    return base64.urlsafe_b64encode(f"{part} {until!r}".encode()).decode().rstrip("=")
 
 
 def _place(cursor: str | None) -> tuple[int, float]:

@@ -1,4 +1,4 @@
-"""Who may ask, as the owners decide."""
+"""Lists, admits and removes people, for the owners."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -23,7 +23,7 @@ Access = Literal["role", "added", "removed"]
 
 
 def known(deployment: Deployment, cursor: str | None, limit: int) -> Page[Person]:
-    """Those who have been added, removed or linked, and then the others who have asked this month."""
+    """A page of the people who were added, removed or linked, followed by the others who have asked this month."""
     store = deployment.store
 
     def askers(until: float) -> Iterator[tuple[float, Person | None]]:
@@ -38,7 +38,7 @@ def known(deployment: Deployment, cursor: str | None, limit: int) -> Page[Person
 
 
 def add(deployment: Deployment, by: Account, identity: str) -> Person:
-    """Also undoes a removal, under all their identities."""
+    """Admits an identity whatever its role, and undoes the removal of all the person's identities."""
 
     def work(transaction: Transaction) -> Person:
         stored = transaction.store.people.get(identity)
@@ -73,7 +73,7 @@ def remove(deployment: Deployment, by: Account, identity: str) -> Person:
 
 
 def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: bool) -> Person:
-    """Under all their identities."""
+    """Grants or revokes the right to create bots, for all the person's identities."""
 
     def work(transaction: Transaction) -> Person:
         person = transaction.store.people.get(identity)
@@ -99,5 +99,5 @@ def access(person: Person) -> Access:
 
 
 def is_named(person: str, name: str) -> bool:
-    """Each is an id, with or without its platform."""
+    """Whether two ids are the same, ignoring case and any platform prefix."""
     return person.rpartition(":")[2].lower() == name.rpartition(":")[2].lower()

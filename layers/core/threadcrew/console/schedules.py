@@ -1,4 +1,4 @@
-"""What an owner does with anyone's schedule. Its room is told of each change."""
+"""Lists and changes anyone's schedules, for an owner. Each change is announced in the schedule's room."""
 
 from typing import Literal
 
@@ -19,11 +19,11 @@ from threadcrew.tasks.transaction import Transaction
 Action = Literal["pause", "resume", "delete"]
 
 _FIELDS = {"timetable.request": "request", "timetable.bots": "request", "timetable.zone": "time_zone"}
-"""Which one a fault is in, unless that is `cron`."""
+"""The form field that each fault of a timetable belongs to. All other faults belong to `cron`."""
 
 
 def listed(store: Store, bot: str | None, cursor: str | None, limit: int) -> Page[Schedule]:
-    """All, or those that need the bot of this name."""
+    """A page of all schedules, or of those that need the named bot."""
     card = card_of(store, bot) if bot else None
     parts: list[Part[Schedule]] = [lambda until: ((each.created_at, each) for each in store.schedules.all(until))]
     return page(parts, cursor, limit, lambda schedule: card is None or schedule.needs(card))
@@ -43,7 +43,7 @@ def order(deployment: Deployment, by: Account, schedule_id: str, action: Action)
 
 
 def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[str, str], language: Language) -> None:
-    """`changes` has fields of its timetable. Only the names in front of a new request pick its bots."""
+    """Changes fields of a schedule's timetable. A new request takes its bots only from the names at its start."""
 
     def work(transaction: Transaction) -> None:
         schedule = known(transaction.store, schedule_id)

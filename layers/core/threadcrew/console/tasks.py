@@ -60,7 +60,7 @@ def search(store: Store, viewer: Account, wanted: Filter, cursor: str | None, li
 
 
 def visible(store: Store, viewer: Account, task_id: str) -> Task:
-    """Also to a bot's approver while it waits for them."""
+    """Returns a task if the viewer is its author or an owner, or an approver for whom it is waiting."""
     task = store.tasks.get(task_id)
     if task is None or not (is_theirs(store, viewer, task) or is_awaited(store, viewer, task)):
         raise Denial("missing", "no_such_task", "There is no such task.")
@@ -68,29 +68,29 @@ def visible(store: Store, viewer: Account, task_id: str) -> Task:
 
 
 def is_theirs(store: Store, viewer: Account, task: Task) -> bool:
-    return access.is_master_anywhere(viewer.author, store.people.get(viewer.identity), author_of(task))
+    return access.is_owner_or_linked_author(viewer.author, store.people.get(viewer.identity), author_of(task))
 
 
 def is_awaited(store: Store, viewer: Account, task: Task) -> bool:
-    """Whether it waits for an approval that they can decide on as an approver or an owner."""
+    """Whether the task waits for an approval that the viewer can decide, as an approver or an owner."""
     if not (task.unfinished and task.open_approval):
         return False
     return answers.objection(store, task, _with_links(store, viewer), "deny", is_author=False) is None
 
 
 def objection(store: Store, viewer: Account, task: Task, verb: str) -> Refusal | None:
-    """Why this answer to the task's question is not theirs to give."""
+    """Why the viewer may not give this answer to the task's question, or None if they may."""
     is_author = author_of(task) in store.people.get(viewer.identity).identities
     return answers.objection(store, task, _with_links(store, viewer), verb, is_author=is_author)
 
 
 def check_is_in_room(deployment: Deployment, author: Account, task: Task) -> None:
-    if not _may_go_on(deployment, author, task):
+    if not _is_still_in_room(deployment, author, task):
         raise Denial("forbidden", "not_in_room", "You are no longer in the room of this task.")
 
 
 def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task:
-    """Its conversation is told, since nobody there has seen the order."""
+    """Stops or continues a task. A notice goes to its conversation, where nobody has seen the command."""
 
     def rule(task: Task, transaction: Transaction) -> Change:
         if not (task.unfinished if verb == "stop" else task.state is State.PAUSED):
@@ -114,20 +114,20 @@ def order(deployment: Deployment, by: Account, task_id: str, verb: Verb) -> Task
 
 
 def requests(store: Store, tasks: Iterable[Task]) -> dict[str, str]:
-    """What each asked of a bot. A command's text is left out, since it may hold a code that links an identity.
+    """Maps task ids to their requests. A command's text is left out, since it may hold a code that links an identity.
 
-    In our own chat it is the message as it is now, so that what was edited out or taken back does not show here.
+    For the web chat this is the message as it is now, so that edited or recalled text does not show.
     """
     asking = [task for task in tasks if task.steps]
-    entries = store.rooms.entries_that_started([task for task in asking if _is_a_message_of_ours(task)])
-    envelopes = store.tasks.envelopes(task.id for task in asking if not _is_a_message_of_ours(task))
+    entries = store.rooms.entries_that_started([task for task in asking if _is_web_message(task)])
+    envelopes = store.tasks.envelopes(task.id for task in asking if not _is_web_message(task))
     texts = {task: entry.text for task, entry in entries.items() if not entry.removed}
     texts |= {task: envelope.message.text for task, envelope in envelopes.items()}
     return {task: redact(text) for task, text in texts.items()}
 
 
 def lacks_report(task: Task) -> bool:
-    """Its steps are done, and every attempt at the report on them has failed."""
+    """Whether a task's steps are done, and every attempt at its report has failed."""
     return task.state is State.DONE and task.current.role is Role.REPORT and task.reason is not None
 
 
@@ -143,21 +143,21 @@ def author_of(task: Task) -> str:
     return identity(task.address.platform, task.author.id)
 
 
-def _is_in_our_chat(task: Task) -> bool:
+def _is_in_web_chat(task: Task) -> bool:
     return platform_at(task.address).own_app is not None
 
 
-def _is_a_message_of_ours(task: Task) -> bool:
-    return _is_in_our_chat(task) and task.has_message
+def _is_web_message(task: Task) -> bool:
+    return _is_in_web_chat(task) and task.has_message
 
 
 def _with_links(store: Store, viewer: Account) -> Author:
     return viewer.author.replace(linked=store.people.get(viewer.identity).linked_ids)
 
 
-def _may_go_on(deployment: Deployment, author: Account, task: Task) -> bool:
-    """Whether its author is still in its room. Only the platform worker can ask another platform."""
-    if _is_in_our_chat(task):
+def _is_still_in_room(deployment: Deployment, author: Account, task: Task) -> bool:
+    """Whether the task's author is still in its room. Only the platform worker can ask an external platform."""
+    if _is_in_web_chat(task):
         return bool((room := deployment.store.rooms.get(task.address.room)) and room.has(author.id))
     is_there = msgspec.json.decode(deployment.signals.call_platform_worker(FindAuthor(task.id)), type=bool | None)
     if is_there is None:

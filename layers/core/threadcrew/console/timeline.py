@@ -8,7 +8,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.usage import Spend
 
 Kind = Literal["attempt", "review", "provision", "gathering", "turn", "retry", "host", "approval", "question", "pause"]
-"""A bot works, its result is checked, a bot is made, changed or deleted, or the task waits for something."""
+"""What happens during a span: a bot works, its result is checked, a bot is created or changed, or the task waits."""
 
 _SHORTEST_TURN_S = 0.5  # anything less is only the state machine's own pace
 _BEGINS: dict[str, Kind | None] = {
@@ -38,17 +38,17 @@ class Span(Record, frozen=True):
     start: float
     end: float
     step: int
-    """Counts from 1, over all that the task has done: the concierge's turn and the planning too."""
+    """The step's number from 1, counting the concierge's turn and the planning too."""
     bot: str | None
     attempt: int
     ended_by: str | None = None
-    """The event. None while it lasts."""
+    """The event that ended the span, or None while it lasts."""
     reason: str = ""
     spend: Spend = Spend()
 
 
 def spans(events: Sequence[AuditEvent], until: float) -> list[Span]:
-    """`until` ends the last one, if no event has."""
+    """Turns a task's audit events into spans. A span that is still open ends at `until`."""
     found: list[Span] = []
     step, sent_elsewhere = 1, set[int]()
     for event in events:
@@ -66,7 +66,7 @@ def spans(events: Sequence[AuditEvent], until: float) -> list[Span]:
         if kind:
             reason = event.reason if kind == "pause" else ""
             found.append(Span(kind, event.at, max(until, event.at), step, event.bot, event.attempt, reason=reason))
-        if kind == "provision":  # it is one transaction
+        if kind == "provision":  # provisioning is one transaction
             found[-1] = found[-1].replace(end=event.at, ended_by=event.event)
         step += event.event in ("accepted", "provisioned")
         step -= event.event == "checks_failed"  # a build's next round is the same step
@@ -90,7 +90,7 @@ def _begun_by(event: AuditEvent, current: Span | None, *, is_elsewhere: bool) ->
 
 
 def _with_costs(found: list[Span], events: Sequence[AuditEvent]) -> list[Span]:
-    """An approval cuts an attempt in two. Its cost goes with the last piece."""
+    """Adds each attempt's cost to its span, or to its last span if an approval split the attempt."""
     last_pieces = {span.attempt: index for index, span in enumerate(found) if span.kind in ("attempt", "review")}
     for attempt, index in last_pieces.items():
         found[index] = found[index].replace(spend=spent([event for event in events if event.attempt == attempt]))

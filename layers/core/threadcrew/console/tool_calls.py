@@ -1,4 +1,4 @@
-"""What a task's steps in Lambda have asked of their tools. What a tool gave back is not shown, as no answer is."""
+"""The tool calls of a task's steps, except on hosts. Tools' outputs are not shown, just as answers are not."""
 
 import json
 from typing import Literal, NamedTuple
@@ -21,24 +21,19 @@ class Shown(NamedTuple):
 def of(store: Store, task: Task) -> list[Shown]:
     awaited = (task.step, task.open_approval.number) if task.unfinished and task.open_approval else None
     return [
-        Shown(
-            task.replace(step=step).bot,
-            call.tool,
-            _readable(call),
-            _progress(call, (step, call.approval) == awaited),
-        )
+        Shown(task.replace(step=step).bot, call.tool, _readable(call), _progress(call, step, awaited))
         for step, transcript in sorted(store.tasks.transcripts(task).items())
         for call in transcript.calls
     ]
 
 
 def _readable(call: ToolCall) -> str:
-    """As the tool gets them."""
+    """The arguments that the tool receives, as indented JSON with secrets redacted."""
     parsed = call.parsed
     return redact_command(call.arguments if parsed is None else json.dumps(parsed, ensure_ascii=False, indent=2))
 
 
-def _progress(call: ToolCall, is_awaited: bool) -> Progress:
+def _progress(call: ToolCall, step: int, awaited: tuple[int, int] | None) -> Progress:
     if call.output is not None:
         return "not_permitted" if call.approval and not call.started else "returned"
-    return "started" if call.started else "awaits_approval" if is_awaited else "pending"
+    return "started" if call.started else "awaits_approval" if (step, call.approval) == awaited else "pending"

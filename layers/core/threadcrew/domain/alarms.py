@@ -1,4 +1,4 @@
-"""Something that the owners have to know of. `docs/runbook.md` has an entry for each name."""
+"""Alarms that the owners are told about. `docs/runbook.md` has an entry for each name."""
 
 from typing import Literal
 
@@ -22,7 +22,7 @@ _SHOWN_AFTERWARDS_S = 24 * 3600
 class Alarm(Record, frozen=True):
     name: Name
     began_at: float = 0
-    """When its cause was first seen. It rings only once that has lasted, and 0 means that the cause has gone."""
+    """When the cause was first seen, or 0 if it has gone. The alarm fires only after a grace period."""
     rang_at: float = 0
     ended_at: float = 0
     told_at: float = 0
@@ -33,19 +33,19 @@ class Alarm(Record, frozen=True):
         return self.rang_at > self.ended_at
 
     def is_shown(self, now: float) -> bool:
-        """Most end by themselves within minutes, long before an owner looks."""
+        """Whether the console shows the alarm. It stays for a day, since most end before an owner looks."""
         return self.is_on or (self.rang_at > 0 and now < self.ended_at + _SHOWN_AFTERWARDS_S)
 
     def after(self, now: float, *, has_cause: bool, grace_s: float = 0) -> "Alarm":
-        """One that keeps coming back is told once a day."""
+        """The alarm's next state. The owners are notified at most once a day, even if it keeps coming back."""
         if not has_cause:
             return self.replace(began_at=0, ended_at=now if self.is_on else self.ended_at)
         seen = self.replace(began_at=self.began_at or now)
         if now < seen.began_at + grace_s:
             return seen
-        rung = seen if self.is_on else seen.replace(rang_at=now)
-        return rung.replace(told_at=now) if rung.is_untold(now) else rung
+        firing = seen if self.is_on else seen.replace(rang_at=now)
+        return firing.replace(told_at=now) if firing.is_untold(now) else firing
 
     def is_untold(self, now: float) -> bool:
-        """It came back on a day on which the owners had been told, and that day is over."""
+        """Whether the alarm is on and the owners are due a notification about it."""
         return self.is_on and self.told_at < self.rang_at and now >= self.told_at + _TOLD_AGAIN_AFTER_S

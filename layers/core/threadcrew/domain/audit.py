@@ -1,4 +1,4 @@
-"""What happened to a task. It holds ids and reason keys, never anyone's text."""
+"""Audit events. They hold ids and reason keys, never anyone's text."""
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.task import Task
@@ -7,7 +7,7 @@ SYSTEM = "threadcrew"
 
 
 class Audit(Record, frozen=True):
-    """What a rule has to say. The rest follows from its task."""
+    """The part of an audit event that a rule supplies. The other fields come from its task."""
 
     event: str
     actor: str | None = None
@@ -20,7 +20,7 @@ class Audit(Record, frozen=True):
 
 
 class AuditEvent(Record, frozen=True):
-    """As it is stored and logged."""
+    """A complete audit event, as it is stored and logged."""
 
     at: float
     event: str
@@ -47,6 +47,6 @@ class AuditEvent(Record, frozen=True):
 
     @classmethod
     def about(cls, subject: str, audit: Audit, at: float) -> "AuditEvent":
-        """Of an installation, a room, a person or a peer, and of no task."""
+        """Builds an event that is not about a task, but about an installation, a room, a person or a peer."""
         actor, attempt = audit.actor or SYSTEM, audit.attempt or 0
         return cls(at, audit.event, "", "", subject, "", actor, "", attempt, audit.reason or "", audit.bot)

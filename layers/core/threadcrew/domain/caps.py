@@ -1,4 +1,4 @@
-"""The caps on what models cost. Each has two measures: dollars, and the tokens of models without a price."""
+"""Spending caps. Each has two measures: dollars, and the tokens of models without a price."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,7 @@ from threadcrew.domain.usage import Payer, Spend
 
 MONTHLY_DOLLARS = 100
 TOKENS_A_DOLLAR = 200_000
-"""A cap on tokens that is not set allows what its dollars would buy at $5 for a million."""
+"""The default cap on unpriced tokens is what the cap's dollars would buy at $5 a million."""
 
 Subject = Literal["monthly", "person", "bot", "room"]
 
@@ -19,14 +19,14 @@ class Cap(NamedTuple):
     tokens: int
 
     def share(self, spend: Spend) -> float:
-        """How much of it is used, by the measure that has more used."""
+        """The fraction of the cap that is used, in dollars or in tokens, whichever is greater."""
         return max(spend.dollars / self.dollars, spend.unpriced_tokens / self.tokens)
 
     def is_met_by_tokens(self, spend: Spend) -> bool:
         return spend.unpriced_tokens / self.tokens > spend.dollars / self.dollars
 
     def amounts(self, spend: Spend) -> tuple[str | Phrase, ...]:
-        """What is spent and what is allowed, in that measure, for a text."""
+        """The amounts spent and allowed, formatted for a notice in whichever measure is nearer its cap."""
         if self.is_met_by_tokens(spend):
             return phrase("cap.spent_tokens", count=f"{spend.unpriced_tokens:,}"), _tokens(self.tokens)
         return _dollars(spend.dollars), _dollars(self.dollars)

@@ -4,7 +4,7 @@ Reason = Literal["unknown", "forbidden", "missing", "conflict", "too_large", "in
 
 
 class Denial(Exception):
-    """We will not do what a caller of the API asks. `code` is for programs, and `message` for people."""
+    """Refuses a request to the API. `code` is for programs, and `message` for people."""
 
     def __init__(self, reason: Reason, code: str, message: str, *, field: str | None = None) -> None:
         """`field` is the part of the request that is at fault, such as "definition.model"."""

@@ -2,12 +2,12 @@ from threadcrew.domain.record import Record
 
 
 class Phrase(Record, frozen=True):
-    """Something that we say, not yet in any language. `delivery/texts/` has the words for each key."""
+    """A translatable message: a key and its values. `delivery/texts/` has the words for each key."""
 
     key: str
     values: "dict[str, str | int | Phrase | tuple[Phrase, ...]]" = {}
     sealed: dict[str, str] = {}
-    """Values that only their reader may see. They are opened as they are posted."""
+    """Encrypted values that only their reader may see. They are decrypted when the message is posted."""
 
 
 def phrase(key: str, **values: str | int | Phrase | tuple[Phrase, ...]) -> Phrase:
@@ -15,7 +15,7 @@ def phrase(key: str, **values: str | int | Phrase | tuple[Phrase, ...]) -> Phras
 
 
 class Refusal(Exception):
-    """We will not do what a message asks, and tell its author why."""
+    """Refuses what a chat message asks. `why` is posted to its author."""
 
     def __init__(self, key: str, **values: str | int | Phrase) -> None:
         self.why = phrase(f"refusal.{key}", **values)

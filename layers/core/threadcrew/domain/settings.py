@@ -12,7 +12,7 @@ OpenAIApi = Literal["responses", "chat"]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 SearchProvider = Literal["brave", "tavily", "searxng"]
 Kind = Literal["text", "image", "pdf"]
-"""Of a file that a model may be able to read."""
+"""The kinds of file that a model may be able to read."""
 
 CONCIERGE = "concierge"
 PLANNER = "planner"
@@ -22,7 +22,7 @@ BUILT_IN = (CONCIERGE, PLANNER, DESIGNER, BUILDER)
 SEARCH_KEY, MCP_KEY = "tool:search", "mcp:"
 DEFAULT_MODEL = "default"
 TRANSCRIPTION = "transcription"
-"""The name of the model that hears audio. No bot can use it."""
+"""The name of the model that transcribes audio. No bot can use it."""
 
 
 @dataclass(frozen=True)  # not a Record, so that pydantic can read it from the configuration file too
@@ -119,7 +119,7 @@ class Model(Record, frozen=True):
     structured_output: Literal["tool", "json_schema"] = "tool"
     input_price: float | None = None
     output_price: float | None = None
-    """In dollars for a million tokens, where the published prices do not apply."""
+    """Prices are in dollars for a million tokens, and override the published ones."""
     reads: tuple[Kind, ...] = ("text", "image", "pdf")
     streaming: bool = True
     api: OpenAIApi | None = None
@@ -130,7 +130,7 @@ class Model(Record, frozen=True):
     first_token_s: int = 120
     cached_input_price: float | None = None
     opens_think: bool | None = None
-    """Whether its chat template opens `<think>`, so that a reply begins inside the reasoning."""
+    """Whether the model's chat template opens `<think>`, so that a reply begins inside the reasoning."""
 
     @property
     def destination(self) -> str:
@@ -138,17 +138,17 @@ class Model(Record, frozen=True):
 
     @property
     def is_at_its_provider(self) -> bool:
-        """False for a proxy or a server of the user's own, which may run any model under any name."""
+        """Whether the model is at its provider's own API. A proxy or local server may run any model under any name."""
         own = {"openai": "https://api.openai.com", "anthropic": "https://api.anthropic.com"}.get(self.provider)
         return own is None or self.base_url is None or f"{self.base_url}/".startswith(f"{own}/")
 
 
 class ModelKey(Record, frozen=True):
-    """Bedrock has none: it is called with the function's role, or with the user's own AWS credentials."""
+    """An API key. Bedrock has none: it is called with the function's role, or the user's own AWS credentials."""
 
     api_key: str | None = None
     destination: str = ""
-    """Keys and settings are stored apart, and a key must never go to the address that was set before or after it."""
+    """The only address that may get the key. Keys and settings are stored separately, and can be out of step."""
 
     @property
     def secrets(self) -> list[str]:
@@ -165,20 +165,20 @@ class HostKeys(Record, frozen=True):
 class Search(Record, frozen=True):
     provider: SearchProvider
     url: str
-    """Its key is among the models' keys, under `SEARCH_KEY`."""
+    """The provider's address. Its API key is stored with the models' keys, under `SEARCH_KEY`."""
 
 
 class McpServer(Record, frozen=True):
     url: str
     about: str = ""
     read_only: tuple[str, ...] = ()
-    """The tools that need no approval. A server's own hints are only its word."""
+    """The tools that need no approval. A server's own read-only hints are not trusted."""
     header: str = "Authorization"
-    """Carries its key, which is among the models' keys, under `MCP_KEY` and its name."""
+    """The header for the server's API key, which is stored with the models' keys under `MCP_KEY` and its name."""
 
 
 class NewBots(Record, frozen=True):
-    """Who may create bots besides the owners, and what they may give them beyond what the bots they use have."""
+    """Who may create bots besides the owners, and the model, tools and hosts that every creator may use."""
 
     people: tuple[str, ...] = ()
     roles: tuple[str, ...] = ()
@@ -188,7 +188,7 @@ class NewBots(Record, frozen=True):
 
 
 class Builds(Record, frozen=True):
-    """Where software is built, and the builder's rules, which are those of any bot."""
+    """The hosts that build software, and the builder's access rules, which work like any bot's."""
 
     hosts: tuple[str, ...] = ()
     rooms: tuple[str, ...] | None = None
@@ -202,14 +202,14 @@ class PeerRules(Record, frozen=True):
     request_bytes: int = 1_000_000
     monthly_dollars: float = 10
     monthly_tokens: int = 5_000_000
-    """Holds where prices are unknown."""
+    """The cap for models whose prices are unknown."""
     reaches: tuple[str, ...] | None = None
-    """On a hub, the only peers between which and this one it relays."""
+    """On a hub, the only peers that this peer may exchange messages with."""
 
 
 class Federation(Record, frozen=True):
     name: str = ""
-    """What peers call us. Without one, we take no letters."""
+    """The name by which peers know this deployment. Without one, it accepts no peer messages."""
     hub: bool = False
     searchers: tuple[str, ...] = ()
     searching_roles: tuple[str, ...] = ()
@@ -226,7 +226,7 @@ class Federation(Record, frozen=True):
 
 
 class Preferences(Record, frozen=True):
-    """How one person wants their concierge."""
+    """The name and instructions that one person has given their concierge."""
 
     name: str = ""
     instructions: str = ""
@@ -238,27 +238,27 @@ class App(Record, frozen=True):
     user_id: str
     username: str = ""
     installations: tuple[str, ...] = ()
-    """Those that the configuration links."""
+    """The ids of the installations that the configuration links."""
     owners: tuple[str, ...] = ()
     sealed_credentials: str = ""
     id: str = ""
-    """What an invitation links a workspace or chat to. It stays the same when a token is replaced."""
+    """The id that an invitation links a workspace or chat to. It stays the same when a token is replaced."""
     public_key: str = ""
     name: str = ""
-    """Tells it from the platform's first app."""
+    """Distinguishes a further app on a platform. The first app has no name."""
     allowed: tuple[str, ...] = ()
     """The roles that may ask, besides full members."""
     needs_roles: bool = False
-    """Some bot has a rule by role."""
+    """Whether some bot has a rule by role, so that authors' roles must be looked up."""
     dials_out: bool = False
-    """A listener fetches its events."""
+    """Whether a listener fetches the app's events, instead of a webhook receiving them."""
 
     def installation(self, place: str) -> str:
         return f"{place}@{self.name}" if self.name else place
 
 
 class Credentials(Record, frozen=True):
-    """Stored only sealed. The API's address is among them, so that whoever cannot read a token cannot redirect it."""
+    """An app's secrets, stored encrypted. They include the API's URL, so editing settings cannot divert a token."""
 
     token: str = ""
     webhook_secret: str = ""
@@ -277,7 +277,7 @@ class Settings(Record, frozen=True):
     limits: Limits = Limits()
     models: dict[str, Model] = {}
     apps: dict[str, App] = {}
-    """By platform. Any further app on one has "@" and its name after that."""
+    """The apps, keyed by platform, or by "platform@name" for a further app on one."""
     retention: Retention = Retention()
     url: str = ""
     """The deployment's own address."""
@@ -289,10 +289,10 @@ class Settings(Record, frozen=True):
     preview_url: str = ""
     """An origin that serves previews and nothing else."""
     time_zone: str = "UTC"
-    """For an author whose profile or browser gives none."""
+    """The time zone for an author whose profile or browser gives none."""
     federation: Federation = Federation()
     defaults: int = 0
-    """Counts the releases that have changed defaults, up to the one that applied it."""
+    """The revision of the defaults that these settings were applied with. A release that changes defaults raises it."""
 
     def model_name(self, name: str) -> str:
         """The name under `models` that `name` stands for. The only model is the default, whatever its name."""

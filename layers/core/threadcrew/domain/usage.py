@@ -1,4 +1,4 @@
-"""What models and agents have used. What nobody reported is counted as unknown, and never as nothing."""
+"""Counts of tokens and dollars. Usage that nobody reported counts as unknown, never as zero."""
 
 from datetime import UTC, datetime
 
@@ -7,12 +7,12 @@ from msgspec.structs import astuple
 from threadcrew.domain.record import Record
 
 BYTES_PER_TOKEN = 3
-"""Right for Chinese and code, and safe for English. Where only characters are counted, each is taken as a byte."""
+"""An estimate that is right for Chinese and code, and safe for English. A character may be counted as a byte."""
 
 
 class Spend(Record, frozen=True):
     calls: int = 0
-    """A step on a host is one call."""
+    """The number of model requests. A whole step on a host counts as one."""
     tokens: int = 0
     microdollars: int = 0
     uncounted: int = 0
@@ -22,7 +22,7 @@ class Spend(Record, frozen=True):
     unpriced_tokens: int = 0
     pending_microdollars: int = 0
     pending_tokens: int = 0
-    """So much of the dollars and of the unpriced tokens is only an estimate, for requests that are under way."""
+    """The `pending_` fields are the part of the cost that is only estimated, for requests that are under way."""
 
     @classmethod
     def of_call(cls, tokens: int = 0, dollars: float | None = None) -> "Spend":
@@ -58,11 +58,11 @@ class Spend(Record, frozen=True):
 
 
 class Payer(Record, frozen=True):
-    """All that a cost is charged to."""
+    """The bot, person, room and peer that a cost is charged to."""
 
     bot: str
     person: str
-    """As "platform:id"."""
+    """The person's identity, as "platform:id"."""
     room: str
     peer: str | None = None
 
@@ -71,7 +71,7 @@ class Usage(Record, frozen=True):
     month: str
     bot: str
     person: str
-    """As "platform:id"."""
+    """The person's identity, as "platform:id"."""
     spend: Spend
 
 

@@ -1,1 +1,1 @@
-"""Files: into the bucket, out of it, and behind links."""
+"""Stores files and their renditions, and serves download links."""

@@ -1,4 +1,4 @@
-"""Files that a bot makes."""
+"""Stores the files that a bot makes."""
 
 import mimetypes
 

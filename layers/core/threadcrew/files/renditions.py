@@ -27,9 +27,8 @@ def as_recording(file: File) -> File:
 
 def with_transcript(deployment: Deployment, file: File, words: str) -> File:
     assert file.rendition
-    return _keep(
-        deployment, file, file.rendition.replace(text=_part(deployment, file, "text", "text/plain", words.encode()))
-    )
+    text = _part(deployment, file, "text", "text/plain", words.encode())
+    return _keep(deployment, file, file.rendition.replace(text=text))
 
 
 def _part(deployment: Deployment, file: File, form: Form, media_type: str, content: bytes) -> File:

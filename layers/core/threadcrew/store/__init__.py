@@ -1,4 +1,4 @@
-"""The truth, in one table. This is the only code that knows its keys."""
+"""All stored records, in one table. This is the only code that knows the table's keys."""
 
 from threadcrew.store.batch import Batch
 from threadcrew.store.retries import retrying

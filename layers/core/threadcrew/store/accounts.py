@@ -13,18 +13,18 @@ class Accounts(Reader):
         return {each.id: each for each in self._get_many(list(map(keys.account, set(ids))), Account)}
 
     def after(self, account: str) -> Iterator[Account]:
-        """In the order of their ids."""
+        """The accounts whose ids sort after this one, in that order."""
         return self._query(keys.account(), Account, after=account, page=200)
 
     def revision(self) -> str:
-        """It is another after every change to the list of people."""
+        """An opaque value that changes whenever the list of people does."""
         return self._get(keys.PEOPLE_REVISION, str) or ""
 
     def sign_in(self, digest: str) -> SignIn | None:
         return self._get(keys.sign_in(digest), SignIn)
 
     def sign_ins(self, account: str) -> list[SignIn]:
-        """With those that no longer hold."""
+        """All of an account's sign-ins, including expired and void ones."""
         return list(self._query(keys.sign_in_of(account), SignIn))
 
     def pass_(self, digest: str, now: float) -> Pass | None:
@@ -32,7 +32,7 @@ class Accounts(Reader):
         return found if found and now < found.expires_at else None
 
     def passes(self, since: float, until: float) -> Iterator[Pass]:
-        """Newest first, with those that no longer hold, from a list that may lag."""
+        """The sign-in links made between two times, newest first, including void ones. The index may lag."""
         return self._listed(keys.PASSES, Pass, lambda pass_: pass_.at, since, until)
 
     def socket_ticket(self, digest: str, now: float) -> SocketTicket | None:

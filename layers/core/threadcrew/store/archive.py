@@ -1,7 +1,7 @@
-"""All of a table's items, for moving them to another stack. Each is DynamoDB's own JSON, with its body inside."""
+"""Export and import of a table's items, for a move to another stack. Each is DynamoDB JSON with its body inline."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -25,7 +25,7 @@ R = TypeVar("R")
 
 DUE_SHARDS, LIST_SHARDS = 8, 4
 COUNT = "count_"
-"""Before the name of each of an item's counts."""
+"""The prefix of the attributes that hold an item's counters."""
 
 
 class Archive(Protocol):
@@ -34,7 +34,7 @@ class Archive(Protocol):
     def get(self, key: Key) -> Item | None: ...
 
     def add(self, items: Iterable[Item]) -> list[bool]:
-        """False for each whose key the table has already. That item then stays."""
+        """Adds items, and returns whether each was new. An existing item is not overwritten."""
 
     def replace(self, item: Item, version: int) -> None:
         """Raises `Conflict` unless the stored item has that version."""
@@ -43,15 +43,15 @@ class Archive(Protocol):
 def add(archive: Archive, items: Sequence[Item]) -> list[bool]:
     added = archive.add(items)
     for item, is_new in zip(items, added, strict=True):
-        if not is_new and (coming := room_of(item)):
-            _make_way(archive, coming)
+        if not is_new and (imported := room_of(item)):
+            _merge_room(archive, imported)
     return added
 
 
-def _make_way(archive: Archive, coming: Room) -> None:
-    """Both stacks have the owner's room. Ours has to count the messages that come, or its next id is taken."""
-    if (item := archive.get(keys.room(coming.id))) and (ours := room_of(item)):
-        both = ours.replace(last=max(ours.last, coming.last), version=max(ours.version, coming.version))
+def _merge_room(archive: Archive, imported: Room) -> None:
+    """Advances a room that both stacks have, such as the owner's, past the imported messages, so no id is reused."""
+    if (item := archive.get(keys.room(imported.id))) and (ours := room_of(item)):
+        both = ours.replace(last=max(ours.last, imported.last), version=max(ours.version, imported.version))
         changed = {"body": {"S": msgspec.json.encode(both).decode()}, "version": {"N": str(both.version)}}
         archive.replace(item | changed, int(item["version"]["N"]))
 
@@ -69,40 +69,32 @@ def key_of(item: Item) -> Key:
 
 
 def portable(item: Item, now: float) -> Item | None:
-    """As much of it as is good in another stack. No token is, so an installation with one of its own ends."""
+    """The item as another stack can use it, or None. Tokens do not move, so an installation with its own one ends."""
     if (installation := installation_of(item)) and installation.sealed_credentials:
         ended = installation if installation.ended_by else installation.ended("revoked", now)
         return never_due(item, ended.replace(sealed_credentials=""))
-    if (person := _person_of(item)) and person.verification.sealed_token:
+    if (person := _record_at(item, keys.person, Person)) and person.verification.sealed_token:
         body = msgspec.json.encode(person.replace(verification=person.verification.replace(sealed_token=""))).decode()
         return item | {"body": {"S": body}}
     return None if keys.stays_with_its_stack(key_of(item)) else item
 
 
 def never_due(item: Item, record: Installation | Schedule | Task) -> Item:
-    """The item with another record in it, for which the sweeper has nothing to do."""
+    """Replaces an item's record, and removes its due time so that the sweeper ignores it."""
     body = msgspec.json.encode(record).decode()
     return {name: value for name, value in item.items() if not name.startswith("due_")} | {"body": {"S": body}}
 
 
 def schedule_of(item: Item) -> Schedule | None:
-    is_one = key_of(item) == keys.schedule(key_of(item).partition.removeprefix(keys.SCHEDULE))
-    return _body(item, Schedule) if is_one else None
+    return _record_at(item, keys.schedule, Schedule)
 
 
 def installation_of(item: Item) -> Installation | None:
-    is_one = key_of(item) == keys.installation(key_of(item).partition.removeprefix(keys.INSTALLATION))
-    return _body(item, Installation) if is_one else None
-
-
-def _person_of(item: Item) -> Person | None:
-    is_one = key_of(item) == keys.person(key_of(item).partition.removeprefix(keys.person("").partition))
-    return _body(item, Person) if is_one else None
+    return _record_at(item, keys.installation, Installation)
 
 
 def room_of(item: Item) -> Room | None:
-    is_one = key_of(item) == keys.room(key_of(item).partition.removeprefix(keys.WEB_ROOM))
-    return _body(item, Room) if is_one else None
+    return _record_at(item, keys.room, Room)
 
 
 def bot_version_of(item: Item) -> BotVersion | None:
@@ -115,13 +107,11 @@ def copied_card(item: Item) -> Card | None:
 
 
 def file_of(item: Item) -> File | None:
-    is_one = key_of(item) == keys.file(key_of(item).partition.removeprefix(keys.FILE))
-    return _body(item, File) if is_one else None
+    return _record_at(item, keys.file, File)
 
 
 def task_of(item: Item) -> Task | None:
-    is_one = key_of(item) == keys.task(key_of(item).partition.removeprefix(keys.TASK))
-    return _body(item, Task) if is_one else None
+    return _record_at(item, keys.task, Task)
 
 
 def post_of(item: Item) -> Post | None:
@@ -130,13 +120,18 @@ def post_of(item: Item) -> Post | None:
 
 
 def album_of(item: Item) -> Album | None:
-    is_one = key_of(item) == keys.album(key_of(item).partition.removeprefix(keys.ALBUM))
-    return _body(item, Album) if is_one else None
+    return _record_at(item, keys.album, Album)
 
 
 def deferred_of(item: Item) -> DeferredQueue | None:
     is_one = key_of(item) == keys.deferred(key_of(item).sort.removeprefix(keys.DEFERRED))
     return _body(item, DeferredQueue) if is_one else None
+
+
+def _record_at(item: Item, key_for: Callable[[str], Key], kind: type[R]) -> R | None:
+    """The item's record, if `key_for` makes its key from the id that ends its partition key."""
+    key = key_of(item)
+    return _body(item, kind) if key == key_for(key.partition.removeprefix(key_for("").partition)) else None
 
 
 def _body(item: Item, kind: type[R]) -> R:
@@ -150,5 +145,5 @@ def marker(name: str) -> Item:
 
 
 def is_due(item: Item) -> bool:
-    """Whether it is work that the sweeper will take up. An installation is only due for a check."""
+    """Whether the item is unfinished work for the sweeper. An installation's periodic check does not count."""
     return "due_at" in item and installation_of(item) is None

@@ -1,24 +1,24 @@
-"""Finds the message of the web chat that carries a file. That file has no other copy, so it lasts as long."""
+"""Finds the web chat message that carries a file. The file has no other copy, so it is kept as long as the message."""
 
 from collections.abc import Iterator
 from functools import cache
 
-import msgspec
-
 from threadcrew.domain.files.file import File
 from threadcrew.domain.webchat.rooms import Entry
 from threadcrew.store import keys
+from threadcrew.store.reader import Reader
 from threadcrew.store.table import Key, Table
 
 _IN_THE_WEB_CHAT = "web:home:"
 
 
-class Attachments:
-    """Reads each room once, from its newest message back, and only as far as it has to. It keeps what it has read."""
+class Attachments(Reader):
+    """Searches rooms from the newest message back, only as far as needed. It reads each message at most once."""
 
     def __init__(self, table: Table, since: float = 0) -> None:
         """Messages from before `since` are not read."""
-        self._table, self._since = table, since
+        super().__init__(table)
+        self._since = since
         self._sent_at: dict[str, float] = {}
         self._unread = cache(self._newest_first)
 
@@ -38,8 +38,7 @@ class Attachments:
 
     def _newest_first(self, room: str) -> Iterator[Entry]:
         first = keys.entry(room, 0)
-        for body in self._table.query(Key(first.partition, first.sort.rstrip("0")), newest_first=True, page=1000):
-            entry = msgspec.json.decode(body, type=Entry)
+        for entry in self._query(Key(first.partition, first.sort.rstrip("0")), Entry, newest_first=True, page=1000):
             if entry.at < self._since and not entry.removed:  # a mirror may not know when a deleted one was written
                 return
             yield entry

@@ -6,12 +6,10 @@ from threadcrew.store.reader import END_OF_TIME, Reader
 
 
 class Audit(Reader):
-    """The audit trail."""
-
     def of_task(self, task_id: str) -> list[AuditEvent]:
         return [event for events in self._query(keys.audit(task_id), list[AuditEvent]) for event in events]
 
     def between(self, since: float = 0, until: float = END_OF_TIME) -> Iterator[AuditEvent]:
-        """Newest first."""
+        """The events between two times, newest first."""
         listed = self._listed(keys.AUDIT_EVENTS, list[AuditEvent], lambda events: events[0].at, since, until)
         return (event for events in listed for event in reversed(events))

@@ -7,10 +7,10 @@ from threadcrew.store.reader import Reader
 
 
 class BotVersions(Reader):
-    """Bots as they are and were, with their materials."""
+    """Bots' current and earlier versions, and the contents of their materials."""
 
     def of(self, bot_id: str) -> Iterator[BotVersion]:
-        """Newest first."""
+        """A bot's versions, newest first."""
         return self._query(keys.edition(bot_id), BotVersion, newest_first=True, page=2)
 
     def get(self, bot_id: str, number: int) -> BotVersion | None:
@@ -21,25 +21,25 @@ class BotVersions(Reader):
         return [BotVersion(bots[card.name], card) for card in cards if card.name in bots]
 
     def configured(self) -> list[BotVersion]:
-        """As the configuration last gave them, whatever has been changed since."""
+        """The bots as the configuration last defined them, whatever has been changed since."""
         return list(self._query(keys.configured(), BotVersion, page=1000))
 
     def contents(self, digests: Iterable[str]) -> dict[str, Contents]:
         return {each.digest: each for each in self._get_many(list(map(keys.contents, set(digests))), Contents)}
 
     def digests(self) -> set[str]:
-        """Of all contents that are stored."""
+        """The digests of all stored contents."""
         partition, prefix = keys.contents()
         return {key.sort.removeprefix(prefix) for key in self._table.keys(partition) if key.sort.startswith(prefix)}
 
 
 class Memories(Reader):
     def of(self, bot_id: str, room: str | None = None) -> Iterator[Memory]:
-        """All, or those of one room. The shared ones have an empty room."""
+        """A bot's memories in all rooms, or in one. Shared memories are in the room ""."""
         return self._query(keys.memory(bot_id, room), Memory, page=1000)
 
     def after(self, bot_id: str, room: str | None, last: tuple[str, str] | None) -> Iterator[Memory]:
-        """The same, from behind the room and the id in `last`."""
+        """Like `of`, but starts after the memory whose room and id are `last`."""
         prefix = keys.memory(bot_id, room)
         after = keys.memory(bot_id, *last).sort.removeprefix(prefix.sort) if last else ""
         return self._query(prefix, Memory, after=after)

@@ -16,8 +16,6 @@ from threadcrew.store.reader import Reader
 
 
 class Bots(Reader):
-    """Bots and their cards."""
-
     def get(self, name: str) -> Bot | None:
         return self._get(keys.bot(name), Bot)
 
@@ -31,11 +29,11 @@ class Bots(Reader):
         return list(islice(self._query(keys.card_on(room_index), Card, page=most), most))
 
     def cards_for(self, catalog: Catalog) -> list[Card]:
-        """Ours, and this room's references as the directory has them."""
+        """All our bots' cards, and those of the peers' bots that were added to this room."""
         return [*self.cards(), *Directory(self._table).references(catalog)]
 
     def cards_planned(self, names: Collection[str], catalog: Catalog) -> dict[str, Card]:
-        """For bots that a model has chosen. A reference counts only while the directory has it open to the author."""
+        """The cards of bots that a model chose. A peer's bot has the directory's card, with its access rules."""
         cards = self.cards_named(names)
         references = Directory(self._table).references(catalog) if any(card.home for card in cards.values()) else []
         return cards | {card.name: card for card in references if card.name in cards}
@@ -44,12 +42,10 @@ class Bots(Reader):
         names = set(names)
         references = [Card.referring_to(name) for name in names if "." in name and re.fullmatch(REFERENCE, name)]
         ours = self._get_many([keys.card(name) for name in names if "." not in name], Card)
-        return {
-            card.name: card
-            for card in (*ours, *(card for card in references if Peers(self._table).get(card.home or "")))
-        }
+        of_peers = (card for card in references if Peers(self._table).get(card.home or ""))
+        return {card.name: card for card in (*ours, *of_peers)}
 
     def catalog(self, scope: Scope, author: Author) -> Catalog:
-        if author.linked:  # they may have parted since they asked
+        if author.linked:  # they may have unlinked an identity since they asked
             author = author.replace(linked=People(self._table).get(identity(scope.platform, author.id)).linked_ids)
         return Catalog(scope, author, self._get(keys.roster(scope), Roster) or Roster())

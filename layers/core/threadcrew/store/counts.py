@@ -3,7 +3,7 @@ from threadcrew.store.reader import Reader
 
 
 class Counts(Reader):
-    """The counts that limits are checked against. Each stops at `up_to`."""
+    """The counts that limits are checked against. Each stops counting at `up_to`."""
 
     def waiting_for_bot(self, bot: str, up_to: int) -> int:
         return self._count(keys.waiting_for_bot(bot), up_to)

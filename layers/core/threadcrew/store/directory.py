@@ -20,7 +20,7 @@ class Directory(Reader):
         return list(self._query(keys.page(), Page))
 
     def listed(self, homes: Collection[str] | None = None) -> dict[str, Listed]:
-        """What our peers offer us, by `bot.peer`. A page counts while its home and its sender are both peers."""
+        """The bots that peers offer us, by `bot.peer`. A page counts only while its home and sender are our peers."""
         known = Peers(self._table)
         if (identity := known.identity()) is None or not self._is_federating():
             return {}
@@ -35,16 +35,16 @@ class Directory(Reader):
         return found
 
     def about(self, names: Collection[str]) -> dict[str, Listed]:
-        """Those of these references that are offered. It reads nothing if there is none."""
+        """The offers for these `bot.peer` names. It reads nothing if there are no names."""
         listed = self.listed({name.rpartition(".")[2] for name in names}) if names else {}
         return {name: listed[name] for name in names if name in listed}
 
     def references(self, catalog: Catalog) -> list[Card]:
-        """Those in a room, for a list or a plan. A request that names one is left to its home."""
+        """The cards of a room's peer bots, for a list or a plan. A request that names one is checked by its home."""
         names = catalog.roster.references
         return offers.references(names, self.about(names), catalog)
 
     def _is_federating(self) -> bool:
-        """The peers and their pages stay when federation is turned off."""
+        """Whether federation is on. Peers and their pages stay stored while it is off."""
         settings = self._get(keys.SETTINGS, Settings)
         return bool(settings and settings.federation.name)

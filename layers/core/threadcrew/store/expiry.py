@@ -1,4 +1,4 @@
-"""Deleting old records. Each method deletes one for each key that is taken from it, so a caller may stop at any."""
+"""Deletes old records. The methods are lazy: each deletes one record per key yielded, so a caller can stop early."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -16,14 +16,15 @@ from threadcrew.domain.task.task import Joined
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.store import keys
 from threadcrew.store.attachments import Attachments
+from threadcrew.store.files import Files
 from threadcrew.store.projects import Projects
-from threadcrew.store.reader import END_OF_TIME
+from threadcrew.store.reader import END_OF_TIME, Reader
 from threadcrew.store.retries import retrying
 from threadcrew.store.schedules import Schedules
-from threadcrew.store.table import Delete, Key, Listing, Put, Table
+from threadcrew.store.table import Delete, Key, Listing, Put
 
 _SETTLES_S = 30
-"""A step that ends just as its bot is deleted can still write a memory."""
+"""How long a bot's erasure stays due, since a step that ends just as the bot is deleted can still write a memory."""
 _DAY_S = 24 * 3600
 
 DeleteBytes = Callable[[str], None]
@@ -41,16 +42,12 @@ class _WithFiles(Record, frozen=True):
     files: tuple[File, ...] = ()
 
 
-class Expiry:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
+class Expiry(Reader):
     def messages(self, before: float) -> Iterator[Key]:
-        """The tasks that have ended, with their requests and results, and the conversations' history."""
+        """Deletes finished tasks with their requests and results, and the conversations' history."""
         for state in self._table.listed(keys.FINISHED_TASKS, 0, before):
             parts = [key for key in self._table.keys(state.partition) if key != state and not keys.is_audit(key)]
-            body = self._table.get(state)
-            joined = msgspec.json.decode(body, type=_Burst).joined if body else ()
+            joined = (self._get(state, _Burst) or _Burst()).joined
             yield from map(self._delete, [*(keys.envelope(each.envelope) for each in joined), *parts, state])
         yield from map(self._delete, self._table.listed(keys.MESSAGES, 0, before))
 
@@ -58,7 +55,7 @@ class Expiry:
         return map(self._delete, self._table.listed(keys.AUDIT_EVENTS, 0, before))
 
     def files(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
-        """Spares an unfinished task's files, and moves one that a web message carries to the list of attachments.
+        """Deletes old files, except those of unfinished tasks. A web message's file moves to the attachments list.
 
         No message is much older than its file. So for the files of the last day, which are usually all, a room is
         read no further back than that.
@@ -76,7 +73,7 @@ class Expiry:
                 yield key
 
     def attachments(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
-        """The web chat's files whose messages are that old. One that was sent again goes with its last message."""
+        """Deletes the web chat's files whose messages are that old. A resent file stays until its last message goes."""
         attachments = Attachments(self._table, before)
         for key in self._table.listed(keys.ATTACHMENTS, 0, before):
             file_id = key.partition.removeprefix(keys.FILE)
@@ -86,17 +83,17 @@ class Expiry:
                 yield from self._delete_file(file_id, delete_bytes)
 
     def files_of_message(self, ids: Sequence[str], room: Address, delete_bytes: DeleteBytes) -> Iterator[Key]:
-        """A deleted message's files, but for those that another message carries or that belong to a version."""
+        """Deletes a deleted message's files, unless another message carries them or they belong to a build."""
         attachments, delivered = Attachments(self._table), cache(Projects(self._table).files_delivered_to)
         for file_id in ids:
-            file = self._file(file_id)
+            file = Files(self._table).get(file_id)
             if not (file and (attachments.sent_at(file) is not None or file_id in delivered(room.room_key))):
                 yield from self._delete_file(file_id, delete_bytes)
 
     def tombstone(self, done: Tombstone) -> None:
         """Deletes the tombstone of a message that has been erased, with the records of its copies."""
-        copies = self._table.query(keys.copy(done.address, done.message_id)) if done.edited_at is None else ()
-        for copy in [msgspec.json.decode(body, type=Copy) for body in copies]:
+        copies = self._query(keys.copy(done.address, done.message_id), Copy) if done.edited_at is None else ()
+        for copy in list(copies):
             self._delete(keys.copy(done.address, done.message_id, copy.holder))
         self._delete(keys.tombstone(done))
 
@@ -109,22 +106,19 @@ class Expiry:
     def room(
         self, room: Room, address: Address, delete_bytes: DeleteBytes, erase_request: Callable[[Entry], object]
     ) -> Iterator[Key]:
-        """All that a closed room holds but its versions' files. Its own record is due until the rest has gone."""
+        """Deletes all that a closed room holds except its builds' files. The room stays due until that is done."""
         state, entries = keys.room(room.id), keys.entry(room.id, 0)
         for schedule in Schedules(self._table).in_room(address.room_key):
-            self._table.write(
-                [Delete(key) for key in (keys.schedule(schedule.id), *keys.entries_of_schedule(schedule))]
-            )
+            places = keys.schedule(schedule.id), *keys.entries_of_schedule(schedule)
+            self._table.write([Delete(key) for key in places])
             yield keys.schedule(schedule.id)
         threads, delivered = set[str](), cache(partial(Projects(self._table).files_delivered_to, address.room_key))
-        for body in self._table.query(Key(entries.partition, entries.sort.rstrip("0"))):
-            entry = msgspec.json.decode(body, type=Entry)
+        for entry in self._query(Key(entries.partition, entries.sort.rstrip("0")), Entry):
             if entry.thread not in threads:
                 threads.add(entry.thread)
                 thread = address.replace(thread=entry.thread)
-                yield from map(
-                    self._delete, [*self._table.keys(keys.line(thread).partition), keys.summary(thread.conversation)]
-                )
+                history = [*self._table.keys(keys.line(thread).partition), keys.summary(thread.conversation)]
+                yield from map(self._delete, history)
             for file in entry.files:
                 if entry.sender == "person" or file.id not in delivered():
                     yield from self._delete_file(file.id, delete_bytes)
@@ -139,47 +133,40 @@ class Expiry:
         yield state
 
     def bot(self, bot_id: str, now: float) -> Iterator[Key]:
-        """A deleted bot's memberships and memory. Its erasure is due until they have gone."""
-        for body in self._table.query(keys.membership(bot_id)):
-            retrying(partial(self._leave, keys.roster(msgspec.json.decode(body, type=Scope)), bot_id))
+        """Deletes a deleted bot's memberships and memory. Its erasure stays due until that is done."""
+        for scope in self._query(keys.membership(bot_id), Scope):
+            retrying(partial(self._leave, keys.roster(scope), bot_id))
         erasure = keys.erasure(bot_id)
         yield from map(self._delete, [key for key in self._table.keys(erasure.partition) if key != erasure])
-        if (deleted_at := self._table.get(erasure)) and now > msgspec.json.decode(deleted_at, type=float) + _SETTLES_S:
+        if (deleted_at := self._get(erasure, float)) is not None and now > deleted_at + _SETTLES_S:
             yield self._delete(erasure)
 
     def _files_of_unfinished_tasks(self) -> set[str]:
-        """The ids of those that they were given or have made, and of their renditions."""
+        """The ids of the files that unfinished tasks were given or have made, and of their renditions."""
         ids = set[str]()
         for state in self._table.listed(keys.UNFINISHED_TASKS, 0, END_OF_TIME):
-            steps = self._table.query(keys.step(state.partition.removeprefix(keys.TASK)))
-            for body in filter(None, (self._table.get(state), *steps)):
-                ids.update(file.id for file in msgspec.json.decode(body, type=_WithFiles).files)
+            steps = self._query(keys.step(state.partition.removeprefix(keys.TASK)), _WithFiles)
+            for record in filter(None, (self._get(state, _WithFiles), *steps)):
+                ids.update(file.id for file in record.files)
         return ids | {derived_id(id_, form) for id_ in ids for form in get_args(Form)}
 
-    def _file(self, file_id: str) -> File | None:
-        """None unless the file is complete."""
-        body = self._table.get(keys.file(file_id))
-        file = msgspec.json.decode(body, type=File) if body else None
-        return file if file and file.sha256 else None
-
     def _keep_with_its_message(self, file_id: str, attachments: Attachments) -> bool:
-        """False if no message carries the file."""
-        if (file := self._file(file_id)) is None or (sent_at := attachments.sent_at(file)) is None:
+        """Lists a file under the time of the message that carries it. Returns False if no message does."""
+        if (file := Files(self._table).get(file_id)) is None or (sent_at := attachments.sent_at(file)) is None:
             return False
         listing = Listing(keys.ATTACHMENTS, sent_at)
         self._table.write([Put(keys.file(file_id), msgspec.json.encode(file), listing=listing)])
         return True
 
     def _delete_file(self, file_id: str, delete_bytes: DeleteBytes) -> Iterator[Key]:
-        """Deletes the file's renditions too, and our copy of a peer's file."""
+        """Deletes a file with its renditions, and our copy if it is a peer's file."""
         yield self._delete(keys.rendition(file_id))
         for each in (*(derived_id(file_id, form) for form in ("text", "image", "source", "copy")), file_id):
             delete_bytes(each)
             yield self._delete(keys.file(each))
 
     def _leave(self, key: Key, bot_id: str) -> None:
-        if body := self._table.get(key):
-            roster = msgspec.json.decode(body, type=Roster)
+        if roster := self._get(key, Roster):
             rest = roster.without(bot_id).replace(version=roster.version + 1)
             self._table.write([Put(key, msgspec.json.encode(rest), roster.version)])
 

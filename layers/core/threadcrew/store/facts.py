@@ -7,7 +7,7 @@ class Facts(Reader):
     """The facts that an installation's people have told all its bots."""
 
     def of(self, installation_key: str) -> list[Fact]:
-        """Oldest first."""
+        """An installation's facts, oldest first."""
         return sorted(self._query(keys.fact(installation_key), Fact), key=lambda fact: fact.number)
 
     def last(self, installation_key: str) -> LastFact:

@@ -8,7 +8,7 @@ class Files(Reader):
     """The records of files. Their contents are in the bucket."""
 
     def get(self, file_id: str) -> File | None:
-        """None until it is complete."""
+        """The file's record, or None if it is missing or its upload is incomplete."""
         file = self._get(keys.file(file_id), File)
         return file if file and file.sha256 else None
 

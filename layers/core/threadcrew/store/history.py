@@ -16,7 +16,7 @@ _PAGE = 250
 
 
 class Histories(Reader):
-    """Lines that were deleted are among those that it gives."""
+    """Reads conversations' history. The results include lines that are marked as deleted."""
 
     def newest_first(self, address: Address, until: str = "") -> Iterator[Line]:
         return self._query(keys.line(address), Line, before=until, newest_first=True, page=_PAGE)
@@ -25,7 +25,7 @@ class Histories(Reader):
         return self._query(keys.line(address), Line, after=after, page=50)
 
     def since(self, address: Address, sent_at: float) -> Iterator[Line]:
-        """Oldest first: the line of a message that was written at that time, all later ones, and a few before it."""
+        """The lines from shortly before a message was sent, oldest first. The margin allows for clock skew."""
         return self.oldest_first(address, keys.sortable(max(sent_at - max(_CLOCK_SKEWS_S), 0)))
 
     def recent(self, address: Address) -> list[Line]:
@@ -39,7 +39,7 @@ class Histories(Reader):
         return list(self._get_many([keys.line(address, stamp) for stamp in stamps], Line))
 
     def line_of(self, address: Address, message_id: str, sent_at: float) -> Line | None:
-        """A line is stored soon after its message was written, so it is looked for from there."""
+        """Finds a message's line by searching forward from when it was sent, since a line is stored soon after that."""
         starts = (keys.sortable(max(sent_at - skew_s, 0)) for skew_s in _CLOCK_SKEWS_S)
         later = (islice(self.oldest_first(address, at), _LINES_SEARCHED) for at in starts)
         return next((line for lines in later for line in lines if line.id == message_id), None)

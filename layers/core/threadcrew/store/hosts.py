@@ -16,7 +16,7 @@ class Hosts(Reader):
         return self._get(keys.connection(connection), str)
 
     def mailbox(self, host: str) -> list[str]:
-        """The ids of the tasks whose work it holds."""
+        """The ids of the tasks that have work for a host."""
         return list(self._query(keys.mailbox(host), str, page=1000))
 
     def encrypted_work(self, host: str, task_id: str) -> bytes | None:

@@ -9,13 +9,13 @@ class Installations(Reader):
     """Installations, their apps' listeners, and evictions."""
 
     def get(self, key: str) -> Installation | None:
-        """By its first id or a later one, whether it has ended or not."""
+        """The installation with this key, or that has moved to it, even if it has ended."""
         found = self._get(keys.installation(key), Installation)
         first = None if found else self._get(keys.predecessor(key), str)
         return self._get(keys.installation(first), Installation) if first else found
 
     def all(self, until: float = END_OF_TIME) -> Iterator[Installation]:
-        """The last to be linked first, from a list that may lag."""
+        """All installations, the most recently linked first. The index may lag."""
         return self._listed(keys.INSTALLATIONS, Installation, lambda installation: installation.linked_at, 0, until)
 
     def listener(self, app: str) -> Listener:

@@ -1,4 +1,4 @@
-"""Where each record lives. A function called without its last argument gives the prefix of all such records."""
+"""The table key of each kind of record. Called without its last argument, a function gives the prefix for a query."""
 
 import hashlib
 import zlib
@@ -33,10 +33,10 @@ SETTINGS = Key("SETTINGS", "SETTINGS")
 MODELS_CHANGED = Key(SETTINGS.partition, "MODELS_CHANGED")
 IDENTITY = Key("PEERS", "IDENTITY")
 PEOPLE_REVISION = Key("PEOPLE", "REVISION")
-"""Apart from the accounts, which only the API may write."""
+"""This key is outside the accounts' partition, which only the API may write."""
 
 USAGE_SHARDS = 4
-"""Or every answer would write to one partition."""
+"""Usage counters are sharded, or every answer would write to one hot partition."""
 
 # The lists, by time
 VERSIONS = "versions"
@@ -54,7 +54,7 @@ def sortable(seconds: float) -> str:
 
 
 def rank(name: str) -> float:
-    """Stands for the time in a list that needs none, so that a record keeps its place when it changes."""
+    """A stable pseudo-time for a list that needs no order, so that a record keeps its place when it changes."""
     return zlib.crc32(name.encode())
 
 
@@ -63,7 +63,7 @@ def usage_shard(name: str) -> int:
 
 
 def opens_think(model: Model) -> Key:
-    """By the server and its name for the model, so that a change to either forgets what was learnt."""
+    """The key of a trial's result. It depends on the server and the model's name, so a change needs a new trial."""
     digest = hashlib.sha256(f"{model.destination} {model.name}".encode()).hexdigest()
     return Key(SETTINGS.partition, f"OPENS_THINK#{digest}")
 
@@ -169,7 +169,7 @@ def file(file_id: str) -> Key:
 
 
 def rendition(file_id: str) -> Key:
-    """Apart from the file's own record, so that the two can expire on their own."""
+    """A rendition has a separate record from its file's, so that each can expire on its own."""
     return Key(FILE + derived_id(file_id, "rendition"), "RENDITION")
 
 
@@ -238,7 +238,7 @@ def audit(task_id: str, stamp: str = "") -> Key:
 
 
 def stays_with_its_stack(key: Key) -> bool:
-    """The settings hold sealed tokens, and peers know a sealed key. The others are good only where they were made."""
+    """Whether an export leaves an item out: it holds or depends on encrypted secrets, or works only in this stack."""
     kinds = (alarm, sign_in, sign_in_of, pass_, socket_ticket, sockets, connection, code, link)
     partitions = (IDENTITY.partition, LETTERS, DIRECTORY, *(kind("").partition for kind in kinds))
     return key.partition == SETTINGS.partition or key.partition.startswith(partitions)
@@ -281,7 +281,7 @@ def line(address: Address, stamp: str = "") -> Key:
 
 
 def summary(conversation_key: str) -> Key:
-    """In a partition of its own, because the model function writes it and may write no history."""
+    """A summary has its own partition, because the model function writes it and may not write history."""
     return Key(SUMMARY + conversation_key, "STATE")
 
 

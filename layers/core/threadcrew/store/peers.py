@@ -19,7 +19,7 @@ class Peers(Reader):
         return self._get(keys.IDENTITY, Identity)
 
     def get(self, name: str) -> Peer | None:
-        """Whether it has been removed or not."""
+        """The peer with this name, even if it has been removed."""
         return self._get(keys.peer(name), Peer)
 
     def present(self, name: str) -> Peer | None:
@@ -37,11 +37,11 @@ class Peers(Reader):
         return self._get(keys.letter(to, message_id), PeerMessage)
 
     def letters(self, to: str) -> Iterator[PeerMessage]:
-        """Oldest first."""
+        """The peer messages that wait to be sent to a peer, oldest first."""
         return self._query(keys.letter(to), PeerMessage, page=25)
 
     def waiting(self, to: str, up_to: int) -> tuple[int, PeerMessage | None]:
-        """How many letters wait, and the oldest. No other's body is fetched."""
+        """How many peer messages wait for a peer, and the oldest. Only that one's body is fetched."""
         count = sum(1 for _ in islice(self._table.keys(keys.letter(to).partition), up_to))
         return count, next(self._query(keys.letter(to), PeerMessage, page=1), None)
 

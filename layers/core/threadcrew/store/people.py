@@ -18,7 +18,7 @@ class People(Reader):
         return people | {each.identity: each for each in self._get_many(list(map(keys.person, people)), Person)}
 
     def all(self, until: float = END_OF_TIME) -> Iterator[tuple[float, Person]]:
-        """Each with their rank, which means nothing but their place in the list. It may lag."""
+        """All stored people, each with a rank that serves only as a cursor. The index may lag."""
         listed = self._listed(keys.PEOPLE, Person, lambda person: keys.rank(person.identity), 0, until)
         return ((keys.rank(person.identity), person) for person in listed)
 
@@ -30,5 +30,5 @@ class People(Reader):
         return code if code and now < code.expires_at else None
 
     def codes(self, since: float, until: float) -> Iterator[Code]:
-        """The codes made between two times, newest first, with expired ones, from a list that may lag."""
+        """The codes made between two times, newest first, including expired ones. The index may lag."""
         return self._listed(keys.CODES, Code, lambda code: code.at, since, until)

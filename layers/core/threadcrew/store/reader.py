@@ -12,28 +12,28 @@ T = TypeVar("T")
 
 END_OF_TIME = 1e11
 
-_ahead: ContextVar[dict[Key, bytes | None]] = ContextVar("ahead")
+_prefetched: ContextVar[dict[Key, bytes | None]] = ContextVar("prefetched")
 
 
 class Reader:
-    """Turns items into records."""
+    """The base of the store's parts: reads items from the table, and decodes them into records."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
 
     @contextmanager
-    def _reading_ahead(self, many: list[Key]) -> Iterator[None]:
-        """Reads these in one call. Each serves only its first read, so a retry gets the record afresh."""
+    def _prefetch(self, many: list[Key]) -> Iterator[None]:
+        """Reads these keys in one batch. Each result serves only the first `_get`, so a retry reads afresh."""
         found = self._table.get_many(many)
-        token = _ahead.set({key: found.get(key) for key in many})
+        token = _prefetched.set({key: found.get(key) for key in many})
         try:
             yield
         finally:
-            _ahead.reset(token)
+            _prefetched.reset(token)
 
     def _get(self, key: Key, kind: type[T]) -> T | None:
-        ahead = _ahead.get(None)
-        body = ahead.pop(key) if ahead and key in ahead else self._table.get(key)
+        prefetched = _prefetched.get(None)
+        body = prefetched.pop(key) if prefetched and key in prefetched else self._table.get(key)
         return None if body is None else msgspec.json.decode(body, type=kind)
 
     def _get_many(self, many: list[Key], kind: type[T]) -> Iterator[T]:

@@ -11,7 +11,7 @@ _RETRIES = 12
 
 
 def retrying(read_and_write: Callable[[], T]) -> T:
-    """Runs it again, after a random pause, for as long as it loses to other writers: about a second in all."""
+    """Optimistic locking: retries a function on `Conflict`, with jittered backoff, for about a second in all."""
     for failures in range(_RETRIES):
         try:
             return read_and_write()

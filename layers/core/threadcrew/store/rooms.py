@@ -9,7 +9,7 @@ from threadcrew.store.reader import Reader
 
 
 class Rooms(Reader):
-    """Messages and changes are numbered without gaps, so they are read by key, whatever a room's length."""
+    """The web chat's rooms. Messages and changes are numbered without gaps, so they are read by key, not by query."""
 
     def get(self, room: str) -> Room | None:
         return self._get(keys.room(room), Room)
@@ -18,7 +18,7 @@ class Rooms(Reader):
         return self._get_many(list(map(keys.room, set(ids))), Room)
 
     def of(self, account: str) -> list[Room]:
-        """A seat is a hint. The room says who is in it."""
+        """An account's rooms. Its seats are only an index, so each room's own members are checked."""
         seats = self._query(keys.seat(account), str, page=1000)
         return [room for room in self._get_many(list(map(keys.room, seats)), Room) if room.has(account)]
 
@@ -38,7 +38,7 @@ class Rooms(Reader):
         }
 
     def back_from(self, room: str, newest: int, page: int) -> Iterator[Entry]:
-        """Until it comes to those that retention has taken."""
+        """A room's messages from `newest` backwards, until it reaches those that retention has deleted."""
         for start in range(newest, 0, -page):
             if not (found := self.entries(room, range(start, max(start - page, 0), -1))):
                 return
@@ -52,7 +52,7 @@ class Rooms(Reader):
         return self._count(keys.seat(account), up_to)
 
     def sent(self, room: str, name: str) -> int | None:
-        """The id of the message that was sent under this name."""
+        """The id of the message that was sent with this idempotency key."""
         return self._get(keys.sent(room, name), int)
 
     def read_mark(self, room: str, account: str) -> ReadMark:
@@ -66,7 +66,7 @@ class Rooms(Reader):
         return {mark.room: mark.up_to for mark in marks}
 
     def entries_that_started(self, tasks: Sequence[Task]) -> dict[str, Entry]:
-        """Of tasks in the web chat, by their ids. Those of a closed room are left out before they are erased."""
+        """Maps web chat tasks' ids to the messages that started them. Closed rooms' messages are left out."""
         rooms = self._get_many(list({keys.room(task.address.room) for task in tasks}), Room)
         open_ = {room.id for room in rooms if room.closed_at is None}
         asked = (task for task in tasks if task.address.room in open_ and task.has_message)

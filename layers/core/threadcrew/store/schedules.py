@@ -11,11 +11,11 @@ class Schedules(Reader):
         return self._get(keys.schedule(schedule_id), Schedule)
 
     def in_room(self, room_key: str) -> list[Schedule]:
-        """Oldest first."""
+        """A room's schedules, oldest first."""
         return self._entered_under(keys.schedule_in_room(room_key))
 
     def of(self, identity: str) -> list[Schedule]:
-        """Oldest first."""
+        """A person's schedules, oldest first."""
         return self._entered_under(keys.schedule_of_author(identity))
 
     def count(self, identity: str, up_to: int) -> int:
@@ -26,5 +26,5 @@ class Schedules(Reader):
         return sorted(found, key=lambda schedule: schedule.created_at)
 
     def all(self, until: float = END_OF_TIME) -> Iterator[Schedule]:
-        """Newest first."""
+        """All schedules, newest first."""
         return self._listed(keys.SCHEDULES, Schedule, lambda schedule: schedule.created_at, 0, until)

@@ -39,27 +39,27 @@ from threadcrew.store.usage import Usages
 
 
 class Overdue(NamedTuple):
-    """Each is a hint, to be checked on its record."""
+    """The ids of the records that are overdue, by kind. They come from an index that may lag, so check each record."""
 
     tasks: list[str]
     conversations: list[str]
-    """Those with posts."""
+    """Conversations with posts in their outbox."""
     hosts: list[str]
     installations: list[str]
     evictions: list[str]
     albums: list[str]
     deferred: list[str]
     rooms: list[str]
-    """Of the web chat, to be erased."""
+    """Closed rooms of the web chat that await erasure."""
     bots: list[str]
-    """The ids of deleted ones, to be erased."""
+    """Deleted bots that await erasure."""
     schedules: list[str]
     peers: list[str]
-    """Those for which letters wait."""
+    """Peers with messages in our outbox."""
     sharings: list[str]
-    """Rooms of ours with guests or invitations."""
+    """Our rooms that have guests or invitations."""
     mirrors: list[str]
-    """A peer's name, a colon and the id of its room."""
+    """Mirrors of peers' rooms, as "peer:room"."""
     summaries: list[str]
 
 
@@ -101,16 +101,16 @@ class Store(Reader):
         return self._get(keys.MODELS_CHANGED, float) or 0
 
     def opens_think(self, model: Model) -> bool | None:
-        """As the last trial of `threadcrew doctor` found."""
+        """Whether the model's template opens `<think>`, as its last trial found. None if it had no trial."""
         return self._get(keys.opens_think(model), bool)
 
     def expecting(self, message: Message, room: Address) -> AbstractContextManager[None]:
-        """For what every request's intake reads. `room` is the task room that it would be in."""
+        """Prefetches the records that intake reads for every message. `room` is the task room that it may be in."""
         address, author = message.address, identity(message.address.platform, message.author.id)
         place = keys.installation(address.installation_key), keys.roster(Scope(address.installation_key, address.room))
         own = keys.task(task_id(message)), keys.conversation(address.conversation), keys.person(author)
         deferred = keys.deferred(queue_id(address, message.author.id))
-        return self._reading_ahead([*place, keys.task_room(room), *own, deferred])
+        return self._prefetch([*place, keys.task_room(room), *own, deferred])
 
     def overdue(self, now: float) -> Overdue:
         names = dict.fromkeys(name for key in self._table.overdue(now) for name in key)

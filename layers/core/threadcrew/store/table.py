@@ -1,4 +1,4 @@
-"""The little that the store asks of a table."""
+"""The `Table` port: the few operations that the store needs from DynamoDB or SQLite."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -9,11 +9,11 @@ AFTER_EVERY_KEY = "\U0010ffff"
 
 
 class Conflict(Exception):
-    """Something that the write relied on has changed, or was changing. Read again and retry."""
+    """Optimistic locking failed: an item that the write relied on has changed or was changing. Read it and retry."""
 
 
 class DuplicateWrite(Exception):
-    """A claim in the write was made before: this is a duplicate."""
+    """An idempotency key in the write already exists, so this write is a duplicate."""
 
 
 class NewerFormat(Exception):
@@ -36,9 +36,9 @@ class Put(NamedTuple):
     key: Key
     body: bytes
     replaces: int | None = None
-    """The version that must be stored now: 0 for no item or one without, None for any. The write stores the next."""
+    """The version that must be stored now: 0 for no item or an unversioned one, None for any. The write adds one."""
     claim: bool = False
-    """The key must be new."""
+    """Whether the key is an idempotency key, which must not exist yet."""
     due_at: float | None = None
     expires_at: float | None = None
     listing: Listing | None = None
@@ -67,26 +67,26 @@ class Table(Protocol):
     def query(
         self, prefix: Key, *, after: str = "", before: str = "", newest_first: bool = False, page: int = 100
     ) -> Iterator[bytes]:
-        """The items of a partition whose sort key is the prefix plus something greater than `after`, up to `before`."""
+        """The items whose sort key is the prefix plus a suffix that is greater than `after`, up to `before`."""
 
     def keys(self, partition: str) -> Iterator[Key]: ...
 
     def counts(self, prefix: Key) -> Iterator[tuple[Key, dict[str, int]]]: ...
 
     def add(self, key: Key, counts: Mapping[str, int]) -> None:
-        """Adds to an item's counts. It needs no read, and conflicts with nothing."""
+        """Atomically adds to an item's counters. It needs no read, and never conflicts."""
 
     def write(self, writes: Sequence[Put | Delete]) -> None:
-        """All or nothing. Raises `DuplicateWrite` or `Conflict`."""
+        """Writes everything in one transaction, or nothing. Raises `DuplicateWrite` or `Conflict`."""
 
     def overdue(self, now: float) -> Iterator[Key]:
-        """From an index that may lag: each key is a hint."""
+        """The keys of the items that are due. The index may lag, so check each item."""
 
     def listed(self, name: str, since: float, until: float) -> Iterator[Key]:
-        """Newest first, from an index that may lag."""
+        """The keys in a list between two times, newest first. The index may lag."""
 
     def drop_unused_bodies(self, before: float, turn: int | None, since: float = 0) -> Iterator[Key]:
-        """Deletes what is left of replaced and deleted bodies that were written in that time, one for each key taken.
+        """Deletes the separately stored bodies of replaced and deleted items from that period, one per key yielded.
 
-        Each `turn` has its own share of them, and None has all.
+        Each `turn` covers its own share of the bodies, and None covers all.
         """

@@ -22,7 +22,7 @@ class Tasks(Reader):
         return self._get(keys.task(task_id), Task)
 
     def many(self, ids: Iterable[str]) -> list[Task]:
-        """Oldest first."""
+        """The tasks with these ids, oldest first."""
         return sorted(self._get_many([keys.task(task_id) for task_id in ids], Task), key=lambda task: task.created_at)
 
     def envelope(self, task_id: str) -> Envelope:
@@ -34,11 +34,11 @@ class Tasks(Reader):
         return {each.task: each for each in self._get_many(list(map(keys.envelope, ids)), Envelope)}
 
     def messages_of(self, task: Task) -> list[Message]:
-        """The one that opened it, and then the rest of its burst."""
+        """The message that opened a task, followed by the rest of its burst."""
         return [each.message for each in self._envelopes_of(task)]
 
     def request_of(self, task: Task) -> Message:
-        """What the task was asked."""
+        """The task's request: all its messages, merged into one."""
         return bursts.merged(self._envelopes_of(task), task.spoken)
 
     def _envelopes_of(self, task: Task) -> list[Envelope]:
@@ -49,11 +49,11 @@ class Tasks(Reader):
         return list(self._query(keys.step(task_id), FinishedStep))
 
     def transcript(self, task: Task) -> Transcript:
-        """Of its present step."""
+        """The transcript of the task's current step."""
         return (task.tooling and self._get(keys.transcript(task.id, task.step), Transcript)) or Transcript()
 
     def transcripts(self, task: Task) -> dict[int, Transcript]:
-        """By step."""
+        """A task's transcripts, by step number."""
         found = ((step, self._get(keys.transcript(task.id, step), Transcript)) for step in range(task.step + 1))
         return {step: transcript for step, transcript in found if transcript}
 
@@ -70,29 +70,28 @@ class Tasks(Reader):
         return [task for task in self.many(self._query(keys.unfinished(address), str, page=1000)) if task.unfinished]
 
     def unfinished(self, since: float = 0, until: float = END_OF_TIME) -> Iterator[Task]:
-        """Newest first."""
+        """The unfinished tasks, newest first."""
         listed = self._listed(keys.UNFINISHED_TASKS, Task, lambda task: task.created_at, since, until)
         return (task for task in listed if task.unfinished)
 
     def finished(self, since: float = 0, until: float = END_OF_TIME) -> Iterator[Task]:
-        """The last to end first."""
+        """The finished tasks, the most recently ended first."""
         return self._listed(keys.FINISHED_TASKS, Task, lambda task: task.updated_at, since, until)
 
     def of_person(
         self, identity: str, until: float = END_OF_TIME, at_once: int = 100
     ) -> Iterator[tuple[float, Task | None]]:
-        """Newest first, each with the time at which it was stored. None stands for one that is no longer kept."""
+        """A person's tasks with the times they were stored, newest first. None stands for a deleted task."""
         platform, _, author = identity.partition(":")
         before = keys.sortable(min(until + 0.001, _LAST_SORTABLE))
-        bodies = self._table.query(
-            keys.request_of_author(platform, author), before=before, newest_first=True, page=at_once
-        )
+        prefix = keys.request_of_author(platform, author)
+        bodies = self._table.query(prefix, before=before, newest_first=True, page=at_once)
         requests = filter(None, (msgspec.json.decode(body, type=tuple[float, str] | None) for body in bodies))
         while page := list(islice(requests, at_once)):
             tasks = {task.id: task for task in self.many({task for _, task in page})}
             yield from ((at, tasks.get(task)) for at, task in page)
 
     def last_name_of(self, identity: str) -> str:
-        """What their platform called them when they last asked. Empty if that task is no longer kept."""
+        """A person's name in their last task, or "" if that task has been deleted."""
         _, task = next(self.of_person(identity, at_once=1), (0, None))
         return task.author.name if task else ""

@@ -16,7 +16,7 @@ _CAPPED = ("microdollars", "unpriced_tokens", "pending_microdollars", "pending_t
 
 class Usages(Reader):
     def charge(self, payer: Payer, spend: Spend, at: float) -> None:
-        """A negative amount corrects an estimate."""
+        """Adds a cost to each of the payer's counters. A negative amount corrects an estimate."""
         month, counts, shard = month_of(at), msgspec.to_builtins(spend), keys.usage_shard(payer.person)
         if payer.peer:
             self._table.add(keys.peer_usage(month, payer.peer), counts)

@@ -1,21 +1,20 @@
 from itertools import islice
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.accounts import members, sign_in_links, sign_ins
-from threadcrew.api.call import Call, an_owners, an_owners_to_grant_access, anyones
-from threadcrew.api.fields import ADDRESS, OF_A_PEER, Done, Given, IdInPath, NameInPath, Next, OneLine, Time
+from threadcrew.api.call import Call, current_call, require_access_granting, require_owner
+from threadcrew.api.fields import CONTACT, Done, IdInPath, NameInPath, Next, OneLine, RequestBody, Time, from_record
 from threadcrew.api.routes.directory import Offer
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.people import accounts
-from threadcrew.domain.people.accounts import INVITATION_LASTS_S, LONGEST_NAME, OWNER, PASS_LASTS_S, Account
+from threadcrew.domain.people.accounts import INVITATION_LASTS_S, LONGEST_NAME, OWNER, PASS_LASTS_S
 from threadcrew.features.webchat import contacts, succession
-from threadcrew.tasks.commands.logins import Issued
 
-_A_PAGE = 200
+_PAGE_SIZE = 200
 
 Name = Annotated[str, Field(max_length=LONGEST_NAME), OneLine]
 Kind = Annotated[Literal["person", "bot"], Path()]
@@ -30,21 +29,17 @@ class Person(BaseModel):
     owner: bool
     joined_at: Time
 
-    @classmethod
-    def of(cls, account: Account) -> Self:
-        return cls(id=account.id, name=account.name, tag=account.tag, owner=account.owner, joined_at=account.joined_at)
-
 
 class Directory(BaseModel):
     people: list[Person]
     next: Next
 
 
-class Renaming(Given):
+class Renaming(RequestBody):
     name: Name
 
 
-class Appointing(Given):
+class Appointing(RequestBody):
     owner: bool
 
 
@@ -52,20 +47,10 @@ class Link(BaseModel):
     url: str = Field(description="It works once.")
     expires_at: Time
 
-    @classmethod
-    def of(cls, issued: Issued) -> Self:
-        return cls(url=issued.url, expires_at=issued.expires_at)
 
-
-class Contact(Given):
+class Contact(RequestBody):
     kind: Literal["person", "bot"]
-    id: Annotated[
-        str,
-        Field(
-            pattern=rf"^[\w-]{{1,64}}{OF_A_PEER}$|{ADDRESS}",
-            description="An account's id, a member's address, or a bot's name.",
-        ),
-    ]
+    id: str = Field(pattern=CONTACT, description="An account's id, a member's address, or a bot's name.")
 
 
 class Contacts(BaseModel):
@@ -75,43 +60,43 @@ class Contacts(BaseModel):
 
 @router.get("/me", summary="Who you are")
 def me() -> Person:
-    call = anyones()
+    call = current_call()
     # A browser asks once on each visit. A room may have lost its admin while nobody in it had access, or before
     # removals passed the role on.
     succession.pass_on(call.deployment, call.account.id)
-    return Person.of(call.account)
+    return from_record(Person, call.account)
 
 
 @router.patch("/me", summary="Change your name")
 def rename(body: Renaming) -> Person:
-    call = anyones()
-    return Person.of(members.rename(call.deployment, call.account.id, body.name))
+    call = current_call()
+    return from_record(Person, members.rename(call.deployment, call.account.id, body.name))
 
 
 @router.get("/accounts", summary="Everyone in the web chat")
 def directory(cursor: Annotated[str, Query(pattern=r"^[\w-]{0,64}$")] = "") -> Directory:
-    store = anyones().store
-    page = list(islice(store.accounts.after(cursor), _A_PAGE))
+    store = current_call().store
+    page = list(islice(store.accounts.after(cursor), _PAGE_SIZE))
     persons = store.people.many(account.identity for account in page)
-    present = [Person.of(account) for account in page if not persons[account.identity].removed]
-    return Directory(people=present, next=page[-1].id if len(page) == _A_PAGE else None)
+    present = [from_record(Person, account) for account in page if not persons[account.identity].removed]
+    return Directory(people=present, next=page[-1].id if len(page) == _PAGE_SIZE else None)
 
 
 @router.post("/account-invitations", summary="Owners: make a link for a new person")
 def invite(body: Appointing) -> Link:
-    call = an_owners_to_grant_access()
+    call = require_access_granting()
     return _link(call, INVITATION_LASTS_S, owner=body.owner)
 
 
 @router.patch("/accounts/<account>", summary="Owners: make someone an owner, or no longer one")
 def appoint(account: IdInPath, body: Appointing) -> Person:
-    call = an_owners_to_grant_access() if body.owner else an_owners()
-    return Person.of(members.appoint(call.deployment, call.account, account, owner=body.owner))
+    call = require_access_granting() if body.owner else require_owner()
+    return from_record(Person, members.appoint(call.deployment, call.account, account, owner=body.owner))
 
 
 @router.post("/accounts/<account>/links", summary="Owners: make a link for someone who is signed out everywhere")
 def link_for(account: IdInPath) -> Link:
-    call = an_owners_to_grant_access()
+    call = require_access_granting()
     known = members.present(call.store, account)
     if known.id == call.account.id:
         raise Denial("forbidden", "own_account", "Make a link for yourself in your settings.")
@@ -122,21 +107,21 @@ def link_for(account: IdInPath) -> Link:
 
 @router.delete("/accounts/<account>/sign-ins", summary="Owners: revoke all of someone's browsers, tokens and links")
 def sign_out(account: IdInPath) -> Done:
-    call = an_owners()
+    call = require_owner()
     sign_ins.revoke_all(call.deployment, members.present(call.store, account), call.account.id)
     return Done()
 
 
 @router.delete("/accounts/<account>/origin", summary="Owners: keep an account without the platform that it came from")
 def detach(account: IdInPath) -> Done:
-    call = an_owners_to_grant_access()
+    call = require_access_granting()
     members.detach(call.deployment, call.account, account)
     return Done()
 
 
 @router.get("/contacts", summary="Your contacts")
 def list_contacts() -> Contacts:
-    call = anyones()
+    call = current_call()
     known = contacts.of(call.store, call.account)
     names = [each.id for each in known if each.kind == "bot" and "." in each.id]
     listed, catalog = call.store.directory.about(names), contacts.own_catalog(call.store, call.account)
@@ -148,18 +133,18 @@ def list_contacts() -> Contacts:
 
 @router.put("/contacts/<kind>/<contact>", summary="Add a person or a bot to your contacts")
 def add_contact(kind: Kind, contact: NameInPath) -> Done:
-    call = anyones()
+    call = current_call()
     contacts.keep(call.deployment, call.account, accounts.Contact(kind, contact), wanted=True)
     return Done()
 
 
 @router.delete("/contacts/<kind>/<contact>", summary="Remove a contact")
 def remove_contact(kind: Kind, contact: NameInPath) -> Done:
-    call = anyones()
+    call = current_call()
     contacts.keep(call.deployment, call.account, accounts.Contact(kind, contact), wanted=False)
     return Done()
 
 
 def _link(call: Call, lasts_s: float, **about: object) -> Link:
     token = call.sign_in.digest if call.sign_in.kind == "token" else ""
-    return Link.of(sign_in_links.issue(call.deployment, lasts_s, call.account.id, token=token, **about))
+    return from_record(Link, sign_in_links.issue(call.deployment, lasts_s, call.account.id, token=token, **about))

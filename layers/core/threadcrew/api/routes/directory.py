@@ -1,4 +1,4 @@
-"""Other deployments' bots."""
+"""The route that searches for other deployments' bots."""
 
 from typing import Annotated, Self
 
@@ -6,7 +6,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import anyones
+from threadcrew.api.call import current_call
 from threadcrew.api.fields import ID
 from threadcrew.domain.bots.catalog import Card, Catalog
 from threadcrew.domain.denials import Denial
@@ -20,13 +20,13 @@ _MOST_SHOWN = 50
 Words = Annotated[
     str, Query(max_length=peer_directory.LONGEST_QUERY, description="A name, a short id, or what it can do.")
 ]
-InRoom = Annotated[str | None, Query(pattern=ID, description="One of yours, in which you would call it.")]
+InRoom = Annotated[str | None, Query(pattern=ID, description="The room of yours in which you would call the bot.")]
 
 router = APIGatewayHttpRouter()
 
 
 class Offer(BaseModel):
-    name: str = Field(description="Its name at home, a dot, and its home.")
+    name: str = Field(description="The bot's name and its deployment's, as `bot.peer`.")
     id: str = Field(description="A short one, to search by.")
     home: str
     card: str = Field(description="Another deployment has written it. Show it as plain text.")
@@ -45,7 +45,7 @@ class Offers(BaseModel):
 
 @router.get("/directory", summary="Owners and searchers: find other deployments' bots")
 def search_directory(q: Words = "", room: InRoom = None) -> Offers:
-    call = anyones()
+    call = current_call()
     store, account = call.store, call.account
     catalog = contacts.own_catalog(store, account)
     if not access.may_search(catalog.author, store.settings().federation):

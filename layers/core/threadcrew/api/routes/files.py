@@ -4,8 +4,8 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import anyones
-from threadcrew.api.fields import Given, IdInPath, NumberInPath, Thread
+from threadcrew.api.call import current_call
+from threadcrew.api.fields import IdInPath, NumberInPath, RequestBody, Thread, from_record
 from threadcrew.api.message_fields import File
 from threadcrew.features.federation import file_copies
 from threadcrew.features.webchat import uploads
@@ -17,7 +17,7 @@ _MOST_PARTS = 50
 router = APIGatewayHttpRouter()
 
 
-class NewUpload(Given):
+class NewUpload(RequestBody):
     size: Annotated[int, Field(ge=1, description="The size in bytes. More than 100 MB is refused.")]
 
 
@@ -27,7 +27,7 @@ class UploadForm(BaseModel):
     fields: dict[str, str]
 
 
-class NewFile(Given):
+class NewFile(RequestBody):
     upload: UploadId
     further: Annotated[list[UploadId], Field(max_length=_MOST_PARTS)] = Field(
         [], description="For a file that was sent in parts, the uploads after the first, in order."
@@ -40,13 +40,13 @@ class NewFile(Given):
 
 @router.post("/rooms/<room>/uploads", summary="Get an upload form. Post the file with it, and then call `files`")
 def begin_upload(room: IdInPath, body: NewUpload) -> UploadForm:
-    call = anyones()
-    return UploadForm(**uploads.begin(call.deployment, call.transfers, call.account, room, body.size)._asdict())
+    call = current_call()
+    return from_record(UploadForm, uploads.begin(call.deployment, call.transfers, call.account, room, body.size))
 
 
 @router.post("/rooms/<room>/files", summary="Verify an upload by its hash, for a message to carry its id")
 def finish_upload(room: IdInPath, body: NewFile) -> File:
-    call, uploaded = anyones(), uploads.Uploaded(**body.model_dump())
+    call, uploaded = current_call(), uploads.Uploaded(**body.model_dump())
     return File.of(uploads.finish(call.deployment, call.transfers, call.account, room, uploaded))
 
 
@@ -57,6 +57,6 @@ def finish_upload(room: IdInPath, body: NewFile) -> File:
     responses={302: {"description": "To an address that lasts an hour, and takes ranges"}},
 )
 def download(room: IdInPath, message: NumberInPath, file: IdInPath) -> Response[str]:
-    call = anyones()
+    call = current_call()
     address = file_copies.address_for(call.deployment, call.account, room, message, file)
     return Response(302, "text/plain", "", {"location": address})

@@ -1,9 +1,9 @@
-"""How far a new deployment has been set up."""
+"""The route that says what a new deployment still lacks."""
 
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
+from threadcrew.api.call import require_owner
 from threadcrew.domain.text.lists import one_of
 from threadcrew.platforms import EXTERNAL
 
@@ -17,5 +17,5 @@ class FirstSteps(BaseModel):
 
 @router.get("/first-steps", summary="Owners: what a new deployment still lacks")
 def first_steps() -> FirstSteps:
-    settings = an_owners().deployment.settings
+    settings = require_owner().deployment.settings
     return FirstSteps(has_model=settings.has_default_model, has_platform=bool(settings.apps))

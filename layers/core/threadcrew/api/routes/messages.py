@@ -4,19 +4,8 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import anyones
-from threadcrew.api.fields import (
-    Done,
-    Given,
-    Id,
-    IdInPath,
-    Limit,
-    Next,
-    NumberCursor,
-    NumberInPath,
-    Thread,
-    ThreadInQuery,
-)
+from threadcrew.api.call import current_call
+from threadcrew.api.fields import Done, Id, IdInPath, Limit, Next, NumberInPath, RequestBody, Thread, ThreadInQuery
 from threadcrew.api.message_fields import Message, shown
 from threadcrew.api.routes.accounts import Contact
 from threadcrew.delivery.phrasebook import say_plainly
@@ -26,12 +15,13 @@ from threadcrew.domain.people import accounts
 from threadcrew.domain.people.person import TIME_ZONE
 from threadcrew.features.webchat import membership, message_pages, message_writes
 
+NumberCursor = Annotated[str | None, Query(pattern=r"^[1-9][0-9]{0,10}$", description="An earlier page's `next`.")]
 Text = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, description="Markdown.")]
 
 router = APIGatewayHttpRouter()
 
 
-class NewMessage(Given):
+class NewMessage(RequestBody):
     client_id: Id = Field(description="The same one again posts nothing, and gives the same message.")
     text: Text = ""
     thread: Thread = ""
@@ -43,11 +33,11 @@ class NewMessage(Given):
     )
 
 
-class Edit(Given):
+class Edit(RequestBody):
     text: Text
 
 
-class Press(Given):
+class Press(RequestBody):
     client_id: Id = Field(description="The same one again does nothing more.")
     value: Annotated[str, Field(max_length=64)]
 
@@ -57,17 +47,17 @@ class Pressed(BaseModel):
 
 
 class Messages(BaseModel):
-    version: int = Field(description="Of the room, from before this page was read. Ask for the changes after it.")
+    version: int = Field(description="The room's version before this page was read. Ask for the changes after it.")
     messages: list[Message] = Field(description="Newest first.")
     next: Next
 
 
 class Changes(BaseModel):
     version: int = Field(description="The room's version up to which this page goes.")
-    messages: list[Message] = Field(description="Those that are new or have changed, as they are now. Oldest first.")
+    messages: list[Message] = Field(description="The new and changed messages, as they are now, oldest first.")
     more: bool = Field(description="There are later changes.")
     room_changed: bool = Field(description="The room's name, members or bots have changed.")
-    reset: bool = Field(description="That version is over 30 days old. Start again from the newest page.")
+    reset: bool = Field(description="The version in `after` is over 30 days old. Start again from the newest page.")
     read: dict[str, int] = Field(description="The last message that each member has read.")
     answering: str | None = Field(
         description="The bot that would answer your next plain message in `thread`. Null in a room of people."
@@ -76,7 +66,7 @@ class Changes(BaseModel):
 
 @router.get("/rooms/<room>/messages", summary="A page of a room's history. A message's id is a cursor too")
 def history(room: IdInPath, cursor: NumberCursor = None, limit: Limit = 50) -> Messages:
-    call = anyones()
+    call = current_call()
     found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
     return _messages(room, message_pages.history(call.store, found, before, limit, call.deployment.clock()))
 
@@ -88,14 +78,14 @@ def search(
     cursor: NumberCursor = None,
     limit: Limit = 20,
 ) -> Messages:
-    call = anyones()
+    call = current_call()
     found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
     return _messages(room, message_pages.search(call.store, found, q, before, limit, call.deployment.clock()))
 
 
 @router.get("/rooms/<room>/changes", summary="What has happened in a room after a version")
 def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], thread: ThreadInQuery = "") -> Changes:
-    call = anyones()
+    call = current_call()
     found = membership.joined(call.store, room, call.account)
     page = message_pages.changes(call.store, found, after, call.deployment.clock())
     marks = call.store.rooms.read_marks_in(room)
@@ -120,7 +110,7 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], threa
     "is pending until the room's home has it.",
 )
 def send(room: IdInPath, body: NewMessage) -> Message:
-    call, mentions = anyones(), tuple(accounts.Contact(each.kind, each.id) for each in body.mentions)
+    call, mentions = current_call(), tuple(accounts.Contact(each.kind, each.id) for each in body.mentions)
     draft = message_writes.Draft(
         body.client_id, body.text, body.thread, mentions, body.quote, tuple(body.files), body.time_zone
     )
@@ -129,32 +119,32 @@ def send(room: IdInPath, body: NewMessage) -> Message:
 
 @router.patch("/rooms/<room>/messages/<message>", summary="Edit a message of yours")
 def edit(room: IdInPath, message: NumberInPath, body: Edit) -> Done:
-    call = anyones()
+    call = current_call()
     message_writes.amend(call.deployment, call.account, room, message, "edit", body.text)
     return Done()
 
 
 @router.post("/rooms/<room>/messages/<message>/recall", summary="Take back a message of yours, leaving a mark")
 def recall(room: IdInPath, message: NumberInPath) -> Done:
-    call = anyones()
+    call = current_call()
     message_writes.amend(call.deployment, call.account, room, message, "recall")
     return Done()
 
 
 @router.delete("/rooms/<room>/messages/<message>", summary="Delete a message of yours, or as an admin anyone's")
 def delete(room: IdInPath, message: NumberInPath) -> Done:
-    call = anyones()
+    call = current_call()
     message_writes.amend(call.deployment, call.account, room, message, "delete")
     return Done()
 
 
 @router.post("/rooms/<room>/messages/<message>/presses", summary="Press one of a message's buttons")
 def press(room: IdInPath, message: NumberInPath, body: Press) -> Pressed:
-    call = anyones()
+    call = current_call()
     notices = message_writes.press(call.deployment, call.account, room, message, body.client_id, body.value)
     return Pressed(notice="\n".join(say_plainly(each, call.deployment.settings.language) for each in notices))
 
 
 def _messages(room: str, page: message_pages.Page) -> Messages:
-    messages = shown(anyones().store, room, page.entries)
+    messages = shown(current_call().store, room, page.entries)
     return Messages(version=page.version, messages=messages, next=str(page.next) if page.next else None)

@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import Call, anyones
-from threadcrew.api.fields import BotName, Done, Given, Id, IdInPath, NameInPath, OneLine, Time
+from threadcrew.api.call import Call, current_call
+from threadcrew.api.fields import BotName, Done, Id, IdInPath, NameInPath, OneLine, RequestBody, Time, from_record
 from threadcrew.api.routes.shared_rooms import RoomInvitation, invitations_of
 from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Catalog
 from threadcrew.domain.people import access
@@ -22,14 +22,14 @@ router = APIGatewayHttpRouter()
 class Member(BaseModel):
     id: str = Field(description="An account's id, or the address of a person of another deployment.")
     role: Role
-    name: str | None = Field(description="Of such a person.")
+    name: str | None = Field(description="The name of a person of another deployment.")
     home: str | None = Field(description="Their deployment. Always show it with the name.")
 
 
 class Room(BaseModel):
     id: str
     kind: RoomKind = Field(description="`own` is with your concierge, `bot` with one bot, `direct` with one person.")
-    name: str = Field(description="Of a group or a task room.")
+    name: str = Field(description="Only a group or a task room has a name.")
     members: list[Member]
     bot: str | None
     source: str | None = Field(
@@ -48,25 +48,25 @@ class Room(BaseModel):
 class Rooms(BaseModel):
     rooms: list[Room] = Field(description="The last to be active first.")
     address: str | None = Field(description="By which people of other deployments can invite you.")
-    invitations: list[RoomInvitation] = Field(description="Yours, to rooms of other deployments.")
+    invitations: list[RoomInvitation] = Field(description="Your invitations to rooms of other deployments.")
     people_revision: str = Field(description="When it changes, read `/accounts` again.")
 
 
-class NewGroup(Given):
+class NewGroup(RequestBody):
     client_id: Id = Field(description="The same one again gives the same room.")
     name: RoomName
     members: Annotated[list[Id], Field(max_length=MOST_MEMBERS)] = []
 
 
-class WithPerson(Given):
+class WithPerson(RequestBody):
     person: Id
 
 
-class WithBot(Given):
+class WithBot(RequestBody):
     bot: BotName
 
 
-class NewConversation(Given):
+class NewConversation(RequestBody):
     client_id: Id = Field(description="The same one again gives the same room.")
 
 
@@ -80,15 +80,15 @@ class Conversations(BaseModel):
     conversations: list[Conversation] = Field(description="The last to be active first.")
 
 
-class RoomRenaming(Given):
+class RoomRenaming(RequestBody):
     name: RoomName
 
 
-class Seating(Given):
+class Seating(RequestBody):
     role: Role = "member"
 
 
-class Reading(Given):
+class Reading(RequestBody):
     up_to: Annotated[int, Field(ge=0, lt=10**12)]
 
 
@@ -105,13 +105,13 @@ class RoomBots(BaseModel):
     may_search: bool = Field(description="Whether you may search the directory for more.")
 
 
-class BotChange(Given):
+class BotChange(RequestBody):
     action: Literal["add", "remove", "enable", "disable"]
 
 
 @router.get("/rooms", summary="Your rooms")
 def list_rooms() -> Rooms:
-    call = anyones()
+    call = current_call()
     joined = sorted(call.store.rooms.of(call.account.id), key=lambda room: -room.active_at)
     marks = call.store.rooms.read_marks_of(call.account.id, (room.id for room in joined))
     home = call.deployment.settings.federation.name
@@ -125,31 +125,31 @@ def list_rooms() -> Rooms:
 
 @router.post("/rooms", summary="Open a group")
 def open_group(body: NewGroup) -> Room:
-    call = anyones()
+    call = current_call()
     return _one(call, rooms.open_group(call.deployment, call.account, body.client_id, body.name, body.members))
 
 
 @router.post("/direct-chats", summary="Open or find your chat with a person")
 def open_direct(body: WithPerson) -> Room:
-    call = anyones()
+    call = current_call()
     return _one(call, rooms.open_direct(call.deployment, call.account, body.person))
 
 
 @router.post("/bot-chats", summary="Open or find your chat with a bot")
 def open_with_bot(body: WithBot) -> Room:
-    call = anyones()
+    call = current_call()
     return _one(call, rooms.open_with_bot(call.deployment, call.account, body.bot.lower()))
 
 
 @router.post("/rooms/<room>/conversations", summary="Begin another conversation with this room's bot, in a new room")
 def begin_conversation(room: IdInPath, body: NewConversation) -> Room:
-    call = anyones()
+    call = current_call()
     return _one(call, conversations.begin(call.deployment, call.account, room, body.client_id))
 
 
 @router.get("/rooms/<room>/conversations", summary="All your conversations with this room's bot")
 def list_conversations(room: IdInPath) -> Conversations:
-    call = anyones()
+    call = current_call()
     found = conversations.titled(call.store, call.account, room)
     listed = [Conversation(room=each.id, title=title, active_at=each.active_at) for each, title in found]
     return Conversations(conversations=listed)
@@ -157,55 +157,55 @@ def list_conversations(room: IdInPath) -> Conversations:
 
 @router.get("/rooms/<room>", summary="A room")
 def get_room(room: IdInPath) -> Room:
-    call = anyones()
+    call = current_call()
     return _one(call, membership.joined(call.store, room, call.account))
 
 
 @router.patch("/rooms/<room>", summary="Admins: rename a room")
 def rename_room(room: IdInPath, body: RoomRenaming) -> Done:
-    call = anyones()
+    call = current_call()
     rooms.rename(call.deployment, call.account, room, body.name)
     return Done()
 
 
 @router.delete("/rooms/<room>", summary="Admins: delete a room, with its messages")
 def close_room(room: IdInPath) -> Done:
-    call = anyones()
+    call = current_call()
     rooms.close(call.deployment, call.account, room)
     return Done()
 
 
 @router.put("/rooms/<room>/members/<account>", summary="Admins: add a member, or change their role")
 def put_member(room: IdInPath, account: IdInPath, body: Seating) -> Done:
-    call = anyones()
+    call = current_call()
     rooms.put_member(call.deployment, call.account, room, account, body.role)
     return Done()
 
 
 @router.delete("/rooms/<room>/members/<account>", summary="Leave a room, or as its admin take a member out")
 def remove_member(room: IdInPath, account: IdInPath) -> Done:
-    call = anyones()
+    call = current_call()
     rooms.remove_member(call.deployment, call.account, room, account)
     return Done()
 
 
 @router.put("/rooms/<room>/read", summary="Say how far you have read")
 def mark_read(room: IdInPath, body: Reading) -> Done:
-    call = anyones()
+    call = current_call()
     message_pages.mark_read(call.deployment, call.account, room, body.up_to)
     return Done()
 
 
 @router.get("/rooms/<room>/bots", summary="A room's bots, and those that you could add")
 def room_bots(room: IdInPath) -> RoomBots:
-    call = anyones()
+    call = current_call()
     if (found := membership.joined(call.store, room, call.account)).home:
         return RoomBots(bots=[], may_search=False)
     catalog = membership.catalog(call.store, found, call.account)
     configured = Catalog(catalog.scope, catalog.author)
     states = {"objection.unknown": "absent", "objection.disabled": "disabled"}
     bots = []
-    for card in (CONCIERGES_CARD, *call.store.bots.cards_for(catalog)):  # afresh: one may be a moment old
+    for card in (CONCIERGES_CARD, *call.store.bots.cards_for(catalog)):  # not cached: a bot may be brand new
         may_add = catalog.scope.only is None and access.may_add_bot(catalog.author, is_at_home=configured.holds(card))
         if catalog.holds(card) or may_add:
             why = catalog.objection(card.name, card)
@@ -219,7 +219,7 @@ def room_bots(room: IdInPath) -> RoomBots:
 
 @router.put("/rooms/<room>/bots/<bot>", summary="Admins: add, remove, enable or disable a bot in a room")
 def change_bot(room: IdInPath, bot: NameInPath, body: BotChange) -> Done:
-    call = anyones()
+    call = current_call()
     rooms.change_bots(call.deployment, call.account, room, body.action, bot.lower())
     return Done()
 
@@ -230,10 +230,9 @@ def _one(call: Call, room: records.Room) -> Room:
 
 def _room(room: records.Room, account: str, marked: int) -> Room:
     read = max(marked, room.members[account].since)
-    return Room(
-        id=room.id,
-        kind=room.kind,
-        name=room.name,
+    return from_record(
+        Room,
+        room,
         members=[
             Member(id=id_, role=member.role, name=member.name or None, home=records.home_of(id_) or None)
             for id_, member in room.members.items()
@@ -242,10 +241,7 @@ def _room(room: records.Room, account: str, marked: int) -> Room:
         source=room.source or None,
         task=room.task or None,
         home=room.home or None,
-        version=room.version,
-        last=room.last,
         read=read,
         unread=room.unread(read),
         mention=max((id_ for id_ in room.mentions.get(account, ()) if id_ > read), default=None),
-        active_at=room.active_at,
     )

@@ -5,8 +5,8 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.accounts import cookies, members, sign_in_links, sign_ins, sockets
-from threadcrew.api.call import Call, an_owners, anyones
-from threadcrew.api.fields import Done, Given, IdInPath, OneLine, Time
+from threadcrew.api.call import Call, current_call, require_owner
+from threadcrew.api.fields import Done, IdInPath, OneLine, RequestBody, Time, from_record
 from threadcrew.api.routes.accounts import Link, Name, Person
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.denials import Denial
@@ -24,9 +24,9 @@ class Entrance(BaseModel):
     provider: str | None = Field(description="The name of the OpenID Connect provider, if there is one.")
 
 
-class Redeeming(Given):
+class Redeeming(RequestBody):
     code: Annotated[str, Field(pattern="^[0-9a-f]{48}$")]
-    name: Name | None = Field(None, description="For an invitation.")
+    name: Name | None = Field(None, description="The name that you choose when you accept an invitation.")
 
 
 class SignIn(BaseModel):
@@ -43,7 +43,7 @@ class SignIns(BaseModel):
     sign_ins: list[SignIn]
 
 
-class NewToken(Given):
+class NewToken(RequestBody):
     label: Annotated[str, Field(max_length=_LONGEST_LABEL), OneLine]
     days: Annotated[int, Field(ge=1, le=3650)] | None = Field(None, description="Without it, until it is revoked.")
     grants_access: bool = Field(False, description="For owners: it may invite and add people, and appoint owners.")
@@ -65,44 +65,31 @@ class SocketAddress(BaseModel):
 
 @router.get("/entrance", summary="How to sign in")
 def entrance() -> Entrance:
-    settings = anyones().deployment.settings
+    settings = current_call().deployment.settings
     return Entrance(language=settings.language, provider=settings.web.oidc.name if settings.web.oidc else None)
 
 
 @router.post("/sign-ins", summary="Sign a browser in with the code of a link")
 def sign_in(body: Redeeming) -> Response[Person]:
-    call, secret = anyones(), sign_ins.new_secret()
+    call, secret = current_call(), sign_ins.new_secret()
     label = flattened(call.headers.get("user-agent", ""))[:_LONGEST_LABEL]
     account = sign_in_links.redeem(call.deployment, body.code, body.name or "", secret, label)
     cookie = cookies.SIGN_IN.setting(call.deployment.settings.url, secret, BROWSER_LASTS_S)
-    return Response(200, "application/json", Person.of(account), {"set-cookie": cookie})
+    return Response(200, "application/json", from_record(Person, account), {"set-cookie": cookie})
 
 
 @router.get("/sign-ins", summary="Your browsers and tokens")
 def list_sign_ins() -> SignIns:
-    call = anyones()
+    call = current_call()
     held = sign_ins.current(call.store, call.account, call.deployment.clock())
-    return SignIns(
-        sign_ins=[
-            SignIn(
-                id=s.id,
-                kind=s.kind,
-                label=s.label,
-                at=s.at,
-                expires_at=s.expires_at,
-                current=s == call.sign_in,
-                grants_access=s.grants_access,
-            )
-            for s in held
-        ]
-    )
+    return SignIns(sign_ins=[from_record(SignIn, each, current=each == call.sign_in) for each in held])
 
 
 @router.delete(
     "/sign-ins/<sign_in>", summary="Revoke one of your browsers or tokens, `current`, or `all` with your links"
 )
 def revoke(sign_in: IdInPath) -> Response[Done]:
-    call = anyones()
+    call = current_call()
     meant = call.sign_in.id if sign_in == "current" else sign_in
     if meant == "all":
         sign_ins.revoke_all(call.deployment, call.account, call.account.id)
@@ -121,9 +108,9 @@ def revoke(sign_in: IdInPath) -> Response[Done]:
     "create bots.",
 )
 def new_token(body: NewToken) -> Token:
-    call, secret, lasts_s = _a_browsers(), sign_ins.new_secret(), body.days and body.days * 24 * 3600
+    call, secret, lasts_s = _require_browser(), sign_ins.new_secret(), body.days and body.days * 24 * 3600
     if body.grants_access:
-        an_owners()  # or a member's token would gain the right once they are appointed
+        require_owner()  # or a member's token would gain the right once they are appointed
     made = sign_ins.add_token(
         call.deployment, call.account, secret, body.label, lasts_s, grants_access=body.grants_access
     )
@@ -132,13 +119,14 @@ def new_token(body: NewToken) -> Token:
 
 @router.post("/me/links", summary="Make a link that signs another browser in as you")
 def own_link() -> Link:
-    call = _a_browsers()
-    return Link.of(sign_in_links.issue(call.deployment, PASS_LASTS_S, account=call.account.id, issuer=call.account.id))
+    call = _require_browser()
+    issued = sign_in_links.issue(call.deployment, PASS_LASTS_S, account=call.account.id, issuer=call.account.id)
+    return from_record(Link, issued)
 
 
 @router.post("/me/link-codes", summary="Make a code that links your identity on another platform to your account")
 def new_link_code() -> LinkCode:
-    call = _a_browsers()
+    call = _require_browser()
     expires_at = call.deployment.clock() + PERSONS_CODE_LASTS_S
     return LinkCode(code=members.new_link_code(call.deployment, call.account), expires_at=expires_at)
 
@@ -150,12 +138,12 @@ def new_link_code() -> LinkCode:
     "or your invitations have changed. API Gateway closes a socket after ten idle minutes or two hours.",
 )
 def socket_address() -> SocketAddress:
-    call = anyones()
+    call = current_call()
     return SocketAddress(url=f"{call.socket_url}?ticket={sockets.new_ticket(call.deployment, call.sign_in)}")
 
 
-def _a_browsers() -> Call:
-    """What a token made would outlast its expiry and its revocation."""
-    if (call := anyones()).sign_in.kind != "browser":
+def _require_browser() -> Call:
+    """Refuses API tokens, because whatever a token made here would outlast its expiry and its revocation."""
+    if (call := current_call()).sign_in.kind != "browser":
         raise Denial("forbidden", "not_a_browser", "A token cannot make a token, a link or a code. Use the web chat.")
     return call

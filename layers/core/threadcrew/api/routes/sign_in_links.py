@@ -1,4 +1,4 @@
-"""Sign-in links, invitations and codes that nobody has used yet."""
+"""Routes for the sign-in links, invitations and codes that nobody has used yet."""
 
 from functools import partial
 from typing import Literal, Self
@@ -7,7 +7,7 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
 from threadcrew.accounts import unused_links
-from threadcrew.api.call import anyones
+from threadcrew.api.call import current_call
 from threadcrew.api.fields import Done, IdInPath, Limit, Next, Time
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.console.pagination import page
@@ -48,7 +48,7 @@ class UnusedLinks(BaseModel):
 
 @router.get("/sign-in-links", summary="Your account's unused links and codes. For owners: all, with the invitations")
 def list_links(cursor: Cursor = None, limit: Limit = 100) -> UnusedLinks:
-    call = anyones()
+    call = current_call()
     found = page([partial(unused_links.listed, call.deployment, call.account)], cursor, limit)
     links = [UnusedLink.of(link, unused_links.account_for(call.store, link)) for link in found.items]
     return UnusedLinks(links=links, next=found.next)
@@ -56,6 +56,6 @@ def list_links(cursor: Cursor = None, limit: Limit = 100) -> UnusedLinks:
 
 @router.delete("/sign-in-links/<link>", summary="Withdraw an unused link or code of your account. For owners: any")
 def withdraw_link(link: IdInPath) -> Done:
-    call = anyones()
+    call = current_call()
     unused_links.withdraw(call.deployment, call.account, link)
     return Done()

@@ -1,4 +1,4 @@
-"""What a person may pass on to a bot of theirs: what the owners offer, and what the bots that they may use have."""
+"""The permissions that a person may give a bot of theirs: those the owners offer, and those of bots they may use."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -27,54 +27,53 @@ class Allowance(Record, frozen=True):
     creator: str
     offered: NewBots
     lenders: tuple[BotVersion, ...] = ()
-    """The freest first. None of them was itself made by asking, so nothing outlives its source by being passed on."""
+    """The permission sources, least restricted first. Bots that borrow are excluded, so borrowing never chains."""
 
     @classmethod
     def of(cls, creator: str, offered: NewBots, usable: Iterable[BotVersion]) -> "Allowance":
-        lenders = (each for each in usable if each.bot.lenders is None)
-        return cls(creator, offered, tuple(sorted(lenders, key=lambda each: _rank(each.card))))
+        sources = (each for each in usable if each.bot.lenders is None)
+        return cls(creator, offered, tuple(sorted(sources, key=lambda each: _rank(each.card))))
 
     @property
     def grants(self) -> list[Permission]:
-        lent = (grant for each in self.lenders for grant in grants_of(each.bot, each.card))
-        return list(dict.fromkeys([*self._free, *lent]))
+        borrowed = (permission for each in self.lenders for permission in grants_of(each.bot, each.card))
+        return list(dict.fromkeys([*self._free, *borrowed]))
 
-    def material(self, grant: Permission) -> Material | None:
-        if (source := self._permission_source(grant)) is None:
+    def material(self, permission: Permission) -> Material | None:
+        if (source := self._permission_source(permission)) is None:
             return None
-        materials = source.bot.skills if grant.sort == "skill" else source.bot.knowledge
-        return next(each for each in materials if each.name == grant.name)
+        materials = source.bot.skills if permission.sort == "skill" else source.bot.knowledge
+        return next(each for each in materials if each.name == permission.name)
 
-    def lacks(self, grants: Iterable[Permission]) -> Permission | None:
-        return next(
-            (grant for grant in grants if not (_is_among(grant, self._free) or self._permission_source(grant))), None
-        )
+    def lacks(self, permissions: Iterable[Permission]) -> Permission | None:
+        lacking = (each for each in permissions if not (_is_among(each, self._free) or self._permission_source(each)))
+        return next(lacking, None)
 
-    def behind(self, grants: Iterable[Permission]) -> list[Card]:
-        """The bots from which these would be lent."""
-        lenders = (self._permission_source(grant) for grant in grants if not _is_among(grant, self._free))
-        return list({each.card.name: each.card for each in lenders if each}.values())
+    def behind(self, permissions: Iterable[Permission]) -> list[Card]:
+        """The cards of the bots from which these permissions would be borrowed."""
+        sources = (self._permission_source(each) for each in permissions if not _is_among(each, self._free))
+        return list({each.card.name: each.card for each in sources if each}.values())
 
-    def guarded(self, card: Card, grants: Iterable[Permission]) -> Card:
-        """What is kept to some people stays with the creator alone, and what has approvers keeps them."""
-        lenders = self.behind(grants)
-        if any(map(_is_kept, lenders)):
+    def guarded(self, card: Card, permissions: Iterable[Permission]) -> Card:
+        """Restricts a card like its permission sources: to the creator if one is limited, and to shared approvers."""
+        sources = self.behind(permissions)
+        if any(map(_is_restricted, sources)):
             card = card.replace(people=(self.creator,))
-        approvers = [set(each.approvers) for each in lenders if each.approvers]
+        approvers = [set(each.approvers) for each in sources if each.approvers]
         return card.replace(approvers=tuple(sorted(set.intersection(*approvers)))) if approvers else card
 
     def to(self, card: Card) -> "Allowance":
-        """Only what this bot can have without getting anyone round a rule."""
+        """Narrows the allowance to the sources that this card can borrow from without bypassing their rules."""
         is_private = card.people == (self.creator,) and card.roles is None
 
-        def may_lend(source: Card) -> bool:
+        def is_usable_source(source: Card) -> bool:
             has_its_approvers = bool(card.approvers) and set(card.approvers) <= set(source.approvers)
-            return (is_private or not _is_kept(source)) and (has_its_approvers or not source.approvers)
+            return (is_private or not _is_restricted(source)) and (has_its_approvers or not source.approvers)
 
-        return self.replace(lenders=tuple(each for each in self.lenders if may_lend(each.card)))
+        return self.replace(lenders=tuple(each for each in self.lenders if is_usable_source(each.card)))
 
     def applied_to(self, bot: Bot) -> Bot:
-        """Without what is no longer allowed, and with its materials as their lenders have them now."""
+        """Removes from a bot what is no longer allowed, and updates its materials from their sources."""
         skills = (self.material(Permission("skill", each.name)) for each in bot.skills)
         knowledge = (self.material(Permission("knowledge", each.name)) for each in bot.knowledge)
         return bot.replace(
@@ -92,19 +91,19 @@ class Allowance(Record, frozen=True):
             *(Permission("host", host) for host in self.offered.hosts),
         ]
 
-    def _permission_source(self, grant: Permission) -> BotVersion | None:
-        return next((each for each in self.lenders if _is_among(grant, grants_of(each.bot, each.card))), None)
+    def _permission_source(self, permission: Permission) -> BotVersion | None:
+        return next((each for each in self.lenders if _is_among(permission, grants_of(each.bot, each.card))), None)
 
 
-def _is_among(grant: Permission, grants: Iterable[Permission]) -> bool:
-    names = [each.name for each in grants if each.sort == grant.sort]
-    return covers(names, grant.name) if grant.sort == "tool" else grant.name in names
+def _is_among(permission: Permission, permissions: Iterable[Permission]) -> bool:
+    names = [each.name for each in permissions if each.sort == permission.sort]
+    return covers(names, permission.name) if permission.sort == "tool" else permission.name in names
 
 
-def _is_kept(card: Card) -> bool:
+def _is_restricted(card: Card) -> bool:
     return card.people is not None or card.roles is not None
 
 
 def _rank(card: Card) -> tuple[int, str]:
-    """Two bots can have a document of one name, and the table gives them in any order."""
-    return _is_kept(card) + bool(card.approvers), card.name
+    """Sorts sources by restriction, then by name, so that the choice between two documents of one name is stable."""
+    return _is_restricted(card) + bool(card.approvers), card.name

@@ -1,4 +1,4 @@
-"""What a bot is made of, and what it has learnt."""
+"""A bot's definition, its versions and its memories."""
 
 import hashlib
 import re
@@ -21,11 +21,11 @@ MAX_MATERIAL_CHARS = 1_000_000
 MAX_KNOWLEDGE_CHARS = 5_000_000
 MAX_MEMORY_CHARS = 500
 MAX_MEMORIES = 200
-"""That a bot may keep for one room."""
+"""How many memories a bot may keep for one room."""
 
 
 class Contents(Record, frozen=True):
-    """The text files of a skill's folder by their paths in it, or one document by its name."""
+    """The text files of a skill by their paths in its folder, or a single document by its name."""
 
     files: dict[str, str]
 
@@ -52,10 +52,10 @@ class Bot(Record, frozen=True):
     knowledge: tuple[Material, ...] = ()
     memory: bool = True
     lenders: tuple[str, ...] | None = None
-    """The bots whose tools, materials, model or host its creator has passed on to it. None if an owner gave them."""
+    """The permission sources: the bots that this one borrows from. None if an owner granted its permissions."""
     changed_at: float = 0
     fetch_hosts: tuple[str, ...] = ()
-    """Where it may fetch addresses of its own making. "*." before a name stands for all hosts under it."""
+    """The hosts at which the bot may fetch URLs that it made up. "*." before a name covers its subdomains."""
 
 
 class BotVersion(Record, frozen=True):
@@ -64,26 +64,26 @@ class BotVersion(Record, frozen=True):
     bot: Bot
     card: Card
     by: str = ""
-    """The name of who made it. Empty for the configuration."""
+    """The name of the person who made this version. It is empty if the configuration did."""
 
     @property
     def number(self) -> int:
         return self.card.version
 
     def with_contents_of(self, other: "BotVersion") -> "BotVersion":
-        """A way back restores what a bot is, and leaves where it runs and who may use it as they are."""
+        """Restores another version's definition and card text, and keeps this one's host and access rules."""
         return self.replace(bot=other.bot, card=self.card.replace(text=other.card.text))
 
 
 class Memory(Record, frozen=True, tag="memory"):
     bot: str
-    """Its card's id."""
+    """The id of the bot's card."""
     id: str
     text: str
     room: str = ""
-    """The key of the room that it stays with. Empty once an owner has shared it."""
+    """The key of the room in which the memory is read. It is empty once an owner has shared it with all rooms."""
     person: str = ""
-    """The id of whom it is about, for whose requests alone it is read."""
+    """The id of the person that the memory is about. If set, it is read only for their requests."""
     at: float = 0
 
     def is_for(self, author: Author) -> bool:
@@ -95,18 +95,18 @@ class Forget(Record, frozen=True, tag="forget"):
 
 
 def is_on_a_host(url: str, hosts: Iterable[str]) -> bool:
-    """Only a plain name counts, about which no two parsers can differ."""
+    """Whether a URL's host matches one of `hosts`. Only a plain host name counts, which all URL parsers read alike."""
     found = re.match(r"https?://([a-z0-9.-]+)(?::[0-9]+)?(?:[/?#]|\Z)", url, re.IGNORECASE | re.ASCII)
     return found is not None and any(fnmatchcase(found[1].lower(), each) for each in hosts)
 
 
 def covers(granted: Iterable[str], tool: str) -> bool:
-    """A server's name stands for all of its tools."""
+    """Whether a tool is granted, by its own name or by its MCP server's."""
     return not {tool, tool.partition(".")[0]}.isdisjoint(granted)
 
 
 def as_of(moment: float, present: Bot, bot_versions: Callable[[], Iterator[BotVersion]]) -> Bot:
-    """The version that a task began with. A tool that has been taken away is gone at once, and so is a model."""
+    """The bot as it was when a task began, except that a new model and the removal of a tool apply at once."""
     if present.changed_at <= moment:
         return present
     then = next((bot_version.bot for bot_version in bot_versions() if bot_version.bot.changed_at <= moment), present)

@@ -1,4 +1,4 @@
-"""Which bots a request may use."""
+"""Bots' cards, and the rules for which bots a request may use."""
 
 from collections.abc import Iterable
 
@@ -12,22 +12,22 @@ from threadcrew.domain.task.origins import Origin, Scope
 EVERY_ROOM = ""
 EVERY_PEER = "*"
 _MOST_ROOM_INDEXES = 20
-"""They are written in one transaction."""
+"""A card with more rooms goes into the global index, since all its copies are written in one transaction."""
 
 
 class Outside(Record, frozen=True):
-    """What other deployments may do with one of our bots. Each setting is apart from the others."""
+    """What other deployments may do with one of our bots. The settings are independent of each other."""
 
     discoverable: bool = False
     callable: bool = False
     peers: tuple[str, ...] | None = None
     people: tuple[str, ...] | None = None
     rooms: tuple[str, ...] | None = None
-    """Each is a peer's name, a slash and an id. In an offer, a list that is None allows all."""
+    """Entries of `people` and `rooms` are "peer/id". In an offer, a list that is None allows everyone."""
 
     @property
     def as_offered(self) -> "Outside":
-        """A bot of ours is open only to the peers that one of its lists names, unless `peers` has `EVERY_PEER`."""
+        """The rules as peers get them: open only to the peers that a list names, unless `peers` has `EVERY_PEER`."""
         if self.peers is None:
             named = (each.partition("/")[0] for each in (*(self.people or ()), *(self.rooms or ())))
             return self.replace(peers=tuple(dict.fromkeys(named)))
@@ -39,7 +39,7 @@ class Outside(Record, frozen=True):
 
 
 class Card(Record, frozen=True):
-    """All that is known about a bot outside its own prompt."""
+    """A bot's description and access rules: all that is known about it outside its own prompt."""
 
     name: str
     text: str = ""
@@ -53,16 +53,16 @@ class Card(Record, frozen=True):
     version: int = 0
     outside: Outside = Outside()
     home: str | None = None
-    """The peer whose bot it is. Such a card is only a reference."""
+    """The peer that owns the bot, if this card only refers to another deployment's."""
 
     @classmethod
     def referring_to(cls, name: str, text: str = "") -> "Card":
-        """Another deployment's bot is named `bot.peer`, and is in no room until it is added."""
+        """Makes the card for another deployment's bot, named `bot.peer`. It is in no room until it is added."""
         return cls(name, text, rooms=(), home=name.rpartition(".")[2])
 
     @property
     def is_for_owners(self) -> bool:
-        """It runs on someone's machine, and no rule says who else may use it."""
+        """Whether only owners may use the bot: it runs on a host, and no rule admits anyone else."""
         return self.host is not None and self.people is None and self.roles is None
 
     @property
@@ -71,18 +71,18 @@ class Card(Record, frozen=True):
 
     @property
     def id(self) -> str:
-        """Its memory, workspace and memberships go by this, so a later bot of the same name inherits none of them."""
+        """The key of the bot's memory, workspace and memberships. A later bot of the same name has another."""
         return f"{self.name}-{self.origin.serial}" if self.origin else self.name
 
     @property
     def room_indexes(self) -> tuple[str, ...]:
-        """Where a copy of it lies, for lists that must not read all cards: by room, or with those of every room."""
+        """The indexes that hold a copy of an enabled card for listing: one for each room, or the global one."""
         if not self.enabled:
             return ()
         return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_ROOM_INDEXES else tuple(set(self.rooms))
 
     def is_at_home_in(self, scope: Scope) -> bool:
-        """Two installations can have a room of the same id."""
+        """Whether the card itself puts the bot in this room. Room ids are unique only within an installation."""
         is_foreign = self.origin and self.origin.scope and self.origin.scope.installation != scope.installation
         return not is_foreign and (self.rooms is None or scope.room in self.rooms)
 
@@ -97,7 +97,7 @@ class TaskRoom(Record, frozen=True):
 
 
 class Roster(Record, frozen=True):
-    """What the owners have changed about one room's bots, by their ids."""
+    """The changes that owners have made to one room's list of bots, by bot id."""
 
     members: dict[str, bool] = {}
     """True for a bot that was added, False for one that was removed."""
@@ -106,12 +106,12 @@ class Roster(Record, frozen=True):
 
     @property
     def references(self) -> list[str]:
-        """To other deployments' bots."""
+        """The names of other deployments' bots that were added to the room."""
         return sorted(name for name, is_in in self.members.items() if is_in and "." in name)
 
     @property
     def guesses(self) -> list[str]:
-        """At the names of our bots that were added. An id is a name, or a name, a dash and a serial."""
+        """The possible names of our bots that were added. An id is a name, or a name, a dash and a serial."""
         added = (id_ for id_, is_in in self.members.items() if is_in and "." not in id_)
         return [name for id_ in added for name in (id_, id_.rpartition("-")[0]) if name]
 
@@ -122,9 +122,8 @@ class Roster(Record, frozen=True):
         return self.replace(disabled=(*others, bot) if action == "disable" else others)
 
     def without(self, bot: str) -> "Roster":
-        return self.after("enable", bot).replace(
-            members={id_: is_in for id_, is_in in self.members.items() if id_ != bot}
-        )
+        members = {id_: is_in for id_, is_in in self.members.items() if id_ != bot}
+        return self.after("enable", bot).replace(members=members)
 
 
 class Catalog(Record, frozen=True):
@@ -139,7 +138,7 @@ class Catalog(Record, frozen=True):
         return is_listed and (self.scope.only is None or card.name in (*self.scope.only, CONCIERGE))
 
     def objection(self, name: str, card: Card | None) -> Phrase | None:
-        """Why this bot cannot work for them here. Asked at intake, of a plan, on confirming, and before a step."""
+        """Why the author may not use this bot here. Checked at intake, for a plan, on confirming and at each step."""
         card = CONCIERGES_CARD if name == CONCIERGE else card
         if card is None or not self.holds(card):
             return phrase("objection.unknown", bot=name)

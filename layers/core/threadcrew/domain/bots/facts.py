@@ -1,4 +1,4 @@
-"""What a workspace has asked all its bots to know."""
+"""Facts that an installation's people have asked all its bots to remember."""
 
 import unicodedata
 
@@ -17,12 +17,12 @@ class Fact(Record, frozen=True):
 
 
 class LastFact(Record, frozen=True):
-    """The highest number that an installation's facts have had. No later fact gets it, or a lower one."""
+    """The highest number that an installation's facts have had, kept so that no number is reused."""
 
     number: int = 0
     version: int = 0
 
 
 def flattened(text: str) -> str:
-    """One line, with nothing in it that a reader of `memories` would not see."""
+    """Collapses text to one line, and removes invisible characters that a reader of `memories` would miss."""
     return " ".join("".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf")).split())

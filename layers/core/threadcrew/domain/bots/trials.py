@@ -1,11 +1,9 @@
-"""What trying a model has shown."""
-
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 
 
 class Trial(Record, frozen=True):
-    """Each of the first three says why the model failed at that, and is None if it did not."""
+    """The result of testing a model. `words`, `tool` and `form` each say why that test failed, or are None."""
 
     words: Phrase | None = None
     tool: Phrase | None = None

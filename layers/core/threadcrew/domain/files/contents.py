@@ -1,4 +1,4 @@
-"""What a step's files hold, as far as a prompt can take it."""
+"""Reads the contents of a step's files for its prompt."""
 
 import codecs
 from collections.abc import Callable, Iterable
@@ -14,9 +14,9 @@ class Gone(Exception):
 
 class Ends(NamedTuple):
     text: str
-    """The beginning, with the end right after it."""
+    """The beginning of a text, directly followed by its end."""
     skipped: int
-    """The characters that stood between them."""
+    """The number of characters that were left out between the two."""
 
     @property
     def length(self) -> int:
@@ -24,7 +24,7 @@ class Ends(NamedTuple):
 
 
 class Contents:
-    """Each is fetched once. A long text is never whole in memory, since a step may have dozens."""
+    """Reads files through a cache. A long text is never whole in memory, since a step may have dozens."""
 
     def __init__(self, chunks: Callable[[File, File], Iterable[bytes]]) -> None:
         """`chunks` takes a file, and the part of it that is wanted: itself or a rendition. It may raise `Gone`."""
@@ -38,7 +38,7 @@ class Contents:
             return None
 
     def _ends(self, file: File, part: File, chars: int) -> Ends:
-        """Keeps this many characters of each."""
+        """Reads up to `chars` characters from each end of a text."""
         text, skipped = "", 0
         for piece in codecs.iterdecode(self._chunks(file, part), "utf-8"):
             text += piece

@@ -1,4 +1,4 @@
-"""What a converter makes of a file's bytes."""
+"""The requests and results of the converter, which turns a file's bytes into text or an image."""
 
 from typing import Literal
 
@@ -17,15 +17,15 @@ PROBLEMS: dict[Problem, str] = {
     "no_text": "it has no text, and may be a scan",
     "tracked": "it is an old Word file with tracked changes, and has to be saved as docx",
 }
-"""As a model or the command line is told of each."""
+"""The words in which a model or the command line is told of each problem."""
 
 UNKNOWN_TYPE = "application/octet-stream"
 MAX_INLINE_BYTES = 4_000_000
-"""What fits into a request to Lambda or its reply, in base64."""
+"""The largest content that fits into a Lambda request or response, once it is in base64."""
 
 
 class PageSource(Record, frozen=True):
-    """Where a page was fetched, and what the site said of it."""
+    """A fetched page's URL, and the media type and charset that its site declared."""
 
     url: str
     media_type: str = ""
@@ -34,31 +34,31 @@ class PageSource(Record, frozen=True):
 
 class Conversion(Record, frozen=True):
     media_type: str
-    """As the bytes show it, whatever the file's name or label says."""
+    """The type detected from the bytes, whatever the file's name or label says."""
     text: str | None = None
     """Markdown for a document, and the characters as they were written for plain text."""
     image: bytes | None = None
-    """Upright, and small enough for every provider."""
+    """The image, rotated upright and made small enough for every provider."""
     image_type: str = ""
     encoding: str = ""
-    """The one that was assumed for a text that is not Unicode."""
+    """The encoding that was guessed for a text that is not Unicode."""
     pages: int = 0
-    """Of a PDF."""
+    """The number of pages in a PDF."""
     is_cut: bool = False
-    """A limit has left something out: a text's middle, members of an archive, or all pictures but the first."""
+    """Whether a limit left something out: a text's middle, members of an archive, or all pictures but the first."""
     problem: Problem | None = None
     title: str = ""
-    """Of an HTML page."""
+    """The title of an HTML page."""
     source: str | None = None
     """The HTML of an attached page, whose `text` is what it shows."""
     has_pictures: bool = False
-    """It has pictures or drawings, which its text does not give."""
+    """Whether the file has pictures or drawings that its text leaves out."""
 
 
 class ConversionRequest(Record, frozen=True):
     name: str
     result_url: str
-    """Takes a PUT of a result that is too large for the reply."""
+    """The URL to which a result is uploaded with PUT, if it is too large for the reply."""
     source_url: str = ""
     content: bytes = b""
     """The file itself, where there is no `source_url`."""

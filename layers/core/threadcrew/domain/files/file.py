@@ -1,4 +1,4 @@
-"""Files: what is recorded of one, what has been made of it, and which earlier one is meant."""
+"""The records of files and their renditions, and matching a name to an earlier attachment."""
 
 import hashlib
 import re
@@ -15,9 +15,9 @@ from threadcrew.domain.settings import Kind
 MB = 1024 * 1024
 MAX_FILE_BYTES = 100 * MB
 MAX_FILES = 10
-"""From one step. A request may bring twice as many: an album, and one that it quotes."""
+"""The most files that one step may make. A request may bring twice as many: its own album, and a quoted one."""
 VIEW_SOURCE = "view-source:"
-"""Before a page's name, as in a browser, it opens its HTML."""
+"""The prefix of a file's name that opens a page's HTML, as in a browser."""
 LINK_PATH, LINK_LASTS_S = "/files/", 300
 DOWNLOAD = "download"
 """The verb of the button under a file that its platform did not take."""
@@ -32,7 +32,7 @@ Form = Literal["text", "image", "source", "copy", "rendition"]
 
 
 class File(Record, frozen=True):
-    """Its bytes are in the bucket."""
+    """The record of a stored file. Its bytes are in the bucket."""
 
     id: str
     name: str
@@ -41,17 +41,17 @@ class File(Record, frozen=True):
     """The conversations whose tasks may read it."""
     size: int = 0
     sha256: str = ""
-    """Empty until it is complete and checked. Until then nobody is shown it."""
+    """The content's hash. It is empty until the upload is complete and checked, and until then the file is hidden."""
     attachment: str = ""
     """The id by which messages and history know it."""
     home: str = ""
-    """For one of a shared room whose bytes are not here, the peer to ask."""
+    """The peer that has the content, for a shared room's file that is not stored here."""
     rendition: "Rendition | None" = None
-    """Set for a step's files. It is stored as a record of its own."""
+    """The rendition, attached when a step loads its files. It is stored as a separate record."""
 
     @classmethod
     def of(cls, attachment: Attachment, *readers: str) -> "File":
-        """Its first reader's next mention of the same attachment finds it again."""
+        """Makes an attachment's record. The id is the same whenever the first reader sees that attachment again."""
         id_ = hashlib.sha256(f"{readers[0]}\n{attachment.id}".encode()).hexdigest()[:32]
         return cls(id_, safe_name(attachment.name), attachment.media_type, readers, attachment=attachment.id)
 
@@ -65,19 +65,19 @@ class File(Record, frozen=True):
         return [self, *(each for each in made if each and each.id != self.id)]
 
     def derived(self, form: Form, name: str, media_type: str) -> "File":
-        """It has no readers of its own: whoever may read this file may read it."""
+        """Makes the record for a rendition's part. It has no readers of its own, and inherits this file's."""
         return File(derived_id(self.id, form), safe_name(name), media_type, ())
 
 
 class Rendition(Record, frozen=True):
-    """A file in the forms that a model takes. Either may be the file itself."""
+    """A file converted to the forms that a model accepts. `text` or `image` may be the original file."""
 
     media_type: str
-    """As its bytes show it."""
+    """The type detected from the file's bytes."""
     text: File | None = None
     image: File | None = None
     encoding: str = ""
-    """The one that was assumed for a text that is not Unicode."""
+    """The encoding that was guessed for a text that is not Unicode."""
     pages: int = 0
     is_cut: bool = False
     problem: Problem | None = None
@@ -87,7 +87,7 @@ class Rendition(Record, frozen=True):
 
     @classmethod
     def by_label(cls, file: File) -> "Rendition":
-        """For a file that no converter has seen, such as a text that a bot has just written."""
+        """Trusts the declared media type of a file that was never converted, such as one that a bot just wrote."""
         kind = kind_of(file.media_type)
         return cls(file.media_type, text=file if kind == "text" else None, image=file if kind == "image" else None)
 
@@ -97,7 +97,7 @@ class Rendition(Record, frozen=True):
 
 
 class Unread(Record, frozen=True):
-    """A file that a bot was not given, not all of, or perhaps not as it was meant."""
+    """Why a bot did not get a file, or got it only in part or possibly garbled."""
 
     name: str
     why: (
@@ -112,23 +112,23 @@ class Unread(Record, frozen=True):
 
 
 class Link(Record, frozen=True):
-    """Whoever has its token may download the file, so it is given to one person, in private."""
+    """A download link. Anyone with its token can use it, so it is given to one person, in private."""
 
     file: str
     expires_at: float
 
 
 def safe_name(name: str) -> str:
-    """Good for a file system, a header and one line of text. A long one keeps its extension.
+    """Makes a name safe for a file system, a header and one line of text. A long name keeps its extension.
 
-    A safe name stays as it is, so two deployments agree on it.
+    The function is idempotent, so two deployments agree on a file's name.
     """
     cleaned = "".join(c if c.isprintable() and c not in '/\\"<>' else "_" for c in name).strip(" .")
     return cleaned.encode()[-_LONGEST_NAME:].decode(errors="ignore").lstrip(" .") or "file"
 
 
 def kind_of(media_type: str) -> Kind | None:
-    """Code comes under many types, so whatever is no other kind of media counts as text until it fails to decode."""
+    """Classifies a media type. Source code has many types, so an unknown one is text until it fails to decode."""
     if media_type in _IMAGES:
         return "image"
     if media_type == "application/pdf":
@@ -141,12 +141,12 @@ def derived_id(file_id: str, form: Form) -> str:
 
 
 def tag_of(attachment: Attachment) -> str:
-    """Tells files of one name apart, such as every pasted `image.png`."""
+    """A short hash that distinguishes files of the same name, such as every pasted `image.png`."""
     return hashlib.sha256(attachment.id.encode()).hexdigest()[:4]
 
 
 def named_in(text: str, lines: Iterable[Line]) -> list[Attachment]:
-    """The earlier files whose whole names the text has. `lines` is newest first, and the newest of a name is meant."""
+    """The earlier attachments whose full names occur in the text. Of each name, the first in `lines` (newest) wins."""
     found: dict[str, Attachment] = {}
     for attachment in (attachment for line in lines for attachment in line.files):
         name = attachment.name.lower()
@@ -156,7 +156,7 @@ def named_in(text: str, lines: Iterable[Line]) -> list[Attachment]:
 
 
 def meant_by(written: str, attachments: Sequence[Attachment]) -> Attachment | None:
-    """The first that a model means by a name, with its tag or without, or by a part that only one name has."""
+    """Finds the attachment that a model named: by its name, with or without its tag, or by a unique part of it."""
     name, tag = (tagged[1], tagged[2]) if (tagged := _TAGGED.fullmatch(written.strip())) else (written.strip(), "")
     name = safe_name(name).casefold() if name else ""
     alike = [each for each in attachments if name in safe_name(each.name).casefold() and tag in ("", tag_of(each))]

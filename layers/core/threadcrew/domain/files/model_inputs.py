@@ -11,14 +11,14 @@ DEFAULT_ROOM = 200_000
 MOST_MEDIA_BYTES = 20 * MB
 MOST_MEDIA = 20
 MOST_PDF_PAGES = 100
-"""No provider takes a longer one as it is."""
+"""No provider accepts a longer PDF in its native form."""
 
 
 class Text(NamedTuple):
     file: File
     kept: Ends
     room: int
-    """A longer text is given by its beginning and its end."""
+    """The most characters that this text may take. Of a longer one, the model gets the beginning and the end."""
 
 
 class Reading(NamedTuple):
@@ -28,11 +28,11 @@ class Reading(NamedTuple):
 
     @property
     def pages(self) -> list[File]:
-        """Those that are given as what they show, and whose HTML can be opened."""
+        """The HTML files that are given as their visible text, and whose source can be opened."""
         return [each.file for each in self.texts if each.file.rendition and each.file.rendition.source]
 
     def plainer(self) -> Iterator[frozenset[str]]:
-        """What to leave out, in turn, if the provider objects: the PDFs (for their text), one image, and all."""
+        """Sets of files to leave out in turn if the provider rejects the media: the PDFs, each image too, then all."""
         pdfs = frozenset(file.id for file, _ in self.media if kind_of(file.media_type) == "pdf")
         images = [file.id for file, _ in self.media if file.id not in pdfs]
         yield from filter(None, dict.fromkeys([pdfs, *(pdfs | {image} for image in images), pdfs.union(images)]))
@@ -45,20 +45,20 @@ def read(
     room: int = DEFAULT_ROOM,
     refused: Collection[str] = (),
 ) -> Reading:
-    """`refused` has the ids of the files that are not to be given as they are."""
+    """Chooses each file's form for a model. Files whose ids are in `refused` are not given in their native form."""
     texts: list[tuple[File, Ends]] = []
     media: list[tuple[File, bytes]] = []
     unread: list[Unread] = []
     for file in files:
         rendition = file.rendition or Rendition.by_label(file)
-        native = _as_it_is(file, rendition, kinds)
-        if native and file.id not in refused and _has_room(media, native) and (found := contents.whole(file, native)):
+        native = _native_form(file, rendition, kinds)
+        if native and file.id not in refused and _media_fits(media, native) and (found := contents.whole(file, native)):
             media.append((file.replace(media_type=native.media_type), found))
         elif isinstance(text := _as_text(file, rendition, kinds, contents, room), Ends):
             texts.append((file, text))
             unread += remarks(file, rendition)
         elif native:
-            fits = _has_room(media, native)
+            fits = _media_fits(media, native)
             unread.append(Unread(file.name, "refused" if file.id in refused else "unfetched" if fits else "size"))
         else:
             unread.append(text)
@@ -68,7 +68,7 @@ def read(
 
 
 def remarks(file: File, rendition: Rendition) -> list[Unread]:
-    """What has to be said of a text that is given."""
+    """The caveats about a file that is given as text: a guessed encoding, a cut, or missing pictures."""
     guessed = [Unread(file.name, "guessed", rendition.encoding)] if rendition.encoding else []
     cut = [Unread(file.name, "too_large")] if rendition.is_cut else []
     return guessed + cut + ([Unread(file.name, "pictures")] if rendition.has_pictures else [])
@@ -78,7 +78,7 @@ def without_text(file: File, rendition: Rendition) -> Unread:
     return Unread(file.name, "unheard" if rendition.awaits_transcript else rendition.problem or "type")
 
 
-def _as_it_is(file: File, rendition: Rendition, kinds: Collection[str]) -> File | None:
+def _native_form(file: File, rendition: Rendition, kinds: Collection[str]) -> File | None:
     if rendition.image and "image" in kinds:
         return rendition.image
     is_sound = rendition.problem not in ("damaged", "locked") and rendition.pages <= MOST_PDF_PAGES
@@ -86,7 +86,7 @@ def _as_it_is(file: File, rendition: Rendition, kinds: Collection[str]) -> File 
     return file.replace(media_type=rendition.media_type) if is_taken else None
 
 
-def _has_room(media: list[tuple[File, bytes]], more: File) -> bool:
+def _media_fits(media: list[tuple[File, bytes]], more: File) -> bool:
     return len(media) < MOST_MEDIA and sum(len(content) for _, content in media) + more.size <= MOST_MEDIA_BYTES
 
 
@@ -97,12 +97,12 @@ def _as_text(file: File, rendition: Rendition, kinds: Collection[str], contents:
         return contents.ends(file, rendition.text, room)
     except Gone:
         return Unread(file.name, "unfetched")
-    except UnicodeDecodeError:  # only its label has called it a text
+    except UnicodeDecodeError:  # its media type wrongly said that it was text
         return Unread(file.name, "type")
 
 
 def _share(lengths: list[int], room: int) -> int:
-    """The most that one text may take. The short ones are whole, and the long ones share the rest equally."""
+    """The most characters that one text may take. Short texts stay whole, and long ones share the rest equally."""
     for taken, length in enumerate(sorted(lengths)):
         if length > (share := room // (len(lengths) - taken)):
             return share

@@ -1,4 +1,4 @@
-"""Who may do what, in the chats, the web chat and the console alike. A web room knows its own members and admins."""
+"""Authorization rules for the chats, the web chat and the console. A web room checks its own members and admins."""
 
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.people.person import DEACTIVATED, MEMBER, Person
@@ -9,40 +9,40 @@ from threadcrew.domain.task.origins import Origin
 
 def objection(author: Author, person: Person, app: App) -> Phrase | None:
     """Why this author may not ask anything."""
-    standing = author.roles[0] if author.roles else None
-    if person.removed or standing == DEACTIVATED:
+    role = author.roles[0] if author.roles else None
+    if person.removed or role == DEACTIVATED:
         return phrase("refusal.removed")
-    if standing is None:
+    if role is None:
         return phrase("refusal.unidentified")
-    if standing in (MEMBER, *app.allowed) or author.owner or person.allowed:
+    if role in (MEMBER, *app.allowed) or author.owner or person.allowed:
         return None
-    return phrase(f"refusal.{standing}", identity=person.identity)
+    return phrase(f"refusal.{role}", identity=person.identity)
 
 
 def is_listed(author: Author, people: tuple[str, ...] | None, roles: tuple[str, ...] | None) -> bool:
-    """With neither list, whoever may ask at all. With both, either is enough."""
+    """Whether the author matches `people` or `roles`. If both are None, everyone does."""
     if people is None and roles is None:
         return True
     return author.is_among(people or ()) or any(role in (roles or ()) for role in author.roles)
 
 
 def is_master(person: Author, author: str | None) -> bool:
-    """Guarantee 6: a task, a schedule or a fact belongs to its author, and to the owners."""
+    """Guarantee 6: whether a person controls a task, a schedule or a fact, as its author or as an owner."""
     return person.owner or person.id == author
 
 
-def is_master_anywhere(viewer: Author, person: Person, author: str) -> bool:
-    """The same in the console, which has all platforms before it. `author` is an identity."""
+def is_owner_or_linked_author(viewer: Author, person: Person, author: str) -> bool:
+    """Like `is_master`, but for the console, where linked identities count too. `author` is an identity."""
     return viewer.owner or author in person.identities
 
 
 def may_answer(person: Author, author: str | None, approvers: tuple[str, ...]) -> bool:
-    """A bot's approvers take the author's place, and the owners keep theirs. A peer's call has no author here."""
+    """Whether a person may answer a question: an owner, an approver, or without approvers the author, if any."""
     return person.is_among(approvers) or is_master(person, None if approvers else author)
 
 
 def may_approve_publishing(person: Author, approvers: tuple[str, ...]) -> bool:
-    """It goes out in the name of the host's user, who can also approve it there. Having asked for it is not enough."""
+    """Only approvers and owners may approve publishing, since it is done in the name of the host's user."""
     return may_answer(person, None, approvers)
 
 
@@ -52,17 +52,17 @@ def check_is_owner(author: Author) -> None:
 
 
 def runs_the_deployment(author: Author) -> bool:
-    """Whoever has only used an invitation must not reach what the configuration keeps to other rooms."""
+    """Whether the author owns the whole deployment. Someone who only used an invitation owns just that installation."""
     return author.owner and author.appointed
 
 
 def may_search(author: Author, federation: Federation) -> bool:
-    """In the directory of other deployments' bots."""
+    """Whether the author may search the directory of other deployments' bots."""
     return runs_the_deployment(author) or is_listed(author, federation.searchers, federation.searching_roles)
 
 
 def may_add_bot(author: Author, *, is_at_home: bool) -> bool:
-    """To a room that they run."""
+    """Whether a room's owner may add a bot to it. One that is not meant for that room needs a deployment's owner."""
     return is_at_home or runs_the_deployment(author)
 
 
@@ -71,7 +71,7 @@ def may_create_bots(author: Author, person: Person, rules: NewBots) -> bool:
 
 
 def is_creator(author: Author, origin: Origin | None) -> bool:
-    """Through one of their own tasks. Only they may delete such a bot in a chat."""
+    """Whether the author created the bot through a task of their own. Only its creator may delete it in a chat."""
     return bool(origin and origin.scope and author.is_among((origin.author.id,)))
 
 

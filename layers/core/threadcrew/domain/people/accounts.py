@@ -1,4 +1,4 @@
-"""People of the web chat, and the ways in which they get in."""
+"""The web chat's accounts, sign-ins, sign-in links and sockets."""
 
 from typing import Literal
 
@@ -12,9 +12,9 @@ PASS_LASTS_S = 15 * 60
 INVITATION_LASTS_S = 7 * 24 * 3600
 MOST_SIGN_INS = 50
 MOST_CONTACTS = 500
-MOST_GRANTS_A_MINUTE = 60
+MOST_ISSUED_A_MINUTE = 60
 
-_SOCKET_LASTS_S = 2 * 3600  # API Gateway ends one then
+_SOCKET_LASTS_S = 2 * 3600  # API Gateway closes a socket after this long
 _MOST_SOCKETS = 8
 _TAG_LENGTH = 5
 
@@ -25,12 +25,12 @@ class Account(Record, frozen=True):
     owner: bool = False
     joined_at: float = 0
     origin: str = ""
-    """The identity elsewhere for which it was made. It has access only while that one does, and cannot unlink it."""
+    """The external identity that the account was made for. Access depends on it, and it cannot be unlinked."""
     granted_at: tuple[float, ...] = ()
-    """When it has lately made links and tokens."""
+    """When the account recently made links and tokens, for the rate limit."""
     version: int = 0
     configured_owner: bool = False
-    """It is an owner only for as long as the configuration names its origin as one."""
+    """Whether the account is an owner only for as long as the configuration names its origin as one."""
     former_owners: tuple[str, ...] | None = None
     """For an owner from a provider whose address an earlier release did not store: digests of the addresses that the
     configuration then named. Their next sign-in shows whether they were among them."""
@@ -41,7 +41,7 @@ class Account(Record, frozen=True):
 
     @property
     def tag(self) -> str:
-        """Tells people of one name apart. Nobody can choose or change theirs."""
+        """A short suffix that distinguishes people of the same name. Nobody can choose or change theirs."""
         return self.id[:_TAG_LENGTH]
 
     @property
@@ -56,7 +56,7 @@ class Account(Record, frozen=True):
 
 
 OWNER = Account("owner", "Owner", owner=True)
-"""Whoever has the deployment's AWS credentials, or its state directory."""
+"""The account of whoever has the deployment's AWS credentials or its state directory."""
 
 
 def account_of(person: Person) -> str | None:
@@ -65,7 +65,7 @@ def account_of(person: Person) -> str | None:
 
 
 class SignIn(Record, frozen=True):
-    """Only the digest of its secret is stored."""
+    """A browser's sign-in or an API token. Only the digest of its secret is stored."""
 
     digest: str
     account: str
@@ -74,7 +74,7 @@ class SignIn(Record, frozen=True):
     at: float
     expires_at: float | None = None
     grants_access: bool = False
-    """Whether an owner's token may let people in. Whom it lets in outlasts its expiry and its revocation."""
+    """Whether an owner's token may admit people. They keep their access after the token expires or is revoked."""
 
     @property
     def id(self) -> str:
@@ -93,17 +93,17 @@ class Pass(Record, frozen=True):
     expires_at: float
     account: str = ""
     identity: str = ""
-    """One that another platform or an OpenID provider has vouched for. Its first pass makes it an account."""
+    """An identity that a platform or an OpenID provider has verified. Its first link creates its account."""
     name: str = ""
     owner: bool = False
-    """Of the account that it makes."""
+    """Whether the account that the link creates is an owner's."""
     issuer: str = ""
-    """The account that has made it. It is void once they could not make it again."""
+    """The account that made the link. The link is void once that account could not make it again."""
     version: int = 0
     installation: str = ""
-    """The key of the one in which `identity` has asked for it."""
+    """The key of the installation in which `identity` asked for the link."""
     token: str = ""
-    """The digest of the API token with which it was made, and which it does not outlast."""
+    """The digest of the API token that made the link. The link is void once that token is."""
 
     @property
     def is_invitation(self) -> bool:
@@ -111,28 +111,28 @@ class Pass(Record, frozen=True):
 
     @property
     def subject(self) -> str:
-        """The identity that its audit events are about."""
+        """The identity that the link's audit events are about."""
         return self.identity or identity("web", self.account or self.issuer)
 
     @property
     def purpose(self) -> str:
-        """For its audit events."""
+        """The reason in the link's audit events."""
         return ("invitation" if self.is_invitation else "sign-in") + " as owner" * self.owner
 
     def path(self, code: str) -> str:
-        """A fragment is in no log, and a preview of the link does not use it up."""
+        """The link's path. The code is in the fragment, so no server logs it and a link preview cannot use it up."""
         return f"/#/{'join' if self.is_invitation else 'enter'}/{code}"
 
 
 class Socket(Record, frozen=True):
     connection: str
     sign_in: str
-    """Its digest."""
+    """The digest of the sign-in that opened the socket."""
     at: float
 
 
 class Sockets(Record, frozen=True):
-    """An account's browsers that wait to be told of changes."""
+    """An account's open WebSockets."""
 
     account: str
     open: tuple[Socket, ...] = ()
@@ -142,12 +142,12 @@ class Sockets(Record, frozen=True):
         return tuple(socket for socket in self.open if now < socket.at + _SOCKET_LASTS_S)
 
     def with_(self, socket: Socket) -> "Sockets":
-        """One that is crowded out still polls."""
+        """Adds a socket, and drops the oldest if there are too many. A dropped browser still polls."""
         return self.replace(open=(*self.at(socket.at), socket)[-_MOST_SOCKETS:])
 
 
 class SocketTicket(Record, frozen=True):
-    """A browser cannot send its cookie to the WebSocket API, which has another host."""
+    """A one-time ticket that opens a socket. A browser cannot send its cookie to the WebSocket API's host."""
 
     digest: str
     account: str

@@ -1,4 +1,4 @@
-"""Codes that work once: an invitation to link a chat or to join a hub, or a person's, to link their identities."""
+"""One-time codes: an invitation to link a chat or to join a hub, or a person's code to link their identities."""
 
 import hashlib
 import re
@@ -12,25 +12,25 @@ INVITATION_LASTS_S = 24 * 3600
 PERSONS_CODE_LASTS_S = 600
 CODE = "[0-9a-f]{24}"
 PREFIX = "c0de"
-"""Begins each code, so that redaction can tell one from other hexadecimal ids."""
+"""The start of every code, by which redaction tells a code from other hexadecimal ids."""
 ISSUED_CODE = rf"(?i)(?<![0-9a-f]){PREFIX}[0-9a-f]{{20}}(?![0-9a-f])"
 
 
 class Code(Record, frozen=True):
-    """Only its digest is stored."""
+    """A one-time code, of which only the digest is stored."""
 
     digest: str
     expires_at: float
     app: str = ""
-    """For an invitation, its app's key."""
+    """The app's key, in an invitation to link a chat."""
     redirect_url: str = ""
     holder: str = ""
-    """For a person's, the identity that asked for it."""
+    """The identity that asked for the code, in a person's code."""
     holders_name: str = ""
     peer: str = ""
-    """For an invitation to a hub, the name under which it lets a deployment join."""
+    """The name under which a deployment may join, in an invitation to a hub."""
     reserved_for: str = ""
-    """The task of a deferred message that has shown it. No other may use it."""
+    """The task of the deferred message that first presented the code. No other task may use it."""
     version: int = 0
 
     @property
@@ -48,7 +48,7 @@ class Code(Record, frozen=True):
         return f"{self.kind} {self.app or self.peer}".strip()
 
     def is_void_for(self, persons: Iterable[Person]) -> bool:
-        """A person's code links nobody who is removed, or who has signed out everywhere since it was made."""
+        """Whether one of these people is removed, or has signed out everywhere since the code was made."""
         return any(person.removed or self.at <= person.signed_out_at for person in persons)
 
 
@@ -57,5 +57,5 @@ def digest(code: str) -> str:
 
 
 def shown_in(text: str) -> str:
-    """The first code in a text, or nothing."""
+    """The first code in a text, or "" if there is none."""
     return found[0] if (found := re.search(ISSUED_CODE, text)) else ""

@@ -1,4 +1,4 @@
-"""One app in one workspace, guild or linked chat: granted, renewed and taken back."""
+"""Installations: one app in one workspace, guild or linked chat, from linking through token renewal to the end."""
 
 from typing import Literal
 
@@ -8,12 +8,12 @@ from threadcrew.domain.settings import App
 
 CHECK_EVERY_S = 1800
 SETTLES_IN_S = 300
-"""A platform may not know of a newer one yet, so no comparison drops it."""
+"""A younger installation is never dropped by the periodic check, since its platform may not know of it yet."""
 RENEW_WITHIN_S = 3 * 3600
 RENEWAL_TAKES_S = 60
 
 Ending = Literal["left", "revoked", "unlinked"]
-"""The platform put us out, or refused our token, or an owner wanted it."""
+"""Why an installation ended: the bot was removed, its token was refused, or an owner unlinked it."""
 
 
 class Installation(Record, frozen=True):
@@ -21,17 +21,17 @@ class Installation(Record, frozen=True):
     id: str
     linked_at: float = 0
     invited_to: str | None = None
-    """The id of the app, if an invitation linked it and not only the configuration."""
+    """The app's id, if an invitation linked the installation and not only the configuration."""
     name: str = ""
     owners: tuple[str, ...] = ()
     sealed_credentials: str = ""
-    """Where each has a token of its own. It outlasts an ending by a minute, for the last notices."""
+    """The installation's own encrypted token, if any. It is kept a minute past the end, for the last notices."""
     token_expires_at: float | None = None
     renewing_until: float = 0
     moved_to: str | None = None
-    """The id that the platform now has for it. Everything of ours goes on using the first."""
+    """The chat's new id on its platform. Our records keep using the first id."""
     keeps_its_address: bool = False
-    """What is said under `moved_to` is stored under `id`. Release 0.1.0 stored it under `moved_to`, where it stays."""
+    """Whether messages from `moved_to` are stored under `id`. Release 0.1.0 stored them under `moved_to`."""
     checked_at: float = 0
     ended_at: float = 0
     ended_by: Ending | None = None
@@ -47,7 +47,7 @@ class Installation(Record, frozen=True):
 
     @property
     def due_at(self) -> float | None:
-        """A renewal that came to nothing is soon tried again: its refresh token may be good only a little longer."""
+        """When the next check is due. A failed renewal is retried soon, since its refresh token may soon expire."""
         return None if self.ended_by else self.renewing_until or max(self.checked_at, self.linked_at) + CHECK_EVERY_S
 
     def belongs_to(self, app: App | None) -> bool:
@@ -57,14 +57,14 @@ class Installation(Record, frozen=True):
         return self.ended_by is None and self.belongs_to(app)
 
     def comes_back(self, app: App, heard_at: float) -> bool:
-        """A later message shows that we are there again. What people took back needs the configuration's word."""
+        """Whether a message revives an ended installation: a configured one, or one whose shared token was revoked."""
         if self.ended_by is None or heard_at <= self.ended_at or self.ended_by == "unlinked":
             return False
         is_shared_token = self.ended_by == "revoked" and self.invited_to == app.id
         return self.id in app.installations or is_shared_token
 
     def is_ended_by_word_from(self, id_: str, at: float) -> bool:
-        """Not by one that is late, and about an earlier stay, nor by one from the chat that it has moved out of."""
+        """Whether a removal event applies. One that predates this install or comes from the chat's old id does not."""
         has_more_to_lose = self.ended_by is None or self.invited_to is not None
         return has_more_to_lose and id_ == (self.moved_to or self.id) and at >= int(self.linked_at)
 
@@ -72,17 +72,17 @@ class Installation(Record, frozen=True):
         return self.token_expires_at is not None and self.token_expires_at - now < RENEW_WITHIN_S
 
     def linked(self, now: float) -> "Installation":
-        """No token of an earlier stay carries over."""
+        """Returns the installation newly linked, without any token from an earlier install."""
         return self.replace(linked_at=now, ended_at=0, ended_by=None, sealed_credentials="", renewing_until=0)
 
     def ended(self, by: Ending, now: float) -> "Installation":
-        """Its invitation and its owners go too, unless all that went wrong is the token that the whole app shares."""
+        """Ends the installation. It loses its invitation and owners, unless only the app's shared token was revoked."""
         ended = self.replace(ended_at=now, ended_by=by, token_expires_at=None, renewing_until=0)
         return ended if by == "revoked" and not self.sealed_credentials else ended.replace(invited_to=None, owners=())
 
 
 class Eviction(Record, frozen=True):
-    """What is left to do once an installation, a person or a peer has lost access. It stays due until then."""
+    """The pending clean-up after an installation, a person or a peer has lost access. It is due until it is done."""
 
     id: str
     at: float
@@ -99,14 +99,14 @@ class Eviction(Record, frozen=True):
 
     @property
     def due_at(self) -> float:
-        """The list of tasks may lag, so it is gone through again by then."""
+        """When the clean-up runs again, since the index of tasks is eventually consistent."""
         return self.at + 30
 
 
 class Listener(Record, frozen=True):
-    """How far an app's listener has come, where the platform does not repeat what was said while none ran."""
+    """The checkpoint of an app's listener, for a platform that does not resend events that a listener missed."""
 
     app: str
     heard_until: float = 0
-    """All that was said before this time is stored."""
+    """Every message sent before this time is stored."""
     version: int = 0

@@ -11,7 +11,7 @@ from threadcrew.domain.settings import Settings
 
 ASK_AFTER_S = 3600
 LASTS_S = 24 * 3600
-"""Without a newer answer, access stops this long after the last one."""
+"""Access stops this long after the last successful check."""
 RETRY_AFTER_S = 60
 
 Status = Literal["valid", "unknown", "expired", "ended"]
@@ -28,7 +28,7 @@ def admits_members(settings: Settings, installation: Installation, person: str) 
 
 
 def is_admitted(settings: Settings, origin: Person, source: Installation | None) -> bool:
-    """Whether today's rules admit what was last verified. `source` is the installation that it names, if any."""
+    """Whether the current rules admit an origin as last verified. `source` is the installation that it was found in."""
     if origin.platform != OIDC:
         return bool(source and not source.ended_by and admits_members(settings, source, origin.id))
     provider, last = settings.web.oidc, origin.verification
@@ -36,7 +36,7 @@ def is_admitted(settings: Settings, origin: Person, source: Installation | None)
 
 
 def known_status(origin: Person, now: float, *, admitted: bool) -> Status | None:
-    """None if the platform or provider has to be asked, or the account's access has to be ended."""
+    """An origin's status from its record alone. None if it has to be checked again, or its access has to be ended."""
     last = origin.verification
     if origin.platform == OIDC and not last.source:
         return "expired"
@@ -52,7 +52,7 @@ def without_answer(origin: Person, now: float, *, admitted: bool) -> Status:
 
 
 def with_ownership(settings: Settings, account: Account, origin: Person) -> Account:
-    """An owner whom the configuration names is dismissed once it no longer does."""
+    """Applies the configuration's `owners` to an account: an owner that it has stopped naming is dismissed."""
     provider, last = settings.web.oidc, origin.verification
     if origin.platform == OIDC and not (last.source or account.configured_owner):
         if account.former_owners is None and provider and provider.owners:

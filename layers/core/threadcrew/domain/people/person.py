@@ -6,42 +6,42 @@ MEMBER, GUEST, OUTSIDER, ANONYMOUS, DEACTIVATED = "member", "guest", "outsider",
 """An author's first role is one of these."""
 ADMIN = "admin"
 OIDC = "oidc"
-"""Stands for the platform in an identity at an OpenID Connect provider."""
+"""The platform part of an identity that comes from an OpenID Connect provider."""
 TIME_ZONE = r"[A-Za-z][A-Za-z0-9_+-]{0,19}(/[A-Za-z0-9_+-]{1,30}){0,2}"
-"""The form of an IANA name. A browser or a platform may know a zone that our database does not."""
+"""The pattern of an IANA time zone's name. A browser or a platform may know a zone that our database does not."""
 
 
 class Verification(Record, frozen=True):
-    """What a platform or a provider last said of an identity for which an account was made."""
+    """The result of the last check of an account's origin with its platform or provider."""
 
     source: str = ""
-    """The key of the installation that they were found in, or the provider's issuer."""
+    """The key of the installation that the person was found in, or the provider's issuer."""
     at: float = 0
     matches: tuple[str, ...] = ()
-    """The digests of the provider's rules that fit them."""
+    """The digests of the configuration's OpenID Connect rules that match the person."""
     sealed_token: str = ""
-    """The provider's refresh token, if it gave one."""
+    """The provider's encrypted refresh token, if it gave one."""
     asking_until: float = 0
-    """A lease. A provider may replace a refresh token on each use, so only one caller at a time may ask."""
+    """The end of a lease on checking. A provider may rotate the refresh token, so checks must not overlap."""
     retry_at: float = 0
-    """Set after a question that got no answer."""
+    """When to check again, after a check that got no answer."""
 
 
 class Person(Record, frozen=True):
-    """What is known of one identity. Most have no record: their platform's word is enough."""
+    """What is stored about one identity. Most identities have no record, since their platform's roles are enough."""
 
     identity: str
-    """As "platform:id"."""
+    """The identity, as "platform:id"."""
     name: str = ""
     linked: tuple[str, ...] = ()
-    """Their other identities, at most one on each platform."""
+    """The person's other identities, at most one on each platform."""
     allowed: bool = False
-    """By an owner, whatever their role."""
+    """Whether an owner has admitted the person regardless of their role."""
     removed: bool = False
     signed_out_at: float = 0
-    """No sign-in from before this counts, even once they are added again."""
+    """Sign-ins from before this time are void, even if the person is added again."""
     creates_bots: bool = False
-    """By an owner's word."""
+    """Whether an owner has allowed the person to create bots."""
     version: int = 0
     verification: Verification = Verification()
 
@@ -63,7 +63,7 @@ class Person(Record, frozen=True):
 
     @property
     def has_lapsed(self) -> bool:
-        """Of an account's origin: its access was ended, and no platform or provider has admitted it since."""
+        """Whether this origin's access was ended, and no platform or provider has admitted it since."""
         return bool(self.signed_out_at) and not self.verification.source
 
     def without_access(self, now: float) -> "Person":
@@ -77,7 +77,7 @@ def identity(platform: str, person: str) -> str:
 
 
 def joined(people: list[Person]) -> list[Person] | None:
-    """All as one person. None if that would give them two identities on one platform."""
+    """Links identities as one person. Returns None if two of them are on the same platform."""
     identities = sorted(person.identity for person in people)
     if len({each.partition(":")[0] for each in identities}) < len(identities):
         return None
@@ -85,7 +85,7 @@ def joined(people: list[Person]) -> list[Person] | None:
 
 
 def parted(people: list[Person], leaving: tuple[str, ...]) -> list[Person]:
-    """One person's identities as two people's: those that leave, and the rest."""
+    """Splits one person's linked identities into two groups: those in `leaving`, and the rest."""
     return [
         person.replace(
             linked=tuple(each for each in person.linked if (each in leaving) == (person.identity in leaving))

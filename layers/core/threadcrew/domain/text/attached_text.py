@@ -7,7 +7,7 @@ _CLOSES = "</attach>"
 
 
 def detached(text: str, most: int) -> tuple[str, list[tuple[str, str]]]:
-    """The text without its first files, and their names and contents. One that is never closed stays text."""
+    """Splits off up to `most` files, as names and contents, from the other text. An unclosed file stays in the text."""
     words: list[str] = []
     files: list[tuple[str, str]] = []
     position = 0

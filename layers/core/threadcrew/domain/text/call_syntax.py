@@ -1,7 +1,7 @@
-"""Reads the name and the arguments of a written call, in each syntax that models use for them.
+"""Parses the name and arguments of a tool call written as text, in each syntax that models use.
 
-A reader raises one of `UNREADABLE` for what it cannot read, and leaves the cursor after all that it has looked at.
-Whoever goes on from there reads no text twice, which keeps the time linear.
+A reader raises one of `UNREADABLE` for what it cannot parse, and leaves the cursor after all that it has looked at.
+The caller resumes from there, so no text is read twice and the time stays linear.
 """
 
 import ast
@@ -32,14 +32,14 @@ class Call(NamedTuple):
 
 
 class Cursor:
-    def __init__(self, text: str, at: int = 0) -> None:
-        self.text, self.at = text, at
+    def __init__(self, text: str, position: int = 0) -> None:
+        self.text, self.position = text, position
 
     def take(self, pattern: str) -> re.Match[str] | None:
-        """Moves past white space and a match, or stays."""
-        space = _SPACE.match(self.text, self.at)
+        """Consumes white space and a match of the pattern. Without a match, the cursor does not move."""
+        space = _SPACE.match(self.text, self.position)
         if found := space and re.compile(pattern).match(self.text, space.end()):
-            self.at = found.end()
+            self.position = found.end()
         return found
 
     def expect(self, pattern: str) -> re.Match[str]:
@@ -49,36 +49,36 @@ class Cursor:
 
     def until(self, pattern: str) -> str:
         """The text before the next match. Moves past that match, or to the end if there is none."""
-        start, found = self.at, re.compile(pattern).search(self.text, self.at)
-        self.at = found.end() if found else len(self.text)
+        start, found = self.position, re.compile(pattern).search(self.text, self.position)
+        self.position = found.end() if found else len(self.text)
         if not found:
             raise ValueError(f"expected {pattern}")
         return self.text[start : found.start()]
 
     def bracketed(self) -> str:
-        """From the opening bracket that comes next to the one that closes it."""
+        """Consumes and returns the text from the next opening bracket to its matching closing one."""
         start, depth = self.expect(r"(?=[\[{(])").end(), 0
         for token in _BRACKETS.finditer(self.text, start):
             if token["stray"]:
-                self.at = token.start()
+                self.position = token.start()
                 raise ValueError("a bracket is not closed")
             depth += bool(token["opens"]) - bool(token["closes"])
             if depth == 0:
-                self.at = token.end()
-                return self.text[start : self.at]
-        self.at = len(self.text)
+                self.position = token.end()
+                return self.text[start : self.position]
+        self.position = len(self.text)
         raise ValueError("a bracket is not closed")
 
 
 Reader = Callable[[Cursor, Mapping[str, Schema]], list[Call]]
-"""Is given the schema of each tool that is on offer."""
+"""Parses the calls at a cursor. It also gets the schema of each tool that the model was offered."""
 Arguments = Callable[[Cursor, Schema], object]
 
 # Whole calls
 
 
 def named(head: str, arguments: Arguments) -> Reader:
-    """A call whose `head` has the tool's name as its first group."""
+    """Makes a reader for calls that begin with the pattern `head`, whose first group is the tool's name."""
 
     def read(cursor: Cursor, offered: Mapping[str, Schema]) -> list[Call]:
         tool = cursor.expect(head)[1]
@@ -88,7 +88,7 @@ def named(head: str, arguments: Arguments) -> Reader:
 
 
 def json_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[Call]:
-    """Objects that name their tool, or lists of them, one after another."""
+    """Reads consecutive JSON objects that name their tool, or lists of such objects."""
     calls = _calls_in(_json(cursor.bracketed()))
     while cursor.take(r"[;,]?\s*+(?=\{)"):
         calls += _calls_in(_json(cursor.bracketed()))
@@ -96,7 +96,7 @@ def json_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[Call]:
 
 
 def python_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[Call]:
-    """`tool(key=value)`, or a list of such. The source is parsed, and never run."""
+    """Reads `tool(key=value)`, or a list of such calls. The source is parsed, and never run."""
     calls: list[Call] = []
     while start := cursor.take(r"[\w.]++(?=\()|(?=\[)"):
         node = ast.parse(start[0] + cursor.bracketed(), mode="eval").body
@@ -134,7 +134,7 @@ def json_object(cursor: Cursor, _schema: Schema) -> object:
 
 
 def gemma_object(cursor: Cursor, _schema: Schema) -> object:
-    """JSON with bare keys, and with a special token on each side of a string."""
+    """Reads Gemma's arguments: JSON with bare keys, and a special token on each side of a string."""
 
     def as_json(word: re.Match[str]) -> str:
         return json.dumps(word["key"] or word["string"]) if word["key"] or word["quote"] else word[0]
@@ -143,7 +143,7 @@ def gemma_object(cursor: Cursor, _schema: Schema) -> object:
 
 
 def parameters(opens: str, closes: str) -> Arguments:
-    """Each argument between two tags. `opens` has the group `key`, and may have `string`, which marks a string."""
+    """Makes a reader for tagged arguments. `opens` has the group `key`, and may have `string` to mark a string."""
 
     def read(cursor: Cursor, schema: Schema) -> object:
         arguments = {}
@@ -158,7 +158,7 @@ def parameters(opens: str, closes: str) -> Arguments:
 
 
 def nested_elements(cursor: Cursor, root: Schema) -> object:
-    """MiniMax M3's: an element for each key, and an `item` for each member of a list."""
+    """Reads MiniMax M3's arguments: an element for each key, and an `item` for each member of a list."""
 
     def children(schema: Schema) -> object:
         found = []
@@ -184,7 +184,7 @@ def _json(source: str) -> object:
 
 
 def _typed(value: str, schema: Schema, root: Schema) -> object:
-    """What does not fit its type stays text, so that the tool's own check tells the model what is wrong."""
+    """Converts a value to its schema's type. One that does not fit stays text, so the tool can tell the model why."""
     types, word = _types(schema, root), value.strip()
     if "string" in types:
         return None if "null" in types and word == "null" else value

@@ -15,12 +15,12 @@ _CLOSING_FENCE = re.compile(rf"^[ \t>]*+({_FENCE})", re.MULTILINE)
 
 
 def code_spans(text: str) -> Iterator[tuple[int, int]]:
-    """A fence that is never closed opens no block."""
+    """The start and end of each piece of code in Markdown. A fence that is never closed opens no block."""
     return _spans(_CODE_ONLY, text, _closed_ends_in(text))
 
 
 def with_code_closed(text: str) -> str:
-    """For a text that was cut off inside a code block, which would otherwise swallow whatever is put after it."""
+    """Closes a code block in which the text was cut off, so that the block does not swallow what is appended."""
     *_, last = None, *_spans(_CODE_ONLY, text, _end_of)
     opening = last and _CODE_ONLY.match(text, last[0])
     if not (opening and opening["fence"]) or _block_ends(opening).search(text, opening.end()):
@@ -29,7 +29,7 @@ def with_code_closed(text: str) -> str:
 
 
 def find_in_prose(pattern: re.Pattern[str], text: str, *, trusts_open_fence: bool = True) -> Iterator[re.Match[str]]:
-    """The matches that do not begin inside code or a file. `trusts_open_fence` takes an unclosed block for code."""
+    """Yields the matches that begin outside code and files. With `trusts_open_fence`, an unclosed block is code."""
     if not (found := pattern.search(text)):
         return
     for start, end in _spans(_CODE_OR_FILE, text, _end_of if trusts_open_fence else _closed_ends_in(text)):
@@ -58,7 +58,7 @@ def _end_of(opening: re.Match[str]) -> int:
 
 
 def _closed_ends_in(text: str) -> Callable[[re.Match[str]], int]:
-    """Where a span ends, which for a fence that is closed is where its block does."""
+    """Makes a function that finds the end of a code span. An unclosed block ends right after its opening fence."""
     last = {line[1]: line.start() for line in _CLOSING_FENCE.finditer(text)}
 
     @cache  # or each of many unclosed fences would read to the end
@@ -75,7 +75,7 @@ def _closed_ends_in(text: str) -> Callable[[re.Match[str]], int]:
 
 
 def _block_ends(opening: re.Match[str]) -> re.Pattern[str]:
-    """At its closing fence, or unclosed at the first line that is outside its quote or list item."""
+    """The pattern for a block's end: its closing fence, or the first line outside its quote or list item."""
     margin, fence = opening["margin"], opening["fence"]
     indent = len(margin.rpartition("> ")[2].strip(">") + opening["bullet"]) if opening["bullet"] else 0
     inside = rf"(?:[ \t]*+>){{{margin.count('>')}}}(?:[ ]{{{indent}}}|[ ]*+\t|[ \t\r]*+$)"

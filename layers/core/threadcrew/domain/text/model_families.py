@@ -17,36 +17,36 @@ from threadcrew.domain.text.call_syntax import (
 
 
 class Block(NamedTuple):
-    """A form of reasoning."""
+    """The markup around a block of reasoning."""
 
     opens: str
     closes: str
     bare: str = ""
-    """Where a template may open the block itself: its end, exactly as that template writes it."""
+    """The block's end, exactly as it is written by a chat template that may open the block itself."""
     is_plain_text: bool = False
-    """An answer could begin as it does, so only its end shows what it is."""
+    """Whether an ordinary answer could begin like the block, so that only its end identifies it."""
 
 
 class CallForm(NamedTuple):
     opens: str
-    """Enough to tell a call from a tag that stands alone."""
+    """The start of a call: enough of it to tell a call from a stray tag."""
     read: Reader
     closes: str = ""
     section: tuple[str, str] | None = None
     """The tags around all of a reply's calls. Models leave them out at times."""
     is_code: bool = False
-    """It is an ordinary code block unless it names a tool that is on offer."""
+    """Whether the form is an ordinary code block unless it names a tool that the model was offered."""
     first_word: str = ""
-    """Where a space can follow before `opens` is complete, and the word is no special token."""
+    """A plain word that begins `opens` and may be followed by a space. Streaming holds the text back from there."""
 
 
 class Family(NamedTuple):
     reasoning: tuple[Block, ...] = ()
     calls: tuple[CallForm, ...] = ()
     headers: tuple[str, ...] = ()
-    """What may stand before the words of a reply."""
+    """The markup that may come before a reply's text."""
     tokens: tuple[str, ...] = ()
-    """The special tokens that may follow them."""
+    """The special tokens that may follow a reply's text."""
 
 
 def any_of(patterns: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ _SILENCE = ("NO_REPLY", "HEARTBEAT_OK")
 
 
 def strip_protocol(text: str) -> str:
-    """What is safe to remove from any model's text: leading reasoning, calls in a family's markup, special tokens."""
+    """Removes what is never meant for people: leading reasoning, tool calls in a model's markup, and special tokens."""
     visible = written_calls(text, {}).text.strip()
     return "" if visible in _SILENCE else visible
 

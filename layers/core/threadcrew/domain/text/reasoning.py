@@ -49,7 +49,7 @@ _FINAL = re.compile("<final>")
 TRIAL_TOKENS = (None, 2_048)
 """The token limit of each trial request in turn. The first may be cut off by a server's low default."""
 MOST_MESSAGES = 32
-"""In one text. Each is searched anew for its code, so the rest of a text that has more stays as it is."""
+"""The most messages that are separated in one text. Each costs a new search for code, so the rest is left as it is."""
 
 
 def opens_think(model_name: str) -> bool | None:
@@ -73,16 +73,16 @@ def depends_on_template(reply: str, *, is_whole: bool = True) -> bool:
 
 
 def opens_think_by_trial(reply: str, *, is_cut_off: bool, reasons_apart: bool) -> bool | None:
-    """What the reply to a trial request shows. None if it was cut off before it could show anything."""
+    """Whether a trial's reply shows that the template opens `<think>`. None if it was cut off too early to tell."""
     if reasons_apart:
         return False
     return depends_on_template(reply) or (None if is_cut_off else False)
 
 
 def without_reasoning(text: str, opens_think: bool | None, *, is_whole: bool = True) -> str:
-    """The reply from where its answer begins. One that is not whole keeps its trailing white space.
+    """Returns the reply from where its answer begins. An unfinished reply keeps its trailing white space.
 
-    If `opens_think` is None, what is left of a reply that is not whole may still be reasoning, and must not be shown.
+    If `opens_think` is None, the rest of an unfinished reply may still be reasoning, and must not be shown.
     """
     opened = 0 if _OPENING.match(text.lstrip()) else _end_of_opened_block(text, opens_think, is_whole)
     answer = text[_start_of_words(text, opened, is_whole) :]
@@ -90,9 +90,9 @@ def without_reasoning(text: str, opens_think: bool | None, *, is_whole: bool = T
 
 
 def without_possible_reasoning(text: str) -> str:
-    """For an unknown model that cannot be given a trial: what follows the last closing tag that may be its template's.
+    """Drops everything up to the last closing tag that may end reasoning, for an unknown model that cannot be tried.
 
-    That is a guess, so people have to be told if it leaves something out.
+    This is a guess, so people have to be told if it leaves something out.
     """
     closings = list(find_in_prose(_POSSIBLE_CLOSING, text, trusts_open_fence=False))
     if not closings or _OPENS_A_BLOCK.search(text, 0, closings[0].start()):
@@ -101,7 +101,7 @@ def without_possible_reasoning(text: str) -> str:
 
 
 def without_reasoning_of_each(text: str) -> str:
-    """For an agent's raw messages, joined by blank lines: drops each block of reasoning that begins one."""
+    """Drops the reasoning at the start of each of an agent's raw messages, which are joined by blank lines."""
     messages: list[str] = []
     text = without_reasoning(text, False)
     while len(messages) < MOST_MESSAGES and (opening := next(find_in_prose(_OPENS_A_PARAGRAPH, text), None)):
@@ -126,7 +126,7 @@ def _end_of_unopened_block(text: str) -> int:
 
 
 def _start_of_words(text: str, position: int, is_whole: bool) -> int:
-    """Past the headers and the blocks of reasoning that stand at `position`."""
+    """The position after any headers and blocks of reasoning that begin at `position`."""
     unclosed: set[Block] = set()  # or each of many such blocks would read to the end
     while opening := _OPENING.match(text, position := _past_headers(text, position)):
         block = _block_at(text, position)

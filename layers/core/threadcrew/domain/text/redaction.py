@@ -63,12 +63,12 @@ _IN_COMMANDS = rf"""(?x)((?:\b{SECRET_NAME}= | --(?:password|token|secret|api-ke
 
 
 def redact_command(text: str) -> str:
-    """Also takes out what only its place shows to be a secret, which in an answer could be an example."""
+    """Redacts a shell command, including values that only their position marks as secret, such as `--password X`."""
     return re.sub(_IN_COMMANDS, lambda found: (found[1] or found[2]) + REDACTED, redact(text))
 
 
 def redact_platform_tokens(text: str) -> str:
-    """From what people write. The web chat's links and the codes for `link` go too, wherever they stand."""
+    """Redacts platform tokens, sign-in links and `link` codes from what a person wrote."""
     text = _SIGN_IN_CODES.sub(rf"\1{REDACTED}", _PLATFORM_TOKENS.sub(REDACTED, text))
     return re.sub(ISSUED_CODE, REDACTED, text)
 

@@ -1,4 +1,4 @@
-"""Search in English and Chinese: SQLite's BM25, on an index that is only ever in memory."""
+"""Full-text search in English and Chinese, with SQLite's BM25 on an in-memory index."""
 
 import re
 import sqlite3
@@ -31,7 +31,7 @@ class Index:
 
 
 def passages(text: str) -> Iterator[str]:
-    """Each ends at the strongest break in its second half. Where there is none, the next one overlaps it."""
+    """Splits text into passages, each at the strongest break in its second half. Without a break, they overlap."""
     start = 0
     while len(text) - start > PASSAGE_CHARS:
         limit = start + PASSAGE_CHARS
@@ -43,5 +43,5 @@ def passages(text: str) -> Iterator[str]:
 
 
 def _pairs(run: re.Match[str]) -> str:
-    """Chinese has no spaces, and most of its words have two characters. Indexing the pairs would be slow."""
+    """Splits a query's Chinese into overlapping pairs, since most words have two characters. Indexing pairs is slow."""
     return f" {' '.join(run[0][at : at + 2] for at in range(max(len(run[0]) - 1, 1)))} "

@@ -1,4 +1,4 @@
-"""How much of a reply that is still coming can be shown. What may yet be a secret, reasoning or a call waits."""
+"""Decides how much of a streaming reply can be shown. What may turn out to be a secret, reasoning or a call waits."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from threadcrew.domain.text.redaction import redact
 from threadcrew.domain.text.written_calls import before_markup
 
 LONGEST = 3_500
-"""About one message. The rest comes with the whole answer."""
+"""The most characters that are streamed, which is about one message. The rest comes with the whole answer."""
 
 _LOOKED_AT = 200_000
 _WORD_CHARACTERS = "".join(map(chr, range(33, 127))) + "｜▁◁"
@@ -18,7 +18,7 @@ _KEY_ENDS = re.compile(r"-----END[A-Z ]{1,50}-----")
 
 
 def showable(text: str, secrets: Sequence[str] = ()) -> str:
-    """Reasoning that a chat template has opened looks like an answer, so the caller takes that off first."""
+    """The part of a streaming reply that is safe to show. Callers first remove reasoning that a template opened."""
     text = before_markup(without_reasoning(text[:_LOOKED_AT], False, is_whole=False))
     visible = redact(_before_open_key(strip_protocol(text) + text[len(text.rstrip()) :]), secrets)
     if found := _OPEN_ENDED.search(visible):
@@ -30,6 +30,6 @@ def showable(text: str, secrets: Sequence[str] = ()) -> str:
 
 
 def _before_open_key(text: str) -> str:
-    """A private key's short last line is known for what it is only by the line after it."""
+    """Cuts the text before an unfinished private key, whose short last line is recognised only by the END after it."""
     begins = text.rfind("-----BEGIN")
     return text if begins < 0 or _KEY_ENDS.search(text, begins) else text[:begins]

@@ -18,15 +18,15 @@ from threadcrew.domain.text.reasoning import MOST_MESSAGES, without_reasoning
 
 class WrittenCalls(NamedTuple):
     text: str
-    """What is left for people."""
+    """The text that is left for people."""
     calls: tuple[ToolCall, ...] = ()
-    """One in a family's markup may name a tool that is not on offer."""
+    """The calls found. One in a model family's own markup may name a tool that was not offered."""
     is_broken: bool = False
-    """A call cannot be read, or cannot be told from an example. There are no `calls`: ask the model again."""
+    """Whether a call is unreadable, or may be an example. `calls` is then empty, and the model must be asked again."""
 
 
 class _Place(Enum):
-    """Of markup, by what stands before it."""
+    """Where markup stands, judged by the text before it."""
 
     APART = auto()
     """At the start of a line or of a sentence, where templates put it."""
@@ -42,7 +42,7 @@ class _Markup(NamedTuple):
     start: int
     end: int
     calls: tuple[ToolCall, ...] | None
-    """Empty for special tokens. None for calls that must not be carried out."""
+    """The calls in the markup: empty for special tokens, and None for calls that must not be run."""
 
 
 def _opening(form: CallForm) -> str:
@@ -74,9 +74,9 @@ _MAY_BE_A_BARE_CALL = re.compile(
 
 
 def written_calls(text: str, offered: Mapping[str, Schema]) -> WrittenCalls:
-    """`offered` has the JSON schema of each tool. Special tokens go too, and so does reasoning that follows markup.
+    """Separates a reply's tool calls from its text, and drops special tokens and any reasoning that follows markup.
 
-    Calls are carried out only if they end the reply, as every template has it.
+    `offered` has each tool's JSON schema. Calls count only if they end the reply, as every chat template requires.
     """
     messages: list[str] = []
     calls: list[ToolCall] = []
@@ -98,7 +98,7 @@ def written_calls(text: str, offered: Mapping[str, Schema]) -> WrittenCalls:
 
 
 def before_markup(text: str) -> str:
-    """Of a reply that is still coming: the words before anything that may yet turn out to be markup."""
+    """The part of a streaming reply that comes before anything that may turn out to be markup."""
     if _MAY_BE_A_BARE_CALL.match(text):
         return ""
     mark = next(find_in_prose(_MAY_BE_MARKUP, text), None)
@@ -111,7 +111,7 @@ def _from_its_words(text: str) -> str:
 
 
 def _first_markup(text: str, offered: Mapping[str, Schema], *, is_first: bool) -> _Markup | None:
-    """An example ends the search: a reply that shows one call as an example may show more."""
+    """Finds the first calls or special tokens. An example ends the search, since more examples may follow it."""
     for mark in find_in_prose(_MARK, text):
         if mark["call"]:
             return _calls_at(text, mark.start(), offered, begins_reply=is_first and mark.start() == 0)
@@ -124,20 +124,20 @@ def _first_markup(text: str, offered: Mapping[str, Schema], *, is_first: bool) -
 
 
 def _calls_at(text: str, start: int, offered: Mapping[str, Schema], *, begins_reply: bool) -> _Markup | None:
-    """None for an example."""
+    """Reads the calls at `start`, or returns None if they are only an example."""
     place = _place(text, start)
     if place is _Place.QUOTED or _QUOTING_MARGIN.match(text[:start].rpartition("\n")[2]):
         return None
     form, cursor = _form_at(Cursor(text, start)), Cursor(text, start)
     calls = _read_calls(cursor, offered)
-    named = [call.tool for call in calls] if calls else re.findall(r"[\w-]++", text[start : cursor.at])
+    named = [call.tool for call in calls] if calls else re.findall(r"[\w-]++", text[start : cursor.position])
     names_a_tool = not offered.keys().isdisjoint(named)
-    ends_reply = _ONLY_TOKENS.fullmatch(text[cursor.at :])
-    if _SENTENCE_GOES_ON.match(text, cursor.at) or (form and form.is_code and not names_a_tool):
+    ends_reply = _ONLY_TOKENS.fullmatch(text[cursor.position :])
+    if _SENTENCE_GOES_ON.match(text, cursor.position) or (form and form.is_code and not names_a_tool):
         return None
     if place is not _Place.APART:
-        return _Markup(start, cursor.at, None) if ends_reply and names_a_tool else None
-    return _Markup(start, cursor.at, calls) if calls or begins_reply or ends_reply or names_a_tool else None
+        return _Markup(start, cursor.position, None) if ends_reply and names_a_tool else None
+    return _Markup(start, cursor.position, calls) if calls or begins_reply or ends_reply or names_a_tool else None
 
 
 def _place(text: str, start: int) -> _Place:
@@ -154,14 +154,14 @@ def _place(text: str, start: int) -> _Place:
 
 
 def _form_at(cursor: Cursor) -> CallForm | None:
-    """Moves past its opening."""
+    """Returns the form of the call at the cursor, and consumes its opening."""
     return next((form for form in CALL_FORMS if cursor.take(_opening(form))), None)
 
 
 def _read_calls(cursor: Cursor, offered: Mapping[str, Schema]) -> tuple[ToolCall, ...] | None:
-    """Moves past all calls that follow one another. None if one of them cannot be read."""
+    """Consumes consecutive calls. Returns None if one of them is unreadable."""
     calls: list[ToolCall] = []
-    start, is_readable = cursor.at, True
+    start, is_readable = cursor.position, True
     while form := _form_at(cursor):
         try:
             calls += _as_tool_calls(form.read(cursor, offered), cursor)
@@ -171,32 +171,32 @@ def _read_calls(cursor: Cursor, offered: Mapping[str, Schema]) -> tuple[ToolCall
             _skip(cursor, form.closes)
         if form.section:
             cursor.take(form.section[1])
-    if cursor.at == start:  # the reply begins with a call's tag, and goes on in no form that we know
+    if cursor.position == start:  # the reply begins with a call's tag, and goes on in no form that we know
         _skip(cursor, f"</{_CALL_TAG}>")
     return tuple(calls) if calls and is_readable else None
 
 
 def _close(cursor: Cursor, closes: str) -> None:
-    """The closing tag may be missing, since servers stop at it. If it comes later, part of the call is unread."""
+    """Consumes a call's closing tag. It may be missing, since servers stop at it, but it must not come later."""
     if not closes or cursor.take(closes) or cursor.take(r"(?=<\|)"):
         return
-    if cursor.take(r"(?=\]?<)") or re.compile(closes).search(cursor.text, cursor.at):
+    if cursor.take(r"(?=\]?<)") or re.compile(closes).search(cursor.text, cursor.position):
         raise ValueError("the call goes on in a form that we do not know")
 
 
 def _skip(cursor: Cursor, closes: str) -> None:
-    """To the end of a call that cannot be read. Without a closing tag, that is the end of the text."""
+    """Skips an unreadable call, up to its closing tag or else to the end of the text."""
     with suppress(ValueError):
         cursor.until(closes or r"\Z")
 
 
 def _as_tool_calls(calls: list[Call], cursor: Cursor) -> tuple[ToolCall, ...]:
-    """Each gets an id of nine letters and digits, which is all that Mistral's templates take."""
+    """Gives each call an id of nine letters and digits, the only form that Mistral's templates accept."""
     if not (calls and all(isinstance(call.arguments, dict) for call in calls)):
         raise ValueError("a call's arguments are an object")
     made = []
     for number, call in enumerate(calls):
-        whole = msgspec.json.encode([len(cursor.text), cursor.at, number, call])
+        whole = msgspec.json.encode([len(cursor.text), cursor.position, number, call])
         made.append(
             ToolCall(hashlib.sha256(whole).hexdigest()[:9], call.tool, msgspec.json.encode(call.arguments).decode())
         )
@@ -204,7 +204,7 @@ def _as_tool_calls(calls: list[Call], cursor: Cursor) -> tuple[ToolCall, ...]:
 
 
 def _bare_calls(text: str, offered: Mapping[str, Schema]) -> WrittenCalls:
-    """A reply that is nothing but JSON or Python is a call only if it names a tool that is on offer."""
+    """Reads a reply that is only JSON or Python. It counts as a call only if it names a tool that was offered."""
     source = (code[1] if (code := _ONLY_CODE.fullmatch(text.strip())) else text).strip()
     python, cursor = _PYTHON_CALL.match(source), Cursor(source)
     if not (python[1] in offered if python else _JSON_ARGUMENTS.search(source)):
@@ -213,7 +213,7 @@ def _bare_calls(text: str, offered: Mapping[str, Schema]) -> WrittenCalls:
         calls = _as_tool_calls((python_calls if python else json_calls)(cursor, offered), cursor)
     except UNREADABLE:
         head = _BEGINS_AS_JSON_CALL.match(source)
-        is_broken = head and head[1] in offered and cursor.at == len(source)
+        is_broken = head and head[1] in offered and cursor.position == len(source)
         return WrittenCalls("", is_broken=True) if is_broken else WrittenCalls(text)
-    is_call = cursor.at == len(source) and any(call.tool in offered for call in calls)
+    is_call = cursor.position == len(source) and any(call.tool in offered for call in calls)
     return WrittenCalls("", calls) if is_call else WrittenCalls(text)

@@ -1,4 +1,4 @@
-"""What all of a batch's writes are made of."""
+"""The base of `Batch`: collects writes, and commits them in one transaction."""
 
 from typing import Protocol, Self, TypeVar
 
@@ -20,7 +20,7 @@ Versioned = TypeVar("Versioned", bound=HasVersion)
 
 CLAIMS_LAST_S = 7 * 24 * 3600  # platforms give up redelivering after a day
 MESSAGES_COUNT_S = 3600
-CONNECTIONS_LAST_S = 3 * 3600  # API Gateway ends one after two
+CONNECTIONS_LAST_S = 3 * 3600  # API Gateway closes a socket after two hours
 
 encode = msgspec.json.encode
 
@@ -41,7 +41,7 @@ class Writes:
 
     @staticmethod
     def stamp_of(message: Message) -> str:
-        """For a message that we learn of late: it sorts by the time at which it was written."""
+        """A stamp for a message that we learn of late, which sorts by the time at which it was sent."""
         return f"{keys.sortable(message.sent_at)}-00-{message.id}"
 
     def claim(self, name: str) -> None:
@@ -61,7 +61,7 @@ class Writes:
         listing: Listing | None = None,
         expires_at: float | None = None,
     ) -> Versioned:
-        """Commits only if nobody has written the record since it was read."""
+        """Optimistic locking: writes the record's next version, unless someone has written it since it was read."""
         successor = record.replace(version=record.version + 1)
         self._writes.append(Put(key, encode(successor), record.version, False, due_at, expires_at, listing))
         return successor

@@ -1,4 +1,4 @@
-"""The settings, and bots with what they have learnt."""
+"""Writes settings, bots, memories and preferences."""
 
 from collections.abc import Iterable
 
@@ -40,7 +40,7 @@ class BotWrites(Writes):
         self._writes.append(Delete(keys.contents(digest)))
 
     def delete_bot(self, card: Card, versions: Iterable[int]) -> None:
-        """A configured bot's memory stays, for when it is named again."""
+        """Deletes a bot. A created bot's memory is erased later, and a configured bot's is kept in case it returns."""
         self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
         self._writes += [Delete(keys.edition(card.id, number)) for number in versions]
         self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in card.room_indexes]

@@ -1,4 +1,4 @@
-"""Posts and letters on their way out."""
+"""The transactional outbox: writes the posts and peer messages that are sent after the commit."""
 
 import secrets
 from typing import TypeVar
@@ -10,27 +10,25 @@ from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key
 from threadcrew.store.writes.base import Writes
 
-Leaving = TypeVar("Leaving", bound=Post | PeerMessage)
+Outgoing = TypeVar("Outgoing", bound=Post | PeerMessage)
 
 
 class OutboxWrites(Writes):
     def send(self, what: Send | Elsewhere) -> FlushPeerOutbox | FlushOutbox:
-        """A letter, or a post of no task's."""
+        """Enqueues a peer message, or a post that belongs to no task."""
         id_ = self.stamp(secrets.token_hex(8))
         if isinstance(what, Send):
             return self.enqueue(PeerMessage.of(what, id_, self._now))
         return self.enqueue(Post(id_, "", what.address, "", what.content, created_at=self._now))
 
     def enqueue(self, outgoing: Post | PeerMessage) -> FlushPeerOutbox | FlushOutbox:
-        """Returns the signal to send after the commit."""
+        """Adds to the outbox, and returns the signal to send after the commit."""
         self.put_outgoing(outgoing)
-        return (
-            FlushPeerOutbox(outgoing.to, outgoing.id)
-            if isinstance(outgoing, PeerMessage)
-            else FlushOutbox(outgoing.address.conversation)
-        )
+        if isinstance(outgoing, PeerMessage):
+            return FlushPeerOutbox(outgoing.to, outgoing.id)
+        return FlushOutbox(outgoing.address.conversation)
 
-    def put_outgoing(self, outgoing: Leaving) -> Leaving:
+    def put_outgoing(self, outgoing: Outgoing) -> Outgoing:
         return self._replace(_key_of(outgoing), outgoing, outgoing.due_at)
 
     def delete_outgoing(self, outgoing: Post | PeerMessage) -> None:
@@ -38,7 +36,7 @@ class OutboxWrites(Writes):
 
 
 def _key_of(outgoing: Post | PeerMessage) -> Key:
-    """The two kinds have partitions of their own, because the model function may write posts and no letter."""
+    """Posts and peer messages have separate partitions, because the model function may write only posts."""
     if isinstance(outgoing, PeerMessage):
         return keys.letter(outgoing.to, outgoing.id)
     return keys.post(outgoing.address.conversation, outgoing.id)

@@ -1,4 +1,4 @@
-"""Peers, and the rooms that we share with them. A shared record with nothing left in it is deleted."""
+"""Writes peers and shared rooms. A shared room's record is deleted once it is empty."""
 
 import secrets
 
@@ -10,9 +10,8 @@ from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key, Put
 from threadcrew.store.writes.base import CLAIMS_LAST_S, MESSAGES_COUNT_S, HasVersion, Writes, encode
 
-_PEER_MESSAGES_SEEN_S = (
-    2 * MESSAGE_LASTS_S + CLAIMS_LAST_S
-)  # one may wait in its sender's outbox, and then in the hub's
+# A peer message may wait in its sender's outbox, and then again in the hub's.
+_PEER_MESSAGES_SEEN_S = 2 * MESSAGE_LASTS_S + CLAIMS_LAST_S
 
 
 class PeerWrites(Writes):
@@ -28,14 +27,14 @@ class PeerWrites(Writes):
         self._writes.append(Delete(keys.peer(peer.name), peer.version))
 
     def put_page(self, page: Page) -> None:
-        """An empty one that we pass to nobody only has to outlast the letters that it has overtaken."""
+        """Stores a directory page. An unneeded empty one expires once no older peer message can still arrive."""
         is_needed = page.offers or page.told
         self._replace(keys.page(page.home), page, expires_at=None if is_needed else self._now + _PEER_MESSAGES_SEEN_S)
 
     def see_peer_message(self, sender: str, message_id: str, objection: Objection | None = None) -> None:
-        """Raises `DuplicateWrite` if it has had its verdict."""
-        verdict, until = encode(Disposition(objection)), self._now + _PEER_MESSAGES_SEEN_S
-        self._writes.append(Put(keys.peer_message_seen(sender, message_id), verdict, claim=True, expires_at=until))
+        """Records what became of a peer message. The commit raises `DuplicateWrite` if it was recorded before."""
+        disposition, until = encode(Disposition(objection)), self._now + _PEER_MESSAGES_SEEN_S
+        self._writes.append(Put(keys.peer_message_seen(sender, message_id), disposition, claim=True, expires_at=until))
 
     def count_peer_message(self, meter: str) -> None:
         key = keys.request_of_peer(meter, self.stamp(secrets.token_hex(4)))

@@ -1,4 +1,4 @@
-"""Installations, people and their accounts."""
+"""Writes installations, people and their accounts."""
 
 from threadcrew.domain.bots.catalog import Card, Roster
 from threadcrew.domain.bots.facts import Fact, LastFact
@@ -38,7 +38,7 @@ class PeopleWrites(Writes):
         self._replace(keys.code(code.digest), code, listing=Listing(keys.CODES, code.at), expires_at=code.expires_at)
 
     def spend_code(self, code: Code) -> None:
-        """Of two batches that spend one code, one commits."""
+        """Uses up a code. If two batches spend the same code, only one commits."""
         self._writes.append(Delete(keys.code(code.digest), code.version))
 
     def put_roster(self, scope: Scope, roster: Roster, changed: Card) -> None:

@@ -1,4 +1,4 @@
-"""Conversations, and the web chat's rooms."""
+"""Writes conversations, their history, and the web chat's rooms."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ class RoomWrites(Writes):
     # The web chat's rooms
 
     def put_room(self, room: Room, entry: Entry | None = None, along: Sequence[Entry] = ()) -> None:
-        """One change, of one message or of the room. It commits only if no other has come since the room was read."""
+        """Writes one change to a room or its messages. It commits only if the room is unchanged since it was read."""
         entries = [entry] if entry else along
         version = self._replace(keys.room(room.id), room.changed(self._now, entries), room.closed_at).version
         change = encode(RoomChange(version, self._now, entry.id if entry else None, tuple(each.id for each in along)))

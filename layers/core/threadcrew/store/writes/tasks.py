@@ -1,4 +1,4 @@
-"""Tasks, the schedules that start them and the hosts that run them."""
+"""Writes tasks, the schedules that start them and the hosts that run them."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ class TaskWrites(Writes):
         self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True))
 
     def reserve_envelope(self, envelope: Envelope) -> None:
-        """Takes the place of a deleted message's envelope, for as long as its platform may still deliver that."""
+        """Claims a deleted message's idempotency key, for as long as its platform may still deliver that message."""
         expires_at = self._now + CLAIMS_LAST_S
         self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True, expires_at=expires_at))
 
@@ -40,14 +40,14 @@ class TaskWrites(Writes):
         self._replace(keys.deferred(queue.id), queue, queue.due_at, expires_at=self._now + CLAIMS_LAST_S)
 
     def count_request(self, message: Message) -> None:
-        """The same entries list a person's tasks, so that this costs no write of its own."""
+        """Counts a request for its author's rate limit. The same entry lists the author's tasks, saving a write."""
         self._count(message, (self._now, task_id(message)), _REQUESTS_LISTED_S)
 
     def count_message(self, message: Message) -> None:
         self._count(message, None, MESSAGES_COUNT_S)
 
     def put_task(self, stored: Task | None, task: Task) -> None:
-        """Also keeps the entries by which tasks are listed and counted. Each belongs to one task, so none is hot."""
+        """Writes a task, and the index entries that list and count it. Each entry has one writer, so none is hot."""
         listing = (keys.UNFINISHED_TASKS, task.created_at) if task.unfinished else (keys.FINISHED_TASKS, self._now)
         self._replace(keys.task(task.id), task, task.due_at, Listing(*listing))
         old, new = _entries(stored), _entries(task)
@@ -79,17 +79,17 @@ class TaskWrites(Writes):
         self._put(keys.slot(task_id, name), slot)
 
     def add_task_room(self, room: TaskRoom) -> None:
-        """Raises `DuplicateWrite` if the room is another task's."""
+        """Records a task's room. The commit raises `DuplicateWrite` if the room is another task's."""
         self._writes.append(Put(keys.task_room(room.address), encode(room), claim=True))
         self._put(keys.room_of_task(room.task), room.address)
 
     def add_audit(self, events: Sequence[AuditEvent]) -> None:
-        """Of one moment, and of one task or other subject."""
+        """Stores audit events as one item. They must share their time, and their task or other subject."""
         key = keys.audit(events[0].task or events[0].conversation, self.stamp(events[0].event))
         self._writes.append(Put(key, encode(events), listing=Listing(keys.AUDIT_EVENTS, events[0].at)))
 
     def add_warning(self, month: str, name: str) -> None:
-        """Raises `DuplicateWrite` if it has been given."""
+        """Records a spending warning. The commit raises `DuplicateWrite` if it was already given this month."""
         self._writes.append(Put(keys.warning(month, name), encode(name), claim=True))
 
     # Schedules
@@ -118,7 +118,7 @@ class TaskWrites(Writes):
         self._writes.append(Put(keys.connection(connection), encode(host), expires_at=self._now + CONNECTIONS_LAST_S))
 
     def put_work(self, host: str, task_id: str, sealed: bytes) -> None:
-        """It goes when its task leaves the mailbox."""
+        """Stores a host's encrypted work. `put_task` deletes it when the task leaves that host's mailbox."""
         self._put(keys.sealed_work(host, task_id), sealed)
 
     def _count(self, message: Message, value: object, lasts_s: float) -> None:

@@ -1,8 +1,8 @@
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
-from threadcrew.api.fields import Time
+from threadcrew.api.call import require_owner
+from threadcrew.api.fields import Time, from_record
 from threadcrew.domain.alarms import Name
 
 router = APIGatewayHttpRouter()
@@ -20,11 +20,6 @@ class Alarms(BaseModel):
 
 @router.get("/alarms", summary="Owners: the alarms that are on, or have ended within a day")
 def list_alarms() -> Alarms:
-    call = an_owners()
+    call = require_owner()
     shown = call.store.alarms.shown(call.deployment.clock())
-    return Alarms(
-        alarms=[
-            Alarm(name=each.name, rang_at=each.rang_at, ended_at=None if each.is_on else each.ended_at)
-            for each in shown
-        ]
-    )
+    return Alarms(alarms=[from_record(Alarm, each, ended_at=None if each.is_on else each.ended_at) for each in shown])

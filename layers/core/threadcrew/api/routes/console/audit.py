@@ -4,9 +4,9 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
+from threadcrew.api.call import require_owner
 from threadcrew.api.fields import Limit, Next
-from threadcrew.api.routes.console.fields import AuditEvent, Cursor, Moment, Someone, Word
+from threadcrew.api.routes.console.fields import AuditEvent, Cursor, PersonFilter, TextFilter, TimeFilter
 from threadcrew.console import audit, names
 from threadcrew.store.reader import END_OF_TIME
 
@@ -20,16 +20,16 @@ class AuditEvents(BaseModel):
 
 @router.get("/audit", summary="Owners: the audit events that match, newest first")
 def search_audit(
-    task: Word = None,
-    person: Someone = None,
-    bot: Word = None,
-    event: Annotated[str | None, Query(max_length=200, description="Its name, or part of that.")] = None,
-    since: Moment = 0,
-    until: Moment = END_OF_TIME,
+    task: TextFilter = None,
+    person: PersonFilter = None,
+    bot: TextFilter = None,
+    event: Annotated[str | None, Query(max_length=200, description="An event's name, or part of it.")] = None,
+    since: TimeFilter = 0,
+    until: TimeFilter = END_OF_TIME,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> AuditEvents:
-    call = an_owners()
+    call = require_owner()
     wanted = audit.Filter(task, names.meant(call.store, person), bot, event, since, until)
     page = audit.search(call.store, wanted, cursor, limit)
     return AuditEvents(events=list(map(AuditEvent.of, page.items)), next=page.next)

@@ -1,20 +1,13 @@
-"""A bot as an owner reads and writes it."""
+"""The API's representation of a bot's definition."""
 
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from threadcrew.api.fields import Given, Id, OneLine
+from threadcrew.api.fields import Id, OneLine, RequestBody
 from threadcrew.console import bots
 from threadcrew.domain.bots import bot as records
-from threadcrew.domain.bots.bot import (
-    MAX_CARD_CHARS,
-    MAX_DOCUMENTS,
-    MAX_INSTRUCTIONS_CHARS,
-    MAX_SKILLS,
-    BotVersion,
-    Contents,
-)
+from threadcrew.domain.bots.bot import BotVersion, Contents
 from threadcrew.domain.bots.catalog import Card, Outside
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.federation import peers
@@ -33,10 +26,10 @@ RoleName = Annotated[str, Field(pattern=rf"^({MEMBER}|{ADMIN}|{GUEST}|{OUTSIDER}
 ToolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}(\.[A-Za-z0-9_./-]{1,128})?$")]
 
 
-class Material(Given):
+class Material(RequestBody):
     name: Annotated[FileName, OneLine]
-    description: Annotated[str, Field(max_length=1024, description="Of a skill."), AfterValidator(flattened)] = ""
-    digest: Annotated[str | None, Field(pattern=DIGEST, description="Of contents that are stored.")] = None
+    description: Annotated[str, Field(max_length=1024, description="For a skill."), AfterValidator(flattened)] = ""
+    digest: Annotated[str | None, Field(pattern=DIGEST, description="Identifies contents that are stored.")] = None
     files: Annotated[
         dict[FileName, str] | None, Field(max_length=_MOST_LISTED, description="New contents, by their paths.")
     ] = None
@@ -48,14 +41,14 @@ class Material(Given):
         return self
 
     def record(self, had: tuple[records.Material, ...]) -> records.Material:
-        """One that comes back as it was shown is the same one, though reading it has tidied its words."""
+        """Converts this to a record. A material that differs from one in `had` only by normalisation is that one."""
         given = records.Material(self.name, self.digest or Contents(self.files or {}).digest, self.description)
         shown = {each.replace(name=flattened(each.name), description=flattened(each.description)): each for each in had}
         return shown.get(given, given)
 
 
-class OutsideRules(Given):
-    """What other deployments may do with it. Only peers that a list names may call it."""
+class OutsideRules(RequestBody):
+    """What other deployments may do with a bot. Only peers that one of the lists names may call it."""
 
     discoverable: bool = False
     callable: bool = False
@@ -68,25 +61,25 @@ class OutsideRules(Given):
         return cls.model_construct(
             discoverable=rules.discoverable,
             callable=rules.callable,
-            peers=listed(rules.peers),
-            people=listed(rules.people),
-            rooms=listed(rules.rooms),
+            peers=_listed(rules.peers),
+            people=_listed(rules.people),
+            rooms=_listed(rules.rooms),
         )
 
     @property
     def record(self) -> Outside:
-        return Outside(self.discoverable, self.callable, *map(_once_each, (self.peers, self.people, self.rooms)))
+        return Outside(self.discoverable, self.callable, *map(_deduplicated, (self.peers, self.people, self.rooms)))
 
 
-class Definition(Given):
+class Definition(RequestBody):
     """All that an owner can change about a bot."""
 
-    card: Annotated[str, Field(max_length=MAX_CARD_CHARS)] = ""
-    instructions: Annotated[str, Field(max_length=MAX_INSTRUCTIONS_CHARS)] = ""
+    card: Annotated[str, Field(max_length=records.MAX_CARD_CHARS)] = ""
+    instructions: Annotated[str, Field(max_length=records.MAX_INSTRUCTIONS_CHARS)] = ""
     model: Annotated[str, Field(max_length=200, description="Its name in the configuration.")] = DEFAULT_MODEL
     tools: Annotated[list[ToolName], Field(max_length=_MOST_LISTED)] = []
-    skills: Annotated[list[Material], Field(max_length=MAX_SKILLS)] = []
-    knowledge: Annotated[list[Material], Field(max_length=MAX_DOCUMENTS)] = []
+    skills: Annotated[list[Material], Field(max_length=records.MAX_SKILLS)] = []
+    knowledge: Annotated[list[Material], Field(max_length=records.MAX_DOCUMENTS)] = []
     memory: bool = True
     enabled: bool = True
     rooms: Ids | None = Field(None, description="Null for all.")
@@ -99,7 +92,7 @@ class Definition(Given):
 
     @classmethod
     def of(cls, bot_version: BotVersion) -> Self:
-        """What is stored is shown as it is, even if it came by other rules than a form's."""
+        """Skips validation, because a bot from the configuration or an import may break the form's rules."""
         bot, card = bot_version.bot, bot_version.card
         return cls.model_construct(
             card=card.text,
@@ -110,9 +103,9 @@ class Definition(Given):
             knowledge=list(map(_material, bot.knowledge)),
             memory=bot.memory,
             enabled=card.enabled,
-            rooms=listed(card.rooms),
-            people=listed(card.people),
-            roles=listed(card.roles),
+            rooms=_listed(card.rooms),
+            people=_listed(card.people),
+            roles=_listed(card.roles),
             approvers=list(card.approvers),
             outside=OutsideRules.of(card.outside),
         )
@@ -121,7 +114,7 @@ class Definition(Given):
         bot = bot_version.bot.replace(
             instructions=self.instructions,
             model=self.model,
-            tools=_once_each(self.tools) or (),
+            tools=_deduplicated(self.tools) or (),
             skills=tuple(each.record(bot_version.bot.skills) for each in self.skills),
             knowledge=tuple(each.record(bot_version.bot.knowledge) for each in self.knowledge),
             memory=self.memory,
@@ -129,10 +122,10 @@ class Definition(Given):
         card = bot_version.card.replace(
             text=self.card,
             enabled=self.enabled,
-            rooms=_once_each(self.rooms),
-            people=_once_each(self.people),
-            roles=_once_each(self.roles),
-            approvers=_once_each(self.approvers) or (),
+            rooms=_deduplicated(self.rooms),
+            people=_deduplicated(self.people),
+            roles=_deduplicated(self.roles),
+            approvers=_deduplicated(self.approvers) or (),
             outside=self.outside.record,
         )
         return bot_version.replace(bot=bot, card=card)
@@ -144,8 +137,8 @@ class Definition(Given):
 class Provenance(BaseModel):
     source: bots.Source = Field(description="`owner` is an import, or the console.")
     by: str | None = Field(description="The name of who made it, or asked for it.")
-    task: str | None = Field(description="In which it was asked for.")
-    installation: str | None = Field(description="Where it was asked for, and to which it keeps.")
+    task: str | None = Field(description="The task in which someone asked for the bot.")
+    installation: str | None = Field(description="The installation that the bot was asked for in, and is limited to.")
 
     @classmethod
     def of(cls, card: Card) -> Self:
@@ -155,11 +148,11 @@ class Provenance(BaseModel):
         return cls(source=bots.source(card), by=by, task=task, installation=installation)
 
 
-def listed(names: tuple[str, ...] | None) -> list[str] | None:
+def _listed(names: tuple[str, ...] | None) -> list[str] | None:
     return None if names is None else list(names)
 
 
-def _once_each(names: list[str] | None) -> tuple[str, ...] | None:
+def _deduplicated(names: list[str] | None) -> tuple[str, ...] | None:
     return None if names is None else tuple(dict.fromkeys(names))
 
 

@@ -1,4 +1,4 @@
-"""Bots. They are few, and each keeps twenty versions, so these lists need no pages."""
+"""Routes for bots. The lists are not paged: there are few bots, and each keeps twenty versions."""
 
 from itertools import zip_longest
 from typing import Annotated, Self
@@ -7,9 +7,9 @@ from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import Call, an_owners
-from threadcrew.api.fields import Done, Given, NameInPath, NumberInPath, Time
-from threadcrew.api.routes.console.bot_fields import DIGEST, Definition, OutsideRules, Provenance, listed
+from threadcrew.api.call import Call, require_owner
+from threadcrew.api.fields import Done, NameInPath, NumberInPath, RequestBody, Time, from_record
+from threadcrew.api.routes.console.bot_fields import DIGEST, Definition, OutsideRules, Provenance
 from threadcrew.console import bots, differences, materials
 from threadcrew.domain.bots import bot as records
 from threadcrew.domain.bots.bot import BotVersion
@@ -49,30 +49,28 @@ class WholeBot(BaseModel):
     version: int
     provenance: Provenance
     host: str | None
-    lent: bool = Field(description="It keeps to what its creator may use, until an owner gives it more.")
+    lent: bool = Field(description="Whether the bot is limited to what its creator may use.")
     definition: Definition
 
     @classmethod
     def of(cls, bot_version: BotVersion) -> Self:
-        return cls(
-            name=bot_version.card.name,
-            id=bot_version.card.id,
-            version=bot_version.number,
+        return from_record(
+            cls,
+            bot_version.card,
             provenance=Provenance.of(bot_version.card),
-            host=bot_version.card.host,
             lent=bot_version.bot.lenders is not None,
             definition=Definition.of(bot_version),
         )
 
 
-class NewBot(Given):
+class NewBot(RequestBody):
     name: Annotated[str, Field(max_length=200)]
     definition: Definition
 
 
-class SeenBot(Given):
+class SeenBot(RequestBody):
     id: Annotated[str, Field(max_length=200)]
-    version: Annotated[int, Field(description="That you have read. If there is a later one, the reply is a 409.")]
+    version: Annotated[int, Field(description="The version that you read. If there is a later one, you get 409.")]
 
 
 class ChangedBot(SeenBot):
@@ -82,7 +80,7 @@ class ChangedBot(SeenBot):
 class Version(BaseModel):
     number: int
     at: Time
-    by: str = Field(description="A name. Empty for the configuration.")
+    by: str = Field(description="The name of who made the version. Empty for the configuration.")
     changed: list[differences.Aspect] = Field(description="Since the one before, if that is kept.")
 
 
@@ -97,7 +95,7 @@ class DifferingLine(BaseModel):
 
 class Difference(BaseModel):
     aspect: differences.Aspect
-    file: str = Field(description="Of a skill or a document. Empty for their list, and for all else.")
+    file: str = Field(description="The skill's file or the document that differs. Otherwise empty.")
     lines: list[DifferingLine]
     cut: bool
 
@@ -138,7 +136,7 @@ class BotOptions(BaseModel):
 
 @router.get("/bots", summary="Owners: the bots, their cards, and where each comes from")
 def list_bots() -> Bots:
-    store = an_owners().store
+    store = require_owner().store
     settings, known = store.settings(), {bot.name: bot for bot in store.bots.all()}
     builder = bot_resolution.builder(store, next(iter(settings.builds.hosts), "")).replace(host=None)
     cards = (*(builder if name == BUILDER else Card(name) for name in BUILT_IN), *store.bots.cards())
@@ -147,24 +145,23 @@ def list_bots() -> Bots:
 
 @router.get("/bot-options", summary="Owners: the models and tools that a bot can be given, and who may create one")
 def bot_options() -> BotOptions:
-    settings = an_owners().store.settings()
-    rules = settings.new_bots
+    settings = require_owner().store.settings()
     return BotOptions(
         models=[ModelOption(name=name, model=_model(settings, name)) for name in bots.models(settings)],
         tools=[_tool(settings, name) for name in grantable(settings)],
-        new_bots=NewBotRules.model_validate(rules, from_attributes=True),
+        new_bots=from_record(NewBotRules, settings.new_bots),
     )
 
 
 @router.post("/bots", summary="Owners: make a bot that runs in Lambda")
 def create_bot(body: NewBot) -> WholeBot:
-    call, name, given = an_owners(), body.name.strip().removeprefix("@").lower(), body.definition
+    call, name, given = require_owner(), body.name.strip().removeprefix("@").lower(), body.definition
     return _published(call, bots.create(call.deployment, call.account, name, given.applied_to, given.written()))
 
 
 @router.get("/bots/<bot>", summary="Owners: a bot as it is now")
 def show_bot(bot: NameInPath) -> WholeBot:
-    return WholeBot.of(bots.present(an_owners().store, bot))
+    return WholeBot.of(bots.present(require_owner().store, bot))
 
 
 @router.put(
@@ -175,13 +172,13 @@ def show_bot(bot: NameInPath) -> WholeBot:
     "none is 422 `unknown_person`, `unknown_room` or `unknown_peer`, or 503 if a platform does not say.",
 )
 def change_bot(bot: NameInPath, body: ChangedBot) -> WholeBot:
-    call, seen, given = an_owners(), bots.Seen(bot, body.id, body.version), body.definition
+    call, seen, given = require_owner(), bots.Seen(bot, body.id, body.version), body.definition
     return _published(call, bots.save(call.deployment, call.account, seen, given.applied_to, given.written()))
 
 
 @router.delete("/bots/<bot>", summary="Owners: delete a bot that is not configured, with its memory and workspace")
 def delete_bot(bot: NameInPath, id: Annotated[str, Query(max_length=200)], version: int) -> Done:
-    call = an_owners()
+    call = require_owner()
     bots.delete(call.deployment, call.account, bots.Seen(bot, id, version))
     directory.publish(call.deployment)
     return Done()
@@ -189,14 +186,14 @@ def delete_bot(bot: NameInPath, id: Annotated[str, Query(max_length=200)], versi
 
 @router.get("/bots/<bot>/versions", summary="Owners: the versions of a bot that are kept")
 def list_versions(bot: NameInPath) -> Versions:
-    store = an_owners().store
+    store = require_owner().store
     kept = list(store.bot_versions.of(bots.card_of(store, bot).id))
     return Versions(versions=[_version(new, old) for new, old in zip_longest(kept, kept[1:])])
 
 
 @router.get("/bots/<bot>/versions/<version>/differences", summary="Owners: how a version differs from another")
 def compare_versions(bot: NameInPath, version: NumberInPath, since: Annotated[int, Query(ge=1)]) -> Differences:
-    store = an_owners().store
+    store = require_owner().store
     card = bots.card_of(store, bot)
     found = differences.between(store, bots.earlier(store, card, since), bots.earlier(store, card, version))
     return Differences(differences=list(map(_difference, found)))
@@ -204,14 +201,14 @@ def compare_versions(bot: NameInPath, version: NumberInPath, since: Annotated[in
 
 @router.post("/bots/<bot>/versions/<version>/restore", summary="Owners: make an earlier version the next one")
 def restore_version(bot: NameInPath, version: NumberInPath, body: SeenBot) -> WholeBot:
-    call = an_owners()
+    call = require_owner()
     seen = bots.Seen(bot, body.id, body.version)
     return _published(call, bots.restore(call.deployment, call.account, seen, version))
 
 
 @router.get("/contents/<digest>", summary="Owners: the text of a skill or a document")
 def show_contents(digest: Annotated[str, Path(pattern=DIGEST)]) -> Contents:
-    return Contents(files=materials.stored(an_owners().store, digest).files)
+    return Contents(files=materials.stored(require_owner().store, digest).files)
 
 
 def _published(call: Call, bot_version: BotVersion) -> WholeBot:
@@ -220,20 +217,15 @@ def _published(call: Call, bot_version: BotVersion) -> WholeBot:
 
 
 def _listed(card: Card, bot: records.Bot, settings: Settings) -> Bot:
-    return Bot(
-        name=card.name,
+    return from_record(
+        Bot,
+        card,
         card=card.text,
         built_in=card.name in BUILT_IN,
         provenance=Provenance.of(card),
-        enabled=card.enabled,
-        host=card.host,
         builds_on=list(settings.builds.hosts) if card.name == BUILDER else [],
         model=None if card.host else _model(settings, bot.model),
-        tools=list(bot.tools),
-        rooms=listed(card.rooms),
-        people=listed(card.people),
-        roles=listed(card.roles),
-        approvers=list(card.approvers),
+        tools=bot.tools,
         outside=OutsideRules.of(card.outside),
     )
 
@@ -254,5 +246,4 @@ def _version(bot_version: BotVersion, before: BotVersion | None) -> Version:
 
 
 def _difference(found: differences.Difference) -> Difference:
-    lines = [DifferingLine(mark=mark, text=text) for mark, text in found.lines]
-    return Difference(aspect=found.aspect, file=found.file, lines=lines, cut=found.cut)
+    return from_record(Difference, found, lines=[DifferingLine(mark=mark, text=text) for mark, text in found.lines])

@@ -1,10 +1,11 @@
-"""What the routes of builds, tasks and hosts say of contracts and their checks."""
+"""The API's representation of builds' contracts and checks."""
 
 from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from threadcrew.api.fields import from_record
 from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.domain.builds import contracts, finding_phrases, proofs
 from threadcrew.domain.builds.contracts import Target
@@ -14,7 +15,7 @@ from threadcrew.domain.text.redaction import redact
 
 
 class Abilities(BaseModel):
-    sandbox: str | None = Field(description="Its name. Null if builds are not confined.")
+    sandbox: str | None = Field(description="The sandbox's name. Null if builds are not confined.")
     browser: bool
     publishes: bool
     system: str
@@ -22,13 +23,7 @@ class Abilities(BaseModel):
 
     @classmethod
     def of(cls, abilities: contracts.Abilities) -> Self:
-        return cls(
-            sandbox=abilities.sandbox or None,
-            browser=abilities.browser,
-            publishes=abilities.publishes,
-            system=abilities.system,
-            programs=list(abilities.programs),
-        )
+        return from_record(cls, abilities, sandbox=abilities.sandbox or None)
 
 
 class Act(BaseModel):
@@ -42,8 +37,8 @@ class Check(BaseModel):
     command: str = Field(description="It has to exit with 0. If it is empty, a browser opens the path and acts.")
     path: str
     acts: list[Act]
-    expect: str = Field(description="In the command's output, or on the page.")
-    feature: str | None = Field(description="The one that it tries.")
+    expect: str = Field(description="The text that the command's output or the page must have.")
+    feature: str | None = Field(description="The feature that the check tests.")
 
     @classmethod
     def of(cls, check: contracts.Check) -> Self:
@@ -99,12 +94,12 @@ class Cause(BaseModel):
 
 class Finding(BaseModel):
     about: str = Field(description="archive, readme, build, tests, start, desktop, phone, links, or check-1 and so on.")
-    name: str | None = Field(description="Of one of the contract's own checks.")
+    name: str | None = Field(description="The name, if this is one of the contract's own checks.")
     passed: bool | None = Field(description="Null if it was not run.")
-    evidence: str = Field(description="Of a failure, as the agent got it.")
-    causes: list[Cause] = Field(description="Of a failure, if its host has named them.")
+    evidence: str = Field(description="The evidence of a failure, as the agent got it.")
+    causes: list[Cause] = Field(description="The causes of a failure, if the host named any.")
     proof: Proof | None = Field(description="What one of the contract's own checks has proven.")
-    count: int = Field(description="Of the tests that have passed, or the links that were followed. 0 if uncounted.")
+    count: int = Field(description="How many tests passed, or how many links were followed. 0 if uncounted.")
 
 
 def features(contract: contracts.Contract, built: contracts.Built) -> list[Feature]:

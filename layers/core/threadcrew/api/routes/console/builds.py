@@ -5,7 +5,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import Call, an_owners, anyones
+from threadcrew.api.call import Call, current_call, require_owner
 from threadcrew.api.fields import ID, Done, IdInPath, Limit, Next, NumberInPath, Time
 from threadcrew.api.message_fields import File
 from threadcrew.api.routes.console.build_fields import Contract, Feature, Finding, features, findings
@@ -27,12 +27,12 @@ class Build(BaseModel):
     project: str = Field(description="The id of the task that it has grown from.")
     version: int
     name: str
-    task: str = Field(description="That built it.")
+    task: str = Field(description="The task that built this version.")
     at: Time
     platform: str
     author: str = Field(description="Their id on the platform.")
     authors_name: str
-    mode: Mode = Field(description="As it was delivered: what was to be published and was not is a package.")
+    mode: Mode = Field(description="How the version was delivered. If publishing failed, this is `package`.")
     verified: bool = Field(description="Whether its host has seen each of its features work.")
     coverage: proofs.Coverage = Field(
         description="`content` if some features were checked only for content, and `partial` if some are unchecked."
@@ -61,7 +61,7 @@ class WholeBuild(BaseModel):
     findings: list[Finding]
     rounds: int
     files: list[BuildFile]
-    publication: str | None = Field(description="Its address.")
+    publication: str | None = Field(description="The URL at which the version is published.")
     unpublished: str | None = Field(description="Why publishing failed.")
     preview: Preview | None
     may_preview: bool = Field(description="Whether it is a site that has no open preview.")
@@ -71,14 +71,14 @@ class WholeBuild(BaseModel):
 def list_builds(
     project: Annotated[str | None, Query(pattern=ID)] = None, cursor: Cursor = None, limit: Limit = 30
 ) -> Builds:
-    call = anyones()
+    call = current_call()
     page = builds.listed(call.store, call.account, project, cursor, limit)
     return Builds(builds=list(map(_listed, page.items)), next=page.next)
 
 
 @router.get(_VERSION, summary="A version, with its contract, its checks and its files")
 def show_build(project: IdInPath, version: NumberInPath) -> WholeBuild:
-    call = anyones()
+    call = current_call()
     return _whole(call, builds.visible(call.store, call.account, project, version))
 
 
@@ -88,20 +88,20 @@ def show_build(project: IdInPath, version: NumberInPath) -> WholeBuild:
     responses={302: {"description": "To an address that lasts an hour, and takes ranges"}},
 )
 def download_build(project: IdInPath, version: NumberInPath, file: IdInPath) -> Response[str]:
-    call = anyones()
+    call = current_call()
     address = builds.download_address(call.deployment, builds.visible(call.store, call.account, project, version), file)
     return Response(302, "text/plain", "", {"location": address})
 
 
 @router.post(f"{_VERSION}/preview", summary="Open a preview of a site, unless it has one that is still open")
 def open_preview(project: IdInPath, version: NumberInPath) -> WholeBuild:
-    call = anyones()
+    call = current_call()
     return _whole(call, builds.renew_preview(call.deployment, call.account, project, version))
 
 
 @router.delete(_VERSION, summary="Owners: delete a version, with its files and its preview")
 def delete_build(project: IdInPath, version: NumberInPath) -> Done:
-    call = an_owners()
+    call = require_owner()
     builds.delete(call.deployment, call.account, project, version)
     return Done()
 

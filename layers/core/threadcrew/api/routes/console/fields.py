@@ -1,12 +1,11 @@
-"""What several of the console's routes take or give."""
+"""The parameters and bodies that several of the console's routes share."""
 
 from typing import Annotated, Any, Self
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
-from msgspec import structs
 from pydantic import BaseModel, Field
 
-from threadcrew.api.fields import Time
+from threadcrew.api.fields import Time, from_record
 from threadcrew.console.audit import person_of
 from threadcrew.domain import audit
 from threadcrew.domain.settings import Language
@@ -14,16 +13,16 @@ from threadcrew.domain.usage import Spend
 from threadcrew.store.reader import END_OF_TIME
 
 Cursor = Annotated[str | None, Query(max_length=64, description="An earlier page's `next`, with the same filters.")]
-Moment = Annotated[float, Query(ge=0, le=END_OF_TIME, description="Seconds since 1970.")]
-Word = Annotated[str | None, Query(max_length=200)]
-Someone = Annotated[str | None, Query(max_length=200, description="A person's id, or their name or a part of it.")]
-Spoken = Annotated[Language, Query(description="Of the reasons, and of other words of ours.")]
+TimeFilter = Annotated[float, Query(ge=0, le=END_OF_TIME, description="Seconds since 1970.")]
+TextFilter = Annotated[str | None, Query(max_length=200)]
+PersonFilter = Annotated[str | None, Query(max_length=200, description="A person's id, or their name or a part of it.")]
+InLanguage = Annotated[Language, Query(description="The language of reasons and other text that we write.")]
 
 
 class Cost(BaseModel):
     calls: int
-    tokens: int | None = Field(description="Of the calls that reported any. Null if none did.")
-    dollars: float | None = Field(description="Of the calls whose price is known. Null if none's is.")
+    tokens: int | None = Field(description="The tokens of the calls that reported any. Null if none did.")
+    dollars: float | None = Field(description="The cost of the calls whose price is known. Null if no price is.")
     calls_of_unknown_tokens: int
     calls_of_unknown_cost: int
 
@@ -58,4 +57,4 @@ class AuditEvent(BaseModel):
 
     @classmethod
     def of(cls, event: audit.AuditEvent) -> Self:
-        return cls(**structs.asdict(event), person=person_of(event))
+        return from_record(cls, event, person=person_of(event))

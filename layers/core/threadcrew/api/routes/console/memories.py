@@ -4,9 +4,9 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
-from threadcrew.api.fields import Done, Given, IdInPath, Limit, NameInPath, Next, OneLine, Time
-from threadcrew.api.routes.console.fields import Someone
+from threadcrew.api.call import require_owner
+from threadcrew.api.fields import Done, IdInPath, Limit, NameInPath, Next, OneLine, RequestBody, Time
+from threadcrew.api.routes.console.fields import PersonFilter
 from threadcrew.console import memories, names
 from threadcrew.console.memories import Which
 from threadcrew.domain.bots import bot as records
@@ -17,7 +17,7 @@ _ROOM = rf"^({_SHARED}|[a-z]{{1,20}}:[A-Za-z0-9_@.-]{{1,100}}(:[A-Za-z0-9_.-]{{1
 _ROOM_IS = f'As "platform:installation:room", with ":thread" if that may be private, or `{_SHARED}` for all rooms.'
 
 Text = Annotated[str, Field(max_length=MAX_MEMORY_CHARS), OneLine]
-ItsRoom = Annotated[str, Query(pattern=_ROOM, description=_ROOM_IS)]
+RoomInQuery = Annotated[str, Query(pattern=_ROOM, description=_ROOM_IS)]
 
 router = APIGatewayHttpRouter()
 
@@ -39,7 +39,7 @@ class Memories(BaseModel):
     next: Next
 
 
-class Rewording(Given):
+class Rewording(RequestBody):
     text: Text
 
 
@@ -52,36 +52,36 @@ class NewMemory(Rewording):
 def list_memories(
     bot: NameInPath,
     room: Annotated[str | None, Query(pattern=_ROOM, description=_ROOM_IS)] = None,
-    person: Someone = None,
+    person: PersonFilter = None,
     cursor: Annotated[str | None, Query(max_length=400, description="An earlier page's `next`.")] = None,
     limit: Limit = 50,
 ) -> Memories:
-    call = an_owners()
+    call = require_owner()
     page = memories.search(call.store, bot, room and _key(room), names.meant(call.store, person), cursor, limit)
     return Memories(memories=list(map(Memory.of, page.items)), next=page.next)
 
 
 @router.post("/bots/<bot>/memories", summary="Owners: add a memory, or get the same one that its room has")
 def add_memory(bot: NameInPath, body: NewMemory) -> Memory:
-    call = an_owners()
+    call = require_owner()
     return Memory.of(memories.add(call.deployment, call.account, bot, _key(body.room), body.person, body.text))
 
 
 @router.patch("/bots/<bot>/memories/<memory>", summary="Owners: reword a memory")
-def edit_memory(bot: NameInPath, memory: IdInPath, room: ItsRoom, body: Rewording) -> Memory:
-    call = an_owners()
+def edit_memory(bot: NameInPath, memory: IdInPath, room: RoomInQuery, body: Rewording) -> Memory:
+    call = require_owner()
     return Memory.of(memories.edit(call.deployment, call.account, Which(bot, _key(room), memory), body.text))
 
 
 @router.post("/bots/<bot>/memories/<memory>/share", summary="Owners: move a memory to all rooms, with a new id")
-def share_memory(bot: NameInPath, memory: IdInPath, room: ItsRoom) -> Memory:
-    call = an_owners()
+def share_memory(bot: NameInPath, memory: IdInPath, room: RoomInQuery) -> Memory:
+    call = require_owner()
     return Memory.of(memories.share(call.deployment, call.account, Which(bot, _key(room), memory)))
 
 
 @router.delete("/bots/<bot>/memories/<memory>", summary="Owners: have a bot forget something")
-def delete_memory(bot: NameInPath, memory: IdInPath, room: ItsRoom) -> Done:
-    call = an_owners()
+def delete_memory(bot: NameInPath, memory: IdInPath, room: RoomInQuery) -> Done:
+    call = require_owner()
     memories.delete(call.deployment, call.account, Which(bot, _key(room), memory))
     return Done()
 

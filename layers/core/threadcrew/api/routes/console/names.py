@@ -4,7 +4,8 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
+from threadcrew.api.call import require_owner
+from threadcrew.api.fields import from_record
 from threadcrew.console import names
 from threadcrew.domain.webchat.rooms import RoomKind
 
@@ -25,8 +26,8 @@ class NamedPerson(BaseModel):
 
 class KnownRoom(BaseModel):
     key: str = Field(description='As "platform:installation:room".')
-    kind: RoomKind | None = Field(description="In the web chat.")
-    name: str = Field(description="Of a public channel. Empty for any other room, or if its platform does not say.")
+    kind: RoomKind | None = Field(description="Null unless the room is in the web chat.")
+    name: str = Field(description="A public channel's name. Empty for other rooms, or if the platform does not say.")
     asker: str = Field(description="The id of who last asked a bot there.")
 
 
@@ -37,14 +38,10 @@ class Names(BaseModel):
 
 @router.get("/names", summary="Owners: the people and rooms that can be chosen, or only the people with these ids")
 def list_names(people: Ids = None) -> Names:
-    call = an_owners()
-    store = call.store
-    found = names.Known(names.look_up(store, people.split(",")), []) if people else names.known(store)
+    call = require_owner()
+    found = names.Known(names.look_up(call.store, people.split(",")), []) if people else names.known(call.store)
     named = names.of_rooms(call.deployment, found.rooms) if found.rooms else {}
     return Names(
-        people=[NamedPerson.model_validate(each, from_attributes=True) for each in found.people],
-        rooms=[
-            KnownRoom(key=each.key, kind=each.kind, name=named.get(each.key) or "", asker=each.asker.id)
-            for each in found.rooms
-        ],
+        people=[from_record(NamedPerson, each) for each in found.people],
+        rooms=[from_record(KnownRoom, one, name=named.get(one.key) or "", asker=one.asker.id) for one in found.rooms],
     )

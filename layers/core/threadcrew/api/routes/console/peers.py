@@ -1,9 +1,9 @@
-"""Peers. They are few, so their list needs no pages."""
+"""The route that lists peers. There are few, so it is not paged."""
 
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import Call, an_owners
+from threadcrew.api.call import Call, require_owner
 from threadcrew.api.fields import Time
 from threadcrew.domain.federation.peers import fingerprint
 from threadcrew.domain.usage import month_of
@@ -14,17 +14,17 @@ router = APIGatewayHttpRouter()
 
 class Peer(BaseModel):
     name: str
-    fingerprint: str = Field(description="Of its first key, to which its name is bound.")
+    fingerprint: str = Field(description="The fingerprint of the peer's first key, to which its name is bound.")
     state: peer_status.State
     joined_at: Time
-    waiting: int = Field(description=f"Letters for it in our outbox, counted up to {peer_status.MOST_COUNTED}.")
-    delay: str | None = Field(description="Why the oldest has not been taken. The peer may have written it.")
-    tokens: int | None = Field(description="That its calls of our bots have used this month. Null if unknown.")
+    waiting: int = Field(description=f"Peer messages in our outbox, counted up to {peer_status.MOST_COUNTED}.")
+    delay: str | None = Field(description="Why the oldest message is undelivered. The peer may have written this text.")
+    tokens: int | None = Field(description="The tokens that its calls to our bots used this month. Null if unknown.")
     dollars: float | None
 
 
 class Peers(BaseModel):
-    name: str | None = Field(description="Our own. Null without federation.")
+    name: str | None = Field(description="This deployment's name. Null without federation.")
     fingerprint: str | None = Field(description="Null until we have invited or joined.")
     hub: bool
     peers: list[Peer]
@@ -33,7 +33,7 @@ class Peers(BaseModel):
 
 @router.get("/peers", summary="Owners: the peers and their state")
 def list_peers() -> Peers:
-    call = an_owners()
+    call = require_owner()
     federation, identity = call.store.settings().federation, call.store.peers.identity()
     return Peers(
         name=federation.name or None,

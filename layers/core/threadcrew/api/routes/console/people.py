@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners, an_owners_to_grant_access
-from threadcrew.api.fields import Given, Limit, NameInPath, Next
+from threadcrew.api.call import require_access_granting, require_owner
+from threadcrew.api.fields import Limit, NameInPath, Next, RequestBody
 from threadcrew.api.routes.console.fields import Cursor
 from threadcrew.console import identities, people
 from threadcrew.deployment import Deployment
@@ -23,7 +23,7 @@ class Identity(BaseModel):
     owner_on: list[str] = Field(description="The platforms where they are an owner, or will be again once restored.")
 
 
-class Rights(Given):
+class Rights(RequestBody):
     creates_bots: bool
 
 
@@ -34,27 +34,27 @@ class Identities(BaseModel):
 
 @router.get("/people", summary="Owners: who has been added, removed or linked, and who has asked this month")
 def list_people(cursor: Cursor = None, limit: Limit = 100) -> Identities:
-    call = an_owners()
+    call = require_owner()
     page = people.known(call.deployment, cursor, limit)
     return Identities(people=_shown(call.deployment, page.items), next=page.next)
 
 
 @router.put("/people/<identity>", summary="Owners: let a guest, an outsider or someone who was removed ask")
 def add_person(identity: NameInPath) -> Identity:
-    call = an_owners_to_grant_access()
+    call = require_access_granting()
     return _shown(call.deployment, [people.add(call.deployment, call.account, identities.parsed(identity))])[0]
 
 
 @router.patch("/people/<identity>", summary="Owners: say whether a person may create bots by asking, on every platform")
 def change_rights(identity: NameInPath, body: Rights) -> Identity:
-    call = an_owners_to_grant_access() if body.creates_bots else an_owners()
+    call = require_access_granting() if body.creates_bots else require_owner()
     person = people.let_create_bots(call.deployment, call.account, identities.parsed(identity), may=body.creates_bots)
     return _shown(call.deployment, [person])[0]
 
 
 @router.delete("/people/<identity>", summary="Owners: end a person's access, sign-ins and tasks, on every platform")
 def remove_person(identity: NameInPath) -> Identity:
-    call = an_owners()
+    call = require_owner()
     return _shown(call.deployment, [people.remove(call.deployment, call.account, identities.parsed(identity))])[0]
 
 

@@ -4,10 +4,10 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import Call, anyones
-from threadcrew.api.fields import Given, IdInPath, Limit, Next, Time
+from threadcrew.api.call import Call, current_call
+from threadcrew.api.fields import IdInPath, Limit, Next, RequestBody, Time, from_record
 from threadcrew.api.routes.console.build_fields import Finding, findings
-from threadcrew.api.routes.console.fields import AuditEvent, Cost, Cursor, Moment, Spoken, Word
+from threadcrew.api.routes.console.fields import AuditEvent, Cost, Cursor, InLanguage, TextFilter, TimeFilter
 from threadcrew.console import answers, builds, tasks, timeline, tool_calls
 from threadcrew.delivery.phrasebook import say, say_plainly
 from threadcrew.domain import audit
@@ -24,7 +24,7 @@ from threadcrew.store.reader import END_OF_TIME
 
 _EXCERPT_CHARS = 200
 
-Among = Annotated[
+StateFilter = Annotated[
     Literal["unfinished", "waiting", "running", "unconfirmed", "paused", "done", "refused", "stopped"] | None, Query()
 ]
 
@@ -51,7 +51,7 @@ class Task(BaseModel):
     conversation: str
     room: str
     route: str
-    schedule: str | None = Field(description="That started it.")
+    schedule: str | None = Field(description="The schedule that started the task.")
     awaits_approval: bool
     steps: list[TaskStep]
     finished_steps: int
@@ -94,7 +94,7 @@ class TaskBuild(BaseModel):
     project: str
     version: int
     name: str
-    rounds: list[Round] = Field(description="Those that have been checked.")
+    rounds: list[Round] = Field(description="The rounds that have been checked.")
     delivered: bool = Field(description="Whether its version is stored.")
 
 
@@ -108,12 +108,12 @@ class TaskQuestion(BaseModel):
     text: str = Field(description="In Markdown, as its post has it.")
     digest: str | None = Field(description="Names exactly what is asked. Null if you can give no answer here.")
     is_cut: bool = Field(description="Whether `text` lacks a part of the action, which can then only be denied.")
-    answers: list[OfferedAnswer] = Field(description="Those that you can give here, to an approval or at a budget.")
+    answers: list[OfferedAnswer] = Field(description="Your possible answers to an approval or a budget question.")
 
 
-class GivenAnswer(Given):
+class GivenAnswer(RequestBody):
     verb: answers.Verb
-    digest: str = Field(max_length=64, description="Of the task's `question`.")
+    digest: str = Field(max_length=64, description="The `digest` of the task's `question`.")
 
 
 class TaskStory(BaseModel):
@@ -131,18 +131,18 @@ class TaskStory(BaseModel):
 
 @router.get("/tasks", summary="Your tasks, newest first. Owners: everyone's, the unfinished and then the last to end")
 def list_tasks(
-    state: Among = None,
-    bot: Word = None,
+    state: StateFilter = None,
+    bot: TextFilter = None,
     person: Annotated[str | None, Query(max_length=200, description="An id, or part of a name.")] = None,
-    platform: Word = None,
-    since: Moment = 0,
-    until: Moment = END_OF_TIME,
+    platform: TextFilter = None,
+    since: TimeFilter = 0,
+    until: TimeFilter = END_OF_TIME,
     commands: Annotated[bool, Query(description="Whether to list commands and button presses.")] = True,
-    language: Spoken = "en",
+    language: InLanguage = "en",
     cursor: Cursor = None,
     limit: Limit = 30,
 ) -> Tasks:
-    call = anyones()
+    call = current_call()
     states = tasks.UNFINISHED if state == "unfinished" else frozenset([State(state)] if state else State)
     wanted = tasks.Filter(states, bot, person, platform, since, until, commands)
     page = tasks.search(call.store, call.account, wanted, cursor, limit)
@@ -151,31 +151,31 @@ def list_tasks(
 
 
 @router.get("/tasks/<task>", summary="A task, with its request, its timeline and its tool calls")
-def show_task(task: IdInPath, language: Spoken = "en") -> TaskStory:
-    call = anyones()
-    return _story(call, tasks.visible(call.store, call.account, task), language)
+def show_task(task: IdInPath, language: InLanguage = "en") -> TaskStory:
+    call = current_call()
+    return _details(call, tasks.visible(call.store, call.account, task), language)
 
 
 @router.post("/tasks/<task>/stop", summary="Stop a task, and say so in its conversation")
-def stop_task(task: IdInPath, language: Spoken = "en") -> TaskStory:
-    call = anyones()
-    return _story(call, tasks.order(call.deployment, call.account, task, "stop"), language)
+def stop_task(task: IdInPath, language: InLanguage = "en") -> TaskStory:
+    call = current_call()
+    return _details(call, tasks.order(call.deployment, call.account, task, "stop"), language)
 
 
 @router.post("/tasks/<task>/continue", summary="Continue a paused task, and say so in its conversation")
-def continue_task(task: IdInPath, language: Spoken = "en") -> TaskStory:
-    call = anyones()
-    return _story(call, tasks.order(call.deployment, call.account, task, "continue"), language)
+def continue_task(task: IdInPath, language: InLanguage = "en") -> TaskStory:
+    call = current_call()
+    return _details(call, tasks.order(call.deployment, call.account, task, "continue"), language)
 
 
 @router.post("/tasks/<task>/answer", summary="Approve or deny the action that a task waits with, or raise its budget")
-def answer_task(task: IdInPath, body: GivenAnswer, language: Spoken = "en") -> TaskStory:
-    call = anyones()
-    return _story(call, answers.give(call.deployment, call.account, task, body.verb, body.digest), language)
+def answer_task(task: IdInPath, body: GivenAnswer, language: InLanguage = "en") -> TaskStory:
+    call = current_call()
+    return _details(call, answers.give(call.deployment, call.account, task, body.verb, body.digest), language)
 
 
-def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
-    """An approver is shown the call that they have to decide on, and not what its author wrote."""
+def _details(call: Call, task: records.Task, language: Language) -> TaskStory:
+    """Builds a task's page. An approver sees the call that they must decide on, but not the author's request."""
     events, is_theirs = call.store.audit.of_task(task.id), tasks.is_theirs(call.store, call.account, task)
     request = tasks.requests(call.store, [task]).get(task.id) if is_theirs else None
     spans = timeline.spans(events, call.deployment.clock() if task.unfinished else task.updated_at)
@@ -183,7 +183,7 @@ def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
         task=_shown(task if is_theirs else task.replace(reason=None), request, language),
         request=request,
         question=_question(call, task, request, language),
-        spans=list(map(_span, spans)),
+        spans=[from_record(Span, span, cost=Cost.of(span.spend)) for span in spans],
         tool_calls=[_tool_call(each, request) for each in tool_calls.of(call.store, task)],
         build=None if request is None else _build(call, task, events, language),
         may_order=is_theirs,
@@ -194,31 +194,26 @@ def _story(call: Call, task: records.Task, language: Language) -> TaskStory:
 
 
 def _shown(task: records.Task, request: str | None, language: Language) -> Task:
-    return Task(
-        id=task.id,
-        state=task.state,
+    return from_record(
+        Task,
+        task,
         reason=say_plainly(task.reason, language) if task.reason else None,
         lacks_report=tasks.lacks_report(task),
         excerpt=request and request[:_EXCERPT_CHARS],
         received_at=task.created_at,
-        updated_at=task.updated_at,
         platform=task.address.platform,
         author=task.author.id,
         authors_name=task.author.name,
         conversation=task.address.conversation,
         room=task.address.room,
-        route=task.route,
-        schedule=task.schedule,
         awaits_approval=task.active and task.open_approval is not None,
-        steps=[
-            TaskStep(bot=step.bot, role=step.role, duty=step.duty if request is not None else "") for step in task.steps
-        ],
+        steps=[from_record(TaskStep, step, duty="" if request is None else step.duty) for step in task.steps],
         finished_steps=task.step,
     )
 
 
 def _question(call: Call, task: records.Task, request: str | None, language: Language) -> TaskQuestion | None:
-    """A plan or the like may repeat a request that has been taken back."""
+    """The task's open question. Without the request only an approval shows, since a plan may repeat the request."""
     question = task.open_question if task.unfinished else None
     if question is None or (request is None and question.kind != "approval"):
         return None
@@ -259,22 +254,6 @@ def _round(
 
 
 def _tool_call(call: tool_calls.Shown, request: str | None) -> ToolCall:
-    """Its arguments may repeat a request that has been taken back."""
+    """Hides a call's arguments along with the request, which they may repeat, unless the call awaits approval."""
     is_shown = request is not None or call.progress == "awaits_approval"
-    return ToolCall(
-        bot=call.bot, tool=call.tool, arguments=call.arguments if is_shown else None, progress=call.progress
-    )
-
-
-def _span(span: timeline.Span) -> Span:
-    return Span(
-        kind=span.kind,
-        start=span.start,
-        end=span.end,
-        step=span.step,
-        bot=span.bot,
-        attempt=span.attempt,
-        ended_by=span.ended_by,
-        reason=span.reason,
-        cost=Cost.of(span.spend),
-    )
+    return from_record(ToolCall, call, arguments=call.arguments if is_shown else None)

@@ -4,7 +4,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import BaseModel, Field
 
-from threadcrew.api.call import an_owners
+from threadcrew.api.call import require_owner
 from threadcrew.api.routes.console.fields import Cost
 from threadcrew.console import usage
 from threadcrew.domain import caps
@@ -32,12 +32,12 @@ class Usage(BaseModel):
     cap_dollars: float
     by_bot: list[BotsCost]
     by_person: list[PersonsCost]
-    by_month: list[MonthsCost] = Field(description="Those of the twelve up to it in which a model was called.")
+    by_month: list[MonthsCost] = Field(description="The twelve months up to `month`, except those without usage.")
 
 
 @router.get("/usage", summary="Owners: a month's tokens and dollars by bot and by person, and a year's totals")
 def show_usage(month: Month = None) -> Usage:
-    call = an_owners()
+    call = require_owner()
     month = month or month_of(call.deployment.clock())
     totals = usage.totals(call.store, month)
     return Usage(
