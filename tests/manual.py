@@ -33,9 +33,10 @@ def blocks(page):
 
 
 def hand_written_words():
-    """The words of each page in `docs/`, as `wc -w` counts them. Of a generated page, its template's count."""
-    sources = {page.name: TEMPLATES / page.name if page in GENERATED else page for page in sorted(DOCS.glob("*.md"))}
-    return {name: len(source.read_text(encoding="utf-8").split()) for name, source in sources.items()}
+    """Count the words of the README and each page in `docs/`, like `wc -w`. For a generated page, use its template."""
+    sources = {page: TEMPLATES / page.name if page in GENERATED else page for page in sorted(DOCS.glob("*.md"))}
+    sources[ROOT / "README.md"] = ROOT / "README.md"
+    return {page: len(source.read_text(encoding="utf-8").split()) for page, source in sources.items()}
 
 
 def fences(page, *languages):
@@ -43,7 +44,7 @@ def fences(page, *languages):
 
 
 def lines(page):
-    """The command lines of its blocks, in their order."""
+    """Return the command lines of a page's blocks, in order."""
     found = []
     for fence in fences(page, *SHELLS):
         if fence.info == "sh":
@@ -55,7 +56,7 @@ def lines(page):
 
 
 def _whole_lines(script):
-    """A backslash or an open quote continues one."""
+    """Yield a script's lines, joining those that a backslash or an open quote continues."""
     line = ""
     for piece in script.replace("\\\n", " ").splitlines(keepends=True):
         line += piece
@@ -70,7 +71,7 @@ def _whole_lines(script):
 
 
 def commands(typed):
-    """Those that one line joins."""
+    """Split a line into the commands that it joins."""
     return [part.strip() for part in re.split(r"&&|;| \| ", re.sub(r"\s+# .*", "", typed))]
 
 
@@ -79,7 +80,7 @@ def configurations(page, *, of_hosts=False):
 
 
 def furnish(home):
-    """With the folders that the configurations name."""
+    """Create the folders that the manual's configurations name."""
     for folder in ("work/shop/.git", "bots", "skills/triage", "handbook"):
         (home / folder).mkdir(parents=True)
     (home / "skills/triage/SKILL.md").write_text("---\nname: triage\ndescription: Sorts incidents.\n---\nSort.")

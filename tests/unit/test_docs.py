@@ -1,6 +1,7 @@
 """Checks the manual's links, paths, names and commands against the repository."""
 
 import ast
+import asyncio
 import re
 import shlex
 import tomllib
@@ -13,7 +14,20 @@ import pytest
 import typer
 
 from scripts import reference
-from tests.manual import DOCS, GENERATED, PAGES, ROOT, SHELLS, blocks, commands, configurations, furnish, lines
+from tests.manual import (
+    DOCS,
+    GENERATED,
+    PAGES,
+    ROOT,
+    SHELLS,
+    blocks,
+    commands,
+    configurations,
+    fences,
+    furnish,
+    hand_written_words,
+    lines,
+)
 from tests.unit import test_config
 from threadcrew.delivery.phrasebook import texts
 from threadcrew.domain.task.placements import ApprovalState
@@ -23,7 +37,7 @@ from threadcrew_infra.config.reader import read_file
 from threadcrew_infra.problem import Problem
 
 CORE = ROOT / "layers/core/threadcrew"
-MESSAGE, ARCHITECTURE = DOCS / "message.md", DOCS / "architecture.md"
+MESSAGE, ARCHITECTURE, EXTENDING = DOCS / "message.md", DOCS / "architecture.md", DOCS / "extending.md"
 ABOUT_THE_CODE = {"architecture", "development", "extending", "message", "performance", "reliability"}
 SOURCE_FOLDERS = {"events", "examples", "functions", "host", "infra", "layers", "scripts", "statemachines", "tests"}
 PLACEHOLDERS = {"N": "1", "TIME": "2h", "YYYY-MM": "2026-12", "URL": "https://example.com", "IMAGE": "example.com/a:1"}
@@ -38,7 +52,7 @@ def spans(tokens):
 
 
 def anchors(page):
-    """As GitHub makes them."""
+    """Yield the anchors of a page's headings, as GitHub makes them."""
     seen = Counter()
     for opening, heading in pairwise(blocks(page)):
         if opening.type == "heading_open":
@@ -48,7 +62,7 @@ def anchors(page):
 
 
 def links(page):
-    """The file and the anchor of each that is relative."""
+    """Yield the file and the anchor of each relative link."""
     for token in inline(blocks(page)):
         if (address := token.attrs.get("href") or token.attrs.get("src")) and not (link := urlsplit(address)).scheme:
             yield (page.parent / unquote(link.path)).resolve() if link.path else page, unquote(link.fragment)
@@ -121,6 +135,24 @@ def test_each_guarantee_names_tests_that_exist():
     tests = tomllib.loads((ROOT / "tests/guarantees.toml").read_text())
     assert numbers == [number for number, paths in tests.items() if paths] == list("123456789")
     assert [path for paths in tests.values() for path in paths if not (ROOT / path).is_file()] == []
+
+
+@pytest.mark.parametrize("page", [ARCHITECTURE, EXTENDING], ids=lambda page: page.name)
+def test_every_identifier_that_is_named_is_in_the_source(page):
+    named = {span for span in spans(blocks(page)) if re.fullmatch(r"\w+", span)} - {"NAME", "roll_dice"}
+    assert named - {word for text in sources() for word in re.findall(r"\w+", text)} == set()
+
+
+def test_the_recipes_tool_runs():
+    (example,), module = [fence for page in PAGES for fence in fences(page, "python")], {}
+    exec(example.content, module)
+    (tool,) = module["toolset"](None, None).tools
+    assert tool.spec.name == "roll_dice"
+    assert asyncio.run(tool.run({"sides": 2}, None)).text in ("1", "2")
+
+
+def test_the_hand_written_pages_stay_short():
+    assert sum(hand_written_words().values()) <= 25_000
 
 
 @cache
@@ -227,7 +259,7 @@ def test_every_extra_that_is_installed_exists(page):
 
 @each_page
 def test_no_block_escapes_the_tests_by_its_language(page):
-    known = {*SHELLS, "yaml", "json", "markdown", "ini", "xml"}
+    known = {*SHELLS, "python", "yaml", "json", "markdown", "ini", "xml"}
     assert {token.info for token in blocks(page) if token.type in ("fence", "code_block")} - known == set()
 
 
