@@ -31,7 +31,7 @@ def test_a_guest_joins_reads_writes_and_is_removed(federation, pages, tmp_path):
     assert federation.globex.watch.outlets_with("Before you came") == ["a peer", "a web room or mirror"]
 
     say(ben, "@writer hello from globex")
-    expect(ada.get_by_text("so this has started nothing")).to_be_visible()
+    expect(ada.get_by_text("so no bot will answer this")).to_be_visible()
     act_on(messages(ada).last, "Reply")
     (file := tmp_path / "terms.txt").write_text("the terms")
     pick(ada, file)

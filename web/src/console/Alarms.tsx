@@ -8,9 +8,9 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     ApiErrors: "Webhooks or API requests have failed.",
     Errors: "Threadcrew has logged an error, timed out or crashed.",
     FailedExecutions: "A task's execution has failed.",
-    SweeperSilent: "The sweeper has not run for ten minutes.",
-    DeadLetters: "A conversation's posts have failed ten times.",
-    Undeliverable: "A platform has refused a post for good.",
+    SweeperSilent: "The job that restarts stuck work (the sweeper) has not run for ten minutes.",
+    DeadLetters: "Posting to a conversation has failed ten times.",
+    Undeliverable: "A platform has refused a message, which will not be sent again.",
     ListenerAway: "The listener for Slack or Discord has not reported for 15 minutes.",
     MonthlyCap: "Models have used at least 80% of the monthly cap.",
   },
@@ -18,9 +18,9 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     ApiErrors: "Webhook 或 API 请求失败。",
     Errors: "Threadcrew 记录了错误、超时或崩溃。",
     FailedExecutions: "一个任务的执行失败了。",
-    SweeperSilent: "巡检程序有十分钟没有运行。",
+    SweeperSilent: "负责恢复卡住工作的巡检程序有十分钟没有运行。",
     DeadLetters: "一个对话的消息连续十次发送失败。",
-    Undeliverable: "平台彻底拒绝了一条消息。",
+    Undeliverable: "平台拒绝了一条消息，它不会再被重发。",
     ListenerAway: "Slack 或 Discord 的监听程序有 15 分钟没有回报。",
     MonthlyCap: "模型用量已达到每月上限的 80% 以上。",
   },
@@ -29,7 +29,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
 const t = localised(
   {
     alarm: (name: string) => `Alarm: ${name}.`,
-    on: (when: string) => `It rang ${when}, and is still on.`,
+    on: (when: string) => `It began ${when}, and is still on.`,
     ended: (when: string) => `It ended ${when}.`,
   },
   {

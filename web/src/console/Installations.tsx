@@ -25,14 +25,14 @@ const states = localised<Record<Installation["state"], string>>(
 
 const t = localised(
   {
-    hint: "The workspaces, servers and chats that can reach your bots. A configured one is unlinked in threadcrew.yaml.",
+    hint: "The workspaces, servers and chats that can reach your bots. To unlink a configured one, edit threadcrew.yaml.",
     empty: "Only the web chat so far",
     emptyHint: "To add Slack, Telegram or Discord, begin with:",
     owners: (owners: string) => `Owners: ${owners}`,
     unlink: "Unlink",
     unlinkTitle: (name: string) => `Unlink ${name}?`,
     unlinkHint:
-      "Its unfinished tasks are stopped, and it is taken from every host. It needs a new invitation to return.",
+      "Its unfinished tasks are stopped, and no host works for it any more. It needs a new invitation to return.",
     unlinked: (name: string) => `Unlinked ${name}.`,
   },
   {

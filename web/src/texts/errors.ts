@@ -6,12 +6,12 @@ const errors = localised<Record<string, string>>(
   {
     offline: "Threadcrew cannot be reached. Check your connection.",
     unavailable: "That did not go through. Try again.",
-    bad_mention: "Someone whom it mentions is no longer in this room, or has another name.",
+    bad_mention: "Someone you mentioned has left this room or changed their name. Edit the mention, and try again.",
   },
   {
     offline: "无法连接到 Threadcrew，请检查网络。",
     unavailable: "操作未成功，请重试。",
-    bad_mention: "被提及的成员或机器人已不在此房间，或已改名。",
+    bad_mention: "被提及的成员或机器人已不在此房间，或已改名。请修改后重试。",
     bad_address: "地址无效。请写成“账号@部署”的形式。",
     bad_bot_name: "机器人的名称是一个词，最多 40 个字母、汉字、数字、_ 或 -。",
     bad_document: "每份文档只能是一个文件。",
@@ -116,7 +116,7 @@ export const rules = localised<Record<NonNullable<Schemas["Failure"]["rule"]>, (
   {
     required: () => "This cannot be empty.",
     too_long: (limit) => `This is too long. At most ${limit} characters are allowed.`,
-    too_many: (limit) => `These are too many. At most ${limit} are allowed.`,
+    too_many: (limit) => `There are too many. At most ${limit} are allowed.`,
     too_small: (limit) => `This has to be at least ${limit}.`,
     too_large: (limit) => `This can be at most ${limit}.`,
     malformed: () => "This is not in the expected form.",
@@ -134,7 +134,7 @@ export const rules = localised<Record<NonNullable<Schemas["Failure"]["rule"]>, (
 );
 
 export const lengths = localised(
-  { tooLong: (length: string, most: string) => `${length} characters, where ${most} are allowed.` },
+  { tooLong: (length: string, most: string) => `${length} characters, but only ${most} are allowed.` },
   { tooLong: (length: string, most: string) => `共 ${length} 个字符，最多允许 ${most} 个。` },
 );
 

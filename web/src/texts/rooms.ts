@@ -80,7 +80,7 @@ export const t = localised(
     searchLead: "Finds the messages and file names that have all of your words.",
     searchTooLong: (limit: number) => `A search has at most ${limit} characters.`,
     noResults: "No message has those words",
-    noneSoFar: "Nothing in this stretch of history",
+    noneSoFar: "No match in the messages searched so far",
     searchOlder: "Search older messages",
   },
   {
@@ -161,7 +161,7 @@ export const t = localised(
     searchLead: "查找包含全部关键词的消息和文件名。",
     searchTooLong: (limit) => `搜索内容最多 ${limit} 个字符。`,
     noResults: "没有匹配的消息",
-    noneSoFar: "这段历史中没有匹配的消息",
+    noneSoFar: "已搜索的消息中没有匹配项",
     searchOlder: "搜索更早的消息",
   },
 );

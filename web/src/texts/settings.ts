@@ -10,7 +10,7 @@ export const t = localised(
     unsavedBots: (count: number) => `unsaved changes to ${count === 1 ? "1 bot" : `${count} bots`}`,
     willBeLost: (what: string) => `You will lose what only this browser has: ${what}.`,
     nothingLost: "Everything has been sent meanwhile.",
-    lostDevice: "After a loss or a leak",
+    lostDevice: "If a device is lost or a token leaks",
     signOutEverywhere: "Sign out everywhere",
     everywhereTitle: "Sign out everywhere?",
     everywhereLead:
@@ -38,7 +38,7 @@ export const t = localised(
     theme: "Theme",
     themes: { system: "Same as the system", light: "Light", dark: "Dark" },
     otherPlatforms: "Other platforms",
-    otherPlatformsLead: "Link who you are on Slack, Telegram or Discord to this account.",
+    otherPlatformsLead: "Link your Slack, Telegram or Discord account to this one.",
     linkIdentity: "Link an identity",
     code: "What to say",
     codeLead: (end: string) =>
@@ -52,7 +52,7 @@ export const t = localised(
     link: "Sign-in link",
     linkLead: (end: string) => `Whoever opens this link is signed in as you. It works once, until ${end}.`,
     tokens: "API tokens",
-    tokensLead: "A token lets a script act as you. It lets nobody in unless an owner has made it for that.",
+    tokensLead: "A token lets a script act as you. It cannot give anyone access, unless an owner has made it for that.",
     newToken: "New token",
     token: "Token",
     purpose: "What it is for",

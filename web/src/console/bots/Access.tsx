@@ -11,7 +11,7 @@ const t = localised(
     enabledHint: "A disabled bot takes no work in any room.",
     everyRoom: "In every room",
     roomsHint:
-      "For a channel or chat that is not listed, type its id, such as C012AB3CD. Whom a room's admins have added or removed stays so.",
+      "For a channel or chat that is not listed, type its id, such as C012AB3CD. A room whose admins have added or removed this bot keeps their choice.",
     anyone: "Anyone may ask it",
     owners: "Only owners and its creator may ask it",
     peopleHint: "For someone on Slack, Telegram or Discord who is not listed, type their id, such as U012AB3CD.",

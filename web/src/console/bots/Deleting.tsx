@@ -13,7 +13,7 @@ const t = localised(
   {
     title: (name: string) => `Delete ${name}?`,
     action: "Delete the bot",
-    hint: "Its versions, memory and workspace go with it, and it leaves every room. This cannot be undone.",
+    hint: "Its versions, memory and workspace are deleted too, and it leaves every room. This cannot be undone.",
     none: "No schedule names it.",
     stopping: "These schedules will stop:",
   },

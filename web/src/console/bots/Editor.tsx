@@ -22,13 +22,14 @@ const t = localised(
       "A version that you save here holds until this bot's own entry in the configuration next changes. " +
       "threadcrew apply then replaces it.",
     lent:
-      "It keeps to what its creator may use. If you give it a model, tool, skill or document, or open it to more " +
-      "people or approvers, all that it has becomes your grant, and no longer depends on its creator.",
-    granted: "What it has is an owner's grant, and no longer depends on its creator.",
+      "It can use only what its creator may. If you give it a model, tool, skill or document, or open it to more " +
+      "people or approvers, you grant it all that it has, whatever its creator may use from then on.",
+    granted: "An owner has granted what this bot uses, so that no longer depends on its creator's rights.",
     unsaved: "Unsaved changes",
     discard: "Discard",
     overtaken: "This bot was changed while you were editing",
-    overtakenHint: "Nothing that you typed is lost. The fields that you changed show your text, and the rest theirs.",
+    overtakenHint:
+      "Nothing that you typed is lost. The fields that you changed show your text, and the others the new version.",
     saveOver: (number: number) => `Save over version ${number}`,
   },
   {
@@ -38,7 +39,7 @@ const t = localised(
     unsaved: "有未保存的修改",
     discard: "放弃",
     overtaken: "在你编辑期间，此机器人已被修改",
-    overtakenHint: "你输入的内容没有丢失。你改过的字段显示你的内容，其余字段显示对方的。",
+    overtakenHint: "你输入的内容没有丢失。你改过的字段显示你的内容，其余字段显示新版本的内容。",
     saveOver: (number: number) => `保存并覆盖版本 ${number}`,
   },
 );

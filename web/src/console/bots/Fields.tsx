@@ -24,11 +24,11 @@ const t = localised(
     remembers: "Keep a long-term memory",
     remembersHint: "What it learns stays with the room that it learnt it in. Turning this off deletes nothing.",
     onHost: (host: string) => `It runs on the host ${host}, whose agent brings its own model and tools.`,
-    toolsHint: "It has none but those that are ticked. The configuration names the search provider and the servers.",
+    toolsHint: "It can use only the ticked tools. The configuration names the search provider and the servers.",
     skillsHint: "Instructions for one kind of job. It sees each description, and reads a skill when it needs it.",
     knowledgeHint: "Text documents that it can search and cite.",
     access: "Access",
-    accessHint: "A change here holds at once.",
+    accessHint: "A change here takes effect at once.",
     outsideHint: "With neither ticked it is private, and no peer learns of it.",
   },
   {

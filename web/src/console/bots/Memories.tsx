@@ -27,7 +27,7 @@ const WHOLE_ROOM = /^(shared|[a-z]+:[\w@.-]+(:[\w.-]+){1,2})$/;
 
 const t = localised(
   {
-    hint: "What it learns in a room stays there unless you share it. What is about a person is read only for them.",
+    hint: "What it learns in a room stays there unless you share it. A memory about a person is used only for their requests.",
     off: "Its memory is turned off, so it neither reads nor adds to these.",
     add: "Add a memory",
     edit: "Edit the memory",

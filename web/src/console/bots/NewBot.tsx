@@ -17,14 +17,14 @@ const UNNAMED = { ...BLANK, name: "" };
 
 const t = localised(
   {
-    hint: "It runs in Lambda, and threadcrew apply leaves it alone. You can also describe one to your concierge.",
+    hint: "It runs in Threadcrew itself, and threadcrew apply leaves it alone. You can also describe one to your concierge.",
     name: "Name",
     nameHint: "One word that says what it does, such as proofreader. People call it by this, and it cannot be changed.",
     create: "Create the bot",
     created: (name: string) => `@${name} is ready.`,
   },
   {
-    hint: "它在 Lambda 中运行，threadcrew apply 不会改动它。你也可以向管家描述想要的机器人。",
+    hint: "它在 Threadcrew 自身中运行，threadcrew apply 不会改动它。你也可以向管家描述想要的机器人。",
     name: "名称",
     nameHint: "一个说明其用途的词，例如“校对”。大家用它来呼叫机器人，之后不能更改。",
     create: "创建机器人",
