@@ -55,6 +55,6 @@ def test_continue_says_what_stands_in_the_way_and_leads_to_the_remedy(stack, vis
     call(page, "DELETE", f"/bots/{name}?id={bot['id']}&version={bot['version']}")
     button(page, "Continue").click()
     expect(page.locator(".console-note")).to_contain_text(f"there is no bot named @{name}")
-    expect(page.locator(".console-note")).to_contain_text("or stop the task and ask anew")
+    expect(page.locator(".console-note")).to_contain_text("or stop the task and ask again")
     expect(page.get_by_role("link", name="Open Bots")).to_be_visible()
     assert (page.get_by_text("The task goes on").count(), serious_findings(page)) == (0, [])

@@ -257,7 +257,7 @@ def test_stop_elsewhere_in_the_room_finds_it_and_only_its_author_or_an_owner_may
     assert "is stopped" in chat.texts(alices)[-1]
     chat.recover()
     status = reply(crew, chat, "status", "olivia", hold=RetryDeferred)
-    assert "kept until its platform answers" in status
+    assert "on hold until the chat platform answers" in status
     keep(crew, chat, f"stop {status.split('`')[1]}", "olivia")
     end()
     assert (crew.model.calls, chat.statuses(bobs)) == ([], ["stopped"])
@@ -318,7 +318,7 @@ def test_an_unknown_author_can_make_us_keep_only_so_much(crew, chat, outage):
     assert "longer than" in reply(crew, chat, "TOO-LONG " * 5000, hold=RetryDeferred)
     for number in range(MOST_DEFERRED):
         keep(crew, chat, f"number {number}")
-    assert "which is the limit" in reply(crew, chat, "TOO-MANY", hold=RetryDeferred)
+    assert "This one was not kept" in reply(crew, chat, "TOO-MANY", hold=RetryDeferred)
     assert (is_stored(crew, "TOO-LONG"), is_stored(crew, "TOO-MANY")) == (False, False)
     end()
     assert len(requests(crew)) == MOST_DEFERRED
@@ -328,7 +328,7 @@ def test_the_rate_limit_counts_it_once_and_an_unknown_author_is_told_of_it_once(
     crew.configure(limits={"requests_per_author_per_minute": 2})
     outage()
     replies = [reply(crew, chat, "hello", room=f"C0ROOM{number}", hold=RetryDeferred) for number in range(5)]
-    assert [words and "rate limit" in words for words in replies] == [None, None, True, None, None]
+    assert [words and "too fast" in words for words in replies] == [None, None, True, None, None]
     chat.recover()
     crew.settle()
     assert len(requests(crew)) == 2

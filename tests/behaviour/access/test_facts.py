@@ -64,12 +64,12 @@ def test_an_authors_name_cannot_close_the_fence_either(crew, slack):
 
 def test_there_are_at_most_32_of_500_characters_and_all_can_be_listed(crew, chat):
     crew.configure(limits={"requests_per_author_per_minute": 100})
-    assert "501 characters, and a fact has at most 500" in reply(crew, chat, "remember " + "字" * 501)
+    assert "501 characters, and a fact can have at most 500" in reply(crew, chat, "remember " + "字" * 501)
     facts = [f"F{n:02}" + "字" * 497 for n in range(32)]
     for fact in facts:
         crew.deliver(chat, chat.say(f"remember {fact}"))
     crew.signals.clear()
-    assert "There are 32 facts" in reply(crew, chat, "remember one more")
+    assert "there are already 32 facts" in reply(crew, chat, "remember one more")
     assert shown(crew, chat) == facts
     for listed in (
         "".join(chat.texts(crew.tell(chat, "memories"))),
@@ -93,7 +93,7 @@ def test_two_facts_that_are_saved_at_once_are_both_kept_and_the_same_one_once(cr
 
 def test_a_fact_is_forgotten_only_by_number_and_by_its_author_or_an_owner(crew, chat):
     crew.tell(chat, f"remember {FACT}", "bob")
-    assert "Only a fact's author or an owner" in reply(crew, chat, "forget 1")
+    assert "Only the person who saved that fact, or an owner" in reply(crew, chat, "forget 1")
     for words in ("forget", "forget 0", "forget 2"):
         assert "a number that" in reply(crew, chat, words, "bob")
     assert "Forgotten" in reply(crew, chat, "forget #1", "olivia")

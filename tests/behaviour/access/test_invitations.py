@@ -33,7 +33,7 @@ def test_a_link_adds_a_group_and_makes_whoever_used_it_an_owner_there_only(crew,
 def test_an_invited_owner_cannot_add_a_bot_that_is_kept_to_other_rooms(crew, telegram, invite):
     crew.configure(bots=BOTS | {"lawyer": {"rooms": [GROUP]}})
     invite()
-    assert "is kept to other rooms" in reply(crew, telegram, "bots add lawyer", "carol", room=NEW_GROUP)
+    assert "is limited to other rooms" in reply(crew, telegram, "bots add lawyer", "carol", room=NEW_GROUP)
     assert "no bot named" in reply(crew, telegram, "@lawyer hello", "carol", room=NEW_GROUP)
     crew.tell(telegram, "bots add lawyer", "olivia", room=NEW_GROUP)
     assert reply(crew, telegram, "@lawyer hello", "carol", room=NEW_GROUP) == "lawyer answers: hello"
@@ -108,7 +108,7 @@ def test_an_invited_chat_outlasts_a_new_configuration_and_becoming_a_supergroup(
 
 def test_an_installation_with_no_bot_but_the_concierge_says_so_when_it_is_linked(crew, invite):
     crew.configure(bots={"writer": {"rooms": [GROUP]}, "editor": {"enabled": False}})
-    assert "No bot of the crew can work for you here" in invite()
+    assert "There is no other bot that you can use here" in invite()
 
 
 def test_a_chat_that_could_come_back_after_a_revoked_token_can_be_removed(crew, telegram, invite, terminal):
@@ -134,4 +134,4 @@ def test_a_configured_chat_is_answered_after_a_kick_and_a_return_that_we_hear_of
 def test_installing_the_configured_workspace_again_opens_no_bot_that_is_kept_to_other_rooms(crew, oauth, install):
     crew.configure(bots={"lawyer": {"rooms": ["C0LEGAL"]}})
     install(TEAM, "carol")
-    assert "is kept to other rooms" in reply(crew, oauth, "bots add lawyer", "carol")
+    assert "is limited to other rooms" in reply(crew, oauth, "bots add lawyer", "carol")

@@ -118,7 +118,7 @@ def test_a_configured_chat_comes_back_with_the_bot_and_an_invited_one_needs_a_ne
     telegram.left.clear()
     crew.clock.now += 5
     assert reply(crew, telegram, "hello") == "concierge answers: hello"
-    assert "not bound to this workspace or chat" in reply(crew, telegram, "@coder work")
+    assert "not allowed to work for this workspace" in reply(crew, telegram, "@coder work")
     assert "is not linked" in reply(crew, telegram, "hello", room=NEW_GROUP)
 
 
@@ -157,7 +157,7 @@ def test_an_unlink_takes_back_an_open_approval_and_what_a_host_was_granted(crew,
     terminal(f"installations remove {INVITED}")
     assert (asked.buttons, host.is_connected, crew.sockets.connect(ticket)) == ({}, False, None)
     invite()
-    assert "not bound to this workspace or chat" in reply(crew, telegram, "@coder work", room=NEW_GROUP)
+    assert "not allowed to work for this workspace" in reply(crew, telegram, "@coder work", room=NEW_GROUP)
 
 
 def test_what_the_configuration_links_is_unlinked_only_there(crew, chat, terminal):

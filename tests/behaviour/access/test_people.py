@@ -13,7 +13,7 @@ from threadcrew.accounts import members
 from threadcrew.domain.task.effects import Dispatch, Evict
 
 ANSWER = "concierge answers: hello"
-JOINED = "are now one person"
+JOINED = "now count as one person"
 SPENT = "That code is wrong, used or expired. Please get a new one."
 REMOVED = "Your access to Threadcrew has been removed. An owner can give it back."
 
@@ -35,12 +35,15 @@ def signs_in(crew, token=web_fake.TOKEN):
 
 def test_a_linked_identity_counts_in_a_bots_rule_until_it_is_unlinked(crew, slack, telegram, terminal, code):
     crew.configure(bots=BOTS | {"writer": {"people": ["U0ALICE"]}})
-    assert "You and Alice (slack:U0ALICE) are now one person" in reply(crew, telegram, code())
+    assert "You and Alice (slack:U0ALICE) now count as one person" in reply(crew, telegram, code())
     assert reply(crew, telegram, "@writer hi") == "writer answers: hi"
     assert terminal.rows("people")["slack:U0ALICE"]["linked"] == ["telegram:111"]
     crew.tell(slack, "unlink me")
     assert "you may not use @writer" in reply(crew, telegram, "@writer hi")
-    assert reply(crew, telegram, "取消我的关联") == "This identity is linked to no other."
+    assert (
+        reply(crew, telegram, "取消我的关联")
+        == "There is nothing to unlink: your account here is not linked to any other."
+    )
 
 
 def test_a_linked_identity_answers_as_an_approver_and_is_no_owner(crew, telegram, host, code):
@@ -75,14 +78,14 @@ def test_guessing_meets_the_rate_limit_even_with_the_right_code(crew, telegram, 
     crew.configure(limits={"requests_per_author_per_minute": 3})
     right = code()
     assert [reply(crew, telegram, f"link {n:024x}", "bob") for n in range(3)] == [SPENT] * 3
-    assert "rate limit of 3" in reply(crew, telegram, right, "bob")
+    assert "the limit is 3 a minute" in reply(crew, telegram, right, "bob")
     assert crew.store.people.get("slack:U0ALICE").linked == ()
 
 
 def test_a_person_has_one_identity_on_each_platform(crew, slack, telegram, web, code):
     crew.tell(telegram, code())
     for chat, author in ((slack, "alice"), (slack, "bob"), (telegram, "bob")):
-        assert "one identity on each platform" in reply(crew, chat, code(), author)
+        assert "only one account on each platform" in reply(crew, chat, code(), author)
     crew.tell(slack, accounts_code(crew))
     assert crew.store.people.get("telegram:111").linked == ("slack:U0ALICE", "web:alice")
 
@@ -102,7 +105,7 @@ def test_removal_ends_a_persons_access_and_tasks_and_nobody_elses(crew, chat, te
     bobs = crew.tell(chat, "@writer his", "bob", running, hold=Dispatch)
     terminal(f"people remove {identity(chat, 'alice')}")
     assert [crew.task(said).state for said in (proposed, running, bobs)] == ["stopped", "stopped", "done"]
-    assert (plan.buttons, "its author no longer has access" in " ".join(chat.texts(proposed))) == ({}, True)
+    assert (plan.buttons, "who asked for it no longer has access" in " ".join(chat.texts(proposed))) == ({}, True)
     assert (reply(crew, chat, "hello"), chat.showing("answers: hers")) == (REMOVED, [])
     terminal(f"people add {identity(chat, 'alice')}")
     crew.wait(100)
@@ -115,7 +118,7 @@ def test_removal_takes_back_an_open_approval(crew, chat, terminal, host):
     asked, (step,) = question(chat, said), host.held
     approve = asked.buttons["Approve"]
     terminal(f"people remove {identity(chat, 'alice')}")
-    assert (asked.buttons, "No longer asked" in asked.text, step.cancelled) == ({}, True, True)
+    assert (asked.buttons, "no longer needed" in asked.text, step.cancelled) == ({}, True, True)
     crew.press(chat, asked, "", "olivia", value=approve)
     assert step.verdicts == {}
 

@@ -58,7 +58,7 @@ def test_adding_a_bot_opens_one_room_to_it_and_lifts_no_other_rule(crew, chat, o
     assert reply(crew, chat, "@writer hi") == ANSWER
     assert "you may not use" in reply(crew, chat, "@writer hi", "bob")
     assert "no bot named" in reply(crew, chat, "@writer hi", room=OTHER_ROOM[chat.name])
-    assert all("disabled in the configuration" in owner(f"bots {verb} poet") for verb in ("add", "enable"))
+    assert all("disabled for all rooms" in owner(f"bots {verb} poet") for verb in ("add", "enable"))
     assert "no bot named @writter. Closest: @writer" in owner("bots add writter")
 
 
@@ -71,7 +71,7 @@ def test_a_room_with_no_usable_bot_says_so_and_its_owner_can_mend_that(crew, cha
         assert "There is no bot that you can use here" in reply(crew, chat, words)
     assert not crew.model.calls
     owner("bots enable writer")
-    assert "Closest: @writer" in reply(crew, chat, "hello")
+    assert "You can ask @writer" in reply(crew, chat, "hello")
     assert reply(crew, chat, "@writer hi") == ANSWER
 
 
@@ -88,7 +88,7 @@ def test_a_task_room_has_the_bots_of_its_plan_whatever_an_owner_says_there(crew,
     will_plan(crew.model, planned("researcher", "writer", place="room"))
     crew.press(chat, question(chat, crew.tell(chat, "a report")), "Run")
     inside = Said("", *chat.rooms, {})
-    assert "has the bots of its plan" in owner("bots add editor", after=inside)
+    assert "has only the bots of its plan" in owner("bots add editor", after=inside)
     assert "no bot named @editor here" in reply(crew, chat, "@editor hi", after=inside)
 
 

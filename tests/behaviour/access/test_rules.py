@@ -112,7 +112,9 @@ def test_an_owner_who_changes_or_confirms_a_plan_lends_it_no_bot_of_theirs(crew,
     crew.model.queue("concierge", Use("answer_question", task=crew.task(said).id, answer="change"))
     crew.model.queue("planner", planned("lawyer", "editor"), planned("lawyer", "editor"))
     crew.tell(chat, "let the lawyer begin", "olivia", said, quoting=plan)
-    assert chat.showing(f"could not be changed: the planner twice gave a plan that cannot run ({FORBIDDEN})")
+    assert chat.showing(
+        f"could not be changed: the planner could not make a plan that can run, in two tries ({FORBIDDEN})"
+    )
     assert "lawyer" not in crew.model.bots
 
 

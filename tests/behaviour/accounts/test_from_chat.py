@@ -119,7 +119,7 @@ def test_a_guest_or_an_outsider_gets_a_link_only_to_an_account_that_they_have(cr
 def test_an_account_is_no_way_to_a_host_that_does_not_work_for_ones_installation(crew, slack, host):
     alice = browser(crew, link(crew, slack))
     crew.hosts.set_bound("laptop", INSTALLATION["slack"], bound=False)
-    assert "an owner has to invite you" in ask(crew, slack, "bob")
+    assert "machine that this workspace or chat may not use" in ask(crew, slack, "bob")
     assert browser(crew, link(crew, slack)).me == alice.me
     assert browser(crew, link(crew, slack, "olivia")).me["owner"]
 

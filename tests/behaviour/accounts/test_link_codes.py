@@ -11,7 +11,7 @@ from tests.behaviour.accounts.test_from_chat import ask, tell
 from threadcrew import platforms
 from threadcrew.domain.task.effects import RetryDeferred
 
-JOINED = "are now one person"
+JOINED = "now count as one person"
 
 
 def code_in(words):

@@ -243,5 +243,5 @@ def test_signing_out_everywhere_leaves_a_thief_no_way_back_through_another_platf
 
 def test_nobody_gets_an_account_by_talking_its_holder_into_using_a_code(crew, owner, slack):
     say(owner, "owner", re.search(r"link \w{24}", native(crew, slack, "link", "bob"))[0])
-    assert "whoever made that code" in owner.do("GET", "/rooms/owner/messages")["messages"][0]["text"]
+    assert "whoever made it would get" in owner.do("GET", "/rooms/owner/messages")["messages"][0]["text"]
     assert browser(crew, link_from(crew, slack, "bob")).me["owner"] is False

@@ -23,7 +23,7 @@ def test_a_task_that_was_cut_off_says_by_what(crew, owner, paused):
     said = paused("bob")
     owner.call("DELETE", "/people/slack:U0BOB")
     crew.wait(100)
-    assert story(owner, crew, said)["task"]["reason"] == "its author no longer has access"
+    assert story(owner, crew, said)["task"]["reason"] == "the person who asked for it no longer has access"
 
 
 def test_a_failed_report_is_told_from_one_that_took_a_second_attempt(crew, slack, owner):

@@ -43,7 +43,7 @@ def test_a_reply_goes_to_the_bot_that_it_quotes(crew, chat):
 @pytest.mark.parametrize("text", ["@wirter a poem", "@researcher @wirter a poem"])
 def test_an_unknown_bot_is_refused_with_the_closest_names_and_nobody_stands_in(crew, chat, text):
     (refusal,) = chat.texts(crew.tell(chat, text))
-    assert refusal.startswith("That cannot start: there is no bot named @wirter here. Closest: @writer, ")
+    assert refusal.startswith("That cannot start: there is no bot named @wirter here. You can ask @writer, ")
     assert not crew.model.calls
 
 
@@ -52,7 +52,7 @@ def test_a_disabled_bot_is_refused_by_name_and_as_a_follow_up(crew, chat):
     crew.configure(bots=BOTS | {"writer": {"enabled": False}})
     for text in ("@writer again", "again"):
         crew.tell(chat, text, after=root)
-        assert chat.posts[-1].text.startswith("That cannot start: @writer is disabled. Closest: ")
+        assert chat.posts[-1].text.startswith("That cannot start: @writer is disabled. You can ask ")
         assert chat.posts[-1].text.count("@writer") == 1
     assert len(crew.model.calls) == 1
 
@@ -61,7 +61,7 @@ def test_a_bot_that_lists_rooms_is_unknown_in_the_others(crew, slack):
     crew.configure(bots={"payroll": {"rooms": ["C0FINANCE"]}})
     assert slack.texts(crew.tell(slack, "@payroll hi", room="C0FINANCE")) == ["payroll answers: hi"]
     assert slack.texts(crew.tell(slack, "@payroll hi")) == [
-        "That cannot start: there is no bot named @payroll here. Closest: @concierge."
+        "That cannot start: there is no bot named @payroll here. You can ask @concierge."
     ]
 
 
@@ -83,4 +83,6 @@ def test_punctuation_after_our_mention_changes_nothing(crew, chat, mark):
 
 
 def test_a_chain_has_a_longest_length(crew, web):
-    assert web.texts(crew.tell(web, "@writer " * 21 + "go")) == ["A chain can have at most 20 steps."]
+    assert web.texts(crew.tell(web, "@writer " * 21 + "go")) == [
+        "You can name at most 20 bots in one request. Please split it up."
+    ]

@@ -37,7 +37,9 @@ def test_with_no_settings_one_person_may_use_25_dollars_a_day_and_all_100_a_mont
     crew.wait(60)
     assert len(crew.model.calls) == 3, "neither a new day nor another change begins an old task"
     crew.tell(slack, "continue", after=second)
-    assert "month's cap of $100.00" in last(slack, crew.tell(slack, "hello", "olivia"))
+    assert "month's spending on models has reached the cap of $100.00" in last(
+        slack, crew.tell(slack, "hello", "olivia")
+    )
     assert spent(crew).dollars == 100
 
 

@@ -11,7 +11,7 @@ from threadcrew.domain.task.effects import Dispatch, Wake
 CHAIN = "@researcher @writer @editor the report"
 FAILURES = {
     "empty": (" \n", "answer was empty"),
-    "protocol": ("<think>hm</think>NO_REPLY", "only internal protocol"),
+    "protocol": ("<think>hm</think>NO_REPLY", "only its reasoning or other markup"),
     "provider": (BROKEN, "status 409 (scripted failure)"),
     "huge": ("x" * 200_001, "longer than 200,000 characters"),
 }
@@ -91,7 +91,7 @@ def test_a_bot_that_is_disabled_in_mid_chain_pauses_it_and_nobody_stands_in(crew
     crew.configure(bots=BOTS | {"writer": {"enabled": False}})
     crew.wait(10)
     assert crew.model.bots == ["researcher"]
-    assert "permission was refused (@writer is disabled)" in web.texts(said)[-1]
+    assert "cannot be used for this (@writer is disabled)" in web.texts(said)[-1]
 
 
 def test_a_model_that_outlasts_lambda_is_given_up_on_in_time(crew, web):
@@ -109,7 +109,7 @@ def test_a_model_that_outlasts_lambda_is_given_up_on_in_time(crew, web):
 def test_a_fault_of_our_own_is_reported_too(crew, web):
     crew.configure(limits={"step_attempts": 1})
     del crew.secrets["MODEL_KEYS"]
-    assert "Threadcrew itself failed (KeyError)" in web.texts(crew.tell(web, "hello"))[0]
+    assert "Threadcrew had an internal error (KeyError)" in web.texts(crew.tell(web, "hello"))[0]
 
 
 def test_without_progress_three_reminders_come_and_then_a_pause(crew, web):

@@ -156,7 +156,7 @@ def test_a_host_that_leaves_with_a_request_open_does_not_deny_it_in_its_users_na
     said = stack.tell(stack.slack, "@coder ask touch one")
     post = until(lambda: question(stack.slack, said))
     machine.stop()
-    until(lambda: "No longer asked" in post.text)
+    until(lambda: "no longer needed" in post.text)
 
 
 def test_a_model_server_is_sent_its_contexts_turns_and_is_asked_again_when_it_fails(stack, machine, answer):

@@ -21,7 +21,7 @@ WAIT = "do echo $$ > shell; echo ran >> runs; until [ -e go ]; do sleep 0.05; do
 @pytest.mark.parametrize("launch", [executed])
 def test_from_pairing_to_removal(stack, machine, answer):
     said = stack.tell(stack.slack, f"@coder do echo hello {slack.TOKEN}")
-    until(lambda: "laptop, which is away" in "".join(stack.slack.texts(said)))
+    until(lambda: "laptop, which is offline" in "".join(stack.slack.texts(said)))
     assert machine.status()["state"] == "not running"
     machine.start()
     assert answer(said).startswith("hello")

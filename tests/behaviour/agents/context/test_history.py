@@ -105,7 +105,7 @@ def test_a_thread_that_cannot_be_read_is_named_in_the_answer_and_read_next_time(
     said = crew.tell(chat, "what was decided?", after=talk(2))
     crew.tell(chat, "again?", after=said)
     assert [seen(call) for call in crew.model.calls] == [[], [0, 1]]
-    assert ["did not give the earlier messages" in text for text in chat.texts(said)] == [True, False]
+    assert ["earlier messages could not be fetched" in text for text in chat.texts(said)] == [True, False]
 
 
 def test_a_mention_under_a_message_with_a_file_reads_that_file(crew, slack):

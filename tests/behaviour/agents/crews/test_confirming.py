@@ -174,7 +174,7 @@ def test_the_bots_are_checked_again_before_every_step(crew, chat, run):
     said = run(hold=Wake)
     crew.configure(bots=BOTS | {"writer": {"rooms": ["elsewhere"]}})
     crew.settle()
-    assert "permission was refused" in chat.texts(said)[-1]
+    assert "cannot be used for this" in chat.texts(said)[-1]
     assert "writer" not in crew.model.bots
 
 

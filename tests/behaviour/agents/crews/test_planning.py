@@ -6,12 +6,12 @@ from threadcrew.domain.task.effects import Dispatch
 from threadcrew.prompts.fences import wire_size
 
 BROKEN = {
-    "prose": ("I would use the writer.", "required form"),
-    "wrong shape": (Use("planned", kind="crew", steps="writer"), "required form"),
+    "prose": ("I would use the writer.", "a form that Threadcrew cannot use"),
+    "wrong shape": (Use("planned", kind="crew", steps="writer"), "a form that Threadcrew cannot use"),
     "no steps": (planned(), "no steps"),
     "unknown bot": (planned("writer", "poet"), "no bot named @poet"),
     "built-in bot": (planned("planner"), "no bot named @planner"),
-    "no question": (planned(kind="question"), "decided nothing"),
+    "no question": (planned(kind="question"), "nothing to act on"),
 }
 
 

@@ -56,14 +56,14 @@ def test_a_result_that_does_not_do_its_duty_goes_back_to_its_bot_with_the_reason
 def test_a_bot_that_never_does_its_duty_pauses_the_task_with_the_reason(crew, chat, run):
     crew.model.queue("checker", *[Use("verdict", finding="refusal", reason="It declines.")] * 3)
     said = run()
-    assert "did not do its duty (It declines.)" in chat.texts(said)[-1]
-    assert "paused, because researcher gave no usable result" in status_post(chat).text
+    assert "does not do what the step asked for (It declines.)" in chat.texts(said)[-1]
+    assert "paused, because researcher could not finish" in status_post(chat).text
 
 
 def test_a_check_that_fails_costs_no_result_and_the_result_says_so(crew, chat, run):
     crew.model.queue("checker", BROKEN, "no verdict")
     said = run()
-    unchecked = [text for text in chat.texts(said) if "could not be checked" in text]
+    unchecked = [text for text in chat.texts(said) if "could not be reviewed" in text]
     assert (crew.task(said).state, ["answers:" in text for text in unchecked]) == ("done", [True, True])
 
 

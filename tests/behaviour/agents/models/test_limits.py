@@ -10,7 +10,7 @@ from tests.fakes.models import CutOff, Slowly, Use
 from tests.fakes.providers.chat import streamed
 from tests.simulation import BOTS, MODEL
 
-CUT, SHORTENED = "left out to fit your context", "was shortened to fit"
+CUT, SHORTENED = "left out to fit your context", "material was shortened"
 
 
 @pytest.fixture

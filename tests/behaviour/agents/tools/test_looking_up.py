@@ -115,7 +115,7 @@ def test_past_a_limit_the_model_is_told_to_answer(crew, search, ask, limits):
 def test_a_model_that_will_not_stop_calling_is_paused_with_the_reason(crew, search, ask):
     crew.configure(limits={"step_tool_calls": 2})
     crew.model.reply = SEARCH
-    assert "kept calling tools" in ask()[0].text
+    assert "still calling tools" in ask()[0].text
     assert (len(search.queries), len(crew.model.calls)) == (2, 4)
 
 

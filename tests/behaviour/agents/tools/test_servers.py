@@ -165,7 +165,7 @@ def test_a_stop_withdraws_the_request(crew, chat, tracker, ask):
     button = post.buttons["Approve"]
     crew.tell(chat, "stop", after=said)
     crew.press(chat, post, "", value=button)
-    assert ("No longer asked" in post.text, tracker.closed, crew.unfinished()) == (True, [], [])
+    assert ("no longer needed" in post.text, tracker.closed, crew.unfinished()) == (True, [], [])
 
 
 def test_a_stop_after_the_claim_comes_before_the_call(crew, chat, tracker, ask):

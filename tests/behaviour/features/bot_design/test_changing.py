@@ -104,7 +104,7 @@ def test_a_change_lasts_until_the_bots_own_configuration_changes(crew, slack, re
         ([about("open", "editr")], "Closest: @editor"),
         (
             [about("open", "editor"), *[change("editor", instructions=[{"old": "x y", "new": ""}])[1]] * 2],
-            "did not fit",
+            "not in the instructions exactly once",
         ),
     ],
 )

@@ -47,7 +47,7 @@ def test_a_feature_whose_check_needs_a_browser_that_is_missing_is_unchecked(host
 
 def test_an_older_host_still_builds_and_is_not_said_to_prove_more_than_content(crew, chat, older, report, ask):
     _, post = ask(report()[0], contracted(features=FEATURES, checks=CHECKS))
-    assert all(each in words(post) for each in ("older host program", "ADDS (checked only for content)"))
+    assert all(each in words(post) for each in ("older Threadcrew", "ADDS (checked only for content)"))
     crew.press(chat, post, "Build")
     older.check()
     told = words(*chat.showing("SHA-256"))

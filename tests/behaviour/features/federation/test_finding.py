@@ -156,7 +156,7 @@ def test_whoever_owns_an_installation_only_by_an_invitation_may_neither_search_n
 
 def test_a_deployment_without_federation_says_so(crew, owner):
     crew.configure(federation=None)
-    assert "has no peers" in owner("bots search")
+    assert "not connected to any other deployment" in owner("bots search")
 
 
 def test_a_result_says_whether_this_person_can_call_it_in_this_room(network, crew, slack, owner):

@@ -134,7 +134,7 @@ def test_revoking_refuses_earlier_tickets_cuts_the_socket_and_pauses_the_work(cr
     assert not host.is_connected
     assert not crew.sockets.connect(ticket)
     assert "may already have acted" in slack.texts(running)[-1]
-    assert ("not paired" if revoke == "remove" else "not bound") in slack.texts(waiting)[-1]
+    assert ("not paired" if revoke == "remove" else "not allowed to work") in slack.texts(waiting)[-1]
     assert not slack.showing("TOO-LATE")
 
 
@@ -147,7 +147,7 @@ def test_unbinding_leaves_other_installations_their_work_and_lasts_until_it_is_u
     assert telegram.texts(kept) == ["THE-ANSWER"]
 
     said = crew.tell(slack, "@coder two")
-    assert ("is not bound" in slack.texts(said)[0], host.held) == (True, [])
+    assert ("is not allowed to work" in slack.texts(said)[0], host.held) == (True, [])
     crew.hosts.set_bound("laptop", WORKSPACE, bound=True)
     crew.tell(slack, "continue", after=said)
     assert "two" in host.held[0].work.request

@@ -125,7 +125,7 @@ def test_its_author_can_deny_publishing_and_cannot_approve_it(crew, slack, host,
     said = crew.tell(slack, "@coder work")
     host.ask("git push", "publish")
     crew.tell(slack, verdict, after=said)
-    assert ("Publishing is approved by an owner" in slack.texts(said)[-1], host.held[0].verdicts) == (True, {})
+    assert ("You cannot approve publishing" in slack.texts(said)[-1], host.held[0].verdicts) == (True, {})
     crew.tell(slack, "deny", after=said)
     assert host.held[0].verdicts == {1: False}
 
@@ -222,7 +222,7 @@ def test_a_request_loses_its_buttons_when_its_step_ends(crew, chat, host, asked,
     else:
         crew.hosts.remove("laptop")
         crew.settle()
-    assert ("No longer asked" in post.text, post.buttons) == (True, {})
+    assert ("no longer needed" in post.text, post.buttons) == (True, {})
 
 
 def test_an_interactive_tool_is_refused_in_words(crew, slack, host):

@@ -123,7 +123,7 @@ def test_a_result_that_is_sent_twice_is_posted_once(crew, slack, host):
 @pytest.mark.parametrize(
     ("how", "why"),
     [
-        ("vanishes", "became unavailable in mid-step"),
+        ("vanishes", "became unavailable in the middle of the step"),
         ("restarts", "was interrupted on the host"),
         ("restarts without its journal", "was interrupted on the host"),
         ("fails", "failed (out of disk)"),
@@ -157,7 +157,7 @@ def test_a_result_that_comes_after_the_pause_is_kept_for_continue(crew, slack, h
     crew.wait(300)
     host.finish()
     host.connect()
-    assert "Say `continue` to take the result" in slack.texts(said)[-1]
+    assert "Say `continue` to get the result" in slack.texts(said)[-1]
     crew.tell(slack, "continue", after=said)
     assert (len(host.taken), slack.texts(said)[-1]) == (1, "THE-ANSWER")
 
@@ -264,7 +264,7 @@ def test_a_host_that_cannot_cancel_says_so_on_a_stop(crew, slack, host):
 def test_a_bot_with_approvers_does_not_run_where_nothing_can_be_asked(crew, slack, configure, host):
     configure({"approvers": ["U0CAROL"]})
     host.capabilities = {"cancel": 1}
-    assert "cannot ask for approvals" in slack.texts(crew.tell(slack, "@coder work"))[0]
+    assert "its agent on laptop cannot ask for it" in slack.texts(crew.tell(slack, "@coder work"))[0]
     assert not host.taken
 
 

@@ -19,7 +19,9 @@ def actions(crew):
 
 def test_the_thread_is_told_at_once_and_the_wake_buffer_gets_only_a_reference(crew, platform, away):
     said = crew.tell(platform, "@coder work", hold=WakeHost)
-    assert platform.texts(said) == ["coder runs on laptop, which is away. This request waits for it for up to 10 min."]
+    assert platform.texts(said) == [
+        "coder runs on laptop, which is offline. This request waits for it for up to 10 min."
+    ]
     task = crew.task(said)
     assert crew.signals == [WakeHost("laptop", task.id, task.attempts)]
 
@@ -28,7 +30,7 @@ def test_a_host_that_only_seems_present_is_found_out_in_seconds(crew, slack, hos
     host.vanish()
     said = crew.tell(slack, "@coder work")
     crew.wait(11)
-    assert "which is away" in slack.texts(said)[0]
+    assert "which is offline" in slack.texts(said)[0]
 
 
 def test_a_host_that_connects_within_the_window_gets_its_work_once_and_in_order(crew, slack, away):
@@ -51,7 +53,7 @@ def test_after_the_window_the_task_pauses_and_continue_sends_it_again(crew, slac
     crew.wait(590)
     assert not slack.showing("is paused")
     crew.wait(80)
-    assert "did not connect in time. Nothing has run" in slack.texts(said)[-1]
+    assert "did not connect in time. This step has not run" in slack.texts(said)[-1]
     away.connect()
     assert not away.taken
 

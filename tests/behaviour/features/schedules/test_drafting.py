@@ -50,14 +50,14 @@ def test_the_drafter_knows_the_date_the_zone_and_only_the_bots_that_the_author_m
         (scheduled("0 25 * * *"), "Bad hour"),
         (scheduled("*/5 * * * *"), "at least 15 minutes apart"),
         (scheduled("0 9 */20 2 1#5"), "would never run"),
-        (scheduled(time_zone="../Mars"), "not the name of a time zone"),
-        (scheduled(time_zone="Europe"), "not the name of a time zone"),
-        (scheduled(time_zone="a/" * 400 + "b"), "not the name of a time zone"),
+        (scheduled(time_zone="../Mars"), "is not a time zone"),
+        (scheduled(time_zone="Europe"), "is not a time zone"),
+        (scheduled(time_zone="a/" * 400 + "b"), "is not a time zone"),
         (scheduled(request=" "), "needs 1 to 1,500 characters"),
         (scheduled(bots=["nobody"]), "no bot named @nobody"),
         (scheduled(request="@nobody sum up"), "no bot named @nobody"),
-        (Use("scheduled", kind="weekly"), "required form"),
-        (Use("scheduled", kind="question"), "decided nothing"),
+        (Use("scheduled", kind="weekly"), "a form that Threadcrew cannot use"),
+        (Use("scheduled", kind="question"), "nothing to act on"),
     ],
 )
 def test_a_faulty_draft_is_sent_back_once_and_then_refused_with_the_reason(crew, web, draft, faulty, told):
@@ -104,7 +104,7 @@ def test_a_change_keeps_the_zone_and_voids_the_earlier_buttons(crew, web, draft)
 
 def test_a_job_for_one_time_is_declined(web, draft):
     said, _ = draft(web, Use("scheduled", kind="other"))
-    assert "not only once" in web.texts(said)[-1]
+    assert "not one that runs once" in web.texts(said)[-1]
 
 
 def test_only_its_author_or_an_owner_confirms_it_and_it_stays_the_authors(crew, slack, draft):

@@ -75,7 +75,7 @@ def test_the_monthly_cap_holds_for_a_run(crew, web, make, sweep_at):
     asked = len(crew.model.calls)
     days(crew, sweep_at, 15)
     assert len(crew.model.calls) == asked
-    assert "this month's cap" in web.posts[-1].text
+    assert "has reached the cap" in web.posts[-1].text
 
 
 def test_a_run_has_the_roles_that_its_author_has_by_then(crew, discord, make, sweep_at):

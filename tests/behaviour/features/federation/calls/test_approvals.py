@@ -96,7 +96,7 @@ def test_the_caller_stays_patient_until_an_approval_expires(network, globex, cha
 def test_a_stop_withdraws_the_approval(network, desk, ask, asks):
     olga = desk("olga", owner=True)
     ask("stop", after=asks())
-    assert (open_posts(olga), olga.posts[0].text.endswith("No longer asked.")) == ([], True)
+    assert (open_posts(olga), olga.posts[0].text.endswith("no longer needed.")) == ([], True)
 
 
 def test_an_agent_on_a_host_asks_the_same_people(network, globex, chat, desk, away, ask):

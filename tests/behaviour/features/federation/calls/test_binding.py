@@ -47,7 +47,7 @@ def test_the_command_that_doctor_gives_lets_a_host_take_a_peers_calls(network, g
     network.settle()
     assert (said_last(chat, said).endswith("THE-CODE"), warnings(stack)) == (True, [])
     run("hosts unbind laptop peer:acme")
-    assert "does not take our calls" in said_last(chat, ask())
+    assert "does not take requests from here" in said_last(chat, ask())
 
 
 @pytest.mark.parametrize(

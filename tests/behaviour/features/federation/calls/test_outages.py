@@ -113,7 +113,7 @@ def test_no_peer_keeps_a_step_for_ever_and_continue_takes_up_the_same_run(networ
     for _ in range(7):
         away.progress()
         network.wait(40)
-    assert "in the time that a call may take" in said_last(chat, said)
+    assert "within the time limit" in said_last(chat, said)
     ask("continue", after=said)
     away.finish("THE-CODE")
     network.settle()
@@ -125,7 +125,7 @@ def test_a_peer_that_falls_silent_is_told_from_one_that_never_answered(network, 
     network.wait(310)
     network.stop("globex")
     network.wait(700)
-    assert "globex fell silent" in said_last(chat, said)
+    assert "globex stopped answering" in said_last(chat, said)
 
 
 def test_continue_fetches_a_result_that_was_lost(network, acme, globex, chat, ask):

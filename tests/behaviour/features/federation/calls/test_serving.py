@@ -208,7 +208,7 @@ def test_a_peer_spends_no_more_than_its_monthly_limit(network, acme, globex, cha
     globex.price = 0.25
     globex.configure(federation={"name": "globex", "peers": {"acme": limit}})
     first, _, third = ask(), ask(), ask()
-    assert "used up what globex spends on our calls in a month" in said_last(chat, third)
+    assert "this month's allowance at globex is used up" in said_last(chat, third)
     month = month_of(network.clock())
     assert (len(globex.model.calls), globex.store.usage.of_peer("acme", month).dollars) == (2, 0.5)
     assert (globex.store.usage.of_peer("acm", month).calls, acme.store.usage.of_month(month).dollars) == (0, 0)
@@ -221,13 +221,13 @@ def test_a_peer_spends_no_more_than_its_monthly_limit(network, acme, globex, cha
 def test_the_limit_also_ends_a_call_between_its_attempts(globex, chat, ask):
     globex.configure(federation={"name": "globex", "limits": {"monthly_tokens": 100}})
     globex.model.queue("coder", "")
-    assert ("used up what globex spends" in said_last(chat, ask()), len(globex.model.calls)) == (True, 1)
+    assert ("allowance at globex is used up" in said_last(chat, ask()), len(globex.model.calls)) == (True, 1)
 
 
 def test_a_bot_on_a_host_works_once_the_host_is_bound_to_the_peer(network, globex, chat, away, ask):
     globex.hosts.set_bound("laptop", "peer:acme", bound=False)
     said = ask()
-    assert "does not take our calls" in said_last(chat, said)
+    assert "does not take requests from here" in said_last(chat, said)
     globex.hosts.set_bound("laptop", "peer:acme", bound=True)
     away.connect()
     ask("continue", after=said)
@@ -291,7 +291,9 @@ def test_a_stop_at_home_just_after_the_host_has_failed_says_that_it_may_have_act
 def test_a_host_that_fails_or_stays_away_is_not_named(network, chat, away, ask):
     said = ask()
     network.wait(700)
-    assert "the host of coder.globex at globex is unavailable, or does not take our calls. Say" in said_last(chat, said)
+    assert "runs coder.globex at globex is unavailable, or does not take requests from here. Say" in said_last(
+        chat, said
+    )
     away.connect()
     ask("continue", after=said)
     away.finish("", error="no /srv/secret")
@@ -316,7 +318,7 @@ def test_removing_a_peer_pauses_our_calls_to_it(network, chat, ask, by):
     membership.remove(network.crews[by].deployment, "globex")
     network.settle(hold=Dispatch)
     ask("continue", after=said)
-    assert [len(chat.showing(f"{how}: globex is no longer a peer")) for how in ("paused", "cannot go on")] == [1, 1]
+    assert [len(chat.showing(f"{how}: globex is no longer connected")) for how in ("paused", "cannot go on")] == [1, 1]
 
 
 def test_when_its_author_loses_access_the_call_is_stopped_at_home(network, acme, globex, ask):

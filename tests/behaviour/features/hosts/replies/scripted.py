@@ -8,8 +8,8 @@ from tests.fakes.server import Response
 ANSWER = "The ferry leaves at noon."
 MENTION = "Wait. The template has to end in </think> and it does not."
 CUT = "The answer ends here, because it reached the model's token limit."
-WITHHELD = "may be the model's reasoning"
-SHORTENED = "Some of the material was shortened to fit the model's context."
+WITHHELD = "looks like the model's private reasoning"
+SHORTENED = "The model cannot read this much at once, so some of the material was shortened."
 
 
 def stream(*deltas, finish="stop", last="[DONE]"):
