@@ -1,1 +1,1 @@
-"""Listeners: they dial out to a platform, feed the ingress, and acknowledge only what it has stored."""
+"""Listeners fetch a platform's events over an outbound connection, and acknowledge them once the ingress has them."""

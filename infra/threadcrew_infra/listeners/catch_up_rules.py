@@ -1,7 +1,7 @@
-"""The rules for reading what was said while no listener ran, on a platform that does not send it again.
+"""Catching up on messages that were sent while no listener ran, on a platform that does not redeliver them.
 
-The stack keeps each app's last checkpoint. After a gap, a listener passes on what was said since then, and stores no
-checkpoint before it has.
+The stack stores each app's last checkpoint. After a gap, a listener forwards what was said since then, and stores no
+new checkpoint until it has.
 """
 
 import asyncio
@@ -16,10 +16,10 @@ ANSWERED = (Status.DONE, Status.FAILED, Status.STOPPED)
 
 _LOOKS_BACK_S = 7 * 24 * 3600
 _OVERLAP_S = 60
-"""The platform's clock and ours may differ, and an event may be on its way. The ingress drops what it has already."""
+"""Allows for clock skew and events in flight. The ingress drops duplicates."""
 
 Backlog = Callable[[], Awaitable[bool]]
-"""Passes on what was missed, and returns whether that was all. The next call goes on with the rest."""
+"""Forwards missed messages, and returns whether it has finished. The next call resumes."""
 
 log = logging.getLogger(__name__)
 
@@ -34,22 +34,22 @@ class CatchUp:
         self._held = 0.0
         self._has_checkpoint = asyncio.Event()
 
-    def after_gap(self, heard_until: float, now: float) -> None:
-        """`heard_until` is the stored checkpoint. An app's first listener has none, and has missed nothing before."""
-        heard_until, self._began_at = heard_until or self._began_at, self._began_at or now
-        since = max(heard_until - _OVERLAP_S, now - _LOOKS_BACK_S)
-        self._backlog = self._backlog_since(since) if heard_until else None
-        if 0 < heard_until < since:
+    def after_gap(self, checkpoint: float, now: float) -> None:
+        """Begin catching up from the stored checkpoint. That is 0 for an app's first listener, which skips the past."""
+        checkpoint, self._began_at = checkpoint or self._began_at, self._began_at or now
+        since = max(checkpoint - _OVERLAP_S, now - _LOOKS_BACK_S)
+        self._backlog = self._backlog_since(since) if checkpoint else None
+        if 0 < checkpoint < since:
             log.error("Events are lost, because nothing listened to %s for over a week.", self._title)
 
     def reach(self, checkpoint: float) -> None:
-        """The live events up to this time are stored. It counts only once `after_gap` has said what was missed."""
+        """Note that live events up to this time are stored. Ignored until `after_gap` has been called."""
         if self._began_at:
             self._held = checkpoint
             self._has_checkpoint.set()
 
     async def run(self) -> None:
-        """Runs beside the live events, so as not to hold them up. What fails is tried again at the next checkpoint."""
+        """Catch up and store checkpoints, without blocking live events. A failure is retried at the next checkpoint."""
         while await self._has_checkpoint.wait():
             self._has_checkpoint.clear()
             if (backlog := self._backlog) and await backlog() and backlog is self._backlog:

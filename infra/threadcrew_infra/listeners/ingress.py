@@ -15,8 +15,8 @@ class Ingress:
     def __init__(self, http: httpx.AsyncClient) -> None:
         self._http = http
 
-    async def offer(self, path: str, headers: Mapping[str, str], body: bytes) -> bytes | None:
-        """Its reply, if it has stored the event or never will."""
+    async def post(self, path: str, headers: Mapping[str, str], body: bytes) -> bytes | None:
+        """Post an event once. Return the reply if it is stored or never can be, and None if it should be retried."""
         try:
             response = await self._http.post(
                 path, headers={"content-type": "application/json", **headers}, content=body
@@ -33,9 +33,9 @@ class Ingress:
         return None
 
     async def insist(self, path: str, sign: Callable[[bytes], Mapping[str, str]], body: bytes) -> bytes:
-        """Offers it until there is a reply. A signature has a time in it, so each try gets its own."""
+        """Post an event until there is a reply, with backoff. Each try is signed anew, since signatures expire."""
         pause_s = FIRST_PAUSE_S
-        while (reply := await self.offer(path, sign(body), body)) is None:
+        while (reply := await self.post(path, sign(body), body)) is None:
             await asyncio.sleep(pause_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
         return reply

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 class Spool:
-    """Events on the disk, oldest first, from when they are heard until the ingress has them."""
+    """A durable queue of the events that have been received, and that the ingress has not yet stored."""
 
     def __init__(self, path: Path, most: int = MOST_EVENTS) -> None:
         path.touch(mode=0o600)
@@ -29,12 +29,12 @@ class Spool:
         self._most = most
         self._has_news = asyncio.Event()
         self._unwritten = deque[str]()
-        """The newest events, while the disk takes none."""
+        """The newest events, kept in memory while the disk refuses writes."""
         self._passed = 0
-        """The number of the last event that has gone, while the disk cannot delete it."""
+        """The number of the last forwarded event, while the disk refuses to delete it."""
 
     def add(self, body: str) -> None:
-        """When it is full, it is the new one that is lost: the oldest may be on its way."""
+        """Append an event. A full spool drops the new one, since the oldest may be in flight."""
         if self._database.execute("SELECT count(*) FROM events").fetchone()[0] + len(self._unwritten) >= self._most:
             log.error("An event is lost, because %d already wait for the ingress.", self._most)
             return

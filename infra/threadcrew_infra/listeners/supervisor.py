@@ -40,7 +40,7 @@ def dialling(deployment: Deployment) -> dict[Credentials, Setup]:
 
 
 def prepare(setups: Iterable[Setup]) -> None:
-    """Raises what would keep a listener from ever hearing anything."""
+    """Raise a `Problem` if some listener could never receive its events."""
     for setup in setups:
         if setup.app.dials_out:
             setup.prepare_to_listen()

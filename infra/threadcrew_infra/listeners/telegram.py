@@ -47,7 +47,7 @@ async def listen(setup: TelegramSetup, ingress: Ingress, _folder: Path, _tokens:
 
 
 def read(polled: bytes) -> tuple[list[bytes], int]:
-    """The updates, and the offset that acknowledges them. It is 0 for none: after an idle week, ids begin anywhere."""
+    """Return the updates and the offset that confirms them, or 0 for none: after an idle week, ids restart."""
     updates = list(map(bytes, decoded(polled, _Polled).result))
     return updates, decoded(updates[-1], _Numbered).update_id + 1 if updates else 0
 

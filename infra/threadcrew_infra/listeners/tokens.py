@@ -18,9 +18,8 @@ Tokens = Callable[[], dict[str, Token]]
 
 
 def stored_tokens(deployment: Deployment, app: str) -> dict[str, Token]:
-    live = (
-        each for each in deployment.store.installations.all() if each.app == app and each.is_live(deployment.app(app))
-    )
+    installations = deployment.store.installations.all()
+    live = (each for each in installations if each.app == app and each.is_live(deployment.app(app)))
     return {each.id: Token(deployment.credentials(app, each), each.linked_at) for each in live}
 
 

@@ -16,7 +16,7 @@ from threadcrew_infra.problem import Problem
 
 
 class Outage(Problem):
-    """The platform gives no answer just now."""
+    """The platform is unreachable or rate limited just now."""
 
 
 class Setup(ABC):
@@ -25,7 +25,7 @@ class Setup(ABC):
     identified: ClassVar[tuple[str, ...]] = ("user_id", "installations")
     """The fields of the app that `identify` fills."""
     secret_key: ClassVar[str] = "webhook_secret"
-    """The configuration's word for what authenticates a webhook."""
+    """The configuration key of the secret that authenticates a webhook."""
     secret_advice: ClassVar[str] = ""
     """What to check after wrong signatures, where a person copies that secret by hand."""
     listens_with: ClassVar[str] = ""
@@ -51,30 +51,30 @@ class Setup(ABC):
 
     @abstractmethod
     def identify(self) -> App:
-        """The app, with who its credentials say that it is."""
+        """Ask the platform whose credentials these are, and return the app with that identity filled in."""
 
     def identified_as(self, known: App) -> App:
-        """What `identify` gives if the platform says the same as it did for `known`."""
+        """Return the app with the identity of `known`, without asking the platform."""
         identity = {name: getattr(known, name) for name in self.identified}
         return self.app.replace(**identity)
 
     @abstractmethod
     def invitation(self, code: str, redirect_url: str) -> str:
-        """What to do with a one-use code, to link a workspace or chat."""
+        """Return instructions for linking a workspace or chat with a one-use code."""
 
     def prepare_to_listen(self) -> None:
         """Raises `Problem` if a listener cannot have this app's events."""
 
     @abstractmethod
     def attach(self, url: str, *, take_over: bool = False) -> str:
-        """Has the platform send its events to `url`, as far as its API allows. Returns what is left to do."""
+        """Register `url` for the platform's events, as far as its API allows. Return what the user must still do."""
 
     def detach(self, url: str) -> None:
         """Stops the platform from sending events to `url`. Default: nothing, where only a person can do that."""
 
     @abstractmethod
     def examine(self, url: str | None, connect: str) -> Iterator[Finding]:
-        """`url` is None where the stack's public address is unknown. `connect` is the command that mends things."""
+        """Yield the doctor's findings. `url` is None if unknown, and `connect` is the command to suggest as a fix."""
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Discord's Gateway. It takes no acknowledgement and sends nothing twice, so an event goes to the disk first.
+"""Listens to Discord's Gateway. It has no acknowledgements or redelivery, so each event is spooled to disk first.
 
 A new session also catches up on what was said since the last checkpoint.
 """
@@ -45,9 +45,8 @@ async def listen(setup: DiscordSetup, ingress: Ingress, folder: Path, _tokens: T
     with closing(Spool(folder / f"discord-{setup.app.id}.sqlite")) as spool:
         client = _Client(setup, ingress, spool, reads_content=reads_content)
         async with logged_in(client, setup.credentials):
-            running = [
-                asyncio.create_task(work) for work in (client.connect(), client.forward(), client.catch_up.run())
-            ]
+            work = client.connect(), client.forward(), client.catch_up.run()
+            running = [asyncio.create_task(each) for each in work]
             try:
                 await next(asyncio.as_completed(running))
             except discord.ConnectionClosed as closed:
@@ -64,14 +63,14 @@ class _Client(discord.Client):
         self._setup = setup
         self._ingress = ingress
         self._spool = spool
-        self._sieve = Sieve(setup.app.user_id, self._our_role)
+        self._filter = Sieve(setup.app.user_id, self._our_role)
         self._checkpoints = Checkpoints()
         self._guild_ids: list[str] = []
-        """As the last session began."""
+        """The guilds that we were in when the last session began."""
         self.catch_up = CatchUp(setup.title, self._backlog_since, self._store_checkpoint)
 
     async def on_socket_raw_receive(self, frame: str) -> None:
-        for kind, data in self._sieve.events_in(frame):
+        for kind, data in self._filter.events_in(frame):
             if kind == "INTERACTION_CREATE":
                 await self._respond(data)
             else:
@@ -96,7 +95,7 @@ class _Client(discord.Client):
         await self._pass_on({"t": CHECKPOINT, "d": {}, "at": at})
 
     async def _pass_on(self, event: dict[str, Any]) -> bytes:
-        event |= await self._whereabouts(msgspec.convert(event["d"], Where))
+        event |= await self._cached_context(msgspec.convert(event["d"], Where))
         return await self._ingress.insist(_PATH, self._signed, json.dumps(event).encode())
 
     def _backlog_since(self, since: float) -> Backlog:
@@ -111,11 +110,11 @@ class _Client(discord.Client):
         return pass_on
 
     async def _pass_on_missed(self, guild_id: str, missed: MissedMessages) -> bool:
-        """Returns whether that guild is done with: all is read, or we are no longer in it."""
+        """Forward a guild's missed messages. Return True if all were read, or we have left it."""
         if (guild := self.get_guild(int(guild_id))) is None or guild.unavailable:
             return guild is None
         try:
-            async for message in missed.read(self._sieve.passes):
+            async for message in missed.read(self._filter.passes):
                 await self._pass_on({"t": "MESSAGE_CREATE", "d": message, "at": time.time()})
         except Exception as error:
             log.warning("Missed messages wait, because Discord did not list them (%s).", type(error).__name__)
@@ -126,13 +125,13 @@ class _Client(discord.Client):
         guild = self.get_guild(int(guild_id))
         return str(guild.self_role.id) if guild and guild.self_role else None
 
-    async def _whereabouts(self, where: Where) -> dict[str, str | None]:
+    async def _cached_context(self, where: Where) -> dict[str, str | None]:
         if not (where.guild_id and where.channel_id):
             return {}
         return {"parent_id": await self._parent(where.channel_id), "our_role": self._our_role(where.guild_id)}
 
     async def _parent(self, channel_id: str) -> str | None:
-        """To give up would close the connection, and lose what is said meanwhile."""
+        """Return a thread's channel, retrying for ever: an error would close the connection and lose events."""
         if known := self.get_channel(int(channel_id)):
             return str(known.parent_id) if isinstance(known, discord.Thread) else None
         while True:
@@ -146,12 +145,10 @@ class _Client(discord.Client):
                 await asyncio.sleep(ASK_AGAIN_AFTER_S)
 
     async def _respond(self, interaction: dict[str, Any]) -> None:
-        """It comes this way only if the app has no address. It cannot wait: Discord gives it three seconds."""
-        body, path = (
-            json.dumps(interaction).encode(),
-            f"/interactions/{interaction['id']}/{interaction['token']}/callback",
-        )
-        if response := await self._ingress.offer(_PATH, self._signed(body), body):
+        """Handle an interaction of an app with no URL. It skips the spool, since Discord allows three seconds."""
+        body = json.dumps(interaction).encode()
+        path = f"/interactions/{interaction['id']}/{interaction['token']}/callback"
+        if response := await self._ingress.post(_PATH, self._signed(body), body):
             with suppress(Exception):  # Discord itself shows that there was no response
                 await asyncio.to_thread(api.call, self._setup.credentials, "POST", path, json=json.loads(response))
 

@@ -1,4 +1,4 @@
-"""When a listener can say that it has heard everything so far."""
+"""Decides when Discord's listener has received everything so far, and so can store a checkpoint."""
 
 import msgspec
 
@@ -14,7 +14,7 @@ class _Frame(Record, frozen=True):
 
 
 class Checkpoints:
-    """A session's frames come in order, so the answer to a heartbeat follows all that was said before it."""
+    """Frames arrive in order, so a heartbeat's acknowledgement proves that all earlier events have arrived."""
 
     def __init__(self) -> None:
         self._has_session = False

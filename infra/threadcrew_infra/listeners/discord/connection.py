@@ -19,7 +19,7 @@ _END_OF_EVENT = b"\x00\x00\xff\xff"
 
 
 class _Socket(discord.gateway.DiscordClientWebSocketResponse):
-    """It unpacks the stream itself, so that a small frame cannot grow past the bound."""
+    """A socket that decompresses the stream itself, so that a small frame cannot expand past the size limit."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -39,7 +39,7 @@ class _Socket(discord.gateway.DiscordClientWebSocketResponse):
 
 
 def _too_large() -> Problem:
-    """After any error of its own, the library would resume at once, and be sent the same event again."""
+    """Return an error that discord.py does not catch. After its own it would resume, and get the same event."""
     return Problem(f"Its Gateway sent an event larger than {LARGEST_RESPONSE:,} bytes.")
 
 

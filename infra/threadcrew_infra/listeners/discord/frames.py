@@ -1,4 +1,4 @@
-"""Which of the Gateway's events leave this machine."""
+"""Filters the Gateway's events, so that only those meant for us are forwarded to the stack."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -64,7 +64,7 @@ class Sieve(NamedTuple):
     our_role_in: Callable[[str], str | None]
 
     def events_in(self, frame: str) -> list[Event]:
-        """One that cannot be read is left out here, because in the spool it would hold up all the others."""
+        """Return a frame's wanted events. An unreadable one is dropped here, since it would block the spool."""
         try:
             sent = decoded(frame, _Frame)
             return list(self._wanted(sent.t, sent.d))
@@ -73,7 +73,7 @@ class Sieve(NamedTuple):
             return []
 
     def passes(self, message: object) -> bool:
-        """For a message that was read from a channel."""
+        """Whether a message from a channel's history should be forwarded."""
         try:
             return self._may_be_for_us(msgspec.convert(message, _Message))
         except msgspec.ValidationError:
@@ -99,7 +99,7 @@ class Sieve(NamedTuple):
                 yield from (Event("MESSAGE_DELETE", where | {"id": id_}) for id_ in deleted.ids)
 
     def _may_be_for_us(self, said: _Message) -> bool:
-        """A client offers the bot's role under the bot's own name."""
+        """Whether a message may address us. A mention of the bot's role counts, since it has the bot's name."""
         if said.is_a_bots:
             return False
         if said.guild_id is None or parse_bare(said.content):

@@ -35,14 +35,14 @@ class _Threads(Record, frozen=True):
 
 
 class MissedMessages:
-    """Of one guild. After a failure it goes on with the channel that it was in."""
+    """One guild's missed messages. After a failure, reading resumes at the same channel."""
 
     def __init__(self, credentials: Credentials, guild: str, since: float) -> None:
         self._credentials, self._guild, self._since = credentials, guild, since
         self._unread: list[str] | None = None
 
     async def read(self, is_wanted: Callable[[Node], bool]) -> AsyncIterator[Node]:
-        """As the Gateway would have sent them. Those of people who have left are not among them."""
+        """Yield the messages as the Gateway would have sent them, except those of people who have left."""
         if self._unread is None:
             self._unread = await self._places()
         while self._unread:
@@ -57,7 +57,7 @@ class MissedMessages:
         )
 
     async def _places(self) -> list[str]:
-        """The channels and threads in which something was said."""
+        """Return the ids of the channels and threads that have new messages."""
         channels = await self._get(f"/guilds/{self._guild}/channels", list[_Place])
         active = await self._get(f"/guilds/{self._guild}/threads/active", _Threads)
         archived = [thread for channel in channels async for thread in self._archived(channel)]
@@ -65,7 +65,7 @@ class MissedMessages:
         return [each.id for each in places if each.last_message_id and made_at(each.last_message_id) > self._since]
 
     async def _archived(self, channel: _Place) -> AsyncIterator[_Place]:
-        """Public threads come by the time of their archiving, the latest first. A mention joins us to a private one."""
+        """Yield archived threads: public ones, latest archived first, and the private ones that a mention put us in."""
         if channel.type in (_TEXT, _ANNOUNCEMENTS, *_FORUMS):
             async for thread in self._threads(f"/channels/{channel.id}/threads/archived/public", _archived_at):
                 if thread.thread_metadata and thread.thread_metadata.archive_timestamp.timestamp() < self._since:
@@ -86,7 +86,7 @@ class MissedMessages:
             asked["before"] = cursor(page.threads[-1])
 
     async def _messages(self, place: str) -> AsyncIterator[Node]:
-        """The oldest first."""
+        """Yield the new messages of a channel or thread, oldest first."""
         path, after = f"/channels/{place}/messages", snowflake_at(self._since)
         while page := await self._if_there(path, list[dict[str, Any]], after=after, limit=str(_PAGE)):
             for said in sorted(page, key=lambda each: int(each["id"])):
@@ -96,7 +96,7 @@ class MissedMessages:
                 return
 
     async def _if_there(self, path: str, shape: type[T], **asked: str) -> T | None:
-        """None for what has gone, or is closed to us."""
+        """Get a resource, or return None if it is gone or forbidden."""
         try:
             return await self._get(path, shape, **asked)
         except api.Declined as refusal:

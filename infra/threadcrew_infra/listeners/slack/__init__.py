@@ -23,7 +23,7 @@ from threadcrew_infra.listeners.tokens import Tokens
 from threadcrew_infra.platforms.slack.setup import SlackSetup
 
 HEALTHY_AFTER_S = 100
-"""A socket that has lasted so long is replaced at once. After any other, the supervisor backs off."""
+"""A socket that has lasted this long is replaced at once. After a shorter one, the supervisor backs off."""
 
 _EVENTS = "/slack/events"
 
@@ -47,18 +47,18 @@ class _Listener:
         self.checkpoints = Checkpoints(self.catch_up, self._stored_checkpoint)
 
     async def connect(self) -> None:
-        """Slack replaces a socket every few hours. That is no gap, and does not interrupt catching up."""
+        """Keep a socket open. Slack replaces it every few hours, which is no gap and does not stop catching up."""
         while True:
             connection = Connection(await asyncio.to_thread(self._setup.socket_url), self.checkpoints.note_pong)
-            connection.socket_mode_request_listeners.append(self._hear)
+            connection.socket_mode_request_listeners.append(self._on_request)
             began = time.monotonic()
             await connection.live()
             if time.monotonic() < began + HEALTHY_AFTER_S:
                 return
 
-    async def _hear(self, connection: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
+    async def _on_request(self, connection: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
         path, media_type, body = _as_webhook(request)
-        if await self._ingress.offer(path, {"content-type": media_type, **self._signed(body)}, body) is not None:
+        if await self._ingress.post(path, {"content-type": media_type, **self._signed(body)}, body) is not None:
             await connection.send_socket_mode_response(SocketModeResponse(request.envelope_id))
         elif path == _EVENTS:
             self.checkpoints.note_unstored_event()

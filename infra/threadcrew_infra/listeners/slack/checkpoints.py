@@ -1,4 +1,4 @@
-"""When Slack's listener can say that it has heard everything so far, and when it has had a gap."""
+"""Decides when Slack's listener can store a checkpoint, and when it has had a gap."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from threadcrew_infra.listeners import catch_up_rules
 
 _RETRIED_WITHIN_S = 30
-"""Slack's own retries make up for a silence that is shorter, as between two sockets."""
+"""Slack's own retries cover a shorter silence, such as that between two sockets."""
 
 
 class Checkpoints:
-    """A pong follows all that the socket carried before it. A timer would also fire on a machine that has slept."""
+    """A pong proves that all earlier events have arrived. A timer would also fire on a machine that has slept."""
 
     def __init__(self, catch_up: catch_up_rules.CatchUp, read_stored: Callable[[], Awaitable[float]]) -> None:
         self._catch_up, self._read_stored = catch_up, read_stored
@@ -26,7 +26,7 @@ class Checkpoints:
             self._is_due.set()
 
     def note_unstored_event(self) -> None:
-        """Slack may give up on the event before the ingress is back."""
+        """Count an unstored event as a gap, since Slack may stop retrying before the ingress is back."""
         self._has_gap = True
 
     async def run(self) -> None:

@@ -13,22 +13,22 @@ from threadcrew_infra.problem import Problem
 CONNECT_WITHIN_S = 10
 PING_EVERY_S = 5.0
 
-_unheard = logging.Logger(__name__, logging.CRITICAL)  # the SDK's traces hold the socket's ticket
+_silent_log = logging.Logger(__name__, logging.CRITICAL)  # the SDK's traces hold the socket's ticket
 
 
 class Connection(SocketModeClient):
-    """By itself the SDK would try a spent address or a revoked token for ever, so connecting again is left to us."""
+    """A client that never reconnects. The SDK would retry a spent URL or a revoked token for ever."""
 
     def __init__(self, url: str, on_pong: Callable[[float], None]) -> None:
         """`on_pong` gets the time at which each answered ping was sent."""
         self._on_pong = on_pong
-        super().__init__("", _unheard, ping_interval=PING_EVERY_S, on_error_listeners=[self._broken])
+        super().__init__("", _silent_log, ping_interval=PING_EVERY_S, on_error_listeners=[self._broken])
         self.wss_uri, self._has_ended, self._was_too_large = url, asyncio.Event(), False
         self.proxy = None if is_local(url) else self.proxy
 
     @property
     def last_ping_pong_time(self) -> float | None:
-        """The SDK has no listener for pongs, but sets this at each."""
+        """The time of the last answered ping. The SDK has no listener for pongs, but sets this at each."""
         return self._pinged_at
 
     @last_ping_pong_time.setter

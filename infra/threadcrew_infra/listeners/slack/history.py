@@ -8,15 +8,14 @@ from typing import NamedTuple
 from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.content import Node, items, nodes, string
-from threadcrew.platforms.contract import Refused
-from threadcrew.platforms.slack.api import Identity
+from threadcrew.platforms.slack.api import Identity, harmless
 from threadcrew.platforms.slack.inbound import SlackInbound
 from threadcrew.platforms.slack.outbound import EMOJI
 from threadcrew_infra.listeners.catch_up_rules import ANSWERED
 from threadcrew_infra.listeners.slack import web_api
 
 EARLIER_PAGES = 5
-"""Slack lists no threads by their last reply. So this many pages from before the gap are searched for their roots."""
+"""How many pages from before the gap to search for threads. Slack cannot list threads by their last reply."""
 
 _CLOSED = ("channel_not_found", "not_in_channel", "thread_not_found", "access_denied", "ekm_access_denied")
 _JOINS = ("channel_join", "group_join")
@@ -34,16 +33,16 @@ class RoomHistory:
         self._inbound = SlackInbound(app, credentials)
 
     async def missed(self) -> list[bytes]:
-        """The events that Slack would have sent, the oldest first."""
+        """Return the events that Slack would have sent, oldest first."""
         new, threads = await self._top_level()
-        wanted = [said for said in new if not _is_reply(said) and self._heard(said)]
+        wanted = [said for said in new if not _is_reply(said) and self._parsed(said)]
         for thread in threads:
             wanted += [said async for said in self._replies(thread)]
         wanted = self._since_joining(sorted(wanted, key=_time), new)
         return [self._event(said) for said in wanted if not self._was_answered(said)]
 
     async def _top_level(self) -> tuple[list[Node], set[str]]:
-        """The new messages, and the threads that have new replies. History comes newest first."""
+        """Return the new messages, and the threads that have new replies. History comes newest first."""
         new, threads, earlier_pages = list[Node](), set[str](), 0
         async for page in self._pages("conversations.history"):
             new += [said for said in page if _time(said) > self._since]
@@ -54,32 +53,29 @@ class RoomHistory:
         return new, threads | {string(said, "thread_ts") for said in new if _is_reply(said)}  # also sent to the room
 
     async def _replies(self, thread: str) -> AsyncIterator[Node]:
-        """The new ones, from our first mention on. The stack would take an earlier one for a follow-up."""
+        """Yield a thread's new replies from its first mention of us. An earlier one would pass for a follow-up."""
         takes_part, last = False, 0.0
         async for page in self._pages("conversations.replies", ts=thread):
             for said in page:
-                if _time(said) > last and (incoming := self._heard(said)):  # each page repeats the root
+                if _time(said) > last and (incoming := self._parsed(said)):  # each page repeats the root
                     takes_part, last = takes_part or incoming.addressed, _time(said)
                     if takes_part and _is_reply(said) and last > self._since:
                         yield said
 
     async def _pages(self, method: str, **asked: str) -> AsyncIterator[list[Node]]:
-        """None of a room or a thread that has gone, or is closed to us."""
-        try:
+        """Yield pages of messages, or nothing if the room or thread is gone or forbidden."""
+        with harmless(*_CLOSED):
             async for page in web_api.pages(self._credentials, method, channel=self._room.id, **asked):
                 yield page
-        except Refused as refusal:
-            if str(refusal) not in _CLOSED:
-                raise
 
     def _since_joining(self, wanted: list[Node], new: list[Node]) -> list[Node]:
-        """Of what was said before we were invited, Slack sends only the mention that led to the invitation."""
+        """Drop messages from before we were invited, except the mention that led to it, as Slack itself does."""
         joins = [said for said in new if said.get("subtype") in _JOINS and said.get("user") == self._us.user_id]
         if not joins:
             return wanted
         join = max(joins, key=_time)
         inviters = [said for said in wanted if _time(said) < _time(join) and said.get("user") == join.get("inviter")]
-        mentions = [said for said in inviters if (incoming := self._heard(said)) and incoming.addressed]
+        mentions = [said for said in inviters if (incoming := self._parsed(said)) and incoming.addressed]
         return mentions[-1:] + [said for said in wanted if _time(said) > _time(join)]
 
     def _was_answered(self, said: Node) -> bool:
@@ -88,8 +84,8 @@ class RoomHistory:
         ]
         return any(EMOJI[status] in ours for status in ANSWERED)
 
-    def _heard(self, said: Node) -> InboundMessage | None:
-        """What the ingress would make of a message."""
+    def _parsed(self, said: Node) -> InboundMessage | None:
+        """Parse a message as the ingress would."""
         try:
             event = self._inbound.read(self._event(said))
         except (ValueError, RecursionError):
@@ -97,7 +93,7 @@ class RoomHistory:
         return event if isinstance(event, InboundMessage) else None
 
     def _event(self, said: Node) -> bytes:
-        """A message as if it were new: with its present words, and before anyone replied to it."""
+        """Build the event for a message as if it were new: with its current text, and no replies yet."""
         later = ("edited",) if _is_reply(said) else ("edited", "thread_ts")
         event = {key: value for key, value in said.items() if key not in later}
         event |= {"type": "message", "channel": self._room.id, "channel_type": self._room.kind}

@@ -20,14 +20,14 @@ log = logging.getLogger(__name__)
 
 
 class MissedMessages:
-    """After a failure it goes on with the rooms that it has not read."""
+    """One app's missed messages. After a failure, reading resumes with the unread rooms."""
 
-    def __init__(self, app: App, tokens: Tokens, offer: Callable[[bytes], Awaitable[object]], since: float) -> None:
-        self._app, self._tokens, self._offer, self._since = app, tokens, offer, since
+    def __init__(self, app: App, tokens: Tokens, forward: Callable[[bytes], Awaitable[object]], since: float) -> None:
+        self._app, self._tokens, self._forward, self._since = app, tokens, forward, since
         self._unread: dict[str, deque[Room]] = {}
 
     async def pass_on(self) -> bool:
-        """Returns whether all is passed on. Each workspace has rate limits of its own, so they are read at once."""
+        """Forward them, and return whether that is finished. Rate limits are per workspace, so all run concurrently."""
         try:
             tokens = await asyncio.to_thread(self._tokens)
         except Exception as error:
@@ -58,12 +58,12 @@ class MissedMessages:
                 _do_without_scope(refusal, workspace, unread[-1].id)
             else:
                 for event in events:
-                    await self._offer(event)
+                    await self._forward(event)
             unread.pop()
 
 
 async def _rooms(workspace: str, credentials: Credentials) -> deque[Room]:
-    """Those that we are in."""
+    """Return the rooms that the bot is in."""
     rooms = deque[Room]()
     for type_, kind in _KINDS.items():
         try:
@@ -75,12 +75,12 @@ async def _rooms(workspace: str, credentials: Credentials) -> deque[Room]:
 
 
 def _do_without_scope(refusal: Unauthorized, workspace: str, what: str) -> None:
-    """To wait for a scope would hold the checkpoint for good. Raises any other refusal."""
+    """Log a missing scope, since waiting for it would block the checkpoint for good. Raise any other refusal."""
     if str(refusal) != "missing_scope":
         raise refusal
     log.warning("Missed messages are not read from %s, because the token of %s lacks a scope.", what, workspace)
 
 
 def _reason(error: Exception) -> str:
-    """Only Slack's own error codes are sure to hold no token."""
+    """Describe an error for the log. Only Slack's own error codes are sure to hold no token."""
     return str(error) if isinstance(error, Refused) else type(error).__name__

@@ -11,7 +11,7 @@ from threadcrew.platforms.contract import RateLimited
 from threadcrew.platforms.slack import api
 
 PAUSE_S = 1.5
-"""Before each page. Slack allows 50 a minute, and the bots need some to read their threads."""
+"""The pause before each page. Slack allows 50 calls a minute, and the bots need some to read their threads."""
 PAGE = 999
 
 _MOST_PAGES = 1000
@@ -32,7 +32,7 @@ async def identity(credentials: Credentials) -> api.Identity:
 
 
 async def pages(credentials: Credentials, method: str, **asked: str) -> AsyncIterator[list[Node]]:
-    """The channels or the messages of each page."""
+    """Yield each page's channels or messages."""
     for _ in range(_MOST_PAGES):
         await asyncio.sleep(PAUSE_S)
         page = (await _call(credentials, method, limit=str(PAGE), **asked)).json(_Page)

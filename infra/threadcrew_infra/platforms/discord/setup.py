@@ -96,7 +96,7 @@ class DiscordSetup(Setup):
         self._register_commands()
 
     def attach(self, url: str, *, take_over: bool = False) -> str:
-        """With no address, interactions come to the listener."""
+        """Register the commands and the interactions URL. With no URL, interactions go to the listener."""
         self._register_commands()
         known, ours = self._application().interactions_endpoint_url or "", url and url + _PATH
         if known not in ("", ours) and not take_over:
@@ -132,7 +132,7 @@ class DiscordSetup(Setup):
         return self._call("GET", "/gateway/bot", _Gateway).url
 
     def _give_address(self, address: str) -> None:
-        """Discord tries it first, and a running ingress may not have heard of the app for another half minute."""
+        """Set the URL, with retries: Discord tests it, and the ingress's cached settings may lack the app for 30 s."""
         setting = {"interactions_endpoint_url": address or None}
         with self._explained():
             for tried in range(_TRIES_AT_ADDRESS):

@@ -33,7 +33,7 @@ class SlackSetup(Setup):
 
     @classmethod
     def manifest(cls, url: str) -> str:
-        """Without an address, for Socket Mode."""
+        """Return the app's manifest as YAML. An empty `url` gives the one for Socket Mode."""
         manifest = yaml.safe_load(cls._text("app-manifest.yaml", url=url))
         if not url:
             settings = manifest["settings"]
@@ -75,7 +75,7 @@ class SlackSetup(Setup):
         self.socket_url()
 
     def socket_url(self) -> str:
-        """It is good for one connection."""
+        """Return a Socket Mode URL, which is good for one connection."""
         with self._explained():
             try:
                 opened = api.call(self.credentials.replace(token=self.credentials.app_token), "apps.connections.open")
@@ -118,7 +118,7 @@ class SlackSetup(Setup):
             yield ok(f"{self.section} scopes", "the token has all of the manifest's")
 
     def _challenge(self, url: str, connect: str) -> Finding:
-        """What Slack does to verify an address. It cannot tell us which one the app has."""
+        """Send the URL a signed challenge, as Slack does. Slack does not say which URL the app has."""
         check = f"{self.section} webhook"
         challenge, now = secrets.token_hex(8), str(int(time.time()))
         body = json.dumps({"type": "url_verification", "challenge": challenge})

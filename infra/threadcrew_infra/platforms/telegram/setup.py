@@ -41,7 +41,7 @@ class TelegramSetup(Setup):
         self._register_commands()
 
     def attach(self, url: str, *, take_over: bool = False) -> str:
-        """Telegram does not say which secret it has, so our own address is registered again each time."""
+        """Register the commands and the webhook, every time, since Telegram does not say which secret it has."""
         self._register_commands()
         if self._call(lambda bot: bot.get_webhook_info()).url not in ("", url + PATH) and not take_over:
             return (

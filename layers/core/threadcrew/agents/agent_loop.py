@@ -1,7 +1,7 @@
-"""One bot's turn with its model: it is given its files and its tools, and asked until it answers.
+"""The agent loop: give a model its files and tools, and carry out its tool calls until it answers.
 
-Within a step a request only ever grows at its end. Its opening is stored with the transcript, so that holds across an
-approval or an outage too.
+Within a step, a prompt only grows at its end: any other change would miss the provider's cache, and Claude would refuse
+its own earlier reasoning. The first prompt is stored with the transcript, so this holds across approvals and outages.
 """
 
 import asyncio
@@ -41,16 +41,12 @@ class Agent(NamedTuple):
 
 
 async def run(job: Job, agent: Agent) -> Reply | Result:
-    """Returns the reply that calls one of the agent's decisions, or else the result."""
+    """Return the reply that calls one of the agent's decisions, or else the step's result."""
     given, history = await asyncio.to_thread(lambda: (job.reading(agent.model), job.history(agent.model)))
     earlier = conversation.toolset(job, history, window.history_capacity(job.model(agent.model)))
-    agent = agent._replace(
-        toolset=Toolset.joined(
-            earlier, files.toolset(job, history, given), agent.toolset, outputs.toolset(agent.toolset)
-        )
-    )
+    toolset = Toolset.joined(earlier, files.toolset(job, history, given), agent.toolset, outputs.toolset(agent.toolset))
     try:
-        return await _Loop(job, agent, history).run()
+        return await _Loop(job, agent._replace(toolset=toolset), history).run()
     except Interrupted as interruption:
         return interruption.result
 
@@ -64,7 +60,7 @@ class _Loop:
 
     async def run(self) -> Reply | Result:
         await self._carry_out()
-        self._tell_the_news()
+        self._append_changes()
         while True:
             reply = await self._ask()
             if reply.failure or not reply.calls:
@@ -80,8 +76,8 @@ class _Loop:
         self._calls.transcript = self._calls.transcript.replace(opening=self._opening)
         await self._calls.carry_out()
 
-    def _tell_the_news(self) -> None:
-        """What has changed since an earlier attempt goes after its turns, and never into the opening."""
+    def _append_changes(self) -> None:
+        """Append what changed since an earlier attempt (a rejection, the time), leaving the first prompt as it is."""
         job, transcript = self._job, self._calls.transcript
         told = self._opening.request, *(turn.note for turn in transcript.turns)
         last, why = job.task.sent_back, steps.sent_back(job.task)
@@ -118,7 +114,7 @@ class _Loop:
         return await self._job.ask(shown, self._agent.model)
 
     def _plainer_openings(self, failure: Failure) -> Iterator[Opening]:
-        """A provider does not say beforehand what its model takes, so what it may object to is left out in turn."""
+        """Yield prompts without some files, then without tools. Providers do not say what a model accepts."""
         agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
         yield from (self._open(each, has_tools=True) for each in refused)
         may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.toolset.tools)

@@ -1,4 +1,4 @@
-"""The sources under an answer. They are those that its tools gave, whatever the model says."""
+"""Lists the sources under an answer. They come from the tools' outputs, whatever the model claims."""
 
 import re
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def notes(answer: str, prompt: str, transcript: Transcript) -> list[Phrase]:
 
 
 def cited_urls(answer: str, transcript: Transcript) -> tuple[str, ...]:
-    """A tool gave them, so a later step may fetch them."""
+    """Return the URLs of the sources that an answer used. A later step may fetch them without approval."""
     used = (each.url for each in transcript.sources if each.was_read or _is_cited(each, answer))
     return tuple(dict.fromkeys(url for url in used if 0 < len(url) <= _LONGEST_URL))[:_LISTED]
 
@@ -44,7 +44,7 @@ def _is_given(link: str, prompt: str, transcript: Transcript) -> bool:
 
 def _is_cited(source: Source, answer: str) -> bool:
     if source.url:
-        return provenance.stands_in(source.url, answer) or f"{source.url}#" in answer
+        return provenance.appears_in(source.url, answer) or f"{source.url}#" in answer
     return re.search(rf"(?<![\w/-]){re.escape(source.title)}(?![\w-])", answer, re.ASCII) is not None
 
 

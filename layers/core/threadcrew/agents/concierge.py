@@ -19,7 +19,7 @@ from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 
-_ROOM_FOR_BOTS = 3_000  # bytes: a plain question's request stays under 8 KB however many bots there are
+_LIST_BYTES = 3_000  # a plain question's request stays under 8 KB however many bots there are
 _MOST_OF_A_KIND = 16
 _UNATTENDED_TOOLS = (outputs.HandOver, outputs.AskPlanner)
 _TOOLS = (
@@ -42,14 +42,14 @@ async def answer(job: Job) -> Result:
     if why := job.objection(CONCIERGE):
         return Result(error=phrase("reason.permission", reason=why), final=True)
     asking = _open_questions(job)
-    is_authors_word = job.message.text and not job.task.is_unattended  # a forward alone can command nothing
-    tools = _UNATTENDED_TOOLS if not is_authors_word else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
+    is_from_author = job.message.text and not job.task.is_unattended  # a forward alone can command nothing
+    tools = _UNATTENDED_TOOLS if not is_from_author else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["answering"], prompt.wishes(job.preferences)
     agent = Agent(
         prompt.system(CONCIERGE, job.message, *persona),
         decisions=tools,
-        background=_bots_at_hand(job),
+        background=_listed_bots(job),
         context=questions and fenced("questions", questions),
     )
     reply = await agent_loop.run(job, agent)
@@ -60,20 +60,20 @@ async def answer(job: Job) -> Result:
     return Result(error=decision) if isinstance(decision, Phrase) else Result(decision=decision)
 
 
-def _bots_at_hand(job: Job) -> str:
-    """The room's own come first. The reads do not grow with the deployment, and the planner knows all the rest."""
+def _listed_bots(job: Job) -> str:
+    """List a bounded number of bots, the room's own first. Only the planner reads all of them."""
     scope, roster = job.catalog.scope, job.catalog.roster
     names = [name for name in scope.only or roster.guesses if "." not in name]
     chosen = sorted(job.store.bots.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
     own, common = (job.deployment.recent_cards(room_index, _MOST_OF_A_KIND) for room_index in (scope.room, EVERY_ROOM))
     cards = *own, *chosen, *job.store.directory.references(job.catalog), *common
-    listed = card_index.index(list({card.name: card for card in job.catalog.usable(cards)}.values()), _ROOM_FOR_BOTS)[0]
+    listed = card_index.index(list({card.name: card for card in job.catalog.usable(cards)}.values()), _LIST_BYTES)[0]
     is_partial = max(len(own), len(chosen), len(common)) >= _MOST_OF_A_KIND
     return joined(listed and fenced("bots", listed), TEXTS["more_bots"] if is_partial else "")
 
 
 def _open_questions(job: Job) -> dict[str, Task]:
-    """Guarantee 5: this author's own, or for an owner the one that they reply to."""
+    """Return the author's tasks with open questions, or the one that an owner replies to (guarantee 5)."""
     tasks = map(job.store.tasks.get, job.task.may_answer)
     return {task.id: task for task in tasks if task and task.question and task.obeys(job.task.author)}
 

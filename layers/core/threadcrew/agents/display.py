@@ -26,12 +26,12 @@ class _UnfinishedReply:
     secrets: Sequence[str] = ()
     opens_think: bool | None = None
     so_far: str = ""
-    """The part of the answer that this reply continues."""
+    """The earlier part of the answer, which this reply continues."""
     pieces: list[str] = field(default_factory=list)
 
     @property
     def showable(self) -> str:
-        """Nothing of a model that may, for all we know, be in the middle of its reasoning."""
+        """The text that is safe to show. Empty if the model might be in the middle of its reasoning."""
         if self.opens_think is None:
             return ""
         received = "".join(self.pieces).encode(errors="replace").decode()
@@ -46,24 +46,24 @@ class Display:
         self._reply = _UnfinishedReply()
         self._shown = ""
         began = deployment.clock()
-        self._typing_at, self._preview_at = began + _TYPING_AFTER_S, began + streaming.FIRST_AFTER_S
+        self._typing_at, self._show_at = began + _TYPING_AFTER_S, began + streaming.FIRST_AFTER_S
 
     def listening(self, secrets: Sequence[str]) -> Listen | None:
-        """For one model. None if its words would not be shown."""
+        """Return a factory of listeners for one model's text, or None if this answer is not streamed."""
 
         def listen(opens_think: bool | None, so_far: str) -> Listener:
             self._reply = _UnfinishedReply(secrets, opens_think, so_far)
-            return self._hear
+            return self._on_text
 
         return listen if self._platform.stream_every_s and streaming.is_wanted(self._task) else None
 
     async def keep_up(self) -> None:
-        """Until it is cancelled."""
+        """Update the typing indicator and the partial answer, until cancelled."""
         while True:
             await asyncio.sleep(_TICK_S)
             self._update()
 
-    def _hear(self, piece: str, *, has_thoughts: bool = False) -> None:
+    def _on_text(self, piece: str, *, has_thoughts: bool = False) -> None:
         self._reply.pieces.append(piece)
         if has_thoughts:
             self._reply.opens_think = False
@@ -71,12 +71,12 @@ class Display:
 
     def _update(self) -> None:
         now, platform = self._deployment.clock(), self._platform
-        if self._reply.pieces and now >= self._preview_at:
+        if self._reply.pieces and now >= self._show_at:
             text = self._reply.showable
             if text and text != self._shown:
                 self._show(text)
             now = self._deployment.clock()
-            self._preview_at = now + streaming.pause_s(self._task, now, platform.stream_every_s)
+            self._show_at = now + streaming.pause_s(self._task, now, platform.stream_every_s)
         if platform.typing_lasts_s and now >= self._typing_at:
             self._typing_at = now + platform.typing_lasts_s
             self._deployment.send([streaming.typing(self._task)])

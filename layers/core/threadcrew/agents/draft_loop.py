@@ -22,7 +22,7 @@ class DraftLoop(Generic[Output]):
     async def run(
         self, ask: Callable[[], Awaitable[Reply]], decide: Callable[[Output], Decision | Phrase | None]
     ) -> Result | Phrase:
-        """`decide` returns a decision, a fault, or None to ask again and keep the retry. Returns a second fault."""
+        """Return the result, or the second fault. `decide` gives a decision, a fault, or None for a free retry."""
         while True:
             reply, self.draft = await ask(), None
             if reply.failure:

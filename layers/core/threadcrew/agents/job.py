@@ -1,4 +1,4 @@
-"""One attempt's view of the deployment."""
+"""What one attempt at a step works with: its task, request, history, files and models."""
 
 from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
@@ -29,7 +29,7 @@ from threadcrew.prompts.history import History
 from threadcrew.tasks import bot_resolution, ledger
 
 Fetch = Callable[[str], Awaitable[tuple[int, bytes]]]
-"""Gets a URL, and returns the status and the body."""
+"""A function that gets a URL, and returns the status and the body."""
 
 
 class Job:
@@ -39,7 +39,7 @@ class Job:
         self.task = task
         self.display = Display(deployment, task)
         self.notes: list[Phrase] = []
-        """For the room, under the answer."""
+        """The notes that are posted under the answer."""
         self.summarises_with: str | None = None
         """Set to a model's name if the history has outgrown that model's prompt."""
         self.fetch = fetch
@@ -52,7 +52,7 @@ class Job:
         return self.meter.spend
 
     def tell(self, *notes: Phrase | None) -> None:
-        """Adds to the notes under the answer, each once."""
+        """Add notes under the answer, skipping duplicates."""
         for note in filter(None, notes):
             self.notes += [] if note in self.notes else [note]
 
@@ -91,9 +91,8 @@ class Job:
 
     def history(self, model_name: str = DEFAULT_MODEL) -> History:
         model = self.model(model_name)
-        history = window.history_for(
-            self.store, self.task, self.message, self.now.tzinfo, window.history_capacity(model)
-        )
+        capacity = window.history_capacity(model)
+        history = window.history_for(self.store, self.task, self.message, self.now.tzinfo, capacity)
         if history.wants_summary and model:
             self.summarises_with = model_name
         self.tell(history.note)
@@ -102,12 +101,11 @@ class Job:
     def reading(self, model_name: str = DEFAULT_MODEL, refused: Collection[str] = ()) -> Reading:
         """The step's files, as this model can take them."""
         model = self.model(model_name)
-        return model_inputs.read(
-            self.files, model.reads if model else (), self._contents, window.file_capacity(model), refused
-        )
+        kinds = model.reads if model else ()
+        return model_inputs.read(self.files, kinds, self._contents, window.file_capacity(model), refused)
 
     async def ask_with_files(self, prompt_with: Callable[[str], Prompt]) -> Reply:
-        """For a bot that drafts, and has no tools. `prompt_with` takes the fenced attachments."""
+        """Ask without tools, and again with fewer files if refused. `prompt_with` takes the fenced attachments."""
         for refused in (frozenset[str](), *self.reading().plainer()):
             given = self.reading(refused=refused)
             shown = prompt_with(attachments(given._replace(unread=given.unread + self.task.missing)))
@@ -124,7 +122,7 @@ class Job:
         return self.catalog.objection(bot, None if bot == CONCIERGE else self.card(bot))
 
     def tool_key(self, name: str, url: str) -> ModelKey | None:
-        """None while the configuration changes, so that a key never goes to an address that is not its own."""
+        """Return a tool's key, or None if it was stored for another URL, as during a change of configuration."""
         if (key := self.deployment.secret_store.tool_key(name, url)) is None:
             self.deployment.refresh()
         return key or self.deployment.secret_store.tool_key(name, url)

@@ -1,4 +1,4 @@
-"""What a model can say other than words. The docstrings and descriptions here are sent to it."""
+"""The structured outputs and decisions of models. The docstrings and descriptions here are sent to them."""
 
 from typing import Annotated, Literal
 

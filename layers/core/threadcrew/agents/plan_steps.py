@@ -18,7 +18,7 @@ _A_STEP = re.compile(
 
 
 def in_order(asked: Sequence[PlannedStep], current: Sequence[Step]) -> tuple[Step, ...]:
-    """By round, and then by `order`. `current` has the steps of the plan that is being edited."""
+    """Sort steps by round, and then by `order`. `current` holds the steps of the plan being edited."""
     steps = [(_step(each, place, current), each.order) for place, each in enumerate(asked)]
     if not current:
         return tuple(step for step, _ in sorted(steps, key=lambda pair: (pair[0].round, pair[1])))
@@ -31,7 +31,7 @@ def in_order(asked: Sequence[PlannedStep], current: Sequence[Step]) -> tuple[Ste
 
 
 def replaces_all_for_one(old: Plan, new: Plan, edit: str) -> bool:
-    """Whether an edit that names one step, by its number or its bot, has cost the plan its goal and every step."""
+    """Whether an edit that names only one step, by number or bot, has replaced the goal and every step."""
     if new.goal == old.goal or set(new.steps) & set(old.steps):
         return False
     numbers = {found.lower() for found in _A_STEP.findall(edit)}
@@ -40,7 +40,7 @@ def replaces_all_for_one(old: Plan, new: Plan, edit: str) -> bool:
 
 
 def _step(asked: PlannedStep, place: int, current: Sequence[Step]) -> Step:
-    """A step that is kept is copied, so that the model cannot reword it. One without a round stays in its place's."""
+    """Copy a kept step, so that the model cannot reword it. A step with no round takes that of its position."""
     if asked.keep and 1 <= asked.keep <= len(current):
         return current[asked.keep - 1]
     has_round = "round" in asked.model_fields_set or not current
@@ -51,7 +51,7 @@ def _step(asked: PlannedStep, place: int, current: Sequence[Step]) -> Step:
 def _in_the_places_left(
     asked: Sequence[PlannedStep], steps: Sequence[Step], current: Sequence[Step]
 ) -> tuple[Step, ...] | None:
-    """Handles the usual edit: as many steps as before, and the kept ones listed in their old order without a new one.
+    """Handle the usual edit: as many steps as before, with the kept ones in their old order and no `order`.
 
     Each other step takes a place that no kept step has, provided that its own `order` or its listing agrees.
     """
@@ -69,7 +69,7 @@ def _in_the_places_left(
 
 
 def _edited_round(steps: list[tuple[Step, int]], steps_before: int) -> list[Step]:
-    """Models give no `order` to a step that they keep. Such steps stay as listed, and the others take their places."""
+    """Order one round. Kept steps, which models give no `order`, stay as listed; the others are inserted."""
     orders = [order for _, order in steps]
     if orders == sorted(set(orders)):
         return [step for step, _ in steps]

@@ -1,4 +1,4 @@
-"""The planner: from a request and a room's cards to typed output, which code then checks."""
+"""The planner: turns a request and a room's cards into a plan, which code then validates."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,9 +23,9 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import kinds
 
 LARGEST_REQUEST = 100_000
-_ROOM_FOR_FETCHED_CARDS = 25_000
-_ROOM_FOR_THE_REST = 8_000  # the output's schema, and a plan that is sent back
-_LEAST_ROOM_FOR_INDEX = 20_000
+_BYTES_FOR_FETCHED_CARDS = 25_000
+_BYTES_FOR_THE_REST = 8_000  # the output's schema, and a plan that is sent back
+_LEAST_BYTES_FOR_INDEX = 20_000
 _FETCHES = 2
 _KINDS: dict[str, Kind] = {
     "one_bot": "crew",
@@ -41,7 +41,7 @@ class Brief:
     message: Message
     now: datetime
     cards: Sequence[Card]
-    """Those that this author may use here."""
+    """The cards of the bots that this author may use here."""
     objection: Callable[[str], Phrase | None]
     wishes: str = ""
     background: str = ""
@@ -49,7 +49,7 @@ class Brief:
     edit: str = ""
     exchange: Sequence[tuple[str, str]] = ()
     project: str = ""
-    """The author's own, whose report the request may be about."""
+    """The id of the author's project whose report the request may be about."""
     quotes_project: bool = False
 
 
@@ -73,7 +73,7 @@ async def plan(job: Job) -> Result:
 
 
 async def consult(brief: Brief, ask: Ask) -> tuple[Planned | None, Result]:
-    """Runs the planner, showing it the cards that it asks for. Returns its last draft and the result."""
+    """Run the planner, showing it the cards that it asks for. Return its last draft and the result."""
     show, loop = _prompter(brief), DraftLoop(Planned, {}, quoted_chars=600)
     fetched: list[str] = []
     fetches = 0
@@ -104,14 +104,14 @@ def _prompter(brief: Brief) -> Callable[[Sequence[str], str], Prompt]:
     editing = brief.current and joined(fenced("plan", prompt.outline(brief.current)), fenced("edit", brief.edit))
     told = joined(editing, answered_questions(brief.exchange))
     taken = wire_size(prompt.request(brief.message, brief.now, brief.background, told, brief.wishes))
-    room = LARGEST_REQUEST - _ROOM_FOR_FETCHED_CARDS - _ROOM_FOR_THE_REST - 4_000 - taken
-    index, whole = card_index.index(brief.cards, max(room, _LEAST_ROOM_FOR_INDEX))
+    capacity = LARGEST_REQUEST - _BYTES_FOR_FETCHED_CARDS - _BYTES_FOR_THE_REST - 4_000 - taken
+    index, whole = card_index.index(brief.cards, max(capacity, _LEAST_BYTES_FOR_INDEX))
     persona = (texts["task"].format(count=len(cards)), not whole and texts["index"], editing and texts["edit"])
     system = prompt.system(PLANNER, brief.message, *persona, brief.wishes)
 
     def show(fetched: Sequence[str], sent_back: str) -> Prompt:
         lines = [card_index.line(cards[name]) for name in dict.fromkeys(fetched) if name in cards]
-        full = card_index.first_lines(lines, _ROOM_FOR_FETCHED_CARDS)
+        full = card_index.first_lines(lines, _BYTES_FOR_FETCHED_CARDS)
         context = (fenced("bots", index), full and fenced("cards", full), brief.background, told, sent_back)
         return Prompt(system, prompt.request(brief.message, brief.now, *context), output=Planned)
 
@@ -119,7 +119,7 @@ def _prompter(brief: Brief) -> Callable[[Sequence[str], str], Prompt]:
 
 
 def _decide(planned: Planned, brief: Brief) -> Decision | Phrase:
-    """Checks that the bots can be used, and nothing about what the plan means."""
+    """Turn a draft into a decision or a fault. This checks that its bots can be used, not that it is sensible."""
     match planned.kind:
         case "new_bot" if not brief.current:
             return AskFor(Role.DESIGN)

@@ -18,7 +18,7 @@ _REQUIRED = ("result", "conflicts", "contributions")
 
 
 async def write(job: Job) -> Result:
-    """A report that lacks a part goes back once. After that, or at the token limit, its fullest form is posted."""
+    """Write the report, retrying once if a part is missing. Failing that, post the fullest text there is."""
     reply = await _ask(job)
     if reply.failure:
         return reply.as_result()
@@ -46,14 +46,13 @@ async def _ask(job: Job, sent_back: str = "") -> Reply:
 def _parts(reply: Reply) -> dict[str, str]:
     """The report's parts by name. A part is empty if the reply has no text for it."""
     written = _as_json(reply)
-    given = (
-        (name, written.get(name) if isinstance(written, dict) else "") for name in outputs.FinalReport.model_fields
-    )
+    fields = written if isinstance(written, dict) else {}
+    given = ((name, fields.get(name)) for name in outputs.FinalReport.model_fields)
     return {name: strip_protocol(text) if isinstance(text, str) else "" for name, text in given}
 
 
 def _whatever_it_wrote(reply: Reply) -> str:
-    """All of the reply's words, without the JSON around them."""
+    """Return all of the reply's text, without the JSON around it."""
     written = _as_json(reply)
     return strip_protocol(reply.text or reply.arguments if written is None else "\n\n".join(_texts(written)))
 

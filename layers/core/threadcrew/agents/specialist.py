@@ -1,4 +1,4 @@
-"""A bot's own work: a plain answer, or a step of a chain. What a bot did elsewhere is only reviewed here."""
+"""Runs a bot's plain answer or chain step, and checks the result. A host's or peer's result is only checked."""
 
 from threadcrew.agents import agent_loop, outputs
 from threadcrew.agents.agent_loop import Agent
@@ -23,7 +23,7 @@ _JUDGED_CHARS = 8_000
 
 async def work(job: Job) -> Result:
     result = job.task.draft or await _answer(job)
-    if job.task.tooling and job.task.tooling.denied:  # an outcome: sent back, the bot would only ask again
+    if job.task.tooling and job.task.tooling.denied:  # accept it: on a retry the bot would only ask again
         return result.replace(denied=True)
     accepted = judge(result)
     if isinstance(accepted, Phrase) or accepted.decision:
@@ -45,20 +45,19 @@ async def _answer(job: Job) -> Result:
     task, card = job.task, bot_resolution.card(job.store, job.task)
     if why := bot_resolution.objection(job.store, task, card):
         return Result(error=phrase("reason.permission", reason=why), final=True)
-    if card and (card.host or card.home):  # it could not be sent there a moment ago
+    if card and (card.host or card.home):  # dispatch to its host or peer has just failed
         return Result(error=phrase("reason.moved_to_host" if card.host else "reason.never_started", bot=task.bot))
-    bot = (
-        bot_resolution.bot(job.store, task, card)
-        if card
-        else Bot(CONCIERGE, prompt.wishes(job.preferences), memory=False)
-    )
-    toolset = await assemble(job, bot, card) if card else Toolset()
+    if card:
+        bot = bot_resolution.bot(job.store, task, card)
+        toolset = await assemble(job, bot, card)
+    else:
+        bot, toolset = Bot(CONCIERGE, prompt.wishes(job.preferences), memory=False), Toolset()
     reply = await agent_loop.run(job, Agent(steps.system(task, job.message, bot, card), bot.model, toolset))
     return reply if isinstance(reply, Result) else reply.as_result()
 
 
 async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
-    """Whether a result does its duty, or why the check itself has failed."""
+    """Ask a model whether a result fulfils the step's duty. A phrase says why the check itself failed."""
     task, files = job.task, (TEXTS["files"]["earlier"].format(name=file.name) for file in result.files)
     text = joined(*files, result.text)
     duty = task.current.duty or (task.plan.goal if task.plan else "")

@@ -23,14 +23,14 @@ from threadcrew.tasks.transaction import Transaction
 
 _WORDS = TEXTS["summariser"]
 _MOST_PORTIONS = 25
-"""In one run, each as long as a prompt's history. Of a longer backlog, the oldest part is left out."""
+"""The most portions in one run, each the size of a prompt's history. A longer backlog loses its oldest part."""
 _CHARS_A_WORD = 7
 _LONGEST = 16_000
 _DAY_S = 24 * 3600
 
 
 async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summary, commission: Commission) -> None:
-    """Stores the summary after each portion. If a model fails, it stays due."""
+    """Extend and store the summary portion by portion. If the model fails, the summary stays due."""
     backlog, has_gap = _backlog(deployment, summary, commission.room)
     zone = ZoneInfo(deployment.settings.time_zone)
     session = session_with(deployment, models, deployment.settings.model_name(commission.model))
@@ -48,30 +48,30 @@ async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summa
     return commit(deployment, partial(_finish, summary=summary))[0]
 
 
-def _backlog(deployment: Deployment, summary: Summary, room: int) -> tuple[list[Line], bool]:
-    """The lines that the summary has yet to cover, oldest first, and whether any were left out.
+def _backlog(deployment: Deployment, summary: Summary, capacity: int) -> tuple[list[Line], bool]:
+    """Return the lines that the summary has yet to cover, oldest first, and whether any were left out.
 
-    The newest third of the room stays as it was written. With retention, a new summary begins well short of the oldest
-    messages, or it would be deleted with them and written again every day.
+    The newest messages, up to a third of the capacity, are not summarised. With retention, a new summary skips the
+    oldest quarter of the period, or it would be deleted with those messages and written again every day.
     """
     days = deployment.settings.retention.messages_days
     since = deployment.clock() - days * _DAY_S * 3 / 4 if days and not summary.through else 0
     lines = deployment.store.history.newest_first(summary.address)
     news = takewhile(lambda line: line.stamp > summary.through, lines)
-    within_reach, beyond = window.fitting(filter(_counts, news), room * _MOST_PORTIONS)
+    within_reach, beyond = window.fitting(filter(_counts, news), capacity * _MOST_PORTIONS)
     uncovered = [line for line in within_reach if line.stored_at > since]
-    kept = window.fitting(uncovered, room // 3)[0]
+    kept = window.fitting(uncovered, capacity // 3)[0]
     return uncovered[len(kept) :][::-1], beyond is not None or len(uncovered) < len(within_reach)
 
 
 def _counts(line: Line) -> bool:
-    """Chains are given the summary too, and see no other crew's steps."""
+    """Whether to summarise a line. Steps are left out, since a chain must not see another crew's in the summary."""
     return not (line.is_deleted or line.is_step)
 
 
-def _prompt(summary: Summary, portion: list[Line], room: int, zone: tzinfo, *, has_gap: bool) -> Prompt:
-    lines = (line if window.size_of(line) <= room else window.without_its_middle(line, room) for line in portion)
-    request = _WORDS["request"].format(words=_longest(room) // _CHARS_A_WORD)
+def _prompt(summary: Summary, portion: list[Line], capacity: int, zone: tzinfo, *, has_gap: bool) -> Prompt:
+    lines = (line if window.size_of(line) <= capacity else window.shortened(line, capacity) for line in portion)
+    request = _WORDS["request"].format(words=_longest(capacity) // _CHARS_A_WORD)
     material = (
         summary.text and fenced("summary", summary.text),
         has_gap and _WORDS["gap"],
@@ -80,14 +80,14 @@ def _prompt(summary: Summary, portion: list[Line], room: int, zone: tzinfo, *, h
     return Prompt(_WORDS["system"], joined(*material, fenced("request", request)))
 
 
-def _longest(room: int) -> int:
-    return min(room // 6, _LONGEST)
+def _longest(capacity: int) -> int:
+    return min(capacity // 6, _LONGEST)
 
 
 def _replace(transaction: Transaction, old: Summary, new: Summary, read: list[Line]) -> bool:
-    """False if another run was quicker, or a message has changed meanwhile.
+    """Store the new summary. Return False if another run was quicker, or a message has changed meanwhile.
 
-    An edit after these reads raises the summary's version, so this write then conflicts and is judged again.
+    An edit after these reads raises the summary's version, so optimistic locking makes this transaction run again.
     """
     history = transaction.store.history
     stored = history.summary(old.address)
@@ -96,11 +96,8 @@ def _replace(transaction: Transaction, old: Summary, new: Summary, read: list[Li
     if stored.commission is None or (stored.text, stored.through) != (old.text, old.through):
         return False
     changed = stored.replace(text=new.text, through=new.through, since=new.since, lacks_older=new.lacks_older)
-    transaction.also(
-        lambda batch: batch.put_summary(
-            changed if is_unchanged else stored.replace(due_at=stored.due_at and transaction.now)
-        )
-    )
+    due_again = stored.replace(due_at=stored.due_at and transaction.now)
+    transaction.also(lambda batch: batch.put_summary(changed if is_unchanged else due_again))
     return is_unchanged
 
 

@@ -35,17 +35,17 @@ class Calls:
 
     @property
     def turns(self) -> tuple[Turn, ...]:
-        """As the model is shown them."""
+        """The transcript's turns, with the tools' outputs fenced and shortened for the model."""
         return tuple(turn.replace(calls=tuple(map(_fenced, turn.calls))) for turn in self.transcript.turns)
 
     def add(self, reply: Reply) -> None:
-        """Past a limit, the model is told to answer, and has one more turn to do so."""
+        """Record a reply's calls. Past the limit on calls or tokens, the model gets one more turn, to answer."""
         task, limits, done = self._job.task, self._job.deployment.settings.limits, self.transcript.calls
         if done and done[-1].output == WORDS["no_more_calls"] and self._job.spend.calls > 1:
             raise Interrupted(Result(error=phrase("reason.tool_calls", bot=task.bot), final=True))
         has_tokens = task.tokens + self._job.spend.tokens < limits.task_tokens * task.budgets
         left = max(limits.step_tool_calls - len(done), 0) if has_tokens else 0
-        # Ours are unique and suit every provider, which a server's ids need not.
+        # Replace the server's call ids, which may repeat or be refused by another provider.
         calls = [
             call.replace(id=f"call{len(done) + n:05d}", output=None if n < left else WORDS["no_more_calls"])
             for n, call in enumerate(reply.calls[: left + 1])
@@ -61,7 +61,7 @@ class Calls:
             self._record(call, output)
 
     def keep(self) -> None:
-        """For the console, and for a retry, which need not make the same calls again."""
+        """Store the transcript, for the console and so that a retry need not repeat the calls."""
         if self.transcript.calls and self.transcript != self._stored:
             self._store(acts=False)
 
@@ -83,9 +83,8 @@ class Calls:
         except NoAnswer as failure:
             if not tool.may_write:
                 raise
-            raise Interrupted(
-                Result(error=phrase("reason.tool_silent", tool=tool.grant, detail=str(failure)))
-            ) from None
+            reason = phrase("reason.tool_silent", tool=tool.grant, detail=str(failure))
+            raise Interrupted(Result(error=reason)) from None
 
     def _record(self, call: ToolCall, output: Output) -> None:
         text = cut(output.text, MOST_KEPT_CHARS).encode(errors="replace").decode()
@@ -96,7 +95,7 @@ class Calls:
             self._store(acts=False)
 
     def _is_granted(self, grant: str) -> bool:
-        """Read afresh: the model may have thought for minutes."""
+        """Check the bot's current grants, which may have changed while the model was thinking."""
         store, task = self._job.store, self._job.task
         card = bot_resolution.card(store, task)
         return card is not None and covers(bot_resolution.bot(store, task, card).tools, grant)
@@ -138,7 +137,7 @@ class Calls:
             lambda task, _: lifecycle.transcribe(task, number, self.transcript, acts=acts),
         )
         if task is None or not lifecycle.holds(task, number):
-            raise Interrupted(Result(error=phrase("reason.worker_lost")))  # nobody takes this attempt's result
+            raise Interrupted(Result(error=phrase("reason.worker_lost")))  # without the lease, this result is ignored
         self._stored = self.transcript
 
 
@@ -149,14 +148,13 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
 
 
 def _fence_of(call: ToolCall) -> str | None:
-    """A skill comes from the bot's owners, and is there to be followed. Earlier messages bring their own fences."""
+    """Return the tag for a call's output. A skill is instructions from owners, and history is already fenced."""
     return {tool_name(LoadSkill): "skill", tool_name(ReadHistory): None}.get(call.tool, "tool_output")
 
 
 def _fenced(call: ToolCall) -> ToolCall:
     output, tag = WORDS["in_doubt"] if call.output is None else call.output, _fence_of(call)
     if call.reaches_out and len(output) > MAX_OUTPUT_CHARS:
-        return call.replace(
-            output=fenced("tool_output", ends(output, MAX_OUTPUT_CHARS)) + WORDS["cut"].format(call=call.id)
-        )
+        shortened = fenced("tool_output", ends(output, MAX_OUTPUT_CHARS))
+        return call.replace(output=shortened + WORDS["cut"].format(call=call.id))
     return call.replace(output=fenced(tag, output) if tag else output)

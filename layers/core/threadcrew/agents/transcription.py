@@ -1,4 +1,4 @@
-"""Hears a task's audio before its next step. Its author's own voice notes become words of the request."""
+"""Transcribes a task's audio before its next step. The author's own voice notes become part of the request."""
 
 import asyncio
 from typing import NamedTuple
@@ -23,14 +23,14 @@ class _Transcribed(NamedTuple):
 
 
 async def transcribe(job: Job) -> Result:
-    """Each transcript is kept as it comes, so another attempt pays only for the rest."""
+    """Transcribe the task's recordings. Each transcript is stored at once, so a retry pays only for the rest."""
     began, settings = job.deployment.clock(), Misconfiguration(job.store.models_changed_at())
     job.deployment.refresh()
     recordings = [file for file in job.task.files if file.rendition and file.rendition.awaits_transcript]
     transcribed: list[_Transcribed] = []
     missing = list(job.task.missing)
     for file in recordings:
-        match await _hear(job, file):
+        match await _transcribe_file(job, file):
             case _Transcribed() as one:
                 transcribed.append(one)
             case Unread() as unread:
@@ -44,11 +44,11 @@ async def transcribe(job: Job) -> Result:
     if job.message.is_only_spoken and not transcribed and missing:
         return Result(decision=Decline(missing[-1].note))
     others = tuple(file for file in job.task.files if file not in recordings)
-    return Result(decision=_sorted_out(job, transcribed, Transcribed(others, tuple(missing), (), ())))
+    return Result(decision=_split_by_speaker(job, transcribed, Transcribed(others, tuple(missing), (), ())))
 
 
-def _sorted_out(job: Job, transcribed: list[_Transcribed], others: Transcribed) -> Transcribed:
-    """Anyone else's voice, and any other audio, stays an attachment: it is data, and gives no orders."""
+def _split_by_speaker(job: Job, transcribed: list[_Transcribed], others: Transcribed) -> Transcribed:
+    """Add the author's voice notes to the request. Other audio stays an attachment, which gives no orders."""
     spoken, own = [], list[_Transcribed]()
     for message in job.store.tasks.messages_of(job.task):
         voices = {attachment.id for attachment in message.voice_notes}
@@ -68,8 +68,8 @@ def _shown(transcribed: _Transcribed, *, is_own: bool) -> Phrase:
     )
 
 
-async def _hear(job: Job, file: File) -> _Transcribed | Unread | Failure:
-    """A `Failure` if the endpoint would take no other audio either."""
+async def _transcribe_file(job: Job, file: File) -> _Transcribed | Unread | Failure:
+    """Transcribe one file. A `Failure` means that the endpoint would fail for any audio."""
     assert file.rendition
     deployment, stored = job.deployment, job.store.files.rendition(file.id)
     if stored and stored.text and (kept := storage.content(deployment, job.task, file, stored.text)):

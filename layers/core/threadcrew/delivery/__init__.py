@@ -1,1 +1,1 @@
-"""The way out: the outbox, the one filter, and the words that we say."""
+"""Delivers the transactional outbox to the platforms, through one filter, and holds the texts of our notices."""

@@ -1,4 +1,4 @@
-"""One outbox record on its way: how a call to a platform is made so that a crash at any point is safe."""
+"""One attempt to deliver an outbox record. Each platform call is recorded first, so a crash at any point is safe."""
 
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
@@ -26,19 +26,19 @@ T = TypeVar("T")
 _TIME_FOR_ONE_CALL_S = 20
 
 
-class Closed(Exception):
-    """We have no token for this conversation any more."""
+class NoCredentials(Exception):
+    """We no longer have an app or a token for this conversation."""
 
 
-class NotYet(Exception):
-    """This post has to wait, and those behind it with it."""
+class RetryLater(Exception):
+    """Stops the flush. This post and the later ones are tried again after `wait_s`."""
 
     def __init__(self, wait_s: float) -> None:
         self.wait_s = wait_s
 
 
-class Channel:
-    """The way to one conversation, as it is just now."""
+class Destination:
+    """The adapter and filter for one conversation, with its current credentials."""
 
     def __init__(self, deployment: Deployment, address: Address) -> None:
         self.platform, app = platforms.PLATFORMS[address.platform], deployment.app(address.app)
@@ -47,7 +47,7 @@ class Channel:
         credentials = deployment.credentials(address.app, known or Installation(address.platform, address.installation))
         self.installation = linked
         if app is None or not (credentials.token or self.platform.own_app):
-            raise Closed
+            raise NoCredentials
         home = Home(deployment.store, deployment.send, deployment.clock, deployment.sleep)
         self.outbound = platforms.outbound(address.platform, app, credentials, home, Moved.of(known))
         self.filter = Filter(self.platform, self.outbound, deployment.settings.language, credentials.secrets)
@@ -58,9 +58,11 @@ class Channel:
 
 
 class DeliveryAttempt:
-    def __init__(self, deployment: Deployment, channel: Channel, post: Post, seconds_left: Callable[[], float]) -> None:
+    def __init__(
+        self, deployment: Deployment, destination: Destination, post: Post, seconds_left: Callable[[], float]
+    ) -> None:
         self.deployment = deployment
-        self.channel, self.outbound, self.filter = channel, channel.outbound, channel.filter
+        self.destination, self.outbound, self.filter = destination, destination.outbound, destination.filter
         self.post = post
         self._now = deployment.clock
         self._seconds_left = seconds_left
@@ -72,7 +74,7 @@ class DeliveryAttempt:
     def slot(self, name: str | None) -> Slot | None:
         return self.deployment.store.tasks.slot(self.post.task, name) if name else None
 
-    def opened(self, words: Phrase) -> Phrase:
+    def decrypted(self, words: Phrase) -> Phrase:
         try:
             values = {
                 name: self.deployment.secret_store.decrypt_text(value, "post") for name, value in words.sealed.items()
@@ -83,7 +85,7 @@ class DeliveryAttempt:
 
     @property
     def batch(self) -> Batch:
-        """What is added here is committed with the record's next change."""
+        """The writes to commit with the post's next change."""
         self._batch = self._batch or self.deployment.store.batch(self._now())
         return self._batch
 
@@ -94,12 +96,12 @@ class DeliveryAttempt:
     def check_time(self) -> None:
         if self._seconds_left() < _TIME_FOR_ONE_CALL_S:
             self.save(self.post)
-            raise NotYet(0)
+            raise RetryLater(0)
 
     def call(self, act: Callable[[], T], look: Callable[[], T | None] = lambda: None) -> T:
-        """Stores that the call may happen, and then makes it. If it may have happened before, `look`s first."""
+        """Mark the post as in doubt, and call `act`. If it was in doubt already, first `look` for the outcome."""
         if self.wait_s:
-            raise NotYet(self.wait_s)
+            raise RetryLater(self.wait_s)
         if self.post.tries >= MOST_TRIES and not self._must_arrive():
             raise Refused("too_many_tries")
         self.check_time()
@@ -110,20 +112,20 @@ class DeliveryAttempt:
             was_in_doubt = False
             outcome = act() if outcome is None else outcome
         except Exception as error:
-            if isinstance(error, Refused) and not (isinstance(error, Unauthorized) and self.channel.is_linked):
+            if isinstance(error, Refused) and not (isinstance(error, Unauthorized) and self.destination.is_linked):
                 self.post = self.post.replace(in_doubt=False, not_before=0)
                 raise
-            if isinstance(error, ChatMoved) and not self.channel.is_linked:
+            if isinstance(error, ChatMoved) and not self.destination.is_linked:
                 raise Refused("chat_moved") from None
             self.postpone(error, in_doubt=was_in_doubt or not isinstance(error, RateLimited | Unauthorized))
-            if isinstance(error, Unauthorized) and self.channel.installation:  # only Slack announces a revocation
-                self.deployment.send([Check(self.channel.installation.key)])
-            raise NotYet(self.wait_s) from None
+            if isinstance(error, Unauthorized) and self.destination.installation:  # only Slack announces a revocation
+                self.deployment.send([Check(self.destination.installation.key)])
+            raise RetryLater(self.wait_s) from None
         self.post = self.post.part_sent()
         return outcome
 
     def send(self, part: Part | Upload) -> str:
-        """The post's next part."""
+        """Send the post's next part, and return its message id."""
         if isinstance(part, Upload):
             return self.call(lambda: self.outbound.upload(self.post, part), lambda: self.outbound.find(self.post, part))
         return self.call(lambda: self.outbound.send(self.post, part), lambda: self.outbound.find(self.post, part))
@@ -146,17 +148,17 @@ class DeliveryAttempt:
         self._commit(audit)
 
     def give_up(self, refusal: Refused, *instead: Content) -> NoReturn:
-        """Guarantee 3: the platform will never do this, so say that in its place."""
-        post, is_linked = self.post, self.channel.is_linked
+        """Drop a post that the platform refuses, and enqueue `instead` to say so (guarantee 3)."""
+        post, is_linked = self.post, self.destination.is_linked
         for content in instead if is_linked else ():
             id_ = self.batch.stamp(post.task)
             request = (isinstance(content, Reaction) and content.message_id) or post.request_id
             self.batch.enqueue(Post(id_, post.task, post.address, request, content, created_at=self._now()))
         self.finish(Audit("undeliverable" if is_linked else "discarded", reason=str(refusal)))
-        raise NotYet(0)  # the outbox has changed
+        raise RetryLater(0)  # the outbox has changed
 
     def _must_arrive(self) -> bool:
-        """Guarantee 3: an answer or a new notice is tried without end. Previews, edits and rooms are not."""
+        """Whether to retry without end, as for answers and new notices (guarantee 3), unlike edits and rooms."""
         content = self.post.content
         return self.slot(content.slot) is None if isinstance(content, Notice) else isinstance(content, Answer | Echo)
 

@@ -3,7 +3,7 @@
 from io import BytesIO
 from math import ceil
 
-from threadcrew.delivery.attempt import DeliveryAttempt, NotYet
+from threadcrew.delivery.attempt import DeliveryAttempt, RetryLater
 from threadcrew.domain.files.file import DOWNLOAD, MB, File
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.phrases import phrase
@@ -12,18 +12,18 @@ from threadcrew.log import log
 from threadcrew.platforms.contract import Part, Refused, Upload
 
 _MOST_UPLOADS = 3
-"""One that is too slow for the function would otherwise hold up its conversation for good."""
+"""The most tries at an upload. One that outlasts the function would otherwise block its conversation."""
 
 
 def share(attempt: DeliveryAttempt, file: File) -> str:
-    """Returns the id of the message."""
+    """Post a file, or else a button that downloads it. Return the message's id."""
     if attempt.wait_s:
-        raise NotYet(attempt.wait_s)
+        raise RetryLater(attempt.wait_s)
     if attempt.deployment.store.files.get(file.id) is None:
         raise Refused("file_expired")
-    if attempt.channel.platform.shows_kept_files:
+    if attempt.destination.platform.shows_kept_files:
         return attempt.send(Part("", file=file.replace(name=attempt.filter.clean(file.name))))
-    if 0 < file.size <= attempt.channel.platform.largest_upload and attempt.post.tries < _MOST_UPLOADS:
+    if 0 < file.size <= attempt.destination.platform.largest_upload and attempt.post.tries < _MOST_UPLOADS:
         try:
             with storage.checked_copy(attempt.deployment.blobs, file) as content:
                 return attempt.send(Upload(attempt.filter.clean(file.name), file.media_type, file.size, content))

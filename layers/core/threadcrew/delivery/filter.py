@@ -1,9 +1,10 @@
-"""Guarantee 8: everything for a chat passes through here."""
+"""The one filter for all that is posted: it redacts secrets, disarms pings and renders Markdown (guarantee 8)."""
 
 import io
 import re
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from threadcrew.delivery.phrasebook import say
 from threadcrew.domain.messages.mentions import spell_out
@@ -16,7 +17,7 @@ from threadcrew.domain.text.redaction import redact
 from threadcrew.platforms.contract import Outbound, Part, Platform, Refused, Upload
 
 MOST_POSTS = 6
-"""For one answer. That is some 24,000 characters on Slack and Telegram, and 12,000 on Discord."""
+"""The most posts for one answer: about 24,000 characters on Slack and Telegram, and 12,000 on Discord."""
 
 _SURELY_TOO_LONG = 100_000  # characters, which would take seconds to render
 _EXCERPT = 1_000
@@ -28,33 +29,22 @@ _BROADCAST = re.compile(
 )
 
 
-class Filter:
-    def __init__(
-        self,
-        platform: Platform,
-        outbound: Outbound,
-        language: Language,
-        secrets: Sequence[str],
-        people: Sequence[Mention] = (),
-    ) -> None:
-        self._platform = platform
-        self._outbound = outbound
-        self._language = language
-        self._secrets = secrets
-        self._people = people
-
-    def pinging(self, people: Sequence[Mention]) -> "Filter":
-        """The same filter, but that the names of these people become mentions."""
-        return Filter(self._platform, self._outbound, self._language, self._secrets, people)
+class Filter(NamedTuple):
+    platform: Platform
+    outbound: Outbound
+    language: Language
+    secrets: Sequence[str]
+    people: Sequence[Mention] = ()
+    """The people whose names become mentions."""
 
     def answer(self, answer: Answer) -> list[Part | Upload]:
-        """Its words. If they would take more than `MOST_POSTS` posts, their beginning, our notes and a file."""
-        if not self._platform.largest_upload or len(answer.text) <= _EXCERPT:
+        """Render an answer's text. Past `MOST_POSTS` posts, return its beginning, our notes and a file instead."""
+        if not self.platform.largest_upload or len(answer.text) <= _EXCERPT:
             return [*self.in_full(answer)]
         if len(answer.text) <= _SURELY_TOO_LONG and len(parts := self.in_full(answer)) <= MOST_POSTS:
             return [*parts]
         words = self.clean(self._markdown([section for section in answer.sections if section.text]))
-        heading = say(phrase("task.attached", characters=len(words)), self._language)
+        heading = say(phrase("task.attached", characters=len(words)), self.language)
         beginning = self._mentioning(answer, f"{heading}\n\n{_beginning(words)}")
         return [*beginning, *self._notes(answer), self.attached(answer)]
 
@@ -66,29 +56,29 @@ class Filter:
         markdown = self._markdown(answer.sections)
         return [] if answer.files and not markdown else self._mentioning(answer, markdown)
 
-    def preview(self, preview: PartialAnswer) -> tuple[PartialAnswer, Part]:
-        """For a platform's own streaming, and as its first message."""
-        text = self.clean(strip_protocol(preview.text))
-        return preview.replace(text=text), self._rendered(text, live=False)[0]
+    def partial_answer(self, content: PartialAnswer) -> tuple[PartialAnswer, Part]:
+        """Return a partial answer cleaned for native streaming, and rendered as one message for streaming by edits."""
+        text = self.clean(strip_protocol(content.text))
+        return content.replace(text=text), self._rendered(text, live=False)[0]
 
     def notice(self, content: Notice) -> list[Part]:
         buttons = tuple((self.words(button.label), button.value) for button in content.buttons)
-        first, *later = self._rendered(say(content.phrase, self._language), live=content.slot is not None)
+        first, *later = self._rendered(say(content.phrase, self.language), live=content.slot is not None)
         *rest, last = first.replace(mention=content.mention), *later
         return [*rest, last.replace(buttons=buttons)]
 
     def words(self, words: Phrase) -> str:
-        return self.clean(say(words, self._language))
+        return self.clean(say(words, self.language))
 
     def clean(self, text: str) -> str:
-        return outside_code(redact(_CONTROL.sub("", text), self._secrets), _defuse)
+        return outside_code(redact(_CONTROL.sub("", text), self.secrets), _defuse)
 
     def _mentioning(self, answer: Answer, markdown: str) -> list[Part]:
         first, *rest = self._rendered(markdown, live=False)
         return [first.replace(mention=answer.mention), *rest]
 
     def _notes(self, answer: Answer) -> list[Part]:
-        """In a post of their own, since a beginning can end inside a code block."""
+        """Render our notes as a separate post, since an excerpt can end inside a code block."""
         notes = self._markdown([section for section in answer.sections if not section.text])
         return self._rendered(notes, live=False) if notes else []
 
@@ -96,27 +86,27 @@ class Filter:
         return "\n\n".join(piece for section in sections for piece in self._labelled(section) if piece)
 
     def _labelled(self, section: Section) -> list[str]:
-        label = [say(section.label, self._language)] if section.label else []
+        label = [say(section.label, self.language)] if section.label else []
         text = strip_protocol(section.text)
-        return [*label, outside_code(text, partial(spell_out, mentions=self._people)) if self._people else text]
+        return [*label, outside_code(text, partial(spell_out, mentions=self.people)) if self.people else text]
 
     def _rendered(self, markdown: str, *, live: bool) -> list[Part]:
-        """A text that cannot be shown is refused: tried again, it would hold up its conversation for good."""
+        """Clean and render Markdown. A failure is a refusal, since retries would block the conversation for good."""
         try:
-            texts = self._outbound.render(self.clean(markdown), live=live, people=self._people)
+            texts = self.outbound.render(self.clean(markdown), live=live, people=self.people)
         except Exception as error:
             raise Refused(f"not_renderable ({type(error).__name__})") from error
         if not "".join(texts).strip():
             raise Refused("nothing_to_show")
-        return [Part(text, may_ping=tuple(person.id for person in self._people)) for text in texts]
+        return [Part(text, may_ping=tuple(person.id for person in self.people)) for text in texts]
 
 
 def _beginning(markdown: str) -> str:
-    """It ends at the most natural break in its second half."""
+    """Return an excerpt from the start, ending at the most natural break in its second half."""
     breaks = (markdown.rfind(mark, _EXCERPT // 2, _EXCERPT) + len(mark) for mark in ("\n\n", "\n", "。", ". ", " "))
     return markdown[: next((end for end in breaks if end > _EXCERPT // 2), _EXCERPT)]
 
 
 def _defuse(text: str) -> str:
-    """A space of no width leaves the word readable, and no platform takes it for a ping."""
+    """Insert a zero-width space into @here and the like, so that they stay readable and ping nobody."""
     return _BROADCAST.sub(lambda ping: "@\u200b" + (ping["marked"] or ping["bare"]), text)

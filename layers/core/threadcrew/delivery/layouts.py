@@ -1,4 +1,4 @@
-"""Which parts an answer is sent in. `parts_sent` counts the parts of one layout, so a post stores which that is."""
+"""Chooses the parts that an answer is sent in. The post stores this layout, since `parts_sent` counts its parts."""
 
 import hashlib
 from collections.abc import Sequence
@@ -13,13 +13,13 @@ Parts = Sequence[Part | Upload]
 
 
 def chosen(attempt: DeliveryAttempt, answer: Answer) -> tuple[Parts, int]:
-    """The parts for the answer's words, and the value of `parts_sent` at the first of them.
+    """Return the parts for the answer's text, and the value of `parts_sent` at the first of them.
 
-    An upgrade or a new setting can change how a half-sent answer is cut. Going on by number would then skip or repeat
+    An upgrade or a new setting can change how a half-sent answer is split. Resuming by number would then skip or repeat
     some of it, so it is attached whole.
     """
     post = attempt.post
-    if not attempt.channel.platform.largest_upload:  # the web chat, whose parts are the Markdown itself
+    if not attempt.destination.platform.largest_upload:  # the web chat, whose parts are the Markdown itself
         return _usual(attempt, answer), 0
     if not _has_begun(attempt, answer):
         return _adopt(attempt, _usual(attempt, answer), post.parts_sent)
@@ -35,7 +35,7 @@ def chosen(attempt: DeliveryAttempt, answer: Answer) -> tuple[Parts, int]:
 
 
 def do_without_a_file(attempt: DeliveryAttempt, answer: Answer) -> bool:
-    """Lays the answer out in posts after all, if it is not too long for that."""
+    """Switch to plain posts after a refused upload. Return False if the answer is too long for that."""
     if parts := _after_refusal(attempt, answer):
         _adopt(attempt, parts, attempt.post.parts_sent)
         attempt.save(attempt.post)
@@ -60,16 +60,16 @@ def _as_a_file(attempt: DeliveryAttempt, answer: Answer) -> Parts:
 
 
 def _has_begun(attempt: DeliveryAttempt, answer: Answer) -> bool:
-    """Whether a part may have been posted. One in doubt that only replaces a preview is safe to repeat, and is none."""
+    """Whether a part may have been posted. An edit of a partial answer does not count, since it is idempotent."""
     post = attempt.post
     if post.parts_sent or not post.in_doubt:
         return post.parts_sent > 0
-    preview = attempt.slot(answer.slot)
-    return not (preview and preview.message_id)
+    streamed = attempt.slot(answer.slot)
+    return not (streamed and streamed.message_id)
 
 
 def _is_cut_as_ever(answer: Answer, parts: Parts) -> bool:
-    """For a post that was stored without its layout: whether every release cuts this text into these parts."""
+    """Whether every release splits this text into these parts. Release 0.1.0 stored posts without a layout."""
     from threadcrew.platforms.spans import is_standard  # keeps the parser out of the web chat's deliveries
 
     if not answer.text:
@@ -79,7 +79,7 @@ def _is_cut_as_ever(answer: Answer, parts: Parts) -> bool:
 
 
 def _adopt(attempt: DeliveryAttempt, parts: Parts, start: int) -> tuple[Parts, int]:
-    """It is stored before the next part is sent."""
+    """Record the layout on the post, which is saved before its next part is sent."""
     attempt.post = attempt.post.replace(layout=Layout(_digest(parts), start))
     return parts, start
 

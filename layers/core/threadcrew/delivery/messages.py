@@ -3,7 +3,7 @@
 from functools import partial
 
 from threadcrew.delivery import file_posts, layouts, streaming
-from threadcrew.delivery.attempt import DeliveryAttempt, NotYet
+from threadcrew.delivery.attempt import DeliveryAttempt, RetryLater
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.mentions import people_named
@@ -17,9 +17,9 @@ from threadcrew.platforms.contract import Part, Refused, Upload
 
 def answer(attempt: DeliveryAttempt, content: Answer) -> None:
     post = attempt.post
-    if not attempt.channel.is_linked:
+    if not attempt.destination.is_linked:
         return attempt.finish(Audit("discarded", bot=content.bot))
-    attempt.filter = attempt.filter.pinging(_people_named(attempt, content))
+    attempt.filter = attempt.filter._replace(people=_people_named(attempt, content))
     posted = Posted(post.task, content.bot, attempt.filter.clean(content.text), line=post.id, cites=content.cites)
     part = None
     try:
@@ -34,7 +34,7 @@ def answer(attempt: DeliveryAttempt, content: Answer) -> None:
                 attempt.batch.put_posted(post.address, post.id, Posted(post.task, parts=sent))
     except Refused as refusal:
         if isinstance(part, Upload) and layouts.do_without_a_file(attempt, content):
-            raise NotYet(0) from None
+            raise RetryLater(0) from None
         label = content.sections[0].label
         is_last_word = post.request_id and (content.mention or label is None or label.key == "call.label")
         failed = _failed(attempt) if is_last_word else []
@@ -47,7 +47,7 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
     if (known and superseded) or (content.only_edits and not known):
         return attempt.finish()
     try:
-        parts, message_id = attempt.filter.notice(content.replace(phrase=attempt.opened(content.phrase))), None
+        parts, message_id = attempt.filter.notice(content.replace(phrase=attempt.decrypted(content.phrase))), None
         if known and _edit(attempt, content, known, parts[-1]):  # only the last part has buttons to take away
             return attempt.finish()
         for part in parts[post.parts_sent :]:
@@ -83,14 +83,14 @@ def _messages_sent(attempt: DeliveryAttempt) -> tuple[str, ...]:
 
 
 def _showing(posted: Posted, part: Part | Upload | File, *, is_whole: bool) -> Posted:
-    """Says what goes from the answer if this part is deleted. An upload has all of the answer's text."""
+    """Record what this part shows of the answer, so that deleting it removes that. An upload has all the text."""
     if isinstance(part, File):
         return posted.replace(words="", attachment=part.as_attachment.id)
     return posted if is_whole or isinstance(part, Upload) else posted.replace(words=part.text)
 
 
 def _edit(attempt: DeliveryAttempt, content: Notice, known: Slot, part: Part) -> bool:
-    """False if the notice has to be posted anew, because its chat has moved. A closed question is not repeated."""
+    """Edit a notice. Return False if its chat has moved and it must be posted anew, which a closed question is not."""
     try:
         attempt.call(partial(attempt.outbound.edit, attempt.post, known.message_id, part))
     except LeftBehind:
@@ -99,14 +99,14 @@ def _edit(attempt: DeliveryAttempt, content: Notice, known: Slot, part: Part) ->
 
 
 def _failed(attempt: DeliveryAttempt) -> list[Reaction]:
-    """For the request, and for every later message of its burst."""
+    """Return a "failed" reaction for the request, and for every later message of its burst."""
     task = attempt.deployment.store.tasks.get(attempt.post.task)
     later = [each.request_id for each in task.joined] if task else []
     return [Reaction(Status.FAILED, Status.DONE, message_id) for message_id in ("", *later)]
 
 
 def _people_named(attempt: DeliveryAttempt, content: Answer) -> tuple[Mention, ...]:
-    """The people whom the request named, and the answer may ping. Their ids mean nothing in another installation."""
+    """Return the people whom the request named, and the answer may ping. Ids hold only in the same installation."""
     store, post = attempt.deployment.store, attempt.post
     if "@" not in content.text or not (task := post.task and store.tasks.get(post.task)):
         return ()

@@ -1,11 +1,11 @@
-"""Works through a conversation's pending posts, in order."""
+"""Flushes a conversation's outbox: delivers its pending posts, in order."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from math import ceil
 
 from threadcrew.delivery import messages, reactions, rooms, streaming
-from threadcrew.delivery.attempt import Channel, Closed, DeliveryAttempt, NotYet, commit_about
+from threadcrew.delivery.attempt import DeliveryAttempt, Destination, NoCredentials, RetryLater, commit_about
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages.posts import (
@@ -28,14 +28,14 @@ _BRIEF_WAIT_S = 1
 
 
 def flush_outbox(deployment: Deployment, flush: FlushOutbox, receipt: str, seconds_left: Callable[[], float]) -> bool:
-    """Returns whether the nudge is spent. If not, it has been told when to come again."""
+    """Deliver the pending posts. Return True if done, or False after scheduling the signal to come again."""
     if flush.typing:
         reactions.show_typing(deployment, flush.typing)
         return True
     try:
         _deliver(deployment, flush.conversation, seconds_left)
-    except NotYet as held_up:
-        wait_s = held_up.wait_s
+    except RetryLater as retry:
+        wait_s = retry.wait_s
     except Exception:
         log.exception("delivery failed", conversation=flush.conversation)
         wait_s = 2
@@ -51,21 +51,21 @@ def _deliver(deployment: Deployment, conversation: str, seconds_left: Callable[[
     if not pending:
         return None
     try:
-        channel = Channel(deployment, pending[0].address)
-    except Closed:
+        destination = Destination(deployment, pending[0].address)
+    except NoCredentials:
         return _discard(deployment, pending)
     latest, waits = {_subject(post): post for post in pending}, []
     for post in pending:
-        attempt = DeliveryAttempt(deployment, channel, post, seconds_left)
+        attempt = DeliveryAttempt(deployment, destination, post, seconds_left)
         _run(attempt, latest[_subject(post)])
         waits.append(attempt.wait_s)
     if brief := [wait_s for wait_s in waits if 0 < wait_s <= _BRIEF_WAIT_S]:
-        raise NotYet(max(brief))
+        raise RetryLater(max(brief))
     return None
 
 
 def _run(attempt: DeliveryAttempt, latest: Post) -> None:
-    """`latest` is the newest pending post about the same subject."""
+    """Deliver one post. `latest` is the newest pending post about the same subject."""
     superseded = latest.id != attempt.post.id
     match content := attempt.post.content:
         case Answer():
@@ -75,7 +75,7 @@ def _run(attempt: DeliveryAttempt, latest: Post) -> None:
         case Echo():
             messages.echo(attempt, content)
         case PartialAnswer():
-            streaming.preview(attempt, content, superseded=superseded)
+            streaming.show(attempt, content, superseded=superseded)
         case Retraction():
             streaming.retract(attempt, content)
         case Reaction():
@@ -90,10 +90,10 @@ def _run(attempt: DeliveryAttempt, latest: Post) -> None:
 
 
 def _discard(deployment: Deployment, posts: list[Post]) -> None:
-    deployment.refresh()  # it may be this function that has not heard of the app yet
-    with suppress(Closed):
-        Channel(deployment, posts[0].address)
-        raise NotYet(0)
+    deployment.refresh()  # the cached settings may predate the app
+    with suppress(NoCredentials):
+        Destination(deployment, posts[0].address)
+        raise RetryLater(0)
     for post in posts:
         batch = deployment.store.batch(deployment.clock())
         batch.delete_outgoing(post)
@@ -103,7 +103,7 @@ def _discard(deployment: Deployment, posts: list[Post]) -> None:
 
 
 def _subject(post: Post) -> tuple[str, str]:
-    """A later post about the same subject supersedes an earlier one."""
+    """Return the key under which a later post supersedes an earlier one."""
     content = post.content
     slot = content.slot if isinstance(content, Notice | Answer | PartialAnswer | Retraction) else None
     return post.task, f"reaction {post.request_id}" if isinstance(content, Reaction) else slot or post.id

@@ -13,7 +13,7 @@ from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.text.code_blocks import code_block
 
-# After a backslash, those of the first group could begin a formula or be part of a path, so they become entities.
+# The first group is escaped as entities: after a backslash, those could begin a formula or look like a path.
 _MARKUP = re.compile(
     r"""( \[(?=[^\[\]]*?[=^_<>+*{\[\\]) | (?<![A-Za-z0-9\\])\\(?=[\w.?$-]) | (?:(?<=[:%.])|(?<=\$HOME))[*$_] )
     | [\\`*\[\]<>~&] | \$(?![0-9]) | (?<![^\W_])_ | _(?![^\W_]) | ^\#(?=\#*[ ])""",
@@ -30,13 +30,13 @@ def say(phrase: Phrase, language: Language) -> str:
 
 
 def say_plainly(phrase: Phrase, language: Language = "en") -> str:
-    """For the command line or a plain page: without Markdown's escapes."""
+    """Return a phrase without Markdown's escapes, for the command line or a plain page."""
     return re.sub(r"\\(.)|&#(\d\d);", lambda escape: escape[1] or chr(int(escape[2])), say(phrase, language))
 
 
 @cache
 def texts(language: Language) -> dict[str, dict[str, str]]:
-    """Markdown, by section and name. Each language has the same keys and {values}, and a section may span files."""
+    """Load the texts, by section and name. Each language has the same keys and {values}; a section may span files."""
     sections: dict[str, dict[str, str]] = {}
     for file in files(__package__).joinpath("texts", language).iterdir():
         for name, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
@@ -57,7 +57,7 @@ class _Wording(Formatter):
 
 
 def _block(text: str) -> str:
-    """Code, exactly as it is. A character that would hide or reorder others is spelt out."""
+    """Return the text verbatim in a code block. Characters that would hide or reorder others are escaped."""
     shown = "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNSEEN and c not in "\n\t" else c for c in text)
     return code_block(shown)
 

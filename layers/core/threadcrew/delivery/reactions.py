@@ -1,8 +1,8 @@
-"""Reactions, whispers and typing. None ever holds up an answer: one that has to wait long is left to the sweeper."""
+"""Reactions, ephemeral messages and typing. These never delay an answer: the sweeper retries one after a long wait."""
 
 from collections.abc import Callable
 
-from threadcrew.delivery.attempt import Channel, DeliveryAttempt
+from threadcrew.delivery.attempt import DeliveryAttempt, Destination
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Reaction
 from threadcrew.domain.phrases import phrase
@@ -12,7 +12,7 @@ from threadcrew.platforms.contract import Refused
 
 
 def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> None:
-    """Adds the new reaction and removes the old one, as two parts, so that a retry repeats only the one that failed.
+    """Add the new reaction and remove the old one, as two parts, so that a retry repeats only the one that failed.
 
     `latest` is the task's newest reaction in the outbox. An older one that has failed must not undo it by coming
     late, so only its removal is tried again, and not even that if the latest shows the same status again.
@@ -37,10 +37,11 @@ def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> 
     return attempt.save(attempt.post.replace(parts_sent=1))
 
 
-def send_ephemeral(attempt: DeliveryAttempt, sealed: EphemeralMessage) -> None:
+def send_ephemeral(attempt: DeliveryAttempt, ephemeral: EphemeralMessage) -> None:
     def tell() -> None:
-        opened = sealed.replace(press=attempt.deployment.secret_store.decrypt_text(sealed.press, "press"))
-        attempt.outbound.send_ephemeral(attempt.post, opened, attempt.filter.words(attempt.opened(sealed.phrase)))
+        decrypted = ephemeral.replace(press=attempt.deployment.secret_store.decrypt_text(ephemeral.press, "press"))
+        text = attempt.filter.words(attempt.decrypted(ephemeral.phrase))
+        attempt.outbound.send_ephemeral(attempt.post, decrypted, text)
 
     _try(attempt, tell)
 
@@ -48,14 +49,14 @@ def send_ephemeral(attempt: DeliveryAttempt, sealed: EphemeralMessage) -> None:
 def show_typing(deployment: Deployment, task_id: str) -> None:
     try:
         if (task := deployment.store.tasks.get(task_id)) and streaming.shows_typing(task, deployment.clock()):
-            channel = Channel(deployment, task.outlet)
-            channel.outbound.show_typing(task.outlet, channel.filter.words(phrase("task.typing")))
+            destination = Destination(deployment, task.outlet)
+            destination.outbound.show_typing(task.outlet, destination.filter.words(phrase("task.typing")))
     except Exception as error:
         log.warning("typing not shown", task=task_id, error=type(error).__name__)
 
 
 def _try(attempt: DeliveryAttempt, act: Callable[[], None]) -> bool:
-    """Returns whether the post has left the outbox."""
+    """Make a best-effort call, and return whether the post has left the outbox."""
     if attempt.wait_s:
         return False
     attempt.check_time()

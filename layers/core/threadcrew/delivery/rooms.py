@@ -1,4 +1,4 @@
-"""Task rooms. One is made at most once: where nobody can tell whether it was, the crew does without."""
+"""Opens and closes task rooms. A room is made at most once: if the outcome is unknown, the crew works without one."""
 
 from contextlib import suppress
 from functools import partial
@@ -25,13 +25,12 @@ def open_room(attempt: DeliveryAttempt, wanted: OpenRoom) -> None:
 
 
 def close_room(attempt: DeliveryAttempt, closing: CloseRoom) -> None:
-    """Closes only a task room, and only while it is free: a task may have begun there since the confirmation."""
+    """Close a task room, unless a task has begun there since the confirmation."""
     store = attempt.deployment.store
     if (room := store.conversations.task_room(as_task_room(closing.room))) is None:
         attempt.give_up(Refused("not_a_task_room"), Notice(phrase("refusal.not_our_room")))
-    if user := next(
-        (task for task in store.tasks.unfinished_in_room(room.address) if task.occupies(room.address)), None
-    ):
+    unfinished = store.tasks.unfinished_in_room(room.address)
+    if user := next((task for task in unfinished if task.occupies(room.address)), None):
         attempt.give_up(Refused("room_in_use"), Notice(phrase("refusal.room_in_use", task=user.id)))
     try:
         attempt.call(lambda: attempt.outbound.close_room(room.address))
@@ -58,9 +57,8 @@ def _create(attempt: DeliveryAttempt, wanted: OpenRoom) -> Address:
     post, store, topic = attempt.post, attempt.deployment.store, attempt.filter.clean(wanted.topic)
 
     def look() -> Address | None:
-        return next(
-            (room for room in attempt.outbound.find_rooms(post, topic) if not store.conversations.task_room(room)), None
-        )
+        candidates = attempt.outbound.find_rooms(post, topic)
+        return next((room for room in candidates if not store.conversations.task_room(room)), None)
 
     room = attempt.call(lambda: attempt.outbound.open_room(post, topic), look)
     attempt.batch.add_task_room(TaskRoom(room, post.task, wanted.author, wanted.scope))

@@ -1,4 +1,4 @@
-"""An answer that grows in place. A preview's first showing is made sure of, and any later one may be skipped."""
+"""Streams a partial answer into one message. The first update is retried, and any later one may be skipped."""
 
 from contextlib import suppress
 
@@ -9,18 +9,18 @@ from threadcrew.platforms.contract import Part, RateLimited, Refused, Unauthoriz
 
 _NO_MESSAGE = Slot("", "")
 _IN_DOUBT = "\0"
-"""No preview begins with it, so none is appended to a stream of which we do not know how far it got."""
+"""Marks a native stream whose content is unknown. No text begins with it, so nothing more is appended."""
 
 
-def preview(attempt: DeliveryAttempt, content: PartialAnswer, *, superseded: bool) -> None:
+def show(attempt: DeliveryAttempt, content: PartialAnswer, *, superseded: bool) -> None:
     post, known = attempt.post, attempt.slot(content.slot)
     is_skipped = (
-        superseded or not attempt.channel.is_linked or (known and attempt.deployment.clock() < known.not_before)
+        superseded or not attempt.destination.is_linked or (known and attempt.deployment.clock() < known.not_before)
     )
     if is_skipped and not post.in_doubt:
         return attempt.finish()
     try:
-        cleaned, part = attempt.filter.preview(content)
+        cleaned, part = attempt.filter.partial_answer(content)
         slot = _extend(attempt, cleaned, part, known) if known else _begin(attempt, cleaned, part)
     except Refused as refusal:
         log.warning("preview refused", task=post.task, reason=str(refusal))
@@ -37,7 +37,7 @@ def retract(attempt: DeliveryAttempt, content: Retraction) -> None:
 
 
 def replace(attempt: DeliveryAttempt, name: str, part: object) -> str | None:
-    """Puts a part in a preview's place, and returns its id. What cannot stand there takes the preview away."""
+    """Replace the partial answer with a part, and return its id. If that cannot be done, delete the partial answer."""
     post, outbound, slot = attempt.post, attempt.outbound, attempt.slot(name)
     if slot is None or not slot.message_id:
         return None
@@ -81,7 +81,7 @@ def _begin(attempt: DeliveryAttempt, content: PartialAnswer, part: Part) -> Slot
 
 
 def _extend(attempt: DeliveryAttempt, content: PartialAnswer, part: Part, slot: Slot) -> Slot:
-    """The answer replaces all of it in the end, so whatever goes wrong here is let go."""
+    """Update the partial answer. Errors are ignored, since the final answer replaces it anyway."""
     post, outbound = attempt.post, attempt.outbound
     attempt.check_time()
     try:

@@ -6,7 +6,7 @@ Each platform is a folder whose `__init__` holds only its manifest. Its adapters
 
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from threadcrew.domain.federation.calls import PEER
 from threadcrew.domain.messages.message import Address
@@ -51,24 +51,21 @@ def circle_of(place: Address) -> str:
 
 @lru_cache(maxsize=16)
 def inbound(platform: str, app: App, credentials: Credentials) -> Inbound:
-    adapter: Inbound = _connect(platform, "inbound", app, credentials)
-    return adapter
+    return cast(Inbound, _connect(platform, "inbound", app, credentials))
 
 
 @lru_cache(maxsize=64)
 def lookups(platform: str, app: App, credentials: Credentials, move: Moved | None = None) -> Lookups:
     if move and (moves := chat_moves(platform, app, credentials)):
         return moves.lookups(move)
-    adapter: Lookups = _connect(platform, "lookups", app, credentials)
-    return adapter
+    return cast(Lookups, _connect(platform, "lookups", app, credentials))
 
 
 @lru_cache(maxsize=64)
 def outbound(platform: str, app: App, credentials: Credentials, home: Home, move: Moved | None = None) -> Outbound:
     if move and (moves := chat_moves(platform, app, credentials)):
         return moves.outbound(move)
-    adapter: Outbound = _connect(platform, "outbound", app, credentials, home)
-    return adapter
+    return cast(Outbound, _connect(platform, "outbound", app, credentials, home))
 
 
 def chat_moves(platform: str, app: App, credentials: Credentials) -> ChatMoves | None:
@@ -77,13 +74,11 @@ def chat_moves(platform: str, app: App, credentials: Credentials) -> ChatMoves |
 
 
 def deletions(platform: str, app: App, credentials: Credentials) -> Deletions:
-    adapter: Deletions = _connect(platform, "deletions", app, credentials)
-    return adapter
+    return cast(Deletions, _connect(platform, "deletions", app, credentials))
 
 
 def grants(platform: str, app: App, credentials: Credentials) -> Grants:
-    adapter: Grants = _connect(platform, "grants", app, credentials)
-    return adapter
+    return cast(Grants, _connect(platform, "grants", app, credentials))
 
 
 def _connect(platform: str, module: str, *arguments: object) -> Any:

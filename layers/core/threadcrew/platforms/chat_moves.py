@@ -17,10 +17,10 @@ class ChatMoves(Protocol):
         """Whether a chat can have moved to this id."""
 
     def destination(self, chat: str, within_s: float) -> str | None:
-        """Asks the platform for the chat's new id. Raises if it does not say whether there is one."""
+        """Ask the platform for the chat's new id, if it has one. Raises if the platform does not say."""
 
     def readdressed(self, message: Message, first_id: str) -> Message:
-        """What was said under a chat's new id, with the address and the message ids that our records use."""
+        """Return a message from a moved chat with the address and message ids that our records use."""
 
     def readdressed_edit(self, edit: Amended, first_id: str) -> Amended: ...
 

@@ -39,7 +39,7 @@ class Reader:
         return tuple(self._mentions.values())
 
     def mention(self, kind: MentionKind, id_: str, name: str = "") -> str:
-        """Returns the token that stands for it in the text."""
+        """Record a mention, and return its placeholder for the text."""
         if not _ID.fullmatch(id_):
             return self.cannot_read("mention")
         mention = Mention(kind, id_, name)
@@ -48,7 +48,7 @@ class Reader:
         return mention.token
 
     def cannot_read(self, kind: str) -> str:
-        """Returns the mark that tells the model of the gap."""
+        """Record an unreadable part, and return the marker that tells the model of it."""
         self.unreadable.append(name := re.sub(r"\W", "_", kind[:40], flags=re.ASCII) or "unknown")
         return f"[unreadable: {name}]"
 
@@ -63,18 +63,18 @@ class Reader:
 
 
 def unreadable_kinds(text: str) -> list[str]:
-    """Of the parts that could not be read."""
+    """Return the kinds of the parts that a text marks as unreadable."""
     return list(dict.fromkeys(_UNREADABLE.findall(text)))
 
 
 def unreadable_kind(text: str) -> str:
-    """The kind of its first part, for a text that has nothing but parts that could not be read."""
+    """Return the first unreadable part's kind if the text has nothing else, and otherwise ""."""
     first = _UNREADABLE.match(text)
     return first[1] if first and not _UNREADABLE.sub("", text).strip() else ""
 
 
 def decode(body: bytes, shape: type[T]) -> T:
-    """Decodes a webhook's body, also one with half a surrogate pair. Raises `ValueError`."""
+    """Decode a webhook's body, tolerating half a surrogate pair. Raises `ValueError`."""
     try:
         return msgspec.json.decode(body, type=shape)
     except msgspec.ValidationError:
@@ -87,7 +87,7 @@ def decode(body: bytes, shape: type[T]) -> T:
 
 
 def decodable(values: Iterable[object], decode_one: Callable[[object], T]) -> list[T]:
-    """The messages of a page, without any whose identity is malformed."""
+    """Decode a page of messages, skipping any whose identity is malformed."""
     decoded = []
     for value in values:
         try:
@@ -110,7 +110,7 @@ def nodes(value: object) -> list[Node]:
 
 
 def string(parent: object, *keys: str) -> str:
-    """The first of these fields that has a text or a number."""
+    """Return the first of these fields that holds a string or a number, or else ""."""
     values = (node(parent).get(key) for key in keys)
     return next((str(value) for value in values if type(value) in (str, int, float) and value != ""), "")
 
@@ -137,7 +137,7 @@ def labelled(label: str, text: str) -> str:
 
 
 def aside(kind: str, text: str = "") -> str:
-    """Describes what is no text, such as a button. In brackets it can be neither a command nor a bot's name."""
+    """Describe a non-text part, such as a button. The brackets keep it from being a command or a bot's name."""
     return f"[{labelled(kind, text)}]"
 
 
@@ -171,7 +171,7 @@ def table(rows: Iterable[Iterable[str]]) -> str:
 
 
 def moment(seconds: str) -> str:
-    """A Unix time, which each reader's client would show in their own zone."""
+    """Format a Unix time in UTC. A chat client would show it in each reader's zone."""
     try:
         return datetime.fromtimestamp(math.floor(float(seconds)), UTC).strftime("%Y-%m-%d %H:%M UTC")
     except (ValueError, OverflowError, OSError):

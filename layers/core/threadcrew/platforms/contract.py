@@ -43,7 +43,7 @@ class Platform(Record, frozen=True):
     """A looser pattern, which catches mistakes where an owner types a person's id."""
     example_person_id: str = ""
     anonymous_prefix: str = ""
-    """Begins the id of an author who writes in a chat's name."""
+    """The prefix of the id of an author who writes in a chat's name."""
     direct_chat_prefix: str = ""
     """This prefix and a person's id make the room id of their direct chat with us."""
     task_rooms_are_threads: bool = False

@@ -1,4 +1,4 @@
-"""What a platform can tell us."""
+"""The events that an inbound adapter can return."""
 
 from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address, Attachment, Mention, Quote
@@ -15,12 +15,12 @@ class Amended(Record, frozen=True):
     at: float = 0
     text: str | None = None
     attachments: tuple[Attachment, ...] | None = None
-    """Those that it has now, where an edit can take one away."""
+    """The message's attachments after the edit, on a platform where an edit can remove one."""
     mentions: tuple[Mention, ...] = ()
     forwards: tuple[Quote, ...] | None = None
-    """Those that it has now, where an edit can take one away or a link can unfurl into one."""
+    """The message's forwards after the edit, on a platform where an edit or a link preview can change them."""
     key: str = ""
-    """Of a deleted message: its `Message.key`."""
+    """The `Message.key` of a deleted message."""
 
 
 class Moved(Record, frozen=True):
@@ -52,13 +52,13 @@ class Roll(Record, frozen=True):
 
 
 class Checkpoint(Record, frozen=True):
-    """A listener has passed on all that was said before this time."""
+    """A listener has forwarded every event from before this time."""
 
     at: float
 
 
 class CheckpointQuery(Record, frozen=True):
-    """A listener asks how far it had come. The reply is its last checkpoint."""
+    """A listener asks for its last stored checkpoint."""
 
 
 class Handshake(Record, frozen=True):

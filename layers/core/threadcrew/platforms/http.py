@@ -21,10 +21,10 @@ from threadcrew.ports import CHUNK_BYTES
 T = TypeVar("T")
 
 BRIEF_S = 1.2
-"""For a call that the ingress makes, within its 2.5 seconds."""
+"""The timeout for a call from the ingress, which has 2.5 seconds in all."""
 USUAL_S = 8
 LARGEST_RESPONSE = 16_000_000
-"""A page of a thread at Slack has up to 1,000 messages."""
+"""The size limit of a response. It has to fit a page of 1,000 Slack messages."""
 
 _tls = cache(ssl.create_default_context)  # loading the certificates takes longer than a handshake
 _REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=3)  # it drops a token between hosts
@@ -35,7 +35,7 @@ class Unavailable(Exception):
 
 
 class ResponseTooLarge(Unavailable):
-    """Some callers show only the name of an error."""
+    """A response exceeded `LARGEST_RESPONSE`. It is a class of its own because some callers show only the name."""
 
 
 class ResponseUnreadable(Unavailable):
@@ -52,7 +52,7 @@ class Response(NamedTuple):
 
 
 def decoded(content: bytes | str, shape: type[T]) -> T:
-    """Half a surrogate pair, as where a text was cut, becomes "?". msgspec would refuse the whole for it."""
+    """Decode JSON. Half a surrogate pair, as where a text was cut, becomes "?": msgspec would refuse it."""
     try:
         mended = json.dumps(json.loads(content), ensure_ascii=False).encode(errors="replace")
         return msgspec.json.decode(mended, type=shape)
@@ -91,12 +91,12 @@ def download(url: str, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
 
 
 def chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-    """urllib3 raises if the body ends before its announced length."""
+    """Yield a download's body. urllib3 raises if it ends before its announced length."""
     with response:
         yield from response.stream(CHUNK_BYTES)
 
 
 def _open(method: str, url: str, **details: Any) -> urllib3.BaseHTTPResponse:
-    """The connection closes with the response, which alone refers to its pool."""
+    """Send a request on a pool of its own, so that the connection closes with the response."""
     with urllib3.PoolManager(retries=False, ssl_context=_tls() if url.startswith("https:") else None) as pool:
         return pool.request(method, url, preload_content=False, **details)

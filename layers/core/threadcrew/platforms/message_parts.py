@@ -13,7 +13,7 @@ _BREAKS = ("\n\n", "\n", "。", " ")
 
 
 def split(spans: Sequence[Span], longest: int, fits: Callable[[list[Span]], bool]) -> list[list[Span]]:
-    """`fits` says whether a part is small enough; no part with more than `longest` characters of text does."""
+    """Split spans into parts that satisfy `fits`. `longest` bounds the characters of a part that can fit."""
     text = _Text(spans)
     parts, start = [], 0
     while start < len(text.plain):
@@ -36,15 +36,9 @@ class _Text:
         """The spans between two positions, without the line breaks at the cut."""
         piece = self.plain[start:end]
         start, end = end - len(piece.lstrip("\n")), start + len(piece.rstrip("\n"))
-        return [
-            span._replace(text=cut)
-            for index in range(self._index(start), bisect_left(self._starts, end))
-            if (
-                cut := (span := self._spans[index]).text[
-                    max(start - self._starts[index], 0) : end - self._starts[index]
-                ]
-            )
-        ]
+        indices = range(self._index(start), bisect_left(self._starts, end))
+        placed = ((self._spans[index], self._starts[index]) for index in indices)
+        return [span._replace(text=cut) for span, at in placed if (cut := span.text[max(start - at, 0) : end - at])]
 
     def furthest_fit(self, start: int, longest: int, fits: Callable[[list[Span]], bool]) -> int:
         ends = range(start + 1, min(start + longest, len(self.plain)) + 1)
@@ -53,7 +47,7 @@ class _Text:
         return ends[max(bisect_left(ends, True, key=lambda end: not fits(self.part(start, end))) - 1, 0)]
 
     def best_cut(self, start: int, end: int) -> int:
-        """The most natural break in the second half. Never inside a link or a character that fits a message."""
+        """Return the most natural break in the second half, avoiding the inside of a link or a grapheme."""
         ends = (start + character.end() for character in _CHARACTER.finditer(self.plain[start : end + 1]))
         cuts = [cut for cut in ends if cut <= end and not self._inside_link(cut)]
         late = [cut for cut in reversed(cuts) if cut > (start + end) // 2]

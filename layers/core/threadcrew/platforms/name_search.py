@@ -1,4 +1,4 @@
-"""Looks up the names that messages mention, side by side and within a deadline. A failure costs only that name."""
+"""Looks up the names that messages mention, concurrently and within a deadline. A failure loses only that name."""
 
 import time
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _AT_ONCE = 8
 
 
 class NameSearch:
-    """Begins when it is made, so that its caller can do something else meanwhile."""
+    """Starts the lookups on construction, so that the caller can do other work meanwhile."""
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class NameSearch:
         self._asked = {each.token: self._threads.submit(lookups.name, each, address, within_s) for each in unnamed}
 
     def found(self) -> dict[str, str]:
-        """The names by token."""
+        """Wait until the deadline at most, and return the names found, by mention token."""
         done, _ = wait(self._asked.values(), max(self._deadline - time.monotonic(), 0))
         self._threads.shutdown(wait=False, cancel_futures=True)
         names = {token: each.result() for token, each in self._asked.items() if each in done and not each.exception()}

@@ -7,7 +7,7 @@ from threadcrew.domain.messages.message import Mention
 from threadcrew.platforms.spans import Span
 
 _PERSON = "person:"
-"""Begins the `url` of a span that is a mention. The parser lets no such link through."""
+"""The `url` prefix of a span that is a mention. The parser lets no such link through."""
 
 
 def with_mentions(spans: list[Span], people: Sequence[Mention]) -> list[Span]:
@@ -22,12 +22,12 @@ def with_mentions(spans: list[Span], people: Sequence[Mention]) -> list[Span]:
 
 
 def person_of(span: Span) -> str | None:
-    """The id of whom it mentions."""
+    """Return the id of the person whom a span mentions, if it does."""
     return span.url.removeprefix(_PERSON) if span.url and span.url.startswith(_PERSON) else None
 
 
 def cut_at(pattern: re.Pattern[str], spans: Iterable[Span]) -> Iterator[tuple[Span, bool]]:
-    """The spans, with each match outside code and links as a span of its own, and whether each is such a match."""
+    """Split spans at each match outside code and links. Yield each piece, and whether it is a match."""
     for span in spans:
         position, is_text = 0, span.language is None and span.url is None and "code" not in span.marks
         for match in pattern.finditer(span.text) if is_text else ():

@@ -26,10 +26,10 @@ _parser, _standard_parser = new_parser(), standard_parser().disable("table")
 class Span(NamedTuple):
     text: str
     marks: frozenset[str] = frozenset()
-    """Of bold, italic, strike and code; and number, for that of a list which does not count up by one."""
+    """Any of bold, italic, strike and code; or number, for the marker of a list that does not count up by one."""
     url: str | None = None
     language: str | None = None
-    """Set, if only to "", for a code block."""
+    """A code block's language, which may be "". None for any other span."""
     quoted: bool = False
 
 
@@ -37,12 +37,12 @@ _Row = list[list[Span]]
 
 
 def parse(markdown: str, columns: int = PHONE_COLUMNS) -> list[Span]:
-    """A formula becomes code, and a table that is wider than `columns` a list for each row."""
+    """Parse Markdown into spans. A formula becomes code, and a table wider than `columns` a list for each row."""
     return _spans(_parser, markdown, columns)
 
 
 def is_standard(markdown: str) -> bool:
-    """Whether it has no table, and any parser of CommonMark reads it as we do."""
+    """Whether the text has no table, and any CommonMark parser reads it as we do."""
     return parse(markdown) == _spans(_standard_parser, markdown, PHONE_COLUMNS)
 
 
@@ -99,7 +99,7 @@ class _Writer:
         self._after_bullet = True
 
     def _paragraph(self, spans: list[Span]) -> None:
-        """A displayed formula in it is a block of its own."""
+        """Write a paragraph. A display formula in it becomes a separate block."""
         if all(span.language is None for span in spans):
             return self._block(spans)
         for is_block, group in groupby(spans, lambda span: span.language is not None):
@@ -111,7 +111,7 @@ class _Writer:
         return None
 
     def _table(self, rows: list[_Row]) -> None:
-        """No chat has tables. Aligned columns need a code block, in which a long line wraps and cannot be read."""
+        """Write a table as aligned code if it fits, and otherwise as lists. No chat has tables, and long lines wrap."""
         if aligned := _aligned(rows, self._columns):
             return self._code(aligned, language="")
         for record in _records(rows):
@@ -163,7 +163,7 @@ def _as_inline_code(text: str, marks: frozenset[str]) -> Span:
 
 
 def _stripped(spans: list[Span]) -> list[Span]:
-    """Without the white space at their ends."""
+    """Strip the white space at both ends of a run of spans."""
     visible = [index for index, span in enumerate(spans) if span.text.strip()]
     if spans := spans[visible[0] : visible[-1] + 1] if visible else []:
         spans[0] = spans[0]._replace(text=spans[0].text.lstrip())
@@ -179,7 +179,7 @@ def _link(label: str, target: object, marks: frozenset[str]) -> Span:
 
 
 def spelled_out(label: str, url: str | None) -> str:
-    """A link as plain text."""
+    """Return a link as plain text."""
     return f"{label} ({url})" if url and url != label else label
 
 
@@ -219,7 +219,7 @@ def _aligned(rows: list[_Row], columns: int) -> str | None:
 
 
 def _records(rows: list[_Row]) -> Iterator[list[Span]]:
-    """Each row as a list under its first cell, with its column's name before each cell."""
+    """Yield each row as a list under its first cell, with the column's name before each cell."""
     names = [f"{name}: " if (name := _plain(cell).rstrip(":：")) else "" for cell in rows[0]]
     if len(rows) > 1 and len("".join(names)) * len(rows) <= _MOST_REPEATED:
         rows = rows[1:]

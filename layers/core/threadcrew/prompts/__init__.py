@@ -1,1 +1,1 @@
-"""What a bot is shown, wherever it runs."""
+"""Builds the prompts, for bots in the deployment and on hosts."""

@@ -10,7 +10,7 @@ from threadcrew.prompts.texts import TEXTS
 
 
 def attachments(reading: Reading) -> str:
-    """Images and PDFs follow the text, in this order."""
+    """List a step's files. Images and PDFs are sent after the prompt's text, in the order listed."""
     cut = ", ".join(quoted_name(file.name) for file in reading.unread if file.why == "cut")
     entries = listed(
         [
@@ -29,7 +29,7 @@ def told(file: Unread) -> str:
 
 
 def by_name(files: Iterable[File]) -> str:
-    """For a bot that only plans."""
+    """List the files by name only, for the planner."""
     return listed((file.name, TEXTS["files"]["for_the_crew"]) for file in files)
 
 

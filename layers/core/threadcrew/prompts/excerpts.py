@@ -15,7 +15,7 @@ _WORDS_SOUGHT = 8
 
 
 def ends(text: str, most: int, skipped: int = 0) -> str:
-    """A log or a report often has its point in its last lines. Its middle may lack `skipped` characters already."""
+    """Cut out the middle, since logs and reports often end with their point. `skipped` were cut out before."""
     if len(text) <= most:
         return text
     start, end = most - most // 2, len(text) - most // 2
@@ -37,7 +37,7 @@ def part(text: str, start: int) -> str:
 
 
 def found(text: str, words: str, start: int = 0) -> str:
-    """The places from `start` on that have all of the words close together, in any letter case."""
+    """Return the passages from `start` on that have all the words close together, ignoring case."""
     places = list(islice(_places(text, words.split()[:_WORDS_SOUGHT], start), _MOST_HITS + 1))
     hits = (_WORDS["hit"].format(start=begins, text=text[begins:end]) for begins, end in places[:_MOST_HITS])
     more = len(places) > _MOST_HITS and _WORDS["more_hits"].format(start=places[-2][1])

@@ -1,4 +1,4 @@
-"""Data in a prompt. It stands there exactly as it was written, and still cannot close its fence.
+"""Wraps untrusted data in a tag, called a fence. The data stays verbatim, and still cannot close its fence.
 
 A text with anything like a tag in it gets a fence whose name ends in a code that the text does not have. The code
 depends on the text alone, so the same text always makes the same prompt, and a provider's cache serves it.
@@ -32,7 +32,7 @@ def fenced(tag: str, text: str, source: str = "", at: str = "") -> str:
 
 
 def edit_material(prompt: str, edit: Callable[[str, str, bool], str]) -> str:
-    """Rewrites what a bot is given to read, and never what it is asked to do.
+    """Rewrite the fenced material in a prompt, but never the request or the instructions.
 
     `edit` gets a fence's tag, its text, and whether it is the last fence with that tag.
     """
@@ -55,12 +55,12 @@ def quoted_name(name: str) -> str:
 
 
 def joined(*parts: object) -> str:
-    """Takes `thing and text_about(thing)`, and leaves out what is missing."""
+    """Join the non-empty strings as paragraphs. Other values are skipped, so `thing and text_about(thing)` works."""
     return "\n\n".join(part for part in parts if part and isinstance(part, str))
 
 
 def wire_size(text: str) -> int:
-    """In bytes, for the SDK that escapes most."""
+    """Return a text's size in bytes as JSON with non-ASCII escaped, which is the most that an SDK sends."""
     return len(json.dumps(text))
 
 

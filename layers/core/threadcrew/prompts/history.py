@@ -15,14 +15,14 @@ _WORDS = TEXTS["history"]
 
 
 class Omission(NamedTuple):
-    """Stands for messages that are left out."""
+    """A placeholder for messages that are left out."""
 
     summary: str = ""
 
 
 class History(NamedTuple):
     entries: tuple[Line | Omission, ...] = ()
-    """Oldest first."""
+    """The lines and omissions, oldest first."""
     zone: tzinfo | None = None
     cut: str = ""
     """The stamp of a line that is shown without its middle."""
@@ -38,17 +38,17 @@ class History(NamedTuple):
 
     @property
     def note(self) -> Phrase | None:
-        """What the room is told when the bot is shown neither a message nor a summary of it."""
+        """A note for the room, if some message is neither shown in full nor summarised."""
         return phrase("history.left_out") if self.cut or Omission() in self.entries else None
 
     @property
     def seen(self) -> set[str]:
-        """The stamps of the lines that it shows whole."""
+        """The stamps of the lines that are shown in full."""
         return {line.stamp for line in self.lines} - {self.cut}
 
     @property
     def text(self) -> str:
-        """All of it as fenced data, for a bot that has no turns of its own in it."""
+        """The whole history as fenced data, with no assistant turns."""
         return self._fenced(self.entries)
 
     @property
@@ -56,7 +56,7 @@ class History(NamedTuple):
         return self.has_more or any(line.files for line in self.lines)
 
     def since_answer_of(self, bot: str) -> "History":
-        """For an agent that remembers: what others have said since the last request that the bot has answered."""
+        """Return what others said since the request that this bot last answered, for an agent with a session."""
         answered = [line.answers for line in self.lines if line.answers and line.speaker == bot]
         news: list[Line | Omission] = []
         for each in reversed(self.entries):
@@ -67,7 +67,7 @@ class History(NamedTuple):
         return self._replace(entries=tuple(reversed(news)))
 
     def as_turns(self, bot: str, background: str) -> tuple[tuple[Exchange, ...], str]:
-        """The bot's own answers become its turns, and everyone else's words stay fenced.
+        """Turn the bot's own answers into assistant turns. Everyone else's words stay fenced.
 
         `background` opens the first turn. Also returns what has been said since the last of those answers.
         """
@@ -96,7 +96,7 @@ class History(NamedTuple):
 
 
 def words_of(line: Line) -> str:
-    """All that a person sees of a message."""
+    """Return all that a person sees of a message: files, text, speech and forwards."""
     forwards = (_WORDS["forwarded"].format(quote=quote) for quote in line.forwards)
     spoken = line.spoken and _WORDS["spoken"].format(words=line.spoken)
     return "\n".join(filter(None, [*_files(line), line.text, spoken, *forwards]))

@@ -1,4 +1,4 @@
-"""Guarantee 5: what a bot is shown, and nothing else."""
+"""The system prompt and the request, which hold only what a bot may see (guarantee 5)."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -15,11 +15,11 @@ from threadcrew.prompts.fences import fenced, group, joined, quoted_name
 from threadcrew.prompts.texts import TEXTS
 
 STALE_AFTER_S = 600
-"""A time this old is no longer "now"."""
+"""After this long, the time in a prompt no longer counts as now."""
 
 
 def system(bot: str, message: Message, *persona: object) -> str:
-    """What changes least comes first, so that a provider's cache serves as much as it can."""
+    """Build the system prompt. What changes least comes first, for the provider's cache."""
     identity = TEXTS["system"].format(bot=bot, platform=platform_at(message.address).title)
     return joined(identity, *persona, TEXTS["owner" if message.author.owner else "not_owner"])
 
@@ -32,7 +32,7 @@ def wishes(preferences: Preferences) -> str:
 
 
 def request(message: Message, now: datetime, *context: object) -> str:
-    """The request comes last, after whatever else this bot may see. `now` is in the author's time zone."""
+    """Build the user message: the context, and then the request. `now` is in the author's time zone."""
     words = leading_names(message.text, message.bots)[1]
     return joined(
         *context,
@@ -70,6 +70,6 @@ def _setting(message: Message, now: datetime) -> str:
 
 
 def _result(step: FinishedStep) -> str:
-    """Only a host's can be empty, or this long."""
+    """Return an earlier step's result for a prompt. Only a host's can be empty, or need cutting."""
     text = step.text[:MAX_RESULT_CHARS] + TEXTS["cut"] if len(step.text) > MAX_RESULT_CHARS else step.text
     return joined(text, *(TEXTS["files"]["earlier"].format(name=file.name) for file in step.files)) or TEXTS["denied"]

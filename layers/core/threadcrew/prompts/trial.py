@@ -1,4 +1,4 @@
-"""The requests with which a model is tried. A host sends these too."""
+"""The trial requests that test a model. A host sends these too."""
 
 from threadcrew.domain.task.transcripts import ToolCall, ToolSpec
 from threadcrew.prompts.fences import fenced

@@ -30,11 +30,11 @@ class Opened(NamedTuple):
     text: str
     unread: tuple[Unread, ...] = ()
     to_attach: File | None = None
-    """A file without a text, which a model may still be able to see, or have transcribed."""
+    """A file with no text, which the model may still see as an attachment, or have transcribed."""
 
 
 def earlier_files(store: Store, task: Task, message: Message) -> list[Attachment]:
-    """Newest first."""
+    """Return the conversation's files that this step may see, newest first."""
     lines = islice(store.history.newest_first(task.address), MOST_SEARCHED)
     return [file for line in filter(window.visible_to(task, message), lines) for file in line.files]
 
@@ -71,8 +71,9 @@ def _read(deployment: Deployment, task: Task, file: File, start: int, search: st
         hint = _WORDS["source"].format(names=quoted_name(file.name)) if rendition.source and not as_source else ""
         text = excerpt(content.decode(errors="replace"), start, search)
         return Opened(joined(text, *map(told, remarks), hint), remarks)
-    can_be_heard = rendition.awaits_transcript and deployment.settings.transcription is not None
-    if rendition.image or can_be_heard or (kind_of(rendition.media_type) == "pdf" and rendition.problem == "no_text"):
+    is_transcribable = rendition.awaits_transcript and deployment.settings.transcription is not None
+    is_scan = kind_of(rendition.media_type) == "pdf" and rendition.problem == "no_text"
+    if rendition.image or is_transcribable or is_scan:
         return Opened(_WORDS["only_attached"], to_attach=file)
     unread = Unread(file.name, "unfetched") if rendition.text else model_inputs.without_text(file, rendition)
     return Opened(told(unread), (unread,))

@@ -22,7 +22,7 @@ from threadcrew.prompts.history import History, words_of
 from threadcrew.prompts.texts import TEXTS
 
 MOST_SEARCHED = 5_000
-"""Of a conversation's newest lines."""
+"""A search covers this many of a conversation's newest lines."""
 
 _WORDS = TEXTS["history"]
 _HITS = 10
@@ -31,31 +31,32 @@ _HITS = 10
 class Page(NamedTuple):
     text: str
     note: Phrase | None
-    """What the room should be told about it."""
+    """A note for the room, if part of the history could not be read."""
     stamps: Collection[str] = ()
-    """Of the lines that it has whole."""
+    """The stamps of the lines that the page shows in full."""
 
 
 class Earlier:
-    def __init__(self, deployment: Deployment, task: Task, message: Message, room: int = window.DEFAULT_ROOM) -> None:
-        self._deployment, self._task, self._room = deployment, task, room
+    def __init__(
+        self, deployment: Deployment, task: Task, message: Message, capacity: int = window.DEFAULT_ROOM
+    ) -> None:
+        self._deployment, self._task, self._capacity = deployment, task, capacity
         self._is_visible = window.visible_to(task, message)
         self._history = History(zone=zone_of(message.author, deployment.settings))
 
     def page(self, count: int, until: str = "", seen: Collection[str] = ()) -> Page:
-        """The last messages up to the stamp `until`, each whole, without those that the bot has `seen`."""
+        """Return the last messages up to the stamp `until`, in full, except those in `seen`."""
         count = min(max(count, 1), LONGEST_PAGE)
         note = self._catch_up(MOST_CAUGHT_UP if until else len(seen) + count + 1)
         unseen = list(islice((line for line in self._lines(until) if line.stamp not in seen), count + 1))
-        lines = window.fitting(unseen[:count], self._room)[0] or unseen[:1]
+        lines = window.fitting(unseen[:count], self._capacity)[0] or unseen[:1]
         onward = _WORDS["onward"].format(until=unseen[len(lines)].stamp) if len(unseen) > len(lines) else ""
         text = self._history._replace(entries=tuple(reversed(lines))).text
-        return Page(
-            joined(text, onward, self._told(note) or (not onward and self._end())), note, [each.stamp for each in lines]
-        )
+        remark = self._told(note) or (not onward and self._end())
+        return Page(joined(text, onward, remark), note, [each.stamp for each in lines])
 
     def search(self, words: str) -> Page:
-        """The passages that fit best, each with the way to its whole message."""
+        """Return the best matching passages, each with the `until` mark that reads its whole message."""
         from threadcrew.domain.text import search_index
 
         note = self._catch_up(MOST_CAUGHT_UP)

@@ -1,4 +1,4 @@
-"""All that people have given a step, apart from what any model wrote."""
+"""The texts that people gave a step, as opposed to those that a model wrote."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -16,7 +16,7 @@ _MOST_FILES = 3 * MAX_FILES
 
 
 def texts(deployment: Deployment, task: Task, message: Message) -> Iterator[str]:
-    """Read only as far as they are taken. Of a bot's answer there is only what its tools gave it as sources."""
+    """Yield the texts lazily. A bot's answer contributes only the source URLs that its tools returned."""
     store, address = deployment.store, task.address
     yield message.text
     for quote in message.quotations:
@@ -35,9 +35,8 @@ def texts(deployment: Deployment, task: Task, message: Message) -> Iterator[str]
             yield from (line.text, line.spoken, *(quote.text for quote in line.forwards))
     for attachment in islice((each for each in dict.fromkeys(files) if each.id not in made), _MOST_FILES):
         given = next((file for file in task.files if file.attachment == attachment.id), None)
-        yield _text_of(
-            deployment, task, given or storage.readable(store, task, File.of(attachment, address.conversation).id)
-        )
+        found = given or storage.readable(store, task, File.of(attachment, address.conversation).id)
+        yield _text_of(deployment, task, found)
 
 
 def _text_of(deployment: Deployment, task: Task, file: File | None) -> str:

@@ -14,7 +14,7 @@ from threadcrew.prompts.truncation import cut
 from threadcrew.store import Store
 
 DEFAULT_ROOM = 48_000
-_MOST_ROOM = 400_000
+_MAX_CAPACITY = 400_000
 _CHARS_A_TOKEN_OF_CONTEXT = 0.75
 """At three characters a token, the history takes a quarter of the context."""
 _FENCE_CHARS = 55
@@ -22,85 +22,87 @@ _NEARLY_FULL = 0.85
 
 
 def history_capacity(model: Model | None) -> int:
-    """How many characters the history may take."""
+    """Return how many characters the history may take in this model's prompt."""
     if model is None or model.context_tokens is None:
         return DEFAULT_ROOM
-    return min(int(model.context_tokens * _CHARS_A_TOKEN_OF_CONTEXT), _MOST_ROOM)
+    return min(int(model.context_tokens * _CHARS_A_TOKEN_OF_CONTEXT), _MAX_CAPACITY)
 
 
 def file_capacity(model: Model | None) -> int:
-    """How many characters a step's files may take: with a known context, half as much again as the history."""
+    """Return how many characters a step's files may take: with a known context, 1.5 times the history's."""
     return history_capacity(model) * 3 // 2 if model and model.context_tokens else model_inputs.DEFAULT_ROOM
 
 
 def visible_to(task: Task, message: Message) -> Callable[[Line], bool]:
-    """Guarantee 5: whether a step may see a line of its conversation."""
+    """Return a test of whether a step may see a line of its conversation (guarantee 5)."""
     if not task.sees_conversation:
         return lambda _: False
     return lambda line: line.stood_before(message, task.created_at) if task.is_chain else line.precedes(message)
 
 
-def history_for(store: Store, task: Task, message: Message, zone: tzinfo | None, room: int = DEFAULT_ROOM) -> History:
+def history_for(
+    store: Store, task: Task, message: Message, zone: tzinfo | None, capacity: int = DEFAULT_ROOM
+) -> History:
     if not task.sees_conversation:
         return History()
     is_visible = visible_to(task, message)
-    newest, beyond = fitting(filter(is_visible, store.history.newest_first(task.address)), room)
+    newest, beyond = fitting(filter(is_visible, store.history.newest_first(task.address)), capacity)
     if beyond is None:
         return History(tuple(reversed(newest)), zone)
-    return _Window(store, task, is_visible, room).onto([*newest, beyond])._replace(zone=zone)
+    return _Window(store, task, is_visible, capacity).onto([*newest, beyond])._replace(zone=zone)
 
 
 def size_of(line: Line) -> int:
     return len(words_of(line)) + len(line.speaker) + _FENCE_CHARS
 
 
-def fitting(lines: Iterable[Line], room: int) -> tuple[list[Line], Line | None]:
-    """The first lines that fit whole, and the one after them."""
+def fitting(lines: Iterable[Line], capacity: int) -> tuple[list[Line], Line | None]:
+    """Return the leading lines that fit in full, and the first line that does not."""
     taken: list[Line] = []
     for line in lines:
-        if (room := room - size_of(line)) < 0:
+        if (capacity := capacity - size_of(line)) < 0:
             return taken, line
         taken.append(line)
     return taken, None
 
 
-def without_its_middle(line: Line, room: int) -> Line:
-    return line.replace(text=cut(words_of(line), room), attachments=(), forwards=(), spoken="")
+def shortened(line: Line, capacity: int) -> Line:
+    return line.replace(text=cut(words_of(line), capacity), attachments=(), forwards=(), spoken="")
 
 
 class _Window:
-    """The summary and the oldest messages that it does not cover get a quarter of the room, and the newest the rest."""
+    """A long history: a quarter of the capacity for the summary and the oldest messages, the rest for the newest."""
 
-    def __init__(self, store: Store, task: Task, is_visible: Callable[[Line], bool], room: int) -> None:
-        self._store, self._address, self._is_visible, self._room = store, task.address, is_visible, room
+    def __init__(self, store: Store, task: Task, is_visible: Callable[[Line], bool], capacity: int) -> None:
+        self._store, self._address, self._is_visible, self._capacity = store, task.address, is_visible, capacity
         summary = store.history.summary(task.address)
         is_usable = time_of(summary.through) < task.created_at
-        self._summary, self._through = (cut(summary.text, room // 4), summary.through) if is_usable else ("", "")
+        self._summary, self._through = (cut(summary.text, capacity // 4), summary.through) if is_usable else ("", "")
         self._is_summary_too_new, self._lacks_older = not is_usable, is_usable and summary.lacks_older
 
     def onto(self, newest: list[Line]) -> History:
-        """`newest` is newest first, and has more than fits."""
+        """Build the history from `newest`, which is sorted newest first and has more lines than fit."""
         pinned = {line.stamp: line for line in self._pinned()}
-        room = max(self._room * 3 // 4 - sum(map(size_of, pinned.values())), self._room // 3)
-        tail, beyond = fitting((line for line in newest if line.stamp not in pinned), room)
+        capacity = max(self._capacity * 3 // 4 - sum(map(size_of, pinned.values())), self._capacity // 3)
+        tail, beyond = fitting((line for line in newest if line.stamp not in pinned), capacity)
         news = [line for line in tail if line.stamp > self._through]
         if len(news) < len(tail) or (beyond and beyond.stamp <= self._through):
             # Starting where the summary ends keeps the prompt's beginning the same from one answer to the next.
             size = sum(map(size_of, news))
-            shown = news if size >= self._room // 4 else tail
-            return self._history(pinned.values(), shown, "")._replace(wants_summary=size > room * _NEARLY_FULL)
-        left = room - sum(map(size_of, tail))
-        partly = [without_its_middle(beyond, left)] if beyond and left > room // 4 else []
+            shown = news if size >= self._capacity // 4 else tail
+            return self._history(pinned.values(), shown, "")._replace(wants_summary=size > capacity * _NEARLY_FULL)
+        left = capacity - sum(map(size_of, tail))
+        partly = [shortened(beyond, left)] if beyond and left > capacity // 4 else []
         start = min((line.stamp for line in (*tail, *partly)), default=newest[0].stamp)
         between = (line for line in self._oldest(self._through) if line.stamp not in pinned)
         head, missing = fitting(
-            takewhile(lambda line: line.stamp < start, between), self._room // 4 - len(self._summary)
+            takewhile(lambda line: line.stamp < start, between), self._capacity // 4 - len(self._summary)
         )
         history = self._history([*pinned.values(), *head], [*tail, *partly], missing.stamp if missing else "")
         return history._replace(cut=partly[0].stamp if partly else "", wants_summary=not self._is_summary_too_new)
 
     def _pinned(self) -> list[Line]:
-        """A thread's first message and the newest answers are there, whole, whatever else has to give way."""
+        """Return the lines that are always shown in full: a thread's first message and the newest answers."""
         first = next(iter(self._oldest()), None) if self._address.thread else None
         answers = self._store.conversations.get(self._address.conversation).last_answers
         return [*filter(None, [first]), *filter(self._is_visible, self._store.history.lines(self._address, answers))]
@@ -115,6 +117,5 @@ class _Window:
             placed += [(at, Omission())] * self._lacks_older + [(at, Omission(self._summary))]
         if gap_at:
             placed.append((gap_at, Omission()))
-        return History(
-            tuple(entry for _, entry in sorted(placed, key=lambda each: (each[0], isinstance(each[1], Line))))
-        )
+        placed.sort(key=lambda each: (each[0], isinstance(each[1], Line)))
+        return History(tuple(entry for _, entry in placed))

@@ -19,7 +19,7 @@ from threadcrew.domain.settings import TRANSCRIPTION, ModelKey
 from threadcrew.domain.text.redaction import redact
 
 LARGEST = 25 * MB
-"""OpenAI's limit."""
+"""The largest recording that OpenAI accepts."""
 
 _OPENAI = "https://api.openai.com/v1"
 _TIMEOUT = httpx2.Timeout(600, connect=10)
@@ -67,7 +67,7 @@ async def transcribe(deployment: Deployment, media_type: str, audio: bytes) -> R
 
 
 async def try_out(deployment: Deployment) -> Trial:
-    """With a second of silence."""
+    """Test the model with a second of silence."""
     with wave.open(silence := io.BytesIO(), "wb") as recording:
         recording.setparams((1, 2, 16_000, 0, "NONE", ""))
         recording.writeframes(bytes(32_000))
@@ -76,7 +76,7 @@ async def try_out(deployment: Deployment) -> Trial:
 
 
 def _name_for(media_type: str) -> str:
-    """Endpoints tell a format by the name's suffix, and the file's own name may not have the right one."""
+    """Return a file name with the right suffix, from which endpoints detect the format."""
     known = _SUFFIXES.get(media_type.partition("/")[2].removeprefix("x-"))
     return "audio" + (known or mimetypes.guess_extension(media_type) or "")
 

@@ -24,7 +24,7 @@ from threadcrew.prompts.texts import TEXTS
 
 
 class Models:
-    """Keeps its connections, so it belongs to one event loop."""
+    """Sends requests to models. It caches its connections, so it belongs to one event loop."""
 
     def __init__(self) -> None:
         self._connection = lru_cache(maxsize=8)(connect)
@@ -33,7 +33,7 @@ class Models:
     async def ask(self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None) -> Reply:
         context_tokens = await self._ollama.context_tokens(model, key)
         if context_tokens and context_fit.overflows(prompt, model, context_tokens):
-            # Ollama would cut it without a word, so we refuse it as other servers do.
+            # Ollama would truncate it silently, so refuse it as other servers do.
             return Reply(failure=Failure(phrase("reason.model_context", model=model.name), Cause.TOO_LONG, 400))
         stream = None
         try:
@@ -48,7 +48,7 @@ class Models:
                     event_streams.first_token_within(model.first_token_s) as on_output,
                     model_request_stream(connection, messages, **options) as stream,
                 ):
-                    response = await _heard(stream, listener, on_output)
+                    response = await _drain(stream, listener, on_output)
             else:
                 response = await model_request(connection, messages, **options)
         except Exception as error:
@@ -69,7 +69,7 @@ def _settings(prompt: Prompt, model: Model, connection: Connection) -> ModelSett
 
 
 def _caching(prompt: Prompt, model: Model) -> dict[str, Any]:
-    """Writing to a cache costs extra, so the messages go there only if a tool's output may follow them."""
+    """Return the cache settings. Writes cost extra, so messages are cached only if a tool's output may follow."""
     may_go_on = bool(prompt.tools)
     if model.provider == "anthropic":  # on blocks, since not every proxy takes the request-wide setting
         marked = {"instructions": True, "tool_definitions": True, "messages": may_go_on}
@@ -78,7 +78,7 @@ def _caching(prompt: Prompt, model: Model) -> dict[str, Any]:
 
 
 def _bedrocks_max_tokens(model: Model, connection: Connection) -> int:
-    """Bedrock reserves quota for all of them before it begins, and its default is the model's maximum."""
+    """Return a default for `max_tokens`. Bedrock reserves that much quota up front, by default the model's maximum."""
     if not connection.profile.get("supports_thinking"):
         return 4_096
     return {"high": 24_000, "xhigh": 48_000, "max": 48_000}.get(model.reasoning_effort or "", 16_000)
@@ -96,7 +96,7 @@ def _parameters(prompt: Prompt, model: Model) -> ModelRequestParameters:
 
 
 def _tools(prompt: Prompt) -> tuple[ToolSpec, ...]:
-    """Bedrock refuses earlier calls in a request that has no tools, as when a model has made one up."""
+    """Return the tools, or stubs for those called earlier: Bedrock refuses past calls in a request with no tools."""
     called = dict.fromkeys(model_messages.name_of(call) for turn in prompt.turns for call in turn.calls)
     return prompt.tools or tuple(ToolSpec(name, TEXTS["tools"]["withdrawn"], {"type": "object"}) for name in called)
 
@@ -111,7 +111,7 @@ def _definition(spec: ToolSpec, kind: Literal["function", "output"]) -> ToolDefi
     )
 
 
-async def _heard(stream: StreamedResponse, listener: Listener | None, on_output: Callable[[], None]) -> ModelResponse:
+async def _drain(stream: StreamedResponse, listener: Listener | None, on_output: Callable[[], None]) -> ModelResponse:
     has_thoughts = False
     async for event in stream:
         on_output()
@@ -145,12 +145,12 @@ def _reply(response: ModelResponse, model: Model, key: ModelKey) -> Reply:
 
 
 def _arguments(call: ToolCallPart) -> str:
-    """As the model wrote them. The library would wrap broken JSON in a valid object."""
+    """Return the arguments as the model wrote them. pydantic-ai would wrap broken JSON in a valid object."""
     return call.args if isinstance(call.args, str) else call.args_as_json_str()
 
 
 def _failure(response: ModelResponse, model: Model, as_given: str) -> Failure | None:
-    """Bedrock's stream ends properly only with a reason. `providers.py` watches how the others' streams end."""
+    """Detect a failed response. Bedrock's streams need a finish reason; `event_streams.py` checks the others."""
     if response.finish_reason is None and model.provider == "bedrock" and model.streaming:
         return Failure(phrase("reason.model_failed", detail="the stream ended early"), Cause.UNAVAILABLE)
     return Failure(phrase("reason.model_failed", detail=as_given[:100])) if response.finish_reason == "error" else None

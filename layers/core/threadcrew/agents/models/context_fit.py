@@ -1,4 +1,4 @@
-"""Makes a prompt fit a model's context. Older material gives way first, and the request itself never does."""
+"""Makes a prompt fit a model's context. Older material is cut most, and the request itself never."""
 
 import json
 from bisect import bisect_right
@@ -26,11 +26,11 @@ def trimmed(prompt: Prompt) -> Prompt:
 
 
 def within_context(prompt: Prompt, model: Model) -> Prompt:
-    """Shortens a prompt that is past `context_tokens`. Some servers would drop its beginning without a word."""
+    """Shorten a prompt that exceeds `context_tokens`. Some servers would silently drop its beginning."""
     if model.context_tokens is None:
         return prompt
-    room = capacity_of(model.context_tokens, len(prompt.media), model.max_tokens)
-    return prompt if _size(prompt) <= room else _shortened(prompt, room * _HEADROOM) or prompt
+    capacity = capacity_of(model.context_tokens, len(prompt.media), model.max_tokens)
+    return prompt if _size(prompt) <= capacity else _shortened(prompt, capacity * _HEADROOM) or prompt
 
 
 def overflows(prompt: Prompt, model: Model, context_tokens: int) -> bool:
@@ -45,22 +45,22 @@ def estimated_tokens(prompt: Prompt) -> int:
 
 
 def shorter(prompt: Prompt) -> Prompt | None:
-    """For a prompt that the provider has refused as too long. None if nothing more can go."""
+    """Shorten a prompt that the provider refused as too long. Return None if nothing more can be cut."""
     return _shortened(prompt, _size(prompt) * _AFTER_A_REFUSAL)
 
 
-def _shortened(prompt: Prompt, room: float) -> Prompt | None:
+def _shortened(prompt: Prompt, capacity: float) -> Prompt | None:
     def at_most(chars: int) -> Prompt:
         return prompt._replace(trim=prompt.trim.replace(most_chars=chars, turns=len(prompt.turns)))
 
     size = _size(prompt)
-    fitting = bisect_right(range(int(size / SHARE_FOR_OLDER)), room, key=lambda chars: _size(at_most(chars)))
+    fitting = bisect_right(range(int(size / SHARE_FOR_OLDER)), capacity, key=lambda chars: _size(at_most(chars)))
     shortened = at_most(max(fitting - 1, LEAST_CHARS))
     return shortened if _size(shortened) < size else None
 
 
 def _size(prompt: Prompt) -> int:
-    """In bytes."""
+    """Return the prompt's size in bytes, as it is sent."""
     sent = trimmed(prompt)
     texts = [sent.system, sent.user, *(each.messages + each.answer for each in sent.history)]
     texts += [f"{tool.name}{tool.description}{json.dumps(tool.schema)}" for tool in sent.callable_tools]

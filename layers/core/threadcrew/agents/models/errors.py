@@ -1,4 +1,4 @@
-"""Sorts a provider's errors by their cause. pydantic-ai knows most; the rest show only in the provider's words."""
+"""Classifies a provider's errors by cause: by pydantic-ai's exception type, or else by the provider's message."""
 
 import re
 from collections.abc import Mapping
@@ -95,12 +95,12 @@ def _broke_off(error: BaseException | None) -> bool:
 
 
 def _our_refusal(error: BaseException | None) -> BaseException | None:
-    """We refuse a response that is too large or no stream, which an SDK would call a connection error."""
+    """Find our own error (too large, or not a stream) in the chain. An SDK wraps it as a connection error."""
     return error if error is None or isinstance(error, ToolFailure | NotAStream) else _our_refusal(error.__cause__)
 
 
 def _message(body: object) -> str:
-    """Each provider nests its error's message in its own way."""
+    """Extract the message from an error's body, which each provider nests differently."""
     if isinstance(body, Mapping):
         for name in ("error", "Error", "message", "Message"):
             if name in body:

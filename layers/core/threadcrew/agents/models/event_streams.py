@@ -33,7 +33,7 @@ class NotAStream(Exception):
 
 @asynccontextmanager
 async def first_token_within(seconds: int) -> AsyncIterator[Callable[[], None]]:
-    """Cancels the request inside it unless output begins in time. Yields the function that says that it has."""
+    """Cancel the enclosed request unless output begins in time. Yield the function to call when it does."""
 
     def on_output() -> None:
         if not deadline.expired():
@@ -50,7 +50,7 @@ async def first_token_within(seconds: int) -> AsyncIterator[Callable[[], None]]:
 
 
 async def watch(response: httpx2.Response) -> None:
-    """A client's hook for responses."""
+    """An httpx response hook, which wraps a successful response's stream in the checks."""
     if response.is_success:
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Watched(response.stream, _on_output.get())

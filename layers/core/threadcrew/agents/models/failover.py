@@ -1,6 +1,6 @@
-"""Asks a configured model by its name, and does what can be done at once when it fails.
+"""Asks a configured model by name, and recovers at once where it can: by a retry, the fallback, or fresh settings.
 
-That is one quick retry, the fallback, or fresh settings. A longer wait is the task's, in `domain/task/outages.py`.
+Longer backoff happens between attempts, in `domain/task/outages.py`.
 """
 
 from collections.abc import Awaitable, Callable, Iterator
@@ -19,7 +19,7 @@ Sleep = Callable[[float], Awaitable[None]]
 _QUICK_RETRY_S = 0.25
 _LONGEST_WAIT_HERE_S = 1
 _FAILED_QUICKLY_S = 10
-_TO_MEND = {
+_SETTING_TO_FIX = {
     Cause.BAD_KEY: "mend.key",
     Cause.UNKNOWN_MODEL: "mend.name",
     Cause.WRONG_API: "mend.api",
@@ -30,7 +30,7 @@ _TO_MEND = {
 def session_with(
     deployment: Deployment, models: Asker, name: str, display: Display | None = None
 ) -> ModelSession | Phrase:
-    """A session with the model of this name, or why there can be none."""
+    """Return a session with the named model, or the reason why there is none."""
     if (model := deployment.settings.models.get(name)) is None:
         return phrase("reason.model_gone", model=name)
     if (key := deployment.secret_store.model_key(name, model)) is None:
@@ -40,15 +40,15 @@ def session_with(
 
 
 class Failover:
-    """Makes all of one attempt's requests."""
+    """Sends all of one attempt's requests."""
 
     def __init__(
         self, deployment: Deployment, models: Asker, display: Display, sleep: Sleep, *, is_in_outage: bool
     ) -> None:
         self._deployment, self._models, self._display, self._sleep = deployment, models, display, sleep
         self._is_in_outage = is_in_outage
-        self._stand_ins: dict[str, str] = {}
-        """A fallback that has answered keeps the attempt, so that not every turn waits for the failing model."""
+        self._last_answered_by: dict[str, str] = {}
+        """The model that last answered for each name. Later turns start there, to skip a failing model."""
 
     async def ask(self, prompt: Prompt, name: str) -> Reply:
         began = self._deployment.clock()
@@ -68,12 +68,12 @@ class Failover:
         return may_retry_now and is_quick and not self._is_in_outage
 
     async def _ask_in_turn(self, prompt: Prompt, name: str) -> Reply:
-        """Asks the model, and then its fallbacks. If all fail, returns the failure that may pass soonest."""
-        stand_in, failures = self._stand_ins.pop(name, None), {}
-        for each in dict.fromkeys([stand_in or name, name, *self._fallbacks(prompt, name)]):
+        """Ask the model, and then its fallbacks. If all fail, return the failure that may end soonest."""
+        preferred, failures = self._last_answered_by.pop(name, None), {}
+        for each in dict.fromkeys([preferred or name, name, *self._fallbacks(prompt, name)]):
             reply = await self._ask_model(prompt, each)
             if reply.failure is None:
-                self._stand_ins[name] = each
+                self._last_answered_by[name] = each
                 return reply
             if each == name and reply.failure.cause not in (Cause.UNAVAILABLE, Cause.UNPAID):
                 return reply
@@ -82,7 +82,7 @@ class Failover:
         return Reply(failure=min(passing, key=lambda failure: failure.retry_after_s, default=failures[name]))
 
     def _fallbacks(self, prompt: Prompt, name: str) -> Iterator[str]:
-        """Each once, and none that cannot read the request's files."""
+        """Yield the model's chain of fallbacks, without repeats or those that cannot read the prompt's files."""
         settings, kinds = self._deployment.settings, {kind_of(file.media_type) for file, _ in prompt.media}
         seen = [settings.model_name(name)]
         while (model := settings.models.get(seen[-1])) and model.fallback and model.fallback not in seen:
@@ -91,18 +91,18 @@ class Failover:
                 yield model.fallback
 
     async def _ask_model(self, prompt: Prompt, name: str) -> Reply:
-        """Tries a refused key or name once more with fresh settings, in case they have just been mended."""
+        """Ask one model. If its key or name is refused, retry with fresh settings, which may have been fixed."""
         reply = await self._ask_once(prompt, name)
-        if not (reply.failure and reply.failure.cause in _TO_MEND):
+        if not (reply.failure and reply.failure.cause in _SETTING_TO_FIX):
             return reply
         # Read before the settings, so that an `apply` between the two reads counts as a later change.
         tried = Misconfiguration(self._deployment.store.models_changed_at())
         self._deployment.refresh()
         reply = await self._ask_once(prompt, name)
-        if not (reply.failure and reply.failure.cause in _TO_MEND):
+        if not (reply.failure and reply.failure.cause in _SETTING_TO_FIX):
             return reply
         name = self._deployment.settings.model_name(name)
-        what = _what_to_mend(self._deployment.settings.models.get(name), reply.failure.cause)
+        what = _setting_to_fix(self._deployment.settings.models.get(name), reply.failure.cause)
         reason = phrase("reason.model_misconfigured", model=name, what=what, reason=reply.failure.reason)
         return Reply(failure=reply.failure._replace(reason=reason, misconfiguration=tried))
 
@@ -121,6 +121,6 @@ class Failover:
         return reply
 
 
-def _what_to_mend(model: Model | None, cause: Cause) -> Phrase:
+def _setting_to_fix(model: Model | None, cause: Cause) -> Phrase:
     is_at_aws = model and model.provider == "bedrock" and cause is not Cause.NO_STREAM
-    return phrase("mend.aws" if is_at_aws else _TO_MEND[cause])
+    return phrase("mend.aws" if is_at_aws else _SETTING_TO_FIX[cause])

@@ -1,7 +1,7 @@
-"""Counts what the requests of one attempt cost, and sends none past a cap.
+"""Counts what one attempt's requests cost, and sends none once a cap is reached.
 
-A cost is known only afterwards. So a request that may be dear is booked by an estimate before it is sent, where other
-attempts see it and a crash cannot lose it, and the estimate is corrected at the end.
+A cost is known only afterwards. So an estimate for an expensive request is reserved in the ledger first, where other
+attempts see it and a crash cannot lose it. The estimate is corrected when the attempt ends.
 """
 
 import asyncio
@@ -16,11 +16,11 @@ from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.usage import BYTES_PER_TOKEN, Payer, Spend
 from threadcrew.tasks import ledger
 
-_DEAR_FROM = 0.01
-"""The share of a cap that an attempt may have in flight without booking it."""
+_RESERVE_FROM = 0.01
+"""The share of a cap that an attempt may have in flight without reserving it."""
 _EXPECTED_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS = 4_000, 32_000
 _TOKENS_A_SECOND = 50
-_LOOKS, _LOOK_EVERY_S = 60, 5
+_POLLS, _POLL_EVERY_S = 60, 5
 
 
 class Meter:
@@ -38,18 +38,18 @@ class Meter:
         began = self._deployment.clock()
 
         def until_cut_off() -> Spend:
-            """We hear neither reasoning nor a call's arguments, so the time that it took counts too."""
+            """Estimate a broken-off request. Reasoning and arguments are not streamed to us, so its duration counts."""
             unreported = min(int((self._deployment.clock() - began) * _TOKENS_A_SECOND), most)
             return prices.spend(model, sent, max(received // BYTES_PER_TOKEN, unreported))
 
-        def hear(piece: str, *, has_thoughts: bool = False) -> None:
+        def on_text(piece: str, *, has_thoughts: bool = False) -> None:
             nonlocal received
             received += len(piece)
             if listener:
                 listener(piece, has_thoughts=has_thoughts)
 
         try:
-            reply = await self._models.ask(model, key, prompt, hear)
+            reply = await self._models.ask(model, key, prompt, on_text)
         except asyncio.CancelledError:
             self.spend += until_cut_off()
             raise
@@ -68,19 +68,19 @@ class Meter:
         self._book(self.spend)
 
     async def _admit(self, estimate: Spend) -> Phrase | None:
-        """Where only others' estimates fill a cap, it waits for them to be corrected."""
+        """Reserve an estimate, or return which cap is reached. If only other reservations fill it, wait for them."""
         deployment, payer = self._deployment, self._payer
         unbooked = self.spend + estimate - self._booked
-        if all(cap.share(unbooked) < _DEAR_FROM for cap in caps.caps_of(payer, deployment.settings.limits)):
+        if all(cap.share(unbooked) < _RESERVE_FROM for cap in caps.caps_of(payer, deployment.settings.limits)):
             return None
         self._book(self.spend)
-        for _ in range(_LOOKS):
+        for _ in range(_POLLS):
             if (why := ledger.reached_cap(deployment, payer, with_pending=True)) is None:
                 self._book(self.spend + estimate.as_pending)
                 return None
             if ledger.reached_cap(deployment, payer):
                 break
-            await self._sleep(_LOOK_EVERY_S)
+            await self._sleep(_POLL_EVERY_S)
         return why
 
     def _book(self, total: Spend) -> None:

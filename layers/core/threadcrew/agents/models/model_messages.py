@@ -25,7 +25,7 @@ from threadcrew.prompts.fences import joined
 from threadcrew.prompts.texts import TEXTS
 
 _MARKS = ("id", "provider_name", "provider_details")
-"""What a provider puts on a part of its response, and wants back."""
+"""The fields that a provider sets on a part of its response, and needs back in the next request."""
 
 
 def of(prompt: Prompt, model: Model) -> Iterator[ModelMessage]:
@@ -45,7 +45,7 @@ def of(prompt: Prompt, model: Model) -> Iterator[ModelMessage]:
 
 
 def reasoning_of(response: ModelResponse, model: Model) -> str:
-    """What led to its calls: OpenAI's reasoning items, Claude's and DeepSeek's thoughts, and Gemini's signatures."""
+    """Serialise the reasoning behind the calls: OpenAI's items, Claude's and DeepSeek's text, Gemini's signatures."""
     kept: dict[str, Any] = {"by": _identity(model), "thoughts": [], "places": [], "words": {}, "marks": []}
     for part in response.parts:
         marks = {name: getattr(part, name, None) for name in _MARKS}
@@ -62,12 +62,12 @@ def reasoning_of(response: ModelResponse, model: Model) -> str:
 
 
 def name_of(call: ToolCall) -> str:
-    """A provider would refuse to be reminded of some names that its model makes up."""
+    """Return the tool's name in a form that providers accept. A model can make up one that they would refuse."""
     return re.sub("[^A-Za-z0-9_-]", "_", call.tool)[:64] or "unnamed"
 
 
 def _how_to_answer(prompt: Prompt, model: Model) -> str:
-    """Some models cannot be forced to call a tool, and some servers hold a model to a schema that it never sees."""
+    """Describe the required output in words, since a tool cannot always be forced, nor a schema always be seen."""
     if prompt.output is None:
         return ""
     form, texts = spec_of(prompt.output), TEXTS["replies"]
@@ -77,7 +77,7 @@ def _how_to_answer(prompt: Prompt, model: Model) -> str:
 
 
 def _as_said(turn: Turn, model: Model) -> ModelResponse:
-    """Reasoning goes back only to the model that it came from."""
+    """Convert a turn to the model's response. Its reasoning is included only for the model that produced it."""
     kept: dict[str, Any] = json.loads(turn.reasoning or "{}")
     if kept.get("by") != _identity(model):
         kept = {"thoughts": [], "marks": [{}] * len(turn.calls)}
@@ -94,7 +94,7 @@ def _as_said(turn: Turn, model: Model) -> ModelResponse:
 
 
 def _in_return(turn: Turn) -> ModelRequest:
-    """After calls, a note joins the last output: some servers take no user's message after a tool's."""
+    """Build the request that follows a turn. A note joins the last output: some servers refuse a user message there."""
     if not turn.calls:
         return ModelRequest([UserPromptPart(turn.note)])
     outputs = (joined(call.output, call is turn.calls[-1] and turn.note) for call in turn.calls)

@@ -15,7 +15,7 @@ class OllamaContexts:
         self._servers: dict[tuple[str | None, ModelKey], PossibleOllama] = {}
 
     async def context_tokens(self, model: Model, key: ModelKey) -> int | None:
-        """None for another server, or if Ollama does not say. The request that follows then reports any fault."""
+        """Return the context size, or None if this is not Ollama or it does not say. Errors are ignored here."""
         server = self._servers.setdefault((model.base_url, key), PossibleOllama(model.base_url or ""))
         if model.provider != "openai" or model.is_at_its_provider or server.is_ollama is False:
             return None

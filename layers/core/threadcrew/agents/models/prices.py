@@ -12,19 +12,19 @@ _CACHE_READ_SHARE, _CACHE_WRITE_SHARE = 0.1, 1.25
 
 class Usage(NamedTuple):
     input_tokens: int
-    """With those that are read from the cache or written to it."""
+    """All input tokens, including those read from the cache or written to it."""
     output_tokens: int
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
 
 def spend(model: Model, input_tokens: int, output_tokens: int) -> Spend:
-    """For a request whose tokens the provider has not counted."""
+    """Price a request from estimated tokens, for when the provider has not counted them."""
     return Spend.of_call(input_tokens + output_tokens, dollars(model, Usage(input_tokens, output_tokens)))
 
 
 def dollars(model: Model, usage: Usage, served_as: str | None = None) -> float | None:
-    """None for a model without a price. `served_as` is the reply's name for the model, which resolves an alias."""
+    """Return the cost, or None if there is no price. `served_as`, the reply's model name, resolves an alias."""
     if model.input_price is None or model.output_price is None:
         return _as_published(model, usage, served_as or model.name)
     cached_price = model.cached_input_price
@@ -38,7 +38,7 @@ def dollars(model: Model, usage: Usage, served_as: str | None = None) -> float |
 
 
 def _as_published(model: Model, usage: Usage, name: str) -> float | None:
-    """The price at the model's `base_url`, or else at its provider, for which a proxy may stand."""
+    """Look up the published price by the model's `base_url`, or else by its provider, in case of a proxy."""
     import genai_prices
 
     counts = genai_prices.Usage(**usage._asdict())

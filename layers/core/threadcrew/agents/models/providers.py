@@ -18,7 +18,7 @@ _CONNECT_S = 10
 _STALLED_S = 300
 _WHOLE_RESPONSE_S = 900  # the worker gives up first
 _NO_IDLE_CONNECTIONS = httpx2.Limits(max_keepalive_connections=0)
-"""Lambda drops them while a function is frozen, and beside a model's time a new one costs little."""
+"""Lambda drops idle connections while frozen, and a new one costs little beside a model's latency."""
 _WITHOUT_REASONING = ("gpt-3", "gpt-4", "chatgpt-", "ft:gpt-3", "ft:gpt-4")
 
 
@@ -27,14 +27,14 @@ def connect(model: Model, key: ModelKey) -> Connection:
 
 
 def uses_responses(model: Model) -> bool:
-    """OpenAI's current models take tools only through its Responses API. Most other servers have only the older one."""
+    """Whether to use the Responses API. OpenAI's current models need it for tools; most other servers lack it."""
     return model.provider == "openai" and (model.api == "responses" if model.api else model.is_at_its_provider)
 
 
 def _silence_s(model: Model) -> int:
-    """How long a connection may say nothing before it counts as broken."""
-    is_heard_from = model.streaming and not uses_responses(model)  # OpenAI's models reason in silence
-    return max(model.first_token_s + 1, _STALLED_S) if is_heard_from else _WHOLE_RESPONSE_S
+    """Return how long a connection may be silent before it counts as broken."""
+    streams_steadily = model.streaming and not uses_responses(model)  # OpenAI's models reason in silence
+    return max(model.first_token_s + 1, _STALLED_S) if streams_steadily else _WHOLE_RESPONSE_S
 
 
 def _client_settings(model: Model, key: ModelKey, http_client: Callable[..., object]) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def _bedrock(model: Model, _key: ModelKey) -> Connection:
     verify = session.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE", True)
 
     def send(request: Any, **_: object) -> Any:
-        """Sends in botocore's place, which would read a body of any size and keep its connection."""
+        """Send in place of botocore, which would read a body of any size and keep the connection."""
         request.stream_output = True
         http = URLLib3Session(verify, get_environ_proxies(request.url), timeout=(_CONNECT_S, _silence_s(model)))
         response = http.send(request)

@@ -1,4 +1,4 @@
-"""A question to a model and its reply, whatever the provider."""
+"""A model's prompt and reply, independent of the provider."""
 
 import re
 from collections.abc import Awaitable, Callable, Coroutine
@@ -24,9 +24,9 @@ class Prompt(NamedTuple):
     system: str
     user: str
     tools: tuple[ToolSpec, ...] = ()
-    """What the model may call instead of answering."""
+    """The tools that the model may call instead of answering."""
     output: type[BaseModel] | None = None
-    """The form that its answer must have."""
+    """The schema that the answer must match, for structured output."""
     media: tuple[tuple[File, bytes], ...] = ()
     history: tuple[Exchange, ...] = ()
     """The conversation before `user`."""
@@ -45,7 +45,7 @@ class Cause(Enum):
     """Why a request failed, as far as that decides what to do next."""
 
     UNAVAILABLE = auto()
-    """A rate limit, a fault at the provider, a broken connection or silence. It passes by itself."""
+    """A transient failure: a rate limit, a server error, a broken connection or silence."""
     UNPAID = auto()
     BAD_KEY = auto()
     UNKNOWN_MODEL = auto()
@@ -56,9 +56,9 @@ class Cause(Enum):
     """Reasoning from an earlier turn no longer fits the request that it is sent back in."""
     CANNOT_FORCE = auto()
     HOPELESS = auto()
-    """The model has given no answer, and the same request would end alike."""
+    """The model gave no answer, and a retry would end the same way."""
     CAPPED = auto()
-    """It was not sent, because one of our own caps is reached."""
+    """The request was not sent, because one of our own caps is reached."""
     OTHER = auto()
 
 
@@ -73,7 +73,7 @@ class Failure(NamedTuple):
     outage: Outage | None = None
     misconfiguration: Misconfiguration | None = None
     was_cut_off: bool = False
-    """The provider had taken the request on when it broke off, or when we stopped waiting."""
+    """The provider had accepted the request before it broke off or timed out, and so may charge for it."""
 
     @property
     def was_turned_away(self) -> bool:
@@ -95,20 +95,20 @@ class Reply(NamedTuple):
     filtered: bool = False
     """The provider withheld the rest of the reply."""
     lacks_a_call: bool = False
-    """A tool call that could not be carried out has been taken out of its text."""
+    """A faulty tool call was removed from the text."""
     failure: Failure | None = None
     tokens: int = 0
     dollars: float | None = None
     has_thoughts: bool = False
     """The provider gave the model's reasoning in a field of its own."""
     reasoning: str = ""
-    """What has to be sent back with the outputs of its calls."""
+    """The serialised reasoning, which must be sent back with the outputs of the calls."""
     asked: Prompt | None = None
-    """The prompt as it was in the end, once it had been trimmed or the model asked again."""
+    """The prompt that was finally sent, after any trimming or retry."""
 
     @property
     def tool(self) -> str | None:
-        """Where one decision is asked for, the first call is it."""
+        """The name of the first tool called, which counts as the decision where one was asked for."""
         return self.calls[0].tool if self.calls else None
 
     @property
@@ -122,12 +122,12 @@ class Reply(NamedTuple):
 
     @property
     def is_prose(self) -> bool:
-        """Whether it has words where a form was asked for."""
+        """Whether the reply is plain text rather than a tool call or JSON."""
         return not self.tool and self.json.lstrip()[:1] not in ("", "{", "[")
 
     @property
     def notes(self) -> tuple[Phrase, ...]:
-        """What the room has to be told under this reply's words."""
+        """The notes to post under this reply."""
         was_shortened = self.asked is not None and self.asked.trim.most_chars is not None
         happened = {"note.filtered": self.filtered, "note.no_call": self.lacks_a_call, "note.shortened": was_shortened}
         return tuple(phrase(key) for key, has_happened in happened.items() if has_happened)
@@ -140,7 +140,7 @@ class Reply(NamedTuple):
         return failed.replace(final=final, is_capped=failure.cause is Cause.CAPPED)
 
     def parsed(self, output: type[Output]) -> Output | Phrase:
-        """The reply in the form that was asked for, or else what is wrong with it."""
+        """Parse the reply as structured output, or return what is wrong with it."""
         if self.cut_off:
             return phrase("reason.malformed", detail=TEXTS["replies"]["cut_off"])
         try:
@@ -153,14 +153,14 @@ class Reply(NamedTuple):
 
 class Listener(Protocol):
     def __call__(self, piece: str, *, has_thoughts: bool = False) -> None:
-        """Hears each piece of a reply's text as it comes."""
+        """Receive the next piece of a reply's text."""
 
 
 class Asker(Protocol):
     def ask(
         self, model: Model, key: ModelKey, prompt: Prompt, listener: Listener | None = None
     ) -> Coroutine[Any, Any, Reply]:
-        """Makes exactly one request."""
+        """Send exactly one request."""
 
 
 Ask = Callable[[Prompt], Awaitable[Reply]]

@@ -18,16 +18,16 @@ from threadcrew.prompts import trial
 from threadcrew.prompts.texts import TEXTS
 
 Listen = Callable[[bool | None, str], Listener | None]
-"""Gives a listener for one request, from what is known of the model's reasoning and the answer so far."""
+"""Makes a listener for one request, given `opens_think` and the answer so far."""
 
 _WORDS = TEXTS["replies"]
 _CONTINUATIONS = 2
-_SEAM_WITHIN = 500
+_BREAK_WITHIN = 500
 _OPENING = 100
 
 
 def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] = lambda _: None) -> bool | None:
-    """Whether a model's replies begin inside its reasoning. An answer to a person never decides this."""
+    """Whether a model's replies begin inside its reasoning. Never learnt from an answer, which a user can steer."""
     if model.opens_think is not None:
         return model.opens_think
     by_name = reasoning.opens_think(model.name)
@@ -38,7 +38,7 @@ def known_to_open_think(model: Model, by_trial: Callable[[Model], bool | None] =
 
 
 def opens_think_in(replies: Sequence[Reply]) -> bool | None:
-    """Reads `opens_think` off the replies to trial requests. None if the first has failed or is cut off."""
+    """Infer `opens_think` from the replies to trial requests. None if the first failed or was cut off."""
     found = [
         reasoning.opens_think_by_trial(reply.text, is_cut_off=reply.cut_off, reasons_apart=reply.has_thoughts)
         for reply in replies
@@ -68,16 +68,13 @@ class ModelSession:
         return reply
 
     async def try_words(self, *, after_a_tool: bool = False) -> Reply:
-        """Sends a trial request, without the model's own `max_tokens`, and returns the reply as it comes.
+        """Send a trial request, ignoring the model's own `max_tokens`, and return the raw reply.
 
         Some templates open the reasoning only after a tool's output.
         """
-        system, turns = TEXTS["trial"]["system"], (Turn("", (trial.CALL,)),)
-        prompt = (
-            Prompt(system, trial.WITH_A_TOOL, (trial.TOOL,), turns=turns)
-            if after_a_tool
-            else Prompt(system, trial.PLAIN)
-        )
+        prompt = Prompt(TEXTS["trial"]["system"], trial.PLAIN)
+        if after_a_tool:
+            prompt = Prompt(prompt.system, trial.WITH_A_TOOL, (trial.TOOL,), turns=(Turn("", (trial.CALL,)),))
         for max_tokens in reasoning.TRIAL_TOKENS:
             reply = await self._models.ask(self.model.replace(max_tokens=max_tokens), self._key, prompt)
             if reply.failure or opens_think_in([reply]) is not None:
@@ -85,7 +82,7 @@ class ModelSession:
         return reply
 
     async def _ask_for_form(self, prompt: Prompt) -> Reply:
-        """A chat template without tools hides the form from its model. Such servers can enforce a JSON schema."""
+        """Ask for structured output by a tool, and else by JSON schema: some chat templates hide tools."""
         reply, model = (await self._read(prompt))[0], self.model
         may_hide_tools = model.provider == "openai" and not model.is_at_its_provider
         if not (reply.is_prose and may_hide_tools and model.structured_output == "tool"):
@@ -98,7 +95,7 @@ class ModelSession:
         return second
 
     async def _ask_for_words_or_calls(self, prompt: Prompt) -> Reply:
-        """Asks once more after a faulty reply, and continues an answer that is cut off."""
+        """Ask for text or tool calls. Retry once after a faulty reply, and continue an answer that is cut off."""
         reply, fault = await self._read(prompt)
         if fault and reply.asked:
             reply, fault = await self._read(_followed_by(reply.asked, reply.text, _WORDS[fault]))
@@ -106,12 +103,12 @@ class ModelSession:
         return await self._continued(reply)
 
     async def _continued(self, first: Reply) -> Reply:
-        """Continues an answer at the provider's token limit. A configured `max_tokens` is meant as the longest."""
+        """Continue an answer that hit the provider's token limit. A configured `max_tokens` is final."""
         reply, sent = first, 0
         for _ in range(0 if self.model.max_tokens else _CONTINUATIONS):
             if not (reply.cut_off and reply.text.strip() and reply.asked):
                 break
-            so_far = _up_to_a_seam(reply.text)
+            so_far = _up_to_a_break(reply.text)
             more, fault = await self._read(_followed_by(reply.asked, so_far[sent:], _WORDS["go_on"]), so_far)
             has_begun_again = more.text.startswith(first.text[:_OPENING], len(so_far))
             if more.failure or fault or has_begun_again or not len(reply.text) <= len(more.text) <= MAX_RESULT_CHARS:
@@ -122,9 +119,9 @@ class ModelSession:
         return reply
 
     async def _read(self, prompt: Prompt, so_far: str = "") -> tuple[Reply, str | None]:
-        """Returns `so_far` and the reply, without reasoning and with the calls that it wrote as text.
+        """Send a request, and return `so_far` plus the reply, with reasoning removed and written calls parsed.
 
-        Also returns the key of what to tell the model if the reply is faulty. The text then still shows the fault.
+        For a faulty reply, also return the key of the text that tells the model so. The fault then stays in the reply.
         """
         reply = await self._request(prompt, so_far)
         if not reply.failure and self._needs_trial(reply) and (failure := await self._learn_by_trial(prompt)):
@@ -148,7 +145,7 @@ class ModelSession:
         return reply, None
 
     async def _learn_by_trial(self, prompt: Prompt) -> Failure | None:
-        """Returns why the reply still cannot be read, if so."""
+        """Learn `opens_think` from a trial request. Return a failure if the trial does not decide."""
         tried = await self.try_words(after_a_tool=any(turn.calls for turn in prompt.turns))
         if (opens_think := opens_think_in([tried])) is None:
             return tried.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
@@ -160,22 +157,22 @@ class ModelSession:
         return is_unknown and depends_on_template(reply.text, is_whole=not reply.cut_off)
 
     async def _request(self, prompt: Prompt, so_far: str) -> Reply:
-        """A refusal that names something in the request is answered by leaving that out."""
+        """Send a prompt. If the provider refuses its length, reasoning or forced tool, retry without that."""
         prompt = context_fit.within_context(prompt, self.model)
         while True:
-            is_heard = self.model.streaming and not prompt.output
-            listener = self._listen(self.opens_think, so_far) if self._listen and is_heard else None
+            is_streamed = self.model.streaming and not prompt.output
+            listener = self._listen(self.opens_think, so_far) if self._listen and is_streamed else None
             reply = await self._models.ask(self.model, self._key, context_fit.trimmed(prompt), listener)
             failure = reply.failure
-            if failure and (mended := _mended(prompt, failure)):
-                prompt = mended
+            if failure and (adjusted := _adjusted(prompt, failure)):
+                prompt = adjusted
             elif failure and failure.cause is Cause.TOO_LONG:
                 return Reply(failure=failure._replace(reason=phrase("reason.model_context", model=self._name)))
             else:
                 return reply._replace(asked=prompt)
 
 
-def _mended(prompt: Prompt, failure: Failure) -> Prompt | None:
+def _adjusted(prompt: Prompt, failure: Failure) -> Prompt | None:
     if failure.cause is Cause.TOO_LONG or (failure.status == 413 and not prompt.media):
         return context_fit.shorter(prompt)
     if failure.cause is Cause.STALE_REASONING and prompt.trim.reasoning_from < len(prompt.turns):
@@ -194,7 +191,7 @@ def _fault_in_calls(reply: Reply, written: WrittenCalls, prompt: Prompt) -> str 
 
 
 def _without_its_call(reply: Reply) -> Reply:
-    """Keeps the words around a call that is faulty for the second time. Before a cut-off call they are no answer."""
+    """Keep the text around a call that is faulty for the second time, unless the reply was cut off."""
     words = "" if reply.cut_off else strip_protocol(written_calls(reply.text, _tools_of(reply.asked)).text)
     if words or reply.cut_off:
         return reply._replace(text=words, calls=(), lacks_a_call=True)
@@ -209,10 +206,10 @@ def _followed_by(prompt: Prompt, text: str, note: str) -> Prompt:
     return prompt._replace(turns=(*prompt.turns, Turn(text, (), note=note)))
 
 
-def _up_to_a_seam(text: str) -> str:
-    """Drops the unfinished last line, or else the last word, and keeps the white space before it.
+def _up_to_a_break(text: str) -> str:
+    """Drop the unfinished last line, or else the last word, and keep the white space before it.
 
     The model then goes on from a clean start, and we need not rely on it to begin with a space or an indentation.
     """
-    seams = (re.search(pattern, text[-_SEAM_WITHIN:]) for pattern in (r"\n[ \t]*(\S.*\s*)\Z", r" (\S+\s*)\Z"))
-    return next((text.removesuffix(seam[1]) for seam in seams if seam), text)
+    breaks = (re.search(pattern, text[-_BREAK_WITHIN:]) for pattern in (r"\n[ \t]*(\S.*\s*)\Z", r" (\S+\s*)\Z"))
+    return next((text.removesuffix(found[1]) for found in breaks if found), text)

@@ -28,7 +28,7 @@ class Sum(BaseModel):
 
 
 class _Recorder:
-    """Keeps the replies as they came. Some templates open the reasoning only after a tool's output."""
+    """Records the raw replies, from which `opens_think` is inferred."""
 
     def __init__(self, models: Asker) -> None:
         self._models = models
@@ -59,13 +59,13 @@ async def run(deployment: Deployment, models: Asker, name: str) -> Trial:
 
 
 def _decides(after_a_tool: Reply) -> bool:
-    """A server that refuses a tool's output will never be answering one."""
+    """Whether this reply settles `opens_think` after a tool. It does if the server refuses tools' outputs."""
     failure = after_a_tool.failure
     return failure.cause is not Cause.UNAVAILABLE if failure else opens_think_in([after_a_tool]) is not None
 
 
 async def _with_a_tool(session: ModelSession) -> Phrase | None:
-    """Both halves count: some servers make a call, and then refuse its output."""
+    """Test a tool call and its output, since some servers make a call and then refuse the output."""
     prompt = Prompt(_WORDS["system"], requests.WITH_A_TOOL, (requests.TOOL,))
     reply = await session.ask(prompt)
     if reply.failure:

@@ -1,1 +1,1 @@
-"""What a bot in Lambda can use in one step, a file for each kind."""
+"""The tools of bots that the deployment runs itself. `domain/bots/built_in_tools.py` has the table."""

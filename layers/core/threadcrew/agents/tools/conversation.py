@@ -1,4 +1,4 @@
-"""More of a step's own conversation. The docstring of the form is sent to the model."""
+"""The tool `read_history`. The docstring of its pydantic model is sent to the language model."""
 
 import asyncio
 from typing import Annotated
@@ -21,11 +21,11 @@ class ReadHistory(BaseModel):
     search: Annotated[str, Field(max_length=400, description="Keywords, in the conversation's language")] = ""
 
 
-def toolset(job: Job, history: History, room: int) -> Toolset:
-    """The tool is offered only when it could bring something, so a model without tools gets on well otherwise."""
+def toolset(job: Job, history: History, capacity: int) -> Toolset:
+    """Offer the tool only if there is more to read, so that a model without tool calls works otherwise."""
     if not (job.task.sees_conversation and (history.has_more or job.task.has_gap)):
         return Toolset()
-    earlier, seen = Earlier(job.deployment, job.task, job.message, room), history.seen
+    earlier, seen = Earlier(job.deployment, job.task, job.message, capacity), history.seen
 
     async def read(call: ReadHistory, _: Transcript) -> Output:
         if call.search.strip():

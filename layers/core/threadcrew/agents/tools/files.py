@@ -1,4 +1,4 @@
-"""The files of a step's own conversation. The docstring of the form is sent to the model."""
+"""The tool `open_file`. The docstring of its pydantic model is sent to the language model."""
 
 import asyncio
 from typing import Annotated
@@ -25,7 +25,7 @@ class OpenFile(BaseModel):
 
 
 def toolset(job: Job, history: History, given: Reading) -> Toolset:
-    """The tool is offered only when it could bring something."""
+    """Offer the tool only if there may be more files, or more of a file, to read."""
 
     async def run(call: OpenFile, transcript: Transcript) -> Output:
         opened = await asyncio.to_thread(
@@ -41,7 +41,7 @@ def toolset(job: Job, history: History, given: Reading) -> Toolset:
 
 
 def _attach(job: Job, file: File, transcript: Transcript) -> None:
-    """An output is only text, so the step begins again with this file. It must not repeat a call that writes."""
+    """Restart the step with this file attached, since outputs are text. Refused after a call that needed approval."""
     if file.id in (*job.task.opened, *(each.id for each in job.files)):
         raise ToolFailure(WORDS["is_attached"])
     if len(job.task.opened) >= MAX_FILES:

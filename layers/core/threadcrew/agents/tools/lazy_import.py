@@ -1,4 +1,4 @@
-"""On a fraction of a processor an import takes seconds, in which the lease has to be renewed."""
+"""Imports a tool's client in a thread. On Lambda that takes seconds, during which the lease must be renewed."""
 
 import asyncio
 from importlib import import_module

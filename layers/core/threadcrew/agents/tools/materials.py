@@ -1,4 +1,4 @@
-"""A bot's skills and knowledge. The docstrings of the forms are sent to the model."""
+"""The tools for a bot's skills and knowledge. The pydantic models' docstrings are sent to the language model."""
 
 import asyncio
 from functools import cache

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from threadcrew.agents.tools.clients.mcp_servers import RemoteTool, Server
 
 MAX_TOOLS = 100
-"""Providers take 128, and a bot has some of its own."""
+"""Providers accept 128 tools, and a bot also has built-in ones."""
 _LONGEST_DESCRIPTION = 1_024
 _TAKEN_BY_PROVIDERS = re.compile("[A-Za-z][A-Za-z0-9_-]{0,63}")
 
@@ -64,6 +64,7 @@ def _tool(name: str, config: McpServer, server: "Server", remote: "RemoteTool") 
         return Output(await server.call(remote.name, arguments))
 
     spec = ToolSpec(_name_for_models(name, remote.name), remote.description[:_LONGEST_DESCRIPTION], remote.schema)
+    # The server's own `readOnlyHint` is ignored: only the configuration may waive an approval.
     return Tool(spec, run, f"{name}.{remote.name}", may_write=remote.name not in config.read_only)
 
 

@@ -1,4 +1,4 @@
-"""A bot's memory, as one request may see and change it. The docstrings of the forms are sent to the model."""
+"""The tools for a bot's memory. The pydantic models' docstrings are sent to the language model."""
 
 import hashlib
 from collections.abc import Sequence
@@ -24,8 +24,8 @@ from threadcrew.prompts.fences import fenced, joined, wire_size
 Learnt = tuple[Memory | bots.Forget, ...]
 
 MAX_CHANGES = 10
-"""In one step. They share a transaction, of at most 100 items, with its answer."""
-_ROOM_IN_PROMPT = 1_600  # bytes: a plain question's request stays under 8 KB however much a bot remembers
+"""The most changes in one step. They are committed with its answer, in a transaction of at most 100 items."""
+_BYTES_IN_PROMPT = 1_600  # a plain question's request stays under 8 KB however much a bot remembers
 _RECALLED = 15
 
 
@@ -51,19 +51,19 @@ class Recall(BaseModel):
 def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
     if not bot.memory or job.task.current.role is Role.TRIAL:
         return Toolset()
-    mind = _Mind(job, card)
-    shown = _fitting(mind.readable)
+    access = _MemoryAccess(job, card)
+    shown = _fitting(access.readable)
     offered = (
-        (Tool.of(Remember, mind.remember), True),
-        (Tool.of(Forget, mind.forget), any(memory.room for memory in mind.readable)),
-        (Tool.of(Recall, mind.recall), len(shown) < len(mind.readable)),
+        (Tool.of(Remember, access.remember), True),
+        (Tool.of(Forget, access.forget), any(memory.room for memory in access.readable)),
+        (Tool.of(Recall, access.recall), len(shown) < len(access.readable)),
     )
     tools = tuple(tool for tool, is_useful in offered if is_useful)
     return Toolset(tools, (WORDS["memories"],), (fenced("memories", "\n".join(shown)),)) if shown else Toolset(tools)
 
 
 def notes(learnt: Learnt) -> list[Phrase]:
-    """No memory changes unseen."""
+    """Return a note for each change, so that no memory changes unseen."""
     return [
         phrase("memory.forgotten", text=each.memory.text)
         if isinstance(each, bots.Forget)
@@ -73,16 +73,16 @@ def notes(learnt: Learnt) -> list[Phrase]:
 
 
 def with_words_beside(turns: Sequence[Turn], last_words: str) -> str:
-    """Puts first what the model wrote beside a change to its memory: models answer and take a note at once.
+    """Prefix the answer with any text that the model wrote beside a change to its memory, unless it has repeated it.
 
-    Words that it has since repeated are left out.
+    Models often answer and call `remember` in the same turn.
     """
     texts = dict.fromkeys(turn.text.strip() for turn in turns if any(call.changed_memory for call in turn.calls))
     earlier = [text for text in texts if text not in last_words]
     return joined(*earlier, strip_protocol(last_words)) if earlier else last_words
 
 
-class _Mind:
+class _MemoryAccess:
     def __init__(self, job: Job, card: Card) -> None:
         self._job, self._bot, rooms = job, card.id, _rooms(job.task.outlet)
         self._room = rooms[0]
@@ -119,7 +119,7 @@ class _Mind:
 
 
 def _rooms(place: Address) -> tuple[str, ...]:
-    """Where it learns, and then where else it reads."""
+    """Return the memory scopes to read. New memories go to the first: a thread's own, if it may be private."""
     return tuple(dict.fromkeys((circle_of(place), place.room_key)))
 
 
@@ -134,7 +134,7 @@ def _subject(change: Memory | bots.Forget) -> Memory:
 
 
 def _without(learnt: Learnt, id_: str) -> Learnt:
-    """A transaction may name an item only once."""
+    """Drop the earlier changes to a memory, since a transaction may write an item only once."""
     return tuple(change for change in learnt if _subject(change).id != id_)
 
 
@@ -145,11 +145,11 @@ def _after(memories: list[Memory], learnt: Learnt) -> list[Memory]:
 
 
 def _fitting(memories: list[Memory]) -> list[str]:
-    lines, room = [], _ROOM_IN_PROMPT
+    lines, capacity = [], _BYTES_IN_PROMPT
     for line in map(_line, memories):
-        if (size := wire_size(line)) <= room:
+        if (size := wire_size(line)) <= capacity:
             lines.append(line)
-            room -= size
+            capacity -= size
     return lines
 
 

@@ -1,4 +1,4 @@
-"""The rest of a long output of a tool. The docstring of the form is sent to the model."""
+"""The tool `read_output`. The docstring of its pydantic model is sent to the language model."""
 
 from typing import Annotated
 
@@ -19,7 +19,7 @@ class ReadOutput(BaseModel):
 
 
 def toolset(others: Toolset) -> Toolset:
-    """A step's tools never change, so this one is there from the start wherever an output could be long."""
+    """Offer the tool from the start if any output could be long, since a step's tools never change."""
     return Toolset((Tool.of(ReadOutput, _read),)) if any(tool.grant for tool in others.tools) else Toolset()
 
 

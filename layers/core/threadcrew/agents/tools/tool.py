@@ -1,4 +1,4 @@
-"""What all tools have in common."""
+"""The types that a tool is made of."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
@@ -16,12 +16,12 @@ Form = TypeVar("Form", bound=BaseModel)
 
 WORDS = TEXTS["tools"]
 MAX_OUTPUT_CHARS = 16_000
-"""In a prompt. Of a longer output the model is shown the two ends."""
+"""The most of an output that a prompt shows. A longer one loses its middle."""
 MOST_KEPT_CHARS = 2_000_000
 
 
 class Interrupted(Exception):
-    """The attempt ends here, with this result."""
+    """Ends the attempt at once, with this result."""
 
     def __init__(self, result: Result) -> None:
         self.result = result
@@ -37,12 +37,12 @@ class Output(NamedTuple):
 class Tool(NamedTuple):
     spec: ToolSpec
     run: Callable[[dict[str, Any], Transcript], Awaitable[Output]]
-    """The call belongs to the transcript's last turn."""
+    """Carries out a call from the transcript's last turn, given its arguments."""
     grant: str = ""
-    """What `Bot.tools` has to cover, for a tool that reaches outside."""
+    """The name that `Bot.tools` must grant. Empty for a tool that needs no grant."""
     may_write: bool = False
     needs_approval: Callable[[dict[str, Any], Transcript], bool] = lambda *_: False
-    """For a call of a tool that only reads. One that may write always does."""
+    """Whether a call of a read-only tool needs an approval. One that may write always does."""
 
     @classmethod
     def of(cls, form: type[Form], run: Callable[[Form, Transcript], Awaitable[Output]], **options: Any) -> "Tool":
@@ -62,11 +62,11 @@ class Tool(NamedTuple):
 class Toolset(NamedTuple):
     tools: tuple[Tool, ...] = ()
     instructions: tuple[str, ...] = ()
-    """For the system prompt."""
+    """Paragraphs for the system prompt."""
     context: tuple[str, ...] = ()
     """Fenced data, for before the history."""
     is_needed: bool = False
-    """A model that takes no tools cannot do this bot's work."""
+    """The bot cannot work without these tools, so a model that refuses them is not asked again without."""
 
     def granted_as(self, name: str) -> "Toolset":
         return self._replace(tools=tuple(tool._replace(grant=name) for tool in self.tools))

@@ -1,4 +1,4 @@
-"""Web search and page fetch. The docstrings of the forms are sent to the model."""
+"""The tools for web search and page fetch. The pydantic models' docstrings are sent to the language model."""
 
 from itertools import chain
 from typing import Annotated, Any
@@ -53,10 +53,10 @@ def search(job: Job, bot: Bot) -> Toolset:
 
 
 def fetch(job: Job, bot: Bot) -> Toolset:
-    """A model can be talked into carrying what it knows away in a URL, so one of its own needs an approval."""
+    """Offer page fetch. A URL that the model composed needs an approval, since it could exfiltrate data."""
 
     def is_no_models_writing(call: ToolCall) -> bool:
-        """A page can repeat its address in any encoding, and on a listed host the model may have written that."""
+        """Whether a call's output is a trusted source of URLs. A page on a listed host may echo a composed URL."""
         if call.tool == tool_name(FetchPage):
             return not is_on_a_host(str((call.parsed or {}).get("url")), bot.fetch_hosts)
         return call.reaches_out or call.tool in (tool_name(LoadSkill), tool_name(SearchKnowledge))

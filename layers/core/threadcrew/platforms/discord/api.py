@@ -38,7 +38,7 @@ def harmless(code: int) -> Iterator[None]:
 def call(
     credentials: Credentials, method: str, path: str, within_s: float = http.USUAL_S, **request: Any
 ) -> http.Response:
-    """An interaction's token is in its path, and is all the authority that those calls need."""
+    """Call the API once. A path with an interaction's token needs no bot token."""
     as_bot = not path.startswith(("/webhooks/", "/interactions/"))
     headers = {"User-Agent": USER_AGENT} | ({"Authorization": f"Bot {credentials.token}"} if as_bot else {})
     response = http.request(method, credentials.api_url + path, within_s, headers=headers, **request)
@@ -53,6 +53,6 @@ def call(
 
 
 def seconds_until_next_call(response: http.Response) -> float:
-    """For the rate limit bucket of the call that got this response."""
+    """Return the wait that this response's rate limit bucket requires."""
     is_used_up = response.headers.get("x-ratelimit-remaining") == "0"
     return float(response.headers.get("x-ratelimit-reset-after", 0)) if is_used_up else 0

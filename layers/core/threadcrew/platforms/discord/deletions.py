@@ -12,7 +12,7 @@ class DiscordDeletions:
         self._credentials = credentials
 
     def is_deleted(self, address: Address, message_id: str) -> bool:
-        """The message that a thread hangs under, and the rest of its burst, are in the thread's channel."""
+        """Check both the thread and its channel, where the thread's first message and the rest of its burst are."""
         return all(self._is_unknown(channel, message_id) for channel in (address.thread, address.room) if channel)
 
     def _is_unknown(self, channel: str, message_id: str) -> bool:

@@ -27,8 +27,8 @@ class EmbedReader(content.Reader):
         self._our_ids = our_ids
         self._names: dict[str, str] = {}
 
-    def meet(self, user: Node, member: object) -> None:
-        """Notes a name that came with the message, and so needs no look-up."""
+    def note_name(self, user: Node, member: object) -> None:
+        """Record a name that came with the message, and so needs no lookup."""
         if name := string(member, "nick") or string(user, "global_name", "username"):
             self._names[string(user, "id")] = name
 
@@ -36,9 +36,9 @@ class EmbedReader(content.Reader):
         return _TAG.sub(self._tag, text)
 
     def body(self, message: Node, embeds: list[Node]) -> str:
-        """Of a message, or of the snapshot in a forward."""
+        """Return the text of a message, or of the snapshot in a forward."""
         for user in nodes(message.get("mentions")):
-            self.meet(user, user.get("member"))
+            self.note_name(user, user.get("member"))
         return content.paragraphs(
             self.markup(string(message, "content")).strip(),
             *map(self.embed, embeds),

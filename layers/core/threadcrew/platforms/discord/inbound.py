@@ -35,7 +35,7 @@ from threadcrew.platforms.events import Amended, Checkpoint, Event, Handshake, L
 VIEW_CHANNEL, SEND_MESSAGES, READ_HISTORY, SEND_IN_THREADS = 1 << 10, 1 << 11, 1 << 16, 1 << 38
 EPHEMERAL = 1 << 6
 CHECKPOINT = "CHECKPOINT"
-"""The listener's own event."""
+"""The type of the event in which our listener reports a checkpoint."""
 
 _LARGEST_SKEW_S = 300
 _PING, _COMMAND, _BUTTON = 1, 2, 3
@@ -85,7 +85,7 @@ class _Where(Record, frozen=True):
 
 
 class _Body(Record, frozen=True):
-    """An interaction has a `type`. The listener sends the rest: an event, and what only its cache knows about it."""
+    """An interaction, which has a `type`, or else a Gateway event with context from our listener's cache."""
 
     type: int | None = None
     t: str = ""
@@ -96,7 +96,7 @@ class _Body(Record, frozen=True):
 
 
 def signature(token: str, timestamp: str, body: bytes) -> str:
-    """The listener's. Whoever has the bot's token could post as the bot anyway."""
+    """Sign an event of our listener's. The key is the bot token, whose holder could post as the bot anyway."""
     return hmac.new(token.encode(), f"threadcrew listener:{timestamp}:".encode() + body, "sha256").hexdigest()
 
 
@@ -135,11 +135,11 @@ class DiscordInbound(Inbound):
         return Checkpoint(sent.at) if sent.t == CHECKPOINT else None
 
     def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
-        """Discord shows that we are thinking, until the echo or the whisper takes that place."""
+        """Defer the response. Discord shows "thinking" until an echo or an ephemeral message replaces it."""
         return _response(type=_DEFERRED, data={"flags": EPHEMERAL if in_private else 0}) if incoming.press else ""
 
     def locate(self, link: str) -> Iterator[Message]:
-        """A link into a thread does not name its channel. Without that, only a request can be found."""
+        """Locate a linked message. A link omits a thread's channel: if that lookup fails, only a request is found."""
         if found := re.match(r"https://(?:\w+\.)?discord\.com/channels/(\d+)/(\d+)/(\d+)\b", link):
             guild, channel, id_, parent = *found.groups(), None
             with suppress(Exception):
@@ -173,7 +173,7 @@ def _interacted(interaction: _Interaction) -> InboundMessage:
     author, id_ = author_of(user, member), interaction.id
     reader = EmbedReader(())
     for user_id, mentioned in data.resolved.users.items():
-        reader.meet(content.node(mentioned), data.resolved.members.get(user_id))
+        reader.note_name(content.node(mentioned), data.resolved.members.get(user_id))
     options = sorted(data.options, key=lambda option: option.name)  # they come in the order in which they were typed
     words = reader.markup(" ".join(str(option.value) for option in options if option.name != "file")).strip()
     message = Message(id_, "", address, author, "", made_at(id_), id_.zfill(20), mentions=reader.mentions)

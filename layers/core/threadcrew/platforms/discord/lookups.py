@@ -25,7 +25,7 @@ from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 
 _PAGE = 100
 _OPENING = 5
-"""Among so many of a thread's oldest messages is the first that somebody wrote."""
+"""How many of a thread's oldest messages to read, to find the first one that is not a system message."""
 
 
 class _NamedChannel(Channel, frozen=True):
@@ -39,7 +39,7 @@ class DiscordLookups(Lookups):
         self._credentials = credentials
 
     def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
-        """The id of a forward's writer is that of the original's channel, a slash, and the original's own."""
+        """Look up a name. For a forward's writer, the mention's id is the original's `channel/message`."""
         get, guild = partial(api.call, self._credentials, "GET", within_s=within_s), address.installation
         if mention.kind == "person":
             member = get(f"/guilds/{guild}/members/{mention.id}").json(Member)
@@ -63,7 +63,7 @@ class DiscordLookups(Lookups):
         return channel.guild_id == address.installation and self.privacy(place, within_s) == "public"
 
     def find_member(self, author: Author, address: Address) -> Author | None:
-        """A channel has no members of its own, so whoever can see it counts."""
+        """Count anyone who can see the channel, since it has no members of its own."""
         with api.harmless(api.UNKNOWN_MEMBER), api.harmless(api.UNKNOWN_CHANNEL):
             found = api.call(self._credentials, "GET", f"/guilds/{address.installation}/members/{author.id}")
             member = found.json(Member)
@@ -72,8 +72,8 @@ class DiscordLookups(Lookups):
         return None
 
     def _can_see(self, person: str, member: Member, address: Address) -> bool:
-        """A private thread is for its own members, and for those who manage threads."""
-        place, room, guild = self._surroundings(address, http.USUAL_S)
+        """Whether a member can see a conversation. A private thread is for its members and for thread managers."""
+        place, room, guild = self._channels_and_guild(address, http.USUAL_S)
         allowed = permissions.in_room(address.installation, guild, room, person, member.roles)
         if not allowed & VIEW_CHANNEL:
             return False
@@ -84,8 +84,8 @@ class DiscordLookups(Lookups):
             return True
         return False
 
-    def _surroundings(self, address: Address, within_s: float) -> tuple[Channel, Room, Guild]:
-        """The thread or else the channel, the channel, and the guild."""
+    def _channels_and_guild(self, address: Address, within_s: float) -> tuple[Channel, Room, Guild]:
+        """Fetch the thread (or else the channel), the channel and the guild."""
         paths = f"/channels/{address.thread or address.room}", f"/channels/{address.room}"
         get = partial(api.call, self._credentials, "GET", within_s=within_s)
         with ThreadPoolExecutor() as threads:  # one after another, they could outlast the time to acknowledge
@@ -104,9 +104,9 @@ class DiscordLookups(Lookups):
         return snowflake_at(moment)
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
-        """Public is what the role @everyone can see."""
+        """A room is public if the role @everyone can see it."""
         with api.harmless(api.MISSING_ACCESS):
-            place, room, guild = self._surroundings(address, within_s)
+            place, room, guild = self._channels_and_guild(address, within_s)
             if place.type != PRIVATE_THREAD and permissions.in_room(address.installation, guild, room) & VIEW_CHANNEL:
                 return "public"
         return "private"
@@ -138,26 +138,26 @@ class DiscordLookups(Lookups):
         return [mentions.named(message, found) for message in messages]
 
     def _opening(self, address: Address, before: str) -> list[DiscordMessage]:
-        """A thread's first message, if it is older than `before`. None in a thread is older than the thread's id."""
+        """Return a thread's first message, if it is older than `before`. No message predates the thread's id."""
         if not address.thread:
             return []
         page, _ = self._page(address, after=str(int(address.thread) - 1), limit=str(_OPENING))
         return [said for said in page if said.original.is_said and int(said.id) < int(before)][:1]
 
     def _page(self, address: Address, **asked: str) -> tuple[list[DiscordMessage], int]:
-        """Its messages, the oldest first, and how many Discord sent."""
+        """Return a page of messages, oldest first, and how many Discord sent."""
         path = f"/channels/{address.thread or address.room}/messages"
         page = api.call(self._credentials, "GET", path, fields=asked).json(list[object])
         return sorted(content.decodable(page, DiscordMessage.of), key=lambda said: int(said.id)), len(page)
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
-        """Its address is signed for about a day, and needs no token."""
+        """Download an attachment. Its URL is signed for about a day, and needs no token."""
         if not http.is_at(attachment.source, self._credentials.api_url, "discordapp.com", "discordapp.net"):
             raise Refused("it is not kept at Discord")
         return attachment, http.chunks(http.download(attachment.source, {"User-Agent": api.USER_AGENT}))
 
     def ending(self, installation: str) -> Ending | None:
-        """Discord has been known to call a guild unknown that a bot is still in, so its list has to agree."""
+        """Confirm a removal in the bot's guild list, since Discord can wrongly call a guild unknown."""
         try:
             api.call(self._credentials, "GET", f"/guilds/{installation}")
         except Unauthorized:

@@ -33,7 +33,7 @@ def _markdown(spans: list[Span]) -> str:
 
 
 def _joined(pieces: list[str]) -> str:
-    """Markers that touch would be read as one."""
+    """Join pieces, with a zero-width space between two markers that would be read as one."""
     pairs = zip(["", *pieces], pieces, strict=False)
     return "".join(
         _GAP + piece if re.fullmatch(r"([*~`])\1", before[-1:] + piece[:1]) else piece for before, piece in pairs
@@ -65,7 +65,7 @@ def _span(span: Span) -> str:
 
 
 def _link(url: str, label: str, marked: str) -> str:
-    """Between angle brackets an address gets no preview. In a label, backslashes show, and emoji undo the link."""
+    """Render a link. Angle brackets stop its preview. A label cannot hold backslashes or emoji."""
     if label == url:
         return f"<{url}>"
     return f"{marked} (<{url}>)" if _UNFIT_FOR_A_LABEL.search(marked) else f"[{marked}](<{url}>)"

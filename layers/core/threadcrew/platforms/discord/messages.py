@@ -45,7 +45,7 @@ class Channel(Record, frozen=True):
 
     @property
     def parent(self) -> str | None:
-        """Of a thread. A channel's is only its category."""
+        """A thread's channel, or None. For a channel, `parent_id` is only its category."""
         return self.parent_id if self.type in _THREADS else None
 
 
@@ -76,7 +76,7 @@ class DiscordMessage(Record, frozen=True):
     member: Member | None = None
     edited_timestamp: datetime | None = None
     fields: Node = {}
-    """All that Discord sent."""
+    """The raw message, as Discord sent it."""
 
     @classmethod
     def of(cls, fields: object) -> "DiscordMessage":
@@ -88,16 +88,16 @@ class DiscordMessage(Record, frozen=True):
 
     @property
     def referenced(self) -> "DiscordMessage | None":
-        """The message that it replies or points to."""
+        """The message that this one replies or points to."""
         return next(iter(content.decodable([self.fields.get("referenced_message")], DiscordMessage.of)), None)
 
     @property
     def original(self) -> "DiscordMessage":
-        """The message that a thread hangs under is in its channel. The thread begins with a pointer to it."""
+        """This message or, for the pointer that begins a thread, the channel's message that it points to."""
         return (self.type == _THREAD_STARTER and self.referenced) or self
 
     def names(self, us: str, our_role: str | None) -> bool:
-        """Whether it mentions us or replies to us. A forward does neither, whatever its original did."""
+        """Whether the message mentions us or replies to us. A forward does neither, whatever its original did."""
         if self._is_forward:
             return False
         users = [string(user, "id") for user in nodes(self.fields.get("mentions"))]
@@ -127,7 +127,7 @@ class DiscordMessage(Record, frozen=True):
         return node(self.fields.get("message_reference")).get("type") == _FORWARD
 
     def _text(self, reader: EmbedReader) -> str:
-        """Only an app writes embeds itself."""
+        """Return the text, with the embeds only for an app. A person's embeds are link previews."""
         return content.bounded(reader.body(self.fields, nodes(self.fields.get("embeds")) if self.author.bot else []))
 
     def _as_quote(self, reader: EmbedReader) -> Quote:
@@ -135,14 +135,14 @@ class DiscordMessage(Record, frozen=True):
         return Quote(self._text(reader), name, self.id, files_of(self.fields.get("attachments")))
 
     def _previews(self, reader: EmbedReader) -> list[Quote]:
-        """A link's preview has the words of a page, and not those of whoever posted the link."""
+        """Return link previews as quotations, since their words are a page's and not the author's."""
         embeds = [] if self.author.bot else nodes(self.fields.get("embeds"))[: content.MOST_QUOTATIONS]
         sites = (string(embed.get("provider"), "name") or string(embed, "url") for embed in embeds)
         texts = (content.bounded(reader.embed(embed)) for embed in embeds)
         return [Quote(text, site, is_forward=True) for text, site in zip(texts, sites, strict=True) if text]
 
     def _forwards(self, reader: EmbedReader, address: Address) -> list[Quote]:
-        """A snapshot lacks its author, whom only the original can name."""
+        """Return forwards as quotations. A snapshot has no author, so a mention looks up the original's."""
         reference, forwards = self.fields.get("message_reference"), []
         channel, id_ = string(reference, "channel_id"), string(reference, "message_id")
         has_origin = all(part.isascii() and part.isdigit() and len(part) <= 20 for part in (channel, id_))

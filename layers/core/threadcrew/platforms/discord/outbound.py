@@ -1,4 +1,4 @@
-"""Everything but a response to an interaction is posted as the bot, so nothing depends on a token of 15 minutes."""
+"""Posts to Discord as the bot. Only a response to an interaction uses its token, which lasts 15 minutes."""
 
 import hashlib
 import json
@@ -62,10 +62,10 @@ class DiscordOutbound(Outbound):
         self._credentials = credentials
         self._store, self._now, self._sleep = home.store, home.clock, home.sleep
         self._reactions_reset_at: dict[str, float] = {}
-        """For each channel whose rate limit on reactions is used up."""
+        """When each channel's exhausted rate limit on reactions resets."""
 
     def send(self, post: Post, part: Part) -> str:
-        message = _message(part) | _once(post)
+        message = _message(part) | _idempotency_key(post)
         if post.request_id and post.parts_sent == 0:
             reply = message | {"message_reference": {"message_id": post.request_id, "fail_if_not_exists": False}}
             with api.harmless(api.CANNOT_REPLY):  # that takes the permission to read the history
@@ -73,23 +73,18 @@ class DiscordOutbound(Outbound):
         return self._make("POST", self._messages(post.address), json=message)
 
     def upload(self, post: Post, upload: Upload) -> str:
-        message = {"attachments": [{"id": "0", "filename": upload.name}]} | _once(post)
+        message = {"attachments": [{"id": "0", "filename": upload.name}]} | _idempotency_key(post)
         file = upload.name, upload.content.read(), upload.media_type or "application/octet-stream"
         fields = {"payload_json": json.dumps(message), "files[0]": file}
         return self._make("POST", self._messages(post.address), within_s=_UPLOAD_WITHIN_S, fields=fields)
 
     def find(self, post: Post, part: Part | Upload) -> str | None:
-        """A nonce lasts only minutes, and cannot be read back. So this looks for a like message that we do not know."""
+        """Look for a matching message that we have not recorded. A nonce lasts only minutes, and cannot be read."""
         with suppress(api.Declined):  # without the permission to read, nobody can tell
             for message in self._call("GET", self._messages(post.address), fields={"limit": "100"}).json(list[_Shown]):
-                is_ours = message.author.id == self._app.user_id
+                is_alike = message.author.id == self._app.user_id and _is(message, part)
                 is_new = made_at(message.id) >= post.created_at - _CLOCK_SKEW_S
-                if (
-                    is_ours
-                    and is_new
-                    and _is(message, part)
-                    and not self._store.conversations.posted(post.address, message.id)
-                ):
+                if is_alike and is_new and not self._store.conversations.posted(post.address, message.id):
                     return message.id
         return None
 
@@ -108,14 +103,14 @@ class DiscordOutbound(Outbound):
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         webhook, messages = self._webhook(ephemeral.press), [_message(Part(text)) for text in self.render(markdown)]
-        with _once_deferred(post):
+        with _retrying_if_early(post):
             if self._call("GET", f"{webhook}/messages/@original").json(_Flagged).flags & _LOADING:
                 self._call("PATCH", f"{webhook}/messages/@original", json=messages.pop(0))
         for message in messages:
             self._call("POST", webhook, json=message | {"flags": _NO_PREVIEW | EPHEMERAL})
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
-        with suppress(api.Declined), _once_deferred(post):
+        with suppress(api.Declined), _retrying_if_early(post):
             return self._make("PATCH", f"{self._webhook(echo.press)}/messages/@original", json=_message(part))
         return self.send(post, part)  # the token has expired
 
@@ -123,7 +118,7 @@ class DiscordOutbound(Outbound):
         self._call("POST", f"/channels/{address.thread or address.room}/typing")
 
     def open_room(self, post: Post, topic: str) -> Address:
-        """Refuses a crew of a private thread, whose work the whole channel could read in a public one."""
+        """Open a public thread. Refused in a private thread, whose work the whole channel could then read."""
         asked_in = post.address.thread and self._call("GET", f"/channels/{post.address.thread}").json(Channel)
         if asked_in and asked_in.type == PRIVATE_THREAD:
             raise Refused("asked_in_a_private_thread")
@@ -147,7 +142,7 @@ class DiscordOutbound(Outbound):
             self._call("DELETE", f"/channels/{room.thread}")
 
     def _react(self, method: str, post: Post, status: Status) -> None:
-        """Adding and removing share a rate limit of one call in 250 ms for each channel, which this waits out."""
+        """Add or remove a reaction, waiting out the rate limit of one such call in 250 ms for each channel."""
         messages = self._messages(post.address)
         if (wait_s := self._reactions_reset_at.get(messages, 0) - self._now()) > _LONGEST_SLEEP_S:
             raise RateLimited(wait_s)
@@ -162,7 +157,7 @@ class DiscordOutbound(Outbound):
         return f"/channels/{address.thread or self._channel(address.room)}/messages"
 
     def _channel(self, room: str) -> str:
-        """A direct chat has an id of its own, which Discord gives again each time that it is opened."""
+        """Return a room's channel id. For a direct chat, open it: Discord returns the same id each time."""
         person = room.removeprefix(MANIFEST.direct_chat_prefix)
         return room if person == room else self._make("POST", "/users/@me/channels", json={"recipient_id": person})
 
@@ -177,7 +172,7 @@ class DiscordOutbound(Outbound):
 
 
 def _message(part: Part) -> dict[str, object]:
-    """Without `allowed_mentions`, Discord would ping whomever the text names, on an edit too."""
+    """Build a message. Without `allowed_mentions`, Discord would ping whomever the text names, on an edit too."""
     buttons = [{"type": 2, "style": 2, "label": label, "custom_id": value} for label, value in part.buttons]
     named = [id_ for id_ in part.may_ping if f"<@{id_}>" in part.text]
     pinged = dict.fromkeys([part.mention.id, *named] if part.mention else named)
@@ -193,7 +188,7 @@ def _content(part: Part) -> str:
     return f"<@{part.mention.id}>\n{part.text}" if part.mention else part.text
 
 
-def _once(post: Post) -> dict[str, object]:
+def _idempotency_key(post: Post) -> dict[str, object]:
     return {"nonce": hashlib.sha256(post.part_id.encode()).hexdigest()[:25], "enforce_nonce": True}
 
 
@@ -204,8 +199,8 @@ def _is(message: _Shown, part: Part | Upload) -> bool:
 
 
 @contextmanager
-def _once_deferred(post: Post) -> Iterator[None]:
-    """A post can overtake the ingress's response to its interaction, which Discord then does not know yet."""
+def _retrying_if_early(post: Post) -> Iterator[None]:
+    """Retry if Discord does not know the interaction yet: a post can overtake the ingress's response."""
     try:
         yield
     except api.Declined as refusal:

@@ -37,7 +37,7 @@ class Guild(Record, frozen=True):
 
 
 def in_room(guild_id: str, guild: Guild, room: Room, person: str = "", roles: Collection[str] = ()) -> int:
-    """Without a person, those of @everyone. A channel's overwrites apply for @everyone, then roles, then the person."""
+    """Return a person's permissions, or else @everyone's. Overwrites apply for @everyone, roles, then the person."""
     allowed = reduce(or_, (int(role.permissions) for role in guild.roles if role.id in (guild_id, *roles)), 0)
     if allowed & ADMINISTRATOR or (person and person == guild.owner_id):
         return _ALL

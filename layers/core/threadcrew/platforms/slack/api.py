@@ -1,6 +1,7 @@
 """One call to the Web API, and what its answer means for the caller."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
@@ -8,7 +9,7 @@ from threadcrew.platforms import http
 from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
 
 GONE = {"token_revoked", "account_inactive"}
-"""`invalid_auth` is not among them: it is also the answer to a call from an address that a workspace does not allow."""
+"""The errors of a dead token. Not `invalid_auth`: Slack also gives that to an IP address that is not allowed."""
 
 _BAD_CREDENTIALS = GONE | {"invalid_auth", "not_authed", "token_expired", "missing_scope", "invalid_refresh_token"}
 # Slack documents that a call which answers one of these may have partly succeeded, or can succeed later.
@@ -35,6 +36,16 @@ def call(credentials: Credentials, method: str, within_s: float = http.USUAL_S, 
     if not outcome.ok:
         raise failure(response.status, outcome.error, response.headers)
     return response
+
+
+@contextmanager
+def harmless(*errors: str) -> Iterator[None]:
+    """Suppress a refusal with one of these error codes."""
+    try:
+        yield
+    except Refused as refusal:
+        if str(refusal) not in errors:
+            raise
 
 
 def failure(status: int, error: str, headers: Mapping[str, str]) -> Exception:

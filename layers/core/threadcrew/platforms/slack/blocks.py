@@ -17,7 +17,7 @@ _SHOWN = (
     *("output", "fields", "elements", "element", "child_blocks", "tasks", "chart", "series", "segments", "data"),
     *("status", "sources", "subtext", "hint", "hero_image", "accessory", "actions"),
 )
-"""The fields in which Block Kit keeps what it shows, in the order of their places. New blocks reuse them."""
+"""The fields that hold a block's visible content, in display order. New kinds of block reuse them."""
 
 
 class BlockReader(content.Reader):
@@ -29,7 +29,7 @@ class BlockReader(content.Reader):
         return content.paragraphs(*map(self._part, items(value)))
 
     def card(self, attachment: Node) -> str:
-        """An attachment. Its `fallback` is for clients that show none of the rest."""
+        """Read a legacy attachment. Its `fallback` counts only if it has nothing else to show."""
 
         def field(parent: Node, *keys: str) -> str:
             return self.mrkdwn(string(parent, *keys))
@@ -93,7 +93,7 @@ class BlockReader(content.Reader):
         return self._widget(block)
 
     def _widget(self, block: Node) -> str:
-        """Any block or element that is not itself text."""
+        """Read a block or element that is not itself text."""
         match kind := string(block, "type"):
             case "button" | "workflow_button":
                 return aside("Button", link(self._part(block.get("text")), string(block, "url")))

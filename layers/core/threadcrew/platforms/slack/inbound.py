@@ -20,7 +20,7 @@ from threadcrew.platforms.events import Amended, Checkpoint, CheckpointQuery, De
 from threadcrew.platforms.slack.messages import Id, SlackMessage, Timestamp
 
 CHECKPOINT, CHECKPOINT_QUERY = "threadcrew_checkpoint", "threadcrew_checkpoint_query"
-"""The types of the listener's own deliveries."""
+"""The types of the events in which our listener stores and asks for its checkpoint."""
 
 _LARGEST_SKEW_S = 300
 _NEW_INPUT = (None, "file_share", "thread_broadcast", "me_message", "bot_message")
@@ -176,14 +176,14 @@ class SlackInbound(Inbound):
 
 
 def _conversation(room: Address, said: SlackMessage, *, direct: bool) -> Address:
-    """A message that has replies names itself as its thread."""
+    """Return a message's conversation. A thread's first message has its own `ts` as `thread_ts`."""
     if said.thread_ts is not None and said.thread_ts != said.ts:
         return room.replace(thread=said.thread_ts)
     return room.replace(thread="" if direct else said.ts)
 
 
 def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Amended | None:
-    """A link's preview, a new reply and our own edits all come as changes too."""
+    """Read an edit or a deletion. Slack also reports link previews, new replies and our own edits as changes."""
     new, said = event.message, event.message or event.previous_message
     if said is None:
         return None
@@ -201,7 +201,7 @@ def _amended(event: _InChannel, room: Address, bot: str, *, direct: bool) -> Ame
 
 
 def _alias(room: Address, said: SlackMessage) -> str | None:
-    """Slack now and then gives one post two timestamps. The id that the author's client made stays the same."""
+    """Return a second idempotency key, from the client's id. Slack sometimes gives one post two timestamps."""
     if not said.client_msg_id:
         return None
     return hashlib.sha256(f"{room.room_key}:{said.client_msg_id}:{said.markup}".encode()).hexdigest()

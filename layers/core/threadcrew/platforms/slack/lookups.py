@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from typing import TypeVar
 
 import msgspec
 
@@ -17,11 +18,13 @@ from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
-from threadcrew.platforms.slack.api import GONE, Identity, call
+from threadcrew.platforms.slack.api import GONE, Identity, call, harmless
 from threadcrew.platforms.slack.messages import SlackMessage, as_attachment
 
+Page = TypeVar("Page", "_Members", "_Messages")
+
 _USERS_LAST_S = 60
-_MOST_PAGES, _MOST_PAGES_OF_MEMBERS = 50, 100
+_MOST_PAGES, _MOST_MEMBER_PAGES = 50, 100
 _PAGE = 999
 _SAID = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
@@ -124,65 +127,46 @@ class SlackLookups(Lookups):
             return self._groups(_period(), within_s).get(mention.id, "")
         if mention.kind != "channel":
             return self._user(mention.id, _period(), within_s).shown_name
-        about = call(self._credentials, "conversations.info", within_s, channel=mention.id)
-        channel = about.json(_AboutChannel).channel
+        channel = self._channel(mention.id, within_s)
         is_private = channel.is_private or channel.is_mpim or channel.is_im
         return "" if is_private and mention.id != address.room else channel.name
 
     def find_member(self, author: Author, address: Address) -> Author | None:
-        """Nobody can leave a direct chat. Their roles are for `describe`."""
+        """Check the channel's members. Nobody can leave a direct chat. `describe` looks up the roles."""
         if address.room.startswith("D"):
             return author
         asked = {"channel": address.room, "limit": "1000"}
-        try:
-            for _ in range(_MOST_PAGES_OF_MEMBERS):
-                page = call(self._credentials, "conversations.members", **asked).json(_Members)
-                if author.id in page.members:
+        pages = self._pages("conversations.members", _Members, asked, _MOST_MEMBER_PAGES, "the channel is too large")
+        with harmless("missing_scope"):  # without that scope, assume that they are still there
+            with harmless("channel_not_found"):
+                if any(author.id in page.members for page in pages):
                     return author
-                if not (cursor := page.response_metadata.next_cursor):
-                    return None
-                asked["cursor"] = cursor
-            raise Refused("the channel is too large")
-        except Refused as refusal:
-            if str(refusal) == "channel_not_found":
-                return None
-            if str(refusal) != "missing_scope":  # without it, nobody can tell
-                raise
+            return None
         return author
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        try:
+        with harmless("user_not_found", "user_not_visible"):
             return self._look_up_user(person, _period(), within_s).roles(installation)
-        except Refused as refusal:
-            if str(refusal) in ("user_not_found", "user_not_visible"):
-                return ()
-            raise
+        return ()
 
     def id_at(self, moment: float) -> str:
         return f"{moment:.6f}"
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
-        """A private channel's id can begin like a public one's."""
+        """Ask Slack about a channel, since a private one's id can begin like a public one's."""
         if address.room.startswith("D"):
             return "direct"
-        try:
-            about = call(self._credentials, "conversations.info", within_s, channel=address.room)
-        except Refused as refusal:
-            if str(refusal) == "channel_not_found":  # an app sees every public one
-                return "private"
-            raise
-        channel = about.json(_AboutChannel).channel
-        return "private" if channel.is_private or channel.is_mpim else "public"
+        with harmless("channel_not_found"):  # an app sees every public channel
+            channel = self._channel(address.room, within_s)
+            return "private" if channel.is_private or channel.is_mpim else "public"
+        return "private"
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
-        try:
-            return self.name(Mention("channel", address.room), address.replace(room=""), within_s)
-        except Refused as refusal:
-            if str(refusal) == "channel_not_found":
-                return None
-            if str(refusal) == "missing_scope":  # it exists, and is of a kind that we may not read
-                return ""
-            raise
+        with harmless("channel_not_found"):
+            with harmless("missing_scope"):  # the room exists, and is of a kind that we may not read
+                return self.name(Mention("channel", address.room), address.replace(room=""), within_s)
+            return ""
+        return None
 
     def history(self, before: Message, count: int) -> list[Message]:
         address, us = before.address, call(self._credentials, "auth.test").json(Identity).user_id
@@ -214,26 +198,32 @@ class SlackLookups(Lookups):
 
     def _in_room(self, before: Message, count: int) -> list[SlackMessage]:
         asked = {"channel": before.address.room, "latest": before.id, "limit": str(min(count, _PAGE))}
-        return list(islice(self._pages("conversations.history", asked), count))[::-1]
+        return list(islice(self._messages("conversations.history", asked), count))[::-1]
 
     def _in_thread(self, address: Address, ts: str, count: int) -> list[SlackMessage]:
-        """A thread comes oldest first, so its last messages are on its last page. Each page repeats its first."""
+        """Return a thread's first message and its last `count`. Slack pages oldest first, and repeats the first."""
         first, last = list[SlackMessage](), deque[SlackMessage](maxlen=count)
         asked = {"channel": address.room, "latest": ts, "ts": address.thread, "limit": str(_PAGE)}
-        for said in self._pages("conversations.replies", asked):
+        for said in self._messages("conversations.replies", asked):
             if float(last[-1].ts if last else 0) < float(said.ts) < float(ts):
                 first = first or [said]
                 last.append(said)
         return [*last] if first and first[0] in last else [*first, *last]
 
-    def _pages(self, method: str, asked: dict[str, str]) -> Iterator[SlackMessage]:
-        for _ in range(_MOST_PAGES):
-            page = call(self._credentials, method, **asked).json(_Messages)
+    def _messages(self, method: str, asked: dict[str, str]) -> Iterator[SlackMessage]:
+        for page in self._pages(method, _Messages, asked, _MOST_PAGES, "the thread is too long"):
             yield from content.decodable(page.messages, partial(msgspec.convert, type=SlackMessage))
+
+    def _pages(self, method: str, shape: type[Page], asked: dict[str, str], most: int, too_many: str) -> Iterator[Page]:
+        for _ in range(most):
+            yield (page := call(self._credentials, method, **asked).json(shape))
             if not (cursor := page.response_metadata.next_cursor):
                 return
             asked = asked | {"cursor": cursor}
-        raise Refused("the thread is too long")
+        raise Refused(too_many)
+
+    def _channel(self, id_: str, within_s: float) -> _Channel:
+        return call(self._credentials, "conversations.info", within_s, channel=id_).json(_AboutChannel).channel
 
     def _look_up_groups(self, _period: int, within_s: float) -> dict[str, str]:
         groups = call(self._credentials, "usergroups.list", within_s).json(_Groups).usergroups
@@ -244,7 +234,7 @@ class SlackLookups(Lookups):
 
 
 def _period() -> int:
-    """Part of a cache's key, so that its entries expire."""
+    """Return the current time bucket. As part of a cache's key, it makes entries expire."""
     return int(time.time() // _USERS_LAST_S)
 
 
@@ -253,7 +243,7 @@ def _names_in(message: Message) -> tuple[Mention, ...]:
 
 
 def _named(message: Message, found: dict[str, str]) -> Message:
-    """An id in place of its author's name is no reason to do without the words."""
+    """Fill in the names that were found. An author who was not found keeps their id as a name."""
     author = message.author
     name = found.get(Mention("person", author.id).token) or author.name
     return mentions.named(message.replace(author=author.replace(name=name)), found)

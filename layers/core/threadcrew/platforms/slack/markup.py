@@ -33,7 +33,7 @@ def can_stream(markdown: str) -> bool:
 
 
 def inert_markdown(markdown: str) -> str:
-    """For a stream, which Slack renders itself: it pings nobody, and has no address that Slack would fetch."""
+    """Escape Markdown for a native stream, so that it pings nobody and has no URL that Slack would fetch."""
     return re.sub(r"<(?=[@!#])|:(?=//)|\](?=[(:])", rf"\g<0>{_GAP}", markdown)
 
 
@@ -42,7 +42,7 @@ def has_address(mrkdwn: str) -> bool:
 
 
 def without_addresses(mrkdwn: str) -> str:
-    """A link is shown as its label, and a bare address so that Slack does not know it for one."""
+    """Replace links with their labels, and break bare URLs so that Slack does not recognise them."""
     labels = re.sub(r"<(?![@!#])(?:[^<>|]*\|)?([^<>]*)>", r"\1", mrkdwn)
     return labels.replace("://", f":{_GAP}//")
 

@@ -42,7 +42,7 @@ class SlackMessage(Record, frozen=True):
         return any(map(_is_share, nodes(self.attachments)))
 
     def names(self, bot: str) -> bool:
-        """Whether its own words mention this bot. Those of a shared message do not count."""
+        """Whether the message's own text mentions this bot. A shared message's text does not count."""
         reader = BlockReader()
         _body(reader, self.markup, self.blocks)
         return Mention("person", bot) in reader.mentions
@@ -70,7 +70,7 @@ class SlackMessage(Record, frozen=True):
         )
 
     def _author(self) -> Author:
-        """With both a user and a `bot_id`, it is an app's bot or a person who posts through that app."""
+        """Return the author. With both a user and a `bot_id`, it is an app's bot or a person using that app."""
         if self.user:
             return Author(self.user, self.user)
         name = self.username if isinstance(self.username, str) else ""
@@ -78,7 +78,7 @@ class SlackMessage(Record, frozen=True):
 
 
 def as_attachment(file: Node) -> Attachment:
-    """In a shared channel, an event has only the id. A snippet may have only a title, and a canvas only one address."""
+    """Read a file. In a shared channel it has only an id; a snippet may lack a name, and a canvas a download URL."""
     id_, size = string(file, "id"), content.integer(file, "size")
     source = string(file, "url_private_download", "url_private") or id_
     is_voice = string(file, "subtype") == "slack_audio"
@@ -90,7 +90,7 @@ def _files(value: object) -> tuple[Attachment, ...]:
 
 
 def _body(reader: BlockReader, markup: str, blocks: object) -> str:
-    """Beside blocks, `text` is a copy of what a person typed, or an app's headline for notifications."""
+    """Merge `text` and blocks. Beside blocks, `text` is a copy of what was typed, or an app's headline."""
     text, gaps = reader.mrkdwn(markup), len(reader.unreadable)
     shown = reader.blocks(blocks)
     if not (text and shown):
@@ -132,6 +132,6 @@ def _shared(reader: BlockReader, share: Node, room: str) -> Quote:
 
 
 def _preview(reader: BlockReader, unfurl: Node) -> Quote:
-    """A link's preview has the words of a page, and not those of whoever posted the link."""
+    """Return a link preview as a quotation, since its words are a page's and not the author's."""
     site = string(unfurl, "service_name", "from_url", "original_url", "app_unfurl_url")
     return Quote(content.bounded(reader.card(unfurl)), site, is_forward=True)

@@ -32,12 +32,12 @@ warnings.filterwarnings("ignore", "assistant.threads.setStatus")  # it would be 
 
 
 class SlackOutbound(Outbound):
-    def __init__(self, credentials: Credentials, home: Home) -> None:
+    def __init__(self, _app: App, credentials: Credentials, home: Home) -> None:
         self._store = home.store
         self._client = Client(credentials.token, base_url=credentials.api_url)
 
     def render(self, markdown: str, *, live: bool, people: Sequence[Mention] = ()) -> list[str]:
-        """Any part may have to take a preview's place, so each fits an edit: as its text, or else as one block."""
+        """Render parts that each fit an edit, as text or as one block, since any may replace a partial answer."""
         parts = markup.render(markdown, live=live, people=people)
         fit = live or all(len(part.encode()) <= _LONGEST_EDIT_BYTES for part in parts)
         return parts if fit else markup.render(markdown, live=True, people=people)
@@ -56,14 +56,12 @@ class SlackOutbound(Outbound):
         return f"{response['channel']}:{response['ts']}" if _is_person(post.address) else str(response["ts"])
 
     def upload(self, post: Post, upload: Upload) -> str:
-        """Slack makes the message later, so the file's id stands in for its id. The SDK would read it into memory."""
+        """Stream a file, which the SDK would load whole. Return the file's id, since Slack posts the message later."""
         with _optional(), _translated():
             place = self._client.files_getUploadURLExternal(filename=upload.name, length=upload.size)
             length = {"Content-Length": str(upload.size), "Content-Type": "application/octet-stream"}
-            if (
-                http.request("POST", place["upload_url"], _UPLOAD_WITHIN_S, body=upload.content, headers=length).status
-                != 200
-            ):
+            sent = http.request("POST", place["upload_url"], _UPLOAD_WITHIN_S, body=upload.content, headers=length)
+            if sent.status != 200:
                 raise Refused("upload_failed")
             self._client.files_completeUploadExternal(
                 files=[{"id": place["file_id"]}], channel_id=post.address.room, thread_ts=post.address.thread or None
@@ -76,32 +74,28 @@ class SlackOutbound(Outbound):
     def find(self, post: Post, part: Part | Upload) -> str | None:
         thread, oldest = post.address.thread, f"{post.created_at - _CLOCK_SKEW_S:.6f}"
         with _translated(harmless="missing_scope"):  # without a history scope, nobody can tell
-            room = self._channel(post.address)
+            asked: dict[str, Any] = {"oldest": oldest, "include_all_metadata": True, "limit": 200}
             if thread:
-                pages = self._client.conversations_replies(
-                    channel=room, ts=thread, oldest=oldest, include_all_metadata=True, limit=200
-                )
+                pages = self._client.conversations_replies(channel=self._channel(post.address), ts=thread, **asked)
             else:
-                pages = self._client.conversations_history(
-                    channel=room, oldest=oldest, include_all_metadata=True, limit=200
-                )
+                pages = self._client.conversations_history(channel=self._channel(post.address), **asked)
             alike = (each for page in islice(pages, _MOST_PAGES) for each in page["messages"] if _is(each, post, part))
             return next((str(each["ts"]) for each in alike if not self._is_an_earlier_file(post, each)), None)
         return None
 
     def _channel(self, address: Address) -> str:
-        """Only `chat.postMessage` takes a person's id for their direct chat. Other methods need the chat's own."""
+        """Return the channel id, opening a person's direct chat. Only `chat.postMessage` takes their id instead."""
         if not _is_person(address):
             return address.room
         return str(self._client.conversations_open(users=address.room)["channel"]["id"])
 
     def _locate(self, address: Address, message_id: str) -> tuple[str, str]:
-        """A message's channel and timestamp. The id of a post to a person has both, which needs no `im:write`."""
+        """Return a message's channel and timestamp. A direct post's id holds both, so that needs no `im:write`."""
         channel, _, ts = message_id.rpartition(":")
         return channel or self._channel(address), ts
 
     def _is_an_earlier_file(self, post: Post, message: dict[str, Any]) -> bool:
-        """We know one by its own id, or by its message's if we had to look for it."""
+        """Whether a file is already recorded as posted: by its own id, or by its message's if `find` found it."""
         ids = [file["id"] for file in message.get("files", ())]
         return bool(ids) and any(self._store.conversations.posted(post.address, id_) for id_ in (*ids, message["ts"]))
 
@@ -114,7 +108,7 @@ class SlackOutbound(Outbound):
             self._client.reactions_remove(channel=post.address.room, timestamp=post.request_id, name=EMOJI[status])
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
-        """What is too long for `text` is shown as a block, and `text` is then only its fallback for notifications.
+        """Edit a message. Text too long for `text` is shown as a block, with `text` as its notification fallback.
 
         An edit cannot turn unfurling off. So an answer that has links is posted anew, and any other edit has none.
         """
@@ -134,7 +128,7 @@ class SlackOutbound(Outbound):
             self._client.chat_delete(channel=channel, ts=ts)
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        """A slash command can come from a room that we are not in, and brings an address to respond to."""
+        """Respond at a slash command's `response_url`, since we may not be in its room, or else post ephemerally."""
         room, thread, parts = post.address.room, post.address.thread or None, markup.render(markdown)
         if not http.is_at(ephemeral.press, self._client.base_url, "slack.com"):
             with _translated():
@@ -143,7 +137,7 @@ class SlackOutbound(Outbound):
             raise Refused(f"status {sent.status}")
 
     def show_typing(self, address: Address, words: str) -> None:
-        """The SDK calls this method deprecated, but its successor can answer `feature_disabled`."""
+        """Set a thread's status. The SDK deprecates this method, but its successor can answer `feature_disabled`."""
         if address.thread:
             with _translated():
                 self._client.assistant_threads_setStatus(
@@ -151,7 +145,7 @@ class SlackOutbound(Outbound):
                 )
 
     def stream(self, post: Post, partial: PartialAnswer, slot: Slot | None) -> Slot | None:
-        """Slack streams only in threads, and can only append."""
+        """Stream natively, which Slack does only in threads and only by appending."""
         if not markup.can_stream(partial.text):
             return None
         address, text = post.address, markup.inert_markdown(partial.text)
@@ -209,7 +203,7 @@ def _is_person(address: Address) -> bool:
 
 
 def _is(message: dict[str, Any], post: Post, part: Part | Upload) -> bool:
-    """A file and a stream cannot carry our id, so they are known by their looks."""
+    """Whether a message is this part. A file or a stream cannot carry our id, so its content is compared."""
     if metadata := message.get("metadata"):
         return bool(metadata.get("event_payload", {}).get("id") == post.part_id)
     if not message.get("bot_id") or float(message["ts"]) < post.created_at - 5:
@@ -232,19 +226,19 @@ def _blocks(part: Part) -> list[dict[str, object]]:
 
 
 def _section(part: Part) -> dict[str, object]:
-    """Without `verbatim`, Slack would make a ping of "@here"."""
+    """Build a section block. Without `verbatim`, Slack would turn "@here" into a ping."""
     return {"type": "section", "text": {"type": "mrkdwn", "text": part.text, "verbatim": True}}
 
 
 def _channel_names(topic: str) -> list[str]:
-    """A name stays taken even when its channel is archived, so a topic that comes up again gets a number."""
+    """Return the names to try. An archived channel keeps its name, so a repeated topic gets a number."""
     name = "-".join(re.findall(r"\w+", topic.lower()))[:70] or "crew"
     return [name, *(f"{name}-{number}" for number in range(2, 10))]
 
 
 @contextmanager
 def _optional() -> Iterator[None]:
-    """An app without the scopes for rooms or files does without them, and does not wait for them to be granted."""
+    """Make a missing scope a final refusal, so that an app works on without rooms or files."""
     try:
         yield
     except Unauthorized as refusal:
@@ -262,5 +256,4 @@ def _translated(harmless: str = "") -> Iterator[None]:
             raise api.failure(response.status_code, error, response.headers) from None
 
 
-def connect(_app: App, credentials: Credentials, home: Home) -> SlackOutbound:
-    return SlackOutbound(credentials, home)
+connect = SlackOutbound

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 from threadcrew.domain.messages.message import Address, Message
-from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
 from threadcrew.platforms.chat_moves import LeftBehind
 from threadcrew.platforms.contract import Lookups, Outbound
 from threadcrew.platforms.events import Amended, Moved
-from threadcrew.platforms.telegram.lookups import TelegramLookups
+from threadcrew.platforms.telegram.lookups import Outcome, TelegramLookups
 
 _SUPERGROUPS_BELOW = -(10**12)
 _OFFSET = 10**10
@@ -20,7 +19,7 @@ class Chat(NamedTuple):
     """Translates between the ids of our records and Telegram's."""
 
     id: str
-    """Telegram's."""
+    """The chat's current id at Telegram."""
     offset: int = 0
 
     @classmethod
@@ -42,15 +41,6 @@ class Chat(NamedTuple):
         return self.their_id(address.thread) if address.thread else None
 
 
-class _Advice(Record, frozen=True):
-    migrate_to_chat_id: int | None = None
-
-
-class _Outcome(Record, frozen=True):
-    error_code: int = 0
-    parameters: _Advice = _Advice()
-
-
 class TelegramChatMoves:
     def __init__(self, app: App, credentials: Credentials) -> None:
         self._app, self._credentials = app, credentials
@@ -59,20 +49,20 @@ class TelegramChatMoves:
         return _SUPERGROUPS_BELOW < _number(chat) < 0
 
     def can_be_new(self, chat: str) -> bool:
-        """Any group's id, so that a move that Telegram has announced holds whatever its new id looks like."""
+        """Accept any group's id, so that an announced move holds whatever the new id looks like."""
         return _number(chat) < 0
 
     def destination(self, chat: str, within_s: float) -> str | None:
-        """A supergroup does not say what it was, but its group refuses this call with the new id."""
+        """Call the old group, whose error has the new id. A supergroup does not say what it was."""
         url = f"{self._credentials.api_url.rstrip('/')}/bot{self._credentials.token}/getChatMember"
         fields = {"chat_id": chat, "user_id": int(self._app.user_id)}
-        outcome = http.request("POST", url, within_s, json=fields).json(_Outcome)
+        outcome = http.request("POST", url, within_s, json=fields).json(Outcome)
         if outcome.error_code == 429:
             raise http.Unavailable(outcome.error_code)
         return str(new_id) if (new_id := outcome.parameters.migrate_to_chat_id) else None
 
     def readdressed(self, message: Message, first_id: str) -> Message:
-        """A message's key stays as it is: it has the supergroup's id, and so is like none of the group's."""
+        """Translate a message's ids. Its key stays: that holds the supergroup's id, and so is still unique."""
         id_ = _our_id(message.id)
         message = message.with_quotations(lambda quote: quote.replace(message_id=_our_id(quote.message_id)))
         return message.replace(
@@ -111,7 +101,7 @@ def _our_id(their_id: str) -> str:
 
 
 def _number(chat: str) -> int:
-    """0 for what is no Telegram id: the configuration names rooms without their platform."""
+    """Parse a chat id, or return 0. The configuration names rooms without their platform."""
     return int(chat) if chat.removeprefix("-").isdecimal() else 0
 
 

@@ -23,7 +23,7 @@ from threadcrew.platforms.telegram import messages
 from threadcrew.platforms.telegram.rich_text import TextReader
 
 GONE = ("left", "kicked")
-"""Of our own membership. In a private chat, kicked means blocked."""
+"""The statuses of someone who is no longer in a chat. In a private chat, kicked means blocked."""
 
 _COMMANDS = {f"/{verb}": verb for verb in (*NATIVE, "unlink")} | {"/ask": ""}
 _FOR_ANY_BOT = ("/start", "/help")
@@ -116,7 +116,7 @@ class TelegramInbound(Inbound):
         if not (said.text or said.attachments or said.forwards or names_us):
             return None
         if command := _leading_command(fields):
-            text, is_ours = self._obeyed(command, said.text)
+            text, is_ours = self._normalised(command, said.text)
             if text is None:
                 return None
             said, names_us = said.replace(text=text), names_us or is_ours
@@ -130,12 +130,12 @@ class TelegramInbound(Inbound):
 
     def _edit(self, message: _Message, fields: Node) -> Amended:
         said, _ = self._read(message, fields, Author("", ""))
-        text = self._obeyed(command, said.text)[0] if (command := _leading_command(fields)) else None
+        text = self._normalised(command, said.text)[0] if (command := _leading_command(fields)) else None
         text = text or said.text or ("" if said.forwards else string(fields, "text", "caption"))
         return Amended(said.address, said.id, message.date, message.edit_date, text, mentions=said.mentions)
 
     def _read(self, message: _Message, fields: Node, author: Author) -> tuple[Message, bool]:
-        """The message without our name, and whether it named us. Nothing in a forward is its sender's own words."""
+        """Return the message without our name, and whether it named us. A forward's text is only a quotation."""
         reader = TextReader(self._user_id, self._username)
         forward = messages.forward(reader, fields) if fields.get("forward_origin") else None
         text, files = ("", forward.attachments) if forward else messages.read(reader, fields, is_own=True)
@@ -155,7 +155,7 @@ class TelegramInbound(Inbound):
         return said, reader.names_us
 
     def locate(self, link: str) -> Iterator[Message]:
-        """A public group's links name it by its username, which we do not keep."""
+        """Locate a message by a private group's link. A public group's has its username, which we do not store."""
         if found := re.match(r"https://t\.me/c/(\d{1,16})/(?:\d+/)?(\d{1,16})\b", link):
             chat, id_ = str(-(10**12) - int(found[1])), found[2]
             yield Message(self._key(chat, id_), id_, Address("telegram", chat, chat), Author("", ""), "", 0, "")
@@ -164,12 +164,12 @@ class TelegramInbound(Inbound):
         return f"{self._user_id}:{chat}:{message_id}"
 
     def _press(self, query: _CallbackQuery) -> InboundMessage:
-        author, shown = Author(str(query.sender.id), _name(query.sender), roles=(MEMBER,)), query.message
+        author, shown = _person(query.sender), query.message
         message = Message(f"{self._user_id}:press:{query.id}", "", _address(shown), author, "", shown.date, order="")
         return InboundMessage(message, press=Press(query.id, parse_button(query.data)))
 
-    def _obeyed(self, written: str, text: str) -> tuple[str | None, bool]:
-        """The text with our word for the command that begins it, and whether that is ours. None for another bot's."""
+    def _normalised(self, written: str, text: str) -> tuple[str | None, bool]:
+        """Rewrite a leading /command as our own verb, and say whether it addresses us. None for another bot's."""
         command, _, bot = written.lower().partition("@")
         if bot not in ("", self._username):
             return None, False
@@ -192,7 +192,7 @@ def _leading_command(fields: Node) -> str:
 
 
 def _replied(fields: Node) -> Node:
-    """Every message of a topic "replies" to the topic's creation, which does not count."""
+    """Return the message replied to, ignoring the topic's creation, which all its messages "reply" to."""
     replied = node(fields.get("reply_to_message"))
     return {} if "forum_topic_created" in replied else replied
 
@@ -203,18 +203,18 @@ def _address(message: _Message) -> Address:
 
 
 def _author(message: _Message) -> Author | None:
-    """None for what no person wrote to us."""
+    """Return the author, or None for a bot's message or a channel's automatic forward."""
     if message.is_automatic_forward:
         return None
     if message.sender_chat:  # an anonymous sender: `from` is a placeholder that all of them share
         return Author(f"chat{message.sender_chat.id}", message.sender_chat.title, roles=(ANONYMOUS,))
     if message.sender is None or message.sender.is_bot:
         return None
-    return Author(str(message.sender.id), _name(message.sender), roles=(MEMBER,))
+    return _person(message.sender)
 
 
-def _name(user: _User | None) -> str:
-    return f"{user.first_name} {user.last_name}".strip() if user else ""
+def _person(user: _User) -> Author:
+    return Author(str(user.id), f"{user.first_name} {user.last_name}".strip(), roles=(MEMBER,))
 
 
 connect = TelegramInbound

@@ -16,6 +16,7 @@ _NO_LONGER_THERE = ("was kicked", "was blocked", "is not a member", "chat not fo
 
 class _Advice(Record, frozen=True):
     retry_after: float = 1
+    migrate_to_chat_id: int | None = None
 
 
 class Outcome(Record, frozen=True):
@@ -49,7 +50,7 @@ class TelegramLookups(Lookups):
         self._origin = credentials.api_url.rstrip("/")
 
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
-        """An update does not say who is an admin, so that is asked only if a rule turns on it."""
+        """Add the admin role, which updates lack. It is looked up only if some bot has a rule by role."""
         if not self._app.needs_roles or MEMBER not in author.roles or self.privacy(address) == "direct":
             return author
         try:
@@ -59,7 +60,7 @@ class TelegramLookups(Lookups):
         return author.replace(roles=(MEMBER, ADMIN)) if member.status in ("creator", "administrator") else author
 
     def find_member(self, author: Author, address: Address) -> Author | None:
-        """Raises `Refused` if Telegram will not say. Only a bot that is an admin itself is sure to be told."""
+        """Check a group's membership. Raises `Refused` if Telegram will not say, as it may to a non-admin bot."""
         if not author.id.isdigit():
             return author.replace(roles=(ANONYMOUS,))
         if self.privacy(address) != "direct":
@@ -69,7 +70,7 @@ class TelegramLookups(Lookups):
         return author.replace(roles=(MEMBER,))
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        """Nobody can leave their own chat with the bot, so it makes a full member only where no group is configured."""
+        """Return the roles. Nobody can leave a private chat, so it makes a full member only if no group is listed."""
         if _is_group(installation):
             member = self._member(installation, person, within_s)
             return () if member.status in GONE or not member.is_member else (MEMBER,)
@@ -78,11 +79,11 @@ class TelegramLookups(Lookups):
         return (GUEST,) if any(map(_is_group, self._app.installations)) else (MEMBER,)
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
-        """A group is the only room of its installation, so nothing in it is kept from another."""
+        """Count a group as public: it is its installation's only room, so nothing can leak to another."""
         return "public" if _is_group(address.room) else "direct"
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
-        """A chat is the only room of its installation, which has its name."""
+        """Return "" for the chat itself, which is its installation's only room and is shown by that name."""
         return "" if address.room == address.installation else None
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:

@@ -19,7 +19,7 @@ _USERNAME = re.compile(r"(?<![\w/])@[A-Za-z]\w{3,31}\b", re.ASCII)
 
 
 def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ()) -> list[str]:
-    """Telegram pings any @username that it finds outside code, so those of other people become code."""
+    """Render HTML parts. Telegram pings any @username outside code, so those not in `people` become code."""
     spans = [
         span._replace(marks=span.marks | {"code"}) if is_username else span
         for span, is_username in cut_at(_USERNAME, with_mentions(parse(markdown), people))

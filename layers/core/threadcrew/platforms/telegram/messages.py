@@ -1,4 +1,4 @@
-"""What a Telegram message holds, of whichever kind it is, and what it replies to."""
+"""Reads the content of any kind of Telegram message, and what it replies to."""
 
 from collections.abc import Callable
 
@@ -51,7 +51,7 @@ _SERVICE = (
     *("paid_message_price_", "direct_message_price_"),
     *("suggested_post_approv", "suggested_post_declined", "suggested_post_paid", "suggested_post_refunded"),
 )
-"""How the fields of service messages begin."""
+"""The prefixes of the fields that mark a service message."""
 
 
 def is_service(message: Node) -> bool:
@@ -60,7 +60,7 @@ def is_service(message: Node) -> bool:
 
 
 def read(reader: TextReader, message: Node, *, is_own: bool) -> tuple[str, tuple[Attachment, ...]]:
-    """Its text and its files. Also for all that a reply tells of a message in another topic or chat."""
+    """Return a message's text and files. This also reads an `external_reply`, from another topic or chat."""
     words, id_ = reader.words(message, is_own=is_own), string(message, "message_id")
     files = _files(message, id_)
     for number, block in enumerate(reader.media, 1):
@@ -79,7 +79,7 @@ def forward(reader: TextReader, message: Node) -> Quote:
 
 
 def quote(reader: TextReader, replied: Node, reply: Node) -> Quote | None:
-    """`replied` is empty where the reply is to a message in another topic or chat."""
+    """Return what a reply quotes. `replied` is empty if the original is in another topic or chat."""
     original, excerpt = replied or node(reply.get("external_reply")), node(reply.get("quote"))
     text, files = ("", ()) if is_service(original) else read(reader, original, is_own=False)
     if excerpt:
@@ -94,12 +94,12 @@ def quote(reader: TextReader, replied: Node, reply: Node) -> Quote | None:
 
 
 def name_of(someone: object) -> str:
-    """Of a user, a contact or a chat."""
+    """Return the name of a user, a contact or a chat."""
     return f"{string(someone, 'first_name')} {string(someone, 'last_name')}".strip() or string(someone, "title")
 
 
 def _writer(message: Node) -> str:
-    """Of a forward, whoever wrote the original."""
+    """Return the name of a message's author, or for a forward the original's author."""
     origin = node(message.get("forward_origin") or message.get("origin"))
     if not origin:
         return name_of(message.get("sender_chat") or message.get("from"))
@@ -108,7 +108,7 @@ def _writer(message: Node) -> str:
 
 
 def _with_its_links(reader: TextReader, excerpt: Node, original: Node) -> str:
-    """An excerpt keeps only entities of style, so its hidden links are taken from the whole message."""
+    """Read a quoted excerpt, with its hidden links from the original. Telegram keeps only styles in it."""
     start, entities = integer(excerpt, "position"), nodes(excerpt.get("entities"))
     for entity in nodes(original.get("entities") or original.get("caption_entities")):
         offset = integer(entity, "offset") - start
@@ -118,7 +118,7 @@ def _with_its_links(reader: TextReader, excerpt: Node, original: Node) -> str:
 
 
 def _files(holder: Node, number: str) -> tuple[Attachment, ...]:
-    """An animation comes as a document too, and a photo in several sizes, of which the last is the largest."""
+    """Return the files, once each. An animation is also a document, and a photo's last size is its largest."""
     files: dict[str, Attachment] = {}
     for field, (stem, usual_type) in _FILES.items():
         file = (items(holder.get(field)) or [holder.get(field)])[-1]

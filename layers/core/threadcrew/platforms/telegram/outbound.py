@@ -42,7 +42,7 @@ warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)  # bot
 
 
 def bot_for(credentials: Credentials) -> Bot:
-    """It keeps no connection between calls: httpx judges one's age by a clock that may stop while Lambda is frozen."""
+    """Return a client without keep-alive: httpx ages connections by a clock that may stop while Lambda is frozen."""
     client = bounded(httpx, LARGEST_RESPONSE) | {"limits": httpx.Limits(max_keepalive_connections=0)}
     request = HTTPXRequest(connect_timeout=3, read_timeout=8, media_write_timeout=10, httpx_kwargs=client)
     base_url = credentials.api_url.rstrip("/") + "/bot"
@@ -50,7 +50,7 @@ def bot_for(credentials: Credentials) -> Bot:
 
 
 class TelegramOutbound(Outbound):
-    """A bot cannot read a chat or list its topics, and there is no idempotency key, so nothing can be found again.
+    """Has no `find`: a bot cannot read a chat or list its topics, and Telegram has no idempotency key.
 
     Answers are streamed by edits: on Android a native draft blocks the send button, so nobody could say `stop`.
     """
@@ -77,14 +77,14 @@ class TelegramOutbound(Outbound):
         return chat.our_id(self._call(sending).message_id)
 
     def upload(self, post: Post, upload: Upload) -> str:
-        """As a document, which Telegram does not compress."""
+        """Send a file as a document, which Telegram does not compress."""
         file, chat = InputFile(upload.content, upload.name, read_file_handle=False), self._chat(post.address)
         sending = self._bot.send_document(chat.id, file, message_thread_id=chat.topic(post.address))
         return chat.our_id(self._call(sending).message_id)
 
     def add_reaction(self, post: Post, status: Status) -> None:
         chat = self._chat(post.address)
-        self._once(self._bot.set_message_reaction(chat.id, chat.their_id(post.request_id), _EMOJI[status]))
+        self._call(self._bot.set_message_reaction(chat.id, chat.their_id(post.request_id), _EMOJI[status]))
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         chat = self._chat(post.address)
@@ -96,18 +96,18 @@ class TelegramOutbound(Outbound):
             reply_markup=_keyboard(part),
             link_preview_options=_NO_PREVIEW,
         )
-        self._once(editing, harmless="not modified")
+        self._call_idempotent(editing, harmless="not modified")
 
     def delete(self, post: Post, message_id: str) -> None:
         chat = self._chat(post.address)
-        self._once(self._bot.delete_message(chat.id, chat.their_id(message_id)), harmless="not found")
+        self._call_idempotent(self._bot.delete_message(chat.id, chat.their_id(message_id)), harmless="not found")
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        self._once(self._bot.answer_callback_query(ephemeral.press, markup.plain(markdown)[:_LONGEST_ALERT]))
+        self._call(self._bot.answer_callback_query(ephemeral.press, markup.plain(markdown)[:_LONGEST_ALERT]))
 
     def show_typing(self, address: Address, words: str) -> None:
         chat = self._chat(address)
-        self._once(self._bot.send_chat_action(chat.id, "typing", message_thread_id=chat.topic(address)))
+        self._call(self._bot.send_chat_action(chat.id, "typing", message_thread_id=chat.topic(address)))
 
     def open_room(self, post: Post, topic: str) -> Address:
         chat = self._chat(post.address)
@@ -117,18 +117,18 @@ class TelegramOutbound(Outbound):
     def close_room(self, room: Address) -> None:
         chat = self._chat(room)
         try:
-            self._once(self._bot.delete_forum_topic(chat.id, chat.their_id(room.thread)), harmless="topic_id_invalid")
+            self._call_idempotent(self._bot.delete_forum_topic(chat.id, chat.their_id(room.thread)), "topic_id_invalid")
         except Refused as refusal:
             if re.search("rights|admin_required", str(refusal), re.IGNORECASE):  # Telegram does not name the right
                 raise Refused(f"{refusal}; the bot needs the right “Delete messages”") from None
             raise
 
-    def _once(self, call: Coroutine[Any, Any, object], harmless: str | None = None) -> None:
-        """For a call about something that exists. `harmless` is the refusal that says it was done before."""
+    def _call_idempotent(self, call: Coroutine[Any, Any, object], harmless: str) -> None:
+        """Make a call, ignoring a refusal that contains `harmless`, which means that it was done before."""
         try:
             self._call(call)
         except Refused as refusal:
-            if harmless is None or harmless not in str(refusal).lower():
+            if harmless not in str(refusal).lower():
                 raise
 
     def _chat(self, address: Address) -> Chat:

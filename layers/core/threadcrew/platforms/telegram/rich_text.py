@@ -9,7 +9,7 @@ from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, integer, items, lines, link, node, nodes, string
 
 _OUR_NAME = "\0"
-"""Stands for our name until the punctuation after it has gone too. Telegram strips it from what people write."""
+"""A placeholder for our name, removed with the punctuation after it. Telegram strips NUL from people's text."""
 _WITH_PUNCTUATION = re.compile(rf"{_OUR_NAME}[:,：，]? ?")
 _MARKERS = {"bold": "**", "italic": "_", "strikethrough": "~~", "code": "`"}
 _MEDIA = ("photo", "video", "animation", "audio", "voice_note")
@@ -32,7 +32,7 @@ class TextReader(content.Reader):
         return *super().mentions, *self._usernames.values()
 
     def words(self, message: Node, *, is_own: bool) -> str:
-        """Only an author's own words can name us, and our name is taken out of them."""
+        """Return a message's text. If it is the author's own, detect our name in it and remove that."""
         self._is_own, self.media = is_own, []
         if not (text := self._blocks(node(message.get("rich_message")).get("blocks"))):
             entities = nodes(message.get("entities")) or nodes(message.get("caption_entities"))
@@ -40,7 +40,7 @@ class TextReader(content.Reader):
         return _WITH_PUNCTUATION.sub("", text).strip()
 
     def _with_entities(self, text: str, entities: list[Node]) -> str:
-        """Bold, italics and inline code stay plain: a command that is copied from our help keeps its style."""
+        """Apply entities to a text. Bold, italics and inline code are ignored, so a command copied from help works."""
         units = text.encode("utf-16-le")  # what entities count in
         before, after, mentions = defaultdict[int, str](str), defaultdict[int, str](str), dict[int, tuple[int, Node]]()
         for entity in entities:
@@ -67,9 +67,7 @@ class TextReader(content.Reader):
             return _OUR_NAME
         if user:
             return self.mention("person", string(user, "id"), label.removeprefix("@"))
-        if self._is_own and re.fullmatch(
-            r"@\w{1,32}", label
-        ):  # a username stays as it is, since it may be a bot's name
+        if self._is_own and re.fullmatch(r"@\w{1,32}", label):  # keep a username as text: it may be a bot's name
             self._usernames.setdefault(label.lower(), Mention("person", label, label[1:]))
         return label
 
@@ -114,7 +112,7 @@ class TextReader(content.Reader):
         return self.nested(self._span, value) if isinstance(value, dict) else value if isinstance(value, str) else ""
 
     def _span(self, value: object) -> str:
-        """Also a table's cell and a caption, which have a text and no type."""
+        """Read a span, or a table cell or caption, which has a text and no type."""
         span = node(value)
         text = lines(self._inline(span.get("text")), self._inline(span.get("credit")))
         match kind := string(span, "type"):
@@ -135,7 +133,7 @@ def location(place: object) -> str:
 
 
 def _marks(entity: Node) -> tuple[str, str] | None:
-    """What goes before and after an entity whose meaning its words alone would lose."""
+    """Return the markup before and after an entity whose plain text would lose its meaning."""
     match entity.get("type"):
         case "text_link" if url := string(entity, "url"):
             return "", f" ({url})"

@@ -1,4 +1,4 @@
-"""What the deployments of a room's guests are told of it."""
+"""The events that tell the deployments of a shared room's guests about its changes."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from threadcrew.store import Store
 
 
 def of_change(store: Store, room: Room, entry: Entry | None, before: Entry | None) -> tuple[Room, list[Send]]:
-    """For a change that is about to be written. An event says which one it follows, as not every change has one."""
+    """Build the events for a pending change. Each names the version it follows, as some changes send no event."""
     if entry and before and room_messages.told(entry) == room_messages.told(before):
         return room.replace(untold=room.untold + 1), []
     version = room.version + 1

@@ -20,7 +20,7 @@ def order(entry: int | str) -> str:
 
 
 def key(room: str, entry: Entry) -> str:
-    """The client chooses the id, so that sending again after a lost response makes no second task."""
+    """Return a message's idempotency key. The client chooses the id, so resending makes no second task."""
     return f"{room}:{entry.author}:{entry.client_id}"
 
 
@@ -35,7 +35,7 @@ def quote(quoted: Entry, authors_name: str) -> Quote:
 
 
 def heard(room: Room, said: Message, bots: Sequence[str], *, replies_to_us: bool) -> InboundMessage:
-    """Where people talk to each other, only a bot's name, a reply to us or a slash makes a message ours."""
+    """Route a message. In a room of several people, only a bot's name, a reply to us or a slash addresses us."""
     text, is_command = _without_slash(said.text)
     if room.bot and not (bots or leading_names(text)[0]):
         bots = (room.bot,)
@@ -51,7 +51,7 @@ def pressed(room: Room, author: Account, entry: Entry, client_id: str, value: st
 
 
 def _without_slash(text: str) -> tuple[str, bool]:
-    """A path such as /etc/hosts is no command."""
+    """Strip the slash from a command, and return whether it was one. A path such as /etc/hosts is not."""
     if asked := re.match(r"/ask\s+", text):
         return text[asked.end() :], True
     kinds = [kind for _, fits, _ in command_words.ANSWERS for kind in fits]

@@ -1,4 +1,4 @@
-"""Every call here is safe to repeat."""
+"""Posts to the web chat by writing its rooms' records. Every call is idempotent."""
 
 from collections.abc import Callable, Sequence
 
@@ -28,7 +28,7 @@ _CARDS: dict[str, CardKind | None] = {
     "task": None,
     "heard": None,
 }
-"""By a notice's kind, or else the section of its words."""
+"""The card to show for a notice, by its kind or else by its phrase's section."""
 
 
 class WebOutbound(Outbound):
@@ -56,10 +56,10 @@ class WebOutbound(Outbound):
         self._change(post, message_id, lambda entry: entry.taken_away("deleted"))
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        """Whoever has pressed got it as the API's response."""
+        """Do nothing: whoever pressed the button got the message as the API's response."""
 
     def open_room(self, post: Post, topic: str) -> Address:
-        """It has no members until its author is invited."""
+        """Create a task room, which has no members until its author is invited."""
         source, id_ = self._room(post.address.room), f"t{post.task}"
         if self._store.rooms.get(id_) is None:
             self._write(Room(id_, "task", {}, topic, source=source.id, task=post.task, active_at=self._now()))
@@ -88,7 +88,7 @@ class WebOutbound(Outbound):
         retrying(close)
 
     def _shown(self, post: Post, part: Part) -> Entry:
-        """An open approval mentions the members who are asked to decide."""
+        """Build the entry for a part. An open approval mentions the members who are asked to decide."""
         entry = _entry(post, part)
         task = self._store.tasks.get(post.task) if entry.card == "approval" and entry.buttons else None
         return (
@@ -153,7 +153,7 @@ def _entry(post: Post, part: Part) -> Entry:
 
 
 def _card(content: Content) -> CardKind | None:
-    """A notice with a slot is one that a task keeps up to date."""
+    """Choose the card for a post. A notice with a slot is one that a task keeps up to date."""
     if isinstance(content, Notice) and content.slot:
         return _CARDS.get(content.kind or content.phrase.key.partition(".")[0], "question")
     if isinstance(content, Notice) and content.buttons:

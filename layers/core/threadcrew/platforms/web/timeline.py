@@ -17,7 +17,7 @@ def appended(room: Room, entry: Entry, now: float) -> tuple[Room, Entry]:
 
 
 class Write(NamedTuple):
-    """The room and the letters go in one transaction."""
+    """A change to a room. The room and the peer messages must be committed in one transaction."""
 
     room: Room
     letters: list[Send]
@@ -27,7 +27,7 @@ class Write(NamedTuple):
 def write(
     store: Store, room: Room, now: float, entry: Entry | None, before: Entry | None = None, also: Iterable[str] = ()
 ) -> Write:
-    """Every change comes through here. `also` has those that it takes out of the room."""
+    """Prepare any change to a room. `also` has the accounts that it removes, which are notified too."""
     connections = store.accounts.connections([*room.accounts, *also], now)
     announcements = [Announce(connections, room.id, room.version + 1)] if connections else []
     if not room.guests or room.closed_at:
@@ -36,7 +36,7 @@ def write(
 
 
 def seat(store: Store, room: str, accounts: list[str], now: float) -> None:
-    """Comes before the change that lets them in, which could not hold so many writes."""
+    """Index a room for its new members. Call it before the change that adds them, which cannot hold so many writes."""
     for start in range(0, len(accounts), _SEATS_A_BATCH):
         batch = store.batch(now)
         for account in accounts[start : start + _SEATS_A_BATCH]:

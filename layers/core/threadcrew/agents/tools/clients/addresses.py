@@ -1,4 +1,4 @@
-"""Which addresses page fetch may reach. Nothing switches this off."""
+"""The SSRF guard: page fetch may reach only public addresses. No setting turns this off."""
 
 import asyncio
 import socket
@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from threadcrew.agents.tools.clients.failure import ToolFailure
 
 _GLOBAL_UNICAST = ip_network("2000::/3")  # IPv4-mapped and NAT64 addresses lie outside it
-# Not every Python knows all of these.
+# `is_global` misses some of these, depending on Python's version.
 _SPECIAL = (
     ip_network("192.0.0.0/24"),  # protocol assignments
     ip_network("192.88.99.0/24"),  # 6to4 relays
@@ -25,7 +25,7 @@ async def resolve(host: str) -> list[str]:
 
 
 async def public(host: str) -> list[str]:
-    """All of a host's addresses, if every one is public. IPv4 comes first: Lambda has no other way out."""
+    """Return a host's addresses, or raise unless all are public. IPv4 comes first: Lambda has no IPv6 route."""
     try:
         addresses = [literal] if (literal := _literal(host)) else list(map(ip_address, await resolve(host)))
     except (OSError, ValueError):

@@ -1,6 +1,6 @@
 class ToolFailure(Exception):
-    """Its text is told to the model. It never repeats a call's arguments."""
+    """A tool's error. Its message goes to the model, and never repeats the call's arguments."""
 
 
 class NoAnswer(ToolFailure):
-    """The other side may have done what it was asked."""
+    """The server did not answer, and may have carried out the call."""

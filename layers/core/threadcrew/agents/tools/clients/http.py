@@ -1,4 +1,4 @@
-"""HTTP for tools: no proxy, no redirect followed unasked, and a bound on every body."""
+"""HTTP for tools: no proxy, no automatic redirects, and a size limit on every body."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ _CONNECT_S = 5
 
 
 def client(headers: Mapping[str, str], over: httpx2.AsyncBaseTransport | None = None) -> httpx2.AsyncClient:
-    """The caller must limit the total time of a request."""
+    """Return a client with only a connect timeout. The caller must limit a request's total time."""
     return httpx2.AsyncClient(
         transport=over or httpx2.AsyncHTTPTransport(),
         timeout=httpx2.Timeout(None, connect=_CONNECT_S),
@@ -23,7 +23,7 @@ def client(headers: Mapping[str, str], over: httpx2.AsyncBaseTransport | None = 
 
 
 def bounded(most: int, headers: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """Arguments for a client of a tool or a model, whose responses may be compressed."""
+    """Return the client options that limit a response to `most` bytes, after decompression."""
     # An SDK's time to gather one event can grow with the square of its size.
     options = bounded_http.bounded(httpx2, most, ToolFailure, largest_event=MAX_BYTES)
     return options | {"headers": {"Accept-Encoding": "gzip", **(headers or {})}}

@@ -1,4 +1,4 @@
-"""Remote MCP servers, over streamable HTTP. No session outlives its one request: a step may wait between two."""
+"""Remote MCP servers, over streamable HTTP. Each request has its own session, since a step may pause between two."""
 
 import asyncio
 import json
@@ -28,7 +28,7 @@ class RemoteTool(NamedTuple):
 
 
 class Server:
-    """Its key goes to its own origin alone, since the SDK follows no redirect to another, and into no text."""
+    """One MCP server. Its key is redacted from all text, and the SDK follows no redirect to another origin."""
 
     def __init__(self, config: McpServer, key: ModelKey) -> None:
         self._config, self._key = config, key
@@ -57,7 +57,7 @@ class Server:
                 async with Client(transport, validate_tool_results=False) as client:
                     answers.append(await request(client))
         except Exception as error:
-            if not answers:  # or it is only the leave-taking that failed
+            if not answers:  # with an answer, only closing the session failed
                 raise self._failure(error) from None
         return answers[0]
 

@@ -1,4 +1,4 @@
-"""Page fetch."""
+"""Downloads a public page or document, and converts it to text."""
 
 import asyncio
 from collections.abc import Sequence
@@ -22,13 +22,13 @@ _LONGEST_LABEL = 100
 
 class Page(NamedTuple):
     url: str
-    """Where the redirects ended."""
+    """The final URL, after redirects."""
     title: str
     text: str
 
 
 async def fetch(url: str, converter: Converter, only_on: Sequence[str] | None = None) -> Page:
-    """`only_on` has the hosts that a redirect may lead to. `WITHIN_S` is for the download, without the converter."""
+    """Fetch a page. Redirects must stay on the hosts in `only_on`, if given. `WITHIN_S` covers only the download."""
     try:
         async with asyncio.timeout(WITHIN_S):
             last, response = await _follow(httpx2.URL(url), only_on)
@@ -67,7 +67,7 @@ async def _get(url: httpx2.URL) -> httpx2.Response:
 
 
 async def _get_from(address: str, url: httpx2.URL) -> httpx2.Response:
-    """Connects to the address that was checked, so there is no second lookup. TLS still verifies the name."""
+    """Connect to the checked IP address, which prevents DNS rebinding. TLS still verifies the host name."""
     async with http.client({"Host": url.netloc.decode()}, transport()) as client:
         return await client.get(url.copy_with(host=address), extensions={"sni_hostname": url.raw_host.decode()})
 
@@ -76,9 +76,8 @@ def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> P
     if not response.is_success:
         raise ToolFailure(f"The site answered with status {response.status_code}.")
     media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
-    origin = PageSource(
-        str(url), media_type[:_LONGEST_LABEL], (response.charset_encoding or "")[:_LONGEST_LABEL] or None
-    )
+    charset = (response.charset_encoding or "")[:_LONGEST_LABEL] or None
+    origin = PageSource(str(url), media_type[:_LONGEST_LABEL], charset)
     try:
         page = converter.convert(url.path.rpartition("/")[2] or url.host, response.content, origin)
     except Exception:

@@ -1,18 +1,21 @@
 """Web search, through the configured provider."""
 
 import asyncio
+import html
+import re
 from typing import NamedTuple
 
 import httpx2
 import msgspec
 
-from threadcrew.agents.tools.clients import http, markup
+from threadcrew.agents.tools.clients import http
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.domain.settings import Search
 
 RESULTS = 8
 _WITHIN_S = 20
 _LONGEST_SNIPPET = 800
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
 class Hit(NamedTuple):
@@ -31,7 +34,7 @@ class _Entry(msgspec.Struct):
 class _Found(msgspec.Struct):
     results: list[_Entry] = []
     web: "_Found | None" = None
-    """Where Brave has its results."""
+    """Brave nests its results here."""
 
 
 async def search(provider: Search, key: str | None, query: str) -> list[Hit]:
@@ -61,5 +64,5 @@ async def _ask(client: httpx2.AsyncClient, provider: Search, key: str | None, qu
             return await client.get(url.copy_merge_params({"q": query, "format": "json"}), headers=bearer)
 
 
-def _plain(html: str | None) -> str:
-    return markup.as_text((html or "")[:_LONGEST_SNIPPET])
+def _plain(snippet: str | None) -> str:
+    return " ".join(html.unescape(_TAG.sub("", (snippet or "")[:_LONGEST_SNIPPET])).split())
