@@ -1,6 +1,5 @@
 """Creates and changes accounts, and checks that they still have access."""
 
-import secrets
 from collections.abc import Iterable
 
 from threadcrew.accounts import broadcast, verification
@@ -14,10 +13,6 @@ from threadcrew.store import Store
 from threadcrew.tasks.commands import links
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
-
-
-def new_account(name: str, origin: str, *, owner: bool) -> Account:
-    return Account(f"p{secrets.token_hex(5)}", name, owner, origin=origin, configured_owner=owner and bool(origin))
 
 
 def add(transaction: Transaction, account: Account, actor: str | None = None) -> Account:

@@ -1,5 +1,6 @@
 """Issues and redeems the links that sign a browser in."""
 
+import secrets
 from functools import partial
 
 from threadcrew.accounts import members, sign_ins
@@ -80,7 +81,8 @@ def _holder(transaction: Transaction, pass_: Pass, name: str) -> Account:
         return members.present(store, str(known))
     if not (name := name or flattened(pass_.name)[:LONGEST_NAME].strip() or pass_.identity[:LONGEST_NAME]):
         raise Denial("invalid", "name_needed", "Say what name you go by.")
-    new = members.new_account(name, pass_.identity, owner=pass_.owner)
+    is_configured = pass_.owner and bool(pass_.identity)
+    new = Account(f"p{secrets.token_hex(5)}", name, pass_.owner, origin=pass_.identity, configured_owner=is_configured)
     account = members.add(transaction, new, pass_.issuer or None)
     if person:
         # Writing the person as it was read makes two concurrent first links conflict, so only one account is made.

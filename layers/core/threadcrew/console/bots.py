@@ -26,7 +26,7 @@ Source = Literal["built_in", "configuration", "owner", "asked"]
 Edit = Callable[[BotVersion], BotVersion]
 
 
-class Seen(NamedTuple):
+class ReadVersion(NamedTuple):
     """The bot version that an owner has read. It has the bot's id, because a deleted bot's name can be reused."""
 
     name: str
@@ -79,7 +79,7 @@ def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: 
     return commit(deployment, work)[0]
 
 
-def save(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents]) -> BotVersion:
+def save(deployment: Deployment, by: Account, seen: ReadVersion, edit: Edit, written: Sequence[Contents]) -> BotVersion:
     """Saves a new version. Once an owner grants a bot more, it is no longer limited to its creator's permissions."""
 
     def granted(before: BotVersion) -> BotVersion:
@@ -91,11 +91,11 @@ def save(deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: S
     return _change(deployment, by, seen, granted, written)
 
 
-def restore(deployment: Deployment, by: Account, seen: Seen, number: int) -> BotVersion:
+def restore(deployment: Deployment, by: Account, seen: ReadVersion, number: int) -> BotVersion:
     return _change(deployment, by, seen, lambda now: now.with_contents_of(earlier(deployment.store, now.card, number)))
 
 
-def delete(deployment: Deployment, by: Account, seen: Seen) -> None:
+def delete(deployment: Deployment, by: Account, seen: ReadVersion) -> None:
     def work(transaction: Transaction) -> None:
         card = _check_unchanged(transaction.store, seen).card
         if card.origin is None:
@@ -107,7 +107,7 @@ def delete(deployment: Deployment, by: Account, seen: Seen) -> None:
 
 
 def _change(
-    deployment: Deployment, by: Account, seen: Seen, edit: Edit, written: Sequence[Contents] = ()
+    deployment: Deployment, by: Account, seen: ReadVersion, edit: Edit, written: Sequence[Contents] = ()
 ) -> BotVersion:
     """Applies an edit as a new version, unless it changes nothing."""
 
@@ -122,7 +122,7 @@ def _change(
     return commit(deployment, work)[0]
 
 
-def _check_unchanged(store: Store, seen: Seen) -> BotVersion:
+def _check_unchanged(store: Store, seen: ReadVersion) -> BotVersion:
     current = present(store, seen.name)
     if (current.card.id, current.number) != (seen.id, seen.version):
         message = f"{seen.name} has been changed meanwhile, and is now at version {current.number}. Nothing was done."

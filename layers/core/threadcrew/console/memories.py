@@ -20,7 +20,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 
-class Which(NamedTuple):
+class MemoryKey(NamedTuple):
     bot: str
     """The bot's name."""
     room: str
@@ -58,15 +58,15 @@ def add(deployment: Deployment, by: Account, bot: str, room: str, person: str, t
     return commit(deployment, work)[0]
 
 
-def edit(deployment: Deployment, by: Account, which: Which, text: str) -> Memory:
+def edit(deployment: Deployment, by: Account, key: MemoryKey, text: str) -> Memory:
     def rewrite(transaction: Transaction, memory: Memory) -> Memory:
         transaction.also(lambda batch: batch.put_memory(memory.replace(text=text)))
         return memory.replace(text=text)
 
-    return _act(deployment, by, which, "memory_edited", rewrite)
+    return _act(deployment, by, key, "memory_edited", rewrite)
 
 
-def share(deployment: Deployment, by: Account, which: Which) -> Memory:
+def share(deployment: Deployment, by: Account, key: MemoryKey) -> Memory:
     """Moves a memory to all rooms. A memory about a person is still read only for that person."""
 
     def move(transaction: Transaction, memory: Memory) -> Memory:
@@ -76,23 +76,23 @@ def share(deployment: Deployment, by: Account, which: Which) -> Memory:
         transaction.also(lambda batch: batch.delete_memory(memory))
         return shared
 
-    return _act(deployment, by, which, "memory_shared", move)
+    return _act(deployment, by, key, "memory_shared", move)
 
 
-def delete(deployment: Deployment, by: Account, which: Which) -> None:
+def delete(deployment: Deployment, by: Account, key: MemoryKey) -> None:
     def drop(transaction: Transaction, memory: Memory) -> Memory:
         transaction.also(lambda batch: batch.delete_memory(memory))
         return memory
 
-    _act(deployment, by, which, "memory_deleted", drop)
+    _act(deployment, by, key, "memory_deleted", drop)
 
 
 def _act(
-    deployment: Deployment, by: Account, which: Which, event: str, action: Callable[[Transaction, Memory], Memory]
+    deployment: Deployment, by: Account, key: MemoryKey, event: str, action: Callable[[Transaction, Memory], Memory]
 ) -> Memory:
     def work(transaction: Transaction) -> Memory:
-        card = bots.card_of(transaction.store, which.bot)
-        if (memory := transaction.store.memories.get(card.id, which.room, which.id)) is None:
+        card = bots.card_of(transaction.store, key.bot)
+        if (memory := transaction.store.memories.get(card.id, key.room, key.id)) is None:
             raise Denial("missing", "no_such_memory", "That memory is no longer there.")
         _note(transaction, event, by, card, memory)
         return action(transaction, memory)

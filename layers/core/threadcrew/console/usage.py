@@ -1,4 +1,4 @@
-"""A month's usage by bot and by person, and the totals of the year up to it."""
+"""A month's usage by bot and by person, and the totals of the year up to it. Every counter is read, unpaged."""
 
 from collections import defaultdict
 from typing import NamedTuple

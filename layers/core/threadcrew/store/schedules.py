@@ -12,16 +12,16 @@ class Schedules(Reader):
 
     def in_room(self, room_key: str) -> list[Schedule]:
         """A room's schedules, oldest first."""
-        return self._entered_under(keys.schedule_in_room(room_key))
+        return self._indexed_under(keys.schedule_in_room(room_key))
 
     def of(self, identity: str) -> list[Schedule]:
         """A person's schedules, oldest first."""
-        return self._entered_under(keys.schedule_of_author(identity))
+        return self._indexed_under(keys.schedule_of_author(identity))
 
     def count(self, identity: str, up_to: int) -> int:
         return self._count(keys.schedule_of_author(identity), up_to)
 
-    def _entered_under(self, prefix: Key) -> list[Schedule]:
+    def _indexed_under(self, prefix: Key) -> list[Schedule]:
         found = self._get_many(list(map(keys.schedule, self._query(prefix, str, page=1000))), Schedule)
         return sorted(found, key=lambda schedule: schedule.created_at)
 

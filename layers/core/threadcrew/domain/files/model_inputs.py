@@ -90,21 +90,21 @@ def _media_fits(media: list[tuple[File, bytes]], more: File) -> bool:
     return len(media) < MOST_MEDIA and sum(len(content) for _, content in media) + more.size <= MOST_MEDIA_BYTES
 
 
-def _as_text(file: File, rendition: Rendition, kinds: Collection[str], contents: Contents, room: int) -> Ends | Unread:
+def _as_text(file: File, rendition: Rendition, kinds: Collection[str], contents: Contents, chars: int) -> Ends | Unread:
     if not (rendition.text and "text" in kinds):
         return without_text(file, rendition)
     try:
-        return contents.ends(file, rendition.text, room)
+        return contents.ends(file, rendition.text, chars)
     except Gone:
         return Unread(file.name, "unfetched")
     except UnicodeDecodeError:  # its media type wrongly said that it was text
         return Unread(file.name, "type")
 
 
-def _share(lengths: list[int], room: int) -> int:
+def _share(lengths: list[int], chars: int) -> int:
     """The most characters that one text may take. Short texts stay whole, and long ones share the rest equally."""
     for taken, length in enumerate(sorted(lengths)):
-        if length > (share := room // (len(lengths) - taken)):
+        if length > (share := chars // (len(lengths) - taken)):
             return share
-        room -= length
+        chars -= length
     return max(lengths, default=0)

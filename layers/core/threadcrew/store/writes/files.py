@@ -11,8 +11,6 @@ _CONVERSION_TAKES_S = 3600
 
 
 class FileWrites(Writes):
-    # Files
-
     def put_album(self, album: Album) -> None:
         self._replace(keys.album(album.id), album, album.due_at, expires_at=self._now + CLAIMS_LAST_S)
 
@@ -27,8 +25,6 @@ class FileWrites(Writes):
 
     def add_link(self, digest: str, link: Link) -> None:
         self._writes.append(Put(keys.link(digest), encode(link), expires_at=link.expires_at))
-
-    # Builds
 
     def put_project(self, project: Project) -> None:
         self._replace(keys.project(project.id), project, listing=Listing(keys.MESSAGES, self._now))

@@ -15,8 +15,6 @@ _PEER_MESSAGES_SEEN_S = 2 * MESSAGE_LASTS_S + CLAIMS_LAST_S
 
 
 class PeerWrites(Writes):
-    # Peers
-
     def put_identity(self, identity: Identity) -> None:
         self._replace(keys.IDENTITY, identity)
 
@@ -39,8 +37,6 @@ class PeerWrites(Writes):
     def count_peer_message(self, meter: str) -> None:
         key = keys.request_of_peer(meter, self.stamp(secrets.token_hex(4)))
         self._writes.append(Put(key, b"null", expires_at=self._now + MESSAGES_COUNT_S))
-
-    # Shared rooms
 
     def put_sharing(self, sharing: Sharing) -> None:
         self._keep_if(sharing.parties, keys.sharing(sharing.room), sharing, self._now + TENDED_EVERY_S)

@@ -1,4 +1,4 @@
-"""The console's routes. All but those of tasks and builds are for owners."""
+"""The console's routes. Each one checks its caller's rights itself."""
 
 from threadcrew.api.routes.console import (
     alarms,
@@ -17,21 +17,6 @@ from threadcrew.api.routes.console import (
     usage,
 )
 
-_SUBJECTS = (
-    tasks,
-    builds,
-    bots,
-    documents,
-    memories,
-    schedules,
-    hosts,
-    peers,
-    installations,
-    people,
-    names,
-    audit,
-    usage,
-    alarms,
-)
-
-ROUTERS = [module.router for module in _SUBJECTS]
+_FOR_ALL = (tasks, builds)
+_FOR_OWNERS = (bots, documents, memories, schedules, hosts, peers, installations, people, names, audit, usage, alarms)
+ROUTERS = [module.router for module in _FOR_ALL + _FOR_OWNERS]

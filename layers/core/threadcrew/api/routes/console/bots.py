@@ -172,14 +172,14 @@ def show_bot(bot: NameInPath) -> WholeBot:
     "none is 422 `unknown_person`, `unknown_room` or `unknown_peer`, or 503 if a platform does not say.",
 )
 def change_bot(bot: NameInPath, body: ChangedBot) -> WholeBot:
-    call, seen, given = require_owner(), bots.Seen(bot, body.id, body.version), body.definition
+    call, seen, given = require_owner(), bots.ReadVersion(bot, body.id, body.version), body.definition
     return _published(call, bots.save(call.deployment, call.account, seen, given.applied_to, given.written()))
 
 
 @router.delete("/bots/<bot>", summary="Owners: delete a bot that is not configured, with its memory and workspace")
 def delete_bot(bot: NameInPath, id: Annotated[str, Query(max_length=200)], version: int) -> Done:
     call = require_owner()
-    bots.delete(call.deployment, call.account, bots.Seen(bot, id, version))
+    bots.delete(call.deployment, call.account, bots.ReadVersion(bot, id, version))
     directory.publish(call.deployment)
     return Done()
 
@@ -202,7 +202,7 @@ def compare_versions(bot: NameInPath, version: NumberInPath, since: Annotated[in
 @router.post("/bots/<bot>/versions/<version>/restore", summary="Owners: make an earlier version the next one")
 def restore_version(bot: NameInPath, version: NumberInPath, body: SeenBot) -> WholeBot:
     call = require_owner()
-    seen = bots.Seen(bot, body.id, body.version)
+    seen = bots.ReadVersion(bot, body.id, body.version)
     return _published(call, bots.restore(call.deployment, call.account, seen, version))
 
 

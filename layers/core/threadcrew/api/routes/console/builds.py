@@ -99,7 +99,7 @@ def open_preview(project: IdInPath, version: NumberInPath) -> WholeBuild:
     return _whole(call, builds.renew_preview(call.deployment, call.account, project, version))
 
 
-@router.delete(_VERSION, summary="Owners: delete a version, with its files and its preview")
+@router.delete(_VERSION, summary="Owners: delete a version, with its files and its preview. What is published stays")
 def delete_build(project: IdInPath, version: NumberInPath) -> Done:
     call = require_owner()
     builds.delete(call.deployment, call.account, project, version)

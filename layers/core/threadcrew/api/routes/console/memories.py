@@ -8,7 +8,7 @@ from threadcrew.api.call import require_owner
 from threadcrew.api.fields import Done, IdInPath, Limit, NameInPath, Next, OneLine, RequestBody, Time
 from threadcrew.api.routes.console.fields import PersonFilter
 from threadcrew.console import memories, names
-from threadcrew.console.memories import Which
+from threadcrew.console.memories import MemoryKey
 from threadcrew.domain.bots import bot as records
 from threadcrew.domain.bots.bot import MAX_MEMORY_CHARS
 
@@ -70,19 +70,19 @@ def add_memory(bot: NameInPath, body: NewMemory) -> Memory:
 @router.patch("/bots/<bot>/memories/<memory>", summary="Owners: reword a memory")
 def edit_memory(bot: NameInPath, memory: IdInPath, room: RoomInQuery, body: Rewording) -> Memory:
     call = require_owner()
-    return Memory.of(memories.edit(call.deployment, call.account, Which(bot, _key(room), memory), body.text))
+    return Memory.of(memories.edit(call.deployment, call.account, MemoryKey(bot, _key(room), memory), body.text))
 
 
 @router.post("/bots/<bot>/memories/<memory>/share", summary="Owners: move a memory to all rooms, with a new id")
 def share_memory(bot: NameInPath, memory: IdInPath, room: RoomInQuery) -> Memory:
     call = require_owner()
-    return Memory.of(memories.share(call.deployment, call.account, Which(bot, _key(room), memory)))
+    return Memory.of(memories.share(call.deployment, call.account, MemoryKey(bot, _key(room), memory)))
 
 
 @router.delete("/bots/<bot>/memories/<memory>", summary="Owners: have a bot forget something")
 def delete_memory(bot: NameInPath, memory: IdInPath, room: RoomInQuery) -> Done:
     call = require_owner()
-    memories.delete(call.deployment, call.account, Which(bot, _key(room), memory))
+    memories.delete(call.deployment, call.account, MemoryKey(bot, _key(room), memory))
     return Done()
 
 
