@@ -52,6 +52,7 @@ RUN_ELSEWHERE = {
 
 NOT_RUN = {
     r"pip install |python3 -m venv |\. ~/threadcrew/bin/activate|sudo apt-get ": "installs from a registry",
+    r"cd ~/crew$|\. ~/crew/venv/bin/activate": "enters the folder of that installation",
     "docker |REGISTRY=|sam local invoke |export SAM_CLI_TELEMETRY=": "needs Docker",
     "aws |sam build$|sam deploy --guided$": "needs an AWS account",
     'rsync |echo "https://sites.example.com/': "publishes to the reader's own server",
