@@ -29,7 +29,6 @@ def raise_in(soup: BeautifulSoup, css: str = "") -> bool:
 
 
 def _raises(rules: str) -> bool:
-    is_small_and_high = re.search(r"font-size:\s*0?\.[3-7]\d*em", rules) and re.search(
-        r"(?<![\w-])top:\s*-0?\.[3-9]", rules
-    )
+    is_small = re.search(r"font-size:\s*0?\.[3-7]\d*em", rules)
+    is_small_and_high = is_small and re.search(r"(?<![\w-])top:\s*-0?\.[3-9]", rules)
     return bool(is_small_and_high or re.search(r"vertical-align:\s*super", rules))

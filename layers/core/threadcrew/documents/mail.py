@@ -25,9 +25,8 @@ def read(content: bytes, members: Members) -> Conversion:
     opening = [text.well_formed(headers), *((body.text or "").replace("\r\n", "\n").strip() for body in bodies)]
     whole = members.after(MAIL, "\n\n".join([*opening, *["# Attachments"] * bool(attachments)]), attachments)
     encoding = next((body.encoding for body in bodies if body.encoding), "")
-    is_cut, has_pictures = (
-        any(getattr(each, name) for each in (whole, *bodies)) for name in ("is_cut", "has_pictures")
-    )
+    is_cut = any(each.is_cut for each in (whole, *bodies))
+    has_pictures = any(each.has_pictures for each in (whole, *bodies))
     return whole.replace(encoding=encoding, is_cut=is_cut, has_pictures=has_pictures)
 
 

@@ -45,8 +45,8 @@ class Members:
             f"- {path} ({member.size:,} bytes{_remark(each)})"
             for path, member, each in zip(paths, members, found, strict=True)
         )
-        room = limits.MAX_TEXT_CHARS - len(opening) - len(listing) - sum(len(path) + 10 for path in paths)
-        share = _fair_share([len(each.text) for each in found if each.text], room)
+        space = limits.MAX_TEXT_CHARS - len(opening) - len(listing) - sum(len(path) + 10 for path in paths)
+        share = _fair_share([len(each.text) for each in found if each.text], space)
         found = [limits.cut(each, share) for each in found]
         texts = (f"## {path}\n\n{each.text}" for path, each in zip(paths, found, strict=True) if each.text)
         is_cut = any(each.is_cut or each.problem in ("too_large", "too_slow") for each in found)
@@ -74,10 +74,10 @@ def _remark(member: Conversion) -> str:
     return f"; read as {member.encoding}" if member.encoding else ""
 
 
-def _fair_share(lengths: list[int], room: int) -> int:
+def _fair_share(lengths: list[int], space: int) -> int:
     """The greatest length to which the longest texts can be cut so that all fit, and the short ones stay whole."""
     for taken, length in enumerate(sorted(lengths)):
-        if length > (share := max(room, 0) // (len(lengths) - taken)):
+        if length > (share := max(space, 0) // (len(lengths) - taken)):
             return share
-        room -= length
+        space -= length
     return limits.MAX_TEXT_CHARS

@@ -42,9 +42,8 @@ def _text_of(document: pypdfium2.PdfDocument, index: int) -> str:
         page = document[index]
     text = with_superscripts(page.get_textpage())
     page.close()
-    return (
-        (text + comments).replace("\r\n", "\n").replace("\ufffe", "-").strip()
-    )  # U+FFFE stands for a hyphen at a line's end
+    # U+FFFE stands for a hyphen at a line's end.
+    return (text + comments).replace("\r\n", "\n").replace("\ufffe", "-").strip()
 
 
 def _comments(page: pypdfium2.PdfPage) -> Iterator[str]:

@@ -58,15 +58,15 @@ def _markdown(soup: BeautifulSoup, url: str) -> str:
 
 def _repeat_tall_cells(soup: BeautifulSoup) -> None:
     """Repeats a cell in each row that it spans. Markdown has no `rowspan`, so the columns would shift."""
-    room = limits.MAX_TAGS
+    cells_left = limits.MAX_TAGS
     for row in soup.find_all("tr"):
         column = 0
         for cell in row.find_all(_CELLS, recursive=False):
-            if room and (rows := _span(cell, "rowspan")) > 1 and (below := row.find_next_sibling("tr")):
+            if cells_left and (rows := _span(cell, "rowspan")) > 1 and (below := row.find_next_sibling("tr")):
                 spans = {"rowspan": str(rows - 1), "colspan": str(_span(cell, "colspan"))}
                 words = cell.get_text(" ", strip=True)[:_LONGEST_REPEATED]
                 _insert(below, column, soup.new_tag("td", attrs=spans, string=words))
-                room -= 1
+                cells_left -= 1
             column += _span(cell, "colspan")
 
 

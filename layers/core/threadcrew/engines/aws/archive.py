@@ -8,6 +8,7 @@ from botocore.exceptions import ClientError
 
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, Bodies
 from threadcrew.engines.aws.clients import Clients
+from threadcrew.engines.aws.dynamo import key_attributes
 from threadcrew.store.archive import Item, key_of
 from threadcrew.store.table import Conflict, Key
 
@@ -23,8 +24,7 @@ class DynamoArchive:
             yield from map(self._with_its_body, page["Items"])
 
     def get(self, key: Key) -> Item | None:
-        named = {"pk": {"S": key.partition}, "sk": {"S": key.sort}}
-        item = self._dynamodb.get_item(TableName=self._table, Key=named, ConsistentRead=True).get("Item")
+        item = self._dynamodb.get_item(TableName=self._table, Key=key_attributes(key), ConsistentRead=True).get("Item")
         return item and self._with_its_body(item)
 
     def add(self, items: Iterable[Item]) -> list[bool]:

@@ -53,7 +53,7 @@ class DynamoTable:
         return None if item is None else self._body(item)
 
     def get_many(self, keys: Sequence[Key]) -> dict[Key, bytes]:
-        found, unread = {}, [_named(key) for key in set(keys)]
+        found, unread = {}, [key_attributes(key) for key in set(keys)]
         while unread:
             batch, unread = {"Keys": unread[:_KEYS_A_BATCH], "ConsistentRead": True}, unread[_KEYS_A_BATCH:]
             reply = self._client.batch_get_item(RequestItems={self._name: batch})
@@ -90,7 +90,7 @@ class DynamoTable:
     def add(self, key: Key, counts: Mapping[str, int]) -> None:
         self._client.update_item(
             TableName=self._name,
-            Key=_named(key),
+            Key=key_attributes(key),
             UpdateExpression="SET #format = :format ADD " + ", ".join(f"{COUNT}{name} :{name}" for name in counts),
             ExpressionAttributeNames={"#format": "format"},
             ExpressionAttributeValues={f":{name}": {"N": str(n)} for name, n in {**counts, "format": FORMAT}.items()},
@@ -119,7 +119,7 @@ class DynamoTable:
             raise
 
     def _read(self, key: Key) -> Item | None:
-        raw = self._client.get_item(TableName=self._name, Key=_named(key), ConsistentRead=True).get("Item")
+        raw = self._client.get_item(TableName=self._name, Key=key_attributes(key), ConsistentRead=True).get("Item")
         return Item.from_raw_data(raw) if raw else None
 
     def _query(self, condition: Condition, **options: Any) -> Iterator[dict[str, Any]]:
@@ -161,7 +161,7 @@ class DynamoTable:
         return item.body.encode() if item.body_object is None else self._bodies.get(item.body_object)
 
 
-def _named(key: Key) -> dict[str, Any]:
+def key_attributes(key: Key) -> dict[str, Any]:
     return {"pk": {"S": key.partition}, "sk": {"S": key.sort}}
 
 

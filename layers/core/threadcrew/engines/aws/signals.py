@@ -10,20 +10,10 @@ import msgspec
 from botocore.exceptions import ClientError
 
 from threadcrew.domain.record import Record
-from threadcrew.domain.task.effects import (
-    FlushOutbox,
-    ForInstallationWorker,
-    ForModel,
-    ForPlatformWorker,
-    ForSockets,
-    PlatformCall,
-    Signal,
-    Start,
-    Wake,
-    WakeHost,
-)
+from threadcrew.domain.task.effects import FlushOutbox, ForSockets, PlatformCall, Signal, Start, Wake, WakeHost
 from threadcrew.engines.aws.clients import Clients
 from threadcrew.engines.aws.sockets import GatewaySockets
+from threadcrew.engines.routing import worker_for
 from threadcrew.ports import tell
 
 _NOTHING_LEFT_TO_DO = {"ExecutionAlreadyExists", "InvalidToken", "TaskDoesNotExist", "TaskTimedOut"}
@@ -63,12 +53,8 @@ class AwsSignals:
                 )
             case Wake(token, move):
                 self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
-            case _ if isinstance(signal, ForModel):
-                self._invoke("MODEL_FUNCTION", signal)
-            case _ if isinstance(signal, ForPlatformWorker):
-                self._invoke("PLATFORM_WORKER_FUNCTION", signal)
-            case _ if isinstance(signal, ForInstallationWorker):
-                self._invoke("INSTALLATION_WORKER_FUNCTION", signal)
+            case _ if worker := worker_for(signal):
+                self._invoke(f"{worker.upper()}_FUNCTION", signal)
             case FlushOutbox(conversation):
                 self._clients["sqs"].send_message(
                     QueueUrl=self._environment["OUTBOX_QUEUE"],

@@ -22,9 +22,8 @@ class SqliteArchive:
             yield from (_item(*row) for row in connection.execute("SELECT * FROM items"))
 
     def get(self, key: Key) -> Item | None:
-        return next(
-            (_item(*row) for row in self._database.read("SELECT * FROM items WHERE pk = ? AND sk = ?", key)), None
-        )
+        rows = self._database.read("SELECT * FROM items WHERE pk = ? AND sk = ?", key)
+        return _item(*rows[0]) if rows else None
 
     def add(self, items: Iterable[Item]) -> list[bool]:
         rows = list(map(_row, items))
@@ -32,9 +31,8 @@ class SqliteArchive:
 
     def replace(self, item: Item, version: int) -> None:
         def work(connection: sqlite3.Connection) -> None:
-            if connection.execute("SELECT version FROM items WHERE pk = ? AND sk = ?", key_of(item)).fetchone() != (
-                version,
-            ):
+            stored = connection.execute("SELECT version FROM items WHERE pk = ? AND sk = ?", key_of(item)).fetchone()
+            if stored != (version,):
                 raise Conflict
             connection.execute(PUT, _row(item))
 

@@ -99,11 +99,11 @@ class Database:
         try:
             with self._writer:
                 self._writer.execute("BEGIN IMMEDIATE")
-                tellings = [self._run(work, outcome) for work, outcome in group]
+                reports = [self._run(work, outcome) for work, outcome in group]
         except BaseException as error:
-            tellings = [partial(outcome.set_exception, error) for _, outcome in group]
-        for tell in tellings:
-            tell()
+            reports = [partial(outcome.set_exception, error) for _, outcome in group]
+        for report in reports:
+            report()
 
     def _run(self, work: Work[T], outcome: Future[T]) -> Callable[[], None]:
         self._writer.execute("SAVEPOINT work")

@@ -16,24 +16,14 @@ from threadcrew.app.state_machine import InvocationFailed, StateMachine
 from threadcrew.app.sweeper import sweep
 from threadcrew.delivery.outbox import flush_outbox
 from threadcrew.domain.bots.trials import Trial
-from threadcrew.domain.task.effects import (
-    Dispatch,
-    FlushOutbox,
-    ForInstallationWorker,
-    ForModel,
-    ForPlatformWorker,
-    ForSockets,
-    Signal,
-    Start,
-    Wake,
-    WakeHost,
-)
+from threadcrew.domain.task.effects import Dispatch, FlushOutbox, ForModel, ForSockets, Signal, Start, Wake, WakeHost
 from threadcrew.engines.embedded.alarms import LogWatch
 from threadcrew.engines.embedded.models import SharedModels
 from threadcrew.engines.embedded.sockets import OpenSockets
 from threadcrew.engines.embedded.storage import Storage
 from threadcrew.engines.embedded.timers import ThreadTimers
 from threadcrew.engines.embedded.workers import Workers
+from threadcrew.engines.routing import worker_for
 from threadcrew.features.hosts.switches import Switches
 from threadcrew.features.hosts.wake import wake_hosts
 from threadcrew.log import log
@@ -69,6 +59,11 @@ class Engine:
         self._machine = StateMachine(state_machine, self._invoke_task, self._timers)
         self._models = SharedModels(AT_ONCE["model"])
         self._switch = Switches(self.deployments["wake"], _ec2, STACK)
+        self._entry_points: dict[str, Callable[[Any], object]] = {
+            "model": self._run_model,
+            "platform_worker": self.call_platform_worker,
+            "installation_worker": self._run_installation_worker,
+        }
         self._log_watch = LogWatch()
         self._repeats: dict[FlushOutbox | WakeHost, str] = {}
         self._held: list[Signal] | None = []
@@ -108,19 +103,11 @@ class Engine:
                 self._workers["task"].submit(partial(self._machine.start, task, run))
             case Wake(token, move):
                 self._workers["task"].submit(partial(self._machine.wake, token, move))
-            case _ if isinstance(signal, ForModel):
-                self._workers["model"].submit(partial(self._run_model, signal), signal)
-            case _ if isinstance(signal, ForPlatformWorker):
-                self._workers["platform_worker"].submit(partial(self.call_platform_worker, signal), signal)
-            case _ if isinstance(signal, ForInstallationWorker):
-                event = msgspec.to_builtins(signal)
-                self._workers["installation_worker"].submit(
-                    partial(installation_worker.handle, self.deployments["installation_worker"], event), signal
-                )
+            case _ if worker := worker_for(signal):
+                self._workers[worker].submit(partial(self._entry_points[worker], signal), signal)
             case FlushOutbox(conversation):
-                self._posters[conversation.partition(":")[0]].submit(
-                    partial(self._deliver, signal), conversation, signal
-                )
+                platform = conversation.partition(":")[0]
+                self._posters[platform].submit(partial(self._deliver, signal), conversation, signal)
             case WakeHost():
                 self._wake_host(signal)
             case _ if isinstance(signal, ForSockets):
@@ -160,6 +147,9 @@ class Engine:
                 worker.run(signal.task, signal.attempt, _countdown("model"))
             else:
                 worker.summarise(signal.conversation, _countdown("model"))
+
+    def _run_installation_worker(self, signal: Signal) -> None:
+        installation_worker.handle(self.deployments["installation_worker"], msgspec.to_builtins(signal))
 
     def _deliver(self, flush: FlushOutbox) -> None:
         flush_outbox(self.deployments["deliver"], flush, "", _countdown("deliver"))

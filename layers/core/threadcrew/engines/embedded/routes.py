@@ -1,6 +1,6 @@
 """The routes of the template, each to the entry point that its Lambda function would call."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -23,16 +23,16 @@ from threadcrew.wire.messages import PAIR_PATH, TICKET_PATH
 
 _AT_ONCE = 32
 _WEBHOOKS_AT_ONCE = 96
-"""For each route, so that a platform whose look-ups hang holds up no other. The rest wait, and are not refused."""
+"""The limit is per route, so that a platform whose look-ups hang blocks no other. Further requests wait."""
 
 
 def chat(engine: Engine, static: Path) -> Starlette:
-    """`static` has the web chat's page."""
+    """Makes the application for every route but the previews. The folder `static` has the web chat's page."""
     return _application(list(_chat_routes(engine, static)))
 
 
 def previews(engine: Engine) -> Starlette:
-    """One request at a time, since its open sites are shared."""
+    """Makes the application for previews. It takes one request at a time, since requests share its cache of sites."""
     function = Function("preview", lambda: Previews(engine.deployments["preview"]).handle, 1)
     return _application([function.route("ANY /{proxy+}")])
 
@@ -45,29 +45,21 @@ def _application(routes: list[BaseRoute]) -> Starlette:
 
 def _chat_routes(engine: Engine, static: Path) -> Iterator[BaseRoute]:
     of = engine.deployments
+
+    def routes(name: str, load: Callable[[], Handler], *keys: str, at_once: int = _AT_ONCE) -> Iterator[BaseRoute]:
+        return map(Function(name, load, at_once).route, keys)
+
+    ingress, peers = partial(webhooks.handle_request, of["ingress"]), partial(inbox.handle_request, of["peers"])
     for key in (webhooks.HEALTH_ROUTE, *webhooks.PLATFORM_BY_ROUTE):
-        yield Function("ingress", lambda: partial(webhooks.handle_request, of["ingress"]), _WEBHOOKS_AT_ONCE).route(key)
+        yield from routes("ingress", lambda: ingress, key, at_once=_WEBHOOKS_AT_ONCE)
+    yield from routes("api", partial(_api, engine), "ANY /api/v1/{proxy+}", "GET /files/{token}")
+    yield from routes("web", lambda: WebPage(static, sockets.PATH, files.PATH).handle, "GET /", "GET /assets/{name}")
+    yield from routes("peers", lambda: peers, f"POST {peer_messages.PATH}")
+    oauth = partial(installation_worker.handle, of["installation_worker"])
+    paths = [oidc.START_PATH, oidc.CALLBACK_PATH, *filter(None, (each.oauth_path for each in PLATFORMS.values()))]
+    yield from routes("installation_worker", lambda: oauth, *(f"GET {path}" for path in paths))
     hosts = Function("hosts", partial(_hosts, engine), _AT_ONCE)
-    returns = [oidc.START_PATH, oidc.CALLBACK_PATH, *filter(None, (each.oauth_path for each in PLATFORMS.values()))]
-    for function, keys in (
-        (Function("api", partial(_api, engine), _AT_ONCE), ["ANY /api/v1/{proxy+}", "GET /files/{token}"]),
-        (
-            Function("web", lambda: WebPage(static, sockets.PATH, files.PATH).handle, _AT_ONCE),
-            ["GET /", "GET /assets/{name}"],
-        ),
-        (
-            Function(
-                "installation_worker", lambda: partial(installation_worker.handle, of["installation_worker"]), _AT_ONCE
-            ),
-            [f"GET {path}" for path in returns],
-        ),
-        (
-            Function("peers", lambda: partial(inbox.handle_request, of["peers"]), _AT_ONCE),
-            [f"POST {peer_messages.PATH}"],
-        ),
-        (hosts, [f"POST {PAIR_PATH}", f"POST {TICKET_PATH}"]),
-    ):
-        yield from map(function.route, keys)
+    yield from map(hosts.route, [f"POST {PAIR_PATH}", f"POST {TICKET_PATH}"])
 
     async def serve(socket: WebSocket) -> None:
         await engine.sockets.serve(socket, hosts)
