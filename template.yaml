@@ -7,7 +7,7 @@ Parameters:
     Type: String
     Default: arm64
     AllowedValues: [arm64, x86_64]
-    Description: The one that was given to sam build, whose default is also arm64.
+    Description: The functions' CPU. Give sam build the same one; its default is also arm64.
   AlarmEmail:
     Type: String
     Default: ""
@@ -25,7 +25,7 @@ Parameters:
   ListenerImage:
     Type: String
     Default: ""
-    Description: An image built from infra/listener.Dockerfile, to run Discord's listener on Fargate. Leave it empty for none.
+    Description: An image built from infra/listener.Dockerfile, to run the listener on Fargate. Leave it empty for none.
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -49,7 +49,7 @@ Globals:
         OUTBOX_QUEUE: !Ref Outbox
         WAKE_QUEUE: !Ref WakeBuffer
         AWS_ENDPOINT_URL_APIGATEWAYMANAGEMENTAPI: !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/v1
-        # Built from the name: the state machine refers to a function, so no function can refer to it.
+        # The ARN is spelt out, because a reference to the state machine would be a circular dependency.
         STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-task
 
 Resources:
@@ -99,7 +99,7 @@ Resources:
           - {Prefix: transfers/, ExpirationInDays: 1, Status: Enabled}
           - {Prefix: conversions/, ExpirationInDays: 1, Status: Enabled}  # only what a crash leaves behind
           - {Prefix: files/, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}, Status: Enabled}
-      CorsConfiguration:  # a form's signature is its authority. Naming our own origin would make a cycle
+      CorsConfiguration:  # any origin, since uploads are signed and naming ours would be a circular dependency
         CorsRules: [{AllowedMethods: [POST], AllowedOrigins: ["*"], AllowedHeaders: ["*"]}]
       OwnershipControls:
         Rules: [{ObjectOwnership: BucketOwnerEnforced}]
@@ -142,7 +142,7 @@ Resources:
       RetentionInDays: !Ref LogDays
       Tags: *tags
 
-  # ---- What carries ids and wakes things up
+  # ---- APIs, queues and the state machine
 
   HttpApi:
     Type: AWS::Serverless::HttpApi
@@ -150,7 +150,7 @@ Resources:
       Tags: *tag-map
       DefaultRouteSettings: {ThrottlingRateLimit: 100, ThrottlingBurstLimit: 200}
 
-  PreviewApi:  # an origin of its own, because a site's scripts are a model's work
+  PreviewApi:  # a separate origin, because a model wrote the previews' scripts
     Type: AWS::Serverless::HttpApi
     Properties:
       Tags: *tag-map
@@ -205,7 +205,7 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 600  # it expires without a word, so each task keeps its own deadline
+      MessageRetentionPeriod: 600  # messages expire silently, so each task keeps its own deadline
       VisibilityTimeout: 120  # six times the wake function's timeout
       Tags: *tags
 
@@ -301,7 +301,7 @@ Resources:
     Properties:
       CodeUri: functions/ingress
       Role: !GetAtt IngressRole.Arn
-      MemorySize: 1024  # for the processor that comes with it: a cold start has to fit in Slack's three seconds
+      MemorySize: 1024  # memory buys CPU, and a cold start has to fit in Slack's three seconds
       Timeout: 10
       Environment:
         Variables:
@@ -401,7 +401,7 @@ Resources:
       Layers: [!Ref ModelsLayer]
       Timeout: 900
       EventInvokeConfig: &no-retries
-        MaximumRetryAttempts: 0  # attempts are the task's to count
+        MaximumRetryAttempts: 0  # the task counts and retries its own attempts
         MaximumEventAgeInSeconds: 120
       Environment:
         Variables:
@@ -427,7 +427,7 @@ Resources:
       CodeUri: functions/converter
       Role: !GetAtt ConverterRole.Arn
       Layers: [!Ref DocumentsLayer]
-      MemorySize: 2048  # a whole processor, and room beside a child process at its limit
+      MemorySize: 2048  # a whole CPU, and spare memory beside a child process at its limit
       Timeout: 100
 
   StewardFunction:
@@ -632,11 +632,11 @@ Resources:
   SignalTasks:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Waking executions and nudging the outbox.
+      Description: Waking executions and signalling the outbox.
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
-          # AWS lists no resource for it: the task token is the permission.
+          # This action takes no resource: the task token is the permission.
           - {Effect: Allow, Action: states:SendTaskSuccess, Resource: "*"}
           - Effect: Allow
             Action: sqs:SendMessage

@@ -1,1 +1,1 @@
-"""The `threadcrew` command: configuration, the local stack and the terminal chat."""
+"""The `threadcrew` command, which configures, runs, deploys and operates a stack."""

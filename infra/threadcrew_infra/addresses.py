@@ -2,5 +2,5 @@ import httpx
 
 
 def is_local(url: str) -> bool:
-    """Such an address needs no TLS, and must not go through a proxy."""
+    """Whether a URL is on loopback, where it needs no TLS and must not go through a proxy."""
     return httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")

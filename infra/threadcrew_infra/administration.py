@@ -1,4 +1,4 @@
-"""A stack as its administrator sees it, on either engine."""
+"""What the owner's commands can do with a stack, on either engine."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -24,21 +24,21 @@ class Administration(ABC):
     """Whether the stack runs on this machine."""
     is_emulated = False
     has_listener = False
-    """On Fargate."""
+    """Whether the stack has a listener on Fargate."""
     log_place: str
 
     def __init__(self, name: str, deployment: Deployment, url: str, preview_url: str, *, option: str = "") -> None:
-        """`option` is how a command names this stack."""
+        """`option` is the command-line option that selects this stack, such as `--stack prod`."""
         self.name, self.url, self.preview_url, self.option = name, url, preview_url, option
         self.deployment, self.store, self.hosts = deployment, deployment.store, Registry(deployment)
 
     @property
     def public_url(self) -> str | None:
-        """A stack on loopback does not know the tunnel that leads to it."""
+        """The stack's public URL, or None on loopback: a local stack does not know the tunnel that leads to it."""
         return None if self.is_local and is_local(self.url) else self.url
 
     def command(self, words: str) -> str:
-        """For advice that can be pasted."""
+        """Formats a command for this stack, so that the user can paste it."""
         return f"`{f'threadcrew {words} {self.option}'.strip()}`"
 
     def unlinked_by(self, settings: Settings) -> list[Installation]:
@@ -56,18 +56,18 @@ class Administration(ABC):
 
     @abstractmethod
     def refresh(self) -> str:
-        """Has the engine take up changed settings, and says when it will have."""
+        """Makes the engine reload its settings, and returns a sentence on when they take effect."""
 
     @abstractmethod
     def try_model(self, name: str) -> Trial:
-        """The engine makes the calls, since its keys and its network count."""
+        """Tests a model from inside the engine, with the engine's keys and network."""
 
     @abstractmethod
     def has_logged(self, message: str, since: float) -> bool: ...
 
     @abstractmethod
     def stuck_conversations(self) -> Iterable[str]:
-        """The conversations whose unsent posts may need another nudge."""
+        """The conversations whose outbox may need another `FlushOutbox`."""
 
     @abstractmethod
     def logging(self) -> AbstractContextManager[None]:

@@ -1,4 +1,4 @@
-"""Calls to the JSON API."""
+"""The command line's client for the JSON API."""
 
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -44,7 +44,7 @@ class Api:
         )
 
     def call(self, method: str, path: str, **request: Any) -> Any:
-        """Any call can be repeated: a message carries its own id, and nothing else does more the second time."""
+        """Sends a request with retries, which is safe: messages have an idempotency key, and the rest is idempotent."""
         for attempt in range(_TRIES):
             time.sleep(attempt / 2)
             try:
@@ -64,7 +64,7 @@ class Api:
         )
 
     def pages(self, path: str, field: str, **filters: Any) -> Iterator[dict[str, Any]]:
-        """The entries of a list. A page is fetched only once it is needed."""
+        """Yields the entries of a paginated list, fetching each page only when it is needed."""
         params = {name: value for name, value in filters.items() if value is not None}
         while True:
             page = self.call("GET", path, params=params)

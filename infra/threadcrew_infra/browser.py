@@ -1,4 +1,4 @@
-"""The browser of whoever sits at this machine."""
+"""Opens a page in the user's browser."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ _IN_A_TERMINAL = ("www-browser", "links", "links2", "elinks", "lynx", "w3m")
 
 
 def show(address: Callable[[], str]) -> None:
-    """Only to a person at a screen. A text browser would take the terminal over, and cannot run the page."""
+    """Opens the page only on a graphical desktop. A text browser would take over the terminal, and cannot run it."""
     has_desktop = sys.platform == "darwin" and "SSH_CONNECTION" not in os.environ
     has_display = has_desktop or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if not (has_display and sys.stdin.isatty() and sys.stdout.isatty()):
@@ -21,4 +21,4 @@ def show(address: Callable[[], str]) -> None:
     except webbrowser.Error:
         return
     if Path(getattr(browser, "name", "")).name not in _IN_A_TERMINAL:
-        threading.Thread(target=browser.open, args=(address(),), daemon=True).start()  # some wait until it is closed
+        threading.Thread(target=browser.open, args=(address(),), daemon=True).start()  # some browsers block

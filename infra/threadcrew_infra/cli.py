@@ -34,7 +34,7 @@ app = typer.Typer(
 )
 for commands in (configuration, runtime, login, cloud, diagnostics, audit, usage, data, evaluation):
     app.add_typer(commands.app)
-app.add_typer(installations.inviting)
+app.add_typer(installations.install_app)
 for name, commands in {
     "bots": bots,
     "tasks": tasks,

@@ -1,4 +1,4 @@
-"""Keeps a folder to one running program."""
+"""Lets only one running program use a folder."""
 
 import fcntl
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from threadcrew_infra.problem import Problem
 
 @contextmanager
 def locked(folder: Path, *, holder: str, option: str) -> Iterator[None]:
-    """Makes the folder if need be. `holder` says what would have it, and `option` is how a command names it."""
+    """Creates and locks the folder. `holder` and `option` go into the error message if it is locked already."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (folder / "lock").open("w")

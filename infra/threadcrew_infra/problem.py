@@ -1,2 +1,2 @@
 class Problem(Exception):
-    """Something that the user can mend. The command prints the message, which says how, and no traceback."""
+    """An error that the user can fix. The command prints its message, which says how, and no traceback."""

@@ -28,7 +28,7 @@ _BESIDE_A_LOCK = {
     OLD_DATA,
     EMULATED,
 }
-"""What a directory of ours can hold before it has a key."""
+"""The entries that a state directory can hold before it has a key."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class StateDirectory:
 
     @property
     def option(self) -> str:
-        """How a command names it."""
+        """The command-line option that selects this directory."""
         return "" if self.path == USUAL else f"--state {self.path}"
 
     @property
@@ -58,7 +58,7 @@ class StateDirectory:
 
     @contextmanager
     def locked(self, *, emulated: bool = False) -> Iterator[None]:
-        """Also makes it private to this user, and has git ignore it."""
+        """Locks the directory, makes it private to this user, and has git ignore it."""
         self._check_is_ours(emulated=emulated)
         with locked(self.path, holder="A stack is already running", option="--state"):
             try:

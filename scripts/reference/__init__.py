@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(r"^\{\{(\w+)}}$", re.MULTILINE)
 
 
 def page(name: str) -> str:
-    """In a template, the line `{{NAME}}` stands for that part, and `{{rest}}` for the others, each under a heading."""
+    """Renders a page. In its template, `{{NAME}}` stands for that part, and `{{rest}}` for all the others."""
     title, template = (TEMPLATES / name).read_text(encoding="utf-8").split("\n", 1)
     parts, placed = GENERATORS[name](), _PLACEHOLDER.findall(template)
     parts["rest"] = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in parts.items() if heading not in placed)

@@ -43,7 +43,7 @@ def _rows(command: TyperCommand | TyperGroup) -> list[tuple[str, str]]:
 
 
 def _remark(found: re.Match[str]) -> str:
-    """Typer ends a help text with the default and the range, in brackets."""
+    """Rewords the default and the range that Typer appends to a help text in brackets."""
     return "(" + re.sub(r"(\d+)<=x<=(\d+)", r"from \1 to \2", found[1]) + ")"
 
 

@@ -11,7 +11,7 @@ from threadcrew_infra.config.schema import Config
 
 
 def of_stack() -> dict[str, str]:
-    """The domain's dataclasses cannot declare bounds to pydantic, and some defaults apply only after reading."""
+    """Describes `threadcrew.yaml`, adding the bounds and defaults that pydantic's schema does not show."""
     schema = Config.model_json_schema()
     keys = {name: definition["properties"] for name, definition in schema["$defs"].items()}
     for name, key in (keys["Limits"] | keys["Retention"]).items():

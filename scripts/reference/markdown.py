@@ -21,7 +21,7 @@ def paragraphs(*texts: str | None) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Empty columns are left out, and so is a table without rows."""
+    """Formats a table without its empty columns. A table without rows gives ""."""
     if not (rows := list(rows)):
         return ""
     columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
@@ -38,7 +38,7 @@ def alternatives(schema: Schema) -> list[Schema]:
 
 
 def type_of(schema: Schema) -> str:
-    """With its bounds. A named schema is a link to its heading."""
+    """Describes a schema's type and bounds. A named schema becomes a link to its heading."""
     if (options := alternatives(schema)) != [schema]:
         return ", or ".join(map(type_of, options))
     if "$ref" in schema:

@@ -18,7 +18,7 @@ class Attached(NamedTuple):
 
 
 def request_of(words: str, paths: list[Path]) -> tuple[str, list[Attached]]:
-    """Piped input is a file beside the words. With no words and no file it is the request itself."""
+    """Returns the request's text and files. Piped input is a file, or the text if there is nothing else."""
     files = [_read(path) for path in paths]
     piped = _at_most(sys.stdin.buffer, "The piped input") if _is_piped() else b""
     if piped and not (words or files):
@@ -35,7 +35,7 @@ def request_of(words: str, paths: list[Path]) -> tuple[str, list[Attached]]:
 
 
 def _is_piped() -> bool:
-    """A terminal is not read, and nor is the socket that a program may leave open as its child's input."""
+    """Whether stdin is a pipe or a file. A socket does not count, since a parent process may never close it."""
     try:
         mode = os.fstat(sys.stdin.fileno()).st_mode
     except (AttributeError, OSError, ValueError):
@@ -48,13 +48,13 @@ def _read(path: Path) -> Attached:
         with path.open("rb") as file:
             content = _at_most(file, str(path))
     except OSError as error:
-        raise Problem(f"{path}: {error.strerror}. Nothing was asked.") from None
+        raise Problem(f"{path}: {error.strerror}. The request was not sent.") from None
     if not content:
-        raise Problem(f"{path} is empty. Nothing was asked.")
+        raise Problem(f"{path} is empty. The request was not sent.")
     return Attached(path.name.encode(errors="replace").decode(), content)
 
 
 def _at_most(file: IO[bytes], what: str) -> bytes:
     if len(content := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-        raise Problem(f"{what} is over {MAX_FILE_BYTES // MB} MB. Nothing was asked.")
+        raise Problem(f"{what} is over {MAX_FILE_BYTES // MB} MB. The request was not sent.")
     return content

@@ -1,4 +1,4 @@
-"""One conversation in a person's own room, by the JSON API."""
+"""A client for one conversation in a person's own room of the web chat."""
 
 import hashlib
 import os
@@ -24,7 +24,7 @@ Message = dict[str, Any]
 
 
 def local_time_zone() -> str:
-    """The machine's IANA name, if it has one. UTC counts only from `TZ`: it is what a server has when nobody chose."""
+    """The machine's IANA time zone, or "". UTC counts only if `TZ` says so, since servers default to it."""
     chosen = os.environ.get("TZ", "").removeprefix(":")
     name = re.sub(r".*/zoneinfo[^/]*/", "", chosen or str(_LOCALTIME.resolve()))
     is_unchosen = not chosen and name.removeprefix("Etc/") == "UTC"
@@ -39,13 +39,13 @@ class Client:
         self._first = room["last"] + 1
 
     def send(self, text: str, files: Sequence[Attached] = ()) -> str:
-        """Returns the task's id."""
+        """Sends a request, and returns its task's id."""
         body = {"client_id": uuid.uuid4().hex, "text": text, "thread": self._thread, "time_zone": local_time_zone()}
         uploaded = [self._upload(file) for file in files]
         return str(self._api.call("POST", f"{self._room}/messages", json={**body, "files": uploaded})["task"])
 
     def follow(self, tasks: set[str]) -> Iterator[Message]:
-        """The posts of these tasks, and of any that is set going meanwhile, and each one's request as it changes.
+        """Yields the posts and status changes of these tasks, and of any task that is resumed meanwhile.
 
         It ends when each task has ended or asks. A post comes once, when it is whole.
         """
@@ -65,12 +65,12 @@ class Client:
             time.sleep(_POLL_EVERY_S[quiet] if tasks else 0)
 
     def address_of(self, message: Message, file: Message) -> str:
-        """It needs no sign-in, and lasts an hour."""
+        """Returns a download URL for a message's file. It needs no sign-in, and lasts an hour."""
         response = self._api.http.get(f"{self._room}/messages/{message['id']}/files/{file['id']}")
         return str(response.url.join(response.headers.get("location", "")))
 
     def _upload(self, file: Attached) -> str:
-        """Returns its id. The bucket is another host than the API, and is sent no token."""
+        """Uploads a file, and returns its id. The bucket is not the API's host, so it is sent no token."""
         form = self._api.call("POST", f"{self._room}/uploads", json={"size": len(file.content)})
         url = str(self._api.http.base_url.join(form["url"]))
         try:

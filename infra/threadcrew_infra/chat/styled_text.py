@@ -5,7 +5,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from threadcrew.platforms.spans import Span, parse, spelled_out
-from threadcrew_infra.output import inert
+from threadcrew_infra.output import sanitized
 
 _STYLES = {"bold": Style(bold=True), "italic": Style(italic=True), "strike": Style(strike=True)}
 _STYLES |= {"code": Style(color="cyan")}
@@ -25,8 +25,8 @@ def rendered(markdown: str, columns: int) -> Text:
 
 
 def _styled(span: Span) -> Text:
-    """Made inert only now, because parsing decodes entities."""
-    words = inert(spelled_out(span.text, span.url))
+    """Styles a span. Its text is sanitized only now, because parsing decodes entities."""
+    words = sanitized(spelled_out(span.text, span.url))
     if span.language:
         code = Syntax(words, span.language, theme="ansi_dark", background_color="default").highlight(words)
         code.rstrip()

@@ -1,4 +1,4 @@
-"""The web platform in a terminal."""
+"""The prompt of `threadcrew chat`, and how it and `ask` print answers."""
 
 import sys
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ def example_request(bots: list[str]) -> str:
 
 
 def ask(client: Client, text: str, files: Sequence[Attached] = ()) -> bool:
-    """Prints what comes back. Returns whether the request ended well. Ctrl-C stops its task."""
+    """Sends a request and prints the answers. Returns whether it succeeded. Ctrl-C stops its task."""
     tasks = {client.send(text, files)}
     try:
         return _show(client, tasks)
@@ -49,7 +49,7 @@ def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
     for message in client.follow(tasks):
         if statuses := message["statuses"]:
             ended_well = ended_well and statuses[-1] not in ("failed", "stopped")
-            if stopping and statuses[1:][-1:] == ["received"]:  # what a "yes" has just set going
+            if stopping and statuses[1:][-1:] == ["received"]:  # a task that a "yes" has just resumed
                 tasks.add(client.send(f"stop {message['task']}"))
         elif message["card"] == "room":
             continue
@@ -62,7 +62,7 @@ def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
 
 def _text(client: Client, message: Message) -> str:
     files = [f"{file['name']}: {client.address_of(message, file)}" for file in message["files"]]
-    # A schedule's command needs its id too, and the text says so.
+    # A schedule's buttons cannot be typed without its id, which the text explains.
     typable = (button for button in message["buttons"] if not button["value"].startswith("schedules_"))
     choices = " | ".join(button["label"].lower() for button in typable)
     return "\n\n".join(filter(None, [message["text"], *files, choices and f"[{choices}]"]))

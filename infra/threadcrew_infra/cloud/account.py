@@ -1,4 +1,4 @@
-"""The user's AWS account, and what to tell them when it says no."""
+"""The user's AWS account, and messages for its errors."""
 
 import os
 from collections.abc import Iterator
@@ -37,9 +37,6 @@ class Account:
 
     def client(self, service: str, url: str | None = None) -> Any:
         return self._session.create_client(service, self.region, endpoint_url=url, config=_CONFIG)
-
-    def __getitem__(self, service: str) -> Any:
-        return self.client(service)
 
 
 @contextmanager

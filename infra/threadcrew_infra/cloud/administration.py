@@ -1,4 +1,4 @@
-"""A stack on AWS, or on its emulators, as its administrator sees it."""
+"""The administration of a stack on AWS, or on its emulators."""
 
 import json
 import uuid
@@ -39,7 +39,7 @@ class Aws(Protocol):
 
 class AwsAdministration(Administration):
     def __init__(self, aws: Aws, name: str, *, local_urls: tuple[str, str] | None = None, option: str = "") -> None:
-        """The URLs are the web chat's and the previews', in front of the emulators."""
+        """`local_urls` are the addresses of the web chat and the previews, for a stack on the emulators."""
         self.aws, self._clients = aws, dict[str, Any]()
         stacks = Stacks(aws.client("cloudformation"), name)
         self.stack = stacks.existing()
@@ -85,11 +85,11 @@ class AwsAdministration(Administration):
         return any(self["logs"].get_paginator("filter_log_events").paginate(**search).search("events[]"))
 
     def stuck_conversations(self) -> Iterator[str]:
-        """Empties the dead-letter queue. A letter only names a conversation, whose posts are still in the table."""
+        """Empties the dead-letter queue. Its messages only name conversations, whose posts are still in the table."""
         sqs, queue = self["sqs"], self.resources["OutboxDeadLetters"]
         # Without a wait, SQS asks only some of its servers and may find nothing.
-        while letters := sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10, WaitTimeSeconds=1).get("Messages"):
-            for dead_letter in letters:
+        while batch := sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10, WaitTimeSeconds=1).get("Messages"):
+            for dead_letter in batch:
                 yield json.loads(dead_letter["Body"])["conversation"]
                 sqs.delete_message(QueueUrl=queue, ReceiptHandle=dead_letter["ReceiptHandle"])
 

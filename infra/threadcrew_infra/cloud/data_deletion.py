@@ -1,4 +1,4 @@
-"""Deletes what a stack's deletion keeps. Each part may be gone already, so that this can be run again."""
+"""Deletes the table, bucket and key that outlast their stack. It is idempotent."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The AWS SAM command."""
+"""Finds the AWS SAM CLI, and reads its errors."""
 
 import shutil
 from pathlib import Path
@@ -15,6 +15,6 @@ def program() -> Path:
 
 
 def reason(log: Path) -> str:
-    """Why it failed."""
+    """Returns the error message from SAM's log."""
     lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or ["no reason given"]
     return next((line for line in lines if line.startswith(_ERROR)), lines[-1]).removeprefix(_ERROR).rstrip(".")

@@ -26,10 +26,10 @@ def build(application: Path, into: Path, architecture: str) -> Path:
                 command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         if ended.returncode:
-            raise Problem(f"The build failed: {sam.reason(log)}. Mend what {log} reports, and try again.")
+            raise Problem(f"The build failed: {sam.reason(log)}. Fix what {log} reports, and try again.")
 
     def add_bytecode(folder: Path) -> None:
-        """SAM ships none and Lambda cannot write any, which would more than double a cold start."""
+        """Compiles a function. SAM ships no bytecode and Lambda cannot write any, which would double cold starts."""
         # Bytecode holds the path by which its source was named, so that path is relative.
         run(python, "-SP", "-m", "compileall", "-qf", "--invalidation-mode=unchecked-hash", ".", folder=folder)
 
@@ -43,7 +43,7 @@ def build(application: Path, into: Path, architecture: str) -> Path:
 
 
 def _python() -> Path:
-    """Each candidate is tried, because pyenv has a shim that only fails for a version that is not selected."""
+    """Finds Lambda's Python. Each candidate is run, because pyenv's shim fails for a version that is not selected."""
     for folder in os.get_exec_path():
         if found := shutil.which(_PYTHON, path=folder):
             tried = subprocess.run([found, "-c", "import pip, sys; print(sys.executable)"], capture_output=True)
@@ -56,7 +56,7 @@ def _python() -> Path:
 
 
 def _environment(python: Path) -> dict[str, str]:
-    """The user's own, for pip's index and proxy settings, without what reaches AWS or changes the bytecode."""
+    """The user's environment, for pip's index and proxy, without AWS credentials or settings that alter bytecode."""
     return {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "PYTHON"))} | {
         "PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()]),
         "PYTHONHASHSEED": "0",

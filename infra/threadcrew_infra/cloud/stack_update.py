@@ -18,7 +18,7 @@ _NEVER_CREATED = ("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "CREATE_FAILED")
 
 
 def checked(parameters: dict[str, str]) -> dict[str, str]:
-    """Against the template, so that a mistake does not wait for the build."""
+    """Checks the parameters against the template, so that a mistake shows before the slow build."""
     declared = yaml.load((APPLICATION / "template.yaml").read_bytes(), yaml.BaseLoader)["Parameters"]
     for name, value in parameters.items():
         if value not in (allowed := declared[name].get("AllowedValues", [value])):
@@ -27,11 +27,11 @@ def checked(parameters: dict[str, str]) -> dict[str, str]:
 
 
 def deploy(account: Account, name: str, parameters: dict[str, str], *, ask: bool) -> None:
-    """A parameter that is not given keeps its value."""
+    """Builds and deploys the stack. A parameter that is not given keeps its value."""
     stacks, sams = (Stacks(account.client("cloudformation"), each) for each in (name, _SAMS_STACK))
     existing = _ready(stacks, name)
     if (found := sams.settled()) and found.status in (*_NEVER_CREATED, "REVIEW_IN_PROGRESS"):
-        sams.delete()  # it has no bucket, and SAM would refuse it for ever
+        sams.delete()  # SAM's own stack failed to make its bucket, and SAM never repairs it
     # The build's architecture and the functions' have to be the same one.
     parameters = {"Architecture": (existing.parameters if existing else {}).get("Architecture", "arm64")} | parameters
     print(f"Building for {parameters['Architecture']}, which takes a minute or two…", flush=True)
@@ -55,14 +55,14 @@ def deploy(account: Account, name: str, parameters: dict[str, str], *, ask: bool
     if ended.returncode:
         reason, stack = sam.reason(log), stacks.find()
         if "managed resources" in reason and sams.find():
-            raise Problem(f"SAM could not make its bucket. {sams.last_failure()}. Mend that, and deploy again.")
+            raise Problem(f"SAM could not make its bucket. {sams.last_failure()}. Fix that, and deploy again.")
         if "StackUpdateComplete" in reason or "StackCreateComplete" in reason or _is_rolling_back(existing, stack):
-            raise Problem(f"The deployment was rolled back. {stacks.last_failure()}. Mend that, and deploy again.")
-        raise Problem(f"The deployment failed: {reason}. Mend that, and deploy again. SAM's log is {log}.")
+            raise Problem(f"The deployment was rolled back. {stacks.last_failure()}. Fix that, and deploy again.")
+        raise Problem(f"The deployment failed: {reason}. Fix that, and deploy again. SAM's log is {log}.")
 
 
 def _ready(stacks: Stacks, name: str) -> Stack | None:
-    """The stack, in a state in which it can be deployed to."""
+    """Waits until the stack can be deployed to, and deletes it if its first deployment failed."""
     if (stack := stacks.ours()) and stack.is_busy:
         print(f"Waiting for {name}, which is in {stack.status}…", flush=True)
         stack = stacks.settled()
@@ -72,7 +72,7 @@ def _ready(stacks: Stacks, name: str) -> Stack | None:
         return None
     if stack and stack.status == "UPDATE_ROLLBACK_FAILED":
         raise Problem(
-            f"{name} is stuck in a rollback. {stacks.last_failure()}. Mend that, run "
+            f"{name} is stuck in a rollback. {stacks.last_failure()}. Fix that, run "
             f"`aws cloudformation continue-update-rollback --stack-name {name}`, and deploy again."
         )
     return stack

@@ -1,4 +1,4 @@
-"""One stack, in CloudFormation's eyes."""
+"""CloudFormation's calls for one stack."""
 
 import time
 from itertools import takewhile
@@ -20,7 +20,7 @@ class Stack(NamedTuple):
 
     @property
     def is_busy(self) -> bool:
-        """A review waits for a person, and is not under way."""
+        """Whether an operation is running. A review is not one: it waits for a person."""
         return self.status.endswith("PROGRESS") and self.status != "REVIEW_IN_PROGRESS"
 
 
@@ -41,14 +41,14 @@ class Stacks:
         return Stack(found["StackStatus"], parameters, outputs)
 
     def ours(self) -> Stack | None:
-        """A stack that is only under review has no parameters yet, and no resources."""
+        """Finds the stack, and refuses another product's. One under review has no parameters to tell by yet."""
         stack = self.find()
         if stack and stack.status != "REVIEW_IN_PROGRESS" and not stack.parameters.keys() >= _OUR_PARAMETERS:
             raise Problem(f"The stack {self._name} is not Threadcrew's, and is left alone. Choose another --stack.")
         return stack
 
     def last_deleted(self) -> "Stacks | None":
-        """CloudFormation remembers a deleted stack for 90 days, by its id."""
+        """Finds the latest deleted stack of this name. CloudFormation remembers one for 90 days."""
         pages = self._cloudformation.get_paginator("list_stacks").paginate(StackStatusFilter=["DELETE_COMPLETE"])
         named = [each for each in pages.search("StackSummaries[]") if each["StackName"] == self._name]
         return Stacks(self._cloudformation, max(named, key=itemgetter("CreationTime"))["StackId"]) if named else None
@@ -60,18 +60,18 @@ class Stacks:
         raise Problem(f"There is no stack {self._name} in {region}. Check --stack, AWS_REGION and AWS_PROFILE.")
 
     def settled(self) -> Stack | None:
-        """Waits for the end of what is under way."""
+        """Waits until no operation is running, and returns the stack if it still exists."""
         while (stack := self.find()) and stack.is_busy:
             time.sleep(_POLL_EVERY_S)
         return stack
 
     def resources(self) -> dict[str, str]:
-        """Physical ids by logical id."""
+        """Returns the resources' physical ids by logical id."""
         listed = self._listed("list_stack_resources", "StackResourceSummaries")
         return {each["LogicalResourceId"]: each.get("PhysicalResourceId", "") for each in listed}
 
     def retained(self) -> dict[str, str]:
-        """What a deleted stack has left, in the same form."""
+        """Returns the physical ids, by logical id, of the resources that a deleted stack has left."""
         skipped = (
             e for e in self._listed("describe_stack_events", "StackEvents") if e["ResourceStatus"] == "DELETE_SKIPPED"
         )
@@ -82,7 +82,7 @@ class Stacks:
         return {each["ChangeSetId"] for each in listed if each["ExecutionStatus"] == "AVAILABLE"}
 
     def last_failure(self) -> str:
-        """The first thing that failed in the latest operation. What failed after it was only cancelled."""
+        """Describes the first failure of the latest operation. Later failures are only cancellations."""
 
         def is_start(event: dict[str, str]) -> bool:
             begun = ("CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "DELETE_IN_PROGRESS")
@@ -102,7 +102,7 @@ class Stacks:
                 raise
             raise Problem(f"{self._name} has termination protection. Turn that off in CloudFormation first.") from None
         if self.settled():
-            raise Problem(f"{self._name} could not be deleted. {self.last_failure()}. Mend that, and try again.")
+            raise Problem(f"{self._name} could not be deleted. {self.last_failure()}. Fix that, and try again.")
 
     def _listed(self, operation: str, field: str) -> Any:
         return self._cloudformation.get_paginator(operation).paginate(StackName=self._name).search(f"{field}[]")

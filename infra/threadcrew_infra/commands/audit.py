@@ -8,6 +8,7 @@ import msgspec
 import typer
 
 from threadcrew.domain.audit import AuditEvent
+from threadcrew.domain.task.effects import FlushOutbox
 from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Limit, Stack, State, Url, address, administering, connected, moment
 from threadcrew_infra.commands.tasks import task_named
@@ -66,7 +67,7 @@ def audit(
     if as_json:
         return listings.as_json(events=found)
     rows = [
-        (listings.local_time(event.at), event.task or _subject(event), event.author, event.event, details(event))
+        (listings.local_time(event.at), event.task or event.conversation, event.author, event.event, details(event))
         for event in found
     ]
     return listings.columns([("TIME", "ABOUT", "AUTHOR", "EVENT", ""), *rows]) if rows else print("No event matches.")
@@ -74,22 +75,19 @@ def audit(
 
 @app.command()
 def redrive(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Have posts that are stuck sent again. On AWS this empties the dead-letter queue."""
+    """Retry the posts that are stuck. On AWS this empties the dead-letter queue."""
+    waiting = dict[str, int]()
     with administering(state, stack) as target:
-        from threadcrew_infra.operations import stuck_posts
-
-        waiting = stuck_posts.redrive(target)
+        for conversation in target.stuck_conversations():
+            if conversation not in waiting:
+                waiting[conversation] = len(target.store.conversations.outbox(conversation))
+                target.deployment.signals.send(FlushOutbox(conversation))
     if as_json:
         return listings.as_json(unsent_posts=waiting)
     if not waiting:
         return print("No post is stuck.")
     listings.columns([("CONVERSATION", "UNSENT POSTS"), *waiting.items()])
     return print("Each is tried again within five minutes.")
-
-
-def _subject(event: AuditEvent) -> str:
-    """The person or installation that an event without a task is about."""
-    return "" if event.task else event.conversation
 
 
 def _run(

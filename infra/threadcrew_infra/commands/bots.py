@@ -86,7 +86,7 @@ def import_command(
         given = _checked(target.deployment.settings, card=card, model=model, tools=tool, rooms=room, people=person)
         prepared = importer.prepare(target.deployment, name, workspace, given, replace=replace)
         if not dry_run:
-            importer.carry_out(target.deployment, prepared)
+            importer.write(target.deployment, prepared)
     _report(prepared, workspace, "Would import" if dry_run else "Imported")
     taken = "kept, and whoever may use the bot can have it repeated" if keep_secrets else "replaced with [redacted]"
     _section(f"What looks like a secret is {taken}:", workspace.secrets)
@@ -161,7 +161,7 @@ def _row(card: Card, bot: Bot) -> dict[str, object]:
 
 
 def _checked(settings: Settings, **options: object) -> BotSection:
-    """By the rules for a bot in the configuration."""
+    """Validates the options by the rules for a bot in the configuration."""
     try:
         given = BotSection.model_validate({key: value for key, value in options.items() if value})
         check_model(given.model, settings.chat_models)
@@ -175,7 +175,7 @@ def _checked(settings: Settings, **options: object) -> BotSection:
 def _report(prepared: "Import", workspace: "Workspace", verb: str) -> None:
     from threadcrew_infra.workspaces.reader import ONLY_IF_SHARED
 
-    bot, card = prepared.edition.bot, prepared.edition.card
+    bot, card = prepared.bot_version.bot, prepared.bot_version.card
     where = "every room" if card.rooms is None else ", ".join(card.rooms)
     has = _count(len(bot.skills), "skill", "skills"), _count(len(bot.knowledge), "document", "documents")
     print(f"{verb} {bot.name} as version {card.version + 1}, in {where}, with {' and '.join(has)}.")

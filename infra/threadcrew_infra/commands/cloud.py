@@ -11,8 +11,17 @@ import typer
 
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.commands import listings, login
-from threadcrew_infra.commands.configuration import attach_platforms, bring_to, detach_platforms, try_unknown_models
-from threadcrew_infra.commands.options import CONFIG, ConfigFile, Yes, administering, can_ask, confirm, need, stack_name
+from threadcrew_infra.commands.configuration import apply_to, attach_platforms, detach_platforms, try_unknown_models
+from threadcrew_infra.commands.options import (
+    CONFIG,
+    ConfigFile,
+    Yes,
+    administering,
+    can_ask,
+    confirm,
+    require_extra,
+    stack_name,
+)
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
@@ -73,7 +82,7 @@ def deploy(
     AWS's mail is confirmed, and --listener-image takes an arm64 image.
     """
     settings = read_config(config, os.environ)
-    need("pynamodb")
+    require_extra("pynamodb")
     from threadcrew_infra.cloud import stack_update
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.config import storage
@@ -95,7 +104,7 @@ def deploy(
         _warn_of_local_models(settings)
         stack_update.deploy(account, stack, parameters, ask=not yes)
     with administering(None, stack) as deployed:
-        bring_to(deployed, wanted.at(deployed.url, deployed.preview_url), yes=yes)
+        apply_to(deployed, wanted.at(deployed.url, deployed.preview_url), yes=yes)
         print(f"\n{stack} is at {deployed.url}\n")
         attach_platforms(deployed, wanted)
         try_unknown_models(deployed)
@@ -114,7 +123,7 @@ def delete(
     The table, the bucket and the platform key stay, and it prints the export command that reads them. --with-data
     deletes them, also up to 90 days later. AWS keeps a backup of a deleted table for 35 days.
     """
-    need("pynamodb")
+    require_extra("pynamodb")
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.cloud.data_deletion import KEPT, delete_data
     from threadcrew_infra.cloud.stacks import Stacks
@@ -141,7 +150,7 @@ def delete(
 
 @contextmanager
 def _detaching_platforms(name: str) -> Iterator[None]:
-    """Afterwards, and if that can be done: a revoked token must not keep a stack alive."""
+    """Removes the platforms' webhooks after the block. Errors are ignored, so a revoked token blocks nothing."""
     from threadcrew_infra.config.storage import stored
 
     url, setups = "", {}

@@ -45,12 +45,12 @@ def init(
             file.write(EXAMPLE.read_bytes())
     except OSError as error:
         raise Problem(f"{config}: {error.strerror}. Nothing was written; --config names another file.") from None
-    return print(f"Wrote {config}. Set a model in it, and run `threadcrew up` or `threadcrew deploy`.")
+    return print(f"Wrote {config}. Start it with `threadcrew up`. A demo model answers until you add a real one.")
 
 
 @app.command()
 def check(config: ConfigFile = CONFIG, as_json: Json = False) -> None:
-    """Check a configuration, and sum up what it says. --json prints all of it, without its secrets."""
+    """Check a configuration, and summarise it. --json prints all of it, without its secrets."""
     settings = read_config(config, os.environ)
     hidden = {"models": {"__all__": {"api_key"}}, "hosts": {"__all__": {"url", "secret"}}}
     if as_json:
@@ -73,19 +73,19 @@ def apply(
     """
     settings = read_config(config, os.environ)
     with administering(state, stack) as target:
-        wanted = wanted_in(target, settings)
+        wanted = wanted_for(target, settings)
         if target.is_local and not dry_run:
             from threadcrew_infra.listeners.supervisor import prepare
 
             prepare(wanted.setups.values())
-        bring_to(target, wanted, yes=yes, dry_run=dry_run)
+        apply_to(target, wanted, yes=yes, dry_run=dry_run)
         if target.public_url and not dry_run:
             attach_platforms(target, wanted)
         if not dry_run:
             try_unknown_models(target)
 
 
-def wanted_in(stack: "Administration", config: Config) -> "Applied":
+def wanted_for(stack: "Administration", config: Config) -> "Applied":
     from threadcrew_infra.config import storage
     from threadcrew_infra.emulated.loopback import refuse_outside_services
 
@@ -94,12 +94,12 @@ def wanted_in(stack: "Administration", config: Config) -> "Applied":
     return storage.wanted(config).at(stack.url, stack.preview_url)
 
 
-def bring_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: bool = False) -> None:
+def apply_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: bool = False) -> None:
     from threadcrew_infra.config import contents, storage
     from threadcrew_infra.config.differences import cautions, differences
-    from threadcrew_infra.config.moved_chats import under_first_ids
+    from threadcrew_infra.config.moved_chats import with_original_chat_ids
 
-    stored, wanted = storage.stored(stack.deployment), under_first_ids(wanted, stack.store)
+    stored, wanted = storage.stored(stack.deployment), with_original_chat_ids(wanted, stack.store)
     storage.refuse_taken_names(stored, wanted)
     storage.refuse_stranding_peers(wanted.settings.federation, stack.store)
     if stored == wanted:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadcrew_infra.commands.options import STATE, Stack, State, administering, need
+from threadcrew_infra.commands.options import STATE, Stack, State, administering, require_extra
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
@@ -29,18 +29,16 @@ def export(file: File, state: State = None, stack: Stack = None, table: Kept = N
     """
     if bool(table) != bool(bucket) or (table and (state or stack)):
         raise Problem("Give --table and --bucket together, and then neither --state nor --stack.")
-    need("pynamodb")
+    require_extra("pynamodb")
     from threadcrew_infra.exports import transfer
 
     with _kept(table, bucket) if table and bucket else _of_stack(state, stack) as (archive, blobs):
         exported = transfer.export(archive, blobs, file)
     print(f"Wrote {exported.records:,} records and {exported.files:,} files to {file}.")
     if exported.due:
-        print(
-            f"Work is under way in {exported.due}. A stack that imports them goes on with it only when it is told to."
-        )
+        print(f"Work is under way in {exported.due:,} records. An import pauses it, unless you give --take-over.")
     if exported.tokens_left:
-        print(f"Tokens stay here, so install the app again in: {', '.join(sorted(exported.tokens_left))}.")
+        print(f"Tokens are not exported, so install the app again in: {', '.join(sorted(exported.tokens_left))}.")
     if exported.files_gone:
         print(f"Left out, because they were deleted meanwhile or are damaged: {exported.files_gone:,} files.")
 
@@ -58,7 +56,7 @@ def _kept(table: str, bucket: str) -> Iterator[tuple["Archive", "Blobs"]]:
 
 @contextmanager
 def _of_stack(state: Path | None, stack: str | None) -> Iterator[tuple["Archive", "Blobs"]]:
-    """The embedded engine need not be running."""
+    """Opens a stack's records and files. The embedded engine need not be running."""
     from threadcrew_infra.local.administration import explained, storage_in
 
     if stack or (directory := StateDirectory(state or STATE)).is_emulated:
@@ -105,7 +103,7 @@ def import_command(
         about_work += imported_tasks.summary(target.deployment, transfer.tasks_under_way(file))
         waiting = HeldBack(target.archive(), file).conversations()
         transfer.carry_over_versions(target.deployment, file)
-        strangers = transfer.strangers(target.deployment, file)
+        unserved = transfer.unserved_installations(target.deployment, file)
     print(f"Added {counts[True]:,} records. The stack had {counts[False]:,} already, and keeps its own.")
     for line in about_work:
         print(line)
@@ -114,7 +112,5 @@ def import_command(
             f"Conversations whose unsent posts or waiting messages are held back: {len(waiting):,}. Each is told. "
             "If the old stack has not run since the export, run this command again with --take-over."
         )
-    if strangers:
-        print(
-            f"This stack's configuration has another app for these, or none. Link them again: {', '.join(strangers)}."
-        )
+    if unserved:
+        print(f"The apps of these installations are not configured here. Link them again: {', '.join(unserved)}.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from threadcrew_infra.commands import listings
-from threadcrew_infra.commands.configuration import bring_to, wanted_in
+from threadcrew_infra.commands.configuration import apply_to, wanted_for
 from threadcrew_infra.commands.options import (
     CONFIG,
     ConfigFile,
@@ -35,7 +35,7 @@ def connect(
     take_over: Annotated[bool, typer.Option("--take-over", help="Move a webhook that points elsewhere.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Walk through a platform's set-up. Once the configuration has its section, apply that and verify it."""
+    """Print the steps to set up a platform. Once the configuration has its section, apply that and verify it."""
     settings = read_config(config, os.environ)
     with administering(state, stack) as target:
         from threadcrew_infra.operations import doctor as checks
@@ -49,8 +49,8 @@ def connect(
                 f"{platform.title()} needs a public address. Point a tunnel at {target.url} and give its address as "
                 f"--url, or do without one: see docs/{platform}.md."
             )
-        wanted, refresh_s = wanted_in(target, settings), target.deployment.settings.limits.refresh_s
-        bring_to(target, wanted, yes=yes)
+        wanted, refresh_s = wanted_for(target, settings), target.deployment.settings.limits.refresh_s
+        apply_to(target, wanted, yes=yes)
         deadline = time.monotonic() + refresh_s + 1  # until then, a function may still have the old secrets
         setups = {key: setup for key, setup in wanted.setups.items() if setup.name == platform}
         left_to_do = [setup.attach(public, take_over=take_over) for setup in setups.values()]
@@ -68,7 +68,7 @@ def connect(
 
 @app.command()
 def doctor(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
-    """Check a running stack, and say how to mend what fails. This puts four short requests to each model.
+    """Check a running stack, and say how to fix what fails. This sends four short requests to each model.
 
     It checks the address, Lambda's quota or the free disk, platforms, installations, refused signatures, the OpenID
     provider, models, the monthly cap, hosts, peers, overdue work and dead letters. It exits with 1 if any of them

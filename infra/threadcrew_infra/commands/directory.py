@@ -46,7 +46,7 @@ def search(
 def add_bot(name: Reference, room: Room = None, state: State = None, stack: Stack = None, url: Url = None) -> None:
     """Add another deployment's bot to your contacts, or to a room."""
     with connected(state, stack, url) as api:
-        _keep(api, name, room, wanted=True)
+        _set_added(api, name, room, wanted=True)
     print(f"{listings.plain(name)} is in {'that room' if room else 'your contacts'}.")
 
 
@@ -54,19 +54,19 @@ def add_bot(name: Reference, room: Room = None, state: State = None, stack: Stac
 def remove_bot(name: Reference, room: Room = None, state: State = None, stack: Stack = None, url: Url = None) -> None:
     """Take another deployment's bot out of your contacts, or out of a room."""
     with connected(state, stack, url) as api:
-        _keep(api, name, room, wanted=False)
+        _set_added(api, name, room, wanted=False)
     print(f"{listings.plain(name)} is no longer in {'that room' if room else 'your contacts'}.")
 
 
-def _keep(api: Api, name: str, room: str | None, *, wanted: bool) -> None:
+def _set_added(api: Api, name: str, room: str | None, *, wanted: bool) -> None:
     if not re.fullmatch(REFERENCE, name):
-        raise Problem(f"{name!r} is no other deployment's bot. Write its name, a dot and its home.")
+        raise Problem(f"{name!r} does not name a peer's bot. Write BOT.PEER, such as writer.acme.")
     if room is None:
         api.call("PUT" if wanted else "DELETE", f"/contacts/bot/{quote(name)}")
     elif re.fullmatch(r"[A-Za-z0-9_-]+", room):
         api.call("PUT", f"/rooms/{room}/bots/{quote(name)}", json={"action": "add" if wanted else "remove"})
     else:
-        raise Problem(f"{room!r} is no room's id.")
+        raise Problem(f"{room!r} is not a room's id.")
 
 
 def _row(offer: dict[str, object]) -> dict[str, object]:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import track
 
 from threadcrew.domain.settings import DEFAULT_MODEL
-from threadcrew_infra.commands.options import CONFIG, ConfigFile, need
+from threadcrew_infra.commands.options import CONFIG, ConfigFile, require_extra
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.problem import Problem
 
@@ -29,12 +29,12 @@ def eval_command(
     name = known[0] if model.lower() == DEFAULT_MODEL and len(known) == 1 else model.lower()
     if name not in known:
         raise Problem(f"{config}: models.{model}: there is no such model. Add it, or name another with --model.")
-    need("pydantic_ai")
+    require_extra("pydantic_ai")
     from threadcrew.agents.models.client import Models
-    from threadcrew_infra.config.storage import models_of
+    from threadcrew.domain.settings import ModelKey
     from threadcrew_infra.evaluation.scores import CASES, evaluate, scores
 
-    asking = evaluate(Models(), name, *models_of(settings)[name])
+    asking = evaluate(Models(), name, settings.models[name].settings, ModelKey(settings.models[name].api_key))
     outcomes = list(track(asking, "Planning", total=len(CASES), console=Console(stderr=True), transient=True))
     if as_json:
         print(json.dumps({"scores": scores(outcomes), "outcomes": [asdict(outcome) for outcome in outcomes]}))

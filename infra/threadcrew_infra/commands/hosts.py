@@ -57,7 +57,7 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
     if as_json:
         return listings.as_json(hosts=hosts)
     for host in hosts:
-        print(f"{host.pop('name')}: {host.pop('state')}, with {host.pop('steps')} in its mailbox")
+        print(f"{host.pop('name')}: {host.pop('state')}, steps in its mailbox: {host.pop('steps')}")
         for title, names in host.items():
             print(f"  {title}: {', '.join(names)}\n" if names else "", end="")  # type: ignore[arg-type]
     return None if hosts else print("There are no hosts. Add one: threadcrew hosts add NAME")
@@ -73,14 +73,14 @@ def remove(name: Name, state: State = None, stack: Stack = None) -> None:
 
 @app.command()
 def unbind(name: Name, installation: Installation, state: State = None, stack: Stack = None) -> None:
-    """Take an installation from a host, and pause its tasks there."""
+    """Stop a host from working for an installation, and pause its tasks there."""
     with administering(state, stack) as target:
         _set_bound(target, name, installation, bound=False)
 
 
 @app.command()
 def bind(name: Name, installation: Installation, state: State = None, stack: Stack = None) -> None:
-    """Let a host work for a peer, or for an installation that came by invitation or was taken from it."""
+    """Let a host work for a peer, or for an installation that came by invitation or was unbound."""
     with administering(state, stack) as target:
         _set_bound(target, name, installation, bound=True)
 

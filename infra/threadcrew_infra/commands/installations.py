@@ -16,16 +16,16 @@ from threadcrew_infra.commands.options import (
     State,
     Url,
     administering,
+    command_for,
     connected,
-    pasteable,
 )
 from threadcrew_infra.problem import Problem
 
-inviting = typer.Typer()
+install_app = typer.Typer()
 app = typer.Typer(help="See and unlink workspaces, servers and chats.", no_args_is_help=True)
 
 
-@inviting.command()
+@install_app.command()
 def install(
     platform: PlatformName,
     app_name: Annotated[str, typer.Option("--app", metavar="NAME", help="One of the platform's `apps`, by name.")] = "",
@@ -49,7 +49,7 @@ def install(
             advice = f"Name one of: {others}" if others else "Leave out --app"
             raise Problem(f"The stack has no {platform.title()} app named {app_name}. {advice}.")
         back = (url or target.url) + path if path else ""
-        code, _ = commit(target.deployment, lambda at: links.issue(at, INVITATION_LASTS_S, app=key, redirect_url=back))
+        code, _ = commit(target.deployment, lambda tx: links.issue(tx, INVITATION_LASTS_S, app=key, redirect_url=back))
     print(setups[key].invitation(code, back))
     print(f"\nIt works once, within {INVITATION_LASTS_S // 3600} hours. Whoever uses it becomes an owner there.")
 
@@ -71,10 +71,10 @@ def remove(
     stack: Stack = None,
     url: Url = None,
 ) -> None:
-    """Unlink an installation, end its tasks, and take it from every host."""
+    """Unlink an installation, end its tasks, and unbind it from every host."""
     advice = {
-        "not_linked": f"{pasteable('installations list', state, stack)} shows what is.",
-        "configured": f"Take it out, and run {pasteable('apply', state, stack)}.",
+        "not_linked": f"{command_for('installations list', state, stack)} shows what is.",
+        "configured": f"Take it out, and run {command_for('apply', state, stack)}.",
     }
     with connected(state, stack, url) as api:
         try:

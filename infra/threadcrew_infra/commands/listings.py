@@ -1,4 +1,4 @@
-"""Listings for a terminal."""
+"""Prints tables, JSON and the results of checks."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -34,7 +34,7 @@ def finding(found: Finding) -> None:
 
 
 def plain(value: object) -> str:
-    """A name or an error from outside must not steer the terminal."""
+    """Blanks unprintable characters, so that a name or an error from outside cannot control the terminal."""
     return "".join(c if c.isprintable() else " " for c in ("" if value is None else str(value)))
 
 

@@ -35,7 +35,7 @@ def owners_link(stack: "Administration") -> str:
 
 
 def announce(stack: "Administration") -> None:
-    """Makes a link only for a terminal. Any other output may be a log, such as a CI job's, that others can read."""
+    """Tells how to sign in. It prints a link only to a terminal, since other output may be a shared log."""
     if not sys.stdout.isatty():
         print(f"To sign in to the web chat as the owner: {stack.command('login')}\n", flush=True)
         return

@@ -1,4 +1,4 @@
-"""What several commands take or need."""
+"""The options that commands share, and how a command reaches the stack that they name."""
 
 import os
 import re
@@ -41,7 +41,7 @@ def public_url(url: str) -> str:
 
 
 def moment(text: str) -> float:
-    """How long ago, or a date with or without a time. That is local time, unless it names a zone."""
+    """Parses a time ago, such as `2h`, or an ISO date or time, which is local unless it names a zone."""
     if ago := re.fullmatch(r"(\d{1,5}) ?([smhd])", text.strip().lower()):
         return max(time.time() - int(ago[1]) * _UNITS_S[ago[2]], 0)
     try:
@@ -79,9 +79,9 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. This is need
 Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Show at most this many.")]
 
 
-def need(module: str, extra: str = "local") -> None:
+def require_extra(module: str, extra: str = "local") -> None:
     if find_spec(module) is None:
-        raise Problem(f'This command needs Threadcrew\'s extra. Install it: pip install ".[{extra}]"')
+        raise Problem(f'This command needs more packages. In Threadcrew\'s checkout, run: pip install ".[{extra}]"')
 
 
 def can_ask(*, yes: bool) -> None:
@@ -97,16 +97,16 @@ def confirm(question: str, *, yes: bool) -> None:
 
 @contextmanager
 def administering(state: Path | None, stack: str | None) -> Iterator["Administration"]:
-    """The stack that a command names. Whatever its engine refuses meanwhile becomes one message."""
+    """Opens the stack that a command names. Its engine's errors within the block become a `Problem`."""
     if state and stack:
         raise Problem("Give --state for a local stack or --stack for one on AWS, not both.")
-    need("pynamodb")
+    require_extra("pynamodb")
     directory = StateDirectory(state or STATE)
     if stack is None and not directory.is_emulated:
         from threadcrew_infra.local import administration
 
         with administration.explained(directory):
-            embedded = administration.administration_of(directory, directory.option)
+            embedded = administration.administration_of(directory)
             with embedded.logging():
                 yield embedded
         return
@@ -118,14 +118,14 @@ def administering(state: Path | None, stack: str | None) -> Iterator["Administra
         if stack:
             found = AwsAdministration(Account(), stack, option=f"--stack {stack}")
         else:
-            found = administration_of(directory, directory.option)
+            found = administration_of(directory)
         with found.logging():
             yield found
 
 
 @contextmanager
 def connected(state: Path | None, stack: str | None, url: str | None = None) -> Iterator[Api]:
-    """The API of the stack that a command names.
+    """Opens the API of the stack that a command names.
 
     On AWS, the owner's credentials make a token that lasts as long as the command and is never on a disk.
     """
@@ -141,7 +141,7 @@ def connected(state: Path | None, stack: str | None, url: str | None = None) -> 
 
 
 def local_api(state: Path, running: "Administration | None" = None) -> Api:
-    """The API of the stack on this machine, which is `running` if this process is its `threadcrew up`.
+    """Opens the local stack's API. `threadcrew up` passes its own stack as `running`.
 
     Whoever has the state directory is the first owner, so a revoked `owner-token` is replaced through that directory.
     """
@@ -157,13 +157,13 @@ def local_api(state: Path, running: "Administration | None" = None) -> Api:
 
 
 def address(state: Path | None, stack: str | None, url: str | None) -> str | None:
-    """If the command knows its stack by that alone."""
+    """Returns the URL from `--url` or `THREADCREW_URL`, if the command names its stack that way."""
     from_environment = None if state or stack else os.environ.get("THREADCREW_URL")
     return url or (public_url(from_environment) if from_environment else None)
 
 
-def pasteable(words: str, state: Path | None, stack: str | None) -> str:
-    """Another command, for the same stack."""
+def command_for(words: str, state: Path | None, stack: str | None) -> str:
+    """Formats another command for the same stack, so that the user can paste it."""
     return f"`threadcrew {words}{f' --stack {stack}' if stack else f' --state {state}' if state else ''}`"
 
 
@@ -184,7 +184,7 @@ def _owners_token(target: "Administration") -> Iterator[str]:
     deployment, secret = target.deployment, sign_ins.new_secret()
     made, _ = commit(
         deployment,
-        lambda at: sign_ins.add(at, OWNER, secret, "token", "command", _STRAY_TOKEN_LASTS_S, grants_access=True),
+        lambda tx: sign_ins.add(tx, OWNER, secret, "token", "command", _STRAY_TOKEN_LASTS_S, grants_access=True),
     )
     try:
         yield secret

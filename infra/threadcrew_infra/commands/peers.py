@@ -80,7 +80,7 @@ def list_command(state: State = None, stack: Stack = None, as_json: Json = False
     for each in peers:
         if (peer_message := each.oldest) and peer_message.delay:
             since, why = listings.local_time(peer_message.created_at), listings.plain(peer_message.delay.words)
-            print(f"Letters for {each.peer.name} wait since {since} ({peer_message.delay.cause}). {why}")
+            print(f"Messages for {each.peer.name} have waited since {since} ({peer_message.delay.cause}). {why}")
     return None
 
 
@@ -103,7 +103,7 @@ def remove(
         pages.publish(target.deployment)
         successor = target.store.peers.present(name)
     if successor:
-        print(f"Forgot {name}. The hub names a member so, which is now a peer: {fingerprint(successor.first_key)}.")
+        print(f"Forgot {name}. The hub has a member of that name, now a peer: {fingerprint(successor.first_key)}.")
     elif forget:
         print(f"Forgot {name}. Whoever takes that name gets what the configuration allows to it.")
     else:
@@ -119,7 +119,7 @@ def rotate_key(state: State = None, stack: Stack = None, as_json: Json = False) 
         new = membership.rotate(target.deployment)
     if as_json:
         return listings.as_json(current_key=new)
-    return print(f"The key is now {new}. Each peer refuses the old one as soon as it has heard of this.")
+    return print(f"The key is now {new}. Each peer refuses the old one once it has been told.")
 
 
 @contextmanager
@@ -140,13 +140,13 @@ def _shown(holder: Identity | Peer) -> str:
     return first if first == current else f"{first} (key now {current})"
 
 
-def _row(standing: "PeerStatus") -> dict[str, object]:
-    peer = standing.peer
-    described = {"name": peer.name, "state": standing.state, "fingerprint": _shown(peer)}
-    return described | {"waiting": standing.waiting, "address": peer.url}
+def _row(status: "PeerStatus") -> dict[str, object]:
+    peer = status.peer
+    described = {"name": peer.name, "state": status.state, "fingerprint": _shown(peer)}
+    return described | {"waiting": status.waiting, "address": peer.url}
 
 
-def _json(standing: "PeerStatus") -> dict[str, object]:
-    peer, oldest = standing.peer, standing.oldest
-    waiting = {"waiting": standing.waiting, "since": oldest and oldest.created_at, "delay": oldest and oldest.delay}
-    return {"name": peer.name, "state": standing.state, "url": peer.url or None, **_keys(peer), **waiting}
+def _json(status: "PeerStatus") -> dict[str, object]:
+    peer, oldest = status.peer, status.oldest
+    waiting = {"waiting": status.waiting, "since": oldest and oldest.created_at, "delay": oldest and oldest.delay}
+    return {"name": peer.name, "state": status.state, "url": peer.url or None, **_keys(peer), **waiting}

@@ -35,7 +35,7 @@ def list_command(state: State = None, stack: Stack = None, url: Url = None, as_j
 
 @app.command()
 def add(identity: Identity, state: State = None, stack: Stack = None, url: Url = None) -> None:
-    """Let a guest, an outsider or someone who was removed ask. With --url, the token has to grant access."""
+    """Give access to a guest, an outsider or a removed person. With --url, the token has to grant access."""
     with connected(state, stack, url) as api:
         person = api.call("PUT", _path(identity))
     as_owner = f", and is an owner on: {', '.join(person['owner_on'])}" if person["owner_on"] else ""

@@ -30,7 +30,7 @@ from threadcrew_infra.commands.options import (
     confirm,
     connected,
     local_api,
-    need,
+    require_extra,
 )
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.folder_lock import locked
@@ -73,7 +73,7 @@ def up(
     opens a sign-in link. Without a terminal it sends one example request, and stops.
     """
     settings = read_config(config or CONFIG, os.environ) if config or CONFIG.exists() else None
-    need(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
+    require_extra(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
     if emulate_aws and public_url:
         raise Problem("The emulators serve only this machine. Leave out --public-url or --emulate-aws.")
     _stay_up()
@@ -85,12 +85,14 @@ def up(
     with _ending_at_once(), local_stack(settings, StateDirectory(state), where, asking, emulated=emulate_aws) as stack:
         signal.signal(signal.SIGINT, signal.default_int_handler if chat else _leave)
         print(f"ready: {stack.url}", flush=True)
+        if sys.stdout.isatty() and not chat:
+            print(f"To sign in there, run {stack.command('login')} in another terminal. Ctrl-C stops the stack.")
         sys.exit(_chat(stack, state) if chat else _wait())
 
 
 def _chat(stack: "Administration", state: Path) -> int:
     login.announce(stack)
-    browser.show(lambda: login.owners_link(stack))  # its own, so that the printed one still works
+    browser.show(lambda: login.owners_link(stack))  # a second link, so that the printed one still works
     api = local_api(state, stack)
     if sys.stdin.isatty():
         terminal.chat(Client(api))
@@ -103,7 +105,7 @@ def _chat(stack: "Administration", state: Path) -> int:
 
 @contextmanager
 def _ending_at_once() -> Iterator[None]:
-    """Python would wait for each thread that is still in a slow call. All that matters is on the disk."""
+    """Exits right after the block. Python would wait for threads in slow calls, but all data is on disk."""
     try:
         yield
     except Problem as problem:
@@ -124,13 +126,13 @@ def listen(
     stack: Stack = None,
     folder: Annotated[Path, typer.Option(metavar="DIR", help="Where events wait until they are stored.")] = LISTENER,
 ) -> None:
-    """Pass the events that come by a socket or by polling on to a stack on AWS, until Ctrl-C.
+    """Forward events from platforms' sockets and polling to a stack on AWS, until Ctrl-C.
 
     It needs the extra `listener`, and credentials that can describe the stack and read its table and platform key.
     """
     if stack is None:
         raise Problem("Name a stack on AWS with --stack. A local one listens by itself.")
-    need("discord", extra="listener")
+    require_extra("discord", extra="listener")
     _stay_up()
     with administering(None, stack) as target:
         from threadcrew_infra.cloud.account import explained
@@ -195,5 +197,5 @@ def _wait() -> NoReturn:
 
 def _leave(*_: object) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)  # a second one would cut the stopping short
+        signal.signal(number, signal.SIG_IGN)  # a second signal would interrupt the shutdown
     sys.exit(0)

@@ -18,8 +18,8 @@ from threadcrew_infra.commands.options import (
     Url,
     address,
     administering,
+    command_for,
     connected,
-    pasteable,
 )
 from threadcrew_infra.operations import traces
 from threadcrew_infra.problem import Problem
@@ -61,7 +61,7 @@ def list_command(
 @app.command()
 def show(task: Named, state: State = None, stack: Stack = None, url: Url = None, as_json: Json = False) -> None:
     """Show a task's state, why it is paused, its unsent posts and its timeline."""
-    story = _story("GET", "", task, state, stack, url)
+    story = _call_task("GET", "", task, state, stack, url)
     found, events = story["task"], msgspec.convert(story["events"], list[AuditEvent])
     if as_json:
         return listings.as_json(task=_summary(found), unsent_posts=story["unsent_posts"], events=events)
@@ -84,17 +84,17 @@ def show(task: Named, state: State = None, stack: Stack = None, url: Url = None,
 @app.command()
 def stop(task: Named, state: State = None, stack: Stack = None, url: Url = None) -> None:
     """Stop a task, and say so in its conversation."""
-    print("Task {id} is {state}.".format_map(_story("POST", "/stop", task, state, stack, url)["task"]))
+    print("Task {id} is {state}.".format_map(_call_task("POST", "/stop", task, state, stack, url)["task"]))
 
 
 @app.command("continue")
 def continue_command(task: Named, state: State = None, stack: Stack = None, url: Url = None) -> None:
     """Continue a paused task, and say so in its conversation."""
-    print("Task {id} is {state}.".format_map(_story("POST", "/continue", task, state, stack, url)["task"]))
+    print("Task {id} is {state}.".format_map(_call_task("POST", "/continue", task, state, stack, url)["task"]))
 
 
 def task_named(named: str, state: Path | None, stack: str | None, url: str | None) -> str:
-    """Following a link can take a platform's token, which the API's function cannot read."""
+    """Resolves a task's id or link. A link is resolved here, since the API cannot read platforms' tokens."""
     if task := traces.as_id(named):
         return task
     if address(state, stack, url):
@@ -103,7 +103,7 @@ def task_named(named: str, state: Path | None, stack: str | None, url: str | Non
         return traces.task_named(target.deployment, named)
 
 
-def _story(method: str, action: str, named: str, state: Path | None, stack: str | None, url: str | None) -> Any:
+def _call_task(method: str, action: str, named: str, state: Path | None, stack: str | None, url: str | None) -> Any:
     task = task_named(named, state, stack, url)
     with connected(state, stack, url) as api:
         try:
@@ -113,7 +113,7 @@ def _story(method: str, action: str, named: str, state: Path | None, stack: str 
                 raise
     raise Problem(
         "There is no such task: the message never arrived, was not for the bot, or is older than what is kept. "
-        f"{pasteable('doctor', state, stack)} checks the way in."
+        f"{command_for('doctor', state, stack)} checks that messages can arrive."
     )
 
 

@@ -10,8 +10,8 @@ from threadcrew.store import Store
 
 
 @contextmanager
-def stocking(deployment: Deployment, contents: Iterable[Contents]) -> Iterator[None]:
-    """Around publishing the bots that refer to them. Until that is done, `drop_unused` elsewhere may take them."""
+def storing(deployment: Deployment, contents: Iterable[Contents]) -> Iterator[None]:
+    """Stores the texts before and after the block that publishes their bots, in case `drop_unused` ran meanwhile."""
     by_digest = {each.digest: each for each in contents}
     _put_missing(deployment, by_digest)
     yield
@@ -19,11 +19,11 @@ def stocking(deployment: Deployment, contents: Iterable[Contents]) -> Iterator[N
 
 
 def drop_unused(deployment: Deployment) -> None:
-    """It looks again afterwards, and puts back what a bot has taken up meanwhile."""
+    """Deletes the texts that no bot uses. It then checks again, and restores any that a bot has started to use."""
     store = deployment.store
-    if not (stored := store.bot_versions.digests()) or not (
-        unused := store.bot_versions.contents(stored - _in_use(store))
-    ):
+    if not (stored := store.bot_versions.digests()):
+        return
+    if not (unused := store.bot_versions.contents(stored - _in_use(store))):
         return
     for digest in unused:
         batch = store.batch(deployment.clock())
@@ -33,7 +33,7 @@ def drop_unused(deployment: Deployment) -> None:
 
 
 def _put_missing(deployment: Deployment, by_digest: dict[str, Contents]) -> None:
-    """One at a time: together they can be more than a transaction holds."""
+    """Stores the missing texts one at a time, since together they may exceed a transaction's size."""
     for digest in by_digest.keys() - deployment.store.bot_versions.digests() if by_digest else ():
         batch = deployment.store.batch(deployment.clock())
         batch.put_contents(by_digest[digest])
@@ -41,7 +41,7 @@ def _put_missing(deployment: Deployment, by_digest: dict[str, Contents]) -> None
 
 
 def _in_use(store: Store) -> set[str]:
-    """Tasks are read first: a bot passes from its task to the table, and never the other way."""
+    """Returns the digests in use. Tasks are read first, since a proposed bot moves from its task to the table."""
     bot_versions = [bot_version for task in store.tasks.unfinished() for bot_version in _proposed(task.intent)]
     bot_versions += [bot_version for card in store.bots.cards() for bot_version in store.bot_versions.of(card.id)]
     bot_versions += store.bot_versions.configured()

@@ -20,7 +20,7 @@ _LONGEST_SHOWN = 60
 
 
 class _Hidden(NamedTuple):
-    """An address is hidden too: it may have a key in it."""
+    """A value that is compared and never shown: a secret, or a URL, which may contain one."""
 
     value: object
 
@@ -30,7 +30,7 @@ def differences(old: Applied, new: Applied) -> list[str]:
 
 
 def cautions(old: Applied, new: Applied) -> Iterator[str]:
-    """What applying does that the file does not show."""
+    """Yields warnings about the effects of a change that the difference does not show."""
     if old.settings.url and old.settings.defaults < new.settings.defaults:
         changed = {name: (each.bot, each.card) for name, each in old.own.items()}
         yield from stricter_defaults(new.settings, (new.bots | changed).values())
@@ -120,8 +120,8 @@ def _federation(federation: Federation) -> dict[str, object]:
 
 
 def _web(web: Web, credentials: Credentials) -> dict[str, object]:
-    unsealed = {"issuer": credentials.api_url, "client_secret": _Hidden(credentials.client_secret)}
-    oidc = {"oidc": structs.asdict(web.oidc) | unsealed} if web.oidc else {}
+    decrypted = {"issuer": credentials.api_url, "client_secret": _Hidden(credentials.client_secret)}
+    oidc = {"oidc": structs.asdict(web.oidc) | decrypted} if web.oidc else {}
     return {"sign_in_from_chat": web.sign_in_from_chat, "sign_in_from_invited": web.sign_in_from_invited, **oidc}
 
 

@@ -1,4 +1,4 @@
-"""YAML that people have written, as nodes. Whatever is wrong with it is a `YAMLError`."""
+"""Parses untrusted YAML into nodes, within limits of size. Every failure is a `YAMLError`."""
 
 from typing import Any
 
@@ -27,12 +27,12 @@ def compose(content: str | bytes) -> yaml.Node | None:
 
 
 class _Loader(yaml.SafeLoader):
-    """Counts as it reads, because a few megabytes of short values would take minutes and gigabytes."""
+    """Counts values as it reads, because a few megabytes of short values would take minutes and gigabytes."""
 
     _values = 0
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
-        self._values += index is not None  # a key has none
+        self._values += index is not None  # a mapping's key has no index, and is not counted
         if self._values > MOST_VALUES:
             raise TooLarge(self.get_mark())
         return super().compose_node(parent, index)

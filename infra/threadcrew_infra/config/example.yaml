@@ -1,7 +1,7 @@
 # Threadcrew's configuration. Every section is optional, and ${NAME} reads an environment variable.
 # After a change, `threadcrew apply` brings a running stack up to date.
 
-language: en  # of what Threadcrew itself says in a chat: en or zh-CN
+language: en  # the language of what Threadcrew itself says in a chat: en or zh-CN
 # time_zone: UTC  # for an author whose profile or browser gives none, such as Europe/Berlin
 
 # Until there is a model, a built-in demo model answers. Of several, name one "default".
@@ -14,9 +14,9 @@ language: en  # of what Threadcrew itself says in a chat: en or zh-CN
 #     reads: [text, image, pdf]              # the kinds of file that it can be given
 #     streaming: true                        # false for a server that cannot stream
 #     reasoning_effort: low                  # for a model that reasons; leave it out for its own default
-#     context_tokens: 32000                  # the size of its context, which the room for history follows
+#     context_tokens: 32000                  # the size of its context, which sets how much history it gets
 #     fallback:                              # the name of another model, for when this one's provider fails
-#   transcription:                           # hears voice notes and audio
+#   transcription:                           # transcribes voice notes and audio
 #     provider: openai
 #     name: whisper-1
 #     api_key: ${OPENAI_API_KEY}
@@ -32,7 +32,7 @@ language: en  # of what Threadcrew itself says in a chat: en or zh-CN
 #     api_key: ${TRACKER_API_KEY}
 #     read_only: [list_incidents]            # its other tools need an approval for each call
 
-# "@writer ..." asks one bot. "@researcher @writer @editor ..." runs the three in that order.
+# Add your own bots here. "@writer ..." asks one bot. "@researcher @writer @editor ..." runs the three in that order.
 bots:
   researcher:
     card: Gathers the facts, figures and open questions on a topic.
@@ -64,7 +64,7 @@ bots:
 
 # "Go ahead and build this", in reply to a report, has a coding agent on one of these hosts build it.
 # builds:
-#   hosts: [laptop]                          # its own host.yaml has to allow builds too
+#   hosts: [laptop]                          # its own host.yaml needs the key `builder`
 #   roles: [admin]                           # `people`, `roles`, `rooms` and `approvers` are as for a bot
 
 # slack:

@@ -11,7 +11,7 @@ _CONFIG = "threadcrew.yaml"
 
 
 def copy_example(name: str, config: Path) -> Path:
-    """Its other files go beside `config`. Returns its README, which is named for it so as to leave a project's own."""
+    """Copies an example to `config` and its folder. Returns the README, renamed so as not to replace a project's."""
     names = sorted(each.parent.name for each in EXAMPLES.glob(f"*/{_CONFIG}"))
     if name not in names:
         raise Problem(f"There is no example named {name!r}. Name one of: {', '.join(names)}.")

@@ -1,4 +1,4 @@
-"""What the schemas of both configuration files are made of."""
+"""The base class and field types that `threadcrew.yaml` and `host.yaml` share."""
 
 import re
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 
 class Mistake(ValueError):
-    """Found by a check that spans several keys. `path` leads from the checked section to the one to mend."""
+    """An error from a check that spans several keys. `path` leads from the checked section to the key to fix."""
 
     def __init__(self, message: str, *path: str) -> None:
         super().__init__(message)

@@ -9,10 +9,11 @@ from threadcrew_infra.config.fields import Mistake
 
 LARGEST = 50_000_000
 
+_DOLLARS = 0.01, LARGEST, f"write a number from 0.01 to {LARGEST:,}"
 _CAPS = {
-    **dict.fromkeys(("monthly_dollars", "bot_monthly_dollars", "room_monthly_dollars"), (0.01, LARGEST)),
-    "monthly_tokens": (1, math.inf),
-    "person_daily_share": (0.001, 1),
+    **dict.fromkeys(("monthly_dollars", "bot_monthly_dollars", "room_monthly_dollars"), _DOLLARS),
+    "monthly_tokens": (1, math.inf, "write a whole number of 1 or more"),
+    "person_daily_share": (0.001, 1, "write a share of the monthly cap from 0.001 to 1, such as 0.25"),
 }
 _LEAST = {"retry_delay_s": 0, "task_hops": 0, "lease_s": 3, "host_lease_s": 3}
 _MOST = {
@@ -26,11 +27,11 @@ def range_of(key: str) -> tuple[float, float]:
     """The least and the greatest number that a key of either section takes."""
     if hasattr(Retention, key):
         return _RETENTION_DAYS
-    return _CAPS.get(key) or (_LEAST.get(key, 1), _MOST[key][0] if key in _MOST else LARGEST)
+    return _CAPS[key][:2] if key in _CAPS else (_LEAST.get(key, 1), _MOST[key][0] if key in _MOST else LARGEST)
 
 
 def checked_retention(retention: Retention) -> Retention:
-    """A platform may deliver a message again for a day, and only its stored task shows that to be a duplicate."""
+    """Requires two days or more: a platform may redeliver for a day, and only the stored task shows the duplicate."""
     least, most = _RETENTION_DAYS
     for name, days in asdict(retention).items():
         if days is not None and not least <= days <= most:
@@ -52,22 +53,13 @@ def checked_limits(limits: Limits) -> Limits:
     return _checked_caps(limits)
 
 
-def _is_allowed(key: str, number: float | None) -> bool:
-    return number is None or _CAPS[key][0] <= number <= _CAPS[key][1]
-
-
 def _checked_caps(limits: Limits) -> Limits:
-    """Also puts the names of bots and hosts in lower case, as they are everywhere else."""
-    amounts: dict[tuple[str, ...], float | None] = {("monthly_dollars",): limits.monthly_dollars}
-    for key in ("bot_monthly_dollars", "room_monthly_dollars"):
-        amounts |= {(key, name): dollars for name, dollars in getattr(limits, key).items()}
-    for path, dollars in amounts.items():
-        if not _is_allowed(path[0], dollars):
-            raise Mistake(f"write a number from 0.01 to {LARGEST:,}", *path)
-    if not _is_allowed("monthly_tokens", limits.monthly_tokens):
-        raise Mistake("write a whole number of 1 or more", "monthly_tokens")
-    if not _is_allowed("person_daily_share", limits.person_daily_share):
-        raise Mistake("write a share of the monthly cap from 0.001 to 1, such as 0.25", "person_daily_share")
+    """Checks the spending caps, and normalises the names of their bots, rooms and hosts."""
+    for key, (least, most, advice) in _CAPS.items():
+        value = getattr(limits, key)
+        for name, amount in value.items() if isinstance(value, dict) else [(None, value)]:
+            if amount is not None and not least <= amount <= most:
+                raise Mistake(advice, key) if name is None else Mistake(advice, key, name)
     of_rooms = {room.rpartition(":")[2]: dollars for room, dollars in limits.room_monthly_dollars.items()}
     for room in (room for room in of_rooms if not re.fullmatch("[A-Za-z0-9_-]+", room)):
         raise Mistake("write the channel's or chat's id, such as C012AB3CD, not a name", "room_monthly_dollars", room)

@@ -60,20 +60,20 @@ class Loaded(NamedTuple):
 
 
 OnUnusable = Callable[[Unusable], None]
-"""Told of one file among many. If it returns, the others are read."""
+"""Is called for each unusable file in a folder. Unless it raises, the other files are still read."""
 
 
 def refuse(unusable: Unusable) -> None:
     raise unusable
 
 
-def stay(path: Path, folder: Path | None) -> None:
+def require_within(path: Path, folder: Path | None) -> None:
     if folder and not _is_within(path, folder):
         raise Unusable(path, f"this is a link that leaves {folder}")
 
 
 def read_text(path: Path, within: Path | None = None) -> str:
-    """The same text, however it was saved."""
+    """Reads a UTF-8 or UTF-16 file, and normalises its line ends."""
     with _opened(path, within) as file:
         is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         file.seek(0)
@@ -88,7 +88,7 @@ def read_text(path: Path, within: Path | None = None) -> str:
 
 
 def read_document(path: Path, within: Path | None = None) -> str:
-    """Any file that the converter reads. Plain Unicode text is spared the converter's process."""
+    """Reads any document as text. Plain Unicode text skips the converter's process."""
     from threadcrew.documents import media_types, sandbox
 
     with _opened(path, within) as file:
@@ -103,7 +103,7 @@ def read_document(path: Path, within: Path | None = None) -> str:
 
 
 def entries(folder: Path) -> list[Path]:
-    """Without the hidden ones, and what tools and systems leave behind."""
+    """Lists a folder, without hidden files and the clutter of tools and systems."""
     try:
         found = sorted(folder.iterdir())
     except OSError as error:
@@ -111,15 +111,15 @@ def entries(folder: Path) -> list[Path]:
     return [each for each in found if not each.name.startswith(".") and each.name.lower() not in _CLUTTER]
 
 
-def named(folder: Path, name: str) -> Path | None:
-    """In any letter case."""
+def find_entry(folder: Path, name: str) -> Path | None:
+    """Finds a folder's entry by name, in any letter case."""
     return next((each for each in entries(folder) if each.name.lower() == name.lower()), None)
 
 
 def texts_in(
     folder: Path, on_unusable: OnUnusable = refuse, read: Callable[[Path, Path], str] = read_text
 ) -> Iterator[tuple[str, str]]:
-    """Each file's path in the folder, and its text."""
+    """Yields each file's relative path and its text."""
     paths = list(islice(_files_in(folder, folder), MOST_FILES + 1))
     if len(paths) > MOST_FILES:
         raise Unusable(folder, f"this holds more than {MOST_FILES:,} files")
@@ -130,15 +130,15 @@ def texts_in(
             on_unusable(unusable)
 
 
-def parted(text: str) -> tuple[str | None, str]:
-    """Its front matter, if it has any, and the rest."""
+def split_front_matter(text: str) -> tuple[str | None, str]:
+    """Returns a text's front matter, if it has any, and its body."""
     found = _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])
     return (found[1], text[found.end() :]) if found else (None, text)
 
 
 def front_matter(path: Path, text: str) -> dict[str, Any]:
-    """Its keys in lower case. Scalars stay text."""
-    if (head := parted(text)[0]) is None:
+    """Parses a text's front matter. Keys are put in lower case, and scalars stay text."""
+    if (head := split_front_matter(text)[0]) is None:
         why = "line 1: start with a name and a description between two lines of ---"
         raise Unusable(path, f"{why}, within {_LONGEST_FRONT_MATTER:,} characters")
     try:
@@ -152,7 +152,7 @@ def front_matter(path: Path, text: str) -> dict[str, Any]:
 
 
 def skill_in(folder: Path, on_unusable: OnUnusable = refuse) -> Loaded:
-    if (main := named(folder, SKILL_FILE)) is None:
+    if (main := find_entry(folder, SKILL_FILE)) is None:
         raise Unusable(folder, f"there is no {SKILL_FILE} in this folder")
     files = {SKILL_FILE: read_text(main, folder)}
     keys = front_matter(main, files[SKILL_FILE])
@@ -170,20 +170,20 @@ def skill_in(folder: Path, on_unusable: OnUnusable = refuse) -> Loaded:
 
 
 def skills_at(path: Path, on_unusable: OnUnusable = refuse) -> Iterator[Loaded]:
-    """The skill that `path` is, or those in it, which may be in groups."""
+    """Reads the skill at `path`, or the skills in its subfolders."""
     top = path.parent if path.name.lower() == SKILL_FILE.lower() and path.is_file() else path
     if not top.is_dir():
         raise Unusable(path, f"name a folder with a {SKILL_FILE}" if path.exists() else "there is no such folder")
     for folder in _skill_folders(top, _DEEPEST_SKILL):
         try:
-            stay(folder, top)
+            require_within(folder, top)
             yield skill_in(folder, on_unusable)
         except Unusable as unusable:
             on_unusable(unusable)
 
 
 def documents_at(path: Path, on_unreadable: OnUnusable = refuse) -> Iterator[Loaded]:
-    """A document is cited by its name, which for one in a folder begins with that folder's."""
+    """Reads a document, or a folder of them. Each name, by which it is cited, then starts with the folder's."""
 
     def on_unusable(unusable: Unusable) -> None:
         (on_unreadable if isinstance(unusable, Unreadable) else refuse)(unusable)
@@ -199,7 +199,7 @@ def documents(texts: Iterable[tuple[str, str]]) -> Iterator[Loaded]:
 
 
 def objection_to_skill(skill: Loaded, others: Sequence[Loaded]) -> str | None:
-    """Why a bot that has `others` cannot have it too."""
+    """Says why a bot that has `others` cannot have this skill too, or returns None."""
     return f"a bot has at most {MAX_SKILLS} skills" if len(others) >= MAX_SKILLS else _clash(skill, others)
 
 
@@ -214,7 +214,7 @@ def objection_to_document(document: Loaded, others: Sequence[Loaded]) -> str | N
 @contextmanager
 def _opened(path: Path, within: Path | None) -> Iterator[BinaryIO]:
     try:
-        stay(path, within)
+        require_within(path, within)
         if not path.is_file():
             raise Unusable(path, "this is not a plain file" if path.exists() else "there is no such file or folder")
         with path.open("rb") as file:
@@ -230,7 +230,7 @@ def _within_limit(path: Path, text: str) -> str:
 
 
 def _quoted(line: re.Match[str]) -> str:
-    """A colon in plain text is not valid YAML, but other agents read it, so published skills have it."""
+    """Quotes a description with a colon. That is invalid YAML, but other agents accept it, so skills have it."""
     return "{} '{}'".format(line[1], line[2].replace("'", "''"))
 
 
@@ -240,16 +240,16 @@ def _clash(new: Loaded, others: Sequence[Loaded]) -> str | None:
 
 
 def _skill_folders(folder: Path, depth: int) -> list[Path]:
-    """One with no skill anywhere in it stands for itself, and is refused when it is read."""
-    if not depth or named(folder, SKILL_FILE):
+    """Finds the skills' folders. A folder with no skill in it is returned itself, so that reading it fails."""
+    if not depth or find_entry(folder, SKILL_FILE):
         return [folder]
     inner = [each for each in entries(folder) if each.is_dir()]
     found = [skill for each in inner for skill in ([each] if each.is_symlink() else _skill_folders(each, depth - 1))]
-    return found if any(each.is_symlink() or named(each, SKILL_FILE) for each in found) else [folder]
+    return found if any(each.is_symlink() or find_entry(each, SKILL_FILE) for each in found) else [folder]
 
 
 def _files_in(folder: Path, top: Path) -> Iterator[Path]:
-    """A link to a folder within `top` adds nothing. Any other link is left to be refused when it is read."""
+    """Walks a folder. Links to folders within `top` are skipped, and other links are checked when they are read."""
     if len(folder.parts) - len(top.parts) > _DEEPEST_FOLDER:
         raise Unusable(top, f"its folders are more than {_DEEPEST_FOLDER} levels deep")
     for entry in entries(folder):
@@ -264,5 +264,5 @@ def _is_within(path: Path, folder: Path) -> bool:
 
 
 def _plain(name: str) -> str:
-    """A file's name need not be valid Unicode, and what is stored must."""
+    """Makes a file's name valid Unicode, so that it can be stored."""
     return name.encode(errors="replace").decode()

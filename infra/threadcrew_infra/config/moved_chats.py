@@ -1,4 +1,4 @@
-"""A configuration may name a chat that has moved by either id. The stack's records use the first."""
+"""A Telegram group gets a new id when it is upgraded. A configuration may use either, and records use the original."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from threadcrew_infra.config.storage import Applied
 
 
-def under_first_ids(wanted: "Applied", store: Store) -> "Applied":
-    """Writes nothing. Of two caps for one chat, the lower holds."""
+def with_original_chat_ids(wanted: "Applied", store: Store) -> "Applied":
+    """Returns the configuration with each moved chat's original id. Of two caps for one chat, the lower holds."""
     settings = wanted.settings
-    moved = [(platform_of(app), *ids) for app in settings.apps for ids in _first_ids(wanted, app, store).items()]
+    moved = [(platform_of(app), *ids) for app in settings.apps for ids in _original_ids(wanted, app, store).items()]
     if not moved:
         return wanted
     renamed = {new: old for _, new, old in moved}
@@ -43,8 +43,8 @@ def under_first_ids(wanted: "Applied", store: Store) -> "Applied":
     )
 
 
-def _first_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
-    """By new id. The platform is asked about an unknown one, since a stack that was off has heard of no move."""
+def _original_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
+    """Maps new ids to original ones. An unknown id is looked up, since a stack that was off has missed the move."""
     settings, platform = wanted.settings, platform_of(app_key)
     app = settings.apps[app_key]
     if (moves := platforms.chat_moves(platform, app, wanted.credentials[app_key])) is None:
@@ -52,7 +52,7 @@ def _first_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
     rooms = (room for _, card in wanted.bots.values() for room in card.rooms or ())
     named = {*app.installations, *rooms, *(settings.builds.rooms or ()), *settings.limits.room_monthly_dollars}
     known = {chat: store.installations.get(f"{platform}:{chat}") for chat in named if moves.can_be_new(chat)}
-    first_ids = {chat: each.id for chat, each in known.items() if each and each.id != chat}
+    original_ids = {chat: each.id for chat, each in known.items() if each and each.id != chat}
     if unknown := sorted(chat for chat, each in known.items() if each is None and not moves.can_move(chat)):
         found = chat_moves.unannounced(
             moves, (each for each in store.installations.all() if each.app == app_key), USUAL_S
@@ -60,5 +60,5 @@ def _first_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
         if not found.is_complete:
             title = platforms.PLATFORMS[platform].title
             raise Problem(f"{title} did not say whether {unknown[0]} is a linked group with a new id. Try again.")
-        first_ids |= {move.new: move.old for move in found.moves}
-    return first_ids
+        original_ids |= {move.new: move.old for move in found.moves}
+    return original_ids

@@ -24,7 +24,7 @@ def roles(**by_word: str) -> Any:
 
 
 def derived_secret(token: str) -> str:
-    """Where only our own listener signs events, nobody has to think up a secret for it."""
+    """Derives a signing secret from the token, for events that only our own listener signs."""
     return hashlib.sha256(f"threadcrew listener {token}".encode()).hexdigest()
 
 

@@ -27,7 +27,7 @@ _NAMED_ENTRIES = (("models",), ("bots",), ("mcp",), ("hosts",))
 _NEVER_BLANK = re.compile(
     r"(bots\.[^.]+|builds)\.(people|roles)|bots\.[^.]+\.outside\.(peers|people|rooms)|federation\.peers\.[^.]+\.reaches"
 )
-"""Taken as absent, a list whose last entry was commented out would let everyone in."""
+"""The lists that must not be blank. Read as absent, a list with every entry commented out would admit all."""
 _ADVICE = {
     "missing": "this key is needed. Add it",
     "model_type": "write keys under this one, such as `key: value`",
@@ -81,7 +81,7 @@ class _Values:
         self._lines: dict[tuple[str, ...], int] = {(): 1}
 
     def line_of(self, path: tuple[str, ...]) -> int:
-        """For a key that is missing, that of its section."""
+        """Returns a key's line, or for a missing key its section's line."""
         return self._lines.get(path) or self.line_of(path[:-1])
 
     def of(self, node: yaml.Node | None, path: tuple[str, ...]) -> Any:
@@ -113,7 +113,7 @@ class _Values:
             key = key_node.value.strip().lower()
             self._lines[*path, key] = key_node.start_mark.line + 1
             if key in values:
-                raise Mistake("this key is given twice. Keep one", *path, key)
+                raise Mistake("this key is given twice. Merge the two, or remove one", *path, key)
             values[key] = self.of(value_node, (*path, key))
             if values[key] is None and _NEVER_BLANK.fullmatch(".".join((*path, key))):
                 raise Mistake("this is empty. List some, write [] for none, or remove the key", *path, key)
@@ -141,7 +141,7 @@ def _syntax_error(error: yaml.MarkedYAMLError) -> str:
 
 
 def first_mistake(error: ValidationError, schema: type[BaseModel]) -> Mistake:
-    """A misspelt key also leaves a needed one missing. The misspelling is the one to report."""
+    """Picks the error to report. A misspelt key comes first, since it also causes a missing one."""
     details = min(error.errors(), key=lambda details: not _is_unknown_key(details))
     path = [str(part) for part in details["loc"]]
     cause = details.get("ctx", {}).get("error")

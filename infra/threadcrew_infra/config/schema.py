@@ -25,6 +25,7 @@ from threadcrew.domain.settings import (
     TRANSCRIPTION,
     Builds,
     Effort,
+    Federation,
     Kind,
     Language,
     Limits,
@@ -208,7 +209,7 @@ class BotSection(Section):
 
     @model_validator(mode="after")
     def _reads_its_files(self, info: ValidationInfo) -> Self:
-        """The context is the folder of the configuration file."""
+        """Loads the skills and knowledge. The validation context is the configuration file's folder."""
         for key in ("tools", "skills", "knowledge"):
             if self.host and getattr(self, key):
                 raise Mistake("a bot on a host has what its agent there has. Remove this key, or `host`", key)
@@ -310,7 +311,7 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     """The zone, such as `Europe/Berlin`, for the prompts and schedules of an author whose platform gives none."""
     models: dict[str, ModelSection] = {}
     """The concierge, the planner and the check of planned results use the model named `default`, or the only one, or
-    else a built-in demo model. The model named `transcription` hears audio, and no bot can use it."""
+    else a built-in demo model. The model named `transcription` transcribes audio, and no bot can use it."""
     bots: dict[str, BotSection] = {}
     """A bot's name is one word of up to 40 letters, digits, `_` and `-`. `concierge`, `planner`, `designer` and
     `builder` are taken, and so are the names of created and imported bots."""
@@ -332,6 +333,28 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     """A key that ends in `_s` is in seconds. Days and months are in UTC."""
     retention: Annotated[Retention, AfterValidator(checked_retention)] = Retention()
     """The sweeper deletes what is older than these periods, so a change also applies to what is stored already."""
+
+    @property
+    def settings(self) -> Settings:
+        """The stack's settings, with each app as far as it is known without asking its platform."""
+        apps = {
+            key: section.app.replace(name=key.partition("@")[2], needs_roles=self.needs_roles)
+            for key, section in self.platforms.items()
+        }
+        return Settings(
+            self.language,
+            self.limits,
+            {name: model.settings for name, model in self.models.items()},
+            apps,
+            self.retention,
+            web=self.web.settings,
+            search=self.search.settings if self.search else None,
+            mcp={name: server.settings for name, server in self.mcp.items()},
+            new_bots=self.new_bots.settings,
+            builds=self.builds.settings,
+            time_zone=self.time_zone,
+            federation=self.federation.settings if self.federation else Federation(),
+        )
 
     @property
     def platforms(self) -> dict[str, PlatformSection]:

@@ -17,7 +17,7 @@ from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.hosts.host import WakeAction
 from threadcrew.domain.messages.message import Address, platform_of
 from threadcrew.domain.people.installations import Installation
-from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Federation, Model, ModelKey, Settings
+from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Federation, ModelKey, Settings
 from threadcrew.domain.webchat.web_settings import Web
 from threadcrew.features.federation import directory
 from threadcrew.features.hosts.registry import Registry
@@ -27,7 +27,7 @@ from threadcrew.tasks import auto_resume, bot_versions, revocation
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.config import contents
-from threadcrew_infra.config.moved_chats import under_first_ids
+from threadcrew_infra.config.moved_chats import with_original_chat_ids
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.config.stricter_defaults import DEFAULTS
 from threadcrew_infra.platforms import setup_of
@@ -35,8 +35,6 @@ from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
 
 _OWN_APPS = {name: each.own_app for name, each in PLATFORMS.items() if each.own_app}
-
-Models = dict[str, tuple[Model, ModelKey]]
 
 
 class HostSetting(NamedTuple):
@@ -56,9 +54,9 @@ class Applied:
     wake_secrets: dict[str, str]
     oidc_credentials: Credentials
     contents: list[Contents] = field(default_factory=list, compare=False)
-    """Of a configuration's skills and knowledge."""
+    """The texts of the configuration's skills and knowledge."""
     own: dict[str, BotVersion] = field(default_factory=dict, compare=False)
-    """A stack's bots that are not as its configuration has them: created, imported, or changed since."""
+    """The stack's bots that differ from its configuration: created, imported, or changed since."""
 
     def at(self, url: str, preview_url: str = "") -> "Applied":
         return replace(self, settings=self.settings.replace(url=url, preview_url=preview_url))
@@ -68,45 +66,19 @@ class Applied:
         return {key: setup_of(key, app, self.credentials[key]) for key, app in self.settings.apps.items()}
 
 
-def models_of(config: Config) -> Models:
-    return {name: (section.settings, ModelKey(section.api_key)) for name, section in config.models.items()}
-
-
 def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, setup: setup.identify()) -> Applied:
-    """Asks the platforms who we are. That comes before any write, so a bad token changes nothing."""
-    models, credentials, apps = models_of(config), {}, {}
-    for key, section in config.platforms.items():
-        credentials[key], app = (
-            section.credentials,
-            section.app.replace(name=key.partition("@")[2], needs_roles=config.needs_roles),
-        )
-        apps[key] = identify(key, setup_of(key, app, credentials[key]))
+    """Converts a configuration. It asks the platforms for our ids before any write, so a bad token changes nothing."""
+    settings, credentials = config.settings, {key: section.credentials for key, section in config.platforms.items()}
+    apps = {key: identify(key, setup_of(key, app, credentials[key])) for key, app in settings.apps.items()}
     # A host that a bot, `new_bots` or `builds` names is bound to all of these.
     installations = tuple(
         f"{platform_of(key)}:{id_}" for key, app in (apps | _OWN_APPS).items() for id_ in app.installations
     )
     wakes = {name: WakeAction(host.url) for name, host in config.hosts.items()}
-    named = {name: model for name, (model, _) in models.items()}
-    settings = Settings(
-        config.language,
-        config.limits,
-        named,
-        apps,
-        config.retention,
-        web=config.web.settings,
-        search=config.search.settings if config.search else None,
-        mcp={name: server.settings for name, server in config.mcp.items()},
-        new_bots=config.new_bots.settings,
-        builds=config.builds.settings,
-        time_zone=config.time_zone,
-        federation=config.federation.settings if config.federation else Federation(),
-        defaults=DEFAULTS,
-    )
     return Applied(
-        settings,
+        settings.replace(apps=apps, defaults=DEFAULTS),
         credentials,
-        {name: key.replace(destination=model.destination) for name, (model, key) in models.items()}
-        | _tool_keys(config),
+        _api_keys(config),
         {name: bot.named(name) for name, bot in config.bots.items()},
         {host: HostSetting(installations, wakes.get(host)) for host in config.hosts_in_use},
         {name: host.secret for name, host in config.hosts.items() if host.secret},
@@ -118,17 +90,17 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
 def stored(deployment: Deployment) -> Applied:
     deployment.refresh()
     store, settings = deployment.store, deployment.settings
-    apps = {key: _as_it_stands(deployment, key, app) for key, app in settings.apps.items()}
+    apps = {key: _with_live_installations(deployment, key, app) for key, app in settings.apps.items()}
     configured = {each.bot.name: (each.bot, each.card) for each in store.bot_versions.configured()}
-    has_keys = settings.models or settings.search or settings.mcp  # until then, the secret has no value
+    has_keys = settings.models or settings.search or settings.mcp  # without these, the secret was never set
     return Applied(
-        settings.replace(apps=apps, web=_holding(settings.web, "")),
-        {name: _unsealed(deployment, app.sealed_credentials) for name, app in settings.apps.items()},
+        settings.replace(apps=apps, web=_with_oidc_credentials(settings.web, "")),
+        {name: _decrypted(deployment, app.sealed_credentials) for name, app in settings.apps.items()},
         deployment.secret_store.model_keys() if has_keys else {},
         configured,
         {host.name: HostSetting(host.offered, host.wake) for host in store.hosts.all() if host.offered or host.wake},
         deployment.secret_store.host_keys().webhooks,
-        _unsealed(deployment, settings.web.oidc.sealed_credentials if settings.web.oidc else ""),
+        _decrypted(deployment, settings.web.oidc.sealed_credentials if settings.web.oidc else ""),
         own=_own_bots(deployment, configured),
     )
 
@@ -139,7 +111,7 @@ def refuse_taken_names(old: Applied, new: Applied) -> None:
 
 
 def refuse_stranding_peers(wanted: Federation, store: Store) -> None:
-    """Turning federation off is always allowed, and keeps the keys and the peers for later."""
+    """Refuses a new name or role while there are peers. Turning federation off is allowed, and keeps them."""
     identity = store.peers.identity() if wanted.name else None
     if identity is None or not (peers := [peer.name for peer in store.peers.all() if not peer.removed_by]):
         return
@@ -152,30 +124,26 @@ def refuse_stranding_peers(wanted: Federation, store: Store) -> None:
 
 
 def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Callable[[str, str], object]) -> None:
-    """Only what differs. If it is cut short, what is left still differs."""
+    """Writes what differs. It is idempotent, so the next run completes an interrupted one."""
     refuse_taken_names(old, new)
     refuse_stranding_peers(new.settings.federation, deployment.store)
-    store, secret_store, now = deployment.store, deployment.secret_store, deployment.clock()
+    secret_store = deployment.secret_store
     verification.record_owners(deployment)
     if changes_models := _models_in_use(new) != _models_in_use(old):
-        _note_models_changed(deployment)  # also now, so that the sweeper resumes tasks if this is cut short
+        _note_models_changed(deployment)  # early too, so that the sweeper resumes tasks after an interruption
     if new.model_keys != old.model_keys:
         write_secret("MODEL_KEYS", msgspec.json.encode(new.model_keys).decode())
     if new.wake_secrets != old.wake_secrets:
-        write_secret(
-            "HOST_KEYS", msgspec.json.encode(secret_store.host_keys().replace(webhooks=new.wake_secrets)).decode()
-        )
+        host_keys = secret_store.host_keys().replace(webhooks=new.wake_secrets)
+        write_secret("HOST_KEYS", msgspec.json.encode(host_keys).decode())
     if (new.settings, new.credentials, new.oidc_credentials) != (old.settings, old.credentials, old.oidc_credentials):
         apps = {
             name: app.replace(sealed_credentials=secret_store.encrypt(new.credentials[name]))
             for name, app in new.settings.apps.items()
         }
-        batch = store.batch(now)
-        batch.put_settings(
-            new.settings.replace(apps=apps, web=_holding(new.settings.web, secret_store.encrypt(new.oidc_credentials)))
-        )
-        batch.commit()
-    with contents.stocking(deployment, new.contents):
+        web = _with_oidc_credentials(new.settings.web, secret_store.encrypt(new.oidc_credentials))
+        _put_settings(deployment, new.settings.replace(apps=apps, web=web))
+    with contents.storing(deployment, new.contents):
         for name in old.bots | new.bots:
             if new.bots.get(name) != old.bots.get(name):
                 commit(deployment, partial(_write_bot, name, BotVersion(*new.bots[name]) if name in new.bots else None))
@@ -195,18 +163,23 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
 def apply(
     config: Config, urls: tuple[str, str], deployment: Deployment, write_secret: Callable[[str, str], object]
 ) -> None:
-    """`urls` are the web chat's and the previews'."""
-    write(stored(deployment), under_first_ids(wanted(config), deployment.store).at(*urls), deployment, write_secret)
+    """Applies a configuration without asking. `urls` are the addresses of the web chat and the previews."""
+    old, new = stored(deployment), with_original_chat_ids(wanted(config), deployment.store)
+    write(old, new.at(*urls), deployment, write_secret)
 
 
 def move(deployment: Deployment, url: str, preview_url: str) -> None:
     """Changes only the addresses of the stored configuration."""
     settings = deployment.store.settings()
     if (settings.url, settings.preview_url) != (url, preview_url):
-        batch = deployment.store.batch(deployment.clock())
-        batch.put_settings(settings.replace(url=url, preview_url=preview_url))
-        batch.commit()
+        _put_settings(deployment, settings.replace(url=url, preview_url=preview_url))
         deployment.refresh()
+
+
+def _put_settings(deployment: Deployment, settings: Settings) -> None:
+    batch = deployment.store.batch(deployment.clock())
+    batch.put_settings(settings)
+    batch.commit()
 
 
 def _note_models_changed(deployment: Deployment) -> None:
@@ -216,21 +189,18 @@ def _note_models_changed(deployment: Deployment) -> None:
 
 
 def _models_in_use(applied: Applied) -> tuple[object, ...]:
-    """With their caps: all that a paused task may be waiting for."""
+    """Returns the models, keys and caps. A change to any of them may let a paused task go on."""
     keys = {name: applied.model_keys.get(name) for name in applied.settings.models}
     models = applied.settings.models, keys, {name: bot.model for name, (bot, _) in applied.bots.items()}
     limits = applied.settings.limits
-    return (
-        *models,
-        caps.monthly(limits),
-        limits.person_daily_share,
-        limits.bot_monthly_dollars,
-        limits.room_monthly_dollars,
-    )
+    narrower_caps = limits.person_daily_share, limits.bot_monthly_dollars, limits.room_monthly_dollars
+    return *models, caps.monthly(limits), *narrower_caps
 
 
-def _tool_keys(config: Config) -> dict[str, ModelKey]:
-    keys = {MCP_KEY + name: ModelKey(server.api_key, destination=server.url) for name, server in config.mcp.items()}
+def _api_keys(config: Config) -> dict[str, ModelKey]:
+    """Returns the keys of models and tools, each bound to the address to which it may be sent."""
+    keys = {name: ModelKey(each.api_key, destination=each.settings.destination) for name, each in config.models.items()}
+    keys |= {MCP_KEY + name: ModelKey(server.api_key, destination=server.url) for name, server in config.mcp.items()}
     if search := config.search:
         keys[SEARCH_KEY] = ModelKey(search.api_key, destination=search.settings.url)
     return keys
@@ -257,9 +227,8 @@ def _write_bot(name: str, bot_version: BotVersion | None, transaction: Transacti
     present = transaction.store.bots.cards_named([name]).get(name)
     if bot_version:
         _refuse_if_created(present)
-        bot_versions.publish(
-            transaction, bot_version.replace(card=bot_version.card.replace(version=present.version if present else 0))
-        )
+        card = bot_version.card.replace(version=present.version if present else 0)
+        bot_versions.publish(transaction, bot_version.replace(card=card))
         transaction.also(lambda batch: batch.put_configured(bot_version))
     elif present and not present.origin:
         bot_versions.delete(transaction, present)
@@ -287,18 +256,18 @@ def _link(deployment: Deployment, settings: Settings) -> None:
             deployment.send(commit(deployment, partial(unlink, installation.key))[1])
 
 
-def _as_it_stands(deployment: Deployment, key: str, app: App) -> App:
-    """A configured installation that has ended shows as a difference, and applying links it again."""
+def _with_live_installations(deployment: Deployment, key: str, app: App) -> App:
+    """Leaves out ended installations, so that they show as a difference, and applying links them again."""
     linked = (id_ for id_ in app.installations if deployment.installation(Address(platform_of(key), id_, "")))
     return app.replace(sealed_credentials="", installations=tuple(linked))
 
 
-def _holding(web_: Web, sealed: str) -> Web:
-    return web_.replace(oidc=web_.oidc and web_.oidc.replace(sealed_credentials=sealed))
+def _with_oidc_credentials(web: Web, encrypted: str) -> Web:
+    return web.replace(oidc=web.oidc and web.oidc.replace(sealed_credentials=encrypted))
 
 
-def _unsealed(deployment: Deployment, sealed: str) -> Credentials:
+def _decrypted(deployment: Deployment, encrypted: str) -> Credentials:
     try:
-        return deployment.secret_store.decrypt(sealed) if sealed else Credentials()
+        return deployment.secret_store.decrypt(encrypted) if encrypted else Credentials()
     except InvalidToken:
-        return Credentials()  # the platform key has been changed, so they differ and are sealed again
+        return Credentials()  # the platform key has been changed, so they differ and are encrypted again

@@ -1,4 +1,4 @@
-"""Names what a configuration does differently under this release's defaults, and the key that says otherwise."""
+"""Warns where this release's stricter defaults change what a configuration does, and names the key to set."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,11 +10,11 @@ from threadcrew.domain.settings import Limits, Settings
 from threadcrew.domain.webchat.web_settings import GOOGLE
 
 DEFAULTS = 1
-"""For `Settings.defaults`. Raise it with a release that changes some, and rewrite these lines for that release."""
+"""The version of the defaults. A release that changes some raises it, and rewrites the warnings below."""
 
 
 def stricter_defaults(settings: Settings, bots: Iterable[tuple[Bot, Card]]) -> list[str]:
-    """One text, or none."""
+    """Returns all the warnings as one text, or an empty list."""
     lines = [
         *(line for each in bots for line in _of_a_bot(*each, settings)),
         *_of_builds(settings),
@@ -68,7 +68,7 @@ def _of_money(settings: Settings) -> Iterator[str]:
 
 
 def _of_ollama(settings: Settings) -> Iterator[str]:
-    """The configuration shows an Ollama server only by its usual port."""
+    """Warns about Ollama servers, which can be recognised only by their usual port."""
     for name, model in settings.models.items():
         if model.provider == "openai" and ":11434" in (model.base_url or ""):
             yield (

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from threadcrew.domain.settings import DEFAULT_MODEL, Settings
+from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew_infra.config.schema import Config, ModelSection
 from threadcrew_infra.config.stricter_defaults import stricter_defaults
 
@@ -23,10 +23,7 @@ def summary(config: Config) -> Iterator[str]:
     yield from (f"  {subject:<7}{what}" for subject, what in found.items() if what)
     if len(config.chat_models) != 1 and DEFAULT_MODEL not in config.models:
         yield f'No model is named "{DEFAULT_MODEL}", so the built-in demo model will answer in its place.'
-    models = {name: section.settings for name, section in config.models.items()}
-    settings = Settings(limits=config.limits, models=models, web=config.web.settings, builds=config.builds.settings)
-    settings = settings.replace(apps={key: section.app for key, section in config.platforms.items()})
-    yield from stricter_defaults(settings, (bot.named(name) for name, bot in config.bots.items()))
+    yield from stricter_defaults(config.settings, (bot.named(name) for name, bot in config.bots.items()))
     yield "Keys and addresses were not tried: `threadcrew doctor` does that, on a running stack."
 
 

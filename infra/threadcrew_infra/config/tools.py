@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS
 from threadcrew.domain.settings import McpServer, Search, SearchProvider
-from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
+from threadcrew_infra.config.fields import Mistake, Section, Url, any_case, check
+from threadcrew_infra.config.platforms import Hidden
 
 SERVER_NAME = "[a-z0-9][a-z0-9_-]{0,23}"
 
@@ -17,7 +18,7 @@ _ENDPOINTS = {"brave": "https://api.search.brave.com/res/v1/web/search", "tavily
 
 
 def spelt(tool: str) -> str:
-    """Our names are read in any letter case. A server's names for its tools are its own."""
+    """Puts a built-in tool's or a server's name in lower case. A server's own tool names keep their case."""
     server, dot, name = tool.partition(".")
     return server.lower() + dot + name
 
@@ -42,13 +43,12 @@ Header = Annotated[
     check(re.compile("[A-Za-z0-9_-]+").fullmatch, "write a header's name alone, such as X-Api-Key"),
     AfterValidator(lambda header: header.title() if header.lower() == "authorization" else header),
 ]
-HiddenKey = Annotated[Secret | None, Field(exclude=True)]
 
 
 class SearchSection(Section):
     provider: Annotated[SearchProvider, any_case(SearchProvider)]
     """The search service."""
-    api_key: HiddenKey = None
+    api_key: Hidden = None
     """The provider's key, which only `searxng` does without."""
     url: Annotated[Url | None, Field(exclude=True)] = None
     """The whole endpoint, such as `https://searx.example.com/search`. Only `searxng` has no default."""
@@ -71,7 +71,7 @@ class McpSection(Section):
     """The server's Streamable HTTP endpoint. Addresses are stored unencrypted, so keep keys out of them."""
     about: Annotated[str, Field(max_length=500)] = ""
     """What the server is for. The bots that have it are told this."""
-    api_key: HiddenKey = None
+    api_key: Hidden = None
     """The server's key, stored with the models' keys. `check` and `apply` print no tool's key or address."""
     header: Header = "Authorization"
     """The header that carries the key. `Authorization` carries `Bearer KEY`, and any other the key as it is."""

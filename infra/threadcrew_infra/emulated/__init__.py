@@ -1,1 +1,1 @@
-"""`threadcrew up --emulate-aws`: the template on emulators, to prove it. It is no place for real data."""
+"""`threadcrew up --emulate-aws`: runs the template on emulators, to test it. It is not safe for real data."""

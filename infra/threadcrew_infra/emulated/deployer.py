@@ -71,7 +71,7 @@ def _create_or_update(emulators: Emulators, name: str, template_url: str) -> Non
 
 
 def _renew_queues(emulators: Emulators) -> None:
-    """ministack files a saved queue under its old port, where no function hears it. What it held were only nudges."""
+    """Recreates the queues, which ministack restores under its old port. They held only signals, which may be lost."""
     sqs = emulators["sqs"]
     for url in sqs.list_queues().get("QueueUrls", []):
         attributes = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
@@ -81,7 +81,7 @@ def _renew_queues(emulators: Emulators) -> None:
 
 
 def copy_state_machine(emulators: Emulators, name: str) -> None:
-    """CloudFormation has made it in ministack, and it is moto that runs it."""
+    """Copies the state machine from ministack, where CloudFormation made it, to moto, which runs it."""
     made = emulators.client("stepfunctions", emulators.url)
     for listed in made.list_state_machines()["stateMachines"]:
         if listed["name"] == f"{name}-task":

@@ -30,7 +30,7 @@ def moto() -> None:
 
 
 def _end_with_parent() -> None:
-    """Standard input is a pipe from the parent, which closes even if the parent is killed."""
+    """Ends this process when its parent ends. Standard input is a pipe that closes even if the parent is killed."""
     os.read(0, 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(20)

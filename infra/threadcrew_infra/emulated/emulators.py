@@ -59,10 +59,10 @@ class Emulators:
         return session
 
 
-def administration_of(state: StateDirectory, option: str = "") -> AwsAdministration:
+def administration_of(state: StateDirectory) -> AwsAdministration:
     addresses = state.addresses()
     aws = Emulators(addresses["aws"], addresses["step_functions"])
-    return AwsAdministration(aws, STACK, local_urls=(addresses["url"], addresses["preview_url"]), option=option)
+    return AwsAdministration(aws, STACK, local_urls=(addresses["url"], addresses["preview_url"]), option=state.option)
 
 
 @contextmanager
@@ -88,7 +88,7 @@ def running(state: StateDirectory) -> Iterator[Emulators]:
         "AUTH": "true",  # each function gets its role's permissions, and no more
         "IOT_MTLS_ENABLED": "0",
         "SFTP_ENABLED": "0",
-        "DOCKER_HOST": f"unix://{scratch}/no-docker",  # or it removes containers that carry its label
+        "DOCKER_HOST": f"unix://{scratch}/no-docker",  # or ministack removes containers with its label
         "PERSIST_STATE": "1",
         "S3_PERSIST": "1",
         "STATE_DIR": str(state.private(f"{EMULATED}/aws")),

@@ -1,4 +1,4 @@
-"""What answers on the user's ports.
+"""The reverse proxy between the user's ports and ministack.
 
 ministack serves the APIs beside an AWS endpoint with a well-known key. So on the web chat's port only its routes, the
 sockets and signed addresses of files get by, and on the other only the addresses of previews.
@@ -91,7 +91,7 @@ class _PreviewFront(_Front):
         return application
 
     async def _preview(self, request: web.Request) -> web.Response:
-        if request.url.host != PREVIEW_HOST:  # by the web chat's name, a site's scripts could set its cookies
+        if request.url.host != PREVIEW_HOST:  # under the web chat's host name, a site could set the chat's cookies
             raise _moved(request, PREVIEW_HOST)
         if not re.match(f"/{TOKEN}(/|$)", request.rel_url.raw_path) or ".." in request.path.split("/"):
             return web.Response(status=UNKNOWN.status, headers=UNKNOWN.headers, body=UNKNOWN.body)
@@ -116,7 +116,7 @@ class _ChatFront(_Front):
         if ".." in request.path.split("/"):
             raise web.HTTPNotFound
         if (request.path, request.url.host) == ("/", PREVIEW_HOST) and "X-Forwarded-For" not in request.headers:
-            raise _moved(request, HOST)  # so that nobody signs in by the previews' name. A tunnel has a name of its own
+            raise _moved(request, HOST)  # nobody may sign in under the previews' host name. A tunnel has its own
         # ministack chooses a service by these headers, among other things.
         headers = {
             name: value
@@ -146,7 +146,7 @@ class _ChatFront(_Front):
         return host
 
     async def _relay(self, source: _Socket, target: _Socket) -> None:
-        """A transfer's address becomes one on this port."""
+        """Relays frames, and rewrites the bucket's URLs in them to this port."""
         with suppress(ConnectionError, ClientError):
             async for frame in source:
                 if frame.type is not WSMsgType.TEXT:
@@ -158,7 +158,7 @@ class _ChatFront(_Front):
         await target.close()
 
     async def _upload(self, request: web.Request) -> web.Response:
-        """ministack checks a form's signature only if it has one, and would store it under any key."""
+        """Forwards a signed upload. ministack would accept an unsigned form, and store it under any key."""
         form = dict(await request.clone(client_max_size=2 * MAX_FILE_BYTES).post())
         file, is_signed = form.pop("file", None), {"policy", "x-amz-signature"} <= form.keys()
         if not (isinstance(file, web.FileField) and is_signed and re.fullmatch(_TRANSFER, str(form.get("key")))):
@@ -166,7 +166,7 @@ class _ChatFront(_Front):
         return await self._forward("POST", self._bucket_url, data=FormData({**form, "file": file.file}))
 
     async def _download(self, request: web.Request) -> web.Response:
-        """ministack checks the signature and its expiry only in this form, and may serve the file for another."""
+        """Forwards a download with a SigV4 signature, the only kind whose validity and expiry ministack checks."""
         signatures, algorithms = (request.query.getall(f"X-Amz-{name}", []) for name in ("Signature", "Algorithm"))
         if len(signatures) != 1 or not signatures[0] or algorithms != ["AWS4-HMAC-SHA256"]:
             raise web.HTTPForbidden

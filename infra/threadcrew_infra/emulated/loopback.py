@@ -1,4 +1,4 @@
-"""The emulators' port gives their secrets to any caller, so no real key may get into them."""
+"""Keeps real keys out of the emulators, whose port gives their secrets to any caller."""
 
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.config.schema import Config

@@ -14,7 +14,7 @@ from threadcrew_infra.local.ports import Sites
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
-# The task function twice, because a step's result can call on it before the call that started the step has ended.
+# The task function is warmed twice: a step's result can invoke it before the call that started the step has ended.
 _WARMED = ("ingress", "api", "task", "task", "model", "deliver", "sweeper")
 
 
@@ -33,7 +33,7 @@ class Emulated:
 
     @contextmanager
     def serving(self) -> Iterator[dict[str, str]]:
-        """Gives the addresses that commands need."""
+        """Serves the stack, and yields the addresses by which commands reach it."""
         resume(self._stack.deployment)
         self._warm([*_WARMED, *(["hosts"] if self._stack.store.hosts.all() else [])])
         with front.serving(self._sites.chat[0], self._sites.previews[0], self._aws, self._deployed):

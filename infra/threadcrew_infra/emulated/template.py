@@ -20,11 +20,11 @@ Template = dict[str, Any]
 
 SOCKET_PATH = "/hosts/v1/socket"
 TRANSFERS_PATH = "/hosts/v1/transfers"
-_LEFT_OUT = ("AWS::Logs::QueryDefinition",)  # it only observes
+_LEFT_OUT = ("AWS::Logs::QueryDefinition",)  # ministack lacks it, and nothing depends on it
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """SAM's own is written in Python, and ten times slower."""
+    """A loader for the template. SAM's own is written in Python, and ten times slower."""
 
 
 _Loader.add_multi_constructor("!", intrinsics_multi_constructor)
@@ -36,7 +36,7 @@ def read(application: Path) -> Template:
 
 
 def translate(application: Path, upload: Callable[[bytes], str]) -> Template:
-    """`upload` stores an artifact and returns its S3 URI.
+    """Translates the template. `upload` stores an artifact and returns its S3 URI.
 
     The layers are empty: this very environment has their code and their requirements, with bytecode.
     """
@@ -87,7 +87,7 @@ def _files(folder: Path) -> dict[str, bytes]:
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:
-    """The same files give the same bytes, so an unchanged application is not deployed again."""
+    """Zips files reproducibly, so that an unchanged application is not deployed again."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         for name, content in sorted(files.items()):
@@ -96,7 +96,7 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 
 
 def _with_route_resources(template: Template) -> Template:
-    """ministack ignores an HTTP API's OpenAPI body, so each of its operations becomes a route and an integration."""
+    """Adds a route and an integration for each operation of an HTTP API, since ministack ignores its OpenAPI body."""
     resources = template["Resources"]
     for api_id, api in list(resources.items()):
         if api["Type"] != "AWS::ApiGatewayV2::Api" or "Body" not in api["Properties"]:

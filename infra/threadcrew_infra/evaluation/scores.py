@@ -44,12 +44,12 @@ CASES = [Case(**case) for case in _DATA["cases"]]
 class Outcome:
     case: Case
     kind: str | None
-    """None if no usable decision came."""
+    """The kind of decision, or None if the model gave no usable one."""
     crew: list[str]
 
     @property
     def marks(self) -> dict[str, bool]:
-        """Crew and order are marked only where bots should work."""
+        """Whether each part of the decision was right. Crew and order count only where bots should work."""
         marks = {"usable": self.kind is not None, "kind": self.kind == self.case.kind}
         if self.case.crew:
             marks |= {"crew": set(self.crew) == set(self.case.crew), "order": self.crew == self.case.crew}
@@ -84,7 +84,7 @@ def evaluate(models: Asker, name: str, model: Model, key: ModelKey) -> Iterator[
 
 
 def scores(outcomes: Sequence[Outcome]) -> dict[str, dict[str, tuple[int, int]]]:
-    """How many were right, out of how many: by language, and then by mark."""
+    """Returns (right, total) by language and by mark."""
     table = {}
     for language in ("en", "zh-CN", "all"):
         marks = [outcome.marks for outcome in outcomes if language in ("all", outcome.case.language)]

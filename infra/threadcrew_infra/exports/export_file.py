@@ -24,14 +24,14 @@ _PIECE = b'{"file":'
 
 
 class Piece(Record, frozen=True):
-    """The pieces of a file follow each other, and the last may be empty."""
+    """A chunk of a file. A file's pieces are consecutive, and the last may be empty."""
 
     file: str
     content: bytes
 
 
 def write(path: Path, lines: Iterable[Item | Piece]) -> None:
-    """The file appears whole or not at all, readable by this user alone."""
+    """Writes the export atomically, readable by this user alone."""
     if path.exists():
         raise Problem(f"{path} exists. Name another file.")
     try:
@@ -54,13 +54,13 @@ def items(path: Path) -> Iterator[Item]:
 
 
 def files(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each file's id, and its bytes."""
+    """Yields each file's id and its bytes."""
     for file_id, pieces in groupby(_pieces(path), lambda piece: piece.file):
         yield file_id, (piece.content for piece in pieces)
 
 
 def checked_files(path: Path) -> set[str]:
-    """Reads all of the export, and gives the ids of the files that it carries."""
+    """Verifies the whole export, and returns the ids of the files in it."""
     with _explained(path):
         expected = {file.id: file.sha256 for file in map(archive.file_of, items(path)) if file}
     carried = set[str]()

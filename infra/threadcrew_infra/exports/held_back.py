@@ -1,6 +1,6 @@
-"""An import leaves in the file what would reach a platform unasked, because the old stack may have sent it since.
+"""Holds back from an import what would cause a post, because the old stack may have sent it since the export.
 
-That is unsent posts, and messages that are no tasks yet. Each stack has a web chat of its own, whose posts do come.
+That means unsent posts, and messages that are not tasks yet. Web chat posts are imported, since each stack has its own.
 """
 
 import hashlib
@@ -31,7 +31,7 @@ class HeldBack:
         self._released, self._told = (archive.marker(f"import:{digest}:{done}") for done in ("released", "told"))
 
     def release(self) -> list[bool]:
-        """Adds the items. False for each that the target has, or has had and sent."""
+        """Adds the items. Returns False for each that the target has, or has already sent."""
         if not self._is_pending(self._released):
             return [False] * len(self._items)
         added = self._target.add(self._items)

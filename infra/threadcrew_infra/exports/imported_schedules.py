@@ -17,19 +17,19 @@ _IMPORTED = phrase("reason.imported")
 
 
 def suspended(item: Item) -> Item:
-    """Before the item is added, so that no sweep finds it due. Any other than an active schedule stays as it is."""
+    """Suspends an active schedule before it is added, so that no sweep finds it due. Other items are unchanged."""
     schedule = archive.schedule_of(item)
     return archive.never_due(item, schedule.suspended(_IMPORTED)) if schedule and schedule.state == "active" else item
 
 
 def tell_authors(deployment: Deployment, added: Iterable[Item]) -> None:
-    """The sweeper sends the posts."""
+    """Queues a notice to each suspended schedule's author. The sweeper sends them."""
     for schedule in filter(_is_waiting, filter(None, map(archive.schedule_of, added))):
         commit(deployment, partial(operations.announce_suspension, schedule=schedule, why=_IMPORTED))
 
 
 def resume(deployment: Deployment, items: Iterable[Item]) -> None:
-    """Those of these that an import has suspended, and that nobody has paused, resumed or deleted since."""
+    """Resumes the schedules that an import has suspended, unless someone has changed their state since."""
 
     def work(schedule_id: str, transaction: Transaction) -> None:
         if (schedule := transaction.store.schedules.get(schedule_id)) and _is_waiting(schedule):
@@ -40,7 +40,7 @@ def resume(deployment: Deployment, items: Iterable[Item]) -> None:
 
 
 def summary(deployment: Deployment, items: Iterable[Item]) -> list[str]:
-    """What has become of these schedules, for whoever has imported them."""
+    """Describes the state of the imported schedules, for the command's output."""
     ours = [deployment.store.schedules.get(each.id) for each in filter(None, map(archive.schedule_of, items))]
     active = sum(each.state == "active" for each in ours if each)
     waiting = [each.id for each in ours if each and _is_waiting(each)]

@@ -18,15 +18,17 @@ from threadcrew.tasks.transaction import Transaction
 _IMPORTED = phrase("reason.imported_task")
 
 
-def inert(item: Item) -> Item:
-    """Takes an active task's due time and execution away before it is added, so that nothing runs it until `pause`."""
+def unscheduled(item: Item) -> Item:
+    """Clears an active task's due time and execution before it is added, so that nothing runs it until `pause`."""
     task = archive.task_of(item)
     return archive.never_due(item, task.replace(due_at=None, token=None)) if task and task.active else item
 
 
 def pause(deployment: Deployment, tasks: Iterable[Task]) -> None:
-    """Pauses the inert tasks, which tells their authors. Queued ones go first, or a freed turn would start them."""
-    for task in sorted(filter(_is_inert, _stored(deployment, tasks)), key=lambda task: task.state is not State.WAITING):
+    """Pauses the unscheduled tasks, and tells their authors. Queued ones go first, or a freed turn would start them."""
+    for task in sorted(
+        filter(_awaits_pause, _stored(deployment, tasks)), key=lambda task: task.state is not State.WAITING
+    ):
         transition(deployment, task.id, _paused)
 
 
@@ -50,12 +52,12 @@ def _stored(deployment: Deployment, tasks: Iterable[Task]) -> Iterator[Task]:
     return filter(None, (deployment.store.tasks.get(task.id) for task in tasks))
 
 
-def _is_inert(task: Task) -> bool:
+def _awaits_pause(task: Task) -> bool:
     return task.active and task.due_at is None
 
 
 def _paused(task: Task, _: Transaction) -> Change:
-    if not _is_inert(task):
+    if not _awaits_pause(task):
         return change(task)
     may_have_acted = runs_on_host(task) or (task.tooling is not None and task.tooling.acted)
     task = task.replace(opening_room=False)  # the post that would open its room is held back
@@ -63,6 +65,6 @@ def _paused(task: Task, _: Transaction) -> Change:
 
 
 def _resumed(task: Task, transaction: Transaction) -> Change:
-    return (
-        user_actions.resume(task, Author(SYSTEM, SYSTEM), transaction.now) if task.reason == _IMPORTED else change(task)
-    )
+    if task.reason != _IMPORTED:
+        return change(task)
+    return user_actions.resume(task, Author(SYSTEM, SYSTEM), transaction.now)

@@ -32,9 +32,9 @@ class Exported:
     due: int = 0
     files: int = 0
     files_gone: int = 0
-    """Deleted meanwhile, or lost."""
+    """How many files were deleted during the export, or are damaged."""
     tokens_left: list[str] = field(default_factory=list)
-    """The installations that have one of their own."""
+    """The installations whose own tokens stay behind."""
 
 
 def export(source: Archive, blobs: Blobs, path: Path) -> Exported:
@@ -52,7 +52,7 @@ def import_into(
     run_schedules: bool = False,
     take_over: bool = False,
 ) -> Counter[bool]:
-    """Counts the records that were added (True), and those that the target had. Running it again adds the rest.
+    """Imports a file, idempotently. Counts the records that were added (True), and those already there (False).
 
     `take_over` says that the old stack has done nothing since the export, so that its work under way goes on here.
     """
@@ -71,13 +71,13 @@ def import_into(
     for stage in range(3):
         items = (item for item in export_file.items(path) if _stage_of(item) == stage)
         items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
-        items = (item if take_over else imported_tasks.inert(item) for item in items if not is_held_back(item))
+        items = (item if take_over else imported_tasks.unscheduled(item) for item in items if not is_held_back(item))
         items = items if run_schedules else (imported_schedules.suspended(item) for item in items)
         while some := list(islice(items, 200)):
             counts.update(added := archive.add(target, some))
             new_schedules += filter(archive.schedule_of, compress(some, added))
     held_back, under_way = HeldBack(target, path), tasks_under_way(path)
-    imported_tasks.pause(deployment, under_way)  # also those that an interrupted import has left inert
+    imported_tasks.pause(deployment, under_way)  # also those that an interrupted import has left unscheduled
     if take_over:
         counts.update(held_back.release())
         imported_tasks.resume(deployment, under_way)
@@ -95,25 +95,24 @@ def tasks_under_way(path: Path) -> list[Task]:
 
 
 def carry_over_versions(deployment: Deployment, path: Path) -> None:
-    """The stack has its configured bots already. What has become of one since, in a chat or the console, follows it."""
+    """Carries over edits to configured bots from a chat or the console, where both stacks configure them alike."""
     histories = defaultdict[str, list[BotVersion]](list)
-    for bot_version in sorted(
-        filter(None, map(archive.bot_version_of, export_file.items(path))), key=lambda each: -each.number
-    ):
+    exported = filter(None, map(archive.bot_version_of, export_file.items(path)))
+    for bot_version in sorted(exported, key=lambda each: -each.number):
         histories[bot_version.card.id].append(bot_version)
 
     def carry_over(history: list[BotVersion], transaction: Transaction) -> None:
         latest, name = history[0], history[0].card.name
         card = transaction.store.bots.cards_named([name]).get(name)
         ours = transaction.store.bot_versions.get(card.id, card.version) if card and card.id == latest.card.id else None
-        if ours and not ours.by and _gist(next((each for each in history if not each.by), ours)) == _gist(ours):
+        if ours and not ours.by and _content(next((each for each in history if not each.by), ours)) == _content(ours):
             bot_versions.publish(transaction, latest.replace(card=latest.card.replace(version=ours.number)))
 
     for history in (history for history in histories.values() if history[0].by):
         commit(deployment, partial(carry_over, history))
 
 
-def strangers(deployment: Deployment, path: Path) -> list[str]:
+def unserved_installations(deployment: Deployment, path: Path) -> list[str]:
     """The file's installations that the stack cannot serve, because it has another app or none."""
     installations = filter(None, map(archive.installation_of, export_file.items(path)))
     return sorted(
@@ -122,12 +121,12 @@ def strangers(deployment: Deployment, path: Path) -> list[str]:
 
 
 def _stage_of(item: Item) -> int:
-    """The sweeper must not find an old file before its message is there, nor a task before its envelope and files."""
+    """Orders an import, so that the sweeper finds no file before its message, and no task before its data."""
     return 2 if archive.is_due(item) else 1 if archive.file_of(item) else 0
 
 
 def _is_foreign(item: Item, cards: dict[str, Card]) -> bool:
-    """Of a bot that the stack has: a copy of another card, or a version that its own has yet to reach."""
+    """Whether an item conflicts with one of the stack's bots: a copy of another card, or a later version."""
     if copy := archive.copied_card(item):
         return cards.get(copy.name, copy) != copy
     bot_version = archive.bot_version_of(item)
@@ -135,18 +134,18 @@ def _is_foreign(item: Item, cards: dict[str, Card]) -> bool:
     return bool(bot_version and ours and ours.id == bot_version.card.id and bot_version.number > ours.version)
 
 
-def _gist(bot_version: BotVersion) -> tuple[Bot, Card]:
+def _content(bot_version: BotVersion) -> tuple[Bot, Card]:
     return bot_version.bot.replace(changed_at=0), bot_version.card.replace(version=0)
 
 
 def _lacks_bytes(item: Item, carried: set[str]) -> bool:
-    """Without its record, a platform's file is fetched again. A peer's is fetched by its record."""
+    """Whether to skip a file's record, so that the file is fetched again. Fetching a peer's file needs the record."""
     file = archive.file_of(item)
     return bool(file and file.id not in carried and not file.home)
 
 
 def _portable(source: Archive, exported: Exported, files: list[File]) -> Iterator[Item]:
-    """Adds to `files` as it goes."""
+    """Yields the items to export, and collects their files in `files`."""
     for item in source.items():
         if (file := archive.file_of(item)) and file.sha256:
             files.append(file)

@@ -1,4 +1,4 @@
-"""The embedded engine as its administrator sees it."""
+"""The administration of a stack on the embedded engine."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from threadcrew_infra.state import NOT_ANSWERING, StateDirectory
 
 
 class Engine(Signals, Protocol):
-    """In this process, or in that of `threadcrew up`."""
+    """The running engine, in this process or in that of `threadcrew up`."""
 
     def refresh(self) -> None: ...
 
@@ -27,10 +27,8 @@ class Engine(Signals, Protocol):
 
 
 class EmbeddedAdministration(Administration):
-    def __init__(
-        self, state: StateDirectory, storage: Storage, engine: Engine, urls: tuple[str, str], option: str = ""
-    ) -> None:
-        super().__init__("This stack", storage.deployment(engine), *urls, option=option)
+    def __init__(self, state: StateDirectory, storage: Storage, engine: Engine, urls: tuple[str, str]) -> None:
+        super().__init__("This stack", storage.deployment(engine), *urls, option=state.option)
         self.state, self.storage, self._engine = state, storage, engine
         self.log_place = str(logs.file_in(state))
 
@@ -42,7 +40,7 @@ class EmbeddedAdministration(Administration):
 
     def refresh(self) -> str:
         self._engine.refresh()
-        return "It holds from now on."
+        return "The running stack uses it now."
 
     def try_model(self, name: str) -> Trial:
         return self._engine.try_model(name)
@@ -51,19 +49,19 @@ class EmbeddedAdministration(Administration):
         return logs.has_line(self.state, message, since)
 
     def stuck_conversations(self) -> list[str]:
-        """The embedded engine has no dead letters: it keeps trying every unsent post."""
+        """Returns every conversation with unsent posts. The embedded engine has no dead-letter queue."""
         return self.store.overdue(END_OF_TIME).conversations
 
     def logging(self) -> AbstractContextManager[None]:
         return logs.of_a_command(self.state)
 
 
-def administration_of(state: StateDirectory, option: str = "") -> EmbeddedAdministration:
+def administration_of(state: StateDirectory) -> EmbeddedAdministration:
     """The administration of the engine that runs from this state directory."""
     addresses, storage = state.addresses(), storage_in(state)
     engine = RemoteEngine(addresses["commands"], commands_token(storage, addresses["run"]))
     engine.refresh()  # a killed one has left its addresses behind
-    return EmbeddedAdministration(state, storage, engine, (addresses["public_url"], addresses["preview_url"]), option)
+    return EmbeddedAdministration(state, storage, engine, (addresses["public_url"], addresses["preview_url"]))
 
 
 def storage_in(state: StateDirectory) -> Storage:

@@ -1,4 +1,4 @@
-"""Bedrock is called with the user's own AWS credentials, wherever boto3 finds them."""
+"""Checks the user's own AWS credentials, with which a local stack calls Bedrock."""
 
 from collections.abc import Mapping
 

@@ -37,11 +37,11 @@ class Embedded:
             logs.of_the_engine(self._state)
             self._storage = Storage(self._state.path)
             self._engine = Engine(self._storage, json.loads((APPLICATION / "statemachines/task.asl.json").read_bytes()))
-            yield EmbeddedAdministration(self._state, self._storage, self._engine, self._sites.urls, self._state.option)
+            yield EmbeddedAdministration(self._state, self._storage, self._engine, self._sites.urls)
 
     @contextmanager
     def serving(self) -> Iterator[dict[str, str]]:
-        """Gives the addresses that commands need."""
+        """Starts the engine and its server, and yields the addresses by which commands reach it."""
         models = self._engine.deployments["model"].store.settings().models
         bedrock.check_credentials(models)
         run, static = secrets.token_hex(8), APPLICATION / "functions/web/static"
@@ -59,19 +59,19 @@ class Embedded:
 
 
 def _prepare_process() -> None:
-    """The configuration has been read. An SDK would send what it finds in the environment to any model's address."""
+    """Sets limits and proxies, and unsets the model SDKs' variables, which they would send to any model's URL."""
     for name in [name for name in os.environ if name.startswith(_OF_THE_MODELS_SDKS)]:
         del os.environ[name]
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [direct, ports.HOST, ports.PREVIEW_HOST]))
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):  # each attempt and each socket has some, and macOS begins with 256
+    with suppress(ValueError, OSError):  # attempts and sockets use file descriptors, and macOS allows only 256
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(_OPEN_FILES, most % 2**63)), most))
     gc.set_threshold(20_000)
 
 
 def _import_for(models: Iterable[Model]) -> None:
-    """These take a second, which the first answer need not wait for."""
+    """Imports the models' SDKs ahead of time, so that the first answer need not wait a second for them."""
     for provider in {model.provider for model in models}:
         import_module("threadcrew.agents.models.client")
         import_module(f"pydantic_ai.models.{provider}")

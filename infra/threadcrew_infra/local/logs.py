@@ -26,7 +26,7 @@ def file_in(state: StateDirectory) -> Path:
 
 
 def of_the_engine(state: StateDirectory) -> None:
-    """For as long as the process lasts. A full disk takes no line, so an error has to be told elsewhere too."""
+    """Sends this process's log to the file. Errors also go to the terminal, since a full disk would lose them."""
     state.private("logs")
     file = RotatingFileHandler(file_in(state), maxBytes=_FILE_BYTES, backupCount=_OLDER_FILES, encoding="utf-8")
     file.setFormatter(log.registered_formatter)
@@ -35,7 +35,7 @@ def of_the_engine(state: StateDirectory) -> None:
     terminal.setFormatter(_Briefly())
     logging.raiseExceptions = False
     logging.getLogger(log.name).handlers = [file, terminal]
-    for library in ("uvicorn", "asyncio"):  # by our formatter, which leaves out what an exception may quote
+    for library in ("uvicorn", "asyncio"):  # our formatter omits exceptions' messages, which may quote secrets
         logger = logging.getLogger(library)
         logger.handlers, logger.propagate = [file], False
         logger.setLevel(logging.ERROR)
@@ -49,7 +49,7 @@ def of_a_command(state: StateDirectory) -> Iterator[None]:
 
 
 def lines(state: StateDirectory) -> Iterator[str]:
-    """The newest file first."""
+    """Yields the log's lines, starting with the newest file."""
     for path in sorted(file_in(state).parent.glob(f"{file_in(state).name}*")):
         with suppress(FileNotFoundError), path.open(encoding="utf-8", errors="replace") as file:
             yield from file

@@ -84,7 +84,7 @@ def _copy(folder: Path, storage: Storage) -> None:
 
 
 def _saved(folder: Path, service: str, part: str) -> dict[str, Any]:
-    """The emulator files each entry under its account, its region and the `repr` of its name."""
+    """Reads the emulator's saved entries by name. It keys each by account, region and the `repr` of the name."""
     entries = json.loads((folder / OLD_DATA / f"{service}.json").read_bytes())["payload"][part]["data"]
     return {ast.literal_eval(key.rpartition("\0")[2]): value for key, value in entries.items()}
 
@@ -95,7 +95,7 @@ def _resources(folder: Path) -> dict[str, str]:
 
 
 def _objects(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Each has a file beside it that names its key."""
+    """Yields each saved S3 object's key and path. The key is in a file beside the object."""
     for about in (folder / "s3").rglob("*.meta.json"):
         yield json.loads(about.read_bytes())["key"], about.with_name(about.name.removesuffix(".meta.json"))
 

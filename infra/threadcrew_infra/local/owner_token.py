@@ -23,11 +23,11 @@ def ensure(deployment: Deployment, state: StateDirectory) -> str:
             write_durably(state.owner_token, [f"{secret}\n".encode()])
             commit(
                 deployment,
-                lambda at: sign_ins.add(at, OWNER, secret, "token", "threadcrew up", None, grants_access=True),
+                lambda tx: sign_ins.add(tx, OWNER, secret, "token", "threadcrew up", None, grants_access=True),
             )
         elif not caller.sign_in.grants_access:
             granting = caller.sign_in.replace(grants_access=True)
-            commit(deployment, lambda at: at.also(lambda batch: batch.put_sign_in(granting)))
+            commit(deployment, lambda tx: tx.also(lambda batch: batch.put_sign_in(granting)))
         return secret
 
 

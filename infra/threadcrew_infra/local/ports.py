@@ -22,11 +22,11 @@ from threadcrew_infra.state import StateDirectory
 HOST, PREVIEW_HOST = "127.0.0.1", "localhost"
 USUAL_PORT = 8720
 
-_PREVIEW_PORTS = range(20_000, 30_000)  # below those that a system hands out, so it stays free between runs
+_PREVIEW_PORTS = range(20_000, 30_000)  # below the ephemeral range, so that the port stays free between runs
 
 
 class Where(NamedTuple):
-    """As the options of `threadcrew up` say."""
+    """The options of `threadcrew up` that say where to listen."""
 
     port: int | None = None
     host: str = HOST
@@ -35,7 +35,7 @@ class Where(NamedTuple):
 
 
 class Sites(NamedTuple):
-    """Each has a listener, and the address at which its users reach it."""
+    """The two sites, each with its listening socket and the URL at which users reach it."""
 
     chat: tuple[socket.socket, str]
     previews: tuple[socket.socket, str]
@@ -46,7 +46,7 @@ class Sites(NamedTuple):
 
     @property
     def own_url(self) -> str:
-        """The chat's from this machine, past any proxy, and never by the previews' name."""
+        """The web chat's direct URL from this machine. It bypasses any proxy, and avoids the previews' host name."""
         loopback = PREVIEW_HOST if httpx.URL(self.previews[1]).host == HOST else HOST
         host = self.chat[0].getsockname()[0]
         names = {"0.0.0.0": loopback, HOST: loopback, "::": "[::1]"}
@@ -55,7 +55,7 @@ class Sites(NamedTuple):
 
 @contextmanager
 def opened(where: Where, state: StateDirectory) -> Iterator[Sites]:
-    """Behind a proxy, one port serves both names."""
+    """Opens the ports of the web chat and the previews. Behind a proxy, one port serves both."""
     urls = _public_urls(where)
     with _for_chat(where) as chat, nullcontext(chat) if urls else for_previews(state) as previews:
         url, preview_url = urls or (url_of(chat, HOST), url_of(previews, PREVIEW_HOST))
@@ -87,7 +87,7 @@ def _origin(option: str, given: str) -> httpx.URL:
 
 
 def _for_chat(where: Where) -> socket.socket:
-    """A proxy counts on the port, so behind one no other is taken in its place."""
+    """Opens the web chat's port. If the default is taken, any free port will do, unless a proxy depends on it."""
     port = USUAL_PORT if where.port is None else where.port
     try:
         return listen(where.host, port)
@@ -95,12 +95,12 @@ def _for_chat(where: Where) -> socket.socket:
         if where.port is None and not where.public_url:
             return listen(HOST, 0)
         if isinstance(error, socket.gaierror) or error.errno == errno.EADDRNOTAVAIL:
-            raise Problem(f"{where.host} is no address of this machine. Choose another --host.") from None
+            raise Problem(f"{where.host} is not an address of this machine. Choose another --host.") from None
         raise Problem(f"Port {port} cannot be used ({error.strerror}). Choose another --port.") from None
 
 
 def for_previews(state: StateDirectory) -> socket.socket:
-    """The state directory remembers it, because the addresses of previews have been posted."""
+    """Opens the previews' port. It is remembered between runs, because links to previews have been posted."""
     usual = state.preview_port.read_text(errors="replace").strip() if state.preview_port.exists() else ""
     if usual.isdecimal():
         with suppress(OSError, OverflowError):

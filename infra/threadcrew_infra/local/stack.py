@@ -11,7 +11,7 @@ from threadcrew.domain.settings import App
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.config import storage
 from threadcrew_infra.config.differences import cautions
-from threadcrew_infra.config.moved_chats import under_first_ids
+from threadcrew_infra.config.moved_chats import with_original_chat_ids
 from threadcrew_infra.config.reader import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.emulated.loopback import refuse_outside_services
@@ -23,7 +23,7 @@ from threadcrew_infra.platforms.contract import Outage, Setup
 from threadcrew_infra.state import StateDirectory
 
 _TRIALS_TAKE_S = 4
-"""Until a new model has been tried, its answers do not grow. A local one may take a minute, and is not waited for."""
+"""How long start-up waits for new models' trials, which enable streaming. Slower ones finish in the background."""
 
 
 class Engine(Protocol):
@@ -36,7 +36,7 @@ class Engine(Protocol):
 def local_stack(
     config: Config | None, state: StateDirectory, where: ports.Where, confirm: Callable[[str], None], *, emulated: bool
 ) -> Iterator[Administration]:
-    """Yields once it serves. Without a configuration, the stored one stays, and a new stack gets the example."""
+    """Runs a stack, and yields once it serves. With no configuration, the stored one or the example is used."""
     if config and emulated:
         refuse_outside_services(config)
     with ExitStack() as running:
@@ -73,7 +73,7 @@ def _configure(stack: Administration, config: Config, confirm: Callable[[str], N
     stored, apps = storage.stored(stack.deployment), stack.deployment.settings.apps
 
     def identify(key: str, setup: Setup) -> App:
-        """One platform's outage must not keep the others from being served."""
+        """Asks a platform for our ids. In an outage the stored ones are used, so that the stack still starts."""
         try:
             prepare([setup := setup_of(key, setup.identify(), setup.credentials)])
         except Outage as outage:
@@ -83,7 +83,7 @@ def _configure(stack: Administration, config: Config, confirm: Callable[[str], N
             return setup.identified_as(apps[key])
         return setup.app
 
-    wanted = under_first_ids(storage.wanted(config, identify), stack.store)
+    wanted = with_original_chat_ids(storage.wanted(config, identify), stack.store)
     if unlinked := stack.unlinked_by(wanted.settings):
         print(f"This configuration unlinks {', '.join(each.key for each in unlinked)}.", file=sys.stderr)
         confirm("Start with it?")

@@ -1,4 +1,4 @@
-"""A stack that has lost a part must end, and not go on as if it served."""
+"""Ends a stack when one of its threads dies, so that it does not seem to be serving."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from threadcrew_infra.problem import Problem
 
 
 def end_when_a_thread_dies() -> None:
-    """By a `Problem` in the main thread, whatever that is waiting for."""
+    """Makes a thread's death raise `Problem` in the main thread, even while that is blocked."""
     deaths: list[str] = []
 
     def report(death: threading.ExceptHookArgs) -> None:

@@ -1,1 +1,1 @@
-"""What an owner looks at and does in a running stack."""
+"""The checks, queries and traces behind `doctor`, `audit` and `tasks`."""

@@ -10,7 +10,7 @@ ENOUGH_CONCURRENCY = 100
 
 
 def quota(stack: AwsAdministration) -> Iterator[Finding]:
-    """Each model call holds one execution while it waits, and a new account may have only ten."""
+    """Checks Lambda's concurrency. Each model call holds one execution, and a new account may have only ten."""
     limit = stack["lambda"].get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
     if limit >= ENOUGH_CONCURRENCY:
         yield ok("lambda quota", f"{limit} concurrent executions")
@@ -25,9 +25,7 @@ def status(stack: AwsAdministration) -> Iterator[Finding]:
         yield ok("stack", f"{stack.name} is {status}")
     elif status == "UPDATE_ROLLBACK_COMPLETE":
         why = Stacks(stack["cloudformation"], stack.name).last_failure()
-        yield warning(
-            "stack", f"it runs as before its last update, which failed at {why}", "Mend that, and deploy again."
-        )
+        yield warning("stack", f"its last update was rolled back. It failed at {why}", "Fix that, and deploy again.")
     elif status.endswith("PROGRESS"):
         yield warning("stack", f"{stack.name} is {status}", "Wait for it.")
     else:
@@ -38,6 +36,6 @@ def dead_letters(stack: AwsAdministration) -> Iterator[Finding]:
     name, queue = "ApproximateNumberOfMessages", stack.resources["OutboxDeadLetters"]
     if count := int(stack["sqs"].get_queue_attributes(QueueUrl=queue, AttributeNames=[name])["Attributes"][name]):
         why = stack.command("audit --query failed-deliveries")
-        yield failed("dead letters", f"{count} wait", f"Mend what {why} shows, and run {stack.command('redrive')}.")
+        yield failed("dead letters", f"{count} queued", f"Fix what {why} shows, and run {stack.command('redrive')}.")
     else:
         yield ok("dead letters", "none")

@@ -94,7 +94,7 @@ def _address(stack: Administration) -> Iterator[Finding]:
 
 
 def _previews(stack: Administration) -> Iterator[Finding]:
-    """To say that it does not know an address, the function has to read the table."""
+    """Requests an unknown preview, which shows that the function runs and can read the table."""
     url = stack.preview_url
     try:
         reply = httpx.get(f"{url}/{'0' * 64}/", timeout=20, trust_env=not is_local(url))
@@ -111,7 +111,7 @@ def _previews(stack: Administration) -> Iterator[Finding]:
 
 
 def _provider(stack: Administration) -> Iterator[Finding]:
-    """Only a sign-in can show whether the client's secret is right."""
+    """Checks the OpenID provider's discovery document. Only a sign-in can test the client secret."""
     if configured := stack.deployment.settings.web.oidc:
         try:
             provider = oidc.discover(stack.deployment.secret_store.decrypt(configured.sealed_credentials).api_url)
@@ -127,31 +127,25 @@ def _installations(stack: Administration) -> Iterator[Finding]:
         check, app = f"installation {each.key}", stack.deployment.app(each.app)
         unbound = [name for name, host in hosts.items() if each.key not in host.installations]
         if each.ended_by and app and each.id in app.installations:
-            yield warning(
-                check,
-                f"it has ended ({each.ended_by})",
-                f"Take it out of the configuration, or mend that and run {stack.command('apply')}.",
-            )
+            fix = f"Take it out of the configuration, or fix the cause and run {stack.command('apply')}."
+            yield warning(check, f"it has ended ({each.ended_by})", fix)
         elif each.is_live(app) and not any(card.enabled and card.host not in unbound for card in cards):
-            yield warning(
-                check,
-                "no bot but the concierge can work there",
-                f"Configure or enable one, or see {stack.command('hosts bind')}.",
-            )
+            fix = f"Configure or enable one, or see {stack.command('hosts bind')}."
+            yield warning(check, "no bot but the concierge can work there", fix)
 
 
 def _signatures(stack: Administration) -> Iterator[Finding]:
-    """No platform tells us which secret it signs with, so a wrong one shows only in what the ingress turns away."""
+    """Looks for rejected webhooks in the log, which are the only sign of a wrong signing secret."""
     if stack.has_logged("not authentic", stack.deployment.clock() - _RECENT_S):
         secrets = one_of(filter(None, (setup_type(name).secret_advice for name in EXTERNAL)))
         fix = f"If messages go unanswered, check {secrets}, and run {stack.command('apply')}."
-        yield warning("signatures", f"webhooks with a wrong one came in the last {_RECENT_S // 60} minutes", fix)
+        yield warning("signatures", f"webhooks with a wrong signature came in the last {_RECENT_S // 60} minutes", fix)
     else:
         yield ok("signatures", "no webhook has been turned away lately")
 
 
 def _bots(stack: Administration) -> Iterator[Finding]:
-    """A bot that the configuration does not name can outlast its model or a tool."""
+    """Finds bots whose model or tools are no longer configured, as can happen to created and imported ones."""
     for bot in stack.store.bots.all():
         if lacking := lacks(bot, stack.deployment.settings):
             fix = f"Change the bot in the console, or configure that and run {stack.command('apply')}."
@@ -185,10 +179,10 @@ def _hosts(stack: Administration) -> Iterator[Finding]:
             fix = "Add new_bots to its host.yaml, and start it again."
             yield failed(check, f"it takes no created bots, such as {', '.join(turned_away)}", fix)
         elif host.name in builders and not host.builds and is_present:
-            fix = "Add builds to its host.yaml, and start it again."
+            fix = "Add builder to its host.yaml, and start it again."
             yield failed(check, "builds.hosts names it, and it announces no builds", fix)
         elif host.name in builders and not host.builds:
-            fix = "Have builds in its host.yaml, and run `threadcrew host run` on it once."
+            fix = "Add builder to its host.yaml, and run `threadcrew host run` on it once."
             yield warning(check, "builds.hosts names it, and it has announced no builds", fix)
         else:
             yield ok(check, "connected" if is_present else "it is woken when needed")
@@ -197,7 +191,7 @@ def _hosts(stack: Administration) -> Iterator[Finding]:
 def _overdue(stack: Administration) -> Iterator[Finding]:
     tasks, conversations, hosts, *_ = stack.store.overdue(stack.deployment.clock() - LATE_AFTER_S)
     if tasks or conversations or hosts:
-        detail = f"{len(tasks)} tasks, the posts of {len(conversations)} conversations and {len(hosts)} hosts' sleep"
+        detail = f"{len(tasks)} tasks, {len(conversations)} conversations' posts, {len(hosts)} hosts to put to sleep"
         fix = "The sweeper or a function that it calls on is failing: see the runbook's SweeperSilent and Errors."
         yield failed("overdue work", f"over {LATE_AFTER_S // 60} minutes late: {detail}", fix)
     else:

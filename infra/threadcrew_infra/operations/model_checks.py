@@ -1,4 +1,4 @@
-"""Trials of the models."""
+"""Tests the configured models, and explains their failures."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ def unknown_models(stack: Administration) -> dict[str, Model]:
 
 
 def try_model(stack: Administration, name: str, model: Model) -> Finding:
-    """Also stores whether the model's template opens its reasoning."""
+    """Tests a model, and stores whether its chat template opens `<think>` itself."""
     check = f"model {name}"
     try:
         trial = stack.try_model(name)

@@ -32,14 +32,14 @@ def examine(stack: Administration) -> Iterator[Finding]:
         if identity:
             stack.deployment.secret_store.signing_key(identity)
     except InvalidToken:
-        yield failed("peer key", "the platform key has changed, so no letter can be signed", "Restore its last value.")
+        yield failed("peer key", "the platform key has changed, so no message can be signed", "Restore its last value.")
     findings = [found for each in peers for found in _of_peer(stack, each)]
-    yield from findings or [ok("peers", f"{sum(not each.peer.removed_by for each in peers)}, and no letter is stuck")]
+    yield from findings or [ok("peers", f"{sum(not each.peer.removed_by for each in peers)}, and no message is stuck")]
     yield from _unbound_hosts(stack, [each.peer.name for each in peers if not each.peer.removed_by])
 
 
 def _unbound_hosts(stack: Administration, peers: list[str]) -> Iterator[Finding]:
-    """The directory shows such a bot as open, and every call of it fails."""
+    """Finds bots that a peer may call, on hosts that are not bound to that peer. Every such call would fail."""
     cards = stack.store.bots.cards()
     for host, peer in product(stack.store.hosts.all(), peers):
         bots = [card.name for card in cards if card.host == host.name and _may_call(peer, card)]
@@ -54,16 +54,16 @@ def _may_call(peer: str, card: Card) -> bool:
     return card.enabled and offer is not None and offer.outside.callable
 
 
-def _of_peer(stack: Administration, standing: PeerStatus) -> Iterator[Finding]:
-    name, peer_message = standing.peer.name, standing.oldest
+def _of_peer(stack: Administration, status: PeerStatus) -> Iterator[Finding]:
+    name, peer_message = status.peer.name, status.oldest
     check, remove = f"peer {name}", f"peers remove {name}"
-    if standing.state == "joining":
-        yield warning(check, "we have not heard that it has let us join", f"Run {stack.command('peers join …')} again.")
-    if standing.state == "key_mismatch":
+    if status.state == "joining":
+        yield warning(check, "it has not confirmed that we have joined", f"Run {stack.command('peers join …')} again.")
+    if status.state == "key_mismatch":
         fix = f"If its owner confirms that they have started anew, run {stack.command(f'{remove} --forget')}."
         yield warning(check, "the hub has given its name to another key", fix)
     if peer_message and (age_s := stack.deployment.clock() - peer_message.created_at) > STUCK_AFTER_S:
-        detail = f"{standing.waiting} waiting, the oldest letter ({peer_message.kind}) for {age_s // 60:,.0f} minutes"
+        detail = f"{status.waiting} waiting, the oldest message ({peer_message.kind}) for {age_s // 60:,.0f} minutes"
         if peer_message.delay is None:
             yield failed(check, f"{detail}, untried", _UNTRIED)
         else:

@@ -26,11 +26,11 @@ _TIMES = {"times": ("count", "event")}
 @dataclass(frozen=True)
 class Query:
     events: tuple[str, ...]
-    """None at all stands for every event of one task."""
+    """The events to select. An empty tuple selects every event of one task."""
     fields: tuple[str, ...]
     sort: str
     totals: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """Each is `count` or `sum`, and a field. With any, there is one row for each value of `fields`."""
+    """The aggregates by name, each `count` or `sum` of a field. With any, the rows are grouped by `fields`."""
 
     def text(self, task: str = ANY_TASK) -> str:
         events = ", ".join(f'"{event}"' for event in self.events)

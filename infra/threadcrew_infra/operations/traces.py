@@ -1,4 +1,4 @@
-"""What happened to a message."""
+"""Finds a message's task by its link, and prints a task's timeline."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def as_id(text: str) -> str | None:
 
 
 def task_named(deployment: "Deployment", link: str) -> str:
-    """A link may lead to the request, or to any post of ours about it."""
+    """Returns the id of the task behind a link to a request, or to any of our posts about it."""
     from threadcrew import platforms
 
     messages = [
@@ -44,7 +44,7 @@ def task_named(deployment: "Deployment", link: str) -> str:
 
 
 def _as_stored(deployment: "Deployment", key: str, app: App, message: Message) -> Message:
-    """The link of a message in a chat that has moved has the chat's new id."""
+    """Gives a message its chat's original id. If the chat has moved, the link has the new one."""
     from threadcrew import platforms
 
     moves = platforms.chat_moves(platform_of(key), app, deployment.credentials(key))

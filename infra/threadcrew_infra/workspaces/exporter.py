@@ -51,11 +51,11 @@ def prepare(store: Store, card: Card, *, all_memories: bool) -> Export:
 
 
 def write(folder: Path, files: dict[str, str], *, force: bool) -> None:
-    """Readable by this user alone. After a failure, the files that were not there before are gone again."""
+    """Writes the files, readable by this user alone. After a failure, the newly created ones are removed."""
     new: list[Path] = []
     try:
         for name in files:
-            materials.stay(folder / name, folder)
+            materials.require_within(folder / name, folder)
         if not force and (taken := [name for name in files if os.path.lexists(folder / name)]):
             raise Problem(f"{folder / taken[0]} exists. Name another folder, or overwrite with --force.")
         for name, text in files.items():
@@ -85,9 +85,9 @@ def _materials(store: Store, bot: Bot) -> Iterator[tuple[str, str]]:
 
 
 def _described(skill: Material, text: str) -> str:
-    """One that was written in the console or by the designer has its name and description beside its text."""
+    """Updates a skill's front matter. The console and the designer keep its name and description elsewhere."""
     try:
-        keys, body = materials.front_matter(Path(SKILL_FILE), text), materials.parted(text)[1]
+        keys, body = materials.front_matter(Path(SKILL_FILE), text), materials.split_front_matter(text)[1]
     except Unusable:
         keys, body = {}, f"\n\n{text}"
     own = {"name": skill.name, "description": skill.description}

@@ -1,4 +1,4 @@
-"""Makes a workspace a bot of a stack: all of it, or none."""
+"""Imports a workspace as a bot, completely or not at all."""
 
 import hashlib
 import secrets
@@ -29,8 +29,8 @@ _IN_ONE_BATCH = 50
 
 
 class Import(NamedTuple):
-    edition: BotVersion
-    """With the number of the version that it replaces."""
+    bot_version: BotVersion
+    """The new version, which still has the number of the version that it replaces."""
     contents: list[Contents]
     added: list[Memory]
     outdated: list[Memory]
@@ -39,7 +39,7 @@ class Import(NamedTuple):
 
 
 def prepare(deployment: Deployment, name: str, workspace: Workspace, given: BotSection, *, replace: bool) -> Import:
-    """Writes nothing. What `given` does not set stays as it is in a bot that is replaced."""
+    """Works out an import without writing it. A replaced bot keeps whatever `given` does not set."""
     before = _starting_point(deployment.store, name, replace=replace)
     added, outdated, overflow = _memories(deployment, before.card.id, workspace)
     knowledge = [*workspace.knowledge, *_as_document(overflow if workspace.shares_memory else [], workspace.knowledge)]
@@ -54,22 +54,22 @@ def prepare(deployment: Deployment, name: str, workspace: Workspace, given: BotS
         text=given.card or before.card.text or workspace.card,
         **{key: options[key] for key in options.keys() & {"rooms", "people"}},
     )
-    stock = [each.contents for each in workspace.skills + knowledge]
-    return Import(BotVersion(bot, card, OWNER.name), stock, added, outdated, len(overflow))
+    texts = [each.contents for each in workspace.skills + knowledge]
+    return Import(BotVersion(bot, card, OWNER.name), texts, added, outdated, len(overflow))
 
 
-def carry_out(deployment: Deployment, prepared: Import) -> BotVersion:
-    """Memories are too many for the bot's transaction. They go first: until it has a card, nothing reads them."""
-    card = prepared.edition.card
+def write(deployment: Deployment, prepared: Import) -> BotVersion:
+    """Writes an import. Memories do not fit the bot's transaction, and go first: nothing reads them before it."""
+    card = prepared.bot_version.card
 
     def publish(transaction: Transaction) -> BotVersion:
         present = transaction.store.bots.cards_named([card.name]).get(card.name)
         if ((present.id, present.version) if present else (card.id, 0)) != (card.id, card.version):
             raise Problem(f"Someone has just made or changed a bot named {card.name}. Nothing was imported.")
-        return bot_versions.publish(transaction, prepared.edition, OWNER.id)
+        return bot_versions.publish(transaction, prepared.bot_version, OWNER.id)
 
     try:
-        with contents.stocking(deployment, prepared.contents):
+        with contents.storing(deployment, prepared.contents):
             _in_batches(deployment, Batch.put_memory, prepared.added)
             published, _ = commit(deployment, publish)
     except BaseException:
@@ -93,7 +93,7 @@ def _starting_point(store: Store, name: str, *, replace: bool) -> BotVersion:
 
 
 def _memories(deployment: Deployment, bot: str, workspace: Workspace) -> tuple[list[Memory], list[Memory], list[str]]:
-    """Those to add, those that an earlier import gave and the files no longer have, and the texts that do not fit."""
+    """Returns the memories to add, those of an earlier import to delete, and the texts that do not fit."""
     room = "" if workspace.shares_memory else OWNERS_ROOM
     entries = [(room, person, text) for person, text in workspace.memories]
     stored = (each for place in ("", OWNERS_ROOM) for each in deployment.store.memories.of(bot, place))
@@ -113,7 +113,7 @@ def _memories(deployment: Deployment, bot: str, workspace: Workspace) -> tuple[l
 
 
 def _id(person: str, text: str) -> str:
-    """So a later import knows its own memories, and that nobody has edited them."""
+    """Derives a memory's id from its text, so that a later import can tell its unedited memories."""
     return hashlib.sha256(f"{person} {text}".encode()).hexdigest()[:10]
 
 

@@ -5,4 +5,4 @@ PERSONA = (IDENTITY, SOUL, AGENTS)
 MEMORY, USER, DAILY_NOTES = "MEMORY.md", "USER.md", "memory"
 SKILLS, SHARED_SKILLS = "skills", ".agents/skills"
 KNOWLEDGE = "knowledge"
-"""Our own. To OpenClaw these are files like any other."""
+"""Threadcrew's own addition to the layout. OpenClaw treats it as any other folder."""

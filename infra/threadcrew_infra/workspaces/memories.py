@@ -15,7 +15,7 @@ _MARKER = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])(?: {1,4}|\t|$)", re.MULTILINE
 
 
 def read(markdown: str) -> list[str]:
-    """One for each list item or paragraph, after its headings. One that is too long becomes several."""
+    """Returns a memory for each list item or paragraph, prefixed with its headings. Long ones are split."""
     pieces = (
         prefix + piece
         for prefix, text in _under_headings(markdown)
@@ -50,7 +50,7 @@ def _under_headings(markdown: str) -> Iterator[tuple[str, str]]:
 
 
 def _blocks(markdown: str) -> Iterator[tuple[int, str]]:
-    """A heading's level or 0, and the text. Each runs up to the next, so that no line falls between two."""
+    """Yields each block's heading level, or 0, and its text. A block runs up to the next, so no line is lost."""
     lines, tokens = markdown.split("\n"), MarkdownIt().enable("table").disable("inline").parse(markdown)
     starts = {0: ("", 0, "")}
     for index, token in enumerate(tokens):

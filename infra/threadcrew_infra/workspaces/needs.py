@@ -1,4 +1,4 @@
-"""What an OpenClaw agent counts on, and a bot in Lambda does not have."""
+"""Detects what an OpenClaw agent depends on that a bot without a host does not have."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ FILES = {
     "scripts": "scripts do not run",
     "bin": "programs do not run",
 }
-"""Of a workspace, by their names in lower case."""
+"""Why each of these files cannot be used, by its name in lower case."""
 
 _SCRIPTS = {".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".applescript"}
 _REQUIRED = {

@@ -1,4 +1,4 @@
-"""Reads a workspace, and keeps an account of whatever in it a bot will not have."""
+"""Reads a workspace, and records whatever in it the bot will not have."""
 
 import re
 from collections import defaultdict
@@ -39,24 +39,24 @@ class Workspace:
     instructions: str = ""
     card: str = ""
     tools: list[str] = field(default_factory=list)
-    """That it had before it was exported. A file grants none."""
+    """The tools that the bot had when it was exported. Importing does not grant them."""
     skills: list[Loaded] = field(default_factory=list)
     knowledge: list[Loaded] = field(default_factory=list)
     has_daily_notes: bool = False
     shares_memory: bool = False
-    """Its memory is for every room. Otherwise it stays with the owner's own, as OpenClaw keeps it out of groups."""
+    """Whether every room gets the memory. Otherwise only the owner's does, as OpenClaw keeps it out of groups."""
     memories: list[tuple[str, str]] = field(default_factory=list)
-    """Whom each is about, if anyone, and its text."""
+    """For each memory, the person whom it is about, if any, and its text."""
     cannot_run: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
-    """Where they were."""
+    """The places at which secrets were found."""
 
 
 def read_workspace(
     folder: Path, *, with_memory: bool = True, share_memory: bool = False, keep_secrets: bool = False
 ) -> Workspace:
-    """A skill or document that cannot be used is left out. Without its persona or its memory, it is not that bot."""
+    """Reads a workspace. Unusable skills and documents are skipped, but an unusable persona or memory is an error."""
     reader = _Reader(folder, keep_secrets)
     try:
         reader.read_persona()
@@ -80,7 +80,7 @@ class _Reader:
         bodies = {name: _body(text) for name, text in texts.items()}
         self.found.instructions = "\n\n".join(filter(None, bodies.values()))
         if not any(text.strip() for text in texts.values()):
-            raise Unusable(self._folder, f"this is no OpenClaw workspace: its {SOUL} is missing or empty")
+            raise Unusable(self._folder, f"this is not an OpenClaw workspace: its {SOUL} is missing or empty")
         if len(self.found.instructions) > MAX_INSTRUCTIONS_CHARS:
             why = f"{', '.join(PERSONA)} have over {MAX_INSTRUCTIONS_CHARS:,} characters. Move some to {KNOWLEDGE}/"
             raise Unusable(self._folder, why)
@@ -108,7 +108,7 @@ class _Reader:
             self.found.left_out.append(f"{DAILY_NOTES}/: {ONLY_IF_SHARED}")
 
     def _read_daily_notes(self) -> None:
-        """They are joined by month, or a year of them would be more documents than a bot can have."""
+        """Joins the daily notes by month, since a year of them would be more documents than a bot can have."""
         notes = defaultdict[str, list[str]](list)
         for name, text in self._texts(DAILY_NOTES):
             month = _MONTH.match(name)
@@ -125,7 +125,7 @@ class _Reader:
                 self.found.left_out.append(f"{entry.name}: only text in {KNOWLEDGE}/ becomes knowledge")
 
     def _text(self, name: str) -> str:
-        path = materials.named(self._folder, name)
+        path = materials.find_entry(self._folder, name)
         return self._screened(path.name, materials.read_text(path, self._folder)) if path else ""
 
     def _memories(self, name: str) -> list[str]:
@@ -140,11 +140,11 @@ class _Reader:
                     yield path, self._screened(f"{folder.name}/{path}", text)
 
     def _subfolder(self, name: str) -> Iterator[Path]:
-        """If it is there, and holds anything."""
-        folder = materials.named(self._folder, name) or self._folder / name
+        """Yields the subfolder, if it exists and is not empty."""
+        folder = materials.find_entry(self._folder, name) or self._folder / name
         with self._leaving_out():
             if folder.exists():
-                materials.stay(folder, self._folder)
+                materials.require_within(folder, self._folder)
                 yield from [folder] if materials.entries(folder) else []
 
     def _screened(self, place: str, text: str) -> str:
@@ -188,12 +188,13 @@ def _keys(text: str) -> dict[str, object]:
 
 
 def _body(text: str) -> str:
-    """Text between two rules, which only looks like front matter, stays."""
-    return (materials.parted(text)[1] if _keys(text).keys() & {"card", "summary", "title"} else text).strip()
+    """Removes known front matter. Text between two rules, which only looks like front matter, stays."""
+    is_known = _keys(text).keys() & {"card", "summary", "title"}
+    return (materials.split_front_matter(text)[1] if is_known else text).strip()
 
 
 def _card(bodies: dict[str, str]) -> str:
-    """The planner picks bots by this, so it is better given by hand."""
+    """Guesses a card from the identity's traits, or else from the soul's first line."""
     paragraphs = (each for body in (bodies[SOUL], *bodies.values()) for each in body.split("\n"))
     opening = next((each.strip("_* ") for each in paragraphs if each.strip("-_* ") and each[0] != "#"), "")
     return "; ".join(map(str.strip, _TRAIT.findall(bodies[IDENTITY]))) or opening[:_CARD_FROM_SOUL_CHARS]

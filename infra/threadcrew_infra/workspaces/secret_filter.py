@@ -14,7 +14,7 @@ _LABELLED = re.compile(
 
 
 def screened(text: str) -> tuple[str, int | None]:
-    """The text without its secrets, and the line of the first."""
+    """Returns the text with its secrets redacted, and the line number of the first."""
     clean = _LABELLED.sub(rf"\1{REDACTED}", redact_command(text))
     pairs = enumerate(zip(text.split("\n"), clean.split("\n"), strict=False), 1)
     return clean, next((number for number, (before, after) in pairs if before != after), None)

@@ -128,7 +128,7 @@ def test_options_say_what_it_is_called_where_it_is_and_what_it_has(crew, run, br
         (["--tool", "tracker"], {}, "--tool: there is no tool or server named 'tracker'"),
         (["--model", "fast"], {}, "--model: there is no model named 'fast'"),
         (["--room", "#garden"], {}, "--room: write the channel's or chat's id"),
-        ([], dict.fromkeys(["SOUL.md", "IDENTITY.md", "AGENTS.md"], ""), "this is no OpenClaw workspace"),
+        ([], dict.fromkeys(["SOUL.md", "IDENTITY.md", "AGENTS.md"], ""), "this is not an OpenClaw workspace"),
         ([], {"SOUL.md": "x" * 100_001}, "over 100,000 characters"),
         ([], {"MEMORY.md": b"\xff\0"}, "MEMORY.md: this is not UTF-8 text"),
         ([], {"USER.md": "".join(f"- {n}\n" for n in range(201))}, "USER.md has more entries"),

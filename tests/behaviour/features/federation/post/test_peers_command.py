@@ -79,11 +79,11 @@ def test_list_and_doctor_say_which_letters_wait_and_why(network, run, acme):
     def findings():
         return [(each.check, each.status, each.detail) for each in peer_checks.examine(administered(acme))]
 
-    assert findings() == [("peers", "ok", "2, and no letter is stuck")]
+    assert findings() == [("peers", "ok", "2, and no message is stuck")]
     mail(acme, "globex")
     mail(acme, "globex")
     network.wait(200, hold=FlushPeerOutbox)
-    stuck = "2 waiting, the oldest letter (test.note) for 3 minutes"
+    stuck = "2 waiting, the oldest message (test.note) for 3 minutes"
     assert findings() == [("peer globex", "failed", f"{stuck}, untried")]
     network.stop("hub")
     network.settle()
