@@ -1,1 +1,1 @@
-"""From a message that was heard to a stored task, a carried-out command or a refusal."""
+"""Turns an incoming message into a stored task, a command that is carried out, or a refusal."""

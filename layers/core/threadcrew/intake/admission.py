@@ -1,4 +1,4 @@
-"""Whom a request goes to, and whether there is room for it."""
+"""Routes a request to its bots, and checks it against the limits on size, rate and waiting tasks."""
 
 import re
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from threadcrew.domain.files.file import MAX_FILES, MB, Unread, named_in
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Address, Message
 from threadcrew.domain.messages.posts import Posted
-from threadcrew.domain.messages.routing import MAX_CHAIN_STEPS, closest, leading_names, with_plain_names
+from threadcrew.domain.messages.routing import MAX_CHAIN_STEPS, closest, is_empty, leading_names, with_plain_names
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE
@@ -21,7 +21,7 @@ from threadcrew.tasks.transaction import Transaction
 
 _NOT_FOR_THEM = ("objection.forbidden", "objection.for_owners", "objection.not_offered")
 _LATE_AFTER_S = 3
-"""Slack sends an event again after so long. Few write a follow-up sooner, and a look at the thread slows the answer."""
+"""Slack retries an event after this long. Few write a follow-up sooner, and reading the thread slows the answer."""
 _BACKLOG_AFTER_S = 120
 _FILE_NAME = re.compile(r"\w\.[A-Za-z0-9]")
 
@@ -30,7 +30,7 @@ class Route(NamedTuple):
     bots: tuple[str, ...]
     rule: str
     host: str | None
-    """Of the first bot."""
+    """The first bot's host."""
 
 
 def scope_of(transaction: Transaction, installation: Installation, address: Address) -> Scope:
@@ -42,7 +42,7 @@ def scope_of(transaction: Transaction, installation: Installation, address: Addr
 
 
 def with_names_read(store: Store, message: Message, scope: Scope) -> Message:
-    """Finds where its leading Chinese names end: those of the room's bots, and the author's own for their concierge."""
+    """Puts a space after each leading Chinese name: of the room's bots, or the author's name for the concierge."""
 
     def known(guesses: list[str]) -> list[str]:
         catalog, own = store.bots.catalog(scope, message.author), _concierges_name(store, message)
@@ -101,10 +101,6 @@ def _default(
     return last, "follow-up", cards
 
 
-def is_empty(message: Message) -> bool:
-    return not (leading_names(message.text, message.bots)[1] or message.quotations or message.attachments)
-
-
 def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     """Adds what the platform worker has to fetch for this message, and the parts of it that could not be read."""
     address, platform = message.address, PLATFORMS[message.address.platform]
@@ -134,9 +130,8 @@ def _may_be_overtaken(transaction: Transaction, message: Message) -> bool:
 
 def is_over_rate(transaction: Transaction, message: Message, *, spare: int = 0) -> bool:
     limit, since = transaction.limits.requests_per_author_per_minute + spare, transaction.now - 60
-    return (
-        transaction.store.counts.requests_of_author(message.address.platform, message.author.id, since, limit) >= limit
-    )
+    count = transaction.store.counts.requests_of_author(message.address.platform, message.author.id, since, limit)
+    return count >= limit
 
 
 def check_rate(transaction: Transaction, message: Message) -> None:
@@ -145,10 +140,7 @@ def check_rate(transaction: Transaction, message: Message) -> None:
 
 
 def check_waiting(transaction: Transaction, message: Message, route: Route) -> None:
-    """A request that can start at once does not wait, so these limits do not concern it.
-
-    Nor do they concern a backlog, which comes all at once only because we were away.
-    """
+    """Limits the tasks that wait. A request that can start at once is exempt, and so is a backlog after an outage."""
     if message.sent_at < transaction.now - _BACKLOG_AFTER_S:
         return
     if transaction.conversation(message.address.conversation).turn is None and not _waits_for_host(transaction, route):
@@ -181,7 +173,7 @@ def check_size(message: Message) -> None:
 
 
 def _checked(store: Store, name: str, card: Card | None, catalog: Catalog, message: Message) -> str:
-    """The bot that this name means for this author, who may have given their concierge one."""
+    """Returns the bot that a name means, or raises `Refusal`. An author may have named their own concierge."""
     why = catalog.objection(name, card)
     if why is None:
         return name

@@ -20,7 +20,7 @@ from threadcrew.platforms.http import USUAL_S, Unavailable
 
 
 class LookupFailed(Exception):
-    """The platform did not say `what`. It may if it is asked again."""
+    """The platform did not answer a look-up, which may be retried. `what` names it."""
 
     def __init__(self, what: Phrase, error: Exception) -> None:
         self.what = what
@@ -38,7 +38,7 @@ class Authorization(NamedTuple):
 def of_author(
     deployment: Deployment, installation: Installation | None, message: Message, within_s: float = USUAL_S
 ) -> Authorization:
-    """Where we are not linked, an event's own word is all that there is."""
+    """Looks up an author's roles and checks their access. Without an installation, only the event says who it is."""
     author, app, failure = message.author, deployment.app(message.address.app), None
     assert app
     if installation:
@@ -55,7 +55,7 @@ def of_author(
 
 
 def of_absent_author(deployment: Deployment, installation: Installation, message: Message) -> Authorization | None:
-    """For a message that is made in their name, and that no event vouches for. None if they are not in its room."""
+    """Authorizes a request that code makes in a person's name. Returns None if they have left its room."""
     store, author, address = deployment.store, message.author, message.address
     if PLATFORMS[address.platform].own_app:
         account, room = store.accounts.get(author.id), store.rooms.get(address.room)
@@ -94,7 +94,7 @@ def _of_account(
 
 
 def of_room(deployment: Deployment, installation: Installation, address: Address, within_s: float) -> Privacy:
-    """Raises `LookupFailed`."""
+    """Looks up a room's privacy, or raises `LookupFailed`."""
     with _asking(phrase("lookup.room")):
         return deployment.lookups(installation).privacy(address, within_s)
 

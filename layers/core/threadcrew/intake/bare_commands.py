@@ -14,9 +14,9 @@ from threadcrew.tasks.transaction import Transaction
 def fitting(
     transaction: Transaction, installation: Installation, message: Message, words: str, said_to: str = CONCIERGE
 ) -> Command | None:
-    """The command that these words of the message are, if its author has a task or a schedule here that it fits.
+    """Returns the command in `words`, if the author has a task or a schedule here that it could be about.
 
-    Said to another bot than the concierge, it fits only a task of that bot's.
+    A command that is said to another bot than the concierge fits only that bot's tasks.
     """
     command = None if message.attachments or message.forwards else parse_bare(words)
     if command is None:
@@ -50,7 +50,7 @@ def _fitted_tasks(transaction: Transaction, message: Message, command: Command) 
 
 
 def _is_meant(task: Task, message: Message) -> bool:
-    """Without an id it means an earlier task of this conversation, and a reply to anyone else means that person."""
+    """Without an id, a command means an earlier task of its conversation, unless it replies to another message."""
     address, quote = message.address, message.quote
     if quote and quote.message_id and not task.was_asked_by(quote.message_id):
         return False

@@ -14,9 +14,9 @@ _SPLIT_FROM_CHARS = 3_500
 
 
 def continued_by(transaction: Transaction, message: Message, album: Album | None) -> Task | None:
-    """The task that is held for the rest of what this author has sent at once.
+    """Returns the task that waits for this message as the rest of a split paste or an album.
 
-    That rest mentions nobody. After a split it may even begin like a bot's name.
+    Such a message has no mention. After a split, it may even begin like a bot's name.
     """
     if not PLATFORMS[message.address.platform].splits_within_s or (album and album.has(message)):
         return None
@@ -33,7 +33,7 @@ def continued_by(transaction: Transaction, message: Message, album: Album | None
 
 
 def waiting_for(transaction: Transaction, message: Message, route: Route) -> Task | None:
-    """This author's latest task here, if it is for the same bots and has not begun."""
+    """Returns the author's latest task in this conversation, if it is for the same bots and has not begun."""
     task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
     if task is None or not bursts.is_open(task) or task.bots != route.bots:
         return None
@@ -55,7 +55,7 @@ def _last_task(transaction: Transaction, message: Message) -> Task | None:
 
 
 def _at_a_host(transaction: Transaction, message: Message) -> Task | None:
-    """Work that has been sent to a host has left the conversation's queue."""
+    """Finds the author's latest task outside the conversation's queue, which a task leaves when it goes to a host."""
     if transaction.conversation(message.address.conversation).partner is None:
         return None
     unfinished = transaction.store.tasks.unfinished_in_room(message.address)

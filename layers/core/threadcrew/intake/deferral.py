@@ -21,7 +21,7 @@ from threadcrew.tasks.transaction import Transaction
 def defer(
     transaction: Transaction, queue: DeferredQueue, new: Deferred, command: Command | None, retry_after_s: float
 ) -> None:
-    """Its author may be anyone, so a `Refusal` bounds what they can make us store."""
+    """Queues a message. Its author is unverified, so the limits on rate, size and queue length apply first."""
     message = new.message
     if transaction.store.tasks.envelopes([new.id]):
         raise DuplicateWrite
@@ -31,9 +31,8 @@ def defer(
         raise Refusal("too_many_deferred", limit=MOST_DEFERRED, platform=PLATFORMS[message.address.platform].title)
     links.reserve(transaction, command, new.id)
     log.info("deferred", task=new.id, conversation=message.address.conversation)
-    deferred.put(
-        transaction, queue.adding(new.replace(heard=_redacted(new.heard))).postponed(transaction.now, retry_after_s)
-    )
+    queue = queue.adding(new.replace(heard=_redacted(new.heard)))
+    deferred.put(transaction, queue.postponed(transaction.now, retry_after_s))
     transaction.signal(RetryDeferred(queue.id))
 
 
@@ -75,7 +74,6 @@ def _redacted(incoming: InboundMessage) -> InboundMessage:
 
 def _end(transaction: Transaction, deleted: Deferred) -> None:
     if transaction.store.tasks.get(deleted.id) is None:
-        gone = deleted.replace(
-            heard=deleted.heard.replace(message=deleted.message.replace(id=""))
-        )  # it can show no reaction
+        without_id = deleted.message.replace(id="")  # a deleted message can show no reaction
+        gone = deleted.replace(heard=deleted.heard.replace(message=without_id))
         deferred.end(transaction, gone, Audit("stopped", actor=deleted.message.author.id, reason="message_deleted"))

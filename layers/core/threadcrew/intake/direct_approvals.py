@@ -8,7 +8,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def readdressed(transaction: Transaction, incoming: InboundMessage) -> InboundMessage:
-    """Such a press counts in the installation through which we asked. Any other message stays as it is."""
+    """Moves such a press into the installation through which we asked. Other messages stay as they are."""
     message, command = incoming.message, incoming.press and incoming.press.command
     if not (command and command.verb in VERDICTS and command.task) or transaction.installation(message.address):
         return incoming

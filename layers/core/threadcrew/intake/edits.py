@@ -1,4 +1,4 @@
-"""Takes an edit or a deletion. Each changes the history at once, and leaves a tombstone for the sweeper."""
+"""Handles an edit or a deletion: changes the history at once, and leaves a tombstone for the sweeper."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -46,7 +46,7 @@ def delete(transaction: Transaction, event: Amended, files: Iterable[str] = ()) 
     if envelope := envelope_id and store.tasks.envelopes([envelope_id]).get(envelope_id):
         eraser.erase_envelope(envelope)
     elif not (posted or was_deferred):
-        _forestall(transaction, _blank(event))
+        _reserve_keys(transaction, _blank(event))
     eraser.save()
 
 
@@ -68,7 +68,7 @@ def _edit(transaction: Transaction, event: Amended, text: str, deployment: Deplo
         follow_edit(transaction, _tombstone(transaction, event, line.owner).replace(edited_at=event.at), line, edited)
 
 
-def _forestall(transaction: Transaction, message: Message) -> None:
+def _reserve_keys(transaction: Transaction, message: Message) -> None:
     """Takes the idempotency keys of a message that may yet arrive, so that it counts as a duplicate."""
     transaction.retry_if_taken()
     transaction.also(partial(Batch.reserve_envelope, envelope=Envelope.of(task_id(message), message, (), "deleted")))
@@ -76,7 +76,7 @@ def _forestall(transaction: Transaction, message: Message) -> None:
 
 
 def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> None:
-    """Someone has deleted a bot's post. What the answer's other posts still show stays."""
+    """Takes a deleted post out of its bot's stored answer, and keeps what the answer's other posts show."""
     store, address = transaction.store, event.address
     summary = store.history.summary(address)  # read first and always written, so that two deletions at once conflict
     emptied = posted.replace(text="", words="", attachment="")

@@ -11,10 +11,10 @@ from threadcrew.tasks.transaction import Transaction
 
 
 class JustMoved(Exception):
-    """A chat's move was recorded after its message had been read. The platform's next delivery is readdressed."""
+    """The chat's id changed while its message was being handled. The platform's retry goes to the right address."""
 
 
-def heard_in(transaction: Transaction, message: Message) -> Installation | None:
+def of_message(transaction: Transaction, message: Message) -> Installation | None:
     """The installation that a message belongs to, if it is linked or the message brings it back."""
     address = message.address
     if installation := transaction.installation(address):

@@ -9,7 +9,7 @@ from threadcrew.store import Store
 
 
 def resolve(store: Store, address: Address, quote: Quote | None) -> tuple[Quote | None, Posted | None]:
-    """The quotation, unless it is empty or one of our notices, and our record of it if it is a post of ours."""
+    """Returns the quotation, unless it is empty or quotes a notice, and our record of the post if it is ours."""
     if quote is None:
         return None, None
     posted = store.conversations.posted(address, quote.message_id) if quote.message_id else None

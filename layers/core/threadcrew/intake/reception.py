@@ -43,18 +43,18 @@ from threadcrew.tasks import ledger
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
-_UNLINKED_HEARS_AGAIN_AFTER_S = 24 * 3600
+_REFUSE_UNLINKED_EVERY_S = 24 * 3600
 _NEED_PRIVACY = ("remember", "link", "login")
 
 
 class Receipt(NamedTuple):
     signals: list[Signal]
-    """The caller sends them, and need not succeed."""
+    """The caller sends these signals. If it fails to, the sweeper recovers the task."""
     is_echoed: bool = False
 
 
 def receive(deployment: Deployment, incoming: InboundMessage) -> Receipt:
-    """Returns once the message is stored."""
+    """Stores a message, or finds that it is a duplicate."""
     store, message = deployment.store, incoming.message
     try:
         with store.expecting(message, as_task_room(message.address)) if incoming.addressed else nullcontext():
@@ -68,14 +68,14 @@ def receive(deployment: Deployment, incoming: InboundMessage) -> Receipt:
 
 
 def decide(deployment: Deployment, transaction: Transaction, incoming: InboundMessage) -> bool:
-    """Returns whether the room will be shown an echo of it."""
-    reception = _Reception(deployment, transaction, direct_approvals.readdressed(transaction, incoming))
+    """Decides what becomes of a message. Returns whether the room will be shown an echo of it."""
+    reception = _Reception(deployment, transaction, direct_approvals.readdressed(transaction, incoming), None)
     reception.decide()
     return reception.is_echoed
 
 
 def decide_deferred(deployment: Deployment, transaction: Transaction, deferred: Deferred) -> None:
-    """Raises `LookupFailed` if the platform still does not answer."""
+    """Decides on a deferred message. Raises `LookupFailed` if the platform still does not answer."""
     _Reception(deployment, transaction, deferred.heard, deferred).decide()
 
 
@@ -92,18 +92,13 @@ def _duplicate_of(deployment: Deployment, task: Task, message: Message) -> Recei
     if task.version > 1:
         return Receipt([], task.echoed)
     # Nothing has happened since the first delivery, which may have ended between its commit and its signals.
-    return Receipt(
-        [*([Start(task.id, task.run)] if task.active else []), FlushOutbox(task.address.conversation)], task.echoed
-    )
+    start = [Start(task.id, task.run)] if task.active else []
+    return Receipt([*start, FlushOutbox(task.address.conversation)], task.echoed)
 
 
 class _Reception:
     def __init__(
-        self,
-        deployment: Deployment,
-        transaction: Transaction,
-        incoming: InboundMessage,
-        deferred: Deferred | None = None,
+        self, deployment: Deployment, transaction: Transaction, incoming: InboundMessage, deferred: Deferred | None
     ) -> None:
         self._deployment = deployment
         self._transaction = transaction
@@ -114,9 +109,9 @@ class _Reception:
         self._platform = PLATFORMS[incoming.message.address.platform]
         self._scope = Scope(incoming.message.address.installation_key, incoming.message.address.room)
         self._quote: Quote | None = None
-        """As the platform gave it, before our own records completed it."""
+        """The quotation as the platform gave it, before our own records completed it."""
         self._deferred = deferred
-        """Set if the platform worker has come back to it. It passed the limits when it was deferred."""
+        """Set when the platform worker retries a deferred message, which has already passed the limits."""
         self._look_within_s = USUAL_S if deferred else BRIEF_S
         self._queue = DeferredQueue(queue_id(incoming.message.address, incoming.message.author.id))
         self._burst: Task | None = None
@@ -129,9 +124,9 @@ class _Reception:
         transaction, incoming, address = self._transaction, self._incoming, self._message.address
         if incoming.refusal:
             return self._refuse_unread(incoming.refusal)
-        installation = installations.heard_in(transaction, self._message)
+        installation = installations.of_message(transaction, self._message)
         if installation is None:
-            return self._meet_stranger()
+            return self._refuse_unlinked()
         album = transaction.store.files.album(incoming.album_id) if incoming.album_id else None
         self._burst = None if incoming.press else bursts.continued_by(transaction, self._message, album)
         if album and not self._burst:
@@ -145,15 +140,15 @@ class _Reception:
         if not (is_for_us or is_followed) and self._platform.has_history:
             return None  # we can read it from the platform if a request ever needs it
         if is_for_us and self._is_deferred_already():
-            return transaction.signal(RetryDeferred(self._queue.id))  # the first delivery may have ended before its own
+            return transaction.signal(RetryDeferred(self._queue.id))  # the first signal may have been lost
         author, objection, failure = self._identify(installation)
         if author.is_app or (incoming.through_app and failure and not is_for_us):
-            return self._overhear_app(conversation)
+            return self._keep_app_post(conversation)
         if not (incoming.press and incoming.press.command):
-            transaction.update(conversation.having_heard(incoming.message, others_present=incoming.others_present))
+            transaction.update(conversation.with_message(incoming.message, others_present=incoming.others_present))
         quoted = self._resolve_quotations(opens_conversation=conversation.partner is None)
         if not is_for_us or (objection and author.roles and not incoming.addressed):
-            return self._recorder.overhear(self._message)
+            return self._recorder.keep_as_history(self._message)
         return self._serve_or_refuse(installation, quoted, objection, failure)
 
     def _is_for_us(self, installation: Installation, conversation: Conversation) -> bool:
@@ -184,23 +179,22 @@ class _Reception:
         self._message = mentions.named(message.replace(author=known.author), search.found() if search else {})
         return known
 
-    def _overhear_app(self, conversation: Conversation) -> None:
-        """An app's post is history where we have a part. It is no second person, and so ends no follow-ups."""
+    def _keep_app_post(self, conversation: Conversation) -> None:
+        """Keeps an app's post as history, in a conversation that we take part in. It ends nobody's follow-ups."""
         if conversation.partner is not None:
             self._resolve_quotations(opens_conversation=False)
-            self._recorder.overhear(self._message)
+            self._recorder.keep_as_history(self._message)
 
     def _is_deferred_already(self) -> bool:
-        """Also reads its author's queue. Our own chat looks nothing up, and so has none."""
+        """Also loads the author's queue of deferred messages. The web chat looks nothing up, and so has none."""
         if not (self._deferred or self._platform.own_app):
             self._queue = self._transaction.store.deferred.get(self._queue.id)
         return self._queue.has(self._incoming)
 
     def _revoke_code(self, refused: Command | None) -> None:
-        """Revokes the code of a `link` command that is not carried out, since others may have read it."""
         from threadcrew.tasks.commands import links  # a request's cold start does without it
 
-        links.spoil(self._transaction, refused)
+        links.revoke_code(self._transaction, refused)
 
     def _resolve_quotations(self, *, opens_conversation: bool) -> Posted | None:
         """Completes the message's quotations from our own records. Returns the post that it replies to, if ours."""
@@ -218,7 +212,7 @@ class _Reception:
         transaction, message = self._transaction, self._message
         questions = self._commands.conversation_answered(message, quoted).questions_about(message.author.id, quoted)
         if not message.text and any(quote.is_forward for quote in message.quotations):
-            questions = {}  # another's words answer none
+            questions = {}  # a forward alone answers no question
         asked = [question.kind for question in questions.values() if question.is_last_word]
         command = self._commands.read(message, asked, quoted)
         command = command or bare_commands.to_a_bot(transaction, installation, message)
@@ -249,7 +243,7 @@ class _Reception:
         except LookupFailed as failure:
             if command.verb == "remember":  # the others ask only whether the room is direct, which needs no look-up
                 return self._defer(command, failure)
-        return self._recorder.obey(self._message, self._scope, command)
+        return self._recorder.command(self._message, self._scope, command)
 
     def _privacy(self, installation: Installation) -> Privacy:
         if self._incoming.is_direct:
@@ -257,7 +251,7 @@ class _Reception:
         return authorization.of_room(self._deployment, installation, self._message.address, self._look_within_s)
 
     def _defer(self, command: Command | None, failure: LookupFailed | None) -> None:
-        """Without a failure of its own, it waits behind an earlier message of its author's."""
+        """Queues the message until a failed look-up succeeds, or behind an earlier message that waits for one."""
         from threadcrew.intake import deferral  # a request's cold start does without it
 
         transaction, incoming = self._transaction, self._incoming
@@ -295,15 +289,15 @@ class _Reception:
         return None
 
     def _collect(self, known: Album) -> None:
-        """The platform worker makes one message of an album, once no more of it comes."""
+        """Adds the message to its album. The platform worker makes one message of that once no more parts come."""
         transaction, message = self._transaction, self._message
         if (album := known.with_part(message, addressed=self._incoming.addressed, now=transaction.now)) != known:
             transaction.also(lambda batch: batch.put_album(album))
         if not known.parts:
             transaction.signal(Assemble(known.id))
 
-    def _meet_stranger(self) -> None:
-        """One refusal, and then silence: a stranger can make us neither post at will nor keep their text."""
+    def _refuse_unlinked(self) -> None:
+        """Refuses a chat that is not linked, once a day. Strangers cannot make us post at will or keep their text."""
         transaction, message = self._transaction, self._message
         log.info("not linked", conversation=message.address.conversation)
         if not (self._incoming.addressed and self._platform.reaches_strangers):
@@ -311,7 +305,7 @@ class _Reception:
         if (command := self._commands.read(message, [], None)) and command.verb == "link" and command.text:
             return self._try_invitation(command)
         room = transaction.conversation(message.address.replace(thread="").conversation)
-        is_due = room.refused_at is None or transaction.now > room.refused_at + _UNLINKED_HEARS_AGAIN_AFTER_S
+        is_due = room.refused_at is None or transaction.now > room.refused_at + _REFUSE_UNLINKED_EVERY_S
         if is_due or self._incoming.press:
             transaction.update(room.replace(refused_at=transaction.now))
             self._refuse_unread(phrase("refusal.not_linked", room=message.address.installation))
@@ -322,7 +316,7 @@ class _Reception:
             self._revoke_code(command)
             self._refuse_unread(objection)
         elif self._recorder.count_within_rate(self._message):
-            self._recorder.obey(self._message, self._scope, command)
+            self._recorder.command(self._message, self._scope, command)
 
     def _refuse_unread(self, why: Phrase, *, spare: int = 0) -> None:
         self._recorder.refuse_unread(self._message, self._scope, why, spare=spare)

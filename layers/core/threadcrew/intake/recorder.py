@@ -10,7 +10,7 @@ from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Envelope, Message, Quote
 from threadcrew.domain.messages.posts import Echo
-from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.messages.routing import is_empty, leading_names
 from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.attempt_results import Command
@@ -47,7 +47,7 @@ class Recorder:
         elif not self._deferred:
             admission.check_waiting(transaction, message, route)
         task = task.replace(held_until=0 if questions else self._held_until(message))
-        task = task.replace(lacks_request=admission.is_empty(message))
+        task = task.replace(lacks_request=is_empty(message))
         effects: list[Effect] = [Start(task.id, task.run)]
         if self._incoming.press:
             effects.append(Echo(_echo(message), task.press or ""))
@@ -56,7 +56,7 @@ class Recorder:
         self._open(message, task, route.rule, *effects)
 
     def join(self, message: Message, task: Task) -> None:
-        """An album's caption may come last, and then says whom it is for."""
+        """Adds a later message of a burst to its task. An album's caption may come last, and then picks the bots."""
         if self._incoming.album and leading_names(message.text)[0]:
             route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
             task = task.replace(steps=steps_for(route.bots), route=route.rule)
@@ -69,13 +69,13 @@ class Recorder:
         self._transaction.apply(join(needing, message, self._held_until(message)))
 
     def overflow(self, message: Message, scope: Scope, full: Task) -> None:
-        """The rest of a burst is the next request to the same bots."""
+        """Starts another task for the same bots, when a burst's task is full."""
         self.start(message, scope, admission.Route(full.bots, "burst", None), {})
         self._claim_as_part(message)
 
-    def obey(self, message: Message, scope: Scope, command: Command) -> None:
+    def command(self, message: Message, scope: Scope, command: Command) -> None:
         self._open(message, self._task(message, scope, (), State.DONE), "command", command)
-        self._claim_as_chatter(message)
+        self._claim_as_history(message)
 
     def refuse(self, message: Message, scope: Scope, why: Phrase) -> None:
         refused = refuse(self._task(message, scope, (), State.DONE), why)
@@ -102,14 +102,14 @@ class Recorder:
             self._transaction.also(write)
             self.is_counted = True
 
-    def overhear(self, message: Message) -> None:
-        """This uses a separate idempotency key, so that a later mention event is not dropped as a duplicate."""
+    def keep_as_history(self, message: Message) -> None:
+        """Stores a message as history only. It has its own idempotency key, so a later mention is no duplicate."""
         self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
         self._remember(message)
         self._note_copies(message, Line.of(message).forwards)
 
     def handle(self) -> str | None:
-        """The sealed handle with which we respond to a button or a native command."""
+        """Returns the encrypted handle with which we respond to a button or a native command."""
         if self._deferred:
             lasts_s = PLATFORMS[self._incoming.message.address.platform].press_lasts_s
             return self._deferred.handle(self._transaction.now, lasts_s)
@@ -119,16 +119,16 @@ class Recorder:
         return 0 if self._incoming.is_complete else bursts.held_until(message, self._transaction.now)
 
     def _claim_as_part(self, message: Message) -> None:
-        """A second delivery may come when the task has begun, and is then taken for chatter or a part of an album."""
+        """Keeps a second delivery that comes after the task has begun from counting as history or as an album."""
         transaction, incoming = self._transaction, self._incoming
-        self._claim_as_chatter(message)
+        self._claim_as_history(message)
         if incoming.album_id:
             album = transaction.store.files.album(incoming.album_id)
             transaction.also(
                 lambda batch: batch.put_album(album.replace(taken=(*album.taken, message.id), addressed=True))
             )
 
-    def _claim_as_chatter(self, message: Message) -> None:
+    def _claim_as_history(self, message: Message) -> None:
         """Whether a message without a mention is for us can change between two deliveries, and only one counts."""
         if not self._incoming.addressed:
             self._transaction.also(lambda batch: batch.claim(f"overheard:{message.identity}"))
@@ -141,7 +141,7 @@ class Recorder:
             transaction.also(lambda batch: batch.put_line(address, line.replace(stamp=batch.stamp(task_id(message)))))
 
     def _note_copies(self, message: Message, quotations: tuple[Quote, ...]) -> None:
-        """Lets the deletion of a quoted message find this one, which may be in any thread of their room."""
+        """Records the quotations, so that deleting a quoted message finds this one in any thread of the room."""
         address, copy = message.address, Copy(message.address, task_id(message))
         quoted = dict.fromkeys(quote.message_id for quote in quotations if quote.message_id)
         for message_id in list(quoted)[:_MOST_COPIES]:

@@ -36,7 +36,7 @@ class Reply(NamedTuple):
 
 
 def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
-    """Takes and gives API Gateway's form of a request."""
+    """Takes an API Gateway event, and returns its response."""
     reply = Reply(200, "ok")
     if event["routeKey"] != HEALTH_ROUTE:
         reply = handle_webhook(deployment, PLATFORM_BY_ROUTE[event["routeKey"]], event["headers"], raw_body(event))

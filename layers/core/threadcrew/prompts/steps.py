@@ -21,7 +21,7 @@ def system(task: Task, message: Message, bot: Bot, card: Card | None) -> str:
 
 
 def in_chain(task: Task, earlier: Sequence[FinishedStep]) -> str:
-    """What a step that stands alone is told of its part."""
+    """Returns the plan, the earlier results and the duty, for a step that is no turn in the conversation."""
     is_trial = task.current.role is Role.TRIAL
     callers_plan = task.caller.place.plan if task.caller and task.caller.place else ""
     plan = prompt.outline(task.plan) if task.plan else callers_plan
@@ -33,13 +33,13 @@ def in_chain(task: Task, earlier: Sequence[FinishedStep]) -> str:
 
 
 def sent_back(task: Task) -> str:
-    """Why the step's last result was not taken."""
+    """Returns the step's last result, with the reason why it was rejected."""
     last = task.sent_back
     return joined(fenced("sent_back", f"{last.text}\n\n{last.fault}"), TEXTS["sent_back"]) if last else ""
 
 
 def _called(task: Task, caller: Caller) -> str:
-    """None of the peer's own words belong in a system prompt."""
+    """Describes a peer's call. None of the peer's own words may go into a system prompt."""
     place = caller.place
     return joined(
         TEXTS["for_a_peer"].format(peer=caller.peer),

@@ -17,7 +17,7 @@ _TIME_TO_HAND_IN_S = 15
 
 
 def claim(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
-    """Lambda may deliver an event twice. Only one of the two gets the task."""
+    """Takes the attempt's lease. Lambda may deliver an event twice, and only one delivery gets the task."""
 
     def work(transaction: Transaction) -> Task | None:
         task = transaction.task(task_id)
@@ -37,7 +37,7 @@ async def see_through(
     too_slow: Phrase,
     tokens: Callable[[], int] = lambda: 0,
 ) -> None:
-    """Cancels the work once the attempt is no longer wanted. Its `tokens` count however it ends."""
+    """Runs the work, renews its lease and stores its result. It cancels the work if the attempt is withdrawn."""
     running, result = asyncio.create_task(work), Result(error=too_slow)
     try:
         while (patience := seconds_left() - _TIME_TO_HAND_IN_S) > 0:

@@ -18,27 +18,27 @@ _WATCH_S = 600
 
 
 def resume_mended(deployment: Deployment, has_time: Callable[[], bool] = lambda: True) -> None:
-    """`apply` calls this, and then the sweeper does for ten minutes: a task may be pausing just as `apply` looks."""
+    """`threadcrew apply` calls this, and then the sweeper does for ten minutes, to catch tasks that were just pausing."""
     changed_at = deployment.store.models_changed_at()
     if deployment.clock() > changed_at + _WATCH_S:
         return
     for task in deployment.store.tasks.unfinished():
         if not has_time():
             return
-        if _is_mended(deployment, task, changed_at):
+        if _can_resume(deployment, task, changed_at):
             transition(deployment, task.id, partial(_resume, deployment, changed_at))
 
 
 def _resume(deployment: Deployment, changed_at: float, task: Task, transaction: Transaction) -> Change:
     """A task that has reached two caps stays paused, and names the one that still holds."""
-    if not _is_mended(deployment, task, changed_at):
+    if not _can_resume(deployment, task, changed_at):
         return change(task)
     if task.misconfiguration is None and (why := ledger.reached_cap(deployment, ledger.payer(task))):
         return basic_rules.pause(task, why)
     return user_actions.resume(task, Author(SYSTEM, SYSTEM), transaction.now)
 
 
-def _is_mended(deployment: Deployment, task: Task, changed_at: float) -> bool:
+def _can_resume(deployment: Deployment, task: Task, changed_at: float) -> bool:
     if task.state is State.PAUSED and caps.was_raised(task.reason, ledger.payer(task), deployment.settings.limits):
         return True
     return task.misconfiguration is not None and task.misconfiguration.models_changed_at != changed_at

@@ -1,4 +1,4 @@
-"""Who does a task's present step, and with what."""
+"""Finds the bot for a task's current step, checks its permissions, and gathers its inputs."""
 
 from collections.abc import Iterable
 
@@ -24,20 +24,20 @@ def is_built_in(task: Task) -> bool:
 
 
 def card(store: Store, task: Task) -> Card | None:
-    """As it is now: a rule on who may use a bot holds at once."""
+    """Returns the current card of the step's bot, so that a change to who may use the bot applies at once."""
     if contract := contract_of(task):
         return builder(store, contract.host)
     return new.edition.card if (new := new_bot_of(task)) else store.bots.cards_named([task.bot]).get(task.bot)
 
 
 def builder(store: Store, host: str) -> Card:
-    """It is enabled only while the configuration lets this host build."""
+    """Returns the builder's card for a host. It is enabled only while the configuration lets that host build."""
     rules = store.settings().builds
     return Card(BUILDER, "", host in rules.hosts, rules.rooms, host, rules.approvers, rules.people, rules.roles)
 
 
 def objection(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
-    """Why the step may not run."""
+    """Returns why the step may not run, if there is a reason."""
     if why := _barred(store, task, its_card):
         return why
     if not (its_card and its_card.host and its_card.origin):
@@ -86,7 +86,7 @@ def allowance(store: Store, scope: Scope, creator: Author, among: Iterable[Card]
 
 
 def what_is_left(store: Store, bot_version: BotVersion) -> Allowance | None:
-    """A bot that was made by asking never has more than its creator may use now. None for any other."""
+    """Returns what a bot that was made in a chat may use: no more than its creator may now. None for other bots."""
     origin, lenders = bot_version.card.origin, bot_version.bot.lenders
     if origin is None or origin.scope is None or lenders is None:
         return None
@@ -94,7 +94,7 @@ def what_is_left(store: Store, bot_version: BotVersion) -> Allowance | None:
 
 
 def _barred(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
-    """A bot's rules for our own people and rooms say nothing about a peer's."""
+    """Checks who may use the bot. A peer's call goes by the card's `outside` rules alone."""
     if (caller := task.caller) is None:
         return store.bots.catalog(task.scope, task.author).objection(task.bot, its_card)
     rules = its_card.outside.as_offered if its_card and its_card.enabled else None

@@ -1,4 +1,4 @@
-"""Every way in which a bot comes, changes or goes: by the configuration, in a chat or in the console."""
+"""Creates, changes and deletes bots, for the configuration, the chats and the console."""
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.bot import VERSIONS_KEPT, BotVersion
@@ -8,11 +8,9 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def publish(transaction: Transaction, bot_version: BotVersion, actor: str | None = None) -> BotVersion:
-    """`edition` has the number of the version that it replaces, or 0. If that is no longer so, the commit conflicts."""
-    bot_version, name = (
-        bot_version.replace(bot=bot_version.bot.replace(changed_at=transaction.now)),
-        bot_version.card.name,
-    )
+    """Stores a bot. `bot_version` has the number of the version that it replaces, or 0 (optimistic locking)."""
+    bot_version = bot_version.replace(bot=bot_version.bot.replace(changed_at=transaction.now))
+    name = bot_version.card.name
     replaced = transaction.store.bots.cards_named([name]).get(name) if bot_version.number else None
     transaction.also(lambda batch: batch.put_bot_version(bot_version, replaced))
     event = "bot_changed" if bot_version.number else "bot_created"
@@ -21,7 +19,7 @@ def publish(transaction: Transaction, bot_version: BotVersion, actor: str | None
 
 
 def delete(transaction: Transaction, card: Card, actor: str | None = None) -> None:
-    """The sweeper then erases a created bot's memory and memberships, and its host its workspace."""
+    """Deletes a bot. For a created bot, the sweeper then erases its memory and memberships, and its host its files."""
     numbers = range(max(card.version - VERSIONS_KEPT, 0) + 1, card.version + 1)
     transaction.also(lambda batch: batch.delete_bot(card, numbers))
     transaction.note(f"bot:{card.id}", Audit("bot_deleted", actor, card.name))

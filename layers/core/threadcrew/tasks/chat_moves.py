@@ -26,7 +26,7 @@ class Unannounced(NamedTuple):
 
 
 def record(transaction: Transaction, platform: str, move: Moved) -> None:
-    """Safe to repeat."""
+    """Stores a chat's new id. It is idempotent."""
     known = transaction.store.installations.get(f"{platform}:{move.old}")
     if known and known.moved_to is None:
         moved = known.replace(moved_to=move.new, keeps_its_address=True)
@@ -40,7 +40,7 @@ def follow(deployment: Deployment, platform: str, move: Moved) -> None:
 
 
 def readdressed(deployment: Deployment, moves: ChatMoves, event: InboundMessage | Amended) -> InboundMessage | Amended:
-    """The event as our records know its chat."""
+    """Returns the event with the chat id that our records use."""
     address = event.message.address if isinstance(event, InboundMessage) else event.address
     if (first := _first_id(deployment, moves, address)) == address.installation:
         return event
@@ -50,7 +50,7 @@ def readdressed(deployment: Deployment, moves: ChatMoves, event: InboundMessage 
 
 
 def unannounced(moves: ChatMoves, installations: Iterable[Installation], within_s: float) -> Unannounced:
-    """Asks the platform, side by side, whether these chats have moved without our knowing."""
+    """Asks the platform, in parallel, which of these chats have a new id that we were not told."""
     chats = [each.id for each in installations if moves.can_move(each.id) and not (each.moved_to or each.ended_by)]
     threads = ThreadPoolExecutor(_AT_ONCE)
     asked = {threads.submit(moves.destination, chat, within_s): chat for chat in chats}
@@ -74,7 +74,7 @@ def _first_id(deployment: Deployment, moves: ChatMoves, address: Address) -> str
 
 
 def _moved_unannounced(deployment: Deployment, moves: ChatMoves, address: Address) -> Installation | None:
-    """A chat's first message can overtake the announcement, or outlast it. A process asks once for each stranger."""
+    """Looks for a move whose announcement is late or lost. A process asks only once for each unknown chat."""
     store, key = deployment.store, address.installation_key
     if key in deployment.unknown_chats or moves.can_move(address.installation):  # a chat moves only once
         return None

@@ -21,11 +21,11 @@ from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution
 
 _MOST_ASKED = 10
-"""Each gets up to two posts in one transaction."""
+"""Each place gets up to two posts in one transaction, which writes at most 100 items."""
 
 
 def of(store: Store, settings: Settings, task: Task, approval: Approval) -> Deciders:
-    """Nobody else is asked while the author can approve."""
+    """Returns who can decide on an approval, and where to ask them. If the author can, nobody else is asked."""
     card = bot_resolution.card(store, task)
     listed = card.approvers if card else ()
     approvers = _approvers(store, settings, listed)
@@ -54,7 +54,7 @@ def copies(before: Task | None, task: Task, effects: Iterable[Effect]) -> Iterat
 
 
 def _for_outsiders(task: Task, words: Phrase) -> Phrase:
-    """A peer's call has no conversation here that its bot's reason could repeat."""
+    """Words an approval for another room. The bot's reason is left out if it could repeat a conversation of ours."""
     if task.caller:
         return phrase("approval.for_a_call", peer=task.caller.peer, person=task.author.name, approval=words)
     return phrase("approval.from_elsewhere", person=task.author.name, approval=questions.without_reason(words))
@@ -74,7 +74,7 @@ def _name(store: Store, person: Person) -> str:
 
 
 def _places(store: Store, settings: Settings, task: Task, approvers: list[Person]) -> Iterator[Address]:
-    """Their own rooms in the web chat, and their direct chats with us. Linked identities count for one another."""
+    """Yields the approvers' own rooms in the web chat and their direct chats, for all their linked identities."""
     yield from map(web.address, sorted(store.accounts.named(filter(None, map(account_of, approvers)))))
     for platform, _, id_ in (identity.partition(":") for person in approvers for identity in person.identities):
         key = task.address.app if platform == task.address.platform else platform

@@ -1,4 +1,4 @@
-"""Deferred requests, as `status` and `stop` see them: each stands as the task that it would become."""
+"""Shows deferred requests to `status` and `stop`, each as the task that it would become."""
 
 from collections.abc import Collection
 from functools import partial
@@ -18,9 +18,9 @@ def as_task(transaction: Transaction, deferred: Deferred) -> Task:
 
 
 def requests_in(transaction: Transaction, asker: Task) -> list[Task]:
-    """Those in a command's room, but for any that are queued behind the command itself.
+    """Returns the deferred requests in a command's room, except those in the command's own queue.
 
-    Read them before the room's tasks, or one that becomes a task just now is in neither.
+    Call this before reading the room's tasks, or a request that becomes a task in between is missed.
     """
     queues = [queue for queue in transaction.store.deferred.in_room(asker.address) if not queue.get(asker.id)]
     waiting = [each for queue in queues for each in queue.messages if each.is_request]
@@ -40,7 +40,7 @@ def stop(transaction: Transaction, room: Address, ids: Collection[str], actor: s
 
 
 def end(transaction: Transaction, deferred: Deferred, why: Audit) -> Task:
-    """Stores it as a stopped task without its text, so that a later delivery of it is a duplicate."""
+    """Stores a deferred message as a stopped task without its text, so that a later delivery is a duplicate."""
     task = as_task(transaction, deferred).replace(state=State.STOPPED)
     envelope = Envelope.of(task.id, deferred.message.without_content(), (), task.route)
     transaction.also(partial(Batch.put_envelope, envelope=envelope))

@@ -36,7 +36,7 @@ class Eraser:
             self._transaction.amend(address, changed)
 
     def erase_envelope(self, envelope: Envelope) -> None:
-        """The envelope is the message's own, or quotes it. It stays, emptied, as the idempotency key."""
+        """Erases the message from its own envelope or from one that quotes it. The envelope stays as an idempotency key."""
         message, message_id = envelope.message, self.tombstone.message_id
         is_own = envelope.task == self.tombstone.envelope
         left = message.without_content() if is_own else erasure.without_quotations(message, message_id)
@@ -78,7 +78,7 @@ class Eraser:
             return
         rest = [left if each.key == left.key else each for each in self._store.tasks.messages_of(task)]
         lost = erasure.lose_message(task, left.id, rest) if is_own else erasure.lose_quotation(task, rest)
-        lost = lost.then(erasure.retract_heard) if gone else lost
+        lost = lost.then(erasure.retract_transcripts) if gone else lost
         still_asked = {file.id for message in rest for file in message.all_attachments}
         files = {file.id for file in task.files if file.attachment in {each.id for each in gone} - still_asked}
         names = {name for each in gone for name in (each.name, safe_name(each.name))}

@@ -1,4 +1,4 @@
-"""An attempt on a host is charged as its host reports, also after it has ended, since it may never hand in a result."""
+"""Charges an attempt on a host as its usage is reported, even after its end, since it may never return a result."""
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
@@ -12,7 +12,7 @@ from threadcrew.tasks import ledger
 
 
 def charge(deployment: Deployment, before: Task, after: Task) -> None:
-    """For a change to a task that has just been committed. The audit hears of it once the attempt has left its host."""
+    """Charges what a committed change added to a host's usage. The audit event follows once the attempt has ended."""
     if (known := host_steps.usage_of(before)) is None:
         return
     usage = after.host_usage if after.host_usage and after.host_usage.attempt == known.attempt else known
@@ -27,7 +27,7 @@ def charge(deployment: Deployment, before: Task, after: Task) -> None:
 
 
 def reached_cap(deployment: Deployment, task: Task) -> Phrase | None:
-    """Why the task's attempt on a host has to stop. One that is not seen to cost anything runs on."""
+    """Returns the cap at which the attempt has to stop. An attempt that reports no cost runs on."""
     usage = host_steps.usage_of(task)
     if usage is None or not usage.is_reported or _is_free(deployment, usage):
         return None
@@ -35,7 +35,7 @@ def reached_cap(deployment: Deployment, task: Task) -> Phrase | None:
 
 
 def _due(deployment: Deployment, task: Task, usage: HostUsage) -> Spend:
-    """An attempt of which nothing is reported is estimated when it ends or pauses. A late report corrects that."""
+    """Returns the attempt's cost so far. Without a report, it is estimated at the end or a pause, until one comes."""
     if not usage.is_reported and _is_running(task, usage) and task.active:
         return Spend()
     if usage.is_reported or _is_free(deployment, usage):

@@ -1,4 +1,4 @@
-"""What is written down about a task outside its transactions. A failure here never fails the work."""
+"""Audit events and usage that are stored outside a task's transactions. A failed write never fails the work."""
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
@@ -10,7 +10,7 @@ from threadcrew.log import log, log_audit
 
 
 def note(deployment: Deployment, task: Task, audit: Audit) -> None:
-    """For an event that changes nothing."""
+    """Stores an audit event that comes with no change to its task."""
     event = AuditEvent.of(audit, task, deployment.clock())
     log_audit(event)
     try:
@@ -26,7 +26,7 @@ def note_charge(deployment: Deployment, task: Task, spend: Spend) -> None:
 
 
 def add_usage(deployment: Deployment, payer: Payer, spend: Spend, at: float) -> None:
-    """All conversations share the month's counts, so no transaction may hold them."""
+    """Adds to the month's usage outside any transaction, since all conversations share those counters."""
     try:
         deployment.store.usage.charge(payer, spend, at)
     except Exception:
@@ -39,7 +39,7 @@ def payer(task: Task) -> Payer:
 
 
 def reached_cap(deployment: Deployment, payer: Payer, *, with_pending: bool = False) -> Phrase | None:
-    """Why no model may be asked at their cost."""
+    """Returns the spending cap that the payer has reached, if any."""
     for cap in caps.caps_of(payer, deployment.settings.limits):
         spent = _spent(deployment, cap.subject, payer)
         if why := cap.objection(spent if with_pending else spent.settled, payer):

@@ -1,4 +1,4 @@
-"""A task that a peer has called for has no room. Its news goes out as letters."""
+"""A peer's call has no room here, so its posts become peer messages."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from threadcrew.store import Batch
 
 
 def redirected(batch: Batch, before: Task | None, task: Task, effects: list[Effect]) -> Iterator[Effect]:
-    """An ending is kept too, for a caller that asks again."""
+    """Replaces the posts among the effects with a reply to the caller. A final reply is stored, for repeated calls."""
     caller = task.caller
     assert caller
     yield from (effect for effect in effects if not isinstance(effect, Content | Elsewhere))

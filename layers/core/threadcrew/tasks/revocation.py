@@ -1,4 +1,4 @@
-"""Taking access away. It holds from the commit, and the installation worker then clears up what was under way."""
+"""Revokes access with effect from the commit. The installation worker then stops what was under way."""
 
 import secrets
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ from threadcrew.tasks.transaction import Transaction
 def end(
     transaction: Transaction, installation: Installation, by: Ending, actor: str | None = None, *, at: float = inf
 ) -> None:
-    """`at` is when it happened, if we hear of it late."""
+    """Ends an installation. `at` is when that happened, if the event came late."""
     transaction.also(lambda batch: batch.put_installation(installation.ended(by, min(at, transaction.now))))
     transaction.note(installation.key, Audit("uninstalled", actor, reason=by))
     _evict(transaction, installation=installation.key)
 
 
 def remove(transaction: Transaction, person: Person, reason: str, actor: str | None = None) -> None:
-    """With all their identities. The first owner's account is only signed out and parted: it is the way back in."""
+    """Removes a person with all their identities. The first owner's account is only signed out, to keep a way in."""
     identities = tuple(each for each in person.identities if each != OWNER.identity)
     for each in (person, *map(transaction.store.people.get, person.linked)):
         ended = each.without_access(transaction.now).replace(linked=tuple(i for i in each.linked if i in identities))
@@ -41,7 +41,7 @@ def remove(transaction: Transaction, person: Person, reason: str, actor: str | N
 
 
 def sign_out(transaction: Transaction, account: Account, *, is_admitted: bool = True) -> None:
-    """Voids its sign-ins, tokens, links and codes, and unlinks every identity but its origin.
+    """Voids an account's sign-ins, tokens, links and codes, and unlinks every identity but its origin.
 
     If its origin is no longer admitted, its tasks end too. It can come back once its origin is admitted again.
     """
@@ -57,13 +57,13 @@ def sign_out(transaction: Transaction, account: Account, *, is_admitted: bool = 
 
 
 def part_from(transaction: Transaction, peers: Sequence[str]) -> None:
-    """Their calls are stopped, ours to them pause, and their hosts are unbound. It takes one write, however many."""
+    """Drops peers in one write. Their calls are then stopped, ours to them pause, and their hosts are unbound."""
     if peers:
         _evict(transaction, peers=tuple(peers))
 
 
 def hang_up(transaction: Transaction, sockets: Sockets, closing: Sequence[Socket]) -> None:
-    """They are told nothing from the commit on, even if the signal is lost.
+    """Closes sockets. From the commit on they are sent nothing, even if the signal is lost.
 
     The record is written even if none closes, so that this conflicts with a socket that opens just now.
     """
@@ -74,7 +74,7 @@ def hang_up(transaction: Transaction, sockets: Sockets, closing: Sequence[Socket
 
 
 def lapse(transaction: Transaction, task: Task) -> Phrase | None:
-    """Why no more of this task may run, even if the installation worker has not come to it yet."""
+    """Returns why the task has lost its access, even if the installation worker has not yet stopped it."""
     if caller := task.caller:
         return None if transaction.store.peers.present(caller.peer) else phrase("reason.peer_removed", peer=caller.peer)
     if transaction.installation(task.address) is None:

@@ -1,4 +1,4 @@
-"""Has a conversation's summary written."""
+"""Requests a conversation's summary, and takes the lease to write it."""
 
 from threadcrew.domain.messages.summaries import Commission, Summary
 from threadcrew.domain.task.task import Task
@@ -6,18 +6,18 @@ from threadcrew.tasks import ledger
 from threadcrew.tasks.transaction import Transaction
 
 
-def commission(transaction: Transaction, task: Task, model: str, room: int) -> bool:
-    """False if one is being written already."""
+def commission(transaction: Transaction, task: Task, model: str, history_chars: int) -> bool:
+    """Requests a summary. Returns False if one is already being written."""
     summary = transaction.store.history.summary(task.address)
     if summary.due_at is not None:
         return False
-    wanted = summary.commissioned(Commission(model, task.bot, ledger.payer(task).person, room), transaction.now)
+    wanted = summary.requested(Commission(model, task.bot, ledger.payer(task).person, history_chars), transaction.now)
     transaction.also(lambda batch: batch.put_summary(wanted))
     return True
 
 
 def begin(transaction: Transaction, conversation: str) -> Summary | None:
-    """None unless it is wanted, and nobody else is at it."""
+    """Takes the lease on a summary. Returns None if none is due, or another worker holds the lease."""
     summary = transaction.store.history.summary_of(conversation)
     if summary is None or summary.due_at is None or (summary.tries and summary.due_at > transaction.now):
         return None

@@ -1,4 +1,4 @@
-"""Applies the domain's rules to stored records: all of it or nothing, with the signals left for afterwards."""
+"""A unit of work: stores the rules' changes atomically, posts included (a transactional outbox)."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ _TICK_S = 1e-5
 
 
 class Transaction:
-    """Each record is read once, and written on the condition that it is still as it was read."""
+    """Uses optimistic locking: each record is read once, and written only if it has not changed since."""
 
     def __init__(self, deployment: Deployment) -> None:
         self.deployment = deployment
@@ -47,7 +47,7 @@ class Transaction:
         """Conversations that are written even if they look the same: one that was read too early lacks the task."""
         self._effects: defaultdict[str, list[Effect]] = defaultdict(list)
         self._also: list[Callable[[Batch], object]] = []
-        self._notes: list[AuditEvent] = []
+        self._notes: defaultdict[str, list[AuditEvent]] = defaultdict(list)
         self._signals: list[Signal] = []
         self._outgoing: list[Send | Elsewhere] = []
         self._retries_if_taken = False
@@ -87,14 +87,14 @@ class Transaction:
         self._retries_if_taken = True
 
     def amend(self, address: Address, lines: Sequence[Line]) -> None:
-        """Changes the history's past. The summary is always written, so that one in the making is checked again."""
+        """Rewrites lines of the history. The summary is written too, so that a summariser at work meets a conflict."""
         summary = self.store.history.summary(address).without(min(each.stamp for each in lines), self.now)
         self.also(lambda batch: batch.put_summary(summary))
         self.also(lambda batch: batch.put_lines(address, lines))
 
     def note(self, subject: str, audit: Audit) -> None:
         """Audits an event that belongs to no task, such as one about an installation or a person."""
-        self._notes.append(AuditEvent.about(subject, audit, self.now))
+        self._notes[subject].append(AuditEvent.about(subject, audit, self.now))
 
     def signal(self, signal: Signal) -> None:
         self._signals.append(signal)
@@ -104,7 +104,7 @@ class Transaction:
         self._outgoing.append(what)
 
     def apply(self, change: Change) -> Task:
-        """Takes a rule's outcome, and carries out each command among its effects."""
+        """Records a rule's outcome, and carries out each command among its effects."""
         task = self._record(change)
         for command in (effect for effect in change.effects if isinstance(effect, Command)):
             from threadcrew.tasks.commands import executor  # a request's cold start does without all the commands
@@ -123,7 +123,7 @@ class Transaction:
         self._tasks.pop(task.id, None)
         self._tasks[task.id] = task
         self._effects[task.id] += change.effects
-        if _presence(task) != _presence(before):
+        if _tracked_parts(task) != _tracked_parts(before):
             conversation = self.conversation(task.address.conversation).following(task)
             self._followed.add(conversation.key)
             self.update(feature_hooks.on_conversation(conversation, task, change.effects))
@@ -141,8 +141,7 @@ class Transaction:
         batch = self.store.batch(stamp)
         for write in self._also:
             write(batch)
-        notes = [[event for event in self._notes if event.conversation == each] for each in self._subjects()]
-        audits = [*notes, *(self._audit(task, stamp) for task in self._tasks.values())]
+        audits = [*self._notes.values(), *(self._audit(task, stamp) for task in self._tasks.values())]
         for events in filter(None, audits):
             batch.add_audit(events)
         signals = [signal for task in self._tasks.values() for signal in self._write_task(batch, task, stamp)]
@@ -162,9 +161,6 @@ class Transaction:
             if stored := self._stored_tasks.get(task.id):
                 feature_hooks.after_commit(self.deployment, stored, task)
         return list(dict.fromkeys(signals + self._signals))
-
-    def _subjects(self) -> list[str]:
-        return list(dict.fromkeys(event.conversation for event in self._notes))
 
     def _known(self, task_id: str) -> Task | None:
         return self._tasks.get(task_id) or self._stored_tasks.get(task_id)
@@ -225,8 +221,8 @@ def _line_of(task: Task, answer: Answer) -> Line:
     return line.replace(ends_a_chain=task.state is State.DONE) if task.is_chain else line.replace(answers=task.order)
 
 
-def _presence(task: Task | None) -> tuple[object, ...]:
-    """All that a conversation has to know about a task."""
+def _tracked_parts(task: Task | None) -> tuple[object, ...]:
+    """Returns the parts of a task that its conversation tracks. The conversation is written when they change."""
     if task is None:
         return False, None, False, False
     has_answered = task.state is State.DONE and bool(task.steps)

@@ -17,7 +17,7 @@ class Album(Record, frozen=True):
     taken: tuple[str, ...] = ()
     """The ids of the parts that have become a message, or have joined its request."""
     unasked: tuple[Attachment, ...] = ()
-    """The files of parts that mentioned nobody and are chatter now. A slow part with a mention asks about them too."""
+    """The files of parts that had no mention and became history. A late part with a mention brings them along."""
     version: int = 0
 
     @property
@@ -34,7 +34,7 @@ class Album(Record, frozen=True):
         return self.replace(parts=parts, addressed=self.addressed or addressed, last_at=now)
 
     def as_message(self) -> Message:
-        """Any part may have the caption."""
+        """Merges the parts into one message. Any of them may have the caption."""
         main = next((part for part in self.parts if part.text), self.parts[0])
         return main.replace(
             text="\n\n".join(dict.fromkeys(part.text for part in self.parts if part.text)),
@@ -53,7 +53,7 @@ class Album(Record, frozen=True):
 
 
 def with_its_album(quoted: Attachment, lines: Iterable[Line]) -> tuple[Attachment, ...]:
-    """A reply names only one part. Its id can differ from one delivery to the next."""
+    """Returns the whole album that a reply quotes one part of. It matches by name and size, since ids can vary."""
     albums = (line.attachments for line in lines if line.id)
     alike = (album for album in albums if (quoted.name, quoted.size) in [(part.name, part.size) for part in album])
     return next((album for album in alike if len(album) > 1), (quoted,))

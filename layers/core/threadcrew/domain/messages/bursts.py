@@ -15,12 +15,12 @@ from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import Joined, Task, task_id
 
 MOST_MESSAGES = 20
-"""In one request. Each has a reaction, and a transaction writes at most 100 items."""
+"""The most messages in one request. Each has a reaction, and a transaction writes at most 100 items."""
 _MOST_CHARS = 200_000
 
 
 def is_open(task: Task) -> bool:
-    """Whether more can join it. What may answer a question stands alone, and so does what is no message."""
+    """Whether more messages can join the task. None joins a possible answer, or a request that was not a message."""
     is_unclaimed = awaits_host(task) and task.step == 0 and not (task.plan or task.intent)
     return _is_plain(task) and (is_unclaimed or task.attempts == task.taken_back)
 
@@ -48,20 +48,22 @@ def has_capacity(task: Task, messages: Sequence[Message]) -> bool:
 
 
 def join(task: Task, message: Message, held_until: float) -> Change:
-    """An attempt that is under way is taken back, and made again with this message in it."""
+    """Adds a message to a task. An attempt that is under way is withdrawn, and made again with the message."""
     task = task.replace(joined=(*task.joined, Joined(task_id(message), message.id)), held_until=held_until)
     joined = change(task.replace(lacks_request=False), Audit("joined", actor=message.author.id))
     if task.attempts == task.taken_back:
         return joined
+    return joined.then(lambda task: without_attempt(task.replace(taken_back=task.attempts)))
+
+
+def without_attempt(task: Task) -> Change:
     was_away = task.knows_host_is_away or bool(task.placement and task.placement.stage is Stage.AWAY)
-    return joined.then(
-        lambda task: basic_rules.wake(task.replace(attempt=None, taken_back=task.attempts, knows_host_is_away=was_away))
-    )
+    return basic_rules.wake(task.replace(attempt=None, knows_host_is_away=was_away))
 
 
 def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
-    """The request that they make, in their platform's order. It follows all that was said between them."""
-    messages = [_as_inbound(each.message, spoken) for each in envelopes]
+    """Merges a burst into one request, in the platform's order. It sorts at the place of the last message."""
+    messages = [_with_transcripts(each.message, spoken) for each in envelopes]
     if len(messages) == 1:
         return messages[0]
     messages = mentions.told_apart(messages)
@@ -89,8 +91,8 @@ def merged(envelopes: Sequence[Envelope], spoken: Sequence[Spoken]) -> Message:
     )
 
 
-def _as_inbound(message: Message, spoken: Sequence[Spoken]) -> Message:
-    """With its words in place of its voice notes."""
+def _with_transcripts(message: Message, spoken: Sequence[Spoken]) -> Message:
+    """Returns the message with the transcripts of its voice notes in their place."""
     if not (words := [each.words for each in spoken if each.message_id == message.id]):
         return message
     others = tuple(each for each in message.attachments if each not in message.voice_notes)

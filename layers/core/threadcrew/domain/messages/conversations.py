@@ -22,7 +22,7 @@ class QueueEntry(Record, frozen=True, array_like=True):
     order: str
     task: str
     bot: str | None
-    """The bot that follow-ups go to once it has answered. None for a chain or a scheduled run."""
+    """The bot that follow-ups go to once it has answered. None for a chain or an unattended task."""
     author: str = ""
 
 
@@ -48,7 +48,7 @@ class Conversation(Record, frozen=True):
     last_caller: str | None = None
     """Who last asked a peer's bot for a plain answer here."""
     questions: dict[str, Asked] = {}
-    """By task."""
+    """The open questions, by task."""
     crews: dict[str, str] = {}
     """The unfinished chains that were asked for here, each with its author."""
     last_report: str | None = None
@@ -75,7 +75,7 @@ class Conversation(Record, frozen=True):
         return ahead[-1] if ahead else self.last_bot
 
     def last_task_of(self, author: str) -> str | None:
-        """Among those that have the turn or wait for it."""
+        """Returns the author's last task among those that have the turn or wait for it."""
         return next((place.task for place in (*self.queue[::-1], self.turn) if place and place.author == author), None)
 
     def questions_about(self, author: str, quoted: Posted | None) -> dict[str, Asked]:
@@ -90,7 +90,7 @@ class Conversation(Record, frozen=True):
         return [task for task, asked in self.questions.items() if asked.author == author]
 
     def having_shown(self, task: Task) -> "Conversation":
-        """A report or a delivery. If the concierge was asked for it, a follow-up is the concierge's too."""
+        """Remembers a report or a delivery. If the concierge was asked for it, follow-ups go to the concierge."""
         takes_over = (task.plan or contract_of(task)) and not task.is_unattended
         author, last_bot = task.author.id, CONCIERGE if takes_over else self.last_bot
         others = [each for each in self.projects.items() if each[0] != author][1 - _MOST_PROJECTS :]
@@ -103,7 +103,7 @@ class Conversation(Record, frozen=True):
         """Whether this message is for us without a mention."""
         return message.author.id == self.partner and (self.crowded_from is None or message.order < self.crowded_from)
 
-    def having_heard(self, message: Message, *, others_present: bool = False) -> "Conversation":
+    def with_message(self, message: Message, *, others_present: bool = False) -> "Conversation":
         partner = self.partner or message.author.id
         updated = self.replace(partner=partner, is_whole=self.is_whole or message.id == message.address.thread)
         if message.author.id == partner and not others_present:
@@ -116,9 +116,8 @@ class Conversation(Record, frozen=True):
         queue = [place for place in self.queue if place.task != task.id]
         bot = _follow_up_bot_after(task)
         if task.needs_turn:
-            queue = sorted(
-                [*queue, QueueEntry(task.order, task.id, bot, task.author.id)], key=lambda place: place.order
-            )
+            queue.append(QueueEntry(task.order, task.id, bot, task.author.id))
+            queue.sort(key=lambda place: place.order)
         if turn is None and queue:
             turn = queue.pop(0)
         has_left = awaits_host(task) or awaits_peer(task) or task.open_approval or (task.question and bot == CONCIERGE)
@@ -143,7 +142,7 @@ class Conversation(Record, frozen=True):
 
 
 def _follow_up_bot_after(task: Task) -> str | None:
-    """Nobody has just asked for a scheduled run, so it does not change whom the conversation is with."""
+    """Returns who gets follow-ups after this task. A chain or an unattended task leaves that as it is."""
     if task.is_chain or task.is_unattended:
         return None
     return task.bot if task.current.role is Role.ANSWER else CONCIERGE

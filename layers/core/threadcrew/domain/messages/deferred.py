@@ -7,29 +7,28 @@ from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import State, Task, task_id
 
 MOST_DEFERRED = 8
-"""Of one author in one room. One `stop` can end as many."""
+"""The most deferred messages of one author in one room. One `stop` can end as many."""
 ROUTE = "deferred"
 TELL_AFTER_S = 15
 REQUESTS_WAIT_S = 3600
 COMMANDS_WAIT_S = 600
-"""Also for a button or a native command, which has to be answered while the platform still takes a response."""
+"""How long a command waits. So does a press, which has to be answered while the platform takes a response."""
 
 _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 1, 30
 _GRACE_S = 5
 
 
 def queue_id(address: Address, author: str = "") -> str:
-    """Without an author, the prefix of a room's queues."""
+    """Returns a queue's id, or without an author, the prefix of a room's queues."""
     return f"{address.room_key}:{author}"
 
 
 class Deferred(Record, frozen=True):
     heard: InboundMessage
-    """Without platform tokens, and with its press's handle sealed."""
+    """The message, without platform tokens and with its press's handle encrypted."""
     scope: Scope
     since: float
     is_request: bool
-    """False for a command."""
     is_told: bool = False
     """Its conversation has been told that it waits."""
     edited_at: float = 0
@@ -42,7 +41,7 @@ class Deferred(Record, frozen=True):
 
     @property
     def id(self) -> str:
-        """Of the task that it will become."""
+        """The id of the task that the message will become."""
         return task_id(self.message)
 
     @property
@@ -50,11 +49,11 @@ class Deferred(Record, frozen=True):
         return self.since + (REQUESTS_WAIT_S if self.is_request and not self.heard.press else COMMANDS_WAIT_S)
 
     def handle(self, now: float, lasts_s: float) -> str | None:
-        """Its press's sealed handle, while the platform takes it. Afterwards we respond in the conversation."""
+        """Returns the press's encrypted handle, while it is valid. Afterwards we respond in the conversation."""
         return self.heard.press.handle if self.heard.press and now < self.since + lasts_s else None
 
     def as_task(self, now: float, press_lasts_s: float) -> Task:
-        """Stands for it in `status` and `stop`. It is stored only once it has ended."""
+        """Returns the task that `status` and `stop` show for the message. It is stored only once it has ended."""
         task = Task.of(self.message, self.scope, (), State.WAITING, self.since).replace(route=ROUTE)
         return task.replace(press=self.handle(now, press_lasts_s), request_id="") if self.heard.press else task
 
@@ -96,7 +95,7 @@ class DeferredQueue(Record, frozen=True):
         return any(each.message.address == conversation for each in self.messages)
 
     def adding(self, new: Deferred) -> "DeferredQueue":
-        """Before the first that was written later. One without an order, as some presses are, goes last."""
+        """Inserts a message in the platform's order. One without an order, such as some presses, goes last."""
         later = (n for n, each in enumerate(self.messages) if "" < new.message.order < each.message.order)
         place = next(later, len(self.messages))
         return self.replace(messages=(*self.messages[:place], new, *self.messages[place:]))
@@ -115,6 +114,6 @@ class DeferredQueue(Record, frozen=True):
         return self.replace(look_at=now + max(backoff_s, min(retry_after_s, COMMANDS_WAIT_S)))
 
     def untold(self, now: float) -> list[Deferred]:
-        """The first of each conversation, if it has waited so long that its author should hear why."""
+        """Returns each conversation's first message, if it has waited so long that its author should be told why."""
         firsts = {each.message.address: each for each in reversed(self.messages)}.values()
         return [each for each in firsts if not each.is_told and now >= each.since + TELL_AFTER_S]

@@ -8,16 +8,15 @@ from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages import bursts
 from threadcrew.domain.messages.message import Envelope, Message, Quote
 from threadcrew.domain.messages.posts import Notice, Retraction
-from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.messages.routing import is_empty
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import basic_rules, user_actions
+from threadcrew.domain.task import user_actions
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import State, Task
 
 
 def resealed(envelope: Envelope, message: Message) -> Envelope:
-    """The hash is made anew too, since a short text can be guessed from its hash."""
+    """Replaces an envelope's message, and its hash too, since a short text can be guessed from its hash."""
     return Envelope.of(envelope.task, message, envelope.target, envelope.route).replace(joins=envelope.joins)
 
 
@@ -41,7 +40,7 @@ def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change
     if not task.unfinished or message_id in task.deleted:
         return change(task)
     task = task.replace(deleted=(*task.deleted, message_id))
-    if not any(map(_asks_something, rest)):
+    if all(map(is_empty, rest)):
         return user_actions.withdraw(task)
     if bursts.is_open(task):
         return take_back(task)
@@ -51,16 +50,14 @@ def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change
 
 def lose_quotation(task: Task, rest: Sequence[Message]) -> Change:
     """A message that the task's request quotes was deleted. The task goes on if the `rest` still asks something."""
-    return take_back(task) if any(map(_asks_something, rest)) else user_actions.withdraw(task)
+    return user_actions.withdraw(task) if all(map(is_empty, rest)) else take_back(task)
 
 
 def take_back(task: Task) -> Change:
     """Takes unclaimed work out of its host's mailbox, so that the next attempt builds it from what is stored now."""
     if not (awaits_host(task) and task.placement):
         return change(task)
-    taken_back = task.attempts if bursts.is_open(task) else task.taken_back
-    was_away = task.knows_host_is_away or task.placement.stage is Stage.AWAY
-    return basic_rules.wake(task.replace(attempt=None, taken_back=taken_back, knows_host_is_away=was_away))
+    return bursts.without_attempt(task.replace(taken_back=task.attempts) if bursts.is_open(task) else task)
 
 
 def without_files(task: Task, files: Collection[str]) -> Task:
@@ -85,7 +82,7 @@ def without_words_of(task: Task, message_id: str, files: Collection[str], names:
     return task.replace(sent_back=None, built=None, reason=None, missing=())
 
 
-def retract_heard(task: Task) -> Change:
+def retract_transcripts(task: Task) -> Change:
     """Deletes our posts of what was heard in the task's audio."""
     return change(task.replace(heard_in=()), *map(Retraction, task.heard_in))
 
@@ -103,9 +100,5 @@ def without_answer(task: Task, digest: str) -> Task:
 
 
 def _digest(words: str) -> str:
-    """So short that it only tells a task's answers apart."""
+    """Returns a digest that tells a task's answers apart, but is too short to reveal one."""
     return hashlib.sha256(words.encode()).hexdigest()[:4]
-
-
-def _asks_something(message: Message) -> bool:
-    return bool(leading_names(message.text, message.bots)[1] or message.quotations or message.attachments)

@@ -1,6 +1,5 @@
 """A person's new message, as its platform has delivered it."""
 
-from threadcrew.domain.messages.message import Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.attempt_results import Command
@@ -16,11 +15,6 @@ class Press(Record, frozen=True):
 
 
 class InboundMessage(Record, frozen=True):
-    """A person's new message."""
-
-    message: Message
-    addressed: bool = True
-    """False for one that does not mention us: its conversation decides."""
     for_another: bool = False
     """It is no follow-up, as when it opens with a mention of another stack's bot."""
     alias: str | None = None
@@ -31,11 +25,11 @@ class InboundMessage(Record, frozen=True):
     """Someone else is known to have written in this conversation."""
     press: Press | None = None
     album: str | None = None
-    """The same for all parts of one."""
+    """The album's id, which all its parts share."""
     is_complete: bool = False
-    """We have already waited for the rest of it."""
+    """The wait for further parts of the message is over."""
     is_direct: bool = False
-    """Known to be so, where the address does not show it."""
+    """The message is from a direct chat, though its address does not show that."""
     refusal: Phrase | None = None
     """Why nothing can be asked here, whoever asks."""
     through_app: bool = False

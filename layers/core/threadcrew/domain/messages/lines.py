@@ -7,7 +7,7 @@ from threadcrew.domain.settings import CONCIERGE
 PAGE_OF_LINES = 30
 LONGEST_PAGE = 100
 MOST_CAUGHT_UP = 1_000
-"""Of the messages that a platform has from before we were called."""
+"""The most messages that are read from a platform's history, from before the first mention."""
 
 
 class Line(Record, frozen=True):
@@ -20,7 +20,7 @@ class Line(Record, frozen=True):
     answers: str | None = None
     """For a plain answer, the order of its request."""
     id: str = ""
-    """The platform's, for a person's message."""
+    """The platform's id, for a person's message."""
     attachments: tuple[Attachment, ...] = ()
     edited_at: float = 0
     stamp: str = ""
@@ -32,7 +32,7 @@ class Line(Record, frozen=True):
     part_of: str | None = None
     """For a later message of a burst, the order of the request that it joined."""
     sources: tuple[str, ...] = ()
-    """The addresses in a bot's answer that a tool gave it."""
+    """The URLs in a bot's answer that came from a tool."""
     ends_a_chain: bool = False
     """No report follows this result, so it is its crew's outcome."""
 
@@ -48,7 +48,7 @@ class Line(Record, frozen=True):
 
     @property
     def owner(self) -> str:
-        """The id in its stamp: of a message's envelope, whether it has one or not, or of an answer's task."""
+        """The id in the stamp: that of a message's envelope, whether it has one or not, or that of an answer's task."""
         return self.stamp.split("-", 2)[-1]
 
     @property
@@ -74,12 +74,12 @@ class Line(Record, frozen=True):
         return self.order is None and self.speaker == bot
 
     def precedes(self, message: Message) -> bool:
-        """Not the message itself or a part of it, nor a later one that waits behind it."""
+        """Whether the line is history for this message: neither a part of it, nor a later one that waits behind it."""
         is_earlier = self.order is None or (self.order < message.order and self.order not in message.parts)
         return is_earlier and not self.is_deleted
 
     def stood_before(self, message: Message, asked_at: float) -> bool:
-        """What every step of a chain sees, however long it runs. Its turn came after those of earlier requests."""
+        """Whether the line was history when a chain was asked for, so that all of the chain's steps see the same."""
         if self.order is None and self.answers is None:
             return not (self.is_deleted or self.is_step) and self.stored_at < asked_at
         return self.precedes(message) and (self.answers is None or self.answers < message.order)
@@ -91,7 +91,7 @@ class Line(Record, frozen=True):
         attachments: tuple[Attachment, ...],
         forwards: tuple[Quote, ...] | None = None,
     ) -> "Line":
-        """No text deletes it. An edit that arrives after a later one, or after the deletion, changes nothing."""
+        """Applies an edit, or without `text`, a deletion. An edit that arrives after a later change is ignored."""
         if text is None:
             return self.replace(text="", attachments=(), forwards=(), spoken="", sources=())
         if self.is_deleted or at < self.edited_at:

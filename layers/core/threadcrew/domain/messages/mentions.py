@@ -75,5 +75,5 @@ def _relabel(labels: Mapping[str, str], text: str) -> str:
 
 
 def people_named(request: Message) -> tuple[Mention, ...]:
-    """Those whom an answer may ping: the people in the request's own words, and not those in its quotations."""
+    """Returns the people whom an answer may ping: those in the request's own words, and not in its quotations."""
     return tuple(each for each in request.mentions if each.kind == "person" and each.label in request.text)

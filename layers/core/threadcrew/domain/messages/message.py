@@ -10,7 +10,7 @@ MAX_MESSAGE_CHARS = 40_000
 
 
 def app_of(platform: str, installation: str) -> str:
-    """The key of its app in the settings."""
+    """Returns the key in the settings of an installation's app."""
     return platform + "".join(installation.partition("@")[1:])
 
 
@@ -19,7 +19,7 @@ def platform_of(app: str) -> str:
 
 
 def place_of(installation: str) -> str:
-    """The platform's own id for it."""
+    """Returns the platform's own id for an installation, without the app's name."""
     return installation.partition("@")[0]
 
 
@@ -54,7 +54,7 @@ class Author(Record, frozen=True):
     name: str
     owner: bool = False
     roles: tuple[str, ...] = ()
-    """What their platform says that they are. None at all means that we could not tell."""
+    """The author's roles on their platform. Empty if the look-up has failed."""
     linked: tuple[str, ...] = ()
     """Their ids on other platforms."""
     appointed: bool = False
@@ -74,7 +74,7 @@ class Attachment(Record, frozen=True):
     media_type: str = ""
     size: int = 0
     source: str = ""
-    """What its platform needs in order to hand it over. Empty for what is no file, and for one that a bot made."""
+    """What the platform needs for a download. Empty if it is no file, or if a bot made it."""
     is_voice: bool = False
     """Its platform has recorded it as a voice note."""
 
@@ -86,13 +86,13 @@ MentionKind = Literal["person", "group", "channel", "writer"]
 class Mention(Record, frozen=True):
     kind: MentionKind
     id: str
-    """The platform's."""
+    """The platform's id."""
     name: str = ""
     """Empty until it has been looked up."""
 
     @property
     def token(self) -> str:
-        """Stands for it in a text until intake has its name."""
+        """The placeholder that stands in a text until intake has the name."""
         sigil = {"person": "@", "group": "@&", "channel": "#", "writer": "@^"}[self.kind]
         return f"<{sigil}{self.id}>"
 
@@ -106,9 +106,9 @@ class Citation(Record, frozen=True):
 
     project: str
     digest: str = ""
-    """Of a whole report."""
+    """The report's digest, if the post has all of it."""
     version: int = 0
-    """Of a delivery."""
+    """The version, if the post is a delivery."""
 
 
 class Quote(Record, frozen=True):
@@ -120,7 +120,7 @@ class Quote(Record, frozen=True):
     is_excerpt: bool = False
     """Its author has selected a part of the message."""
     cites: Citation | None = None
-    """From our own record of the post, never from the platform."""
+    """Set from our own record of the post, never from the platform."""
     is_forward: bool = False
     """It was forwarded or shared into the message, and is not merely what the message replies to."""
 
@@ -138,11 +138,11 @@ class Message(Record, frozen=True):
     quote: Quote | None = None
     attachments: tuple[Attachment, ...] = ()
     bots: tuple[str, ...] = ()
-    """Those that it is for, where its platform knows. Otherwise its leading names say."""
+    """The bots that the message is for, if the platform says. Otherwise its leading names decide."""
     forwards: tuple[Quote, ...] = ()
     """What was forwarded or shared into it, besides `quote`. A link's preview counts as such."""
     mentions: tuple[Mention, ...] = ()
-    """In its own words and in its quotations."""
+    """The mentions in the text and in the quotations."""
     parts: tuple[str, ...] = ()
     """If it is a burst made into one request, the orders of its messages."""
 
@@ -161,7 +161,7 @@ class Message(Record, frozen=True):
 
     @property
     def voice_notes(self) -> tuple[Attachment, ...]:
-        """Its author's own. A forward's files may be among its attachments too."""
+        """The author's own voice notes, without those of a forward."""
         quoted = {file.id for quote in self.quotations for file in quote.attachments}
         return tuple(each for each in self.attachments if each.is_voice and each.id not in quoted)
 
@@ -175,16 +175,15 @@ class Message(Record, frozen=True):
 
     def with_texts(self, changed: Callable[[str], str]) -> "Message":
         """Changes its own words and those of its quotations alike."""
-        return self.with_quotations(lambda quote: quote.replace(text=changed(quote.text))).replace(
-            text=changed(self.text)
-        )
+        message = self.replace(text=changed(self.text))
+        return message.with_quotations(lambda quote: quote.replace(text=changed(quote.text)))
 
     def without_content(self) -> "Message":
         return self.replace(text="", quote=None, attachments=(), forwards=(), mentions=())
 
 
 class Envelope(Record, frozen=True):
-    """The record of one message that asks for something. Only erasure changes it."""
+    """The stored form of a request or a command. Only an edit or a deletion of the message changes it."""
 
     task: str
     message: Message

@@ -1,15 +1,15 @@
-"""How anything leaves: a post for a chat, or a letter for a peer."""
+"""An item of the transactional outbox: a post for a chat, or a message for a peer."""
 
 from typing import Self
 
 from threadcrew.domain.record import Record
 
 GRACE_S = 15
-"""Its own signal has so long, before the sweeper sends another."""
+"""How long an item's own signal has to work, before the sweeper sends another."""
 
 
 class Outgoing(Record, frozen=True, kw_only=True):
-    """It is written in the transaction that causes it, and stays in its outbox, and due, until it has been taken."""
+    """An item is written in the transaction that causes it, and stays due until its receiver has taken it."""
 
     created_at: float
     not_before: float = 0

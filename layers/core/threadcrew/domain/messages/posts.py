@@ -13,7 +13,7 @@ SENDING_WINDOW_S = 30
 """No other worker touches a post for this long after one began to send it."""
 LONGEST_BACKOFF_S = 300
 MOST_TRIES = 10
-"""Of a call that need not succeed, such as a reaction or an edit. With the backoff they span about 15 minutes."""
+"""The most tries for an optional call, such as a reaction or an edit. With backoff they span about 15 minutes."""
 ECHO_SLOT = "request"
 
 
@@ -40,7 +40,7 @@ class Answer(Record, frozen=True, tag="answer"):
     mention: Author | None = None
     files: tuple[File, ...] = ()
     slot: str | None = None
-    """Of the preview whose place it takes."""
+    """The slot of the streamed post that this answer replaces."""
     cites: Citation | None = None
     sources: tuple[str, ...] = ()
 
@@ -62,10 +62,10 @@ class Notice(Record, frozen=True, tag="notice"):
     """A task's first notice for a slot is posted, and each later one edits that post."""
     buttons: tuple[Button, ...] = ()
     digest: str | None = None
-    """Of the question that it asks."""
+    """The digest of the question that the post asks."""
     mention: Author | None = None
     kind: str = ""
-    """Of the question that it shows, open or closed, or "paused" for a pause that lasts."""
+    """The kind of question that the notice shows, open or closed, or "paused" while a pause lasts."""
     only_edits: bool = False
     """If its slot has no post, nothing is posted."""
 
@@ -83,7 +83,7 @@ class Echo(Record, frozen=True, tag="echo"):
 
     phrase: Phrase
     press: str = ""
-    """Empty for a schedule's."""
+    """The handle of the native command. Empty for an unattended task."""
 
 
 class PartialAnswer(Record, frozen=True, tag="preview"):
@@ -96,7 +96,7 @@ class PartialAnswer(Record, frozen=True, tag="preview"):
 
 
 class Retraction(Record, frozen=True, tag="retraction"):
-    """Takes away a preview that no answer has followed."""
+    """Deletes the post in a slot, such as a streamed post that no answer has followed."""
 
     slot: str
 
@@ -115,7 +115,7 @@ class Reaction(Record, frozen=True, tag="reaction"):
     status: Status
     replaces: Status | None = None
     message_id: str = ""
-    """For a later message of a burst. Otherwise it is for the task's request."""
+    """Set for a later message of a burst. Otherwise the reaction is on the task's request."""
 
 
 Content = Answer | Notice | EphemeralMessage | Echo | PartialAnswer | Retraction | Reaction | OpenRoom | CloseRoom
@@ -133,7 +133,7 @@ class Post(Outgoing, frozen=True):
     id: str
     """Sorts the posts of a conversation in the order of their causes."""
     task: str
-    """Empty for a word to the owners, or about a schedule."""
+    """The task's id. Empty for a notice to the owners or about a schedule."""
     address: Address
     request_id: str
     """The platform's id of the message that this responds to. Empty in another conversation."""
@@ -143,7 +143,7 @@ class Post(Outgoing, frozen=True):
     in_doubt: bool = False
     """The next part may already be on the platform."""
     tries: int = 0
-    """At the next part, whatever came of them."""
+    """How often the next part has been tried, whatever came of it."""
     echoed: bool = False
     """The message that it responds to is its task's echo."""
 
@@ -171,7 +171,7 @@ class Posted(Record, frozen=True):
     """None for a notice."""
     text: str = ""
     digest: str | None = None
-    """Of the question that it asks."""
+    """The digest of the question that the post asks."""
     line: str = ""
     """The stamp of an answer's line in the history."""
     cites: Citation | None = None

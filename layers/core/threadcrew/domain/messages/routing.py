@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 
 from threadcrew.domain.federation import peers
+from threadcrew.domain.messages.message import Message
 from threadcrew.domain.settings import CONCIERGE
 
 MAX_CHAIN_STEPS = 20
@@ -15,7 +16,7 @@ _HAN = r"\u3400-\u9fff"
 # Chinese is written without spaces, so a name in another script ends where Chinese begins.
 NAME = rf"[{_HAN}][\w-]{{0,39}}|[^\W{_HAN}](?:[^\W{_HAN}]|-){{0,39}}"
 REFERENCE = rf"(?:{NAME})\.{peers.NAME}"
-"""To another deployment's bot. A peer's name has no capitals, so "@writer.Please" is none."""
+"""The name of another deployment's bot. A peer's name has no capitals, so "@writer.Please" is none."""
 # Compiled on first use: ranges this wide take a thirtieth of the ingress's cold start.
 _LEADING_NAME = rf"[@＠]((?:{NAME})(?:\.{peers.NAME})?)(?:(?:[\s,，、:：!?;！？；。]|\.(?!\S))+|$|(?=[@＠{_HAN}]))"
 
@@ -29,6 +30,10 @@ def leading_names(text: str, among: Collection[str] = ()) -> tuple[tuple[str, ..
         names.append(name[1].lower())
         position = name.end()
     return tuple(names), text[position:].removeprefix(NOT_A_BOT)
+
+
+def is_empty(message: Message) -> bool:
+    return not (leading_names(message.text, message.bots)[1] or message.quotations or message.attachments)
 
 
 def with_plain_names(text: str, known: Callable[[list[str]], Collection[str]]) -> str:
@@ -70,7 +75,7 @@ def _is_han(character: str) -> bool:
 
 
 def bot_name(written: str) -> str:
-    """As a model writes one."""
+    """Normalizes a bot's name as a model has written it."""
     return written.strip().removeprefix("@").lower()[:80]
 
 

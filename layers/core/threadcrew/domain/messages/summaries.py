@@ -8,7 +8,7 @@ _MOST_TRIES = 3
 
 
 class Commission(Record, frozen=True):
-    """What a summary is written with, and who pays: all as for the step that last found the history too long."""
+    """The model and the payer for a summary: those of the step that last found the history too long."""
 
     model: str
     bot: str
@@ -34,19 +34,18 @@ class Summary(Record, frozen=True):
     """An edit has cost it its text since a step last asked for it."""
     version: int = 0
 
-    def commissioned(self, commission: Commission, now: float) -> "Summary":
+    def requested(self, commission: Commission, now: float) -> "Summary":
         return self.replace(commission=commission, due_at=now + _TAKES_AT_MOST_S, tries=0, was_dropped=False)
 
     def begun(self, now: float) -> "Summary":
-        """After its last try it waits for the next step that needs it."""
-        return self.replace(
-            tries=self.tries + 1, due_at=now + _TAKES_AT_MOST_S if self.tries + 1 < _MOST_TRIES else None
-        )
+        """Takes the lease for one try. After the last try, the summary waits for the next step that needs it."""
+        tries = self.tries + 1
+        return self.replace(tries=tries, due_at=now + _TAKES_AT_MOST_S if tries < _MOST_TRIES else None)
 
     def without(self, stamp: str, now: float) -> "Summary":
-        """After the line with this stamp has changed. A text cannot be patched, so it goes, and is written anew.
+        """Drops the text if it covers the changed line with this stamp, since a summary cannot be patched.
 
-        That happens at once only the first time. After another change it waits for a step that needs it.
+        It is written anew at once only the first time. After another change it waits for a step that needs it.
         """
         if stamp > self.through:
             return self

@@ -19,17 +19,17 @@ class Run(Record, frozen=True):
 
     task: str
     is_watched: bool = True
-    """False once it waits for a person's word, which may never come."""
+    """False once the run waits for a person, who may never answer."""
     has_failed: bool = False
-    """It has been counted as a failure."""
+    """The run has been counted as a failure."""
 
 
 class Schedule(Record, frozen=True):
     id: str
-    """That of the task that made it."""
+    """The id of the task that made the schedule."""
     timetable: Timetable
     author: Author
-    """As they were. Each run finds out what they are by then."""
+    """The author at the time of creation. Each run looks up their current roles."""
     address: Address
     """Where its runs are posted."""
     room: str
@@ -38,19 +38,18 @@ class Schedule(Record, frozen=True):
     next_at: float | None
     """The oldest occurrence that has not been started. None unless it is active."""
     state: Literal["active", "paused", "suspended"] = "active"
-    """A person pauses it, and we suspend it."""
+    """People pause a schedule, and the system suspends it."""
     reason: Phrase | None = None
     """Why it is suspended."""
     run: Run | None = None
     last_task: str | None = None
     last_at: float | None = None
-    """When its last run was started."""
     failures: int = 0
-    """In a row."""
+    """Failed runs in a row."""
     doubts: int = 0
-    """How often, for this occurrence, its platform has not said who its author is."""
+    """Failed look-ups of the author, for the occurrence that is due."""
     bot_ids: dict[str, str] = {}
-    """By name, the bots that were agreed to. A later bot of the same name does not get the request."""
+    """The ids of the bots that were confirmed, by name. A later bot of the same name does not get the request."""
     version: int = 0
 
     @property
@@ -69,7 +68,7 @@ class Schedule(Record, frozen=True):
         return card.name in self.timetable.bots and self.bot_ids.get(card.name, card.id) == card.id
 
     def given(self, cards: Mapping[str, Card]) -> "Schedule":
-        """The schedule with today's bots. It counts as suspended once one of its own is deleted or replaced."""
+        """Returns the schedule as suspended if one of its bots has been deleted or replaced."""
         for name in self.timetable.bots if self.state == "active" else ():
             if name not in cards and name not in BUILT_IN:
                 return self.suspended(phrase("reason.bot_deleted", bot=name))

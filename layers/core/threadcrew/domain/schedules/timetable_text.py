@@ -1,4 +1,4 @@
-"""A timetable in words. They are made from its expression, so they say what will happen and not what was meant."""
+"""Puts a timetable into words, from its cron expression, so that they say what will really happen."""
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -21,7 +21,7 @@ def presented(timetable: Timetable, schedule_id: str, now: float) -> Phrase:
 
 
 def request(timetable: Timetable, longest: int = timetables.LONGEST_REQUEST) -> str:
-    """As its author would type it."""
+    """Returns the request with its bots' names in front, as its author would type it."""
     text = timetable.request if len(timetable.request) <= longest else timetable.request[:longest] + "…"
     return " ".join([*(f"@{bot}" for bot in timetable.bots), text])
 
@@ -55,7 +55,7 @@ def _days(cron: CronSim) -> Phrase:
 
 
 def _dates(cron: CronSim) -> Phrase | None:
-    """None for all."""
+    """Words the days of the month, or returns None for all."""
     numbered = [day for day in cron.days if day > 0]
     if len(numbered) == 31:
         return None
@@ -65,7 +65,7 @@ def _dates(cron: CronSim) -> Phrase | None:
 
 
 def _weekdays(cron: CronSim) -> Phrase | None:
-    """None for all. Each is a day, from 1 for Monday, and which of the month's it is, with 0 for every one."""
+    """Words the days of the week, or returns None for all. A pair is a day (1 is Monday) and its week (0 is every)."""
     pairs = (each if isinstance(each, tuple) else (each, 0) for each in cron.weekdays)
     days = {(day or 7, nth) for day, nth in pairs}
     if sum(nth == 0 for _, nth in days) == 7:

@@ -1,4 +1,4 @@
-"""When a timetable's occurrences are, and whether we take it. The ingress's usual path does without this module."""
+"""Validates a timetable and computes its occurrences. The ingress imports this module only when it needs it."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ _MINUTES_A_DAY = 24 * 60
 
 
 def tidied(timetable: Timetable) -> Timetable:
-    """Exactly as it will be shown. Names in front of its request pick bots, as they do in a message."""
+    """Normalizes a timetable. Names in front of its request pick bots, as they do in a message."""
     leading, request = leading_names(flattened(timetable.request))
     bots = tuple(map(bot_name, timetable.bots)) or leading
     return Timetable(request, " ".join(timetable.cron.split()), timetable.time_zone.strip(), bots)
@@ -53,7 +53,7 @@ def occurrences(timetable: Timetable, after: float) -> Iterator[float]:
 
 
 def next_after(timetable: Timetable, after: float) -> float:
-    """Of one without a fault. The calendar repeats itself, so there always is a next."""
+    """Returns the next occurrence. A valid timetable always has one, since the calendar repeats itself."""
     return next(occurrences(timetable, after))
 
 
@@ -66,7 +66,7 @@ def fields(timetable: Timetable) -> CronSim:
 
 
 def times_of_day(cron: CronSim) -> list[int]:
-    """In minutes."""
+    """Returns the times of day, in minutes after midnight."""
     return sorted(60 * hour + minute for hour in cron.hours for minute in cron.minutes)
 
 

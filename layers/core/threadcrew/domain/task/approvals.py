@@ -16,7 +16,7 @@ _LONGEST_COMMAND, _LONGEST_LINE = 20_000, 2_000
 
 
 def shown(approval: Approval) -> Approval:
-    """Without secrets. A long one takes several messages, and its buttons come with the last."""
+    """Returns the approval as it is posted: without secrets, and cut to a length that a chat can show."""
     whole = redact_command(approval.command), redact(approval.directory), redact(approval.reason)
     command, directory, reason = map(_clipped, whole, (_LONGEST_COMMAND, _LONGEST_LINE, _LONGEST_LINE))
     cut = approval.cut or (command, directory, reason) != whole
@@ -24,7 +24,7 @@ def shown(approval: Approval) -> Approval:
 
 
 def request(task: Task, approval: Approval, now: float) -> Change:
-    """Takes a request as it is reported, however often. What a host itself has decided is what happened."""
+    """Records a request for approval, idempotently. A verdict that the host reports overrides ours."""
     latest = task.approval
     if latest and approval.number <= latest.number:
         is_news = approval.number == latest.number and approval.verdict and not _agree(approval, latest)
@@ -72,7 +72,7 @@ def _allowance(task: Task, approval: Approval) -> str:
     return f"{task.bot}:{approval.kind}"
 
 
-def _clipped(text: str, room: int) -> str:
-    """A character that cannot be seen takes the room of the longest escape that it may get."""
+def _clipped(text: str, width: int) -> str:
+    """Cuts a text to a width. An unprintable character counts as the longest escape that it may get."""
     widths = (1 if c.isprintable() or c in "\n\t" else 10 for c in text)
-    return text[: bisect_right(list(accumulate(widths)), room)]
+    return text[: bisect_right(list(accumulate(widths)), width)]

@@ -39,7 +39,7 @@ _WITHOUT_A_TOOL = ("tool.unreachable", "tool.not_configured")
 
 
 def outcome(attempt: Attempt, now: float) -> Result | Phrase | None:
-    """An accepted result, the reason for a failure, or None while the worker is at it."""
+    """Returns the attempt's result, the reason why it failed, or None while it still runs."""
     if attempt.result:
         return judge(attempt.result)
     if attempt.lease_until <= now:
@@ -51,7 +51,7 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
     audit = Audit("accepted", bot=task.bot, attempt=task.attempts)
     result = result.replace(denied=True) if task.tooling and task.tooling.denied else result
     accepted = change(basic_rules.progressed(task, now).replace(attempt=None, tooling=None, call=None), audit)
-    if task.current.role is Role.TRIAL:  # nobody hears of the bot yet
+    if task.current.role is Role.TRIAL:  # a trial's result is not posted
         if note := next((note for note in result.notes if note.key in _WITHOUT_A_TOOL), None):
             return fail(task, phrase("reason.trial_without_tool", name=note.values["name"]), now, limits)
         finished = FinishedStep(task.step, task.bot, result.text)
@@ -67,7 +67,7 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
 def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     result = (task.attempt and task.attempt.result) or Result()
     audit = Audit("failed", bot=task.bot, attempt=task.attempts, reason=reason.key)
-    # After these the step goes on from its transcript, so it does not matter whether it has acted.
+    # After an outage, a misconfiguration or a cap, the step goes on from its transcript, even if it has acted.
     if result.outage:
         return outages.back_off(task, result.outage, reason, now, limits)
     task = task.replace(outage=None)
@@ -76,9 +76,8 @@ def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
         return change(waiting, audit).then(lambda task: basic_rules.pause(task, reason))
     sent_back = None if result.fault is None else Result(result.text[:_SENT_BACK_CHARS], fault=result.fault)
     task = task.replace(attempt=None, failures=task.failures + 1, reason=reason, sent_back=sent_back or task.sent_back)
-    task = (
-        task.replace(draft=None) if sent_back else task
-    )  # until a review finds fault, it is the review that is retried
+    if sent_back:  # until a review finds fault, only the review is retried
+        task = task.replace(draft=None)
     if task.tooling and task.tooling.acted and not sent_back:
         return change(task, audit).then(lambda task: basic_rules.pause_after_acting(task, reason))
     attempts = _DRAFTING_ATTEMPTS if task.current.role.drafts else limits.step_attempts
@@ -102,14 +101,14 @@ def report_sections(report: Report) -> tuple[Section, ...]:
 
 
 def _act_on(task: Task, result: Result) -> Change | None:
-    """None for words to post."""
+    """Acts on a result's decision. Returns None if the result is text to post."""
     if isinstance(result.decision, Suggest):  # no answer follows under which its notes could stand
         notes = (*result.notes, *(file.note for file in task.missing))
         return change(task, *map(Notice, notes)).then(partial(_suggest, suggestion=result.decision))
-    return _on_the_way(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
+    return _before_the_answer(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
 
 
-def _on_the_way(task: Task, decision: Decision | None) -> Change | None:
+def _before_the_answer(task: Task, decision: Decision | None) -> Change | None:
     match decision:
         case Gathered(files, missing, has_caught_up, why_not, has_audio):
             needs, note = Needs(transcripts=True) if has_audio else None, why_not or task.history_note
@@ -159,7 +158,7 @@ def _at_the_end(task: Task, result: Result) -> Change | None:
 
 
 def _reported(task: Task, report: Report, notes: tuple[Phrase, ...]) -> Answer:
-    """One that is likely to be built says how, and which report it is."""
+    """Returns a report's post. A report that may be built from also shows its id and digest."""
     sections, plan = (*report_sections(report), *(Section("", note) for note in notes)), task.plan
     if plan and (plan.for_software or plan.revises or plan.kind == "proposal"):
         key = "build.can_begin" if plan.for_software else "build.report_is"
@@ -184,9 +183,7 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
         after = basic_rules.with_called_bot(after, next_bot)
     key = "task.round_label" if task.plan else "task.label"
     label = phrase(key, bot=step.bot, round=step.round, step=after.step, steps=len(after.working_steps))
-    if result.files and (
-        after.step < len(after.steps) or next_bot
-    ):  # the platform worker converts them for the later steps
+    if result.files and (after.step < len(after.steps) or next_bot):  # later steps need the files converted
         after = after.replace(needs=Needs(made_files=True))
     label = phrase("call.step_label", label=label, peer=result.peer) if result.peer else label
     labelled = Elsewhere(task.outlet, answer.replace(sections=(Section(text, label), *notes)))
@@ -208,7 +205,7 @@ def _may_be_called(task: Task, bot: str, limits: Limits) -> bool:
 
 
 def _given_to(task: Task, step: Step) -> Task:
-    """What passed the queue as a possible answer to a question, and is none, takes its place there after all."""
+    """Hands the task to a step. If it skipped the queue as a possible answer to a question, it is queued again."""
     return task.replace(steps=(step,)) if task.queues else task.replace(steps=(step,), queues=True, state=State.WAITING)
 
 
@@ -220,13 +217,13 @@ def _propose(task: Task, plan: Plan) -> Change:
 
 
 def _suggest(task: Task, suggestion: Suggest) -> Change:
-    """Each change starts a new run, so the run names exactly what was asked."""
+    """Asks the author to confirm a suggestion. Each change starts a new run, so the run serves as its digest."""
     question = Question(suggestion.intent.kind, f"s{task.run}", suggestion.text, suggestion.outline)
     return basic_rules.ask(task.replace(suggestion=suggestion, edit=""), question)
 
 
 def _give_up_on(task: Task, why: Phrase) -> Change:
-    """If it is an edit that has come to nothing, what stood before is offered again."""
+    """Refuses the task. After a failed edit, it offers the earlier draft again instead."""
     if plan := task.plan:
         return change(task, Notice(why)).then(lambda task: _propose(task, plan))
     if suggestion := task.suggestion:

@@ -20,10 +20,10 @@ Privacy = Literal["public", "private", "direct"]
 
 
 class Command(Record, frozen=True, tag="command"):
-    """Typed, pressed as a button, or understood by the concierge: all three are carried out alike."""
+    """A command that was typed, pressed as a button, or understood by the concierge."""
 
     verb: str
-    """`command_words.py` has them all."""
+    """One of the verbs in `command_words.py`."""
     task: str | None = None
     digest: str | None = None
     """The version of the question that it answers, where that is known."""
@@ -34,7 +34,7 @@ class Command(Record, frozen=True, tag="command"):
     part: int = 0
     """The number of a report's part, or of a fact."""
     privacy: Privacy | None = None
-    """Of its room, for the verbs that depend on it. None if we could not tell."""
+    """The room's privacy, for the verbs that depend on it. None if the platform did not say."""
 
     @property
     def family(self) -> str:
@@ -43,7 +43,7 @@ class Command(Record, frozen=True, tag="command"):
 
 
 class HandOver(Record, frozen=True, tag="hand_over"):
-    """This bot answers instead."""
+    """The request goes to this bot instead."""
 
     bot: str
 
@@ -68,7 +68,7 @@ class Suggest(Record, frozen=True, tag="suggest"):
     intent: Intent
     text: Phrase
     outline: str
-    """The same in short, as a model will be reminded of it."""
+    """A short form of the suggestion, for later prompts."""
 
 
 class NeedApproval(Record, frozen=True, tag="need_approval"):
@@ -84,7 +84,7 @@ class Decline(Record, frozen=True, tag="decline"):
 class AskBack(Record, frozen=True, tag="ask_back"):
     question: Phrase
     subject: str
-    """The same, as whoever asks will be reminded of it."""
+    """The question as plain text, for later prompts."""
 
 
 class Personalise(Record, frozen=True, tag="personalise"):
@@ -136,7 +136,6 @@ class Gathered(Record, frozen=True, tag="gathered"):
     has_caught_up: bool = False
     why_not: Phrase | None = None
     has_audio: bool = False
-    """Some of the files are to be transcribed."""
 
 
 Decision = (
@@ -180,7 +179,7 @@ class Outage(Record, frozen=True):
     """How long the provider last asked us to wait."""
     tries: int = 0
     saves: int = 0
-    """How often the step's transcript had been stored by then."""
+    """`Tooling.saves` at the last failure. A higher count means that the step has made progress."""
     is_told: bool = False
     """The thread has been told about it."""
 
@@ -193,7 +192,7 @@ class Misconfiguration(Record, frozen=True):
 
 
 class Result(Record, frozen=True):
-    """Acceptance decides whether it counts."""
+    """What a worker hands in. `result_checks.judge` decides whether it counts."""
 
     text: str = ""
     cut_off: bool = False
@@ -206,9 +205,9 @@ class Result(Record, frozen=True):
     final: bool = False
     """Another attempt would fail alike."""
     fault: str | None = None
-    """Why it does not do its duty, to be told to its bot."""
+    """Why the result fails its duty. The bot is told this on its next attempt."""
     denied: bool = False
-    """An action was not permitted on the way. That is an outcome, even with no words."""
+    """One of the step's actions was denied. The result then counts even without text."""
     decision: Decision | None = None
     tokens: int = 0
     dollars: float | None = None
@@ -217,8 +216,8 @@ class Result(Record, frozen=True):
     notes: tuple[Phrase, ...] = ()
     """Our own words under the answer, such as which file the bot could not read."""
     sources: tuple[str, ...] = ()
-    """The addresses among its words that a tool gave."""
+    """The URLs in the text that came from a tool."""
     learnt: tuple[Memory | Forget, ...] = ()
-    """Its bot's memory changes only if the result is accepted."""
+    """Changes to the bot's memory, which are stored only if the result is accepted."""
     peer: str = ""
-    """The deployment that it comes from. Then it is words and nothing else, whatever they say."""
+    """The peer that the result comes from. Such a result is only text, and never a decision."""

@@ -1,4 +1,4 @@
-"""The small changes that the rules are made of."""
+"""The basic transitions of a task, which the other rules combine."""
 
 from typing import Literal
 
@@ -32,7 +32,7 @@ def returned(task: Task, result: Result, now: float) -> Change:
 
 
 def proceed(task: Task) -> Change:
-    """After a step: the next one, the report on two or more or on a proposal, or the end."""
+    """Moves on after a step: to the next one, to a report on a proposal or on several steps, or to the end."""
     if task.step < len(task.steps):
         return change(task)
     is_proposal = task.plan is not None and task.plan.kind == "proposal"
@@ -49,7 +49,7 @@ def with_called_bot(task: Task, bot: str) -> Task:
 
 
 def ask(task: Task, question: Question) -> Change:
-    """The task now holds no turn, execution or due time."""
+    """Puts a question to the author. Until it is answered, the task holds no turn, execution or due time."""
     asking = task.replace(state=State.UNCONFIRMED, question=question, queues=False)
     audit = (
         Audit("planned", reason=question.digest) if question.kind == "plan" else Audit("asked", reason=question.kind)
@@ -59,7 +59,7 @@ def ask(task: Task, question: Question) -> Change:
 
 def pause(task: Task, reason: Phrase, question: Question | None = None) -> Change:
     if task.caller:  # nobody here would say `continue`, so it is the caller's task that pauses
-        return turn_down(task, reason)
+        return refuse_call(task, reason)
     task = task.replace(state=State.PAUSED, reason=reason, question=question, pauses=task.pauses + 1)
     paused = change(task, Audit("paused", reason=reason.key))
     if question is None:
@@ -76,7 +76,7 @@ def refuse(task: Task, why: Phrase, remedies: tuple[Button, ...] = ()) -> Change
     return change(refused, Audit("refused", reason=why.key), Notice(why, buttons=remedies))
 
 
-def turn_down(task: Task, why: Phrase) -> Change:
+def refuse_call(task: Task, why: Phrase) -> Change:
     """Ends a call from a peer without a result."""
     ended = task.replace(state=State.REFUSED, reason=why, attempt=None, tooling=None, draft=None)
     return change(ended, Audit("refused", reason=why.key), *notify_host(task).effects).then(wake)
@@ -92,7 +92,7 @@ def notify_host(task: Task) -> Change:
 
 
 def restart(task: Task) -> Change:
-    """Raises the run. The old execution, if it still waits, is woken to find itself stale and exit."""
+    """Starts a new run. The old execution, if it still waits, is woken to find itself stale and exit."""
     if not task.active:
         return wake(task)
     return change(task.replace(run=task.run + 1), Start(task.id, task.run + 1)).then(wake)

@@ -56,7 +56,7 @@ _FACT = (
     rf"(?!\s*(?:{_OPENS_A_REQUEST})|.*(?:{_ASKS}|{_OF_ONESELF}))\s*(.*\S)"
 )
 NATIVE_FACT = r"remember\s+(?:that\s+)?(.*\S)"
-"""A platform's own command says what it does, whatever its words."""
+"""The native command saves any words as a fact, since it cannot be meant as a request."""
 
 # These take something after them: the first group of each pattern.
 WITH_TEXT = {
@@ -90,7 +90,7 @@ NATIVE = {
     "link": "Link your identities, or use a code",
     "login": "Your link to the web chat",
 }
-"""Registered as the platforms' own commands."""
+"""The commands that are registered with each platform as native ones, and their descriptions."""
 
 # These are commands only where a question of a kind that they fit is open: "delete" never runs a plan.
 _YES_OR_NO = offering("yes")

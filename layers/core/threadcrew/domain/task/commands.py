@@ -14,9 +14,9 @@ from threadcrew.domain.task.task import State, Task
 
 MAX_LISTED = 10
 MOST_STOPPED = 8
-"""By one `stop`. With their posts and entries they have to fit one DynamoDB transaction."""
+"""The most tasks that one `stop` ends. With their posts and entries they have to fit one DynamoDB transaction."""
 _REACTIONS_A_TASK = 10
-"""Take as many items of it as one task does. Each later message of a burst has one."""
+"""This many reactions take as much of a transaction as one task. Each later message of a burst has one."""
 
 _LONGEST_COMMAND = 60
 _WITH_ID = re.compile(r"(.*?) ?`?(\d[0-9a-z]{9,13})`?")
@@ -46,13 +46,13 @@ def parse_command(text: str, *, asked: Collection[str], has_report: bool) -> Com
 
 
 def parse_bare(text: str) -> Command | None:
-    """The commands that notices tell people to type. They need no mention from someone whose work they fit."""
+    """Parses the commands that notices tell people to type. They need no mention from someone whose task they fit."""
     command = parse_command(text, asked=(), has_report=False)
     return command if command and command.verb.startswith(("stop", "continue", "schedules")) else None
 
 
 def parse_change(text: str) -> Command | None:
-    """A task's id and what should change in its plan or the like, for where people cannot reply to a post."""
+    """Parses `change ID WORDS`, for platforms on which people cannot reply to a post."""
     if not text[:10].lower().startswith(command_words.CHANGE_WORDS):  # which spares most cold starts the pattern
         return None
     found = re.fullmatch(command_words.CHANGE, text, re.IGNORECASE | re.DOTALL)
@@ -60,7 +60,7 @@ def parse_change(text: str) -> Command | None:
 
 
 def parse_native(text: str) -> Command:
-    """A platform's own command is never a request."""
+    """Parses a native command. Unknown words give `help`, since a native command is never a request."""
     if fact := re.fullmatch(command_words.NATIVE_FACT, text.strip(), re.IGNORECASE | re.DOTALL):
         return Command("remember", text=fact[1])
     return parse_command(text, asked=(), has_report=False) or parse_change(text.strip()) or Command("help")
@@ -71,9 +71,8 @@ def _with_argument(text: str) -> Command | None:
         return None
     for verb, pattern in (command_words.WITH_TEXT | command_words.WITH_NUMBER).items():
         if found := re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL):
-            return (
-                Command(verb, part=int(found[1])) if verb in command_words.WITH_NUMBER else Command(verb, text=found[1])
-            )
+            takes_number = verb in command_words.WITH_NUMBER
+            return Command(verb, part=int(found[1])) if takes_number else Command(verb, text=found[1])
     return None
 
 
@@ -90,7 +89,7 @@ def parse_button(value: str) -> Command:
 
 
 def to_stop(asker: Task, here: Sequence[Task], unfinished: Sequence[Task]) -> Sequence[Task] | Phrase:
-    """All that the author has under way in this conversation; otherwise the one task that they can mean."""
+    """Chooses the author's active tasks in this conversation, or else the one task that they can mean."""
     under_way = [task for task in _own(asker, here) if task.active]
     if 0 < sum(1 + len(task.joined) / _REACTIONS_A_TASK for task in under_way) <= MOST_STOPPED:
         return under_way
@@ -138,7 +137,7 @@ def outcome(task: Task) -> Phrase:
 
 
 def obstacle(task: Task) -> Refusal:
-    """Why `continue` has left a task paused, and the remedy. A cap's reason has most of its remedy in it."""
+    """Returns why `continue` has left a task paused, and the remedy."""
     assert task.reason
     kind = "budget" if task.question else "cap" if task.reason.key.endswith("_cap") else "bot"
     return Refusal("cannot_continue", task=task.id, reason=task.reason, remedy=phrase(f"remedy.{kind}"))

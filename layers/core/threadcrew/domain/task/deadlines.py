@@ -24,9 +24,9 @@ def reminder_times(task: Task, limits: Limits) -> tuple[int, ...]:
     return limits.planning_reminders_s if role.drafts else longer.get(role, limits.reminders_s)
 
 
-def patience_spent(task: Task, now: float, limits: Limits) -> int:
-    """How many reminders' times have passed. One more than there are reminders means the pause's has."""
-    return bisect_right(_patience(task, limits), now - task.progress_at)
+def reminders_due(task: Task, now: float, limits: Limits) -> int:
+    """Counts the reminder times that have passed. One more than there are reminders means that the task pauses."""
+    return bisect_right(_reminder_and_pause_times(task, limits), now - task.progress_at)
 
 
 def next_move(task: Task, now: float, limits: Limits) -> Next:
@@ -38,7 +38,7 @@ def next_move(task: Task, now: float, limits: Limits) -> Next:
     if task.attempt or task.opening_room:
         return Next("await", until_reminder)
     if task.open_approval:
-        return Next("await", max(ceil(min(task.open_approval.expires_at, _word_at(task)) - now), 1))
+        return Next("await", max(ceil(min(task.open_approval.expires_at, _heartbeat_at(task)) - now), 1))
     if task.retry_at > now:
         return Next("backoff", min(ceil(task.retry_at - now), until_reminder))
     return Next("step", until_reminder)
@@ -56,21 +56,23 @@ def due_at(task: Task, now: float, limits: Limits) -> float | None:
     if task.attempt and not task.attempt.result:
         return min(task.attempt.lease_until, reminder)
     if task.open_approval and not task.attempt:
-        return min(task.open_approval.expires_at, _word_at(task)) + limits.lease_s
+        return min(task.open_approval.expires_at, _heartbeat_at(task)) + limits.lease_s
     return min(max(task.retry_at, now) + limits.lease_s, reminder)
 
 
 def _reminder_at(task: Task, limits: Limits) -> float:
-    times = _patience(task, limits)
-    return min(task.progress_at + times[min(task.reminders, len(times) - 1)], _word_at(task), outages.tell_at(task))
+    times = _reminder_and_pause_times(task, limits)
+    return min(
+        task.progress_at + times[min(task.reminders, len(times) - 1)], _heartbeat_at(task), outages.tell_at(task)
+    )
 
 
-def _word_at(task: Task) -> float:
+def _heartbeat_at(task: Task) -> float:
     return task.caller.word_at if task.caller else inf
 
 
-def _patience(task: Task, limits: Limits) -> tuple[int, ...]:
-    """The reminders' times, then the pause's: one more interval after the last."""
+def _reminder_and_pause_times(task: Task, limits: Limits) -> tuple[int, ...]:
+    """Returns the times of the reminders and then that of the pause, which is one interval after the last."""
     times = reminder_times(task, limits)
     *_, before, last = 0, *times
     return *times, 2 * last - before

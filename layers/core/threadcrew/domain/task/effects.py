@@ -23,7 +23,7 @@ class Start(Record, frozen=True):
 class Wake(Record, frozen=True):
     token: str
     move: Literal["accept", "finish"] = "accept"
-    """`finish` is only a guess that the news ends the task, which spares a plain answer a state."""
+    """`finish` guesses that the task is about to end, which saves a plain answer one state transition."""
 
 
 class Dispatch(Record, frozen=True):
@@ -49,7 +49,7 @@ class Assemble(Record, frozen=True, tag="assemble"):
 
 
 class RetryDeferred(Record, frozen=True, tag="retry_deferred"):
-    """Has the platform worker look again for what a queue of deferred messages waits for."""
+    """Has the platform worker retry the look-ups for a queue of deferred messages."""
 
     queue: str
 
@@ -61,7 +61,7 @@ class RunSchedule(Record, frozen=True, tag="occur"):
 
 
 class FlushPeerOutbox(Record, frozen=True, tag="mail"):
-    """Has the platform worker take one letter to a peer, or else all that wait for it."""
+    """Has the platform worker send one peer message, or without `letter`, all that wait for the peer."""
 
     peer: str
     letter: str = ""
@@ -74,7 +74,7 @@ class Check(Record, frozen=True, tag="check"):
 
 
 class CheckAbsent(Record, frozen=True, tag="check_absent"):
-    """The same, for each of an app's installations but these."""
+    """Has the installation worker check each of an app's installations that is not `present`."""
 
     app: str
     present: tuple[str, ...]
@@ -101,7 +101,7 @@ class FetchFile(Record, frozen=True, tag="fetch_file"):
 
 
 class SignGrant(Record, frozen=True, tag="sign_grant"):
-    """The API's call for a signature, for a file that a peer has."""
+    """The API's call to sign a request for a peer's file."""
 
     to: str
     grant: dict[str, str | int]
@@ -122,7 +122,7 @@ class Verify(Record, frozen=True, tag="verify"):
 
     identity: str
     installation: str = ""
-    """Where to look first."""
+    """The installation to ask first."""
 
 
 class FindAuthor(Record, frozen=True, tag="find_author"):
@@ -145,7 +145,7 @@ class FindRooms(Record, frozen=True, tag="find_rooms"):
 
 
 PlatformCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms
-"""Its caller waits for the reply."""
+"""A call to the platform worker whose caller waits for the reply."""
 
 
 class FlushOutbox(Record, frozen=True):
@@ -173,7 +173,7 @@ class HangUp(Record, frozen=True):
 
 
 class WakeHost(Record, frozen=True):
-    """A reference in the wake buffer: to work that waits, or without a task, to a host that may be idle."""
+    """An entry in the wake queue: about work that waits for a host, or without a task, a host that may be idle."""
 
     host: str
     task: str | None = None

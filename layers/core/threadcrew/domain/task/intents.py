@@ -20,7 +20,7 @@ class Blueprint(Record, frozen=True):
     edition: BotVersion
     trial: str
     design: str
-    """As the designer wrote it, in JSON, to be shown to it again for a change."""
+    """The designer's output as JSON, which is shown to it again for a change."""
 
 
 class Creation(Record, frozen=True, tag="creation"):
@@ -40,7 +40,7 @@ class Revision(Record, frozen=True, tag="revision"):
     kind: ClassVar[Literal["revision"]] = "revision"
     steps: ClassVar[tuple[Step, ...]] = (_PROVISION,)
     edition: BotVersion
-    """It has the number of the version that it would replace."""
+    """The changed bot, with the number of the version that it would replace."""
 
 
 class Deletion(Record, frozen=True, tag="deletion"):

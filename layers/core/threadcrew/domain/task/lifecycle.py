@@ -14,7 +14,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import approvals, attempt_end, basic_rules, outages
 from threadcrew.domain.task.attempt_results import NeedApproval, Result
-from threadcrew.domain.task.deadlines import next_move, patience_spent, reminder_times
+from threadcrew.domain.task.deadlines import next_move, reminder_times, reminders_due
 from threadcrew.domain.task.effects import Change, Dispatch, Gather, Wake, change
 from threadcrew.domain.task.placements import Stage, Tooling
 from threadcrew.domain.task.plans import Role
@@ -36,7 +36,7 @@ def advance(task: Task, now: float, limits: Limits) -> Change:
 
 
 def to_function(task: Task, now: float, limits: Limits) -> Change:
-    """To the platform worker while the task needs something from its platform, and then to the model function."""
+    """Dispatches an attempt: to the platform worker if something has to be fetched, or else to the model function."""
     number = task.attempts + 1
     attempt = Attempt(number, lease_until=now + 2 * limits.lease_s)  # the worker may have to start cold
     return change(
@@ -53,9 +53,9 @@ class StepReady(NamedTuple):
 
 
 def wait(task: Task, token: str, now: float, limits: Limits, timeout_s: int = 0) -> Change | StepReady:
-    """An execution starts to wait. If there is news already, the wait ends.
+    """Stores the token of an execution that starts to wait, or wakes it at once if there is news already.
 
-    A wait that had to fix its `timeout_s` before it knew the task also ends if it would sleep through a reminder.
+    The execution fixes `timeout_s` before it knows the task, so it is also woken if it would miss a reminder.
     """
     move = next_move(task, now, limits)
     has_result = task.state is State.RUNNING and task.attempt and task.attempt.result
@@ -68,7 +68,7 @@ def wait(task: Task, token: str, now: float, limits: Limits, timeout_s: int = 0)
 
 
 def pause_at_budget(task: Task, limits: Limits) -> Change | None:
-    """None if its next attempt is within its budgets."""
+    """Pauses the task if its next attempt would exceed a budget. Otherwise it returns None."""
     if (spent := _budget_spent(task, limits)) is None:
         return None
     asked = phrase("question.budget", task=task.id, reason=spent)
@@ -76,7 +76,7 @@ def pause_at_budget(task: Task, limits: Limits) -> Change | None:
 
 
 def recover(task: Task, now: float, limits: Limits) -> Change:
-    """Gives an overdue task a new run. The time by which we were late does not count against it."""
+    """Gives an overdue task a new run. Our own delay does not count towards its reminders."""
     if task.due_at is None or task.due_at > now:
         return change(task)
     excused = task.replace(progress_at=min(task.progress_at + now - task.due_at, max(task.progress_at, now)))
@@ -85,7 +85,7 @@ def recover(task: Task, now: float, limits: Limits) -> Change:
 
 
 def resume(task: Task, now: float, limits: Limits) -> Change:
-    """After an outage that no execution or worker has survived. A host may have worked on, and gets time to say so."""
+    """Restarts a task after the whole stack was down. A host may have worked on, and gets time to report."""
     if task.due_at is None:
         return change(task)
     due = task.replace(due_at=min(task.due_at, now))
@@ -93,7 +93,7 @@ def resume(task: Task, now: float, limits: Limits) -> Change:
 
 
 def _after_outage(task: Task, now: float, limits: Limits) -> Change:
-    """An interruption is no failure of the step, unless it has acted, or is interrupted so often that it may be why."""
+    """Retries an interrupted attempt, as no failure, unless it has acted or may be causing the interruptions."""
     attempt = task.attempt
     if attempt is None or attempt.result or attempt.peer:
         return change(task)
@@ -126,7 +126,7 @@ def renew(task: Task, number: int, now: float, limits: Limits) -> Change:
 
 
 def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -> Change:
-    """`acts` comes before a tool that may write is called, and the tool is called only if it has applied."""
+    """Stores a step's transcript. A tool that may write is called only after this has committed with `acts`."""
     if not holds(task, number):
         return change(task)
     tooling = task.tooling or Tooling()
@@ -135,7 +135,7 @@ def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -
 
 
 def note_unread(task: Task, files: Sequence[Unread]) -> Change:
-    """For the notes under the answer of a step that runs elsewhere."""
+    """Records the files that a step on a host or at a peer could not read, for the notes under its answer."""
     return change(task.replace(missing=tuple(dict.fromkeys((*task.missing, *files)))[:_MOST_UNREAD]))
 
 
@@ -176,9 +176,9 @@ def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
 
 
 def remind(task: Task, now: float, limits: Limits) -> Change:
-    if task.active and (caller := task.caller) and caller.word_at <= now:  # which `serving.news` passes on
+    if task.active and (caller := task.caller) and caller.word_at <= now:  # `served_calls.news` tells the caller
         task = task.replace(caller=caller.replace(word_at=now + caller.word_every_s))
-    spent, total = patience_spent(task, now, limits), len(reminder_times(task, limits))
+    spent, total = reminders_due(task, now, limits), len(reminder_times(task, limits))
     if not task.active or spent <= min(task.reminders, total):
         return change(task)
     why = _delay(task)
@@ -204,7 +204,7 @@ def _delay(task: Task) -> Phrase:
 
 
 def _budget_spent(task: Task, limits: Limits) -> Phrase | None:
-    """Which of its budgets the next attempt would go past. Handing a build over calls no model."""
+    """Returns the budget that the next attempt would exceed. Handing a build over calls no model, and is exempt."""
     if task.current.role is Role.HANDOVER:
         return None
     working = task.current.role is Role.WORK

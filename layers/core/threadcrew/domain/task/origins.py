@@ -5,12 +5,12 @@ from threadcrew.domain.record import Record
 
 
 class Scope(Record, frozen=True):
-    """Decides a room's catalog."""
+    """The installation and the room that decide which bots can be used."""
 
     installation: str
-    """Its key."""
+    """The installation's key."""
     room: str
-    """As the configuration knows it. A task room has its task's, and a further conversation with a bot the first's."""
+    """The room as the configuration names it. Task rooms and further web conversations use their parent's."""
     only: tuple[str, ...] | None = None
 
     @property
@@ -19,7 +19,7 @@ class Scope(Record, frozen=True):
 
 
 class Origin(Record, frozen=True):
-    """Of a bot that the configuration does not name."""
+    """Who made a bot that is not in the configuration, and where."""
 
     serial: str
     """The id of the task that made it, or else a random one."""

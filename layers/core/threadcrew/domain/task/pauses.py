@@ -6,7 +6,7 @@ from threadcrew.domain.task.task import State, Task
 
 
 def buttons(task: Task) -> tuple[Button, ...]:
-    """A task that is paused at its budget has those of its question."""
+    """Returns Continue and Stop, or for a task that is paused at its budget, the buttons of that question."""
     if task.question:
         return task.question.buttons(task.id)
     return tuple(Button(phrase(f"button.{verb}"), f"{verb}:{task.id}") for verb in ("continue", "stop"))

@@ -16,7 +16,7 @@ class Stage(StrEnum):
     """The host knows of it, and is busy."""
     RUNNING = "running"
     MISSING = "missing"
-    """Its lease has lapsed once. It may be we who were down, so the host gets one more."""
+    """The lease has lapsed once. Our own side may have been down, so the host gets one more lease."""
 
 
 class ApprovalState(StrEnum):
@@ -24,11 +24,11 @@ class ApprovalState(StrEnum):
     ALLOWED = "allowed"
     """Approved, with all others of its kind in this task."""
     COVERED = "covered"
-    """By an earlier `ALLOWED`."""
+    """Approved by an earlier `ALLOWED`."""
     DENIED = "denied"
     EXPIRED = "expired"
     REFUSED = "refused"
-    """It needs more than a chat can show."""
+    """Denied without asking, since the request needs more than a chat can show."""
     WITHDRAWN = "withdrawn"
     """The agent has stopped waiting."""
 
@@ -40,7 +40,7 @@ class ApprovalState(StrEnum):
 class Approval(Record, frozen=True):
     number: int
     token: str
-    """Random. Its buttons carry it, and it is good until there is a verdict."""
+    """A random value that the buttons carry. It is valid until there is a verdict."""
     kind: str
     command: str
     directory: str
@@ -68,9 +68,9 @@ class Deciders(Record, frozen=True):
     """Who could decide on an approval when it was asked. A verdict is checked against the rights of its own time."""
 
     token: str
-    """The approval's."""
+    """The approval's token."""
     names: tuple[str, ...] = ()
-    """Of the bot's approvers, or of the author. The owners can decide too."""
+    """The names of the bot's approvers, or the author's. The owners can decide too."""
     asked_in: tuple[Address, ...] = ()
     """The direct chats and own rooms that have a copy of its post."""
     present: tuple[str, ...] = ()
@@ -91,7 +91,7 @@ class Placement(Record, frozen=True):
     has_approvers: bool = False
     connection: str | None = None
     summoned: bool = False
-    """The wake buffer has its reference."""
+    """`WakeHost` has been sent for this attempt."""
     process: str | None = None
     """The run of the host's program that claimed it."""
     can_cancel: bool = True
@@ -99,7 +99,7 @@ class Placement(Record, frozen=True):
     activity: Activity = Activity()
     shown_at: float = 0
     approval: Approval | None = None
-    """The latest."""
+    """The latest approval."""
     denied: bool = False
     """An action of this attempt was not permitted."""
     prompt_bytes: int = 0
@@ -107,12 +107,12 @@ class Placement(Record, frozen=True):
 
 
 class Tooling(Record, frozen=True):
-    """Of a step in Lambda that has a stored transcript. It outlasts the step's attempts."""
+    """The state of a step that uses tools in Lambda, and so has a transcript. It outlasts the step's attempts."""
 
     approval: Approval | None = None
-    """The latest."""
+    """The latest approval."""
     denied: bool = False
     acted: bool = False
     """A tool that may write has been called."""
     saves: int = 0
-    """Each changes the task too, so a transcript is written only while its attempt holds."""
+    """Counts the transcript's writes. Each changes the task too, so only the current attempt can make one."""

@@ -23,7 +23,7 @@ class Role(StrEnum):
     DESIGN = "design"
     SCHEDULE = "schedule"
     TRIAL = "trial"
-    """Of a bot that is being made."""
+    """A test run of a bot that is being made."""
     PROVISION = "provision"
     """Code, and no model: makes, changes or deletes a bot."""
     CONTRACT = "contract"
@@ -33,7 +33,7 @@ class Role(StrEnum):
 
     @property
     def drafts(self) -> bool:
-        """It ends in something for the author to confirm or change."""
+        """Whether the step ends in a draft for the author to confirm or change."""
         return self in DRAFTERS
 
 
@@ -41,7 +41,7 @@ DRAFTERS = {Role.PLAN: PLANNER, Role.DESIGN: DESIGNER, Role.SCHEDULE: CONCIERGE,
 
 
 class Step(Record, frozen=True):
-    """Its order is its place among its task's steps, and its source room is its task's."""
+    """One bot's part in a task."""
 
     bot: str
     role: Role = Role.ANSWER

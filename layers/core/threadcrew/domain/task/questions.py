@@ -1,4 +1,4 @@
-"""What a task needs a person's word on: a plan or the like to confirm, or an action to approve."""
+"""What a task asks a person: to confirm a plan or another draft, or to approve an action."""
 
 import hmac
 from typing import Literal, NamedTuple
@@ -61,17 +61,17 @@ CHANGEABLE = offering("change")
 class Question(Record, frozen=True):
     kind: Kind
     digest: str
-    """Names exactly what was asked. A button that carries another one does nothing."""
+    """Identifies this version of the question. A button that carries another digest does nothing."""
     text: Phrase
     subject: str = ""
     """The bot that is called for, what the planner asked, or an intent's outline."""
     is_once: bool = False
-    """Its answer cannot stand for later ones."""
+    """An approval of this action cannot cover later ones."""
     expires_at: float | None = None
     afterwards: Phrase | None = None
-    """What its post says once it is closed, if not the same."""
+    """The post's text once the question is closed, if that differs."""
     is_cut: bool = False
-    """Not all of it is shown, so it can only be denied."""
+    """The action is too long to show whole, so it can only be denied."""
 
     @property
     def can_be_changed(self) -> bool:
@@ -97,13 +97,13 @@ class Question(Record, frozen=True):
         return Notice(self.text, slot(self.digest), self.buttons(task), self.digest, kind=self.kind)
 
     def closing(self, fate: Fate | None) -> Notice:
-        """The fate stands at the end, because only the last part of a long post is edited."""
+        """Returns the edit that closes the post. The fate comes last, since only a long post's last part is edited."""
         words = phrase(f"question.{fate}", question=self.text) if fate else self.text
         return Notice(self.afterwards or words, slot(self.digest), kind=self.kind)
 
 
 class Action(Record, frozen=True):
-    """An approval, with whose it is."""
+    """An approval, with the task, the bot and the host that ask for it."""
 
     approval: Approval
     task: str
@@ -130,7 +130,7 @@ class Action(Record, frozen=True):
 
     @property
     def verdict(self) -> Notice | None:
-        """It takes the place of the question's post. A host may also have decided without asking."""
+        """The notice that replaces the question's post. A host may also have decided without asking."""
         approval = self.approval
         if approval.verdict in (None, ApprovalState.COVERED):
             return None
@@ -162,7 +162,7 @@ class Action(Record, frozen=True):
 
 
 def without_reason(approval: Phrase) -> Phrase:
-    """An approval's words for someone outside its conversation, which the bot's reason may repeat."""
+    """Hides the bot's reason from someone outside the conversation, which the reason may repeat."""
     return approval.replace(values=approval.values | {"reason": phrase("approval.reason_withheld")})
 
 

@@ -26,7 +26,7 @@ def _activity(task: Task, key: str) -> Phrase | None:
 
 
 def _wait_at_peer(before: Task, after: Task) -> list[Notice]:
-    """However often the peer changes its word, it is one post."""
+    """Keeps one post up to date on whether the call waits for an approval at the peer."""
     old, new = (task.call if task.call and task.call.awaits_approval else None for task in (before, after))
     if (call := new or old) is None or (old and new):
         return []

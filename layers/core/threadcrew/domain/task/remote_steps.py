@@ -11,7 +11,7 @@ from threadcrew.domain.task.task import Attempt, State, Task
 
 
 def send(task: Task, attempt: Attempt, where: str, now: float) -> Change:
-    """The task leaves its conversation's turn."""
+    """Dispatches an attempt to a host or a peer. The task gives up its conversation's turn."""
     return change(
         task.replace(attempt=attempt, attempts=attempt.number, dispatched_at=now, queues=False, tooling=None),
         Audit("dispatched", bot=task.bot, attempt=attempt.number, reason=where),
@@ -31,7 +31,7 @@ def hand_in(task: Task, result: Result, now: float) -> Change:
 
 
 def take(task: Task, result: Result, now: float, limits: Limits) -> Change:
-    """The model function checks a planned result against its duty, and looks up a bot that a result calls for."""
+    """Accepts a result, or first has the model function check it against its duty or look up a bot that it calls."""
     may_call_a_bot = result.text.startswith(("@", "＠")) and not (result.peer or task.caller)
     if not result.denied and (task.is_checked or may_call_a_bot):
         return change(task.replace(attempt=None, draft=result, progress_at=now, reminders=0))
@@ -40,6 +40,5 @@ def take(task: Task, result: Result, now: float, limits: Limits) -> Change:
 
 def fail(task: Task, why: Phrase, *, may_have_acted: bool = True) -> Change:
     failed = change(task.replace(attempt=None), Audit("failed", bot=task.bot, attempt=task.attempts, reason=why.key))
-    return failed.then(
-        lambda task: (basic_rules.pause_after_acting if may_have_acted else basic_rules.pause)(task, why)
-    )
+    pause = basic_rules.pause_after_acting if may_have_acted else basic_rules.pause
+    return failed.then(lambda task: pause(task, why))

@@ -7,12 +7,12 @@ MAX_RESULT_CHARS = 200_000
 LARGEST_COMPLETION = 64_000_000
 """Bytes of a model server's response. In a stream, each token takes some 300."""
 
-_UNDERSTOOD = ("stop", "continue", "status", "part", "delete_room", "yes", "no", "change")
+_MODELS_MAY_GIVE = ("stop", "continue", "status", "part", "delete_room", "yes", "no", "change")
 """Any other command, such as an approval or a sign-in, counts only from a person's own message."""
 
 
 def bounded(result: Result) -> Result:
-    """The result as it may be stored."""
+    """Turns a result that is too long to store into an error."""
     if len(result.text) > MAX_RESULT_CHARS:
         return Result(error=phrase("reason.too_long", limit=MAX_RESULT_CHARS), tokens=result.tokens)
     return result
@@ -28,7 +28,7 @@ def judge(result: Result) -> Result | Phrase:
         return result.error
     if result.fault is not None:
         return phrase("reason.off_duty", detail=result.fault)
-    if isinstance(result.decision, Command) and result.decision.verb not in _UNDERSTOOD:
+    if isinstance(result.decision, Command) and result.decision.verb not in _MODELS_MAY_GIVE:
         return phrase("reason.malformed", detail="a command that only a person can give")
     text = strip_protocol(result.text)
     if text or result.files or result.denied or (result.decision and not isinstance(result.decision, PassOn)):

@@ -13,7 +13,7 @@ _STEPS_SHOWN = 20  # the status post has to stay one message
 
 
 def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> list[Effect]:
-    """A rule's effects, between what opens a stretch of work and what closes it."""
+    """Adds the status updates that a change calls for, before and after the rule's own effects."""
     first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
     effects = [effect for effect in effects if not isinstance(effect, Echo)]
     first += [*_retractions(before, after, effects), *remote_status_posts.updates(before, after)] if before else []
@@ -31,7 +31,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
 
 
 def _fate(task: Task, can_be_changed: bool) -> Fate | None:
-    """Of the question that the task has just closed."""
+    """Returns what became of the question that the task has just closed."""
     if task.state is State.STOPPED:
         return "cancelled"
     return "replaced" if task.edit and can_be_changed else None

@@ -1,4 +1,4 @@
-"""An answer that grows in place, and the sign that one is coming."""
+"""Streams an answer by editing one post, and shows the typing indicator."""
 
 import zlib
 
@@ -10,7 +10,7 @@ from threadcrew.domain.task.task import State, Task
 FIRST_AFTER_S = 2
 """A faster answer is one post."""
 STALLED_AFTER_S = 20
-"""A preview that has not grown for so long no longer shows that a bot is at work."""
+"""After this long without new text, the typing indicator comes back."""
 _SLOWS_EVERY_S, _SLOWEST = 15, 4
 
 
@@ -20,24 +20,22 @@ def is_wanted(task: Task) -> bool:
 
 
 def pause_s(task: Task, now: float, every_s: float) -> float:
-    """All of a room's or a workspace's answers share its rate limit, so a long one grows ever less often."""
+    """Returns the time between updates. It lengthens, since all answers in a room or workspace share a rate limit."""
     return every_s * min(1 + max(now - task.dispatched_at, 0) // _SLOWS_EVERY_S, _SLOWEST)
 
 
 def show(task: Task, text: str, now: float, every_s: float) -> Change:
-    """What comes too soon is dropped: each preview has all the words of the one before."""
+    """Updates the streamed post. An update that comes too soon is dropped, since the next has all its text."""
     attempt = task.attempt
     if not (text and attempt and every_s and task.state is State.RUNNING and is_wanted(task)) or task.open_approval:
         return change(task)
-    if now < max(
-        attempt.previewed_at + pause_s(task, attempt.previewed_at, every_s), task.dispatched_at + FIRST_AFTER_S
-    ):
-        return change(task)
-    if attempt.preview and attempt.previewed == zlib.crc32(text.encode()):
+    next_at = attempt.previewed_at + pause_s(task, attempt.previewed_at, every_s)
+    checksum = zlib.crc32(text.encode())
+    if now < max(next_at, task.dispatched_at + FIRST_AFTER_S) or (attempt.preview and attempt.previewed == checksum):
         return change(task)
     slot = attempt.preview or f"preview-{task.version}"
     preview = Elsewhere(task.outlet, PartialAnswer(text, slot, task.author.id, task.bot))
-    return change(task.attempted(preview=slot, previewed_at=now, previewed=zlib.crc32(text.encode())), preview)
+    return change(task.attempted(preview=slot, previewed_at=now, previewed=checksum), preview)
 
 
 def typing(task: Task) -> FlushOutbox:

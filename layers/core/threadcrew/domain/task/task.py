@@ -26,7 +26,7 @@ _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
 def task_id(message: Message) -> str:
-    """Twelve characters that the message's identity decides. The first is a digit, so no word looks like an id."""
+    """Derives a task's id from its message's identity. It begins with a digit, so no word looks like an id."""
     first, *rest = hashlib.sha256(message.identity.encode()).digest()[:12]
     return str(first % 10) + "".join(_ID_ALPHABET[byte % 32] for byte in rest)
 
@@ -58,11 +58,11 @@ class Attempt(Record, frozen=True):
     claimed: bool = False
     result: Result | None = None
     placement: Placement | None = None
-    """On a host."""
+    """Set if the attempt runs on a host."""
     peer: str | None = None
     """The deployment whose bot it has called."""
     preview: str | None = None
-    """The slot in which its words show as they come."""
+    """The slot of the post in which the answer is streamed."""
     previewed_at: float = 0
     previewed: int = 0
     """A checksum of the words that were last shown."""
@@ -84,11 +84,11 @@ class Joined(Record, frozen=True):
 
 
 class Needs(Record, frozen=True):
-    """What comes before the next step: the platform worker fetches and converts, or the model function transcribes."""
+    """What has to be fetched, converted or transcribed before the next step."""
 
     history: bool = False
     earlier_files: bool = False
-    """Only in a task that release 0.1.0 stored. It changes nothing now: its bot asks for a file by name."""
+    """Unused. Tasks that release 0.1.0 stored may have it."""
     made_files: bool = False
     """Only the files that steps have made are to be converted. The request's are there already."""
     transcripts: bool = False
@@ -108,48 +108,48 @@ class Task(Record, frozen=True):
     order: str
     scope: Scope
     steps: tuple[Step, ...]
-    """A decision replaces them: the concierge's step gives way to the planner's, and that to the plan's."""
+    """A decision replaces the steps: the concierge's gives way to the planner's, and that to the plan's."""
     state: State
     created_at: float
     progress_at: float
     """Reminders count from here."""
     route: str = ""
-    """The rule that chose its first bot, as in its envelope."""
+    """The rule that chose the first bot, or the source's name if the task has no message."""
     joined: tuple[Joined, ...] = ()
     deleted: tuple[str, ...] = ()
     """The ids of its messages that were deleted before it had ended."""
     held_until: float = 0
-    """Its first step waits until then for the rest of what its platform may have split."""
+    """The first step waits until this time for the rest of a message that the platform may have split."""
     lacks_request: bool = False
     """So far its author has only mentioned us or named its bots, as in a comment whose forward is still to come."""
     taken_back: int = 0
     """The last attempt that was taken back because a later message of its burst came."""
     knows_host_is_away: bool = False
-    """The room was told so about that attempt."""
+    """The room has been told that the host was away for the attempt that was taken back."""
     host_usage: HostUsage | None = None
-    """Of the last attempt that a host has claimed."""
+    """The usage of the last attempt that a host has claimed."""
     dispatched_at: float = 0
     queues: bool = True
-    """False for what answers an open question, which never waits for the turn, and once it has gone elsewhere."""
+    """Whether the task takes turns. It does not if it may answer a question, or has left for a host or a person."""
     may_answer: dict[str, str] = {}
-    """The open questions that its message could be about: their tasks, and their digests at the time."""
+    """The digests of the open questions that the message could answer, by task."""
     press: str | None = None
-    """If it is a button press or a native command: what the platform gave us to respond with, sealed."""
+    """For a button press or a native command, the platform's encrypted handle for our response."""
     echoed: bool = False
-    """Its request is a message only as our echo of it."""
+    """The room sees the request only in our echo of it."""
     needs: Needs | None = None
     has_gap: bool = False
     """The platform may have earlier messages that our history lacks."""
     files: tuple[File, ...] = ()
     opened: tuple[str, ...] = ()
-    """The ids of those among them that a bot has opened from its conversation."""
+    """The ids of the files that a bot has opened from the conversation."""
     missing: tuple[Unread, ...] = ()
     spoken: tuple[Spoken, ...] = ()
     """What its author's voice notes say. It is a part of the request."""
     heard_in: tuple[str, ...] = ()
     """The slots of the notices that show what was heard in its audio."""
     schedule: str | None = None
-    """The id of the one that started it."""
+    """The id of the schedule that started the task."""
     caller: Caller | None = None
     history_note: Phrase | None = None
     """Why the earlier messages could not be read."""
@@ -157,7 +157,7 @@ class Task(Record, frozen=True):
     plan: Plan | None = None
     suggestion: Suggest | None = None
     question: Question | None = None
-    """One that holds the whole task up. An approval is its step's, and holds up only that."""
+    """The open question that holds up the whole task. An approval holds up only its step, and is kept there."""
     confirmed_at: float = 0
     edit: str = ""
     """The change that the author asked for in the plan or the suggestion."""
@@ -172,11 +172,11 @@ class Task(Record, frozen=True):
     allowed: tuple[str, ...] = ()
     """The kinds of action that need no more approval, each as "bot:kind"."""
     deciders: Deciders | None = None
-    """Of the last approval that people were asked for."""
+    """Who could decide on the last approval."""
 
     run: int = 1
     token: str | None = None
-    """The task token of the execution that waits for this task to change."""
+    """The Step Functions task token of the execution that waits for this task to change."""
     step: int = 0
     attempt: Attempt | None = None
     tooling: Tooling | None = None
@@ -191,14 +191,14 @@ class Task(Record, frozen=True):
     """What came of its build's last round."""
     retry_at: float = 0
     outage: Outage | None = None
-    """What its step is waiting out."""
+    """The provider's outage that the step is waiting out."""
     misconfiguration: Misconfiguration | None = None
     """Set while it is paused until `apply` changes the models."""
     reminders: int = 0
     reason: Phrase | None = None
     """Why the last attempt failed, or why the task is paused."""
     pauses: int = 0
-    """How often it has been paused, also again for another reason. Each time has a notice of its own."""
+    """Counts the pauses, including a change of reason during one. Each gets its own notice."""
 
     updated_at: float = 0
     due_at: float | None = None
@@ -253,12 +253,12 @@ class Task(Record, frozen=True):
 
     @property
     def sees_conversation(self) -> bool:
-        """A peer's call has none, a trial is for a bot that nobody knows yet, and a build may be published."""
+        """False for a peer's call, for the trial of an untested bot, and for a build, which may be published."""
         return self.caller is None and self.current.role not in (Role.TRIAL, Role.BUILD)
 
     @property
     def stands_alone(self) -> bool:
-        """Its step is no turn in the conversation: it is told its part, and an agent has a context for this task."""
+        """Whether the step is no turn in the conversation. It is told its part, and an agent gets a separate context."""
         return self.is_chain or not self.sees_conversation
 
     @property
@@ -268,7 +268,7 @@ class Task(Record, frozen=True):
 
     @property
     def is_checked(self) -> bool:
-        """Its step's result is held against its duty."""
+        """Whether a second model call checks the step's result against its duty."""
         return (self.plan is not None and self.is_chain) or self.current.role is Role.TRIAL
 
     @property
@@ -327,7 +327,7 @@ class Task(Record, frozen=True):
         return self.replace(tooling=tooling.replace(approval=approval, denied=tooling.denied or is_denied))
 
     def is_at(self, address: Address) -> bool:
-        """In the conversation that asked, or anywhere in the task room."""
+        """Whether the address is the conversation that asked, or is in the task room."""
         return address == self.address or self.workplace in (address, address.replace(thread=""))
 
     def is_in_room_of(self, address: Address) -> bool:

@@ -14,21 +14,21 @@ class Source(Record, frozen=True):
     url: str = ""
     """Empty for a document of its knowledge."""
     was_read: bool = False
-    """Fetched, and not only found."""
+    """The page was fetched, and not only found by a search."""
 
 
 class ToolCall(Record, frozen=True):
     id: str
     tool: str
     arguments: str
-    """In JSON."""
+    """The arguments as JSON."""
     approval: int = 0
-    """The number of the one that was asked for it."""
+    """The number of the approval that was asked for this call."""
     started: bool = False
     """Stored before a tool that may write is called. With no output, nobody knows what came of it."""
     output: str | None = None
     reaches_out: bool = False
-    """Its output is outside content."""
+    """The output comes from outside, and so is untrusted."""
     changed_memory: bool = False
 
     @property
@@ -89,7 +89,7 @@ class Trim(Record, frozen=True):
     """What is left out of a request so that the model takes it. It stays the same until more has to go."""
 
     most_chars: int | None = None
-    """The longest that a piece of fenced material may be."""
+    """The most characters that one fenced text may have."""
     turns: int = 0
     """How many turns there were when `most_chars` was chosen. Later ones are whole."""
     reasoning_from: int = 0

@@ -20,15 +20,15 @@ from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.task import State, Task
 
 
-def taken_up(task: Task, by: Author) -> Task:
-    """It may have waited for days, and goes on with the roles that its author has now. An owner lends it none."""
+def with_current_roles(task: Task, by: Author) -> Task:
+    """Gives a task its author's current roles when they act on it. An owner who acts on it lends it none."""
     if by.id != task.author.id or not by.roles:
         return task
     return task.replace(author=by.replace(time_zone=by.time_zone or task.author.time_zone))  # a button brings no zone
 
 
 def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
-    """A bot's words that were committed before the stop are finished work, and are kept. A decision is dropped."""
+    """Stops a task. An answer that was stored before the stop is still posted, but a decision is dropped."""
     result = attempt_end.outcome(task.attempt, now) if task.unfinished and task.attempt else None
     if task.unfinished and task.draft and not isinstance(result, Result):
         result = task.draft
@@ -42,7 +42,7 @@ def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
 
 
 def cut_off(task: Task, why: Phrase) -> Change:
-    """Its author or its installation has lost access, so not even a finished result is posted."""
+    """Stops a task with a notice, as when its author has lost access. Not even a finished result is posted."""
     if not task.unfinished:
         return change(task)
     told = change(task.replace(reason=why), Notice(phrase("task.cut_off", task=task.id, reason=why)))
@@ -50,7 +50,7 @@ def cut_off(task: Task, why: Phrase) -> Change:
 
 
 def withdraw(task: Task) -> Change:
-    """The task's request was deleted, so not even a finished result is posted."""
+    """Stops a task whose request was deleted. Not even a finished result is posted."""
     return _stop(task, Author(SYSTEM, SYSTEM), "message_deleted")
 
 
@@ -64,7 +64,7 @@ def resume(task: Task, by: Author, now: float) -> Change:
         attempt = None  # the pause took it out of the mailbox
     if attempt and attempt.peer and not attempt.result:
         attempt = None  # the next asks the peer what has become of its call
-    resumed = _going(task, now).replace(attempt=attempt, sent_back=task.sent_back, draft=task.draft)
+    resumed = _reactivated(task, now).replace(attempt=attempt, sent_back=task.sent_back, draft=task.draft)
     return change(resumed, Audit("continued", actor=by.id)).then(basic_rules.restart)
 
 
@@ -77,16 +77,20 @@ def agree(task: Task, by: Author, now: float) -> Change:
 
 
 def decline(task: Task, by: Author, now: float) -> Change:
-    """Without the bot that was called for, the plan goes on as it was confirmed. Any other no ends the task."""
+    """Handles a no. It ends the task, unless the question was about adding a bot: then the plan goes on."""
     if task.question is None:
         return change(task)
     if task.question.kind != "next_bot":
         return _stop(task, by)
-    return change(_going(task, now), Audit("declined", actor=by.id)).then(basic_rules.proceed).then(basic_rules.restart)
+    return (
+        change(_reactivated(task, now), Audit("declined", actor=by.id))
+        .then(basic_rules.proceed)
+        .then(basic_rules.restart)
+    )
 
 
 def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
-    """A change to what the task's step has drafted, or the answer to its question. That step then runs again."""
+    """Runs the drafting step again, with the author's change or their answer to its question."""
     question = task.question
     if question is None or not (question.can_be_changed or question.kind == "planner"):
         return change(task)
@@ -95,12 +99,12 @@ def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
         if question.can_be_changed
         else task.replace(exchange=(*task.exchange, (question.subject, words)))
     )
-    return change(_going(told, now), Audit("change_asked", actor=by.id)).then(basic_rules.restart)
+    return change(_reactivated(told, now), Audit("change_asked", actor=by.id)).then(basic_rules.restart)
 
 
 def _agreed(task: Task, question: Question, now: float) -> Change | None:
     """What a yes does. None if the question takes no yes, or the task lacks what it was about."""
-    going, intent = _going(task, now), task.intent
+    going, intent = _reactivated(task, now), task.intent
     match question.kind:
         case "plan":
             return _lock(going.replace(confirmed_at=now), task.plan) if task.plan else None
@@ -128,7 +132,7 @@ def _lock(task: Task, plan: Plan) -> Change:
     return change(task, OpenRoom(plan.topic, task.author.id, task.scope.replace(only=plan.crew)))
 
 
-def _going(task: Task, now: float) -> Task:
+def _reactivated(task: Task, now: float) -> Task:
     task = basic_rules.progressed(task, now).replace(state=State.WAITING, question=None)
     return task if task.needs_turn else task.replace(state=State.RUNNING)
 

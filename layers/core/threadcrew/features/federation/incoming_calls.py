@@ -1,4 +1,4 @@
-"""Takes a peer's call. Each key becomes one task, even if it is refused or stopped first, and so has one ending."""
+"""Opens a task for a peer's call. Each idempotency key gets one task, even if it is refused or stopped first."""
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation import call_messages as wire
@@ -20,84 +20,92 @@ _DAY_S = 24 * 3600
 
 
 def begin(arrival: Arrival, call: wire.Begin) -> None:
-    at, peer = arrival.transaction, arrival.sender.name
+    transaction, peer = arrival.transaction, arrival.sender.name
     if call.path[-1] != peer:
         raise Rejection("malformed", "A call's path ends with its sender.")
-    if known := _known(at, peer, call.key):
-        return _take_up(at, known, call)
-    asked = served_calls.message(peer, call, at.now)
-    task = served_calls.task_for(asked, call, at.now, at.limits)
+    if known := _known(transaction, peer, call.key):
+        return _answer_repeat(transaction, known, call)
+    asked = served_calls.message(peer, call, transaction.now)
+    task = served_calls.task_for(asked, call, transaction.now, transaction.limits)
     received = Audit("received", task.author.id, reason=f"call:{call.key}")
     if why := _objection(arrival, task, call):
-        return open_task(at, asked.without_content(), basic_rules.turn_down(task, why), "call", received)
+        return open_task(transaction, asked.without_content(), basic_rules.refuse_call(task, why), "call", received)
     if call.chain and call.chain.earlier:
         earlier = [FinishedStep(index, each.bot, each.text) for index, each in enumerate(call.chain.earlier)]
-        at.also(lambda batch: batch.put_callers_steps(task.id, earlier))
-    return open_task(at, asked, change(task, Start(task.id, task.run)), "call", received)
+        transaction.also(lambda batch: batch.put_callers_steps(task.id, earlier))
+    return open_task(transaction, asked, change(task, Start(task.id, task.run)), "call", received)
 
 
 def stop(arrival: Arrival, peer_message: wire.Stop) -> None:
-    """One that has overtaken its start leaves a stopped task for the start to find."""
-    at, peer = arrival.transaction, arrival.sender.name
-    asked, task = served_calls.bare_message(peer, peer_message.key, at.now), _known(at, peer, peer_message.key)
+    """Stops a call. A stop that arrives before its start leaves a stopped task for the start to find."""
+    transaction, peer = arrival.transaction, arrival.sender.name
+    asked, task = (
+        served_calls.bare_message(peer, peer_message.key, transaction.now),
+        _known(transaction, peer, peer_message.key),
+    )
     if task is None:
-        task = Task.of(asked, Scope(asked.address.installation_key, ""), (), State.STOPPED, at.now)
+        task = Task.of(asked, Scope(asked.address.installation_key, ""), (), State.STOPPED, transaction.now)
         caller = Caller(peer, peer_message.key, has_stopped=True)
-        open_task(at, asked, change(task.replace(caller=caller)), "call", Audit("stopped", asked.author.id))
+        open_task(transaction, asked, change(task.replace(caller=caller)), "call", Audit("stopped", asked.author.id))
     elif task.unfinished and task.caller:
-        at.apply(
+        transaction.apply(
             user_actions.stop(
-                task.replace(caller=task.caller.replace(has_stopped=True)), task.author, at.now, at.limits
+                task.replace(caller=task.caller.replace(has_stopped=True)),
+                task.author,
+                transaction.now,
+                transaction.limits,
             )
         )
 
 
 def undeliverable(failure: Failure, answer: wire.Answered) -> None:
-    """The caller would otherwise ask for ever for a result that cannot reach it."""
+    """Reports an answer that is too large to send as a failure, or the caller would ask for it for ever."""
     if failure.objection.cause == "too_large":
         failed = wire.Failed(answer.key, "too_large", may_have_acted=True)
         failure.transaction.send(Send(failure.to, failed, answer.key))
 
 
 def over_limit(transaction: Transaction, peer: str) -> Phrase | None:
-    """Asked of each call, and before each of its attempts."""
+    """Checks a peer's monthly limits, for each call and before each of its attempts."""
     rules = transaction.settings.federation.rules_for(peer)
     spent = transaction.store.usage.of_peer(peer, month_of(transaction.now))
     is_reached = spent.dollars >= rules.monthly_dollars or spent.tokens >= rules.monthly_tokens
     return phrase("reason.peer_limit", peer=peer) if is_reached else None
 
 
-def _known(at: Transaction, peer: str, key: str) -> Task | None:
-    task = at.task(task_id(served_calls.bare_message(peer, key, at.now)))
+def _known(transaction: Transaction, peer: str, key: str) -> Task | None:
+    task = transaction.task(task_id(served_calls.bare_message(peer, key, transaction.now)))
     if task and not (task.caller and (task.caller.peer, task.caller.key) == (peer, key)):
         raise Rejection("not_allowed", "That key cannot be used here.")
     return task
 
 
-def _take_up(at: Transaction, task: Task, call: wire.Begin) -> None:
-    """The caller has not heard how its call ended, and asks again."""
+def _answer_repeat(transaction: Transaction, task: Task, call: wire.Begin) -> None:
+    """Answers a repeated call, whose caller has not been told how it ended."""
     assert task.caller
     if task.unfinished:
-        caller = served_calls.listening(task.caller, call, at.limits)
-        asked_again = task.replace(caller=caller.replace(word_at=at.now + caller.word_every_s))
-        at.apply(change(asked_again, Audit("duplicate", task.author.id)).then(basic_rules.wake))
-    elif ending := at.store.peers.call_ending(task.id):
-        at.send(Send(task.caller.peer, ending, call.key))
+        caller = served_calls.listening(task.caller, call, transaction.limits)
+        asked_again = task.replace(caller=caller.replace(word_at=transaction.now + caller.word_every_s))
+        transaction.apply(change(asked_again, Audit("duplicate", task.author.id)).then(basic_rules.wake))
+    elif ending := transaction.store.peers.call_ending(task.id):
+        transaction.send(Send(task.caller.peer, ending, call.key))
 
 
 def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
     """Whoever may not call a bot learns nothing else, not even whether there is one."""
-    at, peer = arrival.transaction, arrival.sender.name
-    kept_days, most = at.settings.retention.messages_days, at.limits.calls_per_peer
-    if kept_days and call.since < at.now - kept_days * _DAY_S:  # its task may have run, and been deleted since
+    transaction, peer = arrival.transaction, arrival.sender.name
+    kept_days, most = transaction.settings.retention.messages_days, transaction.limits.calls_per_peer
+    if kept_days and call.since < transaction.now - kept_days * _DAY_S:  # its task may have run, and been deleted since
         return phrase("reason.forgotten_call")
     if arrival.identity.name in call.path:
         return phrase("reason.circular_call")
-    if why := bot_resolution.objection(at.store, task, bot_resolution.card(at.store, task)):
+    if why := bot_resolution.objection(transaction.store, task, bot_resolution.card(transaction.store, task)):
         return phrase("reason.permission", reason=why)
     if call.quote and not call.quote.is_whole:
         return phrase("reason.changed_quote")
-    if at.now >= call.deadline:
+    if transaction.now >= call.deadline:
         return phrase("reason.late_call")
-    is_busy = at.store.counts.calls_from(peer, most) >= most
-    return over_limit(at, peer) or (phrase("reason.too_many_calls", peer=peer, limit=most) if is_busy else None)
+    is_busy = transaction.store.counts.calls_from(peer, most) >= most
+    return over_limit(transaction, peer) or (
+        phrase("reason.too_many_calls", peer=peer, limit=most) if is_busy else None
+    )

@@ -1,4 +1,4 @@
-"""Making a schedule, and what people do to one. Each function raises `Refusal` before it has changed anything."""
+"""Creates and manages schedules. Each function raises `Refusal` before it has changed anything."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,8 +8,7 @@ from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.schedules import timetable_text as showing
-from threadcrew.domain.schedules import timetables
+from threadcrew.domain.schedules import timetable_text, timetables
 from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import CONCIERGE, Limits
 from threadcrew.domain.task.attempt_results import Command
@@ -39,12 +38,12 @@ def fault(store: Store, catalog: Catalog, timetable: Timetable, now: float) -> P
 
 
 def bot_ids(store: Store, timetable: Timetable) -> dict[str, str]:
-    """Of the bots that have its names now."""
+    """Returns the current ids of the timetable's bots, by name."""
     return {name: card.id for name, card in store.bots.cards_named(timetable.bots).items()}
 
 
 def as_they_stand(store: Store, stored: Sequence[Schedule]) -> list[Schedule]:
-    """Deleting a bot writes to no schedule, so whatever shows one asks here whether its bots still exist."""
+    """Returns the schedules, suspended where a bot is gone. Deleting a bot does not write to its schedules."""
     cards = store.bots.cards_named(bot for schedule in stored for bot in schedule.timetable.bots)
     return [schedule.given(cards) for schedule in stored]
 
@@ -56,7 +55,7 @@ def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
 
 
 def make(transaction: Transaction, asker: Task, task: Task) -> None:
-    """On a yes to the task's question. What was true when we asked may no longer be."""
+    """Creates the schedule that the author has confirmed. The checks are repeated, since time has passed."""
     store, now, timetable = transaction.store, transaction.now, task.intent
     if not isinstance(timetable, Timetable):
         return
@@ -71,7 +70,7 @@ def make(transaction: Transaction, asker: Task, task: Task) -> None:
     schedule = schedule.knowing(bot_ids(store, timetable))
     transaction.also(lambda batch: batch.add_schedule(schedule))
     note(transaction, schedule, Audit("schedule_made", asker.author.id))
-    made = phrase("schedule.made", id=schedule.id, next=showing.moment(timetable, next_at))
+    made = phrase("schedule.made", id=schedule.id, next=timetable_text.moment(timetable, next_at))
     transaction.apply(Change(task, (notice(made),)))
 
 
@@ -84,7 +83,7 @@ def fits(store: Store, scope: Scope, message: Message, command: Command) -> bool
 
 
 def obey(transaction: Transaction, asker: Task, command: Command) -> Change:
-    """`schedules`, alone or with an action. To each room, another's do not exist."""
+    """Carries out `schedules`, alone or with an action. A room sees only its own schedules."""
     here = transaction.store.schedules.in_room(room_of(asker.scope, asker.address))
     if command.verb == "schedules":
         theirs = as_they_stand(transaction.store, [each for each in here if each.obeys(asker.author)])
@@ -99,13 +98,13 @@ def obey(transaction: Transaction, asker: Task, command: Command) -> Change:
 
 
 def order(transaction: Transaction, schedule: Schedule, action: str, by: Author) -> None:
-    """Pauses, resumes or deletes it from outside its room, which is told."""
+    """Pauses, resumes or deletes a schedule from outside its room, and tells the room."""
     outcome = _act(transaction, schedule, action, by)
     tell(transaction, schedule, phrase("schedule.from_outside", person=by.name, outcome=outcome))
 
 
 def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, by: Author) -> Schedule:
-    """It goes on running in its author's name, so they are shown what it has become."""
+    """Changes a schedule. It still runs in its author's name, so they are told."""
     _check_may(schedule, by)
     timetable, now = timetables.tidied(timetable), transaction.now
     if why := timetables.fault(timetable, now):
@@ -117,7 +116,7 @@ def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, b
     if schedule.state == "active" and (timetable.cron, timetable.time_zone) != (old.cron, old.time_zone):
         changed = changed.replace(next_at=timetables.next_after(timetable, now))
     save(transaction, changed, Audit("schedule_changed", by.id))
-    when, request = showing.when(timetable), showing.request(timetable)
+    when, request = timetable_text.when(timetable), timetable_text.request(timetable)
     tell(transaction, changed, phrase("schedule.changed", id=schedule.id, person=by.name, when=when, request=request))
     return changed
 
@@ -143,7 +142,7 @@ def note(transaction: Transaction, schedule: Schedule, audit: Audit) -> None:
 
 
 def tell(transaction: Transaction, schedule: Schedule, words: Phrase) -> None:
-    """Its author, where its runs are posted."""
+    """Posts a notice that mentions the author, where the schedule's runs are posted."""
     if transaction.installation(schedule.address):
         transaction.send(Elsewhere(schedule.address, notice(words).replace(mention=schedule.author)))
 
@@ -167,7 +166,7 @@ def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
 
 
 def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
-    """Skips the runs that were missed, and accepts a new bot that has suspended it. Without its bot, it stays so."""
+    """Resumes a schedule, skipping missed runs. A replaced bot is accepted, but a deleted one keeps it suspended."""
     cards = transaction.store.bots.cards_named(schedule.timetable.bots)
     schedule = schedule.given(cards)
     if schedule.reason and schedule.reason.key == "reason.bot_replaced":
@@ -178,7 +177,7 @@ def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
         return phrase("schedule.suspended", id=schedule.id, reason=why)
     if schedule.state != "active":
         save(transaction, schedule.resumed(next_at), audit)
-    return phrase("schedule.resumed", id=schedule.id, next=showing.moment(schedule.timetable, next_at))
+    return phrase("schedule.resumed", id=schedule.id, next=timetable_text.moment(schedule.timetable, next_at))
 
 
 def _delete(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
@@ -209,12 +208,12 @@ def _listing(schedules: list[Schedule], where: Address) -> Phrase:
 def _line(schedule: Schedule, where: Address) -> Phrase:
     timetable, thread = schedule.timetable, schedule.address.thread
     if schedule.next_at:
-        state = phrase("schedule.next", next=showing.moment(timetable, schedule.next_at))
+        state = phrase("schedule.next", next=timetable_text.moment(timetable, schedule.next_at))
     else:
         state = phrase(f"schedule.is_{schedule.state}", reason=schedule.reason or "")
     is_hidden = PLATFORMS[where.platform].has_private_threads and thread not in ("", where.thread)
-    request = phrase("schedule.elsewhere") if is_hidden else showing.request(timetable, _LONGEST_LISTED_REQUEST)
-    author, when = schedule.author.name, showing.when(timetable)
+    request = phrase("schedule.elsewhere") if is_hidden else timetable_text.request(timetable, _LONGEST_LISTED_REQUEST)
+    author, when = schedule.author.name, timetable_text.when(timetable)
     return phrase("schedule.line", id=schedule.id, author=author, when=when, request=request, state=state)
 
 
@@ -223,6 +222,6 @@ def _outlet(asked_at: Address) -> Address:
 
 
 def room_of(scope: Scope, address: Address) -> str:
-    """A task room, and a further conversation in the web chat, have another room's scope, and go by their address."""
+    """Returns the key of the room that lists a schedule. A room that shares another's scope goes by its address."""
     has_own_scope = scope.only is None and not platform_at(address).own_app
     return f"{scope.installation}:{scope.room}" if has_own_scope else address.room_key

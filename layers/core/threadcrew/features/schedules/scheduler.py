@@ -20,7 +20,7 @@ from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 
-_ROOM_FOR_BOTS = 8_000
+_CHARS_FOR_BOTS = 8_000
 
 
 class Scheduled(BaseModel):
@@ -53,7 +53,7 @@ def _briefing(job: Job) -> tuple[str, str]:
     task, texts = job.task, TEXTS["scheduler"]
     duty = texts["task"].format(minutes=timetables.LEAST_INTERVAL_MINUTES)
     editing = task.suggestion and joined(fenced("schedule", task.suggestion.outline), fenced("edit", task.edit))
-    bots = card_index.index(job.catalog.usable(job.store.bots.cards_for(job.catalog)), _ROOM_FOR_BOTS)[0]
+    bots = card_index.index(job.catalog.usable(job.store.bots.cards_for(job.catalog)), _CHARS_FOR_BOTS)[0]
     system = prompt.system(CONCIERGE, job.message, duty, editing and texts["edit"], prompt.wishes(job.preferences))
     history = job.history().text
     return system, joined(fenced("bots", bots), job.facts, history, editing, answered_questions(task.exchange))
@@ -76,6 +76,6 @@ def _decide(job: Job, scheduled: Scheduled) -> Decision | Phrase:
 
 
 def _usual_zone(job: Job) -> str:
-    """An edit that names none keeps the draft's."""
+    """Returns the zone to use when the model names none: the last draft's, or else the author's."""
     draft = job.task.intent
     return draft.time_zone if isinstance(draft, Timetable) else str(job.now.tzinfo)

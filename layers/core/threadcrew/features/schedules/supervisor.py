@@ -1,6 +1,6 @@
-"""The sweeper's part in a schedule: it judges the last run, and clears the way for the next.
+"""The sweeper's work on a schedule: it counts the last run's outcome, and signals the next run.
 
-Only the platform worker can start one, because only it can ask the platform who the author is by now.
+The platform worker starts that run, because only it can look up the author's current roles.
 """
 
 from threadcrew.domain.messages.posts import ECHO_SLOT
@@ -18,7 +18,7 @@ def supervise(transaction: Transaction, schedule_id: str) -> None:
     stored = transaction.store.schedules.get(schedule_id)
     if stored is None or stored.state != "active":
         return
-    schedule, failure = _judged(transaction, stored)
+    schedule, failure = _with_last_outcome(transaction, stored)
     if failure and schedule.failures >= MOST_FAILURES:
         operations.suspend(transaction, schedule, phrase("reason.failures", count=schedule.failures, last=failure))
         return
@@ -28,8 +28,8 @@ def supervise(transaction: Transaction, schedule_id: str) -> None:
         transaction.signal(RunSchedule(schedule.id))
 
 
-def _judged(transaction: Transaction, schedule: Schedule) -> tuple[Schedule, Phrase | None]:
-    """Also says how the run has failed, if that is news."""
+def _with_last_outcome(transaction: Transaction, schedule: Schedule) -> tuple[Schedule, Phrase | None]:
+    """Returns the schedule with its last run's outcome, and the reason if that is a new failure."""
     run, is_next_due = schedule.run, schedule.has_come(transaction.now)
     task = transaction.task(run.task) if run else None
     if run is None or task is None:

@@ -35,7 +35,7 @@ def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     if verdict := VERDICTS.get(command.verb):
         transaction.apply(approvals.answer(task, verdict, asker.author, transaction.now))
         return phrase("command.approved" if verdict.permits else "command.denied", task=task.id)
-    return _settle(transaction, asker, command, user_actions.taken_up(task, asker.author), question)
+    return _settle(transaction, asker, command, user_actions.with_current_roles(task, asker.author), question)
 
 
 def still_open(task: Task, verb: str, digest: str | None, now: float) -> Question:
@@ -46,7 +46,7 @@ def still_open(task: Task, verb: str, digest: str | None, now: float) -> Questio
 
 
 def objection(store: Store, task: Task, person: Author, verb: str, *, is_author: bool) -> Refusal | None:
-    """Why this answer is not this person's to give, by the bot's rules as they are now."""
+    """Returns why this person may not give this answer, by the bot's current rules."""
     card = bot_resolution.card(store, task) if verb in VERDICTS else None
     approvers = card.approvers if card else ()
     if not access.may_answer(person, person.id if is_author else None, approvers):
@@ -67,13 +67,13 @@ def _meant(transaction: Transaction, asker: Task, command: Command) -> list[Task
 
 
 def _answers_a_copy(command: Command, task: Task) -> bool:
-    """The digest shows that they have one of the approval's posts before them."""
+    """Whether this answers an approval's copy in another room. The digest proves that the person has seen one."""
     has_copies = task.caller or (task.deciders and task.deciders.asked_in)
     return bool(has_copies and command.verb in VERDICTS and command.digest is not None)
 
 
 def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, task: Task) -> None:
-    """Whoever owns an installation only through its invitation is no owner of another's tasks."""
+    """Checks that the person may answer. An owner by invitation is no owner of other installations' tasks."""
     person, is_in_room = asker.author, task.is_in_room_of(asker.address)
     if asker.address.installation_key != task.address.installation_key:
         person = person.replace(owner=access.runs_the_deployment(person))
@@ -83,7 +83,7 @@ def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, ta
 
 
 def _check_seen(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> None:
-    """A typed answer counts only for a post that was there when it was written. One with no order is never late."""
+    """Refuses a typed answer that was written before the question was posted. One without an order is never early."""
     if command.digest and (asker.press is not None or not task.is_in_room_of(asker.address)):
         return
     post = transaction.store.tasks.slot(task.id, questions.slot(question.digest))

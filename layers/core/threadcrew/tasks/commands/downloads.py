@@ -21,10 +21,8 @@ def give_link(transaction: Transaction, asker: Task, command: Command) -> Change
         raise Refusal("file_gone")
     url = _new_link(transaction, file)
     words = phrase("download.link", name=file.name, minutes=LINK_LASTS_S // 60)
-    link, platform = (
-        Notice(words.replace(sealed={"url": transaction.encrypt(url, "post")})),
-        PLATFORMS[address.platform],
-    )
+    link = Notice(words.replace(sealed={"url": transaction.encrypt(url, "post")}))
+    platform = PLATFORMS[address.platform]
     if platform.has_ephemeral_links:
         return change(asker, link)
     transaction.send(Elsewhere(address.replace(room=platform.direct_chat_prefix + asker.author.id, thread=""), link))

@@ -96,7 +96,7 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
     ordered = deferred.stop(transaction, asker.address, waiting, asker.author.id)
     # Those that wait go first, or stopping the one that has the turn would start the next.
     for chosen in sorted((task for task in tasks if task.id not in waiting), key=lambda t: t.state is State.RUNNING):
-        task = user_actions.taken_up(transaction.rely_on(chosen), asker.author)
+        task = user_actions.with_current_roles(transaction.rely_on(chosen), asker.author)
         ordered.append(order(transaction, task, command.verb, asker.author))
     if held := next((task for task in ordered if task.state is State.PAUSED), None):
         return basic_rules.refuse(asker, commands.obstacle(held).why, pauses.buttons(held))
@@ -107,7 +107,7 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
 
 
 def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:
-    """From the report that the message quotes, or else the conversation's last."""
+    """Posts a part of a report again: of the one that the message quotes, or else the conversation's last."""
     for task in (command.task, transaction.conversation(asker.address.conversation).last_report):
         if task and (report := transaction.store.tasks.report(task)):
             if not report.parts[command.part - 1]:

@@ -41,7 +41,7 @@ def drop(transaction: Transaction, installation: str, number: int, by: Author) -
 
 
 def _read(transaction: Transaction, installation: str) -> tuple[list[Fact], LastFact]:
-    """Every change writes the counter, which is read first, so two changes at once cannot pass the limit."""
+    """Reads the facts and their counter. Every change writes the counter, so two at once cannot pass the limit."""
     last, facts = transaction.store.facts.last(installation), transaction.store.facts.of(installation)
     return facts, last.replace(number=max([last.number, *(fact.number for fact in facts)]))
 

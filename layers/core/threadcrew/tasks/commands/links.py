@@ -42,8 +42,8 @@ def accept(transaction: Transaction, platform: str, id_: str, owner: Author, **d
     return phrase("link.installed", bots=rosters.listing(transaction.store.bots.cards(), catalog))
 
 
-def spoil(transaction: Transaction, refused: Command | None) -> None:
-    """Whoever has read a code in a message that we refuse or overhear must not be able to use it."""
+def revoke_code(transaction: Transaction, refused: Command | None) -> None:
+    """Revokes the code in a `link` command that is not carried out, since others may have read it."""
     if code := _code_in(transaction, refused):
         transaction.also(partial(Batch.spend_code, code=code))
 
@@ -52,29 +52,27 @@ def reserve(transaction: Transaction, deferred: Command | None, task_id: str) ->
     """Keeps a person's code for the deferred message that has shown it first. Any other kind of code is spent."""
     code = _code_in(transaction, deferred)
     if code and not code.holder:
-        spoil(transaction, deferred)
+        revoke_code(transaction, deferred)
     elif code and not code.reserved_for:
         transaction.also(partial(Batch.add_code, code=code.replace(reserved_for=task_id)))
 
 
 def _code_in(transaction: Transaction, command: Command | None) -> Code | None:
-    return (
-        transaction.store.people.code(digest(command.text), transaction.now)
-        if command and command.verb == "link"
-        else None
-    )
+    if command is None or command.verb != "link":
+        return None
+    return transaction.store.people.code(digest(command.text), transaction.now)
 
 
 def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     """A code that has been shown in a room is spent, whatever comes of it."""
     if people.ANONYMOUS in asker.author.roles:
-        spoil(transaction, command)
+        revoke_code(transaction, command)
         raise Refusal("anonymous_link")
     if PLATFORMS[asker.address.platform].own_app:
-        spoil(transaction, command)
+        revoke_code(transaction, command)
         raise Refusal("code_from_account" if command.text else "code_in_settings")
     if not command.text:
-        return _hand_out(transaction, asker, command)
+        return _give_code(transaction, asker, command)
     code, address = transaction.store.people.code(digest(command.text), transaction.now), asker.address
     if code is None or code.reserved_for not in ("", asker.id):
         raise Refusal("bad_code")
@@ -87,7 +85,7 @@ def _link(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     raise Refusal("linked_already" if code.app == address.app else "code_misplaced")
 
 
-def _hand_out(transaction: Transaction, asker: Task, command: Command) -> Phrase:
+def _give_code(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     if asker.press is None and command.privacy != "direct":
         raise Refusal("code_in_public")
     code = issue(transaction, PERSONS_CODE_LASTS_S, holder=_identity(asker), holders_name=asker.author.name)
@@ -111,7 +109,7 @@ def _join(transaction: Transaction, asker: Task, code: Code) -> Phrase:
     return phrase("link.joined", name=code.holders_name, identity=code.holder)
 
 
-def _part(transaction: Transaction, asker: Task, _: Command) -> Phrase:
+def _unlink_me(transaction: Transaction, asker: Task, _: Command) -> Phrase:
     store = transaction.store
     own = store.people.get(_identity(asker))
     account = store.accounts.get(account_id) if (account_id := account_of(own)) else None
@@ -141,4 +139,4 @@ def _put(transaction: Transaction, changed: list[Person]) -> None:
         transaction.also(partial(Batch.put_person, person=person))
 
 
-COMMANDS = {"link": _link, "unlink_me": _part, "unlink": _unlink}
+COMMANDS = {"link": _link, "unlink_me": _unlink_me, "unlink": _unlink}

@@ -22,7 +22,7 @@ def check_may_search(store: Store, catalog: Catalog) -> None:
 
 
 def check_may_refer(store: Store, catalog: Catalog, name: str) -> None:
-    """Whoever may not search learns nothing here of what is offered."""
+    """Checks that a peer's bot may be added. Whoever may not search learns nothing of what is offered."""
     check_may_search(store, catalog)
     if not store.directory.about([name]):
         raise Refusal("no_such_offer", bot=name)
@@ -31,7 +31,7 @@ def check_may_refer(store: Store, catalog: Catalog, name: str) -> None:
 
 
 def search(store: Store, query: str) -> list[Listed]:
-    """The best first. With no words, all that can be found."""
+    """Returns the discoverable bots that match, best first. An empty query matches all."""
     if len(query) > LONGEST_QUERY:
         raise Refusal("long_search", limit=LONGEST_QUERY)
     return _ranked((each for each in store.directory.listed().values() if each.card.outside.discoverable), query)
@@ -54,7 +54,7 @@ def results(found: list[Listed], catalog: Catalog) -> Phrase:
 
 
 def _ranked(among: Iterable[Listed], query: str) -> list[Listed]:
-    """A whole name or id, then a part of a name, then words of a name or a card."""
+    """Ranks matches: a whole name or id first, then a part of a name, then words of a name or a card."""
     from threadcrew.domain.text.search_index import Index  # SQLite would slow every other command's cold start
 
     words = _folded(query).strip(" `").removeprefix("@")

@@ -18,21 +18,16 @@ from threadcrew.tasks.transaction import Transaction
 def resume(transaction: Transaction, task: Task, by: Author) -> Task:
     """A task that cannot go on stays paused, and its reason becomes what stands in the way now."""
     resumed = user_actions.resume(task, by, transaction.now)
-    is_at_a_step = (
-        next_move(resumed.task.replace(state=State.RUNNING), transaction.now, transaction.limits).move == "step"
-    )
-    paused = _paused_again(transaction, task) if task.state is State.PAUSED and is_at_a_step else None
+    move = next_move(resumed.task.replace(state=State.RUNNING), transaction.now, transaction.limits).move
+    paused = _paused_again(transaction, task) if task.state is State.PAUSED and move == "step" else None
     if paused is None:
         return transaction.apply(resumed)
-    return (
-        task
-        if (paused.task.reason, paused.task.question) == (task.reason, task.question)
-        else transaction.apply(paused)
-    )
+    is_same_pause = (paused.task.reason, paused.task.question) == (task.reason, task.question)
+    return task if is_same_pause else transaction.apply(paused)
 
 
 def _paused_again(transaction: Transaction, task: Task) -> Change | None:
-    """A missing bot comes first, so that nobody raises a budget in vain."""
+    """Returns the pause that the next step would meet. Bots are checked first, so nobody raises a budget in vain."""
     kind = kinds.STEPS[task.current.role]
     if why := (kind.obstacle and kind.obstacle(transaction.store, task)) or _bot_out_of_reach(transaction.store, task):
         return basic_rules.pause(task, why)

@@ -94,5 +94,5 @@ COMMANDS: dict[str, Callable[[Transaction, Task, Command], Phrase]] = {
     "help": lambda *_: phrase("command.help"),
     "bots": _list,
     "bots_search": _search,
-    **{f"bots_{action}": _change for action in ("add", "remove", "enable", "disable")},
+    **{f"bots_{action}": _change for action in _EVENTS},
 }
