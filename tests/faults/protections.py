@@ -159,7 +159,7 @@ PROTECTIONS = {
     ),
     "a guest's requests go oldest first": Protection(
         1,
-        "features.webchat.shared.mirror_update:Mirroring._move_on",
+        "features.webchat.shared.mirror_update:MirrorUpdate._send_next_request",
         "errands if each.is_waiting",
         "errands[::-1] if each.is_waiting",
         "rooms",

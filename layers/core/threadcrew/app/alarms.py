@@ -29,12 +29,12 @@ def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: floa
                 transaction.send(Elsewhere(address, notice))
         return after.is_on and not before.is_on
 
-    has_rung, signals = commit(deployment, work)
+    has_fired, signals = commit(deployment, work)
     deployment.send(signals)
-    return has_rung
+    return has_fired
 
 
-def tell_untold(deployment: Deployment) -> None:
+def notify_pending(deployment: Deployment) -> None:
     """CloudWatch says nothing more of an alarm that stays on."""
     now = deployment.clock()
     for alarm in deployment.store.alarms.shown(now):

@@ -20,9 +20,8 @@ def warn_owners(deployment: Deployment) -> None:
     store, now, limits = deployment.store, deployment.clock(), deployment.settings.limits
     month, cap = month_of(now), caps.monthly(limits)
     share = cap.share(spent := store.usage.of_month(month).settled)
-    alarms.report(
-        deployment, "MonthlyCap", has_cause=share >= WARNING_SHARE, tells=False
-    )  # they hear the amounts below
+    # The alarm sends no notice of its own, since the one below has the amounts.
+    alarms.report(deployment, "MonthlyCap", has_cause=share >= WARNING_SHARE, tells=False)
     if share < WARNING_SHARE:
         return
     stage, given = "reached" if share >= 1 else "near", store.usage.warnings(month)

@@ -73,11 +73,10 @@ def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
 def _drop_calls(transaction: Transaction, task: Task) -> None:
     """A call that still waits for its peer to come back carries the request. The letter that stops it stays."""
     peers = {Card.referring_to(step.bot).home for step in task.steps if "." in step.bot}
-    for peer_message in (
-        peer_message for peer in filter(None, peers) for peer_message in transaction.store.peers.letters(peer)
-    ):
-        if outgoing_calls.task_of(peer_message.about) == task.id and peer_message.kind in (Begin.kind(), Retry.kind()):
-            transaction.also(partial(Batch.delete_outgoing, outgoing=peer_message))
+    for peer in filter(None, peers):
+        for waiting in transaction.store.peers.letters(peer):
+            if outgoing_calls.task_of(waiting.about) == task.id and waiting.kind in (Begin.kind(), Retry.kind()):
+                transaction.also(partial(Batch.delete_outgoing, outgoing=waiting))
 
 
 def _erase_tool_calls(deployment: Deployment, task: Task) -> None:
@@ -105,13 +104,10 @@ class _Pass:
             yield from self._erase_copies()
         else:
             self._commit(self._follow_edit)
-        tombstone = self._tombstone
-        yield from self._store.expiry.files_of_message(
-            tombstone.files, tombstone.address, self._deployment.blobs.delete
-        )
-        now = self._deployment.clock()
+        tombstone, delete_bytes = self._tombstone, self._deployment.blobs.delete
+        yield from self._store.expiry.files_of_message(tombstone.files, tombstone.address, delete_bytes)
         if self._awaits_task or not self._tombstone.is_last_pass:
-            self._update(is_last_pass=True, searched={}, due_at=now + _LONGEST_RUN_S)
+            self._update(is_last_pass=True, searched={}, due_at=self._deployment.clock() + _LONGEST_RUN_S)
         else:
             self._store.expiry.tombstone(self._tombstone)
 

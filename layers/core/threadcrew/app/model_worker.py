@@ -59,21 +59,16 @@ class Worker:
             return
         job = Job(self._deployment, task, self._models, self._fetch, self._sleep)
         too_slow = phrase("reason.model_timeout")
+        run = attempts.see_through(self._deployment, task, _work(job), seconds_left, too_slow, lambda: job.spend.tokens)
         try:
-            self._loop.run_until_complete(
-                attempts.see_through(
-                    self._deployment, task, _work(job), seconds_left, too_slow, lambda: job.spend.tokens
-                )
-            )
+            self._loop.run_until_complete(run)
         finally:
             job.meter.close()
             if job.spend.calls:
                 ledger.note_charge(self._deployment, task, job.spend)
         if model := job.summarises_with:
-            wanted = partial(
-                summaries.commission, task=task, model=model, room=window.history_capacity(job.model(model))
-            )
-            if commit(self._deployment, wanted)[0]:
+            capacity = window.history_capacity(job.model(model))
+            if commit(self._deployment, partial(summaries.commission, task=task, model=model, room=capacity))[0]:
                 self.summarise(task.address.conversation, seconds_left)
 
     def summarise(self, conversation: str, seconds_left: Callable[[], float]) -> None:

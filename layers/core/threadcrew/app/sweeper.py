@@ -53,19 +53,19 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
             log.exception("supervision failed", schedule=schedule_id)
     auto_resume.resume_mended(deployment, lambda: seconds_left() > 20)
     directory.publish(deployment)
-    _tend_shared_rooms(deployment, overdue, seconds_left)
+    _sweep_shared_rooms(deployment, overdue, seconds_left)
     cap_warnings.warn_owners(deployment)
     alarms.watch_listeners(deployment)
-    alarms.tell_untold(deployment)
+    alarms.notify_pending(deployment)
     retention.forget_old(deployment, overdue, seconds_left)
 
 
-def _tend_shared_rooms(deployment: Deployment, overdue: Overdue, seconds_left: Callable[[], float]) -> None:
-    mirrors = [partial(mirror_sync.tend, name=name) for name in overdue.mirrors]
-    for tend in (*mirrors, *(partial(guests.tend, room_id=room) for room in overdue.sharings)):
+def _sweep_shared_rooms(deployment: Deployment, overdue: Overdue, seconds_left: Callable[[], float]) -> None:
+    mirrors = [partial(mirror_sync.sweep, name=name) for name in overdue.mirrors]
+    for sweep in (*mirrors, *(partial(guests.sweep, room_id=room) for room in overdue.sharings)):
         if seconds_left() < 20:
             break
         try:
-            deployment.send(commit(deployment, tend)[1])
+            deployment.send(commit(deployment, sweep)[1])
         except Exception:
-            log.exception("shared room not tended", room=next(iter(tend.keywords.values())))
+            log.exception("shared room not tended", room=next(iter(sweep.keywords.values())))

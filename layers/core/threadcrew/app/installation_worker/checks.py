@@ -37,14 +37,10 @@ def check_absent(deployment: Deployment, app: str, present: tuple[str, ...]) -> 
             check(deployment, installation.key)
 
 
-def holding(deployment: Deployment, grant: OAuthToken) -> dict[str, object]:
+def token_fields(deployment: Deployment, token: OAuthToken) -> dict[str, object]:
     """The fields of an installation that holds this grant."""
-    return {
-        "sealed_credentials": deployment.secret_store.encrypt(
-            Credentials(grant.token, refresh_token=grant.refresh_token)
-        ),
-        "token_expires_at": grant.lasts_s and deployment.clock() + grant.lasts_s,
-    }
+    encrypted = deployment.secret_store.encrypt(Credentials(token.token, refresh_token=token.refresh_token))
+    return {"sealed_credentials": encrypted, "token_expires_at": token.lasts_s and deployment.clock() + token.lasts_s}
 
 
 def _ask(deployment: Deployment, installation: Installation) -> Ending | None:
@@ -70,7 +66,7 @@ def _lease(deployment: Deployment, installation: Installation) -> bool:
 def _renew(deployment: Deployment, app: App, installation: Installation) -> None:
     credentials = deployment.credentials(installation.app, installation)
     try:
-        grant = platforms.grants(installation.platform, app, credentials).renew()
+        token = platforms.grants(installation.platform, app, credentials).renew()
     except Refused as refusal:
         log.error("token not renewed", installation=installation.key, reason=str(refusal))
         is_over = isinstance(refusal, Unauthorized) and deployment.clock() >= (installation.token_expires_at or 0)
@@ -78,7 +74,7 @@ def _renew(deployment: Deployment, app: App, installation: Installation) -> None
     except Exception as error:  # it is due again when the lease ends
         log.warning("token not renewed", installation=installation.key, reason=type(error).__name__)
     else:
-        _conclude(deployment, installation, None, **holding(deployment, grant))
+        _conclude(deployment, installation, None, **token_fields(deployment, token))
         log.info("token renewed", installation=installation.key)
 
 
@@ -100,7 +96,7 @@ def _if_unchanged(
 
     def work(transaction: Transaction) -> bool | None:
         stored = transaction.store.installations.get(known.key)
-        return change(transaction, stored) if stored and _stay(stored) == _stay(known) else None
+        return change(transaction, stored) if stored and _revision(stored) == _revision(known) else None
 
     outcome, signals = commit(deployment, work)
     for signal in signals:
@@ -109,5 +105,5 @@ def _if_unchanged(
     return bool(outcome)
 
 
-def _stay(installation: Installation) -> tuple[object, ...]:
+def _revision(installation: Installation) -> tuple[object, ...]:
     return installation.linked_at, installation.moved_to, installation.ended_by, installation.sealed_credentials

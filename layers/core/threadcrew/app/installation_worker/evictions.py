@@ -22,9 +22,8 @@ def evict(deployment: Deployment, eviction_id: str) -> None:
     eviction = store.installations.eviction(eviction_id)
     if eviction is None:
         return
-    for task in [
-        task for task in store.tasks.unfinished() if _is_concerned(eviction, task)
-    ]:  # the last in a queue first
+    concerned = [task for task in store.tasks.unfinished() if _is_concerned(eviction, task)]
+    for task in concerned:  # newest first, so that stopping one does not start the next in its queue
         transition(deployment, task.id, lambda task, _: _evicted(eviction, task))
     for host in [] if eviction.has_run else store.hosts.all():
         for installation in _installations(eviction).intersection(host.installations):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from threadcrew import platforms
-from threadcrew.app.installation_worker.checks import holding
+from threadcrew.app.installation_worker.checks import token_fields
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.message import Address, Author, platform_of
 from threadcrew.domain.messages.posts import Notice
@@ -28,15 +28,14 @@ def complete(deployment: Deployment, platform: str, query: Mapping[str, str]) ->
     if not (state and app):
         return 400, phrase("install.bad_link")
     try:
-        grant = platforms.grants(platform, app, deployment.credentials(state.app)).exchange(
-            query["code"], state.redirect_url
-        )
+        client = platforms.grants(platform, app, deployment.credentials(state.app))
+        token = client.exchange(query["code"], state.redirect_url)
     except Exception as error:
         detail = str(error) if isinstance(error, Refused) else type(error).__name__
         log.warning("not installed", platform=platform, reason=detail)
         return 502, phrase("install.failed", detail=detail)
-    deployment.send(commit(deployment, lambda transaction: _install(deployment, transaction, platform, grant))[1])
-    return 200, phrase("install.done", name=grant.name)
+    deployment.send(commit(deployment, lambda transaction: _install(deployment, transaction, platform, token))[1])
+    return 200, phrase("install.done", name=token.name)
 
 
 def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
@@ -47,8 +46,8 @@ def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
     return code
 
 
-def _install(deployment: Deployment, transaction: Transaction, platform: str, grant: OAuthToken) -> None:
-    installer = Author(grant.installer, grant.installer, owner=True, roles=(MEMBER,))
-    details = holding(deployment, grant) | {"name": grant.name}
-    welcome = Notice(links.accept(transaction, platform, grant.installation, installer, **details))
-    transaction.send(Elsewhere(Address(platform, grant.installation, grant.installer), welcome))
+def _install(deployment: Deployment, transaction: Transaction, platform: str, token: OAuthToken) -> None:
+    installer = Author(token.installer, token.installer, owner=True, roles=(MEMBER,))
+    details = token_fields(deployment, token) | {"name": token.name}
+    welcome = Notice(links.accept(transaction, platform, token.installation, installer, **details))
+    transaction.send(Elsewhere(Address(platform, token.installation, token.installer), welcome))

@@ -25,17 +25,14 @@ Event = Mapping[str, Any]
 
 def _start(deployment: Deployment, configured: Oidc, _: Event, *, offline: bool = True) -> tuple[str, str]:
     attempt = oidc.Attempt.new(deployment.clock(), offline=offline)
-    sealed = deployment.secret_store.encrypt_text(msgspec.json.encode(attempt).decode(), "sign-in")
-    return _client(deployment, configured).address_for(attempt), sealed
+    encrypted = deployment.secret_store.encrypt_text(msgspec.json.encode(attempt).decode(), "sign-in")
+    return _client(deployment, configured).address_for(attempt), encrypted
 
 
 def _finish(deployment: Deployment, configured: Oidc, event: Event) -> tuple[str, str]:
-    query, sealed = event.get("queryStringParameters") or {}, cookies.OIDC.read(deployment.settings.url, event)
-    attempt = (
-        msgspec.json.decode(deployment.secret_store.decrypt_text(sealed, "sign-in"), type=oidc.Attempt)
-        if sealed
-        else None
-    )
+    query, encrypted = event.get("queryStringParameters") or {}, cookies.OIDC.read(deployment.settings.url, event)
+    decrypted = deployment.secret_store.decrypt_text(encrypted, "sign-in") if encrypted else None
+    attempt = None if decrypted is None else msgspec.json.decode(decrypted, type=oidc.Attempt)
     if attempt is None or not hmac.compare_digest(query.get("state", "").encode(), attempt.state.encode()):
         raise oidc.Unusable("this browser has not begun this sign-in")
     if deployment.clock() > attempt.at + _ATTEMPT_LASTS_S:

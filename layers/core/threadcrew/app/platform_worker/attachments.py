@@ -29,19 +29,19 @@ class _Abandoned(Exception):
 
 def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Result:
     store, needs = deployment.store, task.needs or Needs()
-    message, can_hear = store.tasks.request_of(task), deployment.settings.transcription is not None
+    message, can_transcribe = store.tasks.request_of(task), deployment.settings.transcription is not None
     if needs.follow_ups:
         follow_ups.recover(deployment, task)
-    if message.is_only_spoken and not (can_hear or needs.made_files):
+    if message.is_only_spoken and not (can_transcribe or needs.made_files):
         return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
     count = LONGEST_PAGE if store.conversations.get(task.address.conversation).is_whole else MOST_CAUGHT_UP
     caught = catch_up(deployment, task, count) if needs.history else None
     why_not = caught.note(PLATFORMS[task.address.platform].title) if caught else None
-    meant = [] if needs.made_files else _meant(store, task, message, needs)
+    wanted = [] if needs.made_files else _referenced(store, task, message, needs)
     given = {file.attachment for file in task.files}  # a burst that a host has not claimed is gathered again
-    meant = [each for each in meant if not (each.is_voice and each.id in given)]
+    wanted = [each for each in wanted if not (each.is_voice and each.id in given)]
     try:
-        fetched = [_fetch(deployment, task, attachment, abandoned) for attachment in meant[:_MOST_FILES]]
+        fetched = [_fetch(deployment, task, attachment, abandoned) for attachment in wanted[:_MOST_FILES]]
         for made in storage.for_step(store, task):
             if storage.readable(store, task, made.id):
                 renditions.rendered(deployment, made)
@@ -50,10 +50,10 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
         return Result(error=phrase("reason.fetch_failed", detail=type(error).__name__))
     files = [each for each in fetched if isinstance(each, File)]
     missing = [each for each in fetched if isinstance(each, Unread)]
-    if message.is_only_spoken and meant and not files:
+    if message.is_only_spoken and wanted and not files:
         return Result(decision=Decline(missing[0].note))
-    missing += [Unread(attachment.name, "size") for attachment in meant[_MOST_FILES:]]
-    has_audio = can_hear and any(file.rendition and file.rendition.awaits_transcript for file in files)
+    missing += [Unread(attachment.name, "size") for attachment in wanted[_MOST_FILES:]]
+    has_audio = can_transcribe and any(file.rendition and file.rendition.awaits_transcript for file in files)
     has_caught_up = needs.history and not why_not
     every_file, all_missing = dict.fromkeys((*task.files, *files)), dict.fromkeys((*task.missing, *missing))
     return Result(decision=Gathered(tuple(every_file), tuple(all_missing), has_caught_up, why_not, has_audio))
@@ -68,7 +68,7 @@ def fetch_earlier(deployment: Deployment, task: Task, attachment_id: str) -> Gat
     return Gathered(files=(fetched,)) if isinstance(fetched, File) else Gathered(missing=(fetched,))
 
 
-def _meant(store: Store, task: Task, message: Message, needs: Needs) -> list[Attachment]:
+def _referenced(store: Store, task: Task, message: Message, needs: Needs) -> list[Attachment]:
     """The files that the request is about. A bot opens any other by itself."""
     own = list(message.all_attachments)
     newest = islice(store.history.newest_first(task.address), MOST_CAUGHT_UP)

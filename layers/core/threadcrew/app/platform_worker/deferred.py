@@ -49,9 +49,8 @@ def _take(deployment: Deployment, queue_id: str, id_: str, refusal: Phrase | Non
             return
         deferred.put(transaction, queue.without(id_))
         if not (is_duplicate or transaction.store.tasks.get(id_)):
-            reception.decide_deferred(
-                deployment, transaction, taken.replace(heard=taken.heard.replace(refusal=refusal))
-            )
+            incoming = taken.heard.replace(refusal=refusal)
+            reception.decide_deferred(deployment, transaction, taken.replace(heard=incoming))
 
     try:
         return commit(deployment, work)[1]

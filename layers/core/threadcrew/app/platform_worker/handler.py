@@ -10,27 +10,9 @@ from threadcrew.app.platform_worker import albums, deferred, history, lookups
 from threadcrew.app.platform_worker.attachments import fetch_earlier, gather
 from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import lifecycle
+from threadcrew.domain.task import effects, lifecycle
 from threadcrew.domain.task.attempt_results import CaughtUp, Gathered
-from threadcrew.domain.task.effects import (
-    Assemble,
-    CatchUp,
-    CopyFile,
-    FetchFile,
-    FindAuthor,
-    FindPerson,
-    FindRooms,
-    FlushPeerOutbox,
-    ForInstallationWorker,
-    ForPlatformWorker,
-    Gather,
-    PlatformCall,
-    RetryDeferred,
-    RunSchedule,
-    Signal,
-    SignGrant,
-    Verify,
-)
+from threadcrew.domain.task.effects import ForInstallationWorker, ForPlatformWorker, PlatformCall, Signal
 from threadcrew.domain.task.task import Task
 from threadcrew.features.federation import file_copies, file_grants, outbox, transport
 from threadcrew.features.schedules import occurrences
@@ -47,29 +29,27 @@ def handle(
     call: Call,
     seconds_left: Callable[[], float],
     sleep: Callable[[float], None],
-    carry: transport.Carry | None = None,
+    post: transport.HttpPost | None = None,
 ) -> Reply:
     log.info("platform worker called", call=type(call).__name__)
     if isinstance(call, PlatformCall):
         return _reply_to(deployment, call)
-    send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, carry))
+    send = partial(_send, deployment, lambda own: handle(deployment, own, seconds_left, sleep, post))
     match call:
-        case Assemble(album):
+        case effects.Assemble(album):
             albums.assemble(deployment, album, sleep, send)
-        case RetryDeferred(queue):
+        case effects.RetryDeferred(queue):
             deferred.retry(deployment, queue, sleep, send)
-        case RunSchedule(schedule):
+        case effects.RunSchedule(schedule):
             occurrences.receive(deployment, schedule)
-        case FlushPeerOutbox():
-            outbox.send(deployment, carry or partial(transport.over_http, deployment.settings.url), call)
-        case Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
-            abandoned = threading.Event()
+        case effects.FlushPeerOutbox():
+            outbox.send(deployment, post or partial(transport.over_http, deployment.settings.url), call)
+        case effects.Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
+            abandoned, too_slow = threading.Event(), phrase("reason.fetch_timeout")
             work = asyncio.to_thread(gather, deployment, task, abandoned)
             with asyncio.Runner() as runner:
                 try:
-                    runner.run(
-                        attempts.see_through(deployment, task, work, seconds_left, phrase("reason.fetch_timeout"))
-                    )
+                    runner.run(attempts.see_through(deployment, task, work, seconds_left, too_slow))
                 finally:
                     abandoned.set()
     return None
@@ -77,28 +57,28 @@ def handle(
 
 def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
     match call:
-        case SignGrant():
+        case effects.SignGrant():
             return file_grants.sign(deployment, call)
-        case CopyFile():
+        case effects.CopyFile():
             return file_copies.make(deployment, call)
-        case Verify(identity, installation):
+        case effects.Verify(identity, installation):
             return verification.verify(deployment, identity, installation)
-        case FindAuthor(task_id) if task := deployment.store.tasks.get(task_id):
+        case effects.FindAuthor(task_id) if task := deployment.store.tasks.get(task_id):
             return authorization.is_still_in_room(deployment, task)
-        case FindPerson():
+        case effects.FindPerson():
             return lookups.find_person(deployment, call)
-        case FindRooms():
+        case effects.FindRooms():
             return lookups.find_rooms(deployment, call)
-        case CatchUp(task_id, attempt, count):
-            task = _calling(deployment, task_id, attempt)
+        case effects.CatchUp(task_id, attempt, count):
+            task = _task_of_attempt(deployment, task_id, attempt)
             return history.catch_up(deployment, task, count) if task else CaughtUp(failed=True)
-        case FetchFile(task_id, attempt, attachment):
-            task = _calling(deployment, task_id, attempt)
+        case effects.FetchFile(task_id, attempt, attachment):
+            task = _task_of_attempt(deployment, task_id, attempt)
             return fetch_earlier(deployment, task, attachment) if task else Gathered()
     return None
 
 
-def _calling(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
+def _task_of_attempt(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
     """None unless this attempt is still wanted, and its step may see its conversation."""
     task = deployment.store.tasks.get(task_id)
     return task if task and lifecycle.holds(task, attempt) and task.sees_conversation else None

@@ -33,7 +33,7 @@ class Offer(Record, frozen=True):
         return self.replace(outside=Outside(discoverable=True)) if rules.discoverable else None
 
 
-class Told(Record, frozen=True):
+class SentPage(Record, frozen=True):
     """What one peer was last sent of a page."""
 
     digest: str
@@ -52,7 +52,7 @@ class Page(Record, frozen=True):
     """The first key of the peer that sent it. Empty for our own."""
     written_at: float = 0
     """By that peer's clock."""
-    told: dict[str, Told] = {}
+    told: dict[str, SentPage] = {}
     version: int = 0
     until: float = 0
     """When the offers lapse, unless their home renews them. 0 if the home names no end."""

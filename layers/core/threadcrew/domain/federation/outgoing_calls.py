@@ -17,7 +17,7 @@ CAUSES = (
     *("model", "no_answer", "only_files", "tool", "host", "agent", "budget", "too_large"),
     *("stopped", "forgotten", "internal"),
 )
-_PASSING = ("busy", "too_late")
+_RETRYABLE = ("busy", "too_late")
 
 
 def task_of(key: str) -> str:
@@ -31,13 +31,13 @@ def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
     return remote_steps.send(task.replace(call=call), attempt, f"peer:{peer}", now)
 
 
-def hear(task: Task, word: Started, now: float, limits: Limits) -> Change:
+def note_started(task: Task, started: Started, now: float, limits: Limits) -> Change:
     """No peer can keep a step waiting for longer than `call_s`."""
     call = open_call(task)
     assert call
-    if word.number <= call.heard:
+    if started.number <= call.heard:
         return change(task)
-    task = task.replace(call=call.replace(heard=word.number, awaits_approval=word.awaits_approval))
+    task = task.replace(call=call.replace(heard=started.number, awaits_approval=started.awaits_approval))
     if not awaits_peer(task):
         return change(task)
     until = min(now + limits.call_window_s, task.dispatched_at + limits.call_s)
@@ -48,16 +48,14 @@ def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Ph
     """Nothing of the peer's becomes a decision, a file or a memory here."""
     call = open_call(task)
     assert call
-    task, about = (
-        task.replace(call=call.replace(is_open=False, awaits_approval=False)),
-        {"bot": task.bot, "peer": call.peer},
-    )
+    task = task.replace(call=call.replace(is_open=False, awaits_approval=False))
+    about = {"bot": task.bot, "peer": call.peer}
     match ending:
         case Answered():
             notes = *from_the_home(ending.notes, call.peer), *unsent
             result = Result(ending.text, denied=ending.denied, tokens=ending.tokens, notes=notes, peer=call.peer)
             return remote_steps.hand_in(task.replace(attempt=Attempt(task.attempts, now, peer=call.peer)), result, now)
-        case Refused(cause=cause) if cause in _PASSING:
+        case Refused(cause=cause) if cause in _RETRYABLE:
             return _try_again(task, _reason(cause, about), now, limits)
         case Refused(cause=cause):
             return remote_steps.fail(task, _reason(cause, about), may_have_acted=False)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation.peers import MOST_PEERS, Member, Name, PublicKey, Serial
 from threadcrew.domain.messages.outgoing import Outgoing
 from threadcrew.domain.record import Record
@@ -20,7 +21,7 @@ LARGEST_PEER_MESSAGE = 2_000_000
 LARGEST_REQUEST = 4_000_000
 """The hub wraps a letter in one of its own."""
 _LONGEST_WORDS = 500
-_BLAMES_BEFORE_A_REST, _REST_S = 5, 900
+_FAILURES_BEFORE_BACKOFF, _BACKOFF_S = 5, 900
 
 Reference = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_.:-]{0,100}\Z")]
 
@@ -42,7 +43,7 @@ Cause = Literal[
     "unreachable",
     "expired",
 ]
-_PASSING = ("old_key", "stale", "too_often", "unreachable")
+_RETRYABLE = ("old_key", "stale", "too_often", "unreachable")
 
 
 class Objection(Record, frozen=True):
@@ -54,7 +55,7 @@ class Objection(Record, frozen=True):
 
     @property
     def may_pass(self) -> bool:
-        return self.cause in _PASSING
+        return self.cause in _RETRYABLE
 
 
 class Rejection(Exception):
@@ -107,16 +108,16 @@ class PeerMessage(Outgoing, frozen=True):
         return str(self.body["type"])
 
     @property
-    def lane(self) -> str:
+    def rate_key(self) -> str:
         """The letters of one lane count against the same rate at their recipient."""
         if self.kind == Relayed.kind():
             return f"from {self.body['sender']}"
         return "hub" if self.kind in (Introduction.kind(), Returned.kind()) else "own"
 
-    def blamed(self, now: float) -> "PeerMessage":
+    def after_own_failure(self, now: float) -> "PeerMessage":
         """One that keeps failing rests between tries, so that a round has time for those behind it."""
         blamed = self.replace(blames=self.blames + 1)
-        return blamed.deferred(now, _REST_S) if blamed.blames >= _BLAMES_BEFORE_A_REST else blamed
+        return blamed.deferred(now, _BACKOFF_S) if blamed.blames >= _FAILURES_BEFORE_BACKOFF else blamed
 
 
 class Join(Body, frozen=True, tag="peers.join"):
@@ -149,3 +150,8 @@ class Returned(Body, frozen=True, tag="hub.returned"):
 
     letter: str
     objection: Objection
+
+
+def audit_of(event: str, kind: str, about: str, tries: int, objection: Objection | None = None) -> Audit:
+    words = kind, about, objection.cause if objection else ""
+    return Audit(f"letter_{event}", attempt=tries, reason=" ".join(filter(None, words)))

@@ -2,17 +2,7 @@
 
 from collections.abc import Iterator
 
-from threadcrew.domain.federation.call_messages import (
-    LONGEST_ANSWER,
-    MOST_TOKENS,
-    Answered,
-    Begin,
-    Ending,
-    Failed,
-    Refused,
-    Started,
-    TimedOut,
-)
+from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation.call_notes import for_the_caller
 from threadcrew.domain.federation.calls import PEER, Caller, ChainPosition
 from threadcrew.domain.files.file import Unread
@@ -53,7 +43,7 @@ def bare_message(peer: str, key: str, now: float) -> Message:
     return Message(f"{peer}:{key}", "", Address(PEER, peer, "", key), Author(f"{peer}/", peer), "", now, "")
 
 
-def message(peer: str, call: Begin, now: float) -> Message:
+def message(peer: str, call: wire.Begin, now: float) -> Message:
     """No id of ours has a peer's name in front, and no role of theirs counts here."""
     source, quote = call.source, None if call.quotations else call.quote
     quotations = [Quote(redact(each.text), each.author, is_forward=each.is_forward) for each in call.quotations]
@@ -67,7 +57,7 @@ def message(peer: str, call: Begin, now: float) -> Message:
     )
 
 
-def task_for(asked: Message, call: Begin, now: float, limits: Limits) -> Task:
+def task_for(asked: Message, call: wire.Begin, now: float, limits: Limits) -> Task:
     """It waits for no turn, and its room holds no other bot that it could call on."""
     address, chain = asked.address, call.chain
     place = ChainPosition(chain.step, chain.steps, chain.plan, chain.is_proposal) if chain else None
@@ -82,27 +72,27 @@ def task_for(asked: Message, call: Begin, now: float, limits: Limits) -> Task:
     )
 
 
-def listening(caller: Caller, call: Begin, limits: Limits) -> Caller:
+def listening(caller: Caller, call: wire.Begin, limits: Limits) -> Caller:
     """A quick step sends its result and nothing else."""
     every_s = max(call.window_s / 2, limits.lease_s)
     return caller.replace(word_every_s=every_s, word_at=call.deadline - call.window_s / 2)
 
 
-def news(before: Task | None, after: Task, answer: Answer | None) -> Started | Ending | None:
+def news(before: Task | None, after: Task, answer: Answer | None) -> wire.Started | wire.Ending | None:
     """What its caller has to hear of a change."""
     caller = after.caller
     assert caller
     if after.unfinished:
         has_news = before and (before.caller != caller or bool(before.open_approval) != bool(after.open_approval))
-        return Started(caller.key, after.version + 1, bool(after.open_approval)) if has_news else None
+        return wire.Started(caller.key, after.version + 1, bool(after.open_approval)) if has_news else None
     if caller.has_stopped or (before and not before.unfinished):
         return None
     if answer:
         return _answered(caller.key, answer, after.tokens)
     may_have_acted = before is not None and _may_have_acted(before)
     if after.state is State.REFUSED and after.reason:
-        return _given_up(caller.key, [each.key for each in _unfolded(after.reason)], may_have_acted=may_have_acted)
-    return Failed(caller.key, "stopped", may_have_acted)
+        return _failure(caller.key, [each.key for each in _nested(after.reason)], may_have_acted=may_have_acted)
+    return wire.Failed(caller.key, "stopped", may_have_acted)
 
 
 def _may_have_acted(task: Task) -> bool:
@@ -110,30 +100,30 @@ def _may_have_acted(task: Task) -> bool:
     return bool(is_begun_on_host or (task.tooling and task.tooling.acted))
 
 
-def _answered(key: str, answer: Answer, tokens: int) -> Ending:
+def _answered(key: str, answer: Answer, tokens: int) -> wire.Ending:
     text, notes = redact(answer.text), [section.label for section in answer.sections if section.label]
-    if len(text) > LONGEST_ANSWER:
-        return Failed(key, "too_large", may_have_acted=True)
+    if len(text) > wire.LONGEST_ANSWER:
+        return wire.Failed(key, "too_large", may_have_acted=True)
     denied = any(note.key == "host.not_permitted" for note in notes)
     if answer.files and not (text.strip() or denied):
-        return Failed(key, "only_files", may_have_acted=True)
-    return Answered(key, text, for_the_caller(notes, answer.files), denied, min(tokens, MOST_TOKENS))
+        return wire.Failed(key, "only_files", may_have_acted=True)
+    return wire.Answered(key, text, for_the_caller(notes, answer.files), denied, min(tokens, wire.MOST_TOKENS))
 
 
-def _given_up(key: str, reasons: list[str], *, may_have_acted: bool) -> Ending:
+def _failure(key: str, reasons: list[str], *, may_have_acted: bool) -> wire.Ending:
     may_have_acted = may_have_acted or not {"reason.may_have_acted", "reason.forgotten_call"}.isdisjoint(reasons)
     if refusal := next((_REFUSALS[each] for each in reasons if each in _REFUSALS), None):
-        return Failed(key, refusal, may_have_acted) if may_have_acted else Refused(key, refusal)
+        return wire.Failed(key, refusal, may_have_acted) if may_have_acted else wire.Refused(key, refusal)
     if reasons[-1] in _TIMEOUTS:
-        return TimedOut(key, may_have_acted)
+        return wire.TimedOut(key, may_have_acted)
     name = reasons[-1].removeprefix("reason.")
     cause = next((cause for cause, beginnings in _FAILURES.items() if name.startswith(beginnings)), "internal")
-    return Failed(key, cause, may_have_acted)
+    return wire.Failed(key, cause, may_have_acted)
 
 
-def _unfolded(reason: Phrase) -> Iterator[Phrase]:
+def _nested(reason: Phrase) -> Iterator[Phrase]:
     """A reason, and those that it is made of. The deepest comes last."""
     yield reason
     for value in reason.values.values():
         if isinstance(value, Phrase):
-            yield from _unfolded(value)
+            yield from _nested(value)

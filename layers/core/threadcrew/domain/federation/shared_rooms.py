@@ -14,7 +14,7 @@ TENDED_EVERY_S = 600
 Action = Literal["send", "edit", "recall", "delete"]
 
 
-def patience_s(tries: int) -> float:
+def backoff_s(tries: int) -> float:
     """The outbox sees a letter through an outage, so we write again only in case one has been given up."""
     return float(min(60 * 2 ** min(tries, 6), 3600))
 
@@ -37,7 +37,7 @@ class Invited(Record, frozen=True):
     """Why it has not reached their deployment."""
 
 
-class Decided(Record, frozen=True):
+class LastDecision(Record, frozen=True):
     """A guest's last request."""
 
     number: int = 0
@@ -49,7 +49,7 @@ class Sharing(Record, frozen=True):
     room: str
     parties: dict[str, Party] = {}
     invited: dict[str, Invited] = {}
-    decided: dict[str, Decided] = {}
+    decided: dict[str, LastDecision] = {}
     """Both by address."""
     version: int = 0
 
@@ -158,15 +158,13 @@ class Backlog(Record, frozen=True):
     errands: tuple[GuestRequest, ...] = ()
     version: int = 0
 
-    def unseen_at(self, version: int) -> "Backlog":
-        return self.replace(
-            errands=tuple(each for each in self.errands if each.done_in is None or each.done_in > version)
-        )
+    def pending_at(self, version: int) -> "Backlog":
+        pending = (each for each in self.errands if each.done_in is None or each.done_in > version)
+        return self.replace(errands=tuple(pending))
 
-    def changing(self, number: int, **changes: Any) -> "Backlog":
-        return self.replace(
-            errands=tuple(each.replace(**changes) if each.number == number else each for each in self.errands)
-        )
+    def with_changes(self, number: int, **changes: Any) -> "Backlog":
+        changed = (each.replace(**changes) if each.number == number else each for each in self.errands)
+        return self.replace(errands=tuple(changed))
 
     def without_send(self, client_id: str) -> "Backlog":
         rest = (each for each in self.errands if (each.action, each.entry.client_id) != ("send", client_id))

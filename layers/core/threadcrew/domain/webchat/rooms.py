@@ -152,9 +152,8 @@ class Room(Record, frozen=True):
         return self.replace(members=self.members | {account: Member(role, since)})._with_an_admin()
 
     def without(self, account: str) -> "Room":
-        return self.replace(
-            members={id_: each for id_, each in self.members.items() if id_ != account}
-        )._with_an_admin()
+        rest = {id_: each for id_, each in self.members.items() if id_ != account}
+        return self.replace(members=rest)._with_an_admin()
 
     def _with_an_admin(self) -> "Room":
         if not self.accounts or any(member.role == "admin" for member in self.members.values()):
@@ -210,11 +209,9 @@ class Entry(Record, frozen=True):
         return self.sender != "threadcrew" and self.card != "delivery" and self.removed != "deleted"
 
     def showing(self, status: Status) -> "Entry":
-        return (
-            self
-            if self.statuses[-1:] == (status,)
-            else self.replace(statuses=(*self.statuses, status)[-_STATUSES_KEPT:])
-        )
+        if self.statuses[-1:] == (status,):
+            return self
+        return self.replace(statuses=(*self.statuses, status)[-_STATUSES_KEPT:])
 
     def taken_away(self, how: Literal["recalled", "deleted"]) -> "Entry":
         return self.replace(removed=how, text="", mentions=(), quote=None, files=(), buttons=(), is_growing=False)

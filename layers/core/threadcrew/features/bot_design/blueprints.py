@@ -35,10 +35,10 @@ def blueprint(design: Design, task: Task, allowance: Allowance, language: Langua
     bot = _given(bot, allowance, design.tools, design.skills, design.knowledge)
     origin = Origin(task.id, task.author, task.scope)
     card = Card(name, _one_line(design.card), rooms=(task.scope.room,), host=design.host or None, origin=origin)
-    grants = list(grants_of(bot, card))
-    _check(allowance, grants)
-    card = allowance.guarded(card, grants)
-    if lost := allowance.to(card).lacks(grants):  # its lenders have no approver in common
+    permissions = list(grants_of(bot, card))
+    _check(allowance, permissions)
+    card = allowance.guarded(card, permissions)
+    if lost := allowance.to(card).lacks(permissions):  # its lenders have no approver in common
         raise Fault("not_together", bot=name, name=lost.name)
     bot_version = BotVersion(_with_permission_sources(bot, card, allowance.to(card)), card, task.author.name)
     return Blueprint(bot_version, _one_line(design.trial), design.model_dump_json(exclude_defaults=True))
@@ -67,9 +67,8 @@ def restored(present: BotVersion, earlier: BotVersion, allowance: Allowance) -> 
     bot = earlier.bot
     skills, knowledge = ([each.name for each in materials] for materials in (bot.skills, bot.knowledge))
     given = _given(present.bot, allowance, list(bot.tools), skills, knowledge).replace(instructions=bot.instructions)
-    return BotVersion(
-        _with_permission_sources(given, present.card, allowance), present.card.replace(text=earlier.card.text)
-    )
+    card = present.card.replace(text=earlier.card.text)
+    return BotVersion(_with_permission_sources(given, present.card, allowance), card)
 
 
 def _given(
@@ -80,11 +79,8 @@ def _given(
             return had
         kept = {each.name: each for each in had}
         _check(allowance, [Permission(sort, name) for name in names if name not in kept])
-        return tuple(
-            filter(
-                None, (kept.get(name) or allowance.material(Permission(sort, name)) for name in dict.fromkeys(names))
-            )
-        )
+        found = (kept.get(name) or allowance.material(Permission(sort, name)) for name in dict.fromkeys(names))
+        return tuple(filter(None, found))
 
     _check(allowance, [Permission("tool", tool) for tool in tools or () if not covers(bot.tools, tool)])
     return bot.replace(
@@ -100,8 +96,8 @@ def _with_permission_sources(bot: Bot, card: Card, allowance: Allowance) -> Bot:
     return bot.replace(lenders=tuple(source.name for source in allowance.behind(grants_of(bot, card))))
 
 
-def _check(allowance: Allowance, grants: list[Permission]) -> None:
-    if lacking := allowance.lacks(grants):
+def _check(allowance: Allowance, permissions: list[Permission]) -> None:
+    if lacking := allowance.lacks(permissions):
         raise Fault("not_allowed", name=lacking.name[:100])
 
 

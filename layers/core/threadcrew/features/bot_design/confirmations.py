@@ -24,9 +24,8 @@ def creation(
         designs = _design(blueprint, phrase("design.heading", number=number, count=len(blueprints)), designs)
     text = phrase("design.whole", task=task, existing=existing or "", designs=designs)
     if before:
-        text = phrase(
-            "plan.edited", plan=text, changes=tuple(_changes(before, blueprints)) or (phrase("plan.unchanged"),)
-        )
+        changes = tuple(_changes(before, blueprints)) or (phrase("plan.unchanged"),)
+        text = phrase("plan.edited", plan=text, changes=changes)
     outline = "\n".join(f"{each.edition.card.name}: {each.edition.card.text[:200]}" for each in blueprints)
     return Suggest(Creation(tuple(blueprints)), text, outline)
 
@@ -82,14 +81,14 @@ def _lines(bot_version: BotVersion) -> list[str]:
 
 def _design(blueprint: Blueprint, heading: Phrase, rest: Phrase | str) -> Phrase:
     bot, card = blueprint.edition.bot, blueprint.edition.card
-    grants = list(grants_of(bot, card))
+    permissions = list(grants_of(bot, card))
     return phrase(
         "design.one",
         heading=heading,
         bot=card.name,
         card=card.text,
         instructions=bot.instructions,
-        **{sort: _names(grants, sort) for sort in _LISTED},
+        **{sort: _names(permissions, sort) for sort in _LISTED},
         place=phrase("design.on_host", host=card.host) if card.host else phrase("design.in_lambda", model=bot.model),
         users=phrase("design.for_the_room" if card.people is None else "design.for_you"),
         approvers=phrase("design.approvers", people=", ".join(card.approvers)) if card.approvers else "",
@@ -98,8 +97,8 @@ def _design(blueprint: Blueprint, heading: Phrase, rest: Phrase | str) -> Phrase
     )
 
 
-def _names(grants: Sequence[Permission], sort: str) -> str | Phrase:
-    return ", ".join(grant.name for grant in grants if grant.sort == sort) or phrase("design.none")
+def _names(permissions: Sequence[Permission], sort: str) -> str | Phrase:
+    return ", ".join(permission.name for permission in permissions if permission.sort == sort) or phrase("design.none")
 
 
 def _changes(before: Sequence[Blueprint], after: Sequence[Blueprint]) -> Iterator[Phrase]:

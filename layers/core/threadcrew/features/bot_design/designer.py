@@ -24,8 +24,8 @@ from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import bot_resolution
 
-_ROOM_FOR_BOTS = 20_000
-_ROOM_FOR_ALLOWANCE = 20_000
+_BOTS_CHARS = 20_000
+_ALLOWANCE_CHARS = 20_000
 _FAULTS = {f"fault.{key}": text for key, text in TEXTS["designer"]["faults"].items()}
 
 
@@ -41,7 +41,7 @@ async def design(job: Job) -> Result:
 class _Designer:
     def __init__(self, job: Job) -> None:
         self._job, self._task, self._store = job, job.task, job.store
-        self._cards = rights.within_sight(job.store, job.task)
+        self._cards = rights.visible_bots(job.store, job.task)
         intent = job.task.intent
         self._before = intent.blueprints if isinstance(intent, Creation) else ()
         self._open = intent.edition if isinstance(intent, Revision) else None
@@ -52,8 +52,8 @@ class _Designer:
         job, task, texts = self._job, self._task, TEXTS["designer"]
         cards = [card.replace(text="") if job.catalog.objection(card.name, card) else card for card in self._cards]
         context = (
-            fenced("bots", card_index.index(cards, _ROOM_FOR_BOTS)[0]),
-            fenced("allowance", card_index.first_lines(self._on_offer(), _ROOM_FOR_ALLOWANCE)),
+            fenced("bots", card_index.index(cards, _BOTS_CHARS)[0]),
+            fenced("allowance", card_index.first_lines(self._on_offer(), _ALLOWANCE_CHARS)),
             joined(job.facts, job.history().text, attached),
             self._before and fenced("designs", "\n".join(each.design for each in self._before)),
             self._open and fenced("definition", _definition(self._open), self._open.card.name),
@@ -98,18 +98,16 @@ class _Designer:
 
     def _create(self, designed: Designed) -> Decision:
         job, task = self._job, self._task
-        fits = next(
-            (card for card in job.catalog.usable(self._cards) if card.name == bot_name(designed.existing)), None
-        )
+        usable = job.catalog.usable(self._cards)
+        fits = next((card for card in usable if card.name == bot_name(designed.existing)), None)
         existing = phrase("design.existing", bot=fits.name, card=fits.text[:300] or "—") if fits else None
         try:
             new_bots.check_may_create(self._store, task, len(designed.designs))
         except Refusal as refusal:
             return Decline(phrase("design.refused", existing=existing or "", reason=refusal.why))
         if fits and existing and not designed.designs:
-            return AskBack(
-                phrase("design.only_existing", existing=existing), TEXTS["designer"]["fits"].format(bot=fits.name)
-            )
+            question = phrase("design.only_existing", existing=existing)
+            return AskBack(question, TEXTS["designer"]["fits"].format(bot=fits.name))
         designs = [each.model_copy(update={"name": bot_name(each.name)}) for each in designed.designs]
         if not designs:
             raise Fault("undecided")
@@ -120,9 +118,8 @@ class _Designer:
 
     def _blueprint(self, design: Design) -> Blueprint:
         """One that is kept is copied, so that the model cannot reword it."""
-        if design.keep and (
-            kept := next((each for each in self._before if each.edition.card.name == design.name), None)
-        ):
+        kept = next((each for each in self._before if each.edition.card.name == design.name), None)
+        if design.keep and kept:
             return kept
         if design.host and design.host not in self._hosts:
             raise Fault("not_allowed", name=design.host[:100])
@@ -156,14 +153,15 @@ class _Designer:
         return [host.name for host in self._store.hosts.all() if host.takes_bots and installation in host.installations]
 
     def _on_offer(self) -> list[str]:
-        grants = sorted(self._allowance.grants, key=lambda grant: grant.sort == "knowledge")  # there can be very many
-        return [self._line(grant) for grant in grants if grant.sort != "host" or grant.name in self._hosts]
+        """List what a new bot may be given. Knowledge comes last, since there may be too much of it to show."""
+        allowed = sorted(self._allowance.grants, key=lambda item: item.sort == "knowledge")
+        return [self._line(item) for item in allowed if item.sort != "host" or item.name in self._hosts]
 
-    def _line(self, grant: Permission) -> str:
-        server = self._job.deployment.settings.mcp.get(grant.name.partition(".")[0]) if grant.sort == "tool" else None
-        skill = self._allowance.material(grant) if grant.sort == "skill" else None
+    def _line(self, item: Permission) -> str:
+        server = self._job.deployment.settings.mcp.get(item.name.partition(".")[0]) if item.sort == "tool" else None
+        skill = self._allowance.material(item) if item.sort == "skill" else None
         about = server.about if server else skill.description if skill else ""
-        return f"{grant.sort} {json.dumps(grant.name, ensure_ascii=False)} {' '.join(about[:200].split())}".strip()
+        return f"{item.sort} {json.dumps(item.name, ensure_ascii=False)} {' '.join(about[:200].split())}".strip()
 
 
 def _definition(bot_version: BotVersion) -> str:

@@ -21,10 +21,8 @@ def check_may_create(store: Store, task: Task, count: int) -> None:
         raise Refusal("may_not_create")
     if task.scope.only is not None:
         raise Refusal("task_room_is_fixed")
-    if (
-        sum(access.is_creator(author, card.origin) for card in store.bots.cards()) + count
-        > settings.limits.bots_per_author
-    ):
+    created = sum(access.is_creator(author, card.origin) for card in store.bots.cards())
+    if created + count > settings.limits.bots_per_author:
         raise Refusal("too_many_bots", limit=settings.limits.bots_per_author)
 
 

@@ -37,7 +37,7 @@ def to_delete(store: Store, task: Task, name: str) -> Card:
     return card
 
 
-def within_sight(store: Store, task: Task) -> list[Card]:
+def visible_bots(store: Store, task: Task) -> list[Card]:
     """This room's bots, and the author's own."""
     catalog = store.bots.catalog(task.scope, task.author)
     return [card for card in store.bots.cards() if catalog.holds(card) or access.is_creator(task.author, card.origin)]
@@ -46,7 +46,7 @@ def within_sight(store: Store, task: Task) -> list[Card]:
 def _known(store: Store, task: Task, name: str) -> Card:
     if name in BUILT_IN:
         raise Refusal("bot_is_built_in", bot=name)
-    cards = {card.name: card for card in within_sight(store, task)}
+    cards = {card.name: card for card in visible_bots(store, task)}
     if name not in cards:
         raise Refusal("no_such_bot", bot=name, closest=", ".join(f"@{each}" for each in closest(name, cards)) or "—")
     return cards[name]

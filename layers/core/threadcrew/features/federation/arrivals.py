@@ -38,7 +38,7 @@ class Kind(NamedTuple):
     receive: Callable[[Arrival, Any], None]
     """May raise `Rejection`, and then nothing is written."""
     undeliverable: Callable[[Failure, Any], None] = lambda *_: None
-    as_it_may_leave: Callable[[Store, str, Any], Body | None] | None = None
+    before_sending: Callable[[Store, str, Any], Body | None] | None = None
     """Asked before each try, with the recipient. None takes the letter out of the outbox unsent."""
     is_withdrawal: Callable[[Any], bool] = lambda _: False
     """Whether a letter only takes back what we have offered. No other leaves while federation is off."""

@@ -17,7 +17,15 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card, Outside
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.federation import peers
-from threadcrew.domain.federation.offers import LARGEST_PAGE, LONGEST_TEXT, MOST_OFFERS, Offer, Page, Told, lease_end
+from threadcrew.domain.federation.offers import (
+    LARGEST_PAGE,
+    LONGEST_TEXT,
+    MOST_OFFERS,
+    Offer,
+    Page,
+    SentPage,
+    lease_end,
+)
 from threadcrew.domain.federation.peer_messages import Body, Rejection, Send
 from threadcrew.domain.federation.peers import MOST_PEERS, Identity, Name, Peer
 from threadcrew.domain.messages import routing
@@ -87,13 +95,13 @@ def publish(deployment: Deployment) -> None:
 def offered(cards: Iterable[Card]) -> tuple[tuple[Offer, ...], list[str]]:
     """Our own page, and the names of the bots that do not fit on it."""
     kept: list[Offer] = []
-    left_out, room = [], LARGEST_PAGE
+    left_out, bytes_left = [], LARGEST_PAGE
     for card in cards:
         if card.enabled and (card.outside.discoverable or card.outside.callable):
             offer = Offer(card.name, flattened(card.text)[:LONGEST_TEXT], card.outside.as_offered)
-            if len(kept) < MOST_OFFERS and (size := _size(Entry.of(offer))) <= room and _is_readable(offer):
+            if len(kept) < MOST_OFFERS and (size := _size(Entry.of(offer))) <= bytes_left and _is_readable(offer):
                 kept.append(offer)
-                room -= size
+                bytes_left -= size
             else:
                 left_out.append(card.name)
     return tuple(kept), left_out
@@ -105,15 +113,15 @@ def _publish(deployment: Deployment, identity: Identity) -> None:
     if not identity.hub:
         known, federation = store.peers.all(), store.settings().federation
         for page in store.directory.pages() if known else ():
-            if page.home != identity.name and _passed_on(page, known, federation, now) != (page, []):
-                deployment.send(commit(deployment, partial(_pass_on_stored, page.home))[1])
+            if page.home != identity.name and _forwarded(page, known, federation, now) != (page, []):
+                deployment.send(commit(deployment, partial(_forward_stored, page.home))[1])
     elif now % _LAPSING_EVERY_S < 60:
         for page in store.directory.pages():
             if page.as_of(now) != page:
-                commit(deployment, partial(_let_lapse, page.home))
+                commit(deployment, partial(_expire, page.home))
 
 
-def _let_lapse(home: str, transaction: Transaction) -> None:
+def _expire(home: str, transaction: Transaction) -> None:
     stored = transaction.store.directory.page(home)
     _write(transaction, stored, stored.as_of(transaction.now))
 
@@ -129,36 +137,36 @@ def _publish_ours(identity: Identity, transaction: Transaction) -> None:
         views = [(hub, page.offers)] if hub and hub.joined_at else []
     else:
         views = [(peer, page.for_peer(peer.name)) for peer in store.peers.all() if _is_member(peer)]
-    _write(transaction, stored, *_told(page, views, transaction.now))
+    _write(transaction, stored, *_sends_for(page, views, transaction.now))
 
 
-def _pass_on_stored(home: str, transaction: Transaction) -> None:
+def _forward_stored(home: str, transaction: Transaction) -> None:
     stored = transaction.store.directory.page(home)
-    _pass_on(transaction, stored, stored)
+    _forward(transaction, stored, stored)
 
 
-def _pass_on(transaction: Transaction, stored: Page, page: Page) -> None:
+def _forward(transaction: Transaction, stored: Page, page: Page) -> None:
     """Routes are read afresh, or a page could go again to a peer from which it has just been taken."""
     store = transaction.store
-    _write(transaction, stored, *_passed_on(page, store.peers.all(), store.settings().federation, transaction.now))
+    _write(transaction, stored, *_forwarded(page, store.peers.all(), store.settings().federation, transaction.now))
 
 
-def _passed_on(page: Page, known: Sequence[Peer], federation: Federation, now: float) -> tuple[Page, list[Send]]:
+def _forwarded(page: Page, known: Sequence[Peer], federation: Federation, now: float) -> tuple[Page, list[Send]]:
     members, page = list(filter(_is_member, known)), page.as_of(now)
     if not any((peer.name, peer.first_key) == (page.home, page.source) for peer in members):
         page = page.replace(offers=())
     reached = {peer.name for peer in members if federation.name and federation.has_route(page.home, peer.name)}
-    return _told(page, [(peer, page.for_peer(peer.name) if peer.name in reached else ()) for peer in members], now)
+    return _sends_for(page, [(peer, page.for_peer(peer.name) if peer.name in reached else ()) for peer in members], now)
 
 
-def _told(page: Page, views: Iterable[tuple[Peer, tuple[Offer, ...]]], now: float) -> tuple[Page, list[Send]]:
+def _sends_for(page: Page, views: Iterable[tuple[Peer, tuple[Offer, ...]]], now: float) -> tuple[Page, list[Send]]:
     """A peer that has joined anew is told anew. One that was never told of any offer needs no empty page."""
     told, sends = dict(page.told), []
     for peer, offers in views:
         last, until = told.get(peer.name), page.until if offers else 0
         digest = hashlib.sha256(msgspec.json.encode((peer.joined_at, offers, float(until)))).hexdigest()[:16]
         if last.is_outdated(digest, now) if last else offers:
-            told[peer.name] = Told(digest, max(now, last.at + _TICK_S) if last else now)
+            told[peer.name] = SentPage(digest, max(now, last.at + _TICK_S) if last else now)
             sends.append(Send(peer.name, Listing(page.home, told[peer.name].at, tuple(map(Entry.of, offers)), until)))
     return page.replace(told=told), sends
 
@@ -209,12 +217,12 @@ def _receive(arrival: Arrival, listing: Listing) -> None:
     page = stored.replace(offers=offers, source=sender.first_key, written_at=listing.at, until=listing.until)
     page = page.as_of(transaction.now)
     if is_hub and all(told.at + _QUIET_S <= transaction.now for told in stored.told.values()):
-        _pass_on(transaction, stored, page)
+        _forward(transaction, stored, page)
     else:
         _write(transaction, stored, page)
 
 
-def _come_back(failure: Failure, listing: Listing) -> None:
+def _undeliverable(failure: Failure, listing: Listing) -> None:
     """The peer may be of an earlier release, or not have let us in yet."""
     transaction = failure.transaction
     page = transaction.store.directory.page(listing.home)
@@ -223,4 +231,4 @@ def _come_back(failure: Failure, listing: Listing) -> None:
         _write(transaction, page, page.replace(told=page.told | {failure.to: again}))
 
 
-KINDS = (Kind(Listing, _receive, _come_back, is_withdrawal=lambda listing: not listing.offers),)
+KINDS = (Kind(Listing, _receive, _undeliverable, is_withdrawal=lambda listing: not listing.offers),)

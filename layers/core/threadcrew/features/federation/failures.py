@@ -4,26 +4,26 @@ from contextlib import suppress
 
 import msgspec
 
-from threadcrew.domain.federation.peer_messages import OLDEST_RETURN_S, Rejection, Returned
+from threadcrew.domain.federation.peer_messages import OLDEST_RETURN_S, Rejection, Returned, audit_of
 from threadcrew.domain.federation.peers import subject_of
-from threadcrew.features.federation import audit_events, message_kinds, signatures
+from threadcrew.features.federation import message_kinds, signatures
 from threadcrew.features.federation.arrivals import Arrival, Failure
 
 
 def give_up(failure: Failure, name: str, body: msgspec.Raw, about: str, tries: int) -> None:
-    audit = audit_events.of_peer_message("undeliverable", name, about, tries, failure.objection)
+    audit = audit_of("undeliverable", name, about, tries, failure.objection)
     failure.transaction.note(subject_of(failure.to), audit)
     with suppress(Rejection):  # a later release has written it, before a rollback
         kind = message_kinds.named(name)
         kind.undeliverable(failure, message_kinds.decoded(body, kind.body))
 
 
-def take_back(arrival: Arrival, returned: Returned) -> None:
+def receive_returned(arrival: Arrival, returned: Returned) -> None:
     """The hub can return only what we have signed, and each letter once."""
     transaction, ours = arrival.transaction, signatures.read(returned.letter)
     signatures.verify(ours, arrival.identity.keys)
     claims = ours.claims
     if claims.iss != arrival.identity.name or claims.iat < transaction.now - OLDEST_RETURN_S:
-        raise Rejection("not_allowed", "We have sent no such letter lately.")
+        raise Rejection("not_allowed", "We have sent no such message lately.")
     transaction.also(lambda batch: batch.see_peer_message(claims.iss, claims.jti))
     give_up(Failure(transaction, claims.aud, returned.objection), ours.kind, claims.body, claims.about, claims.tries)

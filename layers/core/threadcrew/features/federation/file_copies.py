@@ -16,8 +16,8 @@ from threadcrew.features.webchat import membership, uploads
 from threadcrew.files import storage
 from threadcrew.log import log
 
-_WHILE_A_BROWSER_WAITS_S = 15
-_IN_THE_BACKGROUND_S = 600
+_FOREGROUND_TIMEOUT_S = 15
+_BACKGROUND_TIMEOUT_S = 600
 """Erasure's last pass comes later than this, and so finds a copy that was on its way."""
 
 Failure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
@@ -37,7 +37,7 @@ def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int
     if not (file and file.home):
         return uploads.address(deployment, file)
     if deployment.store.files.get(_copy_of(file).id) is None:
-        _have_copied(deployment, CopyFile(room.id, entry_id, file.id, by.id, _WHILE_A_BROWSER_WAITS_S))
+        _request_copy(deployment, CopyFile(room.id, entry_id, file.id, by.id, _FOREGROUND_TIMEOUT_S))
     return uploads.address(deployment, _copy_of(file))
 
 
@@ -64,10 +64,10 @@ def make(deployment: Deployment, call: CopyFile) -> Failure | None:
     return None
 
 
-def _have_copied(deployment: Deployment, call: CopyFile) -> None:
+def _request_copy(deployment: Deployment, call: CopyFile) -> None:
     failure: Failure | None = msgspec.json.decode(deployment.signals.call_platform_worker(call), type=Failure | None)
     if failure == "file_on_its_way":
-        deployment.send([call.replace(within_s=_IN_THE_BACKGROUND_S)])
+        deployment.send([call.replace(within_s=_BACKGROUND_TIMEOUT_S)])
     if failure:
         reason, words = _DENIALS[failure]
         raise Denial(reason, failure, words)

@@ -65,14 +65,8 @@ def sign(deployment: Deployment, call: SignGrant) -> str:
     proofs = identity.successions[-_SUCCESSIONS_SENT:]
     brief = identity.replace(successions=("",) * (len(identity.successions) - len(proofs)) + proofs)
     peer_message = PeerMessage.of(Send(call.to, msgspec.convert(call.grant, FileGrant)), secrets.token_hex(8), now)
-    return signatures.sign(
-        peer_message,
-        brief,
-        deployment.secret_store.signing_key(identity),
-        peer.first_key,
-        now,
-        signatures.GRANT,
-    )
+    key = deployment.secret_store.signing_key(identity)
+    return signatures.sign(peer_message, brief, key, peer.first_key, now, signatures.GRANT)
 
 
 def _as_its_home(deployment: Deployment, peer: Peer, grant: FileGrant) -> str | None:

@@ -33,7 +33,7 @@ def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Jo
     same = known if known and known.first_key == join.first_key else None
     keys = signatures.verify(signed, same.keys if same else (PeerKey(join.first_key),))
     if signatures.superseded_at(signed, keys) is not None:
-        raise Rejection("revoked_key", f"{name} has replaced the key that signed this letter.")
+        raise Rejection("revoked_key", f"{name} has replaced the key that signed this message.")
     code = store.people.code(digest(join.invitation), transaction.now)
     if code is None and same and not same.removed_by and same.url == join.url:
         return  # our response was lost
@@ -58,10 +58,10 @@ def members_but(transaction: Transaction, name: str) -> list[Peer]:
 
 def introduce(transaction: Transaction, identity: Identity, members: Sequence[Peer]) -> None:
     """Tells the members who they are now. The identity must have been read before them: it orders such changes."""
-    word = Introduction(tuple(Member(peer.name, peer.first_key) for peer in members), identity.serial + 1)
-    transaction.also(lambda batch: batch.put_identity(identity.replace(serial=word.serial)))
+    introduction = Introduction(tuple(Member(peer.name, peer.first_key) for peer in members), identity.serial + 1)
+    transaction.also(lambda batch: batch.put_identity(identity.replace(serial=introduction.serial)))
     for peer in members:
-        transaction.send(Send(peer.name, word))
+        transaction.send(Send(peer.name, introduction))
 
 
 def relay(arrival: Arrival, signed: Signed) -> None:
@@ -85,7 +85,7 @@ def objection_to(peers: Peers, peer_message: PeerMessage, recipient: Peer) -> Ob
     return None
 
 
-def _out_of_place(arrival: Arrival, _: Relayed | Returned) -> None:
+def _not_from_our_hub(arrival: Arrival, _: Relayed | Returned) -> None:
     raise Rejection("not_allowed", f"{arrival.sender.name} is not the hub of {arrival.identity.name}.")
 
 
@@ -95,4 +95,4 @@ def _return(failure: Failure, relayed: Relayed) -> None:
         failure.transaction.send(Send(relayed.sender, Returned(relayed.letter, failure.objection), about))
 
 
-KINDS = (Kind(Relayed, _out_of_place, _return), Kind(Returned, _out_of_place))
+KINDS = (Kind(Relayed, _not_from_our_hub, _return), Kind(Returned, _not_from_our_hub))

@@ -18,10 +18,11 @@ from threadcrew.domain.federation.peer_messages import (
     Rejection,
     Relayed,
     Returned,
+    audit_of,
 )
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.domain.settings import PeerRules
-from threadcrew.features.federation import audit_events, failures, hub, introductions, message_kinds, signatures
+from threadcrew.features.federation import failures, hub, introductions, message_kinds, signatures
 from threadcrew.features.federation.arrivals import Arrival
 from threadcrew.features.federation.signatures import Signed
 from threadcrew.http_events import raw_body
@@ -38,7 +39,7 @@ _STATUSES = {
     **dict.fromkeys(("stale", "expired"), HTTPStatus.UNAUTHORIZED),
     **dict.fromkeys(("unknown_version", "unknown_capability"), HTTPStatus.UNPROCESSABLE_ENTITY),
 }
-_FOR_THE_HUBS_WORDS = PeerRules(request_bytes=LARGEST_REQUEST)
+_HUB_CONTROL_RULES = PeerRules(request_bytes=LARGEST_REQUEST)
 """What an owner allows the hub as a peer must not hold up word of a removal, or of a letter that has failed."""
 
 
@@ -82,8 +83,8 @@ class _Reception:
             assert self._authentic, "nothing is claimed for a stranger"
             sender, signed = self._authentic
             log.info("letter heard again", peer=sender.name)
-            verdict = self._deployment.store.peers.verdict(sender.name, signed.claims.jti)
-            return verdict.objection if verdict else None
+            disposition = self._deployment.store.peers.verdict(sender.name, signed.claims.jti)
+            return disposition.objection if disposition else None
 
     def _accept_or_refuse(self) -> Objection | None:
         try:
@@ -118,7 +119,7 @@ class _Reception:
             raise Rejection("unknown_sender", f"{signed.claims.iss} is not registered here.")
         sender = self._authenticated(transaction, known, signed)
         if signatures.superseded_at(signed, sender.keys) is not None:
-            raise Rejection("old_key", f"{sender.name} has replaced the key that signed this letter.")
+            raise Rejection("old_key", f"{sender.name} has replaced the key that signed this message.")
         _check_is_recent(signed, transaction.now)
         return sender
 
@@ -127,15 +128,14 @@ class _Reception:
         claims, now = signed.claims, transaction.now
         is_between_others = relayed.sender not in (identity.name, identity.hub)
         if (claims.iss, claims.aud) != (relayed.sender, identity.name) or not is_between_others:
-            raise Rejection("no_route", "The letter is not from the peer that the hub names, or not for us.")
+            raise Rejection("no_route", "The message is not from the peer that the hub names, or not for us.")
         sender = self._authenticated(transaction, introductions.vouched_for(transaction, identity, relayed), signed)
         superseded_at = signatures.superseded_at(signed, sender.keys)
-        if (
-            superseded_at is not None and claims.iat > superseded_at + CLOCK_SKEW_S
-        ):  # a platform worker can race a rotation
-            raise Rejection("revoked_key", f"{sender.name} had replaced the key that signed this letter.")
+        # A platform worker may still sign with the old key just after a rotation.
+        if superseded_at is not None and claims.iat > superseded_at + CLOCK_SKEW_S:
+            raise Rejection("revoked_key", f"{sender.name} had replaced the key that signed this message.")
         if not now - MESSAGE_LASTS_S - 2 * CLOCK_SKEW_S <= claims.iat <= now + 2 * CLOCK_SKEW_S:
-            raise Rejection("expired", "The letter is too old, or from the future.")
+            raise Rejection("expired", "The message is too old, or from the future.")
         return sender
 
     def _authenticated(self, transaction: Transaction, claimed: Peer, signed: Signed) -> Peer:
@@ -152,18 +152,18 @@ class _Reception:
 
 def _check_is_recent(signed: Signed, now: float) -> None:
     if abs(signed.claims.iat - now) > CLOCK_SKEW_S:
-        raise Rejection("stale", "The letter is too old, or one of our clocks is wrong.")
+        raise Rejection("stale", "The message is too old, or one of our clocks is wrong.")
 
 
 def _admit(arrival: Arrival, signed: Signed) -> None:
     transaction, name = arrival.transaction, arrival.sender.name
     meter, rules = name, transaction.settings.federation.rules_for(name)
     if arrival.is_from_our_hub and signed.kind in (Introduction.kind(), Returned.kind()):
-        meter, rules = f"{name}/words", _FOR_THE_HUBS_WORDS
+        meter, rules = f"{name}/words", _HUB_CONTROL_RULES
     if len(signed.text) > rules.request_bytes:
-        raise Rejection("too_large", f"A letter from {name} has at most {rules.request_bytes:,} bytes.")
+        raise Rejection("too_large", f"A message from {name} has at most {rules.request_bytes:,} bytes.")
     if not _counted(transaction, meter, rules):
-        raise Rejection("too_often", f"{name} may send {rules.requests_per_minute:,} letters a minute.")
+        raise Rejection("too_often", f"{name} may send {rules.requests_per_minute:,} messages a minute.")
     transaction.also(lambda batch: batch.see_peer_message(name, signed.claims.jti))
 
 
@@ -171,16 +171,14 @@ def _act_on(arrival: Arrival, signed: Signed) -> None:
     identity, claims = arrival.identity, signed.claims
     is_ours = claims.aud == identity.name
     if claims.about:
-        event = audit_events.of_peer_message(
-            "received" if is_ours else "relayed", signed.kind, claims.about, claims.tries
-        )
+        event = audit_of("received" if is_ours else "relayed", signed.kind, claims.about, claims.tries)
         arrival.transaction.note(arrival.sender.subject, event)
     if not is_ours:
         hub.relay(arrival, signed)
     elif not signed.is_for(identity.name, identity.first_key):
-        raise Rejection("key_mismatch", f"The letter is for another deployment named {identity.name}.")
+        raise Rejection("key_mismatch", f"The message is for another deployment named {identity.name}.")
     elif signed.kind == Returned.kind() and arrival.is_from_our_hub:
-        failures.take_back(arrival, message_kinds.decoded(claims.body, Returned))
+        failures.receive_returned(arrival, message_kinds.decoded(claims.body, Returned))
     else:
         kind = message_kinds.named(signed.kind)
         kind.receive(arrival, message_kinds.decoded(claims.body, kind.body))
@@ -193,11 +191,9 @@ def _refuse(sender: Peer, signed: Signed, objection: Objection, transaction: Tra
     """
     claims, rules = signed.claims, transaction.settings.federation.rules_for(sender.name)
     if not _counted(transaction, f"{sender.name if sender.version else ''}/refused", rules):
-        waiting = Objection("too_often", f"Too many letters from {sender.name} have been refused in the last minute.")
+        waiting = Objection("too_often", f"Too many messages from {sender.name} have been refused in the last minute.")
         return objection if objection.may_pass else waiting
-    transaction.note(
-        sender.subject, audit_events.of_peer_message("refused", signed.kind, claims.about, claims.tries, objection)
-    )
+    transaction.note(sender.subject, audit_of("refused", signed.kind, claims.about, claims.tries, objection))
     if not objection.may_pass:
         transaction.also(lambda batch: batch.see_peer_message(sender.name, claims.jti, objection))
     return objection

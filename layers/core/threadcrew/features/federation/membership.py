@@ -58,9 +58,8 @@ def invite(deployment: Deployment, name: str, our_url: str | None = None) -> Inv
     if not federation.hub:
         raise Denial("conflict", "not_a_hub", "Only a hub invites. Set federation.hub to true, and apply that.")
     if not re.fullmatch(NAME, name):
-        raise Denial(
-            "invalid", "bad_name", "A deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -."
-        )
+        rule = "A deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -."
+        raise Denial("invalid", "bad_name", rule)
     if name == federation.name:
         raise Denial("conflict", "name_taken", f"{name} is this deployment's own name.")
     url, identity = _address(deployment, our_url), _identity(deployment)
@@ -72,26 +71,23 @@ def invite(deployment: Deployment, name: str, our_url: str | None = None) -> Inv
     return Invitation(identity.name, url, identity.first_key, name, commit(deployment, work)[0])
 
 
-def join(deployment: Deployment, carry: transport.Carry, invitation: Invitation, our_url: str | None = None) -> None:
+def join(deployment: Deployment, post: transport.HttpPost, invitation: Invitation, our_url: str | None = None) -> None:
     """Safe to repeat. We know the hub before it knows us, or we would refuse its first letters."""
     _check_can_join(deployment, invitation)
     url, identity, now = _address(deployment, our_url), _identity(deployment), deployment.clock()
     before = deployment.store.peers.get(invitation.hub)
     commit(deployment, partial(_take_as_hub, invitation))
-    peer_message = PeerMessage.of(
-        Send(invitation.hub, Join(invitation.code, identity.first_key, url)), secrets.token_hex(16), now
-    )
-    signed = signatures.sign(
-        peer_message, identity, deployment.secret_store.signing_key(identity), invitation.first_key, now
-    )
-    objection = transport.hand_over(carry, invitation.url, signed)
+    request = Send(invitation.hub, Join(invitation.code, identity.first_key, url))
+    message, key = PeerMessage.of(request, secrets.token_hex(16), now), deployment.secret_store.signing_key(identity)
+    signed = signatures.sign(message, identity, key, invitation.first_key, now)
+    objection = transport.hand_over(post, invitation.url, signed)
     if objection and objection.may_pass:
         raise Denial("conflict", objection.cause, f"{invitation.hub} was not reached. {objection.words} Try again.")
     if objection:
         if not (identity.hub and before and before.joined_at):
             remove(deployment, invitation.hub, forget=not (before and before.removed_by))
         raise Denial("conflict", objection.cause, f"{invitation.hub} has not let us join. {objection.words}")
-    commit(deployment, partial(_be_let_in, invitation))
+    commit(deployment, partial(_confirm_join, invitation))
 
 
 def rotate(deployment: Deployment) -> str:
@@ -136,9 +132,8 @@ def remove(deployment: Deployment, name: str, *, forget: bool = False) -> None:
             transaction.also(partial(Batch.delete_peer, peer=known))
         transaction.note(known.subject, Audit("peer_forgotten" if forget else "peer_removed", OWNER.id))
         revocation.part_from(transaction, [] if known.removed_by else [name])
-        transaction.signal(
-            FlushPeerOutbox(name)
-        )  # what waits for it comes back now, and cannot reach the name's next holder
+        # Return its waiting messages now, so that none reaches the name's next holder.
+        transaction.signal(FlushPeerOutbox(name))
         if name == identity.hub:
             transaction.also(lambda batch: batch.put_identity(identity.replace(hub="", members=(), serial=0)))
             introductions.withdraw_all(transaction)
@@ -197,7 +192,7 @@ def _take_as_hub(invitation: Invitation, transaction: Transaction) -> None:
         transaction.also(lambda batch: batch.put_identity(identity.replace(hub=invitation.hub, serial=0)))
 
 
-def _be_let_in(invitation: Invitation, transaction: Transaction) -> None:
+def _confirm_join(invitation: Invitation, transaction: Transaction) -> None:
     if peer := transaction.store.peers.present(invitation.hub):
         transaction.also(lambda batch: batch.put_peer(peer.replace(url=invitation.url, joined_at=transaction.now)))
         transaction.note(peer.subject, Audit("hub_joined", OWNER.id, reason=fingerprint(peer.first_key)))

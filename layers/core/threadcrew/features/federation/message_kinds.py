@@ -4,21 +4,26 @@ from typing import TypeVar
 
 import msgspec
 
+from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation.peer_messages import Body, PeerMessage, Rejection
-from threadcrew.features.federation import call_kinds, directory, hub, introductions, room_kinds
+from threadcrew.features.federation import directory, hub, incoming_calls, introductions, peer_calls, room_kinds
 from threadcrew.features.federation.arrivals import Kind
 from threadcrew.store import Store
 
 B = TypeVar("B", bound=Body)
 
-_CAPABILITIES = (
-    call_kinds,
-    directory,
-    hub,
-    introductions,
-    room_kinds,
+_CALLS = (
+    Kind(wire.Begin, incoming_calls.begin, peer_calls.undeliverable),
+    Kind(wire.Retry, incoming_calls.begin, peer_calls.undeliverable),
+    Kind(wire.Stop, incoming_calls.stop),
+    Kind(wire.Started, peer_calls.started),
+    Kind(wire.Answered, peer_calls.ended, incoming_calls.undeliverable),
+    Kind(wire.Refused, peer_calls.ended),
+    Kind(wire.Failed, peer_calls.ended),
+    Kind(wire.TimedOut, peer_calls.ended),
 )
-_KINDS: dict[str, Kind] = {kind.body.kind(): kind for module in _CAPABILITIES for kind in module.KINDS}
+_ALL = (*_CALLS, *directory.KINDS, *hub.KINDS, *introductions.KINDS, *room_kinds.KINDS)
+_KINDS = {kind.body.kind(): kind for kind in _ALL}
 
 
 def named(name: str) -> Kind:
@@ -28,10 +33,10 @@ def named(name: str) -> Kind:
     return _KINDS[name]
 
 
-def as_it_may_leave(store: Store, peer_message: PeerMessage) -> PeerMessage | None:
-    if (kind := _KINDS.get(peer_message.kind)) is None or kind.as_it_may_leave is None:
+def before_sending(store: Store, peer_message: PeerMessage) -> PeerMessage | None:
+    if (kind := _KINDS.get(peer_message.kind)) is None or kind.before_sending is None:
         return peer_message
-    body = kind.as_it_may_leave(store, peer_message.to, msgspec.convert(peer_message.body, kind.body))
+    body = kind.before_sending(store, peer_message.to, msgspec.convert(peer_message.body, kind.body))
     return peer_message.replace(body=msgspec.to_builtins(body)) if body else None
 
 

@@ -33,10 +33,8 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     assert peer
     if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
         return basic_rules.pause(task, phrase("reason.peer_removed", peer=peer))
-    sent, asked = (
-        outgoing_calls.send(task, peer, now, limits),
-        bot_resolution.request(task, store.tasks.request_of(task)),
-    )
+    sent = outgoing_calls.send(task, peer, now, limits)
+    asked = bot_resolution.request(task, store.tasks.request_of(task))
     call = sent.task.call
     assert call
     quotations = [quote for quote in asked.quotations if quote.text]
@@ -59,11 +57,8 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
 
 def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
     yield from (phrase("call.file_not_sent", name=file.name, peer=peer) for file in storage.for_step(store, task))
-    texts = [
-        redact(quote.text)
-        for quote in bot_resolution.request(task, store.tasks.request_of(task)).quotations
-        if quote.text
-    ]
+    quotations = bot_resolution.request(task, store.tasks.request_of(task)).quotations
+    texts = [redact(quote.text) for quote in quotations if quote.text]
     if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
         yield phrase("call.quotations_cut", peer=peer)
 
@@ -113,18 +108,18 @@ def _earlier(steps: Sequence[FinishedStep]) -> tuple[wire.Earlier, ...]:
     return tuple(wire.Earlier(step.bot, text) for step, text in zip(steps, texts, strict=True))
 
 
-def _fit_together(texts: Sequence[str], room: int) -> list[str]:
+def _fit_together(texts: Sequence[str], capacity: int) -> list[str]:
     """The texts share one letter's room, and the short ones leave theirs to the long."""
     fitted = list(texts)
     for left, index in enumerate(sorted(range(len(texts)), key=lambda index: len(texts[index])), -len(texts)):
-        fitted[index] = _fit(texts[index], room // -left)
-        room -= len(fitted[index])
+        fitted[index] = _fit(texts[index], capacity // -left)
+        capacity -= len(fitted[index])
     return fitted
 
 
-def _fit(text: str, room: int) -> str:
+def _fit(text: str, capacity: int) -> str:
     text, cut = redact(text), str(TEXTS["cut"])
-    return text if len(text) <= room else text[: room - len(cut)] + cut
+    return text if len(text) <= capacity else text[: capacity - len(cut)] + cut
 
 
 def _waiting(transaction: Transaction, peer: str, key: str) -> Task | None:
@@ -134,17 +129,17 @@ def _waiting(transaction: Transaction, peer: str, key: str) -> Task | None:
     return task if call and (call.peer, call.key) == (peer, key) else None
 
 
-def heard(arrival: Arrival, word: wire.Started) -> None:
-    at = arrival.transaction
-    if task := _waiting(at, arrival.sender.name, word.key):
-        at.apply(outgoing_calls.hear(task, word, at.now, at.limits))
+def started(arrival: Arrival, update: wire.Started) -> None:
+    transaction = arrival.transaction
+    if task := _waiting(transaction, arrival.sender.name, update.key):
+        transaction.apply(outgoing_calls.note_started(task, update, transaction.now, transaction.limits))
 
 
 def ended(arrival: Arrival, ending: wire.Ending) -> None:
-    at = arrival.transaction
-    if task := _waiting(at, arrival.sender.name, ending.key):
-        unsent = tuple(_not_sent(at.store, task, arrival.sender.name))
-        at.apply(outgoing_calls.end(task, ending, at.now, at.limits, unsent))
+    transaction = arrival.transaction
+    if task := _waiting(transaction, arrival.sender.name, ending.key):
+        unsent = tuple(_not_sent(transaction.store, task, arrival.sender.name))
+        transaction.apply(outgoing_calls.end(task, ending, transaction.now, transaction.limits, unsent))
 
 
 def undeliverable(failure: Failure, peer_message: wire.Begin) -> None:

@@ -41,6 +41,10 @@ def _check_address(arrival: Arrival, url: str) -> None:
         raise Rejection("not_allowed", addresses.RULE)
 
 
+def _news_arrived(arrival: Arrival, news: News) -> None:
+    mirror_sync.receive(arrival.transaction, arrival.sender, news)
+
+
 def _news_returned(failure: Failure, news: News) -> None:
     """Otherwise the mirror will see the gap."""
     if failure.objection.cause == "removed":
@@ -61,17 +65,10 @@ def _request_returned(failure: Failure, request: Request) -> None:
 
 
 KINDS = (
-    Kind(Invite, _invited, lambda at, invite: guests.not_reached(at.transaction, at.to, invite, at.objection)),
-    Kind(Accept, _accepted, lambda at, accept: invitations.not_reached(at.transaction, at.to, accept, at.objection)),
-    *(
-        Kind(
-            news,
-            lambda at, news: mirror_sync.hear(at.transaction, at.sender, news),
-            _news_returned,
-            home_replies.as_it_may_leave,
-        )
-        for news in (Changes, History)
-    ),
+    Kind(Invite, _invited, lambda at, invite: guests.undeliverable(at.transaction, at.to, invite, at.objection)),
+    Kind(Accept, _accepted, lambda at, accept: invitations.undeliverable(at.transaction, at.to, accept, at.objection)),
+    Kind(Changes, _news_arrived, _news_returned, home_replies.before_sending),
+    Kind(History, _news_arrived, _news_returned, home_replies.before_sending),
     Kind(Fetch, lambda at, fetch: home_replies.answer(at.transaction, at.sender, fetch), _fetch_returned),
     Kind(Request, lambda at, request: home_decisions.decide(at.transaction, at.sender, request), _request_returned),
     Kind(Outcome, lambda at, outcome: guest_requests.settle(at.transaction, at.sender.name, outcome)),

@@ -17,7 +17,7 @@ GRANT = "threadcrew-grant"
 """The purpose of what has a letter's form, but travels in a browser's address."""
 
 _ALGORITHM = "EdDSA"
-_LETTER, _SUCCESSION = "threadcrew-letter", "threadcrew-succession"
+_MESSAGE, _SUCCESSION = "threadcrew-letter", "threadcrew-succession"
 _UNREADABLE = (jwt.PyJWTError, msgspec.MsgspecError, ValueError, RecursionError)
 
 
@@ -62,20 +62,11 @@ def new_key() -> tuple[str, str]:
 
 
 def sign(
-    peer_message: PeerMessage,
-    identity: Identity,
-    private_key: str,
-    recipients_key: str,
-    now: float,
-    purpose: str = _LETTER,
+    message: PeerMessage, identity: Identity, private_key: str, recipients_key: str, now: float, purpose: str = _MESSAGE
 ) -> str:
-    body = msgspec.Raw(msgspec.json.encode(peer_message.body))
-    claims = Claims(
-        PROTOCOL, identity.name, peer_message.to, recipients_key, now, peer_message.id, body, peer_message.about
-    )
-    return _sign(
-        claims.replace(tries=peer_message.failures + 1, successions=identity.successions), purpose, private_key
-    )
+    body = msgspec.Raw(msgspec.json.encode(message.body))
+    claims = Claims(PROTOCOL, identity.name, message.to, recipients_key, now, message.id, body, message.about)
+    return _sign(claims.replace(tries=message.failures + 1, successions=identity.successions), purpose, private_key)
 
 
 def succession(successor: PeerKey, private_key: str) -> str:
@@ -90,10 +81,10 @@ def read(text: str) -> Signed:
         claims = msgspec.json.decode(payload, type=Claims)
         return Signed(text, claims, msgspec.json.decode(claims.body, type=_Typed).type)
     except _UNREADABLE:
-        raise Rejection("malformed", "This is not a signed letter.") from None
+        raise Rejection("malformed", "This is not a signed message.") from None
 
 
-def verify(signed: Signed, known: tuple[PeerKey, ...], purpose: str = _LETTER) -> tuple[PeerKey, ...]:
+def verify(signed: Signed, known: tuple[PeerKey, ...], purpose: str = _MESSAGE) -> tuple[PeerKey, ...]:
     """Returns the sender's keys, with those that the letter proves to have followed.
 
     A key that we know is never replaced, so whoever has stolen an old one cannot name another successor.
@@ -104,7 +95,7 @@ def verify(signed: Signed, known: tuple[PeerKey, ...], purpose: str = _LETTER) -
             keys.append(msgspec.json.decode(_verified(proof, _SUCCESSION, keys[-1]), type=PeerKey))
         _verified(signed.text, purpose, keys[len(successions)])
     except _UNREADABLE:
-        raise Rejection("bad_signature", f"{signed.claims.iss} has not signed this letter.") from None
+        raise Rejection("bad_signature", f"{signed.claims.iss} has not signed this message.") from None
     return tuple(keys)
 
 

@@ -23,12 +23,12 @@ from threadcrew.domain.federation.peer_messages import PATH, Objection
 from threadcrew.features.federation import addresses
 from threadcrew.ports import CHUNK_BYTES
 
-Carry = Callable[[str, bytes], tuple[int, bytes]]
+HttpPost = Callable[[str, bytes], tuple[int, bytes]]
 """Posts to an address, and returns the status and the body. Raises `OSError` if no response comes."""
 
 CONNECT_WITHIN_S, REPLY_WITHIN_S = 5, 20
 _LONGEST_REPLY = 8192
-_MOST_STOPS = 4
+_MOST_HOPS = 4
 """Of a download: a room's home, the author's deployment and its bucket, with one to spare."""
 
 _tls = cache(ssl.create_default_context)
@@ -52,7 +52,7 @@ def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
     """
     until, came_from = time.monotonic() + within_s, our_url
     try:
-        for _ in range(_MOST_STOPS):
+        for _ in range(_MOST_HOPS):
             if not addresses.is_fit(_origin(url), came_from):
                 raise ValueError(addresses.RULE)
             with _request(url, came_from, lambda: until - time.monotonic()) as response:
@@ -69,10 +69,10 @@ def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
     raise (FileNotFoundError if status == HTTPStatus.NOT_FOUND else ConnectionError)(f"status {status}")
 
 
-def hand_over(carry: Carry, url: str, signed: str) -> Objection | None:
+def hand_over(post: HttpPost, url: str, signed: str) -> Objection | None:
     """None once the other side has stored it. A refusal that is not in the protocol's form is some gateway's."""
     try:
-        status, reply = carry(url + PATH, signed.encode())
+        status, reply = post(url + PATH, signed.encode())
     except OSError as error:
         return Objection("unreachable", f"No response: {error}.")
     if status == HTTPStatus.ACCEPTED:

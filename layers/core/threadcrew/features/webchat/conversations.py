@@ -8,7 +8,7 @@ from threadcrew.domain.webchat.rooms import LONGEST_NAME, Entry, Room
 from threadcrew.features.webchat import membership, rooms
 from threadcrew.store import Store
 
-_LOOKED_AT = 3
+_TITLE_CANDIDATES = 3
 """How many of a room's first messages may give its title."""
 
 
@@ -21,7 +21,7 @@ def titled(store: Store, by: Account, room_id: str) -> list[tuple[Room, str]]:
     """The last to be active first. A title is read from the messages as they are now, so it outlives none."""
     first = _with_a_bot(store, by, room_id).first_conversation
     found = [room for room in store.rooms.of(by.id) if room.first_conversation == first]
-    openings = store.rooms.openings(found, _LOOKED_AT)
+    openings = store.rooms.openings(found, _TITLE_CANDIDATES)
     return [(room, _title(openings[room.id])) for room in sorted(found, key=lambda room: -room.active_at)]
 
 

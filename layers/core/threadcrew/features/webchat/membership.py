@@ -41,6 +41,5 @@ def catalog(store: Store, room: Room, account: Account) -> Catalog:
     where = inbound.address(room.id)
     task_room = store.conversations.task_room(where) if room.kind == "task" else None
     author = account.author.replace(linked=store.people.get(account.identity).linked_ids)
-    return store.bots.catalog(
-        task_room.scope if task_room else Scope(where.installation_key, room.first_conversation), author
-    )
+    scope = task_room.scope if task_room else Scope(where.installation_key, room.first_conversation)
+    return store.bots.catalog(scope, author)

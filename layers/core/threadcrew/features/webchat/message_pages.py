@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.people.accounts import Account
-from threadcrew.domain.task.effects import Announce
 from threadcrew.domain.webchat.rooms import Entry, Room, RoomChange
-from threadcrew.features.webchat import membership
+from threadcrew.features.webchat import membership, room_writes
 from threadcrew.store import Store
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -108,8 +107,7 @@ def mark_read(deployment: Deployment, by: Account, room_id: str, up_to: int) -> 
             transaction.also(lambda batch: batch.put_read_mark(mark.replace(up_to=reached)))
             entry = store.rooms.entry(room.id, reached)
             told = [by.id, *([entry.author] if entry and entry.sender == "person" and room.has(entry.author) else [])]
-            if connections := store.accounts.connections(told, transaction.now):
-                transaction.signal(Announce(connections, room.id, room.version))
+            room_writes.announce(transaction, told, room.id, room.version)
 
     deployment.send(commit(deployment, work)[1])
 

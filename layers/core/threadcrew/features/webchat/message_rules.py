@@ -34,9 +34,8 @@ def check_rate(transaction: Transaction, author: Account) -> None:
 
 
 def write_new(transaction: Transaction, room: Room, entry: Entry, said: Message) -> None:
-    transaction.also(
-        lambda batch: batch.count_message(said.replace(address=said.address.replace(platform=_COUNTED_AS)))
-    )
+    counted = said.replace(address=said.address.replace(platform=_COUNTED_AS))
+    transaction.also(lambda batch: batch.count_message(counted))
     transaction.also(lambda batch: batch.add_sent(room.id, f"{entry.author}:{entry.client_id}", entry.id))
     room_writes.write(transaction, room, entry)
 

@@ -47,7 +47,7 @@ def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) ->
         checked = _check(transaction, room, author, draft)
         if not room.home:
             return _receive(deployment, transaction, room, author, checked), None
-        guest_requests.give(transaction, room, "send", pending := checked.entry.replace(at=transaction.now))
+        guest_requests.submit(transaction, room, "send", pending := checked.entry.replace(at=transaction.now))
         return pending, None
 
     try:
@@ -64,10 +64,10 @@ def answering(store: Store, room: Room, author: Account, thread: str) -> str | N
     """The bot that would answer their plain message now. None where such a message is for the other people."""
     if room.is_shared:
         return None
-    conversation = inbound.address(room.id, thread).conversation
-    return room.bot or admission.answering(
-        store, store.conversations.get(conversation), membership.catalog(store, room, author)
-    )
+    if room.bot:
+        return room.bot
+    conversation = store.conversations.get(inbound.address(room.id, thread).conversation)
+    return admission.answering(store, conversation, membership.catalog(store, room, author))
 
 
 def press(
@@ -102,7 +102,7 @@ def amend(
         room = membership.joined(transaction.store, room_id, by)
         entry = message_rules.amended(transaction, room, by, entry_id, how, text)
         if room.home:
-            guest_requests.give(transaction, room, how, entry)
+            guest_requests.submit(transaction, room, how, entry)
         else:
             message_rules.write_amended(transaction, room, entry)
 

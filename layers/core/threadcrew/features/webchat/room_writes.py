@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Sequence
 
+from threadcrew.domain.task.effects import Announce
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.platforms.web import timeline
 from threadcrew.tasks.transaction import Transaction
@@ -19,3 +20,8 @@ def write(
         transaction.send(peer_message)
     for signal in change.announcements:
         transaction.signal(signal)
+
+
+def announce(transaction: Transaction, accounts: Iterable[str], room_id: str = "", version: int = 0) -> None:
+    if connections := transaction.store.accounts.connections(accounts, transaction.now):
+        transaction.signal(Announce(connections, room_id, version))

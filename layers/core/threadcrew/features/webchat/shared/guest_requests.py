@@ -9,7 +9,7 @@ from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.features.webchat import membership
 from threadcrew.features.webchat.shared import parties
-from threadcrew.features.webchat.shared.mirror_update import Mirroring
+from threadcrew.features.webchat.shared.mirror_update import MirrorUpdate
 from threadcrew.store import Store
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -19,32 +19,33 @@ MOST_CHARS = 200_000
 """Of all that one person has waiting or refused in one mirror."""
 
 
-def give(transaction: Transaction, room: Room, action: Action, entry: Entry) -> None:
+def submit(transaction: Transaction, room: Room, action: Action, entry: Entry) -> None:
     """A send that is on its way already is left as it is, and one that has failed is tried again."""
-    copy = Mirroring.of(transaction, room, entry.author)
-    if not (transaction.settings.federation.name and parties.is_present(transaction.store, copy.mirror.home)):
+    update = MirrorUpdate.of(transaction, room, entry.author)
+    if not (transaction.settings.federation.name and parties.is_present(transaction.store, update.mirror.home)):
         raise Denial("missing", "no_such_peer", f"{room.home} is no longer a peer.")
-    backlog, seat = copy.backlog(entry.author).unseen_at(copy.mirror.at), copy.mirror.seats[entry.author]
+    backlog, seat = update.backlog(entry.author).pending_at(update.mirror.at), update.mirror.seats[entry.author]
     if action == "send":
         others = backlog.without_send(entry.client_id)
         if any(not each.failure for each in backlog.errands if each not in others.errands):
             return
         backlog = others
-    errands = (*backlog.errands, GuestRequest(seat.errands + 1, action, entry, transaction.now))
-    if len(errands) > MOST_GUEST_REQUESTS or sum(len(each.entry.text) for each in errands) > MOST_CHARS:
+    requests = (*backlog.errands, GuestRequest(seat.errands + 1, action, entry, transaction.now))
+    if len(requests) > MOST_GUEST_REQUESTS or sum(len(each.entry.text) for each in requests) > MOST_CHARS:
         raise Denial("conflict", "too_much_pending", f"Too much of yours is waiting for {room.home}, or has failed.")
-    copy.mirror = copy.mirror.replace(seats=copy.mirror.seats | {entry.author: seat.replace(errands=seat.errands + 1)})
-    copy.update(backlog.replace(errands=errands))
+    seats = update.mirror.seats | {entry.author: seat.replace(errands=seat.errands + 1)}
+    update.mirror = update.mirror.replace(seats=seats)
+    update.put_backlog(backlog.replace(errands=requests))
     if not entry.removed:
-        copy.translator.remember(entry)
-    copy.save()
+        update.translator.remember(entry)
+    update.save()
 
 
 def of(store: Store, room: Room, account: Account) -> tuple[GuestRequest, ...]:
     mirror = store.shared.mirror(room.home, room.origin) if room.home else None
     if mirror is None or account.id not in mirror.seats:
         return ()
-    backlog = store.shared.backlog(room.id, account.id).unseen_at(mirror.at)
+    backlog = store.shared.backlog(room.id, account.id).pending_at(mirror.at)
     return backlog.errands if backlog.invitation == mirror.seats[account.id].invitation else ()
 
 
@@ -52,20 +53,20 @@ def discard(deployment: Deployment, by: Account, room_id: str, number: int) -> N
     def work(transaction: Transaction) -> None:
         if not (room := membership.joined(transaction.store, room_id, by)).home:
             return
-        copy = Mirroring.of(transaction, room, by.id)
-        backlog = copy.backlog(by.id)
+        update = MirrorUpdate.of(transaction, room, by.id)
+        backlog = update.backlog(by.id)
         if any(each.number == number and not each.failure for each in backlog.errands):
             raise Denial("conflict", "on_its_way", "That may have arrived already.")
-        copy.update(backlog.replace(errands=tuple(each for each in backlog.errands if each.number != number)))
-        copy.save()
+        update.put_backlog(backlog.replace(errands=tuple(each for each in backlog.errands if each.number != number)))
+        update.save()
 
     deployment.send(commit(deployment, work)[1])
 
 
 def leave(transaction: Transaction, room: Room, by: Account) -> None:
-    copy = Mirroring.of(transaction, room, by.id)
-    copy.leave([by.id], "left", by.id)
-    copy.save()
+    update = MirrorUpdate.of(transaction, room, by.id)
+    update.leave([by.id], "left", by.id)
+    update.save()
 
 
 def settle(transaction: Transaction, peer: str, outcome: Outcome, *, is_final: bool = True) -> None:
@@ -73,9 +74,10 @@ def settle(transaction: Transaction, peer: str, outcome: Outcome, *, is_final: b
     mirror = transaction.store.shared.mirror(peer, outcome.room)
     if not (mirror and (seat := mirror.seats.get(outcome.account)) and seat.invitation == outcome.invitation):
         return
-    copy, refusal = Mirroring(transaction, mirror), outcome.refusal
-    backlog = copy.backlog(outcome.account)
+    update, refusal = MirrorUpdate(transaction, mirror), outcome.refusal
+    backlog = update.backlog(outcome.account)
     if any(each.number == outcome.number and (is_final or each.is_waiting) for each in backlog.errands):
         failure = refusal and Objection(refusal.cause, parties.name(refusal.words))
-        copy.update(backlog.changing(outcome.number, failure=failure, done_in=None if refusal else outcome.version))
-        copy.save()
+        done_in = None if refusal else outcome.version
+        update.put_backlog(backlog.with_changes(outcome.number, failure=failure, done_in=done_in))
+        update.save()

@@ -9,7 +9,7 @@ from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peer_messages import Objection, Send
 from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import Accept, Ended, Invite, Leave
-from threadcrew.domain.federation.shared_rooms import MOST_GUESTS_OF_A_PEER, Decided, Invited
+from threadcrew.domain.federation.shared_rooms import MOST_GUESTS_OF_A_PEER, Invited, LastDecision
 from threadcrew.domain.people.accounts import INVITATION_LASTS_S, Account
 from threadcrew.domain.webchat.rooms import MOST_MEMBERS, Member, Room, account_at, address, home_of
 from threadcrew.features.webchat import membership, room_writes
@@ -32,13 +32,13 @@ def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
             raise Denial("conflict", "not_a_group", "Only a group can have people of other deployments.")
         if (peer := store.peers.present(home_of(guest))) is None:
             raise Denial("missing", "no_such_peer", f"There is no peer named {home_of(guest)}.")
-        visitors = Visitors(transaction, room)
-        visitors.tidy()
-        if not visitors.room.has(guest):
-            invited = visitors.invite(peer, guest, Invited(secrets.token_hex(12), now + INVITATION_LASTS_S), by)
+        update = GuestUpdate(transaction, room)
+        update.drop_lapsed()
+        if not update.room.has(guest):
+            invited = update.invite(peer, guest, Invited(secrets.token_hex(12), now + INVITATION_LASTS_S), by)
             about = account_at(guest), invited.id, room.name, by.name, invited.expires_at, transaction.settings.url
             transaction.send(Send(peer.name, Invite(room.id, *about)))
-        visitors.save()
+        update.save()
 
     deployment.send(commit(deployment, work)[1])
 
@@ -47,9 +47,9 @@ def remove(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
     """Or withdraws their invitation."""
 
     def work(transaction: Transaction) -> None:
-        visitors = Visitors(transaction, membership.run_by(transaction.store, room_id, by))
-        visitors.see_off([guest], "removed", by.id)
-        visitors.save()
+        update = GuestUpdate(transaction, membership.run_by(transaction.store, room_id, by))
+        update.end_access([guest], "removed", by.id)
+        update.save()
 
     deployment.send(commit(deployment, work)[1])
 
@@ -61,26 +61,26 @@ def invited(store: Store, room: Room, now: float) -> dict[str, Invited]:
 def before_closing(transaction: Transaction, room: Room) -> None:
     """Whoever closes it writes the room."""
     if room.kind == "group" and transaction.settings.federation.name:
-        visitors = Visitors(transaction, room.replace(closed_at=transaction.now))
-        visitors.tidy()
-        visitors.save()
+        update = GuestUpdate(transaction, room.replace(closed_at=transaction.now))
+        update.drop_lapsed()
+        update.save()
 
 
-def tend(transaction: Transaction, room_id: str) -> None:
+def sweep(transaction: Transaction, room_id: str) -> None:
     if room := transaction.store.rooms.get(room_id):
-        visitors = Visitors(transaction, room)
-        visitors.tidy()
-        visitors.save()
+        update = GuestUpdate(transaction, room)
+        update.drop_lapsed()
+        update.save()
 
 
 def accepted(transaction: Transaction, peer: Peer, accept: Accept) -> None:
     guest = address(accept.account, peer.name)
     if room := transaction.store.rooms.get(accept.room):
-        visitors = Visitors(transaction, room)
-        visitors.tidy()
-        is_in = visitors.admit(peer, guest, accept)
-        if is_in or visitors.has_changed:
-            visitors.save()
+        update = GuestUpdate(transaction, room)
+        update.drop_lapsed()
+        is_in = update.admit(peer, guest, accept)
+        if is_in or update.has_changed:
+            update.save()
         if is_in:
             return
     transaction.send(Send(peer.name, Ended(accept.room, {accept.account: accept.invitation})))
@@ -89,13 +89,13 @@ def accepted(transaction: Transaction, peer: Peer, accept: Accept) -> None:
 def left(transaction: Transaction, peer: str, leave: Leave, why: str = "left") -> None:
     """Or have declined."""
     if room := transaction.store.rooms.get(leave.room):
-        visitors = Visitors(transaction, room)
-        if gone := visitors.holding(peer, leave.seats):
-            visitors.drop(gone, why)
-            visitors.save()
+        update = GuestUpdate(transaction, room)
+        if gone := update.holding(peer, leave.seats):
+            update.drop(gone, why)
+            update.save()
 
 
-def not_reached(transaction: Transaction, peer: str, invite: Invite, why: Objection) -> None:
+def undeliverable(transaction: Transaction, peer: str, invite: Invite, why: Objection) -> None:
     sharing, guest = transaction.store.shared.sharing(invite.room), address(invite.account, peer)
     if (known := sharing.invited.get(guest)) and known.id == invite.invitation:
         failed = sharing.replace(invited=sharing.invited | {guest: known.replace(failure=why)})
@@ -113,7 +113,7 @@ def seated(store: Store, peer: Peer | None, room_id: str, seats: Mapping[str, st
     return (room, present) if is_theirs else (None, set())
 
 
-class Visitors:
+class GuestUpdate:
     """One change to a room's guests and invitations."""
 
     def __init__(self, transaction: Transaction, room: Room) -> None:
@@ -131,15 +131,14 @@ class Visitors:
         held = self._invitations()
         return [guest for account, id_ in seats.items() if held.get(guest := address(account, peer)) == id_]
 
-    def tidy(self) -> None:
+    def drop_lapsed(self) -> None:
         sharing, store, now = self._sharing, self._transaction.store, self._transaction.now
         lost = {name for name, party in sharing.parties.items() if not parties.is_present(store, party)}
         self.drop([guest for guest in self._invitations() if home_of(guest) in lost], "peer_removed")
-        self._sharing = self._sharing.replace(
-            invited={g: i for g, i in self._sharing.invited.items() if now < i.expires_at}
-        )
+        unexpired = {guest: each for guest, each in self._sharing.invited.items() if now < each.expires_at}
+        self._sharing = self._sharing.replace(invited=unexpired)
         if self.room.closed_at and sharing.version:
-            self.see_off(self._invitations(), "room_closed")
+            self.end_access(self._invitations(), "room_closed")
 
     def invite(self, peer: Peer, guest: str, new: Invited, by: Account) -> Invited:
         sharing, everyone = self._sharing, {*self._invitations(), guest}
@@ -173,13 +172,13 @@ class Visitors:
             self._sharing = sharing.replace(
                 parties=sharing.parties | {peer.name: parties.of(peer, accept.url)},
                 invited={each: invited for each, invited in sharing.invited.items() if each != guest},
-                decided=sharing.decided | {guest: Decided()},
+                decided=sharing.decided | {guest: LastDecision()},
             )
             self._note(Audit("guest_joined", guest))
         self._is_news = True
         return True
 
-    def see_off(self, guests: Iterable[str], why: str, actor: str | None = None) -> None:
+    def end_access(self, guests: Iterable[str], why: str, actor: str | None = None) -> None:
         held = self._invitations()
         leaving = {guest: held[guest] for guest in guests if guest in held}
         for peer in dict.fromkeys(map(home_of, leaving)):
@@ -193,9 +192,8 @@ class Visitors:
         self.room = room.replace(members={id_: each for id_, each in room.members.items() if id_ not in gone})
         self._sharing = sharing.replace(invited={id_: each for id_, each in sharing.invited.items() if id_ not in gone})
         for guest in gone:
-            self._note(
-                Audit("guest_left" if guest in room.members else "invitation_ended", actor, reason=f"{guest} {why}")
-            )
+            event = "guest_left" if guest in room.members else "invitation_ended"
+            self._note(Audit(event, actor, reason=f"{guest} {why}"))
 
     def save(self) -> None:
         held, sharing = self._invitations(), self._sharing

@@ -4,7 +4,7 @@ from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peer_messages import Objection, Send
 from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import Ended, Outcome, Request
-from threadcrew.domain.federation.shared_rooms import Decided
+from threadcrew.domain.federation.shared_rooms import LastDecision
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.task.task import task_id
@@ -22,14 +22,14 @@ def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
     if room is None:
         return transaction.send(Send(peer.name, Ended(request.room, seat)))
     sharing = transaction.store.shared.sharing(room.id)
-    decided = sharing.decided.get(guest, Decided())
+    decided = sharing.decided.get(guest, LastDecision())
     if request.number < decided.number:
         return None
     if request.number > decided.number:
         try:
-            decided = Decided(request.number, _carry_out(transaction, room, guest, request))
+            decided = LastDecision(request.number, _carry_out(transaction, room, guest, request))
         except Denial as denial:
-            decided = Decided(request.number, refusal=Objection(denial.code, denial.message))
+            decided = LastDecision(request.number, refusal=Objection(denial.code, denial.message))
         transaction.also(lambda batch: batch.put_sharing(sharing.replace(decided=sharing.decided | {guest: decided})))
     outcome = Outcome(room.id, request.account, request.invitation, request.number, decided.version, decided.refusal)
     return transaction.send(Send(peer.name, outcome))
@@ -65,7 +65,6 @@ def _send(transaction: Transaction, room: Room, author: Account, name: str, requ
     said = inbound.message(room, author, entry)
     bots = mentions.bots_in(store, room, author, text)
     is_for_a_bot = inbound.heard(room, said, bots, replies_to_us=bool(quoted and quoted.sender != "person")).addressed
-    transaction.also(
-        lambda batch: batch.put_line(said.address, Line.of(said).replace(stamp=batch.stamp(task_id(said))))
-    )
+    line = Line.of(said)
+    transaction.also(lambda batch: batch.put_line(said.address, line.replace(stamp=batch.stamp(task_id(said)))))
     message_rules.write_new(transaction, room, entry.replace(is_unheeded=is_for_a_bot), said)

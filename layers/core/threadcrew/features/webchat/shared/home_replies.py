@@ -15,7 +15,7 @@ from threadcrew.platforms.web import events
 from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
-_BYTES_A_LETTER = 300_000
+_PAGE = message_pages.Size(MESSAGES_A_PAGE, 300_000)
 
 
 def answer(transaction: Transaction, peer: Peer, fetch: Fetch) -> None:
@@ -25,12 +25,11 @@ def answer(transaction: Transaction, peer: Peer, fetch: Fetch) -> None:
         transaction.send(Send(peer.name, Ended(fetch.room, gone)))
     if room:
         news = _history(store, room, fetch.before) if fetch.before else _changes(transaction, room, fetch.after)
-        transaction.send(
-            Send(peer.name, news.replace(seats=room_messages.seats(room, peer.name), answers=fetch.number))
-        )
+        reply = news.replace(seats=room_messages.seats(room, peer.name), answers=fetch.number)
+        transaction.send(Send(peer.name, reply))
 
 
-def as_it_may_leave(store: Store, peer: str, news: News) -> News | None:
+def before_sending(store: Store, peer: str, news: News) -> News | None:
     """It may have waited for days. Nothing goes to those who have been removed since, nor a text that is taken back."""
     room, present = guests.seated(store, store.peers.present(peer), news.room, news.seats)
     if room is None:
@@ -46,9 +45,7 @@ def _changes(transaction: Transaction, room: Room, after: int) -> Changes:
     snapshot = Changes(room.id, room.version, {}, room.last, version=room.version, state=events.state(store, room))
     if not after:
         return snapshot
-    page = message_pages.changes(
-        store, room, after, transaction.now, message_pages.Size(MESSAGES_A_PAGE, _BYTES_A_LETTER)
-    )
+    page = message_pages.changes(store, room, after, transaction.now, _PAGE)
     if page.is_lost:
         return snapshot
     return snapshot.replace(after=after, version=page.version, messages=events.messages(store, page.entries))
@@ -59,7 +56,7 @@ def _history(store: Store, room: Room, before: int) -> History:
     entries = islice(store.rooms.back_from(room.id, min(before - 1, room.last), MESSAGES_A_PAGE), MESSAGES_A_PAGE)
     page, size = list[Message](), 0
     for message in events.messages(store, entries):
-        if (size := size + len(msgspec.json.encode(message))) > _BYTES_A_LETTER and page:
+        if (size := size + len(msgspec.json.encode(message))) > _PAGE.bytes and page:
             break
         page.append(message)
     return History(room.id, room.version, {}, room.last, tuple(page), before=before, next=page[-1].id if page else 0)

@@ -11,8 +11,8 @@ from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import Accept, Invite, Leave
 from threadcrew.domain.federation.shared_rooms import Invitation, Invitations
 from threadcrew.domain.people.accounts import INVITATION_LASTS_S, Account
-from threadcrew.domain.task.effects import Announce
 from threadcrew.domain.webchat.rooms import MOST_ROOMS
+from threadcrew.features.webchat import room_writes
 from threadcrew.features.webchat.shared import parties
 from threadcrew.store import Store
 from threadcrew.tasks.commits import commit
@@ -60,11 +60,8 @@ def arrived(transaction: Transaction, peer: Peer, invite: Invite) -> None:
         return
     until = min(invite.expires_at, transaction.now + INVITATION_LASTS_S)
     about = parties.name(invite.name), parties.name(invite.inviter)
-    _add(
-        transaction,
-        invite.account,
-        Invitation(invite.invitation, parties.of(peer, invite.url), invite.room, until, *about),
-    )
+    new = Invitation(invite.invitation, parties.of(peer, invite.url), invite.room, until, *about)
+    _add(transaction, invite.account, new)
 
 
 def ended(transaction: Transaction, peer: Peer, room: str, account: str, id_: str) -> None:
@@ -76,7 +73,7 @@ def ended(transaction: Transaction, peer: Peer, room: str, account: str, id_: st
         write(transaction, known.replacing(old, old.spent() if old.state == "open" else old.replace(state="void")))
 
 
-def not_reached(transaction: Transaction, peer: str, acceptance: Accept, why: Objection) -> None:
+def undeliverable(transaction: Transaction, peer: str, acceptance: Accept, why: Objection) -> None:
     known = transaction.store.shared.invitations(acceptance.account, transaction.now)
     if old := known.named(peer, acceptance.room, acceptance.invitation):
         write(transaction, known.replacing(old, old.replace(failure=why)))
@@ -84,8 +81,7 @@ def not_reached(transaction: Transaction, peer: str, acceptance: Accept, why: Ob
 
 def write(transaction: Transaction, invitations: Invitations) -> None:
     transaction.also(lambda batch: batch.put_invitations(invitations))
-    if connections := transaction.store.accounts.connections([invitations.account], transaction.now):
-        transaction.signal(Announce(connections, "", 0))
+    room_writes.announce(transaction, [invitations.account])
 
 
 def _add(transaction: Transaction, account_id: str, new: Invitation) -> None:

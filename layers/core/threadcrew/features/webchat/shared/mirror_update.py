@@ -7,10 +7,9 @@ from functools import partial
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation.peer_messages import Body, Send
 from threadcrew.domain.federation.room_messages import Fetch, Leave
-from threadcrew.domain.federation.shared_rooms import TENDED_EVERY_S, Backlog, Invitation, Mirror, Seat, patience_s
+from threadcrew.domain.federation.shared_rooms import TENDED_EVERY_S, Backlog, Invitation, Mirror, Seat, backoff_s
 from threadcrew.domain.messages.tombstones import Tombstone
 from threadcrew.domain.people.person import identity
-from threadcrew.domain.task.effects import Announce
 from threadcrew.domain.webchat.rooms import Entry, Member, Room, home_of
 from threadcrew.features.webchat import room_writes
 from threadcrew.features.webchat.shared.translator import Translator
@@ -24,7 +23,7 @@ _QUIET_S = 3600
 _SOON_S = 55
 
 
-class Mirroring:
+class MirrorUpdate:
     """`save` always writes the mirror's record, so all that was decided here holds only if that is as it was read."""
 
     def __init__(self, transaction: Transaction, mirror: Mirror) -> None:
@@ -41,7 +40,7 @@ class Mirroring:
         self.entries: list[Entry] = []
 
     @classmethod
-    def of(cls, transaction: Transaction, room: Room, account: str) -> "Mirroring":
+    def of(cls, transaction: Transaction, room: Room, account: str) -> "MirrorUpdate":
         mirror = transaction.store.shared.mirror(room.home, room.origin)
         if mirror is None or mirror.room != room.id or account not in mirror.seats:
             raise Conflict
@@ -51,7 +50,7 @@ class Mirroring:
     def translator(self) -> Translator:
         return Translator(self._transaction, self.mirror)
 
-    def mail(self, body: Body) -> None:
+    def send_home(self, body: Body) -> None:
         self._transaction.send(Send(self.mirror.home.name, body))
 
     def admit(self, account: str, invitation: Invitation, since: int, last: int) -> None:
@@ -75,26 +74,24 @@ class Mirroring:
     def leave(self, accounts: list[str], why: str, actor: str | None = None) -> None:
         """It holds here at once. If the letter is lost, the next event that names them brings another."""
         if accounts:
-            self.mail(Leave(self.mirror.origin, {each: self.mirror.seats[each].invitation for each in accounts}))
+            self.send_home(Leave(self.mirror.origin, {each: self.mirror.seats[each].invitation for each in accounts}))
             self.drop(accounts, why, actor)
 
-    def leave_for_the_removed(self) -> None:
+    def leave_for_removed_people(self) -> None:
         people = self._transaction.store.people.many(identity("web", account) for account in self.mirror.seats)
         self.leave([each for each in self.mirror.seats if people[identity("web", each)].removed], "access_lost")
 
     def backlog(self, account: str, stored: Backlog | None = None) -> Backlog:
         """Empty if it is left from an earlier membership."""
         if account not in self._backlogs:
-            stored, seat = (
-                stored or self._transaction.store.shared.backlog(self.room.id, account),
-                self.mirror.seats.get(account),
-            )
+            stored = stored or self._transaction.store.shared.backlog(self.room.id, account)
+            seat = self.mirror.seats.get(account)
             is_theirs = seat and seat.invitation == stored.invitation
             fresh = stored.replace(errands=(), invitation=seat.invitation if seat else "")
             self._backlogs[account] = stored, stored if is_theirs else fresh
         return self._backlogs[account][1]
 
-    def update(self, backlog: Backlog) -> None:
+    def put_backlog(self, backlog: Backlog) -> None:
         self._backlogs[backlog.account] = self._backlogs[backlog.account][0], backlog
 
     def erase(self, removed: Entry) -> None:
@@ -111,7 +108,7 @@ class Mirroring:
     def save(self) -> None:
         now = self._transaction.now
         if self.mirror.seats:
-            waiting = [backlog for stored, backlog in self._backlogs.values() if self._move_on(stored, backlog)]
+            waiting = [new for stored, new in self._backlogs.values() if self._send_next_request(stored, new)]
             self._fetch()
             due_at = now + (_SOON_S if waiting or self.mirror.unanswered else TENDED_EVERY_S)
             self.mirror = self.mirror.replace(due_at=min(self.mirror.due_at or due_at, due_at))
@@ -134,34 +131,32 @@ class Mirroring:
         else:
             room_writes.write(transaction, room, also_tell=before - after, along=self.entries)
 
-    def _move_on(self, stored: Backlog, backlog: Backlog) -> bool:
+    def _send_next_request(self, stored: Backlog, backlog: Backlog) -> bool:
         """Returns whether the sweeper has to look at it again."""
         transaction, now = self._transaction, self._transaction.now
-        backlog = (
-            backlog.unseen_at(self.mirror.at) if backlog.account in self.mirror.seats else backlog.replace(errands=())
-        )
+        is_member = backlog.account in self.mirror.seats
+        backlog = backlog.pending_at(self.mirror.at) if is_member else backlog.replace(errands=())
         first = next((each for each in backlog.errands if each.is_waiting), None)
-        if first and (not first.tries or now >= first.tried_at + patience_s(first.tries)):
-            self.mail(self.translator.request(first, backlog.invitation))
-            backlog = backlog.changing(first.number, tries=first.tries + 1, tried_at=now)
+        if first and (not first.tries or now >= first.tried_at + backoff_s(first.tries)):
+            self.send_home(self.translator.request(first, backlog.invitation))
+            backlog = backlog.with_changes(first.number, tries=first.tries + 1, tried_at=now)
         if backlog.errands != stored.errands:
             transaction.also(partial(Batch.put_backlog, backlog=backlog))
-            if connections := transaction.store.accounts.connections([backlog.account], now):
-                transaction.signal(Announce(connections, self.room.id, self.room.version))
+            room_writes.announce(transaction, [backlog.account], self.room.id, self.room.version)
         return any(not each.failure for each in backlog.errands)
 
     def _fetch(self) -> None:
         """One at a time."""
         mirror, now = self.mirror, self._transaction.now
         is_wanting = mirror.is_behind or bool(mirror.before)
-        pause_s = patience_s(mirror.unanswered) if mirror.unanswered else 0 if is_wanting else _QUIET_S
+        pause_s = backoff_s(mirror.unanswered) if mirror.unanswered else 0 if is_wanting else _QUIET_S
         if pause_s and now < mirror.fetched_at + pause_s:
             return
         number, seats = mirror.fetches + 1, {account: seat.invitation for account, seat in mirror.seats.items()}
-        self.mail(Fetch(mirror.origin, seats, number, mirror.at, 0 if mirror.is_behind else mirror.before))
-        position = (mirror.at, mirror.before) if is_wanting else None
+        self.send_home(Fetch(mirror.origin, seats, number, mirror.at, 0 if mirror.is_behind else mirror.before))
+        start = (mirror.at, mirror.before) if is_wanting else None
         self.mirror = mirror.replace(
-            fetches=number, fetched_at=now, fetched_from=position, unanswered=mirror.unanswered + 1
+            fetches=number, fetched_at=now, fetched_from=start, unanswered=mirror.unanswered + 1
         )
 
     def _note(self, audit: Audit) -> None:

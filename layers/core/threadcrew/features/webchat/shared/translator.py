@@ -11,7 +11,7 @@ from threadcrew.domain.webchat.rooms import Entry, account_at, address, home_of
 from threadcrew.features.webchat.shared import parties
 from threadcrew.tasks.transaction import Transaction
 
-_WORDINGS_KEPT = 100
+_DIGESTS_KEPT = 100
 _FILES_KEPT = 20
 _NO_WORDING = "removed"
 
@@ -67,12 +67,10 @@ class Translator:
     def remember(self, entry: Entry) -> None:
         """That one of ours has really said this."""
         place = entry.author, self._they, self._mirror.origin, entry.client_id
-        known, digest = (
-            self._transaction.store.shared.said(*place),
-            _digest(entry.text, room_messages.references(entry)),
-        )
+        known = self._transaction.store.shared.said(*place)
+        digest = _digest(entry.text, room_messages.references(entry))
         digests, files = (*known.digests, digest), tuple(dict.fromkeys((*known.files, *entry.files)))
-        said = Said(digests[-_WORDINGS_KEPT:], files[-_FILES_KEPT:])
+        said = Said(digests[-_DIGESTS_KEPT:], files[-_FILES_KEPT:])
         self._transaction.also(lambda batch: batch.put_said(*place, said))
 
     def forget(self, author: str, client_id: str) -> None:
