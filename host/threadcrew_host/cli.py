@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -144,11 +145,9 @@ def _checked(url: str) -> str:
 
     from threadcrew_infra.addresses import is_local
 
-    try:
+    with suppress(httpx.InvalidURL):
         if httpx.URL(url).scheme == "https" or (httpx.URL(url).scheme == "http" and is_local(url)):
             return url
-    except httpx.InvalidURL:
-        pass
     raise Problem("Give the deployment's address first, starting with https://. Only this machine's may be http://.")
 
 

@@ -121,23 +121,9 @@ class NewBots(Section):
 
     def bot(self, directory: Path) -> BotConfig:
         """Of the one whose workspace this is. Its OpenClaw agent has the directory's name."""
-        if self.runtime == "acp":
-            return BotConfig.model_construct(
-                runtime="acp",
-                command=self.command,
-                workspace=directory,
-                opens_think=self.opens_think,
-                acts_without_asking=self.acts_without_asking,
-            )
-        return BotConfig.model_construct(
-            runtime="openclaw",
-            url=self.url,
-            token=self.token,
-            agent=directory.name,
-            reads=self.reads,
-            opens_think=self.opens_think,
-            acts_without_asking=self.acts_without_asking,
-        )
+        shared = self.model_dump(exclude={"folder", "max_bots"})
+        own = {"workspace": directory} if self.runtime == "acp" else {"agent": directory.name}
+        return BotConfig.model_construct(None, **shared, **own)
 
     @model_validator(mode="after")
     def _has_its_runtimes_keys(self) -> Self:

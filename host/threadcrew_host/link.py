@@ -53,9 +53,8 @@ async def pair(identity: Identity, code: str) -> str:
 @asynccontextmanager
 async def dial(identity: Identity, on_news: Callable[[], None]) -> AsyncIterator["Link"]:
     """`on_news` is called when the deployment rings, and when the socket closes."""
-    request = messages.TicketRequest(
-        identity.host, proofs.prove(identity.keys, identity.host, time.time()), messages.PROTOCOL
-    )
+    proof = proofs.prove(identity.keys, identity.host, time.time())
+    request = messages.TicketRequest(identity.host, proof, messages.PROTOCOL)
     try:
         async with http_client(identity.url, most=MAX_FILE_BYTES) as http:
             ticket = await _post(http, identity.url + messages.TICKET_PATH, request, messages.Ticket)

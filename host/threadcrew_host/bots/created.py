@@ -52,10 +52,8 @@ class CreatedBots:
 
     def belong_to(self, serial: str) -> None:
         if serial != self._serial:
-            self._serial, self._made = (
-                serial,
-                {each.id: each for each in self._register.entries() if each.serial == serial},
-            )
+            self._made = {each.id: each for each in self._register.entries() if each.serial == serial}
+            self._serial = serial
 
     async def prepare(self, work: Work, requests: Requests) -> tuple[Runner, Work]:
         """Makes whatever its bot lacks. Returns the work with what the bot has to be told of that."""
@@ -76,9 +74,8 @@ class CreatedBots:
             raise AgentFailed(f"its workspace could not be made: {error}") from None
         if made.id not in self._runners:
             self._runners[made.id] = runtimes.start(made.name, allowed.bot(directory))
-        return self._runners[made.id], work.replace(
-            system=joined(work.system, materials.described(directory, workspace))
-        )
+        system = joined(work.system, materials.described(directory, workspace))
+        return self._runners[made.id], work.replace(system=system)
 
     def remove(self, bot: str, steps: Iterable[asyncio.Task[messages.Outcome]]) -> None:
         """In the background, once these steps have ended. What fails stays on record, and so is asked for again."""
@@ -145,10 +142,10 @@ class CreatedBots:
 
     async def _delete_sessions(self, allowed: NewBots, made: Made, memories: list[Path]) -> None:
         """An agent that no longer starts must not keep its workspace from being removed."""
-        from threadcrew_host.runtimes import acp
+        from threadcrew_host.runtimes.acp_agent import Agent
 
         variables = environment.for_agents() | {processes.MARK: processes.mark_of(self._home, "", made.id)}
         try:
-            await acp.delete_sessions(allowed.bot(Path(made.directory)), variables, memories)
+            await Agent(allowed.command, Path(made.directory), variables).delete_sessions(memories)
         except Exception as error:
             log.warning("The agent of %s may have kept its sessions: %r", made.bot, error)

@@ -8,9 +8,9 @@ import threading
 import zlib
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
-from functools import partial
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
+from typing import cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from threadcrew.domain.builds.contracts import ARCHIVE, Contract, Finding
@@ -21,8 +21,6 @@ from threadcrew_host.builds.leaks import Sieve
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.processes import regardless
 from threadcrew_host.trash import clear
-
-__all__ = ["Unfit", "pack", "pack_source", "package_name", "source_name", "sums", "unpack"]
 
 _UNIX = 3
 _Steps = Generator[None, None, None]
@@ -123,7 +121,7 @@ def _extract(archive: Path, directory: Path) -> _Steps:
                 path.mkdir(exist_ok=True)
             else:
                 with zipped.open(info) as member, path.open("xb") as file:
-                    for chunk in _chunks(member):
+                    while chunk := member.read(MB):
                         file.write(chunk)
                         yield
             path.chmod(stat.S_IMODE(entry.mode) | (stat.S_IRWXU if entry.is_folder else stat.S_IRUSR))
@@ -158,23 +156,13 @@ def _entry(zipped: ZipFile, info: ZipInfo) -> Entry:
 
 def _sums(archive: Path) -> Iterator[str]:
     with archive.open("rb") as file:
-        yield f"{_digest(file)}  {archive.name}\n"
+        yield f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {archive.name}\n"
     with ZipFile(archive) as zipped:
         for info in zipped.infolist():
             if _entry(zipped, info).is_file:
                 with zipped.open(info) as member:
-                    yield f"{_digest(member)}  {archive.stem}/{info.filename}\n"
-
-
-def _digest(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    for chunk in _chunks(file):
-        digest.update(chunk)
-    return digest.hexdigest()
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, MB), b"")
+                    digest = hashlib.file_digest(cast(BufferedIOBase, member), "sha256").hexdigest()
+                    yield f"{digest}  {archive.stem}/{info.filename}\n"
 
 
 async def _in_thread(steps: _Steps) -> None:

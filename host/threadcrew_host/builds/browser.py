@@ -18,8 +18,8 @@ from playwright.async_api import Error, Playwright, async_playwright
 from threadcrew.domain.builds.contracts import Check
 from threadcrew_host import processes
 from threadcrew_host.builds import chromium, servers
-from threadcrew_host.builds.cells import Cell
 from threadcrew_host.builds.chromium import NoBrowserError
+from threadcrew_host.builds.enclosures import Enclosure
 from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.swaps import Reaction, Swap
 from threadcrew_host.builds.visits import Seen, Visit
@@ -77,7 +77,7 @@ class Browser:
 
 
 @asynccontextmanager
-async def launched(cell: Cell, port: int, scratch: Path) -> AsyncIterator[Browser]:
+async def launched(cell: Enclosure, port: int, scratch: Path) -> AsyncIterator[Browser]:
     """For pages at this port of the host's loopback."""
     if not (program := chromium.program()):
         raise NoBrowserError("This host no longer has Chromium or Chrome.")

@@ -20,12 +20,6 @@ def lost(contract: Contract, now: Abilities) -> list[str]:
         "a browser": contract.has_pages and then.browser and not now.browser,
         "a command that publishes": contract.mode == "publication" and not now.publishes,
     }
-    words = " ".join(commands(contract)).split()
+    words = " ".join(contract.commands.values()).split()
     programs = [name for name in then.programs if name in words and name not in now.programs]
     return [*(what for what, holds in is_lost.items() if holds), *programs]
-
-
-def commands(contract: Contract) -> list[str]:
-    """All that its check runs."""
-    own = (contract.build, contract.test, contract.start)
-    return list(filter(None, (*own, *(check.command for check in contract.checks))))

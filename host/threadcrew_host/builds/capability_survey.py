@@ -70,7 +70,7 @@ def _is_script(program: Path) -> bool:
 
 
 async def _tried(sandbox: Sandbox, home: Home, config: BuilderConfig, mark: str) -> Abilities:
-    if missing := [_PACKAGES[name] for name in sandbox.needs if not shutil.which(name)]:
+    if missing := [_PACKAGES[name] for name in sandbox.needed_programs if not shutil.which(name)]:
         raise OSError(f"{' and '.join(missing)} would have to be installed")
     with TemporaryDirectory(dir=home.folder("run")) as folder:
         async with enclosure(sandbox, config, Path(folder), mark) as cell:

@@ -4,11 +4,10 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from threadcrew_host.builds.cells import NotServingError, Ran, Server
+from threadcrew_host.builds.cells import NotServingError, Ran
 from threadcrew_host.builds.children import Child, child, located
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
@@ -26,18 +25,17 @@ class Launch(NamedTuple):
     environment: dict[str, str]
 
 
-@dataclass(frozen=True)
-class _Serving:
+class Server(NamedTuple):
     url: str
+    """The address at which the host reaches the server, on loopback and with no final slash."""
     process: Child
-
-    @property
-    def output(self) -> str:
-        return self.process.output
 
 
 class Enclosure:
-    """It is the check's `Cell`."""
+    """Runs shell commands. Each may write to the directory that it runs in, which has the same path as outside.
+
+    Every process that a command starts ends with the command, or when its caller is cancelled.
+    """
 
     def __init__(self, sandbox: Sandbox, network: Network, config: BuilderConfig, scratch: Path, mark: str) -> None:
         self._sandbox = sandbox
@@ -63,17 +61,18 @@ class Enclosure:
 
     @asynccontextmanager
     async def serve(self, command: str, directory: Path, timeout: float) -> AsyncIterator[Server]:
+        """Start a server, and enter once it listens on $PORT. Until the exit, other commands get that same $PORT."""
         self._port = self._network.free_port()
         async with self._started(command, directory) as process:
             if not await self._comes_to_listen(process, timeout):
                 raise NotServingError(await process.result(0))
             async with self._network.reached(self._port) as port:
-                yield _Serving(f"http://127.0.0.1:{port}", process)
+                yield Server(f"http://127.0.0.1:{port}", process)
 
     @asynccontextmanager
     async def browser(self, program: Path, ports: Sequence[int], home: Path) -> AsyncIterator[tuple[str, ...]]:
-        """A browser is more than one file, so its folder is shown to it."""
-        program = program.resolve()
+        """Yield the command that starts a browser in the sandbox, with a network that leads only to `ports`."""
+        program = program.resolve()  # a browser is more than one file, so its whole folder is mounted
         async with self._sandbox.offline(ports, self._mark) as network:
             yield (*self._sandbox.launcher(network, home, home, [program.parent, _FONT_CACHE]), str(program))
 

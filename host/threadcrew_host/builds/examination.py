@@ -28,9 +28,10 @@ from threadcrew.domain.builds.contracts import (
 from threadcrew.domain.files.file import MAX_FILES
 from threadcrew.features.builds.previews.pages import INDEX
 from threadcrew_host.builds import archives, contents, evidence, runners, servers
-from threadcrew_host.builds.cells import Cell, NotServingError, Ran, Server
+from threadcrew_host.builds.cells import NotServingError, Ran
 from threadcrew_host.builds.chromium import NoBrowserError, has_browser
 from threadcrew_host.builds.contents import Unfit
+from threadcrew_host.builds.enclosures import Enclosure, Server
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.swaps import Reaction, Swap, overall
@@ -77,7 +78,7 @@ async def check(
     contract: Contract,
     source: Path,
     scratch: Path,
-    cell: Cell,
+    cell: Enclosure,
     note: Callable[[str], None],
     secrets: Collection[str] = (),
 ) -> CheckResult:
@@ -90,7 +91,7 @@ async def check(
 class _Examination:
     contract: Contract
     scratch: Path
-    cell: Cell
+    cell: Enclosure
     note: Callable[[str], None]
     secrets: Collection[str]
     running: AsyncExitStack
@@ -113,9 +114,8 @@ class _Examination:
             words = f"The package cannot be made from what was built.\n{unfit}"
             self.findings.append(evidence.finding(ARCHIVE, False, words, self.secrets, unfit.faults))
             self.package = None
-        return CheckResult(
-            tuple(self.findings), None if self.contract.mode == "source" else self.package, self.screenshots
-        )
+        package = None if self.contract.mode == "source" else self.package
+        return CheckResult(tuple(self.findings), package, self.screenshots)
 
     async def _build(self, source: Path) -> Path | None:
         """Gives the directory in which the result is, as its user would have it."""
@@ -178,9 +178,8 @@ class _Examination:
         try:
             self.server = await self.running.enter_async_context(self.cell.serve(command, directory, START_S))
         except NotServingError as error:
-            return self._record(
-                START, [_fault("not_listening", command, error.ran, START_S, "It never listened on $PORT.")]
-            )
+            fault = _fault("not_listening", command, error.ran, START_S, "It never listened on $PORT.")
+            return self._record(START, [fault])
         self.address = f"{self.server.url}/"
         try:
             async with (
@@ -304,7 +303,7 @@ class _Examination:
             self.findings.append(Finding(about, True, count=count, has_effect=has_effect))
             return True
         faults = [*faults]
-        if self.server and (printed := evidence.cleaned(self.server.output, self.secrets)[-_SERVER_CHARS:]):
+        if self.server and (printed := evidence.cleaned(self.server.process.output, self.secrets)[-_SERVER_CHARS:]):
             faults.append(Fault("server_output", f"The server has printed:\n{printed}", output=printed))
         if self.omissions and about != TESTS:
             faults.append(self.omissions)

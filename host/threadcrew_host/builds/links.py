@@ -67,9 +67,8 @@ class _Crawl:
             return None  # an earlier link has deleted what it led to, and the link with it
         if response.is_error and status not in _FOR_THOSE_SIGNED_IN:
             return self._broken(link, source, f"HTTP {status}")
-        is_page = "html" in headers.get("content-type", "") and "attachment" not in headers.get(
-            "content-disposition", ""
-        )
+        is_download = "attachment" in headers.get("content-disposition", "")
+        is_page = "html" in headers.get("content-type", "") and not is_download
         return await self._look_at(str(response.url)) if response.is_success and is_page else None
 
     async def _fetch(self, link: str) -> httpx.Response:

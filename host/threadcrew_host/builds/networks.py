@@ -130,9 +130,8 @@ async def offline(ports: Sequence[int], mark: str) -> AsyncIterator[Network]:
 
 async def _namespace(stack: AsyncExitStack, parent: Network, mark: str) -> _Namespace:
     unshared = ("--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--dev-bind", "/", "/")
-    line, keeper = await _started(
-        stack, parent, ("bwrap", *unshared, sys.executable, "-IS", "-c", _KEEPER, _LINE), mark
-    )
+    command = ("bwrap", *unshared, sys.executable, "-IS", "-c", _KEEPER, _LINE)
+    line, keeper = await _started(stack, parent, command, mark)
     return _Namespace(int(keeper), line)
 
 

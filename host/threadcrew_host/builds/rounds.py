@@ -11,7 +11,7 @@ from threadcrew.domain.files.file import MAX_FILES
 from threadcrew.wire.messages import Checked, Outcome, Work
 from threadcrew_host import actions, processes
 from threadcrew_host.actions import Action
-from threadcrew_host.builds import archives, capabilities, evidence, publisher
+from threadcrew_host.builds import archives, evidence, publisher
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.examination import CheckResult, check
@@ -102,7 +102,7 @@ class Round:
         packed = await archives.pack_source(self._folder.source, self._source, secrets)
         if not packed.passed:
             return CheckResult((packed,), None, [])
-        if not self._sandbox.name and (commands := capabilities.commands(self._contract)):
+        if not self._sandbox.name and (commands := self._contract.commands.values()):
             asking = Action(actions.UNCONFINED, "\n".join(commands), str(self._folder.source), _UNCONFINED)
             if not await self._step.ask(asking):
                 raise Declined("it has no sandbox, and running the agent's code for the check was not approved")

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
-from typing import Protocol
 
 from threadcrew.domain.builds.contracts import SANDBOX, SHARED_NETWORK
 from threadcrew_host.builds import networks
@@ -25,25 +24,9 @@ _SETTINGS = """
 _RESOLVER = "/etc/resolv.conf"
 
 
-class Sandbox(Protocol):
-    name: str
-    needs: tuple[str, ...]
-    """Programs."""
-
-    def shows(self, path: Path) -> bool: ...
-
-    def network(self, scratch: Path, mark: str) -> AbstractAsyncContextManager[Network]: ...
-
-    def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
-        """A network that needs to reach only these ports of the host's loopback."""
-
-    def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
-        """Goes before a command that may write to these two folders."""
-
-
 class Unconfined:
     name = ""
-    needs: tuple[str, ...] = ()
+    needed_programs: tuple[str, ...] = ()
 
     def shows(self, path: Path) -> bool:
         return True
@@ -63,7 +46,7 @@ class Bubblewrap:
 
     def __init__(self, home: Home, config: BuilderConfig, *, has_own_network: bool) -> None:
         self.name = SANDBOX if has_own_network else SHARED_NETWORK
-        self.needs: tuple[str, ...] = ("bwrap", "slirp4netns", "nsenter") if has_own_network else ("bwrap",)
+        self.needed_programs: tuple[str, ...] = ("bwrap", "slirp4netns", "nsenter") if has_own_network else ("bwrap",)
         self._config, self._has_own_network = config, has_own_network
         settings = [path for pattern in _SETTINGS.split() for path in Path("/etc").glob(pattern)]
         settings = [path for path in settings if not any(map(path.is_relative_to, config.readable))]
@@ -79,9 +62,11 @@ class Bubblewrap:
         return networks.own(self._config.ports, self._config.lan, scratch, mark)
 
     def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
+        """Return a network that reaches only these ports of the host's loopback, if networks can be separated."""
         return networks.offline(ports, mark) if self._has_own_network else nullcontext(Network())
 
     def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
+        """Return the prefix for a command that may write only to `directory` and `home`."""
         resolver = os.path.realpath(_RESOLVER)  # often a link into /run
         place = resolver if self.shows(Path(_RESOLVER)) else _RESOLVER
         mounts = [
@@ -113,3 +98,6 @@ class Bubblewrap:
             if path.is_relative_to(shown.resolve())
         ]
         return [("--tmpfs", place) if path.is_dir() else ("--ro-bind", os.devnull, place) for path, place in places]
+
+
+Sandbox = Bubblewrap | Unconfined

@@ -4,7 +4,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import BaseRequestHandler, ThreadingTCPServer
@@ -58,11 +58,9 @@ def site(package: Path) -> Iterator[str]:
             yield f"{origin}/{prefix}/"
 
 
-@contextmanager
-def dead_end() -> Iterator[str]:
+def dead_end() -> AbstractContextManager[str]:
     """It hangs up on everyone. A port that is merely unused could be taken by something that does not."""
-    with _listening(BaseRequestHandler) as origin:
-        yield origin
+    return _listening(BaseRequestHandler)
 
 
 @contextmanager

@@ -131,9 +131,8 @@ class Visit:
             is_swapped = act.text.strip() == swap.typed
             if texts or is_swapped:
                 texts.append(await self._shown())
-            await self._perform(
-                act.replace(text=act.text.replace(swap.typed, swap.other)) if is_swapped else act, element
-            )
+            text = act.text.replace(swap.typed, swap.other) if is_swapped else act.text
+            await self._perform(act.replace(text=text), element)
             await self._settle()
         async for _ in _patiently():
             shown = await self._shown()

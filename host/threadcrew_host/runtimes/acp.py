@@ -1,6 +1,5 @@
 """An agent that speaks the Agent Client Protocol. It runs only while it has a step, if it can load a context again."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from threadcrew.wire.messages import Outcome
@@ -50,14 +49,6 @@ class Acp:
     async def close(self) -> None:
         while self._kept:
             await self._kept.popitem()[1].close()
-
-
-async def delete_sessions(bot: BotConfig, environment: dict[str, str], memories: Sequence[Path]) -> None:
-    agent = Agent(bot.command, bot.workspace, environment)
-    try:
-        await agent.delete_sessions(memories)
-    finally:
-        await agent.close()
 
 
 start = Acp

@@ -92,12 +92,15 @@ class Agent:
 
     async def delete_sessions(self, memories: Sequence[Path]) -> None:
         """From its own records, if it offers that."""
-        async with asyncio.timeout(_READY_WITHIN_S):
-            connection, able = await self._launch()
-            if able.session_capabilities and able.session_capabilities.delete:
-                for session in filter(None, (load(memory, _Session) for memory in memories)):
-                    with suppress(acp.RequestError):  # it may be gone already
-                        await connection.delete_session(session.id)
+        try:
+            async with asyncio.timeout(_READY_WITHIN_S):
+                connection, able = await self._launch()
+                if able.session_capabilities and able.session_capabilities.delete:
+                    for session in filter(None, (load(memory, _Session) for memory in memories)):
+                        with suppress(acp.RequestError):  # it may be gone already
+                            await connection.delete_session(session.id)
+        finally:
+            await self.close()
 
     async def close(self) -> None:
         """A cancellation comes too late here: it would leave processes behind, or drop a finished answer."""

@@ -38,6 +38,8 @@ _CUT_OFF = "its answer was cut off at the token limit"
 
 
 class Completions:
+    capabilities = {"streaming": 1, "cancel": 1, "files": 1}
+
     def __init__(self, model: Model, reads: Collection[str]) -> None:
         self._model = model
         self._reads = set(reads)
@@ -62,7 +64,7 @@ class Completions:
         raise objection
 
     async def close(self) -> None:
-        await self._model.close()
+        await self._model.endpoint.close()
 
     async def _ask_on(
         self, request: Request, opened: list[File], headers: dict[str, str]
@@ -84,7 +86,7 @@ class Completions:
             try:
                 return await self._model.ask(request.turn, request.messages(), request.tools, headers)
             except ContextFull:
-                if self._model.is_agent or not request.shorten():
+                if self._model.endpoint.is_agent or not request.shorten():
                     raise
 
     def _offers(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:

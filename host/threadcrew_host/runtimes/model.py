@@ -42,8 +42,7 @@ class Understood(Record, frozen=True):
 
 class Model:
     def __init__(self, endpoint: Endpoint, name: str, opens_think: bool | None) -> None:
-        self.is_agent = endpoint.is_agent
-        self._endpoint = endpoint
+        self.endpoint = endpoint
         self._name = name
         self._opens_think = opens_think
 
@@ -52,33 +51,28 @@ class Model:
 
         async def ask_once() -> Reply:
             turn.step.writing = Writing(self._opens_think)
-            return await self._endpoint.ask(
-                turn.step, {"model": self._name, "messages": messages, **_offer(tools)}, headers
-            )
+            body = {"model": self._name, "messages": messages, **_offer(tools)}
+            return await self.endpoint.ask(turn.step, body, headers)
 
-        if self.is_agent:
+        if self.endpoint.is_agent:
             return self._read(await ask_once())
         reply = await with_retries(turn.step, ask_once)
         if self._needs_trial(reply):
-            reply = reply.replace(
-                tokens=reply.tokens + await self._trial(turn, after_a_tool=messages[-1]["role"] == "tool")
-            )
+            trial_tokens = await self._trial(turn, after_a_tool=messages[-1]["role"] == "tool")
+            reply = reply.replace(tokens=reply.tokens + trial_tokens)
         return _with_written_calls(self._read(reply), tools)
 
     async def context_tokens(self) -> int | None:
-        return None if self.is_agent else await self._endpoint.context_tokens(self._name)
-
-    async def close(self) -> None:
-        await self._endpoint.close()
+        return None if self.endpoint.is_agent else await self.endpoint.context_tokens(self._name)
 
     def _read(self, reply: Reply) -> Understood:
         opens_think = False if reply.reasons_apart else self._opens_think
-        is_untried = self.is_agent and opens_think is None
+        is_untried = self.endpoint.is_agent and opens_think is None
         rest = reasoning.without_possible_reasoning(reply.text) if is_untried else reply.text
         text = reasoning.without_reasoning(rest, opens_think, is_whole=not reply.is_cut_off)
         if reply.is_cut_off:
             return Understood(text, tokens=reply.tokens, is_cut_off=True, may_be_reasoning=opens_think is None)
-        is_undecided = self._needs_trial(reply) and not self.is_agent
+        is_undecided = self._needs_trial(reply) and not self.endpoint.is_agent
         return Understood(
             text, reply.calls, tokens=reply.tokens, may_be_reasoning=is_undecided, is_withheld=rest != reply.text
         )
@@ -95,7 +89,7 @@ class Model:
         tokens = 0
         for max_tokens in reasoning.TRIAL_TOKENS:
             limit = {"max_tokens": max_tokens} if max_tokens else {}
-            reply = await with_retries(turn.step, partial(self._endpoint.ask, None, {**body, **limit}, {}))
+            reply = await with_retries(turn.step, partial(self.endpoint.ask, None, {**body, **limit}, {}))
             tokens += reply.tokens
             self._opens_think = reasoning.opens_think_by_trial(
                 reply.text, is_cut_off=reply.is_cut_off, reasons_apart=reply.reasons_apart

@@ -14,26 +14,21 @@ _REMEMBERED_CHARS = 24_000
 Turns = list[dict[str, str]]
 
 
-class OpenAI:
-    capabilities = {"streaming": 1, "cancel": 1, "files": 1}
-
+class OpenAI(Completions):
     def __init__(self, bot: BotConfig) -> None:
         name = bot.model or ""
         opens = opens_think(name) if bot.opens_think is None else bot.opens_think
         endpoint = Endpoint(bot.base_url or "", bot.api_key, first_token_s=bot.first_token_s)
-        self._server = Completions(Model(endpoint, name, opens), bot.reads)
+        super().__init__(Model(endpoint, name, opens), bot.reads)
 
     async def run(self, turn: Turn) -> Outcome:
         earlier = load(turn.memory, Turns) or []
         text = turn.message(is_first=not earlier)
-        outcome = await self._server.ask(turn, earlier, text, {})
+        outcome = await self.ask(turn, earlier, text, {})
         if outcome.text:
             turns = [*earlier, {"role": "user", "content": text}, {"role": "assistant", "content": outcome.text}]
             save(turn.memory, _latest(turns))
         return outcome
-
-    async def close(self) -> None:
-        await self._server.close()
 
 
 def _latest(turns: Turns) -> Turns:

@@ -9,25 +9,20 @@ from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Model
 
 
-class OpenClaw:
-    capabilities = {"streaming": 1, "cancel": 1, "files": 1}
-
+class OpenClaw(Completions):
     def __init__(self, bot: BotConfig) -> None:
         self._agent = bot.agent
         reads = set(bot.reads) - {"pdf"}  # this endpoint drops one without a word
         endpoint = Endpoint(f"{(bot.url or '').rstrip('/')}/v1", bot.token, is_agent=True)
-        self._gateway = Completions(Model(endpoint, f"openclaw/{bot.agent}", bot.opens_think), reads)
+        super().__init__(Model(endpoint, f"openclaw/{bot.agent}", bot.opens_think), reads)
 
     async def run(self, turn: Turn) -> Outcome:
         """OpenClaw keeps the history, under a key of ours: never that of the agent's main chat."""
         key = f"agent:{self._agent}:threadcrew-{turn.memory.stem.encode('punycode').decode()}"
         text, headers = turn.message(is_first=not turn.memory.exists()), {"x-openclaw-session-key": key}
-        outcome = await self._gateway.ask(turn, [], text, headers)
+        outcome = await self.ask(turn, [], text, headers)
         save(turn.memory, key)
         return outcome
-
-    async def close(self) -> None:
-        await self._gateway.close()
 
 
 start = OpenClaw

@@ -88,10 +88,7 @@ class Requests:
                 digest, size = await asyncio.to_thread(hashlib.file_digest, content, "sha256"), content.tell()
                 content.seek(0)
                 upload = await link.upload(content, size)
-            return (
-                await link.ask(
-                    Keep(*self._step, upload, number, safe_name(name or path.name), digest.hexdigest()), Kept
-                )
-            ).file
+            call = Keep(*self._step, upload, number, safe_name(name or path.name), digest.hexdigest())
+            return (await link.ask(call, Kept)).file
 
         return await self._line.use(act)

@@ -105,7 +105,8 @@ class Step:
             if action.kind == actions.INTERACTIVE:
                 self.settle("refused")
             else:
-                log.info("%s asks: %r. To answer here: threadcrew host approve|deny %s", *self._summary())
+                bot, command = self.entry.bot, self.open_request.command[:200]
+                log.info("%s asks: %r. To answer here: threadcrew host approve|deny %s", bot, command, self.request_id)
             timer = asyncio.get_running_loop().call_later(self.work.approval_s, self.settle, "expired")
             self._on_news()
             try:
@@ -161,6 +162,3 @@ class Step:
         if self._verdict and not self._verdict.done():
             self._verdict.set_result(permitted)
         self.open_request = None
-
-    def _summary(self) -> tuple[str, str, str]:
-        return self.entry.bot, self.open_request.command[:200] if self.open_request else "", self.request_id

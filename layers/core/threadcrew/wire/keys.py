@@ -32,15 +32,13 @@ class PrivateKeys(Record, frozen=True):
 
     def decrypt(self, claimed: Claimed) -> Work:
         key = X25519PrivateKey.from_private_bytes(self.sealing)
-        return msgspec.json.decode(
-            _SUITE.decrypt(claimed.sealed, key, _label(claimed.task, claimed.attempt)), type=Work
-        )
+        plaintext = _SUITE.decrypt(claimed.sealed, key, _label(claimed.task, claimed.attempt))
+        return msgspec.json.decode(plaintext, type=Work)
 
 
 def seal(work: Work, sealing_key: bytes, task: str, attempt: int) -> bytes:
-    return _SUITE.encrypt(
-        msgspec.json.encode(work), X25519PublicKey.from_public_bytes(sealing_key), _label(task, attempt)
-    )
+    key = X25519PublicKey.from_public_bytes(sealing_key)
+    return _SUITE.encrypt(msgspec.json.encode(work), key, _label(task, attempt))
 
 
 def check_usable(pair: Pair) -> None:

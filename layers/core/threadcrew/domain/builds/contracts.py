@@ -129,6 +129,13 @@ class Contract(Record, frozen=True, tag="contract"):
         due[LINKS] = is_strict and opens_pages
         return [about for about, is_due in due.items() if is_due]
 
+    @property
+    def commands(self) -> dict[str, str]:
+        """Every shell command that a host would run for this contract, by the label that its author sees."""
+        labelled = {"build": self.build, "test": self.test, "start": self.start}
+        labelled |= {f"check {number}": check.command for number, check in enumerate(self.checks, 1)}
+        return {label: command for label, command in labelled.items() if command}
+
     def check_for(self, about: str) -> Check | None:
         """The one that a finding is about, unless it is about one of the host's own."""
         return next((check for index, check in enumerate(self.checks) if about_check(index) == about), None)

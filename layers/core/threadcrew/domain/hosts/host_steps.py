@@ -84,7 +84,7 @@ def queue(task: Task, now: float, limits: Limits) -> Change:
 def claim(
     task: Task, process: str, connection: str | None, able: Collection[str], now: float, limits: Limits
 ) -> Change:
-    if not (host_of(task) and awaits_host(task)):
+    if not awaits_host(task):
         return change(task)
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
     claimed = claimed.replace(host_usage=_nothing_used(task))
@@ -118,7 +118,7 @@ def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_ou
 def usage_of(task: Task) -> HostUsage | None:
     """An attempt that was claimed under an earlier release has no record until its host reports."""
     usage = task.host_usage
-    if host_of(task) and runs_on_host(task) and not (usage and usage.attempt == task.attempts):
+    if runs_on_host(task) and not (usage and usage.attempt == task.attempts):
         return _nothing_used(task)
     return usage
 

@@ -12,7 +12,7 @@ _TERMS = ("name", "mode", "target", "features", "checks", "bounds", "build", "te
 
 
 def suggestion(task: str, contract: Contract, cautions: Sequence[Phrase], before: Contract | None) -> Suggest:
-    commands = [f"# {name}\n{command}" for name, command in _commands(contract) if command]
+    commands = [f"# {name}\n{command}" for name, command in contract.commands.items()]
     sandbox = contract.abilities.sandbox
     text = phrase(
         "contract.whole",
@@ -42,16 +42,9 @@ def suggestion(task: str, contract: Contract, cautions: Sequence[Phrase], before
 def _basis(contract: Contract) -> Phrase:
     report = phrase("contract.from_report", task=contract.report, digest=contract.report_digest[:SHOWN_DIGEST])
     version = phrase("contract.from_version", file=contract.previous.name) if contract.previous else None
-    return (
-        phrase("contract.from_both", version=version, report=report)
-        if version and contract.report
-        else version or report
-    )
-
-
-def _commands(contract: Contract) -> Iterator[tuple[str, str]]:
-    yield from (("build", contract.build), ("test", contract.test), ("start", contract.start))
-    yield from ((f"check {number}", check.command) for number, check in enumerate(contract.checks, 1))
+    if version and contract.report:
+        return phrase("contract.from_both", version=version, report=report)
+    return version or report
 
 
 def _checks(contract: Contract) -> Iterator[Phrase]:

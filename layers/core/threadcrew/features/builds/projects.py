@@ -79,9 +79,8 @@ def begin(transaction: Transaction, _asker: Task, task: Task) -> None:
         raise Refusal("contract_outdated", pointer=_pointer(store, project))
     _check_crews(store, task, project.id, is_named=True)
     _check_idle(store, task, project)
-    if why := store.bots.catalog(task.scope, task.author).objection(
-        BUILDER, bot_resolution.builder(store, contract.host)
-    ):
+    builder = bot_resolution.builder(store, contract.host)
+    if why := store.bots.catalog(task.scope, task.author).objection(BUILDER, builder):
         raise Refusal("cannot_run", reason=why)
     transaction.also(lambda batch: batch.put_project(project))
 
@@ -168,10 +167,8 @@ def _check_idle(store: Store, task: Task, project: Project) -> None:
 def _pointer(store: Store, project: Project | None) -> Phrase:
     if project is None:
         return phrase("build.pointer_none")
-    last, reported = (
-        _last(store, project.id),
-        store.tasks.get(project.report) if project.report else None,
-    )
+    last = _last(store, project.id)
+    reported = store.tasks.get(project.report) if project.report else None
     if last and not (reported and reported.updated_at > last.at):
         return phrase("build.pointer_version", name=last.contract.name, version=last.number)
     if reported is None:

@@ -20,9 +20,8 @@ _LONGEST_REPORT = 100_000
 
 
 def terms(contract: Contract) -> str:
-    return json.dumps(
-        {name: msgspec.to_builtins(getattr(contract, name)) for name in _TERMS}, ensure_ascii=False, indent=1
-    )
+    shown = {name: msgspec.to_builtins(getattr(contract, name)) for name in _TERMS}
+    return json.dumps(shown, ensure_ascii=False, indent=1)
 
 
 def report(written: Report | None) -> str:
@@ -37,13 +36,8 @@ def without_report(message: Message) -> Message:
 
 def system(message: Message, contract: Contract) -> str:
     texts = TEXTS["builder"]
-    return prompt.system(
-        BUILDER,
-        message,
-        texts["agent"],
-        texts["targets"].get(contract.target),
-        contract.previous and texts["next_version"],
-    )
+    next_version = contract.previous and texts["next_version"]
+    return prompt.system(BUILDER, message, texts["agent"], texts["targets"].get(contract.target), next_version)
 
 
 def request(
@@ -52,15 +46,7 @@ def request(
     """Each round has all of it, as an agent may have lost its memory."""
     names = {about_check(index): check.name for index, check in enumerate(contract.checks)}
     failed = failures(contract, task.built) if task.built else []
-    evidence = group(
-        "findings", [fenced("finding", each.evidence, names.get(each.about, each.about)) for each in failed]
-    )
-    sent_back = evidence and joined(evidence, TEXTS["builder"]["sent_back"])
-    return prompt.request(
-        without_report(message),
-        now,
-        *context,
-        report(written),
-        fenced("contract", terms(contract)),
-        sent_back,
-    )
+    findings = [fenced("finding", each.evidence, names.get(each.about, each.about)) for each in failed]
+    sent_back = joined(group("findings", findings), TEXTS["builder"]["sent_back"]) if findings else ""
+    agreed = fenced("contract", terms(contract))
+    return prompt.request(without_report(message), now, *context, report(written), agreed, sent_back)

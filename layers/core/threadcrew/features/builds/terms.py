@@ -39,9 +39,8 @@ def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, l
     if (mode := _mode(contract)) != wanted.mode:
         cautions.append(phrase(f"contract.no_{wanted.mode}", host=contract.host, instead=phrase(f"contract.{mode}")))
     if not contract.is_verified:
-        cautions.append(
-            phrase("contract.no_browser" if contract.has_pages else "contract.no_checker", host=contract.host)
-        )
+        key = "contract.no_browser" if contract.has_pages else "contract.no_checker"
+        cautions.append(phrase(key, host=contract.host))
     if not contract.abilities.sandbox:
         cautions.append(phrase("contract.no_sandbox", host=contract.host))
     elif contract.abilities.sandbox == SHARED_NETWORK:
@@ -49,9 +48,8 @@ def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, l
     if not contract.abilities.is_strict:
         cautions.append(phrase("contract.not_strict", host=contract.host))
     has_browser = contract.has_pages and contract.abilities.browser
-    return contract.replace(
-        mode=mode, checks=tuple(each for each in contract.checks if each.command or has_browser)
-    ), cautions
+    runnable = tuple(each for each in contract.checks if each.command or has_browser)
+    return contract.replace(mode=mode, checks=runnable), cautions
 
 
 def _mode(contract: Contract) -> Mode:

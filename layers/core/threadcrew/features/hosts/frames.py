@@ -13,16 +13,7 @@ from threadcrew.features.hosts.sync import sync
 from threadcrew.log import log
 from threadcrew.ports import Transfers
 from threadcrew.wire import messages
-from threadcrew.wire.messages import (
-    LARGEST_FRAME,
-    LARGEST_MESSAGE,
-    Download,
-    Refused,
-    Sync,
-    Upload,
-    Uploaded,
-    UploadForm,
-)
+from threadcrew.wire.messages import Download, Refused, Sync, Upload, Uploaded, UploadForm
 
 
 class _Numbered(msgspec.Struct):
@@ -37,7 +28,7 @@ def answer(deployment: Deployment, transfers: Transfers, connection: str, frame:
         call = msgspec.json.decode(frame, type=messages.FromHost)
         log.info("host called", host=call.host, call=type(call).__name__)
         reply = msgspec.json.encode(_reply(deployment, transfers, connection, call))
-        if len(reply) > LARGEST_FRAME:
+        if len(reply) > messages.LARGEST_FRAME:
             url = transfers.share(f"{call.host}/{secrets.token_hex(16)}", reply)
             reply = msgspec.json.encode(Download(number, url))
     except NotAdmitted:
@@ -69,6 +60,6 @@ def _whole(chunks: Iterator[bytes]) -> bytearray:
     body = bytearray()
     for chunk in chunks:
         body += chunk
-        if len(body) > LARGEST_MESSAGE:
+        if len(body) > messages.LARGEST_MESSAGE:
             raise msgspec.DecodeError("it is too large for a message")
     return body

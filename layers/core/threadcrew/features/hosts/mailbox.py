@@ -39,16 +39,13 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     if why := host_steps.obstacle(host, installation):
         return basic_rules.pause(task, why)
     assert host.keys
-    time, message = (
-        local_time(now, task.author, transaction.settings),
-        bot_resolution.request(task, store.tasks.request_of(task)),
-    )
+    time = local_time(now, task.author, transaction.settings)
+    message = bot_resolution.request(task, store.tasks.request_of(task))
     earlier = window.history_for(store, task, message, time.tzinfo)
     if earlier.wants_summary:
         _have_summarised(transaction, task)
-    sent = host_steps.send(
-        task.replace(history_note=task.history_note or earlier.note), card, host, installation, now, limits
-    )
+    noted = task.replace(history_note=task.history_note or earlier.note)
+    sent = host_steps.send(noted, card, host, installation, now, limits)
     if contract := contract_of(task):
         work = _round(store, task, message, contract, limits, time)
     else:
@@ -93,13 +90,11 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
 
 def _have_summarised(transaction: Transaction, task: Task) -> None:
     """A host's bot has no model here. The default one stands in only where the concierge may see all this anyway."""
-    settings = transaction.settings
-    if not settings.has_default_model or transaction.store.bots.catalog(task.scope, task.author).objection(
-        CONCIERGE, None
-    ):
+    settings, bots = transaction.settings, transaction.store.bots
+    if not settings.has_default_model or bots.catalog(task.scope, task.author).objection(CONCIERGE, None):
         return
-    room = min(window.history_capacity(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
-    if summaries.commission(transaction, task, DEFAULT_MODEL, room):
+    capacity = min(window.history_capacity(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
+    if summaries.commission(transaction, task, DEFAULT_MODEL, capacity):
         transaction.signal(Summarise(task.address.conversation))
 
 

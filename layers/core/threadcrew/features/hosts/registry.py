@@ -10,6 +10,7 @@ from threadcrew.domain.hosts.host import Host, WakeAction, host_of
 from threadcrew.domain.task.effects import Change, HangUp, change
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts.records import update
+from threadcrew.store import Batch
 from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
 
@@ -27,13 +28,11 @@ class Registry:
     def add(self, name: str) -> str | None:
         """A pairing code, in place of any earlier one. None if the host is paired."""
         code, expires_at = f"{name}-{secrets.token_hex(16)}", self._deployment.clock() + CODE_LASTS_S
-        _, host = update(
-            self._deployment,
-            name,
-            lambda host, _: (
-                host if host.keys else host.replace(code_digest=code_digest(code), code_expires_at=expires_at)
-            ),
-        )
+
+        def rule(host: Host, _: Batch) -> Host:
+            return host if host.keys else host.replace(code_digest=code_digest(code), code_expires_at=expires_at)
+
+        _, host = update(self._deployment, name, rule)
         return None if host.keys else code
 
     def remove(self, name: str) -> None:
@@ -54,12 +53,12 @@ class Registry:
         self._drop_if_blank(name)
 
     def _revoking(self, name: str, rule: Callable[[Host], Host]) -> None:
-        def revoking(host: Host) -> Host:
+        def revoking(host: Host, _: Batch) -> Host:
             after = rule(host)
             has_lost = after.keys and set(host.installations) - set(after.installations)
             return after.replace(epoch=secrets.token_hex(8), connection=None) if has_lost else after
 
-        before, after = update(self._deployment, name, lambda host, _: revoking(host))
+        before, after = update(self._deployment, name, revoking)
         if before.connection and not after.connection:
             self._deployment.send([HangUp(before.connection)])
 

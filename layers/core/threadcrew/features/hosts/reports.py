@@ -85,12 +85,9 @@ def _step(host: Host, report: StepReport, result: Result | None, task: Task, at:
 
 
 def _note_usage(host: Host, report: StepReport, task: Task) -> Change:
-    return host_steps.note_usage(task, host.name, report.attempt, _used(report))
-
-
-def _used(report: StepReport) -> UsageReport:
     progress, outcome = report.progress, report.outcome or Outcome(tokens=report.tokens, dollars=report.dollars)
-    return UsageReport(outcome.tokens, outcome.dollars, max(progress.characters, len(outcome.text)), progress.actions)
+    used = UsageReport(outcome.tokens, outcome.dollars, max(progress.characters, len(outcome.text)), progress.actions)
+    return host_steps.note_usage(task, host.name, report.attempt, used)
 
 
 def _is_over_limit(deployment: Deployment, task: Task, report: StepReport) -> bool:
@@ -106,18 +103,15 @@ def _advance(host: Host, report: StepReport, result: Result | None, task: Task, 
     progress, platform = report.progress, platform_at(task.address)
     doing = redact_command(progress.doing)[:_LONGEST_LINE]
     activity = Activity(progress.events, progress.actions, progress.characters, doing)
-    preview = progress.text[:LONGEST] if progress.is_filtered else ""
+    partial_answer = progress.text[:LONGEST] if progress.is_filtered else ""
+    now, limits, is_in_outage = at.now, at.limits, progress.is_in_outage
     return (
-        host_steps.renew(task, host.connection, at.now, at.limits)
-        .then(
-            lambda task: host_steps.show(
-                task, activity, at.now, platform.edit_every_s, is_in_outage=progress.is_in_outage
-            )
-        )
-        .then(lambda task: streaming.show(task, preview, at.now, platform.stream_every_s))
-        .then(lambda task: approvals.expire(task, at.now))
+        host_steps.renew(task, host.connection, now, limits)
+        .then(lambda task: host_steps.show(task, activity, now, platform.edit_every_s, is_in_outage=is_in_outage))
+        .then(lambda task: streaming.show(task, partial_answer, now, platform.stream_every_s))
+        .then(lambda task: approvals.expire(task, now))
         # Each renewal puts the sweeper off, so reminders cannot be left to it if the execution is lost.
-        .then(lambda task: lifecycle.remind(task, at.now, at.limits))
+        .then(lambda task: lifecycle.remind(task, now, limits))
     )
 
 

@@ -68,7 +68,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
     What the host has claimed without hearing of it comes before all, because it gets that whether or not it has room.
     """
     tasks = [task for task in deployment.store.tasks.many(task_ids) if host_of(task) == host.name]
-    tasks.sort(key=lambda task: awaits_host(task))
+    tasks.sort(key=awaits_host)
     taken: Counter[str] = Counter()
     busy = [report.context for report in call.steps if report.outcome is None]
     for task in tasks:

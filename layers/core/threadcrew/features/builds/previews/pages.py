@@ -8,15 +8,13 @@ from urllib.parse import quote, unquote
 
 INDEX = "index.html"
 
-_TEXT_TYPES = {
+_SUFFIXES = {
     "text/html": ".html .htm",
     "text/css": ".css",
     "text/javascript": ".js .mjs .cjs",
     "text/plain": ".txt .md",
     "text/csv": ".csv",
     "text/vtt": ".vtt",
-}
-_OTHER_TYPES = {
     "application/json": ".json .map .geojson",
     "application/manifest+json": ".webmanifest",
     "application/pdf": ".pdf",
@@ -42,9 +40,8 @@ _OTHER_TYPES = {
 }
 # `mimetypes` differs from one system and Python to the next, and a host's would then differ from the deployment's.
 _MEDIA_TYPES = {
-    suffix: name + parameters
-    for types, parameters in ((_TEXT_TYPES, "; charset=utf-8"), (_OTHER_TYPES, ""))
-    for name, suffixes in types.items()
+    suffix: f"{name}; charset=utf-8" if name.startswith("text/") else name
+    for name, suffixes in _SUFFIXES.items()
     for suffix in suffixes.split()
 }
 _HEADERS = {

@@ -30,9 +30,8 @@ class OpenSite:
     def __init__(self, deployment: Deployment, archive: File) -> None:
         with ExitStack() as opening:
             try:
-                self._zip = opening.enter_context(
-                    _zip_in(opening.enter_context(storage.checked_copy(deployment.blobs, archive)))
-                )
+                content = opening.enter_context(storage.checked_copy(deployment.blobs, archive))
+                self._zip = opening.enter_context(_zip_in(content))
             except (storage.Damaged, storage.TooLarge):
                 raise Unservable("its archive does not match its SHA-256") from None
             self.files = {entry.filename: entry for entry in self._zip.infolist() if _is_plain_file(entry)}
