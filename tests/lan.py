@@ -13,7 +13,7 @@ import threading
 from pathlib import Path
 
 from threadcrew_host.builds.config import BuilderConfig
-from threadcrew_host.builds.enclosures import enclosure
+from threadcrew_host.builds.sandbox_instances import open_sandbox
 from threadcrew_host.builds.sandboxes import Bubblewrap
 from threadcrew_host.home import Home
 from threadcrew_host.processes import mark_of
@@ -94,8 +94,8 @@ def _resolve(listener):
 async def _in_a_build(folder, command, keys):
     config, home = BuilderConfig(command=["agent"], **keys), Home(folder / "host")
     sandbox = Bubblewrap(home, config, has_own_network=True)
-    async with enclosure(sandbox, config, folder / "cell", mark_of(home, "", "")) as cell:
-        ran = await cell.run(shlex.join(command), folder / "cell", 120)
+    async with open_sandbox(sandbox, config, folder / "instance", mark_of(home, "", "")) as instance:
+        ran = await instance.run(shlex.join(command), folder / "instance", 120)
     assert ran.code == 0, ran.output
 
 

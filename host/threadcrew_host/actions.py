@@ -31,12 +31,12 @@ class Action:
     kind: str
     command: str
     directory: str
-    """Empty unless the agent has given it."""
+    """The working directory, or empty if the agent named none."""
     reason: str = ""
     details: str = ""
-    """All else that the agent has sent: arguments, diffs, locations and text."""
+    """Everything else that the agent sent: arguments, diffs, locations and text."""
     is_partial: bool = False
-    """The agent has kept something back, or has sent what cannot be shown."""
+    """Whether the agent withheld part of the action, or sent content that cannot be shown."""
 
     @property
     def text(self) -> str:
@@ -44,7 +44,7 @@ class Action:
 
 
 def kind_of(declared: str | None, tool: str, command: str) -> str:
-    """`declared` is the agent's own word for it. A file's name or content never makes an edit something else."""
+    """Classify a tool call. `declared` is the agent's own kind, which is trusted for files, searches and fetches."""
     if declared in ("read", "edit", "delete", "move", "search", "fetch"):
         return declared
     if _PUBLISH.search(f"{tool} {command}"):  # first, since its author may not approve it
@@ -55,7 +55,7 @@ def kind_of(declared: str | None, tool: str, command: str) -> str:
 
 
 def publishes(arguments: Sequence[str]) -> bool:
-    """Whether this call of git, gh or glab does."""
+    """Whether this call of git, gh or glab pushes, or opens or merges a pull request."""
     program, *rest = arguments
     if program != "git":
         return bool(_PUBLISH.search(shlex.join(arguments)))
@@ -65,7 +65,7 @@ def publishes(arguments: Sequence[str]) -> bool:
 
 
 def calls_in(command: str) -> list[tuple[str, ...]]:
-    """The simple commands of a shell's line, each as its words."""
+    """Split a shell line into its simple commands, each as a tuple of words."""
     lexer = shlex.shlex(_REDIRECTION.sub("", command).replace("\n", ";"), posix=True, punctuation_chars=";&|()")
     lexer.whitespace_split = True
     try:

@@ -103,7 +103,7 @@ def status(folder: HomeOption = HOME, as_json: Json = False) -> None:
     for each in created:
         print("{bot}, created by {url}, is in {directory}".format_map(each))
     if builder:
-        print(f"Takes builds, and has room for {builder.offer.free}. {described(builder.abilities)}")
+        print(f"Takes builds, and can start {builder.offer.free} more. {described(builder.abilities)}")
     for each in builds:
         print("A build is in {directory}".format_map(each))
     for entry in trash:
@@ -148,7 +148,7 @@ def _checked(url: str) -> str:
     with suppress(httpx.InvalidURL):
         if httpx.URL(url).scheme == "https" or (httpx.URL(url).scheme == "http" and is_local(url)):
             return url
-    raise Problem("Give the deployment's address first, starting with https://. Only this machine's may be http://.")
+    raise Problem("Give the deployment's address first, starting with https://. Only loopback may be http://.")
 
 
 def _from_journal(home: Home) -> tuple[control.StepStatus, ...]:
@@ -163,7 +163,7 @@ def _from_journal(home: Home) -> tuple[control.StepStatus, ...]:
 def _settle(home: Home, request: str, verdict: str) -> None:
     settled = control.call(home, control.Settle(request, verdict), bool)
     if settled is None:
-        raise Problem(f"No host is running from {home.path}.")
+        raise Problem(f"No host is running from {home.path}. Start it, or name its folder with --home.")
     if not settled:
-        raise Problem(f"There is no open request {request}. `threadcrew host status` lists those that are.")
+        raise Problem(f"There is no open request {request}. `threadcrew host status` lists the open ones.")
     print(f"{verdict.title()}.")

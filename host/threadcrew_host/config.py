@@ -120,7 +120,7 @@ class NewBots(Section):
     """The kinds of file that `openclaw` is given."""
 
     def bot(self, directory: Path) -> BotConfig:
-        """Of the one whose workspace this is. Its OpenClaw agent has the directory's name."""
+        """Return the configuration of the created bot with this workspace, whose name its OpenClaw agent shares."""
         shared = self.model_dump(exclude={"folder", "max_bots"})
         own = {"workspace": directory} if self.runtime == "acp" else {"agent": directory.name}
         return BotConfig.model_construct(None, **shared, **own)
@@ -144,7 +144,7 @@ class HostConfig(Section):
 
     @property
     def agents(self) -> list[tuple[str, BotConfig]]:
-        """Each way in which it runs bots, by its key in the file."""
+        """Every bot's configuration by its name, and that of created bots as `new_bots`."""
         created = [("new_bots", self.new_bots.bot(self.new_bots.folder))] if self.new_bots else []
         return [*self.bots.items(), *created]
 

@@ -35,7 +35,7 @@ class Publish(Record, frozen=True, tag=True):
 
 
 class LookUp(Record, frozen=True):
-    """In a step's conversation: in the file of this `name`, or else in its messages."""
+    """A lookup in a step's conversation: in the file called `name`, or else in its messages."""
 
     count: int = PAGE_OF_LINES
     until: str = ""
@@ -49,7 +49,7 @@ class Recall(Record, frozen=True, tag=True):
     asked: LookUp
 
 
-Order = Look | Settle | Publish | Recall
+Message = Look | Settle | Publish | Recall
 
 
 class StepStatus(Record, frozen=True):
@@ -60,7 +60,7 @@ class StepStatus(Record, frozen=True):
     request: Request | None
     build: str = ""
     request_in_full: str = ""
-    """With its directory and reason, and never cut."""
+    """The whole request, with its directory and reason, never cut."""
 
 
 class Status(Record, frozen=True):
@@ -69,10 +69,10 @@ class Status(Record, frozen=True):
     builder: Builder | None = None
 
 
-async def serve(home: Home, obey: Callable[[Order], Awaitable[object]]) -> asyncio.Server:
+async def serve(home: Home, handle: Callable[[Message], Awaitable[object]]) -> asyncio.Server:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(ValueError, OSError, RecursionError):
-            writer.write(msgspec.json.encode(await obey(msgspec.json.decode(await reader.readline(), type=Order))))
+            writer.write(msgspec.json.encode(await handle(msgspec.json.decode(await reader.readline(), type=Message))))
             await writer.drain()
 
     listener = socket.socket(socket.AF_UNIX)
@@ -82,12 +82,12 @@ async def serve(home: Home, obey: Callable[[Order], Awaitable[object]]) -> async
     return await asyncio.start_unix_server(answer, sock=listener, limit=LARGEST_MESSAGE)
 
 
-def call(home: Home, order: Order, reply: type[T]) -> T | None:
-    """None if the host is not running."""
+def call(home: Home, message: Message, reply: type[T]) -> T | None:
+    """Send a message to the running host and return its reply, or None if no host is running."""
     with suppress(OSError, msgspec.DecodeError), socket.socket(socket.AF_UNIX) as connection:
         with chdir(home.path / "run"):
             connection.connect(_SOCKET)
-        connection.sendall(msgspec.json.encode(order))
+        connection.sendall(msgspec.json.encode(message))
         connection.shutdown(socket.SHUT_WR)
         with connection.makefile("rb") as stream:
             return msgspec.json.decode(stream.read(), type=reply)

@@ -1,4 +1,4 @@
-"""`threadcrew host run`: keeps a socket to the deployment, and syncs whenever either side has news."""
+"""`threadcrew host run`: keeps a socket to the deployment, and syncs whenever either side has a change."""
 
 import asyncio
 import logging
@@ -18,7 +18,7 @@ from threadcrew_host.steps.step import Step
 
 _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.5, 20
 _TIDY_EVERY_S = 3600
-_LAST_WORD_S = 5
+_FINAL_SYNC_S = 5
 
 log = logging.getLogger(__name__)
 
@@ -28,34 +28,34 @@ class Daemon:
         self._home = home
         self._identity = home.identity()
         self._process = secrets.token_hex(8)
-        self._news = asyncio.Event()
+        self._sync_wanted = asyncio.Event()
         self._line = Line()
-        self._workshop = Workshop(home, config, self._identity, self._line, self._news.set)
+        self._workshop = Workshop(home, config, self._identity, self._line, self._sync_wanted.set)
         self._is_connected = self._is_leaving = False
 
     async def run(self) -> None:
-        """Until a signal ends it, or the deployment refuses it for good."""
+        """Run until a signal arrives, or the deployment refuses this host for good."""
         leave = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, leave.set)
         await self._workshop.builds.open()
-        with closing(await control.serve(self._home, self._obey)):
+        with closing(await control.serve(self._home, self._handle_control)):
             connected, tidying = asyncio.create_task(self._stay_connected()), asyncio.create_task(self._keep_tidy())
             await asyncio.wait([connected, asyncio.create_task(leave.wait())], return_when=asyncio.FIRST_COMPLETED)
             self._is_leaving = True
             tidying.cancel()
             await self._workshop.close()
-            self._news.set()
-            with suppress(TimeoutError):  # the journal has whatever is not said now
-                await asyncio.wait_for(connected, _LAST_WORD_S if self._is_connected else 0)
+            self._sync_wanted.set()
+            with suppress(TimeoutError):  # the journal keeps whatever is not reported now
+                await asyncio.wait_for(connected, _FINAL_SYNC_S if self._is_connected else 0)
 
     async def _stay_connected(self) -> None:
         backoff = _FIRST_BACKOFF_S
         while not self._is_leaving:
             try:
-                async with dial(self._identity, self._news.set) as link:
+                async with dial(self._identity, self._sync_wanted.set) as link:
                     self._line.set(link)
-                    await self._converse(link)
+                    await self._sync_loop(link)
             except Unreachable as error:
                 self._line.set(None)
                 backoff = _FIRST_BACKOFF_S if self._is_connected else min(2 * backoff, _LONGEST_BACKOFF_S)
@@ -63,9 +63,9 @@ class Daemon:
                 log.warning("Not connected (%s). Trying again within %.0f s", error, max(backoff, 1))
                 await asyncio.sleep(random.uniform(backoff / 2, backoff))
 
-    async def _converse(self, link: Link) -> None:
+    async def _sync_loop(self, link: Link) -> None:
         while not (self._is_leaving and not self._workshop.steps):
-            self._news.clear()
+            self._sync_wanted.clear()
             reports = self._reports()
             reply = await link.sync(self._state(tuple(reports.values())))
             if not self._is_connected:
@@ -73,7 +73,7 @@ class Daemon:
                 self._is_connected = True
             self._take(reports, reply)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), reply.again_s)
+                await asyncio.wait_for(self._sync_wanted.wait(), reply.again_s)
 
     def _state(self, reports: tuple[StepReport, ...]) -> Sync:
         offers, created = self._workshop.offers(), self._workshop.created
@@ -85,24 +85,24 @@ class Daemon:
         return Sync(0, self._identity.host, self._process, offers, reports, new_bots, created.ids, builder)
 
     def _reports(self) -> dict[Step, StepReport]:
-        """One outcome at a time, so that a message stays within its limit however many are large."""
+        """Report every step, but only one outcome, so that a sync stays within the size limit."""
         reports = {step: step.report() for step in self._workshop.steps}
         for step in [step for step, report in reports.items() if report.outcome][1:]:
             reports[step] = reports[step].replace(outcome=None)
-            self._news.set()
+            self._sync_wanted.set()
         return reports
 
     def _take(self, reports: dict[Step, StepReport], reply: Synced) -> None:
         wanted = {(each.task, each.attempt): each for each in reply.wanted}
         for step, report in reports.items():
             if each := wanted.get((report.task, report.attempt)):
-                step.hear(report, each)
+                step.take_reply(report, each)
             elif report.outcome:
                 self._workshop.drop(step)
             else:
                 self._workshop.cancel(step)
         if self._is_leaving:
-            self._news.set()
+            self._sync_wanted.set()
         else:
             self._workshop.keep_workspaces(reply.serial, reply.unwanted)
             for claimed in reply.claimed:
@@ -114,9 +114,9 @@ class Daemon:
                 await self._workshop.tidy()
             await asyncio.sleep(_TIDY_EVERY_S)
 
-    async def _obey(self, order: control.Order) -> object:
+    async def _handle_control(self, message: control.Message) -> object:
         steps = self._workshop.steps
-        match order:
+        match message:
             case control.Settle(request, verdict):
                 step = next((step for step in steps if step.open_request and step.request_id == request), None)
                 if step:

@@ -9,7 +9,7 @@ _PLATFORMS_OWN = re.compile(r"(SLACK|TELEGRAM)_\w*(TOKEN|SECRET)")
 
 
 def for_agents() -> dict[str, str]:
-    """Guarantee 7, for a host that was started from the same shell as its stack."""
+    """Return the environment without platform tokens, which a host may inherit from its stack's shell (guarantee 7)."""
     return {
         name: value
         for name, value in os.environ.items()

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 
 def whole_path(path: Path) -> Path:
-    """Its links stay as they are."""
+    """Make a path absolute and expand `~`, without resolving symbolic links."""
     try:
         return Path(os.path.abspath(path.expanduser()))  # noqa: PTH100
     except RuntimeError:

@@ -1,4 +1,4 @@
-"""Stands before git, gh and glab on an agent's path, so that publishing asks even if the agent does not.
+"""Wraps git, gh and glab on an agent's path, so that publishing needs an approval even if the agent does not ask.
 
 It catches an agent that does the usual thing. It is no sandbox.
 """
@@ -20,7 +20,7 @@ exec {program} "$@"
 
 
 def install(home: Home) -> dict[str, str]:
-    """Returns the variables for agents."""
+    """Write the wrappers, and return the environment variables that put them first on an agent's path."""
     folder = home.folder("bin")
     for name in ("git", "gh", "glab"):
         script = folder / name

@@ -1,4 +1,4 @@
-"""`threadcrew-history`, on an agent's path: more of the conversation that its step belongs to."""
+"""The command `threadcrew-history`, with which an agent reads more of its step's conversation."""
 
 import os
 import shlex
@@ -27,7 +27,7 @@ def main(home: str, *arguments: str) -> str | None:
     parser.add_argument("--start", type=int, default=0, metavar="N", help="a position in that file")
     asking = control.Recall(os.environ.get(MARK, ""), control.LookUp(**vars(parser.parse_args(arguments))))
     if (text := control.call(Home(Path(home)), asking, str)) is None:
-        return "Threadcrew: this works only during a step."
+        return "Threadcrew: history can be read only by an agent, while its step is running."
     print(text)
     return None
 

@@ -20,7 +20,7 @@ class Identity(Record, frozen=True):
     keys: PrivateKeys
     url: str
     host: str = ""
-    """Empty until the deployment has confirmed the pairing."""
+    """The host's name, or empty until the deployment has confirmed the pairing."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Home:
         return folder
 
     def drop_drafts(self) -> None:
-        """Deletes what a kill has left of files that were being saved."""
+        """Delete the temporary files that a crash left in the middle of a save."""
         for draft in (*self.path.glob(f"{DRAFT_PREFIX}*"), *self.path.glob(f"*/{DRAFT_PREFIX}*")):
             draft.unlink()
 
@@ -63,5 +63,5 @@ def load(path: Path, kind: type[T]) -> T | None:
 
 
 def save(path: Path, value: object) -> None:
-    """Whole or not at all, and on the disk when this returns."""
+    """Write the value as JSON, atomically and durably."""
     write_durably(path, [msgspec.json.encode(value)])

@@ -1,4 +1,4 @@
-"""The host's way to its deployment. It dials out, and listens on nothing."""
+"""The host's connection to its deployment. The host dials out, and opens no port."""
 
 import asyncio
 import logging
@@ -31,11 +31,11 @@ log = logging.getLogger(__name__)
 
 
 class Unreachable(Exception):
-    """Trying again may help."""
+    """A call failed, and may succeed if it is retried."""
 
 
 class Declined(Exception):
-    """The deployment will never do it."""
+    """A call failed for good, and is not retried."""
 
 
 def http_client(
@@ -45,14 +45,14 @@ def http_client(
 
 
 async def pair(identity: Identity, code: str) -> str:
-    """Returns the host's name."""
+    """Send the pairing code and the public keys, and return the host's name."""
     async with http_client(identity.url) as http:
         return (await _post(http, identity.url + messages.PAIR_PATH, identity.keys.pairing(code), messages.Paired)).host
 
 
 @asynccontextmanager
-async def dial(identity: Identity, on_news: Callable[[], None]) -> AsyncIterator["Link"]:
-    """`on_news` is called when the deployment rings, and when the socket closes."""
+async def dial(identity: Identity, request_sync: Callable[[], None]) -> AsyncIterator["Link"]:
+    """Open the socket. `request_sync` is called on each `NotifyHost`, and when the socket closes."""
     proof = proofs.prove(identity.keys, identity.host, time.time())
     request = messages.TicketRequest(identity.host, proof, messages.PROTOCOL)
     try:
@@ -69,7 +69,7 @@ async def dial(identity: Identity, on_news: Callable[[], None]) -> AsyncIterator
                 close_timeout=2,
             ) as socket:
                 link = Link(identity, http, socket)
-                reading = asyncio.create_task(link.read(on_news))
+                reading = asyncio.create_task(link.read(request_sync))
                 try:
                     yield link
                 finally:
@@ -90,16 +90,16 @@ class Link:
         self._replies: asyncio.Queue[messages.Reply | None] = asyncio.Queue()
         self._ending = "the socket was closed"
 
-    async def read(self, on_news: Callable[[], None]) -> None:
+    async def read(self, request_sync: Callable[[], None]) -> None:
         try:
             async for frame in self._socket:
-                with suppress(*_UNREADABLE):  # API Gateway's own, or a later version's
+                with suppress(*_UNREADABLE):  # a frame from API Gateway itself, or from a later version
                     message = msgspec.json.decode(frame, type=messages.ToHost)
-                    on_news() if isinstance(message, NotifyHost) else self._replies.put_nowait(message)
+                    request_sync() if isinstance(message, NotifyHost) else self._replies.put_nowait(message)
         except WebSocketException as error:
             self._ending = f"the socket was closed: {error}"
         self._replies.put_nowait(None)
-        on_news()
+        request_sync()
 
     async def sync(self, sync: Sync) -> Synced:
         call: messages.FromHost = sync
@@ -107,7 +107,7 @@ class Link:
             try:
                 call = Uploaded(0, sync.host, await self.upload(body, len(body)))
             except httpx.HTTPError as error:  # the other steps go on, and the next sync tries again
-                log.warning("A large result could not be uploaded to S3 (%s)", type(error).__name__)
+                log.warning("A large result could not be uploaded (%s). Trying again", type(error).__name__)
                 call = sync.replace(steps=tuple(step.replace(outcome=None) for step in sync.steps))
         return await self.ask(call, Synced)
 
@@ -123,7 +123,7 @@ class Link:
         return reply
 
     async def upload(self, content: bytes | IO[bytes], size: int) -> str:
-        """Returns its name."""
+        """Upload content to the deployment's bucket, and return the upload's name."""
         form = await self.ask(Upload(0, "", size), UploadForm)
         response = await self._http.post(self._address(form.url), data=form.fields, files={"file": content})
         response.raise_for_status()

@@ -1,4 +1,4 @@
-"""Ends all that an agent has started. Its shells leave its process group, so they are known by their environment."""
+"""Ends every process that an agent started. Its shells leave the process group, so a variable, the mark, finds them."""
 
 import asyncio
 import hashlib
@@ -19,7 +19,7 @@ def mark_of(home: Home, context: str, bot: str) -> str:
 
 
 def marked(mark: str, root: int | None = None) -> set[psutil.Process]:
-    """With those whose marks extend it. `root` is a process that counts even if it has dropped the mark."""
+    """Return the processes whose mark starts with `mark`, the process `root`, and all their descendants."""
     found = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -29,7 +29,7 @@ def marked(mark: str, root: int | None = None) -> set[psutil.Process]:
 
 
 def end(mark: str, known: frozenset[psutil.Process] = frozenset()) -> None:
-    """`known` are those found earlier, which may since have lost the parent that they were found by."""
+    """Terminate and then kill the marked processes, and those `known` from before they lost their marked parent."""
     processes, deadline = marked(mark) | known, time.monotonic() + _GRACE_S
     for process in processes:
         with suppress(psutil.Error):
@@ -41,8 +41,8 @@ def end(mark: str, known: frozenset[psutil.Process] = frozenset()) -> None:
             process.kill()
 
 
-async def regardless(ending: Awaitable[object]) -> None:
-    """Sees it through. A cancellation that comes meanwhile is raised afterwards."""
+async def uncancellable(ending: Awaitable[object]) -> None:
+    """Await to completion. A cancellation that arrives meanwhile is raised afterwards."""
     task, cancellation = asyncio.ensure_future(ending), None
     while not task.done():
         try:

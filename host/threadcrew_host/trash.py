@@ -75,6 +75,6 @@ def _move(folder: Path, empty: Path) -> None:
 
 
 def _copy_if_plain(source: str, target: str) -> None:
-    """A socket or a named pipe holds no work, and cannot be copied."""
+    """Copy only a regular file. A socket or a named pipe holds no work, and cannot be copied."""
     if Path(source).is_file():
         shutil.copy2(source, target)

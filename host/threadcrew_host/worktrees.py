@@ -31,23 +31,23 @@ class Worktree:
         self._branch = f"threadcrew/{context}"
 
     def enter(self, step: str) -> None:
-        """Makes it if it is not there, and notes its state, unless an earlier attempt at this step has."""
+        """Create the worktree if needed, and record the diff's baseline unless an earlier attempt at this step has."""
         if not self.path.exists():
             is_known = _git(self._repo, "branch", "--list", self._branch)
             start = [str(self.path), self._branch] if is_known else ["-b", self._branch, str(self.path), "HEAD"]
             _git(self._repo, "worktree", "add", "--force", *start)
         os.utime(self.path)
-        with suppress(GitFailed, OSError):  # this costs only the diff, and the agent may be asked to mend it
+        with suppress(GitFailed, OSError):  # only the diff is lost, and the agent may be asked to fix the repo
             note = self._git_file(_BASELINE)
             if not (note.exists() and note.read_text().startswith(f"{step} ")):
                 note.unlink(missing_ok=True)
                 note.write_text(f"{step} {self._snapshot()}")
 
     def changes(self) -> str:
-        """Since the step began, as Markdown: committed or not, and with new files."""
+        """Return the diff since the step began, as Markdown, with uncommitted changes and new files."""
         os.utime(self.path)
         before, after = self._git_file(_BASELINE).read_text().rpartition(" ")[2], self._snapshot()
-        with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace") as whole:  # it may have any size
+        with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace") as whole:  # any size is possible
             how = "--no-ext-diff", "--no-color", "--stat", "--patch", f"--output={whole.name}"
             _git(self.path, "diff", *how, before, after)
             diff = whole.read(LONGEST_DIFF + 2).removesuffix("\n")
@@ -56,7 +56,7 @@ class Worktree:
         return diff and code_block(diff, "diff")
 
     def _snapshot(self) -> str:
-        """A tree of all its files, written through an index that the agent does not see."""
+        """Write a git tree of all the files, through a temporary index that the agent does not see."""
         with tempfile.TemporaryDirectory() as scratch:
             index = shutil.copy2(self._git_file("index"), scratch)
             with suppress(GitFailed):  # such as an unreadable file, or a new repository inside it
@@ -76,7 +76,7 @@ def context_of(path: Path) -> str:
 
 
 def remove_if_saved(path: Path, trash: Trash) -> None:
-    """Unsaved work is a changed or new file, or a commit that no branch holds. Ignored files go to the trash."""
+    """Remove a worktree unless it has changed or new files, or a commit on no branch. Ignored files go to the trash."""
     try:
         changed = _git(path, "status", "--porcelain", "--untracked-files=normal")
         if changed or not _git(path, "for-each-ref", "--count=1", "--contains", "HEAD"):
@@ -93,7 +93,7 @@ def remove_if_saved(path: Path, trash: Trash) -> None:
         if _git(repo, "branch", "--list", branch, "--merged"):
             _git(repo, "branch", "--delete", branch)
     except (GitFailed, OSError) as error:
-        log.warning("The worktree %s stays: %s", path, error)
+        log.warning("The idle worktree %s could not be removed, and is kept: %s", path, error)
 
 
 def _git(where: Path, *arguments: str, **environment: str) -> str:

@@ -33,13 +33,13 @@ class CreatedBots:
         self._register = Register(home)
         self._serial = ""
         self._made: dict[str, Made] = {}
-        """Those of the deployment that it is paired with, by their ids."""
+        """The workspaces that belong to the paired deployment, by bot id."""
         self._runners: dict[str, Runner] = {}
         self._removals: dict[str, asyncio.Task[None]] = {}
         self._retry_at: dict[str, float] = {}
         self._preparing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._openclaw = asyncio.Lock()
-        """Each of its commands rewrites one file."""
+        """Serialises the `openclaw agents` commands, which all rewrite one configuration file."""
 
     @property
     def offer(self) -> messages.NewBots | None:
@@ -56,11 +56,11 @@ class CreatedBots:
             self._serial = serial
 
     async def prepare(self, work: Work, requests: Requests) -> tuple[Runner, Work]:
-        """Makes whatever its bot lacks. Returns the work with what the bot has to be told of that."""
+        """Create or update the bot's workspace. Return its runner, and the work with that workspace in its prompt."""
         workspace, allowed = work.workspace, self._allowed
         assert workspace
         if allowed is None:
-            raise AgentFailed("this host takes no created bots")
+            raise AgentFailed("this host takes no created bots. Add new_bots to its host.yaml")
         try:
             async with self._preparing[workspace.id]:
                 if self._removals and (workspace.id in self._removals or workspace.id not in self._made):
@@ -78,7 +78,7 @@ class CreatedBots:
         return self._runners[made.id], work.replace(system=system)
 
     def remove(self, bot: str, steps: Iterable[asyncio.Task[messages.Outcome]]) -> None:
-        """In the background, once these steps have ended. What fails stays on record, and so is asked for again."""
+        """Remove a workspace in the background, once these steps end. After a failure, a later sync asks again."""
         if bot in self._made and bot not in self._removals and self._retry_at.get(bot, 0) <= time.monotonic():
             self._removals[bot] = asyncio.create_task(self._remove(bot, list(steps)))
 
@@ -116,7 +116,7 @@ class CreatedBots:
             log.info("The workspace of %s is removed", self._made.pop(bot).bot)
         except (AgentFailed, OSError) as error:
             self._retry_at[bot] = time.monotonic() + _RETRY_AFTER_S
-            log.warning("The workspace of %s is not removed yet: %s", self._made[bot].bot, error)
+            log.warning("The workspace of %s could not be removed. Retrying later: %s", self._made[bot].bot, error)
         finally:
             del self._removals[bot]
 
@@ -135,13 +135,13 @@ class CreatedBots:
         self._register.forget(made)
 
     def _put_away(self, made: Made) -> None:
-        """The bot's own work goes to the trash. What it was granted is not its own, and is deleted."""
+        """Move the bot's own work to the trash, and delete the skills and knowledge that it was granted."""
         clear(self._register.cache(made))
         materials.withdraw(Path(made.directory))
         Trash(self._home).put(Path(made.directory), made.name)
 
     async def _delete_sessions(self, allowed: NewBots, made: Made, memories: list[Path]) -> None:
-        """An agent that no longer starts must not keep its workspace from being removed."""
+        """Ask the agent to delete its sessions. A failure is only logged, so that it cannot block the removal."""
         from threadcrew_host.runtimes.acp_agent import Agent
 
         variables = environment.for_agents() | {processes.MARK: processes.mark_of(self._home, "", made.id)}

@@ -17,7 +17,7 @@ SKILLS, KNOWLEDGE = Path(".agents/skills"), Path("knowledge")
 
 
 async def supply(directory: Path, workspace: Workspace, cache: Path, requests: Requests) -> None:
-    """Afterwards the two folders hold what this version is granted and no more, whatever the agent did to them."""
+    """Make the skills and knowledge folders hold exactly what this bot version is granted."""
     if directory.is_symlink():
         raise ValueError(f"{directory} is a link. Remove it, or put the directory back")
     contents = await _fetched({each.digest for each in workspace.skills + workspace.knowledge}, cache, requests)
@@ -34,7 +34,7 @@ async def supply(directory: Path, workspace: Workspace, cache: Path, requests: R
 
 
 def withdraw(directory: Path) -> None:
-    """Leaves only the agent's own work."""
+    """Delete the skills and knowledge folders, leaving only the agent's own work."""
     if directory.is_symlink():
         return
     for folder in (SKILLS, KNOWLEDGE):
@@ -45,7 +45,7 @@ def withdraw(directory: Path) -> None:
 
 
 def described(directory: Path, workspace: Workspace) -> str:
-    """Not every agent looks for skills where the others do."""
+    """Return the prompt text that names the two folders, since not every agent looks for skills there."""
     texts, skills = TEXTS["workspace"], [fenced("skill", each.description, each.name) for each in workspace.skills]
     return joined(
         skills and texts["skills"].format(path=directory / SKILLS),
@@ -73,7 +73,7 @@ def _relative(name: str) -> Path:
 
 
 def _mirror(directory: Path, folder: Path, files: dict[Path, str]) -> None:
-    """A link could lead to anything on this machine, so none is followed."""
+    """Make `folder` hold exactly `files`. No link is followed, since one could lead anywhere on this machine."""
     for path in (directory / each for each in (*reversed(folder.parents[:-1]), folder)):
         if path.is_symlink() or path.is_file():
             path.unlink()

@@ -1,4 +1,4 @@
-"""Adds and deletes OpenClaw's agents by its own command, as its user would."""
+"""Adds and deletes OpenClaw agents by running `openclaw agents`."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _DONE_WITHIN_S = 120
 _LOOK_EVERY_S = 0.5
-_LONGER_THAN_A_SECRET = 100_000
+_REDACTED_TAIL_BYTES = 100_000
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ async def delete(command: Sequence[str], agent: str) -> None:
 
 
 async def until_served(url: str, token: str, agent: str) -> None:
-    """The gateway notices a change of its configuration a moment later."""
+    """Wait until the gateway lists the agent. It reloads its configuration a moment after a change."""
     try:
         async with asyncio.timeout(_DONE_WITHIN_S), http_client(url) as http:
             while True:
@@ -62,7 +62,7 @@ async def until_served(url: str, token: str, agent: str) -> None:
                     return
                 await asyncio.sleep(_LOOK_EVERY_S)
     except TimeoutError:
-        raise AgentFailed("the gateway does not serve the new agent. Is the command that of this gateway?") from None
+        raise AgentFailed("the gateway does not serve the new agent. Check new_bots.command and url") from None
     except (httpx.HTTPError, msgspec.DecodeError) as error:
         said = str(error).partition("\n")[0] or type(error).__name__
         raise AgentFailed(f"the gateway did not list its agents: {said}") from None
@@ -100,12 +100,12 @@ async def _run(command: Sequence[str], kind: type[T], verb: str, *arguments: str
     if process.returncode == 0:
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(printed, type=kind)
-    ending = (complaint or printed).strip()[-_LONGER_THAN_A_SECRET:].decode(errors="replace")
+    ending = (complaint or printed).strip()[-_REDACTED_TAIL_BYTES:].decode(errors="replace")
     raise AgentFailed(f"{what} failed: {redact(ending, environment.secrets())[-250:]}")
 
 
 async def _beginning(output: asyncio.StreamReader | None) -> bytes:
-    """The rest is read and dropped, or the command could never end."""
+    """Return the start of the output. The rest is read and dropped, or a full pipe would block the command."""
     kept = bytearray()
     while output and (chunk := await output.read(65_536)):
         kept += chunk[: LARGEST_MESSAGE - len(kept)]

@@ -1,4 +1,4 @@
-"""What the host has made for created bots. Each is on record before it exists, and nothing else is ever removed."""
+"""Records of created bots' workspaces. Each is written first, and the host removes only what it has recorded."""
 
 import re
 import secrets
@@ -9,28 +9,28 @@ from threadcrew_host.home import Home, load, save
 
 
 class Made(Record, frozen=True):
-    """One bot's workspace."""
+    """The record of one bot's workspace."""
 
     id: str
     bot: str
     serial: str
-    """Of the host, as the deployment that asked for it knows it. No other may use or remove it."""
+    """The serial that the owning deployment gave this host. No other deployment may use or remove the workspace."""
     url: str
-    """Of that deployment, for the host's user."""
+    """The owning deployment's address, which `threadcrew host status` shows."""
     directory: str
     openclaw: tuple[str, ...] = ()
-    """The command by which it was given an agent, if it was."""
+    """The OpenClaw command that added the bot's agent, or empty if it has none."""
     has_agent: bool = False
-    """The agent is known to be whole."""
+    """Whether the OpenClaw agent was added and the gateway has listed it."""
 
     @property
     def name(self) -> str:
-        """Also its OpenClaw agent's."""
+        """The directory's name, which is also the OpenClaw agent's id."""
         return Path(self.directory).name
 
 
 def new_directory(folder: Path, bot: str) -> Path:
-    """Random, so that it is nobody else's, and in the letters that OpenClaw allows in an agent's id."""
+    """Return a path with a random name, in the characters that OpenClaw allows in an agent's id."""
     return folder / "-".join(["threadcrew", *re.findall("[a-z0-9]+", bot.lower()[:32]), secrets.token_hex(6)])
 
 
@@ -48,5 +48,5 @@ class Register:
         (self._folder / f"{made.name}.json").unlink(missing_ok=True)
 
     def cache(self, made: Made) -> Path:
-        """For its materials, out of its agent's way."""
+        """Return the folder that caches a bot's skills and knowledge, outside its workspace."""
         return self._folder / made.name

@@ -15,11 +15,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from threadcrew.domain.builds.contracts import ARCHIVE, Contract, Finding
 from threadcrew.domain.files.file import MAX_FILE_BYTES, MB
-from threadcrew_host.builds.contents import LONGEST_PATH, SOURCE, Entry, Listing, Rules, Unfit, vetted
+from threadcrew_host.builds.contents import LONGEST_PATH, SOURCE, Entry, Listing, Rules, Unfit, validated
 from threadcrew_host.builds.evidence import Fault, finding
-from threadcrew_host.builds.leaks import Sieve
+from threadcrew_host.builds.leaks import SecretScanner
 from threadcrew_host.builds.trees import Tree
-from threadcrew_host.processes import regardless
+from threadcrew_host.processes import uncancellable
 from threadcrew_host.trash import clear
 
 _UNIX = 3
@@ -43,10 +43,10 @@ async def pack_source(directory: Path, archive: Path, secrets: Collection[str] =
 
 
 async def pack(tree: Tree, archive: Path, rules: Rules, secrets: Collection[str] = ()) -> Listing:
-    """The same files give the same bytes. If they are unfit, no archive is left, not even an earlier one."""
+    """Zip a tree reproducibly. If its files are refused, no archive is left, not even an earlier one."""
     try:
         listing = await asyncio.to_thread(tree.listing, rules)
-        await _in_thread(_write(tree, listing, archive, Sieve(secrets)))
+        await _in_thread(_write(tree, listing, archive, SecretScanner(secrets)))
     except BaseException as error:
         archive.unlink(missing_ok=True)
         if isinstance(error, OSError):
@@ -57,7 +57,7 @@ async def pack(tree: Tree, archive: Path, rules: Rules, secrets: Collection[str]
 
 
 async def unpack(archive: Path, directory: Path) -> None:
-    """Into a new or empty directory, which a failure leaves empty."""
+    """Unpack into a new or empty directory, which a failure leaves empty."""
     directory.mkdir(parents=True, exist_ok=True)
     if any(directory.iterdir()):
         raise _unpackable(f"{directory.name} is not empty.")
@@ -72,24 +72,24 @@ async def unpack(archive: Path, directory: Path) -> None:
 
 
 async def sums(*archives: Path) -> str:
-    """For `sha256sum -c`, beside the archives and a folder of each one's name that it was unpacked in."""
+    """Return lines for `sha256sum -c`: each archive, and its files as unpacked in a folder of its name."""
     return await asyncio.to_thread(lambda: "".join(line for archive in archives for line in _sums(archive)))
 
 
-def _write(tree: Tree, listing: Listing, archive: Path, sieve: Sieve) -> _Steps:
-    """What is searched for secrets is what is written, so a file that changes meanwhile gets nothing past."""
+def _write(tree: Tree, listing: Listing, archive: Path, scanner: SecretScanner) -> _Steps:
+    """Write the archive. The very bytes that are written are scanned, so a changing file cannot leak a secret."""
     with archive.open("wb") as output, ZipFile(output, "w") as zipped:
         for entry in listing.entries:
-            sieve.admit(entry)
+            scanner.check_name(entry)
             with zipped.open(_info(entry), "w") as member:
                 chunks = tree.read(entry) if entry.is_file else [entry.target.encode()]
-                for chunk in sieve.sift(entry, chunks):
+                for chunk in scanner.scan(entry, chunks):
                     member.write(chunk)
                     _hold_to_limit(output.tell())
                     yield
     _hold_to_limit(archive.stat().st_size)
-    if sieve.leaks:
-        raise Unfit(*sieve.leaks)
+    if scanner.leaks:
+        raise Unfit(*scanner.leaks)
 
 
 def _hold_to_limit(packed: int) -> None:
@@ -106,11 +106,11 @@ def _info(entry: Entry) -> ZipInfo:
 
 
 def _extract(archive: Path, directory: Path) -> _Steps:
-    """`ZipFile` reads no more of a member than it declares. Links come last, so nothing is written through one."""
+    """Extract, with links last so that nothing is written through one. `ZipFile` enforces the declared sizes."""
     _hold_to_limit(archive.stat().st_size)
     with ZipFile(archive) as zipped:
         members = zipped.infolist()
-        entries = vetted(_entry(zipped, info) for info in members)
+        entries = validated(_entry(zipped, info) for info in members)
         for entry, info in sorted(zip(entries, members, strict=True), key=lambda pair: pair[0].is_link):
             path = directory / entry.path
             _make_parents(directory, entry)
@@ -166,7 +166,7 @@ def _sums(archive: Path) -> Iterator[str]:
 
 
 async def _in_thread(steps: _Steps) -> None:
-    """A thread cannot be cancelled. This one stops after its next step, and is waited for: it may be writing."""
+    """Run a generator in a thread. A cancellation stops it at its next `yield`, and waits, since it may be writing."""
     cancelled = threading.Event()
 
     def run() -> None:
@@ -180,4 +180,4 @@ async def _in_thread(steps: _Steps) -> None:
         await asyncio.shield(running)
     finally:
         cancelled.set()
-        await regardless(asyncio.gather(running, return_exceptions=True))
+        await uncancellable(asyncio.gather(running, return_exceptions=True))

@@ -1,4 +1,4 @@
-"""A Chromium for pages that nobody trusts: it runs in the build's sandbox, and reaches one origin."""
+"""A Chromium for untrusted pages. It runs in the build's sandbox, and reaches one origin."""
 
 import asyncio
 import os
@@ -19,14 +19,14 @@ from threadcrew.domain.builds.contracts import Check
 from threadcrew_host import processes
 from threadcrew_host.builds import chromium, servers
 from threadcrew_host.builds.chromium import NoBrowserError
-from threadcrew_host.builds.enclosures import Enclosure
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.sandbox_instances import SandboxInstance
 from threadcrew_host.builds.swaps import Reaction, Swap
-from threadcrew_host.builds.visits import Seen, Visit
+from threadcrew_host.builds.visits import Visit, VisitResult
 
 _LAUNCH_S = 60
 _CLOSE_S = 5
-_WITHOUT_A_WAY_ROUND_THE_PROXY = [
+_NO_PROXY_BYPASS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -48,7 +48,7 @@ class Browser:
     _chromium: async_api.Browser
     _dead_end: str
 
-    async def visit(self, base: str, check: Check, screen: Screen, fresh: FreshValues) -> Seen:
+    async def visit(self, base: str, check: Check, screen: Screen, fresh: FreshValues) -> VisitResult:
         async with self._profile(base, screen) as context, self._profile(base, screen) as control:
             return await Visit(context, base, check, fresh).make(control)
 
@@ -58,7 +58,7 @@ class Browser:
 
     @asynccontextmanager
     async def _profile(self, base: str, screen: Screen) -> AsyncIterator[async_api.BrowserContext]:
-        """A proxy is its fence, which holds where the host has less than the whole sandbox too.
+        """Open a profile whose requests to other origins go to a dead proxy, which works without a sandbox too.
 
         Unlike routing in Playwright, a proxy sees redirects, sockets and workers. Chromium would let all of loopback
         past it, but for the first rule.
@@ -73,46 +73,46 @@ class Browser:
         try:
             yield context
         finally:
-            await _briefly(context.close())
+            await _close_or_give_up(context.close())
 
 
 @asynccontextmanager
-async def launched(cell: Enclosure, port: int, scratch: Path) -> AsyncIterator[Browser]:
-    """For pages at this port of the host's loopback."""
+async def launched(sandbox: SandboxInstance, port: int, scratch: Path) -> AsyncIterator[Browser]:
+    """Launch a browser that can reach this port of the host's loopback."""
     if not (program := chromium.program()):
         raise NoBrowserError("This host no longer has Chromium or Chrome.")
     mark = secrets.token_hex(16)
     stack = AsyncExitStack()
     try:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        command = await stack.enter_async_context(cell.browser(Path(program), [port], home))
+        command = await stack.enter_async_context(sandbox.browser(Path(program), [port], home))
         dead_end = stack.enter_context(servers.dead_end())
         stack.push_async_callback(asyncio.to_thread, processes.end, mark)
         # Playwright cannot stop a driver whose start was cancelled.
         starting = asyncio.create_task(async_playwright().start())
         stack.push_async_callback(_stop, starting)
         running = await _launch(await asyncio.shield(starting), _script(command, scratch), home, mark, dead_end)
-        stack.push_async_callback(lambda: _briefly(running.close()))
+        stack.push_async_callback(lambda: _close_or_give_up(running.close()))
         yield Browser(running, dead_end)
     finally:
-        await processes.regardless(stack.aclose())
+        await processes.uncancellable(stack.aclose())
 
 
 def _script(command: Sequence[str], folder: Path) -> Path:
-    """Playwright takes one program, and gives it the arguments."""
+    """Wrap the command in a script, since Playwright takes a single executable and adds its own arguments."""
     (script := folder / "browser").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
     script.chmod(0o700)
     return script
 
 
 async def _launch(playwright: Playwright, program: Path, home: Path, mark: str, dead_end: str) -> async_api.Browser:
-    """Chromium's sandbox does not start for root, nor where the system forbids user namespaces."""
+    """Launch Chromium with its own sandbox if possible. That fails for root, and without user namespaces."""
 
     async def launch(is_sandboxed: bool) -> async_api.Browser:
         return await playwright.chromium.launch(
             executable_path=program,
             chromium_sandbox=is_sandboxed,
-            args=[*_WITHOUT_A_WAY_ROUND_THE_PROXY, chromium.WITHOUT_UNUSED_FEATURES],
+            args=[*_NO_PROXY_BYPASS, chromium.WITHOUT_UNUSED_FEATURES],
             proxy={"server": dead_end, "bypass": "<-loopback>"},
             env={"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home), processes.MARK: mark},
             timeout=_LAUNCH_S * 1000,
@@ -128,10 +128,10 @@ async def _launch(playwright: Playwright, program: Path, home: Path, mark: str, 
 
 
 async def _stop(starting: Awaitable[Playwright]) -> None:
-    await _briefly((await starting).stop())
+    await _close_or_give_up((await starting).stop())
 
 
-async def _briefly(closing: Awaitable[None]) -> None:
-    """What does not close in time is ended by its mark."""
+async def _close_or_give_up(closing: Awaitable[None]) -> None:
+    """Wait briefly for something to close. A process that does not is killed later, by its mark."""
     with suppress(Error, TimeoutError):
         await asyncio.wait_for(closing, _CLOSE_S)

@@ -13,7 +13,7 @@ def described(abilities: Abilities) -> str:
 
 
 def lost(contract: Contract, now: Abilities) -> list[str]:
-    """Of what the contract has promised and depends on."""
+    """Return the abilities that the contract depends on and that the host no longer has."""
     then = contract.abilities
     is_lost = {
         f"the sandbox {then.sandbox}": then.sandbox not in _WEAKEST_FIRST[: _WEAKEST_FIRST.index(now.sandbox) + 1],

@@ -14,7 +14,7 @@ from threadcrew.domain.builds.contracts import Abilities
 from threadcrew_host.builds import chromium
 from threadcrew_host.builds.children import child, located
 from threadcrew_host.builds.config import BuilderConfig
-from threadcrew_host.builds.enclosures import Enclosure, enclosure
+from threadcrew_host.builds.sandbox_instances import SandboxInstance, open_sandbox
 from threadcrew_host.builds.sandboxes import Bubblewrap, Sandbox, Unconfined
 from threadcrew_host.home import Home
 from threadcrew_host.processes import MARK
@@ -29,7 +29,7 @@ class Survey(NamedTuple):
     sandbox: Sandbox
     abilities: Abilities
     shortfall: str
-    """Why it is not the best of the sandboxes, if it is not."""
+    """Why the full sandbox does not work, or empty if it does."""
 
 
 async def survey(home: Home, config: BuilderConfig, mark: str) -> Survey:
@@ -43,7 +43,7 @@ async def survey(home: Home, config: BuilderConfig, mark: str) -> Survey:
 
 
 def cautions(found: Survey, config: BuilderConfig) -> Iterator[str]:
-    """What its user should hear now, and not from a build."""
+    """Yield warnings about problems that would otherwise show only during a build."""
     if found.shortfall:
         yield f"Builds are not fully confined: {found.shortfall}"
     if os.geteuid() == 0:
@@ -73,9 +73,9 @@ async def _tried(sandbox: Sandbox, home: Home, config: BuilderConfig, mark: str)
     if missing := [_PACKAGES[name] for name in sandbox.needed_programs if not shutil.which(name)]:
         raise OSError(f"{' and '.join(missing)} would have to be installed")
     with TemporaryDirectory(dir=home.folder("run")) as folder:
-        async with enclosure(sandbox, config, Path(folder), mark) as cell:
-            code, output = await cell.run(_LIST_PROGRAMS, Path(folder), _WITHIN_S)
-            has_browser = await _has_browser(cell, Path(folder), mark)
+        async with open_sandbox(sandbox, config, Path(folder), mark) as instance:
+            code, output = await instance.run(_LIST_PROGRAMS, Path(folder), _WITHIN_S)
+            has_browser = await _has_browser(instance, Path(folder), mark)
     if code != 0:
         raise OSError(output.strip() or "a first command did not end")
     programs = tuple(name for name in _PROGRAMS.split() if name in output.split())
@@ -83,12 +83,12 @@ async def _tried(sandbox: Sandbox, home: Home, config: BuilderConfig, mark: str)
     return Abilities(sandbox.name, has_browser, bool(config.publish), system, programs, is_strict=True)
 
 
-async def _has_browser(cell: Enclosure, home: Path, mark: str) -> bool:
-    """One that runs in this sandbox."""
+async def _has_browser(instance: SandboxInstance, home: Path, mark: str) -> bool:
+    """Whether a browser is installed and starts inside this sandbox."""
     if not (chromium.has_browser() and (program := chromium.program())):
         return False
     async with (
-        cell.browser(Path(program), (), home) as command,
+        instance.browser(Path(program), (), home) as command,
         child((*command, "--version"), home, {"PATH": os.defpath, "HOME": str(home), MARK: mark}) as process,
     ):
         return (await process.result(_WITHIN_S)).code == 0

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 MOST_OUTPUT = 1_000_000
-"""Bytes that are kept of what a command prints: the last."""
+"""How many bytes are kept from the end of a command's output."""
 
 
 class Ran(NamedTuple):
     code: int | None
-    """None if it ran out of time."""
+    """The exit code, or None if the command timed out."""
     output: str
-    """Both streams."""
+    """Standard output and standard error, interleaved."""
 
 
 class NotServingError(Exception):

@@ -12,14 +12,14 @@ from pathlib import Path
 from threadcrew_host import processes
 from threadcrew_host.builds.cells import MOST_OUTPUT, Ran
 
-_LAST_WORDS_WITHIN_S = 2
+_DRAIN_WITHIN_S = 2
 
 
 class Child(asyncio.SubprocessProtocol):
     def __init__(self, mark: str) -> None:
         self.has_exited = asyncio.Event()
         self._mark = mark
-        self._is_silent = asyncio.Event()
+        self._is_drained = asyncio.Event()
         self._output = bytearray()
         self._ending: asyncio.Task[None] | None = None
 
@@ -28,7 +28,7 @@ class Child(asyncio.SubprocessProtocol):
         return self._output.decode(errors="replace")
 
     async def result(self, timeout: float) -> Ran:
-        """It is ended if it takes longer."""
+        """Wait for the process to exit, and kill it after `timeout` seconds."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self.has_exited.wait(), timeout)
         code = self._transport.get_returncode()
@@ -37,14 +37,14 @@ class Child(asyncio.SubprocessProtocol):
 
     async def end(self) -> None:
         self._ending = self._ending or asyncio.create_task(self._end())
-        await processes.regardless(self._ending)
+        await processes.uncancellable(self._ending)
 
     async def _end(self) -> None:
         await asyncio.to_thread(processes.end, self._mark)
-        with suppress(OSError):  # those that have dropped the mark
+        with suppress(OSError):  # for processes that have dropped the mark
             os.killpg(self._transport.get_pid(), signal.SIGKILL)
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._is_silent.wait(), _LAST_WORDS_WITHIN_S)
+            await asyncio.wait_for(self._is_drained.wait(), _DRAIN_WITHIN_S)
         self._transport.close()
 
     # For asyncio
@@ -61,11 +61,11 @@ class Child(asyncio.SubprocessProtocol):
         self.has_exited.set()
 
     def connection_lost(self, _error: Exception | None) -> None:
-        self._is_silent.set()
+        self._is_drained.set()
 
 
 def located(program: str) -> Path | None:
-    """As a shell would find one that the user has named."""
+    """Find a configured program as a shell would, expanding `~` and searching the path."""
     found = shutil.which(os.path.expanduser(program))  # noqa: PTH111
     return Path(found).absolute() if found else None
 
@@ -74,7 +74,7 @@ def located(program: str) -> Path | None:
 async def child(
     command: Sequence[str], directory: Path, environment: dict[str, str], *descriptors: int
 ) -> AsyncIterator[Child]:
-    """Its mark extends the one in `environment`, so it can be ended alone, or with all of its step after a crash."""
+    """Start a process. Its mark extends the step's, so it can be killed alone, or with the step after a crash."""
     mark = f"{environment[processes.MARK]}-{secrets.token_hex(8)}"
     _, started = await asyncio.get_running_loop().subprocess_exec(
         lambda: Child(mark),

@@ -1,4 +1,4 @@
-"""Finds the system's browser. An idle host asks, so nothing here imports Playwright."""
+"""Finds the system's browser. An idle host imports this module, so it must not import Playwright."""
 
 import shutil
 from importlib.util import find_spec
@@ -15,11 +15,11 @@ _UNUSED_FEATURES = (
     *("PaintHolding", "DestroyProfileOnBrowserClose", "AvoidUnnecessaryBeforeUnloadCheckSync"),
 )
 WITHOUT_UNUSED_FEATURES = f"--disable-features={','.join(_UNUSED_FEATURES)}"
-"""This argument takes the place of Playwright's own of that name, so it also lists what automation needs off."""
+"""This argument overrides Playwright's own `--disable-features`, so it also lists what Playwright turns off."""
 
 
 class NoBrowserError(Exception):
-    """The host's fault, which no agent can mend."""
+    """The host has no working browser. That is not the agent's fault, so it is no finding."""
 
 
 def program() -> str | None:

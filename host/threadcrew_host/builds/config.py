@@ -12,7 +12,7 @@ from threadcrew_host.fields import Command, Concurrency, whole_path
 from threadcrew_host.permissions.flags import check_flags
 from threadcrew_infra.config.fields import Section, check
 
-# In a variable, or in settings of any format.
+# These match a credential in a variable, or in a settings file of any format.
 _CREDENTIALS = (
     r"""(?i)(?:key|token|secret|password|credential|access|refresh)["']?\s*[:=]\s*["']?([^\s"',]{8,})""",
     r"://[^\s:/@]*:([^\s/@]{8,})@",
@@ -66,7 +66,7 @@ class BuilderConfig(Section):
 
     @property
     def must_ask(self) -> bool:
-        """Whether its agent has to ask in a round that has no sandbox."""
+        """Whether the agent must ask for approvals in a round that has no sandbox."""
         return not (self.require_sandbox or self.acts_without_asking)
 
     @property

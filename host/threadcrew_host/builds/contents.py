@@ -37,7 +37,7 @@ class Entry(Record, frozen=True):
     mode: int
     size: int = 0
     target: str = ""
-    """Of a link."""
+    """Where the entry points, if it is a symbolic link."""
     is_dependency: bool = False
 
     @property
@@ -56,7 +56,7 @@ class Entry(Record, frozen=True):
 class Listing(Record, frozen=True):
     entries: list[Entry]
     left_out: list[str]
-    """Only what someone might miss: not version control or caches."""
+    """The omitted paths that someone might miss, which excludes version control and caches."""
 
     @property
     def omissions(self) -> str:
@@ -70,7 +70,7 @@ class Rules(Record, frozen=True):
     largest_file: int = LARGEST_UNPACKED
 
     def leaves_out(self, folder: str, names: Collection[str]) -> bool:
-        """A virtual environment links to this machine's Python and names its own place, so it cannot be moved."""
+        """Whether a folder is omitted. A virtual environment always is: its absolute paths break when it moves."""
         is_installed = holds_dependencies(folder, names) or folder in _GENERATED or "CACHEDIR.TAG" in names
         return "pyvenv.cfg" in names or (is_installed and not self.keeps_installed)
 
@@ -81,18 +81,18 @@ SITE = Rules(keeps_links=False)
 PREVIEW = SITE.replace(largest=LARGEST_SITE, largest_file=LARGEST_SITE_FILE)
 
 
-def is_litter(name: str) -> bool:
+def is_always_left_out(name: str) -> bool:
     return name in _VERSION_CONTROL or name in _CACHES or name.startswith(step_directories.PREFIX)
 
 
 def holds_dependencies(folder: str, names: Collection[str]) -> bool:
-    """A `vendor` that no package manager has filled is source: a site's copy of a library, for one."""
+    """Whether a folder holds installed packages. A `vendor` that no package manager filled counts as source."""
     is_vendored = folder == "vendor" and not _INSTALLED_IN_VENDOR.isdisjoint(names)
     return folder in _DEPENDENCIES or is_vendored or any(name.endswith(".dist-info") for name in names)
 
 
-def vetted(entries: Iterable[Entry], rules: Rules = SOURCE) -> list[Entry]:
-    """Stops reading at the first entry past a limit."""
+def validated(entries: Iterable[Entry], rules: Rules = SOURCE) -> list[Entry]:
+    """Return the entries, or raise `Unfit`. Reading stops at the first entry past a limit."""
     taken: list[Entry] = []
     size = 0
     for entry in entries:
@@ -137,7 +137,7 @@ def _fault(entry: Entry, links: Mapping[str, str], rules: Rules) -> Fault | None
 
 
 def _stays_inside(path: str, links: Mapping[str, str]) -> bool:
-    """Follows it as the system would: `..` after a link goes up from where that leads."""
+    """Whether a link resolves inside the archive. As in the kernel, `..` after a link starts from its target."""
     here: list[str] = []
     ahead, hops = path.split("/")[::-1], 0
     while ahead:

@@ -1,4 +1,4 @@
-"""What a finding may say: it goes to the agent, and in the end to the chat."""
+"""Makes findings, with redacted and shortened evidence, since that goes to the agent and to the chat."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -16,7 +16,7 @@ _GAP = "\n[…]\n"
 class Fault(NamedTuple):
     kind: CauseKind
     words: str
-    """For the agent, with what would mend it. People are told the rest, in their own language."""
+    """The explanation for the agent, with how to fix it. People get the other fields, in their own language."""
     subject: str = ""
     output: str = ""
 
@@ -35,17 +35,17 @@ def finding(about: str, passed: bool, evidence: str, secrets: Collection[str], f
 
 
 def cleaned(text: str, secrets: Collection[str]) -> str:
-    """Before anything is cut, as half of a secret would not be recognised."""
+    """Redact secrets. Call this before cutting a text, since half of a secret would not be recognised."""
     return redact(plain(text), secrets).strip()
 
 
 def plain(output: str) -> str:
-    """As a terminal would show it, more or less."""
+    """Strip colour codes and control characters."""
     return _CONTROLS.sub("", _COLOURS.sub("", output))
 
 
 def _shortened(text: str, most: int) -> str:
-    """A compiler's first error is at the start, and a test run's summary at the end."""
+    """Cut out the middle, since a compiler's first error is at the start and a test run's summary at the end."""
     if len(text) <= most:
         return text
     head = most // 3

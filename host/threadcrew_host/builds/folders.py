@@ -1,4 +1,4 @@
-"""A build's place on the disk, which lasts from round to round."""
+"""A build's folder on the host, which lasts from round to round."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ KEPT_FOR_S = 14 * 24 * 3600
 
 @dataclass(frozen=True)
 class BuildFolder:
-    """The agent is given `source` and `home`. The rest is the host's."""
+    """The agent can write to `source` and `home`. Only the host uses the rest."""
 
     path: Path
 
@@ -40,21 +40,21 @@ class BuildFolder:
 
     @property
     def scratch(self) -> Path:
-        """For one round."""
+        """The temporary folder of the current round."""
         return self.path / "round"
 
     @property
     def passed(self) -> Path:
-        """Exists if the last round has passed, so that the deployment has its source."""
+        """A marker file, which exists if the last round passed and so the deployment has the source."""
         return self.path / "passed"
 
     @property
     def is_old(self) -> bool:
-        """Each round makes and removes `scratch`, and so renews it."""
+        """Whether no round has run lately. Each creates and removes `scratch`, which updates the folder's mtime."""
         return time.time() - self.path.stat().st_mtime > KEPT_FOR_S
 
     def retire(self) -> None:
-        """A paused build may be continued at any time, so source that exists nowhere else stays."""
+        """Free the folder's space. Undelivered source stays, since a paused build may be continued at any time."""
         if self.passed.exists() or not self.source.exists():
             return clear(self.path)
         for each in (self.home, self.memory):
@@ -77,22 +77,22 @@ class BuildFolder:
             clear(self.scratch)
 
     @contextmanager
-    def lending(self, files: Iterable[Path]) -> Iterator[None]:
-        """Copies of the user's files, at the same places in the build's home."""
+    def with_copies_of(self, files: Iterable[Path]) -> Iterator[None]:
+        """Copy the user's files to the same places in the build's home, and remove the copies on exit."""
         try:
             for file in files:
-                shutil.copy(file, self._vacated(file))
+                shutil.copy(file, self._cleared_place(file))
             yield
         finally:
-            self.take_back(files)
+            self.remove_copies(files)
 
-    def take_back(self, files: Iterable[Path]) -> None:
+    def remove_copies(self, files: Iterable[Path]) -> None:
         for file in files:
             with suppress(OSError):
-                self._vacated(file)
+                self._cleared_place(file)
 
-    def _vacated(self, file: Path) -> Path:
-        """The agent may have left a link on the way to its place, which the host must not write through."""
+    def _cleared_place(self, file: Path) -> Path:
+        """Clear a file's place in the build's home, and remove any link that the agent left on the way to it."""
         place, (*folders, name) = self.home, file.relative_to(Path.home()).parts
         for folder in folders:
             if (place := place / folder).is_symlink() or not place.is_dir():

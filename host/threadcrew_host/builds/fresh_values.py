@@ -1,4 +1,4 @@
-"""Values that no agent can have written into its code, for text that a check types and expects back."""
+"""Random suffixes for text that a check types and expects back, so that an agent cannot hard-code the answer."""
 
 import secrets
 
@@ -9,14 +9,14 @@ _LENGTH = 5
 
 
 class FreshValues:
-    """Checks that share a program's data share one of these, so that a later check finds what an earlier one typed."""
+    """One round's random suffix. Checks that share data share it, so a later one finds what an earlier one typed."""
 
     def __init__(self) -> None:
         self._suffix = "".join(secrets.choice(_LETTERS) for _ in range(_LENGTH))
         self._echoes: list[str] = []
 
     def note(self, typed: str, expect: str) -> None:
-        """A part of what was typed before, as in a search for it, stays as it is."""
+        """Register text that is expected back. A part of earlier text, as in a search for it, gets no suffix."""
         echo = echoes.echoed(typed, expect)
         if echo and not any(echo.casefold() in each.casefold() for each in self._echoes):
             self._echoes.append(echo)

@@ -1,4 +1,4 @@
-"""Finds the secrets in what is being packed. It says where one is, and never what."""
+"""Finds secrets in the files that are packed. It reports where a secret is, and never its value."""
 
 import os
 import re
@@ -19,17 +19,17 @@ _TEMPLATE = re.compile(r"(?i)\.(?:example|sample|template|dist|defaults)(?:\.[^/
 _REGISTRY_LOGIN = re.compile(r"(?m)(?<=:)_(?:authToken|auth|password) *= *[\w+/=.-]{16}")
 _MADE_UP = re.compile(r"(?i)example|your|placeholder|change.?me|dummy|x{6,}|0{8,}")
 _OVERLAP = 16 * 1024
-"""A secret may lie across two chunks."""
+"""How much of the previous chunk is scanned again, since a secret may span two chunks."""
 
 
-class Sieve:
-    """Dependencies come with keys for their own tests, so in those only the host's own secrets count."""
+class SecretScanner:
+    """Collects leaks. Dependencies ship keys for their own tests, so in those only the host's own secrets count."""
 
     def __init__(self, secrets: Collection[str]) -> None:
         self.leaks: list[Fault] = []
         self._known = [os.fsencode(each).decode("latin-1") for each in secrets if redact(each, [each]) != each]
 
-    def admit(self, entry: Entry) -> None:
+    def check_name(self, entry: Entry) -> None:
         if self._find(entry.path.encode().decode("latin-1"), entry) is not None:
             self.leaks.append(Fault("secret", f"{entry.path} has a secret in its name.", entry.path))
         is_suspect = entry.size and not entry.is_dependency and _KEPT_FOR_SECRETS.search(entry.path)
@@ -40,8 +40,8 @@ class Sieve:
             )
             self.leaks.append(Fault("secret_file", words, entry.path))
 
-    def sift(self, entry: Entry, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """Passes them on, up to the first that has a secret."""
+    def scan(self, entry: Entry, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield the chunks, and stop before the first that has a secret."""
         text, line = "", 1
         for chunk in chunks:
             line += text[:-_OVERLAP].count("\n")

@@ -8,18 +8,18 @@ from typing import NamedTuple
 import httpx
 
 from threadcrew_host.builds.evidence import Fault
-from threadcrew_host.builds.visits import STEP_S, Seen
+from threadcrew_host.builds.visits import STEP_S, VisitResult
 
 MOST_LINKS = 100
 LINKS_S = 300.0
-"""After which no further link is followed."""
+"""The seconds after which no further link is followed."""
 
 _MOST_FAULTS = 10
 _MOST_REDIRECTS = 5
 _FOR_THOSE_SIGNED_IN = {401, 403}
 _GONE = {404, 410}
 
-Open = Callable[[str], Awaitable[Seen]]
+Open = Callable[[str], Awaitable[VisitResult]]
 """Opens a path of the site in the browser."""
 
 
@@ -43,7 +43,7 @@ class _Crawl:
         self._faults: list[Fault] = []
 
     async def run(self) -> Followed:
-        """The front page's own faults belong to other findings."""
+        """Follow the links. Faults of the front page itself are left to other findings."""
         deadline, count = time.monotonic() + LINKS_S, 0
         self._queue(await self._open(""), "")
         while self._waiting and count < MOST_LINKS and len(self._faults) < _MOST_FAULTS and time.monotonic() < deadline:
@@ -51,7 +51,7 @@ class _Crawl:
             count += 1
         return Followed(count, self._faults)
 
-    def _queue(self, seen: Seen, path: str) -> None:
+    def _queue(self, seen: VisitResult, path: str) -> None:
         for link in seen.links:
             if link.startswith(self._origin) and link not in self._known:
                 self._known.add(link)
@@ -64,7 +64,7 @@ class _Crawl:
             return self._broken(link, source, str(error) or type(error).__name__)
         status, headers = response.status_code, response.headers
         if status in _GONE and link not in (await self._open(source)).links:
-            return None  # an earlier link has deleted what it led to, and the link with it
+            return None  # following an earlier link deleted this one's target, and this link too
         if response.is_error and status not in _FOR_THOSE_SIGNED_IN:
             return self._broken(link, source, f"HTTP {status}")
         is_download = "attachment" in headers.get("content-disposition", "")
@@ -72,7 +72,7 @@ class _Crawl:
         return await self._look_at(str(response.url)) if response.is_success and is_page else None
 
     async def _fetch(self, link: str) -> httpx.Response:
-        """Without its body. A redirect to another origin is the last response."""
+        """Request a link without reading the body. A redirect is followed only within the origin."""
         request = self._http.build_request("GET", link)
         for _ in range(_MOST_REDIRECTS):
             response = await self._http.send(request, stream=True)

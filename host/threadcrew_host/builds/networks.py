@@ -1,10 +1,10 @@
-"""A network of a build's own, with a way to the internet that leads neither to the host nor to its LAN.
+"""A build's own network, which reaches the internet but neither the host nor its LAN.
 
-That way passes through a second namespace, the gateway, which has no route to the LAN. Routes in the build's own
+Its traffic passes through a second namespace, the gateway, which has no route to the LAN. Routes in the build's own
 namespace would not do: a socket that is bound to an interface sends multicast whatever they say.
 
 A socket stays in the namespace in which it was made, whoever holds it. So a small process keeps the namespace and hands
-sockets out, and with these the host joins single ports of the two loopbacks.
+sockets out, and with these the host forwards single ports between the two loopbacks.
 """
 
 import asyncio
@@ -30,28 +30,28 @@ _GATEWAYS_RESOLVER = "10.0.2.3"
 _BUILDS_ADDRESSES = "192.0.2.0/24"  # kept for documentation, so it hides no real server
 _SIOCADDRT, _RTF_UP, _RTF_REJECT = 0x890B, 0x1, 0x200
 _READY_WITHIN_S = 20
-_LINE, _SAME_LINE = "{line}", "{same line}"
-"""In a command, the numbers of its descriptors. slirp4netns closes the one on which it has said that it is ready."""
+_FD, _FD_COPY = "{fd}", "{fd copy}"
+"""Placeholders for a channel's descriptors. slirp4netns needs two, as it closes the one that reported readiness."""
 _KEEPER = """
 import os, socket, sys
-line = socket.socket(fileno=int(sys.argv[1]))
-line.send(str(os.getpid()).encode())
-while family := line.recv(1):
+channel = socket.socket(fileno=int(sys.argv[1]))
+channel.send(str(os.getpid()).encode())
+while family := channel.recv(1):
     try:
         with socket.socket(family[0]) as made:
-            socket.send_fds(line, [b"."], [made.fileno()])
+            socket.send_fds(channel, [b"."], [made.fileno()])
     except OSError:
-        line.send(b".")
+        channel.send(b".")
 """
 
 
 class Network:
-    """The host's own."""
+    """The host's own network, and the base class of a build's network namespace."""
 
     launcher: tuple[str, ...] = ()
-    """Goes before a command that is to run in it."""
+    """The prefix that runs a command in this network."""
     resolver: Path | None = None
-    """Takes the place of /etc/resolv.conf."""
+    """The file that replaces /etc/resolv.conf."""
 
     def new_socket(self, family: socket.AddressFamily = socket.AF_INET) -> socket.socket:
         return socket.socket(family)
@@ -62,7 +62,7 @@ class Network:
             return int(probe.getsockname()[1])
 
     async def connect(self, port: int) -> socket.socket:
-        """A server that is told to listen on localhost may take either of its addresses."""
+        """Connect to a loopback port by IPv4 or IPv6, since a server on `localhost` may listen on either."""
         for family, address in _LOOPBACKS.items():
             with suppress(OSError), self.new_socket(family) as connection:
                 connection.setblocking(False)
@@ -79,20 +79,20 @@ class Network:
 
 
 class _Namespace(Network):
-    def __init__(self, keeper: int, line: socket.socket) -> None:
+    def __init__(self, keeper: int, channel: socket.socket) -> None:
         nsenter = shutil.which("nsenter") or "nsenter"
         self.launcher = (nsenter, f"--target={keeper}", "--user", "--net", "--preserve-credentials", "--")
         self.keeper = keeper
-        self._line = line
+        self._channel = channel
 
     def new_socket(self, family: socket.AddressFamily = socket.AF_INET) -> socket.socket:
-        self._line.send(bytes([family]))
-        if not (descriptors := socket.recv_fds(self._line, 1, 1)[1]):
+        self._channel.send(bytes([family]))
+        if not (descriptors := socket.recv_fds(self._channel, 1, 1)[1]):
             raise OSError("the build's network gave no socket")
         os.set_inheritable(descriptors[0], False)
         return socket.socket(fileno=descriptors[0])
 
-    def bar(self, addresses: IPv4Network) -> None:
+    def block(self, addresses: IPv4Network) -> None:
         """Makes `addresses` unreachable from this network, as `ip route add unreachable` does."""
         ends = (addresses.network_address, IPv4Address(0), addresses.netmask)
         places = [struct.pack("HH4s8x", socket.AF_INET, 0, end.packed) for end in ends]
@@ -109,8 +109,8 @@ async def own(ports: Sequence[int], allowed: Sequence[IPv4Network], scratch: Pat
     async with AsyncExitStack() as stack:
         gateway = await _namespace(stack, Network(), mark)
         await _link(stack, gateway, Network(), mark)
-        for addresses in lan.barred(allowed):
-            gateway.bar(addresses)
+        for addresses in lan.blocked_networks(allowed):
+            gateway.block(addresses)
         network = await _namespace(stack, gateway, mark)
         await _link(stack, network, gateway, mark, f"--cidr={_BUILDS_ADDRESSES}", "--disable-dns")
         network.resolver = scratch / "resolv.conf"
@@ -121,7 +121,7 @@ async def own(ports: Sequence[int], allowed: Sequence[IPv4Network], scratch: Pat
 
 @asynccontextmanager
 async def offline(ports: Sequence[int], mark: str) -> AsyncIterator[Network]:
-    """It has no way out, but to these ports of the host's loopback."""
+    """Make a network that reaches only these ports of the host's loopback."""
     async with AsyncExitStack() as stack:
         network = await _namespace(stack, Network(), mark)
         await _forward(stack, network, ports)
@@ -130,16 +130,16 @@ async def offline(ports: Sequence[int], mark: str) -> AsyncIterator[Network]:
 
 async def _namespace(stack: AsyncExitStack, parent: Network, mark: str) -> _Namespace:
     unshared = ("--unshare-user", "--uid", "0", "--gid", "0", "--unshare-net", "--dev-bind", "/", "/")
-    command = ("bwrap", *unshared, sys.executable, "-IS", "-c", _KEEPER, _LINE)
-    line, keeper = await _started(stack, parent, command, mark)
-    return _Namespace(int(keeper), line)
+    command = ("bwrap", *unshared, sys.executable, "-IS", "-c", _KEEPER, _FD)
+    channel, keeper = await _started(stack, parent, command, mark)
+    return _Namespace(int(keeper), channel)
 
 
 async def _link(stack: AsyncExitStack, inner: _Namespace, outer: Network, mark: str, *options: str) -> None:
-    """What `inner` sends goes out through ordinary sockets of `outer`, and never to the loopback of that."""
+    """Route `inner` through ordinary sockets of `outer`, but never to the loopback of `outer`."""
     always = ("--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp")
-    lines = (f"--ready-fd={_LINE}", f"--exit-fd={_SAME_LINE}")
-    await _started(stack, outer, ("slirp4netns", *always, *options, *lines, str(inner.keeper), "tap0"), mark)
+    descriptors = (f"--ready-fd={_FD}", f"--exit-fd={_FD_COPY}")
+    await _started(stack, outer, ("slirp4netns", *always, *options, *descriptors, str(inner.keeper), "tap0"), mark)
 
 
 async def _forward(stack: AsyncExitStack, network: Network, ports: Sequence[int]) -> None:
@@ -152,15 +152,15 @@ async def _forward(stack: AsyncExitStack, network: Network, ports: Sequence[int]
 async def _started(
     stack: AsyncExitStack, network: Network, command: Sequence[str], mark: str
 ) -> tuple[socket.socket, str]:
-    """A program that says on a line when it is ready, and ends when that is closed, as by the host's death."""
+    """Start a program that reports readiness on a socket pair, and exits when that closes, as when the host dies."""
     ours, theirs = socket.socketpair()
     stack.enter_context(ours).setblocking(False)
     environment = {"PATH": os.environ.get("PATH", os.defpath), MARK: mark}
     with theirs, theirs.dup() as again:
-        line, same = theirs.fileno(), again.fileno()
-        arguments = [word.replace(_LINE, str(line)).replace(_SAME_LINE, str(same)) for word in command]
+        fd, copy = theirs.fileno(), again.fileno()
+        arguments = [word.replace(_FD, str(fd)).replace(_FD_COPY, str(copy)) for word in command]
         program = await stack.enter_async_context(
-            child((*network.launcher, *arguments), Path("/"), environment, line, same)
+            child((*network.launcher, *arguments), Path("/"), environment, fd, copy)
         )
     said = b""
     with suppress(TimeoutError):

@@ -31,7 +31,7 @@ _ALLOWED = """(field, typed) => {
 
 
 async def of(field: Locator, typed: str) -> list[str]:
-    """Picks a random value on each side of `typed`, since a script may set a limit, or else two on its one side.
+    """Pick a random value on each side of `typed`, since a script may set a limit, or two if only one side exists.
 
     The later of the two comes first, so that a count that rises on the page cannot match both.
     """

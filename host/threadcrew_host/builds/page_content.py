@@ -1,4 +1,4 @@
-"""What a person would see on a page, and what they would take a word to mean there."""
+"""Reads a page as a person sees it: its visible text, links, screenshot and named controls."""
 
 from contextlib import suppress
 from functools import reduce
@@ -84,9 +84,9 @@ async def screenshot(page: Page) -> bytes:
 
 
 async def is_blank(page: Page, shown: bytes) -> bool:
-    """Whether it looks the same without its text and pictures.
+    """Whether the page looks the same without its text and pictures.
 
-    That goes for what is hidden, covered, white on white or never drawn, none of which the document tells.
+    Screenshots also catch content that is covered, white on white or never drawn, which the DOM does not show.
     """
     undoings = [await frame.evaluate_handle(_WITHOUT_CONTENT) for frame in page.frames]
     try:
@@ -99,29 +99,29 @@ async def is_blank(page: Page, shown: bytes) -> bool:
 async def text(page: Page) -> str:
     texts = []
     for frame in page.frames:
-        with suppress(Error):  # it is on its way to another page
+        with suppress(Error):  # the page is navigating
             if frame is page.main_frame or await (await frame.frame_element()).is_visible():
                 texts.append(str(await frame.evaluate(_VISIBLE_TEXT)))
     return " ".join(" ".join(texts).split())
 
 
 async def links(page: Page) -> list[str]:
-    """Hidden ones too, as those of a closed menu."""
+    """Return the page's links, including hidden ones such as those of a closed menu."""
     found: list[str] = []
     for frame in page.frames:
-        with suppress(Error):  # it is on its way to another page
+        with suppress(Error):  # the page is navigating
             found += map(str, await frame.locator("a[href], area[href]").evaluate_all(_LINKS))
     return found
 
 
 async def scroll_to(page: Page, words: str) -> None:
-    """Some pages fade a part in once it is scrolled to."""
+    """Scroll to some text, since a page may fade a part in only when it comes into view."""
     with suppress(Error):
         await page.get_by_text(words).evaluate_all("found => found[0]?.scrollIntoView()")
 
 
 async def element_for(page: Page, act: Act) -> Locator | None:
-    """The whole name before a part of one, and a control before mere text."""
+    """Find the element to act on. An exact name wins over a partial one, and a control over plain text."""
     for exact in (True, False):
         controls = reduce(Locator.or_, [page.get_by_role(role, name=act.on, exact=exact) for role in _ROLES[act.do]])
         named = page.get_by_label(act.on, exact=exact).or_(page.get_by_placeholder(act.on, exact=exact))

@@ -15,15 +15,15 @@ _NETWORK = ("http", "https", "ws", "wss")
 _ABOUT_A_REQUEST = "Failed to load resource"
 
 
-class Complaints:
+class PageErrors:
     def __init__(self, context: BrowserContext, base: str) -> None:
         self.allows_refusals = False
-        """For a check that may be about one, such as a wrong password's."""
+        """Whether statuses such as 401 are allowed, since a check may test a refusal, as of a wrong password."""
         self._base, self._host = base, urlsplit(base).netloc
         self._found: dict[str, Fault] = {}
         self._excused = {f"http://{self._host}/favicon.ico"}
         self._pending: set[Request] = set()
-        self._stirred_at = time.monotonic()
+        self._last_activity_at = time.monotonic()
         context.on("console", self._logged)
         context.on("weberror", self._raised)
         context.on("request", self._requested)
@@ -37,7 +37,7 @@ class Complaints:
         return list(self._found.values())
 
     def quiet_for(self, since: float) -> float:
-        return 0 if self._pending else time.monotonic() - max(since, self._stirred_at)
+        return 0 if self._pending else time.monotonic() - max(since, self._last_activity_at)
 
     def _opened(self, page: Page) -> None:
         page.on("websocket", lambda socket: self._leaving(socket.url))
@@ -78,13 +78,13 @@ class Complaints:
 
     def _failed(self, request: Request) -> None:
         self._ended(request)
-        if request.failure != "net::ERR_ABORTED":  # by the page itself, or by leaving it
+        if request.failure != "net::ERR_ABORTED":  # the page cancelled the request, or was left
             words = f"Failed request: {request.method} {request.url}: {request.failure}"
             self._add("failed_request", words, request.url, request.failure or "")
 
     def _ended(self, request: Request) -> None:
         self._pending.discard(request)
-        self._stirred_at = time.monotonic()
+        self._last_activity_at = time.monotonic()
 
     def _add(self, kind: CauseKind, words: str, url: str = "", output: str = "") -> None:
         """Keeps the first fault about each address, or with each wording if the fault has no address."""
@@ -93,5 +93,5 @@ class Complaints:
             self._found.setdefault(url or fault.words, fault)
 
     def _shown(self, text: str) -> str:
-        """The site's own addresses as its source would name them."""
+        """Rewrite the site's own addresses as its source names them, and cut the text."""
         return text.replace(self._base, "./").replace(f"http://{self._host}", "")[:_LONGEST]

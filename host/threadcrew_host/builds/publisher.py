@@ -22,16 +22,16 @@ _ADDRESS = re.compile(r"^\s*(https?://[!-~]{1,1900})\s*$", re.MULTILINE)
 
 
 class UnpublishedError(Exception):
-    """Its words go to the chat."""
+    """Publishing failed. The message is posted in the chat."""
 
 
 def slug(contract: Contract) -> str:
-    """The same for every version of a project, and for no other project, whatever name that has chosen."""
+    """Return a name that all versions of a project share, and that no other project can have."""
     return "-".join(re.findall("[a-z0-9]+", f"{contract.name[:30]} {contract.project}".lower()))
 
 
 async def publish(command: Sequence[str], contract: Contract, package: Path, scratch: Path, mark: str) -> str:
-    """It runs in the user's home: in the package's folder, a program could pick up the agent's code as its own."""
+    """Publish, and return the address. The command runs in the user's home, where it cannot load the agent's code."""
     await archives.unpack(package, scratch)
     facts = {"NAME": contract.name, "VERSION": contract.version, "PROJECT": contract.project, "SLUG": slug(contract)}
     facts |= {"TARGET": contract.target, "PACKAGE": str(package), "FOLDER": str(scratch)}
@@ -52,7 +52,7 @@ async def publish(command: Sequence[str], contract: Contract, package: Path, scr
 
 
 async def _until_it_opens(url: str) -> None:
-    """What has just been published may take a moment."""
+    """Fetch the address until it answers, since a new site may take a moment."""
     trouble = "no answer"
     try:
         async with asyncio.timeout(OPENS_WITHIN_S), http_client(url) as http:
@@ -65,7 +65,7 @@ async def _until_it_opens(url: str) -> None:
 
 
 async def _trouble(http: httpx.AsyncClient, url: str) -> str:
-    """The agent has written what answers, so it may not send the host to another server."""
+    """Return why the address does not open, or "". The agent wrote the site, so it may not redirect to another host."""
     request = http.build_request("GET", url)
     try:
         for _ in range(_MOST_REDIRECTS):

@@ -1,11 +1,11 @@
-"""Reads from a test runner's summary how its tests have gone.
+"""Reads the numbers of passed and failed tests from a test runner's summary.
 
 The exit code is not enough: many runners exit with 0 when they find no test, and `|| true` hides any failure.
 """
 
 import re
 
-# The first that matches decides. Where one has no group `ran`, each match is one test.
+# The first pattern that matches decides. If it has no group `ran`, each match is one test.
 _SUMMARIES = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
@@ -25,7 +25,7 @@ _SUMMARIES = [
     )
 ]
 _SOME = r"[1-9]\d{0,8}"
-# Each begins as a summary does, so that a test's name or its log is not taken for one.
+# Each pattern begins as a summary does, so that a test's name or its log is not taken for one.
 _FAILURES = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
@@ -46,18 +46,18 @@ _FAILURES = [
     )
 ]
 _FILE_WITHOUT_TESTS = re.compile(r"^(?:ok \d+ -|✔) \S+\.[cm]?[jt]sx?(?: \([\d.]+ms\))?$", re.MULTILINE)
-"""Node counts such a file as one test that has passed."""
+"""Node counts a file without tests as one test that passed."""
 _MOST = 1_000_000
 _MOST_DIGITS = 9
 
 
 def reports_failure(output: str) -> bool:
-    """Any summary counts, since one command can run several suites."""
+    """Whether any summary reports a failure. One command can run several suites."""
     return any(failure.search(output) for failure in _FAILURES)
 
 
 def passed_tests(output: str) -> int:
-    """0 too if the output has no summary that we know, or if a test has failed."""
+    """Return how many tests passed, or 0 if any failed or the output has no known summary."""
     if reports_failure(output):
         return 0
     for summary in _SUMMARIES:

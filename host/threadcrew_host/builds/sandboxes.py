@@ -20,7 +20,7 @@ _SETTINGS = """
     pki/ca-trust pki/java pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf
     fonts chromium chromium.d python3* perl php php.ini php.d java* maven/m2.conf maven/logging dotnet mono R
 """
-"""What programs need of /etc. The rest of it, like /opt, is where services keep their secrets."""
+"""The parts of /etc that programs need. The rest is hidden, like /opt, since services keep secrets there."""
 _RESOLVER = "/etc/resolv.conf"
 
 
@@ -42,7 +42,7 @@ class Unconfined:
 
 
 class Bubblewrap:
-    """An empty machine, into which the system's folders and those that the user has named are put, read-only."""
+    """A sandbox that starts empty, and mounts the system's folders and the configured ones read-only."""
 
     def __init__(self, home: Home, config: BuilderConfig, *, has_own_network: bool) -> None:
         self.name = SANDBOX if has_own_network else SHARED_NETWORK
@@ -71,11 +71,11 @@ class Bubblewrap:
         place = resolver if self.shows(Path(_RESOLVER)) else _RESOLVER
         mounts = [
             *(("--ro-bind-try", path, path) for path in (*self._shown, *readable)),
-            *self._covers([*self._shown, *readable]),
+            *self._masks([*self._shown, *readable]),
             ("--ro-bind-try", network.resolver or resolver, place),
             *(("--bind", path, path) for path in (directory, home)),
         ]
-        mounts.sort(key=lambda mount: len(Path(mount[-1]).parts))  # none is to hide one that lies inside it
+        mounts.sort(key=lambda mount: len(Path(mount[-1]).parts))  # parents first, so that none hides a child
         words = [
             *network.launcher,
             shutil.which("bwrap") or "bwrap",
@@ -88,8 +88,8 @@ class Bubblewrap:
         ]
         return tuple(map(str, words))
 
-    def _covers(self, folders: Sequence[Path]) -> list[tuple[str | Path, ...]]:
-        """For whatever is private and lies in a folder that is shown, under whichever name."""
+    def _masks(self, folders: Sequence[Path]) -> list[tuple[str | Path, ...]]:
+        """Return mounts that hide the private paths inside these folders, also where a link gives them another name."""
         private = [path.resolve() for path in self._private if path.exists()]
         places = [
             (path, shown / path.relative_to(shown.resolve()))

@@ -21,12 +21,12 @@ class _Server(ThreadingTCPServer):
     request_queue_size = 128
 
     def handle_error(self, *_: Any) -> None:
-        """A browser hangs up whenever it likes."""
+        """Ignore errors, since a browser may close a connection at any time."""
 
 
 @contextmanager
 def site(package: Path) -> Iterator[str]:
-    """Gives its address. It is read from the archive, which no command can change."""
+    """Serve a site and yield its address. Files are read from the archive, which no command can change."""
     prefix = secrets.token_hex(8)
     with ZipFile(package) as zipped:
         files = {info.filename: info for info in zipped.infolist() if not info.is_dir()}
@@ -59,7 +59,7 @@ def site(package: Path) -> Iterator[str]:
 
 
 def dead_end() -> AbstractContextManager[str]:
-    """It hangs up on everyone. A port that is merely unused could be taken by something that does not."""
+    """Yield the address of a server that closes every connection. An unused port could be taken by a real server."""
     return _listening(BaseRequestHandler)
 
 

@@ -1,4 +1,4 @@
-"""The builds of one host. What a build needs is imported only by a host that takes them, and most at the first."""
+"""Runs a host's builds. The heavy modules are imported late, so a host that takes no builds never loads them."""
 
 import asyncio
 import logging
@@ -33,7 +33,7 @@ class Builds:
         self._locks: defaultdict[BuildFolder, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def open(self) -> None:
-        """Finds out what it can offer."""
+        """Probe this machine's sandbox, browser and toolchains. Raise `Problem` if a required sandbox is missing."""
         if self._config is None:
             return
         from threadcrew_host.builds.capability_survey import cautions, survey
@@ -52,7 +52,7 @@ class Builds:
         return Builder(HostedBot(max(self._config.concurrency - busy, 0), _CAPABILITIES), self._abilities)
 
     async def run(self, step: Step, work: Work, mark: str) -> Outcome:
-        """One round, on the machine as it is now."""
+        """Run one round, after probing the machine again in case it has changed."""
         if self._config is None:
             return Outcome(error="it no longer takes builds: its host.yaml has no builder")
         from threadcrew_host.builds.capability_survey import survey
@@ -70,11 +70,11 @@ class Builds:
             return await Round(step, work, self._config, found.sandbox, folder, mark).run()
 
     def clear_after(self, context: str) -> None:
-        """A round that a crash has cut off."""
+        """Delete what a round left behind when the host crashed."""
         folder = BuildFolder.of(self._home, context)
         for left in (folder.scratch, *folder.source.glob(f"{step_directories.PREFIX}*")):
             clear(left)
-        folder.take_back(self._config.agent_files if self._config else ())
+        folder.remove_copies(self._config.agent_files if self._config else ())
 
     async def tidy(self) -> None:
         for folder in build_folders(self._home):

@@ -29,7 +29,7 @@ class Swap(NamedTuple):
     shown: str
     """The page's text at the end of the check as it is written."""
     keeps_data: bool = False
-    """A server can show that text again from what it has stored."""
+    """Whether the page has a server, which can show the original check's text again from stored data."""
 
     def reaction(self, texts: Sequence[str]) -> Reaction:
         """Judges the page's text before each act and after the last. The latest act that tells anything decides."""
@@ -37,7 +37,7 @@ class Swap(NamedTuple):
         return next((each for each in reversed(reactions) if each != "unclear"), "unclear")
 
     def _reaction_to_act(self, before: str, after: str) -> Reaction:
-        """A server still shows what the check has stored, so only what an act adds counts."""
+        """Judge one act by the text that it adds, since a server still shows what the original check stored."""
         known, earlier, results = map(self._results, (self.shown, before, after))
         others = {each for each in results if each not in known}
         shows_other = times_in(self.other, after) > max(times_in(self.other, each) for each in (before, self.shown))
@@ -58,14 +58,14 @@ class Swap(NamedTuple):
 
 
 def overall(reactions: Collection[Reaction]) -> Reaction:
-    """Judges a page by all the values tried. One that it ignores may lie on the typed value's side of a limit."""
+    """Judge a page by all the values tried. Ignoring one is no proof, since both may be on one side of a threshold."""
     if "follows" in reactions or set(reactions) == {"mentions"}:
         return "follows"
     return "ignores" if reactions and "unclear" not in reactions else "unclear"
 
 
 def is_expected_back(typed: str, expected: str) -> bool:
-    """A choice may also be expected in part, as `Large` is of `Large ($12)`."""
+    """Whether a typed value is expected back, whole or in part, as `Large` is of `Large ($12)`."""
     return bool(typed and expected and (times_in(typed, expected) or times_in(expected, typed)))
 
 

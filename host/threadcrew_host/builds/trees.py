@@ -10,11 +10,19 @@ from pathlib import Path, PurePosixPath
 
 from threadcrew.domain.builds.contracts import CauseKind
 from threadcrew.domain.files.file import MB
-from threadcrew_host.builds.contents import Entry, Listing, Rules, Unfit, holds_dependencies, is_litter, vetted
+from threadcrew_host.builds.contents import (
+    Entry,
+    Listing,
+    Rules,
+    Unfit,
+    holds_dependencies,
+    is_always_left_out,
+    validated,
+)
 from threadcrew_host.builds.evidence import Fault
 
 # Without O_NONBLOCK, opening a pipe waits for a writer.
-_CAREFULLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_OPEN_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _CAUSES: dict[int | None, CauseKind] = {errno.ENOENT: "missing", errno.ELOOP: "link_in_site"}
 
 
@@ -22,7 +30,7 @@ _CAUSES: dict[int | None, CauseKind] = {errno.ENOENT: "missing", errno.ELOOP: "l
 class Tree:
     directory: Path
     folder: str = "."
-    """The part of it that is meant."""
+    """The subfolder of `directory` to read."""
 
     def listing(self, rules: Rules) -> Listing:
         if (folder := PurePosixPath(self.folder)).is_absolute() or ".." in folder.parts:
@@ -30,7 +38,7 @@ class Tree:
         left_out: list[str] = []
 
         def walk(parent: str, names: list[str], is_dependency: bool) -> Iterator[Entry]:
-            for path, name in ((parent + name, name) for name in names if not is_litter(name)):
+            for path, name in ((parent + name, name) for name in names if not is_always_left_out(name)):
                 entry = self._entry(path).replace(is_dependency=is_dependency)
                 inside = self._names(path) if entry.is_folder else []
                 is_special = not (entry.is_file or entry.is_folder or entry.is_link)
@@ -40,7 +48,7 @@ class Tree:
                 yield entry
                 yield from walk(f"{path}/", inside, is_dependency or holds_dependencies(name, inside))
 
-        entries = vetted(walk("", self._names("."), False), rules)
+        entries = validated(walk("", self._names("."), False), rules)
         if not any(entry.is_file for entry in entries):
             raise Unfit(Fault("empty", "There is no file in it."))
         return Listing(entries, left_out)
@@ -68,11 +76,11 @@ class Tree:
 
     @contextmanager
     def _opened(self, path: str) -> Iterator[int]:
-        """Name by name, as O_NOFOLLOW guards only the last of a path."""
-        whole, descriptor = PurePosixPath(self.folder, path), os.open(self.directory, _CAREFULLY)
+        """Open a path one component at a time, since O_NOFOLLOW guards only the last."""
+        whole, descriptor = PurePosixPath(self.folder, path), os.open(self.directory, _OPEN_FLAGS)
         try:
             for name in whole.parts:
-                descriptor, parent = os.open(name, _CAREFULLY, dir_fd=descriptor), descriptor
+                descriptor, parent = os.open(name, _OPEN_FLAGS, dir_fd=descriptor), descriptor
                 os.close(parent)
             yield descriptor
         except OSError as error:

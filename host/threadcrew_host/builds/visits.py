@@ -12,18 +12,18 @@ from threadcrew.domain.builds.contracts import Act, CauseKind, Check
 from threadcrew_host.builds import other_values, page_content
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
-from threadcrew_host.builds.page_errors import Complaints
+from threadcrew_host.builds.page_errors import PageErrors
 from threadcrew_host.builds.swaps import Reaction, Swap, is_expected_back
 
 VISIT_S = 90.0
 STEP_S = 30.0
-"""For a page to load, or to take a click."""
+"""The time that a page has to load, or to take a click."""
 PATIENCE_S = 8.0
-"""For something to appear."""
+"""The time that an element or a text has to appear."""
 QUIET_S = 0.5
-"""Without a request, after which a page counts as settled."""
+"""The time without a request after which a page counts as settled."""
 LAST_LOOK_S = 10.0
-"""For the screenshot of a page that may be hung."""
+"""The time for the screenshot of a page that may be hung."""
 
 _BLANK = Fault("blank", "The page is blank: it shows no text, picture, drawing or field.")
 _POLL_S = 0.05
@@ -31,10 +31,10 @@ _QUOTED = 1_000
 _LOAD_EVERYTHING = "document.querySelectorAll('[loading=lazy]').forEach(each => each.loading = 'eager')"
 
 
-class Seen(NamedTuple):
+class VisitResult(NamedTuple):
     faults: list[Fault]
     screenshot: bytes
-    """A PNG. Empty if the page would not give one."""
+    """The page as a PNG, or empty if no screenshot could be taken."""
     has_effect: bool
     """Whether the last act has brought about what the check expects."""
     links: list[str]
@@ -50,7 +50,7 @@ class _Failed(Exception):
 class Visit:
     def __init__(self, context: BrowserContext, base: str, check: Check, fresh: FreshValues) -> None:
         self._context, self._base, self._check, self._fresh = context, base, check, fresh
-        self._complaints = Complaints(context, base)
+        self._errors = PageErrors(context, base)
         self._dialog = ""
         self._screenshot = b""
         self._has_effect = False
@@ -60,8 +60,8 @@ class Visit:
         context.set_default_timeout(STEP_S * 1000)
         context.on("dialog", self._agree)
 
-    async def make(self, control: BrowserContext) -> Seen:
-        """`control` is a profile in which the same page is opened and left alone, to see what it shows with no act."""
+    async def make(self, control: BrowserContext) -> VisitResult:
+        """Run the check. The page is also opened in the profile `control`, to see what it shows without any act."""
         control.set_default_timeout(STEP_S * 1000)
         faults = []
         try:
@@ -78,7 +78,7 @@ class Visit:
         if not self._screenshot:
             with suppress(Error, TimeoutError, _Failed):
                 self._screenshot = await asyncio.wait_for(page_content.screenshot(self._page), LAST_LOOK_S)
-        return Seen([*faults, *self._complaints.all], self._screenshot, self._has_effect, self._links, self._swaps)
+        return VisitResult([*faults, *self._errors.all], self._screenshot, self._has_effect, self._links, self._swaps)
 
     async def make_with(self, swap: Swap) -> Reaction:
         """Does the acts with another value. A page may refuse that, so nothing that goes wrong here is a fault."""
@@ -93,13 +93,13 @@ class Visit:
 
     @property
     def _page(self) -> Page:
-        """A link may have opened another tab."""
+        """The newest tab, since a link may have opened another."""
         if not self._context.pages:
             raise _Failed(Fault("browser_error", "The page has closed itself."))
         return self._context.pages[-1]
 
     async def _go_through(self, control: BrowserContext) -> None:
-        """The control is opened first, so whatever time alone brings about comes there first."""
+        """Open the page, act and look. The control opens first, so text that time alone brings shows there first."""
         expects_effect = bool(self._check.acts and self._check.expect)
         untouched = await self._open(control) if expects_effect else None
         await self._open(self._context)
@@ -107,7 +107,7 @@ class Visit:
         if untouched:
             await self._disconnect(untouched)
         self._links = await page_content.links(self._page)
-        self._complaints.allows_refusals = expects_effect
+        self._errors.allows_refusals = expects_effect
         before_each_act = []
         for act in self._check.acts:
             element = await self._element_for(act)
@@ -134,7 +134,7 @@ class Visit:
             text = act.text.replace(swap.typed, swap.other) if is_swapped else act.text
             await self._perform(act.replace(text=text), element)
             await self._settle()
-        async for _ in _patiently():
+        async for _ in _polling():
             shown = await self._shown()
             if swap.reaction([texts[-1], shown]) != "unclear":
                 break
@@ -144,25 +144,25 @@ class Visit:
     async def _open(self, context: BrowserContext) -> Page:
         page = await context.new_page()
         await page.goto(self._base + self._fresh.applied(self._check.path).lstrip("/"))
-        with suppress(Error):  # it is on its way to another page
+        with suppress(Error):  # the page is navigating
             await page.evaluate(_LOAD_EVERYTHING)
         return page
 
     async def _disconnect(self, untouched: Page) -> None:
-        """Or a server would tell the control of the acts. Going offline alone leaves an event stream open."""
+        """Cut the control off, so that no server tells it of the acts. Going offline leaves event streams open."""
         await untouched.context.set_offline(True)
-        with suppress(Error):  # it is on its way to another page
+        with suppress(Error):  # the page is navigating
             await untouched.evaluate("window.stop()")
 
     async def _settle(self) -> None:
-        """A page that polls never does, which is no fault."""
+        """Wait until the page makes no more requests. A page that polls never settles, which is no fault."""
         began = time.monotonic()
-        async for _ in _patiently():
-            if self._complaints.quiet_for(began) >= QUIET_S:
+        async for _ in _polling():
+            if self._errors.quiet_for(began) >= QUIET_S:
                 return
 
     async def _element_for(self, act: Act) -> Locator:
-        async for _ in _patiently():
+        async for _ in _polling():
             if element := await page_content.element_for(self._page, act):
                 return element
         raise await self._missing("no_element", f'There is nothing visible called "{act.on}" to {act.do}.', act.on)
@@ -181,14 +181,14 @@ class Visit:
                 await element.press("Enter")
 
     async def _note_other_values(self, act: Act, field: Locator) -> None:
-        """The field is asked before it is filled, since the page may then redraw or leave. Words are fresh already."""
+        """Note other values for a number, date or choice. Call it before filling, which may redraw the page."""
         typed = act.text.strip()
         if is_expected_back(typed, self._check.expect) and not self._fresh.is_in(self._fresh.applied(typed)):
             self._other_values[typed] = await other_values.of(field, typed)
 
     async def _find_expected(self) -> None:
         expected = self._expected
-        async for _ in _patiently():
+        async for _ in _polling():
             if self._holds_in(await self._shown()):
                 return
             await page_content.scroll_to(self._page, expected)
@@ -196,7 +196,7 @@ class Visit:
         raise await self._missing("not_shown", f'"{expected}" is not visible on the page.{hint}', expected)
 
     async def _judge_effect(self, before_each_act: list[str], untouched: Page) -> None:
-        """Acts may take the text away and bring it back, as when an entry is added to an empty list and deleted."""
+        """Fail if the expected text shows without the acts. They may hide and restore it, as by adding and deleting."""
         held = list(map(self._holds_in, before_each_act))
         if all(held) or (not held[0] and await self._comes_by_itself(untouched)):
             words = (
@@ -220,15 +220,15 @@ class Visit:
         return f"{await page_content.text(self._page)} {self._dialog}"
 
     async def _find_anything(self) -> None:
-        async for _ in _patiently():
+        async for _ in _polling():
             try:
                 self._screenshot = await page_content.screenshot(self._page)
                 if not await page_content.is_blank(self._page, self._screenshot):
                     return
                 fault: Exception = _Failed(_BLANK)
-            except Error as error:  # it may be on its way to another page
+            except Error as error:  # the page may be navigating
                 fault = error
-            if self._complaints.all:
+            if self._errors.all:
                 break
         raise fault
 
@@ -242,8 +242,8 @@ class Visit:
             await dialog.accept()
 
 
-async def _patiently() -> AsyncIterator[None]:
-    """The last try begins after the time is up, however slow the machine was at the others."""
+async def _polling() -> AsyncIterator[None]:
+    """Yield for each try until `PATIENCE_S` is over, and once more, so that a slow machine gets a last try."""
     deadline = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline:
         yield

@@ -1,1 +1,1 @@
-"""Has agents ask before they act. Only what an agent asks about can be gated."""
+"""Makes agents ask for approval before they act. Only what an agent asks about can be gated."""

@@ -1,4 +1,4 @@
-"""Gemini CLI's rules outrank its mode. One of ours above them would override their denials, so they are only read."""
+"""Finds Gemini CLI rules that skip approvals. We add no rule of our own, as it would override the user's denials."""
 
 import os
 import re

@@ -13,7 +13,7 @@ _SETTINGS = "OPENCODE_CONFIG_CONTENT"
 
 
 def variables(environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that load the plugin. Settings that cannot be added to are left alone, and `objection` tells."""
+    """Return the variables that load the plugin, or none if the settings are no JSON. `objection` reports that."""
     try:
         settings = json.loads(environment.get(_SETTINGS) or "{}")
         return {_SETTINGS: json.dumps(settings | {"plugin": [*settings.get("plugin", ()), _PLUGIN.as_uri()]})}

@@ -43,7 +43,7 @@ class Asking:
 
     @property
     def variables(self) -> dict[str, str]:
-        """For its environment. They are needed before it has given its name."""
+        """The variables to start the agent with. Every agent gets them, since its name is not yet known."""
         return opencode.variables(self._environment)
 
     def identify(self, about: schema.InitializeResponse) -> None:
@@ -51,11 +51,11 @@ class Asking:
 
     @property
     def session_meta(self) -> dict[str, Any]:
-        """For the `_meta` of the request that makes or loads a session."""
+        """The `_meta` of the request that creates or loads a session."""
         return {"claudeCode": {"options": {"settings": _CLAUDE_CODE_SETTINGS}}} if self._agent in _CLAUDE_CODE else {}
 
     async def switch_on(self, connection: acp.core.ClientSideConnection, session_id: str, session: Session) -> None:
-        """Raises `WillNotAsk` where that cannot be done."""
+        """Put the session into a mode that asks, or raise `WillNotAsk`."""
         if why := self._objection(session):
             raise WillNotAsk(why)
         mode, modes = mode_of(session), _ASKING_MODES.get(self._agent)
@@ -80,7 +80,7 @@ class Asking:
 
 
 def mode_of(session: Session | schema.ConfigOptionUpdate) -> str:
-    """An agent gives its mode as such, as an option of the session, or not at all."""
+    """Return the session's mode, from its modes or its options, or "" if the agent gives none."""
     if not isinstance(session, schema.ConfigOptionUpdate) and session.modes:
         return session.modes.current_mode_id
     return next((str(each.current_value) for each in session.config_options or () if each.category == "mode"), "")

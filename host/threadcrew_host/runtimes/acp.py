@@ -1,10 +1,9 @@
-"""An agent that speaks the Agent Client Protocol. It runs only while it has a step, if it can load a context again."""
+"""The runtime for Agent Client Protocol agents. One that can reload its session runs only during a step."""
 
 from pathlib import Path
 
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
-from threadcrew_host.permissions.sessions import Asking
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import Turn
 
@@ -19,14 +18,15 @@ class Acp:
         self._opens_think = bot.opens_think
         self._must_ask = not bot.acts_without_asking
         self._kept: dict[Path, Agent] = {}
-        """Agents that hold their context only while they run, the longest unused first."""
+        """Running agents that cannot reload a session, least recently used first."""
 
     async def run(self, turn: Turn) -> Outcome:
         agent = self._kept.pop(turn.memory, None)
         if agent and not agent.is_running:
             await agent.close()
             agent = None
-        agent = agent or self._new_agent(turn)
+        assert turn.directory
+        agent = agent or Agent(self._command, turn.directory, turn.environment, must_ask=self._must_ask)
         turn.step.writing.opens_think = self._opens_think
         try:
             outcome = await agent.take(turn)
@@ -40,11 +40,6 @@ class Acp:
             if len(self._kept) > _MOST_KEPT:
                 await self._kept.pop(next(iter(self._kept))).close()
         return outcome
-
-    def _new_agent(self, turn: Turn) -> Agent:
-        assert turn.directory
-        asking = Asking(self._command, turn.directory, turn.environment) if self._must_ask else None
-        return Agent(self._command, turn.directory, turn.environment, asking=asking)
 
     async def close(self) -> None:
         while self._kept:

@@ -33,25 +33,25 @@ log = logging.getLogger(__name__)
 class _Session(Record, frozen=True):
     id: str = ""
     dollars: float = 0
-    """What the agent last said that it has cost, from its start."""
+    """The session's total cost, as the agent last reported it."""
 
 
 class Agent:
     def __init__(
         self,
         command: Sequence[str],
-        directory: Path | None,
+        directory: Path,
         environment: dict[str, str],
         launcher: Sequence[str] = (),
         *,
-        asking: Asking | None = None,
+        must_ask: bool = False,
     ) -> None:
-        """Without `asking`, the agent's own settings decide what it asks about."""
-        self._asking = asking
+        """Without `must_ask`, the agent's own settings decide what it asks about."""
+        self._asking = asking = Asking(command, directory, environment) if must_ask else None
         self.can_load = False
         self._command = command
         self._launcher = launcher
-        """Goes before the command, to confine it."""
+        """The prefix that runs the command in a sandbox."""
         self._directory = directory
         self._environment = environment | (asking.variables if asking else {})
         self._mark = environment[processes.MARK]
@@ -61,7 +61,7 @@ class Agent:
         self._session = _Session()
         self._model = ""
         """The name of its session's model, if it has told us."""
-        self._last_words = b""
+        self._stderr_tail = b""
         self._listening: asyncio.Task[None] | None = None
 
     @property
@@ -74,7 +74,9 @@ class Agent:
                 is_first = self._connection is None and await self._start(turn)
             if turn.step.writing.opens_think is None:
                 turn.step.writing.opens_think = opens_think(self._model)
-            return await self._prompt(turn, joined(turn.work.system, _means(turn), turn.message(is_first=is_first)))
+            return await self._prompt(
+                turn, joined(turn.work.system, _files_and_history_help(turn), turn.message(is_first=is_first))
+            )
         except TimeoutError:
             raise AgentFailed(f"{self._command[0]} was not ready after {_READY_WITHIN_S} s") from None
         except WillNotAsk as refusal:
@@ -86,12 +88,12 @@ class Agent:
                 raise AgentFailed(self._client.objection) from None
             if self._listening:
                 await asyncio.wait([self._listening], timeout=1)
-            said = self._last_words.decode(errors="replace").strip()
+            said = self._stderr_tail.decode(errors="replace").strip()
             log.warning("%s ended in mid-step. It last said: %r", self._command[0], turn.step.clean(said))
             raise AgentFailed(f"{self._command[0]} ended before it had answered; the host's log has more") from None
 
     async def delete_sessions(self, memories: Sequence[Path]) -> None:
-        """From its own records, if it offers that."""
+        """Start the agent, have it delete these sessions if it supports that, and close it."""
         try:
             async with asyncio.timeout(_READY_WITHIN_S):
                 connection, able = await self._launch()
@@ -103,12 +105,12 @@ class Agent:
             await self.close()
 
     async def close(self) -> None:
-        """A cancellation comes too late here: it would leave processes behind, or drop a finished answer."""
+        """End the agent. A cancellation is ignored, since it would leave processes behind or drop a finished answer."""
         with suppress(asyncio.CancelledError):
-            await processes.regardless(self._close())
+            await processes.uncancellable(self._close())
 
     async def _close(self) -> None:
-        """Its processes are listed first, while they can still be found by their parent."""
+        """List the agent's processes while they can still be found by their parent, and then end them."""
         root = self._process.pid if self._process and self.is_running else None
         known = frozenset(await asyncio.to_thread(processes.marked, self._mark, root))
         if self._connection:
@@ -147,7 +149,7 @@ class Agent:
         return connection, about.agent_capabilities or schema.AgentCapabilities()
 
     async def _start(self, turn: Turn) -> bool:
-        """Returns whether the agent is new to this context."""
+        """Launch the agent and load or create its session. Return whether the session is new."""
         connection, able = await self._launch()
         self.can_load = bool(able.load_session)
         meta = self._asking.session_meta if self._asking else {}
@@ -191,7 +193,7 @@ class Agent:
         return Outcome(turn.step.writing.whole(), is_withheld=turn.step.writing.is_withheld)
 
     def _note_cost(self, turn: Turn, before_turn: float, session: str, total: float) -> None:
-        """An agent says 0 where it knows no price, and may count anew after a restart."""
+        """Record the turn's cost. An agent reports 0 if it knows no price, and may count anew after a restart."""
         if session == self._session.id and 0 < total <= MOST_DOLLARS:
             turn.step.dollars = total - before_turn if total >= before_turn else total
             self._session = self._session.replace(dollars=total)
@@ -199,7 +201,7 @@ class Agent:
 
     async def _listen(self, stderr: asyncio.StreamReader) -> None:
         while words := await stderr.read(65536):
-            self._last_words = (self._last_words + words)[-2000:]
+            self._stderr_tail = (self._stderr_tail + words)[-2000:]
 
 
 async def _within_limits(step: Step, prompting: asyncio.Task[schema.PromptResponse]) -> schema.PromptResponse:
@@ -215,7 +217,7 @@ async def _within_limits(step: Step, prompting: asyncio.Task[schema.PromptRespon
 
 
 def _note_tokens(step: Step, response: schema.PromptResponse) -> None:
-    """Some agents count only a turn's last request, so the count never falls below what was reported on the way."""
+    """Record the turn's tokens, but never lower the count: some agents report only a turn's last request."""
     step.tokens = max(step.tokens, response.usage.total_tokens if response.usage else 0)
 
 
@@ -224,9 +226,9 @@ def _model_of(session: Session) -> str:
     return next((str(option.current_value) for option in options if option.category == "model"), "")
 
 
-def _means(turn: Turn) -> str:
-    """An agent has a shell, so files and history reach it as paths and a command."""
-    texts, directories = TEXTS["files"], turn.trays
+def _files_and_history_help(turn: Turn) -> str:
+    """Return the prompt text that gives an agent its files as paths, and its history as a command."""
+    texts, directories = TEXTS["files"], turn.directories
     given = listed((file.name, directories.places(file)) for file in directories.given)
     out = not turn.work.order and texts["out"].format(path=directories.out)  # a build hands in its directory
     return joined(

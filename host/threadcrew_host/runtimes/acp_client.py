@@ -30,9 +30,9 @@ class Answer:
     """The tokens in the context of each request to the model, by the number of tool calls before that request."""
 
     def note_context(self, tokens: int) -> None:
-        """In mid-turn an agent reports only the size of its context, all of which each request reads.
+        """Estimate the turn's tokens. In mid-turn an agent reports only its context's size, which each request reads.
 
-        What the request before has read comes from the provider's cache, at a tenth of the price, and counts so.
+        Tokens that the previous request read come from the provider's cache, and count a tenth, as their price does.
         """
         if tokens != next(reversed(self.contexts.values()), 0):
             self.contexts[len(self.tools)] = tokens
@@ -45,14 +45,14 @@ class Client:
     def __init__(self, asking: Asking | None) -> None:
         self._asking = asking
         self.objection = ""
-        """Why the agent is heard no more."""
+        """Why the agent's output is no longer read, or empty while it is."""
         self._answer: Answer | None = None
         self._on_cost: Callable[[str, float], None] | None = None
         self._requests: set[asyncio.Task[bool]] = set()
 
     @contextmanager
     def listening(self, turn: Turn, session: str, on_cost: Callable[[str, float], None]) -> Iterator[Answer]:
-        """What comes at any other time is dropped, such as the old answers that loading a session replays.
+        """Accept updates during a turn. Others are dropped, such as the old answers that loading a session replays.
 
         `on_cost` gets a session and its dollars, also after `cancel_requests`: an agent may tell them only as it stops.
         """
@@ -111,7 +111,7 @@ class Client:
     async def request_permission(
         self, options: list[schema.PermissionOption], tool_call: schema.ToolCallUpdate, **meta: Any
     ) -> schema.RequestPermissionResponse:
-        """Never "always": an agent would keep that beyond the task, and some write it into their settings."""
+        """Ask for an approval. Never answer "always": an agent would keep that beyond the task, or save it."""
         wanted = None
         if answer := self._answer:
             action = answer.tools[tool_call.tool_call_id].action(tool_call, meta)
@@ -131,7 +131,7 @@ class Client:
 
 
 class Lines(asyncio.StreamReader):
-    """An agent's output, which ends once its client objects. The SDK would gather a line of any length."""
+    """An agent's output, which ends once the client objects. The SDK alone would buffer a line of any length."""
 
     def __init__(self, output: asyncio.StreamReader, client: Client) -> None:
         super().__init__()
@@ -148,6 +148,6 @@ class Lines(asyncio.StreamReader):
         return b""
 
     async def _discard(self) -> None:
-        """A pipe that is full would never be closed."""
+        """Drain the output, since a full pipe would never be closed."""
         while await self._output.read(LONGEST_LINE):
             pass

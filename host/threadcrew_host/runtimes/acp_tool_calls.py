@@ -30,7 +30,7 @@ _WITHHELD = "[Payload omitted"  # how Gemini CLI gives arguments of more than 50
 
 @dataclass
 class ToolCall:
-    """An update carries only what has changed. OpenCode's request repeats the command, and not its directory."""
+    """A tool call, merged from its updates. OpenCode's request repeats the command but not the directory."""
 
     name: str = ""
     first_title: str = ""
@@ -50,7 +50,7 @@ class ToolCall:
             self.content = ()  # it is the tool's output by now, which can be large
 
     def action(self, request: schema.ToolCallUpdate, meta: dict[str, Any]) -> Action:
-        """All that the agent has sent, with its request for permission or before it. Nothing is guessed."""
+        """Return the action to approve, from all that the agent sent with its request or before. Nothing is guessed."""
         earlier = self.content
         self.learn(request)
         content = [*(each for each in earlier if each not in self.content), *self.content]
@@ -72,7 +72,7 @@ class ToolCall:
         return Action(self._kind(f"{command}\n{details}"), command, directory, reason, details, is_partial)
 
     def _kind(self, shown: str) -> str:
-        """Tools of no common kind are each their own, so that allowing one for a task allows no other."""
+        """Return the action's kind. An unusual tool is a kind of its own, so that `allow` covers no other tool."""
         tool = self.name or self.first_title.partition(" ")[0]
         kind = kind_of(self.kind, tool, shown)
         return "-".join(["tool", *re.findall(r"\w+", tool)])[:64] if kind == "other" and tool else kind
@@ -91,7 +91,7 @@ def _popped(given: dict[str, Any], keys: tuple[str, ...]) -> str:
 
 
 def _codex_details(meta: dict[str, Any]) -> dict[str, Any]:
-    """Codex's adapter says only in `_meta` that a request is for the network, or for a whole folder."""
+    """Return what Codex's adapter says only in `_meta`, such as that a request is for the network or a whole folder."""
     match meta:
         case {"codex": {"params": dict(params)}}:
             return {key: params[key] for key in _CODEX_DETAILS if params.get(key)}
@@ -99,7 +99,7 @@ def _codex_details(meta: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(content: Content) -> str | None:
-    """None for what cannot be shown as text."""
+    """Return the content as text, or None if it cannot be shown as text."""
     match content:
         case schema.FileEditToolCallContent():
             return "\n".join([f"--- {content.path}", f"+++ {content.path}", *_hunks(content)])
@@ -130,7 +130,7 @@ def _is_in_edits(key: str, value: object, edits: Sequence[schema.FileEditToolCal
 
 
 def _hunks(edit: schema.FileEditToolCallContent) -> Iterator[str]:
-    """Only a newline ends a line, so that a change of any other control character is seen."""
+    """Yield an edit's diff. Only a newline ends a line, so that a change of another control character shows."""
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (edit.old_text, edit.new_text))
     if max(len(old), len(new)) <= _MOST_COMPARED:
         yield from list(difflib.unified_diff(old, new, lineterm=""))[2:]
@@ -144,5 +144,5 @@ def _hunks(edit: schema.FileEditToolCallContent) -> Iterator[str]:
 
 
 def _alike(old: list[str], new: list[str]) -> int:
-    """How many lines they begin with in common."""
+    """Return how many leading lines the two have in common."""
     return sum(takewhile(bool, map(eq, old, new)))

@@ -37,14 +37,14 @@ class Request:
         return [{"role": "system", "content": system}, *earlier, with_media(text, self._files), *follow_ups]
 
     def shorten(self) -> bool:
-        """False if nothing more can go."""
+        """Cut the request to the next smaller size. Return False if nothing more can go."""
         size = self._size(self._most_chars)
         if most := next((most for most in _SHORTER if self._size(most) < size), None):
             self._most_chars = most
         return most is not None
 
     def fit_into(self, context_tokens: int) -> bool:
-        """Shortens the request as far as that takes. One that cannot be shortened may use the answer's share too."""
+        """Shorten the request until it leaves space for an answer. Return whether it fits the context at all."""
         files = len(self._files.media)
         while self._bytes() > capacity_of(context_tokens, files) and self.shorten():
             pass
@@ -57,7 +57,7 @@ class Request:
         return len(msgspec.json.encode([self.turn.work.system, self.tools, earlier, text, texts]))
 
     def _cut_to(self, most: int | None) -> tuple[Sequence[Json], str, list[Json]]:
-        """The conversation's history takes the place of the earlier turns, since each of its messages can be cut."""
+        """Return the earlier turns, text and follow-ups. A cut swaps the turns for the history, which can be cut."""
         attached = attachments(self._files)
         if most is None:
             return self._earlier, joined(attached, self._text), self.follow_ups

@@ -25,8 +25,8 @@ Json = Mapping[str, object]
 
 _BROKEN_CONNECTION = httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, httpx.ProxyError
 _RATE_LIMIT = re.compile(r"429|rate_limit_(?:error|exceeded)")
-_MAY_PASS = re.compile(rf"408|5\d\d|server_error|overloaded_error|{_RATE_LIMIT.pattern}")
-"""A response's status, or the code or type of an error in a stream."""
+_TRANSIENT = re.compile(rf"408|5\d\d|server_error|overloaded_error|{_RATE_LIMIT.pattern}")
+"""Matches an HTTP status, or a stream error's code or type, that is worth a retry."""
 
 
 class ToolCall(NamedTuple):
@@ -40,16 +40,16 @@ class Reply(Record, frozen=True):
     calls: tuple[ToolCall, ...]
     tokens: int
     is_cut_off: bool
-    """At its token limit."""
+    """Whether the reply ended at the token limit."""
     reasons_apart: bool
-    """Its reasoning came in a field of its own, so `text` does not begin inside it."""
+    """Whether the reasoning came in a field of its own, so that `text` does not begin inside it."""
 
 
-class Objected(AgentFailed):
-    """To something in the request."""
+class RequestRejected(AgentFailed):
+    """The server rejected something in the request, so a plainer request may succeed."""
 
 
-class ContextFull(Objected):
+class ContextFull(RequestRejected):
     pass
 
 
@@ -116,7 +116,7 @@ class Endpoint:
         self, base_url: str, key: str | None, *, is_agent: bool = False, first_token_s: int | None = None
     ) -> None:
         self.is_agent = is_agent
-        """It is OpenClaw's, whose failed streams end in `[DONE]` too, and not a model server's."""
+        """Whether this is an OpenClaw gateway, whose failed streams also end in `[DONE]`, and not a model server."""
         self._url = f"{base_url.rstrip('/')}/chat/completions"
         self._first_token_s = first_token_s
         self._ollama = PossibleOllama(base_url)
@@ -124,7 +124,7 @@ class Endpoint:
         self._http.headers.update({"Authorization": f"Bearer {key}"} if key else {})
 
     async def ask(self, step: Step | None, body: Json, headers: dict[str, str]) -> Reply:
-        """`step` is told of each piece."""
+        """Stream one completion, and report each piece to `step`."""
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         try:
             async with (
@@ -144,7 +144,7 @@ class Endpoint:
             raise AgentFailed(f"its server's answer is no chat completion: {error}") from None
 
     async def context_tokens(self, model: str) -> int | None:
-        """Known only for Ollama, which would cut a longer request without a word. The request reports any fault."""
+        """Return the context size for Ollama, which silently cuts a longer request. Errors are left to the request."""
         with suppress(httpx.HTTPError, TimeoutError):
             return await self._ollama.context_tokens(self._http, model, self._first_token_s)
         return None
@@ -188,9 +188,9 @@ def _refusal(response: httpx.Response) -> AgentFailed:
     reason = f"its server answered with status {status}: {response.text[:300]}"
     if status in (400, 413, 422, 500) and re.search(TOO_LONG_WORDS, reason, re.IGNORECASE):
         return ContextFull(reason)
-    if _MAY_PASS.fullmatch(str(status)):
+    if _TRANSIENT.fullmatch(str(status)):
         return Unavailable(reason, response.headers.get("retry-after", ""))
-    return Objected(reason) if status in (400, 413, 415, 422) else AgentFailed(reason)
+    return RequestRejected(reason) if status in (400, 413, 415, 422) else AgentFailed(reason)
 
 
 def _failure_in_stream(error: object, *, may_have_acted: bool) -> AgentFailed:
@@ -199,4 +199,4 @@ def _failure_in_stream(error: object, *, may_have_acted: bool) -> AgentFailed:
     is_rate_limit = any(map(_RATE_LIMIT.fullmatch, kinds))  # its words may be "too many tokens" too
     if re.search(TOO_LONG_WORDS, message, re.IGNORECASE) and not (is_rate_limit or may_have_acted):
         return ContextFull(message)
-    return (Unavailable if any(map(_MAY_PASS.fullmatch, kinds)) else AgentFailed)(message)
+    return (Unavailable if any(map(_TRANSIENT.fullmatch, kinds)) else AgentFailed)(message)

@@ -17,9 +17,9 @@ from threadcrew.wire.messages import Outcome
 from threadcrew_host.control import LookUp
 from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.completion_request import Request, with_media
-from threadcrew_host.runtimes.completion_stream import ContextFull, Json, Objected, ToolCall
+from threadcrew_host.runtimes.completion_stream import ContextFull, Json, RequestRejected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
-from threadcrew_host.runtimes.model import Model, Tool, Understood, as_message
+from threadcrew_host.runtimes.model import Model, ParsedReply, Tool, as_message
 from threadcrew_host.steps.draft import Writing
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
@@ -45,20 +45,20 @@ class Completions:
         self._reads = set(reads)
 
     async def ask(self, turn: Turn, earlier: Sequence[Json], text: str, headers: dict[str, str]) -> Outcome:
-        """No server says beforehand what it takes. One that objects has not begun, and is asked again with less."""
-        for files, tools in self._offers(turn):
+        """Get the step's answer. No server says what it accepts, so a rejected request is sent again with less."""
+        for files, tools in self._fallbacks(turn):
             request = Request(turn, earlier, text, files, tools)
             try:
                 reply = await self._ask_until_it_fits(request, headers)
-            except Objected as error:
+            except RequestRejected as error:
                 objection = error
                 continue
             tokens, unread = reply.tokens, files.unread
             for _ in range(_MOST_ROUNDS):
                 if reply.asks_for_more:
-                    given = len(turn.trays.given)
+                    given = len(turn.directories.given)
                     request.follow_ups += await _follow_up(turn, reply)
-                    reply, opened = await self._ask_on(request, list(turn.trays.given)[given:], headers)
+                    reply, opened = await self._ask_with_opened(request, list(turn.directories.given)[given:], headers)
                     tokens, unread = tokens + reply.tokens, unread + opened.unread
             return _outcome(reply).replace(tokens=tokens, unread=unread, is_shortened=request.is_shortened)
         raise objection
@@ -66,20 +66,20 @@ class Completions:
     async def close(self) -> None:
         await self._model.endpoint.close()
 
-    async def _ask_on(
+    async def _ask_with_opened(
         self, request: Request, opened: list[File], headers: dict[str, str]
-    ) -> tuple[Understood, Reading]:
-        """A tool's result is only text, so the images and scans that were opened follow it as a message."""
+    ) -> tuple[ParsedReply, Reading]:
+        """Ask again after tool calls. Their results are only text, so opened images and scans follow as a message."""
         so_far = request.follow_ups
         for files in self._readings(request.turn, opened):
             request.follow_ups = [*so_far, with_media(attachments(files), files)] if opened else so_far
             try:
                 return await self._ask_until_it_fits(request, headers), files
-            except Objected as error:
+            except RequestRejected as error:
                 objection = error
         raise objection
 
-    async def _ask_until_it_fits(self, request: Request, headers: dict[str, str]) -> Understood:
+    async def _ask_until_it_fits(self, request: Request, headers: dict[str, str]) -> ParsedReply:
         if (tokens := await self._model.context_tokens()) and not request.fit_into(tokens):
             raise ContextFull(f"the request does not fit Ollama's {tokens} tokens. Raise OLLAMA_CONTEXT_LENGTH")
         while True:
@@ -89,28 +89,28 @@ class Completions:
                 if self._model.endpoint.is_agent or not request.shorten():
                     raise
 
-    def _offers(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
-        """The files matter more than the tools, which are offered only when they could bring something."""
-        for files in self._readings(turn, list(turn.trays.given)):
+    def _fallbacks(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
+        """Yield the files and tools to try, fullest first. Tools are dropped before files are made plainer."""
+        for files in self._readings(turn, list(turn.directories.given)):
             if tools := [_HISTORY] * turn.work.has_earlier + [_FILE] * turn.work.has_files:
                 yield files, tools
             yield files, []
 
     def _readings(self, turn: Turn, files: list[File]) -> Iterator[Reading]:
-        """The files as they are, and then in ever plainer forms."""
-        read = partial(model_inputs.read, files, self._reads, Contents(turn.trays.chunks))
+        """Yield the files as they are, and then in ever plainer forms."""
+        read = partial(model_inputs.read, files, self._reads, Contents(turn.directories.chunks))
         yield (whole := read())
         yield from (read(refused=ids) for ids in whole.plainer())
 
 
-async def _follow_up(turn: Turn, reply: Understood) -> list[Json]:
+async def _follow_up(turn: Turn, reply: ParsedReply) -> list[Json]:
     """The messages with which the model is asked again."""
     if reply.calls:
         return [as_message(reply.text, reply.calls), *[await _result(turn, call) for call in reply.calls]]
     return [{"role": "assistant", "content": reply.text}, {"role": "user", "content": reply.objection}]
 
 
-def _outcome(reply: Understood) -> Outcome:
+def _outcome(reply: ParsedReply) -> Outcome:
     if reply.asks_for_more:
         return Outcome(error="it kept calling tools, and gave no answer")
     text = strip_protocol(reply.text)
@@ -136,8 +136,12 @@ async def _result(turn: Turn, call: ToolCall) -> Json:
     try:
         found = await turn.step.requests.look_up(asked)
         if found.file:
-            await turn.trays.add(found.file)
-        text = turn.trays.places(found.file) if found.file and found.file not in turn.trays.given else found.text
+            await turn.directories.add(found.file)
+        text = (
+            turn.directories.places(found.file)
+            if found.file and found.file not in turn.directories.given
+            else found.text
+        )
     except Declined as refusal:
         text = str(refusal)
     return {"role": "tool", "tool_call_id": call.id, "content": text}

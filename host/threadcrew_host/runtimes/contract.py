@@ -18,7 +18,7 @@ class Turn(NamedTuple):
     """The runtime's own file for this bot in this context."""
     directory: Path | None
     environment: dict[str, str]
-    trays: StepDirectories
+    directories: StepDirectories
 
     def message(self, *, is_first: bool) -> str:
         """The request, after as much of the conversation as the agent has not seen."""
@@ -29,7 +29,7 @@ class Runtime(Protocol):
     capabilities: dict[str, int]
 
     async def run(self, turn: Turn) -> Outcome:
-        """Cancelling it ends the agent's work. The message of an exception goes to the chat as the reason."""
+        """Run one turn. Cancelling ends the agent's work, and an exception's message is posted as the reason."""
 
     async def close(self) -> None: ...
 
@@ -38,7 +38,7 @@ class Runner(NamedTuple):
     """A bot as this host runs it."""
 
     name: str
-    """Of no other bot here."""
+    """A name that no other bot on this host has."""
     config: BotConfig
     runtime: Runtime
 

@@ -21,8 +21,8 @@ class Tool(NamedTuple):
     parameters: Json
 
 
-class Understood(Record, frozen=True):
-    """A reply, as we have read it."""
+class ParsedReply(Record, frozen=True):
+    """A reply without its reasoning, and with the tool calls that were written as text."""
 
     text: str
     calls: tuple[ToolCall, ...] = ()
@@ -46,12 +46,14 @@ class Model:
         self._name = name
         self._opens_think = opens_think
 
-    async def ask(self, turn: Turn, messages: list[Json], tools: Sequence[Tool], headers: dict[str, str]) -> Understood:
-        """An agent may have acted, and remembers what it is sent. So only a model server is tried again, or tested."""
+    async def ask(
+        self, turn: Turn, messages: list[Json], tools: Sequence[Tool], headers: dict[str, str]
+    ) -> ParsedReply:
+        """Ask once. Only a model server gets retries and a trial, since an agent may have acted, and remembers."""
 
         async def ask_once() -> Reply:
             turn.step.writing = Writing(self._opens_think)
-            body = {"model": self._name, "messages": messages, **_offer(tools)}
+            body = {"model": self._name, "messages": messages, **_tools_field(tools)}
             return await self.endpoint.ask(turn.step, body, headers)
 
         if self.endpoint.is_agent:
@@ -65,15 +67,15 @@ class Model:
     async def context_tokens(self) -> int | None:
         return None if self.endpoint.is_agent else await self.endpoint.context_tokens(self._name)
 
-    def _read(self, reply: Reply) -> Understood:
+    def _read(self, reply: Reply) -> ParsedReply:
         opens_think = False if reply.reasons_apart else self._opens_think
         is_untried = self.endpoint.is_agent and opens_think is None
         rest = reasoning.without_possible_reasoning(reply.text) if is_untried else reply.text
         text = reasoning.without_reasoning(rest, opens_think, is_whole=not reply.is_cut_off)
         if reply.is_cut_off:
-            return Understood(text, tokens=reply.tokens, is_cut_off=True, may_be_reasoning=opens_think is None)
+            return ParsedReply(text, tokens=reply.tokens, is_cut_off=True, may_be_reasoning=opens_think is None)
         is_undecided = self._needs_trial(reply) and not self.endpoint.is_agent
-        return Understood(
+        return ParsedReply(
             text, reply.calls, tokens=reply.tokens, may_be_reasoning=is_undecided, is_withheld=rest != reply.text
         )
 
@@ -107,12 +109,12 @@ def as_message(text: str, calls: Sequence[ToolCall]) -> Json:
     return {"role": "assistant", "content": text, "tool_calls": listed}
 
 
-def _offer(tools: Sequence[Tool]) -> Json:
+def _tools_field(tools: Sequence[Tool]) -> Json:
     return {"tools": [{"type": "function", "function": tool._asdict()} for tool in tools]} if tools else {}
 
 
 def _trial_request(system: str, *, after_a_tool: bool) -> Json:
-    """Some templates open the reasoning only after a tool's output."""
+    """Return the trial's body. It may include a tool's output, since some templates open the reasoning only then."""
     request = trial.WITH_A_TOOL if after_a_tool else trial.PLAIN
     messages: list[Json] = [{"role": "system", "content": system}, {"role": "user", "content": request}]
     if not after_a_tool:
@@ -120,10 +122,10 @@ def _trial_request(system: str, *, after_a_tool: bool) -> Json:
     tool, call = trial.TOOL, trial.CALL
     messages.append(as_message("", [ToolCall(call.id, call.tool, call.arguments)]))
     messages.append({"role": "tool", "tool_call_id": call.id, "content": call.output})
-    return {"messages": messages, **_offer([Tool(tool.name, tool.description, tool.schema)])}
+    return {"messages": messages, **_tools_field([Tool(tool.name, tool.description, tool.schema)])}
 
 
-def _with_written_calls(reply: Understood, tools: Sequence[Tool]) -> Understood:
+def _with_written_calls(reply: ParsedReply, tools: Sequence[Tool]) -> ParsedReply:
     offered = {tool.name: tool.parameters for tool in tools}
     written = written_calls(reply.text, offered)
     if reply.calls or reply.is_cut_off:

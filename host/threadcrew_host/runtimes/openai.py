@@ -1,4 +1,4 @@
-"""A model server. It remembers nothing, so the context's turns are kept here."""
+"""The runtime for a Chat Completions server. The server is stateless, so the context's turns are kept here."""
 
 from threadcrew.domain.text.reasoning import opens_think
 from threadcrew.wire.messages import Outcome

@@ -17,7 +17,7 @@ class OpenClaw(Completions):
         super().__init__(Model(endpoint, f"openclaw/{bot.agent}", bot.opens_think), reads)
 
     async def run(self, turn: Turn) -> Outcome:
-        """OpenClaw keeps the history, under a key of ours: never that of the agent's main chat."""
+        """Ask the gateway, which keeps the history under our session key, apart from the agent's main chat."""
         key = f"agent:{self._agent}:threadcrew-{turn.memory.stem.encode('punycode').decode()}"
         text, headers = turn.message(is_first=not turn.memory.exists()), {"x-openclaw-session-key": key}
         outcome = await self.ask(turn, [], text, headers)

@@ -1,4 +1,4 @@
-"""Asks a model server again while its trouble may pass."""
+"""Retries a model server's transient failures with backoff."""
 
 import logging
 import random
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 _FIRST_BACKOFF_S = 1.0
 _GIVEN_UP_AFTER_S = 18 * 60
-"""After a task's last reminder and before its pause, by default, so that the pause has the server's own words."""
+"""By default this falls between a task's last reminder and its pause, so the pause can quote the server's error."""
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Unavailable(AgentFailed):
 
 
 async def with_retries(step: Step, ask: Callable[[], Awaitable[T]]) -> T:
-    """Waits for `Retry-After`, or backs off with jitter."""
+    """Call `ask` until it succeeds, waiting for `Retry-After` or with exponential backoff and jitter."""
     backoff, began = _FIRST_BACKOFF_S, None
     while True:
         try:
@@ -42,7 +42,7 @@ async def with_retries(step: Step, ask: Callable[[], Awaitable[T]]) -> T:
             again_at = monotonic() + max(error.retry_after_s, random.uniform(backoff / 2, backoff))
             if again_at > began + _GIVEN_UP_AFTER_S:
                 raise
-            log.warning("%s is asked again: %r", step.entry.bot, step.clean(str(error)))
+            log.warning("The model server of %s failed, and is asked again: %r", step.entry.bot, step.clean(str(error)))
             if again_at > began + TELL_AFTER_S:
                 await sleep(max(began + TELL_AFTER_S - monotonic(), 0))
                 step.note_outage(str(error))
@@ -51,7 +51,7 @@ async def with_retries(step: Step, ask: Callable[[], Awaitable[T]]) -> T:
 
 
 def _seconds(retry_after: str) -> float:
-    """The header is a number of seconds or a date. Anything else counts as 0."""
+    """Parse `Retry-After`, which is a number of seconds or a date. Anything else counts as 0."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)
     with suppress(ValueError, OverflowError):

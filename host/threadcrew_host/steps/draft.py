@@ -17,7 +17,7 @@ class Writing:
         self._pieces.append(piece)
 
     def end_message(self, *, is_last: bool = False) -> None:
-        """A model may call a tool from inside its reasoning, so only the last message can do without a closing tag."""
+        """Close the current message. Tools may be called in mid-reasoning, so only the last may lack a closing tag."""
         message = "".join(self._pieces)
         rest = without_possible_reasoning(message) if self.opens_think is None else message
         self.is_withheld |= rest != message
@@ -26,11 +26,11 @@ class Writing:
         self._pieces = []
 
     def whole(self) -> str:
-        """Ends its last message, and gives the words of all."""
+        """Close the last message, and return the text of all messages."""
         self.end_message(is_last=True)
         return "\n\n".join(self._messages)
 
     def so_far(self) -> str:
-        """The unfinished message is left out unless its reasoning can be told from its words."""
+        """Return the text so far, with the unfinished message only if its reasoning can be told from its words."""
         unfinished = "" if self.opens_think is None else "".join(self._pieces)
         return "\n\n".join([*self._messages, without_reasoning(unfinished, self.opens_think, is_whole=False)])

@@ -1,4 +1,4 @@
-"""Each step is on the disk from before it runs until the deployment has its outcome."""
+"""The journal keeps each step on the disk, from before it runs until the deployment has its outcome."""
 
 from pathlib import Path
 
@@ -14,11 +14,11 @@ class Entry(Record, frozen=True):
     context: str
     outcome: Outcome | None = None
     trays: str = ""
-    """Their folder, from before it is made."""
+    """The path of the step's directories, recorded before they are created."""
     workspace: str = ""
-    """The id of its bot, if that is a created one."""
+    """The bot's id, if it is a created bot."""
     build: str = ""
-    """If it is a round of one: of what, in words."""
+    """A label such as "shop v2, round 1", if the step is a build's round."""
 
 
 class Journal:

@@ -1,4 +1,4 @@
-"""A step's own calls to the deployment. They outlast a lost connection."""
+"""The calls that a step makes to the deployment. They are retried across reconnects."""
 
 import asyncio
 import hashlib
@@ -24,7 +24,7 @@ _TRIES = 5
 
 
 class Line:
-    """The link of the moment."""
+    """Holds the current link, and makes callers wait while there is none."""
 
     def __init__(self) -> None:
         self._link: Link | None = None
@@ -35,7 +35,7 @@ class Line:
         (self._is_up.set if link else self._is_up.clear)()
 
     async def use(self, act: Callable[[Link], Awaitable[T]]) -> T:
-        """Raises `Declined` if it does not come off."""
+        """Call `act` with the link, with retries. Raise `Declined` if every try fails."""
         for tries in range(_TRIES):
             await asyncio.sleep(tries)
             while self._link is None:
@@ -62,7 +62,7 @@ class Requests:
         return (await self._line.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents
 
     async def fetch(self, file: File, path: Path) -> None:
-        """It is at its path only once it is whole and checked."""
+        """Download a file. It appears at `path` only once it is complete and its SHA-256 matches."""
 
         async def act(link: Link) -> None:
             located, digest = await link.ask(Fetch(*self._step, file.id), Located), hashlib.sha256()
@@ -81,7 +81,7 @@ class Requests:
             partial.unlink(missing_ok=True)
 
     async def send(self, path: Path, number: int, name: str = "") -> str:
-        """Returns the file's id. `name` takes the place of its own."""
+        """Upload a file, under `name` if that is given, and return its id."""
 
         async def act(link: Link) -> str:
             with path.open("rb") as content:

@@ -1,4 +1,4 @@
-"""Where steps run: it holds them from their claim until the deployment has their outcome."""
+"""Runs this host's steps, and holds each from its claim until the deployment has its outcome."""
 
 import asyncio
 import logging
@@ -11,7 +11,16 @@ from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 
-from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT, Builder, Claimed, HostedBot, Order, Outcome, Work
+from threadcrew.wire.messages import (
+    LONGEST_DETAIL,
+    LONGEST_RESULT,
+    Builder,
+    BuildRound,
+    Claimed,
+    HostedBot,
+    Outcome,
+    Work,
+)
 from threadcrew_host import environment, gate, history, processes, runtimes, worktrees
 from threadcrew_host.bots.created import CreatedBots
 from threadcrew_host.builds.service import Builds
@@ -31,12 +40,12 @@ log = logging.getLogger(__name__)
 
 class Workshop:
     def __init__(
-        self, home: Home, config: HostConfig, identity: Identity, line: Line, on_news: Callable[[], None]
+        self, home: Home, config: HostConfig, identity: Identity, line: Line, request_sync: Callable[[], None]
     ) -> None:
         self._home = home
         self._keys = identity.keys
         self._line = line
-        self._on_news = on_news
+        self._request_sync = request_sync
         self._journal = Journal(home)
         self._trash = Trash(home)
         self._environment = environment.for_agents() | gate.install(home)
@@ -59,11 +68,11 @@ class Workshop:
         return self.builds.offer(busy=sum(1 for step in self.steps if step.entry.build and not step.entry.outcome))
 
     def keep_workspaces(self, serial: str, unwanted: Iterable[str]) -> None:
-        """Only a sync that has brought the serial can be followed by one that reports what is kept under it."""
+        """Remove the unwanted workspaces. If a new serial reveals other workspaces, ask for a sync to report them."""
         reported = self.created.ids
         self.created.belong_to(serial)
         if self.created.ids != reported:
-            self._on_news()
+            self._request_sync()
         for bot in unwanted:
             its_steps = [step for step in self.steps if step.entry.workspace == bot]
             for step in its_steps:
@@ -80,7 +89,7 @@ class Workshop:
         except (InvalidTag, ValueError, OSError) as error:
             outcome = Outcome(error=f"it could not take the step, and has not started it: {error!r}")
             self.steps.append(self._step(Entry(claimed.task, claimed.attempt, "", "none", outcome)))
-            return self._on_news()
+            return self._request_sync()
         log.info("%s starts on task %s", work.bot, claimed.task)
         self.steps.append(step := self._step(entry, work))
         step.running = asyncio.create_task(self._run(step, work))
@@ -88,7 +97,7 @@ class Workshop:
         return None
 
     def drop(self, step: Step) -> None:
-        """The deployment has its outcome."""
+        """Forget a step whose outcome the deployment has stored."""
         self.steps.remove(step)
         self._journal.forget(step.entry)
 
@@ -97,7 +106,7 @@ class Workshop:
             log.info("%s is stopped in task %s", step.entry.bot, step.entry.task)
 
     def marked(self, mark: str) -> Step | None:
-        """Never a build, which has no claim on the host's commands."""
+        """Return the running step with this mark. Builds are excluded, since they may not use the host's commands."""
         running = (step for step in self.steps if not (step.entry.outcome or step.entry.build))
         return next((step for step in running if self._mark(step.entry) == mark), None)
 
@@ -130,7 +139,7 @@ class Workshop:
 
         async def run_in(directory: Path | None) -> Outcome:
             place = directory if directory and os.access(directory, os.W_OK) else self._home.folder("files")
-            directories = step.trays = step_directories.StepDirectories(place, work.step, step.requests)
+            directories = step.directories = step_directories.StepDirectories(place, work.step, step.requests)
             step.entry = step.entry.replace(trays=str(directories.folder))
             self._journal.write(step.entry)
             try:
@@ -167,10 +176,10 @@ class Workshop:
         with suppress(OSError):  # it can still be sent
             self._journal.write(step.entry)
         log.info("%s has ended task %s%s", step.entry.bot, step.entry.task, f": {error_text!r}" if error_text else "")
-        self._on_news()
+        self._request_sync()
 
     def _recovered(self, entry: Entry) -> Step:
-        """A step that a crash cut off never runs again, and the processes and files that it left are cleared."""
+        """Restore a step from the journal. One that a crash cut off is not run again, and its leftovers are cleared."""
         if entry.outcome is None:
             processes.end(self._mark(entry))
             if entry.trays:
@@ -186,11 +195,11 @@ class Workshop:
             log.warning("%s stays, as it could not be moved to the trash: %s", entry.trays, error)
 
     def _step(self, entry: Entry, work: Work | None = None) -> Step:
-        return Step(entry, work, self._secrets, Requests(self._line, entry), self._on_news)
+        return Step(entry, work, self._secrets, Requests(self._line, entry), self._request_sync)
 
     def _mark(self, entry: Entry) -> str:
         return processes.mark_of(self._home, entry.context, entry.workspace or entry.bot)
 
 
-def _round_in_words(order: Order) -> str:
+def _round_in_words(order: BuildRound) -> str:
     return f"{order.contract.name} v{order.contract.version}, round {order.round}"

@@ -1,4 +1,4 @@
-"""One step on this host: what its runtime has to tell, and what the deployment has to tell it."""
+"""One step on this host: its progress, its approvals and its reports to the deployment."""
 
 import asyncio
 import logging
@@ -25,26 +25,31 @@ log = logging.getLogger(__name__)
 
 class Step:
     def __init__(
-        self, entry: Entry, work: Work | None, secrets: Sequence[str], requests: Requests, on_news: Callable[[], None]
+        self,
+        entry: Entry,
+        work: Work | None,
+        secrets: Sequence[str],
+        requests: Requests,
+        request_sync: Callable[[], None],
     ) -> None:
         self.entry = entry
         self.work = work
-        """None for one from the journal."""
+        """The step's work, or None if the step was restored from the journal."""
         self.running: asyncio.Task[Outcome] | None = None
         self.open_request: Request | None = None
         self.request_in_full = ""
-        """The latest, for the host's own user."""
+        """The latest request, uncut, for `threadcrew host status`."""
         self.requests = requests
-        self.trays: StepDirectories | None = None
+        self.directories: StepDirectories | None = None
         self.secrets = list(secrets)
         self.writing = Writing()
         self.tokens = 0
         self.dollars: float | None = None
-        """What its agent has reported so far. These count however the step ends."""
+        """The usage that the agent has reported so far, which is charged however the step ends."""
         self.over_limit = asyncio.Event()
         """Set once the deployment has said that the step has reached a budget or a cap."""
         self._has_told_of_outage = False
-        self._on_news = on_news
+        self._request_sync = request_sync
         self._progress = Progress()
         self._progress_timer: asyncio.TimerHandle | None = None
         self._asked = 0
@@ -56,7 +61,7 @@ class Step:
     # For its runtime
 
     def note(self, *, written: str = "", actions: int = 0, doing: str = "", reasons_apart: bool = False) -> None:
-        """An action ends a message. `reasons_apart` says that reasoning has come in a field of its own."""
+        """Record progress. An action ends the current message. `reasons_apart` means reasoning has its own field."""
         if reasons_apart:
             self.writing.opens_think = False
         self.writing.add(written)
@@ -67,31 +72,31 @@ class Step:
         self._progress = Progress(old.events + 1, old.actions + actions, old.characters + len(written), doing)
         loop = asyncio.get_running_loop()
         if self._progress_timer is None or self._progress_timer.when() < loop.time():
-            self._progress_timer = loop.call_later(PROGRESS_EVERY_S, self._on_news)
+            self._progress_timer = loop.call_later(PROGRESS_EVERY_S, self._request_sync)
 
     def note_outage(self, reason: str) -> None:
-        """Its model server is being asked again. The thread is told once in a step."""
+        """Report that the model server is being retried. The thread is told once in a step."""
         if not self._has_told_of_outage:
             self.note(doing=reason)
             self._progress, self._has_told_of_outage = self._progress.replace(is_in_outage=True), True
 
     async def ask(self, action: Action) -> bool:
-        """Whether the action is permitted."""
+        """Ask for an approval, and return whether the action is permitted."""
         permitted = await self._ask(action)
         if permitted and action.kind == actions.PUBLISH:
             self._approved_calls = actions.calls_in(action.command)
         return permitted
 
     async def look_up(self, asked: LookUp) -> str:
-        """For an agent with a shell, which is told where an image or a scan that it has opened is."""
+        """Answer `threadcrew-history`. An opened image or scan is downloaded, and its path is returned."""
         found = await self.requests.look_up(asked)
-        if not (found.file and self.trays):
+        if not (found.file and self.directories):
             return found.text
-        await self.trays.add(found.file)
-        return self.trays.places(found.file)
+        await self.directories.add(found.file)
+        return self.directories.places(found.file)
 
     async def may_publish(self, arguments: tuple[str, ...], directory: str) -> bool:
-        """The very call that was approved when the agent asked passes once, when git asks."""
+        """Answer the git wrapper. A call that was approved when the agent asked passes once without asking again."""
         if arguments in self._approved_calls:
             self._approved_calls.remove(arguments)
             return True
@@ -108,7 +113,7 @@ class Step:
                 bot, command = self.entry.bot, self.open_request.command[:200]
                 log.info("%s asks: %r. To answer here: threadcrew host approve|deny %s", bot, command, self.request_id)
             timer = asyncio.get_running_loop().call_later(self.work.approval_s, self.settle, "expired")
-            self._on_news()
+            self._request_sync()
             try:
                 return await verdict
             finally:
@@ -116,7 +121,7 @@ class Step:
                 self.settle("withdrawn")  # if the agent has stopped waiting
 
     def clean(self, text: str) -> str:
-        """JSON can carry half a character, which UTF-8 cannot."""
+        """Redact secrets, and replace lone surrogates, which JSON can carry and UTF-8 cannot."""
         return redact(text.encode(errors="replace").decode(), self.secrets)
 
     # For the host's own user
@@ -129,7 +134,7 @@ class Step:
         if self.open_request:
             self._settled_here = [*self._settled_here, self.open_request.replace(verdict=verdict)][1 - _MOST_REQUESTS :]
             self._resolve(permitted=verdict == "approved")
-            self._on_news()
+            self._request_sync()
 
     # For the deployment
 
@@ -142,7 +147,7 @@ class Step:
         report = StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome)
         return report.replace(workspace=entry.workspace, dollars=self.dollars, tokens=self.tokens)
 
-    def hear(self, reported: StepReport, wanted: Wanted) -> None:
+    def take_reply(self, reported: StepReport, wanted: Wanted) -> None:
         self._settled_here = [request for request in self._settled_here if request not in reported.requests]
         if self.open_request and self.open_request.number == wanted.request:
             self._resolve(permitted=wanted.approved)

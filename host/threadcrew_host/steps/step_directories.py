@@ -21,14 +21,14 @@ PREFIX = ".threadcrew-"
 
 
 class StepDirectories:
-    """They are inside the agent's directory, where it needs no permission, and go with the step."""
+    """The folders lie in the agent's directory, where it needs no permission, and are removed with the step."""
 
     def __init__(self, directory: Path, step: str, requests: Requests) -> None:
         self.folder = directory.resolve() / f"{PREFIX}{safe_name(step)}"
         self.out = self.folder / "out"
         self.given: dict[File, Path] = {}
         self.renditions: dict[str, Path] = {}
-        """By their ids: the texts and images that the deployment has made of the given files."""
+        """The paths of the texts and images that the deployment made of the given files, by id."""
         self.unfetched: list[Unread] = []
         self.sent: list[Path] = []
         self._requests = requests
@@ -69,7 +69,7 @@ class StepDirectories:
             yield from iter(lambda: content.read(MB), b"")
 
     async def hand_in(self, outcome: Outcome, secrets: Sequence[str]) -> Outcome:
-        """Only plain files go: a link could lead to anything on this machine."""
+        """Upload the agent's files. Links are skipped, since one could lead anywhere on this machine."""
         sent: list[str] = []
         unsent = []
         for path in _entries(self.out):
@@ -84,7 +84,7 @@ class StepDirectories:
         )
 
     async def _send(self, path: Path, number: int, secrets: Sequence[str]) -> str:
-        """A file that has gone as it is needs no place in the trash."""
+        """Upload a file without its secrets. One that was sent unchanged is noted, so that it skips the trash."""
         with tempfile.TemporaryDirectory() as scratch:
             clean = await asyncio.to_thread(without_secrets, path, Path(scratch), secrets)
             file = await self._requests.send(clean, number, redact(path.name, secrets))
@@ -93,14 +93,14 @@ class StepDirectories:
 
 
 def put_away(folder: Path, trash: Trash, label: str, sent: Iterable[Path] = ()) -> None:
-    """Removes a step's trays. What the agent has made goes to the trash, unless all of it was sent."""
+    """Remove a step's directories. The agent's files go to the trash, unless all of them were sent."""
     if not folder.is_symlink() and set(_entries(folder / "out")) - set(sent):
         trash.put(folder / "out", label)
     clear(folder)
 
 
 def _entries(path: Path) -> Iterator[Path]:
-    """A folder that is behind a link, or cannot be listed, is one entry."""
+    """Yield the files below a path. A folder that is behind a link, or cannot be listed, counts as one file."""
     try:
         inside = sorted(path.iterdir()) if os.path.realpath(path) == str(path) else None
     except FileNotFoundError:

@@ -10,8 +10,8 @@ from threadcrew.domain.builds.contracts import Act, Check
 from threadcrew_host.builds import browser, servers, visits
 from threadcrew_host.builds.chromium import has_browser
 from threadcrew_host.builds.config import BuilderConfig
-from threadcrew_host.builds.enclosures import enclosure
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.sandbox_instances import open_sandbox
 from threadcrew_host.builds.sandboxes import Unconfined
 
 pytestmark = pytest.mark.skipif(not has_browser(), reason="Chromium is not installed")
@@ -27,8 +27,8 @@ def chromium(tmp_path_factory):
     scratch, config = tmp_path_factory.mktemp("browser"), BuilderConfig(command=["agent"])
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
-        cell = runner.run(stack.enter_async_context(enclosure(Unconfined(), config, scratch, str(scratch))))
-        launched = runner.run(stack.enter_async_context(browser.launched(cell, 0, scratch)))
+        instance = runner.run(stack.enter_async_context(open_sandbox(Unconfined(), config, scratch, str(scratch))))
+        launched = runner.run(stack.enter_async_context(browser.launched(instance, 0, scratch)))
         yield lambda *arguments: runner.run(launched.visit(*arguments))
         runner.run(stack.aclose())
 

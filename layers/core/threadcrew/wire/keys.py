@@ -1,4 +1,4 @@
-"""A host's two keys: one proves who it is, and its work is sealed to the other."""
+"""A host's two key pairs: Ed25519 to prove who it is, and X25519, to which its work is encrypted with HPKE."""
 
 import secrets
 from typing import Self
@@ -42,7 +42,7 @@ def seal(work: Work, sealing_key: bytes, task: str, attempt: int) -> bytes:
 
 
 def check_usable(pair: Pair) -> None:
-    """Raises `ValueError` for what is no key."""
+    """Raise `ValueError` unless both public keys are valid."""
     Ed25519PublicKey.from_public_bytes(pair.signing_key)
     X25519PrivateKey.generate().exchange(X25519PublicKey.from_public_bytes(pair.sealing_key))
 

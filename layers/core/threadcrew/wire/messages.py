@@ -1,4 +1,4 @@
-"""What the two sides say. A reader ignores a field that it does not know, so a new one needs only a default.
+"""The messages between a host and its deployment. Unknown fields are ignored, so a new one needs only a default.
 
 A host says all that it is doing, and is told all that is wanted of it. No message depends on an earlier one, so any
 of them may be lost or repeated.
@@ -9,7 +9,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from threadcrew.domain.bots.bot import Contents, Material
-from threadcrew.domain.builds.contracts import MAX_CHECKS, Abilities, Contract, Finding
+from threadcrew.domain.builds.contracts import MAX_CHECKS, MAX_SCREENSHOTS, Abilities, Contract, Finding
 from threadcrew.domain.files.file import MAX_FILE_BYTES, MAX_FILES, File, Unread
 from threadcrew.domain.record import Record
 
@@ -33,7 +33,7 @@ Count = Annotated[int, Meta(ge=0, le=MOST_COUNT)]
 Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 PublicKey = Annotated[bytes, Meta(max_length=200)]
 Capabilities = Annotated[dict[Name, Count], Meta(max_length=50)]
-"""The version of each."""
+"""Maps each capability's name to its version."""
 
 # Over HTTP
 
@@ -57,13 +57,13 @@ class TicketRequest(Record, frozen=True):
 class Ticket(Record, frozen=True):
     ticket: str
     socket_url: str
-    """It may be relative to the address that gave the ticket."""
+    """The socket's address, which may be relative to the address that gave the ticket."""
 
 
 class Failure(Record, frozen=True):
     error: str
     final: bool = False
-    """Trying again cannot help."""
+    """Whether a retry cannot help."""
 
 
 # Over the socket, from the host
@@ -71,16 +71,16 @@ class Failure(Record, frozen=True):
 
 class Progress(Record, frozen=True):
     events: Count = 0
-    """Rises with every sign of work."""
+    """A counter that rises with every sign of work."""
     actions: Count = 0
     characters: Count = 0
     doing: Detail = ""
     text: Detail = ""
-    """The beginning of its answer, as far as that is safe to show."""
+    """The beginning of the answer, as far as that is safe to show."""
     is_filtered: bool = False
-    """The host knows that `text` is no reasoning. Otherwise it is not shown."""
+    """Whether the host knows that `text` holds no reasoning. Otherwise it is not shown."""
     is_in_outage: bool = False
-    """The latest event is that its model server is unavailable, and is being asked again. `doing` says why."""
+    """Whether the model server is unavailable and being retried. `doing` says why."""
 
 
 class Request(Record, frozen=True):
@@ -92,19 +92,19 @@ class Request(Record, frozen=True):
     directory: Detail = ""
     reason: Detail = ""
     cut: bool = False
-    """This is not all that the agent would do."""
+    """Whether the request shows less than the agent would do."""
     verdict: Name | None = None
-    """If the host has settled it itself: approved or denied by its own user, expired, refused or withdrawn."""
+    """Set if the host decided: approved or denied by its own user, expired, refused or withdrawn."""
 
 
 class Checked(Record, frozen=True):
-    """What the host program has made of a build's directory. Its files are named by their ids, from `Kept`."""
+    """The host's check of a build's round. Files are named by their ids, from `Kept`."""
 
     findings: Annotated[tuple[Finding, ...], Meta(max_length=2 * MAX_CHECKS)] = ()
     source: Name | None = None
     package: Name | None = None
     sums: Name | None = None
-    screenshots: Annotated[tuple[Name, ...], Meta(max_length=MAX_FILES - 3)] = ()
+    screenshots: Annotated[tuple[Name, ...], Meta(max_length=MAX_SCREENSHOTS)] = ()
     url: Annotated[str, Meta(max_length=2_000)] = ""
     unpublished: Detail = ""
 
@@ -115,14 +115,14 @@ class Outcome(Record, frozen=True):
     interrupted: bool = False
     tokens: Count = 0
     dollars: Dollars | None = None
-    """None if the agent does not say."""
+    """The step's cost, or None if the agent reports none."""
     files: Annotated[tuple[Name, ...], Meta(max_length=MAX_FILES)] = ()
-    """The ids of those that it has made, from `Kept`."""
+    """The ids of the files that the step made, from `Kept`."""
     unread: Annotated[tuple[Unread, ...], Meta(max_length=300)] = ()
     unsent: Annotated[tuple[Detail, ...], Meta(max_length=MAX_FILES)] = ()
-    """The names of files that it has made, and that were too large, too many, empty or links."""
+    """The names of the step's files that were not sent: too large, too many, empty or links."""
     checked: Checked | None = None
-    """Of a build."""
+    """The check's result, if the step is a build's round."""
     is_filtered: bool = False
     """The host has taken the reasoning out of `text`."""
     is_cut_off: bool = False
@@ -143,15 +143,15 @@ class StepReport(Record, frozen=True):
     requests: Annotated[tuple[Request, ...], Meta(max_length=50)] = ()
     outcome: Outcome | None = None
     workspace: str = ""
-    """The id of its bot, if that is a created one."""
+    """The bot's id, if it is a created bot."""
     dollars: Dollars | None = None
-    """What its agent has said that it has cost so far."""
+    """The cost that the agent has reported so far."""
     tokens: Count = 0
-    """What its agent has said that it has used so far."""
+    """The tokens that the agent has reported so far."""
 
 
 class HostedBot(Record, frozen=True):
-    """A bot of the host."""
+    """How many more steps a bot can take, and what its runtime supports."""
 
     free: Count
     capabilities: Capabilities = {}
@@ -163,33 +163,33 @@ class Builder(Record, frozen=True):
 
 
 class NewBots(Record, frozen=True):
-    """What a host offers to every bot that its own file does not name."""
+    """What a host offers to created bots, which its `host.yaml` does not name."""
 
     concurrency: Count
-    """Of each."""
+    """How many steps each bot runs at once."""
     capabilities: Capabilities = {}
 
 
 class Call(Record, frozen=True):
-    """Its reply carries the same id."""
+    """A call from a host. The reply carries the same id."""
 
     id: Count
     host: Name
 
 
 class Sync(Call, frozen=True, tag="sync"):
-    """Also claims as much work as its bots are free for."""
+    """Reports the host's whole state, and claims as much work as its bots are free for."""
 
     process: Name
-    """New at every start of the host."""
+    """A random id that changes at every start of the host."""
     bots: Annotated[dict[Name, HostedBot], Meta(max_length=200)]
     steps: Annotated[tuple[StepReport, ...], Meta(max_length=2 * MOST_STEPS)] = ()
     new_bots: NewBots | None = None
-    """None unless its user allows them."""
+    """None unless the host takes created bots."""
     workspaces: Annotated[tuple[BotId, ...], Meta(max_length=MOST_WORKSPACES)] = ()
-    """The created bots for which it has one, under the serial that it was last told."""
+    """The created bots that have a workspace here, under the serial that the host was last told."""
     builder: Builder | None = None
-    """None unless its user allows builds."""
+    """None unless the host takes builds."""
 
 
 class Upload(Call, frozen=True, tag="upload"):
@@ -203,7 +203,7 @@ class Uploaded(Call, frozen=True, tag="uploaded"):
 
 
 class StepCall(Call, frozen=True):
-    """For a step that the host is running."""
+    """A call for a step that the host is running."""
 
     task: Name
     attempt: Count
@@ -214,7 +214,7 @@ class Fetch(StepCall, frozen=True, tag="fetch"):
 
 
 class Keep(StepCall, frozen=True, tag="keep"):
-    """Makes a file of an upload."""
+    """Stores an upload as one of the step's files."""
 
     upload: Name
     number: Annotated[int, Meta(ge=0, lt=MAX_FILES)]
@@ -229,7 +229,7 @@ class ReadHistory(StepCall, frozen=True, tag="read_history"):
 
 
 class OpenFile(StepCall, frozen=True, tag="open_file"):
-    """It is answered with a `History`."""
+    """Reads a part of one of the conversation's files. The reply is a `History`."""
 
     name: Annotated[str, Meta(max_length=400)]
     start: Count = 0
@@ -246,16 +246,16 @@ FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | Re
 
 
 class Workspace(Record, frozen=True):
-    """Of a created bot."""
+    """What a created bot's workspace must hold."""
 
     id: BotId
-    """Its card's."""
+    """The id of the bot's card."""
     skills: tuple[Material, ...] = ()
     knowledge: tuple[Material, ...] = ()
 
 
-class Order(Record, frozen=True):
-    """One round of a build. Its directory and its agent's memory go by the work's context."""
+class BuildRound(Record, frozen=True):
+    """One round of a build. `Work.context` identifies its directory and its agent's session."""
 
     contract: Contract
     round: int
@@ -263,18 +263,18 @@ class Order(Record, frozen=True):
 
 
 class Work(Record, frozen=True):
-    """One step. It exists outside its host only sealed."""
+    """One step for a host. It is stored and sent only encrypted to that host's key."""
 
     bot: str
     context: str
-    """A bot's steps with the same one share its agent's memory."""
+    """A bot's steps with the same context share the agent's memory."""
     worktree: str
     step: str
-    """The same for every attempt at one step."""
+    """An id that is the same for every attempt at one step."""
     system: str
     request: str
     history: str = ""
-    """For an agent that is new to the context."""
+    """The conversation's history, for an agent that is new to the context."""
     news: str = ""
     """The part of the history that an agent which knows the context has not seen."""
     room: str = ""
@@ -282,14 +282,14 @@ class Work(Record, frozen=True):
     files: tuple[File, ...] = ()
     wants_preview: bool = False
     has_history: bool = False
-    """It may call `ReadHistory`."""
+    """Whether the step may call `ReadHistory`."""
     has_earlier: bool = False
-    """That call may bring more than `history` has."""
+    """Whether `ReadHistory` may bring more than `history` has."""
     workspace: Workspace | None = None
-    """None for a bot that the host's own file names."""
-    order: Order | None = None
+    """A created bot's workspace, or None for a bot that `host.yaml` names."""
+    order: BuildRound | None = None
     has_files: bool = False
-    """`OpenFile` may bring something."""
+    """Whether `OpenFile` may bring something."""
 
 
 class Claimed(Record, frozen=True):
@@ -316,9 +316,9 @@ class Synced(Record, frozen=True, tag="synced"):
     wanted: tuple[Wanted, ...] = ()
     claimed: tuple[Claimed, ...] = ()
     serial: str = ""
-    """Tells this host of this deployment from every other. Workspaces are kept under it."""
+    """Identifies this host in this deployment. The host records its workspaces under it."""
     unwanted: tuple[str, ...] = ()
-    """The reported workspaces that it has to remove."""
+    """The reported workspaces that the host must remove."""
 
 
 class UploadForm(Record, frozen=True, tag="upload_form"):
@@ -329,7 +329,7 @@ class UploadForm(Record, frozen=True, tag="upload_form"):
 
 
 class Download(Record, frozen=True, tag="download"):
-    """The reply is too large for a frame, and is here."""
+    """Gives the address of a reply that is too large for a frame."""
 
     id: int
     url: str
@@ -364,7 +364,7 @@ class Refused(Record, frozen=True, tag="refused"):
 
 
 class NotifyHost(Record, frozen=True, tag="ring"):
-    """Something has changed: sync."""
+    """Asks the host to sync, because something has changed."""
 
 
 Reply = Synced | UploadForm | Download | Located | Kept | History | Supplied | Refused

@@ -1,4 +1,4 @@
-"""How a host shows that it holds its key: a signed note that names it, and is good once and for a short time."""
+"""A host's proof that it holds its key: a signed JWT that names it, and is valid once and briefly."""
 
 import secrets
 

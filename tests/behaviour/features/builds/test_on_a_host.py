@@ -159,7 +159,7 @@ def test_a_link_that_the_agent_leaves_in_its_home_is_not_written_through(tmp_pat
     login.write_text("mine")
     (folder := BuildFolder(tmp_path / "build")).home.mkdir(parents=True)
     (folder.home / ".agent").symlink_to(login.parent)
-    with folder.lending([login]):
+    with folder.with_copies_of([login]):
         (folder.home / ".agent/login").write_text("the agent's")
     assert login.read_text() == "mine"
 

@@ -1,4 +1,4 @@
-"""The host's real steps, trays and runtimes, with a fake host's socket to the simulation."""
+"""The host's real steps, step directories and runtimes, with a fake host's socket to the simulation."""
 
 import asyncio
 
@@ -64,7 +64,7 @@ class Program:
                     await asyncio.wait([step.running], timeout=0.01)
                 report = self.host.held[0].report = step.report()
                 await asyncio.to_thread(self.host.sync)
-                step.hear(report, *self.host.reply.wanted)
+                step.take_reply(report, *self.host.reply.wanted)
                 await asyncio.wait([step.running])
 
         self.host.report(outcome=(outcome := asyncio.run(self._run(self.host.held[0], report))))

@@ -1,4 +1,4 @@
-"""A build's way from round to round, and to its delivery. Only the host program's findings decide it."""
+"""The rules that take a build from round to round and to its delivery. Only the host's findings decide."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -52,7 +52,7 @@ def is_over_budget(task: Task, tokens_of_round: int, limits: Limits) -> bool:
 
 
 def stop_round(task: Task, now: float) -> Change:
-    """The host has stopped the agent at the budget or a cap, and has kept its directory.
+    """End a round whose agent the host stopped at a budget or a cap. The host keeps its directory.
 
     The same round is due again. The limit pauses the task before that is sent, as it does before any attempt.
     """
@@ -62,7 +62,7 @@ def stop_round(task: Task, now: float) -> Change:
 
 
 def before_a_stop(task: Task, result: Result | None, now: float) -> Change:
-    """A delivery that is ready has come first. So has a publication, which no stop takes back."""
+    """Handle what a `stop` comes too late for: post a delivery that is ready, or the address of a publication."""
     contract, decision = contract_of(task), result and result.decision
     assert contract
     if isinstance(decision, Delivered):
@@ -74,7 +74,7 @@ def before_a_stop(task: Task, result: Result | None, now: float) -> Change:
 
 
 def failures(contract: Contract, built: Built) -> list[Finding]:
-    """If the host names none, what it has left unsaid."""
+    """Return the failed findings or, if there are none, the required findings that the host did not report."""
     passed = {each.about for each in built.findings if each.passed}
     unsaid = [Finding(about, False) for about in contract.required if about not in passed]
     return [each for each in built.findings if not each.passed] or unsaid or [Finding("archive", False)]
@@ -117,7 +117,7 @@ def _deliver(task: Task, contract: Contract, delivered: Delivered, now: float) -
 
 
 def _features(contract: Contract, built: Built) -> Iterator[Section]:
-    """Grouped by what is proven of them. The history knows of a delivery by these texts."""
+    """Yield the features, grouped by what is proven. These texts are all that the history shows of a delivery."""
     proven = proofs.of_features(contract, built)
     for proof in get_args(proofs.Proof):
         if lines := [f"- {feature}" for feature, its in proven.items() if its == proof]:
@@ -125,7 +125,7 @@ def _features(contract: Contract, built: Built) -> Iterator[Section]:
 
 
 def _instructions(contract: Contract, built: Built) -> Iterator[Phrase]:
-    """A package is built already."""
+    """Yield the commands that run the software. A package is built already, so it needs no build command."""
     serves = contract.target == "server"
     commands = ("" if built.package else contract.build, f"export PORT={_PORT}" if serves else "", contract.start)
     if any(commands):
@@ -135,7 +135,7 @@ def _instructions(contract: Contract, built: Built) -> Iterator[Phrase]:
 
 
 def _state(contract: Contract, built: Built, delivered: Delivered, now: float) -> Phrase:
-    """Nothing is called deployed without an address that has been fetched."""
+    """Say in what form the software is delivered. It is called deployed only if its address has been fetched."""
     if delivered.expires_at:
         words = phrase("build.as_preview", url=delivered.url, days=ceil((delivered.expires_at - now) / 86400))
     elif delivered.url:

@@ -1,8 +1,8 @@
-"""What is agreed before any code is written, and what a host finds when it holds the result against that."""
+"""A build's contract, which is agreed before any code is written, and a host's findings about the result."""
 
 from typing import ClassVar, Literal
 
-from threadcrew.domain.files.file import MB, File
+from threadcrew.domain.files.file import MAX_FILES, MB, File
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import BUILDER
 from threadcrew.domain.task.plans import Role, Step
@@ -16,7 +16,7 @@ README, LINKS = "readme", "links"
 """What a host checks besides the contract's own checks."""
 
 SANDBOX, SHARED_NETWORK = "bubblewrap", "bubblewrap (shared network)"
-"""The whole sandbox, and one that confines only files."""
+"""The names of the full sandbox, and of one that confines only files."""
 
 CauseKind = Literal[
     "empty", "missing", "unreadable", "unpackable", "too_many_files", "too_large", "file_too_large", "bad_path",
@@ -31,11 +31,12 @@ CauseKind = Literal[
 
 MAX_CHECKS = 20
 MAX_CAUSES = 4
+MAX_SCREENSHOTS = MAX_FILES - 3  # the package, the source and their sums are files too
 MAX_EVIDENCE_CHARS = 4_000
 LARGEST_SITE = 50 * MB
-"""Unpacked, for a preview."""
+"""The largest unpacked size of a site that can be previewed."""
 LARGEST_SITE_FILE = 4 * MB
-"""A function's response is at most 6 MB, in Base64."""
+"""The largest file in a preview. It is sent in Base64, and a function's response has at most 6 MB."""
 
 
 class Act(Record, frozen=True):
@@ -48,17 +49,17 @@ class Act(Record, frozen=True):
 
 
 class Check(Record, frozen=True):
-    """With a command, that has to exit with 0. Without, a browser opens the path and acts."""
+    """An acceptance check. Its command must exit with 0. Without one, a browser opens the path and does the acts."""
 
     name: str
     command: str = ""
     path: str = ""
-    """Relative to the site or server."""
+    """The page to open, relative to the site or server."""
     acts: tuple[Act, ...] = ()
     expect: str = ""
-    """In the command's output, or visible on the page."""
+    """Text that must be in the command's output, or visible on the page."""
     feature: str = ""
-    """The one of its contract's features that it tries."""
+    """The feature of the contract that this check tries."""
     input: str = ""
     """Text that the command gives the program, and that is expected back."""
 
@@ -68,17 +69,17 @@ class Check(Record, frozen=True):
 
 
 class Abilities(Record, frozen=True):
-    """Of a host that builds."""
+    """What a host can do for a build."""
 
     sandbox: str = ""
-    """Its name. Empty if the system has none that works."""
+    """The sandbox's name, or empty if none works on the host."""
     browser: bool = False
     publishes: bool = False
     system: str = ""
     programs: tuple[str, ...] = ()
     """The usual toolchains that a build finds on its path."""
     is_strict: bool = False
-    """Whether it tries the effect of a check's actions, counts tests, follows links and asks for a README."""
+    """Whether the host tests the effect of a check's actions, counts tests, follows links and asks for a README."""
 
 
 class Contract(Record, frozen=True, tag="contract"):
@@ -86,7 +87,7 @@ class Contract(Record, frozen=True, tag="contract"):
     steps: ClassVar[tuple[Step, ...]] = (Step(BUILDER, Role.BUILD), Step(BUILDER, Role.HANDOVER))
 
     name: str
-    """Of a to z, digits and -."""
+    """The software's name, in a to z, digits and `-`."""
     mode: Mode
     target: Target
     features: tuple[str, ...]
@@ -94,17 +95,17 @@ class Contract(Record, frozen=True, tag="contract"):
     bounds: str
     host: str
     abilities: Abilities
-    """As they were promised."""
+    """The host's abilities when the contract was drafted."""
     build: str = ""
     test: str = ""
     start: str = ""
     """Shell commands, run at the top of the source. A server listens on $PORT, and a program ends by itself."""
     folder: str = "."
-    """That holds a site's index.html once it is built."""
+    """The folder that holds a site's index.html once it is built."""
     usage: str = ""
     project: str = ""
     report: str = ""
-    """The task whose report it builds."""
+    """The id of the task whose report is built."""
     report_digest: str = ""
     version: int = 1
     previous: File | None = None
@@ -116,7 +117,7 @@ class Contract(Record, frozen=True, tag="contract"):
 
     @property
     def is_verified(self) -> bool:
-        """Whether its host can tell that it works."""
+        """Whether the host can check that the software works."""
         return self.abilities.browser if self.has_pages else self.target == "program"
 
     @property
@@ -137,7 +138,7 @@ class Contract(Record, frozen=True, tag="contract"):
         return {label: command for label, command in labelled.items() if command}
 
     def check_for(self, about: str) -> Check | None:
-        """The one that a finding is about, unless it is about one of the host's own."""
+        """Return the check that a finding is about, or None for the host's built-in checks."""
         return next((check for index, check in enumerate(self.checks) if about_check(index) == about), None)
 
 
@@ -146,12 +147,12 @@ def about_check(index: int) -> str:
 
 
 class Cause(Record, frozen=True):
-    """Of a failure, not yet in any language."""
+    """Why a finding failed, in a form that can be put into any language."""
 
     kind: str
     """A `CauseKind`, or one that only a later host knows."""
     subject: str = ""
-    """The file, address, text or number that it is about."""
+    """The file, address, text or number that the failure is about."""
     output: str = ""
     """What a command or a page has shown."""
 
@@ -160,29 +161,29 @@ class Finding(Record, frozen=True):
     about: str
     passed: bool
     evidence: str = ""
-    """For the agent, in English."""
+    """What went wrong, for the agent, in English."""
     causes: tuple[Cause, ...] = ()
     count: int = 0
-    """Of the tests that have passed, or the links that were followed."""
+    """How many tests passed, or how many links were followed."""
     has_effect: bool = False
     """Whether the host has seen a check's actions bring about what it expects."""
 
 
 class Built(Record, frozen=True, tag="built"):
-    """One round of a build, by the host program's account. Nothing in it is the agent's word."""
+    """The result of one round, as the host program reports it. Nothing in it is the agent's claim."""
 
     findings: tuple[Finding, ...] = ()
-    """They end at a failure that the rest depend on."""
+    """The findings, up to the first failure that the remaining checks depend on."""
     source: File | None = None
     package: File | None = None
-    """What was started and checked. For a site, its folder."""
+    """The archive that was started and checked. For a site, it holds the contract's `folder`."""
     sums: File | None = None
-    """The SHA-256 of each file in the two."""
+    """The SHA-256 of each file in the source and the package."""
     screenshots: tuple[File, ...] = ()
     url: str = ""
-    """Where it is published. The host has fetched that."""
+    """The published address, which the host has fetched."""
     unpublished: str = ""
-    """Why publishing failed. Empty too if it was not approved."""
+    """Why publishing failed. It is empty if publishing was not approved."""
     round: int = 1
 
     @property
@@ -190,7 +191,7 @@ class Built(Record, frozen=True, tag="built"):
         return tuple(filter(None, (self.package, self.source, self.sums, *self.screenshots)))
 
     def meets(self, contract: Contract) -> bool:
-        """A check that the host has not reported on has not passed."""
+        """Whether the round fulfils the contract. A check that the host did not report counts as failed."""
         passed = {each.about for each in self.findings if each.passed}
         has_files = self.source is not None and (self.package is not None or contract.mode == "source")
         return has_files and passed >= set(contract.required) and all(each.passed for each in self.findings)
@@ -198,6 +199,6 @@ class Built(Record, frozen=True, tag="built"):
 
 class Delivered(Record, frozen=True, tag="delivered"):
     url: str = ""
-    """It has been fetched."""
+    """The address of the preview or publication, which has been fetched."""
     expires_at: float = 0
-    """Of a preview."""
+    """When the preview expires, or 0 if there is none."""

@@ -8,7 +8,7 @@ _WORD = re.compile(r"(?<![^\W_])(?<![#.@])[^\W\d_]{2,}")
 
 
 def echoed(typed: str, expect: str) -> str:
-    """Whichever of the two stands whole in the other. Numbers and dates do not count: programs compute with them."""
+    """Return whichever text is contained in the other. Numbers and dates do not count: programs compute with them."""
     typed, expect = typed.strip(), expect.strip()
     pairs = ((typed, expect), (expect, typed))
     return next((part for part, whole in pairs if _WORD.search(part) and occurs(part, whole)), "")
@@ -29,6 +29,6 @@ def with_suffix(text: str, echoes: Iterable[str], suffix: str) -> str:
 
 
 def _any_of(parts: Iterable[str]) -> re.Pattern[str]:
-    """As whole words, and not as the name of a file or a program."""
+    """Match any of the parts as whole words, except as the name of a file or a program."""
     choices = "|".join(map(re.escape, sorted(parts, key=len, reverse=True))) or "(?!)"
     return re.compile(rf"(?i)(?<![a-z0-9_])(?<!\./)(?:{choices})(?![a-z0-9_]|\.[a-z])")

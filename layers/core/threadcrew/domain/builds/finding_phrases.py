@@ -1,4 +1,4 @@
-"""A round's findings in words for people. Only a finding that has passed is given in its words for passing."""
+"""Turns a round's findings into phrases for people. Only a passed finding is worded as a success."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ def results(contract: Contract, built: Built) -> Iterator[Phrase]:
 
 
 def failure(contract: Contract, finding: Finding, most_causes: int, most_chars: int) -> Phrase:
-    """Its causes, each with the output that shows it. A host that names no cause has only its evidence shown."""
+    """Explain a failed finding by its causes and their output, or by its evidence if the host names no cause."""
     causes = finding.causes or (Cause("unnamed" if finding.evidence else "unreported", output=finding.evidence),)
     shown = causes[:most_causes]
     explained = paragraphs(*(_with_output(each, most_chars // len(shown)) for each in shown))
@@ -35,7 +35,7 @@ def paragraphs(first: Phrase, *rest: Phrase) -> Phrase:
 
 
 def _with_output(of: Cause, most_chars: int) -> Phrase:
-    """A fault is named at the start of an output or at its end."""
+    """Give a cause with both ends of its output, where errors are usually named."""
     half = most_chars // 2
     output = of.output if len(of.output) <= most_chars else f"{of.output[:half]}\n…\n{of.output[-half:]}"
     return phrase("build.with_output", cause=cause(of), output=output) if output else cause(of)

@@ -1,4 +1,4 @@
-"""What grows from one root task: reports, each in place of the last, and then versions of software."""
+"""A project: one root task's reports, each replacing the last, and then its versions of software."""
 
 from threadcrew.domain.builds.contracts import Built, Contract, Delivered
 from threadcrew.domain.messages.message import Address, Author
@@ -10,13 +10,13 @@ SHOWN_DIGEST = 8
 
 class Project(Record, frozen=True):
     id: str
-    """Its root task's."""
+    """The id of the project's root task."""
     author: Author
     report: str
-    """The task that wrote the latest."""
+    """The id of the task that wrote the latest report."""
     digest: str
     delivered: int = 0
-    """The number of its last version, which is not used again even if that is deleted."""
+    """The number of the last version delivered. A number is never reused, even if its version is deleted."""
     version: int = 0
 
 
@@ -31,7 +31,7 @@ class Version(Record, frozen=True):
     built: Built
     delivered: Delivered
     version: int = 0
-    """Of this record. The software's is `number`."""
+    """The record's version, for optimistic locking. The software's version is `number`."""
 
     @property
     def number(self) -> int:
@@ -42,9 +42,9 @@ class Site(Record, frozen=True):
     """A preview: whoever has its token may open it, until it expires."""
 
     file: str
-    """The id of its archive."""
+    """The file id of the site's archive."""
     digest: str
-    """Of the token's secret."""
+    """The digest of the token's secret part."""
     expires_at: float
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from threadcrew.domain.builds.contracts import Built, Check, Contract, Finding, about_check
 
 Proof = Literal["behaviour", "content", "none"]
-"""That actions have their effect; only that a page or a fixed command shows something; or nothing."""
+"""What is proven: that actions have their effect, only that a page or a command shows some text, or nothing."""
 Coverage = Literal["full", "content", "partial", "none"]
 """Each feature's behaviour is proven; some have only their content proven; some are unchecked; or all are."""
 
@@ -22,7 +22,7 @@ def found(check: Check, finding: Finding | None) -> Proof:
 
 
 def of_features(contract: Contract, built: Built | None = None) -> dict[str, Proof]:
-    """Each feature has the best proof among the checks that name it: as promised, or as found in `built`."""
+    """Return each feature's best proof among the checks that name it: as promised, or as found in `built`."""
     findings = {each.about: each for each in built.findings} if built else {}
     proven = {
         (check.feature, found(check, findings.get(about_check(index))) if built else promised(contract, check))

@@ -9,7 +9,7 @@ NAME = "[a-z0-9][a-z0-9_-]{0,39}"
 
 class WakeAction(Record, frozen=True):
     url: str | None = None
-    """A webhook. Without one, the host is a tagged EC2 instance."""
+    """The webhook's address. Without one, the host is a tagged EC2 instance."""
 
 
 class PublicKeys(Record, frozen=True):
@@ -20,36 +20,36 @@ class PublicKeys(Record, frozen=True):
 class Host(Record, frozen=True):
     name: str
     offered: tuple[str, ...] = ()
-    """The installations that the configuration binds to it, each as "platform:id"."""
+    """The installations that the configuration binds to the host, each as "platform:id"."""
     unbound: tuple[str, ...] = ()
-    """Those that an owner has taken from it since."""
+    """The offered installations that an owner has since unbound."""
     wake: WakeAction | None = None
     granted: tuple[str, ...] = ()
-    """Those that came by invitation, and that an owner has bound to it."""
+    """The invited installations that an owner has bound to the host."""
 
     code_digest: str = ""
     code_expires_at: float = 0
     keys: PublicKeys | None = None
     epoch: str = ""
-    """A ticket is good only while this is what it was when the ticket was made."""
+    """A random value that tickets carry. Changing it revokes them all."""
 
     connection: str | None = None
-    """API Gateway reports a closed socket only when it notices, so this may be a dead one."""
+    """The socket's id. It may be dead, since API Gateway reports a closed socket only when it notices."""
     connected_at: float = 0
     bots: dict[str, dict[str, int]] = {}
-    """The capabilities that it last announced for each."""
+    """The capabilities that the host last announced, by bot."""
     takes_bots: bool = False
-    """Whether, by what it last announced, its user allows new bots on it."""
+    """Whether the host last announced that it takes created bots."""
     builds: Abilities | None = None
-    """None unless it last announced that it builds."""
+    """The abilities that the host last announced, or None if it takes no builds."""
     serial: str = ""
-    """Its machine files workspaces under this, which outlasts a new pairing and is in no other deployment."""
+    """A random id under which the machine records its workspaces. It survives a new pairing."""
 
     busy_at: float | None = None
     """When a host with a wake action was last needed. None while it sleeps."""
     woken_at: float | None = None
     resting_until: float = 0
-    """It has been told to sleep, and may go down at any moment until then."""
+    """Until this time the host gets no work, since it was told to sleep and may go down at any moment."""
     version: int = 0
 
     @property

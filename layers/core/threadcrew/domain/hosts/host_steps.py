@@ -1,4 +1,4 @@
-"""An attempt's way through a host. It has begun once the host has claimed it."""
+"""The rules for an attempt that runs on a host. It has begun once the host has claimed it."""
 
 import hashlib
 from collections.abc import Collection
@@ -29,7 +29,7 @@ def obstacle(host: Host, installation: str) -> Phrase | None:
 
 
 def context_of(task: Task) -> str:
-    """A bot's plain answers in one conversation share a context. A chain has one of its own."""
+    """Return the id of the agent's context: one for a bot's plain answers in a conversation, and one for each chain."""
     return _digest(task.id) if task.stands_alone else plain_context(task.address, task.bot)
 
 
@@ -38,7 +38,7 @@ def plain_context(address: Address, bot: str) -> str:
 
 
 def send(task: Task, card: Card, host: Host, installation: str, now: float, limits: Limits) -> Change:
-    """A host that seems present gets a moment to show that it is."""
+    """Put an attempt in a host's mailbox. A connected host gets a moment to claim it before it is woken."""
     placement = Placement(host.name, installation, Stage.SENT, bool(card.approvers), host.connection)
     attempt = Attempt(task.attempts + 1, now + limits.wake_window_s, placement=placement)
     sent = remote_steps.send(task, attempt, f"host:{host.name}", now)
@@ -65,7 +65,7 @@ def found_away(task: Task, host: Host, now: float) -> Change:
 
 
 def has_waited_out(task: Task, now: float) -> bool:
-    """The queue forgets a reference without a word, so the window's end is the task's own."""
+    """Whether the wake window has ended. The task tracks that, since the queue drops expired messages silently."""
     return bool(task.attempt and awaits_host(task) and task.attempt.lease_until <= now)
 
 
@@ -75,7 +75,7 @@ def give_up(task: Task) -> Change:
 
 
 def queue(task: Task, now: float, limits: Limits) -> Change:
-    """Its host is there and busy, so the window for a host that is away does not run out."""
+    """Mark the attempt as queued on a busy host, and extend the wake window so that it does not expire."""
     if not (task.attempt and awaits_host(task)):
         return change(task)
     return change(_leased(task, now, limits.wake_window_s).placed(stage=Stage.QUEUED))
@@ -104,7 +104,7 @@ def renew(task: Task, connection: str | None, now: float, limits: Limits) -> Cha
 
 
 def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_outage: bool = False) -> Change:
-    """What comes too soon is dropped: the host says it again with its next sync."""
+    """Record the host's progress. An update that comes too soon is dropped, since the next sync repeats it."""
     placement = task.placement
     if placement is None or activity.events <= placement.activity.events or now < placement.shown_at + every_s:
         return change(task)
@@ -116,7 +116,7 @@ def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_ou
 
 
 def usage_of(task: Task) -> HostUsage | None:
-    """An attempt that was claimed under an earlier release has no record until its host reports."""
+    """Return the attempt's usage. One that release 0.1.0 claimed has no record until its host reports."""
     usage = task.host_usage
     if runs_on_host(task) and not (usage and usage.attempt == task.attempts):
         return _nothing_used(task)
@@ -154,7 +154,7 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
 
 
 def withdraw(task: Task, why: Phrase) -> Change:
-    """Takes the attempt from its host."""
+    """Take the attempt back from its host, and pause the task."""
     if not (task.attempt and host_of(task)):
         return change(task)
     return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.replace(attempt=None), why)
@@ -170,7 +170,7 @@ def _digest(name: str) -> str:
 
 
 def _leased(task: Task, now: float, seconds: float) -> Task:
-    """A lease that is still fresh costs no write."""
+    """Extend the lease, unless it is still fresh, which saves a write."""
     assert task.attempt
     if task.attempt.lease_until - now > seconds * 0.75:
         return task

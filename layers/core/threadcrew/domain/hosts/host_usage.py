@@ -6,7 +6,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.usage import BYTES_PER_TOKEN
 
 _TOKENS_A_TOOL_CALL = 20_000
-"""After each tool call the model reads its whole context again, which we do not see."""
+"""An estimate for the context that the model reads again after each tool call, which we do not see."""
 
 
 class UsageReport(NamedTuple):
@@ -19,7 +19,7 @@ class UsageReport(NamedTuple):
 
 
 class HostUsage(Record, frozen=True):
-    """The record outlasts its attempt, since an agent may tell its cost only once it has been stopped."""
+    """An attempt's usage. It outlasts the attempt, since an agent may report its cost only after it is stopped."""
 
     host: str
     attempt: int
@@ -28,7 +28,7 @@ class HostUsage(Record, frozen=True):
     dollars: float | None = None
     prompt_bytes: int = 0
     characters: int = 0
-    """Of what the agent has written."""
+    """How many characters the agent has written."""
     tool_calls: int = 0
 
     @property
@@ -40,7 +40,7 @@ class HostUsage(Record, frozen=True):
         return (self.prompt_bytes + self.characters) // BYTES_PER_TOKEN + self.tool_calls * _TOKENS_A_TOOL_CALL
 
     def raised_to(self, report: UsageReport) -> "HostUsage":
-        """A report only ever raises the record, so one may come twice."""
+        """Raise each total to the report's. That is idempotent, so a report may arrive twice."""
         return self.replace(
             tokens=max(report.tokens, self.tokens),
             dollars=self.dollars if report.dollars is None else max(report.dollars, self.dollars or 0),

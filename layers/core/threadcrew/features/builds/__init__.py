@@ -1,1 +1,1 @@
-"""From a report to delivered software, as far as that happens in the deployment."""
+"""The deployment's side of builds: contracts, projects, delivery and previews."""

@@ -1,4 +1,4 @@
-"""The builder in Lambda: it drafts the contract, and hands the result over. In between it works on a host."""
+"""The builder's steps in the deployment: drafting the contract, and the handover. Its rounds run on a host."""
 
 import json
 from collections.abc import Iterator
@@ -90,7 +90,7 @@ async def draft(job: Job) -> Result:
 
 
 async def stand_in(job: Job) -> Result:
-    """A round comes here only if it may not go to its host."""
+    """Fail a round that reached the model worker, which happens only if it may not go to its host."""
     why = bot_resolution.objection(job.store, job.task, bot_resolution.card(job.store, job.task))
     error = phrase("reason.permission", reason=why) if why else phrase("reason.moved_to_host", bot=BUILDER)
     return Result(error=error, final=why is not None)
@@ -125,17 +125,17 @@ def _decide(job: Job, drafted: Contracted, basis: Basis, hosts: list[Host]) -> D
         return phrase("reason.contract_lacks", term=lacking)
     if fault := next(_faults_of_checks(wanted), None):
         return fault
-    contract, cautions = terms.placed(wanted, hosts, job.deployment.clock())
+    contract, cautions = terms.assign_host(wanted, hosts, job.deployment.clock())
     return confirmation.suggestion(job.task.id, contract, cautions, _before(job, basis))
 
 
 def _before(job: Job, basis: Basis) -> Contract | None:
-    """The one that is being edited, or else the last version's."""
+    """Return the contract that is being edited, or else the last version's."""
     return job.task.intent if isinstance(job.task.intent, Contract) else basis.last.contract if basis.last else None
 
 
 def _contract(drafted: Contracted, basis: Basis) -> Contract:
-    """Each text is stored as the post will show it, so the author confirms exactly what runs."""
+    """Make the contract. Each text is stored as the post will show it, so the author confirms exactly what runs."""
     last, project = basis.last, basis.project
     checks = (
         Check(
@@ -200,5 +200,5 @@ def _line(text: str) -> str:
 
 
 def _command(text: str) -> str:
-    """Its spaces matter, and the post spells out whatever cannot be seen."""
+    """Redact a command but keep its inner spaces. The post spells out any invisible characters."""
     return redact(text.strip())

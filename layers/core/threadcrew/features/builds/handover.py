@@ -17,7 +17,7 @@ _FETCHED_WITHIN_S = 30
 
 
 async def hand_over(deployment: Deployment, task: Task, get: Fetch) -> Result:
-    """A publication's address has been fetched by its host, which may be alone in reaching it."""
+    """Open and fetch the preview, if there is one. A publication was fetched by its host, as only that may reach it."""
     contract, built = contract_of(task), task.built
     assert contract
     assert built
@@ -36,13 +36,13 @@ async def hand_over(deployment: Deployment, task: Task, get: Fetch) -> Result:
 
 
 async def fetch(url: str) -> tuple[int, bytes]:
-    import httpx2  # no other step needs it so early
+    import httpx2  # imported late, to keep cold starts short
 
     try:
         async with httpx2.AsyncClient(timeout=_FETCHED_WITHIN_S, trust_env=False) as client:
             response = await client.get(url)
     except httpx2.HTTPError as error:
-        raise OSError(type(error).__name__) from None  # its words could hold the address
+        raise OSError(type(error).__name__) from None  # the message could hold the secret address
     return response.status_code, response.content
 
 

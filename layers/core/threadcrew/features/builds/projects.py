@@ -23,11 +23,11 @@ _REQUESTS_SEARCHED = 100
 class Basis(NamedTuple):
     project: Project
     report: Report | None
-    """None once retention has taken it, if there is a version to go on from."""
+    """The report, or None if retention has deleted it and the build starts from `last`."""
     last: Version | None
 
 
-def meant(store: Store, task: Task, message: Message) -> str | None:
+def project_meant(store: Store, task: Task, message: Message) -> str | None:
     """The project whose post a message quotes, or else its author's last in this conversation."""
     if isinstance(task.intent, Contract):  # it is being edited, and other reports may have come since
         return task.intent.project
@@ -37,22 +37,22 @@ def meant(store: Store, task: Task, message: Message) -> str | None:
     return store.conversations.get(task.address.conversation).projects.get(task.author.id)
 
 
-def own(store: Store, task: Task, project_id: str | None) -> Project | None:
+def own_project(store: Store, task: Task, project_id: str | None) -> Project | None:
     project = store.projects.get(project_id) if project_id else None
     return project if project and task.author.is_among((project.author.id,)) else None
 
 
 def to_revise(store: Store, task: Task, message: Message) -> Project | None:
     """The author's own project, whose report a request for a plan may be about."""
-    return own(store, task, meant(store, task, message))
+    return own_project(store, task, project_meant(store, task, message))
 
 
 def basis(store: Store, task: Task, message: Message) -> Basis | None:
-    """None if nobody has had a report here, so that a proposal has to come first."""
-    quote, project_id = _quote(store, task, message), meant(store, task, message)
+    """Return what the build starts from, or None if there is no report here yet and a proposal must come first."""
+    quote, project_id = _quote(store, task, message), project_meant(store, task, message)
     is_named = bool(quote and quote.cites)
     _check_crews(store, task, project_id, is_named=is_named)
-    project = own(store, task, project_id)
+    project = own_project(store, task, project_id)
     last = _last(store, project.id) if project else None
     if not (is_named or task.suggestion):
         _check_copies(store, task, message, changing=project_id if last and not quote else None)
@@ -68,7 +68,7 @@ def basis(store: Store, task: Task, message: Message) -> Basis | None:
 
 
 def begin(transaction: Transaction, _asker: Task, task: Task) -> None:
-    """Writing the project makes two confirmations at once conflict."""
+    """Check a contract again as it is confirmed. Writing the project makes two concurrent confirmations conflict."""
     store, contract = transaction.store, task.intent
     if not isinstance(contract, Contract):
         return
@@ -86,7 +86,7 @@ def begin(transaction: Transaction, _asker: Task, task: Task) -> None:
 
 
 def _quote(store: Store, task: Task, message: Message) -> Quote | None:
-    """A thread under a report or a delivery quotes that, until its author has had a later one there."""
+    """Return the quote. A thread under a report or delivery quotes it, until the author has a later one there."""
     address = task.address
     if message.quote or not address.thread or task.author.id in store.conversations.get(address.conversation).projects:
         return message.quote
@@ -95,7 +95,7 @@ def _quote(store: Store, task: Task, message: Message) -> Quote | None:
 
 
 def _last(store: Store, project_id: str) -> Version | None:
-    """One that has moved here from another stack has no files."""
+    """Return the last version if its source is still stored. One imported from another stack has no files."""
     last = next(store.projects.versions(project_id), None)
     return last if last and last.built.source and store.files.get(last.built.source.id) else None
 
@@ -104,7 +104,7 @@ def _fault(quote: Quote | None, project: Project, report: Report | None, last: V
     cites = quote and quote.cites
     if cites and cites.version:
         return "version_is_gone" if last is None else None if cites.version == last.number else "version_is_older"
-    if report is None or report.digest != project.digest:  # retention also takes what we knew of a delivery's post
+    if report is None or report.digest != project.digest:  # retention also deletes the citation of a delivery's post
         return None if last and not cites else "report_is_gone"
     return _fault_of(quote, project) if quote else None
 
@@ -119,22 +119,22 @@ def _fault_of(quote: Quote, project: Project) -> str | None:
 
 def _of_another(store: Store, task: Task) -> Refusal:
     theirs = store.conversations.get(task.address.conversation).projects.get(task.author.id)
-    return Refusal("report_of_another", pointer=_pointer(store, own(store, task, theirs)))
+    return Refusal("report_of_another", pointer=_pointer(store, own_project(store, task, theirs)))
 
 
 def _check_copies(store: Store, task: Task, message: Message, changing: str | None) -> None:
-    """Whoever asks for a change to a version may use its report's words."""
+    """Refuse a pasted copy of a report. A request to change a version may use the words of that project's report."""
     texts = [message.text, *(quote.text for quote in message.quotations)]
     for reporter, project_id in _reports_at_hand(store, task).items():
         report = None if project_id == changing else store.tasks.report(reporter)
         if report and any(_copies(text, report) for text in texts):
-            if project := own(store, task, project_id):
+            if project := own_project(store, task, project_id):
                 raise Refusal("report_is_a_copy", pointer=_pointer(store, project))
             raise _of_another(store, task)
 
 
 def _reports_at_hand(store: Store, task: Task) -> dict[str, str]:
-    """Tasks with their projects: the author's recent chains anywhere, and what the others last had here."""
+    """Map task ids to projects, for the author's recent chains anywhere and for everyone's last report here."""
     recent = islice(store.tasks.of_person(identity(task.address.platform, task.author.id)), _REQUESTS_SEARCHED)
     here = map(store.projects.get, store.conversations.get(task.address.conversation).projects.values())
     theirs = {each.id: project_of(each) for _, each in recent if each and each.is_chain}
@@ -142,7 +142,7 @@ def _reports_at_hand(store: Store, task: Task) -> dict[str, str]:
 
 
 def _copies(text: str, report: Report) -> bool:
-    """A platform shows a report without its markup, so only letters and digits are compared."""
+    """Whether the text copies the report. Only letters and digits count, since a platform shows no markup."""
     ours, theirs = ("".join(filter(str.isalnum, each)).lower() for each in (report.text, text))
     run = min(_COPIED_RUN, len(ours))
     starts = range(0, len(theirs) - run + 1, max(len(theirs) // _RUNS_TRIED, 1))
@@ -150,7 +150,7 @@ def _copies(text: str, report: Report) -> bool:
 
 
 def _check_crews(store: Store, task: Task, project: str | None, *, is_named: bool) -> None:
-    """A discussion and its report finish first. Without a quote, any that the author has here could be meant."""
+    """Refuse while the project's discussion is unfinished. Without a quote, any of the author's here counts."""
     for other in store.tasks.unfinished_in_room(task.address):
         is_theirs_here = not is_named and other.address == task.address and other.author.id == task.author.id
         if other.id != task.id and (other.plan or other.is_chain) and (is_theirs_here or project_of(other) == project):
@@ -158,7 +158,7 @@ def _check_crews(store: Store, task: Task, project: str | None, *, is_named: boo
 
 
 def _check_idle(store: Store, task: Task, project: Project) -> None:
-    """A project's posts can be quoted only in their room, so all its builds are there."""
+    """Refuse while another build of the project is unfinished. Its builds are all in the room of its posts."""
     for other in store.tasks.unfinished_in_room(task.address):
         if other.id != task.id and contract_of(other) and project_of(other) == project.id:
             raise Refusal("already_building", task=other.id)

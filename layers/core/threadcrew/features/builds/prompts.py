@@ -1,4 +1,4 @@
-"""What the builder is shown: to draft a contract, and on its host."""
+"""The builder's prompts, for drafting a contract and for a round on a host."""
 
 import json
 from datetime import datetime
@@ -29,7 +29,7 @@ def report(written: Report | None) -> str:
 
 
 def without_report(message: Message) -> Message:
-    """A report or a delivery that it quotes is given from our own records, and not as a platform shows it."""
+    """Drop a quoted report or delivery from the message. The prompt has our stored copy instead."""
     kept = tuple(quote for quote in message.quotations if not quote.cites)
     return message.replace(quote=None, forwards=kept)
 
@@ -43,7 +43,7 @@ def system(message: Message, contract: Contract) -> str:
 def request(
     task: Task, message: Message, now: datetime, contract: Contract, written: Report | None, *context: str
 ) -> str:
-    """Each round has all of it, as an agent may have lost its memory."""
+    """Return a round's request. It repeats everything, since the agent may have lost its session."""
     names = {about_check(index): check.name for index, check in enumerate(contract.checks)}
     failed = failures(contract, task.built) if task.built else []
     findings = [fenced("finding", each.evidence, names.get(each.about, each.about)) for each in failed]

@@ -14,7 +14,7 @@ _FILE_ID_CHARS = 32
 
 
 def open_site(deployment: Deployment, archive: File) -> Delivered:
-    """The token is the archive's id and a secret, which is stored here only as its digest."""
+    """Create a preview's address. Its token is the archive's id and a secret, of which only a digest is kept here."""
     settings, now, secret = deployment.settings, deployment.clock(), secrets.token_hex(16)
     site = Site(archive.id, digest(secret), now + settings.limits.preview_days * _DAY_S)
     batch = deployment.store.batch(now)

@@ -10,7 +10,7 @@ from threadcrew.tasks import bot_resolution
 
 
 def hosts_for(store: Store, catalog: Catalog) -> list[Host]:
-    """Those on which this author may build here."""
+    """Return the hosts on which this author may build here, or raise `Refusal`."""
     hosts = filter(None, map(store.hosts.get, store.settings().builds.hosts))
     able = [host for host in hosts if host.keys and host.builds and catalog.scope.installation in host.installations]
     if not able:
@@ -20,8 +20,8 @@ def hosts_for(store: Store, catalog: Catalog) -> list[Host]:
     return able
 
 
-def placed(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, list[Phrase]]:
-    """On the host that can do most of it, with what cannot be done or verified there."""
+def assign_host(wanted: Contract, hosts: list[Host], now: float) -> tuple[Contract, list[Phrase]]:
+    """Fit the contract to the most capable host. Return it, with cautions about what that host cannot do or check."""
     offers = [wanted.replace(host=host.name, abilities=host.builds) for host in hosts if host.builds]
     present = {host.name for host in hosts if host.is_present(now)}
     contract = max(

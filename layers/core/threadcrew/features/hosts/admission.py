@@ -1,4 +1,4 @@
-"""How a machine gets in: it pairs once, and for each connection proves its key, gets a ticket and shows it."""
+"""Authenticates hosts. A host pairs once, and for each connection trades a signed proof for a ticket."""
 
 import hmac
 import secrets
@@ -16,7 +16,7 @@ from threadcrew.wire.messages import PROTOCOL, Pair, Paired, TicketRequest
 
 
 class NotAdmitted(Exception):
-    """The message is for the host's user."""
+    """A host is refused. The message is shown to the host's user."""
 
     def __init__(self, message: str, *, final: bool = True) -> None:
         super().__init__(message)
@@ -24,14 +24,14 @@ class NotAdmitted(Exception):
 
 
 def pair(deployment: Deployment, request: Pair) -> Paired:
-    """The same machine may ask again, in case it missed the reply."""
+    """Store a host's public keys. The same machine may repeat the call, in case it missed the reply."""
     keys.check_usable(request)
     code, offered = request.code.strip().lower(), PublicKeys(request.signing_key, request.sealing_key)
 
     def rule(host: Host, _: Batch) -> Host:
         is_good = hmac.compare_digest(host.code_digest, code_digest(code)) and deployment.clock() < host.code_expires_at
         if not is_good or host.keys not in (None, offered):
-            raise NotAdmitted("The pairing code is wrong, used or over ten minutes old. Get a new one: `hosts add`.")
+            raise NotAdmitted("The pairing code is wrong, used or expired. Get a new one: threadcrew hosts add NAME")
         return host if host.keys else host.replace(keys=offered, epoch=secrets.token_hex(8))
 
     _, host = update(deployment, code.rpartition("-")[0][:64], rule)
@@ -60,7 +60,7 @@ def ticket(deployment: Deployment, request: TicketRequest) -> str:
 
 
 def connect(deployment: Deployment, shown: str, connection: str) -> None:
-    """A host has one socket. A new one takes the old one's place."""
+    """Accept a ticket for a new socket, which replaces the host's old one."""
     now = deployment.clock()
     claims = tickets.verified(deployment.secret_store.host_keys().tickets, shown, now)
     if claims is None:
@@ -92,7 +92,7 @@ def disconnect(deployment: Deployment, connection: str) -> None:
 
 
 def connected_host(deployment: Deployment, name: str, connection: str) -> Host:
-    """API Gateway authorises a socket only as it opens, so each message is checked against the stored host."""
+    """Return the host if this is its socket. Each message is checked, as API Gateway authorises only the opening."""
     host = deployment.store.hosts.get(name)
     if host is None or host.connection != connection:
         raise NotAdmitted("This socket does not belong to that host, or no longer does.")

@@ -1,4 +1,4 @@
-"""Takes a host's account of a build's round."""
+"""Validates a host's report of a build's round."""
 
 from typing import get_args
 from urllib.parse import urlsplit
@@ -24,7 +24,7 @@ _LARGEST_COUNT = 1_000_000
 
 
 def built(store: Store, task: Task, contract: Contract, checked: Checked) -> Built:
-    """A file counts only if this attempt has handed it in, and a finding only if the contract calls for it."""
+    """Return the round's result, with only the files that this attempt made and the findings that are required."""
 
     def file(file_id: str | None) -> File | None:
         found = store.files.get(file_id) if file_id else None

@@ -21,7 +21,7 @@ class _Numbered(msgspec.Struct):
 
 
 def answer(deployment: Deployment, transfers: Transfers, connection: str, frame: str) -> bytes | None:
-    """None if the socket has been closed instead."""
+    """Return the reply to a frame, or None if the socket was closed instead."""
     number, reply = 0, None
     try:
         number = msgspec.json.decode(frame, type=_Numbered).id
@@ -38,7 +38,7 @@ def answer(deployment: Deployment, transfers: Transfers, connection: str, frame:
         reply = msgspec.json.encode(Refused(number, f"The deployment does not understand this: {str(error)[:200]}"))
     except Exception:
         log.exception("host's call failed")
-        reply = msgspec.json.encode(Refused(number, "That did not go through."))
+        reply = msgspec.json.encode(Refused(number, "That did not go through. The deployment's log says why."))
     return reply
 
 

@@ -1,4 +1,4 @@
-"""Seals a step into its host's mailbox."""
+"""Encrypts a step's work to its host's key, and puts it in that host's mailbox."""
 
 from datetime import datetime
 
@@ -28,7 +28,7 @@ from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution, summaries
 from threadcrew.tasks.transaction import Transaction
 from threadcrew.wire.keys import seal
-from threadcrew.wire.messages import Order, Work, Workspace
+from threadcrew.wire.messages import BuildRound, Work, Workspace
 
 
 def send(transaction: Transaction, task: Task, card: Card) -> Change:
@@ -89,7 +89,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
 
 
 def _have_summarised(transaction: Transaction, task: Task) -> None:
-    """A host's bot has no model here. The default one stands in only where the concierge may see all this anyway."""
+    """Have the default model summarise the history, but only where the concierge may see it anyway."""
     settings, bots = transaction.settings, transaction.store.bots
     if not settings.has_default_model or bots.catalog(task.scope, task.author).objection(CONCIERGE, None):
         return
@@ -99,7 +99,7 @@ def _have_summarised(transaction: Transaction, task: Task) -> None:
 
 
 def _round(store: Store, task: Task, message: Message, contract: Contract, limits: Limits, now: datetime) -> Work:
-    """A build sees no history and no workspace facts: what it writes may be published."""
+    """Return a round's work. It has no history or workspace facts, since what a build writes may be published."""
     context = host_steps.context_of(task)
     report = store.tasks.report(contract.report) if contract.report else None
     return Work(
@@ -112,7 +112,7 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
         room=room_name(task),
         approval_s=limits.approval_s,
         files=tuple(map(for_host, task.files_given)),
-        order=Order(
+        order=BuildRound(
             contract.replace(previous=contract.previous and for_host(contract.previous)),
             build_rounds.next_round(task),
             limits.build_round_s,
@@ -121,7 +121,7 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
 
 
 def _prompt_bytes(work: Work) -> int:
-    """A prompt has only so much room for files, however large they are."""
+    """Estimate the prompt's size. Files count only up to the space that a prompt has for them."""
     texts = work.system + work.history + work.request
     return len(texts.encode(errors="replace")) + min(sum(file.size for file in work.files), model_inputs.DEFAULT_ROOM)
 

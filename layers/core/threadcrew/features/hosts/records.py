@@ -1,4 +1,4 @@
-"""Changing a host's record."""
+"""Updates a host's record with optimistic locking."""
 
 from collections.abc import Callable
 

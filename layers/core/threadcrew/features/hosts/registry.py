@@ -1,4 +1,4 @@
-"""What an owner does to hosts. Whatever takes something from a host takes it at once."""
+"""An owner's operations on hosts. Revoking access takes effect at once, on tickets, the socket and tasks."""
 
 import hashlib
 import secrets
@@ -26,7 +26,7 @@ class Registry:
         self._deployment = deployment
 
     def add(self, name: str) -> str | None:
-        """A pairing code, in place of any earlier one. None if the host is paired."""
+        """Return a pairing code that replaces any earlier one, or None if the host is already paired."""
         code, expires_at = f"{name}-{secrets.token_hex(16)}", self._deployment.clock() + CODE_LASTS_S
 
         def rule(host: Host, _: Batch) -> Host:
@@ -36,7 +36,7 @@ class Registry:
         return None if host.keys else code
 
     def remove(self, name: str) -> None:
-        """Its bindings stay, for the next machine of that name, and one that is awake is still put to sleep."""
+        """Unpair a host. Its bindings stay for the next machine of that name, and it is still put to sleep."""
 
         def rule(host: Host) -> Host:
             bound = Host(name, host.offered, host.unbound, host.wake, host.granted)

@@ -1,4 +1,4 @@
-"""Takes what a host says about one of its steps."""
+"""Applies a host's report about one of its steps to the task."""
 
 import secrets
 from functools import partial
@@ -37,12 +37,12 @@ _HOSTS_VERDICTS = {
 
 
 def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | None:
-    """None if the step is over."""
+    """Apply a report. Return what is wanted of the step next, or None if it is over."""
     for request in report.requests:  # each has a transaction, and so a post, of its own
         transition(deployment, report.task, partial(_request, host, report, request))
     result = _result(deployment, host, report) if report.outcome else None
     task = transition(deployment, report.task, partial(_step, host, report, result))
-    if task is None or not is_its_own(host, report.attempt, task):
+    if task is None or not holds_attempt(host, report.attempt, task):
         return None
     if streaming.shows_typing(task, deployment.clock()) and platform_at(task.address).typing_lasts_s:
         deployment.send([streaming.typing(task)])
@@ -53,17 +53,17 @@ def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | Non
 
 
 def take_late(deployment: Deployment, host: Host, report: StepReport) -> None:
-    """Of a step that has left the host's mailbox, only what it has cost still counts."""
+    """Record only the cost of a step that has left the host's mailbox."""
     transition(deployment, report.task, lambda task, _: _note_usage(host, report, task))
 
 
-def is_its_own(host: Host, attempt: int, task: Task) -> bool:
+def holds_attempt(host: Host, attempt: int, task: Task) -> bool:
     is_claimed = host_of(task) == host.name and runs_on_host(task) and task.attempts == attempt
     return bool(is_claimed and task.placement and task.placement.installation in host.installations)
 
 
-def _request(host: Host, report: StepReport, request: Request, task: Task, at: Transaction) -> Change:
-    if not is_its_own(host, report.attempt, task):
+def _request(host: Host, report: StepReport, request: Request, task: Task, transaction: Transaction) -> Change:
+    if not holds_attempt(host, report.attempt, task):
         return change(task)
     approval = Approval(
         request.number,
@@ -74,14 +74,14 @@ def _request(host: Host, report: StepReport, request: Request, task: Task, at: T
         request.reason,
         request.cut,
         room_name(task),
-        at.now + at.limits.approval_s,
+        transaction.now + transaction.limits.approval_s,
         _HOSTS_VERDICTS.get(request.verdict, ApprovalState.DENIED) if request.verdict else None,
     )
-    return approvals.request(task, approvals.shown(approval), at.now)
+    return approvals.request(task, approvals.shown(approval), transaction.now)
 
 
-def _step(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
-    return _note_usage(host, report, task).then(lambda task: _advance(host, report, result, task, at))
+def _step(host: Host, report: StepReport, result: Result | None, task: Task, transaction: Transaction) -> Change:
+    return _note_usage(host, report, task).then(lambda task: _advance(host, report, result, task, transaction))
 
 
 def _note_usage(host: Host, report: StepReport, task: Task) -> Change:
@@ -95,16 +95,16 @@ def _is_over_limit(deployment: Deployment, task: Task, report: StepReport) -> bo
     return is_over_budget or host_charges.reached_cap(deployment, task) is not None
 
 
-def _advance(host: Host, report: StepReport, result: Result | None, task: Task, at: Transaction) -> Change:
-    if not is_its_own(host, report.attempt, task):
+def _advance(host: Host, report: StepReport, result: Result | None, task: Task, transaction: Transaction) -> Change:
+    if not holds_attempt(host, report.attempt, task):
         return change(task)
     if result:
-        return host_steps.hand_in(task, result, at.now)
+        return host_steps.hand_in(task, result, transaction.now)
     progress, platform = report.progress, platform_at(task.address)
     doing = redact_command(progress.doing)[:_LONGEST_LINE]
     activity = Activity(progress.events, progress.actions, progress.characters, doing)
     partial_answer = progress.text[:LONGEST] if progress.is_filtered else ""
-    now, limits, is_in_outage = at.now, at.limits, progress.is_in_outage
+    now, limits, is_in_outage = transaction.now, transaction.limits, progress.is_in_outage
     return (
         host_steps.renew(task, host.connection, now, limits)
         .then(lambda task: host_steps.show(task, activity, now, platform.edit_every_s, is_in_outage=is_in_outage))
@@ -117,7 +117,7 @@ def _advance(host: Host, report: StepReport, result: Result | None, task: Task, 
 
 def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | None:
     outcome, task = report.outcome, deployment.store.tasks.get(report.task)
-    if not (outcome and task and task.placement and is_its_own(host, report.attempt, task)):
+    if not (outcome and task and task.placement and holds_attempt(host, report.attempt, task)):
         return None
     if outcome.interrupted:
         return Result(error=phrase("reason.host_interrupted", host=host.name), tokens=outcome.tokens)

@@ -28,7 +28,7 @@ class Routes:
         self._transfers = transfers
         self._send = send
         self._socket_url = socket_url
-        app = Chalice("threadcrew", configure_logs=False, env={})  # or each one lengthens botocore's user agent
+        app = Chalice("threadcrew", configure_logs=False, env={})  # or each app lengthens botocore's user agent
         app.websocket_api.configure("", "")  # we send through the port, and Chalice would look for an AWS region
         self._socket_routes: dict[str, Callable[..., Event]] = {
             "CONNECT": app.on_ws_connect()(self._connect),

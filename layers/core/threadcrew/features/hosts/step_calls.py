@@ -11,7 +11,7 @@ from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts.mailbox import for_host
-from threadcrew.features.hosts.reports import is_its_own
+from threadcrew.features.hosts.reports import holds_attempt
 from threadcrew.files import storage
 from threadcrew.files.bot_files import made_by
 from threadcrew.ports import Transfers
@@ -40,7 +40,7 @@ _ADDRESS_LASTS_S = 600
 
 def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepCall) -> Reply:
     store, task = deployment.store, deployment.store.tasks.get(call.task)
-    if task is None or not is_its_own(host, call.attempt, task):
+    if task is None or not holds_attempt(host, call.attempt, task):
         return Refused(call.id, "This host does not hold that step.", final=True)
     match call:
         case Fetch():
@@ -77,7 +77,7 @@ def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
 
 
 def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:
-    """Where we have not heard everything, catching up changes what a prompt would show, so nothing counts as seen."""
+    """Return more history. After a gap, catching up changes what a prompt would show, so nothing counts as seen."""
     message = deployment.store.tasks.request_of(task)
     earlier = Earlier(deployment, task, message)
     if call.search.strip():
@@ -94,7 +94,7 @@ def _granted(store: Store, task: Task, digest: str) -> Contents | None:
 
 
 def _given(store: Store, task: Task, file_id: str) -> File | None:
-    """A build's last version may have been delivered in another of the room's conversations."""
+    """Return a file that the step may fetch. A build's last version may come from another conversation of the room."""
     if (contract := contract_of(task)) and contract.previous and contract.previous.id == file_id:
         return store.files.get(file_id)
     given = (

@@ -1,4 +1,4 @@
-"""Answers a host's sync: stores what it reports, and claims what it has room for."""
+"""Answers a host's sync: stores what it reports, and claims as much work as it has capacity for."""
 
 import secrets
 from collections import Counter
@@ -28,11 +28,11 @@ IDLE_SYNC_S = 240  # API Gateway closes a socket that is silent for ten minutes
 
 
 def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
-    # The mailbox is read before the host, and `waking` writes the host before it reads the mailbox. So work is never
+    # The mailbox is read before the host, and `wake.py` writes the host before it reads the mailbox. So work is never
     # handed to a host that is then put to sleep.
     mailbox = deployment.store.hosts.mailbox(call.host)
     host = connected_host(deployment, call.host, connection)
-    serial = _note(deployment, host, call).serial
+    serial = _record_announcement(deployment, host, call).serial
     taken = [reports.take(deployment, host, report) for report in call.steps if report.task in mailbox]
     for report in (report for report in call.steps if report.task not in mailbox):
         reports.take_late(deployment, host, report)
@@ -46,7 +46,7 @@ def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
     return Synced(call.id, again_s, wanted, claimed, serial, review.unwanted)
 
 
-def _note(deployment: Deployment, host: Host, call: Sync) -> Host:
+def _record_announcement(deployment: Deployment, host: Host, call: Sync) -> Host:
     bots, now = {name: offer.capabilities for name, offer in call.bots.items()}, deployment.clock()
 
     def noted(host: Host) -> Host:
@@ -63,9 +63,9 @@ def _note(deployment: Deployment, host: Host, call: Sync) -> Host:
 
 
 def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) -> Iterator[Claimed]:
-    """Oldest first, with one step at a time in each context, in its conversation's order.
+    """Claim work, oldest first, with one step at a time in each context, in its conversation's order.
 
-    What the host has claimed without hearing of it comes before all, because it gets that whether or not it has room.
+    A claim whose reply the host missed comes first, because the host gets that work even if it has no capacity.
     """
     tasks = [task for task in deployment.store.tasks.many(task_ids) if host_of(task) == host.name]
     tasks.sort(key=awaits_host)
@@ -77,7 +77,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
         offer = _offer_for(call, bot_resolution.card(deployment.store, task))
         is_free = offer is not None and offer.free > taken[task.bot]
         has_capacity = is_next and is_free and context not in busy and len(busy) < MOST_STEPS
-        offered = transition(deployment, task.id, partial(_offer, host, call, task.attempts, has_capacity))
+        offered = transition(deployment, task.id, partial(_try_claim, host, call, task.attempts, has_capacity))
         if offered is None or offered.attempts != task.attempts or awaits_host(offered):
             continue
         if sealed := host_of(offered) and deployment.store.hosts.encrypted_work(host.name, task.id):
@@ -87,7 +87,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
 
 
 def _offer_for(call: Sync, card: Card | None) -> HostedBot | None:
-    """A created bot is never taken for one of the same name in the host's own file."""
+    """Return the host's free capacity for a bot. A created bot never runs as a `host.yaml` bot of the same name."""
     if card and card.name == BUILDER:
         return call.builder.offer if call.builder else None
     if card is None or card.origin is None:
@@ -99,7 +99,7 @@ def _offer_for(call: Sync, card: Card | None) -> HostedBot | None:
 
 
 def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: HostedBot | None) -> Phrase | None:
-    """A rule may have changed while the work waited."""
+    """Return why the step may not run on this host. Access is checked again, since it may have changed meanwhile."""
     if why := bot_resolution.objection(store, task, card):
         return phrase("reason.permission", reason=why)
     if offer is None:
@@ -110,25 +110,27 @@ def _objection(store: Store, task: Task, card: Card | None, host: Host, offer: H
     return None
 
 
-def _offer(host: Host, call: Sync, attempt: int, has_capacity: bool, task: Task, at: Transaction) -> Change:
+def _try_claim(
+    host: Host, call: Sync, attempt: int, has_capacity: bool, task: Task, transaction: Transaction
+) -> Change:
     placement = task.placement
     if placement is None or host_of(task) != host.name or task.attempts != attempt:
         return change(task)
-    if lapse := revocation.lapse(at, task):
+    if lapse := revocation.lapse(transaction, task):
         return user_actions.cut_off(task, lapse)
     if why := host_steps.obstacle(host, placement.installation):
         return host_steps.withdraw(task, why)
-    if host_steps.has_waited_out(task, at.now):
+    if host_steps.has_waited_out(task, transaction.now):
         return host_steps.give_up(task)
     if placement.process == call.process and task.active:  # it missed the reply to its claim
-        return host_steps.renew(task, host.connection, at.now, at.limits)
+        return host_steps.renew(task, host.connection, transaction.now, transaction.limits)
     if placement.process:
         return host_steps.withdraw(task, phrase("reason.host_interrupted", host=host.name))
-    card = bot_resolution.card(at.store, task)
+    card = bot_resolution.card(transaction.store, task)
     offer = _offer_for(call, card)
-    if why := _objection(at.store, task, card, host, offer):
+    if why := _objection(transaction.store, task, card, host, offer):
         return host_steps.withdraw(task, why)
     if not (offer and has_capacity):
-        return host_steps.queue(task, at.now, at.limits)
+        return host_steps.queue(task, transaction.now, transaction.limits)
     able = [name for name, version in offer.capabilities.items() if version]
-    return host_steps.claim(task, call.process, host.connection, able, at.now, at.limits)
+    return host_steps.claim(task, call.process, host.connection, able, transaction.now, transaction.limits)

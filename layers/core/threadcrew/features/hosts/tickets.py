@@ -1,4 +1,4 @@
-"""A ticket opens one socket, within five minutes."""
+"""Tickets: signed tokens, each of which opens one socket within five minutes."""
 
 import hashlib
 import secrets
@@ -39,6 +39,6 @@ def verified(secret: str, ticket: str, now: float) -> Claims | None:
 
 @lru_cache(maxsize=2)
 def _key(secret: str) -> ec.EllipticCurvePrivateKey:
-    """Derived, because CloudFormation can make random text and no key. 248 bits stay below the curve's order."""
+    """Derive the key, as CloudFormation can generate only random text. 248 bits stay below the curve's order."""
     number = int.from_bytes(hashlib.sha256(secret.encode()).digest()[:31])
     return ec.derive_private_key(number, ec.SECP256R1())

@@ -1,4 +1,4 @@
-"""Reads the wake buffer: rings or wakes a host for work that waits, and puts an idle one to sleep."""
+"""Handles the wake queue: notifies or wakes a host whose work waits, and puts an idle one to sleep."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -22,12 +22,12 @@ Switch = Callable[[Host, Literal["wake", "sleep"]], None]
 
 
 def wake_hosts(deployment: Deployment, switch: Switch, wake: WakeHost, receipt: str) -> bool:
-    """Returns whether the summons is spent. If not, it has been told when to come again."""
+    """Handle one signal, and return whether it is done. If it is not, its redelivery has been scheduled."""
     log.info("summoned", host=wake.host, task=wake.task)
     try:
         if wake.task is None:
             _sleep_if_idle(deployment, switch, wake.host)
-        if wake.task is None or not _call_for(deployment, switch, wake.host, wake.task, wake.attempt):
+        if wake.task is None or not _wake_for_task(deployment, switch, wake.host, wake.task, wake.attempt):
             return True
     except Exception as error:
         # Only the error's type is logged: a webhook's address may hold a secret.
@@ -38,8 +38,8 @@ def wake_hosts(deployment: Deployment, switch: Switch, wake: WakeHost, receipt: 
     return False
 
 
-def _call_for(deployment: Deployment, switch: Switch, name: str, task_id: str, attempt: int) -> bool:
-    """Returns whether the work still waits."""
+def _wake_for_task(deployment: Deployment, switch: Switch, name: str, task_id: str, attempt: int) -> bool:
+    """Notify or wake the host for one attempt, and return whether the work still waits."""
     host = deployment.store.hosts.get(name) or Host(name)
 
     def waits(task: Task) -> bool:
@@ -48,13 +48,13 @@ def _call_for(deployment: Deployment, switch: Switch, name: str, task_id: str, a
     def has_answered(task: Task) -> bool:
         return bool(task.placement and task.placement.stage is Stage.QUEUED and host.is_present(deployment.clock()))
 
-    def rule(task: Task, at: Transaction) -> Change:
-        if host_steps.has_waited_out(task, at.now):
+    def rule(task: Task, transaction: Transaction) -> Change:
+        if host_steps.has_waited_out(task, transaction.now):
             return host_steps.give_up(task)
         if not waits(task):
             return change(task)
         task = task.placed(summoned=True)
-        return change(task) if has_answered(task) else host_steps.found_away(task, host, at.now)
+        return change(task) if has_answered(task) else host_steps.found_away(task, host, transaction.now)
 
     task = transition(deployment, task_id, rule)
     if task is None or not waits(task):

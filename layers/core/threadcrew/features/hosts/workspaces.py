@@ -1,4 +1,4 @@
-"""Which of a host's workspaces are still wanted. Each belongs to one created bot, and goes by its card's id."""
+"""Decides which of a host's workspaces are still wanted. Each has the id of its created bot's card."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from threadcrew.store import Store
 class Review(NamedTuple):
     unwanted: tuple[str, ...] = ()
     is_open: bool = False
-    """A bot is being made, and nothing will ring the host if that fails."""
+    """Whether a bot is being created. The host then keeps syncing, since nothing notifies it if that fails."""
 
 
 def review(store: Store, host: str, workspaces: Collection[str]) -> Review:
@@ -31,6 +31,6 @@ def _without_card(store: Store, host: str, bots: Collection[str]) -> set[str]:
 
 
 def _needs_workspace(task: Task) -> bool:
-    """After a pause, `continue` makes it again with a new trial, unless the trial still runs or its result is kept."""
+    """Whether a bot's creation needs its workspace. In a pause it does only while a trial runs or has a result."""
     has_trial = (task.attempt and task.attempt.claimed) or task.draft or task.current.role is Role.PROVISION
     return task.active or (task.unfinished and bool(has_trial))

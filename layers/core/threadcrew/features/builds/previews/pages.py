@@ -1,4 +1,4 @@
-"""What a request's path means in a static site. A host's check and the deployment's preview both go by this."""
+"""Maps a request's path to a static site's file. A host's check and the deployment's preview share these rules."""
 
 from collections.abc import Container
 from html import escape
@@ -67,14 +67,14 @@ class Reply(NamedTuple):
     headers: dict[str, str]
     body: bytes = b""
     file: str | None = None
-    """The one of the site's files that is the body instead."""
+    """The name of the site's file to send instead of `body`."""
 
     def adding(self, **headers: str) -> "Reply":
         return self._replace(headers=self.headers | headers)
 
 
 def reply_to(path: str, query: str, prefix: str, files: Container[str]) -> Reply:
-    """For a site at `/prefix/`, whose `files` are named as in a zip. `path` and `query` are as they were sent.
+    """Answer a request to a site at `/prefix/`. `files` are named as in a zip; `path` and `query` are still encoded.
 
     A path is only ever looked up in `files`, so none can lead anywhere else.
     """
@@ -94,13 +94,13 @@ def media_type(file: str) -> str:
 
 
 def notice(status: int, title: str, words: str) -> Reply:
-    """A plain page of our own."""
+    """Return a plain HTML page with a message of ours."""
     page = _NOTICE.format(title=escape(title), words=escape(words))
     return Reply(status, _HEADERS | {"content-type": media_type(INDEX)}, page.encode())
 
 
 def _to_folder(folder: str, query: str) -> Reply:
-    """Its page's relative links work only after the slash."""
+    """Redirect to the folder with a final slash, which its page's relative links need."""
     address = f"/{quote(folder)}/" + (f"?{quote(query, safe='%&=+/:,;@?')}" if query else "")
     return Reply(302, _HEADERS | {"location": address})
 

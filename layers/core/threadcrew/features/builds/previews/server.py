@@ -39,7 +39,7 @@ class Previews:
         return {"statusCode": reply.status, "headers": reply.headers, "body": body, "isBase64Encoded": True}
 
     def _reply(self, method: str, path: str, query: str, headers: Mapping[str, str]) -> Reply:
-        """The token is looked up each time, so that an expiry or a deletion holds at once."""
+        """Answer one request. The token is looked up each time, so that an expiry or a deletion applies at once."""
         if method not in ("GET", "HEAD"):
             return _READ_ONLY.adding(allow="GET, HEAD")
         # A browser sends this header for a service worker's script. A worker would outlast the address, and reveal it.

@@ -16,14 +16,14 @@ from threadcrew.ports import CHUNK_BYTES
 
 MOST_ENTRIES = 50_000
 MOST_SITES = 4
-"""A file has at most 100 MB, and a function's /tmp 512."""
+"""How many archives are cached. Each has at most 100 MB, and a function's /tmp holds 512 MB."""
 
 _ENTRY_MARK = b"PK\x01\x02"
 _NO_ZIP = (BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, RuntimeError, ValueError)
 
 
 class Unservable(Exception):
-    """Says why, and names nothing in the site."""
+    """A site cannot be served. The message is logged, so it names nothing in the site."""
 
 
 class OpenSite:
@@ -50,7 +50,7 @@ class SiteCache:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
         self._sites: dict[str, OpenSite] = {}
-        """By SHA-256, with the one that was used last at the end."""
+        """The open sites by SHA-256, least recently used first."""
 
     def site_in(self, archive: File) -> OpenSite:
         site = self._sites.pop(archive.sha256, None)
@@ -61,7 +61,7 @@ class SiteCache:
 
 
 def _zip_in(content: IO[bytes]) -> ZipFile:
-    """`ZipFile` loads every entry, however many the archive admits to, so their marks are counted first."""
+    """Open a zip after counting its entries' signatures, since `ZipFile` loads them all whatever count is declared."""
     if sum(chunk.count(_ENTRY_MARK) for chunk in iter(partial(content.read, CHUNK_BYTES), b"")) > MOST_ENTRIES:
         raise Unservable(f"it has more than {MOST_ENTRIES:,} files")
     try:

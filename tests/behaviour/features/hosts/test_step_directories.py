@@ -108,7 +108,7 @@ def test_a_file_that_stays_damaged_is_named_and_nobody_sees_it(slack, program, d
     assert ("notes.txt could not be fetched" in answer, "made.txt was not sent" in answer) == (True, True)
 
 
-def test_trays_are_in_no_commit_and_no_diff_and_keep_no_worktree(slack, program, do):
+def test_step_directories_are_in_no_commit_and_no_diff_and_keep_no_worktree(slack, program, do):
     git(program.work, "init")
     git(program.work, "commit", "--allow-empty", "-m", "Start")
     program.bot = {"runtime": "acp", "command": AGENT, "repo": str(program.work)}

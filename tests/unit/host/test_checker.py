@@ -10,9 +10,9 @@ import pytest
 
 from tests.sandbox import WHOLE, best
 from threadcrew.domain.builds.contracts import MAX_EVIDENCE_CHARS, Abilities, Act, Check, Contract
-from threadcrew_host.builds import archives, chromium, examination, visits
+from threadcrew_host.builds import archives, checker, chromium, visits
 from threadcrew_host.builds.config import BuilderConfig
-from threadcrew_host.builds.enclosures import enclosure
+from threadcrew_host.builds.sandbox_instances import open_sandbox
 from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
 from threadcrew_host.home import Home
 
@@ -72,8 +72,8 @@ def checked(tmp_path, monkeypatch):
         assert (await archives.pack_source(project, source)).passed
         config = BuilderConfig.model_construct(command=["agent"])
         sandbox = Bubblewrap(Home(tmp_path / "host"), config, has_own_network=True) if is_confined else Unconfined()
-        async with enclosure(sandbox, config, tmp_path / "cell", str(tmp_path)) as cell:
-            return await examination.check(contract, source, tmp_path / "check", cell, note, [SECRET])
+        async with open_sandbox(sandbox, config, tmp_path / "instance", str(tmp_path)) as instance:
+            return await checker.check(contract, source, tmp_path / "check", instance, note, [SECRET])
 
     return checked
 
@@ -118,7 +118,7 @@ def test_a_failed_build_ends_the_check_with_both_ends_of_its_output_and_no_secre
 
 
 def test_failed_tests_and_checks_do_not_hide_each_other(check, monkeypatch):
-    monkeypatch.setattr(examination, "TESTS_S", 0.1)
+    monkeypatch.setattr(checker, "TESTS_S", 0.1)
     checks = (Check("sum", "sh app.sh", expect="4"), Check("code", "echo 4; false", expect="4"), Check("page"))
     assert failures(check(PROGRAM.replace(test="exec sleep 60", checks=checks), {"app.sh": "echo 5"})) == {
         "tests": "$ exec sleep 60\nIt was stopped after 0.1 s.",
@@ -228,9 +228,7 @@ def test_a_browser_that_is_gone_is_the_hosts_fault_and_no_finding(check, monkeyp
 
 
 def test_an_idle_host_imports_no_playwright():
-    code = (
-        "import sys, threadcrew_host.builds.examination as c; c.has_browser(); assert 'playwright' not in sys.modules"
-    )
+    code = "import sys, threadcrew_host.builds.checker as c; c.has_browser(); assert 'playwright' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -326,7 +324,7 @@ def form(field, shows, typed, expect):
 
 
 def site_of(*forms):
-    """One site for them all, since each examination starts a browser."""
+    """One site for them all, since each checker starts a browser."""
     pages = {f"{number}.html": page for number, (page, _) in enumerate(forms)}
     checks = tuple(tried.replace(path=path) for path, (_, tried) in zip(pages, forms, strict=True))
     return SITE.replace(abilities=Abilities(browser=True), checks=checks), pages | {

@@ -1,4 +1,4 @@
-"""A sandbox with a network and a clean environment. In a round the agent has one, and then the check has another."""
+"""A running sandbox, with a network and a clean environment. A round opens one for the agent and one for the check."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ from threadcrew_host.builds.sandboxes import Sandbox
 from threadcrew_host.processes import MARK
 from threadcrew_host.runtimes.contract import AgentFailed
 
-_KNOCK_EVERY_S = 0.05
+_POLL_S = 0.05
 _FONT_CACHE = Path("/var/cache/fontconfig")
 
 
@@ -31,7 +31,7 @@ class Server(NamedTuple):
     process: Child
 
 
-class Enclosure:
+class SandboxInstance:
     """Runs shell commands. Each may write to the directory that it runs in, which has the same path as outside.
 
     Every process that a command starts ends with the command, or when its caller is cancelled.
@@ -47,7 +47,7 @@ class Enclosure:
         self._homes: dict[Path, Path] = {}
 
     def agent(self, directory: Path, home: Path) -> Launch:
-        """Its program is shown to it, wherever that is installed."""
+        """Return how to start the agent. Its executable is mounted in the sandbox, wherever it is installed."""
         name, *arguments = self._config.command
         if not (program := located(name)):
             raise AgentFailed(f"{name} could not be started: it is not on the host's path")
@@ -64,7 +64,7 @@ class Enclosure:
         """Start a server, and enter once it listens on $PORT. Until the exit, other commands get that same $PORT."""
         self._port = self._network.free_port()
         async with self._started(command, directory) as process:
-            if not await self._comes_to_listen(process, timeout):
+            if not await self._wait_for_port(process, timeout):
                 raise NotServingError(await process.result(0))
             async with self._network.reached(self._port) as port:
                 yield Server(f"http://127.0.0.1:{port}", process)
@@ -76,17 +76,17 @@ class Enclosure:
         async with self._sandbox.offline(ports, self._mark) as network:
             yield (*self._sandbox.launcher(network, home, home, [program.parent, _FONT_CACHE]), str(program))
 
-    async def _comes_to_listen(self, process: Child, timeout: float) -> bool:
+    async def _wait_for_port(self, process: Child, timeout: float) -> bool:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 while not process.has_exited.is_set():
                     with suppress(ConnectionRefusedError), await self._network.connect(self._port):
                         return True
-                    await asyncio.sleep(_KNOCK_EVERY_S)
+                    await asyncio.sleep(_POLL_S)
         return False
 
     def _started(self, command: str, directory: Path) -> AbstractAsyncContextManager[Child]:
-        """Each directory has a home of its own, so that a package cannot lean on what its build has left in one."""
+        """Start a command. Each directory has its own home, so a package cannot rely on what its build left there."""
         home = self._homes.setdefault(directory, self._scratch / f"home-{len(self._homes)}")
         home.mkdir(exist_ok=True)
         launcher = self._sandbox.launcher(self._network, directory, home)
@@ -101,7 +101,9 @@ class Enclosure:
 
 
 @asynccontextmanager
-async def enclosure(sandbox: Sandbox, config: BuilderConfig, scratch: Path, mark: str) -> AsyncIterator[Enclosure]:
+async def open_sandbox(
+    sandbox: Sandbox, config: BuilderConfig, scratch: Path, mark: str
+) -> AsyncIterator[SandboxInstance]:
     scratch.mkdir(exist_ok=True)
     async with sandbox.network(scratch, mark) as network:
-        yield Enclosure(sandbox, network, config, scratch, mark)
+        yield SandboxInstance(sandbox, network, config, scratch, mark)

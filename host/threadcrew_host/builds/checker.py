@@ -1,4 +1,4 @@
-"""Holds a packed source against its contract. What is started and checked is what would be delivered."""
+"""Checks a source archive against its contract, by running the very package that would be delivered."""
 
 import asyncio
 import re
@@ -15,6 +15,7 @@ from threadcrew.domain.builds.contracts import (
     BUILD,
     DESKTOP,
     LINKS,
+    MAX_SCREENSHOTS,
     PHONE,
     README,
     START,
@@ -25,29 +26,27 @@ from threadcrew.domain.builds.contracts import (
     Finding,
     about_check,
 )
-from threadcrew.domain.files.file import MAX_FILES
 from threadcrew.features.builds.previews.pages import INDEX
 from threadcrew_host.builds import archives, contents, evidence, runners, servers
 from threadcrew_host.builds.cells import NotServingError, Ran
 from threadcrew_host.builds.chromium import NoBrowserError, has_browser
 from threadcrew_host.builds.contents import Unfit
-from threadcrew_host.builds.enclosures import Enclosure, Server
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
+from threadcrew_host.builds.sandbox_instances import SandboxInstance, Server
 from threadcrew_host.builds.swaps import Reaction, Swap, overall
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.trash import clear
 
 if TYPE_CHECKING:
     from threadcrew_host.builds.browser import Browser
-    from threadcrew_host.builds.visits import Seen
+    from threadcrew_host.builds.visits import VisitResult
 
 BUILD_S = 900.0
 TESTS_S = 600.0
 START_S = 60.0
 COMMAND_S = 120.0
 
-_MOST_SCREENSHOTS = MAX_FILES - 3
 _FRONT_PAGE = Check("The front page")
 _SERVER_CHARS = 1_500
 _NO_README = Fault("no_readme", "There is no README.md at the top that says, below its title, how to run and use it.")
@@ -60,7 +59,7 @@ _README = re.compile(r"(?i)readme(?:\.(?:md|markdown|txt|rst))?")
 
 class CheckResult(NamedTuple):
     findings: tuple[Finding, ...]
-    """Among them a failed one about ARCHIVE if the package is unfit."""
+    """One for each check that ran. A package that cannot be packed gives a failed one about ARCHIVE."""
     package: Path | None
     screenshots: list[Path]
 
@@ -78,20 +77,20 @@ async def check(
     contract: Contract,
     source: Path,
     scratch: Path,
-    cell: Enclosure,
+    sandbox: SandboxInstance,
     note: Callable[[str], None],
     secrets: Collection[str] = (),
 ) -> CheckResult:
-    """Commands run in two directories in `scratch`. What they must not change is beside those."""
+    """Run every check. Commands write only to `build` and `run` in `scratch`, so they cannot change the package."""
     async with AsyncExitStack() as running:
-        return await _Examination(contract, scratch, cell, note, secrets, running).of(source)
+        return await _Checker(contract, scratch, sandbox, note, secrets, running).of(source)
 
 
 @dataclass
-class _Examination:
+class _Checker:
     contract: Contract
     scratch: Path
-    cell: Enclosure
+    sandbox: SandboxInstance
     note: Callable[[str], None]
     secrets: Collection[str]
     running: AsyncExitStack
@@ -109,7 +108,7 @@ class _Examination:
     async def of(self, source: Path) -> CheckResult:
         try:
             if (directory := await self._build(source)) and await self._start(directory):
-                await self._try_out(directory)
+                await self._run_checks(directory)
         except Unfit as unfit:
             words = f"The package cannot be made from what was built.\n{unfit}"
             self.findings.append(evidence.finding(ARCHIVE, False, words, self.secrets, unfit.faults))
@@ -118,7 +117,7 @@ class _Examination:
         return CheckResult(tuple(self.findings), package, self.screenshots)
 
     async def _build(self, source: Path) -> Path | None:
-        """Gives the directory in which the result is, as its user would have it."""
+        """Build, pack and test. Return the directory with the result as a user would unpack it, or None on failure."""
         contract, built, installed = self.contract, self.scratch / "build", self.scratch / "run"
         await archives.unpack(source, built)
         if README in contract.required:
@@ -133,7 +132,7 @@ class _Examination:
             await self._test(built)
         if not self.package:
             return built
-        await asyncio.to_thread(clear, built)  # or a package that names this place would work here alone
+        await asyncio.to_thread(clear, built)  # so that a package which depends on this path fails
         await archives.unpack(self.package, installed)
         return installed
 
@@ -176,7 +175,7 @@ class _Examination:
     async def _start_server(self, directory: Path) -> bool:
         command = self.contract.start
         try:
-            self.server = await self.running.enter_async_context(self.cell.serve(command, directory, START_S))
+            self.server = await self.running.enter_async_context(self.sandbox.serve(command, directory, START_S))
         except NotServingError as error:
             fault = _fault("not_listening", command, error.ran, START_S, "It never listened on $PORT.")
             return self._record(START, [fault])
@@ -194,7 +193,7 @@ class _Examination:
             answer, shown = f"got no answer: {str(error) or f'none came within {START_S:g} s'}", str(error)
         return self._record(START, [Fault("no_answer", f"$ {command}\nGET / {answer}.", output=shown)])
 
-    async def _try_out(self, directory: Path) -> None:
+    async def _run_checks(self, directory: Path) -> None:
         for about in (DESKTOP, PHONE):
             if about in self.contract.required:
                 self.note(f"Opening it at {about} size")
@@ -208,7 +207,7 @@ class _Examination:
             else:
                 words = "It has no command, and there is no page or no browser."
                 self._record(about_check(index), [Fault("unrunnable", words)])
-        for revisit in self.revisits:  # after all checks, none of which expects these values in a server's data
+        for revisit in self.revisits:  # after all checks, since the other values stay in a server's data
             self.note(f"Checking with other values: {revisit.check.name}")
             self.findings[self.findings.index(revisit.finding)] = await self._revisit(revisit)
         if LINKS in self.contract.required:  # last, as a server's link may change its data
@@ -216,11 +215,11 @@ class _Examination:
             await self._follow_links()
 
     async def _run(self, about: str, command: str, directory: Path, limit: float) -> bool:
-        return self._record(about, _ending(command, await self.cell.run(command, directory, limit), limit))
+        return self._record(about, _ending(command, await self.sandbox.run(command, directory, limit), limit))
 
     async def _test(self, directory: Path) -> None:
         command = self.contract.test
-        ran = await self.cell.run(command, directory, TESTS_S)
+        ran = await self.sandbox.run(command, directory, TESTS_S)
         output = evidence.plain(ran.output)
         count, faults = runners.passed_tests(output), _ending(command, ran, TESTS_S)
         if not faults and runners.reports_failure(output):
@@ -232,7 +231,7 @@ class _Examination:
     async def _try_command(self, about: str, each: Check, directory: Path) -> None:
         self.fresh.note(each.input, each.expect)
         command, expect = self.fresh.applied(each.command), self.fresh.applied(each.expect)
-        ran = await self.cell.run(command, directory, COMMAND_S)
+        ran = await self.sandbox.run(command, directory, COMMAND_S)
         faults = _ending(command, ran, COMMAND_S)
         if not faults and expect not in evidence.plain(ran.output):
             faults = [_fault("not_printed", command, ran, COMMAND_S, f'Its output lacks "{expect}".', expect)]
@@ -243,12 +242,12 @@ class _Examination:
         seen = await self._open(each, fresh, is_phone=about == PHONE)
         if self._record(about, seen.faults, has_effect=seen.has_effect) and seen.swaps:
             self.revisits.append(_Revisit(self.findings[-1], each, fresh, seen.swaps))
-        if seen.screenshot and (each is _FRONT_PAGE or seen.faults) and len(self.screenshots) < _MOST_SCREENSHOTS:
+        if seen.screenshot and (each is _FRONT_PAGE or seen.faults) and len(self.screenshots) < MAX_SCREENSHOTS:
             (path := self.scratch / f"{about}.png").write_bytes(seen.screenshot)
             self.screenshots.append(path)
 
     async def _revisit(self, revisit: _Revisit) -> Finding:
-        """The check's finding in the end. Its feature stays tried only if the page is seen to use what is typed."""
+        """Return the check's final finding. Its feature stays tried only if the page is seen to use what is typed."""
         finding, check, fresh, _ = revisit
         is_followed = fresh.is_in(fresh.applied(check.expect))
         for swaps in revisit.swaps:
@@ -282,10 +281,10 @@ class _Examination:
         self._record(LINKS, followed.faults, count=followed.links)
 
     def _fresh_for_a_visit(self) -> FreshValues:
-        """A site keeps no data from one visit to the next, and a server does."""
+        """Share fresh values between visits only for a server, since a static site keeps no data."""
         return self.fresh if self.server else FreshValues()
 
-    async def _open(self, each: Check, fresh: FreshValues, *, is_phone: bool = False) -> "Seen":
+    async def _open(self, each: Check, fresh: FreshValues, *, is_phone: bool = False) -> "VisitResult":
         if not has_browser():
             raise NoBrowserError("This host no longer has Playwright and a Chromium or Chrome.")
         from threadcrew_host.builds import browser
@@ -293,7 +292,7 @@ class _Examination:
         if self.browser is None:
             port = httpx.URL(self.address).port
             assert port
-            self.browser = await self.running.enter_async_context(browser.launched(self.cell, port, self.scratch))
+            self.browser = await self.running.enter_async_context(browser.launched(self.sandbox, port, self.scratch))
         screen = browser.PHONE_SCREEN if is_phone else browser.DESKTOP_SCREEN
         return await self.browser.visit(self.address, each, screen, fresh)
 
@@ -327,7 +326,7 @@ def _ignored(swap: Swap) -> Fault:
 
 
 def _ending(command: str, ran: Ran, limit: float) -> list[Fault]:
-    """The fault in how a command has ended, if there is one."""
+    """Return the fault for a timeout or a non-zero exit code, if there is one."""
     if ran.code is None:
         return [_fault("timeout", command, ran, limit, subject=f"{limit:g}")]
     return [_fault("exit", command, ran, limit, subject=str(ran.code))] if ran.code else []

@@ -15,7 +15,7 @@ from tests.sandbox import WHOLE, best
 from tests.stack import processes_in
 from threadcrew_host.builds.cells import NotServingError
 from threadcrew_host.builds.config import BuilderConfig
-from threadcrew_host.builds.enclosures import enclosure
+from threadcrew_host.builds.sandbox_instances import open_sandbox
 from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
 from threadcrew_host.home import Home
 from threadcrew_host.processes import mark_of
@@ -26,28 +26,28 @@ SERVE = "python3 -m http.server --bind 127.0.0.1 $PORT"
 
 
 @pytest.fixture
-def cell(tmp_path):
+def instance(tmp_path):
     @asynccontextmanager
-    async def cell(name="one", *, is_confined=True, **keys):
+    async def instance(name="one", *, is_confined=True, **keys):
         config, home = BuilderConfig(command=["agent"], **keys), Home(tmp_path / "host")
         (directory := home.path / name / "source").mkdir(parents=True)
         sandbox = Bubblewrap(home, config, has_own_network=best() == WHOLE) if is_confined and best() else Unconfined()
-        async with enclosure(sandbox, config, directory.with_name("cell"), mark_of(home, name, "")) as made:
+        async with open_sandbox(sandbox, config, directory.with_name("instance"), mark_of(home, name, "")) as made:
             yield made, directory
 
-    return cell
+    return instance
 
 
-async def reaches(cell, directory, port):
+async def reaches(instance, directory, port):
     knock = f"python3 -c \"import socket; socket.create_connection(('127.0.0.1', {port}), 5)\""
-    return (await cell.run(knock, directory, 30)).code == 0
+    return (await instance.run(knock, directory, 30)).code == 0
 
 
-def test_of_the_hosts_loopback_only_the_named_ports_are_reached_and_no_other_build(cell):
+def test_of_the_hosts_loopback_only_the_named_ports_are_reached_and_no_other_build(instance):
     is_shared = best() != WHOLE
 
     async def try_out(named, other):
-        async with cell(ports=[named]) as one, cell("two") as two, one[0].serve(SERVE, one[1], 30) as server:
+        async with instance(ports=[named]) as one, instance("two") as two, one[0].serve(SERVE, one[1], 30) as server:
             port = (await one[0].run("echo $PORT", one[1], 30)).output.strip()
             assert [await reaches(*one, each) for each in (named, other, port)] == [True, is_shared, True]
             assert [await reaches(*two, each) for each in (port, httpx.URL(server.url).port)] == [is_shared] * 2
@@ -74,9 +74,9 @@ def test_of_the_lan_a_build_reaches_only_what_its_host_names(tmp_path):
 
 
 @needs_whole_sandbox
-def test_the_folders_in_which_services_keep_secrets_are_shown_only_if_they_are_named(cell):
+def test_the_folders_in_which_services_keep_secrets_are_shown_only_if_they_are_named(instance):
     async def there(name, **keys):
-        async with cell(name, **keys) as (one, directory):
+        async with instance(name, **keys) as (one, directory):
             paths = "/etc/passwd /etc/resolv.conf /etc/shadow /opt"
             return (await one.run(f"ls -d {paths} 2>/dev/null", directory, 30)).output.split()
 
@@ -84,14 +84,14 @@ def test_the_folders_in_which_services_keep_secrets_are_shown_only_if_they_are_n
     assert asyncio.run(there("two", readable=["/opt"])) == ["/etc/passwd", "/etc/resolv.conf", "/opt"]
 
 
-def test_a_readable_folder_cannot_be_changed_and_shows_nothing_private(cell, tmp_path, monkeypatch):
+def test_a_readable_folder_cannot_be_changed_and_shows_nothing_private(instance, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "host").mkdir()
     for name in ("tool", "login", "host/identity.json"):
         (tmp_path / name).write_text(f"THE-{name}\n")
 
     async def try_out():
-        async with cell(readable=[tmp_path], agent_files=["~/login"]) as (one, directory):
+        async with instance(readable=[tmp_path], agent_files=["~/login"]) as (one, directory):
             return await one.run(f"touch made; cd {tmp_path}; rm tool; cat tool login host/*.json", directory, 30)
 
     seen = [line for line in asyncio.run(try_out()).output.split() if line.startswith("THE-")]
@@ -100,9 +100,9 @@ def test_a_readable_folder_cannot_be_changed_and_shows_nothing_private(cell, tmp
 
 
 @pytest.mark.parametrize("is_confined", [True, False])
-def test_nothing_outlives_a_command_or_a_server_that_never_listens(cell, tmp_path, is_confined):
+def test_nothing_outlives_a_command_or_a_server_that_never_listens(instance, tmp_path, is_confined):
     async def try_out():
-        async with cell(is_confined=is_confined) as (one, directory):
+        async with instance(is_confined=is_confined) as (one, directory):
             assert await one.run("setsid sleep 600 & echo done; exit 3", directory, 30) == (3, "done\n")
             assert (await one.run("sleep 600", directory, 0.1)).code is None
             with pytest.raises(NotServingError, match="no such module"):
