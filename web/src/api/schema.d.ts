@@ -346,7 +346,7 @@ export interface paths {
         get: operations["show_build_api_v1_builds__project__versions__version__get"];
         put?: never;
         post?: never;
-        /** Owners: delete a version, with its files and its preview */
+        /** Owners: delete a version, with its files and its preview. What is published stays */
         delete: operations["delete_build_api_v1_builds__project__versions__version__delete"];
         options?: never;
         head?: never;
@@ -1434,7 +1434,7 @@ export interface components {
             publishes: boolean;
             /**
              * Sandbox
-             * @description Its name. Null if builds are not confined.
+             * @description The sandbox's name. Null if builds are not confined.
              */
             sandbox: string | null;
             /** System */
@@ -1613,12 +1613,12 @@ export interface components {
             calls_of_unknown_tokens: number;
             /**
              * Dollars
-             * @description Of the calls whose price is known. Null if none's is.
+             * @description The cost of the calls whose price is known. Null if no price is.
              */
             dollars: number | null;
             /**
              * Tokens
-             * @description Of the calls that reported any. Null if none did.
+             * @description The tokens of the calls that reported any. Null if none did.
              */
             tokens: number | null;
         };
@@ -1644,7 +1644,7 @@ export interface components {
             coverage: "full" | "content" | "partial" | "none";
             /**
              * Mode
-             * @description As it was delivered: what was to be published and was not is a package.
+             * @description How the version was delivered. If publishing failed, this is `package`.
              * @enum {string}
              */
             mode: "source" | "package" | "preview" | "publication";
@@ -1659,7 +1659,7 @@ export interface components {
             project: string;
             /**
              * Task
-             * @description That built it.
+             * @description The task that built this version.
              */
             task: string;
             /**
@@ -1692,7 +1692,7 @@ export interface components {
             kind: "package" | "source" | "sums" | "screenshot";
             /**
              * Media Type
-             * @description As its sender gave it.
+             * @description The type that the file's sender declared.
              */
             media_type: string;
             /** Name */
@@ -1739,7 +1739,7 @@ export interface components {
             id: string;
             /**
              * Version
-             * @description That you have read. If there is a later one, the reply is a 409.
+             * @description The version that you read. If there is a later one, you get 409.
              */
             version: number;
         };
@@ -1752,7 +1752,7 @@ export interface components {
             answering: string | null;
             /**
              * Messages
-             * @description Those that are new or have changed, as they are now. Oldest first.
+             * @description The new and changed messages, as they are now, oldest first.
              */
             messages: components["schemas"]["Message"][];
             /**
@@ -1769,7 +1769,7 @@ export interface components {
             };
             /**
              * Reset
-             * @description That version is over 30 days old. Start again from the newest page.
+             * @description The version in `after` is over 30 days old. Start again from the newest page.
              */
             reset: boolean;
             /**
@@ -1794,12 +1794,12 @@ export interface components {
             command: string;
             /**
              * Expect
-             * @description In the command's output, or on the page.
+             * @description The text that the command's output or the page must have.
              */
             expect: string;
             /**
              * Feature
-             * @description The one that it tries.
+             * @description The feature that the check tests.
              */
             feature: string | null;
             /** Name */
@@ -1904,12 +1904,12 @@ export interface components {
             calls_of_unknown_tokens: number;
             /**
              * Dollars
-             * @description Of the calls whose price is known. Null if none's is.
+             * @description The cost of the calls whose price is known. Null if no price is.
              */
             dollars: number | null;
             /**
              * Tokens
-             * @description Of the calls that reported any. Null if none did.
+             * @description The tokens of the calls that reported any. Null if none did.
              */
             tokens: number | null;
         };
@@ -1998,7 +1998,7 @@ export interface components {
             cut: boolean;
             /**
              * File
-             * @description Of a skill or a document. Empty for their list, and for all else.
+             * @description The skill's file or the document that differs. Otherwise empty.
              */
             file: string;
             /** Lines */
@@ -2033,7 +2033,7 @@ export interface components {
         DocumentText: {
             /**
              * Encoding
-             * @description The one that was assumed. Empty for Unicode, and for what is not plain text.
+             * @description The guessed encoding. Empty for Unicode, and for what is not plain text.
              */
             encoding: string;
             /** Text */
@@ -2041,7 +2041,7 @@ export interface components {
         };
         /**
          * Done
-         * @description It is so now, whether or not it was before.
+         * @description The action succeeded, or had already been done.
          */
         Done: Record<string, never>;
         /** Edit */
@@ -2084,7 +2084,7 @@ export interface components {
             facts: components["schemas"]["Fact"][];
             /**
              * Most
-             * @description That an installation can have.
+             * @description The most facts that an installation can have.
              */
             most: number;
         };
@@ -2142,7 +2142,7 @@ export interface components {
             is_elsewhere?: boolean;
             /**
              * Media Type
-             * @description As its sender gave it.
+             * @description The type that the file's sender declared.
              */
             media_type: string;
             /** Name */
@@ -2161,22 +2161,22 @@ export interface components {
             about: string;
             /**
              * Causes
-             * @description Of a failure, if its host has named them.
+             * @description The causes of a failure, if the host named any.
              */
             causes: components["schemas"]["Cause"][];
             /**
              * Count
-             * @description Of the tests that have passed, or the links that were followed. 0 if uncounted.
+             * @description How many tests passed, or how many links were followed. 0 if uncounted.
              */
             count: number;
             /**
              * Evidence
-             * @description Of a failure, as the agent got it.
+             * @description The evidence of a failure, as the agent got it.
              */
             evidence: string;
             /**
              * Name
-             * @description Of one of the contract's own checks.
+             * @description The name, if this is one of the contract's own checks.
              */
             name: string | null;
             /**
@@ -2207,7 +2207,7 @@ export interface components {
         GivenAnswer: {
             /**
              * Digest
-             * @description Of the task's `question`.
+             * @description The `digest` of the task's `question`.
              */
             digest: string;
             /**
@@ -2220,7 +2220,7 @@ export interface components {
         Host: {
             /**
              * Bots
-             * @description Those that it has announced.
+             * @description The bots that the host has announced.
              */
             bots: string[];
             /** @description Null unless it has announced that it builds. */
@@ -2231,7 +2231,7 @@ export interface components {
             installations: string[];
             /**
              * Lacking
-             * @description Those that are configured to run there, and that it has not announced.
+             * @description The bots that are configured for the host, but that it has not announced.
              */
             lacking: string[];
             /**
@@ -2248,7 +2248,7 @@ export interface components {
             state: "not paired" | "connected" | "asleep" | "away";
             /**
              * Steps
-             * @description In its mailbox.
+             * @description The number of steps in the host's mailbox.
              */
             steps: number;
             /** Unbound */
@@ -2371,12 +2371,12 @@ export interface components {
             key: string;
             /**
              * Kind
-             * @description In the web chat.
+             * @description Null unless the room is in the web chat.
              */
             kind: ("own" | "direct" | "bot" | "group" | "task") | null;
             /**
              * Name
-             * @description Of a public channel. Empty for any other room, or if its platform does not say.
+             * @description A public channel's name. Empty for other rooms, or if the platform does not say.
              */
             name: string;
         };
@@ -2422,13 +2422,13 @@ export interface components {
         Material: {
             /**
              * Description
-             * @description Of a skill.
+             * @description For a skill.
              * @default
              */
             description?: string;
             /**
              * Digest
-             * @description Of contents that are stored.
+             * @description Identifies contents that are stored.
              */
             digest?: string | null;
             /**
@@ -2455,7 +2455,7 @@ export interface components {
             id: string;
             /**
              * Name
-             * @description Of such a person.
+             * @description The name of a person of another deployment.
              */
             name: string | null;
             /**
@@ -2539,12 +2539,12 @@ export interface components {
             sender: components["schemas"]["Sender"];
             /**
              * Statuses
-             * @description Those that a request has shown, in order.
+             * @description The statuses that a request has shown, in order.
              */
             statuses: components["schemas"]["Status"][];
             /**
              * Task
-             * @description That it has started, or that it belongs to.
+             * @description The task that the message started, or belongs to.
              */
             task: string | null;
             /**
@@ -2579,7 +2579,7 @@ export interface components {
             next: string | null;
             /**
              * Version
-             * @description Of the room, from before this page was read. Ask for the changes after it.
+             * @description The room's version before this page was read. Ask for the changes after it.
              */
             version: number;
         };
@@ -2603,14 +2603,14 @@ export interface components {
             calls_of_unknown_tokens: number;
             /**
              * Dollars
-             * @description Of the calls whose price is known. Null if none's is.
+             * @description The cost of the calls whose price is known. Null if no price is.
              */
             dollars: number | null;
             /** Month */
             month: string;
             /**
              * Tokens
-             * @description Of the calls that reported any. Null if none did.
+             * @description The tokens of the calls that reported any. Null if none did.
              */
             tokens: number | null;
         };
@@ -2802,7 +2802,7 @@ export interface components {
             id: string;
             /**
              * Name
-             * @description Its name at home, a dot, and its home.
+             * @description The bot's name and its deployment's, as `bot.peer`.
              */
             name: string;
             /**
@@ -2836,7 +2836,7 @@ export interface components {
         };
         /**
          * OutsideRules
-         * @description What other deployments may do with it. Only peers that a list names may call it.
+         * @description What other deployments may do with a bot. Only peers that one of the lists names may call it.
          */
         OutsideRules: {
             /**
@@ -2860,14 +2860,14 @@ export interface components {
         Peer: {
             /**
              * Delay
-             * @description Why the oldest has not been taken. The peer may have written it.
+             * @description Why the oldest message is undelivered. The peer may have written this text.
              */
             delay: string | null;
             /** Dollars */
             dollars: number | null;
             /**
              * Fingerprint
-             * @description Of its first key, to which its name is bound.
+             * @description The fingerprint of the peer's first key, to which its name is bound.
              */
             fingerprint: string;
             /**
@@ -2884,12 +2884,12 @@ export interface components {
             state: "hub" | "joining" | "member" | "introduced" | "removed" | "withdrawn" | "key_mismatch";
             /**
              * Tokens
-             * @description That its calls of our bots have used this month. Null if unknown.
+             * @description The tokens that its calls to our bots used this month. Null if unknown.
              */
             tokens: number | null;
             /**
              * Waiting
-             * @description Letters for it in our outbox, counted up to 1000.
+             * @description Peer messages in our outbox, counted up to 1000.
              */
             waiting: number;
         };
@@ -2904,7 +2904,7 @@ export interface components {
             hub: boolean;
             /**
              * Name
-             * @description Our own. Null without federation.
+             * @description This deployment's name. Null without federation.
              */
             name: string | null;
             /** Peers */
@@ -2922,9 +2922,9 @@ export interface components {
              * @enum {string}
              */
             action: "send" | "edit" | "recall" | "delete";
-            /** @description With one, it stays until you send it again or discard it. */
+            /** @description Why the action failed. It stays until you resend or discard it. */
             failure: components["schemas"]["Problem"] | null;
-            /** @description As you want it. */
+            /** @description The message as it will be once the action succeeds. */
             message: components["schemas"]["Message"];
             /** Number */
             number: number;
@@ -2966,7 +2966,7 @@ export interface components {
             calls_of_unknown_tokens: number;
             /**
              * Dollars
-             * @description Of the calls whose price is known. Null if none's is.
+             * @description The cost of the calls whose price is known. Null if no price is.
              */
             dollars: number | null;
             /**
@@ -2976,7 +2976,7 @@ export interface components {
             person: string;
             /**
              * Tokens
-             * @description Of the calls that reported any. Null if none did.
+             * @description The tokens of the calls that reported any. Null if none did.
              */
             tokens: number | null;
         };
@@ -3033,7 +3033,7 @@ export interface components {
             by: string | null;
             /**
              * Installation
-             * @description Where it was asked for, and to which it keeps.
+             * @description The installation that the bot was asked for in, and is limited to.
              */
             installation: string | null;
             /**
@@ -3044,7 +3044,7 @@ export interface components {
             source: "built_in" | "configuration" | "owner" | "asked";
             /**
              * Task
-             * @description In which it was asked for.
+             * @description The task in which someone asked for the bot.
              */
             task: string | null;
         };
@@ -3068,7 +3068,7 @@ export interface components {
             code: string;
             /**
              * Name
-             * @description For an invitation.
+             * @description The name that you choose when you accept an invitation.
              */
             name?: string | null;
         };
@@ -3079,7 +3079,7 @@ export interface components {
         };
         /**
          * Rescheduling
-         * @description What is left out stays as it is.
+         * @description Changes to a schedule. A field that is left out stays as it is.
          */
         Rescheduling: {
             /** Cron */
@@ -3140,7 +3140,7 @@ export interface components {
             mention: number | null;
             /**
              * Name
-             * @description Of a group or a task room.
+             * @description Only a group or a task room has a name.
              */
             name: string;
             /**
@@ -3212,7 +3212,7 @@ export interface components {
             name: string;
             /**
              * State
-             * @description An accepted one goes when its room is there.
+             * @description It is listed until its room arrives.
              * @enum {string}
              */
             state: "open" | "accepted" | "void";
@@ -3231,7 +3231,7 @@ export interface components {
             address: string | null;
             /**
              * Invitations
-             * @description Yours, to rooms of other deployments.
+             * @description Your invitations to rooms of other deployments.
              */
             invitations: components["schemas"]["RoomInvitation"][];
             /**
@@ -3272,12 +3272,12 @@ export interface components {
             cron: string;
             /**
              * Failures
-             * @description In a row.
+             * @description The number of consecutive failed runs.
              */
             failures: number;
             /**
              * Id
-             * @description That of the task that made it.
+             * @description The id of the task that made the schedule.
              */
             id: string;
             last_run: components["schemas"]["LastRun"] | null;
@@ -3292,7 +3292,7 @@ export interface components {
             reason: string | null;
             /**
              * Request
-             * @description With its bots' names in front.
+             * @description The request, with its bots' names in front.
              */
             request: string;
             /**
@@ -3309,7 +3309,7 @@ export interface components {
             time_zone: string;
             /**
              * When
-             * @description The two, in words.
+             * @description `cron` and `time_zone`, in words.
              */
             when: string;
         };
@@ -3338,7 +3338,7 @@ export interface components {
             id: string;
             /**
              * Version
-             * @description That you have read. If there is a later one, the reply is a 409.
+             * @description The version that you read. If there is a later one, you get 409.
              */
             version: number;
         };
@@ -3490,7 +3490,7 @@ export interface components {
             route: string;
             /**
              * Schedule
-             * @description That started it.
+             * @description The schedule that started the task.
              */
             schedule: string | null;
             state: components["schemas"]["State"];
@@ -3515,7 +3515,7 @@ export interface components {
             project: string;
             /**
              * Rounds
-             * @description Those that have been checked.
+             * @description The rounds that have been checked.
              */
             rounds: components["schemas"]["Round"][];
             /** Version */
@@ -3525,7 +3525,7 @@ export interface components {
         TaskQuestion: {
             /**
              * Answers
-             * @description Those that you can give here, to an approval or at a budget.
+             * @description Your possible answers to an approval or a budget question.
              */
             answers: components["schemas"]["OfferedAnswer"][];
             /**
@@ -3723,7 +3723,7 @@ export interface components {
             by_bot: components["schemas"]["BotsCost"][];
             /**
              * By Month
-             * @description Those of the twelve up to it in which a model was called.
+             * @description The twelve months up to `month`, except those without usage.
              */
             by_month: components["schemas"]["MonthsCost"][];
             /** By Person */
@@ -3742,7 +3742,7 @@ export interface components {
             at: number;
             /**
              * By
-             * @description A name. Empty for the configuration.
+             * @description The name of who made the version. Empty for the configuration.
              */
             by: string;
             /**
@@ -3773,7 +3773,7 @@ export interface components {
             id: string;
             /**
              * Lent
-             * @description It keeps to what its creator may use, until an owner gives it more.
+             * @description Whether the bot is limited to what its creator may use.
              */
             lent: boolean;
             /** Name */
@@ -3800,7 +3800,7 @@ export interface components {
             preview: components["schemas"]["Preview"] | null;
             /**
              * Publication
-             * @description Its address.
+             * @description The URL at which the version is published.
              */
             publication: string | null;
             /** Rounds */
@@ -4058,7 +4058,7 @@ export interface operations {
                 /** @description A person's id, or their name or a part of it. */
                 person?: string | null;
                 bot?: string | null;
-                /** @description Its name, or part of that. */
+                /** @description An event's name, or part of it. */
                 event?: string | null;
                 /** @description Seconds since 1970. */
                 since?: number;
@@ -4925,7 +4925,7 @@ export interface operations {
             query?: {
                 /** @description A name, a short id, or what it can do. */
                 q?: string;
-                /** @description One of yours, in which you would call it. */
+                /** @description The room of yours in which you would call the bot. */
                 room?: string | null;
             };
             header?: never;
@@ -6578,7 +6578,7 @@ export interface operations {
         parameters: {
             query?: {
                 bot?: string | null;
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
                 /** @description An earlier page's `next`, with the same filters. */
                 cursor?: string | null;
@@ -6644,7 +6644,7 @@ export interface operations {
     edit_schedule_api_v1_schedules__schedule__patch: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;
@@ -6682,7 +6682,7 @@ export interface operations {
     pause_schedule_api_v1_schedules__schedule__pause_post: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;
@@ -6716,7 +6716,7 @@ export interface operations {
     resume_schedule_api_v1_schedules__schedule__resume_post: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;
@@ -6947,7 +6947,7 @@ export interface operations {
                 until?: number;
                 /** @description Whether to list commands and button presses. */
                 commands?: boolean;
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
                 /** @description An earlier page's `next`, with the same filters. */
                 cursor?: string | null;
@@ -6982,7 +6982,7 @@ export interface operations {
     show_task_api_v1_tasks__task__get: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;
@@ -7016,7 +7016,7 @@ export interface operations {
     answer_task_api_v1_tasks__task__answer_post: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;
@@ -7054,7 +7054,7 @@ export interface operations {
     continue_task_api_v1_tasks__task__continue_post: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;
@@ -7088,7 +7088,7 @@ export interface operations {
     stop_task_api_v1_tasks__task__stop_post: {
         parameters: {
             query?: {
-                /** @description Of the reasons, and of other words of ours. */
+                /** @description The language of reasons and other text that we write. */
                 language?: "en" | "zh-CN";
             };
             header?: never;

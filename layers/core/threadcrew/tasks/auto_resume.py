@@ -18,7 +18,7 @@ _WATCH_S = 600
 
 
 def resume_mended(deployment: Deployment, has_time: Callable[[], bool] = lambda: True) -> None:
-    """`threadcrew apply` calls this, and then the sweeper does for ten minutes, to catch tasks that were just pausing."""
+    """`threadcrew apply` calls this. So does the sweeper for ten minutes more, for tasks that were just pausing."""
     changed_at = deployment.store.models_changed_at()
     if deployment.clock() > changed_at + _WATCH_S:
         return

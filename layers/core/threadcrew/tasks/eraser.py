@@ -36,7 +36,7 @@ class Eraser:
             self._transaction.amend(address, changed)
 
     def erase_envelope(self, envelope: Envelope) -> None:
-        """Erases the message from its own envelope or from one that quotes it. The envelope stays as an idempotency key."""
+        """Erases the message from its envelope or from one that quotes it. The envelope stays, to stop duplicates."""
         message, message_id = envelope.message, self.tombstone.message_id
         is_own = envelope.task == self.tombstone.envelope
         left = message.without_content() if is_own else erasure.without_quotations(message, message_id)

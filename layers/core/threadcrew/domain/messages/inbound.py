@@ -1,5 +1,6 @@
 """A person's new message, as its platform has delivered it."""
 
+from threadcrew.domain.messages.message import Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.attempt_results import Command
@@ -15,6 +16,9 @@ class Press(Record, frozen=True):
 
 
 class InboundMessage(Record, frozen=True):
+    message: Message
+    addressed: bool = True
+    """False if the message does not mention us. Its conversation then decides whether it is a request."""
     for_another: bool = False
     """It is no follow-up, as when it opens with a mention of another stack's bot."""
     alias: str | None = None

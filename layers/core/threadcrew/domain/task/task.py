@@ -258,7 +258,7 @@ class Task(Record, frozen=True):
 
     @property
     def stands_alone(self) -> bool:
-        """Whether the step is no turn in the conversation. It is told its part, and an agent gets a separate context."""
+        """Whether the step runs outside the conversation: it is told its part, and an agent gets a new context."""
         return self.is_chain or not self.sees_conversation
 
     @property
