@@ -335,8 +335,10 @@ TARGETS = {
     ),
     "page cursor": Target(
         pagination._place,
-        spoilt_texts(pagination._cursor(0, 1.5e9), pagination._cursor(2, float("nan")), pagination._cursor(1, 1e-200)),
-        lambda _, place: pagination._place(pagination._cursor(*place)) == place,
+        spoilt_texts(
+            pagination.cursor_of(0, 1.5e9), pagination.cursor_of(2, float("nan")), pagination.cursor_of(1, 1e-200)
+        ),
+        lambda _, place: pagination._place(pagination.cursor_of(*place)) == place,
         (Denial,),
     ),
     "memory cursor": Target(

@@ -68,9 +68,8 @@ class Worker:
                 ledger.note_charge(self._deployment, task, job.spend)
         if model := job.summarises_with:
             capacity = window.history_capacity(job.model(model))
-            if commit(self._deployment, partial(summaries.commission, task=task, model=model, history_chars=capacity))[
-                0
-            ]:
+            request = partial(summaries.commission, task=task, model=model, history_chars=capacity)
+            if commit(self._deployment, request)[0]:
                 self.summarise(task.address.conversation, seconds_left)
 
     def summarise(self, conversation: str, seconds_left: Callable[[], float]) -> None:
