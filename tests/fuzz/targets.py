@@ -33,7 +33,7 @@ from threadcrew.console import memories as memory_pages
 from threadcrew.console import pagination
 from threadcrew.delivery.phrasebook import say
 from threadcrew.documents.readers import read
-from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_MEMORY_CHARS, Memory
+from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_MEMORY_CHARS
 from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, MAX_EVIDENCE_CHARS
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.files.file import safe_name
@@ -335,16 +335,14 @@ TARGETS = {
     ),
     "page cursor": Target(
         pagination._place,
-        spoilt_texts(
-            pagination.cursor_of(0, 1.5e9), pagination.cursor_of(2, float("nan")), pagination.cursor_of(1, 1e-200)
-        ),
+        spoilt_texts(*(pagination.cursor_of(*place) for place in [(0, 1.5e9), (2, float("nan")), (1, 1e-200)])),
         lambda _, place: pagination._place(pagination.cursor_of(*place)) == place,
         (Denial,),
     ),
     "memory cursor": Target(
         memory_pages._place,
-        spoilt_texts(memory_pages._cursor(Memory("bot", "id", "text", room="web:home:alice"))),
-        lambda _, at: not at or memory_pages._place(memory_pages._cursor(Memory("", at[1], "", room=at[0]))) == at,
+        spoilt_texts(pagination.cursor_of("web:home:alice", "id")),
+        lambda _, at: not at or memory_pages._place(pagination.cursor_of(*at)) == at,
         (Denial,),
     ),
     "preview path": Target(
