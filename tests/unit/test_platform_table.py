@@ -16,6 +16,8 @@ from threadcrew.platforms import EXTERNAL, PLATFORMS
 from threadcrew.platforms.contract import Home, Inbound, Lookups, Outbound, Part, Refused
 from threadcrew_infra.config.platforms import PlatformSection, section_type
 from threadcrew_infra.platforms import setup_type
+from threadcrew_infra.platforms.contract import Setup
+from threadcrew_infra.problem import Problem
 
 ROOT = Path(__file__).parents[2]
 CORE, INFRA = ROOT / "layers/core/threadcrew", ROOT / "infra/threadcrew_infra"
@@ -104,6 +106,20 @@ def test_an_adapter_with_only_the_required_methods_falls_back():
         outbound.open_room(None, "topic")
     with pytest.raises(Refused):
         Lookups().find_member(Author("1", "Alice"), room)
+
+
+def test_a_set_up_that_only_identifies_its_app_falls_back():
+    class Plain(Setup):
+        name = "telegram"
+
+        def identify(self):
+            return self.app.replace(user_id="42")
+
+    setup = Plain(*CONNECTION)
+    assert setup.attach("https://example.com") == "Telegram: have it post to https://example.com/telegram/webhook"
+    assert [(found.status, found.detail) for found in setup.examine(None, "connect")] == [("ok", "the bot 42")]
+    with pytest.raises(Problem, match="no install links"):
+        setup.invitation("code", "")
 
 
 def _without_comments(source):

@@ -1,4 +1,4 @@
-"""What a platform's set-up provides."""
+"""What a platform's set-up provides. Only `name` and `identify` are required."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited, Refused
-from threadcrew_infra.findings import Finding
+from threadcrew_infra.findings import Finding, ok
 from threadcrew_infra.problem import Problem
 
 
@@ -58,23 +58,23 @@ class Setup(ABC):
         identity = {name: getattr(known, name) for name in self.identified}
         return self.app.replace(**identity)
 
-    @abstractmethod
     def invitation(self, code: str, redirect_url: str) -> str:
-        """Return instructions for linking a workspace or chat with a one-use code."""
+        """Return instructions for linking a workspace or chat with a one-use code. Default: refused."""
+        raise Problem(f"{self.title} has no install links. Only its section of the configuration links it.")
 
     def prepare_to_listen(self) -> None:
         """Raises `Problem` if a listener cannot have this app's events."""
 
-    @abstractmethod
     def attach(self, url: str, *, take_over: bool = False) -> str:
         """Register `url` for the platform's events, as far as its API allows. Return what the user must still do."""
+        return f"{self.title}: have it post to {', '.join(url + path for path in PLATFORMS[self.name].webhooks)}"
 
     def detach(self, url: str) -> None:
         """Stops the platform from sending events to `url`. Default: nothing, where only a person can do that."""
 
-    @abstractmethod
     def examine(self, url: str | None, connect: str) -> Iterator[Finding]:
         """Yield the doctor's findings. `url` is None if unknown, and `connect` is the command to suggest as a fix."""
+        yield ok(f"{self.section} token", f"the bot {self.identify().user_id}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,11 +1,12 @@
 """The table of platforms, and access to their adapters.
 
 Each platform is a folder whose `__init__` holds only its manifest. Its adapters are imported on first use: the modules
-`inbound`, `lookups` and `outbound`, each with a `connect` that makes the adapter.
+`inbound`, `outbound` and, if the defaults do not suffice, `lookups`. Each has a `connect` that makes the adapter.
 """
 
 from functools import lru_cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, cast
 
 from threadcrew.domain.federation.calls import PEER
@@ -58,7 +59,8 @@ def inbound(platform: str, app: App, credentials: Credentials) -> Inbound:
 def lookups(platform: str, app: App, credentials: Credentials, move: Moved | None = None) -> Lookups:
     if move and (moves := chat_moves(platform, app, credentials)):
         return moves.lookups(move)
-    return cast(Lookups, _connect(platform, "lookups", app, credentials))
+    has_own = find_spec(f"{__name__}.{platform}.lookups")
+    return cast(Lookups, _connect(platform, "lookups", app, credentials)) if has_own else Lookups()
 
 
 @lru_cache(maxsize=64)
