@@ -4,7 +4,7 @@ Most start emulators, agents, browsers or stacks of their own. `make test` runs 
 """
 
 SLOW = (
-    "behaviour/features/hosts/test_opencode_settings.py",
+    "behaviour/host/permissions/test_opencode_settings.py",
     "e2e/embedded/test_server.py",
     "e2e/operating/test_elsewhere.py",
     "test_a_chain_outlasts_a_stop_of_each_party_in_mid_call",

@@ -8,7 +8,7 @@ Until a conversation fills the prompt, its length does count. A thread of 500 me
 times the read units, 3.2 times the items and 1.4 times the memory. In a Discord thread, catching up reads 200 lines
 more.
 
-`tests/behaviour/operations/test_scale.py` checks that no role may scan the table, and that no partition is written by
+`tests/behaviour/store/test_scale.py` checks that no role may scan the table, and that no partition is written by
 every answer. Requests that wait for one bot do share a partition, and the threads of a web room share its record.
 """
 

@@ -1,4 +1,4 @@
-"""A crew's whole way on the local stack. `behaviour/crews/` has each rule by itself."""
+"""A crew's whole way on the local stack. `tests/behaviour/agents/crews/` has each rule by itself."""
 
 import json
 

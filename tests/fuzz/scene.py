@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 import msgspec
 from jwt.utils import base64url_decode
 
-from tests.behaviour.features.federation.post.pens import Pen
+from tests.behaviour.features.federation.peer_messages.samples import Pen
 from tests.fakes.chat import Sent
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.host import FakeHost

@@ -24,7 +24,7 @@ from tests.fakes.discord.markdown import Reading
 from tests.fuzz import exchanges, pieces, readers
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
-from tests.unit.model_samples import OFFERED
+from tests.unit.domain.text.model_samples import OFFERED
 from threadcrew.accounts import oidc
 from threadcrew.agents import outputs
 from threadcrew.agents.models.request import Reply

@@ -28,7 +28,7 @@ from tests.manual import (
     hand_written_words,
     lines,
 )
-from tests.unit import test_config
+from tests.unit.infra.config import test_reader
 from threadcrew.delivery.phrasebook import texts
 from threadcrew.domain.task.placements import ApprovalState
 from threadcrew_host.config import HostConfig
@@ -285,4 +285,4 @@ def test_every_example_of_a_hosts_configuration_is_valid(example, tmp_path, monk
     monkeypatch.setenv("HOME", str(tmp_path))
     furnish(tmp_path)
     (path := tmp_path / "host.yaml").write_text(example, encoding="utf-8")
-    assert read_file(path, HostConfig, test_config.Environment(), "").model_fields_set
+    assert read_file(path, HostConfig, test_reader.Environment(), "").model_fields_set

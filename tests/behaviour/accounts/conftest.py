@@ -1,7 +1,6 @@
 import pytest
 
 from tests.behaviour.accounts.callers import browser, invited, login
-from tests.behaviour.operations.conftest import host, lines  # noqa: F401
 from tests.fakes.oidc import FakeProvider
 from tests.simulation import URL
 
@@ -24,7 +23,7 @@ def provider(crew):
 
 
 @pytest.fixture
-def traces(crew, lines):  # noqa: F811
+def traces(crew, lines):
     """Those of some secrets that have been logged, or written to the table even for a moment."""
     written = []
     crew.table.after_write = written.extend

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.behaviour.access.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, id_of, identity, native, reply
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, meanwhile
+from tests.behaviour.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, id_of, identity, native, reply
 from tests.fakes import telegram as telegram_fake
 from threadcrew.domain.task.effects import FlushOutbox
 

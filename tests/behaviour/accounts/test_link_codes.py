@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from tests.behaviour.access.cast import ALICES_DM, identity, native, reply
-from tests.behaviour.access.conftest import terminal  # noqa: F401
 from tests.behaviour.accounts.callers import code_of
 from tests.behaviour.accounts.test_from_chat import ask, tell
+from tests.behaviour.cast import ALICES_DM, identity, native, reply
 from threadcrew import platforms
 from threadcrew.domain.task.effects import RetryDeferred
 
@@ -61,7 +60,7 @@ def test_no_model_or_record_gets_a_code_that_is_quoted_or_pasted(crew, traces, r
     assert (code in repr(crew.model.calls), traces(code)) == (False, [])
 
 
-def test_an_invitation_to_link_a_chat_is_in_no_record(crew, traces, telegram, terminal):  # noqa: F811
+def test_an_invitation_to_link_a_chat_is_in_no_record(crew, traces, telegram, terminal):
     address = terminal.link("telegram", "startgroup")
     crew.deliver(telegram, said := telegram.open_link(address, "carol", room=-4000000777))
     crew.settle()

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from tests.behaviour.access.cast import INSTALLATION, identity, native, reply, take
-from tests.behaviour.access.conftest import install, invite, oauth, terminal  # noqa: F401
 from tests.behaviour.accounts.callers import SIGNED_OUT, SPENT, Caller, browser, round_trip, script_of, signed_in
 from tests.behaviour.accounts.test_from_chat import LINK, link
+from tests.behaviour.cast import INSTALLATION, identity, native, reply, take
 from tests.fakes import telegram as telegram_fake
 from tests.fakes.oidc import ANN
 from tests.fakes.server import Response
@@ -263,7 +262,7 @@ def test_an_account_of_the_last_release_is_verified_when_it_is_first_used(crew, 
     assert (alice.me, bob.me["name"].lower()) == (None, "bob")
 
 
-def test_members_of_an_invited_workspace_get_accounts_only_while_that_is_turned_on(crew, slack, install):  # noqa: F811
+def test_members_of_an_invited_workspace_get_accounts_only_while_that_is_turned_on(crew, slack, install):
     install("T0OTHER")
 
     def login(author):
@@ -279,7 +278,7 @@ def test_members_of_an_invited_workspace_get_accounts_only_while_that_is_turned_
     assert bob.me is None
 
 
-def test_a_telegram_chat_that_came_by_invitation_gets_no_account(crew, telegram, invite):  # noqa: F811
+def test_a_telegram_chat_that_came_by_invitation_gets_no_account(crew, telegram, invite):
     invite(own_chat := telegram_fake.PEOPLE["carol"])
     leave(telegram, "carol")
     (url,) = LINK.findall(native(crew, telegram, "login", "carol", room=own_chat))
@@ -288,7 +287,7 @@ def test_a_telegram_chat_that_came_by_invitation_gets_no_account(crew, telegram,
     assert "came by invitation" in native(crew, telegram, "login", "carol", room=own_chat)
 
 
-def test_a_member_of_a_configured_group_signs_in_from_a_chat_that_came_by_invitation(crew, telegram, invite):  # noqa: F811
+def test_a_member_of_a_configured_group_signs_in_from_a_chat_that_came_by_invitation(crew, telegram, invite):
     invite(own_chat := telegram_fake.PEOPLE["carol"])
     carol = browser(crew, *LINK.findall(native(crew, telegram, "login", "carol", room=own_chat)))
     assert (carol.me["name"], carol.me["owner"]) == ("Carol", False)

@@ -1,6 +1,5 @@
 """Whoever restores a removed owner is told that they are one again."""
 
-from tests.behaviour.access.conftest import terminal  # noqa: F401
 from tests.behaviour.accounts.callers import invited
 
 
@@ -12,7 +11,7 @@ def test_the_list_says_which_of_the_removed_would_be_owners_again(owner, ann):
     assert (listed[member], listed[former]) == ([], ["web"])
 
 
-def test_the_command_says_where_someone_is_an_owner_again(crew, owner, slack, terminal):  # noqa: F811
+def test_the_command_says_where_someone_is_an_owner_again(crew, owner, slack, terminal):
     configured = crew.deployment.settings.apps["slack"].owners[0]
     for identity in (f"web:{invited(owner, 'Otto', owner=True).me['id']}", f"slack:{configured}"):
         terminal(f"people remove {identity}")

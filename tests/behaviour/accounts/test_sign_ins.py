@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 
-from tests.behaviour.access.cast import native, take
 from tests.behaviour.accounts.callers import SIGNED_OUT, Caller, browser, code_of, invited, login, meanwhile, script_of
+from tests.behaviour.cast import native, take
 from threadcrew.domain.task.effects import HangUp
 
 DAY = 24 * 3600

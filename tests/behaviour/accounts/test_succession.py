@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.behaviour.access.cast import take
 from tests.behaviour.accounts.callers import browser, invited
 from tests.behaviour.accounts.test_from_chat import link
 from tests.behaviour.accounts.test_origins import DAY, leave
+from tests.behaviour.cast import take
 
 
 @pytest.fixture

@@ -1,10 +1,9 @@
 """Taking back one's own sign-ins, and links, invitations and codes that nobody has used."""
 
-from tests.behaviour.access.cast import NEW_GROUP, reply
-from tests.behaviour.access.conftest import oauth, terminal  # noqa: F401
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, invited, login, script_of
 from tests.behaviour.accounts.test_from_chat import ask, link
 from tests.behaviour.accounts.test_link_codes import JOINED, code_in
+from tests.behaviour.cast import NEW_GROUP, reply
 from threadcrew.domain.people import codes
 from threadcrew.domain.people.accounts import INVITATION_LASTS_S, PASS_LASTS_S
 
@@ -90,7 +89,7 @@ def withdraw_newest(caller):
     caller.do("DELETE", f"/sign-in-links/{unused(caller, 'id')[0][0]}")
 
 
-def test_an_invitation_to_link_a_chat_is_listed_until_it_is_used_or_expires(crew, owner, telegram, terminal):  # noqa: F811
+def test_an_invitation_to_link_a_chat_is_listed_until_it_is_used_or_expires(crew, owner, telegram, terminal):
     used, made_at = terminal.link("telegram", "startgroup"), crew.clock.now
     terminal.link("telegram", "startgroup")
     assert unused(owner, "kind", "name", "account", "made_by") == [("installation", "telegram", None, None)] * 2
@@ -103,7 +102,7 @@ def test_an_invitation_to_link_a_chat_is_listed_until_it_is_used_or_expires(crew
     assert unused(owner, "id") == []
 
 
-def test_only_an_owner_withdraws_an_invitation_to_link_a_workspace(crew, owner, ann, oauth, terminal):  # noqa: F811
+def test_only_an_owner_withdraws_an_invitation_to_link_a_workspace(crew, owner, ann, oauth, terminal):
     address = terminal.link("slack")
     ((id_,),) = unused(owner, "id")
     assert (unused(ann, "id"), ann.call("DELETE", f"/sign-in-links/{id_}").error) == ([], (404, "no_such_link"))
@@ -143,7 +142,7 @@ def test_an_identity_code_is_not_listed_once_its_holder_has_signed_out_everywher
     assert unused(owner, "id") == []
 
 
-def test_links_and_codes_come_in_one_order_across_pages(crew, owner, telegram, terminal):  # noqa: F811
+def test_links_and_codes_come_in_one_order_across_pages(crew, owner, telegram, terminal):
     for make in (lambda: terminal.link("telegram"), lambda: invitation(crew, owner), lambda: code_of(owner)) * 2:
         crew.clock.now += 1.1
         make()

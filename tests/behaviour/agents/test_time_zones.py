@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.crews import BOTS, planned, question, will_plan
 from tests.schedules import ASKING, scheduled, will_draft
 from threadcrew import platforms

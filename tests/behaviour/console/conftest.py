@@ -1,6 +1,6 @@
 import pytest
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.fakes.host import FakeHost
 from tests.fakes.models import BROKEN
 from tests.simulation import BOTS

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.behaviour.agents.tools.conftest import running_tracker, tracker  # noqa: F401
-from tests.behaviour.console.calling import api_of, refusal
+from tests.behaviour.console.api_client import api_of, refusal
 from tests.crews import planned, question, will_plan
 from tests.fakes.models import Use
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.behaviour.console.calling import refusal
+from tests.behaviour.console.api_client import refusal
 from tests.crews import question
 from tests.designs import create, design, will_design
 from tests.simulation import BOTS

@@ -3,7 +3,7 @@ import hashlib
 
 import pytest
 
-from tests.behaviour.console.calling import api_of, refusal, status
+from tests.behaviour.console.api_client import api_of, refusal, status
 from tests.behaviour.features.builds.conftest import ask, build, chat, host, report  # noqa: F401
 from tests.builds import ADDING, PROGRAM, contracted
 from tests.sites import delivered

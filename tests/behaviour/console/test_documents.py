@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.console.calling import refusal
+from tests.behaviour.console.api_client import refusal
 from tests.documents import picture, saved
 from threadcrew.console.documents import MAX_BYTES
 

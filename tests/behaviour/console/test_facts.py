@@ -1,4 +1,4 @@
-from tests.behaviour.console.calling import refusal
+from tests.behaviour.console.api_client import refusal
 from threadcrew.domain.bots.facts import Fact
 
 FACTS = "/installations/web:home/facts"

@@ -1,6 +1,6 @@
 import json
 
-from tests.behaviour.console.calling import refusal
+from tests.behaviour.console.api_client import refusal
 from threadcrew.console import memories
 
 MEMORIES = "/bots/writer/memories"

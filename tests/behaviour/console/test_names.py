@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.behaviour.console.test_bots import changed, save, show
 from tests.fakes.discord.state import GENERAL, PEOPLE
 from tests.fakes.telegram import GROUP

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.behaviour.console.calling import status
+from tests.behaviour.console.api_client import status
 from tests.fakes import slack as slack_fake
 from tests.simulation import BOTS, MODEL
 from threadcrew.console import pagination

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.console.calling import refusal
+from tests.behaviour.console.api_client import refusal
 from tests.crews import question
 from tests.schedules import ASKING, REQUEST, at, scheduled, will_draft
 

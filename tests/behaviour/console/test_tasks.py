@@ -1,6 +1,6 @@
 import pytest
 
-from tests.behaviour.console.calling import api_of, status, tasks
+from tests.behaviour.console.api_client import api_of, status, tasks
 from tests.crews import planned, question, will_plan
 from tests.fakes.models import BROKEN
 from threadcrew.console import pagination

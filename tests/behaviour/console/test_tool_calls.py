@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.behaviour.agents.tools.conftest import running_tracker, tracker  # noqa: F401
-from tests.behaviour.console.calling import api_of, refusal
+from tests.behaviour.console.api_client import api_of, refusal
 from tests.crews import question
 from tests.fakes import slack as slack_fake
 from tests.fakes.models import Use, Uses

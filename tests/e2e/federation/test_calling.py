@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.behaviour.features.federation.post.pens import Pen
+from tests.behaviour.features.federation.peer_messages.samples import Pen
 from tests.fakes.models import Gate
 from tests.stack import until
 from threadcrew.domain.federation.peer_messages import Hello

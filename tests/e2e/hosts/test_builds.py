@@ -1,5 +1,6 @@
-"""From a discussion to running software, on the local stack and a real host. `behaviour/builds/` has each rule.
+"""From a discussion to running software, on the local stack and a real host.
 
+`tests/behaviour/features/builds/` has each rule by itself.
 The host has the best sandbox that this machine allows. With none, each check waits for an approval, which it is given.
 """
 

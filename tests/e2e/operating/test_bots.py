@@ -1,6 +1,6 @@
 """`bots import`, `list`, `export` and `delete`."""
 
-from tests.behaviour.config.folders import files_in, skill, write
+from tests.behaviour.infra.folders import files_in, skill, write
 
 
 def test_a_large_workspace_answers_outlasts_apply_and_comes_out_again(stack, run, tmp_path):

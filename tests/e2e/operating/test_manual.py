@@ -15,10 +15,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.behaviour.config.folders import files_in, skill, write
 from tests.behaviour.features.builds.conftest import ask, chat, host, report  # noqa: F401
 from tests.behaviour.features.builds.test_on_a_host import WRITES, delivered, order, program  # noqa: F401
-from tests.behaviour.features.federation.post.test_peers_command import administered
+from tests.behaviour.features.federation.peer_messages.test_peers_command import administered
+from tests.behaviour.infra.folders import files_in, skill, write
 from tests.e2e.operating.test_deploying import built  # noqa: F401
 from tests.e2e.operating.test_looking import link
 from tests.fakes.models import BROKEN
@@ -39,7 +39,7 @@ RUN_ELSEWHERE = {
     "make run$|threadcrew up --chat$": (
         "tests/e2e/test_lifecycle.py::test_make_run_has_a_wheel_run_the_example_outside_the_checkout"
     ),
-    "export ANTHROPIC_API_KEY=": "tests/behaviour/config/test_examples.py",
+    "export ANTHROPIC_API_KEY=": "tests/behaviour/infra/config/test_examples.py",
     r"threadcrew deploy( --listener-image \S+)?$": (
         "tests/e2e/operating/test_deploying.py::test_a_stacks_life_beside_another"
     ),

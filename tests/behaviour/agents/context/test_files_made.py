@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.access.cast import is_stored
+from tests.behaviour.cast import is_stored
 from tests.crews import BOTS, planned, question, will_plan
 from tests.downloads import GET, behind, link_for, links_in
 from tests.fakes.discord.state import RANDOM

@@ -1,6 +1,6 @@
 """A step that awaits an approval has stored all that its model saw. A deletion reaches that too."""
 
-from tests.behaviour.operations.test_erasure import FILE, MARK, copies, delete
+from tests.behaviour.app.test_erasure import FILE, MARK, copies, delete
 from tests.crews import question
 from tests.fakes.models import Use
 

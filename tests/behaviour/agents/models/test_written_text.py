@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.agents.context.test_streaming import ever_shown
+from tests.behaviour.delivery.test_streaming import ever_shown
 from tests.crews import planned, will_plan
 from tests.fakes.models import CutOff, Slowly, Use, Uses, echo
 from tests.fakes.providers.chat import streamed

@@ -1,6 +1,6 @@
 """Bots that a deployment offers, and what the others see of them."""
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 
 OPEN = {"discoverable": True, "callable": True, "peers": ["*"]}
 OFFERED = {

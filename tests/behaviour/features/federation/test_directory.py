@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.access.cast import is_stored
+from tests.behaviour.cast import is_stored
 from tests.behaviour.features.federation.offering import OFFERED, OPEN, found, offer, owner_of
 from tests.fakes.web import WebClient
 from tests.simulation import Clock, Simulation

@@ -7,8 +7,8 @@ from contextlib import nullcontext
 import pytest
 from typer.testing import CliRunner
 
-from tests.behaviour.access.cast import OTHER_ROOM, ROOM, id_of, native, reply
-from tests.behaviour.console.calling import api_of, refusal
+from tests.behaviour.cast import OTHER_ROOM, ROOM, id_of, native, reply
+from tests.behaviour.console.api_client import api_of, refusal
 from tests.behaviour.features.federation.offering import OFFERED, OPEN, found, offer, owner_of
 from tests.crews import planned, question, will_plan
 from tests.designs import create, design, will_design

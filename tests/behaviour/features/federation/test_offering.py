@@ -3,10 +3,10 @@
 import pytest
 from pydantic import ValidationError
 
-from tests.behaviour.config.conftest import run  # noqa: F401
-from tests.behaviour.config.folders import write
-from tests.behaviour.console.calling import refusal, status
+from tests.behaviour.console.api_client import refusal, status
 from tests.behaviour.features.federation.offering import OPEN, found, offer, owner_of
+from tests.behaviour.infra.conftest import run  # noqa: F401
+from tests.behaviour.infra.folders import write
 from tests.crews import question
 from tests.designs import about, change, create, will_design
 from threadcrew.domain.bots.catalog import Outside

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.behaviour.agents.tools.conftest import running_tracker, tracker  # noqa: F401
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.behaviour.features.webchat.conftest import Someone
 from tests.crews import question
 from tests.fakes import discord as discord_fake

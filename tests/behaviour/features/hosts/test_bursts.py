@@ -1,7 +1,7 @@
 """What an author adds to work that its host has not claimed."""
 
-from tests.behaviour.agents.context.test_bursts import FORWARD, send
-from tests.behaviour.agents.context.test_voice import KEY, VOICE, AudioEndpoint
+from tests.behaviour.agents.test_transcription import KEY, VOICE, AudioEndpoint
+from tests.behaviour.intake.test_bursts import FORWARD, send
 from tests.simulation import MODEL
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.schedules import REQUEST
 from threadcrew.domain.bots.bot import Bot, BotVersion
 from threadcrew.domain.bots.catalog import Card

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.behaviour.agents.context.test_voice import VOICE, endpoint, listen_with  # noqa: F401
+from tests.behaviour.agents.test_transcription import VOICE, endpoint, listen_with  # noqa: F401
+from tests.behaviour.app.test_erasure import FILE, MARK, copies
 from tests.behaviour.features.webchat.test_uploads import download
-from tests.behaviour.operations.test_erasure import FILE, MARK, copies
 from tests.fakes.models import Use
 from threadcrew.domain.task.effects import Dispatch
 

@@ -8,7 +8,6 @@ from functools import partial
 import httpx
 import pytest
 
-from tests.behaviour.access.conftest import install, oauth, terminal  # noqa: F401
 from tests.fakes.chat import Sent
 from tests.fakes.slack import BOT, TEAM, worded
 from tests.fakes.socket_mode import SocketModeSlack
@@ -299,7 +298,7 @@ def test_a_replaced_socket_is_no_gap_but_a_long_silence_is(crew, slack, listener
     assert requests(crew) == ["said during a sleep"]
 
 
-def test_each_workspace_is_read_with_its_token_from_its_install_on(crew, slack, listener, install):  # noqa: F811
+def test_each_workspace_is_read_with_its_token_from_its_install_on(crew, slack, listener, install):
     install("T0NORTH")
     install("T0LEFT")
     listener.stopped(HOUR)
@@ -314,7 +313,7 @@ def test_each_workspace_is_read_with_its_token_from_its_install_on(crew, slack, 
     assert sorted(requests(crew)) == ["T0NORTH", "T0SOUTH", TEAM]
 
 
-def test_a_listener_that_reads_only_the_settings_reads_the_configured_workspace(crew, slack, listener, install):  # noqa: F811
+def test_a_listener_that_reads_only_the_settings_reads_the_configured_workspace(crew, slack, listener, install):
     install("T0NORTH")
     listener.stopped(HOUR)
     slack.say("configured")

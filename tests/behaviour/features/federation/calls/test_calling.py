@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.behaviour.features.federation.calls.parties import (
     ANSWER,
     is_at_rest,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.operations.test_erasure import MARK, copies
+from tests.behaviour.app.test_erasure import MARK, copies
 from threadcrew.domain.task.effects import FlushPeerOutbox
 
 

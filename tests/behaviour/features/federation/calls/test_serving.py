@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.console.calling import api_of
+from tests.behaviour.console.api_client import api_of
 from tests.behaviour.features.federation.calls.parties import (
     ANSWER,
     NOT_OPEN,

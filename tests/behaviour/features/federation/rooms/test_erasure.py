@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.operations.test_erasure import MARK, copies
+from tests.behaviour.app.test_erasure import MARK, copies
 
 DAY_S = 24 * 3600
 
