@@ -137,7 +137,8 @@ def _installations(stack: Administration) -> Iterator[Finding]:
 def _signatures(stack: Administration) -> Iterator[Finding]:
     """Looks for rejected webhooks in the log, which are the only sign of a wrong signing secret."""
     if stack.has_logged("not authentic", stack.deployment.clock() - _RECENT_S):
-        secrets = one_of(filter(None, (setup_type(name).secret_advice for name in EXTERNAL)))
+        names = sorted(set(map(platform_of, stack.deployment.settings.apps)) or EXTERNAL)
+        secrets = one_of(setup_type(name).secret_advice or f"the secrets under {name}" for name in names)
         fix = f"If messages go unanswered, check {secrets}, and run {stack.command('apply')}."
         yield warning("signatures", f"webhooks with a wrong signature came in the last {_RECENT_S // 60} minutes", fix)
     else:
