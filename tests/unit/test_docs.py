@@ -187,7 +187,7 @@ def test_the_way_of_a_message_names_only_audit_events_that_are_written():
                 if (name, word.arg) == ("replace", "event")
             )
         )
-        | {f"letter_{event}" for event in first_arguments("of_peer_message")}
+        | {f"letter_{event}" for event in first_arguments("audit_of")}
         | {f"approval_{verdict}" for verdict in ApprovalState}
     )
     assert {"received", "delivered"} <= named
