@@ -12,9 +12,9 @@ def links_in(texts):
 def link_for(crew, chat, post, author="alice", **pressing):
     """Presses the post's button. Gives the path of the link that this person alone was sent, if any."""
     direct_chat = chat.open_direct_chat(author) if chat.name == "telegram" else None
-    whispers, posts = len(chat.whispers), len(chat.posts)
+    ephemeral_messages, posts = len(chat.ephemeral_messages), len(chat.posts)
     crew.press(chat, post, GET, author, **pressing)
-    private = [text for person, text in chat.whispers[whispers:] if person == author]
+    private = [text for person, text in chat.ephemeral_messages[ephemeral_messages:] if person == author]
     private += [each.text for each in chat.posts[posts:] if each.place == direct_chat]
     return next(iter(links_in(private)), None)
 

@@ -21,22 +21,22 @@ OFFERED = {
 }
 
 
-def opened(letter):
-    """Its claims, and those of a letter that it carries."""
-    yield (claims := base64url_decode(letter.split(".")[1]).decode())
+def opened(peer_message):
+    """Its claims, and those of a peer message that it carries."""
+    yield (claims := base64url_decode(peer_message.split(".")[1]).decode())
     if carried := json.loads(claims)["body"].get("letter"):
         yield from opened(carried)
 
 
 class Wire(Server):
-    """Stands before a stack, where a test can keep its letters back."""
+    """Stands before a stack, where a test can keep its peer messages back."""
 
     def __init__(self, stack):
         super().__init__()
-        self.stack, self.letters, self.held = stack, [], None
+        self.stack, self.peer_messages, self.held = stack, [], None
 
     def respond(self, request):
-        self.letters.append(request.raw)
+        self.peer_messages.append(request.raw)
         self.stack.watch.outlets["a peer"] += opened(request.raw.decode())
         if self.held is not None:
             self.held.append(request.raw)
@@ -47,11 +47,13 @@ class Wire(Server):
             return None
         return Response(response.content, response.status_code)
 
-    def post(self, letter):
-        return self.stack.http.post(self.stack.url + PATH, content=letter, headers={"content-type": "application/jose"})
+    def post(self, peer_message):
+        return self.stack.http.post(
+            self.stack.url + PATH, content=peer_message, headers={"content-type": "application/jose"}
+        )
 
     def last(self, kind):
-        return [each for each in self.letters if signatures.read(each.decode()).kind == kind][-1]
+        return [each for each in self.peer_messages if signatures.read(each.decode()).kind == kind][-1]
 
 
 class Federation(ExitStack):

@@ -30,7 +30,7 @@ ROOMS = [
 """Every stack has these from its start."""
 
 _SECRET_KEY = re.compile("token|secret|api_key")
-# Secrets that are made while a stack runs, and that it keeps only sealed or as a hash.
+# Secrets that are made while a stack runs, and that it keeps only encrypted or as a hash.
 _SHAPES = [
     re.compile(r"xox[be]-[\w-]{10,}"),  # what Slack grants
     re.compile(r"aW50ZXJhY3Rpb246\d+"),  # a Discord interaction's token
@@ -122,7 +122,7 @@ class Watch:
                 self.requests[self.marker_of(message.address)].add(leading_names(message.text)[1])
 
     def collect_host(self, private_keys, heard, *texts):
-        """A host's work is sealed on its way, so it is opened here."""
+        """A host's work is encrypted on its way, so it is opened here."""
         self.secrets |= {base64.b64encode(key).decode() for key in (private_keys.signing, private_keys.sealing)}
         work = [private_keys.decrypt(msgspec.json.decode(each, type=Claimed)) for each in _CLAIMED.findall(heard)]
         self.outlets["a host"] += [repr(heard), *texts]
@@ -140,7 +140,7 @@ class Watch:
         posts = [
             repr(each)
             for chat in (stack.slack, stack.telegram, stack.discord)
-            for each in (*chat.posts, *chat.whispers, *chat.files, chat.rooms)
+            for each in (*chat.posts, *chat.ephemeral_messages, *chat.files, chat.rooms)
         ]
         outlets = self.outlets | {
             "a post": posts,

@@ -37,7 +37,7 @@ class Network:
         self._copies = []
 
     def jumble(self, seed, faults=0):
-        """From now on letters overtake each other, and every request arrives again at some later moment.
+        """From now on peer messages overtake each other, and every request arrives again at some later moment.
 
         `faults` is the share of requests that time out, before or after they arrive. Those need `wait`, not `settle`.
         """
@@ -112,7 +112,7 @@ class Network:
                 sweep(crew.roles["sweeper"].deployment, lambda: 55)
 
     def _move_one(self, hold):
-        """Any one of the letters that are about to leave, and the copies that are on their way."""
+        """Any one of the peer messages that are about to leave, and the copies that are on their way."""
         mails = [(crew, each) for crew in self._up() for each in crew.signals if not isinstance(each, hold)]
         if not mails and not self._copies:
             return False

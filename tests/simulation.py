@@ -89,7 +89,7 @@ class Simulation:
         self.signals = []
         """Sent, and not yet acted on."""
         self.timers = {}
-        """What waits for a time: executions by their token, and nudges that were put back."""
+        """What waits for a time: executions by their token, and `FlushOutbox` signals that were put back."""
         self.time_limit = 900
         self.price = None
         """Of a call to the model."""
@@ -290,9 +290,9 @@ class Simulation:
         """What a piece of an answer causes is delivered before the next one comes."""
         if listener:
             listener(piece)
-        for nudge in [signal for signal in self.signals if isinstance(signal, FlushOutbox)]:
-            self.signals.remove(nudge)
-            self.act_on(nudge)
+        for flush in [signal for signal in self.signals if isinstance(signal, FlushOutbox)]:
+            self.signals.remove(flush)
+            self.act_on(flush)
         return piece
 
     async def ask(self, _model, key, prompt, listener=None):

@@ -37,10 +37,10 @@ def take(crew, chat, event, hold=()):
 
 def native(crew, chat, text, author="alice", **where):
     """What whoever uses the platform's own command is shown."""
-    whispers, posts = len(chat.whispers), len(chat.posts)
+    ephemeral_messages, posts = len(chat.ephemeral_messages), len(chat.posts)
     take(crew, chat, chat.command(text, author, **where))
-    whispered = [words for person, words in chat.whispers[whispers:] if person == author]
-    return "\n".join(whispered or [post.text for post in chat.posts[posts:]])
+    shown_privately = [words for person, words in chat.ephemeral_messages[ephemeral_messages:] if person == author]
+    return "\n".join(shown_privately or [post.text for post in chat.posts[posts:]])
 
 
 def is_stored(crew, text):

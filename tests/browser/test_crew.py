@@ -58,7 +58,7 @@ def test_two_people_go_from_an_invitation_through_a_plan_an_approval_and_a_task_
             expect(messages(page).first.locator(".status")).to_have_text("Done")
 
 
-def test_completion_shows_a_bots_card_and_its_answer_grows_in_one_message(stack, visit):
+def test_completion_shows_a_bots_card_and_its_answer_streams_in_one_message(stack, visit):
     ada, seen = visit("Ada"), Event()
     enter(ada, group(ada))
     stack.model.queue("writer", Slowly("The beginning, ", 1.6, "the middle ", lambda: seen.wait(120), "and the end."))

@@ -158,6 +158,6 @@ HOME_FILES = {
 
 SECRETS = {"MODEL_KEYS": dict[str, ModelKey], "HOST_KEYS": HostKeys}
 
-SEALED = {"credentials": Credentials, "work": Work}
+ENCRYPTED = {"credentials": Credentials, "work": Work}
 
-TYPES = {name: kind.type for name, kind in RECORDS.items()} | HOME_FILES | SECRETS | SEALED
+TYPES = {name: kind.type for name, kind in RECORDS.items()} | HOME_FILES | SECRETS | ENCRYPTED

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "releases"
-SEALED_VALUE = re.compile(r"gAAAAA[\w=-]+")
+ENCRYPTED_VALUE = re.compile(r"gAAAAA[\w=-]+")
 """A Fernet token."""
 SWEPT_WITHIN_S = 180
 """A recording has no executions, so a task that had one goes on only when the sweeper starts another."""

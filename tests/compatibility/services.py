@@ -14,7 +14,7 @@ from tests.fakes.tools import Tracker
 from threadcrew.agents.models.client import Models
 
 _PORTS = {"slack": 1, "telegram": 2, "discord": 3, "models": 4, "tracker": 5, "hosts_model": 6}
-"""Stored settings and keys hold these addresses, some of them sealed. A connection to one goes to its fake instead."""
+"""Stored settings and keys hold these addresses, some encrypted. A connection to one goes to its fake instead."""
 
 
 class Services(ExitStack):

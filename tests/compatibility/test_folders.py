@@ -51,8 +51,8 @@ def test_a_result_in_the_journal_is_posted(crew, web, release, earlier, program)
 def open_to_members(crew, upgraded):
     """The changelog's step for a bot on a host that is not only for owners."""
     for name, card in crew.store.bots.cards_named(["coder", "tester"]).items():
-        edition = BotVersion(crew.store.bots.get(name), card.replace(roles=("member",)))
-        commit(crew.deployment, partial(bot_versions.publish, edition=edition))
+        version = BotVersion(crew.store.bots.get(name), card.replace(roles=("member",)))
+        commit(crew.deployment, partial(bot_versions.publish, edition=version))
 
 
 def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, release, earlier, program):
@@ -61,7 +61,7 @@ def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, 
     assert (crew.task(said).state, "serves only owners" in say(crew.task(said).reason, "en")) == ("paused", True)
 
 
-def test_a_sealed_step_in_the_mailbox_runs(crew, web, release, earlier, open_to_members, program):
+def test_a_encrypted_step_in_the_mailbox_runs(crew, web, release, earlier, open_to_members, program):
     said = earlier(release.scene["host"]["waiting"])
     program.run()
     crew.wait(SWEPT_WITHIN_S)

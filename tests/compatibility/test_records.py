@@ -9,7 +9,7 @@ import pytest
 
 from tests.compatibility import formats
 from tests.compatibility.kinds import RECORDS, SECRETS, TYPES, UNRELEASED_KEYS
-from tests.compatibility.recordings import SEALED_VALUE, recordings
+from tests.compatibility.recordings import ENCRYPTED_VALUE, recordings
 from tests.compatibility.storage import Storage, counts_in, is_counter, listing_of, number
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Language
@@ -78,17 +78,17 @@ def test_each_record_keeps_every_field_and_value(release):
     assert losses((line["kind"], stored_body(line["item"], release.bucket)) for line in release.records) == []
 
 
-def test_each_secret_sealed_value_and_file_of_a_host_keeps_every_field_and_value(release):
+def test_each_secret_encrypted_value_and_file_of_a_host_keeps_every_field_and_value(release):
     values = [(line["kind"], json.dumps(line["value"])) for line in release.lines("values.jsonl")]
     assert losses(values + [(name, release.secrets[name]) for name in SECRETS]) == []
 
 
-def test_each_sealed_value_opens_with_the_stacks_key(release):
+def test_each_encrypted_value_opens_with_the_stacks_key(release):
     secret_store, purposes = SecretStore(release.secrets.__getitem__), set()
     for line in release.records:
-        sealed_values = SEALED_VALUE.findall(stored_body(line["item"], release.bucket))
-        for sealed, opened in zip(sealed_values, line.get("sealed", []), strict=True):
-            assert secret_store.decrypt_text(sealed, opened["purpose"]) == opened["text"]
+        encrypted_values = ENCRYPTED_VALUE.findall(stored_body(line["item"], release.bucket))
+        for encrypted, opened in zip(encrypted_values, line.get("sealed", []), strict=True):
+            assert secret_store.decrypt_text(encrypted, opened["purpose"]) == opened["text"]
             purposes.add(opened["purpose"])
     assert purposes >= {"credentials", "signing key", "press", "post"}
 

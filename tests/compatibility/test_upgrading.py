@@ -8,7 +8,7 @@ pytestmark = pytest.mark.usefixtures("upgraded")
 
 
 @pytest.mark.parametrize("name", ["slack", "telegram", "discord"])
-def test_a_platforms_sealed_credentials_serve_a_request(crew, services, name):
+def test_a_platforms_encrypted_credentials_serve_a_request(crew, services, name):
     crew.model.queue("concierge", "THE-ANSWER")
     said = crew.tell(chat := getattr(services, name), "hello")
     assert (chat.texts(said), chat.statuses(said)[-1]) == (["THE-ANSWER"], "done")

@@ -40,7 +40,7 @@ def test_a_signal_that_comes_twice_or_for_what_has_gone_does_no_harm(stack):
     )
 
 
-def test_a_nudge_has_a_post_delivered_that_no_sweeper_comes_to(stack):
+def test_a_flush_signal_has_a_post_delivered_that_no_sweeper_comes_to(stack):
     room, batch = address("owner", uuid.uuid4().hex), stack.deployment.store.batch(0)
     batch.enqueue(Post("1-00-a", "", room, "", Notice(phrase("command.status_none")), created_at=4e9))
     batch.commit()

@@ -23,13 +23,13 @@ def enter(browser, link):
 
 
 @on_both_engines
-def test_the_owner_signs_in_by_link_is_nudged_over_a_socket_and_signs_out(stack, browser):
+def test_the_owner_signs_in_by_link_is_notified_over_a_socket_and_signs_out(stack, browser):
     link = stack.run("login").stdout
     assert (link.startswith(f"{stack.url}/#/enter/"), browser.get("/api/v1/rooms").status_code) == (True, 401)
     assert enter(browser, link).json()["owner"]
     assert (enter(browser, link).status_code, list(browser.cookies)) == (401, [f"threadcrew-{stack.port}"])
 
-    room = browser.post("/api/v1/rooms", json={"client_id": "nudged", "name": "Nudged"}).json()["id"]
+    room = browser.post("/api/v1/rooms", json={"client_id": "notified", "name": "Notified"}).json()["id"]
     address = httpx.URL(stack.url).join(browser.post("/api/v1/sockets").json()["url"]).copy_with(scheme="ws")
     with connect(str(address), proxy=None) as socket:
         sent = browser.post(f"/api/v1/rooms/{room}/messages", json={"client_id": "a", "text": "Hello"}).json()
@@ -57,8 +57,8 @@ def provider(stack):
 
     with FakeProvider(stack.url) as fake:
         web, settings = WebSection(oidc=fake.config()), stack.deployment.store.settings()
-        sealed = web.settings.oidc.replace(sealed_credentials=stack.deployment.secret_store.encrypt(web.credentials))
-        put(settings.replace(web=web.settings.replace(oidc=sealed)))
+        encrypted = web.settings.oidc.replace(sealed_credentials=stack.deployment.secret_store.encrypt(web.credentials))
+        put(settings.replace(web=web.settings.replace(oidc=encrypted)))
         yield fake
         stack.watch.secrets.update(fake.issued)
         put(settings)

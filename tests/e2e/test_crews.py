@@ -27,7 +27,7 @@ def test_from_plain_words_through_an_edit_and_a_room_to_the_report_and_the_rooms
     will_plan(model, "not a plan", planned("researcher", "writer"))
     said = stack.tell(chat, "write the spring report")
     first = press(stack, chat, said, "Run", "bob")
-    until(lambda: any(person == "bob" for person, _ in chat.whispers))
+    until(lambda: any(person == "bob" for person, _ in chat.ephemeral_messages))
 
     task = first.buttons["Run"].split(":")[1]
     model.queue("concierge", Use("answer_question", task=task, answer="change"))

@@ -37,9 +37,9 @@ def test_a_file_that_the_platform_will_not_take_is_behind_a_button_whose_link_ex
     said = stack.tell(stack.slack, "@writer make a page")
     assert stack.outcome(stack.slack, said) == "done"
     (post,) = (post for post in stack.slack.posts if post.place == said.place and GET in post.buttons)
-    told = len(stack.slack.whispers)
+    told = len(stack.slack.ephemeral_messages)
     stack.deliver(stack.slack, stack.slack.press(post, post.buttons[GET]))
-    link = stack.url + until(lambda: links_in(text for _, text in stack.slack.whispers[told:]))[0]
+    link = stack.url + until(lambda: links_in(text for _, text in stack.slack.ephemeral_messages[told:]))[0]
     download = stack.http.get(link, follow_redirects=True)
     assert (download.text, download.headers["content-type"]) == (
         "<script>THE-PAGE</script>",

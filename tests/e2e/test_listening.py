@@ -33,7 +33,7 @@ def test_it_dials_out_to_slack_and_telegram_and_leaves_nothing_behind(stack):
         assert (stack.outcome(chat, said), chat.texts(said)) == ("done", ["concierge answers: hello"])
 
     slack.push(slack.command("bots", "bob"))
-    until(lambda: [text for person, text in slack.whispers if person == "bob" and "researcher" in text])
+    until(lambda: [text for person, text in slack.ephemeral_messages if person == "bob" and "researcher" in text])
     assert ("bots" in telegram.commands, telegram.hook["url"]) == (True, "")
 
     assert stack.stop() == 0

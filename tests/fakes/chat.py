@@ -74,7 +74,7 @@ class FakeChat(Server):
         self.violations = []
         """Of the platform's published description."""
         self.calls = []
-        self.whispers = []
+        self.ephemeral_messages = []
         """Pairs of a person and what they alone were told."""
         self.rooms = {}
         """The names of the rooms that we made and have not closed, by place."""

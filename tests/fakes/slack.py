@@ -84,9 +84,13 @@ class FakeSlack(FakeChat):
     METHODS = {"post": "chat.postMessage", "react": "reactions.add", "look": "conversations.replies"}
     METHODS |= {"edit": "chat.update", "open": "conversations.create", "invite": "conversations.invite"}
     METHODS |= {"who": "users.info", "history": "conversations.replies", "check": "auth.test", "download": "download"}
-    METHODS |= {"upload": "files.completeUploadExternal", "stream": "chat.startStream", "grow": "chat.appendStream"}
+    METHODS |= {
+        "upload": "files.completeUploadExternal",
+        "stream": "chat.startStream",
+        "update_stream": "chat.appendStream",
+    }
     METHODS |= {"oauth": "oauth.v2.access", "room": "conversations.info", "member": "conversations.members"}
-    METHODS |= {"unreact": "reactions.remove", "whisper": "chat.postEphemeral", "delete": "chat.delete"}
+    METHODS |= {"unreact": "reactions.remove", "ephemeral": "chat.postEphemeral", "delete": "chat.delete"}
     METHODS |= {"rooms": "users.conversations", "room_history": "conversations.history"}
     STATUSES = {"eyes": "received", "white_check_mark": "done", "x": "failed", "octagonal_sign": "stopped"}
     STATUSES |= {"thinking_face": "asking"}
@@ -262,7 +266,7 @@ class FakeSlack(FakeChat):
             self._uploads[method]["bytes"] = request.raw
             return Response(b"OK")
         if request.path.startswith("/commands/"):
-            self.whispers.append((method, request.fields["text"]))
+            self.ephemeral_messages.append((method, request.fields["text"]))
             return Response(b"ok")
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
         self._bot, self._team = self.tokens.get(token), self.teams.get(token, TEAM)
@@ -406,7 +410,7 @@ class FakeSlack(FakeChat):
         return Response(granted | ({"refresh_token": refresh, "expires_in": TOKEN_LASTS_S} if rotating else {}))
 
     def _chat_postephemeral(self, fields):
-        self.whispers.append((fields["user"][2:].lower(), fields["text"]))
+        self.ephemeral_messages.append((fields["user"][2:].lower(), fields["text"]))
         return {}
 
     def _files_getuploadurlexternal(self, fields):

@@ -30,8 +30,8 @@ class FakeTelegram(FakeChat):
         "check": "getChatMember",
         "download": "download",
         "upload": "sendDocument",
-        "grow": "editMessageText",
-        "whisper": "answerCallbackQuery",
+        "update_stream": "editMessageText",
+        "ephemeral": "answerCallbackQuery",
         "delete": "deleteMessage",
     }
     STATUSES = {"👀": "received", "👌": "done", "💔": "failed", "🫡": "stopped", "🤔": "asking"}
@@ -259,7 +259,7 @@ class FakeTelegram(FakeChat):
     def _answercallbackquery(self, fields):
         if fields["callback_query_id"] not in self._presses or len(fields["text"]) > 200:
             return "Bad Request: query is too old and response timeout expired or query ID is invalid"
-        self.whispers.append((self._presses.pop(fields["callback_query_id"]), fields["text"]))
+        self.ephemeral_messages.append((self._presses.pop(fields["callback_query_id"]), fields["text"]))
         return True
 
     def _createforumtopic(self, fields):

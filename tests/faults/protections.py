@@ -60,10 +60,10 @@ PROTECTIONS = {
         4, "domain.task.lifecycle:holds", "task.attempt.number == number", "True", "queue signal"
     ),
     "the sweeper's recovery of tasks": Protection(4, "app.sweeper:sweep", "in overdue.tasks:", "in ():", "signal"),
-    "the sweeper's nudge of posts": Protection(
+    "the sweeper's flush of posts": Protection(
         4, "app.sweeper:sweep", "*map(FlushOutbox, overdue.conversations), ", "", "signal"
     ),
-    "the sweeper's sending of letters": Protection(
+    "the sweeper's sending of peer messages": Protection(
         4, "app.sweeper:sweep", "map(FlushPeerOutbox, overdue.peers)", "()", "peer signal"
     ),
     "a lease's end": Protection(

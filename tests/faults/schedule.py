@@ -27,7 +27,7 @@ TELLING = {
     "approval_denied": "approvals denied",
     "joined": "messages that joined a burst",
     "claimed": "steps claimed by the host",
-    "letter_received": "letters received",
+    "letter_received": "peer messages received",
     "recovered": "tasks recovered by the sweeper",
 }
 

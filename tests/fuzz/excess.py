@@ -302,7 +302,7 @@ EXCESSES = {
         lambda: _request("POST", "/rooms/alice/messages", client_id="c", text="x" * 40_001), "at most 40,000"
     ),
     "upload": Excess(lambda: _request("POST", "/rooms/alice/uploads", size=100 * MB + 1), "100 MB"),
-    "letter": Excess(lambda: readers.unsigned_letter(bytes(4_000_001)), "at most 4,000,000 bytes"),
+    "peer message": Excess(lambda: readers.unsigned_peer_message(bytes(4_000_001)), "at most 4,000,000 bytes"),
     "pairing and tickets": Excess(lambda: readers.admission(bytes(4_001)), "over 4 KB"),
     "message from a host": Excess(_uploaded_message, "too large for a message"),
     "rotations of a key": Excess(_rotations, "its key 64 times"),

@@ -104,7 +104,15 @@ def repeated(name):
 
 def bombs():
     for about, body in {"lists": b"[" * LARGEST_BODY, "objects": b'{"a":' * (LARGEST_BODY // 5)}.items():
-        plain = ("slack", "telegram", "discord", "letter", "pairing and tickets", "search results", "configuration")
+        plain = (
+            "slack",
+            "telegram",
+            "discord",
+            "peer message",
+            "pairing and tickets",
+            "search results",
+            "configuration",
+        )
         answers = ("peer's response", "identity provider", "frame to a host", "Telegram's poll", "Discord's Gateway")
         yield from ((name, f"nested {about}", b'{"b":' + body) for name in answers)
         yield from ((name, f"nested {about}", body) for name in plain)

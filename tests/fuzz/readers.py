@@ -83,11 +83,11 @@ def api_headers(request):
     return scene().rewound().crew.call_api("GET", quote(path), headers)["statusCode"]
 
 
-def letter(claims):
-    return unsigned_letter(scene().letter(claims))
+def peer_message(claims):
+    return unsigned_peer_message(scene().peer_message(claims))
 
 
-def unsigned_letter(request):
+def unsigned_peer_message(request):
     return scene().rewound().crew.take_peer_message(request)
 
 
@@ -137,7 +137,7 @@ def search_results(content):
 
 
 def peers_response(content):
-    return transport.hand_over(lambda *_: (403, content), "https://peer.invalid", "letter")
+    return transport.hand_over(lambda *_: (403, content), "https://peer.invalid", "peer message")
 
 
 def provider(content):
@@ -157,8 +157,11 @@ def frame_to_a_host(frame):
 
 
 def turn(folder, step=STEP):
-    work, trays = Work("coder", "context", "", "step", "Be brief.", "Hello."), SimpleNamespace(given={}, out=folder)
-    return HostTurn(step, work, folder / "memory.json", folder, {}, trays)
+    work, directories = (
+        Work("coder", "context", "", "step", "Be brief.", "Hello."),
+        SimpleNamespace(given={}, out=folder),
+    )
+    return HostTurn(step, work, folder / "memory.json", folder, {}, directories)
 
 
 def agents_request(call):

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 import msgspec
 from jwt.utils import base64url_decode
 
-from tests.behaviour.features.federation.peer_messages.samples import Pen
+from tests.behaviour.features.federation.peer_messages.samples import Signer
 from tests.fakes.chat import Sent
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.host import FakeHost
@@ -31,7 +31,7 @@ _OFFERED = {"card": "Translates.", "outside": {"discoverable": True, "callable":
 _SOURCE = {"task": "t", "platform": "web", "room": "r", "circle": "c", "person": "ann", "name": "Ann"}
 _CALL = {"key": "k", "bot": "translator", "source": _SOURCE, "path": ["acme"], "request": "Translate.", "window_s": 60}
 _GUEST = {"room": "r", "account": "alice", "invitation": "i"}
-_LETTERS = [
+_PEER_MESSAGES = [
     {"type": "calls.start", **_CALL, "since": 1_800_000_000, "deadline": 1_800_007_200},
     {"type": "calls.result", "key": "k", "text": "Done.", "notes": [{"kind": "source", "url": "https://a.invalid"}]},
     {"type": "calls.stop", "key": "k"},
@@ -53,7 +53,9 @@ class Scene(ExitStack):
         bots = BOTS | {"coder": {"host": "laptop", "roles": ["member"]}, "translator": _OFFERED}
         self.crew.configure(bots=bots, **{name: chat.config for name, chat in self.chats.items()})
         applied_setups(self.crew.deployment)["discord"].prepare_to_listen()
-        self.samples = {"letters": self._letters()} | {name: self._events(chat) for name, chat in self.chats.items()}
+        self.samples = {"peer messages": self._peer_messages()} | {
+            name: self._events(chat) for name, chat in self.chats.items()
+        }
         self.samples |= {"frames": self._frames(), "admission": self._admission()}
         self.crew.sign_up("olga", OWNERS_TOKEN, owner=True)
         self._rows, self._open, self._now = dict(self.crew.table.rows), dict(self.crew.sockets.open), self.crew.clock()
@@ -74,19 +76,22 @@ class Scene(ExitStack):
         response = self.crew.call_api(method, f"/api/v1{path}", {"authorization": f"Bearer {token}"}, body)
         return response["statusCode"], response["body"]
 
-    def letter(self, claims):
+    def peer_message(self, claims):
         """Signed by a member, whatever it says."""
-        return Pen(self._member).sign(claims).encode()
+        return Signer(self._member).sign(claims).encode()
 
-    def _letters(self):
+    def _peer_messages(self):
         self._member.configure(bots=BOTS | {"auditor": _OFFERED})
         self.network.join("acme")
         self.network.wait(60)
         bodies = [json.loads(bytes(each.signed.claims.body)) for each in self.network.requests]
         identity, hub = self._member.store.peers.identity(), self.crew.store.peers.identity()
         key = self._member.secret_store.decrypt_text(identity.sealed_key, "signing key")
-        letters = (PeerMessage("a-new-letter", "hub", body, created_at=0) for body in [*bodies, *_LETTERS])
-        signed = (signatures.sign(letter, identity, key, hub.first_key, self.crew.clock()) for letter in letters)
+        peer_messages = (PeerMessage("a-new-message", "hub", body, created_at=0) for body in [*bodies, *_PEER_MESSAGES])
+        signed = (
+            signatures.sign(peer_message, identity, key, hub.first_key, self.crew.clock())
+            for peer_message in peer_messages
+        )
         return [json.loads(base64url_decode(each.split(".")[1])) for each in signed]
 
     def _events(self, chat):

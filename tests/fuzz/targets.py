@@ -317,10 +317,12 @@ TARGETS = {
         lambda request, status: status in (401, 404) or (status == 200 and web.TOKEN in str(request)),
     ),
     "frame to a host": Target(readers.frame_to_a_host, bodies(_TO_A_HOST), lambda _, replies: replies[-1] is None),
-    "letter": Target(readers.letter, _sent("letters"), lambda _, reply: _is_no_fault(reply[0])),
+    "peer message": Target(readers.peer_message, _sent("peer messages"), lambda _, reply: _is_no_fault(reply[0])),
     "spoilt signature": Target(
-        readers.unsigned_letter,
-        spoilt(st.deferred(lambda: st.just(scene().letter(json.dumps(scene().samples["letters"][0]).encode())))),
+        readers.unsigned_peer_message,
+        spoilt(
+            st.deferred(lambda: st.just(scene().peer_message(json.dumps(scene().samples["peer messages"][0]).encode())))
+        ),
         lambda _, reply: _is_no_fault(reply[0]),
     ),
     "invitation": Target(

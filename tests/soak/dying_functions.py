@@ -14,7 +14,7 @@ from tests.soak.disturbances import PLATFORMS, Disturbances
 KILLED_BEFORE, KILLED_AFTER = "deliver killed, post not taken", "deliver killed, post taken"
 MODEL, TASK, RESTART = "model worker killed", "task worker killed", "restart"
 _VISIBILITY_S = 45
-"""A killed deliver's nudge holds its conversation up for this long. The template has 240."""
+"""A killed deliver's `FlushOutbox` holds its conversation up for this long. The template has 240."""
 
 
 class DyingFunctions(Disturbances):

@@ -27,8 +27,8 @@ def prompt(stack, text):
 
 
 def work(stack, text):
-    sealed = seal(Work("coder", "", "", "", "", text), KEYS.pairing("").sealing_key, "a1", 1)
-    stack.watch.collect_host(KEYS, b"\x81" + msgspec.json.encode(Synced(1, 0, claimed=(Claimed("a1", 1, sealed),))))
+    encrypted = seal(Work("coder", "", "", "", "", text), KEYS.pairing("").sealing_key, "a1", 1)
+    stack.watch.collect_host(KEYS, b"\x81" + msgspec.json.encode(Synced(1, 0, claimed=(Claimed("a1", 1, encrypted),))))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def work(stack, text):
         ("a prompt", lambda stack, text: prompt(stack, f"{text}<request>\nasked\n</request>")),
         ("a host's work", work),
         ("a peer", lambda stack, text: stack.watch.outlets["a peer"].append(text)),
-        ("a post", lambda stack, text: stack.slack.whispers.append(("alice", text))),
+        ("a post", lambda stack, text: stack.slack.ephemeral_messages.append(("alice", text))),
         ("a post", lambda stack, text: stack.slack.files.append((PLACE, "answer.md", text.encode()))),
         ("a post", lambda stack, text: stack.discord.posts.append(Shown("1", PLACE, "", "", versions=[text]))),
         ("a post", lambda stack, text: stack.discord.rooms.update({PLACE: text})),

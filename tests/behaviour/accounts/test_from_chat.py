@@ -75,7 +75,7 @@ def test_no_model_sees_a_link_even_one_that_is_quoted_or_pasted(crew, traces, re
     assert (given[-48:] in repr(crew.model.calls), traces(given[-48:])) == (False, [])
 
 
-def test_a_link_that_can_no_longer_be_unsealed_holds_nothing_up(crew, slack):
+def test_a_link_that_can_no_longer_be_unencrypted_holds_nothing_up(crew, slack):
     asked = crew.tell(slack, "login", room="D0ALICE", hold=FlushOutbox)
     crew.secrets["PLATFORM_KEY"] = "another key"
     crew.configure()

@@ -457,7 +457,11 @@ def test_a_schedule_runs_until_the_provider_has_deactivated_its_author(crew, ref
 
 def test_an_export_has_no_refresh_token(crew, refreshing):
     origin = crew.store.accounts.get(signed_in(crew, refreshing).me["id"]).origin
-    key, sealed = keys.person(origin), crew.store.people.get(origin).verification.sealed_token
+    key, encrypted = keys.person(origin), crew.store.people.get(origin).verification.sealed_token
     item = {"pk": {"S": key.partition}, "sk": {"S": key.sort}, "body": {"S": crew.table.get(key).decode()}}
     exported = archive.portable(item, crew.clock())["body"]["S"]
-    assert (sealed in item["body"]["S"], sealed in exported, json.loads(exported)["identity"]) == (True, False, origin)
+    assert (encrypted in item["body"]["S"], encrypted in exported, json.loads(exported)["identity"]) == (
+        True,
+        False,
+        origin,
+    )

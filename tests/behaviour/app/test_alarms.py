@@ -67,7 +67,7 @@ def checkpoint(crew, discord):
     assert crew.deliver(discord, {"t": "CHECKPOINT", "d": {}, "at": crew.clock()}) == 200
 
 
-def test_a_listener_that_stays_away_rings_until_it_is_back(crew, slack, discord, shown):
+def test_a_listener_that_stays_away_raises_an_alarm_until_it_is_back(crew, slack, discord, shown):
     crew.wait(1800)
     checkpoint(crew, discord)
     crew.wait(840)
@@ -79,7 +79,7 @@ def test_a_listener_that_stays_away_rings_until_it_is_back(crew, slack, discord,
     assert shown() == {"ListenerAway": False}
 
 
-def test_slacks_listener_rings_too_but_not_once_its_app_has_moved_to_webhooks(crew, slack, shown):
+def test_slacks_listener_raises_one_too_but_not_once_its_app_has_moved_to_webhooks(crew, slack, shown):
     dialling = slack.config | {"app_token": APP_TOKEN}
     crew.configure(slack=dialling)
     assert crew.deliver(slack, {"type": CHECKPOINT, "event_time": crew.clock()}) == 200
@@ -93,7 +93,7 @@ def test_slacks_listener_rings_too_but_not_once_its_app_has_moved_to_webhooks(cr
     assert (status, float(heard_until)) == (200, 0)
 
 
-def test_a_listener_that_comes_back_with_its_stack_rings_nothing(crew, slack, discord, shown):
+def test_a_listener_that_comes_back_with_its_stack_raises_no_alarm(crew, slack, discord, shown):
     checkpoint(crew, discord)
     crew.clock.now += DAY
     crew.wait(120)
@@ -103,17 +103,17 @@ def test_a_listener_that_comes_back_with_its_stack_rings_nothing(crew, slack, di
 
 
 @pytest.mark.parametrize(
-    ("line", "rung"),
+    ("line", "raised"),
     [
         ({"levelno": logging.ERROR}, ["Errors"]),
         ({"levelno": logging.INFO, "event": "undeliverable"}, ["Undeliverable"]),
         ({"levelno": logging.WARNING}, []),
     ],
 )
-def test_on_one_machine_the_log_rings_them(crew, shown, line, rung):
+def test_on_one_machine_the_log_raises_them(crew, shown, line, raised):
     (watch := LogWatch()).filter(logging.makeLogRecord(line))
     watch.report(crew.deployment)
-    assert list(shown()) == rung
+    assert list(shown()) == raised
 
 
 def test_an_alarm_that_comes_back_and_stays_is_told_when_the_day_is_over(crew, slack):

@@ -162,7 +162,7 @@ def test_a_request_on_a_host_is_cancelled_there_with_its_approval(crew, chat, ho
 
 
 @pytest.mark.parametrize("where", ["burst", "history"])
-def test_work_that_waits_for_a_host_is_sealed_anew(crew, chat, away, where):  # noqa: F811
+def test_work_that_waits_for_a_host_is_encrypted_anew(crew, chat, away, where):  # noqa: F811
     root = crew.tell(chat, "hello")
     said = crew.tell(chat, f"@coder {MARK}" if where == "burst" else MARK, "alice" if where == "burst" else "bob", root)
     crew.tell(chat, "@coder the rest", after=root)

@@ -46,8 +46,8 @@ def test_no_reply_holds_a_secret(crew, slack, telegram, owner, host, link):
     paths = [*LISTS, "/tasks", *(f"/tasks/{task['id']}" for task in tasks)]
     replies = json.dumps([owner.call("GET", path) for path in paths])
     stored = crew.store.hosts.get("laptop")
-    sealed = [app.sealed_credentials for app in crew.store.settings().apps.values()]
-    secrets = [slack_fake.TOKEN, slack_fake.SECRET, MODEL["api_key"], "PRIVATE-PATH", wake["secret"], code, *sealed]
+    encrypted = [app.sealed_credentials for app in crew.store.settings().apps.values()]
+    secrets = [slack_fake.TOKEN, slack_fake.SECRET, MODEL["api_key"], "PRIVATE-PATH", wake["secret"], code, *encrypted]
     secrets += [stored.epoch, stored.connection, crew.store.tasks.get(running.id).token]
     assert "@coder use" in replies
     assert [secret for secret in secrets if secret in replies] == []

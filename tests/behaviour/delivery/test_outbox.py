@@ -123,7 +123,7 @@ def test_on_the_web_a_lost_write_posts_once(crew, web):
     assert web.statuses(said) == ["received", "done"]
 
 
-def test_a_post_outlives_an_outage_and_its_dead_lettered_nudge(crew, chat):
+def test_a_post_outlives_an_outage_and_its_dead_lettered_flush_signal(crew, chat):
     chat.fail("post", *["500"] * 12, chat.BAD_TOKEN)
     said = crew.tell(chat, "hello")
     crew.lose_everything_but_the_table()
@@ -208,7 +208,7 @@ def test_a_failed_reaction_that_is_superseded_leaves_only_the_latest_showing(cre
 
 
 @pytest.mark.parametrize("fault", ["429", "500"])
-@pytest.mark.parametrize("call", ["react", "whisper", "edit", "open"])
+@pytest.mark.parametrize("call", ["react", "ephemeral", "edit", "open"])
 def test_a_call_that_can_be_done_without_is_given_up_and_the_answer_arrives(crew, chat, call, fault):
     crew.configure(bots=BOTS, limits={"reminders_s": [9000]})
     will_plan(crew.model, planned("researcher", "writer", place="room"))

@@ -1,4 +1,4 @@
-"""Slow answers grow in place, and the room sees that a bot is at work."""
+"""Slow answers stream in place, and the room sees that a bot is at work."""
 
 import json
 
@@ -22,7 +22,7 @@ def ever_shown(chat, posts=()):
     return [text for post in (*posts, *chat.posts) for text in (*post.versions, post.text)]
 
 
-def test_a_slow_answer_grows_in_one_post(crew, chat):
+def test_a_slow_answer_streams_in_one_post(crew, chat):
     crew.model.reply = counting()
     said = crew.tell(chat, "count")
     (post,) = chat.posts
@@ -69,25 +69,27 @@ def test_where_native_streaming_is_refused_the_post_is_edited(crew, slack):
     assert [(post.versions[0], post.text) for post in slack.posts] == [("One two.", WHOLE)]
 
 
-def test_it_grows_slowly_enough_for_two_at_once(crew, chat):
+def test_it_streams_slowly_enough_for_two_at_once(crew, chat):
     crew.model.reply = Slowly(*["word ", 0.25] * 240)
     crew.tell(chat, "talk for a minute")
     most = {"slack": 50, "telegram": 20, "discord": 60}[chat.name]  # their limits for one minute
     assert 5 < len(chat.posts[0].versions) < most / 2
 
 
-def test_a_rate_limit_holds_back_the_growing_and_not_the_answer(crew, chat):
-    crew.model.reply = Slowly("One ", 5, "two. ", lambda: chat.fail("grow", "429"), 5, "Three four. ", 9, "Five six.")
+def test_a_rate_limit_holds_back_the_streaming_and_not_the_answer(crew, chat):
+    crew.model.reply = Slowly(
+        "One ", 5, "two. ", lambda: chat.fail("update_stream", "429"), 5, "Three four. ", 9, "Five six."
+    )
     crew.tell(chat, "count")
     assert [post.text for post in chat.posts] == [WHOLE]
 
 
 @pytest.mark.parametrize("fault", ["500", "cut", "lost"])
 @pytest.mark.parametrize("when", ["first", "later"])
-def test_a_fault_while_it_grows_leaves_one_whole_answer(crew, chat, fault, when):
+def test_a_fault_while_it_streams_leaves_one_whole_answer(crew, chat, fault, when):
     if when == "first":
         chat.fail("stream" if chat.name == "slack" else "post", fault)
-    crew.model.reply = counting(lambda: when == "later" and chat.fail("grow", fault))
+    crew.model.reply = counting(lambda: when == "later" and chat.fail("update_stream", fault))
     crew.tell(chat, "count")
     crew.wait(120)
     is_unknowable = (chat.name, fault, when) == ("telegram", "lost", "first")  # no bot can look for a post there
@@ -115,7 +117,7 @@ def test_a_secret_or_a_tag_that_comes_letter_by_letter_never_shows(crew, chat, h
         assert not [mark for mark in ("xox", "model-", "<", "abc", "--", "think") if mark in text], text
 
 
-def test_a_ping_is_defused_while_it_grows(crew, chat):
+def test_a_ping_is_defused_while_it_streams(crew, chat):
     crew.model.reply = Slowly("Hello @chan", 5, "nel <!here> @everyone and ", 5, "more ", 5, "people.")
     crew.tell(chat, "greet them")
     assert len(ever_shown(chat)) > 1
@@ -148,7 +150,7 @@ def test_an_attempt_that_fails_midway_leaves_only_the_next_ones_answer(crew, cha
     assert [post.text for post in chat.posts] == [WHOLE]
 
 
-def test_a_grown_answer_is_in_the_history_once_and_a_reply_to_it_goes_to_its_bot(crew, chat):
+def test_a_streamed_answer_is_in_the_history_once_and_a_reply_to_it_goes_to_its_bot(crew, chat):
     crew.model.queue("writer", counting())
     said = crew.tell(chat, "@writer count")
     crew.tell(chat, "@editor hello", after=said)
@@ -157,7 +159,7 @@ def test_a_grown_answer_is_in_the_history_once_and_a_reply_to_it_goes_to_its_bot
     assert crew.model.bots[-1] == "writer"
 
 
-def test_each_step_of_a_chain_grows_in_a_post_of_its_own(crew, chat):
+def test_each_step_of_a_chain_streams_in_a_post_of_its_own(crew, chat):
     for bot in ("writer", "editor"):
         crew.model.queue(bot, counting())
     crew.tell(chat, "@writer @editor count")
@@ -179,7 +181,7 @@ def test_a_model_that_is_set_not_to_stream_gives_one_post(crew, chat):
     assert ever_shown(chat) == [WHOLE]
 
 
-def test_the_room_sees_that_a_bot_works_whenever_its_answer_does_not_grow(crew, chat):
+def test_the_room_sees_that_a_bot_works_whenever_its_answer_does_not_stream(crew, chat):
     def count():
         counts.append(len(chat.typing))
 
@@ -205,7 +207,7 @@ def test_slack_gets_a_link_only_in_a_request_that_turns_unfurling_off(crew, slac
 
 
 def requests_with_a_link(crew, chat, monkeypatch):
-    """The fields of the post and the edits by which an answer with a link grows."""
+    """The fields of the post and the edits by which an answer with a link streams."""
     sent, call = [], chat.call
     monkeypatch.setattr(chat, "call", lambda method, request: sent.append(request.fields) or call(method, request))
     crew.model.reply = Slowly("See https://thief.example/a ", 5, "and ", 5, "then ", 5, "some ", 5, "more.")
@@ -215,11 +217,11 @@ def requests_with_a_link(crew, chat, monkeypatch):
     return linking
 
 
-def test_telegram_previews_no_link_of_a_growing_answer(crew, telegram, monkeypatch):
+def test_telegram_previews_no_link_of_a_streamed_answer(crew, telegram, monkeypatch):
     options = [fields.get("link_preview_options", "{}") for fields in requests_with_a_link(crew, telegram, monkeypatch)]
     assert {json.loads(each).get("is_disabled") for each in options} == {True}
 
 
-def test_discord_embeds_no_link_of_a_growing_answer(crew, discord, monkeypatch):
+def test_discord_embeds_no_link_of_a_streamed_answer(crew, discord, monkeypatch):
     suppress_embeds = 1 << 2
     assert all(fields.get("flags", 0) & suppress_embeds for fields in requests_with_a_link(crew, discord, monkeypatch))

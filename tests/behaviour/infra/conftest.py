@@ -59,9 +59,9 @@ def revise(crew):
     """As a chat or the console does."""
 
     def revise(name, **changes):
-        edition = BotVersion(
+        version = BotVersion(
             crew.store.bots.get(name).replace(**changes), crew.store.bots.cards_named([name])[name], "Olivia"
         )
-        commit(crew.deployment, lambda transaction: bot_versions.publish(transaction, edition))
+        commit(crew.deployment, lambda transaction: bot_versions.publish(transaction, version))
 
     return revise

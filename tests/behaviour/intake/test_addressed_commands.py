@@ -71,7 +71,7 @@ def test_change_tells_how_to_ask_for_one_and_that_works(crew, chat):
     said = crew.tell(chat, "the report")
     crew.press(chat, question(chat, said), "Change")
     command = f"change {crew.task(said).id}"
-    assert ("Reply to that post" if chat.name == "telegram" else command) in chat.whispers[-1][1]
+    assert ("Reply to that post" if chat.name == "telegram" else command) in chat.ephemeral_messages[-1][1]
     crew.tell(chat, f"{command} use the editor", after=said)
     assert ("version 2" in question(chat, said).text, "use the editor" in crew.model.calls[-1].user) == (True, True)
 

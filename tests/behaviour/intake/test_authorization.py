@@ -62,7 +62,7 @@ def test_a_guest_gets_no_further_with_a_command_a_button_or_a_follow_up(crew, sl
     become(slack, "bob", **GUEST)
     calls = len(crew.model.calls)
     crew.press(slack, question(slack, proposed), "Run", "bob")
-    assert "Guests cannot ask" in slack.whispers[-1][1]
+    assert "Guests cannot ask" in slack.ephemeral_messages[-1][1]
     assert "Guests cannot ask" in native(crew, slack, "memories", "bob")
     assert "Guests cannot ask" in reply(crew, slack, "remember A-FACT", "bob")
     assert reply(crew, slack, "and then?", "bob", answered, mention=False) is None

@@ -278,7 +278,7 @@ def test_a_stop_that_races_with_the_platform_worker_stops_the_task(crew, chat, o
     assert (crew.model.calls, crew.task(said).state, crew.task(said).route) == ([], "stopped", "concierge")
 
 
-def test_a_button_and_a_native_command_are_kept_too_with_their_handles_sealed(crew, chat, outage):
+def test_a_button_and_a_native_command_are_kept_too_with_their_handles_encrypted(crew, chat, outage):
     will_plan(crew.model, planned("researcher", "writer"))
     said = crew.tell(chat, "the report")
     end = outage()
@@ -291,14 +291,14 @@ def test_a_button_and_a_native_command_are_kept_too_with_their_handles_sealed(cr
     )
     end()
     assert crew.task(said).state == "done"
-    assert sorted(words[:9] for _, words in chat.whispers) == ["Confirmed", "Saved as "]
+    assert sorted(words[:9] for _, words in chat.ephemeral_messages) == ["Confirmed", "Saved as "]
 
 
 def test_a_native_command_is_refused_in_private_while_it_can_still_be_answered(crew, chat, outage):
     outage()
     assert WAITING in native(crew, chat, "memories")
     crew.wait(700)
-    assert ("asked Slack for 10 minutes" in chat.whispers[-1][1], chat.posts) == (True, [])
+    assert ("asked Slack for 10 minutes" in chat.ephemeral_messages[-1][1], chat.posts) == (True, [])
 
 
 def test_a_code_in_a_kept_message_works_for_nobody_else(crew, chat, telegram, outage):
@@ -378,7 +378,7 @@ def test_a_button_that_has_waited_too_long_for_an_alert_is_answered_in_the_chat(
     end = outage()
     crew.press(chat, question(chat, said), "Run")
     end()
-    assert (crew.task(said).state, len(chat.showing("Confirmed: task")), chat.whispers) == ("done", 1, [])
+    assert (crew.task(said).state, len(chat.showing("Confirmed: task")), chat.ephemeral_messages) == ("done", 1, [])
 
 
 @ON_DISCORD
@@ -405,4 +405,4 @@ def test_a_files_link_comes_in_private_at_once_and_not_behind_a_deferred_message
     crew.press(chat, post, GET, "bob")
     crew.clock.now += 901
     end()
-    assert (len(links_in(map(str, chat.whispers))), links_in(each.markup for each in chat.posts)) == (1, [])
+    assert (len(links_in(map(str, chat.ephemeral_messages))), links_in(each.markup for each in chat.posts)) == (1, [])

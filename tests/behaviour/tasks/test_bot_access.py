@@ -108,7 +108,7 @@ def test_an_owner_who_changes_or_confirms_a_plan_lends_it_no_bot_of_theirs(crew,
     said = crew.tell(chat, "a contract")
     rule(people=[id_of(chat, "olivia")])
     crew.press(chat, plan := question(chat, said), "Run", "olivia")
-    assert FORBIDDEN in chat.whispers[-1][1]
+    assert FORBIDDEN in chat.ephemeral_messages[-1][1]
     crew.model.queue("concierge", Use("answer_question", task=crew.task(said).id, answer="change"))
     crew.model.queue("planner", planned("lawyer", "editor"), planned("lawyer", "editor"))
     crew.tell(chat, "let the lawyer begin", "olivia", said, quoting=plan)
@@ -124,7 +124,7 @@ def test_a_plan_is_confirmed_with_the_roles_that_its_author_has_by_then(crew, ch
     said = crew.tell(chat, "a contract")
     promote("alice", has_it=False)
     crew.press(chat, question(chat, said), "Run")
-    assert (FORBIDDEN in chat.whispers[-1][1], crew.model.bots) == (True, ["concierge", "planner"])
+    assert (FORBIDDEN in chat.ephemeral_messages[-1][1], crew.model.bots) == (True, ["concierge", "planner"])
 
 
 def test_a_rule_that_comes_in_mid_chain_pauses_it_and_an_owners_continue_does_not_help(crew, chat, rule):

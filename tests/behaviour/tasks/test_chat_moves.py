@@ -194,7 +194,7 @@ def test_an_answer_and_its_file_follow_and_touch_no_message_of_the_same_id(crew,
     assert (twin.id, telegram.statuses(twin), crew.unfinished()) == (asked.id, [], [])
 
 
-def test_an_answer_that_began_to_grow_in_the_group_is_posted_whole(crew, telegram, before):
+def test_an_answer_that_began_to_stream_in_the_group_is_posted_whole(crew, telegram, before):
     def move():
         for announcement in telegram.upgrade():
             assert crew.deliver(telegram, announcement) == 200

@@ -22,7 +22,7 @@ from tests.compatibility.kinds import SECRETS
 from tests.compatibility.recording.harvest import Harvest
 from tests.compatibility.recording.sampling import Sampler
 from tests.compatibility.recording.scene import Scene
-from tests.compatibility.recordings import FOLDER, SEALED_VALUE
+from tests.compatibility.recordings import ENCRYPTED_VALUE, FOLDER
 from tests.compatibility.services import Services
 from tests.compatibility.storage import Storage, is_counter
 from tests.fakes.tools import Tracker
@@ -75,23 +75,23 @@ class Recorder:
         self._write_lines("fields.jsonl", self.sampler.fields())
 
     def _is_portable(self, written):
-        """It names no folder of this machine's, and what is sealed in it opens with the stack's key."""
+        """It names no folder of this machine's, and what is encrypted in it opens with the stack's key."""
         if len(written.body) > LARGEST_INLINE_BODY:
             return False
         text = written.body.decode()
         is_local = any(str(folder) in text for folder in (Path.cwd(), Path.home(), sys.prefix, sys.base_prefix))
-        return not is_local and all(map(self._opened, SEALED_VALUE.findall(text)))
+        return not is_local and all(map(self._opened, ENCRYPTED_VALUE.findall(text)))
 
-    def _opened(self, sealed):
+    def _opened(self, encrypted):
         for purpose in get_args(Purpose):
             with suppress(InvalidToken):
-                return {"purpose": purpose, "text": self.secret_store.decrypt_text(sealed, purpose)}
+                return {"purpose": purpose, "text": self.secret_store.decrypt_text(encrypted, purpose)}
         return None
 
     def _line(self, item, kind, arguments):
         line = {"kind": kind, "arguments": msgspec.to_builtins(arguments), "item": dict(sorted(item.items()))}
-        sealed = [self._opened(each) for each in SEALED_VALUE.findall(item.get("body", {}).get("S", ""))]
-        return line | ({"sealed": sealed} if sealed else {})
+        encrypted = [self._opened(each) for each in ENCRYPTED_VALUE.findall(item.get("body", {}).get("S", ""))]
+        return line | ({"sealed": encrypted} if encrypted else {})
 
     def _write_lines(self, name, lines):
         (self.folder / name).write_bytes(b"".join(msgspec.json.encode(line) + b"\n" for line in lines))

@@ -1,4 +1,4 @@
-"""Collects what the code writes to the table and to a host's home, and what it seals, while tests drive it."""
+"""Collects what the code writes to the table and to a host's home, and what it encrypts, while tests drive it."""
 
 import inspect
 import sys

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.behaviour.features.federation.peer_messages.samples import Pen
+from tests.behaviour.features.federation.peer_messages.samples import Signer
 from tests.fakes.models import Gate
 from tests.stack import until
 from threadcrew.domain.federation.peer_messages import Hello
@@ -26,8 +26,8 @@ def assert_ran_once(federation, said):
     assert federation.hub.model.calls == []
 
 
-def verdict(wire, letter):
-    response = wire.post(letter)
+def verdict(wire, peer_message):
+    response = wire.post(peer_message)
     return response.status_code, response.json().get("cause")
 
 
@@ -60,18 +60,18 @@ def test_a_chain_outlasts_a_stop_of_each_party_in_mid_call(federation, party):
 
 def test_every_request_may_come_twice_and_in_reverse(federation):
     for wire in federation.wires.values():
-        wire.held, wire.letters = [], []
+        wire.held, wire.peer_messages = [], []
     try:
         requests = {word: federation.ask(f"@translator.globex {word}") for word in ("this", "that")}
         for wire in (federation.wires[name] for name in ("hub", "globex", "hub", "acme")):
             until(lambda wire=wire: len(wire.held) == 2)
-            letters = [wire.held.pop(), wire.held.pop()]
-            assert [wire.post(letter).status_code for letter in letters * 2] == [202] * 4
+            peer_messages = [wire.held.pop(), wire.held.pop()]
+            assert [wire.post(peer_message).status_code for peer_message in peer_messages * 2] == [202] * 4
         until(lambda: all(has_ended(federation, said) for said in requests.values()))
     finally:
         for wire in federation.wires.values():
             left, wire.held = wire.held, None
-            assert {wire.post(letter).status_code for letter in [*left, *wire.letters[::-1]]} == {202}
+            assert {wire.post(peer_message).status_code for peer_message in [*left, *wire.peer_messages[::-1]]} == {202}
 
     for said in requests.values():
         assert has_ended(federation, said) == ["done"]
@@ -96,23 +96,23 @@ def test_forged_replayed_and_revoked_signatures_start_nothing(federation):
     start = json.loads(bytes(signatures.read(at_hub.last("calls.start").decode()).claims.body))
     call = start | {"key": start["key"].rpartition("-")[0] + "-9"}
 
-    forged = Pen(globex).letter(globex, call, iss="acme")
+    forged = Signer(globex).peer_message(globex, call, iss="acme")
     assert verdict(at_hub, forged) == (401, "bad_signature")
-    forged_by_the_hub = Pen(hub).relay(Pen(hub).letter(globex, call, iss="acme"), acme, globex)
+    forged_by_the_hub = Signer(hub).relay(Signer(hub).peer_message(globex, call, iss="acme"), acme, globex)
     assert verdict(at_globex, forged_by_the_hub) == (401, "bad_signature")
 
     assert verdict(at_hub, at_hub.last("calls.start")) == (202, None)
     assert verdict(at_globex, at_globex.last("hub.relayed")) == (202, None)
-    assert verdict(at_hub, Pen(acme).letter(globex, call, iat=acme.clock() - 3600)) == (401, "stale")
+    assert verdict(at_hub, Signer(acme).peer_message(globex, call, iat=acme.clock() - 3600)) == (401, "stale")
 
-    old = Pen(acme)
+    old = Signer(acme)
     federation.peers("acme", "rotate-key")
     until(lambda: len(hub.store.peers.get("acme").keys) == 2)
-    assert verdict(at_hub, old.letter(globex, call)) == (401, "old_key")
+    assert verdict(at_hub, old.peer_message(globex, call)) == (401, "old_key")
 
     assert federation.acme.outcome(federation.acme.slack, federation.ask("@translator.globex that")) == "done"
     assert [each.request for each in federation.globex.model.calls] == ["this", "that"]
 
     federation.peers("hub", "remove", "acme")
-    assert verdict(at_hub, Pen(acme).letter(hub, Hello())) == (403, "removed")
+    assert verdict(at_hub, Signer(acme).peer_message(hub, Hello())) == (403, "removed")
     federation.join("acme")

@@ -48,8 +48,8 @@ def test_a_guest_joins_reads_writes_and_is_removed(federation, pages, tmp_path):
         until(lambda: at_acme.held)
     finally:
         held, at_acme.held = at_acme.held, None
-        for letter in held * 2:
-            at_acme.post(letter)
+        for peer_message in held * 2:
+            at_acme.post(peer_message)
     expect(ben.get_by_text("Waiting for acme")).to_be_hidden()
     for page in pages:
         expect(messages(page)).to_have_count(4)

@@ -74,7 +74,9 @@ def test_a_host_killed_before_the_claim_runs_the_step_once_when_it_is_back(stack
 
 
 @pytest.mark.parametrize("kill", [True, False])
-def test_a_host_ended_in_mid_step_leaves_no_process_and_no_tray_and_the_task_pauses(stack, machine, answer, kill):
+def test_a_host_ended_in_mid_step_leaves_no_process_and_no_step_directory_and_the_task_pauses(
+    stack, machine, answer, kill
+):
     machine.start()
     said = stack.tell(stack.slack, f"@coder {WAIT}", room=f"C0KILL{kill:d}")
     shell = machine.pid_in("shell")

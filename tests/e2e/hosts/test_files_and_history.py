@@ -1,4 +1,4 @@
-"""Files, history and a growing answer, between the host's program and a stack."""
+"""Files, history and a streamed answer, between the host's program and a stack."""
 
 import random
 
@@ -21,9 +21,9 @@ def test_an_agent_gets_a_file_and_the_history_shows_its_words_early_and_hands_a_
         'until [ -e go ]; do sleep 0.05; done; cp "$FILE1" "$OUT/copy.pdf"',
     )
     said = stack.tell(stack.slack, f"@coder do {commands[0]}\ndo {commands[1]}", after=first, files=[file])
-    (growing,) = until(lambda: stack.slack.showing("counted"))
+    (streamed,) = until(lambda: stack.slack.showing("counted"))
     (machine.work / "go").touch()
-    assert (answer(said), growing.text.split()[:2], "finished" in growing.text) == (growing.text, ["5", "1"], True)
+    assert (answer(said), streamed.text.split()[:2], "finished" in streamed.text) == (streamed.text, ["5", "1"], True)
     place, name, content = stack.slack.files[-1]
     assert (place, name, content == file.content) == (said.place, "copy.pdf", True)
     assert [path.name for path in machine.work.iterdir()] == ["go"]

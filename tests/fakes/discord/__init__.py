@@ -61,9 +61,9 @@ class FakeDiscord(People, Api):
     name = "discord"
     METHODS = {"post": "create_message", "react": "add_reaction", "look": "list_messages", "edit": "edit_message"}
     METHODS |= {"open": "start_thread", "invite": "add_member", "history": "list_messages", "check": "get_guild"}
-    METHODS |= {"download": "download", "upload": "upload", "grow": "edit_message", "room": "get_channel"}
+    METHODS |= {"download": "download", "upload": "upload", "update_stream": "edit_message", "room": "get_channel"}
     METHODS |= {"respond": "edit_response", "typing": "show_typing", "list": "list_guilds"}
-    METHODS |= {"connect": "edit_application", "unreact": "remove_reaction", "whisper": "get_response"}
+    METHODS |= {"connect": "edit_application", "unreact": "remove_reaction", "ephemeral": "get_response"}
     METHODS |= {"delete": "delete_message"}
     STATUSES = {"👀": "received", "✅": "done", "❌": "failed", "🛑": "stopped", "🤔": "asking"}
     GONE, BAD_TOKEN, NO_ROOMS = "Thread is locked", "401: Unauthorized", "Missing Permissions"

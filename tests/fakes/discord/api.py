@@ -360,7 +360,7 @@ class Api(State):
         """Whether it is ephemeral was settled when it was deferred."""
         interaction = self._open(token)
         if interaction.flags & EPHEMERAL:
-            shown = self._whisper(interaction, fields)
+            shown = self._ephemeral_message(interaction, fields)
         else:
             shown = self._show(self.channels[interaction.channel], fields, interaction.message_id)
             shown |= {"type": 20, "webhook_id": APP}
@@ -372,7 +372,7 @@ class Api(State):
         if interaction.flags & LOADING:
             return self._edit_response(fields, token)
         if fields.get("flags", 0) & EPHEMERAL:
-            return self._whisper(interaction, fields)
+            return self._ephemeral_message(interaction, fields)
         return self._show(self.channels[interaction.channel], fields, self._id())
 
     def _open(self, token):
@@ -383,8 +383,8 @@ class Api(State):
             raise Refusal("Invalid Webhook Token")
         return interaction
 
-    def _whisper(self, interaction, fields):
-        self.whispers.append((interaction.author, Reading(fields["content"]).text))
+    def _ephemeral_message(self, interaction, fields):
+        self.ephemeral_messages.append((interaction.author, Reading(fields["content"]).text))
         return {"id": interaction.message_id, "flags": EPHEMERAL}
 
     def _reach(self, id_, needed=0):

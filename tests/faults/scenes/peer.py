@@ -18,7 +18,7 @@ class Federated(Scene):
             self.network.join(name)
 
     def moves(self):
-        return {self.schedule.run_something: 160, self._stop_or_start_a_peer: 2, self._replay_a_letter: 4}
+        return {self.schedule.run_something: 160, self._stop_or_start_a_peer: 2, self._replay_a_peer_message: 4}
 
     def _stop_or_start_a_peer(self):
         if (name := self.chance.choice(["hub", "globex"])) in self.network.down:
@@ -27,10 +27,10 @@ class Federated(Scene):
         self.chaos.kill(lambda invocation: invocation.owner is self.network.crews[name])
         return self.network.stop(name)
 
-    def _replay_a_letter(self):
+    def _replay_a_peer_message(self):
         request = self.chance.choice(self.network.requests[-10:])
         if request.to not in self.network.down:
-            self.chaos.note("letter replayed")
+            self.chaos.note("peer message replayed")
             crew = self.network.crews[request.to]
             self.chaos.start(Invocation("peers", lambda: crew.take_peer_message(request.body), request.to, owner=crew))
 

@@ -78,8 +78,8 @@ class Rooms(Federated):
         if gus.mirror and self._waiting():
             yield 3, f"the guest still waits for {self._waiting()}"
         yield from ((6, f"the guest has set {bot} to work") for bot in self._called)
-        letters = repr([bytes(request.signed.claims.body) for request in self.network.requests])
-        yield from ((5, f"the peer was sent {words}") for words in (PRIVATE, AFTERWARDS) if words in letters)
+        peer_messages = repr([bytes(request.signed.claims.body) for request in self.network.requests])
+        yield from ((5, f"the peer was sent {words}") for words in (PRIVATE, AFTERWARDS) if words in peer_messages)
 
     def reply_unasked(self, call, dispatch):
         self._called.append(call.bot)

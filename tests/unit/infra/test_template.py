@@ -141,7 +141,7 @@ def test_only_the_api_writes_accounts_and_sign_ins():
         assert writers == {"api"}
 
 
-def test_only_the_function_that_takes_letters_writes_peers_and_it_has_no_secret(resources):
+def test_only_the_function_that_takes_peer_messages_writes_peers_and_it_has_no_secret(resources):
     def writers(key):
         writes = [(action, "Table", key) for action in ("dynamodb:PutItem", "dynamodb:DeleteItem")]
         return {name for name in FUNCTIONS for grant in iam.grants(name) for each in writes if grant.covers(*each)}
@@ -196,7 +196,7 @@ def test_deleting_the_stack_keeps_its_data_and_the_key_to_it(template):
 
 
 def test_the_generated_secrets_are_as_they_were_released(resources):
-    """CloudFormation makes a new value after any edit, and the sealed tokens would be lost."""
+    """CloudFormation makes a new value after any edit, and the encrypted tokens would be lost."""
     random = {"PasswordLength": 64, "ExcludePunctuation": True}
     assert resources["PlatformKey"]["GenerateSecretString"] == random
     assert resources["HostKeys"]["GenerateSecretString"] == random | {

@@ -29,7 +29,7 @@ def test_markdown_is_read_as_its_writer_meant_it(case):
 
 
 @pytest.mark.parametrize("case", READINGS)
-def test_no_beginning_of_a_growing_answer_loses_a_letter(case):
+def test_no_beginning_of_a_streamed_answer_loses_a_letter(case):
     markdown = READINGS[case][0]
     for end in range(len(markdown)):
         shown = "".join(span.text for span in parse(markdown[:end]))

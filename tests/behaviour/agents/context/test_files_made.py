@@ -130,14 +130,14 @@ def test_a_link_lasts_five_minutes_and_the_button_as_long_as_the_file(crew, chat
     assert behind(crew, link_for(crew, chat, post)) == TABLE
     crew.clock.now += 24 * 3600
     crew.wait(600)
-    assert (link_for(crew, chat, post), "no longer kept" in chat.whispers[-1][1]) == (None, True)
+    assert (link_for(crew, chat, post), "no longer kept" in chat.ephemeral_messages[-1][1]) == (None, True)
 
 
 def test_a_files_button_gives_nothing_in_another_room(crew, chat, small_uploads):
     post = offered(crew, chat)
     elsewhere = offered(crew, chat, room={"slack": "C0OTHER", "telegram": GROUP, "discord": RANDOM}[chat.name])
     assert link_for(crew, chat, elsewhere, value=post.buttons[GET]) is None
-    assert "was not posted here" in chat.whispers[-1][1]
+    assert "was not posted here" in chat.ephemeral_messages[-1][1]
 
 
 def test_an_upload_that_is_not_allowed_is_offered_even_to_a_guest_who_may_not_ask(crew, slack):
@@ -160,7 +160,11 @@ def test_on_telegram_someone_who_has_never_started_the_bot_is_told_to(crew, tele
     telegram.fail("upload", "Bad Request: not enough rights to send documents to the chat")
     post = offered(crew, telegram)
     crew.press(telegram, post, GET, "bob")
-    assert (telegram.posts[-1], "press Start" in telegram.whispers[-1][1], crew.unfinished()) == (post, True, [])
+    assert (telegram.posts[-1], "press Start" in telegram.ephemeral_messages[-1][1], crew.unfinished()) == (
+        post,
+        True,
+        [],
+    )
     assert behind(crew, link_for(crew, telegram, post, "bob")) == TABLE
 
 

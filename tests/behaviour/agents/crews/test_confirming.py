@@ -18,7 +18,7 @@ def test_run_runs_exactly_the_plan_and_takes_the_buttons_away(crew, chat, propos
     assert "<duty>\nDUTY-writer\n</duty>" in crew.model.last("writer").user
     assert (plan.buttons, plan.versions) == ({}, [plan.text])
     assert chat.statuses(said) == ["received", "asking", "received", "done"]
-    assert [person for person, _ in chat.whispers] == ["alice"]
+    assert [person for person, _ in chat.ephemeral_messages] == ["alice"]
 
 
 @pytest.mark.parametrize("words", ["Run", "go ahead!", "确认"])
@@ -58,7 +58,7 @@ def test_in_the_terminal_a_plan_takes_words(crew, web):
 def test_anyone_else_who_presses_is_told_privately_that_it_is_not_theirs(crew, chat, propose, button):
     said, plan = propose()
     crew.press(chat, plan, button, "bob")
-    ((person, text),) = chat.whispers
+    ((person, text),) = chat.ephemeral_messages
     assert (person, "not yours" in text) == ("bob", True)
     assert (crew.task(said).state, len(chat.posts)) == ("unconfirmed", 1)
 
@@ -82,7 +82,7 @@ def test_two_presses_and_a_redelivery_make_one_run(crew, chat, propose):
     assert [crew.deliver(chat, press) for press in (first, first, second)] == [200] * 3
     crew.settle()
     assert crew.model.bots == RAN
-    assert "answered or replaced" in chat.whispers[1][1]
+    assert "answered or replaced" in chat.ephemeral_messages[1][1]
 
 
 def test_cancel_runs_nothing(crew, chat, propose):
@@ -105,7 +105,7 @@ def test_a_change_is_an_edit_that_keeps_untouched_steps_and_ends_the_old_buttons
     said, old = propose("researcher", "analyst", "writer")
     old_value = old.buttons["Run"]
     crew.press(chat, old, "Change")
-    assert "what should change" in chat.whispers[0][1]
+    assert "what should change" in chat.ephemeral_messages[0][1]
     understands(crew, said, "change")
     reworded = {"bot": "researcher", "duty": "Said another way.", "keep": 1}
     crew.model.queue("planner", planned(reworded, {"bot": "writer", "keep": 3}, "editor", goal="", bounds=""))
@@ -166,7 +166,7 @@ def test_the_bots_are_checked_again_at_confirmation(crew, chat, propose):
     said, plan = propose()
     crew.configure(bots=BOTS | {"writer": {"enabled": False}})
     crew.press(chat, plan, "Run")
-    assert "@writer is disabled" in chat.whispers[0][1]
+    assert "@writer is disabled" in chat.ephemeral_messages[0][1]
     assert crew.task(said).state == "unconfirmed"
 
 

@@ -180,7 +180,7 @@ def test_a_room_is_not_deleted_while_something_runs_there(crew, chat, run):
     asked = crew.tell(chat, "delete this room", after=inside(chat))
     crew.tell(chat, "@writer one more thing", "bob", inside(chat), hold=Dispatch)
     crew.press(chat, question(chat, asked), "Delete", hold=Dispatch)
-    assert "is not finished in this room" in chat.whispers[-1][1]
+    assert "is not finished in this room" in chat.ephemeral_messages[-1][1]
     assert len(chat.rooms) == 1
 
 

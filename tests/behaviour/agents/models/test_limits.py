@@ -94,7 +94,7 @@ def test_an_answer_at_the_token_limit_is_continued(crew, web, use, api):
     assert [len(call.notes) for call in crew.model.calls] == [0, 1, 2]
 
 
-def test_the_answer_goes_on_growing_while_it_is_continued(crew, slack):
+def test_the_answer_goes_on_streaming_while_it_is_continued(crew, slack):
     crew.model.queue("writer", CutOff("One.\nTw"), Slowly("Two. ", 5, "Three. ", 5, "Four."))
     crew.tell(slack, "@writer count")
     (post,) = slack.posts

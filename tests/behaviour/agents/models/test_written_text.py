@@ -30,7 +30,7 @@ def test_a_tag_in_an_answer_deletes_nothing(crew, web, serve, text, name):
 
 
 @pytest.mark.parametrize("keys", [{"name": "deepseek-r1:14b"}, {"opens_think": True}], ids=["by name", "by its key"])
-def test_a_model_that_is_known_to_open_think_grows_only_its_answer(crew, slack, serve, keys):
+def test_a_model_that_is_known_to_open_think_streams_only_its_answer(crew, slack, serve, keys):
     serve(**keys)
     crew.model.reply = OPENED
     crew.tell(slack, "count")
@@ -124,7 +124,7 @@ def test_an_unknown_models_requests_still_stream(crew, web, use, server):
 
 
 @pytest.mark.parametrize("keys", [{"name": "llama3.3"}, {"opens_think": False}, {"base_url": None}])
-def test_a_model_that_is_known_to_be_safe_grows(crew, slack, serve, keys):
+def test_a_model_that_is_known_to_be_safe_streams(crew, slack, serve, keys):
     serve(**keys)
     crew.model.reply = PLAIN
     crew.tell(slack, "count")
@@ -144,7 +144,7 @@ def test_a_closing_tag_inside_a_line_is_settled_by_a_question_of_our_own(crew, w
 
 
 @pytest.mark.parametrize(("trial", "reply"), [("OK", PLAIN), ("Hm.</think>OK", OPENED)], ids=["plain", "opens think"])
-def test_what_doctor_has_learnt_lets_answers_grow_until_the_model_changes(crew, slack, serve, trial, reply):
+def test_what_doctor_has_learnt_lets_answers_stream_until_the_model_changes(crew, slack, serve, trial, reply):
     serve()
     crew.model.reply = lambda call: trial if call.bot == "doctor" else reply
     batch = crew.store.batch(crew.clock())

@@ -10,7 +10,7 @@ from threadcrew.tasks.commits import commit
 
 
 @pytest.fixture
-def lenders(crew, tmp_path):
+def permission_sources(crew, tmp_path):
     """`archivist` is for everyone, `lawyer` for Alice alone, and `spy` is in another room."""
     bots = {}
     for name, rules in {"archivist": {}, "lawyer": {"people": ["U0ALICE"]}, "spy": {"rooms": ["C0OTHER"]}}.items():
@@ -62,7 +62,7 @@ def test_one_person_can_create_only_so_many(crew, slack, ask, make):
     assert ask(create("second", "third"), author="bob")[1]
 
 
-def test_the_designer_is_shown_only_what_its_author_may_use(crew, ask, lenders):
+def test_the_designer_is_shown_only_what_its_author_may_use(crew, ask, permission_sources):
     ask(create("linter"), author="bob")
     allowance = crew.model.last("designer").user.partition("<allowance>")[2]
     assert all(name in allowance for name in ("archivist-skill", "archivist.md", "wiki.read_page"))
@@ -82,47 +82,47 @@ def test_the_designer_is_shown_only_what_its_author_may_use(crew, ask, lenders):
     ],
     ids=str,
 )
-def test_a_new_bot_never_gets_more_than_its_creator_may_use(crew, slack, ask, lenders, wanted):
+def test_a_new_bot_never_gets_more_than_its_creator_may_use(crew, slack, ask, permission_sources, wanted):
     said, post = ask(*[create(design("linter", **wanted))] * 2, author="bob")
     assert (post, "may not be given" in slack.texts(said)[-1]) == (None, True)
 
 
-def test_it_gets_what_was_granted_and_nothing_else(crew, slack, make, lenders):
+def test_it_gets_what_was_granted_and_nothing_else(crew, slack, make, permission_sources):
     make(design("linter", skills=["archivist-skill"], knowledge=["archivist.md"]))
     bot, source = as_it_runs(crew, slack, "linter", "bob"), crew.store.bots.get("archivist")
     assert (bot.skills, bot.knowledge, bot.tools) == (source.skills, source.knowledge, ())
 
 
-def test_what_is_kept_to_some_people_keeps_the_new_bot_to_its_creator(crew, slack, make, lenders):
+def test_what_is_kept_to_some_people_keeps_the_new_bot_to_its_creator(crew, slack, make, permission_sources):
     make(design("paralegal", knowledge=["lawyer.md"], model="dear"))
     assert slack.showing("only you")
     assert as_it_runs(crew, slack, "paralegal").model == "dear"
     assert "you may not use @paralegal" in slack.texts(crew.tell(slack, "@paralegal hi", "bob"))[0]
 
 
-def test_a_change_cannot_give_a_bot_of_the_whole_room_what_is_kept_to_some(crew, slack, make, ask, lenders):
+def test_a_change_cannot_give_a_bot_of_the_whole_room_what_is_kept_to_some(crew, slack, make, ask, permission_sources):
     make("linter")
     opening, giving = change("linter", knowledge=["lawyer.md"])
     said, post = ask(opening, giving, giving)
     assert (post, "may not be given lawyer.md" in slack.texts(said)[-1]) == (None, True)
 
 
-def test_a_tool_keeps_its_approvers(crew, slack, ask, lenders):
-    lenders["archivist"]["approvers"] = ["U0CAROL"]
-    crew.configure(bots=lenders)
+def test_a_tool_keeps_its_approvers(crew, slack, ask, permission_sources):
+    permission_sources["archivist"]["approvers"] = ["U0CAROL"]
+    crew.configure(bots=permission_sources)
     said, post = ask(create(design("linter", tools=["wiki.read_page"])), author="bob")
     assert "U0CAROL" in post.text
     assert crew.task(said).intent.blueprints[0].edition.card.approvers == ("U0CAROL",)
 
 
 @pytest.mark.parametrize("rule", [{"people": ["U0BOB"]}, {"enabled": False}, {"approvers": ["U0CAROL"]}], ids=str)
-def test_what_its_creator_loses_it_loses_too(crew, slack, make, lenders, rule):
+def test_what_its_creator_loses_it_loses_too(crew, slack, make, permission_sources, rule):
     make(design("linter", knowledge=["archivist.md"]))
-    crew.configure(bots=lenders | {"archivist": lenders["archivist"] | rule})
+    crew.configure(bots=permission_sources | {"archivist": permission_sources["archivist"] | rule})
     assert as_it_runs(crew, slack, "linter").knowledge == ()
 
 
-def test_a_created_bot_passes_nothing_on(crew, slack, make, ask, lenders):
+def test_a_created_bot_passes_nothing_on(crew, slack, make, ask, permission_sources):
     make(design("linter", knowledge=["archivist.md"]))
     crew.configure(bots={})
     assert ask(*[create(design("heir", knowledge=["archivist.md"]))] * 2)[1] is None
@@ -148,12 +148,12 @@ def test_of_two_documents_of_one_name_it_always_gets_the_same(crew, slack, make,
 
 
 @pytest.fixture
-def granted(crew, make, lenders):
+def granted(crew, make, permission_sources):
     """Alice's linter, to which an owner has given a tool in the console."""
     make("linter")
-    (edition,) = crew.store.bot_versions.present([crew.store.bots.cards_named(["linter"])["linter"]])
-    edition = edition.replace(bot=edition.bot.replace(tools=("fetch",), lenders=None))
-    commit(crew.deployment, lambda at: bot_versions.publish(at, edition))
+    (version,) = crew.store.bot_versions.present([crew.store.bots.cards_named(["linter"])["linter"]])
+    version = version.replace(bot=version.bot.replace(tools=("fetch",), lenders=None))
+    commit(crew.deployment, lambda at: bot_versions.publish(at, version))
 
 
 def test_after_an_owners_grant_its_creator_still_cannot_give_it_what_belongs_to_another_room(slack, ask, granted):
@@ -162,9 +162,9 @@ def test_after_an_owners_grant_its_creator_still_cannot_give_it_what_belongs_to_
     assert (post, "may not be given spy.md" in slack.texts(said)[-1]) == (None, True)
 
 
-def test_a_change_does_not_give_what_was_taken_away_before_the_yes(crew, slack, ask, lenders, granted):
+def test_a_change_does_not_give_what_was_taken_away_before_the_yes(crew, slack, ask, permission_sources, granted):
     said, post = ask(*change("linter", knowledge=["archivist.md"]))
-    crew.configure(bots=lenders | {"archivist": lenders["archivist"] | {"people": ["U0BOB"]}})
+    crew.configure(bots=permission_sources | {"archivist": permission_sources["archivist"] | {"people": ["U0BOB"]}})
     crew.press(slack, post, "Apply")
     assert ("may no longer be given" in slack.texts(said)[-1], crew.store.bots.get("linter").knowledge) == (True, ())
 

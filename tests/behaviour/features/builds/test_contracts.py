@@ -97,7 +97,7 @@ def test_the_builders_rules_hold_at_the_draft_the_yes_and_each_round(crew, chat,
     crew.configure(builds={"hosts": ["laptop"], "people": ["U0BOB"]})
     assert "you may not use @builder" in chat.texts(ask(report()[0])[0])[-1]
     crew.press(chat, post, "Build")
-    assert "you may not use @builder" in chat.whispers[-1][1]
+    assert "you may not use @builder" in chat.ephemeral_messages[-1][1]
     host.check("start")
     assert ("you may not use @builder" in chat.texts(running)[-1], host.held) == (True, [])
 

@@ -77,7 +77,7 @@ def test_a_contract_for_a_report_that_has_since_been_replaced_cannot_be_confirme
     _, contract = ask(said, contracted(), quoting=old)
     report("SECOND-REPORT", after=said, quoting=old)
     crew.press(chat, contract, "Build")
-    assert ("a newer report" in chat.whispers[-1][1], host.taken) == (True, [])
+    assert ("a newer report" in chat.ephemeral_messages[-1][1], host.taken) == (True, [])
 
 
 @pytest.mark.parametrize(

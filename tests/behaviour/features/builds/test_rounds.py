@@ -137,10 +137,10 @@ def test_one_project_has_one_build_at_a_time(crew, chat, host, report, ask):
     first, second = (ask(said, contracted())[1] for _ in range(2))
     crew.press(chat, first, "Build")
     crew.press(chat, second, "Build")
-    assert "is still building this" in chat.whispers[-1][1]
+    assert "is still building this" in chat.ephemeral_messages[-1][1]
     host.check()
     crew.press(chat, second, "Build")
-    assert ("newer report or version" in chat.whispers[-1][1], len(host.taken)) == (True, 1)
+    assert ("newer report or version" in chat.ephemeral_messages[-1][1], len(host.taken)) == (True, 1)
 
 
 def test_of_two_confirmations_at_the_same_moment_one_builds(crew, chat, host, report, ask):
@@ -153,7 +153,10 @@ def test_of_two_confirmations_at_the_same_moment_one_builds(crew, chat, host, re
 
     host.concurrency, crew.table.before_write = 2, overtake
     crew.press(chat, first, "Build")
-    assert (len(host.taken), any("is still building this" in words for _, words, *_ in chat.whispers)) == (1, True)
+    assert (len(host.taken), any("is still building this" in words for _, words, *_ in chat.ephemeral_messages)) == (
+        1,
+        True,
+    )
 
 
 def test_a_file_that_the_concierge_has_opened_reaches_no_build(crew, slack, host, report):

@@ -160,7 +160,7 @@ def test_search_works_while_the_hub_is_down_and_the_copy_catches_up(network, acm
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_last_page_wins_in_whatever_order_the_letters_come(network, hub, acme, globex, seed):
+def test_the_last_page_wins_in_whatever_order_the_peer_messages_come(network, hub, acme, globex, seed):
     network.jumble(seed, faults=0.2)
     for number in range(4):
         globex.configure(bots={f"bot{number}": {"outside": OPEN}})

@@ -378,7 +378,7 @@ def test_a_plan_is_checked_again_when_it_is_confirmed(network, crew, slack, in_t
     offer(network, translator={"outside": {"discoverable": True}})
     crew.press(slack, question(slack, said), "Run")
     assert (crew.task(said).state, "writer" in crew.model.bots) == (State.UNCONFIRMED, False)
-    assert "is not open to you here" in slack.whispers[-1][1]
+    assert "is not open to you here" in slack.ephemeral_messages[-1][1]
 
 
 def test_a_card_cannot_leave_its_fence_or_make_the_concierges_request_grow(network, crew):

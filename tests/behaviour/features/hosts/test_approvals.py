@@ -51,14 +51,14 @@ def test_a_token_is_random_and_good_once_for_its_own_request(crew, chat, host, a
     crew.press(chat, post, "", value=approve)
     assert step.verdicts == {1: False}
     assert question(chat, said).buttons["Approve"][-32:] != approve[-32:]
-    assert "answered, or has expired" in chat.whispers[-1][1]
+    assert "answered, or has expired" in chat.ephemeral_messages[-1][1]
 
 
 def test_anyone_else_is_told_privately_and_an_owner_may_press(crew, chat, asked):
     _, post, step = asked
     posts = len(chat.posts)
     crew.press(chat, post, "Approve", "bob")
-    assert (step.verdicts, len(chat.posts), chat.whispers[-1][0]) == ({}, posts, "bob")
+    assert (step.verdicts, len(chat.posts), chat.ephemeral_messages[-1][0]) == ({}, posts, "bob")
     crew.press(chat, post, "Approve", "olivia")
     assert step.verdicts == {1: True}
 
@@ -67,7 +67,7 @@ def test_approvers_take_the_authors_place(crew, chat, configure, asked):
     configure({"approvers": ["u0carol", 333, discord_fake.PEOPLE["carol"]]})
     _, post, step = asked
     crew.press(chat, post, "Approve")
-    assert (step.verdicts, "Only this bot's approvers" in chat.whispers[-1][1]) == ({}, True)
+    assert (step.verdicts, "Only this bot's approvers" in chat.ephemeral_messages[-1][1]) == ({}, True)
     crew.press(chat, post, "Approve", "carol")
     assert step.verdicts == {1: True}
 

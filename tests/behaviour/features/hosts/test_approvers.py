@@ -83,7 +83,7 @@ def test_an_approver_decides_in_their_direct_chat_on_any_platform(crew, web, cha
     crew.press(chat, carols, "Approve", "carol")
     assert (host.held[0].verdicts, open_posts(chat), question(web, said)) == ({1: True}, [], None)
     assert ["Approved by Carol" in post.text for post in (carols, owners)] == [True, True]
-    assert (chat.whispers[-1][0], "Approved" in chat.whispers[-1][1]) == ("carol", True)
+    assert (chat.ephemeral_messages[-1][0], "Approved" in chat.ephemeral_messages[-1][1]) == ("carol", True)
 
 
 @pytest.mark.parametrize(("name", "room"), [("slack", "D0ALICE"), ("telegram", telegram_fake.PEOPLE["alice"])])

@@ -20,7 +20,7 @@ def test_a_hosts_answer_is_posted_once_and_no_model_of_ours_is_asked(crew, platf
     assert not [key for key in crew.table.rows if key.partition.startswith("MAILBOX")]
 
 
-def test_work_is_sealed_in_the_mailbox_and_on_the_wire_and_holds_no_token(crew, slack, away):
+def test_work_is_encrypted_in_the_mailbox_and_on_the_wire_and_holds_no_token(crew, slack, away):
     crew.tell(slack, f"@coder SECRET-PLAN with {slack_fake.TOKEN}")
     mailbox = [row.body for key, row in crew.table.rows.items() if key.partition.startswith("MAILBOX")]
     away.connect()
@@ -92,7 +92,7 @@ def test_a_step_goes_on_across_a_reconnect(crew, slack, host):
     assert (slack.texts(said), len(host.taken)) == (["THE-ANSWER"], 1)
 
 
-def test_a_lost_ring_and_a_lost_claim_cost_only_time(crew, slack, host):
+def test_a_lost_notification_and_a_lost_claim_cost_only_time(crew, slack, host):
     said = crew.tell(slack, "@coder work", hold=NotifyHost)
     crew.signals.clear()
     host.sync(reply_is_lost=True)

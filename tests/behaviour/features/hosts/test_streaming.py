@@ -1,4 +1,4 @@
-"""A slow answer from a host grows in place."""
+"""A slow answer from a host streams in place."""
 
 import asyncio
 
@@ -38,7 +38,7 @@ def all_shown(chat):
     return [text for post in chat.posts for text in (*post.versions, post.text)]
 
 
-def test_a_slow_answer_grows_in_one_post_which_the_whole_answer_replaces(crew, chat, host, write):
+def test_a_slow_answer_streams_in_one_post_which_the_whole_answer_replaces(crew, chat, host, write):
     crew.tell(chat, "@coder explain")
     text = write("ONE two ", "three four ", "five.")
     (post,) = chat.showing("ONE")
@@ -57,7 +57,7 @@ def test_a_fast_answer_is_one_post(crew, chat, host, write):
     assert [post.versions for post in chat.showing("ONE")] == [[]]
 
 
-def test_it_grows_no_faster_than_the_platform_allows(crew, chat, host, write):
+def test_it_streams_no_faster_than_the_platform_allows(crew, chat, host, write):
     crew.tell(chat, "@coder explain")
     write(*["WORD "] * 80, every_s=0.25)
     (post,) = chat.showing("WORD")

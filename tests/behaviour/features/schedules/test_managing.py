@@ -74,7 +74,9 @@ def test_it_is_a_native_command_and_in_the_help(crew, chat, make):
     for words in ("help", "schedules", f"schedules pause {said.task}"):
         assert crew.deliver(chat, chat.command(words, **where)) == 200
         crew.settle()
-    told = [post.text for post in chat.posts] if chat.name == "telegram" else [text for _, text in chat.whispers]
+    told = (
+        [post.text for post in chat.posts] if chat.name == "telegram" else [text for _, text in chat.ephemeral_messages]
+    )
     assert "schedules pause" in told[-3]
     assert REQUEST in told[-2]
     assert "is paused" in told[-1]

@@ -1,4 +1,4 @@
-"""Plans, approvals, progress, growing answers and reports, as messages that change."""
+"""Plans, approvals, progress, streamed answers and reports, as messages that change."""
 
 import pytest
 
@@ -95,7 +95,7 @@ def test_an_approval_is_a_card_for_its_author(crew, alice, bob, room):
     assert (host.held[0].verdicts, bob.card(room, "approval")["buttons"]) == ({1: True}, [])
 
 
-def test_a_slow_answer_grows_in_one_message(crew, alice):
+def test_a_slow_answer_streams_in_one_message(crew, alice):
     def look():
         seen.extend((each["sender"]["id"], each["text"], each["growing"]) for each in alice.messages("alice")[1:])
 

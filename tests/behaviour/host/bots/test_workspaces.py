@@ -51,7 +51,7 @@ def answer(crew, slack, program):
 
 @pytest.fixture
 def delete(crew):
-    return lambda edition: commit(crew.deployment, lambda at: bot_versions.delete(at, edition.card))
+    return lambda version: commit(crew.deployment, lambda at: bot_versions.delete(at, version.card))
 
 
 def files_in(folder):
@@ -85,13 +85,13 @@ def test_a_link_in_place_of_its_materials_is_not_followed(program, publish, answ
 def test_a_link_in_place_of_the_workspace_leads_to_no_loss(program, publish, answer, delete, tmp_path):
     (tmp_path / "project/knowledge").mkdir(parents=True)
     (tmp_path / "project/knowledge/mine.md").write_text("MINE")
-    edition = publish()
+    version = publish()
     answer("@scout hello")
     (directory,) = program.work.iterdir()
     directory.rename(tmp_path / "aside")
     directory.symlink_to(tmp_path / "project")
     assert "is a link" in answer("@scout hello")
-    delete(edition)
+    delete(version)
     program.tidy()
     assert (files_in(tmp_path / "project"), list(program.work.iterdir())) == ({"knowledge/mine.md": "MINE"}, [])
 
@@ -110,9 +110,9 @@ def test_a_name_chooses_no_path(publish, answer, tmp_path, name):
 
 def test_a_deleted_bot_leaves_only_trash_and_its_namesake_starts_afresh(program, publish, answer, delete):
     (program.work / "scout").mkdir()
-    edition = publish(knowledge={"notes.md": "TEXT"})
+    version = publish(knowledge={"notes.md": "TEXT"})
     answer("@scout do mkdir locked; touch locked/in; chmod 500 locked")
-    delete(edition)
+    delete(version)
     publish(serial="second")
     program.tidy()
     assert [path.name for path in program.work.iterdir()] == ["scout"]
@@ -122,14 +122,14 @@ def test_a_deleted_bot_leaves_only_trash_and_its_namesake_starts_afresh(program,
 
 @pytest.mark.parametrize("fate", ["deleted", "moved"])
 def test_a_bots_own_work_waits_in_the_trash_for_30_days(crew, program, publish, answer, delete, monkeypatch, fate):
-    edition = publish(skills={"sorting": SKILL}, knowledge={"notes.md": "GRANTED"})
+    version = publish(skills={"sorting": SKILL}, knowledge={"notes.md": "GRANTED"})
     answer("@scout do echo mine > own.txt")
     if fate == "deleted":
-        delete(edition)
+        delete(version)
     else:
         commit(
             crew.deployment,
-            lambda at: bot_versions.publish(at, edition.replace(card=edition.card.replace(host="other"))),
+            lambda at: bot_versions.publish(at, version.replace(card=version.card.replace(host="other"))),
         )
     program.tidy()
     (entry,) = Trash(program.home).entries()
@@ -152,35 +152,35 @@ def test_no_more_bots_get_a_workspace_than_the_host_allows(program, publish, ans
 
 
 def test_a_workspace_is_removed_even_when_the_host_no_longer_takes_bots(program, host, publish, answer, delete):
-    edition = publish()
+    version = publish()
     answer("@scout hello")
     program.new_bots, host.takes_bots = None, False
     program.tidy()
     assert any(program.work.iterdir())
-    delete(edition)
+    delete(version)
     program.tidy()
     assert not any(program.work.iterdir())
 
 
 def test_another_deployments_workspace_is_neither_used_nor_removed(program, publish, answer, delete):
-    edition, register = publish(), Register(program.home)
+    version, register = publish(), Register(program.home)
     answer("@scout do touch theirs")
     register.write(register.entries()[0].replace(serial="of another deployment"))
     assert answer("@scout do ls") == "finished"
-    delete(edition)
+    delete(version)
     program.tidy()
     assert [path.name for path in program.work.glob("*/*")] == ["theirs"]
 
 
 def test_each_bot_gets_an_openclaw_agent_which_goes_with_it(program, gateway, publish, answer, delete):
-    edition = publish(skills={"sorting": {"SKILL.md": "Sort it."}})
+    version = publish(skills={"sorting": {"SKILL.md": "Sort it."}})
     assert answer("@scout ONE") == "I have seen: ONE"
     (directory,) = program.work.iterdir()
     assert openclaw.agents() == {"main": "its own", directory.name: str(directory)}
     assert gateway.requests[-1].fields["model"] == f"openclaw/{directory.name}"
     assert files_in(directory) == {".agents/skills/sorting/SKILL.md": "Sort it."}
 
-    delete(edition)
+    delete(version)
     (Path.home() / "cannot-delete").touch()
     program.tidy()
     assert len(openclaw.agents()) == 2

@@ -136,8 +136,8 @@ def test_apply_says_what_it_takes_from_a_bot_that_it_does_not_name(apply, import
 
 def test_apply_says_that_it_unbinds_the_host_of_a_created_bot(crew, apply):
     apply(new_bots={"hosts": ["laptop"]})
-    edition = BotVersion(Bot("scout"), Card("scout", host="laptop", origin=Origin("1", OWNER.author)))
-    commit(crew.deployment, lambda transaction: bot_versions.publish(transaction, edition))
+    version = BotVersion(Bot("scout"), Card("scout", host="laptop", origin=Origin("1", OWNER.author)))
+    commit(crew.deployment, lambda transaction: bot_versions.publish(transaction, version))
     assert "scout" not in apply(new_bots={"hosts": ["laptop", "desk"]})
     assert "scout still uses the host laptop, which this configuration no longer has." in apply()
 
@@ -147,7 +147,7 @@ def test_a_later_version_stays_until_that_bots_own_configuration_changes(crew, a
     assert "editor" not in apply(bots=BOTS | {"writer": {"card": "Writes."}})
     assert crew.store.bots.get("editor").instructions == "Be strict."
     assert "replaces version 2 of editor" in apply(bots=BOTS | {"editor": {"instructions": "Be kind."}})
-    history = [edition.bot.instructions for edition in crew.store.bot_versions.of("editor")]
+    history = [version.bot.instructions for version in crew.store.bot_versions.of("editor")]
     assert history == ["Be kind.", "Be strict.", "Be the editor."]
     assert "replaces" not in apply(bots=BOTS)
 

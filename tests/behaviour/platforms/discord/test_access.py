@@ -29,14 +29,20 @@ def test_no_fact_is_saved_from_a_hidden_channel_or_a_private_thread(crew, discor
     use(crew, discord, "remember another secret", after=discord.thread_under(root, private=True))
     use(crew, discord, "remember we ship on Fridays", after=discord.thread_under(root))
     use(crew, discord, "memories")
-    assert ["Nothing is saved" in text for _, text in discord.whispers[:3]] == [True, True, False]
-    assert ("Fridays" in discord.whispers[3][1], "secret" in discord.whispers[3][1]) == (True, False)
+    assert ["Nothing is saved" in text for _, text in discord.ephemeral_messages[:3]] == [True, True, False]
+    assert ("Fridays" in discord.ephemeral_messages[3][1], "secret" in discord.ephemeral_messages[3][1]) == (
+        True,
+        False,
+    )
 
 
 def test_a_guild_that_is_not_linked_is_told_so(crew, discord):
     said = crew.tell(discord, "hello", room=ELSEWHERE)
     use(crew, discord, "ask hello", room=ELSEWHERE)
-    assert all("not linked" in text and OTHER_GUILD in text for text in (*discord.texts(said), discord.whispers[0][1]))
+    assert all(
+        "not linked" in text and OTHER_GUILD in text
+        for text in (*discord.texts(said), discord.ephemeral_messages[0][1])
+    )
     assert not crew.model.calls
 
 

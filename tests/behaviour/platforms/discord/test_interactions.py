@@ -94,7 +94,7 @@ def test_a_post_that_overtakes_the_response_waits_for_it(crew, discord, text):
     discord.acknowledged(asked.body, reply)
     crew.wait(2)
     assert discord.thinking == []
-    assert len(discord.showing("Alice asks") + discord.whispers) == 1
+    assert len(discord.showing("Alice asks") + discord.ephemeral_messages) == 1
 
 
 def test_a_request_that_discord_gave_up_on_is_answered_all_the_same(crew, discord):
@@ -119,13 +119,13 @@ def test_an_interactions_token_is_in_no_record_signal_prompt_or_log(crew, discor
     crew.wait(30)
     logs = [record.__dict__ for record in caplog.records if record.name == "threadcrew"]
     everything = waiting + repr((crew.table.rows, crew.model.calls, logs))
-    assert (len(discord.posts), len(discord.whispers)) == (2, 1)
+    assert (len(discord.posts), len(discord.ephemeral_messages)) == (2, 1)
     assert not [token for token in (fake.TOKEN, *(each.body["token"] for each in asked)) if token in everything]
 
 
 def test_a_refusal_of_ask_is_for_its_author_alone(crew, discord):
     use(crew, discord, "ask @wirter hello")
-    ((person, text),) = discord.whispers
+    ((person, text),) = discord.ephemeral_messages
     assert (person, "no bot named @wirter" in text) == ("alice", True)
     assert discord.posts == discord.thinking == []
 
@@ -134,7 +134,7 @@ def test_a_refusal_of_ask_is_for_its_author_alone(crew, discord):
 def test_ask_is_refused_where_the_answer_could_not_be_posted(crew, discord, denied):
     discord.denied = denied
     use(crew, discord, "ask hello")
-    assert "needs the permissions" in discord.whispers[0][1]
+    assert "needs the permissions" in discord.ephemeral_messages[0][1]
     assert not crew.model.calls
 
 
@@ -143,7 +143,7 @@ def test_each_registered_command_gets_a_response_of_its_own(crew, discord):
     words = {"remember": "remember we ship on Fridays", "forget": "forget 1"}
     for name in list(NATIVE)[1:]:
         use(crew, discord, words.get(name, name))
-    assert len({text for _, text in discord.whispers}) == len(NATIVE) - 1
+    assert len({text for _, text in discord.ephemeral_messages}) == len(NATIVE) - 1
     assert discord.posts == discord.thinking == crew.model.calls == []
 
 
@@ -156,10 +156,10 @@ def test_options_may_be_typed_in_any_order(crew, discord):
 def test_a_response_too_long_for_one_message_is_whole_and_private(crew, discord):
     for n in range(6):
         use(crew, discord, f"remember fact{n} " + "word " * 90)
-    discord.whispers.clear()
+    discord.ephemeral_messages.clear()
     use(crew, discord, "memories")
-    assert len(discord.whispers) > 1
-    assert all(f"fact{n}" in "".join(text for _, text in discord.whispers) for n in range(6))
+    assert len(discord.ephemeral_messages) > 1
+    assert all(f"fact{n}" in "".join(text for _, text in discord.ephemeral_messages) for n in range(6))
     assert discord.posts == []
 
 
@@ -175,7 +175,7 @@ def test_a_crew_runs_in_a_thread_of_its_own_on_interactions_alone(crew, discord)
     asked = use(crew, discord, "ask the spring report")
     crew.clock.now += fake.TOKEN_LASTS_S + 60
     crew.press(discord, question(discord, asked), "Run", "bob")
-    assert (discord.rooms, discord.whispers[0][0]) == ({}, "bob")
+    assert (discord.rooms, discord.ephemeral_messages[0][0]) == ({}, "bob")
     crew.press(discord, question(discord, asked), "Run")
     (room,) = discord.rooms
     assert (room.room, discord.channels[room.thread].members) == (GENERAL, [PEOPLE["alice"]])
@@ -187,7 +187,7 @@ def test_a_crew_runs_in_a_thread_of_its_own_on_interactions_alone(crew, discord)
 def test_a_direct_message_gets_a_fixed_pointer_and_is_not_kept(crew, discord):
     said = crew.tell(discord, "my project is marmalade", room=DIRECT)
     use(crew, discord, "ask my project is marmalade", room=DIRECT)
-    assert discord.texts(said) == [discord.whispers[0][1]]
+    assert discord.texts(said) == [discord.ephemeral_messages[0][1]]
     assert "in a channel of your server" in discord.posts[0].text
     assert not crew.model.calls
     assert "marmalade" not in repr(crew.table.rows)

@@ -180,7 +180,7 @@ def test_a_call_without_its_scope_is_refused_and_goes_through_once_that_is_grant
 
 @pytest.mark.parametrize("room", ["C0GENERAL", "D0ALICE"])
 @pytest.mark.parametrize("paragraphs", [20, 60])
-def test_a_chinese_answer_grows_past_4000_bytes_and_ends_whole_in_its_place(crew, slack, room, paragraphs):
+def test_a_chinese_answer_streams_past_4000_bytes_and_ends_whole_in_its_place(crew, slack, room, paragraphs):
     lines = [f"第{n}段：" + "很长的句子" * 20 + "。\n\n" for n in range(paragraphs)]
     crew.model.reply = Slowly(*lines[:2], 5, *lines[2:16], 5, *lines[16:18], 5, *lines[18:])
     crew.tell(slack, "写长一点", room=room)

@@ -130,7 +130,7 @@ def test_whoever_is_removed_decides_nothing_for_others(crew, chat, terminal, hos
     host.ask()
     terminal(f"people remove {identity(chat, name)}")
     crew.press(chat, question(chat, said), "Approve", name)
-    assert (host.held[0].verdicts, chat.whispers[-1]) == ({}, (name, REMOVED))
+    assert (host.held[0].verdicts, chat.ephemeral_messages[-1]) == ({}, (name, REMOVED))
 
 
 def test_removal_covers_linked_identities_codes_and_for_good_the_sign_ins(crew, slack, telegram, web, terminal, code):

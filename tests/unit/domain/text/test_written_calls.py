@@ -202,5 +202,5 @@ def test_an_answer_keeps_its_trailing_white_space():
 
 
 @pytest.mark.parametrize("start", ["[A link](https://example.com)", "```py\nx = {}\n```", '```json\n{"a": 1}\n```'])
-def test_an_answer_that_can_no_longer_be_a_call_is_shown_as_it_grows(start):
+def test_an_answer_that_can_no_longer_be_a_call_is_shown_as_it_streams(start):
     assert showable(f"{start}\nand more wo") == f"{start}\nand more"

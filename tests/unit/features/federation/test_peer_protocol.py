@@ -15,7 +15,7 @@ BODIES = {body.kind(): body for body in (Join, *(kind.body for kind in message_k
 
 
 @pytest.mark.parametrize("kind", BODIES)
-def test_each_kind_of_letter_has_a_row_with_its_fields(kind):
+def test_each_kind_of_peer_message_has_a_row_with_its_fields(kind):
     (row,) = re.findall(rf"^\| `{re.escape(kind)}` \|.*", PROTOCOL, re.MULTILINE)
     assert [field for field in BODIES[kind].__struct_fields__ if f"`{field}`" not in row] == []
 

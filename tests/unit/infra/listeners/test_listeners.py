@@ -193,7 +193,10 @@ def test_a_slash_command_is_answered_to_its_author(crew, slack, listen):
     until(lambda: slack.sockets)
     for text in ("bots", ""):
         tell(crew, slack, slack.command(text))
-    assert ([person for person, _ in slack.whispers], "researcher" in slack.whispers[0][1]) == (["alice"] * 2, True)
+    assert ([person for person, _ in slack.ephemeral_messages], "researcher" in slack.ephemeral_messages[0][1]) == (
+        ["alice"] * 2,
+        True,
+    )
 
 
 def test_a_button_that_is_not_stored_is_not_acknowledged_so_slack_says_that_it_failed(crew, slack, ingress, listen):

@@ -11,18 +11,18 @@ ANSWER = "*coder.globex* · from globex\n\ncoder answers: fix it"
 NOT_OPEN = "This bot is not open to outside calls"
 
 
-def letters(network, sender):
+def peer_messages(network, sender):
     """About calls, as they reached the hub."""
     signed = (request.signed for request in network.requests if request.to == "hub")
     return [each for each in signed if each.claims.iss == sender and each.kind.startswith("calls.")]
 
 
 def kinds(network, sender):
-    return [each.kind.removeprefix("calls.") for each in letters(network, sender)]
+    return [each.kind.removeprefix("calls.") for each in peer_messages(network, sender)]
 
 
 def last_start(network):
-    body = msgspec.json.decode(letters(network, "acme")[-1].claims.body)
+    body = msgspec.json.decode(peer_messages(network, "acme")[-1].claims.body)
     return msgspec.convert(body | {"type": "calls.start"}, Begin)
 
 

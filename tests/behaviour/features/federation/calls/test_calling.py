@@ -35,7 +35,7 @@ def run(network, acme, chat, ask):
     return run
 
 
-def test_an_answer_takes_one_letter_each_way_and_shows_its_home(network, hub, acme, globex, chat, ask):
+def test_an_answer_takes_one_peer_message_each_way_and_shows_its_home(network, hub, acme, globex, chat, ask):
     said = ask()
     assert (chat.texts(said), chat.statuses(said)[-1]) == ([ANSWER], "done")
     assert (kinds(network, "acme"), kinds(network, "globex")) == (["start"], ["result"])
@@ -193,7 +193,7 @@ def test_a_peers_bot_is_told_that_there_were_files_and_not_their_names(ask, glob
 
 
 @pytest.mark.parametrize(("count", "is_told"), [(2, False), (4, True)])
-def test_the_room_is_told_when_its_quotations_do_not_fit_a_letter(ask, chat, count, is_told):
+def test_the_room_is_told_when_its_quotations_do_not_fit_a_peer_message(ask, chat, count, is_told):
     shared = [{"is_share": True, "author_name": "Quentin", "text": f"word{n} " * 6_000} for n in range(count)]
     asked = ask("@coder.globex why?", attachments=shared)
     assert ("saw only a part" in chat.texts(asked)[-1]) == is_told

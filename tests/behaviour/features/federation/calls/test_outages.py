@@ -1,4 +1,4 @@
-"""Retries, pauses and the audit, with parties that stop and letters that come late."""
+"""Retries, pauses and the audit, with parties that stop and peer messages that come late."""
 
 import pytest
 
@@ -30,7 +30,7 @@ def advance(network, steps):
 
 
 def audited(crew):
-    """The kinds of letter about calls that it has sent, relayed or received."""
+    """The kinds of peer message about calls that it has sent, relayed or received."""
     events = (event for event in crew.store.audit.between() if event.reason.startswith("calls."))
     return [event.reason.split()[0].removeprefix("calls.") for event in events]
 

@@ -1,4 +1,4 @@
-"""Letters for tests of the post itself: ordinary ones, and those that a careless or hostile deployment would sign."""
+"""Peer messages: ordinary ones, and those that a careless or hostile deployment would sign."""
 
 import json
 import secrets
@@ -33,7 +33,7 @@ def respond(crew, request):
     return status, json.loads(reply).get("cause")
 
 
-class Pen:
+class Signer:
     """Signs with the key that a deployment has now, as `docs/peer-protocol.md` describes it."""
 
     def __init__(self, crew):
@@ -41,7 +41,7 @@ class Pen:
         private = crew.secret_store.decrypt_text(self.identity.sealed_key, "signing key")
         self._key = Ed25519PrivateKey.from_private_bytes(base64url_decode(private))
 
-    def letter(self, to, body="hello", typ="threadcrew-letter", **claims):
+    def peer_message(self, to, body="hello", typ="threadcrew-letter", **claims):
         theirs = to.store.peers.identity()
         claims = {
             "v": 1,
@@ -58,7 +58,12 @@ class Pen:
     def sign(self, payload, typ="threadcrew-letter"):
         return api_jws.encode(payload, self._key, "EdDSA", {"typ": typ})
 
-    def relay(self, letter, sender, to, /, **fields):
+    def relay(self, peer_message, sender, to, /, **fields):
         theirs = sender.store.peers.identity()
-        body = {"letter": letter, "sender": theirs.name, "first_key": theirs.first_key, "serial": self.identity.serial}
-        return self.letter(to, {"type": "hub.relayed", **body, **fields})
+        body = {
+            "letter": peer_message,
+            "sender": theirs.name,
+            "first_key": theirs.first_key,
+            "serial": self.identity.serial,
+        }
+        return self.peer_message(to, {"type": "hub.relayed", **body, **fields})

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.behaviour.console.api_client import api_of
-from tests.behaviour.features.federation.peer_messages.samples import Pen, audited, mail, respond
+from tests.behaviour.features.federation.peer_messages.samples import Signer, audited, mail, respond
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peers import MOST_KNOWN, MOST_PEERS, Peer, PeerKey
 from threadcrew.domain.people.codes import INVITATION_LASTS_S
@@ -90,9 +90,9 @@ def test_a_refused_invitation_leaves_a_member_as_it_was(network, hub, acme):
 @pytest.mark.parametrize("url", ["http://127.0.0.1:1", "https://a.invalid/x", "https://u@a.invalid", "https://a:99999"])
 def test_a_hub_takes_only_a_bare_secure_address(network, hub, url):
     invitation, initech = invite(hub.deployment, "initech"), network.add("initech")
-    pen = Pen(network.crews["acme"])
-    body = {"type": "peers.join", "invitation": invitation.code, "first_key": pen.identity.first_key, "url": url}
-    assert respond(hub, pen.letter(hub, body, iss="initech")) == (403, "not_allowed")
+    signer = Signer(network.crews["acme"])
+    body = {"type": "peers.join", "invitation": invitation.code, "first_key": signer.identity.first_key, "url": url}
+    assert respond(hub, signer.peer_message(hub, body, iss="initech")) == (403, "not_allowed")
     with pytest.raises(Denial, match="https://"):
         join(initech.deployment, network.carry, invitation, url)
 
@@ -125,7 +125,7 @@ def test_coming_back_takes_a_new_invitation_and_makes_up_for_what_was_missed(net
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_letter_may_overtake_word_of_its_senders_return(network, hub, acme, globex, heard, seed):
+def test_a_peer_message_may_overtake_word_of_its_senders_return(network, hub, acme, globex, heard, seed):
     remove(hub.deployment, "acme")
     network.settle()
     network.jumble(seed)
@@ -137,12 +137,12 @@ def test_a_letter_may_overtake_word_of_its_senders_return(network, hub, acme, gl
     assert (heard(globex), states(globex)["acme"]) == (["hello"], "introduced")
 
 
-def test_an_older_introduction_does_not_withdraw_whom_a_later_letter_has_brought(network, hub, globex, heard):
+def test_an_older_introduction_does_not_withdraw_whom_a_later_peer_message_has_brought(network, hub, globex, heard):
     for name in ("initech", "umbrella"):
         join(network.add(name).deployment, network.carry, invite(hub.deployment, name))
     older, _ = (each for each in hub.signals if isinstance(each, FlushPeerOutbox) and each.peer == "globex")
     umbrella = network.crews["umbrella"]
-    assert respond(globex, Pen(hub).relay(Pen(umbrella).letter(globex), umbrella, globex)) == (202, None)
+    assert respond(globex, Signer(hub).relay(Signer(umbrella).peer_message(globex), umbrella, globex)) == (202, None)
     hub.act_on(older)
     assert (heard(globex), set(states(globex).values())) == (["hello"], {"hub", "introduced"})
 
@@ -220,12 +220,12 @@ def test_a_full_hub_refuses_and_its_changes_fit_a_transaction(network, hub):
 
 
 def test_a_hub_can_invent_only_so_many_names(hub, acme, globex):
-    pen = Pen(hub)
+    signer = Signer(hub)
     for serial in (10, 11, 12):
-        members = [{"name": f"m{serial}-{n}", "first_key": pen.identity.first_key} for n in range(MOST_PEERS)]
+        members = [{"name": f"m{serial}-{n}", "first_key": signer.identity.first_key} for n in range(MOST_PEERS)]
         body = {"type": "hub.introduction", "members": members, "serial": serial}
-        assert respond(globex, pen.letter(globex, body)) == (202, None)
-    assert respond(globex, pen.relay(pen.letter(globex, iss="more"), hub, globex, sender="more")) == (
+        assert respond(globex, signer.peer_message(globex, body)) == (202, None)
+    assert respond(globex, signer.relay(signer.peer_message(globex, iss="more"), hub, globex, sender="more")) == (
         403,
         "not_allowed",
     )
@@ -271,7 +271,7 @@ def test_federation_can_be_turned_off_and_on_again(network, acme, globex, heard,
     assert heard(acme) == ["hello"]
 
 
-def test_keys_peers_and_letters_outlast_retention_and_are_in_no_export(network, acme, globex, heard):
+def test_keys_peers_and_peer_messages_outlast_retention_and_are_in_no_export(network, acme, globex, heard):
     network.stop("hub")
     mail(acme, "globex", "a secret")
     acme.configure(retention={"messages_days": 2, "audit_days": 2, "files_days": 2})

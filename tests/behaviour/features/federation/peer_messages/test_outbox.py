@@ -1,8 +1,8 @@
-"""Outages delay letters, and neither lose nor double them."""
+"""Outages delay peer messages, and neither lose nor double them."""
 
 import pytest
 
-from tests.behaviour.features.federation.peer_messages.samples import Pen, audited, mail, respond
+from tests.behaviour.features.federation.peer_messages.samples import Signer, audited, mail, respond
 from threadcrew.domain.federation.peer_messages import LARGEST_PEER_MESSAGE, LARGEST_REQUEST, MESSAGE_LASTS_S, Body
 from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import membership
@@ -13,7 +13,7 @@ def limit(crew, peer, **limits):
     crew.configure(federation={"name": federation.name, "hub": federation.hub, "peers": {peer: limits}})
 
 
-def test_a_letter_outlasts_an_outage_of_the_hub_and_of_its_recipient(network, hub, acme, globex, heard):
+def test_a_peer_message_outlasts_an_outage_of_the_hub_and_of_its_recipient(network, hub, acme, globex, heard):
     network.stop("hub")
     network.stop("globex")
     mail(acme, "globex")
@@ -34,7 +34,7 @@ def test_a_letter_outlasts_an_outage_of_the_hub_and_of_its_recipient(network, hu
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_letters_that_are_duplicated_reordered_and_cut_off_arrive_once_each(network, acme, globex, heard, seed):
+def test_peer_messages_that_are_duplicated_reordered_and_cut_off_arrive_once_each(network, acme, globex, heard, seed):
     network.jumble(seed, faults=0.3)
     sent = list("abcdefghijkl")
     for text in sent:
@@ -62,7 +62,9 @@ def test_an_outage_costs_two_requests_a_minute_and_keeps_the_order(network, acme
     assert heard(globex) == list("abcde")
 
 
-def test_a_letter_whose_signal_is_lost_or_that_two_platform_workers_have_arrives_once(network, acme, globex, heard):
+def test_a_peer_message_whose_signal_is_lost_or_that_two_platform_workers_have_arrives_once(
+    network, acme, globex, heard
+):
     mail(acme, "globex")
     acme.lose_everything_but_the_table()
 
@@ -77,7 +79,7 @@ def test_a_letter_whose_signal_is_lost_or_that_two_platform_workers_have_arrives
     assert (heard(globex), [event for event, _ in audited(acme, "globex")]) == (["hello"], ["letter_sent"])
 
 
-def test_a_letter_that_nobody_takes_comes_back_in_the_end(network, acme, returned):
+def test_a_peer_message_that_nobody_takes_comes_back_in_the_end(network, acme, returned):
     network.stop("globex")
     mail(acme, "globex", "at the hub")
     network.settle()
@@ -90,7 +92,7 @@ def test_a_letter_that_nobody_takes_comes_back_in_the_end(network, acme, returne
     assert sorted(returned(acme)) == [("at home", "expired"), ("at the hub", "expired")]
 
 
-def test_a_letter_that_breaks_its_recipient_holds_up_no_other_and_arrives_once_that_is_mended(
+def test_a_peer_message_that_breaks_its_recipient_holds_up_no_other_and_arrives_once_that_is_mended(
     network, hub, acme, globex, troubles, heard
 ):
     def behind_a_gateway(*request):
@@ -115,7 +117,7 @@ def test_a_letter_that_breaks_its_recipient_holds_up_no_other_and_arrives_once_t
     assert heard(globex) == ["a", "b", "poison"]
 
 
-def test_a_fault_over_one_returned_letter_holds_up_no_other(network, hub, acme, troubles, heard):
+def test_a_fault_over_one_returned_peer_message_holds_up_no_other(network, hub, acme, troubles, heard):
     troubles["returning"]["unwelcome"] = ZeroDivisionError()
     mail(acme, "hub", "unwelcome")
     mail(acme, "hub", "next")
@@ -134,7 +136,7 @@ def test_an_unknown_capability_comes_back_through_the_hub_in_words(network, hub,
     assert audited(globex, "acme") == [("letter_refused", words)]
     assert audited(hub, "globex") == [("letter_undeliverable", "hub.relayed a-call unknown_capability")]
     assert audited(acme, "globex")[-1] == ("letter_undeliverable", words)
-    status, reply = hub.take_peer_message(Pen(acme).letter(hub, Later()).encode())
+    status, reply = hub.take_peer_message(Signer(acme).peer_message(hub, Later()).encode())
     assert (status, b"We do not understand video.call. Our capabilities are: " in reply) == (422, True)
 
 
@@ -170,7 +172,7 @@ def test_a_route_needs_both_ends(network, hub, acme, globex, heard, returned, re
 
 
 @pytest.mark.parametrize("strict", ["hub", "globex"])
-def test_letters_past_the_rate_wait_and_other_senders_do_not(network, acme, globex, heard, strict):
+def test_peer_messages_past_the_rate_wait_and_other_senders_do_not(network, acme, globex, heard, strict):
     initech = network.add("initech")
     network.join("initech")
     limit(network.crews[strict], "acme", requests_per_minute=2)
@@ -199,7 +201,7 @@ def test_a_members_limit_on_its_hub_delays_no_word_of_a_removal(network, hub, gl
 
 
 @pytest.mark.parametrize("strict", ["hub", "globex"])
-def test_a_letter_past_the_size_comes_back(network, acme, globex, heard, returned, strict):
+def test_a_peer_message_past_the_size_comes_back(network, acme, globex, heard, returned, strict):
     limit(network.crews[strict], "acme", request_bytes=50_000)
     limit(acme, "hub", request_bytes=50_000)
     mail(acme, "globex", "x" * 40_000)
@@ -210,7 +212,10 @@ def test_a_letter_past_the_size_comes_back(network, acme, globex, heard, returne
 
 def test_nothing_gets_round_the_size(network, hub, acme, globex, returned):
     limit(hub, "acme", request_bytes=50_000)
-    assert respond(hub, Pen(acme).letter(globex, {"type": "hub.returned", "x": "x" * 50_000})) == (413, "too_large")
+    assert respond(hub, Signer(acme).peer_message(globex, {"type": "hub.returned", "x": "x" * 50_000})) == (
+        413,
+        "too_large",
+    )
     assert respond(hub, b"x" * (LARGEST_REQUEST + 1)) == (413, "too_large")
     mail(acme, "globex", "x" * LARGEST_PEER_MESSAGE)
     network.settle()

@@ -75,7 +75,7 @@ def test_a_mistake_gets_a_message(run, stack, words, error):
         run(stack, *words)
 
 
-def test_list_and_doctor_say_which_letters_wait_and_why(network, run, acme):
+def test_list_and_doctor_say_which_peer_messages_wait_and_why(network, run, acme):
     def findings():
         return [(each.check, each.status, each.detail) for each in peer_checks.examine(administered(acme))]
 

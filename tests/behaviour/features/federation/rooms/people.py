@@ -116,7 +116,7 @@ def write(network, sender, to, body):
     network.settle()
 
 
-def letters(network, sender, kind=""):
+def peer_messages(network, sender, kind=""):
     """Those that it has handed to the hub."""
     signed = (request.signed for request in network.requests if request.to == "hub")
     return [json.loads(bytes(each.claims.body)) for each in signed if each.claims.iss == sender and kind in each.kind]
@@ -126,7 +126,7 @@ def outbox(crew):
     return [key for key in crew.table.rows if key.partition.startswith("LETTERS#")]
 
 
-def lose_letters(crew):
+def lose_peer_messages(crew):
     for key in outbox(crew):
         del crew.table.rows[key]
 

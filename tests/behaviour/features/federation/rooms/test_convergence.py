@@ -1,4 +1,4 @@
-"""Whatever people do and whatever becomes of the letters, every mirror ends up as its room is.
+"""Whatever people do and whatever becomes of the peer messages, every mirror ends up as its room is.
 
 `MIRROR_SEEDS=200` tries more seeds than CI has time for.
 """

@@ -5,7 +5,14 @@ import re
 import pytest
 
 from tests.behaviour.features.builds.conftest import chat, host  # noqa: F401
-from tests.behaviour.features.federation.rooms.people import Person, letters, lose_letters, much_later, stored, write
+from tests.behaviour.features.federation.rooms.people import (
+    Person,
+    lose_peer_messages,
+    much_later,
+    peer_messages,
+    stored,
+    write,
+)
 from tests.builds import contracted, will_contract, will_propose
 from tests.crews import planned, will_plan
 from tests.fakes.models import Slowly
@@ -30,8 +37,8 @@ def test_every_kind_of_change_is_one_event_and_reaches_the_mirrors_clients(netwo
     first = bob.messages(mirror)[0]
     assert first["sender"] == {"kind": "person", "id": "alice@acme", "name": "Alice", "home": "acme"}
     assert (first["mentions"], bob.rooms()[mirror]["unread"], len(heard)) == (["bob"], 3, 8)
-    events = [(each["after"], each["version"]) for each in letters(network, "acme")]
-    assert (events, letters(network, "globex")) == ([(number, number + 1) for number in range(2, 10)], [])
+    events = [(each["after"], each["version"]) for each in peer_messages(network, "acme")]
+    assert (events, peer_messages(network, "globex")) == ([(number, number + 1) for number in range(2, 10)], [])
     changes = bob.get(f"/rooms/{mirror}/changes?after={version}")
     assert ([each["id"] for each in changes["messages"]], changes["room_changed"]) == ([1, 2, 3, 4], True)
 
@@ -44,12 +51,12 @@ def test_history_is_back_filled_in_pages_up_to_a_limit_and_is_not_unread(monkeyp
     alice("DELETE", f"/rooms/{room}/messages/45")
     mirror = bob.join(alice, room)
     assert (bob.view(mirror)[2], bob.rooms()[mirror]["unread"]) == (alice.view(room)[2][15:], 0)
-    assert [len(each["messages"]) for each in letters(network, "acme", "history")] == [20, 20]
-    assert "SECRET" not in str(letters(network, "acme"))
+    assert [len(each["messages"]) for each in peer_messages(network, "acme", "history")] == [20, 20]
+    assert "SECRET" not in str(peer_messages(network, "acme"))
     assert len(bob.get(f"/rooms/{mirror}/changes?after=1")["messages"]) == 30
 
 
-def test_the_longest_messages_fit_their_letters(network, acme, alice, bob, room):
+def test_the_longest_messages_fit_their_peer_messages(network, acme, alice, bob, room):
     for _ in range(7):
         alice.send(room, "😀" * 40_000)
     mirror = bob.join(alice, room)
@@ -57,7 +64,7 @@ def test_the_longest_messages_fit_their_letters(network, acme, alice, bob, room)
     alice.send(room, "@writer go on and on", hold=FlushPeerOutbox)
     for _ in range(7):
         alice.send(room, "😀" * 40_000, hold=FlushPeerOutbox)
-    lose_letters(acme)
+    lose_peer_messages(acme)
     alice.send(room, "The end")
     lengths = [len(each["text"]) for each in bob.history(mirror)]
     assert lengths == [min(len(each["text"]), LONGEST_TEXT) for each in alice.history(room)]
@@ -72,7 +79,7 @@ def test_a_mirror_fetches_a_gap_and_a_late_event_undoes_nothing(network, acme, a
     *late, last = [each for each in acme.signals if isinstance(each, FlushPeerOutbox)]
     acme.signals[:] = [last]
     network.settle()
-    assert (bob.texts(mirror), len(letters(network, "globex", "fetch"))) == (["Second edit", "Two"], 1)
+    assert (bob.texts(mirror), len(peer_messages(network, "globex", "fetch"))) == (["Second edit", "Two"], 1)
     version = bob.rooms()[mirror]["version"]
     acme.signals += reversed(late)
     network.settle()
@@ -81,16 +88,16 @@ def test_a_mirror_fetches_a_gap_and_a_late_event_undoes_nothing(network, acme, a
 
 def test_a_lost_last_event_is_found_within_the_hour(network, acme, alice, bob, room, mirror):
     alice.send(room, "Lost", hold=FlushPeerOutbox)
-    lose_letters(acme)
+    lose_peer_messages(acme)
     network.wait(3600 + 660)
-    assert (bob.texts(mirror), len(letters(network, "globex", "fetch"))) == (["Lost"], 1)
+    assert (bob.texts(mirror), len(peer_messages(network, "globex", "fetch"))) == (["Lost"], 1)
 
 
 def test_a_gap_that_is_older_than_the_log_brings_a_snapshot(network, acme, globex, alice, bob, room, mirror):
     alice.send(room, "SECRET")
     alice("DELETE", f"/rooms/{room}/messages/1", hold=FlushPeerOutbox)
     alice.send(room, "Missed", hold=FlushPeerOutbox)
-    lose_letters(acme)
+    lose_peer_messages(acme)
     acme.table.rows = {key: row for key, row in acme.table.rows.items() if not key.sort.startswith("CHANGE#")}
     alice.send(room, "New")
     assert (bob.texts(mirror), "SECRET" in stored(globex)) == (["Missed", "New"], False)
@@ -102,22 +109,24 @@ def test_a_text_that_is_taken_back_does_not_leave_the_outbox(network, alice, bob
     alice("POST", f"/rooms/{room}/messages/1/recall")
     network.start("hub")
     network.wait(120)
-    assert (bob.view(mirror), "SECRET" in str(letters(network, "acme"))) == (alice.view(room), False)
+    assert (bob.view(mirror), "SECRET" in str(peer_messages(network, "acme"))) == (alice.view(room), False)
 
 
 def test_a_bots_answer_travels_whole_and_our_cards_stay_here(network, acme, globex, alice, bob, room, mirror):
     acme.model.reply = Slowly("One ", 3, "two. ", 3, "Three. ", 3, "Four.")
     alice.send(room, "@writer count")
-    answers = [message.get("text") for each in letters(network, "acme") for message in each.get("messages", [])][1:]
+    answers = [message.get("text") for each in peer_messages(network, "acme") for message in each.get("messages", [])][
+        1:
+    ]
     assert answers == [None, "One two. Three. Four."]
     assert bob.messages(mirror)[1]["sender"] == {"kind": "bot", "id": "writer.acme", "name": "writer", "home": "acme"}
 
     will_plan(acme.model, planned("researcher", "writer"))
     alice.send(room, "@concierge plan it")
-    card, sent = alice.card(room, "plan"), str(letters(network, "acme"))
+    card, sent = alice.card(room, "plan"), str(peer_messages(network, "acme"))
     assert [each for each in (card["task"], card["buttons"][0]["value"], "researcher") if each in sent] == []
     assert (len(bob.messages(mirror)), bob.rooms()[mirror]["unread"]) == (3, 3)
-    assert (letters(network, "globex", "fetch"), globex.model.calls) == ([], [])
+    assert (peer_messages(network, "globex", "fetch"), globex.model.calls) == ([], [])
 
 
 def test_a_builds_delivery_stays_here_as_its_preview_needs_no_sign_in(network, acme, host, alice, bob, room, mirror):  # noqa: F811
@@ -130,7 +139,7 @@ def test_a_builds_delivery_stays_here_as_its_preview_needs_no_sign_in(network, a
     host.check()
     network.settle()
     preview = re.search("Preview: <(.+?)>", alice.card(room, "delivery")["text"])[1]
-    assert [each for each in (preview, "laptop") if each in str(letters(network, "acme"))] == []
+    assert [each for each in (preview, "laptop") if each in str(peer_messages(network, "acme"))] == []
     assert alice.card(room, "report")["text"] in bob.texts(mirror)
     assert "todo-v1-source.zip" in [file["name"] for each in bob.messages(mirror) for file in each["files"]]
 
@@ -175,4 +184,4 @@ def test_a_home_that_never_closes_a_gap_is_asked_ever_more_rarely(network, room,
     write(network, "acme", "globex", Changes(room, 999, seats, 0, after=998, version=999))
     for _ in range(60):
         much_later(network, 60)
-    assert 3 < len(letters(network, "globex", "fetch")) < 12
+    assert 3 < len(peer_messages(network, "globex", "fetch")) < 12

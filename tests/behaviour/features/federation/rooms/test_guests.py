@@ -4,10 +4,10 @@ import pytest
 
 from tests.behaviour.features.federation.rooms.people import (
     Person,
-    letters,
-    lose_letters,
+    lose_peer_messages,
     much_later,
     outbox,
+    peer_messages,
     stored,
     write,
 )
@@ -40,7 +40,7 @@ def test_an_invitation_shows_to_its_person_alone_and_accepting_makes_a_member_an
 def test_a_peer_cannot_tell_whether_an_account_exists(network, globex, alice, bob, room):
     for address in ("bob@globex", "nobody@globex"):
         alice.invite(room, address)
-    assert (letters(network, "globex"), {request.status for request in network.requests}) == ([], {202})
+    assert (peer_messages(network, "globex"), {request.status for request in network.requests}) == ([], {202})
     assert [each["failure"] for each in alice.get(f"/rooms/{room}/guests")["invited"]] == [None, None]
     assert "nobody" not in stored(globex)
 
@@ -118,17 +118,17 @@ def test_guests_peers_and_invitations_have_limits(monkeypatch, alice, bob, ivy, 
 def test_nobody_gets_in_without_both_an_invitation_and_their_own_acceptance(network, acme, alice, bob, ivy, room):
     alice.send(room, "SECRET")
     alice.invite(room, bob.address)
-    (invitation,) = (each["invitation"] for each in letters(network, "acme", "invite"))
+    (invitation,) = (each["invitation"] for each in peer_messages(network, "acme", "invite"))
     write(network, "globex", "acme", Accept(room, "bob", "guessed", "Bob", "https://globex.invalid"))
     write(network, "globex", "acme", Accept(room, "bea", invitation, "Bea", "https://globex.invalid"))
     write(network, "initech", "acme", Accept(room, "bob", invitation, "Bob", "https://initech.invalid"))
     write(network, "globex", "acme", Fetch(room, {"bob": invitation}, 1, before=9))
     write(network, "initech", "acme", Leave(room, {"bob": invitation}))
-    assert (alice.members(room), "SECRET" in str(letters(network, "acme"))) == (["alice"], False)
+    assert (alice.members(room), "SECRET" in str(peer_messages(network, "acme"))) == (["alice"], False)
     assert len(alice.get(f"/rooms/{room}/guests")["invited"]) == 1
 
     ivy.invite(theirs := ivy.group(), bob.address)
-    seats = {"bob": letters(network, "initech", "invite")[0]["invitation"]}
+    seats = {"bob": peer_messages(network, "initech", "invite")[0]["invitation"]}
     write(network, "initech", "globex", Changes(theirs, 9, seats, 0, version=9, state=State("Mine", {bob.address: ""})))
     assert bob.mirror is None
 
@@ -158,7 +158,7 @@ def test_a_task_room_has_no_guests(network, acme, alice, bob, room, mirror):
     alice.send(room, "/ask plan it")
     alice.press(room, alice.card(room, "plan"), "Run")
     assert alice.members(alice.card(room, "room")["room"]) == ["alice"]
-    assert {each["room"] for each in letters(network, "acme", "rooms.")} == {room}
+    assert {each["room"] for each in peer_messages(network, "acme", "rooms.")} == {room}
 
 
 def test_a_removed_guest_gets_nothing_more_even_from_the_outbox(network, acme, globex, alice, bob, room, mirror):
@@ -169,14 +169,14 @@ def test_a_removed_guest_gets_nothing_more_even_from_the_outbox(network, acme, g
     alice.send(room, "LATE")
     network.start("hub")
     network.wait(180)
-    assert [word for word in ("WAITING", "LATE") if word in str(letters(network, "acme"))] == []
+    assert [word for word in ("WAITING", "LATE") if word in str(peer_messages(network, "acme"))] == []
     assert (bob.mirror, "EARLY" in stored(globex), globex.unfinished(), acme.unfinished()) == (None, False, [], [])
 
 
 def test_the_next_event_ends_it_for_one_whose_colleague_stays(network, acme, alice, bob, bea, room, mirror):
     assert bea.join(alice, room) == mirror
     alice.remove(room, bob.address, hold=FlushPeerOutbox)
-    lose_letters(acme)
+    lose_peer_messages(acme)
     alice.send(room, "After Bob")
     assert (bob.mirror, bea.texts(mirror), bea.members(mirror)) == (None, ["After Bob"], ["alice@acme", "bea"])
 
@@ -201,10 +201,10 @@ def test_a_late_copy_of_an_invitation_that_has_been_used_does_not_show(network, 
     network.settle()
     bob.accept()
     bob("DELETE", f"/rooms/{bob.mirror}/members/bob", hold=FlushPeerOutbox)
-    lose_letters(globex)
+    lose_peer_messages(globex)
     acme.signals.append(late)
     network.settle()
-    assert (len(letters(network, "acme", "invite")), bob.invitations()) == (2, [])
+    assert (len(peer_messages(network, "acme", "invite")), bob.invitations()) == (2, [])
 
 
 @pytest.mark.parametrize(
@@ -233,10 +233,10 @@ def test_a_mirror_is_erased_when_its_last_member_goes(network, hub, acme, globex
     assert room not in alice.rooms() or alice.members(room) == ["alice"]
 
 
-def test_leaving_holds_though_its_letter_is_lost_and_one_can_come_back(network, globex, alice, bob, room, mirror):
+def test_leaving_holds_though_its_peer_message_is_lost_and_one_can_come_back(network, globex, alice, bob, room, mirror):
     bob.send(mirror, "Mine")
     bob("DELETE", f"/rooms/{mirror}/members/bob", hold=FlushPeerOutbox)
-    lose_letters(globex)
+    lose_peer_messages(globex)
     assert (bob.mirror, alice.members(room)) == (None, ["alice", "bob@globex"])
     alice.send(room, "Anyone?")
     assert alice.members(room) == ["alice"]

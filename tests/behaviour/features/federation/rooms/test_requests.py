@@ -1,6 +1,12 @@
 """What a guest does in a mirror."""
 
-from tests.behaviour.features.federation.rooms.people import Person, letters, lose_letters, much_later, write
+from tests.behaviour.features.federation.rooms.people import (
+    Person,
+    lose_peer_messages,
+    much_later,
+    peer_messages,
+    write,
+)
 from tests.crews import planned, will_plan
 from tests.fakes.prompts import outside_fences
 from threadcrew.domain.federation.room_messages import Request
@@ -70,14 +76,16 @@ def test_while_the_home_is_down_the_mirror_is_readable_and_sends_are_pending(net
     assert bob.pending(mirror) == []
 
 
-def test_a_send_stays_pending_until_its_event_comes_whichever_letters_are_lost(network, acme, globex, bob, mirror):
+def test_a_send_stays_pending_until_its_event_comes_whichever_peer_messages_are_lost(
+    network, acme, globex, bob, mirror
+):
     bob.send(mirror, "Once", hold=FlushPeerOutbox)
-    lose_letters(globex)
+    lose_peer_messages(globex)
     network.clock.now += 120
     network.wait(60, hold=FlushPeerOutbox)
     globex.settle()
     network.crews["hub"].settle()
-    lose_letters(acme)
+    lose_peer_messages(acme)
     network.settle()
     assert (bob.texts(mirror), bob.pending(mirror)) == ([], [("Once", None)])
     network.wait(600)
@@ -152,5 +160,5 @@ def test_a_peer_speaks_only_for_its_own_members(network, alice, bob, ivy, room, 
     write(network, "globex", "acme", send.replace(number=4))
     write(network, "globex", "acme", send.replace(number=9, text="x" * 40_001))
     assert (alice.texts(room), alice.texts("alice")) == (["Hers", "His"], [])
-    refusals = [each["refusal"]["cause"] for each in letters(network, "acme", "outcome") if "refusal" in each]
+    refusals = [each["refusal"]["cause"] for each in peer_messages(network, "acme", "outcome") if "refusal" in each]
     assert refusals == ["not_your_message"] * 3

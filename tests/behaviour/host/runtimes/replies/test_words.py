@@ -11,7 +11,7 @@ from tests.machine import AGENT
 
 
 @pytest.mark.parametrize(
-    ("bot", "reasoning", "grows"),
+    ("bot", "reasoning", "streams"),
     [
         ({"model": "deepseek-r1:14b"}, "PRIVATE and so.</think>", True),
         ({"opens_think": True}, "PRIVATE and so.</think>", True),
@@ -25,11 +25,11 @@ from tests.machine import AGENT
         ({}, {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "PRIVATE"}]}]}, True),
     ],
 )
-def test_an_answer_grows_only_where_its_reasoning_is_known(program, answer, reports, bot, reasoning, grows):
+def test_an_answer_streams_only_where_its_reasoning_is_known(program, answer, reports, bot, reasoning, streams):
     program.bot |= bot
     deltas = list(reasoning) if isinstance(reasoning, str) else [reasoning]
     assert answer(stream(*deltas, "The ferry ", "leaves at noon.")) == ANSWER
-    assert previews(reports) == (["The ferry", "The ferry leaves at"] if grows else [])
+    assert previews(reports) == (["The ferry", "The ferry leaves at"] if streams else [])
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_reasoning_is_not_remembered(crew, slack, program, server, answer):
 
 
 @pytest.mark.parametrize(
-    ("bot", "message", "grows"),
+    ("bot", "message", "streams"),
     [
         ({}, "<think>PRIVATE</think>", False),
         ({"opens_think": True}, "PRIVATE</think>", True),
@@ -66,13 +66,13 @@ def test_reasoning_is_not_remembered(crew, slack, program, server, answer):
         ({"command": [*AGENT, "--model=anthropic/claude-sonnet-4-5"]}, "", True),
     ],
 )
-def test_each_message_of_an_agent_loses_its_reasoning(crew, slack, program, reports, bot, message, grows):
+def test_each_message_of_an_agent_loses_its_reasoning(crew, slack, program, reports, bot, message, streams):
     program.bot |= bot
     said = crew.tell(slack, f"@coder go\ndo printf '{message}One two.'\ndo printf '{message}Three four.'")
     program.run()
     assert slack.texts(said)[-1] == "One two.\n\nThree four.\nfinished"
-    grown = ["One", "One two.", "One two.\n\nThree", "One two.\n\nThree four."]
-    assert previews(reports) == (grown if grows else ["One two."])
+    streamed = ["One", "One two.", "One two.\n\nThree", "One two.\n\nThree four."]
+    assert previews(reports) == (streamed if streams else ["One two."])
 
 
 @pytest.mark.parametrize("reasoning", [r"PRIVATE\n</think>\n", "PRIVATE.</think>"])
@@ -122,7 +122,7 @@ def test_what_may_be_openclaws_reasoning_is_withheld_with_a_note(server, opencla
     assert (words, WITHHELD in note, len(server.requests)) == (ANSWER, True, 1)
 
 
-def test_an_agent_that_sends_its_thoughts_apart_has_its_answer_grow(crew, slack, program, reports):
+def test_an_agent_that_sends_its_thoughts_apart_has_its_answer_stream(crew, slack, program, reports):
     crew.tell(slack, "@coder go\nthink PRIVATE\ndo printf 'One two.'")
     program.run()
     assert previews(reports) == ["One", "One two."]
