@@ -1,4 +1,4 @@
-"""Nudges from the outbox queue. They come one at a time, so that no conversation waits for another."""
+"""Handles `FlushOutbox` signals from the queue, one at a time so that no conversation waits for another."""
 
 from typing import Any
 

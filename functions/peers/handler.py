@@ -1,4 +1,4 @@
-"""Letters from other deployments. It needs no secret to check them."""
+"""Receives messages from other deployments. Checking them needs no secret."""
 
 from typing import Any
 

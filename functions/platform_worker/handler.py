@@ -1,4 +1,4 @@
-"""Fetches files and history for a step, takes albums, deferred messages and scheduled runs in, and carries letters."""
+"""Fetches files and history, takes in albums, deferred messages and scheduled runs, and sends peer messages."""
 
 import time
 from typing import Any

@@ -16,7 +16,7 @@ class FreshValues:
         self._echoes: list[str] = []
 
     def note(self, typed: str, expect: str) -> None:
-        """Register text that is expected back. A part of earlier text, as in a search for it, gets no suffix."""
+        """Register typed text that a check expects back, unless it is part of text that was registered earlier."""
         echo = echoes.echoed(typed, expect)
         if echo and not any(echo.casefold() in each.casefold() for each in self._echoes):
             self._echoes.append(echo)

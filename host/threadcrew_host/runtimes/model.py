@@ -27,7 +27,7 @@ class ParsedReply(Record, frozen=True):
     text: str
     calls: tuple[ToolCall, ...] = ()
     objection: str = ""
-    """What the model is told of a written call that is not carried out. `text` then still has that call."""
+    """Why a tool call written as text was rejected, in words for the model. The call then stays in `text`."""
     tokens: int = 0
     is_cut_off: bool = False
     may_be_reasoning: bool = False

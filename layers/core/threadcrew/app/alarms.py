@@ -11,7 +11,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _LISTENER_SILENT_S = 600
-"""Two of its checkpoints."""
+"""The time of two of a listener's checkpoints."""
 _LISTENER_GRACE_S = 300
 """After the whole stack has been off, its listener needs time to catch up."""
 
@@ -35,7 +35,7 @@ def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: floa
 
 
 def notify_pending(deployment: Deployment) -> None:
-    """CloudWatch says nothing more of an alarm that stays on."""
+    """Reminds the owners of alarms that stay on, of which CloudWatch says nothing more."""
     now = deployment.clock()
     for alarm in deployment.store.alarms.shown(now):
         if alarm.is_untold(now):
@@ -43,7 +43,7 @@ def notify_pending(deployment: Deployment) -> None:
 
 
 def watch_listeners(deployment: Deployment) -> None:
-    """An app that has never had a listener needs none, and nor does one that has moved to webhooks."""
+    """Reports silent listeners. An app that never had one, or has moved to webhooks, needs none."""
     is_away = False
     for key, app in deployment.settings.apps.items():
         heard_until = deployment.store.installations.listener(key).heard_until
@@ -56,7 +56,7 @@ def watch_listeners(deployment: Deployment) -> None:
 
 
 def _forget_checkpoint(deployment: Deployment, app: str) -> None:
-    """Webhooks bring this app's events now. If it dials out again, its listener has missed nothing."""
+    """Clears the checkpoint of an app on webhooks, so that a later listener does not count that time as missed."""
 
     def work(transaction: Transaction) -> None:
         listener = transaction.store.installations.listener(app)

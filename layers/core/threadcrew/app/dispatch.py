@@ -27,14 +27,14 @@ def dispatch(transaction: Transaction, task: Task) -> Change:
 
 
 def _nothing_followed(task: Task) -> Change:
-    """As on a platform that waits for nothing: bots' names alone are refused, and a mention alone gets help."""
+    """Ends a task whose request never came: bots' names alone are refused, and a mention alone gets help."""
     if task.route == "named":
         return basic_rules.refuse(task, phrase("refusal.empty"))
     return change(task.replace(state=State.DONE), Command("help"))
 
 
 def _send(transaction: Transaction, task: Task) -> Change:
-    """The model function also reviews a result from elsewhere, and says why a bot may not work."""
+    """Sends a step. The model function also reviews a result from elsewhere, and says why a bot may not work."""
     is_ours = task.draft or task.needs or bot_resolution.is_built_in(task)
     card = None if is_ours else bot_resolution.card(transaction.store, task)
     if card is None or not (card.host or card.home) or bot_resolution.objection(transaction.store, task, card):

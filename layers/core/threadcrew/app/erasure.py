@@ -41,7 +41,7 @@ _READING_TOOLS = ("read_history", "open_file")
 
 
 def erase_deleted(deployment: Deployment) -> Iterator[object]:
-    """Does one bounded piece of work for each item that is taken from it, so a caller may stop at any."""
+    """Erases due messages, yielding after each bounded piece of work so that the caller may stop at any."""
     store, since = deployment.store, None
     for tombstone in store.history.tombstones_due(deployment.clock()):
         try:
@@ -54,7 +54,7 @@ def erase_deleted(deployment: Deployment) -> Iterator[object]:
 
 
 def erase_request(deployment: Deployment, room: str, entry: Entry) -> None:
-    """For a message of a closed room. The room's history and files are deleted whole, so it needs no tombstone."""
+    """Erases the request of a closed room's message. The room is deleted whole, so no tombstone is needed."""
     message = Message(web.key(room, entry), str(entry.id), web.address(room, entry.thread), Author("", ""), "", 0, "")
     unsaved = Tombstone(message.address, message.id, entry.at, deployment.clock(), task_id(message))
     if envelope := _envelope(deployment.store, unsaved.envelope):
@@ -71,7 +71,7 @@ def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
 
 
 def _drop_calls(transaction: Transaction, task: Task) -> None:
-    """A call that still waits for its peer to come back carries the request. The letter that stops it stays."""
+    """Deletes a task's unsent calls, which carry the request. The message that stops a call stays."""
     peers = {Card.referring_to(step.bot).home for step in task.steps if "." in step.bot}
     for peer in filter(None, peers):
         for waiting in transaction.store.peers.letters(peer):
@@ -80,7 +80,7 @@ def _drop_calls(transaction: Transaction, task: Task) -> None:
 
 
 def _erase_tool_calls(deployment: Deployment, task: Task) -> None:
-    """A step that has ended keeps only its tool calls, whose arguments may repeat the request."""
+    """Erases the tool calls' arguments from ended steps, since they may repeat the request."""
     for step, transcript in deployment.store.tasks.transcripts(task).items():
         if transcript != transcript.tools_only and (step < task.step or not task.unfinished):
             batch = deployment.store.batch(deployment.clock())
@@ -158,7 +158,7 @@ class _Pass:
         return is_full
 
     def _reread(self, task: Task, transaction: Transaction) -> Change:
-        """An unfinished step holds the history as it first saw it. Its next attempt has to read that anew."""
+        """Drops the history that an unfinished step has read, so that its next attempt reads it anew."""
         if task.dispatched_at < self._tombstone.deleted_at + _WRITE_TAKES_S and awaits_host(task):
             return erasure.take_back(task)
         stored = transaction.store.tasks.transcript(task)

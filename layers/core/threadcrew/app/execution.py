@@ -16,7 +16,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def handle(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
-    """A state that waits sends its token. One that does not is told the next move."""
+    """Handles a state's call: stores the token of one that waits, and tells any other the next move."""
     task, run = event["task"], event["run"]
     if "token" in event:
         wait(deployment, task, run, event["token"], event.get("timeout_s", 0))

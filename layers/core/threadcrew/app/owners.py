@@ -12,7 +12,7 @@ from threadcrew.store import Store
 
 
 def direct_chats(store: Store, settings: Settings) -> Iterator[Address]:
-    """The first owner's in the web chat, and those of the owners whom the configuration names."""
+    """Yields the first owner's web chat, and the direct chats of the owners whom the configuration names."""
     yield web.address(OWNER.id)
     for platform, app in settings.apps.items():
         for owner in app.owners if platform in PLATFORMS else ():

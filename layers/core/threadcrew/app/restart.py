@@ -1,4 +1,4 @@
-"""Takes up at once all that was interrupted, where every worker and socket is known to have ended.
+"""Resumes all interrupted work at once, when every worker and socket is known to have ended.
 
 That is so when a single process starts. Without this, the sweeper would come to each in time.
 """
@@ -15,7 +15,7 @@ _LANDS_WITHIN_S = 2
 
 
 def resume(deployment: Deployment) -> None:
-    """Must end before any worker begins."""
+    """Resumes tasks and outboxes. It must return before any worker begins."""
     for host in deployment.store.hosts.all():
         if host.connection:
             update(deployment, host.name, lambda host, _: host.replace(connection=None))

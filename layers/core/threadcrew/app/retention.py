@@ -19,7 +19,7 @@ _END = object()
 
 
 def forget_old(deployment: Deployment, overdue: Overdue, seconds_left: Callable[[], float]) -> None:
-    """What there is no time for is left to a later sweep."""
+    """Deletes what has expired, and leaves to a later sweep what there is no time for."""
     expiry, now, kept = deployment.store.expiry, deployment.clock(), deployment.settings.retention
     closed = (room for room in map(deployment.store.rooms.get, overdue.rooms) if room and room.closed_at)
     delete_bytes = deployment.blobs.delete

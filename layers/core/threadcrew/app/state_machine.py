@@ -25,7 +25,7 @@ class Timers(Protocol):
         """Returns a key that is never used again, not even by a later process."""
 
     def cancel(self, key: str) -> bool:
-        """False if the timer has fired or been cancelled, so that of several who race for it, one wins."""
+        """Returns False if the timer has fired or been cancelled, so that only one of several racing callers wins."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class StateMachine:
         self._invoke, self._timers = invoke, timers
         self._running: set[str] = set()
         self._waiting: dict[str, _Execution] = {}
-        """By their task tokens, which are the keys of their timeouts."""
+        """Waiting executions by task token, which is also the key of their timeout."""
         self._lock = threading.Lock()
 
     def start(self, task: str, run: int) -> None:
@@ -89,7 +89,7 @@ class StateMachine:
         """The token may be used, in another thread, before the function that was given it has returned."""
 
         def fail(error: str) -> None:
-            with self._lock:  # the token is known once that is free
+            with self._lock:  # `token` is assigned once the lock is free
                 del self._waiting[token]
             self._catch(execution, error)
 

@@ -25,7 +25,7 @@ from threadcrew.tasks import auto_resume
 from threadcrew.tasks.commits import commit, transition
 
 _CHECKS_A_MINUTE = 200
-"""Many that were linked at once must not use up a platform's rate, or Lambda's."""
+"""Installations that were linked together must not use up a platform's rate limit, or Lambda's."""
 
 
 def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:

@@ -31,7 +31,7 @@ def check(deployment: Deployment, key: str) -> None:
 
 
 def check_absent(deployment: Deployment, app: str, present: tuple[str, ...]) -> None:
-    """A list may be partial, so it only says which ones to ask about."""
+    """Checks the installations that a platform's list lacks. The list may be partial, so it proves nothing."""
     for installation in deployment.store.installations.all():
         if installation.app == app and not installation.ended_by and installation.id not in present:
             check(deployment, installation.key)
@@ -92,7 +92,7 @@ def _conclude(deployment: Deployment, installation: Installation, ending: Ending
 def _if_unchanged(
     deployment: Deployment, known: Installation, change: Callable[[Transaction, Installation], bool | None]
 ) -> bool:
-    """What we have learnt does not apply if it has ended, moved, been linked again or got a new token meanwhile."""
+    """Applies a change, unless the installation has meanwhile ended, moved, been relinked or got a new token."""
 
     def work(transaction: Transaction) -> bool | None:
         stored = transaction.store.installations.get(known.key)

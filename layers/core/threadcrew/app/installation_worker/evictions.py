@@ -1,4 +1,4 @@
-"""Ends what an installation, a person or a peer had under way, once it or they have lost access."""
+"""Ends the unfinished work of an installation, a person or a peer that has lost access."""
 
 from threadcrew.accounts import broadcast, verification
 from threadcrew.deployment import Deployment
@@ -17,7 +17,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def evict(deployment: Deployment, eviction_id: str) -> None:
-    """Safe to repeat. A task that is stopped takes its open approval with it."""
+    """Carries out an eviction, idempotently. Stopping a task also closes its open approval."""
     store, began = deployment.store, deployment.clock()
     eviction = store.installations.eviction(eviction_id)
     if eviction is None:

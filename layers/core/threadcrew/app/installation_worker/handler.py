@@ -1,4 +1,4 @@
-"""What the installation worker function is called for: a signal, or a browser that goes to a provider or comes back."""
+"""Routes the installation worker's calls: signals, and browsers on their way to or from a provider."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The end of an OAuth install link: the state is spent, the code exchanged, and the token sealed."""
+"""Completes an OAuth install: spends the state, exchanges the code, and encrypts the token."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The two ends of signing in with an OpenID Connect provider. A browser's attempt is sealed in its own cookie."""
+"""Starts and finishes an OpenID Connect sign-in. A browser's attempt is kept in an encrypted cookie."""
 
 import hmac
 from collections.abc import Callable, Mapping
@@ -72,7 +72,7 @@ ROUTES: dict[str, Callable[[Deployment, Oidc, Event], tuple[str, str]]] = {
     f"GET {oidc.START_PATH}": _start,
     f"GET {oidc.CALLBACK_PATH}": _finish,
 }
-"""Each gives the browser's next address, and what its cookie holds from then on."""
+"""Each handler returns the browser's next address, and its cookie's new value."""
 
 
 def respond(deployment: Deployment, event: Event) -> dict[str, Any]:

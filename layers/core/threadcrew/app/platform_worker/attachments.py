@@ -60,7 +60,7 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
 
 
 def fetch_earlier(deployment: Deployment, task: Task, attachment_id: str) -> Gathered:
-    """For the file tool. Empty if the step may see no such file."""
+    """Fetches an earlier file for the file tool. The result is empty if the step may see no such file."""
     known = earlier_files(deployment.store, task, deployment.store.tasks.request_of(task))
     if (attachment := next((each for each in known if each.id == attachment_id), None)) is None:
         return Gathered()

@@ -17,13 +17,13 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _LONGEST_SLEEP_S = 10
-"""A later look is left to the sweeper."""
+"""A longer wait is left to the sweeper."""
 
 
 def retry(
     deployment: Deployment, queue_id: str, sleep: Callable[[float], None], send: Callable[[Iterable[Signal]], None]
 ) -> None:
-    """Safe to repeat, and to run twice at once."""
+    """Retries a queue's messages in order. Safe to repeat, and to run twice at once."""
     while (queue := deployment.store.deferred.get(queue_id)).messages:
         if (wait_s := queue.look_at - deployment.clock()) > _LONGEST_SLEEP_S:
             return

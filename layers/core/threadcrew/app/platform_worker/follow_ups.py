@@ -13,7 +13,7 @@ from threadcrew.log import log
 
 
 def recover(deployment: Deployment, task: Task) -> None:
-    """Safe to repeat, and beside their own events: a message has one task. A failure does not hold up the request."""
+    """Receives missed follow-ups, idempotently. A failure does not hold up the request."""
     try:
         for message in _follow_ups(deployment, task):
             if deployment.store.tasks.get(task_id(message)) is None:
@@ -23,7 +23,7 @@ def recover(deployment: Deployment, task: Task) -> None:
 
 
 def _follow_ups(deployment: Deployment, task: Task) -> list[Message]:
-    """What the request's author has written since, up to the first word of anyone else."""
+    """Returns what the author has written since the request, up to anyone else's first message."""
     if (installation := deployment.installation(task.address)) is None:
         return []
     lookups, request = deployment.lookups(installation), deployment.store.tasks.request_of(task)

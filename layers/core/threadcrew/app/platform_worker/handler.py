@@ -1,4 +1,4 @@
-"""What the platform worker function is called for."""
+"""Routes the platform worker's calls."""
 
 import asyncio
 import threading
@@ -79,7 +79,7 @@ def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
 
 
 def _task_of_attempt(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
-    """None unless this attempt is still wanted, and its step may see its conversation."""
+    """Returns the task, if this attempt is still wanted and its step may see the conversation."""
     task = deployment.store.tasks.get(task_id)
     return task if task and lifecycle.holds(task, attempt) and task.sees_conversation else None
 

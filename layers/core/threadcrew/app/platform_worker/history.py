@@ -27,7 +27,7 @@ _MOST_CONFIRMED = 5
 
 
 def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
-    """It never waits for a platform: a bot can answer without."""
+    """Fetches a conversation's history. It does not wait out a rate limit, since a bot can answer without."""
     store, address, installation = deployment.store, task.address, deployment.installation(task.address)
     if installation is None:
         return CaughtUp(failed=True)
@@ -69,12 +69,12 @@ def _known(store: Store, address: Address, count: int) -> dict[str, Line]:
 
 
 def _may_be_cut(fetched: list[Message], count: int) -> bool:
-    """Our own posts count too, and are not among those that were fetched."""
+    """Whether a page may be cut. Our own posts count towards its size, but are left out of `fetched`."""
     return len(fetched) > count // 2
 
 
 def _store(transaction: Transaction, address: Address, lines: list[Line], known: dict[str, Line]) -> None:
-    """A file's new address changes nothing that a summary could say. A deletion or an edit leaves a tombstone."""
+    """Stores lines. A deletion or an edit leaves a tombstone, and a file's new address does not outdate a summary."""
     now = transaction.now
     reworded = [line for line in lines if line.id not in known or words_of(line) != words_of(known[line.id])]
     for line in (each for each in lines if each.id in known):

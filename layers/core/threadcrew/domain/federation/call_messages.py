@@ -1,4 +1,4 @@
-"""The letters of a call. `docs/peer-protocol.md` describes them, and every later release has to keep to that."""
+"""The peer messages of a call. Every later release must keep to `docs/peer-protocol.md`, which describes them."""
 
 import hashlib
 from typing import Annotated
@@ -9,7 +9,7 @@ from threadcrew.domain.federation.peer_messages import Body
 from threadcrew.domain.federation.peers import Name
 from threadcrew.domain.record import Record
 
-# The protocol's own bounds, which stay as they are whatever becomes of ours.
+# The protocol's limits, which stay fixed even if our own change.
 LONGEST_REQUEST = 40_000
 LONGEST_ANSWER = 200_000
 LONGEST_EARLIER = 100_000
@@ -33,17 +33,17 @@ Time = Annotated[float, Meta(ge=0, le=9_000_000_000)]
 
 
 class Source(Record, frozen=True):
-    """By signing this, the caller vouches that this person asked in this room, and that the bot was added to it."""
+    """Who asked, and where. The caller's signature vouches for that, and that the bot was added to the room."""
 
     task: Key
     platform: Word
     room: Id
     circle: Key
-    """Stands for all who see the answer. The bot's memory stays within it."""
+    """An opaque id of the answer's audience, which scopes the bot's memory."""
     person: Id
     name: Line
     time_zone: Line = ""
-    """The IANA name of the person's."""
+    """An IANA name."""
 
 
 class Quoted(Record, frozen=True):
@@ -97,19 +97,19 @@ class Begin(Body, frozen=True, tag="calls.start"):
     since: Time
     """When this key was first sent."""
     deadline: Time
-    """After this it must not begin."""
+    """The call must not begin after this time."""
     window_s: Count
-    """The longest silence that the caller puts up with."""
+    """The longest that the caller waits without a message."""
     quote: Quoted | None = None
     chain: Chain | None = None
     quotations: Annotated[tuple[Quotation, ...], Meta(max_length=MOST_QUOTATIONS)] = ()
     """Sent where `quote` cannot hold them. A home that knows this field reads it in place of `quote`."""
     has_files: bool = False
-    """They stay with the caller. The bot is told, so that it does not answer as if it had seen them."""
+    """Whether the caller kept back files. The bot is told, so that it does not pretend to have seen them."""
 
 
 class Retry(Begin, frozen=True, tag="calls.retry"):
-    """The same step once more. Only the audit tells it from a start."""
+    """A retry of a step. It differs from `Begin` only in the audit."""
 
 
 class Stop(Body, frozen=True, tag="calls.stop"):
@@ -119,12 +119,12 @@ class Stop(Body, frozen=True, tag="calls.stop"):
 class Started(Body, frozen=True, tag="calls.started"):
     key: Key
     number: Count
-    """Grows, so that a word which was overtaken can be told."""
+    """A sequence number, by which the caller ignores a late message."""
     awaits_approval: bool = False
 
 
 class Note(Record, frozen=True):
-    """What stands under an answer. The caller words it, and leaves out a kind that it does not know."""
+    """A note under an answer. The caller words it, and ignores a kind that it does not know."""
 
     kind: Word
     text: Annotated[str, Meta(max_length=LONGEST_NOTE)] = ""
@@ -158,7 +158,7 @@ class TimedOut(Body, frozen=True, tag="calls.timed_out"):
 
 
 Ending = Answered | Refused | Failed | TimedOut
-"""Each key has one, however often it is asked for."""
+"""How a call ended. A repeat of its key gets the same ending."""
 
 
 def _sha256(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The notes under a called bot's answer, on their way from its home. Others than these tell of the home's set-up."""
+"""Converts an answer's notes to and from the wire. Other notes would reveal the home's set-up, and are not sent."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote

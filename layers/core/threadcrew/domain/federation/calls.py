@@ -1,4 +1,4 @@
-"""What a task knows of a call between deployments. `calling.py` has the caller's rules, and `serving.py` the home's."""
+"""A task's record of a call between deployments. The rules are in `outgoing_calls.py` and `served_calls.py`."""
 
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from threadcrew.domain.task.task import Task
 
 PEER = "peer"
-"""Stands for the platform in the address of a task that a peer has called for. Its installation is that peer."""
+"""The platform in the address of a task that a peer called for. The peer is its installation."""
 
 
 def installation_of(peer: str) -> str:
@@ -17,21 +17,21 @@ def installation_of(peer: str) -> str:
 
 
 class Call(Record, frozen=True):
-    """Of a step whose bot is a peer's. It outlasts the step's attempts."""
+    """A step's call to a peer's bot. It outlasts the step's attempts."""
 
     peer: str
     key: str
-    """The home runs the bot once for each key, so it stays the same for as long as the call is open."""
+    """The idempotency key: the bot's home runs it once for each. It stays the same while the call is open."""
     since: float
     is_open: bool = True
-    """We have not heard how it ended."""
+    """True until the peer reports an ending."""
     heard: int = 0
-    """The number of the latest word that it is under way."""
+    """The number of the latest `Started` message."""
     awaits_approval: bool = False
 
 
 class ChainPosition(Record, frozen=True):
-    """Of a called step in its caller's chain."""
+    """Where a called step stands in its caller's chain."""
 
     step: int
     steps: int
@@ -40,7 +40,7 @@ class ChainPosition(Record, frozen=True):
 
 
 class Caller(Record, frozen=True):
-    """Of a task that a peer has called for. The ids are the peer's own."""
+    """The peer that called for a task. The ids are the peer's own."""
 
     peer: str
     key: str
@@ -49,7 +49,7 @@ class Caller(Record, frozen=True):
     place: ChainPosition | None = None
     word_every_s: float = 0
     word_at: float = 0
-    """When the caller next has to hear that its call is under way."""
+    """When the next `Started` message is due."""
     has_stopped: bool = False
 
 

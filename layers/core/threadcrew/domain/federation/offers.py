@@ -9,23 +9,23 @@ from threadcrew.domain.record import Record
 MOST_OFFERS = 100
 LONGEST_TEXT = 300
 LARGEST_PAGE = 120_000
-"""Bytes of offers, as JSON. A search reads every page while a platform waits."""
+"""A page's size limit in bytes of JSON, since a search reads every page while a platform waits."""
 MOST_REFERENCES = 50
-"""In one room."""
+"""The most bots of peers that one room may refer to."""
 
 _DAY_S = 24 * 3600
 _LASTS_DAYS = 3
 
 
 class Offer(Record, frozen=True):
-    """All that leaves home of a bot."""
+    """All that peers are told about a bot."""
 
     bot: str
     text: str
     outside: Outside
 
     def for_peer(self, peer: str) -> "Offer | None":
-        """It says nothing of what other peers may do. None if this one may neither find nor call it."""
+        """Returns the offer without other peers' rights, or None if this peer may neither find nor call the bot."""
         rules = self.outside
         people, rooms = _of_peer(peer, rules.people), _of_peer(peer, rules.rooms)
         if rules.callable and (rules.peers is None or peer in rules.peers) and () not in (people, rooms):
@@ -39,7 +39,7 @@ class SentPage(Record, frozen=True):
     digest: str
     at: float
     again_at: float | None = None
-    """Set if the letter has come back."""
+    """When to send the page again, if it was undeliverable."""
 
     def is_outdated(self, digest: str, now: float) -> bool:
         return digest != self.digest or (self.again_at is not None and self.again_at <= now)
@@ -51,7 +51,7 @@ class Page(Record, frozen=True):
     source: str = ""
     """The first key of the peer that sent it. Empty for our own."""
     written_at: float = 0
-    """By that peer's clock."""
+    """When the page was written, by its sender's clock."""
     told: dict[str, SentPage] = {}
     version: int = 0
     until: float = 0
@@ -76,17 +76,17 @@ class Listed(Record, frozen=True):
 
 
 def lease_end(now: float) -> float:
-    """Until when a home vouches for its offers. The time moves on once a day, and the page is then sent again."""
+    """Returns when a home's offers expire. The time moves on once a day, and the page is then sent again."""
     return (now // _DAY_S + _LASTS_DAYS) * _DAY_S
 
 
 def short_id(reference: str) -> str:
-    """It follows from the name, so it is the same in every deployment, and no peer chooses it."""
+    """Derives an id from a bot's name, so it is the same in every deployment and no peer chooses it."""
     return hashlib.sha256(reference.encode()).hexdigest()[:8]
 
 
 def references(names: Iterable[str], listed: dict[str, Listed], catalog: Catalog) -> list[Card]:
-    """One that is closed to this author here, or no longer offered, admits nobody."""
+    """Returns the cards of peers' bots. One that is closed to this author, or no longer offered, admits nobody."""
     cards = []
     for name in names:
         entry = listed.get(name)

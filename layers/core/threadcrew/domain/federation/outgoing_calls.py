@@ -1,4 +1,4 @@
-"""A step whose bot is a peer's, as the caller sees it. The peer's letters come in any order, and may be days late."""
+"""The caller's rules for a step that a peer's bot runs. Replies come in any order, and may be days late."""
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation.call_messages import Answered, Ending, Failed, Refused, Started, Stop, TimedOut
@@ -25,14 +25,14 @@ def task_of(key: str) -> str:
 
 
 def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
-    """An open call keeps its key, so the home takes it up again and does not run it twice."""
+    """Starts an attempt. An open call keeps its key, so the peer does not run the bot twice."""
     attempt = Attempt(task.attempts + 1, now + limits.call_window_s, peer=peer)
     call = open_call(task) or Call(peer, f"{task.id}-{attempt.number}", now)
     return remote_steps.send(task.replace(call=call), attempt, f"peer:{peer}", now)
 
 
 def note_started(task: Task, started: Started, now: float, limits: Limits) -> Change:
-    """No peer can keep a step waiting for longer than `call_s`."""
+    """Extends the attempt's lease, up to `call_s` in all."""
     call = open_call(task)
     assert call
     if started.number <= call.heard:
@@ -45,7 +45,7 @@ def note_started(task: Task, started: Started, now: float, limits: Limits) -> Ch
 
 
 def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Phrase, ...] = ()) -> Change:
-    """Nothing of the peer's becomes a decision, a file or a memory here."""
+    """Ends the call. Nothing that the peer sent becomes a decision, a file or a memory here."""
     call = open_call(task)
     assert call
     task = task.replace(call=call.replace(is_open=False, awaits_approval=False))
@@ -78,7 +78,7 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
 
 
 def give_up(task: Task, why: Phrase) -> Change:
-    """The call stays open: nobody here knows whether the bot has run."""
+    """Fails the step but leaves the call open, since the bot may have run."""
     return remote_steps.fail(task, why, may_have_acted=False) if awaits_peer(task) else change(task)
 
 
@@ -89,7 +89,7 @@ def hang_up(task: Task) -> Change:
 
 
 def _try_again(task: Task, why: Phrase, now: float, limits: Limits) -> Change:
-    """The bot has not run. A task that is paused already stays so, with nothing new to say."""
+    """Retries a call that the bot has not run. A paused task stays paused, with no new notice."""
     if task.state is State.PAUSED:
         return change(task.replace(attempt=None))
     task = task.replace(attempt=None, failures=task.failures + 1, reason=why)

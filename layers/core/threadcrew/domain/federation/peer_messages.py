@@ -13,13 +13,13 @@ from threadcrew.domain.record import Record
 PROTOCOL = 1
 PATH = "/peers/v1/letters"
 MESSAGE_LASTS_S = 30 * 24 * 3600
-"""In an outbox. Then it is undeliverable."""
+"""How long a message stays in the outbox before it is undeliverable."""
 OLDEST_RETURN_S = 2 * MESSAGE_LASTS_S
-"""A hub may hold a letter, and then word of its failure."""
+"""A hub may hold a message for that long, and then the report of its failure."""
 CLOCK_SKEW_S = 300
 LARGEST_PEER_MESSAGE = 2_000_000
 LARGEST_REQUEST = 4_000_000
-"""The hub wraps a letter in one of its own."""
+"""Leaves space for the hub to wrap a message in one of its own."""
 _LONGEST_WORDS = 500
 _FAILURES_BEFORE_BACKOFF, _BACKOFF_S = 5, 900
 
@@ -47,7 +47,7 @@ _RETRYABLE = ("old_key", "stale", "too_often", "unreachable")
 
 
 class Objection(Record, frozen=True):
-    """Why a letter was not taken."""
+    """Why a peer message was refused."""
 
     cause: Reference
     """A `Cause`, or one of a later release's."""
@@ -65,13 +65,13 @@ class Rejection(Exception):
 
 
 class Disposition(Record, frozen=True):
-    """What we have done with a letter, for good."""
+    """The final outcome of a received message, kept to answer its duplicates."""
 
     objection: Objection | None = None
 
 
 class Body(Record, frozen=True, tag_field="type"):
-    """What a letter says. Its tag is a capability, a dot and a verb. Letters arrive once each, and in any order."""
+    """A peer message's content, tagged "capability.verb". Messages arrive once each, and in any order."""
 
     @classmethod
     def kind(cls) -> str:
@@ -79,16 +79,16 @@ class Body(Record, frozen=True, tag_field="type"):
 
 
 class Send(Record, frozen=True):
-    """A rule's effect: a letter for the outbox."""
+    """A rule's effect: a peer message for the outbox."""
 
     to: str
     body: Body
     about: str = ""
-    """Given this reference, the sender, the hub and the recipient each audit the letter under it."""
+    """If set, the sender, the hub and the recipient each audit the message under this reference."""
 
 
 class PeerMessage(Outgoing, frozen=True):
-    """It is signed afresh for each try."""
+    """A message in the outbox. It is signed afresh for each try."""
 
     id: str
     to: str
@@ -97,7 +97,7 @@ class PeerMessage(Outgoing, frozen=True):
     delay: Objection | None = None
     """Why the last try failed."""
     blames: int = 0
-    """Tries that failed while the other side took other letters."""
+    """How many tries failed while the other side accepted other messages."""
 
     @classmethod
     def of(cls, send: Send, id_: str, now: float) -> "PeerMessage":
@@ -109,13 +109,13 @@ class PeerMessage(Outgoing, frozen=True):
 
     @property
     def rate_key(self) -> str:
-        """The letters of one lane count against the same rate at their recipient."""
+        """Messages with the same key count against one rate limit at their recipient."""
         if self.kind == Relayed.kind():
             return f"from {self.body['sender']}"
         return "hub" if self.kind in (Introduction.kind(), Returned.kind()) else "own"
 
     def after_own_failure(self, now: float) -> "PeerMessage":
-        """One that keeps failing rests between tries, so that a round has time for those behind it."""
+        """Backs off a message that keeps failing, so that a flush has time for those behind it."""
         blamed = self.replace(blames=self.blames + 1)
         return blamed.deferred(now, _BACKOFF_S) if blamed.blames >= _FAILURES_BEFORE_BACKOFF else blamed
 
@@ -127,7 +127,7 @@ class Join(Body, frozen=True, tag="peers.join"):
 
 
 class Hello(Body, frozen=True, tag="peers.hello"):
-    """Says nothing, and so makes known the key that has signed it, or finds out whether its recipient is up."""
+    """An empty message, which announces a new signing key or tests whether the recipient is up."""
 
 
 class Introduction(Body, frozen=True, tag="hub.introduction"):
@@ -139,14 +139,14 @@ class Introduction(Body, frozen=True, tag="hub.introduction"):
 
 class Relayed(Body, frozen=True, tag="hub.relayed"):
     letter: str
-    """As its sender has signed it."""
+    """The original message, as its sender signed it."""
     sender: Name
     first_key: PublicKey
     serial: Serial
 
 
 class Returned(Body, frozen=True, tag="hub.returned"):
-    """The hub had taken this letter of ours, and cannot deliver it."""
+    """A message of ours that the hub accepted and cannot deliver."""
 
     letter: str
     objection: Objection

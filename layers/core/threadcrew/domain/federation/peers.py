@@ -9,17 +9,17 @@ from threadcrew.domain.record import Record
 
 NAME = "[a-z][a-z0-9-]{0,23}"
 MOST_PEERS = 50
-"""Of one hub, which tells them all of a change in one transaction."""
+"""The most members of a hub, which tells them all of a change in one transaction."""
 MOST_KNOWN = 90
-"""To a member, with the removed ones. Its hub can invent names, and one transaction has to hold them all."""
+"""The most peers that a member stores, with removed ones. Its hub can invent names, and one transaction holds all."""
 MOST_ROTATIONS = 64
-"""Every letter carries the proof of each."""
+"""Key rotations are limited, since every message carries the proof of each."""
 
 Name = Annotated[str, Meta(pattern=rf"\A{NAME}\Z")]
 PublicKey = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{43}\Z")]
 """Ed25519, as in a JWK."""
 Serial = Annotated[int, Meta(ge=0, le=2**53)]
-"""A hub counts its members' joinings and removals, so that its words on them can be ordered without a clock."""
+"""A hub's count of joinings and removals, which orders its messages about members without a clock."""
 
 
 def fingerprint(key: str) -> str:
@@ -41,16 +41,16 @@ class Identity(Record, frozen=True):
 
     name: str
     keys: tuple[PeerKey, ...]
-    """The oldest first. The last is in use."""
+    """Our keys, oldest first. The last is in use."""
     sealed_key: str
     successions: tuple[str, ...] = ()
-    """For each key but the first, the word of the key before it."""
+    """Each key but the first, signed by the key before it."""
     hub: str = ""
-    """The one that we have joined."""
+    """The hub that we have joined."""
     members: tuple[Member, ...] = ()
-    """Whom that hub has named last."""
+    """The members in the hub's latest introduction."""
     serial: int = 0
-    """Of that word. A hub keeps its own count here."""
+    """The serial of the latest introduction. A hub keeps its own count here."""
     version: int = 0
 
     @property
@@ -59,16 +59,16 @@ class Identity(Record, frozen=True):
 
 
 class Peer(Record, frozen=True):
-    """Its name stays bound to its first key, after a removal too, so nobody inherits what was allowed to that name."""
+    """Another deployment. Its name stays bound to its first key after a removal, so nobody inherits its rights."""
 
     name: str
     keys: tuple[PeerKey, ...]
     url: str = ""
-    """Of our hub, or of a member of ours. The others are reached through the hub."""
+    """Set only for our hub, or a member of ours. Other peers are reached through the hub."""
     joined_at: float = 0
     """0 for a hub that has yet to let us in."""
     serial: int = 0
-    """Of the hub's word on which we took it as present."""
+    """The serial of the hub's message that introduced this peer."""
     removed_by: Literal["owner", "hub"] | None = None
     removed_at: float = 0
     version: int = 0
@@ -83,5 +83,5 @@ class Peer(Record, frozen=True):
 
 
 def subject_of(peer: str) -> str:
-    """Of audit events."""
+    """Returns the subject of a peer's audit events."""
     return f"peer:{peer}"

@@ -1,4 +1,4 @@
-"""The letters of shared rooms. `docs/peer-protocol.md` describes them, and every later release must keep to it.
+"""The peer messages of shared rooms. Every later release must keep to `docs/peer-protocol.md`.
 
 A room and its people are named as the room's home knows them: its own people by their ids, others by their addresses.
 """
@@ -19,9 +19,9 @@ from threadcrew.domain.webchat import rooms
 from threadcrew.domain.webchat.rooms import MOST_MEMBERS, Entry, Room
 
 MESSAGES_A_PAGE = 20
-"""A mirror writes them in one transaction."""
+"""A mirror writes a page in one transaction."""
 LONGEST_TEXT = 100_000
-"""Of a bot's answer. Whatever its script, it then fits a letter."""
+"""A bot's answer is cut to this length, so that it fits a peer message in any script."""
 
 _ID = "[A-Za-z0-9_-]"
 _MEDIA_TYPE = r"\A[!-~]{0,161}\Z"
@@ -37,7 +37,7 @@ Time = Annotated[float, Meta(ge=0, le=1e11)]
 Url = Annotated[str, Meta(max_length=300)]
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Seats = Annotated[dict[Id, Id], Meta(max_length=MOST_GUESTS_OF_A_PEER)]
-"""Accounts of the mirror's deployment, each with the invitation that has let it in. None of those is used twice."""
+"""Accounts of the mirror's deployment, each with the id of the single-use invitation that admitted it."""
 
 
 class FileReference(Record, frozen=True):
@@ -53,12 +53,12 @@ Files = Annotated[tuple[FileReference, ...], Meta(max_length=MAX_FILES)]
 class Message(Record, frozen=True):
     id: Annotated[int, Meta(ge=1, lt=10**11)]
     revision: Number
-    """The room's version after its last change."""
+    """The room's version after this message's last change."""
     at: Time
     removed: Literal["recalled", "deleted"] | None = None
     person: Person | None = None
     name: Annotated[str, Meta(max_length=100)] = ""
-    """The person's, or without one, a bot's."""
+    """The person's name, or without `person`, the bot's."""
     client_id: OptionalId = ""
     text: Annotated[str, Meta(max_length=LONGEST_TEXT)] = ""
     thread: OptionalId = ""
@@ -97,10 +97,10 @@ class News(Body, frozen=True):
     """The room's version when this was written."""
     seats: Seats
     last: Number
-    """The id of its newest message."""
+    """The id of the room's newest message."""
     messages: Messages = ()
     answers: Number = 0
-    """The number of a `Fetch`."""
+    """The number of the `Fetch` that this answers."""
 
 
 class Changes(News, frozen=True, tag="rooms.changes"):
@@ -122,7 +122,7 @@ class Outcome(Body, frozen=True, tag="rooms.outcome"):
     invitation: Id
     number: Number
     version: Number = 0
-    """From which on the room shows it."""
+    """The first version of the room that shows the request's result."""
     refusal: Objection | None = None
 
 
@@ -143,7 +143,7 @@ class Accept(Body, frozen=True, tag="rooms.accept"):
 
 
 class Fetch(Body, frozen=True, tag="rooms.fetch"):
-    """For the messages before one, or without `before`, for the changes after a version."""
+    """Asks for the messages before `before`, or without it, for the changes after the version `after`."""
 
     room: Id
     seats: Seats
@@ -177,7 +177,7 @@ class Leave(Body, frozen=True, tag="rooms.leave"):
 
 
 class FileGrant(Body, frozen=True, tag="rooms.grant"):
-    """A mirror names the member who asks, and the message. The room's home names the author, and their client id."""
+    """Permits one download. A mirror names the member and the message, and a home the author and their client id."""
 
     room: Id
     account: Id
@@ -196,7 +196,7 @@ def references(entry: Entry) -> tuple[FileReference, ...]:
 
 
 def told(entry: Entry, name: str = "") -> Message:
-    """All that other deployments get of a message. Our notices and cards stay here, and so does unfinished text."""
+    """Returns what other deployments get of a message. Our notices, cards and unfinished text stay here."""
     gone = Message(entry.id, entry.changed, entry.at, "deleted")
     if not entry.is_for_guests:
         return gone

@@ -1,4 +1,4 @@
-"""A call at its home. It is a task with one step, whose state decides what the caller is told."""
+"""The rules for a call that we serve: a task with one step, whose state decides what the caller is told."""
 
 from collections.abc import Iterator
 
@@ -35,16 +35,16 @@ _FAILURES = {
     "budget": ("budget_", "monthly_cap"),
     "forgotten": ("forgotten_call",),
 }
-"""By how their reasons' names begin. A reason's values stay here: they name our hosts, models and servers."""
+"""Each cause, with its reasons' prefixes. A reason's values are not sent: they name our hosts, models and servers."""
 
 
 def bare_message(peer: str, key: str, now: float) -> Message:
-    """All that a key alone tells, which is enough for the id of its task."""
+    """Builds an empty message from a call's key, which is enough for the id of its task."""
     return Message(f"{peer}:{key}", "", Address(PEER, peer, "", key), Author(f"{peer}/", peer), "", now, "")
 
 
 def message(peer: str, call: wire.Begin, now: float) -> Message:
-    """No id of ours has a peer's name in front, and no role of theirs counts here."""
+    """Builds a call's request. The author's id gets the peer's name in front, and their roles there do not count."""
     source, quote = call.source, None if call.quotations else call.quote
     quotations = [Quote(redact(each.text), each.author, is_forward=each.is_forward) for each in call.quotations]
     return bare_message(peer, call.key, now).replace(
@@ -58,7 +58,7 @@ def message(peer: str, call: wire.Begin, now: float) -> Message:
 
 
 def task_for(asked: Message, call: wire.Begin, now: float, limits: Limits) -> Task:
-    """It waits for no turn, and its room holds no other bot that it could call on."""
+    """Builds a call's task, which skips the queue and can use no other bot."""
     address, chain = asked.address, call.chain
     place = ChainPosition(chain.step, chain.steps, chain.plan, chain.is_proposal) if chain else None
     caller = Caller(address.installation, call.key, call.source.person, call.source.room, place)
@@ -73,13 +73,13 @@ def task_for(asked: Message, call: wire.Begin, now: float, limits: Limits) -> Ta
 
 
 def listening(caller: Caller, call: wire.Begin, limits: Limits) -> Caller:
-    """A quick step sends its result and nothing else."""
+    """Schedules the `Started` messages, late enough that a quick step sends only its result."""
     every_s = max(call.window_s / 2, limits.lease_s)
     return caller.replace(word_every_s=every_s, word_at=call.deadline - call.window_s / 2)
 
 
 def news(before: Task | None, after: Task, answer: Answer | None) -> wire.Started | wire.Ending | None:
-    """What its caller has to hear of a change."""
+    """Returns the message that tells the caller of a change to the task, if one is due."""
     caller = after.caller
     assert caller
     if after.unfinished:
@@ -122,7 +122,7 @@ def _failure(key: str, reasons: list[str], *, may_have_acted: bool) -> wire.Endi
 
 
 def _nested(reason: Phrase) -> Iterator[Phrase]:
-    """A reason, and those that it is made of. The deepest comes last."""
+    """Yields a reason and the reasons inside it, the deepest last."""
     yield reason
     for value in reason.values.values():
         if isinstance(value, Phrase):

@@ -8,14 +8,14 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.webchat.rooms import Entry
 
 MOST_GUESTS_OF_A_PEER = 20
-"""In one room, with those who are invited."""
+"""The limit in one room, counting those who are invited."""
 TENDED_EVERY_S = 600
 
 Action = Literal["send", "edit", "recall", "delete"]
 
 
 def backoff_s(tries: int) -> float:
-    """The outbox sees a letter through an outage, so we write again only in case one has been given up."""
+    """Returns the wait before sending anew. The outbox retries by itself, so this covers only a message given up."""
     return float(min(60 * 2 ** min(tries, 6), 3600))
 
 
@@ -34,11 +34,11 @@ class Invited(Record, frozen=True):
     id: str
     expires_at: float
     failure: Objection | None = None
-    """Why it has not reached their deployment."""
+    """Why the invitation has not reached the guest's deployment."""
 
 
 class LastDecision(Record, frozen=True):
-    """A guest's last request."""
+    """The outcome of a guest's last request."""
 
     number: int = 0
     version: int = 0
@@ -50,7 +50,7 @@ class Sharing(Record, frozen=True):
     parties: dict[str, Party] = {}
     invited: dict[str, Invited] = {}
     decided: dict[str, LastDecision] = {}
-    """Both by address."""
+    """This and `invited` are keyed by the guest's address."""
     version: int = 0
 
 
@@ -59,19 +59,19 @@ class Sharing(Record, frozen=True):
 
 class Invitation(Record, frozen=True):
     id: str
-    """The room's home has chosen it."""
+    """Chosen by the room's home."""
     home: Party
     room: str
     expires_at: float
     name: str = ""
     inviter: str = ""
     state: Literal["open", "accepted", "void", "spent"] = "open"
-    """A void one has ended after it was accepted. A spent one is used or withdrawn, and nobody sees it."""
+    """"void": ended after it was accepted. "spent": used or withdrawn, and no longer shown."""
     failure: Objection | None = None
-    """Why the acceptance has not got there."""
+    """Why the acceptance has not reached the room's home."""
 
     def spent(self) -> "Invitation":
-        """It is kept, as a copy of its letter may yet come."""
+        """Returns the stub that is kept to recognise a late copy of the invitation."""
         return Invitation(self.id, self.home, self.room, self.expires_at, state="spent")
 
 
@@ -93,30 +93,30 @@ class Invitations(Record, frozen=True):
 class Seat(Record, frozen=True):
     invitation: str
     since: int
-    """The first version that we know to have had them."""
+    """The first version of the room that is known to have this member."""
     errands: int = 0
-    """How many they have given."""
+    """How many requests this member has made."""
 
 
 class Mirror(Record, frozen=True):
-    """How far our copy of a room has come. Versions and messages' ids are those of the room's home."""
+    """The sync state of our copy of a room. Versions and message ids are those of the room's home."""
 
     home: Party
     origin: str
-    """The room's id there."""
+    """The room's id at its home."""
     room: str = ""
-    """And here."""
+    """The id of our copy."""
     seats: dict[str, Seat] = {}
     at: int = 0
     """Every change up to this version has been applied."""
     heard: int = 0
-    """The latest that we know of."""
+    """The latest version that we know of."""
     state_at: int = 0
     snapshot_at: int = 0
     before: int = 0
-    """The messages before this one have yet to be fetched since that snapshot."""
+    """Messages before this id have yet to be fetched since the last snapshot."""
     floor: int = 0
-    """This one and the earlier ones never are."""
+    """Messages up to this id are never fetched."""
     fetches: int = 0
     fetched_at: float = 0
     fetched_from: tuple[int, int] | None = None
@@ -136,12 +136,12 @@ class GuestRequest(Record, frozen=True):
     number: int
     action: Action
     entry: Entry
-    """As they want it."""
+    """The message as the member wants it."""
     at: float
     tries: int = 0
     tried_at: float = 0
     done_in: int | None = None
-    """The version that shows it."""
+    """The version of the room that shows the result."""
     failure: Objection | None = None
 
     @property
@@ -150,7 +150,7 @@ class GuestRequest(Record, frozen=True):
 
 
 class Backlog(Record, frozen=True):
-    """One person's errands in one mirror. Only the first that waits is on its way, so none overtakes another."""
+    """One person's requests in one mirror. Only the first that waits is sent, so none overtakes another."""
 
     room: str
     account: str
@@ -172,8 +172,8 @@ class Backlog(Record, frozen=True):
 
 
 class Said(Record, frozen=True):
-    """What one of our people has really put in a message elsewhere, so that its home cannot make up their words."""
+    """What one of our people really wrote in a peer's room, so that its home cannot forge their words."""
 
     digests: tuple[str, ...] = ()
-    """Of each wording, with its files."""
+    """A digest of each wording, with its files."""
     files: tuple[File, ...] = ()

@@ -57,13 +57,13 @@ class Conversation(Record, frozen=True):
     partner: str | None = None
     """The first person who talked to us here."""
     crowded_from: str | None = None
-    """The order of the first message by anyone else."""
+    """The `order` of the first message by anyone but `partner`."""
     refused_at: float | None = None
     """When we last said that this room is not linked."""
     is_whole: bool = False
-    """Its history begins with its thread's first message, or has been caught up."""
+    """Whether the stored history begins with the thread's first message, or has been caught up."""
     lacks_older: bool = False
-    """Its platform has more earlier messages than we catch up on."""
+    """Whether the platform has older messages than we catch up on."""
     last_answers: tuple[str, ...] = ()
     """The stamps of its newest answers and reports, which a bot sees however much has been said since."""
     version: int = 0

@@ -76,11 +76,11 @@ class Attachment(Record, frozen=True):
     source: str = ""
     """What the platform needs for a download. Empty if it is no file, or if a bot made it."""
     is_voice: bool = False
-    """Its platform has recorded it as a voice note."""
+    """Whether the file is a voice note."""
 
 
 MentionKind = Literal["person", "group", "channel", "writer"]
-"""A writer is whoever wrote a forward that came without their name."""
+"""A "writer" mention stands for the author of a forwarded message that came without their name."""
 
 
 class Mention(Record, frozen=True):

@@ -61,7 +61,7 @@ class RunSchedule(Record, frozen=True, tag="occur"):
 
 
 class FlushPeerOutbox(Record, frozen=True, tag="mail"):
-    """Has the platform worker send one peer message, or without `letter`, all that wait for the peer."""
+    """Has the platform worker send the peer message whose id is `letter`, or else all that wait for the peer."""
 
     peer: str
     letter: str = ""

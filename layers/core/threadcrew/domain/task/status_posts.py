@@ -1,4 +1,4 @@
-"""What a task shows of itself: its reaction, its status post and its question. Each follows from its state alone."""
+"""Derives a task's reaction, status post and question from its state."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Rooms of the web chat, and what is written in them. We are that platform, so these are records of our own."""
+"""The web chat's rooms and messages. We are that platform, so we store them ourselves."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -9,7 +9,7 @@ from threadcrew.domain.record import Record
 
 MOST_MEMBERS = 200
 MOST_ROOMS = 500
-"""Of one account."""
+"""The most rooms that one account may be in."""
 LONGEST_NAME = 80
 CHANGES_LAST_S = 30 * 24 * 3600
 
@@ -39,7 +39,7 @@ CardKind = Literal[
 
 
 def address(account: str, home: str) -> str:
-    """Stands for the account of a person of another deployment. No id of ours has an @."""
+    """Returns the id of another deployment's person. No id of ours has an @."""
     return f"{account}@{home}"
 
 
@@ -48,7 +48,7 @@ def account_at(person: str) -> str:
 
 
 def home_of(person: str) -> str:
-    """Empty for one of ours."""
+    """Returns a person's deployment, or "" for one of ours."""
     return person.partition("@")[2]
 
 
@@ -59,39 +59,39 @@ def with_home(name: str, person: str) -> str:
 class Member(Record, frozen=True, array_like=True):
     role: Role = "member"
     since: int = 0
-    """The room's last message when they joined. It and the earlier ones are not unread."""
+    """The id of the room's last message when the member joined. Only later ones can be unread."""
     name: str = ""
-    """Of a person of another deployment."""
+    """Set only for a person of another deployment."""
     invitation: str = ""
-    """That has let in a guest."""
+    """The id of the invitation that admitted a guest."""
 
 
 class Room(Record, frozen=True):
     id: str
     kind: RoomKind
     members: dict[str, Member]
-    """By account or address, the earliest first."""
+    """Members by account or address, the earliest first."""
     name: str = ""
     bot: str = ""
     source: str = ""
-    """For a task room, the room that asked. For a further conversation with a bot, the first."""
+    """A task room's parent room, or for a further conversation with a bot, the first one."""
     task: str = ""
     last: int = 0
     """The id of its newest message. Ids count from 1, without gaps."""
     active_at: float = 0
     changed_at: float = 0
     deleted: tuple[int, ...] = ()
-    """The newest of the deleted messages, which nobody has to read."""
+    """The ids of the newest deleted messages, which do not count as unread."""
     mentions: dict[str, tuple[int, ...]] = {}
-    """For each account, the newest messages that call on it."""
+    """The ids of the newest messages that mention each account."""
     home: str = ""
-    """For a mirror, the peer whose room it is."""
+    """The peer that owns the room, if this is a mirror."""
     origin: str = ""
-    """And its id there."""
+    """A mirrored room's id at its home."""
     untold: int = 0
     """How many changes there have been since the last one that its guests were told of."""
     closed_at: float | None = None
-    """From then on it has no members, and the sweeper erases all but this record, which keeps its id taken."""
+    """A closed room has no members. The sweeper erases all but this record, which keeps its id taken."""
     version: int = 0
     """Every change to the room or to a message of it raises this by one."""
 
@@ -110,17 +110,17 @@ class Room(Record, frozen=True):
 
     @property
     def is_shared(self) -> bool:
-        """People talk to each other here, so a message is for a bot only if it says so."""
+        """Whether people talk to each other here, so that a message is for a bot only if it says so."""
         return self.kind not in ("own", "bot")
 
     @property
     def is_managed(self) -> bool:
-        """Its name and members can change."""
+        """Whether the room's name and members can change."""
         return self.kind in ("group", "task")
 
     @property
     def first_conversation(self) -> str:
-        """Of its member with the same bot, whose bots and rules it shares. For any other room, that room."""
+        """The id of the member's first chat with this bot, whose bots and rules apply. Else the room's own id."""
         return self.id if self.is_shared else self.source or self.id
 
     @property
@@ -136,7 +136,7 @@ class Room(Record, frozen=True):
         return self.replace(changed_at=now, deleted=tuple(deleted[-_DELETIONS_KEPT:]), mentions=mentions)
 
     def _mentions_after(self, account: str, entries: Sequence["Entry"]) -> tuple[int, ...]:
-        """An approval that is open in someone's chat with a bot is for them, whomever it names."""
+        """Returns an account's newest mentions. An open approval in its own chat with a bot counts as one."""
         ids = set(self.mentions.get(account, ())).difference(entry.id for entry in entries)
         for entry in entries:
             is_theirs_to_decide = entry.card == "approval" and entry.buttons and not self.is_shared
@@ -167,35 +167,35 @@ class Entry(Record, frozen=True):
 
     sender: Literal["person", "bot", "threadcrew"]
     author: str = ""
-    """An account's id, or a bot's name. For another deployment, a person's address, or "@deployment" for a bot."""
+    """An account's id or a bot's name. From another deployment: a person's address, or "@deployment" for a bot."""
     text: str = ""
     thread: str = ""
     task: str = ""
-    """That it has started, or that it belongs to."""
+    """The task that this message started or belongs to."""
     client_id: str = ""
     mentions: tuple[str, ...] = ()
-    """Accounts."""
+    """The ids of the mentioned accounts."""
     quote: int | None = None
     files: tuple[File, ...] = ()
     card: CardKind | None = None
     buttons: tuple[tuple[str, str], ...] = ()
-    """Labels and values."""
+    """Each button's label and value."""
     room: str = ""
-    """The task room that it leads to."""
+    """The task room that this message links to."""
     is_growing: bool = False
     statuses: tuple[Status, ...] = ()
     edited_at: float | None = None
     removed: Literal["recalled", "deleted"] | None = None
     name: str = ""
-    """Of an author of another deployment."""
+    """Set only for an author of another deployment."""
     is_unheeded: bool = False
-    """A guest has meant it for a bot."""
+    """Whether a guest addressed this to a bot, which guests cannot use."""
     revision: int = 0
-    """In a mirror, its `changed` at the room's home."""
+    """In a mirror, the value of `changed` at the room's home."""
     id: int = 0
     at: float = 0
     changed: int = 0
-    """The room's version after its last change."""
+    """The room's version after this message's last change."""
     version: int = 0
 
     @property
@@ -205,7 +205,7 @@ class Entry(Record, frozen=True):
 
     @property
     def is_for_guests(self) -> bool:
-        """Our notices and cards can tell of tasks, hosts and settings, and hold links that need no sign-in."""
+        """Whether guests may see this. Notices and cards can reveal our set-up, and hold links that need no sign-in."""
         return self.sender != "threadcrew" and self.card != "delivery" and self.removed != "deleted"
 
     def showing(self, status: Status) -> "Entry":
@@ -221,9 +221,9 @@ class RoomChange(Record, frozen=True):
     version: int
     at: float
     entry: int | None = None
-    """None if it was the room itself that changed."""
+    """The changed message's id, or None if the room itself changed."""
     along: tuple[int, ...] = ()
-    """The messages that a mirror has taken at once."""
+    """The ids of the messages that a mirror stored in this one change."""
 
     @property
     def entries(self) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ class Oidc(Record, frozen=True):
     sealed_credentials: str = ""
     """The client's secret, and the issuer as `api_url`."""
     issuer: str = ""
-    """Only to tell whether it has changed. Requests go to the sealed one."""
+    """Kept only to detect a change. Requests go to the issuer in `sealed_credentials`."""
 
     def admits(self, matches: Collection[str]) -> bool:
         """`matches` has the digests of the rules that fit a person, so that no address has to be stored."""

@@ -1,1 +1,1 @@
-"""Other deployments: signed letters through a hub, and what they say."""
+"""Signed messages between deployments, sent through a hub."""

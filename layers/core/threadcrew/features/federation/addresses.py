@@ -1,4 +1,4 @@
-"""Where a deployment may say that it is."""
+"""Checks the address that a deployment gives for itself."""
 
 import re
 from urllib.parse import urlsplit
@@ -15,7 +15,7 @@ def are_local(url: str, our_own: str) -> bool:
 
 
 def is_fit(url: str, our_own: str) -> bool:
-    """By its form. What its name stands for can change, so each request checks that."""
+    """Checks only the address's form. DNS can change, so each request checks where the name leads."""
     try:
         return bool(_SECURE.fullmatch(url) or are_local(url, our_own)) and urlsplit(url).port != 0
     except ValueError:

@@ -1,4 +1,4 @@
-"""What a capability provides for each kind of letter."""
+"""The handlers that each kind of peer message has, and what they are given."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 class Arrival(NamedTuple):
-    """A letter for us, new and authentic. Its sender can speak for nobody but itself and its own people."""
+    """A new, authentic message for us. Its sender can speak only for itself and its own people."""
 
     deployment: Deployment
     transaction: Transaction
@@ -24,7 +24,7 @@ class Arrival(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """A letter of ours that will not be tried again. An earlier try may have arrived, and its response been lost."""
+    """A message of ours that is given up. An earlier try may have arrived, and its response been lost."""
 
     transaction: Transaction
     to: str
@@ -32,13 +32,13 @@ class Failure(NamedTuple):
 
 
 class Kind(NamedTuple):
-    """Each function may run several times, so it must act only through its transaction."""
+    """The handlers of one kind of message. Each may run several times, so it acts only through its transaction."""
 
     body: type[Body]
     receive: Callable[[Arrival, Any], None]
     """May raise `Rejection`, and then nothing is written."""
     undeliverable: Callable[[Failure, Any], None] = lambda *_: None
     before_sending: Callable[[Store, str, Any], Body | None] | None = None
-    """Asked before each try, with the recipient. None takes the letter out of the outbox unsent."""
+    """Called before each try, with the recipient. Returning None drops the message unsent."""
     is_withdrawal: Callable[[Any], bool] = lambda _: False
-    """Whether a letter only takes back what we have offered. No other leaves while federation is off."""
+    """Whether a message only withdraws our offers. No other is sent while federation is off."""

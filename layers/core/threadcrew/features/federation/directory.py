@@ -37,7 +37,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _MOST_HOMES = 4 * MOST_PEERS
-"""A page stays for a while after its home has gone, so that no late letter brings it back."""
+"""A page outlasts its home for a while, so that no late message brings it back."""
 _MOST_RULES = 1_000
 _AGAIN_AFTER_S = 3600
 _QUIET_S = 10
@@ -93,7 +93,7 @@ def publish(deployment: Deployment) -> None:
 
 
 def offered(cards: Iterable[Card]) -> tuple[tuple[Offer, ...], list[str]]:
-    """Our own page, and the names of the bots that do not fit on it."""
+    """Returns our own offers, and the names of the bots that do not fit on a page."""
     kept: list[Offer] = []
     left_out, bytes_left = [], LARGEST_PAGE
     for card in cards:
@@ -146,7 +146,7 @@ def _forward_stored(home: str, transaction: Transaction) -> None:
 
 
 def _forward(transaction: Transaction, stored: Page, page: Page) -> None:
-    """Routes are read afresh, or a page could go again to a peer from which it has just been taken."""
+    """Forwards a page. Routes are read afresh, or it could go to a peer that has just lost its route."""
     store = transaction.store
     _write(transaction, stored, *_forwarded(page, store.peers.all(), store.settings().federation, transaction.now))
 
@@ -160,7 +160,7 @@ def _forwarded(page: Page, known: Sequence[Peer], federation: Federation, now: f
 
 
 def _sends_for(page: Page, views: Iterable[tuple[Peer, tuple[Offer, ...]]], now: float) -> tuple[Page, list[Send]]:
-    """A peer that has joined anew is told anew. One that was never told of any offer needs no empty page."""
+    """Sends each peer its view of a page if that changed, or the peer rejoined. A first view is never empty."""
     told, sends = dict(page.told), []
     for peer, offers in views:
         last, until = told.get(peer.name), page.until if offers else 0
@@ -187,7 +187,7 @@ def _size(entry: Entry) -> int:
 
 
 def _is_readable(offer: Offer) -> bool:
-    """One offer past a bound would have the whole page refused."""
+    """Whether an offer is within the protocol's limits. One that is not would have the whole page refused."""
     try:
         msgspec.json.decode(msgspec.json.encode(Entry.of(offer)), type=Entry)
     except msgspec.ValidationError:
@@ -223,7 +223,7 @@ def _receive(arrival: Arrival, listing: Listing) -> None:
 
 
 def _undeliverable(failure: Failure, listing: Listing) -> None:
-    """The peer may be of an earlier release, or not have let us in yet."""
+    """Sends the page again later, since the peer may be of an earlier release or not have admitted us yet."""
     transaction = failure.transaction
     page = transaction.store.directory.page(listing.home)
     if (last := page.told.get(failure.to)) and last.at == listing.at:

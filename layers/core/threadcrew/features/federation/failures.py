@@ -1,4 +1,4 @@
-"""A letter of ours that will not be tried again goes back to the capability that wrote it."""
+"""Hands an undeliverable peer message back to the capability that wrote it."""
 
 from contextlib import suppress
 
@@ -19,7 +19,7 @@ def give_up(failure: Failure, name: str, body: msgspec.Raw, about: str, tries: i
 
 
 def receive_returned(arrival: Arrival, returned: Returned) -> None:
-    """The hub can return only what we have signed, and each letter once."""
+    """Takes back a message from the hub, which can return only what we signed, and each message once."""
     transaction, ours = arrival.transaction, signatures.read(returned.letter)
     signatures.verify(ours, arrival.identity.keys)
     claims = ours.claims

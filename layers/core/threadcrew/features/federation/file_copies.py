@@ -18,7 +18,7 @@ from threadcrew.log import log
 
 _FOREGROUND_TIMEOUT_S = 15
 _BACKGROUND_TIMEOUT_S = 600
-"""Erasure's last pass comes later than this, and so finds a copy that was on its way."""
+"""Shorter than the wait for erasure's last pass, which therefore finds a copy that was being made."""
 
 Failure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
 

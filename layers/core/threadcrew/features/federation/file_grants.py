@@ -26,7 +26,7 @@ GRANT_LASTS_S = 60
 
 _CLOCK_SKEW_S = 30
 _SUCCESSIONS_SENT = 3
-"""An address has to be short. A peer has been told of the earlier keys, so only their number matters."""
+"""Only the last key proofs are sent, to keep the URL short. A peer knows the earlier keys already."""
 
 
 def first_stop(deployment: Deployment, account: str, room: Room, entry: Entry, file: File) -> str | None:
@@ -40,7 +40,7 @@ def first_stop(deployment: Deployment, account: str, room: Room, entry: Entry, f
 
 
 def address_behind(deployment: Deployment, token: str) -> str | None:
-    """None unless the grant is authentic and fresh, and the room bears it out now."""
+    """Returns the file's URL, if the grant is authentic and fresh and the room still permits it."""
     try:
         signed = signatures.read(token)
         claims, peer = signed.claims, deployment.store.peers.present(signed.claims.iss)
@@ -58,7 +58,7 @@ def address_behind(deployment: Deployment, token: str) -> str | None:
 
 
 def sign(deployment: Deployment, call: SignGrant) -> str:
-    """In the platform worker, which has the key. What it signs here is good for no letter."""
+    """Signs a grant, which cannot pass for a peer message. Only the platform worker has the key."""
     identity, peer, now = deployment.store.peers.identity(), deployment.store.peers.get(call.to), deployment.clock()
     assert identity
     assert peer
@@ -85,7 +85,7 @@ def _as_its_home(deployment: Deployment, peer: Peer, grant: FileGrant) -> str | 
 
 
 def _as_a_mirror(deployment: Deployment, peer: Peer, grant: FileGrant) -> str | None:
-    """Only what one of ours has sent to that peer's room."""
+    """Returns a file's URL only if one of our people sent it to that peer's room."""
     shared = deployment.store.shared
     mirror = shared.mirror(peer.name, grant.room)
     sent = shared.said(grant.account, peer.name, grant.room, grant.client_id).files

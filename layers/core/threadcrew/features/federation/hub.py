@@ -1,4 +1,4 @@
-"""A hub registers deployments, and relays between them. It acts on no more of a letter than its claims and kind."""
+"""A hub registers deployments, and relays between them. It reads only a message's claims and kind."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Join) -> None:
-    """Whoever has no invitation learns nothing of the members."""
+    """Admits a member. A sender without an invitation learns nothing of the members."""
     store, name = transaction.store, signed.claims.iss
     if not (transaction.settings.federation.hub and signed.is_for(identity.name, identity.first_key)):
         raise Rejection("no_route", f"This is not the hub {signed.claims.aud}.")
@@ -57,7 +57,7 @@ def members_but(transaction: Transaction, name: str) -> list[Peer]:
 
 
 def introduce(transaction: Transaction, identity: Identity, members: Sequence[Peer]) -> None:
-    """Tells the members who they are now. The identity must have been read before them: it orders such changes."""
+    """Sends each member the list of all. Read `identity` before `members`, since its version orders such changes."""
     introduction = Introduction(tuple(Member(peer.name, peer.first_key) for peer in members), identity.serial + 1)
     transaction.also(lambda batch: batch.put_identity(identity.replace(serial=introduction.serial)))
     for peer in members:
@@ -76,7 +76,7 @@ def relay(arrival: Arrival, signed: Signed) -> None:
 
 
 def objection_to(peers: Peers, peer_message: PeerMessage, recipient: Peer) -> Objection | None:
-    """While a letter waited here, its sender may have been removed, or its recipient's name have passed to another."""
+    """Checks a waiting message, whose sender may have been removed, or whose recipient's name may have passed on."""
     relayed = msgspec.convert(peer_message.body, Relayed)
     if not peers.is_present(relayed.sender, relayed.first_key):
         return Objection("removed", f"{relayed.sender} has been removed from the hub.")

@@ -40,21 +40,21 @@ _STATUSES = {
     **dict.fromkeys(("unknown_version", "unknown_capability"), HTTPStatus.UNPROCESSABLE_ENTITY),
 }
 _HUB_CONTROL_RULES = PeerRules(request_bytes=LARGEST_REQUEST)
-"""What an owner allows the hub as a peer must not hold up word of a removal, or of a letter that has failed."""
+"""The owner's limits on the hub as a peer must not delay news of a removal or of a failed message."""
 
 
 def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str, Any]:
     """Takes and gives API Gateway's form of a request."""
     try:
         status, body = handle(deployment, raw_body(event))
-    except Exception:  # Lambda's own report would have the exception's message, which may quote the letter
+    except Exception:  # Lambda's own report would have the exception's message, which may quote the request
         log.exception("letter not stored")
         status, body = HTTPStatus.SERVICE_UNAVAILABLE, "{}"
     return {"statusCode": int(status), "headers": {"content-type": "application/json"}, "body": body}
 
 
 def handle(deployment: Deployment, request: bytes) -> tuple[int, str]:
-    """A letter that we have had before gets the same response again, and does nothing."""
+    """Handles a peer message idempotently: a duplicate gets the same response, and does nothing."""
     try:
         if len(request) > LARGEST_REQUEST:
             raise Rejection("too_large", f"A request has at most {LARGEST_REQUEST:,} bytes.")
@@ -72,7 +72,7 @@ class _Reception:
         self._deployment = deployment
         self._request = signed
         self._authentic: tuple[Peer, Signed] | None = None
-        """The innermost letter whose signature has passed."""
+        """The innermost message whose signature is valid, with its sender."""
 
     def take(self) -> Objection | None:
         if not self._deployment.settings.federation.name or self._request.kind == Join.kind():
@@ -113,7 +113,7 @@ class _Reception:
         return _act_on(arrival, signed)
 
     def _direct_sender(self, transaction: Transaction, signed: Signed) -> Peer:
-        """It signs each try afresh, so these two refusals pass."""
+        """Authenticates a direct sender. It signs each try afresh, so `old_key` and `stale` are retryable."""
         known = transaction.store.peers.get(signed.claims.iss)
         if known is None or not known.url:
             raise Rejection("unknown_sender", f"{signed.claims.iss} is not registered here.")
@@ -124,7 +124,7 @@ class _Reception:
         return sender
 
     def _relayed_sender(self, transaction: Transaction, identity: Identity, relayed: Relayed, signed: Signed) -> Peer:
-        """The hub may have held the letter while its sender changed keys. It cannot sign it afresh, so these last."""
+        """Authenticates a relayed sender. The hub cannot sign the message afresh, so these refusals are final."""
         claims, now = signed.claims, transaction.now
         is_between_others = relayed.sender not in (identity.name, identity.hub)
         if (claims.iss, claims.aud) != (relayed.sender, identity.name) or not is_between_others:
@@ -185,7 +185,7 @@ def _act_on(arrival: Arrival, signed: Signed) -> None:
 
 
 def _refuse(sender: Peer, signed: Signed, objection: Objection, transaction: Transaction) -> Objection:
-    """A refusal that lasts is stored, so no late copy is taken after its sender has given the letter up.
+    """Records a refusal. A final one is stored, so no late copy is accepted after its sender has given up.
 
     Refusals have a count of their own, or whoever has an old key could use up the rate of the new one.
     """
@@ -200,7 +200,7 @@ def _refuse(sender: Peer, signed: Signed, objection: Objection, transaction: Tra
 
 
 def _counted(transaction: Transaction, meter: str, rules: PeerRules) -> bool:
-    """False if the minute is full."""
+    """Counts a request against the rate limit. Returns False if that is reached."""
     limit = rules.requests_per_minute
     if has_capacity := transaction.store.peers.requests(meter, transaction.now - 60, limit) < limit:
         transaction.also(lambda batch: batch.count_peer_message(meter))

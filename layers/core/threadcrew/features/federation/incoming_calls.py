@@ -92,7 +92,7 @@ def _answer_repeat(transaction: Transaction, task: Task, call: wire.Begin) -> No
 
 
 def _objection(arrival: Arrival, task: Task, call: wire.Begin) -> Phrase | None:
-    """Whoever may not call a bot learns nothing else, not even whether there is one."""
+    """Returns why a call is refused. A caller without permission does not even learn whether the bot exists."""
     transaction, peer = arrival.transaction, arrival.sender.name
     kept_days, most = transaction.settings.retention.messages_days, transaction.limits.calls_per_peer
     if kept_days and call.since < transaction.now - kept_days * _DAY_S:  # its task may have run, and been deleted since

@@ -1,4 +1,4 @@
-"""Whom a member knows through its hub. The hub's word cannot bind a name to another key, or undo an owner's removal."""
+"""The peers that a member knows through its hub. The hub cannot rebind a name's key, or undo an owner's removal."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def vouched_for(transaction: Transaction, identity: Identity, relayed: Relayed) -> Peer:
-    """The sender as it should be stored. That the hub relays for it is an introduction, and may overtake the other."""
+    """Returns the sender's record. A relayed message introduces it too, and may overtake the `Introduction`."""
     known = transaction.store.peers.get(relayed.sender)
     if known is None:
         if len(transaction.store.peers.all()) >= MOST_KNOWN:
@@ -26,12 +26,12 @@ def vouched_for(transaction: Transaction, identity: Identity, relayed: Relayed) 
 
 
 def named_by_hub(identity: Identity, name: str, now: float) -> Peer | None:
-    """For a peer that the owner forgets."""
+    """Returns a fresh record for a forgotten peer, if the hub still lists its name."""
     return next((_new(member, identity.serial, now) for member in _others(identity) if member.name == name), None)
 
 
 def withdraw_all(transaction: Transaction) -> None:
-    """When we leave the hub."""
+    """Removes every peer that the hub introduced, when we leave the hub."""
     introduced = [peer for peer in transaction.store.peers.all() if not (peer.url or peer.removed_by)]
     _put(transaction, [peer.replace(removed_by="hub") for peer in introduced])
 
@@ -59,7 +59,7 @@ def _put(transaction: Transaction, changed: Sequence[Peer]) -> None:
 def _changes(
     known: Sequence[Peer], identity: Identity, named_before: Sequence[Member], now: float
 ) -> Iterator[tuple[str, str, Peer | None]]:
-    """An audit event, a name, and what to store under it."""
+    """Yields each change's audit event, peer name and record to store."""
     named, serial = {member.name: member for member in _others(identity)}, identity.serial
     for peer in known:
         member = named.pop(peer.name, None)

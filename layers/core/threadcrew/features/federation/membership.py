@@ -72,7 +72,7 @@ def invite(deployment: Deployment, name: str, our_url: str | None = None) -> Inv
 
 
 def join(deployment: Deployment, post: transport.HttpPost, invitation: Invitation, our_url: str | None = None) -> None:
-    """Safe to repeat. We know the hub before it knows us, or we would refuse its first letters."""
+    """Joins a hub, idempotently. The hub is stored first, or we would refuse its first messages."""
     _check_can_join(deployment, invitation)
     url, identity, now = _address(deployment, our_url), _identity(deployment), deployment.clock()
     before = deployment.store.peers.get(invitation.hub)
@@ -117,7 +117,7 @@ def rotate(deployment: Deployment) -> str:
 
 
 def remove(deployment: Deployment, name: str, *, forget: bool = False) -> None:
-    """`forget` also frees its name. At a member, the hub's word on that name then counts again."""
+    """Removes a peer. `forget` also frees its name, which our hub may then introduce again."""
 
     def work(transaction: Transaction) -> None:
         identity, known = transaction.store.peers.identity(), transaction.store.peers.get(name)
@@ -144,7 +144,7 @@ def remove(deployment: Deployment, name: str, *, forget: bool = False) -> None:
 
 
 def _identity(deployment: Deployment) -> Identity:
-    """Made when it is first needed. It follows a change of name, which `apply` allows only while there is no peer."""
+    """Returns our identity, made on first use. It follows a rename, which `apply` allows only without peers."""
 
     def work(transaction: Transaction) -> Identity:
         known, name = transaction.store.peers.identity(), transaction.settings.federation.name
@@ -183,7 +183,7 @@ def _check_can_join(deployment: Deployment, invitation: Invitation) -> None:
 
 
 def _take_as_hub(invitation: Invitation, transaction: Transaction) -> None:
-    """A hub that we have keeps its address until it has accepted the invitation at the new one."""
+    """Stores a new hub. Our present hub keeps its address until it has accepted the invitation at the new one."""
     identity = transaction.store.peers.identity()
     assert identity
     if identity.hub != invitation.hub:

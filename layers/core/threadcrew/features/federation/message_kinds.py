@@ -1,4 +1,4 @@
-"""Every kind of letter that we understand."""
+"""Every kind of peer message that we understand."""
 
 from typing import TypeVar
 

@@ -1,4 +1,4 @@
-"""The platform worker takes letters out of the outbox. One stays there, and due, until the other side has stored it."""
+"""Sends peer messages from the outbox. Each stays there, and due, until the other side has stored it."""
 
 import secrets
 from functools import partial
@@ -26,7 +26,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _FLUSH_S = 50
-"""The sweeper starts the next after a minute. Two that overlap only send some letters twice."""
+"""The sweeper starts the next flush after a minute. Two that overlap only send some messages twice."""
 
 
 def send(deployment: Deployment, post: transport.HttpPost, signal: FlushPeerOutbox) -> None:
@@ -43,7 +43,7 @@ class _Sender:
         self._peers, self._clock = deployment.store.peers, deployment.clock
 
     def flush(self, name: str) -> None:
-        """Oldest first. An outage costs two requests, and neither one letter nor one sender holds up the others."""
+        """Sends the oldest first. An outage costs two requests, and no message or sender blocks the others."""
         until, is_gone = self._clock() + _FLUSH_S, self._peers.present(name) is None
         throttled: set[str] = set()
         fault = None
@@ -98,13 +98,13 @@ class _Sender:
         if objection.cause == "too_often":
             self.settle(message, objection)
             throttled.add(message.rate_key)
-            return self._deployment.settings.federation.hub  # all of a member's letters count against one rate
+            return self._deployment.settings.federation.hub  # all of a member's messages count against one rate
         is_up = self._is_reachable(message.to)
         self.settle(message, objection, is_at_fault=is_up)
         return is_up
 
     def _is_reachable(self, name: str) -> bool:
-        """That tells an outage at the first stop from a letter that it cannot digest."""
+        """Pings the next hop, to tell an outage from a message that it cannot process."""
         identity = self._peers.identity()
         assert identity
         hello = PeerMessage.of(Send(identity.hub or name, Hello()), secrets.token_hex(16), self._clock())

@@ -28,7 +28,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def send(transaction: Transaction, task: Task, card: Card) -> Change:
-    """The peer gets what a step of a chain may see, but for our facts and files."""
+    """Sends a step to a peer, with what a chain's step may see except our facts and files."""
     store, now, limits, peer = transaction.store, transaction.now, transaction.limits, card.home
     assert peer
     if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
@@ -109,7 +109,7 @@ def _earlier(steps: Sequence[FinishedStep]) -> tuple[wire.Earlier, ...]:
 
 
 def _fit_together(texts: Sequence[str], capacity: int) -> list[str]:
-    """The texts share one letter's room, and the short ones leave theirs to the long."""
+    """Cuts texts to a shared capacity. The short ones leave their share to the long."""
     fitted = list(texts)
     for left, index in enumerate(sorted(range(len(texts)), key=lambda index: len(texts[index])), -len(texts)):
         fitted[index] = _fit(texts[index], capacity // -left)
@@ -123,7 +123,7 @@ def _fit(text: str, capacity: int) -> str:
 
 
 def _waiting(transaction: Transaction, peer: str, key: str) -> Task | None:
-    """Only the peer that was called can answer, and only the call that is open."""
+    """Returns the task whose open call has this peer and key."""
     task = transaction.task(outgoing_calls.task_of(key))
     call = open_call(task) if task else None
     return task if call and (call.peer, call.key) == (peer, key) else None

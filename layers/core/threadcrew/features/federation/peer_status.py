@@ -15,7 +15,7 @@ class PeerStatus(NamedTuple):
     peer: Peer
     state: State
     waiting: int
-    """Letters in our outbox, up to `MOST_COUNTED`."""
+    """How many messages wait in our outbox, up to `MOST_COUNTED`."""
     oldest: PeerMessage | None
 
 

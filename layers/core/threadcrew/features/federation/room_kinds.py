@@ -1,4 +1,4 @@
-"""The letters of shared rooms, and who acts on each."""
+"""The peer messages of shared rooms, and their handlers."""
 
 from threadcrew.domain.federation.peer_messages import Rejection
 from threadcrew.domain.federation.room_messages import (
@@ -36,7 +36,7 @@ def _accepted(arrival: Arrival, accept: Accept) -> None:
 
 
 def _check_address(arrival: Arrival, url: str) -> None:
-    """No function of ours calls it. Browsers are sent there for files."""
+    """Checks the address from which a peer's files are fetched."""
     if not addresses.is_fit(url, arrival.transaction.settings.url):
         raise Rejection("not_allowed", addresses.RULE)
 
@@ -46,7 +46,7 @@ def _news_arrived(arrival: Arrival, news: News) -> None:
 
 
 def _news_returned(failure: Failure, news: News) -> None:
-    """Otherwise the mirror will see the gap."""
+    """Drops a removed peer's guests. After any other failure the mirror sees the gap, and fetches."""
     if failure.objection.cause == "removed":
         guests.left(failure.transaction, failure.to, Leave(news.room, news.seats), "peer_removed")
 

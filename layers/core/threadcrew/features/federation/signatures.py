@@ -1,4 +1,4 @@
-"""A letter on its way is a JSON Web Signature (RFC 7515) made with Ed25519 (RFC 8037)."""
+"""Signs and verifies peer messages, as JSON Web Signatures (RFC 7515) made with Ed25519 (RFC 8037)."""
 
 from typing import Annotated, NamedTuple
 
@@ -14,7 +14,7 @@ from threadcrew.domain.federation.peers import MOST_ROTATIONS, Identity, Name, P
 from threadcrew.domain.record import Record
 
 GRANT = "threadcrew-grant"
-"""The purpose of what has a letter's form, but travels in a browser's address."""
+"""The `typ` of a file grant, which has a peer message's form but travels in a URL."""
 
 _ALGORITHM = "EdDSA"
 _MESSAGE, _SUCCESSION = "threadcrew-letter", "threadcrew-succession"
@@ -26,14 +26,14 @@ class Claims(Record, frozen=True):
     iss: Name
     aud: Name
     aud_key: PublicKey
-    """The recipient's first, because a name can pass to another deployment."""
+    """The recipient's first key, because a name can pass to another deployment."""
     iat: float
     jti: Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_.:-]{8,100}\Z")]
     body: msgspec.Raw
     about: Reference = ""
     tries: Annotated[int, Meta(ge=1, le=2**31)] = 1
     successions: Annotated[tuple[str, ...], Meta(max_length=MOST_ROTATIONS)] = ()
-    """The key that the last one names has signed this letter, or with none, the sender's first."""
+    """Proofs of key rotations. The last one names the signing key. With none, that is the sender's first."""
 
 
 class _Versioned(Record, frozen=True):
@@ -45,7 +45,7 @@ class _Typed(Record, frozen=True):
 
 
 class Signed(NamedTuple):
-    """Nothing in it is to be believed before `verify` has passed."""
+    """A parsed message, which must not be trusted until `verify` has passed."""
 
     text: str
     claims: Claims
@@ -56,7 +56,7 @@ class Signed(NamedTuple):
 
 
 def new_key() -> tuple[str, str]:
-    """Private and public."""
+    """Returns a private key and its public key."""
     key = Ed25519PrivateKey.generate()
     return _text(key.private_bytes_raw()), _text(key.public_key().public_bytes_raw())
 
@@ -85,7 +85,7 @@ def read(text: str) -> Signed:
 
 
 def verify(signed: Signed, known: tuple[PeerKey, ...], purpose: str = _MESSAGE) -> tuple[PeerKey, ...]:
-    """Returns the sender's keys, with those that the letter proves to have followed.
+    """Returns the sender's keys, with the newer ones that the message proves.
 
     A key that we know is never replaced, so whoever has stolen an old one cannot name another successor.
     """
@@ -100,7 +100,7 @@ def verify(signed: Signed, known: tuple[PeerKey, ...], purpose: str = _MESSAGE) 
 
 
 def superseded_at(signed: Signed, keys: tuple[PeerKey, ...]) -> float | None:
-    """When the key that has signed it gave way to the next."""
+    """Returns when the message's signing key was replaced, if it was."""
     return next((key.since for key in keys[len(signed.claims.successions) + 1 :]), None)
 
 

@@ -1,4 +1,4 @@
-"""Requests to another deployment: a letter, or a download."""
+"""HTTP requests to another deployment: a peer message, or a download."""
 
 import asyncio
 import socket
@@ -29,13 +29,13 @@ HttpPost = Callable[[str, bytes], tuple[int, bytes]]
 CONNECT_WITHIN_S, REPLY_WITHIN_S = 5, 20
 _LONGEST_REPLY = 8192
 _MOST_HOPS = 4
-"""Of a download: a room's home, the author's deployment and its bucket, with one to spare."""
+"""A download passes a room's home, the author's deployment and its bucket. One hop is spare."""
 
 _tls = cache(ssl.create_default_context)
 
 
 def over_http(our_url: str, url: str, body: bytes) -> tuple[int, bytes]:
-    """Each request has a connection of its own, to an address that has just been checked. No redirect is followed."""
+    """Posts on a new connection, to an address that has just been checked. No redirect is followed."""
     try:
         with _request(url, our_url, lambda: REPLY_WITHIN_S, body) as response:
             return response.status, response.read(_LONGEST_REPLY)
@@ -70,7 +70,7 @@ def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
 
 
 def hand_over(post: HttpPost, url: str, signed: str) -> Objection | None:
-    """None once the other side has stored it. A refusal that is not in the protocol's form is some gateway's."""
+    """Posts a message, and returns None once it is stored. A malformed refusal is taken for a gateway's error."""
     try:
         status, reply = post(url + PATH, signed.encode())
     except OSError as error:
@@ -108,7 +108,7 @@ def _origin(url: str) -> str:
 
 
 def _connection(url: str, our_url: str) -> HTTPConnection:
-    """A peer names its own address, so it must not be able to aim us at a private one."""
+    """Connects to a public address. A peer names its own, and must not be able to aim us at a private one."""
     parts = urlsplit(url)
     if addresses.are_local(url, our_url):
         return HTTPConnection("127.0.0.1", parts.port, timeout=CONNECT_WITHIN_S)
@@ -120,7 +120,7 @@ def _connection(url: str, our_url: str) -> HTTPConnection:
 
 @contextmanager
 def _cut_off(line: socket.socket, after_s: float) -> Iterator[None]:
-    """A socket's timeout begins again with each byte, so a peer that trickles would hold the platform worker."""
+    """Enforces a deadline. A socket's timeout restarts with each byte, so a slow peer could hold the worker."""
 
     def cut() -> None:
         with suppress(OSError):

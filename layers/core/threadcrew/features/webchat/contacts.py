@@ -12,19 +12,19 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def of(store: Store, account: Account) -> list[Contact]:
-    """Without the bots that have been deleted."""
+    """Returns an account's contacts, without deleted bots."""
     entries = store.accounts.contacts(account.id).entries
     bots = store.bots.cards_named(each.id for each in entries if each.kind == "bot")
     return [each for each in entries if each.kind != "bot" or each.id in bots]
 
 
 def own_catalog(store: Store, account: Account) -> Catalog:
-    """For what concerns no room in particular. It holds no reference."""
+    """Returns an account's catalog outside any room. It holds no peer's bot."""
     return membership.catalog(store, Room("", "bot", {}), account)
 
 
 def keep(deployment: Deployment, by: Account, contact: Contact, *, wanted: bool) -> None:
-    """A contact is a bookmark. It allows nothing."""
+    """Adds or removes a contact, which is only a bookmark and grants nothing."""
     store = deployment.store
     if wanted and contact.kind == "person":
         members.present(store, contact.id)

@@ -18,7 +18,7 @@ def begin(deployment: Deployment, by: Account, room_id: str, client_id: str) -> 
 
 
 def titled(store: Store, by: Account, room_id: str) -> list[tuple[Room, str]]:
-    """The last to be active first. A title is read from the messages as they are now, so it outlives none."""
+    """Lists the conversations, last active first. Titles are not stored, so none outlives its message."""
     first = _with_a_bot(store, by, room_id).first_conversation
     found = [room for room in store.rooms.of(by.id) if room.first_conversation == first]
     openings = store.rooms.openings(found, _TITLE_CANDIDATES)

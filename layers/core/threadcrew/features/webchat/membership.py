@@ -10,7 +10,7 @@ from threadcrew.store import Store
 
 
 def joined(store: Store, room_id: str, account: Account) -> Room:
-    """To anyone else, an owner too, the room does not exist."""
+    """Returns a room to a member. To anyone else, even an owner, it does not exist."""
     room = store.rooms.get(room_id)
     if room is None or not room.has(account.id):
         raise Denial("missing", "no_such_room", "You have no such room.")

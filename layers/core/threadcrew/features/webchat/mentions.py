@@ -1,4 +1,4 @@
-"""A client says whom a message mentions, and is believed only as far as the text and the room bear it out."""
+"""Checks the mentions that a client claims against the text and the room."""
 
 import re
 from collections import Counter
@@ -21,11 +21,11 @@ _NAMES_LOOKED_UP = 20
 class Mentioned(NamedTuple):
     people: tuple[str, ...]
     bots: tuple[str, ...]
-    """In the order in which they are to work."""
+    """The bots, in the order in which they are to work."""
 
 
 def verified(store: Store, room: Room, author: Account, text: str, claimed: Sequence[Contact]) -> Mentioned:
-    """Bots' names at the start of a text count without a claim, as on any platform."""
+    """Checks claimed mentions. Bots' names at the start of a text count without a claim, as on any platform."""
     people = _names(store, room, (each.id for each in claimed if each.kind == "person"))
     bots = [each.id for each in claimed if each.kind == "bot"]
     first_person = min((position(name, text) or 0 for name in people.values()), default=None)
@@ -55,14 +55,14 @@ def after_edit(store: Store, room: Room, entry: Entry, text: str) -> tuple[str, 
 
 
 def bots_in(store: Store, room: Room, author: Account, text: str) -> list[str]:
-    """For a guest, whose mirror knows none of them."""
+    """Finds the bots that a guest's text mentions, since the guest's mirror knows none of them."""
     names = dict.fromkeys(name.lower().rstrip(".") for name in re.findall(r"[@＠]([\w.-]{1,65})", text))
     here = _bots_here(store, room, author, [*_leading(store, room, author, text), *names][:_NAMES_LOOKED_UP])
     return [bot for bot in here if position(bot, text, is_bot=True) is not None]
 
 
 def position(name: str, text: str, *, is_bot: bool = False) -> int | None:
-    """Chinese is written without spaces, so only other scripts make a name part of a longer word.
+    """Finds a mention. Chinese has no spaces, so only other scripts make a name part of a longer word.
 
     "@writer.globex" does not mention our own writer.
     """
@@ -83,7 +83,7 @@ def _names(store: Store, room: Room, people: Iterable[str]) -> dict[str, str]:
 
 
 def _bots_here(store: Store, room: Room, author: Account, names: list[str]) -> set[str]:
-    """Also one that they may not use: its refusal will say why."""
+    """Returns the named bots that are in the room, even one that the author may not use: its refusal says why."""
     if room.home or not names:
         return set()
     catalog = membership.catalog(store, room, author)

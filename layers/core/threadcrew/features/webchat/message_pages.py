@@ -14,14 +14,14 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 MOST_SEARCHED = 1_000
-"""By one request."""
+"""The most messages that one request searches."""
 
 _CHANGES_A_PAGE = 100
 _ENTRIES_A_READ = 50
 _BYTES_A_PAGE = 4_000_000  # Lambda returns 6 MB at most
 _CHARS_SEARCHED = 5_000_000
 _SETTLED_AFTER_S = 60
-"""Until then, a read may see half of a transaction."""
+"""For this long after a change, a read may see half of its transaction."""
 
 
 class Page(NamedTuple):
@@ -33,7 +33,7 @@ class Page(NamedTuple):
 
 
 class Size(NamedTuple):
-    """Of a page of changes, unless its first alone is larger."""
+    """The limits of a page of changes. Its first change may exceed them."""
 
     entries: int = 100
     bytes: int = _BYTES_A_PAGE
@@ -41,11 +41,11 @@ class Size(NamedTuple):
 
 class Changes(NamedTuple):
     version: int
-    """Up to which this page goes."""
+    """The last version that this page covers."""
     entries: list[Entry]
     has_room_changed: bool = False
     is_lost: bool = False
-    """What came after that version is no longer known, so the client has to begin afresh."""
+    """Whether the changes asked for are no longer kept, so that the client has to begin afresh."""
 
 
 def history(store: Store, room: Room, before: int | None, limit: int, now: float) -> Page:
@@ -58,7 +58,7 @@ def history(store: Store, room: Room, before: int | None, limit: int, now: float
 
 
 def search(store: Store, room: Room, words: str, before: int | None, limit: int, now: float) -> Page:
-    """All the words, in any order and case. A page may be empty and still have a next."""
+    """Finds messages with all the words, in any order and case. A page may be empty and still have a next."""
     wanted, found, last = words.casefold().split(), list[Entry](), None
     searched = size = 0
     for entry in islice(_back_from(store, room, before, _ENTRIES_A_READ), MOST_SEARCHED):
@@ -73,7 +73,7 @@ def search(store: Store, room: Room, words: str, before: int | None, limit: int,
 
 
 def changes(store: Store, room: Room, after: int, now: float, most: Size | None = None) -> Changes:
-    """Each message as it is now, once. The page ends before a change that cannot be seen whole yet."""
+    """Returns each changed message once, as it is now. The page ends before a change that is only half visible."""
     versions = range(after + 1, min(room.version, after + _CHANGES_A_PAGE) + 1)
     log = store.rooms.changes(room.id, versions)
     if after + 1 not in log:
@@ -97,7 +97,7 @@ def changes(store: Store, room: Room, after: int, now: float, most: Size | None 
 
 
 def mark_read(deployment: Deployment, by: Account, room_id: str, up_to: int) -> None:
-    """It is no change of the room, or all who read a message would contend for that. Only its author is told."""
+    """Moves a read mark, outside the room's version so that readers do not contend. Tells the message's author."""
 
     def work(transaction: Transaction) -> None:
         store = transaction.store
@@ -117,18 +117,18 @@ def _back_from(store: Store, room: Room, before: int | None, page: int) -> Itera
 
 
 def _page(room: Room, entries: list[Entry], last_read: Entry | None, now: float) -> Page:
-    """It may lack a change that has only just been made, so the client is left to fetch that one again."""
+    """Builds a page. It may lack a very recent change, so its version makes the client fetch that one again."""
     version = room.version - (now < room.changed_at + _SETTLED_AFTER_S)
     return Page(version, entries, last_read.id if last_read and last_read.id > 1 else None)
 
 
 def _after(change: RoomChange, id_: int, stored: Entry | None, now: float) -> Entry | None:
-    """None if the change cannot be seen in it yet. One that is missing for longer, retention has taken."""
+    """Returns a message once it shows the change. One that stays missing was deleted by retention."""
     if now < change.at + _SETTLED_AFTER_S:
         return stored if stored and stored.changed >= change.version else None
     return stored or Entry("threadcrew", id=id_, removed="deleted", changed=change.version)
 
 
 def _bytes(entry: Entry) -> int:
-    """Once as our JSON, and again as Lambda's."""
+    """Returns a text's size after two encodings: our JSON, and Lambda's."""
     return len(json.dumps(json.dumps(entry.text)))

@@ -41,7 +41,7 @@ def write_new(transaction: Transaction, room: Room, entry: Entry, said: Message)
 
 
 def amended(transaction: Transaction, room: Room, by: Account, entry_id: int, how: Amendment, text: str = "") -> Entry:
-    """Its author edits one, or recalls it, which leaves a mark. They or an admin delete it, which leaves none."""
+    """Returns a message after its author's edit or recall, or their or an admin's deletion. A recall leaves a mark."""
     entry = membership.shown(transaction.store, room, entry_id, to_a_guest=bool(home_of(by.id)))
     if (entry.sender, entry.author) != ("person", by.id) and not (how == "delete" and room.is_run_by(by.id)):
         raise Denial("forbidden", "not_your_message", "Only its author can do that.")

@@ -36,7 +36,7 @@ class _Checked(NamedTuple):
 
 
 def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) -> Entry:
-    """In a mirror, it has no id yet."""
+    """Sends a message, idempotently. In a mirror, the returned entry has no id yet."""
     store = deployment.store
 
     def work(transaction: Transaction) -> tuple[Entry, Message | None]:
@@ -61,7 +61,7 @@ def send(deployment: Deployment, author: Account, room_id: str, draft: Draft) ->
 
 
 def answering(store: Store, room: Room, author: Account, thread: str) -> str | None:
-    """The bot that would answer their plain message now. None where such a message is for the other people."""
+    """Returns the bot that would answer the author's plain message, or None where that is for other people."""
     if room.is_shared:
         return None
     if room.bot:
@@ -73,7 +73,7 @@ def answering(store: Store, room: Room, author: Account, thread: str) -> str | N
 def press(
     deployment: Deployment, author: Account, room_id: str, entry_id: int, client_id: str, value: str
 ) -> list[Phrase]:
-    """Returns what they alone are told. The task checks the button, which may be one of an earlier version."""
+    """Presses a button, and returns the notices for the presser alone. The task checks whether it is outdated."""
 
     def work(transaction: Transaction) -> list[Phrase]:
         room = membership.ours(membership.joined(transaction.store, room_id, author))
@@ -96,7 +96,7 @@ def press(
 def amend(
     deployment: Deployment, by: Account, room_id: str, entry_id: int, how: message_rules.Amendment, text: str = ""
 ) -> None:
-    """An edit starts no task."""
+    """Edits, recalls or deletes a message. An edit starts no task."""
 
     def work(transaction: Transaction) -> None:
         room = membership.joined(transaction.store, room_id, by)

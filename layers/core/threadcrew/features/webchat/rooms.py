@@ -44,7 +44,7 @@ def open_with_bot(deployment: Deployment, by: Account, bot: str) -> Room:
 
 
 def open_further(deployment: Deployment, by: Account, beside: Room, client_id: str) -> Room:
-    """Another conversation with the bot that `beside` is with."""
+    """Opens another conversation with the bot of the room `beside`."""
     id_, source = _id("c", by.id, beside.first_conversation, client_id), beside.first_conversation
     return _open(deployment, by, Room(id_, beside.kind, {by.id: Member("admin")}, bot=beside.bot, source=source))
 
@@ -88,13 +88,13 @@ def change_bots(deployment: Deployment, by: Account, room_id: str, action: str, 
 
 
 def _refer_to_its_bot(transaction: Transaction, room: Room, by: Account) -> None:
-    """Another deployment's bot is in no room until it is added, not even in a chat with it."""
+    """Adds a peer's bot to the chat with it, since such a bot is in no room until it is added."""
     if room.bot not in (catalog := membership.catalog(transaction.store, room, by)).roster.references:
         rosters.change(transaction, catalog, "add", room.bot)
 
 
 def _open(deployment: Deployment, by: Account, room: Room) -> Room:
-    """Its id follows from what was asked, so asking again finds the same room."""
+    """Opens a room, idempotently: its id is derived from the request."""
     store = deployment.store
     if store.rooms.get(room.id) is None:
         _check_seats(store, _within_size(room).members)

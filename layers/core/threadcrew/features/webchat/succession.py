@@ -23,7 +23,7 @@ def pass_on(deployment: Deployment, account: str) -> None:
 
 
 def with_an_admin(store: Store, room: Room) -> Room:
-    """If no admin has access, the earliest member who has takes their place."""
+    """If no admin has access, promotes the earliest member who has."""
     if not (admins := _admins(room)) or admins - members.without_access(store, admins):
         return room
     gone = members.without_access(store, room.accounts)
@@ -44,5 +44,5 @@ def _pass_on_in(room_id: str, transaction: Transaction) -> None:
 
 
 def _admins(room: Room) -> set[str]:
-    """Of a group or a task room. A mirror has none among our people."""
+    """Returns the admins of a group or a task room. A mirror has none among our people."""
     return set(filter(room.is_run_by, room.accounts)) if room.is_managed else set()

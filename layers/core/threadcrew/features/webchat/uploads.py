@@ -44,7 +44,7 @@ def begin(deployment: Deployment, transfers: Transfers, by: Account, room_id: st
 
 
 def finish(deployment: Deployment, transfers: Transfers, by: Account, room_id: str, uploaded: Uploaded) -> File:
-    """Safe to repeat. The form can be used again, so its hash is part of the file's id."""
+    """Keeps an upload, idempotently. The form can be used again, so the content's hash is part of the file's id."""
     room = membership.joined(deployment.store, room_id, by)
     attachment = Attachment(f"{by.id}:{uploaded.upload}:{uploaded.sha256}", uploaded.name, uploaded.media_type)
     file = File.of(attachment, inbound.address(room.id, uploaded.thread).conversation)
@@ -60,7 +60,7 @@ def finish(deployment: Deployment, transfers: Transfers, by: Account, room_id: s
 
 
 def complete(store: Store, by: Account, room: Room, thread: str, file_id: str) -> File:
-    """One that they have uploaded to this conversation."""
+    """Returns a file that this account has uploaded to this conversation."""
     file, conversation = store.files.get(file_id), inbound.address(room.id, thread).conversation
     if file is None or file.readers != (conversation,) or not file.attachment.startswith(f"{by.id}:"):
         raise Denial("invalid", "no_such_file", "A file of this message has not been uploaded here.")
@@ -68,7 +68,7 @@ def complete(store: Store, by: Account, room: Room, thread: str, file_id: str) -
 
 
 def address(deployment: Deployment, file: File | None, lasts_s: int = _ADDRESS_LASTS_S) -> str:
-    """Of a file of a message that the caller may read."""
+    """Returns a file's download URL. The caller has checked that its message may be read."""
     if file is None or deployment.store.files.get(file.id) is None:
         raise Denial("missing", "no_such_file", "That file is no longer kept.")
     return deployment.blobs.address(file.id, file.name, lasts_s)
@@ -79,5 +79,5 @@ def _too_large() -> Denial:
 
 
 def _transfer(by: Account, upload: str) -> str:
-    """No host's name begins with an underscore."""
+    """Returns an upload's key. The underscore keeps it apart from hosts' transfers."""
     return f"_{by.id}/{upload}"

@@ -67,13 +67,13 @@ def _meant(transaction: Transaction, asker: Task, command: Command) -> list[Task
 
 
 def _answers_a_copy(command: Command, task: Task) -> bool:
-    """Whether this answers an approval's copy in another room. The digest proves that the person has seen one."""
+    """Whether a command answers an approval from another room. Its digest proves that the person saw the request."""
     has_copies = task.caller or (task.deciders and task.deciders.asked_in)
     return bool(has_copies and command.verb in VERDICTS and command.digest is not None)
 
 
 def _check_is_theirs(transaction: Transaction, asker: Task, command: Command, task: Task) -> None:
-    """Checks that the person may answer. An owner by invitation is no owner of other installations' tasks."""
+    """Checks that the person may answer. An invited installation's owner has no rights over other installations."""
     person, is_in_room = asker.author, task.is_in_room_of(asker.address)
     if asker.address.installation_key != task.address.installation_key:
         person = person.replace(owner=access.runs_the_deployment(person))

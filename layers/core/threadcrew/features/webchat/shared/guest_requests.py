@@ -1,4 +1,4 @@
-"""At a mirror: what our people ask of the room's home. Each errand is kept until the room shows it."""
+"""At a mirror: our people's requests to the room's home. Each is kept until the room shows its result."""
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial
@@ -16,11 +16,11 @@ from threadcrew.tasks.transaction import Transaction
 
 MOST_GUEST_REQUESTS = 50
 MOST_CHARS = 200_000
-"""Of all that one person has waiting or refused in one mirror."""
+"""The limits on one person's waiting and refused requests in one mirror."""
 
 
 def submit(transaction: Transaction, room: Room, action: Action, entry: Entry) -> None:
-    """A send that is on its way already is left as it is, and one that has failed is tried again."""
+    """Queues a request. A repeated send is ignored while it is pending, and tried again if it has failed."""
     update = MirrorUpdate.of(transaction, room, entry.author)
     if not (transaction.settings.federation.name and parties.is_present(transaction.store, update.mirror.home)):
         raise Denial("missing", "no_such_peer", f"{room.home} is no longer a peer.")
@@ -70,7 +70,7 @@ def leave(transaction: Transaction, room: Room, by: Account) -> None:
 
 
 def settle(transaction: Transaction, peer: str, outcome: Outcome, *, is_final: bool = True) -> None:
-    """The home's own word overrules a letter that has come back, as another copy of that may have arrived."""
+    """Records a request's outcome. The home's answer overrules a returned message, whose duplicate may have arrived."""
     mirror = transaction.store.shared.mirror(peer, outcome.room)
     if not (mirror and (seat := mirror.seats.get(outcome.account)) and seat.invitation == outcome.invitation):
         return

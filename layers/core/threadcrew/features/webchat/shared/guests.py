@@ -23,7 +23,7 @@ MOST_PEERS_OF_A_ROOM = 10
 
 
 def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> None:
-    """Asking again sends the same invitation again."""
+    """Invites a guest. A repeat sends the same invitation again."""
 
     def work(transaction: Transaction) -> None:
         store, now = transaction.store, transaction.now
@@ -44,7 +44,7 @@ def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
 
 
 def remove(deployment: Deployment, by: Account, room_id: str, guest: str) -> None:
-    """Or withdraws their invitation."""
+    """Removes a guest, or withdraws their invitation."""
 
     def work(transaction: Transaction) -> None:
         update = GuestUpdate(transaction, membership.run_by(transaction.store, room_id, by))
@@ -59,7 +59,7 @@ def invited(store: Store, room: Room, now: float) -> dict[str, Invited]:
 
 
 def before_closing(transaction: Transaction, room: Room) -> None:
-    """Whoever closes it writes the room."""
+    """Ends the guests' access to a room that is closing. The caller writes the room."""
     if room.kind == "group" and transaction.settings.federation.name:
         update = GuestUpdate(transaction, room.replace(closed_at=transaction.now))
         update.drop_lapsed()
@@ -87,7 +87,7 @@ def accepted(transaction: Transaction, peer: Peer, accept: Accept) -> None:
 
 
 def left(transaction: Transaction, peer: str, leave: Leave, why: str = "left") -> None:
-    """Or have declined."""
+    """Drops guests who have left, or have declined their invitations."""
     if room := transaction.store.rooms.get(leave.room):
         update = GuestUpdate(transaction, room)
         if gone := update.holding(peer, leave.seats):
@@ -103,7 +103,7 @@ def undeliverable(transaction: Transaction, peer: str, invite: Invite, why: Obje
 
 
 def seated(store: Store, peer: Peer | None, room_id: str, seats: Mapping[str, str]) -> tuple[Room | None, set[str]]:
-    """The room, if any of these accounts is a member of it now by that invitation, and those who are."""
+    """Returns the room and the accounts whose invitations still seat them in it. The room is None if none does."""
     room = store.rooms.get(room_id)
     if not (peer and room) or room.closed_at:
         return None, set()
@@ -159,7 +159,7 @@ class GuestUpdate:
         return invitation
 
     def admit(self, peer: Peer, guest: str, accept: Accept) -> bool:
-        """One who is in already has missed the event that said so, and gets another."""
+        """Admits an invited guest. One who is in already has missed the event that said so, and gets another."""
         room, sharing = self.room, self._sharing
         if room.closed_at or not self.holding(peer.name, {accept.account: accept.invitation}):
             return False
@@ -207,7 +207,7 @@ class GuestUpdate:
             room_writes.write(self._transaction, self.room)
 
     def _invitations(self) -> dict[str, str]:
-        """Of members, and of those who are invited."""
+        """Returns the invitation's id for each guest, joined or only invited."""
         invited = {guest: each.id for guest, each in self._sharing.invited.items()}
         return invited | {guest: member.invitation for guest, member in self.room.guests.items()}
 

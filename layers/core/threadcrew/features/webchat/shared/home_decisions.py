@@ -1,4 +1,4 @@
-"""At a room's home: what a guest asks for, decided by the rules that hold for our own people. No bot hears of it."""
+"""At a room's home: decides guests' requests by the rules for our own people. No request starts a task."""
 
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peer_messages import Objection, Send
@@ -16,7 +16,7 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
-    """One that comes again gets the same outcome. One that a later one has overtaken, its sender has given up."""
+    """Decides a request once. A repeat gets the same outcome, and one older than the last is ignored."""
     seat, guest = {request.account: request.invitation}, address(request.account, peer.name)
     room, _ = guests.seated(transaction.store, peer, request.room, seat)
     if room is None:
@@ -36,7 +36,7 @@ def decide(transaction: Transaction, peer: Peer, request: Request) -> None:
 
 
 def _carry_out(transaction: Transaction, room: Room, guest: str, request: Request) -> int:
-    """Returns the version that shows it. A denial comes before any write."""
+    """Applies a request, and returns the room's version that shows it. A denial comes before any write."""
     name = parties.name(request.name or room.members[guest].name)
     author = Account(guest, with_home(name, guest))
     if request.action == "send":

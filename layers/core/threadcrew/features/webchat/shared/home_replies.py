@@ -1,4 +1,4 @@
-"""At a room's home: what a mirror gets when it asks, and what may still leave the outbox for it."""
+"""At a room's home: answers a mirror's fetches, and rechecks news before it leaves the outbox."""
 
 from itertools import islice
 
@@ -30,7 +30,7 @@ def answer(transaction: Transaction, peer: Peer, fetch: Fetch) -> None:
 
 
 def before_sending(store: Store, peer: str, news: News) -> News | None:
-    """It may have waited for days. Nothing goes to those who have been removed since, nor a text that is taken back."""
+    """Rechecks news that may have waited for days, leaving out guests and texts that were removed since."""
     room, present = guests.seated(store, store.peers.present(peer), news.room, news.seats)
     if room is None:
         return None
@@ -52,7 +52,7 @@ def _changes(transaction: Transaction, room: Room, after: int) -> Changes:
 
 
 def _history(store: Store, room: Room, before: int) -> History:
-    """With those that are deleted, as a mirror may still have them."""
+    """Returns a page of history. It includes deleted messages, since a mirror may still have them."""
     entries = islice(store.rooms.back_from(room.id, min(before - 1, room.last), MESSAGES_A_PAGE), MESSAGES_A_PAGE)
     page, size = list[Message](), 0
     for message in events.messages(store, entries):

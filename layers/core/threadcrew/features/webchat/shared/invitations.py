@@ -23,7 +23,7 @@ MOST_OF_A_PERSON = 50
 
 
 def id_of(invitation: Invitation) -> str:
-    """As the API knows it."""
+    """Returns an invitation's id in the API."""
     return hashlib.sha256(f"{invitation.home.name}\n{invitation.room}\n{invitation.id}".encode()).hexdigest()[:20]
 
 
@@ -33,7 +33,7 @@ def of(store: Store, account: Account, now: float) -> list[Invitation]:
 
 
 def accept(deployment: Deployment, by: Account, invitation_id: str) -> None:
-    """The mirror comes with the first event that names them."""
+    """Accepts an invitation. The mirror is made when the home's first event names this account."""
 
     def rule(transaction: Transaction, invitation: Invitation) -> Invitation:
         if invitation.state == "void":
@@ -85,7 +85,7 @@ def write(transaction: Transaction, invitations: Invitations) -> None:
 
 
 def _add(transaction: Transaction, account_id: str, new: Invitation) -> None:
-    """One for nobody, or past a limit, is dropped without a word. The spent count apart."""
+    """Stores an invitation, unless its account is gone or at a limit. Spent ones have a count of their own."""
     store, account = transaction.store, transaction.store.accounts.get(account_id)
     if account is None or store.people.get(account.identity).removed:
         return

@@ -43,7 +43,7 @@ def ended(transaction: Transaction, peer: Peer, ending: Ended) -> None:
 
 
 def cut_off(transaction: Transaction, peer: str, origin: str, seats: Mapping[str, str]) -> None:
-    """The room's home, or the hub, has removed us."""
+    """Drops a mirror's members, after the room's home or the hub has removed us as a peer."""
     if mirror := transaction.store.shared.mirror(peer, origin):
         update = MirrorUpdate(transaction, mirror)
         update.drop(_holding(mirror, seats), "peer_removed")
@@ -76,7 +76,7 @@ def _holding(mirror: Mirror, seats: Mapping[str, str]) -> list[str]:
 
 
 def _follow_seats(transaction: Transaction, update: MirrorUpdate, peer: Peer, news: News) -> None:
-    """A gap does not delay this. It takes both their own acceptance and the home's word to let one of ours in."""
+    """Updates our members, even across a gap. Joining takes both the person's acceptance and the home's news."""
     store, held = transaction.store, _holding(update.mirror, news.seats)
     gone = [id_ for id_, seat in update.mirror.seats.items() if id_ not in held and news.latest > seat.since]
     update.drop(gone, "ended")
@@ -97,7 +97,7 @@ def _follow_seats(transaction: Transaction, update: MirrorUpdate, peer: Peer, ne
 
 
 def _apply_changes(transaction: Transaction, update: MirrorUpdate, changes: Changes) -> None:
-    """What lies beyond a gap is not kept. The fetch brings it again."""
+    """Applies a snapshot or the next changes. Changes beyond a gap are dropped, and fetched again."""
     mirror = update.mirror
     if changes.state and (changes.after is None or not mirror.at) and changes.latest > mirror.at:
         floor = mirror.floor if mirror.at else max(changes.last - MOST_BACK_FILLED, 0)
@@ -131,7 +131,7 @@ def _back_fill(transaction: Transaction, update: MirrorUpdate, history: History)
 
 
 def _keep(transaction: Transaction, update: MirrorUpdate, news: News) -> None:
-    """A page has its messages as they are now, so an event that follows it can have an older copy."""
+    """Stores messages, unless a newer revision is here: a page of history can be newer than a later event."""
     messages = {each.id: each for each in news.messages if each.id > update.mirror.floor}
     known = transaction.store.rooms.entries(update.room.id, messages)
     for message in messages.values():
@@ -148,7 +148,7 @@ def _keep(transaction: Transaction, update: MirrorUpdate, news: News) -> None:
 
 
 def _count_answer(update: MirrorUpdate, news: News) -> None:
-    """One that gets us no further is left to count as lost, or the two sides would write to each other without end."""
+    """Resets the backoff only if a fetch made progress, or the two sides would exchange messages without end."""
     mirror = update.mirror
     if news.answers == mirror.fetches and (mirror.at, mirror.before) != mirror.fetched_from:
         update.mirror = mirror.replace(unanswered=0)

@@ -1,4 +1,4 @@
-"""One change to a mirror, with the letters that follow from it."""
+"""One change to a mirror, with the peer messages that follow from it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -19,12 +19,12 @@ from threadcrew.tasks.eraser import Eraser
 from threadcrew.tasks.transaction import Transaction
 
 _QUIET_S = 3600
-"""No gap shows that the last event was lost, so a mirror that hears nothing asks this often."""
+"""A quiet mirror fetches this often, since no gap reveals that the last event was lost."""
 _SOON_S = 55
 
 
 class MirrorUpdate:
-    """`save` always writes the mirror's record, so all that was decided here holds only if that is as it was read."""
+    """Collects changes. `save` always writes the mirror's record, whose version is the optimistic lock for them all."""
 
     def __init__(self, transaction: Transaction, mirror: Mirror) -> None:
         room = transaction.store.rooms.get(mirror.room) if mirror.room else Room("", "group", {})
@@ -33,9 +33,9 @@ class MirrorUpdate:
         self._transaction = transaction
         self._stored = room
         self._backlogs: dict[str, tuple[Backlog, Backlog]] = {}
-        """As stored, and as they are to be."""
+        """Each account's backlog, as stored and as changed."""
         self._removed: set[tuple[str, str]] = set()
-        """Authors and client ids. A home can show one message under several ids."""
+        """The author and client id of each removed message, which a home can show under several ids."""
         self.mirror, self.room = mirror, room
         self.entries: list[Entry] = []
 
@@ -54,7 +54,7 @@ class MirrorUpdate:
         self._transaction.send(Send(self.mirror.home.name, body))
 
     def admit(self, account: str, invitation: Invitation, since: int, last: int) -> None:
-        """An erased mirror keeps its id taken, so one that is begun again has another."""
+        """Seats an account. A mirror that is begun again gets a new id, since an erased one keeps its own."""
         mirror, now = self.mirror.replace(home=invitation.home), self._transaction.now
         if not mirror.room:
             begun_by = "\n".join((mirror.home.name, mirror.origin, account, invitation.id, repr(now)))
@@ -72,7 +72,7 @@ class MirrorUpdate:
             self._note(Audit("mirror_left", actor, reason=f"{account} {why}"))
 
     def leave(self, accounts: list[str], why: str, actor: str | None = None) -> None:
-        """It holds here at once. If the letter is lost, the next event that names them brings another."""
+        """Drops members at once and tells the home, again whenever one of its events still names them."""
         if accounts:
             self.send_home(Leave(self.mirror.origin, {each: self.mirror.seats[each].invitation for each in accounts}))
             self.drop(accounts, why, actor)
@@ -82,7 +82,7 @@ class MirrorUpdate:
         self.leave([each for each in self.mirror.seats if people[identity("web", each)].removed], "access_lost")
 
     def backlog(self, account: str, stored: Backlog | None = None) -> Backlog:
-        """Empty if it is left from an earlier membership."""
+        """Returns an account's backlog, emptied if it is left from an earlier membership."""
         if account not in self._backlogs:
             stored = stored or self._transaction.store.shared.backlog(self.room.id, account)
             seat = self.mirror.seats.get(account)
@@ -95,7 +95,7 @@ class MirrorUpdate:
         self._backlogs[backlog.account] = self._backlogs[backlog.account][0], backlog
 
     def erase(self, removed: Entry) -> None:
-        """The room's home has removed a message. Our bucket may have its files, or copies of them."""
+        """Erases our copies of a message that the room's home has removed, and of its files."""
         transaction, now = self._transaction, self._transaction.now
         if not home_of(removed.author):
             self._removed.add((removed.author, removed.client_id))
@@ -132,7 +132,7 @@ class MirrorUpdate:
             room_writes.write(transaction, room, also_tell=before - after, along=self.entries)
 
     def _send_next_request(self, stored: Backlog, backlog: Backlog) -> bool:
-        """Returns whether the sweeper has to look at it again."""
+        """Sends a backlog's first waiting request, if due. Returns whether the sweeper has to look again."""
         transaction, now = self._transaction, self._transaction.now
         is_member = backlog.account in self.mirror.seats
         backlog = backlog.pending_at(self.mirror.at) if is_member else backlog.replace(errands=())
@@ -146,7 +146,7 @@ class MirrorUpdate:
         return any(not each.failure for each in backlog.errands)
 
     def _fetch(self) -> None:
-        """One at a time."""
+        """Asks the home for what is missing, one fetch at a time."""
         mirror, now = self.mirror, self._transaction.now
         is_wanting = mirror.is_behind or bool(mirror.before)
         pause_s = backoff_s(mirror.unanswered) if mirror.unanswered else 0 if is_wanting else _QUIET_S

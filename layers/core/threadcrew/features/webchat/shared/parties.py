@@ -27,7 +27,7 @@ def name(given: str) -> str:
 
 
 def file(reference: FileReference, peer: str, room: str, thread: str) -> File:
-    """We make its id, and from a name that no upload of ours has, so it never stands for bytes in our bucket."""
+    """Describes a peer's file, under an id that no upload of ours can have, so it never names bytes in our bucket."""
     attachment = Attachment(f"@{peer}:{reference.sha256}:{reference.name}", reference.name, reference.media_type)
     known = File.of(attachment, inbound.address(room, thread).conversation)
     return known.replace(size=reference.size, sha256=reference.sha256, home=peer)

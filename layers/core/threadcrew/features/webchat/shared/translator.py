@@ -1,4 +1,4 @@
-"""Between a mirror's records and the letters of the room's home, which is believed only about its own room."""
+"""Translates between a mirror's records and its home's messages. The home is trusted only about its own room."""
 
 import hashlib
 
@@ -26,7 +26,7 @@ class Translator:
         return _seen_from(self._we, theirs, self._they)
 
     def entry(self, message: Message) -> Entry:
-        """Words that it puts in the mouth of one of ours, and that they have not sent, are shown as its own."""
+        """Converts the home's message. Words that it falsely credits to one of our people are shown as the home's."""
         now, room = self._transaction.now, self._mirror.room
         gone = Entry("threadcrew", id=message.id, at=min(message.at, now), removed="deleted", revision=message.revision)
         if message.removed == "deleted":
@@ -65,7 +65,7 @@ class Translator:
         )
 
     def remember(self, entry: Entry) -> None:
-        """That one of ours has really said this."""
+        """Records that one of our people really wrote this."""
         place = entry.author, self._they, self._mirror.origin, entry.client_id
         known = self._transaction.store.shared.said(*place)
         digest = _digest(entry.text, room_messages.references(entry))
