@@ -86,3 +86,11 @@ def test_the_first_visit_asks_the_owners_name_and_shows_the_steps_beside_the_cha
     page.unroute("**/first-steps")
     page.evaluate("dispatchEvent(new Event('offline')); dispatchEvent(new Event('online'))")
     expect(page.get_by_text("A demo model is answering")).to_have_count(0)
+
+
+def test_the_first_owner_is_told_which_invitations_outlast_signing_out_everywhere(stack, browsers):
+    page, link = browsers.open(), sign_in_links.issue(stack.deployment, 600, account=OWNER.id).url
+    call(page, "POST", "/sign-ins", code=link.rpartition("/")[2])
+    page.goto("/#/settings")
+    button(page, "Sign out everywhere").click()
+    expect(page.get_by_role("dialog")).to_contain_text("to link a chat or to join this hub stay valid")

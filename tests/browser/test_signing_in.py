@@ -4,6 +4,14 @@ from tests.browser.pages import act_on, button, call, composer, enter, group, me
 from threadcrew.accounts import sign_in_links
 from threadcrew.domain.people.codes import digest
 
+# Keeps a recall's ten seconds from passing. Playwright's paused clock would also stop the page that loads after signing
+# out, and `resume` gives no error if it does not reach that page.
+HOLD_LONG_TIMERS = """
+    const start = setTimeout;
+    window.heldTimers = [];
+    window.setTimeout = (run, ms, ...rest) => ms === 10_000 ? -heldTimers.push(run) : start(run, ms, ...rest);
+"""
+
 
 def test_a_link_takes_a_click_and_works_once_and_a_revoked_browser_is_signed_out(browsers, visit):
     ada, phone = visit("Ada"), browsers.open(phone=True, dark=True)
@@ -53,21 +61,68 @@ def test_settings_last_and_a_token_works_and_signing_out_leaves_no_draft_behind(
     assert "private" not in str(ada.context.storage_state())
 
 
-def test_signing_out_carries_out_a_recall_that_could_still_be_undone(browsers):
+def about_to_sign_out_with_a_recall(browsers):
+    """Gives Ada's settings page, and a function that says how her message stands for Ben."""
     ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
     post(ada, room := group(ada, ben), "Wrong room")
-    ada.clock.install()
-    enter(ada, room)
-    ada.clock.pause_at(browsers.began + 3600)  # so that the ten seconds never pass
-    act_on(messages(ada), "Recall")
+    ada.add_init_script(HOLD_LONG_TIMERS)
+    act_on(messages(enter(ada, room)), "Recall")
     expect(button(ada, "Undo")).to_be_visible()
     ada.get_by_role("link", name="Settings").click()
+    return ada, lambda: [each["removed"] for each in call(ben, "GET", f"/rooms/{room}/messages")["messages"]]
+
+
+def test_signing_out_carries_out_a_recall_that_could_still_be_undone(browsers):
+    ada, removed = about_to_sign_out_with_a_recall(browsers)
     with ada.expect_event("load"):
         button(ada, "Sign out").click()
-    ada.clock.resume()
     expect(ada.get_by_role("heading", name="Sign in to Threadcrew")).to_be_visible()
-    assert [each["removed"] for each in call(ben, "GET", f"/rooms/{room}/messages")["messages"]] == ["recalled"]
+    assert removed() == ["recalled"]
     assert "Wrong room" not in str(ada.context.storage_state())
+
+
+def test_a_recall_that_fails_is_named_and_leaves_its_author_signed_in(browsers):
+    ada, removed = about_to_sign_out_with_a_recall(browsers)
+    refusal = {"error": {"code": "busy", "message": "Say `stop` first."}}
+    ada.route("**/recall", lambda route: route.fulfill(status=409, json=refusal))
+    button(ada, "Sign out").click()
+    expect(ada.locator(".toast")).to_have_text("Your message was not recalled. Say stop first.")
+    expect(button(ada, "Sign out")).to_have_attribute("aria-busy", "false")
+    assert (removed(), call(ada, "GET", "/me")["id"]) == ([None], ada.account)
+
+
+def test_signing_out_waits_for_a_recall_that_is_on_its_way(browsers):
+    ada, removed = about_to_sign_out_with_a_recall(browsers)
+    held, ended = [], []
+    ada.route("**/recall", lambda route: held.append(route))
+    ada.on("request", lambda request: request.method == "DELETE" and ended.append(request.url))
+    with ada.expect_request("**/recall"):
+        ada.evaluate("() => heldTimers.forEach(run => run())")
+    button(ada, "Sign out").click()
+    expect(button(ada, "Sign out")).to_have_attribute("aria-busy", "true")
+    assert ended == []
+    with ada.expect_event("load"):
+        held[0].continue_()
+    assert removed() == ["recalled"]
+    assert "Wrong room" not in str(ada.context.storage_state())
+
+
+def test_no_draft_is_left_when_the_page_hears_of_its_sign_out_before_the_response(visit):
+    ada, held = visit("Ada"), []
+    composer(ada).fill("a private thought")
+    ada.get_by_role("link", name="Settings").click()
+
+    def hold_the_response(route):
+        held.append(route)
+        route.fetch()
+
+    ada.route("**/sign-ins/current", hold_the_response)
+    button(ada, "Sign out").click()
+    button(ada.get_by_role("dialog"), "Sign out").click()
+    expect(ada.get_by_role("heading", name="Sign in to Threadcrew")).to_be_visible()  # the socket has been closed
+    with ada.expect_event("load"):
+        held[0].fulfill(json={})
+    assert "private" not in str(ada.context.storage_state())
 
 
 def test_coming_back_from_the_provider_takes_no_click(stack, browsers):

@@ -65,7 +65,7 @@ function losses(): string | undefined {
   return named.length ? t.willBeLost(listed(named)) : undefined;
 }
 
+/** A failed recall stops this once, since the next page could neither say so nor try again. */
 async function leave(which: "current" | "all"): Promise<void> {
-  await recallNow();
-  await signOut(which);
+  if (await recallNow()) await signOut(which);
 }

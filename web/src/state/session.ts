@@ -21,8 +21,9 @@ export async function signIn(code: string, name?: string): Promise<void> {
 }
 
 export async function signOut(which: "current" | "all"): Promise<void> {
+  const mine = privately(""); // a poll may get 401 before the response comes, and then nobody is signed in
   await ok(api.DELETE("/api/v1/sign-ins/{sign_in}", { params: { path: { sign_in: which } } }));
-  forgetAll(privately(""));
+  forgetAll(mine);
   sessionStorage.clear();
   startAfresh();
 }

@@ -2,7 +2,9 @@
 import { signal } from "@preact/signals";
 import { api, ok } from "../api/client";
 import { draftOf, isBlank, revise } from "../state/draft";
-import { attempt } from "../ui/toasts";
+import { t } from "../texts/chat";
+import { explain } from "../texts/errors";
+import { toast } from "../ui/toasts";
 import { sync } from "./live";
 import type { Message } from "./timeline";
 
@@ -15,6 +17,7 @@ interface Recall {
 }
 
 const waiting = signal<Recall[]>([]);
+const underWay = new Set<Promise<boolean>>();
 
 export const recallOf = (room: string, id: number) =>
   waiting.value.find((each) => each.room === room && each.message.id === id);
@@ -29,19 +32,30 @@ export function undo(recall: Recall): void {
   waiting.value = waiting.value.filter((each) => each !== recall);
 }
 
-/** The text goes back to the composer, unless something else is being written there. */
-async function carryOut(recall: Recall): Promise<void> {
-  const { room, message } = recall;
-  const params = { path: { room, message: message.id } };
+function carryOut(recall: Recall): void {
   undo(recall);
-  await attempt(async () => {
-    await ok(api.POST("/api/v1/rooms/{room}/messages/{message}/recall", { params, keepalive: true }));
-    if (isBlank(draftOf(room).value)) revise(room, { text: message.text });
-    await sync(room);
-  });
+  const request = send(recall).finally(() => underWay.delete(request));
+  underWay.add(request);
 }
 
-/** Whoever leaves the page, or signs out, has not chosen Undo. */
-export const recallNow = () => Promise.all(waiting.value.map(carryOut));
+/** Returns whether the message is recalled. Its text goes back to the composer, unless something is written there. */
+async function send({ room, message }: Recall): Promise<boolean> {
+  const params = { path: { room, message: message.id } };
+  try {
+    await ok(api.POST("/api/v1/rooms/{room}/messages/{message}/recall", { params, keepalive: true }));
+  } catch (error) {
+    toast(t.notRecalled(explain(error)), "error");
+    return false;
+  }
+  if (isBlank(draftOf(room).value)) revise(room, { text: message.text });
+  await sync(room);
+  return true;
+}
+
+/** Whoever leaves the page, or signs out, has not chosen Undo. Returns whether every recall has succeeded. */
+export async function recallNow(): Promise<boolean> {
+  waiting.value.forEach(carryOut);
+  return (await Promise.all(underWay)).every(Boolean);
+}
 
 addEventListener("pagehide", recallNow);

@@ -16,7 +16,8 @@ export const t = localised(
     everywhereLead:
       "This ends all your browsers, API tokens, unused links and invitations, and unlinks your other identities.",
     wayBack: "To come back, you need a link from an owner, or the platform or provider that your account came from.",
-    firstOwnersWayBack: "To come back, run “threadcrew login”.",
+    firstOwnersWayBack:
+      "Invitations to link a chat or to join this hub stay valid until you withdraw them. To come back, run “threadcrew login”.",
     unusedLinks: "Unused links and codes",
     noUnusedLinks: "No link is waiting to be used.",
     invitation: "Invitation",
@@ -78,7 +79,7 @@ export const t = localised(
     everywhereTitle: "在所有设备上退出？",
     everywhereLead: "你的所有浏览器登录、API 令牌、未使用的链接和邀请都将失效，你关联的身份也会解除关联。",
     wayBack: "之后需要所有者提供的链接，或通过账号所属的平台或身份提供方重新登录。",
-    firstOwnersWayBack: "之后请运行“threadcrew login”重新登录。",
+    firstOwnersWayBack: "关联聊天或加入此枢纽的邀请在你撤回之前仍然有效。之后请运行“threadcrew login”重新登录。",
     unusedLinks: "未使用的链接和代码",
     noUnusedLinks: "没有等待使用的链接。",
     invitation: "邀请",
