@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.accounts.callers import browser, invited
 from tests.behaviour.accounts.test_from_chat import link
-from tests.behaviour.accounts.test_origins import DAY, leave
+from tests.behaviour.accounts.test_origin_checks import DAY, leave
 from tests.behaviour.cast import take
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.features.builds.test_delivering import DAY_S, delivery
+from tests.behaviour.features.builds.test_handover import DAY_S, delivery
 from tests.builds import contracted
 from tests.crews import planned, question
 from tests.fakes.models import Use
