@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 import msgspec
 
+from tests.applying import apply
 from tests.fakes import web
 from tests.fakes.blobs import MemoryBlobs
 from tests.fakes.converter import InProcessConverter
@@ -50,7 +51,6 @@ from threadcrew.store import Store
 from threadcrew.tasks.commits import commit
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.config.schema import Config
-from threadcrew_infra.config.storage import apply
 
 FUNCTIONS = sorted(handler.parent.name for handler in APPLICATION.glob("functions/*/handler.py"))
 STATE_MACHINE = json.loads((APPLICATION / "statemachines/task.asl.json").read_bytes())

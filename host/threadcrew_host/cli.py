@@ -8,16 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import httpx
 import msgspec
 import typer
 
-from threadcrew_host import control
+from threadcrew.wire.keys import PrivateKeys
+from threadcrew_host import control, link
 from threadcrew_host.bots.workspaces import Register
 from threadcrew_host.builds.capabilities import described
 from threadcrew_host.builds.folders import build_folders
 from threadcrew_host.home import Home, Identity, load, save
 from threadcrew_host.steps.journal import Journal
 from threadcrew_host.trash import KEPT_FOR_DAYS, Trash
+from threadcrew_infra.addresses import is_local
+from threadcrew_infra.config.reader import read_file
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
@@ -38,9 +42,6 @@ app = typer.Typer(help="Run bots on this machine.", no_args_is_help=True)
 @app.command()
 def pair(url: Url, code: Code, folder: HomeOption = HOME) -> None:
     """Make this machine's keys, and pair it with a deployment."""
-    from threadcrew.wire.keys import PrivateKeys
-    from threadcrew_host import link
-
     home, url = _home(folder), _checked(url.strip().rstrip("/"))
     with home.locked():
         # The keys are on the disk before the deployment has them, and the same again if this has to be repeated.
@@ -59,23 +60,19 @@ def pair(url: Url, code: Code, folder: HomeOption = HOME) -> None:
 @app.command()
 def check(config: ConfigOption = Path("host.yaml")) -> None:
     """Check host.yaml, and say how its bots will be run."""
-    from threadcrew_host.notes import notes
-
-    settings = _read(config)
-    print(f"{config} is valid.", *notes(settings), sep="\n")
+    print(f"{config} is valid.", *_read(config).notes(), sep="\n")
 
 
 @app.command()
 def run(config: ConfigOption = Path("host.yaml"), folder: HomeOption = HOME) -> None:
     """Take work from the deployment, until Ctrl-C or SIGTERM. Exits with 2 for a bad host.yaml or a removed host."""
     from threadcrew_host.daemon import Daemon
-    from threadcrew_host.notes import notes
 
     settings, home = _read(config), _home(folder)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log = logging.getLogger(__package__)
     log.setLevel(logging.INFO)
-    for note in notes(settings):
+    for note in settings.notes():
         log.info("%s", note)
     with home.locked():
         home.drop_drafts()
@@ -131,7 +128,6 @@ def deny(request: RequestId, folder: HomeOption = HOME) -> None:
 
 def _read(config: Path) -> "HostConfig":
     from threadcrew_host.config import HostConfig
-    from threadcrew_infra.config.reader import read_file
 
     return read_file(config, HostConfig, os.environ, "Write one that lists this machine's bots.")
 
@@ -141,10 +137,6 @@ def _home(folder: Path) -> Home:
 
 
 def _checked(url: str) -> str:
-    import httpx
-
-    from threadcrew_infra.addresses import is_local
-
     with suppress(httpx.InvalidURL):
         if httpx.URL(url).scheme == "https" or (httpx.URL(url).scheme == "http" and is_local(url)):
             return url

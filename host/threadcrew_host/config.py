@@ -1,6 +1,7 @@
 """The schema of `host.yaml`. `make docs` writes the keys' docstrings into `docs/host-configuration.md`."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
@@ -12,6 +13,7 @@ from threadcrew.wire.messages import MOST_WORKSPACES
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.fields import Concurrency, Folder
 from threadcrew_host.permissions.flags import ADVICE, KEY, check_flags
+from threadcrew_host.trash import KEPT_FOR_DAYS
 from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case
 
 RuntimeName = Literal["acp", "openclaw", "openai"]
@@ -25,6 +27,15 @@ _KEYS = {
 }
 _NEW_BOTS_KEYS = {"acp": (("command",), ()), "openclaw": (("url", "token"), ("command", "reads"))}
 Kinds = tuple[Annotated[Kind, any_case(Kind)], ...]
+_ASKS = (
+    "OpenCode, Gemini CLI, Claude Code and Codex are started with asking switched on, whatever their own settings say "
+    "(OpenCode without subagents), and an agent that we know will not ask fails its step. "
+    f"`{KEY}: true` leaves it to the agent's settings"
+)
+_UNASKED = {
+    "acp": f"{KEY} is set, so only the agent's own settings decide what it asks about",
+    "openclaw": f"{KEY} is set, so OpenClaw's own tool policy is the only gate",
+}
 
 
 def _check_keys(section: Section, runtime: str, needed: tuple[str, ...], optional: tuple[str, ...]) -> None:
@@ -151,6 +162,18 @@ class HostConfig(Section):
     @property
     def secrets(self) -> list[str]:
         return [secret for _, bot in self.agents for secret in bot.secrets]
+
+    def notes(self) -> Iterator[str]:
+        """Yields what `host check` and `host run` say about how this configuration is carried out."""
+        for name, bot in self.agents:
+            if bot.runtime != "openai":
+                yield f"{name}: {_UNASKED[bot.runtime] if bot.acts_without_asking else _ASKS}."
+        if self.builder and not self.builder.require_sandbox:
+            yield f"builder: where there is no sandbox, {_ASKS if self.builder.must_ask else _UNASKED['acp']}."
+        if any(bot.runtime == "acp" for _, bot in self.agents):
+            yield "Secrets are redacted in the text files that an agent hands in."
+        if self.new_bots:
+            yield f"new_bots: the work of a deleted or moved bot stays in the host's trash for {KEPT_FOR_DAYS} days."
 
     @model_validator(mode="after")
     def _bots_can_be_called(self) -> Self:

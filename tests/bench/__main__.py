@@ -26,6 +26,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.applying import apply
 from tests.bench import costs, documents, embedded, files, memory, peers, quotas, scale, web
 from tests.bench.rounds import ROUNDS, WARM_UP, in_turns
 from tests.fakes.models import KEY, Use
@@ -34,7 +35,6 @@ from tests.machine import Machine
 from tests.stack import Stack, until
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.config.schema import Config
-from threadcrew_infra.config.storage import apply
 from threadcrew_infra.emulated.deployer import deploy
 from threadcrew_infra.emulated.emulators import REGION, ROOT_KEY
 

@@ -7,8 +7,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from tests.documents import picture, saved
+from tests.fakes.converter import read
 from threadcrew.documents import limits
-from threadcrew.documents.readers import read
 
 
 def shown(content):

@@ -5,8 +5,8 @@ from email.message import EmailMessage
 import pytest
 
 from tests.documents import picture, saved, zipped
+from tests.fakes.converter import read
 from threadcrew.documents import limits
-from threadcrew.documents.readers import read
 
 
 def message(body="See the figures.", **options):

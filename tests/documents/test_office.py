@@ -7,9 +7,9 @@ import pypdfium2
 import pytest
 
 from tests.documents import drawn_pdf, form, picture, saved, workbook, zipped
+from tests.fakes.converter import read
 from threadcrew.documents import limits
 from threadcrew.documents.media_types import DOCUMENTS, WORKBOOKS
-from threadcrew.documents.readers import read
 from threadcrew.domain.files.conversions import Conversion
 
 SALES = """## Sales

@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from tests.documents import SAVED, saved
-from threadcrew.documents import limits, readers, sandbox
+from tests.fakes.converter import read
+from threadcrew.documents import limits, sandbox
 from threadcrew.domain.files.conversions import Conversion
 
 
@@ -30,7 +31,7 @@ def with_reader(monkeypatch):
 
 @pytest.mark.parametrize("name", ["lease.docx", "lease.pdf", "sales.xlsx", "photo.heic"])
 def test_each_native_library_works_under_the_limits(name):
-    assert sandbox.convert(SAVED / name, name) == readers.read(saved(name), name)
+    assert sandbox.convert(SAVED / name, name) == read(saved(name), name)
 
 
 def test_the_child_has_limits_and_none_of_the_environment(with_reader, monkeypatch):

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from tests.documents import picture, saved
+from tests.fakes.converter import read
 from threadcrew.documents import limits
-from threadcrew.documents.readers import read
 from threadcrew.domain.files.conversions import Conversion
 
 EXPORTS = {

@@ -1,6 +1,10 @@
 """The real readers without their child process. It passes the same tests as the function, in `contract/`."""
 
-from threadcrew.documents import readers
+from threadcrew.documents import media_types, readers
+
+
+def read(content, name, origin=None):
+    return readers.read_as(media_types.detect(content, origin), content, name, origin)
 
 
 class InProcessConverter:
@@ -11,4 +15,4 @@ class InProcessConverter:
 
     def convert(self, name, source, origin=None):
         self.converted.append(name)
-        return readers.read(b"".join(self._blobs.read(source)) if isinstance(source, str) else source, name, origin)
+        return read(b"".join(self._blobs.read(source)) if isinstance(source, str) else source, name, origin)

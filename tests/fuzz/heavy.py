@@ -29,7 +29,7 @@ from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS
 from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
 from threadcrew.intake.webhooks import LARGEST_BODY
 from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT
-from threadcrew_host.builds.cells import MOST_OUTPUT
+from threadcrew_host.builds.children import MOST_OUTPUT
 from threadcrew_infra.config.reader import LARGEST_FILE
 from threadcrew_infra.workspaces.reader import MOST_MEMORY_LINES
 

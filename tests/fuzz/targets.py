@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from tests import documents
 from tests.fakes import discord as discord_fake
 from tests.fakes import samples, web
+from tests.fakes.converter import read
 from tests.fakes.discord.markdown import Reading
 from tests.fuzz import exchanges, pieces, readers
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
@@ -32,7 +33,6 @@ from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.console import memories as memory_pages
 from threadcrew.console import pagination
 from threadcrew.delivery.phrasebook import say
-from threadcrew.documents.readers import read
 from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_MEMORY_CHARS
 from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, MAX_EVIDENCE_CHARS
 from threadcrew.domain.denials import Denial

@@ -28,12 +28,12 @@ from threadcrew.domain.builds.contracts import (
 )
 from threadcrew.features.builds.previews.pages import INDEX
 from threadcrew_host.builds import archives, contents, evidence, runners, servers
-from threadcrew_host.builds.cells import NotServingError, Ran
+from threadcrew_host.builds.children import Ran
 from threadcrew_host.builds.chromium import NoBrowserError, has_browser
 from threadcrew_host.builds.contents import Unfit
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
-from threadcrew_host.builds.sandbox_instances import SandboxInstance, Server
+from threadcrew_host.builds.sandbox_instances import NotServingError, SandboxInstance, Server
 from threadcrew_host.builds.swaps import Reaction, Swap, overall
 from threadcrew_host.builds.trees import Tree
 from threadcrew_host.trash import clear

@@ -8,11 +8,20 @@ import signal
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from threadcrew_host import processes
-from threadcrew_host.builds.cells import MOST_OUTPUT, Ran
 
+MOST_OUTPUT = 1_000_000
+"""How many bytes are kept from the end of a command's output."""
 _DRAIN_WITHIN_S = 2
+
+
+class Ran(NamedTuple):
+    code: int | None
+    """The exit code, or None if the command timed out."""
+    output: str
+    """Standard output and standard error, interleaved."""
 
 
 class Child(asyncio.SubprocessProtocol):

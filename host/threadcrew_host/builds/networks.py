@@ -14,15 +14,14 @@ import shutil
 import socket
 import struct
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from functools import partial
 from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 
 from threadcrew_host.builds import lan
 from threadcrew_host.builds.children import child
-from threadcrew_host.builds.relays import relay
 from threadcrew_host.processes import MARK
 
 _LOOPBACKS = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
@@ -43,6 +42,7 @@ while family := channel.recv(1):
     except OSError:
         channel.send(b".")
 """
+_MOST_CONNECTIONS = 64  # each takes two of the host's descriptors
 
 
 class Network:
@@ -74,7 +74,7 @@ class Network:
     async def reached(self, port: int) -> AsyncIterator[int]:
         """Yields the port of the host's 127.0.0.1 that leads to this one."""
         with socket.create_server(("127.0.0.1", 0)) as listener:
-            async with relay(listener, partial(self.connect, port)):
+            async with _relay(listener, partial(self.connect, port)):
                 yield listener.getsockname()[1]
 
 
@@ -146,7 +146,7 @@ async def _forward(stack: AsyncExitStack, network: Network, ports: Sequence[int]
     for port in set(ports):
         listener = stack.enter_context(network.new_socket())
         listener.bind(("127.0.0.1", port))
-        await stack.enter_async_context(relay(listener, partial(Network().connect, port)))
+        await stack.enter_async_context(_relay(listener, partial(Network().connect, port)))
 
 
 async def _started(
@@ -169,3 +169,35 @@ async def _started(
         raise OSError(f"{command[0]} does not work here ({' '.join((await program.result(1)).output.split())})")
     ours.settimeout(_READY_WITHIN_S)
     return ours, said.decode()
+
+
+@asynccontextmanager
+async def _relay(listener: socket.socket, connect: Callable[[], Awaitable[socket.socket]]) -> AsyncIterator[None]:
+    """Passes each connection to `listener` on to the socket that `connect` opens."""
+    passing: set[asyncio.Task[None]] = set()
+
+    async def pass_on(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError):
+            far_reader, far_writer = await asyncio.open_connection(sock=await connect())
+            with closing(far_writer):
+                await asyncio.gather(_copy(reader, far_writer), _copy(far_reader, writer))
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if len(passing) >= _MOST_CONNECTIONS:
+            return writer.close()
+        passing.add(task := asyncio.create_task(pass_on(reader, writer)))
+        return task.add_done_callback(passing.discard)
+
+    with closing(await asyncio.start_server(accept, sock=listener)):
+        try:
+            yield
+        finally:
+            for task in passing:
+                task.cancel()
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    while chunk := await reader.read(65536):
+        writer.write(chunk)
+        await writer.drain()
+    writer.write_eof()

@@ -1,7 +1,8 @@
-"""Reads a page as a person sees it: its visible text, links, screenshot and named controls."""
+"""Reads a page as a person sees it: its visible text, links, screenshot, named controls and what they allow."""
 
 from contextlib import suppress
 from functools import reduce
+from random import SystemRandom
 from typing import Any
 
 from playwright.async_api import Error, Locator, Page
@@ -69,6 +70,30 @@ _WITHOUT_CONTENT = """() => {
         roots.forEach(root => root.adoptedStyleSheets = root.adoptedStyleSheets.filter(each => each !== sheet));
     };
 }"""
+# The browser steps a copy of the field, so min, max, step and pattern hold. In plain text the last digits change.
+_OTHER_VALUES = """(field, typed) => {
+    if (field.matches("select")) {
+        const options = [...field.options].filter(each => each.value && !each.matches(":disabled, [hidden]"));
+        const chosen = options.findIndex(each => [each.value, each.label].includes(typed));
+        const names = options.map(each => options[chosen]?.label === typed ? each.label : each.value);
+        return chosen < 0 ? [[], []] : [names.slice(chosen + 1), names.slice(0, chosen)];
+    }
+    const moved = steps => {
+        const copy = field.matches("input") ? field.cloneNode() : document.createElement("input");
+        copy.value = typed;
+        try {
+            copy.stepUp(steps);
+        } catch {
+            copy.value = typed.replace(/\\d+(?=\\D*$)/, digits => {
+                const other = String(BigInt(digits) + BigInt(steps)).padStart(digits.length, "0");
+                return other.length === digits.length && !other.includes("-") ? other : digits;
+            });
+        }
+        const isAllowed = copy.value && copy.value !== typed && copy.validity.valid;
+        return isAllowed && !(Number(typed) >= 0 && Number(copy.value) <= 0) ? [copy.value] : [];
+    };
+    return [1, -1].map(direction => [1, 2, 3, 4, 5, 6, 7].flatMap(steps => moved(direction * steps)));
+}"""
 
 
 async def screenshot(page: Page) -> bytes:
@@ -130,3 +155,16 @@ async def element_for(page: Page, act: Act) -> Locator | None:
             if await (visible := candidates.filter(visible=True)).count():
                 return visible.first
     return None
+
+
+async def other_values(field: Locator, typed: str) -> list[str]:
+    """Pick two other values that a field allows: one on each side of `typed` if it can, as a script may set a limit.
+
+    The later of the two comes first, so that a count that rises on the page cannot match both.
+    """
+    above, below = await field.evaluate(_OTHER_VALUES, typed)
+    random = SystemRandom()
+    if above and below:
+        return [random.choice(above), random.choice(below)]
+    values = above or below
+    return sorted(random.sample(values, min(2, len(values))), key=values.index, reverse=True)

@@ -3,12 +3,12 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from threadcrew_host.builds.cells import NotServingError, Ran
-from threadcrew_host.builds.children import Child, child, located
+from threadcrew_host.builds import networks
+from threadcrew_host.builds.children import Child, Ran, child, located
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
 from threadcrew_host.builds.sandboxes import Sandbox
@@ -29,6 +29,14 @@ class Server(NamedTuple):
     url: str
     """The address at which the host reaches the server, on loopback and with no final slash."""
     process: Child
+
+
+class NotServingError(Exception):
+    """A server has ended, or run out of time, before it listened."""
+
+    def __init__(self, ran: Ran) -> None:
+        super().__init__(ran.output)
+        self.ran = ran
 
 
 class SandboxInstance:
@@ -71,9 +79,10 @@ class SandboxInstance:
 
     @asynccontextmanager
     async def browser(self, program: Path, ports: Sequence[int], home: Path) -> AsyncIterator[tuple[str, ...]]:
-        """Yield the command that starts a browser in the sandbox, with a network that leads only to `ports`."""
+        """Yield the command that starts a browser in the sandbox, where a network of its own leads only to `ports`."""
         program = program.resolve()  # a browser is more than one file, so its whole folder is mounted
-        async with self._sandbox.offline(ports, self._mark) as network:
+        own = networks.offline(ports, self._mark) if self._sandbox.has_own_network else None
+        async with own or nullcontext(Network()) as network:
             yield (*self._sandbox.launcher(network, home, home, [program.parent, _FONT_CACHE]), str(program))
 
     async def _wait_for_port(self, process: Child, timeout: float) -> bool:
@@ -105,5 +114,6 @@ async def open_sandbox(
     sandbox: Sandbox, config: BuilderConfig, scratch: Path, mark: str
 ) -> AsyncIterator[SandboxInstance]:
     scratch.mkdir(exist_ok=True)
-    async with sandbox.network(scratch, mark) as network:
+    own = networks.own(config.ports, config.lan, scratch, mark) if sandbox.has_own_network else None
+    async with own or nullcontext(Network()) as network:
         yield SandboxInstance(sandbox, network, config, scratch, mark)

@@ -3,11 +3,9 @@
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
 from threadcrew.domain.builds.contracts import SANDBOX, SHARED_NETWORK
-from threadcrew_host.builds import networks
 from threadcrew_host.builds.config import BuilderConfig
 from threadcrew_host.builds.networks import Network
 from threadcrew_host.home import Home
@@ -26,16 +24,11 @@ _RESOLVER = "/etc/resolv.conf"
 
 class Unconfined:
     name = ""
+    has_own_network = False
     needed_programs: tuple[str, ...] = ()
 
     def shows(self, path: Path) -> bool:
         return True
-
-    def network(self, scratch: Path, mark: str) -> AbstractAsyncContextManager[Network]:
-        return nullcontext(Network())
-
-    def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
-        return nullcontext(Network())
 
     def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
         return ()
@@ -47,7 +40,7 @@ class Bubblewrap:
     def __init__(self, home: Home, config: BuilderConfig, *, has_own_network: bool) -> None:
         self.name = SANDBOX if has_own_network else SHARED_NETWORK
         self.needed_programs: tuple[str, ...] = ("bwrap", "slirp4netns", "nsenter") if has_own_network else ("bwrap",)
-        self._config, self._has_own_network = config, has_own_network
+        self.has_own_network = has_own_network
         settings = [path for pattern in _SETTINGS.split() for path in Path("/etc").glob(pattern)]
         settings = [path for path in settings if not any(map(path.is_relative_to, config.readable))]
         self._shown = [*map(Path, _SYSTEM), *settings, *config.readable]
@@ -55,15 +48,6 @@ class Bubblewrap:
 
     def shows(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._shown))
-
-    def network(self, scratch: Path, mark: str) -> AbstractAsyncContextManager[Network]:
-        if not self._has_own_network:
-            return nullcontext(Network())
-        return networks.own(self._config.ports, self._config.lan, scratch, mark)
-
-    def offline(self, ports: Sequence[int], mark: str) -> AbstractAsyncContextManager[Network]:
-        """Return a network that reaches only these ports of the host's loopback, if networks can be separated."""
-        return networks.offline(ports, mark) if self._has_own_network else nullcontext(Network())
 
     def launcher(self, network: Network, directory: Path, home: Path, readable: Sequence[Path] = ()) -> tuple[str, ...]:
         """Return the prefix for a command that may write only to `directory` and `home`."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from playwright.async_api import BrowserContext, Dialog, Error, Locator, Page
 
 from threadcrew.domain.builds.contracts import Act, CauseKind, Check
-from threadcrew_host.builds import other_values, page_content
+from threadcrew_host.builds import page_content
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.fresh_values import FreshValues
 from threadcrew_host.builds.page_errors import PageErrors
@@ -184,7 +184,7 @@ class Visit:
         """Note other values for a number, date or choice. Call it before filling, which may redraw the page."""
         typed = act.text.strip()
         if is_expected_back(typed, self._check.expect) and not self._fresh.is_in(self._fresh.applied(typed)):
-            self._other_values[typed] = await other_values.of(field, typed)
+            self._other_values[typed] = await page_content.other_values(field, typed)
 
     async def _find_expected(self) -> None:
         expected = self._expected

@@ -83,4 +83,8 @@ def mode_of(session: Session | schema.ConfigOptionUpdate) -> str:
     """Return the session's mode, from its modes or its options, or "" if the agent gives none."""
     if not isinstance(session, schema.ConfigOptionUpdate) and session.modes:
         return session.modes.current_mode_id
-    return next((str(each.current_value) for each in session.config_options or () if each.category == "mode"), "")
+    return option_of(session, "mode")
+
+
+def option_of(session: Session | schema.ConfigOptionUpdate, category: str) -> str:
+    return next((str(each.current_value) for each in session.config_options or () if each.category == category), "")

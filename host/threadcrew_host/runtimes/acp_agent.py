@@ -18,7 +18,7 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import MOST_DOLLARS, Outcome
 from threadcrew_host import processes
 from threadcrew_host.home import load, save
-from threadcrew_host.permissions.sessions import Asking, Session, WillNotAsk
+from threadcrew_host.permissions.sessions import Asking, Session, WillNotAsk, option_of
 from threadcrew_host.runtimes.acp_client import LONGEST_LINE, Client, Lines
 from threadcrew_host.runtimes.contract import AgentFailed, OverLimit, Turn
 from threadcrew_host.steps.step import Step
@@ -164,7 +164,7 @@ class Agent:
             self._session = _Session(session.session_id)
         if self._asking:
             await self._asking.switch_on(connection, self._session.id, session)
-        self._model = _model_of(session)
+        self._model = option_of(session, "model")
         save(turn.memory, self._session)
         return is_first
 
@@ -219,11 +219,6 @@ async def _within_limits(step: Step, prompting: asyncio.Task[schema.PromptRespon
 def _note_tokens(step: Step, response: schema.PromptResponse) -> None:
     """Record the turn's tokens, but never lower the count: some agents report only a turn's last request."""
     step.tokens = max(step.tokens, response.usage.total_tokens if response.usage else 0)
-
-
-def _model_of(session: Session) -> str:
-    options = session.config_options or ()
-    return next((str(option.current_value) for option in options if option.category == "model"), "")
 
 
 def _files_and_history_help(turn: Turn) -> str:

@@ -7,15 +7,27 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from threadcrew_infra.cloud import sam
 from threadcrew_infra.problem import Problem
 
+_ERROR = "Error: "
 _PYTHON = "python3.13"
+
+
+def sam_program() -> Path:
+    if found := shutil.which("sam"):
+        return Path(found).absolute()
+    raise Problem("Building needs the AWS SAM CLI, and `sam` is not on the path. Run `pipx install aws-sam-cli`.")
+
+
+def error_in(log: Path) -> str:
+    """Returns the error message from SAM's log."""
+    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or ["no reason given"]
+    return next((line for line in lines if line.startswith(_ERROR)), lines[-1]).removeprefix(_ERROR).rstrip(".")
 
 
 def build(application: Path, into: Path, architecture: str) -> Path:
     """Replaces `into/build`, and returns the template in it. SAM's log and notes go beside that folder."""
-    program, python = sam.program(), _python()
+    program, python = sam_program(), _python()
     template, into = application.resolve() / "template.yaml", into.resolve()
     into.mkdir(parents=True, exist_ok=True)
     built, log, environment = into / "build", into / "build.log", _environment(python)
@@ -26,7 +38,7 @@ def build(application: Path, into: Path, architecture: str) -> Path:
                 command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         if ended.returncode:
-            raise Problem(f"The build failed: {sam.reason(log)}. Fix what {log} reports, and try again.")
+            raise Problem(f"The build failed: {error_in(log)}. Fix what {log} reports, and try again.")
 
     def add_bytecode(folder: Path) -> None:
         """Compiles a function. SAM ships no bytecode and Lambda cannot write any, which would double cold starts."""

@@ -7,8 +7,9 @@ from pathlib import Path
 import yaml
 
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.cloud import sam, sam_build
+from threadcrew_infra.cloud import sam_build
 from threadcrew_infra.cloud.account import Account
+from threadcrew_infra.cloud.sam_build import error_in, sam_program
 from threadcrew_infra.cloud.stacks import Stack, Stacks
 from threadcrew_infra.problem import Problem
 
@@ -40,7 +41,16 @@ def deploy(account: Account, name: str, parameters: dict[str, str], *, ask: bool
     print("Uploading what has changed…", flush=True)
     earlier, log = stacks.open_change_sets(), BUILDS.resolve() / "deploy.log"
     command: list[str | Path] = [
-        *(sam.program(), "deploy", "--template-file", template, "--stack-name", name, "--region", account.region),
+        *(
+            sam_program(),
+            "deploy",
+            "--template-file",
+            template,
+            "--stack-name",
+            name,
+            "--region",
+            account.region,
+        ),
         *("--resolve-s3", "--s3-prefix", name, "--capabilities", "CAPABILITY_IAM", "--no-fail-on-empty-changeset"),
         "--confirm-changeset" if ask else "--no-confirm-changeset",
         *("--parameter-overrides", *(f'{key}="{value}"' for key, value in parameters.items())),
@@ -53,7 +63,7 @@ def deploy(account: Account, name: str, parameters: dict[str, str], *, ask: bool
         if ended.returncode == 0:
             raise Problem("Nothing was changed.")
     if ended.returncode:
-        reason, stack = sam.reason(log), stacks.find()
+        reason, stack = error_in(log), stacks.find()
         if "managed resources" in reason and sams.find():
             raise Problem(f"SAM could not make its bucket. {sams.last_failure()}. Fix that, and deploy again.")
         if "StackUpdateComplete" in reason or "StackCreateComplete" in reason or _is_rolling_back(existing, stack):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.commands import listings, login
 from threadcrew_infra.commands.configuration import apply_to, attach_platforms, detach_platforms, try_unknown_models
@@ -167,7 +168,6 @@ def _warn_of_local_models(config: Config) -> None:
 
 
 def _print_next_steps(stack: "Administration", config: Config, alarm_email: str | None) -> None:
-    from threadcrew.platforms import EXTERNAL
     from threadcrew_infra.cloud.administration import AwsAdministration
     from threadcrew_infra.operations import aws_checks
 

@@ -14,12 +14,13 @@ from threadcrew_infra.config.examples import copy_example
 from threadcrew_infra.config.reader import EXAMPLE, read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.config.summary import summary
+from threadcrew_infra.emulated.loopback import refuse_outside_services
+from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
     from threadcrew_infra.config.storage import Applied
-    from threadcrew_infra.platforms.contract import Setup
 
 app = typer.Typer()
 
@@ -87,7 +88,6 @@ def apply(
 
 def wanted_for(stack: "Administration", config: Config) -> "Applied":
     from threadcrew_infra.config import storage
-    from threadcrew_infra.emulated.loopback import refuse_outside_services
 
     if stack.is_emulated:
         refuse_outside_services(config)
@@ -135,7 +135,7 @@ def attach_platforms(stack: "Administration", applied: "Applied") -> None:
         print(setup.attach(stack.url))
 
 
-def detach_platforms(url: str, setups: Iterable["Setup"]) -> None:
+def detach_platforms(url: str, setups: Iterable[Setup]) -> None:
     for setup in setups:
         with suppress(Problem):  # its token may have been revoked
             setup.detach(url)

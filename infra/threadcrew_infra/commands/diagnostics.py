@@ -20,6 +20,7 @@ from threadcrew_infra.commands.options import (
     administering,
 )
 from threadcrew_infra.config.reader import read_config
+from threadcrew_infra.platforms import setup_type
 from threadcrew_infra.problem import Problem
 
 app = typer.Typer()
@@ -39,7 +40,6 @@ def connect(
     settings = read_config(config, os.environ)
     with administering(state, stack) as target:
         from threadcrew_infra.operations import doctor as checks
-        from threadcrew_infra.platforms import setup_type
 
         public = url or target.public_url or ""
         if platform not in settings.platforms:

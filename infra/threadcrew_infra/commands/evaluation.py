@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from threadcrew.domain.settings import DEFAULT_MODEL
+from threadcrew.domain.settings import DEFAULT_MODEL, ModelKey
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, require_extra
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.problem import Problem
@@ -31,7 +31,6 @@ def eval_command(
         raise Problem(f"{config}: models.{model}: there is no such model. Add it, or name another with --model.")
     require_extra("pydantic_ai")
     from threadcrew.agents.models.client import Models
-    from threadcrew.domain.settings import ModelKey
     from threadcrew_infra.evaluation.scores import CASES, evaluate, scores
 
     asking = evaluate(Models(), name, settings.models[name].settings, ModelKey(settings.models[name].api_key))

@@ -6,6 +6,7 @@ from urllib.parse import quote
 import typer
 
 from threadcrew.domain.people.codes import INVITATION_LASTS_S
+from threadcrew.platforms import PLATFORMS
 from threadcrew_infra.api import Denied
 from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import (
@@ -19,6 +20,7 @@ from threadcrew_infra.commands.options import (
     command_for,
     connected,
 )
+from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.problem import Problem
 
 install_app = typer.Typer()
@@ -35,10 +37,8 @@ def install(
 ) -> None:
     """Print a link that adds one workspace, server or chat within 24 hours. Its user becomes an owner there."""
     with administering(state, stack) as target:
-        from threadcrew.platforms import PLATFORMS
         from threadcrew.tasks.commands import links
         from threadcrew.tasks.commits import commit
-        from threadcrew_infra.platforms import applied_setups
 
         key, path = f"{platform}@{app_name.lower()}".removesuffix("@"), PLATFORMS[platform].oauth_path
         setups = applied_setups(target.deployment)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadcrew.domain.people.accounts import OWNER
 from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.api import Api, RenewedToken
@@ -178,7 +179,6 @@ def _token_for(url: str) -> str:
 @contextmanager
 def _owners_token(target: "Administration") -> Iterator[str]:
     from threadcrew.accounts import sign_ins
-    from threadcrew.domain.people.accounts import OWNER
     from threadcrew.tasks.commits import commit
 
     deployment, secret = target.deployment, sign_ins.new_secret()

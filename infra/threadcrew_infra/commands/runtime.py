@@ -34,6 +34,7 @@ from threadcrew_infra.commands.options import (
 )
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.folder_lock import locked
+from threadcrew_infra.platforms import setup_type
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
@@ -137,7 +138,6 @@ def listen(
     with administering(None, stack) as target:
         from threadcrew_infra.cloud.account import explained
         from threadcrew_infra.listeners.supervisor import dialling, listening, prepare
-        from threadcrew_infra.platforms import setup_type
 
         if not (setups := dialling(target.deployment)):
             keys = one_of(filter(None, (setup_type(name).listens_with for name in EXTERNAL)))

@@ -1,6 +1,5 @@
 """The `federation` section, and a bot's `outside`."""
 
-import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -9,27 +8,17 @@ from threadcrew.domain.bots.catalog import Outside
 from threadcrew.domain.federation import peers
 from threadcrew.domain.federation.peer_messages import LARGEST_PEER_MESSAGE
 from threadcrew.domain.settings import Federation, PeerRules
-from threadcrew_infra.config.fields import Mistake, Section, check
+from threadcrew_infra.config.fields import LowerCase, Mistake, Section, matching
 from threadcrew_infra.config.people import PersonId, Role
 
 PeerName = Annotated[
-    str,
-    AfterValidator(str.lower),
-    check(
-        re.compile(peers.NAME).fullmatch, "a deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -"
-    ),
+    LowerCase, matching(peers.NAME, "a deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -")
 ]
-Caller = Annotated[
-    str,
-    AfterValidator(str.lower),
-    check(re.compile(rf"{peers.NAME}|\*").fullmatch, 'write a peer\'s name, such as acme, or "*" for all'),
-]
+Caller = Annotated[LowerCase, matching(rf"{peers.NAME}|\*", 'write a peer\'s name, such as acme, or "*" for all')]
 AtPeer = Annotated[
     str,
     AfterValidator(lambda text: "".join((text.partition("/")[0].lower(), *text.partition("/")[1:]))),
-    check(
-        re.compile(f"{peers.NAME}/[A-Za-z0-9_-]+").fullmatch, "write a peer, a slash and an id, such as acme/U012AB3CD"
-    ),
+    matching(f"{peers.NAME}/[A-Za-z0-9_-]+", "write a peer, a slash and an id, such as acme/U012AB3CD"),
 ]
 
 

@@ -30,6 +30,11 @@ def check(holds: Callable[[str], object], otherwise: str) -> AfterValidator:
     return AfterValidator(checked)
 
 
+def matching(pattern: str, otherwise: str) -> AfterValidator:
+    return check(re.compile(pattern).fullmatch, otherwise)
+
+
+LowerCase = Annotated[str, AfterValidator(str.lower)]
 Url = Annotated[
     str,
     check(
@@ -37,7 +42,7 @@ Url = Annotated[
         "write a whole address, starting with https:// or http://",
     ),
 ]
-Secret = Annotated[str, check(re.compile("[!-~]+").fullmatch, "this holds a space or a character that no key has")]
+Secret = Annotated[str, matching("[!-~]+", "this holds a space or a character that no key has")]
 
 
 class Section(BaseModel):

@@ -1,20 +1,17 @@
 """A Telegram group gets a new id when it is upgraded. A configuration may use either, and records use the original."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from threadcrew import platforms
 from threadcrew.domain.messages.message import platform_of
 from threadcrew.platforms.http import USUAL_S
 from threadcrew.store import Store
 from threadcrew.tasks import chat_moves
+from threadcrew_infra.config.storage import Applied
 from threadcrew_infra.problem import Problem
 
-if TYPE_CHECKING:
-    from threadcrew_infra.config.storage import Applied
 
-
-def with_original_chat_ids(wanted: "Applied", store: Store) -> "Applied":
+def with_original_chat_ids(wanted: Applied, store: Store) -> Applied:
     """Returns the configuration with each moved chat's original id. Of two caps for one chat, the lower holds."""
     settings = wanted.settings
     moved = [(platform_of(app), *ids) for app in settings.apps for ids in _original_ids(wanted, app, store).items()]
@@ -43,7 +40,7 @@ def with_original_chat_ids(wanted: "Applied", store: Store) -> "Applied":
     )
 
 
-def _original_ids(wanted: "Applied", app_key: str, store: Store) -> dict[str, str]:
+def _original_ids(wanted: Applied, app_key: str, store: Store) -> dict[str, str]:
     """Maps new ids to original ones. An unknown id is looked up, since a stack that was off has missed the move."""
     settings, platform = wanted.settings, platform_of(app_key)
     app = settings.apps[app_key]

@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 from threadcrew.domain.people.person import ADMIN, ANONYMOUS, GUEST, MEMBER, OUTSIDER
 from threadcrew.domain.text.lists import one_of
 from threadcrew.platforms import EXTERNAL
-from threadcrew_infra.config.fields import check
+from threadcrew_infra.config.fields import check, matching
 
 _ACCOUNT = "owner|p[0-9a-f]{10}"
 _PERSON = re.compile("|".join([_ACCOUNT, *(each.typed_person_ids for each in EXTERNAL.values())]))
@@ -22,8 +22,8 @@ PersonId = Annotated[
 Role = Annotated[
     str,
     AfterValidator(lambda role: role.lower().removesuffix("s") if role.lower() != ANONYMOUS else ANONYMOUS),
-    check(
-        re.compile(f"{MEMBER}|{ADMIN}|{GUEST}|{OUTSIDER}|{ANONYMOUS}|[1-9][0-9]*").fullmatch,
+    matching(
+        f"{MEMBER}|{ADMIN}|{GUEST}|{OUTSIDER}|{ANONYMOUS}|[1-9][0-9]*",
         "write member, admin, guest, outsider, anonymous, or a role's numeric id",
     ),
 ]

@@ -39,7 +39,7 @@ from threadcrew.domain.settings import (
 from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.config import materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
-from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, any_case, check
+from threadcrew_infra.config.fields import LowerCase, Mistake, Secret, Section, Url, any_case, matching
 from threadcrew_infra.config.limits import LARGEST, checked_limits, checked_retention
 from threadcrew_infra.config.materials import Loaded, Unusable
 from threadcrew_infra.config.people import PersonId, Role
@@ -77,16 +77,11 @@ def check_tools(tools: Iterable[str], config: "Config | Settings", *path: str) -
             raise Mistake(f"there is no tool or server named {server!r}. {advice}", *path, "tools", str(index))
 
 
-RoomId = Annotated[
-    str,
-    check(re.compile("[A-Za-z0-9_-]+").fullmatch, "write the channel's or chat's id, such as C012AB3CD, not a name"),
-]
+RoomId = Annotated[str, matching("[A-Za-z0-9_-]+", "write the channel's or chat's id, such as C012AB3CD, not a name")]
 HostName = Annotated[
-    str,
-    AfterValidator(str.lower),
-    check(re.compile(hosts.NAME).fullmatch, "a host's name is one word of up to 40 letters a to z, digits, _ and -"),
+    LowerCase, matching(hosts.NAME, "a host's name is one word of up to 40 letters a to z, digits, _ and -")
 ]
-ModelName = Annotated[str, AfterValidator(str.lower)]
+ModelName = LowerCase
 Price = Annotated[float, Field(ge=0, le=10_000)]
 Wake = Literal["ec2", "webhook"]
 

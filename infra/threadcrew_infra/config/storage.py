@@ -27,7 +27,6 @@ from threadcrew.tasks import auto_resume, bot_versions, revocation
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.config import contents
-from threadcrew_infra.config.moved_chats import with_original_chat_ids
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.config.stricter_defaults import DEFAULTS
 from threadcrew_infra.platforms import setup_of
@@ -158,14 +157,6 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
     members.add_first_owner(deployment)
     contents.drop_unused(deployment)
     directory.publish(deployment)
-
-
-def apply(
-    config: Config, urls: tuple[str, str], deployment: Deployment, write_secret: Callable[[str, str], object]
-) -> None:
-    """Applies a configuration without asking. `urls` are the addresses of the web chat and the previews."""
-    old, new = stored(deployment), with_original_chat_ids(wanted(config), deployment.store)
-    write(old, new.at(*urls), deployment, write_secret)
 
 
 def move(deployment: Deployment, url: str, preview_url: str) -> None:

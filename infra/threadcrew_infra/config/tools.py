@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS
 from threadcrew.domain.settings import McpServer, Search, SearchProvider
-from threadcrew_infra.config.fields import Mistake, Section, Url, any_case, check
+from threadcrew_infra.config.fields import Mistake, Section, Url, any_case, matching
 from threadcrew_infra.config.platforms import Hidden
 
 SERVER_NAME = "[a-z0-9][a-z0-9_-]{0,23}"
@@ -26,21 +26,18 @@ def spelt(tool: str) -> str:
 Tool = Annotated[
     str,
     AfterValidator(spelt),
-    check(re.compile(rf"[^.]+(\.{_TOOL_NAME})?").fullmatch, _HOW_TO_NAME),
+    matching(rf"[^.]+(\.{_TOOL_NAME})?", _HOW_TO_NAME),
 ]
 Tools = Annotated[tuple[Tool, ...], AfterValidator(lambda tools: tuple(dict.fromkeys(tools)))]
 FetchHost = Annotated[
     str,
     AfterValidator(lambda host: re.sub("^https?://", "", host.lower()).removesuffix("/")),
-    check(
-        re.compile(r"(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)+").fullmatch,
-        "write a host, such as docs.example.com or *.example.com",
-    ),
+    matching(r"(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)+", "write a host, such as docs.example.com or *.example.com"),
 ]
-ServersTool = Annotated[str, check(re.compile(_TOOL_NAME).fullmatch, "write one tool's name, as its server has it")]
+ServersTool = Annotated[str, matching(_TOOL_NAME, "write one tool's name, as its server has it")]
 Header = Annotated[
     str,
-    check(re.compile("[A-Za-z0-9_-]+").fullmatch, "write a header's name alone, such as X-Api-Key"),
+    matching("[A-Za-z0-9_-]+", "write a header's name alone, such as X-Api-Key"),
     AfterValidator(lambda header: header.title() if header.lower() == "authorization" else header),
 ]
 

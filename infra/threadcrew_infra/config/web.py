@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from threadcrew.domain.settings import Credentials
 from threadcrew.domain.webchat.web_settings import GOOGLE, Oidc, Web
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.config.fields import Mistake, Secret, Section, Url, check
+from threadcrew_infra.config.fields import LowerCase, Mistake, Secret, Section, Url, check, matching
 
 _DOMAIN = r"@[a-z0-9-]+(\.[a-z0-9-]+)*"
 _ADDRESS = r"[a-z0-9.!#$%&'+/=?^_`{|}~-]+" + _DOMAIN
@@ -26,15 +26,11 @@ Issuer = Annotated[
     check(lambda url: not re.search(r"[?#\s]", url) and "@" not in urlsplit(url).netloc, "write the issuer alone"),
     check(lambda url: url.startswith("https://") or is_local(url), "write an address that starts with https://"),
 ]
-Address = Annotated[
-    str,
-    AfterValidator(str.lower),
-    check(re.compile(_ADDRESS).fullmatch, "write one person's address, such as ann@example.com"),
-]
+Address = Annotated[LowerCase, matching(_ADDRESS, "write one person's address, such as ann@example.com")]
 Rule = Annotated[
     str,
     AfterValidator(lambda rule: rule.lower().replace("*@", "@")),
-    check(re.compile(rf"{_ADDRESS}|{_DOMAIN}|\*").fullmatch, 'write an address, "@example.com" or "*"'),
+    matching(rf"{_ADDRESS}|{_DOMAIN}|\*", 'write an address, "@example.com" or "*"'),
 ]
 
 

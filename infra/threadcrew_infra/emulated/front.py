@@ -7,15 +7,15 @@ sockets and signed addresses of files get by, and on the other only the addresse
 import asyncio
 import re
 import socket
-import threading
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from typing import Any
 
 from aiohttp import ClientError, ClientSession, ClientWebSocketResponse, DummyCookieJar, FormData, WSMsgType, web
 from aiohttp.client_exceptions import WSServerHandshakeError
 from yarl import URL
 
+from threadcrew import loop_thread
 from threadcrew.domain.files.file import MAX_FILE_BYTES
 from threadcrew.engines.aws import blobs
 from threadcrew.engines.aws.transfers import PREFIX
@@ -35,24 +35,19 @@ _FILE = rf"{blobs.PREFIX}[0-9a-f]{{32}}(?:-copy)?"
 _Socket = web.WebSocketResponse | ClientWebSocketResponse
 
 
-@contextmanager
-def serving(chat: socket.socket, previews: socket.socket, aws: Emulators, deployed: Deployed) -> Iterator[None]:
-    loop, runners = asyncio.new_event_loop(), []
-    for listener, front in ((chat, _ChatFront(aws, deployed)), (previews, _PreviewFront(aws, deployed))):
-        runner = web.AppRunner(front.application(), shutdown_timeout=1, auto_decompress=False, access_log=None)
-        loop.run_until_complete(runner.setup())
-        loop.run_until_complete(web.SockSite(runner, listener).start())
-        runners.append(runner)
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        for runner in runners:
-            asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
+def serving(
+    chat: socket.socket, previews: socket.socket, aws: Emulators, deployed: Deployed
+) -> AbstractContextManager[None]:
+    async def serve() -> None:
+        async with AsyncExitStack() as running:
+            for listener, front in ((chat, _ChatFront(aws, deployed)), (previews, _PreviewFront(aws, deployed))):
+                runner = web.AppRunner(front.application(), shutdown_timeout=1, auto_decompress=False, access_log=None)
+                await runner.setup()
+                running.push_async_callback(runner.cleanup)
+                await web.SockSite(runner, listener).start()
+            await asyncio.Event().wait()
+
+    return loop_thread.running(serve(), "front")
 
 
 class _Front:

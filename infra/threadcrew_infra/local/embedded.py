@@ -15,9 +15,10 @@ from threadcrew.engines.embedded.engine import Engine
 from threadcrew.engines.embedded.server import Site, serving
 from threadcrew.engines.embedded.storage import Storage
 from threadcrew_infra.application import APPLICATION
-from threadcrew_infra.local import bedrock, logs, migration, ports
+from threadcrew_infra.local import logs, migration, ports
 from threadcrew_infra.local.administration import EmbeddedAdministration, commands_token, explained
 from threadcrew_infra.local.ports import Sites
+from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
 _OF_THE_MODELS_SDKS = ("OPENAI_", "ANTHROPIC_")
@@ -43,7 +44,9 @@ class Embedded:
     def serving(self) -> Iterator[dict[str, str]]:
         """Starts the engine and its server, and yields the addresses by which commands reach it."""
         models = self._engine.deployments["model"].store.settings().models
-        bedrock.check_credentials(models)
+        for name, model in models.items():
+            if model.provider == "bedrock" and not model.base_url:
+                _check_bedrock_credentials(name, model)
         run, static = secrets.token_hex(8), APPLICATION / "functions/web/static"
         token, sites = commands_token(self._storage, run), self._sites
         self._engine.refresh()
@@ -76,3 +79,20 @@ def _import_for(models: Iterable[Model]) -> None:
         import_module("threadcrew.agents.models.client")
         import_module(f"pydantic_ai.models.{provider}")
     gc.freeze()
+
+
+def _check_bedrock_credentials(name: str, model: Model) -> None:
+    """Checks the user's own AWS credentials, with which a local stack calls Bedrock."""
+    import boto3
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        session = boto3.Session(region_name=model.region)
+        if session.region_name is None:
+            raise Problem(f"models.{name}.region: Bedrock needs a region. Add one, such as us-east-1.")
+        if session.get_credentials() is None:
+            raise Problem(
+                f"models.{name}: Bedrock needs your AWS credentials. Run `aws configure`, or set AWS_PROFILE."
+            )
+    except (BotoCoreError, ClientError) as error:
+        raise Problem(f"models.{name}: your AWS credentials could not be read: {error}") from None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from threadcrew import platforms
 from threadcrew.domain.audit import SYSTEM, AuditEvent
 from threadcrew.domain.messages.message import Message, platform_of
 from threadcrew.domain.settings import App
@@ -20,8 +21,6 @@ def as_id(text: str) -> str | None:
 
 def task_named(deployment: "Deployment", link: str) -> str:
     """Returns the id of the task behind a link to a request, or to any of our posts about it."""
-    from threadcrew import platforms
-
     messages = [
         _as_stored(deployment, key, app, message)
         for key, app in deployment.settings.apps.items()
@@ -45,8 +44,6 @@ def task_named(deployment: "Deployment", link: str) -> str:
 
 def _as_stored(deployment: "Deployment", key: str, app: App, message: Message) -> Message:
     """Gives a message its chat's original id. If the chat has moved, the link has the new one."""
-    from threadcrew import platforms
-
     moves = platforms.chat_moves(platform_of(key), app, deployment.credentials(key))
     known = deployment.store.installations.get(message.address.installation_key)
     return moves.readdressed(message, known.id) if moves and known and known.keeps_its_address else message

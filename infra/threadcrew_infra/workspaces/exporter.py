@@ -20,7 +20,7 @@ from threadcrew_infra.config.materials import Unusable
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.workspaces import memories
 from threadcrew_infra.workspaces.importer import OWNERS_ROOM
-from threadcrew_infra.workspaces.layout import KNOWLEDGE, MEMORY, SKILLS, SOUL, USER
+from threadcrew_infra.workspaces.reader import KNOWLEDGE, MEMORY, SKILLS, SOUL, USER
 
 _place = attrgetter("room", "person")
 

@@ -21,8 +21,7 @@ from threadcrew_infra.config.materials import Loaded
 from threadcrew_infra.config.schema import BotSection
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.workspaces import memories
-from threadcrew_infra.workspaces.layout import MEMORY, USER
-from threadcrew_infra.workspaces.reader import Workspace
+from threadcrew_infra.workspaces.reader import MEMORY, USER, Workspace
 
 OWNERS_ROOM = address(OWNER.id).room_key
 _IN_ONE_BATCH = 50

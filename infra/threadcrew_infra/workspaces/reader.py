@@ -1,4 +1,4 @@
-"""Reads a workspace, and records whatever in it the bot will not have."""
+"""The layout of a workspace. Reading one records whatever in it the bot will not have."""
 
 import re
 from collections import defaultdict
@@ -13,19 +13,14 @@ from threadcrew_infra.config import materials
 from threadcrew_infra.config.materials import Loaded, Unusable
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.workspaces import memories, needs
-from threadcrew_infra.workspaces.layout import (
-    DAILY_NOTES,
-    IDENTITY,
-    KNOWLEDGE,
-    MEMORY,
-    PERSONA,
-    SHARED_SKILLS,
-    SKILLS,
-    SOUL,
-    USER,
-)
 from threadcrew_infra.workspaces.secret_filter import screened
 
+SOUL, IDENTITY, AGENTS = "SOUL.md", "IDENTITY.md", "AGENTS.md"
+PERSONA = (IDENTITY, SOUL, AGENTS)
+MEMORY, USER, DAILY_NOTES = "MEMORY.md", "USER.md", "memory"
+SKILLS, SHARED_SKILLS = "skills", ".agents/skills"
+KNOWLEDGE = "knowledge"
+"""Threadcrew's own addition to the layout. OpenClaw treats it as any other folder."""
 _CARD_FROM_SOUL_CHARS = 300
 MOST_MEMORY_LINES = 20_000
 ONLY_IF_SHARED = "all who use a bot can read its documents, so only --share-memory imports this"

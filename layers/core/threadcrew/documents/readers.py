@@ -8,12 +8,8 @@ from threadcrew.documents.members import Budget, Members
 from threadcrew.domain.files.conversions import Conversion, PageSource
 
 
-def read(content: bytes, name: str, origin: PageSource | None = None) -> Conversion:
-    """Converts in this process, with no limit of time or memory. Use `sandbox.convert` for untrusted files."""
-    return read_as(media_types.detect(content, origin), content, name, origin)
-
-
 def read_as(media_type: str, content: bytes, name: str, origin: PageSource | None) -> Conversion:
+    """Converts in this process, with no limit of time or memory. Use `sandbox.convert` for untrusted files."""
     return limits.cut(_guarded(media_type, content, name, origin, Budget(), 0), limits.MAX_TEXT_CHARS)
 
 

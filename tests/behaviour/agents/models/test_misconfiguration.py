@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
+from tests.applying import apply
 from tests.fakes.models import BROKEN, KEY, Refuse
 from tests.simulation import BOTS, MODEL, PREVIEW_URL
 from threadcrew.domain.task.effects import Dispatch, Wake
 from threadcrew_infra.config.schema import Config
-from threadcrew_infra.config.storage import apply
 from threadcrew_infra.operations.model_checks import finding
 
 WRONG_KEY = "a-wrong-key-of-some-length"

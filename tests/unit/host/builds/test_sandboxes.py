@@ -13,9 +13,8 @@ import pytest
 from tests import lan
 from tests.sandbox import WHOLE, best
 from tests.stack import processes_in
-from threadcrew_host.builds.cells import NotServingError
 from threadcrew_host.builds.config import BuilderConfig
-from threadcrew_host.builds.sandbox_instances import open_sandbox
+from threadcrew_host.builds.sandbox_instances import NotServingError, open_sandbox
 from threadcrew_host.builds.sandboxes import Bubblewrap, Unconfined
 from threadcrew_host.home import Home
 from threadcrew_host.processes import mark_of

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from botocore.exceptions import ClientError
-
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, Bodies
-from threadcrew.engines.aws.clients import Clients
+from threadcrew.engines.aws.clients import Clients, ignoring
 from threadcrew.engines.aws.dynamo import key_attributes
 from threadcrew.store.archive import Item, key_of
 from threadcrew.store.table import Conflict, Key
@@ -45,10 +43,7 @@ class DynamoArchive:
         if len(body := item.get("body", {"S": ""})["S"].encode()) > LARGEST_INLINE_BODY:
             del stored["body"]
             stored["body_object"] = {"S": self._bodies.put(key_of(item), body)}
-        try:
+        with ignoring("ConditionalCheckFailedException"):
             self._dynamodb.put_item(TableName=self._table, Item=stored, ConditionExpression=condition, **more)
-        except ClientError as error:
-            if error.response["Error"]["Code"] != "ConditionalCheckFailedException":
-                raise
-            return False
-        return True
+            return True
+        return False

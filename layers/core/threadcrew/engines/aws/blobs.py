@@ -7,9 +7,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
-from botocore.exceptions import ClientError
-
-from threadcrew.engines.aws.clients import Clients
+from threadcrew.engines.aws.clients import Clients, ignoring
 from threadcrew.ports import CHUNK_BYTES
 
 PREFIX = "files/"
@@ -54,15 +52,11 @@ class S3Blobs:
 
 
 def chunks_of(s3: Any, where: dict[str, Any], if_missing: Collection[str] = ("NoSuchKey",)) -> Iterator[bytes]:
-    """Raises `KeyError` if there is no such object."""
-    try:
-        found = s3.get_object(**where)
-    except ClientError as error:
-        if error.response["Error"]["Code"] in if_missing:
-            raise KeyError(where["Key"]) from None
-        raise
-    with found["Body"] as body:
+    """Yields an object's bytes. Raises `KeyError` if there is no such object."""
+    with ignoring(*if_missing), s3.get_object(**where)["Body"] as body:
         yield from iter(lambda: body.read(CHUNK_BYTES), b"")
+        return
+    raise KeyError(where["Key"])
 
 
 def _parts(chunks: Iterable[bytes]) -> Iterator[bytearray]:

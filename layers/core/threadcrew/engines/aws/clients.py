@@ -6,12 +6,13 @@ Only the functions use them, with the version of botocore that the core layer pi
 import gzip
 import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 import msgspec
 from botocore.config import Config
+from botocore.exceptions import ClientError
 from botocore.loaders import JSONFileLoader, Loader
 from botocore.session import Session
 
@@ -118,3 +119,13 @@ def recycle_connections(client: Any, clock: Callable[[], float] = time.time) -> 
             started_at = clock()
 
     client.meta.events.register("before-send", before_send)
+
+
+@contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    """Suppresses AWS's errors that have one of these codes."""
+    try:
+        yield
+    except ClientError as error:
+        if error.response["Error"]["Code"] not in codes:
+            raise

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-from botocore.exceptions import ClientError
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.effects import FlushOutbox, ForSockets, PlatformCall, Signal, Start, Wake, WakeHost
-from threadcrew.engines.aws.clients import Clients
+from threadcrew.engines.aws.clients import Clients, ignoring
 from threadcrew.engines.aws.sockets import GatewaySockets
 from threadcrew.engines.routing import worker_for
 from threadcrew.ports import tell
@@ -24,26 +23,8 @@ class AwsSignals:
         self._clients = clients
         self._environment = environment
 
+    @ignoring(*_NOTHING_LEFT_TO_DO)
     def send(self, signal: Signal) -> None:
-        try:
-            self._send(signal)
-        except ClientError as error:
-            if error.response["Error"]["Code"] not in _NOTHING_LEFT_TO_DO:
-                raise
-
-    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
-        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, FlushOutbox) else "WAKE_QUEUE"]
-        self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
-
-    def call_platform_worker(self, call: PlatformCall) -> bytes:
-        reply: bytes = self._invoke("PLATFORM_WORKER_FUNCTION", call, "RequestResponse")["Payload"].read()
-        return reply
-
-    def _invoke(self, function: str, event: Record, how: str = "Event") -> Any:
-        name, payload = self._environment[function], msgspec.json.encode(event)
-        return self._clients["lambda"].invoke(FunctionName=name, InvocationType=how, Payload=payload)
-
-    def _send(self, signal: Signal) -> None:
         match signal:
             case Start(task, run):
                 self._clients["stepfunctions"].start_execution(
@@ -70,3 +51,15 @@ class AwsSignals:
                 )
             case _ if isinstance(signal, ForSockets):
                 tell(GatewaySockets(self._clients), signal)
+
+    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
+        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, FlushOutbox) else "WAKE_QUEUE"]
+        self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
+
+    def call_platform_worker(self, call: PlatformCall) -> bytes:
+        reply: bytes = self._invoke("PLATFORM_WORKER_FUNCTION", call, "RequestResponse")["Payload"].read()
+        return reply
+
+    def _invoke(self, function: str, event: Record, how: str = "Event") -> Any:
+        name, payload = self._environment[function], msgspec.json.encode(event)
+        return self._clients["lambda"].invoke(FunctionName=name, InvocationType=how, Payload=payload)

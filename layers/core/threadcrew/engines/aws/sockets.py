@@ -3,28 +3,21 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-from botocore.exceptions import ClientError
-
-from threadcrew.engines.aws.clients import Clients
+from threadcrew.engines.aws.clients import Clients, ignoring
 
 
 class GatewaySockets:
     def __init__(self, clients: Clients) -> None:
         self._client = clients["apigatewaymanagementapi"]
 
+    @ignoring("GoneException")
     def send(self, connection: str, frame: bytes) -> None:
-        self._call("post_to_connection", ConnectionId=connection, Data=frame)
+        self._client.post_to_connection(ConnectionId=connection, Data=frame)
 
     def send_to_all(self, connections: Iterable[str], frame: bytes) -> None:
         with ThreadPoolExecutor(max_workers=10) as threads:  # the size of botocore's connection pool
             list(threads.map(lambda connection: self.send(connection, frame), connections))
 
+    @ignoring("GoneException")
     def close(self, connection: str) -> None:
-        self._call("delete_connection", ConnectionId=connection)
-
-    def _call(self, operation: str, **request: object) -> None:
-        try:
-            getattr(self._client, operation)(**request)
-        except ClientError as error:
-            if error.response["Error"]["Code"] != "GoneException":
-                raise
+        self._client.delete_connection(ConnectionId=connection)
