@@ -20,8 +20,8 @@ def with_reader(monkeypatch):
 
     def convert(expression):
         reader = (
-            "import json, os, resource, signal; from threadcrew.documents import reading; "
-            f"reading._read = lambda *_, real=reading._read: reading.Conversion('', json.dumps({expression})); "
+            "import json, os, resource, signal; from threadcrew.documents import readers; "
+            f"readers._read = lambda *_, real=readers._read: readers.Conversion('', json.dumps({expression})); "
         )
         monkeypatch.setattr(sandbox, "_PROGRAM", program.replace("from thread", reader + "from thread", 1))
         return sandbox.convert(b"text", "a.txt")
