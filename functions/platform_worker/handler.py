@@ -13,6 +13,6 @@ deployment = in_lambda(needs=("secretsmanager", "stepfunctions", "s3"))
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> object:
-    call = msgspec.convert(event, handler.Call)
+    call = msgspec.convert(event, handler.WorkerCall)
     reply = handler.handle(deployment, call, lambda: context.get_remaining_time_in_millis() / 1000, time.sleep)
     return msgspec.to_builtins(reply)

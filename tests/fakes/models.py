@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from tests.fakes.prompts import texts_in
-from threadcrew.agents.models.request import Cause, Failure, Reply
+from threadcrew.agents.models.request import Cause, ModelFailure, Reply
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.transcripts import ToolCall
 from threadcrew.domain.text.redaction import redact
@@ -91,7 +91,7 @@ class Refuse:
         is_passing = self.status == 429 or self.status >= 500
         cause = Cause.UNAVAILABLE if is_passing else Cause.BAD_KEY if self.status in (401, 403) else Cause.OTHER
         reason = phrase("reason.model_refused", status=self.status, detail=self.message)
-        return Failure(reason, cause, self.status, self.message, self.retry_after or 0)
+        return ModelFailure(reason, cause, self.status, self.message, self.retry_after or 0)
 
 
 BROKEN = 409

@@ -24,5 +24,5 @@ def stored_tokens(deployment: Deployment, app: str) -> dict[str, Token]:
 
 
 def configured_tokens(deployment: Deployment, app: str) -> dict[str, Token]:
-    """For a listener whose role can read only the settings."""
+    """Reads an app's tokens for a listener whose role can read only the settings."""
     return dict.fromkeys(deployment.settings.apps[app].installations, Token(deployment.credentials(app)))

@@ -50,7 +50,7 @@ def test_a_chain_outlasts_a_stop_of_each_party_in_mid_call(federation, party):
     assert federation.stacks[party].stop() == 0
     gate.opened.set()
     if sender := {"acme": federation.hub, "hub": federation.globex}.get(party):
-        until(lambda: any(each.failures for each in sender.deployment.store.peers.letters("acme")))
+        until(lambda: any(each.failures for each in sender.deployment.store.peers.outbox("acme")))
     federation.stacks[party].start()
 
     federation.until(lambda: has_ended(federation, said))

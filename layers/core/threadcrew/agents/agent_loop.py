@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from threadcrew.agents import citations
 from threadcrew.agents.context import window
 from threadcrew.agents.job import Job
-from threadcrew.agents.models.request import Failure, Prompt, Reply, spec_of, tool_name
+from threadcrew.agents.models.request import ModelFailure, Prompt, Reply, spec_of, tool_name
 from threadcrew.agents.tool_calls import Calls
 from threadcrew.agents.tools import conversation, files, memory, outputs
 from threadcrew.agents.tools.tool import Interrupted, Toolset
@@ -113,7 +113,7 @@ class _Loop:
         )
         return await self._job.ask(shown, self._agent.model)
 
-    def _plainer_openings(self, failure: Failure) -> Iterator[Opening]:
+    def _plainer_openings(self, failure: ModelFailure) -> Iterator[Opening]:
         """Yield prompts without some files, then without tools. Providers do not say what a model accepts."""
         agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
         yield from (self._open(each, has_tools=True) for each in refused)

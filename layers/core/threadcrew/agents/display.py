@@ -82,12 +82,12 @@ class Display:
             self._deployment.send([streaming.typing(self._task)])
 
     def _show(self, text: str) -> None:
-        def rule(task: Task, at: Transaction) -> Change:
+        def rule(task: Task, tx: Transaction) -> Change:
             is_ours = lifecycle.holds(task, self._task.attempts)
-            return streaming.show(task, text, at.now, self._platform.stream_every_s) if is_ours else change(task)
+            return streaming.show(task, text, tx.now, self._platform.stream_every_s) if is_ours else change(task)
 
         try:
             transition(self._deployment, self._task.id, rule)
             self._shown, self._typing_at = text, self._deployment.clock() + streaming.STALLED_AFTER_S
         except Exception:
-            log.exception("preview not stored", task=self._task.id)
+            log.exception("streamed post not stored", task=self._task.id)

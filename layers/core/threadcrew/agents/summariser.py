@@ -31,15 +31,15 @@ _DAY_S = 24 * 3600
 
 async def bring_up_to_date(deployment: Deployment, models: Asker, summary: Summary, commission: Commission) -> None:
     """Extend and store the summary portion by portion. If the model fails, the summary stays due."""
-    backlog, has_gap = _backlog(deployment, summary, commission.room)
+    backlog, has_gap = _backlog(deployment, summary, commission.capacity)
     zone = ZoneInfo(deployment.settings.time_zone)
     session = session_with(deployment, models, deployment.settings.model_name(commission.model))
     while backlog and not isinstance(session, Phrase):
-        portion = window.fitting(backlog, commission.room)[0] or backlog[:1]
-        reply = await session.ask(_prompt(summary, portion, commission.room, zone, has_gap=has_gap))
+        portion = window.fitting(backlog, commission.capacity)[0] or backlog[:1]
+        reply = await session.ask(_prompt(summary, portion, commission.capacity, zone, has_gap=has_gap))
         if reply.failure or not (text := strip_protocol(reply.text)):
             return log.warning("summary not written", conversation=summary.address.conversation)
-        text = cut(text, _longest(commission.room))
+        text = cut(text, _longest(commission.capacity))
         extended = summary.replace(text=text, through=portion[-1].stamp, since=summary.since or portion[0].stored_at)
         extended = extended.replace(lacks_older=summary.lacks_older or has_gap)
         if not commit(deployment, partial(_replace, old=summary, new=extended, read=portion))[0]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from threadcrew.agents.job import Job
 from threadcrew.agents.models import audio, prices
-from threadcrew.agents.models.request import Cause, Failure
+from threadcrew.agents.models.request import Cause, ModelFailure
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS
 from threadcrew.domain.phrases import Phrase, phrase
@@ -35,9 +35,9 @@ async def transcribe(job: Job) -> Result:
                 transcribed.append(one)
             case Unread() as unread:
                 missing.append(unread)
-            case Failure(cause=Cause.UNAVAILABLE) as failure:
+            case ModelFailure(cause=Cause.UNAVAILABLE) as failure:
                 return Result(error=failure.reason, outage=Outage(began, failure.retry_after_s))
-            case Failure() as failure:
+            case ModelFailure() as failure:
                 what = phrase("mend.key" if failure.cause is Cause.BAD_KEY else "mend.name")
                 reason = phrase("reason.model_misconfigured", model=TRANSCRIPTION, what=what, reason=failure.reason)
                 return Result(error=reason, misconfiguration=settings)
@@ -68,8 +68,8 @@ def _shown(transcribed: _Transcribed, *, is_own: bool) -> Phrase:
     )
 
 
-async def _transcribe_file(job: Job, file: File) -> _Transcribed | Unread | Failure:
-    """Transcribe one file. A `Failure` means that the endpoint would fail for any audio."""
+async def _transcribe_file(job: Job, file: File) -> _Transcribed | Unread | ModelFailure:
+    """Transcribe one file. A `ModelFailure` means that the endpoint would fail for any audio."""
     assert file.rendition
     deployment, stored = job.deployment, job.store.files.rendition(file.id)
     if stored and stored.text and (kept := storage.content(deployment, job.task, file, stored.text)):

@@ -74,7 +74,7 @@ def _drop_calls(transaction: Transaction, task: Task) -> None:
     """Deletes a task's unsent calls, which carry the request. The message that stops a call stays."""
     peers = {Card.referring_to(step.bot).home for step in task.steps if "." in step.bot}
     for peer in filter(None, peers):
-        for waiting in transaction.store.peers.letters(peer):
+        for waiting in transaction.store.peers.outbox(peer):
             if outgoing_calls.task_of(waiting.about) == task.id and waiting.kind in (Begin.kind(), Retry.kind()):
                 transaction.also(partial(Batch.delete_outgoing, outgoing=waiting))
 
@@ -176,7 +176,7 @@ class _Pass:
         if envelope and task and not task.unfinished:
             line = store.history.line_of(tombstone.address, tombstone.message_id, tombstone.sent_at) or Line("", "")
             message = envelope.message.replace(text=line.text, attachments=line.attachments)
-            transaction.also(partial(Batch.put_envelope, envelope=erasure.resealed(envelope, message)))
+            transaction.also(partial(Batch.put_envelope, envelope=erasure.with_message(envelope, message)))
             spoken = tuple(each for each in task.spoken if line.spoken or each.message_id != message.id)
             transaction.apply(change(erasure.without_files(task, tombstone.files).replace(spoken=spoken)))
 

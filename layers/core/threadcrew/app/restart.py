@@ -23,7 +23,7 @@ def resume(deployment: Deployment) -> None:
     for conversation in unfinished.conversations:
         _release_posts(deployment, conversation)
     for task_id in unfinished.tasks:
-        transition(deployment, task_id, lambda task, at: lifecycle.resume(task, at.now, at.limits))
+        transition(deployment, task_id, lambda task, tx: lifecycle.resume(task, tx.now, tx.limits))
     deployment.send([*map(FlushOutbox, unfinished.conversations), *map(Assemble, unfinished.albums)])
     deployment.send([*map(RetryDeferred, unfinished.deferred), *map(FlushPeerOutbox, unfinished.peers)])
 

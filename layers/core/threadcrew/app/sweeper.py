@@ -36,7 +36,7 @@ def sweep(deployment: Deployment, seconds_left: Callable[[], float]) -> None:
         if seconds_left() < 10:
             break
         try:
-            transition(deployment, task_id, lambda task, at: lifecycle.recover(task, at.now, at.limits))
+            transition(deployment, task_id, lambda task, tx: lifecycle.recover(task, tx.now, tx.limits))
         except Exception:
             log.exception("recovery failed", task=task_id)
     deployment.send([*map(Evict, overdue.evictions), *map(Assemble, overdue.albums), *map(WakeHost, overdue.hosts)])

@@ -63,12 +63,12 @@ def _try(attempt: DeliveryAttempt, act: Callable[[], None]) -> bool:
     try:
         act()
     except Refused as refusal:
-        log.warning("gesture refused", task=attempt.post.task, reason=str(refusal))
+        log.warning("reaction or ephemeral message refused", task=attempt.post.task, reason=str(refusal))
     except Exception as error:
         attempt.post = attempt.post.replace(tries=attempt.post.tries + 1)
         if attempt.post.tries < MOST_TRIES:
             attempt.postpone(error)
             return False
-        log.warning("gesture given up", task=attempt.post.task, error=type(error).__name__)
+        log.warning("reaction or ephemeral message given up", task=attempt.post.task, error=type(error).__name__)
     attempt.finish()
     return True

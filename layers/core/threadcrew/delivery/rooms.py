@@ -20,7 +20,7 @@ def open_room(attempt: DeliveryAttempt, wanted: OpenRoom) -> None:
     task = attempt.deployment.store.tasks.get(attempt.post.task)
     if task and task.unfinished and task.opening_room:
         room = _open(attempt, wanted)
-        transition(attempt.deployment, task.id, lambda task, at: lifecycle.room_opened(task, room, at.now))
+        transition(attempt.deployment, task.id, lambda task, tx: lifecycle.room_opened(task, room, tx.now))
     attempt.finish()
 
 

@@ -23,7 +23,7 @@ def show(attempt: DeliveryAttempt, content: PartialAnswer, *, superseded: bool) 
         cleaned, part = attempt.filter.partial_answer(content)
         slot = _extend(attempt, cleaned, part, known) if known else _begin(attempt, cleaned, part)
     except Refused as refusal:
-        log.warning("preview refused", task=post.task, reason=str(refusal))
+        log.warning("streamed post refused", task=post.task, reason=str(refusal))
         return attempt.finish()
     attempt.batch.put_slot(post.task, content.slot, slot)
     if slot.message_id and not (known and known.message_id):
@@ -52,7 +52,7 @@ def replace(attempt: DeliveryAttempt, name: str, part: object) -> str | None:
             except Unauthorized:
                 raise
             except Refused as refusal:
-                log.warning("preview not replaced", task=post.task, reason=str(refusal))
+                log.warning("streamed post not replaced", task=post.task, reason=str(refusal))
         outbound.delete(post, slot.message_id)
         return False
 
@@ -95,6 +95,6 @@ def _extend(attempt: DeliveryAttempt, content: PartialAnswer, part: Part, slot: 
     except RateLimited as limited:
         return slot.replace(not_before=attempt.deployment.clock() + limited.retry_after_s)
     except Exception as error:
-        log.warning("preview not extended", task=post.task, error=type(error).__name__)
+        log.warning("streamed post not extended", task=post.task, error=type(error).__name__)
         return slot if slot.streamed is None else slot.replace(streamed=_IN_DOUBT)
     return slot

@@ -28,7 +28,7 @@ def read(content: bytes, media_type: str) -> Conversion:
 
 
 def _slides(document: Document) -> Iterator[str]:
-    """Only the library's HTML has the notes and the superscripts. It puts a rule between two slides."""
+    """Reads slides from the library's HTML, which alone has notes and superscripts. An `<hr />` divides them."""
     for number, slide in enumerate(re.sub("<(/?)aside", r"<\1blockquote", document.to_html()).split("<hr />"), 1):
         html = re.sub("<(/?)h1>", r"<\1h2>", _NUMBER_AS_TITLE.sub("", slide))
         yield f"# Slide {number}\n\n{web_page.markdown_of(html)}".strip()

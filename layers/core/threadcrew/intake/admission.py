@@ -80,7 +80,7 @@ def answering(store: Store, conversation: Conversation, catalog: Catalog) -> str
 def _default(
     store: Store, conversation: Conversation, catalog: Catalog, *, was_asked: bool
 ) -> tuple[str, str, dict[str, Card]]:
-    """For a message that picks no bot: the bot, the rule that has chosen it, and the cards that were read."""
+    """Chooses a bot for a message that names none. Returns it, the rule that chose it, and the cards read."""
     author, last = catalog.author.id, conversation.follow_up_bot
     if was_asked:
         return CONCIERGE, "question", {}
@@ -120,7 +120,7 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
 
 
 def _may_be_overtaken(transaction: Transaction, message: Message) -> bool:
-    """Until a thread's first request is stored, what is written there without a mention is dropped."""
+    """Whether follow-ups may have come before a thread's late first request, and so have been dropped."""
     address, platform = message.address, PLATFORMS[message.address.platform]
     is_late = message.sent_at < transaction.now - _LATE_AFTER_S
     if not (is_late and address.thread and platform.has_history and platform.hears_everything):

@@ -32,7 +32,7 @@ class Authorization(NamedTuple):
     author: Author
     objection: Phrase | None
     failure: LookupFailed | None = None
-    """Set if the only objection is that the platform did not say who they are."""
+    """Set if the only objection is that the platform did not say who the author is."""
 
 
 def of_author(

@@ -70,7 +70,7 @@ def _edit(transaction: Transaction, event: Amended, text: str, deployment: Deplo
 
 def _reserve_keys(transaction: Transaction, message: Message) -> None:
     """Takes the idempotency keys of a message that may yet arrive, so that it counts as a duplicate."""
-    transaction.retry_if_taken()
+    transaction.retry_on_duplicate()
     transaction.also(partial(Batch.reserve_envelope, envelope=Envelope.of(task_id(message), message, (), "deleted")))
     transaction.also(partial(Batch.reserve_claim, name=f"overheard:{message.identity}"))
 

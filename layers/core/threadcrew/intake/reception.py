@@ -82,7 +82,7 @@ def decide_deferred(deployment: Deployment, transaction: Transaction, deferred: 
 def receive_duplicate(deployment: Deployment, message: Message) -> Receipt:
     task = deployment.store.tasks.get(task_id(message))
     if task is None:
-        log.info("heard again", conversation=message.address.conversation)
+        log.info("duplicate message", conversation=message.address.conversation)
         return Receipt([])
     return _duplicate_of(deployment, task, message)
 
@@ -186,7 +186,7 @@ class _Reception:
             self._recorder.keep_as_history(self._message)
 
     def _is_deferred_already(self) -> bool:
-        """Also loads the author's queue of deferred messages. The web chat looks nothing up, and so has none."""
+        """Loads the author's deferred queue, and says whether the message is in it. The web chat has no such queue."""
         if not (self._deferred or self._platform.own_app):
             self._queue = self._transaction.store.deferred.get(self._queue.id)
         return self._queue.has(self._incoming)

@@ -14,7 +14,7 @@ def attachments(reading: Reading) -> str:
     cut = ", ".join(quoted_name(file.name) for file in reading.unread if file.why == "cut")
     entries = listed(
         [
-            *((each.file.name, ends(each.kept.text, each.room, each.kept.skipped)) for each in reading.texts),
+            *((each.file.name, ends(each.kept.text, each.capacity, each.kept.skipped)) for each in reading.texts),
             *((file.name, TEXTS["files"]["follows"]) for file, _ in reading.media),
             *((file.name, told(file)) for file in reading.unread if file.why != "cut"),
         ]

@@ -25,7 +25,7 @@ BOT = "OF_BOT#"
 ROOM_INDEX = "RACK#"  # enabled cards are copied into a per-room index, or a global one, used only for listing
 SUMMARY = "SUMMARY#"
 SCHEDULE = "SCHEDULE#"
-LETTERS = "LETTERS#"
+PEER_OUTBOX = "LETTERS#"
 SHARING = "SHARING#"
 MIRROR = "MIRROR#"
 DIRECTORY = "DIRECTORY"
@@ -240,7 +240,7 @@ def audit(task_id: str, stamp: str = "") -> Key:
 def stays_with_its_stack(key: Key) -> bool:
     """Whether an export leaves an item out: it holds or depends on encrypted secrets, or works only in this stack."""
     kinds = (alarm, sign_in, sign_in_of, pass_, socket_ticket, sockets, connection, code, link)
-    partitions = (IDENTITY.partition, LETTERS, DIRECTORY, *(kind("").partition for kind in kinds))
+    partitions = (IDENTITY.partition, PEER_OUTBOX, DIRECTORY, *(kind("").partition for kind in kinds))
     return key.partition == SETTINGS.partition or key.partition.startswith(partitions)
 
 
@@ -362,7 +362,7 @@ def page(home: str = "") -> Key:
 
 
 def letter(to: str, message_id: str = "") -> Key:
-    return Key(LETTERS + to, f"LETTER#{message_id}")
+    return Key(PEER_OUTBOX + to, f"LETTER#{message_id}")
 
 
 def peer_message_seen(sender: str, message_id: str) -> Key:

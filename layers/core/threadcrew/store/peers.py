@@ -33,10 +33,10 @@ class Peers(Reader):
     def all(self) -> list[Peer]:
         return list(self._query(keys.peer(), Peer))
 
-    def letter(self, to: str, message_id: str) -> PeerMessage | None:
+    def outgoing(self, to: str, message_id: str) -> PeerMessage | None:
         return self._get(keys.letter(to, message_id), PeerMessage)
 
-    def letters(self, to: str) -> Iterator[PeerMessage]:
+    def outbox(self, to: str) -> Iterator[PeerMessage]:
         """The peer messages that wait to be sent to a peer, oldest first."""
         return self._query(keys.letter(to), PeerMessage, page=25)
 
@@ -45,7 +45,7 @@ class Peers(Reader):
         count = sum(1 for _ in islice(self._table.keys(keys.letter(to).partition), up_to))
         return count, next(self._query(keys.letter(to), PeerMessage, page=1), None)
 
-    def verdict(self, sender: str, message_id: str) -> Disposition | None:
+    def disposition(self, sender: str, message_id: str) -> Disposition | None:
         return self._get(keys.peer_message_seen(sender, message_id), Disposition)
 
     def requests(self, meter: str, since: float, up_to: int) -> int:

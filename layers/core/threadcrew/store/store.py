@@ -125,7 +125,7 @@ class Store(Reader):
             keys.WEB_ROOM,
             keys.BOT,
             keys.SCHEDULE,
-            keys.LETTERS,
+            keys.PEER_OUTBOX,
             keys.SHARING,
             keys.MIRROR,
             keys.SUMMARY,

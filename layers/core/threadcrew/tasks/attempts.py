@@ -54,14 +54,14 @@ async def see_through(
         running.cancel()
         await asyncio.wait([running], timeout=1)
     result = result.replace(tokens=max(result.tokens, tokens()))
-    transition(deployment, task.id, lambda stored, at: lifecycle.finish(stored, task.attempts, result, at.now))
+    transition(deployment, task.id, lambda stored, tx: lifecycle.finish(stored, task.attempts, result, tx.now))
     return None
 
 
 def _renew(deployment: Deployment, claimed: Task) -> bool:
     number = claimed.attempts
     try:
-        task = transition(deployment, claimed.id, lambda task, at: lifecycle.renew(task, number, at.now, at.limits))
+        task = transition(deployment, claimed.id, lambda task, tx: lifecycle.renew(task, number, tx.now, tx.limits))
     except Exception:
         log.exception("lease not renewed", task=claimed.id, attempt=number)
         return True  # it lasts three renewals

@@ -46,7 +46,7 @@ class Eraser:
             self.tombstone = self.tombstone.replace(sent_at=min(self.tombstone.sent_at, message.sent_at))
         gone = [file for file in message.all_attachments if file not in left.all_attachments]
         self.add_files(message.address, message.attachments if is_own else gone)
-        self._transaction.also(partial(Batch.put_envelope, envelope=erasure.resealed(envelope, left)))
+        self._transaction.also(partial(Batch.put_envelope, envelope=erasure.with_message(envelope, left)))
         self._erase_in_task(envelope.joins or envelope.task, left, gone, is_own=is_own)
 
     def add_files(self, address: Address, attachments: Iterable[Attachment]) -> None:

@@ -50,7 +50,7 @@ class Transaction:
         self._notes: defaultdict[str, list[AuditEvent]] = defaultdict(list)
         self._signals: list[Signal] = []
         self._outgoing: list[Send | Elsewhere] = []
-        self._retries_if_taken = False
+        self._retries_on_duplicate = False
 
     def task(self, task_id: str) -> Task | None:
         task = self._known(task_id) or self.store.tasks.get(task_id)
@@ -82,9 +82,9 @@ class Transaction:
     def also(self, write: Callable[[Batch], object]) -> None:
         self._also.append(write)
 
-    def retry_if_taken(self) -> None:
+    def retry_on_duplicate(self) -> None:
         """Treats a lost race for a key as a conflict, to be retried. Call it after finding that key free."""
-        self._retries_if_taken = True
+        self._retries_on_duplicate = True
 
     def amend(self, address: Address, lines: Sequence[Line]) -> None:
         """Rewrites lines of the history. The summary is written too, so that a summariser at work meets a conflict."""
@@ -152,7 +152,7 @@ class Transaction:
         try:
             batch.commit()
         except DuplicateWrite:
-            if self._retries_if_taken:
+            if self._retries_on_duplicate:
                 raise Conflict from None
             raise
         for event in chain(*audits):

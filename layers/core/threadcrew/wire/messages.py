@@ -170,14 +170,14 @@ class NewBots(Record, frozen=True):
     capabilities: Capabilities = {}
 
 
-class Call(Record, frozen=True):
+class HostCall(Record, frozen=True):
     """A call from a host. The reply carries the same id."""
 
     id: Count
     host: Name
 
 
-class Sync(Call, frozen=True, tag="sync"):
+class Sync(HostCall, frozen=True, tag="sync"):
     """Reports the host's whole state, and claims as much work as its bots are free for."""
 
     process: Name
@@ -192,17 +192,17 @@ class Sync(Call, frozen=True, tag="sync"):
     """None unless the host takes builds."""
 
 
-class Upload(Call, frozen=True, tag="upload"):
+class Upload(HostCall, frozen=True, tag="upload"):
     """Asks where to put a file, or a sync that is too large for a frame."""
 
     size: Annotated[int, Meta(ge=1, le=MAX_FILE_BYTES)] = LARGEST_MESSAGE
 
 
-class Uploaded(Call, frozen=True, tag="uploaded"):
+class Uploaded(HostCall, frozen=True, tag="uploaded"):
     name: Name
 
 
-class StepCall(Call, frozen=True):
+class StepCall(HostCall, frozen=True):
     """A call for a step that the host is running."""
 
     task: Name

@@ -14,7 +14,7 @@ from tests.fakes.models import Use
 from tests.fakes.prompts import texts_in
 from tests.simulation import MODEL
 from threadcrew.domain.files.file import MB
-from threadcrew.domain.files.model_inputs import DEFAULT_ROOM
+from threadcrew.domain.files.model_inputs import DEFAULT_CHARS
 from threadcrew.domain.task.effects import Gather
 from threadcrew.files import storage
 from threadcrew.platforms import PLATFORMS
@@ -136,7 +136,7 @@ def test_a_provider_that_turns_an_image_away_is_asked_without_it_and_the_answer_
 
 
 def test_a_long_text_is_given_by_its_ends_and_the_bot_can_search_the_rest(crew, slack):
-    long = Sent("log.txt", f"{'起' * DEFAULT_ROOM} THE-CAUSE {'止' * DEFAULT_ROOM} THE-END".encode())
+    long = Sent("log.txt", f"{'起' * DEFAULT_CHARS} THE-CAUSE {'止' * DEFAULT_CHARS} THE-END".encode())
     crew.model.queue("concierge", Use("open_file", name="log.txt", search="the-cause"))
     (answer,) = slack.texts(crew.tell(slack, "sum it up", files=[long, NOTES]))
     call = crew.model.calls[-1]

@@ -28,7 +28,7 @@ _WORDS = TEXTS["history"]
 _HITS = 10
 
 
-class Page(NamedTuple):
+class HistoryPage(NamedTuple):
     text: str
     note: Phrase | None
     """A note for the room, if part of the history could not be read."""
@@ -38,13 +38,13 @@ class Page(NamedTuple):
 
 class Earlier:
     def __init__(
-        self, deployment: Deployment, task: Task, message: Message, capacity: int = window.DEFAULT_ROOM
+        self, deployment: Deployment, task: Task, message: Message, capacity: int = window.DEFAULT_CHARS
     ) -> None:
         self._deployment, self._task, self._capacity = deployment, task, capacity
         self._is_visible = window.visible_to(task, message)
         self._history = History(zone=zone_of(message.author, deployment.settings))
 
-    def page(self, count: int, until: str = "", seen: Collection[str] = ()) -> Page:
+    def page(self, count: int, until: str = "", seen: Collection[str] = ()) -> HistoryPage:
         """Return the last messages up to the stamp `until`, in full, except those in `seen`."""
         count = min(max(count, 1), LONGEST_PAGE)
         note = self._catch_up(MOST_CAUGHT_UP if until else len(seen) + count + 1)
@@ -53,9 +53,9 @@ class Earlier:
         onward = _WORDS["onward"].format(until=unseen[len(lines)].stamp) if len(unseen) > len(lines) else ""
         text = self._history._replace(entries=tuple(reversed(lines))).text
         remark = self._told(note) or (not onward and self._end())
-        return Page(joined(text, onward, remark), note, [each.stamp for each in lines])
+        return HistoryPage(joined(text, onward, remark), note, [each.stamp for each in lines])
 
-    def search(self, words: str) -> Page:
+    def search(self, words: str) -> HistoryPage:
         """Return the best matching passages, each with the `until` mark that reads its whole message."""
         from threadcrew.domain.text import search_index
 
@@ -65,7 +65,7 @@ class Earlier:
         best = search_index.Index(f"{line.speaker}\n{passage}" for line, passage in passages).best(words, _HITS)
         hits = [self._hit(*passages[position]) for position in sorted(best, key=lambda at: (passages[at][0].stamp, at))]
         limit = _WORDS["searched"].format(count=len(lines)) if len(lines) == MOST_SEARCHED else ""
-        return Page(joined(group("history", hits) or _WORDS["nothing_found"], limit, self._told(note)), note)
+        return HistoryPage(joined(group("history", hits) or _WORDS["nothing_found"], limit, self._told(note)), note)
 
     def _hit(self, line: Line, passage: str) -> str:
         entry = self._history.entry(line.replace(text=passage, attachments=(), forwards=(), spoken=""))

@@ -13,7 +13,7 @@ from threadcrew.prompts.history import History, Omission, words_of
 from threadcrew.prompts.truncation import cut
 from threadcrew.store import Store
 
-DEFAULT_ROOM = 48_000
+DEFAULT_CHARS = 48_000
 _MAX_CAPACITY = 400_000
 _CHARS_A_TOKEN_OF_CONTEXT = 0.75
 """At three characters a token, the history takes a quarter of the context."""
@@ -24,13 +24,13 @@ _NEARLY_FULL = 0.85
 def history_capacity(model: Model | None) -> int:
     """Return how many characters the history may take in this model's prompt."""
     if model is None or model.context_tokens is None:
-        return DEFAULT_ROOM
+        return DEFAULT_CHARS
     return min(int(model.context_tokens * _CHARS_A_TOKEN_OF_CONTEXT), _MAX_CAPACITY)
 
 
 def file_capacity(model: Model | None) -> int:
     """Return how many characters a step's files may take: with a known context, 1.5 times the history's."""
-    return history_capacity(model) * 3 // 2 if model and model.context_tokens else model_inputs.DEFAULT_ROOM
+    return history_capacity(model) * 3 // 2 if model and model.context_tokens else model_inputs.DEFAULT_CHARS
 
 
 def visible_to(task: Task, message: Message) -> Callable[[Line], bool]:
@@ -41,7 +41,7 @@ def visible_to(task: Task, message: Message) -> Callable[[Line], bool]:
 
 
 def history_for(
-    store: Store, task: Task, message: Message, zone: tzinfo | None, capacity: int = DEFAULT_ROOM
+    store: Store, task: Task, message: Message, zone: tzinfo | None, capacity: int = DEFAULT_CHARS
 ) -> History:
     if not task.sees_conversation:
         return History()

@@ -7,7 +7,7 @@ import wave
 import httpx2
 import msgspec
 
-from threadcrew.agents.models.request import Cause, Failure, Reply
+from threadcrew.agents.models.request import Cause, ModelFailure, Reply
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.clients.http import bounded
 from threadcrew.deployment import Deployment
@@ -48,7 +48,7 @@ class _Transcription(Record, frozen=True):
 async def transcribe(deployment: Deployment, media_type: str, audio: bytes) -> Reply:
     model = deployment.settings.transcription
     if model is None or (key := deployment.secret_store.model_key(TRANSCRIPTION, model)) is None:
-        return Reply(failure=Failure(phrase("reason.model_changing", model=TRANSCRIPTION), Cause.UNAVAILABLE))
+        return Reply(failure=ModelFailure(phrase("reason.model_changing", model=TRANSCRIPTION), Cause.UNAVAILABLE))
     headers = {"Authorization": f"Bearer {key.api_key}"} if key.api_key else {}
     try:
         async with httpx2.AsyncClient(**bounded(2 * MB, headers), timeout=_TIMEOUT) as client:
@@ -62,7 +62,7 @@ async def transcribe(deployment: Deployment, media_type: str, audio: bytes) -> R
         transcription = msgspec.json.decode(response.content, type=_Transcription)
     except (httpx2.TransportError, msgspec.DecodeError, ToolFailure) as error:
         cause = Cause.UNAVAILABLE if isinstance(error, httpx2.TransportError) else Cause.OTHER
-        return Reply(failure=Failure(phrase("reason.model_failed", detail=type(error).__name__), cause))
+        return Reply(failure=ModelFailure(phrase("reason.model_failed", detail=type(error).__name__), cause))
     return Reply(transcription.text.strip(), tokens=transcription.usage.total_tokens if transcription.usage else 0)
 
 
@@ -81,8 +81,9 @@ def _name_for(media_type: str) -> str:
     return "audio" + (known or mimetypes.guess_extension(media_type) or "")
 
 
-def _failure(response: httpx2.Response, key: ModelKey) -> Failure:
+def _failure(response: httpx2.Response, key: ModelKey) -> ModelFailure:
     status, wait = response.status_code, response.headers.get("retry-after", "")
     reason = phrase("reason.model_refused", status=status, detail=redact(response.text, key.secrets)[:300])
     cause = Cause.UNAVAILABLE if status >= 500 else _CAUSES.get(status, Cause.OTHER)
-    return Failure(reason, cause, status, retry_after_s=min(int(wait[:9]), _LONGEST_WAIT_S) if wait.isdecimal() else 0)
+    wait_s = min(int(wait[:9]), _LONGEST_WAIT_S) if wait.isdecimal() else 0
+    return ModelFailure(reason, cause, status, retry_after_s=wait_s)

@@ -16,7 +16,7 @@ from pydantic_ai.tools import ToolDefinition
 from threadcrew.agents.models import context_fit, errors, event_streams, model_messages, prices
 from threadcrew.agents.models.ollama import OllamaContexts
 from threadcrew.agents.models.providers import connect, uses_responses
-from threadcrew.agents.models.request import Cause, Failure, Listener, Prompt, Reply, spec_of
+from threadcrew.agents.models.request import Cause, Listener, ModelFailure, Prompt, Reply, spec_of
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.task.transcripts import ToolCall, ToolSpec
@@ -34,7 +34,7 @@ class Models:
         context_tokens = await self._ollama.context_tokens(model, key)
         if context_tokens and context_fit.overflows(prompt, model, context_tokens):
             # Ollama would truncate it silently, so refuse it as other servers do.
-            return Reply(failure=Failure(phrase("reason.model_context", model=model.name), Cause.TOO_LONG, 400))
+            return Reply(failure=ModelFailure(phrase("reason.model_context", model=model.name), Cause.TOO_LONG, 400))
         stream = None
         try:
             connection = await asyncio.to_thread(self._connection, model, key)  # the import takes seconds
@@ -149,11 +149,12 @@ def _arguments(call: ToolCallPart) -> str:
     return call.args if isinstance(call.args, str) else call.args_as_json_str()
 
 
-def _failure(response: ModelResponse, model: Model, as_given: str) -> Failure | None:
+def _failure(response: ModelResponse, model: Model, as_given: str) -> ModelFailure | None:
     """Detect a failed response. Bedrock's streams need a finish reason; `event_streams.py` checks the others."""
     if response.finish_reason is None and model.provider == "bedrock" and model.streaming:
-        return Failure(phrase("reason.model_failed", detail="the stream ended early"), Cause.UNAVAILABLE)
-    return Failure(phrase("reason.model_failed", detail=as_given[:100])) if response.finish_reason == "error" else None
+        return ModelFailure(phrase("reason.model_failed", detail="the stream ended early"), Cause.UNAVAILABLE)
+    has_failed = response.finish_reason == "error"
+    return ModelFailure(phrase("reason.model_failed", detail=as_given[:100])) if has_failed else None
 
 
 def _usage(response: ModelResponse) -> prices.Usage:

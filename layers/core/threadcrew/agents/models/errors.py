@@ -7,7 +7,7 @@ from math import isfinite
 from pydantic_ai import exceptions as errors
 
 from threadcrew.agents.models.event_streams import NoFirstToken, NotAStream
-from threadcrew.agents.models.request import Cause, Failure
+from threadcrew.agents.models.request import Cause, ModelFailure
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import ModelKey
@@ -48,12 +48,12 @@ _BY_TYPE = (
 )
 
 
-def failure(error: Exception, key: ModelKey) -> Failure:
+def failure(error: Exception, key: ModelKey) -> ModelFailure:
     if isinstance(error, NoFirstToken):
-        return Failure(phrase("reason.model_silent", seconds=error.seconds), Cause.UNAVAILABLE, was_cut_off=True)
+        return ModelFailure(phrase("reason.model_silent", seconds=error.seconds), Cause.UNAVAILABLE, was_cut_off=True)
     if ours := _our_refusal(error):
         cause = Cause.NO_STREAM if isinstance(ours, NotAStream) else Cause.OTHER
-        return Failure(phrase("reason.model_failed", detail=str(ours)), cause)
+        return ModelFailure(phrase("reason.model_failed", detail=str(ours)), cause)
     status = error.status_code if isinstance(error, errors.ModelHTTPError) else 0
     said = _message(error.body) if isinstance(error, errors.ModelHTTPError) else str(error) or type(error).__name__
     message = cleaned(said, key)[:_LONGEST_MESSAGE]
@@ -62,7 +62,7 @@ def failure(error: Exception, key: ModelKey) -> Failure:
         reason = phrase("reason.model_refused", status=status, detail=detail)
     else:
         reason = phrase("reason.model_failed", detail=detail)
-    failed = Failure(reason, _cause(error, status, message), status, message, _retry_after_s(error))
+    failed = ModelFailure(reason, _cause(error, status, message), status, message, _retry_after_s(error))
     return failed._replace(was_cut_off=status in _GATEWAY_TIMEOUTS or _broke_off(error))
 
 

@@ -6,7 +6,7 @@ Longer backoff happens between attempts, in `domain/task/outages.py`.
 from collections.abc import Awaitable, Callable, Iterator
 
 from threadcrew.agents.display import Display
-from threadcrew.agents.models.request import Asker, Cause, Failure, Prompt, Reply
+from threadcrew.agents.models.request import Asker, Cause, ModelFailure, Prompt, Reply
 from threadcrew.agents.models.session import ModelSession, known_to_open_think
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files.file import kind_of
@@ -62,7 +62,7 @@ class Failover:
             return Reply(failure=failure._replace(outage=Outage(began, failure.retry_after_s)))
         return reply
 
-    def _deserves_a_quick_retry(self, failure: Failure, began: float) -> bool:
+    def _deserves_a_quick_retry(self, failure: ModelFailure, began: float) -> bool:
         is_quick = self._deployment.clock() - began < _FAILED_QUICKLY_S
         may_retry_now = failure.cause is Cause.UNAVAILABLE and failure.retry_after_s <= _LONGEST_WAIT_HERE_S
         return may_retry_now and is_quick and not self._is_in_outage
@@ -110,7 +110,7 @@ class Failover:
         name = self._deployment.settings.model_name(name)
         session = session_with(self._deployment, self._models, name, self._display)
         if isinstance(session, Phrase):
-            return Reply(failure=Failure(session, Cause.UNKNOWN_MODEL))
+            return Reply(failure=ModelFailure(session, Cause.UNKNOWN_MODEL))
         was_unknown = session.opens_think is None
         reply = await session.ask(prompt)
         if was_unknown and session.opens_think:

@@ -8,7 +8,7 @@ import asyncio
 
 from threadcrew.agents.models import context_fit, prices
 from threadcrew.agents.models.failover import Sleep
-from threadcrew.agents.models.request import Asker, Cause, Failure, Listener, Prompt, Reply
+from threadcrew.agents.models.request import Asker, Cause, Listener, ModelFailure, Prompt, Reply
 from threadcrew.deployment import Deployment
 from threadcrew.domain import caps
 from threadcrew.domain.phrases import Phrase
@@ -34,7 +34,7 @@ class Meter:
         sent, received = context_fit.estimated_tokens(prompt), 0
         most = min(model.max_tokens or _MOST_OUTPUT_TOKENS, _MOST_OUTPUT_TOKENS)
         if why := await self._admit(prices.spend(model, sent, most if model.max_tokens else _EXPECTED_OUTPUT_TOKENS)):
-            return Reply(failure=Failure(why, Cause.CAPPED))
+            return Reply(failure=ModelFailure(why, Cause.CAPPED))
         began = self._deployment.clock()
 
         def until_cut_off() -> Spend:

@@ -62,7 +62,7 @@ class Cause(Enum):
     OTHER = auto()
 
 
-class Failure(NamedTuple):
+class ModelFailure(NamedTuple):
     reason: Phrase
     cause: Cause = Cause.OTHER
     status: int = 0
@@ -96,7 +96,7 @@ class Reply(NamedTuple):
     """The provider withheld the rest of the reply."""
     lacks_a_call: bool = False
     """A faulty tool call was removed from the text."""
-    failure: Failure | None = None
+    failure: ModelFailure | None = None
     tokens: int = 0
     dollars: float | None = None
     has_thoughts: bool = False

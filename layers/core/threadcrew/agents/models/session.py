@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from threadcrew.agents.models import context_fit
-from threadcrew.agents.models.request import Asker, Cause, Failure, Listener, Prompt, Reply
+from threadcrew.agents.models.request import Asker, Cause, Listener, ModelFailure, Prompt, Reply
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
@@ -64,7 +64,7 @@ class ModelSession:
         reply = await (self._ask_for_form(prompt) if prompt.output else self._ask_for_words_or_calls(prompt))
         if not (reply.failure or reply.calls or reply.text.strip()) and (reply.cut_off or reply.filtered):
             key = "reason.model_token_limit" if reply.cut_off else "reason.model_filtered"
-            return Reply(failure=Failure(phrase(key, model=self._name), Cause.HOPELESS))
+            return Reply(failure=ModelFailure(phrase(key, model=self._name), Cause.HOPELESS))
         return reply
 
     async def try_words(self, *, after_a_tool: bool = False) -> Reply:
@@ -144,11 +144,11 @@ class ModelSession:
             reply = reply._replace(text=so_far)
         return reply, None
 
-    async def _learn_by_trial(self, prompt: Prompt) -> Failure | None:
+    async def _learn_by_trial(self, prompt: Prompt) -> ModelFailure | None:
         """Learn `opens_think` from a trial request. Return a failure if the trial does not decide."""
         tried = await self.try_words(after_a_tool=any(turn.calls for turn in prompt.turns))
         if (opens_think := opens_think_in([tried])) is None:
-            return tried.failure or Failure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
+            return tried.failure or ModelFailure(phrase("reason.model_may_reason", model=self._name), Cause.HOPELESS)
         self.opens_think = opens_think or None  # only the full trial, which uses a tool too, declares a model safe
         return None
 
@@ -172,7 +172,7 @@ class ModelSession:
                 return reply._replace(asked=prompt)
 
 
-def _adjusted(prompt: Prompt, failure: Failure) -> Prompt | None:
+def _adjusted(prompt: Prompt, failure: ModelFailure) -> Prompt | None:
     if failure.cause is Cause.TOO_LONG or (failure.status == 413 and not prompt.media):
         return context_fit.shorter(prompt)
     if failure.cause is Cause.STALE_REASONING and prompt.trim.reasoning_from < len(prompt.turns):
@@ -195,7 +195,7 @@ def _without_its_call(reply: Reply) -> Reply:
     words = "" if reply.cut_off else strip_protocol(written_calls(reply.text, _tools_of(reply.asked)).text)
     if words or reply.cut_off:
         return reply._replace(text=words, calls=(), lacks_a_call=True)
-    return Reply(failure=Failure(phrase("reason.only_protocol")))
+    return Reply(failure=ModelFailure(phrase("reason.only_protocol")))
 
 
 def _tools_of(prompt: Prompt | None) -> dict[str, dict[str, Any]]:

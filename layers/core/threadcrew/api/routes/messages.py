@@ -145,6 +145,6 @@ def press(room: IdInPath, message: NumberInPath, body: Press) -> Pressed:
     return Pressed(notice="\n".join(say_plainly(each, call.deployment.settings.language) for each in notices))
 
 
-def _messages(room: str, page: message_pages.Page) -> Messages:
+def _messages(room: str, page: message_pages.EntryPage) -> Messages:
     messages = shown(current_call().store, room, page.entries)
     return Messages(version=page.version, messages=messages, next=str(page.next) if page.next else None)

@@ -20,13 +20,13 @@ from threadcrew.intake import authorization
 from threadcrew.log import log
 from threadcrew.tasks import attempts
 
-Call = ForPlatformWorker | PlatformCall
+WorkerCall = ForPlatformWorker | PlatformCall
 Reply = CaughtUp | Gathered | Mapping[str, object] | str | bool | None
 
 
 def handle(
     deployment: Deployment,
-    call: Call,
+    call: WorkerCall,
     seconds_left: Callable[[], float],
     sleep: Callable[[float], None],
     post: transport.HttpPost | None = None,

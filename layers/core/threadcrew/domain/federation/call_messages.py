@@ -43,7 +43,6 @@ class Source(Record, frozen=True):
     person: Id
     name: Line
     time_zone: Line = ""
-    """An IANA name."""
 
 
 class Quoted(Record, frozen=True):

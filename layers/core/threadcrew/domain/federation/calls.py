@@ -16,7 +16,7 @@ def installation_of(peer: str) -> str:
     return f"{PEER}:{peer}"
 
 
-class Call(Record, frozen=True):
+class PeerCall(Record, frozen=True):
     """A step's call to a peer's bot. It outlasts the step's attempts."""
 
     peer: str
@@ -53,7 +53,7 @@ class Caller(Record, frozen=True):
     has_stopped: bool = False
 
 
-def open_call(task: "Task") -> Call | None:
+def open_call(task: "Task") -> PeerCall | None:
     return task.call if task.call and task.call.is_open else None
 
 

@@ -3,7 +3,7 @@
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.federation.call_messages import Answered, Ending, Failed, Refused, Started, Stop, TimedOut
 from threadcrew.domain.federation.call_notes import from_the_home
-from threadcrew.domain.federation.calls import Call, awaits_peer, open_call
+from threadcrew.domain.federation.calls import PeerCall, awaits_peer, open_call
 from threadcrew.domain.federation.peer_messages import Send
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
@@ -27,7 +27,7 @@ def task_of(key: str) -> str:
 def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
     """Starts an attempt. An open call keeps its key, so the peer does not run the bot twice."""
     attempt = Attempt(task.attempts + 1, now + limits.call_window_s, peer=peer)
-    call = open_call(task) or Call(peer, f"{task.id}-{attempt.number}", now)
+    call = open_call(task) or PeerCall(peer, f"{task.id}-{attempt.number}", now)
     return remote_steps.send(task.replace(call=call), attempt, f"peer:{peer}", now)
 
 

@@ -83,5 +83,4 @@ class Peer(Record, frozen=True):
 
 
 def subject_of(peer: str) -> str:
-    """Returns the subject of a peer's audit events."""
     return f"peer:{peer}"

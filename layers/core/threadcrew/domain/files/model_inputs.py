@@ -6,7 +6,7 @@ from typing import NamedTuple
 from threadcrew.domain.files.contents import Contents, Ends, Gone
 from threadcrew.domain.files.file import MB, File, Rendition, Unread, kind_of
 
-DEFAULT_ROOM = 200_000
+DEFAULT_CHARS = 200_000
 """The characters that all of a step's files may take in its prompt."""
 MOST_MEDIA_BYTES = 20 * MB
 MOST_MEDIA = 20
@@ -17,7 +17,7 @@ MOST_PDF_PAGES = 100
 class Text(NamedTuple):
     file: File
     kept: Ends
-    room: int
+    capacity: int
     """The most characters that this text may take. Of a longer one, the model gets the beginning and the end."""
 
 
@@ -42,7 +42,7 @@ def read(
     files: Iterable[File],
     kinds: Collection[str],
     contents: Contents,
-    room: int = DEFAULT_ROOM,
+    capacity: int = DEFAULT_CHARS,
     refused: Collection[str] = (),
 ) -> Reading:
     """Chooses each file's form for a model. Files whose ids are in `refused` are not given in their native form."""
@@ -54,7 +54,7 @@ def read(
         native = _native_form(file, rendition, kinds)
         if native and file.id not in refused and _media_fits(media, native) and (found := contents.whole(file, native)):
             media.append((file.replace(media_type=native.media_type), found))
-        elif isinstance(text := _as_text(file, rendition, kinds, contents, room), Ends):
+        elif isinstance(text := _as_text(file, rendition, kinds, contents, capacity), Ends):
             texts.append((file, text))
             unread += remarks(file, rendition)
         elif native:
@@ -62,7 +62,7 @@ def read(
             unread.append(Unread(file.name, "refused" if file.id in refused else "unfetched" if fits else "size"))
         else:
             unread.append(text)
-    share = _share([text.length for _, text in texts], room)
+    share = _share([text.length for _, text in texts], capacity)
     unread += (Unread(file.name, "cut") for file, text in texts if text.length > share)
     return Reading(tuple(Text(file, text, share) for file, text in texts), tuple(media), tuple(unread))
 

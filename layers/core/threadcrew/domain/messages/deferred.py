@@ -30,7 +30,7 @@ class Deferred(Record, frozen=True):
     since: float
     is_request: bool
     is_told: bool = False
-    """Its conversation has been told that it waits."""
+    """Whether the conversation has been told that this message waits."""
     edited_at: float = 0
     sealed_code: str = ""
     """The code of a `link` command, which is redacted in its text."""

@@ -15,7 +15,7 @@ from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import State, Task
 
 
-def resealed(envelope: Envelope, message: Message) -> Envelope:
+def with_message(envelope: Envelope, message: Message) -> Envelope:
     """Replaces an envelope's message, and its hash too, since a short text can be guessed from its hash."""
     return Envelope.of(envelope.task, message, envelope.target, envelope.route).replace(joins=envelope.joins)
 
@@ -36,7 +36,7 @@ def without_quotations(message: Message, message_id: str) -> Message:
 
 
 def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change:
-    """One of the task's own messages was deleted. Only a burst that no bot has begun goes on, with the `rest`."""
+    """Handles the deletion of a task's own message. Only a burst that no bot has begun goes on, with the `rest`."""
     if not task.unfinished or message_id in task.deleted:
         return change(task)
     task = task.replace(deleted=(*task.deleted, message_id))

@@ -20,7 +20,7 @@ class InboundMessage(Record, frozen=True):
     addressed: bool = True
     """False if the message does not mention us. Its conversation then decides whether it is a request."""
     for_another: bool = False
-    """It is no follow-up, as when it opens with a mention of another stack's bot."""
+    """Whether the message is for someone else, such as another stack's bot, and so is no follow-up."""
     alias: str | None = None
     """A second identity, where a platform can deliver one message under two."""
     thread_root: str | None = None

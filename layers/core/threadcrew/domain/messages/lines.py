@@ -24,7 +24,7 @@ class Line(Record, frozen=True):
     attachments: tuple[Attachment, ...] = ()
     edited_at: float = 0
     stamp: str = ""
-    """Its place in the history, once it is stored. It begins with the time at which that happened."""
+    """The line's sort key in the history, once it is stored. It begins with the time of storing."""
     sent_at: float = 0
     forwards: tuple[Quote, ...] = ()
     spoken: str = ""

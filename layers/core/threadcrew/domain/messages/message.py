@@ -56,7 +56,7 @@ class Author(Record, frozen=True):
     roles: tuple[str, ...] = ()
     """The author's roles on their platform. Empty if the look-up has failed."""
     linked: tuple[str, ...] = ()
-    """Their ids on other platforms."""
+    """The author's ids on other platforms."""
     appointed: bool = False
     """An owner by the configuration or in the web chat, and not only through having linked this installation."""
     time_zone: str = ""
@@ -118,11 +118,11 @@ class Quote(Record, frozen=True):
     """Set only for a message of the same room."""
     attachments: tuple[Attachment, ...] = ()
     is_excerpt: bool = False
-    """Its author has selected a part of the message."""
+    """Whether the quoting person selected only a part of the message."""
     cites: Citation | None = None
     """Set from our own record of the post, never from the platform."""
     is_forward: bool = False
-    """It was forwarded or shared into the message, and is not merely what the message replies to."""
+    """Whether the quotation was forwarded or shared into the message, and not merely replied to."""
 
 
 class Message(Record, frozen=True):

@@ -1,5 +1,7 @@
 """The rolling summary of what no longer fits into a conversation's prompts."""
 
+from msgspec import field
+
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.record import Record
 
@@ -13,7 +15,7 @@ class Commission(Record, frozen=True):
     model: str
     bot: str
     person: str
-    room: int
+    capacity: int = field(name="room")
     """The characters that the history may take in that step's prompt."""
 
 
@@ -29,7 +31,7 @@ class Summary(Record, frozen=True):
     """Set while it has to be brought up to date."""
     tries: int = 0
     lacks_older: bool = False
-    """There are earlier messages than it covers."""
+    """Whether the conversation has messages older than those that the summary covers."""
     was_dropped: bool = False
     """An edit has cost it its text since a step last asked for it."""
     version: int = 0

@@ -59,9 +59,9 @@ def accept(task: Task, result: Result, now: float, limits: Limits) -> Change:
         return accepted.then(lambda task: change(task.replace(step=task.step + 1), finished, *unchecked))
     if contract_of(task):
         return accepted.then(lambda task: build_rounds.go_on(task, result, now, limits))
-    preview = task.attempt.preview if task.attempt else None
+    slot = task.attempt.stream_slot if task.attempt else None
     accepted = accepted.then(lambda task: change(task, *result.learnt))
-    return accepted.then(lambda task: _act_on(task, result) or _post(task, result, preview, limits))
+    return accepted.then(lambda task: _act_on(task, result) or _post(task, result, slot, limits))
 
 
 def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
@@ -166,7 +166,7 @@ def _reported(task: Task, report: Report, notes: tuple[Phrase, ...]) -> Answer:
     return Answer(CONCIERGE, sections, mention=task.author, cites=Citation(project_of(task), report.digest))
 
 
-def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Change:
+def _post(task: Task, result: Result, slot: str | None, limits: Limits) -> Change:
     step, text, called = task.current, result.text, result.decision
     next_bot = called.bot if isinstance(called, PassOn) and _may_be_called(task, called.bot, limits) else None
     denied = [phrase("host.not_permitted", bot=step.bot)] if result.denied else []
@@ -174,7 +174,7 @@ def _post(task: Task, result: Result, preview: str | None, limits: Limits) -> Ch
     unread = (file.note for file in task.missing)
     notes = [Section("", note) for note in (*denied, *_notes(result), *unread, *([] if task.is_chain else unseen))]
     origin = phrase("call.label", bot=step.bot, peer=result.peer) if result.peer else None
-    answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=preview, sources=result.sources)
+    answer = Answer(step.bot, (Section(text, origin), *notes), files=result.files, slot=slot, sources=result.sources)
     if step.role is not Role.WORK and next_bot is None:
         return _end(task, answer.replace(mention=task.author if task.is_chain else None))
     steps = task.steps if step.role is Role.WORK else (step.replace(role=Role.WORK),)

@@ -153,7 +153,7 @@ def finish(task: Task, number: int, result: Result, now: float) -> Change:
 
 
 def room_opened(task: Task, room: Address | None, now: float) -> Change:
-    """With no room, the crew works in the conversation that asked."""
+    """Moves a task into its new task room. With no room, the crew works in the conversation that asked."""
     if not (task.opening_room and task.unfinished and task.plan):
         return change(task)
     note = phrase("room.opened" if room else "room.impossible", topic=task.plan.topic)

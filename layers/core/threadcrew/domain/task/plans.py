@@ -67,7 +67,7 @@ class Plan(Record, frozen=True):
     place: Literal["default", "here", "room"] = "default"
     version: int = 1
     for_software: bool = False
-    """Its report is the input of a build."""
+    """Whether the plan's report is the input of a build."""
     revises: str = ""
     """The project whose report it will replace."""
 

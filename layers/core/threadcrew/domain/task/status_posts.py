@@ -49,7 +49,7 @@ def _reactions(before: Task | None, after: Task) -> Iterator[Reaction]:
 
 
 def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsewhere]:
-    old, new = (task.attempt and task.attempt.preview for task in (before, after))
+    old, new = (task.attempt and task.attempt.stream_slot for task in (before, after))
     contents = (effect.content if isinstance(effect, Elsewhere) else effect for effect in effects)
     if not old or old == new or any(isinstance(content, Answer) and content.slot == old for content in contents):
         return []

@@ -29,13 +29,13 @@ def show(task: Task, text: str, now: float, every_s: float) -> Change:
     attempt = task.attempt
     if not (text and attempt and every_s and task.state is State.RUNNING and is_wanted(task)) or task.open_approval:
         return change(task)
-    next_at = attempt.previewed_at + pause_s(task, attempt.previewed_at, every_s)
+    next_at = max(attempt.streamed_at + pause_s(task, attempt.streamed_at, every_s), task.dispatched_at + FIRST_AFTER_S)
     checksum = zlib.crc32(text.encode())
-    if now < max(next_at, task.dispatched_at + FIRST_AFTER_S) or (attempt.preview and attempt.previewed == checksum):
+    if now < next_at or (attempt.stream_slot and attempt.streamed_checksum == checksum):
         return change(task)
-    slot = attempt.preview or f"preview-{task.version}"
-    preview = Elsewhere(task.outlet, PartialAnswer(text, slot, task.author.id, task.bot))
-    return change(task.attempted(preview=slot, previewed_at=now, previewed=checksum), preview)
+    slot = attempt.stream_slot or f"preview-{task.version}"
+    post = Elsewhere(task.outlet, PartialAnswer(text, slot, task.author.id, task.bot))
+    return change(task.attempted(stream_slot=slot, streamed_at=now, streamed_checksum=checksum), post)
 
 
 def typing(task: Task) -> FlushOutbox:
@@ -46,8 +46,8 @@ def shows_typing(task: Task, now: float) -> bool:
     attempt = task.attempt
     if not (task.state is State.RUNNING and attempt) or attempt.result or task.open_approval:
         return False
-    return not attempt.preview or now >= attempt.previewed_at + STALLED_AFTER_S
+    return not attempt.stream_slot or now >= attempt.streamed_at + STALLED_AFTER_S
 
 
 def withdrawn(task: Task) -> Task:
-    return task.attempted(preview=None) if task.attempt else task
+    return task.attempted(stream_slot=None) if task.attempt else task

@@ -4,8 +4,10 @@ import hashlib
 from enum import StrEnum
 from typing import Any
 
+from msgspec import field
+
 from threadcrew.domain.builds.contracts import Built
-from threadcrew.domain.federation.calls import Call, Caller
+from threadcrew.domain.federation.calls import Caller, PeerCall
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.hosts.host_usage import HostUsage
 from threadcrew.domain.messages.message import Address, Author, Message
@@ -61,11 +63,9 @@ class Attempt(Record, frozen=True):
     """Set if the attempt runs on a host."""
     peer: str | None = None
     """The deployment whose bot it has called."""
-    preview: str | None = None
-    """The slot of the post in which the answer is streamed."""
-    previewed_at: float = 0
-    previewed: int = 0
-    """A checksum of the words that were last shown."""
+    stream_slot: str | None = field(default=None, name="preview")
+    streamed_at: float = field(default=0, name="previewed_at")
+    streamed_checksum: int = field(default=0, name="previewed")
 
 
 class FinishedStep(Record, frozen=True):
@@ -90,7 +90,7 @@ class Needs(Record, frozen=True):
     earlier_files: bool = False
     """Unused. Tasks that release 0.1.0 stored may have it."""
     made_files: bool = False
-    """Only the files that steps have made are to be converted. The request's are there already."""
+    """Whether to convert only the files that steps have made, since the request's are converted already."""
     transcripts: bool = False
     follow_ups: bool = False
     """The request came late to a thread that we had no part in, so follow-ups may have overtaken it."""
@@ -121,7 +121,7 @@ class Task(Record, frozen=True):
     held_until: float = 0
     """The first step waits until this time for the rest of a message that the platform may have split."""
     lacks_request: bool = False
-    """So far its author has only mentioned us or named its bots, as in a comment whose forward is still to come."""
+    """Whether the author has so far only mentioned us or named bots, as in a comment whose forward is to come."""
     taken_back: int = 0
     """The last attempt that was taken back because a later message of its burst came."""
     knows_host_is_away: bool = False
@@ -180,7 +180,7 @@ class Task(Record, frozen=True):
     step: int = 0
     attempt: Attempt | None = None
     tooling: Tooling | None = None
-    call: Call | None = None
+    call: PeerCall | None = None
     attempts: int = 0
     """Counts over all steps, so that an attempt's number is never used twice."""
     failures: int = 0

@@ -12,7 +12,7 @@ from threadcrew.domain.record import Record
 class Source(Record, frozen=True):
     title: str
     url: str = ""
-    """Empty for a document of its knowledge."""
+    """Empty for a document from the bot's knowledge."""
     was_read: bool = False
     """The page was fetched, and not only found by a search."""
 

@@ -26,7 +26,7 @@ _CALL_KEYS = {"name", "arguments", "parameters", "id", "type", "index"}
 _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 
 
-class Call(NamedTuple):
+class WrittenCall(NamedTuple):
     tool: str
     arguments: object
 
@@ -70,7 +70,7 @@ class Cursor:
         raise ValueError("a bracket is not closed")
 
 
-Reader = Callable[[Cursor, Mapping[str, Schema]], list[Call]]
+Reader = Callable[[Cursor, Mapping[str, Schema]], list[WrittenCall]]
 """Parses the calls at a cursor. It also gets the schema of each tool that the model was offered."""
 Arguments = Callable[[Cursor, Schema], object]
 
@@ -80,14 +80,14 @@ Arguments = Callable[[Cursor, Schema], object]
 def named(head: str, arguments: Arguments) -> Reader:
     """Makes a reader for calls that begin with the pattern `head`, whose first group is the tool's name."""
 
-    def read(cursor: Cursor, offered: Mapping[str, Schema]) -> list[Call]:
+    def read(cursor: Cursor, offered: Mapping[str, Schema]) -> list[WrittenCall]:
         tool = cursor.expect(head)[1]
-        return [Call(tool, arguments(cursor, offered.get(tool, {})))]
+        return [WrittenCall(tool, arguments(cursor, offered.get(tool, {})))]
 
     return read
 
 
-def json_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[Call]:
+def json_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[WrittenCall]:
     """Reads consecutive JSON objects that name their tool, or lists of such objects."""
     calls = _calls_in(_json(cursor.bracketed()))
     while cursor.take(r"[;,]?\s*+(?=\{)"):
@@ -95,16 +95,16 @@ def json_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[Call]:
     return calls
 
 
-def python_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[Call]:
+def python_calls(cursor: Cursor, _offered: Mapping[str, Schema]) -> list[WrittenCall]:
     """Reads `tool(key=value)`, or a list of such calls. The source is parsed, and never run."""
-    calls: list[Call] = []
+    calls: list[WrittenCall] = []
     while start := cursor.take(r"[\w.]++(?=\()|(?=\[)"):
         node = ast.parse(start[0] + cursor.bracketed(), mode="eval").body
         calls += map(_python_call, node.elts if isinstance(node, ast.List) else [node])
     return calls
 
 
-def _calls_in(value: object) -> list[Call]:
+def _calls_in(value: object) -> list[WrittenCall]:
     match value:
         case list(calls) | {"tool_calls": list(calls)}:
             return [call for each in calls for call in _calls_in(each)]
@@ -112,17 +112,17 @@ def _calls_in(value: object) -> list[Call]:
             return _calls_in(function)
         case {"name": str(tool), **rest} if rest.keys() <= _CALL_KEYS:  # a tool's definition has a description too
             arguments = rest.get("arguments", rest.get("parameters")) or {}
-            return [Call(tool, _json(arguments) if isinstance(arguments, str) else arguments)]
+            return [WrittenCall(tool, _json(arguments) if isinstance(arguments, str) else arguments)]
     raise ValueError("this JSON is no call")
 
 
-def _python_call(node: ast.expr) -> Call:
+def _python_call(node: ast.expr) -> WrittenCall:
     match node:
         case ast.Call(ast.Name("print"), [ast.Call() as printed], []):
             return _python_call(printed)
         case ast.Call(ast.Name(tool) | ast.Attribute(ast.Name("default_api"), tool), [], keywords):
             if all(each.arg for each in keywords):
-                return Call(tool, {each.arg: ast.literal_eval(each.value) for each in keywords})
+                return WrittenCall(tool, {each.arg: ast.literal_eval(each.value) for each in keywords})
     raise ValueError("this is no call with named arguments")
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from threadcrew.domain.task.transcripts import ToolCall
-from threadcrew.domain.text.call_syntax import UNREADABLE, Call, Cursor, Schema, json_calls, python_calls
+from threadcrew.domain.text.call_syntax import UNREADABLE, Cursor, Schema, WrittenCall, json_calls, python_calls
 from threadcrew.domain.text.literal_text import find_in_prose
 from threadcrew.domain.text.model_families import BLOCKS, CALL_FORMS, HEADER, REASONING_TAG, TOKEN, CallForm, any_of
 from threadcrew.domain.text.reasoning import MOST_MESSAGES, without_reasoning
@@ -29,13 +29,13 @@ class _Place(Enum):
     """Where markup stands, judged by the text before it."""
 
     APART = auto()
-    """At the start of a line or of a sentence, where templates put it."""
+    """The call begins a line or a sentence, where templates put it."""
     GLUED = auto()
     """Straight after a word."""
     INTRODUCED = auto()
-    """After a colon, as a model writes both "Let me look:" and "For example:"."""
+    """The call follows a colon, which may be "Let me look:" or "For example:"."""
     QUOTED = auto()
-    """In a sentence, in quotation marks, or in a quote, a list item or an indented block."""
+    """The call is inside a sentence, quotation marks, a quote, a list item or an indented block."""
 
 
 class _Markup(NamedTuple):
@@ -190,7 +190,7 @@ def _skip(cursor: Cursor, closes: str) -> None:
         cursor.until(closes or r"\Z")
 
 
-def _as_tool_calls(calls: list[Call], cursor: Cursor) -> tuple[ToolCall, ...]:
+def _as_tool_calls(calls: list[WrittenCall], cursor: Cursor) -> tuple[ToolCall, ...]:
     """Gives each call an id of nine letters and digits, the only form that Mistral's templates accept."""
     if not (calls and all(isinstance(call.arguments, dict) for call in calls)):
         raise ValueError("a call's arguments are an object")

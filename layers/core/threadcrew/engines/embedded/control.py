@@ -18,7 +18,7 @@ from threadcrew.domain.task.effects import Signal
 _SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
 
 
-class Call(Record, frozen=True):
+class ControlRequest(Record, frozen=True):
     """A command's request. One with neither a signal nor a model makes the engine reload its settings."""
 
     signal: str = ""
@@ -37,13 +37,13 @@ class RemoteEngine:
         self._http = httpx.Client(base_url=url, headers={"authorization": token}, trust_env=False)
 
     def send(self, signal: Signal) -> None:
-        self._call(Call(type(signal).__name__, msgspec.to_builtins(signal)))
+        self._call(ControlRequest(type(signal).__name__, msgspec.to_builtins(signal)))
 
     def refresh(self) -> None:
-        self._call(Call())
+        self._call(ControlRequest())
 
     def try_model(self, name: str) -> Trial:
-        return msgspec.json.decode(self._call(Call(model=name), within_s=900), type=Trial)
+        return msgspec.json.decode(self._call(ControlRequest(model=name), within_s=900), type=Trial)
 
     def repeat(self, *_: object) -> NoReturn:
         raise NotImplementedError("a command holds no signal")
@@ -51,7 +51,7 @@ class RemoteEngine:
     def call_platform_worker(self, *_: object) -> NoReturn:
         raise NotImplementedError("a command runs no step")
 
-    def _call(self, call: Call, within_s: int = 20) -> bytes:
+    def _call(self, call: ControlRequest, within_s: int = 20) -> bytes:
         try:
             return self._http.post("/", content=msgspec.json.encode(call), timeout=within_s).raise_for_status().content
         except httpx.HTTPError as error:
@@ -66,7 +66,7 @@ def handler(
     def handle(event: dict[str, Any]) -> dict[str, Any]:
         if not hmac.compare_digest(event["headers"].get("authorization", "").encode(), token.encode()):
             return {"statusCode": 403, "headers": {}}
-        call, reply = msgspec.json.decode(event["body"], type=Call), None
+        call, reply = msgspec.json.decode(event["body"], type=ControlRequest), None
         if call.signal:
             send(msgspec.convert(call.fields, _SIGNALS[call.signal]))
         elif call.model:

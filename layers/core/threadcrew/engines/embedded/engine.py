@@ -124,7 +124,7 @@ class Engine:
         self._timers.cancel(self._repeats.get(signal, ""))
         self._repeats[signal] = self._timers.after(after_s, again)
 
-    def call_platform_worker(self, call: platform_worker.Call) -> bytes:
+    def call_platform_worker(self, call: platform_worker.WorkerCall) -> bytes:
         return msgspec.json.encode(
             platform_worker.handle(self.deployments["platform_worker"], call, _countdown("platform_worker"), time.sleep)
         )

@@ -1,4 +1,4 @@
-"""From what the designer says to a bot. Code decides what it gets: the designer only chooses among what is allowed."""
+"""Turns the designer's output into a bot. The designer only chooses among what the code allows."""
 
 from threadcrew.domain.bots.allowances import Allowance, Permission, Sort, grants_of
 from threadcrew.domain.bots.bot import MAX_INSTRUCTIONS_CHARS, Bot, BotVersion, Material, covers
@@ -63,7 +63,7 @@ def altered(present: BotVersion, alteration: Alteration, allowance: Allowance) -
 
 
 def restored(present: BotVersion, earlier: BotVersion, allowance: Allowance) -> BotVersion:
-    """For whoever may not simply give a bot anything: an owner may have taken a tool from it since."""
+    """Restores an earlier version within the person's allowance, since an owner may have taken a tool away."""
     bot = earlier.bot
     skills, knowledge = ([each.name for each in materials] for materials in (bot.skills, bot.knowledge))
     given = _given(present.bot, allowance, list(bot.tools), skills, knowledge).replace(instructions=bot.instructions)

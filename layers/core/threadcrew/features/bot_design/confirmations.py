@@ -59,13 +59,13 @@ def deletion(task: Task, card: Card, own: Iterable[Schedule]) -> Suggest:
 
 
 def difference(old: BotVersion, new: BotVersion) -> str:
-    """Empty if they are alike."""
+    """Returns a diff of two versions, which is empty if they are alike."""
     lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]  # without its headings
     return "\n".join("…" if line.startswith("@@") else line for line in lines)
 
 
 def _lines(bot_version: BotVersion) -> list[str]:
-    """Named as in the configuration."""
+    """Lists a version's settings, named as in the configuration."""
     bot = bot_version.bot
     materials = {"skills": bot.skills, "knowledge": bot.knowledge}
     return [

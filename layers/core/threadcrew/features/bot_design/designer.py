@@ -117,7 +117,7 @@ class _Designer:
         return confirmations.creation(task.id, list(map(self._blueprint, designs)), self._before, existing)
 
     def _blueprint(self, design: Design) -> Blueprint:
-        """One that is kept is copied, so that the model cannot reword it."""
+        """Builds a design's blueprint. A kept one is copied, so that the model cannot reword it."""
         kept = next((each for each in self._before if each.edition.card.name == design.name), None)
         if design.keep and kept:
             return kept
@@ -148,7 +148,7 @@ class _Designer:
 
     @cached_property
     def _hosts(self) -> list[str]:
-        """Those that take new bots for this installation."""
+        """The hosts that take new bots for this installation."""
         installation = self._task.scope.installation
         return [host.name for host in self._store.hosts.all() if host.takes_bots and installation in host.installations]
 

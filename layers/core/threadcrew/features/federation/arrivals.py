@@ -23,7 +23,7 @@ class Arrival(NamedTuple):
         return self.sender.name == self.identity.hub
 
 
-class Failure(NamedTuple):
+class Undelivered(NamedTuple):
     """A message of ours that is given up. An earlier try may have arrived, and its response been lost."""
 
     transaction: Transaction
@@ -37,7 +37,7 @@ class Kind(NamedTuple):
     body: type[Body]
     receive: Callable[[Arrival, Any], None]
     """May raise `Rejection`, and then nothing is written."""
-    undeliverable: Callable[[Failure, Any], None] = lambda *_: None
+    undeliverable: Callable[[Undelivered, Any], None] = lambda *_: None
     before_sending: Callable[[Store, str, Any], Body | None] | None = None
     """Called before each try, with the recipient. Returning None drops the message unsent."""
     is_withdrawal: Callable[[Any], bool] = lambda _: False

@@ -31,7 +31,7 @@ from threadcrew.domain.federation.peers import MOST_PEERS, Identity, Name, Peer
 from threadcrew.domain.messages import routing
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Federation
-from threadcrew.features.federation.arrivals import Arrival, Failure, Kind
+from threadcrew.features.federation.arrivals import Arrival, Kind, Undelivered
 from threadcrew.log import log
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -222,7 +222,7 @@ def _receive(arrival: Arrival, listing: Listing) -> None:
         _write(transaction, stored, page)
 
 
-def _undeliverable(failure: Failure, listing: Listing) -> None:
+def _undeliverable(failure: Undelivered, listing: Listing) -> None:
     """Sends the page again later, since the peer may be of an earlier release or not have admitted us yet."""
     transaction = failure.transaction
     page = transaction.store.directory.page(listing.home)

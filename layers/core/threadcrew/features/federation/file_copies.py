@@ -20,9 +20,9 @@ _FOREGROUND_TIMEOUT_S = 15
 _BACKGROUND_TIMEOUT_S = 600
 """Shorter than the wait for erasure's last pass, which therefore finds a copy that was being made."""
 
-Failure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
+CopyFailure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
 
-_DENIALS: dict[Failure, tuple[Literal["missing", "conflict", "unavailable"], str]] = {
+_DENIALS: dict[CopyFailure, tuple[Literal["missing", "conflict", "unavailable"], str]] = {
     "no_such_file": ("missing", "The deployment that had that file no longer gives it out."),
     "file_damaged": ("conflict", "The other deployment sent something else than the file in this message."),
     "file_unreachable": ("unavailable", "The deployment that has that file does not answer. Try again later."),
@@ -41,7 +41,7 @@ def address_for(deployment: Deployment, by: Account, room_id: str, entry_id: int
     return uploads.address(deployment, _copy_of(file))
 
 
-def make(deployment: Deployment, call: CopyFile) -> Failure | None:
+def make(deployment: Deployment, call: CopyFile) -> CopyFailure | None:
     """Runs in the platform worker, which can sign the grant. Returns None once the copy is kept."""
     room, entry = deployment.store.rooms.get(call.room), deployment.store.rooms.entry(call.room, call.message)
     file = _file_of(entry, call.file) if entry else None
@@ -65,7 +65,7 @@ def make(deployment: Deployment, call: CopyFile) -> Failure | None:
 
 
 def _request_copy(deployment: Deployment, call: CopyFile) -> None:
-    failure: Failure | None = msgspec.json.decode(deployment.signals.call_platform_worker(call), type=Failure | None)
+    failure = msgspec.json.decode(deployment.signals.call_platform_worker(call), type=CopyFailure | None)
     if failure == "file_on_its_way":
         deployment.send([call.replace(within_s=_BACKGROUND_TIMEOUT_S)])
     if failure:

@@ -18,7 +18,7 @@ from threadcrew.domain.federation.peer_messages import (
 from threadcrew.domain.federation.peers import MOST_PEERS, Identity, Member, Peer, PeerKey, fingerprint
 from threadcrew.domain.people.codes import digest
 from threadcrew.features.federation import addresses, signatures
-from threadcrew.features.federation.arrivals import Arrival, Failure, Kind
+from threadcrew.features.federation.arrivals import Arrival, Kind, Undelivered
 from threadcrew.features.federation.signatures import Signed
 from threadcrew.store.peers import Peers
 from threadcrew.tasks.transaction import Transaction
@@ -89,7 +89,7 @@ def _not_from_our_hub(arrival: Arrival, _: Relayed | Returned) -> None:
     raise Rejection("not_allowed", f"{arrival.sender.name} is not the hub of {arrival.identity.name}.")
 
 
-def _return(failure: Failure, relayed: Relayed) -> None:
+def _return(failure: Undelivered, relayed: Relayed) -> None:
     if failure.transaction.store.peers.is_present(relayed.sender, relayed.first_key):
         about = signatures.read(relayed.letter).claims.about
         failure.transaction.send(Send(relayed.sender, Returned(relayed.letter, failure.objection), about))

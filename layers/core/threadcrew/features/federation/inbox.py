@@ -48,7 +48,7 @@ def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str
     try:
         status, body = handle(deployment, raw_body(event))
     except Exception:  # Lambda's own report would have the exception's message, which may quote the request
-        log.exception("letter not stored")
+        log.exception("peer message not stored")
         status, body = HTTPStatus.SERVICE_UNAVAILABLE, "{}"
     return {"statusCode": int(status), "headers": {"content-type": "application/json"}, "body": body}
 
@@ -63,7 +63,7 @@ def handle(deployment: Deployment, request: bytes) -> tuple[int, str]:
         objection = rejection.objection
     if objection is None:
         return HTTPStatus.ACCEPTED, "{}"
-    log.warning("letter refused", cause=objection.cause)
+    log.warning("peer message refused", cause=objection.cause)
     return _STATUSES.get(objection.cause, HTTPStatus.FORBIDDEN), msgspec.json.encode(objection).decode()
 
 
@@ -82,8 +82,8 @@ class _Reception:
         except DuplicateWrite:
             assert self._authentic, "nothing is claimed for a stranger"
             sender, signed = self._authentic
-            log.info("letter heard again", peer=sender.name)
-            disposition = self._deployment.store.peers.verdict(sender.name, signed.claims.jti)
+            log.info("duplicate peer message", peer=sender.name)
+            disposition = self._deployment.store.peers.disposition(sender.name, signed.claims.jti)
             return disposition.objection if disposition else None
 
     def _accept_or_refuse(self) -> Objection | None:
@@ -141,7 +141,7 @@ class _Reception:
     def _authenticated(self, transaction: Transaction, claimed: Peer, signed: Signed) -> Peer:
         peers, sender = transaction.store.peers, claimed.replace(keys=signatures.verify(signed, claimed.keys))
         self._authentic = sender, signed
-        if peers.verdict(sender.name, signed.claims.jti):
+        if peers.disposition(sender.name, signed.claims.jti):
             raise DuplicateWrite
         if sender.removed_by:
             raise Rejection("removed", f"{sender.name} has been removed from {transaction.settings.federation.name}.")

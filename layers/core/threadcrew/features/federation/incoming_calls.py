@@ -11,7 +11,7 @@ from threadcrew.domain.task.effects import Start, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
 from threadcrew.domain.usage import month_of
-from threadcrew.features.federation.arrivals import Arrival, Failure
+from threadcrew.features.federation.arrivals import Arrival, Undelivered
 from threadcrew.intake.opening import open_task
 from threadcrew.tasks import bot_resolution
 from threadcrew.tasks.transaction import Transaction
@@ -58,7 +58,7 @@ def stop(arrival: Arrival, peer_message: wire.Stop) -> None:
         )
 
 
-def undeliverable(failure: Failure, answer: wire.Answered) -> None:
+def undeliverable(failure: Undelivered, answer: wire.Answered) -> None:
     """Reports an answer that is too large to send as a failure, or the caller would ask for it for ever."""
     if failure.objection.cause == "too_large":
         failed = wire.Failed(answer.key, "too_large", may_have_acted=True)

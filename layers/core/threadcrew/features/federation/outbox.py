@@ -20,7 +20,7 @@ from threadcrew.domain.federation.peer_messages import (
 from threadcrew.domain.federation.peers import subject_of
 from threadcrew.domain.task.effects import FlushPeerOutbox
 from threadcrew.features.federation import failures, hub, message_kinds, signatures, transport
-from threadcrew.features.federation.arrivals import Failure
+from threadcrew.features.federation.arrivals import Undelivered
 from threadcrew.log import log
 from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
@@ -33,7 +33,7 @@ def send(deployment: Deployment, post: transport.HttpPost, signal: FlushPeerOutb
     sender = _Sender(deployment, post)
     if not signal.letter:
         sender.flush(signal.peer)
-    elif message := deployment.store.peers.letter(signal.peer, signal.letter):
+    elif message := deployment.store.peers.outgoing(signal.peer, signal.letter):
         sender.settle(message, sender.attempt(message))
 
 
@@ -47,7 +47,7 @@ class _Sender:
         until, is_gone = self._clock() + _FLUSH_S, self._peers.present(name) is None
         throttled: set[str] = set()
         fault = None
-        for message in self._peers.letters(name):
+        for message in self._peers.outbox(name):
             if self._clock() > until:
                 break
             if message.rate_key in throttled or (message.not_before > self._clock() and not is_gone):
@@ -112,12 +112,12 @@ class _Sender:
 
 
 def _settle(tried: PeerMessage, objection: Objection | None, is_at_fault: bool, transaction: Transaction) -> None:
-    message = transaction.store.peers.letter(tried.to, tried.id)
+    message = transaction.store.peers.outgoing(tried.to, tried.id)
     if message is None:  # another platform worker has had it too
         return
     subject, tries = subject_of(message.to), message.failures + 1
     if objection and objection.may_pass:
-        log.warning("letter delayed", peer=message.to, cause=objection.cause, tries=tries)
+        log.warning("peer message delayed", peer=message.to, cause=objection.cause, tries=tries)
         delayed = message.replace(failures=tries, delay=objection)
         delayed = delayed.after_own_failure(transaction.now) if is_at_fault else delayed
         transaction.also(lambda batch: batch.put_outgoing(delayed))
@@ -127,6 +127,6 @@ def _settle(tried: PeerMessage, objection: Objection | None, is_at_fault: bool, 
     transaction.also(lambda batch: batch.delete_outgoing(message))
     if objection:
         body = msgspec.Raw(msgspec.json.encode(message.body))
-        failures.give_up(Failure(transaction, message.to, objection), message.kind, body, message.about, tries)
+        failures.give_up(Undelivered(transaction, message.to, objection), message.kind, body, message.about, tries)
     elif message.about:
         transaction.note(subject, audit_of("sent", message.kind, message.about, tries))

@@ -17,7 +17,7 @@ from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.text.redaction import redact
-from threadcrew.features.federation.arrivals import Arrival, Failure
+from threadcrew.features.federation.arrivals import Arrival, Undelivered
 from threadcrew.files import storage
 from threadcrew.platforms import circle_of
 from threadcrew.prompts import prompt
@@ -142,7 +142,7 @@ def ended(arrival: Arrival, ending: wire.Ending) -> None:
         transaction.apply(outgoing_calls.end(task, ending, transaction.now, transaction.limits, unsent))
 
 
-def undeliverable(failure: Failure, peer_message: wire.Begin) -> None:
+def undeliverable(failure: Undelivered, peer_message: wire.Begin) -> None:
     if task := _waiting(failure.transaction, failure.to, peer_message.key):
         why = phrase("reason.call_undeliverable", peer=failure.to, detail=failure.objection.words.rstrip("."))
         failure.transaction.apply(outgoing_calls.give_up(task, why))

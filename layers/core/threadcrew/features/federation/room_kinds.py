@@ -14,7 +14,7 @@ from threadcrew.domain.federation.room_messages import (
     Request,
 )
 from threadcrew.features.federation import addresses
-from threadcrew.features.federation.arrivals import Arrival, Failure, Kind
+from threadcrew.features.federation.arrivals import Arrival, Kind, Undelivered
 from threadcrew.features.webchat.shared import (
     guest_requests,
     guests,
@@ -45,18 +45,18 @@ def _news_arrived(arrival: Arrival, news: News) -> None:
     mirror_sync.receive(arrival.transaction, arrival.sender, news)
 
 
-def _news_returned(failure: Failure, news: News) -> None:
+def _news_returned(failure: Undelivered, news: News) -> None:
     """Drops a removed peer's guests. After any other failure the mirror sees the gap, and fetches."""
     if failure.objection.cause == "removed":
         guests.left(failure.transaction, failure.to, Leave(news.room, news.seats), "peer_removed")
 
 
-def _fetch_returned(failure: Failure, fetch: Fetch) -> None:
+def _fetch_returned(failure: Undelivered, fetch: Fetch) -> None:
     if failure.objection.cause == "removed":
         mirror_sync.cut_off(failure.transaction, failure.to, fetch.room, fetch.seats)
 
 
-def _request_returned(failure: Failure, request: Request) -> None:
+def _request_returned(failure: Undelivered, request: Request) -> None:
     if failure.objection.cause == "removed":
         mirror_sync.cut_off(failure.transaction, failure.to, request.room, {request.account: request.invitation})
     else:
@@ -65,13 +65,13 @@ def _request_returned(failure: Failure, request: Request) -> None:
 
 
 KINDS = (
-    Kind(Invite, _invited, lambda at, invite: guests.undeliverable(at.transaction, at.to, invite, at.objection)),
-    Kind(Accept, _accepted, lambda at, accept: invitations.undeliverable(at.transaction, at.to, accept, at.objection)),
+    Kind(Invite, _invited, lambda lost, it: guests.undeliverable(lost.transaction, lost.to, it, lost.objection)),
+    Kind(Accept, _accepted, lambda lost, it: invitations.undeliverable(lost.transaction, lost.to, it, lost.objection)),
     Kind(Changes, _news_arrived, _news_returned, home_replies.before_sending),
     Kind(History, _news_arrived, _news_returned, home_replies.before_sending),
-    Kind(Fetch, lambda at, fetch: home_replies.answer(at.transaction, at.sender, fetch), _fetch_returned),
-    Kind(Request, lambda at, request: home_decisions.decide(at.transaction, at.sender, request), _request_returned),
-    Kind(Outcome, lambda at, outcome: guest_requests.settle(at.transaction, at.sender.name, outcome)),
-    Kind(Leave, lambda at, leave: guests.left(at.transaction, at.sender.name, leave)),
-    Kind(Ended, lambda at, ended: mirror_sync.ended(at.transaction, at.sender, ended)),
+    Kind(Fetch, lambda got, body: home_replies.answer(got.transaction, got.sender, body), _fetch_returned),
+    Kind(Request, lambda got, body: home_decisions.decide(got.transaction, got.sender, body), _request_returned),
+    Kind(Outcome, lambda got, body: guest_requests.settle(got.transaction, got.sender.name, body)),
+    Kind(Leave, lambda got, body: guests.left(got.transaction, got.sender.name, body)),
+    Kind(Ended, lambda got, body: mirror_sync.ended(got.transaction, got.sender, body)),
 )

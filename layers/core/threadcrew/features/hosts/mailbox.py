@@ -93,7 +93,7 @@ def _have_summarised(transaction: Transaction, task: Task) -> None:
     settings, bots = transaction.settings, transaction.store.bots
     if not settings.has_default_model or bots.catalog(task.scope, task.author).objection(CONCIERGE, None):
         return
-    capacity = min(window.history_capacity(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_ROOM)
+    capacity = min(window.history_capacity(settings.models[settings.model_name(DEFAULT_MODEL)]), window.DEFAULT_CHARS)
     if summaries.commission(transaction, task, DEFAULT_MODEL, capacity):
         transaction.signal(Summarise(task.address.conversation))
 
@@ -123,14 +123,14 @@ def _round(store: Store, task: Task, message: Message, contract: Contract, limit
 def _prompt_bytes(work: Work) -> int:
     """Estimate the prompt's size. Files count only up to the space that a prompt has for them."""
     texts = work.system + work.history + work.request
-    return len(texts.encode(errors="replace")) + min(sum(file.size for file in work.files), model_inputs.DEFAULT_ROOM)
+    return len(texts.encode(errors="replace")) + min(sum(file.size for file in work.files), model_inputs.DEFAULT_CHARS)
 
 
 def _have_more(files: list[File]) -> bool:
     """Whether these files have more than a prompt shows of them."""
     renditions = [file.rendition for file in files if file.rendition]
     size = sum(each.text.size for each in renditions if each.text)
-    return size > model_inputs.DEFAULT_ROOM or any(each.source for each in renditions)
+    return size > model_inputs.DEFAULT_CHARS or any(each.source for each in renditions)
 
 
 def for_host(file: File) -> File:

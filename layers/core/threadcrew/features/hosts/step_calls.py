@@ -2,7 +2,7 @@
 
 from threadcrew.agents.context import window
 from threadcrew.agents.context.files import open_file
-from threadcrew.agents.context.messages import Earlier, Page
+from threadcrew.agents.context.messages import Earlier, HistoryPage
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.bot import Contents
 from threadcrew.domain.builds.project import contract_of
@@ -76,7 +76,7 @@ def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
     return History(call.id, TEXTS["files"]["handed_over"], for_host(file))
 
 
-def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> Page:
+def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> HistoryPage:
     """Return more history. After a gap, catching up changes what a prompt would show, so nothing counts as seen."""
     message = deployment.store.tasks.request_of(task)
     earlier = Earlier(deployment, task, message)

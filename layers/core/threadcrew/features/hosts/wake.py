@@ -23,7 +23,7 @@ Switch = Callable[[Host, Literal["wake", "sleep"]], None]
 
 def wake_hosts(deployment: Deployment, switch: Switch, wake: WakeHost, receipt: str) -> bool:
     """Handle one signal, and return whether it is done. If it is not, its redelivery has been scheduled."""
-    log.info("summoned", host=wake.host, task=wake.task)
+    log.info("wake signal", host=wake.host, task=wake.task)
     try:
         if wake.task is None:
             _sleep_if_idle(deployment, switch, wake.host)
@@ -80,7 +80,7 @@ def _wake_once(deployment: Deployment, switch: Switch, name: str) -> None:
         except Exception:
             update(deployment, name, lambda host, _: host.replace(woken_at=None))
             raise
-        log.info("host woken", host=name)
+        log.info("wake signal", host=name)
 
 
 def _sleep_if_idle(deployment: Deployment, switch: Switch, name: str) -> None:

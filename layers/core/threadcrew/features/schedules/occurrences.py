@@ -34,7 +34,7 @@ def receive(deployment: Deployment, schedule_id: str) -> None:
     try:
         deployment.send(commit(deployment, work)[1])
     except DuplicateWrite:
-        log.info("heard again", schedule=schedule_id)
+        log.info("duplicate run", schedule=schedule_id)
 
 
 def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule) -> None:

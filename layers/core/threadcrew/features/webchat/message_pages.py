@@ -14,7 +14,6 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 MOST_SEARCHED = 1_000
-"""The most messages that one request searches."""
 
 _CHANGES_A_PAGE = 100
 _ENTRIES_A_READ = 50
@@ -24,7 +23,7 @@ _SETTLED_AFTER_S = 60
 """For this long after a change, a read may see half of its transaction."""
 
 
-class Page(NamedTuple):
+class EntryPage(NamedTuple):
     version: int
     entries: list[Entry]
     """Newest first."""
@@ -48,7 +47,7 @@ class Changes(NamedTuple):
     """Whether the changes asked for are no longer kept, so that the client has to begin afresh."""
 
 
-def history(store: Store, room: Room, before: int | None, limit: int, now: float) -> Page:
+def history(store: Store, room: Room, before: int | None, limit: int, now: float) -> EntryPage:
     read, size = list[Entry](), 0
     for entry in islice(_back_from(store, room, before, min(limit, _ENTRIES_A_READ)), limit):
         if (size := size + _bytes(entry)) > _BYTES_A_PAGE:
@@ -57,7 +56,7 @@ def history(store: Store, room: Room, before: int | None, limit: int, now: float
     return _page(room, [entry for entry in read if entry.removed != "deleted"], read[-1] if read else None, now)
 
 
-def search(store: Store, room: Room, words: str, before: int | None, limit: int, now: float) -> Page:
+def search(store: Store, room: Room, words: str, before: int | None, limit: int, now: float) -> EntryPage:
     """Finds messages with all the words, in any order and case. A page may be empty and still have a next."""
     wanted, found, last = words.casefold().split(), list[Entry](), None
     searched = size = 0
@@ -116,10 +115,10 @@ def _back_from(store: Store, room: Room, before: int | None, page: int) -> Itera
     return store.rooms.back_from(room.id, min(before - 1, room.last) if before else room.last, page)
 
 
-def _page(room: Room, entries: list[Entry], last_read: Entry | None, now: float) -> Page:
+def _page(room: Room, entries: list[Entry], last_read: Entry | None, now: float) -> EntryPage:
     """Builds a page. It may lack a very recent change, so its version makes the client fetch that one again."""
     version = room.version - (now < room.changed_at + _SETTLED_AFTER_S)
-    return Page(version, entries, last_read.id if last_read and last_read.id > 1 else None)
+    return EntryPage(version, entries, last_read.id if last_read and last_read.id > 1 else None)
 
 
 def _after(change: RoomChange, id_: int, stored: Entry | None, now: float) -> Entry | None:

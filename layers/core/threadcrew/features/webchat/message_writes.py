@@ -125,7 +125,7 @@ def _receive(deployment: Deployment, transaction: Transaction, room: Room, autho
     said = inbound.message(room, author, entry).replace(author=author.author.replace(time_zone=checked.time_zone))
     if quoted:
         said = said.replace(quote=inbound.quote(quoted, _authors_name(store, quoted)))
-    incoming = inbound.heard(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
+    incoming = inbound.routed(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
     reception.decide(deployment, transaction, incoming)
     mark = store.rooms.read_mark(room.id, author.id).replace(up_to=entry.id)
     transaction.also(lambda batch: batch.put_read_mark(mark))

@@ -16,7 +16,7 @@ def write(
 ) -> None:
     change = timeline.write(transaction.store, room, transaction.now, entry, also=also_tell)
     transaction.also(lambda batch: batch.put_room(change.room, entry, along))
-    for peer_message in change.letters:
+    for peer_message in change.peer_messages:
         transaction.send(peer_message)
     for signal in change.announcements:
         transaction.signal(signal)

@@ -34,7 +34,7 @@ def quote(quoted: Entry, authors_name: str) -> Quote:
     return Quote(quoted.text, authors_name, str(quoted.id), tuple(map(_attachment, quoted.files)))
 
 
-def heard(room: Room, said: Message, bots: Sequence[str], *, replies_to_us: bool) -> InboundMessage:
+def routed(room: Room, said: Message, bots: Sequence[str], *, replies_to_us: bool) -> InboundMessage:
     """Route a message. In a room of several people, only a bot's name, a reply to us or a slash addresses us."""
     text, is_command = _without_slash(said.text)
     if room.bot and not (bots or leading_names(text)[0]):

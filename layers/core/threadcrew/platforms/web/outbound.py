@@ -130,7 +130,7 @@ class WebOutbound(Outbound):
         batch.put_room(write.room, entry)
         if entry and sent_as:
             batch.add_sent(room.id, sent_as, entry.id)
-        mails = list(map(batch.send, write.letters))
+        mails = list(map(batch.send, write.peer_messages))
         batch.commit()
         self._send([*write.announcements, *mails])
 

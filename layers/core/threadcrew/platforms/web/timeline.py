@@ -20,7 +20,7 @@ class Write(NamedTuple):
     """A change to a room. The room and the peer messages must be committed in one transaction."""
 
     room: Room
-    letters: list[Send]
+    peer_messages: list[Send]
     announcements: list[Announce]
 
 

@@ -132,7 +132,7 @@ def test_continue_fetches_a_result_that_was_lost(network, acme, globex, chat, as
     said = ask(hold=Dispatch)
     globex.settle(hold=(FlushPeerOutbox, FlushOutbox))
     batch = globex.store.batch(globex.clock())
-    batch.delete_outgoing(*globex.store.peers.letters("acme"))
+    batch.delete_outgoing(*globex.store.peers.outbox("acme"))
     batch.commit()
     network.wait(700)
     ask("continue", after=said)
@@ -145,7 +145,7 @@ def test_a_call_whose_task_may_have_been_deleted_is_not_run_again_unasked(networ
     network.stop("acme")
     globex.settle(hold=FlushPeerOutbox)
     batch = globex.store.batch(globex.clock())
-    batch.delete_outgoing(*globex.store.peers.letters("acme"))
+    batch.delete_outgoing(*globex.store.peers.outbox("acme"))
     batch.commit()
     network.clock.now += 3 * 24 * 3600
     network.start("acme")

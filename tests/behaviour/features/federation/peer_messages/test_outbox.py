@@ -110,7 +110,7 @@ def test_a_peer_message_that_breaks_its_recipient_holds_up_no_other_and_arrives_
     network.wait(60)
     assert heard(globex) == ["a", "b"]
     network.wait(600)
-    (resting,) = hub.store.peers.letters("globex")
+    (resting,) = hub.store.peers.outbox("globex")
     assert (resting.blames, resting.delay.words) == (5, "The response has status 503.")
     troubles["arriving"].clear()
     network.wait(900)

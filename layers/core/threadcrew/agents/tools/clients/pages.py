@@ -20,14 +20,14 @@ _ADDRESSES_TRIED = 3
 _LONGEST_LABEL = 100
 
 
-class Page(NamedTuple):
+class FetchedPage(NamedTuple):
     url: str
     """The final URL, after redirects."""
     title: str
     text: str
 
 
-async def fetch(url: str, converter: Converter, only_on: Sequence[str] | None = None) -> Page:
+async def fetch(url: str, converter: Converter, only_on: Sequence[str] | None = None) -> FetchedPage:
     """Fetch a page. Redirects must stay on the hosts in `only_on`, if given. `WITHIN_S` covers only the download."""
     try:
         async with asyncio.timeout(WITHIN_S):
@@ -72,7 +72,7 @@ async def _get_from(address: str, url: httpx2.URL) -> httpx2.Response:
         return await client.get(url.copy_with(host=address), extensions={"sni_hostname": url.raw_host.decode()})
 
 
-def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> Page:
+def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> FetchedPage:
     if not response.is_success:
         raise ToolFailure(f"The site answered with status {response.status_code}.")
     media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
@@ -89,4 +89,4 @@ def _page(url: httpx2.URL, response: httpx2.Response, converter: Converter) -> P
         raise ToolFailure(f"The page cannot be read: {PROBLEMS[page.problem]}.")
     if page.text is None:
         raise ToolFailure("Only HTML, other text, PDFs and Office files can be read.")
-    return Page(origin.url, page.title, page.text)
+    return FetchedPage(origin.url, page.title, page.text)

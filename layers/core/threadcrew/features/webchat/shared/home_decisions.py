@@ -64,7 +64,7 @@ def _send(transaction: Transaction, room: Room, author: Account, name: str, requ
     room, entry = timeline.appended(room, entry.replace(name=name), transaction.now)
     said = inbound.message(room, author, entry)
     bots = mentions.bots_in(store, room, author, text)
-    is_for_a_bot = inbound.heard(room, said, bots, replies_to_us=bool(quoted and quoted.sender != "person")).addressed
+    is_for_a_bot = inbound.routed(room, said, bots, replies_to_us=bool(quoted and quoted.sender != "person")).addressed
     line = Line.of(said)
     transaction.also(lambda batch: batch.put_line(said.address, line.replace(stamp=batch.stamp(task_id(said)))))
     message_rules.write_new(transaction, room, entry.replace(is_unheeded=is_for_a_bot), said)

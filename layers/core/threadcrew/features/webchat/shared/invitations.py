@@ -23,7 +23,6 @@ MOST_OF_A_PERSON = 50
 
 
 def id_of(invitation: Invitation) -> str:
-    """Returns an invitation's id in the API."""
     return hashlib.sha256(f"{invitation.home.name}\n{invitation.room}\n{invitation.id}".encode()).hexdigest()[:20]
 
 
