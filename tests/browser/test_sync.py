@@ -153,6 +153,30 @@ def test_a_room_opens_at_its_first_unread_message_and_only_what_was_seen_is_read
     expect(ada).to_have_title("Launch · Threadcrew")
 
 
+def test_a_room_that_was_open_earlier_also_opens_at_its_first_unread_message(stack, browsers):
+    ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
+    post(ada, room := group(ben, ada), "Back in an hour")
+    enter(ada, room).get_by_role("link", name="Settings").click()
+    expect(button(ada, "Sign out")).to_be_visible()
+    lines = write_history(stack, room, ben, 110)
+    post(ben, room, "The last one")
+    with ada.expect_response("**/read") as marked:
+        ada.get_by_role("link", name="Launch 111 unread").click()
+    assert 1 < marked.value.request.post_data_json["up_to"] < 30
+    expect(ada.locator(".divider.new + article")).to_contain_text(lines[0])
+    expect(ada.locator(".divider.new")).to_be_in_viewport()
+
+
+def test_a_link_finds_a_message_that_came_after_its_room_was_left(browsers):
+    ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
+    enter(ada, room := group(ben, ada)).get_by_role("link", name="Settings").click()
+    expect(button(ada, "Sign out")).to_be_visible()
+    ada.goto(f"/#/rooms/{room}/{post(ben, room, 'Look here')}")
+    expect(ada.locator(".found")).to_contain_text("Look here")
+    expect(ada.locator(".found")).to_be_focused()
+    assert ada.locator(".toast").count() == 0
+
+
 def test_unread_messages_that_fail_to_load_stay_unread_and_the_room_still_opens_at_the_first(stack, browsers):
     ada, ben = (browsers.sign_in(browsers.open(), name) for name in ("Ada", "Ben"))
     room, earlier_page = group(ben, ada), re.compile(r"/messages\?cursor=")

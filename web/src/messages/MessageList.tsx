@@ -61,7 +61,7 @@ export function MessageList({ room, target, isCovered }: Props) {
   useEffect(() => {
     if (opening !== "loading" || !firstUnread) return;
     timeline.showAround(firstUnread).then(
-      () => setOpening("loaded"),
+      () => setOpening((now) => (now === "loading" ? "loaded" : now)), // an earlier try may have succeeded
       () => {}, // nothing is marked as read, and the next change or connection tries again
     );
   }, [timeline.version.value, isOffline.value]);

@@ -83,6 +83,9 @@ export class Timeline {
   }
 
   async showAround(id: number): Promise<void> {
+    // Only the open room is followed, so one that was left may lack messages that its span includes.
+    const { version = 0, last = 0 } = roomOf(this.room) ?? {};
+    if (this.version.value < version || id > last) await this.catchUp();
     const span = this.span.value;
     if (span && id >= span.from && id <= span.to) return;
     const [from, to] = [Math.max(id - PAGE / 2 + 1, 1), id + PAGE / 2];
