@@ -1,4 +1,4 @@
-"""Keeps the alarms' state for the console, and tells the owners in their chats when one rings."""
+"""Keeps the alarms' state for the console, and tells the owners in their chats when one fires."""
 
 from threadcrew.app import owners
 from threadcrew.deployment import Deployment
@@ -17,7 +17,7 @@ _LISTENER_GRACE_S = 300
 
 
 def report(deployment: Deployment, name: Name, *, has_cause: bool, grace_s: float = 0, tells: bool = True) -> bool:
-    """Returns whether the alarm has just begun to ring."""
+    """Returns whether the alarm has just fired."""
 
     def work(transaction: Transaction) -> bool:
         before = transaction.store.alarms.get(name)

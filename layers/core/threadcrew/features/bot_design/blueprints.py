@@ -38,7 +38,7 @@ def blueprint(design: Design, task: Task, allowance: Allowance, language: Langua
     permissions = list(grants_of(bot, card))
     _check(allowance, permissions)
     card = allowance.guarded(card, permissions)
-    if lost := allowance.to(card).lacks(permissions):  # its lenders have no approver in common
+    if lost := allowance.to(card).lacks(permissions):  # its permission sources have no approver in common
         raise Fault("not_together", bot=name, name=lost.name)
     bot_version = BotVersion(_with_permission_sources(bot, card, allowance.to(card)), card, task.author.name)
     return Blueprint(bot_version, _one_line(design.trial), design.model_dump_json(exclude_defaults=True))
