@@ -68,7 +68,7 @@ class MemoryTable:
             if any(isinstance(write, Put) and write.claim and write.key in self.rows for write in writes):
                 raise DuplicateWrite
             for write in writes:
-                expected = write.version if isinstance(write, Delete) else write.replaces
+                expected = write.required_version
                 if expected not in (None, (self.rows[write.key].version or 0) if write.key in self.rows else 0):
                     raise Conflict
             for write in writes:

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from threadcrew.accounts import oidc
-from threadcrew.app.cap_warnings import WARNING_SHARE
+from threadcrew.app.alarms import WARNING_SHARE
 from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.documents import confinement
 from threadcrew.domain import caps

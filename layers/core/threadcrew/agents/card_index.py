@@ -1,6 +1,7 @@
 """A room's cards as a prompt lists them."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.prompts.fences import wire_size
@@ -25,10 +26,5 @@ def line(card: Card, length: int = _SUMMARY_LENGTHS[0]) -> str:
 
 
 def first_lines(lines: Sequence[str], capacity: int) -> str:
-    kept = []
-    for each in lines:
-        capacity -= wire_size(each)
-        if capacity < 0:
-            break
-        kept.append(each)
-    return "\n".join(kept)
+    sizes = accumulate(map(wire_size, lines))
+    return "\n".join(each for each, size in zip(lines, sizes, strict=True) if size <= capacity)

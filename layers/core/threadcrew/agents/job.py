@@ -11,7 +11,7 @@ from threadcrew.agents.models.failover import Failover, Sleep
 from threadcrew.agents.models.meter import Meter
 from threadcrew.agents.models.request import Asker, Prompt, Reply
 from threadcrew.deployment import Deployment
-from threadcrew.domain.bots.catalog import Card, Catalog
+from threadcrew.domain.bots.catalog import Catalog
 from threadcrew.domain.files import model_inputs
 from threadcrew.domain.files.contents import Contents
 from threadcrew.domain.files.file import File
@@ -115,11 +115,9 @@ class Job:
         self.tell(*(file.note for file in given.unread))
         return reply
 
-    def card(self, bot: str) -> Card | None:
-        return self.store.bots.cards_planned([bot], self.catalog).get(bot)
-
     def objection(self, bot: str) -> Phrase | None:
-        return self.catalog.objection(bot, None if bot == CONCIERGE else self.card(bot))
+        card = None if bot == CONCIERGE else self.store.bots.cards_planned([bot], self.catalog).get(bot)
+        return self.catalog.objection(bot, card)
 
     def tool_key(self, name: str, url: str) -> ModelKey | None:
         """Return a tool's key, or None if it was stored for another URL, as during a change of configuration."""

@@ -71,7 +71,8 @@ class Calls:
             raise Interrupted(Result(error=phrase("reason.tool_away", tool=approved)))  # a retry can still make it
         if tool is None or (tool.grant and not self._is_granted(tool.grant)):
             raise ToolFailure(WORDS["no_tool"])
-        arguments = _arguments(call)
+        if (arguments := call.parsed) is None:
+            raise ToolFailure(WORDS["not_an_object"])
         if tool.may_write or await asyncio.to_thread(tool.needs_approval, arguments, self.transcript):
             self._require_approval(call, tool, arguments)
         self.transcript = self.transcript.with_call(call.id, reaches_out=bool(tool.grant), started=tool.may_write)
@@ -139,12 +140,6 @@ class Calls:
         if task is None or not lifecycle.holds(task, number):
             raise Interrupted(Result(error=phrase("reason.worker_lost")))  # without the lease, this result is ignored
         self._stored = self.transcript
-
-
-def _arguments(call: ToolCall) -> dict[str, Any]:
-    if (arguments := call.parsed) is None:
-        raise ToolFailure(WORDS["not_an_object"])
-    return arguments
 
 
 def _fence_of(call: ToolCall) -> str | None:

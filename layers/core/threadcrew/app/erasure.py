@@ -25,7 +25,7 @@ from threadcrew.log import log
 from threadcrew.platforms.web import inbound as web
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Batch, Store
-from threadcrew.tasks.commits import commit, transition
+from threadcrew.tasks.commits import commit, commit_and_send, transition
 from threadcrew.tasks.eraser import Eraser
 from threadcrew.tasks.transaction import Transaction
 
@@ -50,7 +50,7 @@ def erase_deleted(deployment: Deployment) -> Iterator[object]:
             log.exception("message not erased", conversation=tombstone.address.conversation)
         since = min(since or tombstone.sent_at, tombstone.sent_at)
     if since is not None:
-        yield from store.expiry.bodies_between(since - _WRITE_TAKES_S, deployment.clock() - _WRITE_TAKES_S)
+        yield from store.expiry.bodies(deployment.clock() - _WRITE_TAKES_S, since=since - _WRITE_TAKES_S)
 
 
 def erase_request(deployment: Deployment, room: str, entry: Entry) -> None:
@@ -196,5 +196,4 @@ class _Pass:
             eraser.save()
             return eraser.tombstone
 
-        self._tombstone, signals = commit(self._deployment, work)
-        self._deployment.send(signals)
+        self._tombstone = commit_and_send(self._deployment, work)

@@ -13,6 +13,7 @@ from threadcrew.agents.models.failover import Sleep
 from threadcrew.agents.models.meter import Meter
 from threadcrew.agents.models.request import Asker, Listener, Prompt, Reply
 from threadcrew.deployment import Deployment
+from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import CONCIERGE, TRANSCRIPTION, Model, ModelKey
@@ -64,8 +65,9 @@ class Worker:
             self._loop.run_until_complete(run)
         finally:
             job.meter.close()
-            if job.spend.calls:
-                ledger.note_charge(self._deployment, task, job.spend)
+            if (spend := job.spend).calls:
+                charged = Audit("charged", tokens=spend.known_tokens, dollars=spend.known_dollars)
+                ledger.note(self._deployment, task, charged)
         if model := job.summarises_with:
             capacity = window.history_capacity(job.model(model))
             request = partial(summaries.commission, task=task, model=model, history_chars=capacity)

@@ -6,7 +6,7 @@ That is so when a single process starts. Without this, the sweeper would come to
 from threadcrew.deployment import Deployment
 from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.effects import Assemble, FlushOutbox, FlushPeerOutbox, RetryDeferred
-from threadcrew.features.hosts.records import update
+from threadcrew.features.hosts.registry import update
 from threadcrew.store.reader import END_OF_TIME
 from threadcrew.tasks.commits import transition
 

@@ -1,18 +1,25 @@
-"""Answers, notices and echoes: each is posted once, wherever the platform makes that possible."""
+"""Answers with their files, notices and echoes: each is posted once, wherever the platform makes that possible."""
 
 from functools import partial
+from io import BytesIO
+from math import ceil
 
-from threadcrew.delivery import file_posts, layouts, streaming
+from threadcrew.delivery import layouts, streaming
 from threadcrew.delivery.attempt import DeliveryAttempt, RetryLater
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.files.file import File
+from threadcrew.domain.files.file import DOWNLOAD, MB, File
 from threadcrew.domain.messages.mentions import people_named
 from threadcrew.domain.messages.message import Mention
-from threadcrew.domain.messages.posts import ECHO_SLOT, Answer, Echo, Notice, Posted, Reaction, Slot, Status
+from threadcrew.domain.messages.posts import ECHO_SLOT, Answer, Button, Echo, Notice, Posted, Reaction, Slot, Status
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task import questions
+from threadcrew.files import storage
+from threadcrew.log import log
 from threadcrew.platforms.chat_moves import LeftBehind
 from threadcrew.platforms.contract import Part, Refused, Upload
+
+_MOST_UPLOADS = 3
+"""The most tries at an upload. One that outlasts the function would otherwise block its conversation."""
 
 
 def answer(attempt: DeliveryAttempt, content: Answer) -> None:
@@ -28,7 +35,7 @@ def answer(attempt: DeliveryAttempt, content: Answer) -> None:
         sent = _messages_sent(attempt)
         for part in parts[attempt.post.parts_sent - start :]:
             in_place = attempt.post.parts_sent == 0 and content.slot and streaming.replace(attempt, content.slot, part)
-            message_id = in_place or (file_posts.share(attempt, part) if isinstance(part, File) else attempt.send(part))
+            message_id = in_place or (_share_file(attempt, part) if isinstance(part, File) else attempt.send(part))
             attempt.batch.put_posted(post.address, message_id, _showing(posted, part, is_whole=len(words) == 1))
             if len(sent := (*sent, message_id)) > 1 or len(parts) > 1:
                 attempt.batch.put_posted(post.address, post.id, Posted(post.task, parts=sent))
@@ -73,6 +80,32 @@ def echo(attempt: DeliveryAttempt, content: Echo) -> None:
     attempt.batch.put_posted(post.address, message_id, Posted(post.task))
     attempt.batch.put_slot(post.task, ECHO_SLOT, Slot(message_id, attempt.outbound.order(message_id)))
     attempt.finish()
+
+
+def _share_file(attempt: DeliveryAttempt, file: File) -> str:
+    """Post a file, or else a button that downloads it. Return the message's id."""
+    if attempt.wait_s:
+        raise RetryLater(attempt.wait_s)
+    if attempt.deployment.store.files.get(file.id) is None:
+        raise Refused("file_expired")
+    if attempt.destination.platform.shows_kept_files:
+        return attempt.send(Part("", file=file.replace(name=attempt.filter.clean(file.name))))
+    if 0 < file.size <= attempt.destination.platform.largest_upload and attempt.post.tries < _MOST_UPLOADS:
+        try:
+            with storage.checked_copy(attempt.deployment.blobs, file) as content:
+                return attempt.send(Upload(attempt.filter.clean(file.name), file.media_type, file.size, content))
+        except storage.Damaged:
+            raise Refused("file_damaged") from None
+        except Refused as refusal:
+            log.warning("upload refused", task=attempt.post.task, reason=str(refusal))
+    words = phrase("download.offer", name=file.name, size=ceil(file.size / MB))
+    button = Button(phrase("download.button"), f"{DOWNLOAD}:{file.id}")
+    offer, outbound = attempt.filter.notice(Notice(words, buttons=(button,)))[0], attempt.outbound
+    upload = Upload(attempt.filter.clean(file.name), file.media_type, file.size, BytesIO())  # it may have got through
+    return attempt.call(
+        lambda: outbound.send(attempt.post, offer),
+        lambda: outbound.find(attempt.post, upload) or outbound.find(attempt.post, offer),
+    )
 
 
 def _messages_sent(attempt: DeliveryAttempt) -> tuple[str, ...]:

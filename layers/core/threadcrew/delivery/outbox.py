@@ -8,18 +8,8 @@ from threadcrew.delivery import messages, reactions, rooms, streaming
 from threadcrew.delivery.attempt import DeliveryAttempt, Destination, NoCredentials, RetryLater, commit_about
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.messages.posts import (
-    Answer,
-    CloseRoom,
-    Echo,
-    EphemeralMessage,
-    Notice,
-    OpenRoom,
-    PartialAnswer,
-    Post,
-    Reaction,
-    Retraction,
-)
+from threadcrew.domain.messages import posts
+from threadcrew.domain.messages.posts import Answer, Post, Reaction
 from threadcrew.domain.task.effects import FlushOutbox
 from threadcrew.log import log
 
@@ -70,40 +60,40 @@ def _run(attempt: DeliveryAttempt, latest: Post) -> None:
     match content := attempt.post.content:
         case Answer():
             messages.answer(attempt, content)
-        case Notice():
+        case posts.Notice():
             messages.notice(attempt, content, superseded=superseded)
-        case Echo():
+        case posts.Echo():
             messages.echo(attempt, content)
-        case PartialAnswer():
+        case posts.PartialAnswer():
             streaming.show(attempt, content, superseded=superseded)
-        case Retraction():
+        case posts.Retraction():
             streaming.retract(attempt, content)
         case Reaction():
             assert isinstance(latest.content, Reaction)
             reactions.react(attempt, content, latest=latest.content)
-        case EphemeralMessage():
+        case posts.EphemeralMessage():
             reactions.send_ephemeral(attempt, content)
-        case OpenRoom():
+        case posts.OpenRoom():
             rooms.open_room(attempt, content)
-        case CloseRoom():
+        case posts.CloseRoom():
             rooms.close_room(attempt, content)
 
 
-def _discard(deployment: Deployment, posts: list[Post]) -> None:
+def _discard(deployment: Deployment, pending: list[Post]) -> None:
     deployment.refresh()  # the cached settings may predate the app
     with suppress(NoCredentials):
-        Destination(deployment, posts[0].address)
+        Destination(deployment, pending[0].address)
         raise RetryLater(0)
-    for post in posts:
+    for post in pending:
         batch = deployment.store.batch(deployment.clock())
         batch.delete_outgoing(post)
         audit = Audit("discarded", bot=post.content.bot) if isinstance(post.content, Answer) else None
         commit_about(deployment, post, batch, audit)
-    log.info("discarded", conversation=posts[0].address.conversation, posts=len(posts))
+    log.info("discarded", conversation=pending[0].address.conversation, posts=len(pending))
 
 
 def _subject(post: Post) -> tuple[str, str]:
     """Return the key under which a later post supersedes an earlier one."""
     content = post.content
-    slot = content.slot if isinstance(content, Notice | Answer | PartialAnswer | Retraction) else None
+    slot = content.slot if isinstance(content, posts.Notice | Answer | posts.PartialAnswer | posts.Retraction) else None
     return post.task, f"reaction {post.request_id}" if isinstance(content, Reaction) else slot or post.id

@@ -19,3 +19,8 @@ class Refusal(Exception):
 
     def __init__(self, key: str, **values: str | int | Phrase) -> None:
         self.why = phrase(f"refusal.{key}", **values)
+
+
+def with_rest_counted(lines: list[Phrase], total: int) -> tuple[Phrase, ...]:
+    """Ends a list that shows only some of `total` items with a line that counts the others."""
+    return (*lines, phrase("command.more", count=total - len(lines))) if total > len(lines) else tuple(lines)

@@ -1,10 +1,13 @@
 """What a platform's events do to its installations, and to their people."""
 
 from threadcrew.domain.audit import Audit
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address, Message, platform_of
 from threadcrew.domain.people.installations import Installation
-from threadcrew.domain.people.person import identity
+from threadcrew.domain.people.person import MEMBER, identity
 from threadcrew.domain.task.effects import CheckAbsent
+from threadcrew.domain.task.questions import VERDICTS
+from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.events import Checkpoint, CheckpointQuery, Deactivated, Left, Moved, Roll
 from threadcrew.tasks import chat_moves, revocation
 from threadcrew.tasks.transaction import Transaction
@@ -28,6 +31,20 @@ def of_message(transaction: Transaction, message: Message) -> Installation | Non
     transaction.also(lambda batch: batch.put_installation(back))
     transaction.note(back.key, Audit("installed", reason="heard again"))
     return back
+
+
+def with_approval_readdressed(transaction: Transaction, incoming: InboundMessage) -> InboundMessage:
+    """Moves a press on an approval in a direct chat that is not linked into the installation through which we asked."""
+    message, command = incoming.message, incoming.press and incoming.press.command
+    if not (command and command.verb in VERDICTS and command.task) or transaction.installation(message.address):
+        return incoming
+    task, author = transaction.task(command.task), message.author
+    theirs = message.address.app, PLATFORMS[message.address.platform].direct_chat_prefix + author.id
+    for place in task.deciders.asked_in if task and task.deciders else ():
+        if (place.app, place.room) == theirs:
+            member = author.replace(roles=author.roles or (MEMBER,))  # Discord gives no roles outside a server
+            return incoming.replace(message=message.replace(address=place, author=member), refusal=None)
+    return incoming
 
 
 def take(

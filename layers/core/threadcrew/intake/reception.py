@@ -21,15 +21,7 @@ from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred,
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import redact_platform_tokens
-from threadcrew.intake import (
-    admission,
-    authorization,
-    bare_commands,
-    bursts,
-    direct_approvals,
-    installations,
-    quotations,
-)
+from threadcrew.intake import admission, authorization, bare_commands, bursts, installations, quotations
 from threadcrew.intake.authorization import LookupFailed
 from threadcrew.intake.command_reader import CommandReader
 from threadcrew.intake.recorder import Recorder
@@ -60,23 +52,23 @@ def receive(deployment: Deployment, incoming: InboundMessage) -> Receipt:
         with store.expecting(message, as_task_room(message.address)) if incoming.addressed else nullcontext():
             # Slack sends a mention twice, and DynamoDB charges for a transaction that it refuses.
             if not (known := incoming.addressed and store.tasks.get(task_id(message))):
-                is_echoed, signals = commit(deployment, lambda transaction: decide(deployment, transaction, incoming))
+                is_echoed, signals = commit(deployment, lambda transaction: decide(transaction, incoming))
                 return Receipt(signals, is_echoed)
     except DuplicateWrite:
         return receive_duplicate(deployment, message)
     return _duplicate_of(deployment, known, message)
 
 
-def decide(deployment: Deployment, transaction: Transaction, incoming: InboundMessage) -> bool:
+def decide(transaction: Transaction, incoming: InboundMessage) -> bool:
     """Decides what becomes of a message. Returns whether the room will be shown an echo of it."""
-    reception = _Reception(deployment, transaction, direct_approvals.readdressed(transaction, incoming), None)
+    reception = _Reception(transaction, installations.with_approval_readdressed(transaction, incoming), None)
     reception.decide()
     return reception.is_echoed
 
 
-def decide_deferred(deployment: Deployment, transaction: Transaction, deferred: Deferred) -> None:
+def decide_deferred(transaction: Transaction, deferred: Deferred) -> None:
     """Decides on a deferred message. Raises `LookupFailed` if the platform still does not answer."""
-    _Reception(deployment, transaction, deferred.heard, deferred).decide()
+    _Reception(transaction, deferred.heard, deferred).decide()
 
 
 def receive_duplicate(deployment: Deployment, message: Message) -> Receipt:
@@ -97,10 +89,8 @@ def _duplicate_of(deployment: Deployment, task: Task, message: Message) -> Recei
 
 
 class _Reception:
-    def __init__(
-        self, deployment: Deployment, transaction: Transaction, incoming: InboundMessage, deferred: Deferred | None
-    ) -> None:
-        self._deployment = deployment
+    def __init__(self, transaction: Transaction, incoming: InboundMessage, deferred: Deferred | None) -> None:
+        self._deployment = transaction.deployment
         self._transaction = transaction
         self._incoming = incoming
         self._recorder = Recorder(transaction, incoming, deferred)

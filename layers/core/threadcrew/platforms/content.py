@@ -6,6 +6,7 @@ Only a message's identity is decoded strictly. Its content is walked, so that on
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -90,10 +91,8 @@ def decodable(values: Iterable[object], decode_one: Callable[[object], T]) -> li
     """Decode a page of messages, skipping any whose identity is malformed."""
     decoded = []
     for value in values:
-        try:
+        with suppress(msgspec.ValidationError):
             decoded.append(decode_one(value))
-        except msgspec.ValidationError:
-            continue
     return decoded
 
 
@@ -152,11 +151,6 @@ def styled(text: str, marker: str) -> str:
 
 def block_quote(text: str) -> str:
     return "> " + text.replace("\n", "\n> ") if text else ""
-
-
-def code(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def list_item(marker: str, text: str) -> str:

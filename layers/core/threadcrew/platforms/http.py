@@ -50,6 +50,10 @@ class Response(NamedTuple):
     def json(self, shape: type[T]) -> T:
         return decoded(self.data, shape)
 
+    def field(self, name: str, shape: type[T]) -> T:
+        """Decode one field of a JSON object."""
+        return decoded(json.dumps(self.json(dict[str, object]).get(name)), shape)
+
 
 def decoded(content: bytes | str, shape: type[T]) -> T:
     """Decode JSON. Half a surrogate pair, as where a text was cut, becomes "?": msgspec would refuse it."""

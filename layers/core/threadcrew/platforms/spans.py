@@ -1,8 +1,8 @@
 """Markdown as a flat run of styled text, which every chat's markup can show and which can be cut anywhere."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import count, groupby
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, groupby, takewhile
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -44,6 +44,12 @@ def parse(markdown: str, columns: int = PHONE_COLUMNS) -> list[Span]:
 def is_standard(markdown: str) -> bool:
     """Whether the text has no table, and any CommonMark parser reads it as we do."""
     return parse(markdown) == _spans(_standard_parser, markdown, PHONE_COLUMNS)
+
+
+def written(spans: list[Span], write: Callable[[list[Span]], str], quote: Callable[[str], str]) -> str:
+    """Write spans in a platform's markup, with `quote` around each run that is quoted."""
+    runs = ((is_quoted, write(list(run))) for is_quoted, run in groupby(spans, lambda span: span.quoted))
+    return "".join(quote(text) if is_quoted else text for is_quoted, text in runs)
 
 
 def _spans(parser: MarkdownIt, markdown: str, columns: int) -> list[Span]:
@@ -188,10 +194,7 @@ def _plain(spans: Sequence[Span]) -> str:
 
 
 def _until(closing: str, stream: Iterator[Token]) -> Iterator[Token]:
-    for token in stream:
-        if token.type == closing:
-            return
-        yield token
+    return takewhile(lambda token: token.type != closing, stream)
 
 
 def _rows(stream: Iterator[Token]) -> list[_Row]:

@@ -73,7 +73,7 @@ def portable(item: Item, now: float) -> Item | None:
     if (installation := installation_of(item)) and installation.sealed_credentials:
         ended = installation if installation.ended_by else installation.ended("revoked", now)
         return never_due(item, ended.replace(sealed_credentials=""))
-    if (person := _record_at(item, keys.person, Person)) and person.verification.sealed_token:
+    if (person := person_of(item)) and person.verification.sealed_token:
         body = msgspec.json.encode(person.replace(verification=person.verification.replace(sealed_token=""))).decode()
         return item | {"body": {"S": body}}
     return None if keys.stays_with_its_stack(key_of(item)) else item
@@ -85,16 +85,23 @@ def never_due(item: Item, record: Installation | Schedule | Task) -> Item:
     return {name: value for name, value in item.items() if not name.startswith("due_")} | {"body": {"S": body}}
 
 
-def schedule_of(item: Item) -> Schedule | None:
-    return _record_at(item, keys.schedule, Schedule)
+def _reader(key_for: Callable[[str], Key], kind: type[R]) -> Callable[[Item], R | None]:
+    """Makes a function that gives an item's record, if `key_for` makes its key from the id that ends its partition."""
+
+    def read(item: Item) -> R | None:
+        key = key_of(item)
+        return _body(item, kind) if key == key_for(key.partition.removeprefix(key_for("").partition)) else None
+
+    return read
 
 
-def installation_of(item: Item) -> Installation | None:
-    return _record_at(item, keys.installation, Installation)
-
-
-def room_of(item: Item) -> Room | None:
-    return _record_at(item, keys.room, Room)
+schedule_of = _reader(keys.schedule, Schedule)
+installation_of = _reader(keys.installation, Installation)
+room_of = _reader(keys.room, Room)
+file_of = _reader(keys.file, File)
+task_of = _reader(keys.task, Task)
+album_of = _reader(keys.album, Album)
+person_of = _reader(keys.person, Person)
 
 
 def bot_version_of(item: Item) -> BotVersion | None:
@@ -106,32 +113,14 @@ def copied_card(item: Item) -> Card | None:
     return _body(item, Card) if is_one else None
 
 
-def file_of(item: Item) -> File | None:
-    return _record_at(item, keys.file, File)
-
-
-def task_of(item: Item) -> Task | None:
-    return _record_at(item, keys.task, Task)
-
-
 def post_of(item: Item) -> Post | None:
     is_one = key_of(item).partition.startswith(keys.OUTBOX) and key_of(item).sort.startswith(keys.post("").sort)
     return _body(item, Post) if is_one else None
 
 
-def album_of(item: Item) -> Album | None:
-    return _record_at(item, keys.album, Album)
-
-
 def deferred_of(item: Item) -> DeferredQueue | None:
     is_one = key_of(item) == keys.deferred(key_of(item).sort.removeprefix(keys.DEFERRED))
     return _body(item, DeferredQueue) if is_one else None
-
-
-def _record_at(item: Item, key_for: Callable[[str], Key], kind: type[R]) -> R | None:
-    """The item's record, if `key_for` makes its key from the id that ends its partition key."""
-    key = key_of(item)
-    return _body(item, kind) if key == key_for(key.partition.removeprefix(key_for("").partition)) else None
 
 
 def _body(item: Item, kind: type[R]) -> R:

@@ -1,5 +1,6 @@
 from threadcrew.domain.bots.catalog import TaskRoom
 from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.deferred import DeferredQueue, queue_id
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Post, Posted
 from threadcrew.store import keys
@@ -20,3 +21,11 @@ class Conversations(Reader):
 
     def posted(self, address: Address, message_id: str) -> Posted | None:
         return self._get(keys.posted(address, message_id), Posted)
+
+
+class DeferredQueues(Reader):
+    def get(self, id_: str) -> DeferredQueue:
+        return self._get(keys.deferred(id_), DeferredQueue) or DeferredQueue(id_)
+
+    def in_room(self, address: Address) -> list[DeferredQueue]:
+        return list(self._query(keys.deferred(queue_id(address)), DeferredQueue))

@@ -15,19 +15,19 @@ from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Joined
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.store import keys
-from threadcrew.store.attachments import Attachments
 from threadcrew.store.files import Files
 from threadcrew.store.projects import Projects
 from threadcrew.store.reader import END_OF_TIME, Reader
 from threadcrew.store.retries import retrying
 from threadcrew.store.schedules import Schedules
-from threadcrew.store.table import Delete, Key, Listing, Put
+from threadcrew.store.table import Delete, Key, Listing, Put, Table
 
 _SETTLES_S = 30
 """How long a bot's erasure stays due, since a step that ends just as the bot is deleted can still write a memory."""
 _DAY_S = 24 * 3600
 
 DeleteBytes = Callable[[str], None]
+_IN_THE_WEB_CHAT = "web:home:"
 
 
 class _Burst(Record, frozen=True):
@@ -62,7 +62,7 @@ class Expiry(Reader):
         """
         recent, in_use = before - _DAY_S, cache(self._files_of_unfinished_tasks)
         for since, until in ((recent, before), (0, recent)):
-            attachments = Attachments(self._table, since - _DAY_S)
+            attachments = _Attachments(self._table, since - _DAY_S)
             for key in self._table.listed(keys.FILES, since, until):
                 file_id = key.partition.removeprefix(keys.FILE)
                 if file_id in in_use():
@@ -74,7 +74,7 @@ class Expiry(Reader):
 
     def attachments(self, before: float, delete_bytes: DeleteBytes) -> Iterator[Key]:
         """Deletes the web chat's files whose messages are that old. A resent file stays until its last message goes."""
-        attachments = Attachments(self._table, before)
+        attachments = _Attachments(self._table, before)
         for key in self._table.listed(keys.ATTACHMENTS, 0, before):
             file_id = key.partition.removeprefix(keys.FILE)
             if self._keep_with_its_message(file_id, attachments):
@@ -84,7 +84,7 @@ class Expiry(Reader):
 
     def files_of_message(self, ids: Sequence[str], room: Address, delete_bytes: DeleteBytes) -> Iterator[Key]:
         """Deletes a deleted message's files, unless another message carries them or they belong to a build."""
-        attachments, delivered = Attachments(self._table), cache(Projects(self._table).files_delivered_to)
+        attachments, delivered = _Attachments(self._table), cache(Projects(self._table).files_delivered_to)
         for file_id in ids:
             file = Files(self._table).get(file_id)
             if not (file and (attachments.sent_at(file) is not None or file_id in delivered(room.room_key))):
@@ -97,11 +97,8 @@ class Expiry(Reader):
             self._delete(keys.copy(done.address, done.message_id, copy.holder))
         self._delete(keys.tombstone(done))
 
-    def bodies(self, before: float, turn: int) -> Iterator[Key]:
-        return self._table.drop_unused_bodies(before, turn)
-
-    def bodies_between(self, since: float, before: float) -> Iterator[Key]:
-        return self._table.drop_unused_bodies(before, None, since)
+    def bodies(self, before: float, *, turn: int | None = None, since: float = 0) -> Iterator[Key]:
+        return self._table.drop_unused_bodies(before, turn, since)
 
     def room(
         self, room: Room, address: Address, delete_bytes: DeleteBytes, erase_request: Callable[[Entry], object]
@@ -150,7 +147,7 @@ class Expiry(Reader):
                 ids.update(file.id for file in record.files)
         return ids | {derived_id(id_, form) for id_ in ids for form in get_args(Form)}
 
-    def _keep_with_its_message(self, file_id: str, attachments: Attachments) -> bool:
+    def _keep_with_its_message(self, file_id: str, attachments: "_Attachments") -> bool:
         """Lists a file under the time of the message that carries it. Returns False if no message does."""
         if (file := Files(self._table).get(file_id)) is None or (sent_at := attachments.sent_at(file)) is None:
             return False
@@ -173,3 +170,38 @@ class Expiry(Reader):
     def _delete(self, key: Key) -> Key:
         self._table.write([Delete(key)])
         return key
+
+
+class _Attachments(Reader):
+    """Finds the web chat message that carries a file. The file has no other copy, so it is kept as long as the message.
+
+    It searches rooms from the newest message back, only as far as needed, and reads each message at most once.
+    """
+
+    def __init__(self, table: Table, since: float = 0) -> None:
+        """Messages from before `since` are not read."""
+        super().__init__(table)
+        self._since = since
+        self._sent_at: dict[str, float] = {}
+        self._unread = cache(self._newest_first)
+
+    def sent_at(self, file: File) -> float | None:
+        """When the newest message that carries the file was written. None if no message carries it."""
+        for reader in file.readers:
+            if file.id not in self._sent_at and reader.startswith(_IN_THE_WEB_CHAT):
+                self._read_until(reader.removeprefix(_IN_THE_WEB_CHAT).partition(":")[0], file.id)
+        return self._sent_at.get(file.id)
+
+    def _read_until(self, room: str, file_id: str) -> None:
+        for entry in self._unread(room):
+            for file in entry.files:
+                self._sent_at.setdefault(file.id, entry.at)
+            if file_id in self._sent_at:
+                return
+
+    def _newest_first(self, room: str) -> Iterator[Entry]:
+        first = keys.entry(room, 0)
+        for entry in self._query(Key(first.partition, first.sort.rstrip("0")), Entry, newest_first=True, page=1000):
+            if entry.at < self._since and not entry.removed:  # a mirror may not know when a deleted one was written
+                return
+            yield entry

@@ -1,7 +1,7 @@
 """`Store` reads records, through one part for each subject. Writes go through a `Batch`."""
 
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from threadcrew.domain.messages.deferred import queue_id
 from threadcrew.domain.messages.message import Address, Message
@@ -14,53 +14,47 @@ from threadcrew.store.accounts import Accounts
 from threadcrew.store.alarms import Alarms
 from threadcrew.store.audit import Audit
 from threadcrew.store.batch import Batch
-from threadcrew.store.bot_versions import BotVersions, Memories
-from threadcrew.store.bots import Bots
-from threadcrew.store.conversations import Conversations
-from threadcrew.store.counts import Counts
-from threadcrew.store.deferred import DeferredQueues
-from threadcrew.store.directory import Directory
+from threadcrew.store.bots import Bots, BotVersions, Memories
+from threadcrew.store.conversations import Conversations, DeferredQueues
 from threadcrew.store.expiry import Expiry
-from threadcrew.store.facts import Facts
 from threadcrew.store.files import Files
 from threadcrew.store.history import Histories
 from threadcrew.store.hosts import Hosts
-from threadcrew.store.installations import Installations
-from threadcrew.store.peers import Peers
+from threadcrew.store.installations import Facts, Installations
+from threadcrew.store.peers import Directory, Peers, SharedRooms
 from threadcrew.store.people import People
 from threadcrew.store.projects import Projects
 from threadcrew.store.reader import Reader
 from threadcrew.store.rooms import Rooms
 from threadcrew.store.schedules import Schedules
-from threadcrew.store.shared_rooms import SharedRooms
 from threadcrew.store.table import Table
-from threadcrew.store.tasks import Tasks
+from threadcrew.store.tasks import Counts, Tasks
 from threadcrew.store.usage import Usages
 
 
 class Overdue(NamedTuple):
-    """The ids of the records that are overdue, by kind. They come from an index that may lag, so check each record."""
+    """The ids of the overdue records, by their keys' prefix. They come from an index that may lag, so check each."""
 
-    tasks: list[str]
-    conversations: list[str]
+    tasks: Annotated[list[str], keys.TASK]
+    conversations: Annotated[list[str], keys.OUTBOX]
     """Conversations with posts in their outbox."""
-    hosts: list[str]
-    installations: list[str]
-    evictions: list[str]
-    albums: list[str]
-    deferred: list[str]
-    rooms: list[str]
+    hosts: Annotated[list[str], keys.HOST]
+    installations: Annotated[list[str], keys.INSTALLATION]
+    evictions: Annotated[list[str], keys.EVICTION]
+    albums: Annotated[list[str], keys.ALBUM]
+    deferred: Annotated[list[str], keys.DEFERRED]
+    rooms: Annotated[list[str], keys.WEB_ROOM]
     """Closed rooms of the web chat that await erasure."""
-    bots: list[str]
+    bots: Annotated[list[str], keys.BOT]
     """Deleted bots that await erasure."""
-    schedules: list[str]
-    peers: list[str]
+    schedules: Annotated[list[str], keys.SCHEDULE]
+    peers: Annotated[list[str], keys.PEER_OUTBOX]
     """Peers with messages in our outbox."""
-    sharings: list[str]
+    sharings: Annotated[list[str], keys.SHARING]
     """Our rooms that have guests or invitations."""
-    mirrors: list[str]
+    mirrors: Annotated[list[str], keys.MIRROR]
     """Mirrors of peers' rooms, as "peer:room"."""
-    summaries: list[str]
+    summaries: Annotated[list[str], keys.SUMMARY]
 
 
 class Store(Reader):
@@ -114,20 +108,5 @@ class Store(Reader):
 
     def overdue(self, now: float) -> Overdue:
         names = dict.fromkeys(name for key in self._table.overdue(now) for name in key)
-        kinds = (
-            keys.TASK,
-            keys.OUTBOX,
-            keys.HOST,
-            keys.INSTALLATION,
-            keys.EVICTION,
-            keys.ALBUM,
-            keys.DEFERRED,
-            keys.WEB_ROOM,
-            keys.BOT,
-            keys.SCHEDULE,
-            keys.PEER_OUTBOX,
-            keys.SHARING,
-            keys.MIRROR,
-            keys.SUMMARY,
-        )
-        return Overdue(*([name.removeprefix(kind) for name in names if name.startswith(kind)] for kind in kinds))
+        prefixes = [field.__metadata__[0] for field in Overdue.__annotations__.values()]
+        return Overdue(*([name.removeprefix(each) for name in names if name.startswith(each)] for each in prefixes))

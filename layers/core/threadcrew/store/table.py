@@ -50,11 +50,7 @@ class Put(NamedTuple):
 
 class Delete(NamedTuple):
     key: Key
-    version: int | None = None
-
-    @property
-    def required_version(self) -> int | None:
-        return self.version
+    required_version: int | None = None
 
 
 class Table(Protocol):

@@ -22,6 +22,13 @@ def commit(deployment: Deployment, work: Callable[[Transaction], T]) -> tuple[T,
     return retrying(once)
 
 
+def commit_and_send(deployment: Deployment, work: Callable[[Transaction], T]) -> T:
+    """Commits `work`, sends its signals, and returns its result."""
+    result, signals = commit(deployment, work)
+    deployment.send(signals)
+    return result
+
+
 def transition(deployment: Deployment, task_id: str, rule: Callable[[Task, Transaction], Change]) -> Task | None:
     """Applies one rule to one task. Returns the task as it is afterwards, or None if there is no such task."""
 
@@ -29,6 +36,4 @@ def transition(deployment: Deployment, task_id: str, rule: Callable[[Task, Trans
         task = transaction.task(task_id)
         return transaction.apply(rule(task, transaction)) if task else None
 
-    task, signals = commit(deployment, work)
-    deployment.send(signals)
-    return task
+    return commit_and_send(deployment, work)

@@ -64,14 +64,14 @@ STEPS: dict[Role, StepKind] = {
     Role.PLAN: StepKind(Lazy("agents.planner:plan")),
     Role.REPORT: StepKind(Lazy("agents.report:write")),
     Role.DESIGN: StepKind(Lazy("features.bot_design.designer:design")),
-    Role.TRIAL: StepKind(obstacle=Lazy("features.bot_design.new_bots:obstacle")),
+    Role.TRIAL: StepKind(obstacle=Lazy("features.bot_design.rights:obstacle")),
     Role.PROVISION: StepKind(
-        obstacle=Lazy("features.bot_design.new_bots:obstacle"), carry_out=Lazy("features.bot_design.changes:carry_out")
+        obstacle=Lazy("features.bot_design.rights:obstacle"), carry_out=Lazy("features.bot_design.changes:carry_out")
     ),
     Role.SCHEDULE: StepKind(Lazy("features.schedules.scheduler:draft")),
     Role.CONTRACT: StepKind(Lazy("features.builds.builder:draft")),
     Role.BUILD: StepKind(Lazy("features.builds.builder:stand_in")),
-    Role.HANDOVER: StepKind(Lazy("features.builds.builder:hand_over")),
+    Role.HANDOVER: StepKind(Lazy("features.builds.handover:hand_over")),
 }
 
 QUESTIONS: dict[questions.Kind, QuestionKind] = {
@@ -79,7 +79,7 @@ QUESTIONS: dict[questions.Kind, QuestionKind] = {
     "planner": QuestionKind(),
     "next_bot": QuestionKind(Lazy("tasks.commands.answers:check_next_bot")),
     "budget": QuestionKind(),
-    "delete_room": QuestionKind(Lazy("tasks.commands.task_rooms:check_can_go")),
+    "delete_room": QuestionKind(Lazy("tasks.commands.answers:check_room_can_go")),
     "design": QuestionKind(),
     "revision": QuestionKind(),
     "delete_bot": QuestionKind(),

@@ -21,10 +21,6 @@ def note(deployment: Deployment, task: Task, audit: Audit) -> None:
         log.exception("audit event not stored", task=task.id)
 
 
-def note_charge(deployment: Deployment, task: Task, spend: Spend) -> None:
-    note(deployment, task, Audit("charged", tokens=spend.known_tokens, dollars=spend.known_dollars))
-
-
 def add_usage(deployment: Deployment, payer: Payer, spend: Spend, at: float) -> None:
     """Adds to the month's usage outside any transaction, since all conversations share those counters."""
     try:

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Literal, cast
 
+import httpx2
 from pydantic_ai import ModelResponse, ModelSettings
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta, ThinkingPart, ToolCallPart
@@ -14,12 +16,14 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from threadcrew.agents.models import context_fit, errors, event_streams, model_messages, prices
-from threadcrew.agents.models.ollama import OllamaContexts
 from threadcrew.agents.models.providers import connect, uses_responses
 from threadcrew.agents.models.request import Cause, Listener, ModelFailure, Prompt, Reply, spec_of
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.agents.tools.clients.http import MAX_BYTES, bounded
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.task.transcripts import ToolCall, ToolSpec
+from threadcrew.ollama import PossibleOllama
 from threadcrew.prompts.texts import TEXTS
 
 
@@ -160,3 +164,19 @@ def _failure(response: ModelResponse, model: Model, as_given: str) -> ModelFailu
 def _usage(response: ModelResponse) -> prices.Usage:
     used = response.usage
     return prices.Usage(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
+
+
+class OllamaContexts:
+    def __init__(self) -> None:
+        self._servers: dict[tuple[str | None, ModelKey], PossibleOllama] = {}
+
+    async def context_tokens(self, model: Model, key: ModelKey) -> int | None:
+        """Return the context size, or None if this is not Ollama or it does not say. Errors are ignored here."""
+        server = self._servers.setdefault((model.base_url, key), PossibleOllama(model.base_url or ""))
+        if model.provider != "openai" or model.is_at_its_provider or server.is_ollama is False:
+            return None
+        options = bounded(MAX_BYTES, {"Authorization": f"Bearer {key.api_key or 'none'}"})
+        with suppress(httpx2.HTTPError, httpx2.InvalidURL, ValueError, ToolFailure, TimeoutError):
+            async with httpx2.AsyncClient(timeout=None, **options) as client:
+                return await server.context_tokens(client, model.name, model.first_token_s)
+        return None

@@ -5,18 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic_ai import ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
-from pydantic_ai.messages import (
-    BinaryContent,
-    CachePoint,
-    ModelMessage,
-    ModelResponsePart,
-    TextPart,
-    ThinkingPart,
-    ToolCallPart,
-    ToolReturnPart,
-    UserContent,
-)
+from pydantic_ai import ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart, messages
+from pydantic_ai.messages import BinaryContent, CachePoint, TextPart, ThinkingPart, ToolCallPart, ToolReturnPart
 
 from threadcrew.agents.models.request import Prompt, spec_of
 from threadcrew.domain.settings import Model
@@ -28,13 +18,13 @@ _MARKS = ("id", "provider_name", "provider_details")
 """The fields that a provider sets on a part of its response, and needs back in the next request."""
 
 
-def of(prompt: Prompt, model: Model) -> Iterator[ModelMessage]:
+def of(prompt: Prompt, model: Model) -> Iterator[messages.ModelMessage]:
     system = [SystemPromptPart(joined(prompt.system, _how_to_answer(prompt, model)))]
     for exchange in prompt.history:
         # The next request of this conversation begins like this one up to here.
         is_cached = exchange is prompt.history[-1] and model.provider != "openai"
-        messages: list[UserContent] | str = [exchange.messages, CachePoint()] if is_cached else exchange.messages
-        yield ModelRequest([*system, UserPromptPart(messages)])
+        said: list[messages.UserContent] | str = [exchange.messages, CachePoint()] if is_cached else exchange.messages
+        yield ModelRequest([*system, UserPromptPart(said)])
         yield ModelResponse([TextPart(exchange.answer)])
         system = []
     media = [BinaryContent(content, media_type=file.media_type) for file, content in prompt.media]
@@ -81,11 +71,12 @@ def _as_said(turn: Turn, model: Model) -> ModelResponse:
     kept: dict[str, Any] = json.loads(turn.reasoning or "{}")
     if kept.get("by") != _identity(model):
         kept = {"thoughts": [], "marks": [{}] * len(turn.calls)}
-    parts: list[ModelResponsePart] = [TextPart(turn.text, **kept.get("words", {}))] if turn.text.strip() else []
-    parts += [
+    words = [TextPart(turn.text, **kept.get("words", {}))] if turn.text.strip() else []
+    calls = [
         ToolCallPart(name_of(call), call.parsed or {}, call.id, **marks)
         for call, marks in zip(turn.calls, kept["marks"], strict=False)  # calls past the limit were dropped
     ]
+    parts: list[messages.ModelResponsePart] = [*words, *calls]
     places = kept.get("places", range(len(kept["thoughts"])))  # release 0.1.0 stored none, and put thoughts first
     for place, thought in zip(places, kept["thoughts"], strict=True):
         if place < len(parts):

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
-from threadcrew.agents.tools.lazy_import import load
-from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset, load_client
 from threadcrew.domain.bots.bot import Bot, covers
 from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS
 from threadcrew.domain.phrases import Phrase, phrase
@@ -39,7 +38,7 @@ async def _of_server(job: Job, bot: Bot, name: str) -> Toolset:
     key = job.tool_key(MCP_KEY + name, config.url) if config else None
     if config is None or key is None:
         return _without(job, name, phrase("tool.not_configured", name=name))
-    await load("mcp_servers")
+    await load_client("mcp_servers")
     from threadcrew.agents.tools.clients.mcp_servers import Server
 
     server = Server(config, key)

@@ -1,6 +1,8 @@
 """The types that a tool is made of."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -79,3 +81,8 @@ class Toolset(NamedTuple):
             tuple(text for toolset in toolsets for text in toolset.context),
             any(toolset.is_needed for toolset in toolsets),
         )
+
+
+async def load_client(module: str) -> None:
+    """Imports a tool's client in a thread. On Lambda that takes seconds, during which the lease must be renewed."""
+    await asyncio.to_thread(import_module, f"threadcrew.agents.tools.clients.{module}")

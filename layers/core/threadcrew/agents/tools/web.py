@@ -6,12 +6,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from threadcrew.agents import provenance
-from threadcrew.agents.context import peoples_words
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import tool_name
-from threadcrew.agents.tools.lazy_import import load
 from threadcrew.agents.tools.materials import LoadSkill, SearchKnowledge
-from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
+from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset, load_client
 from threadcrew.domain.bots.bot import Bot, is_on_a_host
 from threadcrew.domain.bots.built_in_tools import SEARCH
 from threadcrew.domain.phrases import phrase
@@ -41,7 +39,7 @@ def search(job: Job, bot: Bot) -> Toolset:
         return Toolset()
 
     async def run(call: WebSearch, _: Transcript) -> Output:
-        await load("web_search")
+        await load_client("web_search")
         from threadcrew.agents.tools.clients import web_search
 
         found = await web_search.search(provider, key.api_key, call.query)
@@ -62,7 +60,7 @@ def fetch(job: Job, bot: Bot) -> Toolset:
         return call.reaches_out or call.tool in (tool_name(LoadSkill), tool_name(SearchKnowledge))
 
     def was_given(url: str, transcript: Transcript) -> bool:
-        texts = chain([bot.instructions], peoples_words.texts(job.deployment, job.task, job.message))
+        texts = chain([bot.instructions], provenance.peoples_words(job.deployment, job.task, job.message))
         return provenance.was_given(url, texts, transcript, is_no_models_writing)
 
     def needs_approval(arguments: dict[str, Any], transcript: Transcript) -> bool:
@@ -70,7 +68,7 @@ def fetch(job: Job, bot: Bot) -> Toolset:
         return isinstance(url, str) and not (is_on_a_host(url, bot.fetch_hosts) or was_given(url, transcript))
 
     async def run(call: FetchPage, transcript: Transcript) -> Output:
-        await load("pages")
+        await load_client("pages")
         from threadcrew.agents.tools.clients import pages
 
         is_composed = is_on_a_host(call.url, bot.fetch_hosts) and not was_given(call.url, transcript)

@@ -12,7 +12,7 @@ from threadcrew.domain.task.effects import Change
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts.registry import Registry
 from threadcrew.features.webchat import succession
-from threadcrew.tasks.commits import commit, transition
+from threadcrew.tasks.commits import commit, commit_and_send, transition
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -33,7 +33,7 @@ def evict(deployment: Deployment, eviction_id: str) -> None:
     for account in eviction.accounts:
         succession.pass_on(deployment, account)
     if eviction.accounts and not eviction.has_run:
-        deployment.send(commit(deployment, broadcast.people_changed)[1])
+        commit_and_send(deployment, broadcast.people_changed)
     commit(deployment, lambda transaction: _note_progress(transaction, eviction_id, began))
 
 

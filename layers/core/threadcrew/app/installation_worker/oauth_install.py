@@ -14,7 +14,7 @@ from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.log import log
 from threadcrew.platforms.contract import OAuthToken, Refused
 from threadcrew.tasks.commands import links
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -34,7 +34,7 @@ def complete(deployment: Deployment, platform: str, query: Mapping[str, str]) ->
         detail = str(error) if isinstance(error, Refused) else type(error).__name__
         log.warning("not installed", platform=platform, reason=detail)
         return 502, phrase("install.failed", detail=detail)
-    deployment.send(commit(deployment, lambda transaction: _install(deployment, transaction, platform, token))[1])
+    commit_and_send(deployment, lambda transaction: _install(deployment, transaction, platform, token))
     return 200, phrase("install.done", name=token.name)
 
 

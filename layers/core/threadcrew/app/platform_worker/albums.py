@@ -23,7 +23,7 @@ def assemble(
             return wait_s
         transaction.also(lambda batch: batch.put_album(album.emptied()))
         incoming = InboundMessage(album.as_message(), album.addressed, for_another=True, is_complete=True)
-        reception.decide(deployment, transaction, incoming)
+        reception.decide(transaction, incoming)
         return 0
 
     while True:

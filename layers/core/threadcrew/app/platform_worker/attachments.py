@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from threadcrew.agents.context.files import earlier_files
-from threadcrew.app.platform_worker import follow_ups
+from threadcrew.app.platform_worker import history
 from threadcrew.app.platform_worker.history import catch_up
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files.file import MAX_FILES, File, Unread, named_in
@@ -31,7 +31,7 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
     store, needs = deployment.store, task.needs or Needs()
     message, can_transcribe = store.tasks.request_of(task), deployment.settings.transcription is not None
     if needs.follow_ups:
-        follow_ups.recover(deployment, task)
+        history.recover_follow_ups(deployment, task)
     if message.is_only_spoken and not (can_transcribe or needs.made_files):
         return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
     count = LONGEST_PAGE if store.conversations.get(task.address.conversation).is_whole else MOST_CAUGHT_UP

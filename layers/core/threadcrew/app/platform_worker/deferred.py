@@ -50,7 +50,7 @@ def _take(deployment: Deployment, queue_id: str, id_: str, refusal: Phrase | Non
         deferred.put(transaction, queue.without(id_))
         if not (is_duplicate or transaction.store.tasks.get(id_)):
             incoming = taken.heard.replace(refusal=refusal)
-            reception.decide_deferred(deployment, transaction, taken.replace(heard=incoming))
+            reception.decide_deferred(transaction, taken.replace(heard=incoming))
 
     try:
         return commit(deployment, work)[1]

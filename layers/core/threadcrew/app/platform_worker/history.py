@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from threadcrew import platforms
 from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.lines import LONGEST_PAGE, MOST_CAUGHT_UP, Line
 from threadcrew.domain.messages.message import Address, Message
+from threadcrew.domain.messages.routing import NOT_A_BOT
 from threadcrew.domain.messages.tombstones import Tombstone
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.task.attempt_results import CaughtUp
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import redact_platform_tokens
+from threadcrew.intake import reception
 from threadcrew.log import log
 from threadcrew.platforms.contract import RateLimited
 from threadcrew.prompts.history import words_of
@@ -139,3 +142,32 @@ def _deleted(
             yield line.amended(None, line.edited_at, ())
         elif page and (line.order or "") < page[0].order:
             return  # the page was cut here, which explains all older lines too
+
+
+def recover_follow_ups(deployment: Deployment, task: Task) -> None:
+    """Receives the follow-ups that overtook a thread's first request, which intake dropped as not for us.
+
+    It is safe to repeat, even beside their own events, since a message has one task. A failure holds up no request.
+    """
+    try:
+        for message in _follow_ups(deployment, task):
+            if deployment.store.tasks.get(task_id(message)) is None:
+                deployment.send(reception.receive(deployment, InboundMessage(message, addressed=False)).signals)
+    except Exception as error:
+        log.warning("follow-ups not read", task=task.id, error=type(error).__name__)  # its words could hold a token
+
+
+def _follow_ups(deployment: Deployment, task: Task) -> list[Message]:
+    """Returns what the author has written since the request, up to anyone else's first message."""
+    if (installation := deployment.installation(task.address)) is None:
+        return []
+    lookups, request = deployment.lookups(installation), deployment.store.tasks.request_of(task)
+    conversation = deployment.store.conversations.get(task.address.conversation)
+    thread = lookups.history(request.replace(id=lookups.id_at(deployment.clock())), LONGEST_PAGE)
+    later = (each for each in thread if each.order > task.order and not each.author.is_app)
+    return [each for each in takewhile(conversation.invites, later) if not _is_for_another(each)]
+
+
+def _is_for_another(message: Message) -> bool:
+    """Whether it opens with a mention of someone else."""
+    return any(message.text.startswith(NOT_A_BOT + each.label) for each in message.mentions if each.kind == "person")

@@ -57,6 +57,10 @@ class Page(Record, frozen=True):
     until: float = 0
     """When the offers lapse, unless their home renews them. 0 if the home names no end."""
 
+    def renewed(self, offers: tuple[Offer, ...], now: float) -> "Page":
+        """Our own page with these offers. Their lease's end moves on once a day, and the page is then sent again."""
+        return self.replace(offers=offers, source="", until=(now // _DAY_S + _LASTS_DAYS) * _DAY_S if offers else 0)
+
     def as_of(self, now: float) -> "Page":
         return self.replace(offers=(), until=0) if 0 < self.until <= now else self
 
@@ -73,11 +77,6 @@ class Listed(Record, frozen=True):
 
     def is_open_to(self, catalog: Catalog) -> bool:
         return self.card.outside.admits(self.caller, catalog.author.id, catalog.scope.room)
-
-
-def lease_end(now: float) -> float:
-    """Returns when a home's offers expire. The time moves on once a day, and the page is then sent again."""
-    return (now // _DAY_S + _LASTS_DAYS) * _DAY_S
 
 
 def short_id(reference: str) -> str:

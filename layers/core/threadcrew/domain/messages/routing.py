@@ -79,7 +79,7 @@ def bot_name(written: str) -> str:
     return written.strip().removeprefix("@").lower()[:80]
 
 
-def closest(name: str, names: Iterable[str], count: int = 3) -> list[str]:
+def closest(name: str, names: Iterable[str]) -> list[str]:
     from difflib import get_close_matches  # only a refusal pays for the import
 
-    return get_close_matches(name, list(names), count, cutoff=0)
+    return get_close_matches(name, list(names), n=3, cutoff=0)

@@ -9,24 +9,8 @@ from threadcrew.domain.messages.message import Citation
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE, Limits
-from threadcrew.domain.task import basic_rules, outages
-from threadcrew.domain.task.attempt_results import (
-    AskBack,
-    AskFor,
-    Command,
-    Decision,
-    Decline,
-    Gathered,
-    HandOver,
-    NeedFiles,
-    PassOn,
-    Personalise,
-    Propose,
-    Report,
-    Result,
-    Suggest,
-    Transcribed,
-)
+from threadcrew.domain.task import attempt_results, basic_rules, outages
+from threadcrew.domain.task.attempt_results import Decision, PassOn, Report, Result, Suggest
 from threadcrew.domain.task.effects import Change, Effect, Elsewhere, change
 from threadcrew.domain.task.plans import DRAFTERS, Plan, Role, Step, presented
 from threadcrew.domain.task.questions import Question
@@ -110,47 +94,47 @@ def _act_on(task: Task, result: Result) -> Change | None:
 
 def _before_the_answer(task: Task, decision: Decision | None) -> Change | None:
     match decision:
-        case Gathered(files, missing, has_caught_up, why_not, has_audio):
+        case attempt_results.Gathered(files, missing, has_caught_up, why_not, has_audio):
             needs, note = Needs(transcripts=True) if has_audio else None, why_not or task.history_note
             gathered = task.replace(needs=needs, files=files, missing=missing, history_note=note)
             return change(gathered.replace(has_gap=task.has_gap and not has_caught_up))
-        case Transcribed(files, missing, spoken, shown):
+        case attempt_results.Transcribed(files, missing, spoken, shown):
             transcribed = task.replace(needs=None, files=files, missing=missing, spoken=(*task.spoken, *spoken))
             slots = tuple(f"heard-{task.attempts}-{number}" for number in range(len(shown)))
             return change(transcribed.replace(heard_in=(*task.heard_in, *slots)), *spoken, *map(Notice, shown, slots))
-        case NeedFiles(files):
+        case attempt_results.NeedFiles(files):
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
             task = task.replace(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
             return change(task.replace(needs=Needs(transcripts=True) if has_audio else None))
-        case HandOver(bot):
+        case attempt_results.HandOver(bot):
             return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot))
     return None
 
 
 def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
     match decision:
-        case AskFor(role) if task.is_unattended and role is not Role.PLAN:
+        case attempt_results.AskFor(role) if task.is_unattended and role is not Role.PLAN:
             return basic_rules.refuse(task, phrase("refusal.not_from_a_schedule"))
-        case AskFor(role):
+        case attempt_results.AskFor(role):
             drafting = _given_to(task.replace(plan=None, suggestion=None), Step(DRAFTERS[role], role))
             return change(drafting, Audit("handed_over", bot=drafting.bot))
-        case Propose(plan):
+        case attempt_results.Propose(plan):
             return _propose(task, plan)
-        case Decline(why):
+        case attempt_results.Decline(why):
             return _give_up_on(task, why)
-        case AskBack(question, subject):
+        case attempt_results.AskBack(question, subject):
             return basic_rules.ask(task, Question("planner", f"q{task.run}", question, subject))
     return None
 
 
 def _at_the_end(task: Task, result: Result) -> Change | None:
     match result.decision:
-        case Personalise(preferences) as personalise:
+        case attempt_results.Personalise(preferences) as personalise:
             saved = phrase(
                 "concierge.saved", name=preferences.name or CONCIERGE, wishes=preferences.instructions or "—"
             )
             return _end(task, personalise, Notice(saved))
-        case Command() as command:
+        case attempt_results.Command() as command:
             return _end(task, command)
         case Report() as report:
             return _end(task, report, _reported(task, report, _notes(result)))

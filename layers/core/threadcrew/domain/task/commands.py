@@ -7,7 +7,7 @@ from threadcrew.domain.federation.calls import awaits_peer
 from threadcrew.domain.files.file import DOWNLOAD
 from threadcrew.domain.hosts.host import awaits_host
 from threadcrew.domain.messages import deferred
-from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.phrases import Phrase, Refusal, phrase, with_rest_counted
 from threadcrew.domain.task import command_words, questions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.task import State, Task
@@ -159,8 +159,7 @@ def _lines(tasks: Sequence[Task]) -> tuple[Phrase, ...]:
         lines.append(
             phrase(_state(task), task=task.id, bots=bots, step=step, steps=len(steps), reason=task.reason or "")
         )
-    more = len(tasks) - len(lines)
-    return (*lines, phrase("command.more", count=more)) if more else tuple(lines)
+    return with_rest_counted(lines, len(tasks))
 
 
 def _state(task: Task) -> str:

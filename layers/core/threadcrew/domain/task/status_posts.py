@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from threadcrew.domain.messages.posts import Answer, Echo, Notice, Reaction, Retraction, Status
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.task import pauses, remote_status_posts
+from threadcrew.domain.task import pauses
 from threadcrew.domain.task.effects import Effect, Elsewhere
 from threadcrew.domain.task.questions import Fate
 from threadcrew.domain.task.task import State, Task
@@ -16,7 +16,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     """Adds the status updates that a change calls for, before and after the rule's own effects."""
     first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
     effects = [effect for effect in effects if not isinstance(effect, Echo)]
-    first += [*_retractions(before, after, effects), *remote_status_posts.updates(before, after)] if before else []
+    first += [*_retractions(before, after, effects), *_remote_updates(before, after)] if before else []
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
     closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []
@@ -83,3 +83,33 @@ def _mark(task: Task, index: int) -> str:
     if index < task.step:
         return "progress.finished_step"
     return "progress.current_step" if index == task.step and task.state is State.RUNNING else "progress.later_step"
+
+
+def _remote_updates(before: Task, after: Task) -> list[Notice]:
+    """A step on a host or at a peer has one post for its progress."""
+    return [*_progress_on_host(before, after), *_wait_at_peer(before, after)]
+
+
+def _progress_on_host(before: Task, after: Task) -> list[Notice]:
+    old, new = _activity(before, "host.working"), _activity(after, "host.working")
+    words = new or _activity(before, "host.worked")
+    return [Notice(words, "activity")] if words and new != old else []
+
+
+def _activity(task: Task, key: str) -> Phrase | None:
+    placement = task.placement
+    if placement is None or not (placement.activity.actions or placement.activity.characters):
+        return None
+    activity = placement.activity
+    counts = phrase("host.counts", actions=activity.actions, characters=activity.characters)
+    doing = phrase("host.doing", doing=activity.doing) if activity.doing else ""
+    return phrase(key, bot=task.bot, host=placement.host, counts=counts, doing=doing)
+
+
+def _wait_at_peer(before: Task, after: Task) -> list[Notice]:
+    """Keeps one post up to date on whether the call waits for an approval at the peer."""
+    old, new = (task.call if task.call and task.call.awaits_approval else None for task in (before, after))
+    if (call := new or old) is None or (old and new):
+        return []
+    key = "call.awaits_approval" if new else "call.awaited_approval"
+    return [Notice(phrase(key, bot=before.bot, peer=call.peer), f"call-{call.key}")]

@@ -16,7 +16,7 @@ from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import DESIGNER
 from threadcrew.domain.task.attempt_results import AskBack, Decision, Decline, Result
 from threadcrew.domain.task.intents import Blueprint, Creation, Revision
-from threadcrew.features.bot_design import blueprints, confirmations, new_bots, rights
+from threadcrew.features.bot_design import blueprints, confirmations, rights
 from threadcrew.features.bot_design.blueprints import Fault
 from threadcrew.features.bot_design.designs import Design, Designed
 from threadcrew.prompts import prompt
@@ -102,7 +102,7 @@ class _Designer:
         fits = next((card for card in usable if card.name == bot_name(designed.existing)), None)
         existing = phrase("design.existing", bot=fits.name, card=fits.text[:300] or "—") if fits else None
         try:
-            new_bots.check_may_create(self._store, task, len(designed.designs))
+            rights.check_may_create(self._store, task, len(designed.designs))
         except Refusal as refusal:
             return Decline(phrase("design.refused", existing=existing or "", reason=refusal.why))
         if fits and existing and not designed.designs:
@@ -112,7 +112,7 @@ class _Designer:
         if not designs:
             raise Fault("undecided")
         for number, each in enumerate(designs):
-            if not new_bots.is_free(self._store, each.name) or each.name in [other.name for other in designs[:number]]:
+            if not rights.is_free(self._store, each.name) or each.name in [other.name for other in designs[:number]]:
                 raise Fault("name", bot=each.name)
         return confirmations.creation(task.id, list(map(self._blueprint, designs)), self._before, existing)
 

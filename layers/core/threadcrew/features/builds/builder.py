@@ -1,4 +1,4 @@
-"""The builder's steps in the deployment: drafting the contract, and the handover. Its rounds run on a host."""
+"""The builder's first step: drafting the contract. Its rounds run on a host."""
 
 import json
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from threadcrew.domain.settings import BUILDER
 from threadcrew.domain.task.attempt_results import AskFor, Decision, Decline, Result
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.text.redaction import redact
-from threadcrew.features.builds import confirmation, handover, projects, prompts, terms
+from threadcrew.features.builds import confirmation, projects, prompts, terms
 from threadcrew.features.builds.projects import Basis
 from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
@@ -94,10 +94,6 @@ async def stand_in(job: Job) -> Result:
     why = bot_resolution.objection(job.store, job.task, bot_resolution.card(job.store, job.task))
     error = phrase("reason.permission", reason=why) if why else phrase("reason.moved_to_host", bot=BUILDER)
     return Result(error=error, final=why is not None)
-
-
-async def hand_over(job: Job) -> Result:
-    return await handover.hand_over(job.deployment, job.task, job.fetch)
 
 
 def _briefing(job: Job, basis: Basis, hosts: list[Host]) -> tuple[str, str]:

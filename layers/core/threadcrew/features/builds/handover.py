@@ -2,23 +2,22 @@
 
 import zipfile
 
-from threadcrew.agents.job import Fetch
+from threadcrew.agents.job import Job
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, Delivered
 from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.files.file import File
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.task import Task
 from threadcrew.features.builds import sites
 from threadcrew.files import storage
 
 _FETCHED_WITHIN_S = 30
 
 
-async def hand_over(deployment: Deployment, task: Task, get: Fetch) -> Result:
+async def hand_over(job: Job) -> Result:
     """Open and fetch the preview, if there is one. A publication was fetched by its host, as only that may reach it."""
-    contract, built = contract_of(task), task.built
+    deployment, contract, built = job.deployment, contract_of(job.task), job.task.built
     assert contract
     assert built
     if any(deployment.store.files.get(file.id) is None for file in built.files):
@@ -27,7 +26,7 @@ async def hand_over(deployment: Deployment, task: Task, get: Fetch) -> Result:
         return Result(decision=Delivered(built.url))
     delivered = sites.open_site(deployment, built.package)
     try:
-        status, page = await get(delivered.url)
+        status, page = await job.fetch(delivered.url)
     except OSError as error:
         return Result(error=phrase("reason.preview_closed", detail=str(error)))
     if status != 200 or page != _front_page(deployment, built.package):

@@ -17,15 +17,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card, Outside
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.federation import peers
-from threadcrew.domain.federation.offers import (
-    LARGEST_PAGE,
-    LONGEST_TEXT,
-    MOST_OFFERS,
-    Offer,
-    Page,
-    SentPage,
-    lease_end,
-)
+from threadcrew.domain.federation.offers import LARGEST_PAGE, LONGEST_TEXT, MOST_OFFERS, Offer, Page, SentPage
 from threadcrew.domain.federation.peer_messages import Body, Rejection, Send
 from threadcrew.domain.federation.peers import MOST_PEERS, Identity, Name, Peer
 from threadcrew.domain.messages import routing
@@ -33,7 +25,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Federation
 from threadcrew.features.federation.arrivals import Arrival, Kind, Undelivered
 from threadcrew.log import log
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 _MOST_HOMES = 4 * MOST_PEERS
@@ -108,13 +100,13 @@ def offered(cards: Iterable[Card]) -> tuple[tuple[Offer, ...], list[str]]:
 
 
 def _publish(deployment: Deployment, identity: Identity) -> None:
-    deployment.send(commit(deployment, partial(_publish_ours, identity))[1])
+    commit_and_send(deployment, partial(_publish_ours, identity))
     store, now = deployment.store, deployment.clock()
     if not identity.hub:
         known, federation = store.peers.all(), store.settings().federation
         for page in store.directory.pages() if known else ():
             if page.home != identity.name and _forwarded(page, known, federation, now) != (page, []):
-                deployment.send(commit(deployment, partial(_forward_stored, page.home))[1])
+                commit_and_send(deployment, partial(_forward_stored, page.home))
     elif now % _LAPSING_EVERY_S < 60:
         for page in store.directory.pages():
             if page.as_of(now) != page:
@@ -131,7 +123,7 @@ def _publish_ours(identity: Identity, transaction: Transaction) -> None:
     stored = store.directory.page(identity.name)
     is_on = store.settings().federation.name  # read afresh and after the page, or a withdrawal could be undone
     offers = offered(store.bots.cards())[0] if is_on else ()
-    page = stored.replace(offers=offers, source="", until=lease_end(transaction.now) if offers else 0)
+    page = stored.renewed(offers, transaction.now)
     if identity.hub:
         hub = store.peers.present(identity.hub)
         views = [(hub, page.offers)] if hub and hub.joined_at else []

@@ -1,10 +1,10 @@
 """A member gets another deployment's file from our own copy, which is kept only if it has the message's SHA-256."""
 
-from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
 
+from threadcrew.bounded_http import limited
 from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.files.file import File
@@ -50,7 +50,7 @@ def make(deployment: Deployment, call: CopyFile) -> CopyFailure | None:
     try:
         if deployment.store.files.get(_copy_of(file).id) is None:
             chunks = transport.download(deployment.settings.url, url, call.within_s)
-            storage.keep(deployment, _copy_of(file), _at_most(file.size, chunks), file.sha256)
+            storage.keep(deployment, _copy_of(file), limited(chunks, file.size, storage.Damaged), file.sha256)
     except storage.Damaged:
         log.warning("file damaged", peer=file.home, file=file.id)
         return "file_damaged"
@@ -80,10 +80,3 @@ def _file_of(entry: Entry, file_id: str) -> File | None:
 def _copy_of(file: File) -> File:
     """A copy has no readers, so no bot is given it, and it is deleted with its message or after `files_days`."""
     return file.derived("copy", file.name, file.media_type)
-
-
-def _at_most(size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    for chunk in chunks:
-        if (size := size - len(chunk)) < 0:
-            raise storage.Damaged
-        yield chunk

@@ -5,16 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.federation.peer_messages import (
-    Introduction,
-    Join,
-    Objection,
-    PeerMessage,
-    Rejection,
-    Relayed,
-    Returned,
-    Send,
-)
+from threadcrew.domain.federation import peer_messages
+from threadcrew.domain.federation.peer_messages import Introduction, Objection, Rejection, Relayed, Returned, Send
 from threadcrew.domain.federation.peers import MOST_PEERS, Identity, Member, Peer, PeerKey, fingerprint
 from threadcrew.domain.people.codes import digest
 from threadcrew.features.federation import addresses, signatures
@@ -24,7 +16,7 @@ from threadcrew.store.peers import Peers
 from threadcrew.tasks.transaction import Transaction
 
 
-def admit(transaction: Transaction, identity: Identity, signed: Signed, join: Join) -> None:
+def admit(transaction: Transaction, identity: Identity, signed: Signed, join: peer_messages.Join) -> None:
     """Admits a member. A sender without an invitation learns nothing of the members."""
     store, name = transaction.store, signed.claims.iss
     if not (transaction.settings.federation.hub and signed.is_for(identity.name, identity.first_key)):
@@ -75,7 +67,7 @@ def relay(arrival: Arrival, signed: Signed) -> None:
     transaction.send(Send(to, relayed, signed.claims.about))
 
 
-def objection_to(peers: Peers, peer_message: PeerMessage, recipient: Peer) -> Objection | None:
+def objection_to(peers: Peers, peer_message: peer_messages.PeerMessage, recipient: Peer) -> Objection | None:
     """Checks a waiting message, whose sender may have been removed, or whose recipient's name may have passed on."""
     relayed = msgspec.convert(peer_message.body, Relayed)
     if not peers.is_present(relayed.sender, relayed.first_key):

@@ -8,27 +8,17 @@ from typing import Any
 import msgspec
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.federation.peer_messages import (
-    CLOCK_SKEW_S,
-    LARGEST_REQUEST,
-    MESSAGE_LASTS_S,
-    Introduction,
-    Join,
-    Objection,
-    Rejection,
-    Relayed,
-    Returned,
-    audit_of,
-)
+from threadcrew.domain.federation import peer_messages
+from threadcrew.domain.federation.peer_messages import Join, Objection, Rejection, Relayed, Returned, audit_of
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.domain.settings import PeerRules
-from threadcrew.features.federation import failures, hub, introductions, message_kinds, signatures
-from threadcrew.features.federation.arrivals import Arrival
+from threadcrew.features.federation import hub, introductions, message_kinds, signatures
+from threadcrew.features.federation.arrivals import Arrival, Undelivered
 from threadcrew.features.federation.signatures import Signed
 from threadcrew.http_events import raw_body
 from threadcrew.log import log
 from threadcrew.store import DuplicateWrite
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 _STATUSES = {
@@ -39,7 +29,7 @@ _STATUSES = {
     **dict.fromkeys(("stale", "expired"), HTTPStatus.UNAUTHORIZED),
     **dict.fromkeys(("unknown_version", "unknown_capability"), HTTPStatus.UNPROCESSABLE_ENTITY),
 }
-_HUB_CONTROL_RULES = PeerRules(request_bytes=LARGEST_REQUEST)
+_HUB_CONTROL_RULES = PeerRules(request_bytes=peer_messages.LARGEST_REQUEST)
 """The owner's limits on the hub as a peer must not delay news of a removal or of a failed message."""
 
 
@@ -56,8 +46,8 @@ def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str
 def handle(deployment: Deployment, request: bytes) -> tuple[int, str]:
     """Handles a peer message idempotently: a duplicate gets the same response, and does nothing."""
     try:
-        if len(request) > LARGEST_REQUEST:
-            raise Rejection("too_large", f"A request has at most {LARGEST_REQUEST:,} bytes.")
+        if len(request) > peer_messages.LARGEST_REQUEST:
+            raise Rejection("too_large", f"A request has at most {peer_messages.LARGEST_REQUEST:,} bytes.")
         objection = _Reception(deployment, signatures.read(request.decode("latin-1"))).take()
     except Rejection as rejection:
         objection = rejection.objection
@@ -88,7 +78,7 @@ class _Reception:
 
     def _accept_or_refuse(self) -> Objection | None:
         try:
-            self._deployment.send(commit(self._deployment, self._accept)[1])
+            commit_and_send(self._deployment, self._accept)
         except Rejection as rejection:
             if self._authentic is None:  # a stranger cannot make us write
                 raise
@@ -132,9 +122,10 @@ class _Reception:
         sender = self._authenticated(transaction, introductions.vouched_for(transaction, identity, relayed), signed)
         superseded_at = signatures.superseded_at(signed, sender.keys)
         # A platform worker may still sign with the old key just after a rotation.
-        if superseded_at is not None and claims.iat > superseded_at + CLOCK_SKEW_S:
+        if superseded_at is not None and claims.iat > superseded_at + peer_messages.CLOCK_SKEW_S:
             raise Rejection("revoked_key", f"{sender.name} had replaced the key that signed this message.")
-        if not now - MESSAGE_LASTS_S - 2 * CLOCK_SKEW_S <= claims.iat <= now + 2 * CLOCK_SKEW_S:
+        skew_s = 2 * peer_messages.CLOCK_SKEW_S
+        if not now - peer_messages.MESSAGE_LASTS_S - skew_s <= claims.iat <= now + skew_s:
             raise Rejection("expired", "The message is too old, or from the future.")
         return sender
 
@@ -151,14 +142,14 @@ class _Reception:
 
 
 def _check_is_recent(signed: Signed, now: float) -> None:
-    if abs(signed.claims.iat - now) > CLOCK_SKEW_S:
+    if abs(signed.claims.iat - now) > peer_messages.CLOCK_SKEW_S:
         raise Rejection("stale", "The message is too old, or one of our clocks is wrong.")
 
 
 def _admit(arrival: Arrival, signed: Signed) -> None:
     transaction, name = arrival.transaction, arrival.sender.name
     meter, rules = name, transaction.settings.federation.rules_for(name)
-    if arrival.is_from_our_hub and signed.kind in (Introduction.kind(), Returned.kind()):
+    if arrival.is_from_our_hub and signed.kind in (peer_messages.Introduction.kind(), Returned.kind()):
         meter, rules = f"{name}/words", _HUB_CONTROL_RULES
     if len(signed.text) > rules.request_bytes:
         raise Rejection("too_large", f"A message from {name} has at most {rules.request_bytes:,} bytes.")
@@ -178,10 +169,22 @@ def _act_on(arrival: Arrival, signed: Signed) -> None:
     elif not signed.is_for(identity.name, identity.first_key):
         raise Rejection("key_mismatch", f"The message is for another deployment named {identity.name}.")
     elif signed.kind == Returned.kind() and arrival.is_from_our_hub:
-        failures.receive_returned(arrival, message_kinds.decoded(claims.body, Returned))
+        _receive_returned(arrival, message_kinds.decoded(claims.body, Returned))
     else:
         kind = message_kinds.named(signed.kind)
         kind.receive(arrival, message_kinds.decoded(claims.body, kind.body))
+
+
+def _receive_returned(arrival: Arrival, returned: Returned) -> None:
+    """Takes back a message from the hub, which can return only what we signed, and each message once."""
+    transaction, own = arrival.transaction, signatures.read(returned.letter)
+    signatures.verify(own, arrival.identity.keys)
+    claims = own.claims
+    if claims.iss != arrival.identity.name or claims.iat < transaction.now - peer_messages.OLDEST_RETURN_S:
+        raise Rejection("not_allowed", "We have sent no such message lately.")
+    transaction.also(lambda batch: batch.see_peer_message(claims.iss, claims.jti))
+    failure = Undelivered(transaction, claims.aud, returned.objection)
+    message_kinds.give_up(failure, own.kind, claims.body, claims.about, claims.tries)
 
 
 def _refuse(sender: Peer, signed: Signed, objection: Objection, transaction: Transaction) -> Objection:

@@ -39,23 +39,14 @@ def begin(arrival: Arrival, call: wire.Begin) -> None:
 def stop(arrival: Arrival, peer_message: wire.Stop) -> None:
     """Stops a call. A stop that arrives before its start leaves a stopped task for the start to find."""
     transaction, peer = arrival.transaction, arrival.sender.name
-    asked, task = (
-        served_calls.bare_message(peer, peer_message.key, transaction.now),
-        _known(transaction, peer, peer_message.key),
-    )
-    if task is None:
+    if (task := _known(transaction, peer, peer_message.key)) is None:
+        asked = served_calls.bare_message(peer, peer_message.key, transaction.now)
         task = Task.of(asked, Scope(asked.address.installation_key, ""), (), State.STOPPED, transaction.now)
         caller = Caller(peer, peer_message.key, has_stopped=True)
         open_task(transaction, asked, change(task.replace(caller=caller)), "call", Audit("stopped", asked.author.id))
     elif task.unfinished and task.caller:
-        transaction.apply(
-            user_actions.stop(
-                task.replace(caller=task.caller.replace(has_stopped=True)),
-                task.author,
-                transaction.now,
-                transaction.limits,
-            )
-        )
+        stopping = task.replace(caller=task.caller.replace(has_stopped=True))
+        transaction.apply(user_actions.stop(stopping, task.author, transaction.now, transaction.limits))
 
 
 def undeliverable(failure: Undelivered, answer: wire.Answered) -> None:

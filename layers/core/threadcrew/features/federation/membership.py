@@ -10,18 +10,9 @@ from jwt.utils import base64url_decode, base64url_encode
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
+from threadcrew.domain.federation import peers
 from threadcrew.domain.federation.peer_messages import Hello, Join, PeerMessage, Send
-from threadcrew.domain.federation.peers import (
-    MOST_ROTATIONS,
-    NAME,
-    Identity,
-    Name,
-    Peer,
-    PeerKey,
-    PublicKey,
-    fingerprint,
-    subject_of,
-)
+from threadcrew.domain.federation.peers import Identity, Peer, PeerKey, fingerprint, subject_of
 from threadcrew.domain.people.accounts import OWNER
 from threadcrew.domain.people.codes import INVITATION_LASTS_S
 from threadcrew.domain.record import Record
@@ -30,15 +21,15 @@ from threadcrew.features.federation import addresses, hub, introductions, signat
 from threadcrew.store import Batch
 from threadcrew.tasks import revocation
 from threadcrew.tasks.commands import links
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
 class Invitation(Record, frozen=True, array_like=True):
-    hub: Name
+    hub: peers.Name
     url: str
-    first_key: PublicKey
-    name: Name
+    first_key: peers.PublicKey
+    name: peers.Name
     code: str
 
     @property
@@ -57,7 +48,7 @@ def invite(deployment: Deployment, name: str, our_url: str | None = None) -> Inv
     federation = deployment.settings.federation
     if not federation.hub:
         raise Denial("conflict", "not_a_hub", "Only a hub invites. Set federation.hub to true, and apply that.")
-    if not re.fullmatch(NAME, name):
+    if not re.fullmatch(peers.NAME, name):
         rule = "A deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -."
         raise Denial("invalid", "bad_name", rule)
     if name == federation.name:
@@ -96,8 +87,8 @@ def rotate(deployment: Deployment) -> str:
     def work(transaction: Transaction) -> str:
         if (identity := transaction.store.peers.identity()) is None:
             raise Denial("conflict", "no_key", "This deployment has no key yet. It gets one when it invites or joins.")
-        if len(identity.successions) >= MOST_ROTATIONS:
-            raise Denial("conflict", "too_many_keys", f"A deployment can change its key {MOST_ROTATIONS} times.")
+        if len(identity.successions) >= peers.MOST_ROTATIONS:
+            raise Denial("conflict", "too_many_keys", f"A deployment can change its key {peers.MOST_ROTATIONS} times.")
         private, public = signatures.new_key()
         key, old = PeerKey(public, transaction.now), deployment.secret_store.signing_key(identity)
         successions = (*identity.successions, signatures.succession(key, old))
@@ -111,9 +102,7 @@ def rotate(deployment: Deployment) -> str:
                 transaction.send(Send(peer.name, Hello()))
         return fingerprint(public)
 
-    new, signals = commit(deployment, work)
-    deployment.send(signals)
-    return new
+    return commit_and_send(deployment, work)
 
 
 def remove(deployment: Deployment, name: str, *, forget: bool = False) -> None:
@@ -140,7 +129,7 @@ def remove(deployment: Deployment, name: str, *, forget: bool = False) -> None:
         elif known.url and not known.removed_by:
             hub.introduce(transaction, identity, hub.members_but(transaction, name))
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _identity(deployment: Deployment) -> Identity:
@@ -167,8 +156,8 @@ def _address(deployment: Deployment, given: str | None) -> str:
 
 
 def _check_can_join(deployment: Deployment, invitation: Invitation) -> None:
-    settings, peers = deployment.settings, deployment.store.peers
-    identity, known = peers.identity(), peers.get(invitation.hub)
+    settings, store = deployment.settings, deployment.store
+    identity, known = store.peers.identity(), store.peers.get(invitation.hub)
     if settings.federation.hub:
         raise Denial("conflict", "is_a_hub", "A hub joins no other hub.")
     if invitation.hub == invitation.name or not addresses.is_fit(invitation.url, settings.url):

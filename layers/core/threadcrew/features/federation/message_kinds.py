@@ -1,13 +1,15 @@
 """Every kind of peer message that we understand."""
 
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
 
 from threadcrew.domain.federation import call_messages as wire
-from threadcrew.domain.federation.peer_messages import Body, PeerMessage, Rejection
+from threadcrew.domain.federation.peer_messages import Body, PeerMessage, Rejection, audit_of
+from threadcrew.domain.federation.peers import subject_of
 from threadcrew.features.federation import directory, hub, incoming_calls, introductions, peer_calls, room_kinds
-from threadcrew.features.federation.arrivals import Kind
+from threadcrew.features.federation.arrivals import Kind, Undelivered
 from threadcrew.store import Store
 
 B = TypeVar("B", bound=Body)
@@ -50,3 +52,12 @@ def decoded(body: msgspec.Raw, kind: type[B]) -> B:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise Rejection("malformed", f"This is no {kind.kind()}: {error!s:.200}") from None
+
+
+def give_up(failure: Undelivered, name: str, body: msgspec.Raw, about: str, tries: int) -> None:
+    """Hands a peer message of ours that will not be tried again back to the capability that wrote it."""
+    audit = audit_of("undeliverable", name, about, tries, failure.objection)
+    failure.transaction.note(subject_of(failure.to), audit)
+    with suppress(Rejection):  # a later release has written it, before a rollback
+        kind = named(name)
+        kind.undeliverable(failure, decoded(body, kind.body))

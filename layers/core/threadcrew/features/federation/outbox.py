@@ -6,20 +6,11 @@ from functools import partial
 import msgspec
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.federation.peer_messages import (
-    LARGEST_PEER_MESSAGE,
-    MESSAGE_LASTS_S,
-    Hello,
-    Objection,
-    PeerMessage,
-    Relayed,
-    Returned,
-    Send,
-    audit_of,
-)
+from threadcrew.domain.federation import peer_messages
+from threadcrew.domain.federation.peer_messages import Hello, Objection, PeerMessage, Relayed, Returned, Send
 from threadcrew.domain.federation.peers import subject_of
 from threadcrew.domain.task.effects import FlushPeerOutbox
-from threadcrew.features.federation import failures, hub, message_kinds, signatures, transport
+from threadcrew.features.federation import hub, message_kinds, signatures, transport
 from threadcrew.features.federation.arrivals import Undelivered
 from threadcrew.log import log
 from threadcrew.tasks.commits import commit
@@ -72,15 +63,15 @@ class _Sender:
             return Objection("no_route", f"{identity.name} has turned federation off.")
         if message.kind == Relayed.kind() and (objection := hub.objection_to(peers, message, recipient)):
             return objection
-        if now > message.created_at + MESSAGE_LASTS_S:
-            days = MESSAGE_LASTS_S // 86400
+        if now > message.created_at + peer_messages.MESSAGE_LASTS_S:
+            days = peer_messages.MESSAGE_LASTS_S // 86400
             return Objection("expired", f"{next_hop.name} has not taken the message in {days} days.")
         if (current := message_kinds.before_sending(self._deployment.store, message)) is None:
             return None
         key = self._deployment.secret_store.signing_key(identity)
         signed = signatures.sign(current, identity, key, recipient.first_key, now)
-        if len(signed) > LARGEST_PEER_MESSAGE and message.kind not in (Relayed.kind(), Returned.kind()):
-            return Objection("too_large", f"A message has at most {LARGEST_PEER_MESSAGE:,} bytes.")
+        if len(signed) > peer_messages.LARGEST_PEER_MESSAGE and message.kind not in (Relayed.kind(), Returned.kind()):
+            return Objection("too_large", f"A message has at most {peer_messages.LARGEST_PEER_MESSAGE:,} bytes.")
         return transport.hand_over(self._carry, next_hop.url, signed)
 
     def settle(self, message: PeerMessage, objection: Objection | None, *, is_at_fault: bool = False) -> None:
@@ -122,11 +113,11 @@ def _settle(tried: PeerMessage, objection: Objection | None, is_at_fault: bool, 
         delayed = delayed.after_own_failure(transaction.now) if is_at_fault else delayed
         transaction.also(lambda batch: batch.put_outgoing(delayed))
         if message.about and not message.failures:
-            transaction.note(subject, audit_of("delayed", message.kind, message.about, tries, objection))
+            transaction.note(subject, peer_messages.audit_of("delayed", message.kind, message.about, tries, objection))
         return
     transaction.also(lambda batch: batch.delete_outgoing(message))
     if objection:
         body = msgspec.Raw(msgspec.json.encode(message.body))
-        failures.give_up(Undelivered(transaction, message.to, objection), message.kind, body, message.about, tries)
+        message_kinds.give_up(Undelivered(transaction, message.to, objection), message.kind, body, message.about, tries)
     elif message.about:
-        transaction.note(subject, audit_of("sent", message.kind, message.about, tries))
+        transaction.note(subject, peer_messages.audit_of("sent", message.kind, message.about, tries))

@@ -1,18 +1,8 @@
 """The peer messages of shared rooms, and their handlers."""
 
+from threadcrew.domain.federation import room_messages
 from threadcrew.domain.federation.peer_messages import Rejection
-from threadcrew.domain.federation.room_messages import (
-    Accept,
-    Changes,
-    Ended,
-    Fetch,
-    History,
-    Invite,
-    Leave,
-    News,
-    Outcome,
-    Request,
-)
+from threadcrew.domain.federation.room_messages import Accept, Invite, Outcome, Request
 from threadcrew.features.federation import addresses
 from threadcrew.features.federation.arrivals import Arrival, Kind, Undelivered
 from threadcrew.features.webchat.shared import (
@@ -41,17 +31,17 @@ def _check_address(arrival: Arrival, url: str) -> None:
         raise Rejection("not_allowed", addresses.RULE)
 
 
-def _news_arrived(arrival: Arrival, news: News) -> None:
+def _news_arrived(arrival: Arrival, news: room_messages.News) -> None:
     mirror_sync.receive(arrival.transaction, arrival.sender, news)
 
 
-def _news_returned(failure: Undelivered, news: News) -> None:
+def _news_returned(failure: Undelivered, news: room_messages.News) -> None:
     """Drops a removed peer's guests. After any other failure the mirror sees the gap, and fetches."""
     if failure.objection.cause == "removed":
-        guests.left(failure.transaction, failure.to, Leave(news.room, news.seats), "peer_removed")
+        guests.left(failure.transaction, failure.to, room_messages.Leave(news.room, news.seats), "peer_removed")
 
 
-def _fetch_returned(failure: Undelivered, fetch: Fetch) -> None:
+def _fetch_returned(failure: Undelivered, fetch: room_messages.Fetch) -> None:
     if failure.objection.cause == "removed":
         mirror_sync.cut_off(failure.transaction, failure.to, fetch.room, fetch.seats)
 
@@ -67,11 +57,13 @@ def _request_returned(failure: Undelivered, request: Request) -> None:
 KINDS = (
     Kind(Invite, _invited, lambda lost, it: guests.undeliverable(lost.transaction, lost.to, it, lost.objection)),
     Kind(Accept, _accepted, lambda lost, it: invitations.undeliverable(lost.transaction, lost.to, it, lost.objection)),
-    Kind(Changes, _news_arrived, _news_returned, home_replies.before_sending),
-    Kind(History, _news_arrived, _news_returned, home_replies.before_sending),
-    Kind(Fetch, lambda got, body: home_replies.answer(got.transaction, got.sender, body), _fetch_returned),
+    Kind(room_messages.Changes, _news_arrived, _news_returned, home_replies.before_sending),
+    Kind(room_messages.History, _news_arrived, _news_returned, home_replies.before_sending),
+    Kind(
+        room_messages.Fetch, lambda got, body: home_replies.answer(got.transaction, got.sender, body), _fetch_returned
+    ),
     Kind(Request, lambda got, body: home_decisions.decide(got.transaction, got.sender, body), _request_returned),
     Kind(Outcome, lambda got, body: guest_requests.settle(got.transaction, got.sender.name, body)),
-    Kind(Leave, lambda got, body: guests.left(got.transaction, got.sender.name, body)),
-    Kind(Ended, lambda got, body: mirror_sync.ended(got.transaction, got.sender, body)),
+    Kind(room_messages.Leave, lambda got, body: guests.left(got.transaction, got.sender.name, body)),
+    Kind(room_messages.Ended, lambda got, body: mirror_sync.ended(got.transaction, got.sender, body)),
 )

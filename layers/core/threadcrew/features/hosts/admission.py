@@ -1,18 +1,26 @@
 """Authenticates hosts. A host pairs once, and for each connection trades a signed proof for a ticket."""
 
+import hashlib
 import hmac
 import secrets
+from functools import lru_cache
+
+import jwt
+import msgspec
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.hosts.host import Host, PublicKeys
+from threadcrew.domain.record import Record
 from threadcrew.domain.task.effects import HangUp
-from threadcrew.features.hosts import tickets
-from threadcrew.features.hosts.records import update
-from threadcrew.features.hosts.registry import code_digest
+from threadcrew.features.hosts.registry import code_digest, update
 from threadcrew.log import log
 from threadcrew.store import Batch, DuplicateWrite
 from threadcrew.wire import keys, proofs
 from threadcrew.wire.messages import PROTOCOL, Pair, Paired, TicketRequest
+
+_TICKET_LASTS_S = 300
+_AUDIENCE = "threadcrew-socket"
 
 
 class NotAdmitted(Exception):
@@ -56,13 +64,13 @@ def ticket(deployment: Deployment, request: TicketRequest) -> str:
         batch.commit()
     except DuplicateWrite:
         raise NotAdmitted("That proof has been used.", final=False) from None
-    return tickets.issue(deployment.secret_store.host_keys().tickets, host, now)
+    return _issue_ticket(deployment.secret_store.host_keys().tickets, host, now)
 
 
 def connect(deployment: Deployment, shown: str, connection: str) -> None:
     """Accept a ticket for a new socket, which replaces the host's old one."""
     now = deployment.clock()
-    claims = tickets.verified(deployment.secret_store.host_keys().tickets, shown, now)
+    claims = _verified_ticket(deployment.secret_store.host_keys().tickets, shown, now)
     if claims is None:
         raise NotAdmitted("The ticket is forged or has expired.")
 
@@ -97,3 +105,35 @@ def connected_host(deployment: Deployment, name: str, connection: str) -> Host:
     if host is None or host.connection != connection:
         raise NotAdmitted("This socket does not belong to that host, or no longer does.")
     return host
+
+
+class _TicketClaims(Record, frozen=True):
+    """A ticket is a signed token that opens one socket within five minutes."""
+
+    sub: str
+    jti: str
+    exp: int
+    epoch: str
+    installations: tuple[str, ...]
+
+
+def _issue_ticket(secret: str, host: Host, now: float) -> str:
+    claims = _TicketClaims(host.name, secrets.token_hex(16), int(now) + _TICKET_LASTS_S, host.epoch, host.installations)
+    return jwt.encode(msgspec.to_builtins(claims) | {"aud": _AUDIENCE}, _ticket_key(secret), "ES256")
+
+
+def _verified_ticket(secret: str, ticket: str, now: float) -> _TicketClaims | None:
+    key = _ticket_key(secret).public_key()
+    try:
+        signed = jwt.decode(ticket, key, ["ES256"], {"verify_exp": False}, audience=_AUDIENCE)
+    except jwt.InvalidTokenError:
+        return None
+    claims = msgspec.convert(signed, _TicketClaims)
+    return claims if now < claims.exp else None
+
+
+@lru_cache(maxsize=2)
+def _ticket_key(secret: str) -> ec.EllipticCurvePrivateKey:
+    """Derive the key, as CloudFormation can generate only random text. 248 bits stay below the curve's order."""
+    number = int.from_bytes(hashlib.sha256(secret.encode()).digest()[:31])
+    return ec.derive_private_key(number, ec.SECP256R1())

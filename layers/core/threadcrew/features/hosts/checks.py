@@ -3,15 +3,8 @@
 from typing import get_args
 from urllib.parse import urlsplit
 
-from threadcrew.domain.builds.contracts import (
-    MAX_CAUSES,
-    MAX_EVIDENCE_CHARS,
-    Built,
-    Cause,
-    CauseKind,
-    Contract,
-    Finding,
-)
+from threadcrew.domain.builds import contracts
+from threadcrew.domain.builds.contracts import MAX_EVIDENCE_CHARS, Built, Cause, Contract, Finding
 from threadcrew.domain.files.file import File
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.text.redaction import redact_command
@@ -46,7 +39,7 @@ def built(store: Store, task: Task, contract: Contract, checked: Checked) -> Bui
 def _bounded(finding: Finding) -> Finding:
     if finding.passed:
         return finding.replace(evidence="", causes=(), count=max(0, min(finding.count, _LARGEST_COUNT)))
-    known = [each for each in finding.causes if each.kind in get_args(CauseKind)][:MAX_CAUSES]
+    known = [each for each in finding.causes if each.kind in get_args(contracts.CauseKind)][: contracts.MAX_CAUSES]
     causes = (
         Cause(each.kind, _cut(each.subject, _LONGEST_REASON), _cut(each.output, MAX_EVIDENCE_CHARS // len(known)))
         for each in known

@@ -1,4 +1,4 @@
-"""An owner's operations on hosts. Revoking access takes effect at once, on tickets, the socket and tasks."""
+"""Changes to hosts' records. Revoking access takes effect at once, on tickets, the socket and tasks."""
 
 import hashlib
 import secrets
@@ -9,8 +9,7 @@ from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host, WakeAction, host_of
 from threadcrew.domain.task.effects import Change, HangUp, change
 from threadcrew.domain.task.task import Task
-from threadcrew.features.hosts.records import update
-from threadcrew.store import Batch
+from threadcrew.store import Batch, retrying
 from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
 
@@ -19,6 +18,23 @@ CODE_LASTS_S = 600
 
 def code_digest(code: str) -> str:
     return hashlib.sha256(code.encode()).hexdigest()
+
+
+def update(deployment: Deployment, name: str, rule: Callable[[Host, Batch], Host]) -> tuple[Host, Host]:
+    """Updates a host with optimistic locking, and returns it before and after.
+
+    `rule` may run several times, and is given a blank host if there is none.
+    """
+
+    def once() -> tuple[Host, Host]:
+        before, batch = deployment.store.hosts.get(name) or Host(name), deployment.store.batch(deployment.clock())
+        after = rule(before, batch)
+        if after != before:
+            after = batch.put_host(after, deployment.settings.limits.host_idle_s)
+        batch.commit()
+        return before, after
+
+    return retrying(once)
 
 
 class Registry:

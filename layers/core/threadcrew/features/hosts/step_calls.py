@@ -20,52 +20,40 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution
 from threadcrew.tasks.commits import transition
-from threadcrew.wire.messages import (
-    Fetch,
-    History,
-    Keep,
-    Kept,
-    Located,
-    OpenFile,
-    ReadHistory,
-    ReadMaterial,
-    Refused,
-    Reply,
-    StepCall,
-    Supplied,
-)
+from threadcrew.wire import messages
+from threadcrew.wire.messages import History, Refused
 
 _ADDRESS_LASTS_S = 600
 
 
-def answer(deployment: Deployment, transfers: Transfers, host: Host, call: StepCall) -> Reply:
+def answer(deployment: Deployment, transfers: Transfers, host: Host, call: messages.StepCall) -> messages.Reply:
     store, task = deployment.store, deployment.store.tasks.get(call.task)
     if task is None or not holds_attempt(host, call.attempt, task):
         return Refused(call.id, "This host does not hold that step.", final=True)
     match call:
-        case Fetch():
+        case messages.Fetch():
             if file := _given(store, task, call.file):
-                return Located(call.id, deployment.blobs.address(file.id, file.name, _ADDRESS_LASTS_S))
+                return messages.Located(call.id, deployment.blobs.address(file.id, file.name, _ADDRESS_LASTS_S))
             return Refused(call.id, "That step has no such file.", final=True)
-        case Keep():
+        case messages.Keep():
             file = made_by(task, f"{call.number}-{call.sha256[:16]}", call.name)
             try:
                 kept = storage.keep_upload(deployment, file, transfers, [f"{host.name}/{call.upload}"], call.sha256)
             except storage.Damaged:
                 return Refused(call.id, "The upload does not have that SHA-256.")
-            return Kept(call.id, kept.id)
-        case ReadMaterial():
+            return messages.Kept(call.id, kept.id)
+        case messages.ReadMaterial():
             if contents := _granted(store, task, call.digest):
-                return Supplied(call.id, contents)
+                return messages.Supplied(call.id, contents)
             return Refused(call.id, "That step's bot has no such skill or document.", final=True)
-        case OpenFile():
+        case messages.OpenFile():
             return _opened(deployment, task, call)
-        case ReadHistory() if task.sees_conversation:
+        case messages.ReadHistory() if task.sees_conversation:
             return History(call.id, _earlier(deployment, task, call).text)
     return Refused(call.id, "This step does not see the conversation.", final=True)
 
 
-def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
+def _opened(deployment: Deployment, task: Task, call: messages.OpenFile) -> History:
     opened = open_file(deployment, task, deployment.store.tasks.request_of(task), call.name, call.start, call.search)
     if any(file not in task.missing for file in opened.unread):
         transition(deployment, task.id, lambda task, _: lifecycle.note_unread(task, opened.unread))
@@ -76,7 +64,7 @@ def _opened(deployment: Deployment, task: Task, call: OpenFile) -> History:
     return History(call.id, TEXTS["files"]["handed_over"], for_host(file))
 
 
-def _earlier(deployment: Deployment, task: Task, call: ReadHistory) -> HistoryPage:
+def _earlier(deployment: Deployment, task: Task, call: messages.ReadHistory) -> HistoryPage:
     """Return more history. After a gap, catching up changes what a prompt would show, so nothing counts as seen."""
     message = deployment.store.tasks.request_of(task)
     earlier = Earlier(deployment, task, message)

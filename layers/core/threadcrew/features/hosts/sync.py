@@ -2,8 +2,9 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card
@@ -14,10 +15,12 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import BUILDER
 from threadcrew.domain.task import user_actions
 from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.intents import new_bot_of
+from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import Task
-from threadcrew.features.hosts import reports, workspaces
+from threadcrew.features.hosts import reports
 from threadcrew.features.hosts.admission import connected_host
-from threadcrew.features.hosts.records import update
+from threadcrew.features.hosts.registry import update
 from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution, revocation
 from threadcrew.tasks.commits import transition
@@ -40,7 +43,7 @@ def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
     others = set(mailbox) - {step.task for step in wanted}
     claimed = tuple(_claims(deployment, host, call, others)) if others and host.is_present(deployment.clock()) else ()
     limits = deployment.settings.limits
-    review = workspaces.review(deployment.store, host.name, call.workspaces)
+    review = _review_workspaces(deployment.store, host.name, call.workspaces)
     is_idle = not (wanted or claimed or others or review.is_open)
     again_s = IDLE_SYNC_S if is_idle else min(limits.host_lease_s, limits.wake_window_s, IDLE_SYNC_S) / 3
     return Synced(call.id, again_s, wanted, claimed, serial, review.unwanted)
@@ -134,3 +137,31 @@ def _try_claim(
         return host_steps.queue(task, transaction.now, transaction.limits)
     able = [name for name, version in offer.capabilities.items() if version]
     return host_steps.claim(task, call.process, host.connection, able, transaction.now, transaction.limits)
+
+
+class _WorkspaceReview(NamedTuple):
+    unwanted: tuple[str, ...] = ()
+    is_open: bool = False
+    """Whether a bot is being created. The host then keeps syncing, since nothing notifies it if that fails."""
+
+
+def _review_workspaces(store: Store, host: str, workspaces: Collection[str]) -> _WorkspaceReview:
+    """Decide which of a host's workspaces are still wanted. Each has the id of its created bot's card."""
+    cardless = _without_card(store, host, workspaces)
+    if not cardless:
+        return _WorkspaceReview()
+    # One transaction publishes a bot and moves its task on. So cards are read after tasks: one of them shows it.
+    tasks = store.tasks.many({bot.rpartition("-")[2] for bot in cardless})
+    makers = {new.edition.card.id: task for task in tasks if (new := new_bot_of(task)) and _needs_workspace(task)}
+    unwanted = _without_card(store, host, cardless - makers.keys())
+    return _WorkspaceReview(tuple(sorted(unwanted)), any(task.active for task in makers.values()))
+
+
+def _without_card(store: Store, host: str, bots: Collection[str]) -> set[str]:
+    return set(bots) - {card.id for card in store.bots.cards() if card.host == host} if bots else set()
+
+
+def _needs_workspace(task: Task) -> bool:
+    """Whether a bot's creation needs its workspace. In a pause it does only while a trial runs or has a result."""
+    has_trial = (task.attempt and task.attempt.claimed) or task.draft or task.current.role is Role.PROVISION
+    return task.active or (task.unfinished and bool(has_trial))

@@ -9,7 +9,7 @@ from threadcrew.domain.hosts.host import Host, awaits_host
 from threadcrew.domain.task.effects import Change, NotifyHost, WakeHost, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import Task
-from threadcrew.features.hosts.records import update
+from threadcrew.features.hosts.registry import update
 from threadcrew.log import log
 from threadcrew.store import Batch
 from threadcrew.tasks.commits import transition

@@ -14,7 +14,7 @@ from threadcrew.intake import authorization, unattended
 from threadcrew.intake.opening import open_task
 from threadcrew.log import log
 from threadcrew.store import DuplicateWrite
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 _LATE_AFTER_S = 300
@@ -32,7 +32,7 @@ def receive(deployment: Deployment, schedule_id: str) -> None:
             _decide(deployment, transaction, schedule)
 
     try:
-        deployment.send(commit(deployment, work)[1])
+        commit_and_send(deployment, work)
     except DuplicateWrite:
         log.info("duplicate run", schedule=schedule_id)
 

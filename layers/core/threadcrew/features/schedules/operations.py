@@ -7,7 +7,7 @@ from threadcrew.domain.bots.catalog import Catalog
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.people.person import identity
-from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.phrases import Phrase, Refusal, phrase, with_rest_counted
 from threadcrew.domain.schedules import timetable_text, timetables
 from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import CONCIERGE, Limits
@@ -200,9 +200,8 @@ def _check_may(schedule: Schedule, person: Author) -> None:
 
 def _listing(schedules: list[Schedule], where: Address) -> Phrase:
     lines = [_line(schedule, where) for schedule in schedules[:_MOST_LISTED]]
-    if more := len(schedules) - len(lines):
-        lines.append(phrase("command.more", count=more))
-    return phrase("schedule.all", schedules=tuple(lines)) if lines else phrase("schedule.none")
+    listed = with_rest_counted(lines, len(schedules))
+    return phrase("schedule.all", schedules=listed) if listed else phrase("schedule.none")
 
 
 def _line(schedule: Schedule, where: Address) -> Phrase:

@@ -82,7 +82,7 @@ def press(
             incoming = inbound.pressed(room, author, entry, client_id, value, transaction.now)
         except ValueError:
             raise Denial("invalid", "no_such_button", "That is not one of our buttons.") from None
-        reception.decide(deployment, transaction, incoming)
+        reception.decide(transaction, incoming)
         return transaction.notices(task_id(incoming.message))
 
     try:
@@ -126,7 +126,7 @@ def _receive(deployment: Deployment, transaction: Transaction, room: Room, autho
     if quoted:
         said = said.replace(quote=inbound.quote(quoted, _authors_name(store, quoted)))
     incoming = inbound.routed(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
-    reception.decide(deployment, transaction, incoming)
+    reception.decide(transaction, incoming)
     mark = store.rooms.read_mark(room.id, author.id).replace(up_to=entry.id)
     transaction.also(lambda batch: batch.put_read_mark(mark))
     task = transaction.task_asked_by(said)

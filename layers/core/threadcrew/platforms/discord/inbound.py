@@ -18,18 +18,9 @@ from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.commands import parse_bare, parse_button, parse_native
 from threadcrew.platforms import content
 from threadcrew.platforms.contract import Inbound
-from threadcrew.platforms.discord import api
+from threadcrew.platforms.discord import api, messages
 from threadcrew.platforms.discord.embeds import EmbedReader
-from threadcrew.platforms.discord.messages import (
-    Channel,
-    DiscordMessage,
-    Id,
-    Member,
-    User,
-    author_of,
-    files_of,
-    made_at,
-)
+from threadcrew.platforms.discord.messages import Channel, DiscordMessage, Id, made_at
 from threadcrew.platforms.events import Amended, Checkpoint, Event, Handshake, Left, Roll
 
 VIEW_CHANNEL, SEND_MESSAGES, READ_HISTORY, SEND_IN_THREADS = 1 << 10, 1 << 11, 1 << 16, 1 << 38
@@ -68,8 +59,8 @@ class _Interaction(Record, frozen=True):
     channel: Channel
     data: _Data
     guild_id: Id | None = None
-    member: Member | None = None
-    user: User | None = None
+    member: messages.Member | None = None
+    user: messages.User | None = None
     app_permissions: Id = "0"
 
 
@@ -170,7 +161,7 @@ def _interacted(interaction: _Interaction) -> InboundMessage:
     address = _address(interaction.guild_id, channel.id, channel.parent)
     if (user := member.user if member else interaction.user) is None:
         raise ValueError("an interaction has a user")
-    author, id_ = author_of(user, member), interaction.id
+    author, id_ = messages.author_of(user, member), interaction.id
     reader = EmbedReader(())
     for user_id, mentioned in data.resolved.users.items():
         reader.note_name(content.node(mentioned), data.resolved.members.get(user_id))
@@ -180,7 +171,7 @@ def _interacted(interaction: _Interaction) -> InboundMessage:
     if data.name != "ask":
         command = parse_button(data.custom_id) if interaction.type == _BUTTON else parse_native(f"{data.name} {words}")
         return InboundMessage(message, press=Press(interaction.token, command), refusal=_objection(address))
-    files = files_of(list(data.resolved.attachments.values()))
+    files = messages.files_of(list(data.resolved.attachments.values()))
     needed = VIEW_CHANNEL | READ_HISTORY | (SEND_IN_THREADS if address.thread else SEND_MESSAGES)
     cannot_post = None if int(interaction.app_permissions) & needed == needed else phrase("refusal.cannot_post")
     request = message.replace(id=id_, text=words, attachments=files)

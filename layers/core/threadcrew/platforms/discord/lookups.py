@@ -9,17 +9,9 @@ from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
-from threadcrew.platforms.discord import api, permissions
+from threadcrew.platforms.discord import api, messages, permissions
 from threadcrew.platforms.discord.inbound import VIEW_CHANNEL
-from threadcrew.platforms.discord.messages import (
-    PRIVATE_THREAD,
-    Channel,
-    DiscordMessage,
-    Identified,
-    Member,
-    author_of,
-    snowflake_at,
-)
+from threadcrew.platforms.discord.messages import PRIVATE_THREAD, Channel, DiscordMessage, Member, author_of
 from threadcrew.platforms.discord.permissions import Guild, Room
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 
@@ -101,7 +93,7 @@ class DiscordLookups(Lookups):
         return ()
 
     def id_at(self, moment: float) -> str:
-        return snowflake_at(moment)
+        return messages.snowflake_at(moment)
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """A room is public if the role @everyone can see it."""
@@ -132,10 +124,10 @@ class DiscordLookups(Lookups):
             earlier = self._opening(address, oldest) + earlier
         originals = [said.original for said in earlier]
         others = [said for said in originals if said.is_said and said.author.id != self._us]
-        messages = [said.as_message(address, self._us) for said in others]
-        wanted = (mention for message in (*messages[:1], *reversed(messages)) for mention in message.mentions)
+        converted = [said.as_message(address, self._us) for said in others]
+        wanted = (mention for message in (*converted[:1], *reversed(converted)) for mention in message.mentions)
         found = NameSearch(self, address, wanted, http.USUAL_S, MOST_FOR_A_HISTORY).found()
-        return [mentions.named(message, found) for message in messages]
+        return [mentions.named(message, found) for message in converted]
 
     def _opening(self, address: Address, before: str) -> list[DiscordMessage]:
         """Return a thread's first message, if it is older than `before`. No message predates the thread's id."""
@@ -170,7 +162,7 @@ class DiscordLookups(Lookups):
     def _lists(self, guild: str) -> bool:
         from_it_on = {"after": str(int(guild) - 1), "limit": "1"}
         listed = api.call(self._credentials, "GET", "/users/@me/guilds", fields=from_it_on)
-        return Identified(guild) in listed.json(list[Identified])
+        return messages.Identified(guild) in listed.json(list[messages.Identified])
 
 
 connect = DiscordLookups

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
 
 from threadcrew.domain.messages.message import Mention
+from threadcrew.platforms.content import block_quote
 from threadcrew.platforms.message_parts import split, utf16_length
 from threadcrew.platforms.pings import person_of, with_mentions
-from threadcrew.platforms.spans import Span, parse
+from threadcrew.platforms.spans import Span, parse, written
 
 LONGEST = 1970  # with a mention, 2,000
 
@@ -25,15 +25,12 @@ def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ())
 
 
 def _markdown(spans: list[Span]) -> str:
-    pieces = []
-    for quoted, group in groupby(spans, lambda span: span.quoted):
-        text = _joined([_span(span) for span in group])
-        pieces.append("> " + text.replace("\n", "\n> ") if quoted else text)
-    return "".join(pieces)
+    return written(spans, _joined, block_quote)
 
 
-def _joined(pieces: list[str]) -> str:
-    """Join pieces, with a zero-width space between two markers that would be read as one."""
+def _joined(spans: list[Span]) -> str:
+    """Write spans, with a zero-width space between two markers that would be read as one."""
+    pieces = [_span(span) for span in spans]
     pairs = zip(["", *pieces], pieces, strict=False)
     return "".join(
         _GAP + piece if re.fullmatch(r"([*~`])\1", before[-1:] + piece[:1]) else piece for before, piece in pairs

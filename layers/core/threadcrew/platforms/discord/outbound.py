@@ -50,10 +50,6 @@ class _Thread(Record, frozen=True):
     owner_id: str | None = None
 
 
-class _Active(Record, frozen=True):
-    threads: tuple[_Thread, ...]
-
-
 class DiscordOutbound(Outbound):
     render = staticmethod(markup.render)
 
@@ -127,9 +123,10 @@ class DiscordOutbound(Outbound):
 
     def find_rooms(self, post: Post, topic: str) -> list[Address]:
         wanted = topic[:_LONGEST_TOPIC], post.address.room, self._app.user_id
+        active = self._call("GET", f"/guilds/{post.address.installation}/threads/active")
         return [
             post.address.replace(thread=thread.id)
-            for thread in self._call("GET", f"/guilds/{post.address.installation}/threads/active").json(_Active).threads
+            for thread in active.field("threads", list[_Thread])
             if (thread.name, thread.parent_id, thread.owner_id) == wanted
             and made_at(thread.id) >= post.created_at - _CLOCK_SKEW_S
         ]

@@ -3,6 +3,7 @@
 import re
 from itertools import count
 
+from threadcrew.domain.text.code_blocks import code_block
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, items, labelled, lines, link, node, nodes, string
 
@@ -87,7 +88,7 @@ class BlockReader(content.Reader):
             case "rich_text_quote":
                 return content.block_quote(self._inlines(block))
             case "rich_text_preformatted":
-                return content.code(self._inlines(block), string(block, "language"))
+                return code_block(self._inlines(block), string(block, "language"))
             case "rich_text_list":
                 return self._list(block)
         return self._widget(block)

@@ -65,10 +65,6 @@ class _User(Record, frozen=True):
         return (MEMBER, ADMIN) if self.is_admin else (MEMBER,)
 
 
-class _AboutUser(Record, frozen=True):
-    user: _User
-
-
 class _Channel(Record, frozen=True):
     name: str = ""
     is_im: bool = False
@@ -76,22 +72,10 @@ class _Channel(Record, frozen=True):
     is_mpim: bool = False
 
 
-class _AboutChannel(Record, frozen=True):
-    channel: _Channel
-
-
-class _AboutFile(Record, frozen=True):
-    file: content.Node
-
-
 class _Group(Record, frozen=True):
     id: str
     handle: str = ""
     name: str = ""
-
-
-class _Groups(Record, frozen=True):
-    usergroups: tuple[_Group, ...]
 
 
 class _Onward(Record, frozen=True):
@@ -178,7 +162,7 @@ class SlackLookups(Lookups):
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         if attachment.source == attachment.id:
-            described = call(self._credentials, "files.info", file=attachment.id).json(_AboutFile).file
+            described = call(self._credentials, "files.info", file=attachment.id).field("file", content.Node)
             attachment = as_attachment(described).replace(id=attachment.id)
         if not http.is_at(attachment.source, self._credentials.api_url, "slack.com"):
             raise Refused("it is not kept at Slack")
@@ -223,14 +207,14 @@ class SlackLookups(Lookups):
         raise Refused(too_many)
 
     def _channel(self, id_: str, within_s: float) -> _Channel:
-        return call(self._credentials, "conversations.info", within_s, channel=id_).json(_AboutChannel).channel
+        return call(self._credentials, "conversations.info", within_s, channel=id_).field("channel", _Channel)
 
     def _look_up_groups(self, _period: int, within_s: float) -> dict[str, str]:
-        groups = call(self._credentials, "usergroups.list", within_s).json(_Groups).usergroups
+        groups = call(self._credentials, "usergroups.list", within_s).field("usergroups", list[_Group])
         return {group.id: group.handle or group.name for group in groups}
 
     def _look_up_user(self, user: str, _period: int, within_s: float) -> _User:
-        return call(self._credentials, "users.info", within_s, user=user).json(_AboutUser).user
+        return call(self._credentials, "users.info", within_s, user=user).field("user", _User)
 
 
 def _period() -> int:

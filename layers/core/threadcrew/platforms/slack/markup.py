@@ -3,13 +3,13 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from threadcrew.domain.messages.message import Mention
 from threadcrew.markdown import cjk
+from threadcrew.platforms.content import block_quote
 from threadcrew.platforms.message_parts import split, utf16_length
 from threadcrew.platforms.pings import person_of, with_mentions
-from threadcrew.platforms.spans import Span, is_standard, parse
+from threadcrew.platforms.spans import Span, is_standard, parse, written
 
 LONGEST = 3950  # with a mention, 4,000: `chat.update` refuses more
 LONGEST_ABOVE_BUTTONS = 3000
@@ -37,10 +37,6 @@ def inert_markdown(markdown: str) -> str:
     return re.sub(r"<(?=[@!#])|:(?=//)|\](?=[(:])", rf"\g<0>{_GAP}", markdown)
 
 
-def has_address(mrkdwn: str) -> bool:
-    return "://" in mrkdwn
-
-
 def without_addresses(mrkdwn: str) -> str:
     """Replace links with their labels, and break bare URLs so that Slack does not recognise them."""
     labels = re.sub(r"<(?![@!#])(?:[^<>|]*\|)?([^<>]*)>", r"\1", mrkdwn)
@@ -60,11 +56,7 @@ def _with_paths_as_code(span: Span) -> Iterator[Span]:
 
 
 def _mrkdwn(spans: list[Span]) -> str:
-    pieces = []
-    for quoted, group in groupby(spans, lambda span: span.quoted):
-        text = _joined(list(group))
-        pieces.append("> " + text.replace("\n", "\n> ") if quoted else text)
-    return "".join(pieces)
+    return written(spans, _joined, block_quote)
 
 
 def _joined(spans: list[Span]) -> str:

@@ -114,7 +114,7 @@ class SlackOutbound(Outbound):
         """
         if not isinstance(post.content, Answer):
             part = part.replace(text=markup.without_addresses(part.text))
-        elif markup.has_address(part.text):
+        elif "://" in part.text:
             raise Refused("an edit could unfurl its links")
         text = part.text.encode()[:_LONGEST_EDIT_BYTES].decode(errors="ignore")
         blocks = _blocks(part) or ([] if text == part.text else [_section(part)])

@@ -31,16 +31,8 @@ class _Member(Record, frozen=True):
     is_member: bool = True
 
 
-class _AboutMember(Record, frozen=True):
-    result: _Member
-
-
 class _File(Record, frozen=True):
     file_path: str
-
-
-class _AboutFile(Record, frozen=True):
-    result: _File
 
 
 class TelegramLookups(Lookups):
@@ -87,7 +79,7 @@ class TelegramLookups(Lookups):
         return "" if address.room == address.installation else None
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
-        path = quote(self._call("getFile", http.USUAL_S, file_id=attachment.source).json(_AboutFile).result.file_path)
+        path = quote(self._call("getFile", http.USUAL_S, file_id=attachment.source).field("result", _File).file_path)
         return attachment, http.chunks(http.download(f"{self._origin}/file/bot{self._token}/{path}", {}))
 
     def ending(self, installation: str) -> Ending | None:
@@ -100,7 +92,7 @@ class TelegramLookups(Lookups):
         return "left" if us.status in GONE else None
 
     def _member(self, room: str, person: str, within_s: float = http.USUAL_S) -> _Member:
-        return self._call("getChatMember", within_s, chat_id=room, user_id=int(person)).json(_AboutMember).result
+        return self._call("getChatMember", within_s, chat_id=room, user_id=int(person)).field("result", _Member)
 
     def _call(self, method: str, within_s: float, **fields: object) -> http.Response:
         response = http.request("POST", f"{self._origin}/bot{self._token}/{method}", within_s, json=fields)

@@ -3,12 +3,11 @@
 import html
 import re
 from collections.abc import Sequence
-from itertools import groupby
 
 from threadcrew.domain.messages.message import Author, Mention
 from threadcrew.platforms.message_parts import split, utf16_length
 from threadcrew.platforms.pings import cut_at, person_of, with_mentions
-from threadcrew.platforms.spans import Span, parse
+from threadcrew.platforms.spans import Span, parse, written
 
 # Telegram takes 4,096 and 100. The rest is kept for a mention.
 LONGEST = 3950
@@ -41,11 +40,7 @@ def _fits(spans: list[Span]) -> bool:
 
 
 def _html(spans: list[Span]) -> str:
-    pieces = []
-    for quoted, group in groupby(spans, lambda span: span.quoted):
-        text = "".join(map(_span, group))
-        pieces.append(f"<blockquote>{text}</blockquote>" if quoted else text)
-    return "".join(pieces)
+    return written(spans, lambda run: "".join(map(_span, run)), "<blockquote>{}</blockquote>".format)
 
 
 def _span(span: Span) -> str:

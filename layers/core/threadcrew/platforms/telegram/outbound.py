@@ -5,15 +5,8 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 import httpx
-from telegram import (
-    Bot,
-    InlineKeyboardButton,
-    InlineKeyboardMarkup,
-    InputFile,
-    LinkPreviewOptions,
-    ReplyParameters,
-    error,
-)
+import telegram
+from telegram import Bot, LinkPreviewOptions, error
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
@@ -64,7 +57,7 @@ class TelegramOutbound(Outbound):
         chat, reply = self._chat(post.address), None
         if chat.id.startswith("-") and chat.has(post.request_id) and post.parts_sent == 0:
             # In a group, a reply shows whose question this answers.
-            reply = ReplyParameters(chat.their_id(post.request_id), allow_sending_without_reply=True)
+            reply = telegram.ReplyParameters(chat.their_id(post.request_id), allow_sending_without_reply=True)
         sending = self._bot.send_message(
             chat.id,
             f"{markup.mention(part.mention)}\n{part.text}" if part.mention else part.text,
@@ -78,7 +71,7 @@ class TelegramOutbound(Outbound):
 
     def upload(self, post: Post, upload: Upload) -> str:
         """Send a file as a document, which Telegram does not compress."""
-        file, chat = InputFile(upload.content, upload.name, read_file_handle=False), self._chat(post.address)
+        file, chat = telegram.InputFile(upload.content, upload.name, read_file_handle=False), self._chat(post.address)
         sending = self._bot.send_document(chat.id, file, message_thread_id=chat.topic(post.address))
         return chat.our_id(self._call(sending).message_id)
 
@@ -148,9 +141,9 @@ class TelegramOutbound(Outbound):
             raise Refused(refusal.message) from None
 
 
-def _keyboard(part: Part) -> InlineKeyboardMarkup | None:
-    row = [InlineKeyboardButton(label, callback_data=value) for label, value in part.buttons]
-    return InlineKeyboardMarkup([row]) if row else None
+def _keyboard(part: Part) -> telegram.InlineKeyboardMarkup | None:
+    row = [telegram.InlineKeyboardButton(label, callback_data=value) for label, value in part.buttons]
+    return telegram.InlineKeyboardMarkup([row]) if row else None
 
 
 def connect(_app: App, credentials: Credentials, _home: Home) -> TelegramOutbound:

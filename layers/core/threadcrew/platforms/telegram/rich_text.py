@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from threadcrew.domain.messages.message import Mention
+from threadcrew.domain.text.code_blocks import code_block
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, integer, items, lines, link, node, nodes, string
 
@@ -84,7 +85,7 @@ class TextReader(content.Reader):
             case "heading":
                 return f"{'#' * min(integer(block, 'size') or 1, _DEEPEST_HEADING)} {text}"
             case "pre":
-                return content.code(text, string(block, "language"))
+                return code_block(text, string(block, "language"))
             case "mathematical_expression":
                 return f"$${string(block, 'expression')}$$"
             case "list":

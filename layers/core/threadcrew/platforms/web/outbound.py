@@ -2,16 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from threadcrew.domain.messages import posts
 from threadcrew.domain.messages.message import Address, Mention
-from threadcrew.domain.messages.posts import (
-    Answer,
-    Content,
-    EphemeralMessage,
-    Notice,
-    PartialAnswer,
-    Post,
-    Status,
-)
+from threadcrew.domain.messages.posts import Answer, Notice, PartialAnswer, Post
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task import questions
 from threadcrew.domain.webchat.rooms import CardKind, Entry, Room
@@ -41,7 +34,7 @@ class WebOutbound(Outbound):
     def send(self, post: Post, part: Part) -> str:
         return self._append(post, self._shown(post, part), post.part_id)
 
-    def add_reaction(self, post: Post, status: Status) -> None:
+    def add_reaction(self, post: Post, status: posts.Status) -> None:
         self._change(post, post.request_id, lambda entry: entry.showing(status))
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
@@ -55,7 +48,7 @@ class WebOutbound(Outbound):
     def delete(self, post: Post, message_id: str) -> None:
         self._change(post, message_id, lambda entry: entry.taken_away("deleted"))
 
-    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
+    def send_ephemeral(self, post: Post, ephemeral: posts.EphemeralMessage, markdown: str) -> None:
         """Do nothing: whoever pressed the button got the message as the API's response."""
 
     def open_room(self, post: Post, topic: str) -> Address:
@@ -152,7 +145,7 @@ def _entry(post: Post, part: Part) -> Entry:
     )
 
 
-def _card(content: Content) -> CardKind | None:
+def _card(content: posts.Content) -> CardKind | None:
     """Choose the card for a post. A notice with a slot is one that a task keeps up to date."""
     if isinstance(content, Notice) and content.slot:
         return _CARDS.get(content.kind or content.phrase.key.partition(".")[0], "question")

@@ -117,6 +117,17 @@ def check_next_bot(transaction: Transaction, _asker: Task, task: Task) -> None:
     _check_can_work(transaction, task, (task.question.subject,) if task.question else ())
 
 
+def check_room_can_go(transaction: Transaction, asker: Task, asking: Task) -> None:
+    room = transaction.task_room(asking.address)
+    if room is None:
+        raise Refusal("not_our_room")
+    if room.author != asker.author.id:  # not even an owner
+        raise Refusal("not_your_room")
+    for task in transaction.store.tasks.unfinished_in_room(asker.address):
+        if task.id != asker.id and task.occupies(room.address):
+            raise Refusal("room_in_use", task=task.id)
+
+
 def _check_can_work(transaction: Transaction, task: Task, bots: tuple[str, ...]) -> None:
     catalog = transaction.store.bots.catalog(task.scope, task.author)
     cards = transaction.store.bots.cards_planned(bots, catalog)

@@ -21,7 +21,7 @@ from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import State, Task
 from threadcrew.tasks import deferred, kinds
-from threadcrew.tasks.commands import answers, downloads, facts, links, logins, resume, rosters, task_rooms
+from threadcrew.tasks.commands import answers, downloads, facts, links, logins, resume, rosters
 from threadcrew.tasks.transaction import Transaction
 
 _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | links.COMMANDS | logins.COMMANDS
@@ -39,7 +39,7 @@ def carry_out(transaction: Transaction, asker: Task, command: Command) -> Change
     if command.verb in questions.VERBS:
         return change(asker, Notice(answers.answer(transaction, asker, command)))
     if command.verb == "delete_room":
-        return task_rooms.ask_to_delete(transaction, asker)
+        return _ask_to_delete_room(transaction, asker)
     tasks = _named(transaction, asker, command) if command.task else _meant(transaction, asker, command.verb)
     if isinstance(tasks, Phrase):
         return change(asker, Notice(tasks))
@@ -104,6 +104,12 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
         if task.address != asker.address or (task.id in waiting and task.press):
             transaction.apply(change(task, Notice(commands.outcome(task))))
     return change(asker, *(Notice(commands.outcome(task)) for task in ordered))
+
+
+def _ask_to_delete_room(transaction: Transaction, asker: Task) -> Change:
+    answers.check_room_can_go(transaction, asker, asker)
+    words = phrase("question.delete_room", task=asker.id)
+    return basic_rules.ask(asker, questions.Question("delete_room", "room", words))
 
 
 def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:

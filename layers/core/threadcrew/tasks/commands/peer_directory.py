@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from threadcrew.domain.bots.catalog import Catalog
 from threadcrew.domain.federation.offers import MOST_REFERENCES, Listed, short_id
 from threadcrew.domain.people import access
-from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.phrases import Phrase, Refusal, phrase, with_rest_counted
 from threadcrew.store import Store
 
 LONGEST_QUERY = 200
@@ -48,9 +48,7 @@ def results(found: list[Listed], catalog: Catalog) -> Phrase:
         )
         for each in found[:_MOST_SHOWN]
     ]
-    if more := len(found) - len(lines):
-        lines.append(phrase("command.more", count=more))
-    return phrase("offers.found", bots=tuple(lines)) if found else phrase("offers.none")
+    return phrase("offers.found", bots=with_rest_counted(lines, len(found))) if found else phrase("offers.none")
 
 
 def _ranked(among: Iterable[Listed], query: str) -> list[Listed]:

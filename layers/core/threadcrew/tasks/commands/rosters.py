@@ -6,7 +6,7 @@ from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Card, Catalog
 from threadcrew.domain.messages.routing import closest
 from threadcrew.domain.people import access
-from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.phrases import Phrase, Refusal, phrase, with_rest_counted
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.task import Task
@@ -28,10 +28,8 @@ def listing(cards: list[Card], catalog: Catalog) -> Phrase:
     held = [card for card in (CONCIERGES_CARD, *cards) if catalog.holds(card)]
     usable = [card.name for card in catalog.usable(held)]
     lines = [_line(card, catalog) for card in held[:_MOST_LISTED]]
-    if more := len(held) - len(lines):
-        lines.append(phrase("command.more", count=more))
     key = "bots.none" if not usable else "bots.only_concierge" if usable == [CONCIERGE] else "bots.some"
-    return phrase(key, bots=tuple(lines))
+    return phrase(key, bots=with_rest_counted(lines, len(held)))
 
 
 def _line(card: Card, catalog: Catalog) -> Phrase:
