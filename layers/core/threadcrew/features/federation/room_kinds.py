@@ -2,7 +2,7 @@
 
 from threadcrew.domain.federation import room_messages
 from threadcrew.domain.federation.peer_messages import Rejection
-from threadcrew.domain.federation.room_messages import Accept, Invite, Outcome, Request
+from threadcrew.domain.federation.room_messages import Accept, Fetch, Invite, Outcome, Request
 from threadcrew.features.federation import addresses
 from threadcrew.features.federation.arrivals import Arrival, Kind, Undelivered
 from threadcrew.features.webchat.shared import (
@@ -41,7 +41,7 @@ def _news_returned(failure: Undelivered, news: room_messages.News) -> None:
         guests.left(failure.transaction, failure.to, room_messages.Leave(news.room, news.seats), "peer_removed")
 
 
-def _fetch_returned(failure: Undelivered, fetch: room_messages.Fetch) -> None:
+def _fetch_returned(failure: Undelivered, fetch: Fetch) -> None:
     if failure.objection.cause == "removed":
         mirror_sync.cut_off(failure.transaction, failure.to, fetch.room, fetch.seats)
 
@@ -59,9 +59,7 @@ KINDS = (
     Kind(Accept, _accepted, lambda lost, it: invitations.undeliverable(lost.transaction, lost.to, it, lost.objection)),
     Kind(room_messages.Changes, _news_arrived, _news_returned, home_replies.before_sending),
     Kind(room_messages.History, _news_arrived, _news_returned, home_replies.before_sending),
-    Kind(
-        room_messages.Fetch, lambda got, body: home_replies.answer(got.transaction, got.sender, body), _fetch_returned
-    ),
+    Kind(Fetch, lambda got, body: home_replies.answer(got.transaction, got.sender, body), _fetch_returned),
     Kind(Request, lambda got, body: home_decisions.decide(got.transaction, got.sender, body), _request_returned),
     Kind(Outcome, lambda got, body: guest_requests.settle(got.transaction, got.sender.name, body)),
     Kind(room_messages.Leave, lambda got, body: guests.left(got.transaction, got.sender.name, body)),
