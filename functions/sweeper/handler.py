@@ -1,4 +1,4 @@
-"""Runs once a minute, and when an alarm changes its state."""
+"""The sweeper: pushes on overdue work once a minute, and reports each alarm that changes its state."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""References from the wake buffer, one at a time."""
+"""Wakes a sleeping host. It takes `WakeHost` signals from the wake buffer, one at a time."""
 
 import os
 from typing import Any

@@ -12,8 +12,8 @@ from threadcrew_host import control
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home
 from threadcrew_host.link import Declined, Link, Unreachable, dial
-from threadcrew_host.steps.requests import Line
-from threadcrew_host.steps.runner import Workshop
+from threadcrew_host.steps.requests import CurrentLink
+from threadcrew_host.steps.runner import StepRunner
 from threadcrew_host.steps.step import Step
 
 _FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.5, 20
@@ -29,8 +29,8 @@ class Daemon:
         self._identity = home.identity()
         self._process = secrets.token_hex(8)
         self._sync_wanted = asyncio.Event()
-        self._line = Line()
-        self._workshop = Workshop(home, config, self._identity, self._line, self._sync_wanted.set)
+        self._link = CurrentLink()
+        self._step_runner = StepRunner(home, config, self._identity, self._link, self._sync_wanted.set)
         self._is_connected = self._is_leaving = False
 
     async def run(self) -> None:
@@ -38,13 +38,13 @@ class Daemon:
         leave = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, leave.set)
-        await self._workshop.builds.open()
+        await self._step_runner.builds.open()
         with closing(await control.serve(self._home, self._handle_control)):
             connected, tidying = asyncio.create_task(self._stay_connected()), asyncio.create_task(self._keep_tidy())
             await asyncio.wait([connected, asyncio.create_task(leave.wait())], return_when=asyncio.FIRST_COMPLETED)
             self._is_leaving = True
             tidying.cancel()
-            await self._workshop.close()
+            await self._step_runner.close()
             self._sync_wanted.set()
             with suppress(TimeoutError):  # the journal keeps whatever is not reported now
                 await asyncio.wait_for(connected, _FINAL_SYNC_S if self._is_connected else 0)
@@ -54,17 +54,17 @@ class Daemon:
         while not self._is_leaving:
             try:
                 async with dial(self._identity, self._sync_wanted.set) as link:
-                    self._line.set(link)
+                    self._link.set(link)
                     await self._sync_loop(link)
             except Unreachable as error:
-                self._line.set(None)
+                self._link.set(None)
                 backoff = _FIRST_BACKOFF_S if self._is_connected else min(2 * backoff, _LONGEST_BACKOFF_S)
                 self._is_connected = False
                 log.warning("Not connected (%s). Trying again within %.0f s", error, max(backoff, 1))
                 await asyncio.sleep(random.uniform(backoff / 2, backoff))
 
     async def _sync_loop(self, link: Link) -> None:
-        while not (self._is_leaving and not self._workshop.steps):
+        while not (self._is_leaving and not self._step_runner.steps):
             self._sync_wanted.clear()
             reports = self._reports()
             reply = await link.sync(self._state(tuple(reports.values())))
@@ -76,8 +76,8 @@ class Daemon:
                 await asyncio.wait_for(self._sync_wanted.wait(), reply.again_s)
 
     def _state(self, reports: tuple[StepReport, ...]) -> Sync:
-        offers, created = self._workshop.offers(), self._workshop.created
-        new_bots, builder = created.offer, self._workshop.builder()
+        offers, created = self._step_runner.offers(), self._step_runner.created
+        new_bots, builder = created.offer, self._step_runner.builder()
         if self._is_leaving:
             offers = {name: offer.replace(free=0) for name, offer in offers.items()}
             new_bots = new_bots.replace(concurrency=0) if new_bots else None
@@ -86,7 +86,7 @@ class Daemon:
 
     def _reports(self) -> dict[Step, StepReport]:
         """Report every step, but only one outcome, so that a sync stays within the size limit."""
-        reports = {step: step.report() for step in self._workshop.steps}
+        reports = {step: step.report() for step in self._step_runner.steps}
         for step in [step for step, report in reports.items() if report.outcome][1:]:
             reports[step] = reports[step].replace(outcome=None)
             self._sync_wanted.set()
@@ -98,24 +98,24 @@ class Daemon:
             if each := wanted.get((report.task, report.attempt)):
                 step.take_reply(report, each)
             elif report.outcome:
-                self._workshop.drop(step)
+                self._step_runner.drop(step)
             else:
-                self._workshop.cancel(step)
+                self._step_runner.cancel(step)
         if self._is_leaving:
             self._sync_wanted.set()
         else:
-            self._workshop.keep_workspaces(reply.serial, reply.unwanted)
+            self._step_runner.keep_workspaces(reply.serial, reply.unwanted)
             for claimed in reply.claimed:
-                self._workshop.begin(claimed)
+                self._step_runner.begin(claimed)
 
     async def _keep_tidy(self) -> None:
         while True:
             with suppress(OSError):
-                await self._workshop.tidy()
+                await self._step_runner.tidy()
             await asyncio.sleep(_TIDY_EVERY_S)
 
     async def _handle_control(self, message: control.Message) -> object:
-        steps = self._workshop.steps
+        steps = self._step_runner.steps
         match message:
             case control.Settle(request, verdict):
                 step = next((step for step in steps if step.open_request and step.request_id == request), None)
@@ -123,14 +123,14 @@ class Daemon:
                     step.settle(verdict)
                 return step is not None
             case control.Publish(mark, arguments, directory):
-                step = self._workshop.marked(mark)
+                step = self._step_runner.marked(mark)
                 return step is not None and await step.may_publish(arguments, directory)
             case control.Recall(mark, asked):
                 try:
-                    return (step := self._workshop.marked(mark)) and await step.look_up(asked)
+                    return (step := self._step_runner.marked(mark)) and await step.look_up(asked)
                 except Declined as refusal:
                     return str(refusal)
-        return control.Status(self._is_connected, tuple(map(_status, steps)), self._workshop.builder())
+        return control.Status(self._is_connected, tuple(map(_status, steps)), self._step_runner.builder())
 
 
 def _status(step: Step) -> control.StepStatus:

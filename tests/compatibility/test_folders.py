@@ -19,8 +19,8 @@ from threadcrew_host.bots.workspaces import Register
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home
 from threadcrew_host.steps.journal import Journal
-from threadcrew_host.steps.requests import Line
-from threadcrew_host.steps.runner import Workshop
+from threadcrew_host.steps.requests import CurrentLink
+from threadcrew_host.steps.runner import StepRunner
 from threadcrew_infra.listeners.spool import Spool
 from threadcrew_infra.local import ports
 from threadcrew_infra.state import StateDirectory
@@ -32,12 +32,12 @@ def program(crew, release, upgraded, copy_of, tmp_path):
     program = Program(host := FakeHost(crew), tmp_path)
     program.bot, home = release.scene["host"]["bot"], Home(copy_of("home"))
     config = HostConfig.model_validate({"bots": dict.fromkeys(host.bots, program.bot)})
-    workshop = Workshop(home, config, home.identity(), Line(), lambda: None)
+    runner = StepRunner(home, config, home.identity(), CurrentLink(), lambda: None)
     host.keys, host.process = home.identity().keys, "second"
-    host.held = [SimpleNamespace(report=step.report()) for step in workshop.steps]
+    host.held = [SimpleNamespace(report=step.report()) for step in runner.steps]
     host.connect()
-    workshop.drop(*workshop.steps)
-    asyncio.run(workshop.close())
+    runner.drop(*runner.steps)
+    asyncio.run(runner.close())
     return program
 
 

@@ -46,13 +46,13 @@ from threadcrew_host.link import Link
 from threadcrew_host.runtimes import completion_stream
 from threadcrew_host.runtimes.acp_client import Client
 from threadcrew_host.runtimes.contract import Turn as HostTurn
-from threadcrew_host.steps.draft import Writing
+from threadcrew_host.steps.draft import Draft
 from threadcrew_infra.config.reader import read_config, read_file
 from threadcrew_infra.exports import export_file
 from threadcrew_infra.workspaces.reader import read_workspace
 
 NOW = 1_800_000_000
-STEP = SimpleNamespace(note=lambda **_: None, clean=str, writing=Writing(), over_limit=asyncio.Event())
+STEP = SimpleNamespace(note=lambda **_: None, clean=str, draft=Draft(), over_limit=asyncio.Event())
 SKILL = b"---\nname: triage\ndescription: Ranks: all.\nmetadata: {openclaw: {requires: {bins: [jq]}}}\n---\nBy age.\n"
 
 

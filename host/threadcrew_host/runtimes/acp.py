@@ -27,7 +27,7 @@ class Acp:
             agent = None
         assert turn.directory
         agent = agent or Agent(self._command, turn.directory, turn.environment, must_ask=self._must_ask)
-        turn.step.writing.opens_think = self._opens_think
+        turn.step.draft.opens_think = self._opens_think
         try:
             outcome = await agent.take(turn)
         except BaseException:

@@ -72,8 +72,8 @@ class Agent:
         try:
             async with asyncio.timeout(_READY_WITHIN_S):
                 is_first = self._connection is None and await self._start(turn)
-            if turn.step.writing.opens_think is None:
-                turn.step.writing.opens_think = opens_think(self._model)
+            if turn.step.draft.opens_think is None:
+                turn.step.draft.opens_think = opens_think(self._model)
             return await self._prompt(
                 turn, joined(turn.work.system, _files_and_history_help(turn), turn.message(is_first=is_first))
             )
@@ -190,7 +190,7 @@ class Agent:
         # Some agents call it a cancellation when they give up after a denial.
         if response.stop_reason != "end_turn" and not (response.stop_reason == "cancelled" and answer.was_denied):
             raise AgentFailed(f"its turn ended with {response.stop_reason}")
-        return Outcome(turn.step.writing.whole(), is_withheld=turn.step.writing.is_withheld)
+        return Outcome(turn.step.draft.whole(), is_withheld=turn.step.draft.is_withheld)
 
     def _note_cost(self, turn: Turn, before_turn: float, session: str, total: float) -> None:
         """Record the turn's cost. An agent reports 0 if it knows no price, and may count anew after a restart."""

@@ -20,7 +20,7 @@ from threadcrew_host.runtimes.completion_request import Request, with_media
 from threadcrew_host.runtimes.completion_stream import ContextFull, Json, RequestRejected, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
 from threadcrew_host.runtimes.model import Model, ParsedReply, Tool, as_message
-from threadcrew_host.steps.draft import Writing
+from threadcrew_host.steps.draft import Draft
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _HISTORY = Tool(
@@ -131,7 +131,7 @@ async def _result(turn: Turn, call: ToolCall) -> Json:
     asked = LookUp()
     with suppress(msgspec.DecodeError):
         asked = msgspec.json.decode(call.arguments, type=LookUp, strict=False)
-    turn.step.writing = Writing()  # words beside a call are no part of the answer, and may be reasoning
+    turn.step.draft = Draft()  # words beside a call are no part of the answer, and may be reasoning
     turn.step.note(actions=1, doing=call.name)
     try:
         found = await turn.step.requests.look_up(asked)

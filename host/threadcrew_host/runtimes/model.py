@@ -12,7 +12,7 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew_host.runtimes.completion_stream import Endpoint, Json, Reply, ToolCall
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.retries import with_retries
-from threadcrew_host.steps.draft import Writing
+from threadcrew_host.steps.draft import Draft
 
 
 class Tool(NamedTuple):
@@ -52,7 +52,7 @@ class Model:
         """Ask once. Only a model server gets retries and a trial, since an agent may have acted, and remembers."""
 
         async def ask_once() -> Reply:
-            turn.step.writing = Writing(self._opens_think)
+            turn.step.draft = Draft(self._opens_think)
             body = {"model": self._name, "messages": messages, **_tools_field(tools)}
             return await self.endpoint.ask(turn.step, body, headers)
 

@@ -4,7 +4,7 @@ from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.text.reasoning import without_possible_reasoning, without_reasoning
 
 
-class Writing:
+class Draft:
     def __init__(self, opens_think: bool | None = None) -> None:
         self.opens_think = opens_think
         """Whether a message begins inside its reasoning. None while nobody knows."""

@@ -23,7 +23,7 @@ T = TypeVar("T")
 _TRIES = 5
 
 
-class Line:
+class CurrentLink:
     """Holds the current link, and makes callers wait while there is none."""
 
     def __init__(self) -> None:
@@ -46,8 +46,8 @@ class Line:
 
 
 class Requests:
-    def __init__(self, line: Line, entry: Entry) -> None:
-        self._line = line
+    def __init__(self, link: CurrentLink, entry: Entry) -> None:
+        self._link = link
         self._step = 0, "", entry.task, entry.attempt
 
     async def look_up(self, asked: LookUp) -> History:
@@ -56,10 +56,10 @@ class Requests:
         call: OpenFile | ReadHistory = OpenFile(*self._step, asked.name[:400], start, search)
         if not asked.name:
             call = ReadHistory(*self._step, min(max(asked.count, 1), LONGEST_PAGE), asked.until[:100], search)
-        return await self._line.use(lambda link: link.ask(call, History))
+        return await self._link.use(lambda link: link.ask(call, History))
 
     async def material(self, digest: str) -> Contents:
-        return (await self._line.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents
+        return (await self._link.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents
 
     async def fetch(self, file: File, path: Path) -> None:
         """Download a file. It appears at `path` only once it is complete and its SHA-256 matches."""
@@ -75,7 +75,7 @@ class Requests:
 
         partial = path.with_name(f".{file.id}")
         try:
-            await self._line.use(act)
+            await self._link.use(act)
             partial.rename(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -91,4 +91,4 @@ class Requests:
             call = Keep(*self._step, upload, number, safe_name(name or path.name), digest.hexdigest())
             return (await link.ask(call, Kept)).file
 
-        return await self._line.use(act)
+        return await self._link.use(act)

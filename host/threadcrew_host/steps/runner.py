@@ -29,7 +29,7 @@ from threadcrew_host.home import Home, Identity
 from threadcrew_host.runtimes.contract import TOO_LONG, OverLimit, Turn
 from threadcrew_host.steps import step_directories
 from threadcrew_host.steps.journal import Entry, Journal
-from threadcrew_host.steps.requests import Line, Requests
+from threadcrew_host.steps.requests import CurrentLink, Requests
 from threadcrew_host.steps.step import Step
 from threadcrew_host.trash import Trash
 
@@ -38,13 +38,18 @@ _MEMORY_KEPT_FOR_S = 90 * 24 * 3600
 log = logging.getLogger(__name__)
 
 
-class Workshop:
+class StepRunner:
     def __init__(
-        self, home: Home, config: HostConfig, identity: Identity, line: Line, request_sync: Callable[[], None]
+        self,
+        home: Home,
+        config: HostConfig,
+        identity: Identity,
+        link: CurrentLink,
+        request_sync: Callable[[], None],
     ) -> None:
         self._home = home
         self._keys = identity.keys
-        self._line = line
+        self._link = link
         self._request_sync = request_sync
         self._journal = Journal(home)
         self._trash = Trash(home)
@@ -195,7 +200,7 @@ class Workshop:
             log.warning("%s stays, as it could not be moved to the trash: %s", entry.trays, error)
 
     def _step(self, entry: Entry, work: Work | None = None) -> Step:
-        return Step(entry, work, self._secrets, Requests(self._line, entry), self._request_sync)
+        return Step(entry, work, self._secrets, Requests(self._link, entry), self._request_sync)
 
     def _mark(self, entry: Entry) -> str:
         return processes.mark_of(self._home, entry.context, entry.workspace or entry.bot)

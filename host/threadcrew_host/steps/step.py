@@ -11,7 +11,7 @@ from threadcrew.wire.messages import LONGEST_DETAIL, Outcome, Progress, Request,
 from threadcrew_host import actions
 from threadcrew_host.actions import Action
 from threadcrew_host.control import LookUp
-from threadcrew_host.steps.draft import Writing
+from threadcrew_host.steps.draft import Draft
 from threadcrew_host.steps.journal import Entry
 from threadcrew_host.steps.requests import Requests
 from threadcrew_host.steps.step_directories import StepDirectories
@@ -42,7 +42,7 @@ class Step:
         self.requests = requests
         self.directories: StepDirectories | None = None
         self.secrets = list(secrets)
-        self.writing = Writing()
+        self.draft = Draft()
         self.tokens = 0
         self.dollars: float | None = None
         """The usage that the agent has reported so far, which is charged however the step ends."""
@@ -63,10 +63,10 @@ class Step:
     def note(self, *, written: str = "", actions: int = 0, doing: str = "", reasons_apart: bool = False) -> None:
         """Record progress. An action ends the current message. `reasons_apart` means reasoning has its own field."""
         if reasons_apart:
-            self.writing.opens_think = False
-        self.writing.add(written)
+            self.draft.opens_think = False
+        self.draft.add(written)
         if actions:
-            self.writing.end_message()
+            self.draft.end_message()
         old = self._progress
         doing = self.clean(doing)[:500] if doing or old.is_in_outage else old.doing
         self._progress = Progress(old.events + 1, old.actions + actions, old.characters + len(written), doing)
@@ -142,7 +142,7 @@ class Step:
         requests = (*self._settled_here, *filter(None, [self.open_request]))
         entry = self.entry
         is_shown = self.work and self.work.wants_preview and not entry.outcome
-        text = showable(self.writing.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
+        text = showable(self.draft.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
         progress = self._progress.replace(text=text, is_filtered=bool(text))
         report = StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome)
         return report.replace(workspace=entry.workspace, dollars=self.dollars, tokens=self.tokens)

@@ -1,5 +1,3 @@
-"""`threadcrew eval`."""
-
 import json
 import os
 from dataclasses import asdict

@@ -1,5 +1,3 @@
-"""`threadcrew login`."""
-
 import sys
 from typing import TYPE_CHECKING
 

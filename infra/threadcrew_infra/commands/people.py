@@ -1,5 +1,3 @@
-"""`threadcrew people`."""
-
 from operator import itemgetter
 from typing import Annotated
 from urllib.parse import quote

@@ -1,5 +1,3 @@
-"""`threadcrew tasks`."""
-
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,5 +1,3 @@
-"""`threadcrew usage`."""
-
 import re
 from typing import Annotated, Any
 

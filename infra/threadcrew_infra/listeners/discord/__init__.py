@@ -21,7 +21,7 @@ from threadcrew.platforms.discord.messages import Channel
 from threadcrew_infra.listeners.catch_up_rules import Backlog, CatchUp
 from threadcrew_infra.listeners.discord.checkpoints import Checkpoints
 from threadcrew_infra.listeners.discord.connection import logged_in
-from threadcrew_infra.listeners.discord.frames import Sieve, Where
+from threadcrew_infra.listeners.discord.frames import EventFilter, Where
 from threadcrew_infra.listeners.discord.missed import MissedMessages
 from threadcrew_infra.listeners.ingress import Ingress
 from threadcrew_infra.listeners.spool import Spool
@@ -63,7 +63,7 @@ class _Client(discord.Client):
         self._setup = setup
         self._ingress = ingress
         self._spool = spool
-        self._filter = Sieve(setup.app.user_id, self._our_role)
+        self._filter = EventFilter(setup.app.user_id, self._our_role)
         self._checkpoints = Checkpoints()
         self._guild_ids: list[str] = []
         """The guilds that we were in when the last session began."""

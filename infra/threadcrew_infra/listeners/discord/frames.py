@@ -59,7 +59,7 @@ class _Deleted(Where, frozen=True):
     ids: tuple[Id, ...] = ()
 
 
-class Sieve(NamedTuple):
+class EventFilter(NamedTuple):
     us: str
     our_role_in: Callable[[str], str | None]
 

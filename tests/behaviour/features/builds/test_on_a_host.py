@@ -205,7 +205,7 @@ def test_a_turn_is_charged_even_if_it_uses_up_its_rounds_time(crew, program, ord
 
 
 def is_lingering(step):
-    return "lingering" in step.writing.whole()
+    return "lingering" in step.draft.whole()
 
 
 def test_a_round_that_passes_the_budget_is_stopped_and_goes_on_from_its_work(crew, chat, host, program, order):

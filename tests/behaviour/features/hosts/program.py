@@ -7,8 +7,8 @@ from threadcrew.wire.messages import Refused
 from threadcrew_host.config import HostConfig
 from threadcrew_host.home import Home, Identity
 from threadcrew_host.link import Declined, Unreachable
-from threadcrew_host.steps.requests import Line
-from threadcrew_host.steps.runner import Workshop
+from threadcrew_host.steps.requests import CurrentLink
+from threadcrew_host.steps.runner import StepRunner
 
 
 class Program:
@@ -37,17 +37,17 @@ class Program:
         """Reports the oldest step once `condition` holds for it, calls `then`, and cancels it as the daemon does."""
 
         async def run(held):
-            workshop = self._started()
-            workshop.begin(held.claimed)
-            (step,) = workshop.steps
+            runner = self._started()
+            runner.begin(held.claimed)
+            (step,) = runner.steps
             async with asyncio.timeout(60):
                 while not condition(step):
                     await asyncio.wait([step.running], timeout=0.01)
             held.report = step.report()
             await asyncio.to_thread(self.host.sync)
             await asyncio.to_thread(then)
-            await workshop.close()
-            workshop.drop(step)
+            await runner.close()
+            runner.drop(step)
             return step.report()
 
         held = self.host.held[0]
@@ -72,19 +72,19 @@ class Program:
 
     def announce(self):
         """Says what it can do for builds."""
-        workshop = self._started()
-        asyncio.run(workshop.builds.open())
-        self.host.builds = workshop.builder().abilities.replace(**self.claims)
+        runner = self._started()
+        asyncio.run(runner.builds.open())
+        self.host.builds = runner.builder().abilities.replace(**self.claims)
         self.host.sync()
 
     def tidy(self):
         """Reports its workspaces, and removes those that it is told to."""
-        workshop = self._started()
-        self.host.workspaces = set(workshop.created.ids)
+        runner = self._started()
+        self.host.workspaces = set(runner.created.ids)
         self.host.sync()
 
         async def obey(reply):
-            workshop.keep_workspaces(reply.serial, reply.unwanted)
+            runner.keep_workspaces(reply.serial, reply.unwanted)
             await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
 
         asyncio.run(obey(self.host.reply))
@@ -95,29 +95,29 @@ class Program:
 
     def _started(self):
         """Anew each time, so that only the disk remembers."""
-        line, bots = Line(), dict.fromkeys(self.host.bots, self.bot)
+        line, bots = CurrentLink(), dict.fromkeys(self.host.bots, self.bot)
         line.set(self)
         config = HostConfig.model_validate({"bots": bots, "new_bots": self.new_bots, "builder": self.builder})
 
         def answer():
-            for step in (step for step in workshop.steps if step.open_request):
+            for step in (step for step in runner.steps if step.open_request):
                 is_granted = step.open_request.kind in self.granted
                 self.asked += [] if is_granted else [step.open_request]
                 step.settle("approved" if is_granted else self.verdicts.pop(0))
 
-        workshop = Workshop(self.home, config, Identity(self.host.keys, "http://127.0.0.1"), line, answer)
-        workshop.keep_workspaces(self.host.reply.serial, ())
-        return workshop
+        runner = StepRunner(self.home, config, Identity(self.host.keys, "http://127.0.0.1"), line, answer)
+        runner.keep_workspaces(self.host.reply.serial, ())
+        return runner
 
     async def _run(self, held, attend=lambda step: asyncio.wait([step.running])):
-        workshop = self._started()
-        workshop.begin(held.claimed)
-        (step,) = workshop.steps
+        runner = self._started()
+        runner.begin(held.claimed)
+        (step,) = runner.steps
         try:
             await attend(step)
         finally:
-            await workshop.close()
-        workshop.drop(step)
+            await runner.close()
+        runner.drop(step)
         return step.entry.outcome
 
     # As a link

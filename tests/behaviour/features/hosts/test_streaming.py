@@ -20,7 +20,7 @@ def write(crew, host):
         held = host.held[0]
         step = Step(Entry(held.report.task, held.report.attempt, "coder", "c"), held.work, [HOSTS_SECRET], None, int)
 
-        step.writing.opens_think = opens_think
+        step.draft.opens_think = opens_think
 
         async def note(piece):
             step.note(written=piece)
