@@ -52,7 +52,7 @@ def open_to_members(crew, upgraded):
     """The changelog's step for a bot on a host that is not only for owners."""
     for name, card in crew.store.bots.cards_named(["coder", "tester"]).items():
         version = BotVersion(crew.store.bots.get(name), card.replace(roles=("member",)))
-        commit(crew.deployment, partial(bot_versions.publish, edition=version))
+        commit(crew.deployment, partial(bot_versions.publish, bot_version=version))
 
 
 def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, release, earlier, program):
