@@ -10,12 +10,20 @@ from mypy.types import CallableType
 DOMAIN = "threadcrew.domain"
 RECORD = f"{DOMAIN}.record.Record"
 FORWARDERS = {
-    f"{DOMAIN}.federation.shared_rooms.Backlog.changing": f"{DOMAIN}.federation.shared_rooms.GuestRequest",
+    f"{DOMAIN}.federation.shared_rooms.Backlog.with_changes": f"{DOMAIN}.federation.shared_rooms.GuestRequest",
     f"{DOMAIN}.task.task.Task.attempted": f"{DOMAIN}.task.task.Attempt",
     f"{DOMAIN}.task.task.Task.placed": f"{DOMAIN}.task.placements.Placement",
     f"{DOMAIN}.task.transcripts.Transcript.with_call": f"{DOMAIN}.task.transcripts.ToolCall",
+    "threadcrew.accounts.sign_in_links.issue": f"{DOMAIN}.people.accounts.Pass",
+    "threadcrew.api.routes.accounts._link": f"{DOMAIN}.people.accounts.Pass",
+    "threadcrew.app.installation_worker.checks._conclude": f"{DOMAIN}.people.installations.Installation",
+    "threadcrew.tasks.commands.links.accept": f"{DOMAIN}.people.installations.Installation",
+    "threadcrew.tasks.commands.links.issue": f"{DOMAIN}.people.codes.Code",
+    "threadcrew.tasks.commands.logins.add_pass": f"{DOMAIN}.people.accounts.Pass",
+    "threadcrew.tasks.revocation._evict": f"{DOMAIN}.people.installations.Eviction",
+    "threadcrew.app.erasure._Pass._update": f"{DOMAIN}.messages.tombstones.Tombstone",
 }
-"""Methods that pass their `**changes` on to `replace`, and the record that each of them changes."""
+"""Functions that pass their `**changes` on to `replace`, and the record that each of them changes."""
 
 
 class RecordPlugin(Plugin):
@@ -27,11 +35,15 @@ class RecordPlugin(Plugin):
             return partial(_with_fields, found.node)
         return None
 
+    get_function_signature_hook = get_method_signature_hook
+
 
 def _with_fields(record: TypeInfo, context: MethodSigContext) -> CallableType:
     """Puts the arguments of the record's constructor, as optional keywords, in the place of `**changes`."""
     method, constructor = context.default_signature, record["__init__"].type
-    names, types = constructor.arg_names[1:], constructor.arg_types[1:]
+    fields = dict(zip(constructor.arg_names[1:], constructor.arg_types[1:], strict=True))
+    names = [name for name in fields if name not in method.arg_names]
+    types = [fields[name] for name in names]
     return method.copy_modified(
         arg_names=[*method.arg_names[:-1], *names],
         arg_types=[*method.arg_types[:-1], *types],

@@ -2,6 +2,7 @@
 
 import secrets
 from functools import partial
+from typing import Any
 
 from threadcrew.accounts import members, sign_ins
 from threadcrew.deployment import Deployment
@@ -16,7 +17,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 
-def issue(deployment: Deployment, lasts_s: float, issuer: str = "", **about: object) -> Issued:
+def issue(deployment: Deployment, lasts_s: float, issuer: str = "", **about: Any) -> Issued:
     """Issues a sign-in link. `about` has the fields of a `Pass` that say whom it lets in."""
 
     def work(transaction: Transaction) -> Issued:

@@ -11,7 +11,7 @@ from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import PassOn, Result
-from threadcrew.domain.task.result_checks import judge
+from threadcrew.domain.task.result_checks import is_checked, judge
 from threadcrew.log import log
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.fences import fenced, joined
@@ -28,7 +28,7 @@ async def work(job: Job) -> Result:
     accepted = judge(result)
     if isinstance(accepted, Phrase) or accepted.decision:
         return result
-    if job.task.is_checked:
+    if is_checked(job.task):
         verdict = await _check(job, accepted)
         if isinstance(verdict, Phrase):  # the result gets the benefit of the doubt
             log.warning("result not checked", task=job.task.id, bot=job.task.bot)

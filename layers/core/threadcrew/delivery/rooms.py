@@ -30,7 +30,7 @@ def close_room(attempt: DeliveryAttempt, closing: CloseRoom) -> None:
     if (room := store.conversations.task_room(as_task_room(closing.room))) is None:
         attempt.give_up(Refused("not_a_task_room"), Notice(phrase("refusal.not_our_room")))
     unfinished = store.tasks.unfinished_in_room(room.address)
-    if user := next((task for task in unfinished if task.occupies(room.address)), None):
+    if user := next((task for task in unfinished if lifecycle.occupies(task, room.address)), None):
         attempt.give_up(Refused("room_in_use"), Notice(phrase("refusal.room_in_use", task=user.id)))
     try:
         attempt.call(lambda: attempt.outbound.close_room(room.address))

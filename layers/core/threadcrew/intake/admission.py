@@ -8,12 +8,13 @@ from threadcrew.domain.files.file import MAX_FILES, MB, Unread, named_in
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Address, Message
 from threadcrew.domain.messages.posts import Posted
-from threadcrew.domain.messages.routing import MAX_CHAIN_STEPS, closest, is_empty, leading_names, with_plain_names
+from threadcrew.domain.messages.routing import MAX_CHAIN_STEPS, closest, is_empty, leading_names
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Needs, Task
+from threadcrew.intake.chinese_names import with_plain_names
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.content import unreadable_kinds
 from threadcrew.store import Store

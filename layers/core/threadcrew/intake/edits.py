@@ -60,7 +60,7 @@ def _edit(transaction: Transaction, event: Amended, text: str, deployment: Deplo
     if event.mentions and deployment and (installation := transaction.installation(address)):
         found = NameSearch(deployment.lookups(installation), address, event.mentions, IN_THE_INGRESS_S).found()
         said = mentions.named(said, found)
-    shared = tuple(filter(None, (quotations.resolve(store, address, each)[0] for each in said.forwards)))
+    shared = tuple(filter(None, (quotations.resolve(store, said, each)[0] for each in said.forwards)))
     attachments = line.attachments if event.attachments is None else event.attachments
     edited = line.amended(said.text, event.at, attachments, None if event.forwards is None else shared)
     if edited != line:

@@ -191,8 +191,8 @@ class _Reception:
         message, root, store = self._message, self._incoming.thread_root, self._transaction.store
         implied = Quote("", message_id=root) if root and opens_conversation else None
         self._quote = self._incoming.message.quote or implied
-        quote, quoted = quotations.resolve(store, message.address, message.quote or implied)
-        forwards = (quotations.resolve(store, message.address, each)[0] for each in message.forwards)
+        quote, quoted = quotations.resolve(store, message, message.quote or implied)
+        forwards = (quotations.resolve(store, message, each)[0] for each in message.forwards)
         self._message = message.replace(quote=quote, forwards=tuple(filter(None, forwards)))
         return quoted
 

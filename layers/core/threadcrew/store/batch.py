@@ -1,12 +1,27 @@
+from threadcrew.store.writes.accounts import AccountWrites
 from threadcrew.store.writes.alarms import AlarmWrites
 from threadcrew.store.writes.bots import BotWrites
 from threadcrew.store.writes.files import FileWrites
+from threadcrew.store.writes.hosts import HostWrites
 from threadcrew.store.writes.outboxes import OutboxWrites
 from threadcrew.store.writes.peers import PeerWrites
 from threadcrew.store.writes.people import PeopleWrites
 from threadcrew.store.writes.rooms import RoomWrites
+from threadcrew.store.writes.schedules import ScheduleWrites
 from threadcrew.store.writes.tasks import TaskWrites
 
 
-class Batch(AlarmWrites, BotWrites, FileWrites, OutboxWrites, PeerWrites, PeopleWrites, RoomWrites, TaskWrites):
+class Batch(
+    AccountWrites,
+    AlarmWrites,
+    BotWrites,
+    FileWrites,
+    HostWrites,
+    OutboxWrites,
+    PeerWrites,
+    PeopleWrites,
+    RoomWrites,
+    ScheduleWrites,
+    TaskWrites,
+):
     """One transaction, which may write records of any kind."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from threadcrew.domain.bots.allowances import Allowance, Permission
-from threadcrew.domain.bots.bot import Bot, BotVersion, as_of
+from threadcrew.domain.bots.bot import Bot, BotVersion, as_it_was
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.bots.facts import Fact
 from threadcrew.domain.builds.project import contract_of
@@ -48,8 +48,12 @@ def objection(store: Store, task: Task, its_card: Card | None) -> Phrase | None:
 
 
 def bot(store: Store, task: Task, its_card: Card) -> Bot:
+    """The bot as it was when the task began."""
     began = task.confirmed_at or task.created_at
-    then = as_of(began, _present(store, task), lambda: store.bot_versions.of(its_card.id))
+    then = present = _present(store, task)
+    if present.changed_at > began:
+        earlier = (each.bot for each in store.bot_versions.of(its_card.id) if each.bot.changed_at <= began)
+        then = as_it_was(next(earlier, present), present)
     left = what_is_left(store, BotVersion(then, its_card))
     return left.applied_to(then) if left else then
 

@@ -6,7 +6,6 @@ from itertools import chain
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.federation.peer_messages import Send
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import Address, Message
@@ -16,7 +15,7 @@ from threadcrew.domain.phrases import Phrase, Refusal
 from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.deadlines import due_at
-from threadcrew.domain.task.effects import Change, Effect, Elsewhere, Kept, Signal
+from threadcrew.domain.task.effects import Change, Effect, Elsewhere, Kept, Outgoing, Signal
 from threadcrew.domain.task.status_posts import with_updates
 from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.log import log_audit
@@ -49,8 +48,8 @@ class Transaction:
         self._also: list[Callable[[Batch], object]] = []
         self._notes: defaultdict[str, list[AuditEvent]] = defaultdict(list)
         self._signals: list[Signal] = []
-        self._outgoing: list[Send | Elsewhere] = []
         self._retries_on_duplicate = False
+        self._outgoing: list[Outgoing] = []
 
     def task(self, task_id: str) -> Task | None:
         task = self._known(task_id) or self.store.tasks.get(task_id)
@@ -99,7 +98,7 @@ class Transaction:
     def signal(self, signal: Signal) -> None:
         self._signals.append(signal)
 
-    def send(self, what: Send | Elsewhere) -> None:
+    def send(self, what: Outgoing) -> None:
         """Queues a peer message, or a post that belongs to no task."""
         self._outgoing.append(what)
 
@@ -181,7 +180,7 @@ class Transaction:
                 signals.append(self._write_post(batch, task, task.address, effect))
             elif isinstance(effect, Elsewhere):
                 signals.append(self._write_post(batch, task, effect.address, effect.content))
-            elif isinstance(effect, Send):
+            elif isinstance(effect, Outgoing):
                 self.send(effect)
             elif isinstance(effect, Kept):
                 kept_records.write(self.store, batch, stored, task, effect)

@@ -1,5 +1,5 @@
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
@@ -145,6 +145,6 @@ def remove_contact(kind: Kind, contact: NameInPath) -> Done:
     return Done()
 
 
-def _link(call: Call, lasts_s: float, **about: object) -> Link:
+def _link(call: Call, lasts_s: float, **about: Any) -> Link:
     token = call.sign_in.digest if call.sign_in.kind == "token" else ""
     return from_record(Link, sign_in_links.issue(call.deployment, lasts_s, call.account.id, token=token, **about))

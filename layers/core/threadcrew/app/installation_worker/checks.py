@@ -1,7 +1,7 @@
 """Compares an installation with its platform, and renews its token. An outage or a doubt drops nothing."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypedDict
 
 from threadcrew import platforms
 from threadcrew.app.installation_worker.evictions import evict
@@ -37,8 +37,14 @@ def check_absent(deployment: Deployment, app: str, present: tuple[str, ...]) -> 
             check(deployment, installation.key)
 
 
-def token_fields(deployment: Deployment, token: OAuthToken) -> dict[str, object]:
-    """The fields of an installation that holds this grant."""
+class TokenFields(TypedDict):
+    """The fields in which an installation holds its token."""
+
+    sealed_credentials: str
+    token_expires_at: float | None
+
+
+def token_fields(deployment: Deployment, token: OAuthToken) -> TokenFields:
     encrypted = deployment.secret_store.encrypt(Credentials(token.token, refresh_token=token.refresh_token))
     return {"sealed_credentials": encrypted, "token_expires_at": token.lasts_s and deployment.clock() + token.lasts_s}
 

@@ -48,6 +48,6 @@ def _spend(transaction: Transaction, platform: str, state: str) -> Code | None:
 
 def _install(deployment: Deployment, transaction: Transaction, platform: str, token: OAuthToken) -> None:
     installer = Author(token.installer, token.installer, owner=True, roles=(MEMBER,))
-    details = token_fields(deployment, token) | {"name": token.name}
-    welcome = Notice(links.accept(transaction, platform, token.installation, installer, **details))
+    details = token_fields(deployment, token)
+    welcome = Notice(links.accept(transaction, platform, token.installation, installer, name=token.name, **details))
     transaction.send(Elsewhere(Address(platform, token.installation, token.installer), welcome))

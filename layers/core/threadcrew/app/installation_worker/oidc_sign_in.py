@@ -64,8 +64,8 @@ def _admit(configured: Oidc, vouched: oidc.Vouched, verified: Verification, tran
     if not is_admitted:
         return None
     is_owner = not account and configured.names_owner(verified.matches)
-    about = {"account": account, "identity": vouched.identity, "name": vouched.name, "owner": is_owner}
-    return add_pass(transaction, _PASS_LASTS_S, **about).url
+    identity, name = vouched.identity, vouched.name
+    return add_pass(transaction, _PASS_LASTS_S, account=account, identity=identity, name=name, owner=is_owner).url
 
 
 ROUTES: dict[str, Callable[[Deployment, Oidc, Event], tuple[str, str]]] = {

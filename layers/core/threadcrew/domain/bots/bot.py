@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 import msgspec
@@ -105,10 +105,7 @@ def covers(granted: Iterable[str], tool: str) -> bool:
     return not {tool, tool.partition(".")[0]}.isdisjoint(granted)
 
 
-def as_of(moment: float, present: Bot, bot_versions: Callable[[], Iterator[BotVersion]]) -> Bot:
-    """The bot as it was when a task began, except that a new model and the removal of a tool apply at once."""
-    if present.changed_at <= moment:
-        return present
-    then = next((bot_version.bot for bot_version in bot_versions() if bot_version.bot.changed_at <= moment), present)
+def as_it_was(then: Bot, present: Bot) -> Bot:
+    """An earlier version of a bot, except that a new model and the removal of a tool apply at once."""
     kept = (tool for tool in then.tools + present.tools if covers(then.tools, tool) and covers(present.tools, tool))
     return then.replace(model=present.model, tools=tuple(dict.fromkeys(kept)))

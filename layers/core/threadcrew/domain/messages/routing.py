@@ -1,11 +1,10 @@
 """Which bots a message is for."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
 from threadcrew.domain.federation import peers
 from threadcrew.domain.messages.message import Message
-from threadcrew.domain.settings import CONCIERGE
 
 MAX_CHAIN_STEPS = 20
 NOT_A_BOT = "\u2060"
@@ -24,7 +23,7 @@ _LEADING_NAME = rf"[@＠]((?:{NAME})(?:\.{peers.NAME})?)(?:(?:[\s,，、:：!?;�
 def leading_names(text: str, among: Collection[str] = ()) -> tuple[tuple[str, ...], str]:
     """Splits "@researcher @writer do this" into the names and the request. `among` has the only names, if any."""
     text, names, position = text.strip(), [], 0
-    while text.startswith(("@", "＠"), position) and (name := _name_at(text, position)):
+    while text.startswith(("@", "＠"), position) and (name := name_at(text, position)):
         if among and name[1].lower() not in among:
             break
         names.append(name[1].lower())
@@ -36,42 +35,8 @@ def is_empty(message: Message) -> bool:
     return not (leading_names(message.text, message.bots)[1] or message.quotations or message.attachments)
 
 
-def with_plain_names(text: str, known: Callable[[list[str]], Collection[str]]) -> str:
-    """Makes "@写手写一首诗" into "@写手 写一首诗", and "@管家" into "@concierge", for `leading_names` to read.
-
-    Chinese has no spaces, so only the names that exist say where one ends. `known` picks those out of some guesses.
-    """
-    position = 0
-    for _ in range(MAX_CHAIN_STEPS + 1):
-        if not text.startswith(("@", "＠"), position):
-            break
-        written = name[1].lower() if (name := _name_at(text, position)) else ""
-        if _is_han(text[position + 1 : position + 2]) and "." not in written:
-            text = text[: position + 1] + _split_off(text[position + 1 :], written, known)
-        if (name := _name_at(text, position)) is None:
-            break
-        position = name.end()
-    return text
-
-
-def _name_at(text: str, position: int) -> re.Match[str] | None:
+def name_at(text: str, position: int) -> re.Match[str] | None:
     return re.compile(_LEADING_NAME).match(text, position)
-
-
-def _split_off(text: str, written: str, known: Callable[[list[str]], Collection[str]]) -> str:
-    """The text with a space after the longest name that it begins with, unless that is the name as it is written."""
-    run = re.split(r"[^\w-]", text[:41])[0].lower()
-    ends = (end for end in range(len(run), 0, -1) if end == len(run) or any(map(_is_han, run[end - 1 : end + 1])))
-    guesses = [run[:end] for end in ends]
-    names = {CONCIERGE_IN_CHINESE: CONCIERGE} | {name: name for name in known(guesses)}
-    name = next((guess for guess in guesses if guess in names), None)
-    if name is None or names[name] == written:
-        return text
-    return f"{names[name]} {text[len(name) :].lstrip(' ')}".rstrip()
-
-
-def _is_han(character: str) -> bool:
-    return "\u3400" <= character <= "\u9fff"
 
 
 def bot_name(written: str) -> str:

@@ -197,7 +197,8 @@ class Elsewhere(Record, frozen=True):
 
 
 Kept = Spoken | FinishedStep | Report | Personalise | Transcript | Memory | Forget | Version
-Effect = Audit | Content | Elsewhere | Send | Kept | Command | Signal
+Outgoing = Elsewhere | Send
+Effect = Audit | Content | Outgoing | Kept | Command | Signal
 
 
 class Change(Record, frozen=True):

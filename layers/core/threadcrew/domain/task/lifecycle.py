@@ -161,6 +161,12 @@ def room_opened(task: Task, room: Address | None, now: float) -> Change:
     return change(opened, Audit("task_room_opened" if room else "no_task_room"), Notice(note)).then(basic_rules.wake)
 
 
+def occupies(task: Task, room: Address) -> bool:
+    """Whether deleting this task room would take anything from the task."""
+    is_there = room in (task.workplace, task.address, task.address.replace(thread=""))
+    return is_there and task.unfinished and not (task.question and task.question.kind == "delete_room")
+
+
 def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
     outcome = attempt_end.outcome(task.attempt, now) if task.state is State.RUNNING and task.attempt else None
     if outcome and task.placement:

@@ -7,6 +7,7 @@ from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import attempt_end, basic_rules, pauses
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.result_checks import is_checked
 from threadcrew.domain.task.task import Attempt, State, Task
 
 
@@ -33,7 +34,7 @@ def hand_in(task: Task, result: Result, now: float) -> Change:
 def take(task: Task, result: Result, now: float, limits: Limits) -> Change:
     """Accepts a result, or first has the model function check it against its duty or look up a bot that it calls."""
     may_call_a_bot = result.text.startswith(("@", "＠")) and not (result.peer or task.caller)
-    if not result.denied and (task.is_checked or may_call_a_bot):
+    if not result.denied and (is_checked(task) or may_call_a_bot):
         return change(task.replace(attempt=None, draft=result, progress_at=now, reminders=0))
     return attempt_end.accept(task, result, now, limits)
 

@@ -2,6 +2,8 @@
 
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.attempt_results import Command, PassOn, Result
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import Task
 
 MAX_RESULT_CHARS = 200_000
 LARGEST_COMPLETION = 64_000_000
@@ -9,6 +11,11 @@ LARGEST_COMPLETION = 64_000_000
 
 _MODELS_MAY_GIVE = ("stop", "continue", "status", "part", "delete_room", "yes", "no", "change")
 """Any other command, such as an approval or a sign-in, counts only from a person's own message."""
+
+
+def is_checked(task: Task) -> bool:
+    """Whether a second model call checks the step's result against its duty."""
+    return (task.plan is not None and task.is_chain) or task.current.role is Role.TRIAL
 
 
 def bounded(result: Result) -> Result:

@@ -5,6 +5,7 @@ import zlib
 from threadcrew.domain.messages.posts import PartialAnswer
 from threadcrew.domain.task.effects import Change, Elsewhere, FlushOutbox, change
 from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.result_checks import is_checked
 from threadcrew.domain.task.task import State, Task
 
 FIRST_AFTER_S = 2
@@ -16,7 +17,7 @@ _SLOWS_EVERY_S, _SLOWEST = 15, 4
 
 def is_wanted(task: Task) -> bool:
     """A planned result is shown only once it has been checked."""
-    return task.current.role in (Role.ANSWER, Role.WORK) and not task.is_checked
+    return task.current.role in (Role.ANSWER, Role.WORK) and not is_checked(task)
 
 
 def pause_s(task: Task, now: float, every_s: float) -> float:

@@ -267,11 +267,6 @@ class Task(Record, frozen=True):
         return tuple(file for file in self.files if self.sees_conversation or file.id not in self.opened)
 
     @property
-    def is_checked(self) -> bool:
-        """Whether a second model call checks the step's result against its duty."""
-        return (self.plan is not None and self.is_chain) or self.current.role is Role.TRIAL
-
-    @property
     def intent(self) -> Intent | None:
         return self.suggestion.intent if self.suggestion else None
 
@@ -332,11 +327,6 @@ class Task(Record, frozen=True):
 
     def is_in_room_of(self, address: Address) -> bool:
         return address.room_key == self.address.room_key or self.is_at(address)
-
-    def occupies(self, room: Address) -> bool:
-        """Whether deleting this task room would take anything from it."""
-        is_there = room in (self.workplace, self.address, self.address.replace(thread=""))
-        return is_there and self.unfinished and not (self.question and self.question.kind == "delete_room")
 
     def as_said(self, content: Content) -> Content:
         """Whoever presses a button or uses a native command is answered in private."""

@@ -8,8 +8,8 @@ import hmac
 from collections.abc import Callable
 from typing import Any, NoReturn, get_args
 
-import httpx
 import msgspec
+import urllib3
 
 from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.record import Record
@@ -34,7 +34,7 @@ class RemoteEngine:
     """The client by which a command calls the running engine. It also implements the `Signals` port."""
 
     def __init__(self, url: str, token: str) -> None:
-        self._http = httpx.Client(base_url=url, headers={"authorization": token}, trust_env=False)
+        self._http = urllib3.connection_from_url(url, headers={"authorization": token}, retries=False)
 
     def send(self, signal: Signal) -> None:
         self._call(ControlRequest(type(signal).__name__, msgspec.to_builtins(signal)))
@@ -53,9 +53,12 @@ class RemoteEngine:
 
     def _call(self, call: ControlRequest, within_s: int = 20) -> bytes:
         try:
-            return self._http.post("/", content=msgspec.json.encode(call), timeout=within_s).raise_for_status().content
-        except httpx.HTTPError as error:
+            response = self._http.request("POST", "/", body=msgspec.json.encode(call), timeout=within_s)
+        except urllib3.exceptions.HTTPError as error:
             raise Unreachable from error
+        if response.status != 200:
+            raise Unreachable
+        return response.data
 
 
 def handler(

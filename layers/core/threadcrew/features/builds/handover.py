@@ -3,6 +3,7 @@
 import zipfile
 
 from threadcrew.agents.job import Job
+from threadcrew.bounded_http import bounded
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds.contracts import LARGEST_SITE_FILE, Delivered
 from threadcrew.domain.builds.project import contract_of
@@ -37,8 +38,9 @@ async def hand_over(job: Job) -> Result:
 async def fetch(url: str) -> tuple[int, bytes]:
     import httpx2  # imported late, to keep cold starts short
 
+    limit = bounded(httpx2, LARGEST_SITE_FILE)
     try:
-        async with httpx2.AsyncClient(timeout=_FETCHED_WITHIN_S, trust_env=False) as client:
+        async with httpx2.AsyncClient(timeout=_FETCHED_WITHIN_S, trust_env=False, **limit) as client:
             response = await client.get(url)
     except httpx2.HTTPError as error:
         raise OSError(type(error).__name__) from None  # the message could hold the secret address

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from threadcrew.domain.bots.catalog import CONCIERGES_CARD
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.messages.routing import CONCIERGE_IN_CHINESE, leading_names, with_plain_names
+from threadcrew.domain.messages.routing import CONCIERGE_IN_CHINESE, leading_names
 from threadcrew.domain.people.accounts import Account, Contact
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.text.literal_text import code_spans
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.features.webchat import membership
+from threadcrew.intake.chinese_names import with_plain_names
 from threadcrew.store import Store
 
 _NAMES_LOOKED_UP = 20

@@ -1,10 +1,12 @@
-"""Writes settings, bots, memories and preferences."""
+"""Writes settings, bots and rosters, and the memories, facts and preferences that bots read."""
 
 from collections.abc import Iterable
 
 from threadcrew.domain.bots.bot import VERSIONS_KEPT, BotVersion, Contents, Memory
-from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.bots.catalog import Card, Roster
+from threadcrew.domain.bots.facts import Fact, LastFact
 from threadcrew.domain.settings import Model, Preferences, Settings
+from threadcrew.domain.task.origins import Scope
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Put
 from threadcrew.store.writes.base import Writes, encode
@@ -55,3 +57,17 @@ class BotWrites(Writes):
 
     def put_preferences(self, platform: str, person: str, preferences: Preferences) -> None:
         self._put(keys.preferences(platform, person), preferences)
+
+    def put_roster(self, scope: Scope, roster: Roster, changed: Card) -> None:
+        self._replace(keys.roster(scope), roster)
+        if changed.origin:
+            self._put(keys.membership(changed.id, scope), scope)
+
+    def add_fact(self, installation_key: str, fact: Fact) -> None:
+        self._replace(keys.fact(installation_key, fact.number), fact)
+
+    def put_last_fact(self, installation_key: str, last: LastFact) -> None:
+        self._replace(keys.last_fact(installation_key), last)
+
+    def delete_fact(self, installation_key: str, fact: Fact) -> None:
+        self._writes.append(Delete(keys.fact(installation_key, fact.number), fact.version))

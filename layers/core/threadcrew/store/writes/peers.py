@@ -1,11 +1,13 @@
 """Writes peers and shared rooms. A shared room's record is deleted once it is empty."""
 
 import secrets
+from collections.abc import Sequence
 
 from threadcrew.domain.federation.offers import Page
-from threadcrew.domain.federation.peer_messages import MESSAGE_LASTS_S, Disposition, Objection
+from threadcrew.domain.federation.peer_messages import MESSAGE_LASTS_S, Body, Disposition, Objection
 from threadcrew.domain.federation.peers import Identity, Peer
 from threadcrew.domain.federation.shared_rooms import TENDED_EVERY_S, Backlog, Invitations, Mirror, Said, Sharing
+from threadcrew.domain.task.task import FinishedStep
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key, Put
 from threadcrew.store.writes.base import CLAIMS_LAST_S, MESSAGES_COUNT_S, HasVersion, Writes, encode
@@ -37,6 +39,12 @@ class PeerWrites(Writes):
     def count_peer_message(self, meter: str) -> None:
         key = keys.request_of_peer(meter, self.stamp(secrets.token_hex(4)))
         self._writes.append(Put(key, b"null", expires_at=self._now + MESSAGES_COUNT_S))
+
+    def put_callers_steps(self, task_id: str, steps: Sequence[FinishedStep]) -> None:
+        self._put(keys.callers_steps(task_id), steps)
+
+    def put_call_ending(self, task_id: str, ending: Body) -> None:
+        self._put(keys.call_ending(task_id), ending)
 
     def put_sharing(self, sharing: Sharing) -> None:
         self._keep_if(sharing.parties, keys.sharing(sharing.room), sharing, self._now + TENDED_EVERY_S)

@@ -1,28 +1,24 @@
-"""Writes tasks, the schedules that start them and the hosts that run them."""
+"""Writes tasks, their messages and their audit events."""
 
 from collections.abc import Sequence
 
 from threadcrew.domain.audit import AuditEvent
 from threadcrew.domain.bots.catalog import TaskRoom
-from threadcrew.domain.federation.peer_messages import Body
-from threadcrew.domain.hosts.host import Host, awaits_host, host_of
+from threadcrew.domain.hosts.host import awaits_host, host_of
 from threadcrew.domain.messages.deferred import DeferredQueue
 from threadcrew.domain.messages.message import Envelope, Message
 from threadcrew.domain.messages.posts import Slot
-from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.task.attempt_results import Report
 from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
 from threadcrew.domain.task.transcripts import Transcript
 from threadcrew.store import keys
 from threadcrew.store.table import Delete, Key, Listing, Put
-from threadcrew.store.writes.base import CLAIMS_LAST_S, CONNECTIONS_LAST_S, MESSAGES_COUNT_S, Writes, encode
+from threadcrew.store.writes.base import CLAIMS_LAST_S, MESSAGES_COUNT_S, Writes, encode
 
 _REQUESTS_LISTED_S = 400 * 24 * 3600
 
 
 class TaskWrites(Writes):
-    # Tasks
-
     def add_envelope(self, envelope: Envelope) -> None:
         """Guarantee 2: the task's id is the message's idempotency key, so a repeat raises `DuplicateWrite`."""
         self._writes.append(Put(keys.envelope(envelope.task), encode(envelope), claim=True))
@@ -63,12 +59,6 @@ class TaskWrites(Writes):
         """Writes without a condition, so that losing a race raises `Conflict` on the task, which is retried."""
         self._put(keys.envelope(envelope.task), envelope)
 
-    def put_callers_steps(self, task_id: str, steps: Sequence[FinishedStep]) -> None:
-        self._put(keys.callers_steps(task_id), steps)
-
-    def put_call_ending(self, task_id: str, ending: Body) -> None:
-        self._put(keys.call_ending(task_id), ending)
-
     def put_transcript(self, task_id: str, step: int, transcript: Transcript) -> None:
         self._put(keys.transcript(task_id, step), transcript)
 
@@ -87,39 +77,6 @@ class TaskWrites(Writes):
         """Stores audit events as one item. They must share their time, and their task or other subject."""
         key = keys.audit(events[0].task or events[0].conversation, self.stamp(events[0].event))
         self._writes.append(Put(key, encode(events), listing=Listing(keys.AUDIT_EVENTS, events[0].at)))
-
-    def add_warning(self, month: str, name: str) -> None:
-        """Records a spending warning. The commit raises `DuplicateWrite` if it was already given this month."""
-        self._writes.append(Put(keys.warning(month, name), encode(name), claim=True))
-
-    # Schedules
-
-    def add_schedule(self, schedule: Schedule) -> None:
-        self.put_schedule(schedule)
-        self._writes += [Put(key, encode(schedule.id)) for key in keys.entries_of_schedule(schedule)]
-
-    def put_schedule(self, schedule: Schedule) -> None:
-        listing = Listing(keys.SCHEDULES, schedule.created_at)
-        self._replace(keys.schedule(schedule.id), schedule, schedule.due_at, listing)
-
-    def delete_schedule(self, schedule: Schedule) -> None:
-        self._writes.append(Delete(keys.schedule(schedule.id), schedule.version))
-        self._writes += map(Delete, keys.entries_of_schedule(schedule))
-
-    # Hosts
-
-    def put_host(self, host: Host, idle_s: float) -> Host:
-        return self._replace(keys.host(host.name), host, host.sleep_due_at(idle_s))
-
-    def delete_host(self, host: Host) -> None:
-        self._writes.append(Delete(keys.host(host.name), host.version))
-
-    def put_connection(self, connection: str, host: str) -> None:
-        self._writes.append(Put(keys.connection(connection), encode(host), expires_at=self._now + CONNECTIONS_LAST_S))
-
-    def put_work(self, host: str, task_id: str, sealed: bytes) -> None:
-        """Stores a host's encrypted work. `put_task` deletes it when the task leaves that host's mailbox."""
-        self._put(keys.sealed_work(host, task_id), sealed)
 
     def _count(self, message: Message, value: object, lasts_s: float) -> None:
         key = keys.request_of_author(message.address.platform, message.author.id, self.stamp(task_id(message)))

@@ -6,7 +6,7 @@
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.task import approvals, commands, questions, user_actions
+from threadcrew.domain.task import approvals, commands, lifecycle, questions, user_actions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.questions import VERDICTS, Question
 from threadcrew.domain.task.task import State, Task
@@ -124,7 +124,7 @@ def check_room_can_go(transaction: Transaction, asker: Task, asking: Task) -> No
     if room.author != asker.author.id:  # not even an owner
         raise Refusal("not_your_room")
     for task in transaction.store.tasks.unfinished_in_room(asker.address):
-        if task.id != asker.id and task.occupies(room.address):
+        if task.id != asker.id and lifecycle.occupies(task, room.address):
             raise Refusal("room_in_use", task=task.id)
 
 

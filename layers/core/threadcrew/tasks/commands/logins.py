@@ -49,8 +49,15 @@ def _login(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     is_owner = not account and access.runs_the_deployment(author)
     if not (account or is_owner) and any(_would_gain_a_host(transaction, each) for each in sources):
         raise Refusal("login_unbound")
-    about = {"account": account, "identity": person.identity, "name": author.name, "owner": is_owner}
-    link = add_pass(transaction, PASS_LASTS_S, installation=address.installation_key, **about)
+    link = add_pass(
+        transaction,
+        PASS_LASTS_S,
+        installation=address.installation_key,
+        account=account,
+        identity=person.identity,
+        name=author.name,
+        owner=is_owner,
+    )
     return phrase("link.login", minutes=PASS_LASTS_S // 60).replace(
         sealed={"url": transaction.encrypt(link.url, "post")}
     )
