@@ -17,7 +17,7 @@ from tests.fakes.chat import Sent
 from tests.machine import Machine
 from tests.stack import Stack, until
 from threadcrew.domain.files.file import MAX_FILE_BYTES, MB
-from threadcrew.domain.files.model_inputs import MOST_MEDIA_BYTES
+from threadcrew.files.model_inputs import MOST_MEDIA_BYTES
 from threadcrew.platforms import PLATFORMS
 
 TARGET_MB = 50

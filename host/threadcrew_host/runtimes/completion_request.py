@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from threadcrew.domain.files.file import File, kind_of
-from threadcrew.domain.files.model_inputs import Reading
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
 from threadcrew.prompts.truncation import LEAST_CHARS, capacity_of, material_cut, tokens_in

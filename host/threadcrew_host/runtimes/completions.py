@@ -6,11 +6,11 @@ from functools import partial
 
 import msgspec
 
-from threadcrew.domain.files import model_inputs
-from threadcrew.domain.files.contents import Contents
 from threadcrew.domain.files.file import File
-from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.domain.text.protocol import strip_protocol
+from threadcrew.files import model_inputs
+from threadcrew.files.contents import Contents
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome

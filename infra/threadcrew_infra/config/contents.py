@@ -50,5 +50,5 @@ def _in_use(store: Store) -> set[str]:
 
 def _proposed(intent: Intent | None) -> list[BotVersion]:
     if isinstance(intent, Creation):
-        return [blueprint.edition for blueprint in intent.blueprints]
-    return [intent.edition] if isinstance(intent, Revision) else []
+        return [blueprint.bot_version for blueprint in intent.blueprints]
+    return [intent.bot_version] if isinstance(intent, Revision) else []

@@ -53,7 +53,7 @@ const t = localised(
     asHub: (name: string) => `${name}, a hub`,
     fingerprint: "Fingerprint",
     joined: "Known since",
-    waiting: "Letters waiting",
+    waiting: "Messages waiting",
     tokens: "Its tokens this month",
     dollars: "Its cost this month",
     unlisted: (bots: string) => `These are offered, but do not fit in the directory: ${bots}.`,

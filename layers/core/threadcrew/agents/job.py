@@ -12,17 +12,16 @@ from threadcrew.agents.models.meter import Meter
 from threadcrew.agents.models.request import Asker, Prompt, Reply
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Catalog
-from threadcrew.domain.files import model_inputs
-from threadcrew.domain.files.contents import Contents
 from threadcrew.domain.files.file import File
-from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Model, ModelKey, Preferences
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.usage import Spend
-from threadcrew.files import storage
+from threadcrew.files import model_inputs, storage
+from threadcrew.files.contents import Contents
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts import prompt
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.history import History

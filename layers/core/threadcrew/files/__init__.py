@@ -1,1 +1,1 @@
-"""Stores files and their renditions, and serves download links."""
+"""Stores files and their renditions, reads them for models, and serves download links."""

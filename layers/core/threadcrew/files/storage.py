@@ -9,9 +9,9 @@ from itertools import chain
 from typing import IO
 
 from threadcrew.deployment import Deployment
-from threadcrew.domain.files.contents import Contents, Gone
 from threadcrew.domain.files.file import MAX_FILE_BYTES, File
 from threadcrew.domain.task.task import Task
+from threadcrew.files.contents import Contents, Gone
 from threadcrew.log import log
 from threadcrew.ports import Blobs, Transfers
 from threadcrew.store import DuplicateWrite, Store

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from threadcrew.domain.files.file import File, Unread
-from threadcrew.domain.files.model_inputs import Reading
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced, group, joined, quoted_name
 from threadcrew.prompts.texts import TEXTS

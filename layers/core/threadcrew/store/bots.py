@@ -55,10 +55,10 @@ class BotVersions(Reader):
 
     def of(self, bot_id: str) -> Iterator[BotVersion]:
         """A bot's versions, newest first."""
-        return self._query(keys.edition(bot_id), BotVersion, newest_first=True, page=2)
+        return self._query(keys.bot_version(bot_id), BotVersion, newest_first=True, page=2)
 
     def get(self, bot_id: str, number: int) -> BotVersion | None:
-        return self._get(keys.edition(bot_id, number), BotVersion)
+        return self._get(keys.bot_version(bot_id, number), BotVersion)
 
     def present(self, cards: Sequence[Card]) -> list[BotVersion]:
         bots = {bot.name: bot for bot in self._get_many([keys.bot(card.name) for card in cards], Bot)}

@@ -80,7 +80,7 @@ def card_on(room_index: str, name: str = "") -> Key:
     return Key("BOTS", f"{ROOM_INDEX}{room_index}#{name}")
 
 
-def edition(bot_id: str, number: int | None = None) -> Key:
+def bot_version(bot_id: str, number: int | None = None) -> Key:
     return Key("BOTS", f"EDITION#{bot_id}#" + ("" if number is None else f"{number:09d}"))
 
 
@@ -361,7 +361,7 @@ def page(home: str = "") -> Key:
     return Key(DIRECTORY, f"PAGE#{home}")
 
 
-def letter(to: str, message_id: str = "") -> Key:
+def peer_message(to: str, message_id: str = "") -> Key:
     return Key(PEER_OUTBOX + to, f"LETTER#{message_id}")
 
 

@@ -39,16 +39,16 @@ class Peers(Reader):
         return list(self._query(keys.peer(), Peer))
 
     def outgoing(self, to: str, message_id: str) -> PeerMessage | None:
-        return self._get(keys.letter(to, message_id), PeerMessage)
+        return self._get(keys.peer_message(to, message_id), PeerMessage)
 
     def outbox(self, to: str) -> Iterator[PeerMessage]:
         """The peer messages that wait to be sent to a peer, oldest first."""
-        return self._query(keys.letter(to), PeerMessage, page=25)
+        return self._query(keys.peer_message(to), PeerMessage, page=25)
 
     def waiting(self, to: str, up_to: int) -> tuple[int, PeerMessage | None]:
         """How many peer messages wait for a peer, and the oldest. Only that one's body is fetched."""
-        count = sum(1 for _ in islice(self._table.keys(keys.letter(to).partition), up_to))
-        return count, next(self._query(keys.letter(to), PeerMessage, page=1), None)
+        count = sum(1 for _ in islice(self._table.keys(keys.peer_message(to).partition), up_to))
+        return count, next(self._query(keys.peer_message(to), PeerMessage, page=1), None)
 
     def disposition(self, sender: str, message_id: str) -> Disposition | None:
         return self._get(keys.peer_message_seen(sender, message_id), Disposition)

@@ -14,9 +14,9 @@ from tests.fakes.models import Use
 from tests.fakes.prompts import texts_in
 from tests.simulation import MODEL
 from threadcrew.domain.files.file import MB
-from threadcrew.domain.files.model_inputs import DEFAULT_CHARS
 from threadcrew.domain.task.effects import Gather
 from threadcrew.files import storage
+from threadcrew.files.model_inputs import DEFAULT_CHARS
 from threadcrew.platforms import PLATFORMS
 
 NOTES = Sent("notes.txt", b"We launch on the NINTH.")

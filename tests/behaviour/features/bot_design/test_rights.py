@@ -112,7 +112,7 @@ def test_a_tool_keeps_its_approvers(crew, slack, ask, permission_sources):
     crew.configure(bots=permission_sources)
     said, post = ask(create(design("linter", tools=["wiki.read_page"])), author="bob")
     assert "U0CAROL" in post.text
-    assert crew.task(said).intent.blueprints[0].edition.card.approvers == ("U0CAROL",)
+    assert crew.task(said).intent.blueprints[0].bot_version.card.approvers == ("U0CAROL",)
 
 
 @pytest.mark.parametrize("rule", [{"people": ["U0BOB"]}, {"enabled": False}, {"approvers": ["U0CAROL"]}], ids=str)

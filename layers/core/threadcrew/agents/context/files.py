@@ -8,13 +8,12 @@ import msgspec
 from threadcrew.agents.context import window
 from threadcrew.agents.context.messages import MOST_SEARCHED
 from threadcrew.deployment import Deployment
-from threadcrew.domain.files import model_inputs
 from threadcrew.domain.files.file import VIEW_SOURCE, File, Rendition, Unread, kind_of, meant_by, tag_of
 from threadcrew.domain.messages.message import Attachment, Message
 from threadcrew.domain.task.attempt_results import Gathered
 from threadcrew.domain.task.effects import FetchFile
 from threadcrew.domain.task.task import Task
-from threadcrew.files import storage
+from threadcrew.files import model_inputs, storage
 from threadcrew.log import log
 from threadcrew.prompts.attachments import told
 from threadcrew.prompts.excerpts import excerpt

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from datetime import tzinfo
 from itertools import takewhile
 
-from threadcrew.domain.files import model_inputs
 from threadcrew.domain.messages.lines import Line, time_of
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.settings import Model
 from threadcrew.domain.task.task import Task
+from threadcrew.files import model_inputs
 from threadcrew.prompts.history import History, Omission, words_of
 from threadcrew.prompts.truncation import cut
 from threadcrew.store import Store

@@ -10,9 +10,9 @@ from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.tool import WORDS, Interrupted, Output, Tool, Toolset
 from threadcrew.domain.files.file import MAX_FILES, File
-from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.domain.task.attempt_results import NeedFiles, Result
 from threadcrew.domain.task.transcripts import Transcript
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts.history import History
 
 

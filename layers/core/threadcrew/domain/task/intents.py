@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from msgspec import field
+
 from threadcrew.domain.bots.bot import BotVersion
 from threadcrew.domain.builds.contracts import Contract
 from threadcrew.domain.record import Record
@@ -17,7 +19,7 @@ _PROVISION = Step(DESIGNER, Role.PROVISION)
 class Blueprint(Record, frozen=True):
     """A bot that does not exist yet. It lives in its task alone until it has passed its trial."""
 
-    edition: BotVersion
+    bot_version: BotVersion = field(name="edition")
     trial: str
     design: str
     """The designer's output as JSON, which is shown to it again for a change."""
@@ -29,7 +31,7 @@ class Creation(Record, frozen=True, tag="creation"):
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        trials = (Step(each.edition.card.name, Role.TRIAL, each.trial) for each in self.blueprints)
+        trials = (Step(each.bot_version.card.name, Role.TRIAL, each.trial) for each in self.blueprints)
         return tuple(step for trial in trials for step in (trial, _PROVISION))
 
     def at(self, step: int) -> Blueprint | None:
@@ -39,7 +41,7 @@ class Creation(Record, frozen=True, tag="creation"):
 class Revision(Record, frozen=True, tag="revision"):
     kind: ClassVar[Literal["revision"]] = "revision"
     steps: ClassVar[tuple[Step, ...]] = (_PROVISION,)
-    edition: BotVersion
+    bot_version: BotVersion = field(name="edition")
     """The changed bot, with the number of the version that it would replace."""
 
 

@@ -38,7 +38,7 @@ def _create(transaction: Transaction, task: Task) -> Phrase:
     new = new_bot_of(task)
     assert new
     assert isinstance(task.intent, Creation)
-    card = bot_versions.publish(transaction, new.edition, task.author.id).card
+    card = bot_versions.publish(transaction, new.bot_version, task.author.id).card
     answer = transaction.store.tasks.finished_steps(task.id)[-1].text
     return phrase(
         "design.created",

@@ -26,7 +26,7 @@ def creation(
     if before:
         changes = tuple(_changes(before, blueprints)) or (phrase("plan.unchanged"),)
         text = phrase("plan.edited", plan=text, changes=changes)
-    outline = "\n".join(f"{each.edition.card.name}: {each.edition.card.text[:200]}" for each in blueprints)
+    outline = "\n".join(f"{each.bot_version.card.name}: {each.bot_version.card.text[:200]}" for each in blueprints)
     return Suggest(Creation(tuple(blueprints)), text, outline)
 
 
@@ -80,7 +80,7 @@ def _lines(bot_version: BotVersion) -> list[str]:
 
 
 def _design(blueprint: Blueprint, heading: Phrase, rest: Phrase | str) -> Phrase:
-    bot, card = blueprint.edition.bot, blueprint.edition.card
+    bot, card = blueprint.bot_version.bot, blueprint.bot_version.card
     permissions = list(grants_of(bot, card))
     return phrase(
         "design.one",
@@ -102,7 +102,7 @@ def _names(permissions: Sequence[Permission], sort: str) -> str | Phrase:
 
 
 def _changes(before: Sequence[Blueprint], after: Sequence[Blueprint]) -> Iterator[Phrase]:
-    old, new = ({each.edition.card.name: each for each in blueprints} for blueprints in (before, after))
+    old, new = ({each.bot_version.card.name: each for each in blueprints} for blueprints in (before, after))
     for name in old | new:
         if name not in old or name not in new:
             yield phrase("plan.added" if name in new else "plan.removed", step=f"@{name}")

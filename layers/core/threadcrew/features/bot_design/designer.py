@@ -44,7 +44,7 @@ class _Designer:
         self._cards = rights.visible_bots(job.store, job.task)
         intent = job.task.intent
         self._before = intent.blueprints if isinstance(intent, Creation) else ()
-        self._open = intent.edition if isinstance(intent, Revision) else None
+        self._open = intent.bot_version if isinstance(intent, Revision) else None
         """The bot that is being changed, with what has been suggested for it so far."""
         self._has_opened = False
 
@@ -118,7 +118,7 @@ class _Designer:
 
     def _blueprint(self, design: Design) -> Blueprint:
         """Builds a design's blueprint. A kept one is copied, so that the model cannot reword it."""
-        kept = next((each for each in self._before if each.edition.card.name == design.name), None)
+        kept = next((each for each in self._before if each.bot_version.card.name == design.name), None)
         if design.keep and kept:
             return kept
         if design.host and design.host not in self._hosts:

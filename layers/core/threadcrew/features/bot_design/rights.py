@@ -36,7 +36,7 @@ def obstacle(store: Store, task: Task) -> Phrase | None:
     """Why the bot that a task is making can have neither its trial nor its place. Its design may be days old."""
     if (new := new_bot_of(task)) is None:
         return None
-    bot_version = new.edition
+    bot_version = new.bot_version
     try:
         check_may_create(store, task, 1)
     except Refusal as refusal:

@@ -7,9 +7,7 @@ from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.contracts import Contract
 from threadcrew.domain.builds.project import contract_of
-from threadcrew.domain.files import model_inputs
 from threadcrew.domain.files.file import File
-from threadcrew.domain.files.model_inputs import Reading
 from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.messages.message import Message
@@ -19,7 +17,8 @@ from threadcrew.domain.task import basic_rules, streaming
 from threadcrew.domain.task.effects import Change, Summarise, change
 from threadcrew.domain.task.task import Task
 from threadcrew.features.builds import prompts
-from threadcrew.files import storage
+from threadcrew.files import model_inputs, storage
+from threadcrew.files.model_inputs import Reading
 from threadcrew.platforms import platform_at
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.attachments import attachments

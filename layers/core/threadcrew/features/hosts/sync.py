@@ -152,7 +152,7 @@ def _review_workspaces(store: Store, host: str, workspaces: Collection[str]) -> 
         return _WorkspaceReview()
     # One transaction publishes a bot and moves its task on. So cards are read after tasks: one of them shows it.
     tasks = store.tasks.many({bot.rpartition("-")[2] for bot in cardless})
-    makers = {new.edition.card.id: task for task in tasks if (new := new_bot_of(task)) and _needs_workspace(task)}
+    makers = {new.bot_version.card.id: task for task in tasks if (new := new_bot_of(task)) and _needs_workspace(task)}
     unwanted = _without_card(store, host, cardless - makers.keys())
     return _WorkspaceReview(tuple(sorted(unwanted)), any(task.active for task in makers.values()))
 

@@ -28,9 +28,9 @@ class BotWrites(Writes):
         self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in left]
         self._writes += [Put(keys.card_on(room_index, card.name), encode(card)) for room_index in card.room_indexes]
         self._put(keys.bot(card.name), bot_version.bot)
-        self._put(keys.edition(card.id, card.version), bot_version.replace(card=card))
+        self._put(keys.bot_version(card.id, card.version), bot_version.replace(card=card))
         if card.version > VERSIONS_KEPT:
-            self._writes.append(Delete(keys.edition(card.id, card.version - VERSIONS_KEPT)))
+            self._writes.append(Delete(keys.bot_version(card.id, card.version - VERSIONS_KEPT)))
 
     def put_configured(self, bot_version: BotVersion) -> None:
         self._put(keys.configured(bot_version.card.name), bot_version)
@@ -44,7 +44,7 @@ class BotWrites(Writes):
     def delete_bot(self, card: Card, versions: Iterable[int]) -> None:
         """Deletes a bot. A created bot's memory is erased later, and a configured bot's is kept in case it returns."""
         self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
-        self._writes += [Delete(keys.edition(card.id, number)) for number in versions]
+        self._writes += [Delete(keys.bot_version(card.id, number)) for number in versions]
         self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in card.room_indexes]
         erasure = Put(keys.erasure(card.id), encode(self._now), due_at=self._now)
         self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))

@@ -38,5 +38,5 @@ class OutboxWrites(Writes):
 def _key_of(outgoing: Post | PeerMessage) -> Key:
     """Posts and peer messages have separate partitions, because the model function may write only posts."""
     if isinstance(outgoing, PeerMessage):
-        return keys.letter(outgoing.to, outgoing.id)
+        return keys.peer_message(outgoing.to, outgoing.id)
     return keys.post(outgoing.address.conversation, outgoing.id)

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from threadcrew.domain.files.contents import Contents, Ends, Gone
 from threadcrew.domain.files.file import MB, File, Rendition, Unread, kind_of
+from threadcrew.files.contents import Contents, Ends, Gone
 
 DEFAULT_CHARS = 200_000
 """The characters that all of a step's files may take in its prompt."""
