@@ -44,7 +44,7 @@ def test_two_people_go_from_an_invitation_through_a_plan_an_approval_and_a_task_
 
         expect(ada.locator(".card.approval pre")).to_have_text("echo ran >> runs")
         assert (serious_findings(ada), (machine.work / "runs").exists()) == ([], False)
-        expect(ben.locator(".room-card")).to_contain_text("Whoever asked can add you")
+        expect(ben.locator(".room-card")).to_contain_text("Whoever asked for the task can add you")
         inside = ada.get_by_role("link", name="Open the task room").get_attribute("href").rpartition("/")[2]
         call(ada, "PUT", f"/rooms/{inside}/members/{call(ben, 'GET', '/me')['id']}", role="member")
         ben.get_by_role("link", name="Open the task room").tap()

@@ -52,7 +52,7 @@ def test_a_file_that_the_platform_will_not_take_is_behind_a_button_whose_link_ex
     stored = store.files.link(digest(link.rpartition("/")[2]), now)
     assert stored.expires_at - now == pytest.approx(300, abs=60)
     batch = store.batch(now)
-    batch.add_link(digest("expired"), Link(stored.files.get, now - 1))
+    batch.add_link(digest("expired"), Link(stored.file, now - 1))
     batch.commit()
     assert [stack.http.get(f"{stack.url}/files/{token}").status_code for token in ("expired", "unknown")] == [404] * 2
 

@@ -289,7 +289,7 @@ EXCESSES = {
         for name in ("slack", "telegram", "discord")
     },
     "message": Excess(lambda: _in_slack("x" * 40_001), "40,000 characters"),
-    "chain": Excess(lambda: _in_slack("@writer " * 4_000), "at most 20 steps"),
+    "chain": Excess(lambda: _in_slack("@writer " * 4_000), "at most 20 bots"),
     "files of a request": Excess(lambda: _in_slack("look", (Sent(f"{n}.txt", b"a") for n in range(21))), "most 20"),
     "poll of Telegram": Excess(_from_a_server(_poll), "than 16,000,000 bytes"),
     "frame of Socket Mode": Excess(lambda: _socket_mode("x" * (4 * MB + 1)), "larger than 4 MB"),

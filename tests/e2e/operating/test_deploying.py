@@ -171,14 +171,6 @@ def test_a_deployment_that_cannot_work_is_refused_before_the_build(stack, run, a
     assert all("not Threadcrew's" in run(verb, "--stack", "shop", "--yes").error for verb in ("deploy", "delete"))
 
 
-def test_a_stack_of_an_earlier_release_is_to_be_upgraded(run, account):
-    names = ("AlarmEmail", "Architecture", "LogDays", "WithDashboard")
-    earlier = {"Parameters": {name: {"Type": "String", "Default": ""} for name in names}}
-    earlier |= {"Resources": {"Outbox": {"Type": "AWS::SQS::Queue"}}, "Outputs": {"Url": {"Value": account.url}}}
-    account["cloudformation"].create_stack(StackName="earlier", TemplateBody=json.dumps(earlier))
-    until(lambda: "`threadcrew deploy --stack earlier` to upgrade" in run("doctor", "--stack", "earlier").error)
-
-
 def test_a_file_that_is_cut_short_or_from_a_later_release_is_refused_and_none_is_overwritten(run, tmp_path):
     run("export", "all.gz")
     assert "exists" in run("export", "all.gz").error

@@ -225,8 +225,9 @@ def token(stack):
 @pytest.mark.usefixtures("beside_the_stack")
 def test_curl_asks_reads_the_answer_and_makes_a_bot(page, stack, token, threadcrew):
     def curl(typed):
-        return json.loads(shell(typed, URL=stack.url, TOKEN=token))
+        return json.loads(shell(f"{variables}\n{typed}"))
 
+    variables = page.take("URL=", {"http://127.0.0.1:8720": stack.url, "$(cat .threadcrew/owner-token)": token})
     task, changes = curl(page.take("curl"))["task"], page.take("curl")
     until(lambda: stack.deployment.store.tasks.get(task).state == "done")
     until(lambda: "writer answers: a haiku" in json.dumps(curl(changes)), every=0.2)
