@@ -369,7 +369,7 @@ class FakeSlack(FakeChat):
         return {}
 
     def _conversations_info(self, fields):
-        if "NOWHERE" in (id_ := fields["channel"]):
+        if "NOWHERE" in (id_ := fields["channel"]) or not id_.isupper():  # Slack takes an id here, not a name
             return "channel_not_found"
         return {"channel": {"id": id_, "name": id_[2:].lower(), "is_private": self._kind(id_) != "channels"}}
 
