@@ -120,7 +120,7 @@ def delete(name: Name, state: State = None, stack: Stack = None, yes: Yes = Fals
     """Delete a created or imported bot, with its versions, memory, workspace and memberships."""
     with administering(state, stack) as target:
         from threadcrew.tasks import bot_versions
-        from threadcrew.tasks.commits import commit
+        from threadcrew.tasks.commits import commit_and_send
         from threadcrew.tasks.transaction import Transaction
         from threadcrew_infra.config import contents
 
@@ -133,7 +133,7 @@ def delete(name: Name, state: State = None, stack: Stack = None, yes: Yes = Fals
             raise Problem(f"The configuration names {name}. Take it out there, and run {target.command('apply')}.")
         schedule_warnings.warn(target.store, [card])
         confirm(f"Delete {name} and all that it remembers?", yes=yes)
-        target.deployment.send(commit(target.deployment, work)[1])
+        commit_and_send(target.deployment, work)
         contents.drop_unused(target.deployment)
     print(f"Deleted {name}.")
 

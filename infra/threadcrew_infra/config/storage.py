@@ -24,7 +24,7 @@ from threadcrew.features.hosts.registry import Registry
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import Store
 from threadcrew.tasks import auto_resume, bot_versions, revocation
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.config import contents
 from threadcrew_infra.config.schema import Config
@@ -244,7 +244,7 @@ def _link(deployment: Deployment, settings: Settings) -> None:
             commit(deployment, partial(link, platform_of(key), id_))
     for installation in list(deployment.store.installations.all()):
         if not installation.belongs_to(settings.apps.get(installation.app)):
-            deployment.send(commit(deployment, partial(unlink, installation.key))[1])
+            commit_and_send(deployment, partial(unlink, installation.key))
 
 
 def _with_live_installations(deployment: Deployment, key: str, app: App) -> App:

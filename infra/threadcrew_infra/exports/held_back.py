@@ -15,7 +15,7 @@ from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.platforms import PLATFORMS
 from threadcrew.store import archive
 from threadcrew.store.archive import Archive, Item
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.exports import export_file
 
@@ -41,7 +41,7 @@ class HeldBack:
     def tell_conversations(self, deployment: Deployment) -> None:
         if self._is_pending(self._released) and self._is_pending(self._told):
             for address in self.conversations():
-                deployment.send(commit(deployment, partial(_tell, address))[1])
+                commit_and_send(deployment, partial(_tell, address))
             self._target.add([self._told])
 
     def conversations(self) -> list[Address]:

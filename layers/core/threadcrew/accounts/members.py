@@ -11,7 +11,7 @@ from threadcrew.domain.people.codes import PERSONS_CODE_LASTS_S
 from threadcrew.domain.webchat.rooms import Member, Room
 from threadcrew.store import Store
 from threadcrew.tasks.commands import links
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -91,9 +91,7 @@ def rename(deployment: Deployment, account_id: str, name: str) -> Account:
         broadcast.people_changed(transaction)
         return renamed
 
-    renamed, signals = commit(deployment, work)
-    deployment.send(signals)
-    return renamed
+    return commit_and_send(deployment, work)
 
 
 def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool) -> Account:
@@ -108,9 +106,7 @@ def appoint(deployment: Deployment, by: Account, account_id: str, *, owner: bool
         broadcast.people_changed(transaction)
         return account
 
-    appointed, signals = commit(deployment, work)
-    deployment.send(signals)
-    return appointed
+    return commit_and_send(deployment, work)
 
 
 def detach(deployment: Deployment, by: Account, account_id: str) -> None:
@@ -127,4 +123,4 @@ def detach(deployment: Deployment, by: Account, account_id: str) -> None:
             if kept.owner != account.owner:
                 broadcast.people_changed(transaction)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)

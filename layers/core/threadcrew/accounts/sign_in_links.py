@@ -13,7 +13,7 @@ from threadcrew.domain.people.codes import digest
 from threadcrew.domain.people.person import identity, joined
 from threadcrew.store import Batch, Store
 from threadcrew.tasks.commands.logins import Issued, add_pass
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -39,9 +39,7 @@ def redeem(deployment: Deployment, code: str, name: str, secret: str, label: str
         sign_ins.add(transaction, account, secret, "browser", label, BROWSER_LASTS_S)
         return account
 
-    account, signals = commit(deployment, work)
-    deployment.send(signals)
-    return account
+    return commit_and_send(deployment, work)
 
 
 def _valid(store: Store, code: str, now: float) -> Pass:

@@ -12,7 +12,7 @@ from threadcrew.domain.audit import Audit
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.people.accounts import MOST_SIGN_INS, Account, SignIn
 from threadcrew.store import Batch, Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.revocation import hang_up, sign_out
 from threadcrew.tasks.transaction import Transaction
 
@@ -101,7 +101,7 @@ def revoke(deployment: Deployment, account: Account, is_meant: Callable[[SignIn]
             transaction.note(account.identity, Audit("signed_out", actor, reason=f"{sign_in.kind} {sign_in.id}"))
 
     for start in range(0, len(meant), _REVOKED_PER_TRANSACTION):
-        deployment.send(commit(deployment, partial(work, meant[start : start + _REVOKED_PER_TRANSACTION]))[1])
+        commit_and_send(deployment, partial(work, meant[start : start + _REVOKED_PER_TRANSACTION]))
     return len(meant)
 
 

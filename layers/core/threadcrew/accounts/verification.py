@@ -16,7 +16,7 @@ from threadcrew.domain.task.effects import HangUp, Verify
 from threadcrew.log import log
 from threadcrew.store import Batch
 from threadcrew.tasks import revocation
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -93,9 +93,7 @@ def update_ownership(deployment: Deployment, account: Account) -> Account:
     if as_configured(deployment, account) == account:
         return account
     deployment.refresh()  # the configuration may have named them a moment ago
-    ruled, signals = commit(deployment, work)
-    deployment.send(signals)
-    return ruled
+    return commit_and_send(deployment, work)
 
 
 def _lease(deployment: Deployment, identity: str, transaction: Transaction) -> Person | None:

@@ -19,7 +19,7 @@ from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, Settings
 from threadcrew.domain.task.origins import Origin
 from threadcrew.store import Batch, Store
 from threadcrew.tasks import bot_resolution, bot_versions
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 Source = Literal["built_in", "configuration", "owner", "asked"]
@@ -103,7 +103,7 @@ def delete(deployment: Deployment, by: Account, seen: ReadVersion) -> None:
             raise Denial("conflict", "configured_bot", message)
         bot_versions.delete(transaction, card, by.id)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _change(

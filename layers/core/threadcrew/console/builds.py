@@ -18,7 +18,7 @@ from threadcrew.features.builds import sites
 from threadcrew.features.builds.previews.pages import INDEX
 from threadcrew.features.builds.previews.site_cache import OpenSite, Unservable
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 _ADDRESS_LASTS_S = 3600  # in which a download can be resumed
@@ -70,9 +70,7 @@ def renew_preview(deployment: Deployment, by: Account, project: str, number: int
         _note(transaction, "preview_opened", by, version)
         return version.replace(delivered=fresh)
 
-    version, signals = commit(deployment, work)
-    deployment.send(signals)
-    return version
+    return commit_and_send(deployment, work)
 
 
 def delete(deployment: Deployment, by: Account, project: str, number: int) -> None:
@@ -81,7 +79,7 @@ def delete(deployment: Deployment, by: Account, project: str, number: int) -> No
         transaction.also(lambda batch: batch.delete_version(version))
         _note(transaction, "version_deleted", by, version)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def rounds(task: Task, events: Iterable[AuditEvent]) -> list[Round]:

@@ -10,7 +10,7 @@ from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.people.installations import Installation
 from threadcrew.platforms import PLATFORMS
 from threadcrew.tasks import revocation
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 InstallationState = Literal["configured", "invited", "left", "revoked", "unlinked"]
@@ -53,7 +53,7 @@ def unlink(deployment: Deployment, by: Account, key: str) -> None:
         revocation.end(transaction, known, "unlinked", by.id)
 
     deployment.refresh()  # the configuration may have dropped it a moment ago
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _not_linked(key: str) -> Denial:

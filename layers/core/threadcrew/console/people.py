@@ -16,7 +16,7 @@ from threadcrew.domain.people.person import Person
 from threadcrew.domain.usage import month_of
 from threadcrew.store import Batch
 from threadcrew.tasks import revocation
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 Access = Literal["role", "added", "removed"]
@@ -50,9 +50,7 @@ def add(deployment: Deployment, by: Account, identity: str) -> Person:
             broadcast.people_changed(transaction)
         return person
 
-    person, signals = commit(deployment, work)
-    deployment.send(signals)
-    return person
+    return commit_and_send(deployment, work)
 
 
 def remove(deployment: Deployment, by: Account, identity: str) -> Person:
@@ -67,9 +65,7 @@ def remove(deployment: Deployment, by: Account, identity: str) -> Person:
         revocation.remove(transaction, person, "by an owner", by.id)
         return person.without_access(transaction.now)
 
-    person, signals = commit(deployment, work)
-    deployment.send(signals)
-    return person
+    return commit_and_send(deployment, work)
 
 
 def let_create_bots(deployment: Deployment, by: Account, identity: str, *, may: bool) -> Person:

@@ -13,7 +13,7 @@ from threadcrew.domain.schedules.schedule import Schedule
 from threadcrew.domain.settings import CONCIERGE, Language
 from threadcrew.features.schedules import operations
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 Action = Literal["pause", "resume", "delete"]
@@ -39,7 +39,7 @@ def order(deployment: Deployment, by: Account, schedule_id: str, action: Action)
     def work(transaction: Transaction) -> None:
         operations.order(transaction, known(transaction.store, schedule_id), action, by.author)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[str, str], language: Language) -> None:
@@ -56,4 +56,4 @@ def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[st
             raise Denial("conflict", "no_schedule", say_plainly(why, language), field=_FIELDS.get(why.key, "cron"))
         operations.change(transaction, schedule, timetable, by.author)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)

@@ -10,7 +10,7 @@ from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.webchat.rooms import Entry, Room, RoomChange
 from threadcrew.features.webchat import membership, room_writes
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 MOST_SEARCHED = 1_000
@@ -108,7 +108,7 @@ def mark_read(deployment: Deployment, by: Account, room_id: str, up_to: int) -> 
             told = [by.id, *([entry.author] if entry and entry.sender == "person" and room.has(entry.author) else [])]
             room_writes.announce(transaction, told, room.id, room.version)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _back_from(store: Store, room: Room, before: int | None, page: int) -> Iterator[Entry]:

@@ -14,7 +14,7 @@ from threadcrew.features.webchat.shared import guest_requests
 from threadcrew.intake import admission, reception
 from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import DuplicateWrite, Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -106,7 +106,7 @@ def amend(
         else:
             message_rules.write_amended(transaction, room, entry)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _check(transaction: Transaction, room: Room, author: Account, draft: Draft) -> _Checked:

@@ -16,7 +16,7 @@ from threadcrew.features.webchat.shared import guest_requests, guests
 from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import Store
 from threadcrew.tasks.commands import rosters
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -84,7 +84,7 @@ def change_bots(deployment: Deployment, by: Account, room_id: str, action: str, 
         rosters.change(transaction, membership.catalog(transaction.store, membership.ours(room), by), action, bot)
         room_writes.write(transaction, room)
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _refer_to_its_bot(transaction: Transaction, room: Room, by: Account) -> None:
@@ -105,7 +105,7 @@ def _open(deployment: Deployment, by: Account, room: Room) -> Room:
             room_writes.write(transaction, room.replace(active_at=transaction.now))
             transaction.note(inbound.address(room.id).room_key, Audit("room_opened", by.id, reason=room.kind))
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
     return membership.joined(store, room.id, by)
 
 
@@ -128,7 +128,7 @@ def _manage(
             room_writes.write(transaction, changed, also_tell=filter(None, [leaving]))
             transaction.note(inbound.address(room.id).room_key, audit.replace(actor=by.id))
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def _closed(room: Room, transaction: Transaction) -> Room:

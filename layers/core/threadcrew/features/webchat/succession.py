@@ -9,7 +9,7 @@ from threadcrew.domain.webchat.rooms import Room
 from threadcrew.features.webchat import room_writes
 from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -19,7 +19,7 @@ def pass_on(deployment: Deployment, account: str) -> None:
     gone = members.without_access(deployment.store, {admin for room in rooms for admin in _admins(room)})
     for room in rooms:
         if _admins(room) <= gone:
-            deployment.send(commit(deployment, partial(_pass_on_in, room.id))[1])
+            commit_and_send(deployment, partial(_pass_on_in, room.id))
 
 
 def with_an_admin(store: Store, room: Room) -> Room:

@@ -11,7 +11,7 @@ from threadcrew.features.webchat import membership
 from threadcrew.features.webchat.shared import parties
 from threadcrew.features.webchat.shared.mirror_update import MirrorUpdate
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 MOST_GUEST_REQUESTS = 50
@@ -60,7 +60,7 @@ def discard(deployment: Deployment, by: Account, room_id: str, number: int) -> N
         update.put_backlog(backlog.replace(errands=tuple(each for each in backlog.errands if each.number != number)))
         update.save()
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def leave(transaction: Transaction, room: Room, by: Account) -> None:

@@ -16,7 +16,7 @@ from threadcrew.features.webchat import membership, room_writes
 from threadcrew.features.webchat.shared import parties
 from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 MOST_PEERS_OF_A_ROOM = 10
@@ -40,7 +40,7 @@ def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
             transaction.send(Send(peer.name, Invite(room.id, *about)))
         update.save()
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def remove(deployment: Deployment, by: Account, room_id: str, guest: str) -> None:
@@ -51,7 +51,7 @@ def remove(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
         update.end_access([guest], "removed", by.id)
         update.save()
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
 
 
 def invited(store: Store, room: Room, now: float) -> dict[str, Invited]:

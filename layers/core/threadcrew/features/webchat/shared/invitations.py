@@ -15,7 +15,7 @@ from threadcrew.domain.webchat.rooms import MOST_ROOMS
 from threadcrew.features.webchat import room_writes
 from threadcrew.features.webchat.shared import parties
 from threadcrew.store import Store
-from threadcrew.tasks.commits import commit
+from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
 MOST_FROM_A_PEER = 10
@@ -114,4 +114,4 @@ def _answer(
         write(transaction, known.replacing(old, rule(transaction, old)))
         transaction.note(by.identity, Audit(event, by.id, reason=f"{old.home.name} {old.room}"))
 
-    deployment.send(commit(deployment, work)[1])
+    commit_and_send(deployment, work)
