@@ -14,10 +14,8 @@ deployment = in_lambda(needs=("secretsmanager",))
 
 def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     (flush,) = event["Records"]
+    signal = msgspec.json.decode(flush["body"], type=FlushOutbox)
     spent = flush_outbox(
-        deployment,
-        msgspec.json.decode(flush["body"], type=FlushOutbox),
-        flush["receiptHandle"],
-        lambda: context.get_remaining_time_in_millis() / 1000,
+        deployment, signal, flush["receiptHandle"], lambda: context.get_remaining_time_in_millis() / 1000
     )
     return {"batchItemFailures": [] if spent else [{"itemIdentifier": flush["messageId"]}]}

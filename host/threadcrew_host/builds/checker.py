@@ -10,22 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import httpx
 
-from threadcrew.domain.builds.contracts import (
-    ARCHIVE,
-    BUILD,
-    DESKTOP,
-    LINKS,
-    MAX_SCREENSHOTS,
-    PHONE,
-    README,
-    START,
-    TESTS,
-    CauseKind,
-    Check,
-    Contract,
-    Finding,
-    about_check,
-)
+from threadcrew.domain.builds import contracts
+from threadcrew.domain.builds.contracts import CauseKind, Check, Contract, Finding, about_check
 from threadcrew.features.builds.previews.pages import INDEX
 from threadcrew_host.builds import archives, contents, evidence, runners, servers
 from threadcrew_host.builds.children import Ran
@@ -111,7 +97,7 @@ class _Checker:
                 await self._run_checks(directory)
         except Unfit as unfit:
             words = f"The package cannot be made from what was built.\n{unfit}"
-            self.findings.append(evidence.finding(ARCHIVE, False, words, self.secrets, unfit.faults))
+            self.findings.append(evidence.finding(contracts.ARCHIVE, False, words, self.secrets, unfit.faults))
             self.package = None
         package = None if self.contract.mode == "source" else self.package
         return CheckResult(tuple(self.findings), package, self.screenshots)
@@ -120,11 +106,11 @@ class _Checker:
         """Build, pack and test. Return the directory with the result as a user would unpack it, or None on failure."""
         contract, built, installed = self.contract, self.scratch / "build", self.scratch / "run"
         await archives.unpack(source, built)
-        if README in contract.required:
-            self._record(README, [] if _has_readme(built) else [_NO_README])
+        if contracts.README in contract.required:
+            self._record(contracts.README, [] if _has_readme(built) else [_NO_README])
         if contract.build:
             self.note("Building")
-            if not await self._run(BUILD, contract.build, built, BUILD_S):
+            if not await self._run(contracts.BUILD, contract.build, built, BUILD_S):
                 return None
         await self._pack(built)  # before the tests, which leave their data behind
         if contract.test:
@@ -153,24 +139,24 @@ class _Checker:
         self.package = package
 
     async def _start(self, directory: Path) -> bool:
-        if START not in self.contract.required:
+        if contracts.START not in self.contract.required:
             return True
         self.note("Starting it")
         if self.contract.target == "site":
             return self._serve_site(directory)
         if not self.contract.start:
-            return self._record(START, [Fault("unrunnable", "The contract has no command that starts it.")])
+            return self._record(contracts.START, [Fault("unrunnable", "The contract has no command that starts it.")])
         if self.contract.target == "server":
             return await self._start_server(directory)
-        return await self._run(START, self.contract.start, directory, START_S)
+        return await self._run(contracts.START, self.contract.start, directory, START_S)
 
     def _serve_site(self, directory: Path) -> bool:
         assert self.package
         self.address = self.running.enter_context(servers.site(self.package))
         if any(path.name == INDEX and path.is_file() for path in directory.iterdir()):
-            return self._record(START, [])
+            return self._record(contracts.START, [])
         words = f'There is no {INDEX} in the folder "{self.contract.folder}" once built.'
-        return self._record(START, [Fault("no_index", words, self.contract.folder)])
+        return self._record(contracts.START, [Fault("no_index", words, self.contract.folder)])
 
     async def _start_server(self, directory: Path) -> bool:
         command = self.contract.start
@@ -178,7 +164,7 @@ class _Checker:
             self.server = await self.running.enter_async_context(self.sandbox.serve(command, directory, START_S))
         except NotServingError as error:
             fault = _fault("not_listening", command, error.ran, START_S, "It never listened on $PORT.")
-            return self._record(START, [fault])
+            return self._record(contracts.START, [fault])
         self.address = f"{self.server.url}/"
         try:
             async with (
@@ -187,14 +173,14 @@ class _Checker:
                 client.stream("GET", self.address) as response,
             ):
                 if not response.is_server_error:
-                    return self._record(START, [])
+                    return self._record(contracts.START, [])
                 answer, shown = f"was answered with {response.status_code}", f"HTTP {response.status_code}"
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             answer, shown = f"got no answer: {str(error) or f'none came within {START_S:g} s'}", str(error)
-        return self._record(START, [Fault("no_answer", f"$ {command}\nGET / {answer}.", output=shown)])
+        return self._record(contracts.START, [Fault("no_answer", f"$ {command}\nGET / {answer}.", output=shown)])
 
     async def _run_checks(self, directory: Path) -> None:
-        for about in (DESKTOP, PHONE):
+        for about in (contracts.DESKTOP, contracts.PHONE):
             if about in self.contract.required:
                 self.note(f"Opening it at {about} size")
                 await self._visit(about, _FRONT_PAGE)
@@ -202,7 +188,7 @@ class _Checker:
             self.note(f"Checking: {each.name}")
             if each.command:
                 await self._try_command(about_check(index), each, directory)
-            elif DESKTOP in self.contract.required:
+            elif contracts.DESKTOP in self.contract.required:
                 await self._visit(about_check(index), each)
             else:
                 words = "It has no command, and there is no page or no browser."
@@ -210,7 +196,7 @@ class _Checker:
         for revisit in self.revisits:  # after all checks, since the other values stay in a server's data
             self.note(f"Checking with other values: {revisit.check.name}")
             self.findings[self.findings.index(revisit.finding)] = await self._revisit(revisit)
-        if LINKS in self.contract.required:  # last, as a server's link may change its data
+        if contracts.LINKS in self.contract.required:  # last, as a server's link may change its data
             self.note("Following its links")
             await self._follow_links()
 
@@ -226,7 +212,7 @@ class _Checker:
             faults = [_fault("failed_tests", command, ran, TESTS_S, _FAILED_TESTS)]
         elif not (faults or count):
             faults = [_fault("no_tests", command, ran, TESTS_S, _NO_TESTS)]
-        self._record(TESTS, faults, count=count)
+        self._record(contracts.TESTS, faults, count=count)
 
     async def _try_command(self, about: str, each: Check, directory: Path) -> None:
         self.fresh.note(each.input, each.expect)
@@ -239,10 +225,11 @@ class _Checker:
 
     async def _visit(self, about: str, each: Check) -> None:
         fresh = self._fresh_for_a_visit()
-        seen = await self._open(each, fresh, is_phone=about == PHONE)
+        seen = await self._open(each, fresh, is_phone=about == contracts.PHONE)
         if self._record(about, seen.faults, has_effect=seen.has_effect) and seen.swaps:
             self.revisits.append(_Revisit(self.findings[-1], each, fresh, seen.swaps))
-        if seen.screenshot and (each is _FRONT_PAGE or seen.faults) and len(self.screenshots) < MAX_SCREENSHOTS:
+        has_room = len(self.screenshots) < contracts.MAX_SCREENSHOTS
+        if seen.screenshot and (each is _FRONT_PAGE or seen.faults) and has_room:
             (path := self.scratch / f"{about}.png").write_bytes(seen.screenshot)
             self.screenshots.append(path)
 
@@ -278,7 +265,7 @@ class _Checker:
         followed = await links.follow(
             self.address, lambda path: self._open(Check("A linked page", path=path), self._fresh_for_a_visit())
         )
-        self._record(LINKS, followed.faults, count=followed.links)
+        self._record(contracts.LINKS, followed.faults, count=followed.links)
 
     def _fresh_for_a_visit(self) -> FreshValues:
         """Share fresh values between visits only for a server, since a static site keeps no data."""
@@ -304,7 +291,7 @@ class _Checker:
         faults = [*faults]
         if self.server and (printed := evidence.cleaned(self.server.process.output, self.secrets)[-_SERVER_CHARS:]):
             faults.append(Fault("server_output", f"The server has printed:\n{printed}", output=printed))
-        if self.omissions and about != TESTS:
+        if self.omissions and about != contracts.TESTS:
             faults.append(self.omissions)
         words = "\n".join(each.words for each in faults)
         self.findings.append(evidence.finding(about, False, words, self.secrets, faults))

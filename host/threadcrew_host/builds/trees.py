@@ -10,15 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from threadcrew.domain.builds.contracts import CauseKind
 from threadcrew.domain.files.file import MB
-from threadcrew_host.builds.contents import (
-    Entry,
-    Listing,
-    Rules,
-    Unfit,
-    holds_dependencies,
-    is_always_left_out,
-    validated,
-)
+from threadcrew_host.builds import contents
+from threadcrew_host.builds.contents import Entry, Listing, Rules, Unfit
 from threadcrew_host.builds.evidence import Fault
 
 # Without O_NONBLOCK, opening a pipe waits for a writer.
@@ -38,7 +31,7 @@ class Tree:
         left_out: list[str] = []
 
         def walk(parent: str, names: list[str], is_dependency: bool) -> Iterator[Entry]:
-            for path, name in ((parent + name, name) for name in names if not is_always_left_out(name)):
+            for path, name in ((parent + name, name) for name in names if not contents.is_always_left_out(name)):
                 entry = self._entry(path).replace(is_dependency=is_dependency)
                 inside = self._names(path) if entry.is_folder else []
                 is_special = not (entry.is_file or entry.is_folder or entry.is_link)
@@ -46,9 +39,9 @@ class Tree:
                     left_out.append(path + "/" * entry.is_folder)
                     continue
                 yield entry
-                yield from walk(f"{path}/", inside, is_dependency or holds_dependencies(name, inside))
+                yield from walk(f"{path}/", inside, is_dependency or contents.holds_dependencies(name, inside))
 
-        entries = validated(walk("", self._names("."), False), rules)
+        entries = contents.validated(walk("", self._names("."), False), rules)
         if not any(entry.is_file for entry in entries):
             raise Unfit(Fault("empty", "There is no file in it."))
         return Listing(entries, left_out)

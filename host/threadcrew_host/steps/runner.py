@@ -11,16 +11,8 @@ from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 
-from threadcrew.wire.messages import (
-    LONGEST_DETAIL,
-    LONGEST_RESULT,
-    Builder,
-    BuildRound,
-    Claimed,
-    HostedBot,
-    Outcome,
-    Work,
-)
+from threadcrew.wire import messages
+from threadcrew.wire.messages import Builder, BuildRound, Claimed, HostedBot, Outcome, Work
 from threadcrew_host import environment, gate, history, processes, runtimes, worktrees
 from threadcrew_host.bots.created import CreatedBots
 from threadcrew_host.builds.service import Builds
@@ -40,12 +32,7 @@ log = logging.getLogger(__name__)
 
 class StepRunner:
     def __init__(
-        self,
-        home: Home,
-        config: HostConfig,
-        identity: Identity,
-        link: CurrentLink,
-        request_sync: Callable[[], None],
+        self, home: Home, config: HostConfig, identity: Identity, link: CurrentLink, request_sync: Callable[[], None]
     ) -> None:
         self._home = home
         self._keys = identity.keys
@@ -171,9 +158,9 @@ class StepRunner:
             outcome = Outcome(interrupted=True)
         elif error := running.exception():
             outcome = Outcome(error=str(error) or type(error).__name__, is_over_limit=isinstance(error, OverLimit))
-        elif len((outcome := running.result()).text) > LONGEST_RESULT:
+        elif len((outcome := running.result()).text) > messages.LONGEST_RESULT:
             outcome = Outcome(error=TOO_LONG)
-        error_text = outcome.error and step.clean(outcome.error)[:LONGEST_DETAIL]
+        error_text = outcome.error and step.clean(outcome.error)[: messages.LONGEST_DETAIL]
         outcome = outcome.replace(text=step.clean(outcome.text), error=error_text, is_filtered=True)
         outcome = outcome.replace(tokens=outcome.tokens or step.tokens, dollars=outcome.dollars or step.dollars)
         step.settle("withdrawn")

@@ -41,16 +41,7 @@ def deploy(account: Account, name: str, parameters: dict[str, str], *, ask: bool
     print("Uploading what has changed…", flush=True)
     earlier, log = stacks.open_change_sets(), BUILDS.resolve() / "deploy.log"
     command: list[str | Path] = [
-        *(
-            sam_program(),
-            "deploy",
-            "--template-file",
-            template,
-            "--stack-name",
-            name,
-            "--region",
-            account.region,
-        ),
+        *(sam_program(), "deploy", "--template-file", template, "--stack-name", name, "--region", account.region),
         *("--resolve-s3", "--s3-prefix", name, "--capabilities", "CAPABILITY_IAM", "--no-fail-on-empty-changeset"),
         "--confirm-changeset" if ask else "--no-confirm-changeset",
         *("--parameter-overrides", *(f'{key}="{value}"' for key, value in parameters.items())),

@@ -11,18 +11,9 @@ import typer
 
 from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.commands import listings, login
+from threadcrew_infra.commands import listings, login, options
 from threadcrew_infra.commands.configuration import apply_to, attach_platforms, detach_platforms, try_unknown_models
-from threadcrew_infra.commands.options import (
-    CONFIG,
-    ConfigFile,
-    Yes,
-    administering,
-    can_ask,
-    confirm,
-    require_extra,
-    stack_name,
-)
+from threadcrew_infra.commands.options import ConfigFile, Yes, administering
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.problem import Problem
@@ -30,7 +21,7 @@ from threadcrew_infra.problem import Problem
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
 
-Name = Annotated[str, typer.Option("--stack", metavar="NAME", parser=stack_name, help="The stack on AWS.")]
+Name = Annotated[str, typer.Option("--stack", metavar="NAME", parser=options.stack_name, help="The stack on AWS.")]
 
 app = typer.Typer()
 
@@ -62,7 +53,7 @@ ListenerImage = Annotated[
 
 @app.command()
 def deploy(
-    config: ConfigFile = CONFIG,
+    config: ConfigFile = options.CONFIG,
     stack: Name = "threadcrew",
     alarm_email: Annotated[
         str | None, typer.Option(metavar="ADDRESS", parser=_email, help='Also mail alarms there. "" stops it.')
@@ -83,7 +74,7 @@ def deploy(
     AWS's mail is confirmed, and --listener-image takes an arm64 image.
     """
     settings = read_config(config, os.environ)
-    require_extra("pynamodb")
+    options.require_extra("pynamodb")
     from threadcrew_infra.cloud import stack_update
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.config import storage
@@ -100,7 +91,7 @@ def deploy(
         account = Account()
         identity = account.client("sts").get_caller_identity()
         wanted = storage.wanted(settings)
-        can_ask(yes=yes)
+        options.can_ask(yes=yes)
         print(f"Deploying {stack} to the account {identity['Account']} in {account.region}, as {identity['Arn']}.")
         _warn_of_local_models(settings)
         stack_update.deploy(account, stack, parameters, ask=not yes)
@@ -124,7 +115,7 @@ def delete(
     The table, the bucket and the platform key stay, and it prints the export command that reads them. --with-data
     deletes them, also up to 90 days later. AWS keeps a backup of a deleted table for 35 days.
     """
-    require_extra("pynamodb")
+    options.require_extra("pynamodb")
     from threadcrew_infra.cloud.account import Account, explained
     from threadcrew_infra.cloud.data_deletion import KEPT, delete_data
     from threadcrew_infra.cloud.stacks import Stacks
@@ -137,7 +128,7 @@ def delete(
         resources = gone.retained() if gone else stacks.resources()
         kept = {name: resources[name] for name in KEPT if resources.get(name)}
         data = f", and its data ({', '.join(kept.values())})" if with_data else ""
-        confirm(f"Delete {stack} in {account.region}{data}?", yes=yes)
+        options.confirm(f"Delete {stack} in {account.region}{data}?", yes=yes)
         if not gone:  # before the data, so that a stack which cannot be deleted stays whole
             with _detaching_platforms(stack):
                 stacks.delete()

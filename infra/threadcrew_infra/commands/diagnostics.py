@@ -6,19 +6,9 @@ from typing import Annotated
 
 import typer
 
-from threadcrew_infra.commands import listings
+from threadcrew_infra.commands import listings, options
 from threadcrew_infra.commands.configuration import apply_to, wanted_for
-from threadcrew_infra.commands.options import (
-    CONFIG,
-    ConfigFile,
-    Json,
-    PlatformName,
-    PublicUrl,
-    Stack,
-    State,
-    Yes,
-    administering,
-)
+from threadcrew_infra.commands.options import ConfigFile, Json, PlatformName, PublicUrl, Stack, State, Yes
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.platforms import setup_type
 from threadcrew_infra.problem import Problem
@@ -29,7 +19,7 @@ app = typer.Typer()
 @app.command()
 def connect(
     platform: PlatformName,
-    config: ConfigFile = CONFIG,
+    config: ConfigFile = options.CONFIG,
     state: State = None,
     stack: Stack = None,
     url: PublicUrl = None,
@@ -38,7 +28,7 @@ def connect(
 ) -> None:
     """Print the steps to set up a platform. Once the configuration has its section, apply that and verify it."""
     settings = read_config(config, os.environ)
-    with administering(state, stack) as target:
+    with options.administering(state, stack) as target:
         from threadcrew_infra.operations import doctor as checks
 
         public = url or target.public_url or ""
@@ -75,7 +65,7 @@ def doctor(state: State = None, stack: Stack = None, as_json: Json = False) -> N
     fails. It cannot tell whether a listener runs.
     """
     findings = []
-    with administering(state, stack) as target:
+    with options.administering(state, stack) as target:
         from threadcrew_infra.operations.doctor import examine
 
         for found in examine(target):

@@ -103,14 +103,9 @@ def _host(stack: "Administration", name: str) -> Host:
 
 def _set_bound(stack: "Administration", name: str, installation: str, *, bound: bool) -> None:
     host, app = _host(stack, name), stack.deployment.app
-    known = dict.fromkeys(
-        [
-            *host.offered,
-            *host.granted,
-            *(each.key for each in stack.store.installations.all() if each.is_live(app(each.app))),
-            *(installation_of(peer.name) for peer in stack.store.peers.all() if not peer.removed_by),
-        ]
-    )
+    linked = [each.key for each in stack.store.installations.all() if each.is_live(app(each.app))]
+    of_peers = [installation_of(peer.name) for peer in stack.store.peers.all() if not peer.removed_by]
+    known = dict.fromkeys([*host.offered, *host.granted, *linked, *of_peers])
     if installation not in known:
         raise Problem(f"{name} has no installation {installation}. It can have: {', '.join(known) or 'none'}.")
     stack.hosts.set_bound(name, installation, bound=bound)

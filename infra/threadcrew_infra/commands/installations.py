@@ -8,18 +8,8 @@ import typer
 from threadcrew.domain.people.codes import INVITATION_LASTS_S
 from threadcrew.platforms import PLATFORMS
 from threadcrew_infra.api import Denied
-from threadcrew_infra.commands import listings
-from threadcrew_infra.commands.options import (
-    Json,
-    PlatformName,
-    PublicUrl,
-    Stack,
-    State,
-    Url,
-    administering,
-    command_for,
-    connected,
-)
+from threadcrew_infra.commands import listings, options
+from threadcrew_infra.commands.options import Json, PlatformName, PublicUrl, Stack, State, Url, administering, connected
 from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.problem import Problem
 
@@ -73,8 +63,8 @@ def remove(
 ) -> None:
     """Unlink an installation, end its tasks, and unbind it from every host."""
     advice = {
-        "not_linked": f"{command_for('installations list', state, stack)} shows what is.",
-        "configured": f"Take it out, and run {command_for('apply', state, stack)}.",
+        "not_linked": f"{options.command_for('installations list', state, stack)} shows what is.",
+        "configured": f"Take it out, and run {options.command_for('apply', state, stack)}.",
     }
     with connected(state, stack, url) as api:
         try:

@@ -18,20 +18,8 @@ from threadcrew.platforms import EXTERNAL
 from threadcrew_infra import browser
 from threadcrew_infra.chat import attachments, terminal
 from threadcrew_infra.chat.client import Client
-from threadcrew_infra.commands import login
-from threadcrew_infra.commands.options import (
-    CONFIG,
-    STATE,
-    Stack,
-    State,
-    Url,
-    Yes,
-    administering,
-    confirm,
-    connected,
-    local_api,
-    require_extra,
-)
+from threadcrew_infra.commands import login, options
+from threadcrew_infra.commands.options import Stack, State, Url, Yes, administering, connected
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.folder_lock import locked
 from threadcrew_infra.platforms import setup_type
@@ -43,7 +31,7 @@ if TYPE_CHECKING:
 
 Thread = Annotated[str, typer.Option(metavar="NAME", help="A conversation with a history of its own.")]
 
-LISTENER = STATE / "listener"
+LISTENER = options.STATE / "listener"
 
 app = typer.Typer()
 
@@ -54,7 +42,7 @@ def up(
         Path | None,
         typer.Option(metavar="FILE", help="Default: threadcrew.yaml. Without one, the stored one, or an example crew."),
     ] = None,
-    state: Annotated[Path, typer.Option(metavar="DIR", help="The state directory.")] = STATE,
+    state: Annotated[Path, typer.Option(metavar="DIR", help="The state directory.")] = options.STATE,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="0 takes any. Default: 8720 if free")] = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Listen there, with --public-url.")] = "127.0.0.1",
     public_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of its reverse proxy.")] = None,
@@ -73,8 +61,8 @@ def up(
     links and webhooks, and makes cookies Secure. Previews need a host name of their own. --host has no TLS. --chat also
     opens a sign-in link. Without a terminal it sends one example request, and stops.
     """
-    settings = read_config(config or CONFIG, os.environ) if config or CONFIG.exists() else None
-    require_extra(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
+    settings = read_config(config or options.CONFIG, os.environ) if config or options.CONFIG.exists() else None
+    options.require_extra(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
     if emulate_aws and public_url:
         raise Problem("The emulators serve only this machine. Leave out --public-url or --emulate-aws.")
     _stay_up()
@@ -82,7 +70,7 @@ def up(
     from threadcrew_infra.local.stack import local_stack
 
     watchdog.end_when_a_thread_dies()
-    where, asking = ports.Where(port, host, public_url, preview_url), partial(confirm, yes=yes)
+    where, asking = ports.Where(port, host, public_url, preview_url), partial(options.confirm, yes=yes)
     with _ending_at_once(), local_stack(settings, StateDirectory(state), where, asking, emulated=emulate_aws) as stack:
         signal.signal(signal.SIGINT, signal.default_int_handler if chat else _leave)
         print(f"ready: {stack.url}", flush=True)
@@ -94,7 +82,7 @@ def up(
 def _chat(stack: "Administration", state: Path) -> int:
     login.announce(stack)
     browser.show(lambda: login.owners_link(stack))  # a second link, so that the printed one still works
-    api = local_api(state, stack)
+    api = options.local_api(state, stack)
     if sys.stdin.isatty():
         terminal.chat(Client(api))
         return 0
@@ -133,7 +121,7 @@ def listen(
     """
     if stack is None:
         raise Problem("Name a stack on AWS with --stack. A local one listens by itself.")
-    require_extra("discord", extra="listener")
+    options.require_extra("discord", extra="listener")
     _stay_up()
     with administering(None, stack) as target:
         from threadcrew_infra.cloud.account import explained

@@ -7,18 +7,8 @@ import typer
 
 from threadcrew.domain.audit import AuditEvent
 from threadcrew_infra.api import Denied
-from threadcrew_infra.commands import listings
-from threadcrew_infra.commands.options import (
-    Json,
-    Limit,
-    Stack,
-    State,
-    Url,
-    address,
-    administering,
-    command_for,
-    connected,
-)
+from threadcrew_infra.commands import listings, options
+from threadcrew_infra.commands.options import Json, Limit, Stack, State, Url, administering, connected
 from threadcrew_infra.operations import traces
 from threadcrew_infra.problem import Problem
 
@@ -42,18 +32,7 @@ def list_command(
         found = list(islice(listed, limit))
     if as_json:
         return listings.as_json(tasks=list(map(_summary, found)))
-    rows = [
-        (
-            task["id"],
-            _state(task),
-            listings.local_time(task["received_at"]),
-            task["authors_name"],
-            _bots(task),
-            task["conversation"],
-        )
-        for task in found
-    ]
-    return listings.columns([("TASK", "STATE", "RECEIVED", "AUTHOR", "BOTS", "CONVERSATION"), *rows])
+    return listings.columns([("TASK", "STATE", "RECEIVED", "AUTHOR", "BOTS", "CONVERSATION"), *map(_row, found)])
 
 
 @app.command()
@@ -95,7 +74,7 @@ def task_named(named: str, state: Path | None, stack: str | None, url: str | Non
     """Resolves a task's id or link. A link is resolved here, since the API cannot read platforms' tokens."""
     if task := traces.as_id(named):
         return task
-    if address(state, stack, url):
+    if options.address(state, stack, url):
         raise Problem("Give a task's id. A link works only with --state or --stack.")
     with administering(state, stack) as target:
         return traces.task_named(target.deployment, named)
@@ -111,13 +90,18 @@ def _call_task(method: str, action: str, named: str, state: Path | None, stack: 
                 raise
     raise Problem(
         "There is no such task: the message never arrived, was not for the bot, or is older than what is kept. "
-        f"{command_for('doctor', state, stack)} checks that messages can arrive."
+        f"{options.command_for('doctor', state, stack)} checks that messages can arrive."
     )
 
 
 def _summary(task: dict[str, Any]) -> dict[str, object]:
     fields = ("id", "state", "reason", "received_at", "author", "conversation", "route", "finished_steps")
     return {name: task[name] for name in fields} | {"bots": [step["bot"] for step in task["steps"]]}
+
+
+def _row(task: dict[str, Any]) -> tuple[str, ...]:
+    received = listings.local_time(task["received_at"])
+    return task["id"], _state(task), received, task["authors_name"], _bots(task), task["conversation"]
 
 
 def _state(task: dict[str, Any]) -> str:

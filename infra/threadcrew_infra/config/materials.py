@@ -12,15 +12,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 import yaml
 
-from threadcrew.domain.bots.bot import (
-    MAX_DOCUMENTS,
-    MAX_KNOWLEDGE_CHARS,
-    MAX_MATERIAL_CHARS,
-    MAX_SKILLS,
-    SKILL_FILE,
-    Contents,
-    Material,
-)
+from threadcrew.domain.bots import bot
+from threadcrew.domain.bots.bot import MAX_MATERIAL_CHARS, SKILL_FILE, Contents, Material
 from threadcrew.domain.files.conversions import PROBLEMS
 from threadcrew_infra.config.documents import compose
 
@@ -200,14 +193,14 @@ def documents(texts: Iterable[tuple[str, str]]) -> Iterator[Loaded]:
 
 def objection_to_skill(skill: Loaded, others: Sequence[Loaded]) -> str | None:
     """Says why a bot that has `others` cannot have this skill too, or returns None."""
-    return f"a bot has at most {MAX_SKILLS} skills" if len(others) >= MAX_SKILLS else _clash(skill, others)
+    return f"a bot has at most {bot.MAX_SKILLS} skills" if len(others) >= bot.MAX_SKILLS else _clash(skill, others)
 
 
 def objection_to_document(document: Loaded, others: Sequence[Loaded]) -> str | None:
     if document.size > MAX_MATERIAL_CHARS:
         return f"a document has at most {MAX_MATERIAL_CHARS:,} characters"
-    if len(others) >= MAX_DOCUMENTS or sum(each.size for each in (document, *others)) > MAX_KNOWLEDGE_CHARS:
-        return f"a bot's knowledge is at most {MAX_DOCUMENTS} files and {MAX_KNOWLEDGE_CHARS:,} characters"
+    if len(others) >= bot.MAX_DOCUMENTS or sum(each.size for each in (document, *others)) > bot.MAX_KNOWLEDGE_CHARS:
+        return f"a bot's knowledge is at most {bot.MAX_DOCUMENTS} files and {bot.MAX_KNOWLEDGE_CHARS:,} characters"
     return _clash(document, others)
 
 

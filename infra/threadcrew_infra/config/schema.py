@@ -12,30 +12,13 @@ from zoneinfo import available_timezones
 import msgspec
 from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, create_model, field_validator, model_validator
 
+from threadcrew.domain import settings as records
 from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, Bot, Contents
 from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS, FETCH
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.hosts import host as hosts
 from threadcrew.domain.messages.routing import NAME
-from threadcrew.domain.settings import (
-    BUILT_IN,
-    DEFAULT_MODEL,
-    MCP_KEY,
-    SEARCH_KEY,
-    TRANSCRIPTION,
-    Builds,
-    Effort,
-    Federation,
-    Kind,
-    Language,
-    Limits,
-    Model,
-    NewBots,
-    OpenAIApi,
-    Provider,
-    Retention,
-    Settings,
-)
+from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, TRANSCRIPTION, Settings
 from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.config import materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
@@ -87,7 +70,7 @@ Wake = Literal["ec2", "webhook"]
 
 
 class ModelSection(Section):
-    provider: Annotated[Provider, any_case(Provider)]
+    provider: Annotated[records.Provider, any_case(records.Provider)]
     """The provider whose API is called. `openai` also stands for any other server with that API. Bedrock is called with
     the model function's role, or by `threadcrew up` with your own AWS credentials, which it never stores."""
     name: str
@@ -109,13 +92,13 @@ class ModelSection(Section):
     free, while the tokens of a model without a price count against `limits.monthly_tokens`."""
     output_price: Price | None = None
     """The dollars for a million output tokens."""
-    reads: tuple[Annotated[Kind, any_case(Kind)], ...] = get_args(Kind)
+    reads: tuple[Annotated[records.Kind, any_case(records.Kind)], ...] = get_args(records.Kind)
     """The kinds of file that the model is given. Without `pdf`, a PDF goes as text. The answer names unread files."""
     streaming: bool = True
     """Turn this off for a server that cannot stream. Its answers then appear whole, and `first_token_s` is not used."""
-    api: Annotated[OpenAIApi, any_case(OpenAIApi)] | None = None
+    api: Annotated[records.OpenAIApi, any_case(records.OpenAIApi)] | None = None
     """Which of its APIs `openai` is called by. The default is `responses` at OpenAI, and `chat` elsewhere."""
-    reasoning_effort: Annotated[Effort, any_case(Effort)] | None = None
+    reasoning_effort: Annotated[records.Effort, any_case(records.Effort)] | None = None
     """How long the model reasons. The default is the model's own."""
     context_tokens: Annotated[int, Field(ge=1_000, le=LARGEST)] | None = None
     """The size of the model's context. History gets a quarter of it, up to 400,000 characters, and files three eighths.
@@ -130,8 +113,8 @@ class ModelSection(Section):
     """Whether the chat template opens `<think>` itself. Unset, a trial, the provider or the model's name decides."""
 
     @property
-    def settings(self) -> Model:
-        return msgspec.convert(self.model_dump(), Model)
+    def settings(self) -> records.Model:
+        return msgspec.convert(self.model_dump(), records.Model)
 
     @model_validator(mode="after")
     def _has_the_right_key(self) -> Self:
@@ -249,8 +232,8 @@ class NewBotsSection(Section):
     """The hosts that created bots may run on. Each is bound like a bot's `host`, and needs `new_bots` in its file."""
 
     @property
-    def settings(self) -> NewBots:
-        return NewBots(self.people, self.roles, self.model, self.tools, self.hosts)
+    def settings(self) -> records.NewBots:
+        return records.NewBots(self.people, self.roles, self.model, self.tools, self.hosts)
 
 
 class BuildsSection(Section):
@@ -266,8 +249,8 @@ class BuildsSection(Section):
     """Who answers a build's approvals in place of the author. Owners always may, and so may the host's user."""
 
     @property
-    def settings(self) -> Builds:
-        return Builds(tuple(dict.fromkeys(self.hosts)), self.rooms, self.people, self.roles, self.approvers)
+    def settings(self) -> records.Builds:
+        return records.Builds(tuple(dict.fromkeys(self.hosts)), self.rooms, self.people, self.roles, self.approvers)
 
 
 class HostSection(Section):
@@ -300,7 +283,7 @@ _PlatformSections = create_model("PlatformSections", __base__=Section, **_PLATFO
 
 
 class Config(_PlatformSections):  # type: ignore[misc, valid-type]
-    language: Annotated[Language, any_case(Language)] = "en"
+    language: Annotated[records.Language, any_case(records.Language)] = "en"
     """The language of what Threadcrew itself says in a chat. Bots answer in the request's language."""
     time_zone: Annotated[str, Field(max_length=100), AfterValidator(_time_zone)] = "UTC"
     """The zone, such as `Europe/Berlin`, for the prompts and schedules of an author whose platform gives none."""
@@ -324,9 +307,9 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     """The web chat works without this section, which chooses how people sign in to it."""
     federation: FederationSection | None = None
     """Without this section, a deployment has no [peers](federation.md) and accepts no messages from any."""
-    limits: Annotated[Limits, AfterValidator(checked_limits)] = Limits()
+    limits: Annotated[records.Limits, AfterValidator(checked_limits)] = records.Limits()
     """A key that ends in `_s` is in seconds. Days and months are in UTC."""
-    retention: Annotated[Retention, AfterValidator(checked_retention)] = Retention()
+    retention: Annotated[records.Retention, AfterValidator(checked_retention)] = records.Retention()
     """The sweeper deletes what is older than these periods, so a change also applies to what is stored already."""
 
     @property
@@ -348,7 +331,7 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
             new_bots=self.new_bots.settings,
             builds=self.builds.settings,
             time_zone=self.time_zone,
-            federation=self.federation.settings if self.federation else Federation(),
+            federation=self.federation.settings if self.federation else records.Federation(),
         )
 
     @property

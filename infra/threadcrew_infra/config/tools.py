@@ -23,11 +23,7 @@ def spelt(tool: str) -> str:
     return server.lower() + dot + name
 
 
-Tool = Annotated[
-    str,
-    AfterValidator(spelt),
-    matching(rf"[^.]+(\.{_TOOL_NAME})?", _HOW_TO_NAME),
-]
+Tool = Annotated[str, AfterValidator(spelt), matching(rf"[^.]+(\.{_TOOL_NAME})?", _HOW_TO_NAME)]
 Tools = Annotated[tuple[Tool, ...], AfterValidator(lambda tools: tuple(dict.fromkeys(tools)))]
 FetchHost = Annotated[
     str,

@@ -58,15 +58,11 @@ class Outcome:
 
 def evaluate(models: Asker, name: str, model: Model, key: ModelKey) -> Iterator[Outcome]:
     session, now = ModelSession(models, name, model, key, known_to_open_think(model)), datetime.now(UTC)
+    catalog = Catalog(Scope("", ""), _AUTHOR)
     with asyncio.Runner() as runner:
         for case in CASES:
             message = Message("eval", "1", address("eval"), _AUTHOR, case.request, now.timestamp(), "1")
-            brief = Brief(
-                message,
-                now,
-                list(CARDS.values()),
-                lambda bot: Catalog(Scope("", ""), _AUTHOR).objection(bot, CARDS.get(bot)),
-            )
+            brief = Brief(message, now, list(CARDS.values()), lambda bot: catalog.objection(bot, CARDS.get(bot)))
             planned, result = runner.run(consult(brief, session.ask))
             if case is CASES[0] and result.error and result.error.key in _UNREACHABLE:
                 raise Problem(f"The model cannot be scored: {say(result.error, 'en')}.")

@@ -46,11 +46,9 @@ async def answer(job: Job) -> Result:
     tools = _UNATTENDED_TOOLS if not is_from_author else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
     questions = "\n\n".join(map(_question, asking.values()))
     persona = TEXTS["concierge"], TEXTS["answering"], prompt.wishes(job.preferences)
+    system = prompt.system(CONCIERGE, job.message, *persona)
     agent = Agent(
-        prompt.system(CONCIERGE, job.message, *persona),
-        decisions=tools,
-        background=_listed_bots(job),
-        context=questions and fenced("questions", questions),
+        system, decisions=tools, background=_listed_bots(job), context=questions and fenced("questions", questions)
     )
     reply = await agent_loop.run(job, agent)
     if isinstance(reply, Result):

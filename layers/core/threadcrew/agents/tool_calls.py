@@ -133,9 +133,7 @@ class Calls:
     def _store(self, *, acts: bool) -> None:
         job, number = self._job, self._job.task.attempts
         task = transition(
-            job.deployment,
-            job.task.id,
-            lambda task, _: lifecycle.transcribe(task, number, self.transcript, acts=acts),
+            job.deployment, job.task.id, lambda task, _: lifecycle.transcribe(task, number, self.transcript, acts=acts)
         )
         if task is None or not lifecycle.holds(task, number):
             raise Interrupted(Result(error=phrase("reason.worker_lost")))  # without the lease, this result is ignored

@@ -84,8 +84,6 @@ async def _transcribe_file(job: Job, file: File) -> _Transcribed | Unread | Mode
     # Most endpoints count no tokens for audio. A minute of speech has about 900 characters, and costs as much.
     job.meter.spend += prices.spend(deployment.settings.transcription, reply.tokens or len(reply.text), 0)
     words = redact_platform_tokens(reply.text)
-    return (
-        _Transcribed(renditions.with_transcript(deployment, file, words), words)
-        if words
-        else Unread(file.name, "silent")
-    )
+    if not words:
+        return Unread(file.name, "silent")
+    return _Transcribed(renditions.with_transcript(deployment, file, words), words)

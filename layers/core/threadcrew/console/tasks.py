@@ -132,11 +132,8 @@ def lacks_report(task: Task) -> bool:
 
 
 def unsent_posts(store: Store, task: Task) -> int:
-    return sum(
-        post.task == task.id
-        for place in {task.address, task.outlet}
-        for post in store.conversations.outbox(place.conversation)
-    )
+    outboxes = (store.conversations.outbox(place.conversation) for place in {task.address, task.outlet})
+    return sum(post.task == task.id for outbox in outboxes for post in outbox)
 
 
 def author_of(task: Task) -> str:

@@ -15,11 +15,8 @@ def raise_in(soup: BeautifulSoup, css: str = "") -> bool:
     classes = {name for name, rules in _CLASS_RULE.findall(sheets) if _raises(rules)}
 
     def is_raised(tag: Tag) -> bool:
-        return (
-            tag.name == "sup"
-            or _raises(str(tag.get("style", "")))
-            or bool(classes & {*tag.get_attribute_list("class")})
-        )
+        has_raising_class = bool(classes & {*tag.get_attribute_list("class")})
+        return tag.name == "sup" or _raises(str(tag.get("style", ""))) or has_raising_class
 
     found = [tag for tag in soup.find_all(("sup", "span")) if is_raised(tag) and not tag.a]
     for tag in found:

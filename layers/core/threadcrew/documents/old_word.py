@@ -35,12 +35,8 @@ def read(content: bytes, media_type: str) -> Conversion:
     asides = [f"{label}: {_words(element)}" for element in elements if (label := _label(element)) and _words(element)]
     margins = [_words(part) for section in sections for name, part in section.items() if _is_margin(name)]
     margins = list(dict.fromkeys(each for each in margins if each and not each.isdigit()))
-    parts = [
-        *_with_superscripts(markdown.strip(), body),
-        *asides,
-        *["## Headers and footers"] * bool(margins),
-        *margins,
-    ]
+    margins_section = ["## Headers and footers", *margins] if margins else []
+    parts = [*_with_superscripts(markdown.strip(), body), *asides, *margins_section]
     if not any(parts):
         raise Unreadable("no_text")
     has_pictures = any(node.get("type") == "image" for node in _nodes(elements))

@@ -91,11 +91,8 @@ def _default(
         return CONCIERGE, "concierge", {}
     named = [] if last == CONCIERGE else [last]
     # Whoever has asked a peer's bot hears from its home that it is closed, and gets no other in its place.
-    cards = (
-        store.bots.cards_named(named)
-        if author == conversation.last_caller
-        else store.bots.cards_planned(named, catalog)
-    )
+    is_last_caller = author == conversation.last_caller
+    cards = store.bots.cards_named(named) if is_last_caller else store.bots.cards_planned(named, catalog)
     objection = catalog.objection(last, cards.get(last))
     if objection and (objection.key in _NOT_FOR_THEM or last not in (*cards, CONCIERGE)):  # they have not asked for it
         return CONCIERGE, "concierge", {}
@@ -113,11 +110,8 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     needs = Needs(history=catches_up, follow_ups=follow_ups) if has_needs else None
     kinds = unreadable_kinds("\n".join([message.text, *(quote.text for quote in message.quotations)]))
     missing = tuple(dict.fromkeys((*task.missing, *(Unread(kind, "part") for kind in kinds[:MAX_FILES]))))
-    return task.replace(
-        needs=needs or task.needs,
-        missing=missing,
-        has_gap=catches_up or (platform.has_history and not platform.hears_everything),
-    )
+    has_gap = catches_up or (platform.has_history and not platform.hears_everything)
+    return task.replace(needs=needs or task.needs, missing=missing, has_gap=has_gap)
 
 
 def _may_be_overtaken(transaction: Transaction, message: Message) -> bool:

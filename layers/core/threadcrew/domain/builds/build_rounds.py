@@ -104,13 +104,9 @@ def _deliver(task: Task, contract: Contract, delivered: Delivered, now: float) -
         phrase("build.results", host=contract.host, results=tuple(finding_phrases.results(contract, built))),
         phrase("build.hashes", sums="\n".join(f"{file.sha256}  {file.name}" for file in built.files)),
     ]
-    answer = Answer(
-        CONCIERGE,
-        (Section("", heading), *_features(contract, built), *(Section("", label) for label in labels)),
-        task.author,
-        built.files,
-        cites=Citation(contract.project, version=contract.version),
-    )
+    sections = Section("", heading), *_features(contract, built), *(Section("", label) for label in labels)
+    citation = Citation(contract.project, version=contract.version)
+    answer = Answer(CONCIERGE, sections, task.author, built.files, cites=citation)
     version = Version(task.id, task.author, task.address, now, contract, built, delivered)
     done = task.replace(state=State.DONE, step=task.step + 1)
     return change(done, Audit("handed_in", reason=f"{contract.mode}:{contract.version}"), version, answer)

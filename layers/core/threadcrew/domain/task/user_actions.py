@@ -82,11 +82,8 @@ def decline(task: Task, by: Author, now: float) -> Change:
         return change(task)
     if task.question.kind != "next_bot":
         return _stop(task, by)
-    return (
-        change(_reactivated(task, now), Audit("declined", actor=by.id))
-        .then(basic_rules.proceed)
-        .then(basic_rules.restart)
-    )
+    declined = change(_reactivated(task, now), Audit("declined", actor=by.id))
+    return declined.then(basic_rules.proceed).then(basic_rules.restart)
 
 
 def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
@@ -94,11 +91,10 @@ def tell_drafter(task: Task, by: Author, words: str, now: float) -> Change:
     question = task.question
     if question is None or not (question.can_be_changed or question.kind == "planner"):
         return change(task)
-    told = (
-        task.replace(edit=words)
-        if question.can_be_changed
-        else task.replace(exchange=(*task.exchange, (question.subject, words)))
-    )
+    if question.can_be_changed:
+        told = task.replace(edit=words)
+    else:
+        told = task.replace(exchange=(*task.exchange, (question.subject, words)))
     return change(_reactivated(told, now), Audit("change_asked", actor=by.id)).then(basic_rules.restart)
 
 
@@ -144,8 +140,5 @@ def _stop(task: Task, by: Author, reason: str | None = None) -> Change:
     if host_of(task) and task.placement and not task.placement.can_cancel:
         told += (Notice(phrase("host.cannot_cancel", bot=task.bot, host=task.placement.host)),)
     stopped = task.replace(state=State.STOPPED, attempt=None, tooling=None, question=None, draft=None)
-    return (
-        change(stopped, Audit("stopped", actor=by.id, reason=reason), *told)
-        .then(outgoing_calls.hang_up)
-        .then(basic_rules.wake)
-    )
+    audit = Audit("stopped", actor=by.id, reason=reason)
+    return change(stopped, audit, *told).then(outgoing_calls.hang_up).then(basic_rules.wake)

@@ -212,11 +212,8 @@ def _member(schema: Schema, root: Schema, key: str) -> Schema:
 
 def _alternatives(schema: Schema, root: Schema) -> list[Schema]:
     options = [schema, *schema.get("anyOf", ()), *schema.get("oneOf", ())]
-    return [
-        _at(root, *str(each["$ref"]).split("/")[1:]) if "$ref" in each else each
-        for each in options
-        if isinstance(each, Mapping)
-    ]
+    schemas = (each for each in options if isinstance(each, Mapping))
+    return [_at(root, *str(each["$ref"]).split("/")[1:]) if "$ref" in each else each for each in schemas]
 
 
 def _at(schema: Schema, *path: str) -> Schema:

@@ -3,17 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from threadcrew.domain.text.call_syntax import (
-    MINIMAX_TAG,
-    Reader,
-    gemma_object,
-    json_calls,
-    json_object,
-    named,
-    nested_elements,
-    parameters,
-    python_calls,
-)
+from threadcrew.domain.text import call_syntax
+from threadcrew.domain.text.call_syntax import MINIMAX_TAG, json_calls, json_object, named, parameters, python_calls
 
 
 class Block(NamedTuple):
@@ -30,7 +21,7 @@ class Block(NamedTuple):
 class CallForm(NamedTuple):
     opens: str
     """The start of a call: enough of it to tell a call from a stray tag."""
-    read: Reader
+    read: call_syntax.Reader
     closes: str = ""
     section: tuple[str, str] | None = None
     """The tags around all of a reply's calls. Models leave them out at times."""
@@ -65,7 +56,7 @@ _NAME = r"[\w.-]{1,128}"
 _KEY = r'(?P<key>[^<>"\n]{1,128})'
 _PREFIX = r"(?:｜DSML｜ ?|[a-z]{1,20}:)?"
 _HERMES_SECTION = "<tool_call>", "</tool_call>"
-_GEMMA_CALL = named(f"({_NAME})", gemma_object)
+_GEMMA_CALL = named(f"({_NAME})", call_syntax.gemma_object)
 _CHANNEL = r"(?:<\|channel\|>)?(?:commentary|analysis)"
 
 FAMILIES = {
@@ -129,7 +120,7 @@ FAMILIES = {
         calls=(
             CallForm(
                 f'{MINIMAX_TAG}<invoke name="',
-                named(f'({_NAME})">', nested_elements),
+                named(f'({_NAME})">', call_syntax.nested_elements),
                 f"{MINIMAX_TAG}</invoke>",
                 (f"{MINIMAX_TAG}<tool_call>", f"{MINIMAX_TAG}</tool_call>"),
             ),

@@ -84,11 +84,9 @@ class WebOutbound(Outbound):
         """Build the entry for a part. An open approval mentions the members who are asked to decide."""
         entry = _entry(post, part)
         task = self._store.tasks.get(post.task) if entry.card == "approval" and entry.buttons else None
-        return (
-            entry.replace(mentions=task.deciders.present)
-            if task and task.deciders and task.address == post.address
-            else entry
-        )
+        if task and task.deciders and task.address == post.address:
+            return entry.replace(mentions=task.deciders.present)
+        return entry
 
     def _append(self, post: Post, new: Entry, sent_as: str) -> str:
         def append() -> int:

@@ -54,12 +54,9 @@ class WholeBot(BaseModel):
 
     @classmethod
     def of(cls, bot_version: BotVersion) -> Self:
+        card, is_lent = bot_version.card, bot_version.bot.lenders is not None
         return from_record(
-            cls,
-            bot_version.card,
-            provenance=Provenance.of(bot_version.card),
-            lent=bot_version.bot.lenders is not None,
-            definition=Definition.of(bot_version),
+            cls, card, provenance=Provenance.of(card), lent=is_lent, definition=Definition.of(bot_version)
         )
 
 
