@@ -13,6 +13,7 @@ from contextlib import redirect_stdout
 
 from tests.bench import memory
 from tests.documents import saved
+from tests.downloads import GET, links_in
 from tests.fakes.chat import Sent
 from tests.machine import Machine
 from tests.stack import Stack, until
@@ -34,9 +35,15 @@ def _through_a_host(stack, size):
     """From Slack to an agent, and back."""
     file = Sent("in.bin", random.Random(0).randbytes(size), "application/zip")
     said = _ask(stack, stack.slack, '@coder do cp "$FILE1" "$OUT"', file)
-    links = [link for post in stack.slack.posts if post.place == said.place for link in post.links]
-    back = stack.http.get(links[0], follow_redirects=True).content if links else stack.slack.files.pop()[2]
+    post = next((post for post in stack.slack.posts if post.place == said.place and GET in post.buttons), None)
+    back = _download(stack, post) if post else stack.slack.files.pop()[2]
     assert hashlib.sha256(back).digest() == hashlib.sha256(file.content).digest()
+
+
+def _download(stack, post):
+    stack.deliver(stack.slack, stack.slack.press(post, post.buttons[GET]))
+    (link,) = until(lambda: links_in(text for _, text in stack.slack.ephemeral_messages))
+    return stack.http.get(stack.url + link, follow_redirects=True).content
 
 
 def _posted(stack, chat, size):
