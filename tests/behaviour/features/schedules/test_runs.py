@@ -6,6 +6,7 @@ from tests.fakes.models import Use
 from tests.schedules import REQUEST, at, runs
 from threadcrew.app.sweeper import sweep
 from threadcrew.domain.task.effects import Dispatch, FlushOutbox, RunSchedule, Start
+from threadcrew.intake import unattended
 
 
 def answers(chat):
@@ -112,6 +113,20 @@ def test_many_missed_runs_happen_once_late_and_say_so(crew, web, make, sweep_at)
     assert "It is late: it was due on Friday 2027-01-15 09:00 UTC" in late.text
     sweep_at("2027-01-20 09:00Z")
     assert "late" not in runs(web)[1].text
+
+
+def test_a_run_whose_start_is_held_up_past_the_next_occurrence_covers_that_too(crew, web, make, sweep_at, monkeypatch):
+    make(web)
+    blank_message = unattended.blank_message
+
+    def after_a_freeze(*arguments):
+        crew.clock.now = max(crew.clock.now, at("2027-01-18 09:01Z"))
+        return blank_message(*arguments)
+
+    monkeypatch.setattr(unattended, "blank_message", after_a_freeze)
+    sweep_at("2027-01-15 09:00Z")
+    crew.wait(180)
+    assert len(runs(web)) == 1
 
 
 @pytest.mark.parametrize(

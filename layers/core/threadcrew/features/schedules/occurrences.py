@@ -51,7 +51,7 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
         return operations.suspend(transaction, schedule, phrase("reason.removed"))
     if found.objection and schedule.doubts < _MOST_FAILED_LOOKUPS:
         return operations.save(transaction, schedule.replace(doubts=schedule.doubts + 1))
-    message, now = message.replace(author=found.author), transaction.now
+    message, now = message.replace(author=found.author), message.sent_at
     # An export can hold a run together with its schedule from before that run.
     if transaction.store.tasks.get(task_id(message)) is None:
         admitted = unattended.admit(transaction, installation, message, found.objection, _echo(schedule, message))
