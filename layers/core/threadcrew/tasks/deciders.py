@@ -11,7 +11,7 @@ from threadcrew.domain.people.accounts import Account, account_of
 from threadcrew.domain.people.person import Person
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Settings
-from threadcrew.domain.task import questions
+from threadcrew.domain.task import approval_posts, questions
 from threadcrew.domain.task.effects import Effect, Elsewhere
 from threadcrew.domain.task.placements import Approval, Deciders
 from threadcrew.domain.task.task import Task
@@ -57,7 +57,7 @@ def _for_outsiders(task: Task, words: Phrase) -> Phrase:
     """Words an approval for another room. The bot's reason is left out if it could repeat a conversation of ours."""
     if task.caller:
         return phrase("approval.for_a_call", peer=task.caller.peer, person=task.author.name, approval=words)
-    return phrase("approval.from_elsewhere", person=task.author.name, approval=questions.without_reason(words))
+    return phrase("approval.from_elsewhere", person=task.author.name, approval=approval_posts.without_reason(words))
 
 
 def _approvers(store: Store, settings: Settings, ids: tuple[str, ...]) -> list[Person]:

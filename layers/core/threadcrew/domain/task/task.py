@@ -16,12 +16,13 @@ from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task.approval_posts import ApprovalPost
 from threadcrew.domain.task.attempt_results import Misconfiguration, Outage, Result, Spoken, Suggest
 from threadcrew.domain.task.intents import Intent
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.placements import Approval, Deciders, Placement, Tooling
 from threadcrew.domain.task.plans import Plan, Role, Step, steps_for
-from threadcrew.domain.task.questions import Action, Question
+from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.sources import source_of
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -293,9 +294,9 @@ class Task(Record, frozen=True):
         return self.approval if self.approval and self.approval.verdict is None else None
 
     @property
-    def action(self) -> Action | None:
+    def action(self) -> ApprovalPost | None:
         host = self.placement.host if self.placement else None
-        return Action(self.approval, self.id, self.bot, host, self.deciders) if self.approval else None
+        return ApprovalPost(self.approval, self.id, self.bot, host, self.deciders) if self.approval else None
 
     @property
     def open_question(self) -> Question | None:

@@ -15,7 +15,7 @@ from threadcrew.domain.builds import contracts
 from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Language
-from threadcrew.domain.task import questions
+from threadcrew.domain.task import approval_posts, questions
 from threadcrew.domain.task import task as records
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import State
@@ -217,7 +217,7 @@ def _question(call: Call, task: records.Task, request: str | None, language: Lan
     question = task.open_question if task.unfinished else None
     if question is None or (request is None and question.kind != "approval"):
         return None
-    text = questions.without_reason(question.text) if request is None else question.text
+    text = approval_posts.without_reason(question.text) if request is None else question.text
     verbs = answers.verbs_of(call.store, call.account, task, call.deployment.clock())
     return TaskQuestion(
         kind=question.kind,
