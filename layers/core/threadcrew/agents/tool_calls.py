@@ -15,13 +15,14 @@ from threadcrew.domain.bots.bot import covers
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import approvals, lifecycle
 from threadcrew.domain.task.attempt_results import NeedApproval, Result
-from threadcrew.domain.task.placements import Approval
+from threadcrew.domain.task.placements import Approval, ApprovalState
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.transcripts import ToolCall, Turn
 from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.log import log
 from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced
+from threadcrew.prompts.texts import TEXTS
 from threadcrew.prompts.truncation import cut
 from threadcrew.tasks import bot_resolution
 from threadcrew.tasks.commits import transition
@@ -111,6 +112,8 @@ class Calls:
         if task.current.role is Role.TRIAL:
             raise ToolFailure(WORDS["not_on_trial"])
         if latest and latest.verdict and (latest.number, latest.kind) == (call.approval, tool.grant):
+            if latest.verdict is ApprovalState.SUPERSEDED:
+                raise ToolFailure(TEXTS["approvals"]["superseded"])
             if not latest.verdict.permits:
                 raise ToolFailure(WORDS["denied"])
             return

@@ -8,7 +8,7 @@ from threadcrew.domain.messages.message import Author
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.task import basic_rules, streaming
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.placements import Approval, ApprovalState
+from threadcrew.domain.task.placements import Approval, ApprovalState, Tooling
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.text.redaction import redact, redact_command
 
@@ -35,7 +35,7 @@ def request(task: Task, approval: Approval, now: float) -> Change:
     if approval.verdict:
         return change(task, asked).then(lambda task: _decide(task, approval, now))
     # Reminders count from the time of the last progress, so they wait while that lies ahead.
-    waiting = task.with_approval(approval).replace(progress_at=approval.expires_at, reminders=0, queues=False)
+    waiting = _with(task, approval).replace(progress_at=approval.expires_at, reminders=0, queues=False)
     return change(streaming.withdrawn(waiting), asked)  # or the answer would end up above the approval
 
 
@@ -52,6 +52,17 @@ def answer(task: Task, verdict: ApprovalState, by: Author, now: float) -> Change
     return decided.then(basic_rules.notify_host if task.placement else basic_rules.wake)
 
 
+def supersede(task: Task, by: Author, now: float) -> Change:
+    """Withdraws the open approval because its author has replied with a change, and lets the same step go on.
+
+    None of the calls is made. The caller sees to it that the step gets the author's words.
+    """
+    approval = task.open_approval
+    assert approval
+    decided = _decide(task, approval.replace(verdict=ApprovalState.SUPERSEDED, by=by.name), now, by.id)
+    return decided.then(basic_rules.notify_host if task.placement else basic_rules.wake)
+
+
 def expire(task: Task, now: float) -> Change:
     approval = task.open_approval
     if approval is None or now < approval.expires_at:
@@ -61,7 +72,17 @@ def expire(task: Task, now: float) -> Change:
 
 def _decide(task: Task, approval: Approval, now: float, actor: str | None = None) -> Change:
     audit = Audit(f"approval_{approval.verdict}", actor, task.bot, task.attempts, approval.kind)
-    return change(task.with_approval(approval).replace(progress_at=now, reminders=0), audit)
+    return change(_with(task, approval).replace(progress_at=now, reminders=0), audit)
+
+
+def _with(task: Task, approval: Approval) -> Task:
+    """Records an approval on the step that asks for it. A change that the author asks for is no denial."""
+    verdict = approval.verdict
+    is_denied = verdict is not None and not verdict.permits and verdict is not ApprovalState.SUPERSEDED
+    if task.placement:
+        return task.placed(approval=approval, denied=task.placement.denied or is_denied)
+    tooling = task.tooling or Tooling()
+    return task.replace(tooling=tooling.replace(approval=approval, denied=tooling.denied or is_denied))
 
 
 def _agree(one: Approval, other: Approval) -> bool:

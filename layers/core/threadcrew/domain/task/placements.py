@@ -31,6 +31,8 @@ class ApprovalState(StrEnum):
     """Denied without asking, since the request needs more than a chat can show."""
     WITHDRAWN = "withdrawn"
     """The agent has stopped waiting."""
+    SUPERSEDED = "superseded"
+    """The author has replied with a change. The step goes on with those words, and may ask again."""
 
     @property
     def permits(self) -> bool:
