@@ -13,6 +13,7 @@ from threadcrew.domain.files.file import MAX_FILE_BYTES, File
 from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
 from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
+from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App
@@ -167,6 +168,14 @@ class Lookups:
     def privacy(self, address: Address, within_s: float = 0) -> Privacy:
         """Who can read a room. Default: it is private."""
         return "private"
+
+    def audience(self, address: Address) -> Audience:
+        """Who can read a conversation, without listing them. Default: as `privacy` says, perhaps with outsiders."""
+        return Audience(address, is_public=self.privacy(address) == "public")
+
+    def with_members(self, audience: Audience) -> Audience:
+        """An audience with its members, and whether any is an outsider. Default: nothing more is known."""
+        return audience
 
     def room_name(self, address: Address, within_s: float = 0) -> str | None:
         """A public room's name, "" for any other room, or None if there is no such room. Default: refused."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from threadcrew.accounts import verification
@@ -10,9 +10,11 @@ from threadcrew.app.platform_worker import albums, deferred, history, lookups
 from threadcrew.app.platform_worker.attachments import fetch_earlier, gather
 from threadcrew.deployment import Deployment
 from threadcrew.domain.phrases import phrase
+from threadcrew.domain.record import Record
 from threadcrew.domain.task import effects, lifecycle
 from threadcrew.domain.task.attempt_results import CaughtUp, Gathered
 from threadcrew.domain.task.effects import ForInstallationWorker, ForPlatformWorker, PlatformCall, Signal
+from threadcrew.domain.task.room_calls import RoomCall
 from threadcrew.domain.task.task import Task
 from threadcrew.features.federation import file_copies, file_grants, outbox, transport
 from threadcrew.features.schedules import occurrences
@@ -21,7 +23,7 @@ from threadcrew.log import log
 from threadcrew.tasks import attempts
 
 WorkerCall = ForPlatformWorker | PlatformCall
-Reply = CaughtUp | Gathered | Mapping[str, object] | str | bool | None
+Reply = Record | Sequence[Record] | Mapping[str, object] | str | bool | None
 
 
 def handle(
@@ -56,6 +58,11 @@ def handle(
 
 
 def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
+    if isinstance(call, RoomCall):
+        from threadcrew.app.platform_worker import room_calls  # a cold start for a file does without it
+
+        task = _task_of_attempt(deployment, call.task, call.attempt)
+        return room_calls.reply_to(deployment, task, call) if task else None
     match call:
         case effects.SignGrant():
             return file_grants.sign(deployment, call)

@@ -4,6 +4,7 @@ from functools import partial
 
 from threadcrew.domain.messages import mentions
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
@@ -16,6 +17,7 @@ from threadcrew.platforms.discord.permissions import Guild, Room
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 
 _PAGE = 100
+_VOICE = (2, 13)
 _OPENING = 5
 """How many of a thread's oldest messages to read, to find the first one that is not a system message."""
 
@@ -23,6 +25,7 @@ _OPENING = 5
 class _NamedChannel(Channel, frozen=True):
     name: str | None = None
     guild_id: str | None = None
+    nsfw: bool = False
 
 
 class DiscordLookups(Lookups):
@@ -102,6 +105,18 @@ class DiscordLookups(Lookups):
             if place.type != PRIVATE_THREAD and permissions.in_room(address.installation, guild, room) & VIEW_CHANNEL:
                 return "public"
         return "private"
+
+    def audience(self, address: Address) -> Audience:
+        """A channel is public if no member is kept from its history. Guests can join only voice channels."""
+        get, guild = partial(api.call, self._credentials, "GET"), address.installation
+        found = get(f"/channels/{address.room}")
+        channel, thread = found.json(_NamedChannel), address.thread and get(f"/channels/{address.thread}").json(Channel)
+        if channel.guild_id != guild or channel.parent or (thread and thread.parent != channel.id):
+            return Audience(address)
+        if thread and thread.type == PRIVATE_THREAD:
+            return Audience(address, has_outsiders=False)
+        is_open = permissions.is_open_to_all(guild, get(f"/guilds/{guild}").json(Guild), found.json(Room))
+        return Audience(address.replace(thread=""), is_open and not channel.nsfw, channel.type in _VOICE)
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         if not address.room.isdecimal():

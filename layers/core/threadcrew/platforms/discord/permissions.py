@@ -10,6 +10,7 @@ import msgspec
 from threadcrew.domain.record import Record
 
 ADMINISTRATOR, MANAGE_THREADS = 1 << 3, 1 << 34
+_VIEW_AND_READ_HISTORY = 1 << 10 | 1 << 16
 _ALL = -1
 
 _Bits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,100}$")]
@@ -46,3 +47,9 @@ def in_room(guild_id: str, guild: Guild, room: Room, person: str = "", roles: Co
         allowed &= ~reduce(or_, (int(each.deny) for each in overwrites), 0)
         allowed |= reduce(or_, (int(each.allow) for each in overwrites), 0)
     return allowed
+
+
+def is_open_to_all(guild_id: str, guild: Guild, room: Room) -> bool:
+    """Whether @everyone can read a channel's history, and no overwrite takes that from a role or a person."""
+    is_denied = any(int(each.deny) & _VIEW_AND_READ_HISTORY for each in room.permission_overwrites)
+    return not is_denied and in_room(guild_id, guild, room) & _VIEW_AND_READ_HISTORY == _VIEW_AND_READ_HISTORY

@@ -3,13 +3,14 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import islice, repeat
 from typing import TypeVar
 
 import msgspec
 
 from threadcrew.domain.messages import mentions
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message, place_of
+from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.people.person import ADMIN, DEACTIVATED, GUEST, MEMBER, OUTSIDER, TIME_ZONE
 from threadcrew.domain.record import Record
@@ -21,11 +22,15 @@ from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 from threadcrew.platforms.slack.api import GONE, Identity, call, harmless
 from threadcrew.platforms.slack.messages import SlackMessage, as_attachment
 
-Page = TypeVar("Page", "_Members", "_Messages")
+Page = TypeVar("Page", "_Members", "_Messages", "_Users")
 
 _USERS_LAST_S = 60
 _MOST_PAGES, _MOST_MEMBER_PAGES = 50, 100
 _PAGE = 999
+_MOST_LISTED_PAGES = 10
+"""A channel or a workspace with more pages of people counts as having guests."""
+_MOST_ASKED_SINGLY = 12
+"""For a channel with more members, `users.list` takes fewer calls than `users.info`."""
 _SAID = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
 
@@ -39,6 +44,7 @@ class _InOrganisation(Record, frozen=True):
 
 
 class _User(Record, frozen=True):
+    id: str = ""
     team_id: str | None = None
     tz: str | None = None
     enterprise_user: _InOrganisation = _InOrganisation()
@@ -70,6 +76,9 @@ class _Channel(Record, frozen=True):
     is_im: bool = False
     is_private: bool = False
     is_mpim: bool = False
+    is_shared: bool = False
+    is_ext_shared: bool = False
+    is_pending_ext_shared: bool = False
 
 
 class _Group(Record, frozen=True):
@@ -87,6 +96,11 @@ class _Members(Record, frozen=True):
     response_metadata: _Onward = _Onward()
 
 
+class _Users(Record, frozen=True):
+    members: list[_User]
+    response_metadata: _Onward = _Onward()
+
+
 class _Messages(Record, frozen=True):
     messages: list[object]
     response_metadata: _Onward = _Onward()
@@ -96,6 +110,7 @@ class SlackLookups(Lookups):
     def __init__(self, _app: App, credentials: Credentials) -> None:
         self._credentials = credentials
         self._user = lru_cache(maxsize=1024)(self._look_up_user)
+        self._everyone = lru_cache(maxsize=1)(self._look_up_everyone)
         self._groups = lru_cache(maxsize=1)(self._look_up_groups)
 
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
@@ -144,6 +159,26 @@ class SlackLookups(Lookups):
             channel = self._channel(address.room, within_s)
             return "private" if channel.is_private or channel.is_mpim else "public"
         return "private"
+
+    def audience(self, address: Address) -> Audience:
+        return Audience(address, is_public=self.privacy(address) == "public")
+
+    def with_members(self, audience: Audience) -> Audience:
+        """Check every member, since Slack does not say whether a channel has guests. A direct chat has the asker."""
+        room, team = audience.place.room, place_of(audience.place.installation)
+        if room.startswith("D"):
+            return audience.replace(has_outsiders=False)
+        channel, asked = self._channel(room, http.USUAL_S), {"channel": room, "limit": "1000"}
+        pages = self._pages("conversations.members", _Members, asked, _MOST_LISTED_PAGES, "the channel is too large")
+        members = frozenset(member for page in pages for member in page.members)
+        if channel.is_shared or channel.is_ext_shared or channel.is_pending_ext_shared or not members:
+            return audience.replace(members=members or None)
+        if len(members) > _MOST_ASKED_SINGLY:
+            users = map(self._everyone(_period()).get, members, repeat(_User()))
+        else:
+            users = map(self._user, members, repeat(_period()), repeat(http.USUAL_S))
+        has_outsiders = any(user.roles(team)[0] in (GUEST, OUTSIDER) for user in users)
+        return audience.replace(members=members, has_outsiders=has_outsiders)
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         with harmless("channel_not_found"):
@@ -208,6 +243,10 @@ class SlackLookups(Lookups):
 
     def _channel(self, id_: str, within_s: float) -> _Channel:
         return call(self._credentials, "conversations.info", within_s, channel=id_).field("channel", _Channel)
+
+    def _look_up_everyone(self, _period: int) -> dict[str, _User]:
+        pages = self._pages("users.list", _Users, {"limit": str(_PAGE)}, _MOST_LISTED_PAGES, "too many people")
+        return {user.id: user for page in pages for user in page.members}
 
     def _look_up_groups(self, _period: int, within_s: float) -> dict[str, str]:
         groups = call(self._credentials, "usergroups.list", within_s).field("usergroups", list[_Group])

@@ -1,0 +1,69 @@
+"""Looks up who can read what, and applies guarantee 5 to one task."""
+
+from collections.abc import Callable
+from functools import cache
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.people.audience import Audience, may_read
+from threadcrew.domain.task.task import Task
+from threadcrew.domain.webchat.rooms import home_of
+from threadcrew.log import log
+from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.contract import Lookups, RateLimited
+
+MOST_SOURCES = 25
+"""The most conversations that one call checks, since each takes calls to the platform."""
+
+
+class Gate:
+    """Decides what one task may read. It keeps what it has looked up, so it must serve only one call."""
+
+    def __init__(self, deployment: Deployment, task: Task, lookups: Lookups) -> None:
+        self._store, self._task, self._lookups = deployment.store, task, lookups
+        self._platform = PLATFORMS[task.address.platform]
+        self.audience = cache(self._audience)
+        self._with_members = cache(self._look_up_members)
+        self.limited: RateLimited | None = None
+        """Set once the platform has limited a look-up. No more are made then."""
+
+    def allows(self, source: Address) -> bool:
+        """Apply the rule to ever more facts. Members are listed last, and only if that can change the verdict."""
+        task = self._task
+        if source == task.address or source.installation_key != task.address.installation_key:
+            return source == task.address
+        if self._passes(self._unknown(source), self._unknown) or self._passes(self.audience(source), self.audience):
+            return True
+        if self.audience(task.address).is_inside(self.audience(source)):
+            return self._passes(self._with_members(source), self._with_members)
+        return self.audience(source).is_public and self._passes(self.audience(source), self._with_members)
+
+    def _passes(self, source: Audience, audience_of: Callable[[Address], Audience]) -> bool:
+        task = self._task
+        return may_read(source, task.author, audience_of(task.address), task.workplace and audience_of(task.workplace))
+
+    def _unknown(self, address: Address) -> Audience:
+        return Audience(address if self._platform.has_private_threads else address.replace(thread=""))
+
+    def _audience(self, address: Address) -> Audience:
+        unknown = self._unknown(address)
+        if unknown.place != address:
+            return self.audience(unknown.place)
+        if self._platform.own_app and (room := self._store.rooms.get(address.room)):
+            has_outsiders = bool(room.home) or any(map(home_of, room.members))
+            return Audience(address, has_outsiders=has_outsiders, members=frozenset(room.members))
+        return self._asked(lambda: self._lookups.audience(address), unknown)
+
+    def _look_up_members(self, address: Address) -> Audience:
+        known = self.audience(address)
+        if known.place != address:
+            return self._with_members(known.place)
+        return self._asked(lambda: self._lookups.with_members(known), known)
+
+    def _asked(self, look_up: Callable[[], Audience], otherwise: Audience) -> Audience:
+        try:
+            return otherwise if self.limited else look_up()
+        except Exception as error:
+            log.warning("audience not known", task=self._task.id, error=type(error).__name__)
+            self.limited = error if isinstance(error, RateLimited) else None
+            return otherwise
