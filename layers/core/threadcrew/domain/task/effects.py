@@ -11,6 +11,7 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Content
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.attempt_results import Command, Personalise, Report, Spoken
+from threadcrew.domain.task.room_calls import RoomCall
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.task.transcripts import Transcript
 
@@ -144,7 +145,7 @@ class FindRooms(Record, frozen=True, tag="find_rooms"):
     rooms: tuple[str, ...]
 
 
-PlatformCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms
+PlatformCall = CatchUp | FetchFile | SignGrant | CopyFile | Verify | FindAuthor | FindPerson | FindRooms | RoomCall
 """A call to the platform worker whose caller waits for the reply."""
 
 
