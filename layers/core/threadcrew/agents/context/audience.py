@@ -20,7 +20,7 @@ def readable(deployment: Deployment, task: Task, sources: Iterable[Address]) -> 
         return set()
     near = [each for each in dict.fromkeys(sources) if each.installation_key == task.address.installation_key]
     own, others = {task.address} & {*near}, tuple(each for each in near if each != task.address)
-    allowed = others and ask(deployment, CheckSources(task.id, task.attempts, others), list[Address])
+    allowed = others and ask(deployment, CheckSources(task.id, task.attempts, others), tuple[Address, ...])
     return own.union(allowed or ())
 
 

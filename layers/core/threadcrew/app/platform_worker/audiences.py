@@ -40,7 +40,8 @@ class Gate:
 
     def _passes(self, source: Audience, audience_of: Callable[[Address], Audience]) -> bool:
         task = self._task
-        return may_read(source, task.author, audience_of(task.address), task.workplace and audience_of(task.workplace))
+        task_room = audience_of(task.workplace) if task.workplace else None
+        return may_read(source, task.author, audience_of(task.address), task_room)
 
     def _unknown(self, address: Address) -> Audience:
         return Audience(address if self._platform.has_private_threads else address.replace(thread=""))
