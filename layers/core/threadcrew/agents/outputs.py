@@ -84,7 +84,8 @@ class Verdict(BaseModel):
 class FinalReport(BaseModel):
     """The report, each field in Markdown."""
 
-    result: str
+    result_step: int = 0
+    result: str = ""
     conflicts: str
     contributions: str
     next_steps: str = ""

@@ -26,8 +26,11 @@ def on_conversation(conversation: Conversation, task: Task, effects: Sequence[Ef
     """Lets a conversation remember its latest report and build, which a later request may refer to."""
     if any(isinstance(effect, Report | Version) for effect in effects):
         conversation = conversation.having_shown(task)
-    has_reported = any(isinstance(effect, Report) for effect in effects)
-    return conversation.replace(last_report=task.id) if has_reported else conversation
+    if (report := next((effect for effect in effects if isinstance(effect, Report)), None)) is None:
+        return conversation
+    if report.taken and report.taken.line:
+        conversation = conversation.having_answered(report.taken.line)
+    return conversation.replace(last_report=task.id)
 
 
 def routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]) -> list[Effect]:

@@ -18,6 +18,7 @@ def write(store: Store, batch: Batch, before: Task | None, task: Task, kept: Kep
         case Report():
             batch.put_report(task.id, kept)
             batch.put_project(_project(store, task).replace(report=task.id, digest=kept.digest))
+            _mark_as_outcome(store, batch, task, kept)
         case Version():
             batch.add_version(kept)
             batch.put_project(_project(store, task).replace(delivered=kept.number))
@@ -38,6 +39,16 @@ def write(store: Store, batch: Batch, before: Task | None, task: Task, kept: Kep
 
 def _project(store: Store, task: Task) -> Project:
     return store.projects.get(project_of(task)) or Project(project_of(task), task.author, "", "")
+
+
+def _mark_as_outcome(store: Store, batch: Batch, task: Task, report: Report) -> None:
+    """Lets later chains see the result that a report points to. Writing the summary makes a deletion conflict."""
+    if not (report.taken and report.taken.line):
+        return
+    summary = store.history.summary(task.address)
+    if line := store.history.line(task.address, report.taken.line):
+        batch.put_summary(summary)
+        batch.put_line(task.address, line.replace(ends_a_chain=True))
 
 
 def _add_to_history(store: Store, batch: Batch, task: Task, spoken: Spoken) -> None:

@@ -4,12 +4,11 @@ from functools import partial
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.builds import build_rounds
-from threadcrew.domain.builds.project import SHOWN_DIGEST, contract_of, project_of
-from threadcrew.domain.messages.message import Citation
+from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE, Limits
-from threadcrew.domain.task import attempt_results, basic_rules, outages
+from threadcrew.domain.task import attempt_results, basic_rules, outages, reports
 from threadcrew.domain.task.attempt_results import Decision, PassOn, Report, Result, Suggest
 from threadcrew.domain.task.effects import Change, Effect, Elsewhere, change
 from threadcrew.domain.task.plans import DRAFTERS, Plan, Role, Step, presented
@@ -78,12 +77,6 @@ def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     return change(task, audit).then(lambda task: basic_rules.pause(task, why))
 
 
-def report_sections(report: Report) -> tuple[Section, ...]:
-    if not any(report.parts[1:]):  # its model has kept to no form
-        return (Section(report.parts[0]),)
-    return tuple(Section(text, phrase(f"report.part_{n}")) for n, text in enumerate(report.parts, 1) if text)
-
-
 def _act_on(task: Task, result: Result) -> Change | None:
     """Acts on a result's decision. Returns None if the result is text to post."""
     if isinstance(result.decision, Suggest):  # no answer follows under which its notes could stand
@@ -137,17 +130,8 @@ def _at_the_end(task: Task, result: Result) -> Change | None:
         case attempt_results.Command() as command:
             return _end(task, command)
         case Report() as report:
-            return _end(task, report, _reported(task, report, _notes(result)))
+            return _end(task, report, reports.post(task, report, _notes(result)))
     return None
-
-
-def _reported(task: Task, report: Report, notes: tuple[Phrase, ...]) -> Answer:
-    """Returns a report's post. A report that may be built from also shows its id and digest."""
-    sections, plan = (*report_sections(report), *(Section("", note) for note in notes)), task.plan
-    if plan and (plan.for_software or plan.revises or plan.kind == "proposal"):
-        key = "build.can_begin" if plan.for_software else "build.report_is"
-        sections += (Section("", phrase(key, task=task.id, digest=report.digest[:SHOWN_DIGEST])),)
-    return Answer(CONCIERGE, sections, mention=task.author, cites=Citation(project_of(task), report.digest))
 
 
 def _post(task: Task, result: Result, slot: str | None, limits: Limits) -> Change:
@@ -171,7 +155,8 @@ def _post(task: Task, result: Result, slot: str | None, limits: Limits) -> Chang
         after = after.replace(needs=Needs(made_files=True))
     label = phrase("call.step_label", label=label, peer=result.peer) if result.peer else label
     labelled = Elsewhere(task.outlet, answer.replace(sections=(Section(text, label), *notes)))
-    posted = change(after, labelled, FinishedStep(task.step, step.bot, text, result.files, result.sources))
+    finished = FinishedStep(task.step, step.bot, text, result.files, result.sources, result.cut_off)
+    posted = change(after, labelled, finished)
     if next_bot and task.plan:  # the plan is locked
         asked = phrase("question.next_bot", task=task.id, caller=step.bot, bot=next_bot)
         return posted.then(lambda task: basic_rules.ask(task, Question("next_bot", f"b{task.step}", asked, next_bot)))

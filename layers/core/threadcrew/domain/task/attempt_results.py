@@ -91,10 +91,24 @@ class Personalise(Record, frozen=True, tag="personalise"):
     preferences: Preferences
 
 
+class TakenResult(Record, frozen=True):
+    """The step whose result a report has taken as it is. The report's first part begins with that text."""
+
+    index: int
+    bot: str
+    length: int
+    line: str = ""
+    """The stamp of its line in the history, if the conversation that asked shows it already."""
+    files: tuple[File, ...] = ()
+    sources: tuple[str, ...] = ()
+    cut_off: bool = False
+
+
 class Report(Record, frozen=True, tag="report"):
     """The result, the conflicts, the contributions, and then the next steps."""
 
     parts: tuple[str, str, str, str]
+    taken: TakenResult | None = None
 
     @property
     def text(self) -> str:

@@ -75,6 +75,7 @@ class FinishedStep(Record, frozen=True):
     text: str
     files: tuple[File, ...] = ()
     sources: tuple[str, ...] = ()
+    cut_off: bool = False
 
 
 class Joined(Record, frozen=True):

@@ -14,8 +14,7 @@ from threadcrew.domain.messages.message import Address, Author, Citation
 from threadcrew.domain.messages.posts import Answer, Notice
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.task import basic_rules, commands, pauses, questions, user_actions
-from threadcrew.domain.task.attempt_end import report_sections
+from threadcrew.domain.task import basic_rules, commands, pauses, questions, reports, user_actions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Stage
@@ -120,5 +119,5 @@ def _resend(transaction: Transaction, asker: Task, command: Command) -> Change:
                 break
             reported = transaction.store.tasks.get(task)
             cites = Citation(project_of(reported)) if reported else None
-            return change(asker, Answer(CONCIERGE, (report_sections(report)[command.part - 1],), cites=cites))
+            return change(asker, Answer(CONCIERGE, (reports.sections(report)[command.part - 1],), cites=cites))
     raise Refusal("no_report")
