@@ -52,8 +52,12 @@ def facts(known: Iterable[Fact]) -> str:
     return group("facts", [fenced("fact", fact.text, fact.authors_name) for fact in known])
 
 
-def results(earlier: Sequence[FinishedStep]) -> str:
-    return group("earlier_results", [fenced("result", _result(step), step.bot) for step in earlier])
+def results(earlier: Sequence[FinishedStep], *, numbered: bool = False) -> str:
+    def source(step: FinishedStep) -> str:
+        has_number = numbered and step.index >= 0
+        return str(TEXTS["result_of_step"].format(number=step.index + 1, bot=step.bot)) if has_number else step.bot
+
+    return group("earlier_results", [fenced("result", _result(step), source(step)) for step in earlier])
 
 
 def outline(plan: Plan) -> str:

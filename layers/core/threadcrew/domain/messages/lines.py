@@ -34,7 +34,7 @@ class Line(Record, frozen=True):
     sources: tuple[str, ...] = ()
     """The URLs in a bot's answer that came from a tool."""
     ends_a_chain: bool = False
-    """No report follows this result, so it is its crew's outcome."""
+    """This result is its crew's outcome: no report follows it, or the report points to it."""
 
     @classmethod
     def of(cls, message: Message) -> "Line":
