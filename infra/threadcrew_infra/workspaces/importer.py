@@ -82,6 +82,8 @@ def write(deployment: Deployment, prepared: Import) -> BotVersion:
 
 def _starting_point(store: Store, name: str, *, replace: bool) -> BotVersion:
     if (card := store.bots.cards_named([name]).get(name)) is None:
+        if store.crews.hidden_by(name):
+            raise Problem(f"A saved crew has the name {name}. Choose another --name.")
         return BotVersion(Bot(name), Card(name, origin=Origin(secrets.token_hex(6), OWNER.author)))
     if card.origin is None or card.origin.scope or card.host:
         whose = "that was made elsewhere" if card.origin else "in the configuration"

@@ -145,6 +145,7 @@ def _decide(planned: Planned, brief: Brief) -> Decision | Phrase:
         planned.place or old.place,
         for_software=planned.kind == "software" or (old.for_software and planned.kind == "proposal"),
         revises=old.revises or (brief.project if planned.revises or brief.quotes_project else ""),
+        saved_as=old.saved_as,
     )
     if planned.asked_for_bots and planned.asked_for_bots != len(made.crew) and not brief.exchange:
         numbers = {"asked": planned.asked_for_bots, "needed": len(made.crew), "available": len(brief.cards)}

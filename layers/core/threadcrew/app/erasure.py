@@ -21,6 +21,7 @@ from threadcrew.domain.messages.tombstones import Tombstone
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.webchat.rooms import Entry
+from threadcrew.features.crews import operations as crews
 from threadcrew.log import log
 from threadcrew.platforms.web import inbound as web
 from threadcrew.prompts.texts import TEXTS
@@ -63,7 +64,8 @@ def erase_request(deployment: Deployment, room: str, entry: Entry) -> None:
 
 
 def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
-    """Erases the request from what its task has stored beside its own record."""
+    """Erases the request from what its task has stored beside its own record, and from saved crews."""
+    commit_and_send(deployment, partial(crews.erase_drafted_from, task_id=envelope.joins or envelope.task))
     if task := deployment.store.tasks.get(envelope.joins or envelope.task):
         _erase_tool_calls(deployment, task)
         if not task.unfinished and any("." in step.bot for step in task.steps):

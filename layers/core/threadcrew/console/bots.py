@@ -71,6 +71,8 @@ def create(deployment: Deployment, by: Account, name: str, edit: Edit, written: 
         if name in BUILT_IN or transaction.store.bots.cards_named([name]):
             message = f"There is a bot named {name} already. Choose another name."
             raise Denial("conflict", "bot_name_taken", message, field="name")
+        if transaction.store.crews.hidden_by(name):
+            raise Denial("conflict", "bot_name_taken", "A saved crew has this name. Choose another.", field="name")
         made = edit(blank)
         _check_access(deployment, blank.card, made.card)
         return _publish(transaction, by, blank, made, written)

@@ -50,7 +50,7 @@ def edit(deployment: Deployment, by: Account, schedule_id: str, changes: dict[st
         bots = () if "request" in changes else schedule.timetable.bots
         timetable = timetables.tidied(schedule.timetable.replace(bots=bots, **changes))
         named = set(timetable.bots) - {*schedule.timetable.bots, CONCIERGE}
-        if unknown := named - set(transaction.store.bots.cards_named(named)):
+        if unknown := named - set(operations.bot_ids(transaction.store, schedule.replace(timetable=timetable))):
             raise Denial("invalid", "no_such_bot", f"There is no bot named {min(unknown)}.", field="request")
         if why := timetables.fault(timetable, transaction.now):
             raise Denial("conflict", "no_schedule", say_plainly(why, language), field=_FIELDS.get(why.key, "cron"))

@@ -48,8 +48,10 @@ def _started_or_refused(
         route = admission.route(transaction, message, scope, None, was_asked=False)
     except Refusal as refusal:
         return refuse(task, refusal.why)
+    if route.plan:  # or each run would open a room
+        route = route._replace(plan=route.plan.replace(place="here"))
     task = Task.of(message, scope, route.bots, State.WAITING, transaction.now)
-    task = admission.with_needs(transaction, message, task)
+    task = admission.with_needs(transaction, message, route.taken_by(task).task)
     line = Line.of(message).replace(id="")
     transaction.also(lambda batch: batch.put_line(message.address, line.replace(stamp=batch.stamp(task.id))))
     return change(task.replace(has_gap=PLATFORMS[message.address.platform].has_history), Start(task.id, task.run))

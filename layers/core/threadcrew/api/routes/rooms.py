@@ -8,9 +8,12 @@ from threadcrew.api.fields import BotName, Done, Id, IdInPath, NameInPath, OneLi
 from threadcrew.api.routes.shared_rooms import RoomInvitation, invitations_of
 from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Catalog
 from threadcrew.domain.people import access
+from threadcrew.domain.text.redaction import redact
 from threadcrew.domain.webchat import rooms as records
 from threadcrew.domain.webchat.rooms import LONGEST_NAME, MOST_MEMBERS, Role, RoomKind
 from threadcrew.features.webchat import conversations, membership, message_pages, rooms
+from threadcrew.platforms.web import inbound
+from threadcrew.tasks import saved_crews
 
 _LONGEST_CARD = 500
 
@@ -100,8 +103,14 @@ class RoomBot(BaseModel):
     state: Literal["usable", "forbidden", "disabled", "absent"] = Field(description="For you, in this room.")
 
 
+class RoomCrew(BaseModel):
+    name: str
+    goal: str
+
+
 class RoomBots(BaseModel):
     bots: list[RoomBot]
+    crews: list[RoomCrew] = Field(description="The saved crews that a request can name here.")
     may_search: bool = Field(description="Whether you may search the directory for more.")
 
 
@@ -200,7 +209,7 @@ def mark_read(room: IdInPath, body: Reading) -> Done:
 def room_bots(room: IdInPath) -> RoomBots:
     call = current_call()
     if (found := membership.joined(call.store, room, call.account)).home:
-        return RoomBots(bots=[], may_search=False)
+        return RoomBots(bots=[], crews=[], may_search=False)
     catalog = membership.catalog(call.store, found, call.account)
     configured = Catalog(catalog.scope, catalog.author)
     states = {"objection.unknown": "absent", "objection.disabled": "disabled"}
@@ -214,7 +223,9 @@ def room_bots(room: IdInPath) -> RoomBots:
             bots.append({"name": card.name, "card": text, "host": card.host, "home": card.home, "state": state})
     federation = call.deployment.settings.federation
     may_search = bool(federation.name) and access.may_search(catalog.author, federation)
-    return RoomBots.model_validate({"bots": bots, "may_search": may_search})
+    saved = saved_crews.surely_visible(call.store, inbound.address(found.id), catalog.author)
+    crews = [RoomCrew(name=name, goal=redact(saved[name].plan.goal)[:_LONGEST_CARD]) for name in sorted(saved)]
+    return RoomBots.model_validate({"bots": bots, "crews": crews, "may_search": may_search})
 
 
 @router.put("/rooms/<room>/bots/<bot>", summary="Admins: add, remove, enable or disable a bot in a room")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.crews.crew import ID_PREFIX
 from threadcrew.domain.messages.message import Address, Author
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, phrase
@@ -49,7 +50,7 @@ class Schedule(Record, frozen=True):
     doubts: int = 0
     """Failed look-ups of the author, for the occurrence that is due."""
     bot_ids: dict[str, str] = {}
-    """The ids of the bots that were confirmed, by name. A later bot of the same name does not get the request."""
+    """The ids of the bots or the crew that were confirmed, by name. A later namesake does not get the request."""
     version: int = 0
 
     @property
@@ -67,13 +68,14 @@ class Schedule(Record, frozen=True):
         """Whether it names this very bot, and not an earlier one of the same name."""
         return card.name in self.timetable.bots and self.bot_ids.get(card.name, card.id) == card.id
 
-    def given(self, cards: Mapping[str, Card]) -> "Schedule":
-        """Returns the schedule as suspended if one of its bots has been deleted or replaced."""
+    def given(self, ids: Mapping[str, str]) -> "Schedule":
+        """Returns the schedule as suspended if its crew or one of its bots has been deleted or replaced."""
         for name in self.timetable.bots if self.state == "active" else ():
-            if name not in cards and name not in BUILT_IN:
-                return self.suspended(phrase("reason.bot_deleted", bot=name))
-            if name in cards and not self.needs(cards[name]):
-                return self.suspended(phrase("reason.bot_replaced", bot=name))
+            is_crew = self.bot_ids.get(name, "").startswith(ID_PREFIX)
+            if name not in ids and name not in BUILT_IN:
+                return self.suspended(phrase("reason.crew_deleted" if is_crew else "reason.bot_deleted", bot=name))
+            if name in ids and self.bot_ids.get(name, ids[name]) != ids[name]:
+                return self.suspended(phrase("reason.crew_replaced" if is_crew else "reason.bot_replaced", bot=name))
         return self
 
     def knowing(self, bot_ids: dict[str, str]) -> "Schedule":

@@ -70,6 +70,8 @@ class Plan(Record, frozen=True):
     """Whether the plan's report is the input of a build."""
     revises: str = ""
     """The project whose report it will replace."""
+    saved_as: str = ""
+    """The name of the saved crew that the plan comes from."""
 
     @property
     def digest(self) -> str:
@@ -94,11 +96,15 @@ def presented(plan: Plan, task: str, before: Plan | None) -> Phrase:
         place=_place(plan),
         revises=phrase("plan.revises") if plan.revises else "",
         software=phrase("plan.for_software") if plan.for_software else "",
-        steps=tuple(_line(number, step) for number, step in enumerate(plan.steps, 1)),
+        steps=step_lines(plan),
     )
     if before is None:
         return shown
     return phrase("plan.edited", plan=shown, changes=_changes(before, plan) or (phrase("plan.unchanged"),))
+
+
+def step_lines(plan: Plan) -> tuple[Phrase, ...]:
+    return tuple(_line(number, step) for number, step in enumerate(plan.steps, 1))
 
 
 def _changes(old: Plan, new: Plan) -> tuple[Phrase, ...]:

@@ -29,7 +29,8 @@ def check_may_create(store: Store, task: Task, count: int) -> None:
 
 
 def is_free(store: Store, name: str) -> bool:
-    return name not in BUILT_IN and bool(re.fullmatch(NAME, name)) and not store.bots.cards_named([name])
+    is_valid = name not in BUILT_IN and bool(re.fullmatch(NAME, name))
+    return is_valid and not (store.bots.cards_named([name]) or store.crews.hidden_by(name))
 
 
 def obstacle(store: Store, task: Task) -> Phrase | None:

@@ -41,7 +41,8 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
     installation = transaction.installation(schedule.address)
     if installation is None:
         return operations.suspend(transaction, schedule, phrase("reason.uninstalled"))
-    if why := schedule.given(transaction.store.bots.cards_named(schedule.timetable.bots)).reason:
+    bot_ids = operations.bot_ids(transaction.store, schedule)
+    if why := schedule.given(bot_ids).reason:
         return operations.suspend(transaction, schedule, why)
     message = _message(deployment, installation, schedule)
     found = authorization.of_absent_author(deployment, installation, message)
@@ -58,7 +59,6 @@ def _decide(deployment: Deployment, transaction: Transaction, schedule: Schedule
         opening = admitted.replace(task=admitted.task.replace(schedule=schedule.id))
         open_task(transaction, message, opening, "schedule", Audit("received", reason=f"schedule:{schedule.id}"))
     next_at = timetables.next_after(schedule.timetable, now)
-    bot_ids = operations.bot_ids(transaction.store, schedule.timetable)
     return operations.save(transaction, schedule.knowing(bot_ids).started(task_id(message), now, next_at))
 
 

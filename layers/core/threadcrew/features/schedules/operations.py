@@ -1,9 +1,9 @@
 """Creates and manages schedules. Each function raises `Refusal` before it has changed anything."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.bots.catalog import Catalog
+from threadcrew.domain.bots.catalog import Card, Catalog
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.messages.posts import Button, Notice
 from threadcrew.domain.people.person import identity
@@ -18,6 +18,7 @@ from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task
 from threadcrew.platforms import PLATFORMS, platform_at
 from threadcrew.store import Store
+from threadcrew.tasks import saved_crews
 from threadcrew.tasks.transaction import Transaction
 
 _MOST_LISTED = 30
@@ -30,22 +31,30 @@ _OFFERED_AFTER = {
 }
 
 
-def fault(store: Store, catalog: Catalog, timetable: Timetable, now: float) -> Phrase | None:
+def fault(store: Store, catalog: Catalog, timetable: Timetable, asked_at: Address, now: float) -> Phrase | None:
     if why := timetables.fault(timetable, now):
         return why
     cards = store.bots.cards_named(timetable.bots)
+    others = set(timetable.bots) - {*cards, CONCIERGE}
+    for crew in saved_crews.possibly_visible(store, _outlet(asked_at), catalog.author, others).values():
+        if len(timetable.bots) > 1:
+            return phrase("timetable.crew_with_others", crew=crew.name)
+        return next(iter(saved_crews.objections(store, catalog, crew)), None)
     return next(filter(None, (catalog.objection(bot, cards.get(bot)) for bot in timetable.bots or (CONCIERGE,))), None)
 
 
-def bot_ids(store: Store, timetable: Timetable) -> dict[str, str]:
-    """Returns the current ids of the timetable's bots, by name."""
-    return {name: card.id for name, card in store.bots.cards_named(timetable.bots).items()}
+def bot_ids(store: Store, schedule: Schedule, cards: Mapping[str, Card] | None = None) -> dict[str, str]:
+    """Returns the current ids of the schedule's bots or crew, by name. Each run checks the room for outsiders."""
+    names = schedule.timetable.bots
+    cards = store.bots.cards_named(names) if cards is None else cards
+    crews = saved_crews.possibly_visible(store, schedule.address, schedule.author, set(names) - {*cards, CONCIERGE})
+    return {name: card.id for name, card in cards.items()} | {name: crew.id for name, crew in crews.items()}
 
 
 def as_they_stand(store: Store, stored: Sequence[Schedule]) -> list[Schedule]:
-    """Returns the schedules, suspended where a bot is gone. Deleting a bot does not write to its schedules."""
+    """Returns the schedules, suspended where a bot or a crew is gone. Deleting one writes to no schedule."""
     cards = store.bots.cards_named(bot for schedule in stored for bot in schedule.timetable.bots)
-    return [schedule.given(cards) for schedule in stored]
+    return [schedule.given(bot_ids(store, schedule, cards)) for schedule in stored]
 
 
 def too_many(store: Store, task: Task, limits: Limits) -> Refusal | None:
@@ -61,13 +70,13 @@ def make(transaction: Transaction, asker: Task, task: Task) -> None:
         return
     if refusal := too_many(store, task, transaction.limits):
         raise refusal
-    if why := fault(store, store.bots.catalog(task.scope, task.author), timetable, now):
+    if why := fault(store, store.bots.catalog(task.scope, task.author), timetable, task.address, now):
         raise Refusal("no_schedule", reason=why)
     next_at = timetables.next_after(timetable, now)
     schedule = Schedule(
         task.id, timetable, task.author, _outlet(task.address), room_of(task.scope, task.address), now, next_at
     )
-    schedule = schedule.knowing(bot_ids(store, timetable))
+    schedule = schedule.knowing(bot_ids(store, schedule))
     transaction.also(lambda batch: batch.add_schedule(schedule))
     note(transaction, schedule, Audit("schedule_made", asker.author.id))
     made = phrase("schedule.made", id=schedule.id, next=timetable_text.moment(timetable, next_at))
@@ -112,7 +121,8 @@ def change(transaction: Transaction, schedule: Schedule, timetable: Timetable, b
     old = schedule.timetable
     if timetable == old:
         return schedule
-    changed = schedule.replace(timetable=timetable).knowing(bot_ids(transaction.store, timetable))
+    changed = schedule.replace(timetable=timetable)
+    changed = changed.knowing(bot_ids(transaction.store, changed))
     if schedule.state == "active" and (timetable.cron, timetable.time_zone) != (old.cron, old.time_zone):
         changed = changed.replace(next_at=timetables.next_after(timetable, now))
     save(transaction, changed, Audit("schedule_changed", by.id))
@@ -167,12 +177,12 @@ def _pause(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase
 
 def resume(transaction: Transaction, schedule: Schedule, audit: Audit) -> Phrase:
     """Resumes a schedule, skipping missed runs. A replaced bot is accepted, but a deleted one keeps it suspended."""
-    cards = transaction.store.bots.cards_named(schedule.timetable.bots)
-    schedule = schedule.given(cards)
-    if schedule.reason and schedule.reason.key == "reason.bot_replaced":
-        schedule = schedule.replace(bot_ids=schedule.bot_ids | bot_ids(transaction.store, schedule.timetable))
+    ids = bot_ids(transaction.store, schedule)
+    schedule = schedule.given(ids)
+    if schedule.reason and schedule.reason.key in ("reason.bot_replaced", "reason.crew_replaced"):
+        schedule = schedule.replace(bot_ids=schedule.bot_ids | ids)
     next_at = schedule.next_at or timetables.next_after(schedule.timetable, transaction.now)
-    if why := schedule.resumed(next_at).given(cards).reason:
+    if why := schedule.resumed(next_at).given(ids).reason:
         save(transaction, schedule.suspended(why), Audit("schedule_suspended", reason=why.key))
         return phrase("schedule.suspended", id=schedule.id, reason=why)
     if schedule.state != "active":

@@ -10,6 +10,7 @@ from threadcrew.agents.draft_loop import DraftLoop, answered_questions, ask_auth
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.agents.outputs import Text
+from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.schedules import timetable_text, timetables
 from threadcrew.domain.settings import CONCIERGE
@@ -19,6 +20,7 @@ from threadcrew.features.schedules import operations
 from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
+from threadcrew.tasks import saved_crews
 
 _CHARS_FOR_BOTS = 8_000
 
@@ -53,10 +55,24 @@ def _briefing(job: Job) -> tuple[str, str]:
     task, texts = job.task, TEXTS["scheduler"]
     duty = texts["task"].format(minutes=timetables.LEAST_INTERVAL_MINUTES)
     editing = task.suggestion and joined(fenced("schedule", task.suggestion.outline), fenced("edit", task.edit))
-    bots = card_index.index(job.catalog.usable(job.store.bots.cards_for(job.catalog)), _CHARS_FOR_BOTS)[0]
+    bots = card_index.index(
+        [*_crews(job), *job.catalog.usable(job.store.bots.cards_for(job.catalog))], _CHARS_FOR_BOTS
+    )[0]
     system = prompt.system(CONCIERGE, job.message, duty, editing and texts["edit"], prompt.wishes(job.preferences))
     history = job.history().text
     return system, joined(fenced("bots", bots), job.facts, history, editing, answered_questions(task.exchange))
+
+
+def _crews(job: Job) -> list[Card]:
+    """The saved crews, as cards. Another room's crew is only named, and only if the author has named it."""
+    store, task, words = job.store, job.task, TEXTS["saved_crews"]["card"]
+    said = " ".join((job.message.text, task.edit, *(answer for _, answer in task.exchange))).lower()
+    named = {crew.name for crew in store.crews.saved() if crew.name in said}
+    goals = dict.fromkeys(saved_crews.possibly_visible(store, task.address, task.author, named), "")
+    goals |= {
+        name: crew.plan.goal for name, crew in saved_crews.surely_visible(store, task.address, task.author).items()
+    }
+    return [Card(name, words.format(goal=goal)) for name, goal in goals.items()]
 
 
 def _decide(job: Job, scheduled: Scheduled) -> Decision | Phrase:
@@ -69,7 +85,7 @@ def _decide(job: Job, scheduled: Scheduled) -> Decision | Phrase:
             return phrase("reason.undecided")
     zone, now = scheduled.time_zone or _usual_zone(job), job.deployment.clock()
     timetable = timetables.tidied(Timetable(scheduled.request, scheduled.cron, zone, tuple(scheduled.bots)))
-    if why := operations.fault(job.store, job.catalog, timetable, now):
+    if why := operations.fault(job.store, job.catalog, timetable, job.task.address, now):
         return why
     outline = TEXTS["scheduler"]["outline"].format(timetable=timetable, bots=", ".join(timetable.bots))
     return Suggest(timetable, timetable_text.presented(timetable, job.task.id, now), outline)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from threadcrew.domain.bots.catalog import CONCIERGES_CARD
@@ -14,7 +15,9 @@ from threadcrew.domain.text.literal_text import code_spans
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.features.webchat import membership
 from threadcrew.intake.chinese_names import with_plain_names
+from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
+from threadcrew.tasks import saved_crews
 
 _NAMES_LOOKED_UP = 20
 
@@ -74,7 +77,7 @@ def position(name: str, text: str, *, is_bot: bool = False) -> int | None:
 
 
 def _leading(store: Store, room: Room, author: Account, text: str) -> tuple[str, ...]:
-    return leading_names(with_plain_names(text, lambda guesses: _bots_here(store, room, author, guesses)))[0]
+    return leading_names(with_plain_names(text, partial(_bots_here, store, room, author, are_guesses=True)))[0]
 
 
 def _names(store: Store, room: Room, people: Iterable[str]) -> dict[str, str]:
@@ -83,9 +86,13 @@ def _names(store: Store, room: Room, people: Iterable[str]) -> dict[str, str]:
     return {id_: member.name or ours[id_].name for id_, member in members.items() if member.name or id_ in ours}
 
 
-def _bots_here(store: Store, room: Room, author: Account, names: list[str]) -> set[str]:
-    """Returns the named bots that are in the room, even one that the author may not use: its refusal says why."""
+def _bots_here(store: Store, room: Room, author: Account, names: list[str], *, are_guesses: bool = False) -> set[str]:
+    """Returns the named bots and crews of the room, even one that the author may not use: its refusal says why."""
     if room.home or not names:
         return set()
     catalog = membership.catalog(store, room, author)
-    return {card.name for card in (*store.bots.cards_named(names).values(), CONCIERGES_CARD) if catalog.holds(card)}
+    bots = {card.name for card in (*store.bots.cards_named(names).values(), CONCIERGES_CARD) if catalog.holds(card)}
+    others = [name for name in names if name not in bots]
+    if are_guesses and not {*bots, CONCIERGE_IN_CHINESE}.isdisjoint(names):
+        return bots
+    return bots | set(saved_crews.surely_visible(store, inbound.address(room.id), catalog.author, others))

@@ -1,0 +1,1 @@
+"""Saved crews: plans that are kept under a name."""

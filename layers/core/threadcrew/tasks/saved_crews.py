@@ -1,0 +1,102 @@
+"""Finds the saved crews that a conversation may see. A plan's words reach no wider audience (guarantee 5)."""
+
+from collections.abc import Collection, Iterable
+
+from threadcrew.deployment import Deployment
+from threadcrew.domain.bots.catalog import Catalog
+from threadcrew.domain.crews.crew import Crew
+from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.people.audience import Audience, may_read
+from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.log import log
+from threadcrew.platforms import PLATFORMS
+from threadcrew.store import Store
+
+
+def place_of(store: Store, address: Address) -> Address:
+    """The room, or the thread if it may be private. In the web chat, all conversations with one bot are one place."""
+    platform = PLATFORMS[address.platform]
+    room = store.rooms.get(address.room) if platform.own_app else None
+    thread = address.thread if platform.has_private_threads else ""
+    return address.replace(room=room.first_conversation if room else address.room, thread=thread)
+
+
+def audience_of(deployment: Deployment, address: Address, *, with_outsiders: bool = False) -> Audience:
+    """Asks the platform who can read a conversation. Raises `Refusal` if it does not say."""
+    place, installation = place_of(deployment.store, address), deployment.installation(address)
+    if installation is None or PLATFORMS[address.platform].own_app:
+        return Audience(place)
+    try:
+        lookups = deployment.lookups(installation)
+        audience = lookups.audience(place)
+        return lookups.with_members(audience) if with_outsiders else audience
+    except Exception as error:
+        log.warning("platform did not say", error=type(error).__name__)
+        raise Refusal("audience_unknown") from None
+
+
+def named(store: Store, names: Collection[str] | None) -> list[Crew]:
+    """The crews of these names, or all crews, whoever may see them."""
+    if names is None:
+        return store.crews.all()
+    shortest = min(names, key=len, default="")
+    start = shortest if all(name.startswith(shortest) for name in names) else ""
+    return [crew for crew in store.crews.all(start) if crew.name in names] if names else []
+
+
+def surely_visible(
+    store: Store, address: Address, author: Author, names: Collection[str] | None = None
+) -> dict[str, Crew]:
+    """The crews, by name, that need no look-up: those of the configuration, and those that were saved in this place."""
+    crews = named(store, names)
+    return _readable(crews, author, Audience(place_of(store, address))) if crews else {}
+
+
+def possibly_visible(store: Store, address: Address, author: Author, names: Collection[str]) -> dict[str, Crew]:
+    """The named crews that are visible if the room has no outsiders. Their plans must not be shown on this alone."""
+    crews = named(store, names)
+    return _readable(crews, author, Audience(place_of(store, address), has_outsiders=False)) if crews else {}
+
+
+def visible(
+    deployment: Deployment, address: Address, author: Author, names: Collection[str] | None = None
+) -> dict[str, Crew]:
+    """The crews that this author may see here, by name. Only a crew of another public room costs a look-up."""
+    if not (crews := named(deployment.store, names)):
+        return {}
+    unknown = Audience(place_of(deployment.store, address))
+    sure = _readable(crews, author, unknown)
+    if sure == _readable(crews, author, unknown.replace(has_outsiders=False)):
+        return sure
+    return _readable(crews, author, audience_of(deployment, address, with_outsiders=True))
+
+
+def objections(store: Store, catalog: Catalog, crew: Crew) -> tuple[Phrase, ...]:
+    """Names each of the crew's bots that the catalog's author may not use in its room."""
+    bots = dict.fromkeys(step.bot for step in crew.plan.steps)
+    cards = store.bots.cards_planned(crew.plan.crew, catalog)
+    return tuple(filter(None, (catalog.objection(bot, cards.get(bot)) for bot in bots)))
+
+
+def to_run(deployment: Deployment, address: Address, catalog: Catalog, names: tuple[str, ...]) -> Crew | None:
+    """The crew that a request names, if any. Raises `Refusal` unless its author may use all of its bots."""
+    crews = visible(deployment, address, catalog.author, names)
+    for name in deployment.store.bots.cards_named(crews) if crews else ():  # an import can bring a bot's namesake
+        del crews[name]
+    if (crew := next(iter(crews.values()), None)) is None:
+        return None
+    if len(names) > 1:
+        raise Refusal("crew_with_others", crew=crew.name)
+    if reasons := objections(deployment.store, catalog, crew):
+        raise Refusal("crew", reason=phrase("crew.lacks_bots", crew=crew.name, reasons=reasons))
+    return crew
+
+
+def _readable(crews: Iterable[Crew], author: Author, asked_in: Audience) -> dict[str, Crew]:
+    """Of several crews with one name, that of this place counts, and otherwise the oldest."""
+
+    def precedence(crew: Crew) -> tuple[bool, float]:
+        return (not asked_in.is_inside(crew.saving.audience), crew.saving.at) if crew.saving else (False, 0)
+
+    found = [crew for crew in crews if crew.saving is None or may_read(crew.saving.audience, author, asked_in)]
+    return {crew.name: crew for crew in sorted(found, key=precedence, reverse=True)}

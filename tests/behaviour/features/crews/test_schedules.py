@@ -1,0 +1,56 @@
+"""A schedule can name a saved crew. The simulation begins at 08:00 UTC."""
+
+import pytest
+
+from tests.crews import BOTS, question
+from tests.schedules import scheduled, will_draft
+from threadcrew.app.sweeper import sweep
+
+
+@pytest.fixture
+def schedule(crew):
+    def schedule(chat, **where):
+        will_draft(crew.model, scheduled("0 9 * * *", bots=["weekly-report"]))
+        said = crew.tell(chat, "Every day at 9, run weekly-report", **where)
+        assert "weekly-report: A saved crew" in repr(crew.model.calls[-1])
+        crew.press(chat, question(chat, said), "Schedule")
+        return crew.task(said).id
+
+    return schedule
+
+
+def workers_of_next_run(crew):
+    crew.model.calls.clear()
+    crew.clock.now += 24 * 3600
+    sweep(crew.roles["sweeper"].deployment, lambda: 55)
+    crew.settle()
+    return [call.bot for call in crew.model.calls if call.bot in BOTS]
+
+
+def test_each_run_has_the_crews_present_plan_and_opens_no_room(crew, slack, save, schedule):
+    save(slack)
+    id_ = schedule(slack, room="C0OTHER")
+    assert workers_of_next_run(crew) == ["researcher", "writer"]
+    save(slack, "researcher", "analyst", "writer", "editor")
+    assert workers_of_next_run(crew) == ["researcher", "analyst", "writer", "editor"]
+    assert crew.store.tasks.get(crew.store.schedules.get(id_).last_task).workplace is None
+
+
+def test_it_is_suspended_when_the_crew_goes_and_a_namesake_has_to_be_accepted(crew, web, save, schedule, reply):
+    save(web)
+    id_ = schedule(web)
+    crew.tell(web, "crews delete weekly-report")
+    assert "its crew weekly-report no longer exists" in reply(web, "schedules")
+    save(web, "analyst", "editor")
+    assert workers_of_next_run(crew) == []
+    assert "is suspended, because its crew weekly-report was deleted" in web.posts[-1].text
+    crew.tell(web, f"schedules resume {id_}")
+    assert workers_of_next_run(crew) == ["analyst", "editor"]
+
+
+def test_a_private_crew_cannot_be_scheduled_elsewhere(crew, slack, save):
+    save(slack, room="C0PRIVATE", goal="SECRET")
+    will_draft(crew.model, *[scheduled(bots=["weekly-report"])] * 3)
+    said = crew.tell(slack, "Every day at 9, run weekly-report")
+    assert question(slack, said) is None
+    assert "A saved crew" not in repr(crew.model.calls)
