@@ -132,6 +132,8 @@ RECORDS = {
 
 UNRELEASED_KEYS = [
     keys.alarm,
+    keys.configured_crew,
+    keys.saved_crew,
     keys.copy,
     keys.tombstone,
     keys.daily_usage,

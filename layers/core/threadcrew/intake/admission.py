@@ -8,11 +8,13 @@ from threadcrew.domain.files.file import MAX_FILES, MB, Unread, named_in
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS, Address, Message
 from threadcrew.domain.messages.posts import Posted
-from threadcrew.domain.messages.routing import MAX_CHAIN_STEPS, closest, is_empty, leading_names
+from threadcrew.domain.messages.routing import CONCIERGE_IN_CHINESE, MAX_CHAIN_STEPS, closest, is_empty, leading_names
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.origins import Scope
+from threadcrew.domain.task.plans import Plan, steps_for
 from threadcrew.domain.task.task import Needs, Task
 from threadcrew.intake.chinese_names import with_plain_names
 from threadcrew.platforms import PLATFORMS
@@ -32,6 +34,15 @@ class Route(NamedTuple):
     rule: str
     host: str | None
     """The first bot's host."""
+    plan: Plan | None = None
+    """The plan of the saved crew that the request names."""
+
+    def taken_by(self, task: Task) -> Change:
+        if self.plan is None:
+            return change(task.replace(steps=steps_for(self.bots)))
+        from threadcrew.domain.task import user_actions  # a plain request's cold start does without it
+
+        return user_actions.lock(task.replace(plan=self.plan, lacks_request=False), self.plan)
 
 
 def scope_of(transaction: Transaction, installation: Installation, address: Address) -> Scope:
@@ -43,11 +54,16 @@ def scope_of(transaction: Transaction, installation: Installation, address: Addr
 
 
 def with_names_read(store: Store, message: Message, scope: Scope) -> Message:
-    """Puts a space after each leading Chinese name: of the room's bots, or the author's name for the concierge."""
+    """Puts a space after each leading Chinese name: a bot's, a crew's, or the author's name for the concierge."""
 
     def known(guesses: list[str]) -> list[str]:
         catalog, own = store.bots.catalog(scope, message.author), _concierges_name(store, message)
-        return [*(name for name, card in store.bots.cards_named(guesses).items() if catalog.holds(card)), own]
+        names = [*(name for name, card in store.bots.cards_named(guesses).items() if catalog.holds(card)), own]
+        if not {*names, CONCIERGE_IN_CHINESE}.isdisjoint(guesses):
+            return names
+        from threadcrew.tasks import saved_crews  # a bot's name costs neither the import nor the reads
+
+        return list(saved_crews.possibly_visible(store, message.address, message.author, guesses))
 
     return message.replace(text=with_plain_names(message.text, known))
 
@@ -66,7 +82,14 @@ def route(transaction: Transaction, message: Message, scope: Scope, quoted: Post
     else:
         bot, rule, cards = _default(store, conversation, catalog, was_asked=was_asked)
         bots = (bot,)
-    bots = tuple(_checked(store, name, cards.get(name), catalog, message) for name in bots)
+    try:
+        bots = tuple(_checked(store, name, cards.get(name), catalog, message) for name in bots)
+    except Refusal:
+        from threadcrew.tasks import saved_crews  # a bot's name costs neither the import nor the reads
+
+        if (crew := saved_crews.to_run(transaction.deployment, message.address, catalog, names)) is None:
+            raise
+        return Route(tuple(step.bot for step in crew.plan.steps), "saved_crew", None, crew.plan_to_run)
     if is_empty(message) and not PLATFORMS[message.address.platform].splits_within_s:  # there the rest may yet come
         raise Refusal("empty")
     return Route(bots, rule, cards[bots[0]].host if bots[0] in cards else None)

@@ -25,7 +25,7 @@ def fitting(
 
     if kind := kinds.COMMANDS.get(command.family):
         scope = admission.scope_of(transaction, installation, message.address)
-        return command if kind.fits(transaction.store, scope, message, command) else None
+        return command if kind.fits and kind.fits(transaction.store, scope, message, command) else None
     tasks = _fitted_tasks(transaction, message, command)
     if said_to == CONCIERGE or command.task:
         return command if tasks else None

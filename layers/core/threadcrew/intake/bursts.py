@@ -35,7 +35,7 @@ def continued_by(transaction: Transaction, message: Message, album: Album | None
 def waiting_for(transaction: Transaction, message: Message, route: Route) -> Task | None:
     """Returns the author's latest task in this conversation, if it is for the same bots and has not begun."""
     task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
-    if task is None or not bursts.is_open(task) or task.bots != route.bots:
+    if task is None or not bursts.is_open(task) or task.bots != route.bots or task.plan or route.plan:
         return None
     return task if has_capacity(transaction, task, message) else None
 

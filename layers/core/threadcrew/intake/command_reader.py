@@ -48,7 +48,7 @@ class CommandReader:
 
     def with_task(self, command: Command, address: Address, quote: Quote | None, quoted: Posted | None) -> Command:
         """Gives a command the task whose post or request it replies to."""
-        if quoted and (quoted.digest or command.verb == "part"):
+        if quoted and (quoted.digest or command.verb in ("part", "crews_save")):
             return command.replace(task=quoted.task, digest=quoted.digest)
         if command.verb not in ("stop", "continue") or not (quote and quote.message_id):
             return command

@@ -17,7 +17,6 @@ from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.basic_rules import refuse
 from threadcrew.domain.task.effects import Effect, Start, change
 from threadcrew.domain.task.origins import Scope
-from threadcrew.domain.task.plans import steps_for
 from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.intake import admission, bursts
 from threadcrew.intake.opening import open_task
@@ -53,13 +52,14 @@ class Recorder:
             effects.append(Echo(_echo(message), task.press or ""))
             task = task.replace(press=None, request_id=message.id, echoed=True)
         self._remember(message)
-        self._open(message, task, route.rule, *effects)
+        routed = route.taken_by(task)
+        self._open(message, routed.task, route.rule, *effects, *routed.effects)
 
     def join(self, message: Message, task: Task) -> None:
         """Adds a later message of a burst to its task. An album's caption may come last, and then picks the bots."""
         if self._incoming.album and leading_names(message.text)[0]:
             route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
-            task = task.replace(steps=steps_for(route.bots), route=route.rule)
+            task = self._transaction.apply(route.taken_by(task.replace(route=route.rule)))
         envelope = Envelope.of(task_id(message), message, task.bots, "burst").replace(joins=task.id)
         self._transaction.also(lambda batch: batch.add_envelope(envelope))
         self._index(message, task)
@@ -70,7 +70,7 @@ class Recorder:
 
     def overflow(self, message: Message, scope: Scope, full: Task) -> None:
         """Starts another task for the same bots, when a burst's task is full."""
-        self.start(message, scope, admission.Route(full.bots, "burst", None), {})
+        self.start(message, scope, admission.Route(full.bots, "burst", None, full.plan), {})
         self._claim_as_part(message)
 
     def command(self, message: Message, scope: Scope, command: Command) -> None:

@@ -62,7 +62,7 @@ def results(earlier: Sequence[FinishedStep], *, numbered: bool = False) -> str:
 
 def outline(plan: Plan) -> str:
     steps = "\n".join(f"{n}. {step.bot}, round {step.round}: {step.duty}" for n, step in enumerate(plan.steps, 1))
-    return str(TEXTS["outline"].format(plan=plan, steps=steps))
+    return joined(TEXTS["outline"].format(plan=plan, steps=steps), plan.saved_as and TEXTS["saved_crews"]["outline"])
 
 
 def _setting(message: Message, now: datetime) -> str:

@@ -1,6 +1,7 @@
 from threadcrew.store.writes.accounts import AccountWrites
 from threadcrew.store.writes.alarms import AlarmWrites
 from threadcrew.store.writes.bots import BotWrites
+from threadcrew.store.writes.crews import CrewWrites
 from threadcrew.store.writes.files import FileWrites
 from threadcrew.store.writes.hosts import HostWrites
 from threadcrew.store.writes.outboxes import OutboxWrites
@@ -15,6 +16,7 @@ class Batch(
     AccountWrites,
     AlarmWrites,
     BotWrites,
+    CrewWrites,
     FileWrites,
     HostWrites,
     OutboxWrites,

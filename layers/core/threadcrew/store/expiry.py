@@ -15,6 +15,7 @@ from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Joined
 from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.store import keys
+from threadcrew.store.crews import Crews
 from threadcrew.store.files import Files
 from threadcrew.store.projects import Projects
 from threadcrew.store.reader import END_OF_TIME, Reader
@@ -109,6 +110,9 @@ class Expiry(Reader):
             places = keys.schedule(schedule.id), *keys.entries_of_schedule(schedule)
             self._table.write([Delete(key) for key in places])
             yield keys.schedule(schedule.id)
+        for crew in Crews(self._table).saved():
+            if crew.saving and crew.saving.audience.place == address:
+                yield self._delete(keys.of_crew(crew))
         threads, delivered = set[str](), cache(partial(Projects(self._table).files_delivered_to, address.room_key))
         for entry in self._query(Key(entries.partition, entries.sort.rstrip("0")), Entry):
             if entry.thread not in threads:

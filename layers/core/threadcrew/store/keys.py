@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 
+from threadcrew.domain.crews.crew import Crew
 from threadcrew.domain.files.file import derived_id
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.tombstones import Tombstone
@@ -348,6 +349,22 @@ def schedule_of_author(author: str, schedule_id: str = "") -> Key:
 def entries_of_schedule(one: Schedule) -> list[Key]:
     author = identity(one.address.platform, one.author.id)
     return [schedule_in_room(one.room, one.id), schedule_of_author(author, one.id)]
+
+
+# Saved crews
+
+
+def configured_crew(name: str = "") -> Key:
+    """No function may write the settings' partition. The start of a name gives the prefix for a query."""
+    return Key(SETTINGS.partition, f"CREW#{name}")
+
+
+def saved_crew(name: str = "", place: Address | None = None) -> Key:
+    return Key("CREWS", f"CREW#{name}#{place.conversation}" if place else f"CREW#{name}")
+
+
+def of_crew(one: Crew) -> Key:
+    return saved_crew(one.name, one.saving.audience.place) if one.saving else configured_crew(one.name)
 
 
 # Peers

@@ -16,6 +16,7 @@ from threadcrew.store.audit import Audit
 from threadcrew.store.batch import Batch
 from threadcrew.store.bots import Bots, BotVersions, Memories
 from threadcrew.store.conversations import Conversations, DeferredQueues
+from threadcrew.store.crews import Crews
 from threadcrew.store.expiry import Expiry
 from threadcrew.store.files import Files
 from threadcrew.store.history import Histories
@@ -76,6 +77,7 @@ class Store(Reader):
         self.bot_versions = BotVersions(table)
         self.memories = Memories(table)
         self.schedules = Schedules(table)
+        self.crews = Crews(table)
         self.projects = Projects(table)
         self.peers = Peers(table)
         self.directory = Directory(table)

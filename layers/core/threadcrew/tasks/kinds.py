@@ -54,8 +54,8 @@ class QuestionKind(NamedTuple):
 
 class CommandKind(NamedTuple):
     carry_out: Lazy[[Transaction, Task, Command], Change]
-    fits: Lazy[[Store, Scope, Message, Command], bool]
-    """Whether words that were not addressed to us are meant as this command."""
+    fits: Lazy[[Store, Scope, Message, Command], bool] | None = None
+    """Whether words that were not addressed to us are meant as this command. Without it, they never are."""
 
 
 STEPS: dict[Role, StepKind] = {
@@ -90,6 +90,7 @@ QUESTIONS: dict[questions.Kind, QuestionKind] = {
 
 COMMANDS: dict[str, CommandKind] = {
     "schedules": CommandKind(Lazy("features.schedules.operations:obey"), Lazy("features.schedules.operations:fits")),
+    "crews": CommandKind(Lazy("features.crews.commands:obey")),
 }
 """The features' commands, by `Command.family`."""
 

@@ -9,6 +9,8 @@ from threadcrew.domain.task.questions import CHANGEABLE, Kind, offering
 ROSTER_WORDS = {"add": "添加机器人", "remove": "移除机器人", "enable": "启用机器人", "disable": "停用机器人"}
 SEARCH_WORD = "搜索机器人"
 SCHEDULE_WORDS = {"pause": "暂停定时任务", "resume": "恢复定时任务", "delete": "删除定时任务"}
+CREW_WORDS = {"show": "查看团队", "change": "修改团队", "delete": "删除团队"}
+SAVE_WORDS = ("save as", "保存为", "另存为")
 
 COMMANDS = {
     "stop": (
@@ -28,6 +30,7 @@ COMMANDS = {
         *("schedules", *(f"schedules {verb}" for verb in SCHEDULE_WORDS)),
         *("定时任务", "定时任务列表", *SCHEDULE_WORDS.values()),
     ),
+    "crews": ("crews", "saved crews", *(f"crews {verb}" for verb in CREW_WORDS), "团队列表", *CREW_WORDS.values()),
     "memories": ("memories", "记忆列表"),
     "remember": ("remember", "记住"),
     "forget": ("forget", "忘记"),
@@ -58,10 +61,17 @@ _FACT = (
 NATIVE_FACT = r"remember\s+(?:that\s+)?(.*\S)"
 """The native command saves any words as a fact, since it cannot be meant as a request."""
 
+_CREW = r"[`\"“「]?[@＠]?([\w-]{1,60})[`\"”」]?[.。!！]?"
+SAVE_UNSPACED = r"(?:保存为|另存为)([a-z0-9_-]{1,40}|\w{1,6})[.。]?"
+"""Chinese needs no space before a name. Such words are a command only where there is a plan or a report."""
+
 # These take something after them: the first group of each pattern.
 WITH_TEXT = {
     "remember": _FACT,
     "bots_search": rf"(?:bots\s+search\s|{SEARCH_WORD}[:：\s])\s*(.*\S)",
+    "crews_save": rf"(?:save\s+as\s|(?:保存为|另存为)(?:[:：\s]|(?=[`“「@＠])))\s*{_CREW}",
+    **{f"crews_{verb}": rf"(?:crews?\s+{verb}\s|{CREW_WORDS[verb]})\s*{_CREW}" for verb in ("show", "delete")},
+    "crews_change": rf"(?:crews\s+change\s|{CREW_WORDS['change']}(?=[\s@＠`]|[\w-]{{1,40}}[:：]))\s*`?[@＠]?(\w.*)",
     "link": rf"(?:link|关联)\s+`?({CODE})`?",
     **{
         f"bots_{verb}": rf"(?:bots\s+{verb}\s|{words})\s*[@＠]?([\w-]{{1,40}}(?:\.[a-z0-9-]{{1,24}})?)[.。]?"

@@ -27,6 +27,9 @@ _TAKE_ARGUMENTS = (
     *command_words.ROSTER_WORDS.values(),
     "schedule",
     *command_words.SCHEDULE_WORDS.values(),
+    "crew",
+    *command_words.CREW_WORDS.values(),
+    *command_words.SAVE_WORDS,
 )
 _PARTS = {words: Command("part", part=part) for part, forms in command_words.PARTS.items() for words in forms}
 
@@ -38,6 +41,9 @@ def parse_command(text: str, *, asked: Collection[str], has_report: bool) -> Com
         return command
     if len(words) > _LONGEST_COMMAND:
         return None
+    may_save = (has_report or "plan" in asked) and words.startswith(command_words.SAVE_WORDS)
+    if may_save and (unspaced := re.fullmatch(command_words.SAVE_UNSPACED, words)):
+        return Command("crews_save", text=unspaced[1])
     if (with_id := _WITH_ID.fullmatch(words)) and (command := (_COMMANDS | _ANSWERS).get(with_id[1])):
         return command.replace(task=with_id[2])
     if (answer := _ANSWERS.get(words)) and set(answer.fits or ()).intersection(asked):

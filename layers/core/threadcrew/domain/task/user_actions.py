@@ -103,7 +103,7 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
     going, intent = _reactivated(task, now), task.intent
     match question.kind:
         case "plan":
-            return _lock(going.replace(confirmed_at=now), task.plan) if task.plan else None
+            return lock(going.replace(confirmed_at=now), task.plan) if task.plan else None
         case "design" | "revision" | "delete_bot" | "schedule" | "contract":
             if intent is None or intent.kind != question.kind:
                 return None
@@ -121,7 +121,8 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
             assert_never(question.kind)
 
 
-def _lock(task: Task, plan: Plan) -> Change:
+def lock(task: Task, plan: Plan) -> Change:
+    """Gives a task the steps of a plan that was confirmed or saved."""
     task = task.replace(steps=plan.steps, step=0, opening_room=plan.wants_room)
     if not plan.wants_room:
         return change(task)
