@@ -144,6 +144,7 @@ UNRELEASED_KEYS = [
     keys.MODELS_CHANGED,
     keys.opens_think,
     keys.PEOPLE_REVISION,
+    keys.CARDS_REVISION,
     keys.rendition,
     keys.summary,
 ]

@@ -5,16 +5,15 @@ its own earlier reasoning. The first prompt is stored with the transcript, so th
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
 from threadcrew.agents import citations
 from threadcrew.agents.context import window
+from threadcrew.agents.decisions import Decisions
 from threadcrew.agents.job import Job
-from threadcrew.agents.models.request import ModelFailure, Prompt, Reply, spec_of, tool_name
+from threadcrew.agents.models.request import ModelFailure, Prompt, Reply
 from threadcrew.agents.tool_calls import Calls
 from threadcrew.agents.tools import conversation, files, memory, outputs
 from threadcrew.agents.tools.tool import Interrupted, Toolset
@@ -32,19 +31,19 @@ class Agent(NamedTuple):
     system: str
     model: str = DEFAULT_MODEL
     toolset: Toolset = Toolset()
-    decisions: tuple[type[BaseModel], ...] = ()
-    """Tools that end the loop. The caller carries them out."""
+    decisions: Decisions = Decisions()
     background: str = ""
     """Fenced data that seldom changes, for before the history."""
-    context: str = ""
-    """Fenced data about this request, for after the history."""
+    context: Callable[[History], str] = lambda _: ""
+    """Gives the fenced data about this request, for after the history."""
 
 
-async def run(job: Job, agent: Agent) -> Reply | Result:
-    """Return the reply that calls one of the agent's decisions, or else the step's result."""
+async def run(job: Job, agent: Agent) -> Result:
+    """Return the step's result: an answer, a decision or a failure."""
     given, history = await asyncio.to_thread(lambda: (job.reading(agent.model), job.history(agent.model)))
     earlier = conversation.toolset(job, history, window.history_capacity(job.model(agent.model)))
     toolset = Toolset.joined(earlier, files.toolset(job, history, given), agent.toolset, outputs.toolset(agent.toolset))
+    toolset = Toolset.joined(toolset, agent.decisions.toolset)
     try:
         return await _Loop(job, agent._replace(toolset=toolset), history).run()
     except Interrupted as interruption:
@@ -58,23 +57,29 @@ class _Loop:
         self._calls = Calls(job, agent.toolset)
         self._opening = self._calls.transcript.opening or self._open((), has_tools=True)
 
-    async def run(self) -> Reply | Result:
-        await self._carry_out()
+    async def run(self) -> Result:
+        if decided := await self._carry_out():
+            return decided
         self._append_changes()
         while True:
             reply = await self._ask()
             if reply.failure or not reply.calls:
                 self._calls.keep()
                 return self._result(reply)
-            names = [tool_name(decision) for decision in self._agent.decisions]
-            if decisions := tuple(call for call in reply.calls if call.tool in names):
-                return reply._replace(calls=decisions)
+            if decided := self._agent.decisions.made_in(reply, self._calls.transcript):
+                self._calls.keep()
+                return decided
             self._calls.add(reply)
-            await self._carry_out()
+            if decided := await self._carry_out():
+                return decided
 
-    async def _carry_out(self) -> None:
+    async def _carry_out(self) -> Result | None:
+        """Make the last turn's calls. Return the step's result, if a decision among them ends it."""
         self._calls.transcript = self._calls.transcript.replace(opening=self._opening)
         await self._calls.carry_out()
+        if decided := self._agent.decisions.noted_in(self._calls.transcript):
+            self._calls.keep()
+        return decided
 
     def _append_changes(self) -> None:
         """Append what changed since an earlier attempt (a rejection, the time), leaving the first prompt as it is."""
@@ -117,18 +122,20 @@ class _Loop:
         """Yield prompts without some files, then without tools. Providers do not say what a model accepts."""
         agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
         yield from (self._open(each, has_tools=True) for each in refused)
-        may_do_without = "tool" in failure.message.lower() if agent.decisions else bool(agent.toolset.tools)
+        may_do_without = "tool" in failure.message.lower() if agent.decisions.are_needed else bool(agent.toolset.tools)
         if may_do_without and not agent.toolset.is_needed:
             yield from (self._open(each, has_tools=False) for each in ((), *refused))
 
     def _open(self, refused: tuple[str, ...], *, has_tools: bool) -> Opening:
         job, agent, task, given = self._job, self._agent, self._job.task, self._reading(refused)
-        tools = (*map(spec_of, agent.decisions), *(tool.spec for tool in agent.toolset.tools)) if has_tools else ()
-        system = joined(agent.system, *agent.toolset.instructions, agent.decisions and not tools and TEXTS["no_tools"])
+        tools = tuple(tool.spec for tool in agent.toolset.tools) if has_tools else ()
+        no_tools = agent.decisions.are_needed and not tools and TEXTS["no_tools"]
+        system = joined(agent.system, *agent.toolset.instructions, no_tools)
         history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.toolset.context))
         chain = task.stands_alone and steps.in_chain(task, job.earlier)
         attached = attachments(given._replace(unread=given.unread + task.missing))
-        request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), agent.context, attached)
+        context = agent.context(self._history)
+        request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), context, attached)
         return Opening(system, history, request, tools, refused, job.now.timestamp())
 
     @property

@@ -3,10 +3,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from threadcrew.domain.bots.bot import Bot, BotVersion, Contents, Memory
-from threadcrew.domain.bots.catalog import Card, Catalog, Roster
+from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Card, Catalog, Roster
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.messages.routing import REFERENCE
 from threadcrew.domain.people.person import identity
+from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.origins import Scope
 from threadcrew.store import keys
 from threadcrew.store.peers import Directory, Peers
@@ -21,8 +22,24 @@ class Bots(Reader):
     def all(self) -> list[Bot]:
         return list(self._query(keys.bot(), Bot, page=1000))
 
+    def card(self, name: str) -> Card | None:
+        """The card of any bot that has a definition and a memory. The concierge has one even if none is stored."""
+        if name == CONCIERGE:
+            return self._get(keys.card(name), Card) or CONCIERGES_CARD
+        return self.cards_named([name]).get(name)
+
     def cards(self) -> list[Card]:
-        return list(self._query(keys.card(), Card, page=1000))
+        """The specialists' cards."""
+        return self.cards_with_concierge()[1:]
+
+    def cards_with_concierge(self) -> list[Card]:
+        """The concierge's card, and then the specialists'."""
+        stored = {card.name: card for card in self._query(keys.card(), Card, page=1000)}
+        return list(({CONCIERGE: CONCIERGES_CARD} | stored).values())
+
+    def revision(self) -> str:
+        """A mark that changes whenever a card does."""
+        return self._get(keys.CARDS_REVISION, str) or ""
 
     def cards_on(self, room_index: str, most: int) -> list[Card]:
         return list(islice(self._query(keys.card_on(room_index), Card, page=most), most))
@@ -38,7 +55,7 @@ class Bots(Reader):
         return cards | {card.name: card for card in references if card.name in cards}
 
     def cards_named(self, names: Iterable[str]) -> dict[str, Card]:
-        names = set(names)
+        names = set(names) - {CONCIERGE}
         references = [Card.referring_to(name) for name in names if "." in name and re.fullmatch(REFERENCE, name)]
         ours = self._get_many([keys.card(name) for name in names if "." not in name], Card)
         of_peers = (card for card in references if Peers(self._table).get(card.home or ""))

@@ -34,6 +34,7 @@ SETTINGS = Key("SETTINGS", "SETTINGS")
 MODELS_CHANGED = Key(SETTINGS.partition, "MODELS_CHANGED")
 IDENTITY = Key("PEERS", "IDENTITY")
 PEOPLE_REVISION = Key("PEOPLE", "REVISION")
+CARDS_REVISION = Key("BOTS", "REVISION")
 """This key is outside the accounts' partition, which only the API may write."""
 
 USAGE_SHARDS = 4

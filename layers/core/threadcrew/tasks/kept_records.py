@@ -58,5 +58,5 @@ def _add_to_history(store: Store, batch: Batch, task: Task, spoken: Spoken) -> N
 
 def _has_its_bot(store: Store, name: str, memory: Memory) -> bool:
     """A bot that was deleted while it worked gets no new memory, nor does a later one of its name."""
-    card = store.bots.cards_named([name]).get(name)
+    card = store.bots.card(name)
     return card is not None and card.id == memory.bot

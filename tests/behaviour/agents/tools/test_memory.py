@@ -125,7 +125,7 @@ def test_memory_can_be_turned_off(crew, slack, room, ask):
     plant(crew, room, ["KEPT"])
     crew.configure(bots={"writer": {"memory": False}})
     _, call = ask(slack)
-    assert (call.tools, "KEPT" in call.user) == ((), False)
+    assert (call.tools, "KEPT" in call.user) == (("pass_request",), False)
 
 
 def test_nothing_is_kept_until_an_answer_is_accepted(crew, slack):

@@ -29,7 +29,11 @@ def ask(crew, slack, grant, search):
 def test_a_bot_has_no_outside_tool_unless_granted(crew, grant, search, ask):
     grant()
     _, (output,) = ask(SEARCH, "I cannot.")
-    assert (crew.model.calls[0].tools, search.queries, "no such tool" in output) == (("remember",), [], True)
+    assert (crew.model.calls[0].tools, search.queries, "no such tool" in output) == (
+        ("remember", "pass_request"),
+        [],
+        True,
+    )
 
 
 @pytest.mark.parametrize("provider", ["brave", "tavily", "searxng"])

@@ -73,6 +73,7 @@ def without_words_of(task: Task, message_id: str, files: Collection[str], names:
     )
     if task.unfinished:
         return task
+    task = task.replace(features=task.features.replace(hand_overs=task.features.hand_overs.replace(done="")))
     steps = tuple(step.replace(duty="") for step in task.steps)
     plan = task.plan and task.plan.replace(
         goal="", bounds="", topic="", steps=tuple(step.replace(duty="") for step in task.plan.steps)

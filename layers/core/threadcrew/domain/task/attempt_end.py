@@ -7,7 +7,7 @@ from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.settings import CONCIERGE, Limits
+from threadcrew.domain.settings import BUILT_IN, CONCIERGE, Limits
 from threadcrew.domain.task import attempt_results, basic_rules, outages, reports
 from threadcrew.domain.task.attempt_results import Decision, PassOn, Report, Result, Suggest
 from threadcrew.domain.task.effects import Change, Effect, Elsewhere, change
@@ -82,7 +82,9 @@ def _act_on(task: Task, result: Result) -> Change | None:
     if isinstance(result.decision, Suggest):  # no answer follows under which its notes could stand
         notes = (*result.notes, *(file.note for file in task.missing))
         return change(task, *map(Notice, notes)).then(partial(_suggest, suggestion=result.decision))
-    return _before_the_answer(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
+    made = _before_the_answer(task, result.decision) or _in_drafting(task, result.decision) or _at_the_end(task, result)
+    remembered = [Notice(note) for note in result.notes if note.key.startswith("memory.")]
+    return change(task, *remembered).then(lambda _: made) if made else None
 
 
 def _before_the_answer(task: Task, decision: Decision | None) -> Change | None:
@@ -99,9 +101,17 @@ def _before_the_answer(task: Task, decision: Decision | None) -> Change | None:
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
             task = task.replace(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
             return change(task.replace(needs=Needs(transcripts=True) if has_audio else None))
-        case attempt_results.HandOver(bot):
-            return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot))
+        case attempt_results.HandOver(bot, done):
+            return _hand_over(task, bot, done)
     return None
+
+
+def _hand_over(task: Task, bot: str, done: str) -> Change:
+    """Gives the request to another bot. From the first specialist that passes it on, the room is told who has it."""
+    hand_overs = task.features.hand_overs.after(None if task.bot in BUILT_IN else task.bot, done)
+    told = [Notice(phrase("hand_over.taken", giver=task.bot, bot=bot))] if hand_overs.by else []
+    task = task.replace(features=task.features.replace(hand_overs=hand_overs))
+    return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot), *told)
 
 
 def _in_drafting(task: Task, decision: Decision | None) -> Change | None:

@@ -46,6 +46,8 @@ class HandOver(Record, frozen=True, tag="hand_over"):
     """The request goes to this bot instead."""
 
     bot: str
+    done: str = ""
+    """The outputs of the tools that were called before the hand-over."""
 
 
 class PassOn(Record, frozen=True, tag="pass_on"):

@@ -18,6 +18,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.approval_posts import ApprovalPost
 from threadcrew.domain.task.attempt_results import Misconfiguration, Outage, Result, Spoken, Suggest
+from threadcrew.domain.task.hand_overs import HandOvers
 from threadcrew.domain.task.intents import Intent
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.placements import Approval, Deciders, Placement, Tooling
@@ -100,6 +101,8 @@ class Needs(Record, frozen=True):
 
 class FeatureState(Record, frozen=True):
     """What features store on a task. A new feature adds one optional field here, and none to `Task`."""
+
+    hand_overs: HandOvers = HandOvers()
 
 
 class Task(Record, frozen=True):

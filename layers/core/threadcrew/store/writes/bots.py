@@ -1,5 +1,6 @@
 """Writes settings, bots and rosters, and the memories, facts and preferences that bots read."""
 
+import secrets
 from collections.abc import Iterable
 
 from threadcrew.domain.bots.bot import VERSIONS_KEPT, BotVersion, Contents, Memory
@@ -22,8 +23,13 @@ class BotWrites(Writes):
     def put_opens_think(self, model: Model, *, opens: bool) -> None:
         self._put(keys.opens_think(model), opens)
 
+    def note_cards_changed(self) -> None:
+        if all(write.key != keys.CARDS_REVISION for write in self._writes):
+            self._put(keys.CARDS_REVISION, secrets.token_hex(8))
+
     def put_bot_version(self, bot_version: BotVersion, replaced: Card | None) -> None:
         card = self._replace(keys.card(bot_version.card.name), bot_version.card)
+        self.note_cards_changed()
         left = set(replaced.room_indexes if replaced else ()) - set(card.room_indexes)
         self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in left]
         self._writes += [Put(keys.card_on(room_index, card.name), encode(card)) for room_index in card.room_indexes]
@@ -46,6 +52,7 @@ class BotWrites(Writes):
         self._writes += [Delete(keys.card(card.name), card.version), Delete(keys.bot(card.name))]
         self._writes += [Delete(keys.bot_version(card.id, number)) for number in versions]
         self._writes += [Delete(keys.card_on(room_index, card.name)) for room_index in card.room_indexes]
+        self.note_cards_changed()
         erasure = Put(keys.erasure(card.id), encode(self._now), due_at=self._now)
         self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))
 
