@@ -86,8 +86,8 @@ def _chat(stack: "Administration", state: Path) -> int:
     if sys.stdin.isatty():
         terminal.chat(Client(api))
         return 0
-    cards = (each.card for each in stack.store.bot_versions.configured())
-    request = terminal.example_request([card.name for card in cards if card.enabled and not card.host])
+    cards = (each.card for each in stack.store.bot_versions.configured() if each.card.room_indexes)
+    request = terminal.example_request([card.name for card in cards if not card.host])
     print(f"you> {request}\n", flush=True)
     return 0 if terminal.ask(Client(api, f"example-{os.getpid()}"), request) else 1
 

@@ -43,7 +43,7 @@ def _put_missing(deployment: Deployment, by_digest: dict[str, Contents]) -> None
 def _in_use(store: Store) -> set[str]:
     """Returns the digests in use. Tasks are read first, since a proposed bot moves from its task to the table."""
     bot_versions = [bot_version for task in store.tasks.unfinished() for bot_version in _proposed(task.intent)]
-    bot_versions += [bot_version for card in store.bots.cards() for bot_version in store.bot_versions.of(card.id)]
+    bot_versions += [each for card in store.bots.cards_with_concierge() for each in store.bot_versions.of(card.id)]
     bot_versions += store.bot_versions.configured()
     return {material.digest for each in bot_versions for material in each.bot.skills + each.bot.knowledge}
 

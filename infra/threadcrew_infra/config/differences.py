@@ -10,7 +10,16 @@ from msgspec import structs
 from threadcrew.domain.bots.bot import Bot, BotVersion, Material
 from threadcrew.domain.bots.built_in_tools import grantable
 from threadcrew.domain.messages.message import platform_of
-from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, Credentials, Federation, Settings
+from threadcrew.domain.settings import (
+    BUILT_IN,
+    CONCIERGE,
+    DEFAULT_MODEL,
+    MCP_KEY,
+    SEARCH_KEY,
+    Credentials,
+    Federation,
+    Settings,
+)
 from threadcrew.domain.webchat.web_settings import Web
 from threadcrew_infra.config.storage import Applied
 from threadcrew_infra.config.stricter_defaults import stricter_defaults
@@ -92,6 +101,8 @@ def _tree(applied: Applied) -> dict[str, object]:
         "retention": asdict(settings.retention),
         "web": _web(settings.web, applied.oidc_credentials),
     }
+    if CONCIERGE in bots:
+        sections[CONCIERGE] = bots.pop(CONCIERGE)
     return {"language": settings.language, "models": models, "bots": bots, "hosts": hosts, **platforms, **sections}
 
 

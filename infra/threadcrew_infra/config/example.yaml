@@ -32,6 +32,10 @@ language: en  # the language of what Threadcrew itself says in a chat: en or zh-
 #     api_key: ${TRACKER_API_KEY}
 #     read_only: [list_incidents]            # its other tools need an approval for each call
 
+# The concierge gets the requests that name no bot. It answers, hands over to a bot, or has a crew planned.
+concierge:
+  tools: [fetch]  # it also takes instructions, model, skills and knowledge, like the bots below
+
 # Add your own bots here. "@writer ..." asks one bot. "@researcher @writer @editor ..." runs the three in that order.
 bots:
   researcher:

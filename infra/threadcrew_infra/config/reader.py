@@ -45,7 +45,7 @@ _ADVICE = {
 
 def read_config(path: Path, environment: Mapping[str, str]) -> Config:
     config = read_file(path, Config, environment, "`threadcrew init` writes a configuration.")
-    for skipped in dict.fromkeys(each for bot in config.bots.values() for each in bot.skipped):
+    for skipped in dict.fromkeys(each for bot in config.every_bot.values() for each in bot.skipped):
         print(f"warning: left out of the knowledge: {skipped}.", file=sys.stderr)
     return config
 

@@ -18,7 +18,7 @@ from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS, FETCH
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.hosts import host as hosts
 from threadcrew.domain.messages.routing import NAME
-from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, TRANSCRIPTION, Settings
+from threadcrew.domain.settings import BUILT_IN, CONCIERGE, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, TRANSCRIPTION, Settings
 from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.config import materials
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
@@ -131,27 +131,13 @@ class ModelSection(Section):
         return self
 
 
-class BotSection(Section):
-    card: Annotated[str, Field(max_length=MAX_CARD_CHARS)] = ""
-    """What the bot is good at, for the planner. Aim for 60–120 English words or 100–200 Chinese characters."""
+class AgentSection(Section):
     instructions: Annotated[str, Field(max_length=MAX_INSTRUCTIONS_CHARS)] = ""
     """The bot's persona, which goes into its system prompt."""
     model: ModelName = DEFAULT_MODEL
     """The bot's model, by its name under `models`."""
-    host: HostName | None = None
-    """The host that runs the bot, which is then bound to all configured installations. Its name has up to 40 of a–z,
-    digits, `_` and `-`. The bot has what its agent there has, and takes no `tools`, `skills` or `knowledge`."""
     approvers: tuple[PersonId, ...] = ()
     """Who answers the bot's approvals in place of the author, who cannot approve publishing. Owners always may."""
-    enabled: bool = True
-    """Whether the bot works. A request for a disabled bot is refused."""
-    rooms: tuple[RoomId, ...] | None = None
-    """The rooms that the bot is in, by default all. An owner can add or remove it in any room."""
-    people: tuple[PersonId, ...] | None = None
-    """Who may use the bot. With this key or `roles`, even an owner has to match one of the two. With neither, everyone
-    may use it, or on a host only owners."""
-    roles: tuple[Role, ...] | None = None
-    """The roles that may use the bot, besides `people`."""
     tools: Tools = ()
     """The bot's [tools](tools.md): `search`, `fetch`, a server under `mcp`, or one of its tools as `server.tool`."""
     fetch_hosts: tuple[FetchHost, ...] = ()
@@ -163,8 +149,6 @@ class BotSection(Section):
     """The [documents](documents.md), or folders of them, that the bot can search and cite."""
     memory: bool = True
     """Whether the bot keeps a long-term memory."""
-    outside: OutsideSection = OutsideSection()
-    """What peers may do with the bot. Only a peer that one of the three lists names can call it."""
 
     _skills: tuple[Loaded, ...] = PrivateAttr(())
     _knowledge: tuple[Loaded, ...] = PrivateAttr(())
@@ -182,22 +166,21 @@ class BotSection(Section):
     def named(self, name: str) -> tuple[Bot, Card]:
         skills, knowledge = (tuple(each.material for each in kind) for kind in (self._skills, self._knowledge))
         bot = Bot(name, self.instructions, self.model, self.tools, skills, knowledge, self.memory)
-        card = Card(name, self.card, self.enabled, self.rooms, self.host, self.approvers, self.people, self.roles)
-        return bot.replace(fetch_hosts=self.fetch_hosts), card.replace(outside=self.outside.settings)
+        return bot.replace(fetch_hosts=self.fetch_hosts), Card(name, approvers=self.approvers)
 
     @model_validator(mode="after")
     def _reads_its_files(self, info: ValidationInfo) -> Self:
         """Loads the skills and knowledge. The validation context is the configuration file's folder."""
-        for key in ("tools", "skills", "knowledge"):
-            if self.host and getattr(self, key):
-                raise Mistake("a bot on a host has what its agent there has. Remove this key, or `host`", key)
-        if self.fetch_hosts and FETCH not in self.tools:
-            raise Mistake("only a bot with the tool fetch takes this key. Add that to its tools", "fetch_hosts")
+        self._check_keys()
         folder = info.context or Path()
         self._skills = self._load("skills", folder, materials.skills_at, materials.objection_to_skill)
         documents_at = partial(materials.documents_at, on_unreadable=lambda file: self._skipped.append(str(file)))
         self._knowledge = self._load("knowledge", folder, documents_at, materials.objection_to_document)
         return self
+
+    def _check_keys(self) -> None:
+        if self.fetch_hosts and FETCH not in self.tools:
+            raise Mistake("only a bot with the tool fetch takes this key. Add that to its tools", "fetch_hosts")
 
     def _load(
         self,
@@ -217,6 +200,35 @@ class BotSection(Section):
             except Unusable as unusable:
                 raise Mistake(str(unusable), key, str(index)) from None
         return tuple(loaded)
+
+
+class BotSection(AgentSection):
+    card: Annotated[str, Field(max_length=MAX_CARD_CHARS)] = ""
+    """What the bot is good at, for the planner. Aim for 60–120 English words or 100–200 Chinese characters."""
+    host: HostName | None = None
+    """The host that runs the bot, which is then bound to all configured installations. Its name has up to 40 of a–z,
+    digits, `_` and `-`. The bot has what its agent there has, and takes no `tools`, `skills` or `knowledge`."""
+    enabled: bool = True
+    """Whether the bot works. A request for a disabled bot is refused."""
+    rooms: tuple[RoomId, ...] | None = None
+    """The rooms that the bot is in, by default all. An owner can add or remove it in any room."""
+    people: tuple[PersonId, ...] | None = None
+    """Who may use the bot. With this key or `roles`, even an owner has to match one of the two. With neither, everyone
+    may use it, or on a host only owners."""
+    roles: tuple[Role, ...] | None = None
+    """The roles that may use the bot, besides `people`."""
+    outside: OutsideSection = OutsideSection()
+    """What peers may do with the bot. Only a peer that one of the three lists names can call it."""
+
+    def named(self, name: str) -> tuple[Bot, Card]:
+        card = Card(name, self.card, self.enabled, self.rooms, self.host, self.approvers, self.people, self.roles)
+        return super().named(name)[0], card.replace(outside=self.outside.settings)
+
+    def _check_keys(self) -> None:
+        for key in ("tools", "skills", "knowledge"):
+            if self.host and getattr(self, key):
+                raise Mistake("a bot on a host has what its agent there has. Remove this key, or `host`", key)
+        super()._check_keys()
 
 
 class NewBotsSection(Section):
@@ -288,8 +300,11 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     time_zone: Annotated[str, Field(max_length=100), AfterValidator(_time_zone)] = "UTC"
     """The zone, such as `Europe/Berlin`, for the prompts and schedules of an author whose platform gives none."""
     models: dict[str, ModelSection] = {}
-    """The concierge, the planner and the check of planned results use the model named `default`, or the only one, or
+    """The planner, the report and the check of planned results use the model named `default`, or the only one, or
     else a built-in demo model. The model named `transcription` transcribes audio, and no bot can use it."""
+    concierge: AgentSection | None = None
+    """The [concierge](bots.md#the-concierge) gets the requests that name no bot. Without this section, it has the
+    default model and a memory."""
     bots: dict[str, BotSection] = {}
     """A bot's name is one word of up to 40 letters, digits, `_` and `-`. `concierge`, `planner`, `designer` and
     `builder` are taken, and so are the names of created and imported bots."""
@@ -339,6 +354,11 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
         """Each app's section, by its key."""
         first = {name: section for name, section in self if isinstance(section, PlatformSection)}
         return first | {f"{key}@{name}": app for key in first for name, app in first[key].further_apps.items()}
+
+    @property
+    def every_bot(self) -> dict[str, AgentSection]:
+        """The sections under `bots`, and the concierge's if there is one."""
+        return {**({CONCIERGE: self.concierge} if self.concierge else {}), **self.bots}
 
     @property
     def hosts_in_use(self) -> list[str]:
@@ -401,6 +421,8 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
             if why := objection_to_name(name):
                 raise Mistake(why, "bots", name)
             self._check_grants(bot, "bots", name)
+        if self.concierge:
+            self._check_grants(self.concierge, CONCIERGE)
         self._check_grants(self.new_bots, "new_bots")
         for name in set(self.limits.free_hosts) - set(self.hosts_in_use):
             raise Mistake(
@@ -410,6 +432,6 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
             raise Mistake("no bot runs on this host. Name it as a bot's host or in builds, or remove it", "hosts", name)
         return self
 
-    def _check_grants(self, section: BotSection | NewBotsSection, *path: str) -> None:
+    def _check_grants(self, section: AgentSection | NewBotsSection, *path: str) -> None:
         check_model(section.model, self.chat_models, *path)
         check_tools(section.tools, self, *path)

@@ -78,11 +78,11 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
         settings.replace(apps=apps, defaults=DEFAULTS),
         credentials,
         _api_keys(config),
-        {name: bot.named(name) for name, bot in config.bots.items()},
+        {name: bot.named(name) for name, bot in config.every_bot.items()},
         {host: HostSetting(installations, wakes.get(host)) for host in config.hosts_in_use},
         {name: host.secret for name, host in config.hosts.items() if host.secret},
         config.web.credentials,
-        [each for bot in config.bots.values() for each in bot.contents],
+        [each for bot in config.every_bot.values() for each in bot.contents],
     )
 
 
@@ -201,7 +201,7 @@ def _own_bots(deployment: Deployment, configured: dict[str, tuple[Bot, Card]]) -
     bots = {bot.name: bot.replace(changed_at=0) for bot in deployment.store.bots.all()}
     return {
         card.name: BotVersion(bots[card.name], card)
-        for card in deployment.store.bots.cards()
+        for card in deployment.store.bots.cards_with_concierge()
         if card.name in bots and (bots[card.name], card.replace(version=0)) != configured.get(card.name)
     }
 
@@ -215,7 +215,7 @@ def _refuse_if_created(card: Card | None) -> None:
 
 
 def _write_bot(name: str, bot_version: BotVersion | None, transaction: Transaction) -> None:
-    present = transaction.store.bots.cards_named([name]).get(name)
+    present = transaction.store.bots.card(name)
     if bot_version:
         _refuse_if_created(present)
         card = bot_version.card.replace(version=present.version if present else 0)

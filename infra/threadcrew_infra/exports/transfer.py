@@ -15,7 +15,7 @@ from threadcrew.domain.files.file import File
 from threadcrew.domain.task.task import Task
 from threadcrew.files import storage
 from threadcrew.ports import CHUNK_BYTES, Blobs
-from threadcrew.store import archive
+from threadcrew.store import Batch, archive
 from threadcrew.store.archive import Archive, Item
 from threadcrew.tasks import bot_versions
 from threadcrew.tasks.commits import commit
@@ -66,7 +66,7 @@ def import_into(
     for file_id, chunks in export_file.files(path):
         if store.files.get(file_id) is None:
             deployment.blobs.write(file_id, chunks)
-    counts, cards = Counter[bool](), {card.name: card for card in store.bots.cards()}
+    counts, cards = Counter[bool](), {card.name: card for card in store.bots.cards_with_concierge()}
     new_schedules = list[Item]()
     for stage in range(3):
         items = (item for item in export_file.items(path) if _stage_of(item) == stage)
@@ -76,6 +76,7 @@ def import_into(
         while some := list(islice(items, 200)):
             counts.update(added := archive.add(target, some))
             new_schedules += filter(archive.schedule_of, compress(some, added))
+    commit(deployment, lambda transaction: transaction.also(Batch.note_cards_changed))
     held_back, under_way = HeldBack(target, path), tasks_under_way(path)
     imported_tasks.pause(deployment, under_way)  # also those that an interrupted import has left unscheduled
     if take_over:
@@ -103,7 +104,7 @@ def carry_over_versions(deployment: Deployment, path: Path) -> None:
 
     def carry_over(history: list[BotVersion], transaction: Transaction) -> None:
         latest, name = history[0], history[0].card.name
-        card = transaction.store.bots.cards_named([name]).get(name)
+        card = transaction.store.bots.card(name)
         ours = transaction.store.bot_versions.get(card.id, card.version) if card and card.id == latest.card.id else None
         if ours and not ours.by and _content(next((each for each in history if not each.by), ours)) == _content(ours):
             bot_versions.publish(transaction, latest.replace(card=latest.card.replace(version=ours.number)))

@@ -48,14 +48,24 @@ class Deployment:
         """The keys of unknown chats for which we have asked the platform whether one of ours has moved there."""
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0
+        self._cards: tuple[str, dict[tuple[str, int], list[Card]]] = "", {}
 
     @property
     def settings(self) -> Settings:
         return self._cached(Settings, self.store.settings)
 
     def recent_cards(self, room_index: str, most: int) -> list[Card]:
-        """Cached bot cards, for listing only. Permission checks read the cards afresh."""
-        return self._cached((Card, room_index, most), lambda: self.store.bots.cards_on(room_index, most))
+        """Cached bot cards, for listing only. Permission checks read the cards afresh.
+
+        The cards outlast a refresh, and are read again only once some card has changed.
+        """
+        revision, (known, cards) = self._cached(Card, self.store.bots.revision), self._cards
+        if revision != known:
+            cards = {}
+            self._cards = revision, cards
+        if (room_index, most) not in cards:
+            cards[room_index, most] = self.store.bots.cards_on(room_index, most)
+        return cards[room_index, most]
 
     def opens_think(self, model: Model) -> bool | None:
         """Whether the model's output starts inside its reasoning, as a trial found. None if unknown."""

@@ -54,13 +54,12 @@ def test_an_answer_reads_little_more_at_ten_times_the_size(crew, platform, teleg
         assert tenfold["items"] <= 1.2 * usual["items"]
 
 
-def test_the_concierge_reads_only_some_cards_and_keeps_them_for_a_while(crew, slack, telegram):
+def test_the_concierge_reads_the_cards_again_only_once_one_has_changed(crew, slack, telegram):
     fill(crew, slack, telegram, SMALL._replace(bots=30), long_conversation=0)
     assert answer(crew, slack, QUESTIONS["@bot"])["cards"] < 10
-    assert answer(crew, slack, QUESTIONS["concierge"])["cards"] == 16
-    before = crew.table.used["cards"]
-    crew.tell(slack, QUESTIONS["concierge"])
-    assert crew.table.used["cards"] == before
+    assert answer(crew, slack, QUESTIONS["concierge"])["cards"] == 0
+    crew.configure(bots={f"new-{n}": {} for n in range(30)})
+    assert [answer(crew, slack, QUESTIONS["concierge"])["cards"] for _ in range(2)] == [30, 0]
 
 
 def test_however_many_bots_there_are_the_concierge_is_shown_the_rooms_own_and_those_that_were_added(crew, slack):
@@ -72,11 +71,12 @@ def test_however_many_bots_there_are_the_concierge_is_shown_the_rooms_own_and_th
     room = crew.task(crew.tell(slack, "hello")).scope.room
     few = crew.model.last("concierge")
     others = {f"{kind}-{n}": {"rooms": rooms} for n in range(40) for kind, rooms in (("all", None), ("far", ["C0FAR"]))}
+    others = {name: bot | {"card": "Knits scarves. " * 9} for name, bot in others.items()}
     bots = others | {"zoe": {"rooms": [room]}, "zed": {"rooms": ["C0FAR"]}}
     crew.configure(bots=bots, slack=slack.config | {"owners": ["U0ALICE"]})
-    assert "There may be more bots" not in few.user
+    assert "find_bots" not in few.tools
     assert shown() == {"zoe"}
-    assert "There may be more bots" in crew.model.last("concierge").user
+    assert "find_bots" in crew.model.last("concierge").tools
     crew.tell(slack, "bots add zed")
     assert shown() == {"zoe", "zed"}
     crew.configure(bots=bots | {"zoe": {"rooms": ["C0FAR"]}})

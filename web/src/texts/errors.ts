@@ -21,6 +21,7 @@ const errors = localised<Record<string, string>>(
     bot_name_taken: "已有同名的机器人，请换一个名称。",
     cannot_grant_access: "此令牌不能授予访问权限。",
     configured: "此安装由配置连接，请在配置中移除。",
+    built_in_bot: "管家是内置的：不能删除，也没有名片和除审批人以外的使用规则。所有者可以在某个房间停用它。",
     configured_bot: "此机器人来自配置。请在配置中移除，或在此停用。",
     cross_site: "请求不是从本页面发出的，请刷新后重试。",
     empty: "消息需要包含文字或文件。",

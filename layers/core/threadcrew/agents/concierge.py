@@ -1,28 +1,38 @@
-"""The concierge: one model call, which answers or says what should happen instead."""
+"""The concierge: the bot for requests that name none. It answers with its tools, or decides what should happen."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 
 from pydantic import BaseModel
 
-from threadcrew.agents import agent_loop, card_index, outputs
+from threadcrew.agents import agent_loop, outputs
 from threadcrew.agents.agent_loop import Agent
+from threadcrew.agents.card_choice import CardChoice
+from threadcrew.agents.decisions import Decisions
 from threadcrew.agents.job import Job
-from threadcrew.agents.models.request import tool_name
-from threadcrew.domain.bots.catalog import EVERY_ROOM
+from threadcrew.agents.tools.registry import assemble
+from threadcrew.agents.tools.tool import Toolset
+from threadcrew.domain.bots.catalog import CONCIERGES_CARD, EVERY_ROOM, Card
+from threadcrew.domain.messages.message import Message
 from threadcrew.domain.messages.routing import NAME, bot_name, leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE, Preferences
-from threadcrew.domain.task.attempt_results import AskFor, Command, Decision, HandOver, Personalise, Result
+from threadcrew.domain.task.attempt_results import AskFor, Command, Decision, Decline, HandOver, Personalise, Result
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import Task
-from threadcrew.prompts import prompt
-from threadcrew.prompts.fences import fenced, joined
+from threadcrew.domain.task.transcripts import Turn
+from threadcrew.prompts import hand_overs, prompt
+from threadcrew.prompts.fences import fenced, joined, wire_size
 from threadcrew.prompts.texts import TEXTS
+from threadcrew.tasks import bot_resolution
 
-_LIST_BYTES = 3_000  # a plain question's request stays under 8 KB however many bots there are
-_MOST_OF_A_KIND = 16
+CARD_BYTES = 2_200
+"""Cards and memories share these bytes, so that a plain question's request stays under 8 KB."""
+_LEAST_CARD_BYTES = 500
+_MOST_ADDED, _MOST_INDEXED = 100, 2_000
 _UNATTENDED_TOOLS = (outputs.HandOver, outputs.AskPlanner)
-_TOOLS = (
+TOOLS = (
     *_UNATTENDED_TOOLS,
     outputs.AskDesigner,
     outputs.Schedule,
@@ -41,33 +51,37 @@ _DRAFTS = {
 async def answer(job: Job) -> Result:
     if why := job.objection(CONCIERGE):
         return Result(error=phrase("reason.permission", reason=why), final=True)
-    asking = _open_questions(job)
+    bot, asking = bot_resolution.bot(job.store, job.task, CONCIERGES_CARD), _open_questions(job)
+    own = await assemble(job, bot, CONCIERGES_CARD)
+    cards = CardChoice(_usable_cards(job), max(CARD_BYTES - sum(map(wire_size, own.context)), _LEAST_CARD_BYTES))
     is_from_author = job.message.text and not job.task.is_unattended  # a forward alone can command nothing
-    tools = _UNATTENDED_TOOLS if not is_from_author else (*_TOOLS, outputs.AnswerQuestion) if asking else _TOOLS
+    forms = _UNATTENDED_TOOLS if not is_from_author else (*TOOLS, outputs.AnswerQuestion) if asking else TOOLS
     questions = "\n\n".join(map(_question, asking.values()))
-    persona = TEXTS["concierge"], TEXTS["answering"], prompt.wishes(job.preferences)
-    system = prompt.system(CONCIERGE, job.message, *persona)
+    told = joined(hand_overs.so_far(job.task.features.hand_overs), questions and fenced("questions", questions))
     agent = Agent(
-        system, decisions=tools, background=_listed_bots(job), context=questions and fenced("questions", questions)
+        system(job.message, bot.instructions, prompt.wishes(job.preferences)),
+        bot.model,
+        Toolset.joined(cards.toolset, own)._replace(is_needed=False),  # a model without tool calls can still answer
+        Decisions(forms, partial(_checked_decision, job, asking), are_needed=True),
+        cards.background,
+        lambda history: joined(cards.for_request(job.message.text, history), told),
     )
-    reply = await agent_loop.run(job, agent)
-    if isinstance(reply, Result):
-        return reply
-    call = reply.parsed(next(tool for tool in tools if tool_name(tool) == reply.tool))
-    decision = call if isinstance(call, Phrase) else _decision(job, call, asking)
-    return Result(error=decision) if isinstance(decision, Phrase) else Result(decision=decision)
+    result = await agent_loop.run(job, agent)
+    return result.replace(denied=True) if job.task.tooling and job.task.tooling.denied else result
 
 
-def _listed_bots(job: Job) -> str:
-    """List a bounded number of bots, the room's own first. Only the planner reads all of them."""
+def system(message: Message, instructions: str, wishes: str = "") -> str:
+    return prompt.system(CONCIERGE, message, TEXTS["concierge"], instructions, TEXTS["answering"], wishes)
+
+
+def _usable_cards(job: Job) -> list[Card]:
+    """Return the cards of the bots that may get this request, the room's own first. The indexes' cards are cached."""
     scope, roster = job.catalog.scope, job.catalog.roster
     names = [name for name in scope.only or roster.guesses if "." not in name]
-    chosen = sorted(job.store.bots.cards_named(names[: 2 * _MOST_OF_A_KIND]).values(), key=lambda card: card.name)
-    own, common = (job.deployment.recent_cards(room_index, _MOST_OF_A_KIND) for room_index in (scope.room, EVERY_ROOM))
-    cards = *own, *chosen, *job.store.directory.references(job.catalog), *common
-    listed = card_index.index(list({card.name: card for card in job.catalog.usable(cards)}.values()), _LIST_BYTES)[0]
-    is_partial = max(len(own), len(chosen), len(common)) >= _MOST_OF_A_KIND
-    return joined(listed and fenced("bots", listed), TEXTS["more_bots"] if is_partial else "")
+    added = sorted(job.store.bots.cards_named(names[:_MOST_ADDED]).values(), key=lambda card: card.name)
+    own, common = (job.deployment.recent_cards(room_index, _MOST_INDEXED) for room_index in (scope.room, EVERY_ROOM))
+    cards = job.catalog.usable((*own, *added, *job.store.directory.references(job.catalog), *common))
+    return list({card.name: card for card in cards if card.name not in job.task.features.hand_overs.by}.values())
 
 
 def _open_questions(job: Job) -> dict[str, Task]:
@@ -82,11 +96,23 @@ def _question(task: Task) -> str:
     return str(TEXTS["questions"][task.question.kind].format(task=task.id, about=about))
 
 
+def _checked_decision(job: Job, asking: dict[str, Task], call: BaseModel, seen: Sequence[Turn]) -> Decision | Phrase:
+    """After outside text, which a stranger may have written, the concierge cannot give the author's consent."""
+    decision = _decision(job, call, asking)
+    has_read_outside = job.task.features.hand_overs.done or any(
+        each.reaches_out for turn in seen for each in turn.calls
+    )
+    if has_read_outside and isinstance(decision, Command) and decision.verb in ("yes", "continue"):
+        return Decline(phrase("hand_over.only_in_person"))
+    return decision
+
+
 def _decision(job: Job, call: BaseModel, asking: dict[str, Task]) -> Decision | Phrase:
     match call:
         case outputs.HandOver(bot=bot):
             bot = bot_name(bot)
-            return AskFor(Role.PLAN) if bot == CONCIERGE or job.objection(bot) else HandOver(bot)
+            has_had_it = bot in (CONCIERGE, *job.task.features.hand_overs.by)
+            return AskFor(Role.PLAN) if has_had_it or job.objection(bot) else HandOver(bot)
         case outputs.Control(action="resend_part", part=part):
             return Command("part", part=part)
         case outputs.Control(action=action, task=task):

@@ -1,24 +1,36 @@
 """Runs a bot's plain answer or chain step, and checks the result. A host's or peer's result is only checked."""
 
+from collections.abc import Sequence
+from functools import partial
+
+from pydantic import BaseModel
+
 from threadcrew.agents import agent_loop, outputs
 from threadcrew.agents.agent_loop import Agent
+from threadcrew.agents.decisions import Decisions
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.agents.tools.registry import assemble
-from threadcrew.agents.tools.tool import Toolset
-from threadcrew.domain.bots.bot import Bot
-from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.messages.routing import bot_name, leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.task.attempt_results import PassOn, Result
+from threadcrew.domain.task.attempt_results import Decision, Decline, HandOver, PassOn, Result
+from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.result_checks import is_checked, judge
+from threadcrew.domain.task.transcripts import Turn
 from threadcrew.log import log
-from threadcrew.prompts import prompt, steps
+from threadcrew.prompts import hand_overs, prompt, steps
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import bot_resolution
 
 _JUDGED_CHARS = 8_000
+
+
+class PassRequest(BaseModel):
+    """Only if the request is not your kind of work, or needs a tool that you lack. The concierge finds the bot."""
+
+    bot: str = CONCIERGE
 
 
 async def work(job: Job) -> Result:
@@ -45,15 +57,34 @@ async def _answer(job: Job) -> Result:
     task, card = job.task, bot_resolution.card(job.store, job.task)
     if why := bot_resolution.objection(job.store, task, card):
         return Result(error=phrase("reason.permission", reason=why), final=True)
-    if card and (card.host or card.home):  # dispatch to its host or peer has just failed
+    assert card, "a bot without a card meets an objection"
+    if card.host or card.home:  # dispatch to its host or peer has just failed
         return Result(error=phrase("reason.moved_to_host" if card.host else "reason.never_started", bot=task.bot))
-    if card:
-        bot = bot_resolution.bot(job.store, task, card)
-        toolset = await assemble(job, bot, card)
-    else:
-        bot, toolset = Bot(CONCIERGE, prompt.wishes(job.preferences), memory=False), Toolset()
-    reply = await agent_loop.run(job, Agent(steps.system(task, job.message, bot, card), bot.model, toolset))
-    return reply if isinstance(reply, Result) else reply.as_result()
+    bot = bot_resolution.bot(job.store, task, card)
+    system = joined(
+        steps.system(task, job.message, bot, card), bot.name == CONCIERGE and prompt.wishes(job.preferences)
+    )
+    decisions = Decisions((PassRequest,), partial(_passed_on, job)) if _may_pass_on(job) else Decisions()
+    so_far = hand_overs.so_far(task.features.hand_overs) if task.current.role is Role.ANSWER else ""
+    toolset = await assemble(job, bot, card)
+    return await agent_loop.run(job, Agent(system, bot.model, toolset, decisions, context=lambda _: so_far))
+
+
+def _may_pass_on(job: Job) -> bool:
+    """Only a plain answer can go to another bot. A chain's step and a peer's call are for the bot that they name."""
+    task, most_hops = job.task, job.deployment.settings.limits.task_hops
+    is_plain = task.current.role is Role.ANSWER and task.caller is None
+    return is_plain and task.features.hand_overs.allows(task.bot, most_hops)
+
+
+def _passed_on(job: Job, call: BaseModel, _: Sequence[Turn]) -> Decision:
+    """The concierge gets the request in place of a bot that has had it, or that the author may not use."""
+    assert isinstance(call, PassRequest)
+    bot = bot_name(call.bot)
+    if bot not in (CONCIERGE, job.task.bot, *job.task.features.hand_overs.by) and not job.objection(bot):
+        return HandOver(bot)
+    why = job.objection(CONCIERGE)
+    return Decline(phrase("hand_over.nobody", bot=job.task.bot, reason=why)) if why else HandOver(CONCIERGE)
 
 
 async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:

@@ -15,7 +15,7 @@ from threadcrew.domain.bots.catalog import EVERY_PEER, Card, Outside
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages.routing import NAME
 from threadcrew.domain.people.accounts import Account
-from threadcrew.domain.settings import BUILT_IN, DEFAULT_MODEL, Settings
+from threadcrew.domain.settings import BUILT_IN, CONCIERGE, DEFAULT_MODEL, Settings
 from threadcrew.domain.task.origins import Origin
 from threadcrew.store import Batch, Store
 from threadcrew.tasks import bot_resolution, bot_versions
@@ -41,7 +41,7 @@ def source(card: Card) -> Source:
 
 
 def card_of(store: Store, name: str) -> Card:
-    if (card := store.bots.cards_named([name]).get(name)) is None or card.home:
+    if (card := store.bots.card(name)) is None or card.home:
         raise Denial("missing", "no_such_bot", "There is no such bot.")
     return card
 
@@ -100,6 +100,8 @@ def restore(deployment: Deployment, by: Account, seen: ReadVersion, number: int)
 def delete(deployment: Deployment, by: Account, seen: ReadVersion) -> None:
     def work(transaction: Transaction) -> None:
         card = _check_unchanged(transaction.store, seen).card
+        if card.name == CONCIERGE:
+            raise Denial("conflict", "built_in_bot", "The concierge is built in, and cannot be deleted.")
         if card.origin is None:
             message = f"The configuration names {card.name}. Take it out there, or disable it here."
             raise Denial("conflict", "configured_bot", message)
@@ -197,6 +199,9 @@ def _opens_further(old: Outside, new: Outside) -> bool:
 
 def _check_access(deployment: Deployment, before: Card, after: Card) -> None:
     """Checks the ids that a change adds. Existing ones are skipped, or one stale id would block every edit."""
+    if before.name == CONCIERGE and after.replace(approvers=before.approvers) != before:
+        message = "The concierge has no card and no access rules but its approvers. An owner can disable it in a room."
+        raise Denial("invalid", "built_in_bot", message)
     known_ids.check_rooms(deployment, _added(before.rooms, after.rooms), "definition.rooms")
     known_ids.check_people(deployment, _added(before.people, after.people), "definition.people")
     known_ids.check_people(deployment, _added(before.approvers, after.approvers), "definition.approvers")

@@ -27,7 +27,7 @@ def card(store: Store, task: Task) -> Card | None:
     """Returns the current card of the step's bot, so that a change to who may use the bot applies at once."""
     if contract := contract_of(task):
         return builder(store, contract.host)
-    return new.bot_version.card if (new := new_bot_of(task)) else store.bots.cards_named([task.bot]).get(task.bot)
+    return new.bot_version.card if (new := new_bot_of(task)) else store.bots.card(task.bot)
 
 
 def builder(store: Store, host: str) -> Card:

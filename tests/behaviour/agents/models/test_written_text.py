@@ -246,8 +246,10 @@ def test_arguments_that_are_no_json_reach_neither_a_person_nor_the_tool(crew, we
 
 
 def test_a_decision_counts_wherever_it_stands_among_the_calls(crew, web):
-    crew.model.queue("concierge", Uses(Use("read_history"), Use("hand_over", bot="writer")))
-    assert web.texts(crew.tell(web, "a poem")) == ["writer answers: a poem"]
+    crew.model.queue(
+        "concierge", Uses(Use("remember", text="Likes poems.", about="author"), Use("hand_over", bot="writer"))
+    )
+    assert web.texts(crew.tell(web, "a poem"))[-1] == "writer answers: a poem"
 
 
 def test_a_server_whose_model_never_sees_the_forms_tool_is_asked_for_json(crew, web, use, server):
@@ -279,7 +281,7 @@ def test_if_it_is_unreadable_again_the_words_around_it_arrive_with_a_note(crew, 
 
 
 def test_a_bot_without_tools_that_writes_a_call_is_told_so_and_offered_none(crew, web):
-    crew.configure(bots={"writer": {"memory": False}})
+    crew.configure(bots={"writer": {"memory": False}}, limits={"task_hops": 0})
     crew.model.queue("writer", '<tool_call>\n{"name": "search", "arguments": {"q": "tide"}}\n</tool_call>')
     assert web.texts(crew.tell(web, "@writer when?")) == ["writer answers: when?"]
     assert (crew.model.calls[1].tools, "do not have" in crew.model.calls[1].notes[0]) == ((), True)

@@ -46,7 +46,7 @@ def test_a_tool_listed_as_read_only_runs_unasked_and_a_grant_can_be_one_tool(cre
     assert (post, chat.texts(said), tracker.closed) == (None, ["One is open."], [])
     assert outputs(crew) == [tracker.listing, "The call failed. You have no such tool now."]
     assert (crew.model.calls[0].tools, "Our incidents." in crew.model.calls[0].system) == (
-        (LIST.tool, "read_output"),
+        (LIST.tool, "read_output", "pass_request"),
         True,
     )
 

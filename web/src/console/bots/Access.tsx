@@ -31,7 +31,7 @@ const t = localised(
 );
 
 export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolean }) {
-  const names = useNames([...(value.people ?? []), ...value.approvers]);
+  const names = useNames(value.people ?? []);
   const isOpen = !value.people && !value.roles;
   return (
     <>
@@ -80,15 +80,22 @@ export function Access({ value, change, isOnHost }: Editing & { isOnHost: boolea
           />
         </div>
       )}
-      <ManyPicker
-        label={aspects.approvers}
-        hint={t.approversHint}
-        ids={value.approvers}
-        name="definition.approvers"
-        options={names.people}
-        idIn={personIdIn}
-        onChange={(approvers) => change({ approvers })}
-      />
+      <Approvers value={value} change={change} />
     </>
+  );
+}
+
+export function Approvers({ value, change }: Editing) {
+  const names = useNames(value.approvers);
+  return (
+    <ManyPicker
+      label={aspects.approvers}
+      hint={t.approversHint}
+      ids={value.approvers}
+      name="definition.approvers"
+      options={names.people}
+      idIn={personIdIn}
+      onChange={(approvers) => change({ approvers })}
+    />
   );
 }

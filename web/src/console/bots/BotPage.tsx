@@ -96,7 +96,7 @@ function Title({ bot, reload }: { bot: Bot; reload: () => void }) {
         </div>
         <Provenance of={bot.provenance} />
       </div>
-      {bot.provenance.source !== "configuration" && (
+      {["owner", "asked"].includes(bot.provenance.source) && (
         <Button kind="danger" icon={Trash2} onClick={() => setAsking(true)}>
           {shared.delete}
         </Button>

@@ -77,6 +77,7 @@ function List() {
 
 function Card({ bot, names }: { bot: Schemas["Bot"]; names: Names }) {
   const card = bot.built_in ? builtInCards[bot.name] : bot.card;
+  const hasPage = !bot.built_in || bot.name === "concierge";
   const allowed = (bot.people || bot.roles) && [
     ...(bot.people ?? []).map(names.person),
     ...named(bot.roles ?? [], roles),
@@ -86,7 +87,7 @@ function Card({ bot, names }: { bot: Schemas["Bot"]; names: Names }) {
       <div class="row">
         <BotAvatar name={bot.name} />
         <div class="grow">
-          <h3>{bot.built_in ? bot.name : <a href={href("console", "bots", bot.name)}>{bot.name}</a>}</h3>
+          <h3>{hasPage ? <a href={href("console", "bots", bot.name)}>{bot.name}</a> : bot.name}</h3>
           <Provenance of={bot.provenance} />
         </div>
         {!bot.enabled && <span class="badge warning">{shared.disabled}</span>}

@@ -71,12 +71,13 @@ export function Editor({ bot: loaded, reload }: { bot: Bot; reload: () => void }
   return (
     <div class="console-editor" ref={fields}>
       {isOvertaken && <Overtaken key={bot.version} bot={bot} since={unsaved.since} />}
-      {bot.provenance.source === "configuration" && <p class="muted">{t.configured}</p>}
+      {["configuration", "built_in"].includes(bot.provenance.source) && <p class="muted">{t.configured}</p>}
       {bot.provenance.source === "asked" && <p class="muted">{bot.lent ? t.lent : t.granted}</p>}
       <Fields
         value={value}
         change={change}
         host={bot.host}
+        isBuiltIn={bot.provenance.source === "built_in"}
         takesMaterials={!bot.host || bot.provenance.source !== "configuration"}
       />
       <div class="console-saving actions">

@@ -6,7 +6,7 @@ import { localised } from "../../preferences/language";
 import { Fault, Field } from "../../ui/Field";
 import { Loaded } from "../../ui/states";
 import { Check, Lines } from "../parts/fields";
-import { Access } from "./Access";
+import { Access, Approvers } from "./Access";
 import type { Editing } from "./definition";
 import { Knowledge, Skills } from "./Materials";
 import { Outside } from "./Outside";
@@ -51,9 +51,11 @@ const t = localised(
 interface Props extends Editing {
   host: string | null;
   takesMaterials: boolean;
+  /** The concierge has no card, and no access rules but its approvers. */
+  isBuiltIn?: boolean;
 }
 
-export function Fields({ host, takesMaterials, ...editing }: Props) {
+export function Fields({ host, takesMaterials, isBuiltIn, ...editing }: Props) {
   const { value, change } = editing;
   const options = useLoad(() => ok(api.GET("/api/v1/bot-options")));
   return (
@@ -61,15 +63,17 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
       {({ models, tools }) => (
         <>
           <Group title={t.what} hint={t.whatHint}>
-            <Lines
-              name="definition.card"
-              label={aspects.card}
-              hint={t.cardHint}
-              rows={2}
-              most={LONGEST_CARD}
-              value={value.card}
-              onInput={(card) => change({ card })}
-            />
+            {!isBuiltIn && (
+              <Lines
+                name="definition.card"
+                label={aspects.card}
+                hint={t.cardHint}
+                rows={2}
+                most={LONGEST_CARD}
+                value={value.card}
+                onInput={(card) => change({ card })}
+              />
+            )}
             <Lines
               name="definition.instructions"
               label={aspects.instructions}
@@ -109,11 +113,13 @@ export function Fields({ host, takesMaterials, ...editing }: Props) {
             </>
           )}
           <Group title={t.access} hint={t.accessHint}>
-            <Access {...editing} isOnHost={!!host} />
+            {isBuiltIn ? <Approvers {...editing} /> : <Access {...editing} isOnHost={!!host} />}
           </Group>
-          <Group name="definition.outside" title={aspects.outside} hint={t.outsideHint}>
-            <Outside {...editing} />
-          </Group>
+          {!isBuiltIn && (
+            <Group name="definition.outside" title={aspects.outside} hint={t.outsideHint}>
+              <Outside {...editing} />
+            </Group>
+          )}
         </>
       )}
     </Loaded>

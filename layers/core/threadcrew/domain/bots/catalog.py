@@ -77,7 +77,7 @@ class Card(Record, frozen=True):
     @property
     def room_indexes(self) -> tuple[str, ...]:
         """The indexes that hold a copy of an enabled card for listing: one for each room, or the global one."""
-        if not self.enabled:
+        if not self.enabled or self.name == CONCIERGE:
             return ()
         return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_ROOM_INDEXES else tuple(set(self.rooms))
 

@@ -136,7 +136,8 @@ def list_bots() -> Bots:
     store = require_owner().store
     settings, known = store.settings(), {bot.name: bot for bot in store.bots.all()}
     builder = bot_resolution.builder(store, next(iter(settings.builds.hosts), "")).replace(host=None)
-    cards = (*(builder if name == BUILDER else Card(name) for name in BUILT_IN), *store.bots.cards())
+    stored = {card.name: card for card in store.bots.cards_with_concierge()}
+    cards = ({name: Card(name) for name in BUILT_IN} | {BUILDER: builder} | stored).values()
     return Bots(bots=[_listed(card, known.get(card.name, records.Bot(card.name)), settings) for card in cards])
 
 
