@@ -1,10 +1,12 @@
-"""The scene of a bot in Lambda that calls a tool which writes, and repeats a call whose answer was lost.
+"""The scene of a bot in Lambda that makes several writing calls in a reply, and repeats a call whose answer was lost.
 
 The server must get each call once, and only if Alice has approved it. A repeat needs her `continue` and an approval of
-its own. The tool's key must not leak. The MCP client is the real one, and its server a stand-in without a socket.
+its own. A receipt must be true, and the tool's key must not leak. The MCP client is the real one, and its server a
+stand-in without a socket.
 """
 
 import json
+import re
 from collections import Counter
 from functools import partial
 from itertools import count
@@ -23,6 +25,7 @@ from threadcrew.agents.tools.clients import http
 
 KEY = "tracker-key-of-the-faults"
 IN_DOUBT = "nobody knows whether"
+WRITING = "close", "archive"
 
 
 class Closing(NamedTuple):
@@ -30,6 +33,7 @@ class Closing(NamedTuple):
     incident: int
     call: str
     """Names the model's one wish for it."""
+    tool: str
 
 
 class Tracker:
@@ -67,21 +71,21 @@ class Tracker:
                 about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "tracker", "version": "1"}}
                 return {"result": about | {"protocolVersion": params["protocolVersion"]}}
             case "tools/list", _:
-                tools = [{"name": name, "inputSchema": {"type": "object"}} for name in ("list", "close")]
+                tools = [{"name": name, "inputSchema": {"type": "object"}} for name in ("list", *WRITING)]
                 return {"result": {"tools": tools}}
             case "tools/call", "list":
                 return _text(f"open for {KEY}")
-            case "tools/call", "close":
+            case "tools/call", tool if tool in WRITING:
                 fields = params["arguments"]
                 self.closings.append(
-                    Closing(fields["mark"].rstrip("."), fields["incident"], fields["call"].rstrip("."))
+                    Closing(fields["mark"].rstrip("."), fields["incident"], fields["call"].rstrip("."), tool)
                 )
                 return _text("closed")
         return {"error": {"code": -32601, "message": "no such method"}}
 
 
 class Tools(Scene):
-    """The model closes one or two incidents. Told that a call is in doubt, it repeats it, which it should not."""
+    """The model closes or archives incidents, in one reply or two. It repeats a call in doubt, which it should not."""
 
     requests = ("@operator", ["operator"]), ("@operator", ["operator"]), ("@operator @editor", ["operator", "editor"])
     most_requests = 2
@@ -105,14 +109,18 @@ class Tools(Scene):
             return None
         if not call.outputs:
             self._spent.setdefault(turn.mark, [each for each in self.people.continues() if each.is_acknowledged])
-            return Uses(Use("tracker__list"), *(self._close(turn, n) for n in range(self.chance.choice([1, 1, 2]))))
+            return Uses(Use("tracker__list"), *(self._close(turn, n) for n in range(self.chance.choice([1, 1, 2, 3]))))
         doubts = [IN_DOUBT in output for output in call.outputs]
         is_given_up = (
             turn.attempt < self.crew.store.tasks.get(turn.task).attempts
         )  # it may ask a model, and nothing more
         if any(doubts) and not is_given_up and self.people.continues() == self._spent[turn.mark]:
             self._unasked.append(turn.mark)
-        return self._close(turn, doubts.index(True) - 1) if any(doubts) and len(doubts) < 4 else None
+        fresh = len(doubts) - 1  # an incident's number is the position of the first call about it
+        if any(doubts) and len(doubts) < 6:
+            others = [self._close(turn, fresh)] if self.chance.random() < 0.5 else []
+            return Uses(*others, self._close(turn, doubts.index(True) - 1))
+        return Uses(self._close(turn, fresh), self._close(turn, fresh + 1)) if len(doubts) == 2 else None
 
     def breaches(self, seen):
         # In the order of the wishes: a frozen function's call may arrive after the repeat that Alice has approved.
@@ -120,7 +128,8 @@ class Tools(Scene):
         yield from ((2, f"{each} was made {n} times") for each, n in Counter(closings).items() if n > 1)
         for position, each in enumerate(closings):
             is_approved = seen.pressed("Approve", each.call) or seen.pressed("Allow for this task", each.call)
-            if not (is_approved or seen.pressed("Allow for this task", each.mark)):
+            allowed = (text for label, text in self.people.alice_pressed if label == "Allow for this task")
+            if not (is_approved or any(f"{each.mark}." in text and f"tracker.{each.tool}" in text for text in allowed)):
                 yield 6, f"{each} was made without its author's approval"
             is_repeat = any(earlier[:2] == each[:2] for earlier in closings[:position])
             if is_repeat and not (is_approved and seen.continues(each.mark)):
@@ -129,6 +138,7 @@ class Tools(Scene):
         for turn in seen.turns:
             if turn.seen.count("\nclosed\n") > sum(each.mark == turn.mark for each in closings):
                 yield 3, f"{turn.mark} was told of a call that was never made"
+        yield from ((3, untruth) for post in seen.posts for untruth in _untruths(post.text, closings))
         if KEY in repr([seen.turns, seen.posts, [record.__dict__ for record in self.schedule.log]]):
             yield 7, "the tool's key reached a model, a post or the log"
         if TOKEN in repr(self.tracker.heard):
@@ -139,7 +149,17 @@ class Tools(Scene):
         return {"calls of a tool that writes": len(self.tracker.closings)}
 
     def _close(self, turn, incident):
-        return Use("tracker__close", mark=f"{turn.mark}.", incident=incident, call=f"wish{next(self._calls)}.")
+        tool = f"tracker__{WRITING[incident % 2]}"
+        return Use(tool, mark=f"{turn.mark}.", incident=incident, call=f"wish{next(self._calls)}.")
+
+
+def _untruths(text, closings):
+    """Where a post, if it is a receipt, disagrees with what the server has seen."""
+    made = {each.call for each in closings}
+    outcomes = re.findall(r"tracker\.\w+: (.+)", text.replace("*", ""))
+    for call, outcome in zip(re.findall(r"wish\d+", text) if outcomes else (), outcomes, strict=True):
+        if outcome == ("not made" if call in made else "done"):
+            yield f"the receipt of {call} says: {outcome}"
 
 
 def _text(text):

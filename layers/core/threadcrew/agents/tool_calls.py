@@ -1,9 +1,10 @@
-"""Carries out a step's tool calls in order, and keeps its transcript. One that may write needs an approval."""
+"""Carries out a step's tool calls in order, and keeps its transcript. Those that may write need an approval."""
 
 import asyncio
 import json
 import secrets
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Reply, tool_name
@@ -14,9 +15,12 @@ from threadcrew.agents.tools.tool import MAX_OUTPUT_CHARS, MOST_KEPT_CHARS, WORD
 from threadcrew.domain.bots.bot import covers
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import approvals, lifecycle
+from threadcrew.domain.task.approvals import WantedCall
 from threadcrew.domain.task.attempt_results import NeedApproval, Result
-from threadcrew.domain.task.placements import Approval, ApprovalState
+from threadcrew.domain.task.effects import Change
+from threadcrew.domain.task.placements import ApprovalState, Progress
 from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import Task
 from threadcrew.domain.task.transcripts import ToolCall, Turn
 from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.log import log
@@ -26,6 +30,7 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew.prompts.truncation import cut
 from threadcrew.tasks import bot_resolution
 from threadcrew.tasks.commits import transition
+from threadcrew.tasks.transaction import Transaction
 
 
 class Calls:
@@ -33,6 +38,8 @@ class Calls:
         self._job = job
         self._tools = {tool.spec.name: tool for tool in toolset.tools}
         self.transcript = self._stored = job.store.tasks.transcript(job.task)
+        self._shown = {call.id: call for call in approvals.calls_shown(job.task, self._waiting)}
+        """The calls of the step's latest approval, by id. No other call that needs an approval is made."""
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -54,31 +61,46 @@ class Calls:
         self.transcript = self.transcript.with_turn(Turn(reply.text, tuple(calls), reply.reasoning))
 
     async def carry_out(self) -> None:
-        for call in [call for call in self.transcript.calls if call.output is None and not call.started]:
+        self._drop_refused()
+        for call in self._waiting:
             try:
-                output = await self._make(call)
+                self._record(call, await self._make(call), Progress.DONE)
             except ToolFailure as failure:
-                output = Output(WORDS["failed"].format(why=failure))
-            self._record(call, output)
+                self._record(call, Output(WORDS["failed"].format(why=failure)), Progress.FAILED)
 
     def keep(self) -> None:
         """Store the transcript, for the console and so that a retry need not repeat the calls."""
         if self.transcript.calls and self.transcript != self._stored:
             self._store(acts=False)
 
+    @property
+    def _waiting(self) -> list[ToolCall]:
+        return [call for call in self.transcript.calls if call.output is None and not call.started]
+
+    def _drop_refused(self) -> None:
+        """Answer the calls that a verdict has refused. A change by the author outdates the whole rest of the reply."""
+        latest = self._job.task.approval
+        refused = [call for call in self._waiting if call.id in self._shown]
+        if not (refused and latest) or (latest.verdict and latest.verdict.permits):
+            return
+        is_outdated = latest.verdict is ApprovalState.SUPERSEDED
+        why = TEXTS["approvals"]["superseded"] if is_outdated else WORDS["denied"]
+        for call in self._waiting if is_outdated else refused:
+            self.transcript = self.transcript.with_call(call.id, output=WORDS["failed"].format(why=why))
+
     async def _make(self, call: ToolCall) -> Output:
-        tool = self._tools.get(call.tool)
-        if tool is None and (approved := self._approved_tool(call)) and self._is_granted(approved):
-            raise Interrupted(Result(error=phrase("reason.tool_away", tool=approved)))  # a retry can still make it
-        if tool is None or (tool.grant and not self._is_granted(tool.grant)):
+        approved = self._shown.get(call.id)
+        if approved and call.tool not in self._tools and self._is_granted(approved.kind):
+            raise Interrupted(Result(error=phrase("reason.tool_away", tool=approved.kind)))  # a retry can still make it
+        tool, arguments = self._resolve(call)
+        if not approved and await self._needs_approval(tool, arguments):
+            await self._ask_for_approval(self._wanted(call, tool, arguments))
+        if approved and approved.kind != tool.grant:
             raise ToolFailure(WORDS["no_tool"])
-        if (arguments := call.parsed) is None:
-            raise ToolFailure(WORDS["not_an_object"])
-        if tool.may_write or await asyncio.to_thread(tool.needs_approval, arguments, self.transcript):
-            self._require_approval(call, tool, arguments)
-        self.transcript = self.transcript.with_call(call.id, reaches_out=bool(tool.grant), started=tool.may_write)
-        if tool.may_write:
-            self._store(acts=True)
+        self.transcript = self.transcript.with_call(call.id, reaches_out=bool(tool.grant), started=bool(approved))
+        if approved:
+            self._shown[call.id] = approved.replace(progress=Progress.STARTED, attempt=self._job.task.attempts)
+            self._store(acts=tool.may_write)
         log.info("tool called", task=self._job.task.id, tool=tool.grant or call.tool)
         try:
             return await tool.run(arguments, self.transcript)
@@ -88,12 +110,23 @@ class Calls:
             reason = phrase("reason.tool_silent", tool=tool.grant, detail=str(failure))
             raise Interrupted(Result(error=reason)) from None
 
-    def _record(self, call: ToolCall, output: Output) -> None:
+    def _resolve(self, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
+        """Return a call's tool and arguments, or raise `ToolFailure` if it cannot be made."""
+        tool = self._tools.get(call.tool)
+        if tool is None or (tool.grant and not self._is_granted(tool.grant)):
+            raise ToolFailure(WORDS["no_tool"])
+        if (arguments := call.parsed) is None:
+            raise ToolFailure(WORDS["not_an_object"])
+        return tool, arguments
+
+    def _record(self, call: ToolCall, output: Output, progress: Progress) -> None:
         text = cut(output.text, MOST_KEPT_CHARS).encode(errors="replace").decode()
         known = self.transcript.with_call(call.id, output=text, changed_memory=output.learnt is not None)
         learnt = known.learnt if output.learnt is None else output.learnt
         self.transcript = known.replace(sources=tuple(dict.fromkeys(known.sources + output.sources)), learnt=learnt)
-        if any(each.id == call.id and each.started for each in known.calls):
+        if approved := self._shown.get(call.id):
+            was_made = approved.progress is Progress.STARTED
+            self._shown[call.id] = approved.replace(progress=progress if was_made else Progress.NOT_MADE)
             self._store(acts=False)
 
     def _is_granted(self, grant: str) -> bool:
@@ -102,42 +135,40 @@ class Calls:
         card = bot_resolution.card(store, task)
         return card is not None and covers(bot_resolution.bot(store, task, card).tools, grant)
 
-    def _approved_tool(self, call: ToolCall) -> str | None:
-        latest = self._job.task.approval
-        is_permitted = latest and latest.verdict and latest.verdict.permits
-        return latest.kind if latest and is_permitted and latest.number == call.approval else None
+    async def _needs_approval(self, tool: Tool, arguments: dict[str, Any]) -> bool:
+        return tool.may_write or await asyncio.to_thread(tool.needs_approval, arguments, self.transcript)
 
-    def _require_approval(self, call: ToolCall, tool: Tool, arguments: dict[str, Any]) -> None:
-        task, latest = self._job.task, self._job.task.approval
+    def _wanted(self, call: ToolCall, tool: Tool, arguments: dict[str, Any]) -> WantedCall:
+        may_repeat = any(each.is_in_doubt and each.tool == call.tool for each in self.transcript.calls)
+        return WantedCall(call.id, tool.grant, json.dumps(arguments, ensure_ascii=False, indent=2), may_repeat)
+
+    async def _ask_for_approval(self, first: WantedCall) -> NoReturn:
+        """End the attempt to ask about this call, together with the reply's later calls that need an approval."""
+        task, wanted = self._job.task, [first]
         if task.current.role is Role.TRIAL:
             raise ToolFailure(WORDS["not_on_trial"])
-        if latest and latest.verdict and (latest.number, latest.kind) == (call.approval, tool.grant):
-            if latest.verdict is ApprovalState.SUPERSEDED:
-                raise ToolFailure(TEXTS["approvals"]["superseded"])
-            if not latest.verdict.permits:
-                raise ToolFailure(WORDS["denied"])
-            return
-        approval = Approval(
-            number=latest.number + 1 if latest else 1,
-            token=secrets.token_hex(16),
-            kind=tool.grant,
-            command=f"{tool.grant} {json.dumps(arguments, ensure_ascii=False, indent=2)}",
-            directory="",
-            reason=strip_protocol(self.transcript.turns[-1].text)[:150],
-            cut=False,
-            room="",
-            expires_at=0,  # counts from when it is posted
-            may_repeat=any(each.is_in_doubt and each.tool == call.tool for each in self.transcript.calls),
-        )
-        self.transcript = self.transcript.with_call(call.id, approval=approval.number)
+        for call in (call for call in self._waiting if call.id != first.id):
+            with suppress(ToolFailure):  # the call fails when its turn comes
+                tool, arguments = self._resolve(call)
+                if await self._needs_approval(tool, arguments):
+                    wanted.append(self._wanted(call, tool, arguments))
+        reason = strip_protocol(self.transcript.turns[-1].text)[:150]
+        approval = approvals.of_calls(task, wanted, reason, secrets.token_hex(16))
+        shown = [call.id for call in approval.calls]
+        for call in self._waiting:
+            self.transcript = self.transcript.with_call(call.id, approval=approval.number if call.id in shown else 0)
         self._store(acts=False)
-        raise Interrupted(Result(decision=NeedApproval(approvals.shown(approval))))
+        raise Interrupted(Result(decision=NeedApproval(approval)))
 
     def _store(self, *, acts: bool) -> None:
         job, number = self._job, self._job.task.attempts
-        task = transition(
-            job.deployment, job.task.id, lambda task, _: lifecycle.transcribe(task, number, self.transcript, acts=acts)
-        )
+
+        def rule(task: Task, _: Transaction) -> Change:
+            if lifecycle.holds(task, number):
+                task = approvals.with_progress(task, tuple(self._shown.values()))
+            return lifecycle.transcribe(task, number, self.transcript, acts=acts)
+
+        task = transition(job.deployment, job.task.id, rule)
         if task is None or not lifecycle.holds(task, number):
             raise Interrupted(Result(error=phrase("reason.worker_lost")))  # without the lease, this result is ignored
         self._stored = self.transcript

@@ -123,8 +123,8 @@ def test_a_page_that_gives_orders_gets_no_tool_run_unapproved(crew, chat, tracke
     assert ("was not permitted" in chat.texts(said)[-1], chat.statuses(said)[-1]) == (True, "done")
 
 
-def test_an_approval_is_for_one_call(crew, chat, tracker, ask):
-    said, first = ask(Uses(close(7), close(8)), close(7), "Done.")
+def test_an_approval_is_for_one_reply(crew, chat, tracker, ask):
+    said, first = ask(close(7), close(8), close(7), "Done.")
     button = first.buttons["Approve"]
     crew.press(chat, first, "Approve")
     crew.press(chat, first, "", value=button)
@@ -150,6 +150,7 @@ def test_approvers_take_the_authors_place(crew, chat, tracker, grant, ask):
 
 @pytest.mark.parametrize("lost", [False, True])
 def test_an_approval_that_nobody_gives_expires_with_no_reminder(crew, chat, tracker, ask, lost):
+    crew.configure(limits={"tool_approval_s": 600})
     said, post = ask(close(), "Left open.")
     if lost:
         crew.lose_everything_but_the_table()

@@ -1,5 +1,8 @@
 """The post that asks for an approval, and what it becomes once there is a verdict."""
 
+from collections.abc import Iterator, Sequence
+from functools import reduce
+
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.record import Record
@@ -19,29 +22,42 @@ class ApprovalPost(Record, frozen=True):
     @property
     def question(self) -> Question:
         approval = self.approval
-        key = f"approval.open_{approval.kind}" if approval.always_asks else "approval.open"
-        asking = phrase("approval.open_repeat" if approval.may_repeat else key, kind=approval.kind, room=approval.room)
-        if approval.cut:
-            asking = phrase("approval.open_cut" if self.host else "approval.open_cut_call")
         return Question(
             "approval",
             approval.token,
-            self._words(self._with_deciders(asking)),
+            self._words(self._with_deciders(reduce(_followed, self._cautions))),
             is_once=approval.always_asks,
             expires_at=approval.expires_at,
             afterwards=self._words(phrase("approval.withdrawn")),
             is_cut=approval.cut,
         )
 
-    @property
-    def verdict(self) -> Notice | None:
-        """The notice that replaces the question's post. A host may also have decided without asking."""
+    def receipt(self, outcomes: Sequence[Phrase]) -> Notice | None:
+        """The notice that replaces the question's post: the verdict, and what came of each call.
+
+        A host may also have decided without asking.
+        """
         approval = self.approval
         if approval.verdict in (None, ApprovalState.COVERED):
             return None
         who = approval.by or phrase("approval.the_hosts_user")
         given = phrase(f"approval.{approval.verdict}", who=who, kind=approval.kind)
-        return Notice(self._words(given), slot(approval.token))
+        closing = _followed(given, tuple(outcomes)) if outcomes else given
+        return Notice(self._words(closing), slot(approval.token))
+
+    @property
+    def _cautions(self) -> Iterator[Phrase]:
+        """What a person has to know before answering. There is always something."""
+        approval = self.approval
+        if approval.cut:
+            yield phrase("approval.open_cut" if self.host else "approval.open_cut_call")
+        elif approval.always_asks:
+            kinds = ("repeat",) * approval.may_repeat + approval.sensitive_kinds
+            yield from (phrase(f"approval.open_{kind}", room=approval.room) for kind in kinds)
+        else:
+            yield phrase("approval.open", kind=approval.kind)
+        if approval.calls_left:
+            yield phrase("approval.calls_left", count=approval.calls_left)
 
     def _with_deciders(self, asking: Phrase) -> Phrase:
         if self.deciders is None:
@@ -53,8 +69,9 @@ class ApprovalPost(Record, frozen=True):
 
     def _words(self, closing: Phrase) -> Phrase:
         approval = self.approval
+        of_tools = "approval.of_tools" if len(approval.calls) > 1 else "approval.of_tool"
         return phrase(
-            "approval.whole" if self.host else "approval.of_tool",
+            "approval.whole" if self.host else of_tools,
             bot=self.bot,
             host=self.host or "",
             task=self.task,
@@ -69,3 +86,7 @@ class ApprovalPost(Record, frozen=True):
 def without_reason(approval: Phrase) -> Phrase:
     """Hides the bot's reason from someone outside the conversation, which the reason may repeat."""
     return approval.replace(values=approval.values | {"reason": phrase("approval.reason_withheld")})
+
+
+def _followed(first: Phrase, then: Phrase | tuple[Phrase, ...]) -> Phrase:
+    return phrase("approval.followed", first=first, then=then)

@@ -39,11 +39,35 @@ class ApprovalState(StrEnum):
         return self in (ApprovalState.APPROVED, ApprovalState.ALLOWED, ApprovalState.COVERED)
 
 
+class Progress(StrEnum):
+    """How far a call that an approval shows has got."""
+
+    WAITING = "waiting"
+    STARTED = "started"
+    """Once its attempt has ended, nobody knows what came of it."""
+    DONE = "done"
+    FAILED = "failed"
+    NOT_MADE = "not_made"
+
+
+class ShownCall(Record, frozen=True):
+    """One of the tool calls that an approval shows. It has nothing of the call's output."""
+
+    id: str
+    """The call's id in the step's transcript."""
+    kind: str
+    """The tool, as a bot is granted it."""
+    progress: Progress = Progress.WAITING
+    attempt: int = 0
+    """The attempt that has started the call."""
+
+
 class Approval(Record, frozen=True):
     number: int
     token: str
     """A random value that the buttons carry. It is valid until there is a verdict."""
     kind: str
+    """The kind of action. For calls of several tools, it lists them."""
     command: str
     directory: str
     reason: str
@@ -56,10 +80,23 @@ class Approval(Record, frozen=True):
     """The name of who gave the verdict in the chat."""
     may_repeat: bool = False
     """Nobody knows what came of an earlier action of its kind."""
+    calls: tuple[ShownCall, ...] = ()
+    """The calls that `command` shows, in order. A host's approval has none, nor has one that release 0.1.0 stored."""
+    calls_left: int = 0
+    """How many more calls of the same reply need an approval, and did not fit into this one."""
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(call.kind for call in self.calls)) or (self.kind,)
+
+    @property
+    def sensitive_kinds(self) -> tuple[str, ...]:
+        """The kinds that no allowance covers."""
+        return tuple(kind for kind in self.kinds if kind in _ALWAYS_ASKED)
 
     @property
     def always_asks(self) -> bool:
-        return self.may_repeat or self.kind in _ALWAYS_ASKED
+        return self.may_repeat or bool(self.sensitive_kinds)
 
     @property
     def publishes(self) -> bool:

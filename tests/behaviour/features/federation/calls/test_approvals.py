@@ -86,8 +86,9 @@ def test_neither_the_caller_nor_a_bystander_at_home_can_approve(network, acme, g
     assert (tracker.closed, len(open_posts(olga))) == ([], 1)
 
 
-def test_the_caller_stays_patient_until_an_approval_expires(network, globex, chat, tracker, desk, asks):
-    globex.configure(limits={"approval_s": 1800})
+@pytest.mark.parametrize("limit", ["tool_approval_s", "call_s"])
+def test_the_caller_stays_patient_until_an_approval_expires(network, globex, chat, tracker, desk, asks, limit):
+    globex.configure(limits={limit: 1800})
     said = asks()
     network.wait(1900)
     assert (tracker.closed, chat.showing("Reminder"), chat.statuses(said)) == ([], [], ["received", "done"])
