@@ -107,16 +107,22 @@ PROTECTIONS = {
     ),
     "pings defused": Protection(8, "delivery.filter:_defuse", '"@\\u200b"', '"@"'),
     "a tool's call is stored first": Protection(
-        2, "agents.tool_calls:Calls._make", "self._store(acts=True)", "pass", "tools doubt"
+        2, "agents.tool_calls:Calls._make", "self._store(acts=tool.may_write)", "pass", "tools doubt"
     ),
     "a step that has acted pauses": Protection(
         2, "domain.task.attempt_end:fail", "task.tooling.acted", "False", "tools doubt"
     ),
     "an allowance covers no repeat": Protection(
-        2, "agents.tool_calls:Calls._require_approval", "each.is_in_doubt", "False", "tools doubt"
+        2, "agents.tool_calls:Calls._wanted", "each.is_in_doubt", "False", "tools doubt"
     ),
     "a call that was denied is not made": Protection(
-        6, "agents.tool_calls:Calls._require_approval", "not latest.verdict.permits", "False", "tools"
+        6, "agents.tool_calls:Calls._drop_refused", "latest.verdict.permits", "True", "tools"
+    ),
+    "an allowance has to cover every call": Protection(
+        6, "domain.task.approvals:request", "<= set(task.allowed)", "& set(task.allowed)", "tools"
+    ),
+    "a receipt owns up to a call in doubt": Protection(
+        3, "domain.task.receipts:_outcome", '"in_doubt"', '"not_made"', "tools doubt"
     ),
     "a failed download fails its attempt": Protection(
         3,

@@ -20,7 +20,8 @@ from tests.simulation import BOTS
 
 MOVES, CALM_WITHIN_MOVES = 260, 1000
 FAKES = {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord}
-LIMITS = {"waiting_per_author": 10, "requests_per_author_per_minute": 1000, "step_attempts": 2, "approval_s": 180}
+LIMITS = {"waiting_per_author": 10, "requests_per_author_per_minute": 1000, "step_attempts": 2}
+LIMITS |= {"approval_s": 180, "tool_approval_s": 180}
 TELLING = {
     "confirmed": "plans confirmed",
     "approval_approved": "approvals given",

@@ -18,6 +18,7 @@ _CAPS = {
 _LEAST = {"retry_delay_s": 0, "task_hops": 0, "lease_s": 3, "host_lease_s": 3}
 _MOST = {
     "wake_window_s": (600, "the wake buffer keeps work for 600 seconds. Write at most that"),
+    "tool_approval_s": (604_800, "an approval waits for a week at most. Write at most 604800"),
     "refresh_s": (60, "a change has to reach the functions within a minute. Write at most 60"),
 }
 _RETENTION_DAYS = 2, 10_000

@@ -74,7 +74,9 @@ class Limits:
     host_idle_s: int = 900
     """The time without work after which a host under `hosts` is put to sleep."""
     approval_s: int = 600
-    """The time to answer an approval. No answer counts as a denial."""
+    """The time to answer an approval on a host, whose agent waits for it. No answer counts as a denial."""
+    tool_approval_s: int = 86_400
+    """The time to [approve a bot's tool calls](approvals.md), except on a host. No answer counts as a denial."""
     call_window_s: int = 600
     """How soon a peer has to begin a call, and how long it may stay silent about it before the task pauses."""
     call_s: int = 7200

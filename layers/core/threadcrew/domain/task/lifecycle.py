@@ -176,8 +176,8 @@ def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
     if isinstance(outcome, Phrase):
         return attempt_end.fail(task, outcome, now, limits)
     if outcome and isinstance(outcome.decision, NeedApproval):  # no function runs while the step waits
-        approval = outcome.decision.approval.replace(expires_at=now + limits.approval_s)
-        return approvals.request(task.replace(attempt=None, failures=0, outage=None), approval, now)
+        waiting = task.replace(attempt=None, failures=0, outage=None)
+        return approvals.request_for_calls(waiting, outcome.decision.approval, now, limits)
     return attempt_end.accept(task, outcome, now, limits) if outcome else change(task)
 
 

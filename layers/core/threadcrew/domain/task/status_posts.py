@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from threadcrew.domain.messages.posts import Answer, Echo, Notice, Reaction, Retraction, Status
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.task import pauses
+from threadcrew.domain.task import pauses, receipts
 from threadcrew.domain.task.effects import Effect, Elsewhere
 from threadcrew.domain.task.questions import Fate
 from threadcrew.domain.task.task import State, Task
@@ -20,7 +20,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
     closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []
-    first += {notice.slot: notice for notice in (*closing, *_verdicts(before, after))}.values()
+    first += {notice.slot: notice for notice in (*closing, *receipts.updates(before, after))}.values()
     first += pauses.closing(before, after)
     if (progress := _progress(after)) and progress != _progress(before):
         last.append(Notice(progress, "status"))
@@ -54,11 +54,6 @@ def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsew
     if not old or old == new or any(isinstance(content, Answer) and content.slot == old for content in contents):
         return []
     return [Elsewhere(before.outlet, Retraction(old))]
-
-
-def _verdicts(before: Task | None, after: Task) -> list[Notice]:
-    action = after.action if before and before.approval != after.approval else None
-    return [verdict] if action and (verdict := action.verdict) else []
 
 
 def _progress(task: Task | None) -> Phrase | None:

@@ -319,13 +319,6 @@ class Task(Record, frozen=True):
         assert self.placement
         return self.attempted(placement=self.placement.replace(**changes))
 
-    def with_approval(self, approval: Approval) -> "Task":
-        is_denied = approval.verdict is not None and not approval.verdict.permits
-        if self.placement:
-            return self.placed(approval=approval, denied=self.placement.denied or is_denied)
-        tooling = self.tooling or Tooling()
-        return self.replace(tooling=tooling.replace(approval=approval, denied=tooling.denied or is_denied))
-
     def is_at(self, address: Address) -> bool:
         """Whether the address is the conversation that asked, or is in the task room."""
         return address == self.address or self.workplace in (address, address.replace(thread=""))

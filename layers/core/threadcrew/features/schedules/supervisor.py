@@ -34,7 +34,7 @@ def _with_last_outcome(transaction: Transaction, schedule: Schedule) -> tuple[Sc
     task = transaction.task(run.task) if run else None
     if run is None or task is None:
         return schedule.replace(run=None), None
-    if task.active:
+    if task.active and not (is_next_due and _awaits_approval(task)):
         return schedule, None
     failure = _failure(transaction.store, task, is_next_due=is_next_due)
     if task.unfinished and is_next_due:
@@ -45,6 +45,11 @@ def _with_last_outcome(transaction: Transaction, schedule: Schedule) -> tuple[Sc
     return schedule.replace(run=waiting, failures=failures), failure if is_news else None
 
 
+def _awaits_approval(task: Task) -> bool:
+    """An approval of tool calls may wait for days, and must not hold up the later runs. A host's expires soon."""
+    return task.open_approval is not None and task.placement is None
+
+
 def _failure(store: Store, task: Task, *, is_next_due: bool) -> Phrase | None:
     """A run that someone has stopped is neither a failure nor a success."""
     match task.state:
@@ -52,7 +57,7 @@ def _failure(store: Store, task: Task, *, is_next_due: bool) -> Phrase | None:
             return phrase("reason.run_paused", reason=task.reason or "")
         case State.REFUSED:
             return phrase("reason.run_refused")
-        case State.UNCONFIRMED if is_next_due:
+        case State.UNCONFIRMED | State.RUNNING if is_next_due:
             return phrase("reason.run_unanswered")
         case State.DONE if _was_never_shown(store, task):
             return phrase("reason.run_unseen")
