@@ -55,6 +55,8 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
         return attempt.finish()
     try:
         parts, message_id = attempt.filter.notice(content.replace(phrase=attempt.decrypted(content.phrase))), None
+        if known and known.part is not None and not content.digest:
+            return _close(attempt, content, known, parts)
         if known and _edit(attempt, content, known, parts[-1]):  # only the last part has buttons to take away
             return attempt.finish()
         for part in parts[post.parts_sent :]:
@@ -63,7 +65,8 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
     except Refused as refusal:
         attempt.give_up(refusal, *([Notice(_undeliverable(attempt, refusal))] if content.digest else []))
     if content.slot and message_id:
-        attempt.batch.put_slot(post.task, content.slot, Slot(message_id, outbound.order(message_id)))
+        last = len(parts) - 1 if content.digest else None
+        attempt.batch.put_slot(post.task, content.slot, Slot(message_id, outbound.order(message_id), part=last))
     return attempt.finish(Audit("delivered", reason="notice"))
 
 
@@ -129,6 +132,21 @@ def _edit(attempt: DeliveryAttempt, content: Notice, known: Slot, part: Part) ->
     except LeftBehind:
         return content.only_edits or (questions.is_about_one(content) and not content.digest)
     return True
+
+
+def _close(attempt: DeliveryAttempt, content: Notice, known: Slot, parts: list[Part]) -> None:
+    """Edit a closed question's last message. What it has no room for, such as a long receipt, follows in new ones."""
+    assert content.slot
+    post, own = attempt.post, parts[known.part :] or parts[-1:]
+    if not post.parts_sent:
+        _edit(attempt, content, known, own[0])
+    if len(own) == 1 or not attempt.post.parts_sent:  # an edit counts as a part, unless its chat has moved
+        return attempt.finish()
+    for part in own[attempt.post.parts_sent :]:
+        known = known.replace(message_id=attempt.send(part), part=len(parts) - 1)
+        attempt.batch.put_posted(post.address, known.message_id, Posted(post.task))
+    attempt.batch.put_slot(post.task, content.slot, known)
+    return attempt.finish()
 
 
 def _failed(attempt: DeliveryAttempt) -> list[Reaction]:

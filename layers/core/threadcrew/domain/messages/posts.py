@@ -192,3 +192,5 @@ class Slot(Record, frozen=True):
     streamed: str | None = None
     """All that has been sent, while the platform itself streams it."""
     not_before: float = 0
+    part: int | None = None
+    """For a question's post, which of its parts the message shows, counted from 0."""
