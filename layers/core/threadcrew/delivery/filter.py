@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from threadcrew.delivery.phrasebook import say
+from threadcrew.delivery.phrasebook import say, unescaped
 from threadcrew.domain.messages.mentions import spell_out
 from threadcrew.domain.messages.message import Mention
-from threadcrew.domain.messages.posts import Answer, Notice, PartialAnswer, Section
+from threadcrew.domain.messages.posts import Answer, Item, Mark, Notice, PartialAnswer, PlainChecklist, PlainItem, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.text.protocol import outside_code, strip_protocol
@@ -22,6 +22,7 @@ MOST_POSTS = 6
 _SURELY_TOO_LONG = 100_000  # characters, which would take seconds to render
 _EXCERPT = 1_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey them
+_OWN_MARKUP = re.compile(r"(\\.)|[*`]")
 _EVERYONE = "channel|here|everyone|all|group"
 _BROADCAST = re.compile(
     rf"<!(?P<marked>{_EVERYONE}|subteam)\b[^<>\n]{{0,100}}>|(?<![A-Za-z0-9/])@(?P<bare>{_EVERYONE})(?![A-Za-z0-9])",
@@ -63,6 +64,8 @@ class Filter(NamedTuple):
 
     def notice(self, content: Notice) -> list[Part]:
         buttons = tuple((self.words(button.label), button.value) for button in content.buttons)
+        if content.items:
+            return [self._checklist(content.phrase, content.items).replace(buttons=buttons)]
         first, *later = self._rendered(say(content.phrase, self.language), live=content.slot is not None)
         *rest, last = first.replace(mention=content.mention), *later
         return [*rest, last.replace(buttons=buttons)]
@@ -72,6 +75,23 @@ class Filter(NamedTuple):
 
     def clean(self, text: str) -> str:
         return outside_code(redact(_CONTROL.sub("", text), self.secrets), _defuse)
+
+    def _checklist(self, heading: Phrase, items: tuple[Item, ...]) -> Part:
+        """Render a checklist as one message. If it is too long, it loses the items farthest from the current one."""
+        shown = list(items)
+        while len(parts := self._rendered(self._listed(heading, shown), live=True)) > 1 and shown:
+            current = next((at for at, item in enumerate(shown) if item.mark is not Mark.DONE), len(shown))
+            del shown[0 if current > len(shown) // 2 and not any(item.is_nested for item in shown[1:2]) else -1]
+        plain = (PlainItem(item.mark, self._plain(item.words), item.is_nested) for item in items)
+        return parts[0].replace(checklist=PlainChecklist(self._plain(heading), tuple(plain)))
+
+    def _listed(self, heading: Phrase, items: Sequence[Item]) -> str:
+        lines = (f"{'  ' * item.is_nested}- {item.mark.symbol} {say(item.words, self.language)}" for item in items)
+        return "\n".join((say(heading, self.language), "", *lines))
+
+    def _plain(self, words: Phrase) -> str:
+        """Return a phrase as plain text. Markup in its values is escaped, so the unescaped marks are our own."""
+        return _defuse(self.clean(unescaped(_OWN_MARKUP.sub(r"\1", say(words, self.language)))))
 
     def _mentioning(self, answer: Answer, markdown: str) -> list[Part]:
         first, *rest = self._rendered(markdown, live=False)

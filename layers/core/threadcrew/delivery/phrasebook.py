@@ -31,7 +31,11 @@ def say(phrase: Phrase, language: Language) -> str:
 
 def say_plainly(phrase: Phrase, language: Language = "en") -> str:
     """Return a phrase without Markdown's escapes, for the command line or a plain page."""
-    return re.sub(r"\\(.)|&#(\d\d);", lambda escape: escape[1] or chr(int(escape[2])), say(phrase, language))
+    return unescaped(say(phrase, language))
+
+
+def unescaped(markdown: str) -> str:
+    return re.sub(r"\\(.)|&#(\d\d);", lambda escape: escape[1] or chr(int(escape[2])), markdown)
 
 
 @cache

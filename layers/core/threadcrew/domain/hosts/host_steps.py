@@ -13,7 +13,7 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import basic_rules, remote_steps
+from threadcrew.domain.task import basic_rules, remote_steps, tool_progress
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.effects import Change, WakeHost, change
 from threadcrew.domain.task.placements import Activity, Placement, Stage
@@ -108,7 +108,7 @@ def show(task: Task, activity: Activity, now: float, every_s: float, *, is_in_ou
     placement = task.placement
     if placement is None or activity.events <= placement.activity.events or now < placement.shown_at + every_s:
         return change(task)
-    shown = task.placed(activity=activity, shown_at=now)
+    shown = tool_progress.acted_on_host(task.placed(activity=activity, shown_at=now))
     if is_in_outage:
         words = phrase("host.model_unavailable", bot=task.bot, host=placement.host, detail=activity.doing)
         return change(shown, Notice(words))

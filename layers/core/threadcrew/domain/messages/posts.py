@@ -54,6 +54,41 @@ class Button(Record, frozen=True):
     value: str
 
 
+class Mark(StrEnum):
+    """How far an item of a checklist has come. The values are the task statuses of Slack's API."""
+
+    PENDING = "pending"
+    CURRENT = "in_progress"
+    DONE = "complete"
+    FAILED = "error"
+
+    @property
+    def symbol(self) -> str:
+        return {Mark.PENDING: "○", Mark.CURRENT: "▸", Mark.DONE: "✓", Mark.FAILED: "✗"}[self]
+
+
+class Item(Record, frozen=True):
+    """One line of a checklist."""
+
+    mark: Mark
+    words: Phrase
+    is_nested: bool = False
+    """The item is a part of the step above it."""
+
+
+class PlainItem(Record, frozen=True):
+    """An item in plain text, for a platform that draws checklists itself."""
+
+    mark: Mark
+    text: str
+    is_nested: bool
+
+
+class PlainChecklist(Record, frozen=True):
+    title: str
+    items: tuple[PlainItem, ...]
+
+
 class Notice(Record, frozen=True, tag="notice"):
     """Our own words. No bot sees them."""
 
@@ -68,6 +103,8 @@ class Notice(Record, frozen=True, tag="notice"):
     """The kind of question that the notice shows, open or closed, or "paused" while a pause lasts."""
     only_edits: bool = False
     """If its slot has no post, nothing is posted."""
+    items: tuple[Item, ...] = ()
+    """The lines of a checklist, which follow the phrase."""
 
 
 class EphemeralMessage(Record, frozen=True, tag="whisper"):

@@ -1,29 +1,28 @@
-"""Derives a task's reaction, status post and question from its state."""
+"""Derives a task's reaction, checklist and question from its state."""
 
 from collections.abc import Iterator
 
 from threadcrew.domain.messages.posts import Answer, Echo, Notice, Reaction, Retraction, Status
-from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import pauses, receipts
 from threadcrew.domain.task.effects import Effect, Elsewhere
 from threadcrew.domain.task.questions import Fate
 from threadcrew.domain.task.task import State, Task
-
-_STEPS_SHOWN = 20  # the status post has to stay one message
 
 
 def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> list[Effect]:
     """Adds the status updates that a change calls for, before and after the rule's own effects."""
     first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
     effects = [effect for effect in effects if not isinstance(effect, Echo)]
-    first += [*_retractions(before, after, effects), *_remote_updates(before, after)] if before else []
+    if before:
+        first += *_retractions(before, after, effects), *_old_activity_post(before, after), *_wait_at_peer(before, after)
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
     closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []
     first += {notice.slot: notice for notice in (*closing, *receipts.updates(before, after))}.values()
     first += pauses.closing(before, after)
-    if (progress := _progress(after)) and progress != _progress(before):
-        last.append(Notice(progress, "status"))
+    is_opening = not (after.is_chain or (before and before.has_checklist))  # it goes above the streamed answer
+    (first if is_opening else last).extend(_checklist(before, after))
     if new and new != old:
         last.append(new.opening(after.id))
     (first if after.status is Status.RECEIVED else last).extend(_reactions(before, after))
@@ -56,49 +55,19 @@ def _retractions(before: Task, after: Task, effects: list[Effect]) -> list[Elsew
     return [Elsewhere(before.outlet, Retraction(old))]
 
 
-def _progress(task: Task | None) -> Phrase | None:
-    if task is None or not task.is_chain:
-        return None
-    steps = task.working_steps
-    start = max(min(task.step - _STEPS_SHOWN // 2, len(steps) - _STEPS_SHOWN), 0)
-    lines = tuple(
-        phrase(_mark(task, index), number=index + 1, bot=step.bot)
-        for index, step in enumerate(steps[start : start + _STEPS_SHOWN], start)
-    )
-    reporting = task.state is State.RUNNING and task.step >= len(steps)
-    state = phrase("progress.reporting" if reporting else f"progress.{task.state}")
-    if task.state is State.PAUSED and task.reason:
-        state = phrase("progress.paused", reason=task.reason)
-    return phrase(
-        "progress.whole", task=task.id, state=state, done=min(task.step, len(steps)), of=len(steps), steps=lines
-    )
+def _checklist(before: Task | None, after: Task) -> list[Notice]:
+    if not after.has_checklist:
+        return []
+    from threadcrew.domain.task import checklists  # a plain answer's cold start does without it
+
+    post = checklists.of(after)
+    return [] if before and before.has_checklist and checklists.of(before) == post else [post]
 
 
-def _mark(task: Task, index: int) -> str:
-    if index < task.step:
-        return "progress.finished_step"
-    return "progress.current_step" if index == task.step and task.state is State.RUNNING else "progress.later_step"
-
-
-def _remote_updates(before: Task, after: Task) -> list[Notice]:
-    """A step on a host or at a peer has one post for its progress."""
-    return [*_progress_on_host(before, after), *_wait_at_peer(before, after)]
-
-
-def _progress_on_host(before: Task, after: Task) -> list[Notice]:
-    old, new = _activity(before, "host.working"), _activity(after, "host.working")
-    words = new or _activity(before, "host.worked")
-    return [Notice(words, "activity")] if words and new != old else []
-
-
-def _activity(task: Task, key: str) -> Phrase | None:
-    placement = task.placement
-    if placement is None or not (placement.activity.actions or placement.activity.characters):
-        return None
-    activity = placement.activity
-    counts = phrase("host.counts", actions=activity.actions, characters=activity.characters)
-    doing = phrase("host.doing", doing=activity.doing) if activity.doing else ""
-    return phrase(key, bot=task.bot, host=placement.host, counts=counts, doing=doing)
+def _old_activity_post(before: Task, after: Task) -> list[Retraction]:
+    """Deletes the post that release 0.1.0 kept for a step on a host. Such a step has acted, and has no worklog."""
+    has_one = before.placement and before.placement.activity.actions and not before.features.worklog
+    return [Retraction("activity")] if has_one and (after.features.worklog or not after.placement) else []
 
 
 def _wait_at_peer(before: Task, after: Task) -> list[Notice]:

@@ -1,9 +1,9 @@
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from slack_sdk.errors import SlackApiError
 
@@ -12,8 +12,10 @@ from threadcrew.domain.messages.posts import Answer, EphemeralMessage, PartialAn
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import Home, Outbound, Part, RateLimited, Refused, Unauthorized, Upload
-from threadcrew.platforms.slack import MANIFEST, api, markup
+from threadcrew.platforms.slack import MANIFEST, api, markup, plan_block
 from threadcrew.platforms.slack.client import Client
+
+T = TypeVar("T")
 
 EMOJI = {
     Status.RECEIVED: "eyes",
@@ -43,6 +45,9 @@ class SlackOutbound(Outbound):
         return parts if fit else markup.render(markdown, live=True, people=people)
 
     def send(self, post: Post, part: Part) -> str:
+        return _or_as_text(lambda shown: self._send(post, shown), part)
+
+    def _send(self, post: Post, part: Part) -> str:
         with _translated():
             response = self._client.chat_postMessage(
                 channel=post.address.room,
@@ -108,6 +113,9 @@ class SlackOutbound(Outbound):
             self._client.reactions_remove(channel=post.address.room, timestamp=post.request_id, name=EMOJI[status])
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
+        _or_as_text(lambda shown: self._edit(post, message_id, shown), part)
+
+    def _edit(self, post: Post, message_id: str, part: Part) -> None:
         """Edit a message. Text too long for `text` is shown as a block, with `text` as its notification fallback.
 
         An edit cannot turn unfurling off. So an answer that has links is posted anew, and any other edit has none.
@@ -222,7 +230,18 @@ def _blocks(part: Part) -> list[dict[str, object]]:
         {"type": "button", "action_id": value, "value": value, "text": {"type": "plain_text", "text": label}}
         for label, value in part.buttons
     ]
-    return [_section(part), {"type": "actions", "elements": buttons}] if buttons else []
+    body = plan_block.of(part.checklist) if part.checklist else _section(part)
+    return [body, {"type": "actions", "elements": buttons}] if buttons else []
+
+
+def _or_as_text(show: Callable[[Part], T], part: Part) -> T:
+    """Show a part. A checklist whose `plan` block Slack refuses is shown as text."""
+    try:
+        return show(part)
+    except Refused as refusal:
+        if not (part.checklist and plan_block.is_refused(refusal)):
+            raise
+    return show(part.replace(checklist=None))
 
 
 def _section(part: Part) -> dict[str, object]:
