@@ -1,5 +1,6 @@
 """What the fake platforms have in common, so that one test can run on each of them."""
 
+import re
 import threading
 import time
 from collections import defaultdict
@@ -46,7 +47,8 @@ class Shown:
 
     @property
     def is_status(self):
-        return "steps finished:" in self.text
+        """Whether it is a task's checklist, open or folded."""
+        return bool(re.match(r"\W*(Task|任务)\W+\w{12}\W+(\d+ of \d+ steps finished|with \S+:|已完成 |由 )", self.text))
 
 
 @dataclass

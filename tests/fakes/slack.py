@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import yaml
 
+from tests.fakes import slack_plans
 from tests.fakes.chat import FakeChat, Place, Said, Shown
 from tests.fakes.server import Response
 from threadcrew_infra.platforms.slack.setup import SlackSetup
@@ -112,6 +113,8 @@ class FakeSlack(FakeChat):
         self._bot, self._team = BOT, TEAM
         self.teams = {}
         """The workspace of each token that is not the first one's."""
+        self.takes_plans = True
+        """Whether the workspace has the `plan` block."""
         self.revoked = set()
         self.users = {}
         """What `users.info` says of someone, by their name, beyond that they are a member."""
@@ -339,6 +342,7 @@ class FakeSlack(FakeChat):
             return "streaming_state_conflict"
         if "blocks" not in fields:  # Slack keeps the old ones
             new.buttons = old.buttons
+        old.fields["blocks"] = fields.get("blocks", old.fields.get("blocks"))
         self._edited(old, new)
         return {"ts": old.id}
 
@@ -440,6 +444,10 @@ class FakeSlack(FakeChat):
         sections = [block["text"]["text"] for block in blocks if block["type"] == "section"]
         if any(len(section) > 3000 for section in sections):
             return "invalid_blocks"
+        plans = [block for block in blocks if block["type"] == "plan"]
+        if not slack_plans.is_valid(blocks) or (plans and not self.takes_plans):
+            return "invalid_blocks"
+        sections += [html.escape(slack_plans.shown(plan), quote=False) for plan in plans]
         markup = "\n".join(sections) or markup  # beside blocks, the text shows only in notifications
         if len({button["action_id"] for button in buttons}) < len(buttons):
             return "invalid_blocks"

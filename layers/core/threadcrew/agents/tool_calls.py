@@ -103,7 +103,8 @@ class Calls:
             self._store(acts=tool.may_write)
         log.info("tool called", task=self._job.task.id, tool=tool.grant or call.tool)
         try:
-            return await tool.run(arguments, self.transcript)
+            with self._job.display.calling(tool):
+                return await tool.run(arguments, self.transcript)
         except NoAnswer as failure:
             if not tool.may_write:
                 raise

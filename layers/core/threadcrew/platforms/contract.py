@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Literal, NamedTuple, Protocol
 from threadcrew.domain.files.file import MAX_FILE_BYTES, File
 from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
-from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, Post, Slot, Status
+from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, PlainChecklist, Post, Slot, Status
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
 from threadcrew.domain.record import Record
@@ -66,7 +66,7 @@ class Platform(Record, frozen=True):
     splits_within_s: float = 0
     """How long to wait for the next piece, where clients split one long message into several."""
     edit_every_s: float = 5
-    """How often one task may edit its progress post. This leaves some of the rate limit to other tasks."""
+    """How often one task may edit its checklist. This leaves some of the rate limit to other tasks."""
     stream_every_s: float = 0
     """How often a streamed answer is updated. 0 turns streaming off."""
     typing_lasts_s: float = 0
@@ -100,6 +100,8 @@ class Part(Record, frozen=True):
     file: File | None = None
     may_ping: tuple[str, ...] = ()
     """The ids of the people whom its text may mention."""
+    checklist: PlainChecklist | None = None
+    """Set if the text is a checklist, which a platform may draw in its own way instead."""
 
 
 class Upload(NamedTuple):

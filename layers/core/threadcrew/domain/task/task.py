@@ -25,6 +25,7 @@ from threadcrew.domain.task.placements import Approval, Deciders, Placement, Too
 from threadcrew.domain.task.plans import Plan, Role, Step, steps_for
 from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.sources import source_of
+from threadcrew.domain.task.worklog import Worklog
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
@@ -103,6 +104,7 @@ class FeatureState(Record, frozen=True):
     """What features store on a task. A new feature adds one optional field here, and none to `Task`."""
 
     hand_overs: HandOvers = HandOvers()
+    worklog: Worklog | None = None
 
 
 class Task(Record, frozen=True):
@@ -255,6 +257,10 @@ class Task(Record, frozen=True):
     @property
     def is_chain(self) -> bool:
         return bool(self.working_steps)
+
+    @property
+    def has_checklist(self) -> bool:
+        return self.is_chain or self.features.worklog is not None
 
     @property
     def sees_conversation(self) -> bool:
