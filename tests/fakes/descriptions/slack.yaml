@@ -2,6 +2,7 @@
 # - slack-ruby/slack-api-ref, docs.slack.dev/methods/<method>.json, each at one of the commits 0ae4e98, 0e98f2e,
 #   14d2f36, 1ff41c0, 339aed4 and c3bb99b: arguments, types and limits.
 # - slackapi/python-slack-sdk 3.53.0, slack_sdk/web/client.py: the arguments that are newer than those files.
+#   Its slack_sdk/models/blocks/blocks.py has the blocks `plan` and `task_card`.
 # - slackapi/node-slack-sdk, @slack/types 3.4.0 (block-kit, chunk, message-metadata) and @slack/web-api 8.8.0
 #   (types/request): blocks, chunks, metadata and files.
 # - Slack's Block Kit reference: 50 blocks to a message.
@@ -42,6 +43,32 @@ shapes:
       agent_prompt_display: *string
       visible_to_user_ids: *strings
   - &block {type: {}, block_id: *key}
+  - &title {type: string, minLength: 1, maxLength: 256}  # a block names no limit, so this is a chunk's
+  - &rich_text
+    required: [type, elements]
+    properties:
+      <<: *block
+      type: {const: rich_text}
+      elements:
+        type: array
+        items:
+          variants:
+            rich_text_section:
+              required: [elements]
+              properties:
+                type: {}
+                elements: {type: array, items: {variants: {text: {required: [text], properties: {type: {}, text: *id}}}}}
+  - &task_card
+    required: [task_id, title, status]
+    properties:
+      <<: *block
+      task_id: *id
+      title: *title
+      status: {enum: [pending, in_progress, complete, error]}
+      details: *rich_text
+      output: *rich_text
+      sources: {type: array, items: *object}
+      icon: *object
   - &blocks
     type: array
     maxItems: 50
@@ -63,6 +90,9 @@ shapes:
           properties: {<<: *block, elements: {type: array, maxItems: 10, items: {variants: *texts}}}
         markdown: {required: [text], properties: {<<: *block, text: *markdown}}
         divider: {properties: *block}
+        plan:
+          required: [title]
+          properties: {<<: *block, title: *title, tasks: {type: array, maxItems: 50, items: {variants: {task_card: *task_card}}}}
   - &chunks
     type: array
     items:

@@ -9,7 +9,16 @@ from typing import NamedTuple
 from threadcrew.delivery.phrasebook import say, unescaped
 from threadcrew.domain.messages.mentions import spell_out
 from threadcrew.domain.messages.message import Mention
-from threadcrew.domain.messages.posts import Answer, Item, Mark, Notice, PartialAnswer, PlainChecklist, PlainItem, Section
+from threadcrew.domain.messages.posts import (
+    Answer,
+    Item,
+    Mark,
+    Notice,
+    PartialAnswer,
+    PlainChecklist,
+    PlainItem,
+    Section,
+)
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.text.protocol import outside_code, strip_protocol
