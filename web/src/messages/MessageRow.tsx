@@ -17,6 +17,7 @@ import { Logo } from "../ui/Logo";
 import { isTouch } from "../ui/screen";
 import { Actions } from "./Actions";
 import { Card, RoomCard } from "./Card";
+import { Checklist } from "./Checklist";
 import { Editor } from "./Editor";
 import { Quote } from "./Quote";
 import { Recalling } from "./Recalling";
@@ -102,7 +103,7 @@ function Body({ room, message }: { room: Room; message: Message }) {
   if (message.card || message.buttons.length) {
     return (
       <Card room={room.id} message={message}>
-        {text}
+        {message.card === "progress" ? <Checklist text={message.text} /> : text}
       </Card>
     );
   }

@@ -86,11 +86,10 @@ class Filter(NamedTuple):
         return outside_code(redact(_CONTROL.sub("", text), self.secrets), _defuse)
 
     def _checklist(self, heading: Phrase, items: tuple[Item, ...]) -> Part:
-        """Render a checklist as one message. If it is too long, it loses the items farthest from the current one."""
+        """Render a checklist as one message. If it is too long, it loses finished items, and then its last ones."""
         shown = list(items)
         while len(parts := self._rendered(self._listed(heading, shown), live=True)) > 1 and shown:
-            current = next((at for at, item in enumerate(shown) if item.mark is not Mark.DONE), len(shown))
-            del shown[0 if current > len(shown) // 2 and not any(item.is_nested for item in shown[1:2]) else -1]
+            del shown[0 if shown[0].mark is Mark.DONE else -1]
         plain = (PlainItem(item.mark, self._plain(item.words), item.is_nested) for item in items)
         return parts[0].replace(checklist=PlainChecklist(self._plain(heading), tuple(plain)))
 
