@@ -83,6 +83,7 @@ RECORDS = {
     "mailbox": Kind(keys.mailbox, str),
     "membership": Kind(keys.membership, Scope),
     "memory": Kind(keys.memory, bot.Memory),
+    "memory_about": Kind(keys.memory_about, bot.Memory),
     "mirror": Kind(keys.mirror, shared_rooms.Mirror),
     "page": Kind(keys.page, Page),
     "pass": Kind(keys.pass_, accounts.Pass),

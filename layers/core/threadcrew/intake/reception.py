@@ -36,7 +36,7 @@ from threadcrew.tasks.commits import commit
 from threadcrew.tasks.transaction import Transaction
 
 _REFUSE_UNLINKED_EVERY_S = 24 * 3600
-_NEED_PRIVACY = ("remember", "link", "login")
+_NEED_PRIVACY = ("remember", "memories", "memories_mine", "link", "login")
 
 
 class Receipt(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 
+from threadcrew.domain.bots.bot import Memory
 from threadcrew.domain.crews.crew import Crew
 from threadcrew.domain.files.file import derived_id
 from threadcrew.domain.messages.message import Address
@@ -100,6 +101,17 @@ def contents(digest: str = "") -> Key:
 
 def memory(bot_id: str, room: str | None = None, memory_id: str = "") -> Key:
     return Key(BOT + bot_id, "MEMORY#" if room is None else f"MEMORY#{room}#{memory_id}")
+
+
+def memory_about(identity: str, rest: str = "") -> Key:
+    return Key(f"AUTHOR#{identity}", f"MEMORY#{rest}")
+
+
+def places_of_memory(one: Memory) -> list[Key]:
+    """A room's memory about a person has a copy with that person, by which it is found from other rooms."""
+    own = memory(one.bot, one.room, one.id)
+    copied = memory_about(identity(one.platform, one.person), f"{one.room}#{one.bot}#{one.id}")
+    return [own, copied] if one.room and one.person else [own]
 
 
 def membership(bot_id: str, scope: Scope | None = None) -> Key:

@@ -32,6 +32,8 @@ COMMANDS = {
     ),
     "crews": ("crews", "saved crews", *(f"crews {verb}" for verb in CREW_WORDS), "团队列表", *CREW_WORDS.values()),
     "memories": ("memories", "记忆列表"),
+    "memories_mine": ("my memories", "我的记忆"),
+    "forget_me": ("forget me", "forget everything about me", "忘记我", "删除我的记忆"),
     "remember": ("remember", "记住"),
     "forget": ("forget", "忘记"),
     "link": ("link", "关联"),
@@ -68,6 +70,7 @@ SAVE_UNSPACED = r"(?:保存为|另存为)([a-z0-9_-]{1,40}|\w{1,6})[.。]?"
 # These take something after them: the first group of each pattern.
 WITH_TEXT = {
     "remember": _FACT,
+    "forget_memory": r"(?:forget\s+|忘记\s*)`?([0-9a-f]{8,10})`?[.。]?",
     "bots_search": rf"(?:bots\s+search\s|{SEARCH_WORD}[:：\s])\s*(.*\S)",
     "crews_save": rf"(?:save\s+as\s|(?:保存为|另存为)(?:[:：\s]|(?=[`“「@＠])))\s*{_CREW}",
     **{f"crews_{verb}": rf"(?:crews?\s+{verb}\s|{CREW_WORDS[verb]})\s*{_CREW}" for verb in ("show", "delete")},
@@ -94,9 +97,9 @@ NATIVE = {
     "stop": "Stop your task",
     "continue": "Go on with your paused task",
     "schedules": "Your schedules here. Pause, resume or delete one",
-    "remember": "Save a fact for all bots",
-    "forget": "Drop a fact, by its number",
-    "memories": "The saved facts",
+    "remember": "Save a fact for all bots. In a private room, only for you there",
+    "forget": "Drop a fact by its number, or a memory of you by its id",
+    "memories": "The saved facts, and what is remembered of you",
     "link": "Link your identities, or use a code",
     "login": "Your link to the web chat",
 }
