@@ -54,6 +54,9 @@ CASES = {
     "POST /sockets": Case("anyone"),
     "GET /me": Case("anyone"),
     "PATCH /me": Case("anyone", {"name": "Another"}),
+    "GET /me/memories": Case("anyone"),
+    "DELETE /me/memories": Case("anyone"),
+    "DELETE /me/memories/{memory}": Case("holder"),
     "POST /me/links": Case("anyone"),
     "POST /me/link-codes": Case("anyone"),
     "GET /accounts": Case("anyone"),
@@ -170,7 +173,8 @@ def world(crew, owner, ann, telegram):
     ann.do("POST", "/bot-chats", {"bot": "writer"})
     knowledge = [{"name": "a.md", "files": {"a.md": f"{PRIVATE} knowledge"}}]
     made = owner.do("POST", "/bots", {"name": "made", "definition": {"knowledge": knowledge}})
-    memory = owner.do("POST", "/bots/writer/memories", {"room": f"web:home:{room}", "text": f"{PRIVATE} memory"})
+    about_her = {"room": f"web:home:{room}", "person": ann.me["id"], "text": f"{PRIVATE} memory"}
+    memory = owner.do("POST", "/bots/writer/memories", about_her)
     document = owner.do("POST", "/documents/uploads", {"size": len(CONTENT)})
     crew.sockets.objects[document["fields"]["key"]] = CONTENT
     version = _version(crew, ann)

@@ -14,6 +14,7 @@ import { Page } from "../ui/Page";
 import { Secret } from "../ui/Secret";
 import { toast } from "../ui/toasts";
 import { OtherPlatforms } from "./OtherPlatforms";
+import { OwnMemories } from "./OwnMemories";
 import { SignIns } from "./SignIns";
 import { SignOut } from "./SignOut";
 
@@ -50,6 +51,7 @@ export function SettingsPage() {
       </Section>
       <Notifications />
       <OtherPlatforms />
+      <OwnMemories />
       <SignIns />
     </Page>
   );

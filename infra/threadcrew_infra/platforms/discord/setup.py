@@ -30,7 +30,7 @@ _PERMISSIONS = (
     | _CREATE_THREADS
 )
 _READS_CONTENT = 1 << 18 | 1 << 19
-_TEXT, _NUMBER, _FILE = 3, 4, 11
+_TEXT, _FILE = 3, 11
 _IN_GUILDS = 0
 
 
@@ -57,7 +57,7 @@ _OPTIONS = {
         _option(_TEXT, "id", "As /schedules shows it"),
     ],
     "remember": [_option(_TEXT, "fact", "One line", required=True)],
-    "forget": [_option(_NUMBER, "number", "As /memories shows it", required=True)],
+    "forget": [_option(_TEXT, "number", "A number or an id that /memories shows, or “me”", required=True)],
     "link": [_option(_TEXT, "code", "Leave it out to get one")],
     **{verb: [_option(_TEXT, "task", "Its id, if there are several")] for verb in ("stop", "continue")},
 }

@@ -72,7 +72,7 @@ def share(deployment: Deployment, by: Account, key: MemoryKey) -> Memory:
     def move(transaction: Transaction, memory: Memory) -> Memory:
         if not memory.room:
             raise Denial("conflict", "shared_already", "All rooms have that memory already.")
-        shared, _ = _find_or_add(transaction, memory.replace(room=""))
+        shared, _ = _find_or_add(transaction, memory.replace(room="", follows=False))
         transaction.also(lambda batch: batch.delete_memory(memory))
         return shared
 

@@ -105,5 +105,9 @@ class Memories(Reader):
         after = keys.memory(bot_id, *last).sort.removeprefix(prefix.sort) if last else ""
         return self._query(prefix, Memory, after=after)
 
+    def about(self, person: str, installation_key: str = "") -> Iterator[Memory]:
+        """The copies of all bots' memories about an identity, in all installations or in one."""
+        return self._query(keys.memory_about(person, installation_key and f"{installation_key}:"), Memory, page=1000)
+
     def get(self, bot_id: str, room: str, memory_id: str) -> Memory | None:
         return self._get(keys.memory(bot_id, room, memory_id), Memory)

@@ -6,6 +6,7 @@ from typing import get_args
 
 import msgspec
 
+from threadcrew.domain.bots.bot import Memory
 from threadcrew.domain.bots.catalog import Roster
 from threadcrew.domain.files.file import File, Form, derived_id
 from threadcrew.domain.messages.message import Address
@@ -137,6 +138,10 @@ class Expiry(Reader):
         """Deletes a deleted bot's memberships and memory. Its erasure stays due until that is done."""
         for scope in self._query(keys.membership(bot_id), Scope):
             retrying(partial(self._leave, keys.roster(scope), bot_id))
+        for memory in self._query(keys.memory(bot_id), Memory):
+            places = keys.places_of_memory(memory)
+            self._table.write([Delete(key) for key in places])
+            yield places[0]
         erasure = keys.erasure(bot_id)
         yield from map(self._delete, [key for key in self._table.keys(erasure.partition) if key != erasure])
         if (deleted_at := self._get(erasure, float)) is not None and now > deleted_at + _SETTLES_S:

@@ -28,8 +28,8 @@ def test_no_fact_is_saved_from_a_hidden_channel_or_a_private_thread(crew, discor
     use(crew, discord, "remember one secret", room=PRIVATE)
     use(crew, discord, "remember another secret", after=discord.thread_under(root, private=True))
     use(crew, discord, "remember we ship on Fridays", after=discord.thread_under(root))
-    use(crew, discord, "memories")
-    assert ["Nothing is saved" in text for _, text in discord.ephemeral_messages[:3]] == [True, True, False]
+    use(crew, discord, "memories", "bob")
+    assert ["in this room only" in text for _, text in discord.ephemeral_messages[:3]] == [True, True, False]
     assert ("Fridays" in discord.ephemeral_messages[3][1], "secret" in discord.ephemeral_messages[3][1]) == (
         True,
         False,

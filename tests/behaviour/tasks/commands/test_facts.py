@@ -158,10 +158,10 @@ def test_a_question_or_another_sentence_is_no_command(crew, slack, words):
 @pytest.mark.parametrize(
     ("name", "room"), [*ALICES_DM.items(), ("slack", "C0PRIVATE"), ("discord", discord.PRIVATE)], ids=str
 )
-def test_nothing_is_saved_from_a_direct_or_private_room(crew, request, name, room):
+def test_no_fact_is_saved_from_a_direct_or_private_room(crew, request, name, room):
     chat = request.getfixturevalue(name)
-    assert "Nothing is saved from a direct or private room" in reply(crew, chat, f"remember {FACT}", room=room)
-    assert "Nothing is saved" in native(crew, chat, f"remember {FACT}", room=room)
+    assert "in this room only" in reply(crew, chat, f"remember {FACT}", room=room)
+    assert "in this room only" in native(crew, chat, f"remember {FACT}", room=room)
     assert shown(crew, chat, room=room) == []
 
 
@@ -175,10 +175,11 @@ def test_nothing_is_saved_if_the_platform_never_says_whether_the_room_is_private
     assert shown(crew, chat) == []
 
 
-def test_nothing_is_saved_from_the_terminal_or_a_slack_room_that_we_cannot_see(crew, slack, web):
+def test_no_fact_is_saved_from_the_terminal_or_a_slack_room_that_we_cannot_see(crew, slack, web):
     slack.fail("room", "channel_not_found")
-    assert "Nothing is saved" in native(crew, slack, f"remember {FACT}")
-    assert "Nothing is saved" in web.texts(crew.tell(web, f"remember {FACT}"))[0]
+    assert "in this room only" in native(crew, slack, f"remember {FACT}")
+    assert "in this room only" in web.texts(crew.tell(web, f"remember {FACT}"))[0]
+    assert crew.store.facts.of("slack:T0TEST") == crew.store.facts.of("web:home") == []
 
 
 def test_every_room_of_an_installation_gets_its_facts_and_no_other_installation_does(crew, oauth, telegram, install):

@@ -1,6 +1,5 @@
 """The tools for a bot's memory. The pydantic models' docstrings are sent to the language model."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -10,9 +9,10 @@ from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.bots import bot as bots
-from threadcrew.domain.bots.bot import MAX_MEMORIES, MAX_MEMORY_CHARS, Bot, Memory
+from threadcrew.domain.bots.bot import EVERY_BOT, MAX_MEMORIES, MAX_MEMORY_CHARS, Bot, Memory
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.messages.message import Address
+from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.transcripts import Transcript, Turn
@@ -88,19 +88,23 @@ class _MemoryAccess:
         self._room = rooms[0]
         shared = () if job.task.caller else ("",)  # an owner shares a memory among our rooms, not with a peer's
         self._stored = [memory for room in (*rooms, *shared) for memory in job.store.memories.of(card.id, room)]
+        self._of_author = _about_author(job)
+        told = (memory for memory in self._of_author if memory.bot == EVERY_BOT and memory.room in rooms)
         mine = (memory for memory in self._stored if memory.is_for(job.task.author))
-        self.readable = sorted(mine, key=lambda memory: -memory.at)
+        self.readable = sorted((*mine, *told), key=lambda memory: -memory.at)
 
     async def remember(self, call: Remember, transcript: Transcript) -> Output:
         text = redact_command(" ".join(call.text.split()))[:MAX_MEMORY_CHARS]
         person = self._job.task.author.id if call.about == "author" else ""
-        id_ = hashlib.sha256(f"{self._room}\n{person}\n{text}".encode()).hexdigest()[:10]
-        learnt = _without(transcript.learnt, id_)
-        if not any(memory.id == id_ and memory.text == text for memory in self.readable):
-            learnt += (Memory(self._bot, id_, text, self._room, person, self._job.deployment.clock()),)
+        new = Memory.of(self._bot, text, self._room, person, self._job.deployment.clock())
+        learnt = _without(transcript.learnt, new.id)
+        if not any(memory.id == new.id and memory.text == text for memory in self.readable):
+            learnt += (new,)
+            if person and sum(bool(memory.person) for memory in _after(self._of_author, learnt)) > MAX_MEMORIES:
+                raise ToolFailure(WORDS["memory_of_author_full"])
             if sum(memory.room == self._room for memory in _after(self._stored, learnt)) > MAX_MEMORIES:
                 raise ToolFailure(WORDS["memory_full"])
-        return _changed(WORDS["remembered"].format(id=id_), learnt)
+        return _changed(WORDS["remembered"].format(id=new.id), learnt)
 
     async def forget(self, call: Forget, transcript: Transcript) -> Output:
         learnt = transcript.learnt
@@ -116,6 +120,13 @@ class _MemoryAccess:
         memories = _after(self.readable, transcript.learnt)
         best = Index(memory.text for memory in memories).best(call.query, _RECALLED)
         return Output("\n".join(_line(memories[position]) for position in best) or WORDS["nothing_found"])
+
+
+def _about_author(job: Job) -> list[Memory]:
+    """Return all bots' memories about the author in this installation, in one read. A peer's call has none."""
+    task = job.task
+    author = identity(task.address.platform, task.author.id)
+    return [] if task.caller else list(job.store.memories.about(author, task.address.installation_key))
 
 
 def _rooms(place: Address) -> tuple[str, ...]:
@@ -139,9 +150,9 @@ def _without(learnt: Learnt, id_: str) -> Learnt:
 
 
 def _after(memories: list[Memory], learnt: Learnt) -> list[Memory]:
-    changed = {(memory.room, memory.id) for memory in map(_subject, learnt)}
+    changed = {(memory.bot, memory.room, memory.id) for memory in map(_subject, learnt)}
     added = [change for change in learnt if isinstance(change, Memory)]
-    return added + [memory for memory in memories if (memory.room, memory.id) not in changed]
+    return added + [memory for memory in memories if (memory.bot, memory.room, memory.id) not in changed]
 
 
 def _fitting(memories: list[Memory]) -> list[str]:

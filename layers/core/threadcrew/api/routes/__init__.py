@@ -6,6 +6,7 @@ from threadcrew.api.routes import (
     directory,
     files,
     first_steps,
+    memories,
     messages,
     rooms,
     shared_rooms,
@@ -13,6 +14,6 @@ from threadcrew.api.routes import (
     sign_in_links,
 )
 
-_SUBJECTS = (sign_in, sign_in_links, accounts, first_steps, directory, rooms, shared_rooms, messages, files)
+_SUBJECTS = (sign_in, sign_in_links, accounts, memories, first_steps, directory, rooms, shared_rooms, messages, files)
 
 ROUTERS = [module.router for module in _SUBJECTS] + console.ROUTERS

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import msgspec
 
 from threadcrew.domain.bots.catalog import Card
-from threadcrew.domain.messages.message import Author
+from threadcrew.domain.messages.message import Address, Author
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import DEFAULT_MODEL
 
@@ -21,7 +21,9 @@ MAX_MATERIAL_CHARS = 1_000_000
 MAX_KNOWLEDGE_CHARS = 5_000_000
 MAX_MEMORY_CHARS = 500
 MAX_MEMORIES = 200
-"""How many memories a bot may keep for one room."""
+"""How many memories a bot may keep for one room, and all bots of one person in an installation."""
+EVERY_BOT = "*"
+"""Stands for a bot's id in a memory that the `remember` command has saved in a private room."""
 
 
 class Contents(Record, frozen=True):
@@ -81,10 +83,26 @@ class Memory(Record, frozen=True, tag="memory"):
     id: str
     text: str
     room: str = ""
-    """The key of the room in which the memory is read. It is empty once an owner has shared it with all rooms."""
+    """The key of the room, or of the thread, that the memory belongs to. Empty once an owner has shared it with all."""
     person: str = ""
     """The id of the person that the memory is about. If set, it is read only for their requests."""
     at: float = 0
+    follows: bool = False
+    """Whether it was learnt of a person in a public room, and so serves them wherever that room may be read."""
+
+    @classmethod
+    def of(cls, bot: str, text: str, room: str, person: str, at: float) -> "Memory":
+        """A new memory. Its id is a hash, so learning the same thing twice stores it once."""
+        return cls(bot, hashlib.sha256(f"{room}\n{person}\n{text}".encode()).hexdigest()[:10], text, room, person, at)
+
+    @property
+    def platform(self) -> str:
+        return self.room.partition(":")[0]
+
+    @property
+    def source(self) -> Address:
+        """Where the memory was learnt. A shared memory has no source."""
+        return Address(*self.room.split(":", 3))
 
     def is_for(self, author: Author) -> bool:
         return not self.person or author.is_among((self.person,))

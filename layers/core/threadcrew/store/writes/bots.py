@@ -57,10 +57,11 @@ class BotWrites(Writes):
         self._writes.append(erasure if card.origin else Delete(keys.configured(card.name)))
 
     def put_memory(self, memory: Memory) -> None:
-        self._put(keys.memory(memory.bot, memory.room, memory.id), memory)
+        for key in keys.places_of_memory(memory):
+            self._put(key, memory)
 
     def delete_memory(self, memory: Memory) -> None:
-        self._writes.append(Delete(keys.memory(memory.bot, memory.room, memory.id)))
+        self._writes += map(Delete, keys.places_of_memory(memory))
 
     def put_preferences(self, platform: str, person: str, preferences: Preferences) -> None:
         self._put(keys.preferences(platform, person), preferences)

@@ -8,13 +8,12 @@ from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.text.redaction import redact
+from threadcrew.tasks.commands import memories
 from threadcrew.tasks.transaction import Transaction
 
 
 def keep(transaction: Transaction, installation: str, words: str, by: Author) -> Fact:
-    text = redact(flattened(words))
-    if len(text) > MAX_FACT_CHARS:
-        raise Refusal("fact_too_long", length=len(text), limit=MAX_FACT_CHARS)
+    text = _checked(words)
     facts, last = _read(transaction, installation)
     if known := next((fact for fact in facts if fact.text == text), None):
         return known
@@ -40,6 +39,13 @@ def drop(transaction: Transaction, installation: str, number: int, by: Author) -
     return fact
 
 
+def _checked(words: str) -> str:
+    text = redact(flattened(words))
+    if len(text) > MAX_FACT_CHARS:
+        raise Refusal("fact_too_long", length=len(text), limit=MAX_FACT_CHARS)
+    return text
+
+
 def _read(transaction: Transaction, installation: str) -> tuple[list[Fact], LastFact]:
     """Reads the facts and their counter. Every change writes the counter, so two at once cannot pass the limit."""
     last, facts = transaction.store.facts.last(installation), transaction.store.facts.of(installation)
@@ -49,8 +55,10 @@ def _read(transaction: Transaction, installation: str) -> tuple[list[Fact], Last
 def _remember(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     if not flattened(command.text):
         raise Refusal("remember_what")
-    if command.privacy != "public":
-        raise Refusal("fact_in_private" if command.privacy else "room_unknown")
+    if command.privacy is None:
+        raise Refusal("room_unknown")
+    if command.privacy != "public":  # every room would see a fact
+        return memories.keep_in_private(transaction, asker, _checked(command.text))
     fact = keep(transaction, asker.scope.installation, command.text, asker.author)
     return phrase("facts.saved", number=str(fact.number))
 
@@ -60,12 +68,15 @@ def _forget(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     return phrase("facts.forgotten", number=str(fact.number), text=fact.text)
 
 
-def _list(transaction: Transaction, asker: Task, _: Command) -> Phrase:
+def _list(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     facts = transaction.store.facts.of(asker.scope.installation)
     lines = tuple(
         phrase("facts.line", number=str(fact.number), text=fact.text, author=fact.authors_name) for fact in facts
     )
-    return phrase("facts.all", facts=lines) if lines else phrase("facts.none")
+    listed = phrase("facts.all", facts=lines) if lines else phrase("facts.none")
+    in_private = memories.is_answered_in_private(asker, command)
+    yours = memories.listing(transaction, asker) if in_private else phrase("memories.see_yours")
+    return phrase("memories.with_facts", facts=listed, yours=yours)
 
 
-COMMANDS = {"remember": _remember, "forget": _forget, "memories": _list}
+COMMANDS = {"remember": _remember, "forget": _forget, "memories": _list} | memories.COMMANDS
