@@ -21,5 +21,5 @@ async def assemble(job: Job, bot: Bot, card: Card) -> Toolset:
         await mcp_tools.toolset(job, bot),
         materials.skills(job.store, bot),
         materials.knowledge(job.store, bot),
-        memory.toolset(job, bot, card),
+        await memory.toolset(job, bot, card),
     )
