@@ -6,11 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.bot import EVERY_BOT, Memory
 from threadcrew.domain.federation.calls import PEER
+from threadcrew.domain.messages.message import Address
+from threadcrew.platforms import circle_of, platform_at
 from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
 _READERS = 8
 _IN_ONE_BATCH = 50  # each memory is two items
+
+
+def room_of(place: Address, *, is_public: bool = False) -> str:
+    """The key of the room that a new memory about a person belongs to. A thread that may be private has its own."""
+    return circle_of(place) if platform_at(place).has_private_threads and not is_public else place.room_key
 
 
 def about(store: Store, identities: Collection[str]) -> list[Memory]:

@@ -40,7 +40,8 @@ def stored(crew):
 @pytest.mark.parametrize("say", [reply, native])
 def test_remember_in_private_serves_every_bot_for_that_person_in_that_room(crew, request, name, room, say):
     chat = request.getfixturevalue(name)
-    assert "in this room only" in say(crew, chat, "remember the 1:1 is on Tuesdays", room=room)
+    where = {"thread": False} if (name, say) == ("discord", reply) else {}
+    assert "in this room only" in say(crew, chat, "remember the 1:1 is on Tuesdays", room=room, **where)
     assert all("Tuesdays" in given(crew, chat, bot=bot, room=room) for bot in ("writer", "editor"))
     assert given(crew, chat, room=ROOM[name]) == ""
     assert room in ALICES_DM.values() or given(crew, chat, "bob", room=room) == ""

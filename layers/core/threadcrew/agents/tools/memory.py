@@ -1,20 +1,23 @@
 """The tools for a bot's memory. The pydantic models' docstrings are sent to the language model."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints
 
+from threadcrew.agents.context import audience
 from threadcrew.agents.job import Job
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.bots import bot as bots
 from threadcrew.domain.bots.bot import EVERY_BOT, MAX_MEMORIES, MAX_MEMORY_CHARS, Bot, Memory
 from threadcrew.domain.bots.catalog import Card
-from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.message import Address, place_of
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import Task
 from threadcrew.domain.task.transcripts import Transcript, Turn
 from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.text.redaction import redact_command
@@ -48,10 +51,11 @@ class Recall(BaseModel):
     query: str
 
 
-def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
+async def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
     if not bot.memory or job.task.current.role is Role.TRIAL:
         return Toolset()
     access = _MemoryAccess(job, card)
+    await access.add_from_other_rooms()
     shown = _fitting(access.readable)
     offered = (
         (Tool.of(Remember, access.remember), True),
@@ -59,17 +63,21 @@ def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
         (Tool.of(Recall, access.recall), len(shown) < len(access.readable)),
     )
     tools = tuple(tool for tool, is_useful in offered if is_useful)
-    return Toolset(tools, (WORDS["memories"],), (fenced("memories", "\n".join(shown)),)) if shown else Toolset(tools)
+    told = tuple(WORDS[key] for key, applies in (("memories", shown), ("memories_withheld", access.is_partial)) if applies)
+    return Toolset(tools, told, (fenced("memories", "\n".join(shown)),) if shown else ())
 
 
 def notes(learnt: Learnt) -> list[Phrase]:
-    """Return a note for each change, so that no memory changes unseen."""
-    return [
-        phrase("memory.forgotten", text=each.memory.text)
-        if isinstance(each, bots.Forget)
-        else phrase("memory.kept_for_author" if each.person else "memory.kept_for_room", text=each.text)
-        for each in learnt
-    ]
+    """Return a note for each change, so that no memory changes unseen. It says where a new one will be used."""
+    return [phrase(_note_key(change), text=_subject(change).text) for change in learnt]
+
+
+def _note_key(change: Memory | bots.Forget) -> str:
+    if isinstance(change, bots.Forget):
+        return "memory.forgotten"
+    if change.follows:
+        return "memory.kept_to_follow"
+    return "memory.kept_for_author" if change.person else "memory.kept_for_room"
 
 
 def with_words_beside(turns: Sequence[Turn], last_words: str) -> str:
@@ -84,27 +92,43 @@ def with_words_beside(turns: Sequence[Turn], last_words: str) -> str:
 
 class _MemoryAccess:
     def __init__(self, job: Job, card: Card) -> None:
-        self._job, self._bot, rooms = job, card.id, _rooms(job.task.outlet)
-        self._room = rooms[0]
+        self._job, self._bot, self._rooms = job, card.id, _rooms(job.task.outlet)
         shared = () if job.task.caller else ("",)  # an owner shares a memory among our rooms, not with a peer's
-        self._stored = [memory for room in (*rooms, *shared) for memory in job.store.memories.of(card.id, room)]
+        self._stored = [memory for room in (*self._rooms, *shared) for memory in job.store.memories.of(card.id, room)]
         self._of_author = _about_author(job)
-        told = (memory for memory in self._of_author if memory.bot == EVERY_BOT and memory.room in rooms)
-        mine = (memory for memory in self._stored if memory.is_for(job.task.author))
-        self.readable = sorted((*mine, *told), key=lambda memory: -memory.at)
+        told = (memory for memory in self._of_author if memory.bot == EVERY_BOT and memory.room in self._rooms)
+        self.readable = _newest_first(*(memory for memory in self._stored if memory.is_for(job.task.author)), *told)
+        self.is_partial = False
+        """Whether some memories from public rooms may not be used for this answer."""
+
+    async def add_from_other_rooms(self) -> None:
+        """Add the memories that follow the author, as far as guarantee 5 allows now. With none, nothing is asked."""
+        own = (memory for memory in self._of_author if memory.bot == self._bot and memory.follows)
+        if following := _newest_first(*(memory for memory in own if memory.room not in self._rooms)):
+            job, sources = self._job, [memory.source for memory in following]
+            allowed = await asyncio.to_thread(audience.readable, job.deployment, job.task, sources)
+            self.readable = _newest_first(*self.readable, *(each for each in following if each.source in allowed))
+            self.is_partial = not allowed.issuperset(sources)
 
     async def remember(self, call: Remember, transcript: Transcript) -> Output:
-        text = redact_command(" ".join(call.text.split()))[:MAX_MEMORY_CHARS]
-        person = self._job.task.author.id if call.about == "author" else ""
-        new = Memory.of(self._bot, text, self._room, person, self._job.deployment.clock())
+        new = await self._memory_of(call)
         learnt = _without(transcript.learnt, new.id)
-        if not any(memory.id == new.id and memory.text == text for memory in self.readable):
+        if not any((each.id, each.text) == (new.id, new.text) and each.follows >= new.follows for each in self.readable):
             learnt += (new,)
-            if person and sum(bool(memory.person) for memory in _after(self._of_author, learnt)) > MAX_MEMORIES:
+            if new.person and sum(bool(each.person) for each in _after(self._of_author, learnt)) > MAX_MEMORIES:
                 raise ToolFailure(WORDS["memory_of_author_full"])
-            if sum(memory.room == self._room for memory in _after(self._stored, learnt)) > MAX_MEMORIES:
+            if sum(each.room == new.room for each in _after(self._stored, learnt)) > MAX_MEMORIES:
                 raise ToolFailure(WORDS["memory_full"])
         return _changed(WORDS["remembered"].format(id=new.id), learnt)
+
+    async def _memory_of(self, call: Remember) -> Memory:
+        task, now = self._job.task, self._job.deployment.clock()
+        text = redact_command(" ".join(call.text.split()))[:MAX_MEMORY_CHARS]
+        if call.about == "room":
+            return Memory.of(self._bot, text, self._rooms[0], "", now)
+        follows = _may_follow(task) and await asyncio.to_thread(audience.is_public, self._job.deployment, task)
+        room = personal_memories.room_of(task.outlet, is_public=follows)
+        return Memory.of(self._bot, text, room, task.author.id, now).replace(follows=follows)
 
     async def forget(self, call: Forget, transcript: Transcript) -> Output:
         learnt = transcript.learnt
@@ -129,8 +153,18 @@ def _about_author(job: Job) -> list[Memory]:
     return [] if task.caller else list(job.store.memories.about(author, task.address.installation_key))
 
 
+def _may_follow(task: Task) -> bool:
+    """Whether the step works in the room that asked, and not in a task room apart, and there are other rooms."""
+    place = task.address
+    return task.outlet.room_key == place.room_key and place.room != place_of(place.installation)
+
+
+def _newest_first(*memories: Memory) -> list[Memory]:
+    return sorted(memories, key=lambda memory: -memory.at)
+
+
 def _rooms(place: Address) -> tuple[str, ...]:
-    """Return the memory scopes to read. New memories go to the first: a thread's own, if it may be private."""
+    """Return the memory scopes to read. New ones about the room go to the first: a thread's own, if it may be private."""
     return tuple(dict.fromkeys((circle_of(place), place.room_key)))
 
 

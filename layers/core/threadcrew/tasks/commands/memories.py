@@ -16,7 +16,7 @@ _MOST_LISTED = 40
 
 def keep_in_private(transaction: Transaction, asker: Task, text: str) -> Phrase:
     """Has every bot remember something for the asker's requests in this room alone."""
-    memory = Memory.of(EVERY_BOT, text, circle_of(asker.address), asker.author.id, transaction.now)
+    memory = Memory.of(EVERY_BOT, text, personal_memories.room_of(asker.address), asker.author.id, transaction.now)
     known = transaction.store.memories.about(_identity(asker), asker.address.installation_key)
     if sum((each.bot, each.id) != (memory.bot, memory.id) for each in known) >= MAX_MEMORIES:
         raise Refusal("too_many_memories", limit=MAX_MEMORIES)
