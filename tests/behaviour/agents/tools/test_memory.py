@@ -1,4 +1,4 @@
-"""What a bot learns stays with its room, and with its person."""
+"""What a bot learns stays with its room, or with its person."""
 
 import re
 
@@ -56,7 +56,7 @@ def test_a_memory_is_told_and_stays_with_its_room_and_its_bot(slack, telegram, a
 def test_a_fact_about_a_person_is_theirs_alone(crew, slack, ask):
     _, call = ask(slack, remember("Is allergic to nuts.", "author"), "Noted.")
     assert "nuts" in ask(slack)[1].user
-    assert "nuts" not in ask(slack, room="C0OTHER")[1].user
+    assert "nuts" not in ask(slack, author="bob", room="C0OTHER")[1].user
     id_ = re.search(r"Kept as (\w+)", call.outputs[0])[1]
     _, call = ask(slack, remember("Likes tea."), "Noted.", author="bob")
     _, call = ask(slack, Use("forget", id=id_), "No.", author="bob")

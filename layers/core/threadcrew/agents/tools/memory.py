@@ -23,6 +23,7 @@ from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.text.redaction import redact_command
 from threadcrew.platforms import circle_of
 from threadcrew.prompts.fences import fenced, joined, wire_size
+from threadcrew.tasks import personal_memories
 
 Learnt = tuple[Memory | bots.Forget, ...]
 
@@ -63,8 +64,10 @@ async def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
         (Tool.of(Recall, access.recall), len(shown) < len(access.readable)),
     )
     tools = tuple(tool for tool, is_useful in offered if is_useful)
-    told = tuple(WORDS[key] for key, applies in (("memories", shown), ("memories_withheld", access.is_partial)) if applies)
-    return Toolset(tools, told, (fenced("memories", "\n".join(shown)),) if shown else ())
+    withheld = (WORDS["memories_withheld"],) if access.is_partial else ()
+    if not shown:
+        return Toolset(tools, withheld)
+    return Toolset(tools, (WORDS["memories"], *withheld), (fenced("memories", "\n".join(shown)),))
 
 
 def notes(learnt: Learnt) -> list[Phrase]:
@@ -113,7 +116,8 @@ class _MemoryAccess:
     async def remember(self, call: Remember, transcript: Transcript) -> Output:
         new = await self._memory_of(call)
         learnt = _without(transcript.learnt, new.id)
-        if not any((each.id, each.text) == (new.id, new.text) and each.follows >= new.follows for each in self.readable):
+        same = (each for each in self.readable if (each.id, each.text) == (new.id, new.text))
+        if not any(each.follows or not new.follows for each in same):  # said again in public, it begins to follow
             learnt += (new,)
             if new.person and sum(bool(each.person) for each in _after(self._of_author, learnt)) > MAX_MEMORIES:
                 raise ToolFailure(WORDS["memory_of_author_full"])
@@ -164,7 +168,7 @@ def _newest_first(*memories: Memory) -> list[Memory]:
 
 
 def _rooms(place: Address) -> tuple[str, ...]:
-    """Return the memory scopes to read. New ones about the room go to the first: a thread's own, if it may be private."""
+    """Return the memory scopes to read. New ones about the room go to the first: a thread's own, if any."""
     return tuple(dict.fromkeys((circle_of(place), place.room_key)))
 
 
