@@ -31,8 +31,9 @@ def about(store: Store, identities: Collection[str]) -> list[Memory]:
         return [each for each in store.memories.of(bot_id) if each.person in ids and each.platform != PEER]
 
     found = [memory for identity in identities for memory in store.memories.about(identity)]
+    bots = [card.id for card in store.bots.cards_with_concierge()]
     with ThreadPoolExecutor(_READERS) as pool:
-        found += (memory for some in pool.map(of_bot, [card.id for card in store.bots.cards()]) for memory in some)
+        found += (memory for some in pool.map(of_bot, bots) for memory in some)
     return sorted(dict.fromkeys(found), key=lambda memory: -memory.at)
 
 

@@ -60,6 +60,16 @@ def test_on_telegram_it_serves_every_topic_of_the_group_and_no_other_chat(crew, 
     assert [knows(crew, telegram, **where) for where in rooms] == [True, False, False]
 
 
+@pytest.mark.parametrize("name", ["slack", "telegram", "web"])
+def test_the_concierge_remembers_in_a_direct_chat(crew, request, name):
+    chat, where = request.getfixturevalue(name), {"room": ALICES_DM[name]} if name in ALICES_DM else {}
+    crew.model.queue("concierge", Use("remember", text="Has a 1:1 on Tuesdays.", about="author"), "Noted.")
+    assert STAYS in chat.texts(crew.tell(chat, "Remember my 1:1 is on Tuesdays", **where))[-1]
+    crew.tell(chat, "When is it?", **where)
+    assert "Has a 1:1 on Tuesdays." in crew.model.last("concierge").user
+    assert "(@concierge, only in this room)" in chat.texts(crew.tell(chat, "my memories", **where))[-1]
+
+
 def test_it_stays_in_a_task_room(crew, slack):
     will_plan(crew.model, planned("writer", "editor", place="room"))
     crew.model.queue("writer", Use("remember", text="Likes TEA.", about="author"), "Written.")
