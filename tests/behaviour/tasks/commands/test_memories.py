@@ -118,6 +118,15 @@ def test_a_bot_that_left_the_configuration_still_has_its_memories_listed(crew, s
     assert "TEA (@writer" in reply(crew, slack, "my memories", room="D0ALICE")
 
 
+def test_a_deleted_bot_leaves_no_copy_with_the_person(crew):
+    owner = browser(crew, login(crew))
+    made = owner.do("POST", "/bots", {"name": "poet", "definition": {}})
+    plant(crew, of_alice("TEA", made["id"]))
+    owner.do("DELETE", f"/bots/poet?id={made['id']}&version={made['version']}")
+    crew.wait(120)
+    assert stored(crew) == []
+
+
 def test_the_settings_list_and_erase_what_is_remembered_of_linked_identities_too(crew):
     ann = invited(browser(crew, login(crew)), "Ann")
     me = ann.me["id"]
