@@ -137,6 +137,7 @@ UNRELEASED_KEYS = [
     keys.saved_crew,
     keys.memory_about,
     keys.copy,
+    keys.copy_of_results,
     keys.tombstone,
     keys.daily_usage,
     keys.room_usage,

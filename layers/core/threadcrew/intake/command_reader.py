@@ -10,6 +10,7 @@ from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people import codes
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Command
+from threadcrew.domain.task.command_words import REDO_WORDS
 from threadcrew.domain.task.commands import is_meant_by_reply, parse_change, parse_command
 from threadcrew.domain.text.redaction import REDACTED
 from threadcrew.platforms import PLATFORMS
@@ -29,6 +30,11 @@ class CommandReader:
             return press.command.replace(text=self._with_code(press.command.text))
         if press and press.command:
             return press.command.replace(text=mentions.spell_out(press.command.text, message.mentions))
+        if _words(message)[:10].lower().startswith(REDO_WORDS):
+            from threadcrew.intake import redo  # a request's cold start does without it
+
+            if command := redo.command_in(self._transaction, message, quoted):
+                return command
         if message.attachments:
             return None
         if not message.text:

@@ -225,6 +225,10 @@ class _Reception:
         return self._obey(installation, command, quoted)
 
     def _obey(self, installation: Installation, command: Command, quoted: Posted | None) -> None:
+        if command.verb == "redo":
+            self._recorder.redo(self._message, self._scope, command)
+            self.is_echoed = bool(self._incoming.press)
+            return None
         if not command.task:
             command = self._commands.with_task(command, self._message.address, self._quote, quoted)
         try:

@@ -15,7 +15,7 @@ from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.basic_rules import refuse
-from threadcrew.domain.task.effects import Effect, Start, change
+from threadcrew.domain.task.effects import Change, Effect, Start, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.intake import admission, bursts
@@ -47,13 +47,18 @@ class Recorder:
             admission.check_waiting(transaction, message, route)
         task = task.replace(held_until=0 if questions else self._held_until(message))
         task = task.replace(lacks_request=is_empty(message))
-        effects: list[Effect] = [Start(task.id, task.run)]
-        if self._incoming.press:
-            effects.append(Echo(_echo(message), task.press or ""))
-            task = task.replace(press=None, request_id=message.id, echoed=True)
-        self._remember(message)
-        routed = route.taken_by(task)
-        self._open(message, routed.task, route.rule, *effects, *routed.effects)
+        started = self._started(task, message).then(route.taken_by)
+        self._open(message, started.task, route.rule, *started.effects)
+
+    def redo(self, message: Message, scope: Scope, command: Command) -> None:
+        """Starts a task that takes over a finished crew's work."""
+        from threadcrew.intake import redo  # a request's cold start does without it
+
+        blank = self._task(message, scope, (), State.WAITING)
+        stored, opening = redo.prepare(self._transaction, message, blank, command)
+        started = opening.then(lambda task: self._started(task, message))
+        self._open(stored, started.task, "redo", *started.effects)
+        self._claim_as_history(message)
 
     def join(self, message: Message, task: Task) -> None:
         """Adds a later message of a burst to its task. An album's caption may come last, and then picks the bots."""
@@ -115,6 +120,15 @@ class Recorder:
             return self._deferred.handle(self._transaction.now, lasts_s)
         return self._transaction.encrypt(self._incoming.press.handle, "press") if self._incoming.press else None
 
+    def _started(self, task: Task, message: Message) -> Change:
+        """Keeps a request as history, and starts its task. A native command is shown to the room as an echo."""
+        self._remember(message)
+        start = Start(task.id, task.run)
+        if not self._incoming.press:
+            return change(task, start)
+        echo = Echo(_echo(message), task.press or "")
+        return change(task.replace(press=None, request_id=message.id, echoed=True), start, echo)
+
     def _held_until(self, message: Message) -> float:
         return 0 if self._incoming.is_complete else bursts.held_until(message, self._transaction.now)
 
@@ -160,7 +174,7 @@ class Recorder:
         """Claims the message's alias, and records the quotations that erasure would not find through its line."""
         has_line = bool(task.steps) and not self._deferred
         # Only in our own chat can a reply be in another conversation than the message that it quotes.
-        is_found = has_line and not PLATFORMS[message.address.platform].own_app
+        is_found = has_line and not (PLATFORMS[message.address.platform].own_app or task.features.redo)
         self._note_copies(message, Line.of(message).forwards if is_found else message.quotations)
         if alias := self._incoming.alias:
             self._transaction.also(lambda batch: batch.claim(f"alias:{alias}"))

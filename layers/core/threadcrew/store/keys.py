@@ -239,6 +239,10 @@ def report(task_id: str) -> Key:
     return Key(TASK + task_id, "REPORT")
 
 
+def copy_of_results(task_id: str, holder: str = "") -> Key:
+    return Key(TASK + task_id, f"REDO#{holder}")
+
+
 def slot(task_id: str, name: str) -> Key:
     return Key(TASK + task_id, f"SLOT#{name}")
 

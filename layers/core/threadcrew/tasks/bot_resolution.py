@@ -8,6 +8,7 @@ from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.bots.facts import Fact
 from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.messages.message import Author, Message
+from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people import person
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import BUILDER, BUILT_IN, CONCIERGE, NewBots
@@ -59,7 +60,9 @@ def bot(store: Store, task: Task, its_card: Card) -> Bot:
 
 
 def request(task: Task, asked: Message) -> Message:
-    """A bot on trial is given its trial, and nothing of the request that it comes from."""
+    """A bot on trial is given its trial, and nothing of the request. A plan that is run without words has its goal."""
+    if task.plan and task.is_chain and not leading_names(asked.text, asked.bots)[1]:
+        return asked.replace(text=task.plan.goal, bots=())
     if task.current.role is not Role.TRIAL:
         return asked
     return asked.replace(text=task.current.duty, quote=None, forwards=(), attachments=(), bots=())
@@ -72,7 +75,7 @@ def earlier(store: Store, task: Task) -> list[FinishedStep]:
     project = store.projects.get(task.plan.revises) if task.plan and task.plan.revises else None
     report = store.tasks.report(project.report) if project else None
     revised = [FinishedStep(-1, CONCIERGE, report.text)] if report else []
-    return [*revised, *(store.tasks.finished_steps(task.id) if task.step else [])]
+    return [*revised, *(store.tasks.finished_steps(task.id) if task.has_results else [])]
 
 
 def facts(store: Store, task: Task) -> list[Fact]:

@@ -23,7 +23,9 @@ def before_change(deployment: Deployment, before: Task | None, task: Task) -> Ta
 
 
 def on_conversation(conversation: Conversation, task: Task, effects: Sequence[Effect]) -> Conversation:
-    """Lets a conversation remember its latest report and build, which a later request may refer to."""
+    """Lets a conversation remember its latest crew, report and build, which a later request may refer to."""
+    if task.is_chain and not task.unfinished:
+        conversation = conversation.replace(last_crew=task.id)
     if any(isinstance(effect, Report | Version) for effect in effects):
         conversation = conversation.having_shown(task)
     if (report := next((effect for effect in effects if isinstance(effect, Report)), None)) is None:

@@ -31,7 +31,8 @@ def is_fetching(task: Task) -> bool:
 
 
 def _is_plain(task: Task) -> bool:
-    return task.active and bool(task.steps) and task.has_message and not (task.may_answer or task.echoed)
+    is_redo = task.features.redo is not None
+    return task.active and bool(task.steps) and task.has_message and not (task.may_answer or task.echoed or is_redo)
 
 
 def is_held(task: Task, now: float) -> bool:

@@ -52,6 +52,8 @@ class Conversation(Record, frozen=True):
     crews: dict[str, str] = {}
     """The unfinished chains that were asked for here, each with its author."""
     last_report: str | None = None
+    last_crew: str | None = None
+    """The chain that ended here last, with or without a report."""
     projects: dict[str, str] = {}
     """For each of the last authors to get a report or a delivery here, its project. The latest comes last."""
     partner: str | None = None

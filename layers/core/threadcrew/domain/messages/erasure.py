@@ -10,7 +10,7 @@ from threadcrew.domain.messages.message import Envelope, Message, Quote
 from threadcrew.domain.messages.posts import Notice, Retraction
 from threadcrew.domain.messages.routing import is_empty
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import user_actions
+from threadcrew.domain.task import redo, user_actions
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import State, Task
 
@@ -50,6 +50,8 @@ def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change
 
 def lose_quotation(task: Task, rest: Sequence[Message]) -> Change:
     """A message that the task's request quotes was deleted. The task goes on if the `rest` still asks something."""
+    if redo.has_lost_request(task, rest):
+        return user_actions.cut_off(task, phrase("reason.redone_request_deleted"))
     return user_actions.withdraw(task) if all(map(is_empty, rest)) else take_back(task)
 
 

@@ -86,6 +86,8 @@ WITH_TEXT = {
     },
 }
 WITH_NUMBER = {"forget": r"(?:forget\s+|忘记\s*)#?([0-9]{1,4})[.。]?"}
+REDO_WORDS = ("redo", "重做")
+"""How a redo begins. `redo_words.py` has the rest."""
 CHANGE_WORDS = ("change", "修改")
 CHANGE = rf"(?:{'|'.join(CHANGE_WORDS)})\s*`?([0-9][0-9a-z]{{11}})(?![0-9a-z])`?[\s:：,，]*(\S.*)"
 

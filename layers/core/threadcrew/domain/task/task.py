@@ -78,6 +78,8 @@ class FinishedStep(Record, frozen=True):
     files: tuple[File, ...] = ()
     sources: tuple[str, ...] = ()
     cut_off: bool = False
+    written_in: str = ""
+    """The task that it comes from, if a redo has taken it over."""
 
 
 class Joined(Record, frozen=True):
@@ -100,11 +102,22 @@ class Needs(Record, frozen=True):
     """The request came late to a thread that we had no part in, so follow-ups may have overtaken it."""
 
 
+class Redo(Record, frozen=True):
+    """What a task has taken over from a finished crew."""
+
+    task: str
+    step: int
+    """The index of the first step that runs again."""
+    requests: int
+    """How many messages of the earlier request its envelope was given."""
+
+
 class FeatureState(Record, frozen=True):
     """What features store on a task. A new feature adds one optional field here, and none to `Task`."""
 
     hand_overs: HandOvers = HandOvers()
     worklog: Worklog | None = None
+    redo: Redo | None = None
 
 
 class Task(Record, frozen=True):
@@ -261,6 +274,11 @@ class Task(Record, frozen=True):
     @property
     def has_checklist(self) -> bool:
         return self.is_chain or self.features.worklog is not None
+
+    @property
+    def has_results(self) -> bool:
+        """Whether results of steps may be stored with it. A redo can begin with its first step's old one."""
+        return self.step > 0 or self.features.redo is not None
 
     @property
     def sees_conversation(self) -> bool:
