@@ -73,7 +73,7 @@ def readable(store: Store, task: Task, file_id: str) -> File | None:
 
 def for_step(store: Store, task: Task) -> list[File]:
     """The files of the request and of earlier steps, each with its rendition if it has one yet."""
-    made = [file for step in store.tasks.finished_steps(task.id) for file in step.files] if task.step else []
+    made = [file for step in store.tasks.finished_steps(task.id) for file in step.files] if task.has_results else []
     return [
         file if file.rendition else file.replace(rendition=store.files.rendition(file.id))
         for file in (*task.files_given, *made)

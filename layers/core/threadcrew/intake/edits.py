@@ -97,12 +97,11 @@ def _cut_answer(transaction: Transaction, event: Amended, posted: Posted) -> Non
             transaction.also(
                 partial(Batch.put_posted, address=address, message_id=id_, posted=other.replace(text=left.text))
             )
-    steps = (
-        step for step in store.tasks.finished_steps(posted.task) if step.bot == posted.bot and step.text == line.text
-    )
-    if step := next(steps, None):
-        cut = step.replace(text=left.text, sources=left.sources)
-        transaction.also(partial(Batch.add_step, task_id=posted.task, step=cut))
+    for holder in store.tasks.holders_of_results(posted.task):
+        steps = store.tasks.finished_steps(holder)
+        if step := next((step for step in steps if step.bot == posted.bot and step.text == line.text), None):
+            cut = step.replace(text=left.text, sources=left.sources)
+            transaction.also(partial(Batch.add_step, task_id=holder, step=cut))
 
 
 def _without_post(line: Line, posted: Posted, others: Iterable[Posted]) -> Line:

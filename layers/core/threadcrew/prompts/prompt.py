@@ -53,11 +53,13 @@ def facts(known: Iterable[Fact]) -> str:
 
 
 def results(earlier: Sequence[FinishedStep], *, numbered: bool = False) -> str:
-    def source(step: FinishedStep) -> str:
-        has_number = numbered and step.index >= 0
-        return str(TEXTS["result_of_step"].format(number=step.index + 1, bot=step.bot)) if has_number else step.bot
+    return group("earlier_results", [result(step, numbered=numbered) for step in earlier])
 
-    return group("earlier_results", [fenced("result", _result(step), source(step)) for step in earlier])
+
+def result(step: FinishedStep, *, numbered: bool = False) -> str:
+    has_number = numbered and step.index >= 0
+    source = TEXTS["result_of_step"].format(number=step.index + 1, bot=step.bot) if has_number else step.bot
+    return fenced("result", _result(step), source)
 
 
 def outline(plan: Plan) -> str:

@@ -23,11 +23,13 @@ def system(task: Task, message: Message, bot: Bot, card: Card | None) -> str:
 def in_chain(task: Task, earlier: Sequence[FinishedStep]) -> str:
     """Returns the plan, the earlier results and the duty, for a step that is no turn in the conversation."""
     is_trial = task.current.role is Role.TRIAL
+    discarded = [step for step in earlier if task.features.redo and step.index == task.step]
     callers_plan = task.caller.place.plan if task.caller and task.caller.place else ""
     plan = prompt.outline(task.plan) if task.plan else callers_plan
     return joined(
         plan and fenced("plan", plan),
-        not is_trial and prompt.results(earlier),
+        not is_trial and prompt.results([step for step in earlier if step not in discarded]),
+        *(joined(prompt.result(step), TEXTS["discarded"]) for step in discarded),
         not is_trial and task.current.duty and fenced("duty", task.current.duty),
     )
 
@@ -55,5 +57,6 @@ def _part(task: Task) -> str:
         TEXTS["chain"].format(step=task.step + 1, steps=len(bots), bots=", ".join(bots)),
         plan and TEXTS["planned"].format(round=step.round, reports_to=step.reports_to),
         TEXTS["proposal"] if plan and plan.kind == "proposal" else None,
+        task.features.redo and TEXTS["redone"].format(step=task.features.redo.step + 1),
         step.called_by and TEXTS["called"].format(caller=step.called_by),
     )

@@ -6,6 +6,7 @@ import msgspec
 from threadcrew.domain.messages import bursts
 from threadcrew.domain.messages.message import Address, Envelope, Message
 from threadcrew.domain.messages.posts import Slot
+from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.task.attempt_results import Report
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.task.transcripts import Transcript
@@ -38,8 +39,13 @@ class Tasks(Reader):
         return [each.message for each in self._envelopes_of(task)]
 
     def request_of(self, task: Task) -> Message:
-        """The task's request: all its messages, merged into one."""
-        return bursts.merged(self._envelopes_of(task), task.spoken)
+        """The task's request: all its messages, merged into one. A redo's begins with the request that it took over."""
+        first, *rest = self._envelopes_of(task)
+        if task.features.redo:
+            from threadcrew.domain.task import redo  # other requests' cold starts do without it
+
+            first = first.replace(message=redo.restated(first.message))
+        return bursts.merged([first, *rest], task.spoken)
 
     def _envelopes_of(self, task: Task) -> list[Envelope]:
         later = self.envelopes(each.envelope for each in task.joined) if task.joined else {}
@@ -47,6 +53,10 @@ class Tasks(Reader):
 
     def finished_steps(self, task_id: str) -> list[FinishedStep]:
         return list(self._query(keys.step(task_id), FinishedStep))
+
+    def holders_of_results(self, task_id: str) -> list[str]:
+        """The ids of a task and of the redos that have taken over any of its results."""
+        return [task_id, *(copy.holder for copy in self._query(keys.copy_of_results(task_id), Copy))]
 
     def transcript(self, task: Task) -> Transcript:
         """The transcript of the task's current step."""

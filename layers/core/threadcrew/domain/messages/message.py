@@ -123,6 +123,8 @@ class Quote(Record, frozen=True):
     """Set from our own record of the post, never from the platform."""
     is_forward: bool = False
     """Whether the quotation was forwarded or shared into the message, and not merely replied to."""
+    is_request: bool = False
+    """Whether it is a message of the earlier request that a redo has taken over."""
 
 
 class Message(Record, frozen=True):

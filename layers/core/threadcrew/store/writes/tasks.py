@@ -8,6 +8,7 @@ from threadcrew.domain.hosts.host import awaits_host, host_of
 from threadcrew.domain.messages.deferred import DeferredQueue
 from threadcrew.domain.messages.message import Envelope, Message
 from threadcrew.domain.messages.posts import Slot
+from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.task.attempt_results import Report
 from threadcrew.domain.task.task import FinishedStep, State, Task, task_id
 from threadcrew.domain.task.transcripts import Transcript
@@ -54,6 +55,10 @@ class TaskWrites(Writes):
 
     def add_step(self, task_id: str, step: FinishedStep) -> None:
         self._put(keys.step(task_id, step.index), step)
+
+    def add_copy_of_results(self, task_id: str, copy: Copy) -> None:
+        """Records that a redo has taken over results which this task wrote."""
+        self._put_message(keys.copy_of_results(task_id, copy.holder), copy)
 
     def put_envelope(self, envelope: Envelope) -> None:
         """Writes without a condition, so that losing a race raises `Conflict` on the task, which is retried."""
