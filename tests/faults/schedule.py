@@ -68,7 +68,7 @@ class Schedule(ExitStack):
     def storm(self):
         moves = {self.run_something: 100, self._thaw: 50, self.let_time_pass: 4, self.ask: 6}
         moves |= {self.people.command: 2, self.people.press: 12, self.people.redeliver: 2}
-        moves |= {self.spoil_a_platform_call: 2, self._lose_all_but_the_table: 0.3, self.model.go_down: 0.3}
+        moves |= {self.spoil_a_platform_call: 2, self.lose_all_but_the_table: 0.3, self.model.go_down: 0.3}
         moves |= self.scene.moves()
         self.ask()
         for move in self._chance.choices(list(moves), list(moves.values()), k=MOVES):
@@ -161,7 +161,7 @@ class Schedule(ExitStack):
             self.chat.fail(action, fault := self._chance.choice(["429", "500", "lost", "lost", "cut"]))
             self.chaos.note(f"platform {fault}", action)
 
-    def _lose_all_but_the_table(self):
+    def lose_all_but_the_table(self):
         self.chaos.note("all lost but the table")
         self.chaos.kill(lambda invocation: invocation.owner is self.crew)
         self.crew.lose_everything_but_the_table()
