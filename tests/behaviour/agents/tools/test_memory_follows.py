@@ -133,6 +133,7 @@ EVENTS = st.tuples(
 @example(
     [
         ("alice", "C0ONE", "author", {"C0ONE"}, set()),
+        ("alice", "direct", "remember:", set(), set()),
         ("alice", "C0ONE", "author", set(), set()),
         ("alice", "C0TWO", "room", set(), set()),
         ("alice", "C0TWO", "room", set(), {"C0TWO"}),
