@@ -32,6 +32,7 @@ def test_a_step_that_awaits_an_approval_goes_on_from_its_transcript(crew, web, s
     assert (services.tracker.closed, web.texts(said)[-1], web.statuses(said)[-1]) == ([7], "It is closed.", "done")
     listing, closing = crew.model.last("operator").outputs
     assert ("THE-LISTING" in listing, "closed 7" in closing) == (True, True)
+    assert sum(text.endswith("tracker.close_incident: done") for text in web.texts(said)) == 1
 
 
 def test_an_unconfirmed_plan_runs_at_the_press_of_its_old_button(crew, web, release, earlier):
