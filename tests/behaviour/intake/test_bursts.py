@@ -6,6 +6,7 @@ import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.chat import Sent
+from tests.fakes.prompts import texts_in
 from threadcrew.domain.messages.bursts import MOST_MESSAGES
 from threadcrew.domain.task.effects import Dispatch
 
@@ -51,7 +52,7 @@ def test_a_burst_is_stored_before_it_is_acknowledged(crew, chat, busy):
     send(crew, chat, *LINES, after=busy)
     crew.lose_everything_but_the_table()
     crew.wait(700)
-    assert crew.model.calls[-1].request == "\n".join(LINES)
+    assert texts_in("hint", crew.model.calls[-1].user) == ["\n".join(LINES)]  # the retry of the first takes them
 
 
 def test_messages_that_arrive_out_of_order_are_read_in_order(crew, slack):

@@ -2,12 +2,14 @@
 
 import pytest
 
+from tests.fakes.prompts import texts_in
+
 
 def arrive_late(crew, slack, mention):
     crew.wait(60)
     assert crew.deliver(slack, mention) == 200
     crew.settle()
-    return [call.request for call in crew.model.calls]
+    return [words for call in crew.model.calls for words in (call.request, *texts_in("hint", call.user))]
 
 
 def is_stored(crew, words):
@@ -15,7 +17,7 @@ def is_stored(crew, words):
 
 
 @pytest.mark.parametrize("opens_thread", [True, False])
-def test_a_follow_up_that_overtakes_the_first_mention_is_answered_once_and_after_it(crew, slack, opens_thread):
+def test_a_follow_up_that_overtakes_the_first_mention_reaches_the_bot_once_and_after_it(crew, slack, opens_thread):
     mention = slack.say("one", after=None if opens_thread else slack.say("hm", mention=False))
     follow_up = crew.tell(slack, "THE-FOLLOW-UP", after=mention, mention=False)
     assert not is_stored(crew, "THE-FOLLOW-UP")

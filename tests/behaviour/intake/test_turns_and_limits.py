@@ -36,7 +36,7 @@ def test_conversations_do_not_wait_for_each_other(crew, chat):
 def test_people_can_keep_talking_while_a_chain_runs(crew, chat):
     root = crew.tell(chat, "@researcher @writer a report", hold=Dispatch)
     chain = crew.signals.pop()
-    crew.tell(chat, "what time is it?", after=root)
+    crew.tell(chat, "@concierge what time is it?", after=root)
     assert chat.texts(root) == ["concierge answers: what time is it?"]
     crew.send(chain)
     crew.settle()

@@ -8,9 +8,14 @@ from contextlib import suppress
 import pytest
 
 from tests.fakes.models import BROKEN
+from tests.fakes.prompts import texts_in
 from threadcrew.store import Conflict
 
 TEXTS = ["question {n}", "@writer question {n}", "@researcher @editor question {n}", "stop", "continue", "status"]
+
+
+def asked_of(call):
+    return "\n".join([*filter(None, call.request.split("\n")), *texts_in("hint", call.user)])
 
 
 def sometimes(chance, *errors):
@@ -21,11 +26,27 @@ def sometimes(chance, *errors):
     return hook
 
 
+def check_results(crew, task, question, results):
+    """Each finished step has answered the request with the hints taken so far, each once, and the last with all."""
+    bots = [step.bot for step in task.steps[: task.step] if step.role != "report"]
+    hints = [hint for each in task.features.hints if (hint := crew.store.tasks.get(each.id)).is_taken_as_hint]
+    texts = [each.text for hint in hints for each in crew.store.tasks.messages_of(hint)]
+    taken = [text[text.find("question") :] for text in texts]
+    for bot, result in zip(bots, results, strict=True):
+        assert result in ["\n".join([f"{bot}: {question}", *taken[:count]]) for count in range(len(taken) + 1)]
+    if task.state == "done" and bots:
+        assert results[-1].endswith("\n".join([question, *taken]))
+
+
+def taker(crew, hint):
+    return crew.store.tasks.get(hint.features.offer.to)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_every_request_ends_once_and_visibly(crew, web, seed):
     chance = random.Random(seed)
     crew.configure(limits={"waiting_per_author": 4, "requests_per_author_per_minute": 1000, "step_attempts": 2})
-    crew.model.reply = lambda call: BROKEN if chance.random() < 0.2 else f"{call.bot}: {call.request}"
+    crew.model.reply = lambda call: BROKEN if chance.random() < 0.2 else f"{call.bot}: {asked_of(call)}"
 
     crew.table.before_write, crew.table.after_write = (
         sometimes(chance, Conflict, OSError),
@@ -59,11 +80,10 @@ def test_every_request_ends_once_and_visibly(crew, web, seed):
         question = "\n".join(each["text"][each["text"].find("question") :] for each in burst)
         assert said.id in [str(each["id"]) for each in burst]
         assert not task.active
-        bots = [step.bot for step in task.steps[: task.step] if step.role != "report"]
-        assert [answer for answer in answers if not answer.startswith("report")] == [f"{b}: {question}" for b in bots]
+        check_results(crew, task, question, [answer for answer in answers if not answer.startswith("report")])
         assert sum(answer.startswith("report") for answer in answers) <= (task.state == "done")
         assert {request["statuses"][-1] for request in burst} == {task.status}
-        assert task.state == "stopped" or own
+        assert task.state == "stopped" or own or task.id in [hint.id for hint in taker(crew, task).features.hints]
         assert {message["thread"] for message in of_task} == {said.place.thread}
         assert crew.store.conversations.get(task.address.conversation).turn is None
     assert crew.unfinished() == []

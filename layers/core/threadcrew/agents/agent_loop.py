@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from threadcrew.agents import citations
+from threadcrew.agents import citations, steering
 from threadcrew.agents.context import window
 from threadcrew.agents.decisions import Decisions
 from threadcrew.agents.job import Job
@@ -19,6 +19,7 @@ from threadcrew.agents.tools import conversation, files, memory, outputs
 from threadcrew.agents.tools.tool import Interrupted, Toolset
 from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.transcripts import Opening, Turn
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.attachments import attachments
@@ -54,24 +55,38 @@ class _Loop:
     def __init__(self, job: Job, agent: Agent, history: History) -> None:
         self._job, self._agent, self._history = job, agent, history
         self._reading = cache(partial(job.reading, agent.model))
-        self._calls = Calls(job, agent.toolset)
+        self._steering = steering.toolset(job)
+        self._calls = Calls(job, Toolset.joined(agent.toolset, self._steering))
         self._opening = self._calls.transcript.opening or self._open((), has_tools=True)
 
     async def run(self) -> Result:
         if decided := await self._carry_out():
             return decided
         self._append_changes()
+        self._take_hints(is_first_turn=True)
         while True:
+            if question := steering.open_question(self._calls.transcript):
+                self._calls.keep()
+                return Result(decision=question)
             reply = await self._ask()
             if reply.failure or not reply.calls:
                 self._calls.keep()
                 return self._result(reply)
             if decided := self._agent.decisions.made_in(reply, self._calls.transcript):
+                steering.set_aside_if_asked(self._job, reply, self._calls.transcript)
                 self._calls.keep()
                 return decided
             self._calls.add(reply)
             if decided := await self._carry_out():
                 return decided
+            self._take_hints(is_first_turn=False)
+
+    def _take_hints(self, *, is_first_turn: bool) -> None:
+        before = self._calls.transcript.replace(opening=self._opening)
+        self._calls.transcript = steering.with_hints(self._job, before, self._agent.model, is_first_turn=is_first_turn)
+        if self._calls.transcript.told != before.told:
+            self._reading.cache_clear()
+            self._calls.keep()
 
     async def _carry_out(self) -> Result | None:
         """Make the last turn's calls. Return the step's result, if a decision among them ends it."""
@@ -94,7 +109,10 @@ class _Loop:
         self._calls.transcript = transcript
 
     async def _ask(self) -> Reply:
-        turns = self._calls.turns
+        told_after = self._calls.transcript.told_after
+        turns = tuple(
+            turn.replace(note=joined(turn.note, told_after(n))) for n, turn in enumerate(self._calls.turns, 1)
+        )
         reply = await self._ask_with(self._opening, turns)
         if reply.failure and not self._calls.transcript.calls:
             for plainer in self._plainer_openings(reply.failure):
@@ -109,7 +127,7 @@ class _Loop:
     async def _ask_with(self, opening: Opening, turns: tuple[Turn, ...]) -> Reply:
         shown = Prompt(
             opening.system,
-            opening.request,
+            joined(opening.request, self._calls.transcript.told_after(0)),
             opening.tools,
             media=self._reading(opening.refused).media,
             history=opening.history,
@@ -122,13 +140,13 @@ class _Loop:
         """Yield prompts without some files, then without tools. Providers do not say what a model accepts."""
         agent, refused = self._agent, [tuple(sorted(ids)) for ids in self._reading(()).plainer()]
         yield from (self._open(each, has_tools=True) for each in refused)
-        may_do_without = "tool" in failure.message.lower() if agent.decisions.are_needed else bool(agent.toolset.tools)
+        may_do_without = "tool" in failure.message.lower() or (agent.toolset.tools and not agent.decisions.are_needed)
         if may_do_without and not agent.toolset.is_needed:
             yield from (self._open(each, has_tools=False) for each in ((), *refused))
 
     def _open(self, refused: tuple[str, ...], *, has_tools: bool) -> Opening:
         job, agent, task, given = self._job, self._agent, self._job.task, self._reading(refused)
-        tools = tuple(tool.spec for tool in agent.toolset.tools) if has_tools else ()
+        tools = tuple(tool.spec for tool in (*agent.toolset.tools, *self._steering.tools)) if has_tools else ()
         no_tools = agent.decisions.are_needed and not tools and TEXTS["no_tools"]
         system = joined(agent.system, *agent.toolset.instructions, no_tools)
         history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.toolset.context))
@@ -136,14 +154,14 @@ class _Loop:
         attached = attachments(given._replace(unread=given.unread + task.missing))
         context = agent.context(self._history)
         request = prompt.request(job.message, job.now, since, chain, steps.sent_back(task), context, attached)
-        return Opening(system, history, request, tools, refused, job.now.timestamp())
+        kept = tuple(hint.id for hint in task.features.hints if hint.state is HintState.KEPT)
+        return Opening(system, history, request, tools, refused, job.now.timestamp(), kept)
 
     @property
     def _given(self) -> str:
         opening = self._opening
-        return joined(
-            opening.system, *(joined(each.messages, each.answer) for each in opening.history), opening.request
-        )
+        history = (joined(each.messages, each.answer) for each in opening.history)
+        return joined(opening.system, *history, opening.request, *(each.text for each in self._calls.transcript.told))
 
     @property
     def _turns_since_sent_back(self) -> tuple[Turn, ...]:

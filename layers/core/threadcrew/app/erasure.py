@@ -68,6 +68,8 @@ def _erase_work(deployment: Deployment, envelope: Envelope) -> None:
     commit_and_send(deployment, partial(crews.erase_drafted_from, task_id=envelope.joins or envelope.task))
     if task := deployment.store.tasks.get(envelope.joins or envelope.task):
         _erase_tool_calls(deployment, task)
+        if task.features.offer and (steered := deployment.store.tasks.get(task.features.offer.to)):
+            _erase_tool_calls(deployment, steered)
         if not task.unfinished and any("." in step.bot for step in task.steps):
             commit(deployment, partial(_drop_calls, task=task))
 
@@ -126,7 +128,8 @@ class _Pass:
             while self._search_page(address):
                 yield address
         for task in self._store.tasks.unfinished_in_room(tombstone.address):
-            if task.address in conversations and task.created_at < tombstone.deleted_at + _WRITE_TAKES_S:
+            may_have_read = task.address in conversations or task.features.hints  # a hint may be from its task room
+            if may_have_read and task.created_at < tombstone.deleted_at + _WRITE_TAKES_S:
                 yield transition(self._deployment, task.id, self._reread)
 
     def _erase_envelope(self, envelope_id: str) -> str:

@@ -40,6 +40,14 @@ def waiting_for(transaction: Transaction, message: Message, route: Route) -> Tas
     return task if has_capacity(transaction, task, message) else None
 
 
+def last_hint(transaction: Transaction, message: Message, route: Route, steered: Task) -> Task | None:
+    """Returns the last hint to a task, if that has not taken it and the message can join it."""
+    hint = transaction.task(steered.features.hints[-1].id) if steered.features.hints else None
+    if hint is None or (hint.address, hint.author.id, hint.bots) != (message.address, message.author.id, route.bots):
+        return None
+    return hint if bursts.is_open(hint) and has_capacity(transaction, hint, message) else None
+
+
 def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool:
     return bursts.has_capacity(task, [*transaction.store.tasks.messages_of(task), message])
 

@@ -1,5 +1,7 @@
 """Finds the command that a message or a button press gives, and the task that it means."""
 
+import re
+
 from threadcrew.domain.messages import mentions
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.deferred import Deferred
@@ -10,13 +12,15 @@ from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people import codes
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.command_words import REDO_WORDS
+from threadcrew.domain.task.command_words import COMMANDS, REDO_WORDS
 from threadcrew.domain.task.commands import is_meant_by_reply, parse_change, parse_command
+from threadcrew.domain.task.task import State
 from threadcrew.domain.text.redaction import REDACTED
 from threadcrew.platforms import PLATFORMS
 from threadcrew.tasks.transaction import Transaction
 
 _NO_CODE = "0" * 24
+_CONTINUE = r"(?is)(?:(?:continue|resume)\b|继续)\s*+(?:`?([0-9][0-9a-z]{11})\b`?)?+[\s,:;.，：；。—-]*+(\S.*)"
 
 
 class CommandReader:
@@ -46,7 +50,8 @@ class CommandReader:
         words = _words(message)
         if (change := parse_change(words)) and self._transaction.task(change.task or ""):  # not just any id
             return change
-        return self.typed_link(message) or parse_command(words, asked=answerable, has_report=has_report)
+        command = self.typed_link(message) or parse_command(words, asked=answerable, has_report=has_report)
+        return command or self._continue_with_words(message)
 
     def typed_link(self, message: Message) -> Command | None:
         command = parse_command(self._with_code(_words(message)), asked=(), has_report=False)
@@ -68,6 +73,18 @@ class CommandReader:
         """A thread under a question in a channel is a conversation of its own, and still answers that question."""
         asking = self._transaction.task(quoted.task) if quoted and quoted.digest else None
         return self._transaction.conversation((asking or message).address.conversation)
+
+    def _continue_with_words(self, message: Message) -> Command | None:
+        """Reads "continue, but in French", if it names a paused task or its author has one in this conversation."""
+        names, words = leading_names(message.text, message.bots)
+        if not (words.lower().startswith(COMMANDS["continue"]) and (found := re.fullmatch(_CONTINUE, words))):
+            return None
+        for task in reversed(self._transaction.store.tasks.unfinished_in_room(message.address)):
+            is_own = task.author.id == message.author.id and task.is_at(message.address)
+            is_meant = task.id == found[1].lower() if found[1] else is_own
+            if is_meant and task.state is State.PAUSED and set(names) <= {CONCIERGE, *task.bots}:
+                return Command("continue", task.id, text=found[2])
+        return None
 
     def _with_code(self, text: str) -> str:
         """Puts back the code for `link`, which is redacted in all that we store. The web chat passes none on."""

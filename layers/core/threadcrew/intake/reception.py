@@ -21,7 +21,7 @@ from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred,
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import redact_platform_tokens
-from threadcrew.intake import admission, authorization, bare_commands, bursts, installations, quotations
+from threadcrew.intake import admission, authorization, bare_commands, bursts, hints, installations, quotations
 from threadcrew.intake.authorization import LookupFailed
 from threadcrew.intake.command_reader import CommandReader
 from threadcrew.intake.recorder import Recorder
@@ -273,14 +273,23 @@ class _Reception:
         asked = questions.get(quoted.task) if quoted and quoted.digest else None
         if asked and asked.takes_changes_from(message.author):
             message = message.replace(bots=(CONCIERGE,))  # the bots that it names are a part of the change
+        if steered := hints.replied_to(transaction, message, quoted):
+            return self._start(message, hints.route_of_reply(message, steered), {}, steered)
         route = admission.route(transaction, message, self._scope, quoted, was_asked=was_asked)
         questions = questions if route.bots == (CONCIERGE,) else {}
         waiting = None if questions or self._incoming.press else bursts.waiting_for(transaction, message, route)
+        steered = None if waiting or (questions and was_asked) else hints.steered_by(transaction, message, route)
+        if steered and not (steered.open_question or self._incoming.press):
+            waiting = bursts.last_hint(transaction, message, route, steered)
         if waiting:
             return self._recorder.join(message, waiting)
-        self._recorder.start(message, self._scope, route, questions)
+        return self._start(message, route, {} if steered else questions, steered)
+
+    def _start(
+        self, message: Message, route: admission.Route, questions: dict[str, Asked], steered: Task | None
+    ) -> None:
+        self._recorder.start(message, self._scope, route, questions, steered)
         self.is_echoed = bool(self._incoming.press)
-        return None
 
     def _collect(self, known: Album) -> None:
         """Adds the message to its album. The platform worker makes one message of that once no more parts come."""

@@ -13,8 +13,9 @@ from threadcrew.domain.messages.posts import Echo
 from threadcrew.domain.messages.routing import is_empty, leading_names
 from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task import steering
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.basic_rules import refuse
+from threadcrew.domain.task.basic_rules import refuse, wake
 from threadcrew.domain.task.effects import Change, Effect, Start, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import State, Task, task_id
@@ -37,18 +38,28 @@ class Recorder:
         self.is_counted = deferred is not None
         """Whether the message has been counted against its author's rate limit, as a deferred one already was."""
 
-    def start(self, message: Message, scope: Scope, route: admission.Route, questions: dict[str, Asked]) -> None:
+    def start(
+        self,
+        message: Message,
+        scope: Scope,
+        route: admission.Route,
+        questions: dict[str, Asked],
+        steered: Task | None = None,
+    ) -> None:
+        """Opens a request. If it steers a task, it is offered to that task as a hint."""
         transaction = self._transaction
         task = admission.with_needs(transaction, message, self._task(message, scope, route.bots, State.WAITING))
         task = task.replace(may_answer={id_: asked.digest for id_, asked in questions.items()})
         if any(asked.is_last_word for asked in questions.values()):
             task = task.replace(state=State.RUNNING, queues=False)
-        elif not self._deferred:
+        elif not (self._deferred or (steered and (steered.open_question or steered.hints_taken))):
             admission.check_waiting(transaction, message, route)
         task = task.replace(held_until=0 if questions else self._held_until(message))
         task = task.replace(lacks_request=is_empty(message))
+        task = steering.offered_to(task, steered) if steered else task
         started = self._started(task, message).then(route.taken_by)
         self._open(message, started.task, route.rule, *started.effects)
+        self._offer(transaction.rely_on(task), message)
 
     def redo(self, message: Message, scope: Scope, command: Command) -> None:
         """Starts a task that takes over a finished crew's work."""
@@ -71,7 +82,7 @@ class Recorder:
         self._claim_as_part(message)
         self._remember(message, part_of=task.order)
         needing = admission.with_needs(self._transaction, message, task)
-        self._transaction.apply(join(needing, message, self._held_until(message)))
+        self._offer(self._transaction.apply(join(needing, message, self._held_until(message))), message)
 
     def overflow(self, message: Message, scope: Scope, full: Task) -> None:
         """Starts another task for the same bots, when a burst's task is full."""
@@ -128,6 +139,18 @@ class Recorder:
             return change(task, start)
         echo = Echo(_echo(message), task.press or "")
         return change(task.replace(press=None, request_id=message.id, echoed=True), start, echo)
+
+    def _offer(self, request: Task, message: Message) -> None:
+        """Offers a hint at once, unless it has to run first: for its files, or for the rest of a split message."""
+        transaction = self._transaction
+        if request.features.offer is None or request.state is not State.WAITING:
+            return
+        from threadcrew.tasks import hints  # a plain request's cold start does without it
+
+        if message.all_attachments or request.lacks_request or request.held_until > transaction.now:
+            transaction.apply(wake(request.replace(state=State.RUNNING)))
+        else:
+            transaction.apply(hints.offer(transaction, request))
 
     def _held_until(self, message: Message) -> float:
         return 0 if self._incoming.is_complete else bursts.held_until(message, self._transaction.now)

@@ -84,3 +84,5 @@ class Eraser:
         names = {name for each in gone for name in (each.name, safe_name(each.name))}
         deleted = left.id if is_own else self.tombstone.message_id
         self._transaction.apply(lost.then(lambda task: change(erasure.without_words_of(task, deleted, files, names))))
+        if task.features.offer and (steered := self._transaction.task(task.features.offer.to)):
+            self._transaction.apply(change(erasure.without_words_of(steered, deleted, files, names)))

@@ -31,8 +31,8 @@ def is_fetching(task: Task) -> bool:
 
 
 def _is_plain(task: Task) -> bool:
-    is_redo = task.features.redo is not None
-    return task.active and bool(task.steps) and task.has_message and not (task.may_answer or task.echoed or is_redo)
+    is_spoken_for = task.may_answer or task.echoed or task.is_taken_as_hint or task.features.redo
+    return task.active and bool(task.steps) and task.has_message and not is_spoken_for
 
 
 def is_held(task: Task, now: float) -> bool:

@@ -68,6 +68,8 @@ class Conversation(Record, frozen=True):
     """Whether the platform has older messages than we catch up on."""
     last_answers: tuple[str, ...] = ()
     """The stamps of its newest answers and reports, which a bot sees however much has been said since."""
+    working: dict[str, str] = {}
+    """The tasks that run outside the queue, each with its author. Their authors' messages may be hints."""
     version: int = 0
 
     @property
@@ -81,12 +83,21 @@ class Conversation(Record, frozen=True):
         return next((place.task for place in (*self.queue[::-1], self.turn) if place and place.author == author), None)
 
     def questions_about(self, author: str, quoted: Posted | None) -> dict[str, Asked]:
-        """The open questions that a message could answer: the version that it quotes, or else its author's."""
+        """The open questions that a message could answer: the version that it quotes, or else its author's.
+
+        A step's question is not among them, since no model has to interpret its answer.
+        """
         if quoted and quoted.bot:
             return {}
-        if quoted and quoted.digest and (asked := self.questions.get(quoted.task)) and asked.author:
+        questions = {task: asked for task, asked in self.questions.items() if asked.kind != "step"}
+        if quoted and quoted.digest and (asked := questions.get(quoted.task)) and asked.author:
             return {quoted.task: asked.replace(digest=quoted.digest, is_last_word=True)}
-        return {task: asked for task, asked in self.questions.items() if asked.author == author}
+        return {task: asked for task, asked in questions.items() if asked.author == author}
+
+    def outside_the_queue(self, author: str) -> list[str]:
+        """The author's tasks whose step has asked a question, and then those that run, each the latest first."""
+        asking = [task for task, asked in self.questions.items() if (asked.author, asked.kind) == (author, "step")]
+        return [*asking[::-1], *(task for task, its_author in reversed(self.working.items()) if its_author == author)]
 
     def tasks_asking(self, author: str | None) -> list[str]:
         return [task for task, asked in self.questions.items() if asked.author == author]
@@ -122,12 +133,16 @@ class Conversation(Record, frozen=True):
             queue.sort(key=lambda place: place.order)
         if turn is None and queue:
             turn = queue.pop(0)
-        has_left = awaits_host(task) or awaits_peer(task) or task.open_approval or (task.question and bot == CONCIERGE)
+        is_asking = task.question and (bot == CONCIERGE or task.question.kind == "step")
+        has_left = awaits_host(task) or awaits_peer(task) or task.open_approval or is_asking
         last_bot = bot if bot and task.steps and (task.state is State.DONE or has_left) else self.last_bot
         crews = {id_: author for id_, author in self.crews.items() if id_ != task.id}
         if task.is_chain and task.unfinished and not task.is_unattended:
             crews[task.id] = task.author.id
-        updated = self.replace(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews)
+        working = {id_: author for id_, author in self.working.items() if id_ != task.id}
+        if works_outside(task):
+            working[task.id] = task.author.id
+        updated = self.replace(turn=turn, queue=tuple(queue), last_bot=last_bot, crews=crews, working=working)
         last_caller = task.author.id if bot and awaits_peer(task) else self.last_caller
         return updated.replace(questions=self._questions(task), last_caller=last_caller)
 
@@ -141,6 +156,12 @@ class Conversation(Record, frozen=True):
         if question := task.open_question:
             questions[task.id] = Asked(task.author.id if task.question else None, question.kind, question.digest)
         return questions
+
+
+def works_outside(task: Task) -> bool:
+    """Whether a task runs without the turn. A schedule's run does not count until it has asked its author something."""
+    is_theirs = not task.is_unattended or task.open_approval or task.features.hints
+    return task.state is State.RUNNING and not (task.needs_turn or task.features.offer) and bool(is_theirs)
 
 
 def _follow_up_bot_after(task: Task) -> str | None:

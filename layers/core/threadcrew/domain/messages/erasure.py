@@ -81,6 +81,8 @@ def without_words_of(task: Task, message_id: str, files: Collection[str], names:
         goal="", bounds="", topic="", steps=tuple(step.replace(duty="") for step in task.plan.steps)
     )
     delivered = task.suggestion if task.state is State.DONE and contract_of(task) else None
+    hints = tuple(hint.replace(question="", choice="") for hint in task.features.hints)
+    task = task.replace(features=task.features.replace(hints=hints))
     task = task.replace(steps=steps, plan=plan, suggestion=delivered, edit="", exchange=())
     return task.replace(sent_back=None, built=None, reason=None, missing=())
 

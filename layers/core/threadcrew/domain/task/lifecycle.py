@@ -12,8 +12,8 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import approvals, attempt_end, basic_rules, outages
-from threadcrew.domain.task.attempt_results import NeedApproval, Result
+from threadcrew.domain.task import approvals, attempt_end, basic_rules, outages, steering
+from threadcrew.domain.task.attempt_results import AskPerson, NeedApproval, Result
 from threadcrew.domain.task.deadlines import next_move, reminder_times, reminders_due
 from threadcrew.domain.task.effects import Change, Dispatch, Gather, Wake, change
 from threadcrew.domain.task.placements import Stage, Tooling
@@ -32,6 +32,7 @@ _MOST_INTERRUPTIONS = 10
 def advance(task: Task, now: float, limits: Limits) -> Change:
     """Acts on whatever has happened by now: a result, a lapsed lease or approval, or too long without progress."""
     settled = approvals.expire(task, now).then(lambda task: _settle_attempt(task, now, limits))
+    settled = settled.then(lambda task: steering.reconsider(task, now))
     return settled.then(lambda task: outages.tell(task, now)).then(lambda task: remind(task, now, limits))
 
 
@@ -178,6 +179,8 @@ def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
     if outcome and isinstance(outcome.decision, NeedApproval):  # no function runs while the step waits
         waiting = task.replace(attempt=None, failures=0, outage=None)
         return approvals.request_for_calls(waiting, outcome.decision.approval, now, limits)
+    if outcome and isinstance(outcome.decision, AskPerson):
+        return steering.ask(task, outcome.decision, now)
     return attempt_end.accept(task, outcome, now, limits) if outcome else change(task)
 
 
@@ -187,6 +190,8 @@ def remind(task: Task, now: float, limits: Limits) -> Change:
     spent, total = reminders_due(task, now, limits), len(reminder_times(task, limits))
     if not task.active or spent <= min(task.reminders, total):
         return change(task)
+    if steering.waits_on_its_task(task):
+        return change(task.replace(progress_at=now, reminders=0))
     why = _delay(task)
     if spent > total:
         return basic_rules.pause(task, why)

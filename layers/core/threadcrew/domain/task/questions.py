@@ -21,12 +21,15 @@ Kind = Literal[
     "schedule",
     "contract",
     "approval",
+    "step",
 ]
 Fate = Literal["cancelled", "replaced"]
 """What has become of a question that got no yes."""
 VERDICTS = {"approve": ApprovalState.APPROVED, "allow": ApprovalState.ALLOWED, "deny": ApprovalState.DENIED}
 """The verbs that answer an approval. They answer nothing else, and no other verb answers one."""
-VERBS = ("yes", "change", "no", *VERDICTS)
+CHOICES = tuple(f"choice{number}" for number in range(1, 6))
+"""The verbs of the buttons under a step's question. Discord shows at most five in a row."""
+VERBS = ("yes", "change", "no", *VERDICTS, *CHOICES)
 
 
 class Form(NamedTuple):
@@ -48,6 +51,7 @@ FORMS: dict[Kind, Form] = {
     "schedule": Form(("yes", "change", "no"), "schedule"),
     "contract": Form(("yes", "change", "no"), "contract"),
     "approval": Form(tuple(VERDICTS), "approval"),
+    "step": Form((), "question"),
 }
 
 
@@ -64,7 +68,7 @@ class Question(Record, frozen=True):
     """Identifies this version of the question. A button that carries another digest does nothing."""
     text: Phrase
     subject: str = ""
-    """The bot that is called for, what the planner asked, or an intent's outline."""
+    """The bot that is called for, what the planner or a step asked, or an intent's outline."""
     is_once: bool = False
     """An approval of this action cannot cover later ones."""
     expires_at: float | None = None
@@ -72,6 +76,8 @@ class Question(Record, frozen=True):
     """The post's text once the question is closed, if that differs."""
     is_cut: bool = False
     """The action is too long to show whole, so it can only be denied."""
+    choices: tuple[str, ...] = ()
+    """The answers that a step offers as buttons."""
 
     @property
     def can_be_changed(self) -> bool:
@@ -86,12 +92,14 @@ class Question(Record, frozen=True):
     def takes(self, verb: str, digest: str | None, now: float) -> bool:
         is_meant = digest is None or hmac.compare_digest(digest.encode(), self.digest.encode())
         is_in_time = self.expires_at is None or now < self.expires_at
+        if self.kind == "step" or verb in CHOICES:
+            return is_meant and verb in CHOICES[: len(self.choices)]
         return is_meant and is_in_time and (self.kind == "approval") == (verb in VERDICTS)
 
     def buttons(self, task: str) -> tuple[Button, ...]:
-        return tuple(
-            Button(phrase(f"button.{self.kind}_{verb}"), f"{verb}:{task}:{self.digest}") for verb in self.verbs
-        )
+        labels = {verb: phrase(f"button.{self.kind}_{verb}") for verb in self.verbs}
+        labels |= {verb: phrase("step.choice", choice=each) for verb, each in zip(CHOICES, self.choices, strict=False)}
+        return tuple(Button(label, f"{verb}:{task}:{self.digest}") for verb, label in labels.items())
 
     def opening(self, task: str) -> Notice:
         return Notice(self.text, slot(self.digest), self.buttons(task), self.digest, kind=self.kind)

@@ -83,6 +83,18 @@ class Opening(Record, frozen=True):
     """The ids of the files that the provider would not take as they are."""
     told_time: float
     """The time that the model has last been given as the present one."""
+    hints: tuple[str, ...] = ()
+    """The ids of the hints that are a part of `request`."""
+
+
+class Told(Record, frozen=True):
+    """A hint, as the step's model was told of it."""
+
+    hint: str
+    after_turns: int
+    text: str
+    order: str = ""
+    """The order of its last message."""
 
 
 class Trim(Record, frozen=True):
@@ -102,6 +114,7 @@ class Transcript(Record, frozen=True):
     learnt: tuple[Memory | Forget, ...] = ()
     opening: Opening | None = None
     trim: Trim = Trim()
+    told: tuple[Told, ...] = ()
 
     @property
     def calls(self) -> list[ToolCall]:
@@ -120,7 +133,7 @@ class Transcript(Record, frozen=True):
         return Transcript(tuple(Turn("", tuple(call.replace(arguments="") for call in turn.calls)) for turn in turns))
 
     def without_readings(self, tools: Collection[str], instead: str) -> "Transcript":
-        """Drops what the step has read of its conversation: its opening, and the outputs of these tools.
+        """Drops what the step has read of its conversation: its opening, its hints, and these tools' outputs.
 
         The reasoning goes too. It may repeat what was read, and its signature holds only for the same opening.
         """
@@ -129,7 +142,15 @@ class Transcript(Record, frozen=True):
             return call.replace(output=instead) if call.tool in tools and call.output else call
 
         turns = tuple(turn.replace(reasoning="", calls=tuple(map(cleared, turn.calls))) for turn in self.turns)
-        return self.replace(turns=turns, opening=None)
+        told = tuple(Told("", each.after_turns, "") for each in self.told)
+        return self.replace(turns=turns, opening=None, told=told)
+
+    def told_after(self, turns: int) -> str:
+        """The hints that followed this many turns."""
+        return "\n\n".join(each.text for each in self.told if each.after_turns == turns and each.text)
+
+    def with_told(self, told: Told) -> "Transcript":
+        return self.replace(told=(*self.told, told))
 
     def with_turn(self, turn: Turn) -> "Transcript":
         return self.replace(turns=(*self.turns, turn))

@@ -6,7 +6,7 @@
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.task import approvals, commands, lifecycle, questions, user_actions
+from threadcrew.domain.task import approvals, commands, lifecycle, questions, steering, user_actions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.questions import VERDICTS, Question
 from threadcrew.domain.task.task import State, Task
@@ -59,7 +59,7 @@ def _meant(transaction: Transaction, asker: Task, command: Command) -> list[Task
     if not command.task:
         conversation = transaction.conversation(asker.address.conversation)
         asking = conversation.tasks_asking(None if command.verb in VERDICTS else asker.author.id)
-        return list(filter(None, map(transaction.task, asking)))
+        return [task for task in map(transaction.task, asking) if task and not steering.step_question(task)]
     task = transaction.task(command.task)
     if task and (task.is_in_room_of(asker.address) or _answers_a_copy(command, task)):
         return [task]
@@ -93,6 +93,10 @@ def _check_seen(transaction: Transaction, asker: Task, command: Command, task: T
 
 def _settle(transaction: Transaction, asker: Task, command: Command, task: Task, question: Question) -> Phrase:
     now = transaction.now
+    if command.verb in questions.CHOICES:
+        choice = question.choices[questions.CHOICES.index(command.verb)]
+        transaction.apply(steering.choose(task, choice, asker.author, now))
+        return commands.outcome(transaction.rely_on(task))
     if command.text and (question.kind == "planner" or (question.can_be_changed and command.verb == "change")):
         transaction.apply(user_actions.tell_drafter(task, asker.author, command.text, now))
         return phrase("command.planning", task=task.id)

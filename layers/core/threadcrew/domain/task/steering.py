@@ -1,0 +1,218 @@
+"""How an author steers a task in mid-step, in the model function or on a host: by hints, and by answering its step.
+
+`task` is the task that is steered, and `request` the waiting request of a hint. `tasks/hints.py` changes both in one
+transaction, so a hint is never lost or applied twice.
+"""
+
+from collections.abc import Collection
+
+from threadcrew.domain.audit import Audit
+from threadcrew.domain.messages.message import Author
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task import approvals, basic_rules
+from threadcrew.domain.task.attempt_results import AskPerson
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.hints import Hint, HintState, Offer
+from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.questions import CHOICES, Question
+from threadcrew.domain.task.task import State, Task
+
+_MOST_OPEN = 8
+"""All of a task's open hints are settled in one transaction, which writes at most 100 items."""
+_MOST_HINTS = 40
+_LONGEST_LABEL = 75
+"""Slack refuses a longer label on a button."""
+
+# Questions
+
+
+def can_ask(task: Task) -> bool:
+    """Whether anybody could answer the step's question. Nobody can in a peer's call or a trial."""
+    return task.sees_conversation and task.current.role in (Role.ANSWER, Role.WORK)
+
+
+def ask(task: Task, asked: AskPerson, now: float) -> Change:
+    """Puts the step's question to the author, once its attempt has ended. The step keeps its transcript.
+
+    What the author has written meanwhile may be the answer, so the step gets that instead.
+    """
+    task = basic_rules.progressed(task, now).replace(attempt=None, sent_back=task.sent_back)
+    if hints_in(task, HintState.OFFERED):
+        return change(task)
+    have_buttons = len(asked.choices) <= len(CHOICES) and all(len(each) <= _LONGEST_LABEL for each in asked.choices)
+    buttons = asked.choices if have_buttons else ()
+    question = Question("step", f"a{task.attempts}", _question(task, asked, buttons), asked.question, choices=buttons)
+    return basic_rules.ask(task, question)
+
+
+def step_question(task: Task) -> Question | None:
+    return task.question if task.question and task.question.kind == "step" else None
+
+
+def choose(task: Task, choice: str, by: Author, now: float) -> Change:
+    """Answers the step's question with one of its choices."""
+    question = step_question(task)
+    assert question
+    hint = Hint(question.digest, HintState.KEPT, task.attempts, question=question.subject, choice=choice)
+    chosen = Notice(phrase("step.chosen", who=by.name, choice=choice))
+    return change(_with_hint(task, hint), chosen).then(lambda task: _go_on(task, by, now))
+
+
+def _question(task: Task, asked: AskPerson, buttons: tuple[str, ...]) -> Phrase:
+    listed = () if buttons else tuple(phrase("step.choice", choice=choice) for choice in asked.choices)
+    key = "step.question_with_list" if listed else "step.question"
+    return phrase(key, bot=task.bot, question=asked.question, choices=listed)
+
+
+def _go_on(task: Task, by: Author, now: float) -> Change:
+    going = basic_rules.progressed(task, now).replace(state=State.RUNNING, question=None, sent_back=task.sent_back)
+    return change(going, Audit("answered", actor=by.id)).then(basic_rules.restart)
+
+
+# Hints, on the task
+
+
+def hints_in(task: Task, *states: HintState) -> list[Hint]:
+    return [hint for hint in task.features.hints if hint.state in states]
+
+
+def takes_hints(task: Task) -> bool:
+    """Whether the task is at a step that can take a new hint."""
+    has_room = len(hints_in(task, HintState.OFFERED, HintState.TAKEN)) < _MOST_OPEN
+    return _may_take_later(task) and can_ask(task) and has_room and len(task.features.hints) < _MOST_HINTS
+
+
+def can_be_offered(task: Task, offer: Offer) -> bool:
+    question = step_question(task)
+    return offer.answers in ("", question.digest) if question else takes_hints(task)
+
+
+def offer(task: Task, request: Task, now: float) -> Change:
+    """Offers the task a hint. That answers its step's question, or withdraws its open approval."""
+    question = step_question(task)
+    known = next((hint for hint in task.features.hints if hint.id == request.id), None)
+    asked = question.subject if question and request.features.offer and request.features.offer.answers else ""
+    task = _with_hint(task, known or Hint(request.id, HintState.OFFERED, task.attempts, question=asked))
+    if question:
+        return _go_on(task, request.author, now)
+    return approvals.supersede(task, request.author, now) if task.open_approval else change(task)
+
+
+def reconsider(task: Task, now: float) -> Change:
+    """Withdraws an approval that a step has asked for without knowing of a hint."""
+    is_outdated = task.open_approval and hints_in(task, HintState.OFFERED)
+    return approvals.supersede(task, task.author, now) if is_outdated else change(task)
+
+
+def take(task: Task, request: Task) -> Change:
+    """Gives the step under way a hint, with its files and what was heard in its voice notes."""
+    hint = next(hint for hint in task.features.hints if hint.id == request.id)
+    taken = hint.replace(state=HintState.TAKEN, joined=tuple(each.envelope for each in request.joined))
+    audit = Audit("hint_taken", request.author.id, task.bot, task.attempts)
+    return change(_with_hint(_with_parts_of(task, request), taken), audit)
+
+
+def set_aside(task: Task, ids: Collection[str]) -> Change:
+    """Gives back hints that are about something else. They become requests when the attempt has ended."""
+    for hint in hints_in(task, HintState.TAKEN):
+        task = _with_hint(task, hint.replace(state=HintState.SET_ASIDE)) if hint.id in ids else task
+    return change(task, Audit("hint_set_aside", bot=task.bot, attempt=task.attempts))
+
+
+def add_words(task: Task, request: Task) -> Change:
+    """Adds the message that has continued a task to that task's request."""
+    hint = Hint(request.id, HintState.KEPT, task.attempts, tuple(each.envelope for each in request.joined))
+    is_too_late = task.active and not task.is_chain and (task.draft or (task.attempt and task.attempt.result))
+    told = [Notice(phrase("step.words_too_late", task=task.id))] if is_too_late else []
+    return change(_with_hint(_with_parts_of(task, request), hint), *told)
+
+
+def without_hint(task: Task, hint_id: str) -> Task:
+    return _with_hints(task, tuple(hint for hint in task.features.hints if hint.id != hint_id))
+
+
+def is_settling(before: Task | None, task: Task) -> bool:
+    """Whether the task's hints may have to be settled. The model function, which cannot write a queue, never does."""
+    is_in_attempt = before and before.attempt and task.attempt and task.state is before.state and not task.placement
+    return not is_in_attempt and any(hint.state is not HintState.KEPT for hint in task.features.hints)
+
+
+def settle(before: Task | None, task: Task, hint: Hint, request: Task | None) -> tuple[Task, Change | None]:
+    """Returns the task, and what becomes of one hint's request, after a change of the task."""
+    is_waiting = request is not None and is_waiting_for(request, task)
+    if hint.state is HintState.TAKEN and not (is_waiting and _is_same_step(before, task)):
+        kept = _with_hint(task, hint.replace(state=HintState.KEPT))
+        return kept, _closed(request) if request and is_waiting else None
+    if request is None or not is_waiting:
+        return without_hint(task, hint.id), None
+    if hint.state is HintState.SET_ASIDE or (hint.state is HintState.OFFERED and not _may_take_later(task)):
+        return without_hint(task, hint.id), change(as_request(request))
+    return task, change(request.replace(queues=task.needs_turn))
+
+
+def _may_take_later(task: Task) -> bool:
+    is_elsewhere = task.placement or (task.attempt and task.attempt.peer)
+    return task.state is State.RUNNING and not is_elsewhere
+
+
+def _is_same_step(before: Task | None, task: Task) -> bool:
+    """Whether the step goes on from its transcript, without waiting for a person."""
+    if before is None or task.state is not State.RUNNING or task.open_approval:
+        return False
+    return (before.step, before.steps) == (task.step, task.steps) and bool(task.tooling or not before.tooling)
+
+
+def _with_parts_of(task: Task, request: Task) -> Task:
+    return task.replace(
+        files=tuple({file.id: file for file in (*task.files, *request.files)}.values()),
+        missing=tuple(dict.fromkeys((*task.missing, *request.missing))),
+        spoken=(*task.spoken, *request.spoken),
+    )
+
+
+def _with_hint(task: Task, hint: Hint) -> Task:
+    return _with_hints(task, tuple(({each.id: each for each in task.features.hints} | {hint.id: hint}).values()))
+
+
+def _with_hints(task: Task, hints: tuple[Hint, ...]) -> Task:
+    return task.replace(features=task.features.replace(hints=hints))
+
+
+# Hints, on their own requests
+
+
+def with_offer(request: Task, offered: Offer | None) -> Task:
+    return request.replace(features=request.features.replace(offer=offered))
+
+
+def offered_to(request: Task, task: Task) -> Task:
+    """A hint keeps its place in the queue behind a task that has the turn. Otherwise it waits outside the queue."""
+    question = step_question(task)
+    return with_offer(request.replace(queues=task.needs_turn), Offer(task.id, question.digest if question else ""))
+
+
+def is_waiting_for(request: Task, task: Task) -> bool:
+    offered = request.features.offer
+    return request.state is State.WAITING and offered is not None and offered.to == task.id
+
+
+def taken(request: Task) -> Task:
+    assert request.features.offer
+    return with_offer(request, request.features.offer.replace(is_taken=True))
+
+
+def as_request(request: Task) -> Task:
+    """Makes a hint the next request."""
+    return with_offer(request.replace(state=State.WAITING, queues=True), None)
+
+
+def waits_on_its_task(request: Task) -> bool:
+    """Whether the request waits only for the task that it is a hint to, which has reminders of its own."""
+    offered = request.features.offer
+    return request.state is State.WAITING and offered is not None and (offered.is_taken or not request.queues)
+
+
+def _closed(request: Task) -> Change:
+    """Ends a hint's request. Without steps, it does not count as the conversation's last answer."""
+    return change(request.replace(state=State.DONE, steps=(), needs=None), Audit("hint_kept")).then(basic_rules.wake)

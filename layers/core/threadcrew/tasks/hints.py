@@ -1,0 +1,69 @@
+"""Applies the rules of `domain/task/steering.py` to a task and to its hints' requests, in one transaction."""
+
+from functools import partial
+
+from threadcrew.domain.messages import hinted
+from threadcrew.domain.messages.message import Message
+from threadcrew.domain.task import basic_rules, steering, user_actions
+from threadcrew.domain.task.effects import Change, change
+from threadcrew.domain.task.hints import Hint, HintState, Offer
+from threadcrew.domain.task.task import State, Task
+from threadcrew.store import Batch, Store
+from threadcrew.tasks.transaction import Transaction
+
+
+def offer(transaction: Transaction, request: Task) -> Change:
+    """Offers a hint whose files are fetched and heard. If its task cannot take it, it becomes the next request."""
+    offered = request.features.offer
+    assert offered
+    task = transaction.task(offered.to)
+    request = request.replace(state=State.WAITING, taken_back=request.attempts)
+    if task is None or not steering.can_be_offered(task, offered):
+        turn, queued = transaction.conversation(request.address.conversation).turn, steering.as_request(request)
+        has_turn = turn is not None and turn.task == request.id
+        return basic_rules.take_turn(queued, transaction.now) if has_turn else basic_rules.wake(queued)
+    transaction.apply(basic_rules.wake(request.replace(queues=task.needs_turn)))
+    transaction.apply(steering.offer(user_actions.with_current_roles(task, request.author), request, transaction.now))
+    return change(transaction.rely_on(request))
+
+
+def take(transaction: Transaction, task: Task, hint: Hint) -> Change:
+    """Has the step under way take an offered hint. One that was stopped or deleted meanwhile is only dropped."""
+    request = transaction.task(hint.id)
+    if request is None or not steering.is_waiting_for(request, task):
+        return change(steering.without_hint(task, hint.id))
+    transaction.apply(change(steering.taken(request)))
+    _share_files(transaction, request, task)
+    return steering.take(task, request)
+
+
+def add_words(transaction: Transaction, task: Task, asker: Task) -> Task:
+    """Gives a task the words that came with `continue`. Returns `asker`, marked so that erasure finds the task."""
+    _share_files(transaction, asker, task)
+    transaction.apply(steering.add_words(task, asker))
+    return steering.with_offer(asker, Offer(task.id))
+
+
+def settle(transaction: Transaction, before: Task | None, task: Task) -> Task:
+    """Ends the requests of hints that a step has kept, and queues those that it will not take."""
+    if not steering.is_settling(before, task):
+        return task
+    for hint in steering.hints_in(task, HintState.OFFERED, HintState.TAKEN, HintState.SET_ASIDE):
+        request = transaction.task(hint.id)
+        task, outcome = steering.settle(before, task, hint, request)
+        if outcome and outcome.task != request:
+            transaction.apply(outcome)
+    return task
+
+
+def message_of(store: Store, task: Task, hint: Hint, request: Message) -> Message | None:
+    """What one of the task's hints says. `request` is the task's own."""
+    return hinted.message_of(task, hint, request, store.tasks.envelopes(hint.envelopes) if hint.envelopes else {})
+
+
+def _share_files(transaction: Transaction, request: Task, task: Task) -> None:
+    """Lets a task read the files of a hint from another conversation: its task room, or a thread under its question."""
+    reader = task.address.conversation
+    for file in request.files if request.address != task.address else ():
+        if (stored := transaction.store.files.get(file.id)) and reader not in stored.readers:
+            transaction.also(partial(Batch.put_file, file=stored.replace(readers=(*stored.readers, reader))))
