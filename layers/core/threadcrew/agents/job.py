@@ -50,6 +50,12 @@ class Job:
     def spend(self) -> Spend:
         return self.meter.spend
 
+    def follow(self, task: Task) -> None:
+        """Take over the hints that the stored task has now, with their files and words."""
+        features = self.task.features.replace(hints=task.features.hints)
+        self.task = self.task.replace(features=features, files=task.files, missing=task.missing, spoken=task.spoken)
+        vars(self).pop("files", None)
+
     def tell(self, *notes: Phrase | None) -> None:
         """Add notes under the answer, skipping duplicates."""
         for note in filter(None, notes):

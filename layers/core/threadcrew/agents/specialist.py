@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from threadcrew.agents import agent_loop, outputs
+from threadcrew.agents import agent_loop, outputs, steering
 from threadcrew.agents.agent_loop import Agent
 from threadcrew.agents.decisions import Decisions
 from threadcrew.agents.job import Job
@@ -94,7 +94,7 @@ async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
     duty = task.current.duty or (task.plan.goal if task.plan else "")
     shown = joined(
         fenced("setting", prompt.time_told(job.now)),
-        fenced("duty", duty),
+        fenced("duty", joined(duty, steering.words_taken(job))),
         fenced("result", text[:_JUDGED_CHARS], task.bot),
     )
     return (await job.ask(Prompt(TEXTS["checker"], shown, output=outputs.Verdict))).parsed(outputs.Verdict)

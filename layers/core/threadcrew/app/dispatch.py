@@ -7,7 +7,7 @@ from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import State, Task
 from threadcrew.features.federation import incoming_calls, peer_calls
 from threadcrew.features.hosts import mailbox
-from threadcrew.tasks import bot_resolution, kinds, ledger, revocation
+from threadcrew.tasks import bot_resolution, hints, kinds, ledger, revocation
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -16,6 +16,8 @@ def dispatch(transaction: Transaction, task: Task) -> Change:
         return user_actions.cut_off(task, lapse)
     if task.lacks_request:
         return _nothing_followed(task).then(basic_rules.wake)
+    if task.features.offer and not task.needs:
+        return hints.offer(transaction, task)
     kind = kinds.STEPS[task.current.role]
     if kind.obstacle and (why := kind.obstacle(transaction.store, task)):
         return basic_rules.pause(task, why)

@@ -72,7 +72,7 @@ class Filter(NamedTuple):
         return content.replace(text=text), self._rendered(text, live=False)[0]
 
     def notice(self, content: Notice) -> list[Part]:
-        buttons = tuple((self.words(button.label), button.value) for button in content.buttons)
+        buttons = tuple((unescaped(self.words(button.label)), button.value) for button in content.buttons)
         if content.items:
             return [self._checklist(content.phrase, content.items).replace(buttons=buttons)]
         first, *later = self._rendered(say(content.phrase, self.language), live=content.slot is not None)

@@ -3,11 +3,12 @@ from itertools import islice
 
 import msgspec
 
-from threadcrew.domain.messages import bursts
+from threadcrew.domain.messages import bursts, hinted
 from threadcrew.domain.messages.message import Address, Envelope, Message
 from threadcrew.domain.messages.posts import Slot
 from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.task.attempt_results import Report
+from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.task.transcripts import Transcript
 from threadcrew.store import keys
@@ -39,13 +40,18 @@ class Tasks(Reader):
         return [each.message for each in self._envelopes_of(task)]
 
     def request_of(self, task: Task) -> Message:
-        """The task's request: all its messages, merged into one. A redo's begins with the request that it took over."""
+        """The task's request: its messages and the hints that it has kept. A redo's begins with the one taken over."""
         first, *rest = self._envelopes_of(task)
         if task.features.redo:
             from threadcrew.domain.task import redo  # other requests' cold starts do without it
 
             first = first.replace(message=redo.restated(first.message))
-        return bursts.merged([first, *rest], task.spoken)
+        request = bursts.merged([first, *rest], task.spoken)
+        if not (kept := [hint for hint in task.features.hints if hint.state is HintState.KEPT]):
+            return request
+        envelopes = self.envelopes({each for hint in kept for each in hint.envelopes})
+        messages = (hinted.message_of(task, hint, request, envelopes) for hint in kept)
+        return hinted.added_to(request, list(filter(None, messages)))
 
     def _envelopes_of(self, task: Task) -> list[Envelope]:
         later = self.envelopes(each.envelope for each in task.joined) if task.joined else {}

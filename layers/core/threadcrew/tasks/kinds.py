@@ -86,6 +86,7 @@ QUESTIONS: dict[questions.Kind, QuestionKind] = {
     "schedule": QuestionKind(Lazy("features.schedules.operations:make")),
     "contract": QuestionKind(Lazy("features.builds.projects:begin")),
     "approval": QuestionKind(),
+    "step": QuestionKind(),
 }
 
 COMMANDS: dict[str, CommandKind] = {

@@ -6,7 +6,7 @@ from itertools import chain
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
-from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.conversations import Conversation, works_outside
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import Address, Message
 from threadcrew.domain.messages.posts import Answer, Content, Notice, Post, Reaction
@@ -118,6 +118,10 @@ class Transaction:
         """Notes a change for the commit, and keeps the task's conversation in step with it."""
         before = self._known(change.task.id)
         task = feature_hooks.before_change(self.deployment, before, change.task)
+        if task.features.hints:  # first, so that a hint that was taken never gets the turn
+            from threadcrew.tasks import hints  # a plain request's cold start does without it
+
+            task = hints.settle(self, before, task)
         # The task that was changed last posts last: a command's response follows what the command did.
         self._tasks.pop(task.id, None)
         self._tasks[task.id] = task
@@ -223,6 +227,6 @@ def _line_of(task: Task, answer: Answer) -> Line:
 def _tracked_parts(task: Task | None) -> tuple[object, ...]:
     """Returns the parts of a task that its conversation tracks. The conversation is written when they change."""
     if task is None:
-        return False, None, False, False
+        return False, None, False, False, False
     has_answered = task.state is State.DONE and bool(task.steps)
-    return task.needs_turn, task.open_question, has_answered, task.is_chain and task.unfinished
+    return task.needs_turn, task.open_question, has_answered, task.is_chain and task.unfinished, works_outside(task)

@@ -79,6 +79,13 @@ class NeedApproval(Record, frozen=True, tag="need_approval"):
     approval: Approval
 
 
+class AskPerson(Record, frozen=True, tag="ask_person"):
+    """The step goes on from its transcript, once the author has answered."""
+
+    question: str
+    choices: tuple[str, ...] = ()
+
+
 class Decline(Record, frozen=True, tag="decline"):
     why: Phrase
 
@@ -167,6 +174,7 @@ Decision = (
     | Report
     | NeedFiles
     | NeedApproval
+    | AskPerson
     | Gathered
     | Transcribed
     | Built

@@ -19,6 +19,7 @@ from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.approval_posts import ApprovalPost
 from threadcrew.domain.task.attempt_results import Misconfiguration, Outage, Result, Spoken, Suggest
 from threadcrew.domain.task.hand_overs import HandOvers
+from threadcrew.domain.task.hints import Hint, Offer
 from threadcrew.domain.task.intents import Intent
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.placements import Approval, Deciders, Placement, Tooling
@@ -118,6 +119,9 @@ class FeatureState(Record, frozen=True):
     hand_overs: HandOvers = HandOvers()
     worklog: Worklog | None = None
     redo: Redo | None = None
+    hints: tuple[Hint, ...] = ()
+    offer: Offer | None = None
+    """Set if this request is a hint to another task."""
 
 
 class Task(Record, frozen=True):
@@ -305,7 +309,18 @@ class Task(Record, frozen=True):
         return self.active and self.queues and not (self.is_chain and self.attempts)
 
     @property
+    def is_taken_as_hint(self) -> bool:
+        return self.features.offer is not None and self.features.offer.is_taken
+
+    @property
+    def hints_taken(self) -> int:
+        """How many hints and answers its steps have taken from its author."""
+        return sum(hint.is_taken for hint in self.features.hints)
+
+    @property
     def status(self) -> Status:
+        if self.active and self.is_taken_as_hint:
+            return Status.DONE
         return Status.ASKING if self.active and self.open_approval else _STATUS[self.state]
 
     @property

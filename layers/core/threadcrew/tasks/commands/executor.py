@@ -19,7 +19,7 @@ from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import State, Task
-from threadcrew.tasks import deferred, kinds
+from threadcrew.tasks import deferred, hints, kinds
 from threadcrew.tasks.commands import answers, downloads, facts, links, logins, resume, rosters
 from threadcrew.tasks.transaction import Transaction
 
@@ -67,7 +67,8 @@ def task_of_message(transaction: Transaction, address: Address, message_id: str)
 def _meant(transaction: Transaction, asker: Task, verb: str) -> Sequence[Task] | Phrase:
     store, address = transaction.store, asker.address
     in_room = *deferred.requests_in(transaction, asker), *store.tasks.unfinished_in_room(address)
-    unfinished = [task for task in {task.id: task for task in in_room}.values() if task.id != asker.id]
+    others = {task.id: task for task in in_room if task.id != asker.id}
+    unfinished = [task for task in others.values() if not task.is_taken_as_hint]
     if verb == "status":
         return commands.status(asker, unfinished)
     root = task_of_message(transaction, address, address.thread) if address.thread else None
@@ -97,6 +98,9 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
     for chosen in sorted((task for task in tasks if task.id not in waiting), key=lambda t: t.state is State.RUNNING):
         task = user_actions.with_current_roles(transaction.rely_on(chosen), asker.author)
         ordered.append(order(transaction, task, command.verb, asker.author))
+        if command.verb == "continue" and (command.text or asker.steps):  # typed with words, or in other words
+            asker = hints.add_words(transaction, ordered[-1], asker)
+            ordered[-1] = transaction.rely_on(task)
     if held := next((task for task in ordered if task.state is State.PAUSED), None):
         return basic_rules.refuse(asker, commands.obstacle(held).why, pauses.buttons(held))
     for task in ordered:
