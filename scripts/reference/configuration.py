@@ -44,11 +44,13 @@ def _sections(schema: Schema) -> dict[str, str]:
 def _rows(path: str, key: Schema, definitions: Schema, *, is_required: bool) -> Iterator[tuple[str, ...]]:
     """The row of one key, and then those of the keys under it."""
     value, about = alternatives(key)[0], " ".join(key.get("description", "").split())
-    entry = value.get("additionalProperties", value)
+    entry = value.get("additionalProperties") or value.get("items") or value
     if "$ref" not in entry:
         yield f"`{path}`", type_of(value), default_of(key, is_required=is_required), about
         return
-    yield f"`{path}`", "section" if entry is value else "sections by name", "required" * is_required, about
-    section, path = definitions[name_of(entry)], path if entry is value else f"{path}.NAME"
+    several = ("list of sections", ".N") if "items" in value else ("sections by name", ".NAME")
+    kind, suffix = ("section", "") if entry is value else several
+    yield f"`{path}`", kind, "required" * is_required, about
+    section, path = definitions[name_of(entry)], path + suffix
     for name, child in section["properties"].items():
         yield from _rows(f"{path}.{name}", child, definitions, is_required=name in section.get("required", ()))

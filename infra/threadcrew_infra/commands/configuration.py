@@ -109,7 +109,9 @@ def apply_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
     print("The configuration changes:", *differences(stored, wanted), sep="\n  ", flush=True)
     for caution in cautions(stored, wanted):
         print(caution, flush=True)
-    schedule_warnings.warn(stack.store, [card for name, (_, card) in stored.bots.items() if name not in wanted.bots])
+    bots_gone = [card for name, (_, card) in stored.bots.items() if name not in wanted.bots]
+    crews_gone = [crew for crew in stack.store.crews.configured() if crew.name not in wanted.crews]
+    schedule_warnings.warn(stack.store, [*bots_gone, *crews_gone])
     if unlinked := [each.key for each in stack.unlinked_by(wanted.settings) if each.invited_to]:
         print(f"That unlinks these, and each would need a new invitation: {', '.join(unlinked)}.", flush=True)
     if not dry_run:

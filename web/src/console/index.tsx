@@ -11,6 +11,7 @@ import {
   Server,
   ShieldAlert,
   Users,
+  Workflow,
 } from "lucide-preact";
 import { me } from "../api/client";
 import { localised } from "../preferences/language";
@@ -22,6 +23,7 @@ import { Alarms } from "./Alarms";
 import { Audit } from "./Audit";
 import { Bots } from "./bots/Bots";
 import { Builds } from "./builds/Builds";
+import { Crews } from "./Crews";
 import { Facts } from "./Facts";
 import { Hosts } from "./Hosts";
 import { Installations } from "./Installations";
@@ -37,6 +39,7 @@ const PAGES = [
   { name: "tasks", icon: ListChecks, Page: Tasks },
   { name: "builds", icon: Package, Page: Builds },
   { name: "bots", icon: Bot, Page: Bots },
+  { name: "crews", icon: Workflow, Page: Crews },
   { name: "schedules", icon: CalendarClock, Page: Schedules },
   { name: "hosts", icon: Server, Page: Hosts },
   { name: "peers", icon: Network, Page: Peers },
@@ -48,7 +51,7 @@ const PAGES = [
 ] as const;
 
 const MOST_TABS_ON_A_PHONE = 3;
-const FOR_ANYONE = ["tasks", "builds"];
+const FOR_ANYONE = ["tasks", "builds", "crews"];
 
 const t = localised(
   {

@@ -2,7 +2,7 @@ import type { Schemas } from "../api/client";
 import { withHome } from "../directory/texts";
 import { anyOf } from "../markdown/marking";
 import { language } from "../preferences/language";
-import { type Bot, botsOf, isPresent, namesOf } from "./bots";
+import { type Bot, botsOf, crewsOf, isPresent, namesOf } from "./bots";
 import { detailOf, hasNamesake, type Person, people } from "./people";
 import type { Room } from "./rooms";
 
@@ -34,6 +34,7 @@ export function namesIn(room: Room, counts: (bot: Bot) => boolean = isPresent): 
     ...bots.flatMap((bot) =>
       namesOf(bot).map((name) => ({ kind: "bot" as const, id: bot.name, name, card: withHome(bot.home, bot.card) })),
     ),
+    ...crewsOf(room.id).value.map(({ name, goal }) => ({ kind: "bot" as const, id: name, name, card: goal })),
     ...members.map((each) => ({ kind: "person" as const, id: each.id, name: each.name, card: cardOf(each) })),
     ...others.map((other) => ({ kind: "person" as const, ...other })),
   ];

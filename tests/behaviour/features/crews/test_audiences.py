@@ -78,3 +78,15 @@ def test_a_private_threads_crew_stays_in_it(crew, discord, save, reply):
     save(discord, after=inside)
     assert "weekly-report" in reply(discord, "crews", after=inside)
     assert is_unknown(crew, discord, thread=False)
+
+
+def test_a_crew_goes_with_its_web_room(crew):
+    alice = api_of(crew, "alice")
+    room = alice.call("POST", "/rooms", json={"client_id": "c", "name": "Sales"})["id"]
+    for id_, text in (("a", "@researcher @writer report"), ("b", "@concierge save as weekly-report")):
+        alice.call("POST", f"/rooms/{room}/messages", json={"client_id": id_, "text": text})
+        crew.settle()
+    assert len(crew.store.crews.all()) == 1
+    alice.call("DELETE", f"/rooms/{room}")
+    crew.wait(120)
+    assert crew.store.crews.all() == []

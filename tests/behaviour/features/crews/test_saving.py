@@ -131,3 +131,19 @@ def test_naming_a_bot_reads_no_crew(crew, platform, monkeypatch, words):
     crew.configure(bots=BOTS | {"写手": {}})
     monkeypatch.delattr("threadcrew.store.crews.Crews.all")
     assert crew.task(crew.tell(platform, words)).state is State.DONE
+
+
+def test_a_native_command_changes_it_in_the_open(crew, slack, save):
+    save(slack)
+    crew.model.queue("planner", planned({"bot": "researcher", "keep": 1}, "editor"))
+    crew.deliver(slack, slack.command("crews change weekly-report the editor writes it"))
+    crew.settle()
+    assert "Alice asked to change the crew" in " ".join(post.text for post in slack.posts)
+    assert ("What changed" in slack.posts[-1].text, "Run" in slack.posts[-1].buttons) == (True, True)
+
+
+def test_a_crews_run_can_be_saved_under_another_name(crew, web, save, reply):
+    save(web)
+    said = crew.tell(web, "@weekly-report for March")
+    assert "researcher → writer" in reply(web, "save as monthly-report", after=said)
+    assert [each.plan.saved_as for each in crew.store.crews.all()] == ["", ""]

@@ -20,6 +20,7 @@ const t = localised(
     by: "By",
     details: "Details",
     schedule: (id: string) => `Schedule ${id}`,
+    crew: (id: string) => `Crew ${id}`,
     project: (id: string) => `Project ${id}`,
     peer: (name: string) => `Peer ${name}`,
     attempt: (number: number) => `attempt ${number}`,
@@ -32,6 +33,7 @@ const t = localised(
     by: "操作者",
     details: "详情",
     schedule: (id: string) => `定时任务 ${id}`,
+    crew: (id: string) => `团队 ${id}`,
     project: (id: string) => `项目 ${id}`,
     peer: (name: string) => `对等部署 ${name}`,
     attempt: (number: number) => `第 ${number} 次尝试`,
@@ -81,7 +83,7 @@ function About({ event, names }: { event: AuditEvent; names: Names }) {
 function subjectOf({ conversation, person, bot }: AuditEvent, names: Names): string {
   const [kind, id = "", room] = conversation.split(":");
   if (kind === "bot") return `@${bot ?? id}`;
-  if (kind === "schedule" || kind === "project" || kind === "peer") return t[kind](id);
+  if (kind === "schedule" || kind === "crew" || kind === "project" || kind === "peer") return t[kind](id);
   if (room) return names.room(conversation);
   return id === person ? "" : names.installation(conversation);
 }

@@ -6,6 +6,9 @@ from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.plans import Plan
 
+MAX_STEPS = 200
+MAX_TEXT_CHARS = 10_000
+"""The longest goal, bounds or duty that a person may write."""
 ID_PREFIX = "crew:"
 """No bot's id begins like this."""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from threadcrew.domain.bots.catalog import Card
-from threadcrew.domain.crews.crew import ID_PREFIX
+from threadcrew.domain.crews.crew import ID_PREFIX, Crew
 from threadcrew.domain.messages.message import Address, Author
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, phrase
@@ -64,8 +64,8 @@ class Schedule(Record, frozen=True):
     def obeys(self, person: Author) -> bool:
         return access.is_master(person, self.author.id)
 
-    def needs(self, card: Card) -> bool:
-        """Whether it names this very bot, and not an earlier one of the same name."""
+    def needs(self, card: Card | Crew) -> bool:
+        """Whether it names this very bot or crew, and not an earlier one of the same name."""
         return card.name in self.timetable.bots and self.bot_ids.get(card.name, card.id) == card.id
 
     def given(self, ids: Mapping[str, str]) -> "Schedule":

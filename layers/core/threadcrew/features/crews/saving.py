@@ -1,6 +1,6 @@
 """`save as NAME`: finds the plan that the command means, and keeps it."""
 
-from threadcrew.domain.crews.crew import Crew, Saving
+from threadcrew.domain.crews.crew import MAX_TEXT_CHARS, Crew, Saving
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
@@ -12,7 +12,6 @@ from threadcrew.store import Store
 from threadcrew.tasks import saved_crews
 from threadcrew.tasks.transaction import Transaction
 
-_LONGEST_GOAL = 2_000
 _MOST_SOURCES = 20
 
 
@@ -26,7 +25,9 @@ def save(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     sources = tuple(dict.fromkeys((source.id, *(parent.sources if parent else ()))))[:_MOST_SOURCES]
     saving = Saving(asker.id, asker.author, here, transaction.now, sources)
     if replaced := known.get(name):
-        saving = check_may_replace(replaced, asker, here).replace(audience=here, sources=sources)
+        first = check_may_replace(replaced, asker, here)
+        # The console shows a crew to its saver, who may since have left a private room.
+        saving = first.replace(audience=here, sources=sources, author=first.author if here.is_public else asker.author)
     else:
         operations.check_may_add(transaction.store, name, saving)
     crew = Crew(name, plan.replace(version=1, revises="", saved_as=""), saving)
@@ -79,7 +80,7 @@ def _plan_of(store: Store, task: Task) -> Plan:
     plan = task.plan
     if plan is None:
         request = store.tasks.envelope(task.id).message
-        goal = leading_names(request.text, request.bots)[1][:_LONGEST_GOAL]
+        goal = leading_names(request.text, request.bots)[1][:MAX_TEXT_CHARS]
         plan = Plan("crew", goal, tuple(Step(step.bot, Role.WORK) for step in task.working_steps), place="here")
     if not plan.goal:
         raise Refusal("no_plan_to_save")

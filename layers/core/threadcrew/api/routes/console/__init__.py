@@ -5,6 +5,7 @@ from threadcrew.api.routes.console import (
     audit,
     bots,
     builds,
+    crews,
     documents,
     hosts,
     installations,
@@ -17,6 +18,6 @@ from threadcrew.api.routes.console import (
     usage,
 )
 
-_FOR_ALL = (tasks, builds)
+_FOR_ALL = (tasks, builds, crews)
 _FOR_OWNERS = (bots, documents, memories, schedules, hosts, peers, installations, people, names, audit, usage, alarms)
 ROUTERS = [module.router for module in _FOR_ALL + _FOR_OWNERS]
