@@ -20,6 +20,7 @@ from threadcrew.domain.settings import (
     Federation,
     Settings,
 )
+from threadcrew.domain.task.plans import Plan
 from threadcrew.domain.webchat.web_settings import Web
 from threadcrew_infra.config.storage import Applied
 from threadcrew_infra.config.stricter_defaults import stricter_defaults
@@ -91,6 +92,7 @@ def _tree(applied: Applied) -> dict[str, object]:
         name: structs.asdict(app) | _secrets(name, applied.credentials[name]) for name, app in settings.apps.items()
     }
     sections = _tools(applied) | {
+        "crews": {name: _crew(plan) for name, plan in applied.crews.items()},
         "new_bots": structs.asdict(settings.new_bots),
         "builds": structs.asdict(settings.builds),
         "federation": _federation(settings.federation),
@@ -104,6 +106,11 @@ def _tree(applied: Applied) -> dict[str, object]:
     if CONCIERGE in bots:
         sections[CONCIERGE] = bots.pop(CONCIERGE)
     return {"language": settings.language, "models": models, "bots": bots, "hosts": hosts, **platforms, **sections}
+
+
+def _crew(plan: Plan) -> dict[str, object]:
+    steps = {str(n): {"bot": each.bot, "duty": each.duty, "round": each.round} for n, each in enumerate(plan.steps)}
+    return {"goal": plan.goal, "bounds": plan.bounds, "kind": plan.kind, "room": plan.wants_room, "steps": steps}
 
 
 def _materials(materials: tuple[Material, ...]) -> dict[str, object]:

@@ -23,7 +23,7 @@ EXAMPLE = Path(__file__).with_name("example.yaml")
 LARGEST_FILE = 5 * 1024 * 1024
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
-_NAMED_ENTRIES = (("models",), ("bots",), ("mcp",), ("hosts",))
+_NAMED_ENTRIES = (("models",), ("bots",), ("crews",), ("mcp",), ("hosts",))
 _NEVER_BLANK = re.compile(
     r"(bots\.[^.]+|builds)\.(people|roles)|bots\.[^.]+\.outside\.(peers|people|rooms)|federation\.peers\.[^.]+\.reaches"
 )
@@ -164,7 +164,7 @@ def _keys(schema: type[BaseModel], path: list[str]) -> list[str]:
         annotation = section.model_fields[path[0]].annotation
         options = (annotation, *get_args(annotation))
         section = next(kind for kind in options if dataclasses.is_dataclass(kind) or hasattr(kind, "model_fields"))
-        path = path[2 if get_origin(annotation) is dict else 1 :]
+        path = path[2 if get_origin(annotation) in (dict, tuple) else 1 :]
     if issubclass(section, BaseModel):
         return [field.alias or name for name, field in section.model_fields.items()]
     return [field.name for field in dataclasses.fields(section)]

@@ -21,6 +21,8 @@ from threadcrew.domain.messages.routing import NAME
 from threadcrew.domain.settings import BUILT_IN, CONCIERGE, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, TRANSCRIPTION, Settings
 from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.config import materials
+from threadcrew_infra.config.crews import CrewSection
+from threadcrew_infra.config.crews import check as check_crews
 from threadcrew_infra.config.federation import FederationSection, OutsideSection
 from threadcrew_infra.config.fields import LowerCase, Mistake, Secret, Section, Url, any_case, matching
 from threadcrew_infra.config.limits import LARGEST, checked_limits, checked_retention
@@ -308,6 +310,8 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     bots: dict[str, BotSection] = {}
     """A bot's name is one word of up to 40 letters, digits, `_` and `-`. `concierge`, `planner`, `designer` and
     `builder` are taken, and so are the names of created and imported bots."""
+    crews: dict[str, CrewSection] = {}
+    """Each [saved crew](saved-crews.md) is a plan that `@NAME` runs. Its name is like a bot's, and is no bot's."""
     search: SearchSection | None = None
     """The section `search` names the provider behind the tool `search`."""
     mcp: dict[str, McpSection] = {}
@@ -370,7 +374,7 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
         of_sections = self.new_bots.roles or self.builds.roles or (self.federation and self.federation.search.roles)
         return bool(of_sections) or any(bot.roles for bot in self.bots.values())
 
-    @field_validator("models", "bots", "mcp", "hosts", mode="before")
+    @field_validator("models", "bots", "crews", "mcp", "hosts", mode="before")
     @classmethod
     def _a_bare_name_is_an_empty_entry(cls, entries: object) -> object:
         return {name: entry or {} for name, entry in entries.items()} if isinstance(entries, dict) else entries
@@ -424,6 +428,7 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
         if self.concierge:
             self._check_grants(self.concierge, CONCIERGE)
         self._check_grants(self.new_bots, "new_bots")
+        check_crews(self.crews, self.bots)
         for name in set(self.limits.free_hosts) - set(self.hosts_in_use):
             raise Mistake(
                 f"no bot runs on a host named {name!r}. Correct the name, or remove it", "limits", "free_hosts"

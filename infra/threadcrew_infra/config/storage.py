@@ -18,6 +18,7 @@ from threadcrew.domain.hosts.host import WakeAction
 from threadcrew.domain.messages.message import Address, platform_of
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.settings import MCP_KEY, SEARCH_KEY, App, Credentials, Federation, ModelKey, Settings
+from threadcrew.domain.task.plans import Plan
 from threadcrew.domain.webchat.web_settings import Web
 from threadcrew.features.federation import directory
 from threadcrew.features.hosts.registry import Registry
@@ -26,7 +27,7 @@ from threadcrew.store import Store
 from threadcrew.tasks import auto_resume, bot_versions, revocation
 from threadcrew.tasks.commits import commit, commit_and_send
 from threadcrew.tasks.transaction import Transaction
-from threadcrew_infra.config import contents
+from threadcrew_infra.config import contents, crew_storage
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.config.stricter_defaults import DEFAULTS
 from threadcrew_infra.platforms import setup_of
@@ -56,6 +57,9 @@ class Applied:
     """The texts of the configuration's skills and knowledge."""
     own: dict[str, BotVersion] = field(default_factory=dict, compare=False)
     """The stack's bots that differ from its configuration: created, imported, or changed since."""
+    crews: dict[str, Plan] = field(default_factory=dict)
+    saved_crews: frozenset[str] = field(default=frozenset(), compare=False)
+    """The names of the crews that people have saved in the stack."""
 
     def at(self, url: str, preview_url: str = "") -> "Applied":
         return replace(self, settings=self.settings.replace(url=url, preview_url=preview_url))
@@ -83,6 +87,7 @@ def wanted(config: Config, identify: Callable[[str, Setup], App] = lambda _, set
         {name: host.secret for name, host in config.hosts.items() if host.secret},
         config.web.credentials,
         [each for bot in config.every_bot.values() for each in bot.contents],
+        crews={name: crew.plan(name) for name, crew in config.crews.items()},
     )
 
 
@@ -101,12 +106,17 @@ def stored(deployment: Deployment) -> Applied:
         deployment.secret_store.host_keys().webhooks,
         _decrypted(deployment, settings.web.oidc.sealed_credentials if settings.web.oidc else ""),
         own=_own_bots(deployment, configured),
+        crews={crew.name: crew.plan for crew in store.crews.configured()},
+        saved_crews=frozenset(crew.name for crew in store.crews.saved()),
     )
 
 
 def refuse_taken_names(old: Applied, new: Applied) -> None:
     for name in new.bots.keys() & old.own.keys():
         _refuse_if_created(old.own[name].card)
+    created = [name for name, own in old.own.items() if own.card.origin]
+    added_crews, added_bots = new.crews.keys() - old.crews, new.bots.keys() - old.bots
+    crew_storage.refuse_taken_names(added_crews, added_bots, created, old.saved_crews)
 
 
 def refuse_stranding_peers(wanted: Federation, store: Store) -> None:
@@ -146,6 +156,7 @@ def write(old: Applied, new: Applied, deployment: Deployment, write_secret: Call
         for name in old.bots | new.bots:
             if new.bots.get(name) != old.bots.get(name):
                 commit(deployment, partial(_write_bot, name, BotVersion(*new.bots[name]) if name in new.bots else None))
+    crew_storage.write(deployment, new.crews)
     deployment.refresh()
     if changes_models:
         _note_models_changed(deployment)

@@ -14,6 +14,7 @@ def summary(config: Config) -> Iterator[str]:
     found = {
         "Models": _listed([_model(name, model) for name, model in config.models.items()]),
         "Bots": _listed(["concierge", *config.bots]),
+        "Crews": _listed(config.crews),
         "Chats": _listed([*config.platforms, "web"]),
         "Tools": _listed(tools),
         "Hosts": _listed(config.hosts_in_use),

@@ -127,6 +127,9 @@ CASES = {
     f"PATCH {MEMORY}": Case("owner", {"text": "Changed"}, query=ITS_ROOM),
     f"DELETE {MEMORY}": Case("owner", query=ITS_ROOM),
     f"POST {MEMORY}/share": Case("owner", query=ITS_ROOM),
+    "GET /crews": Case("anyone"),
+    "PATCH /crews/{crew}": Case("holder", {"goal": "Another"}),
+    "DELETE /crews/{crew}": Case("holder"),
     "GET /schedules": Case("owner"),
     "PATCH /schedules/{schedule}": Case("owner", {"cron": "0 10 * * *"}),
     "DELETE /schedules/{schedule}": Case("owner"),
@@ -209,6 +212,7 @@ def world(crew, owner, ann, telegram):
         "project": version.contract.project,
         "package": version.built.package.id,
         "schedule": _schedule(crew, ann),
+        "crew": _saved_crew(ann),
         "address": "bob@globex",
         "invitation": _invitation(crew, ann),
         "at_budget": _task_at_its_budget(crew, ann),
@@ -225,6 +229,12 @@ def _task_at_its_budget(crew, author):
     crew.configure(limits={"task_tokens": 100})
     asking = {"client_id": "f", "text": f"@researcher @editor {PRIVATE} work"}
     return author.do("POST", f"/rooms/{author.me['id']}/messages", asking)["task"]
+
+
+def _saved_crew(author):
+    messages = f"/rooms/{author.me['id']}/messages"
+    author.do("POST", messages, {"client_id": "g", "text": f"@researcher @editor {PRIVATE} chain"})
+    return author.do("POST", messages, {"client_id": "h", "text": "save as hers"})["task"]
 
 
 def _schedule(crew, author):

@@ -4,7 +4,7 @@ import { Attachments } from "../files/Attachments";
 import { Markdown } from "../markdown/Markdown";
 import { Home } from "../shared/Home";
 import { labelOf, t as shared } from "../shared/texts";
-import { botsOf, isPresent, namesOf } from "../state/bots";
+import { botsOf, crewsOf, isPresent, namesOf } from "../state/bots";
 import { mentionPattern } from "../state/mentions";
 import { myId, senderName } from "../state/people";
 import { bareNameIn, type Room } from "../state/rooms";
@@ -98,6 +98,7 @@ function Body({ room, message }: { room: Room; message: Message }) {
   const names = [
     ...message.mentions.map((id) => bareNameIn(room, id)),
     ...botsOf(room.id).value.flatMap((bot) => (isPresent(bot) ? namesOf(bot) : [])),
+    ...crewsOf(room.id).value.map(({ name }) => name),
   ];
   const text = <Markdown text={message.text} mentions={mentionPattern(names)} />;
   if (message.card || message.buttons.length) {

@@ -43,6 +43,7 @@ const errors = localised<Record<string, string>>(
     no_such_button: "该按钮已失效。",
     no_such_contents: "该文本已不再保留。",
     no_such_file: "该文件已不存在。",
+    no_such_crew: "没有这个团队。",
     no_such_invitation: "该邀请已过期或已被撤回。",
     no_such_link: "该链接已被使用、撤回或已过期。",
     no_such_memory: "该记忆已不存在。",
