@@ -26,6 +26,7 @@ def test_a_saved_plan_runs_with_its_duties_and_with_no_planning_or_confirmation(
 def test_its_name_alone_runs_it(crew, platform, save):
     crew.tell(platform, "@weekly-report", after=save(platform))
     assert workers(crew) == ["researcher", "writer"]
+    assert (crew.model.calls[0].request, "no words" in repr(crew.model.calls)) == ("THE-GOAL", False)
 
 
 def test_a_reply_to_a_report_saves_that_reports_plan_and_not_the_latest(crew, telegram, propose, reply):
