@@ -111,6 +111,8 @@ class Redo(Record, frozen=True):
     """The index of the first step that runs again."""
     requests: int
     """How many messages of the earlier request its envelope was given."""
+    elsewhere: tuple[tuple[Address, str], ...] = ()
+    """The place and id of each of those that is in another room: the hints that were given in a task room."""
 
 
 class FeatureState(Record, frozen=True):
