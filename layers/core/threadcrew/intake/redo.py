@@ -1,19 +1,21 @@
 """Finds the finished crew that `redo 2` means, and prepares the task that takes it over."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from threadcrew.domain.files.file import File
-from threadcrew.domain.messages import bursts
+from threadcrew.domain.messages import bursts, hinted
 from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.posts import ECHO_SLOT, Posted
+from threadcrew.domain.messages.routing import NOT_A_BOT
 from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.task import redo, redo_words
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change
-from threadcrew.domain.task.task import FinishedStep, Needs, Task
+from threadcrew.domain.task.hints import Hint, HintState
+from threadcrew.domain.task.task import FinishedStep, Needs, Redo, Task
 from threadcrew.intake import admission
 from threadcrew.platforms import circle_of
 from threadcrew.store import Batch, Store
@@ -47,14 +49,16 @@ def prepare(transaction: Transaction, message: Message, task: Task, command: Com
     admission.check_size(message)
     crew = _crew(transaction, message, command)
     task = task.replace(steps=redo.steps_from(crew, number, command.text))
-    earlier = redo.request_as_quotations(crew, _request_of(store, crew))
+    asked = _request_of(store, crew)
+    earlier = redo.request_as_quotations(crew, asked)
+    record = redo.record_of(crew, number, asked, earlier)
     results = _results(store, crew, number, with_discarded=bool(command.text))
     _check_can_work(transaction, message, task, crew, number)
 
     message = message.replace(quote=_quote_to_keep(store, message, crew), forwards=(*earlier, *message.forwards))
     opened = tuple(file for file in crew.files if file.id in crew.opened and store.files.get(file.id))
     files = [*opened, *(file for step in results for file in step.files)]
-    writes = _writes(store, task, crew, results, files)
+    writes = _writes(store, task, record, results, files)
     quotations = len(message.quotations)
     if quotations > _MOST_QUOTATIONS or quotations + len(results) + len(writes) > _MOST_WRITES:
         raise Refusal("redo_too_large", task=crew.id)
@@ -65,7 +69,7 @@ def prepare(transaction: Transaction, message: Message, task: Task, command: Com
     task = task.replace(files=opened, opened=tuple(file.id for file in opened))
     task = task.replace(needs=task.needs or (Needs(made_files=True) if files else None))
     opens_room = crew.workplace is not None and transaction.task_room(message.address) is None
-    return Prepared(message, redo.take_over(task, crew, number, message, results, opens_room=opens_room))
+    return Prepared(message, redo.take_over(task, crew, record, results, opens_room=opens_room))
 
 
 def _replied_to(transaction: Transaction, message: Message, quoted: Posted | None) -> str | None:
@@ -111,13 +115,28 @@ def _crew(transaction: Transaction, message: Message, command: Command) -> Task:
 
 
 def _request_of(store: Store, crew: Task) -> list[Message]:
-    """The crew's messages with their transcripts, each under the id by which its deletion would be reported."""
+    """The crew's messages with their transcripts, and then the hints and answers that it has kept."""
     ids = [crew.id, *(each.envelope for each in crew.joined)]
     if len(envelopes := store.tasks.envelopes(ids)) < len(ids):  # retention is deleting the task
         raise Refusal("redo_no_task", task=crew.id)
     first, *rest = (bursts.merged([envelopes[id_]], crew.spoken) for id_ in ids)
-    echo = store.tasks.slot(crew.id, ECHO_SLOT) if crew.echoed else None
-    return [first.replace(id=echo.message_id) if echo else first, *rest]
+    first = _as_shown(store, crew.id, first)
+    kept = (hint for hint in crew.features.hints if hint.state is HintState.KEPT)
+    return [first, *rest, *(message for hint in kept for message in _messages_of(store, crew, hint, first))]
+
+
+def _messages_of(store: Store, crew: Task, hint: Hint, request: Message) -> Iterator[Message]:
+    """Yields a hint's messages one by one, since each can be deleted alone."""
+    envelopes = store.tasks.envelopes(hint.envelopes)
+    for part in (hint.replace(joined=()), *(Hint(id_, hint.state) for id_ in hint.joined)):
+        if message := hinted.message_of(crew, part, request, envelopes):
+            yield _as_shown(store, part.id, message).replace(text=NOT_A_BOT + message.text)  # it names no bots
+
+
+def _as_shown(store: Store, task_id: str, message: Message) -> Message:
+    """Gives a native command the id of its echo, by which its deletion would be reported."""
+    echo = store.tasks.slot(task_id, ECHO_SLOT)
+    return message.replace(id=echo.message_id) if echo else message
 
 
 def _quote_to_keep(store: Store, message: Message, crew: Task) -> Quote | None:
@@ -153,14 +172,15 @@ def _check_can_work(transaction: Transaction, message: Message, task: Task, crew
 
 
 def _writes(
-    store: Store, task: Task, crew: Task, results: Sequence[FinishedStep], files: Sequence[File]
+    store: Store, task: Task, record: Redo, results: Sequence[FinishedStep], files: Sequence[File]
 ) -> list[Callable[[Batch], None]]:
-    """Lets this conversation read the files, and records the copies of results, which a deleted post has to find."""
+    """Lets this conversation read the files, and records the copies that a deletion has to find."""
     reader, copy = task.address.conversation, Copy(task.address, task.id)
     records = filter(None, map(store.files.get, dict.fromkeys(file.id for file in files)))
     shared = (file.replace(readers=(*file.readers, reader)) for file in records if reader not in file.readers)
-    writers = dict.fromkeys(step.written_in or crew.id for step in results)
+    writers = dict.fromkeys(step.written_in or record.task for step in results)
     return [
         *(partial(Batch.put_file, file=file) for file in shared),
+        *(partial(Batch.add_copy, room=room, message_id=id_, copy=copy) for room, id_ in record.elsewhere),
         *(partial(Batch.add_copy_of_results, task_id=writer, copy=copy) for writer in writers),
     ]

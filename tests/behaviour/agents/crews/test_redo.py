@@ -6,7 +6,7 @@ from tests.behaviour.agents.tools.conftest import internet, running_tracker, tra
 from tests.behaviour.cast import OTHER_ROOM, is_stored, native, reply, take
 from tests.crews import BOTS, question
 from tests.fakes.chat import Said, Sent
-from tests.fakes.models import BROKEN, Use
+from tests.fakes.models import BROKEN, Use, echo
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.task import redo_words
 from threadcrew.domain.task.effects import Dispatch, Start
@@ -208,3 +208,18 @@ def test_deleting_the_request_erases_it_from_a_redo_and_ends_that(crew, chat, fi
     assert bool(chat.showing("the request that it runs again was deleted")) == is_running
     for each in (said, again):
         assert "was erased" in reply(crew, chat, f"redo {crew.task(each).id} 2", after=again)
+
+
+@pytest.mark.parametrize("place", ["here", "room"])
+def test_a_hint_comes_along_until_it_is_deleted(crew, chat, run, place):
+    crew.model.reply = lambda call: echo(call) if call.bot in ("checker", "report") else "Fine."
+    said = run(place=place, hold=Dispatch)
+    where = Said("", *chat.rooms, {}) if chat.rooms else said
+    hint = crew.tell(chat, "mind the MARIMBA", after=where)
+    for _ in range(2):
+        again = crew.tell(chat, "redo 2", after=said)
+    assert crew.task(again).state == "done"
+    assert crew.model.last("writer").request == "write the spring report\n\nmind the MARIMBA"
+    take(crew, chat, chat.delete(hint))
+    crew.wait(61)
+    assert not is_stored(crew, "MARIMBA")

@@ -55,6 +55,13 @@ def request_as_quotations(crew: Task, messages: Sequence[Message]) -> tuple[Quot
     return tuple(quotations)
 
 
+def record_of(crew: Task, number: int, messages: Sequence[Message], quotations: Sequence[Quote]) -> Redo:
+    """Returns what a redo remembers of the crew's `messages`, which it holds as these `quotations`."""
+    inherited = crew.features.redo.elsewhere if crew.features.redo else ()
+    own = ((each.address, each.id) for each in messages if each.address.room_key != crew.address.room_key)
+    return Redo(crew.id, number - 1, sum(quote.is_request for quote in quotations), (*inherited, *own))
+
+
 def has_lost_request(task: Task, messages: Sequence[Message]) -> bool:
     """Whether a message of the request that a redo took over has been deleted."""
     kept = sum(quote.is_request for message in messages for quote in message.forwards)
@@ -73,16 +80,13 @@ def restated(message: Message) -> Message:
     )
 
 
-def take_over(
-    task: Task, crew: Task, number: int, message: Message, results: Sequence[FinishedStep], *, opens_room: bool
-) -> Change:
-    """Sets a new task to begin at step `number`, with these results of the crew."""
+def take_over(task: Task, crew: Task, redo: Redo, results: Sequence[FinishedStep], *, opens_room: bool) -> Change:
+    """Sets a new task to begin at the redo's step, with these results of the crew."""
     plan = crew.plan
     if plan and task.author.id != crew.author.id:  # a project's report is replaced only by its author
         plan = plan.replace(revises="")
-    redo = Redo(crew.id, number - 1, sum(quote.is_request for quote in message.forwards))
-    task = task.replace(plan=plan, step=number - 1, features=task.features.replace(redo=redo))
-    told = Notice(phrase("redo.begun", task=task.id, earlier=crew.id, step=number, bot=task.bot))
+    task = task.replace(plan=plan, step=redo.step, features=task.features.replace(redo=redo))
+    told = Notice(phrase("redo.begun", task=task.id, earlier=crew.id, step=redo.step + 1, bot=task.bot))
     begun = change(task, told, *(step.replace(written_in=step.written_in or crew.id) for step in results))
     if not (plan and opens_room):
         return begun
