@@ -43,6 +43,8 @@ def test_two_people_go_from_an_invitation_through_a_plan_an_approval_and_a_task_
         expect(plan.get_by_role("button")).to_have_count(0)
 
         expect(ada.locator(".card.approval pre")).to_have_text("echo ran >> runs")
+        expect(ada.locator(".checklist li").last).to_have_text("2 writer: DUTY-writer")
+        expect(ada.locator(".checklist li").last.get_by_role("img")).to_have_accessible_name("To do")
         assert (serious_findings(ada), (machine.work / "runs").exists()) == ([], False)
         expect(ben.locator(".room-card")).to_contain_text("Whoever asked for the task can add you")
         inside = ada.get_by_role("link", name="Open the task room").get_attribute("href").rpartition("/")[2]

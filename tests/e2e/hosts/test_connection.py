@@ -98,7 +98,7 @@ def test_a_host_killed_before_its_result_is_acknowledged_has_it_posted_once(stac
     machine.start()
     said = stack.tell(stack.slack, f"@coder {WAIT}")
     machine.pid_in("shell")
-    until(lambda: stack.slack.texts(said))  # its progress, after which it has nothing to say for a while
+    until(lambda: any(post.is_status for post in stack.slack.posts if post.place == said.place))  # and then it is quiet
     machine.line.dead.add(lost)
     (machine.work / "go").touch()
     until(lambda: machine.journal[0].get("outcome"))

@@ -6,8 +6,12 @@ import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.models import BROKEN, Slowly, Use, Uses
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.effects import Dispatch, FlushOutbox, change
+from threadcrew.domain.task.placements import Activity
 from threadcrew.platforms import PLATFORMS
+from threadcrew.tasks.commits import transition
 
 LIST = Use("tracker__list_incidents", matching="THE-ARGUMENT")
 
@@ -86,6 +90,31 @@ def test_an_approval_shows_as_a_wait_and_a_failed_call_as_failed(crew, slack, to
     assert history(slack)[-1] == ["✓ Use tracker: list incidents"]
     crew.press(slack, question(slack, said), "Approve")
     assert history(slack)[-2] == ["✓ Use tracker: list incidents", "✗ Use tracker: close incident"]
+
+
+def test_a_hint_shows_once_a_step_has_taken_it(crew, slack, tools):
+    crew.model.queue("researcher", LIST, "Fini.")
+    said = crew.tell(slack, "@researcher look", hold=Dispatch)
+    crew.tell(slack, "in French", after=said)
+    assert ["running · hints taken: 1" in text for text in checklist(slack).versions] == [False, True]
+    assert checklist(slack).text.endswith("done · hints taken: 1 · tool calls: 1")
+
+
+def test_a_question_makes_no_checklist_and_its_answer_is_no_hint(crew, slack):
+    crew.model.queue("researcher", *[Use("ask_person", question="Which city?"), "Lisbon it is."] * 2)
+    crew.tell(slack, "Lisbon", after=crew.tell(slack, "@researcher look"))
+    assert [post for post in slack.posts if post.is_status] == []
+    said = crew.tell(slack, "@researcher @writer look")
+    assert ("waiting for an answer" in checklist(slack).text, history(slack)[-1][0]) == (True, "○ 1 researcher")
+    crew.tell(slack, "Lisbon", after=said)
+    assert checklist(slack).text.endswith("2 of 2 steps finished: done")
+
+
+def test_stop_works_in_the_web_chat(crew, web):
+    said = crew.tell(web, "@researcher @writer go", hold=Dispatch)
+    assert history(web)[-1] == ["▸ 1 researcher", "○ 2 writer"]
+    crew.press(web, checklist(web), "Stop")
+    assert (crew.task(said).state, history(web)[-1], checklist(web).buttons) == ("stopped", [], {})
 
 
 def test_stop_on_the_checklist_is_for_the_author_and_folds_it(crew, chat):
@@ -177,3 +206,13 @@ def test_what_an_agent_does_in_a_task_room_stays_out_of_the_conversation_that_as
     host.progress(actions=1, doing="cat THE-PRIVATE-FILE")
     crew.wait(1)
     assert ("Work on laptop" in checklist(slack).text, slack.showing("THE-PRIVATE-FILE")) == (True, [])
+
+
+def test_the_activity_post_of_the_last_release_is_deleted(crew, slack, host):
+    task = crew.task(crew.tell(slack, "@coder work"))
+    old_post = Notice(phrase("host.worked", bot="coder", host="laptop", counts=""), "activity")
+    transition(crew.deployment, task.id, lambda task, _: change(task.placed(activity=Activity(1, 1)), old_post))
+    crew.settle()
+    assert len(slack.showing("worked on laptop")) == 1
+    host.finish()
+    assert [post.text for post in slack.posts] == ["THE-ANSWER"]

@@ -21,10 +21,14 @@ def of(task: Task) -> Notice:
 
 
 def _heading(task: Task) -> Phrase:
+    """Returns the first line. It also counts the hints, since it is all that shows of a collapsed plan in Slack."""
+    state = _state(task)
+    if hints := sum(hint.is_taken and not hint.question for hint in task.features.hints):
+        state = phrase("progress.with_hints", state=state, count=hints)
     if not task.is_chain:
-        return phrase("progress.of_bot", task=task.id, bot=task.bot, state=_state(task))
+        return phrase("progress.of_bot", task=task.id, bot=task.bot, state=state)
     steps = len(task.working_steps)
-    return phrase("progress.of_steps", task=task.id, state=_state(task), done=min(task.step, steps), of=steps)
+    return phrase("progress.of_steps", task=task.id, state=state, done=min(task.step, steps), of=steps)
 
 
 def _state(task: Task) -> Phrase:
