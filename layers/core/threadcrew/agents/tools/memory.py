@@ -16,6 +16,7 @@ from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.messages.message import Address, place_of
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.task.transcripts import Transcript, Turn
@@ -30,6 +31,7 @@ Learnt = tuple[Memory | bots.Forget, ...]
 MAX_CHANGES = 10
 """The most changes in one step. They are committed with its answer, in a transaction of at most 100 items."""
 _BYTES_IN_PROMPT = 1_600  # a plain question's request stays under 8 KB however much a bot remembers
+_BYTES_BESIDE_CARDS = 600  # the concierge's request also has the bots' cards and its decisions
 _RECALLED = 15
 
 
@@ -57,7 +59,7 @@ async def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
         return Toolset()
     access = _MemoryAccess(job, card)
     await access.add_from_other_rooms()
-    shown = _fitting(access.readable)
+    shown = _fitting(access.readable, _BYTES_BESIDE_CARDS if bot.name == CONCIERGE else _BYTES_IN_PROMPT)
     offered = (
         (Tool.of(Remember, access.remember), True),
         (Tool.of(Forget, access.forget), any(memory.room for memory in access.readable)),
@@ -193,8 +195,8 @@ def _after(memories: list[Memory], learnt: Learnt) -> list[Memory]:
     return added + [memory for memory in memories if (memory.bot, memory.room, memory.id) not in changed]
 
 
-def _fitting(memories: list[Memory]) -> list[str]:
-    lines, capacity = [], _BYTES_IN_PROMPT
+def _fitting(memories: list[Memory], capacity: int) -> list[str]:
+    lines = []
     for line in map(_line, memories):
         if (size := wire_size(line)) <= capacity:
             lines.append(line)
