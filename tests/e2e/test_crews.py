@@ -83,13 +83,17 @@ def test_a_restart_while_planning_while_unconfirmed_and_while_reporting(tmp_path
 
 def test_eval_scores_kind_crew_and_order(stack):
     def plan(call):
+        if call.bot == "concierge":
+            return "Which one?"
         case = next(case for case in CASES if case.request == call.request)
         crew = case.crew[::-1] if case.language == "zh-CN" else case.crew
         return "no plan" if case.kind == "software" else planned(*crew, kind=case.kind, question="How many?")
 
     stack.model.reply = plan
-    scores = json.loads(stack.run("eval", "--model", "default", "--json").stdout)["scores"]
+    printed = json.loads(stack.run("eval", "--model", "default", "--json").stdout)
+    assert printed["concierge"]["scores"]["all"] == {"usable": [32, 32], "choice": [12, 32], "bot": [0, 8]}
+    scores = printed["scores"]
     several = sum(len(case.crew) > 1 for case in CASES if case.language == "zh-CN")
-    assert scores["en"] == {"usable": [29, 32], "kind": [29, 32], "crew": [24, 24], "order": [24, 24]}
-    assert scores["zh-CN"]["order"] == [24 - several, 24]
-    assert scores["all"]["crew"] == [48, 48]
+    assert scores["en"] == {"usable": [32, 35], "kind": [32, 35], "crew": [26, 26], "order": [26, 26]}
+    assert scores["zh-CN"]["order"] == [26 - several, 26]
+    assert scores["all"]["crew"] == [52, 52]

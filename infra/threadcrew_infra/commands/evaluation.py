@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -21,7 +22,7 @@ def eval_command(
     model: Annotated[str, typer.Option(metavar="NAME", help="A name under `models`.")] = DEFAULT_MODEL,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores and every outcome as JSON.")] = False,
 ) -> None:
-    """Score a model as a planner, on model-labelled requests in English and Chinese. This calls the model."""
+    """Score a model as the planner and the concierge, on model-labelled requests. This calls the model."""
     settings = read_config(config, os.environ)
     known = list(settings.chat_models)
     name = known[0] if model.lower() == DEFAULT_MODEL and len(known) == 1 else model.lower()
@@ -29,12 +30,19 @@ def eval_command(
         raise Problem(f"{config}: models.{model}: there is no such model. Add it, or name another with --model.")
     require_extra("pydantic_ai")
     from threadcrew.agents.models.client import Models
-    from threadcrew_infra.evaluation.scores import CASES, evaluate, scores
+    from threadcrew_infra.evaluation import concierge_scores, scores
 
-    asking = evaluate(Models(), name, settings.models[name].settings, ModelKey(settings.models[name].api_key))
-    outcomes = list(track(asking, "Planning", total=len(CASES), console=Console(stderr=True), transient=True))
+    target = Models(), name, settings.models[name].settings, ModelKey(settings.models[name].api_key)
+    shown = partial(track, console=Console(stderr=True), transient=True)
+    plans = list(shown(scores.evaluate(*target), "Planning", total=len(scores.CASES)))
+    choices = list(shown(concierge_scores.evaluate(*target), "Choosing", total=len(concierge_scores.CASES)))
+    of_plans, of_choices = scores.scores(plans), concierge_scores.scores(choices)
     if as_json:
-        print(json.dumps({"scores": scores(outcomes), "outcomes": [asdict(outcome) for outcome in outcomes]}))
+        concierge = {"scores": of_choices, "outcomes": list(map(asdict, choices))}
+        print(json.dumps({"scores": of_plans, "outcomes": list(map(asdict, plans)), "concierge": concierge}))
         return
-    for language, marks in scores(outcomes).items():
-        print(f"{language:<6}", *(f"{name} {right:>2}/{total}" for name, (right, total) in marks.items()), sep="   ")
+    for title, table in ("Planner", of_plans), ("Concierge", of_choices):
+        print(title)
+        for language, marks in table.items():
+            counts = (f"{mark} {right:>2}/{total}" for mark, (right, total) in marks.items())
+            print(f"  {language:<6}", *counts, sep="   ")

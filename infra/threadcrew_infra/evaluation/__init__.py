@@ -1,1 +1,1 @@
-"""`threadcrew eval`: how well a model plans."""
+"""`threadcrew eval`: how well a model plans, and chooses as the concierge."""

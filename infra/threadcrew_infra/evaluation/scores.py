@@ -1,43 +1,31 @@
 """Puts each labelled request to a model through the real planner, and compares what would have happened."""
 
 import asyncio
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.resources import files
 
 from threadcrew.agents.models.request import Asker
 from threadcrew.agents.models.session import ModelSession, known_to_open_think
 from threadcrew.agents.planner import Brief, consult
 from threadcrew.delivery.phrasebook import say
-from threadcrew.domain.bots.catalog import Card, Catalog
-from threadcrew.domain.messages.message import Author, Message
+from threadcrew.domain.bots.catalog import Catalog
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.task.attempt_results import AskBack, HandOver, Propose
 from threadcrew.domain.task.origins import Scope
-from threadcrew.platforms.web.inbound import address
+from threadcrew_infra.evaluation.requests import AUTHOR, CARDS, Request, Scores, read, tally
 from threadcrew_infra.problem import Problem
 
-_DATA = tomllib.loads(files(__package__).joinpath("cases.toml").read_text(encoding="utf-8"))
-_AUTHOR = Author("eval", "Alice")
 _UNREACHABLE = ("reason.model_failed", "reason.model_refused", "reason.model_silent")
-
-CARDS = {name: Card(name, text) for name, text in _DATA["bots"].items()}
 
 
 @dataclass(frozen=True)
-class Case:
-    request: str
+class Case(Request):
     kind: str
     crew: list[str]
 
-    @property
-    def language(self) -> str:
-        return "zh-CN" if any("\u4e00" <= character <= "\u9fff" for character in self.request) else "en"
 
-
-CASES = [Case(**case) for case in _DATA["cases"]]
+CASES = [Case(**case) for case in read("cases.toml")["cases"]]
 
 
 @dataclass(frozen=True)
@@ -58,11 +46,16 @@ class Outcome:
 
 def evaluate(models: Asker, name: str, model: Model, key: ModelKey) -> Iterator[Outcome]:
     session, now = ModelSession(models, name, model, key, known_to_open_think(model)), datetime.now(UTC)
-    catalog = Catalog(Scope("", ""), _AUTHOR)
+    catalog = Catalog(Scope("", ""), AUTHOR)
     with asyncio.Runner() as runner:
         for case in CASES:
-            message = Message("eval", "1", address("eval"), _AUTHOR, case.request, now.timestamp(), "1")
-            brief = Brief(message, now, list(CARDS.values()), lambda bot: catalog.objection(bot, CARDS.get(bot)))
+            brief = Brief(
+                case.message(now),
+                now,
+                list(CARDS.values()),
+                lambda bot: catalog.objection(bot, CARDS.get(bot)),
+                background=case.conversation(now).text,
+            )
             planned, result = runner.run(consult(brief, session.ask))
             if case is CASES[0] and result.error and result.error.key in _UNREACHABLE:
                 raise Problem(f"The model cannot be scored: {say(result.error, 'en')}.")
@@ -79,13 +72,5 @@ def evaluate(models: Asker, name: str, model: Model, key: ModelKey) -> Iterator[
                     yield Outcome(case, planned.kind if decision and planned else None, [])
 
 
-def scores(outcomes: Sequence[Outcome]) -> dict[str, dict[str, tuple[int, int]]]:
-    """Returns (right, total) by language and by mark."""
-    table = {}
-    for language in ("en", "zh-CN", "all"):
-        marks = [outcome.marks for outcome in outcomes if language in ("all", outcome.case.language)]
-        table[language] = {
-            name: (sum(each.get(name, False) for each in marks), sum(name in each for each in marks))
-            for name in ("usable", "kind", "crew", "order")
-        }
-    return table
+def scores(outcomes: Sequence[Outcome]) -> Scores:
+    return tally([(outcome.case, outcome.marks) for outcome in outcomes], ("usable", "kind", "crew", "order"))

@@ -78,3 +78,10 @@ def test_a_model_that_refuses_tools_in_any_words_answers_without(crew, slack):
     crew.configure(bots={"writer": {"memory": False}})
     crew.model.reply = lambda call: Refuse(400, "bad request") if call.tools else echo(call)
     assert slack.texts(crew.tell(slack, "@writer hello")) == ["writer answers: hello"]
+
+
+def test_the_next_bot_gets_what_the_author_answered_to_the_one_before(crew, slack):
+    crew.model.queue("writer", Use("ask_person", question="Which repository?"), on_to("editor"))
+    said = crew.tell(slack, "@writer file an issue")
+    crew.tell(slack, "THE-REPOSITORY", after=said)
+    assert "THE-REPOSITORY" in crew.model.last("editor").user

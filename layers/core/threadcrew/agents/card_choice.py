@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from threadcrew.agents.card_index import first_lines, line
 from threadcrew.agents.tools.tool import Output, Tool, Toolset
@@ -26,7 +26,7 @@ _RECENT_LINES, _CHARS_OF_A_LINE = 4, 200
 class FindBots(BaseModel):
     """Search the bots' cards by keywords or name."""
 
-    query: Annotated[str, Field(max_length=400)]
+    query: str
 
 
 class CardChoice:

@@ -27,9 +27,9 @@ from threadcrew.prompts.fences import fenced, joined, wire_size
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import bot_resolution
 
-CARD_BYTES = 2_200
+CARD_BYTES = 1_900
 """Cards and memories share these bytes, so that a plain question's request stays under 8 KB."""
-_LEAST_CARD_BYTES = 500
+_BYTES_OF_MEMORY_TOOLS = 480  # `forget` and `recall`, which come with the first memories
 _MOST_ADDED, _MOST_INDEXED = 100, 2_000
 _UNATTENDED_TOOLS = (outputs.HandOver, outputs.AskPlanner)
 TOOLS = (
@@ -53,7 +53,8 @@ async def answer(job: Job) -> Result:
         return Result(error=phrase("reason.permission", reason=why), final=True)
     bot, asking = bot_resolution.bot(job.store, job.task, CONCIERGES_CARD), _open_questions(job)
     own = await assemble(job, bot, CONCIERGES_CARD)
-    cards = CardChoice(_usable_cards(job), max(CARD_BYTES - sum(map(wire_size, own.context)), _LEAST_CARD_BYTES))
+    memories = sum(map(wire_size, own.context))
+    cards = CardChoice(_usable_cards(job), CARD_BYTES - (memories and memories + _BYTES_OF_MEMORY_TOOLS))
     is_from_author = job.message.text and not job.task.is_unattended  # a forward alone can command nothing
     forms = _UNATTENDED_TOOLS if not is_from_author else (*TOOLS, outputs.AnswerQuestion) if asking else TOOLS
     questions = "\n\n".join(map(_question, asking.values()))

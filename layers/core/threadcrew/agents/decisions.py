@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from threadcrew.agents.models.request import Reply, tool_name
+from threadcrew.agents.steering import AskPerson
 from threadcrew.agents.tools import memory
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
@@ -21,7 +22,6 @@ from threadcrew.prompts.texts import TEXTS
 
 _NOTED = TEXTS["decisions"]["noted"]
 _FAILURES = WORDS["failed"].partition("{")[0], WORDS["no_more_calls"]
-_ASK_PERSON = "ask_person"
 
 
 class Decisions(NamedTuple):
@@ -51,7 +51,7 @@ class Decisions(NamedTuple):
         """Return the step's result, if the last turn has a decision and its other calls give no cause to rethink it."""
         calls = transcript.turns[-1].calls if transcript.turns else ()
         noted = tuple(call for call in calls if self._form_of(call) and call.output == _NOTED)
-        if noted and all(_has_succeeded(call) and call.tool != _ASK_PERSON for call in calls):
+        if noted and all(_has_succeeded(call) and call.tool != tool_name(AskPerson) for call in calls):
             return self._result(Reply(calls=noted), transcript, transcript.turns[:-1])
         return None
 

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 Text = Annotated[str, Field(max_length=1500)]
 
@@ -40,8 +41,8 @@ class Control(BaseModel):
 class Personalise(BaseModel):
     """Only when asked: save your name, or all standing instructions, for this author, in place of the saved."""
 
-    name: Annotated[str, Field(max_length=40)] | None = None
-    instructions: Text | None = None
+    name: Annotated[str, Field(max_length=40)] | SkipJsonSchema[None] = None
+    instructions: Text | SkipJsonSchema[None] = None
 
 
 class AnswerQuestion(BaseModel):

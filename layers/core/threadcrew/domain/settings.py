@@ -52,7 +52,7 @@ class Limits:
     task_rounds: int = 5
     """The rounds in a task's budget."""
     task_hops: int = 3
-    """How many steps bots may add to one task by calling each other."""
+    """How many steps bots may add to one task by calling each other, and how many bots may pass one request on."""
     step_tool_calls: int = 20
     """How many tool calls a step may make, except on a host. The model then has to answer with what it has."""
     schedules_per_author: int = 10
