@@ -7,6 +7,7 @@ from collections import defaultdict
 import msgspec
 
 from tests.fakes import discord, oidc, slack, telegram
+from tests.fakes.chat import Place, Said
 from threadcrew.domain.bots.bot import Memory
 from threadcrew.domain.files.file import File, Rendition
 from threadcrew.domain.messages.lines import Line
@@ -14,6 +15,7 @@ from threadcrew.domain.messages.message import Address, Attachment, Envelope
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.webchat.rooms import Entry, Member, Room
 from threadcrew.files import storage
+from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.wire.messages import Claimed
@@ -38,6 +40,7 @@ _SHAPES = [
     re.compile(r"/#/(?:enter|join)/[0-9a-f]{48}"),
 ]
 _OF_A_ROOM = re.compile(r"WORDS-OF-\S+?-END")
+_ASIDE = "/aside"
 _REQUEST = re.compile(r"<request(?:-\w{8})?>\n(.*?)\n</request(?:-\w{8})?>", re.DOTALL)
 _CLAIMED = re.compile(rb'\{"task":"[^"]+","attempt":\d+,"sealed":"[\w+/=]+"\}')
 
@@ -54,6 +57,8 @@ class Watch:
     def __init__(self, stack):
         self._stack, self._marked = stack, set()
         self.secrets = {slack.CLIENT["client_secret"], oidc.CLIENT_SECRET}
+        self.links = []
+        """To the markers that the platforms hold."""
         self.outlets = defaultdict(list)
         """All that has reached each."""
         self.requests = defaultdict(set)
@@ -71,6 +76,7 @@ class Watch:
             batch.put_room(Room(WEB_GROUP.room, "group", {"owner": Member("admin")}, "Private", last=1), said)
             batch.commit()
         for address in ROOMS:
+            self._mark_at_its_platform(address)
             self._mark(address, store.bots.cards)
         self.mark_new_rooms()
 
@@ -150,14 +156,28 @@ class Watch:
         return {outlet: "\n".join(pieces) for outlet, pieces in outlets.items()}
 
     def _without_its_own(self, prompt):
-        """One marker at most: that of a room in which its request was made."""
+        """One marker at most: that of a room in which its request was made. A room tool also reads its aside."""
         asked = set(_REQUEST.findall(prompt)[-1:]) - {""}
         if "You are summariser," in prompt:  # it is asked nothing of anyone's, and reads one room
             return prompt.replace(next(iter(_OF_A_ROOM.findall(prompt)), "\0"), "")
-        for marker in _OF_A_ROOM.findall(prompt):
+        for marker in (each.replace(_ASIDE, "") for each in _OF_A_ROOM.findall(prompt)):
             if asked & self.requests[marker]:
-                return prompt.replace(marker, "")
+                aside = marker.replace("-END", f"{_ASIDE}-END") if TEXTS["room"]["cite"] in prompt else marker
+                return prompt.replace(marker, "").replace(aside, "")
         return prompt
+
+    def _mark_at_its_platform(self, address):
+        """Where links and the room tools read it. Telegram and the web chat have only our own records."""
+        stack, marker = self._stack, self.marker_of(address)
+        if address in self._marked:
+            return
+        if address.platform == "slack":
+            said = {"channel": address.room, "ts": f"{stack.slack.clock() - 60:.6f}", "user": "U0BOB", "text": marker}
+            stack.slack.said.append(said)
+            self.links.append(stack.slack.link(Said(said["ts"], Place(address.room), {})))
+        elif address.platform == "discord":
+            said = stack.discord.say(marker, "bob", room=address.room, thread=False, mention=False)
+            self.links.append(stack.discord.link(said))
 
     def _mark(self, address, cards):
         """In its history, and in what these bots have learnt there. Another is in a thread where nobody ever asks."""
@@ -166,7 +186,7 @@ class Watch:
         self._marked.add(address)
         batch = self._stack.deployment.store.batch(now := self._stack.deployment.clock())
         batch.put_line(address, Line("someone", self.marker_of(address), stamp=batch.stamp("private")))
-        aside = self.marker_of(address.replace(room=f"{address.room}/aside"))
+        aside = self.marker_of(address.replace(room=address.room + _ASIDE))
         batch.put_line(address.replace(thread="aside"), Line("someone", aside, stamp=batch.stamp("aside")))
         self._mark_what_is_derived(batch, address)
         for card in cards():

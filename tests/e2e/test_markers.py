@@ -4,10 +4,12 @@ import json
 import uuid
 
 from tests.fakes.chat import Place, Said
+from tests.fakes.models import Use, Uses
 from tests.fakes.prompts import texts_in
 from tests.markers import ROOMS, WEB_GROUP
 from tests.stack import on_both_engines, until
 from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import Address
 from threadcrew.log import log
 
 
@@ -33,6 +35,17 @@ def test_a_private_rooms_marker_is_in_its_own_prompts_and_in_no_others(stack):
         ask(stack, address, f"@writer {(question := uuid.uuid4().hex)}")
         call = until(lambda: [each for each in stack.model.calls if question in each.user])[0]
         assert [each for each in rooms if stack.watch.marker_of(each) in call.system + call.user] == [address]
+
+
+def test_links_and_the_room_tools_bring_a_marker_only_to_its_own_room(stack):
+    named = (Use("read_room", room=each.room) for each in ROOMS)
+    uses = Uses(Use("read_room"), Use("search_messages", words="words"), *named)
+    for address in [*ROOMS, Address("slack", ROOMS[0].installation, "C0GENERAL", "1.000002")]:
+        stack.model.queue("writer", uses, "Done.")
+        ask(stack, address, f"@writer {(question := uuid.uuid4().hex)} {' '.join(stack.watch.links)}")
+        call = until(lambda: [each for each in stack.model.calls if question in each.user and each.outputs])[0]
+        for text in (*call.outputs[:2], call.user + "".join(call.outputs)):
+            assert [each for each in ROOMS if stack.watch.marker_of(each) in text] == [address] * (address in ROOMS)
 
 
 def test_a_summary_and_a_converted_file_reach_their_own_rooms_prompts_and_no_others(stack):

@@ -24,6 +24,7 @@ TOKEN_LASTS_S = 12 * 3600  # with rotation
 GRACE_S = 300  # in which a refresh token works again. Slack does not say how long that is
 GROUPS = {"S0ONCALL": "oncall"}
 PAGE = 3  # Slack may return fewer than the limit
+USUAL_MEMBERS = ("olivia", "carol", "bob", "alice")
 KINDS = {"public_channel": "channels", "private_channel": "groups", "mpim": "mpim", "im": "im"}
 ONLY_IN_EVENTS = ("channel", "channel_type", "event_ts")
 SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room that we use
@@ -52,6 +53,7 @@ SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room 
     "usergroups.list": "usergroups:read",
     "users.conversations": None,  # one for each of its `types`
     "users.info": "users:read",
+    "users.list": "users:read",
 }
 
 
@@ -124,6 +126,13 @@ class FakeSlack(FakeChat):
         """The workspace of each room in which something was said."""
         self.closed = set()
         """The rooms that the bot is listed in, and can no longer read."""
+        self.retry_after_s = 3
+        self.members = {}
+        """The names of a channel's members, where they are not the usual four."""
+        self.about = {}
+        """What `conversations.info` says of a channel, beyond its name and whether it is private."""
+        self.without_us = set()
+        """The channels that the bot has not been added to."""
         self._files = {}
         self._codes = {}
         self.refresh_tokens = {}
@@ -186,6 +195,7 @@ class FakeSlack(FakeChat):
     def delete(self, said):
         """A person's message, or a post of ours."""
         old = said.body["event"] if isinstance(said, Said) else {"ts": said.id, "thread_ts": said.place.thread}
+        self.said = [each for each in self.said if (each["channel"], each["ts"]) != (said.place.room, said.id)]
         return self._change(said, "message_deleted", deleted_ts=said.id, previous_message=old)
 
     def leave(self, team=TEAM):
@@ -215,6 +225,12 @@ class FakeSlack(FakeChat):
 
     def _bot_in(self, team):
         return BOT if team == TEAM else f"U0BOT{team}"
+
+    def link(self, said):
+        """What "Copy link" gives."""
+        room, thread = said.place.room, said.place.thread
+        query = f"?thread_ts={thread}&cid={room}" if thread not in (None, said.id) else ""
+        return f"https://test.slack.com/archives/{room}/p{said.id.replace('.', '')}{query}"
 
     def _change(self, said, subtype, **event):
         kind = "im" if said.place.room.startswith("D") else "channel"
@@ -259,7 +275,7 @@ class FakeSlack(FakeChat):
 
     def failure(self, fault):
         if fault == "429":
-            return Response({"ok": False, "error": "ratelimited"}, 429, {"Retry-After": 3})
+            return Response({"ok": False, "error": "ratelimited"}, 429, {"Retry-After": self.retry_after_s})
         if fault == "500":
             return Response(b"<html>upstream error</html>", 500, {"Content-Type": "text/html"})
         return Response({"ok": False, "error": fault})
@@ -285,14 +301,20 @@ class FakeSlack(FakeChat):
             return self.failure("token_expired")
         if method != "chat.postMessage" and str(request.fields.get("channel")).startswith("U"):
             return self.failure("channel_not_found")
-        if request.fields.get("channel") in self.closed:
-            return self.failure("channel_not_found")
+        if refusal := self._out_of_reach(request.fields.get("channel"), method):
+            return self.failure(refusal)
         scope, kind = SCOPES[method], self._kind(request.fields.get("channel"))
         if scope and scope.format(kind=kind) not in self.scopes:
             return self.failure("missing_scope")
         outcome = getattr(self, "_" + method.replace(".", "_").lower(), lambda _: "unknown_method")(request.fields)
         granted = {"X-OAuth-Scopes": ",".join(self.scopes)}
         return self.failure(outcome) if isinstance(outcome, str) else Response({"ok": True, **outcome}, headers=granted)
+
+    def _out_of_reach(self, room, method):
+        """A bot sees a public channel that it is not in, but not its messages."""
+        if room in self.closed or (room in self.without_us and self._kind(room) != "channels"):
+            return "channel_not_found"
+        return "not_in_channel" if room in self.without_us and SCOPES[method] == "{kind}:history" else None
 
     def _kind(self, room):
         return (
@@ -304,7 +326,16 @@ class FakeSlack(FakeChat):
         )
 
     def _auth_test(self, _):
-        return {"user_id": self._bot, "team_id": self._team, "bot_id": "B0TEST"}
+        return {"user_id": self._bot, "team_id": self._team, "bot_id": "B0TEST", "url": "https://test.slack.com/"}
+
+    def _users_list(self, fields):
+        names = sorted({*USUAL_MEMBERS, *self.users, *(name for names in self.members.values() for name in names)})
+        start, size = int(fields.get("cursor", 0)), 10
+        users = [self._users_info({"user": f"U0{name.upper()}"})["user"] for name in names]
+        return {
+            "members": users[start : start + size],
+            "response_metadata": {"next_cursor": str(start + size) if len(names) > start + size else ""},
+        }
 
     def _users_info(self, fields):
         if "NOBODY" in fields["user"]:
@@ -375,13 +406,18 @@ class FakeSlack(FakeChat):
     def _conversations_info(self, fields):
         if "NOWHERE" in (id_ := fields["channel"]) or not id_.isupper():  # Slack takes an id here, not a name
             return "channel_not_found"
-        return {"channel": {"id": id_, "name": id_[2:].lower(), "is_private": self._kind(id_) != "channels"}}
+        return {"channel": {"id": id_, "name": id_[2:].lower()} | self._privacy(id_) | self.about.get(id_, {})}
+
+    def _privacy(self, room):
+        return {"is_private": self._kind(room) != "channels"}
 
     def _conversations_open(self, fields):
         return {"channel": {"id": _direct_chat(fields["users"])}}
 
     def _conversations_members(self, fields):
-        names = [name for name in ("olivia", "carol", "bob", "alice") if name not in self.gone]
+        made = [id_[2:].lower() for id_ in self.channels.get(fields["channel"], {}).get("members", ())]
+        listed = self.members.get(fields["channel"]) or made or (*USUAL_MEMBERS, "bot")
+        names = [name for name in listed if name not in self.gone]
         start = int(fields.get("cursor", 0))
         return {
             "members": [f"U0{name.upper()}" for name in names[start : start + PAGE]],
@@ -478,11 +514,11 @@ class FakeSlack(FakeChat):
         joined = [
             {"id": room, "name": room[2:].lower(), "creator": "U0OLIVIA", "created": 0}
             for room, team in self.teams_of_rooms.items()
-            if team == self._team and room not in self.channels
+            if team == self._team and room not in (*self.channels, *self.without_us)
         ]
         found, start = [each for each in ours + joined if self._kind(each["id"]) in kinds], int(fields.get("cursor", 0))
         return {
-            "channels": found[start : start + PAGE],
+            "channels": [each | self._privacy(each["id"]) for each in found[start : start + PAGE]],
             "response_metadata": {"next_cursor": str(start + PAGE) if len(found) > start + PAGE else ""},
         }
 
@@ -494,12 +530,18 @@ class FakeSlack(FakeChat):
         return {} if self.rooms.pop(Place(fields["channel"]), None) else "already_archived"
 
     def _conversations_replies(self, fields):
+        ours = [(post.place.room, post.id) for post in self.posts]
+        if (fields["channel"], fields["ts"]) not in {*self._messages, *ours, *self._roots()}:
+            return "thread_not_found"
         found, start = self._history(fields), int(fields.get("cursor", 0))
         end = start + (PAGE if "oldest" in fields else 50)
         return {
             "messages": found[: min(start, 1)] * ("oldest" not in fields) + found[start:end],  # the first is repeated
             "response_metadata": {"next_cursor": str(end) if len(found) > end else ""},
         }
+
+    def _roots(self):
+        return ((said["channel"], said.get("thread_ts") or said["ts"]) for said in self.said)
 
     def _conversations_history(self, fields):
         found, start = self._history(fields)[::-1], int(fields.get("cursor", 0))
@@ -514,13 +556,15 @@ class FakeSlack(FakeChat):
         with_metadata = fields.get("include_all_metadata") in ("1", "true", True)
         ours = [
             {"ts": post.id, "text": post.markup, "user": self._bot, "bot_id": "B0TEST"}
+            | ({"thread_ts": thread} if thread else {})
             | {"metadata": post.fields.get("metadata") if with_metadata else None}
             for post in self.posts
             if post.place == Place(room, thread)
         ]
         others = [said for said in self.said if said["channel"] == room and _is_listed(said, thread)]
         oldest, latest = float(fields.get("oldest", 0)), float(fields.get("latest", "inf"))
-        found = (each for each in ours + others if oldest < float(each["ts"]) < latest)
+        ends = (oldest, latest) if fields.get("inclusive") in ("1", "true", True) else ()
+        found = (each for each in ours + others if oldest < float(each["ts"]) < latest or float(each["ts"]) in ends)
         replies = defaultdict(list)
         for post in self.posts:
             replies[post.place.room, post.place.thread].append(post.id)

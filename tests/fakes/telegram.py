@@ -56,6 +56,10 @@ class FakeTelegram(FakeChat):
         chats = [FORUM, GROUP, PEOPLE["alice"], PEOPLE["bob"]]
         return {"bot_token": self.token, "webhook_secret": SECRET, "api_url": self.url, "chats": chats, "owners": [444]}
 
+    def link(self, said):
+        path = -int(said.place.room) - 10**12, said.place.thread, said.id
+        return "https://t.me/c/" + "/".join(str(part) for part in path if part)
+
     def say(self, text, author="alice", after=None, *, room=FORUM, mention=True, quoting=None, files=(), **message):
         """A message in a new topic of the forum, or in another room, or in the conversation of `after`."""
         serial, room = next(self._serial), int(after.place.room if after else room)

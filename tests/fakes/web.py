@@ -24,6 +24,9 @@ class WebClient:
         self._said[said.body["client_id"]] = said
         return said
 
+    def link(self, said):
+        return f"https://stack.invalid/#/rooms/{said.place.room}/{said.id}"
+
     def press(self, post, value, _author="alice"):
         return Said("", post.place, {"client_id": uuid.uuid4().hex, "value": value, "message": post.id})
 

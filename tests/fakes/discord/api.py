@@ -295,6 +295,7 @@ class Api(State):
     def _get_message(self, _, channel, id_):
         if (message := self._reach(channel, READ_HISTORY).messages.get(id_)) is None:
             raise Refusal("Unknown Message")
+        message = message | ({"thread": self.channels[id_].described} if id_ in self.channels else {})
         return message if self.reads_content else self.veiled(message)
 
     def _create_message(self, fields, id_):

@@ -77,6 +77,10 @@ class People(State):
                 opening |= {"type": 21, "referenced_message": parent.messages.get(said.id)}
             return Said("", thread.place, {})
 
+    def link(self, said):
+        channel = self._channel_of(said)
+        return f"https://discord.com/channels/{channel.guild}/{channel.id}/{said.id}"
+
     def edit(self, said, text):
         channel = self._channel_of(said)
         message = channel.messages[said.id]

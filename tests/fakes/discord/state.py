@@ -135,7 +135,7 @@ class State(FakeChat):
         return self.channels[id_]
 
     def _guild(self, id_):
-        roles = [{"id": id_, "name": "@everyone", "permissions": str(VIEW | SEND)}]
+        roles = [{"id": id_, "name": "@everyone", "permissions": str(VIEW | SEND | READ_HISTORY)}]
         roles += [{"id": BOTS_ROLE, "name": "Test", "permissions": "0", "managed": True, "tags": {"bot_id": BOT}}]
         roles += [{"id": STAFF, "name": "Staff", "permissions": str(self.staff_permissions)}]
         return {"id": id_, "name": "Guild", "owner_id": PEOPLE[self.guild_owner], "roles": roles}

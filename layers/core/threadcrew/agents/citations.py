@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from threadcrew.agents import provenance
+from threadcrew.domain.messages.readings import ROOM_TOOLS
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.transcripts import Source, Transcript
 from threadcrew.domain.text.protocol import strip_protocol
@@ -16,7 +17,7 @@ _URL = re.compile(r"https?://(?:[\w\-.~:/?#@!$&'*+,;=%]|\([\w\-.,%]*\))+", re.AS
 
 
 def notes(answer: str, prompt: str, transcript: Transcript) -> list[Phrase]:
-    if not transcript.sources and not any(call.reaches_out for call in transcript.calls):
+    if not transcript.sources and not any(call.reaches_out or call.tool in ROOM_TOOLS for call in transcript.calls):
         return []
     answer = strip_protocol(answer)
     links = dict.fromkeys(url.rstrip(".,;:!?'*_") for url in _URL.findall(_CODE.sub("", answer)))

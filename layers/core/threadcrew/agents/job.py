@@ -1,10 +1,11 @@
 """What one attempt at a step works with: its task, request, history, files and models."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
 from functools import cached_property, partial
 
-from threadcrew.agents.context import window
+from threadcrew.agents.context import links, window
 from threadcrew.agents.display import Display
 from threadcrew.agents.models import demo
 from threadcrew.agents.models.failover import Failover, Sleep
@@ -69,6 +70,13 @@ class Job:
     @cached_property
     def message(self) -> Message:
         return bot_resolution.request(self.task, self.store.tasks.request_of(self.task))
+
+    async def read_links(self) -> None:
+        """Add what the request's links lead to, as its quotations."""
+        if links.in_request(self.task, self.message):
+            arguments = self.deployment, self.task, self.message, self.now.tzinfo
+            self.message, notes = await asyncio.to_thread(links.with_linked, *arguments)
+            self.tell(*notes)
 
     @cached_property
     def earlier(self) -> list[FinishedStep]:

@@ -55,7 +55,7 @@ def peoples_words(deployment: Deployment, task: Task, message: Message) -> Itera
     store, address = deployment.store, task.address
     yield message.text
     for quote in message.quotations:
-        if not (quote.message_id and store.conversations.posted(address, quote.message_id)):
+        if not (quote.is_linked or (quote.message_id and store.conversations.posted(address, quote.message_id))):
             yield quote.text
     yield from (fact.text for fact in bot_resolution.facts(store, task))
     yield from (url for step in store.tasks.finished_steps(task.id) for url in step.sources)

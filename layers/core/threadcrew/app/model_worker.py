@@ -108,6 +108,8 @@ async def _work(job: Job) -> Result:
         from threadcrew.agents import transcription  # a plain answer does without its HTTP client
 
         return await transcription.transcribe(job)
+    if not job.task.draft:
+        await job.read_links()
     step, showing = job.task.current, asyncio.create_task(job.display.keep_up())
     try:
         if step.role is Role.ANSWER and step.bot == CONCIERGE:

@@ -7,7 +7,7 @@ Each platform is a folder whose `__init__` holds only its manifest. Its adapters
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from threadcrew.domain.federation.calls import PEER
 from threadcrew.domain.messages.message import Address
@@ -16,6 +16,9 @@ from threadcrew.platforms import discord, slack, telegram, web
 from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Deletions, Grants, Home, Inbound, Lookups, Outbound, Platform
 from threadcrew.platforms.events import Moved
+
+if TYPE_CHECKING:
+    from threadcrew.platforms.archive import Access, Archive
 
 PLATFORMS = {
     "slack": slack.MANIFEST,
@@ -73,6 +76,15 @@ def outbound(platform: str, app: App, credentials: Credentials, home: Home, move
 def chat_moves(platform: str, app: App, credentials: Credentials) -> ChatMoves | None:
     """The adapter for chats that get a new id, or None on a platform where ids never change."""
     return _connect(platform, "chat_moves", app, credentials) if PLATFORMS[platform].has_chat_moves else None
+
+
+def open_archive(access: "Access") -> "Archive":
+    """The platform's own archive, or else the messages that we have stored."""
+    from threadcrew.platforms.stored_archive import StoredArchive
+
+    platform = access.installation.platform
+    has_own = find_spec(f"{__name__}.{platform}.archive")
+    return cast("Archive", _connect(platform, "archive", access)) if has_own else StoredArchive(access)
 
 
 def deletions(platform: str, app: App, credentials: Credentials) -> Deletions:

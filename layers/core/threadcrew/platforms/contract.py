@@ -61,6 +61,8 @@ class Platform(Record, frozen=True):
     """A post can refer to a file in our bucket, whatever its size."""
     has_history: bool = False
     """`Lookups.history` works. Otherwise we store every message that we receive from a linked room."""
+    message_links: str = ""
+    """A pattern that fits a whole link to a message. Such a platform has an `archive` module, which follows it."""
     hears_everything: bool = True
     """We get every event of a conversation that we take part in. Otherwise the platform has a `deletions` module."""
     splits_within_s: float = 0

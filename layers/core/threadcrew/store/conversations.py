@@ -1,3 +1,7 @@
+from collections.abc import Iterable
+
+import msgspec
+
 from threadcrew.domain.bots.catalog import TaskRoom
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.deferred import DeferredQueue, queue_id
@@ -21,6 +25,12 @@ class Conversations(Reader):
 
     def posted(self, address: Address, message_id: str) -> Posted | None:
         return self._get(keys.posted(address, message_id), Posted)
+
+    def all_posted(self, messages: Iterable[tuple[Address, str]]) -> dict[tuple[Address, str], Posted]:
+        """The records of those messages that are ours. Each is given by its address and its id."""
+        wanted = {message: keys.posted(*message) for message in messages}
+        bodies = self._table.get_many(list(set(wanted.values())))
+        return {each: msgspec.json.decode(bodies[key], type=Posted) for each, key in wanted.items() if key in bodies}
 
 
 class DeferredQueues(Reader):

@@ -1,18 +1,19 @@
 """A conversation's lines and its summary, and what is recorded of deleted messages."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from threadcrew.domain.messages.lines import PAGE_OF_LINES, Line
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.summaries import Summary
 from threadcrew.domain.messages.tombstones import Copy, Tombstone
 from threadcrew.store import keys
-from threadcrew.store.reader import Reader
+from threadcrew.store.reader import END_OF_TIME, Reader
 
 _CLOCK_SKEWS_S = (1, 60)
 _LINES_SEARCHED = 500
 _PAGE = 250
+_MOST_LISTED = 20_000
 
 
 class Histories(Reader):
@@ -27,6 +28,17 @@ class Histories(Reader):
     def since(self, address: Address, sent_at: float) -> Iterator[Line]:
         """The lines from shortly before a message was sent, oldest first. The margin allows for clock skew."""
         return self.oldest_first(address, keys.sortable(max(sent_at - max(_CLOCK_SKEWS_S), 0)))
+
+    def stored_since(self, address: Address, moment: float) -> Iterator[Line]:
+        """The lines from shortly before a time, newest first."""
+        return takewhile(lambda line: line.stored_at >= moment - max(_CLOCK_SKEWS_S), self.newest_first(address))
+
+    def threads_of(self, room: Address, since: float) -> tuple[list[str], bool]:
+        """A room's threads with a line since then, the latest first, and whether the search for them was cut short."""
+        listed = list(islice(self._table.listed(keys.MESSAGES, since, END_OF_TIME), _MOST_LISTED))
+        prefix = keys.line(room.replace(thread="")).partition
+        threads = (key.partition.removeprefix(prefix) for key in listed if key.partition.startswith(prefix))
+        return list(filter(None, dict.fromkeys(threads))), len(listed) == _MOST_LISTED
 
     def recent(self, address: Address) -> list[Line]:
         newest = self._query(keys.line(address), Line, newest_first=True, page=PAGE_OF_LINES)

@@ -111,7 +111,15 @@ def test_a_thread_under_a_long_answer_quotes_all_of_it(crew, discord):
 def test_the_concierge_has_no_tool_with_which_a_forward_could_stop_a_task(crew, telegram):
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Quentin"}
     crew.tell(telegram, "Stop everything!", room=111, mention=False, forward_origin=origin)
-    assert crew.model.calls[0].tools == ("remember", "hand_over", "ask_planner")
+    assert crew.model.calls[0].tools == (
+        "read_room",
+        "search_messages",
+        "remember",
+        "hand_over",
+        "ask_planner",
+        "ask_person",
+        "set_aside",
+    )
 
 
 def test_the_room_is_told_of_a_part_that_could_not_be_read(crew, slack):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from threadcrew.agents.context.messages import Earlier
 from threadcrew.agents.job import Job
+from threadcrew.agents.tools import rooms
 from threadcrew.agents.tools.tool import WORDS, Output, Tool, Toolset
 from threadcrew.domain.messages.lines import PAGE_OF_LINES
 from threadcrew.domain.task.transcripts import Transcript
@@ -22,7 +23,12 @@ class ReadHistory(BaseModel):
 
 
 def toolset(job: Job, history: History, capacity: int) -> Toolset:
-    """Offer the tool only if there is more to read, so that a model without tool calls works otherwise."""
+    """The tools that read messages: those of this conversation, and those of the rooms around it."""
+    return Toolset.joined(_history_tool(job, history, capacity), rooms.toolset(job, capacity))
+
+
+def _history_tool(job: Job, history: History, capacity: int) -> Toolset:
+    """Offer the tool only if there is more to read."""
     if not (job.task.sees_conversation and (history.has_more or job.task.has_gap)):
         return Toolset()
     earlier, seen = Earlier(job.deployment, job.task, job.message, capacity), history.seen

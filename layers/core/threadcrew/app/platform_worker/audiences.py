@@ -28,10 +28,14 @@ class Gate:
         """Set once the platform has limited a look-up. No more are made then."""
 
     def allows(self, source: Address) -> bool:
-        """Apply the rule to ever more facts. Members are listed last, and only if that can change the verdict."""
+        """Whether one conversation may be read. The task's own always may."""
+        return source == self._task.address or self.allows_all_of(source)
+
+    def allows_all_of(self, source: Address) -> bool:
+        """Applies the rule to ever more facts. Members are listed last, and only if that can change the verdict."""
         task = self._task
-        if source == task.address or source.installation_key != task.address.installation_key:
-            return source == task.address
+        if source.installation_key != task.address.installation_key:
+            return False
         if self._passes(self._unknown(source), self._unknown) or self._passes(self.audience(source), self.audience):
             return True
         if self.audience(task.address).is_inside(self.audience(source)):

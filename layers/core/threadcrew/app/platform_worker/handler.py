@@ -61,8 +61,7 @@ def _reply_to(deployment: Deployment, call: PlatformCall) -> Reply:
     if isinstance(call, RoomCall):
         from threadcrew.app.platform_worker import room_calls  # a cold start for a file does without it
 
-        task = _task_of_attempt(deployment, call.task, call.attempt)
-        return room_calls.reply_to(deployment, task, call) if task else None
+        return room_calls.reply_to(deployment, call)
     match call:
         case effects.SignGrant():
             return file_grants.sign(deployment, call)

@@ -1,6 +1,7 @@
 """A step's calls to read beyond its conversation. The platform worker takes the audience from the task."""
 
 from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.readings import Span
 from threadcrew.domain.record import Record
 
 
@@ -19,4 +20,22 @@ class CheckPublic(Record, frozen=True, tag="check_public"):
     attempt: int
 
 
-RoomCall = CheckSources | CheckPublic
+class ReadRoom(Record, frozen=True, tag="read_room"):
+    """Asks for a room's messages, or with `words`, for those that match. Without a name, it is the task's room."""
+
+    task: str
+    attempt: int
+    room: str
+    span: Span
+    most_chars: int
+    words: str = ""
+
+
+class ReadLinks(Record, frozen=True, tag="read_links"):
+    task: str
+    links: tuple[str, ...]
+    most_chars: int
+    """The most for each link."""
+
+
+RoomCall = CheckSources | CheckPublic | ReadRoom | ReadLinks

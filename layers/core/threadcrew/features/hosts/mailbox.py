@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from threadcrew.agents.context import window
+from threadcrew.agents.context import links, window
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.contracts import Contract
@@ -11,6 +11,8 @@ from threadcrew.domain.files.file import File
 from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
 from threadcrew.domain.task import basic_rules, streaming
@@ -43,6 +45,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     earlier = window.history_for(store, task, message, time.tzinfo)
     if earlier.wants_summary:
         _have_summarised(transaction, task)
+    message, unread = links.with_linked(transaction.deployment, task, message, time.tzinfo)
     noted = task.replace(history_note=task.history_note or earlier.note)
     sent = host_steps.send(noted, card, host, installation, now, limits)
     if contract := contract_of(task):
@@ -51,7 +54,8 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         work = _work(transaction, task, card, message, earlier, time)
     sealed = seal(work, host.keys.sealing, task.id, sent.task.attempts)
     transaction.also(lambda batch: batch.put_work(host.name, task.id, sealed))
-    return sent.then(lambda task: change(task.placed(prompt_bytes=_prompt_bytes(work))))
+    notices = [Notice(phrase("room.notes", notes=tuple(unread)), "links")] if unread else []
+    return sent.then(lambda task: change(task.placed(prompt_bytes=_prompt_bytes(work)), *notices))
 
 
 def room_name(task: Task) -> str:

@@ -16,6 +16,10 @@ MANIFEST = Platform(
     example_person_id="1234",
     largest_upload=10 * MB,
     has_history=True,
+    message_links=(
+        r"https://(?:\w{1,10}\.)?discord(?:app)?\.com/channels/(?P<guild>[0-9]{1,20}|@me)"
+        r"/(?P<channel>[0-9]{1,20})(?:/(?P<id>[0-9]{1,20}))?"
+    ),
     hears_everything=False,
     stream_every_s=2,
     typing_lasts_s=8,

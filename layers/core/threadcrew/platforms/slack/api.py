@@ -21,6 +21,7 @@ class Identity(Record, frozen=True):
 
     user_id: str
     team_id: str
+    url: str = "https://slack.com/"
 
 
 class _Outcome(Record, frozen=True):

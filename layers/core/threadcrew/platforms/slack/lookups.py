@@ -31,7 +31,6 @@ _MOST_LISTED_PAGES = 10
 """A channel or a workspace with more pages of people counts as having guests."""
 _MOST_ASKED_SINGLY = 12
 """For a channel with more members, `users.list` takes fewer calls than `users.info`."""
-_SAID = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
 
 class _Profile(Record, frozen=True):
@@ -190,7 +189,7 @@ class SlackLookups(Lookups):
     def history(self, before: Message, count: int) -> list[Message]:
         address, us = before.address, call(self._credentials, "auth.test").json(Identity).user_id
         earlier = self._in_thread(address, before.id, count) if address.thread else self._in_room(before, count)
-        messages = [said.as_message(address, us) for said in earlier if said.subtype in _SAID and said.user != us]
+        messages = [said.as_message(address, us) for said in earlier if said.is_said and said.user != us]
         wanted = (each for message in (*messages[:1], *reversed(messages)) for each in _names_in(message))
         found = NameSearch(self, address, wanted, http.USUAL_S, MOST_FOR_A_HISTORY).found()
         return [_named(message, found) for message in messages]

@@ -15,6 +15,7 @@ Id = Annotated[str, msgspec.Meta(pattern=r"^\w{1,40}$")]
 Timestamp = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,12}\.[0-9]{1,7}$")]
 
 _LONGEST_TIMESTAMP = 40
+_SAID = (None, "file_share", "thread_broadcast", "bot_message", "me_message")
 
 
 class SlackMessage(Record, frozen=True):
@@ -23,6 +24,7 @@ class SlackMessage(Record, frozen=True):
     bot_id: str | None = None
     subtype: str | None = None
     thread_ts: Timestamp | None = None
+    latest_reply: Timestamp | None = None
     parent_user_id: str | None = None
     client_msg_id: str | None = None
     edited: object = None
@@ -36,6 +38,11 @@ class SlackMessage(Record, frozen=True):
     @property
     def markup(self) -> str:
         return self.text if isinstance(self.text, str) else ""
+
+    @property
+    def is_said(self) -> bool:
+        """False for what Slack writes itself, such as that someone has joined or a message was deleted."""
+        return self.subtype in _SAID
 
     @property
     def has_shares(self) -> bool:

@@ -1,0 +1,73 @@
+"""The room tools: read and search the rooms that guarantee 5 allows, for a bot in Lambda or on a host."""
+
+from datetime import datetime, timedelta
+from math import ceil
+
+from threadcrew.agents.context.audience import ask
+from threadcrew.deployment import Deployment
+from threadcrew.domain.messages.readings import LONGEST_WAIT_S, Reading, Span
+from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.schedules.time_zones import zone_of
+from threadcrew.domain.task.room_calls import ReadRoom
+from threadcrew.domain.task.task import Task
+from threadcrew.platforms import platform_at
+from threadcrew.prompts import readings
+from threadcrew.prompts.fences import joined
+from threadcrew.prompts.texts import TEXTS
+
+_WORDS = TEXTS["room"]
+_USUAL_SPAN_S = 7 * 24 * 3600
+_MOST_READINGS = 8
+
+
+class Rooms:
+    """Serves one attempt. Each method returns the text for the model."""
+
+    def __init__(self, deployment: Deployment, task: Task, most_chars: int) -> None:
+        self._deployment, self._task, self._most_chars = deployment, task, most_chars
+        self._zone = zone_of(task.author, deployment.settings)
+        self._count, self._retry_at = 0, 0.0
+        self._gaps: list[Phrase] = []
+        self._stops: dict[tuple[str, str], float] = {}
+
+    @property
+    def notes(self) -> list[Phrase]:
+        """What the room is told was not covered, by all calls so far."""
+        times = (f"{datetime.fromtimestamp(at, self._zone):%Y-%m-%d %H:%M}" for at in self._stops.values() if at)
+        return [*(phrase("room.stopped", time=time) for time in times), *self._gaps]
+
+    def read(self, room: str = "", since: str = "", until: str = "", words: str = "") -> str:
+        """Read a span of a room, by default its last week. With `words`, search it, by default from its beginning."""
+        try:
+            end = self._moment(until, is_end=True) if until else self._deployment.clock()
+            span = Span(self._moment(since) if since else 0 if words else end - _USUAL_SPAN_S, end)
+        except (ValueError, OverflowError):
+            return str(_WORDS["bad_time"])
+        if not 0 <= span.since < span.until:
+            return str(_WORDS["bad_time"])
+        reading = self._reading(ReadRoom(self._task.id, self._task.attempts, room, span, self._most_chars, words))
+        self._gaps += reading.gaps
+        stop = self._stops.get((room, words), 0)
+        is_covered = reading.excerpts or not reading.gaps
+        if reading.stopped_at or (is_covered and span.since < stop <= span.until + 1):
+            self._stops[room, words] = reading.stopped_at
+        since, until = (readings.time_of(each, self._zone) for each in (span.since, span.until))
+        covered = not words and _WORDS["span"].format(since=since, until=until)
+        return joined(covered, readings.text(reading, self._zone), reading.excerpts and _WORDS["cite"])
+
+    def _reading(self, call: ReadRoom) -> Reading:
+        platform = platform_at(self._task.address).title
+        if (wait_s := self._retry_at - self._deployment.clock()) > LONGEST_WAIT_S:
+            return Reading(gaps=(phrase("room.rate_limited", platform=platform, seconds=ceil(wait_s)),))
+        if self._count >= _MOST_READINGS:
+            return Reading(gaps=(phrase("room.out_of_calls"),))
+        self._deployment.sleep(max(wait_s, 0))
+        reading = ask(self._deployment, call, Reading) or Reading(gaps=(phrase("room.failed", platform=platform),))
+        self._count, self._retry_at = self._count + 1, reading.retry_at
+        return reading
+
+    def _moment(self, written: str, *, is_end: bool = False) -> float:
+        """Parse a time in the author's zone. A span that ends on a date includes that day."""
+        moment = datetime.fromisoformat(written := written.strip())
+        moment += timedelta(days=is_end and len(written) <= len("2027-01-31"))
+        return min(moment.replace(tzinfo=moment.tzinfo or self._zone).timestamp(), self._deployment.clock())

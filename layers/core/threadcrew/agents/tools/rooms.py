@@ -1,0 +1,65 @@
+"""The tools `read_room` and `search_messages`. The docstrings of their models are sent to the language model."""
+
+import asyncio
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import BaseModel, Field
+
+from threadcrew.agents.job import Job
+from threadcrew.agents.tools.clients.failure import ToolFailure
+from threadcrew.agents.tools.tool import Output, Tool, Toolset
+from threadcrew.domain.messages.readings import ROOM_TOOLS
+from threadcrew.domain.phrases import phrase
+from threadcrew.domain.task.transcripts import ToolCall, Transcript
+from threadcrew.prompts.texts import TEXTS
+
+if TYPE_CHECKING:
+    from threadcrew.agents.context.rooms import Rooms
+
+_LONGEST_ARGUMENT = 400
+
+
+class ReadRoom(BaseModel):
+    """Read a channel's messages and threads. Default: this one, the last 7 days."""
+
+    room: Annotated[str, Field(description="Name or message link")] = ""
+    since: Annotated[str, Field(description="ISO date or time")] = ""
+    until: str = ""
+
+
+class SearchMessages(BaseModel):
+    """Find earlier messages by keywords, here and in public channels."""
+
+    words: str
+    room: str = ""
+    since: str = ""
+    until: str = ""
+
+
+def toolset(job: Job, capacity: int) -> Toolset:
+    if not job.task.sees_conversation:
+        return Toolset()
+    if job.task.tooling and any(map(_had_gaps, job.store.tasks.transcript(job.task).calls)):
+        job.tell(phrase("room.in_part"))  # the notes of an earlier attempt are not kept
+
+    @cache
+    def rooms() -> "Rooms":
+        from threadcrew.agents.context.rooms import Rooms  # a plain answer does without it
+
+        return Rooms(job.deployment, job.task, capacity * 2 // 3)
+
+    async def read(call: ReadRoom | SearchMessages, _: Transcript) -> Output:
+        arguments, outdated = {name: value.strip()[:_LONGEST_ARGUMENT] for name, value in call}, rooms().notes
+        if arguments.get("words") == "":
+            raise ToolFailure(TEXTS["room"]["no_words"])
+        text = await asyncio.to_thread(rooms().read, **arguments)
+        job.notes[:] = [note for note in job.notes if note not in outdated]
+        job.tell(*rooms().notes)
+        return Output(text)
+
+    return Toolset((Tool.of(ReadRoom, read), Tool.of(SearchMessages, read)))
+
+
+def _had_gaps(call: ToolCall) -> bool:
+    return call.tool in ROOM_TOOLS and TEXTS["room"]["not_covered"] in (call.output or "")
