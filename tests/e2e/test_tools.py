@@ -66,7 +66,10 @@ def test_memory_does_not_cross_rooms_and_a_plain_question_stays_small(stack):
     batch.commit()
     here, elsewhere = ask(author="bob"), ask(room="C0OTHER")
     assert ("4 million" in here.user, "4 million" in elsewhere.system + elsewhere.user) == (True, False)
-    assert (here.tools, here.size < 8000) == (("remember", "forget", "recall", "pass_request"), True)
+    assert (here.tools, here.size < 8000) == (
+        ("read_room", "search_messages", "remember", "forget", "recall", "pass_request", "ask_person", "set_aside"),
+        True,
+    )
 
 
 def test_an_approval_spans_a_restart(stack):

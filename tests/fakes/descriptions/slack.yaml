@@ -165,6 +165,8 @@ operations:
   users.info:
     required: [user]
     properties: {<<: *token, user: *id, include_locale: *boolean}
+  users.list:
+    properties: {<<: *token, cursor: *string, include_locale: *boolean, limit: {type: integer, maximum: 1000}, team_id: *id}
   users.conversations:
     properties:
       <<: *token

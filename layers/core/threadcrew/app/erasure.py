@@ -9,12 +9,13 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from threadcrew.agents.context import links
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.federation import outgoing_calls
 from threadcrew.domain.federation.call_messages import Begin, Retry
 from threadcrew.domain.hosts.host import awaits_host
-from threadcrew.domain.messages import erasure
+from threadcrew.domain.messages import erasure, readings
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import Address, Author, Envelope, Message
 from threadcrew.domain.messages.tombstones import Tombstone
@@ -38,7 +39,7 @@ _LINES_A_PAGE = 80
 """A transaction writes at most 100 items."""
 _WRITE_TAKES_S = 30
 """A large body is stored before the item that refers to it."""
-_READING_TOOLS = ("read_history", "open_file")
+_READING_TOOLS = ("read_history", "open_file", *readings.ROOM_TOOLS)
 
 
 def erase_deleted(deployment: Deployment) -> Iterator[object]:
@@ -131,6 +132,18 @@ class _Pass:
             may_have_read = task.address in conversations or task.features.hints  # a hint may be from its task room
             if may_have_read and task.created_at < tombstone.deleted_at + _WRITE_TAKES_S:
                 yield transition(self._deployment, task.id, self._reread)
+        for task in self._store.tasks.unfinished(until=tombstone.deleted_at + _WRITE_TAKES_S):
+            if task.address not in conversations and self._may_have_read(task):
+                yield transition(self._deployment, task.id, self._reread)
+
+    def _may_have_read(self, task: Task) -> bool:
+        """Whether a step may hold the message from another conversation, which it would have read with its link."""
+        tombstone, tasks = self._tombstone, self._store.tasks
+        if task.address.installation_key != tombstone.address.installation_key:
+            return False
+        if awaits_host(task):
+            return bool(links.in_request(task, tasks.request_of(task)))
+        return task.tooling is not None and readings.links_to(tombstone.message_id, repr(tasks.transcript(task)))
 
     def _erase_envelope(self, envelope_id: str) -> str:
         def erase(eraser: Eraser, _: Transaction) -> None:

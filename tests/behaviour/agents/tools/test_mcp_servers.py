@@ -46,16 +46,16 @@ def test_a_tool_listed_as_read_only_runs_unasked_and_a_grant_can_be_one_tool(cre
     assert (post, chat.texts(said), tracker.closed) == (None, ["One is open."], [])
     assert outputs(crew) == [tracker.listing, "The call failed. You have no such tool now."]
     assert (crew.model.calls[0].tools, "Our incidents." in crew.model.calls[0].system) == (
-        (LIST.tool, "read_output", "pass_request"),
+        ("read_room", "search_messages", LIST.tool, "read_output", "pass_request", "ask_person", "set_aside"),
         True,
     )
 
 
 def test_a_name_that_providers_refuse_is_changed_for_the_model_alone(crew, chat, grant, ask):
     grant("tracker.pager.wake")
-    _, post = ask(lambda call: Use(call.tools[0]), "Done.")
+    _, post = ask(lambda call: Use(call.tools[2]), "Done.")
     crew.press(chat, post, "Approve")
-    assert ("." in crew.model.calls[0].tools[0], post.code, outputs(crew)) == (
+    assert ("." in crew.model.calls[0].tools[2], post.code, outputs(crew)) == (
         False,
         ["tracker.pager.wake {}"],
         ["woken"],

@@ -125,7 +125,10 @@ def test_memory_can_be_turned_off(crew, slack, room, ask):
     plant(crew, room, ["KEPT"])
     crew.configure(bots={"writer": {"memory": False}})
     _, call = ask(slack)
-    assert (call.tools, "KEPT" in call.user) == (("pass_request",), False)
+    assert (call.tools, "KEPT" in call.user) == (
+        ("read_room", "search_messages", "pass_request", "ask_person", "set_aside"),
+        False,
+    )
 
 
 def test_nothing_is_kept_until_an_answer_is_accepted(crew, slack):

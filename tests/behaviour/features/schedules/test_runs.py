@@ -184,7 +184,15 @@ def test_a_run_cannot_make_a_schedule(crew, web, make, sweep_at):
     crew.model.reply = lambda _: Use("schedule")
     sweep_at("2027-01-15 09:00Z")
     crew.wait(30)
-    assert crew.model.calls[-1].tools == ("remember", "hand_over", "ask_planner")
+    assert crew.model.calls[-1].tools == (
+        "read_room",
+        "search_messages",
+        "remember",
+        "hand_over",
+        "ask_planner",
+        "ask_person",
+        "set_aside",
+    )
     assert question(web, said) is None
     assert len(list(crew.store.schedules.all())) == 1
 
