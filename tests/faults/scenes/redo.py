@@ -141,7 +141,12 @@ def _breaches_in(asked, words, origins, results):
         yield 9, f"{asked.bot} was asked {asked.request!r} for {words}"
     expected = [_result_of(asked.task, index, origins, results) for index in range(step)]
     discarded = [_result_of(earlier, step, origins, results, or_older=True)] if step == start else []
-    if asked.results != [*expected, *filter(None, discarded)]:
+    accepted = results[asked.task].get(asked.bot)
+    if accepted and int(accepted[2]) > asked.attempt:  # it was given up, and may have thawed after later results came
+        is_right = asked.results[:step] == expected
+    else:
+        is_right = asked.results == [*expected, *filter(None, discarded)]
+    if not is_right:
         yield 5, f"{asked.bot} saw {asked.results} for {words}, in place of {expected} and {discarded}"
 
 
