@@ -439,6 +439,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/crews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The crews that you have saved, or for an owner all crews, by name */
+        get: operations["list_crews_api_v1_crews_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/crews/{crew}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a crew that you have saved, or as an owner anyone's, and tell its room */
+        delete: operations["delete_crew_api_v1_crews__crew__delete"];
+        options?: never;
+        head?: never;
+        /** Change a crew that you have saved, or as an owner anyone's, and tell its room */
+        patch: operations["edit_crew_api_v1_crews__crew__patch"];
+        trace?: never;
+    };
     "/api/v1/direct-chats": {
         parameters: {
             query?: never;
@@ -674,6 +709,41 @@ export interface paths {
         /** Make a link that signs another browser in as you */
         post: operations["own_link_api_v1_me_links_post"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/memories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What the bots remember of you and of your linked identities, newest first */
+        get: operations["list_own_memories_api_v1_me_memories_get"];
+        put?: never;
+        post?: never;
+        /** Erase all that the bots remember of you */
+        delete: operations["erase_own_memories_api_v1_me_memories_delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/memories/{memory}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Erase one thing that is remembered of you */
+        delete: operations["erase_own_memory_api_v1_me_memories__memory__delete"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1913,6 +1983,72 @@ export interface components {
              */
             tokens: number | null;
         };
+        /** Crew */
+        Crew: {
+            /** Bounds */
+            bounds: string;
+            /** Goal */
+            goal: string;
+            /** Name */
+            name: string;
+            /** @description Null for a crew of the configuration, which only `apply` changes. */
+            saved: components["schemas"]["CrewSaving"] | null;
+            /** Steps */
+            steps: components["schemas"]["CrewStep"][];
+        };
+        /**
+         * CrewChange
+         * @description Changes to a saved crew. A field that is left out stays as it is.
+         */
+        CrewChange: {
+            /** Bounds */
+            bounds?: string | null;
+            /** Goal */
+            goal?: string | null;
+            /** Steps */
+            steps?: components["schemas"]["NewCrewStep"][] | null;
+        };
+        /** CrewSaving */
+        CrewSaving: {
+            /**
+             * At
+             * @description Seconds since 1970.
+             */
+            at: number;
+            /** Author */
+            author: string;
+            /** Authors Name */
+            authors_name: string;
+            /**
+             * Id
+             * @description The id of the task that first saved the crew.
+             */
+            id: string;
+            /**
+             * Is Public
+             * @description Whether the installation's other rooms can use the crew.
+             */
+            is_public: boolean;
+            /**
+             * Room
+             * @description As "platform:installation:room".
+             */
+            room: string;
+        };
+        /** CrewStep */
+        CrewStep: {
+            /** Bot */
+            bot: string;
+            /** Duty */
+            duty: string;
+            /** Round */
+            round: number;
+        };
+        /** Crews */
+        Crews: {
+            /** Crews */
+            crews: components["schemas"]["Crew"][];
+        };
         /**
          * Definition
          * @description All that an owner can change about a bot.
@@ -2662,6 +2798,21 @@ export interface components {
              */
             client_id: string;
         };
+        /** NewCrewStep */
+        NewCrewStep: {
+            /** Bot */
+            bot: string;
+            /**
+             * Duty
+             * @default
+             */
+            duty?: string;
+            /**
+             * Round
+             * @default 1
+             */
+            round?: number;
+        };
         /** NewFact */
         NewFact: {
             /** Text */
@@ -2855,6 +3006,41 @@ export interface components {
             people?: string[] | null;
             /** Rooms */
             rooms?: string[] | null;
+        };
+        /** OwnMemories */
+        OwnMemories: {
+            /** Memories */
+            memories: components["schemas"]["OwnMemory"][];
+        };
+        /** OwnMemory */
+        OwnMemory: {
+            /**
+             * At
+             * @description Seconds since 1970.
+             */
+            at: number;
+            /**
+             * Bot
+             * @description The name of the bot that remembers it. Empty if every bot does.
+             */
+            bot: string;
+            /**
+             * Follows
+             * @description Whether it was learnt in a public room, and so is used in other rooms too.
+             */
+            follows: boolean;
+            /**
+             * Id
+             * @description Bots that have learnt the same thing in the same place give it the same id.
+             */
+            id: string;
+            /**
+             * Room
+             * @description Where it was learnt, as "platform:installation:room". Empty if shared with all.
+             */
+            room: string;
+            /** Text */
+            text: string;
         };
         /** Peer */
         Peer: {
@@ -3185,10 +3371,22 @@ export interface components {
             /** Bots */
             bots: components["schemas"]["RoomBot"][];
             /**
+             * Crews
+             * @description The saved crews that a request can name here.
+             */
+            crews: components["schemas"]["RoomCrew"][];
+            /**
              * May Search
              * @description Whether you may search the directory for more.
              */
             may_search: boolean;
+        };
+        /** RoomCrew */
+        RoomCrew: {
+            /** Goal */
+            goal: string;
+            /** Name */
+            name: string;
         };
         /** RoomInvitation */
         RoomInvitation: {
@@ -3542,7 +3740,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "plan" | "planner" | "next_bot" | "budget" | "delete_room" | "design" | "revision" | "delete_bot" | "schedule" | "contract" | "approval";
+            kind: "plan" | "planner" | "next_bot" | "budget" | "delete_room" | "design" | "revision" | "delete_bot" | "schedule" | "contract" | "approval" | "step";
             /**
              * Text
              * @description In Markdown, as its post has it.
@@ -4887,6 +5085,101 @@ export interface operations {
             };
         };
     };
+    list_crews_api_v1_crews_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Crews"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    delete_crew_api_v1_crews__crew__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                crew: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    edit_crew_api_v1_crews__crew__patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                crew: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CrewChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Crew"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     open_direct_api_v1_direct_chats_post: {
         parameters: {
             query?: never;
@@ -5376,6 +5669,95 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_own_memories_api_v1_me_memories_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnMemories"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    erase_own_memories_api_v1_me_memories_delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    erase_own_memory_api_v1_me_memories__memory__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                memory: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description An error */
