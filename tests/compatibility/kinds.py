@@ -135,6 +135,7 @@ UNRELEASED_KEYS = [
     keys.alarm,
     keys.configured_crew,
     keys.saved_crew,
+    keys.of_crew,
     keys.memory_about,
     keys.copy,
     keys.copy_of_results,
