@@ -69,10 +69,10 @@ def test_after_a_restart_in_mid_chain_it_finishes_and_no_finished_step_runs_agai
 
 def test_requests_that_waited_through_a_restart_are_answered_in_order(crew, chat):
     root = crew.tell(chat, "one", hold=Dispatch)
-    crew.tell(chat, "two", after=root, hold=Dispatch)
+    crew.tell(chat, "@writer two", after=root, hold=Dispatch)
     crew.lose_everything_but_the_table()
     crew.wait(240)
-    assert chat.texts(root) == ["concierge answers: one", "concierge answers: two"]
+    assert chat.texts(root) == ["concierge answers: one", "writer answers: two"]
 
 
 def test_a_worker_that_keeps_dying_ends_in_a_pause(crew, web):

@@ -5,6 +5,7 @@ import pytest
 from tests.behaviour.agents.test_transcription import VOICE, WORDS, endpoint, listen_with  # noqa: F401
 from tests.behaviour.cast import is_stored
 from tests.crews import planned, question, will_plan
+from tests.designs import create, will_design
 from tests.fakes.chat import Sent
 from tests.fakes.models import BROKEN, Use, Uses
 from threadcrew.domain.task.effects import Dispatch
@@ -63,6 +64,13 @@ def test_a_choice_is_a_button_that_only_the_author_can_press_and_only_once(crew,
         crew.press(chat, post, "R&D_site", value=value)
     assert (len(crew.model.calls), post.buttons, crew.task(said).state) == (2, {}, State.DONE)
     assert "<hint>\nR&D_site\n</hint>" in told(crew)
+
+
+def test_the_web_chat_takes_a_choice_and_a_typed_answer(crew, web, ask):
+    crew.press(web, question(web, ask(web, choices=["Lisbon", "Porto"])), "Porto")
+    assert "<hint>\nPorto\n</hint>" in told(crew)
+    crew.tell(web, "Faro", after=ask(web, choices=["Lisbon", "Porto"]))
+    assert ("<hint>\nFaro\n</hint>" in told(crew), len(crew.model.calls)) == (True, 4)
 
 
 def test_choices_that_do_not_fit_on_buttons_are_listed(crew, slack, ask):
@@ -150,3 +158,13 @@ def test_without_a_paused_task_continue_begins_an_ordinary_request(crew, slack):
     said = crew.tell(slack, "@writer a story")
     crew.tell(slack, "continue the story", after=said)
     assert crew.model.last("writer").request == "continue the story"
+
+
+def test_a_bot_on_trial_has_nobody_to_ask(crew, slack):
+    crew.configure(new_bots={"roles": ["member"]})
+    will_design(crew.model, create("linter"))
+    said = crew.tell(slack, "I need a linter")
+    crew.press(slack, question(slack, said), "Create")
+    on_trial = crew.model.last("linter")
+    crew.tell(slack, "@linter hello")
+    assert ["ask_person" in call.tools for call in (on_trial, crew.model.last("linter"))] == [False, True]

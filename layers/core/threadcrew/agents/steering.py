@@ -88,8 +88,8 @@ def _set_aside(job: Job, transcript: Transcript) -> bool:
     if ids := [each.hint for each in told if each.after_turns == told[-1].after_turns]:
         number = job.task.attempts
 
-        def rule(task: Task, _: Transaction) -> Change:
-            return steering.set_aside(task, ids) if lifecycle.holds(task, number) else change(task)
+        def rule(task: Task, transaction: Transaction) -> Change:
+            return hints.set_aside(transaction, task, ids) if lifecycle.holds(task, number) else change(task)
 
         _follow(job, transition(job.deployment, job.task.id, rule))
     return any(hint.id in ids for hint in steering.hints_in(job.task, HintState.SET_ASIDE))

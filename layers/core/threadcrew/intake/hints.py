@@ -6,8 +6,12 @@ from threadcrew.domain.messages import bursts
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.messages.posts import Posted
+from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task import steering
+from threadcrew.domain.task.commands import parse_command
+from threadcrew.domain.task.questions import offering
 from threadcrew.domain.task.task import Task
 from threadcrew.intake.admission import Route, check_size
 from threadcrew.tasks.transaction import Transaction
@@ -45,6 +49,13 @@ def steered_by(transaction: Transaction, message: Message, route: Route) -> Task
         elif steering.takes_hints(task) and not bursts.is_open(task):  # one that has not begun is full
             return task
     return None
+
+
+def check_is_no_bare_yes(message: Message, steered: Task) -> None:
+    """A bare yes changes nothing about a call, so the approval stays open, and its author is told how to approve."""
+    said = parse_command(leading_names(message.text, message.bots)[1], asked=offering("yes"), has_report=False)
+    if steered.open_approval and said and said.verb == "yes" and not message.attachments:
+        raise Refusal("yes_is_no_approval", task=steered.id)
 
 
 def _candidates(transaction: Transaction, conversation: Conversation, message: Message) -> Iterator[Task]:

@@ -288,6 +288,8 @@ class _Reception:
     def _start(
         self, message: Message, route: admission.Route, questions: dict[str, Asked], steered: Task | None
     ) -> None:
+        if steered:
+            hints.check_is_no_bare_yes(message, steered)
         self._recorder.start(message, self._scope, route, questions, steered)
         self.is_echoed = bool(self._incoming.press)
 

@@ -1,5 +1,6 @@
 """Applies the rules of `domain/task/steering.py` to a task and to its hints' requests, in one transaction."""
 
+from collections.abc import Collection
 from functools import partial
 
 from threadcrew.domain.messages import hinted
@@ -35,6 +36,15 @@ def take(transaction: Transaction, task: Task, hint: Hint) -> Change:
     transaction.apply(change(steering.taken(request)))
     _share_files(transaction, request, task)
     return steering.take(task, request)
+
+
+def set_aside(transaction: Transaction, task: Task, ids: Collection[str]) -> Change:
+    """Has the step under way give back hints that it has taken, each of which becomes a request."""
+    for hint in steering.hints_in(task, HintState.TAKEN):
+        request = transaction.task(hint.id) if hint.id in ids else None
+        if request and steering.is_waiting_for(request, task):
+            transaction.apply(steering.given_back(request))
+    return steering.set_aside(task, ids)
 
 
 def add_words(transaction: Transaction, task: Task, asker: Task) -> Task:

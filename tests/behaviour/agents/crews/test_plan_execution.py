@@ -152,7 +152,7 @@ def test_in_other_words_the_concierge_stops_and_continues_by_a_tool(crew, chat, 
     crew.signals.clear()
     for said, action, author in ((running, "stop", "bob"), (running, "stop", "alice"), (paused, "continue", "alice")):
         crew.model.queue("concierge", Use("control", action=action))
-        crew.tell(chat, "would you mind?", author, said)
+        crew.tell(chat, "@concierge would you mind?", author, said)
     assert "not yours" in chat.texts(running)[1]
     assert [crew.task(said).state for said in (running, paused)] == ["stopped", "done"]
 
@@ -192,10 +192,11 @@ def test_a_restart_at_any_stage_loses_and_repeats_nothing(crew, chat, signals):
     assert "finished: done" in status_post(chat).text
 
 
-def test_while_their_crew_works_an_authors_words_reach_the_concierge_and_not_the_last_bot(crew, chat):
+def test_while_their_crew_works_words_that_it_sets_aside_reach_the_concierge_and_not_the_last_bot(crew, chat):
     root = crew.tell(chat, "@editor hello")
     chain = crew.tell(chat, "@researcher @writer go", after=root, hold=Dispatch)
-    crew.signals.clear()
+    crew.model.queue("writer", Use("set_aside"), BROKEN)
     crew.model.queue("concierge", Use("control", action="stop"))
-    crew.tell(chat, "please halt the crew", after=root)
+    crew.tell(chat, "please halt the crew", after=root, hold=Dispatch)
+    crew.settle()
     assert crew.task(chain).state == "stopped"

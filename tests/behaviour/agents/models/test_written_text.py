@@ -4,7 +4,7 @@ import pytest
 
 from tests.behaviour.delivery.test_streaming import ever_shown
 from tests.crews import planned, will_plan
-from tests.fakes.models import CutOff, Slowly, Use, Uses, echo
+from tests.fakes.models import CutOff, Refuse, Slowly, Use, Uses, echo
 from tests.fakes.providers.chat import streamed
 from tests.simulation import MODEL
 
@@ -282,9 +282,10 @@ def test_if_it_is_unreadable_again_the_words_around_it_arrive_with_a_note(crew, 
 
 def test_a_bot_without_tools_that_writes_a_call_is_told_so_and_offered_none(crew, web):
     crew.configure(bots={"writer": {"memory": False}}, limits={"task_hops": 0})
-    crew.model.queue("writer", '<tool_call>\n{"name": "search", "arguments": {"q": "tide"}}\n</tool_call>')
+    written = '<tool_call>\n{"name": "search", "arguments": {"q": "tide"}}\n</tool_call>'
+    crew.model.queue("writer", Refuse(400, "this model does not support tools"), written)
     assert web.texts(crew.tell(web, "@writer when?")) == ["writer answers: when?"]
-    assert (crew.model.calls[1].tools, "do not have" in crew.model.calls[1].notes[0]) == ((), True)
+    assert (crew.model.calls[2].tools, "do not have" in crew.model.calls[2].notes[0]) == ((), True)
 
 
 def test_doctor_notices_reasoning_that_is_opened_only_after_a_tools_output(crew, serve):

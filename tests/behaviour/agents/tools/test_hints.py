@@ -5,7 +5,7 @@ import pytest
 from tests.behaviour.cast import is_stored
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said, Sent
-from tests.fakes.models import BROKEN, Use, Uses
+from tests.fakes.models import BROKEN, Slowly, Use, Uses
 from threadcrew.domain.task.effects import Dispatch
 from threadcrew.domain.task.task import State
 
@@ -166,3 +166,26 @@ def test_a_call_that_was_made_without_knowing_of_a_hint_is_not_put_up_for_approv
     said = begin(slack, close(1), "Left open.")
     crew.tell(slack, "leave them open", after=said)
     assert (question(slack, said), tracker.closed, slack.texts(said)[-1]) == (None, [], "Left open.")
+
+
+def test_a_bare_yes_leaves_the_approval_open(crew, slack, tracker, grant, begin):
+    grant("tracker")
+    said = begin(slack, close(1), "Closed.")
+    crew.settle()
+    crew.tell(slack, "yes", after=said)
+    assert ("press Approve" in slack.texts(said)[-1], len(crew.model.calls)) == (True, 1)
+    crew.tell(slack, "approve", after=said)
+    assert tracker.closed == [1]
+
+
+def test_a_hint_that_a_chain_sets_aside_begins_while_the_step_goes_on(crew, slack, begin):
+    def meanwhile():
+        crew.settle(hold=Dispatch)
+        states.append(crew.task(hint).state)
+
+    states = []
+    said = begin(slack, LOOK, Use("set_aside"), Slowly(meanwhile, "Found."), request="@researcher @writer go")
+    hint = crew.tell(slack, "what is the time?", after=said, hold=Dispatch)
+    crew.settle()
+    assert (states, len(slack.showing("concierge answers: what is the time?"))) == ([State.RUNNING], 1)
+    assert "the time?" not in seen(crew.model.last("writer"))

@@ -15,6 +15,8 @@ class Offer(Record, frozen=True):
     answers: str = ""
     """The digest of the step's question that the request answers."""
     is_taken: bool = False
+    is_set_aside: bool = False
+    """The step has given it back. Its own execution then queues it, which the model function may not do."""
 
 
 class HintState(StrEnum):

@@ -100,7 +100,9 @@ def offer(task: Task, request: Task, now: float) -> Change:
 
 
 def reconsider(task: Task, now: float) -> Change:
-    """Withdraws an approval that a step has asked for without knowing of a hint."""
+    """Queues a hint that was set aside, or withdraws an approval that a step asked for without knowing of a hint."""
+    if task.state is State.WAITING and task.features.offer and task.features.offer.is_set_aside:
+        return change(as_request(task))
     is_outdated = task.open_approval and hints_in(task, HintState.OFFERED)
     return approvals.supersede(task, task.author, now) if is_outdated else change(task)
 
@@ -114,7 +116,7 @@ def take(task: Task, request: Task) -> Change:
 
 
 def set_aside(task: Task, ids: Collection[str]) -> Change:
-    """Gives back hints that are about something else. They become requests when the attempt has ended."""
+    """Gives back hints that are about something else. `given_back` is for their requests."""
     for hint in hints_in(task, HintState.TAKEN):
         task = _with_hint(task, hint.replace(state=HintState.SET_ASIDE)) if hint.id in ids else task
     return change(task, Audit("hint_set_aside", bot=task.bot, attempt=task.attempts))
@@ -200,6 +202,11 @@ def is_waiting_for(request: Task, task: Task) -> bool:
 def taken(request: Task) -> Task:
     assert request.features.offer
     return with_offer(request, request.features.offer.replace(is_taken=True))
+
+
+def given_back(request: Task) -> Change:
+    assert request.features.offer
+    return basic_rules.wake(with_offer(request, request.features.offer.replace(is_taken=False, is_set_aside=True)))
 
 
 def as_request(request: Task) -> Task:
