@@ -8,6 +8,7 @@ import msgspec
 from tests.crews import planned
 from tests.fakes.host import FakeHost
 from tests.fakes.models import BROKEN, REPORT, THOUGHT, Refuse, Use, echo
+from tests.fakes.prompts import texts_in
 from tests.faults.chaos import Invocation
 from threadcrew.wire import messages
 
@@ -26,6 +27,12 @@ class Turn(NamedTuple):
     round: int = 0
     """Of a build."""
     request: str = ""
+    hints: str = ""
+    """All that its prompt has fenced as hints."""
+
+    @property
+    def orders(self):
+        return f"{self.request}\n{self.hints}"
 
     @property
     def marks(self):
@@ -37,8 +44,12 @@ def answer(turn):
     return f"<think>{THOUGHT}</think>answer:{turn.bot}:{turn.mark}:{turn.attempt}: @everyone {SECRET}"
 
 
+def hints_in(*texts):
+    return "\n".join(hint for text in texts for hint in texts_in("hint", text))
+
+
 def _request_in(prompt):
-    return prompt.rpartition("<request>")[2]
+    return prompt.rpartition("<request>\n")[2]
 
 
 def _mark_of(prompt):
@@ -62,7 +73,7 @@ class Model:
         dispatch, seen = self._chaos.current.about, "\n".join((call.system, call.user, *call.outputs, *call.notes))
         if call.bot == "checker":
             return echo(call)
-        if not re.search(MARK, call.user.rpartition("<request>")[2]):
+        if not re.search(MARK, _request_in(call.user)):
             return self._failure() or self._scene.reply_unasked(call, dispatch) or echo(call)
         turn = Turn(
             call.bot,
@@ -72,6 +83,7 @@ class Model:
             seen,
             self._chaos.current,
             request=call.request,
+            hints=hints_in(call.user, *call.notes),
         )
         self.turns.append(turn)
         if reply := self._failure() or self._scene.reply(call, turn):

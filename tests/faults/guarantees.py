@@ -23,7 +23,8 @@ def broken(schedule):
     checks = stored, once, never_silent, truth, isolation, authorised, secrets_stay, one_way_out
     yield from ((number, breach) for number, check in enumerate(checks, 1) for breach in check(seen))
     yield from ((2, breach) for breach in bursts(seen))
-    yield from ((9, breach) for breach in nothing_dropped(seen))
+    yield from ((2, breach) for breach in hints_once(seen))
+    yield from ((9, breach) for check in (nothing_dropped, no_hint_lost) for breach in check(seen))
     yield from schedule.scene.breaches(seen)
 
 
@@ -40,6 +41,11 @@ class Seen:
             if request.is_planned:
                 burst[0].bots, burst[0].is_planned = request.bots, True
         self.tasks = {request: task for request, task in tasks.items() if task and self.bursts[task.id][0] is request}
+        self.hints = {request: task for request, task in self.tasks.items() if task.is_taken_as_hint}
+        """The requests that have become a part of another task, each with its own task. They get no answer."""
+        self.tasks = {request: task for request, task in self.tasks.items() if request not in self.hints}
+        for request, task in self.tasks.items():
+            request.bots = request.bots or list(task.bots)
         self.answers = defaultdict(list)
         """By bot and mark: the attempt that wrote it, and its post's place and position."""
         for position, post in enumerate(self.posts):
@@ -56,6 +62,18 @@ class Seen:
 
     def events(self, task, *names):
         return [event for event in self.schedule.crew.store.audit.of_task(task.id) if event.event in names]
+
+    def hints_of(self, task_id):
+        """The marks of all the messages that this task has kept as hints."""
+        kept = (task for task in self.hints.values() if task.features.offer.to == task_id)
+        return [message.mark for task in kept for message in self.bursts[task.id]]
+
+    def unheeded(self, task, words):
+        """Those of the words that a finished task's last prompt, or its last step's, did not have as orders."""
+        turns = sorted((turn for turn in self.turns if turn.task == task.id), key=lambda turn: turn.attempt)
+        last = turns[-1:] + [turn for turn in turns if turn.bot != "report"][-1:]
+        has_finished = task.state == "done" and not self.events(task, "failed")
+        return [each for each in words if has_finished and not all(re.search(rf"{each}\b", t.orders) for t in last)]
 
     def continues(self, mark):
         """How often Alice has had this request go on."""
@@ -89,9 +107,10 @@ def once(seen):
 
 
 def bursts(seen):
-    for first, task in seen.tasks.items():
+    for first, task in (seen.tasks | seen.hints).items():
         for later in seen.bursts[task.id][1:]:
-            if (later.said.place, _named(later)) != (first.said.place, _named(first)):
+            names = {tuple(_named(each)) for each in seen.bursts[task.id]} - {()}  # one that names nobody follows up
+            if later.said.place != first.said.place or len(names) > 1:
                 yield f"{later.mark} was merged with {first.mark}, which is for another place or bot"
             if not task.active and (shown := seen.schedule.chat.statuses(later.said)[-1:]) != [task.status]:
                 yield f"{later.mark} is part of a task that is {task.state}, and shows as {shown}"
@@ -101,8 +120,32 @@ def nothing_dropped(seen):
     for turn in (turn for turn in seen.turns if turn.request):
         first = seen.people.requests[turn.mark]
         sent = [each.mark for each in seen.bursts[seen.tasks[first].id]] if first in seen.tasks else None
-        if turn.marks != sent:
+        hints = seen.hints_of(seen.tasks[first].id) if sent else ()
+        if [mark for mark in turn.marks if mark not in hints] != sent:
             yield f"{turn.bot} was asked {turn.marks} in place of {sent}"
+
+
+def hints_once(seen):
+    """A hint that the model has set aside is the only one that a step may see and not keep."""
+    for turn in seen.turns:
+        if twice := [mark for mark, n in Counter(re.findall(MARK, turn.orders)).items() if n > 1]:
+            yield f"{turn.bot} was told {twice} twice in one prompt"
+        for mark in re.findall(MARK, turn.hints):
+            if mark not in seen.hints_of(turn.task) and (turn.task, mark) not in seen.schedule.scene.set_aside:
+                yield f"{mark} was a hint to {turn.mark}, and is a request as well"
+        if seen.people.requests[turn.mark] in seen.hints:
+            yield f"{turn.mark} was kept as a hint, and ran as a request as well"
+
+
+def no_hint_lost(seen):
+    for request, own in seen.hints.items():
+        task = seen.schedule.crew.store.tasks.get(own.features.offer.to)
+        if own.active or own.id not in [hint.id for hint in task.features.hints if hint.is_taken]:
+            yield f"{request.mark} was taken as a hint, and its task has not kept it"
+        if (shown := seen.schedule.chat.statuses(request.said)[-1:]) != [own.status]:
+            yield f"the hint {request.mark} is {own.state}, and shows as {shown}"
+    for request, task in seen.tasks.items():
+        yield from (f"{request.mark} ended without {each}" for each in seen.unheeded(task, seen.hints_of(task.id)))
 
 
 def never_silent(seen):
@@ -117,9 +160,9 @@ def never_silent(seen):
         elif task.state in ("paused", "stopped") and not any(task.id in post.text for post in there):
             yield f"{request.mark} is {task.state} without a word"
         elif task.state == "unconfirmed" and not any(
-            f"{request.mark}." in post.text and post.buttons for post in there
+            f"{request.mark}." in post.text and (post.buttons or _is_open(task, post)) for post in there
         ):
-            yield f"{request.mark} waits for an answer to a plan that is not shown"
+            yield f"{request.mark} waits for an answer to a question that is not shown"
         elif task.state == "refused":
             yield f"{request.mark} was refused"
         elif (shown := seen.schedule.chat.statuses(request.said)[-1:]) != [task.status]:
@@ -216,6 +259,11 @@ def _given_up_early(seen):
         is_given_up = task.state == "paused" and OUTAGE in repr(task.reason)
         if is_given_up and seen.events(task, "paused")[-1].at < task.progress_at + last_reminder_s:
             yield f"{request.mark} gave up on an outage before the time of its last reminder"
+
+
+def _is_open(task, post):
+    """Whether the post has the step's question that the task waits on, which needs no buttons."""
+    return task.question.kind == "step" and not task.question.choices and task.question.subject in post.text
 
 
 def _named(request):

@@ -31,7 +31,7 @@ class People:
     def __init__(self, crew, chat, chaos):
         self._crew, self._chat, self._chaos, self._chance = crew, chat, chaos, chaos.chance
         self._roots = {}
-        self._names = ["alice"] if chat.name == "web" else ["alice", "bob"]
+        self.names = ["alice"] if chat.name == "web" else ["alice", "bob"]
         self.messages, self.requests = [], {}
         self.alice_said = Counter()
         self.alice_pressed = set()
@@ -46,6 +46,14 @@ class People:
         earlier = (each for each in self.requests.values() if each.said.place == message.said.place)
         message.follows = [each for each in earlier if each.is_acknowledged]
         self.requests[mark] = message
+
+    def add(self, names, after, **details):
+        """Alice writes again where she has asked. Unless a task takes it, it is for the bot that it is routed to."""
+        conversation = next(number for number, root in self._roots.items() if root.place == after.place)
+        mark = f"mark{conversation}x{len(self.requests)}"
+        self.requests[mark] = message = self.say(f"{names} {mark} {TOKEN}".lstrip(), "alice", after, **details)
+        message.mark = mark
+        return message
 
     def adopt(self, said, mark):
         """A request of Alice's from before the faults, in her first conversation."""
@@ -66,10 +74,10 @@ class People:
         label = self._chance.choice(labels)
         posts = self._chat.posts if self._chaos.is_free("api") and not self.pending() else []
         if shown := [post for post in posts if label in post.buttons and (label, post.text) not in self.alice_pressed]:
-            self._press(shown[-1], shown[-1].text, label, shown[-1].buttons[label], "alice")
+            self.press_as(shown[-1], shown[-1].text, label, shown[-1].buttons[label], "alice")
 
     def command(self):
-        words, name = self._chance.choice(["stop", "continue", "continue", "status"]), self._chance.choice(self._names)
+        words, name = self._chance.choice(["stop", "continue", "continue", "status"]), self._chance.choice(self.names)
         if self._roots:
             self.alice_said[words] += name == "alice"
             self._say(words, name, self._chance.choice(list(self._roots)))
@@ -83,7 +91,12 @@ class People:
         ]
         self._seen += shown
         if self._seen and self._chance.random() < (0.8 if shown else 0.1):
-            self._press(*self._chance.choice(self._seen[-4:]), self._chance.choice(self._names))
+            self.press_as(*self._chance.choice(self._seen[-4:]), self._chance.choice(self.names))
+
+    def press_as(self, post, text, label, value, name):
+        if name == "alice":
+            self.alice_pressed.add((label, text))
+        self.messages.append(Message(self._chat.press(post, value, name), f"{name} presses {label}"))
 
     def continues(self):
         """Alice's."""
@@ -98,8 +111,8 @@ class People:
             self._chaos.note("message redelivered")
             self._chaos.start(delivery)
 
-    def say(self, text, name, after, files=()):
-        details = ({"author": name} if len(self._names) > 1 else {}) | ({"files": files} if files else {})
+    def say(self, text, name, after, files=(), **details):
+        details |= ({"author": name} if len(self.names) > 1 else {}) | ({"files": files} if files else {})
         said = self._chat.say(text, after=after, **details)
         self.messages.append(Message(said, f"{name}: {text.removesuffix(TOKEN)}"))
         return self.messages[-1]
@@ -108,11 +121,6 @@ class People:
         message = self.say(text, name, self._roots.get(conversation), files)
         self._roots.setdefault(conversation, message.said)
         return message
-
-    def _press(self, post, text, label, value, name):
-        if name == "alice":
-            self.alice_pressed.add((label, text))
-        self.messages.append(Message(self._chat.press(post, value, name), f"{name} presses {label}"))
 
     def _delivery(self, message, lane=None):
         def deliver():

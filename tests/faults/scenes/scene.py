@@ -14,6 +14,8 @@ class Scene:
         self.schedule, self.crew, self.chat = schedule, schedule.crew, schedule.chat
         self.people, self.chaos, self.chance = schedule.people, schedule.chaos, schedule.chaos.chance
         self.host = None
+        self.set_aside = set()
+        """Pairs of a task's id, and the mark of a hint that its model has asked to set aside."""
         self.set_up()
 
     def set_up(self):

@@ -1,0 +1,154 @@
+"""The scene in which steps ask questions, and Alice answers, writes hints, changes what she was to approve, and stops.
+
+`guarantees.py` checks that each typed message reaches one task once, as a hint or as a request. This scene adds that a
+question is posted once and answered once, and that neither Bob's words nor his choice is an order to Alice's task.
+"""
+
+import re
+from collections import Counter
+from functools import partial
+from itertools import count
+
+from tests.fakes.models import Use
+from tests.faults.bots import MARK, hints_in
+from tests.faults.scenes.tools import Tools
+
+QUESTION, CHOICE, BOBS = r"query\d+", r"pick(\d+)[ab]", r"bobword\d+"
+"""A choice has its question's number."""
+MOST_MESSAGES, MOST_OF_BOBS, MOST_CALLS = 9, 3, 5
+
+
+class Steering(Tools):
+    """The model asks, reads, writes, sets a hint aside or answers, as the seed picks."""
+
+    requests = ("@operator", ["operator"]), ("@operator @editor", ["operator", "editor"])
+    most_requests, conversations, bursts = 2, 1, (1,)
+
+    def set_up(self):
+        super().set_up()
+        self._questions, self._bobs, self._answers, self._choices = count(), [], [], []
+
+    def moves(self):
+        pace = {self.schedule.let_time_pass: 1, self.schedule.wait_if_idle: 25, self.schedule.ask: 0.5}
+        pace |= {self.people.command: 1, self.people.press: 2, self.people.continue_if_paused: 10}
+        own = {self._hint: 3, self._answer: 8, self._choose: 20, self._change: 5, self._write_as_bob: 2}
+        return pace | own | {partial(self.people.press_shown, "Approve"): 12, self.schedule.lose_all_but_the_table: 0.6}
+
+    def reply(self, call, turn):
+        if "ask_person" not in call.tools or len(call.outputs) >= MOST_CALLS:
+            return None
+        if turn.hints and self.chance.random() < 0.25:
+            latest = next(filter(None, map(hints_in, reversed((call.user, *call.notes)))))
+            self.set_aside |= {(turn.task, mark) for mark in re.findall(MARK, latest)}
+            return Use("set_aside")
+        match self.chance.choice(["ask", "ask", "read", "write", "answer"]):
+            case "ask":
+                number = next(self._questions)
+                choices = [f"pick{number}{letter}" for letter in self.chance.choice(["", "ab", "ab"])]
+                return Use("ask_person", question=f"query{number} for {turn.mark}.", choices=choices)
+            case "read" if "tracker__list" in call.tools:
+                return Use("tracker__list")
+            case "write" if "tracker__close" in call.tools:
+                return self._close(turn, next(self._calls))
+        return None
+
+    def reply_unasked(self, call, dispatch):
+        assert re.search(BOBS, call.request), f"nobody has asked {call.bot}"
+        return f"Noted, {re.search(BOBS, call.request)[0]}"
+
+    def breaches(self, seen):
+        yield from super().breaches(seen)
+        texts = [post.text for post in seen.posts]
+        asked = Counter(found for text in texts if "asks:" in text for found in re.findall(QUESTION, text))
+        chosen = Counter(found[0] for text in texts if "chose:" in text for found in re.finditer(CHOICE, text))
+        if sum(n - 1 for n in (*asked.values(), *chosen.values())) > seen.doubts:
+            yield 2, f"posted twice: {[each for each, n in (asked + chosen).items() if n > 1]}"
+        if twice := _repeated(re.findall(CHOICE, " ".join(chosen))):
+            yield 2, f"the questions {twice} were answered by two choices"
+        pressed = {label for label, _ in self.people.alice_pressed}
+        for turn in seen.turns:
+            if twice := _repeated(re.findall(CHOICE, turn.orders)):
+                yield 2, f"{turn.bot} was told the answers to {twice} twice in one prompt"
+            orders = (found[0] for found in re.finditer(f"{CHOICE}|{BOBS}", turn.orders))
+            yield from ((6, f"Bob's {each} was an order to {turn.mark}") for each in orders if each not in pressed)
+        for request, task in seen.tasks.items():
+            own = [label for label, mark in self._choices if mark == request.mark and label in chosen]
+            yield from ((9, f"{request.mark} ended without {each}") for each in seen.unheeded(task, own))
+            yield from self._breaches_of_questions(seen, request, task, pressed)
+
+    @property
+    def counts(self):
+        names = {"answered": "questions answered", "hint_kept": "hints kept", "hint_set_aside": "hints set aside"}
+        names |= {"approval_superseded": "approvals withdrawn by a reply"}
+        return super().counts | Counter(names[record.msg] for record in self.schedule.log if record.msg in names)
+
+    def _breaches_of_questions(self, seen, request, task, pressed):
+        answered = seen.events(task, "answered")
+        if len(answered) > len(seen.events(task, "asked")):
+            yield 2, f"{request.mark} got more answers than it had questions"
+        yield from ((6, f"{each.actor} answered {request.mark}") for each in answered if each.actor != task.author.id)
+        if not (question := task.state == "unconfirmed" and task.question):
+            return
+        if pressed & {*question.choices}:
+            yield 9, f"{request.mark} still waits, though Alice has chosen"
+        for message, subject in self._answers:
+            own, was_set_aside = seen.tasks.get(message), any(mark == message.mark for _, mark in self.set_aside)
+            if subject == question.subject and own and own.state != "stopped" and not was_set_aside:
+                yield 9, f"{request.mark} still waits, and its answer {message.mark} became a request"
+
+    # The moves
+
+    def _hint(self):
+        running = [each for each, task in self._tasks() if task.state == "running" and task.attempts]
+        if running:
+            self._add(self.chance.choice(["", "", "@operator"]), self.chance.choice(running))
+
+    def _answer(self):
+        """Alice replies to the question's post. Without replies, an answer is plain only if she has no other task."""
+        unfinished = [(each, task) for each, task in self._tasks() if task.state not in ("done", "stopped")]
+        for request, task in unfinished:
+            subject = task.state == "unconfirmed" and task.question.subject
+            if subject and not self.people.pending() and (posts := self._posts(subject)):
+                is_reply = bool(self._replying(posts[-1]))
+                message = self._add("" if is_reply else f"@{task.bot}", request, posts[-1])
+                if message and (is_reply or len(unfinished) == 1):
+                    self._answers.append((message, subject))
+                return
+
+    def _choose(self):
+        """Either of them presses a choice that is shown."""
+        if not self.people.pending() and (posts := [post for post in self._posts("asks:") if post.buttons]):
+            post = self.chance.choice(posts)
+            self._choices += [(label, re.search(MARK, post.text)[0]) for label in post.buttons]
+            for _ in range(self.chance.choice([1, 1, 2])):
+                label, value = self.chance.choice(list(post.buttons.items()))
+                self.people.press_as(post, post.text, label, value, self.chance.choice(self.people.names))
+
+    def _change(self):
+        if not self.people.pending() and (posts := [post for post in self._posts("wish") if "Approve" in post.buttons]):
+            request = self.people.requests[re.search(MARK, posts[-1].text)[0]]
+            self._add("", request, self.chance.choice([posts[-1], None]))
+
+    def _write_as_bob(self):
+        """In the thread, or in reply to a question or an approval."""
+        if "bob" in self.people.names and len(self._bobs) < MOST_OF_BOBS:
+            quoted = self.chance.choice([None, *self._posts("asks:")[-1:], *self._posts("wish")[-1:]])
+            first, words = next(iter(self.people.requests.values())), f"bobword{len(self._bobs)}"
+            self._bobs.append(self.people.say(words, "bob", first.said, **self._replying(quoted)))
+
+    def _add(self, names, request, quoted=None):
+        has_room = len(self.people.requests) < MOST_MESSAGES
+        return has_room and self.people.add(names, request.said, **self._replying(quoted))
+
+    def _replying(self, post):
+        return {"quoting": post} if post and self.chat.name in ("telegram", "discord") else {}
+
+    def _posts(self, words):
+        return [post for post in self.chat.posts if words in post.text] if self.chaos.is_free("api") else []
+
+    def _tasks(self):
+        return [(each, task) for each in self.people.requests.values() if (task := self.crew.task(each.said))]
+
+
+def _repeated(items):
+    return [each for each, n in Counter(items).items() if n > 1]
