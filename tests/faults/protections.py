@@ -156,6 +156,22 @@ PROTECTIONS = {
     "a delivery goes on from its last part": Protection(
         2, "delivery.messages:answer", "parts[attempt.post.parts_sent - start :]", "parts", "builds"
     ),
+    "a kept hint is no request": Protection(
+        2, "domain.task.steering:settle", "_closed(request)", "change(as_request(request))", "steering"
+    ),
+    "a hint is told once": Protection(2, "agents.steering:with_hints", " and hint.id not in known", "", "steering"),
+    "a kept hint joins the request": Protection(
+        9, "domain.messages.hinted:added_to", "(each.text for each in (request, *hints))", "[request.text]", "steering"
+    ),
+    "a hint that is not taken is queued": Protection(
+        3, "domain.task.steering:settle", "change(as_request(request))", "_closed(request)", "steering"
+    ),
+    "an answered question is not asked again": Protection(
+        2, "agents.steering:open_question", "None if has_written else ", "", "steering"
+    ),
+    "hints are the author's": Protection(
+        6, "intake.hints:replied_to", "task.obeys(message.author)", "True", "steering telegram discord"
+    ),
     "a mirror takes no event beyond a gap": Protection(
         4,
         "features.webchat.shared.mirror_sync:_apply_changes",
