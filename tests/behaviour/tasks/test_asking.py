@@ -39,6 +39,18 @@ def test_it_waits_for_days_at_no_cost_and_the_reply_goes_on_from_the_transcript(
     assert (chat.statuses(said)[-1], chat.statuses(reply)[-1], crew.unfinished()) == ("done", "done", [])
 
 
+def test_an_answer_stays_with_a_step_that_pauses_before_it_has_taken_it(crew, slack, ask, monkeypatch):
+    crew.configure(limits={"step_attempts": 1})
+    said = ask(slack)
+    with monkeypatch.context() as broken:
+        broken.setattr("threadcrew.agents.agent_loop.Calls", lambda *_: {}["the transcript cannot be read"])
+        reply = crew.tell(slack, "Lisbon", after=said)
+    assert (crew.task(said).state, len(crew.model.calls)) == (State.PAUSED, 1)
+    crew.tell(slack, "continue", after=said)
+    assert (len(crew.model.calls), "<hint>\nLisbon\n</hint>" in told(crew)) == (2, True)
+    assert (sum(CITY in text for text in slack.texts(said)), slack.statuses(reply)[-1]) == (1, "done")
+
+
 def test_a_planned_step_that_asks_is_not_judged_and_all_later_ones_know_the_answer(crew, slack):
     will_plan(crew.model, planned("researcher", "writer", place="here"))
     crew.model.queue("researcher", Use("ask_person", question=CITY))

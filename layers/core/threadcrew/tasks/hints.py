@@ -60,6 +60,10 @@ def settle(transaction: Transaction, before: Task | None, task: Task) -> Task:
         return task
     for hint in steering.hints_in(task, HintState.OFFERED, HintState.TAKEN, HintState.SET_ASIDE):
         request = transaction.task(hint.id)
+        if request and steering.is_answer_to_paused(task, hint, request):
+            _share_files(transaction, request, task)
+            task, request = steering.take(task, request).task, steering.taken(request)
+            hint = next(each for each in task.features.hints if each.id == request.id)
         task, outcome = steering.settle(before, task, hint, request)
         if outcome and outcome.task != request:
             transaction.apply(outcome)

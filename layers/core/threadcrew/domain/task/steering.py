@@ -140,6 +140,12 @@ def is_settling(before: Task | None, task: Task) -> bool:
     return not is_in_attempt and any(hint.state is not HintState.KEPT for hint in task.features.hints)
 
 
+def is_answer_to_paused(task: Task, hint: Hint, request: Task) -> bool:
+    """Whether the step has paused before taking the answer to its question, which the task must then keep."""
+    is_untaken = hint.state is HintState.OFFERED and is_waiting_for(request, task)
+    return task.state is State.PAUSED and bool(hint.question) and is_untaken
+
+
 def settle(before: Task | None, task: Task, hint: Hint, request: Task | None) -> tuple[Task, Change | None]:
     """Returns the task, and what becomes of one hint's request, after a change of the task."""
     is_waiting = request is not None and is_waiting_for(request, task)
