@@ -51,7 +51,7 @@ def test_a_discussion_and_its_report_finish_first(crew, chat, host, ask):
     said = crew.tell(chat, "discuss it, then build it")
     crew.press(chat, question(chat, said), "Run", hold=Dispatch)
     crew.signals.clear()
-    assert ask(said)[1] is None
+    assert ask(said, words="@concierge go ahead and build this")[1] is None
     assert f"Task {crew.task(said).id} has not written its report yet" in chat.texts(said)[-1]
 
 
