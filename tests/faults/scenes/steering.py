@@ -15,7 +15,7 @@ from tests.faults.scenes.tools import Tools
 
 QUESTION, CHOICE, BOBS = r"query\d+", r"pick(\d+)[ab]", r"bobword\d+"
 """A choice has its question's number."""
-MOST_MESSAGES, MOST_OF_BOBS, MOST_CALLS = 9, 3, 5
+MOST_MESSAGES, KEPT_FOR_REPLIES, MOST_OF_BOBS, MOST_CALLS = 9, 3, 3, 5
 
 
 class Steering(Tools):
@@ -31,8 +31,8 @@ class Steering(Tools):
     def moves(self):
         pace = {self.schedule.let_time_pass: 1, self.schedule.wait_if_idle: 25, self.schedule.ask: 0.5}
         pace |= {self.people.command: 1, self.people.press: 2, self.people.continue_if_paused: 10}
-        own = {self._hint: 3, self._answer: 8, self._choose: 20, self._change: 5, self._write_as_bob: 2}
-        return pace | own | {partial(self.people.press_shown, "Approve"): 12, self.schedule.lose_all_but_the_table: 0.6}
+        own = {self._hint: 3, self._answer: 8, self._choose: 20, self._change: 3, self._write_as_bob: 2}
+        return pace | own | {partial(self.people.press_shown, "Approve"): 15, self.schedule.lose_all_but_the_table: 0.6}
 
     def reply(self, call, turn):
         if "ask_person" not in call.tools or len(call.outputs) >= MOST_CALLS:
@@ -80,7 +80,9 @@ class Steering(Tools):
     def counts(self):
         names = {"answered": "questions answered", "hint_kept": "hints kept", "hint_set_aside": "hints set aside"}
         names |= {"approval_superseded": "approvals withdrawn by a reply"}
-        return super().counts | Counter(names[record.msg] for record in self.schedule.log if record.msg in names)
+        logged = Counter(names[record.msg] for record in self.schedule.log if record.msg in names)
+        chosen = sum("chose:" in post.text for post in self.schedule.posts)
+        return super().counts | logged | {"questions answered by a button": chosen}
 
     def _breaches_of_questions(self, seen, request, task, pressed):
         answered = seen.events(task, "answered")
@@ -100,7 +102,7 @@ class Steering(Tools):
 
     def _hint(self):
         running = [each for each, task in self._tasks() if task.state == "running" and task.attempts]
-        if running:
+        if running and len(self.people.requests) < MOST_MESSAGES - KEPT_FOR_REPLIES:
             self._add(self.chance.choice(["", "", "@operator"]), self.chance.choice(running))
 
     def _answer(self):
