@@ -45,7 +45,7 @@ class Seen:
         """The requests that have become a part of another task, each with its own task. They get no answer."""
         self.tasks = {request: task for request, task in self.tasks.items() if request not in self.hints}
         for request, task in self.tasks.items():
-            request.bots = request.bots or list(task.bots)
+            request.bots = list(task.bots) if request.is_routed else request.bots
         self.answers = defaultdict(list)
         """By bot and mark: the attempt that wrote it, and its post's place and position."""
         for position, post in enumerate(self.posts):

@@ -22,6 +22,8 @@ class Message:
     """Names a request wherever its words go: `mark`, its conversation, `x`, its number."""
     bots: tuple = ()
     is_planned: bool = False
+    is_routed: bool = False
+    """Whether its bots are whichever its task has."""
     follows: tuple = ()
     """The requests of its conversation that were stored before it was written."""
     is_acknowledged: bool = False
@@ -52,7 +54,7 @@ class People:
         conversation = next(number for number, root in self._roots.items() if root.place == after.place)
         mark = f"mark{conversation}x{len(self.requests)}"
         self.requests[mark] = message = self.say(f"{names} {mark} {TOKEN}".lstrip(), "alice", after, **details)
-        message.mark = mark
+        message.mark, message.is_routed = mark, True
         return message
 
     def adopt(self, said, mark):
