@@ -27,7 +27,7 @@ def told_hint(
         *(fenced("quote", quote.text, quote.author) for quote in message.quotations if quote.text),
         fenced("hint", message.text) if message.text else "",
         _WORDS["without_words" if not message.text else "answer" if hint.question else "hint"],
-        hint.state is HintState.TAKEN and _WORDS["may_set_aside"],
+        hint.state is HintState.TAKEN and not task.placement and _WORDS["may_set_aside"],  # a host has no such tool
     )
 
 

@@ -96,7 +96,7 @@ def offer(task: Task, request: Task, now: float) -> Change:
     task = _with_hint(task, known or Hint(request.id, HintState.OFFERED, task.attempts, question=asked))
     if question:
         return _go_on(task, request.author, now)
-    return approvals.supersede(task, request.author, now) if task.open_approval else change(task)
+    return approvals.supersede(task, request.author, now) if task.open_approval else basic_rules.notify_host(task)
 
 
 def reconsider(task: Task, now: float) -> Change:
@@ -160,13 +160,15 @@ def settle(before: Task | None, task: Task, hint: Hint, request: Task | None) ->
 
 
 def _may_take_later(task: Task) -> bool:
-    is_elsewhere = task.placement or (task.attempt and task.attempt.peer)
-    return task.state is State.RUNNING and not is_elsewhere
+    """A peer takes no hints, nor does a host that lacks the capability."""
+    attempt, placement = task.attempt, task.placement
+    is_out_of_reach = attempt and (attempt.peer or (attempt.claimed and placement and not placement.takes_hints))
+    return task.state is State.RUNNING and not is_out_of_reach
 
 
 def _is_same_step(before: Task | None, task: Task) -> bool:
     """Whether the step goes on from its transcript, without waiting for a person."""
-    if before is None or task.state is not State.RUNNING or task.open_approval:
+    if before is None or task.state is not State.RUNNING or (task.open_approval and not task.placement):
         return False
     return (before.step, before.steps) == (task.step, task.steps) and bool(task.tooling or not before.tooling)
 
