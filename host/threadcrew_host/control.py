@@ -49,7 +49,19 @@ class Recall(Record, frozen=True, tag=True):
     asked: LookUp
 
 
-Message = Look | Settle | Publish | Recall
+class Asked(Record, frozen=True):
+    """A question for the author, as an agent gave it."""
+
+    question: str = ""
+    choices: tuple[str, ...] = ()
+
+
+class Ask(Record, frozen=True, tag=True):
+    mark: str
+    asked: Asked
+
+
+Message = Look | Settle | Publish | Recall | Ask
 
 
 class StepStatus(Record, frozen=True):

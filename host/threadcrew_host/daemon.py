@@ -125,6 +125,8 @@ class Daemon:
             case control.Publish(mark, arguments, directory):
                 step = self._step_runner.marked(mark)
                 return step is not None and await step.may_publish(arguments, directory)
+            case control.Ask(mark, question):
+                return (step := self._step_runner.marked(mark)) and step.steering.ask(question)
             case control.Recall(mark, asked):
                 try:
                     return (step := self._step_runner.marked(mark)) and await step.look_up(asked)

@@ -1,5 +1,6 @@
-"""An ACP agent that does what each line of a request says. Run it as a program; `--forgetful` cannot load a session.
+"""An ACP agent that does what each line of the last request or hint says.
 
+Run it as a program; `--forgetful` cannot load a session.
 ask COMMAND asks, and runs it if it may. do COMMAND does not ask. use TOOL asks to use that tool. recall lists the
 session's earlier requests. cost N says that the session has cost N dollars. die exits.
 context N says that its context has N tokens.
@@ -98,7 +99,7 @@ def obey(session, verb, rest, earlier):
 def prompt(params):
     session, text = params["sessionId"], params["prompt"][0]["text"]
     request, earlier = (
-        re.findall(r"<(request[-\w]*)>\n(.*?)\n</\1>", text, re.DOTALL)[-1][1],
+        re.findall(r"<((?:request|hint)[-\w]*)>\n(.*?)\n</\1>", text, re.DOTALL)[-1][1],
         (SESSIONS / session).read_text(),
     )
     (SESSIONS / session).write_text(earlier + request.replace("\n", "; ") + "; ")

@@ -12,7 +12,7 @@ from threadcrew.wire import messages, proofs
 from threadcrew.wire.keys import PrivateKeys
 from threadcrew.wire.messages import HostedBot, Outcome, Progress, Request, StepReport, Sync, Upload, Uploaded
 
-ABLE = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1}
+ABLE = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1, "hints": 1}
 
 
 class Held:
@@ -106,6 +106,9 @@ class FakeHost:
     def history(self, count=30, **whose):
         reply = self.for_step(messages.ReadHistory, count, **whose)
         return reply.text if isinstance(reply, messages.History) else reply
+
+    def hints(self, *known):
+        return self.for_step(messages.TakeHints, known)
 
     def for_step(self, kind, *fields, step=None):
         report = (step or self.held[0]).report

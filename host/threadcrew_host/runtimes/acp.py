@@ -6,12 +6,13 @@ from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.runtimes.contract import Turn
+from threadcrew_host.runtimes.turns import take_turns
 
 _MOST_KEPT = 4
 
 
 class Acp:
-    capabilities = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1}
+    capabilities = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1, "hints": 1}
 
     def __init__(self, bot: BotConfig) -> None:
         self._command = bot.command
@@ -29,11 +30,11 @@ class Acp:
         agent = agent or Agent(self._command, turn.directory, turn.environment, must_ask=self._must_ask)
         turn.step.draft.opens_think = self._opens_think
         try:
-            outcome = await agent.take(turn)
+            outcome = await take_turns(turn, agent.take)
         except BaseException:
             await agent.close()
             raise
-        if agent.can_load:
+        if agent.can_load or outcome.question:  # the reply may take days
             await agent.close()
         else:
             self._kept[turn.memory] = agent

@@ -74,9 +74,9 @@ class Agent:
                 is_first = self._connection is None and await self._start(turn)
             if turn.step.draft.opens_think is None:
                 turn.step.draft.opens_think = opens_think(self._model)
-            return await self._prompt(
-                turn, joined(turn.work.system, _files_and_history_help(turn), turn.message(is_first=is_first))
-            )
+            opening = "" if turn.is_further else joined(turn.work.system, _help(turn))
+            given = listed((file.name, turn.directories.places(file)) for file in turn.directories.given)
+            return await self._prompt(turn, joined(opening, given, turn.message(is_first=is_first)))
         except TimeoutError:
             raise AgentFailed(f"{self._command[0]} was not ready after {_READY_WITHIN_S} s") from None
         except WillNotAsk as refusal:
@@ -221,11 +221,12 @@ def _note_tokens(step: Step, response: schema.PromptResponse) -> None:
     step.tokens = max(step.tokens, response.usage.total_tokens if response.usage else 0)
 
 
-def _files_and_history_help(turn: Turn) -> str:
-    """Return the prompt text that gives an agent its files as paths, and its history as a command."""
-    texts, directories = TEXTS["files"], turn.directories
-    given = listed((file.name, directories.places(file)) for file in directories.given)
-    out = not turn.work.order and texts["out"].format(path=directories.out)  # a build hands in its directory
+def _help(turn: Turn) -> str:
+    """Return the prompt text that tells an agent where to put its files, and which commands it has."""
+    work, texts = turn.work, TEXTS["files"]
     return joined(
-        out, turn.work.has_history and TEXTS["history"]["command"], turn.work.has_files and texts["command"], given
+        not work.order and texts["out"].format(path=turn.directories.out),  # a build hands in its directory
+        work.has_history and TEXTS["history"]["command"],
+        work.has_files and texts["command"],
+        work.can_ask and TEXTS["hosts"]["ask_command"],
     )

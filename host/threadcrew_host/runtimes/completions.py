@@ -1,10 +1,7 @@
-"""A step's turn with a Chat Completions endpoint: it is given its files, and may ask for more of its conversation."""
+"""A step's turn with a Chat Completions endpoint: it is given its files, and may call the tools of the deployment."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
-
-import msgspec
 
 from threadcrew.domain.files.file import File
 from threadcrew.domain.text.protocol import strip_protocol
@@ -12,33 +9,19 @@ from threadcrew.files import model_inputs
 from threadcrew.files.contents import Contents
 from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts.attachments import attachments
-from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
-from threadcrew_host.control import LookUp
-from threadcrew_host.link import Declined
+from threadcrew_host.runtimes import completion_tools
 from threadcrew_host.runtimes.completion_request import Request, with_media
-from threadcrew_host.runtimes.completion_stream import ContextFull, Json, RequestRejected, ToolCall
-from threadcrew_host.runtimes.contract import AgentFailed, Turn
+from threadcrew_host.runtimes.completion_stream import ContextFull, Json, RequestRejected
+from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Model, ParsedReply, Tool, as_message
-from threadcrew_host.steps.draft import Draft
 
-_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
-_HISTORY = Tool(
-    "read_history",
-    TEXTS["history"]["tool"],
-    {"type": "object", "properties": {"count": _NUMBER, "until": _TEXT, "search": _TEXT}},
-)
-_FILE = Tool(
-    "open_file",
-    TEXTS["files"]["tool"],
-    {"type": "object", "properties": {"name": _TEXT, "start": _NUMBER, "search": _TEXT}, "required": ["name"]},
-)
 _MOST_ROUNDS = 10
 _CUT_OFF = "its answer was cut off at the token limit"
 
 
 class Completions:
-    capabilities = {"streaming": 1, "cancel": 1, "files": 1}
+    capabilities = {"streaming": 1, "cancel": 1, "files": 1, "hints": 1}
 
     def __init__(self, model: Model, reads: Collection[str]) -> None:
         self._model = model
@@ -58,6 +41,9 @@ class Completions:
                 if reply.asks_for_more:
                     given = len(turn.directories.given)
                     request.follow_ups += await _follow_up(turn, reply)
+                    if turn.step.steering.question and not self._model.endpoint.is_agent:
+                        reply = ParsedReply("")  # only an agent's session needs the call's output
+                        break
                     reply, opened = await self._ask_with_opened(request, list(turn.directories.given)[given:], headers)
                     tokens, unread = tokens + reply.tokens, unread + opened.unread
             return _outcome(reply).replace(tokens=tokens, unread=unread, is_shortened=request.is_shortened)
@@ -92,7 +78,7 @@ class Completions:
     def _fallbacks(self, turn: Turn) -> Iterator[tuple[Reading, list[Tool]]]:
         """Yield the files and tools to try, fullest first. Tools are dropped before files are made plainer."""
         for files in self._readings(turn, list(turn.directories.given)):
-            if tools := [_HISTORY] * turn.work.has_earlier + [_FILE] * turn.work.has_files:
+            if tools := completion_tools.offered(turn.work):
                 yield files, tools
             yield files, []
 
@@ -106,7 +92,10 @@ class Completions:
 async def _follow_up(turn: Turn, reply: ParsedReply) -> list[Json]:
     """The messages with which the model is asked again."""
     if reply.calls:
-        return [as_message(reply.text, reply.calls), *[await _result(turn, call) for call in reply.calls]]
+        return [
+            as_message(reply.text, reply.calls),
+            *[await completion_tools.result(turn, call) for call in reply.calls],
+        ]
     return [{"role": "assistant", "content": reply.text}, {"role": "user", "content": reply.objection}]
 
 
@@ -123,25 +112,3 @@ def _outcome(reply: ParsedReply) -> Outcome:
     if not text:
         return Outcome(error=f"{_CUT_OFF}, before it had any words for people")
     return Outcome(text, error=_CUT_OFF, is_cut_off=True)
-
-
-async def _result(turn: Turn, call: ToolCall) -> Json:
-    if call.name not in (_HISTORY.name, _FILE.name):
-        raise AgentFailed(f"it called a tool that it was not offered: {call.name[:100]}")
-    asked = LookUp()
-    with suppress(msgspec.DecodeError):
-        asked = msgspec.json.decode(call.arguments, type=LookUp, strict=False)
-    turn.step.draft = Draft()  # words beside a call are no part of the answer, and may be reasoning
-    turn.step.note(actions=1, doing=call.name)
-    try:
-        found = await turn.step.requests.look_up(asked)
-        if found.file:
-            await turn.directories.add(found.file)
-        text = (
-            turn.directories.places(found.file)
-            if found.file and found.file not in turn.directories.given
-            else found.text
-        )
-    except Declined as refusal:
-        text = str(refusal)
-    return {"role": "tool", "tool_call_id": call.id, "content": text}

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from threadcrew.prompts.fences import joined
 from threadcrew.wire.messages import LONGEST_RESULT, Outcome, Work
 from threadcrew_host.config import BotConfig
 from threadcrew_host.steps.step import Step
@@ -19,17 +20,25 @@ class Turn(NamedTuple):
     directory: Path | None
     environment: dict[str, str]
     directories: StepDirectories
+    hints: tuple[str, ...] = ("",)
+    """What the agent is told of the author's hints in each of the step's turns, up to this one."""
+
+    @property
+    def is_further(self) -> bool:
+        return len(self.hints) > 1
 
     def message(self, *, is_first: bool) -> str:
-        """The request, after as much of the conversation as the agent has not seen."""
-        return "\n\n".join(filter(None, (self.work.history if is_first else self.work.news, self.work.request)))
+        """As much of the conversation, the request and its hints as the agent has not seen."""
+        if self.is_further and not is_first:
+            return self.hints[-1]
+        return joined(self.work.history if is_first else self.work.news, self.work.request, *self.hints)
 
 
 class Runtime(Protocol):
     capabilities: dict[str, int]
 
     async def run(self, turn: Turn) -> Outcome:
-        """Run one turn. Cancelling ends the agent's work, and an exception's message is posted as the reason."""
+        """Run a step's turns. Cancelling ends the agent's work, and an exception's message is posted as the reason."""
 
     async def close(self) -> None: ...
 

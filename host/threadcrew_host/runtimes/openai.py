@@ -1,6 +1,7 @@
 """The runtime for a Chat Completions server. The server is stateless, so the context's turns are kept here."""
 
 from threadcrew.domain.text.reasoning import opens_think
+from threadcrew.prompts.fences import joined
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.home import load, save
@@ -8,6 +9,7 @@ from threadcrew_host.runtimes.completion_stream import Endpoint
 from threadcrew_host.runtimes.completions import Completions
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Model
+from threadcrew_host.runtimes.turns import take_turns
 
 _REMEMBERED_CHARS = 24_000
 
@@ -23,12 +25,16 @@ class OpenAI(Completions):
 
     async def run(self, turn: Turn) -> Outcome:
         earlier = load(turn.memory, Turns) or []
-        text = turn.message(is_first=not earlier)
-        outcome = await self.ask(turn, earlier, text, {})
-        if outcome.text:
-            turns = [*earlier, {"role": "user", "content": text}, {"role": "assistant", "content": outcome.text}]
-            save(turn.memory, _latest(turns))
-        return outcome
+
+        async def take(turn: Turn) -> Outcome:
+            text = turn.message(is_first=not earlier)
+            outcome, asked = await self.ask(turn, earlier, text, {}), turn.step.steering.question
+            if said := joined(outcome.text, asked and asked.question):
+                earlier.extend([{"role": "user", "content": text}, {"role": "assistant", "content": said}])
+                save(turn.memory, _latest(earlier))
+            return outcome
+
+        return await take_turns(turn, take)
 
 
 def _latest(turns: Turns) -> Turns:

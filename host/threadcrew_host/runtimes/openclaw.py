@@ -7,6 +7,7 @@ from threadcrew_host.runtimes.completion_stream import Endpoint
 from threadcrew_host.runtimes.completions import Completions
 from threadcrew_host.runtimes.contract import Turn
 from threadcrew_host.runtimes.model import Model
+from threadcrew_host.runtimes.turns import take_turns
 
 
 class OpenClaw(Completions):
@@ -17,6 +18,9 @@ class OpenClaw(Completions):
         super().__init__(Model(endpoint, f"openclaw/{bot.agent}", bot.opens_think), reads)
 
     async def run(self, turn: Turn) -> Outcome:
+        return await take_turns(turn, self._take)
+
+    async def _take(self, turn: Turn) -> Outcome:
         """Ask the gateway, which keeps the history under our session key, apart from the agent's main chat."""
         key = f"agent:{self._agent}:threadcrew-{turn.memory.stem.encode('punycode').decode()}"
         text, headers = turn.message(is_first=not turn.memory.exists()), {"x-openclaw-session-key": key}

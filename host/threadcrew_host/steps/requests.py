@@ -13,7 +13,19 @@ from websockets.exceptions import WebSocketException
 from threadcrew.domain.bots.bot import Contents
 from threadcrew.domain.files.file import File, safe_name
 from threadcrew.domain.messages.lines import LONGEST_PAGE
-from threadcrew.wire.messages import Fetch, History, Keep, Kept, Located, OpenFile, ReadHistory, ReadMaterial, Supplied
+from threadcrew.wire.messages import (
+    Fetch,
+    Hints,
+    History,
+    Keep,
+    Kept,
+    Located,
+    OpenFile,
+    ReadHistory,
+    ReadMaterial,
+    Supplied,
+    TakeHints,
+)
 from threadcrew_host.control import LookUp
 from threadcrew_host.link import Declined, Link, Unreachable
 from threadcrew_host.steps.journal import Entry
@@ -57,6 +69,9 @@ class Requests:
         if not asked.name:
             call = ReadHistory(*self._step, min(max(asked.count, 1), LONGEST_PAGE), asked.until[:100], search)
         return await self._link.use(lambda link: link.ask(call, History))
+
+    async def take_hints(self, known: tuple[str, ...]) -> Hints:
+        return await self._link.use(lambda link: link.ask(TakeHints(*self._step, known), Hints))
 
     async def material(self, digest: str) -> Contents:
         return (await self._link.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents

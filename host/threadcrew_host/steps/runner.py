@@ -13,7 +13,7 @@ from cryptography.exceptions import InvalidTag
 
 from threadcrew.wire import messages
 from threadcrew.wire.messages import Builder, BuildRound, Claimed, HostedBot, Outcome, Work
-from threadcrew_host import environment, gate, history, processes, runtimes, worktrees
+from threadcrew_host import agent_commands, environment, gate, processes, runtimes, worktrees
 from threadcrew_host.bots.created import CreatedBots
 from threadcrew_host.builds.service import Builds
 from threadcrew_host.config import HostConfig
@@ -41,7 +41,7 @@ class StepRunner:
         self._journal = Journal(home)
         self._trash = Trash(home)
         self._environment = environment.for_agents() | gate.install(home)
-        history.install(home)
+        agent_commands.install(home)
         self._secrets = [*config.secrets, *environment.secrets()]
         self._runners = {name: runtimes.start(name, bot) for name, bot in config.bots.items()}
         self.created = CreatedBots(home, config.new_bots, identity.url)
@@ -84,6 +84,7 @@ class StepRunner:
             return self._request_sync()
         log.info("%s starts on task %s", work.bot, claimed.task)
         self.steps.append(step := self._step(entry, work))
+        step.steering.hint_ids = claimed.hints
         step.running = asyncio.create_task(self._run(step, work))
         step.running.add_done_callback(lambda running: self._ended(step, running))
         return None
@@ -147,6 +148,8 @@ class StepRunner:
         async with self._worktree_locks[work.worktree]:
             await asyncio.to_thread(worktree.enter, work.step)
             outcome = await run_in(worktree.path)
+            if outcome.question:  # the changes come with the step's answer
+                return outcome
             try:
                 changes = await asyncio.to_thread(worktree.changes)
             except (worktrees.GitFailed, OSError) as error:  # the answer is worth having without them
@@ -162,7 +165,7 @@ class StepRunner:
             outcome = Outcome(error=TOO_LONG)
         error_text = outcome.error and step.clean(outcome.error)[: messages.LONGEST_DETAIL]
         outcome = outcome.replace(text=step.clean(outcome.text), error=error_text, is_filtered=True)
-        outcome = outcome.replace(tokens=outcome.tokens or step.tokens, dollars=outcome.dollars or step.dollars)
+        outcome = step.with_usage(outcome)
         step.settle("withdrawn")
         step.entry = step.entry.replace(outcome=outcome)
         with suppress(OSError):  # it can still be sent

@@ -7,13 +7,24 @@ from collections.abc import Callable, Sequence
 
 from threadcrew.domain.text.redaction import redact
 from threadcrew.domain.text.unfinished_text import showable
-from threadcrew.wire.messages import LONGEST_DETAIL, Outcome, Progress, Request, StepReport, Wanted, Work
+from threadcrew.wire.messages import (
+    LONGEST_DETAIL,
+    MOST_COUNT,
+    MOST_DOLLARS,
+    Outcome,
+    Progress,
+    Request,
+    StepReport,
+    Wanted,
+    Work,
+)
 from threadcrew_host import actions
 from threadcrew_host.actions import Action
 from threadcrew_host.control import LookUp
 from threadcrew_host.steps.draft import Draft
 from threadcrew_host.steps.journal import Entry
 from threadcrew_host.steps.requests import Requests
+from threadcrew_host.steps.steering import Steering, without_mark
 from threadcrew_host.steps.step_directories import StepDirectories
 
 PROGRESS_EVERY_S = 3
@@ -43,9 +54,11 @@ class Step:
         self.directories: StepDirectories | None = None
         self.secrets = list(secrets)
         self.draft = Draft()
+        self.steering = Steering(work, requests, self.clean)
         self.tokens = 0
         self.dollars: float | None = None
-        """The usage that the agent has reported so far, which is charged however the step ends."""
+        """The usage that the agent has reported in this turn, which is charged however the step ends."""
+        self._of_earlier_turns = Outcome()
         self.over_limit = asyncio.Event()
         """Set once the deployment has said that the step has reached a budget or a cap."""
         self._has_told_of_outage = False
@@ -73,6 +86,16 @@ class Step:
         loop = asyncio.get_running_loop()
         if self._progress_timer is None or self._progress_timer.when() < loop.time():
             self._progress_timer = loop.call_later(PROGRESS_EVERY_S, self._request_sync)
+
+    def end_turn(self, tokens: int) -> None:
+        self._of_earlier_turns = self.with_usage(Outcome(tokens=tokens))
+        self.tokens, self.dollars = 0, None
+
+    def with_usage(self, outcome: Outcome) -> Outcome:
+        """Return the outcome of the current turn with the usage of all turns."""
+        earlier, dollars = self._of_earlier_turns, outcome.dollars or self.dollars
+        total = min((earlier.dollars or 0) + dollars, MOST_DOLLARS) if dollars else earlier.dollars
+        return outcome.replace(tokens=min(earlier.tokens + (outcome.tokens or self.tokens), MOST_COUNT), dollars=total)
 
     def note_outage(self, reason: str) -> None:
         """Report that the model server is being retried. The thread is told once in a step."""
@@ -143,12 +166,14 @@ class Step:
         entry = self.entry
         is_shown = self.work and self.work.wants_preview and not entry.outcome
         text = showable(self.draft.so_far().encode(errors="replace").decode(), self.secrets) if is_shown else ""
-        progress = self._progress.replace(text=text, is_filtered=bool(text))
+        progress = self._progress.replace(text=without_mark(text), is_filtered=bool(text))
         report = StepReport(entry.task, entry.attempt, entry.context, progress, requests, entry.outcome)
-        return report.replace(workspace=entry.workspace, dollars=self.dollars, tokens=self.tokens)
+        used = self.with_usage(Outcome())
+        return report.replace(workspace=entry.workspace, dollars=used.dollars, tokens=used.tokens)
 
     def take_reply(self, reported: StepReport, wanted: Wanted) -> None:
         self._settled_here = [request for request in self._settled_here if request not in reported.requests]
+        self.steering.hint_ids = wanted.hints
         if self.open_request and self.open_request.number == wanted.request:
             self._resolve(permitted=wanted.approved)
         if wanted.is_over_limit:

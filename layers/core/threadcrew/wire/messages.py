@@ -22,6 +22,7 @@ MOST_STEPS = 32
 MOST_WORKSPACES = 100
 MOST_DOLLARS = 100_000
 MOST_COUNT = 2**40
+LONGEST_QUESTION, MOST_CHOICES, LONGEST_CHOICE = 1_500, 20, 200
 
 PAIR_PATH = "/hosts/v1/pair"
 TICKET_PATH = "/hosts/v1/ticket"
@@ -34,6 +35,7 @@ Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 PublicKey = Annotated[bytes, Meta(max_length=200)]
 Capabilities = Annotated[dict[Name, Count], Meta(max_length=50)]
 """Maps each capability's name to its version."""
+HintIds = Annotated[tuple[Name, ...], Meta(max_length=1_000)]
 
 # Over HTTP
 
@@ -109,6 +111,13 @@ class Checked(Record, frozen=True):
     unpublished: Detail = ""
 
 
+class Question(Record, frozen=True):
+    """What an agent asks its task's author. The reply comes with the step's next attempt."""
+
+    question: Annotated[str, Meta(min_length=1, max_length=LONGEST_QUESTION)]
+    choices: Annotated[tuple[Annotated[str, Meta(max_length=LONGEST_CHOICE)], ...], Meta(max_length=MOST_CHOICES)] = ()
+
+
 class Outcome(Record, frozen=True):
     text: Annotated[str, Meta(max_length=LONGEST_RESULT)] = ""
     error: Detail | None = None
@@ -133,6 +142,9 @@ class Outcome(Record, frozen=True):
     """Words that may be an unknown model's reasoning were taken out of `text`."""
     is_over_limit: bool = False
     """The host has stopped the agent because `Wanted.is_over_limit` said so."""
+    question: Question | None = None
+    set_aside: HintIds = ()
+    """The hints that the agent has found to be about something else."""
 
 
 class StepReport(Record, frozen=True):
@@ -240,7 +252,13 @@ class ReadMaterial(StepCall, frozen=True, tag="read_material"):
     digest: Name
 
 
-FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial
+class TakeHints(StepCall, frozen=True, tag="take_hints"):
+    """Takes the hints that wait. The reply has all but the `known` ones, so the call can be repeated."""
+
+    known: HintIds = ()
+
+
+FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial | TakeHints
 
 # Over the socket, to the host
 
@@ -290,12 +308,18 @@ class Work(Record, frozen=True):
     order: BuildRound | None = None
     has_files: bool = False
     """Whether `OpenFile` may bring something."""
+    known_hints: tuple[str, ...] = ()
+    """The hints whose words `request` has."""
+    can_ask: bool = False
+    """Whether the outcome may be a `Question`."""
 
 
 class Claimed(Record, frozen=True):
     task: Name
     attempt: int
     sealed: bytes
+    hints: tuple[str, ...] = ()
+    """As in `Wanted`."""
 
 
 class Wanted(Record, frozen=True):
@@ -306,6 +330,8 @@ class Wanted(Record, frozen=True):
     """The verdict on `request`, which is 0 while there is none."""
     is_over_limit: bool = False
     """The step has reached a budget or a cap. An agent that is still at work is stopped, and a check goes on."""
+    hints: tuple[str, ...] = ()
+    """The ids of the task's hints. The step calls `TakeHints` before its next turn if it lacks one."""
 
 
 class Synced(Record, frozen=True, tag="synced"):
@@ -352,6 +378,14 @@ class History(Record, frozen=True, tag="history"):
     """An image or a scan that was opened. The step may now fetch it."""
 
 
+class Hints(Record, frozen=True, tag="hints"):
+    id: int
+    ids: tuple[str, ...] = ()
+    text: str = ""
+    """The hints as the agent is told of them."""
+    files: tuple[File, ...] = ()
+
+
 class Supplied(Record, frozen=True, tag="supplied"):
     id: int
     contents: Contents
@@ -367,5 +401,5 @@ class NotifyHost(Record, frozen=True, tag="ring"):
     """Asks the host to sync, because something has changed."""
 
 
-Reply = Synced | UploadForm | Download | Located | Kept | History | Supplied | Refused
+Reply = Synced | UploadForm | Download | Located | Kept | History | Hints | Supplied | Refused
 ToHost = Reply | NotifyHost

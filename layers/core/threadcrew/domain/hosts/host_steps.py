@@ -10,12 +10,12 @@ from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.hosts.host import Host, awaits_host, host_of, runs_on_host
 from threadcrew.domain.hosts.host_usage import HostUsage, UsageReport
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import basic_rules, remote_steps, tool_progress
-from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.effects import Change, WakeHost, change
+from threadcrew.domain.task import basic_rules, remote_steps, steering, tool_progress
+from threadcrew.domain.task.attempt_results import AskPerson, Result
+from threadcrew.domain.task.effects import Change, Elsewhere, WakeHost, change
 from threadcrew.domain.task.placements import Activity, Placement, Stage
 from threadcrew.domain.task.task import Attempt, Task
 
@@ -89,7 +89,7 @@ def claim(
     claimed = task.attempted(claimed=True, lease_until=now + limits.host_lease_s)
     claimed = claimed.replace(host_usage=_nothing_used(task))
     claimed = claimed.placed(stage=Stage.RUNNING, process=process, connection=connection)
-    claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able)
+    claimed = claimed.placed(can_cancel="cancel" in able, takes_files="files" in able, takes_hints="hints" in able)
     return change(
         claimed.replace(progress_at=now, reminders=0, knows_host_is_away=False),
         Audit("claimed", bot=task.bot, attempt=task.attempts),
@@ -140,6 +140,8 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
     attempt, placement = task.attempt, task.placement
     assert attempt
     assert placement
+    if isinstance(outcome, Result) and isinstance(outcome.decision, AskPerson):
+        return _ask(task, outcome, outcome.decision, now)
     if isinstance(outcome, Result):
         return remote_steps.take(task, outcome, now, limits)
     if attempt.result and attempt.result.is_capped and contract_of(task):
@@ -158,6 +160,17 @@ def withdraw(task: Task, why: Phrase) -> Change:
     if not (task.attempt and host_of(task)):
         return change(task)
     return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.replace(attempt=None), why)
+
+
+def _ask(task: Task, result: Result, question: AskPerson, now: float) -> Change:
+    """Post what the agent has written and made so far, and then its question."""
+    assert task.attempt
+    notes = (*([phrase("host.not_permitted", bot=task.bot)] if result.denied else []), *result.notes)
+    posts: list[Notice | Elsewhere] = [*map(Notice, notes)]
+    if result.text or result.files:
+        sections = Section(result.text), *(Section("", note) for note in notes)
+        posts = [Elsewhere(task.outlet, Answer(task.bot, sections, files=result.files, slot=task.attempt.stream_slot))]
+    return change(task, *posts).then(lambda task: steering.ask(task, question, now))
 
 
 def _nothing_used(task: Task) -> HostUsage:

@@ -135,6 +135,8 @@ class Placement(Record, frozen=True):
     """The run of the host's program that claimed it."""
     can_cancel: bool = True
     takes_files: bool = True
+    takes_hints: bool = False
+    """Whether the runtime that has claimed the attempt has that capability."""
     activity: Activity = Activity()
     shown_at: float = 0
     approval: Approval | None = None

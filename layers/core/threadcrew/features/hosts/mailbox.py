@@ -15,8 +15,9 @@ from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
-from threadcrew.domain.task import basic_rules, streaming
+from threadcrew.domain.task import basic_rules, steering, streaming
 from threadcrew.domain.task.effects import Change, Summarise, change
+from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.task import Task
 from threadcrew.features.builds import prompts
 from threadcrew.files import model_inputs, storage
@@ -25,6 +26,7 @@ from threadcrew.platforms import platform_at
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.history import History
+from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution, summaries
 from threadcrew.tasks.transaction import Transaction
@@ -71,13 +73,15 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
     began_plain = task.plan is None and task.intent is None and len(envelope.target) == 1
     facts = prompt.facts(bot_resolution.facts(store, task))
     chain = task.stands_alone and steps.in_chain(task, bot_resolution.earlier(store, task))
+    goes_on = _is_answered(task) and TEXTS["hosts"]["goes_on"]
+    unread = attachments(Reading(unread=task.missing))
     return Work(
         bot.name,
         context,
         host_steps.plain_context(task.address, task.steps[0].bot) if began_plain else context,
         f"{task.id}-{task.step}",
         steps.system(task, message, bot, card),
-        prompt.request(message, now, facts, chain, steps.sent_back(task), attachments(Reading(unread=task.missing))),
+        prompt.request(message, now, facts, chain, steps.sent_back(task), unread, goes_on),
         earlier.text,
         "" if task.is_chain else earlier.since_answer_of(bot.name).text,
         room_name(task),
@@ -88,7 +92,15 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         task.sees_conversation and (earlier.has_more or task.has_gap),
         Workspace(card.id, bot.skills, bot.knowledge) if card.origin else None,
         has_files=earlier.may_have_files or _have_more(files),
+        known_hints=tuple(hint.id for hint in steering.hints_in(task, HintState.KEPT)),
+        can_ask=steering.can_ask(task),
     )
+
+
+def _is_answered(task: Task) -> bool:
+    """Whether the last attempt on a host has ended with a question that its author has now answered."""
+    last = task.host_usage.attempt if task.host_usage else None
+    return any(hint.question and hint.after_attempt == last for hint in task.features.hints)
 
 
 def _have_summarised(transaction: Transaction, task: Task) -> None:

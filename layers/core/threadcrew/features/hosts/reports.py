@@ -11,11 +11,12 @@ from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host, host_of, runs_on_host
 from threadcrew.domain.hosts.host_usage import UsageReport
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import approvals, lifecycle, streaming
-from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task import approvals, lifecycle, steering, streaming
+from threadcrew.domain.task.attempt_results import AskPerson, Result
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Activity, Approval, ApprovalState
 from threadcrew.domain.task.task import Task
+from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.text.reasoning import without_possible_reasoning, without_reasoning_of_each
 from threadcrew.domain.text.redaction import redact, redact_command
 from threadcrew.domain.text.unfinished_text import LONGEST
@@ -27,7 +28,7 @@ from threadcrew.platforms import platform_at
 from threadcrew.tasks import host_charges
 from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
-from threadcrew.wire.messages import Checked, Outcome, Request, StepReport, Wanted
+from threadcrew.wire.messages import Checked, Outcome, Question, Request, StepReport, Wanted
 
 _LONGEST_LINE = 200
 _HOSTS_VERDICTS = {
@@ -46,7 +47,9 @@ def take(deployment: Deployment, host: Host, report: StepReport) -> Wanted | Non
         return None
     if streaming.shows_typing(task, deployment.clock()) and platform_at(task.address).typing_lasts_s:
         deployment.send([streaming.typing(task)])
-    wanted = Wanted(task.id, report.attempt, is_over_limit=_is_over_limit(deployment, task, report))
+    wanted = Wanted(
+        task.id, report.attempt, is_over_limit=_is_over_limit(deployment, task, report), hints=hint_ids(task)
+    )
     if (approval := task.approval) and approval.verdict:
         return wanted.replace(request=approval.number, approved=approval.verdict.permits)
     return wanted
@@ -60,6 +63,10 @@ def take_late(deployment: Deployment, host: Host, report: StepReport) -> None:
 def holds_attempt(host: Host, attempt: int, task: Task) -> bool:
     is_claimed = host_of(task) == host.name and runs_on_host(task) and task.attempts == attempt
     return bool(is_claimed and task.placement and task.placement.installation in host.installations)
+
+
+def hint_ids(task: Task) -> tuple[str, ...]:
+    return tuple(hint.id for hint in task.features.hints) if steering.can_ask(task) else ()
 
 
 def _request(host: Host, report: StepReport, request: Request, task: Task, transaction: Transaction) -> Change:
@@ -77,7 +84,8 @@ def _request(host: Host, report: StepReport, request: Request, task: Task, trans
         transaction.now + transaction.limits.approval_s,
         _HOSTS_VERDICTS.get(request.verdict, ApprovalState.DENIED) if request.verdict else None,
     )
-    return approvals.request(task, approvals.shown(approval), transaction.now)
+    asked = approvals.request(task, approvals.shown(approval), transaction.now)
+    return asked.then(lambda task: steering.reconsider(task, transaction.now))
 
 
 def _step(host: Host, report: StepReport, result: Result | None, task: Task, transaction: Transaction) -> Change:
@@ -99,7 +107,9 @@ def _advance(host: Host, report: StepReport, result: Result | None, task: Task, 
     if not holds_attempt(host, report.attempt, task):
         return change(task)
     if result:
-        return host_steps.hand_in(task, result, transaction.now)
+        ids = report.outcome.set_aside if report.outcome else ()
+        given_back = steering.set_aside(task, ids) if ids else change(task)
+        return given_back.then(lambda task: host_steps.hand_in(task, result, transaction.now))
     progress, platform = report.progress, platform_at(task.address)
     doing = redact_command(progress.doing)[:_LONGEST_LINE]
     activity = Activity(progress.events, progress.actions, progress.characters, doing)
@@ -140,8 +150,16 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     if not outcome.is_filtered:
         text = without_possible_reasoning(outcome.text)
         outcome = outcome.replace(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
-    if outcome.is_withheld and not (outcome.text.strip() or files):
+    question = _question(outcome.question) if outcome.question and steering.can_ask(task) else None
+    if outcome.is_withheld and not (outcome.text.strip() or files or question):
         return Result(error=phrase("reason.withheld"), final=True, tokens=outcome.tokens, dollars=outcome.dollars)
     notes += [phrase("note.withheld")] if outcome.is_withheld else []
     result = Result(outcome.text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars)
-    return with_written_files(deployment, task, result.replace(files=files, notes=tuple(notes)))
+    result = with_written_files(deployment, task, result.replace(files=files, notes=tuple(notes)))
+    return result.replace(decision=question)
+
+
+def _question(asked: Question) -> AskPerson | None:
+    question = strip_protocol(asked.question).strip()
+    choices = tuple(dict.fromkeys(filter(None, (" ".join(each.split()) for each in asked.choices))))
+    return AskPerson(question, choices) if question else None

@@ -1,4 +1,4 @@
-"""What a host asks for on behalf of a step: its files and materials, a place for new files, and more history."""
+"""What a host asks for on behalf of a step: its files and materials, a place for new files, more history, and hints."""
 
 from threadcrew.agents.context import window
 from threadcrew.agents.context.files import open_file
@@ -10,6 +10,7 @@ from threadcrew.domain.files.file import MAX_FILES, File
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.task import Task
+from threadcrew.features.hosts import hints
 from threadcrew.features.hosts.mailbox import for_host
 from threadcrew.features.hosts.reports import holds_attempt
 from threadcrew.files import storage
@@ -48,8 +49,15 @@ def answer(deployment: Deployment, transfers: Transfers, host: Host, call: messa
             return Refused(call.id, "That step's bot has no such skill or document.", final=True)
         case messages.OpenFile():
             return _opened(deployment, task, call)
-        case messages.ReadHistory() if task.sees_conversation:
-            return History(call.id, _earlier(deployment, task, call).text)
+    return _of_the_conversation(deployment, host, task, call)
+
+
+def _of_the_conversation(deployment: Deployment, host: Host, task: Task, call: messages.StepCall) -> messages.Reply:
+    match call if task.sees_conversation else None:
+        case messages.TakeHints() as wanted:
+            return hints.take(deployment, host, task, wanted)
+        case messages.ReadHistory() as wanted:
+            return History(call.id, _earlier(deployment, task, wanted).text)
     return Refused(call.id, "This step does not see the conversation.", final=True)
 
 

@@ -86,7 +86,7 @@ def _claims(deployment: Deployment, host: Host, call: Sync, task_ids: set[str]) 
         if sealed := host_of(offered) and deployment.store.hosts.encrypted_work(host.name, task.id):
             taken[task.bot] += 1
             busy.append(context)
-            yield Claimed(task.id, task.attempts, sealed)
+            yield Claimed(task.id, task.attempts, sealed, reports.hint_ids(offered))
 
 
 def _offer_for(call: Sync, card: Card | None) -> HostedBot | None:

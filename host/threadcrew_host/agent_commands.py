@@ -1,0 +1,52 @@
+"""The commands with which an agent reads more than its prompt has, and asks its step's author."""
+
+import os
+import shlex
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+from threadcrew.domain.messages.lines import LONGEST_PAGE, PAGE_OF_LINES
+from threadcrew_host import control
+from threadcrew_host.home import Home
+from threadcrew_host.processes import MARK
+
+
+def install(home: Home) -> None:
+    for name in _COMMANDS:
+        script, command = home.folder("bin") / name, [sys.executable, "-P", "-m", __name__, str(home.path), name]
+        script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', encoding="utf-8")
+        script.chmod(0o700)
+
+
+def _history(mark: str, arguments: Sequence[str]) -> control.Message:
+    parser = ArgumentParser("threadcrew-history", description="Reads this step's conversation, or one of its files.")
+    parser.add_argument("count", nargs="?", type=int, default=PAGE_OF_LINES, help=f"messages, at most {LONGEST_PAGE}")
+    parser.add_argument("--until", default="", metavar="MARK", help="where an earlier call said to go on")
+    parser.add_argument("--search", default="", metavar="WORDS")
+    parser.add_argument("--open", default="", metavar="NAME", dest="name", help="a file, in place of the messages")
+    parser.add_argument("--start", type=int, default=0, metavar="N", help="a position in that file")
+    return control.Recall(mark, control.LookUp(**vars(parser.parse_args(arguments))))
+
+
+def _ask(mark: str, arguments: Sequence[str]) -> control.Message:
+    parser = ArgumentParser("threadcrew-ask", description="Asks this step's author, who replies in a later turn.")
+    parser.add_argument("question")
+    parser.add_argument("choices", nargs="*", metavar="choice")
+    return control.Ask(mark, control.Asked(**vars(parser.parse_args(arguments))))
+
+
+_COMMANDS = {"threadcrew-history": _history, "threadcrew-ask": _ask}
+
+
+def main(home: str, name: str, *arguments: str) -> str | None:
+    message = _COMMANDS[name](os.environ.get(MARK, ""), arguments)
+    if (text := control.call(Home(Path(home)), message, str)) is None:
+        return f"Threadcrew: {name} can be run only by an agent, while its step is running."
+    print(text)
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

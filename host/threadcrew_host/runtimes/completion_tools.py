@@ -1,0 +1,72 @@
+"""The tools that a Chat Completions endpoint is offered, and their results."""
+
+from typing import TypeVar
+
+import msgspec
+
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.wire.messages import Work
+from threadcrew_host.control import Asked, LookUp
+from threadcrew_host.link import Declined
+from threadcrew_host.runtimes.completion_stream import Json, ToolCall
+from threadcrew_host.runtimes.contract import AgentFailed, Turn
+from threadcrew_host.runtimes.model import Tool
+from threadcrew_host.steps.draft import Draft
+
+T = TypeVar("T")
+
+_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_HISTORY = Tool(
+    "read_history",
+    TEXTS["history"]["tool"],
+    {"type": "object", "properties": {"count": _NUMBER, "until": _TEXT, "search": _TEXT}},
+)
+_FILE = Tool(
+    "open_file",
+    TEXTS["files"]["tool"],
+    {"type": "object", "properties": {"name": _TEXT, "start": _NUMBER, "search": _TEXT}, "required": ["name"]},
+)
+_ASK = Tool(
+    "ask_person",
+    TEXTS["hosts"]["ask_tool"],
+    {
+        "type": "object",
+        "properties": {"question": _TEXT, "choices": {"type": "array", "items": _TEXT}},
+        "required": ["question"],
+    },
+)
+
+
+def offered(work: Work) -> list[Tool]:
+    return [_HISTORY] * work.has_earlier + [_FILE] * work.has_files + [_ASK] * work.can_ask
+
+
+async def result(turn: Turn, call: ToolCall) -> Json:
+    if call.name not in (_HISTORY.name, _FILE.name, _ASK.name):
+        raise AgentFailed(f"it called a tool that it was not offered: {call.name[:100]}")
+    turn.step.draft = Draft()  # words beside a call are no part of the answer, and may be reasoning
+    turn.step.note(actions=1, doing=call.name)
+    try:
+        text = await _output(turn, call)
+    except Declined as refusal:
+        text = str(refusal)
+    return {"role": "tool", "tool_call_id": call.id, "content": text}
+
+
+async def _output(turn: Turn, call: ToolCall) -> str:
+    if call.name == _ASK.name:
+        return turn.step.steering.ask(_arguments(call, Asked))
+    found = await turn.step.requests.look_up(_arguments(call, LookUp))
+    if found.file:
+        await turn.directories.add(found.file)
+    is_unfetched = found.file and found.file not in turn.directories.given
+    return turn.directories.places(found.file) if found.file and is_unfetched else found.text
+
+
+def _arguments(call: ToolCall, shape: type[T]) -> T:
+    """Return a call's arguments without those that are null, or the defaults if they do not fit."""
+    try:
+        given = msgspec.json.decode(call.arguments, type=dict[str, object])
+        return msgspec.convert({name: value for name, value in given.items() if value is not None}, shape, strict=False)
+    except msgspec.DecodeError:
+        return shape()

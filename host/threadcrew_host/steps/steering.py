@@ -1,0 +1,50 @@
+"""What passes between a step and its author: their hints, and its question."""
+
+import re
+from collections.abc import Callable
+
+import msgspec
+
+from threadcrew.prompts.texts import TEXTS
+from threadcrew.wire.messages import LONGEST_CHOICE, LONGEST_QUESTION, MOST_CHOICES, Hints, Question, Work
+from threadcrew_host.control import Asked
+from threadcrew_host.steps.requests import Requests
+
+_MARK = re.compile(rf"\A\W*{TEXTS['hosts']['set_aside_mark']}\b[*`.:]*\s*")
+
+
+class Steering:
+    def __init__(self, work: Work | None, requests: Requests, clean: Callable[[str], str]) -> None:
+        self.hint_ids: tuple[str, ...] = ()
+        """The task's hints, as the deployment last listed them."""
+        self.question: Question | None = None
+        self._known = work.known_hints if work else ()
+        self._can_ask = bool(work and work.can_ask)
+        self._requests, self._clean = requests, clean
+
+    async def take_hints(self) -> Hints:
+        """Return the hints that the agent lacks. The deployment is called only if it has listed one."""
+        if set(self.hint_ids) <= set(self._known):
+            return Hints(0)
+        hints = await self._requests.take_hints(self._known)
+        self._known += hints.ids
+        return hints
+
+    def ask(self, asked: Asked) -> str:
+        """Keep a question for the end of the turn, and return what the agent is told."""
+        if not self._can_ask:
+            return str(TEXTS["hosts"]["cannot_ask"])
+        if self.question:
+            return str(TEXTS["hints"]["one_question"])
+        fields = {"question": self._clean(asked.question).strip(), "choices": [*map(self._clean, asked.choices)]}
+        try:
+            self.question = msgspec.convert(fields, Question)
+        except msgspec.ValidationError:
+            words = TEXTS["hints"]["bad_question"]
+            return str(words.format(question=LONGEST_QUESTION, choices=MOST_CHOICES, choice=LONGEST_CHOICE))
+        return str(TEXTS["hosts"]["asked"])
+
+
+def without_mark(text: str) -> str:
+    """Remove the word with which an agent begins its reply to set a hint aside."""
+    return _MARK.sub("", text)

@@ -1,0 +1,110 @@
+"""Hints and questions, between the deployment and a step on a host."""
+
+import pytest
+
+from tests.crews import question
+from tests.fakes.chat import Sent
+from threadcrew.domain.task.task import State
+from threadcrew.wire.messages import Question
+
+HINT, CITY = "<hint>\nin French\n</hint>", "Which city do you mean?"
+
+
+@pytest.fixture
+def said(crew, slack, host):
+    return crew.tell(slack, "@coder tidy up")
+
+
+def test_a_hint_is_announced_and_taken_once_even_if_the_reply_is_lost(crew, chat, host):
+    said = crew.tell(chat, "@coder tidy up")
+    hint = crew.tell(chat, "in French", after=said)
+    assert (host.reply.wanted[0].hints, chat.statuses(hint)) == ((crew.task(hint).id,), ["received"])
+    lost, hints = host.hints(), host.hints()
+    crew.settle()
+    assert (lost.text.count(HINT), hints.text, host.hints(*hints.ids).text) == (1, lost.text, "")
+    assert (chat.statuses(hint), crew.task(said).hints_taken) == (["received", "done"], 1)
+    host.finish("Fini.")
+    assert (chat.texts(said), len(host.taken), crew.unfinished()) == (["Fini."], 1, [])
+
+
+@pytest.mark.parametrize("why", ["not taken", "set aside", "last release"])
+def test_a_hint_that_the_step_does_not_keep_is_the_next_request(crew, slack, host, why):
+    if why == "last release":
+        host.capabilities = {"streaming": 1, "approvals": 1, "cancel": 1, "files": 1}
+    said = crew.tell(slack, "@coder tidy up")
+    crew.tell(slack, "in French", after=said)
+    host.finish("Done.", set_aside=host.hints().ids if why == "set aside" else ())
+    assert "<request>\nin French\n</request>" in host.held[0].work.request
+    host.finish("Fini.")
+    assert (slack.texts(said), crew.unfinished()) == (["Done.", "Fini."], [])
+
+
+def test_a_hint_leaves_the_approval_of_a_host_of_the_last_release_open(crew, slack, host):
+    host.capabilities = {"approvals": 1}
+    said = crew.tell(slack, "@coder tidy up")
+    host.ask()
+    crew.tell(slack, "in French", after=said)
+    assert (host.held[0].verdicts, bool(question(slack, said).buttons)) == ({}, True)
+
+
+def test_a_hint_brings_its_files(crew, slack, host, said):
+    crew.tell(slack, "use this", after=said, files=[Sent("notes.txt", b"THE-NOTES", "text/plain")])
+    (file,) = host.hints().files
+    assert host.fetch(file) == b"THE-NOTES"
+
+
+def test_another_persons_message_is_no_hint(crew, slack, host, said):
+    crew.tell(slack, "@coder in French", "bob", after=said)
+    assert (host.reply.wanted[0].hints, host.hints().text) == ((), "")
+
+
+def test_yes_but_withdraws_each_action_until_the_agent_has_the_words(crew, slack, host, said):
+    host.ask("mkdir beta")
+    post = question(slack, said)
+    crew.tell(slack, "Yes, but call it alpha", after=said)
+    host.ask("mkdir beta2")
+    assert (host.held[0].verdicts, post.buttons) == ({1: False, 2: False}, {})
+    text = host.hints().text
+    assert ("call it alpha" in text, "refused only because" in text) == (True, True)
+    host.ask("mkdir alpha")
+    crew.press(slack, question(slack, said), "Approve")
+    host.finish("Made.")
+    assert (host.taken[0].verdicts[3], slack.texts(said)[-1], len(host.taken)) == (True, "Made.", 1)
+
+
+def test_a_taken_hint_and_the_words_with_continue_are_in_the_next_attempt_once(crew, slack, host, said):
+    crew.tell(slack, "in French", after=said)
+    host.hints()
+    host.finish("", error="it broke")
+    crew.tell(slack, "continue, but skip the tests", after=said)
+    work = host.held[0].work
+    assert (work.request.count("in French"), work.request.count("skip the tests")) == (1, 1)
+    assert host.hints(*work.known_hints).text == ""
+
+
+def test_a_question_waits_for_days_without_the_host_and_the_reply_goes_on_in_its_context(crew, chat, host):
+    said = crew.tell(chat, "@coder report on the shop")
+    host.finish("I have the figures.", question=Question(CITY))
+    assert (chat.texts(said)[0], CITY in chat.texts(said)[1]) == ("I have the figures.", True)
+    assert (host.held, crew.unfinished(), chat.statuses(said)[-1]) == ([], [], "asking")
+    crew.clock.now += 20 * 24 * 3600
+    host.sync()
+    reply = crew.tell(chat, "Lisbon", after=said)
+    first, second = host.taken
+    assert (second.work.context, second.work.step) == (first.work.context, first.work.step)
+    assert (second.claimed.hints, "repeat no action" in second.work.request) == ((crew.task(reply).id,), True)
+    assert "<hint>\nLisbon\n</hint>" in host.hints().text
+    host.finish("The report.")
+    assert (chat.texts(said)[-1], crew.task(said).state, crew.unfinished()) == ("The report.", State.DONE, [])
+
+
+def test_a_choice_is_a_button_and_a_chain_goes_on_after_it(crew, slack, host):
+    said = crew.tell(slack, "@coder @tester report on the shop")
+    host.finish("", question=Question(CITY, ("Lisbon", "Porto")))
+    crew.press(slack, question(slack, said), "Porto")
+    host.finish("The report.")
+    _, again, later = (step.work for step in host.taken)
+    assert [(work.bot, "Porto" in work.request, "repeat no action" in work.request) for work in (again, later)] == [
+        ("coder", True, True),
+        ("tester", True, False),
+    ]

@@ -1,0 +1,81 @@
+"""Each runtime takes hints in a further turn, and goes on after a question."""
+
+import json
+
+import pytest
+
+from tests.behaviour.host.runtimes.replies.scripted import stream
+from threadcrew_host.steps.step import Step
+
+CITY = "Which city do you mean?"
+
+
+def calling(name, **arguments):
+    call = {"index": 0, "id": "one", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    return stream({"tool_calls": [call]}, finish="tool_calls")
+
+
+@pytest.fixture
+def steer(crew, slack, host, program, monkeypatch):
+    """Runs a step that hears of a hint at its agent's first sign of work."""
+    note = Step.note
+
+    def noting(step, **progress):
+        note(step, **progress)
+        step.take_reply(step.report(), *host.reply.wanted)
+
+    def steer(request, hint):
+        said = crew.tell(slack, f"@coder {request}")
+        crew.tell(slack, hint, after=said)
+        monkeypatch.setattr(Step, "note", noting)
+        return said, program.run()
+
+    return steer
+
+
+def test_an_acp_agent_gets_a_hint_in_its_session_and_both_turns_are_charged(crew, slack, steer):
+    said, outcome = steer("do echo one\ncost 1\ncontext 100", "recall\ncost 3\ncontext 200")
+    assert slack.texts(said)[0].split("finished")[1].strip().startswith("earlier: do echo one; cost 1; context 100;")
+    assert (outcome.text.count("finished"), outcome.dollars, outcome.tokens, crew.unfinished()) == (2, 3, 300, [])
+
+
+@pytest.mark.parametrize(("runtime", "roles"), [("server", ["user", "assistant", "user"]), ("openclaw", ["user"])])
+def test_an_endpoint_gets_a_hint_once_in_a_further_turn(crew, slack, server, steer, request, runtime, roles):
+    request.getfixturevalue(runtime)
+    server.replies = stream("At noon."), stream("À midi.")
+    said, _ = steer("when?", "in French")
+    _, (_, *messages) = (each["messages"] for each in server.requests)
+    assert ([each["role"] for each in messages], str(messages).count("in French")) == (roles, 1)
+    assert (slack.texts(said), crew.unfinished()) == (["At noon.\n\nÀ midi."], [])
+
+
+def test_a_hint_that_the_agent_sets_aside_is_the_next_request(slack, host, server, steer):
+    server.replies = stream("At noon."), stream("SET_ASIDE")
+    said, _ = steer("when?", "what is a ferry?")
+    assert (slack.texts(said), "what is a ferry?" in host.held[0].work.request) == (["At noon."], True)
+
+
+def test_a_question_is_not_put_if_the_author_has_written_meanwhile(slack, server, steer):
+    server.replies = calling("ask_person", question=CITY), stream("At noon.")
+    said, _ = steer("when?", "from Lisbon")
+    assert (slack.texts(said), "was not put" in str(server.requests[-1])) == (["At noon."], True)
+
+
+@pytest.mark.parametrize("runtime", ["server", "openclaw"])
+def test_an_endpoint_asks_and_gets_the_reply_in_its_next_turn(crew, slack, program, server, request, runtime):
+    request.getfixturevalue(runtime)
+    server.replies = calling("ask_person", question=CITY, choices=None), stream("")
+    said = crew.tell(slack, "@coder when?")
+    program.run()
+    assert (CITY in slack.texts(said)[0], len(server.requests)) == (True, 1 + (runtime == "openclaw"))
+    crew.tell(slack, "Lisbon", after=said)
+    server.replies, server.requests = [stream("At noon.")], []
+    program.run()
+    ((*earlier, last),) = (each["messages"] for each in server.requests)
+    assert ("<hint>\nLisbon\n</hint>" in last["content"], CITY in str(earlier)) == (True, runtime == "server")
+    assert (slack.texts(said)[1:], crew.unfinished()) == (["At noon."], [])
+
+
+def test_a_question_that_is_too_long_is_sent_back(server, answer):
+    assert answer(calling("ask_person", question="?" * 2000), stream("At noon.")) == "At noon."
+    assert "1 to 1500 characters" in server.requests[-1]["messages"][-1]["content"]
