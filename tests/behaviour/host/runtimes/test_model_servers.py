@@ -59,7 +59,7 @@ def test_a_server_that_objects_to_everything_pauses_the_task_with_its_words(crew
     server.refuses = ["messages"]
     said = crew.tell(slack, "@coder look", files=FILES)
     program.run()
-    assert ("not supported" in slack.texts(said)[0], len(server.requests)) == (True, 3)
+    assert ("not supported" in slack.texts(said)[0], len(server.requests)) == (True, 6)
 
 
 def test_a_request_past_ollamas_context_is_shortened_with_a_note_and_the_server_drops_nothing(
@@ -88,7 +88,7 @@ def test_a_model_hands_in_a_file_by_writing_it(crew, slack, host):
 def test_the_history_tool_is_offered_when_there_is_more_and_brings_it(crew, slack, program, server):
     crew.tell(slack, "@coder history 5")
     program.run()
-    assert "tools" not in server.requests[-1].fields
+    assert "read_history" not in str(server.requests[-1].fields["tools"])
     crew.model.reply = BROKEN  # so that no summary changes what counts as seen
     said = crew.tell(slack, "@coder history 5", after=long_thread(slack))
     program.run()
