@@ -15,6 +15,7 @@ from threadcrew.agents.tools.registry import assemble
 from threadcrew.agents.tools.tool import Toolset
 from threadcrew.domain.bots.catalog import CONCIERGES_CARD, EVERY_ROOM, Card
 from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.readings import ROOM_TOOLS
 from threadcrew.domain.messages.routing import NAME, bot_name, leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE, Preferences
@@ -40,6 +41,8 @@ TOOLS = (
     outputs.Control,
     outputs.Personalise,
 )
+_BINDING = ("yes", "no", "continue", "stop")
+"""The commands that take effect without a question to the author, and cannot be undone."""
 _DRAFTS = {
     outputs.AskPlanner: Role.PLAN,
     outputs.AskDesigner: Role.DESIGN,
@@ -98,14 +101,17 @@ def _question(task: Task) -> str:
 
 
 def _checked_decision(job: Job, asking: dict[str, Task], call: BaseModel, seen: Sequence[Turn]) -> Decision | Phrase:
-    """After outside text, which a stranger may have written, the concierge cannot give the author's consent."""
+    """After outside text, which a stranger may have written, the concierge cannot speak for the author."""
     decision = _decision(job, call, asking)
-    has_read_outside = job.task.features.hand_overs.done or any(
-        each.reaches_out for turn in seen for each in turn.calls
-    )
-    if has_read_outside and isinstance(decision, Command) and decision.verb in ("yes", "continue"):
-        return Decline(phrase("hand_over.only_in_person"))
-    return decision
+    is_binding = isinstance(decision, Personalise) or (isinstance(decision, Command) and decision.verb in _BINDING)
+    return Decline(phrase("hand_over.only_in_person")) if is_binding and _has_read_outside(job, seen) else decision
+
+
+def _has_read_outside(job: Job, seen: Sequence[Turn]) -> bool:
+    calls = (call for turn in seen for call in turn.calls)
+    has_called = any(call.reaches_out or call.tool in ROOM_TOOLS for call in calls)
+    has_followed_link = any(quote.is_linked for quote in job.message.forwards)
+    return has_called or has_followed_link or bool(job.task.features.hand_overs.done)
 
 
 def _decision(job: Job, call: BaseModel, asking: dict[str, Task]) -> Decision | Phrase:
