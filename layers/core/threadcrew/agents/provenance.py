@@ -55,7 +55,8 @@ def peoples_words(deployment: Deployment, task: Task, message: Message) -> Itera
     store, address = deployment.store, task.address
     yield message.text
     for quote in message.quotations:
-        if not (quote.is_linked or (quote.message_id and store.conversations.posted(address, quote.message_id))):
+        posts = (store.conversations.posted(place, quote.message_id) for place in {address, task.outlet})
+        if not (quote.is_linked or quote.is_question or (quote.message_id and any(posts))):
             yield quote.text
     yield from (fact.text for fact in bot_resolution.facts(store, task))
     yield from (url for step in store.tasks.finished_steps(task.id) for url in step.sources)

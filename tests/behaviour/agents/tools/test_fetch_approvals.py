@@ -113,6 +113,12 @@ def test_a_reply_that_quotes_a_bot_does_not_make_its_address_a_persons(crew, gra
     assert ("Approve" in labels, internet.lookups) == (True, [])
 
 
+def test_an_address_in_its_own_question_does_not_become_a_persons_with_the_answer(crew, slack, internet, ask):
+    ask(Use("ask_person", question=f"Short or long? {STOLEN}", choices=["Short", "Long"]), fetch(STOLEN), "Done.")
+    crew.press(slack, slack.posts[-1], "Short")
+    assert (is_asked_for(slack, STOLEN), internet.lookups) == (True, [])
+
+
 def test_an_earlier_step_or_answer_hands_on_its_sources_and_no_other_address(crew, slack, search, internet, ask):
     tides = "https://news.example/tides"
     crew.configure(search=search.config(), bots={"researcher": {"tools": ["search"]}, "writer": {"tools": ["fetch"]}})

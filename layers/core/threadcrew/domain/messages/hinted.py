@@ -21,7 +21,8 @@ def message_of(task: Task, hint: Hint, request: Message, envelopes: Mapping[str,
     if is_empty(message):
         return None
     is_asked = hint.question and not any(hint.question in quote.text for quote in message.quotations)
-    return message.replace(forwards=(Quote(hint.question), *message.forwards)) if is_asked else message
+    question = Quote(hint.question, is_question=True)
+    return message.replace(forwards=(question, *message.forwards)) if is_asked else message
 
 
 def added_to(request: Message, hints: Sequence[Message]) -> Message:

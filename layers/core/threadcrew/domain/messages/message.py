@@ -127,6 +127,8 @@ class Quote(Record, frozen=True):
     """Whether it is a message of the earlier request that a redo has taken over."""
     is_linked: bool = False
     """Whether a step has read it by following a link. Such a quotation is never stored."""
+    is_question: bool = False
+    """Whether it is the step's question that a hint answers, which a model wrote."""
 
 
 class Message(Record, frozen=True):
