@@ -26,6 +26,8 @@ class Gate:
         self._with_members = cache(self._look_up_members)
         self.limited: RateLimited | None = None
         """Set once the platform has limited a look-up. No more are made then."""
+        self.is_for_a_peer = any("." in step.bot for step in task.steps[task.step + 1 :])
+        """Whether the step's result will be sent to another deployment, where nobody may read our rooms."""
 
     def allows(self, source: Address) -> bool:
         """Whether one conversation may be read. The task's own always may."""
@@ -34,7 +36,7 @@ class Gate:
     def allows_all_of(self, source: Address) -> bool:
         """Applies the rule to ever more facts. Members are listed last, and only if that can change the verdict."""
         task = self._task
-        if source.installation_key != task.address.installation_key:
+        if self.is_for_a_peer or source.installation_key != task.address.installation_key:
             return False
         if self._passes(self._unknown(source), self._unknown) or self._passes(self.audience(source), self.audience):
             return True

@@ -106,6 +106,9 @@ class Reader:
 
     def _room_named(self, name: str) -> Address | None:
         """A room that may not be read gives the same result as one that does not exist."""
+        if self._gate.is_for_a_peer:
+            self._gaps.append(phrase("room.for_a_peer"))
+            return None
         bare = name.strip().removeprefix("#").lower()
         rooms = self._rooms().items() if bare else [(self._own, "")]
         named = (room for room, its_name in rooms if bare in (its_name.lower(), room.room.lower()))

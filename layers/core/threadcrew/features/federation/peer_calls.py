@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
+from threadcrew.agents.context import links
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation import outgoing_calls
@@ -57,8 +58,9 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
 
 def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
     yield from (phrase("call.file_not_sent", name=file.name, peer=peer) for file in storage.for_step(store, task))
-    quotations = bot_resolution.request(task, store.tasks.request_of(task)).quotations
-    texts = [redact(quote.text) for quote in quotations if quote.text]
+    asked = bot_resolution.request(task, store.tasks.request_of(task))
+    yield from (phrase("call.link_not_sent", link=link, peer=peer) for link in links.in_request(task, asked))
+    texts = [redact(quote.text) for quote in asked.quotations if quote.text]
     if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
         yield phrase("call.quotations_cut", peer=peer)
 
