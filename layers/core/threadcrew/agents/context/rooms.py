@@ -1,11 +1,12 @@
 """The room tools: read and search the rooms that guarantee 5 allows, for a bot in Lambda or on a host."""
 
+import hashlib
 from datetime import datetime, timedelta
 from math import ceil
 
 from threadcrew.agents.context.audience import ask
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages.readings import LONGEST_WAIT_S, Reading, Span
+from threadcrew.domain.messages.readings import LONGEST_WAIT_S, Coverage, Reading, Span
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.schedules.time_zones import zone_of
 from threadcrew.domain.task.room_calls import ReadRoom
@@ -26,15 +27,15 @@ class Rooms:
     def __init__(self, deployment: Deployment, task: Task, most_chars: int) -> None:
         self._deployment, self._task, self._most_chars = deployment, task, most_chars
         self._zone = zone_of(task.author, deployment.settings)
-        self._count, self._retry_at = 0, 0.0
-        self._gaps: list[Phrase] = []
-        self._stops: dict[tuple[str, str], float] = {}
+        self.coverage = task.placement.coverage if task.placement else Coverage()
+        """The task stores it between a host's calls."""
 
     @property
     def notes(self) -> list[Phrase]:
         """What the room is told was not covered, by all calls so far."""
-        times = (f"{datetime.fromtimestamp(at, self._zone):%Y-%m-%d %H:%M}" for at in self._stops.values() if at)
-        return [*(phrase("room.stopped", time=time) for time in times), *self._gaps]
+        stops = filter(None, self.coverage.stops.values())
+        times = (f"{datetime.fromtimestamp(at, self._zone):%Y-%m-%d %H:%M}" for at in stops)
+        return [*(phrase("room.stopped", time=time) for time in times), *self.coverage.gaps]
 
     def read(self, room: str = "", since: str = "", until: str = "", words: str = "") -> str:
         """Read a span of a room, by default its last week. With `words`, search it, by default from its beginning."""
@@ -46,24 +47,25 @@ class Rooms:
         if not 0 <= span.since < span.until:
             return str(_WORDS["bad_time"])
         reading = self._reading(ReadRoom(self._task.id, self._task.attempts, room, span, self._most_chars, words))
-        self._gaps += reading.gaps
-        stop = self._stops.get((room, words), 0)
+        key, stops = hashlib.sha256(ascii((room, words)).encode()).hexdigest()[:16], self.coverage.stops
         is_covered = reading.excerpts or not reading.gaps
-        if reading.stopped_at or (is_covered and span.since < stop <= span.until + 1):
-            self._stops[room, words] = reading.stopped_at
+        if reading.stopped_at or (is_covered and span.since < stops.get(key, 0) <= span.until + 1):
+            stops = stops | {key: reading.stopped_at}
+        gaps = (*self.coverage.gaps, *(gap for gap in reading.gaps if gap not in self.coverage.gaps))
+        self.coverage = self.coverage.replace(gaps=gaps, stops=stops)
         since, until = (readings.time_of(each, self._zone) for each in (span.since, span.until))
         covered = not words and _WORDS["span"].format(since=since, until=until)
         return joined(covered, readings.text(reading, self._zone), reading.excerpts and _WORDS["cite"])
 
     def _reading(self, call: ReadRoom) -> Reading:
         platform = platform_at(self._task.address).title
-        if (wait_s := self._retry_at - self._deployment.clock()) > LONGEST_WAIT_S:
+        if (wait_s := self.coverage.retry_at - self._deployment.clock()) > LONGEST_WAIT_S:
             return Reading(gaps=(phrase("room.rate_limited", platform=platform, seconds=ceil(wait_s)),))
-        if self._count >= _MOST_READINGS:
+        if self.coverage.count >= _MOST_READINGS:
             return Reading(gaps=(phrase("room.out_of_calls"),))
         self._deployment.sleep(max(wait_s, 0))
         reading = ask(self._deployment, call, Reading) or Reading(gaps=(phrase("room.failed", platform=platform),))
-        self._count, self._retry_at = self._count + 1, reading.retry_at
+        self.coverage = self.coverage.replace(count=self.coverage.count + 1, retry_at=reading.retry_at)
         return reading
 
     def _moment(self, written: str, *, is_end: bool = False) -> float:

@@ -48,6 +48,16 @@ class Reading(Record, frozen=True):
     """The platform has asked not to be read until this time."""
 
 
+class Coverage(Record, frozen=True):
+    """What an attempt's readings have used and left out so far."""
+
+    count: int = 0
+    retry_at: float = 0
+    gaps: tuple[Phrase, ...] = ()
+    stops: dict[str, float] = {}
+    """`Reading.stopped_at`, by a digest of the room and the words."""
+
+
 def links_to(message_id: str, text: str) -> bool:
     """Whether a text may have a link to a message. On every platform such a link's path ends in the id's digits."""
     return bool(message_id) and re.search(rf"/p?{re.escape(message_id.replace('.', ''))}\b", text) is not None
