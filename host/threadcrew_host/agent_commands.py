@@ -30,6 +30,15 @@ def _history(mark: str, arguments: Sequence[str]) -> control.Message:
     return control.Recall(mark, control.LookUp(**vars(parser.parse_args(arguments))))
 
 
+def _room(mark: str, arguments: Sequence[str]) -> control.Message:
+    parser = ArgumentParser("threadcrew-room", description="Reads or searches the rooms that this step may read.")
+    parser.add_argument("--room", default="", metavar="NAME_OR_LINK", help="by default, the room that asked")
+    parser.add_argument("--since", default="", metavar="ISO", help="a date or a time")
+    parser.add_argument("--until", default="", metavar="ISO")
+    parser.add_argument("--search", default="", metavar="WORDS", dest="words")
+    return control.ReadRoom(mark, control.RoomLookUp(**vars(parser.parse_args(arguments))))
+
+
 def _ask(mark: str, arguments: Sequence[str]) -> control.Message:
     parser = ArgumentParser("threadcrew-ask", description="Asks this step's author, who replies in a later turn.")
     parser.add_argument("question")
@@ -37,7 +46,7 @@ def _ask(mark: str, arguments: Sequence[str]) -> control.Message:
     return control.Ask(mark, control.Asked(**vars(parser.parse_args(arguments))))
 
 
-_COMMANDS = {"threadcrew-history": _history, "threadcrew-ask": _ask}
+_COMMANDS = {"threadcrew-history": _history, "threadcrew-room": _room, "threadcrew-ask": _ask}
 
 
 def main(home: str, name: str, *arguments: str) -> str | None:

@@ -44,9 +44,23 @@ class LookUp(Record, frozen=True):
     start: int = 0
 
 
+class RoomLookUp(Record, frozen=True):
+    """A lookup in the rooms around a step's conversation: a search for `words`, or else a span of time."""
+
+    room: str = ""
+    since: str = ""
+    until: str = ""
+    words: str = ""
+
+
 class Recall(Record, frozen=True, tag=True):
     mark: str
     asked: LookUp
+
+
+class ReadRoom(Record, frozen=True, tag=True):
+    mark: str
+    asked: RoomLookUp
 
 
 class Asked(Record, frozen=True):
@@ -61,7 +75,7 @@ class Ask(Record, frozen=True, tag=True):
     asked: Asked
 
 
-Message = Look | Settle | Publish | Recall | Ask
+Message = Look | Settle | Publish | Recall | ReadRoom | Ask
 
 
 class StepStatus(Record, frozen=True):

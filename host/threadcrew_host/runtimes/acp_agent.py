@@ -228,5 +228,6 @@ def _help(turn: Turn) -> str:
         not work.order and texts["out"].format(path=turn.directories.out),  # a build hands in its directory
         work.has_history and TEXTS["history"]["command"],
         work.has_files and texts["command"],
+        work.reads_rooms and TEXTS["hosts"]["room_command"],
         work.can_ask and TEXTS["hosts"]["ask_command"],
     )

@@ -6,7 +6,7 @@ import msgspec
 
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Work
-from threadcrew_host.control import Asked, LookUp
+from threadcrew_host.control import Asked, LookUp, RoomLookUp
 from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.completion_stream import Json, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
@@ -26,6 +26,13 @@ _FILE = Tool(
     TEXTS["files"]["tool"],
     {"type": "object", "properties": {"name": _TEXT, "start": _NUMBER, "search": _TEXT}, "required": ["name"]},
 )
+_SPAN = {"room": _TEXT, "since": _TEXT, "until": _TEXT}
+_ROOM = Tool("read_room", TEXTS["hosts"]["read_room_tool"], {"type": "object", "properties": _SPAN})
+_SEARCH = Tool(
+    "search_messages",
+    TEXTS["hosts"]["search_tool"],
+    {"type": "object", "properties": {"words": _TEXT, **_SPAN}, "required": ["words"]},
+)
 _ASK = Tool(
     "ask_person",
     TEXTS["hosts"]["ask_tool"],
@@ -38,11 +45,12 @@ _ASK = Tool(
 
 
 def offered(work: Work) -> list[Tool]:
-    return [_HISTORY] * work.has_earlier + [_FILE] * work.has_files + [_ASK] * work.can_ask
+    of_the_conversation = [_HISTORY] * work.has_earlier + [_FILE] * work.has_files
+    return of_the_conversation + [_ROOM, _SEARCH] * work.reads_rooms + [_ASK] * work.can_ask
 
 
 async def result(turn: Turn, call: ToolCall) -> Json:
-    if call.name not in (_HISTORY.name, _FILE.name, _ASK.name):
+    if call.name not in (_HISTORY.name, _FILE.name, _ROOM.name, _SEARCH.name, _ASK.name):
         raise AgentFailed(f"it called a tool that it was not offered: {call.name[:100]}")
     turn.step.draft = Draft()  # words beside a call are no part of the answer, and may be reasoning
     turn.step.note(actions=1, doing=call.name)
@@ -56,6 +64,10 @@ async def result(turn: Turn, call: ToolCall) -> Json:
 async def _output(turn: Turn, call: ToolCall) -> str:
     if call.name == _ASK.name:
         return turn.step.steering.ask(_arguments(call, Asked))
+    if call.name in (_ROOM.name, _SEARCH.name):
+        asked = _arguments(call, RoomLookUp)
+        lacks_words = call.name == _SEARCH.name and not asked.words.strip()
+        return str(TEXTS["room"]["no_words"]) if lacks_words else await turn.step.requests.read_room(asked)
     found = await turn.step.requests.look_up(_arguments(call, LookUp))
     if found.file:
         await turn.directories.add(found.file)

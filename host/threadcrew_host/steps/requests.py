@@ -14,6 +14,7 @@ from threadcrew.domain.bots.bot import Contents
 from threadcrew.domain.files.file import File, safe_name
 from threadcrew.domain.messages.lines import LONGEST_PAGE
 from threadcrew.wire.messages import (
+    LONGEST_ARGUMENT,
     Fetch,
     Hints,
     History,
@@ -23,10 +24,11 @@ from threadcrew.wire.messages import (
     OpenFile,
     ReadHistory,
     ReadMaterial,
+    ReadRoom,
     Supplied,
     TakeHints,
 )
-from threadcrew_host.control import LookUp
+from threadcrew_host.control import LookUp, RoomLookUp
 from threadcrew_host.link import Declined, Link, Unreachable
 from threadcrew_host.steps.journal import Entry
 
@@ -61,6 +63,7 @@ class Requests:
     def __init__(self, link: CurrentLink, entry: Entry) -> None:
         self._link = link
         self._step = 0, "", entry.task, entry.attempt
+        self._one_reading = asyncio.Lock()
 
     async def look_up(self, asked: LookUp) -> History:
         """More of the step's conversation: its earlier messages, or one of its files."""
@@ -69,6 +72,15 @@ class Requests:
         if not asked.name:
             call = ReadHistory(*self._step, min(max(asked.count, 1), LONGEST_PAGE), asked.until[:100], search)
         return await self._link.use(lambda link: link.ask(call, History))
+
+    async def read_room(self, asked: RoomLookUp) -> str:
+        """Read or search a room. Calls take turns, since each starts from what the last has used of the limits."""
+        room, since, until, words = (
+            each.strip()[:LONGEST_ARGUMENT] for each in (asked.room, asked.since, asked.until, asked.words)
+        )
+        call = ReadRoom(*self._step, room, since, until, words)
+        async with self._one_reading:
+            return (await self._link.use(lambda link: link.ask(call, History))).text
 
     async def take_hints(self, known: tuple[str, ...]) -> Hints:
         return await self._link.use(lambda link: link.ask(TakeHints(*self._step, known), Hints))

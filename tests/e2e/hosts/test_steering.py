@@ -1,12 +1,13 @@
-"""An agent's question and its author's hint, between the host's program and a stack."""
+"""An agent's commands and its author's hint, between the host's program and a stack."""
 
 from tests.stack import until
 
 
 def test_an_agent_asks_and_gets_the_reply_and_a_changed_approval_in_its_session(stack, machine):
     machine.start()
-    said = stack.tell(stack.slack, '@coder do threadcrew-ask "Which $(echo city)?" >/dev/null')
-    until(lambda: stack.slack.showing("Which city?"))
+    stack.slack.say("We meet in Lisbon", "bob", mention=False)
+    said = stack.tell(stack.slack, '@coder do threadcrew-ask "In $(threadcrew-room | grep -o Lis.on)?" >/dev/null')
+    until(lambda: stack.slack.showing("In Lisbon?"))
     stack.tell(stack.slack, "ask touch beta", after=said)
     until(lambda: stack.slack.showing("THE-REASON"))
     stack.tell(stack.slack, "recall", after=said)

@@ -18,6 +18,7 @@ LARGEST_FRAME = 30_000  # API Gateway closes a socket over 32 KB
 LARGEST_MESSAGE = 16_000_000
 LONGEST_RESULT = 2_000_000
 LONGEST_DETAIL = 20_000
+LONGEST_ARGUMENT = 400
 MOST_STEPS = 32
 MOST_WORKSPACES = 100
 MOST_DOLLARS = 100_000
@@ -35,6 +36,7 @@ Dollars = Annotated[float, Meta(ge=0, le=MOST_DOLLARS)]
 PublicKey = Annotated[bytes, Meta(max_length=200)]
 Capabilities = Annotated[dict[Name, Count], Meta(max_length=50)]
 """Maps each capability's name to its version."""
+Argument = Annotated[str, Meta(max_length=LONGEST_ARGUMENT)]
 HintIds = Annotated[tuple[Name, ...], Meta(max_length=1_000)]
 
 # Over HTTP
@@ -252,13 +254,22 @@ class ReadMaterial(StepCall, frozen=True, tag="read_material"):
     digest: Name
 
 
+class ReadRoom(StepCall, frozen=True, tag="read_room"):
+    """Reads a room, or searches for `words`. The reply is a `History`."""
+
+    room: Argument = ""
+    since: Argument = ""
+    until: Argument = ""
+    words: Argument = ""
+
+
 class TakeHints(StepCall, frozen=True, tag="take_hints"):
     """Takes the hints that wait. The reply has all but the `known` ones, so the call can be repeated."""
 
     known: HintIds = ()
 
 
-FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial | TakeHints
+FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial | ReadRoom | TakeHints
 
 # Over the socket, to the host
 
@@ -312,6 +323,8 @@ class Work(Record, frozen=True):
     """The hints whose words `request` has."""
     can_ask: bool = False
     """Whether the outcome may be a `Question`."""
+    reads_rooms: bool = False
+    """Whether the step may call `ReadRoom`."""
 
 
 class Claimed(Record, frozen=True):

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.readings import Coverage
 from threadcrew.domain.record import Record
 
 _ALWAYS_ASKED = ("screen", "publish", "fetch")
@@ -145,6 +146,8 @@ class Placement(Record, frozen=True):
     """An action of this attempt was not permitted."""
     prompt_bytes: int = 0
     """The size of the work's texts and files, for an estimate of its tokens."""
+    coverage: Coverage = Coverage()
+    """Of the attempt's calls to the room tools."""
 
 
 class Tooling(Record, frozen=True):

@@ -94,6 +94,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         has_files=earlier.may_have_files or _have_more(files),
         known_hints=tuple(hint.id for hint in steering.hints_in(task, HintState.KEPT)),
         can_ask=steering.can_ask(task),
+        reads_rooms=task.sees_conversation,
     )
 
 

@@ -3,6 +3,7 @@
 import secrets
 from functools import partial
 
+from threadcrew.agents.context.rooms import Rooms
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.project import contract_of
@@ -147,6 +148,7 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     notes += [phrase("host.takes_no_files", name=file.name, host=host.name) for file in not_given]
     notes += [phrase("host.file_unsent", name=safe_name(name)) for name in outcome.unsent]
     notes += [phrase("note.shortened")] if outcome.is_shortened else []
+    notes += Rooms(deployment, task, 0).notes
     if not outcome.is_filtered:
         text = without_possible_reasoning(outcome.text)
         outcome = outcome.replace(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)

@@ -1,14 +1,16 @@
-"""What a host asks for on behalf of a step: its files and materials, a place for new files, more history, and hints."""
+"""What a host asks for on behalf of a step: files, materials, a place for new files, history, rooms and hints."""
 
 from threadcrew.agents.context import window
 from threadcrew.agents.context.files import open_file
 from threadcrew.agents.context.messages import Earlier, HistoryPage
+from threadcrew.agents.context.rooms import Rooms
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.bot import Contents
 from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.files.file import MAX_FILES, File
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.task import lifecycle
+from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts import hints
 from threadcrew.features.hosts.mailbox import for_host
@@ -21,6 +23,7 @@ from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Store
 from threadcrew.tasks import bot_resolution
 from threadcrew.tasks.commits import transition
+from threadcrew.tasks.transaction import Transaction
 from threadcrew.wire import messages
 from threadcrew.wire.messages import History, Refused
 
@@ -56,6 +59,8 @@ def _of_the_conversation(deployment: Deployment, host: Host, task: Task, call: m
     match call if task.sees_conversation else None:
         case messages.TakeHints() as wanted:
             return hints.take(deployment, host, task, wanted)
+        case messages.ReadRoom() as wanted:
+            return History(call.id, fenced("tool_output", _of_a_room(deployment, host, task, wanted)))
         case messages.ReadHistory() as wanted:
             return History(call.id, _earlier(deployment, task, wanted).text)
     return Refused(call.id, "This step does not see the conversation.", final=True)
@@ -80,6 +85,18 @@ def _earlier(deployment: Deployment, task: Task, call: messages.ReadHistory) -> 
         return earlier.search(call.search)
     seen = () if call.until or task.has_gap else window.history_for(deployment.store, task, message, None).seen
     return earlier.page(call.count, call.until, seen)
+
+
+def _of_a_room(deployment: Deployment, host: Host, task: Task, call: messages.ReadRoom) -> str:
+    """Have the platform worker read a room, which applies guarantee 5, and note on the task what was not covered."""
+    rooms = Rooms(deployment, task, window.DEFAULT_CHARS * 2 // 3)
+    text = rooms.read(call.room, call.since, call.until, call.words)
+
+    def note(task: Task, _: Transaction) -> Change:
+        return change(task.placed(coverage=rooms.coverage) if holds_attempt(host, call.attempt, task) else task)
+
+    transition(deployment, task.id, note)
+    return text
 
 
 def _granted(store: Store, task: Task, digest: str) -> Contents | None:

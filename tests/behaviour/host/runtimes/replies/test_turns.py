@@ -1,4 +1,4 @@
-"""Each runtime takes hints in a further turn, and goes on after a question."""
+"""Each runtime takes hints in a further turn, goes on after a question, and reads rooms."""
 
 import json
 
@@ -79,3 +79,14 @@ def test_an_endpoint_asks_and_gets_the_reply_in_its_next_turn(crew, slack, progr
 def test_a_question_that_is_too_long_is_sent_back(server, answer):
     assert answer(calling("ask_person", question="?" * 2000), stream("At noon.")) == "At noon."
     assert "1 to 1500 characters" in server.requests[-1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("runtime", ["server", "openclaw"])
+def test_an_endpoint_reads_and_searches_the_room(crew, slack, server, answer, request, runtime):
+    request.getfixturevalue(runtime)
+    crew.tell(slack, "The ferry leaves at noon", "bob", mention=False)
+    crew.clock.now += 2
+    calls = calling("read_room"), calling("search_messages", words="ferry"), calling("search_messages")
+    answer(*calls, stream("At noon."))
+    outputs = [each["content"] for each in server.requests[-1]["messages"] if each["role"] == "tool"]
+    assert ["leaves at noon" in text for text in outputs] == [True, True, False]
