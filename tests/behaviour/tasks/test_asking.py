@@ -51,6 +51,24 @@ def test_an_answer_stays_with_a_step_that_pauses_before_it_has_taken_it(crew, sl
     assert (sum(CITY in text for text in slack.texts(said)), slack.statuses(reply)[-1]) == (1, "done")
 
 
+@pytest.mark.parametrize("files", [(), (Sent("map.txt", b"By the river", "text/plain"),)])
+def test_a_second_message_does_not_take_the_answer_back_from_a_step_that_is_about_to_go_on(crew, telegram, ask, files):
+    said = ask(telegram)
+    crew.wait(5)
+    crew.model.queue("researcher", Use("look_around"))
+    crew.tell(telegram, "Lisbon", after=said, hold=Dispatch)
+    crew.wait(5, hold=Dispatch)
+    crew.deliver(telegram, telegram.say("the old town", after=said, files=files))
+    dispatch, *late = crew.signals
+    crew.signals[:] = [dispatch]
+    crew.settle()
+    crew.signals += late
+    crew.wait(5)
+    assert sum(CITY in text for text in telegram.texts(said)) == 1
+    assert "<hint>\nLisbon\n" in "".join(crew.model.calls[1].notes)
+    assert any("the old town" in "".join((call.request, *call.notes)) for call in crew.model.calls)
+
+
 def test_a_planned_step_that_asks_is_not_judged_and_all_later_ones_know_the_answer(crew, slack):
     will_plan(crew.model, planned("researcher", "writer", place="here"))
     crew.model.queue("researcher", Use("ask_person", question=CITY))

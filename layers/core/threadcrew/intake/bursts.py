@@ -4,6 +4,7 @@ from threadcrew.domain.messages import bursts
 from threadcrew.domain.messages.albums import Album
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.messages.routing import leading_names
+from threadcrew.domain.task import steering
 from threadcrew.domain.task.task import Task
 from threadcrew.intake.admission import Route
 from threadcrew.platforms import PLATFORMS
@@ -37,7 +38,7 @@ def waiting_for(transaction: Transaction, message: Message, route: Route) -> Tas
     task = _last_task(transaction, message) or (_at_a_host(transaction, message) if route.host else None)
     if task is None or not bursts.is_open(task) or task.bots != route.bots or task.plan or route.plan:
         return None
-    return task if has_capacity(transaction, task, message) else None
+    return task if _can_take(transaction, task, message) else None
 
 
 def last_hint(transaction: Transaction, message: Message, route: Route, steered: Task) -> Task | None:
@@ -45,7 +46,7 @@ def last_hint(transaction: Transaction, message: Message, route: Route, steered:
     hint = transaction.task(steered.features.hints[-1].id) if steered.features.hints else None
     if hint is None or (hint.address, hint.author.id, hint.bots) != (message.address, message.author.id, route.bots):
         return None
-    return hint if bursts.is_open(hint) and has_capacity(transaction, hint, message) else None
+    return hint if bursts.is_open(hint) and _can_take(transaction, hint, message) else None
 
 
 def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool:
@@ -55,6 +56,12 @@ def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool
 def held_until(message: Message, now: float) -> float:
     wait_s = PLATFORMS[message.address.platform].splits_within_s
     return now + wait_s if wait_s else 0
+
+
+def _can_take(transaction: Transaction, task: Task, message: Message) -> bool:
+    """An answer that its step is going on with cannot wait for files, so a message with files is a hint of its own."""
+    holds_an_answer_back = message.all_attachments and steering.is_offered_answer(task)
+    return not holds_an_answer_back and has_capacity(transaction, task, message)
 
 
 def _last_task(transaction: Transaction, message: Message) -> Task | None:

@@ -82,7 +82,8 @@ class Recorder:
         self._claim_as_part(message)
         self._remember(message, part_of=task.order)
         needing = admission.with_needs(self._transaction, message, task)
-        self._offer(self._transaction.apply(join(needing, message, self._held_until(message))), message)
+        held_until = 0 if steering.is_offered_answer(task) else self._held_until(message)
+        self._offer(self._transaction.apply(join(needing, message, held_until)), message)
 
     def overflow(self, message: Message, scope: Scope, full: Task) -> None:
         """Starts another task for the same bots, when a burst's task is full."""

@@ -207,6 +207,12 @@ def is_waiting_for(request: Task, task: Task) -> bool:
     return request.state is State.WAITING and offered is not None and offered.to == task.id
 
 
+def is_offered_answer(request: Task) -> bool:
+    """Whether a step is going on with this request as its answer, and would ask again if it were held back."""
+    offered = request.features.offer
+    return request.state is State.WAITING and offered is not None and bool(offered.answers)
+
+
 def taken(request: Task) -> Task:
     assert request.features.offer
     return with_offer(request, request.features.offer.replace(is_taken=True))
