@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import WithDefaultSchema
 
 from threadcrew.domain.files.file import File
 from threadcrew.domain.phrases import Phrase, phrase
@@ -172,11 +173,17 @@ def tool_name(form: type[BaseModel]) -> str:
 
 @cache
 def spec_of(form: type[BaseModel]) -> ToolSpec:
-    schema = form.model_json_schema(schema_generator=_WithoutTitles)
+    schema = form.model_json_schema(schema_generator=_LeanSchema)
     schema.pop("title", None)
     return ToolSpec(tool_name(form), schema.pop("description", ""), schema)
 
 
-class _WithoutTitles(GenerateJsonSchema):
+class _LeanSchema(GenerateJsonSchema):
+    """Leaves out titles and empty defaults, which tell a model nothing and would be sent with every request."""
+
+    def default_schema(self, schema: WithDefaultSchema) -> JsonSchemaValue:
+        is_empty = schema.get("default") in ("", None, [])
+        return self.generate_inner(schema["schema"]) if is_empty else super().default_schema(schema)
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

@@ -11,11 +11,11 @@ from threadcrew.prompts.excerpts import excerpt
 
 
 class ReadOutput(BaseModel):
-    """Read or search the middle of an output that was too long to show whole."""
+    """Read or search an output that was cut."""
 
     call: str
     start: Annotated[int, Field(ge=0, description="A position in characters")] = 0
-    search: Annotated[str, Field(max_length=200, description="A word or two that must all be there, in any case")] = ""
+    search: Annotated[str, Field(max_length=200, description="Words that must all be there")] = ""
 
 
 def toolset(others: Toolset) -> Toolset:
