@@ -79,6 +79,7 @@ def test_a_planned_step_that_asks_is_not_judged_and_all_later_ones_know_the_answ
     crew.tell(slack, "Lisbon", after=said)
     again, *later = crew.model.calls[asked:]
     assert [call.bot for call in (again, *later)] == ["researcher", "checker", "writer", "checker", "report"]
+    assert f'from="a bot, asking the author">\n{CITY}' in crew.model.last("writer").user
     assert all(call.user.count("Lisbon") == 1 for call in later if call.bot == "writer")
     assert all("Lisbon" in call.user for call in later)
     assert CITY in crew.model.last("writer").user

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _WORDS = TEXTS["decisions"]
 _RANKED, _FOUND = 8, 5
+_BYTES_OF_FIND_BOTS = 320
 _RECENT_LINES, _CHARS_OF_A_LINE = 4, 200
 
 
@@ -32,8 +33,8 @@ class FindBots(BaseModel):
 class CardChoice:
     def __init__(self, cards: Sequence[Card], capacity: int) -> None:
         """`capacity` is in bytes. Where relevance does not decide, an earlier card goes first."""
-        self._cards, self._capacity = cards, capacity
         self._all_fit = sum(wire_size(line(card)) for card in cards) <= capacity
+        self._cards, self._capacity = cards, capacity - _BYTES_OF_FIND_BOTS
 
     @property
     def background(self) -> str:

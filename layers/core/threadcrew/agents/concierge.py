@@ -30,7 +30,7 @@ from threadcrew.tasks import bot_resolution
 
 CARD_BYTES = 1_900
 """Cards and memories share these bytes, so that a plain question's request stays under 8 KB."""
-_BYTES_OF_MEMORY_TOOLS = 480  # `forget` and `recall`, which come with the first memories
+_BYTES_OF_MEMORY_TOOLS = 600  # `forget`, `recall` and the sentences that come with the first memories
 _MOST_ADDED, _MOST_INDEXED = 100, 2_000
 _UNATTENDED_TOOLS = (outputs.HandOver, outputs.AskPlanner)
 TOOLS = (

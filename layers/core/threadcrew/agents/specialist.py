@@ -30,7 +30,7 @@ _JUDGED_CHARS = 8_000
 
 
 class PassRequest(BaseModel):
-    """Only if the request is not your kind of work, or needs a tool that you lack. The concierge finds the bot."""
+    """Only if the request is not your kind of work, or needs a tool that you lack. Without bot, the concierge picks."""
 
     bot: str = CONCIERGE
 
@@ -99,6 +99,14 @@ def _passed_on(job: Job, call: BaseModel, _: Sequence[Turn]) -> Decision:
     return Decline(phrase("hand_over.nobody", bot=job.task.bot, reason=why)) if why else HandOver(CONCIERGE)
 
 
+def _new_request(job: Job) -> str:
+    """A saved or redone plan has the duties of an earlier request, so its checker needs the present one as well."""
+    task = job.task
+    if not (task.features.redo or (task.plan and task.plan.saved_as)):
+        return ""
+    return str(TEXTS["new_request"].format(words=job.message.text[-_JUDGED_CHARS:]))
+
+
 async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
     """Ask a model whether a result fulfils the step's duty. A phrase says why the check itself failed."""
     task, files = job.task, (TEXTS["files"]["earlier"].format(name=file.name) for file in result.files)
@@ -106,7 +114,7 @@ async def _check(job: Job, result: Result) -> outputs.Verdict | Phrase:
     duty = task.current.duty or (task.plan.goal if task.plan else "")
     shown = joined(
         fenced("setting", prompt.time_told(job.now)),
-        fenced("duty", joined(duty, steering.words_taken(job))),
+        fenced("duty", joined(duty, _new_request(job), steering.words_taken(job))),
         fenced("result", text[:_JUDGED_CHARS], task.bot),
     )
     return (await job.ask(Prompt(TEXTS["checker"], shown, output=outputs.Verdict))).parsed(outputs.Verdict)

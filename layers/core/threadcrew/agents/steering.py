@@ -33,7 +33,7 @@ _LONGEST_QUESTION, _MOST_CHOICES, _LONGEST_CHOICE = 1_500, 20, 200
 
 
 class AskPerson(BaseModel):
-    """Ask the author what you must know to go on."""
+    """Ask the author what you must know, rather than guess or give up. Choices become buttons."""
 
     question: str
     choices: Annotated[list[str], Field(default_factory=list)]

@@ -37,10 +37,16 @@ def request(message: Message, now: datetime, *context: object) -> str:
     return joined(
         *context,
         _setting(message, now),
-        *(fenced("quote", quote.text, quote.author) for quote in message.quotations if quote.text),
+        quotes(message),
         not words and TEXTS["no_words"],
         fenced("request", words),
     )
+
+
+def quotes(message: Message) -> str:
+    """A step's question is labelled as one, so that later steps can tell what the author's reply refers to."""
+    asker, given = TEXTS["hints"]["asker"], (quote for quote in message.quotations if quote.text)
+    return joined(*(fenced("quote", quote.text, asker if quote.is_question else quote.author) for quote in given))
 
 
 def time_told(now: datetime) -> str:

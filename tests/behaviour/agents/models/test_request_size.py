@@ -1,21 +1,26 @@
-"""A plain question to the concierge stays small, whatever the number of bots and memories."""
+"""A plain question to the concierge stays small, whatever the provider and the number of bots and memories."""
 
-import pytest
-
+from tests.fakes.models import Use
 from threadcrew.domain.bots.bot import Memory
 
+QUESTION = "how is the weather in Lisbon going to be this weekend, and should I take a coat?"
 
-@pytest.mark.parametrize(("bots", "memories"), [(3, 0), (60, 0), (60, 40)])
-def test_a_plain_question_is_one_request_of_at_most_8000_bytes(crew, slack, use, server, bots, memories):
-    use()
-    cards = {f"specialist-{n}": {"card": "Knows about weather, tides and 天气. " * 12} for n in range(bots)}
-    crew.configure(bots=cards, concierge={"tools": ["fetch"]})
-    room = crew.task(crew.tell(slack, "hello")).address.room_key
-    server.script.calls.clear()
-    batch = crew.store.batch(0)
-    for number in range(memories):
+
+def test_a_plain_question_is_one_request_of_at_most_8000_bytes(crew, slack, use, server, api):
+    def sizes():
+        for bots, card in ((14, "Knows about weather. " * 5 + "And tides."), (60, "Knows about weather and 天气.")):
+            crew.configure(bots={f"specialist-{n}": {"card": card} for n in range(bots)})
+            server.script.calls.clear()
+            crew.tell(slack, QUESTION)
+            (call,) = server.script.calls
+            yield call.size
+
+    use(api)
+    crew.configure(concierge={"tools": ["fetch"]})
+    without_memories = list(sizes())
+    crew.model.queue("concierge", Use("remember", text="Alice likes tea.", about="author"), "Noted.")
+    batch, room = crew.store.batch(0), crew.task(crew.tell(slack, "I like tea")).address.room_key
+    for number in range(40):
         batch.put_memory(Memory("concierge", f"{number:010d}", f"Fact {number} of this room.", room))
     batch.commit()
-    crew.tell(slack, "how is the weather?")
-    (call,) = (call for call in server.script.calls if call.bot == "concierge")
-    assert 0 < call.size <= 8_000
+    assert [size for size in (*without_memories, *sizes()) if not 0 < size <= 8_000] == []

@@ -23,6 +23,11 @@ def test_a_saved_plan_runs_with_its_duties_and_with_no_planning_or_confirmation(
     assert crew.store.tasks.report(task.id)
 
 
+def test_the_checker_judges_a_saved_duty_by_the_new_request(crew, slack, save):
+    crew.tell(slack, "@weekly-report for March", after=save(slack))
+    assert "for March" in crew.model.last("checker").user
+
+
 def test_its_name_alone_runs_it(crew, platform, save):
     crew.tell(platform, "@weekly-report", after=save(platform))
     assert workers(crew) == ["researcher", "writer"]

@@ -8,6 +8,7 @@ from threadcrew.domain.messages.lines import LONGEST_PAGE
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.task.hints import Hint, HintState
 from threadcrew.domain.task.task import Task
+from threadcrew.prompts import prompt
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS
@@ -24,7 +25,7 @@ def told_hint(
     return joined(
         _said_between(store, task, since, message, zone) if message.address == task.address else "",
         attached,
-        *(fenced("quote", quote.text, quote.author) for quote in message.quotations if quote.text),
+        prompt.quotes(message),
         fenced("hint", message.text) if message.text else "",
         _WORDS["without_words" if not message.text else "answer" if hint.question else "hint"],
         hint.state is HintState.TAKEN and not task.placement and _WORDS["may_set_aside"],  # a host has no such tool

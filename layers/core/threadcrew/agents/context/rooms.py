@@ -55,7 +55,8 @@ class Rooms:
         self.coverage = self.coverage.replace(gaps=gaps, stops=stops)
         since, until = (readings.time_of(each, self._zone) for each in (span.since, span.until))
         covered = not words and _WORDS["span"].format(since=since, until=until)
-        return joined(covered, readings.text(reading, self._zone), reading.excerpts and _WORDS["cite"])
+        advice = _WORDS["cite"] if reading.excerpts else words and not reading.gaps and _WORDS["other_words"]
+        return joined(covered, readings.text(reading, self._zone), advice)
 
     def _reading(self, call: ReadRoom) -> Reading:
         platform = platform_at(self._task.address).title

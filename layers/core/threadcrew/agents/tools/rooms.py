@@ -21,7 +21,7 @@ _LONGEST_ARGUMENT = 400
 
 
 class ReadRoom(BaseModel):
-    """Read a channel's messages and threads. Default: this one, the last 7 days."""
+    """Read a channel's messages and threads. Default: this one, the last 7 days. Cite their links."""
 
     room: Annotated[str, Field(description="Name or message link")] = ""
     since: Annotated[str, Field(description="ISO date or time")] = ""
@@ -29,7 +29,7 @@ class ReadRoom(BaseModel):
 
 
 class SearchMessages(BaseModel):
-    """Find earlier messages by keywords, here and in public channels."""
+    """Find earlier messages by keywords, here and in public channels. Cite their links."""
 
     words: str
     room: str = ""
