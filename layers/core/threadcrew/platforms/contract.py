@@ -181,6 +181,10 @@ class Lookups:
         """An audience with its members, and whether any is an outsider. Default: nothing more is known."""
         return audience
 
+    def hides_history(self, room: Address) -> bool:
+        """Whether someone who sees a room's new messages may be kept from its earlier ones. Default: no."""
+        return False
+
     def room_name(self, address: Address, within_s: float = 0) -> str | None:
         """A public room's name, "" for any other room, or None if there is no such room. Default: refused."""
         raise Refused(_UNSUPPORTED)

@@ -7,6 +7,7 @@ import pytest
 from tests.behaviour.cast import OTHER_ROOM, take
 from tests.crews import planned, question, will_plan
 from tests.fakes import discord as guild
+from tests.fakes.discord.state import READ_HISTORY, VIEW
 from tests.fakes.models import Refuse, Use
 from tests.fakes.prompts import texts_in
 from threadcrew.domain.task.effects import Dispatch, FlushOutbox
@@ -293,6 +294,27 @@ def test_a_question_in_a_private_thread_finds_what_was_said_there(crew, discord)
     inside = discord.thread_under(chatter(crew, discord, "Hello"), private=True)
     chatter(crew, discord, "The venue is a SECRET", inside)
     assert "SECRET" in using(crew, discord, Use("search_messages", words="venue"), after=inside)[0]
+
+
+@pytest.mark.parametrize(
+    ("overwrites", "is_read"),
+    [
+        ({guild.GUILD: (0, READ_HISTORY)}, False),
+        ({"77": (0, READ_HISTORY)}, False),
+        ({guild.GUILD: (0, VIEW | READ_HISTORY), "77": (VIEW, 0)}, False),
+        ({guild.GUILD: (0, VIEW | READ_HISTORY), "77": (VIEW | READ_HISTORY, 0)}, True),
+        ({guild.GUILD: (0, VIEW), "77": (VIEW, 0)}, True),
+    ],
+)
+def test_a_channel_that_hides_its_history_from_some_who_see_it_is_not_read(crew, discord, overwrites, is_read):
+    _, report = thread(crew, discord, "A complaint", "IN-CONFIDENCE")
+    discord.channels[guild.GENERAL].overwrites += [
+        {"id": id_, "type": 0, "allow": str(allow), "deny": str(deny)} for id_, (allow, deny) in overwrites.items()
+    ]
+    read, found, answer = using(crew, discord, Use("read_room"), Use("search_messages", words="confidence"))
+    quoted, _ = following(crew, discord, discord.link(report))
+    assert ["IN-CONFIDENCE" in each for each in (read, found, quoted)] == [is_read] * 3
+    assert ("did not read" in answer) != is_read
 
 
 def test_a_plain_question_reads_no_room(crew, slack):

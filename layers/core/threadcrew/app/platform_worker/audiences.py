@@ -1,7 +1,8 @@
 """Looks up who can read what, and applies guarantee 5 to one task."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from typing import TypeVar
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.message import Address
@@ -11,6 +12,8 @@ from threadcrew.domain.webchat.rooms import home_of
 from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups, RateLimited
+
+T = TypeVar("T")
 
 MOST_SOURCES = 25
 """The most conversations that one call checks, since each takes calls to the platform."""
@@ -24,6 +27,7 @@ class Gate:
         self._platform = PLATFORMS[task.address.platform]
         self.audience = cache(self._audience)
         self._with_members = cache(self._look_up_members)
+        self._hides_history = cache(lambda: self._asked(partial(lookups.hides_history, task.address), True))
         self.limited: RateLimited | None = None
         """Set once the platform has limited a look-up. No more are made then."""
         self.is_for_a_peer = any("." in step.bot for step in task.steps[task.step + 1 :])
@@ -32,6 +36,11 @@ class Gate:
     def allows(self, source: Address) -> bool:
         """Whether one conversation may be read. The task's own always may."""
         return source == self._task.address or self.allows_all_of(source)
+
+    def allows_history_of(self, source: Address) -> bool:
+        """Whether a conversation's earlier messages may be read. Only the task's own room can be hiding them."""
+        is_own_room = source.room_key == self._task.address.room_key
+        return self.allows_all_of(source) and not (is_own_room and self._hides_history())
 
     def allows_all_of(self, source: Address) -> bool:
         """Applies the rule to ever more facts. Members are listed last, and only if that can change the verdict."""
@@ -67,7 +76,7 @@ class Gate:
             return self._with_members(known.place)
         return self._asked(lambda: self._lookups.with_members(known), known)
 
-    def _asked(self, look_up: Callable[[], Audience], otherwise: Audience) -> Audience:
+    def _asked(self, look_up: Callable[[], T], otherwise: T) -> T:
         try:
             return otherwise if self.limited else look_up()
         except Exception as error:

@@ -125,7 +125,7 @@ class Reader:
         return allowed
 
     def _allows(self, address: Address) -> bool:
-        is_allowed = self._gate.allows_all_of(address)
+        is_allowed = self._gate.allows_history_of(address)
         if not is_allowed and (limited := self._gate.limited):
             self._budget.pause(limited.retry_after_s)
             raise limited

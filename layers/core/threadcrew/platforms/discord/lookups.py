@@ -118,6 +118,13 @@ class DiscordLookups(Lookups):
         is_open = permissions.is_open_to_all(guild, get(f"/guilds/{guild}").json(Guild), found.json(Room))
         return Audience(address.replace(thread=""), is_open and not channel.nsfw, channel.type in _VOICE)
 
+    def hides_history(self, room: Address) -> bool:
+        get, guild = partial(api.call, self._credentials, "GET"), room.installation
+        found = get(f"/channels/{room.room}")
+        if found.json(_NamedChannel).guild_id is None:  # a direct chat
+            return False
+        return permissions.hides_history(guild, get(f"/guilds/{guild}").json(Guild), found.json(Room))
+
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         if not address.room.isdecimal():
             return None

@@ -10,7 +10,8 @@ import msgspec
 from threadcrew.domain.record import Record
 
 ADMINISTRATOR, MANAGE_THREADS = 1 << 3, 1 << 34
-_VIEW_AND_READ_HISTORY = 1 << 10 | 1 << 16
+_VIEW, _READ_HISTORY = 1 << 10, 1 << 16
+_VIEW_AND_READ_HISTORY = _VIEW | _READ_HISTORY
 _ALL = -1
 
 _Bits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,100}$")]
@@ -53,3 +54,14 @@ def is_open_to_all(guild_id: str, guild: Guild, room: Room) -> bool:
     """Whether @everyone can read a channel's history, and no overwrite takes that from a role or a person."""
     is_denied = any(int(each.deny) & _VIEW_AND_READ_HISTORY for each in room.permission_overwrites)
     return not is_denied and in_room(guild_id, guild, room) & _VIEW_AND_READ_HISTORY == _VIEW_AND_READ_HISTORY
+
+
+def hides_history(guild_id: str, guild: Guild, room: Room) -> bool:
+    """Whether @everyone, or a role or person with an overwrite, can see a channel and is kept from its history."""
+    overwrites = room.permission_overwrites
+    if in_room(guild_id, guild, room) & _VIEW_AND_READ_HISTORY == _VIEW:
+        return True
+    if any(int(each.deny) & _VIEW_AND_READ_HISTORY == _READ_HISTORY for each in overwrites):
+        return True
+    is_denied = any(each.id == guild_id and int(each.deny) & _READ_HISTORY for each in overwrites)
+    return is_denied and any(int(each.allow) & _VIEW_AND_READ_HISTORY == _VIEW for each in overwrites)
