@@ -77,6 +77,21 @@ def test_it_stays_in_a_task_room(crew, slack):
     assert [memory.follows for memory in crew.store.memories.of("writer")] == [False]
 
 
+@pytest.mark.parametrize("by_command", [False, True])
+def test_what_is_remembered_in_a_task_room_stays_out_of_the_crews_report(crew, slack, by_command):
+    will_plan(crew.model, planned("writer", "editor", place="room"))
+    crew.model.queue("writer", Use("ask_person", question="How long?", choices=["Short"]), "Written.")
+    said = crew.tell(slack, "write it")
+    crew.press(slack, question(slack, said), "Run")
+    asked, (room,) = question(slack, said), slack.rooms
+    crew.model.queue("editor", *() if by_command else (Use("remember", text="Likes TEA.", about="room"), "Noted."))
+    text, author = ("remember: Likes TEA.", "alice") if by_command else ("@editor hello", "bob")
+    crew.tell(slack, text, author, room=room.room)
+    crew.press(slack, asked, "Short")
+    assert (crew.model.bots[-1], "TEA" in crew.model.last("editor").user) == ("report", False)
+    assert knows(crew, slack, bot="editor", room=room.room)
+
+
 def test_a_room_that_the_platform_says_nothing_of_is_private(crew, slack):
     slack.fail("room", "500")
     assert STAYS in teach(crew, slack)

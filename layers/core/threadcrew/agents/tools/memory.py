@@ -102,7 +102,9 @@ class _MemoryAccess:
         self._stored = [memory for room in (*self._rooms, *shared) for memory in job.store.memories.of(card.id, room)]
         self._of_author = _about_author(job)
         told = (memory for memory in self._of_author if memory.bot == EVERY_BOT and memory.room in self._rooms)
-        self.readable = _newest_first(*(memory for memory in self._stored if memory.is_for(job.task.author)), *told)
+        known = *(memory for memory in self._stored if memory.is_for(job.task.author)), *told
+        reported_in = *_rooms(job.task.address), ""  # a task room's memories stay out of the report, which leaves it
+        self.readable = _newest_first(*(memory for memory in known if memory.room in reported_in))
         self.is_partial = False
         """Whether some memories from public rooms may not be used for this answer."""
 
