@@ -92,8 +92,8 @@ def test_a_planned_chain_of_local_remote_local_is_checked_labelled_and_reported(
     assert all(each in seen.user for each in ("THE-GOAL", "<duty>\nDUTY-coder.globex", "researcher answers:"))
     assert ("step 2 of 3" in seen.system, "DUTY" in seen.system, globex.model.bots) == (True, False, ["coder"])
     assert "*coder.globex* · round 1 · 2/3 · from globex\n\nTHE-CODE" in chat.texts(said)
-    for bot in ("writer", "report"):
-        assert '<result from="coder.globex">\nTHE-CODE' in acme.model.last(bot).user
+    for bot, source in (("writer", "coder.globex"), ("report", "step 2: coder.globex")):
+        assert f'<result from="{source}">\nTHE-CODE' in acme.model.last(bot).user
     assert (chat.statuses(said)[-1], is_at_rest(network)) == ("done", True)
     spans = api_of(acme, "olivia", owner=True).call("GET", f"/tasks/{acme.task(said).id}")["spans"]
     assert [span["kind"] for span in spans if span["bot"] == "coder.globex"] == ["attempt", "review"]
