@@ -85,4 +85,5 @@ class Eraser:
         deleted = left.id if is_own else self.tombstone.message_id
         self._transaction.apply(lost.then(lambda task: change(erasure.without_words_of(task, deleted, files, names))))
         if task.features.offer and (steered := self._transaction.task(task.features.offer.to)):
+            steered = erasure.lose_hint(steered, deleted)
             self._transaction.apply(change(erasure.without_words_of(steered, deleted, files, names)))

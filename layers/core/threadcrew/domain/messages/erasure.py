@@ -48,6 +48,12 @@ def lose_message(task: Task, message_id: str, rest: Sequence[Message]) -> Change
     return change(task, told).then(user_actions.withdraw)
 
 
+def lose_hint(task: Task, message_id: str) -> Task:
+    """Notes the deletion of a hint. The task goes on, and each step that ends then loses its calls' arguments."""
+    is_news = task.unfinished and message_id not in task.deleted
+    return task.replace(deleted=(*task.deleted, message_id)) if is_news else task
+
+
 def lose_quotation(task: Task, rest: Sequence[Message]) -> Change:
     """A message that the task's request quotes was deleted. The task goes on if the `rest` still asks something."""
     if redo.has_lost_request(task, rest):
