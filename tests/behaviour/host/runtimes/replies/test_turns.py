@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tests.behaviour.host.runtimes.replies.scripted import stream
+from threadcrew_host.control import Asked
+from threadcrew_host.runtimes.acp import Acp
 from threadcrew_host.steps.step import Step
 
 CITY = "Which city do you mean?"
@@ -90,3 +92,22 @@ def test_an_endpoint_reads_and_searches_the_room(crew, slack, server, answer, re
     answer(*calls, stream("At noon."))
     outputs = [each["content"] for each in server.requests[-1]["messages"] if each["role"] == "tool"]
     assert ["leaves at noon" in text for text in outputs] == [True, True, False]
+
+
+def test_an_acp_agent_that_cannot_load_its_session_is_ended_when_it_has_asked(crew, slack, program, monkeypatch):
+    note, kept, close = Step.note, [], Acp.close
+
+    def asking(step, **progress):
+        note(step, **progress)
+        step.steering.ask(Asked(CITY))
+
+    async def closing(runtime):
+        kept.extend(runtime._kept)
+        await close(runtime)
+
+    monkeypatch.setattr(Step, "note", asking)
+    monkeypatch.setattr(Acp, "close", closing)
+    program.bot["command"] = [*program.bot["command"], "--forgetful"]
+    said = crew.tell(slack, "@coder when?")
+    program.run()
+    assert (CITY in slack.texts(said)[-1], kept) == (True, [])
