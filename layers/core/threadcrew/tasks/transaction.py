@@ -176,7 +176,8 @@ class Transaction:
         if task != stored:
             batch.put_task(stored, task.replace(updated_at=stamp, due_at=due_at(task, self.now, self.limits)))
         if stored and stored.tooling and not task.tooling:
-            batch.put_transcript(task.id, stored.step, self.store.tasks.transcript(stored).calls_only)
+            ended = self.store.tasks.transcript(stored)
+            batch.put_transcript(task.id, stored.step, ended.tools_only if task.deleted else ended.calls_only)
         self._note_answer(batch, stored, task)
         signals: list[Signal] = []
         for effect in feature_hooks.routed(batch, stored, task, with_updates(stored, task, self._effects[task.id])):

@@ -149,6 +149,30 @@ def test_a_deleted_hint_is_erased_and_the_task_goes_on(crew, slack, begin):
     assert ("SECRET-" in seen(crew.model.calls[-1]), slack.texts(said)[-1]) == (False, "Done.")
 
 
+def test_calls_that_repeat_a_deleted_hint_lose_their_arguments_however_late_the_task_ends(crew, slack, begin):
+    repeating = Use("search_messages", words="SECRET-WORDS")
+    said = begin(slack, LOOK, repeating, Use("ask_person", question="Where?"), "Done.")
+    crew.deliver(slack, slack.delete(crew.tell(slack, "SECRET-WORDS", after=said)))
+    crew.wait(1_200)
+    crew.tell(slack, "Lisbon", after=said)
+    assert (slack.texts(said)[-1].startswith("Done."), is_stored(crew, "SECRET-")) == (True, False)
+
+
+@pytest.mark.parametrize("answered", [False, True])
+def test_a_deleted_request_does_not_survive_in_a_question_or_a_hand_over(crew, slack, tracker, grant, begin, answered):
+    grant("tracker")
+    asking = Use("ask_person", question="Which SECRET-WORDS?", choices=["SECRET-A", "B"])
+    crew.model.queue("writer", asking, "Done.")
+    listing = Use("tracker__list_incidents", matching="SECRET-WORDS")
+    said = begin(slack, listing, Use("pass_request", bot="writer"), request="@researcher SECRET-WORDS")
+    crew.settle()
+    if answered:
+        crew.press(slack, question(slack, said), "SECRET-A")
+    crew.deliver(slack, slack.delete(said))
+    crew.wait(1_200)
+    assert not is_stored(crew, "SECRET-")
+
+
 def test_a_reply_to_an_approval_withdraws_the_calls_and_starts_no_second_task(crew, chat, tracker, grant, begin):
     grant("tracker")
     said = begin(chat, Uses(close(1), close(2)), close(8), "Closed.")
