@@ -35,7 +35,8 @@ class Queue(Scene):
             conversation = self.crew.store.conversations.get(task.address.conversation)
             if task.id not in [place.task for place in (conversation.turn, *conversation.queue) if place]:
                 self._breaches.append((4, f"{request.mark} has lost its place in the queue"))
-            if task.state == "running" and any(tasks.get(earlier, task).id != task.id for earlier in request.follows):
+            has_begun = task.state == "running" and not task.features.offer  # a hint runs only to be offered
+            if has_begun and any(tasks.get(earlier, task).id != task.id for earlier in request.follows):
                 self._breaches.append((4, f"{request.mark} has overtaken an earlier request"))
 
     def _tasks(self):
