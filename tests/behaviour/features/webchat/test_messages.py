@@ -82,10 +82,17 @@ def test_a_slash_gives_a_command_where_people_talk(alice, bob, room):
     assert alice.messages(room)[0]["statuses"] == ["received", "stopped"]
 
 
-@pytest.mark.parametrize("words", ["/link", "/remember we ship on Fridays"])
-def test_no_code_is_shown_and_no_fact_is_saved_in_a_group(alice, room, words):
-    alice.send(room, words)
+def test_no_code_is_shown_in_a_group(alice, room):
+    alice.send(room, "/link")
     assert alice.messages(room)[0]["statuses"] == ["failed"]
+
+
+def test_what_is_remembered_in_a_group_is_no_fact_for_other_rooms(crew, alice, room):
+    alice.send(room, "/remember we ship on Fridays")
+    alice.send(room, "@writer when?")
+    assert "Fridays" in crew.model.last("writer").user
+    alice.send(alice.me["id"], "@writer when?")
+    assert "Fridays" not in crew.model.last("writer").system + crew.model.last("writer").user
 
 
 @pytest.mark.parametrize("text", ["hello", "@writer hello"])
