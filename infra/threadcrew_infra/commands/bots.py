@@ -73,6 +73,8 @@ def import_command(
     With --replace, the persona, skills and knowledge become the workspace's, even if an owner has edited them. The bot
     keeps its card and grants unless options set them, and its learnt or edited memories. Memories from an earlier
     import go if the files lack them, or with --no-memory, and are shared only with --share-memory.
+
+    MEMORY.md and USER.md may each have 1,000,000 characters and 20,000 lines.
     """
     from threadcrew_infra.workspaces.reader import read_workspace
 

@@ -86,6 +86,8 @@ def import_command(
 
     So that two stacks do not both answer, tasks under way are paused, unsent posts held back and schedules suspended.
     --run-schedules and --take-over lift that, also after an import without them.
+
+    If the file has a record of over 64 MB, nothing is imported.
     """
     with administering(state, stack) as target:
         from threadcrew_infra.exports import export_file, imported_schedules, imported_tasks, transfer

@@ -22,7 +22,11 @@ def eval_command(
     model: Annotated[str, typer.Option(metavar="NAME", help="A name under `models`.")] = DEFAULT_MODEL,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores and every outcome as JSON.")] = False,
 ) -> None:
-    """Score a model as the planner and the concierge, on model-labelled requests. This calls the model."""
+    """Score a model as the planner and the concierge, on model-labelled requests. This calls the model.
+
+    The planner gets 70 requests and the concierge 32. Half are Chinese, and some are vague or refer to the
+    conversation. The score counts usable decisions, and those with the right kind, crew, order, choice and bot.
+    """
     settings = read_config(config, os.environ)
     known = list(settings.chat_models)
     name = known[0] if model.lower() == DEFAULT_MODEL and len(known) == 1 else model.lower()

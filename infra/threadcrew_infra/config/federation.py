@@ -43,7 +43,8 @@ class LimitsSection(Section):
     requests_per_minute: Annotated[int, Field(ge=1, le=6000)] | None = None
     """How many messages the peer may send in a minute. Further ones wait."""
     request_bytes: Annotated[int, Field(ge=50_000, le=LARGEST_PEER_MESSAGE)] | None = None
-    """The size of the peer's largest message. A larger one comes back. Signing makes a text a third larger."""
+    """The size of the peer's largest message. A larger one comes back. Signing makes a text a third larger. Below the
+    default, a shared room's mirror stops at the first message that does not fit."""
     monthly_dollars: Annotated[float, Field(ge=0, le=50_000_000)] | None = None
     """The dollars that the peer's calls may cost here in a month."""
     monthly_tokens: Annotated[int, Field(ge=0)] | None = None

@@ -104,7 +104,8 @@ class ModelSection(Section):
     """How long the model reasons. The default is the model's own."""
     context_tokens: Annotated[int, Field(ge=1_000, le=LARGEST)] | None = None
     """The size of the model's context. History gets a quarter of it, up to 400,000 characters, and files three eighths.
-    A longer request is shortened before it is sent. Unset, it is shortened after a refusal, or by Ollama's report."""
+    A longer request is shortened before it is sent. Unset, it is shortened after a refusal, or by Ollama's report. Set
+    it if a proxy hides Ollama's `/api/ps`, or an old Ollama reports no size there."""
     fallback: ModelName | None = None
     """The name of another model, which answers while this one's provider fails or has no credit left."""
     first_token_s: Annotated[int, Field(ge=1, le=840)] = 120
@@ -146,9 +147,14 @@ class AgentSection(Section):
     """The hosts, such as `*.example.com`, on which the bot may fetch any address without an approval. List only hosts
     whose logs strangers cannot read."""
     skills: tuple[str, ...] = ()
-    """The bot's skills, as folders with a `SKILL.md`, or folders of such folders."""
+    """The bot's skills, as folders with a `SKILL.md`, or folders of such folders. A bot takes 50, each with 1,000,000
+    characters in all, 20,000 of front matter and 1,024 of description. A skill without a `name` has its folder's. Its
+    files must be UTF-8, or UTF-16 with a byte order mark, so a PDF or an image is an error."""
     knowledge: tuple[str, ...] = ()
-    """The [documents](documents.md), or folders of them, that the bot can search and cite."""
+    """The [documents](documents.md), or folders of them, that the bot can search and cite. A bot takes 200 files of
+    1,000,000 characters, and 5,000,000 in all. A file is cited as `runbooks/db.md` if the entry is the folder
+    `runbooks`, and as `db.md` if it is that file. An unreadable file in a folder is skipped with a warning, and as an
+    entry of its own is an error."""
     memory: bool = True
     """Whether the bot keeps a long-term memory."""
 
@@ -313,9 +319,10 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     crews: dict[str, CrewSection] = {}
     """Each [saved crew](saved-crews.md) is a plan that `@NAME` runs. Its name is like a bot's, and is no bot's."""
     search: SearchSection | None = None
-    """The section `search` names the provider behind the tool `search`."""
+    """The section `search` names the provider behind the tool `search`. A search has 20 s, and gives 8 results."""
     mcp: dict[str, McpSection] = {}
-    """The section `mcp` lists remote MCP servers. A name has up to 24 of a–z, digits, `_` and `-`."""
+    """The section `mcp` lists remote MCP servers. A name has up to 24 of a–z, digits, `_` and `-`. A server may have
+    100 tools, and has 15 s to list them and 120 s for a call."""
     new_bots: NewBotsSection = NewBotsSection()
     """These keys say who may [create bots](bots.md), and what those may get beyond what their creator's bots have."""
     builds: BuildsSection = BuildsSection()
@@ -329,7 +336,9 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     limits: Annotated[records.Limits, AfterValidator(checked_limits)] = records.Limits()
     """A key that ends in `_s` is in seconds. Days and months are in UTC."""
     retention: Annotated[records.Retention, AfterValidator(checked_retention)] = records.Retention()
-    """The sweeper deletes what is older than these periods, so a change also applies to what is stored already."""
+    """The sweeper deletes what is older than these periods, so a change also applies to what is stored already. A
+    deleted message is erased whatever they say. On AWS that also deletes the replaced bodies that were written since it
+    was sent, so a restored table may lack those."""
 
     @property
     def settings(self) -> Settings:

@@ -38,7 +38,8 @@ class OidcSection(Section):
     name: Annotated[str, Field(max_length=40)] = ""
     """The label of the sign-in button. The default is the issuer's host."""
     issuer: Issuer
-    """The provider's issuer. It needs `https://`, except on loopback."""
+    """The provider's issuer. It needs `https://`, except on loopback. Entra ID needs your tenant's issuer, and the
+    optional claims `email` and `xms_edov`. Accounts do not survive a change of issuer."""
     client_id: Secret
     """The id of the client that you have registered with the provider."""
     client_secret: Annotated[Secret, Field(exclude=True)]
@@ -73,7 +74,9 @@ class WebSection(Section):
     sign_in_from_invited: bool = False
     """Whether members of invited installations get accounts too. Everyone shares one web chat."""
     oidc: OidcSection | None = None
-    """An OpenID Connect provider that people sign in with."""
+    """An OpenID Connect provider that people sign in with. It must accept a client secret, and sign ID tokens with a
+    public key, of 2,048 bits or more for RSA. Only verified addresses match the rules below. Google addresses must
+    belong to Gmail or a Workspace organisation."""
 
     @property
     def settings(self) -> Web:

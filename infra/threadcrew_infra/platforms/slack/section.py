@@ -25,7 +25,8 @@ class SlackApp(PlatformSection):
     app_token: Hidden = None
     """An `xapp-` token with `connections:write`. It turns on Socket Mode."""
     client_id: Secret | None = None
-    """With `client_secret`, lets `threadcrew install slack` add workspaces by OAuth."""
+    """With `client_secret`, lets `threadcrew install slack` add workspaces by OAuth. Changing it unlinks every
+    workspace that was installed by link."""
     client_secret: Hidden = None
     """The secret that belongs to `client_id`."""
     owners: tuple[SlackId, ...] = ()
@@ -55,7 +56,8 @@ class SlackApp(PlatformSection):
 
 class SlackSection(SlackApp):
     apps: dict[str, SlackApp] = {}
-    """More Slack apps, each with secrets of its own. A name has up to 20 of `a-z`, `0-9`, `_` and `-`."""
+    """More Slack apps, each with secrets of its own. A name has up to 20 of `a-z`, `0-9`, `_` and `-`. Two apps share
+    only the bots."""
 
     @property
     def further_apps(self) -> dict[str, SlackApp]:

@@ -28,9 +28,12 @@ TRANSCRIPTION = "transcription"
 @dataclass(frozen=True)  # not a Record, so that pydantic can read it from the configuration file too
 class Limits:
     waiting_per_bot: int = 20
-    """How many requests may wait for a turn with one bot, over all conversations."""
+    """How many requests may wait for a turn with one bot, over all conversations. Running, paused and unconfirmed tasks
+    do not count, nor does a request whose conversation is free. This limit never refuses a command or a button, nor a
+    message that arrives over two minutes late. Conversations share no counter, so simultaneous requests can pass it by
+    a few."""
     waiting_per_author: int = 2
-    """How many requests of one author may wait for a turn."""
+    """How many requests of one author may wait for a turn. They are counted as for `waiting_per_bot`."""
     requests_per_author_per_minute: int = 30
     """How many requests one author may make in a minute. Refusals do not count, and `stop` is never refused."""
     reminders_s: tuple[int, ...] = (480, 720, 960)
@@ -76,7 +79,8 @@ class Limits:
     approval_s: int = 600
     """The time to answer an approval on a host, whose agent waits for it. No answer counts as a denial."""
     tool_approval_s: int = 86_400
-    """The time to [approve a bot's tool calls](approvals.md), except on a host. No answer counts as a denial."""
+    """The time to [approve a bot's tool calls](approvals.md), except on a host. No answer counts as a denial. A
+    scheduled run waits only until the next is due, and a peer's call at most `call_s`."""
     call_window_s: int = 600
     """How soon a peer has to begin a call, and how long it may stay silent about it before the task pauses."""
     call_s: int = 7200
@@ -109,7 +113,9 @@ class Retention:
     """How long audit events are kept. Unset, they stay for good. Their log lines follow `deploy --log-days`."""
     files_days: int = 35
     """How long copies of platforms' files, renditions, unsent uploads and replaced bodies of records over 32 KB are
-    kept. A file stays while an unfinished task or a message of the web chat has it."""
+    kept. A file stays while an unfinished task or a message of the web chat has it. An undelivered build round's files
+    go after this time too. An upload is deleted once it is taken. An unfinished one, and a reply too large for a host's
+    socket, go after a day."""
 
 
 class Model(Record, frozen=True):

@@ -64,14 +64,22 @@ class Changes(BaseModel):
     )
 
 
-@router.get("/rooms/<room>/messages", summary="A page of a room's history. A message's id is a cursor too")
+@router.get(
+    "/rooms/<room>/messages",
+    summary="A page of a room's history. A message's id is a cursor too",
+    description="A page has up to 100 messages and 4 MB.",
+)
 def history(room: IdInPath, cursor: NumberCursor = None, limit: Limit = 50) -> Messages:
     call = current_call()
     found, before = membership.joined(call.store, room, call.account), int(cursor) if cursor else None
     return _messages(room, message_pages.history(call.store, found, before, limit, call.deployment.clock()))
 
 
-@router.get("/rooms/<room>/search", summary="The messages that have all of some words. A page may be empty")
+@router.get(
+    "/rooms/<room>/search",
+    summary="The messages that have all of some words. A page may be empty",
+    description="One request reads 1,000 messages, newest first, and then gives a cursor.",
+)
 def search(
     room: IdInPath,
     q: Annotated[str, Query(pattern=r"\S", max_length=200)],
@@ -83,7 +91,11 @@ def search(
     return _messages(room, message_pages.search(call.store, found, q, before, limit, call.deployment.clock()))
 
 
-@router.get("/rooms/<room>/changes", summary="What has happened in a room after a version")
+@router.get(
+    "/rooms/<room>/changes",
+    summary="What has happened in a room after a version",
+    description="A page has up to 100 changes and 4 MB.",
+)
 def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], thread: ThreadInQuery = "") -> Changes:
     call = current_call()
     found = membership.joined(call.store, room, call.account)
@@ -107,7 +119,8 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], threa
     "it names a bot, quotes a bot or a notice, or is a command such as `/stop`. Bots' names at the start "
     "of the text count as they are, and so does `@管家` anywhere. Any other mention has to be in "
     "`mentions`, and in the room. Several bots work in the order of their names. In a mirror, the message "
-    "is pending until the room's home has it.",
+    "is pending until the room's home has it. A message has up to 40,000 characters. One person may send "
+    "120 a minute, and of those `requests_per_author_per_minute` to bots.",
 )
 def send(room: IdInPath, body: NewMessage) -> Message:
     call, mentions = current_call(), tuple(accounts.Contact(each.kind, each.id) for each in body.mentions)

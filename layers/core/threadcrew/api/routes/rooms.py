@@ -184,7 +184,11 @@ def close_room(room: IdInPath) -> Done:
     return Done()
 
 
-@router.put("/rooms/<room>/members/<account>", summary="Admins: add a member, or change their role")
+@router.put(
+    "/rooms/<room>/members/<account>",
+    summary="Admins: add a member, or change their role",
+    description="A room has up to 200 members. Someone who is in 500 rooms already cannot be added.",
+)
 def put_member(room: IdInPath, account: IdInPath, body: Seating) -> Done:
     call = current_call()
     rooms.put_member(call.deployment, call.account, room, account, body.role)
