@@ -317,7 +317,8 @@ class Config(_PlatformSections):  # type: ignore[misc, valid-type]
     """A bot's name is one word of up to 40 letters, digits, `_` and `-`. `concierge`, `planner`, `designer` and
     `builder` are taken, and so are the names of created and imported bots."""
     crews: dict[str, CrewSection] = {}
-    """Each [saved crew](saved-crews.md) is a plan that `@NAME` runs. Its name is like a bot's, and is no bot's."""
+    """Each [saved crew](saved-crews.md) is a plan that `@NAME` runs. Its name is like a bot's, and is no bot's. It
+    works in every room that has its bots, and only `threadcrew apply` changes it."""
     search: SearchSection | None = None
     """The section `search` names the provider behind the tool `search`. A search has 20 s, and gives 8 results."""
     mcp: dict[str, McpSection] = {}

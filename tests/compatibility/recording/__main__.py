@@ -1,4 +1,8 @@
-"""Records what this checkout stores, into the folder of its version under `releases/`."""
+"""Records what this checkout stores, into the folder of its version under `releases/`.
+
+To record a release, set its version in `pyproject.toml`, install it, move the unreleased keys into `RECORDS`, and run
+`python -m tests.compatibility.recording`.
+"""
 
 import json
 import logging

@@ -21,7 +21,8 @@ class SlackApp(PlatformSection):
     signing_secret: Hidden = None
     """Verifies Slack's webhooks. Needed unless `app_token` is set."""
     bot_token: Hidden = None
-    """The `xoxb-` token of one workspace, which it links. Needed unless `client_id` is set."""
+    """The `xoxb-` token of one workspace, which it links. Needed unless `client_id` is set. With token rotation, leave
+    it out and install every workspace by link, since only those tokens can be renewed."""
     app_token: Hidden = None
     """An `xapp-` token with `connections:write`. It turns on Socket Mode."""
     client_id: Secret | None = None
