@@ -91,7 +91,7 @@ def test_what_is_remembered_in_a_group_is_no_fact_for_other_rooms(crew, alice, r
     alice.send(room, "/remember we ship on Fridays")
     alice.send(room, "@writer when?")
     assert "Fridays" in crew.model.last("writer").user
-    alice.send(alice.me["id"], "@writer when?")
+    alice.send("alice", "@writer when?")
     assert "Fridays" not in crew.model.last("writer").system + crew.model.last("writer").user
 
 
