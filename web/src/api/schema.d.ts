@@ -931,7 +931,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** What has happened in a room after a version */
+        /**
+         * What has happened in a room after a version
+         * @description A page has up to 100 changes and 4 MB.
+         */
         get: operations["changes_api_v1_rooms__room__changes_get"];
         put?: never;
         post?: never;
@@ -1019,7 +1022,10 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Admins: add a member, or change their role */
+        /**
+         * Admins: add a member, or change their role
+         * @description A room has up to 200 members. Someone who is in 500 rooms already cannot be added.
+         */
         put: operations["put_member_api_v1_rooms__room__members__account__put"];
         post?: never;
         /** Leave a room, or as its admin take a member out */
@@ -1036,12 +1042,15 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** A page of a room's history. A message's id is a cursor too */
+        /**
+         * A page of a room's history. A message's id is a cursor too
+         * @description A page has up to 100 messages and 4 MB.
+         */
         get: operations["history_api_v1_rooms__room__messages_get"];
         put?: never;
         /**
          * Send a message
-         * @description In your own room and in a chat with a bot, every message is a request. Elsewhere it is one only if it names a bot, quotes a bot or a notice, or is a command such as `/stop`. Bots' names at the start of the text count as they are, and so does `@管家` anywhere. Any other mention has to be in `mentions`, and in the room. Several bots work in the order of their names. In a mirror, the message is pending until the room's home has it.
+         * @description In your own room and in a chat with a bot, every message is a request. Elsewhere it is one only if it names a bot, quotes a bot or a notice, or is a command such as `/stop`. Bots' names at the start of the text count as they are, and so does `@管家` anywhere. Any other mention has to be in `mentions`, and in the room. Several bots work in the order of their names. In a mirror, the message is pending until the room's home has it. A message has up to 40,000 characters. One person may send 120 a minute, and of those `requests_per_author_per_minute` to bots.
          */
         post: operations["send_api_v1_rooms__room__messages_post"];
         delete?: never;
@@ -1077,7 +1086,7 @@ export interface paths {
         };
         /**
          * Download a file
-         * @description It comes as an `application/octet-stream` attachment, until its message is recalled or deleted.
+         * @description It comes as an `application/octet-stream` attachment, until its message is recalled or deleted. For a file from another deployment, this may answer 503 `file_on_its_way` after 15 seconds, 503 `file_unreachable`, 409 `file_damaged`, or 404 `no_such_file` if that deployment has left.
          */
         get: operations["download_api_v1_rooms__room__messages__message__files__file__get"];
         put?: never;
@@ -1180,7 +1189,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** The messages that have all of some words. A page may be empty */
+        /**
+         * The messages that have all of some words. A page may be empty
+         * @description One request reads 1,000 messages, newest first, and then gives a cursor.
+         */
         get: operations["search_api_v1_rooms__room__search_get"];
         put?: never;
         post?: never;
