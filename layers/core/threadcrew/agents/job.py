@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Collection
 from datetime import datetime
 from functools import cached_property, partial
 
-from threadcrew.agents.context import links, window
+from threadcrew.agents.context import audience, links, window
 from threadcrew.agents.display import Display
 from threadcrew.agents.models import demo
 from threadcrew.agents.models.failover import Failover, Sleep
@@ -74,6 +74,7 @@ class Job:
     async def read_links(self) -> None:
         """Add what the request's links lead to, as its quotations."""
         if links.in_request(self.task, self.message):
+            await asyncio.to_thread(audience.note_reading, self.deployment, self.task)
             arguments = self.deployment, self.task, self.message, self.now.tzinfo
             self.message, notes = await asyncio.to_thread(links.with_linked, *arguments)
             self.tell(*notes)

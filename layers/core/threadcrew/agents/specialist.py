@@ -7,12 +7,10 @@ from pydantic import BaseModel
 
 from threadcrew.agents import agent_loop, outputs, steering
 from threadcrew.agents.agent_loop import Agent
-from threadcrew.agents.context import links
 from threadcrew.agents.decisions import Decisions
 from threadcrew.agents.job import Job
 from threadcrew.agents.models.request import Prompt
 from threadcrew.agents.tools.registry import assemble
-from threadcrew.domain.messages.readings import ROOM_TOOLS
 from threadcrew.domain.messages.routing import bot_name, leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE
@@ -51,18 +49,8 @@ async def work(job: Job) -> Result:
             return accepted.replace(fault=verdict.reason or verdict.finding)
     called, _ = leading_names(accepted.text)
     if called and not result.peer and called[0] != CONCIERGE and not job.objection(called[0]):
-        if not ("." in called[0] and _has_read_rooms(job)):
-            return result.replace(decision=PassOn(called[0]))
-        if called[0] not in job.task.bots[job.task.step :]:
-            job.tell(phrase("room.peer_not_called", bot=called[0]))
+        return result.replace(decision=PassOn(called[0]))
     return result
-
-
-def _has_read_rooms(job: Job) -> bool:
-    """Whether the task's results may repeat other conversations, which were read for our own people (guarantee 5)."""
-    task = job.task
-    calls = (call for transcript in job.store.tasks.transcripts(task).values() for call in transcript.calls)
-    return bool(links.in_request(task, job.message)) or any(call.tool in ROOM_TOOLS for call in calls)
 
 
 async def _answer(job: Job) -> Result:

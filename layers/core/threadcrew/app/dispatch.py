@@ -1,7 +1,7 @@
 """Sends a step on its way: to the model function, into a host's mailbox, or to a peer."""
 
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import basic_rules, lifecycle, user_actions
+from threadcrew.domain.task import basic_rules, lifecycle, read_marks, user_actions
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import State, Task
@@ -37,8 +37,22 @@ def _nothing_followed(task: Task) -> Change:
 
 def _send(transaction: Transaction, task: Task) -> Change:
     """Sends a step. The model function also reviews a result from elsewhere, and says why a bot may not work."""
+    task = _with_mark_of_revised_report(transaction, task)
     is_ours = task.draft or task.needs or bot_resolution.is_built_in(task)
     card = None if is_ours else bot_resolution.card(transaction.store, task)
     if card is None or not (card.host or card.home) or bot_resolution.objection(transaction.store, task, card):
         return lifecycle.to_function(task, transaction.now, transaction.limits)
-    return mailbox.send(transaction, task, card) if card.host else peer_calls.send(transaction, task, card)
+    if card.host:
+        return mailbox.send(transaction, task, card)
+    if not read_marks.bars_peers(task):
+        return peer_calls.send(transaction, task, card)
+    left_out = read_marks.leave_out_step(task)
+    return left_out.then(lambda task: dispatch(transaction, task) if task.active else basic_rules.wake(task))
+
+
+def _with_mark_of_revised_report(transaction: Transaction, task: Task) -> Task:
+    """A plan that revises a report gives that report to every step."""
+    store = transaction.store
+    project = store.projects.get(task.plan.revises) if task.plan and task.plan.revises else None
+    reported = store.tasks.get(project.report) if project and project.report else None
+    return read_marks.marked(task, 0) if read_marks.is_marked(reported) else task

@@ -7,9 +7,12 @@ import msgspec
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.message import Address
+from threadcrew.domain.task import read_marks
+from threadcrew.domain.task.effects import change
 from threadcrew.domain.task.room_calls import CheckPublic, CheckSources, RoomCall
 from threadcrew.domain.task.task import Task
 from threadcrew.log import log
+from threadcrew.tasks.commits import transition
 
 T = TypeVar("T")
 
@@ -21,7 +24,15 @@ def readable(deployment: Deployment, task: Task, sources: Iterable[Address]) -> 
     near = [each for each in dict.fromkeys(sources) if each.installation_key == task.address.installation_key]
     own, others = {task.address} & {*near}, tuple(each for each in near if each != task.address)
     allowed = others and ask(deployment, CheckSources(task.id, task.attempts, others), tuple[Address, ...])
+    if allowed:
+        note_reading(deployment, task)
     return own.union(allowed or ())
+
+
+def note_reading(deployment: Deployment, task: Task) -> None:
+    """Mark the stored task, before its step is given words from beyond its conversation."""
+    if not read_marks.is_marked(task):
+        transition(deployment, task.id, lambda stored, _: change(read_marks.after_reading(stored)))
 
 
 def is_public(deployment: Deployment, task: Task) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 from datetime import datetime, timedelta
 from math import ceil
 
-from threadcrew.agents.context.audience import ask
+from threadcrew.agents.context.audience import ask, note_reading
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.readings import LONGEST_WAIT_S, Coverage, Reading, Span
 from threadcrew.domain.phrases import Phrase, phrase
@@ -66,6 +66,8 @@ class Rooms:
             return Reading(gaps=(phrase("room.out_of_calls"),))
         self._deployment.sleep(max(wait_s, 0))
         reading = ask(self._deployment, call, Reading) or Reading(gaps=(phrase("room.failed", platform=platform),))
+        if reading.excerpts:
+            note_reading(self._deployment, self._task)
         self.coverage = self.coverage.replace(count=self.coverage.count + 1, retry_at=reading.retry_at)
         return reading
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.people.audience import Audience, may_read
+from threadcrew.domain.task import read_marks
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.webchat.rooms import home_of
 from threadcrew.log import log
@@ -30,8 +31,7 @@ class Gate:
         self._hides_history = cache(lambda: self._asked(partial(lookups.hides_history, task.address), True))
         self.limited: RateLimited | None = None
         """Set once the platform has limited a look-up. No more are made then."""
-        self.is_for_a_peer = any("." in step.bot for step in task.steps[task.step + 1 :])
-        """Whether the step's result will be sent to another deployment, where nobody may read our rooms."""
+        self.is_for_a_peer = read_marks.is_for_a_peer(task)
 
     def allows(self, source: Address) -> bool:
         """Whether one conversation may be read. The task's own always may."""

@@ -8,7 +8,7 @@ from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import BUILT_IN, CONCIERGE, Limits
-from threadcrew.domain.task import attempt_results, basic_rules, outages, reports
+from threadcrew.domain.task import attempt_results, basic_rules, outages, read_marks, reports
 from threadcrew.domain.task.attempt_results import Decision, PassOn, Report, Result, Suggest
 from threadcrew.domain.task.effects import Change, Effect, Elsewhere, change
 from threadcrew.domain.task.plans import DRAFTERS, Plan, Role, Step, presented
@@ -185,6 +185,7 @@ def _may_be_called(task: Task, bot: str, limits: Limits) -> bool:
 
 def _given_to(task: Task, step: Step) -> Task:
     """Hands the task to a step. If it skipped the queue as a possible answer to a question, it is queued again."""
+    task = read_marks.handed_over(task)
     return task.replace(steps=(step,)) if task.queues else task.replace(steps=(step,), queues=True, state=State.WAITING)
 
 

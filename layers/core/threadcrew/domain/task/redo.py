@@ -9,7 +9,7 @@ from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.posts import Notice, OpenRoom
 from threadcrew.domain.messages.routing import NOT_A_BOT, leading_names
 from threadcrew.domain.phrases import Refusal, phrase
-from threadcrew.domain.task import redo_words
+from threadcrew.domain.task import read_marks, redo_words
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.plans import Step
 from threadcrew.domain.task.task import FinishedStep, Redo, Task
@@ -86,6 +86,7 @@ def take_over(task: Task, crew: Task, redo: Redo, results: Sequence[FinishedStep
     if plan and task.author.id != crew.author.id:  # a project's report is replaced only by its author
         plan = plan.replace(revises="")
     task = task.replace(plan=plan, step=redo.step, features=task.features.replace(redo=redo))
+    task = read_marks.taken_over(task, crew)
     told = Notice(phrase("redo.begun", task=task.id, earlier=crew.id, step=redo.step + 1, bot=task.bot))
     begun = change(task, told, *(step.replace(written_in=step.written_in or crew.id) for step in results))
     if not (plan and opens_room):

@@ -16,6 +16,7 @@ from threadcrew.domain.builds.contracts import MAX_CHECKS, Abilities, Act, Check
 from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import BUILDER
+from threadcrew.domain.task import read_marks
 from threadcrew.domain.task.attempt_results import AskFor, Decision, Decline, Result
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.text.redaction import redact
@@ -121,8 +122,17 @@ def _decide(job: Job, drafted: Contracted, basis: Basis, hosts: list[Host]) -> D
         return phrase("reason.contract_lacks", term=lacking)
     if fault := next(_faults_of_checks(wanted), None):
         return fault
+    withheld = []
+    if wanted.mode == "publication" and _may_repeat_other_rooms(job, basis):
+        wanted, withheld = wanted.replace(mode="package"), [phrase("room.not_published")]
     contract, cautions = terms.assign_host(wanted, hosts, job.deployment.clock())
-    return confirmation.suggestion(job.task.id, contract, cautions, _before(job, basis))
+    return confirmation.suggestion(job.task.id, contract, [*withheld, *cautions], _before(job, basis))
+
+
+def _may_repeat_other_rooms(job: Job, basis: Basis) -> bool:
+    """Whether this task, the report's or the last version's has read beyond its conversation."""
+    ids = job.task.id, basis.project.report, basis.last.task if basis.last else ""
+    return any(map(read_marks.is_marked, job.store.tasks.many(filter(None, dict.fromkeys(ids)))))
 
 
 def _before(job: Job, basis: Basis) -> Contract | None:

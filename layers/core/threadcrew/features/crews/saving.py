@@ -4,6 +4,7 @@ from threadcrew.domain.crews.crew import MAX_TEXT_CHARS, Crew, Saving
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
+from threadcrew.domain.task import read_marks
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.plans import Plan, Role, Step
 from threadcrew.domain.task.task import Task
@@ -78,6 +79,8 @@ def _is_of_a_plan(digest: str) -> bool:
 def _plan_of(store: Store, task: Task) -> Plan:
     """A chain of named bots has no plan, so its request becomes the goal. A deleted request leaves no goal."""
     plan = task.plan
+    if plan and read_marks.has_peer(plan.steps) and task.features.read_beyond_at == 0:
+        raise Refusal("plan_not_for_peers")
     if plan is None:
         request = store.tasks.envelope(task.id).message
         goal = leading_names(request.text, request.bots)[1][:MAX_TEXT_CHARS]

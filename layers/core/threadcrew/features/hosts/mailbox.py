@@ -15,7 +15,7 @@ from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
-from threadcrew.domain.task import basic_rules, steering, streaming
+from threadcrew.domain.task import read_marks, basic_rules, steering, streaming
 from threadcrew.domain.task.effects import Change, Summarise, change
 from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.task import Task
@@ -48,6 +48,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     if earlier.wants_summary:
         _have_summarised(transaction, task)
     message, unread = links.with_linked(transaction.deployment, task, message, time.tzinfo)
+    task = read_marks.after_reading(task) if links.in_request(task, message) else task
     noted = task.replace(history_note=task.history_note or earlier.note)
     sent = host_steps.send(noted, card, host, installation, now, limits)
     if contract := contract_of(task):
