@@ -124,6 +124,8 @@ class FeatureState(Record, frozen=True):
     hints: tuple[Hint, ...] = ()
     offer: Offer | None = None
     """Set if this request is a hint to another task."""
+    read_beyond_at: int | None = None
+    """The index of the first step whose words may repeat other conversations. A plan's drafting counts as 0."""
 
 
 class Task(Record, frozen=True):
