@@ -1,6 +1,7 @@
 """Finds the saved crews that a conversation may see. A plan's words reach no wider audience (guarantee 5)."""
 
 from collections.abc import Collection, Iterable
+from functools import cache, partial
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.catalog import Catalog
@@ -61,14 +62,28 @@ def possibly_visible(store: Store, address: Address, author: Author, names: Coll
 def visible(
     deployment: Deployment, address: Address, author: Author, names: Collection[str] | None = None
 ) -> dict[str, Crew]:
-    """The crews that this author may see here, by name. Only a crew of another public room costs a look-up."""
+    """The crews that this author may see here, by name. Only a crew of another public room costs look-ups."""
     if not (crews := named(deployment.store, names)):
         return {}
     unknown = Audience(place_of(deployment.store, address))
     sure = _readable(crews, author, unknown)
     if sure == _readable(crews, author, unknown.replace(has_outsiders=False)):
         return sure
-    return _readable(crews, author, audience_of(deployment, address, with_outsiders=True))
+    here = audience_of(deployment, address, with_outsiders=True)
+    is_public = cache(partial(_is_still_public, deployment))
+
+    def still_reaches(saved_in: Audience) -> bool:
+        return here.is_inside(saved_in) or (may_read(saved_in, author, here) and is_public(saved_in.place))
+
+    return _readable((crew for crew in crews if not crew.saving or still_reaches(crew.saving.audience)), author, here)
+
+
+def _is_still_public(deployment: Deployment, place: Address) -> bool:
+    """A room may have turned private since a crew was saved in it. One that the platform does not show is private."""
+    try:
+        return audience_of(deployment, place).is_public
+    except Refusal:
+        return False
 
 
 def objections(store: Store, catalog: Catalog, crew: Crew) -> tuple[Phrase, ...]:

@@ -90,3 +90,16 @@ def test_a_crew_goes_with_its_web_room(crew):
     alice.call("DELETE", f"/rooms/{room}")
     crew.wait(120)
     assert crew.store.crews.all() == []
+
+
+@pytest.mark.parametrize("fate", ["private", "closed"])
+def test_a_crew_stays_in_its_room_once_that_is_no_longer_public(crew, slack, save, monkeypatch, fate):
+    save(slack, room="C0RANDOM")
+    kind = slack._kind
+    if fate == "closed":
+        slack.closed.add("C0RANDOM")
+    else:
+        monkeypatch.setattr(slack, "_kind", lambda room: "groups" if room == "C0RANDOM" else kind(room))
+    assert is_unknown(crew, slack)
+    if fate == "private":
+        assert crew.task(crew.tell(slack, "@weekly-report go", room="C0RANDOM")).state is State.DONE
