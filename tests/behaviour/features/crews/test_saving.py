@@ -153,3 +153,13 @@ def test_a_crews_run_can_be_saved_under_another_name(crew, web, save, reply):
     said = crew.tell(web, "@weekly-report for March")
     assert "researcher → writer" in reply(web, "save as monthly-report", after=said)
     assert [each.plan.saved_as for each in crew.store.crews.all()] == ["", ""]
+
+
+def test_a_redone_chain_is_saved_with_its_request_and_goes_when_that_is_deleted(crew, slack, reply):
+    said = crew.tell(slack, "@analyst @editor check the figures")
+    crew.tell(slack, "redo 2", after=said)
+    reply(slack, "save as figures", after=said)
+    assert [each.plan.goal for each in crew.store.crews.all()] == ["check the figures"]
+    crew.deliver(slack, slack.delete(said))
+    crew.wait(120)
+    assert crew.store.crews.all() == []

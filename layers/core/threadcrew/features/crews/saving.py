@@ -4,7 +4,7 @@ from threadcrew.domain.crews.crew import MAX_TEXT_CHARS, Crew, Saving
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.task import read_marks
+from threadcrew.domain.task import read_marks, redo
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.plans import Plan, Role, Step
 from threadcrew.domain.task.task import Task
@@ -23,7 +23,9 @@ def save(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     here = saved_crews.audience_of(deployment, asker.address).replace(members=None)
     known = saved_crews.visible(deployment, asker.address, asker.author, {name, plan.saved_as or name})
     parent = known[plan.saved_as].saving if plan.saved_as in known else None
-    sources = tuple(dict.fromkeys((source.id, *(parent.sources if parent else ()))))[:_MOST_SOURCES]
+    sources = tuple(dict.fromkeys((*_with_redone(transaction.store, source), *(parent.sources if parent else ()))))[
+        :_MOST_SOURCES
+    ]
     saving = Saving(asker.id, asker.author, here, transaction.now, sources)
     if replaced := known.get(name):
         first = check_may_replace(replaced, asker, here)
@@ -71,6 +73,15 @@ def _meant(transaction: Transaction, asker: Task, command: Command) -> Task:
     return task
 
 
+def _with_redone(store: Store, task: Task) -> list[str]:
+    """The ids of a task and of the earlier ones whose request it has taken over."""
+    ids, taker = [task.id], task.features.redo
+    while taker and len(ids) < _MOST_SOURCES:
+        ids.append(taker.task)
+        taker = earlier.features.redo if (earlier := store.tasks.get(taker.task)) else None
+    return ids
+
+
 def _is_of_a_plan(digest: str) -> bool:
     """A task's other questions, such as one about its budget, have digests of another length."""
     return len(digest) == len(Plan("crew", "", ()).digest)
@@ -83,6 +94,7 @@ def _plan_of(store: Store, task: Task) -> Plan:
         raise Refusal("plan_not_for_peers")
     if plan is None:
         request = store.tasks.envelope(task.id).message
+        request = redo.restated(request) if task.features.redo else request
         goal = leading_names(request.text, request.bots)[1][:MAX_TEXT_CHARS]
         plan = Plan("crew", goal, tuple(Step(step.bot, Role.WORK) for step in task.working_steps), place="here")
     if not plan.goal:
