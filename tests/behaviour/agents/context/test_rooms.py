@@ -317,6 +317,19 @@ def test_a_channel_that_hides_its_history_from_some_who_see_it_is_not_read(crew,
     assert ("did not read" in answer) != is_read
 
 
+@pytest.mark.parametrize("shows_history", [True, False])
+def test_a_group_that_hides_its_history_from_new_members_is_not_read(crew, telegram, shows_history):
+    room = -1001000000002
+    crew.configure(telegram=telegram.config | {"chats": [room]})
+    telegram.shows_history = shows_history
+    report = chatter(crew, telegram, "IN-CONFIDENCE", room=room)
+    uses = Use("read_room"), Use("search_messages", words="confidence")
+    read, found, answer = using(crew, telegram, *uses, room=room)
+    quoted, _ = following(crew, telegram, telegram.link(report), room=room)
+    assert ["IN-CONFIDENCE" in each for each in (read, found, quoted)] == [shows_history] * 3
+    assert ("did not read" in answer) != shows_history
+
+
 def test_a_plain_question_reads_no_room(crew, slack):
     crew.tell(slack, "What is https://example.com about?")
     assert not [call for call in slack.calls if call.startswith("conversations.")]

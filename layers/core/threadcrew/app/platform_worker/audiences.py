@@ -37,6 +37,10 @@ class Gate:
         """Whether one conversation may be read. The task's own always may."""
         return source == self._task.address or self.allows_all_of(source)
 
+    def allows_link_to(self, source: Address) -> bool:
+        """Whether a link may be followed on the sole ground that it leads into the task's own conversation."""
+        return source == self._task.address and not self._hides_history()
+
     def allows_history_of(self, source: Address) -> bool:
         """Whether a conversation's earlier messages may be read. Only the task's own room can be hiding them."""
         is_own_room = source.room_key == self._task.address.room_key

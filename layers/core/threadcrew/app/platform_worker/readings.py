@@ -83,7 +83,7 @@ class Reader:
         self._gaps = []
         with self._noting_failure(may_be_gone=True):
             target = self._archive.locate(link)
-            if target and (target.address == self._task.address or self._allows(target.address)):
+            if target and (self._gate.allows_link_to(target.address) or self._allows(target.address)):
                 is_whole = _take(self._archive.linked(target), listed)
         said = sorted(self._excerpts.shown(listed), key=lambda each: each.sent_at)
         linked = [each for each in said if target and each.id == target.message_id]
