@@ -15,7 +15,7 @@ from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
-from threadcrew.domain.task import read_marks, basic_rules, steering, streaming
+from threadcrew.domain.task import basic_rules, read_marks, steering, streaming
 from threadcrew.domain.task.effects import Change, Summarise, change
 from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.task import Task
