@@ -23,9 +23,8 @@ def save(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     here = saved_crews.audience_of(deployment, asker.address).replace(members=None)
     known = saved_crews.visible(deployment, asker.address, asker.author, {name, plan.saved_as or name})
     parent = known[plan.saved_as].saving if plan.saved_as in known else None
-    sources = tuple(dict.fromkeys((*_with_redone(transaction.store, source), *(parent.sources if parent else ()))))[
-        :_MOST_SOURCES
-    ]
+    drafted_from = *_with_redone(transaction.store, source), *(parent.sources if parent else ())
+    sources = tuple(dict.fromkeys(drafted_from))[:_MOST_SOURCES]
     saving = Saving(asker.id, asker.author, here, transaction.now, sources)
     if replaced := known.get(name):
         first = check_may_replace(replaced, asker, here)
