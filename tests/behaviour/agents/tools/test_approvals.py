@@ -203,3 +203,9 @@ def test_a_change_withdraws_the_whole_reply_and_is_no_denial(crew, chat, tracker
     assert ["replied with a change" in output for output in crew.model.last("researcher").outputs] == [True, True]
     crew.press(chat, question(chat, said), "Approve")
     assert (tracker.closed, chat.texts(said)[-1]) == ([8], "Closed.")
+
+
+@pytest.mark.parametrize("calls", [close(), Uses(close(7), close(8))], ids=["one", "two"])
+def test_a_post_has_no_line_for_a_reason_that_the_bot_has_not_given(ask, calls):
+    _, post = ask(calls)
+    assert ("asks for permission" in post.text, "Reason" in post.text) == (True, False)

@@ -9,6 +9,12 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.task.placements import Approval, ApprovalState, Deciders
 from threadcrew.domain.task.questions import Question, slot
 
+_WITHOUT_A_REASON = {
+    "approval.whole": "approval.whole_unexplained",
+    "approval.of_tool": "approval.of_tool_unexplained",
+    "approval.of_tools": "approval.of_tools_unexplained",
+}
+
 
 class ApprovalPost(Record, frozen=True):
     """An approval, with the task, the bot and the host that ask for it."""
@@ -70,15 +76,16 @@ class ApprovalPost(Record, frozen=True):
     def _words(self, closing: Phrase) -> Phrase:
         approval = self.approval
         of_tools = "approval.of_tools" if len(approval.calls) > 1 else "approval.of_tool"
+        key = "approval.whole" if self.host else of_tools
         return phrase(
-            "approval.whole" if self.host else of_tools,
+            key if approval.reason else _WITHOUT_A_REASON[key],
             bot=self.bot,
             host=self.host or "",
             task=self.task,
             command=approval.command,
             cut=phrase("approval.cut" if self.host else "approval.cut_call") if approval.cut else "",
             directory=approval.directory or phrase("approval.no_directory"),
-            reason=approval.reason or "—",
+            reason=approval.reason,
             closing=closing,
         )
 
