@@ -105,7 +105,7 @@ def test_a_question_makes_no_checklist_and_its_answer_is_no_hint(crew, slack):
     crew.tell(slack, "Lisbon", after=crew.tell(slack, "@researcher look"))
     assert [post for post in slack.posts if post.is_status] == []
     said = crew.tell(slack, "@researcher @writer look")
-    assert ("waiting for an answer" in checklist(slack).text, history(slack)[-1][0]) == (True, "○ 1 researcher")
+    assert ("waiting for an answer" in checklist(slack).text, history(slack)[-1][0]) == (True, "▸ 1 researcher")
     crew.tell(slack, "Lisbon", after=said)
     assert checklist(slack).text.endswith("2 of 2 steps finished: done")
 

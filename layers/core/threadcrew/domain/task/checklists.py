@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from threadcrew.domain.messages.posts import Button, Item, Mark, Notice
 from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task import steering
 from threadcrew.domain.task.task import State, Task
 from threadcrew.domain.text.redaction import redact
 
@@ -52,7 +53,7 @@ def _steps(task: Task) -> Iterator[Item]:
     steps = task.working_steps
     start = max(min(task.step - _STEPS_SHOWN // 2, len(steps) - _STEPS_SHOWN), 0)
     for index, step in enumerate(steps[start : start + _STEPS_SHOWN], start):
-        mark = Mark.DONE if index < task.step else _under_way(task) if index == task.step else Mark.PENDING
+        mark = Mark.DONE if index < task.step else _mark_of_step(task) if index == task.step else Mark.PENDING
         duty = phrase("progress.duty", duty=_shortened(step.duty)) if step.duty else ""
         yield Item(mark, phrase("progress.step", number=index + 1, bot=step.bot, duty=duty))
         if index == task.step:
@@ -87,6 +88,11 @@ def _on_host(task: Task) -> Iterator[Item]:
     yield Item(mark, phrase("doing.on_host", host=placement.host, counts=counts))
     if activity.doing and mark is Mark.CURRENT and task.workplace is None:
         yield Item(mark, phrase("doing.latest", doing=activity.doing))
+
+
+def _mark_of_step(task: Task) -> Mark:
+    """A step that waits for an answer or an approval has begun, although none of its calls is under way."""
+    return Mark.CURRENT if task.state is State.RUNNING or steering.step_question(task) else Mark.PENDING
 
 
 def _under_way(task: Task) -> Mark:
