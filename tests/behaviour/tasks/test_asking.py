@@ -199,3 +199,11 @@ def test_a_bot_on_trial_has_nobody_to_ask(crew, slack):
     on_trial = crew.model.last("linter")
     crew.tell(slack, "@linter hello")
     assert ["ask_person" in call.tools for call in (on_trial, crew.model.last("linter"))] == [False, True]
+
+
+def test_a_question_says_to_reply_to_it_since_a_groups_other_messages_do_not_reach_the_bot(crew, telegram):
+    crew.model.queue("researcher", Use("ask_person", question="Which city?"))
+    said = crew.tell(telegram, "@researcher the weather")
+    (post,) = telegram.posts
+    crew.tell(telegram, "Lisbon", mention=False, quoting=post)
+    assert ("reply to this message" in post.text, crew.task(said).state) == (True, "done")
