@@ -334,3 +334,10 @@ def test_a_plain_question_reads_no_room(crew, slack):
     crew.tell(slack, "What is https://example.com about?")
     assert not [call for call in slack.calls if call.startswith("conversations.")]
     assert len(crew.model.calls) == 1
+
+
+def test_a_channel_whose_history_discord_keeps_from_the_bot_does_not_look_empty(crew, discord):
+    chatter(crew, discord, "THE-NEWS")
+    discord.denied |= READ_HISTORY
+    output, answer = using(crew, discord, Use("read_room"))
+    assert ("did not give all the messages" in output, "may read its history" in answer) == (True, True)
