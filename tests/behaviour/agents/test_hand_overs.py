@@ -17,9 +17,9 @@ def test_a_follow_up_goes_back_to_the_concierge_and_on_to_its_bot_and_the_room_s
     crew.model.queue("writer", BACK)
     crew.model.queue("concierge", Use("hand_over", bot="researcher"))
     said = crew.tell(platform, "also file an issue", after=first)
-    assert platform.texts(said)[-3:] == [
-        "writer has passed this request on to concierge.",
-        "concierge has passed this request on to researcher.",
+    assert sum("has passed" in text for text in platform.texts(said)) == 1
+    assert platform.texts(said)[-2:] == [
+        "writer has passed this request on to researcher.",
         "researcher answers: also file an issue",
     ]
     assert "\nwriter" not in crew.model.last("concierge").user.split("</bots>")[0]

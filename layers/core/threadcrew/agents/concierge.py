@@ -75,7 +75,8 @@ async def answer(job: Job) -> Result:
 
 
 def system(message: Message, instructions: str, wishes: str = "") -> str:
-    return prompt.system(CONCIERGE, message, TEXTS["concierge"], instructions, TEXTS["answering"], wishes)
+    duty = joined(TEXTS["concierge"], TEXTS["saved_crews"]["for_the_concierge"])
+    return prompt.system(CONCIERGE, message, duty, instructions, TEXTS["answering"], wishes)
 
 
 def _usable_cards(job: Job) -> list[Card]:
@@ -114,12 +115,21 @@ def _has_read_outside(job: Job, seen: Sequence[Turn]) -> bool:
     return has_called or has_followed_link or bool(job.task.features.hand_overs.done)
 
 
+def _handed_to(job: Job, name: str) -> Decision:
+    """The planner gets the request in place of a bot that has had it, or that the author may not use."""
+    if name in (CONCIERGE, *job.task.features.hand_overs.by):
+        return AskFor(Role.PLAN)
+    if not job.objection(name):
+        return HandOver(name)
+    from threadcrew.agents import crew_choice  # a plain question's cold start does without it
+
+    return crew_choice.proposal(job, name) or AskFor(Role.PLAN)
+
+
 def _decision(job: Job, call: BaseModel, asking: dict[str, Task]) -> Decision | Phrase:
     match call:
         case outputs.HandOver(bot=bot):
-            bot = bot_name(bot)
-            has_had_it = bot in (CONCIERGE, *job.task.features.hand_overs.by)
-            return AskFor(Role.PLAN) if has_had_it or job.objection(bot) else HandOver(bot)
+            return _handed_to(job, bot_name(bot))
         case outputs.Control(action="resend_part", part=part):
             return Command("part", part=part)
         case outputs.Control(action=action, task=task):

@@ -107,9 +107,10 @@ def _before_the_answer(task: Task, decision: Decision | None) -> Change | None:
 
 
 def _hand_over(task: Task, bot: str, done: str) -> Change:
-    """Gives the request to another bot. From the first specialist that passes it on, the room is told who has it."""
+    """Gives the request to another bot. Each specialist that passes it on has one notice, which says who has it."""
     hand_overs = task.features.hand_overs.after(None if task.bot in BUILT_IN else task.bot, done)
-    told = [Notice(phrase("hand_over.taken", giver=task.bot, bot=bot))] if hand_overs.by else []
+    by = hand_overs.by
+    told = [Notice(phrase("hand_over.taken", giver=by[-1], bot=bot), f"passed-{len(by)}")] if by else []
     task = task.replace(features=task.features.replace(hand_overs=hand_overs))
     return change(_given_to(task, Step(bot)), Audit("handed_over", bot=bot), *told)
 
@@ -121,6 +122,8 @@ def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
         case attempt_results.AskFor(role):
             drafting = _given_to(task.replace(plan=None, suggestion=None), Step(DRAFTERS[role], role))
             return change(drafting, Audit("handed_over", bot=drafting.bot))
+        case attempt_results.Propose(plan) if task.current.role is Role.ANSWER:  # any change is for the planner
+            return _propose(task.replace(steps=(Step(DRAFTERS[Role.PLAN], Role.PLAN),)), plan)
         case attempt_results.Propose(plan):
             return _propose(task, plan)
         case attempt_results.Decline(why):
