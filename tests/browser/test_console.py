@@ -133,7 +133,7 @@ def test_a_member_sees_only_their_own_tasks_on_a_phone_in_chinese(browsers, visi
     button(page, "刷新").click()
     own = page.get_by_role("main").get_by_role("listitem")
     expect(own).to_have_text([re.compile("my own request")])
-    expect(page.get_by_role("navigation", name="控制台页面").get_by_role("link")).to_have_text(["任务", "构建"])
+    expect(page.get_by_role("navigation", name="控制台页面").get_by_role("link")).to_have_text(["任务", "构建", "团队"])
     assert (fits(page), serious_findings(page)) == (True, [])
 
     own.click()

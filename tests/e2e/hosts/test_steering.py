@@ -9,7 +9,7 @@ def test_an_agent_asks_and_gets_the_reply_and_a_changed_approval_in_its_session(
     said = stack.tell(stack.slack, '@coder do threadcrew-ask "In $(threadcrew-room | grep -o Lis.on)?" >/dev/null')
     until(lambda: stack.slack.showing("In Lisbon?"))
     stack.tell(stack.slack, "ask touch beta", after=said)
-    until(lambda: stack.slack.showing("THE-REASON"))
+    until(lambda: any("THE-REASON" in text for text in stack.slack.texts(said)))
     stack.tell(stack.slack, "recall", after=said)
     (answer,) = until(lambda: stack.slack.showing("earlier: do threadcrew-ask"))
     assert ("ask touch beta;" in answer.text, (machine.work / "beta").exists()) == (True, False)
