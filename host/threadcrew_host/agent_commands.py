@@ -1,4 +1,4 @@
-"""The commands with which an agent reads more than its prompt has, and asks its step's author."""
+"""The commands with which an agent reads more than its prompt has, asks its step's author, or passes a request on."""
 
 import os
 import shlex
@@ -46,7 +46,13 @@ def _ask(mark: str, arguments: Sequence[str]) -> control.Message:
     return control.Ask(mark, control.Asked(**vars(parser.parse_args(arguments))))
 
 
-_COMMANDS = {"threadcrew-history": _history, "threadcrew-room": _room, "threadcrew-ask": _ask}
+def _pass(mark: str, arguments: Sequence[str]) -> control.Message:
+    parser = ArgumentParser("threadcrew-pass", description="Passes this step's request on when the turn ends.")
+    parser.add_argument("bot", nargs="?", default="", help="by default, the concierge picks")
+    return control.Pass(mark, control.Passed(**vars(parser.parse_args(arguments))))
+
+
+_COMMANDS = {"threadcrew-history": _history, "threadcrew-room": _room, "threadcrew-ask": _ask, "threadcrew-pass": _pass}
 
 
 def main(home: str, name: str, *arguments: str) -> str | None:

@@ -75,7 +75,18 @@ class Ask(Record, frozen=True, tag=True):
     asked: Asked
 
 
-Message = Look | Settle | Publish | Recall | ReadRoom | Ask
+class Passed(Record, frozen=True):
+    """The bot to which an agent wants to pass its request. An empty name means the concierge."""
+
+    bot: str = ""
+
+
+class Pass(Record, frozen=True, tag=True):
+    mark: str
+    passed: Passed
+
+
+Message = Look | Settle | Publish | Recall | ReadRoom | Ask | Pass
 
 
 class StepStatus(Record, frozen=True):

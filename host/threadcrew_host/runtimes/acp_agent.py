@@ -230,4 +230,5 @@ def _help(turn: Turn) -> str:
         work.has_files and texts["command"],
         work.reads_rooms and TEXTS["hosts"]["room_command"],
         work.can_ask and TEXTS["hosts"]["ask_command"],
+        work.can_pass and TEXTS["hosts"]["pass_command"],
     )

@@ -6,7 +6,7 @@ import msgspec
 
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Work
-from threadcrew_host.control import Asked, LookUp, RoomLookUp
+from threadcrew_host.control import Asked, LookUp, Passed, RoomLookUp
 from threadcrew_host.link import Declined
 from threadcrew_host.runtimes.completion_stream import Json, ToolCall
 from threadcrew_host.runtimes.contract import AgentFailed, Turn
@@ -42,15 +42,16 @@ _ASK = Tool(
         "required": ["question"],
     },
 )
+_PASS = Tool("pass_request", TEXTS["hosts"]["pass_tool"], {"type": "object", "properties": {"bot": _TEXT}})
 
 
 def offered(work: Work) -> list[Tool]:
     of_the_conversation = [_HISTORY] * work.has_earlier + [_FILE] * work.has_files
-    return of_the_conversation + [_ROOM, _SEARCH] * work.reads_rooms + [_ASK] * work.can_ask
+    return of_the_conversation + [_ROOM, _SEARCH] * work.reads_rooms + [_ASK] * work.can_ask + [_PASS] * work.can_pass
 
 
 async def result(turn: Turn, call: ToolCall) -> Json:
-    if call.name not in (_HISTORY.name, _FILE.name, _ROOM.name, _SEARCH.name, _ASK.name):
+    if call.name not in (_HISTORY.name, _FILE.name, _ROOM.name, _SEARCH.name, _ASK.name, _PASS.name):
         raise AgentFailed(f"it called a tool that it was not offered: {call.name[:100]}")
     turn.step.draft = Draft()  # words beside a call are no part of the answer, and may be reasoning
     turn.step.note(actions=1, doing=call.name)
@@ -64,6 +65,8 @@ async def result(turn: Turn, call: ToolCall) -> Json:
 async def _output(turn: Turn, call: ToolCall) -> str:
     if call.name == _ASK.name:
         return turn.step.steering.ask(_arguments(call, Asked))
+    if call.name == _PASS.name:
+        return turn.step.steering.pass_on(_arguments(call, Passed))
     if call.name in (_ROOM.name, _SEARCH.name):
         asked = _arguments(call, RoomLookUp)
         lacks_words = call.name == _SEARCH.name and not asked.words.strip()

@@ -41,7 +41,7 @@ class Completions:
                 if reply.asks_for_more:
                     given = len(turn.directories.given)
                     request.follow_ups += await _follow_up(turn, reply)
-                    if turn.step.steering.question and not self._model.endpoint.is_agent:
+                    if turn.step.steering.ends_turn and not self._model.endpoint.is_agent:
                         reply = ParsedReply("")  # only an agent's session needs the call's output
                         break
                     reply, opened = await self._ask_with_opened(request, list(turn.directories.given)[given:], headers)

@@ -2,6 +2,7 @@
 
 from threadcrew.domain.text.reasoning import opens_think
 from threadcrew.prompts.fences import joined
+from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Outcome
 from threadcrew_host.config import BotConfig
 from threadcrew_host.home import load, save
@@ -29,7 +30,8 @@ class OpenAI(Completions):
         async def take(turn: Turn) -> Outcome:
             text = turn.message(is_first=not earlier)
             outcome, asked = await self.ask(turn, earlier, text, {}), turn.step.steering.question
-            if said := joined(outcome.text, asked and asked.question):
+            passed = turn.step.steering.passed_to is not None and TEXTS["hosts"]["passed_earlier"]
+            if said := joined(outcome.text, asked and asked.question, passed):
                 earlier.extend([{"role": "user", "content": text}, {"role": "assistant", "content": said}])
                 save(turn.memory, _latest(earlier))
             return outcome

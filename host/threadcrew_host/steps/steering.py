@@ -1,4 +1,4 @@
-"""What passes between a step and its author: their hints, and its question."""
+"""What passes between a step and its author: their hints, and its question or its wish to pass the request on."""
 
 import re
 from collections.abc import Callable
@@ -6,8 +6,16 @@ from collections.abc import Callable
 import msgspec
 
 from threadcrew.prompts.texts import TEXTS
-from threadcrew.wire.messages import LONGEST_CHOICE, LONGEST_QUESTION, MOST_CHOICES, Hints, Question, Work
-from threadcrew_host.control import Asked
+from threadcrew.wire.messages import (
+    LONGEST_ARGUMENT,
+    LONGEST_CHOICE,
+    LONGEST_QUESTION,
+    MOST_CHOICES,
+    Hints,
+    Question,
+    Work,
+)
+from threadcrew_host.control import Asked, Passed
 from threadcrew_host.steps.requests import Requests
 
 _MARK = re.compile(rf"\A\W*{TEXTS['hosts']['set_aside_mark']}\b[*`.:]*\s*")
@@ -18,9 +26,15 @@ class Steering:
         self.hint_ids: tuple[str, ...] = ()
         """The task's hints, as the deployment last listed them."""
         self.question: Question | None = None
+        self.passed_to: str | None = None
         self._known = work.known_hints if work else ()
         self._can_ask = bool(work and work.can_ask)
+        self._can_pass = bool(work and work.can_pass)
         self._requests, self._clean = requests, clean
+
+    @property
+    def ends_turn(self) -> bool:
+        return self.question is not None or self.passed_to is not None
 
     async def take_hints(self) -> Hints:
         """Return the hints that the agent lacks. The deployment is called only if it has listed one."""
@@ -36,6 +50,8 @@ class Steering:
             return str(TEXTS["hosts"]["cannot_ask"])
         if self.question:
             return str(TEXTS["hints"]["one_question"])
+        if self.passed_to is not None:
+            return str(TEXTS["hosts"]["ask_or_pass"])
         fields = {"question": self._clean(asked.question).strip(), "choices": [*map(self._clean, asked.choices)]}
         try:
             self.question = msgspec.convert(fields, Question)
@@ -43,6 +59,21 @@ class Steering:
             words = TEXTS["hints"]["bad_question"]
             return str(words.format(question=LONGEST_QUESTION, choices=MOST_CHOICES, choice=LONGEST_CHOICE))
         return str(TEXTS["hosts"]["asked"])
+
+    def pass_on(self, passed: Passed) -> str:
+        """Keep the wish to pass the request on for the end of the turn, and return what the agent is told."""
+        if not self._can_pass:
+            return str(TEXTS["hosts"]["cannot_pass"])
+        if self.question:
+            return str(TEXTS["hosts"]["ask_or_pass"])
+        self.passed_to = self._clean(passed.bot).strip()[:LONGEST_ARGUMENT]
+        return str(TEXTS["hosts"]["passed"])
+
+    def take_back(self) -> str:
+        """Drop the question or the wish to pass the request on, and return what the agent is told about that."""
+        told = TEXTS["hosts"]["not_asked" if self.question else "not_passed"] if self.ends_turn else ""
+        self.question = self.passed_to = None
+        return str(told)
 
 
 def without_mark(text: str) -> str:

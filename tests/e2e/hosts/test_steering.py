@@ -13,3 +13,5 @@ def test_an_agent_asks_and_gets_the_reply_and_a_changed_approval_in_its_session(
     stack.tell(stack.slack, "recall", after=said)
     (answer,) = until(lambda: stack.slack.showing("earlier: do threadcrew-ask"))
     assert ("ask touch beta;" in answer.text, (machine.work / "beta").exists()) == (True, False)
+    stack.tell(stack.slack, "do threadcrew-pass writer", after=said)
+    until(lambda: stack.slack.showing("coder has passed this request on to writer."))

@@ -15,6 +15,7 @@ from threadcrew.domain.messages.routing import bot_name, leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Decision, Decline, HandOver, PassOn, Result
+from threadcrew.domain.task.basic_rules import may_pass_on
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.result_checks import is_checked, judge
 from threadcrew.domain.task.transcripts import Turn
@@ -34,6 +35,8 @@ class PassRequest(BaseModel):
 
 
 async def work(job: Job) -> Result:
+    if job.task.draft and isinstance(wish := job.task.draft.decision, HandOver):  # from an agent on a host
+        return Result(decision=_hand_over(job, wish.bot, wish.done))
     result = job.task.draft or await _answer(job)
     if job.task.tooling and job.task.tooling.denied:  # accept it: on a retry the bot would only ask again
         return result.replace(denied=True)
@@ -64,27 +67,25 @@ async def _answer(job: Job) -> Result:
     system = joined(
         steps.system(task, job.message, bot, card), bot.name == CONCIERGE and prompt.wishes(job.preferences)
     )
-    decisions = Decisions((PassRequest,), partial(_passed_on, job)) if _may_pass_on(job) else Decisions()
+    can_pass = may_pass_on(task, job.deployment.settings.limits.task_hops)
+    decisions = Decisions((PassRequest,), partial(_passed_on, job)) if can_pass else Decisions()
     so_far = hand_overs.so_far(task.features.hand_overs) if task.current.role is Role.ANSWER else ""
     toolset = await assemble(job, bot, card)
     return await agent_loop.run(job, Agent(system, bot.model, toolset, decisions, context=lambda _: so_far))
 
 
-def _may_pass_on(job: Job) -> bool:
-    """Only a plain answer can go to another bot. A chain's step and a peer's call are for the bot that they name."""
-    task, most_hops = job.task, job.deployment.settings.limits.task_hops
-    is_plain = task.current.role is Role.ANSWER and task.caller is None
-    return is_plain and task.features.hand_overs.allows(task.bot, most_hops)
-
-
 def _passed_on(job: Job, call: BaseModel, _: Sequence[Turn]) -> Decision:
-    """The concierge gets the request in place of a bot that has had it, or that the author may not use."""
     assert isinstance(call, PassRequest)
-    bot = bot_name(call.bot)
+    return _hand_over(job, call.bot)
+
+
+def _hand_over(job: Job, named: str, done: str = "") -> Decision:
+    """The concierge gets the request in place of a bot that has had it, or that the author may not use."""
+    bot = bot_name(named)
     if bot not in (CONCIERGE, job.task.bot, *job.task.features.hand_overs.by) and not job.objection(bot):
-        return HandOver(bot)
+        return HandOver(bot, done)
     why = job.objection(CONCIERGE)
-    return Decline(phrase("hand_over.nobody", bot=job.task.bot, reason=why)) if why else HandOver(CONCIERGE)
+    return Decline(phrase("hand_over.nobody", bot=job.task.bot, reason=why)) if why else HandOver(CONCIERGE, done)
 
 
 def _new_request(job: Job) -> str:

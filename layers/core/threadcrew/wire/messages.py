@@ -147,6 +147,8 @@ class Outcome(Record, frozen=True):
     question: Question | None = None
     set_aside: HintIds = ()
     """The hints that the agent has found to be about something else."""
+    passed_to: Annotated[str, Meta(max_length=LONGEST_ARGUMENT)] | None = None
+    """The bot to which the agent wants to pass the request. An empty name means the concierge."""
 
 
 class StepReport(Record, frozen=True):
@@ -325,6 +327,8 @@ class Work(Record, frozen=True):
     """Whether the outcome may be a `Question`."""
     reads_rooms: bool = False
     """Whether the step may call `ReadRoom`."""
+    can_pass: bool = False
+    """Whether the outcome may have `passed_to`."""
 
 
 class Claimed(Record, frozen=True):

@@ -14,8 +14,9 @@ from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import basic_rules, remote_steps, steering, tool_progress
-from threadcrew.domain.task.attempt_results import AskPerson, Result
+from threadcrew.domain.task.attempt_results import AskPerson, HandOver, Result
 from threadcrew.domain.task.effects import Change, Elsewhere, WakeHost, change
+from threadcrew.domain.task.hand_overs import MOST_DONE_CHARS
 from threadcrew.domain.task.placements import Activity, Placement, Stage
 from threadcrew.domain.task.task import Attempt, Task
 
@@ -141,7 +142,11 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
     assert attempt
     assert placement
     if isinstance(outcome, Result) and isinstance(outcome.decision, AskPerson):
-        return _ask(task, outcome, outcome.decision, now)
+        question = outcome.decision
+        return _post_so_far(task, outcome).then(lambda task: steering.ask(task, question, now))
+    if isinstance(outcome, Result) and isinstance(outcome.decision, HandOver):
+        wish = Result(decision=outcome.decision.replace(done=outcome.text[:MOST_DONE_CHARS]))
+        return _post_so_far(task, outcome).then(lambda task: remote_steps.review(task, wish, now))
     if isinstance(outcome, Result):
         return remote_steps.take(task, outcome, now, limits)
     if attempt.result and attempt.result.is_capped and contract_of(task):
@@ -162,15 +167,15 @@ def withdraw(task: Task, why: Phrase) -> Change:
     return remote_steps.fail(task, why) if task.attempt.claimed else basic_rules.pause(task.replace(attempt=None), why)
 
 
-def _ask(task: Task, result: Result, question: AskPerson, now: float) -> Change:
-    """Post what the agent has written and made so far, and then its question."""
+def _post_so_far(task: Task, result: Result) -> Change:
+    """Post what the agent has written and made, before it asks or passes the request on."""
     assert task.attempt
     notes = (*([phrase("host.not_permitted", bot=task.bot)] if result.denied else []), *result.notes)
     posts: list[Notice | Elsewhere] = [*map(Notice, notes)]
     if result.text or result.files:
         sections = Section(result.text), *(Section("", note) for note in notes)
         posts = [Elsewhere(task.outlet, Answer(task.bot, sections, files=result.files, slot=task.attempt.stream_slot))]
-    return change(task, *posts).then(lambda task: steering.ask(task, question, now))
+    return change(task, *posts)
 
 
 def _nothing_used(task: Task) -> HostUsage:

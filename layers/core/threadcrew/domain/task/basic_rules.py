@@ -96,3 +96,9 @@ def restart(task: Task) -> Change:
     if not task.active:
         return wake(task)
     return change(task.replace(run=task.run + 1), Start(task.id, task.run + 1)).then(wake)
+
+
+def may_pass_on(task: Task, most_hops: int) -> bool:
+    """Only a plain answer can go to another bot. A chain's step and a peer's call are for the bot that they name."""
+    is_plain = task.current.role is Role.ANSWER and task.caller is None
+    return is_plain and task.features.hand_overs.allows(task.bot, most_hops)

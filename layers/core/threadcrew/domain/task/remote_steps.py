@@ -35,8 +35,13 @@ def take(task: Task, result: Result, now: float, limits: Limits) -> Change:
     """Accepts a result, or first has the model function check it against its duty or look up a bot that it calls."""
     may_call_a_bot = result.text.startswith(("@", "＠")) and not (result.peer or task.caller)
     if not result.denied and (is_checked(task) or may_call_a_bot):
-        return change(task.replace(attempt=None, draft=result, progress_at=now, reminders=0))
+        return review(task, result, now)
     return attempt_end.accept(task, result, now, limits)
+
+
+def review(task: Task, result: Result, now: float) -> Change:
+    """Ends the attempt, and leaves its result to the model function."""
+    return change(task.replace(attempt=None, draft=result, progress_at=now, reminders=0))
 
 
 def fail(task: Task, why: Phrase, *, may_have_acted: bool = True) -> Change:

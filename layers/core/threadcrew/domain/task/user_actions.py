@@ -12,7 +12,7 @@ from threadcrew.domain.messages.posts import CloseRoom, Notice, OpenRoom
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import attempt_end, basic_rules
-from threadcrew.domain.task.attempt_results import PassOn, Result
+from threadcrew.domain.task.attempt_results import HandOver, PassOn, Result
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.plans import Plan, Role
@@ -34,11 +34,18 @@ def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
         result = task.draft
     is_work = task.current.role in (Role.ANSWER, Role.WORK)
     kept = change(task)
-    if is_work and isinstance(result, Result) and isinstance(result.decision, PassOn | None):
+    if is_work and isinstance(result, Result) and _is_for_people(result):
         kept = attempt_end.accept(task, result.replace(decision=None), now, limits)
     elif task.unfinished and contract_of(task):
         kept = build_rounds.before_a_stop(task, result if isinstance(result, Result) else None, now)
     return kept.then(lambda task: _stop(task, by))
+
+
+def _is_for_people(result: Result) -> bool:
+    """Whether a result has something to post. An agent on a host may write and make files before it passes on."""
+    if isinstance(result.decision, HandOver):
+        return bool(result.text or result.files)
+    return isinstance(result.decision, PassOn | None)
 
 
 def cut_off(task: Task, why: Phrase) -> Change:

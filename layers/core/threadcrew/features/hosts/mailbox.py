@@ -18,12 +18,13 @@ from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
 from threadcrew.domain.task import basic_rules, read_marks, steering, streaming
 from threadcrew.domain.task.effects import Change, Summarise, change
 from threadcrew.domain.task.hints import HintState
+from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import Task
 from threadcrew.features.builds import prompts
 from threadcrew.files import model_inputs, storage
 from threadcrew.files.model_inputs import Reading
 from threadcrew.platforms import platform_at
-from threadcrew.prompts import prompt, steps
+from threadcrew.prompts import hand_overs, prompt, steps
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS
@@ -75,6 +76,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
     facts = prompt.facts(bot_resolution.facts(store, task))
     chain = task.stands_alone and steps.in_chain(task, bot_resolution.earlier(store, task))
     goes_on = _is_answered(task) and TEXTS["hosts"]["goes_on"]
+    so_far = task.current.role is Role.ANSWER and hand_overs.so_far(task.features.hand_overs)
     unread = attachments(Reading(unread=task.missing))
     return Work(
         bot.name,
@@ -82,7 +84,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         host_steps.plain_context(task.address, task.steps[0].bot) if began_plain else context,
         f"{task.id}-{task.step}",
         steps.system(task, message, bot, card),
-        prompt.request(message, now, facts, chain, steps.sent_back(task), unread, goes_on),
+        prompt.request(message, now, facts, chain, steps.sent_back(task), unread, so_far, goes_on),
         earlier.text,
         "" if task.is_chain else earlier.since_answer_of(bot.name).text,
         room_name(task),
@@ -96,6 +98,7 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         known_hints=tuple(hint.id for hint in steering.hints_in(task, HintState.KEPT)),
         can_ask=steering.can_ask(task),
         reads_rooms=task.sees_conversation,
+        can_pass=basic_rules.may_pass_on(task, transaction.limits.task_hops),
     )
 
 

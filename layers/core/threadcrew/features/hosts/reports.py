@@ -12,8 +12,8 @@ from threadcrew.domain.hosts import host_steps
 from threadcrew.domain.hosts.host import Host, host_of, runs_on_host
 from threadcrew.domain.hosts.host_usage import UsageReport
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import approvals, lifecycle, steering, streaming
-from threadcrew.domain.task.attempt_results import AskPerson, Result
+from threadcrew.domain.task import approvals, basic_rules, lifecycle, steering, streaming
+from threadcrew.domain.task.attempt_results import AskPerson, HandOver, Result
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Activity, Approval, ApprovalState
 from threadcrew.domain.task.task import Task
@@ -152,13 +152,22 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     if not outcome.is_filtered:
         text = without_possible_reasoning(outcome.text)
         outcome = outcome.replace(text=without_reasoning_of_each(text), is_withheld=text != outcome.text)
-    question = _question(outcome.question) if outcome.question and steering.can_ask(task) else None
-    if outcome.is_withheld and not (outcome.text.strip() or files or question):
+    decision = _decision(task, outcome, deployment.settings.limits.task_hops)
+    if outcome.is_withheld and not (outcome.text.strip() or files or decision):
         return Result(error=phrase("reason.withheld"), final=True, tokens=outcome.tokens, dollars=outcome.dollars)
     notes += [phrase("note.withheld")] if outcome.is_withheld else []
     result = Result(outcome.text, outcome.is_cut_off, tokens=outcome.tokens, dollars=outcome.dollars)
     result = with_written_files(deployment, task, result.replace(files=files, notes=tuple(notes)))
-    return result.replace(decision=question)
+    return result.replace(decision=decision)
+
+
+def _decision(task: Task, outcome: Outcome, most_hops: int) -> AskPerson | HandOver | None:
+    """Return what the agent wants, if its step may do that. The model function decides who gets a passed request."""
+    if outcome.question and steering.can_ask(task):
+        return _question(outcome.question)
+    if outcome.passed_to is not None and basic_rules.may_pass_on(task, most_hops):
+        return HandOver(outcome.passed_to)
+    return None
 
 
 def _question(asked: Question) -> AskPerson | None:

@@ -111,3 +111,28 @@ def test_an_acp_agent_that_cannot_load_its_session_is_ended_when_it_has_asked(cr
     said = crew.tell(slack, "@coder when?")
     program.run()
     assert (CITY in slack.texts(said)[-1], kept) == (True, [])
+
+
+@pytest.mark.parametrize("runtime", ["server", "openclaw"])
+@pytest.mark.parametrize(("named", "bot"), [("writer", "writer"), (None, "concierge"), ("x" * 500, "concierge")])
+def test_an_endpoint_passes_the_request_on(crew, slack, program, server, request, runtime, named, bot):
+    request.getfixturevalue(runtime)
+    server.replies = calling("pass_request", bot=named), stream("")
+    said = crew.tell(slack, "@coder a poem")
+    program.run()
+    assert ("pass_request" in str(server.requests[0]["tools"]), crew.model.bots) == (True, [bot])
+    assert (slack.texts(said)[0], crew.unfinished()) == (f"coder has passed this request on to {bot}.", [])
+
+
+def test_a_request_is_not_passed_on_if_the_author_has_written_meanwhile(slack, server, steer):
+    server.replies = calling("pass_request"), stream("At noon.")
+    said, _ = steer("when?", "from Lisbon")
+    assert (slack.texts(said), "was not passed on" in str(server.requests[-1])) == (["At noon."], True)
+
+
+def test_an_agent_that_may_not_pass_the_request_on_is_told_so(crew, slack, program, server):
+    server.replies = calling("pass_request"), stream("At noon.")
+    crew.tell(slack, "@coder @writer when?")
+    assert program.run().text == "At noon."
+    assert "pass_request" not in str(server.requests[0]["tools"])
+    assert "cannot be passed on" in server.requests[-1]["messages"][-1]["content"]
