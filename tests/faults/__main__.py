@@ -8,18 +8,18 @@ happens next. Then the faults end, all work runs to its end, and `guarantees.py`
 The faults, with their counts in the run that `docs/reliability.md` reports:
 
 - At a read, a write, a signal, or a call to a model, a tool or the bucket, a function freezes while others run, perhaps
-  past its lease or timeout (169,244), or crashes (23,050).
-- The table or a signal is throttled or times out (48,666), meets a conflict (3,243) or loses its response (10,063).
-- Signals come late and in any order, and are lost (9,981) or doubled (16,056).
-- The sweeper's index misses what is due, and names what is not (9,682).
-- All executions, queues and running functions are lost at once (3,564).
-- The platform delivers again (21,173), or a call is set to meet a 429, a 500, a cut or a lost response (19,779).
-- The model's provider answers 529 or 429 for 4 s, 40 s or five minutes (3,599), or fails one call (1,033).
-- A host vanishes (5,656), or a hub or a peer does (3,139). A peer message is replayed (6,850).
+  past its lease or timeout (71,907), or crashes (9,673).
+- The table or a signal is throttled or times out (21,182), meets a conflict (1,423) or loses its response (4,307).
+- Signals come late and in any order, and are lost (4,225) or doubled (6,653).
+- The sweeper's index misses what is due, and names what is not (4,115).
+- All executions, queues and running functions are lost at once (1,592).
+- The platform delivers again (8,960), or a call is set to meet a 429, a 500, a cut or a lost response (7,778).
+- The model's provider answers 529 or 429 for 4 s, 40 s or five minutes (1,416), or fails one call (492).
+- A host vanishes (1,817), or a hub or a peer does (1,128). A peer message is replayed (2,449).
 
 A scheduled request, a build's report and contract, and a guest's membership are made before the faults begin. The
 scenes leave out a second author's plan, search and page fetch, albums, files and builds in the web chat, files of
-hosts' bots and of shared rooms, and publishing.
+hosts' bots and of shared rooms, hints on hosts or with files, and publishing.
 
 A failure prints its seed. `--replay` prints that schedule's trace, which stays the same until the code changes.
 """
