@@ -6,7 +6,12 @@ Most start emulators, agents, browsers or stacks of their own. `make test` runs 
 SLOW = (
     "behaviour/host/permissions/test_opencode_settings.py",
     "e2e/embedded/test_server.py",
+    "e2e/embedded/test_state.py",
+    "e2e/hosts/test_builds.py",
+    "e2e/hosts/test_opencode.py",
     "e2e/operating/test_elsewhere.py",
+    "unit/host/builds/test_browser.py",
+    "unit/host/builds/test_checker.py",
     "test_a_chain_outlasts_a_stop_of_each_party_in_mid_call",
     "test_a_restart_while_planning_while_unconfirmed_and_while_reporting",
     "test_a_seed_replays_its_schedule",
