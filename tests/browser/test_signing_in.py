@@ -81,6 +81,16 @@ def test_signing_out_carries_out_a_recall_that_could_still_be_undone(browsers):
     assert "Wrong room" not in str(ada.context.storage_state())
 
 
+def test_signing_out_carries_out_another_tabs_recall(browsers):
+    ada, removed = about_to_sign_out_with_a_recall(browsers)
+    other_tab = ada.context.new_page()
+    other_tab.goto(ada.url)
+    with other_tab.expect_event("load"):
+        button(other_tab, "Sign out").click()
+    expect(other_tab.get_by_role("heading", name="Sign in to Threadcrew")).to_be_visible()
+    assert removed() == ["recalled"]
+
+
 def test_a_recall_that_fails_is_named_and_leaves_its_author_signed_in(browsers):
     ada, removed = about_to_sign_out_with_a_recall(browsers)
     refusal = {"error": {"code": "busy", "message": "Say `stop` first."}}

@@ -4,7 +4,7 @@ import { recallAll } from "../preferences/storage";
 import { FIRST_OWNER, myId } from "../state/people";
 import { privately, signOut } from "../state/session";
 import { outbox } from "../sync/outbox";
-import { recallNow } from "../sync/recalls";
+import { recallInEveryTab } from "../sync/recalls";
 import { listed } from "../texts/formats";
 import { t } from "../texts/settings";
 import { Button } from "../ui/Button";
@@ -67,5 +67,5 @@ function losses(): string | undefined {
 
 /** A failed recall stops this once, since the next page could neither say so nor try again. */
 async function leave(which: "current" | "all"): Promise<void> {
-  if (await recallNow()) await signOut(which);
+  if (await recallInEveryTab()) await signOut(which);
 }

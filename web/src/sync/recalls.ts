@@ -9,32 +9,49 @@ import { sync } from "./live";
 import type { Message } from "./timeline";
 
 const UNDO_WITHIN_MS = 10_000;
+/** Names the lock that a tab shares while it has a recall to make, and the channel that tells it to hurry. */
+const RECALLS = "recalls";
 
 interface Recall {
   room: string;
   message: Message;
   timer: ReturnType<typeof setTimeout>;
+  release: () => void;
 }
 
 const waiting = signal<Recall[]>([]);
 const underWay = new Set<Promise<boolean>>();
+const otherTabs = new BroadcastChannel(RECALLS);
 
 export const recallOf = (room: string, id: number) =>
   waiting.value.find((each) => each.room === room && each.message.id === id);
 
 export function recallSoon(room: string, message: Message): void {
-  const recall: Recall = { room, message, timer: setTimeout(() => carryOut(recall), UNDO_WITHIN_MS) };
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  void navigator.locks.request(RECALLS, { mode: "shared" }, () => released);
+  const recall: Recall = { room, message, release, timer: setTimeout(() => carryOut(recall), UNDO_WITHIN_MS) };
   waiting.value = [...waiting.value, recall];
 }
 
 export function undo(recall: Recall): void {
+  stopWaiting(recall);
+  recall.release();
+}
+
+function stopWaiting(recall: Recall): void {
   clearTimeout(recall.timer);
   waiting.value = waiting.value.filter((each) => each !== recall);
 }
 
 function carryOut(recall: Recall): void {
-  undo(recall);
-  const request = send(recall).finally(() => underWay.delete(request));
+  stopWaiting(recall);
+  const request = send(recall).finally(() => {
+    underWay.delete(request);
+    recall.release();
+  });
   underWay.add(request);
 }
 
@@ -53,9 +70,17 @@ async function send({ room, message }: Recall): Promise<boolean> {
 }
 
 /** Whoever leaves the page, or signs out, has not chosen Undo. Returns whether every recall has succeeded. */
-export async function recallNow(): Promise<boolean> {
+async function recallNow(): Promise<boolean> {
   waiting.value.forEach(carryOut);
   return (await Promise.all(underWay)).every(Boolean);
 }
 
+/** Signing out ends every tab's sign-in, so it waits for their recalls too. Returns whether this tab's succeeded. */
+export async function recallInEveryTab(): Promise<boolean> {
+  otherTabs.postMessage(null);
+  const [haveSucceeded] = await Promise.all([recallNow(), navigator.locks.request(RECALLS, () => {})]);
+  return haveSucceeded;
+}
+
+otherTabs.addEventListener("message", recallNow);
 addEventListener("pagehide", recallNow);
