@@ -108,3 +108,14 @@ def test_a_choice_is_a_button_and_a_chain_goes_on_after_it(crew, slack, host):
         ("coder", True, True),
         ("tester", True, False),
     ]
+
+
+def test_words_that_came_with_a_question_during_a_pause_are_posted_at_a_stop(crew, slack, host):
+    said = crew.tell(slack, "@coder a report")
+    host.vanish()
+    crew.wait(900)
+    host.connect()
+    host.finish("I have the figures.", question=Question(CITY))
+    crew.tell(slack, "stop", after=said)
+    texts = slack.texts(said)
+    assert (texts.count("I have the figures."), any(CITY in text for text in texts)) == (1, False)

@@ -12,7 +12,7 @@ from threadcrew.domain.messages.posts import CloseRoom, Notice, OpenRoom
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import attempt_end, basic_rules
-from threadcrew.domain.task.attempt_results import HandOver, PassOn, Result
+from threadcrew.domain.task.attempt_results import AskPerson, HandOver, PassOn, Result
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.plans import Plan, Role
@@ -42,8 +42,8 @@ def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
 
 
 def _is_for_people(result: Result) -> bool:
-    """Whether a result has something to post. An agent on a host may write and make files before it passes on."""
-    if isinstance(result.decision, HandOver):
+    """Whether a result has something to post. A host's agent may write and make files before it asks or passes on."""
+    if isinstance(result.decision, AskPerson | HandOver):
         return bool(result.text or result.files)
     return isinstance(result.decision, PassOn | None)
 
