@@ -5,12 +5,10 @@ from collections.abc import Callable
 
 import msgspec
 
+from threadcrew.domain.task.hints import LONGEST_CHOICE, LONGEST_QUESTION, MOST_CHOICES
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import (
     LONGEST_ARGUMENT,
-    LONGEST_CHOICE,
-    LONGEST_QUESTION,
-    MOST_CHOICES,
     Hints,
     Question,
     Work,

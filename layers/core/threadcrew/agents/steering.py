@@ -17,7 +17,7 @@ from threadcrew.domain.task import lifecycle, steering
 from threadcrew.domain.task.attempt_results import AskPerson as Asking
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.hints import Hint, HintState
+from threadcrew.domain.task.hints import LONGEST_CHOICE, LONGEST_QUESTION, MOST_CHOICES, Hint, HintState
 from threadcrew.domain.task.task import State, Task
 from threadcrew.domain.task.transcripts import Told, Transcript
 from threadcrew.domain.text.protocol import strip_protocol
@@ -29,7 +29,6 @@ from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
 
 _WORDS = TEXTS["hints"]
-_LONGEST_QUESTION, _MOST_CHOICES, _LONGEST_CHOICE = 1_500, 20, 200
 
 
 class AskPerson(BaseModel):
@@ -41,9 +40,9 @@ class AskPerson(BaseModel):
     def checked(self) -> Asking:
         question = strip_protocol(self.question).strip()
         choices = tuple(dict.fromkeys(filter(None, (" ".join(each.split()) for each in self.choices))))
-        is_too_long = len(question) > _LONGEST_QUESTION or any(len(each) > _LONGEST_CHOICE for each in choices)
-        if not question or is_too_long or len(choices) > _MOST_CHOICES:
-            limits = {"question": _LONGEST_QUESTION, "choices": _MOST_CHOICES, "choice": _LONGEST_CHOICE}
+        is_too_long = len(question) > LONGEST_QUESTION or any(len(each) > LONGEST_CHOICE for each in choices)
+        if not question or is_too_long or len(choices) > MOST_CHOICES:
+            limits = {"question": LONGEST_QUESTION, "choices": MOST_CHOICES, "choice": LONGEST_CHOICE}
             raise ToolFailure(_WORDS["bad_question"].format_map(limits))
         return Asking(question, choices)
 

@@ -12,6 +12,7 @@ from threadcrew.domain.bots.bot import Contents, Material
 from threadcrew.domain.builds.contracts import MAX_CHECKS, MAX_SCREENSHOTS, Abilities, Contract, Finding
 from threadcrew.domain.files.file import MAX_FILE_BYTES, MAX_FILES, File, Unread
 from threadcrew.domain.record import Record
+from threadcrew.domain.task.hints import LONGEST_CHOICE, LONGEST_QUESTION, MOST_CHOICES
 
 PROTOCOL = 1
 LARGEST_FRAME = 30_000  # API Gateway closes a socket over 32 KB
@@ -23,7 +24,6 @@ MOST_STEPS = 32
 MOST_WORKSPACES = 100
 MOST_DOLLARS = 100_000
 MOST_COUNT = 2**40
-LONGEST_QUESTION, MOST_CHOICES, LONGEST_CHOICE = 1_500, 20, 200
 
 PAIR_PATH = "/hosts/v1/pair"
 TICKET_PATH = "/hosts/v1/ticket"

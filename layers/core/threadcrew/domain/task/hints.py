@@ -7,6 +7,9 @@ from enum import StrEnum
 
 from threadcrew.domain.record import Record
 
+LONGEST_QUESTION, MOST_CHOICES, LONGEST_CHOICE = 1_500, 20, 200
+"""The limits on a step's question, in the model function and on a host."""
+
 
 class Offer(Record, frozen=True):
     """Marks a request that another task may take as a hint, or has taken."""
