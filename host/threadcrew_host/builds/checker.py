@@ -45,7 +45,7 @@ _README = re.compile(r"(?i)readme(?:\.(?:md|markdown|txt|rst))?")
 
 class CheckResult(NamedTuple):
     findings: tuple[Finding, ...]
-    """One for each check that ran. A package that cannot be packed gives a failed one about ARCHIVE."""
+    """The finding of each check that ran. If the package cannot be packed, a failed finding about ARCHIVE says so."""
     package: Path | None
     screenshots: list[Path]
 

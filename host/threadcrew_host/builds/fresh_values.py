@@ -9,7 +9,7 @@ _LENGTH = 5
 
 
 class FreshValues:
-    """One round's random suffix. Checks that share data share it, so a later one finds what an earlier one typed."""
+    """Gives typed values a random suffix for each round, so that a later check finds what an earlier check typed."""
 
     def __init__(self) -> None:
         self._suffix = "".join(secrets.choice(_LETTERS) for _ in range(_LENGTH))

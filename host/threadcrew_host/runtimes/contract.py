@@ -21,14 +21,14 @@ class Turn(NamedTuple):
     environment: dict[str, str]
     directories: StepDirectories
     hints: tuple[str, ...] = ("",)
-    """What the agent is told of the author's hints in each of the step's turns, up to this one."""
+    """The text of the author's hints for each of the step's turns so far."""
 
     @property
     def is_further(self) -> bool:
         return len(self.hints) > 1
 
     def message(self, *, is_first: bool) -> str:
-        """As much of the conversation, the request and its hints as the agent has not seen."""
+        """Return the parts of the conversation, the request and its hints that the agent has not seen."""
         if self.is_further and not is_first:
             return self.hints[-1]
         return joined(self.work.history if is_first else self.work.news, self.work.request, *self.hints)

@@ -1,4 +1,4 @@
-"""What passes between a step and its author: their hints, and its question or its wish to pass the request on."""
+"""Fetches the author's hints for a step, and keeps the agent's question or hand-over until its turn ends."""
 
 import re
 from collections.abc import Callable
