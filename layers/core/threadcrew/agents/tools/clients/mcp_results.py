@@ -12,6 +12,7 @@ from mcp import types
 from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.domain.bots.servers import Offer, RemoteTool
 from threadcrew.domain.text.redaction import redact, redact_known
+from threadcrew.domain.triggers.filters import parsed
 
 MOST_TOOLS = 1_000
 
@@ -78,15 +79,8 @@ def _clean_file(file: ReturnedFile, secrets: Sequence[str]) -> ReturnedFile:
 def _repeats(structured: Any, texts: list[str]) -> bool:
     """Whether the text blocks already hold a structured result. The SDKs wrap a plain value or a list in `result`."""
     value = structured["result"] if isinstance(structured, dict) and list(structured) == ["result"] else structured
-    parsed = list(map(_parsed, texts))
-    return any(each in (texts, parsed) or each in texts or each in parsed for each in (structured, value))
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+    values = list(map(parsed, texts))
+    return any(each in (texts, values) or each in texts or each in values for each in (structured, value))
 
 
 def _part(block: types.ContentBlock) -> str | ReturnedFile:
