@@ -16,7 +16,8 @@ def test_a_namesake_of_its_crew_gets_no_event_until_it_is_resumed(crew, slack, s
         assert fire(crew, "first").outcome == "task"
     crew.tell(slack, "crews delete weekly-report")
     save(slack, "analyst", "editor")
-    assert (fire(crew, "second").reason, crew.model.calls) == ("reason.crew_replaced", [])
+    assert (fire(crew, "second").reason, crew.model.calls) == ("reason.name_replaced", [])
+    assert crew.store.triggers.get("ci").reason.key == "reason.crew_replaced"
     crew.tell(slack, "triggers resume ci", "olivia")
     fire(crew, "third")
     assert [call.bot for call in crew.model.calls if call.bot in BOTS] == ["analyst", "editor"]

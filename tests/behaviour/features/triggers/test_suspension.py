@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from tests.behaviour.console.api_client import api_of
 from tests.fakes.models import BROKEN, Use, echo
 from tests.triggers import fire, outcomes, section
 from threadcrew.features.triggers import operations
@@ -61,7 +62,10 @@ def test_a_later_bot_of_the_same_name_does_not_get_its_events(crew):
     fire(crew, "first")
     trigger = crew.store.triggers.get("ci").replace(bot_ids={"writer": "writer-0001"})
     commit(crew.deployment, partial(operations.save, trigger=trigger))
-    assert (fire(crew, "second").reason, len(crew.model.calls)) == ("reason.bot_replaced", 1)
+    assert (fire(crew, "second").reason, len(crew.model.calls)) == ("reason.name_replaced", 1)
+    (shown,) = api_of(crew, "olivia", owner=True).call("GET", "/triggers")["triggers"]
+    assert "its bot writer was deleted" in shown["reason"]
+    assert "now belongs to another bot" in shown["events"][0]["reason"]
 
 
 def test_a_delivery_that_was_refused_can_be_sent_again_once_the_trigger_is_resumed(crew, slack):

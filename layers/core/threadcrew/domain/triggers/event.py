@@ -53,7 +53,7 @@ class Event(Record, frozen=True):
     task: str = ""
     """The task that it has opened, joined or woken."""
     reason: str = ""
-    """The key of the phrase that says why it was refused or filtered."""
+    """The key of the phrase that says why it was refused or filtered. That phrase has to take no values."""
     room: str = ""
     """The key of the only room whose waits may see it. A trigger can move, and no wait sees a post."""
     version: int = 0

@@ -71,7 +71,7 @@ def fire(
         return Fired(trigger, task_id(message))
     ids = operations.bot_ids(transaction.store, trigger, partial(_crews_seen, transaction, message))
     if why := trigger.replacement_among(ids):
-        return _suspended(transaction, trigger, why)
+        return _suspended(transaction, trigger, why)._replace(refusal="reason.name_replaced")
     admitted = unattended.admit(transaction, installation, message, found.objection, _echo(trigger, due, echo))
     task = _as_fired(admitted.task, trigger, due, events)
     if message.quote and (quoted := message.quote.message_id):  # a post's deletion finds its quotation by this record

@@ -8,7 +8,7 @@ from threadcrew.api.call import Call, require_access_granting, require_owner
 from threadcrew.api.fields import Done, IdInPath, Limit, RequestBody, Time, from_record
 from threadcrew.api.routes.console.fields import InLanguage
 from threadcrew.console import triggers
-from threadcrew.delivery.phrasebook import say_plainly, texts
+from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Language
@@ -177,7 +177,7 @@ def _events(store: Store, trigger: records.Trigger, limit: int, language: Langua
             TriggerEvent,
             each,
             key=redact(each.key),
-            reason=_reason(each.reason, language),
+            reason=say_plainly(phrase(each.reason), language) if each.reason else None,
             task=each.task or None,
             task_state=states.get(each.task),
         )
@@ -212,13 +212,6 @@ def _ordered(name: str, action: str, language: Language) -> Trigger:
     call = require_owner()
     triggers.order(call.deployment, call.account, name, action)
     return _shown(call, triggers.known(call.store, name), language)
-
-
-def _reason(key: str, language: Language) -> str | None:
-    """An event keeps only its reason's key, so a reason whose words need values is shown as that key."""
-    section, _, name = key.partition(".")
-    words = texts(language).get(section, {}).get(name, "{")
-    return (key or None) if "{" in words else say_plainly(phrase(key), language)
 
 
 def _shown(call: Call, one: records.Trigger, language: Language) -> Trigger:
