@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadcrew.domain.settings import App
 from threadcrew.domain.triggers.event import MAX_EVENT_BYTES
 from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS
 from threadcrew.domain.triggers.trigger import AwsEvents, Trigger, Webhook
@@ -78,7 +77,7 @@ def _find(name: str, config: Path, state: Path | None, stack: str | None) -> tup
     if not (state or stack) and (config.exists() or config != CONFIG):
         configured = read_config(config, os.environ).triggers
     if name in configured:
-        return _as_written(name, configured[name]), str(config)
+        return configured[name].as_written(name), str(config)
     try:
         with administering(state, stack) as target:
             stored = {each.name: each for each in target.store.triggers.all()}
@@ -90,14 +89,6 @@ def _find(name: str, config: Path, state: Path | None, stack: str | None) -> tup
         names = ", ".join(sorted({*configured, *stored})) or "none"
         raise Problem(f"There is no trigger named {listings.plain(name)}. The triggers are: {names}.")
     return stored[name], "the stack"
-
-
-def _as_written(name: str, section: TriggerSection) -> Trigger:
-    """Builds the configured trigger with an empty installation id, which a test of its filter does not need."""
-    app = section.room.partition(":")[0]
-    trigger = section.trigger(name, {app: App("", installations=("",))})
-    assert trigger
-    return trigger
 
 
 def _body_in(file: Path, trigger: Trigger) -> str:

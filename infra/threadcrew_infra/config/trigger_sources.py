@@ -7,7 +7,6 @@ from pydantic import model_validator
 from threadcrew.domain.triggers.trigger import AwsEvents, Signature, Webhook
 from threadcrew_infra.config.fields import Mistake, Section, any_case, matching
 
-Header = Annotated[str, matching(r"[A-Za-z0-9_-]{0,100}", "write a header's name, such as X-Signature")]
 RuleName = Annotated[
     str, matching(r"(?a)([\w./-]{1,256}/)?[\w.-]{1,64}", "write a rule's name, such as alarms, and not its ARN")
 ]
@@ -21,24 +20,14 @@ class WebhookSection(Section):
     """[How the sender proves itself](webhooks.md#signatures)."""
     secret: Annotated[str, matching("[ -~]{1,1000}", "write up to 1,000 ASCII characters")]
     """The secret that the sender signs with, or sends as its token. Make it long and random."""
-    header: Header = ""
+    header: str = ""
     """The header that holds the signature, for `hmac`."""
-    id_header: Header = ""
+    id_header: str = ""
     """The header that holds a delivery's id, for `hmac` and `bearer`."""
 
     @property
     def source(self) -> Webhook:
         return Webhook(self.signature, self.header, self.id_header)
-
-    @model_validator(mode="after")
-    def _has_its_schemes_headers(self) -> Self:
-        if self.signature == "hmac" and not self.header:
-            raise Mistake("hmac needs the header that holds the signature. Add one, such as header: X-Signature")
-        if self.header and self.signature != "hmac":
-            raise Mistake(f"{self.signature} has its own header. Remove this, or use hmac", "header")
-        if self.id_header and self.signature not in ("hmac", "bearer"):
-            raise Mistake(f"{self.signature} has its own header for ids. Remove this", "id_header")
-        return self
 
 
 class AwsSection(Section):

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from cryptography.fernet import InvalidToken
 
+from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.settings import App
+from threadcrew.domain.triggers import definitions
 from threadcrew.domain.triggers.trigger import Trigger
 from threadcrew.features.triggers import operations
 from threadcrew.tasks.commits import commit
@@ -26,8 +28,7 @@ def wanted(sections: Mapping[str, TriggerSection], apps: Mapping[str, App]) -> d
     triggers = {}
     for name, section in sections.items():
         if (trigger := section.trigger(name, apps)) is None:
-            app, _, room = section.room.partition(":")
-            raise Problem(f"triggers.{name}.room: say which workspace or server has this room, as {app}:ID:{room}")
+            raise Problem(f"triggers.{name}.room: {section.room_advice}")
         triggers[name] = Configured(trigger, section.secret)
     return triggers
 
@@ -38,9 +39,15 @@ def stored(deployment: Deployment) -> dict[str, Configured]:
 
 
 def refuse_taken_names(deployment: Deployment, triggers: Mapping[str, Configured]) -> None:
-    for made in (each for each in deployment.store.triggers.all() if each.made_by and each.name in triggers):
-        advice = "Choose another name, or first delete that trigger in the console."
-        raise Problem(f"triggers.{made.name}: someone has made a trigger of this name. {advice}")
+    """Refuses a new or changed trigger whose name, or place within a limit, is taken by those that people have made."""
+    present = deployment.store.triggers.all()
+    made = [each for each in present if each.made_by]
+    applied = [each.definition for each in present if not each.made_by]
+    for name, (definition, _) in triggers.items():
+        others = [*made, *(each.definition for other, each in triggers.items() if other != name)]
+        if definition not in applied and (fault := definitions.fault_among(definition, others)):
+            advice = "Those that people have made count too. Change this one, or first delete one in the console."
+            raise Problem(f"triggers.{name}: {say_plainly(fault.why)}. {advice}")
 
 
 def write(deployment: Deployment, old: Mapping[str, Configured], new: Mapping[str, Configured]) -> None:

@@ -5,29 +5,20 @@ from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
+from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.domain.messages.message import Address, Author, platform_of
 from threadcrew.domain.messages.routing import REFERENCE, leading_names
 from threadcrew.domain.settings import CONCIERGE, App
-from threadcrew.domain.triggers import filters, posts, rooms
+from threadcrew.domain.triggers import definitions, posts, rooms
 from threadcrew.domain.triggers import trigger as records
-from threadcrew.domain.triggers.posts import MOST_IN_A_ROOM
-from threadcrew.domain.triggers.trigger import MAX_REQUEST_CHARS, MOST_TRIGGERS, NAME, Trigger
+from threadcrew.domain.triggers.trigger import Trigger
 from threadcrew.platforms import PLATFORMS, trigger_support
-from threadcrew.platforms.contract import Platform
 from threadcrew.platforms.trigger_support import EXAMPLE_PERSON, EXAMPLE_ROOM
 from threadcrew_infra.config.fields import Mistake, Section, matching
 from threadcrew_infra.config.trigger_sources import AwsSection, WebhookSection
 
-
-def _expression(text: str) -> str:
-    if text and (why := filters.fault(text)):
-        raise ValueError(f"this is not JMESPath: {why}. Write one such as status == 'failed'")
-    return text
-
-
-Expression = Annotated[str, AfterValidator(_expression)]
 RoomName = Annotated[str, matching(rooms.ROOM, f"write a platform, a colon and a room's id, such as {EXAMPLE_ROOM}")]
 PersonName = Annotated[
     str, matching(r"[a-z]+:[\w-]+", f"write a platform, a colon and a person's id, such as {EXAMPLE_PERSON}")
@@ -56,16 +47,17 @@ class TriggerSection(Section):
     """Events come from the stack's own AWS account."""
     messages: MessagesSection | None = None
     """Events are posts in the trigger's room. A room takes 10 such triggers."""
-    when: Expression = ""
+    when: str = ""
     """The JMESPath expression, of up to 1,000 characters, that an event has to meet."""
-    key: Expression = ""
+    key: str = ""
     """The JMESPath expression whose value makes events share a thread. A trigger keeps the threads of 200 keys."""
     room: RoomName
     """Where its tasks post, such as `slack:C012AB3CD`. With several Discord servers, write `discord:SERVER:CHANNEL`."""
     person: PersonName = Field(alias="as")
     """Whose rights and budget it runs with, such as `slack:U012AB3CD`. They have to be in the room."""
-    request: Annotated[str, Field(max_length=MAX_REQUEST_CHARS)] = ""
-    """The request, after the names of its bots or crew. Without one, the trigger's events only end waits."""
+    request: str = ""
+    """The request, of up to 4,000 characters, after the names of its bots or crew. Without one, the trigger's events
+    only end waits."""
 
     @property
     def secret(self) -> str:
@@ -74,6 +66,11 @@ class TriggerSection(Section):
     @property
     def app(self) -> str:
         return self.room.partition(":")[0]
+
+    @property
+    def room_advice(self) -> str:
+        """What to do if the apps do not say in which installation its room is."""
+        return f"say which workspace or server has this room, as {self.app}:ID:{self.room.rpartition(':')[2]}"
 
     def address(self, apps: Mapping[str, App]) -> Address | None:
         chat = self.room.rpartition(":")[2]
@@ -88,6 +85,12 @@ class TriggerSection(Section):
             return None
         return Trigger(name, section.source, address, Author(person, person), self.request, self.when, self.key)
 
+    def as_written(self, name: str) -> Trigger:
+        """The trigger before any platform has been asked. Its installation's id is empty unless `room` has it."""
+        trigger = self.trigger(name, {self.app: App("", installations=("",))})
+        assert trigger
+        return trigger
+
     @model_validator(mode="after")
     def _has_one_source_and_one_platform(self) -> Self:
         if sum(each is not None for each in (self.webhook, self.aws, self.messages)) != 1:
@@ -99,33 +102,28 @@ class TriggerSection(Section):
 
 def check(triggers: Mapping[str, TriggerSection], apps: Mapping[str, App], bots_and_crews: Collection[str]) -> None:
     apps = {**apps, **{name: each.own_app for name, each in PLATFORMS.items() if each.own_app}}
-    if len(triggers) > MOST_TRIGGERS:
-        raise Mistake(f"a deployment takes {MOST_TRIGGERS} triggers. Remove some", "triggers")
-    for name, trigger in triggers.items():
-        if not re.fullmatch(NAME, name):
-            raise Mistake("a trigger's name is one word of up to 40 letters a to z, digits, _ and -", "triggers", name)
-        for key, why in _objections(trigger, apps, [*bots_and_crews, CONCIERGE]):
-            raise Mistake(why, "triggers", name, key)
-        if trigger.messages:
-            _check_messages(name, trigger.messages, PLATFORMS[platform_of(trigger.app)])
-            if sum(bool(each.messages) and each.room == trigger.room for each in triggers.values()) > MOST_IN_A_ROOM:
-                raise Mistake(f"a room takes {MOST_IN_A_ROOM} triggers on messages. Remove some", "triggers", name)
-
-
-def _check_messages(name: str, section: MessagesSection, platform: Platform) -> None:
-    if fault := trigger_support.fault(section.source, platform):
-        raise Mistake(fault.why, "triggers", name, "messages", *filter(None, [fault.key]))
+    earlier: list[Trigger] = []
+    for name, section in triggers.items():
+        for key, why in _objections(section, apps, [*bots_and_crews, CONCIERGE]):
+            raise Mistake(why, "triggers", name, *key.split("."))
+        trigger = section.trigger(name, apps) or section.as_written(name)
+        if fault := definitions.fault(trigger) or definitions.fault_among(trigger, earlier):
+            path = () if fault.field == "name" else fault.field.split(".")  # its name is its own key
+            raise Mistake(say_plainly(fault.why), "triggers", name, *path)
+        earlier.append(trigger)
 
 
 def _objections(trigger: TriggerSection, apps: Mapping[str, App], names: list[str]) -> Iterator[tuple[str, str]]:
-    """Yields what is wrong with a trigger, each with its key. Take only the first: later checks rely on it."""
+    """Yields each key that does not fit the other sections, and why. Take only the first: later checks rely on it."""
     if trigger.app not in apps:
         yield "room", f"{trigger.app} is not connected. Add its section, or use one of: {', '.join(apps)}"
     if len(apps[trigger.app].installations) > 1 and trigger.address(apps) is None:
-        yield "room", f"say which server has this room, as {trigger.app}:SERVER:{trigger.room.rpartition(':')[2]}"
+        yield "room", trigger.room_advice
     platform = PLATFORMS[platform_of(trigger.app)]
     if platform.typed_person_ids and not re.fullmatch(platform.typed_person_ids, trigger.person.partition(":")[2]):
         yield "as", f"write the person's id, such as {platform_of(trigger.app)}:{platform.example_person_id}"
+    if trigger.messages and (fault := trigger_support.fault(trigger.messages.source, platform)):
+        yield f"messages.{fault.key}" if fault.key else "messages", fault.why
     for bot in leading_names(trigger.request)[0]:
         if bot not in names and not re.fullmatch(REFERENCE, bot):
             closest = ", ".join(get_close_matches(bot, names, 5, 0))

@@ -65,9 +65,15 @@ def test_the_list_has_each_address_and_latest_outcome_and_no_secret(crew, run, a
 @pytest.mark.parametrize(
     ("source", "advice"),
     [
-        ({"webhook": {"signature": "hmac", "secret": SECRET}}, "header: X-Signature"),
-        ({"webhook": {"signature": "github", "secret": SECRET, "header": "X"}}, "its own header"),
-        ({"webhook": {"signature": "standard", "secret": SECRET, "id_header": "X"}}, "its own header for ids"),
+        ({"webhook": {"signature": "hmac", "secret": SECRET}}, "webhook.header: .* such as X-Signature"),
+        (
+            {"webhook": {"signature": "github", "secret": SECRET, "header": "X"}},
+            "webhook.header: .* no other signature takes one",
+        ),
+        (
+            {"webhook": {"signature": "standard", "secret": SECRET, "id_header": "X"}},
+            "webhook.id_header: .* only an HMAC or a bearer",
+        ),
         ({"webhook": {"signature": "bearer", "secret": " "}}, "secret"),
         ({"aws": {"rules": []}}, "Add rules or topics"),
         ({"aws": {"topics": ["arn:aws:sns:us-east-1:111111111111:pages"]}}, "not its ARN"),

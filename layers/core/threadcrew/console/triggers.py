@@ -11,7 +11,7 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.messages.message import Address, Author
 from threadcrew.domain.people.accounts import Account
-from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.task.effects import FindMember, SealSecret
 from threadcrew.domain.triggers import definitions, rooms
@@ -120,18 +120,10 @@ def _checked(
     if installation is None or (present and before and present.definition != before.definition):
         raise Denial("conflict", "trigger_changed", "The trigger or its room has changed meanwhile. Look at it again.")
     catalog = store.bots.catalog(admission.scope_of(transaction, installation, definition.address), member)
-    if why := making.fault(store, catalog, definition, is_new=before is None):
-        message = say_plainly(phrase("refusal.no_trigger", reason=why), language)
-        raise Denial("conflict", "no_trigger", message, field=_field_of(why))
+    if fault := making.fault(store, catalog, definition, is_new=before is None):
+        message = say_plainly(phrase("refusal.no_trigger", reason=fault.why), language)
+        raise Denial("conflict", "no_trigger", message, field=fault.field)
     return making.defined(present, definition, transaction.now)
-
-
-def _field_of(fault: Phrase) -> str:
-    section, _, name = fault.key.partition(".")
-    field, _, part = name.partition("_")
-    if section != "trigger_fault":
-        return "request"
-    return f"{field}.{part}" if field in ("webhook", "messages") else field
 
 
 def _as_member(deployment: Deployment, by: Account, wanted: Wanted) -> Author:

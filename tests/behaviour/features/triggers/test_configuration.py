@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from tests.triggers import SECRET, fire, section
 from threadcrew.domain.messages.message import Address, Author
+from threadcrew.domain.triggers.posts import MOST_IN_A_ROOM
 from threadcrew.features.triggers import operations
 from threadcrew.tasks.commits import commit
 from threadcrew_infra.problem import Problem
@@ -13,13 +14,15 @@ from threadcrew_infra.problem import Problem
 @pytest.mark.parametrize(
     ("changes", "advice"),
     [
-        ({"when": "run.result = 'failed'"}, "this is not JMESPath"),
-        ({"key": "(" * 900}, "this is not JMESPath"),
+        ({"when": "run.result = 'failed'"}, "its filter is not JMESPath .* such as status == 'failed'"),
+        ({"key": "(" * 900}, "its key is not JMESPath"),
         ({"room": "#general"}, "such as slack:C012AB3CD"),
         ({"room": "discord:1", "as": "discord:1"}, "discord is not connected"),
         ({"as": "slack:alice"}, "write the person's id"),
         ({"as": "web:alice"}, "the room is on slack"),
         ({"request": "@writter Look."}, "use one of: writer"),
+        ({"request": "@writer"}, "asks nothing"),
+        ({"request": "@writer " + "a" * 4_000}, "more than 4,000 characters"),
         ({"webhook": None}, "a trigger has one source"),
     ],
 )
@@ -53,6 +56,18 @@ def test_applying_neither_deletes_nor_replaces_a_trigger_that_someone_has_made(c
     made = crew.store.triggers.get("ci").replace(name="made", made_by=Author("U0OLIVIA", "Olivia"), version=0)
     commit(crew.deployment, partial(operations.save, trigger=made))
     crew.configure(triggers={})
-    with pytest.raises(Problem, match="someone has made a trigger of this name"):
+    with pytest.raises(Problem, match=r"another trigger is named made\. Those that people have made"):
         crew.configure(triggers={"made": section()})
     assert crew.store.triggers.all() == [made.replace(version=1)]
+
+
+def test_a_rooms_limit_counts_the_configured_triggers_with_those_that_people_have_made(crew, slack):
+    sections = {f"on-{number}": section(webhook=None, messages={"matching": "INC"}) for number in range(MOST_IN_A_ROOM)}
+    with pytest.raises(ValidationError, match="a room takes 10"):
+        crew.configure(triggers=sections | {"more": sections["on-0"]})
+    crew.configure(triggers={"on-0": sections["on-0"]})
+    made = crew.store.triggers.get("on-0").replace(name="made", made_by=Author("U0OLIVIA", "Olivia"), version=0)
+    commit(crew.deployment, partial(operations.save, trigger=made))
+    with pytest.raises(Problem, match=r"triggers\.on-1: a room takes 10"):
+        crew.configure(triggers=sections)
+    assert [each.name for each in crew.store.triggers.all()] == ["made", "on-0"]

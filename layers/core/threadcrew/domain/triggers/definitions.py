@@ -1,34 +1,67 @@
-"""Validates the triggers that owners make, and describes any trigger in words."""
+"""Validates a trigger, whether it is configured or made by an owner, and describes it in words."""
 
 import re
+from collections.abc import Collection
+from typing import NamedTuple
 
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.triggers import filters
-from threadcrew.domain.triggers.trigger import MAX_REQUEST_CHARS, NAME, AwsEvents, Messages, Source, Trigger, Webhook
+from threadcrew.domain.triggers.posts import MOST_IN_A_ROOM
+from threadcrew.domain.triggers.trigger import (
+    MAX_REQUEST_CHARS,
+    MOST_TRIGGERS,
+    NAME,
+    AwsEvents,
+    Messages,
+    Source,
+    Trigger,
+    Webhook,
+)
 
 _HEADER = r"[A-Za-z0-9_-]{1,100}"
 
 
-def fault(trigger: Trigger) -> Phrase | None:
-    """Why a trigger cannot be stored. The phrase's name begins with that of the field at fault."""
+class Fault(NamedTuple):
+    field: str
+    """The field that has to change, such as `when` or `webhook.header`."""
+    why: Phrase
+
+
+def fault(trigger: Trigger) -> Fault | None:
+    """Why a trigger cannot be stored, whatever other triggers there are."""
     if not re.fullmatch(NAME, trigger.name):
-        return phrase("trigger_fault.name")
+        return Fault("name", phrase("trigger_fault.name"))
     if len(trigger.request) > MAX_REQUEST_CHARS:
-        return phrase("trigger_fault.request_long", limit=MAX_REQUEST_CHARS)
+        return Fault("request", phrase("trigger_fault.request_long", limit=MAX_REQUEST_CHARS))
     if trigger.request and not leading_names(trigger.request)[1].strip():
-        return phrase("trigger_fault.request_empty")
+        return Fault("request", phrase("trigger_fault.request_empty"))
     for field, expression in (("when", trigger.when), ("key", trigger.key)):
         if expression and (why := filters.fault(expression)):
-            return phrase(f"trigger_fault.{field}", detail=why)
+            return Fault(field, phrase(f"trigger_fault.{field}", detail=why))
     return _webhook_fault(trigger.source) if isinstance(trigger.source, Webhook) else None
 
 
-def _webhook_fault(hook: Webhook) -> Phrase | None:
+def _webhook_fault(hook: Webhook) -> Fault | None:
     if not re.fullmatch(_HEADER if hook.signature == "hmac" else "", hook.header):
-        return phrase("trigger_fault.webhook_header")
-    id_header = f"({_HEADER})?" if hook.signature in ("hmac", "bearer") else ""
-    return None if re.fullmatch(id_header, hook.id_header) else phrase("trigger_fault.webhook_id_header")
+        return Fault("webhook.header", phrase("trigger_fault.webhook_header"))
+    if not re.fullmatch(f"({_HEADER})?" if hook.signature in ("hmac", "bearer") else "", hook.id_header):
+        return Fault("webhook.id_header", phrase("trigger_fault.webhook_id_header"))
+    return None
+
+
+def fault_among(trigger: Trigger, present: Collection[Trigger], *, is_new: bool = True) -> Fault | None:
+    """Why there is no place for a trigger among those that are present. One that is not new replaces its namesake."""
+    if is_new and any(each.name == trigger.name for each in present):
+        return Fault("name", phrase("trigger_fault.name_taken", name=trigger.name))
+    if is_new and len(present) >= MOST_TRIGGERS:
+        return Fault("name", phrase("trigger_fault.name_limit", limit=MOST_TRIGGERS))
+    room = trigger.address.room_key
+    neighbours = (each.source for each in present if each.name != trigger.name and each.address.room_key == room)
+    is_full = sum(isinstance(each, Messages) for each in neighbours) >= MOST_IN_A_ROOM
+    if is_full and isinstance(trigger.source, Messages):
+        return Fault("room", phrase("trigger_fault.room_limit", limit=MOST_IN_A_ROOM))
+    return None
 
 
 def url_of(trigger: Trigger, deployments_url: str) -> str | None:

@@ -66,8 +66,8 @@ def _define(transaction: Transaction, asker: Task, task: Task, order: TriggerOrd
     store = transaction.store
     if asker.author.via_limited_token:  # a trigger would outlast a leaked token
         raise Refusal("trigger_by_limited_token")
-    if why := making.fault(store, store.bots.catalog(task.scope, task.author), order.definition, is_new=not present):
-        raise Refusal("no_trigger", reason=why)
+    if fault := making.fault(store, store.bots.catalog(task.scope, task.author), order.definition, is_new=not present):
+        raise Refusal("no_trigger", reason=fault.why)
     trigger = making.defined(present, order.definition, transaction.now)
     outcome = phrase(f"trigger_done.{order.action}", name=trigger.name, person=trigger.author.name)
     if definitions.lacks_secret(trigger):

@@ -127,8 +127,8 @@ def _decide(job: Job, here: dict[str, Trigger], drafted: Drafted) -> Decision | 
         place = place.replace(thread="")
     request, when, key = drafted.request.strip(), drafted.when.strip(), drafted.key.strip()
     definition = Trigger(name, source, place, making.as_person(job.task.author), request, when, key)
-    why = making.fault(job.store, job.catalog, definition, is_new=present is None)
-    return why or _suggestion(action, definition, present)
+    fault = making.fault(job.store, job.catalog, definition, is_new=present is None)
+    return fault.why if fault else _suggestion(action, definition, present)
 
 
 def _source(drafted: Drafted) -> Source:

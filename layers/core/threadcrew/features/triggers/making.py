@@ -14,8 +14,8 @@ from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.triggers import definitions
-from threadcrew.domain.triggers.posts import MOST_IN_A_ROOM
-from threadcrew.domain.triggers.trigger import MOST_TRIGGERS, Messages, Trigger, Webhook
+from threadcrew.domain.triggers.definitions import Fault
+from threadcrew.domain.triggers.trigger import Messages, Trigger, Webhook
 from threadcrew.features.triggers import operations
 from threadcrew.platforms import platform_at, trigger_support
 from threadcrew.store import Store
@@ -23,12 +23,8 @@ from threadcrew.tasks import saved_crews
 from threadcrew.tasks.transaction import Transaction
 
 ACTIONS = {"pause": operations.pause, "resume": operations.resume, "delete": operations.delete}
-_MESSAGE_FAULTS = {
-    "": "trigger_fault.messages_apps",
-    "from": "trigger_fault.messages_apps",
-    "matching": "trigger_fault.messages_pattern",
-    "emoji": "trigger_fault.messages_emoji",
-}
+_FIELDS_BY_KEY = {"": "apps", "from": "apps", "matching": "pattern", "emoji": "emoji"}
+"""The fields of `Messages`, by their keys in the configuration."""
 
 
 def check_may(person: Author) -> None:
@@ -42,35 +38,30 @@ def check_is_made(trigger: Trigger) -> None:
         raise Refusal("trigger_configured", name=trigger.name)
 
 
-def fault(store: Store, catalog: Catalog, definition: Trigger, *, is_new: bool) -> Phrase | None:
+def fault(store: Store, catalog: Catalog, definition: Trigger, *, is_new: bool) -> Fault | None:
     """Why a definition cannot be stored. `catalog` is that of its room and its person."""
-    if why := definitions.fault(definition):
-        return why
-    stored = store.triggers.all()
-    if is_new and any(each.name == definition.name for each in stored):
-        return phrase("trigger_fault.name_taken", name=definition.name)
-    if is_new and len(stored) >= MOST_TRIGGERS:
-        return phrase("trigger_fault.name_limit", limit=MOST_TRIGGERS)
-    return _messages_fault(definition, stored) or _bots_fault(store, catalog, definition)
+    return (
+        definitions.fault(definition)
+        or _platform_fault(definition)
+        or definitions.fault_among(definition, store.triggers.all(), is_new=is_new)
+        or _bots_fault(store, catalog, definition)
+    )
 
 
-def _messages_fault(definition: Trigger, stored: list[Trigger]) -> Phrase | None:
-    if not isinstance(definition.source, Messages):
-        return None
-    if found := trigger_support.fault(definition.source, platform_at(definition.address)):
-        return phrase(_MESSAGE_FAULTS[found.key], detail=found.why)
-    room = definition.address.room_key
-    others = [each for each in stored if each.name != definition.name and each.address.room_key == room]
-    is_full = sum(isinstance(each.source, Messages) for each in others) >= MOST_IN_A_ROOM
-    return phrase("trigger_fault.room_limit", limit=MOST_IN_A_ROOM) if is_full else None
+def _platform_fault(definition: Trigger) -> Fault | None:
+    source = definition.source
+    if isinstance(source, Messages) and (found := trigger_support.fault(source, platform_at(definition.address))):
+        field = _FIELDS_BY_KEY[found.key]
+        return Fault(f"messages.{field}", phrase(f"trigger_fault.messages_{field}", detail=found.why))
+    return None
 
 
-def _bots_fault(store: Store, catalog: Catalog, definition: Trigger) -> Phrase | None:
+def _bots_fault(store: Store, catalog: Catalog, definition: Trigger) -> Fault | None:
     names = leading_names(definition.request)[0] or ((CONCIERGE,) if definition.request else ())
     cards = store.bots.cards_named(names)
     if len(names) == 1 and not cards and saved_crews.possibly_visible(store, definition.address, catalog.author, names):
         return None  # each run checks the crew and its bots
-    return next(filter(None, (catalog.objection(bot, cards.get(bot)) for bot in names)), None)
+    return next((Fault("request", why) for bot in names if (why := catalog.objection(bot, cards.get(bot)))), None)
 
 
 def defined(present: Trigger | None, definition: Trigger, now: float) -> Trigger:
