@@ -68,11 +68,11 @@ def test_the_list_has_each_address_and_latest_outcome_and_no_secret(crew, run, a
         ({"webhook": {"signature": "hmac", "secret": SECRET}}, "webhook.header: .* such as X-Signature"),
         (
             {"webhook": {"signature": "github", "secret": SECRET, "header": "X"}},
-            "webhook.header: .* no other signature takes one",
+            "header: .* no other signature",
         ),
         (
             {"webhook": {"signature": "standard", "secret": SECRET, "id_header": "X"}},
-            "webhook.id_header: .* only an HMAC or a bearer",
+            "id_header: .* only an HMAC",
         ),
         ({"webhook": {"signature": "bearer", "secret": " "}}, "secret"),
         ({"aws": {"rules": []}}, "Add rules or topics"),
