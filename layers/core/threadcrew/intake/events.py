@@ -10,12 +10,10 @@ from threadcrew.domain.triggers import filters
 from threadcrew.domain.triggers.event import Arrival, DueEvent, Event, Outcome, Receipt, event_id
 from threadcrew.domain.triggers.excerpts import excerpt
 from threadcrew.domain.triggers.trigger import Trigger
-from threadcrew.store.writes.triggers import BODIES_LAST_S
 from threadcrew.tasks.transaction import Transaction
 
 _SAME_DELIVERY_S = 7 * 24 * 3600
 _SAME_BODY_S = 300
-_RECOGNISED_BY_CHARS = 200
 _STORM_SPANS_S = 1_800
 
 
@@ -124,20 +122,19 @@ def _is_keys_last(transaction: Transaction, event: Event) -> bool:
     return not any((each.task, each.key) == (event.task, event.key) and each.id != event.id for each in near)
 
 
-def _may_be_in(transaction: Transaction, event: Event, text: str) -> bool:
-    """Whether `text` may quote the event. Once the event's body has expired, that is assumed."""
-    if transaction.now >= event.received_at + BODIES_LAST_S:
+def _is_in_request(transaction: Transaction, event: Event) -> bool:
+    """Whether a storm's request has the event's body, or a key that only it has. Without the task, that is assumed."""
+    task = transaction.store.tasks.get(event.task)
+    if not (task and (firing := task.features.firing)) or event.id in firing.shown:
         return True
-    if (body := transaction.store.events.body(event)) and body[:_RECOGNISED_BY_CHARS] in text:
-        return True
-    return bool(event.key) and repr(event.key) in text and _is_keys_last(transaction, event)
+    return filters.short_digest(event.key) in firing.counted and _is_keys_last(transaction, event)
 
 
 def _erase_from_request(transaction: Transaction, event: Event) -> None:
-    """Erases the whole quotation of a storm's request if it may include this event, since it is one text."""
+    """Erases the whole quotation of a storm's request if it includes this event, since it is one text."""
     task = event.task
     envelope = transaction.store.tasks.envelopes([task]).get(task)
-    if not (envelope and any(_may_be_in(transaction, event, each.text) for each in envelope.message.quotations)):
+    if not (envelope and envelope.message.quotations and _is_in_request(transaction, event)):
         return
     message = envelope.message.replace(quote=None, forwards=())
     transaction.also(lambda batch: batch.put_envelope(envelope.replace(message=message)))

@@ -94,3 +94,7 @@ class Firing(Record, frozen=True):
     """On a platform without threads, the id of the message that heads those of its key."""
     is_silent: bool = False
     """Its bot has decided that the event needs no post."""
+    shown: tuple[str, ...] = ()
+    """The ids of a storm's events whose bodies its request quotes."""
+    counted: tuple[str, ...] = ()
+    """The digests of the keys that a storm's request lists."""

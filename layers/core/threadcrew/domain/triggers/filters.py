@@ -52,11 +52,15 @@ def key_of(expression: str, data: object) -> str:
         return ""
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     text = text.encode(errors="replace").decode()
-    return text if len(text) <= MAX_KEY_CHARS else f"{text[: MAX_KEY_CHARS - 17]}…{digest(text)[:16]}"
+    return text if len(text) <= MAX_KEY_CHARS else f"{text[: MAX_KEY_CHARS - 17]}…{short_digest(text)}"
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def short_digest(text: str) -> str:
+    return digest(text)[:16]
 
 
 def _search(expression: str, data: object) -> object:

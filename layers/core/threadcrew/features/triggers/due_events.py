@@ -163,7 +163,7 @@ class _Step:
         if storm:
             address = place.address or (self.trigger.address.replace(thread=storm.thread) if storm.thread else None)
             echo = storms.echo(self.trigger.name, storm)
-            fired = firing.fire(transaction, self.trigger, due, address=address, echo=echo, events=storm.count)
+            fired = firing.fire(transaction, self.trigger, due, address=address, echo=echo, storm=storm)
         else:
             fired = firing.fire(transaction, self.trigger, due, address=place.address)
         self.trigger = fired.trigger

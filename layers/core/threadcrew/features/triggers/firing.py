@@ -17,6 +17,8 @@ from threadcrew.domain.task import quiet
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.triggers.event import DueEvent, Event, Firing
 from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS
+from threadcrew.domain.triggers.filters import short_digest
+from threadcrew.domain.triggers.gathering import Storm
 from threadcrew.domain.triggers.trigger import Messages, Trigger
 from threadcrew.features.triggers import operations, posts
 from threadcrew.intake import authorization, quotations, unattended
@@ -45,9 +47,9 @@ def fire(
     *,
     address: Address | None = None,
     echo: Phrase | None = None,
-    events: int = 1,
+    storm: Storm | None = None,
 ) -> Fired:
-    """Opens the task for an event, or for several that `due` stands for. The caller settles the events."""
+    """Opens the task for an event, or for the storm that `due` stands for. The caller settles the events."""
     address = address or (due.post.address if due.post else trigger.address)
     if trigger.state != "active":
         return Fired(trigger, refusal=f"reason.trigger_{trigger.state}")
@@ -73,7 +75,7 @@ def fire(
     if why := trigger.replacement_among(ids):
         return _suspended(transaction, trigger, why)._replace(refusal="reason.name_replaced")
     admitted = unattended.admit(transaction, installation, message, found.objection, _echo(trigger, due, echo))
-    task = _as_fired(admitted.task, trigger, due, events)
+    task = _as_fired(admitted.task, trigger, due, storm)
     if message.quote and (quoted := message.quote.message_id):  # a post's deletion finds its quotation by this record
         copy = Copy(message.address, task.id)
         transaction.also(partial(Batch.add_copy, room=message.address, message_id=quoted, copy=copy))
@@ -97,10 +99,12 @@ def _under_head(transaction: Transaction, message: Message) -> Message:
     return message.replace(quote=head, forwards=message.quotations) if head and posted else message
 
 
-def _as_fired(task: Task, trigger: Trigger, due: DueEvent, events: int) -> Task:
+def _as_fired(task: Task, trigger: Trigger, due: DueEvent, storm: Storm | None) -> Task:
     """Marks a task as the trigger's. A task that answers a post has no echo, and shows its status on that post."""
     named = dict.fromkeys((*names_in(trigger.request), *(task.bots if leading_names(trigger.request)[0] else ())))
-    firing = Firing(trigger.name, tuple(named), events, is_quiet=events == 1 and not _is_a_question(trigger, due))
+    firing = Firing(trigger.name, tuple(named), is_quiet=not (storm or _is_a_question(trigger, due)))
+    if storm:
+        firing = firing.replace(events=storm.count, shown=storm.readable, counted=tuple(map(short_digest, storm.keys)))
     task = task.replace(request_id=due.post.id) if due.post and not task.echoed else task
     return personal.as_anothers(quiet.with_firing(task, firing))
 
