@@ -148,3 +148,11 @@ def test_a_redo_of_its_crew_has_neither_the_persons_memories_nor_other_hosts(cre
     assert redone.features.redo.task == first.id
     assert ("coder" in redone.bots, "unwell" in call.user, "remember" in call.tools) == (False, False, False)
     assert slack.showing("fix it")
+
+
+def test_a_storms_long_events_keep_their_start_and_their_end(crew):
+    for number in range(7):
+        fire(crew, f"START-{number}" + "x" * 20_000 + f"END-{number}")
+    crew.wait(90)
+    assert all(each in crew.model.last("writer").user for each in ("START-5", "END-5", "START-6", "END-6"))
+    assert next(crew.store.events.latest("ci")).outcome == "gathered"

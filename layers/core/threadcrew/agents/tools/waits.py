@@ -28,8 +28,8 @@ from threadcrew.domain.task.waiting import may_wait_for
 from threadcrew.domain.task.waits import Awaited
 from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.triggers.event import TURNED_AWAY, Event
+from threadcrew.domain.triggers.excerpts import excerpt
 from threadcrew.domain.triggers.trigger import Trigger
-from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import joined, quoted_name, wire_size
 from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS
@@ -217,7 +217,7 @@ def _event(job: Job, trigger: str, event_id: str) -> str:
     if event is None or (body := job.store.events.body(event)) is None:
         return str(_WORDS["body_gone"])
     at = datetime.fromtimestamp(event.received_at, job.now.tzinfo).isoformat(timespec="seconds")
-    return str(_WORDS["event"].format(at=at, body=body if len(body) <= _EVENT_CHARS else ends(body, _EVENT_CHARS)))
+    return str(_WORDS["event"].format(at=at, body=excerpt(body, _EVENT_CHARS)))
 
 
 def _outcome(job: Job, awaited: Awaited) -> Output:

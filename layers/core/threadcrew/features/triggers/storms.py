@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.text.redaction import redact, redact_platform_tokens
-from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS
+from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS, excerpt
 from threadcrew.domain.triggers.gathering import LONGEST_CHAIN, MOST_SHOWN, Storm
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Store
@@ -31,9 +31,7 @@ def text(store: Store, trigger: str, storm: Storm) -> str:
         lines += [words["key"].format(key=key, count=count) for key, count in storm.keys.items()]
         if others := storm.count - sum(storm.keys.values()):
             lines.append(words["other_keys"].format(count=others))
-    for body in bodies:
-        cut = words["cut"].format(count=len(body) - _LONGEST_SAMPLE) if len(body) > _LONGEST_SAMPLE else ""
-        lines.append(words["event"].format(body=body[:_LONGEST_SAMPLE] + cut))
+    lines += [words["event"].format(body=excerpt(body, _LONGEST_SAMPLE)) for body in bodies]
     return "\n".join(lines)
 
 
