@@ -65,6 +65,10 @@ class AskFor(Record, frozen=True, tag="ask_for"):
     role: Role
 
 
+class ForNow(Record, frozen=True, tag="for_now"):
+    """The request names a time, but is no schedule, so its first step may begin."""
+
+
 class Propose(Record, frozen=True, tag="propose"):
     plan: Plan
 
@@ -176,6 +180,7 @@ Decision = (
     | HandOver
     | PassOn
     | AskFor
+    | ForNow
     | Propose
     | Suggest
     | Decline

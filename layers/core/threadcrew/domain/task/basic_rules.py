@@ -3,7 +3,7 @@
 from typing import Literal
 
 from threadcrew.domain.audit import Audit
-from threadcrew.domain.messages.posts import Button, Notice
+from threadcrew.domain.messages.posts import Button, Notice, OpenRoom
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task import pauses
@@ -21,6 +21,20 @@ def progressed(task: Task, now: float) -> Task:
 
 def take_turn(task: Task, now: float) -> Change:
     return change(progressed(task, now).replace(state=State.RUNNING), Audit("started")).then(wake)
+
+
+def held_back(task: Task) -> Task:
+    """Keeps a person's request from hosts, peers and a room of its own until it is known to be for now."""
+    return task.replace(features=task.features.replace(may_be_for_later=True))
+
+
+def begin(task: Task) -> Change:
+    """Lets a task's first step go ahead. A plan that wants a room opens that first."""
+    task, plan = task.replace(features=task.features.replace(may_be_for_later=False)), task.plan
+    if not (plan and plan.wants_room):
+        return change(task)
+    room = OpenRoom(plan.topic, task.author.id, task.scope.replace(only=plan.crew))
+    return change(task.replace(opening_room=True), room)
 
 
 def returned(task: Task, result: Result, now: float) -> Change:

@@ -136,6 +136,8 @@ class FeatureState(Record, frozen=True):
     connections: Usage | None = None
     firing: Firing | None = None
     """Set if a trigger has opened the task, or the crew that it redoes."""
+    may_be_for_later: bool = False
+    """Set until a person's request begins. Meanwhile, an attempt in the model function only asks if it is for later."""
 
 
 class Task(Record, frozen=True):

@@ -9,14 +9,14 @@ from threadcrew.domain.connections import personal
 from threadcrew.domain.federation import outgoing_calls
 from threadcrew.domain.hosts.host import host_of
 from threadcrew.domain.messages.message import Author
-from threadcrew.domain.messages.posts import CloseRoom, Notice, OpenRoom
+from threadcrew.domain.messages.posts import CloseRoom, Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import attempt_end, basic_rules
 from threadcrew.domain.task.attempt_results import AskPerson, HandOver, PassOn, Result
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.intents import new_bot_of
-from threadcrew.domain.task.plans import Plan, Role
+from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.task import State, Task
 
@@ -113,7 +113,8 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
     going, intent = _reactivated(task, now), task.intent
     match question.kind:
         case "plan":
-            return lock(going.replace(confirmed_at=now), task.plan) if task.plan else None
+            confirmed = going.replace(confirmed_at=now, step=0)
+            return basic_rules.begin(confirmed.replace(steps=task.plan.steps)) if task.plan else None
         case "design" | "revision" | "delete_bot" | "schedule" | "trigger" | "contract":
             if intent is None or intent.kind != question.kind:
                 return None
@@ -129,14 +130,6 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
             return None
         case _:
             assert_never(question.kind)
-
-
-def lock(task: Task, plan: Plan) -> Change:
-    """Gives a task the steps of a plan that was confirmed or saved."""
-    task = task.replace(steps=plan.steps, step=0, opening_room=plan.wants_room)
-    if not plan.wants_room:
-        return change(task)
-    return change(task, OpenRoom(plan.topic, task.author.id, task.scope.replace(only=plan.crew)))
 
 
 def _reactivated(task: Task, now: float) -> Task:
