@@ -85,8 +85,10 @@ def _may_schedule(job: Job) -> bool:
 
 
 def _decision(job: Job, call: BaseModel, _: Sequence[Turn]) -> Decision:
-    if isinstance(call, PassRequest):
-        return _hand_over(job, call.bot)
+    return _hand_over(job, call.bot) if isinstance(call, PassRequest) else to_scheduler(job)
+
+
+def to_scheduler(job: Job) -> Decision:
     why = job.objection(CONCIERGE)  # which drafts schedules
     return Decline(phrase("refusal.no_schedule", reason=why)) if why else AskFor(Role.SCHEDULE)
 

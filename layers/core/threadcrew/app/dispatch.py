@@ -1,5 +1,7 @@
 """Sends a step on its way: to the model function, into a host's mailbox, or to a peer."""
 
+from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import basic_rules, lifecycle, read_marks, user_actions
 from threadcrew.domain.task.attempt_results import Command
@@ -50,9 +52,16 @@ def _nothing_followed(task: Task) -> Change:
 def _send(transaction: Transaction, task: Task) -> Change:
     """Sends a step. The model function also reviews a result from elsewhere, and says why a bot may not work."""
     task = _with_mark_of_revised_report(transaction, task)
-    is_ours = task.draft or task.needs or bot_resolution.is_built_in(task)
-    card = None if is_ours else bot_resolution.card(transaction.store, task)
-    if card is None or not (card.host or card.home) or bot_resolution.objection(transaction.store, task, card):
+    card = _card_elsewhere(transaction, task)
+    if task.features.may_be_for_later and not task.needs:
+        # A bot in the model function reads the request before anything is done, and can make it a schedule itself.
+        begun = basic_rules.begin(task)
+        if (card or begun.task.opening_room) and _may_be_a_schedule(transaction, task):
+            return lifecycle.to_function(task, transaction.now, transaction.limits)
+        if begun.task.opening_room:
+            return begun
+        task = begun.task
+    if card is None:
         return lifecycle.to_function(task, transaction.now, transaction.limits)
     if card.host:
         return mailbox.send(transaction, task, card)
@@ -60,6 +69,22 @@ def _send(transaction: Transaction, task: Task) -> Change:
         return peer_calls.send(transaction, task, card)
     left_out = read_marks.leave_out_step(task)
     return left_out.then(lambda task: dispatch(transaction, task) if task.active else basic_rules.wake(task))
+
+
+def _card_elsewhere(transaction: Transaction, task: Task) -> Card | None:
+    """The card of the step's bot, if the attempt is for its host or its peer."""
+    is_ours = task.draft or task.needs or bot_resolution.is_built_in(task)
+    card = None if is_ours else bot_resolution.card(transaction.store, task)
+    is_elsewhere = card and (card.host or card.home) and not bot_resolution.objection(transaction.store, task, card)
+    return card if is_elsewhere else None
+
+
+def _may_be_a_schedule(transaction: Transaction, task: Task) -> bool:
+    """Whether the author's own words name a time. Only the default model drafts schedules."""
+    from threadcrew.domain.schedules.time_words import names_a_time  # a plain answer's cold start does without it
+
+    request = transaction.store.tasks.request_of(task)
+    return transaction.settings.has_default_model and names_a_time(leading_names(request.text, request.bots)[1])
 
 
 def _with_mark_of_revised_report(transaction: Transaction, task: Task) -> Task:

@@ -24,6 +24,7 @@ from threadcrew.domain.task.effects import CheckServer, Dispatch, ForModel, Inde
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.usage import Payer
 from threadcrew.features.builds import handover
+from threadcrew.features.schedules import timing
 from threadcrew.files.bot_files import has_written_files, with_written_files
 from threadcrew.tasks import attempts, kinds, ledger, summaries
 from threadcrew.tasks.commits import commit
@@ -132,6 +133,8 @@ async def _work(job: Job) -> Result:
         from threadcrew.agents import transcription  # a plain answer does without its HTTP client
 
         return await transcription.transcribe(job)
+    if job.task.features.may_be_for_later:
+        return await timing.decide(job)
     with job.store.expecting_step(job.task):
         result = await _step(job)
     result = result.replace(notes=(*result.notes, *job.notes))

@@ -13,7 +13,6 @@ from threadcrew.domain.messages.routing import CONCIERGE_IN_CHINESE, MAX_CHAIN_S
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.plans import Plan, steps_for
 from threadcrew.domain.task.task import Needs, Task
@@ -38,12 +37,10 @@ class Route(NamedTuple):
     plan: Plan | None = None
     """The plan of the saved crew that the request names."""
 
-    def taken_by(self, task: Task) -> Change:
+    def taken_by(self, task: Task) -> Task:
         if self.plan is None:
-            return change(task.replace(steps=steps_for(self.bots)))
-        from threadcrew.domain.task import user_actions  # a plain request's cold start does without it
-
-        return user_actions.lock(task.replace(plan=self.plan, lacks_request=False), self.plan)
+            return task.replace(steps=steps_for(self.bots))
+        return task.replace(steps=self.plan.steps, plan=self.plan, lacks_request=False)
 
 
 def scope_of(transaction: Transaction, installation: Installation, address: Address) -> Scope:

@@ -15,7 +15,7 @@ from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task import steering
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.basic_rules import refuse, wake
+from threadcrew.domain.task.basic_rules import held_back, refuse, wake
 from threadcrew.domain.task.effects import Change, Effect, Start, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import State, Task, task_id
@@ -57,7 +57,7 @@ class Recorder:
         task = task.replace(held_until=0 if questions else self._held_until(message))
         task = task.replace(lacks_request=is_empty(message))
         task = steering.offered_to(task, steered) if steered else task
-        started = self._started(task, message).then(route.taken_by)
+        started = self._started(held_back(route.taken_by(task)), message)
         self._open(message, started.task, route.rule, *started.effects)
         self._offer(transaction.rely_on(task), message)
 
@@ -75,7 +75,9 @@ class Recorder:
         """Adds a later message of a burst to its task. An album's caption may come last, and then picks the bots."""
         if self._incoming.album and leading_names(message.text)[0]:
             route = admission.route(self._transaction, message, task.scope, None, was_asked=False)
-            task = self._transaction.apply(route.taken_by(task.replace(route=route.rule)))
+            task = held_back(route.taken_by(task.replace(route=route.rule)))
+        elif task.plan is None:  # its words may say when, but a crew that has begun may have opened its room
+            task = held_back(task)
         envelope = Envelope.of(task_id(message), message, task.bots, "burst").replace(joins=task.id)
         self._transaction.also(lambda batch: batch.add_envelope(envelope))
         self._index(message, task)

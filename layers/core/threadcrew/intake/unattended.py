@@ -69,7 +69,7 @@ def _started_or_refused(
     if route.plan:  # or each run would open a room
         route = route._replace(plan=route.plan.replace(place="here"))
     task = Task.of(message, scope, route.bots, State.WAITING, transaction.now)
-    task = admission.with_needs(transaction, message, route.taken_by(task).task)
+    task = admission.with_needs(transaction, message, route.taken_by(task))
     briefer = message.with_quotations(lambda quote: quote.replace(text=excerpt(quote.text, _QUOTED_IN_HISTORY)))
     line = Line.of(briefer).replace(id="")
     transaction.also(lambda batch: batch.put_line(message.address, line.replace(stamp=batch.stamp(task.id))))

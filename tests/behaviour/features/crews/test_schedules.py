@@ -97,13 +97,20 @@ def test_a_namesake_of_a_crew_that_is_out_of_reach_has_to_be_accepted(crew, slac
     assert "suspended" not in reply(slack, "schedules")
 
 
-@pytest.mark.parametrize("bots", [("researcher", "writer"), ("researcher", "analyst", "writer", "editor")])
-def test_a_schedule_that_is_asked_of_a_crew_goes_to_it(crew, chat, save, bots):
+@pytest.mark.parametrize(
+    ("bots", "reader", "verdict"),
+    [
+        (("researcher", "writer"), "researcher", Use("schedule")),
+        (("researcher", "analyst", "writer", "editor"), "concierge", Use("timing", is_for_later=True)),
+    ],
+    ids=["here", "with a room"],
+)
+def test_a_schedule_that_is_asked_of_a_crew_goes_to_it(crew, chat, save, bots, reader, verdict):
     save(chat, *bots)
-    crew.model.queue("researcher", Use("schedule"))
+    crew.model.queue(reader, verdict)
     crew.model.queue("concierge", scheduled("0 9 * * *"))
     said = crew.tell(chat, "@weekly-report every day at 9, summarise the open incidents")
-    assert crew.model.bots == ["researcher", "concierge"]
+    assert (crew.model.bots, crew.task(said).workplace) == ([reader, "concierge"], None)
     crew.press(chat, question(chat, said), "Schedule")
     assert chat.showing("steps finished") == []
     assert crew.store.schedules.get(crew.task(said).id).timetable.bots == ("weekly-report",)

@@ -106,6 +106,8 @@ def _before_the_answer(task: Task, decision: Decision | None) -> Change | None:
             has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
             task = task.replace(files=(*task.files, *files), opened=(*task.opened, *(file.id for file in files)))
             return change(task.replace(needs=Needs(transcripts=True) if has_audio else None))
+        case attempt_results.ForNow():
+            return basic_rules.begin(task)
         case attempt_results.HandOver(bot, done):
             return _hand_over(task, bot, done)
     return None

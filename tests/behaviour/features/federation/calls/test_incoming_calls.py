@@ -250,8 +250,9 @@ def test_a_hosts_answer_that_begins_with_a_name_arrives_though_it_has_used_up_th
 
 
 @pytest.mark.parametrize("tool", ["build", "ask_designer", "schedule", "ask_planner", "hand_over", "control"])
-def test_a_call_can_start_no_build_and_make_no_bot_or_schedule(network, globex, chat, offer, ask, tool):
+def test_a_call_can_start_no_build_and_make_no_bot_or_schedule(network, acme, globex, chat, offer, ask, tool):
     offer({"builds": {"hosts": ["laptop"]}})
+    acme.model.queue("concierge", Use("timing", is_for_later=False))
     globex.model.queue("coder", Use(tool), "I cannot.")
     said = ask("@coder.globex build this, make a bot for it, and run that every day")
     assert (said_last(chat, said).endswith("I cannot."), set(globex.model.bots)) == (True, {"coder"})
