@@ -7,7 +7,8 @@ import pytest
 from tests.fakes.models import Use
 from tests.triggers import arrive, fire, outcomes, section, section_in
 from threadcrew.domain.task.effects import Dispatch
-from threadcrew.domain.triggers.gathering import LONGEST_CHAIN, THREAD_LASTS_S
+from threadcrew.domain.triggers.chains import LONGEST_CHAIN
+from threadcrew.domain.triggers.gathering import THREAD_LASTS_S
 from threadcrew.features.triggers import operations
 from threadcrew.intake.events import erase
 from threadcrew.store.writes.triggers import BODIES_LAST_S
@@ -159,7 +160,7 @@ def test_a_chain_through_tool_calls_ends_though_each_effect_takes_minutes(crew, 
         crew.model.queue("writer", Use("read_history"), "Deployed.")
         fire(crew, {"deployment": number})
         crew.wait(480)
-    crew.wait(600)
+    crew.wait(2 * 480)
     assert outcomes(crew) == ["task"] * LONGEST_CHAIN + ["refused"]
     assert len(slack.showing("set itself off")) == 1
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 from tests.behaviour.features.triggers.test_messages import APPS, hear, on_messages
 from tests.triggers import outcomes
-from threadcrew.domain.triggers.gathering import LONGEST_CHAIN
+from threadcrew.domain.triggers.chains import LONGEST_CHAIN
 
 
 def test_an_apps_posts_with_the_same_key_are_answered_in_the_first_ones_thread(crew, chat):
@@ -48,22 +48,3 @@ def test_the_report_of_a_loop_quotes_no_post_of_a_private_thread(crew, discord):
     crew.wait(600)
     (post,) = discord.showing("set itself off")
     assert [words in post.text for words in ("unanswered: 2", "db is full", "SECRET")] == [True, True, False]
-
-
-def test_an_app_that_slowly_answers_each_post_gets_two_tasks_an_hour_and_loses_no_post(crew, slack):
-    crew.configure(triggers={"ci": on_messages(slack, {"from": [APPS["slack"]]})})
-    answered_at = []
-    for number in range(30):
-        hear(crew, slack, slack.app_says(f"retort-{number}."))
-        for _ in range(31):
-            if len(crew.model.calls) > number:
-                break
-            crew.wait(60)
-        answered_at.append(crew.clock())
-        crew.wait(180)
-    assert (answered_at[19] - answered_at[0] < 20 * 190, answered_at[-1] - answered_at[-3] >= 3600) == (True, True)
-    assert outcomes(crew) == ["task"] * 30
-    crew.wait(3600)
-    for text in ("db is full", "web is slow"):
-        hear(crew, slack, slack.app_says(text))
-        assert text in crew.model.last("writer").user

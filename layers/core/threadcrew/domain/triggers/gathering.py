@@ -1,18 +1,15 @@
 """Decides which of a trigger's events get a task of their own, and which are gathered into one.
 
-A storm is more events than a room can read. A chain is a series of tasks, each of which may have caused the next one's
-event, through a tool call or another bot's reply. No event says what caused it, so a chain is recognised by its timing.
+A storm is more events than a room can read. The events that a chain holds wait as a storm too.
 """
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from threadcrew.domain.record import Record
+from threadcrew.domain.triggers.chains import Cause, Chain
 from threadcrew.domain.triggers.event import Event
-
-if TYPE_CHECKING:
-    from threadcrew.domain.task.task import Task
 
 TASKS_A_MINUTE = 5
 TASKS_A_MINUTE_FOR_A_KEY = 3
@@ -20,16 +17,11 @@ CALM_AFTER_S = 20
 """A storm has ended when no event has come for this long."""
 FIRST_REPORT_AFTER_S, RAREST_REPORT_S = 120, 600
 """A storm that goes on gets a task after the first time, and then at intervals that double up to the second."""
-LONGEST_CHAIN = 10
-FREE_STREAK, FIRST_REST_S, LONGEST_REST_S, STREAK_ENDS_AFTER_S = 20, 60, 1800, 3600
-"""An app may answer each of our posts too slowly for a chain. So after this many tasks in a row for apps' posts, the
-rest between two tasks doubles from the first time to the second, until no post has come for the third."""
 MOST_SHOWN = 5
 MOST_KEYS_COUNTED = 20
 MOST_THREADS = 200
 THREAD_LASTS_S = 24 * 3600
 """A key that has had no task for this long gets a new thread, since nobody watches the old one."""
-_POST_CAUSES_WITHIN_S, _TOOL_CAUSES_WITHIN_S = 120, 600
 
 
 class Started(Record, frozen=True):
@@ -97,21 +89,6 @@ class Storm(Record, frozen=True):
         return Storm(self.task, began_at, last_at, self.earlier, thread, tuple(shown), private, self.count + 1, keys)
 
 
-class Cause(NamedTuple):
-    """The time in which an event may be the effect of a task."""
-
-    since: float = 0
-    until: float = 0
-    lasts_s: float = 0
-
-    @classmethod
-    def of(cls, task: "Task | None") -> "Cause":
-        if task is None:
-            return cls()
-        lasts_s = _TOOL_CAUSES_WITHIN_S if task.features.worklog else _POST_CAUSES_WITHIN_S
-        return cls(task.created_at, task.updated_at + lasts_s, lasts_s)
-
-
 class Gathering(Record, frozen=True):
     """What a trigger remembers of its latest tasks."""
 
@@ -120,12 +97,10 @@ class Gathering(Record, frozen=True):
     reports: int = 0
     """How many tasks a storm that has not calmed has had."""
     last_task: str = ""
-    chain: int = 0
-    """How many tasks in a row, up to the last one, may each have been caused by the one before."""
     threads: dict[str, Thread] = {}
     """By the digests of their keys."""
-    streak: int = 0
-    """How many tasks in a row apps' posts have got, without a long pause."""
+    last_chain: Chain = Chain()
+    """The chain that ends with the last task."""
 
     def has_room_for(self, event: Event, waiting: Sequence[Event], cause: Cause, now: float) -> bool:
         """Whether an event may have a task of its own. So may those in `waiting`, which have none yet.
@@ -133,8 +108,6 @@ class Gathering(Record, frozen=True):
         A storm that has only one key does not hold up the others.
         """
         if self.is_looping(event.received_at, cause) or (self.storm and self.storm.key in ("", event.key)):
-            return False
-        if self._is_resting(cause, now):
             return False
         keys = [each.key for each in self._recent(now)] + [_short(each.key) for each in waiting]
         is_noisy = event.key and keys.count(_short(event.key)) >= TASKS_A_MINUTE_FOR_A_KEY
@@ -147,7 +120,7 @@ class Gathering(Record, frozen=True):
         return self.replace(storm=storm.including(event, origin))
 
     def is_looping(self, event_at: float, cause: Cause) -> bool:
-        return self._links(event_at, cause) >= LONGEST_CHAIN
+        return self.last_chain.holds(event_at, cause)
 
     def has_calmed_before(self, event: Event, cause: Cause) -> bool:
         """Whether the storm was over when this event came. The end of a chain waits for just such an event."""
@@ -155,34 +128,30 @@ class Gathering(Record, frozen=True):
         return event.received_at >= self.storm.last_at + CALM_AFTER_S and not self.is_looping(self.storm.last_at, cause)
 
     def is_ripe(self, cause: Cause, now: float) -> bool:
-        """Whether the storm has waited long enough.
-
-        At the end of a long chain no bot runs for a while. If events still come then, our tasks are not their cause.
-        """
+        """Whether the storm has waited long enough."""
         assert self.storm
         if self.is_looping(self.storm.last_at, cause):
-            return now >= cause.until + cause.lasts_s
-        if self._is_resting(cause, now):
-            return False
+            return now >= self.last_chain.test_ends_at(cause)
         interval_s = min(FIRST_REPORT_AFTER_S << min(self.reports, 10), RAREST_REPORT_S)
         return now >= min(self.storm.last_at + CALM_AFTER_S, self.storm.began_at + interval_s)
 
     def having_started(self, task: str, event: Event, cause: Cause, now: float) -> "Gathering":
         started = (*self._recent(now), Started(now, _short(event.key)))
-        return self.replace(started=started, reports=0, last_task=task, chain=self._links(event.received_at, cause))
+        chain = self._chain_after(event.received_at, cause)
+        return self.replace(started=started, reports=0, last_task=task, last_chain=chain)
 
     def having_reported(self, task: str, cause: Cause, now: float) -> "Gathering":
         """Ends the storm, which has its task. If it has not calmed, the next events are gathered at once."""
         assert self.storm
         goes_on, own = now < self.storm.last_at + CALM_AFTER_S, Started(now, _short(self.storm.key))
         started = (own,) * (TASKS_A_MINUTE_FOR_A_KEY if self.storm.key else TASKS_A_MINUTE)
-        chain, reports = self._links(self.storm.last_at, cause), self.reports + 1 if goes_on else 0
-        return Gathering(
-            started if goes_on else (*self._recent(now), own), None, reports, task, chain, self.threads, self.streak
-        )
+        chain, reports = self._chain_after(self.storm.last_at, cause), self.reports + 1 if goes_on else 0
+        return Gathering(started if goes_on else (*self._recent(now), own), None, reports, task, self.threads, chain)
 
-    def having_answered_post(self, posted_at: float, cause: Cause) -> "Gathering":
-        return self.replace(streak=1 + (self.streak if posted_at < cause.since + STREAK_ENDS_AFTER_S else 0))
+    def having_reported_loop(self, now: float) -> "Gathering":
+        """Ends the storm, which gets no task. The chain stays, to hold what answers the notice."""
+        chain = self.last_chain.replace(reported_at=now)
+        return Gathering(last_task=self.last_task, threads=self.threads, last_chain=chain)
 
     def having_refused(self) -> "Gathering":
         """Ends the storm, which gets no task, and with it any chain."""
@@ -198,14 +167,8 @@ class Gathering(Record, frozen=True):
         others.sort(key=lambda each: each[1].used_at)
         return self.replace(threads=dict(others[1 - MOST_THREADS :]) | {_short(key): Thread(head, now)})
 
-    def _links(self, event_at: float, cause: Cause) -> int:
-        """The chain's length if this event gets a task. One that is older than the last task cannot be its effect."""
-        return 0 if event_at > cause.until else self.chain + (event_at >= cause.since)
-
-    def _is_resting(self, cause: Cause, now: float) -> bool:
-        if self.streak < FREE_STREAK:
-            return False
-        return now < cause.since + min(FIRST_REST_S << min(self.streak - FREE_STREAK, 10), LONGEST_REST_S)
+    def _chain_after(self, event_at: float, cause: Cause) -> Chain:
+        return self.last_chain.extended(event_at, cause, self.storm.began_at if self.storm else None)
 
     def _recent(self, now: float) -> tuple[Started, ...]:
         return tuple(each for each in self.started if now < each.at + 60)

@@ -9,8 +9,9 @@ from itertools import islice
 from threadcrew.deployment import Deployment
 from threadcrew.domain.task import quiet
 from threadcrew.domain.task.effects import change
+from threadcrew.domain.triggers.chains import Cause
 from threadcrew.domain.triggers.event import DueEvent, Event
-from threadcrew.domain.triggers.gathering import Cause, Gathering, Storm
+from threadcrew.domain.triggers.gathering import Gathering, Storm
 from threadcrew.domain.triggers.trigger import Trigger
 from threadcrew.features.triggers import firing, operations, storms, threads
 from threadcrew.intake import awaited_events, events
@@ -124,7 +125,6 @@ class _Step:
         fired = self._fire(due, threads.key_of(due))
         if fired.task and not due.asker:
             self._remember(self._gathering.having_started(fired.task, due.event, self._cause, self._now))
-            self._count_streak(due)
         if fired.task or fired.refusal:
             events.settle(self._transaction, due.event, "task" if fired.task else "refused", fired.task, fired.refusal)
         return bool(fired.task or fired.refusal)
@@ -135,9 +135,9 @@ class _Step:
         if not self._gathering.is_ripe(self._cause, self._now):
             return False
         if self._gathering.is_looping(storm.last_at, self._cause):
-            operations.tell(self._transaction, self.trigger, storms.loop_notice(self._transaction.store, name, storm))
-            fired = firing.Fired(self.trigger, refusal="reason.trigger_loop")
-        elif storm.count == 1 and not first.text and self._transaction.store.events.body(first.event) is None:
+            self._end_loop(first, storm)
+            return True
+        if storm.count == 1 and not first.text and self._transaction.store.events.body(first.event) is None:
             fired = firing.Fired(self.trigger, refusal="reason.post_deleted")
         elif storm.count == 1:
             fired = self._fire(first, storm.key)
@@ -147,11 +147,21 @@ class _Step:
         if fired.task:
             events.settle(self._transaction, first.event, "gathered" if storm.count > 1 else "task", fired.task)
             self._remember(self._gathering.having_reported(fired.task, self._cause, self._now))
-            self._count_streak(first)
         elif fired.refusal:
             _mark(self._transaction, first, storm.task, fired.refusal)
             self._remember(self._gathering.having_refused())
         return bool(fired.task or fired.refusal)
+
+    def _end_loop(self, first: DueEvent, storm: Storm) -> None:
+        """Refuses the held events. The room is told once, and not again of what has answered that notice."""
+        transaction, chain = self._transaction, self._gathering.last_chain
+        _mark(transaction, first, storm.task, "reason.trigger_loop")
+        if chain.reported_at:
+            self._remember(self._gathering.having_refused())
+            return
+        notice = storms.loop_notice(transaction.store, self.trigger.name, storm, chain.reach_s(self._cause))
+        operations.tell(transaction, self.trigger, notice)
+        self._remember(self._gathering.having_reported_loop(self._now))
 
     def _fire(self, due: DueEvent, key: str, storm: Storm | None = None) -> firing.Fired:
         """Opens a task in its key's thread. The event stays due while that thread is still to come."""
@@ -172,11 +182,6 @@ class _Step:
             transaction.apply(change(quiet.with_firing(task, placed)))
             self._remember(self._gathering.with_thread(key, place.head or task.id, self._now))
         return fired
-
-    def _count_streak(self, due: DueEvent) -> None:
-        """Only posts count. The room can read those while their task is put off, unlike a webhook's events."""
-        counted = self._gathering.having_answered_post(due.event.received_at, self._cause)
-        self._remember(counted if due.post else counted.replace(streak=0))
 
     def _remember(self, gathering: Gathering) -> None:
         self.trigger = self.trigger.replace(gathering=gathering)

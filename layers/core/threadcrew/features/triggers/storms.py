@@ -1,11 +1,12 @@
 """What the room and the bot are told of a storm."""
 
+import math
 from collections.abc import Iterable
 
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.text.redaction import redact, redact_platform_tokens
 from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS, excerpt
-from threadcrew.domain.triggers.gathering import LONGEST_CHAIN, MOST_SHOWN, Storm
+from threadcrew.domain.triggers.gathering import MOST_SHOWN, Storm
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Store
 
@@ -35,9 +36,9 @@ def text(store: Store, trigger: str, storm: Storm) -> str:
     return "\n".join(lines)
 
 
-def loop_notice(store: Store, trigger: str, storm: Storm) -> Phrase:
+def loop_notice(store: Store, trigger: str, storm: Storm, wary_for_s: float) -> Phrase:
     """Counts and quotes the events that end a chain, since they may be genuine. The whole room reads it."""
-    notice = phrase("storm.loop", name=trigger, tasks=LONGEST_CHAIN, count=storm.count)
+    notice = phrase("storm.loop", name=trigger, count=storm.count, minutes=math.ceil(wary_for_s / 60))
     if not (samples := _samples(store, trigger, (each for each in storm.shown if each not in storm.private))):
         return notice
     most = _QUOTED_CHARS // len(samples)
