@@ -266,6 +266,22 @@ def test_when_the_clocks_change_each_day_has_one_post_and_no_gap(first_day):
     assert [since for since, _ in periods[1:]] == [until for _, until in periods[:-1]]
 
 
+def test_a_flood_that_is_dropped_counts_as_one_refusal_and_one_commit_for_each_author_and_minute(crew, slack, owner):
+    crew.configure(limits={"requests_per_author_per_minute": 1})
+    slack.users |= {name: {"is_stranger": True} for name in ("bob", "carol")}
+    for minute in (1, 2):
+        crew.clock.now = (crew.clock.now // 60 + 2) * 60
+        first = crew.tell(slack, "hello", "bob")
+        for name in ("bob", "carol", "carol"):
+            crew.tell(slack, "hello", name, after=first)
+        rows = dict(crew.table.rows)
+        for name in ("bob", "carol") * 5:
+            crew.tell(slack, "hello", name, after=first)
+        assert crew.table.rows == rows
+        crew.wait(1)
+        assert outcomes(owner) == {"refused": minute * 4}
+
+
 def test_a_request_over_the_rate_limit_counts_as_refused(crew, slack, owner):
     crew.configure(limits={"requests_per_author_per_minute": 1})
     for said in [slack.say(f"@writer {number}") for number in range(3)]:

@@ -28,8 +28,8 @@ READS_FOR_S, SEARCHES_FOR_S = 15, 5
 _AT_ONCE = 300
 _POSTED_WITHIN_S = 60
 _RECEIPTS = ("received", "joined")
-_REMINDED = "schedule_reminded"
-"""A plain reminder opens no task. This event is stored with its post."""
+_WITHOUT_TASK = {"schedule_reminded": ("schedule", Outcome.ANSWERED), "flood_refused": ("message", Outcome.REFUSED)}
+"""The audit events that stand for a request which opens no task, with its source and outcome."""
 _TRIGGER = "trigger"
 """The source whose tasks are counted through their events."""
 _LOST: tuple[Delivery, ...] = ("undeliverable", "discarded")
@@ -58,7 +58,7 @@ def summarise(deployment: Deployment, since: float, until: float) -> PeriodSumma
 def _entries(store: Store, since: float, until: float) -> Iterator[tuple[float, _Entry]]:
     """Yields the period's records, newest first. Deferred messages are read first, so none also counts as a task."""
     deferred = sorted(((each.since, each) for each in store.deferred.all()), key=itemgetter(0), reverse=True)
-    names = *_RECEIPTS, *_TROUBLES, _REMINDED, "charged"
+    names = *_RECEIPTS, *_TROUBLES, *_WITHOUT_TASK, "charged"
     audited = ((each.at, each) for each in store.audit.named(names, since, until))
     events = ((each.received_at, each) for each in store.events.all(since, until))
     merged: Iterable[tuple[float, _Entry]] = heapq.merge(deferred, audited, events, key=itemgetter(0), reverse=True)
@@ -127,8 +127,8 @@ class _Counter:
         for each in entries:
             if isinstance(each, Deferred):
                 self._add("message", Outcome.RUNNING)
-            elif isinstance(each, AuditEvent) and each.event == _REMINDED:
-                self._add("schedule", Outcome.ANSWERED)
+            elif isinstance(each, AuditEvent) and each.event in _WITHOUT_TASK:
+                self._add(*_WITHOUT_TASK[each.event])
 
     def _add(self, source: str, outcome: Outcome | None) -> None:
         self._summary.received[source] += 1

@@ -21,7 +21,7 @@ from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred,
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import redact_platform_tokens
-from threadcrew.intake import admission, authorization, bare_commands, bursts, hints, installations, quotations
+from threadcrew.intake import admission, authorization, bare_commands, bursts, floods, hints, installations, quotations
 from threadcrew.intake.authorization import LookupFailed
 from threadcrew.intake.command_reader import CommandReader
 from threadcrew.intake.recorder import Recorder
@@ -371,9 +371,13 @@ class _Reception:
             self._refuse_unread(objection)
         elif self._recorder.count_within_rate(self._message):
             self._recorder.command(self._message, self._scope, command)
+        else:
+            floods.note(self._transaction, self._message)
 
     def _refuse_unread(self, why: Phrase, *, spare: int = 0) -> None:
         self._recorder.refuse_unread(self._message, self._scope, why, spare=spare)
+        if not self._recorder.is_counted:
+            floods.note(self._transaction, self._message)
 
 
 def _check_readable(message: Message) -> None:

@@ -128,5 +128,9 @@ class Counts(Reader):
     def calls_from(self, peer: str, up_to: int) -> int:
         return self._count(keys.call_from(peer), up_to)
 
+    def is_claimed(self, name: str) -> bool:
+        """Whether an idempotency key is taken. Reading it is cheaper than a write that is refused."""
+        return self._table.get(keys.claim(name)) is not None
+
     def requests_of_author(self, platform: str, author: str, since: float, up_to: int) -> int:
         return self._count(keys.request_of_author(platform, author), up_to, after=keys.sortable(since))

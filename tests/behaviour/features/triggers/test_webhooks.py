@@ -128,6 +128,12 @@ def test_an_hmac_delivery_is_not_made_new_by_an_id_that_its_trigger_does_not_nam
     assert outcomes(crew) == ["due", "duplicate"]
 
 
+def test_an_hmac_senders_events_may_have_one_body_if_their_ids_differ(crew, hook):
+    post = hook("hmac", header="X-Signature", id_header="X-Event")
+    assert [post({"X-Signature": MAC.hex(), "X-Event": id_}) for id_ in "aba"] == [202] * 3
+    assert outcomes(crew) == ["due", "due", "duplicate"]
+
+
 @pytest.mark.parametrize(("named", "header"), [("", "Idempotency-Key"), ("X-Event", "X-Event")])
 def test_a_bearers_deliveries_are_told_apart_by_their_ids(crew, hook, named, header):
     post = hook("bearer", id_header=named)
