@@ -117,7 +117,7 @@ class _Counter:
         ids = {each.task for each in receipts} | {each.task for each in events if each.task}
         tasks = {task.id: task for task in self._store.tasks.many(ids)}
         for event in events:
-            own = task if (task := tasks.get(event.task)) and rules.has_opened(event, task) else None
+            own = tasks.get(event.task) if event.opens_task else None
             self._add(_TRIGGER, self._outcome(own) if own else rules.outcome_without_task(event))
         for receipt in receipts:
             outcome = None

@@ -116,11 +116,6 @@ def outcome_without_task(received: event.Event) -> Outcome | None:
     return _OF_AN_EVENT.get(received.outcome)
 
 
-def has_opened(received: event.Event, task: Task) -> bool:
-    """Whether the event opened the task. A storm's task counts for the event whose id ends its idempotency key."""
-    return received.outcome == "task" or (received.outcome == "gathered" and task.request_id.endswith(received.id))
-
-
 def attention_to(task: Task, delivery: Delivery = "delivered") -> Attention | None:
     need = _need_of(task, delivery)
     return need and Attention("task", task.id, need, task.updated_at)

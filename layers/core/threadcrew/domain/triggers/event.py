@@ -56,7 +56,13 @@ class Event(Record, frozen=True):
     """The key of the phrase that says why it was refused or filtered. That phrase has to take no values."""
     room: str = ""
     """The key of the only room whose waits may see it. A trigger can move, and no wait sees a post."""
+    leads_storm: bool = False
+    """It is the gathered event for which the storm's task was opened. The others have joined that task."""
     version: int = 0
+
+    @property
+    def opens_task(self) -> bool:
+        return self.outcome == "task" or self.leads_storm
 
 
 class DueEvent(Record, frozen=True):

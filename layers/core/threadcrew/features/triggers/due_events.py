@@ -145,7 +145,8 @@ class _Step:
             together = first.replace(text=storms.text(self._transaction.store, name, storm), post=None)
             fired = self._fire(together, storm.key, storm)
         if fired.task:
-            events.settle(self._transaction, first.event, "gathered" if storm.count > 1 else "task", fired.task)
+            event = first.event.replace(leads_storm=storm.count > 1)
+            events.settle(self._transaction, event, "gathered" if event.leads_storm else "task", fired.task)
             self._remember(self._gathering.having_reported(fired.task, self._cause, self._now))
         elif fired.refusal:
             _mark(self._transaction, first, storm.task, fired.refusal)
