@@ -19,8 +19,7 @@ The faults, with their counts in the run that `docs/reliability.md` reports:
 
 A scheduled request, a build's report and contract, and a guest's membership are made before the faults begin. The
 scenes leave out a second author's plan, search and page fetch, albums, files and builds in the web chat, files of
-hosts' bots and of shared rooms, hints with files, publishing, the indexing of knowledge, stdio servers, and the
-daily summary.
+hosts' bots and of shared rooms, hints with files, publishing, the indexing of knowledge, and stdio servers.
 
 A failure prints its seed. `--replay` prints that schedule's trace, which stays the same until the code changes.
 """

@@ -75,7 +75,10 @@ class FaultyDeployment(Simulation):
             if at <= self.clock.now:
                 yield Invocation("task", action, key, owner=self), partial(self.timers.pop, key)
         if self._sweep_at <= self.clock.now:
-            yield Invocation("sweeper", self._sweep, self.url, owner=self), self._swept
+            yield self.sweeper(), self._swept
+
+    def sweeper(self):
+        return Invocation("sweeper", self._sweep, self.url, owner=self)
 
     @property
     def wakes_at(self):

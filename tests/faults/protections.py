@@ -231,6 +231,9 @@ PROTECTIONS = {
         "errands[::-1] if each.is_waiting",
         "rooms",
     ),
+    "a summary's period is recorded with its post": Protection(
+        2, "app.daily_summary:post_if_due", "last.replace(until=period[1])", "last", "triggers"
+    ),
     "a wait looks at the events that are stored": Protection(
         9, "features.waits.steps:_found", "awaited_events.earlier(transaction, task, awaited)", "None", "waits"
     ),

@@ -2,11 +2,15 @@
 
 A sender repeats an event until it is acknowledged, and now and then once more, at once or much later. Each event must
 be stored once and have one task, by itself or gathered. Each task must be answered once, and count its events rightly.
+
+Meanwhile the daily summaries of two days fall due, and sweeps are doubled. Each owner's chat must get each one once.
 """
 
 import re
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import pairwise
 
 from tests.faults.bots import Turn, answer
 from tests.faults.chaos import Invocation
@@ -16,19 +20,25 @@ from threadcrew.domain.task.effects import RunTrigger
 from threadcrew.store import Conflict, keys
 
 MOST_EVENTS = 24
+_PERIOD = re.compile(r"Summary of (\S+ [\d:]+) to (\S+ [\d:]+)")
 
 
 class Triggers(Scene):
     most_requests = 1
 
     def set_up(self):
-        self.crew.configure(triggers={"ci": section_in(self.crew, self.chat, key="host")})
+        due = datetime.fromtimestamp((self.crew.clock.now // 60 + self.chance.choice([6, 10, 15])) * 60, UTC)
+        self.crew.sign_up("owner", owner=True)
+        self.crew.configure(triggers={"ci": section_in(self.crew, self.chat, key="host")}, daily_summary=f"{due:%H:%M}")
+        self._summary_at = due.timestamp()
+        self._periods = list(pairwise(f"{due - timedelta(days):%Y-%m-%d %H:%M}" for days in (2, 1, 0)))
         self._hosts = self.chance.choice([["db"], ["db", "web", None], [None]])
         self._sent, self._unacknowledged, self._turns = [], [], []
         self._happen()
 
     def moves(self):
-        return {self._happen: 6, self._repeat: 8, self._signal_again: 4, self.schedule.lose_all_but_the_table: 1}
+        own = {self._happen: 6, self._repeat: 8, self._signal_again: 4, self._sweep_twice: 3}
+        return own | {self.schedule.lose_all_but_the_table: 1}
 
     def ready(self):
         for body in self._unacknowledged:
@@ -40,7 +50,7 @@ class Triggers(Scene):
 
     @property
     def is_at_rest(self):
-        return not self._unacknowledged
+        return not self._unacknowledged and self.crew.clock.now > self._summary_at + 180
 
     @property
     def counts(self):
@@ -51,6 +61,7 @@ class Triggers(Scene):
         tasks = self._tasks()
         yield from self._of_the_events(events, tasks)
         yield from self._of_the_posts(tasks, seen)
+        yield from self._of_the_summaries(seen)
         if any(n > 1 for n in Counter((turn.task, turn.attempt) for turn in self._turns).values()):
             yield 2, "an attempt of an event's task ran twice"
 
@@ -78,6 +89,23 @@ class Triggers(Scene):
                 yield 3, f"{task.id} lacks its answer"
             elif task.state != "done" and not any(task.id in post.text for post in seen.posts):
                 yield 3, f"{task.id} is {task.state} without a word"
+
+    def _of_the_summaries(self, seen):
+        """If no sweep gets through before the second is due, there is no first, since none has been posted yet."""
+        rooms = self.crew.store.rooms
+        chats = [([entry.text for entry in rooms.back_from("owner", rooms.get("owner").last, 100)], 0)]
+        chats += [([post.text for post in seen.posts], seen.doubts)] if self.chat.name != "web" else []
+        for texts, doubts in chats:
+            periods = Counter(found.groups() for found in map(_PERIOD.search, texts) if found)
+            if periods.total() - len(periods) > doubts or periods.keys() - self._periods:
+                yield 2, f"a day has two summaries: {dict(periods)}"
+            if self._periods[-1] not in periods:
+                yield 3, "the day's summary was not posted"
+
+    def _sweep_twice(self):
+        self.chaos.note("sweep doubled")
+        for _ in range(2):
+            self.chaos.start(self.crew.sweeper())
 
     def _tasks(self):
         ids = {key.partition.removeprefix(keys.TASK) for key in self.crew.table.rows if key.sort == "ENVELOPE"}
