@@ -58,8 +58,17 @@ class EmbeddedStorage(Storage):
     """The same on SQLite, which is many times faster, for a test that does not depend on the engine."""
 
     def __init__(self, folder):
-        self._engines = embedded.Storage(folder)
-        self.table, self.archive, self.blobs = self._engines.table, self._engines.archive, MemoryBlobs()
+        self._folder, self.blobs = folder, MemoryBlobs()
+        self._open()
+
+    def reopen(self):
+        """Closes the database and opens its file again, as a restart does."""
+        self._engines.database.close()
+        self._open()
+
+    def _open(self):
+        self._engines = embedded.Storage(self._folder)
+        self.table, self.archive = self._engines.table, self._engines.archive
 
     def items(self):
         return sorted(self.archive.items(), key=key_of)

@@ -138,13 +138,15 @@ def test_a_wait_of_thirty_days_spans_a_restart_and_an_export(tmp_path, tmp_path_
     first.model.queue("researcher", wait(first, 30 * DAY))
     Someone(first, "alice").send("alice", ASK)
     skip(first, 10 * DAY)
-    first.lose_everything_but_the_table()
-    restart.resume(first.deployment)
-    skip(first, 10 * DAY)
+    source.reopen()
+    restarted = source.simulation()
+    restarted.clock.now = first.clock.now
+    restart.resume(restarted.deployment)
+    skip(restarted, 10 * DAY)
     transfer.export(source.archive, source.blobs, tmp_path / "all.gz")
 
     second = target.simulation()
-    second.clock.now = first.clock.now
+    second.clock.now = restarted.clock.now
     transfer.import_into(target.archive, second.deployment, tmp_path / "all.gz", merge=False, take_over=take_over)
     alice = Someone(second, "alice")
     if not take_over:  # the first stack may still be running, and would go on too
@@ -152,7 +154,7 @@ def test_a_wait_of_thirty_days_spans_a_restart_and_an_export(tmp_path, tmp_path_
         alice.send("alice", "continue")
     second.model.queue("researcher", "A month on.")
     skip(second, 10 * DAY - HOUR)
-    assert (len(first.model.calls), second.model.calls) == (1, [])
+    assert (len(first.model.calls), restarted.model.calls, second.model.calls) == (1, [], [])
     skip(second, HOUR)
     (call,) = second.model.calls
     assert (call.user, call.reasoning) == (first.model.calls[0].user, ("THE-THOUGHT",))
