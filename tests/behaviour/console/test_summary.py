@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from tests import triggers
 from tests.behaviour.console.api_client import refusal
 from tests.behaviour.features.schedules.conftest import draft, make, sweep_at  # noqa: F401
-from tests.crews import planned, will_plan
+from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Place
 from tests.fakes.models import BROKEN, Use
-from tests.schedules import reminder, will_draft
+from tests.schedules import reminder, scheduled, will_draft
 from tests.simulation import URL
 from tests.waits import wait
 from threadcrew.app import daily_summary
@@ -129,6 +129,14 @@ def test_a_plain_reminder_counts_as_a_schedules_run(crew, slack, owner, sweep_at
     crew.tell(slack, "Remind me at 3 to call Dana")
     sweep_at("2027-01-15 15:00Z")
     assert (outcomes(owner), get(owner)["received_by_source"]) == ({"answered": 2}, {"message": 1, "schedule": 1})
+
+
+def test_a_request_for_a_schedule_counts_as_answered_once_it_is_confirmed(crew, slack, owner):
+    will_draft(crew.model, scheduled())
+    said = crew.tell(slack, "Every weekday at 9, summarise the open incidents")
+    assert outcomes(owner) == {"waiting": 1}
+    crew.press(slack, question(slack, said), "Schedule")
+    assert outcomes(owner) == {"answered": 1, "command": 1}
 
 
 def test_a_wait_needs_nobody_and_what_ends_it_is_merged_into_its_task(crew, slack, owner):

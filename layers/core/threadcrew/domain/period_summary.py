@@ -104,6 +104,8 @@ def outcome_of(task: Task, delivery: Delivery) -> Outcome:
             return Outcome.STOPPED
         case State.REFUSED:  # a draft or a peer's call that fails is not paused, but ends
             return Outcome.FAILED if task.failures or (task.caller and task.attempts) else Outcome.REFUSED
+        case State.DONE if not task.steps and task.attempts and not task.is_taken_as_hint:
+            return Outcome.ANSWERED  # a confirmed schedule or trigger leaves its task without steps
         case State.DONE if not task.steps and task.has_message:
             return Outcome.COMMAND if task.route == "command" else Outcome.MERGED
         case State.DONE if task.features.firing and task.features.firing.is_silent:
