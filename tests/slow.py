@@ -17,6 +17,7 @@ SLOW = (
     "e2e/test_events.py::test_a_stack_on_one_machine",
     "e2e/test_events.py::test_a_webhook_is_answered_in_its_channel[emulated",
     "e2e/test_events.py::test_rules_and_topics",
+    "e2e/test_following_up.py",
     "unit/host/builds/test_browser.py",
     "unit/host/builds/test_checker.py",
     "test_a_chain_outlasts_a_stop_of_each_party_in_mid_call",
